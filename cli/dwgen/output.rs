@@ -1,0 +1,31 @@
+//! Writes the output whole or not at all.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
+    if path == Path::new("-") {
+        return io::stdout()
+            .write_all(bytes)
+            .and_then(|()| io::stdout().flush());
+    }
+    // A device or a pipe must be written to, not replaced.
+    if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+        return std::fs::write(path, bytes);
+    }
+    // So must the target of a link.
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(
+        if is_executable { 0o777 } else { 0o666 },
+    ));
+    // tempfile's errors would name its own file, which the user never asked for.
+    let directory = path.parent().unwrap_or(Path::new("."));
+    let mut file = builder
+        .tempfile_in(directory)
+        .map_err(|error| error.kind())?;
+    file.as_file_mut().write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}

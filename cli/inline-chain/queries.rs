@@ -1,0 +1,71 @@
+//! Reads queries: `ADDRESS [OP_INDEX]`, a line each.
+
+use std::io::{self, BufRead};
+
+/// Longer than any mangled name.
+const MAX_LINE_BYTES: usize = 1 << 20;
+
+pub struct Query<'t> {
+    pub address: &'t str,
+    pub op_index: Option<u8>,
+}
+
+impl<'t> Query<'t> {
+    /// An address can hold spaces, so the op index is known by its digits.
+    pub fn parse(line: &'t str, default_op_index: Option<u8>) -> Result<Self, String> {
+        let is_number = |word: &str| {
+            word.trim_start_matches('-')
+                .starts_with(|c: char| c.is_ascii_digit())
+        };
+        Ok(match line.rsplit_once(char::is_whitespace) {
+            Some((address, last))
+                if is_number(last)
+                    && !last.ends_with(']')
+                    && !address.trim_end().ends_with('+') =>
+            {
+                Self {
+                    address,
+                    op_index: Some(op_index(last)?),
+                }
+            }
+            _ => Self {
+                address: line,
+                op_index: default_op_index,
+            },
+        })
+    }
+}
+
+pub fn op_index(text: &str) -> Result<u8, String> {
+    let (digits, radix) = text
+        .strip_prefix("0x")
+        .map_or((text, 10), |digits| (digits, 16));
+    u8::from_str_radix(digits, radix).map_err(|_| {
+        format!("the op index `{text}` is out of range: a bundle has at most 255 slots, from 0")
+    })
+}
+
+/// Passes on whole lines as soon as they arrive, so that the caller can flush before the next wait.
+pub fn each_batch(
+    mut input: impl BufRead,
+    mut batch: impl FnMut(&str) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut decoder = encoding_rs::UTF_8.new_decoder();
+    let mut text = String::new();
+    loop {
+        let bytes = input.fill_buf()?;
+        let is_last = bytes.is_empty();
+        text.reserve(decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+        let (_, read, _) = decoder.decode_to_string(bytes, &mut text, is_last);
+        input.consume(read);
+        if is_last {
+            return batch(&text);
+        }
+        if let Some(end) = text.rfind('\n') {
+            batch(&text[..=end])?;
+            text.drain(..=end);
+        } else if text.len() > MAX_LINE_BYTES {
+            return Err(io::Error::other("a line is longer than the limit of 1 MiB"));
+        }
+    }
+}

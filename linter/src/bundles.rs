@@ -1,0 +1,20 @@
+//! What the rows say about bundles' bounds (`spec/op-masks.md`, rule 7).
+
+use opdwarf_reader::internal::{Row, Sequence};
+
+use crate::context::Context;
+
+/// The one sequence that holds `address`. Where folded or dropped functions overlap there are
+/// several, and nothing is judged.
+pub fn sequence_at<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<Sequence<'c>> {
+    match context.lines.sequences_at(address)[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+/// A row of the shared bundle that `address` lies inside of, past its start.
+pub fn split_bundle<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<&'c Row> {
+    let last = sequence_at(context, address)?.row_at(address, u8::MAX)?;
+    (last.address < address && last.op_index > 0).then_some(last)
+}

@@ -1,0 +1,190 @@
+//! Which parameters a tracer cannot read at the entry of one copy of a function.
+
+use std::collections::{HashMap, HashSet};
+
+use gimli::{AttributeValue, DwTag, UnitOffset};
+use opdwarf_reader::internal::{Die, Parent, ScopeId, Scopes};
+
+use crate::context::Context;
+
+/// A unit's `DW_TAG_formal_parameter`s.
+pub struct Parameters {
+    /// Each after its function, with the blocks between them looked through. Sorted.
+    by_function: Vec<(ScopeId, UnitOffset)>,
+    /// Those that a lexical block owns, with that block.
+    pub in_blocks: Vec<(UnitOffset, ScopeId)>,
+}
+
+impl Parameters {
+    pub fn new(scopes: &Scopes<'_>, all: Vec<(UnitOffset, Parent)>) -> Self {
+        let mut by_function = Vec::new();
+        let mut in_blocks = Vec::new();
+        for (offset, parent) in all {
+            let Some(scope) = parent.scope.filter(|_| holds_parameters(parent.tag)) else {
+                continue;
+            };
+            by_function.extend(scopes.function(scope).map(|function| (function, offset)));
+            if parent.tag == gimli::DW_TAG_lexical_block {
+                in_blocks.push((offset, scope));
+            }
+        }
+        by_function.sort_unstable();
+        Self {
+            by_function,
+            in_blocks,
+        }
+    }
+
+    fn of(&self, function: ScopeId) -> impl Iterator<Item = UnitOffset> {
+        let first = self.by_function.partition_point(|(id, _)| *id < function);
+        let parameters = self.by_function[first..].iter();
+        parameters
+            .take_while(move |(id, _)| *id == function)
+            .map(|(_, offset)| *offset)
+    }
+}
+
+/// Not a function type or a catch block, whose parameters are not the function's.
+fn holds_parameters(tag: DwTag) -> bool {
+    matches!(
+        tag,
+        gimli::DW_TAG_subprogram
+            | gimli::DW_TAG_inlined_subroutine
+            | gimli::DW_TAG_lexical_block
+            | gimli::DW_TAG_GNU_formal_parameter_pack
+    )
+}
+
+#[derive(Clone, Copy)]
+pub enum Loss {
+    /// The abstract instance has it, and the copy does not (§3.3.8.2).
+    Omitted,
+    NoLocation,
+    /// Its location list leaves the entry out. The next address that it covers, if any.
+    NotAtEntry(Option<u64>),
+}
+
+pub struct Lost<'u, 'a> {
+    pub name: String,
+    /// The abstract instance's DIE, if the parameter is omitted.
+    pub die: Die<'u, 'a>,
+    pub loss: Loss,
+}
+
+/// Finds lost parameters, and remembers each abstract instance's.
+pub struct Losses<'c, 'u, 'a> {
+    context: &'c Context<'u, 'a>,
+    declared: HashMap<usize, Vec<(String, Die<'u, 'a>)>>,
+}
+
+impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
+    pub fn new(context: &'c Context<'u, 'a>) -> Self {
+        let declared = HashMap::new();
+        Self { context, declared }
+    }
+
+    /// The entry of a subprogram or inlined copy, and the parameters that are lost there.
+    /// They go by name, as they do for a tracer's user.
+    pub fn at_entry(&mut self, id: ScopeId) -> Option<(u64, Vec<Lost<'u, 'a>>)> {
+        let context = self.context;
+        // Damage may have cut the parameters off.
+        let entry = context.die(id).entry_address(context.scopes.entries(id));
+        let entry = entry.filter(|_| context.scopes.damage.is_empty())?;
+        let mut lost = Vec::new();
+        let (mut present, mut located) = (HashSet::new(), HashSet::new());
+        for offset in context.parameters.of(id) {
+            let die = context.unit.die(offset);
+            let Some(name) = input_name(context, die) else {
+                continue;
+            };
+            match loss(context, die, entry) {
+                Some(loss) if !present.contains(&name) => lost.push(Lost {
+                    name: name.clone(),
+                    die,
+                    loss,
+                }),
+                Some(_) => {}
+                None => _ = located.insert(name.clone()),
+            }
+            present.insert(name);
+        }
+        lost.retain(|lost| !located.contains(&lost.name));
+
+        let origin = context
+            .die(id)
+            .entry()
+            .ok()?
+            .attr_value(gimli::DW_AT_abstract_origin);
+        if let Some(origin) =
+            origin.and_then(|origin| context.die(id).follow(context.units, origin))
+        {
+            let declared = self.declared.entry(origin.section_offset());
+            for (name, die) in declared.or_insert_with(|| declared_parameters(context, origin)) {
+                if present.insert(name.clone()) && loss(context, *die, entry).is_some() {
+                    lost.push(Lost {
+                        name: name.clone(),
+                        die: *die,
+                        loss: Loss::Omitted,
+                    });
+                }
+            }
+        }
+        Some((entry, lost))
+    }
+}
+
+fn declared_parameters<'u, 'a>(
+    context: &Context<'u, 'a>,
+    function: Die<'u, 'a>,
+) -> Vec<(String, Die<'u, 'a>)> {
+    let mut found = Vec::new();
+    let mut read = || -> gimli::Result<()> {
+        let mut tree = function.unit.raw.entries_tree(Some(function.offset))?;
+        let mut children = tree.root()?.children();
+        while let Some(child) = children.next()? {
+            if child.entry().tag() == gimli::DW_TAG_formal_parameter {
+                let die = function.unit.die(child.entry().offset());
+                found.extend(input_name(context, die).map(|name| (name, die)));
+            }
+        }
+        Ok(())
+    };
+    // Its own unit reports any damage.
+    _ = read();
+    found
+}
+
+/// None for a parameter that nobody can ask for, and for a result, as Go marks them (§4.1).
+fn input_name<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>) -> Option<String> {
+    let is_result = die.with_origins(context.units).any(|(_, entry)| {
+        entry.attr_value(gimli::DW_AT_variable_parameter) == Some(AttributeValue::Flag(true))
+    });
+    die.declaration(context.units).name().filter(|_| !is_result)
+}
+
+/// None where it has a value at `entry`, or where its location cannot be read (§2.6).
+fn loss<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>, entry: u64) -> Option<Loss> {
+    let mut origins = die.with_origins(context.units);
+    let described = origins.find(|(_, attributes)| {
+        attributes.has_attr(gimli::DW_AT_location) || attributes.has_attr(gimli::DW_AT_const_value)
+    });
+    let Some((Die { unit, .. }, attributes)) = described else {
+        return Some(Loss::NoLocation);
+    };
+    let location = attributes.attr_value(gimli::DW_AT_location)?;
+    if let Some(expression) = location.exprloc_value() {
+        return expression.0.is_empty().then_some(Loss::NoLocation);
+    }
+    let mut next: Option<u64> = None;
+    for located in unit.dwarf.attr_locations(&unit.raw, location).ok()?? {
+        let gimli::LocationListEntry { range, data } = located.ok()?;
+        if data.0.is_empty() || range.end <= entry {
+            continue;
+        }
+        if range.begin <= entry {
+            return None;
+        }
+        next = Some(next.map_or(range.begin, |next| next.min(range.begin)));
+    }
+    Some(Loss::NotAtEntry(next))
+}

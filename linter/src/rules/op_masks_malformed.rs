@@ -1,0 +1,39 @@
+use opdwarf_reader::internal::{DW_AT_VLIW_op_masks, Malformed, Masks};
+
+use crate::context::Context;
+use crate::finding::Report;
+use crate::rule::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "op-masks-malformed",
+    severity: Severity::Error,
+    summary: "A `DW_AT_VLIW_op_masks` block does not decode.",
+    why: "A reader cannot tell which operations the DIE owns.",
+    details: "The block holds a ULEB128 width from 1 to 32, and then whole masks of that many \
+        bytes.",
+    reference: "the attributes of the op-mask proposal",
+    check: Some(check),
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    for (id, scope) in context.live_scopes() {
+        let Masks::Malformed(malformed) = scope.masks else {
+            continue;
+        };
+        let cause = match malformed {
+            Malformed::NotABlock => "the attribute is not a block".to_owned(),
+            Malformed::NoWidth => "the block holds no width".to_owned(),
+            Malformed::Width(width) => format!("the width is {width}, not 1 to 32"),
+            Malformed::PartialMask { width, left_over } => {
+                format!("the last mask has {left_over} of its {width} bytes")
+            }
+        };
+        let message = format!(
+            "the op masks of {} do not decode: {cause}",
+            context.describe(id)
+        );
+        report
+            .scope(id, message)
+            .underline(context.die(id), &[DW_AT_VLIW_op_masks], cause);
+    }
+}

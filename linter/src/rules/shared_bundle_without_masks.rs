@@ -1,0 +1,50 @@
+use opdwarf_reader::internal::Masks;
+
+use crate::context::{Context, RANGES};
+use crate::finding::Report;
+use crate::ownership::Clash;
+use crate::rule::{Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "shared-bundle-without-masks",
+    severity: Severity::Warning,
+    summary: "Two sibling DIEs cover the same VLIW bundle, and neither has op masks.",
+    why: "Nothing says which owns which operation: LLVM takes the last sibling, elfutils the \
+        first and GNU addr2line the smallest.",
+    details: "Give each `DW_AT_VLIW_op_masks`, or give the whole bundle to one of them. In a \
+        unit with `DW_AT_VLIW_version` this is an error, because both then own every slot. \
+        Units with one operation an instruction are not checked.",
+    reference: "rules 3 and 4 of the op-mask proposal",
+    check: Some(check),
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    for clash in context
+        .ownership()
+        .clashes
+        .iter()
+        .filter(|clash| has_no_masks(context, clash))
+    {
+        let (earlier, later) = (
+            context.describe(clash.earlier),
+            context.describe(clash.later),
+        );
+        let address = context.address(clash.address);
+        let message = format!(
+            "{later} shares the bundle at {address} with {earlier}, and neither has op masks"
+        );
+        let finding = report.scope(clash.later, message);
+        for id in [clash.earlier, clash.later] {
+            finding.underline(context.die(id), RANGES, format!("covers {address}"));
+        }
+        if context.unit.has_op_masks() {
+            finding.severity = Severity::Error;
+        }
+    }
+}
+
+pub fn has_no_masks(context: &Context<'_, '_>, clash: &Clash) -> bool {
+    [clash.earlier, clash.later]
+        .iter()
+        .all(|&id| matches!(context.scopes.list[id].masks, Masks::Absent))
+}

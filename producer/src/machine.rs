@@ -1,0 +1,125 @@
+//! The ELF machines that dwgen knows by name.
+
+use gimli::RunTimeEndian::{self, Big, Little};
+use object::elf::{self, RelocationType};
+
+/// Kalray KVX, which `object` does not name.
+const EM_KVX: elf::Machine = elf::Machine(256);
+
+#[derive(Clone, Copy)]
+pub struct Machine {
+    pub names: &'static [&'static str],
+    pub number: elf::Machine,
+    pub address_size: u8,
+    pub endian: RunTimeEndian,
+}
+
+const fn machine(
+    names: &'static [&'static str],
+    number: elf::Machine,
+    address_size: u8,
+    endian: RunTimeEndian,
+) -> Machine {
+    Machine {
+        names,
+        number,
+        address_size,
+        endian,
+    }
+}
+
+/// A number gets the defaults of the first entry that has it.
+#[rustfmt::skip]
+pub const MACHINES: &[Machine] = &[
+    machine(&["hexagon", "qdsp6"], elf::EM_HEXAGON, 4, Little),
+    machine(&["ia64", "itanium"], elf::EM_IA_64, 8, Little),
+    machine(&["c6000", "ti-c6000", "tic6x", "c6x"], elf::EM_TI_C6000, 4, Little),
+    machine(&["kvx", "kalray-kvx"], EM_KVX, 8, Little),
+    machine(&["xtensa"], elf::EM_XTENSA, 4, Little),
+    machine(&["x86-64", "amd64"], elf::EM_X86_64, 8, Little),
+    machine(&["i386", "x86", "386"], elf::EM_386, 4, Little),
+    machine(&["aarch64", "arm64"], elf::EM_AARCH64, 8, Little),
+    machine(&["arm"], elf::EM_ARM, 4, Little),
+    machine(&["powerpc", "ppc"], elf::EM_PPC, 4, Big),
+    machine(&["powerpc64", "ppc64"], elf::EM_PPC64, 8, Big),
+    machine(&["powerpc64le", "ppc64le", "ppc64el"], elf::EM_PPC64, 8, Little),
+    machine(&["riscv64", "riscv"], elf::EM_RISCV, 8, Little),
+    machine(&["riscv32"], elf::EM_RISCV, 4, Little),
+    machine(&["s390x", "s390"], elf::EM_S390, 8, Big),
+];
+
+/// How a relocatable file refers to addresses and to offsets in debug sections.
+#[derive(Clone, Copy)]
+pub struct Relocations {
+    pub address: RelocationType,
+    pub offset: RelocationType,
+    /// The addend stands in the relocation (SHT_RELA), not in the section.
+    pub has_addend: bool,
+}
+
+impl Machine {
+    /// Case, `-`, `_`, spaces and ELF's `EM_` prefix do not matter.
+    pub fn named(name: &str) -> Option<Self> {
+        let plain = |name: &str| {
+            let name = name.to_ascii_lowercase();
+            name.trim_start_matches("em_").replace(['-', '_', ' '], "")
+        };
+        let is_named = |machine: &&Self| {
+            machine
+                .names
+                .iter()
+                .any(|known| plain(known) == plain(name))
+        };
+        MACHINES.iter().find(is_named).copied()
+    }
+
+    pub fn numbered(number: u16) -> Self {
+        let known = MACHINES.iter().find(|machine| machine.number.0 == number);
+        known
+            .copied()
+            .unwrap_or(machine(&[], elf::Machine(number), 4, Little))
+    }
+
+    /// The `e_flags` that the machine's linkers expect.
+    pub fn flags(&self) -> elf::FileFlags {
+        elf::FileFlags(match self.number {
+            elf::EM_HEXAGON => 0x68, // V68
+            elf::EM_IA_64 if self.address_size == 8 => elf::EF_IA_64_ABI64.0,
+            elf::EM_ARM => 0x0500_0000, // EABI 5
+            elf::EM_PPC64 => 2,         // ELFv2, where a symbol is the code's address
+            _ => 0,
+        })
+    }
+
+    /// None where we know no relocation of the address size.
+    #[rustfmt::skip]
+    pub fn relocations(&self) -> Option<Relocations> {
+        use elf::*;
+        let is_64 = self.address_size == 8;
+        // The types for a 32-bit offset, a 32-bit address and a 64-bit address.
+        let plain = |word: RelocationType, double: Option<RelocationType>| (word, word, double);
+        let (offset, word, double) = match self.number {
+            EM_HEXAGON => plain(R_HEX_32, None),
+            EM_IA_64 if self.endian == Little => (R_IA64_SECREL32LSB, R_IA64_DIR32LSB, Some(R_IA64_DIR64LSB)),
+            EM_IA_64 => (R_IA64_SECREL32MSB, R_IA64_DIR32MSB, Some(R_IA64_DIR64MSB)),
+            EM_TI_C6000 => plain(RelocationType(1), None), // R_C6000_ABS32
+            EM_KVX => plain(RelocationType(2), Some(RelocationType(3))), // R_KVX_32, R_KVX_64
+            EM_XTENSA => plain(R_XTENSA_32, None),
+            EM_X86_64 => plain(R_X86_64_32, Some(R_X86_64_64)),
+            EM_386 => plain(R_386_32, None),
+            EM_AARCH64 if is_64 => plain(R_AARCH64_ABS32, Some(R_AARCH64_ABS64)),
+            EM_AARCH64 => plain(R_AARCH64_P32_ABS32, None),
+            EM_ARM => plain(R_ARM_ABS32, None),
+            EM_PPC => plain(R_PPC_ADDR32, None),
+            EM_PPC64 => plain(R_PPC64_ADDR32, Some(R_PPC64_ADDR64)),
+            EM_RISCV => plain(R_RISCV_32, Some(R_RISCV_64)),
+            EM_S390 => plain(R_390_32, Some(R_390_64)),
+            _ => return None,
+        };
+        Some(Relocations {
+            address: if is_64 { double? } else { word },
+            offset,
+            has_addend: !matches!(self.number, EM_386 | EM_ARM),
+        })
+    }
+}

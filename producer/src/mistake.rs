@@ -1,0 +1,236 @@
+//! Collects a model's mistakes, and shows each at its place in the text.
+
+use std::fmt;
+
+use miette::{LabeledSpan, MietteError, MietteSpanContents, SourceCode, SourceSpan, SpanContents};
+
+/// How many bytes of a long line are shown on each side of a mistake, and of the mistake itself.
+const CONTEXT: usize = 120;
+/// Suggestions stop after comparing this many pairs of characters, so that a model with thousands
+/// of wrong names is still refused quickly.
+const SUGGESTION_WORK: usize = 50_000_000;
+
+/// Bytes of the model's text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub length: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, length: usize) -> Self {
+        // `MAX_MODEL_BYTES` keeps both small.
+        Self {
+            start: start as u32,
+            length: length as u32,
+        }
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.length as usize
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Found {
+    span: Span,
+    message: String,
+    help: Option<String>,
+}
+
+impl Found {
+    pub fn help(&mut self, help: impl Into<String>) {
+        self.help = Some(help.into());
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Mistakes {
+    found: Vec<Found>,
+    suggestion_work: usize,
+}
+
+impl Mistakes {
+    pub fn add(&mut self, span: Span, message: impl Into<String>) -> &mut Found {
+        let index = self.found.len();
+        self.found.push(Found {
+            span,
+            message: message.into(),
+            help: None,
+        });
+        &mut self.found[index]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty()
+    }
+
+    /// Reports a name that is none of `known`, and returns the one that was probably meant.
+    pub fn unknown<'k>(
+        &mut self,
+        span: Span,
+        what: &str,
+        name: &str,
+        known: impl Iterator<Item = &'k str> + Clone,
+        otherwise: impl FnOnce() -> String,
+    ) -> Option<&'k str> {
+        let lower = name.to_lowercase();
+        let affordable = known.take_while(|candidate| {
+            let work = (name.len() + 8).saturating_mul(candidate.len() + 8);
+            self.suggestion_work = self.suggestion_work.saturating_add(work);
+            self.suggestion_work < SUGGESTION_WORK
+        });
+        let nearest = affordable
+            .map(|known| (strsim::osa_distance(&lower, &known.to_lowercase()), known))
+            .filter(|&(distance, _)| distance <= name.len().div_ceil(3))
+            .min()
+            .map(|(_, known)| known);
+        let help = nearest.map_or_else(otherwise, |known| format!("did you mean `{known}`?"));
+        self.add(span, format!("unknown {what} `{name}`"))
+            .help(help);
+        nearest
+    }
+
+    pub fn into_error(mut self, name: &str, text: &str) -> InvalidModel {
+        // An anchor's mistake is met again at each of its aliases.
+        self.found.sort();
+        self.found.dedup();
+        let name = printable(name);
+        let (mut scanned, mut line, mut column) = (0, 0, 0);
+        let mistakes = self.found.into_iter().map(|found| {
+            let start = boundary(text, found.span.range().start);
+            for (i, c) in text[scanned..start].char_indices() {
+                match c {
+                    '\r' if text[scanned + i..].starts_with("\r\n") => {}
+                    '\n' | '\r' => (line, column) = (line + 1, 0),
+                    _ => column += 1,
+                }
+            }
+            scanned = start;
+            Mistake {
+                message: printable(&found.message),
+                help: found.help.as_deref().map(printable),
+                excerpt: Excerpt::new(&name, text, start..found.span.range().end, line, column),
+            }
+        });
+        InvalidModel {
+            mistakes: mistakes.collect(),
+        }
+    }
+}
+
+/// Why a model cannot be built.
+#[derive(Debug, thiserror::Error)]
+#[error("the model has {} {}", mistakes.len(), if mistakes.len() == 1 { "mistake" } else { "mistakes" })]
+pub struct InvalidModel {
+    mistakes: Vec<Mistake>,
+}
+
+impl InvalidModel {
+    /// All of the mistakes, in the order of the text.
+    pub fn mistakes(&self) -> &[Mistake] {
+        &self.mistakes
+    }
+}
+
+/// One mistake in a model. It is a miette diagnostic, and safe to print on a terminal.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Mistake {
+    message: String,
+    help: Option<String>,
+    excerpt: Excerpt,
+}
+
+impl Mistake {
+    /// The offending scalar's line, counted from 1.
+    pub fn line(&self) -> usize {
+        self.excerpt.line + 1
+    }
+
+    /// Its column in characters, counted from 1.
+    pub fn column(&self) -> usize {
+        self.excerpt.column + 1
+    }
+}
+
+impl miette::Diagnostic for Mistake {
+    fn help<'a>(&'a self) -> Option<Box<dyn fmt::Display + 'a>> {
+        Some(Box::new(self.help.as_ref()?))
+    }
+
+    fn source_code(&self) -> Option<&dyn SourceCode> {
+        Some(&self.excerpt)
+    }
+
+    fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
+        let label = LabeledSpan::new_primary_with_span(None, self.excerpt.marked);
+        Some(Box::new(std::iter::once(label)))
+    }
+}
+
+/// The line around a mistake. Given the whole model, miette would scan it once a mistake, and
+/// print a line of any length with its control characters.
+#[derive(Debug)]
+struct Excerpt {
+    name: String,
+    text: String,
+    marked: SourceSpan,
+    line: usize,
+    column: usize,
+}
+
+impl Excerpt {
+    fn new(
+        name: &str,
+        text: &str,
+        span: std::ops::Range<usize>,
+        line: usize,
+        column: usize,
+    ) -> Self {
+        const BREAKS: [char; 2] = ['\n', '\r'];
+        let before = &text[boundary(text, span.start.saturating_sub(CONTEXT))..span.start];
+        let before = printable(before.rsplit(BREAKS).next().unwrap_or_default());
+        let rest = &text[span.start..boundary(text, span.start + 2 * CONTEXT)];
+        let rest = rest.split(BREAKS).next().unwrap_or_default();
+        let (marked, after) = rest.split_at(boundary(rest, span.len().min(CONTEXT)));
+        let (marked, after) = (printable(marked), printable(after));
+        Self {
+            name: name.to_owned(),
+            marked: (before.len(), marked.len()).into(),
+            // The space gives a mistake at the line's end something to point at.
+            text: format!("{before}{marked}{after} "),
+            line,
+            column,
+        }
+    }
+}
+
+impl SourceCode for Excerpt {
+    fn read_span<'a>(
+        &'a self,
+        _: &SourceSpan,
+        _: usize,
+        _: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+        let (name, bytes) = (self.name.clone(), self.text.as_bytes());
+        let whole = (0, bytes.len()).into();
+        let contents = MietteSpanContents::new_named(name, bytes, whole, self.line, self.column, 1);
+        Ok(Box::new(contents))
+    }
+}
+
+/// The character boundary at or before `index`.
+fn boundary(text: &str, index: usize) -> usize {
+    (0..=index.min(text.len()))
+        .rfind(|&i| text.is_char_boundary(i))
+        .unwrap_or(0)
+}
+
+fn printable(text: &str) -> String {
+    let shown = |c: char| match c {
+        '\\' | '\'' | '"' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    text.chars().map(shown).collect()
+}

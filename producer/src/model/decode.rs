@@ -1,0 +1,220 @@
+//! Turns the YAML tree into typed values. Unlike serde, it goes on after a mistake.
+
+use crate::mistake::{Mistakes, Span};
+use crate::model::yaml::{Node, Value};
+
+pub struct Decoder<'t, 'm> {
+    pub text: &'t str,
+    pub mistakes: &'m mut Mistakes,
+}
+
+pub trait Decode: Sized {
+    /// None once the mistake is reported. `key` is the key that the value stands under.
+    fn decode(node: Node<'_>, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self>;
+}
+
+/// The value of one key of a mapping.
+#[derive(Default)]
+pub enum Field<T> {
+    #[default]
+    Absent,
+    /// Already reported, so checks that need it are passed over.
+    Invalid,
+    Given(T, Span),
+}
+
+impl<T> Field<T> {
+    pub fn get(&self) -> Option<&T> {
+        self.spanned().map(|(value, _)| value)
+    }
+
+    pub fn spanned(&self) -> Option<(&T, Span)> {
+        match self {
+            Self::Given(value, span) => Some((value, *span)),
+            Self::Absent | Self::Invalid => None,
+        }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+}
+
+impl<T> Field<Vec<T>> {
+    pub fn items(&self) -> &[T] {
+        self.get().map_or(&[], Vec::as_slice)
+    }
+}
+
+impl<T: Decode> Decode for Vec<T> {
+    fn decode(node: Node<'_>, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
+        let Value::List(items) = node.value else {
+            return decoder.expected(&node, key, "a list");
+        };
+        let count = items.len();
+        let mut decoded = Self::with_capacity(count);
+        decoded.extend(
+            items
+                .into_iter()
+                .filter_map(|item| T::decode(item, key, decoder)),
+        );
+        // A list of nothing but mistakes must not be reported again as empty.
+        (count == 0 || !decoded.is_empty()).then_some(decoded)
+    }
+}
+
+impl Decoder<'_, '_> {
+    /// A scalar as it was written, so that a function may be named `true` or `1e3`.
+    pub fn scalar<'n>(&'n self, node: &'n Node<'_>) -> Option<&'n str> {
+        match &node.value {
+            Value::Text(text) => Some(text),
+            Value::Unsigned(_) | Value::Other => self.text.get(node.span.range()),
+            Value::Null | Value::List(_) | Value::Mapping(_) => None,
+        }
+    }
+
+    pub fn expected<T>(&mut self, node: &Node<'_>, key: &str, wanted: &str) -> Option<T> {
+        let found = match &node.value {
+            Value::Null => "nothing".to_owned(),
+            Value::List(_) => "a list".to_owned(),
+            Value::Mapping(_) => "a mapping".to_owned(),
+            _ => format!("`{}`", self.scalar(node).unwrap_or_default()),
+        };
+        let place = if key.is_empty() {
+            "a model".to_owned()
+        } else {
+            format!("`{key}`")
+        };
+        self.mistakes.add(
+            node.span,
+            format!("{place} needs {wanted}, but here is {found}"),
+        );
+        None
+    }
+
+    /// Sorts a mapping's values by `keys`, each of which says whether it is required.
+    pub fn fields<'n, const N: usize>(
+        &mut self,
+        node: Node<'n>,
+        key: &str,
+        keys: [(&'static str, bool); N],
+    ) -> Option<[Field<Node<'n>>; N]> {
+        let names = keys.map(|(name, _)| name);
+        let all = || names.map(|name| format!("`{name}`")).join(", ");
+        let Value::Mapping(entries) = node.value else {
+            return self.expected(&node, key, &format!("a mapping with the keys {}", all()));
+        };
+        let mut fields = [const { Field::Absent }; N];
+        let mut seen = [false; N];
+        let mut misspelt = Vec::new();
+        for (key, mut value) in entries {
+            if value.span.length == 0 {
+                value.span = key.span;
+            }
+            let name = self.scalar(&key).unwrap_or_default();
+            match names.iter().position(|known| *known == name) {
+                Some(i) if seen[i] => {
+                    _ = self
+                        .mistakes
+                        .add(key.span, format!("`{}` is given twice", names[i]))
+                }
+                Some(i) => {
+                    seen[i] = true;
+                    // Generators write null for what they leave out.
+                    if keys[i].1 || !matches!(value.value, Value::Null) {
+                        fields[i] = Field::Given(value, key.span);
+                    }
+                }
+                None => misspelt.push((name.to_owned(), key.span, value)),
+            }
+        }
+        for (name, span, value) in misspelt {
+            let help = || match name.split_once(':') {
+                Some((key, _)) if names.contains(&key) => format!("put a space after `{key}:`"),
+                _ => format!("the keys here are {}", all()),
+            };
+            let meant = self
+                .mistakes
+                .unknown(span, "key", &name, names.into_iter(), help);
+            // Read as what was meant, so that one slip is one mistake and hides no other.
+            let index = |meant: &str| names.iter().position(|known| *known == meant);
+            if let Some(i) = meant.and_then(index).filter(|&i| fields[i].is_absent()) {
+                fields[i] = Field::Given(value, span);
+            } else if let Some(i) = name.split(':').next().and_then(index).filter(|&i| !seen[i]) {
+                fields[i] = Field::Invalid;
+            }
+        }
+        for (field, (name, is_required)) in fields.iter_mut().zip(keys) {
+            if is_required && field.is_absent() {
+                self.mistakes
+                    .add(node.span, format!("the key `{name}` is missing here"));
+                *field = Field::Invalid;
+            }
+        }
+        Some(fields)
+    }
+
+    pub fn field<T: Decode>(&mut self, field: Field<Node<'_>>, key: &str) -> Field<T> {
+        match field {
+            Field::Absent => Field::Absent,
+            Field::Invalid => Field::Invalid,
+            Field::Given(node, key_span) => {
+                let span = if matches!(node.value, Value::List(_)) {
+                    key_span
+                } else {
+                    node.span
+                };
+                T::decode(node, key, self).map_or(Field::Invalid, |value| Field::Given(value, span))
+            }
+        }
+    }
+}
+
+/// Declares a mapping of the model: its struct, its decoding and its JSON Schema, from one list.
+macro_rules! mapping {
+    (@is required) => { true };
+    (@is optional) => { false };
+    (@key $field:ident) => { stringify!($field).trim_start_matches("r#") };
+    (
+        $(#[doc = $doc:literal])+
+        $name:ident { $( $(#[doc = $field_doc:literal])+ $need:ident $field:ident: $type:ty, )+ }
+    ) => {
+        $(#[doc = $doc])+
+        pub struct $name {
+            $( $(#[doc = $field_doc])+ pub $field: Field<$type>, )+
+        }
+
+        impl Decode for $name {
+            fn decode(node: Node<'_>, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
+                let keys = [$( (mapping!(@key $field), mapping!(@is $need)) ),+];
+                let [$($field),+] = decoder.fields(node, key, keys)?;
+                Some(Self { $( $field: decoder.field($field, mapping!(@key $field)) ),+ })
+            }
+        }
+
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let mut properties = serde_json::Map::new();
+                let mut required = Vec::new();
+                $(
+                    let mut schema = generator.subschema_for::<$type>();
+                    schema.insert("description".into(), concat!($($field_doc),+).trim().into());
+                    properties.insert(mapping!(@key $field).into(), schema.to_value());
+                    required.extend(mapping!(@is $need).then_some(mapping!(@key $field)));
+                )+
+                schemars::json_schema!({
+                    "description": concat!($($doc),+).trim(),
+                    "type": "object",
+                    "properties": properties,
+                    "required": required,
+                    "additionalProperties": false,
+                })
+            }
+        }
+    };
+}
+pub(crate) use mapping;

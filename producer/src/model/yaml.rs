@@ -1,0 +1,165 @@
+//! YAML text to a tree that knows where each scalar stands. Only this file uses serde-saphyr.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{DuplicateKeyPolicy, Location, NonFiniteFloatPolicy, Spanned};
+
+use crate::mistake::{Mistakes, Span};
+
+const MAX_DEPTH: usize = 64;
+const MAX_NODES: usize = 32_000_000;
+/// How many parser events, a little more than one a node, all aliases together may repeat.
+const MAX_REPEATED: usize = 4_000_000;
+
+pub struct Node<'t> {
+    pub value: Value<'t>,
+    pub span: Span,
+}
+
+pub enum Value<'t> {
+    Null,
+    Text(Cow<'t, str>),
+    Unsigned(u64),
+    /// A boolean or another number. Where a name is wanted, its spelling is the name.
+    Other,
+    List(Box<[Node<'t>]>),
+    Mapping(Box<[(Node<'t>, Node<'t>)]>),
+}
+
+pub fn parse<'t>(text: &'t str, mistakes: &mut Mistakes) -> Option<Node<'t>> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        // Reported later, with the other mistakes.
+        duplicate_keys: DuplicateKeyPolicy::PassThrough,
+        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+        with_snippet: false,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_REPEATED },
+        // The defaults suit configuration files. Three limits bound all the others.
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: MAX_NODES,
+            max_recorded_anchor_events: MAX_REPEATED,
+            max_events: usize::MAX,
+            max_aliases: usize::MAX,
+            max_anchors: usize::MAX,
+            max_merge_keys: usize::MAX,
+            max_total_scalar_bytes: crate::MAX_MODEL_BYTES,
+            max_recorded_anchor_bytes: crate::MAX_MODEL_BYTES,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    let error = match serde_saphyr::from_str_with_options(text, options) {
+        Ok(node) => return Some(node),
+        Err(error) => error,
+    };
+    let start = error.location().map_or(0, |at| match span(at) {
+        Span { start: 0, .. } => text
+            .chars()
+            .take(at.span().offset() as usize)
+            .map(char::len_utf8)
+            .sum(),
+        span => span.range().start,
+    });
+    mistakes.add(Span::new(start, 1), describe(&error));
+    None
+}
+
+fn describe(error: &serde_saphyr::Error) -> String {
+    use serde_saphyr::{Error, MessageFormatter};
+    match (error.budget_breach(), error.original_error()) {
+        (Some(BudgetBreach::Depth { .. }), _) => {
+            format!("the model nests deeper than the limit of {MAX_DEPTH} levels")
+        }
+        (Some(BudgetBreach::Nodes { .. }), _) => {
+            format!("the model has more than the limit of {MAX_NODES} YAML nodes")
+        }
+        (Some(_), _) | (_, Error::AliasReplayLimitExceeded { .. }) => format!(
+            "aliases repeat more than the limit of {MAX_REPEATED} YAML events or {} MiB",
+            crate::MAX_MODEL_BYTES >> 20
+        ),
+        (_, error) => {
+            format!(
+                "invalid YAML: {}",
+                serde_saphyr::UserMessageFormatter.format_message(error)
+            )
+        }
+    }
+}
+
+fn span(location: Location) -> Span {
+    let (start, length) = (location.span().byte_offset(), location.span().byte_len());
+    Span::new(start.unwrap_or(0) as usize, length.unwrap_or(0) as usize)
+}
+
+impl<'de> Deserialize<'de> for Node<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Spanned { value, defined, .. } = Spanned::<Value<'de>>::deserialize(deserializer)?;
+        // A collection's own span is empty, so it borrows its first scalar's.
+        let first = match &value {
+            Value::List(items) => items.first(),
+            Value::Mapping(entries) => entries.first().map(|(key, _)| key),
+            _ => None,
+        };
+        let span = first.map_or(span(defined), |node| node.span);
+        Ok(Self { value, span })
+    }
+}
+
+impl<'de> Deserialize<'de> for Value<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ValueVisitor)
+    }
+}
+
+struct ValueVisitor;
+
+macro_rules! visit_others {
+    ($($method:ident: $type:ty),*) => {$(
+        fn $method<E: de::Error>(self, _: $type) -> Result<Self::Value, E> {
+            Ok(Value::Other)
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for ValueVisitor {
+    type Value = Value<'de>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a scalar, list or mapping")
+    }
+
+    visit_others!(visit_bool: bool, visit_f64: f64, visit_i128: i128, visit_u128: u128);
+
+    fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
+        Ok(Value::Unsigned(number))
+    }
+
+    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Self::Value, E> {
+        Ok(u64::try_from(number).map_or(Value::Other, Value::Unsigned))
+    }
+
+    fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Self::Value, E> {
+        Ok(Value::Text(text.into()))
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(Value::Text(text.to_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let items = std::iter::from_fn(|| list.next_element().transpose());
+        items.collect::<Result<_, _>>().map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut mapping: A) -> Result<Self::Value, A::Error> {
+        let entries = std::iter::from_fn(|| mapping.next_entry().transpose());
+        entries.collect::<Result<_, _>>().map(Value::Mapping)
+    }
+}

@@ -1,0 +1,246 @@
+//! Addresses as people and kernels write them.
+
+use std::fmt;
+
+use crate::error::{Error, ErrorKind};
+use crate::layout::{Layout, Section};
+use crate::symbols::{Symbol, Symbols};
+
+/// How many of the places that an ambiguous name could mean are listed.
+const MAX_LISTED: usize = 20;
+
+/// An address in one file. In a relocatable file it is an offset in a section.
+///
+/// It displays as `0x1000` or as `.text+0x4dd`.
+#[derive(Clone, Debug)]
+pub struct Address<'a> {
+    section: Option<&'a Section>,
+    value: u64,
+    warning: Option<String>,
+}
+
+impl<'a> Address<'a> {
+    /// The section's name, in a relocatable file.
+    pub fn section(&self) -> Option<&'a str> {
+        self.section.map(|section| section.name.as_str())
+    }
+
+    /// The address, or the offset in [`section`](Self::section) where there is one.
+    pub fn value(&self) -> u64 {
+        self.value
+    }
+
+    /// Why the text may describe another build: the size after its `/` is not the symbol's.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
+    }
+
+    /// Where it lies in the layout. An offset past its section's end lies nowhere.
+    pub(crate) fn placed(&self) -> Option<u64> {
+        match self.section {
+            Some(section) if self.value < section.size => section.address.checked_add(self.value),
+            Some(_) => None,
+            None => Some(self.value),
+        }
+    }
+
+    pub(crate) fn aligned(&self, alignment: u64) -> Self {
+        Self {
+            value: self.value - self.value % alignment,
+            ..self.clone()
+        }
+    }
+
+    fn new(section: Option<&'a Section>, value: u64) -> Self {
+        Self {
+            section,
+            value,
+            warning: None,
+        }
+    }
+
+    /// A bare number in a relocatable file is an offset in `.text`, as GNU addr2line takes it.
+    pub(crate) fn from_number(layout: &'a Layout, value: u64) -> Result<Self, Error> {
+        if !layout.is_relocatable {
+            return Ok(Self::new(None, value));
+        }
+        let mut sections: Vec<&Section> = layout
+            .code_sections()
+            .filter(|s| s.name == ".text")
+            .collect();
+        if sections.is_empty() {
+            sections.extend(
+                layout
+                    .code_sections()
+                    .filter(|section| value < section.size),
+            );
+        }
+        if sections.len() > 1 {
+            let places = sections
+                .iter()
+                .map(|section| format!("{}+{value:#x}", section.name));
+            return Err(ambiguous(&format!("{value:#x}"), places.collect()));
+        }
+        let section = sections.pop().or_else(|| layout.code_sections().next());
+        Ok(Self::new(section, value))
+    }
+
+    fn in_section(layout: &Layout, section: &'a Section, address: u64) -> Self {
+        match layout.is_relocatable {
+            true => Self::new(Some(section), address - section.address),
+            false => Self::new(None, address),
+        }
+    }
+}
+
+impl fmt::Display for Address<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(section) = self.section() {
+            write!(f, "{section}+")?;
+        }
+        write!(f, "{:#x}", self.value)
+    }
+}
+
+/// `BASE[+OFFSET[/SIZE]] [[MODULE]]`
+struct Written<'t> {
+    base: &'t str,
+    offset: u64,
+    size: Option<u64>,
+    module: Option<&'t str>,
+}
+
+impl<'t> Written<'t> {
+    fn parse(text: &'t str) -> Result<Self, Error> {
+        // Go's symbols have brackets too, but no space before them.
+        let module = text
+            .strip_suffix(']')
+            .and_then(|rest| rest.rsplit_once('['));
+        let module = module.filter(|(rest, _)| rest.ends_with(char::is_whitespace));
+        let (rest, module) = module.map_or((text, None), |(rest, name)| (rest, Some(name)));
+        let (base, numbers) = rest.rsplit_once('+').unwrap_or((rest, "0"));
+        let (offset, size) = match numbers.split_once('/') {
+            Some((offset, size)) => (offset, Some(size)),
+            None => (numbers, None),
+        };
+        let number = |part: &str| {
+            let part = part.trim();
+            let value = match without_hex_prefix(part) {
+                Some(digits) => u64::from_str_radix(digits, 16),
+                None => part.parse(),
+            };
+            value.map_err(|_| {
+                bad(format!(
+                    "`{part}` in `{text}` is not a decimal or 0x number of 64 bits"
+                ))
+            })
+        };
+        Ok(Self {
+            base: base.trim(),
+            offset: number(offset)?,
+            size: size.map(number).transpose()?,
+            module,
+        })
+    }
+}
+
+pub(crate) fn parse<'s, 'a: 's>(
+    text: &str,
+    layout: &'a Layout,
+    symbols: impl Fn() -> &'s Symbols<'a>,
+) -> Result<Address<'a>, Error> {
+    let written = Written::parse(text.trim())?;
+    let base = written.base;
+    // `add` is a symbol if there is one, and a number otherwise. `0xadd` is always the number.
+    let named = match base.starts_with(|c: char| c.is_ascii_digit()) {
+        true => Vec::new(),
+        false => symbols().named(base),
+    };
+    let digits = without_hex_prefix(base).unwrap_or(base);
+    let mut address = if !named.is_empty() {
+        choose_symbol(&written, named, layout, symbols())?
+    } else if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+        let value = u64::from_str_radix(digits, 16);
+        let value = value.map_err(|_| bad(format!("`{base}` does not fit in 64 bits")))?;
+        Address::from_number(layout, value)?
+    } else {
+        choose_section(&written, layout)?
+    };
+    address.value = (address.value.checked_add(written.offset))
+        .ok_or_else(|| bad(format!("`{text}` does not fit in 64 bits")))?;
+    Ok(address)
+}
+
+fn choose_symbol<'a>(
+    written: &Written<'_>,
+    mut named: Vec<&Symbol<'a>>,
+    layout: &Layout,
+    symbols: &Symbols<'a>,
+) -> Result<Address<'a>, Error> {
+    let fits = |symbol: &Symbol<'_>| {
+        let sizes = [symbol.size, symbols.kallsyms_size(symbol)];
+        written.size.is_none_or(|size| sizes.contains(&size))
+    };
+    for wanted in [&fits as &dyn Fn(&Symbol<'_>) -> bool, &|symbol| {
+        symbol.section.is_code
+    }] {
+        if named.iter().any(|symbol| wanted(symbol)) {
+            named.retain(|symbol| wanted(symbol));
+        }
+    }
+    let [symbol] = named[..] else {
+        let place = |symbol: &&Symbol<'_>| {
+            let address = layout.display(symbol.address.saturating_add(written.offset));
+            format!("{address} (size {:#x})", symbol.size)
+        };
+        return Err(ambiguous(written.base, named.iter().map(place).collect()));
+    };
+    let mut address = Address::in_section(layout, symbol.section, symbol.address);
+    address.warning = written.size.filter(|_| !fits(symbol)).map(|size| {
+        let (name, actual) = (symbol.name, symbol.size);
+        format!("`{name}` has size {actual:#x} in this file, not {size:#x}; is it another build?")
+    });
+    Ok(address)
+}
+
+fn choose_section<'a>(written: &Written<'_>, layout: &'a Layout) -> Result<Address<'a>, Error> {
+    let base = written.base;
+    let named: Vec<&Section> = layout
+        .sections()
+        .iter()
+        .filter(|s| s.name == base)
+        .collect();
+    match (&named[..], written.module) {
+        ([section], _) => Ok(Address::in_section(layout, section, section.address)),
+        ([], Some(module)) => Err(bad(format!(
+            "this file has no symbol `{base}`; is it the module `{module}`?"
+        ))),
+        ([], None) => Err(bad(format!(
+            "`{base}` is not a hexadecimal address, nor a symbol or section of this file"
+        ))),
+        _ => Err(bad(format!(
+            "{} sections are named `{base}`; give a symbol instead",
+            named.len()
+        ))),
+    }
+}
+
+fn without_hex_prefix(text: &str) -> Option<&str> {
+    text.strip_prefix("0x").or(text.strip_prefix("0X"))
+}
+
+fn bad(message: String) -> Error {
+    Error::new(ErrorKind::BadAddress, message)
+}
+
+fn ambiguous(text: &str, mut places: Vec<String>) -> Error {
+    let count = places.len();
+    if count > MAX_LISTED {
+        places.truncate(MAX_LISTED);
+        places.push("...".to_owned());
+    }
+    let places = places.join(", ");
+    bad(format!(
+        "`{text}` is ambiguous; give one of these {count} places: {places}"
+    ))
+}

@@ -1,0 +1,109 @@
+//! The answer to a lookup.
+
+use std::fmt;
+
+use crate::address::Address;
+use crate::die::Position;
+
+/// One function of a chain, and the place in it.
+///
+/// It displays as `function[file:line]`, with `??` for what is unknown. The names come from the
+/// file unescaped.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub(crate) function: Option<String>,
+    pub(crate) position: Position,
+}
+
+impl Frame {
+    /// The demangled name, from the symbol table where no DIE gives one.
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref()
+    }
+
+    /// The source file, relative to the compilation directory if it lies under it.
+    pub fn file(&self) -> Option<&str> {
+        self.position.file.as_deref()
+    }
+
+    /// The operation's line in the innermost frame, and the call's in the others. 0 means none.
+    pub fn line(&self) -> u64 {
+        self.position.line
+    }
+
+    /// The column in that line. 0 means none.
+    pub fn column(&self) -> u64 {
+        self.position.column
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (function, file) = (self.function().unwrap_or("??"), self.file().unwrap_or("??"));
+        write!(f, "{function}[{file}:{}]", self.line())
+    }
+}
+
+/// Why a chain may not be the operation's. It displays as a sentence for people.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Doubt {
+    /// Several DIEs or line sequences claim the operation.
+    #[error("the DWARF gives this operation more than one chain")]
+    Ambiguous,
+    /// A DIE's op masks do not match its ranges, or do not decode.
+    #[error("the op masks of the DIE at .debug_info+{offset:#x} are stale or malformed")]
+    #[non_exhaustive]
+    StaleMasks {
+        /// The DIE's offset in `.debug_info`.
+        offset: u64,
+    },
+    /// Some of what the answer depends on could not be read.
+    #[error("the chain may be wrong or incomplete: {cause}")]
+    #[non_exhaustive]
+    Unread {
+        /// What could not be read, and why.
+        cause: String,
+    },
+}
+
+/// The chain of inlined calls of one operation.
+#[derive(Clone, Debug)]
+pub struct Chain<'a> {
+    pub(crate) address: Address<'a>,
+    pub(crate) op_index: u8,
+    pub(crate) candidates: Vec<Vec<Frame>>,
+    pub(crate) doubts: Vec<Doubt>,
+}
+
+impl<'a> Chain<'a> {
+    /// The address that [`op_index`](Self::op_index) counts from.
+    pub fn address(&self) -> &Address<'a> {
+        &self.address
+    }
+
+    /// The operation's slot.
+    pub fn op_index(&self) -> u8 {
+        self.op_index
+    }
+
+    /// The frames, innermost first. There are none where nothing covers the address.
+    pub fn frames(&self) -> &[Frame] {
+        self.candidates.first().map_or(&[], Vec::as_slice)
+    }
+
+    /// The other chains that the DWARF allows.
+    pub fn alternatives(&self) -> impl Iterator<Item = &[Frame]> {
+        self.candidates.iter().skip(1).map(Vec::as_slice)
+    }
+
+    /// Whether there is no reason to doubt [`frames`](Self::frames).
+    pub fn is_exact(&self) -> bool {
+        self.doubts.is_empty()
+    }
+
+    /// The reasons to doubt it.
+    pub fn doubts(&self) -> &[Doubt] {
+        &self.doubts
+    }
+}

@@ -1,0 +1,179 @@
+//! What one DIE says, itself or through its origin and specification (DWARF 5 §2.13.2, §3.3.8).
+
+use std::sync::Arc;
+
+use gimli::{AttributeValue, DwAt, UnitOffset};
+
+use crate::file::Slice;
+use crate::ranges::RangeEntry;
+use crate::units::{Unit, Units};
+
+type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
+
+/// Real chains of origins have three or four links. A longer one is a loop.
+const MAX_LINKS: usize = 16;
+
+/// A place in the source. Line 0 and column 0 mean unknown (§2.14).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub file: Option<Arc<str>>,
+    pub line: u64,
+    pub column: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Die<'u, 'a> {
+    pub unit: &'u Unit<'a>,
+    pub offset: UnitOffset,
+}
+
+impl<'u, 'a> Die<'u, 'a> {
+    pub fn section_offset(self) -> usize {
+        self.unit.raw.offset().0.saturating_add(self.offset.0)
+    }
+
+    pub fn entry(self) -> gimli::Result<Entry<'a>> {
+        self.unit.raw.entry(self.offset)
+    }
+
+    /// The DIE that one of this DIE's values refers to, if it is in this file.
+    pub fn follow(self, units: &'u Units<'a>, value: AttributeValue<Slice<'a>>) -> Option<Self> {
+        match value {
+            AttributeValue::UnitRef(offset) => Some(self.unit.die(offset)),
+            AttributeValue::DebugInfoRef(offset) => units.die_at(offset.0),
+            _ => None,
+        }
+    }
+
+    /// This DIE, then each that it takes attributes from.
+    pub fn with_origins(self, units: &'u Units<'a>) -> impl Iterator<Item = (Self, Entry<'a>)> {
+        let read = |die: Self| Some((die, die.entry().ok()?));
+        let next = move |(die, entry): &(Self, Entry<'a>)| read(die.follow(units, origin(entry)?)?);
+        std::iter::successors(read(self), next).take(MAX_LINKS)
+    }
+
+    pub fn declaration(self, units: &'u Units<'a>) -> Declaration<'u, 'a> {
+        let mut found = Declaration {
+            root: self,
+            is_complete: false,
+            name: None,
+            linkage_name: None,
+            file: None,
+            line: None,
+            column: None,
+        };
+        for (die, entry) in self.with_origins(units) {
+            let string = |name: DwAt| {
+                let value = entry.attr_value(name)?;
+                die.unit.dwarf.attr_string(&die.unit.raw, value).ok()
+            };
+            found.root = die;
+            found.is_complete = origin(&entry).is_none();
+            found.name = found.name.or_else(|| string(gimli::DW_AT_name));
+            found.linkage_name = (found.linkage_name)
+                .or_else(|| string(gimli::DW_AT_linkage_name))
+                .or_else(|| string(gimli::DW_AT_MIPS_linkage_name));
+            let file = number(&entry, gimli::DW_AT_decl_file).map(|file| (die.unit, file));
+            found.file = found.file.or(file);
+            found.line = found.line.or(number(&entry, gimli::DW_AT_decl_line));
+            found.column = found.column.or(number(&entry, gimli::DW_AT_decl_column));
+        }
+        found
+    }
+
+    /// Where an inlined copy is called (§3.3.8.2).
+    pub fn call_position(self) -> Position {
+        let Ok(entry) = self.entry() else {
+            return Position::default();
+        };
+        Position {
+            file: number(&entry, gimli::DW_AT_call_file).and_then(|file| self.unit.path(file)),
+            line: number(&entry, gimli::DW_AT_call_line).unwrap_or(0),
+            column: number(&entry, gimli::DW_AT_call_column).unwrap_or(0),
+        }
+    }
+
+    /// Where execution of a scope with these ranges begins (§2.18).
+    pub fn entry_address(self, ranges: &[RangeEntry]) -> Option<u64> {
+        let address = match self.entry().ok()?.attr_value(gimli::DW_AT_entry_pc) {
+            None => ranges.iter().find_map(RangeEntry::code)?.start,
+            Some(value) => match value.udata_value() {
+                Some(offset) => ranges.first()?.begin.checked_add(offset)?,
+                None => self.unit.dwarf.attr_address(&self.unit.raw, value).ok()??,
+            },
+        };
+        (!self.unit.is_discarded(address)).then_some(address)
+    }
+}
+
+fn origin<'a>(entry: &Entry<'a>) -> Option<AttributeValue<Slice<'a>>> {
+    let origin = entry.attr_value(gimli::DW_AT_abstract_origin);
+    origin.or_else(|| entry.attr_value(gimli::DW_AT_specification))
+}
+
+fn number(entry: &Entry<'_>, name: DwAt) -> Option<u64> {
+    entry.attr(name)?.udata_value()
+}
+
+/// The names and source position of a function or parameter.
+pub struct Declaration<'u, 'a> {
+    /// The last DIE of the chain of origins, which all copies of one function share.
+    pub root: Die<'u, 'a>,
+    /// False where a link of that chain leads nowhere, or into another file.
+    pub is_complete: bool,
+    name: Option<Slice<'a>>,
+    linkage_name: Option<Slice<'a>>,
+    file: Option<(&'u Unit<'a>, u64)>,
+    line: Option<u64>,
+    column: Option<u64>,
+}
+
+impl Declaration<'_, '_> {
+    /// The demangled linkage name, which has the namespaces, else the plain name.
+    pub fn name(&self) -> Option<String> {
+        match self.linkage_name {
+            Some(name) => Some(demangle(&name.to_string_lossy())),
+            None => Some(self.name?.to_string_lossy().into_owned()),
+        }
+    }
+
+    pub fn position(&self) -> Position {
+        Position {
+            file: self.file.and_then(|(unit, file)| unit.path(file)),
+            line: self.line.unwrap_or(0),
+            column: self.column.unwrap_or(0),
+        }
+    }
+}
+
+pub(crate) fn demangle(name: &str) -> String {
+    // Without the prefix, a C function named `f` would demangle as the type `float`.
+    let is_mangled = name.starts_with("_Z") || name.starts_with("_R");
+    // Rust first, since its older scheme is also valid C++. `{:#}` drops the hash.
+    let demangled = || match rustc_demangle::try_demangle(name) {
+        Ok(rust) => Some(format!("{rust:#}")),
+        Err(_) => cpp_demangle::Symbol::new(name).ok()?.demangle().ok(),
+    };
+    is_mangled
+        .then(demangled)
+        .flatten()
+        .unwrap_or_else(|| name.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::demangle;
+
+    #[test]
+    fn demangles_only_mangled_names() {
+        assert_eq!(demangle("_ZN2ns1fEi"), "ns::f(int)");
+        assert_eq!(
+            demangle("_ZN4core3mem4swap17h0123456789abcdefE"),
+            "core::mem::swap"
+        );
+        assert_eq!(demangle("_RNvC7mycrate3foo"), "mycrate::foo");
+        for name in ["f", "i", "ZN1aE", "_Zork"] {
+            assert_eq!(demangle(name), name);
+        }
+    }
+}

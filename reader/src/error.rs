@@ -1,0 +1,78 @@
+//! Errors for callers, and the places where DWARF is damaged.
+
+use gimli::SectionId;
+
+/// Why a file could not be opened, or a question about it not answered.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// The causes of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The file could not be read.
+    Io,
+    /// The file is not ELF.
+    NotElf,
+    /// The file is ELF, but has no `.debug_info`.
+    NoDwarf,
+    /// The ELF structure, or the DWARF that the answer needs, does not decode.
+    Damaged,
+    /// The text names no address in this file, or more than one.
+    BadAddress,
+    /// Bundles at this address have no such slot.
+    OpIndexOutOfRange,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { kind, message }
+    }
+
+    pub(crate) fn damaged_elf(cause: impl std::fmt::Display) -> Self {
+        let message = format!("the ELF file is damaged or cut short: {cause}");
+        Self::new(ErrorKind::Damaged, message)
+    }
+
+    /// The cause, for programs. The error's text is for people, and may change.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+/// A place in a debug section that could not be read.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}+{offset:#x}: {message}", section.name())]
+pub struct Damage {
+    pub section: SectionId,
+    pub offset: usize,
+    pub message: String,
+    pub cause: Option<gimli::Error>,
+}
+
+impl Damage {
+    pub fn new(section: SectionId, offset: usize, what: &str, cause: gimli::Error) -> Self {
+        let why = match cause {
+            // gimli's own text for this one holds a pointer, which differs from run to run.
+            gimli::Error::UnexpectedEof(_) => "it runs past the end of its data".to_owned(),
+            _ => cause.to_string(),
+        };
+        Self {
+            section,
+            offset,
+            message: format!("{what} cannot be read: {why}"),
+            cause: Some(cause),
+        }
+    }
+}
+
+impl From<Damage> for Error {
+    fn from(damage: Damage) -> Self {
+        Self::new(ErrorKind::Damaged, format!("damaged DWARF at {damage}"))
+    }
+}

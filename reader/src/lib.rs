@@ -1,0 +1,59 @@
+//! Finds the chain of inlined calls of one operation in an ELF file with DWARF 2 to 5.
+//!
+//! An ordinary instruction is a bundle with one slot. A VLIW bundle has several, and op masks
+//! (`spec/op-masks.md` in the repository) say which inlined call owns each.
+//!
+//! ```no_run
+//! use opdwarf_reader::{DebugFile, Symbolizer};
+//!
+//! let file = DebugFile::open("a.out")?;
+//! let symbolizer = Symbolizer::new(&file);
+//! let address = symbolizer.parse_address("main+4")?;
+//! for frame in symbolizer.lookup(&address, 1)?.frames() {
+//!     println!("{frame}");
+//! }
+//! # Ok::<(), opdwarf_reader::Error>(())
+//! ```
+
+mod address;
+mod chain;
+mod coverage;
+mod die;
+mod error;
+mod file;
+mod intervals;
+mod layout;
+mod line_header;
+mod line_program;
+mod lines;
+mod masks;
+mod owners;
+mod ranges;
+mod relocate;
+mod scopes;
+mod site;
+mod symbolizer;
+mod symbols;
+mod units;
+
+pub use address::Address;
+pub use chain::{Chain, Doubt, Frame};
+pub use error::{Error, ErrorKind};
+pub use file::DebugFile;
+pub use symbolizer::Symbolizer;
+
+/// What `opdwarf-linter` shares with this crate. It is not part of the API, and changes freely.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::die::{Declaration, Die, Position};
+    pub use crate::error::Damage;
+    pub use crate::file::Slice;
+    pub use crate::layout::Layout;
+    pub use crate::line_header::LineHeader;
+    pub use crate::line_program::Row;
+    pub use crate::lines::{LineTable, Sequence};
+    pub use crate::masks::*;
+    pub use crate::ranges::RangeEntry;
+    pub use crate::scopes::{Parent, Scope, ScopeId, ScopeKind, Scopes};
+    pub use crate::units::{Unit, Units, VliwVersion};
+}

@@ -1,0 +1,115 @@
+//! A unit's rows, in sequences that can be searched by operation pointer.
+
+use std::ops::Range;
+
+use crate::error::Damage;
+use crate::intervals::Intervals;
+use crate::line_program::{Machine, Row, Step};
+use crate::units::Unit;
+
+/// Rows whose operation pointers never decrease. The last marks the end.
+#[derive(Clone, Copy)]
+pub struct Sequence<'t>(pub &'t [Row]);
+
+impl<'t> Sequence<'t> {
+    pub fn range(self) -> Range<u64> {
+        let last = self.0[self.0.len() - 1];
+        // An end past slot 0 leaves that bundle's first slots inside.
+        self.0[0].address..last.address.saturating_add((last.op_index > 0).into())
+    }
+
+    /// The last row at or before `(address, op_index)`.
+    pub fn row_at(self, address: u64, op_index: u8) -> Option<&'t Row> {
+        let wanted = (address, op_index);
+        let after = self
+            .0
+            .partition_point(|row| row.operation_pointer() <= wanted);
+        self.0[..after].last()
+    }
+
+    /// The rows whose addresses lie in `range`.
+    pub fn rows_in(self, range: Range<u64>) -> &'t [Row] {
+        let rows = &self.0[self.0.partition_point(|row| row.address < range.start)..];
+        &rows[..rows.partition_point(|row| row.address < range.end)]
+    }
+}
+
+pub struct LineTable {
+    rows: Vec<Row>,
+    sequences: Vec<Range<usize>>,
+    index: Intervals<usize>,
+    /// Each row whose operation pointer is below that of the row before it, with that row first.
+    pub steps_back: Vec<[Row; 2]>,
+    pub damage: Option<Damage>,
+}
+
+impl LineTable {
+    /// Keeps the rows that come before any damage.
+    pub fn parse(unit: &Unit<'_>) -> Self {
+        let mut table = Self {
+            rows: Vec::new(),
+            sequences: Vec::new(),
+            index: Intervals::new([]),
+            steps_back: Vec::new(),
+            damage: None,
+        };
+        if unit.owns_line_table() {
+            table.damage = table.read_rows(unit).err();
+        }
+        table.end_sequence();
+        table.index = Intervals::new(table.sequences().map(Sequence::range).zip(0..));
+        table
+    }
+
+    fn read_rows(&mut self, unit: &Unit<'_>) -> Result<(), Damage> {
+        let Some(header) = unit.line_header()? else {
+            return Ok(());
+        };
+        let mut machine = Machine::new(unit, header);
+        while let Some(step) = machine.next()? {
+            let Step::Row(row) = step else {
+                self.end_sequence();
+                continue;
+            };
+            if let Some(&last) = self.rows[self.open_start()..].last() {
+                if !unit.layout().are_comparable(last.address, row.address) {
+                    self.end_sequence();
+                } else if row.operation_pointer() < last.operation_pointer() {
+                    self.steps_back.push([last, row]);
+                    self.end_sequence();
+                }
+            }
+            self.rows.push(row);
+            if row.end_sequence {
+                self.end_sequence();
+            }
+        }
+        Ok(())
+    }
+
+    /// The first row that is in no sequence yet.
+    fn open_start(&self) -> usize {
+        self.sequences.last().map_or(0, |rows| rows.end)
+    }
+
+    fn end_sequence(&mut self) {
+        let rows = self.open_start()..self.rows.len();
+        if !rows.is_empty() {
+            self.sequences.push(rows);
+        }
+    }
+
+    pub fn sequences(&self) -> impl Iterator<Item = Sequence<'_>> {
+        (0..self.sequences.len()).map(|i| self.sequence(i))
+    }
+
+    fn sequence(&self, index: usize) -> Sequence<'_> {
+        Sequence(&self.rows[self.sequences[index].clone()])
+    }
+
+    /// More than one where the linker folded identical functions.
+    pub fn sequences_at(&self, address: u64) -> Vec<Sequence<'_>> {
+        let found = self.index.at(address);
+        found.into_iter().map(|i| self.sequence(i)).collect()
+    }
+}

@@ -1,0 +1,139 @@
+//! The op-mask attributes, and sets of slots (`spec/op-masks.md`).
+#![allow(non_upper_case_globals)]
+
+use std::fmt;
+use std::ops::{BitAnd, BitOr};
+
+use gimli::{AttributeValue, DwAt, Reader};
+
+use crate::file::Slice;
+
+pub const DW_AT_VLIW_op_masks: DwAt = DwAt(0x3c70);
+pub const DW_AT_VLIW_version: DwAt = DwAt(0x3c71);
+pub const DW_AT_VLIW_entry_op: DwAt = DwAt(0x3c72);
+
+/// Enough bytes for the 255 slots that a line table can declare.
+const MAX_WIDTH: u64 = 32;
+
+/// A set of a bundle's slots.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Slots([u128; 2]);
+
+impl Slots {
+    pub const ALL: Self = Self([u128::MAX; 2]);
+
+    /// Slots 0 to `count - 1`.
+    pub fn below(count: u8) -> Self {
+        let low_bits = |count: u8| !u128::MAX.unbounded_shl(count.into());
+        Self([low_bits(count), low_bits(count.saturating_sub(128))])
+    }
+
+    fn from_mask(mask: &[u8]) -> Self {
+        let mut halves = [0; 2];
+        for (i, &byte) in mask.iter().enumerate() {
+            halves[i / 16] |= u128::from(byte) << (i % 16 * 8);
+        }
+        Self(halves)
+    }
+
+    pub fn contains(self, slot: u8) -> bool {
+        self.0[usize::from(slot / 128)] >> (slot % 128) & 1 == 1
+    }
+
+    pub fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+
+    pub fn without(self, other: Self) -> Self {
+        Self([self.0[0] & !other.0[0], self.0[1] & !other.0[1]])
+    }
+}
+
+impl BitAnd for Slots {
+    type Output = Self;
+    fn bitand(self, other: Self) -> Self {
+        Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
+    }
+}
+
+impl BitOr for Slots {
+    type Output = Self;
+    fn bitor(self, other: Self) -> Self {
+        Self([self.0[0] | other.0[0], self.0[1] | other.0[1]])
+    }
+}
+
+/// `slot 1`, `slots 0, 2-3` or `no slot`.
+impl fmt::Display for Slots {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slots: Vec<u8> = (0..=u8::MAX).filter(|&slot| self.contains(slot)).collect();
+        let runs: Vec<String> = slots
+            .chunk_by(|a, b| a + 1 == *b)
+            .map(|run| match run {
+                [first, .., last] => format!("{first}-{last}"),
+                _ => run[0].to_string(),
+            })
+            .collect();
+        match slots.len() {
+            0 => f.write_str("no slot"),
+            1 => write!(f, "slot {}", runs[0]),
+            _ => write!(f, "slots {}", runs.join(", ")),
+        }
+    }
+}
+
+/// What a DIE's `DW_AT_VLIW_op_masks` amounts to.
+#[derive(Clone, Copy, Debug)]
+pub enum Masks<'a> {
+    /// No attribute, which means all slots (rule 3).
+    Absent,
+    /// One mask for each range entry (rule 2).
+    Valid {
+        width: u8,
+        bytes: &'a [u8],
+    },
+    /// The number of masks differs from the number of entries (rule 9).
+    Stale {
+        masks: usize,
+    },
+    Malformed(Malformed),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Malformed {
+    NotABlock,
+    NoWidth,
+    Width(u64),
+    PartialMask { width: u8, left_over: u8 },
+}
+
+impl<'a> Masks<'a> {
+    pub fn parse(value: AttributeValue<Slice<'a>>, entries: usize) -> Self {
+        let AttributeValue::Block(mut block) = value else {
+            return Self::Malformed(Malformed::NotABlock);
+        };
+        let width = match block.read_uleb128() {
+            Ok(width @ 1..=MAX_WIDTH) => width as u8,
+            Ok(width) => return Self::Malformed(Malformed::Width(width)),
+            Err(_) => return Self::Malformed(Malformed::NoWidth),
+        };
+        let bytes = block.slice();
+        let masks = bytes.len() / usize::from(width);
+        match (bytes.len() % usize::from(width)) as u8 {
+            0 if masks == entries => Self::Valid { width, bytes },
+            0 => Self::Stale { masks },
+            left_over => Self::Malformed(Malformed::PartialMask { width, left_over }),
+        }
+    }
+
+    /// The mask of one range entry, unless the attribute cannot be trusted.
+    pub fn get(self, entry: usize) -> Option<Slots> {
+        match self {
+            Self::Absent => Some(Slots::ALL),
+            Self::Valid { width, bytes } => {
+                bytes.chunks(width.into()).nth(entry).map(Slots::from_mask)
+            }
+            Self::Stale { .. } | Self::Malformed(_) => None,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! A unit's subprograms, inlined copies and lexical blocks, read in one pass over its DIEs.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use gimli::{Abbreviation, DwTag, RangeListsOffset, SectionId, UnitOffset};
+
+use crate::error::Damage;
+use crate::file::Slice;
+use crate::masks::{DW_AT_VLIW_op_masks, Masks};
+use crate::ranges::{Extent, RangeEntry};
+use crate::units::Unit;
+
+/// A scope's place in DIE order, so an ancestor's is always lower.
+pub type ScopeId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    Subprogram,
+    Inlined,
+    Block,
+}
+
+#[derive(Debug)]
+pub struct Scope<'a> {
+    pub offset: UnitOffset,
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// The nearest subprogram or inlined copy around this scope. A subprogram has none.
+    pub caller: Option<ScopeId>,
+    /// The ancestor whose slots this scope takes: its parent in the sense of rule 3.
+    pub holder: Option<ScopeId>,
+    /// It has ranges, and takes part in ownership. Otherwise it is looked through.
+    pub takes_slots: bool,
+    /// Its function is one that the linker dropped.
+    pub discarded: bool,
+    pub masks: Masks<'a>,
+    /// DIEs that share a range list share these too.
+    pub(crate) entries: Range<usize>,
+}
+
+/// What lies around a DIE.
+#[derive(Clone, Copy, Debug)]
+pub struct Parent {
+    pub tag: DwTag,
+    /// The innermost scope.
+    pub scope: Option<ScopeId>,
+}
+
+#[derive(Default)]
+pub struct Scopes<'a> {
+    pub list: Vec<Scope<'a>>,
+    pub(crate) entries: Vec<RangeEntry>,
+    pub damage: Vec<Damage>,
+}
+
+impl<'a> Scopes<'a> {
+    /// Calls `visit` for every DIE below the root, so that the linter needs no second pass.
+    /// Keeps the scopes that come before any damage.
+    pub fn parse(unit: &Unit<'a>, visit: impl FnMut(&Abbreviation, UnitOffset, Parent)) -> Self {
+        let mut scopes = Self::default();
+        let mut offset = unit.raw.root_offset();
+        if let Err(error) = scopes.walk(unit, &mut offset, visit) {
+            let offset = unit.die(offset).section_offset();
+            let damage = Damage::new(SectionId::DebugInfo, offset, "the DIE", error);
+            scopes.damage.push(damage);
+        }
+        scopes
+    }
+
+    pub fn entries(&self, id: ScopeId) -> &[RangeEntry] {
+        &self.entries[self.list[id].entries.clone()]
+    }
+
+    /// The subprogram or inlined copy that a scope is, or lies in.
+    pub fn function(&self, id: ScopeId) -> Option<ScopeId> {
+        match self.list[id].kind {
+            ScopeKind::Block => self.list[id].caller,
+            ScopeKind::Subprogram | ScopeKind::Inlined => Some(id),
+        }
+    }
+
+    /// The scope's function, then each one that it is inlined into.
+    pub fn calls(&self, id: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(self.function(id), |&id| self.list[id].caller)
+    }
+
+    fn walk(
+        &mut self,
+        unit: &Unit<'a>,
+        offset: &mut UnitOffset,
+        mut visit: impl FnMut(&Abbreviation, UnitOffset, Parent),
+    ) -> gimli::Result<()> {
+        let mut dies = unit.raw.entries_raw(None)?;
+        let mut open: Vec<Parent> = Vec::new();
+        let mut attributes = Vec::new();
+        let mut lists = HashMap::new();
+        while !dies.is_empty() {
+            *offset = dies.next_offset();
+            let Some(abbreviation) = dies.read_abbreviation()? else {
+                open.pop();
+                continue;
+            };
+            let tag = abbreviation.tag();
+            let kind = match tag {
+                gimli::DW_TAG_subprogram => Some(ScopeKind::Subprogram),
+                gimli::DW_TAG_inlined_subroutine => Some(ScopeKind::Inlined),
+                gimli::DW_TAG_lexical_block => Some(ScopeKind::Block),
+                _ => None,
+            };
+            let mut scope = open.last().and_then(|parent| parent.scope);
+            if let Some(kind) = kind {
+                dies.read_attributes(abbreviation.attributes(), &mut attributes)?;
+                let entries = self.read_entries(unit, &attributes, &mut lists);
+                let entries = entries.unwrap_or_else(|error| {
+                    let offset = unit.die(*offset).section_offset();
+                    let what = "the DIE's address ranges";
+                    self.damage
+                        .push(Damage::new(SectionId::DebugInfo, offset, what, error));
+                    Some(0..0)
+                });
+                self.add(unit, *offset, kind, scope, entries, &attributes);
+                scope = Some(self.list.len() - 1);
+            } else {
+                dies.skip_attributes(abbreviation.attributes())?;
+            }
+            if let Some(&parent) = open.last() {
+                visit(abbreviation, *offset, parent);
+            }
+            if abbreviation.has_children() {
+                open.push(Parent { tag, scope });
+            }
+        }
+        Ok(())
+    }
+
+    fn read_entries(
+        &mut self,
+        unit: &Unit<'a>,
+        attributes: &[gimli::Attribute<Slice<'a>>],
+        lists: &mut HashMap<RangeListsOffset, gimli::Result<Range<usize>>>,
+    ) -> gimli::Result<Option<Range<usize>>> {
+        let Some(extent) = Extent::of(unit, attributes)? else {
+            return Ok(None);
+        };
+        let mut read = || {
+            let start = self.entries.len();
+            extent.read(unit, &mut self.entries)?;
+            Ok(start..self.entries.len())
+        };
+        match extent {
+            Extent::Pair(_) => read(),
+            Extent::List(offset) => lists.entry(offset).or_insert_with(read).clone(),
+        }
+        .map(Some)
+    }
+
+    fn add(
+        &mut self,
+        unit: &Unit<'a>,
+        offset: UnitOffset,
+        kind: ScopeKind,
+        parent: Option<ScopeId>,
+        entries: Option<Range<usize>>,
+        attributes: &[gimli::Attribute<Slice<'a>>],
+    ) {
+        // Without masks a block cannot change a chain, and compilers' blocks can be too small.
+        let takes_slots = entries.is_some() && (kind != ScopeKind::Block || unit.has_op_masks());
+        let entries = entries.unwrap_or_default();
+        let masks = attributes
+            .iter()
+            .find(|attribute| attribute.name() == DW_AT_VLIW_op_masks)
+            .filter(|_| unit.has_op_masks() && kind != ScopeKind::Subprogram)
+            .map_or(Masks::Absent, |masks| {
+                Masks::parse(masks.raw_value(), entries.len())
+            });
+        // A nested subprogram owns all its own slots (rule 3).
+        let outer = parent.filter(|_| kind != ScopeKind::Subprogram);
+        let own = &self.entries[entries.clone()];
+        let scope = Scope {
+            offset,
+            kind,
+            parent,
+            caller: outer.and_then(|id| self.function(id)),
+            holder: outer.and_then(|id| match &self.list[id] {
+                outer if outer.takes_slots => Some(id),
+                outer => outer.holder,
+            }),
+            takes_slots,
+            discarded: match outer {
+                Some(id) => self.list[id].discarded,
+                None => !own.is_empty() && own.iter().all(|entry| entry.discarded),
+            },
+            masks,
+            entries,
+        };
+        self.list.push(scope);
+    }
+}

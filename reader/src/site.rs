@@ -1,0 +1,230 @@
+//! Joins one unit's rows and scopes at one address into chains (`spec/op-masks.md`, "Lookup").
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::chain::{Doubt, Frame};
+use crate::die::{Die, Position};
+use crate::error::Damage;
+use crate::line_header::LineHeader;
+use crate::lines::{LineTable, Sequence};
+use crate::owners::{Covering, Owners};
+use crate::ranges::RangeEntry;
+use crate::scopes::{ScopeId, Scopes};
+use crate::units::{Unit, Units, VliwVersion};
+
+pub(crate) struct Tables<'a> {
+    owners: Owners<'a>,
+    lines: LineTable,
+}
+
+impl<'a> Tables<'a> {
+    pub fn parse(unit: &Unit<'a>) -> Self {
+        Self {
+            owners: Owners::new(Scopes::parse(unit, |_, _, _| {})),
+            lines: LineTable::parse(unit),
+        }
+    }
+}
+
+pub(crate) struct Site<'s, 'a> {
+    unit: &'s Unit<'a>,
+    tables: &'s Tables<'a>,
+    pub pc: u64,
+    covering: Covering,
+    sequences: Vec<Sequence<'s>>,
+}
+
+impl<'s, 'a> Site<'s, 'a> {
+    pub fn new(unit: &'s Unit<'a>, tables: &'s Tables<'a>, pc: u64) -> Self {
+        Self {
+            unit,
+            tables,
+            pc,
+            covering: tables.owners.covering(pc),
+            sequences: tables.lines.sequences_at(pc),
+        }
+    }
+
+    pub fn has_scopes(&self) -> bool {
+        !self.covering.is_empty()
+    }
+
+    pub fn has_rows(&self) -> bool {
+        !self.sequences.is_empty()
+    }
+
+    /// Every chain that the DWARF allows for this slot, and the reasons to doubt the first.
+    pub fn candidates(
+        &self,
+        units: &Units<'a>,
+        slot: u8,
+        symbol_at: impl Fn(u64) -> Option<String>,
+    ) -> (Vec<Vec<Frame>>, Vec<Doubt>) {
+        let claims = self.tables.owners.claims(&self.covering, slot);
+        let mut candidates = Vec::new();
+        let mut unclaimed = vec![true; self.sequences.len()];
+        for &id in &claims.innermost {
+            let position = self.sequence_of(units, id).map(|index| {
+                unclaimed[index] = false;
+                self.position(index, slot)
+            });
+            candidates.push(self.frames(units, id, position.unwrap_or_default()));
+        }
+        for index in (0..unclaimed.len()).filter(|&index| unclaimed[index]) {
+            let position = self.position(index, slot);
+            if candidates
+                .first()
+                .is_none_or(|frames| frames[0].position != position)
+            {
+                candidates.push(vec![Frame {
+                    function: None,
+                    position,
+                }]);
+            }
+        }
+        if let Some(outermost) = candidates.first_mut().and_then(|frames| frames.last_mut()) {
+            outermost.function = outermost.function.take().or_else(|| symbol_at(self.pc));
+        }
+        if candidates.len() > 1 {
+            let mut seen = HashSet::new();
+            candidates.retain(|frames| seen.insert(frames.clone()));
+        }
+
+        let stale = claims
+            .stale
+            .iter()
+            .map(|&id| self.die(id).section_offset() as u64);
+        let mut doubts: Vec<Doubt> = stale.map(|offset| Doubt::StaleMasks { offset }).collect();
+        if candidates.len() > 1 {
+            doubts.push(Doubt::Ambiguous);
+        }
+        doubts.extend(self.unread(units).map(|cause| Doubt::Unread { cause }));
+        (candidates, doubts)
+    }
+
+    /// Never empty: a block outside any function still has its line.
+    fn frames(&self, units: &Units<'a>, innermost: ScopeId, position: Position) -> Vec<Frame> {
+        let mut frames = vec![Frame {
+            function: None,
+            position,
+        }];
+        for (depth, id) in self.scopes().calls(innermost).enumerate() {
+            frames[depth].function = self.die(id).declaration(units).name();
+            if self.scopes().list[id].caller.is_some() {
+                let position = self.die(id).call_position();
+                frames.push(Frame {
+                    function: None,
+                    position,
+                });
+            }
+        }
+        frames
+    }
+
+    fn die(&self, id: ScopeId) -> Die<'s, 'a> {
+        self.unit.die(self.scopes().list[id].offset)
+    }
+
+    fn scopes(&self) -> &'s Scopes<'a> {
+        &self.tables.owners.scopes
+    }
+
+    fn header(&self) -> Option<&'s LineHeader<'a>> {
+        self.unit.line_header().ok().flatten()
+    }
+
+    pub fn slots(&self) -> u8 {
+        self.header().map_or(1, LineHeader::slots)
+    }
+
+    pub fn is_ia64(&self) -> bool {
+        self.header().is_some_and(|header| header.slot_in_address)
+    }
+
+    pub fn damage(&self) -> Option<&'s Damage> {
+        self.scopes()
+            .damage
+            .first()
+            .or(self.tables.lines.damage.as_ref())
+    }
+
+    fn unread(&self, units: &Units<'_>) -> Option<String> {
+        if let Some(damage) = units.unapplied_relocation().or(self.damage()) {
+            Some(damage.to_string())
+        } else if let VliwVersion::Unknown(_) = self.unit.vliw_version {
+            Some("the unit's DW_AT_VLIW_version is not 1, so its masks are not read".to_owned())
+        } else {
+            let name = self.unit.dwo_name.as_ref()?;
+            Some(format!(
+                "inlined calls are in the split file `{name}`, which is not read"
+            ))
+        }
+    }
+
+    /// The range of a scope that holds the address.
+    fn range_of(&self, id: ScopeId) -> Option<Range<u64>> {
+        let mut ranges = self
+            .scopes()
+            .entries(id)
+            .iter()
+            .filter_map(RangeEntry::code);
+        ranges.find(|range| range.contains(&self.pc))
+    }
+
+    /// Drops leftovers where something real remains, and says whether something does.
+    pub fn drop_leftovers(&mut self, is_leftover: impl Fn(Range<u64>) -> bool) -> bool {
+        let functions = self
+            .covering
+            .keys()
+            .filter(|&&id| self.scopes().list[id].holder.is_none());
+        let (leftovers, real): (Vec<ScopeId>, Vec<ScopeId>) =
+            functions.partition(|&&id| self.range_of(id).is_some_and(&is_leftover));
+        let has_real_rows = self.sequences.iter().any(|rows| !is_leftover(rows.range()));
+        if has_real_rows {
+            self.sequences.retain(|rows| !is_leftover(rows.range()));
+        }
+        if !real.is_empty() {
+            for id in leftovers {
+                self.covering.remove(&id);
+            }
+        }
+        has_real_rows || !real.is_empty()
+    }
+
+    /// Which of the sequences is this scope's. Folded functions each keep theirs, and nothing
+    /// links the two, so take the one that starts nearest to the function's declaration.
+    fn sequence_of(&self, units: &Units<'a>, id: ScopeId) -> Option<usize> {
+        let function = self
+            .scopes()
+            .calls(id)
+            .last()
+            .filter(|_| self.sequences.len() > 1);
+        let Some(function) = function else {
+            return self.has_rows().then_some(0);
+        };
+        let declared = self.die(function).declaration(units).position();
+        let start = self.range_of(function).map_or(self.pc, |range| range.start);
+        (0..self.sequences.len()).min_by_key(|&index| {
+            let row = self.sequences[index].rows_in(start..u64::MAX).first();
+            let row = row.filter(|row| self.unit.path(row.file.into()) == declared.file);
+            row.and_then(|row| u64::from(row.line).checked_sub(declared.line))
+                .unwrap_or(u64::MAX)
+        })
+    }
+
+    fn position(&self, sequence: usize, slot: u8) -> Position {
+        let rows = self.sequences[sequence];
+        // Rule 7 makes the last row before the address the start of its bundle.
+        let bundle = rows
+            .row_at(self.pc, u8::MAX)
+            .filter(|_| self.unit.has_op_masks());
+        let row = rows.row_at(bundle.map_or(self.pc, |row| row.address), slot);
+        row.filter(|row| !row.end_sequence)
+            .map_or_else(Position::default, |row| Position {
+                file: self.unit.path(row.file.into()),
+                line: row.line.into(),
+                column: row.column.into(),
+            })
+    }
+}

@@ -1,0 +1,179 @@
+//! Looks up (pc, op): finds the unit that describes the address, and asks it.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::address::{self, Address};
+use crate::chain::Chain;
+use crate::coverage;
+use crate::die::demangle;
+use crate::error::{Damage, Error, ErrorKind};
+use crate::file::DebugFile;
+use crate::intervals::Intervals;
+use crate::line_header::LineHeader;
+use crate::site::{Site, Tables};
+use crate::symbols::Symbols;
+use crate::units::Units;
+
+/// Answers lookups in one file. It parses a unit when first asked about it, and threads can share it.
+pub struct Symbolizer<'a> {
+    units: Units<'a>,
+    by_aranges: Intervals<usize>,
+    by_units: OnceLock<(Intervals<usize>, Option<Damage>)>,
+    tables: Vec<OnceLock<Box<Tables<'a>>>>,
+    symbols: OnceLock<Symbols<'a>>,
+}
+
+impl std::fmt::Debug for Symbolizer<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Symbolizer").finish_non_exhaustive()
+    }
+}
+
+impl<'a> Symbolizer<'a> {
+    /// Indexes the file's units.
+    pub fn new(file: &'a DebugFile) -> Self {
+        let units = Units::new(file);
+        Self {
+            by_aranges: coverage::from_aranges(&units),
+            by_units: OnceLock::new(),
+            tables: (0..units.count()).map(|_| OnceLock::new()).collect(),
+            symbols: OnceLock::new(),
+            units,
+        }
+    }
+
+    /// A number as an address. In a relocatable file it is an offset in `.text` or, where that is
+    /// empty, in the one code section that is large enough.
+    pub fn address(&self, value: u64) -> Result<Address<'a>, Error> {
+        Address::from_number(self.units.layout(), value)
+    }
+
+    /// Reads `0x1000`, `1000`, `symbol`, `symbol+45`, `symbol+0x2d/0x5c [module]` or `.text+0x4dd`.
+    pub fn parse_address(&self, text: &str) -> Result<Address<'a>, Error> {
+        address::parse(text, self.units.layout(), || self.symbols())
+    }
+
+    /// The chain of one operation. The address may lie anywhere in the bundle.
+    pub fn lookup(&self, address: &Address<'a>, op_index: u8) -> Result<Chain<'a>, Error> {
+        let Some(site) = self.site(address.placed())? else {
+            return Ok(uncovered(address, op_index));
+        };
+        let slots = site.slots();
+        if op_index >= slots {
+            let limit = match site.is_ia64() {
+                true => "an IA-64 bundle has 3 slots".to_owned(),
+                false => format!("the line table's maximum_operations_per_instruction is {slots}"),
+            };
+            let message = format!("op index {op_index} is out of range at {address}: {limit}");
+            return Err(Error::new(ErrorKind::OpIndexOutOfRange, message));
+        }
+        if !site.is_ia64() {
+            return Ok(self.chain(&site, address, op_index));
+        }
+        // (pc, op) means pc + op, which must not reach the next bundle.
+        let last = site.pc | (LineHeader::IA64_BUNDLE_SIZE - 1);
+        Ok(
+            match self.site(Some(last.min(site.pc.saturating_add(op_index.into()))))? {
+                Some(site) => self.chain(&site, address, op_index),
+                None => uncovered(address, op_index),
+            },
+        )
+    }
+
+    /// The chain of every slot of the bundle, in order. Ordinary machines have one slot, and so
+    /// has an address that nothing covers.
+    pub fn lookup_bundle(&self, address: &Address<'a>) -> Result<Vec<Chain<'a>>, Error> {
+        let Some(site) = self.site(address.placed())? else {
+            return Ok(vec![uncovered(address, 0)]);
+        };
+        let slots = 0..site.slots();
+        if site.is_ia64() {
+            let bundle = address.aligned(LineHeader::IA64_BUNDLE_SIZE);
+            return slots.map(|slot| self.lookup(&bundle, slot)).collect();
+        }
+        Ok(slots.map(|slot| self.chain(&site, address, slot)).collect())
+    }
+
+    fn symbols(&self) -> &Symbols<'a> {
+        self.symbols.get_or_init(|| Symbols::new(self.units.file))
+    }
+
+    /// The first unit that describes `pc`. Others can only be duplicates that the linker dropped.
+    fn site(&self, pc: Option<u64>) -> Result<Option<Site<'_, 'a>>, Damage> {
+        let Some(pc) = pc else {
+            return Ok(None);
+        };
+        let mut damage = self.units.unapplied_relocation().cloned();
+        if let Some(site) = self.best_site(&self.by_aranges, pc, &mut damage) {
+            return Ok(Some(site));
+        }
+        let (index, unread) = self
+            .by_units
+            .get_or_init(|| coverage::from_units(&self.units));
+        if let Some(site) = self.best_site(index, pc, &mut damage) {
+            return Ok(Some(site));
+        }
+        // What could not be read may have covered the address.
+        damage.or(unread.clone()).map_or(Ok(None), Err)
+    }
+
+    fn best_site(
+        &self,
+        index: &Intervals<usize>,
+        pc: u64,
+        damage: &mut Option<Damage>,
+    ) -> Option<Site<'_, 'a>> {
+        let mut best: Option<(u8, Site<'_, 'a>)> = None;
+        for index in index.at(pc) {
+            let unit = match self.units.get(index) {
+                Ok(unit) => unit,
+                Err(error) => {
+                    damage.get_or_insert(error);
+                    continue;
+                }
+            };
+            let tables = self.tables[index].get_or_init(|| Box::new(Tables::parse(unit)));
+            let mut site = Site::new(unit, tables, pc);
+            if !site.has_scopes() && !site.has_rows() {
+                *damage = damage.take().or(site.damage().cloned());
+                continue;
+            }
+            let is_real = site.drop_leftovers(|range| self.is_leftover(range));
+            let rank = u8::from(is_real) * 2 + u8::from(site.has_scopes());
+            if rank == 3 {
+                return Some(site);
+            }
+            if best.as_ref().is_none_or(|(best, _)| rank > *best) {
+                best = Some((rank, site));
+            }
+        }
+        best.map(|(_, site)| site)
+    }
+
+    /// Where address 0 is code, what the linker dropped lies over it. Only real code ends with a symbol.
+    fn is_leftover(&self, range: Range<u64>) -> bool {
+        range.start == 0 && !self.symbols().one_ends_at(range.end)
+    }
+
+    fn chain(&self, site: &Site<'_, 'a>, address: &Address<'a>, op_index: u8) -> Chain<'a> {
+        let symbol = |pc: u64| self.symbols().at(pc).map(|symbol| demangle(symbol.name));
+        let slot = if site.is_ia64() { 0 } else { op_index };
+        let (candidates, doubts) = site.candidates(&self.units, slot, symbol);
+        Chain {
+            address: address.clone(),
+            op_index,
+            candidates,
+            doubts,
+        }
+    }
+}
+
+fn uncovered<'a>(address: &Address<'a>, op_index: u8) -> Chain<'a> {
+    Chain {
+        address: address.clone(),
+        op_index,
+        candidates: Vec::new(),
+        doubts: Vec::new(),
+    }
+}

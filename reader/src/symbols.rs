@@ -1,0 +1,152 @@
+//! The symbol table, for addresses given by name and for code that no DIE names.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind, elf};
+
+use crate::file::DebugFile;
+use crate::layout::Section;
+use crate::relocate::Relocator;
+
+pub(crate) struct Symbol<'a> {
+    pub name: &'a str,
+    pub address: u64,
+    pub size: u64,
+    pub section: &'a Section,
+}
+
+pub(crate) struct Symbols<'a> {
+    /// By address, and the largest last among aliases.
+    sorted: Vec<Symbol<'a>>,
+    by_name: OnceLock<Vec<usize>>,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(file: &'a DebugFile) -> Self {
+        let mut sorted = Vec::new();
+        if let Ok(elf) = object::File::parse(file.bytes()) {
+            let descriptors = function_descriptors(file, &elf);
+            for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+                sorted.extend(read_symbol(file, &symbol, &descriptors));
+            }
+        }
+        sorted.sort_by_key(|symbol| (symbol.address, symbol.size));
+        Self {
+            sorted,
+            by_name: OnceLock::new(),
+        }
+    }
+
+    /// The symbols of this name, one for each address.
+    pub fn named(&self, name: &str) -> Vec<&Symbol<'a>> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut indexes: Vec<usize> = (0..self.sorted.len()).collect();
+            indexes.sort_unstable_by_key(|&i| (self.sorted[i].name, i));
+            indexes
+        });
+        let first = by_name.partition_point(|&i| self.sorted[i].name < name);
+        let symbols = by_name[first..].iter().map(|&i| &self.sorted[i]);
+        let mut found: Vec<_> = symbols.take_while(|symbol| symbol.name == name).collect();
+        found.dedup_by_key(|symbol| symbol.address);
+        found
+    }
+
+    fn count_up_to(&self, address: u64) -> usize {
+        self.sorted
+            .partition_point(|symbol| symbol.address <= address)
+    }
+
+    /// The nearest symbol at or before `address`, unless its size or its section ends sooner.
+    pub fn at(&self, address: u64) -> Option<&Symbol<'a>> {
+        let symbol = self.sorted[..self.count_up_to(address)].last()?;
+        let is_inside = symbol.size == 0 || address - symbol.address < symbol.size;
+        (is_inside && address < symbol.section.end()).then_some(symbol)
+    }
+
+    /// Whether a symbol with a size ends exactly at `address`.
+    pub fn one_ends_at(&self, address: u64) -> bool {
+        let symbol = address.checked_sub(1).and_then(|last| self.at(last));
+        symbol.is_some_and(|symbol| symbol.size == address - symbol.address)
+    }
+
+    /// The size that a kernel prints, which is the distance to the next symbol.
+    pub fn kallsyms_size(&self, symbol: &Symbol<'_>) -> u64 {
+        let next = self.sorted.get(self.count_up_to(symbol.address));
+        let end = next
+            .map_or(u64::MAX, |next| next.address)
+            .min(symbol.section.end());
+        end.saturating_sub(symbol.address)
+    }
+}
+
+fn read_symbol<'a>(
+    file: &'a DebugFile,
+    symbol: &object::Symbol<'a, '_>,
+    descriptors: &HashMap<u64, u64>,
+) -> Option<Symbol<'a>> {
+    if matches!(
+        symbol.kind(),
+        SymbolKind::Section | SymbolKind::File | SymbolKind::Tls
+    ) {
+        return None;
+    }
+    let versioned = symbol.name().ok()?;
+    let name = versioned
+        .split_once('@')
+        .map_or(versioned, |(name, _)| name);
+    // Mapping symbols (`$x`) and assemblers' temporary labels name nothing.
+    let is_marker = symbol.size() == 0 && (name.starts_with('$') || name.starts_with(".L"));
+    if name.is_empty() || is_marker {
+        return None;
+    }
+    let mut section = file.layout.section(symbol.section_index()?)?;
+    let mut address = symbol.address();
+    if file.layout.is_relocatable {
+        address = address.checked_add(section.address)?;
+    }
+    if symbol.kind() == SymbolKind::Text {
+        if file.machine == elf::EM_ARM {
+            address &= !1; // The low bit says Thumb.
+        } else if let Some(&code) = descriptors.get(&address) {
+            (address, section) = (code, file.layout.code_at(code)?);
+        }
+    }
+    Some(Symbol {
+        name,
+        address,
+        size: symbol.size(),
+        section,
+    })
+}
+
+/// The words of `.opd` by address. In 64-bit PowerPC's first ABI, a function's symbol names a
+/// descriptor there, whose first word is the address of the code.
+fn function_descriptors(file: &DebugFile, elf: &object::File<'_>) -> HashMap<u64, u64> {
+    let read = || {
+        let section = elf.section_by_name(".opd")?;
+        let start = file.layout.section(section.index())?.address;
+        let mut bytes = section.data().ok()?.to_vec();
+        let relocator = Relocator {
+            elf,
+            machine: file.machine,
+            layout: &file.layout,
+            debug_starts: &HashMap::new(),
+        };
+        if file.layout.is_relocatable {
+            // It cannot apply those for the TOC pointers, which are not needed.
+            relocator.apply(&section, &mut bytes);
+        }
+        let words = bytes.chunks_exact(8).zip((start..u64::MAX).step_by(8));
+        let word = |bytes: &[u8]| gimli::Endianity::read_u64(file.endian, bytes);
+        Some(
+            words
+                .map(|(bytes, address)| (address, word(bytes)))
+                .collect(),
+        )
+    };
+    (file.machine == elf::EM_PPC64)
+        .then(read)
+        .flatten()
+        .unwrap_or_default()
+}
