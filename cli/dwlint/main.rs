@@ -30,7 +30,7 @@ struct Args {
     /// In text, show this many findings of each rule in full; 0 shows all
     #[arg(long, value_name = "N", default_value_t = 3)]
     limit: usize,
-    /// Report only the findings in this function
+    /// Report only the findings in this function, and all of them
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
     /// Say what a rule finds and why it matters
@@ -92,11 +92,8 @@ fn check(out: &mut impl Write, path: &Path, args: &Args, status: &mut Status) ->
             .iter()
             .try_for_each(|finding| json::write(out, &name, finding)),
         Format::Text => {
-            let limit = if args.limit == 0 {
-                usize::MAX
-            } else {
-                args.limit
-            };
+            let shows_all = args.limit == 0 || args.function.is_some();
+            let limit = if shows_all { usize::MAX } else { args.limit };
             text::write(out, &name, &linter, &mut findings, limit)?;
             out.flush()?;
             complain(format_args!("{name}: {}", text::summary(&findings)));

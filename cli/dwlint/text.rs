@@ -99,13 +99,16 @@ fn write_finding(
     )
 }
 
-/// `a.c:3:1, in f (a.out, .debug_info+0x2b)`
+/// `a.c:3:1, function f (a.out, .debug_info+0x2b)`
 fn place(file: &str, finding: &Finding) -> String {
     let source = finding.source.as_ref().map(|source| match source.column {
         0 => format!("{}:{}", source.file, source.line),
         column => format!("{}:{}:{column}", source.file, source.line),
     });
-    let function = finding.function.as_ref().map(|name| format!("in {name}"));
+    let function = finding
+        .function
+        .as_ref()
+        .map(|name| format!("function {name}"));
     let known: Vec<String> = source.into_iter().chain(function).collect();
     let in_file = format!("{file}, {}+{:#x}", finding.section, finding.offset);
     if known.is_empty() {

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use gimli::{DwAt, UnitOffset};
 use opdwarf_reader::internal::{
     DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineHeader,
-    LineTable, Parent, Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
+    LineTable, Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
 use crate::Options;
@@ -28,8 +28,9 @@ pub struct Context<'u, 'a> {
     pub scopes: Scopes<'a>,
     pub lines: LineTable,
     pub parameters: Parameters,
-    /// The DIEs below the root that have an attribute of the extension. Only in VLIW units.
-    pub with_vliw_attributes: Vec<(UnitOffset, Parent)>,
+    /// The DIEs below the root that have an attribute of the extension, each with the scope that
+    /// it is or lies in. Only in VLIW units.
+    pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
     /// The line table's `maximum_operations_per_instruction`, unless that is unreadable.
     pub max_ops: Option<u8>,
     ownership: OnceCell<Ownership>,
@@ -54,16 +55,23 @@ impl<'u, 'a> Context<'u, 'a> {
                     .iter()
                     .any(|spec| ours.contains(&spec.name()))
             {
-                with_vliw_attributes.push((offset, parent));
+                with_vliw_attributes.push((offset, parent.scope));
             }
         });
+        for (offset, scope) in &mut with_vliw_attributes {
+            *scope = scopes
+                .list
+                .binary_search_by_key(offset, |scope| scope.offset)
+                .ok()
+                .or(*scope);
+        }
         Self {
             units,
             unit,
             options,
             parameters: Parameters::new(&scopes, parameters),
+            lines: LineTable::parse(unit, &scopes),
             scopes,
-            lines: LineTable::parse(unit),
             with_vliw_attributes,
             max_ops,
             ownership: OnceCell::new(),

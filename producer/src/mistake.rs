@@ -230,6 +230,7 @@ fn boundary(text: &str, index: usize) -> usize {
 fn printable(text: &str) -> String {
     let shown = |c: char| match c {
         '\\' | '\'' | '"' => c.to_string(),
+        '\t' => " ".to_owned(),
         _ => c.escape_debug().to_string(),
     };
     text.chars().map(shown).collect()

@@ -59,7 +59,8 @@ fn unit_ranges(unit: &Unit<'_>) -> (Vec<Range<u64>>, Option<Damage>) {
         return (Vec::new(), None);
     }
     // A unit need not state its ranges (§3.1.1), and in DWARF 2 often cannot.
-    let (scopes, lines) = (Scopes::parse(unit, |_, _, _| {}), LineTable::parse(unit));
+    let scopes = Scopes::parse(unit, |_, _, _| {});
+    let lines = LineTable::parse(unit, &scopes);
     let mut ranges: Vec<Range<u64>> = code(&scopes.entries);
     ranges.extend(lines.sequences().map(Sequence::range));
     (ranges, scopes.damage.into_iter().next().or(lines.damage))

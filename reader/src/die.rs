@@ -55,7 +55,7 @@ impl<'u, 'a> Die<'u, 'a> {
     pub fn declaration(self, units: &'u Units<'a>) -> Declaration<'u, 'a> {
         let mut found = Declaration {
             root: self,
-            is_complete: false,
+
             name: None,
             linkage_name: None,
             file: None,
@@ -68,7 +68,7 @@ impl<'u, 'a> Die<'u, 'a> {
                 die.unit.dwarf.attr_string(&die.unit.raw, value).ok()
             };
             found.root = die;
-            found.is_complete = origin(&entry).is_none();
+
             found.name = found.name.or_else(|| string(gimli::DW_AT_name));
             found.linkage_name = (found.linkage_name)
                 .or_else(|| string(gimli::DW_AT_linkage_name))
@@ -118,9 +118,8 @@ fn number(entry: &Entry<'_>, name: DwAt) -> Option<u64> {
 /// The names and source position of a function or parameter.
 pub struct Declaration<'u, 'a> {
     /// The last DIE of the chain of origins, which all copies of one function share.
-    pub root: Die<'u, 'a>,
-    /// False where a link of that chain leads nowhere, or into another file.
-    pub is_complete: bool,
+    root: Die<'u, 'a>,
+
     name: Option<Slice<'a>>,
     linkage_name: Option<Slice<'a>>,
     file: Option<(&'u Unit<'a>, u64)>,
@@ -129,12 +128,21 @@ pub struct Declaration<'u, 'a> {
 }
 
 impl Declaration<'_, '_> {
-    /// The demangled linkage name, which has the namespaces, else the plain name.
+    /// The linkage name, which has the namespaces. The plain name where there is none, or where
+    /// it does not demangle.
     pub fn name(&self) -> Option<String> {
-        match self.linkage_name {
-            Some(name) => Some(demangle(&name.to_string_lossy())),
-            None => Some(self.name?.to_string_lossy().into_owned()),
-        }
+        let plain = || Some(self.name?.to_string_lossy().into_owned());
+        let Some(linkage_name) = self.linkage_name.map(|name| name.to_string_lossy()) else {
+            return plain();
+        };
+        let name = demangle(&linkage_name);
+        is_mangled(&name).then(plain).flatten().or(Some(name))
+    }
+
+    /// A destructor's or constructor's variants share a root, and differ in their linkage names.
+    pub fn is_same_function(&self, other: &Self) -> bool {
+        self.root.section_offset() == other.root.section_offset()
+            && self.linkage_name == other.linkage_name
     }
 
     pub fn position(&self) -> Position {
@@ -146,15 +154,18 @@ impl Declaration<'_, '_> {
     }
 }
 
+/// Without this test, a C function named `f` would demangle as the type `float`.
+fn is_mangled(name: &str) -> bool {
+    name.starts_with("_Z") || name.starts_with("_R")
+}
+
 pub(crate) fn demangle(name: &str) -> String {
-    // Without the prefix, a C function named `f` would demangle as the type `float`.
-    let is_mangled = name.starts_with("_Z") || name.starts_with("_R");
     // Rust first, since its older scheme is also valid C++. `{:#}` drops the hash.
     let demangled = || match rustc_demangle::try_demangle(name) {
         Ok(rust) => Some(format!("{rust:#}")),
         Err(_) => cpp_demangle::Symbol::new(name).ok()?.demangle().ok(),
     };
-    is_mangled
+    is_mangled(name)
         .then(demangled)
         .flatten()
         .unwrap_or_else(|| name.to_owned())

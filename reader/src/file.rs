@@ -44,6 +44,8 @@ pub struct DebugFile {
     pub(crate) layout: Layout,
     /// The first relocation that could not be applied.
     pub(crate) unapplied: Option<Damage>,
+    /// The file that holds DIEs and strings which this one shares with others (§7.3.6).
+    pub(crate) supplementary: Option<String>,
 }
 
 impl std::fmt::Debug for DebugFile {
@@ -85,7 +87,9 @@ impl DebugFile {
         if !sections.contains_key(&SectionId::DebugInfo) {
             return Err(no_dwarf(&elf));
         }
+        let supplementary = supplementary_name(&elf);
         Ok(Self {
+            supplementary,
             bytes,
             sections,
             endian,
@@ -119,7 +123,7 @@ fn map(path: &Path) -> std::io::Result<memmap2::Mmap> {
     unsafe { memmap2::Mmap::map(&std::fs::File::open(path)?) }
 }
 
-fn section_id(section: &object::Section<'_, '_>) -> Option<SectionId> {
+pub(crate) fn section_id(section: &object::Section<'_, '_>) -> Option<SectionId> {
     let name = section.name().ok()?;
     let stem = name.strip_prefix(".z").or(name.strip_prefix('.'))?;
     WANTED.into_iter().find(|id| id.name()[1..] == *stem)
@@ -193,6 +197,14 @@ fn load_sections(
         }
     }
     Ok((sections, unapplied))
+}
+
+fn supplementary_name(elf: &object::File<'_>) -> Option<String> {
+    // dwz's section starts with the name. DWARF 5's has a version and a flag before it.
+    let contents = |name: &str| elf.section_by_name(name)?.data().ok();
+    let text = contents(".gnu_debugaltlink").or_else(|| contents(".debug_sup")?.get(3..))?;
+    let name = std::ffi::CStr::from_bytes_until_nul(text).ok()?;
+    (!name.is_empty()).then(|| name.to_string_lossy().into_owned())
 }
 
 fn no_dwarf(elf: &object::File<'_>) -> Error {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
+use object::{Object, ObjectSection, ObjectSymbol, SectionFlags, SectionIndex, SymbolKind, elf};
 
 /// Left free before each section of a relocatable file. No section starts at 0, where an empty
 /// DWARF 4 range would end its list, and one section's end is never another's start.
@@ -31,6 +31,8 @@ pub struct Layout {
     code: Vec<usize>,
     /// The addresses are our invention, so users see section and offset instead.
     pub is_relocatable: bool,
+    /// Where address 0 is code and has symbols: their sizes.
+    sizes_at_zero: Vec<u64>,
 }
 
 impl Layout {
@@ -54,14 +56,20 @@ impl Layout {
             .collect();
         // Code comes first, so that large data cannot push it past a narrow address size.
         allocated.sort_by_key(|(_, section)| (!section.is_code, section.address));
-        let by_index = allocated.iter().map(|(index, _)| *index).zip(0..).collect();
+        let by_index: HashMap<SectionIndex, usize> =
+            allocated.iter().map(|(index, _)| *index).zip(0..).collect();
         let mut sections: Vec<Section> = allocated.into_iter().map(|(_, s)| s).collect();
         let code: Vec<usize> = (0..sections.len())
             .filter(|&i| sections[i].is_code && sections[i].size > 0)
             .collect();
 
-        // An object with no code, as fixtures often are, can only mean its addresses literally.
-        let is_relocatable = elf.kind() == object::ObjectKind::Relocatable && !code.is_empty();
+        // Fixtures often have no code or no relocations, and then mean their addresses literally.
+        let is_relocatable = elf.kind() == object::ObjectKind::Relocatable
+            && !code.is_empty()
+            && elf.sections().any(|section| {
+                crate::file::section_id(&section).is_some()
+                    && section.relocations().next().is_some()
+            });
         if is_relocatable {
             let mut end: u64 = 0;
             for section in &mut sections {
@@ -69,7 +77,19 @@ impl Layout {
                 end = section.end();
             }
         }
+        let zero_is_code = code.first().is_some_and(|&i| sections[i].address == 0);
+        let symbols = zero_is_code.then(|| elf.symbols()).into_iter().flatten();
+        // A Thumb function's symbol has its low bit set.
+        let at_zero = symbols.filter(|symbol| {
+            symbol.address() <= 1
+                && symbol.kind() != SymbolKind::Section
+                && symbol
+                    .section_index()
+                    .and_then(|index| by_index.get(&index))
+                    == code.first()
+        });
         Self {
+            sizes_at_zero: at_zero.map(|symbol| symbol.size()).collect(),
             sections,
             by_index,
             code,
@@ -110,6 +130,11 @@ impl Layout {
         let lowest = self.code_sections().next();
         address >= address_mask(address_size) - 1
             || lowest.is_some_and(|section| address < section.address)
+    }
+
+    /// Where address 0 is code, dropped functions lie over it. Only the real one has a symbol there.
+    pub fn is_discarded_function(&self, begin: u64, end: u64) -> bool {
+        begin == 0 && !self.sizes_at_zero.is_empty() && !self.sizes_at_zero.contains(&end)
     }
 
     /// The address as users know it.

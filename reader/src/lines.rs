@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::error::Damage;
 use crate::intervals::Intervals;
 use crate::line_program::{Machine, Row, Step};
+use crate::scopes::Scopes;
 use crate::units::Unit;
 
 /// Rows whose operation pointers never decrease. The last marks the end.
@@ -45,7 +46,7 @@ pub struct LineTable {
 
 impl LineTable {
     /// Keeps the rows that come before any damage.
-    pub fn parse(unit: &Unit<'_>) -> Self {
+    pub fn parse(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Self {
         let mut table = Self {
             rows: Vec::new(),
             sequences: Vec::new(),
@@ -57,6 +58,13 @@ impl LineTable {
             table.damage = table.read_rows(unit).err();
         }
         table.end_sequence();
+        // Where address 0 is code, a dropped function's sequence is known only by that function.
+        let [real, dropped] = scopes.ends_from_zero();
+        let rows = &table.rows;
+        table.sequences.retain(|sequence| {
+            let Range { start, end } = Sequence(&rows[sequence.clone()]).range();
+            start != 0 || dropped.is_empty() || (!real.is_empty() && !dropped.contains(&end))
+        });
         table.index = Intervals::new(table.sequences().map(Sequence::range).zip(0..));
         table
     }

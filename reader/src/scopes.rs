@@ -1,6 +1,6 @@
 //! A unit's subprograms, inlined copies and lexical blocks, read in one pass over its DIEs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use gimli::{Abbreviation, DwTag, RangeListsOffset, SectionId, UnitOffset};
@@ -83,6 +83,21 @@ impl<'a> Scopes<'a> {
     /// The scope's function, then each one that it is inlined into.
     pub fn calls(&self, id: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(self.function(id), |&id| self.list[id].caller)
+    }
+
+    /// The ends of the functions that start at address 0: the real ones, and the dropped ones.
+    pub(crate) fn ends_from_zero(&self) -> [HashSet<u64>; 2] {
+        let mut ends = [HashSet::new(), HashSet::new()];
+        for (id, scope) in self
+            .list
+            .iter()
+            .enumerate()
+            .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram)
+        {
+            let from_zero = self.entries(id).iter().filter(|entry| entry.begin == 0);
+            ends[usize::from(scope.discarded)].extend(from_zero.map(|entry| entry.end));
+        }
+        ends
     }
 
     fn walk(
@@ -189,7 +204,13 @@ impl<'a> Scopes<'a> {
             takes_slots,
             discarded: match outer {
                 Some(id) => self.list[id].discarded,
-                None => !own.is_empty() && own.iter().all(|entry| entry.discarded),
+                None => {
+                    !own.is_empty()
+                        && own.iter().all(|entry| {
+                            entry.discarded
+                                || unit.layout().is_discarded_function(entry.begin, entry.end)
+                        })
+                }
             },
             masks,
             entries,

@@ -20,9 +20,10 @@ pub(crate) struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     pub fn parse(unit: &Unit<'a>) -> Self {
+        let scopes = Scopes::parse(unit, |_, _, _| {});
         Self {
-            owners: Owners::new(Scopes::parse(unit, |_, _, _| {})),
-            lines: LineTable::parse(unit),
+            lines: LineTable::parse(unit, &scopes),
+            owners: Owners::new(scopes),
         }
     }
 }
@@ -83,6 +84,10 @@ impl<'s, 'a> Site<'s, 'a> {
                 }]);
             }
         }
+        let lacks_name = candidates
+            .iter()
+            .flatten()
+            .any(|frame| frame.function.is_none());
         if let Some(outermost) = candidates.first_mut().and_then(|frames| frames.last_mut()) {
             outermost.function = outermost.function.take().or_else(|| symbol_at(self.pc));
         }
@@ -99,7 +104,10 @@ impl<'s, 'a> Site<'s, 'a> {
         if candidates.len() > 1 {
             doubts.push(Doubt::Ambiguous);
         }
-        doubts.extend(self.unread(units).map(|cause| Doubt::Unread { cause }));
+        doubts.extend(
+            self.unread(units, lacks_name)
+                .map(|cause| Doubt::Unread { cause }),
+        );
         (candidates, doubts)
     }
 
@@ -149,11 +157,18 @@ impl<'s, 'a> Site<'s, 'a> {
             .or(self.tables.lines.damage.as_ref())
     }
 
-    fn unread(&self, units: &Units<'_>) -> Option<String> {
+    fn unread(&self, units: &Units<'_>, lacks_name: bool) -> Option<String> {
         if let Some(damage) = units.unapplied_relocation().or(self.damage()) {
             Some(damage.to_string())
         } else if let VliwVersion::Unknown(_) = self.unit.vliw_version {
             Some("the unit's DW_AT_VLIW_version is not 1, so its masks are not read".to_owned())
+        } else if let Some(name) = units
+            .supplementary_name()
+            .filter(|_| lacks_name && self.has_scopes())
+        {
+            Some(format!(
+                "function names are in the supplementary file `{name}`, which is not read"
+            ))
         } else {
             let name = self.unit.dwo_name.as_ref()?;
             Some(format!(
@@ -170,26 +185,6 @@ impl<'s, 'a> Site<'s, 'a> {
             .iter()
             .filter_map(RangeEntry::code);
         ranges.find(|range| range.contains(&self.pc))
-    }
-
-    /// Drops leftovers where something real remains, and says whether something does.
-    pub fn drop_leftovers(&mut self, is_leftover: impl Fn(Range<u64>) -> bool) -> bool {
-        let functions = self
-            .covering
-            .keys()
-            .filter(|&&id| self.scopes().list[id].holder.is_none());
-        let (leftovers, real): (Vec<ScopeId>, Vec<ScopeId>) =
-            functions.partition(|&&id| self.range_of(id).is_some_and(&is_leftover));
-        let has_real_rows = self.sequences.iter().any(|rows| !is_leftover(rows.range()));
-        if has_real_rows {
-            self.sequences.retain(|rows| !is_leftover(rows.range()));
-        }
-        if !real.is_empty() {
-            for id in leftovers {
-                self.covering.remove(&id);
-            }
-        }
-        has_real_rows || !real.is_empty()
     }
 
     /// Which of the sequences is this scope's. Folded functions each keep theirs, and nothing

@@ -1,6 +1,5 @@
 //! Looks up (pc, op): finds the unit that describes the address, and asks it.
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::address::{self, Address};
@@ -124,7 +123,7 @@ impl<'a> Symbolizer<'a> {
         pc: u64,
         damage: &mut Option<Damage>,
     ) -> Option<Site<'_, 'a>> {
-        let mut best: Option<(u8, Site<'_, 'a>)> = None;
+        let mut rows_only = None;
         for index in index.at(pc) {
             let unit = match self.units.get(index) {
                 Ok(unit) => unit,
@@ -134,26 +133,16 @@ impl<'a> Symbolizer<'a> {
                 }
             };
             let tables = self.tables[index].get_or_init(|| Box::new(Tables::parse(unit)));
-            let mut site = Site::new(unit, tables, pc);
-            if !site.has_scopes() && !site.has_rows() {
-                *damage = damage.take().or(site.damage().cloned());
-                continue;
-            }
-            let is_real = site.drop_leftovers(|range| self.is_leftover(range));
-            let rank = u8::from(is_real) * 2 + u8::from(site.has_scopes());
-            if rank == 3 {
+            let site = Site::new(unit, tables, pc);
+            if site.has_scopes() {
                 return Some(site);
-            }
-            if best.as_ref().is_none_or(|(best, _)| rank > *best) {
-                best = Some((rank, site));
+            } else if site.has_rows() {
+                rows_only.get_or_insert(site);
+            } else {
+                *damage = damage.take().or(site.damage().cloned());
             }
         }
-        best.map(|(_, site)| site)
-    }
-
-    /// Where address 0 is code, what the linker dropped lies over it. Only real code ends with a symbol.
-    fn is_leftover(&self, range: Range<u64>) -> bool {
-        range.start == 0 && !self.symbols().one_ends_at(range.end)
+        rows_only
     }
 
     fn chain(&self, site: &Site<'_, 'a>, address: &Address<'a>, op_index: u8) -> Chain<'a> {

@@ -28,7 +28,7 @@ impl<'a> Symbols<'a> {
         if let Ok(elf) = object::File::parse(file.bytes()) {
             let descriptors = function_descriptors(file, &elf);
             for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
-                sorted.extend(read_symbol(file, &symbol, &descriptors));
+                sorted.extend(read_symbol(file, &elf, &symbol, &descriptors));
             }
         }
         sorted.sort_by_key(|symbol| (symbol.address, symbol.size));
@@ -64,12 +64,6 @@ impl<'a> Symbols<'a> {
         (is_inside && address < symbol.section.end()).then_some(symbol)
     }
 
-    /// Whether a symbol with a size ends exactly at `address`.
-    pub fn one_ends_at(&self, address: u64) -> bool {
-        let symbol = address.checked_sub(1).and_then(|last| self.at(last));
-        symbol.is_some_and(|symbol| symbol.size == address - symbol.address)
-    }
-
     /// The size that a kernel prints, which is the distance to the next symbol.
     pub fn kallsyms_size(&self, symbol: &Symbol<'_>) -> u64 {
         let next = self.sorted.get(self.count_up_to(symbol.address));
@@ -82,6 +76,7 @@ impl<'a> Symbols<'a> {
 
 fn read_symbol<'a>(
     file: &'a DebugFile,
+    elf: &object::File<'a>,
     symbol: &object::Symbol<'a, '_>,
     descriptors: &HashMap<u64, u64>,
 ) -> Option<Symbol<'a>> {
@@ -102,7 +97,7 @@ fn read_symbol<'a>(
     }
     let mut section = file.layout.section(symbol.section_index()?)?;
     let mut address = symbol.address();
-    if file.layout.is_relocatable {
+    if elf.kind() == object::ObjectKind::Relocatable {
         address = address.checked_add(section.address)?;
     }
     if symbol.kind() == SymbolKind::Text {

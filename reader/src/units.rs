@@ -65,6 +65,10 @@ impl<'a> Units<'a> {
         self.file.unapplied.as_ref()
     }
 
+    pub fn supplementary_name(&self) -> Option<&'a str> {
+        self.file.supplementary.as_deref()
+    }
+
     /// Opens a unit for a caller that visits each once, and does not keep it.
     pub fn open(&self, index: usize) -> Result<Unit<'a>, Damage> {
         let offset = self.listed[index].offset;

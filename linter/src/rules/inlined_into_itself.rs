@@ -49,7 +49,7 @@ pub fn self_caller(context: &Context<'_, '_>, id: ScopeId) -> Option<ScopeId> {
     let scope = &context.scopes.list[id];
     let caller = scope.caller.filter(|_| scope.kind == ScopeKind::Inlined)?;
     let callee = context.declaration(id);
-    if callee.root.section_offset() != context.declaration(caller).root.section_offset() {
+    if !callee.is_same_function(&context.declaration(caller)) {
         return None;
     }
     let (call, declared) = (context.die(id).call_position(), callee.position());

@@ -18,13 +18,13 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if context.unit.vliw_version == VliwVersion::Absent
-        && let Some(&(offset, parent)) = context.with_vliw_attributes.first()
+        && let Some(&(offset, scope)) = context.with_vliw_attributes.first()
     {
         let die = context.unit.die(offset);
         let message = "this unit has op-mask attributes but no DW_AT_VLIW_version".to_owned();
         let attributes = &[DW_AT_VLIW_op_masks, DW_AT_VLIW_entry_op];
         report
-            .die(die.offset, parent.scope, message)
+            .die(die.offset, scope, message)
             .mention(context.unit.root())
             .underline(die, attributes, "not interpreted");
     }

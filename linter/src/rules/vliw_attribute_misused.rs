@@ -43,21 +43,13 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }
-    let below = context
-        .with_vliw_attributes
-        .iter()
-        .map(|&(offset, parent)| (offset, parent.scope));
-    for (offset, outer) in below.chain([(root.offset, None)]) {
+    let below = context.with_vliw_attributes.iter().copied();
+    for (offset, scope) in below.chain([(root.offset, None)]) {
         let die = context.unit.die(offset);
         let Ok(entry) = die.entry() else {
             continue;
         };
-        let scope = context
-            .scopes
-            .list
-            .binary_search_by_key(&offset, |scope| scope.offset)
-            .ok()
-            .or(outer);
+
         for (names, tags) in PLACES {
             let Some(attribute) = entry.attr(names[0]) else {
                 continue;

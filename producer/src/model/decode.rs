@@ -100,6 +100,7 @@ impl Decoder<'_, '_> {
         keys: [(&'static str, bool); N],
     ) -> Option<[Field<Node<'n>>; N]> {
         let names = keys.map(|(name, _)| name);
+        let index = |name: &str| names.iter().position(|known| *known == name);
         let all = || names.map(|name| format!("`{name}`")).join(", ");
         let Value::Mapping(entries) = node.value else {
             return self.expected(&node, key, &format!("a mapping with the keys {}", all()));
@@ -112,7 +113,7 @@ impl Decoder<'_, '_> {
                 value.span = key.span;
             }
             let name = self.scalar(&key).unwrap_or_default();
-            match names.iter().position(|known| *known == name) {
+            match index(name) {
                 Some(i) if seen[i] => {
                     _ = self
                         .mistakes
@@ -128,20 +129,27 @@ impl Decoder<'_, '_> {
                 None => misspelt.push((name.to_owned(), key.span, value)),
             }
         }
+
         for (name, span, value) in misspelt {
-            let help = || match name.split_once(':') {
-                Some((key, _)) if names.contains(&key) => format!("put a space after `{key}:`"),
-                _ => format!("the keys here are {}", all()),
+            // Each is taken as what was meant, so that one slip is one mistake and hides no other.
+            let (meant, field) = match name.split_once(':').and_then(|(key, _)| index(key)) {
+                Some(i) => {
+                    let help = format!("put a space after `{}:`", names[i]);
+                    self.mistakes
+                        .add(span, format!("unknown key `{name}`"))
+                        .help(help);
+                    (Some(i), Field::Invalid)
+                }
+                None => {
+                    let help = || format!("the keys here are {}", all());
+                    let meant = self
+                        .mistakes
+                        .unknown(span, "key", &name, names.into_iter(), help);
+                    (meant.and_then(index), Field::Given(value, span))
+                }
             };
-            let meant = self
-                .mistakes
-                .unknown(span, "key", &name, names.into_iter(), help);
-            // Read as what was meant, so that one slip is one mistake and hides no other.
-            let index = |meant: &str| names.iter().position(|known| *known == meant);
-            if let Some(i) = meant.and_then(index).filter(|&i| fields[i].is_absent()) {
-                fields[i] = Field::Given(value, span);
-            } else if let Some(i) = name.split(':').next().and_then(index).filter(|&i| !seen[i]) {
-                fields[i] = Field::Invalid;
+            if let Some(i) = meant.filter(|&i| fields[i].is_absent()) {
+                fields[i] = field;
             }
         }
         for (field, (name, is_required)) in fields.iter_mut().zip(keys) {

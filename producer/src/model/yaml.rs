@@ -9,7 +9,8 @@ use serde_saphyr::{DuplicateKeyPolicy, Location, NonFiniteFloatPolicy, Spanned};
 
 use crate::mistake::{Mistakes, Span};
 
-const MAX_DEPTH: usize = 64;
+/// A model needs 9. The parser recurses, and this fits a debug build in a thread's default stack.
+const MAX_DEPTH: usize = 24;
 const MAX_NODES: usize = 32_000_000;
 /// How many parser events, a little more than one a node, all aliases together may repeat.
 const MAX_REPEATED: usize = 4_000_000;

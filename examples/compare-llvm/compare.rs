@@ -1,0 +1,144 @@
+//! The comparison itself, which the peer tests use too.
+
+use std::error::Error;
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::process::Command;
+
+use object::{Object, ObjectSection, SectionFlags};
+use opdwarf_reader::{DebugFile, Frame, Symbolizer};
+use serde::Deserialize;
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub agreed: usize,
+    pub inlined: usize,
+    pub ambiguous: usize,
+    pub uncovered: usize,
+    pub differences: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct LlvmAnswer {
+    symbol: Vec<LlvmFrame>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct LlvmFrame {
+    function_name: String,
+    file_name: String,
+    line: u64,
+    column: u64,
+}
+
+impl LlvmFrame {
+    fn matches(&self, ours: &Frame) -> bool {
+        // LLVM's short names lack namespaces, and it has none for code without a DIE.
+        let stem = self
+            .function_name
+            .split(['<', '('])
+            .next()
+            .unwrap_or_default();
+        let name = ours.function().unwrap_or_default();
+        let is_qualified = name.contains(['(', '<', ':']);
+        let is_same_name =
+            name == self.function_name || stem.is_empty() || (is_qualified && name.contains(stem));
+        is_same_name
+            && Path::new(&self.file_name).ends_with(ours.file().unwrap_or_default())
+            && (self.line, self.column) == (ours.line(), ours.column())
+    }
+}
+
+pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
+    let addresses = code_addresses(path, count)?;
+    let mut input = tempfile::tempfile()?;
+    for address in &addresses {
+        writeln!(input, "{address:#x}")?;
+    }
+    input.rewind()?;
+    // With linkage names LLVM replaces the outermost function by a symbol, such as `f.cold`.
+    let llvm = Command::new("timeout")
+        .args([
+            "600",
+            "llvm-symbolizer-22",
+            "--output-style=JSON",
+            "--functions=short",
+            "-e",
+        ])
+        .arg(path)
+        .stdin(input)
+        .output()?;
+    let answers = serde_json::Deserializer::from_slice(&llvm.stdout).into_iter();
+    let answers: Vec<LlvmAnswer> = answers.collect::<Result<_, _>>()?;
+    if answers.len() != count {
+        return Err(format!(
+            "llvm-symbolizer-22: {}",
+            String::from_utf8_lossy(&llvm.stderr)
+        )
+        .into());
+    }
+
+    let file = DebugFile::open(path)?;
+    let symbolizer = Symbolizer::new(&file);
+    let mut tally = Tally::default();
+    for (address, LlvmAnswer { symbol: theirs }) in addresses.into_iter().zip(answers) {
+        let chain = symbolizer.lookup(&symbolizer.address(address)?, 0)?;
+        let ours = chain.frames();
+        if ours.is_empty()
+            && theirs
+                .iter()
+                .all(|frame| frame.line == 0 && frame.function_name.is_empty())
+        {
+            tally.uncovered += 1;
+        } else if ours.len() == theirs.len() && theirs.iter().zip(ours).all(|(a, b)| a.matches(b)) {
+            tally.agreed += 1;
+            tally.inlined += usize::from(ours.len() > 1);
+            tally.ambiguous += usize::from(!chain.is_exact());
+        } else {
+            tally
+                .differences
+                .push(format!("{address:#x}\n  ours {ours:?}\n  LLVM {theirs:?}"));
+        }
+    }
+    Ok(tally)
+}
+
+/// Uniform over the bytes of the executable sections. In an object only `.text` counts, since
+/// LLVM cannot be asked about another.
+fn code_addresses(path: &Path, count: usize) -> Result<Vec<u64>, Box<dyn Error>> {
+    let bytes = std::fs::read(path)?;
+    let elf = object::File::parse(&*bytes)?;
+    let is_code = |section: &object::Section<'_, '_>| match section.flags() {
+        _ if elf.kind() == object::ObjectKind::Relocatable => section.name() == Ok(".text"),
+        SectionFlags::Elf { sh_flags, .. } => sh_flags.contains(object::elf::SHF_EXECINSTR),
+        _ => false,
+    };
+    let code: Vec<(u64, u64)> = elf
+        .sections()
+        .filter(is_code)
+        .map(|s| (s.address(), s.size()))
+        .collect();
+    let total: u64 = code.iter().map(|(_, size)| size).sum();
+    let mut state: u64 = 1;
+    let pick = |_| {
+        // Knuth's generator, written out so that the addresses never change with a library.
+        state = state
+            .wrapping_mul(6364136223846793005)
+            .wrapping_add(1442695040888963407);
+        let mut offset = (state >> 24).checked_rem(total)?;
+        code.iter()
+            .find_map(|&(start, size)| match offset.checked_sub(size) {
+                Some(rest) => {
+                    offset = rest;
+                    None
+                }
+                None => Some(start + offset),
+            })
+    };
+    Ok((0..count)
+        .map(pick)
+        .collect::<Option<_>>()
+        .ok_or("the file has no code")?)
+}

@@ -1,0 +1,91 @@
+//! Damaged input gets an error or findings, never a panic.
+
+use opdwarf_linter::Linter;
+use opdwarf_producer::{Encoding, Format};
+use opdwarf_reader::{DebugFile, Symbolizer};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::support::fixture::Fixture;
+use crate::support::model::seeded;
+use crate::support::{BUNDLE, build, lint};
+
+fn damaged(
+    originals: Vec<Vec<u8>>,
+    byte: impl Strategy<Value = u8>,
+) -> impl Strategy<Value = Vec<u8>> {
+    (
+        select(originals),
+        vec((any::<Index>(), byte, 1..9usize, any::<bool>()), 1..4),
+    )
+        .prop_map(|(mut bytes, edits)| {
+            for (place, byte, run, is_run) in edits {
+                let start = place.index(bytes.len());
+                let end = bytes.len().min(start + if is_run { run } else { 1 });
+                bytes[start..end].fill(byte);
+            }
+            bytes
+        })
+}
+
+fn files() -> Vec<Vec<u8>> {
+    let mut scalar = Fixture::scalar();
+    crate::rules::inline_again(&mut scalar, 10);
+    vec![
+        build(BUNDLE, Format::Exec, Encoding::Compact),
+        build(
+            &BUNDLE.replace("hexagon", "riscv64"),
+            Format::Rel,
+            Encoding::Portable,
+        ),
+        Fixture::new().bytes(),
+        Fixture {
+            version: 3,
+            ..Fixture::new()
+        }
+        .bytes(),
+        scalar.bytes(),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    #[test]
+    fn damaged_files(bytes in damaged(files(), prop_oneof![Just(0), Just(0xff), 0..16u8, any::<u8>()])) {
+        let Ok(file) = DebugFile::from_bytes(bytes) else {
+            return Ok(());
+        };
+        let symbolizer = Symbolizer::new(&file);
+        for text in ["0", "1000", "1021", "main+4/12", ".text+8", "ffffffffffffffff"] {
+            if let Ok(chains) = symbolizer.parse_address(text).and_then(|address| symbolizer.lookup_bundle(&address)) {
+                prop_assert!(!chains.is_empty());
+                prop_assert!(chains.iter().all(|chain| chain.alternatives().count() == 0 || !chain.is_exact()));
+            }
+        }
+        for finding in lint(&file) {
+            prop_assert!(!finding.message.is_empty());
+            prop_assert!(Linter::new(&file).excerpt(&finding).iter().all(|line| !line.text.is_empty()));
+        }
+    }
+
+    #[test]
+    fn damaged_models(model in damaged(vec![BUNDLE.into()], select(&b" \n\r\t:,-[]{}#&*!|'\"0129ax\xc3\x1b"[..]))) {
+        match opdwarf_producer::build(&model, &Default::default()) {
+            Ok(elf) => {
+                let findings = lint(&DebugFile::from_bytes(elf.bytes).unwrap());
+                prop_assert!(findings.is_empty(), "{findings:?}");
+            }
+            Err(invalid) => {
+                prop_assert!(!invalid.mistakes().is_empty());
+                for mistake in invalid.mistakes() {
+                    let handler = miette::GraphicalReportHandler::new_themed(miette::GraphicalTheme::none());
+                    let mut text = String::new();
+                    handler.render_report(&mut text, mistake).unwrap();
+                    prop_assert!(!text.contains(['\x1b', '\r']), "{text:?}");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! End-to-end tests. Those in `peers` need other projects' tools, and are ignored by default.
+
+mod damage;
+mod docs;
+mod dwgen;
+mod dwlint;
+mod inline_chain;
+mod lookup;
+mod peers;
+mod round_trip;
+mod rules;
+mod support;

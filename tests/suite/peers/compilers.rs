@@ -1,0 +1,260 @@
+//! Our reader and linter, on what real compilers and assemblers write.
+
+#[path = "../../../examples/compare-llvm/compare.rs"]
+mod compare;
+
+use serde_json::json;
+
+use crate::support::{Dir, project};
+
+fn samples() -> Dir {
+    let dir = Dir::new();
+    for entry in std::fs::read_dir(project("tests/samples")).unwrap() {
+        let entry = entry.unwrap();
+        std::fs::copy(entry.path(), dir.path(entry.file_name())).unwrap();
+    }
+    dir
+}
+
+/// Builds `a.out`, whose chains must be LLVM's, and which must have no error.
+fn check(dir: &Dir, command: &str) {
+    // LLVM confuses an object's code sections, so keep all code in `.text`.
+    let one_section = match (command.contains(" -c"), command.starts_with("gcc")) {
+        (true, true) => "-Dcold=used -fno-reorder-functions",
+        (true, false) => "-Dcold=used",
+        (false, _) => "",
+    };
+    dir.run(&format!("{command} {one_section} -o a.out")).ok();
+    let tally = compare::compare(&dir.path("a.out"), 500).unwrap();
+    assert!(
+        tally.differences.is_empty() && tally.inlined > 0,
+        "{command}: {tally:#?}"
+    );
+    let findings = dir.run("dwlint --all a.out").ok();
+    assert!(
+        !findings.contains("unapplied-relocation"),
+        "{command}: {findings}"
+    );
+}
+
+fn rules(dir: &Dir, file: &str) -> Vec<String> {
+    let findings = dir
+        .run(&format!("dwlint --all --format json {file}"))
+        .json();
+    findings
+        .iter()
+        .map(|finding| finding["rule"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+#[ignore = "needs gcc, clang-22 and llvm-symbolizer-22"]
+fn c_in_dwarf_2_to_5() {
+    let dir = samples();
+    for compiler in ["gcc", "clang-22"] {
+        for flags in [
+            "-gdwarf-2",
+            "-gdwarf-3",
+            "-gdwarf-4",
+            "-gdwarf-5",
+            "-g -gdwarf64",
+            "-g -gz",
+            "-g3 -c",
+            "-gdwarf-4 -c",
+            "-g -shared -fPIC",
+            "-g -ffunction-sections -Wl,--gc-sections",
+        ] {
+            check(&dir, &format!("{compiler} -O2 {flags} sample.c"));
+        }
+    }
+    check(&dir, "gcc -O2 -g -flto sample.c");
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-symbolizer-22"]
+fn objects_of_other_machines() {
+    let dir = samples();
+    for target in [
+        "aarch64",
+        "armv7",
+        "i386",
+        "hexagon",
+        "mips",
+        "mips64el",
+        "powerpc64",
+        "powerpc64le",
+        "riscv32",
+        "riscv64",
+        "s390x",
+    ] {
+        check(
+            &dir,
+            &format!("clang-22 -w --target={target}-linux-gnu -ffreestanding -O2 -g -c sample.c"),
+        );
+        assert!(
+            dir.run("inline-chain --pc walk")
+                .ok()
+                .contains("walk[sample.c:4"),
+            "{target}"
+        );
+    }
+}
+
+/// LLVM cannot apply LoongArch's relocations, so the linked file is the reference.
+#[test]
+#[ignore = "needs clang-22 and ld.lld-22"]
+fn an_object_with_relocation_pairs_reads_as_it_does_when_linked() {
+    let dir = samples();
+    dir.run("clang-22 -w --target=loongarch64-linux-gnu -falign-loops=4 -ffreestanding -O2 -g -c sample.c")
+        .ok();
+    dir.run("ld.lld-22 --no-relax -e main sample.o").ok();
+    let queries: String = (0..16).map(|i| format!("walk+{}\n", 4 * i)).collect();
+    let linked = dir.feed("inline-chain a.out", &queries).ok();
+    assert!(linked.contains("inlined @ hash"));
+    assert_eq!(dir.feed("inline-chain sample.o", &queries).ok(), linked);
+}
+
+#[test]
+#[ignore = "needs g++, rustc and llvm-symbolizer-22"]
+fn cpp_and_rust_are_demangled() {
+    let dir = samples();
+    check(&dir, "g++ -O2 -g sample.cc");
+    let area = dir
+        .run("inline-chain --pc _ZNK6shapes7RegularILi4EE4areaEv")
+        .ok();
+    assert_eq!(area, "shapes::Regular<4>::area() const[sample.cc:13]\n");
+    assert!(
+        !dir.run("dwlint a.out --limit 0")
+            .ok()
+            .contains("~Regular()` is inlined into itself")
+    );
+
+    // Type units in COMDAT groups repeat `.debug_info`.
+    dir.run("g++ -O2 -gdwarf-5 -fdebug-types-section -c sample.cc")
+        .ok();
+    assert_eq!(
+        dir.run("inline-chain sample.o --pc _ZNK6shapes7RegularILi4EE4areaEv")
+            .ok(),
+        area
+    );
+
+    dir.run("rustc -g -O sample.rs -o a.out").ok();
+    let symbols = dir.run("nm -j a.out").ok();
+    let main = symbols
+        .lines()
+        .find(|name| name.contains("6sample4main"))
+        .unwrap();
+    assert!(
+        dir.run(&format!("inline-chain --pc {main}"))
+            .ok()
+            .contains("sample::main[sample.rs:")
+    );
+    dir.run("dwlint a.out").ok();
+}
+
+#[test]
+#[ignore = "needs gcc and objcopy"]
+fn a_modules_sections_do_not_collide() {
+    let dir = Dir::new();
+    let source = "static inline int twice(int x) { return x * x; }
+        int work(int x) { return twice(x); }
+        __attribute__((section(\".init.text\"))) int init(int x) { return twice(x); }";
+    dir.write("m.c", source);
+    dir.run("gcc -O2 -g -fcf-protection=none -c m.c -o m.ko")
+        .ok();
+    dir.run("objcopy --only-keep-debug m.ko m.ko.debug").ok();
+    for file in ["m.ko", "m.ko.debug"] {
+        let answers = dir
+            .feed(
+                &format!("inline-chain {file} --format json"),
+                "0\n.init.text+0\ninit\n",
+            )
+            .json();
+        let outermost = |answer: &serde_json::Value| {
+            answer["frames"].as_array().unwrap().last().unwrap()["function"].clone()
+        };
+        let found: Vec<_> = answers
+            .iter()
+            .map(|answer| json!([answer["section"], outermost(answer)]))
+            .collect();
+        assert_eq!(
+            json!(found),
+            json!([
+                [".text", "work"],
+                [".init.text", "init"],
+                [".init.text", "init"]
+            ])
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22 and ld.lld-22"]
+fn a_folded_function_keeps_its_own_lines() {
+    let dir = samples();
+    dir.run("clang-22 -O2 -g -ffunction-sections -fuse-ld=lld-22 -Wl,--icf=all sample.c")
+        .ok();
+    let answer = &dir.run("inline-chain --pc twin_b --format json").json()[0];
+    let first = &answer["frames"].as_array().unwrap().last().unwrap();
+    assert_eq!(
+        json!([first["function"], first["line"]]),
+        json!(["twin_a", 49])
+    );
+}
+
+#[test]
+#[ignore = "needs gcc, g++ and dwz"]
+fn what_lies_in_a_companion_is_said_to_be_unread() {
+    let dir = samples();
+    dir.run("gcc -O2 -g -gsplit-dwarf sample.c -o split").ok();
+    dir.run("inline-chain split --pc walk")
+        .fails(0, "split file");
+    assert_eq!(rules(&dir, "split"), ["unread-companion"]);
+    dir.run("gcc -O2 -g sample.c -o a").ok();
+    dir.run("gcc -O1 -g sample.c -o b").ok();
+    dir.run("dwz -m common a b").ok();
+    dir.run("inline-chain a --pc walk")
+        .fails(0, "supplementary file `common`");
+    assert_eq!(rules(&dir, "a")[0], "unread-companion");
+}
+
+#[test]
+#[ignore = "needs ia64-linux-gnu-as and ia64-linux-gnu-ld"]
+fn each_ia64_slot_has_its_own_line() {
+    let dir = samples();
+    dir.run("ia64-linux-gnu-as --gdwarf-5 bundles.ia64.s -o a.o")
+        .ok();
+    dir.run("ia64-linux-gnu-ld -e main -Ttext=0x1000 a.o").ok();
+    for file in ["a.o", "a.out"] {
+        assert_eq!(
+            dir.feed(
+                &format!("inline-chain {file} --no-inlines"),
+                "main\nmain+16\n"
+            )
+            .ok(),
+            "op 0  foo.h:2\nop 1  bar.h:10\nop 2  main.c:4\n\nop 0  foo.h:3\nop 1  bar.h:11\nop 2  main.c:5\n\n"
+        );
+        assert!(rules(&dir, file).is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs GNU as and ld for x86-64"]
+fn the_faults_of_red_hat_bug_1709831() {
+    let dir = samples();
+    for (name, expected) in [
+        ("block-params.bad", &["param-in-lexical-block"][..]),
+        ("block-params.ok", &[]),
+        (
+            "self-inline.bad",
+            &["inlined-into-itself", "param-missing-location"],
+        ),
+        ("self-inline.ok", &[]),
+    ] {
+        dir.run(&format!("as {name}.s -o a.o")).ok();
+        dir.run("ld a.o").ok();
+        for file in ["a.o", "a.out"] {
+            assert_eq!(rules(&dir, file), expected, "{name}");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! dwgen's relocatable objects, after real linkers.
+
+use opdwarf_producer::{Encoding, Format};
+use opdwarf_reader::Symbolizer;
+
+use crate::support::model::*;
+use crate::support::{BUNDLE, Dir, build, lint};
+
+/// The linker must keep two functions from the middle of xxhash, and the example's `main`.
+fn check(linker: &str, machine: &str) {
+    let (xxhash, text) = Model::load("tests/models/xxhash.yaml");
+    let (bundle, _) = Model::load("examples/bundle.yaml");
+    let dir = Dir::new();
+    for (name, text) in [("xxhash.o", text.as_str()), ("bundle.o", BUNDLE)] {
+        dir.write(
+            name,
+            build(
+                &text.replace("hexagon", machine),
+                Format::Rel,
+                Encoding::Portable,
+            ),
+        );
+    }
+    dir.run(&format!(
+        "{linker} --gc-sections -e main -u XXH32_update -u XXH64_digest xxhash.o bundle.o -o a.out"
+    ))
+    .ok();
+
+    let file = dir.open("a.out");
+    let kept = ["main", "XXH32_update", "XXH64_digest"];
+    let bundles = xxhash.expected().into_iter().chain(bundle.expected());
+    let expected: Vec<_> = bundles
+        .filter(|bundle| kept.contains(&&*bundle.function))
+        .collect();
+    assert!(expected.len() > 100);
+    assert!(
+        Symbolizer::new(&file).parse_address("XXH64").is_err(),
+        "nothing was dropped"
+    );
+    check_chains(&file, &expected, 4, by_symbol);
+    let findings = lint(&file);
+    assert!(findings.is_empty(), "{linker}: {findings:?}");
+}
+
+#[test]
+#[ignore = "needs GNU ld for x86-64"]
+fn gnu_ld() {
+    check("ld", "x86-64");
+    check("ld -m elf_i386", "i386");
+    check("ld -r", "x86-64");
+}
+
+#[test]
+#[ignore = "needs ld.lld-22"]
+fn lld() {
+    for machine in [
+        "hexagon",
+        "x86-64",
+        "i386",
+        "aarch64",
+        "arm",
+        "powerpc",
+        "powerpc64le",
+        "riscv64",
+        "s390x",
+    ] {
+        check("ld.lld-22", machine);
+    }
+}
+
+#[test]
+#[ignore = "needs GNU ld for x86-64 and ld.lld-22"]
+fn dropped_functions_that_lie_over_real_ones() {
+    for linker in ["ld", "ld.lld-22 --image-base=0"] {
+        check(&format!("{linker} -Ttext=0x100"), "x86-64");
+        check(&format!("{linker} -Ttext=0"), "x86-64");
+    }
+}
+
+#[test]
+#[ignore = "needs ia64-linux-gnu-ld"]
+fn gnu_ld_for_ia64() {
+    let dir = Dir::new();
+    let model = BUNDLE.replace(
+        "hexagon, max_ops: 4, min_inst_length: 4",
+        "ia64, max_ops: 3, min_inst_length: 16",
+    );
+    dir.feed(
+        "dwgen build - --format rel -o a.o",
+        model.replace("size: 8", "size: 16"),
+    )
+    .ok();
+    dir.run("ia64-linux-gnu-ld -e main a.o").ok();
+    assert_eq!(
+        dir.run("inline-chain --pc main+15 --no-inlines").ok(),
+        "op 0    foo.h:2\nop 1-2  bar.h:10\n"
+    );
+}

@@ -1,0 +1,5 @@
+//! Checks against tools that we did not write. `.ci/run` installs them and runs these.
+
+mod compilers;
+mod linkers;
+mod readers;

@@ -1,0 +1,128 @@
+pub mod fixture;
+pub mod model;
+
+use std::io::Seek;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use opdwarf_linter::Linter;
+use opdwarf_producer::{Encoding, Format};
+use opdwarf_reader::DebugFile;
+
+pub const BUNDLE: &str = include_str!("../../../examples/bundle.yaml");
+
+/// The path of a file of the project.
+pub fn project(path: &str) -> String {
+    format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub fn build(model: &str, format: Format, encoding: Encoding) -> Vec<u8> {
+    let mut options = opdwarf_producer::Options::default();
+    (options.format, options.encoding) = (Some(format), Some(encoding));
+    opdwarf_producer::build(model.as_bytes(), &options)
+        .unwrap()
+        .bytes
+}
+
+/// Every finding, notes included.
+pub fn lint(file: &DebugFile) -> Vec<opdwarf_linter::Finding> {
+    let mut options = opdwarf_linter::Options::default();
+    options.all = true;
+    Linter::new(file).check(&options)
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn ok(self) -> String {
+        assert_eq!(self.code, 0, "{self:?}");
+        self.out
+    }
+
+    #[track_caller]
+    pub fn fails(&self, code: i32, message: &str) {
+        assert!(self.code == code && self.err.contains(message), "{self:?}");
+    }
+
+    pub fn json(&self) -> Vec<serde_json::Value> {
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+}
+
+/// A scratch directory to run commands in.
+pub struct Dir(tempfile::TempDir);
+
+impl Dir {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With the example model built as `a.out`.
+    pub fn with_bundle() -> Self {
+        let dir = Self::new();
+        dir.write("bundle.yaml", BUNDLE);
+        dir.run("dwgen build bundle.yaml").ok();
+        dir
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn open(&self, name: &str) -> DebugFile {
+        DebugFile::from_bytes(self.read(name)).unwrap()
+    }
+
+    /// One of our commands, or another under a timeout.
+    pub fn command(&self, line: &str) -> Command {
+        let mut words = line.split_whitespace();
+        let mut command = match words.next().unwrap() {
+            "dwgen" => Command::new(env!("CARGO_BIN_EXE_dwgen")),
+            "dwlint" => Command::new(env!("CARGO_BIN_EXE_dwlint")),
+            "inline-chain" => Command::new(env!("CARGO_BIN_EXE_inline-chain")),
+            peer => {
+                let mut command = Command::new("timeout");
+                command.args(["120", peer]);
+                command
+            }
+        };
+        command
+            .args(words)
+            .current_dir(self.0.path())
+            .env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        self.feed(line, "")
+    }
+
+    pub fn feed(&self, line: &str, input: impl AsRef<[u8]>) -> Ran {
+        let mut stdin = tempfile::tempfile().unwrap();
+        std::io::Write::write_all(&mut stdin, input.as_ref()).unwrap();
+        stdin.rewind().unwrap();
+        let output = self.command(line).stdin(stdin).output().unwrap();
+        Ran {
+            code: output.status.code().expect("it ended by a signal"),
+            out: String::from_utf8_lossy(&output.stdout).into(),
+            err: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+}
