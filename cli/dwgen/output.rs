@@ -14,14 +14,14 @@ pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
         return std::fs::write(path, bytes);
     }
     // So must the target of a link.
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(
         if is_executable { 0o777 } else { 0o666 },
     ));
     // tempfile's errors would name its own file, which the user never asked for.
-    let directory = path.parent().unwrap_or(Path::new("."));
+    let directory = path.parent().unwrap_or(&path).canonicalize()?;
     let mut file = builder
         .tempfile_in(directory)
         .map_err(|error| error.kind())?;

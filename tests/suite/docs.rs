@@ -1,1 +1,112 @@
+//! The schema, the proposal and the manual say what the code does.
 
+use object::{Object, ObjectSection};
+use opdwarf_linter::Rule;
+use opdwarf_producer::{Encoding, Format};
+
+use crate::support::{BUNDLE, Dir, build, project};
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(project(path)).unwrap()
+}
+
+fn check_generated(path: &str, contents: &str) {
+    if std::env::var("INSTA_UPDATE").is_ok_and(|value| value == "always") {
+        std::fs::write(project(path), contents).unwrap();
+    }
+    assert!(
+        read(path) == contents,
+        "{path} is out of date; run the tests with INSTA_UPDATE=always"
+    );
+}
+
+#[test]
+fn the_schema_is_current() {
+    check_generated(
+        "schemas/model.schema.json",
+        &opdwarf_producer::model_schema(),
+    );
+}
+
+#[test]
+fn the_rule_reference_is_current() {
+    let mut page = "# Rules\n\nThis page is generated from `linter/src/rules/`. `dwlint --explain RULE` prints the same text.\n\
+        Numbered rules are those of the [op-mask proposal](../spec/op-masks.md).\n\n\
+        | Rule | Severity | Finds |\n|---|---|---|\n"
+        .to_owned();
+    for rule in Rule::all() {
+        page += &format!(
+            "| [{0}](#{0}) | {1} | {2} |\n",
+            rule.name(),
+            rule.severity(),
+            rule.summary()
+        );
+    }
+    for rule in Rule::all() {
+        page += &format!("\n## {}\n\n{}\n", rule.name(), rule.explanation());
+    }
+    check_generated("docs/rules.md", &page);
+}
+
+#[test]
+fn the_proposals_example_has_dwgens_bytes() {
+    let bytes = build(
+        &read("examples/worked-example.yaml"),
+        Format::Exec,
+        Encoding::Portable,
+    );
+    let elf = object::File::parse(&*bytes).unwrap();
+    let spec = read("spec/op-masks.md");
+    let listing = spec
+        .split("```text\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let parts: Vec<&str> = listing.split("\n\n").collect();
+    assert_eq!(parts.len(), 4);
+    for part in parts {
+        let (place, lines) = part.split_once('\n').unwrap();
+        let (section, offset) = place.split_once("+0x").unwrap();
+        let hex = lines
+            .lines()
+            .flat_map(|line| line.split("  ").next().unwrap().split(' '));
+        let listed: Vec<u8> = hex
+            .map(|byte| u8::from_str_radix(byte, 16).unwrap())
+            .collect();
+        let data = elf.section_by_name(section).unwrap().data().unwrap();
+        assert_eq!(
+            data[usize::from_str_radix(offset, 16).unwrap()..][..listed.len()],
+            listed,
+            "{place}"
+        );
+    }
+}
+
+#[test]
+fn console_examples_print_what_they_show() {
+    for page in ["README.md", "docs/inline-chain.md"] {
+        let dir = Dir::new();
+        std::fs::create_dir(dir.path("examples")).unwrap();
+        dir.write("examples/bundle.yaml", BUNDLE);
+        let text = read(page);
+        let blocks = text
+            .split("```console\n")
+            .skip(1)
+            .map(|rest| rest.split("```").next().unwrap());
+        let examples: Vec<&str> = blocks.flat_map(|block| block.split("$ ").skip(1)).collect();
+        assert!(!examples.is_empty());
+        for example in examples {
+            let (commands, expected) = example.split_once('\n').unwrap();
+            let commands = commands
+                .replace("cargo run -q --bin ", "")
+                .replace(" -- ", " ");
+            let printed: String = commands
+                .split("&&")
+                .map(|command| dir.run(command).ok())
+                .collect();
+            assert_eq!(printed, expected, "{page}: {commands}");
+        }
+    }
+}

@@ -27,6 +27,7 @@ fn one_slip_is_one_mistake_at_its_scalar() {
     #[rustfmt::skip]
     let cases = [
         ("version: 1", "version: 2", "2:10: `version` needs 1"),
+        ("version: 1", "version:\u{a0}1", "no-break space"),
         ("version: 1\n", "", "2:1: the key `version` is missing"),
         ("hexagon", "hexgon", "3:19: unknown machine `hexgon`; did you mean `hexagon`?"),
         ("hexagon", "70000", "3:19: `machine` needs a name, or an ELF number"),
@@ -211,4 +212,11 @@ fn nesting_past_the_limit_is_refused() {
             "{mistakes:?}"
         );
     }
+}
+
+#[test]
+fn an_alias_bomb_is_refused() {
+    let level = |i: usize| format!("a{i}: &a{i} [{}]\n", format!("*a{}, ", i - 1).repeat(9));
+    let bomb = "a0: &a0 []\n".to_owned() + &(1..20).map(level).collect::<String>();
+    assert!(build(bomb).unwrap_err()[0].contains("aliases repeat more than the limit"));
 }

@@ -9,14 +9,14 @@ pub static RULE: Rule = Rule {
     name: "inlined-into-itself",
     severity: Severity::Warning,
     summary: "A function is inlined into itself at the place of its own declaration.",
-    why: "SystemTap and perf probe take the copy for a second entry, so a probe fires twice \
-        or cannot read a parameter.",
-    details: "GCC does this when it splits a function in two (`f.part.0`) and then inlines the \
-        part back. The copy is the middle of the function, not a call. In Red Hat bug \
-        1709831 it kept SystemTap from reading `$task` in `nfs3_commit_done`.\n\n\
+    why: "SystemTap takes the copy for a second entry, so a probe fires twice or cannot read a \
+        parameter.",
+    details: "GCC does this when it splits a function in two (`f.part.0`) and then inlines the part \
+        back. The copy is the middle of the function, not a call, and backtraces show it as a \
+        recursion that never happened. In Red Hat bug 1709831 it kept SystemTap from reading \
+        `$task` in `nfs3_commit_done`. perf probe passes over such copies.\n\n\
         Real recursion is told apart by its call position, which is not the declaration's. \
-        Building with `-fno-partial-inlining` avoids the split. To trace the file as it \
-        is, probe the function's address instead of its name.",
+        Building with `-fno-partial-inlining` avoids the split.",
     reference: "DWARF 5 §3.3.8.2",
     check: Some(check),
 };

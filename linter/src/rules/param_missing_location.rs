@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
         Unnamed parameters and results are passed over.\n\n\
         Optimisers drop unused values all the time, so this is a note. In a copy that \
         `inlined-into-itself` reports it is a warning: that copy is no real call, and yet \
-        spoils every probe on the function (Red Hat bug 1709831).",
+        spoils every SystemTap probe on the function (Red Hat bug 1709831).",
     reference: "DWARF 5 §2.6.2, §2.18 and §4.1",
     check: Some(check),
 };

@@ -12,8 +12,10 @@ use crate::mistake::{Mistakes, Span};
 /// A model needs 9. The parser recurses, and this fits a debug build in a thread's default stack.
 const MAX_DEPTH: usize = 24;
 const MAX_NODES: usize = 32_000_000;
-/// How many parser events, a little more than one a node, all aliases together may repeat.
-const MAX_REPEATED: usize = 4_000_000;
+/// How many parser events, a little more than one a node, all aliases together may repeat. The
+/// allowance grows with the text, so a small file that explodes is refused quickly.
+const MAX_REPEATED: usize = 1_000_000;
+const MAX_REPEATED_A_BYTE: usize = 4;
 
 pub struct Node<'t> {
     pub value: Value<'t>,
@@ -31,18 +33,19 @@ pub enum Value<'t> {
 }
 
 pub fn parse<'t>(text: &'t str, mistakes: &mut Mistakes) -> Option<Node<'t>> {
+    let max_repeated = MAX_REPEATED + MAX_REPEATED_A_BYTE * text.len();
     let options = serde_saphyr::options! {
         strict_booleans: true,
         // Reported later, with the other mistakes.
         duplicate_keys: DuplicateKeyPolicy::PassThrough,
         non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
         with_snippet: false,
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_REPEATED },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: max_repeated },
         // The defaults suit configuration files. Three limits bound all the others.
         budget: serde_saphyr::budget! {
             max_depth: MAX_DEPTH,
             max_nodes: MAX_NODES,
-            max_recorded_anchor_events: MAX_REPEATED,
+            max_recorded_anchor_events: max_repeated,
             max_events: usize::MAX,
             max_aliases: usize::MAX,
             max_anchors: usize::MAX,
@@ -64,11 +67,21 @@ pub fn parse<'t>(text: &'t str, mistakes: &mut Mistakes) -> Option<Node<'t>> {
             .sum(),
         span => span.range().start,
     });
-    mistakes.add(Span::new(start, 1), describe(&error));
+    let mistake = mistakes.add(Span::new(start, 1), describe(&error, max_repeated));
+    // Text pasted from a web page has these. They look like spaces, and the parser fails a line later.
+    let before = text.get(..start).unwrap_or_default();
+    if before
+        .lines()
+        .rev()
+        .take(2)
+        .any(|line| line.contains('\u{a0}'))
+    {
+        mistake.help("this line or the one before has a no-break space (U+00A0); type a plain one");
+    }
     None
 }
 
-fn describe(error: &serde_saphyr::Error) -> String {
+fn describe(error: &serde_saphyr::Error, max_repeated: usize) -> String {
     use serde_saphyr::{Error, MessageFormatter};
     match (error.budget_breach(), error.original_error()) {
         (Some(BudgetBreach::Depth { .. }), _) => {
@@ -78,7 +91,7 @@ fn describe(error: &serde_saphyr::Error) -> String {
             format!("the model has more than the limit of {MAX_NODES} YAML nodes")
         }
         (Some(_), _) | (_, Error::AliasReplayLimitExceeded { .. }) => format!(
-            "aliases repeat more than the limit of {MAX_REPEATED} YAML events or {} MiB",
+            "aliases repeat more than the limit of {max_repeated} YAML events or {} MiB",
             crate::MAX_MODEL_BYTES >> 20
         ),
         (_, error) => {

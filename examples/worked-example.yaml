@@ -1,0 +1,17 @@
+# The worked example of spec/op-masks.md: three slots, and bundles A to D at 0x1000 to 0x1030.
+version: 1
+target: {machine: ia64, max_ops: 3, min_inst_length: 16}
+units:
+  - name: t.c
+    functions:
+      - {name: f, decl: t.c:10}
+      - name: main
+        decl: t.c:1
+        address: 0x1000
+        inlines:
+          - {id: f, function: f, call: t.c:3}
+        bundles:
+          - ops: [{at: t.c:2}, {at: t.c:11, in: f}, {at: t.c:4}]
+          - ops: [{at: t.c:12, in: f}]
+          - ops: [{at: t.c:13, in: f}, {at: t.c:5}, {at: t.c:14, in: f}]
+          - ops: [{at: t.c:6}]
