@@ -30,6 +30,10 @@ const WANTED: [SectionId; 12] = [
     SectionId::DebugStrOffsets,
 ];
 
+/// A compressed section may grow to this size, or by this factor, which is the most that deflate can.
+/// A larger claim is damage, and zstd's decoder would fill that much memory before noticing.
+const MAX_INFLATED: (u64, u64) = (64 << 20, 1032);
+
 enum Contents {
     InFile(Range<usize>),
     Copied(Vec<u8>),
@@ -145,6 +149,19 @@ fn load_sections(
         };
         let damaged = |error: object::Error| Error::damaged_elf(format!("{}: {error}", id.name()));
         let stored = section.compressed_file_range().map_err(damaged)?;
+        let (size, limit) = (
+            stored.uncompressed_size,
+            MAX_INFLATED
+                .0
+                .max(stored.compressed_size.saturating_mul(MAX_INFLATED.1)),
+        );
+        if size > limit {
+            let claim = format!(
+                "{} claims {size} bytes when decompressed, past the limit of {limit}",
+                id.name()
+            );
+            return Err(Error::damaged_elf(claim));
+        }
         let bytes = stored.data(data).and_then(|data| data.decompress());
         let bytes = bytes.map_err(damaged)?;
         if bytes.is_empty() {
