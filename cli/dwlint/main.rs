@@ -80,6 +80,7 @@ fn check(out: &mut impl Write, path: &Path, args: &Args, status: &mut Status) ->
     options.all = args.all;
     let linter = Linter::new(&file);
     let mut findings = linter.check(&options);
+    let total = findings.len();
     findings.retain(|finding| args.function.is_none() || finding.function == args.function);
     if findings
         .iter()
@@ -96,7 +97,13 @@ fn check(out: &mut impl Write, path: &Path, args: &Args, status: &mut Status) ->
             let limit = if shows_all { usize::MAX } else { args.limit };
             text::write(out, &name, &linter, &mut findings, limit)?;
             out.flush()?;
-            complain(format_args!("{name}: {}", text::summary(&findings)));
+            let scope = args.function.as_ref().map_or_else(String::new, |function| {
+                format!(
+                    " in a function named `{function}`, and {} elsewhere",
+                    total - findings.len()
+                )
+            });
+            complain(format_args!("{name}: {}{scope}", text::summary(&findings)));
             Ok(())
         }
     }

@@ -180,10 +180,7 @@ pub fn summary(findings: &[Finding]) -> String {
         });
     match findings {
         [] => "no findings".to_owned(),
-        _ => format!(
-            "{} (--explain RULE says more)",
-            counts.collect::<Vec<_>>().join(", ")
-        ),
+        _ => counts.collect::<Vec<_>>().join(", "),
     }
 }
 

@@ -37,11 +37,14 @@ impl<'t> Query<'t> {
 }
 
 pub fn op_index(text: &str) -> Result<u8, String> {
-    let (digits, radix) = text
-        .strip_prefix("0x")
-        .map_or((text, 10), |digits| (digits, 16));
-    u8::from_str_radix(digits, radix).map_err(|_| {
-        format!("the op index `{text}` is out of range: a bundle has at most 255 slots, from 0")
+    let number = match text.split_at_checked(2) {
+        Some(("0x" | "0X", digits)) => u8::from_str_radix(digits, 16),
+        _ => text.parse(),
+    };
+    number.map_err(|_| {
+        format!(
+            "the op index `{text}` is not a number from 0 to 254: a bundle has at most 255 slots"
+        )
     })
 }
 

@@ -13,8 +13,11 @@ pub fn sequence_at<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<Seq
     }
 }
 
-/// A row of the shared bundle that `address` lies inside of, past its start.
+/// A row of the bundle that `address` lies inside of, past its start. A shared bundle reaches to the
+/// next row, and any other for the minimum instruction length at least.
 pub fn split_bundle<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<&'c Row> {
     let last = sequence_at(context, address)?.row_at(address, u8::MAX)?;
-    (last.address < address && last.op_index > 0).then_some(last)
+    let header = context.unit.line_header().ok()??;
+    let is_near = address - last.address < header.raw.minimum_instruction_length().into();
+    (last.address < address && (last.op_index > 0 || is_near)).then_some(last)
 }

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 
 use gimli::{DwAt, UnitOffset};
 use opdwarf_reader::internal::{
-    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineHeader,
-    LineTable, Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
+    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineTable,
+    Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
 use crate::Options;
@@ -31,7 +31,7 @@ pub struct Context<'u, 'a> {
     /// The DIEs below the root that have an attribute of the extension, each with the scope that
     /// it is or lies in. Only in VLIW units.
     pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
-    /// The line table's `maximum_operations_per_instruction`, unless that is unreadable.
+    /// How many slots a bundle has, unless the line table is damaged.
     pub max_ops: Option<u8>,
     ownership: OnceCell<Ownership>,
     /// Each subprogram's ranges as start, end and id. Sorted.
@@ -40,11 +40,10 @@ pub struct Context<'u, 'a> {
 
 impl<'u, 'a> Context<'u, 'a> {
     pub fn new(units: &'u Units<'a>, unit: &'u Unit<'a>, options: &'u Options) -> Self {
-        let max_ops = unit.line_header().ok().flatten().map(LineHeader::max_ops);
-        let is_vliw = unit.has_op_masks() || max_ops > Some(1);
+        let is_vliw = unit.is_vliw();
         let mut parameters = Vec::new();
         let mut with_vliw_attributes = Vec::new();
-        let scopes = Scopes::parse(unit, |abbreviation, offset, parent| {
+        let scopes = Scopes::parse(units, unit, |abbreviation, offset, parent| {
             if abbreviation.tag() == gimli::DW_TAG_formal_parameter {
                 parameters.push((offset, parent));
             }
@@ -73,7 +72,7 @@ impl<'u, 'a> Context<'u, 'a> {
             lines: LineTable::parse(unit, &scopes),
             scopes,
             with_vliw_attributes,
-            max_ops,
+            max_ops: unit.max_ops(),
             ownership: OnceCell::new(),
             subprograms: OnceCell::new(),
         }

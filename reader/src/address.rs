@@ -178,12 +178,16 @@ fn choose_symbol<'a>(
     symbols: &Symbols<'a>,
 ) -> Result<Address<'a>, Error> {
     let fits = |symbol: &Symbol<'_>| {
-        let sizes = [symbol.size, symbols.kallsyms_size(symbol)];
-        written.size.is_none_or(|size| sizes.contains(&size))
+        written
+            .size
+            .is_none_or(|size| symbols.has_size(symbol, size))
     };
-    for wanted in [&fits as &dyn Fn(&Symbol<'_>) -> bool, &|symbol| {
-        symbol.section.is_code
-    }] {
+    let may_fit = |symbol: &Symbol<'_>| {
+        fits(symbol)
+            || (symbols.distance_to_next(symbol).is_none() && written.size > Some(symbol.size))
+    };
+    let is_code = |symbol: &Symbol<'_>| symbol.section.is_code;
+    for wanted in [&is_code as &dyn Fn(&Symbol<'_>) -> bool, &may_fit, &fits] {
         if named.iter().any(|symbol| wanted(symbol)) {
             named.retain(|symbol| wanted(symbol));
         }
@@ -196,7 +200,7 @@ fn choose_symbol<'a>(
         return Err(ambiguous(written.base, named.iter().map(place).collect()));
     };
     let mut address = Address::in_section(layout, symbol.section, symbol.address);
-    address.warning = written.size.filter(|_| !fits(symbol)).map(|size| {
+    address.warning = written.size.filter(|_| !may_fit(symbol)).map(|size| {
         let (name, actual) = (symbol.name, symbol.size);
         format!("`{name}` has size {actual:#x} in this file, not {size:#x}; is it another build?")
     });
@@ -213,7 +217,7 @@ fn choose_section<'a>(written: &Written<'_>, layout: &'a Layout) -> Result<Addre
     match (&named[..], written.module) {
         ([section], _) => Ok(Address::in_section(layout, section, section.address)),
         ([], Some(module)) => Err(bad(format!(
-            "this file has no symbol `{base}`; is it the module `{module}`?"
+            "this file has no symbol `{base}`, which the address says is in the module `{module}`"
         ))),
         ([], None) => Err(bad(format!(
             "`{base}` is not a hexadecimal address, nor a symbol or section of this file"

@@ -34,7 +34,7 @@ pub(crate) fn from_units(units: &Units<'_>) -> (Intervals<usize>, Option<Damage>
     for index in 0..units.count() {
         let damage = match units.open(index) {
             Ok(unit) => {
-                let (found, damage) = unit_ranges(&unit);
+                let (found, damage) = unit_ranges(units, &unit);
                 ranges.extend(found.into_iter().map(|range| (range, index)));
                 damage
             }
@@ -45,7 +45,7 @@ pub(crate) fn from_units(units: &Units<'_>) -> (Intervals<usize>, Option<Damage>
     (Intervals::new(ranges), first_damage)
 }
 
-fn unit_ranges(unit: &Unit<'_>) -> (Vec<Range<u64>>, Option<Damage>) {
+fn unit_ranges<'a>(units: &Units<'a>, unit: &Unit<'a>) -> (Vec<Range<u64>>, Option<Damage>) {
     let code = |entries: &[RangeEntry]| entries.iter().filter_map(RangeEntry::code).collect();
     let stated = || {
         let mut entries = Vec::new();
@@ -59,7 +59,7 @@ fn unit_ranges(unit: &Unit<'_>) -> (Vec<Range<u64>>, Option<Damage>) {
         return (Vec::new(), None);
     }
     // A unit need not state its ranges (§3.1.1), and in DWARF 2 often cannot.
-    let scopes = Scopes::parse(unit, |_, _, _| {});
+    let scopes = Scopes::parse(units, unit, |_, _, _| {});
     let lines = LineTable::parse(unit, &scopes);
     let mut ranges: Vec<Range<u64>> = code(&scopes.entries);
     ranges.extend(lines.sequences().map(Sequence::range));

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
-use object::{Object, ObjectSection, ObjectSymbol, SectionFlags, SectionIndex, SymbolKind, elf};
+use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
+
+use crate::at_zero::AtZero;
 
 /// Left free before each section of a relocatable file. No section starts at 0, where an empty
 /// DWARF 4 range would end its list, and one section's end is never another's start.
@@ -31,8 +33,7 @@ pub struct Layout {
     code: Vec<usize>,
     /// The addresses are our invention, so users see section and offset instead.
     pub is_relocatable: bool,
-    /// Where address 0 is code and has symbols: their sizes.
-    sizes_at_zero: Vec<u64>,
+    pub(crate) at_zero: AtZero,
 }
 
 impl Layout {
@@ -77,19 +78,10 @@ impl Layout {
                 end = section.end();
             }
         }
-        let zero_is_code = code.first().is_some_and(|&i| sections[i].address == 0);
-        let symbols = zero_is_code.then(|| elf.symbols()).into_iter().flatten();
-        // A Thumb function's symbol has its low bit set.
-        let at_zero = symbols.filter(|symbol| {
-            symbol.address() <= 1
-                && symbol.kind() != SymbolKind::Section
-                && symbol
-                    .section_index()
-                    .and_then(|index| by_index.get(&index))
-                    == code.first()
-        });
+        let first_code = by_index.iter().find(|(_, i)| Some(*i) == code.first());
+        let zero = first_code.filter(|(_, i)| sections[**i].address == 0);
         Self {
-            sizes_at_zero: at_zero.map(|symbol| symbol.size()).collect(),
+            at_zero: zero.map_or_else(AtZero::default, |(index, _)| AtZero::new(elf, *index)),
             sections,
             by_index,
             code,
@@ -130,11 +122,6 @@ impl Layout {
         let lowest = self.code_sections().next();
         address >= address_mask(address_size) - 1
             || lowest.is_some_and(|section| address < section.address)
-    }
-
-    /// Where address 0 is code, dropped functions lie over it. Only the real one has a symbol there.
-    pub fn is_discarded_function(&self, begin: u64, end: u64) -> bool {
-        begin == 0 && !self.sizes_at_zero.is_empty() && !self.sizes_at_zero.contains(&end)
     }
 
     /// The address as users know it.

@@ -16,6 +16,7 @@
 //! ```
 
 mod address;
+mod at_zero;
 mod chain;
 mod coverage;
 mod die;

@@ -43,15 +43,6 @@ impl<'a> LineHeader<'a> {
         self.raw.maximum_operations_per_instruction()
     }
 
-    /// How many slots a bundle has.
-    pub fn slots(&self) -> u8 {
-        if self.slot_in_address {
-            3
-        } else {
-            self.max_ops()
-        }
-    }
-
     pub(crate) fn path(&self, unit: &Unit<'a>, index: u64) -> Option<Arc<str>> {
         let build = || {
             let text = |value: AttributeValue<Slice<'a>>| {

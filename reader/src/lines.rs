@@ -63,8 +63,12 @@ impl LineTable {
         let rows = &table.rows;
         table.sequences.retain(|sequence| {
             let Range { start, end } = Sequence(&rows[sequence.clone()]).range();
-            start != 0 || dropped.is_empty() || (!real.is_empty() && !dropped.contains(&end))
+            let is_real = real.contains(&end) || (!real.is_empty() && !dropped.contains(&end));
+            start != 0 || dropped.is_empty() || is_real
         });
+        table
+            .steps_back
+            .retain(|[_, row]| row.address != 0 || dropped.is_empty());
         table.index = Intervals::new(table.sequences().map(Sequence::range).zip(0..));
         table
     }

@@ -9,7 +9,7 @@ use crate::error::Damage;
 use crate::file::Slice;
 use crate::masks::{DW_AT_VLIW_op_masks, Masks};
 use crate::ranges::{Extent, RangeEntry};
-use crate::units::Unit;
+use crate::units::{Unit, Units};
 
 /// A scope's place in DIE order, so an ancestor's is always lower.
 pub type ScopeId = usize;
@@ -57,7 +57,11 @@ pub struct Scopes<'a> {
 impl<'a> Scopes<'a> {
     /// Calls `visit` for every DIE below the root, so that the linter needs no second pass.
     /// Keeps the scopes that come before any damage.
-    pub fn parse(unit: &Unit<'a>, visit: impl FnMut(&Abbreviation, UnitOffset, Parent)) -> Self {
+    pub fn parse(
+        units: &Units<'a>,
+        unit: &Unit<'a>,
+        visit: impl FnMut(&Abbreviation, UnitOffset, Parent),
+    ) -> Self {
         let mut scopes = Self::default();
         let mut offset = unit.raw.root_offset();
         if let Err(error) = scopes.walk(unit, &mut offset, visit) {
@@ -65,6 +69,7 @@ impl<'a> Scopes<'a> {
             let damage = Damage::new(SectionId::DebugInfo, offset, "the DIE", error);
             scopes.damage.push(damage);
         }
+        scopes.mark_discarded(units, unit);
         scopes
     }
 
@@ -83,6 +88,26 @@ impl<'a> Scopes<'a> {
     /// The scope's function, then each one that it is inlined into.
     pub fn calls(&self, id: ScopeId) -> impl Iterator<Item = ScopeId> {
         std::iter::successors(self.function(id), |&id| self.list[id].caller)
+    }
+
+    fn mark_discarded(&mut self, units: &Units<'a>, unit: &Unit<'a>) {
+        for id in 0..self.list.len() {
+            let scope = &self.list[id];
+            let is_dropped = |entry: &RangeEntry| {
+                let name = || unit.die(scope.offset).declaration(units).name();
+                entry.discarded
+                    || (entry.begin == 0
+                        && unit
+                            .layout()
+                            .at_zero
+                            .rules_out(entry.end, name().as_deref()))
+            };
+            self.list[id].discarded =
+                match scope.parent.filter(|_| scope.kind != ScopeKind::Subprogram) {
+                    Some(parent) => self.list[parent].discarded,
+                    None => !scope.entries.is_empty() && self.entries(id).iter().all(is_dropped),
+                };
+        }
     }
 
     /// The ends of the functions that start at address 0: the real ones, and the dropped ones.
@@ -179,8 +204,8 @@ impl<'a> Scopes<'a> {
         entries: Option<Range<usize>>,
         attributes: &[gimli::Attribute<Slice<'a>>],
     ) {
-        // Without masks a block cannot change a chain, and compilers' blocks can be too small.
-        let takes_slots = entries.is_some() && (kind != ScopeKind::Block || unit.has_op_masks());
+        // On an ordinary machine a block cannot change a chain, and it can be too small.
+        let takes_slots = entries.is_some() && (kind != ScopeKind::Block || unit.is_vliw());
         let entries = entries.unwrap_or_default();
         let masks = attributes
             .iter()
@@ -191,7 +216,7 @@ impl<'a> Scopes<'a> {
             });
         // A nested subprogram owns all its own slots (rule 3).
         let outer = parent.filter(|_| kind != ScopeKind::Subprogram);
-        let own = &self.entries[entries.clone()];
+
         let scope = Scope {
             offset,
             kind,
@@ -202,16 +227,7 @@ impl<'a> Scopes<'a> {
                 outer => outer.holder,
             }),
             takes_slots,
-            discarded: match outer {
-                Some(id) => self.list[id].discarded,
-                None => {
-                    !own.is_empty()
-                        && own.iter().all(|entry| {
-                            entry.discarded
-                                || unit.layout().is_discarded_function(entry.begin, entry.end)
-                        })
-                }
-            },
+            discarded: false,
             masks,
             entries,
         };

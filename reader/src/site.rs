@@ -19,8 +19,8 @@ pub(crate) struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn parse(unit: &Unit<'a>) -> Self {
-        let scopes = Scopes::parse(unit, |_, _, _| {});
+    pub fn parse(units: &Units<'a>, unit: &Unit<'a>) -> Self {
+        let scopes = Scopes::parse(units, unit, |_, _, _| {});
         Self {
             lines: LineTable::parse(unit, &scopes),
             owners: Owners::new(scopes),
@@ -138,12 +138,15 @@ impl<'s, 'a> Site<'s, 'a> {
         &self.tables.owners.scopes
     }
 
-    fn header(&self) -> Option<&'s LineHeader<'a>> {
+    pub fn header(&self) -> Option<&'s LineHeader<'a>> {
         self.unit.line_header().ok().flatten()
     }
 
     pub fn slots(&self) -> u8 {
-        self.header().map_or(1, LineHeader::slots)
+        match self.is_ia64() {
+            true => 3,
+            false => self.unit.max_ops().unwrap_or(1),
+        }
     }
 
     pub fn is_ia64(&self) -> bool {

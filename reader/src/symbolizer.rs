@@ -60,9 +60,12 @@ impl<'a> Symbolizer<'a> {
         };
         let slots = site.slots();
         if op_index >= slots {
-            let limit = match site.is_ia64() {
-                true => "an IA-64 bundle has 3 slots".to_owned(),
-                false => format!("the line table's maximum_operations_per_instruction is {slots}"),
+            let limit = match site.header() {
+                None => "the unit has no line table that can be read".to_owned(),
+                Some(_) if site.is_ia64() => "an IA-64 bundle has 3 slots".to_owned(),
+                Some(_) => {
+                    format!("the line table's maximum_operations_per_instruction is {slots}")
+                }
             };
             let message = format!("op index {op_index} is out of range at {address}: {limit}");
             return Err(Error::new(ErrorKind::OpIndexOutOfRange, message));
@@ -132,7 +135,8 @@ impl<'a> Symbolizer<'a> {
                     continue;
                 }
             };
-            let tables = self.tables[index].get_or_init(|| Box::new(Tables::parse(unit)));
+            let tables =
+                self.tables[index].get_or_init(|| Box::new(Tables::parse(&self.units, unit)));
             let site = Site::new(unit, tables, pc);
             if site.has_scopes() {
                 return Some(site);

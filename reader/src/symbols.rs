@@ -64,13 +64,15 @@ impl<'a> Symbols<'a> {
         (is_inside && address < symbol.section.end()).then_some(symbol)
     }
 
-    /// The size that a kernel prints, which is the distance to the next symbol.
-    pub fn kallsyms_size(&self, symbol: &Symbol<'_>) -> u64 {
-        let next = self.sorted.get(self.count_up_to(symbol.address));
-        let end = next
-            .map_or(u64::MAX, |next| next.address)
-            .min(symbol.section.end());
-        end.saturating_sub(symbol.address)
+    /// Whether `size` is the symbol's, or the distance to the next one, which a kernel prints.
+    pub fn has_size(&self, symbol: &Symbol<'_>, size: u64) -> bool {
+        size == symbol.size || self.distance_to_next(symbol) == Some(size)
+    }
+
+    /// None for a section's last symbol, where a kernel's figure depends on how it loaded the file.
+    pub fn distance_to_next(&self, symbol: &Symbol<'_>) -> Option<u64> {
+        let next = self.sorted.get(self.count_up_to(symbol.address))?;
+        (next.address < symbol.section.end()).then(|| next.address - symbol.address)
     }
 }
 

@@ -189,6 +189,20 @@ impl<'a> Unit<'a> {
         self.vliw_version == VliwVersion::One
     }
 
+    /// A bundle's slots, unless the line table is damaged. With no table, masks may name any slot.
+    pub fn max_ops(&self) -> Option<u8> {
+        let unstated = if self.has_op_masks() { u8::MAX } else { 1 };
+        Some(
+            self.line_header()
+                .ok()?
+                .map_or(unstated, LineHeader::max_ops),
+        )
+    }
+
+    pub fn is_vliw(&self) -> bool {
+        self.has_op_masks() || self.max_ops() > Some(1)
+    }
+
     /// Type and partial units borrow another unit's line table for its file names.
     pub fn owns_line_table(&self) -> bool {
         !matches!(self.raw.type_(), UnitType::Type { .. })

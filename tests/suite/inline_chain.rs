@@ -75,6 +75,7 @@ fn address_forms() {
         ("add+0x2d/0x40 [nfsv3]", "0x202d"),
         ("add+0x2d/0x40 [nfsv3 4f2a91]", "0x202d"),
         ("twin+4/0xc", "0x2054"),
+        ("twin+4/8", "0x2044"),
         // A kernel prints the distance to the next symbol.
         ("twin+4/0x10", "0x2044"),
     ] {
@@ -92,6 +93,8 @@ fn address_forms() {
         .fails(2, "0x2040 (size 0x8), 0x2050 (size 0xc)");
     dir.run("inline-chain --pc add+4/0x44")
         .fails(0, "is it another build?");
+    // After a section's last symbol, a kernel counts to the end of the page.
+    assert_eq!(dir.run("inline-chain --pc twin+4/0x1000").err, "");
     dir.run("inline-chain --pc add+2d")
         .fails(2, "`2d` in `add+2d` is not a decimal");
     dir.run("inline-chain --pc nothing")

@@ -35,6 +35,12 @@ fn scalar(expected: &[(&'static str, &'static str)], change: impl FnOnce(&mut Fi
     case(Fixture::scalar(), expected, change)
 }
 
+fn two_sequences() -> Fixture {
+    let mut fixture = Fixture::new();
+    fixture.lines.insert(4, End(C, 0));
+    fixture
+}
+
 const LINE: &str = ".debug_line";
 
 #[rustfmt::skip]
@@ -61,6 +67,19 @@ fn mask_cases() -> Vec<Case> {
         }),
         vliw("masked-ranges-unordered", "f1", |f| _ = f.die("f1").ranges(&[(B, C), (A, B), (C, D)]).masks(&[1, 7, 2, 5])),
         vliw("masked-ranges-unordered", "f1", |f| _ = f.die("f1").ranges(&[(A, B), (B, D), (C, D)])),
+        // Two sequences. A linker may swap them, but that makes no overlap.
+        case(two_sequences(), &[], |f| _ = f.die("f1").ranges(&[(C, D), (A, B), (B, C)]).masks(&[1, 5, 2, 7])),
+        case(two_sequences(), &[("masked-ranges-unordered", "f1")], |f| _ = f.die("f1").ranges(&[(A, B), (B, D), (C, D)])),
+        // Folded code has a sequence for each original.
+        case(Fixture::new(), &[], |f| {
+            f.lines.extend(f.lines.clone());
+            f.die("f1").ranges(&[(C, D), (A, B), (B, C)]).masks(&[1, 5, 2, 7]);
+        }),
+        vliw("shared-bundle-without-masks", "b", |f| {
+            f.unit.remove(VLIW_VERSION);
+            f.die("main").children = vec![copy("f1", "f", 3), die(DW_TAG_lexical_block, "b")];
+            ["f1", "b"].iter().for_each(|label| _ = f.die(label).pc(A, B));
+        }),
         vliw("sibling-ranges-not-split", "g1", |f| {
             f.die("f1").pc(A, C).masks(&[1, 2]);
             f.lines.splice(4..4, [Row(B, 1, 12), Row(B, 2, 8)]);
@@ -99,7 +118,13 @@ fn row_cases() -> Vec<Case> {
         vliw("owner-change-without-row", "f1", |f| f.drop_row(A, 2)),
         // Rule 6: the spare slot is left out of the last operation's mask.
         vliw("owner-change-without-row", "f1", |f| _ = f.die("f1").masks(&[1, 2, 3, 5])),
-        vliw("owner-change-without-row", "h1", |f| _ = f.die("main").add(copy("h1", "h", 7)).pc(D + 8, END)),
+        vliw("owner-change-without-row", "h1", |f| {
+            *f.lines.last_mut().unwrap() = End(END + 16, 0);
+            f.die("main").pc(A, END + 16).add(copy("h1", "h", 7)).pc(END, END + 16);
+        }),
+        case(Fixture::new(), &[("owner-change-without-row", "f1"), ("owner-change-without-row", "g1")], |f| _ = f.lines.drain(..3)),
+        case(Fixture::new(), &[("owner-change-without-row", "f1"), ("owner-change-without-row", "g1")], |f| _ = f.unit.remove(DW_AT_stmt_list)),
+        vliw("range-splits-bundle", "b", |f| _ = f.die("main").add(die(DW_TAG_lexical_block, "b")).pc(D + 8, END)),
         vliw("op-pointer-backwards", LINE, |f| f.lines.insert(3, Row(A, 1, 9))),
         // fixed_advance_pc 0, then copy
         vliw("op-pointer-backwards", LINE, |f| f.lines.insert(3, Raw(&[9, 0, 0, 1]))),

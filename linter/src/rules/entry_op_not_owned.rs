@@ -42,7 +42,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
                 format!("it owns {owned} at {}", context.address(entry))
             }
             (Ok(slot), None) if slot < max_ops => continue,
-            _ => format!("a bundle has only {max_ops} slots"),
+            _ => format!("maximum_operations_per_instruction is {max_ops}"),
         };
         let message = format!(
             "{} enters at slot {slot}, but {label}",

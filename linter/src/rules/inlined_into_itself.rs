@@ -16,7 +16,8 @@ pub static RULE: Rule = Rule {
         recursion that never happened. In Red Hat bug 1709831 it kept SystemTap from reading \
         `$task` in `nfs3_commit_done`. perf probe passes over such copies.\n\n\
         Real recursion is told apart by its call position, which is not the declaration's. \
-        Building with `-fno-partial-inlining` avoids the split.",
+        That fails for a recursive function which one macro defines whole, since all of it has one \
+        position. Building with `-fno-partial-inlining` avoids the split.",
     reference: "DWARF 5 §3.3.8.2",
     check: Some(check),
 };

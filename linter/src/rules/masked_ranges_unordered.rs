@@ -2,7 +2,6 @@ use std::collections::HashMap;
 
 use opdwarf_reader::internal::Masks;
 
-use crate::bundles::sequence_at;
 use crate::context::{Context, RANGES};
 use crate::finding::Report;
 use crate::rule::{Rule, Severity};
@@ -21,36 +20,49 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let layout = context.unit.layout();
     for (id, _) in context
         .live_scopes()
         .filter(|(_, scope)| matches!(scope.masks, Masks::Valid { .. }))
     {
-        let mut ends: HashMap<Option<u64>, u64> = HashMap::new();
-        for range in context
+        let ranges = context
             .scopes
             .entries(id)
             .iter()
-            .filter_map(|entry| entry.code())
-        {
-            let part = match layout.is_relocatable {
-                true => layout.code_at(range.start).map(|section| section.address),
-                false => sequence_at(context, range.start).map(|rows| rows.range().start),
-            };
-            if let Some(end) = ends
-                .insert(part, range.end)
-                .filter(|&end| range.start < end)
-            {
-                let (start, end) = (context.address(range.start), context.address(end));
-                let message = format!(
-                    "{} has a range at {start} after one that ends at {end}",
-                    context.describe(id)
-                );
-                report
-                    .scope(id, message)
-                    .underline(context.die(id), RANGES, "these must ascend");
-                break;
-            }
+            .filter_map(|entry| entry.code());
+        let mut ranges: Vec<_> = ranges
+            .filter_map(|range| Some((part(context, range.start)?, range)))
+            .collect();
+        let mut ends: HashMap<Option<u64>, u64> = HashMap::new();
+        let mut fault = ranges.iter().find_map(|(part, range)| {
+            let end = ends.insert(*part, range.end)?;
+            (range.start < end).then_some((range.start, end))
+        });
+        // No order of the parts can make two entries overlap.
+        ranges.sort_by_key(|(_, range)| range.start);
+        let mut neighbours = ranges
+            .windows(2)
+            .map(|pair| (pair[1].1.start, pair[0].1.end));
+        fault = fault.or(neighbours.find(|(start, end)| start < end));
+        if let Some((start, end)) = fault {
+            let (start, end) = (context.address(start), context.address(end));
+            let message = format!(
+                "{} has a range at {start} after one that ends at {end}",
+                context.describe(id)
+            );
+            report
+                .scope(id, message)
+                .underline(context.die(id), RANGES, "these must ascend");
         }
     }
+}
+
+/// Where the stretch of code starts that a linker moves whole, if any holds the address.
+/// None for folded code, which lies in several.
+fn part(context: &Context<'_, '_>, address: u64) -> Option<Option<u64>> {
+    let layout = context.unit.layout();
+    if layout.is_relocatable {
+        return Some(layout.code_at(address).map(|section| section.address));
+    }
+    let sequences = context.lines.sequences_at(address);
+    (sequences.len() < 2).then(|| sequences.first().map(|rows| rows.range().start))
 }

@@ -31,7 +31,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             .enumerate();
         if let Some((index, slots)) = excess.find(|(_, slots)| !slots.is_empty()) {
             let message = format!(
-                "{} claims {slots}, but a bundle has only {max_ops} slots",
+                "{} claims {slots}, but maximum_operations_per_instruction is {max_ops}",
                 context.describe(id)
             );
             let label = format!("the mask of range entry {index}");

@@ -107,13 +107,18 @@ fn changes(context: &Context<'_, '_>, id: ScopeId, piece: &Piece, max_ops: u8) -
 }
 
 fn lacks_row(context: &Context<'_, '_>, address: u64, slot: u8) -> bool {
-    sequence_at(context, address).is_some_and(|sequence| {
-        let rows = sequence.rows_in(address..address.saturating_add(1));
-        // A bundle that has rows, but none at slot 0, has a rule of its own.
-        rows.is_empty()
-            || (slot > 0
-                && rows
-                    .binary_search_by_key(&slot, |row| row.op_index)
-                    .is_err())
-    })
+    match context.lines.sequences_at(address)[..] {
+        // At slot 0 the code may simply end here.
+        [] => slot > 0 && context.lines.damage.is_none() && context.lines.steps_back.is_empty(),
+        [sequence] => {
+            let rows = sequence.rows_in(address..address.saturating_add(1));
+            // A bundle that has rows, but none at slot 0, has a rule of its own.
+            rows.is_empty()
+                || (slot > 0
+                    && rows
+                        .binary_search_by_key(&slot, |row| row.op_index)
+                        .is_err())
+        }
+        _ => false,
+    }
 }

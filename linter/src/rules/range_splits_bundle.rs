@@ -8,7 +8,7 @@ use crate::rule::{Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "range-splits-bundle",
     severity: Severity::Error,
-    summary: "A range begins or ends inside a shared bundle.",
+    summary: "A range begins or ends inside a bundle.",
     why: "An address inside the bundle, such as a return address less one, gets another \
         chain than the bundle's start.",
     details: "Ranges cover whole bundles. A bundle with a row past slot 0 reaches to the next \

@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::Masks;
+use opdwarf_reader::internal::{DW_AT_VLIW_op_masks, Masks, ScopeId};
 
 use crate::context::{Context, RANGES};
 use crate::finding::Report;
@@ -30,9 +30,17 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             context.describe(clash.later),
         );
         let address = context.address(clash.address);
-        let message = format!(
-            "{later} shares the bundle at {address} with {earlier}, and neither has op masks"
-        );
+        let has_code = |id: ScopeId| {
+            context
+                .die(id)
+                .entry()
+                .is_ok_and(|entry| entry.has_attr(DW_AT_VLIW_op_masks))
+        };
+        let cause = match has_code(clash.earlier) || has_code(clash.later) {
+            true => "masks do not count in a unit without DW_AT_VLIW_version",
+            false => "neither has op masks",
+        };
+        let message = format!("{later} shares the bundle at {address} with {earlier}, and {cause}");
         let finding = report.scope(clash.later, message);
         for id in [clash.earlier, clash.later] {
             finding.underline(context.die(id), RANGES, format!("covers {address}"));

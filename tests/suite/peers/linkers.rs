@@ -96,3 +96,47 @@ fn gnu_ld_for_ia64() {
         "op 0    foo.h:2\nop 1-2  bar.h:10\n"
     );
 }
+
+#[test]
+#[ignore = "needs GNU ld for x86-64 and ld.lld-22"]
+fn a_dropped_function_of_the_same_size_at_address_0() {
+    let dir = Dir::new();
+    let model = BUNDLE.replace("hexagon", "x86-64");
+    dir.feed("dwgen build - --format rel -o live.o", &model)
+        .ok();
+    dir.feed(
+        "dwgen build - --format rel -o dead.o",
+        model.replace("main", "dead"),
+    )
+    .ok();
+    for linker in ["ld", "ld.lld-22 --image-base=0"] {
+        dir.run(&format!(
+            "{linker} -Ttext=0 --gc-sections -e main dead.o live.o"
+        ))
+        .ok();
+        check_chains(
+            &dir.open("a.out"),
+            &Model::load("examples/bundle.yaml").0.expected(),
+            4,
+            by_symbol,
+        );
+        assert!(lint(&dir.open("a.out")).is_empty());
+    }
+}
+
+#[test]
+#[ignore = "needs gcc and GNU ld"]
+fn a_real_function_at_address_0_needs_no_symbol() {
+    let dir = Dir::new();
+    dir.write(
+        "a.c",
+        "static int first(void) { return 1; }\nint main(void) { return first(); }",
+    );
+    dir.write(
+        "a.lds",
+        "SECTIONS { . = 0; .text : { _stext = .; *(.text) } }",
+    );
+    dir.run("gcc -g -c a.c").ok();
+    dir.run("ld -x -T a.lds a.o").ok();
+    assert_eq!(dir.run("inline-chain --pc 0").ok(), "first[a.c:1]\n");
+}
