@@ -1,12 +1,13 @@
 //! Loads an ELF file's debug sections, decompressed and relocated.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
 use gimli::{RunTimeEndian, SectionId};
 use object::read::elf::FileHeader;
-use object::{CompressionFormat, Object, ObjectKind, ObjectSection, elf};
+use object::{CompressedFileRange, CompressionFormat, Object, ObjectKind, ObjectSection, elf};
 
 use crate::error::{Damage, Error, ErrorKind};
 use crate::layout::Layout;
@@ -29,10 +30,6 @@ const WANTED: [SectionId; 12] = [
     SectionId::DebugStr,
     SectionId::DebugStrOffsets,
 ];
-
-/// A compressed section may grow to this size, or by this factor, which is the most that deflate can.
-/// A larger claim is damage, and zstd's decoder would fill that much memory before noticing.
-const MAX_INFLATED: (u64, u64) = (64 << 20, 1032);
 
 enum Contents {
     InFile(Range<usize>),
@@ -147,23 +144,8 @@ fn load_sections(
         let Some(id) = section_id(&section) else {
             continue;
         };
-        let damaged = |error: object::Error| Error::damaged_elf(format!("{}: {error}", id.name()));
-        let stored = section.compressed_file_range().map_err(damaged)?;
-        let (size, limit) = (
-            stored.uncompressed_size,
-            MAX_INFLATED
-                .0
-                .max(stored.compressed_size.saturating_mul(MAX_INFLATED.1)),
-        );
-        if size > limit {
-            let claim = format!(
-                "{} claims {size} bytes when decompressed, past the limit of {limit}",
-                id.name()
-            );
-            return Err(Error::damaged_elf(claim));
-        }
-        let bytes = stored.data(data).and_then(|data| data.decompress());
-        let bytes = bytes.map_err(damaged)?;
+        let damaged = |cause: String| Error::damaged_elf(format!("{}: {cause}", id.name()));
+        let (stored, bytes) = read_section(&section, data).map_err(damaged)?;
         if bytes.is_empty() {
             continue;
         }
@@ -214,6 +196,26 @@ fn load_sections(
         }
     }
     Ok((sections, unapplied))
+}
+
+/// Where a section is stored, and its contents once decompressed.
+fn read_section<'d>(
+    section: &object::Section<'d, '_>,
+    data: &'d [u8],
+) -> Result<(CompressedFileRange, Cow<'d, [u8]>), String> {
+    // zstd's decoder fills all the memory that a damaged header claims before it notices.
+    const ALWAYS_ALLOWED: u64 = 64 << 20;
+    const DEFLATES_BEST_RATIO: u64 = 1032;
+    let stored = section.compressed_file_range().map_err(|e| e.to_string())?;
+    let limit = ALWAYS_ALLOWED.max(stored.compressed_size.saturating_mul(DEFLATES_BEST_RATIO));
+    let size = stored.uncompressed_size;
+    if size > limit {
+        return Err(format!(
+            "it claims {size} bytes when decompressed, past the limit of {limit}"
+        ));
+    }
+    let bytes = stored.data(data).and_then(|data| data.decompress());
+    Ok((stored, bytes.map_err(|e| e.to_string())?))
 }
 
 fn supplementary_name(elf: &object::File<'_>) -> Option<String> {

@@ -101,7 +101,7 @@ impl<'a> Symbolizer<'a> {
         self.symbols.get_or_init(|| Symbols::new(self.units.file))
     }
 
-    /// The first unit that describes `pc`. Others can only be duplicates that the linker dropped.
+    /// The first unit that describes `pc`. Others hold copies that the linker dropped or folded.
     fn site(&self, pc: Option<u64>) -> Result<Option<Site<'_, 'a>>, Damage> {
         let Some(pc) = pc else {
             return Ok(None);

@@ -113,7 +113,7 @@ fn a_compressed_section_that_claims_a_huge_size_is_refused() {
     elf.write(&mut damaged).unwrap();
     let error = DebugFile::from_bytes(damaged).unwrap_err().to_string();
     assert!(
-        error.contains(".debug_info claims 4294967296 bytes"),
+        error.contains(".debug_info: it claims 4294967296 bytes"),
         "{error}"
     );
 }
