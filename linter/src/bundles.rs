@@ -1,5 +1,7 @@
 //! What the rows say about bundles' bounds (`spec/op-masks.md`, rule 7).
 
+use std::ops::Range;
+
 use opdwarf_reader::internal::{Row, Sequence};
 
 use crate::context::Context;
@@ -20,4 +22,9 @@ pub fn split_bundle<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<&'
     let header = context.unit.line_header().ok()??;
     let is_near = address - last.address < header.raw.minimum_instruction_length().into();
     (last.address < address && (last.op_index > 0 || is_near)).then_some(last)
+}
+
+/// Whether either end of the range lies inside a bundle, which `range-splits-bundle` reports.
+pub fn splits_a_bundle(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
+    split_bundle(context, range.start).is_some() || split_bundle(context, range.end).is_some()
 }

@@ -1,6 +1,7 @@
 //! What the rules know about one unit, gathered in one pass over its DIEs and one over its rows.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
 use gimli::{DwAt, UnitOffset};
 use opdwarf_reader::internal::{
@@ -31,9 +32,8 @@ pub struct Context<'u, 'a> {
     /// The DIEs below the root that have an attribute of the extension, each with the scope that
     /// it is or lies in. Only in VLIW units.
     pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
-    /// How many slots a bundle has, unless the line table is damaged.
-    pub max_ops: Option<u8>,
     ownership: OnceCell<Ownership>,
+    self_inlined: OnceCell<BTreeMap<ScopeId, ScopeId>>,
     /// Each subprogram's ranges as start, end and id. Sorted.
     subprograms: OnceCell<Vec<(u64, u64, ScopeId)>>,
 }
@@ -72,8 +72,8 @@ impl<'u, 'a> Context<'u, 'a> {
             lines: LineTable::parse(unit, &scopes),
             scopes,
             with_vliw_attributes,
-            max_ops: unit.max_ops(),
             ownership: OnceCell::new(),
+            self_inlined: OnceCell::new(),
             subprograms: OnceCell::new(),
         }
     }
@@ -131,6 +131,12 @@ impl<'u, 'a> Context<'u, 'a> {
         self.ownership.get_or_init(|| Ownership::new(self))
     }
 
+    /// Each copy that is inlined into itself, with the scope around it.
+    pub fn self_inlined(&self) -> &BTreeMap<ScopeId, ScopeId> {
+        self.self_inlined
+            .get_or_init(|| crate::self_inlined::find(self))
+    }
+
     pub fn subprogram_at(&self, address: u64) -> Option<ScopeId> {
         let ranges = self.subprograms.get_or_init(|| {
             let mut ranges = Vec::new();
@@ -138,11 +144,7 @@ impl<'u, 'a> Context<'u, 'a> {
                 .live_scopes()
                 .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram)
             {
-                let code = self
-                    .scopes
-                    .entries(id)
-                    .iter()
-                    .filter_map(|entry| entry.code());
+                let code = self.scopes.code(id);
                 ranges.extend(code.map(|range| (range.start, range.end, id)));
             }
             ranges.sort_unstable();

@@ -19,6 +19,7 @@ mod ownership;
 mod parameters;
 mod rule;
 mod rules;
+mod self_inlined;
 
 use std::collections::HashSet;
 

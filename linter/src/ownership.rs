@@ -35,7 +35,7 @@ pub struct Ownership {
 impl Ownership {
     pub fn new(context: &Context<'_, '_>) -> Self {
         let mut ownership = Self::default();
-        let max_ops = match (context.unit.vliw_version, context.max_ops) {
+        let max_ops = match (context.unit.vliw_version, context.unit.max_ops()) {
             (VliwVersion::One, Some(max_ops)) | (VliwVersion::Absent, Some(max_ops @ 2..)) => {
                 max_ops
             }

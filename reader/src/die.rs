@@ -55,7 +55,6 @@ impl<'u, 'a> Die<'u, 'a> {
     pub fn declaration(self, units: &'u Units<'a>) -> Declaration<'u, 'a> {
         let mut found = Declaration {
             root: self,
-
             name: None,
             linkage_name: None,
             file: None,
@@ -68,7 +67,6 @@ impl<'u, 'a> Die<'u, 'a> {
                 die.unit.dwarf.attr_string(&die.unit.raw, value).ok()
             };
             found.root = die;
-
             found.name = found.name.or_else(|| string(gimli::DW_AT_name));
             found.linkage_name = (found.linkage_name)
                 .or_else(|| string(gimli::DW_AT_linkage_name))
@@ -119,7 +117,6 @@ fn number(entry: &Entry<'_>, name: DwAt) -> Option<u64> {
 pub struct Declaration<'u, 'a> {
     /// The last DIE of the chain of origins, which all copies of one function share.
     root: Die<'u, 'a>,
-
     name: Option<Slice<'a>>,
     linkage_name: Option<Slice<'a>>,
     file: Option<(&'u Unit<'a>, u64)>,

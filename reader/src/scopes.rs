@@ -77,6 +77,11 @@ impl<'a> Scopes<'a> {
         &self.entries[self.list[id].entries.clone()]
     }
 
+    /// A scope's ranges, without the empty and discarded ones.
+    pub fn code(&self, id: ScopeId) -> impl Iterator<Item = Range<u64>> {
+        self.entries(id).iter().filter_map(RangeEntry::code)
+    }
+
     /// The subprogram or inlined copy that a scope is, or lies in.
     pub fn function(&self, id: ScopeId) -> Option<ScopeId> {
         match self.list[id].kind {
@@ -216,7 +221,6 @@ impl<'a> Scopes<'a> {
             });
         // A nested subprogram owns all its own slots (rule 3).
         let outer = parent.filter(|_| kind != ScopeKind::Subprogram);
-
         let scope = Scope {
             offset,
             kind,

@@ -9,7 +9,6 @@ use crate::error::Damage;
 use crate::line_header::LineHeader;
 use crate::lines::{LineTable, Sequence};
 use crate::owners::{Covering, Owners};
-use crate::ranges::RangeEntry;
 use crate::scopes::{ScopeId, Scopes};
 use crate::units::{Unit, Units, VliwVersion};
 
@@ -182,11 +181,7 @@ impl<'s, 'a> Site<'s, 'a> {
 
     /// The range of a scope that holds the address.
     fn range_of(&self, id: ScopeId) -> Option<Range<u64>> {
-        let mut ranges = self
-            .scopes()
-            .entries(id)
-            .iter()
-            .filter_map(RangeEntry::code);
+        let mut ranges = self.scopes().code(id);
         ranges.find(|range| range.contains(&self.pc))
     }
 

@@ -4,11 +4,7 @@ use object::{Object, ObjectSection};
 use opdwarf_linter::Rule;
 use opdwarf_producer::{Encoding, Format};
 
-use crate::support::{BUNDLE, Dir, build, project};
-
-fn read(path: &str) -> String {
-    std::fs::read_to_string(project(path)).unwrap()
-}
+use crate::support::{BUNDLE, Dir, build, project, read};
 
 fn check_generated(path: &str, contents: &str) {
     if std::env::var("INSTA_UPDATE").is_ok_and(|value| value == "always") {

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let (true, Some(max_ops)) = (context.unit.has_op_masks(), context.max_ops) else {
+    let (true, Some(max_ops)) = (context.unit.has_op_masks(), context.unit.max_ops()) else {
         return;
     };
     for (id, _) in context

@@ -1,5 +1,3 @@
-use opdwarf_reader::internal::{ScopeId, ScopeKind};
-
 use crate::context::Context;
 use crate::finding::Report;
 use crate::parameters::Losses;
@@ -24,10 +22,7 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut losses = Losses::new(context);
-    for (id, _) in context.live_scopes() {
-        let Some(caller) = self_caller(context, id) else {
-            continue;
-        };
+    for (&id, &caller) in context.self_inlined() {
         let mut message = format!("`{}` is inlined into itself", context.name(id));
         let lost = losses
             .at_entry(id)
@@ -43,20 +38,4 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             .mention(context.die(caller))
             .underline(context.die(id), &[gimli::DW_AT_abstract_origin], label);
     }
-}
-
-/// The scope around `id`, where `id` is a part of it that poses as a call.
-pub fn self_caller(context: &Context<'_, '_>, id: ScopeId) -> Option<ScopeId> {
-    let scope = &context.scopes.list[id];
-    let caller = scope.caller.filter(|_| scope.kind == ScopeKind::Inlined)?;
-    let callee = context.declaration(id);
-    if !callee.is_same_function(&context.declaration(caller)) {
-        return None;
-    }
-    let (call, declared) = (context.die(id).call_position(), callee.position());
-    // Only the column tells a recursive function that is written on one line.
-    let is_same_column = call.column == declared.column || call.column == 0 || declared.column == 0;
-    let is_same_file = call.file == declared.file || call.file.is_none() || declared.file.is_none();
-    (call.line != 0 && call.line == declared.line && is_same_column && is_same_file)
-        .then_some(caller)
 }

@@ -24,11 +24,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         .live_scopes()
         .filter(|(_, scope)| matches!(scope.masks, Masks::Valid { .. }))
     {
-        let ranges = context
-            .scopes
-            .entries(id)
-            .iter()
-            .filter_map(|entry| entry.code());
+        let ranges = context.scopes.code(id);
         let mut ranges: Vec<_> = ranges
             .filter_map(|range| Some((part(context, range.start)?, range)))
             .collect();

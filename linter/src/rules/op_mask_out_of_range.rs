@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let Some(max_ops) = context.max_ops else {
+    let Some(max_ops) = context.unit.max_ops() else {
         return;
     };
     for (id, scope) in context

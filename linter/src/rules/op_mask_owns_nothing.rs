@@ -1,4 +1,4 @@
-use crate::bundles::split_bundle;
+use crate::bundles::splits_a_bundle;
 use crate::context::{Context, MASKS_OR_RANGES};
 use crate::finding::Report;
 use crate::rule::{Rule, Severity};
@@ -30,10 +30,8 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             continue;
         };
         faulty.insert(id);
-        let is_split =
-            split_bundle(context, piece.range.start).or(split_bundle(context, piece.range.end));
-        let Some(holder) = holder.filter(|holder| !faulty.contains(holder) && is_split.is_none())
-        else {
+        let is_split = splits_a_bundle(context, &piece.range);
+        let Some(holder) = holder.filter(|holder| !faulty.contains(holder) && !is_split) else {
             continue;
         };
         let address = context.address(piece.range.start);

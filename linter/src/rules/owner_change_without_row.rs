@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use opdwarf_reader::internal::{ScopeId, ScopeKind, Slots};
 
-use crate::bundles::{sequence_at, split_bundle};
+use crate::bundles::{sequence_at, splits_a_bundle};
 use crate::context::{Context, MASKS_OR_RANGES};
 use crate::finding::Report;
 use crate::ownership::Piece;
@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let (true, Some(max_ops)) = (context.unit.has_op_masks(), context.max_ops) else {
+    let (true, Some(max_ops)) = (context.unit.has_op_masks(), context.unit.max_ops()) else {
         return;
     };
     let ownership = context.ownership();
@@ -75,10 +75,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 /// The operations at which the copy begins or ends, in and just after one piece.
 fn changes(context: &Context<'_, '_>, id: ScopeId, piece: &Piece, max_ops: u8) -> Vec<(u64, u8)> {
     let (start, end) = (piece.range.start, piece.range.end);
-    if split_bundle(context, start)
-        .or(split_bundle(context, end))
-        .is_some()
-    {
+    if splits_a_bundle(context, &piece.range) {
         return Vec::new();
     }
     let mut bundles = vec![start];

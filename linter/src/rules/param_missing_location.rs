@@ -1,6 +1,5 @@
 use opdwarf_reader::internal::{ScopeId, ScopeKind};
 
-use super::inlined_into_itself::self_caller;
 use crate::context::Context;
 use crate::finding::Report;
 use crate::parameters::{Loss, Losses, Lost};
@@ -29,7 +28,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         .live_scopes()
         .filter(|(_, scope)| scope.kind != ScopeKind::Block)
     {
-        let severity = match self_caller(context, id) {
+        let severity = match context.self_inlined().get(&id) {
             Some(_) => Severity::Warning,
             None if context.options.all => Severity::Note,
             None => continue,

@@ -25,11 +25,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     // A missing row shows in every DIE that has the bundle. It is still one fault.
     let mut reported = HashSet::new();
     for (id, _) in context.live_scopes() {
-        let ranges = context
-            .scopes
-            .entries(id)
-            .iter()
-            .filter_map(|entry| entry.code());
+        let ranges = context.scopes.code(id);
         let mut bounds = ranges.flat_map(|range| [("begins", range.start), ("ends", range.end)]);
         let split = bounds
             .find_map(|(verb, address)| Some((verb, address, split_bundle(context, address)?)));

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use opdwarf_reader::internal::ScopeId;
 
-use crate::bundles::split_bundle;
+use crate::bundles::splits_a_bundle;
 use crate::context::{Context, RANGES};
 use crate::finding::Report;
 use crate::rule::{Rule, Severity};
@@ -28,18 +28,11 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for siblings in ownership.siblings.values() {
         let mut entries: Vec<(u64, u64, ScopeId)> = Vec::new();
         for &id in siblings {
-            let ranges = context
-                .scopes
-                .entries(id)
-                .iter()
-                .filter_map(|entry| entry.code());
-            entries.extend(ranges.map(|range| (range.start, range.end, id)));
+            let ranges = context.scopes.code(id);
+            let whole = ranges.filter(|range| !splits_a_bundle(context, range));
+            entries.extend(whole.map(|range| (range.start, range.end, id)));
         }
-        entries.retain(|entry| {
-            split_bundle(context, entry.0)
-                .or(split_bundle(context, entry.1))
-                .is_none()
-        });
+
         entries.sort_unstable();
         let mut furthest = (0, 0, 0);
         for entry @ (start, end, id) in entries {

@@ -16,6 +16,10 @@ pub fn project(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))
 }
 
+pub fn read(path: &str) -> String {
+    std::fs::read_to_string(project(path)).unwrap()
+}
+
 pub fn build(model: &str, format: Format, encoding: Encoding) -> Vec<u8> {
     let mut options = opdwarf_producer::Options::default();
     (options.format, options.encoding) = (Some(format), Some(encoding));

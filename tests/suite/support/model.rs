@@ -90,7 +90,7 @@ pub fn places(frames: &[Frame]) -> Vec<Place> {
 impl Model {
     /// One of the project's models, and its text.
     pub fn load(path: &str) -> (Self, String) {
-        let text = std::fs::read_to_string(super::project(path)).unwrap();
+        let text = super::read(path);
         (serde_saphyr::from_str(&text).unwrap(), text)
     }
 

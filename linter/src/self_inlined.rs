@@ -1,0 +1,28 @@
+//! Finds the copies that are the middle of a function, and pose as calls of it.
+
+use std::collections::BTreeMap;
+
+use opdwarf_reader::internal::{ScopeId, ScopeKind};
+
+use crate::context::Context;
+
+/// Each such copy, with the scope around it.
+pub fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
+    let with_caller = |(id, _)| Some((id, self_caller(context, id)?));
+    context.live_scopes().filter_map(with_caller).collect()
+}
+
+fn self_caller(context: &Context<'_, '_>, id: ScopeId) -> Option<ScopeId> {
+    let scope = &context.scopes.list[id];
+    let caller = scope.caller.filter(|_| scope.kind == ScopeKind::Inlined)?;
+    let callee = context.declaration(id);
+    if !callee.is_same_function(&context.declaration(caller)) {
+        return None;
+    }
+    let (call, declared) = (context.die(id).call_position(), callee.position());
+    // Only the column tells a recursive function that is written on one line.
+    let is_same_column = call.column == declared.column || call.column == 0 || declared.column == 0;
+    let is_same_file = call.file == declared.file || call.file.is_none() || declared.file.is_none();
+    (call.line != 0 && call.line == declared.line && is_same_column && is_same_file)
+        .then_some(caller)
+}
