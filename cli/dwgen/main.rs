@@ -3,15 +3,16 @@
 mod output;
 #[path = "../terminal.rs"]
 mod terminal;
+#[path = "../yaml_files.rs"]
+mod yaml_files;
 
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand, ValueEnum};
-use miette::{GraphicalReportHandler, GraphicalTheme};
-use opdwarf_producer::{Encoding, Format, InvalidModel, MAX_MODEL_BYTES, Options};
+
+use opdwarf_producer::{Encoding, Format, Options};
 use terminal::{Status, complain};
 
 /// Builds ELF files with per-operation DWARF from YAML models.
@@ -41,6 +42,9 @@ struct Build {
     /// How operations are written in the line table [default: the model's, else portable]
     #[arg(long)]
     encoding: Option<EncodingArg>,
+    /// A proposal whose names the model may use; repeat for more
+    #[arg(long, value_name = "FILE")]
+    proposal: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -49,6 +53,8 @@ enum FormatArg {
     Exec,
     /// A relocatable object, with each function in a section of its own
     Rel,
+    /// Commented GNU assembler text
+    Asm,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -74,7 +80,7 @@ fn main() -> ExitCode {
 
 fn build(args: &Build) -> Result<(), String> {
     let (model_name, output_name) = (args.model.display(), args.output.display());
-    let model = read(&args.model).map_err(|error| format!("cannot read {model_name}: {error}"))?;
+    let model = yaml_files::read(&args.model)?;
     if args.model.canonicalize().is_ok_and(|model| {
         args.output
             .canonicalize()
@@ -84,9 +90,12 @@ fn build(args: &Build) -> Result<(), String> {
     }
     let mut options = Options::default();
     options.name = model_name.to_string();
+    options.directory = args.model.parent().map(Path::to_owned);
+    options.vocabulary = yaml_files::vocabulary(&args.proposal)?;
     options.format = args.format.map(|format| match format {
         FormatArg::Exec => Format::Exec,
         FormatArg::Rel => Format::Rel,
+        FormatArg::Asm => Format::Asm,
     });
     options.encoding = args.encoding.map(|encoding| match encoding {
         EncodingArg::Portable => Encoding::Portable,
@@ -94,8 +103,7 @@ fn build(args: &Build) -> Result<(), String> {
         EncodingArg::Legacy => Encoding::Legacy,
     });
     let elf = opdwarf_producer::build(&model, &options).map_err(|invalid| {
-        // If standard error is closed, the exit code still tells.
-        _ = show_mistakes(&invalid);
+        yaml_files::show(invalid.mistakes());
         format!("{model_name}: {invalid}, so nothing was written")
     })?;
     match output::write(&args.output, &elf.bytes, elf.format == Format::Exec) {
@@ -104,33 +112,4 @@ fn build(args: &Build) -> Result<(), String> {
         }
         _ => Ok(()),
     }
-}
-
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let input: Box<dyn Read> = match path == Path::new("-") {
-        true => Box::new(io::stdin()),
-        false => Box::new(File::open(path)?),
-    };
-    // One byte past the limit is enough for the producer to refuse it.
-    let mut bytes = Vec::new();
-    input
-        .take(MAX_MODEL_BYTES as u64 + 1)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn show_mistakes(invalid: &InvalidModel) -> io::Result<()> {
-    // Unwrapped, so that a search or an editor finds a message whole. anstream drops the colours
-    // where they are not wanted.
-    let handler =
-        GraphicalReportHandler::new_themed(GraphicalTheme::unicode()).with_wrap_lines(false);
-    let mut stderr = anstream::stderr().lock();
-    for mistake in invalid.mistakes() {
-        let mut text = String::new();
-        handler
-            .render_report(&mut text, mistake)
-            .map_err(io::Error::other)?;
-        writeln!(stderr, "{text}")?;
-    }
-    Ok(())
 }

@@ -1,84 +1,337 @@
-//! DWARF as DIEs and line opcodes, with labels in place of offsets. The encoder takes this form.
-#![allow(non_upper_case_globals)]
+//! DWARF as DIEs, lists and rows, with labels in place of offsets.
+//!
+//! The program model lowers to this form, the DIE-level layer states it, and the encoder takes it.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use gimli::write::Address;
-use gimli::{DwAt, DwTag, LineEncoding, RunTimeEndian};
+use gimli::{DwAt, DwForm, DwLnct, DwTag, DwUt, Encoding};
+use opdwarf_vocabulary::Vocabulary;
+use opdwarf_vocabulary::internal::{Language, Operation};
+use opdwarf_yaml::Span;
 
-pub const DW_AT_VLIW_op_masks: DwAt = DwAt(0x3c70);
-pub const DW_AT_VLIW_version: DwAt = DwAt(0x3c71);
+use crate::assembly::{Label, Number};
+
+/// A string's bytes, without its NUL.
+pub type Text = Rc<[u8]>;
 
 pub struct Dwarf {
-    pub address_size: u8,
-    pub endian: RunTimeEndian,
     pub units: Vec<Unit>,
+    pub frames: Vec<FrameEntry>,
+    pub raw: Vec<RawContents>,
+}
+
+/// Values to write in a header's fields in place of the true ones.
+#[derive(Clone, Default)]
+pub struct Header(pub Vec<Override>);
+
+#[derive(Clone)]
+pub struct Override {
+    pub field: Rc<str>,
+    pub span: Span,
+    pub value: Number,
+    /// `value` is added to the true one.
+    pub is_relative: bool,
 }
 
 pub struct Unit {
-    /// In the order written, each with its depth. Being flat, no nesting can overflow the stack.
-    pub dies: Vec<Die>,
-    pub line_program: LineProgram,
-    /// Each start and length for `.debug_aranges`.
-    pub aranges: Vec<(Address, u64)>,
+    pub label: Label,
+    pub kind: DwUt,
+    pub encoding: Encoding,
+    pub header: Header,
+    /// `type_signature` or `dwo_id`.
+    pub id: Option<Number>,
+    /// A type unit's type.
+    pub type_die: Option<Number>,
+    pub abbreviations: Abbreviations,
+    /// None for a unit that has only tables. Being flat, no nesting can overflow the stack.
+    pub entries: Option<Vec<Entry>>,
+    pub lines: LineTable,
+    pub aranges: Option<Aranges>,
+    pub range_lists: ListTable,
+    pub location_lists: ListTable,
+    pub addresses: Table<Number>,
+    pub string_offsets: Table<Text>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Label {
-    pub unit: usize,
-    pub number: usize,
+impl Unit {
+    pub fn is_split(&self) -> bool {
+        matches!(
+            self.kind,
+            gimli::DW_UT_split_compile | gimli::DW_UT_split_type
+        )
+    }
+
+    pub fn is_type(&self) -> bool {
+        matches!(self.kind, gimli::DW_UT_type | gimli::DW_UT_split_type)
+    }
+
+    pub fn root(&self) -> Option<&Die> {
+        self.dies().next()
+    }
+
+    pub fn dies(&self) -> impl Iterator<Item = &Die> {
+        self.entries
+            .iter()
+            .flatten()
+            .filter_map(|entry| match entry {
+                Entry::Die(die) => Some(&**die),
+                _ => None,
+            })
+    }
 }
 
+#[derive(Clone, Default)]
+pub struct Abbreviations {
+    /// Units that give the same name share a table.
+    pub table: Option<Rc<str>>,
+    pub lacks_terminator: bool,
+    pub allows_duplicates: bool,
+}
+
+#[derive(Clone)]
+pub enum Entry {
+    Label(Label),
+    Die(Box<Die>),
+    /// The null entry that ends a list of siblings (§7.5.2).
+    End,
+    Raw(Vec<Instruction>),
+}
+
+#[derive(Clone)]
 pub struct Die {
-    /// 0 for the unit's own DIE.
-    pub depth: usize,
     pub tag: DwTag,
-    pub label: Option<Label>,
-    pub attributes: Vec<(DwAt, Value)>,
+    pub has_children: bool,
+    pub attributes: Vec<Attribute>,
+    /// Its abbreviation's code, where the model chooses it.
+    pub abbrev: Option<Number>,
+    /// Written in the DIE in place of that code.
+    pub code: Option<Number>,
 }
 
-/// One variant for each class (§7.5.5).
+impl Die {
+    pub fn value(&self, name: DwAt) -> Option<&Value> {
+        self.attributes
+            .iter()
+            .find(|attribute| attribute.name == name)
+            .map(|attribute| &attribute.value)
+    }
+}
+
+#[derive(Clone)]
+pub struct Attribute {
+    pub name: DwAt,
+    /// None leaves it to the encoder.
+    pub form: Option<DwForm>,
+    /// How many times `DW_FORM_indirect` comes before the form.
+    pub indirections: u8,
+    /// Written in place of a block's true length.
+    pub length: Option<Box<Number>>,
+    pub value: Value,
+    pub span: Span,
+}
+
+impl Attribute {
+    pub fn new(name: DwAt, value: Value) -> Self {
+        Self {
+            name,
+            form: None,
+            indirections: 0,
+            length: None,
+            value,
+            span: Span::default(),
+        }
+    }
+
+    pub fn constant(name: DwAt, value: impl Into<Number>) -> Self {
+        Self::new(name, Value::Constant(value.into()))
+    }
+
+    pub fn flag(name: DwAt) -> Self {
+        Self::new(name, Value::Flag(1.into()))
+    }
+
+    pub fn reference(name: DwAt, target: Label) -> Self {
+        Self::new(name, Value::Reference(target.into()))
+    }
+}
+
+/// One variant for each class (§7.5.5), and three more.
+#[derive(Clone)]
 pub enum Value {
-    Address(Address),
+    Address(Number),
     Block(Vec<u8>),
-    Constant(u64),
-    Flag,
-    /// The unit's own line program.
-    LinePtr,
-    RangeList(Vec<RangeListEntry>),
-    Reference(Label),
-    String(Rc<str>),
+    Constant(Number),
+    Expression(Vec<Instruction>),
+    Flag(Number),
+    /// A list that stands in place, with its terminator.
+    List(Language, Vec<Instruction>),
+    Offset(Number),
+    Reference(Number),
+    String(Text),
+    /// A path, to be written as its index in the line table's files.
+    File(Text),
+    /// Written in the form's field as it is.
+    Raw(Number),
+    /// Keeps out an attribute that would be derived.
+    Absent,
 }
 
-/// §2.17.3
-pub enum RangeListEntry {
-    BaseAddress(Address),
-    OffsetPair(u64, u64),
-    StartLength(Address, u64),
+#[derive(Clone)]
+pub struct Instruction {
+    pub operation: Arc<Operation>,
+    pub operands: Box<[Operand]>,
+    pub span: Span,
 }
 
-pub struct LineProgram {
-    pub encoding: LineEncoding,
-    pub comp_dir: Rc<str>,
-    pub files: Vec<Rc<str>>,
-    pub opcodes: Vec<LineOpcode>,
+impl Instruction {
+    /// One that the model does not spell out. Proposals cannot take these names away.
+    pub fn derived(
+        vocabulary: &Vocabulary,
+        language: Language,
+        name: &str,
+        operands: impl Into<Box<[Operand]>>,
+    ) -> Self {
+        let operation = vocabulary
+            .operations(language)
+            .named(name)
+            .expect("a standard name");
+        Self {
+            operation: Arc::clone(operation),
+            operands: operands.into(),
+            span: Span::default(),
+        }
+    }
 }
 
-/// §6.2.5
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LineOpcode {
-    /// The adjusted opcode, which is the byte less `OPCODE_BASE`.
-    Special(u8),
-    AdvancePc(u64),
-    AdvanceLine(i64),
-    SetFile(u64),
-    SetColumn(u64),
-    ConstAddPc,
-    FixedAdvancePc(u16),
-    EndSequence,
-    SetAddress(Address),
+#[derive(Clone)]
+pub enum Operand {
+    Number(Number),
+    /// Written as it is, where a number would become an index or a distance.
+    Raw(Number),
+    Bytes(Vec<u8>),
+    Expression(Vec<Instruction>),
 }
 
-impl LineOpcode {
-    pub const OPCODE_BASE: u8 = 13;
+/// A unit's part of `.debug_addr` or `.debug_str_offsets`, or what a list table starts with.
+pub struct Table<T> {
+    /// After the header, where the unit's base attribute points.
+    pub label: Label,
+    pub header: Header,
+    /// The encoder adds what the DIEs need.
+    pub entries: Vec<T>,
+    /// The model has it, so it is written even if nothing uses it.
+    pub is_stated: bool,
+}
+
+pub struct ListTable {
+    pub table: Table<Instruction>,
+    pub offsets: Vec<Number>,
+}
+
+#[derive(Default)]
+pub struct Aranges {
+    pub header: Header,
+    /// Each start and length.
+    pub ranges: Vec<[Number; 2]>,
+    pub lacks_terminator: bool,
+}
+
+/// A directory or a file (§6.2.4.1).
+pub type PathEntry = Vec<(DwLnct, Value)>;
+
+#[derive(Default)]
+pub struct Paths {
+    pub format: Option<Vec<(DwLnct, DwForm)>>,
+    pub entries: Option<Vec<PathEntry>>,
+    pub span: Span,
+}
+
+pub struct LineTable {
+    pub label: Label,
+    pub span: Span,
+    pub is_stated: bool,
+    pub encoding: Encoding,
+    pub header: Header,
+    pub min_inst_length: u8,
+    pub max_ops: u8,
+    pub default_is_stmt: bool,
+    pub line_base: Option<i8>,
+    pub line_range: Option<u8>,
+    pub opcode_base: Option<u8>,
+    pub standard_opcode_lengths: Option<Vec<u8>>,
+    pub directories: Paths,
+    pub files: Paths,
+    /// Between the file names and the program.
+    pub padding: Vec<u8>,
+    /// Rows avoid `advance_pc` and `const_add_pc`, which several readers get wrong with `op_index`.
+    pub is_portable: bool,
+    pub program: Vec<Step>,
+}
+
+pub enum Step {
+    Row(Row),
+    Opcode(Instruction),
+}
+
+#[derive(Clone)]
+pub enum File {
+    Index(u64),
+    Path(Text),
+}
+
+/// §6.2.2
+#[derive(Clone)]
+pub struct Row {
+    pub address: Number,
+    pub op_index: u8,
+    pub file: File,
+    pub line: u32,
+    pub column: u32,
+    pub flags: RowFlags,
+    pub end_sequence: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct RowFlags {
+    /// None is the table's `default_is_stmt`.
+    pub is_stmt: Option<bool>,
+    pub basic_block: bool,
+    pub prologue_end: bool,
+    pub epilogue_begin: bool,
+    pub isa: u32,
+    pub discriminator: u32,
+}
+
+/// A CIE or an FDE (§6.4.1).
+pub struct FrameEntry {
+    pub label: Label,
+    /// With the version of the CIE.
+    pub encoding: Encoding,
+    pub header: Header,
+    pub kind: FrameKind,
+    pub instructions: Vec<Instruction>,
+    pub lacks_padding: bool,
+}
+
+pub enum FrameKind {
+    Cie {
+        augmentation: Text,
+        code_alignment_factor: u64,
+        data_alignment_factor: Number,
+        return_address_register: Number,
+    },
+    Fde {
+        cie: Number,
+        address: Number,
+        size: Number,
+    },
+}
+
+/// What a model puts in a section by itself.
+pub struct RawContents {
+    pub section: usize,
+    /// After what is derived for the section, and not before it.
+    pub is_last: bool,
+    pub data: Vec<Instruction>,
 }

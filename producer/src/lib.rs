@@ -1,4 +1,7 @@
-//! Builds an ELF file with DWARF 5 and op masks from a YAML program model.
+//! Builds an ELF file or assembly text with DWARF, valid or broken, from a YAML model.
+//!
+//! `docs/dwgen.md` in the repository describes the model. A program model states functions and
+//! their operations, and the rest is derived:
 //!
 //! ```
 //! let model = "
@@ -13,26 +16,48 @@
 //! assert!(elf.bytes.starts_with(b"\x7fELF"));
 //! # Ok::<(), opdwarf_producer::InvalidModel>(())
 //! ```
+//!
+//! A test can state DIEs instead, and so make its own fixture. This one has a reference that
+//! points into the middle of a DIE. `examples/fixture-in-a-test.rs` is a whole test.
+//!
+//! ```
+//! let model = "
+//! version: 1
+//! target: {machine: x86-64}
+//! units:
+//!   - dies:
+//!       - tag: compile_unit
+//!         children:
+//!           - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+//!           - {tag: variable, name: x, type: int+1, location: fbreg -8}
+//! ";
+//! let mut options = opdwarf_producer::Options::default();
+//! options.format = Some(opdwarf_producer::Format::Rel);
+//! let object = opdwarf_producer::build(model.as_bytes(), &options)?.bytes;
+//! # Ok::<(), opdwarf_producer::InvalidModel>(())
+//! ```
 #![warn(missing_docs)]
 
+mod assembly;
 mod dwarf;
-mod elf;
 mod encode;
+mod literal;
 mod lower;
-mod machine;
-mod mistake;
 mod model;
+mod output;
 mod program;
 mod resolve;
 
-pub use mistake::{InvalidModel, Mistake};
+use std::path::PathBuf;
 
-use mistake::{Mistakes, Span};
+pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
+pub use opdwarf_yaml::Mistake;
+use opdwarf_yaml::{Decode, Decoder, Node, Span};
 
 /// The largest model, in bytes, that [`build`] takes.
-pub const MAX_MODEL_BYTES: usize = 256 << 20;
+pub const MAX_MODEL_BYTES: usize = opdwarf_yaml::MAX_BYTES;
 
-/// The kind of ELF file to write.
+/// The kind of file to write.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Format {
@@ -41,6 +66,8 @@ pub enum Format {
     Exec,
     /// A relocatable object, with each function in a section of its own.
     Rel,
+    /// GNU assembler text, which assembles to such an object.
+    Asm,
 }
 
 /// How operations are written in the line table.
@@ -66,62 +93,79 @@ pub struct Options {
     pub encoding: Option<Encoding>,
     /// What diagnostics call the model, such as its path.
     pub name: String,
+    /// Where the paths in the model's `proposals` start. Without it, no file is read.
+    pub directory: Option<PathBuf>,
+    /// Proposals whose names the model may use, beside those that it lists.
+    pub vocabulary: Vocabulary,
 }
 
 /// A built file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Elf {
-    /// Its contents.
+    /// Its contents, which for [`Format::Asm`] are ASCII text.
     pub bytes: Vec<u8>,
     /// The format that the options or the model chose.
     pub format: Format,
 }
 
-/// Builds a model given as UTF-8, or as UTF-16 with a byte-order mark.
-pub fn build(model: &[u8], options: &Options) -> Result<Elf, InvalidModel> {
-    let mut mistakes = Mistakes::default();
-    if model.len() > MAX_MODEL_BYTES {
-        let message = format!(
-            "the model is larger than the limit of {} MiB",
-            MAX_MODEL_BYTES >> 20
-        );
-        mistakes.add(Span::default(), message);
-        return Err(mistakes.into_error(&options.name, ""));
-    }
-    let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(model);
-    if is_malformed {
-        let start = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
-        let message = format!("the model is not valid {}", encoding.name());
-        mistakes
-            .add(Span::new(start, 3), message)
-            .help("save it as UTF-8");
-    }
-    let elf = (!is_malformed).then(|| build_text(&text, options, &mut mistakes));
-    elf.flatten()
-        .ok_or_else(|| mistakes.into_error(&options.name, &text))
+/// Why a model cannot be built.
+#[derive(Debug, thiserror::Error)]
+#[error("the model has {} {}", mistakes.len(), if mistakes.len() == 1 { "mistake" } else { "mistakes" })]
+pub struct InvalidModel {
+    mistakes: Vec<Mistake>,
 }
 
-fn build_text(text: &str, options: &Options, mistakes: &mut Mistakes) -> Option<Elf> {
-    let model = model::parse(text, mistakes)?;
-    let program = resolve::resolve(model, options, mistakes)?;
-    let write = || -> Result<Vec<u8>, Box<dyn std::error::Error>> {
-        let sections = encode::encode(&lower::lower(&program)?)?;
-        Ok(elf::write(&program, sections)?)
+impl InvalidModel {
+    /// All of the mistakes, in the order of the text.
+    pub fn mistakes(&self) -> &[Mistake] {
+        &self.mistakes
+    }
+}
+
+/// Builds a model given as UTF-8, or as UTF-16 with a byte-order mark.
+pub fn build(model: &[u8], options: &Options) -> Result<Elf, InvalidModel> {
+    opdwarf_yaml::read(model, &options.name, "model", |root, decoder| {
+        build_tree(root, options, decoder)
+    })
+    .map_err(|mistakes| InvalidModel { mistakes })
+}
+
+fn build_tree(root: Node, options: &Options, decoder: &mut Decoder<'_, '_>) -> Option<Elf> {
+    let model = model::Model::decode(root, "", decoder)?;
+    let vocabulary = resolve::vocabulary(&model, options, decoder.mistakes)?;
+    let (program, mut dwarf, mut object) = resolve::resolve(&model, options, &vocabulary, decoder)?;
+    drop(model);
+
+    let mistakes = &mut *decoder.mistakes;
+    lower::lower(program, &mut dwarf, &mut object, &vocabulary, mistakes);
+    mistakes.is_empty().then_some(())?;
+    encode::encode(dwarf, &mut object, &vocabulary, mistakes);
+    let layout = assembly::Layout::new(&mut object, mistakes);
+    mistakes.is_empty().then_some(())?;
+
+    let format = object.format;
+    let bytes = match format {
+        Format::Asm => output::text::write(&object, &layout)
+            .map(String::into_bytes)
+            .map_err(|error| error.to_string()),
+        Format::Exec | Format::Rel => {
+            output::elf::write(object, &layout).map_err(|error| error.to_string())
+        }
     };
-    let bytes = write().map_err(|error| {
-        mistakes.add(
+    let bytes = bytes.map_err(|error| {
+        _ = mistakes.add(
             Span::default(),
-            format!("the model is too large to write: {error}"),
-        );
+            format!("the file cannot be written: {error}"),
+        )
     });
     Some(Elf {
         bytes: bytes.ok()?,
-        format: program.format,
+        format,
     })
 }
 
-/// The JSON Schema of the program model.
+/// The JSON Schema of the model.
 pub fn model_schema() -> String {
-    format!("{:#}\n", schemars::schema_for!(model::Model).as_value())
+    opdwarf_yaml::json_schema::<model::Model>()
 }

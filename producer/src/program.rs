@@ -1,9 +1,14 @@
 //! A checked program: every name is resolved, and every size and address fits.
 
+use std::ops::Range;
 use std::rc::Rc;
 
-use crate::machine::Machine;
-use crate::{Encoding, Format};
+use gimli::DwTag;
+
+use crate::Encoding;
+use crate::assembly::{Label, Number};
+use crate::dwarf::{Attribute, FrameEntry, RowFlags, Text, Value};
+use crate::literal::Overlay;
 
 /// The most code that a file holds, with the padding between functions.
 pub const MAX_CODE_BYTES: u64 = 1 << 30;
@@ -12,91 +17,204 @@ pub const MAX_PADDING: u64 = 4096;
 
 pub struct Program {
     pub target: Target,
-    pub format: Format,
-    pub encoding: Encoding,
+    /// Those of all units.
+    pub functions: Vec<Function>,
     pub units: Vec<Unit>,
-    /// By address. An index here is also the symbol that DWARF's addresses are relative to.
-    pub code: Vec<Code>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Target {
-    /// With the model's address size and byte order.
-    pub machine: Machine,
     pub max_ops: u8,
     pub min_inst_length: u8,
+    pub encoding: Encoding,
 }
 
 pub struct Unit {
+    /// Among all of the model's units.
+    pub index: usize,
     pub name: Rc<str>,
     pub comp_dir: Rc<str>,
-    pub functions: Vec<Function>,
+    pub functions: Range<usize>,
+    /// By address.
+    pub code: Vec<Code>,
+    pub types: Vec<Plain>,
+    pub variables: Vec<Variable>,
+    pub overlay: Option<Box<Overlay>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct FunctionId {
-    pub unit: usize,
-    pub index: usize,
+/// A DIE that depends on nothing else that is derived, such as a type or a call site.
+pub struct Plain {
+    pub label: Option<Label>,
+    pub tag: DwTag,
+    pub attributes: Vec<Attribute>,
+    pub children: Vec<Plain>,
+    pub overlay: Option<Box<Overlay>>,
 }
 
 pub struct Function {
     pub name: Rc<str>,
+    /// Its abstract instance if it has one, and else its only DIE.
+    pub label: Label,
     pub decl: Option<Position>,
-    /// It is inlined somewhere or has no code, and so gets an abstract instance (§3.3.8.1).
-    pub is_abstract: bool,
+    pub returns: Option<Label>,
+    /// The parameters first.
+    pub variables: Vec<Variable>,
+    /// An index in `Program::functions`.
+    pub origin: Option<usize>,
+    pub has_code: bool,
+    /// Some DIE has it, or a variable of it, as its origin (§3.3.8.1).
+    pub is_origin: bool,
+    pub is_called: bool,
     /// No other unit has a function of this name.
     pub is_external: bool,
+    pub is_outlined: bool,
+    pub overlay: Option<Box<Overlay>>,
+    pub abstract_overlay: Option<Box<Overlay>>,
+}
+
+pub struct Variable {
+    pub tag: DwTag,
+    pub name: Rc<str>,
+    /// Only one that a function declares has a label.
+    pub label: Option<Label>,
+    /// The declared one that this is an instance of.
+    pub origin: Option<Label>,
+    pub r#type: Option<Label>,
+    pub decl: Option<Position>,
+    /// Its location or its value.
+    pub whereabouts: Option<Attribute>,
+    pub overlay: Option<Box<Overlay>>,
 }
 
 pub struct Code {
-    pub function: FunctionId,
+    pub function: usize,
+    /// The one with the function's own symbol first.
+    pub parts: Vec<Part>,
+    /// Those of all parts. Not empty, and neither is any bundle.
+    pub bundles: Vec<Bundle>,
+    pub scopes: Vec<Scope>,
+    /// Each after the scope that owns it. Sorted.
+    pub calls: Vec<(Option<usize>, Plain)>,
+    pub entry: Option<Place>,
+    pub entry_points: Vec<EntryPoint>,
+    pub frame_base: Option<Attribute>,
+    /// A bundle's `ops` are the views of one instruction, and not slots.
+    pub has_views: bool,
+    /// The most that one address has.
+    pub most_views: u8,
+    pub frames: Vec<FrameEntry>,
+}
+
+pub struct Part {
+    pub name: Rc<str>,
+    pub label: Label,
     pub address: u64,
     pub size: u64,
-    pub inlines: Vec<Inline>,
-    /// Not empty, and neither is any bundle.
-    pub bundles: Vec<Bundle>,
+    pub bundles: Range<usize>,
+    /// The machine code that is given, each run at its offset.
+    pub bytes: Vec<(u64, Vec<u8>)>,
+}
+
+pub struct EntryPoint {
+    pub name: Rc<str>,
+    pub place: Place,
+    pub decl: Option<Position>,
+    pub overlay: Option<Box<Overlay>>,
+}
+
+/// A bundle, or one operation of it.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub bundle: usize,
+    pub slot: Option<u8>,
+    pub span: opdwarf_yaml::Span,
+}
+
+/// An inlined copy or a lexical block.
+pub struct Scope {
+    /// None for a block.
+    pub inline: Option<Inline>,
+    /// An index in `Code::scopes`. None is the function itself.
+    pub parent: Option<usize>,
+    /// 1 for a child of the function itself.
+    pub depth: usize,
+    pub variables: Vec<Variable>,
+    pub overlay: Option<Box<Overlay>>,
 }
 
 pub struct Inline {
-    pub function: FunctionId,
+    pub function: usize,
     pub call: Position,
-    /// An index in `Code::inlines`. None is the function itself.
-    pub parent: Option<usize>,
-    /// 1 for a copy that the function itself calls.
-    pub depth: usize,
+    pub entry: Option<Place>,
+    pub is_outlined: bool,
 }
 
 pub struct Bundle {
-    /// From the function's start.
+    pub part: usize,
+    /// From the part's start.
     pub offset: u64,
+    pub size: u64,
     pub ops: Vec<Op>,
 }
 
 #[derive(PartialEq, Eq)]
 pub struct Op {
     pub at: Position,
-    /// An index in `Code::inlines`. None is the function itself.
+    /// An index in `Code::scopes`. None is the function itself.
     pub owner: Option<usize>,
+    pub flags: RowFlags,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Position {
-    pub file: Rc<str>,
+    pub file: Text,
     pub line: u32,
     pub column: u32,
 }
 
-impl Program {
-    pub fn function(&self, id: FunctionId) -> &Function {
-        &self.units[id.unit].functions[id.index]
+impl Code {
+    pub fn address(&self, bundle: usize) -> Number {
+        let bundle = &self.bundles[bundle];
+        Number::from(self.parts[bundle.part].label).add(bundle.offset.into())
+    }
+
+    /// The bytes of some bundles of one part.
+    pub fn size(&self, bundles: &Range<usize>) -> u64 {
+        let all = &self.bundles[bundles.clone()];
+        all.first()
+            .zip(all.last())
+            .map_or(0, |(first, last)| last.offset + last.size - first.offset)
     }
 }
 
-impl Code {
-    /// The offset of a bundle, or of the function's end.
-    pub fn offset_of(&self, bundle: usize) -> u64 {
-        self.bundles
-            .get(bundle)
-            .map_or(self.size, |bundle| bundle.offset)
+impl Position {
+    /// §2.14
+    pub fn attributes(
+        &self,
+        [file, line, column]: [gimli::DwAt; 3],
+    ) -> impl Iterator<Item = Attribute> {
+        use Value::{Constant, File};
+        let column = (self.column != 0).then(|| (column, Constant(self.column.into())));
+        let all = [
+            (file, File(self.file.clone())),
+            (line, Constant(self.line.into())),
+        ];
+        all.into_iter()
+            .chain(column)
+            .map(|(name, value)| Attribute::new(name, value))
     }
+}
+
+/// A DIE's name and where it is declared.
+pub fn declaration(name: Option<&str>, decl: Option<&Position>) -> Vec<Attribute> {
+    let name =
+        name.map(|name| Attribute::new(gimli::DW_AT_name, Value::String(name.as_bytes().into())));
+    let names = [
+        gimli::DW_AT_decl_file,
+        gimli::DW_AT_decl_line,
+        gimli::DW_AT_decl_column,
+    ];
+    name.into_iter()
+        .chain(decl.into_iter().flat_map(|decl| decl.attributes(names)))
+        .collect()
 }

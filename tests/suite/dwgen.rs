@@ -206,9 +206,9 @@ fn distant_functions_make_a_small_file() {
 #[test]
 fn nesting_past_the_limit_is_refused() {
     for (open, close) in [("[", "]"), ("{a: ", "}"), ("{<<: ", "}")] {
-        let mistakes = build(open.repeat(100) + &close.repeat(100)).unwrap_err();
+        let mistakes = build(open.repeat(2000) + &close.repeat(2000)).unwrap_err();
         assert!(
-            mistakes[0].contains("the limit of 24 levels"),
+            mistakes[0].contains("the limit of 1024 levels"),
             "{mistakes:?}"
         );
     }

@@ -1,203 +1,161 @@
-//! `.debug_info`, with the abbreviations, strings and range lists that its values need (§7.5).
+//! A unit's header and its DIEs (§7.5.1, §7.5.2).
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 
-use gimli::write::{self, Error, Result, Writer};
-use gimli::{DwAt, DwForm, DwTag, SectionId};
+use gimli::SectionId;
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::Set;
 
-use super::{OFFSET_SIZE, Section, VERSION, ranges};
-use crate::dwarf::{Die, Dwarf, Label, Value};
+use super::abbreviations::Abbreviation;
+use super::header::Fields;
+use super::{Context, Encoder};
+use crate::assembly::{Fragment, Number, Shape};
+use crate::dwarf::{Attribute, Die, Entry, Unit, Value};
 
-type Abbreviation = (DwTag, bool, Vec<(DwAt, DwForm)>);
-
-/// A reference whose target may not be written yet.
-struct Pending {
-    place: usize,
-    target: Label,
-    /// The start of the unit, for a reference within it.
-    relative_to: Option<usize>,
-}
-
-pub struct InfoWriter {
-    address_size: u8,
-    info: Section,
-    /// One table that all units share.
-    abbrev: Section,
-    codes: HashMap<Abbreviation, u64>,
-    rnglists: Section,
-    strings: write::StringTable,
-    labels: HashMap<Label, usize>,
-    pending: Vec<Pending>,
-}
-
-/// The unit being written.
-#[derive(Clone, Copy)]
-struct Current {
-    index: usize,
-    offset: usize,
-    line_offset: usize,
-}
-
-impl InfoWriter {
-    pub fn new(dwarf: &Dwarf) -> Self {
-        Self {
-            address_size: dwarf.address_size,
-            info: Section::new(dwarf.endian),
-            abbrev: Section::new(dwarf.endian),
-            codes: HashMap::new(),
-            rnglists: Section::new(dwarf.endian),
-            strings: write::StringTable::default(),
-            labels: HashMap::new(),
-            pending: Vec::new(),
-        }
+/// Before DWARF 5, type units have a section of their own.
+pub fn section_of(unit: &Unit) -> (SectionId, bool) {
+    match unit.is_type() && unit.encoding.version < 5 {
+        true => (SectionId::DebugTypes, unit.is_split()),
+        false => (SectionId::DebugInfo, unit.is_split()),
     }
+}
 
-    /// Writes a unit, and returns its offset (§7.5.1.1).
-    pub fn unit(&mut self, index: usize, dies: &[Die], line_offset: usize) -> Result<usize> {
-        let offset = self.info.begin_length()?;
-        self.info.write_u16(VERSION)?;
-        self.info.write_u8(gimli::DW_UT_compile.0)?;
-        self.info.write_u8(self.address_size)?;
-        self.info
-            .write_offset(0, SectionId::DebugAbbrev, OFFSET_SIZE)?;
-
-        let mut values = dies.iter().flat_map(|die| &die.attributes);
-        let lists = values
-            .any(|(_, value)| matches!(value, Value::RangeList(_)))
-            .then(|| ranges::begin_rnglists(&mut self.rnglists, self.address_size))
-            .transpose()?;
-        let unit = Current {
-            index,
-            offset,
-            line_offset,
+impl Encoder<'_> {
+    pub(super) fn unit(&mut self, index: usize, context: &Context) {
+        let unit = &self.units[index];
+        let Some(entries) = &unit.entries else {
+            return;
         };
-        for (i, die) in dies.iter().enumerate() {
-            let next_depth = dies.get(i + 1).map_or(0, |next| next.depth);
-            self.die(unit, die, next_depth > die.depth)?;
-            for _ in next_depth..die.depth {
-                self.info.write_u8(0)?;
+        let gimli::Encoding {
+            version,
+            address_size,
+            format,
+        } = unit.encoding;
+        let mut out = self.object.fragment();
+        out.label(unit.label);
+        let mut fields = Fields::new(&unit.header, out, Some("unit_length"), format, self.object);
+        fields.version(version);
+        if version >= 5 {
+            fields.byte("unit_type", unit.kind.0);
+            fields.byte("address_size", address_size);
+        }
+        fields.write(
+            "debug_abbrev_offset",
+            self.abbreviations.label(index),
+            context.offset(),
+        );
+        if version < 5 {
+            fields.byte("address_size", address_size);
+        }
+        let id = unit.id.unwrap_or_default();
+        if unit.is_type() {
+            fields.write("type_signature", id, Shape::Data(8));
+            let type_die = self.in_unit(unit.type_die.unwrap_or_default(), context);
+            fields.write("type_offset", type_die, context.offset());
+        } else if version >= 5 && matches!(unit.kind, DW_UT_skeleton | DW_UT_split_compile) {
+            fields.write("dwo_id", id, Shape::Data(8));
+        }
+        for entry in entries {
+            match entry {
+                Entry::Label(label) => fields.out.label(*label),
+                Entry::Die(die) => self.die(&mut fields.out, index, die, context),
+                Entry::End => fields.out.comment("end of the children").u8(0),
+                Entry::Raw(data) => self.instructions(&mut fields.out, data, context),
             }
         }
-        if let Some(place) = lists {
-            self.rnglists.end_length(place)?;
-        }
-        self.info.end_length(offset)?;
-        Ok(offset)
+        let out = fields.finish(self.mistakes);
+        self.add_to(context.section(section_of(unit).0), out);
     }
 
-    fn die(&mut self, unit: Current, die: &Die, has_children: bool) -> Result<()> {
-        if let Some(label) = die.label {
-            self.labels.insert(label, self.info.len());
-        }
-        let forms = die
+    fn die(&mut self, out: &mut Fragment, unit: usize, die: &Die, context: &Context) {
+        let present = die
             .attributes
             .iter()
-            .map(|(name, value)| (*name, form(value, unit)));
-        let code = self.code((die.tag, has_children, forms.collect()))?;
-        self.info.write_uleb128(code)?;
-        die.attributes
-            .iter()
-            .try_for_each(|(_, value)| self.value(unit, value))
-    }
-
-    /// §7.5.3
-    fn code(&mut self, abbreviation: Abbreviation) -> Result<u64> {
-        if let Some(&code) = self.codes.get(&abbreviation) {
-            return Ok(code);
-        }
-        let code = self.codes.len() as u64 + 1;
-        let (tag, has_children, attributes) = &abbreviation;
-        self.abbrev.write_uleb128(code)?;
-        self.abbrev.write_uleb128(tag.0.into())?;
-        self.abbrev.write_u8((*has_children).into())?;
-        for (name, form) in attributes {
-            self.abbrev.write_uleb128(name.0.into())?;
-            self.abbrev.write_uleb128(form.0.into())?;
-        }
-        self.abbrev.write(&[0, 0])?;
-        self.codes.insert(abbreviation, code);
-        Ok(code)
-    }
-
-    fn value(&mut self, unit: Current, value: &Value) -> Result<()> {
-        let info = &mut self.info;
-        match value {
-            Value::Address(address) => info.write_address(*address, self.address_size),
-            Value::Block(bytes) => {
-                info.write_uleb128(bytes.len() as u64)?;
-                info.write(bytes)
+            .filter(|attribute| !matches!(attribute.value, Value::Absent));
+        let attributes: Vec<(Cow<'_, Attribute>, DwForm)> = present
+            .map(|attribute| {
+                let attribute = self.prepared(attribute, context);
+                let form = attribute
+                    .form
+                    .unwrap_or_else(|| self.default_form(&attribute, context));
+                (attribute, form)
+            })
+            .collect();
+        let abbreviation = Abbreviation {
+            tag: die.tag,
+            has_children: die.has_children,
+            attributes: attributes
+                .iter()
+                .map(|(attribute, form)| self.specification(attribute, *form))
+                .collect(),
+        };
+        let code = self.abbreviation_code(unit, abbreviation, die.abbrev);
+        let name = |set: Set, code: u16| self.vocabulary.names(set).full_name(code);
+        out.comment_with(|| name(Set::Tag, die.tag.0))
+            .uleb128(die.code.unwrap_or(code.into()));
+        for (attribute, form) in &attributes {
+            for remaining in (0..attribute.indirections).rev() {
+                let form = if remaining > 0 {
+                    DW_FORM_indirect
+                } else {
+                    *form
+                };
+                out.comment_with(|| name(Set::Form, form.0)).uleb128(form.0);
             }
-            Value::Constant(value) => info.write_udata(*value, constant_form(*value).1),
-            Value::Flag => Ok(()),
-            Value::LinePtr => {
-                info.write_offset(unit.line_offset, SectionId::DebugLine, OFFSET_SIZE)
-            }
-            Value::RangeList(entries) => {
-                info.write_offset(self.rnglists.len(), SectionId::DebugRngLists, OFFSET_SIZE)?;
-                ranges::write_list(&mut self.rnglists, entries, self.address_size)
-            }
-            Value::Reference(target) => {
-                self.pending.push(Pending {
-                    place: info.len(),
-                    target: *target,
-                    relative_to: (target.unit == unit.index).then_some(unit.offset),
-                });
-                info.write_u32(0)
-            }
-            Value::String(text) => {
-                let id = self.strings.add(text.as_bytes());
-                info.write_offset(self.strings.offset(id).0, SectionId::DebugStr, OFFSET_SIZE)
-            }
+            out.comment_with(|| match &attribute.value {
+                Value::String(text) if *form != DW_FORM_string => format!(
+                    "{} \"{}\"",
+                    name(Set::Attribute, attribute.name.0),
+                    String::from_utf8_lossy(text)
+                ),
+                _ => name(Set::Attribute, attribute.name.0),
+            });
+            self.value(out, attribute, *form, context);
         }
     }
 
-    pub fn finish(mut self) -> Result<Vec<(SectionId, Section)>> {
-        for Pending {
-            place,
-            target,
-            relative_to,
-        } in self.pending
-        {
-            let offset = *self.labels.get(&target).ok_or(Error::InvalidReference)?;
-            match relative_to {
-                Some(unit) => self.info.write_udata_at(place, (offset - unit) as u64, 4)?,
-                None => {
-                    self.info
-                        .write_offset_at(place, offset, SectionId::DebugInfo, OFFSET_SIZE)?
+    /// Settles what must be known before the DIE's other values are written.
+    fn prepared<'a>(&mut self, attribute: &'a Attribute, context: &Context) -> Cow<'a, Attribute> {
+        let value = match (&attribute.value, context.unit) {
+            (Value::File(path), Some((_, owners))) => Value::Constant(
+                Number::from(self.tables[owners.lines].files.index(path)).at(attribute.span),
+            ),
+            // Readers expect a list's views just before the list.
+            (Value::List(language, views), _) if attribute.name == DW_AT_GNU_locviews => {
+                Value::Offset(self.list(*language, views, context).into())
+            }
+            _ => return Cow::Borrowed(attribute),
+        };
+        Cow::Owned(Attribute {
+            value,
+            length: None,
+            ..*attribute
+        })
+    }
+
+    fn specification(
+        &mut self,
+        attribute: &Attribute,
+        form: DwForm,
+    ) -> (DwAt, DwForm, Option<i64>) {
+        if attribute.indirections > 0 {
+            return (attribute.name, DW_FORM_indirect, None);
+        }
+        let constant = match &attribute.value {
+            Value::Constant(number) | Value::Raw(number) if form == DW_FORM_implicit_const => {
+                let constant = number
+                    .constant()
+                    .filter(|value| number.truncates || Shape::Sleb128.range().contains(value));
+                if constant.is_none() {
+                    self.mistakes.add(
+                        number.span,
+                        "DW_FORM_implicit_const holds a signed number of 64 bits, with no label",
+                    );
                 }
+                Some(constant.unwrap_or(0) as i64)
             }
-        }
-        self.abbrev.write_u8(0)?;
-        let mut strings = write::DebugStr(Section::new(self.info.endian()));
-        self.strings.write(&mut strings)?;
-        Ok(vec![
-            (SectionId::DebugInfo, self.info),
-            (SectionId::DebugAbbrev, self.abbrev),
-            (SectionId::DebugRngLists, self.rnglists),
-            (SectionId::DebugStr, strings.0),
-        ])
-    }
-}
-
-fn form(value: &Value, unit: Current) -> DwForm {
-    match value {
-        Value::Address(_) => gimli::DW_FORM_addr,
-        Value::Block(_) => gimli::DW_FORM_block,
-        Value::Constant(value) => constant_form(*value).0,
-        Value::Flag => gimli::DW_FORM_flag_present,
-        Value::LinePtr | Value::RangeList(_) => gimli::DW_FORM_sec_offset,
-        Value::Reference(target) if target.unit == unit.index => gimli::DW_FORM_ref4,
-        Value::Reference(_) => gimli::DW_FORM_ref_addr,
-        Value::String(_) => gimli::DW_FORM_strp,
-    }
-}
-
-/// The smallest form that holds the value, and its size.
-fn constant_form(value: u64) -> (DwForm, u8) {
-    match value {
-        0..=0xff => (gimli::DW_FORM_data1, 1),
-        0x100..=0xffff => (gimli::DW_FORM_data2, 2),
-        0x1_0000..=0xffff_ffff => (gimli::DW_FORM_data4, 4),
-        _ => (gimli::DW_FORM_data8, 8),
+            _ => None,
+        };
+        (attribute.name, form, constant)
     }
 }

@@ -1,93 +1,148 @@
 //! `.debug_line` (§6.2.4, §7.22).
 
 use gimli::SectionId;
-use gimli::write::{LineStringTable, Result, Writer};
+use opdwarf_vocabulary::internal::{Language, Opcode};
 
-use super::{OFFSET_SIZE, Section, VERSION};
-use crate::dwarf::{LineOpcode, LineProgram};
+use super::header::Fields;
+use super::rows::{Parameters, Rows};
+use super::{Context, Encoder};
+use crate::assembly::{Fragment, Number, Shape};
+use crate::dwarf::{File, Instruction, LineTable, Operand, Step};
 
-const STANDARD_OPCODE_LENGTHS: [u8; LineOpcode::OPCODE_BASE as usize - 1] =
-    [0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1];
-
-pub fn write(
-    out: &mut Section,
-    program: &LineProgram,
-    address_size: u8,
-    strings: &mut LineStringTable,
-) -> Result<()> {
-    let unit_length = out.begin_length()?;
-    out.write_u16(VERSION)?;
-    out.write_u8(address_size)?;
-    out.write_u8(0)?; // segment_selector_size
-    let header_length = out.begin_length()?;
-    let encoding = &program.encoding;
-    out.write(&[
-        encoding.minimum_instruction_length,
-        encoding.maximum_operations_per_instruction,
-        encoding.default_is_stmt.into(),
-        encoding.line_base as u8,
-        encoding.line_range,
-        LineOpcode::OPCODE_BASE,
-    ])?;
-    out.write(&STANDARD_OPCODE_LENGTHS)?;
-
-    let mut write_path = |out: &mut Section, path: &str| {
-        let id = strings.add(path.as_bytes());
-        out.write_offset(strings.offset(id).0, SectionId::DebugLineStr, OFFSET_SIZE)
-    };
-    let path = (gimli::DW_LNCT_path, gimli::DW_FORM_line_strp);
-    write_entry_format(out, &[path])?;
-    out.write_uleb128(1)?;
-    write_path(out, &program.comp_dir)?;
-    write_entry_format(
-        out,
-        &[path, (gimli::DW_LNCT_directory_index, gimli::DW_FORM_udata)],
-    )?;
-    out.write_uleb128(program.files.len() as u64)?;
-    for file in &program.files {
-        write_path(out, file)?;
-        out.write_uleb128(0)?;
-    }
-    out.end_length(header_length)?;
-
-    for &opcode in &program.opcodes {
-        write_opcode(out, opcode, address_size)?;
-    }
-    out.end_length(unit_length)
-}
-
-fn write_entry_format(out: &mut Section, format: &[(gimli::DwLnct, gimli::DwForm)]) -> Result<()> {
-    out.write_u8(format.len() as u8)?;
-    for (content, form) in format {
-        out.write_uleb128(content.0.into())?;
-        out.write_uleb128(form.0.into())?;
-    }
-    Ok(())
-}
-
-fn write_opcode(out: &mut Section, opcode: LineOpcode, address_size: u8) -> Result<()> {
-    let mut with_uleb128 = |opcode: gimli::DwLns, operand: u64| {
-        out.write_u8(opcode.0)?;
-        out.write_uleb128(operand)
-    };
-    match opcode {
-        LineOpcode::Special(adjusted) => out.write_u8(LineOpcode::OPCODE_BASE + adjusted),
-        LineOpcode::AdvancePc(operations) => with_uleb128(gimli::DW_LNS_advance_pc, operations),
-        LineOpcode::SetFile(file) => with_uleb128(gimli::DW_LNS_set_file, file),
-        LineOpcode::SetColumn(column) => with_uleb128(gimli::DW_LNS_set_column, column),
-        LineOpcode::AdvanceLine(lines) => {
-            out.write_u8(gimli::DW_LNS_advance_line.0)?;
-            out.write_sleb128(lines)
+impl Encoder<'_> {
+    pub(super) fn line_table(&mut self, index: usize, of_unit: &Context) {
+        let table = &self.units[index].lines;
+        if !table.is_stated {
+            return;
         }
-        LineOpcode::ConstAddPc => out.write_u8(gimli::DW_LNS_const_add_pc.0),
-        LineOpcode::FixedAdvancePc(bytes) => {
-            out.write_u8(gimli::DW_LNS_fixed_advance_pc.0)?;
-            out.write_u16(bytes)
+        let context = Context {
+            encoding: table.encoding,
+            ..*of_unit
+        };
+        let parameters = Parameters::new(table);
+        // First, since rows add files.
+        let program = self.line_program(index, table, parameters, &context);
+
+        let gimli::Encoding {
+            version,
+            address_size,
+            format,
+        } = table.encoding;
+        let mut out = self.object.fragment();
+        out.label(table.label);
+        let mut fields = Fields::new(&table.header, out, Some("unit_length"), format, self.object);
+        fields.version(version);
+        if version >= 5 {
+            fields.address_sizes(address_size);
         }
-        LineOpcode::EndSequence => out.write(&[0, 1, gimli::DW_LNE_end_sequence.0]),
-        LineOpcode::SetAddress(address) => {
-            out.write(&[0, 1 + address_size, gimli::DW_LNE_set_address.0])?;
-            out.write_address(address, address_size)
+        let (start, end) = (self.object.label("header"), self.object.label("program"));
+        fields.write(
+            "header_length",
+            Number::between(start, end),
+            context.offset(),
+        );
+        fields.out.label(start);
+        fields.byte("minimum_instruction_length", table.min_inst_length);
+        if version >= 4 {
+            fields.byte("maximum_operations_per_instruction", table.max_ops);
         }
+        fields.byte("default_is_stmt", u8::from(table.default_is_stmt));
+        fields.write("line_base", parameters.line_base, Shape::Signed(1));
+        fields.byte("line_range", parameters.line_range);
+        fields.byte("opcode_base", parameters.opcode_base);
+        let operations = self.vocabulary.operations(Language::Line);
+        let count = |code: u8| {
+            operations
+                .get(Opcode::Byte(code))
+                .map_or(0, |operation| operation.operands.len() as u8)
+        };
+        let lengths = table
+            .standard_opcode_lengths
+            .clone()
+            .unwrap_or_else(|| (1..parameters.opcode_base).map(count).collect());
+        fields
+            .out
+            .comment("standard_opcode_lengths")
+            .write(&lengths);
+        self.paths(&mut fields, index, table, &context);
+        fields.out.write(&table.padding);
+        fields.out.label(end);
+        fields.out.append(program);
+        let out = fields.finish(self.mistakes);
+        self.add_to(context.section(SectionId::DebugLine), out);
+    }
+
+    fn line_program(
+        &mut self,
+        index: usize,
+        table: &LineTable,
+        parameters: Parameters,
+        context: &Context,
+    ) -> Fragment {
+        let mut rows = Rows::new(table, parameters, self.object.fragment());
+        for step in &table.program {
+            match step {
+                Step::Row(row) => {
+                    let file = match &row.file {
+                        File::Index(index) => *index,
+                        File::Path(path) => self.tables[index].files.index(path),
+                    };
+                    rows.append(row, file);
+                }
+                Step::Opcode(opcode) => {
+                    self.line_opcode(&mut rows.out, opcode, parameters, context)
+                }
+            }
+        }
+        if let Some(opcode) = rows.missing {
+            let message = format!(
+                "the rows need {opcode}, and `opcode_base` is only {}",
+                parameters.opcode_base
+            );
+            self.mistakes.add(table.span, message);
+        }
+        rows.out
+    }
+
+    fn line_opcode(
+        &mut self,
+        out: &mut Fragment,
+        opcode: &Instruction,
+        parameters: Parameters,
+        context: &Context,
+    ) {
+        let Parameters {
+            opcode_base,
+            line_base,
+            line_range,
+        } = parameters;
+        let message = match (opcode.operation.opcode, &opcode.operands[..]) {
+            (Opcode::Special, [Operand::Number(operations), Operand::Number(lines)]) => {
+                let advances = operations.constant().zip(lines.constant());
+                match advances.and_then(|(operations, lines)| {
+                    Some((parameters.special(operations, lines)?, operations, lines))
+                }) {
+                    Some((code, operations, lines)) => {
+                        return out
+                            .comment(format_args!(
+                                "special: {operations} operations, {lines} lines"
+                            ))
+                            .u8(code);
+                    }
+                    None => format!(
+                        "no special opcode advances so, with line_base {line_base}, line_range {line_range} and opcode_base {opcode_base}"
+                    ),
+                }
+            }
+            (Opcode::Special, _) => "`special` takes two numbers".to_owned(),
+            (Opcode::Byte(code), _) if code >= opcode_base => {
+                format!(
+                    "{} would be a special opcode, since `opcode_base` is {opcode_base}",
+                    opcode.operation
+                )
+            }
+            _ => return self.instruction(out, opcode, context),
+        };
+        self.mistakes.add(opcode.span, message);
     }
 }

@@ -1,87 +1,183 @@
-//! Encodes DIEs and line programs as section bytes with relocations: DWARF 5, 32-bit format.
+//! Encodes DIEs, lists and rows as section contents, in which offsets are still labels.
 //!
-//! It builds on gimli's `Writer`, since gimli's units cannot choose their forms or opcodes.
+//! gimli's writer is no use here: it cannot choose forms or opcodes, nor write a fault.
+#![allow(non_upper_case_globals)]
 
+mod abbreviations;
+mod frame;
+mod header;
 mod info;
+mod instructions;
 mod line;
-mod ranges;
+mod links;
+mod lists;
+mod paths;
+mod rows;
+mod tables;
+mod values;
 
-use gimli::write::{self, EndianVec, RelocateWriter, Relocation, Result, Writer};
-use gimli::{RunTimeEndian, SectionId};
+use std::collections::HashMap;
 
-use crate::dwarf::Dwarf;
+use gimli::{Encoding, SectionId};
+use opdwarf_vocabulary::Vocabulary;
+use opdwarf_yaml::Mistakes;
 
-const VERSION: u16 = 5;
-const OFFSET_SIZE: u8 = 4;
+use crate::assembly::{Fragment, Label, Number, Object, Shape};
+use crate::dwarf::{Dwarf, Entry, RawContents, Text, Unit};
+use links::Owners;
+pub use paths::usual_form;
 
-/// Every address and section offset in it is a relocation, which the ELF writer keeps or applies.
-pub struct Section {
-    pub bytes: EndianVec<RunTimeEndian>,
-    pub relocations: Vec<Relocation>,
+/// In the order that they take in the file.
+pub const SECTIONS: [SectionId; 7] = [
+    SectionId::DebugInfo,
+    SectionId::DebugAbbrev,
+    SectionId::DebugRngLists,
+    SectionId::DebugStr,
+    SectionId::DebugAranges,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+];
+
+struct Encoder<'e> {
+    object: &'e mut Object,
+    vocabulary: &'e Vocabulary,
+    mistakes: &'e mut Mistakes,
+    units: &'e [Unit],
+    /// The unit that holds each labelled DIE.
+    homes: HashMap<Label, usize>,
+    /// By section and text.
+    strings: HashMap<(&'static str, Text), Label>,
+    abbreviations: abbreviations::Tables,
+    /// What each unit's tables hold so far.
+    tables: Vec<UnitTables>,
 }
 
-impl RelocateWriter for Section {
-    type Writer = EndianVec<RunTimeEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: Relocation) {
-        self.relocations.push(relocation);
-    }
+struct UnitTables {
+    files: paths::Files,
+    addresses: tables::Indexed<(Option<Label>, Option<Label>, i128), Number>,
+    strings: tables::Indexed<Text, Text>,
+    ranges: lists::Lists,
+    locations: lists::Lists,
 }
 
-impl Section {
-    fn new(endian: RunTimeEndian) -> Self {
+/// Where a value is being written.
+#[derive(Clone, Copy)]
+struct Context {
+    encoding: Encoding,
+    is_split: bool,
+    /// None outside the units, as in a line table.
+    unit: Option<(usize, Owners)>,
+}
+
+impl Context {
+    fn outside_units(encoding: Encoding) -> Self {
         Self {
-            bytes: EndianVec::new(endian),
-            relocations: Vec::new(),
+            encoding,
+            is_split: false,
+            unit: None,
         }
     }
 
-    /// Leaves room for a length, and returns its place for `end_length` (§7.4).
-    fn begin_length(&mut self) -> Result<usize> {
-        self.write_u32(0)?;
-        Ok(self.len() - usize::from(OFFSET_SIZE))
+    fn address(&self) -> Shape {
+        Shape::Data(self.encoding.address_size)
     }
 
-    fn end_length(&mut self, place: usize) -> Result<()> {
-        let length = self.len() - place - usize::from(OFFSET_SIZE);
-        self.write_udata_at(place, length as u64, OFFSET_SIZE)
+    fn offset(&self) -> Shape {
+        Shape::Unsigned(self.encoding.format.word_size())
+    }
+
+    fn section(&self, id: SectionId) -> &'static str {
+        id.dwo_name().filter(|_| self.is_split).unwrap_or(id.name())
     }
 }
 
-/// The sections that are not empty.
-pub fn encode(dwarf: &Dwarf) -> Result<Vec<(SectionId, Section)>> {
-    let new = || Section::new(dwarf.endian);
-    let (mut line, mut aranges) = (new(), new());
-    let mut line_strings = write::LineStringTable::default();
-    let mut info = info::InfoWriter::new(dwarf);
+pub fn encode(
+    mut dwarf: Dwarf,
+    object: &mut Object,
+    vocabulary: &Vocabulary,
+    mistakes: &mut Mistakes,
+) {
+    let owners = links::link(&mut dwarf.units);
+    let mut homes = HashMap::new();
     for (index, unit) in dwarf.units.iter().enumerate() {
-        let line_offset = line.len();
-        line::write(
-            &mut line,
-            &unit.line_program,
-            dwarf.address_size,
-            &mut line_strings,
-        )?;
-        let unit_offset = info.unit(index, &unit.dies, line_offset)?;
-        ranges::write_aranges(&mut aranges, &unit.aranges, unit_offset, dwarf.address_size)?;
+        homes.extend(
+            unit.entries
+                .iter()
+                .flatten()
+                .filter_map(|entry| match entry {
+                    Entry::Label(label) => Some((*label, index)),
+                    _ => None,
+                }),
+        );
     }
-    let mut line_str = write::DebugLineStr(new());
-    line_strings.write(&mut line_str)?;
+    let tables = dwarf.units.iter().map(|unit| UnitTables {
+        files: paths::Files::new(unit),
+        addresses: tables::Indexed::new(&unit.addresses.entries, Number::key),
+        strings: tables::Indexed::new(&unit.string_offsets.entries, Text::clone),
+        ranges: lists::Lists::new(&unit.range_lists, object.fragment()),
+        locations: lists::Lists::new(&unit.location_lists, object.fragment()),
+    });
+    let mut encoder = Encoder {
+        tables: tables.collect(),
+        abbreviations: abbreviations::Tables::new(&dwarf.units, object),
+        object,
+        vocabulary,
+        mistakes,
+        units: &dwarf.units,
+        homes,
+        strings: HashMap::new(),
+    };
+    let contexts = (dwarf.units.iter().zip(owners).enumerate()).map(|(index, (unit, owners))| {
+        (
+            index,
+            Context {
+                encoding: unit.encoding,
+                is_split: unit.is_split(),
+                unit: Some((index, owners)),
+            },
+        )
+    });
+    let contexts: Vec<_> = contexts.collect();
 
-    let mut sections = info.finish()?;
-    sections.extend([
-        (SectionId::DebugAranges, aranges),
-        (SectionId::DebugLine, line),
-        (SectionId::DebugLineStr, line_str.0),
-    ]);
-    sections.retain(|(_, section)| section.len() > 0);
-    Ok(sections)
+    encoder.raw_contents(&dwarf.raw, false);
+    // Any unit's DIEs may add to any unit's tables, so those come last.
+    contexts
+        .iter()
+        .for_each(|(index, context)| encoder.stated_lists(*index, context));
+    contexts
+        .iter()
+        .for_each(|(index, context)| encoder.unit(*index, context));
+    for (index, context) in &contexts {
+        encoder.list_tables(*index, context);
+        encoder.address_table(*index, context);
+        encoder.string_offsets_table(*index, context);
+        encoder.aranges(*index, context);
+        encoder.line_table(*index, context);
+    }
+    encoder.abbreviation_tables();
+    dwarf
+        .frames
+        .iter()
+        .for_each(|entry| encoder.frame_entry(entry));
+    encoder.raw_contents(&dwarf.raw, true);
+}
+
+impl Encoder<'_> {
+    fn add_to(&mut self, section: &str, contents: Fragment) {
+        self.object.section(section).contents.append(contents);
+    }
+
+    fn raw_contents(&mut self, all: &[RawContents], is_last: bool) {
+        let address_size = self.object.machine.address_size;
+        let context = Context::outside_units(Encoding {
+            address_size,
+            format: gimli::Format::Dwarf32,
+            version: 5,
+        });
+        for raw in all.iter().filter(|raw| raw.is_last == is_last) {
+            let mut out = self.object.fragment();
+            self.instructions(&mut out, &raw.data, &context);
+            self.object.sections[raw.section].contents.append(out);
+        }
+    }
 }

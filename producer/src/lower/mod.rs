@@ -1,249 +1,207 @@
-//! Lowers a program to DIEs and line programs.
+//! Lowers a program to DIEs, rows and code.
+#![allow(non_upper_case_globals)]
 
-mod files;
+mod functions;
 mod lines;
 mod ownership;
+mod scopes;
+mod text;
+mod tree;
 
-use std::collections::HashMap;
-
-use gimli::write::Address;
-use gimli::{DwAt, DwTag};
+use gimli::constants::*;
+use opdwarf_vocabulary::Vocabulary;
+use opdwarf_vocabulary::internal::{DW_AT_VIEW_version, DW_AT_VLIW_version, Language};
+use opdwarf_yaml::{Mistakes, Span};
 
 use crate::Encoding;
-use crate::dwarf::{
-    self, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Die, Dwarf, Label, RangeListEntry, Value,
-};
-use crate::program::{Code, Function, FunctionId, Position, Program};
-use files::Files;
-use ownership::{Copy, TooManyRanges};
+use crate::assembly::{Number, Object};
+use crate::dwarf::{self, Attribute, Dwarf, Instruction, Operand, Value};
+use crate::literal::Overlay;
+use crate::program::{Code, Program, Unit};
+use ownership::TooManyRanges;
+use tree::Tree;
 
-type Attributes = Vec<(DwAt, Value)>;
-
-pub fn lower(program: &Program) -> Result<Dwarf, TooManyRanges> {
-    let mut code: HashMap<usize, Vec<(usize, &Code)>> = HashMap::new();
-    for (symbol, function) in program.code.iter().enumerate() {
-        code.entry(function.function.unit)
-            .or_default()
-            .push((symbol, function));
-    }
-    let mut ranges_left = ownership::MAX_RANGES;
-    let units = (0..program.units.len()).map(|index| {
-        let lowering = UnitLowering {
-            program,
-            index,
-            max_ops: match program.encoding {
-                Encoding::Legacy => 1,
-                Encoding::Portable | Encoding::Compact => program.target.max_ops,
-            },
-            files: Files::new(&program.units[index].name),
-            dies: Vec::new(),
-        };
-        lowering.run(&code.remove(&index).unwrap_or_default(), &mut ranges_left)
-    });
-    Ok(Dwarf {
-        address_size: program.target.machine.address_size,
-        endian: program.target.machine.endian,
-        units: units.collect::<Result<_, _>>()?,
-    })
-}
-
-fn address(symbol: usize, offset: u64) -> Address {
-    let addend = offset as i64;
-    Address::Symbol { symbol, addend }
-}
-
-fn label(function: FunctionId) -> Label {
-    Label {
-        unit: function.unit,
-        number: function.index,
-    }
-}
-
-fn pc_pair(start: Address, length: u64) -> Attributes {
-    vec![
-        (gimli::DW_AT_low_pc, Value::Address(start)),
-        (gimli::DW_AT_high_pc, Value::Constant(length)),
-    ]
-}
-
-struct UnitLowering<'p> {
+struct Lowering<'p> {
     program: &'p Program,
-    index: usize,
+    vocabulary: &'p Vocabulary,
+    mistakes: &'p mut Mistakes,
+    version: u16,
     /// As written. Operations past it are left out, which is all that the legacy mode is.
     max_ops: u8,
-    files: Files,
-    dies: Vec<Die>,
+    ranges_left: &'p mut usize,
+    tree: Tree<'p>,
 }
 
-impl UnitLowering<'_> {
-    fn run(
-        mut self,
-        code: &[(usize, &Code)],
-        ranges_left: &mut usize,
-    ) -> Result<dwarf::Unit, TooManyRanges> {
-        let unit = &self.program.units[self.index];
-        let aranges: Vec<_> = code
-            .iter()
-            .map(|&(symbol, code)| (address(symbol, 0), code.size))
-            .collect();
-        self.compile_unit(&aranges);
+pub fn lower(
+    mut program: Program,
+    dwarf: &mut Dwarf,
+    object: &mut Object,
+    vocabulary: &Vocabulary,
+    mistakes: &mut Mistakes,
+) {
+    text::place(&program, object);
+    let all_code = program.units.iter_mut().flat_map(|unit| &mut unit.code);
+    dwarf
+        .frames
+        .extend(all_code.flat_map(|code| std::mem::take(&mut code.frames)));
 
-        // By name, so that the order of declaration changes no byte.
-        let mut functions: Vec<_> = unit.functions.iter().enumerate().collect();
-        functions.sort_by_key(|(_, function)| &function.name);
-        for (index, function) in functions.into_iter().filter(|(_, f)| f.is_abstract) {
-            // §3.3.8.1
-            let mut attributes = self.declaration(function);
-            attributes.push((
-                gimli::DW_AT_inline,
-                Value::Constant(gimli::DW_INL_inlined.0.into()),
-            ));
-            let unit = self.index;
-            self.add(1, gimli::DW_TAG_subprogram, attributes).label =
-                Some(label(FunctionId { unit, index }));
-        }
-        for &(symbol, code) in code {
-            self.subprogram(symbol, code);
-            for copy in ownership::copies(code, self.max_ops, ranges_left)? {
-                self.inlined_subroutine(symbol, code, &copy);
-            }
-        }
-
-        let (encoding, opcodes) = lines::lower(self.program, self.max_ops, code, &mut self.files);
-        let line_program = dwarf::LineProgram {
-            encoding,
-            comp_dir: unit.comp_dir.clone(),
-            files: self.files.into_table(),
-            opcodes,
+    let (mut ranges_left, no_overlay) = (ownership::MAX_RANGES, Overlay::default());
+    for unit in &program.units {
+        let out = &mut dwarf.units[unit.index];
+        let lowering = Lowering {
+            program: &program,
+            vocabulary,
+            mistakes,
+            version: out.encoding.version,
+            max_ops: if program.target.encoding == Encoding::Legacy {
+                1
+            } else {
+                program.target.max_ops
+            },
+            ranges_left: &mut ranges_left,
+            tree: Tree::new(&no_overlay),
         };
-        Ok(dwarf::Unit {
-            dies: self.dies,
-            line_program,
-            aranges,
-        })
+        if let Err(error) = lowering.unit(unit, out) {
+            mistakes.add(
+                Span::default(),
+                format!("the model is too large to write: {error}"),
+            );
+            return;
+        }
+    }
+}
+
+impl<'p> Lowering<'p> {
+    fn unit(mut self, unit: &'p Unit, out: &mut dwarf::Unit) -> Result<(), TooManyRanges> {
+        let mut parts: Vec<_> = unit
+            .code
+            .iter()
+            .flat_map(|code| code.parts.iter().map(move |part| (code, part)))
+            .collect();
+        parts.sort_by_key(|(_, part)| part.address);
+        let ranges: Vec<[Number; 2]> = parts
+            .iter()
+            .map(|(_, part)| [part.label.into(), part.size.into()])
+            .collect();
+
+        self.compile_unit(unit, &ranges, out.lines.label.into());
+        unit.types
+            .iter()
+            .for_each(|r#type| self.tree.add_plain(1, r#type));
+        unit.variables
+            .iter()
+            .for_each(|variable| self.global(variable));
+        // By name, so that the order of declaration changes no byte.
+        let mut functions: Vec<_> = self.program.functions[unit.functions.clone()]
+            .iter()
+            .collect();
+        functions.sort_by_key(|function| &function.name);
+        functions
+            .into_iter()
+            .for_each(|function| self.without_code(function));
+        unit.code
+            .iter()
+            .try_for_each(|code| self.subprogram(code))?;
+
+        let stated = std::mem::take(&mut out.lines.program);
+        let every_op = self.program.target.encoding == Encoding::Portable;
+        for (code, part) in parts {
+            lines::sequence(
+                code,
+                part,
+                self.slots(code),
+                every_op,
+                &mut out.lines.program,
+            );
+        }
+        out.lines.program.extend(stated);
+        (out.lines.is_stated, out.lines.max_ops) = (true, self.max_ops);
+        if !ranges.is_empty()
+            && out
+                .aranges
+                .as_ref()
+                .is_none_or(|stated| stated.ranges.is_empty())
+        {
+            out.aranges.get_or_insert_default().ranges = ranges;
+        }
+        out.entries = Some(self.tree.finish());
+        Ok(())
     }
 
-    fn add(&mut self, depth: usize, tag: DwTag, attributes: Attributes) -> &mut Die {
-        let index = self.dies.len();
-        self.dies.push(Die {
-            depth,
-            tag,
-            label: None,
-            attributes,
-        });
-        &mut self.dies[index]
+    /// How many of a bundle's operations or views are written.
+    fn slots(&self, code: &Code) -> u8 {
+        if code.has_views {
+            code.most_views
+        } else {
+            self.max_ops
+        }
     }
 
     /// §3.1.1
-    fn compile_unit(&mut self, ranges: &[(Address, u64)]) {
-        let unit = &self.program.units[self.index];
-        let mut attributes = vec![
-            (gimli::DW_AT_producer, Value::String("dwgen".into())),
-            (
-                gimli::DW_AT_language,
-                Value::Constant(gimli::DW_LANG_C11.0.into()),
-            ),
-            (gimli::DW_AT_name, Value::String(unit.name.clone())),
-            (gimli::DW_AT_comp_dir, Value::String(unit.comp_dir.clone())),
-            (gimli::DW_AT_stmt_list, Value::LinePtr),
-        ];
-        match *ranges {
-            [] => {}
-            [(start, length)] => attributes.extend(pc_pair(start, length)),
-            _ => {
-                let entries = ranges
-                    .iter()
-                    .map(|&(start, length)| RangeListEntry::StartLength(start, length));
-                attributes.push((gimli::DW_AT_low_pc, Value::Address(Address::Constant(0))));
-                attributes.push((gimli::DW_AT_ranges, Value::RangeList(entries.collect())));
-            }
-        }
-        if self.max_ops > 1 {
-            attributes.push((DW_AT_VLIW_version, Value::Constant(1)));
-        }
-        self.add(0, gimli::DW_TAG_compile_unit, attributes);
-    }
-
-    fn declaration(&mut self, function: &Function) -> Attributes {
-        let mut attributes = vec![(gimli::DW_AT_name, Value::String(function.name.clone()))];
-        if let Some(decl) = &function.decl {
-            let names = [
-                gimli::DW_AT_decl_file,
-                gimli::DW_AT_decl_line,
-                gimli::DW_AT_decl_column,
-            ];
-            attributes.extend(self.coordinates(decl, names));
-        }
-        if function.is_external {
-            attributes.push((gimli::DW_AT_external, Value::Flag));
-        }
-        attributes
-    }
-
-    /// §2.14
-    fn coordinates(&mut self, position: &Position, [file, line, column]: [DwAt; 3]) -> Attributes {
-        let mut attributes = vec![
-            (file, Value::Constant(self.files.index(&position.file))),
-            (line, Value::Constant(position.line.into())),
-        ];
-        if position.column != 0 {
-            attributes.push((column, Value::Constant(position.column.into())));
-        }
-        attributes
-    }
-
-    /// §3.3.3, and §3.3.8.3 for a function that is inlined too.
-    fn subprogram(&mut self, symbol: usize, code: &Code) {
-        let function = self.program.function(code.function);
-        let mut attributes = match function.is_abstract {
-            true => vec![(
-                gimli::DW_AT_abstract_origin,
-                Value::Reference(label(code.function)),
-            )],
-            false => self.declaration(function),
+    fn compile_unit(&mut self, unit: &'p Unit, ranges: &[[Number; 2]], lines: Number) {
+        let string =
+            |name: DwAt, text: &str| Attribute::new(name, Value::String(text.as_bytes().into()));
+        let language = match self.version {
+            2 => DW_LANG_C89,
+            3 | 4 => DW_LANG_C99,
+            _ => DW_LANG_C11,
         };
-        attributes.extend(pc_pair(address(symbol, 0), code.size));
-        self.add(1, gimli::DW_TAG_subprogram, attributes);
+        let mut attributes = vec![
+            string(DW_AT_producer, "dwgen"),
+            Attribute::constant(DW_AT_language, language.0),
+            string(DW_AT_name, &unit.name),
+            string(DW_AT_comp_dir, &unit.comp_dir),
+            Attribute::new(DW_AT_stmt_list, Value::Offset(lines)),
+        ];
+        if ranges.len() > 1 {
+            attributes.push(Attribute::new(
+                DW_AT_low_pc,
+                Value::Address(Number::default()),
+            ));
+        }
+        attributes.extend(self.extent(ranges));
+        attributes.extend((self.max_ops > 1).then(|| Attribute::constant(DW_AT_VLIW_version, 1)));
+        attributes.extend(
+            unit.code
+                .iter()
+                .any(|code| code.has_views)
+                .then(|| Attribute::constant(DW_AT_VIEW_version, 1)),
+        );
+        self.tree.add(
+            0,
+            None,
+            DW_TAG_compile_unit,
+            attributes,
+            unit.overlay.as_deref(),
+        );
     }
 
-    /// §3.3.8.2
-    fn inlined_subroutine(&mut self, symbol: usize, code: &Code, copy: &Copy) {
-        let inline = &code.inlines[copy.inline];
-        let mut attributes = vec![(
-            gimli::DW_AT_abstract_origin,
-            Value::Reference(label(inline.function)),
-        )];
-        let ranges = copy.entries.iter().map(|entry| {
-            (
-                code.offset_of(entry.bundles.start),
-                code.offset_of(entry.bundles.end),
-            )
-        });
-        match ranges.collect::<Vec<_>>()[..] {
-            [(start, end)] => attributes.extend(pc_pair(address(symbol, start), end - start)),
-            ref ranges => {
-                let mut list = vec![RangeListEntry::BaseAddress(address(symbol, 0))];
-                list.extend(
+    /// The attributes for these starts and lengths (§2.17).
+    fn extent(&self, ranges: &[[Number; 2]]) -> Vec<Attribute> {
+        match *ranges {
+            [] => Vec::new(),
+            [[start, length]] => vec![
+                Attribute::new(DW_AT_low_pc, Value::Address(start)),
+                Attribute::constant(DW_AT_high_pc, length),
+            ],
+            _ => vec![
+                self.range_list(
                     ranges
                         .iter()
-                        .map(|&(start, end)| RangeListEntry::OffsetPair(start, end)),
-                );
-                attributes.push((gimli::DW_AT_ranges, Value::RangeList(list)));
-            }
+                        .map(|range| self.range_entry("start_length", range))
+                        .collect(),
+                ),
+            ],
         }
-        if let Some(block) = copy.op_masks(self.max_ops) {
-            attributes.push((DW_AT_VLIW_op_masks, Value::Block(block)));
-        }
-        let names = [
-            gimli::DW_AT_call_file,
-            gimli::DW_AT_call_line,
-            gimli::DW_AT_call_column,
-        ];
-        attributes.extend(self.coordinates(&inline.call, names));
-        self.add(
-            1 + inline.depth,
-            gimli::DW_TAG_inlined_subroutine,
-            attributes,
-        );
+    }
+
+    fn range_entry(&self, name: &str, operands: &[Number]) -> Instruction {
+        let operands: Box<[Operand]> = operands.iter().copied().map(Operand::Number).collect();
+        Instruction::derived(self.vocabulary, Language::RangeList, name, operands)
+    }
+
+    fn range_list(&self, mut entries: Vec<Instruction>) -> Attribute {
+        entries.push(self.range_entry("end_of_list", &[]));
+        Attribute::new(DW_AT_ranges, Value::List(Language::RangeList, entries))
     }
 }

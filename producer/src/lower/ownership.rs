@@ -1,4 +1,4 @@
-//! Derives each inlined copy's range entries and masks from who owns each operation.
+//! Derives each scope's range entries and masks from who owns each operation.
 //!
 //! The rules cited are those of `spec/op-masks.md`.
 
@@ -19,41 +19,46 @@ type Place = (usize, u8);
 
 pub struct Entry {
     pub bundles: Range<usize>,
-    /// None for all slots. Otherwise the entry is one shared bundle (rule 8).
+    /// None for all slots. Otherwise the entry is one shared bundle (rule 8), or these are the
+    /// views of its first address.
     mask: Option<Vec<u8>>,
 }
 
-pub struct Copy {
-    pub inline: usize,
+/// What one inlined copy or lexical block owns.
+pub struct Owned {
+    pub scope: usize,
     pub entries: Vec<Entry>,
 }
 
-/// The copies that own anything, parents first and siblings by their first operation.
-pub fn copies(
+/// The scopes that own anything, parents first and siblings by their first operation.
+pub fn scopes(
     code: &Code,
     max_ops: u8,
     ranges_left: &mut usize,
-) -> Result<Vec<Copy>, TooManyRanges> {
+) -> Result<Vec<Owned>, TooManyRanges> {
     let runs = runs(code, max_ops, ranges_left)?;
     let mut used: Vec<usize> = (0..runs.len()).filter(|&i| !runs[i].is_empty()).collect();
     used.sort_by_key(|&i| std::cmp::Reverse(runs[i][0].start));
     let mut children = vec![Vec::new(); runs.len()];
     let mut stack = Vec::new();
-    for inline in used {
-        code.inlines[inline]
+    for scope in used {
+        code.scopes[scope]
             .parent
             .map_or(&mut stack, |parent| &mut children[parent])
-            .push(inline);
+            .push(scope);
     }
     let mut copies = Vec::new();
-    while let Some(inline) = stack.pop() {
-        stack.append(&mut children[inline]);
-        let mut copy = Copy {
-            inline,
+    while let Some(scope) = stack.pop() {
+        stack.append(&mut children[scope]);
+        let mut copy = Owned {
+            scope,
             entries: Vec::new(),
         };
-        for run in &runs[inline] {
-            copy.add_run(run, max_ops);
+        for run in &runs[scope] {
+            match code.has_views {
+                true => copy.add_views(run, code, max_ops),
+                false => copy.add_run(run, max_ops),
+            }
         }
         copies.push(copy);
     }
@@ -67,15 +72,19 @@ fn runs(
     max_ops: u8,
     ranges_left: &mut usize,
 ) -> Result<Vec<Vec<Range<Place>>>, TooManyRanges> {
-    let mut runs: Vec<Vec<Range<Place>>> = vec![Vec::new(); code.inlines.len()];
-    let depth = |copy: Option<usize>| copy.map_or(0, |copy| code.inlines[copy].depth);
-    let ops = code.bundles.iter().enumerate().flat_map(|(index, bundle)| {
-        (0..max_ops)
-            .zip(&bundle.ops)
-            .map(move |(slot, op)| ((index, slot), op.owner))
+    let mut runs: Vec<Vec<Range<Place>>> = vec![Vec::new(); code.scopes.len()];
+    let depth = |copy: Option<usize>| copy.map_or(0, |copy| code.scopes[copy].depth);
+    let ops = code.parts.iter().flat_map(|part| {
+        let bundles = part.bundles.clone().flat_map(|index| {
+            (0..max_ops)
+                .zip(&code.bundles[index].ops)
+                .map(move |(slot, op)| ((index, slot), op.owner))
+        });
+        // No run goes on into the next part.
+        bundles.chain([((part.bundles.end, 0), None)])
     });
     let mut current = None;
-    for (place, owner) in ops.chain([((code.bundles.len(), 0), None)]) {
+    for (place, owner) in ops {
         // Climb from both to their common ancestor, so the work is that of the runs made.
         let (mut leaving, mut entering) = (current, owner);
         while leaving != entering {
@@ -83,11 +92,11 @@ fn runs(
                 if let Some(run) = runs[copy].last_mut() {
                     run.end = place;
                 }
-                leaving = code.inlines[copy].parent;
+                leaving = code.scopes[copy].parent;
             } else if let Some(copy) = entering {
                 *ranges_left = ranges_left.checked_sub(1).ok_or(TooManyRanges)?;
                 runs[copy].push(place..place);
-                entering = code.inlines[copy].parent;
+                entering = code.scopes[copy].parent;
             }
         }
         current = owner;
@@ -105,7 +114,7 @@ fn set_bits(mask: &mut [u8], slots: Range<u8>) {
     }
 }
 
-impl Copy {
+impl Owned {
     fn add_run(&mut self, run: &Range<Place>, max_ops: u8) {
         let ((mut first, first_slot), (last, end_slot)) = (run.start, run.end);
         if first == last {
@@ -143,9 +152,58 @@ impl Copy {
         }
     }
 
-    /// The attribute's block, unless the copy shares no bundle (rule 3).
-    pub fn op_masks(&self, max_ops: u8) -> Option<Vec<u8>> {
-        self.entries.iter().find(|entry| entry.mask.is_some())?;
+    /// `spec/view-masks.md`: views that come before another's instruction take an empty entry.
+    fn add_views(&mut self, run: &Range<Place>, code: &Code, most_views: u8) {
+        let ((first, first_view), (last, end_view)) = (run.start, run.end);
+        let mut add = |bundles: Range<usize>, views: Range<u8>| {
+            let earlier = self
+                .entries
+                .pop_if(|entry| entry.bundles == (bundles.start..bundles.start));
+            let mut mask = earlier
+                .and_then(|entry| entry.mask)
+                .unwrap_or_else(|| vec![0; width(most_views)]);
+            set_bits(&mut mask, views);
+            self.entries.push(Entry {
+                bundles,
+                mask: Some(mask),
+            });
+        };
+        if first < last {
+            add(first..last, first_view..code.bundles[first].ops.len() as u8);
+        }
+        if end_view > 0 {
+            add(
+                last..last,
+                if first == last { first_view } else { 0 }..end_view,
+            );
+        }
+    }
+
+    /// Whether it owns this slot, or with None any slot of the bundle.
+    pub fn owns(&self, bundle: usize, slot: Option<u8>, has_views: bool) -> bool {
+        self.entries.iter().any(|entry| {
+            let mask = entry
+                .mask
+                .as_ref()
+                .filter(|_| !has_views || entry.bundles.start == bundle);
+            let has_slot = mask
+                .zip(slot)
+                .is_none_or(|(mask, slot)| has_bit(mask, slot));
+            (entry.bundles.contains(&bundle) || entry.bundles.start == bundle) && has_slot
+        })
+    }
+
+    /// The attribute's block, unless the scope shares no bundle (rule 3) and no address's views.
+    pub fn masks(&self, code: &Code, max_ops: u8) -> Option<Vec<u8>> {
+        let is_shared = |entry: &Entry| match &entry.mask {
+            Some(mask) if code.has_views => {
+                entry.bundles.is_empty()
+                    || (0..code.bundles[entry.bundles.start].ops.len())
+                        .any(|view| !has_bit(mask, view as u8))
+            }
+            mask => mask.is_some(),
+        };
+        self.entries.iter().find(|entry| is_shared(entry))?;
         let mut all = vec![0; width(max_ops)];
         set_bits(&mut all, 0..max_ops);
         // A width is at most 32, so its ULEB128 is one byte.
@@ -155,4 +213,9 @@ impl Copy {
         }
         Some(block)
     }
+}
+
+fn has_bit(mask: &[u8], slot: u8) -> bool {
+    mask.get(usize::from(slot / 8))
+        .is_some_and(|byte| byte >> (slot % 8) & 1 == 1)
 }

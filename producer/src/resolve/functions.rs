@@ -1,62 +1,219 @@
-//! Finds functions by name.
+//! Declares the functions of all units, and then checks each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::rc::Rc;
 
-use crate::mistake::{Mistakes, Span};
+use opdwarf_yaml::{Field, Name};
+
+use super::Resolver;
+use crate::assembly::Label;
+use crate::literal::{Interpreter, is_on};
 use crate::model;
-use crate::program::FunctionId;
+use crate::program::{Code, Function};
 
-/// Each name's functions, in the order of their units.
-pub struct Functions<'m>(BTreeMap<&'m str, Vec<FunctionId>>);
+pub struct Functions {
+    pub all: Vec<Function>,
+    /// Each function's parameters and variables by name.
+    pub declared: Vec<BTreeMap<Rc<str>, Label>>,
+    /// The name and label of each function's parts.
+    pub parts: Vec<Vec<(Rc<str>, Label)>>,
+    by_label: HashMap<Label, usize>,
+    by_unit: Vec<Range<usize>>,
+}
 
-impl<'m> Functions<'m> {
-    pub fn index(units: &'m [model::Unit], mistakes: &mut Mistakes) -> Self {
-        let mut by_name: BTreeMap<&str, Vec<FunctionId>> = BTreeMap::new();
-        for (unit, written) in units.iter().enumerate() {
-            for (index, function) in written.functions.items().iter().enumerate() {
-                let Some((model::Name(name), span)) = function.name.spanned() else {
-                    continue;
-                };
-                let ids = by_name.entry(name).or_default();
-                if ids.last().is_some_and(|id| id.unit == unit) {
-                    let message = format!("this unit already has a function `{name}`");
-                    let help = "one entry serves for a function's code and for its inlined copies";
-                    mistakes.add(span, message).help(help);
-                } else {
-                    ids.push(FunctionId { unit, index });
-                }
+impl Functions {
+    pub fn declare(units: &[model::Unit], literal: &mut Interpreter<'_, '_, '_>) -> Self {
+        let mut functions = Self {
+            all: Vec::new(),
+            declared: Vec::new(),
+            parts: Vec::new(),
+            by_label: HashMap::new(),
+            by_unit: Vec::new(),
+        };
+        for (unit, stated) in units.iter().enumerate() {
+            let start = functions.all.len();
+            stated
+                .functions
+                .items()
+                .iter()
+                .for_each(|function| functions.add(unit, function, literal));
+            functions.by_unit.push(start..functions.all.len());
+        }
+        for function in &mut functions.all {
+            function.is_external = literal.names.functions.count(&function.name) == 1;
+        }
+        functions
+    }
+
+    fn add(
+        &mut self,
+        unit: usize,
+        stated: &model::Function,
+        literal: &mut Interpreter<'_, '_, '_>,
+    ) {
+        let name = stated.name.get().map_or("?".into(), |name| name.0.clone());
+        let label = literal.object.named_label(name.clone());
+        if let Some(span) = stated
+            .name
+            .span()
+            .filter(|_| !literal.names.functions.insert(&name, unit, label))
+        {
+            let help = "one entry serves for a function's code and for its inlined copies";
+            literal
+                .mistake(span, format!("this unit already has a function `{name}`"))
+                .help(help);
+        }
+
+        let mut declared = BTreeMap::new();
+        let variables = stated
+            .parameters
+            .items()
+            .iter()
+            .chain(stated.variables.items());
+        for (Name(variable), span) in variables.filter_map(|variable| variable.name.spanned()) {
+            if declared
+                .insert(variable.clone(), literal.object.label("variable"))
+                .is_some()
+            {
+                literal
+                    .mistake(
+                        span,
+                        format!("`{name}` already has a parameter or variable `{variable}`"),
+                    )
+                    .help("a block can have another");
             }
         }
-        Self(by_name)
-    }
-
-    pub fn is_unique(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|ids| ids.len() == 1)
-    }
-
-    /// The unit's own function, else the only one of that name, as after link-time optimisation.
-    pub fn find(
-        &self,
-        name: &str,
-        span: Span,
-        unit: usize,
-        mistakes: &mut Mistakes,
-    ) -> Option<FunctionId> {
-        let Some(ids) = self.0.get(name) else {
-            let help = || "add it to the unit's `functions`".to_owned();
-            mistakes.unknown(span, "function", name, self.0.keys().copied(), help);
-            return None;
-        };
-        match ids.binary_search_by_key(&unit, |id| id.unit) {
-            Ok(own) => Some(ids[own]),
-            Err(_) if ids.len() == 1 => Some(ids[0]),
-            Err(_) => {
-                let message = format!("{} other units have a function `{name}`", ids.len());
-                mistakes
-                    .add(span, message)
-                    .help("add it to this unit's `functions`");
-                None
+        let others = stated.parts.items().iter().zip(0..).map(|(part, index)| {
+            match (part.name.get(), index) {
+                (Some(name), _) => name.0.clone(),
+                (None, 0) => format!("{name}.cold").into(),
+                (None, _) => format!("{name}.cold.{index}").into(),
             }
+        });
+        let parts = [name.clone()]
+            .into_iter()
+            .chain(others)
+            .filter(|_| !stated.bundles.is_absent())
+            .map(|name| {
+                let label = literal.object.named_label(name.clone());
+                literal.names.code.insert(&name, unit, label);
+                (name, label)
+            });
+        self.parts.push(parts.collect());
+        self.declared.push(declared);
+        self.by_label.insert(label, self.all.len());
+        self.all.push(Function {
+            name,
+            label,
+            decl: stated.decl.get().cloned(),
+            returns: None,
+            variables: Vec::new(),
+            origin: None,
+            has_code: !stated.bundles.is_absent(),
+            is_origin: false,
+            is_called: false,
+            is_external: false,
+            is_outlined: is_on(&stated.outlined),
+            overlay: None,
+            abstract_overlay: None,
+        });
+    }
+
+    pub fn of_unit(&self, unit: usize) -> Range<usize> {
+        self.by_unit[unit].clone()
+    }
+
+    pub fn finish(self) -> Vec<Function> {
+        self.all
+    }
+}
+
+impl Resolver<'_, '_, '_> {
+    pub(super) fn find_function(&mut self, field: &Field<Name>) -> Option<usize> {
+        let ((name, span), literal) = (field.spanned()?, &mut self.literal);
+        let label = literal.names.functions.find(
+            (&name.0, span),
+            literal.unit,
+            "function",
+            literal.decoder.mistakes,
+        )?;
+        self.functions.by_label.get(&label).copied()
+    }
+
+    /// Fills in the function, and returns its code.
+    pub(super) fn function(&mut self, id: usize, stated: &model::Function) -> Option<Code> {
+        self.check_keys(id, stated);
+        let origin = self.find_function(&stated.origin);
+        if let Some((origin, span)) = origin.zip(stated.origin.span()) {
+            self.functions.all[origin].is_origin = true;
+            if origin == id {
+                self.mistake(span, "a function cannot be its own origin");
+            }
+        }
+        let (code, places) = self.code(id, origin.unwrap_or(id), stated);
+        let mut variables = self.variables(
+            &stated.parameters,
+            &stated.variables,
+            origin,
+            code.as_ref().map(|code| (code, &places)),
+        );
+        for variable in &mut variables {
+            variable.label = self.functions.declared[id].get(&variable.name).copied();
+        }
+        let returns = self.find_type(&stated.returns);
+        let overlays = [&stated.die, &stated.abstract_die].map(|field| self.literal.overlay(field));
+        let function = &mut self.functions.all[id];
+        (function.origin, function.variables, function.returns) = (origin, variables, returns);
+        [function.overlay, function.abstract_overlay] = overlays;
+        function.is_origin |= function.abstract_overlay.is_some();
+        code
+    }
+
+    fn check_keys(&mut self, id: usize, function: &model::Function) {
+        let name = self.functions.all[id].name.clone();
+        if let Some((bundles, span)) = function.bundles.spanned() {
+            if bundles.is_empty() {
+                self.mistake(span, "`bundles` is empty")
+                    .help("leave it out for a function that exists only inlined");
+            } else if function.address.is_absent() {
+                self.mistake(
+                    function.name.span().unwrap_or(span),
+                    format!("`{name}` has `bundles` but no `address`"),
+                );
+            }
+        } else if function.bundles.is_absent() {
+            let inlines = function
+                .inlines
+                .span()
+                .filter(|_| !function.inlines.items().is_empty());
+            if let Some(span) = function.address.span() {
+                self.mistake(span, format!("`{name}` has an `address` but no `bundles`"));
+            } else if let Some(span) = inlines {
+                let help =
+                    "list copies under the function that has the code, and nest them with `in`";
+                self.mistake(span, format!("`{name}` has `inlines` but no `bundles`"))
+                    .help(help);
+            }
+            let variables = function
+                .parameters
+                .items()
+                .iter()
+                .chain(function.variables.items());
+            let mut keys: Vec<_> = variables
+                .map(|variable| ("location", variable.location.span()))
+                .collect();
+            keys.extend([
+                ("parts", function.parts.span()),
+                ("blocks", function.blocks.span()),
+                ("frame_base", function.frame_base.span()),
+                ("entry", function.entry.span()),
+                ("entry_points", function.entry_points.span()),
+                ("cfi", function.cfi.span()),
+                ("cie", function.cie.span()),
+                ("abstract_die", function.abstract_die.span()),
+            ]);
+            self.literal.refuse(&keys, "is for a function with `bundles`; an inlined copy has its own parameters and blocks");
         }
     }
 }

@@ -1,191 +1,196 @@
-//! Checks a model's meaning, and turns it into a program.
+//! Checks a model's meaning, and turns it into a program and the DWARF that it states literally.
 //!
 //! What was already reported is passed over, so that one run finds every mistake once.
+#![allow(non_upper_case_globals)]
 
+mod bundles;
+mod calls;
+mod cfi;
 mod code;
 mod functions;
+mod placement;
+mod proposals;
+mod scopes;
+mod sizes;
+mod target;
+mod types;
+mod variables;
 
-use object::elf::EM_IA_64;
+use opdwarf_vocabulary::Vocabulary;
+use opdwarf_yaml::{Decoder, Span};
 
-use crate::mistake::{Mistakes, Span};
+pub use proposals::vocabulary;
+
+use crate::assembly::Object;
+use crate::dwarf::{self, Dwarf};
+use crate::literal::Interpreter;
 use crate::model::{self, Model};
-use crate::program::{
-    Code, Function, FunctionId, MAX_CODE_BYTES, MAX_PADDING, Program, Target, Unit,
-};
-use crate::{Encoding, Format, Options};
-use functions::Functions;
+use crate::program::{Program, Target, Unit};
+use crate::{Options, encode};
 
-/// As much of the target as the model got right.
-#[derive(Clone, Copy, Default)]
-struct Limits {
-    max_ops: Option<u64>,
-    min_inst_length: Option<u64>,
-    address_size: Option<u8>,
-    /// Readers add the slot to the address, so bundles must be IA-64's real ones.
-    slot_in_address: bool,
+struct Resolver<'r, 't, 'm> {
+    literal: Interpreter<'r, 't, 'm>,
+    target: Target,
+    limits: target::Limits,
+    functions: functions::Functions,
+    cies: cfi::Cies,
+    placed: Vec<placement::Placed>,
+    /// The DWARF version of the unit being read.
+    version: u16,
 }
 
-/// Where a function's code lies, even if something else about it is wrong.
-struct Placed<'m> {
-    name: &'m str,
-    address: u64,
-    size: u64,
-    span: Span,
-}
-
-pub fn resolve(model: Model, options: &Options, mistakes: &mut Mistakes) -> Option<Program> {
-    let format = options
-        .format
-        .or(model.format.get().copied())
-        .unwrap_or_default();
-    let encoding = options
-        .encoding
-        .or(model.encoding.get().copied())
-        .unwrap_or_default();
-    let (target, limits) = match model.target.get() {
-        Some(target) => resolve_target(target, format, encoding, mistakes),
-        None => (None, Limits::default()),
-    };
-    if let Some((_, span)) = model.units.spanned().filter(|(units, _)| units.is_empty()) {
-        mistakes.add(span, "`units` is empty");
-    }
-
-    let functions = Functions::index(model.units.items(), mistakes);
-    let mut code = Vec::new();
-    let mut placed = Vec::new();
-    for (unit, written) in model.units.items().iter().enumerate() {
-        for (index, function) in written.functions.items().iter().enumerate() {
-            let id = FunctionId { unit, index };
-            code.extend(code::resolve(
-                id,
-                function,
-                &functions,
-                limits,
-                &mut placed,
-                mistakes,
-            ));
+pub fn resolve(
+    model: &Model,
+    options: &Options,
+    vocabulary: &Vocabulary,
+    decoder: &mut Decoder<'_, '_>,
+) -> Option<(Program, Dwarf, Object)> {
+    let format = options.format.or(model.format.copied()).unwrap_or_default();
+    let (machine, target, limits) = target::resolve(model, format, options, decoder.mistakes);
+    match model.units.spanned() {
+        Some((units, span)) if units.is_empty() => {
+            _ = decoder.mistakes.add(span, "`units` is empty")
         }
-    }
-    check_placement(placed, format, mistakes);
-    if !mistakes.is_empty() || model.version.get().is_none() {
-        return None;
-    }
-    code.sort_by_key(|code| code.address);
-    Some(Program {
-        target: target?,
-        format,
-        encoding,
-        units: units(model.units.items(), &functions, &code)?,
-        code,
-    })
-}
-
-fn resolve_target(
-    target: &model::Target,
-    format: Format,
-    encoding: Encoding,
-    mistakes: &mut Mistakes,
-) -> (Option<Target>, Limits) {
-    let is_invalid = matches!(target.address_size, model::Field::Invalid);
-    let machine = target
-        .machine
-        .spanned()
-        .filter(|_| !is_invalid)
-        .map(|(machine, span)| {
-            let mut machine = *machine;
-            machine.address_size = target
-                .address_size
-                .get()
-                .map_or(machine.address_size, |size| size.0);
-            machine.endian = target
-                .byte_order
-                .get()
-                .map_or(machine.endian, |order| order.0);
-            if format == Format::Rel && machine.relocations().is_none() {
-                let (size, number) = (machine.address_size, machine.number.0);
-                let message = format!(
-                    "dwgen knows no relocation for {size}-byte addresses on ELF machine {number}"
-                );
-                mistakes
-                    .add(span, message)
-                    .help("build it with the format `exec`");
-            }
-            machine
-        });
-    let max_ops = target.max_ops.get().map(|number| number.0);
-    let limits = Limits {
-        max_ops,
-        min_inst_length: target.min_inst_length.get().map(|number| number.0),
-        address_size: machine.map(|machine| machine.address_size),
-        slot_in_address: machine.is_some_and(|machine| machine.number == EM_IA_64)
-            && (max_ops == Some(1) || encoding == Encoding::Legacy),
-    };
-    let whole = || {
-        Some(Target {
-            machine: machine?,
-            max_ops: max_ops? as u8,
-            min_inst_length: limits.min_inst_length? as u8,
-        })
-    };
-    (whole(), limits)
-}
-
-fn check_placement(mut placed: Vec<Placed<'_>>, format: Format, mistakes: &mut Mistakes) {
-    placed.sort_by_key(|function| function.address);
-    let mut furthest: Option<&Placed<'_>> = None;
-    let mut total: u64 = 0;
-    for function in &placed {
-        let end = furthest.map_or(0, |other| other.address + other.size);
-        if let Some(other) = furthest.filter(|_| function.address < end) {
-            let (name, other, start) = (function.name, other.name, other.address);
-            let message =
-                format!("`{name}` overlaps `{other}`, which lies at {start:#x}..{end:#x}");
-            mistakes.add(function.span, message);
-        }
-        let gap = function.address.saturating_sub(end);
-        let is_padded = format == Format::Exec && furthest.is_some() && gap <= MAX_PADDING;
-        let before = total;
-        total = total
-            .saturating_add(function.size)
-            .saturating_add(if is_padded { gap } else { 0 });
-        if before <= MAX_CODE_BYTES && total > MAX_CODE_BYTES {
-            let message = format!(
-                "the code grows past the limit of {} GiB here",
-                MAX_CODE_BYTES >> 30
+        // A misspelt key is reported already.
+        None if model.units.is_absent()
+            && model.sections.is_absent()
+            && model.frames.is_absent()
+            && decoder.mistakes.is_empty() =>
+        {
+            decoder.mistakes.add(
+                model.version.span().unwrap_or_default(),
+                "the key `units` is missing here",
             );
-            mistakes.add(function.span, message);
         }
-        if function.address + function.size > end {
-            furthest = Some(function);
-        }
+        _ => {}
     }
+    let mut object = Object::new(machine, format);
+    for id in encode::SECTIONS {
+        object.section(id.name());
+    }
+
+    // Names first, since any value may use any of them.
+    let mut literal = Interpreter::new(decoder, vocabulary, &mut object);
+    let sections = literal.declare_sections(model.sections.items());
+    let functions = functions::Functions::declare(model.units.items(), &mut literal);
+    let types = types::Types::declare(model.units.items(), &mut literal);
+    literal.symbols(model.symbols.items());
+    let frames = literal.frames(&model.frames);
+    let stated = model.sections.items().iter().zip(sections);
+    let raw = stated
+        .filter_map(|(stated, index)| Some(literal.section_contents(stated, index?)))
+        .collect();
+
+    let cies = cfi::Cies::new(&frames);
+    let mut resolver = Resolver {
+        literal,
+        target,
+        limits,
+        functions,
+        cies,
+        placed: Vec::new(),
+        version: 5,
+    };
+    let (mut units, mut programs) = (Vec::new(), Vec::new());
+    for (index, stated) in model.units.items().iter().enumerate() {
+        resolver.literal.unit = Some(index);
+        let unit = resolver.literal.unit(stated, &target);
+        resolver.version = unit.encoding.version;
+        programs.extend(resolver.program_unit(index, stated, &unit, &types));
+        units.push(unit);
+    }
+    resolver.literal.check_labels();
+    let Resolver {
+        functions, placed, ..
+    } = resolver;
+    placement::check(placed, format, decoder.mistakes);
+
+    let program = Program {
+        target,
+        functions: functions.finish(),
+        units: programs,
+    };
+    decoder
+        .mistakes
+        .is_empty()
+        .then_some((program, Dwarf { units, frames, raw }, object))
 }
 
-fn units(written: &[model::Unit], functions: &Functions<'_>, code: &[Code]) -> Option<Vec<Unit>> {
-    let function = |function: &model::Function| {
-        let name = &function.name.get()?.0;
-        Some(Function {
-            name: name.clone(),
-            decl: function.decl.get().cloned(),
-            is_abstract: function.bundles.is_absent(),
-            is_external: functions.is_unique(name),
-        })
-    };
-    let unit = |unit: &model::Unit| {
+impl Resolver<'_, '_, '_> {
+    fn mistake(&mut self, span: Span, message: impl Into<String>) -> &mut opdwarf_yaml::Found {
+        self.literal.mistake(span, message)
+    }
+
+    /// None for a unit that is no program.
+    fn program_unit(
+        &mut self,
+        index: usize,
+        stated: &model::Unit,
+        unit: &dwarf::Unit,
+        types: &types::Types,
+    ) -> Option<Unit> {
+        let keys = [
+            ("name", stated.name.span()),
+            ("comp_dir", stated.comp_dir.span()),
+            ("functions", stated.functions.span()),
+            ("types", stated.types.span()),
+            ("variables", stated.variables.span()),
+            ("die", stated.die.span()),
+        ];
+        let span = keys.iter().find_map(|(_, span)| *span)?;
+        if !stated.dies.is_absent() {
+            self.literal.refuse(&keys, "is for a program, and cannot stand beside `dies`; a program takes more DIEs as `die: {children: [...]}`");
+        } else if stated.name.is_absent() {
+            self.mistake(span, "the key `name` is missing here");
+        } else if unit.kind != gimli::DW_UT_compile {
+            self.literal.refuse(
+                &[("type", stated.r#type.span())],
+                "must be compile for a program; write other units with `dies`",
+            );
+        }
+        let max_ops = stated.lines.get().and_then(|lines| lines.max_ops.span());
+        self.literal.refuse(
+            &[("max_ops", max_ops)],
+            "of a program is the target's; `header` can change just the field",
+        );
+        if unit.lines.max_ops < self.target.max_ops
+            && max_ops.is_none()
+            && self.target.encoding != crate::Encoding::Legacy
+        {
+            let span = stated
+                .lines
+                .get()
+                .and_then(|lines| lines.version.span())
+                .or(stated.version.span())
+                .unwrap_or(span);
+            self.mistake(span, "a line table has no op_index before DWARF 4")
+                .help("use a later version, or the legacy encoding");
+        }
+
+        let functions = self.functions.of_unit(index);
+        let mut code: Vec<_> = functions
+            .clone()
+            .zip(stated.functions.items())
+            .filter_map(|(id, function)| self.function(id, function))
+            .collect();
+        code.sort_by_key(|code| code.parts[0].address);
         Some(Unit {
-            name: unit.name.get()?.0.clone(),
-            comp_dir: unit.comp_dir.get().map_or(".".into(), |dir| dir.0.clone()),
-            functions: unit
-                .functions
+            index,
+            types: self.types(stated.types.items(), index, types),
+            variables: stated
+                .variables
                 .items()
                 .iter()
-                .map(function)
-                .collect::<Option<_>>()?,
+                .filter_map(|variable| self.variable(variable, gimli::DW_TAG_variable, None))
+                .collect(),
+            overlay: self.literal.overlay(&stated.die),
+            name: stated.name.get()?.0.clone(),
+            comp_dir: stated
+                .comp_dir
+                .get()
+                .map_or(".".into(), |dir| dir.0.clone()),
+            functions,
+            code,
         })
-    };
-    let mut units: Vec<Unit> = written.iter().map(unit).collect::<Option<_>>()?;
-    for inline in code.iter().flat_map(|code| &code.inlines) {
-        units[inline.function.unit].functions[inline.function.index].is_abstract = true;
     }
-    Some(units)
 }

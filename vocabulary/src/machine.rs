@@ -28,7 +28,7 @@ const fn machine(
     }
 }
 
-/// A number gets the defaults of the first entry that has it.
+/// The first `NUMBERED` entries give their defaults to a machine that a model names by number.
 #[rustfmt::skip]
 pub const MACHINES: &[Machine] = &[
     machine(&["hexagon", "qdsp6"], elf::EM_HEXAGON, 4, Little),
@@ -46,15 +46,36 @@ pub const MACHINES: &[Machine] = &[
     machine(&["riscv64", "riscv"], elf::EM_RISCV, 8, Little),
     machine(&["riscv32"], elf::EM_RISCV, 4, Little),
     machine(&["s390x", "s390"], elf::EM_S390, 8, Big),
+    machine(&["mips"], elf::EM_MIPS, 4, Big),
+    machine(&["mipsel"], elf::EM_MIPS, 4, Little),
+    machine(&["mips64"], elf::EM_MIPS, 8, Big),
+    machine(&["mips64el"], elf::EM_MIPS, 8, Little),
+    machine(&["loongarch64", "loongarch"], elf::EM_LOONGARCH, 8, Little),
+    machine(&["bpf"], elf::EM_BPF, 8, Little),
 ];
+
+/// Later entries must not change what a number in a stored model means.
+const NUMBERED: usize = 15;
 
 /// How a relocatable file refers to addresses and to offsets in debug sections.
 #[derive(Clone, Copy)]
 pub struct Relocations {
-    pub address: RelocationType,
-    pub offset: RelocationType,
+    /// For 4 bytes, and for 8.
+    address: [Option<RelocationType>; 2],
+    offset: [Option<RelocationType>; 2],
     /// The addend stands in the relocation (SHT_RELA), not in the section.
     pub has_addend: bool,
+}
+
+impl Relocations {
+    pub fn get(&self, is_address: bool, size: u8) -> Option<RelocationType> {
+        let types = if is_address {
+            self.address
+        } else {
+            self.offset
+        };
+        types[[4, 8].iter().position(|&known| known == size)?]
+    }
 }
 
 impl Machine {
@@ -74,7 +95,9 @@ impl Machine {
     }
 
     pub fn numbered(number: u16) -> Self {
-        let known = MACHINES.iter().find(|machine| machine.number.0 == number);
+        let known = MACHINES[..NUMBERED]
+            .iter()
+            .find(|machine| machine.number.0 == number);
         known
             .copied()
             .unwrap_or(machine(&[], elf::Machine(number), 4, Little))
@@ -86,6 +109,7 @@ impl Machine {
             elf::EM_HEXAGON => 0x68, // V68
             elf::EM_IA_64 if self.address_size == 8 => elf::EF_IA_64_ABI64.0,
             elf::EM_ARM => 0x0500_0000, // EABI 5
+            elf::EM_LOONGARCH => 0x43,  // LP64D, object ABI 1
             elf::EM_PPC64 => 2,         // ELFv2, where a symbol is the code's address
             _ => 0,
         })
@@ -96,12 +120,11 @@ impl Machine {
     pub fn relocations(&self) -> Option<Relocations> {
         use elf::*;
         let is_64 = self.address_size == 8;
-        // The types for a 32-bit offset, a 32-bit address and a 64-bit address.
-        let plain = |word: RelocationType, double: Option<RelocationType>| (word, word, double);
-        let (offset, word, double) = match self.number {
+        let plain = |word: RelocationType, double: Option<RelocationType>| ([Some(word), double], [Some(word), double]);
+        let (address, offset) = match self.number {
             EM_HEXAGON => plain(R_HEX_32, None),
-            EM_IA_64 if self.endian == Little => (R_IA64_SECREL32LSB, R_IA64_DIR32LSB, Some(R_IA64_DIR64LSB)),
-            EM_IA_64 => (R_IA64_SECREL32MSB, R_IA64_DIR32MSB, Some(R_IA64_DIR64MSB)),
+            EM_IA_64 if self.endian == Little => ([R_IA64_DIR32LSB, R_IA64_DIR64LSB].map(Some), [R_IA64_SECREL32LSB, R_IA64_SECREL64LSB].map(Some)),
+            EM_IA_64 => ([R_IA64_DIR32MSB, R_IA64_DIR64MSB].map(Some), [R_IA64_SECREL32MSB, R_IA64_SECREL64MSB].map(Some)),
             EM_TI_C6000 => plain(RelocationType(1), None), // R_C6000_ABS32
             EM_KVX => plain(RelocationType(2), Some(RelocationType(3))), // R_KVX_32, R_KVX_64
             EM_XTENSA => plain(R_XTENSA_32, None),
@@ -114,12 +137,13 @@ impl Machine {
             EM_PPC64 => plain(R_PPC64_ADDR32, Some(R_PPC64_ADDR64)),
             EM_RISCV => plain(R_RISCV_32, Some(R_RISCV_64)),
             EM_S390 => plain(R_390_32, Some(R_390_64)),
+            EM_MIPS => plain(R_MIPS_32, Some(R_MIPS_64)),
+            EM_LOONGARCH => plain(R_LARCH_32, Some(R_LARCH_64)),
+            EM_BPF => plain(RelocationType(3), Some(RelocationType(2))), // R_BPF_64_ABS32, R_BPF_64_ABS64
             _ => return None,
         };
-        Some(Relocations {
-            address: if is_64 { double? } else { word },
-            offset,
-            has_addend: !matches!(self.number, EM_386 | EM_ARM),
-        })
+        let has_addend = !matches!(self.number, EM_386 | EM_ARM | EM_BPF) && (self.number != EM_MIPS || is_64);
+        let types = Relocations { address, offset, has_addend };
+        types.get(true, self.address_size).map(|_| types)
     }
 }

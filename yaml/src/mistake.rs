@@ -1,4 +1,4 @@
-//! Collects a model's mistakes, and shows each at its place in the text.
+//! Collects a file's mistakes, and shows each at its place in the text.
 
 use std::fmt;
 
@@ -12,14 +12,14 @@ const SUGGESTION_WORK: usize = 50_000_000;
 
 /// Bytes of the model's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Span {
+pub struct Span {
     pub start: u32,
     pub length: u32,
 }
 
 impl Span {
     pub fn new(start: usize, length: usize) -> Self {
-        // `MAX_MODEL_BYTES` keeps both small.
+        // `MAX_BYTES` keeps both small.
         Self {
             start: start as u32,
             length: length as u32,
@@ -32,7 +32,7 @@ impl Span {
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Found {
+pub struct Found {
     span: Span,
     message: String,
     help: Option<String>,
@@ -42,11 +42,18 @@ impl Found {
     pub fn help(&mut self, help: impl Into<String>) {
         self.help = Some(help.into());
     }
+
+    /// What a function that has reported its mistake returns.
+    pub fn none<T>(&mut self) -> Option<T> {
+        None
+    }
 }
 
 #[derive(Default)]
-pub(crate) struct Mistakes {
+pub struct Mistakes {
     found: Vec<Found>,
+    /// Those of the files that this one names.
+    elsewhere: Vec<Mistake>,
     suggestion_work: usize,
 }
 
@@ -61,8 +68,16 @@ impl Mistakes {
         &mut self.found[index]
     }
 
+    pub fn count(&self) -> usize {
+        self.found.len() + self.elsewhere.len()
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.found.is_empty()
+        self.count() == 0
+    }
+
+    pub fn include(&mut self, elsewhere: Vec<Mistake>) {
+        self.elsewhere.extend(elsewhere);
     }
 
     /// Reports a name that is none of `known`, and returns the one that was probably meant.
@@ -91,7 +106,7 @@ impl Mistakes {
         nearest
     }
 
-    pub fn into_error(mut self, name: &str, text: &str) -> InvalidModel {
+    pub(crate) fn locate(mut self, name: &str, text: &str) -> Vec<Mistake> {
         // An anchor's mistake is met again at each of its aliases.
         self.found.sort();
         self.found.dedup();
@@ -113,27 +128,12 @@ impl Mistakes {
                 excerpt: Excerpt::new(&name, text, start..found.span.range().end, line, column),
             }
         });
-        InvalidModel {
-            mistakes: mistakes.collect(),
-        }
+        self.elsewhere.extend(mistakes);
+        self.elsewhere
     }
 }
 
-/// Why a model cannot be built.
-#[derive(Debug, thiserror::Error)]
-#[error("the model has {} {}", mistakes.len(), if mistakes.len() == 1 { "mistake" } else { "mistakes" })]
-pub struct InvalidModel {
-    mistakes: Vec<Mistake>,
-}
-
-impl InvalidModel {
-    /// All of the mistakes, in the order of the text.
-    pub fn mistakes(&self) -> &[Mistake] {
-        &self.mistakes
-    }
-}
-
-/// One mistake in a model. It is a miette diagnostic, and safe to print on a terminal.
+/// One mistake in a model or proposal. It is a miette diagnostic, and safe to print on a terminal.
 #[derive(Debug, thiserror::Error)]
 #[error("{message}")]
 pub struct Mistake {

@@ -1,6 +1,5 @@
 //! YAML text to a tree that knows where each scalar stands. Only this file uses serde-saphyr.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
@@ -9,52 +8,62 @@ use serde_saphyr::{DuplicateKeyPolicy, Location, NonFiniteFloatPolicy, Spanned};
 
 use crate::mistake::{Mistakes, Span};
 
-/// A model needs 9. The parser recurses, and this fits a debug build in a thread's default stack.
-const MAX_DEPTH: usize = 24;
+/// A DIE takes two levels.
+const MAX_DEPTH: usize = 1024;
 const MAX_NODES: usize = 32_000_000;
 /// How many parser events, a little more than one a node, all aliases together may repeat. The
 /// allowance grows with the text, so a small file that explodes is refused quickly.
 const MAX_REPEATED: usize = 1_000_000;
 const MAX_REPEATED_A_BYTE: usize = 4;
 
-pub struct Node<'t> {
-    pub value: Value<'t>,
+#[derive(Clone)]
+pub struct Node {
+    pub value: Value,
     pub span: Span,
 }
 
-pub enum Value<'t> {
+#[derive(Clone)]
+pub enum Value {
     Null,
-    Text(Cow<'t, str>),
+    /// A scalar whose text is what its span holds. So a name may look like a number or a boolean.
+    Plain,
+    /// A scalar with quotes, escapes or line breaks.
+    Text(Box<str>),
     Unsigned(u64),
-    /// A boolean or another number. Where a name is wanted, its spelling is the name.
-    Other,
-    List(Box<[Node<'t>]>),
-    Mapping(Box<[(Node<'t>, Node<'t>)]>),
+    List(Box<[Node]>),
+    Mapping(Box<[(Node, Node)]>),
 }
 
-pub fn parse<'t>(text: &'t str, mistakes: &mut Mistakes) -> Option<Node<'t>> {
+/// A node before its span is known. Most text is never copied.
+enum Parsed<'t> {
+    Borrowed(&'t str),
+    Owned(Value),
+}
+
+pub fn parse(text: &str, mistakes: &mut Mistakes) -> Option<Node> {
     let max_repeated = MAX_REPEATED + MAX_REPEATED_A_BYTE * text.len();
     let options = serde_saphyr::options! {
-        strict_booleans: true,
-        // Reported later, with the other mistakes.
-        duplicate_keys: DuplicateKeyPolicy::PassThrough,
-        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
-        with_snippet: false,
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: max_repeated },
-        // The defaults suit configuration files. Three limits bound all the others.
-        budget: serde_saphyr::budget! {
-            max_depth: MAX_DEPTH,
-            max_nodes: MAX_NODES,
-            max_recorded_anchor_events: max_repeated,
-            max_events: usize::MAX,
-            max_aliases: usize::MAX,
-            max_anchors: usize::MAX,
-            max_merge_keys: usize::MAX,
-            max_total_scalar_bytes: crate::MAX_MODEL_BYTES,
-            max_recorded_anchor_bytes: crate::MAX_MODEL_BYTES,
-            enforce_alias_anchor_ratio: false,
-        },
-    };
+           strict_booleans: true,
+           // Reported later, with the other mistakes.
+           duplicate_keys: DuplicateKeyPolicy::PassThrough,
+           non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+           with_snippet: false,
+           alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: max_repeated },
+           // The defaults suit configuration files. Three limits bound all the others.
+           budget: serde_saphyr::budget! {
+               max_depth: MAX_DEPTH,
+    flow_nesting_limit: MAX_DEPTH,
+               max_nodes: MAX_NODES,
+               max_recorded_anchor_events: max_repeated,
+               max_events: usize::MAX,
+               max_aliases: usize::MAX,
+               max_anchors: usize::MAX,
+               max_merge_keys: usize::MAX,
+               max_total_scalar_bytes: crate::MAX_BYTES,
+               max_recorded_anchor_bytes: crate::MAX_BYTES,
+               enforce_alias_anchor_ratio: false,
+           },
+       };
     let error = match serde_saphyr::from_str_with_options(text, options) {
         Ok(node) => return Some(node),
         Err(error) => error,
@@ -83,23 +92,23 @@ pub fn parse<'t>(text: &'t str, mistakes: &mut Mistakes) -> Option<Node<'t>> {
 
 fn describe(error: &serde_saphyr::Error, max_repeated: usize) -> String {
     use serde_saphyr::{Error, MessageFormatter};
+    let message = serde_saphyr::UserMessageFormatter.format_message(error.original_error());
     match (error.budget_breach(), error.original_error()) {
-        (Some(BudgetBreach::Depth { .. }), _) => {
-            format!("the model nests deeper than the limit of {MAX_DEPTH} levels")
+        // In brackets, the scanner's own limit comes first, and it has no variant of its own.
+        (breach, _)
+            if matches!(breach, Some(BudgetBreach::Depth { .. }))
+                || message.starts_with("recursion limit") =>
+        {
+            format!("the file nests deeper than the limit of {MAX_DEPTH} levels")
         }
         (Some(BudgetBreach::Nodes { .. }), _) => {
-            format!("the model has more than the limit of {MAX_NODES} YAML nodes")
+            format!("the file has more than the limit of {MAX_NODES} YAML nodes")
         }
         (Some(_), _) | (_, Error::AliasReplayLimitExceeded { .. }) => format!(
             "aliases repeat more than the limit of {max_repeated} YAML events or {} MiB",
-            crate::MAX_MODEL_BYTES >> 20
+            crate::MAX_BYTES >> 20
         ),
-        (_, error) => {
-            format!(
-                "invalid YAML: {}",
-                serde_saphyr::UserMessageFormatter.format_message(error)
-            )
-        }
+        _ => format!("invalid YAML: {message}"),
     }
 }
 
@@ -108,9 +117,14 @@ fn span(location: Location) -> Span {
     Span::new(start.unwrap_or(0) as usize, length.unwrap_or(0) as usize)
 }
 
-impl<'de> Deserialize<'de> for Node<'de> {
+impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Spanned { value, defined, .. } = Spanned::<Value<'de>>::deserialize(deserializer)?;
+        let Spanned { value, defined, .. } = Spanned::<Parsed<'de>>::deserialize(deserializer)?;
+        let value = match value {
+            Parsed::Borrowed(text) if text.len() == span(defined).range().len() => Value::Plain,
+            Parsed::Borrowed(text) => Value::Text(text.into()),
+            Parsed::Owned(value) => value,
+        };
         // A collection's own span is empty, so it borrows its first scalar's.
         let first = match &value {
             Value::List(items) => items.first(),
@@ -122,7 +136,7 @@ impl<'de> Deserialize<'de> for Node<'de> {
     }
 }
 
-impl<'de> Deserialize<'de> for Value<'de> {
+impl<'de> Deserialize<'de> for Parsed<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(ValueVisitor)
     }
@@ -133,13 +147,13 @@ struct ValueVisitor;
 macro_rules! visit_others {
     ($($method:ident: $type:ty),*) => {$(
         fn $method<E: de::Error>(self, _: $type) -> Result<Self::Value, E> {
-            Ok(Value::Other)
+            Ok(Parsed::Owned(Value::Plain))
         }
     )*};
 }
 
 impl<'de> Visitor<'de> for ValueVisitor {
-    type Value = Value<'de>;
+    type Value = Parsed<'de>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a scalar, list or mapping")
@@ -148,32 +162,40 @@ impl<'de> Visitor<'de> for ValueVisitor {
     visit_others!(visit_bool: bool, visit_f64: f64, visit_i128: i128, visit_u128: u128);
 
     fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
-        Ok(Value::Null)
+        Ok(Parsed::Owned(Value::Null))
     }
 
     fn visit_u64<E: de::Error>(self, number: u64) -> Result<Self::Value, E> {
-        Ok(Value::Unsigned(number))
+        Ok(Parsed::Owned(Value::Unsigned(number)))
     }
 
     fn visit_i64<E: de::Error>(self, number: i64) -> Result<Self::Value, E> {
-        Ok(u64::try_from(number).map_or(Value::Other, Value::Unsigned))
+        Ok(Parsed::Owned(
+            u64::try_from(number).map_or(Value::Plain, Value::Unsigned),
+        ))
     }
 
     fn visit_borrowed_str<E: de::Error>(self, text: &'de str) -> Result<Self::Value, E> {
-        Ok(Value::Text(text.into()))
+        Ok(Parsed::Borrowed(text))
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Self::Value, E> {
-        Ok(Value::Text(text.to_owned().into()))
+        Ok(Parsed::Owned(Value::Text(text.into())))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
         let items = std::iter::from_fn(|| list.next_element().transpose());
-        items.collect::<Result<_, _>>().map(Value::List)
+        items
+            .collect::<Result<_, _>>()
+            .map(Value::List)
+            .map(Parsed::Owned)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut mapping: A) -> Result<Self::Value, A::Error> {
         let entries = std::iter::from_fn(|| mapping.next_entry().transpose());
-        entries.collect::<Result<_, _>>().map(Value::Mapping)
+        entries
+            .collect::<Result<_, _>>()
+            .map(Value::Mapping)
+            .map(Parsed::Owned)
     }
 }

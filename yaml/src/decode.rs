@@ -1,16 +1,18 @@
 //! Turns the YAML tree into typed values. Unlike serde, it goes on after a mistake.
 
 use crate::mistake::{Mistakes, Span};
-use crate::model::yaml::{Node, Value};
+use crate::tree::{Node, Value};
 
 pub struct Decoder<'t, 'm> {
     pub text: &'t str,
+    /// What the file is: a model or a proposal.
+    pub subject: &'static str,
     pub mistakes: &'m mut Mistakes,
 }
 
 pub trait Decode: Sized {
     /// None once the mistake is reported. `key` is the key that the value stands under.
-    fn decode(node: Node<'_>, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self>;
+    fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self>;
 }
 
 /// The value of one key of a mapping.
@@ -38,6 +40,17 @@ impl<T> Field<T> {
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
+
+    pub fn span(&self) -> Option<Span> {
+        self.spanned().map(|(_, span)| span)
+    }
+
+    pub fn copied(&self) -> Option<T>
+    where
+        T: Copy,
+    {
+        self.get().copied()
+    }
 }
 
 impl<T> Field<Vec<T>> {
@@ -46,8 +59,14 @@ impl<T> Field<Vec<T>> {
     }
 }
 
+impl<T: Decode> Decode for Box<T> {
+    fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
+        T::decode(node, key, decoder).map(Self::new)
+    }
+}
+
 impl<T: Decode> Decode for Vec<T> {
-    fn decode(node: Node<'_>, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
+    fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
         let Value::List(items) = node.value else {
             return decoder.expected(&node, key, "a list");
         };
@@ -63,17 +82,20 @@ impl<T: Decode> Decode for Vec<T> {
     }
 }
 
-impl Decoder<'_, '_> {
+impl<'t> Decoder<'t, '_> {
     /// A scalar as it was written, so that a function may be named `true` or `1e3`.
-    pub fn scalar<'n>(&'n self, node: &'n Node<'_>) -> Option<&'n str> {
+    pub fn scalar<'n>(&self, node: &'n Node) -> Option<&'n str>
+    where
+        't: 'n,
+    {
         match &node.value {
             Value::Text(text) => Some(text),
-            Value::Unsigned(_) | Value::Other => self.text.get(node.span.range()),
+            Value::Unsigned(_) | Value::Plain => self.text.get(node.span.range()),
             Value::Null | Value::List(_) | Value::Mapping(_) => None,
         }
     }
 
-    pub fn expected<T>(&mut self, node: &Node<'_>, key: &str, wanted: &str) -> Option<T> {
+    pub fn expected<T>(&mut self, node: &Node, key: &str, wanted: &str) -> Option<T> {
         let found = match &node.value {
             Value::Null => "nothing".to_owned(),
             Value::List(_) => "a list".to_owned(),
@@ -81,7 +103,7 @@ impl Decoder<'_, '_> {
             _ => format!("`{}`", self.scalar(node).unwrap_or_default()),
         };
         let place = if key.is_empty() {
-            "a model".to_owned()
+            format!("a {}", self.subject)
         } else {
             format!("`{key}`")
         };
@@ -93,12 +115,12 @@ impl Decoder<'_, '_> {
     }
 
     /// Sorts a mapping's values by `keys`, each of which says whether it is required.
-    pub fn fields<'n, const N: usize>(
+    pub fn fields<const N: usize>(
         &mut self,
-        node: Node<'n>,
+        node: Node,
         key: &str,
         keys: [(&'static str, bool); N],
-    ) -> Option<[Field<Node<'n>>; N]> {
+    ) -> Option<[Field<Node>; N]> {
         let names = keys.map(|(name, _)| name);
         let index = |name: &str| names.iter().position(|known| *known == name);
         let all = || names.map(|name| format!("`{name}`")).join(", ");
@@ -162,7 +184,7 @@ impl Decoder<'_, '_> {
         Some(fields)
     }
 
-    pub fn field<T: Decode>(&mut self, field: Field<Node<'_>>, key: &str) -> Field<T> {
+    pub fn field<T: Decode>(&mut self, field: Field<Node>, key: &str) -> Field<T> {
         match field {
             Field::Absent => Field::Absent,
             Field::Invalid => Field::Invalid,
@@ -177,52 +199,3 @@ impl Decoder<'_, '_> {
         }
     }
 }
-
-/// Declares a mapping of the model: its struct, its decoding and its JSON Schema, from one list.
-macro_rules! mapping {
-    (@is required) => { true };
-    (@is optional) => { false };
-    (@key $field:ident) => { stringify!($field).trim_start_matches("r#") };
-    (
-        $(#[doc = $doc:literal])+
-        $name:ident { $( $(#[doc = $field_doc:literal])+ $need:ident $field:ident: $type:ty, )+ }
-    ) => {
-        $(#[doc = $doc])+
-        pub struct $name {
-            $( $(#[doc = $field_doc])+ pub $field: Field<$type>, )+
-        }
-
-        impl Decode for $name {
-            fn decode(node: Node<'_>, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
-                let keys = [$( (mapping!(@key $field), mapping!(@is $need)) ),+];
-                let [$($field),+] = decoder.fields(node, key, keys)?;
-                Some(Self { $( $field: decoder.field($field, mapping!(@key $field)) ),+ })
-            }
-        }
-
-        impl schemars::JsonSchema for $name {
-            fn schema_name() -> std::borrow::Cow<'static, str> {
-                stringify!($name).into()
-            }
-
-            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
-                let mut properties = serde_json::Map::new();
-                let mut required = Vec::new();
-                $(
-                    let mut schema = generator.subschema_for::<$type>();
-                    schema.insert("description".into(), concat!($($field_doc),+).trim().into());
-                    properties.insert(mapping!(@key $field).into(), schema.to_value());
-                    required.extend(mapping!(@is $need).then_some(mapping!(@key $field)));
-                )+
-                schemars::json_schema!({
-                    "description": concat!($($doc),+).trim(),
-                    "type": "object",
-                    "properties": properties,
-                    "required": required,
-                    "additionalProperties": false,
-                })
-            }
-        }
-    };
-}
-pub(crate) use mapping;

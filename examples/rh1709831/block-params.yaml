@@ -1,0 +1,23 @@
+# Red Hat bug 1709831, as GCC 8.2 wrote it: the part of a split function is inlined back as a
+# lexical block, which has the function as its origin and owns the parameters.
+version: 1
+target: {machine: x86-64, max_ops: 1, min_inst_length: 1}
+units:
+  - name: nfs3proc.c
+    types:
+      - {id: pointer, pointer: void}
+    functions:
+      - name: nfs3_commit_done
+        decl: nfs3proc.c:10:12
+        parameters:
+          - {name: task, type: pointer, location: reg5}
+          - {name: data, type: pointer, location: reg4}
+        blocks:
+          - id: part
+            die: {abstract_origin: nfs3_commit_done}
+            parameters: [{name: task, location: reg3}, {name: data, location: reg6}]
+        address: 0x401000
+        bundles:
+          - {size: 8, ops: [{at: nfs3proc.c:12}]}
+          - {size: 16, ops: [{at: nfs3proc.c:15, in: part}]}
+          - {size: 8, ops: [{at: nfs3proc.c:17}]}

@@ -1,0 +1,281 @@
+//! Gives every label its offset, and every number its bytes.
+
+use opdwarf_yaml::{Mistakes, Span};
+
+use super::{Label, MarkKind, Number, Object, SectionKind};
+use crate::Format;
+
+/// A LEB128 that grows can make another grow. Real files settle in four passes or fewer.
+const MAX_PASSES: usize = 100;
+
+/// What a relocation refers to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Target {
+    Section(usize),
+    Undefined(Label),
+}
+
+pub struct Layout {
+    /// Each label's section and offset.
+    places: Vec<Option<(usize, u64)>>,
+    /// Each section's address.
+    bases: Vec<u64>,
+    is_split: Vec<bool>,
+    is_linked: bool,
+}
+
+impl Layout {
+    /// Afterwards each section's `bytes` are whole, and its marks lie over them.
+    pub fn new(object: &mut Object, mistakes: &mut Mistakes) -> Self {
+        let is_linked = object.format == Format::Exec;
+        let sections = || object.sections.iter();
+        let mut layout = Self {
+            places: vec![None; object.hints.len()],
+            bases: sections()
+                .map(|section| if is_linked { section.address } else { 0 })
+                .collect(),
+            is_split: sections().map(super::Section::is_split).collect(),
+            is_linked,
+        };
+        if (0..MAX_PASSES).all(|_| layout.grow(object)) {
+            let message = format!(
+                "LEB128s that hold offsets still grow after the limit of {MAX_PASSES} passes"
+            );
+            mistakes
+                .add(Span::default(), message)
+                .help("give them a size, as in `ref_udata: name:4`");
+        }
+        for index in 0..object.sections.len() {
+            layout.fill(object, index, mistakes);
+            layout.patch(object, index, mistakes);
+        }
+        layout
+    }
+
+    /// Places the labels, and says whether a number then needs more room.
+    fn grow(&mut self, object: &mut Object) -> bool {
+        for (index, section) in object.sections.iter().enumerate() {
+            let mut inserted = 0;
+            for mark in &section.contents.marks {
+                match mark.kind {
+                    MarkKind::Label(label) => {
+                        self.places[label.index()] = Some((
+                            section.replaced_by.unwrap_or(index),
+                            (mark.at + inserted) as u64,
+                        ));
+                    }
+                    MarkKind::Number { size, .. } => inserted += usize::from(size),
+                    _ => {}
+                }
+            }
+        }
+        let mut has_grown = false;
+        for mark in object
+            .sections
+            .iter_mut()
+            .flat_map(|section| &mut section.contents.marks)
+        {
+            if let MarkKind::Number {
+                number,
+                shape,
+                size,
+                ..
+            } = &mut mark.kind
+                && shape.is_leb128()
+            {
+                let needed = shape.size(self.value(number));
+                has_grown |= needed > *size;
+                *size = needed.max(*size);
+            }
+        }
+        has_grown
+    }
+
+    pub fn place(&self, label: Label) -> Option<(usize, u64)> {
+        self.places[label.index()]
+    }
+
+    /// In a relocatable file, a label counts from the start of its section.
+    pub fn value(&self, number: &Number) -> i128 {
+        let of = |label: Option<Label>| {
+            let place = label.and_then(|label| self.place(label));
+            place.map_or(0, |(section, offset)| {
+                i128::from(self.bases[section]) + i128::from(offset)
+            })
+        };
+        of(number.plus) - of(number.minus) + number.addend()
+    }
+
+    /// What a number in this section is relative to, if a linker has to finish it.
+    pub fn target(&self, section: usize, number: &Number) -> Option<Target> {
+        let label = number
+            .plus
+            .filter(|_| !self.is_linked && number.minus.is_none())?;
+        match self.place(label) {
+            // Split DWARF never meets the linker (§7.3.2.2).
+            Some((home, _)) if self.is_split[section] || self.is_split[home] => None,
+            Some((home, _)) => Some(Target::Section(home)),
+            None => Some(Target::Undefined(label)),
+        }
+    }
+
+    fn fill(&self, object: &mut Object, index: usize, mistakes: &mut Mistakes) {
+        let contents = &object.sections[index].contents;
+        if !contents
+            .marks
+            .iter()
+            .any(|mark| matches!(mark.kind, MarkKind::Number { .. }))
+        {
+            return;
+        }
+        let empty = contents.sibling();
+        let mut old = std::mem::replace(&mut object.sections[index].contents, empty);
+        let (mut bytes, mut copied) = (Vec::with_capacity(old.bytes.len()), 0);
+        for mark in &mut old.marks {
+            bytes.extend_from_slice(&old.bytes[copied..mark.at]);
+            (copied, mark.at) = (mark.at, bytes.len());
+            let MarkKind::Number {
+                number,
+                shape,
+                size,
+                field,
+            } = &mark.kind
+            else {
+                continue;
+            };
+            let (value, range) = (self.value(number), shape.range());
+            shape.write(value, *size, old.is_big_endian, &mut bytes);
+            if !number.truncates && !range.contains(&value) {
+                let message = format!(
+                    "{value} does not fit in {field}, which holds {} to {}",
+                    range.start(),
+                    range.end()
+                );
+                let help = match field.starts_with("DW_FORM_") {
+                    true => "choose a wider form, or ask for the fault with `truncate: true`",
+                    false => "to make a fault on purpose, write the bytes that you want",
+                };
+                mistakes.add(number.span, message).help(help);
+            } else if shape.is_leb128() && number.width > 0 && *size > number.width {
+                mistakes.add(
+                    number.span,
+                    format!(
+                        "{value} needs {size} bytes as a LEB128, not {}",
+                        number.width
+                    ),
+                );
+            } else if let Some(cause) = self.unwritable(
+                object,
+                index,
+                number,
+                Some(*size).filter(|_| !shape.is_leb128()),
+            ) {
+                mistakes
+                    .add(number.span, cause)
+                    .help("build it with the format `exec`");
+            }
+        }
+        bytes.extend_from_slice(&old.bytes[copied..]);
+        old.bytes = bytes;
+        object.sections[index].contents = old;
+    }
+
+    /// Why a relocatable file cannot hold the number.
+    fn unwritable(
+        &self,
+        object: &Object,
+        section: usize,
+        number: &Number,
+        size: Option<u8>,
+    ) -> Option<String> {
+        let home = |label: Option<Label>| Some(self.place(label?)?.0);
+        if !self.is_linked
+            && number.minus.is_some()
+            && (home(number.plus) != home(number.minus) || home(number.plus).is_none())
+        {
+            return Some(
+                "these labels lie in different sections, so only a linker knows their distance"
+                    .to_owned(),
+            );
+        }
+        let is_address = self.target(section, number)?.is_address(object);
+        let is_known = |size: u8| match object.format {
+            Format::Asm => [4, 8].contains(&size),
+            _ => object
+                .machine
+                .relocations()
+                .is_some_and(|types| types.get(is_address, size).is_some()),
+        };
+        let field = size.map_or("a LEB128".to_owned(), |size| format!("{size} bytes"));
+        (!size.is_some_and(is_known)).then(|| {
+            format!(
+                "this value needs a relocation, and dwgen knows none of {field} for the machine"
+            )
+        })
+    }
+
+    fn patch(&self, object: &mut Object, index: usize, mistakes: &mut Mistakes) {
+        let section = &mut object.sections[index];
+        let (bytes, marks) = (&mut section.contents.bytes, &mut section.contents.marks);
+        if section.size.is_none() && section.patches.is_empty() {
+            return;
+        }
+        if let Some(size) = section.size.filter(|_| section.kind != SectionKind::Bss) {
+            bytes.resize(size as usize, 0);
+        }
+        let mut changed = vec![
+            false;
+            if section.patches.is_empty() {
+                0
+            } else {
+                bytes.len()
+            }
+        ];
+        for (at, patch) in &section.patches {
+            let base = if at.plus.is_some() && at.minus.is_none() {
+                self.bases[index]
+            } else {
+                0
+            };
+            let start = usize::try_from(self.value(at) - i128::from(base)).unwrap_or(usize::MAX);
+            let place = start..start.saturating_add(patch.len());
+            let is_elsewhere = at.minus.is_none()
+                && at
+                    .plus
+                    .is_some_and(|label| self.place(label).is_none_or(|place| place.0 != index));
+            if is_elsewhere || place.end > bytes.len() {
+                let (name, size) = (&section.name, bytes.len());
+                mistakes.add(
+                    at.span,
+                    format!("this patch lies outside `{name}`, which has {size} bytes"),
+                );
+                continue;
+            }
+            bytes[place.clone()].copy_from_slice(patch);
+            changed[place].fill(true);
+        }
+        // What was cut or patched is now just bytes.
+        marks.retain_mut(|mark| {
+            let end = match mark.kind {
+                MarkKind::Number { size, .. } => mark.at + usize::from(size),
+                MarkKind::String(size) => mark.at + size,
+                MarkKind::Comment(_) => return mark.at < bytes.len(),
+                MarkKind::Label(_) => return true,
+            };
+            end <= bytes.len()
+                && !changed
+                    .get(mark.at..end)
+                    .is_some_and(|bytes| bytes.contains(&true))
+        });
+    }
+}
+
+impl Target {
+    /// Whether the relocation is for an address, and not for an offset in a debug section.
+    pub fn is_address(self, object: &Object) -> bool {
+        match self {
+            Self::Section(index) => object.sections[index].kind != SectionKind::Other,
+            Self::Undefined(_) => true,
+        }
+    }
+}

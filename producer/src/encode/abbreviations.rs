@@ -1,0 +1,150 @@
+//! `.debug_abbrev` (§7.5.3).
+
+use std::collections::{HashMap, HashSet};
+
+use gimli::{DwAt, DwForm, DwTag, SectionId};
+use opdwarf_vocabulary::internal::Set;
+
+use super::Encoder;
+use crate::assembly::{Label, Number, Object, Shape};
+use crate::dwarf::Unit;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Abbreviation {
+    pub tag: DwTag,
+    pub has_children: bool,
+    /// The number is that of `DW_FORM_implicit_const`.
+    pub attributes: Vec<(DwAt, DwForm, Option<i64>)>,
+}
+
+struct Table {
+    label: Label,
+    is_split: bool,
+    lacks_terminator: bool,
+    /// Each with the code that the model chose, if it did.
+    codes: HashMap<(Abbreviation, Option<u64>), u64>,
+    declarations: Vec<(u64, Abbreviation)>,
+    /// The codes that the model chose, and those of them that are declared.
+    chosen: HashSet<u64>,
+    declared: HashSet<u64>,
+    last_derived: u64,
+}
+
+pub struct Tables {
+    tables: Vec<Table>,
+    by_unit: Vec<usize>,
+}
+
+impl Tables {
+    pub fn new(units: &[Unit], object: &mut Object) -> Self {
+        let (mut tables, mut by_name) = (Vec::new(), HashMap::new());
+        let table_of = |unit: &Unit| {
+            let index = *by_name
+                .entry((unit.abbreviations.table.clone(), unit.is_split()))
+                .or_insert(tables.len());
+            if index == tables.len() {
+                tables.push(Table {
+                    label: object.label("abbrev"),
+                    is_split: unit.is_split(),
+                    lacks_terminator: false,
+                    codes: HashMap::new(),
+                    declarations: Vec::new(),
+                    chosen: HashSet::new(),
+                    declared: HashSet::new(),
+                    last_derived: 0,
+                });
+            }
+            let table = &mut tables[index];
+            table.lacks_terminator |= unit.abbreviations.lacks_terminator;
+            table.chosen.extend(
+                unit.dies()
+                    .filter_map(|die| Some(die.abbrev?.addend() as u64)),
+            );
+            index
+        };
+        let by_unit = units.iter().map(table_of).collect();
+        Self { tables, by_unit }
+    }
+
+    pub fn label(&self, unit: usize) -> Label {
+        self.tables[self.by_unit[unit]].label
+    }
+}
+
+impl Encoder<'_> {
+    pub(super) fn abbreviation_code(
+        &mut self,
+        unit: usize,
+        abbreviation: Abbreviation,
+        chosen: Option<Number>,
+    ) -> u64 {
+        let table = &mut self.abbreviations.tables[self.abbreviations.by_unit[unit]];
+        let key = (abbreviation, chosen.map(|code| code.addend() as u64));
+        if let Some(&code) = table.codes.get(&key) {
+            return code;
+        }
+        let code = key.1.unwrap_or_else(|| {
+            table.last_derived += 1;
+            while table.chosen.contains(&table.last_derived) {
+                table.last_derived += 1;
+            }
+            table.last_derived
+        });
+        if let Some(chosen) = chosen
+            && !table.declared.insert(code)
+            && !self.units[unit].abbreviations.allows_duplicates
+        {
+            let message = format!(
+                "a DIE with another tag or other attributes has the abbreviation code {code} already"
+            );
+            let help = "leave `abbrev` out, or ask for the fault with the unit's `abbreviations: {duplicates: true}`";
+            self.mistakes.add(chosen.span, message).help(help);
+        }
+        table.declarations.push((code, key.0.clone()));
+        table.codes.insert(key, code);
+        code
+    }
+
+    pub(super) fn abbreviation_tables(&mut self) {
+        let has_dies = self
+            .units
+            .iter()
+            .zip(&self.abbreviations.by_unit)
+            .filter(|(unit, _)| unit.entries.is_some());
+        let used: HashSet<usize> = has_dies.map(|(_, table)| *table).collect();
+        let tables = std::mem::take(&mut self.abbreviations.tables)
+            .into_iter()
+            .enumerate();
+        for (_, table) in tables.filter(|(index, _)| used.contains(index)) {
+            let name = |set: Set, code: u16| self.vocabulary.names(set).full_name(code);
+            let mut out = self.object.fragment();
+            out.label(table.label);
+            for (code, abbreviation) in &table.declarations {
+                out.comment("abbreviation code").uleb128(*code);
+                out.comment_with(|| name(Set::Tag, abbreviation.tag.0))
+                    .uleb128(abbreviation.tag.0);
+                out.comment(gimli::DwChildren(abbreviation.has_children.into()))
+                    .u8(abbreviation.has_children.into());
+                for &(attribute, form, constant) in &abbreviation.attributes {
+                    out.comment_with(|| name(Set::Attribute, attribute.0))
+                        .uleb128(attribute.0);
+                    out.comment_with(|| name(Set::Form, form.0)).uleb128(form.0);
+                    if let Some(constant) = constant {
+                        out.number(constant, Shape::Sleb128, "");
+                    }
+                }
+                out.comment("end of the attributes").write(&[0, 0]);
+            }
+            if !table.lacks_terminator {
+                out.comment("end of the table").u8(0);
+            }
+            let id = SectionId::DebugAbbrev;
+            self.add_to(
+                id.dwo_name()
+                    .filter(|_| table.is_split)
+                    .unwrap_or(id.name()),
+                out,
+            );
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! Decides whose tables each unit uses, and gives its first DIE the attributes that lead to them.
+
+use std::collections::HashMap;
+
+use gimli::constants::*;
+
+use opdwarf_vocabulary::internal::Kind;
+
+use crate::assembly::Label;
+use crate::dwarf::{Attribute, Entry, Instruction, Operand, Unit, Value};
+
+/// The index of the unit that has each table.
+#[derive(Clone, Copy)]
+pub struct Owners {
+    pub lines: usize,
+    pub addresses: usize,
+    pub strings: usize,
+    pub ranges: usize,
+    pub locations: usize,
+    /// The unit whose `DW_AT_low_pc` is the base address of lists (§3.1.1).
+    pub base: usize,
+}
+
+/// Which tables a unit's values need an index in.
+#[derive(Default)]
+struct Needs {
+    files: bool,
+    addresses: bool,
+    strings: bool,
+    ranges: bool,
+    locations: bool,
+}
+
+pub fn link(units: &mut [Unit]) -> Vec<Owners> {
+    let mut tables: HashMap<Label, usize> = HashMap::new();
+    let mut skeletons = HashMap::new();
+    for (index, unit) in units.iter().enumerate() {
+        let labels = [
+            unit.lines.label,
+            unit.addresses.label,
+            unit.string_offsets.label,
+            unit.range_lists.table.label,
+            unit.location_lists.table.label,
+        ];
+        tables.extend(labels.map(|label| (label, index)));
+        if unit.kind == DW_UT_skeleton {
+            skeletons.entry(unit.id.map(|id| id.key())).or_insert(index);
+        }
+    }
+    let first_split = units
+        .iter()
+        .position(|unit| unit.is_split() && unit.entries.is_some());
+    let mut all = Vec::with_capacity(units.len());
+    for index in 0..units.len() {
+        let unit = &units[index];
+        let by = |names: &[DwAt]| {
+            let owner = names
+                .iter()
+                .find_map(|&name| match unit.root()?.value(name)? {
+                    Value::Offset(number) => tables.get(&number.label()?),
+                    _ => None,
+                });
+            // A .dwo file has one table of each kind, and no attribute leads to it (§3.1.3).
+            owner
+                .copied()
+                .or(first_split.filter(|_| unit.is_split() && names != [DW_AT_stmt_list]))
+        };
+        let skeleton = skeletons
+            .get(&unit.id.map(|id| id.key()))
+            .copied()
+            .filter(|_| unit.kind == DW_UT_split_compile);
+        let is_gnu = unit.encoding.version < 5;
+        let owners = Owners {
+            lines: by(&[DW_AT_stmt_list]).or(skeleton).unwrap_or(index),
+            addresses: skeleton
+                .or(by(&[DW_AT_addr_base, DW_AT_GNU_addr_base]))
+                .unwrap_or(index),
+            strings: by(&[DW_AT_str_offsets_base]).unwrap_or(index),
+            ranges: skeleton
+                .filter(|_| is_gnu)
+                .or(by(&[DW_AT_rnglists_base]))
+                .unwrap_or(index),
+            locations: by(&[DW_AT_loclists_base]).unwrap_or(index),
+            base: skeleton.unwrap_or(index),
+        };
+        if let Some(skeleton) = skeleton {
+            let needs = Needs {
+                files: true,
+                addresses: true,
+                ..Needs::default()
+            };
+            add_bases(&mut units[skeleton], &needs);
+            if is_gnu {
+                let table = &mut units[skeleton].range_lists.table;
+                table.is_stated = true;
+                let base = Value::Offset(table.label.into());
+                add_missing(&mut units[skeleton], DW_AT_GNU_ranges_base, base);
+            }
+        }
+        if units[index].encoding.version < 4 {
+            high_pcs_as_addresses(&mut units[index]);
+        }
+        let mut needs = Needs::of(&units[index]);
+        needs.files &= owners.lines == index;
+        add_bases(&mut units[index], &needs);
+        all.push(owners);
+    }
+    all
+}
+
+/// Before DWARF 4, `DW_AT_high_pc` cannot be a length.
+fn high_pcs_as_addresses(unit: &mut Unit) {
+    for entry in unit.entries.iter_mut().flatten() {
+        if let Entry::Die(die) = entry
+            && let Some(&Value::Address(low)) = die.value(DW_AT_low_pc)
+            && let Some(high) = die
+                .attributes
+                .iter_mut()
+                .find(|high| high.name == DW_AT_high_pc && high.form.is_none())
+            && let Value::Constant(length) = high.value
+            && let Some(bytes) = length.constant()
+        {
+            high.value = Value::Address(low.add(bytes).at(length.span));
+        }
+    }
+}
+
+fn add_bases(unit: &mut Unit, needs: &Needs) {
+    unit.lines.is_stated |= needs.files;
+    if unit.lines.is_stated && unit.kind != DW_UT_split_compile {
+        add_missing(
+            unit,
+            DW_AT_stmt_list,
+            Value::Offset(unit.lines.label.into()),
+        );
+    }
+    if unit.encoding.version < 5
+        && !unit.is_type()
+        && let Some(id) = unit.id
+    {
+        add_missing(unit, DW_AT_GNU_dwo_id, Value::Constant(id))
+            .into_iter()
+            .for_each(|added| added.form = Some(DW_FORM_data8));
+    }
+    if unit.is_split() {
+        return;
+    }
+    let addr_base = if unit.encoding.version < 5 {
+        DW_AT_GNU_addr_base
+    } else {
+        DW_AT_addr_base
+    };
+    for (is_needed, name, label) in [
+        (
+            needs.strings,
+            DW_AT_str_offsets_base,
+            unit.string_offsets.label,
+        ),
+        (needs.addresses, addr_base, unit.addresses.label),
+        (
+            needs.ranges,
+            DW_AT_rnglists_base,
+            unit.range_lists.table.label,
+        ),
+        (
+            needs.locations,
+            DW_AT_loclists_base,
+            unit.location_lists.table.label,
+        ),
+    ] {
+        if is_needed
+            && add_missing(unit, name, Value::Offset(label.into())).is_some()
+            && name == addr_base
+        {
+            // A split unit may leave it empty.
+            unit.addresses.is_stated = true;
+        }
+    }
+}
+
+fn add_missing(unit: &mut Unit, name: DwAt, value: Value) -> Option<&mut Attribute> {
+    let root = unit
+        .entries
+        .iter_mut()
+        .flatten()
+        .find_map(|entry| match entry {
+            Entry::Die(die) => Some(die),
+            _ => None,
+        })?;
+    if root.value(name).is_some() {
+        return None;
+    }
+    root.attributes.push(Attribute::new(name, value));
+    root.attributes.last_mut()
+}
+
+impl Needs {
+    fn of(unit: &Unit) -> Self {
+        let mut needs = Self::default();
+        for attribute in unit.dies().flat_map(|die| &die.attributes) {
+            match (&attribute.value, attribute.form) {
+                (Value::File(_), _) => needs.files = true,
+                (Value::Raw(_), _) => {}
+                (Value::Address(_), Some(form)) => needs.addresses |= form != DW_FORM_addr,
+                (Value::String(_), Some(form)) => {
+                    needs.strings |=
+                        !matches!(form, DW_FORM_string | DW_FORM_strp | DW_FORM_line_strp)
+                }
+                (_, Some(DW_FORM_rnglistx)) => needs.ranges = true,
+                (_, Some(DW_FORM_loclistx)) => needs.locations = true,
+                _ => {}
+            }
+            if let Value::Expression(instructions) | Value::List(_, instructions) = &attribute.value
+            {
+                needs.addresses |= indexes_addresses(instructions);
+            }
+        }
+        needs.addresses |= [&unit.range_lists, &unit.location_lists]
+            .iter()
+            .any(|lists| indexes_addresses(&lists.table.entries));
+        needs
+    }
+}
+
+fn indexes_addresses(instructions: &[Instruction]) -> bool {
+    let mut operands = instructions.iter().flat_map(|instruction| {
+        instruction
+            .operation
+            .operands
+            .iter()
+            .zip(&instruction.operands)
+    });
+    operands.any(|(kind, operand)| match operand {
+        Operand::Number(_) => *kind == Kind::AddressIndex,
+        Operand::Expression(inner) => indexes_addresses(inner),
+        Operand::Raw(_) | Operand::Bytes(_) => false,
+    })
+}

@@ -1,0 +1,213 @@
+//! A line table's directories and files (§6.2.4).
+
+use std::collections::HashMap;
+
+use gimli::constants::*;
+
+use super::header::Fields;
+use super::{Context, Encoder};
+use crate::assembly::{Number, Shape};
+use crate::dwarf::{Attribute, LineTable, PathEntry, Paths, Text, Unit, Value};
+
+pub struct Files {
+    entries: Vec<PathEntry>,
+    indexes: HashMap<Text, u64>,
+    /// Before DWARF 5 the files count from 1.
+    first: u64,
+}
+
+fn path_entry(path: &Text) -> PathEntry {
+    vec![(DW_LNCT_path, Value::String(path.clone()))]
+}
+
+fn root_string(unit: &Unit, name: DwAt) -> Option<&Text> {
+    match unit.root()?.value(name)? {
+        Value::String(text) => Some(text),
+        _ => None,
+    }
+}
+
+impl Files {
+    /// File 0 must be the unit's own. As GCC does, we repeat it as file 1 and refer only to that,
+    /// since 0 meant no file before DWARF 5 and some readers still take it so.
+    pub fn new(unit: &Unit) -> Self {
+        let first = u64::from(unit.lines.encoding.version < 5);
+        let entries = unit.lines.files.entries.clone().unwrap_or_else(|| {
+            let primary = root_string(unit, DW_AT_name);
+            primary.map_or_else(Vec::new, |primary| {
+                vec![path_entry(primary); 2 - first as usize]
+            })
+        });
+        let mut indexes = HashMap::new();
+        for (index, entry) in (first..).zip(&entries) {
+            if let Some((_, Value::String(path))) =
+                entry.iter().find(|(content, _)| *content == DW_LNCT_path)
+            {
+                let known = indexes.entry(path.clone()).or_insert(index);
+                *known = if *known == 0 { index } else { *known };
+            }
+        }
+        Self {
+            entries,
+            indexes,
+            first,
+        }
+    }
+
+    /// The first file with this path. A path that is new gets an entry.
+    pub fn index(&mut self, path: &Text) -> u64 {
+        if let Some(&index) = self.indexes.get(path) {
+            return index;
+        }
+        let copies = if self.entries.is_empty() {
+            2 - self.first
+        } else {
+            1
+        };
+        self.entries.extend((0..copies).map(|_| path_entry(path)));
+        let index = self.first + self.entries.len() as u64 - 1;
+        self.indexes.insert(path.clone(), index);
+        index
+    }
+}
+
+impl Encoder<'_> {
+    pub(super) fn paths(
+        &mut self,
+        fields: &mut Fields<'_>,
+        index: usize,
+        table: &LineTable,
+        context: &Context,
+    ) {
+        let files = std::mem::take(&mut self.tables[index].files.entries);
+        let directories = table.directories.entries.clone().unwrap_or_else(|| {
+            let comp_dir = root_string(&self.units[index], DW_AT_comp_dir)
+                .cloned()
+                .unwrap_or(Text::from(*b"."));
+            (table.encoding.version >= 5)
+                .then(|| path_entry(&comp_dir))
+                .into_iter()
+                .collect()
+        });
+        let contents = [
+            DW_LNCT_path,
+            DW_LNCT_directory_index,
+            DW_LNCT_timestamp,
+            DW_LNCT_size,
+        ];
+        for (stated, entries, [format_count, count], [usual, before_5]) in [
+            (
+                &table.directories,
+                &directories,
+                ["directory_entry_format_count", "directories_count"],
+                [1, 1],
+            ),
+            (
+                &table.files,
+                &files,
+                ["file_name_entry_format_count", "file_names_count"],
+                [2, 4],
+            ),
+        ] {
+            let format: Vec<_> = match table.encoding.version >= 5 {
+                true => entry_format(stated, entries, &contents[..usual], context),
+                false => contents[..before_5]
+                    .iter()
+                    .map(|&content| (content, usual_form(content, DW_FORM_string)))
+                    .collect(),
+            };
+            if table.encoding.version >= 5 {
+                fields.byte(format_count, format.len());
+                for (content, form) in &format {
+                    fields.out.comment(content).uleb128(content.0);
+                    fields.out.comment(form).uleb128(form.0);
+                }
+                fields.write(count, entries.len(), Shape::Uleb128);
+            }
+            entries
+                .iter()
+                .for_each(|entry| self.path(fields, entry, &format, stated, context));
+            if table.encoding.version < 5 {
+                fields.out.comment("end of the names").u8(0);
+            }
+        }
+    }
+
+    fn path(
+        &mut self,
+        fields: &mut Fields<'_>,
+        entry: &PathEntry,
+        format: &[(DwLnct, DwForm)],
+        stated: &Paths,
+        context: &Context,
+    ) {
+        if let Some((extra, _)) = entry
+            .iter()
+            .find(|(content, _)| !format.iter().any(|(known, _)| known == content))
+        {
+            self.mistakes.add(
+                stated.span,
+                format!("an entry here has {extra}, for which the table's format has no place"),
+            );
+        }
+        for &(content, form) in format {
+            let given = entry
+                .iter()
+                .find(|(known, _)| *known == content)
+                .map(|(_, value)| value.clone());
+            let value = given.unwrap_or(match form {
+                DW_FORM_data16 => Value::Block(vec![0; 16]),
+                DW_FORM_string | DW_FORM_line_strp | DW_FORM_strp => Value::String(Text::default()),
+                _ => Value::Raw(Number::default()),
+            });
+            fields.out.comment_with(|| match &value {
+                Value::String(text) if form != DW_FORM_string => {
+                    format!("{content} \"{}\"", String::from_utf8_lossy(text))
+                }
+                _ => content.to_string(),
+            });
+            let attribute = Attribute {
+                span: stated.span,
+                ..Attribute::new(DW_AT_null, value)
+            };
+            self.value(&mut fields.out, &attribute, form, context);
+        }
+    }
+}
+
+/// The form of a content type where the model chooses none.
+pub fn usual_form(content: DwLnct, for_strings: DwForm) -> DwForm {
+    match content {
+        DW_LNCT_path | DW_LNCT_LLVM_source => for_strings,
+        DW_LNCT_MD5 => DW_FORM_data16,
+        _ => DW_FORM_udata,
+    }
+}
+
+fn entry_format(
+    stated: &Paths,
+    entries: &[PathEntry],
+    usual: &[DwLnct],
+    context: &Context,
+) -> Vec<(DwLnct, DwForm)> {
+    stated.format.clone().unwrap_or_else(|| {
+        let mut contents: Vec<DwLnct> = entries
+            .iter()
+            .flatten()
+            .map(|(content, _)| *content)
+            .chain(usual.iter().copied())
+            .collect();
+        contents.sort();
+        contents.dedup();
+        // A .dwo file has no `.debug_line_str`.
+        let for_strings = if context.is_split {
+            DW_FORM_string
+        } else {
+            DW_FORM_line_strp
+        };
+        contents
+            .into_iter()
+            .map(|content| (content, usual_form(content, for_strings)))
+            .collect()
+    })
+}

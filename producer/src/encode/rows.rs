@@ -1,0 +1,240 @@
+//! Chooses the opcodes that reach each row (§6.2.5).
+
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::Opcode;
+
+use crate::assembly::{Fragment, Number, Shape};
+use crate::dwarf::{LineTable, Row, Step};
+
+/// What GCC and LLVM use.
+const USUAL_LINE_RANGE: i128 = 14;
+const USUAL_OPCODE_BASE: u8 = 13;
+
+/// What decides the meaning of special opcodes.
+#[derive(Clone, Copy)]
+pub struct Parameters {
+    pub opcode_base: u8,
+    pub line_base: i8,
+    pub line_range: u8,
+}
+
+impl Parameters {
+    pub fn new(table: &LineTable) -> Self {
+        let standard = table.program.iter().filter_map(|step| match step {
+            Step::Opcode(opcode) => match opcode.operation.opcode {
+                Opcode::Byte(code) => Some(code.saturating_add(1)),
+                _ => None,
+            },
+            Step::Row(_) => None,
+        });
+        let stated = table
+            .standard_opcode_lengths
+            .as_ref()
+            .map(|lengths| (lengths.len() + 1).min(255) as u8);
+        let opcode_base = table
+            .opcode_base
+            .or(stated)
+            .unwrap_or_else(|| standard.fold(USUAL_OPCODE_BASE, u8::max));
+        let line_range = table.line_range.unwrap_or_else(|| {
+            // A smaller range lets special opcodes advance further.
+            let specials = 256 - i128::from(opcode_base);
+            let steps = table.program.windows(2).filter_map(|pair| match pair {
+                [Step::Row(from), Step::Row(to)]
+                    if table.is_portable && !from.end_sequence && !to.end_sequence =>
+                {
+                    operation_advance(table, from, to)
+                }
+                _ => None,
+            });
+            let longest = steps
+                .filter(|&advance| advance < specials)
+                .max()
+                .unwrap_or(0);
+            (specials / (longest + 1)).min(USUAL_LINE_RANGE) as u8
+        });
+        let line_base = table
+            .line_base
+            .unwrap_or(-(i128::from(line_range) * 5 / USUAL_LINE_RANGE) as i8);
+        Self {
+            opcode_base,
+            line_base,
+            line_range,
+        }
+    }
+
+    /// §6.2.5.1
+    pub fn special(self, operations: i128, lines: i128) -> Option<u8> {
+        let (line_part, line_range) = (
+            lines - i128::from(self.line_base),
+            i128::from(self.line_range),
+        );
+        let code = line_part + line_range * operations + i128::from(self.opcode_base);
+        u8::try_from(code)
+            .ok()
+            .filter(|&code| code > 0 && operations >= 0 && (0..line_range).contains(&line_part))
+    }
+}
+
+/// None where no advance leads from one to the other.
+fn operation_advance(table: &LineTable, from: &Row, to: &Row) -> Option<i128> {
+    let (bytes, unit) = (
+        to.address.distance_from(&from.address)?,
+        i128::from(table.min_inst_length),
+    );
+    let bundles = bytes.checked_div(unit).filter(|_| bytes % unit == 0)?;
+    let advance =
+        bundles * i128::from(table.max_ops) + i128::from(to.op_index) - i128::from(from.op_index);
+    (advance >= 0 && advance <= u64::MAX.into() && table.max_ops > 0).then_some(advance)
+}
+
+pub struct Rows<'t> {
+    table: &'t LineTable,
+    parameters: Parameters,
+    pub out: Fragment,
+    /// A standard opcode that was needed, and that `opcode_base` leaves out.
+    pub missing: Option<DwLns>,
+    /// The sequence's last row, and its file.
+    previous: Option<(&'t Row, u64)>,
+}
+
+impl<'t> Rows<'t> {
+    pub fn new(table: &'t LineTable, parameters: Parameters, out: Fragment) -> Self {
+        Self {
+            table,
+            parameters,
+            out,
+            missing: None,
+            previous: None,
+        }
+    }
+
+    pub fn append(&mut self, row: &'t Row, file: u64) {
+        let (previous, previous_file) = self.previous.unzip();
+        if previous.is_none() {
+            self.set_address(row.address);
+        }
+        if file != previous_file.unwrap_or(1) {
+            self.standard(DW_LNS_set_file).uleb128(file);
+        }
+        if row.column != previous.map_or(0, |previous| previous.column) {
+            self.standard(DW_LNS_set_column).uleb128(row.column);
+        }
+        self.set_flags(previous, row);
+
+        let mut lines = i128::from(row.line) - previous.map_or(1, |previous| previous.line.into());
+        if lines != 0 && (row.end_sequence || self.parameters.special(0, lines).is_none()) {
+            self.standard(DW_LNS_advance_line)
+                .number(Number::new(lines), Shape::Sleb128, "");
+            lines = 0;
+        }
+        let reaches = |parameters: Parameters, advance: i128| {
+            !row.end_sequence && parameters.special(advance, lines).is_some()
+        };
+        let mut advance = match previous
+            .map(|previous| (previous, operation_advance(self.table, previous, row)))
+        {
+            None => row.op_index.into(),
+            Some((_, Some(advance)))
+                if !self.table.is_portable || advance == 0 || reaches(self.parameters, advance) =>
+            {
+                advance
+            }
+            Some((previous, advance)) => {
+                self.jump(previous, row, advance.is_some());
+                row.op_index.into()
+            }
+        };
+        if advance > 0 && !reaches(self.parameters, advance) {
+            let const_add = i128::from(
+                (255 - self.parameters.opcode_base)
+                    .checked_div(self.parameters.line_range)
+                    .unwrap_or(0),
+            );
+            if !self.table.is_portable
+                && const_add > 0
+                && reaches(self.parameters, advance - const_add)
+            {
+                self.standard(DW_LNS_const_add_pc);
+                advance -= const_add;
+            } else {
+                self.standard(DW_LNS_advance_pc)
+                    .uleb128(Number::new(advance));
+                advance = 0;
+            }
+        }
+        match self.parameters.special(advance, lines) {
+            _ if row.end_sequence => _ = self.extended(DW_LNE_end_sequence, 0),
+            Some(code) => self
+                .out
+                .comment(format_args!(
+                    "special: {advance} operations on, to line {}",
+                    row.line
+                ))
+                .u8(code),
+            None => _ = self.standard(DW_LNS_copy),
+        }
+        self.previous = (!row.end_sequence).then_some((row, file));
+    }
+
+    fn set_flags(&mut self, previous: Option<&Row>, row: &Row) {
+        let (before, flags) = (previous.map(|row| row.flags).unwrap_or_default(), row.flags);
+        let default = self.table.default_is_stmt;
+        for (is_needed, opcode) in [
+            (
+                flags.is_stmt.unwrap_or(default) != before.is_stmt.unwrap_or(default),
+                DW_LNS_negate_stmt,
+            ),
+            (flags.basic_block, DW_LNS_set_basic_block),
+            (flags.prologue_end, DW_LNS_set_prologue_end),
+            (flags.epilogue_begin, DW_LNS_set_epilogue_begin),
+        ] {
+            if is_needed {
+                self.standard(opcode);
+            }
+        }
+        if flags.isa != before.isa {
+            self.standard(DW_LNS_set_isa).uleb128(flags.isa);
+        }
+        if flags.discriminator != 0 {
+            let size = Shape::Uleb128.size(flags.discriminator.into());
+            self.extended(DW_LNE_set_discriminator, size)
+                .uleb128(flags.discriminator);
+        }
+    }
+
+    /// Moves to slot 0 of another bundle by its address.
+    fn jump(&mut self, from: &Row, to: &Row, is_ahead: bool) {
+        match to
+            .address
+            .distance_from(&from.address)
+            .and_then(|bytes| u16::try_from(bytes).ok())
+        {
+            Some(bytes) if is_ahead => {
+                self.standard(DW_LNS_fixed_advance_pc)
+                    .number(bytes, Shape::Unsigned(2), "")
+            }
+            _ => self.set_address(to.address),
+        }
+    }
+
+    fn set_address(&mut self, address: Number) {
+        let size = self.table.encoding.address_size;
+        self.extended(DW_LNE_set_address, size)
+            .number(address, Shape::Data(size), "an address");
+    }
+
+    fn standard(&mut self, opcode: DwLns) -> &mut Fragment {
+        if opcode.0 >= self.parameters.opcode_base {
+            self.missing = Some(opcode);
+        }
+        self.out.comment(opcode).u8(opcode.0);
+        &mut self.out
+    }
+
+    fn extended(&mut self, opcode: DwLne, operands_size: u8) -> &mut Fragment {
+        self.out
+            .comment(opcode)
+            .write(&[0, 1 + operands_size, opcode.0]);
+        &mut self.out
+    }
+}

@@ -1,0 +1,158 @@
+//! Strings, and the tables of addresses, of string offsets and of address ranges.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use gimli::SectionId;
+
+use super::header::Fields;
+use super::{Context, Encoder};
+use crate::assembly::{Label, Number, Shape};
+use crate::dwarf::Text;
+
+/// Entries in order. Of equal ones, the first has the index.
+pub struct Indexed<K, T> {
+    entries: Vec<T>,
+    indexes: HashMap<K, usize>,
+}
+
+impl<K: Eq + Hash, T: Clone> Indexed<K, T> {
+    pub fn new(entries: &[T], key: impl Fn(&T) -> K) -> Self {
+        let indexes = entries
+            .iter()
+            .map(key)
+            .enumerate()
+            .rev()
+            .map(|(index, key)| (key, index));
+        Self {
+            entries: entries.to_vec(),
+            indexes: indexes.collect(),
+        }
+    }
+
+    pub fn index(&mut self, key: K, entry: &T) -> usize {
+        *self.indexes.entry(key).or_insert_with(|| {
+            self.entries.push(entry.clone());
+            self.entries.len() - 1
+        })
+    }
+}
+
+impl Encoder<'_> {
+    pub(super) fn string(&mut self, section: &'static str, text: &Text) -> Label {
+        *self
+            .strings
+            .entry((section, text.clone()))
+            .or_insert_with(|| {
+                let label = self.object.label("string");
+                let out = &mut self.object.section(section).contents;
+                out.label(label);
+                out.string(text);
+                label
+            })
+    }
+
+    /// §7.27. GNU's form for DWARF 4 has no header.
+    pub(super) fn address_table(&mut self, index: usize, context: &Context) {
+        let (table, encoding) = (&self.units[index].addresses, context.encoding);
+        let entries = std::mem::take(&mut self.tables[index].addresses.entries);
+        if entries.is_empty() && !table.is_stated {
+            return;
+        }
+        let length = (encoding.version >= 5).then_some("unit_length");
+        let mut fields = Fields::new(
+            &table.header,
+            self.object.fragment(),
+            length,
+            encoding.format,
+            self.object,
+        );
+        if length.is_some() {
+            fields.version(5);
+            fields.address_sizes(encoding.address_size);
+        }
+        fields.out.label(table.label);
+        for (index, address) in entries.into_iter().enumerate() {
+            fields.out.comment(format_args!("address {index}")).number(
+                address,
+                context.address(),
+                "an address",
+            );
+        }
+        let out = fields.finish(self.mistakes);
+        self.add_to(SectionId::DebugAddr.name(), out);
+    }
+
+    /// §7.26. GNU's form for DWARF 4 has no header.
+    pub(super) fn string_offsets_table(&mut self, index: usize, context: &Context) {
+        let (table, encoding) = (&self.units[index].string_offsets, context.encoding);
+        let entries = std::mem::take(&mut self.tables[index].strings.entries);
+        if entries.is_empty() && !table.is_stated {
+            return;
+        }
+        let length = (encoding.version >= 5).then_some("unit_length");
+        let mut fields = Fields::new(
+            &table.header,
+            self.object.fragment(),
+            length,
+            encoding.format,
+            self.object,
+        );
+        if length.is_some() {
+            fields.version(5);
+            fields.write("padding", 0, Shape::Unsigned(2));
+        }
+        fields.out.label(table.label);
+        for (index, text) in entries.iter().enumerate() {
+            let string = self.string(context.section(SectionId::DebugStr), text);
+            let comment = || format!("string {index}, \"{}\"", String::from_utf8_lossy(text));
+            fields
+                .out
+                .comment_with(comment)
+                .number(string, context.offset(), "an offset");
+        }
+        let out = fields.finish(self.mistakes);
+        self.add_to(context.section(SectionId::DebugStrOffsets), out);
+    }
+
+    /// §7.21
+    pub(super) fn aranges(&mut self, index: usize, context: &Context) {
+        let (unit, encoding) = (&self.units[index], context.encoding);
+        let Some(aranges) = &unit.aranges else {
+            return;
+        };
+        let mut fields = Fields::new(
+            &aranges.header,
+            self.object.fragment(),
+            Some("unit_length"),
+            encoding.format,
+            self.object,
+        );
+        fields.version(2); // In DWARF 5 too.
+        let offset = if unit.entries.is_some() {
+            unit.label.into()
+        } else {
+            Number::default()
+        };
+        fields.write("debug_info_offset", offset, context.offset());
+        fields.address_sizes(encoding.address_size);
+        let size = fields.out.known_size().unwrap_or(0);
+        let padding = size.next_multiple_of(2 * usize::from(encoding.address_size)) - size;
+        if padding > 0 {
+            fields.out.comment("padding").write(&vec![0; padding]);
+        }
+        let terminator = (!aranges.lacks_terminator).then(Default::default);
+        for [start, length] in aranges.ranges.iter().copied().chain(terminator) {
+            fields
+                .out
+                .comment("start")
+                .number(start, context.address(), "an address");
+            fields
+                .out
+                .comment("length")
+                .number(length, context.address(), "an address");
+        }
+        let out = fields.finish(self.mistakes);
+        self.add_to(SectionId::DebugAranges.name(), out);
+    }
+}

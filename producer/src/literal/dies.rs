@@ -1,0 +1,268 @@
+//! Reads DIEs, and the keys that a program lays over those that are derived for it.
+
+use gimli::{DwAt, DwTag};
+use opdwarf_vocabulary::internal::{DIE_KEYS, Language, Set};
+use opdwarf_yaml::{Field, Node, Value as Yaml};
+
+use super::{Interpreter, Wanted};
+use crate::assembly::{Label, Number};
+use crate::dwarf::{Attribute, Die, Entry, Instruction, Operand};
+
+/// All that a model can say about one DIE.
+#[derive(Clone, Default)]
+pub struct Overlay {
+    label: Option<Label>,
+    tag: Option<DwTag>,
+    /// These take the place of derived ones.
+    attributes: Vec<Attribute>,
+    /// These are added in any case.
+    repeated: Vec<Attribute>,
+    children: Option<Vec<Entry>>,
+    has_children: Option<bool>,
+    lacks_terminator: bool,
+    abbrev: Option<Number>,
+    code: Option<Number>,
+    /// The label that `sibling: next` refers to.
+    next: Option<Label>,
+}
+
+impl Overlay {
+    /// Writes what comes before the DIE's children.
+    pub fn open(
+        &self,
+        tag: DwTag,
+        mut attributes: Vec<Attribute>,
+        has_children: bool,
+        out: &mut Vec<Entry>,
+    ) {
+        let derived = attributes.len();
+        for attribute in &self.attributes {
+            match attributes[..derived]
+                .iter_mut()
+                .find(|derived| derived.name == attribute.name)
+            {
+                Some(derived) => *derived = attribute.clone(),
+                None => attributes.push(attribute.clone()),
+            }
+        }
+        attributes.extend_from_slice(&self.repeated);
+        out.extend(self.label.map(Entry::Label));
+        out.push(Entry::Die(Box::new(Die {
+            tag: self.tag.unwrap_or(tag),
+            has_children: self
+                .has_children
+                .unwrap_or(has_children || self.children.is_some()),
+            attributes,
+            abbrev: self.abbrev,
+            code: self.code,
+        })));
+    }
+
+    /// Writes what comes after the children that are derived.
+    pub fn close(&self, has_children: bool, out: &mut Vec<Entry>) {
+        out.extend(self.children.iter().flatten().cloned());
+        if (has_children || self.children.is_some()) && !self.lacks_terminator {
+            out.push(Entry::End);
+        }
+        out.extend(self.next.map(Entry::Label));
+    }
+}
+
+impl<'t> Interpreter<'_, 't, '_> {
+    pub fn overlay(&mut self, field: &Field<Node>) -> Option<Box<Overlay>> {
+        let (mut overlay, children) = self.die_keys(field.get()?, "die");
+        overlay.children = children.map(|children| self.dies(children));
+        Some(Box::new(overlay))
+    }
+
+    pub fn dies(&mut self, nodes: &[Node]) -> Vec<Entry> {
+        let mut out = Vec::new();
+        nodes.iter().for_each(|node| self.die(node, &mut out));
+        out
+    }
+
+    fn die(&mut self, node: &Node, out: &mut Vec<Entry>) {
+        let entries = self.entries(node, "dies");
+        let has = |key: &str| entries.iter().any(|(word, ..)| *word == key);
+        if !has("tag")
+            && entries
+                .iter()
+                .all(|(word, ..)| ["label", "bytes", "data"].contains(word))
+        {
+            return entries
+                .into_iter()
+                .for_each(|(word, _, value)| out.extend(self.raw_entry(word, value)));
+        }
+        if !has("tag") {
+            self.mistake(node.span, "the key `tag` is missing here");
+        }
+        let (overlay, children) = self.die_keys(node, "dies");
+        overlay.open(DwTag(0), Vec::new(), children.is_some(), out);
+        children
+            .into_iter()
+            .flatten()
+            .for_each(|child| self.die(child, out));
+        overlay.close(children.is_some(), out);
+    }
+
+    fn raw_entry(&mut self, word: &str, value: &Node) -> Option<Entry> {
+        Some(match word {
+            "label" => Entry::Label(self.label_of(value)?),
+            "data" => Entry::Raw(self.instructions(value, word, Language::Data)),
+            _ => {
+                let bytes = Operand::Bytes(self.decoder.bytes(value, word)?);
+                Entry::Raw(vec![Instruction::derived(
+                    self.vocabulary,
+                    Language::Data,
+                    "bytes",
+                    [bytes],
+                )])
+            }
+        })
+    }
+
+    fn label_of(&mut self, node: &Node) -> Option<Label> {
+        let name = self
+            .decoder
+            .scalar(node)
+            .or_else(|| self.decoder.expected(node, "label", "a name"))?;
+        Some(self.define(name, node.span))
+    }
+
+    fn die_keys<'n>(&mut self, node: &'n Node, key: &str) -> (Overlay, Option<&'n [Node]>)
+    where
+        't: 'n,
+    {
+        let (mut overlay, mut children, mut seen) = (Overlay::default(), None, Vec::new());
+        for (word, key_node, value) in self.entries(node, key) {
+            let span = if value.span.length == 0 {
+                key_node.span
+            } else {
+                value.span
+            };
+            if DIE_KEYS.contains(&word) {
+                if seen.contains(&word) {
+                    self.mistake(key_node.span, format!("`{word}` is given twice"));
+                }
+                seen.push(word);
+            }
+            let mut flag = || {
+                self.decoder
+                    .boolean(value)
+                    .or_else(|| self.decoder.expected(value, word, "true or false"))
+            };
+            match (word, &value.value) {
+                ("tag", _) => {
+                    let name = self.decoder.scalar(value).or_else(|| {
+                        self.decoder
+                            .mistakes
+                            .add(span, "`tag` needs a name or a number")
+                            .none()
+                    });
+                    overlay.tag = name
+                        .and_then(|name| {
+                            self.vocabulary
+                                .names(Set::Tag)
+                                .find(name, span, self.decoder.mistakes)
+                        })
+                        .map(DwTag);
+                }
+                (_, Yaml::Null) if DIE_KEYS.contains(&word) => {}
+                ("label", _) => overlay.label = self.label_of(value),
+                ("has_children", _) => overlay.has_children = flag(),
+                ("terminator", _) => overlay.lacks_terminator = flag() == Some(false),
+                ("code", _) => overlay.code = self.number(value, word, Wanted::Address),
+                ("abbrev", _) => {
+                    let code = self.decoder.integer(value).filter(|&code| code > 0);
+                    overlay.abbrev = code
+                        .or_else(|| self.decoder.expected(value, word, "a number from 1"))
+                        .map(|code| Number::new(code).at(span));
+                }
+                ("children", Yaml::List(items)) => children = Some(&items[..]),
+                ("attributes", Yaml::List(items)) => {
+                    for (word, key_node, value) in items
+                        .iter()
+                        .flat_map(|item| self.entries(item, word))
+                        .collect::<Vec<_>>()
+                    {
+                        let attribute =
+                            self.keyed_attribute(word, key_node, value, &mut overlay.next);
+                        overlay.repeated.extend(attribute);
+                    }
+                }
+                ("children" | "attributes", _) => {
+                    _ = self.decoder.expected::<()>(value, word, "a list")
+                }
+                ("bytes" | "data", _) => {
+                    _ = self.mistake(
+                        key_node.span,
+                        format!("`{word}` makes an entry of its own, with no `tag` or attributes"),
+                    )
+                }
+                _ => {
+                    let attribute = self.keyed_attribute(word, key_node, value, &mut overlay.next);
+                    overlay
+                        .attributes
+                        .extend(attribute.map(|attribute| Attribute {
+                            span: if attribute.span.length == 0 {
+                                span
+                            } else {
+                                attribute.span
+                            },
+                            ..attribute
+                        }));
+                }
+            }
+        }
+        let mut names: Vec<_> = overlay
+            .attributes
+            .iter()
+            .map(|attribute| (attribute.name, attribute.span))
+            .collect();
+        names.sort_unstable();
+        for pair in names.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+            let name = self.vocabulary.names(Set::Attribute).full_name(pair[1].0.0);
+            self.mistake(pair[1].1, format!("{name} is given twice"))
+                .help("for the fault, put the second in the list `attributes`");
+        }
+        (overlay, children)
+    }
+
+    fn keyed_attribute(
+        &mut self,
+        word: &str,
+        key: &Node,
+        value: &Node,
+        next: &mut Option<Label>,
+    ) -> Option<Attribute> {
+        let names = self.vocabulary.names(Set::Attribute);
+        let Some(name) = names
+            .code(word)
+            .or_else(|| u16::try_from(self.decoder.integer(key)?).ok())
+            .map(DwAt)
+        else {
+            let help = || match word.contains(':') {
+                true => "put a space after the colon".to_owned(),
+                false => {
+                    "give a DW_AT_ name or a number up to 0xffff; a proposal can declare new names"
+                        .to_owned()
+                }
+            };
+            let known = names.all().chain(DIE_KEYS).filter(|_| !word.contains(':'));
+            self.decoder.mistakes.unknown(
+                key.span,
+                "attribute",
+                names.without_prefix(word),
+                known,
+                help,
+            );
+            return None;
+        };
+        if name == gimli::DW_AT_sibling {
+            self.names.next = Some(*next.get_or_insert_with(|| self.object.label("sibling")));
+        }
+        let attribute = self.attribute(name, word, value);
+        self.names.next = None;
+        attribute
+    }
+}

@@ -1,0 +1,329 @@
+//! Reads an attribute's value. Its class comes from its form, else from the attribute and the YAML.
+
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::{Class, Classes, Language, Set, names_a_file};
+use opdwarf_yaml::{Node, Text, Value as Yaml};
+
+use super::{Interpreter, Wanted};
+use crate::assembly::Number;
+use crate::dwarf::{Attribute, Instruction, Value};
+
+const OPTIONS: [&str; 6] = ["value", "truncate", "length", "terminator", "raw", "bytes"];
+
+impl<'t> Interpreter<'_, 't, '_> {
+    /// `VALUE`, or `{FORM: VALUE}` with options.
+    pub fn attribute(&mut self, name: DwAt, key: &str, node: &Node) -> Option<Attribute> {
+        let mut attribute = Attribute {
+            span: node.span,
+            ..Attribute::new(name, Value::Absent)
+        };
+        let (mut node, mut truncates, mut has_terminator) = (node, false, true);
+        while matches!(node.value, Yaml::Mapping(_))
+            && self.marked(node).is_none()
+            && attribute.form.is_none()
+        {
+            let (outer, mut inner) = (node, None);
+            for (word, key_node, value) in self.entries(outer, key) {
+                let mut flag = || {
+                    self.decoder
+                        .boolean(value)
+                        .or_else(|| self.decoder.expected(value, word, "true or false"))
+                };
+                match word {
+                    "truncate" => truncates = flag()?,
+                    "terminator" => has_terminator = flag()?,
+                    "length" => {
+                        attribute.length = Some(self.number(value, word, Wanted::Address)?.into())
+                    }
+                    _ if inner.is_some() => {
+                        let help = "write `{FORM: VALUE}`, with `truncate`, `length` or `terminator` beside it if need be";
+                        self.mistake(key_node.span, format!("`{key}` has a value already"))
+                            .help(help);
+                        return None;
+                    }
+                    "value" => inner = Some(value),
+                    _ => {
+                        inner = Some(value);
+                        match self.form(word, key_node)? {
+                            DW_FORM_indirect => {
+                                attribute.indirections = attribute.indirections.saturating_add(1)
+                            }
+                            form => attribute.form = Some(form),
+                        }
+                    }
+                }
+            }
+            node = inner.or_else(|| {
+                self.decoder
+                    .expected(outer, key, "a value, or `{FORM: VALUE}`")
+            })?;
+        }
+        attribute.value = self.value(name, key, attribute.form, node)?;
+        if node.span.length > 0 {
+            attribute.span = node.span;
+        }
+        match &mut attribute.value {
+            Value::List(language, entries) if has_terminator && name != DW_AT_GNU_locviews => {
+                entries.push(Instruction::derived(
+                    self.vocabulary,
+                    *language,
+                    "end_of_list",
+                    [],
+                ));
+            }
+            Value::Address(number)
+            | Value::Constant(number)
+            | Value::Flag(number)
+            | Value::Offset(number)
+            | Value::Reference(number)
+            | Value::Raw(number) => {
+                number.truncates = truncates;
+            }
+            _ => {}
+        }
+        let is_block = matches!(attribute.value, Value::Block(_) | Value::Expression(_));
+        let unused = [
+            (
+                "length",
+                attribute
+                    .length
+                    .as_ref()
+                    .filter(|_| !is_block)
+                    .map(|length| length.span),
+            ),
+            (
+                "terminator",
+                (!has_terminator && !matches!(attribute.value, Value::List(..)))
+                    .then_some(attribute.span),
+            ),
+        ];
+        self.refuse(&unused, "means nothing for this kind of value");
+        Some(attribute)
+    }
+
+    pub(super) fn form(&mut self, word: &str, node: &Node) -> Option<DwForm> {
+        let forms = self.vocabulary.names(Set::Form);
+        let number = || u16::try_from(self.decoder.integer(node)?).ok();
+        let code = forms.code(word).or_else(number).map(DwForm);
+        let is_known = |form: &DwForm| {
+            *form == DW_FORM_indirect || Classes::of_form(*form, 5) != Classes::default()
+        };
+        if !code.as_ref().is_some_and(is_known) {
+            let help = || {
+                "write `{FORM: VALUE}`, such as `{udata: 3}`; a section's `patches` can make a form that does not exist".to_owned()
+            };
+            self.decoder.mistakes.unknown(
+                node.span,
+                "form",
+                forms.without_prefix(word),
+                forms.all().chain(OPTIONS).filter(|known| *known != word),
+                help,
+            );
+            return None;
+        }
+        code
+    }
+
+    /// `{raw: NUMBER}` or `{bytes: BYTES}`, as whether it is the first, and the value.
+    fn marked<'n>(&self, node: &'n Node) -> Option<(bool, &'n Node)> {
+        match &node.value {
+            Yaml::Mapping(entries) if entries.len() == 1 => {
+                match self.decoder.scalar(&entries[0].0)? {
+                    word @ ("raw" | "bytes") => Some((word == "raw", &entries[0].1)),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn value(
+        &mut self,
+        name: DwAt,
+        key: &str,
+        form: Option<DwForm>,
+        node: &Node,
+    ) -> Option<Value> {
+        let allowed = self.vocabulary.classes(name.0);
+        let class = match (form, self.marked(node)) {
+            (None, _) if matches!(node.value, Yaml::Null) => return Some(Value::Absent),
+            (Some(DW_FORM_string | DW_FORM_data16 | DW_FORM_flag_present), Some((true, _))) => {
+                return self.mistake(node.span, "this form holds no number").none();
+            }
+            (_, Some((true, raw))) => {
+                return self.number(raw, "raw", Wanted::Address).map(Value::Raw);
+            }
+            (Some(DW_FORM_strp_sup | DW_FORM_GNU_strp_alt), _) => {
+                return self.number(node, key, Wanted::Address).map(Value::Raw);
+            }
+            (Some(form), _) => self.class_in(form, name, allowed.unwrap_or_default(), node),
+            (None, _) => self.class_of(name, allowed, node),
+        };
+        Some(match class {
+            Class::Address => Value::Address(self.number(node, key, Wanted::Address)?),
+            Class::Block => {
+                let bytes = self
+                    .decoder
+                    .bytes(self.marked(node).map_or(node, |(_, bytes)| bytes), key)?;
+                if form == Some(DW_FORM_data16) && bytes.len() != 16 {
+                    return self
+                        .mistake(
+                            node.span,
+                            format!("DW_FORM_data16 holds 16 bytes, not {}", bytes.len()),
+                        )
+                        .none();
+                }
+                Value::Block(bytes)
+            }
+            Class::Constant => self.constant(name, key, node)?,
+            Class::Exprloc => Value::Expression(self.instructions(node, key, Language::Expression)),
+            Class::Flag => {
+                let flag = self
+                    .decoder
+                    .boolean(node)
+                    .map(i128::from)
+                    .or(self.decoder.integer(node));
+                match flag.or_else(|| self.decoder.expected(node, key, "true or false"))? {
+                    flag if flag != 1 && form == Some(DW_FORM_flag_present) => {
+                        return self
+                            .mistake(node.span, "DW_FORM_flag_present holds only true")
+                            .none();
+                    }
+                    flag => Value::Flag(Number::new(flag).at(node.span)),
+                }
+            }
+            Class::Loclist => Value::List(
+                Language::LocationList,
+                self.instructions(node, key, Language::LocationList),
+            ),
+            Class::Rnglist => Value::List(
+                Language::RangeList,
+                self.instructions(node, key, Language::RangeList),
+            ),
+            Class::Offset => Value::Offset(self.number(node, key, Wanted::Address)?),
+            Class::Reference => Value::Reference(self.number(
+                node,
+                key,
+                if name == DW_AT_type {
+                    Wanted::Type
+                } else {
+                    Wanted::Die
+                },
+            )?),
+            Class::String => Value::String(Text::read(node, key, self.decoder)?.0),
+        })
+    }
+
+    fn constant(&mut self, name: DwAt, key: &str, node: &Node) -> Option<Value> {
+        let text = self
+            .decoder
+            .scalar(node)
+            .filter(|_| self.decoder.integer(node).is_none());
+        let is_padded = |text: &str| {
+            text.split_once(':')
+                .is_some_and(|(value, _)| opdwarf_yaml::parse_integer(value).is_some())
+        };
+        match (
+            text.filter(|text| !is_padded(text)),
+            self.vocabulary.values(name.0),
+        ) {
+            (Some(_), _) if names_a_file(name) => {
+                Some(Value::File(Text::read(node, key, self.decoder)?.0))
+            }
+            (Some(text), Some(values)) => Some(Value::Constant(
+                Number::from(values.find(text, node.span, self.decoder.mistakes)?).at(node.span),
+            )),
+            _ => self.number(node, key, Wanted::Address).map(Value::Constant),
+        }
+    }
+
+    /// The class of a list that stands in place, if the value is one.
+    fn list_class(
+        &self,
+        name: DwAt,
+        allowed: Classes,
+        node: &Node,
+        is_certain: bool,
+    ) -> Option<Class> {
+        let is_list = is_certain && matches!(node.value, Yaml::List(_));
+        let is = |language: Language| is_list || self.starts_with(node, language);
+        if allowed.has(Class::Rnglist) {
+            is(Language::RangeList).then_some(Class::Rnglist)
+        } else {
+            ((allowed.has(Class::Loclist) || name == DW_AT_GNU_locviews)
+                && is(Language::LocationList))
+            .then_some(Class::Loclist)
+        }
+    }
+
+    fn class_in(&self, form: DwForm, name: DwAt, allowed: Classes, node: &Node) -> Class {
+        let holds = Classes::of_form(form, 3);
+        let lists = match form {
+            DW_FORM_loclistx | DW_FORM_rnglistx => holds,
+            _ => allowed,
+        };
+        if form == DW_FORM_data16 || (holds.has(Class::Exprloc) && self.marked(node).is_some()) {
+            Class::Block
+        } else if holds.has(Class::Block) {
+            if allowed.has(Class::Exprloc) || self.starts_with(node, Language::Expression) {
+                Class::Exprloc
+            } else {
+                Class::Block
+            }
+        } else if holds.has(Class::Constant) {
+            self.list_class(name, lists, node, true)
+                .unwrap_or(Class::Constant)
+        } else {
+            let others = [
+                Class::Address,
+                Class::Exprloc,
+                Class::Flag,
+                Class::Reference,
+                Class::String,
+            ];
+            let class = others.into_iter().find(|&class| holds.has(class));
+            class
+                .or_else(|| self.list_class(name, lists, node, true))
+                .unwrap_or(Class::Offset)
+        }
+    }
+
+    fn class_of(&self, name: DwAt, allowed: Option<Classes>, node: &Node) -> Class {
+        use Class::*;
+        let allowed = allowed.unwrap_or(Classes::of(&[Block, Constant, Flag, String]));
+        if let Some(list) = self.list_class(name, allowed, node, !allowed.has(Exprloc)) {
+            return list;
+        }
+        let text = self.decoder.scalar(node).unwrap_or_default();
+        let is_quoted = matches!(node.value, Yaml::Text(_));
+        let is_expression = self.starts_with(node, Language::Expression)
+            || (self.starts_with(node, Language::Data) && text.contains(' '));
+        // `Loclist` and `Rnglist` stand here for the label or the offset of a list.
+        let order: &[Class] = match node.value {
+            Yaml::Mapping(_) if allowed.has(String) && !allowed.has(Block) => return String,
+            Yaml::Mapping(_) => return Block,
+            Yaml::List(_) => &[Exprloc, Block],
+            _ if is_quoted && allowed.has(String) => return String,
+            _ if self.decoder.boolean(node).is_some() && allowed.has(Flag) => return Flag,
+            _ if name == DW_AT_entry_pc => return Address,
+            _ if self.decoder.integer(node).is_some() => {
+                &[Constant, Address, Reference, Offset, Loclist, Rnglist]
+            }
+            _ if allowed.has(Exprloc)
+                && (is_expression
+                    || (!allowed.has(Reference) && text.contains([' ', ',', '(']))) =>
+            {
+                return Exprloc;
+            }
+            _ if text.contains(" - ") && allowed.has(Constant) && !allowed.has(String) => {
+                return Constant;
+            }
+            _ => &[String, Reference, Address, Offset, Loclist, Rnglist],
+        };
+        let rest = [String, Constant, Exprloc, Block, Flag, Reference, Address];
+        match order.iter().chain(&rest).find(|&&class| allowed.has(class)) {
+            None | Some(Loclist | Rnglist) => Offset,
+            Some(&class) => class,
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! The DIEs of inlined copies (§3.3.8.2) and lexical blocks (§3.5).
+
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::{
+    DW_AT_PART_outlined, DW_AT_VIEW_masks, DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks,
+};
+
+use super::Lowering;
+use super::ownership::Owned;
+use crate::Encoding;
+use crate::assembly::Number;
+use crate::dwarf::{Attribute, Value};
+use crate::program::{Code, Place};
+
+impl<'p> Lowering<'p> {
+    pub(super) fn scope(&mut self, code: &'p Code, owned: &Owned) {
+        let scope = &code.scopes[owned.scope];
+        let origin = scope
+            .inline
+            .as_ref()
+            .map(|inline| self.program.functions[inline.function].label);
+        let mut attributes: Vec<Attribute> = origin
+            .map(|origin| Attribute::reference(DW_AT_abstract_origin, origin))
+            .into_iter()
+            .collect();
+        attributes.extend(self.ranges(code, owned));
+        let name = if code.has_views {
+            DW_AT_VIEW_masks
+        } else {
+            DW_AT_VLIW_op_masks
+        };
+        attributes.extend(
+            owned
+                .masks(code, self.slots(code))
+                .map(|block| Attribute::new(name, Value::Block(block))),
+        );
+        if let Some(inline) = &scope.inline {
+            attributes.extend(inline.call.attributes([
+                DW_AT_call_file,
+                DW_AT_call_line,
+                DW_AT_call_column,
+            ]));
+            attributes.extend(
+                inline
+                    .entry
+                    .map(|entry| self.entry(code, owned, entry))
+                    .unwrap_or_default(),
+            );
+            attributes.extend(
+                inline
+                    .is_outlined
+                    .then(|| Attribute::flag(DW_AT_PART_outlined)),
+            );
+        }
+        let tag = if scope.inline.is_some() {
+            DW_TAG_inlined_subroutine
+        } else {
+            DW_TAG_lexical_block
+        };
+        self.tree.add(
+            1 + scope.depth,
+            None,
+            tag,
+            attributes,
+            scope.overlay.as_deref(),
+        );
+        scope
+            .variables
+            .iter()
+            .for_each(|variable| self.variable(2 + scope.depth, variable));
+        self.call_sites(2 + scope.depth, code, Some(owned.scope));
+    }
+
+    fn ranges(&self, code: &Code, owned: &Owned) -> Vec<Attribute> {
+        // Before DWARF 5, an empty range at the base would end the list.
+        if owned.entries.len() == 1 || self.version < 5 {
+            let ranges = owned.entries.iter().map(|entry| {
+                [
+                    code.address(entry.bundles.start),
+                    code.size(&entry.bundles).into(),
+                ]
+            });
+            return self.extent(&ranges.collect::<Vec<_>>());
+        }
+        let (mut list, mut base) = (Vec::with_capacity(owned.entries.len() + 2), None);
+        for entry in &owned.entries {
+            let first = &code.bundles[entry.bundles.start];
+            if base.replace(first.part) != Some(first.part) {
+                list.push(self.range_entry("base_address", &[code.parts[first.part].label.into()]));
+            }
+            let pair = [first.offset, first.offset + code.size(&entry.bundles)].map(Number::from);
+            list.push(self.range_entry("offset_pair", &pair));
+        }
+        vec![self.range_list(list)]
+    }
+
+    /// §2.18
+    fn entry(&mut self, code: &Code, owned: &Owned, entry: Place) -> Vec<Attribute> {
+        if !owned.owns(entry.bundle, entry.slot, code.has_views) {
+            // The legacy encoding may have given the bundle to another copy.
+            if self.program.target.encoding != Encoding::Legacy {
+                let help = "for the fault, write `die: {entry_pc: ADDRESS}`";
+                self.mistakes
+                    .add(
+                        entry.span,
+                        "the copy does not own the place where it is entered",
+                    )
+                    .help(help);
+            }
+            return Vec::new();
+        }
+        let slot = entry.slot.filter(|_| self.slots(code) > 1);
+        let name = if code.has_views {
+            DW_AT_GNU_entry_view
+        } else {
+            DW_AT_VLIW_entry_op
+        };
+        let address = Attribute::new(DW_AT_entry_pc, Value::Address(code.address(entry.bundle)));
+        [address]
+            .into_iter()
+            .chain(slot.map(|slot| Attribute::constant(name, slot)))
+            .collect()
+    }
+}

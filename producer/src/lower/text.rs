@@ -1,0 +1,62 @@
+//! Puts the functions' code in sections, and gives each part a symbol.
+
+use crate::Format;
+use crate::assembly::{Object, SectionKind, Symbol};
+use crate::program::{MAX_PADDING, Part, Program};
+
+pub fn place(program: &Program, object: &mut Object) {
+    let all_code = || program.units.iter().flat_map(|unit| &unit.code);
+    let mut parts: Vec<(&Part, bool)> = all_code()
+        .flat_map(|code| {
+            code.parts.iter().zip(0..).map(|(part, index)| {
+                (
+                    part,
+                    index == 0 && program.functions[code.function].is_external,
+                )
+            })
+        })
+        .collect();
+    parts.sort_by_key(|(part, _)| part.address);
+
+    // An object has a section for each, as `-ffunction-sections` gives, so that `--gc-sections` can drop one.
+    let is_linked = object.format == Format::Exec;
+    let groups = parts
+        .chunk_by(|(a, _), (b, _)| is_linked && b.address - (a.address + a.size) <= MAX_PADDING);
+    for (number, group) in groups.enumerate() {
+        let first = group[0].0;
+        let name = match number {
+            _ if !is_linked => format!(".text.{}", first.name),
+            0 => ".text".to_owned(),
+            _ => format!(".text.{number}"),
+        };
+        let index = object.add_section(&name, SectionKind::Code);
+        let section = &mut object.sections[index];
+        section.address = first.address;
+        for &(part, is_global) in group {
+            let start = (part.address - first.address) as usize;
+            section.contents.bytes.resize(start, 0);
+            section.contents.label(part.label);
+            section.contents.bytes.resize(start + part.size as usize, 0);
+            for (offset, bytes) in &part.bytes {
+                section.contents.bytes[start + *offset as usize..][..bytes.len()]
+                    .copy_from_slice(bytes);
+            }
+            object.symbols.push(Symbol {
+                name: part.name.clone(),
+                value: part.label.into(),
+                size: part.size,
+                is_global,
+            });
+        }
+    }
+    for code in all_code() {
+        object
+            .symbols
+            .extend(code.entry_points.iter().map(|point| Symbol {
+                name: point.name.clone(),
+                value: code.address(point.place.bundle),
+                size: 0,
+                is_global: program.functions[code.function].is_external,
+            }));
+    }
+}

@@ -1,0 +1,201 @@
+//! Checks a bundle and its operations.
+
+use opdwarf_yaml::{Field, Name};
+
+use super::Resolver;
+use super::code::Places;
+use super::scopes::Ids;
+use crate::assembly::Number;
+use crate::dwarf::RowFlags;
+use crate::literal::is_on;
+use crate::program::{Bundle, Code, Op, Place};
+use crate::{Encoding, model};
+
+pub const IA64_BUNDLE_SIZE: u64 = 16;
+pub const IA64_HELP: &str =
+    "without op_index, readers take an IA-64 address's low four bits as the slot";
+/// With the instruction's own, as many as a bundle can have slots.
+const MAX_EARLIER_VIEWS: usize = 254;
+
+impl Resolver<'_, '_, '_> {
+    /// Adds it to the last part.
+    pub(super) fn bundle(
+        &mut self,
+        stated: &model::Bundle,
+        ids: &Ids<'_>,
+        code: &mut Code,
+        places: &mut Places,
+    ) {
+        let (index, part) = (code.bundles.len(), code.parts.len() - 1);
+        let is_legacy = self.target.encoding == Encoding::Legacy;
+        self.check_ops(stated);
+        self.add_place(&stated.id, index, None, places);
+        let mut ops = Vec::with_capacity(stated.ops.items().len());
+        for op in stated.ops.items() {
+            let views = self.views(op);
+            code.has_views |= !views.is_empty() && !is_legacy;
+            for (view, is_kept) in views
+                .iter()
+                .map(|view| (view, !is_legacy))
+                .chain([(op, true)])
+            {
+                self.add_place(
+                    &view.id,
+                    index,
+                    Some(ops.len().min(255) as u8).filter(|_| !is_legacy),
+                    places,
+                );
+                ops.extend(self.op(view, ids).filter(|_| is_kept));
+            }
+        }
+
+        code.most_views = code.most_views.max(ops.len().min(255) as u8);
+
+        let bytes: Vec<u8> = stated
+            .ops
+            .items()
+            .iter()
+            .filter_map(|op| op.bytes.get())
+            .flat_map(|bytes| &bytes.0)
+            .copied()
+            .collect();
+        let (offset, size) = (
+            code.parts[part].size,
+            self.bundle_size(stated, bytes.len() as u64),
+        );
+        let end = Number::from(code.parts[part].label).add((offset + size).into());
+        let skipped = ops.len().saturating_sub(stated.ops.items().len());
+        for (op, resolved) in stated.ops.items().iter().zip(&ops[skipped..]) {
+            // In the legacy encoding the whole bundle is its first operation's.
+            let owner = if is_legacy {
+                ops[0].owner
+            } else {
+                resolved.owner
+            };
+            code.calls
+                .extend(op.call.get().map(|call| (owner, self.call_site(call, end))));
+        }
+        let last = &mut code.parts[part];
+        last.bytes
+            .extend((!bytes.is_empty()).then_some((offset, bytes)));
+        (last.size, last.bundles.end) = (offset + size, index + 1);
+        code.bundles.push(Bundle {
+            part,
+            offset,
+            size,
+            ops,
+        });
+    }
+
+    fn check_ops(&mut self, bundle: &model::Bundle) {
+        let Some((ops, span)) = bundle.ops.spanned() else {
+            return;
+        };
+        if ops.is_empty() {
+            self.mistake(span, "`ops` is empty")
+                .help("a bundle needs an operation; give line 0 to one that has no source");
+        }
+        if let Some(max_ops) = self.limits.max_ops
+            && let Some(extra) = ops.get(max_ops as usize)
+        {
+            let message = format!(
+                "this bundle has {} operations, but `max_ops` is {max_ops}",
+                ops.len()
+            );
+            self.mistake(extra.at.span().unwrap_or(span), message);
+        }
+    }
+
+    fn views<'o>(&mut self, op: &'o model::Op) -> &'o [model::Op] {
+        let Some((views, span)) = op.views.spanned() else {
+            return &[];
+        };
+        if self.limits.max_ops > Some(1) {
+            self.mistake(span, "`views` needs a target whose `max_ops` is 1");
+        } else if views.len() > MAX_EARLIER_VIEWS {
+            self.mistake(
+                span,
+                format!(
+                    "an operation has more than the limit of {MAX_EARLIER_VIEWS} views before it"
+                ),
+            );
+        }
+        for view in views {
+            let keys = [
+                ("views", view.views.span()),
+                ("bytes", view.bytes.span()),
+                ("call", view.call.span()),
+            ];
+            self.literal
+                .refuse(&keys, "is for the operation, and not for a view before it");
+        }
+        views
+    }
+
+    fn op(&mut self, op: &model::Op, ids: &Ids<'_>) -> Option<Op> {
+        let owner = ids.find(&op.r#in, self.literal.decoder.mistakes);
+        let word = |field: &Field<model::Word>| field.get().map_or(0, |word| word.0 as u32);
+        let flags = RowFlags {
+            is_stmt: op.is_stmt.copied(),
+            basic_block: is_on(&op.basic_block),
+            prologue_end: is_on(&op.prologue_end),
+            epilogue_begin: is_on(&op.epilogue_begin),
+            isa: word(&op.isa),
+            discriminator: word(&op.discriminator),
+        };
+        Some(Op {
+            at: op.at.get()?.clone(),
+            owner,
+            flags,
+        })
+    }
+
+    fn add_place(
+        &mut self,
+        id: &Field<Name>,
+        bundle: usize,
+        slot: Option<u8>,
+        places: &mut Places,
+    ) {
+        if let Some((Name(id), span)) = id.spanned()
+            && places
+                .insert(id.clone(), Place { bundle, slot, span })
+                .is_some()
+        {
+            self.mistake(
+                span,
+                format!("this function already has a bundle or operation with the id `{id}`"),
+            );
+        }
+    }
+
+    fn bundle_size(&mut self, bundle: &model::Bundle, bytes: u64) -> u64 {
+        let unit = self.limits.min_inst_length.unwrap_or(1);
+        let size = bundle
+            .size
+            .get()
+            .map_or(bytes.max(1).next_multiple_of(unit), |size| size.0);
+        let span = bundle.size.span().or(bundle.ops.span()).unwrap_or_default();
+        if !size.is_multiple_of(unit) {
+            self.mistake(
+                span,
+                format!("the size {size} is not a multiple of `min_inst_length`, which is {unit}"),
+            );
+        } else if bytes > size {
+            self.mistake(
+                span,
+                format!("this bundle's operations have {bytes} bytes, but its size is {size}"),
+            );
+        } else if self.limits.slot_in_address
+            && self.limits.min_inst_length.is_some()
+            && !size.is_multiple_of(IA64_BUNDLE_SIZE)
+        {
+            self.mistake(
+                span,
+                format!("this bundle's size, {size}, is not a multiple of 16"),
+            )
+            .help(IA64_HELP);
+        }
+        size
+    }
+}

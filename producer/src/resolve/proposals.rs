@@ -1,0 +1,49 @@
+//! Adds the proposals that a model names to the vocabulary.
+
+use std::io;
+use std::path::Path;
+
+use opdwarf_vocabulary::Vocabulary;
+use opdwarf_yaml::Mistakes;
+
+use crate::Options;
+use crate::model::{Either, Model};
+
+/// None if one is wrong, since each use of its names would then be a mistake too.
+pub fn vocabulary(model: &Model, options: &Options, mistakes: &mut Mistakes) -> Option<Vocabulary> {
+    let mut vocabulary = options.vocabulary.clone();
+    let before = mistakes.count();
+    for proposal in model.proposals.items() {
+        let (name, span) = match proposal {
+            Either::Scalar(name, span) => (&name.0, *span),
+            Either::Mapping(proposal) => {
+                vocabulary.declare(proposal, mistakes);
+                continue;
+            }
+        };
+        let Some(directory) = &options.directory else {
+            let help = "set `Options::directory`, or write the proposal in the model";
+            mistakes
+                .add(span, "this model may not name other files")
+                .help(help);
+            continue;
+        };
+        let path = directory.join(&**name);
+        match load(&path).map(|bytes| vocabulary.add_proposal(&path.to_string_lossy(), &bytes)) {
+            Ok(Ok(())) => {}
+            Ok(Err(invalid)) => mistakes.include(invalid.into_mistakes()),
+            Err(error) => {
+                _ = mistakes.add(span, format!("cannot read {}: {error}", path.display()))
+            }
+        }
+    }
+    (mistakes.count() == before).then_some(vocabulary)
+}
+
+fn load(path: &Path) -> io::Result<Vec<u8>> {
+    // Asked before opening, which would wait for ever on a pipe with no writer.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    opdwarf_yaml::load(std::fs::File::open(path)?)
+}

@@ -1,0 +1,104 @@
+//! Checks the machine, and the shape of its bundles.
+
+use object::elf::EM_IA_64;
+use opdwarf_vocabulary::internal::Machine;
+use opdwarf_yaml::{Field, Mistakes};
+
+use crate::model::{self, Model};
+use crate::program::Target;
+use crate::{Encoding, Format, Options};
+
+/// As much of the target as the model got right.
+#[derive(Clone, Copy, Default)]
+pub struct Limits {
+    pub max_ops: Option<u64>,
+    pub min_inst_length: Option<u64>,
+    /// Readers add the slot to the address, so bundles must be IA-64's real ones.
+    pub slot_in_address: bool,
+}
+
+/// What is wrong gets the value that causes no further mistake.
+pub fn resolve(
+    model: &Model,
+    format: Format,
+    options: &Options,
+    mistakes: &mut Mistakes,
+) -> (Machine, Target, Limits) {
+    let none = model::Target::default();
+    let stated = model.target.get().unwrap_or(&none);
+    let machine = machine(stated, format, mistakes);
+    let functions = model
+        .units
+        .items()
+        .iter()
+        .flat_map(|unit| unit.functions.items());
+    let has_bundles = functions
+        .into_iter()
+        .any(|function| !function.bundles.is_absent());
+    for (key, field) in [
+        ("max_ops", &stated.max_ops),
+        ("min_inst_length", &stated.min_inst_length),
+    ] {
+        if let Some(span) = model
+            .target
+            .span()
+            .filter(|_| has_bundles && field.is_absent())
+        {
+            mistakes
+                .add(span, format!("the key `{key}` is missing here"))
+                .help("a model with `bundles` needs it");
+        }
+    }
+    let encoding = options
+        .encoding
+        .or(model.encoding.copied())
+        .unwrap_or_default();
+    let (max_ops, min_inst_length) = (
+        stated.max_ops.get().map(|number| number.0),
+        stated.min_inst_length.get().map(|number| number.0),
+    );
+    let is_ia64 = machine.is_some_and(|machine| machine.number == EM_IA_64);
+    (
+        machine.unwrap_or(Machine {
+            address_size: 8,
+            ..Machine::numbered(0)
+        }),
+        Target {
+            max_ops: max_ops.unwrap_or(1) as u8,
+            min_inst_length: min_inst_length.unwrap_or(1) as u8,
+            encoding,
+        },
+        Limits {
+            max_ops,
+            min_inst_length,
+            slot_in_address: is_ia64 && (max_ops == Some(1) || encoding == Encoding::Legacy),
+        },
+    )
+}
+
+fn machine(stated: &model::Target, format: Format, mistakes: &mut Mistakes) -> Option<Machine> {
+    let (named, span) = stated
+        .machine
+        .spanned()
+        .filter(|_| !matches!(stated.address_size, Field::Invalid))?;
+    let machine = Machine {
+        address_size: stated
+            .address_size
+            .get()
+            .map_or(named.0.address_size, |size| size.0),
+        endian: stated
+            .byte_order
+            .get()
+            .map_or(named.0.endian, |order| order.0),
+        ..named.0
+    };
+    if format == Format::Rel && machine.relocations().is_none() {
+        let (size, number) = (machine.address_size, machine.number.0);
+        let message =
+            format!("dwgen knows no relocation for {size}-byte addresses on ELF machine {number}");
+        mistakes
+            .add(span, message)
+            .help("build it with the format `exec`");
+    }
+    Some(machine)
+}

@@ -1,0 +1,136 @@
+//! The names, classes and operands of DWARF's codes, and proposal files that add to them.
+//!
+//! ```
+//! let proposal = "
+//! version: 1
+//! name: heat
+//! attributes:
+//!   - {name: DW_AT_ACME_heat, code: 0x3d00, classes: [constant], tags: [subprogram]}
+//! ";
+//! let mut vocabulary = opdwarf_vocabulary::Vocabulary::default();
+//! vocabulary.add_proposal("heat.yaml", proposal.as_bytes())?;
+//! # Ok::<(), opdwarf_vocabulary::InvalidProposal>(())
+//! ```
+
+mod classes;
+mod instructions;
+mod machine;
+mod names;
+mod operations;
+mod proposal;
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+pub use opdwarf_yaml::Mistake;
+
+use classes::Classes;
+use names::{Names, Set};
+use operations::{Language, Operations};
+use proposal::Declared;
+
+/// What opdwarf's other crates share with this one. It is not part of the API, and changes freely.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::classes::*;
+    pub use crate::instructions::{Decoded, Instructions, Operand, Undecodable};
+    pub use crate::machine::{MACHINES, Machine, Relocations};
+    pub use crate::names::{Names, Set};
+    pub use crate::operations::{Kind, Language, Opcode, Operation, Operations};
+    pub use crate::proposal::{DIE_KEYS, Declaration, Declared, Proposal};
+}
+
+/// The tags, attributes, expression operations and line opcodes that are known by name.
+///
+/// The default has those of DWARF 2 to 5, of vendors, and of opdwarf's own proposals.
+#[derive(Clone)]
+pub struct Vocabulary(Arc<Tables>);
+
+#[derive(Clone)]
+struct Tables {
+    names: HashMap<Set, Names>,
+    classes: HashMap<u16, Classes>,
+    operations: HashMap<Language, Operations>,
+    declared: Declared,
+}
+
+impl Default for Vocabulary {
+    fn default() -> Self {
+        static KNOWN: LazyLock<Vocabulary> = LazyLock::new(|| {
+            Vocabulary(Arc::new(Tables {
+                names: names::known(),
+                classes: classes::known(),
+                operations: operations::known(),
+                declared: Declared::default(),
+            }))
+        });
+        KNOWN.clone()
+    }
+}
+
+impl std::fmt::Debug for Vocabulary {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Vocabulary").finish_non_exhaustive()
+    }
+}
+
+impl Vocabulary {
+    /// Adds what a proposal file declares, or nothing if the file has a mistake. Diagnostics call
+    /// the file `name`.
+    pub fn add_proposal(&mut self, name: &str, proposal: &[u8]) -> Result<(), InvalidProposal> {
+        let mut grown = self.clone();
+        opdwarf_yaml::read(proposal, name, "proposal", |root, decoder| {
+            let proposal = opdwarf_yaml::Decode::decode(root, "", decoder)?;
+            grown.declare(&proposal, decoder.mistakes);
+            Some(())
+        })
+        .map_err(|mistakes| InvalidProposal { mistakes })?;
+        *self = grown;
+        Ok(())
+    }
+
+    #[doc(hidden)]
+    pub fn names(&self, set: Set) -> &Names {
+        &self.0.names[&set]
+    }
+
+    /// None for an attribute that nothing is known about.
+    #[doc(hidden)]
+    pub fn classes(&self, attribute: u16) -> Option<Classes> {
+        self.0.classes.get(&attribute).copied()
+    }
+
+    #[doc(hidden)]
+    pub fn operations(&self, language: Language) -> &Operations {
+        &self.0.operations[&language]
+    }
+
+    #[doc(hidden)]
+    pub fn declared(&self) -> &Declared {
+        &self.0.declared
+    }
+}
+
+/// Why a proposal file cannot be used.
+#[derive(Debug, thiserror::Error)]
+#[error("the proposal has {} {}", mistakes.len(), if mistakes.len() == 1 { "mistake" } else { "mistakes" })]
+pub struct InvalidProposal {
+    mistakes: Vec<Mistake>,
+}
+
+impl InvalidProposal {
+    /// All of the mistakes, in the order of the text.
+    pub fn mistakes(&self) -> &[Mistake] {
+        &self.mistakes
+    }
+
+    #[doc(hidden)]
+    pub fn into_mistakes(self) -> Vec<Mistake> {
+        self.mistakes
+    }
+}
+
+/// The JSON Schema of a proposal file.
+pub fn proposal_schema() -> String {
+    opdwarf_yaml::json_schema::<proposal::Proposal>()
+}
