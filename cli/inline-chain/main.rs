@@ -13,12 +13,12 @@ use std::process::ExitCode;
 use clap::Parser;
 use opdwarf_reader::{Chain, DebugFile, Symbolizer};
 use print::{Format, Printer};
-use queries::Query;
+use queries::{Query, Wanted};
 use terminal::{Status, complain};
 
 /// Prints the chain of inlined calls of each operation at an address.
 ///
-/// Without --pc it answers standard input, a line at a time: ADDRESS [OP_INDEX]
+/// Without --pc it answers standard input, a line at a time: ADDRESS [OP_INDEX | view N]
 #[derive(Parser)]
 #[command(name = "inline-chain", version)]
 struct Args {
@@ -33,6 +33,9 @@ struct Args {
     /// The operation's slot in the bundle [default: every slot]
     #[arg(long, value_name = "N", value_parser = queries::op_index)]
     op_index: Option<u8>,
+    /// A location view of the address, from 0, or `all`
+    #[arg(long, value_name = "N", value_parser = queries::view, conflicts_with = "op_index")]
+    view: Option<Wanted>,
     /// Print only the operation's own file and line
     #[arg(long)]
     no_inlines: bool,
@@ -64,15 +67,9 @@ fn main() -> ExitCode {
             status,
             warned: HashSet::new(),
         };
+        let wanted = (args.view.or(args.op_index.map(Wanted::Op))).unwrap_or(Wanted::Bundle);
         if let Some(address) = &args.pc {
-            answerer.answer(
-                address,
-                Ok(Query {
-                    address,
-                    op_index: args.op_index,
-                }),
-                "",
-            )?;
+            answerer.answer(address, Ok(Query { address, wanted }), "")?;
             return answerer.printer.out.flush();
         }
         let mut number = 0;
@@ -80,7 +77,7 @@ fn main() -> ExitCode {
             for line in lines.lines().map(str::trim) {
                 number += 1;
                 if !line.is_empty() {
-                    let query = Query::parse(line, args.op_index);
+                    let query = Query::parse(line, wanted);
                     answerer.answer(line, query, &format!("line {number}: "))?;
                 }
             }
@@ -134,9 +131,11 @@ impl<'a, W: Write> Answerer<'_, 'a, W> {
 
     fn lookup(&self, query: &Query<'_>) -> Result<Vec<Chain<'a>>, opdwarf_reader::Error> {
         let address = self.symbolizer.parse_address(query.address)?;
-        match query.op_index {
-            Some(op_index) => Ok(vec![self.symbolizer.lookup(&address, op_index)?]),
-            None => self.symbolizer.lookup_bundle(&address),
+        match query.wanted {
+            Wanted::Bundle => self.symbolizer.lookup_bundle(&address),
+            Wanted::Op(op_index) => Ok(vec![self.symbolizer.lookup(&address, op_index)?]),
+            Wanted::Views => self.symbolizer.lookup_views(&address),
+            Wanted::View(view) => Ok(vec![self.symbolizer.lookup_view(&address, view)?]),
         }
     }
 }

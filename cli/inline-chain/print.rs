@@ -11,7 +11,7 @@ use crate::terminal::Escaped;
 pub enum Format {
     /// For people
     Text,
-    /// One object a line for each slot
+    /// One object a line for each slot or view
     Json,
 }
 
@@ -31,6 +31,10 @@ struct JsonChain<'c> {
     op_index: u8,
     #[serde(skip_serializing_if = "Option::is_none")]
     slots: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    view: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    views: Option<usize>,
     exact: bool,
     frames: Vec<JsonFrame<'c>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,7 +102,9 @@ impl<W: Write> Printer<W> {
             pc: format!("{:#x}", chain.address().value()),
             section: chain.address().section(),
             op_index: chain.op_index(),
-            slots: (slots > 1).then_some(slots),
+            slots: (slots > 1 && chain.view().is_none()).then_some(slots),
+            view: chain.view(),
+            views: chain.view_count(),
             exact: chain.is_exact(),
             frames: frames(chain.frames()),
             alternatives: (!chain.is_exact()).then(|| chain.alternatives().map(frames).collect()),
@@ -111,18 +117,24 @@ impl<W: Write> Printer<W> {
         writeln!(self.out)
     }
 
-    /// A bundle's slots go one under another, and neighbours with the same chain go together.
+    /// Slots or views go one under another, and neighbours with the same chain go together.
     fn text(&mut self, chains: &[Chain<'_>]) -> io::Result<()> {
-        let slots: Vec<(u8, Vec<String>)> = chains
+        let noun = if chains[0].view().is_some() {
+            "view"
+        } else {
+            "op"
+        };
+        let number = |chain: &Chain<'_>| chain.view().unwrap_or(chain.op_index().into());
+        let slots: Vec<(usize, Vec<String>)> = chains
             .iter()
-            .map(|chain| (chain.op_index(), self.lines(chain)))
+            .map(|chain| (number(chain), self.lines(chain)))
             .collect();
         let groups: Vec<(String, &[String])> = slots
             .chunk_by(|a, b| a.1 == b.1)
             .map(|group| match group {
-                [(first, lines), .., (last, _)] => (format!("op {first}-{last}  "), &lines[..]),
+                [(first, lines), .., (last, _)] => (format!("{noun} {first}-{last}  "), &lines[..]),
                 _ if chains.len() == 1 => (String::new(), &group[0].1[..]),
-                _ => (format!("op {}  ", group[0].0), &group[0].1[..]),
+                _ => (format!("{noun} {}  ", group[0].0), &group[0].1[..]),
             })
             .collect();
         let width = groups

@@ -1,18 +1,33 @@
-//! Reads queries: `ADDRESS [OP_INDEX]`, a line each.
+//! Reads queries: `ADDRESS [OP_INDEX]` or `ADDRESS view N`, a line each.
 
 use std::io::{self, BufRead};
 
 /// Longer than any mangled name.
 const MAX_LINE_BYTES: usize = 1 << 20;
 
+/// What is asked about an address.
+#[derive(Clone, Copy)]
+pub enum Wanted {
+    Bundle,
+    Op(u8),
+    Views,
+    View(usize),
+}
+
 pub struct Query<'t> {
     pub address: &'t str,
-    pub op_index: Option<u8>,
+    pub wanted: Wanted,
 }
 
 impl<'t> Query<'t> {
     /// An address can hold spaces, so the op index is known by its digits.
-    pub fn parse(line: &'t str, default_op_index: Option<u8>) -> Result<Self, String> {
+    pub fn parse(line: &'t str, default: Wanted) -> Result<Self, String> {
+        if let Some((rest, last)) = line.rsplit_once(char::is_whitespace)
+            && let Some((address, "view")) = rest.trim_end().rsplit_once(char::is_whitespace)
+        {
+            let wanted = view(last)?;
+            return Ok(Self { address, wanted });
+        }
         let is_number = |word: &str| {
             word.trim_start_matches('-')
                 .starts_with(|c: char| c.is_ascii_digit())
@@ -25,12 +40,12 @@ impl<'t> Query<'t> {
             {
                 Self {
                     address,
-                    op_index: Some(op_index(last)?),
+                    wanted: Wanted::Op(op_index(last)?),
                 }
             }
             _ => Self {
                 address: line,
-                op_index: default_op_index,
+                wanted: default,
             },
         })
     }
@@ -46,6 +61,14 @@ pub fn op_index(text: &str) -> Result<u8, String> {
             "the op index `{text}` is not a number from 0 to 254: a bundle has at most 255 slots"
         )
     })
+}
+
+pub fn view(text: &str) -> Result<Wanted, String> {
+    match text {
+        "all" => Ok(Wanted::Views),
+        _ => (text.parse().map(Wanted::View))
+            .map_err(|_| format!("the view `{text}` is neither a number from 0 nor `all`")),
+    }
 }
 
 /// Passes on whole lines as soon as they arrive, so that the caller can flush before the next wait.

@@ -12,6 +12,7 @@ use opdwarf_reader::internal::{
 use crate::Options;
 use crate::ownership::Ownership;
 use crate::parameters::Parameters;
+use crate::view_ownership::{self, Claim};
 
 /// The attributes that give a scope its addresses, for underlining.
 pub const RANGES: &[DwAt] = &[gimli::DW_AT_ranges, gimli::DW_AT_low_pc];
@@ -33,6 +34,7 @@ pub struct Context<'u, 'a> {
     /// it is or lies in. Only in VLIW units.
     pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
     ownership: OnceCell<Ownership>,
+    view_claims: OnceCell<BTreeMap<ScopeId, Claim<'a>>>,
     self_inlined: OnceCell<BTreeMap<ScopeId, ScopeId>>,
     /// Each subprogram's ranges as start, end and id. Sorted.
     subprograms: OnceCell<Vec<(u64, u64, ScopeId)>>,
@@ -73,6 +75,7 @@ impl<'u, 'a> Context<'u, 'a> {
             scopes,
             with_vliw_attributes,
             ownership: OnceCell::new(),
+            view_claims: OnceCell::new(),
             self_inlined: OnceCell::new(),
             subprograms: OnceCell::new(),
         }
@@ -129,6 +132,12 @@ impl<'u, 'a> Context<'u, 'a> {
     /// Who owns which slots. It is empty unless the unit is for a VLIW machine.
     pub fn ownership(&self) -> &Ownership {
         self.ownership.get_or_init(|| Ownership::new(self))
+    }
+
+    /// Who claims which views. It is empty unless the unit has view masks.
+    pub fn view_claims(&self) -> &BTreeMap<ScopeId, Claim<'a>> {
+        self.view_claims
+            .get_or_init(|| view_ownership::claims(self))
     }
 
     /// Each copy that is inlined into itself, with the scope around it.

@@ -2,7 +2,8 @@
 
 use gimli::{AttributeValue, DwAt};
 use opdwarf_reader::internal::{
-    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Die, Row, Slice, Units,
+    DW_AT_PART_outlined, DW_AT_VIEW_masks, DW_AT_VIEW_version, DW_AT_VLIW_entry_op,
+    DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Die, Row, Slice, Unit, Units,
 };
 
 use crate::finding::Evidence;
@@ -74,7 +75,7 @@ fn die_lines<'u, 'a>(
     };
     let marked = wanted.iter().find_map(place).map_or(0, |index| index + 1);
     lines.extend(entry.attrs().iter().map(|attribute| {
-        let name = attribute_name(attribute.name(), die.unit.has_op_masks());
+        let name = attribute_name(attribute.name(), die.unit);
         let value =
             value_text(units, die, attribute).unwrap_or_else(|| format!("({})", attribute.form()));
         ExcerptLine {
@@ -93,11 +94,14 @@ fn quoted_name<'u, 'a>(units: &'u Units<'a>, die: Die<'u, 'a>) -> String {
 }
 
 #[allow(non_upper_case_globals)]
-pub(crate) fn attribute_name(name: DwAt, codes_are_ours: bool) -> String {
+pub(crate) fn attribute_name(name: DwAt, unit: &Unit<'_>) -> String {
     let known = match name {
         DW_AT_VLIW_version => Some("DW_AT_VLIW_version"),
-        DW_AT_VLIW_op_masks if codes_are_ours => Some("DW_AT_VLIW_op_masks"),
-        DW_AT_VLIW_entry_op if codes_are_ours => Some("DW_AT_VLIW_entry_op"),
+        DW_AT_VLIW_op_masks if unit.has_op_masks() => Some("DW_AT_VLIW_op_masks"),
+        DW_AT_VLIW_entry_op if unit.has_op_masks() => Some("DW_AT_VLIW_entry_op"),
+        DW_AT_VIEW_version => Some("DW_AT_VIEW_version"),
+        DW_AT_VIEW_masks if unit.has_view_masks() => Some("DW_AT_VIEW_masks"),
+        DW_AT_PART_outlined => Some("DW_AT_PART_outlined"),
         _ => name.static_string(),
     };
     known.map_or_else(|| format!("DW_AT_{:#x}", name.0), str::to_owned)

@@ -20,6 +20,7 @@ mod parameters;
 mod rule;
 mod rules;
 mod self_inlined;
+mod view_ownership;
 
 use std::collections::HashSet;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use opdwarf_reader::internal::{Masks, ScopeId, Slots, VliwVersion};
+use opdwarf_reader::internal::{Masks, ScopeId, Slots, Version};
 
 use crate::context::Context;
 
@@ -36,9 +36,7 @@ impl Ownership {
     pub fn new(context: &Context<'_, '_>) -> Self {
         let mut ownership = Self::default();
         let max_ops = match (context.unit.vliw_version, context.unit.max_ops()) {
-            (VliwVersion::One, Some(max_ops)) | (VliwVersion::Absent, Some(max_ops @ 2..)) => {
-                max_ops
-            }
+            (Version::One, Some(max_ops)) | (Version::Absent, Some(max_ops @ 2..)) => max_ops,
             _ => return ownership,
         };
         for (id, scope) in context.live_scopes().filter(|(_, scope)| scope.takes_slots) {

@@ -16,7 +16,7 @@ fn self_caller(context: &Context<'_, '_>, id: ScopeId) -> Option<ScopeId> {
     let scope = &context.scopes.list[id];
     let caller = scope.caller.filter(|_| scope.kind == ScopeKind::Inlined)?;
     let callee = context.declaration(id);
-    if !callee.is_same_function(&context.declaration(caller)) {
+    if callee.is_outlined() || !callee.is_same_function(&context.declaration(caller)) {
         return None;
     }
     let (call, declared) = (context.die(id).call_position(), callee.position());

@@ -65,6 +65,16 @@ pub enum Doubt {
         /// What could not be read, and why.
         cause: String,
     },
+    /// A DIE's view masks do not match its ranges, or do not decode.
+    #[error("the view masks of the DIE at .debug_info+{offset:#x} are stale or malformed")]
+    #[non_exhaustive]
+    StaleViewMasks {
+        /// The DIE's offset in `.debug_info`.
+        offset: u64,
+    },
+    /// The unit has no view masks, and its ranges and entry views leave the view's owner open.
+    #[error("the DWARF does not say which inlined call owns a view, so its chain is a guess")]
+    UnsettledView,
 }
 
 /// The chain of inlined calls of one operation.
@@ -72,6 +82,8 @@ pub enum Doubt {
 pub struct Chain<'a> {
     pub(crate) address: Address<'a>,
     pub(crate) op_index: u8,
+    /// The view, and how many the address has.
+    pub(crate) view: Option<(usize, usize)>,
     pub(crate) candidates: Vec<Vec<Frame>>,
     pub(crate) doubts: Vec<Doubt>,
 }
@@ -85,6 +97,16 @@ impl<'a> Chain<'a> {
     /// The operation's slot.
     pub fn op_index(&self) -> u8 {
         self.op_index
+    }
+
+    /// The location view, if views were asked for.
+    pub fn view(&self) -> Option<usize> {
+        self.view.map(|(view, _)| view)
+    }
+
+    /// How many views the address has, if views were asked for.
+    pub fn view_count(&self) -> Option<usize> {
+        self.view.map(|(_, count)| count)
     }
 
     /// The frames, innermost first. There are none where nothing covers the address.

@@ -8,10 +8,10 @@ use crate::file::Slice;
 use crate::ranges::RangeEntry;
 use crate::units::{Unit, Units};
 
-type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
+pub(crate) type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 
 /// Real chains of origins have three or four links. A longer one is a loop.
-const MAX_LINKS: usize = 16;
+pub(crate) const MAX_LINKS: usize = 16;
 
 /// A place in the source. Line 0 and column 0 mean unknown (§2.14).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,6 +60,7 @@ impl<'u, 'a> Die<'u, 'a> {
             file: None,
             line: None,
             column: None,
+            outlined: None,
         };
         for (die, entry) in self.with_origins(units) {
             let string = |name: DwAt| {
@@ -75,6 +76,7 @@ impl<'u, 'a> Die<'u, 'a> {
             found.file = found.file.or(file);
             found.line = found.line.or(number(&entry, gimli::DW_AT_decl_line));
             found.column = found.column.or(number(&entry, gimli::DW_AT_decl_column));
+            found.outlined = found.outlined.or(crate::parts::mark(&entry));
         }
         found
     }
@@ -122,6 +124,7 @@ pub struct Declaration<'u, 'a> {
     file: Option<(&'u Unit<'a>, u64)>,
     line: Option<u64>,
     column: Option<u64>,
+    outlined: Option<bool>,
 }
 
 impl Declaration<'_, '_> {
@@ -140,6 +143,11 @@ impl Declaration<'_, '_> {
     pub fn is_same_function(&self, other: &Self) -> bool {
         self.root.section_offset() == other.root.section_offset()
             && self.linkage_name == other.linkage_name
+    }
+
+    /// Whether it is the middle of a function, and no entry (`spec/outlined-parts.md`, rule 1).
+    pub fn is_outlined(&self) -> bool {
+        self.outlined == Some(true)
     }
 
     pub fn position(&self) -> Position {

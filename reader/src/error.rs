@@ -26,6 +26,8 @@ pub enum ErrorKind {
     BadAddress,
     /// Bundles at this address have no such slot.
     OpIndexOutOfRange,
+    /// The address has no such view, or holds a VLIW bundle, which has slots instead.
+    ViewOutOfRange,
 }
 
 impl Error {

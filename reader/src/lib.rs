@@ -1,7 +1,8 @@
 //! Finds the chain of inlined calls of one operation in an ELF file with DWARF 2 to 5.
 //!
 //! An ordinary instruction is a bundle with one slot. A VLIW bundle has several, and op masks
-//! (`spec/op-masks.md` in the repository) say which inlined call owns each.
+//! (`spec/op-masks.md` in the repository) say which inlined call owns each. An address of an ordinary
+//! machine can have several location views (`spec/view-masks.md`), each with a chain of its own.
 //!
 //! ```no_run
 //! use opdwarf_reader::{DebugFile, Symbolizer};
@@ -20,6 +21,7 @@ mod at_zero;
 mod chain;
 mod coverage;
 mod die;
+mod entry_index;
 mod error;
 mod file;
 mod intervals;
@@ -29,6 +31,7 @@ mod line_program;
 mod lines;
 mod masks;
 mod owners;
+mod parts;
 mod ranges;
 mod relocate;
 mod scopes;
@@ -36,6 +39,7 @@ mod site;
 mod symbolizer;
 mod symbols;
 mod units;
+mod views;
 
 pub use address::Address;
 pub use chain::{Chain, Doubt, Frame};
@@ -54,7 +58,9 @@ pub mod internal {
     pub use crate::line_program::Row;
     pub use crate::lines::{LineTable, Sequence};
     pub use crate::masks::*;
+    pub use crate::parts::{DW_AT_PART_outlined, continues_caller};
     pub use crate::ranges::RangeEntry;
     pub use crate::scopes::{Parent, Scope, ScopeId, ScopeKind, Scopes};
-    pub use crate::units::{Unit, Units, VliwVersion};
+    pub use crate::units::{Unit, Units, Version};
+    pub use crate::views::{DW_AT_VIEW_masks, DW_AT_VIEW_version, view_holders, view_masks};
 }

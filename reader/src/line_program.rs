@@ -19,6 +19,8 @@ pub struct Row {
     pub line: u32,
     pub column: u32,
     pub end_sequence: bool,
+    /// GNU's view register is 0 (`spec/view-masks.md`, "Views").
+    pub restarts_views: bool,
     /// Where in `.debug_line` the opcode lies that last moved the operation pointer.
     pub offset: usize,
 }
@@ -72,6 +74,7 @@ impl<'u, 'a> Machine<'u, 'a> {
                 } else {
                     Step::Row(self.row)
                 };
+                self.row.restarts_views = false;
                 if self.row.end_sequence {
                     self.row = initial_row(offset);
                     self.discarded = self.unit.is_discarded(0);
@@ -136,6 +139,7 @@ impl<'u, 'a> Machine<'u, 'a> {
                 let size = u8::try_from(operands.len()).unwrap_or(u8::MAX);
                 let address = operands.read_address(size)?;
                 self.discarded = self.unit.is_discarded(address);
+                self.row.restarts_views = true;
                 self.move_to(address, 0);
             }
             _ => {}
@@ -152,6 +156,7 @@ impl<'u, 'a> Machine<'u, 'a> {
             (operations / max_ops + slot / max_ops, slot % max_ops)
         };
         let bytes = bundles.wrapping_mul(self.header.minimum_instruction_length().into());
+        self.row.restarts_views |= bytes != 0;
         self.move_to(self.row.address.wrapping_add(bytes), op_index as u8);
     }
 
@@ -174,6 +179,7 @@ fn initial_row(offset: usize) -> Row {
         line: 1,
         column: 0,
         end_sequence: false,
+        restarts_views: true,
         offset,
     }
 }

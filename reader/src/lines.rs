@@ -28,6 +28,13 @@ impl<'t> Sequence<'t> {
         self.0[..after].last()
     }
 
+    /// The views of an address: its rows, from the last that restarts the count.
+    pub fn views_at(self, address: u64) -> &'t [Row] {
+        let rows = self.rows_in(address..address.saturating_add(1));
+        let rows = &rows[..rows.partition_point(|row| !row.end_sequence)];
+        &rows[rows.iter().rposition(|row| row.restarts_views).unwrap_or(0)..]
+    }
+
     /// The rows whose addresses lie in `range`.
     pub fn rows_in(self, range: Range<u64>) -> &'t [Row] {
         let rows = &self.0[self.0.partition_point(|row| row.address < range.start)..];

@@ -15,7 +15,7 @@ pub const DW_AT_VLIW_entry_op: DwAt = DwAt(0x3c72);
 /// Enough bytes for the 255 slots that a line table can declare.
 const MAX_WIDTH: u64 = 32;
 
-/// A set of a bundle's slots.
+/// A set of a bundle's slots, or of an address's views.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slots([u128; 2]);
 
@@ -63,10 +63,20 @@ impl BitOr for Slots {
     }
 }
 
-/// `slot 1`, `slots 0, 2-3` or `no slot`.
 impl fmt::Display for Slots {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slots: Vec<u8> = (0..=u8::MAX).filter(|&slot| self.contains(slot)).collect();
+        f.write_str(&self.describe("slot"))
+    }
+}
+
+impl Slots {
+    pub fn iter(self) -> impl Iterator<Item = u8> {
+        (0..=u8::MAX).filter(move |&slot| self.contains(slot))
+    }
+
+    /// `slot 1`, `slots 0, 2-3` or `no slot`.
+    pub fn describe(self, noun: &str) -> String {
+        let slots: Vec<u8> = self.iter().collect();
         let runs: Vec<String> = slots
             .chunk_by(|a, b| a + 1 == *b)
             .map(|run| match run {
@@ -75,14 +85,14 @@ impl fmt::Display for Slots {
             })
             .collect();
         match slots.len() {
-            0 => f.write_str("no slot"),
-            1 => write!(f, "slot {}", runs[0]),
-            _ => write!(f, "slots {}", runs.join(", ")),
+            0 => format!("no {noun}"),
+            1 => format!("{noun} {}", runs[0]),
+            _ => format!("{noun}s {}", runs.join(", ")),
         }
     }
 }
 
-/// What a DIE's `DW_AT_VLIW_op_masks` amounts to.
+/// What a DIE's `DW_AT_VLIW_op_masks` or `DW_AT_VIEW_masks` amounts to.
 #[derive(Clone, Copy, Debug)]
 pub enum Masks<'a> {
     /// No attribute, which means all slots (rule 3).
@@ -105,6 +115,19 @@ pub enum Malformed {
     NoWidth,
     Width(u64),
     PartialMask { width: u8, left_over: u8 },
+}
+
+impl fmt::Display for Malformed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotABlock => f.write_str("the attribute is not a block"),
+            Self::NoWidth => f.write_str("the block holds no width"),
+            Self::Width(width) => write!(f, "the width is {width}, not 1 to {MAX_WIDTH}"),
+            Self::PartialMask { width, left_over } => {
+                write!(f, "the last mask has {left_over} of its {width} bytes")
+            }
+        }
+    }
 }
 
 impl<'a> Masks<'a> {

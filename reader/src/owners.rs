@@ -2,16 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use crate::intervals::Intervals;
+use crate::entry_index::EntryIndex;
 use crate::masks::Slots;
+use crate::ranges::RangeEntry;
 use crate::scopes::{ScopeId, ScopeKind, Scopes};
 
 pub(crate) struct Owners<'a> {
     pub scopes: Scopes<'a>,
-    /// For each range entry: where its list starts among all entries, and its place in the list.
-    entries: Intervals<(usize, usize)>,
-    /// Each scope, after where its list starts. Sorted.
-    users: Vec<(usize, ScopeId)>,
+    entries: EntryIndex,
 }
 
 /// A scope whose ranges hold an address, and its mask there unless that is stale.
@@ -27,32 +25,16 @@ pub(crate) struct Claims {
 
 impl<'a> Owners<'a> {
     pub fn new(scopes: Scopes<'a>) -> Self {
-        let mut users: Vec<(usize, ScopeId)> = (scopes.list.iter().zip(0..))
-            .filter(|(scope, _)| scope.takes_slots && !scope.discarded && !scope.entries.is_empty())
-            .map(|(scope, id)| (scope.entries.start, id))
-            .collect();
-        users.sort_unstable();
-        let entries = users.chunk_by(|a, b| a.0 == b.0).flat_map(|sharers| {
-            let (list, id) = sharers[0];
-            let entries = scopes.entries(id).iter().zip(0..);
-            entries.filter_map(move |(entry, i)| Some((entry.code()?, (list, i))))
-        });
-        Self {
-            entries: Intervals::new(entries),
-            users,
-            scopes,
-        }
+        let entries = EntryIndex::new(&scopes, |scope| scope.takes_slots, RangeEntry::code);
+        Self { scopes, entries }
     }
 
     pub fn covering(&self, address: u64) -> Covering {
         let mut covering = Covering::new();
-        for (list, entry) in self.entries.at(address) {
-            let users = &self.users[self.users.partition_point(|user| user.0 < list)..];
-            for &(_, id) in users.iter().take_while(|user| user.0 == list) {
-                let mask = self.scopes.list[id].masks.get(entry);
-                let known = covering.entry(id).or_insert(mask);
-                *known = known.zip(mask).map(|(a, b)| a | b);
-            }
+        for (id, entry) in self.entries.at(address) {
+            let mask = self.scopes.list[id].masks.get(entry);
+            let known = covering.entry(id).or_insert(mask);
+            *known = known.zip(mask).map(|(a, b)| a | b);
         }
         // A nested subprogram owns all its slots, even inside its parent's ranges (rule 3).
         let nested: Vec<ScopeId> = (covering.keys().copied())
@@ -68,20 +50,26 @@ impl<'a> Owners<'a> {
     }
 
     pub fn claims(&self, covering: &Covering, slot: u8) -> Claims {
-        let mut claims = Claims::default();
-        // Each scope that may own the slot, and whether a child of it certainly does.
+        let owners = (covering.iter()).filter(|(_, mask)| mask.is_none_or(|it| it.contains(slot)));
+        Claims::among(owners.map(|(&id, mask)| (id, self.scopes.list[id].holder, mask.is_some())))
+    }
+}
+
+impl Claims {
+    /// Takes each scope that may own something, in DIE order, with its holder and whether it is
+    /// certain to own what that does.
+    pub fn among(owners: impl Iterator<Item = (ScopeId, Option<ScopeId>, bool)>) -> Self {
+        let mut claims = Self::default();
+        // Each scope that may own it, and whether a child of it certainly does.
         let mut reached: BTreeMap<ScopeId, bool> = BTreeMap::new();
-        for (&id, mask) in covering {
-            let holder = self.scopes.list[id].holder;
-            if mask.is_some_and(|mask| !mask.contains(slot))
-                || holder.is_some_and(|holder| !reached.contains_key(&holder))
-            {
+        for (id, holder, is_certain) in owners {
+            if holder.is_some_and(|holder| !reached.contains_key(&holder)) {
                 continue;
             }
-            match (mask, holder) {
-                (None, _) => claims.stale.push(id),
-                (Some(_), Some(holder)) => _ = reached.insert(holder, true),
-                (Some(_), None) => {}
+            match (is_certain, holder) {
+                (false, _) => claims.stale.push(id),
+                (true, Some(holder)) => _ = reached.insert(holder, true),
+                (true, None) => {}
             }
             reached.insert(id, false);
         }

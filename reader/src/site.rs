@@ -2,19 +2,24 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use crate::chain::{Doubt, Frame};
 use crate::die::{Die, Position};
 use crate::error::Damage;
 use crate::line_header::LineHeader;
+use crate::line_program::Row;
 use crate::lines::{LineTable, Sequence};
-use crate::owners::{Covering, Owners};
+use crate::owners::{Claims, Covering, Owners};
+use crate::parts::continues_caller;
 use crate::scopes::{ScopeId, Scopes};
-use crate::units::{Unit, Units, VliwVersion};
+use crate::units::{Unit, Units, Version};
+use crate::views::ViewIndex;
 
 pub(crate) struct Tables<'a> {
     owners: Owners<'a>,
     lines: LineTable,
+    views: OnceLock<ViewIndex>,
 }
 
 impl<'a> Tables<'a> {
@@ -23,12 +28,13 @@ impl<'a> Tables<'a> {
         Self {
             lines: LineTable::parse(unit, &scopes),
             owners: Owners::new(scopes),
+            views: OnceLock::new(),
         }
     }
 }
 
 pub(crate) struct Site<'s, 'a> {
-    unit: &'s Unit<'a>,
+    pub unit: &'s Unit<'a>,
     tables: &'s Tables<'a>,
     pub pc: u64,
     covering: Covering,
@@ -50,6 +56,19 @@ impl<'s, 'a> Site<'s, 'a> {
         !self.covering.is_empty()
     }
 
+    pub fn is_covered_by(&self, id: ScopeId) -> bool {
+        self.covering.contains_key(&id)
+    }
+
+    pub fn claims(&self, slot: u8) -> Claims {
+        self.tables.owners.claims(&self.covering, slot)
+    }
+
+    pub fn view_index(&self) -> &'s ViewIndex {
+        let build = || ViewIndex::new(self.unit, self.scopes());
+        self.tables.views.get_or_init(build)
+    }
+
     pub fn has_rows(&self) -> bool {
         !self.sequences.is_empty()
     }
@@ -61,18 +80,39 @@ impl<'s, 'a> Site<'s, 'a> {
         slot: u8,
         symbol_at: impl Fn(u64) -> Option<String>,
     ) -> (Vec<Vec<Frame>>, Vec<Doubt>) {
-        let claims = self.tables.owners.claims(&self.covering, slot);
+        let Claims { innermost, stale } = self.claims(slot);
+        let (candidates, others) = self.chains(units, &innermost, symbol_at, |rows| {
+            // Rule 7 makes the last row before the address the start of its bundle.
+            let bundle = rows
+                .row_at(self.pc, u8::MAX)
+                .filter(|_| self.unit.has_op_masks());
+            rows.row_at(bundle.map_or(self.pc, |row| row.address), slot)
+        });
+        let stale = stale.iter().map(|&id| self.die(id).section_offset() as u64);
+        let doubts = stale.map(|offset| Doubt::StaleMasks { offset });
+        (candidates, doubts.chain(others).collect())
+    }
+
+    /// The chain of each of these scopes, at the row that `row_of` picks from its sequence.
+    pub fn chains(
+        &self,
+        units: &Units<'a>,
+        innermost: &[ScopeId],
+        symbol_at: impl Fn(u64) -> Option<String>,
+        row_of: impl Fn(Sequence<'s>) -> Option<&'s Row>,
+    ) -> (Vec<Vec<Frame>>, Vec<Doubt>) {
+        let position = |index: usize| self.position(row_of(self.sequences[index]));
         let mut candidates = Vec::new();
         let mut unclaimed = vec![true; self.sequences.len()];
-        for &id in &claims.innermost {
+        for &id in innermost {
             let position = self.sequence_of(units, id).map(|index| {
                 unclaimed[index] = false;
-                self.position(index, slot)
+                position(index)
             });
             candidates.push(self.frames(units, id, position.unwrap_or_default()));
         }
         for index in (0..unclaimed.len()).filter(|&index| unclaimed[index]) {
-            let position = self.position(index, slot);
+            let position = position(index);
             if candidates
                 .first()
                 .is_none_or(|frames| frames[0].position != position)
@@ -95,11 +135,7 @@ impl<'s, 'a> Site<'s, 'a> {
             candidates.retain(|frames| seen.insert(frames.clone()));
         }
 
-        let stale = claims
-            .stale
-            .iter()
-            .map(|&id| self.die(id).section_offset() as u64);
-        let mut doubts: Vec<Doubt> = stale.map(|offset| Doubt::StaleMasks { offset }).collect();
+        let mut doubts = Vec::new();
         if candidates.len() > 1 {
             doubts.push(Doubt::Ambiguous);
         }
@@ -116,9 +152,15 @@ impl<'s, 'a> Site<'s, 'a> {
             function: None,
             position,
         }];
-        for (depth, id) in self.scopes().calls(innermost).enumerate() {
-            frames[depth].function = self.die(id).declaration(units).name();
-            if self.scopes().list[id].caller.is_some() {
+        let scopes = self.scopes();
+        for id in scopes.calls(innermost) {
+            let declaration = self.die(id).declaration(units);
+            if declaration.is_outlined() && continues_caller(units, self.unit, scopes, id) {
+                continue;
+            }
+            let depth = frames.len() - 1;
+            frames[depth].function = declaration.name();
+            if scopes.list[id].caller.is_some() {
                 let position = self.die(id).call_position();
                 frames.push(Frame {
                     function: None,
@@ -129,11 +171,11 @@ impl<'s, 'a> Site<'s, 'a> {
         frames
     }
 
-    fn die(&self, id: ScopeId) -> Die<'s, 'a> {
+    pub fn die(&self, id: ScopeId) -> Die<'s, 'a> {
         self.unit.die(self.scopes().list[id].offset)
     }
 
-    fn scopes(&self) -> &'s Scopes<'a> {
+    pub fn scopes(&self) -> &'s Scopes<'a> {
         &self.tables.owners.scopes
     }
 
@@ -162,7 +204,7 @@ impl<'s, 'a> Site<'s, 'a> {
     fn unread(&self, units: &Units<'_>, lacks_name: bool) -> Option<String> {
         if let Some(damage) = units.unapplied_relocation().or(self.damage()) {
             Some(damage.to_string())
-        } else if let VliwVersion::Unknown(_) = self.unit.vliw_version {
+        } else if let Version::Unknown(_) = self.unit.vliw_version {
             Some("the unit's DW_AT_VLIW_version is not 1, so its masks are not read".to_owned())
         } else if let Some(name) = units
             .supplementary_name()
@@ -183,6 +225,12 @@ impl<'s, 'a> Site<'s, 'a> {
     fn range_of(&self, id: ScopeId) -> Option<Range<u64>> {
         let mut ranges = self.scopes().code(id);
         ranges.find(|range| range.contains(&self.pc))
+    }
+
+    /// The sequence of a scope, or the first if there is no scope.
+    pub fn sequence_for(&self, units: &Units<'a>, id: Option<ScopeId>) -> Option<Sequence<'s>> {
+        let index = id.and_then(|id| self.sequence_of(units, id));
+        self.sequences.get(index.unwrap_or(0)).copied()
     }
 
     /// Which of the sequences is this scope's. Folded functions each keep theirs, and nothing
@@ -206,13 +254,7 @@ impl<'s, 'a> Site<'s, 'a> {
         })
     }
 
-    fn position(&self, sequence: usize, slot: u8) -> Position {
-        let rows = self.sequences[sequence];
-        // Rule 7 makes the last row before the address the start of its bundle.
-        let bundle = rows
-            .row_at(self.pc, u8::MAX)
-            .filter(|_| self.unit.has_op_masks());
-        let row = rows.row_at(bundle.map_or(self.pc, |row| row.address), slot);
+    fn position(&self, row: Option<&Row>) -> Position {
         row.filter(|row| !row.end_sequence)
             .map_or_else(Position::default, |row| Position {
                 file: self.unit.path(row.file.into()),

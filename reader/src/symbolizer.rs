@@ -13,6 +13,7 @@ use crate::line_header::LineHeader;
 use crate::site::{Site, Tables};
 use crate::symbols::Symbols;
 use crate::units::Units;
+use crate::views::Views;
 
 /// Answers lookups in one file. It parses a unit when first asked about it, and threads can share it.
 pub struct Symbolizer<'a> {
@@ -97,6 +98,61 @@ impl<'a> Symbolizer<'a> {
         Ok(slots.map(|slot| self.chain(&site, address, slot)).collect())
     }
 
+    /// The chain of one location view. An address has a view for each of its rows in the line table,
+    /// or one if it has none. The last is the instruction's.
+    pub fn lookup_view(&self, address: &Address<'a>, view: usize) -> Result<Chain<'a>, Error> {
+        let Some(site) = self.view_site(address)? else {
+            return Ok(uncovered_view(address, view));
+        };
+        let views = Views::new(&self.units, &site);
+        let limit = match views.count() {
+            count if view < count => return Ok(self.view_chain(&views, address, view)),
+            1 => "it has only view 0".to_owned(),
+            count => format!("it has views 0 to {}", count - 1),
+        };
+        let message = format!("view {view} is out of range at {address}: {limit}");
+        Err(Error::new(ErrorKind::ViewOutOfRange, message))
+    }
+
+    /// The chain of every location view of the address, in order. There is at least one.
+    pub fn lookup_views(&self, address: &Address<'a>) -> Result<Vec<Chain<'a>>, Error> {
+        let Some(site) = self.view_site(address)? else {
+            return Ok(vec![uncovered_view(address, 0)]);
+        };
+        let views = Views::new(&self.units, &site);
+        let chain = |view| self.view_chain(&views, address, view);
+        Ok((0..views.count()).map(chain).collect())
+    }
+
+    fn view_site(&self, address: &Address<'a>) -> Result<Option<Site<'_, 'a>>, Error> {
+        let site = self.site(address.placed())?;
+        if site.as_ref().is_some_and(|site| site.slots() > 1) {
+            let message = format!("{address} is in a VLIW bundle, which has op indexes, not views");
+            return Err(Error::new(ErrorKind::ViewOutOfRange, message));
+        }
+        Ok(site)
+    }
+
+    fn view_chain(
+        &self,
+        views: &Views<'_, '_, 'a>,
+        address: &Address<'a>,
+        view: usize,
+    ) -> Chain<'a> {
+        let (candidates, doubts) = views.candidates(view, |pc| self.symbol_at(pc));
+        Chain {
+            address: address.clone(),
+            op_index: 0,
+            view: Some((view, views.count())),
+            candidates,
+            doubts,
+        }
+    }
+
+    fn symbol_at(&self, pc: u64) -> Option<String> {
+        self.symbols().at(pc).map(|symbol| demangle(symbol.name))
+    }
+
     fn symbols(&self) -> &Symbols<'a> {
         self.symbols.get_or_init(|| Symbols::new(self.units.file))
     }
@@ -150,15 +206,23 @@ impl<'a> Symbolizer<'a> {
     }
 
     fn chain(&self, site: &Site<'_, 'a>, address: &Address<'a>, op_index: u8) -> Chain<'a> {
-        let symbol = |pc: u64| self.symbols().at(pc).map(|symbol| demangle(symbol.name));
         let slot = if site.is_ia64() { 0 } else { op_index };
-        let (candidates, doubts) = site.candidates(&self.units, slot, symbol);
+        let (candidates, doubts) = site.candidates(&self.units, slot, |pc| self.symbol_at(pc));
         Chain {
             address: address.clone(),
             op_index,
+            view: None,
             candidates,
             doubts,
         }
+    }
+}
+
+fn uncovered_view<'a>(address: &Address<'a>, view: usize) -> Chain<'a> {
+    let view = Some((view, 1));
+    Chain {
+        view,
+        ..uncovered(address, 0)
     }
 }
 
@@ -166,6 +230,7 @@ fn uncovered<'a>(address: &Address<'a>, op_index: u8) -> Chain<'a> {
     Chain {
         address: address.clone(),
         op_index,
+        view: None,
         candidates: Vec::new(),
         doubts: Vec::new(),
     }

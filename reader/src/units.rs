@@ -11,6 +11,7 @@ use crate::file::{DebugFile, Slice};
 use crate::layout::Layout;
 use crate::line_header::LineHeader;
 use crate::masks::DW_AT_VLIW_version;
+use crate::views::DW_AT_VIEW_version;
 
 struct Listed<'a> {
     offset: usize,
@@ -95,9 +96,9 @@ impl<'a> Units<'a> {
     }
 }
 
-/// A unit's `DW_AT_VLIW_version`.
+/// A unit's `DW_AT_VLIW_version` or `DW_AT_VIEW_version`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum VliwVersion {
+pub enum Version {
     /// The other codes are not ours.
     Absent,
     One,
@@ -110,7 +111,8 @@ pub struct Unit<'a> {
     pub dwarf: Arc<gimli::Dwarf<Slice<'a>>>,
     /// Its `line_program` is left out: `line_header` reads that on demand.
     pub raw: gimli::Unit<Slice<'a>>,
-    pub vliw_version: VliwVersion,
+    pub vliw_version: Version,
+    pub view_version: Version,
     /// The split file that holds a skeleton unit's DIEs (§3.1.2).
     pub dwo_name: Option<String>,
     stmt_list: Option<gimli::DebugLineOffset>,
@@ -165,16 +167,17 @@ impl<'a> Unit<'a> {
         let dwo_name = string(gimli::DW_AT_dwo_name).or_else(|| string(gimli::DW_AT_GNU_dwo_name));
         (raw.name, raw.comp_dir) = (string(gimli::DW_AT_name), string(gimli::DW_AT_comp_dir));
 
-        let vliw_version = match root.attr(DW_AT_VLIW_version).map(|a| a.udata_value()) {
-            None => VliwVersion::Absent,
-            Some(Some(1)) => VliwVersion::One,
-            Some(other) => VliwVersion::Unknown(other),
+        let version = |name: gimli::DwAt| match root.attr(name).map(|a| a.udata_value()) {
+            None => Version::Absent,
+            Some(Some(1)) => Version::One,
+            Some(other) => Version::Unknown(other),
         };
         Ok(Self {
             file: units.file,
             dwarf: Arc::clone(dwarf),
             raw,
-            vliw_version,
+            vliw_version: version(DW_AT_VLIW_version),
+            view_version: version(DW_AT_VIEW_version),
             dwo_name: dwo_name.map(|name| name.to_string_lossy().into_owned()),
             stmt_list,
             line_header: OnceLock::new(),
@@ -186,7 +189,11 @@ impl<'a> Unit<'a> {
     }
 
     pub fn has_op_masks(&self) -> bool {
-        self.vliw_version == VliwVersion::One
+        self.vliw_version == Version::One
+    }
+
+    pub fn has_view_masks(&self) -> bool {
+        self.view_version == Version::One && self.max_ops() == Some(1)
     }
 
     /// A bundle's slots, unless the line table is damaged. With no table, masks may name any slot.

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     why: "A breakpoint on the inlined function stops at another function's operation.",
     details: "The entry bundle is the one at `DW_AT_entry_pc`, else the first of the first range \
         that is not empty. Leave the attribute out where the entry is the lowest slot that \
-        the copy owns there.",
+        the copy owns there. A copy marked `DW_AT_PART_outlined` has no entry, and is passed over.",
     reference: "the attributes of the op-mask proposal",
     check: Some(check),
 };
@@ -32,6 +32,9 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         else {
             continue;
         };
+        if context.declaration(id).is_outlined() {
+            continue;
+        }
         let entry = die.entry_address(context.scopes.entries(id));
         let label = match (u8::try_from(slot), entry) {
             (Ok(slot), Some(entry)) if slot < max_ops => {

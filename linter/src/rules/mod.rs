@@ -23,6 +23,10 @@ pub mod slot_owned_twice;
 pub mod unapplied_relocation;
 pub mod unread_companion;
 pub mod unreadable_dwarf;
+pub mod view_mask_mismatch;
+pub mod view_masks_malformed;
+pub mod view_owned_twice;
+pub mod view_version_unusable;
 pub mod vliw_attribute_misused;
 pub mod vliw_version_unknown;
 
@@ -48,6 +52,10 @@ pub static ALL: &[&Rule] = &[
     &unapplied_relocation::RULE,
     &unread_companion::RULE,
     &unreadable_dwarf::RULE,
+    &view_mask_mismatch::RULE,
+    &view_masks_malformed::RULE,
+    &view_owned_twice::RULE,
+    &view_version_unusable::RULE,
     &vliw_attribute_misused::RULE,
     &vliw_version_unknown::RULE,
 ];

@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{DW_AT_VLIW_op_masks, Malformed, Masks};
+use opdwarf_reader::internal::{DW_AT_VLIW_op_masks, Masks};
 
 use crate::context::Context;
 use crate::finding::Report;
@@ -20,14 +20,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         let Masks::Malformed(malformed) = scope.masks else {
             continue;
         };
-        let cause = match malformed {
-            Malformed::NotABlock => "the attribute is not a block".to_owned(),
-            Malformed::NoWidth => "the block holds no width".to_owned(),
-            Malformed::Width(width) => format!("the width is {width}, not 1 to 32"),
-            Malformed::PartialMask { width, left_over } => {
-                format!("the last mask has {left_over} of its {width} bytes")
-            }
-        };
+        let cause = malformed.to_string();
         let message = format!(
             "the op masks of {} do not decode: {cause}",
             context.describe(id)

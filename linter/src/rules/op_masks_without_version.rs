@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, VliwVersion};
+use opdwarf_reader::internal::{DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, Version};
 
 use crate::context::Context;
 use crate::finding::Report;
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    if context.unit.vliw_version == VliwVersion::Absent
+    if context.unit.vliw_version == Version::Absent
         && let Some(&(offset, scope)) = context.with_vliw_attributes.first()
     {
         let die = context.unit.die(offset);

@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{ScopeId, ScopeKind};
+use opdwarf_reader::internal::{ScopeId, ScopeKind, continues_caller};
 
 use crate::context::Context;
 use crate::finding::Report;
@@ -14,7 +14,8 @@ pub static RULE: Rule = Rule {
     details: "Each concrete function and each inlined copy is checked at its `DW_AT_entry_pc`, \
         else at its first address. A parameter counts as lost if its DIE has neither \
         attribute, if its location list leaves the entry out, or if the copy omits it. \
-        Unnamed parameters and results are passed over.\n\n\
+        Unnamed parameters and results are passed over, and so is a function or copy marked \
+        `DW_AT_PART_outlined`, which is no entry.\n\n\
         Optimisers drop unused values all the time, so this is a note. In a copy that \
         `inlined-into-itself` reports it is a warning: that copy is no real call, and yet \
         spoils every SystemTap probe on the function (Red Hat bug 1709831).",
@@ -33,6 +34,9 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             None if context.options.all => Severity::Note,
             None => continue,
         };
+        if context.declaration(id).is_outlined() {
+            continue;
+        }
         let Some((entry, lost)) = losses.at_entry(id).filter(|(_, lost)| !lost.is_empty()) else {
             continue;
         };
@@ -65,10 +69,15 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 fn chain(context: &Context<'_, '_>, id: ScopeId) -> String {
     const MAX_CALLS: usize = 32;
     let mut text = format!("`{}`", context.name(id));
-    for (depth, copy) in context.scopes.calls(id).enumerate() {
-        let Some(caller) = context.scopes.list[copy].caller else {
-            break;
-        };
+    let (units, unit, scopes) = (context.units, context.unit, &context.scopes);
+    let is_call = |&copy: &ScopeId| !continues_caller(units, unit, scopes, copy);
+    let calls: Vec<ScopeId> = scopes
+        .calls(id)
+        .filter(is_call)
+        .take(MAX_CALLS + 2)
+        .collect();
+    for (depth, pair) in calls.windows(2).enumerate() {
+        let (copy, caller) = (pair[0], pair[1]);
         if depth == MAX_CALLS {
             return text + " inlined @ ...";
         }

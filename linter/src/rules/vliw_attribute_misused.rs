@@ -1,6 +1,6 @@
 use gimli::{DW_TAG_inlined_subroutine, DW_TAG_lexical_block, DwAt, DwTag};
 use opdwarf_reader::internal::{
-    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, VliwVersion,
+    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Version,
 };
 
 use crate::context::Context;
@@ -32,7 +32,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         (&[DW_AT_VLIW_version], &[]),
     ];
     let root = context.unit.root();
-    if context.unit.vliw_version == VliwVersion::Unknown(None) {
+    if context.unit.vliw_version == Version::Unknown(None) {
         let message = "DW_AT_VLIW_version is not a constant".to_owned();
         report.die(root.offset, None, message).underline(
             root,
@@ -62,7 +62,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             } else {
                 continue;
             };
-            let message = format!("{} {fault}", attribute_name(names[0], true));
+            let message = format!("{} {fault}", attribute_name(names[0], context.unit));
             report
                 .die(die.offset, scope, message)
                 .underline(die, names, fault);

@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{DW_AT_VLIW_version, VliwVersion};
+use opdwarf_reader::internal::{DW_AT_VLIW_version, Version};
 
 use crate::context::Context;
 use crate::finding::Report;
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    if let VliwVersion::Unknown(Some(version)) = context.unit.vliw_version {
+    if let Version::Unknown(Some(version)) = context.unit.vliw_version {
         let root = context.unit.root();
         let message = format!("this unit uses version {version} of the op-mask extension");
         report.die(root.offset, None, message).underline(

@@ -3,3 +3,4 @@
 mod compilers;
 mod linkers;
 mod readers;
+mod views;

@@ -1,0 +1,87 @@
+//! Which views each scope claims, in a unit with view masks (`spec/view-masks.md`, rule 3).
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use opdwarf_reader::internal::{Masks, Row, ScopeId, view_holders, view_masks};
+
+use crate::context::Context;
+
+/// An address, and a view of it.
+pub type Place = (u64, usize);
+
+pub struct Claim<'a> {
+    pub masks: Masks<'a>,
+    pub holder: Option<ScopeId>,
+    /// Ascending and disjoint. The ranges decide an instruction's own view, whatever the masks say.
+    pub spans: Vec<Range<Place>>,
+}
+
+impl Claim<'_> {
+    pub fn contains(&self, place: Place) -> bool {
+        let next = self.spans.partition_point(|span| span.end <= place);
+        self.spans.get(next).is_some_and(|span| span.start <= place)
+    }
+}
+
+/// The claim of each live scope. One whose masks are stale or malformed has no spans.
+pub fn claims<'a>(context: &Context<'_, 'a>) -> BTreeMap<ScopeId, Claim<'a>> {
+    if !context.unit.has_view_masks() {
+        return BTreeMap::new();
+    }
+    let holders = view_holders(context.unit, &context.scopes);
+    let claim = |id: ScopeId| {
+        let masks = view_masks(context.unit, &context.scopes, id);
+        let (holder, spans) = (holders[id], spans(context, id, masks));
+        (
+            id,
+            Claim {
+                masks,
+                holder,
+                spans,
+            },
+        )
+    };
+    context.live_scopes().map(|(id, _)| claim(id)).collect()
+}
+
+/// The rows that are an address's views. None where the line table cannot say.
+pub fn views_at<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<&'c [Row]> {
+    match context.lines.sequences_at(address)[..] {
+        [sequence] => Some(sequence.views_at(address)),
+        _ => None,
+    }
+}
+
+fn spans(context: &Context<'_, '_>, id: ScopeId, masks: Masks<'_>) -> Vec<Range<Place>> {
+    let mut spans = Vec::new();
+    for (index, entry) in context.scopes.entries(id).iter().enumerate() {
+        let Some(mask) = masks.get(index).filter(|_| !entry.discarded) else {
+            continue;
+        };
+        let mut first = 0;
+        if let Masks::Valid { .. } = masks {
+            let Some(rows) = views_at(context, entry.begin) else {
+                spans.extend(entry.code().map(|code| (code.start + 1, 0)..(code.end, 0)));
+                continue;
+            };
+            first = rows.len().saturating_sub(1);
+            let earlier = mask
+                .iter()
+                .map(usize::from)
+                .take_while(|&view| view < first);
+            spans.extend(earlier.map(|view| (entry.begin, view)..(entry.begin, view + 1)));
+        }
+        spans.extend(entry.code().map(|code| (code.start, first)..(code.end, 0)));
+    }
+    spans.retain(|span| !span.is_empty());
+    spans.sort_unstable_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let joins = next.start <= kept.end;
+        if joins {
+            kept.end = kept.end.max(next.end);
+        }
+        joins
+    });
+    spans
+}

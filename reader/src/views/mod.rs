@@ -1,0 +1,84 @@
+//! Finds the scopes that own each view of an address (`spec/view-masks.md`).
+#![allow(non_upper_case_globals)]
+
+mod inferred;
+mod site;
+mod stated;
+
+use std::collections::BTreeMap;
+
+use gimli::DwAt;
+
+use crate::entry_index::EntryIndex;
+use crate::ranges::RangeEntry;
+use crate::scopes::{ScopeId, ScopeKind, Scopes};
+use crate::units::Unit;
+
+pub(crate) use site::Views;
+pub use stated::view_masks;
+
+pub const DW_AT_VIEW_masks: DwAt = DwAt(0x3c73);
+pub const DW_AT_VIEW_version: DwAt = DwAt(0x3c74);
+
+/// Each scope's parent in the sense of rule 4: the nearest ancestor that takes part in ownership.
+pub fn view_holders(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Vec<Option<ScopeId>> {
+    let mut holders: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.list.len());
+    for scope in &scopes.list {
+        let outer = scope.parent.filter(|_| scope.kind != ScopeKind::Subprogram);
+        holders.push(outer.and_then(|id| {
+            let outer = &scopes.list[id];
+            match outer.takes_slots || (unit.has_view_masks() && !outer.entries.is_empty()) {
+                true => Some(id),
+                false => holders[id],
+            }
+        }));
+    }
+    holders
+}
+
+/// Built when a unit is first asked for a view.
+pub(crate) struct ViewIndex {
+    entries: EntryIndex,
+    holders: Vec<Option<ScopeId>>,
+}
+
+/// A scope that has range entries which hold an address, end there, or lie empty there.
+pub(crate) struct Touching {
+    holder: Option<ScopeId>,
+    /// Each with its place in the scope's list.
+    entries: Vec<(usize, RangeEntry)>,
+}
+
+impl ViewIndex {
+    pub fn new(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Self {
+        let entries = EntryIndex::new(
+            scopes,
+            |scope| scope.takes_slots || unit.has_view_masks(),
+            |entry| (!entry.discarded).then(|| entry.begin..entry.end.saturating_add(1)),
+        );
+        let holders = view_holders(unit, scopes);
+        Self { entries, holders }
+    }
+
+    /// The scopes at `pc` whose holders are there too, under the outermost that `is_root` accepts.
+    pub fn touching(
+        &self,
+        scopes: &Scopes<'_>,
+        pc: u64,
+        is_root: impl Fn(ScopeId) -> bool,
+    ) -> BTreeMap<ScopeId, Touching> {
+        let mut found: Vec<(ScopeId, usize)> = self.entries.at(pc).collect();
+        found.sort_unstable();
+        let mut touching = BTreeMap::new();
+        for entries in found.chunk_by(|a, b| a.0 == b.0) {
+            let id = entries[0].0;
+            let holder = self.holders[id];
+            if holder.map_or_else(|| is_root(id), |holder| touching.contains_key(&holder)) {
+                let entries = entries.iter().map(|&(_, i)| (i, scopes.entries(id)[i]));
+                let entries = entries.collect();
+                touching.insert(id, Touching { holder, entries });
+            }
+        }
+        touching
+    }
+}

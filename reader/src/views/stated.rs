@@ -1,0 +1,56 @@
+//! The owners of a view in a unit that has view masks (`spec/view-masks.md`, "Lookup").
+
+use std::collections::BTreeMap;
+
+use super::{DW_AT_VIEW_masks, Touching};
+use crate::masks::Masks;
+use crate::owners::Claims;
+use crate::scopes::{ScopeId, ScopeKind, Scopes};
+use crate::units::Unit;
+
+/// Read from the DIE when needed, so that units without them pay nothing.
+pub fn view_masks<'a>(unit: &Unit<'a>, scopes: &Scopes<'a>, id: ScopeId) -> Masks<'a> {
+    let scope = &scopes.list[id];
+    if !unit.has_view_masks() || scope.kind == ScopeKind::Subprogram {
+        return Masks::Absent;
+    }
+    let entry = unit.die(scope.offset).entry().ok();
+    let masks = entry.and_then(|entry| Some(entry.attr(DW_AT_VIEW_masks)?.raw_value()));
+    masks.map_or(Masks::Absent, |masks| {
+        Masks::parse(masks, scope.entries.len())
+    })
+}
+
+pub(crate) struct Stated<'a> {
+    pc: u64,
+    scopes: Vec<(ScopeId, Touching, Masks<'a>)>,
+}
+
+impl<'a> Stated<'a> {
+    pub fn new(
+        unit: &Unit<'a>,
+        scopes: &Scopes<'a>,
+        pc: u64,
+        touching: BTreeMap<ScopeId, Touching>,
+    ) -> Self {
+        let with_masks = |(id, touching)| (id, touching, view_masks(unit, scopes, id));
+        let scopes = touching.into_iter().map(with_masks).collect();
+        Self { pc, scopes }
+    }
+
+    pub fn claims(&self, view: usize) -> Claims {
+        Claims::among(self.scopes.iter().filter_map(|(id, touching, masks)| {
+            let owns = touching.entries.iter().any(|&(index, entry)| match masks {
+                Masks::Valid { .. } if entry.begin == self.pc => {
+                    (masks.get(index).zip(u8::try_from(view).ok()))
+                        .is_some_and(|(mask, view)| mask.contains(view))
+                }
+                Masks::Valid { .. } | Masks::Absent => self.pc < entry.end,
+                // Whatever rewrote the ranges may have joined entries, or dropped empty ones.
+                Masks::Stale { .. } | Masks::Malformed(_) => true,
+            });
+            let is_certain = matches!(masks, Masks::Valid { .. } | Masks::Absent);
+            owns.then_some((*id, touching.holder, is_certain))
+        }))
+    }
+}
