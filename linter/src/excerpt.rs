@@ -131,8 +131,15 @@ fn value_text<'u, 'a>(
         return Some(format!("\"{}\"", text.to_string_lossy()));
     } else if let Ok(Some(address)) = dwarf.attr_address(unit, value) {
         return Some(layout.display(address));
-    } else if let Ok(Some(list)) = dwarf.attr_ranges(unit, value) {
-        return Some(abridged(list.map_while(Result::ok).map(range), MAX_RANGES));
+    } else if attribute.name() == gimli::DW_AT_ranges
+        && let Some(entries) = die.range_entries()
+    {
+        // Empty entries too, since each takes a mask.
+        let ranges = entries.iter().map(|it| gimli::Range {
+            begin: it.begin,
+            end: it.end,
+        });
+        return Some(abridged(ranges.map(range), MAX_RANGES));
     } else if let Ok(Some(list)) = dwarf.attr_locations(unit, value) {
         return Some(abridged(
             list.map_while(Result::ok).map(|entry| range(entry.range)),

@@ -72,7 +72,7 @@ pub enum Doubt {
         /// The DIE's offset in `.debug_info`.
         offset: u64,
     },
-    /// The unit has no view masks, and its ranges and entry views leave the view's owner open.
+    /// No view mask states the view's owner, and the ranges and entry views leave it open.
     #[error("the DWARF does not say which inlined call owns a view, so its chain is a guess")]
     UnsettledView,
 }

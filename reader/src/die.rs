@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gimli::{AttributeValue, DwAt, UnitOffset};
 
 use crate::file::Slice;
-use crate::ranges::RangeEntry;
+use crate::ranges::{Extent, RangeEntry};
 use crate::units::{Unit, Units};
 
 pub(crate) type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
@@ -91,6 +91,14 @@ impl<'u, 'a> Die<'u, 'a> {
             line: number(&entry, gimli::DW_AT_call_line).unwrap_or(0),
             column: number(&entry, gimli::DW_AT_call_column).unwrap_or(0),
         }
+    }
+
+    /// Its range entries as encoded, with the empty ones (§2.17).
+    pub fn range_entries(self) -> Option<Vec<RangeEntry>> {
+        let extent = Extent::of(self.unit, self.entry().ok()?.attrs()).ok()??;
+        let mut entries = Vec::new();
+        extent.read(self.unit, &mut entries).ok()?;
+        Some(entries)
     }
 
     /// Where execution of a scope with these ranges begins (§2.18).

@@ -19,7 +19,7 @@ pub struct Row {
     pub line: u32,
     pub column: u32,
     pub end_sequence: bool,
-    /// GNU's view register is 0 (`spec/view-masks.md`, "Views").
+    /// GNU's view register is 0 (`spec/view-masks.md`, §6.2.5.4).
     pub restarts_views: bool,
     /// Where in `.debug_line` the opcode lies that last moved the operation pointer.
     pub offset: usize,

@@ -104,7 +104,7 @@ impl<'a> Symbolizer<'a> {
         let Some(site) = self.view_site(address)? else {
             return Ok(uncovered_view(address, view));
         };
-        let views = Views::new(&self.units, &site);
+        let views = self.views(&site);
         let limit = match views.count() {
             count if view < count => return Ok(self.view_chain(&views, address, view)),
             1 => "it has only view 0".to_owned(),
@@ -119,9 +119,15 @@ impl<'a> Symbolizer<'a> {
         let Some(site) = self.view_site(address)? else {
             return Ok(vec![uncovered_view(address, 0)]);
         };
-        let views = Views::new(&self.units, &site);
+        let views = self.views(&site);
         let chain = |view| self.view_chain(&views, address, view);
         Ok((0..views.count()).map(chain).collect())
+    }
+
+    fn views<'v, 's>(&'v self, site: &'v Site<'s, 'a>) -> Views<'v, 's, 'a> {
+        // A label without a size may mark an end as well as a start.
+        let has_symbol = || self.symbols().at(site.pc).is_some_and(|it| it.size > 0);
+        Views::new(&self.units, site, has_symbol)
     }
 
     fn view_site(&self, address: &Address<'a>) -> Result<Option<Site<'_, 'a>>, Error> {

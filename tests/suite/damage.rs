@@ -46,6 +46,8 @@ fn files() -> Vec<Vec<u8>> {
         }
         .bytes(),
         scalar.bytes(),
+        Fixture::with_views().bytes(),
+        crate::views::as_gcc_writes_it().bytes(),
     ]
 }
 
@@ -58,8 +60,11 @@ proptest! {
             return Ok(());
         };
         let symbolizer = Symbolizer::new(&file);
-        for text in ["0", "1000", "1021", "main+4/12", ".text+8", "ffffffffffffffff"] {
-            if let Ok(chains) = symbolizer.parse_address(text).and_then(|address| symbolizer.lookup_bundle(&address)) {
+        for text in ["0", "1000", "1010", "1021", "1030", "main+4/12", ".text+8", "ffffffffffffffff"] {
+            let Ok(address) = symbolizer.parse_address(text) else {
+                continue;
+            };
+            for chains in [symbolizer.lookup_bundle(&address), symbolizer.lookup_views(&address)].into_iter().flatten() {
                 prop_assert!(!chains.is_empty());
                 prop_assert!(chains.iter().all(|chain| chain.alternatives().count() == 0 || !chain.is_exact()));
             }

@@ -27,7 +27,8 @@ fn the_schema_is_current() {
 #[test]
 fn the_rule_reference_is_current() {
     let mut page = "# Rules\n\nThis page is generated from `linter/src/rules/`. `dwlint --explain RULE` prints the same text.\n\
-        Numbered rules are those of the [op-mask proposal](../spec/op-masks.md).\n\n\
+        The proposals are [op masks](../spec/op-masks.md), [view masks](../spec/view-masks.md) and\n\
+        [outlined parts](../spec/outlined-parts.md).\n\n\
         | Rule | Severity | Finds |\n|---|---|---|\n"
         .to_owned();
     for rule in Rule::all() {

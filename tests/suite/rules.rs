@@ -193,12 +193,53 @@ fn parameter_cases() -> Vec<Case> {
     ]
 }
 
+#[rustfmt::skip]
+fn view_cases() -> Vec<Case> {
+    const MISMATCH: &str = "view-mask-mismatch";
+    fn views<T>(expected: &[(&'static str, &'static str)], change: impl FnOnce(&mut Fixture) -> T) -> Case {
+        case(Fixture::with_views(), expected, change)
+    }
+    vec![
+        views(&[], |_| ()),
+        views(&[("view-masks-malformed", "f1")], |f| _ = f.die("f1").views(&[1, 12])),
+        views(&[("view-masks-malformed", "g1")], |f| _ = f.die("g1").views(&[0])),
+        views(&[("view-masks-malformed", "f1")], |f| _ = f.die("f1").views(&[2, 12, 0, 1]).add(copy("h1", "h", 11)).pc(B, B).views(&[1, 4])),
+        views(&[(MISMATCH, "f1")], |f| _ = f.die("f1").views(&[1, 0b11100, 1])),
+        views(&[(MISMATCH, "f1")], |f| _ = f.die("f1").views(&[1, 0b0100, 1])),
+        views(&[(MISMATCH, "g1")], |f| _ = f.die("g1").views(&[1, 0b1010])),
+        views(&[(MISMATCH, "h1")], |f| _ = f.die("f1").add(copy("h1", "h", 11)).pc(B, C).views(&[1, 0b1001])),
+        views(&[(MISMATCH, "h1")], |f| {
+            f.die("f1").add(die(DW_TAG_lexical_block, "b")).pc(B, C).add(copy("h1", "h", 11)).pc(B, B).views(&[1, 1]);
+        }),
+        // An address without a row has one view.
+        views(&[], |f| _ = f.die("f1").add(die(DW_TAG_lexical_block, "b")).pc(B + 4, C).views(&[1, 1])),
+        views(&[(MISMATCH, "b")], |f| _ = f.die("f1").add(die(DW_TAG_lexical_block, "b")).pc(B + 4, C).views(&[1, 3])),
+        // Without the attribute, a child has what its parent has.
+        views(&[], |f| _ = f.die("f1").add(copy("h1", "h", 11)).pc(B, C)),
+        views(&[("view-owned-twice", "g1")], |f| _ = f.die("g1").views(&[1, 0b0110])),
+        views(&[("view-owned-twice", "g1")], |f| _ = f.die("f1").remove(VIEW_MASKS)),
+        views(&[("view-owned-twice", "h1")], |f| {
+            f.die("main").add(die(DW_TAG_lexical_block, "b")).add(copy("h1", "h", 7)).pc(C, D);
+        }),
+        views(&[("view-version-unusable", "unit")], |f| _ = f.unit.set(VIEW_VERSION, Value::Const(2))),
+        vliw("view-version-unusable", "unit", |f| _ = f.unit.set(VIEW_VERSION, Value::Const(1))),
+        // Another vendor's use of the code.
+        scalar(&[], |f| _ = f.die("f1").views(&[0])),
+    ]
+}
+
 pub fn cases() -> Vec<Case> {
     let clean = [Fixture::new(), Fixture::scalar()].map(|fixture| case(fixture, &[], |_| ()));
-    [clean.into(), mask_cases(), row_cases(), parameter_cases()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        clean.into(),
+        mask_cases(),
+        row_cases(),
+        parameter_cases(),
+        view_cases(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 #[test]

@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use gimli::DwAt;
 
 use crate::entry_index::EntryIndex;
+use crate::masks::Masks;
 use crate::ranges::RangeEntry;
 use crate::scopes::{ScopeId, ScopeKind, Scopes};
 use crate::units::Unit;
@@ -40,6 +41,8 @@ pub fn view_holders(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Vec<Option<ScopeId>
 pub(crate) struct ViewIndex {
     entries: EntryIndex,
     holders: Vec<Option<ScopeId>>,
+    /// For each function or copy, the first scope in it whose masks cannot be trusted.
+    stale_inside: BTreeMap<ScopeId, ScopeId>,
 }
 
 /// A scope that has range entries which hold an address, end there, or lie empty there.
@@ -50,14 +53,29 @@ pub(crate) struct Touching {
 }
 
 impl ViewIndex {
-    pub fn new(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Self {
+    pub fn new<'a>(unit: &Unit<'a>, scopes: &Scopes<'a>) -> Self {
         let entries = EntryIndex::new(
             scopes,
             |scope| scope.takes_slots || unit.has_view_masks(),
             |entry| (!entry.discarded).then(|| entry.begin..entry.end.saturating_add(1)),
         );
         let holders = view_holders(unit, scopes);
-        Self { entries, holders }
+        let is_stale = |&id: &ScopeId| {
+            let masks = view_masks(unit, scopes, id);
+            matches!(masks, Masks::Stale { .. } | Masks::Malformed(_))
+        };
+        let stale = (0..scopes.list.len()).rev().filter(is_stale);
+        let stale = stale.filter_map(|id| Some((scopes.list[id].caller?, id)));
+        Self {
+            entries,
+            holders,
+            stale_inside: stale.collect(),
+        }
+    }
+
+    /// A scope that may own views which seem to be this one's, since it may have lost an empty entry.
+    pub fn stale_inside(&self, scopes: &Scopes<'_>, id: ScopeId) -> Option<ScopeId> {
+        self.stale_inside.get(&scopes.function(id)?).copied()
     }
 
     /// The scopes at `pc` whose holders are there too, under the outermost that `is_root` accepts.

@@ -28,12 +28,17 @@ pub(crate) struct Views<'v, 's, 'a> {
 }
 
 impl<'v, 's, 'a> Views<'v, 's, 'a> {
-    pub fn new(units: &'v Units<'a>, site: &'v Site<'s, 'a>) -> Self {
+    pub fn new(
+        units: &'v Units<'a>,
+        site: &'v Site<'s, 'a>,
+        has_symbol: impl Fn() -> bool,
+    ) -> Self {
         let (scopes, instruction) = (site.scopes(), site.claims(0));
         let sequence = site.sequence_for(units, instruction.innermost.first().copied());
         let rows = sequence.map_or(&[][..], |rows| rows.views_at(site.pc));
-        // Rows can follow a function's last instruction. They are its own if no other starts there.
-        let is_root = |id| !site.has_scopes() || site.is_covered_by(id);
+        // Rows can follow a function's last instruction, in padding that no symbol covers.
+        let is_padding = !site.has_scopes() && !has_symbol();
+        let is_root = |id| is_padding || site.is_covered_by(id);
         let touching = site.view_index().touching(scopes, site.pc, is_root);
         // DW_LNS_fixed_advance_pc carries GNU's count on, and DW_AT_GNU_entry_view may follow that.
         let counts_from_zero = rows.first().is_some_and(|row| row.restarts_views);
@@ -77,7 +82,14 @@ impl<'v, 's, 'a> Views<'v, 's, 'a> {
                 self.infer(owners, view, is_instructions)
             }
             Owners::Stated(owners) if !is_instructions => {
-                let Claims { innermost, stale } = owners.claims(view);
+                let Claims {
+                    innermost,
+                    mut stale,
+                } = owners.claims(view);
+                if stale.is_empty() {
+                    let inside = |&id| site.view_index().stale_inside(site.scopes(), id);
+                    stale.extend(innermost.iter().find_map(inside));
+                }
                 let offsets = stale.iter().map(|&id| site.die(id).section_offset() as u64);
                 let doubts = offsets.map(|offset| Doubt::StaleViewMasks { offset });
                 (innermost, doubts.collect())
@@ -88,10 +100,17 @@ impl<'v, 's, 'a> Views<'v, 's, 'a> {
             let row = rows.views_at(site.pc).get(view).filter(|_| !is_last);
             row.or_else(|| rows.row_at(site.pc, 0))
         });
-        if doubts.contains(&Doubt::UnsettledView) {
-            others.retain(|doubt| *doubt != Doubt::Ambiguous);
+        if matches!(self.owners, Owners::Inferred(_)) && innermost.len() > 1 && !is_instructions {
+            for doubt in others.iter_mut().filter(|it| **it == Doubt::Ambiguous) {
+                *doubt = Doubt::UnsettledView;
+            }
+        }
+        // What looks like padding may be the start of a function that has no DIE.
+        if !site.has_scopes() && !innermost.is_empty() {
+            doubts.push(Doubt::UnsettledView);
         }
         doubts.append(&mut others);
+        doubts.dedup();
         if let Version::Unknown(_) = site.unit.view_version {
             let cause = "the unit's DW_AT_VIEW_version is not 1, so its masks are not read".into();
             doubts.push(Doubt::Unread { cause });
@@ -125,12 +144,12 @@ impl<'v, 's, 'a> Views<'v, 's, 'a> {
         };
         let mut ranked: Vec<_> = innermost.into_iter().map(rank).collect();
         ranked.sort_unstable();
-        // A line outside the only candidate may be that of a copy whose empty range was left out.
-        let is_unsettled = match ranked[..] {
-            [] => false,
-            [(is_foreign, ..)] => is_foreign && !is_instructions && !owners.is_entry(view),
-            _ => true,
-        };
+        if is_instructions {
+            ranked.sort_by_key(|(.., Reverse(id))| !self.instruction.innermost.contains(id));
+        }
+        // A line outside every candidate may be that of a copy whose empty range was left out.
+        let is_foreign = ranked.first().is_some_and(|&(is_foreign, ..)| is_foreign);
+        let is_unsettled = is_foreign && !is_instructions && !owners.is_entry(view);
         (
             ranked.into_iter().map(|(.., Reverse(id))| id).collect(),
             Vec::from_iter(is_unsettled.then_some(Doubt::UnsettledView)),

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use opdwarf_reader::{Frame, Symbolizer};
 
+use crate::support::fixture::Fixture;
 use crate::support::{Dir, project};
 
 /// A DIE, from the comments of `gcc -dA`.
@@ -60,14 +61,14 @@ fn dies(assembly: &str) -> Vec<(u64, Die<'_>)> {
 fn calls(assembly: &str) -> (Vec<Call<'_>>, HashMap<&str, Vec<usize>>) {
     let dies = dies(assembly);
     let lists = assembly.split_once(".section\t.debug_rnglists").unwrap().1;
+    let lists: HashMap<&str, &str> = (lists.match_indices("\n.LLRL"))
+        .filter_map(|(start, _)| lists[start + 1..].split_once(':'))
+        .collect();
     let (mut calls, mut by_block) = (Vec::new(), HashMap::<_, Vec<_>>::new());
     for (_, die) in dies.iter().filter(|(_, die)| die.is_inlined) {
         let get = |name| die.attributes.get(name).copied();
         let ends = match get("ranges") {
-            Some(label) => {
-                let list = lists.split_once(&format!("{label}:")).unwrap().1;
-                list.split_once("DW_RLE_end_of_list").unwrap().0
-            }
+            Some(label) => lists[label].split_once("DW_RLE_end_of_list").unwrap().0,
             None => get("high_pc").unwrap_or(""),
         };
         for end in ends.split(".LBE").skip(1) {
@@ -115,12 +116,13 @@ fn truths(
         // A copy may borrow the list of a scope around it. It starts only at its own depth.
         let around = || {
             let depth = |call: usize| calls[call].block.and_then(|block| depths.get(block));
-            let listed = open
-                .iter()
-                .filter_map(|block| by_block.get(block))
-                .flatten();
-            let inside = listed.filter(|&&call| depth(call) <= Some(&open.len()));
-            Vec::from_iter(inside.copied().collect::<BTreeSet<_>>())
+            let mut inside = BTreeSet::new();
+            for (level, block) in open.iter().enumerate() {
+                let users = by_block.get(block).into_iter().flatten();
+                let users = users.take(open.len() - level);
+                inside.extend(users.filter(|&&call| depth(call) <= Some(&open.len())));
+            }
+            Vec::from_iter(inside)
         };
         if let Some(block) = line.strip_prefix(".LBB") {
             open.push(block.trim_end_matches(':'));
@@ -154,6 +156,8 @@ struct Tally {
     guessed_right: usize,
     among_alternatives: usize,
     missed: usize,
+    /// A label lies between an instruction and its row.
+    row_in_other_call: usize,
 }
 
 /// Adds to the tallies of the views before an instruction, and of instructions' own.
@@ -209,6 +213,8 @@ fn measure(source: &str, flags: &str, tallies: &mut [Tally; 2]) {
             let tally = &mut tallies[usize::from(instruction.is_some())];
             let is_right = |frames: &[Frame]| matches(frames, instruction.unwrap_or(&truth.calls));
             tally.views += 1;
+            tally.row_in_other_call +=
+                usize::from(instruction.is_some_and(|it| *it != truth.calls));
             tally.right_by_address += usize::from(is_right(ordinary.frames()));
             tally.exact += usize::from(chain.is_exact());
             match (chain.is_exact(), is_right(chain.frames())) {
@@ -245,7 +251,7 @@ fn an_exact_chain_is_the_one_in_gccs_assembly() {
         assert!(
             earlier.exact > 0 && earlier.exact + earlier.guessed_right > earlier.right_by_address
         );
-        wrong += earlier.exact_and_wrong + last.exact_and_wrong;
+        wrong += earlier.exact_and_wrong + earlier.missed + last.exact_and_wrong + last.missed;
     }
     assert_eq!(wrong, 0);
 }
@@ -284,5 +290,35 @@ fn views_are_numbered_as_readelf_numbers_them() {
             found == expected || is_end,
             "{pc:#x}: {found:?}, not {expected:?}"
         );
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn a_function_without_a_die_keeps_its_first_view() {
+    let dir = Dir::new();
+    let source = "volatile int v; static inline void bump(void) { v++; }
+        void with_die(void) { bump(); }
+        int main(void) { return v; }";
+    dir.write("t.c", source);
+    dir.run("clang-22 -Os -gline-tables-only t.c").ok();
+    assert_eq!(
+        dir.run("inline-chain --pc main --view all").ok(),
+        "main[t.c:3]\n"
+    );
+}
+
+#[test]
+#[ignore = "needs llvm-symbolizer-22 and addr2line"]
+fn a_consumer_that_skips_the_masks_gives_the_last_view() {
+    let dir = Dir::new();
+    let mut fixture = Fixture::with_views();
+    fixture.version = 4;
+    dir.write("a.out", fixture.bytes());
+    for peer in ["llvm-symbolizer-22 --output-style=GNU", "addr2line"] {
+        let answer = dir
+            .run(&format!("{peer} -f -i -s -e a.out 0x1010 0x1030"))
+            .ok();
+        assert_eq!(answer, "f\nt.c:11\nmain\nt.c:3\nmain\nt.c:4\n", "{peer}");
     }
 }

@@ -12,6 +12,9 @@ use opdwarf_reader::DebugFile;
 pub const OP_MASKS: DwAt = DwAt(0x3c70);
 pub const VLIW_VERSION: DwAt = DwAt(0x3c71);
 pub const ENTRY_OP: DwAt = DwAt(0x3c72);
+pub const VIEW_MASKS: DwAt = DwAt(0x3c73);
+pub const VIEW_VERSION: DwAt = DwAt(0x3c74);
+pub const OUTLINED: DwAt = DwAt(0x3c75);
 
 /// The bundles of the usual fixture, and its end.
 pub const A: u64 = 0x1000;
@@ -106,6 +109,10 @@ impl Die {
         self.set(OP_MASKS, Value::Block(block.into()))
     }
 
+    pub fn views(&mut self, block: &[u8]) -> &mut Self {
+        self.set(VIEW_MASKS, Value::Block(block.into()))
+    }
+
     pub fn add(&mut self, child: Die) -> &mut Die {
         self.children.push(child);
         self.children.last_mut().unwrap()
@@ -123,6 +130,8 @@ impl Die {
 pub enum Line {
     /// Address, op_index and line.
     Row(u64, u8, i64),
+    /// One more row at the same address, for this line.
+    View(i64),
     End(u64, u8),
     Raw(&'static [u8]),
 }
@@ -218,6 +227,31 @@ impl Fixture {
             .pc(B, D)
             .add(located("p1"));
         fixture
+    }
+
+    /// The view-mask proposal's example. The views of B are those of `main`, of the copy `g1`,
+    /// which has no instruction, and twice of the copy `f1`. Those of D are `f1`'s and `main`'s.
+    pub fn with_views() -> Self {
+        use Line::*;
+        let mut fixture = Self::scalar();
+        fixture.unit.set(VIEW_VERSION, Value::Const(1));
+        fixture
+            .die("f1")
+            .ranges(&[(B, D), (D, D)])
+            .views(&[1, 0b1100, 0b01]);
+        fixture
+            .die("main")
+            .add(copy("g1", "g", 2))
+            .pc(B, B)
+            .views(&[1, 0b0010]);
+        #[rustfmt::skip]
+        let lines = vec![
+            Row(A, 0, 1),
+            Row(B, 0, 2), View(21), View(10), View(11),
+            Row(C, 0, 12),
+            Row(D, 0, 13), View(4), End(END, 0),
+        ];
+        Self { lines, ..fixture }
     }
 
     pub fn die(&mut self, label: &str) -> &mut Die {
@@ -441,7 +475,7 @@ impl Fixture {
                 out.write_uleb128(op_index.into())?;
             }
             match step {
-                Line::Row(_, _, next) => {
+                Line::Row(_, _, next) | Line::View(next) => {
                     out.write_u8(DW_LNS_advance_line.0)?;
                     out.write_sleb128(next - std::mem::replace(&mut line, next))?;
                     out.write_u8(DW_LNS_copy.0)?;
