@@ -3,7 +3,30 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
+/// Refuses to write over an input.
+pub fn check(output: &Path, input: &Path, what: &str) -> Result<(), String> {
+    match output
+        .canonicalize()
+        .is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output))
+    {
+        true => Err(format!(
+            "the output {} is the {what} itself",
+            output.display()
+        )),
+        false => Ok(()),
+    }
+}
+
+pub fn write(path: &Path, bytes: &[u8], is_executable: bool) -> Result<(), String> {
+    match replace(path, bytes, is_executable) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(format!("cannot write {}: {error}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8], is_executable: bool) -> io::Result<()> {
     if path == Path::new("-") {
         return io::stdout()
             .write_all(bytes)

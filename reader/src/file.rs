@@ -58,8 +58,7 @@ impl std::fmt::Debug for DebugFile {
 impl DebugFile {
     /// Maps the file into memory. It must not be rewritten in place while this value lives.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let map = map(path.as_ref()).map_err(|e| Error::new(ErrorKind::Io, e.to_string()))?;
-        Self::load(Box::new(map))
+        Self::load(Box::new(map(path.as_ref())?))
     }
 
     /// Reads a file that is already in memory.
@@ -69,20 +68,7 @@ impl DebugFile {
 
     fn load(bytes: Box<dyn AsRef<[u8]> + Send + Sync>) -> Result<Self, Error> {
         let data = (*bytes).as_ref();
-        if !data.starts_with(&elf::ELFMAG) {
-            let message = "not an ELF file (unpack an archive or a compressed module first)";
-            return Err(Error::new(ErrorKind::NotElf, message));
-        }
-        let elf = object::File::parse(data).map_err(Error::damaged_elf)?;
-        let machine = match &elf {
-            object::File::Elf32(file) => file.elf_header().e_machine(file.endian()),
-            object::File::Elf64(file) => file.elf_header().e_machine(file.endian()),
-            _ => elf::EM_NONE,
-        };
-        let endian = match elf.endianness() {
-            object::Endianness::Little => RunTimeEndian::Little,
-            object::Endianness::Big => RunTimeEndian::Big,
-        };
+        let (elf, machine, endian) = parse(data)?;
         let layout = Layout::new(&elf);
         let (sections, unapplied) = load_sections(&elf, data, machine, &layout)?;
         if !sections.contains_key(&SectionId::DebugInfo) {
@@ -114,14 +100,36 @@ impl DebugFile {
     }
 }
 
+pub fn map(path: &Path) -> Result<impl AsRef<[u8]> + use<>, Error> {
+    map_file(path).map_err(|error| Error::new(ErrorKind::Io, error.to_string()))
+}
+
 #[allow(unsafe_code)]
-fn map(path: &Path) -> std::io::Result<memmap2::Mmap> {
+fn map_file(path: &Path) -> std::io::Result<memmap2::Mmap> {
     // Asked before opening, which would wait for ever on a pipe with no writer.
     if !path.metadata()?.is_file() {
         return Err(std::io::Error::other("not a regular file"));
     }
     // SAFETY: the map is only read, and `open` tells callers not to rewrite the file.
     unsafe { memmap2::Mmap::map(&std::fs::File::open(path)?) }
+}
+
+pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunTimeEndian), Error> {
+    if !data.starts_with(&elf::ELFMAG) {
+        let message = "not an ELF file (unpack an archive or a compressed module first)";
+        return Err(Error::new(ErrorKind::NotElf, message));
+    }
+    let elf = object::File::parse(data).map_err(Error::damaged_elf)?;
+    let machine = match &elf {
+        object::File::Elf32(file) => file.elf_header().e_machine(file.endian()),
+        object::File::Elf64(file) => file.elf_header().e_machine(file.endian()),
+        _ => elf::EM_NONE,
+    };
+    let endian = match elf.endianness() {
+        object::Endianness::Little => RunTimeEndian::Little,
+        object::Endianness::Big => RunTimeEndian::Big,
+    };
+    Ok((elf, machine, endian))
 }
 
 pub(crate) fn section_id(section: &object::Section<'_, '_>) -> Option<SectionId> {
@@ -172,20 +180,25 @@ fn load_sections(
         sections.insert(id, Contents::Copied(joined));
     }
 
-    let debug_starts = pieces
+    let debug_starts: HashMap<_, _> = pieces
         .iter()
         .map(|(section, _, range)| (section.index(), range.start as u64))
         .collect();
     let relocator = Relocator {
         elf,
         machine,
-        layout,
-        debug_starts: &debug_starts,
+        start: &|index| {
+            layout
+                .section(index)
+                .map(|section| section.address)
+                .or_else(|| debug_starts.get(&index).copied())
+        },
     };
     let mut unapplied = None;
     for (section, id, range) in pieces {
         if let Some(Contents::Copied(joined)) = sections.get_mut(&id)
-            && let Some((offset, message)) = relocator.apply(&section, &mut joined[range.clone()])
+            && let Some((offset, message)) =
+                relocator.apply(&section, &mut joined[range.clone()], |_, _, _| {})
         {
             unapplied.get_or_insert(Damage {
                 section: id,
@@ -199,7 +212,7 @@ fn load_sections(
 }
 
 /// Where a section is stored, and its contents once decompressed.
-fn read_section<'d>(
+pub(crate) fn read_section<'d>(
     section: &object::Section<'d, '_>,
     data: &'d [u8],
 ) -> Result<(CompressedFileRange, Cow<'d, [u8]>), String> {
@@ -226,7 +239,7 @@ fn supplementary_name(elf: &object::File<'_>) -> Option<String> {
     (!name.is_empty()).then(|| name.to_string_lossy().into_owned())
 }
 
-fn no_dwarf(elf: &object::File<'_>) -> Error {
+pub(crate) fn no_dwarf(elf: &object::File<'_>) -> Error {
     let advice = if let Ok(Some((name, _))) = elf.gnu_debuglink() {
         let name = String::from_utf8_lossy(name);
         format!("its debug link names `{name}`, so give that file instead")

@@ -33,6 +33,7 @@ mod masks;
 mod owners;
 mod parts;
 mod ranges;
+mod raw;
 mod relocate;
 mod scopes;
 mod site;
@@ -47,12 +48,12 @@ pub use error::{Error, ErrorKind};
 pub use file::DebugFile;
 pub use symbolizer::Symbolizer;
 
-/// What `opdwarf-linter` shares with this crate. It is not part of the API, and changes freely.
+/// What the linter and the dumper share with this crate. It is not part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::die::{Declaration, Die, Position};
     pub use crate::error::Damage;
-    pub use crate::file::Slice;
+    pub use crate::file::{Slice, map};
     pub use crate::layout::Layout;
     pub use crate::line_header::LineHeader;
     pub use crate::line_program::Row;
@@ -60,6 +61,7 @@ pub mod internal {
     pub use crate::masks::*;
     pub use crate::parts::{DW_AT_PART_outlined, continues_caller};
     pub use crate::ranges::RangeEntry;
+    pub use crate::raw::*;
     pub use crate::scopes::{Parent, Scope, ScopeId, ScopeKind, Scopes};
     pub use crate::units::{Unit, Units, Version};
     pub use crate::views::{DW_AT_VIEW_masks, DW_AT_VIEW_version, view_holders, view_masks};

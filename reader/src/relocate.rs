@@ -2,15 +2,11 @@
 //!
 //! `object`'s `RelocationMap` fails a whole section on one TLS offset or label difference.
 
-use std::collections::HashMap;
-
 use object::elf::{self, Machine, RelocationType};
 use object::{
     Object, ObjectSection, ObjectSymbol, Relocation, RelocationFlags, RelocationKind,
-    RelocationTarget, SectionIndex,
+    RelocationTarget, SectionIndex, SymbolIndex,
 };
-
-use crate::layout::Layout;
 
 /// Kalray KVX, which `object` does not name.
 const EM_KVX: Machine = Machine(256);
@@ -27,6 +23,8 @@ enum Field {
 enum Action {
     Ignore,
     Set(Field),
+    /// An offset in thread-local storage. Before the link, the best we have is that in its section.
+    ThreadLocal(u8),
     Add(Field),
     Subtract(Field),
 }
@@ -34,32 +32,38 @@ enum Action {
 pub struct Relocator<'a, 'data> {
     pub elf: &'a object::File<'data>,
     pub machine: Machine,
-    pub layout: &'a Layout,
-    /// Where each debug section starts among those of its name, which are read as one.
-    pub debug_starts: &'a HashMap<SectionIndex, u64>,
+    /// The address or offset that a section's contents count from.
+    pub start: &'a dyn Fn(SectionIndex) -> Option<u64>,
 }
 
 impl Relocator<'_, '_> {
     /// Applies all that it can, and returns the offset and cause of the first that it cannot.
+    /// `on_symbol` gets the offset and size of each field that holds a symbol's value.
     pub fn apply(
         &self,
         section: &object::Section<'_, '_>,
         bytes: &mut [u8],
+        mut on_symbol: impl FnMut(usize, u8, SymbolIndex),
     ) -> Option<(usize, String)> {
         let mut first_failure = None;
         for (offset, relocation) in section.relocations() {
             let offset = usize::try_from(offset).unwrap_or(usize::MAX);
             let place = bytes.get_mut(offset..).unwrap_or_default();
-            if let Err(cause) = self.apply_one(&relocation, place) {
-                first_failure.get_or_insert((offset, cause));
+            match (self.apply_one(&relocation, place), relocation.target()) {
+                (
+                    Ok(Action::Set(Field::Bits(bits @ (32 | 64)))),
+                    RelocationTarget::Symbol(symbol),
+                ) => on_symbol(offset, bits / 8, symbol),
+                (Ok(_), _) => {}
+                (Err(cause), _) => _ = first_failure.get_or_insert((offset, cause)),
             }
         }
         first_failure
     }
 
-    fn apply_one(&self, relocation: &Relocation, place: &mut [u8]) -> Result<(), String> {
+    fn apply_one(&self, relocation: &Relocation, place: &mut [u8]) -> Result<Action, String> {
         let RelocationFlags::Elf { r_type } = relocation.flags() else {
-            return Ok(());
+            return Ok(Action::Ignore);
         };
         let action = special_action(self.machine, r_type)
             .or_else(|| match relocation.kind() {
@@ -72,11 +76,19 @@ impl Relocator<'_, '_> {
                 format!("relocation type {r_type} of ELF machine {machine} is unknown")
             })?;
         let value = self
-            .target(relocation.target())
+            .target(
+                relocation.target(),
+                matches!(action, Action::ThreadLocal(_)),
+            )
             .ok_or("the relocation's symbol does not exist")?
             .wrapping_add_signed(relocation.addend());
         let (field, keeps_old, value) = match action {
-            Action::Ignore => return Ok(()),
+            Action::Ignore => return Ok(action),
+            Action::ThreadLocal(bits) => (
+                Field::Bits(bits),
+                relocation.has_implicit_addend(),
+                value.wrapping_sub(thread_bias(self.machine)),
+            ),
             Action::Set(field) => (field, relocation.has_implicit_addend(), value),
             Action::Add(field) => (field, true, value),
             Action::Subtract(field) => (field, true, value.wrapping_neg()),
@@ -86,19 +98,29 @@ impl Relocator<'_, '_> {
             Field::Bits(bits) => patch_bits(place, bits, self.elf.is_little_endian(), update),
             Field::Uleb128 => patch_uleb128(place, update),
         }
+        .map(|()| action)
         .ok_or_else(|| "the relocation lies outside the section".to_owned())
     }
 
-    fn target(&self, target: RelocationTarget) -> Option<u64> {
+    fn target(&self, target: RelocationTarget, is_thread_local: bool) -> Option<u64> {
         let RelocationTarget::Symbol(index) = target else {
             return Some(0);
         };
         let symbol = self.elf.symbol_by_index(index).ok()?;
-        let start = symbol.section_index().and_then(|index| {
-            let placed = self.layout.section(index).map(|section| section.address);
-            placed.or_else(|| self.debug_starts.get(&index).copied())
-        });
+        let start = symbol
+            .section_index()
+            .filter(|_| !is_thread_local)
+            .and_then(self.start);
         Some(start.unwrap_or(0).wrapping_add(symbol.address()))
+    }
+}
+
+/// How far into a module's block these machines' thread-local offsets count from.
+fn thread_bias(machine: Machine) -> u64 {
+    match machine {
+        elf::EM_68K | elf::EM_MIPS | elf::EM_PPC | elf::EM_PPC64 => 0x8000,
+        elf::EM_RISCV => 0x800,
+        _ => 0,
     }
 }
 
@@ -139,27 +161,33 @@ fn patch_uleb128(place: &mut [u8], update: impl Fn(u64) -> u64) -> Option<()> {
 /// The types found in debug sections that `object` does not describe, or describes for code.
 #[rustfmt::skip]
 fn special_action(machine: Machine, r_type: RelocationType) -> Option<Action> {
-    use Action::{Add, Ignore, Set, Subtract};
+    use Action::{Add, Ignore, Set, Subtract, ThreadLocal};
     use Field::{Bits, Uleb128};
     use elf::*;
     Some(match (machine, r_type) {
-        // A thread-local variable's offset is not known before the link, and no lookup needs it.
-        (EM_X86_64, R_X86_64_DTPOFF32 | R_X86_64_DTPOFF64)
+        (EM_X86_64, R_X86_64_DTPOFF32)
         | (EM_386, R_386_TLS_LDO_32)
         | (EM_68K, R_68K_TLS_LDO32)
         | (EM_ARM, R_ARM_TLS_LDO32)
+        | (EM_IA_64, R_IA64_DTPREL32LSB | R_IA64_DTPREL32MSB)
+        | (EM_LOONGARCH, R_LARCH_TLS_DTPREL32)
+        | (EM_MIPS, R_MIPS_TLS_DTPREL32)
+        | (EM_PPC, R_PPC_DTPREL32)
+        | (EM_RISCV, R_RISCV_TLS_DTPREL32)
+        | (EM_S390, R_390_TLS_LDO32)
+        | (EM_SH, R_SH_TLS_LDO_32)
+        | (EM_SPARC | EM_SPARC32PLUS | EM_SPARCV9, R_SPARC_TLS_DTPOFF32)
+        | (EM_XTENSA, R_XTENSA_TLS_DTPOFF) => ThreadLocal(32),
+        (EM_X86_64, R_X86_64_DTPOFF64)
         | (EM_AARCH64, RelocationType(1028) | R_AARCH64_TLS_DTPREL)
         | (EM_ALPHA, R_ALPHA_DTPREL64)
-        | (EM_IA_64, R_IA64_DTPREL32LSB | R_IA64_DTPREL32MSB | R_IA64_DTPREL64LSB | R_IA64_DTPREL64MSB)
-        | (EM_LOONGARCH, R_LARCH_TLS_DTPREL32 | R_LARCH_TLS_DTPREL64)
-        | (EM_MIPS, R_MIPS_TLS_DTPREL32 | R_MIPS_TLS_DTPREL64)
-        | (EM_PPC, R_PPC_DTPREL32)
+        | (EM_IA_64, R_IA64_DTPREL64LSB | R_IA64_DTPREL64MSB)
+        | (EM_LOONGARCH, R_LARCH_TLS_DTPREL64)
+        | (EM_MIPS, R_MIPS_TLS_DTPREL64)
         | (EM_PPC64, R_PPC64_DTPREL64)
-        | (EM_RISCV, R_RISCV_TLS_DTPREL32 | R_RISCV_TLS_DTPREL64)
-        | (EM_S390, R_390_TLS_LDO32 | R_390_TLS_LDO64)
-        | (EM_SH, R_SH_TLS_LDO_32)
-        | (EM_SPARC | EM_SPARC32PLUS | EM_SPARCV9, R_SPARC_TLS_DTPOFF32 | R_SPARC_TLS_DTPOFF64)
-        | (EM_XTENSA, R_XTENSA_TLS_DTPOFF) => Ignore,
+        | (EM_RISCV, R_RISCV_TLS_DTPREL64)
+        | (EM_S390, R_390_TLS_LDO64)
+        | (EM_SPARC | EM_SPARC32PLUS | EM_SPARCV9, R_SPARC_TLS_DTPOFF64) => ThreadLocal(64),
 
         (EM_IA_64, R_IA64_SECREL32LSB | R_IA64_SECREL32MSB) => Set(Bits(32)),
         (EM_IA_64, R_IA64_SECREL64LSB | R_IA64_SECREL64MSB) => Set(Bits(64)),

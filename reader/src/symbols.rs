@@ -127,12 +127,11 @@ fn function_descriptors(file: &DebugFile, elf: &object::File<'_>) -> HashMap<u64
         let relocator = Relocator {
             elf,
             machine: file.machine,
-            layout: &file.layout,
-            debug_starts: &HashMap::new(),
+            start: &|index| Some(file.layout.section(index)?.address),
         };
         if file.layout.is_relocatable {
             // It cannot apply those for the TOC pointers, which are not needed.
-            relocator.apply(&section, &mut bytes);
+            relocator.apply(&section, &mut bytes, |_, _, _| {});
         }
         let words = bytes.chunks_exact(8).zip((start..u64::MAX).step_by(8));
         let word = |bytes: &[u8]| gimli::Endianity::read_u64(file.endian, bytes);

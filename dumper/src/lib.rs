@@ -1,0 +1,83 @@
+//! Turns an ELF file's DWARF into a YAML model, with labels for offsets and names for numbers.
+//!
+//! ```no_run
+//! let mut options = opdwarf_dumper::Options::default();
+//! options.function = Some("nfs3_commit_done".to_owned());
+//! print!("{}", opdwarf_dumper::dump_file("nfsv3.ko", &options)?.model);
+//! # Ok::<(), opdwarf_dumper::Error>(())
+//! ```
+#![warn(missing_docs)]
+#![allow(non_upper_case_globals)]
+
+mod aranges;
+mod attributes;
+mod dies;
+mod expressions;
+mod frames;
+mod indexes;
+mod line_header;
+mod line_program;
+mod list_tables;
+mod lists;
+mod model;
+mod names;
+mod parse;
+mod proposals;
+mod sections;
+mod select;
+mod yaml;
+
+use std::path::Path;
+
+use opdwarf_reader::internal::{RawFile, map};
+pub use opdwarf_vocabulary::Vocabulary;
+
+/// What to dump, and how.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Keeps only the functions with this name or linkage name, and what they refer to.
+    pub function: Option<String>,
+    /// With `function`, keeps the members of types that are reached only through pointers.
+    pub whole_types: bool,
+    /// Writes line tables as rows, and not as opcodes. `function` does so in any case.
+    pub rows: bool,
+    /// Proposals whose names to use. The model gets a copy of them.
+    pub vocabulary: Vocabulary,
+}
+
+/// A dumped file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Dump {
+    /// The YAML text.
+    pub model: String,
+    /// What could not be decoded, for people. Names from the file are in it unescaped.
+    pub warnings: Vec<String>,
+}
+
+/// Why a file cannot be dumped.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// It cannot be read, is not ELF, or has no DWARF.
+    #[error(transparent)]
+    File(#[from] opdwarf_reader::Error),
+    /// No function of the given name has code. The text says more.
+    #[error("{0}")]
+    NoFunction(String),
+    /// The model would be larger than the producer takes.
+    #[error("its model would be larger than the limit of {} MiB; keep one function", opdwarf_yaml::MAX_BYTES >> 20)]
+    TooLarge,
+}
+
+/// Dumps a file, which is mapped into memory and must not be rewritten in place meanwhile.
+pub fn dump_file(path: impl AsRef<Path>, options: &Options) -> Result<Dump, Error> {
+    dump(map(path.as_ref())?.as_ref(), options)
+}
+
+/// Dumps a file that is in memory.
+pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
+    let file = RawFile::parse(elf)?;
+    model::Dumper::new(&parse::Input::new(&file), options).run()
+}
