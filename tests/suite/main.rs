@@ -1,5 +1,6 @@
 //! End-to-end tests. Those in `peers` need other projects' tools, and are ignored by default.
 
+mod conformance;
 mod damage;
 mod docs;
 mod dwgen;
