@@ -4,6 +4,8 @@ mod json;
 #[path = "../terminal.rs"]
 mod terminal;
 mod text;
+#[path = "../yaml_files.rs"]
+mod yaml_files;
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -11,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, ValueEnum};
-use opdwarf_linter::{DebugFile, Linter, Options, Rule, Severity};
+use opdwarf_linter::{DebugFile, Linter, Options, Rule, Severity, Vocabulary};
 use terminal::{Status, complain};
 
 /// Reports what is invalid in ELF files' DWARF, and what will mislead a debugger or tracer.
@@ -33,6 +35,9 @@ struct Args {
     /// Report only the findings in this function, and all of them
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
+    /// A proposal whose codes to name and check; repeat for more
+    #[arg(long, value_name = "FILE")]
+    proposal: Vec<PathBuf>,
     /// Say what a rule finds and why it matters
     #[arg(long, value_name = "RULE", conflicts_with = "paths", hide_possible_values = true, value_parser = rule_parser())]
     explain: Option<&'static Rule>,
@@ -54,19 +59,36 @@ fn rule_parser() -> impl TypedValueParser<Value = &'static Rule> {
 fn main() -> ExitCode {
     let args = Args::parse();
     terminal::run(|status| {
+        // Without a proposal, the tables of names are never built.
+        let vocabulary =
+            (!args.proposal.is_empty()).then(|| yaml_files::vocabulary(&args.proposal));
+        let vocabulary = match vocabulary.transpose() {
+            Ok(vocabulary) => vocabulary,
+            Err(error) => {
+                complain(error);
+                *status = Status::Failure;
+                return Ok(());
+            }
+        };
         let mut out = BufWriter::new(io::stdout().lock());
         if let Some(rule) = args.explain {
             text::explain(&mut out, rule)?;
         }
         for path in &args.paths {
-            check(&mut out, path, &args, status)?;
+            check(&mut out, path, &args, vocabulary.as_ref(), status)?;
             out.flush()?;
         }
         out.flush()
     })
 }
 
-fn check(out: &mut impl Write, path: &Path, args: &Args, status: &mut Status) -> io::Result<()> {
+fn check(
+    out: &mut impl Write,
+    path: &Path,
+    args: &Args,
+    vocabulary: Option<&Vocabulary>,
+    status: &mut Status,
+) -> io::Result<()> {
     let name = path.to_string_lossy();
     let file = match DebugFile::open(path) {
         Ok(file) => file,
@@ -78,7 +100,10 @@ fn check(out: &mut impl Write, path: &Path, args: &Args, status: &mut Status) ->
     };
     let mut options = Options::default();
     options.all = args.all;
-    let linter = Linter::new(&file);
+    let mut linter = Linter::new(&file);
+    if let Some(vocabulary) = vocabulary {
+        linter = linter.with_vocabulary(vocabulary);
+    }
     let mut findings = linter.check(&options);
     let total = findings.len();
     findings.retain(|finding| args.function.is_none() || finding.function == args.function);

@@ -10,8 +10,11 @@ use opdwarf_reader::internal::{
 };
 
 use crate::Options;
+use crate::names::Names;
 use crate::ownership::Ownership;
 use crate::parameters::Parameters;
+use crate::proposals::Proposals;
+use crate::proposals::uses::Uses;
 use crate::view_ownership::{self, Claim};
 
 /// The attributes that give a scope its addresses, for underlining.
@@ -33,6 +36,9 @@ pub struct Context<'u, 'a> {
     /// The DIEs below the root that have an attribute of the extension, each with the scope that
     /// it is or lies in. Only in VLIW units.
     pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
+    pub names: Names<'u, 'a>,
+    /// None unless proposals are given.
+    pub uses: Option<Uses<'u>>,
     ownership: OnceCell<Ownership>,
     view_claims: OnceCell<BTreeMap<ScopeId, Claim<'a>>>,
     self_inlined: OnceCell<BTreeMap<ScopeId, ScopeId>>,
@@ -41,7 +47,12 @@ pub struct Context<'u, 'a> {
 }
 
 impl<'u, 'a> Context<'u, 'a> {
-    pub fn new(units: &'u Units<'a>, unit: &'u Unit<'a>, options: &'u Options) -> Self {
+    pub fn new(
+        units: &'u Units<'a>,
+        unit: &'u Unit<'a>,
+        options: &'u Options,
+        proposals: Option<&Proposals<'u, 'a>>,
+    ) -> Self {
         let is_vliw = unit.is_vliw();
         let mut parameters = Vec::new();
         let mut with_vliw_attributes = Vec::new();
@@ -72,6 +83,8 @@ impl<'u, 'a> Context<'u, 'a> {
             options,
             parameters: Parameters::new(&scopes, parameters),
             lines: LineTable::parse(unit, &scopes),
+            names: Names::new(unit, proposals.map(|proposals| proposals.vocabulary)),
+            uses: proposals.map(|proposals| Uses::new(proposals, unit, &scopes)),
             scopes,
             with_vliw_attributes,
             ownership: OnceCell::new(),

@@ -1,18 +1,17 @@
 //! Shows the DIEs and rows of a finding, in the manner of a dump.
 
 use gimli::{AttributeValue, DwAt};
-use opdwarf_reader::internal::{
-    DW_AT_PART_outlined, DW_AT_VIEW_masks, DW_AT_VIEW_version, DW_AT_VLIW_entry_op,
-    DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Die, Row, Slice, Unit, Units,
-};
+use opdwarf_reader::internal::{Die, Row, Slice, Units};
+use opdwarf_vocabulary::Vocabulary;
 
-use crate::finding::Evidence;
+use crate::finding::{Evidence, Mark};
+use crate::names::Names;
 
 /// How many ranges of a list, and bytes of a block, are shown.
 const MAX_RANGES: usize = 3;
 const MAX_BYTES: usize = 16;
 
-/// One line of an excerpt: a DIE's tag, one of its attributes, or a row of the line table.
+/// One line of an excerpt: a DIE's tag, one of its attributes, or a row or opcode of the line table.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ExcerptLine {
@@ -24,14 +23,18 @@ pub struct ExcerptLine {
     pub label: Option<String>,
 }
 
-pub(crate) fn lines(units: &Units<'_>, evidence: &[Evidence]) -> Vec<ExcerptLine> {
+pub(crate) fn lines(
+    units: &Units<'_>,
+    vocabulary: Option<&Vocabulary>,
+    evidence: &[Evidence],
+) -> Vec<ExcerptLine> {
     let mut lines = Vec::new();
     for item in evidence {
         match item {
             Evidence::Die { offset, mark } => {
                 let die = units.die_at(*offset);
                 lines.extend(
-                    die.and_then(|die| die_lines(units, die, mark.as_ref()))
+                    die.and_then(|die| die_lines(units, vocabulary, die, mark.as_ref()))
                         .unwrap_or_default(),
                 );
             }
@@ -39,6 +42,15 @@ pub(crate) fn lines(units: &Units<'_>, evidence: &[Evidence]) -> Vec<ExcerptLine
                 offset: Some(row.offset as u64),
                 text: row_text(units, row),
                 label: label.clone(),
+            }),
+            Evidence::Bytes {
+                offset,
+                text,
+                label,
+            } => lines.push(ExcerptLine {
+                offset: Some(*offset as u64),
+                text: text.clone(),
+                label: Some(label.clone()),
             }),
         }
     }
@@ -55,13 +67,15 @@ fn row_text(units: &Units<'_>, row: &Row) -> String {
 
 fn die_lines<'u, 'a>(
     units: &'u Units<'a>,
+    vocabulary: Option<&Vocabulary>,
     die: Die<'u, 'a>,
-    mark: Option<&(&[DwAt], String)>,
+    mark: Option<&Mark>,
 ) -> Option<Vec<ExcerptLine>> {
     let entry = die.entry().ok()?;
+    let names = Names::new(die.unit, vocabulary);
     let mut lines = vec![ExcerptLine {
         offset: Some(die.section_offset() as u64),
-        text: format!("{}{}", entry.tag(), quoted_name(units, die)),
+        text: format!("{}{}", names.tag(entry.tag()), quoted_name(units, die)),
         label: None,
     }];
     let Some((wanted, label)) = mark else {
@@ -75,7 +89,7 @@ fn die_lines<'u, 'a>(
     };
     let marked = wanted.iter().find_map(place).map_or(0, |index| index + 1);
     lines.extend(entry.attrs().iter().map(|attribute| {
-        let name = attribute_name(attribute.name(), die.unit);
+        let name = names.attribute(attribute.name());
         let value =
             value_text(units, die, attribute).unwrap_or_else(|| format!("({})", attribute.form()));
         ExcerptLine {
@@ -91,20 +105,6 @@ fn die_lines<'u, 'a>(
 fn quoted_name<'u, 'a>(units: &'u Units<'a>, die: Die<'u, 'a>) -> String {
     let name = die.declaration(units).name();
     name.map_or_else(String::new, |name| format!(" \"{name}\""))
-}
-
-#[allow(non_upper_case_globals)]
-pub(crate) fn attribute_name(name: DwAt, unit: &Unit<'_>) -> String {
-    let known = match name {
-        DW_AT_VLIW_version => Some("DW_AT_VLIW_version"),
-        DW_AT_VLIW_op_masks if unit.has_op_masks() => Some("DW_AT_VLIW_op_masks"),
-        DW_AT_VLIW_entry_op if unit.has_op_masks() => Some("DW_AT_VLIW_entry_op"),
-        DW_AT_VIEW_version => Some("DW_AT_VIEW_version"),
-        DW_AT_VIEW_masks if unit.has_view_masks() => Some("DW_AT_VIEW_masks"),
-        DW_AT_PART_outlined => Some("DW_AT_PART_outlined"),
-        _ => name.static_string(),
-    };
-    known.map_or_else(|| format!("DW_AT_{:#x}", name.0), str::to_owned)
 }
 
 fn value_text<'u, 'a>(
@@ -152,7 +152,7 @@ fn value_text<'u, 'a>(
             None => index.to_string(),
         },
         AttributeValue::Block(bytes) | AttributeValue::Exprloc(gimli::Expression(bytes)) => {
-            abridged(bytes.iter().map(|byte| format!("{byte:02x}")), MAX_BYTES)
+            hex(&bytes)
         }
         AttributeValue::Flag(flag) => flag.to_string(),
         AttributeValue::Sdata(number) => number.to_string(),
@@ -164,6 +164,10 @@ fn value_text<'u, 'a>(
             raw => raw.udata_value()?.to_string(),
         },
     })
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    abridged(bytes.iter().map(|byte| format!("{byte:02x}")), MAX_BYTES)
 }
 
 fn abridged(items: impl Iterator<Item = String>, most: usize) -> String {

@@ -1,5 +1,7 @@
 //! Findings, and how rules make them.
 
+use std::borrow::Cow;
+
 use gimli::{DwAt, SectionId, UnitOffset};
 use opdwarf_reader::internal::{Damage, Die, Position, Row, ScopeId};
 
@@ -51,11 +53,19 @@ impl Source {
 pub(crate) enum Evidence {
     Die {
         offset: usize,
-        /// The attributes to underline where the DIE has one of them, else its tag, and why.
-        mark: Option<(&'static [DwAt], String)>,
+        mark: Option<Mark>,
     },
     Row(Row, Option<String>),
+    /// Of the line table.
+    Bytes {
+        offset: usize,
+        text: String,
+        label: String,
+    },
 }
+
+/// The attributes to underline where a DIE has one of them, else its tag, and why.
+pub(crate) type Mark = (Cow<'static, [DwAt]>, String);
 
 impl Finding {
     fn new(rule: &'static Rule, section: SectionId, offset: usize, message: String) -> Self {
@@ -86,10 +96,13 @@ impl Finding {
     pub(crate) fn underline(
         &mut self,
         die: Die<'_, '_>,
-        attributes: &'static [DwAt],
+        attributes: impl Into<Cow<'static, [DwAt]>>,
         label: impl Into<String>,
     ) -> &mut Self {
-        let (offset, mark) = (die.section_offset(), Some((attributes, label.into())));
+        let (offset, mark) = (
+            die.section_offset(),
+            Some((attributes.into(), label.into())),
+        );
         self.evidence.push(Evidence::Die { offset, mark });
         self
     }
@@ -159,6 +172,19 @@ impl<'r, 'a> Report<'r, 'a> {
                 message,
             )
         })
+    }
+
+    /// A fault in these bytes of `.debug_line`, which make no row.
+    pub fn line_bytes(&mut self, offset: usize, bytes: &[u8], message: String, label: String) {
+        let text = crate::excerpt::hex(bytes);
+        self.add(Finding {
+            evidence: vec![Evidence::Bytes {
+                offset,
+                text,
+                label,
+            }],
+            ..Finding::new(self.rule, SectionId::DebugLine, offset, message)
+        });
     }
 
     /// A fault in the opcode that moved to this row.

@@ -15,8 +15,10 @@ mod bundles;
 mod context;
 mod excerpt;
 mod finding;
+mod names;
 mod ownership;
 mod parameters;
+mod proposals;
 mod rule;
 mod rules;
 mod self_inlined;
@@ -30,10 +32,12 @@ use rayon::prelude::*;
 pub use excerpt::ExcerptLine;
 pub use finding::{Finding, Source};
 pub use opdwarf_reader::DebugFile;
+pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
 pub use rule::{Rule, Severity};
 
 use context::Context;
 use finding::Report;
+use proposals::Proposals;
 
 /// What to report.
 #[derive(Clone, Debug, Default)]
@@ -46,13 +50,24 @@ pub struct Options {
 /// Checks one file.
 pub struct Linter<'a> {
     units: Units<'a>,
+    vocabulary: Option<Vocabulary>,
 }
 
 impl<'a> Linter<'a> {
     /// Lists the file's units.
     pub fn new(file: &'a DebugFile) -> Self {
         let units = Units::new(file);
-        Self { units }
+        Self {
+            units,
+            vocabulary: None,
+        }
+    }
+
+    /// Also names and checks what the vocabulary's proposals declare.
+    #[must_use]
+    pub fn with_vocabulary(mut self, vocabulary: &Vocabulary) -> Self {
+        self.vocabulary = Some(vocabulary.clone());
+        self
     }
 
     /// The findings, unit by unit and then by offset, whatever the number of threads.
@@ -63,9 +78,11 @@ impl<'a> Linter<'a> {
                 damage,
             )];
         }
+        let vocabulary = self.vocabulary.as_ref();
+        let proposals = vocabulary.map(|vocabulary| Proposals::new(&self.units, vocabulary));
         let units = (0..self.units.count()).into_par_iter();
         let mut findings: Vec<Finding> = units
-            .flat_map_iter(|index| self.check_unit(index, options))
+            .flat_map_iter(|index| self.check_unit(index, options, proposals.as_ref()))
             .collect();
         // Units can share a line table or an abbreviation table, and so its faults.
         let mut seen = HashSet::new();
@@ -76,7 +93,12 @@ impl<'a> Linter<'a> {
         findings
     }
 
-    fn check_unit(&self, index: usize, options: &Options) -> Vec<Finding> {
+    fn check_unit(
+        &self,
+        index: usize,
+        options: &Options,
+        proposals: Option<&Proposals<'_, 'a>>,
+    ) -> Vec<Finding> {
         let unit = match self.units.open(index) {
             Ok(unit) => unit,
             Err(damage) => {
@@ -86,7 +108,7 @@ impl<'a> Linter<'a> {
                 )];
             }
         };
-        let context = Context::new(&self.units, &unit, options);
+        let context = Context::new(&self.units, &unit, options, proposals);
         let mut findings = Vec::new();
         for rule in Rule::all() {
             if let Some(check) = rule.check {
@@ -100,6 +122,6 @@ impl<'a> Linter<'a> {
 
     /// The DIEs and rows involved in one of this file's findings, as text for people.
     pub fn excerpt(&self, finding: &Finding) -> Vec<ExcerptLine> {
-        excerpt::lines(&self.units, &finding.evidence)
+        excerpt::lines(&self.units, self.vocabulary.as_ref(), &finding.evidence)
     }
 }

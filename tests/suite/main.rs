@@ -8,6 +8,7 @@ mod inline_chain;
 mod lookup;
 mod outlined;
 mod peers;
+mod proposals;
 mod round_trip;
 mod rules;
 mod support;

@@ -2,12 +2,13 @@
 //! from gives none.
 
 use gimli::constants::*;
-use opdwarf_linter::{Rule, Severity};
+use opdwarf_linter::{Finding, Rule, Severity};
 use opdwarf_producer::{Encoding, Format};
 use opdwarf_reader::DebugFile;
 
+use crate::proposals::{SHIPPED, lint_with, vocabulary};
 use crate::support::fixture::{Line::*, *};
-use crate::support::{BUNDLE, build, lint};
+use crate::support::{BUNDLE, build, lint, read};
 
 pub struct Case {
     pub fixture: Fixture,
@@ -228,6 +229,31 @@ fn view_cases() -> Vec<Case> {
     ]
 }
 
+/// These findings need the proposals that the project ships.
+#[rustfmt::skip]
+fn proposal_cases() -> Vec<Case> {
+    const MISPLACED: &str = "proposal-attribute-misplaced";
+    const CLASS: &str = "proposal-attribute-wrong-class";
+    const LANES: DwAt = DwAt(0x3d00);
+    let group = || die(DwTag(0x5d00), "group");
+    vec![
+        scalar(&[], |f| _ = f.die("main").add(group()).set(LANES, Value::Const(8))),
+        scalar(&[(MISPLACED, "f1")], |f| _ = f.die("f1").set(LANES, Value::Const(8))),
+        scalar(&[(MISPLACED, "p1")], |f| _ = f.die("p1").set(OUTLINED, Value::Flag)),
+        scalar(&[(CLASS, "main")], |f| _ = f.die("main").set(LANES, Value::Text("8"))),
+        scalar(&[(CLASS, "unit")], |f| _ = f.unit.set(VIEW_VERSION, Value::Flag)),
+        case(Fixture::with_views(), &[(MISPLACED, "main")], |f| _ = f.die("main").views(&[1, 1])),
+        case(Fixture::with_views(), &[(CLASS, "g1")], |f| _ = f.die("g1").set(VIEW_MASKS, Value::Const(2))),
+        // Both the place and the class are wrong, and the op masks' own rule has one finding.
+        vliw("vliw-attribute-misused", "main", |f| _ = f.die("main").set(OP_MASKS, Value::Const(7))),
+        scalar(&[("proposal-tag-misplaced", "group")], |f| _ = f.die("f1").add(group())),
+        scalar(&[], |f| _ = f.die("p1").set(DW_AT_location, Value::Expr(vec![0xea, 17, 3]))),
+        scalar(&[("proposal-operation-malformed", "p1")], |f| _ = f.die("p1").set(DW_AT_location, Value::Expr(vec![0xea, 17]))),
+        scalar(&[], |f| f.lines.insert(1, Raw(&[0, 3, 0xa0, 8, 0]))),
+        scalar(&[("proposal-line-opcode-malformed", LINE)], |f| f.lines.insert(1, Raw(&[0, 2, 0xa0, 8]))),
+    ]
+}
+
 pub fn cases() -> Vec<Case> {
     let clean = [Fixture::new(), Fixture::scalar()].map(|fixture| case(fixture, &[], |_| ()));
     [
@@ -236,6 +262,7 @@ pub fn cases() -> Vec<Case> {
         row_cases(),
         parameter_cases(),
         view_cases(),
+        proposal_cases(),
     ]
     .into_iter()
     .flatten()
@@ -244,8 +271,23 @@ pub fn cases() -> Vec<Case> {
 
 #[test]
 fn each_case_gives_exactly_its_findings() {
+    let mut cases = cases();
+    for case in &mut cases {
+        case.expected
+            .retain(|(rule, _)| !rule.starts_with("proposal-"));
+    }
+    check_cases(&cases, lint);
+}
+
+#[test]
+fn proposals_add_their_findings_and_repeat_none() {
+    let vocabulary = vocabulary(SHIPPED.map(read));
+    check_cases(&cases(), |file| lint_with(file, &vocabulary));
+}
+
+fn check_cases(cases: &[Case], lint: impl Fn(&DebugFile) -> Vec<Finding>) {
     let mut failures = Vec::new();
-    for (index, Case { fixture, expected }) in cases().iter().enumerate() {
+    for (index, Case { fixture, expected }) in cases.iter().enumerate() {
         let findings = lint(&fixture.open());
         let is_right = findings.len() == expected.len()
             && findings

@@ -16,6 +16,11 @@ pub mod op_pointer_backwards;
 pub mod owner_change_without_row;
 pub mod param_in_lexical_block;
 pub mod param_missing_location;
+pub mod proposal_attribute_misplaced;
+pub mod proposal_attribute_wrong_class;
+pub mod proposal_line_opcode_malformed;
+pub mod proposal_operation_malformed;
+pub mod proposal_tag_misplaced;
 pub mod range_splits_bundle;
 pub mod shared_bundle_without_masks;
 pub mod sibling_ranges_not_split;
@@ -45,6 +50,11 @@ pub static ALL: &[&Rule] = &[
     &owner_change_without_row::RULE,
     &param_in_lexical_block::RULE,
     &param_missing_location::RULE,
+    &proposal_attribute_misplaced::RULE,
+    &proposal_attribute_wrong_class::RULE,
+    &proposal_line_opcode_malformed::RULE,
+    &proposal_operation_malformed::RULE,
+    &proposal_tag_misplaced::RULE,
     &range_splits_bundle::RULE,
     &shared_bundle_without_masks::RULE,
     &sibling_ranges_not_split::RULE,

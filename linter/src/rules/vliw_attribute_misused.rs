@@ -1,10 +1,12 @@
-use gimli::{DW_TAG_inlined_subroutine, DW_TAG_lexical_block, DwAt, DwTag};
+use gimli::{
+    DW_TAG_inlined_subroutine, DW_TAG_lexical_block, DebuggingInformationEntry, DwAt, DwTag,
+    UnitOffset,
+};
 use opdwarf_reader::internal::{
-    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Version,
+    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Slice, Version,
 };
 
 use crate::context::Context;
-use crate::excerpt::attribute_name;
 use crate::finding::Report;
 use crate::rule::{Rule, Severity};
 
@@ -22,15 +24,16 @@ pub static RULE: Rule = Rule {
     check: Some(check),
 };
 
+const PLACES: [(DwAt, &[DwTag]); 3] = [
+    (
+        DW_AT_VLIW_op_masks,
+        &[DW_TAG_inlined_subroutine, DW_TAG_lexical_block],
+    ),
+    (DW_AT_VLIW_entry_op, &[DW_TAG_inlined_subroutine]),
+    (DW_AT_VLIW_version, &[]),
+];
+
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    const PLACES: [(&[DwAt], &[DwTag]); 3] = [
-        (
-            &[DW_AT_VLIW_op_masks],
-            &[DW_TAG_inlined_subroutine, DW_TAG_lexical_block],
-        ),
-        (&[DW_AT_VLIW_entry_op], &[DW_TAG_inlined_subroutine]),
-        (&[DW_AT_VLIW_version], &[]),
-    ];
     let root = context.unit.root();
     if context.unit.vliw_version == Version::Unknown(None) {
         let message = "DW_AT_VLIW_version is not a constant".to_owned();
@@ -49,23 +52,44 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         let Ok(entry) = die.entry() else {
             continue;
         };
-
-        for (names, tags) in PLACES {
-            let Some(attribute) = entry.attr(names[0]) else {
-                continue;
-            };
-            let is_units_own = names[0] == DW_AT_VLIW_version && offset == root.offset;
-            let fault = if !tags.contains(&entry.tag()) && !is_units_own {
-                format!("does not belong on {}", entry.tag())
-            } else if names[0] == DW_AT_VLIW_entry_op && attribute.udata_value().is_none() {
-                "is not an unsigned constant".to_owned()
-            } else {
-                continue;
-            };
-            let message = format!("{} {fault}", attribute_name(names[0], context.unit));
-            report
-                .die(die.offset, scope, message)
-                .underline(die, names, fault);
+        for (name, _) in PLACES {
+            if let Some(fault) = fault(context, &entry, name) {
+                let message = format!("{} {fault}", context.names.attribute(name));
+                report
+                    .die(offset, scope, message)
+                    .underline(die, vec![name], fault);
+            }
         }
+    }
+}
+
+fn fault(
+    context: &Context<'_, '_>,
+    entry: &DebuggingInformationEntry<Slice<'_>>,
+    name: DwAt,
+) -> Option<String> {
+    let (_, tags) = PLACES.iter().find(|place| place.0 == name)?;
+    let attribute = entry.attr(name)?;
+    let is_units_own = name == DW_AT_VLIW_version && entry.offset() == context.unit.root().offset;
+    if !tags.contains(&entry.tag()) && !is_units_own {
+        Some(format!(
+            "does not belong on {}",
+            context.names.tag(entry.tag())
+        ))
+    } else {
+        (name == DW_AT_VLIW_entry_op && attribute.udata_value().is_none())
+            .then(|| "is not an unsigned constant".to_owned())
+    }
+}
+
+/// Whether this rule has a finding for one attribute of a DIE.
+pub fn reports(context: &Context<'_, '_>, offset: UnitOffset, name: DwAt) -> bool {
+    match context.unit.vliw_version {
+        Version::Unknown(None) => {
+            name == DW_AT_VLIW_version && offset == context.unit.root().offset
+        }
+        Version::One => (context.unit.die(offset).entry())
+            .is_ok_and(|entry| fault(context, &entry, name).is_some()),
+        Version::Absent | Version::Unknown(Some(_)) => false,
     }
 }

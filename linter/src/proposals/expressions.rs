@@ -1,0 +1,146 @@
+//! Finds the first fault of a declared operation in an expression (DWARF 5 §2.5, §7.7.1).
+
+use std::ops::Range;
+
+use opdwarf_reader::internal::{Slice, Unit};
+use opdwarf_vocabulary::internal::{
+    Decoded, Instructions, Kind, Language, Operand, Operation, Undecodable,
+};
+
+use super::Proposals;
+
+/// Real expressions nest once or twice. What lies deeper than this is not read.
+const MAX_NESTING: usize = 64;
+
+pub struct Fault<'p> {
+    /// A declared one.
+    pub operation: &'p Operation,
+    /// Where it starts in its section.
+    pub offset: usize,
+    /// The rest of a sentence about it.
+    pub cause: String,
+}
+
+/// A declared operation, and its offset.
+type Blamed<'p> = (&'p Operation, usize);
+
+pub struct Checker<'c, 'p, 'a> {
+    pub proposals: &'c Proposals<'p, 'a>,
+    pub unit: &'c Unit<'a>,
+    pub section: Slice<'a>,
+}
+
+impl<'p> Checker<'_, 'p, '_> {
+    pub fn first_fault(&self, place: Range<usize>) -> Option<Fault<'p>> {
+        self.check(place, None, 0).err()
+    }
+
+    /// A declared operation answers for all that is nested in it, and `outer` is the nearest.
+    fn check(
+        &self,
+        place: Range<usize>,
+        outer: Option<Blamed<'p>>,
+        nesting: usize,
+    ) -> Result<(), Fault<'p>> {
+        let operations = self.proposals.vocabulary.operations(Language::Expression);
+        let mut cursor = Instructions::new(self.section, place.clone(), self.unit.raw.encoding());
+        let mut read: Vec<Decoded<'p>> = Vec::new();
+        let mut cut_short = None;
+        while !cursor.rest().is_empty() {
+            match cursor.next(operations) {
+                Ok(decoded) => read.push(decoded),
+                Err(Undecodable::Unknown) => break,
+                Err(Undecodable::Operands(operation)) => {
+                    cut_short = Some(operation);
+                    break;
+                }
+            }
+        }
+        // The end is a target too. Past an unknown opcode, any byte may start an operation.
+        let unread = cursor.offset()..=place.end;
+        let is_target = |target: usize| {
+            unread.contains(&target)
+                || (read.binary_search_by_key(&target, |it| it.place.start)).is_ok()
+        };
+        for decoded in &read {
+            let this = (decoded.operation, decoded.place.start);
+            let blamed = self.declared(this).or(outer);
+            for operand in &decoded.operands {
+                if operand.kind == Kind::Expression && nesting < MAX_NESTING {
+                    self.check(operand.place.clone(), blamed, nesting + 1)?;
+                } else if let Some(blamed) = blamed
+                    && let Some(cause) = self.misses(decoded, operand, &place, is_target)
+                {
+                    return Err(fault(blamed, this, cause));
+                }
+            }
+        }
+        if let Some(operation) = cut_short
+            && let this = (operation, cursor.offset())
+            && let Some(blamed) = self.declared(this).or(outer)
+        {
+            let cause = format!("has no room for its operands ({})", operands(operation));
+            return Err(fault(blamed, this, cause));
+        }
+        Ok(())
+    }
+
+    fn declared(&self, this: Blamed<'p>) -> Option<Blamed<'p>> {
+        let declared = &self.proposals.vocabulary.declared().operations;
+        declared.contains_key(&this.0.opcode).then_some(this)
+    }
+
+    /// How a branch or a reference misses its target (§2.5.1.5).
+    fn misses(
+        &self,
+        decoded: &Decoded<'_>,
+        &Operand { kind, value, .. }: &Operand,
+        expression: &Range<usize>,
+        is_target: impl Fn(usize) -> bool,
+    ) -> Option<String> {
+        let is_die = |base: usize| {
+            usize::try_from(base as i128 + value)
+                .is_ok_and(|offset| self.proposals.die_starts.may_have(offset))
+        };
+        match kind {
+            Kind::Branch => match usize::try_from(decoded.place.end as i128 + value) {
+                Ok(target) if is_target(target) => None,
+                Ok(target) if expression.contains(&target) => Some(format!(
+                    "branches by {value} into the middle of an operation"
+                )),
+                _ => Some(format!("branches by {value} out of its expression")),
+            },
+            // The generic type, as for DW_OP_convert (§2.5.1.6).
+            Kind::ReferenceUleb128 if value == 0 => None,
+            Kind::Reference(_) | Kind::ReferenceUleb128 => {
+                let unit = &self.unit.raw;
+                (value >= unit.length_including_self() as i128 || !is_die(unit.offset().0))
+                    .then(|| format!("refers to {value:#x} in its unit, where no DIE starts"))
+            }
+            Kind::ReferenceInSection => (!is_die(0))
+                .then(|| format!("refers to .debug_info+{value:#x}, where no DIE starts")),
+            _ => None,
+        }
+    }
+}
+
+fn fault<'p>((operation, offset): Blamed<'p>, faulty: Blamed<'p>, cause: String) -> Fault<'p> {
+    let cause = match faulty.1 == offset {
+        true => cause,
+        false => format!("holds an expression in which {} {cause}", faulty.0),
+    };
+    Fault {
+        operation,
+        offset,
+        cause,
+    }
+}
+
+/// The kinds of an operation's operands, as a proposal file has them.
+pub fn operands(operation: &Operation) -> String {
+    let words: Vec<&str> = operation.operands.iter().map(|kind| kind.word()).collect();
+    match words[..] {
+        [] => "none".to_owned(),
+        _ => words.join(", "),
+    }
+}

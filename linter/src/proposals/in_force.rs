@@ -1,0 +1,36 @@
+//! Which declared attributes count in one unit: those whose `requires` its own DIE has.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+
+use gimli::DwAt;
+use opdwarf_reader::internal::Unit;
+use opdwarf_vocabulary::Vocabulary;
+
+pub struct InForce<'u, 'a> {
+    pub vocabulary: &'u Vocabulary,
+    unit: &'u Unit<'a>,
+    on_root: OnceCell<HashSet<u16>>,
+}
+
+impl<'u, 'a> InForce<'u, 'a> {
+    pub fn new(vocabulary: &'u Vocabulary, unit: &'u Unit<'a>) -> Self {
+        Self {
+            vocabulary,
+            unit,
+            on_root: OnceCell::new(),
+        }
+    }
+
+    /// None for an attribute that no proposal declares.
+    pub fn has(&self, name: DwAt) -> Option<bool> {
+        let declaration = self.vocabulary.declared().attributes.get(&name.0)?;
+        let read = || {
+            let root = self.unit.root().entry();
+            let attributes = root.iter().flat_map(|root| root.attrs());
+            attributes.map(|attribute| attribute.name().0).collect()
+        };
+        let requires = declaration.placement.requires;
+        Some(requires.is_none_or(|code| self.on_root.get_or_init(read).contains(&code)))
+    }
+}
