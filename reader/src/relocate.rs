@@ -84,9 +84,13 @@ impl Relocator<'_, '_> {
             .wrapping_add_signed(relocation.addend());
         let (field, keeps_old, value) = match action {
             Action::Ignore => return Ok(action),
+            // Where the section holds the addend, other readers show it with its bias, and so do we.
+            Action::ThreadLocal(bits) if relocation.has_implicit_addend() => {
+                (Field::Bits(bits), true, value)
+            }
             Action::ThreadLocal(bits) => (
                 Field::Bits(bits),
-                relocation.has_implicit_addend(),
+                false,
                 value.wrapping_sub(thread_bias(self.machine)),
             ),
             Action::Set(field) => (field, relocation.has_implicit_addend(), value),

@@ -22,6 +22,10 @@ fn the_schema_is_current() {
         "schemas/model.schema.json",
         &opdwarf_producer::model_schema(),
     );
+    check_generated(
+        "schemas/proposal.schema.json",
+        &opdwarf_vocabulary::proposal_schema(),
+    );
 }
 
 #[test]
