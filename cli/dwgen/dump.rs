@@ -14,7 +14,7 @@ pub struct Args {
     /// The model to write, or - for standard output
     #[arg(short, long, value_name = "MODEL", default_value = "-")]
     output: PathBuf,
-    /// Keep only the function with this name or linkage name, and what it refers to
+    /// Keep only the function with this name, linkage name or symbol, and what it refers to
     #[arg(long, value_name = "NAME")]
     function: Option<String>,
     /// With --function, keep the members of types that only pointers lead to

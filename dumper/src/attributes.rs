@@ -2,12 +2,13 @@
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Classes, Set, names_a_file, required_by};
+use opdwarf_vocabulary::internal::{Class, Classes, Kind, Set, names_a_file, required_by};
 
 use crate::expressions::Context;
+use crate::line_header::path_value;
 use crate::lists::ListKind;
 use crate::model::Dumper;
-use crate::names::with_size;
+use crate::names::{leb128_size, with_size};
 use crate::parse::{Place, Unit, Value};
 use crate::yaml::{self, Mapping, Yaml, hex_bytes};
 
@@ -48,14 +49,24 @@ impl<'d> Dumper<'d> {
 
     pub fn attribute(&self, owner: &Owner<'_>, value: &Value) -> Yaml {
         let (mut written, is_default) = self.value(owner, value);
-        if !is_default || value.indirections > 0 {
+        let size = value.operand.place.len() as i128;
+        let is_padded = value.operand.kind == Kind::Block
+            && value.operand.value as usize > leb128_size(size, false)
+            && self.options.function.is_none();
+        if !is_default || value.indirections > 0 || is_padded {
             let form = self
                 .options
                 .vocabulary
                 .names(Set::Form)
                 .name(value.form.0)
                 .unwrap_or_default();
-            written = Mapping::default().with(form, written).into();
+            let mut keys = Mapping::default().with(form, written);
+            keys.put_if(
+                is_padded,
+                "length",
+                format!("{size}:{}", value.operand.value),
+            );
+            written = keys.into();
         }
         (0..value.indirections).fold(written, |inner, _| {
             Mapping::default().with("indirect", inner).into()
@@ -147,6 +158,7 @@ impl<'d> Dumper<'d> {
                     sized(label).into(),
                     only(Class::Reference) && (is_partial || value.form == DW_FORM_ref4),
                 ),
+                None if self.input.address(unit.section, operand).0.is_some() => raw(number()),
                 None => (yaml::number(number()), false),
             }
         } else if holds.has(Class::Flag) {
@@ -194,18 +206,16 @@ impl<'d> Dumper<'d> {
         let (number, version) = (value.operand.value, unit.encoding.version);
         let written = self.number(unit.section, &value.operand, value.name == DW_AT_high_pc);
         let is_plain = opdwarf_yaml::parse_integer(&written).is_some();
+        let lines = || names_a_file(value.name).then(|| self.line_header_of(unit))?;
         let name = match self.options.vocabulary.values(value.name.0) {
             Some(names) => u16::try_from(number)
                 .ok()
                 .and_then(|code| names.name(code))
-                .map(str::to_owned),
-            None if !names_a_file(value.name) => None,
-            None if self.options.function.is_some() => self
-                .line_header_of(unit)
-                .and_then(|header| header.full_path(number)),
-            None => self
-                .line_header_of(unit)
-                .and_then(|header| header.exact_name(number)),
+                .map(Yaml::from),
+            None if self.options.function.is_some() => {
+                lines().and_then(|header| Some(path_value(&header.full_path(number)?)))
+            }
+            None => lines().and_then(|header| Some(path_value(&header.exact_name(number)?))),
         };
         let usual = match number {
             ..0 => DW_FORM_sdata,
@@ -227,7 +237,7 @@ impl<'d> Dumper<'d> {
             && (is_new || value.form == usual);
         (
             name.filter(|_| is_plain)
-                .map_or_else(|| yaml::number(written), Yaml::from),
+                .unwrap_or_else(|| yaml::number(written)),
             is_default,
         )
     }

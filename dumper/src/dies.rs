@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Set;
+use opdwarf_vocabulary::internal::{Kind, Set};
 
 use crate::Error;
 use crate::attributes::Owner;
 use crate::model::Dumper;
+use crate::names::with_size;
 use crate::parse::{Entry, Unit, Value};
 use crate::select::Keep;
 use crate::yaml::{self, Mapping, Yaml, hex_bytes};
@@ -25,7 +26,7 @@ impl Dumper<'_> {
         let mut open: Vec<bool> = Vec::new();
         let mut index = 0;
         while let Some(entry) = entries.list.get(index) {
-            self.check_size(out)?;
+            self.check_size(out.len())?;
             let is_nested = open.len() < MAX_NESTING;
             let indent = indent + 4 * open.len().min(MAX_NESTING);
             let Some(abbreviation) = &entry.abbreviation else {
@@ -89,7 +90,7 @@ impl Dumper<'_> {
         // None ends a DIE's children.
         let (mut pending, mut depth) = (vec![Some(0)], 0);
         while let Some(step) = pending.pop() {
-            self.check_size(out)?;
+            self.check_size(out.len())?;
             let margin = |depth: usize| " ".repeat(indent + 2 + 2 * depth.min(MAX_NESTING));
             let Some(index) = step else {
                 depth -= 1;
@@ -147,9 +148,21 @@ impl Dumper<'_> {
         let mut values = self.input.values(unit, entry);
         if self.options.function.is_none() {
             // Either keeps the DIE's size, and with it the offsets that undecoded bytes may hold.
-            keys.put_if(!entries.is_sound, "code", abbreviation.code);
+            let code = self
+                .input
+                .cursor(unit.section, entry.offset..unit.end, unit.encoding)
+                .operand(Kind::Uleb128);
+            let code = code.map_or(String::new(), |code| {
+                with_size(code.value.to_string(), &code)
+            });
+            let is_padded = code.contains(':');
             keys.put_if(
-                entries.is_sound && abbreviation.code > MAX_SHORT_CODE,
+                self.keeps_abbreviations() || is_padded,
+                "code",
+                yaml::number(code),
+            );
+            keys.put_if(
+                !self.keeps_abbreviations() && (is_padded || abbreviation.code > MAX_SHORT_CODE),
                 "abbrev",
                 abbreviation.code,
             );

@@ -13,6 +13,7 @@ mod aranges;
 mod attributes;
 mod dies;
 mod expressions;
+mod find;
 mod frames;
 mod indexes;
 mod line_header;
@@ -36,7 +37,7 @@ pub use opdwarf_vocabulary::Vocabulary;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// Keeps only the functions with this name or linkage name, and what they refer to.
+    /// Keeps only the functions with this name, linkage name or symbol, and what they refer to.
     pub function: Option<String>,
     /// With `function`, keeps the members of types that are reached only through pointers.
     pub whole_types: bool,

@@ -70,16 +70,16 @@ impl LineHeader<'_> {
     }
 
     /// The file's name, if a model that gives it gets this index.
-    pub fn exact_name(&self, index: i128) -> Option<String> {
+    pub fn exact_name(&self, index: i128) -> Option<Vec<u8>> {
         let name = self
             .files
             .path(self.position(index)?)
             .filter(|name| self.by_name.get(name).copied() == self.position(index))?;
-        as_path(name.to_vec())
+        Some(name.to_vec())
     }
 
     /// With its directory, unless that is the compilation directory.
-    pub fn full_path(&self, index: i128) -> Option<String> {
+    pub fn full_path(&self, index: i128) -> Option<Vec<u8>> {
         let position = self.position(index)?;
         let name = self.files.path(position)?;
         let directory = match self.files.get(position, DW_LNCT_directory_index) {
@@ -88,7 +88,7 @@ impl LineHeader<'_> {
             }
             _ => None,
         };
-        as_path(directory.map_or(name.to_vec(), |directory| [directory, name].join(&b'/')))
+        Some(directory.map_or(name.to_vec(), |directory| [directory, name].join(&b'/')))
     }
 
     pub fn name_for_comment(&self, index: i128) -> String {
@@ -98,12 +98,13 @@ impl LineHeader<'_> {
     }
 }
 
-/// None for a path that a model would take for an index.
-fn as_path(bytes: Vec<u8>) -> Option<String> {
-    let path = String::from_utf8(bytes).ok()?;
-    opdwarf_yaml::parse_integer(path.split(':').next()?)
-        .is_none()
-        .then_some(path)
+/// As bytes where a model would take the text for an index.
+pub fn path_value(path: &[u8]) -> Yaml {
+    let first = path.split(|&byte| byte == b':').next().unwrap_or_default();
+    match opdwarf_yaml::parse_integer(&String::from_utf8_lossy(first)) {
+        Some(_) => Mapping::default().with("bytes", hex_bytes(path)).into(),
+        None => yaml::text(path),
+    }
 }
 
 impl<'d> Dumper<'d> {

@@ -3,7 +3,7 @@
 use opdwarf_vocabulary::internal::{Decoded, Instructions, Kind, Language, Opcode};
 
 use crate::expressions::Context;
-use crate::line_header::LineHeader;
+use crate::line_header::{LineHeader, path_value};
 use crate::model::Dumper;
 use crate::names::leb128_size;
 use crate::parse::Address;
@@ -257,7 +257,7 @@ impl Dumper<'_> {
         body.put_if(is_open, "terminator", false);
     }
 
-    /// A sequence for each stretch of code, from the first one that covers its start.
+    /// A sequence for each stretch of code.
     pub fn rows_of(&self, header: &LineHeader<'_>, code: &[(Address, u64)]) -> Vec<Yaml> {
         let rows: Vec<Row> = Machine::new(self, header)
             .filter_map(|step| step.row)
@@ -265,23 +265,22 @@ impl Dumper<'_> {
         let mut all = Vec::new();
         for (start, size) in code.iter().filter(|(_, size)| *size > 0) {
             let end = start.plus(*size);
-            let covers = |pair: &[Row]| {
-                !pair[0].end_sequence
-                    && pair[0].address <= *start
-                    && *start < pair[1].address
-                    && pair[1].address.0 == start.0
-            };
-            let Some(last_at_start) = rows.windows(2).position(covers) else {
+            let covering = rows.split_inclusive(|row| row.end_sequence).filter(|rows| {
+                let (first, last) = (&rows[0].address, &rows[rows.len() - 1].address);
+                first <= start && start < last && last.0 == start.0
+            });
+            // Folded and discarded functions overlap, so take the sequence that ends nearest.
+            let Some(rows) =
+                covering.min_by_key(|rows| rows[rows.len() - 1].address.1.abs_diff(end.1))
+            else {
                 continue;
             };
             // Every view of the first address counts.
-            let is_view = |row: &&Row| row.address == *start && !row.end_sequence;
-            let first = last_at_start
-                - rows[..last_at_start]
-                    .iter()
-                    .rev()
-                    .take_while(is_view)
-                    .count();
+            let first = rows
+                .iter()
+                .position(|row| row.address >= *start)
+                .unwrap_or(0);
+            let first = first - usize::from(first > 0 && rows[first].address != *start);
             let kept = rows[first..]
                 .iter()
                 .take_while(|row| !row.end_sequence && row.address < end);
@@ -300,20 +299,22 @@ impl Dumper<'_> {
         all
     }
 
-    fn row(&self, row: &Row, path: Option<String>, header: &LineHeader<'_>) -> Yaml {
+    fn row(&self, row: &Row, path: Option<Vec<u8>>, header: &LineHeader<'_>) -> Yaml {
         let mut out = Mapping::default().with("address", yaml::number(self.address(&row.address)));
         out.put_if(row.op_index > 0, "op_index", row.op_index);
-        match (
-            path.filter(|path| !path.is_empty() && !path.contains(':')),
-            row.column,
-        ) {
+        let simple = path
+            .as_deref()
+            .and_then(|path| str::from_utf8(path).ok())
+            .filter(|path| !path.is_empty() && !path.contains(':'));
+        match (simple, row.column) {
             (Some(path), 0) => out.put("at", format!("{path}:{}", row.line)),
             (Some(path), column) => out.put("at", format!("{path}:{}:{column}", row.line)),
             (None, column) => {
+                let file = path.as_deref().map_or(row.file.into(), path_value);
                 out = out
-                    .with("file", row.file)
+                    .with("file", file)
                     .with("line", u64::from(row.line))
-                    .with("column", u64::from(column))
+                    .with("column", u64::from(column));
             }
         }
         out.put_if(

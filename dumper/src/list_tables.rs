@@ -114,7 +114,14 @@ impl Dumper<'_> {
             key,
             body: self.list_table(kind, section, part, within(part.body.clone())),
         };
-        parts.iter().map(table).collect()
+        // A table with nothing to state is implied by the lists in the attributes.
+        let tables = parts
+            .iter()
+            .map(|part| (table(part), within(part.body.clone())));
+        tables
+            .filter(|(table, uses)| !table.body.0.is_empty() || uses.is_empty())
+            .map(|(table, _)| table)
+            .collect()
     }
 
     /// With no headers, a unit's part starts at its first list. One that has had its part gets no other.

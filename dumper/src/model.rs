@@ -1,6 +1,6 @@
 //! Puts the model together: the units with their tables, and then what stands beside them.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -35,7 +35,8 @@ pub struct Dumper<'d> {
     pub keeps_strings: Cell<bool>,
     /// How much of each section is in the model as units and tables.
     pub decoded: RefCell<HashMap<usize, usize>>,
-    warnings: RefCell<BTreeSet<String>>,
+    keeps_abbreviations: OnceCell<bool>,
+    pub warnings: RefCell<BTreeSet<String>>,
 }
 
 /// One unit's part of a section.
@@ -71,6 +72,7 @@ impl<'d> Dumper<'d> {
             lines: RefCell::default(),
             used_strings: RefCell::default(),
             keeps_strings: Cell::new(false),
+            keeps_abbreviations: OnceCell::new(),
             decoded: RefCell::new(input.ends_of_units.iter().copied().collect()),
             warnings: RefCell::new(
                 file.unapplied
@@ -79,6 +81,20 @@ impl<'d> Dumper<'d> {
                     .collect(),
             ),
         }
+    }
+
+    /// Undecoded DIEs need their table as it was, and so does a fault in a table.
+    pub fn keeps_abbreviations(&self) -> bool {
+        *self.keeps_abbreviations.get_or_init(|| {
+            let input = self.input;
+            let has_raw_units = input
+                .ends_of_units
+                .iter()
+                .any(|&(section, end)| input.bytes(section)[end..].iter().any(|&byte| byte != 0));
+            has_raw_units
+                || input.units.is_empty()
+                || input.units.iter().any(|unit| !input.entries(unit).is_sound)
+        })
     }
 
     pub fn decoded_up_to(&self, (section, end): Place) {
@@ -92,8 +108,8 @@ impl<'d> Dumper<'d> {
             .insert(format!("{name}+{offset:#x}: {what}, and stays as bytes"));
     }
 
-    pub fn check_size(&self, model: &str) -> Result<(), Error> {
-        if model.len() > opdwarf_yaml::MAX_BYTES {
+    pub fn check_size(&self, bytes: usize) -> Result<(), Error> {
+        if bytes > opdwarf_yaml::MAX_BYTES {
             Err(Error::TooLarge)
         } else {
             Ok(())
@@ -118,9 +134,7 @@ impl<'d> Dumper<'d> {
             }
             None => {
                 let size: usize = self.input.ends_of_units.iter().map(|&(_, end)| end).sum();
-                if size.saturating_mul(LEAST_GROWTH) > opdwarf_yaml::MAX_BYTES {
-                    return Err(Error::TooLarge);
-                }
+                self.check_size(size.saturating_mul(LEAST_GROWTH))?;
                 // The first time only finds which DIEs need labels.
                 let uses = self.list_uses();
                 self.all_units(&uses, &mut units)?;
@@ -155,7 +169,7 @@ impl<'d> Dumper<'d> {
         head.write(&mut model, 0);
         model.extend([if units.is_empty() { "" } else { "units:\n" }, &units]);
         tail.write(&mut model, 0);
-        self.check_size(&model)?;
+        self.check_size(model.len())?;
         Ok(Dump {
             model,
             warnings: self.warnings.take().into_iter().collect(),
@@ -221,8 +235,7 @@ impl<'d> Dumper<'d> {
                 break;
             };
             let (mut keys, mut header) = (self.unit_keys(unit), Mapping::default());
-            if !self.input.entries(unit).is_sound {
-                // Its bytes need the table as it was, which `sections` has.
+            if self.keeps_abbreviations() {
                 header.put(
                     "debug_abbrev_offset",
                     yaml::number(hex(unit.abbrev_offset as u64)),
@@ -250,6 +263,10 @@ impl<'d> Dumper<'d> {
             .filter(|unit| self.keep((unit.section, unit.body)).is_some())
         {
             let mut own = Mapping::default();
+            if unit.is_split() {
+                let warning = "this is a split unit, so the model lacks its skeleton's addresses, files and rows";
+                self.warnings.borrow_mut().insert(warning.to_owned());
+            }
             let code = self.selection.borrow().code.get(&unit.index).cloned();
             if let Some((header, code)) = self.line_header_of(unit).zip(code) {
                 let mut lines = Mapping::default();
@@ -279,7 +296,7 @@ impl<'d> Dumper<'d> {
             None => self.dies(unit, 6, out)?,
         }
         tables.write(out, 4);
-        self.check_size(out)
+        self.check_size(out.len())
     }
 
     fn encoding(&self, encoding: Encoding) -> Mapping {

@@ -49,7 +49,7 @@ impl Names {
         names.sections = file
             .loaded
             .iter()
-            .map(|section| names.unique(&plain(&section.name, "._$"), true))
+            .map(|section| names.unique(&plain(&section.name, "._$-"), true))
             .collect();
         names
     }
@@ -79,7 +79,7 @@ fn plain(name: &str, allowed: &str) -> String {
             }
         })
         .collect();
-    if name.starts_with(|c: char| !c.is_ascii_digit()) {
+    if name.starts_with(|c: char| !c.is_ascii_digit() && c != '-') {
         name
     } else {
         format!("_{name}")
@@ -113,6 +113,8 @@ impl Dumper<'_> {
     pub fn die_label(&self, place: Place) -> Option<String> {
         let (unit, index) = self.input.die_at(place)?;
         if self.options.function.is_some() {
+            // In a damaged unit, DIEs can lie outside the first.
+            (index < self.input.entries(unit).list[0].next).then_some(())?;
             self.referred.borrow_mut().push(place);
         }
         if let Some(known) = self.names.borrow().dies.get(&place) {

@@ -1,5 +1,7 @@
 //! The model's `target`, `sections` and `symbols`.
 
+use std::collections::HashSet;
+
 use gimli::{RunTimeEndian, SectionId};
 use opdwarf_reader::internal::{Base, LoadedSection, RawFile, RawSymbol};
 use opdwarf_vocabulary::internal::{MACHINES, Machine};
@@ -66,7 +68,7 @@ impl Dumper<'_> {
         target
     }
 
-    fn address_of(&self, symbol: &RawSymbol) -> Address {
+    pub fn address_of(&self, symbol: &RawSymbol) -> Address {
         Address(
             self.input
                 .file
@@ -116,6 +118,13 @@ impl Dumper<'_> {
     /// Their sizes and places only: code is not DWARF.
     pub fn loaded_sections(&self, code: Option<&[(Address, u64)]>) -> Vec<Mapping> {
         let (names, mut total) = (self.names.borrow(), 0_u64);
+        let with_symbols: HashSet<usize> = self
+            .input
+            .file
+            .symbols
+            .iter()
+            .map(|symbol| symbol.section)
+            .collect();
         let highest = u64::MAX >> (64 - 8 * self.input.file.address_size);
         let sections = self
             .input
@@ -130,14 +139,15 @@ impl Dumper<'_> {
                         || names.used.contains(&Base::Loaded(index)))
                     .then_some((0, section.size))?,
                     Some(code) => self.part_of(section, code)?,
-                    None => (section.address, section.size),
+                    None => (section.is_code || with_symbols.contains(&index))
+                        .then_some((section.address, section.size))?,
                 };
                 let size = size.min(highest - address);
                 total = total.saturating_add(if section.is_code { size } else { 0 });
                 let is_code = section.is_code && total <= MAX_CODE_BYTES;
                 let mut out = Mapping::default().with("name", name.as_str());
                 out.put_if(
-                    !is_code || !name.starts_with(".text"),
+                    !is_code || !(name == ".text" || name.starts_with(".text.")),
                     "kind",
                     if is_code { "code" } else { "bss" },
                 );
@@ -190,28 +200,17 @@ impl Dumper<'_> {
             .chain(of(SectionId::DebugLineStr))
             .collect();
         let abbreviations: Vec<usize> = of(SectionId::DebugAbbrev).collect();
-        let has_unsound_unit = self
-            .input
-            .units
-            .iter()
-            .any(|unit| !self.input.entries(unit).is_sound);
-        let has_raw_units = self
-            .input
-            .ends_of_units
-            .iter()
-            .any(|&(section, end)| end < debug[section].bytes.len());
 
-        let (mut all, mut keeps_strings) =
-            (Vec::new(), self.keeps_strings.get() || has_unsound_unit);
+        let (mut all, mut keeps_strings) = (
+            Vec::new(),
+            self.keeps_strings.get() || self.keeps_abbreviations(),
+        );
         for (index, section) in debug
             .iter()
             .enumerate()
             .filter(|(index, _)| !strings.contains(index))
         {
-            let is_derived = abbreviations.contains(&index)
-                && !has_unsound_unit
-                && !has_raw_units
-                && !self.input.units.is_empty();
+            let is_derived = abbreviations.contains(&index) && !self.keeps_abbreviations();
             let start = decoded.get(&index).copied();
             if is_derived || start.unwrap_or(0) == section.bytes.len() {
                 continue;
@@ -222,6 +221,7 @@ impl Dumper<'_> {
                 .is_none_or(|stem| SELF_CONTAINED.contains(&stem));
             keeps_strings |= !is_self_contained;
             let mut out = Mapping::default().with("name", section.name.as_str());
+            out.put_if(abbreviations.contains(&index), "place", "instead");
             if let Some(start) = start.filter(|&start| start > 0 || section.name != ".debug_ranges")
             {
                 self.warn((index, start), "the rest of the section does not decode");

@@ -1,6 +1,6 @@
 //! Chooses the DIEs that one function needs.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use gimli::constants::*;
 
@@ -77,6 +77,7 @@ impl Dumper<'_> {
             .into_iter()
             .map(|place| (place, Keep::Whole))
             .collect();
+        let (mut scratch, mut size) = (String::new(), 0);
         while let Some((place, wanted)) = pending.pop() {
             let Some((unit, index)) = self.input.die_at(place) else {
                 continue;
@@ -113,7 +114,10 @@ impl Dumper<'_> {
             }
 
             // Writing it shows what it refers to, in its expressions and lists too.
-            self.die(unit, index, false);
+            scratch.clear();
+            self.die(unit, index, false).write_wrapped(&mut scratch, 0);
+            size += scratch.len();
+            self.check_size(size)?;
             let values = self.input.values(unit, &list[index]);
             let is_call = matches!(tag, DW_TAG_call_site | DW_TAG_GNU_call_site);
             let callee = values.iter().find(|value| {
@@ -157,77 +161,5 @@ impl Dumper<'_> {
             );
         }
         Ok(())
-    }
-
-    /// The subprograms of this name that have code.
-    fn find(&self, name: &str) -> Result<Vec<Place>, Error> {
-        let (mut found, mut callers) = (Vec::new(), BTreeSet::new());
-        for unit in &self.input.units {
-            // Not kept, since a kernel has ten million DIEs.
-            let list = self.input.read_entries(unit).list;
-            let tag = |index: usize| {
-                list[index]
-                    .abbreviation
-                    .as_ref()
-                    .map(|abbreviation| abbreviation.tag)
-            };
-            let names = |index: usize| {
-                self.input
-                    .names(unit, self.input.values(unit, &list[index]))
-            };
-            let mut outermost = None;
-            for (index, entry) in list.iter().enumerate() {
-                let is_subprogram = tag(index) == Some(DW_TAG_subprogram);
-                outermost = if is_subprogram {
-                    Some(index)
-                } else {
-                    outermost
-                };
-                let is_copy = tag(index) == Some(DW_TAG_inlined_subroutine)
-                    && found.is_empty()
-                    && callers.len() < 3;
-                if !(is_subprogram || is_copy) || !names(index).contains(&Some(name.as_bytes())) {
-                    continue;
-                }
-                let values = self.input.values(unit, entry);
-                if is_copy {
-                    callers.extend(
-                        outermost
-                            .and_then(|caller| names(caller)[0])
-                            .map(String::from_utf8_lossy),
-                    );
-                } else if values
-                    .iter()
-                    .any(|value| matches!(value.name, DW_AT_low_pc | DW_AT_ranges))
-                {
-                    found.push((unit.section, entry.offset));
-                    self.selection
-                        .borrow_mut()
-                        .code
-                        .entry(unit.index)
-                        .or_default()
-                        .extend(self.code_of(unit, &values));
-                }
-            }
-        }
-        if !found.is_empty() {
-            return Ok(found);
-        }
-        let callers: Vec<_> = callers.into_iter().collect();
-        let has_skeleton = self.input.units.iter().any(|unit| {
-            [DW_AT_dwo_name, DW_AT_GNU_dwo_name]
-                .iter()
-                .any(|&name| self.input.root_value(unit, name).is_some())
-        });
-        Err(Error::NoFunction(match callers[..] {
-            [] if has_skeleton => format!(
-                "no function `{name}` has code here; the file uses split DWARF, so try its .dwo files"
-            ),
-            [] => format!("no function with the name or linkage name `{name}` has code here"),
-            _ => format!(
-                "`{name}` exists only inlined; keep a function that holds a copy, such as `{}`",
-                callers.join("` or `")
-            ),
-        }))
     }
 }

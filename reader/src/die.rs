@@ -172,7 +172,7 @@ fn is_mangled(name: &str) -> bool {
     name.starts_with("_Z") || name.starts_with("_R")
 }
 
-pub(crate) fn demangle(name: &str) -> String {
+pub fn demangle(name: &str) -> String {
     // Rust first, since its older scheme is also valid C++. `{:#}` drops the hash.
     let demangled = || match rustc_demangle::try_demangle(name) {
         Ok(rust) => Some(format!("{rust:#}")),

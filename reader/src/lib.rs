@@ -51,7 +51,7 @@ pub use symbolizer::Symbolizer;
 /// What the linter and the dumper share with this crate. It is not part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::die::{Declaration, Die, Position};
+    pub use crate::die::{Declaration, Die, Position, demangle};
     pub use crate::error::Damage;
     pub use crate::file::{Slice, map};
     pub use crate::layout::Layout;

@@ -115,7 +115,11 @@ impl<'d> RawFile<'d> {
                 });
             }
         }
-        if raw.debug.iter().all(|section| section.bytes.is_empty()) {
+        if raw
+            .debug
+            .iter()
+            .all(|section| section.bytes.is_empty() || !section.name.starts_with(".debug_"))
+        {
             return Err(file::no_dwarf(&elf));
         }
 

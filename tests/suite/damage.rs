@@ -11,7 +11,7 @@ use crate::support::fixture::Fixture;
 use crate::support::model::seeded;
 use crate::support::{BUNDLE, build, lint};
 
-fn damaged(
+pub fn damaged(
     originals: Vec<Vec<u8>>,
     byte: impl Strategy<Value = u8>,
 ) -> impl Strategy<Value = Vec<u8>> {

@@ -2,19 +2,7 @@
 
 use object::{Object, ObjectKind, ObjectSymbol};
 
-use crate::support::{BUNDLE, Dir};
-
-fn build(model: impl AsRef<[u8]>) -> Result<Vec<u8>, Vec<String>> {
-    let built = opdwarf_producer::build(model.as_ref(), &Default::default());
-    built.map(|elf| elf.bytes).map_err(|invalid| {
-        let describe = |mistake: &opdwarf_producer::Mistake| {
-            let help =
-                miette::Diagnostic::help(mistake).map_or(String::new(), |help| format!("; {help}"));
-            format!("{}:{}: {mistake}{help}", mistake.line(), mistake.column())
-        };
-        invalid.mistakes().iter().map(describe).collect()
-    })
-}
+use crate::support::{BUNDLE, Dir, try_build as build};
 
 #[track_caller]
 fn edited(from: &str, to: &str) -> String {

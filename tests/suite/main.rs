@@ -2,13 +2,16 @@
 
 mod conformance;
 mod damage;
+mod dies;
 mod docs;
+mod dump;
 mod dwgen;
 mod dwlint;
 mod inline_chain;
 mod lookup;
 mod outlined;
 mod peers;
+mod program;
 mod proposals;
 mod round_trip;
 mod rules;

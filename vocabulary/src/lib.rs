@@ -134,3 +134,19 @@ impl InvalidProposal {
 pub fn proposal_schema() -> String {
     opdwarf_yaml::json_schema::<proposal::Proposal>()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A name that became known would make a stored proposal clash. So whoever upgrades gimli
+    /// must keep its new names out of the clash check, and only then change these counts.
+    #[test]
+    fn the_known_codes_are_those_that_were_released() {
+        let known = Vocabulary::default();
+        let names = [Set::Tag, Set::Attribute].map(|set| known.names(set).all().count());
+        let operations = [Language::Expression, Language::Line]
+            .map(|language| known.operations(language).all().count());
+        assert_eq!((names, operations), ([0, 0], [0, 0]));
+    }
+}

@@ -91,7 +91,12 @@ impl<'t> Decoder<'t, '_> {
         match &node.value {
             Value::Text(text) => Some(text),
             Value::Unsigned(_) | Value::Plain => self.text.get(node.span.range()),
-            Value::Null | Value::List(_) | Value::Mapping(_) => None,
+            // YAML takes this for null, and a C programmer for a name.
+            Value::Null => self
+                .text
+                .get(node.span.range())
+                .filter(|text| ["NULL", "Null"].contains(text)),
+            Value::List(_) | Value::Mapping(_) => None,
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod decode;
 mod macros;
+mod merge;
 mod mistake;
 mod scalars;
 mod tree;
@@ -22,12 +23,8 @@ pub use {
 
 /// The largest file, in bytes.
 pub const MAX_BYTES: usize = 256 << 20;
-/// The parser recurses, and takes 40 KiB a level in a debug build.
-const STACK_BYTES: usize = if cfg!(debug_assertions) {
-    128 << 20
-} else {
-    32 << 20
-};
+/// The parser recurses, with large frames in a debug build. Only the pages that it touches cost memory.
+const STACK_BYTES: usize = 128 << 20;
 
 /// Reads one byte past the limit at most, which is enough for [`read`] to refuse it.
 #[doc(hidden)]
@@ -65,15 +62,14 @@ pub fn read<T: Send>(
     }
     let run = || {
         let (text, mistakes) = (&*text, &mut mistakes);
-        let root = tree::parse(text, mistakes)?;
-        job(
-            root,
-            &mut Decoder {
-                text,
-                subject,
-                mistakes,
-            },
-        )
+        let mut root = tree::parse(text, mistakes)?;
+        let mut decoder = Decoder {
+            text,
+            subject,
+            mistakes,
+        };
+        decoder.expand_merges(&mut root);
+        job(root, &mut decoder)
     };
     let result = std::thread::scope(|scope| {
         let thread = std::thread::Builder::new()

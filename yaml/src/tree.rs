@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_saphyr::budget::BudgetBreach;
-use serde_saphyr::{DuplicateKeyPolicy, Location, NonFiniteFloatPolicy, Spanned};
+use serde_saphyr::{DuplicateKeyPolicy, Location, MergeKeyPolicy, NonFiniteFloatPolicy, Spanned};
 
 use crate::mistake::{Mistakes, Span};
 
@@ -43,27 +43,28 @@ enum Parsed<'t> {
 pub fn parse(text: &str, mistakes: &mut Mistakes) -> Option<Node> {
     let max_repeated = MAX_REPEATED + MAX_REPEATED_A_BYTE * text.len();
     let options = serde_saphyr::options! {
-           strict_booleans: true,
-           // Reported later, with the other mistakes.
-           duplicate_keys: DuplicateKeyPolicy::PassThrough,
-           non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
-           with_snippet: false,
-           alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: max_repeated },
-           // The defaults suit configuration files. Three limits bound all the others.
-           budget: serde_saphyr::budget! {
-               max_depth: MAX_DEPTH,
-    flow_nesting_limit: MAX_DEPTH,
-               max_nodes: MAX_NODES,
-               max_recorded_anchor_events: max_repeated,
-               max_events: usize::MAX,
-               max_aliases: usize::MAX,
-               max_anchors: usize::MAX,
-               max_merge_keys: usize::MAX,
-               max_total_scalar_bytes: crate::MAX_BYTES,
-               max_recorded_anchor_bytes: crate::MAX_BYTES,
-               enforce_alias_anchor_ratio: false,
-           },
-       };
+        strict_booleans: true,
+        // Reported later, with the other mistakes.
+        duplicate_keys: DuplicateKeyPolicy::PassThrough,
+        merge_keys: MergeKeyPolicy::AsOrdinary,
+        non_finite_float_policy: NonFiniteFloatPolicy::PassThrough,
+        with_snippet: false,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: max_repeated },
+        // The defaults suit configuration files. Three limits bound all the others.
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            flow_nesting_limit: MAX_DEPTH,
+            max_nodes: MAX_NODES,
+            max_recorded_anchor_events: max_repeated,
+            max_events: usize::MAX,
+            max_aliases: usize::MAX,
+            max_anchors: usize::MAX,
+            max_merge_keys: usize::MAX,
+            max_total_scalar_bytes: crate::MAX_BYTES,
+            max_recorded_anchor_bytes: crate::MAX_BYTES,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
     let error = match serde_saphyr::from_str_with_options(text, options) {
         Ok(node) => return Some(node),
         Err(error) => error,

@@ -45,6 +45,19 @@ impl Layout {
                 .add(Span::default(), message)
                 .help("give them a size, as in `ref_udata: name:4`");
         }
+        for start in object
+            .nonzero
+            .iter()
+            .filter(|start| (is_linked || start.plus.is_none()) && layout.value(start) == 0)
+        {
+            let help = "write `end_of_list` if that is what you want";
+            mistakes
+                .add(
+                    start.span,
+                    "before DWARF 5, an empty range at 0 ends its list",
+                )
+                .help(help);
+        }
         for index in 0..object.sections.len() {
             layout.fill(object, index, mistakes);
             layout.patch(object, index, mistakes);
@@ -199,18 +212,23 @@ impl Layout {
             );
         }
         let is_address = self.target(section, number)?.is_address(object);
-        let is_known = |size: u8| match object.format {
-            Format::Asm => [4, 8].contains(&size),
-            _ => object
+        // For a machine that we do not know, the assembler is the judge.
+        let is_known = |size: u8| {
+            object
                 .machine
                 .relocations()
-                .is_some_and(|types| types.get(is_address, size).is_some()),
+                .map_or([4, 8].contains(&size), |types| {
+                    types.get(is_address, size).is_some()
+                })
+        };
+        let cause = if size == Some(8) && !is_address {
+            "`dwarf64`"
+        } else {
+            "this value"
         };
         let field = size.map_or("a LEB128".to_owned(), |size| format!("{size} bytes"));
         (!size.is_some_and(is_known)).then(|| {
-            format!(
-                "this value needs a relocation, and dwgen knows none of {field} for the machine"
-            )
+            format!("{cause} needs a relocation, and dwgen knows none of {field} for the machine")
         })
     }
 

@@ -77,6 +77,8 @@ pub struct Object {
     pub symbols: Vec<Symbol>,
     /// By `Label::index`.
     pub hints: Vec<Hint>,
+    /// The starts of empty ranges in lists before DWARF 5, where two zeros end the list.
+    pub nonzero: Vec<Number>,
     by_name: HashMap<Rc<str>, usize>,
 }
 
@@ -88,6 +90,7 @@ impl Object {
             sections: Vec::new(),
             symbols: Vec::new(),
             hints: Vec::new(),
+            nonzero: Vec::new(),
             by_name: HashMap::new(),
         }
     }

@@ -216,11 +216,20 @@ impl Encoder<'_> {
             );
             base.is_zeroed = is_absolute;
         }
-        if pair.iter().all(|number| number.constant() == Some(0)) {
-            let help = "write `end_of_list` if that is what you want";
+        if pair[1].distance_from(&pair[0]) == Some(0) {
+            self.object.nonzero.push(pair[0].at(entry.span));
+        }
+        let all_ones = [-1, *context.address().range().end()];
+        if pair[0]
+            .constant()
+            .is_some_and(|start| all_ones.contains(&start))
+        {
             self.mistakes
-                .add(entry.span, "before DWARF 5, a pair of zeros ends the list")
-                .help(help);
+                .add(
+                    entry.span,
+                    "before DWARF 5, a pair that starts so sets the base address",
+                )
+                .help("write `base_address` if that is what you want");
         }
         write(out, "range", pair);
         if let Some(expression) = entry.operands.get(2) {

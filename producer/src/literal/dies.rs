@@ -1,5 +1,7 @@
 //! Reads DIEs, and the keys that a program lays over those that are derived for it.
 
+use std::collections::HashMap;
+
 use gimli::{DwAt, DwTag};
 use opdwarf_vocabulary::internal::{DIE_KEYS, Language, Set};
 use opdwarf_yaml::{Field, Node, Value as Yaml};
@@ -134,6 +136,7 @@ impl<'t> Interpreter<'_, 't, '_> {
         't: 'n,
     {
         let (mut overlay, mut children, mut seen) = (Overlay::default(), None, Vec::new());
+        let mut merged: HashMap<DwAt, usize> = HashMap::new();
         for (word, key_node, value) in self.entries(node, key) {
             let span = if value.span.length == 0 {
                 key_node.span
@@ -201,16 +204,25 @@ impl<'t> Interpreter<'_, 't, '_> {
                 }
                 _ => {
                     let attribute = self.keyed_attribute(word, key_node, value, &mut overlay.next);
-                    overlay
-                        .attributes
-                        .extend(attribute.map(|attribute| Attribute {
-                            span: if attribute.span.length == 0 {
-                                span
-                            } else {
-                                attribute.span
-                            },
-                            ..attribute
-                        }));
+                    let attribute = attribute.map(|attribute| Attribute {
+                        span: if attribute.span.length == 0 {
+                            span
+                        } else {
+                            attribute.span
+                        },
+                        ..attribute
+                    });
+                    let Some(attribute) = attribute else { continue };
+                    // What a merge key brought from earlier in the text gives way, however it is spelt.
+                    if let Some(place) = merged.remove(&attribute.name) {
+                        overlay.attributes[place] = attribute;
+                    } else {
+                        merged.extend(
+                            (key_node.span < node.span)
+                                .then_some((attribute.name, overlay.attributes.len())),
+                        );
+                        overlay.attributes.push(attribute);
+                    }
                 }
             }
         }

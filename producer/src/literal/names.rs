@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
+use opdwarf_vocabulary::internal::Language;
 use opdwarf_yaml::{Field, Mistakes, Name, Node, Span, parse_integer};
 
 use super::Interpreter;
@@ -15,6 +16,8 @@ pub enum Wanted {
     Address,
     Die,
     Type,
+    /// One word where an expression could stand too, so it may be a mistyped operation.
+    ListOrOperation,
     /// A place in the same expression.
     Branch,
 }
@@ -83,6 +86,7 @@ struct Named {
     label: Label,
     /// Its first use, until it is defined.
     undefined_at: Option<Span>,
+    may_be_operation: bool,
 }
 
 #[derive(Default)]
@@ -174,10 +178,11 @@ impl Interpreter<'_, '_, '_> {
                 );
                 return None;
             }
-            None => self
-                .named(name, span, wanted == Wanted::Branch)
-                .label
-                .into(),
+            None => {
+                let named = self.named(name, span, wanted == Wanted::Branch);
+                named.may_be_operation |= wanted == Wanted::ListOrOperation;
+                named.label.into()
+            }
         };
         Some(number.add(addend))
     }
@@ -191,6 +196,7 @@ impl Interpreter<'_, '_, '_> {
         );
         let label = match wanted {
             Wanted::Branch => return None,
+            Wanted::ListOrOperation => None,
             Wanted::Die if name == "next" && names.next.is_some() => names.next,
             Wanted::Die => function().or_else(r#type),
             Wanted::Type => r#type().or_else(function),
@@ -222,6 +228,7 @@ impl Interpreter<'_, '_, '_> {
         let name: Rc<str> = name.into();
         labels.entry(Rc::clone(&name)).or_insert_with(|| Named {
             label: self.object.named_label(name),
+            may_be_operation: false,
             undefined_at: Some(span),
         })
     }
@@ -293,7 +300,23 @@ impl Interpreter<'_, '_, '_> {
             .copied()
             .chain(names.functions.names())
             .chain(names.types.names());
+        let operations = self
+            .vocabulary
+            .operations(Language::Expression)
+            .all()
+            .map(|operation| &*operation.name);
         for (span, name) in undefined {
+            if names.labels[name].may_be_operation {
+                let help = || "give an expression, a location list, or the label of one".to_owned();
+                self.decoder.mistakes.unknown(
+                    span,
+                    "operation or label",
+                    name,
+                    operations.clone().chain(known.clone()),
+                    help,
+                );
+                continue;
+            }
             let help = || {
                 match names.functions.count(name) {
                 0 => "a `label` key defines one, and so do the names of functions, types, symbols and sections".to_owned(),

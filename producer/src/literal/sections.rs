@@ -31,19 +31,16 @@ impl Interpreter<'_, '_, '_> {
                     .mistake(span, format!("there is a section `{name}` already"))
                     .none();
             }
-            let usual = if stated.address.is_absent() {
-                SectionKind::Other
-            } else {
-                SectionKind::Data
+            let usual = match name.split('.').nth(1).filter(|_| name.starts_with('.')) {
+                Some("bss") if stated.bytes.is_absent() && stated.data.is_absent() => {
+                    SectionKind::Bss
+                }
+                Some("text") => SectionKind::Code,
+                Some("data" | "rodata") => SectionKind::Data,
+                _ if stated.address.is_absent() => SectionKind::Other,
+                _ => SectionKind::Data,
             };
-            let kind = stated
-                .kind
-                .copied()
-                .unwrap_or(if name.starts_with(".text") {
-                    SectionKind::Code
-                } else {
-                    usual
-                });
+            let kind = stated.kind.copied().unwrap_or(usual);
             let (address, size) = (
                 stated.address.get().map_or(0, |address| address.0),
                 stated.size.get().map(|size| size.0),

@@ -10,6 +10,11 @@ use crate::dwarf::{Attribute, Instruction, Value};
 
 const OPTIONS: [&str; 6] = ["value", "truncate", "length", "terminator", "raw", "bytes"];
 
+/// `01 ff`, which cannot be taken for a number.
+fn is_hex_bytes(text: &str) -> bool {
+    text.contains(' ') && opdwarf_yaml::parse_hex(text).is_some()
+}
+
 impl<'t> Interpreter<'_, 't, '_> {
     /// `VALUE`, or `{FORM: VALUE}` with options.
     pub fn attribute(&mut self, name: DwAt, key: &str, node: &Node) -> Option<Attribute> {
@@ -146,7 +151,20 @@ impl<'t> Interpreter<'_, 't, '_> {
     ) -> Option<Value> {
         let allowed = self.vocabulary.classes(name.0);
         let class = match (form, self.marked(node)) {
-            (None, _) if matches!(node.value, Yaml::Null) => return Some(Value::Absent),
+            (None, _)
+                if matches!(node.value, Yaml::Null)
+                    && (self.decoder.scalar(node).is_none()
+                        || allowed != Some(Classes::of(&[Class::String]))) =>
+            {
+                return Some(Value::Absent);
+            }
+            (None, _) if self.is_doubtful(allowed, node) => {
+                return self.decoder.expected(
+                    node,
+                    key,
+                    "an integer of 64 bits, bytes such as `01 ff`, or text in quotes",
+                );
+            }
             (Some(DW_FORM_string | DW_FORM_data16 | DW_FORM_flag_present), Some((true, _))) => {
                 return self.mistake(node.span, "this form holds no number").none();
             }
@@ -200,6 +218,11 @@ impl<'t> Interpreter<'_, 't, '_> {
                 Language::RangeList,
                 self.instructions(node, key, Language::RangeList),
             ),
+            Class::Offset
+                if form.is_none() && allowed.is_some_and(|allowed| allowed.has(Class::Exprloc)) =>
+            {
+                Value::Offset(self.number(node, key, Wanted::ListOrOperation)?)
+            }
             Class::Offset => Value::Offset(self.number(node, key, Wanted::Address)?),
             Class::Reference => Value::Reference(self.number(
                 node,
@@ -212,6 +235,26 @@ impl<'t> Interpreter<'_, 't, '_> {
             )?),
             Class::String => Value::String(Text::read(node, key, self.decoder)?.0),
         })
+    }
+
+    /// Whether it looks like a number that no constant holds, where it could also be a string.
+    fn is_doubtful(&self, allowed: Option<Classes>, node: &Node) -> bool {
+        let text = self
+            .decoder
+            .scalar(node)
+            .filter(|_| matches!(node.value, Yaml::Plain) && self.decoder.integer(node).is_none());
+        let is_either = allowed
+            .is_none_or(|allowed| allowed.has(Class::String) && allowed.has(Class::Constant));
+        let is_flag = self.decoder.boolean(node).is_some()
+            && allowed.is_some_and(|allowed| !allowed.has(Class::Flag));
+        is_either
+            && text.is_some_and(|text| {
+                is_flag
+                    || (text
+                        .trim_start_matches(['-', '+', '.'])
+                        .starts_with(|c: char| c.is_ascii_digit())
+                        && !is_hex_bytes(text))
+            })
     }
 
     fn constant(&mut self, name: DwAt, key: &str, node: &Node) -> Option<Value> {
@@ -227,7 +270,7 @@ impl<'t> Interpreter<'_, 't, '_> {
             text.filter(|text| !is_padded(text)),
             self.vocabulary.values(name.0),
         ) {
-            (Some(_), _) if names_a_file(name) => {
+            (text, _) if names_a_file(name) && (text.is_some() || self.marked(node).is_some()) => {
                 Some(Value::File(Text::read(node, key, self.decoder)?.0))
             }
             (Some(text), Some(values)) => Some(Value::Constant(
@@ -301,11 +344,13 @@ impl<'t> Interpreter<'_, 't, '_> {
         // `Loclist` and `Rnglist` stand here for the label or the offset of a list.
         let order: &[Class] = match node.value {
             Yaml::Mapping(_) if allowed.has(String) && !allowed.has(Block) => return String,
+            Yaml::Mapping(_) if names_a_file(name) => return Constant,
             Yaml::Mapping(_) => return Block,
             Yaml::List(_) => &[Exprloc, Block],
             _ if is_quoted && allowed.has(String) => return String,
             _ if self.decoder.boolean(node).is_some() && allowed.has(Flag) => return Flag,
             _ if name == DW_AT_entry_pc => return Address,
+            _ if allowed.has(Block) && is_hex_bytes(text) => return Block,
             _ if self.decoder.integer(node).is_some() => {
                 &[Constant, Address, Reference, Offset, Loclist, Rnglist]
             }
@@ -315,6 +360,7 @@ impl<'t> Interpreter<'_, 't, '_> {
             {
                 return Exprloc;
             }
+
             _ if text.contains(" - ") && allowed.has(Constant) && !allowed.has(String) => {
                 return Constant;
             }

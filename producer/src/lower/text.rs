@@ -29,6 +29,11 @@ pub fn place(program: &Program, object: &mut Object) {
             0 => ".text".to_owned(),
             _ => format!(".text.{number}"),
         };
+        // The model may have a section of that name too.
+        let is_free = |name: &String| !is_linked || object.find_section(name).is_none();
+        let name = std::iter::successors(Some(name), |name| Some(format!("{name}.functions")))
+            .find(is_free)
+            .unwrap_or_default();
         let index = object.add_section(&name, SectionKind::Code);
         let section = &mut object.sections[index];
         section.address = first.address;

@@ -125,7 +125,7 @@ mapping! {
     Section {
         /// Its name, which stands for its start in addresses and offsets.
         required name: Name,
-        /// Default: code if the name starts with `.text`, data if it has an `address`, and else other.
+        /// Default: by the names .text, .data, .rodata and .bss; else data if it has an `address`, and else other.
         optional kind: SectionKind,
         /// Where an executable has it. Default: 0.
         optional address: Any,

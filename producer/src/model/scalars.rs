@@ -2,7 +2,7 @@
 
 use gimli::RunTimeEndian;
 use opdwarf_vocabulary::internal::{MACHINES, Machine};
-use opdwarf_yaml::{Decode, Decoder, Node, schema, words};
+use opdwarf_yaml::{Decode, Decoder, Node, parse_integer, schema, words};
 
 use crate::assembly::SectionKind;
 use crate::program::Position;
@@ -44,9 +44,9 @@ fn parse_position(text: &str) -> Result<Position, &'static str> {
         return Err(POSITION);
     }
     let number = |part: &str| {
-        part.trim()
-            .parse()
-            .map_err(|_| "a line and column from 0 to 4294967295")
+        parse_integer(part)
+            .and_then(|number| u32::try_from(number).ok())
+            .ok_or("a line and column from 0 to 4294967295")
     };
     Ok(Position {
         file: file.as_bytes().into(),
@@ -140,6 +140,7 @@ mod tests {
             })
         };
         assert_eq!(parsed("a.c:3"), Ok(("a.c".into(), 3, 0)));
+        assert_eq!(parsed("a.c:0x10:2"), Ok(("a.c".into(), 16, 2)));
         assert_eq!(parsed("a.c:0:7"), Ok(("a.c".into(), 0, 7)));
         assert_eq!(parsed("C:\\a b.c:3:1"), Ok(("C:\\a b.c".into(), 3, 1)));
         for bad in [
@@ -149,7 +150,6 @@ mod tests {
             "a.c::3",
             "a.c:-1:2",
             "a.c:1:2:3",
-            "a.c:0x10:2",
             "a.c:4294967296",
         ] {
             assert!(parsed(bad).is_err(), "{bad}");

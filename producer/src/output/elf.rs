@@ -64,6 +64,9 @@ impl File {
             section.sh_size = from.contents.bytes.len() as u64;
             section.sh_flags = match from.kind {
                 SectionKind::Code => elf::SHF_ALLOC | elf::SHF_EXECINSTR,
+                SectionKind::Data | SectionKind::Bss if from.name.starts_with(".rodata") => {
+                    elf::SHF_ALLOC
+                }
                 SectionKind::Data | SectionKind::Bss => elf::SHF_ALLOC | elf::SHF_WRITE,
                 SectionKind::Other if from.is_split() && !is_linked => elf::SHF_EXCLUDE,
                 SectionKind::Other => elf::SectionFlags(0),
@@ -138,12 +141,11 @@ impl File {
             self.builder.sections.get_mut(id).sh_offset = offset;
             let segment = self.builder.segments.add();
             segment.p_type = elf::PT_LOAD;
-            segment.p_flags = elf::PF_R
-                | if from.kind == SectionKind::Code {
-                    elf::PF_X
-                } else {
-                    elf::PF_W
-                };
+            segment.p_flags = match from.kind {
+                SectionKind::Code => elf::PF_R | elf::PF_X,
+                _ if from.name.starts_with(".rodata") => elf::PF_R,
+                _ => elf::PF_R | elf::PF_W,
+            };
             segment.p_align = 1;
             segment.append_section_range(self.builder.sections.get(id));
             segment.sections.push(id);

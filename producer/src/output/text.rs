@@ -7,6 +7,29 @@ use crate::assembly::{Hint, Label, Layout, MarkKind, Number, Object, SectionKind
 
 const COMMENT_COLUMN: usize = 40;
 const BYTES_A_LINE: usize = 16;
+/// The assemblers have their own flags for sections whose names start so, and refuse others.
+const PREDEFINED: [&str; 20] = [
+    "text",
+    "data",
+    "rodata",
+    "bss",
+    "sdata",
+    "sbss",
+    "tdata",
+    "tbss",
+    "eh_frame",
+    "gcc_except_table",
+    "init_array",
+    "fini_array",
+    "preinit_array",
+    "note",
+    "comment",
+    "got",
+    "debug_str",
+    "debug_line_str",
+    "interp",
+    "dynamic",
+];
 
 pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
     let written = super::written_sections(object, layout);
@@ -43,12 +66,15 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
         machine.address_size
     )?;
 
-    let mut taken: HashSet<String> = written
+    // ELF lets sections and local symbols share a name, and an assembler does not.
+    let mut taken = HashSet::new();
+    let sections: Vec<String> = written
         .iter()
-        .map(|&index| plain(&object.sections[index].name))
+        .map(|&index| unique(&object.sections[index].name, index, &mut taken))
         .collect();
+    taken.extend([".text", ".data", ".bss"].map(str::to_owned));
     let names: Vec<String> = (object.symbols.iter().zip(0..))
-        .map(|(symbol, index)| symbol_name(symbol, index, &mut taken))
+        .map(|(symbol, index)| unique(&symbol.name, index, &mut taken))
         .collect();
     printer.externs = vec![None; object.hints.len()];
     for (symbol, name) in object.symbols.iter().zip(&names) {
@@ -60,8 +86,8 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
             printer.externs[label.index()] = Some(name);
         }
     }
-    for &index in &written {
-        printer.section(index)?;
+    for (&index, name) in written.iter().zip(&sections) {
+        printer.section(index, name)?;
     }
     printer.unwritten_labels(&written)?;
     for (symbol, name) in object.symbols.iter().zip(&names) {
@@ -83,9 +109,8 @@ fn plain(name: &str) -> String {
     if is_odd { format!("_{name}") } else { name }
 }
 
-/// ELF lets local symbols share a name, and an assembler does not.
-fn symbol_name(symbol: &Symbol, index: usize, taken: &mut HashSet<String>) -> String {
-    let mut name = plain(&symbol.name);
+fn unique(name: &str, index: usize, taken: &mut HashSet<String>) -> String {
+    let mut name = plain(name);
     while !taken.insert(name.clone()) {
         name = format!("{name}.{index}");
     }
@@ -104,7 +129,7 @@ struct Printer<'p> {
 }
 
 impl<'p> Printer<'p> {
-    fn section(&mut self, index: usize) -> fmt::Result {
+    fn section(&mut self, index: usize, name: &str) -> fmt::Result {
         let section = &self.object.sections[index];
         let flags = match section.kind {
             SectionKind::Code => "\"ax\",%progbits",
@@ -117,7 +142,18 @@ impl<'p> Printer<'p> {
             SectionKind::Other if section.holds_strings() => "\"MS\",%progbits,1",
             SectionKind::Other => "\"\",%progbits",
         };
-        writeln!(self.out, "\n\t.section {},{flags}", plain(&section.name))?;
+        let stem = name
+            .split('.')
+            .nth(1)
+            .filter(|_| name.starts_with('.'))
+            .unwrap_or_default();
+        match PREDEFINED.contains(&stem)
+            && !(stem == "text" && section.kind == SectionKind::Code)
+            && !section.holds_strings()
+        {
+            true => writeln!(self.out, "\n\t.section {name}")?,
+            false => writeln!(self.out, "\n\t.section {name},{flags}")?,
+        }
         if section.kind != SectionKind::Other {
             writeln!(self.out, "\t.balign 16")?;
         }

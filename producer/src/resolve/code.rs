@@ -109,7 +109,6 @@ impl Resolver<'_, '_, '_> {
             ref name,
             address,
             size,
-            ref bundles,
             ..
         }) = code.parts.last()
         else {
@@ -128,14 +127,6 @@ impl Resolver<'_, '_, '_> {
         if self.limits.slot_in_address && !address.is_multiple_of(IA64_BUNDLE_SIZE) {
             self.mistake(span, "this address is not a multiple of 16")
                 .help(super::bundles::IA64_HELP);
-        }
-        let starts_with_views = code.has_views
-            && code
-                .bundles
-                .get(bundles.start)
-                .is_some_and(|bundle| bundle.ops.len() > 1);
-        if address == 0 && self.version < 5 && starts_with_views {
-            self.mistake(span, "views at address 0 need DWARF 5, since before it an empty range there ends its list");
         }
         if size > 0 {
             self.placed.push(Placed {

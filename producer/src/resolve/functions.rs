@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::rc::Rc;
 
-use opdwarf_yaml::{Field, Name};
+use opdwarf_yaml::{Field, Mistakes, Name};
 
 use super::Resolver;
 use crate::assembly::Label;
@@ -124,7 +124,21 @@ impl Functions {
         self.by_unit[unit].clone()
     }
 
-    pub fn finish(self) -> Vec<Function> {
+    pub fn finish(self, units: &[model::Unit], mistakes: &mut Mistakes) -> Vec<Function> {
+        let stated: Vec<_> = units
+            .iter()
+            .flat_map(|unit| unit.functions.items())
+            .collect();
+        let origins: Vec<_> = self.all.iter().map(|function| function.origin).collect();
+        super::scopes::depths(&origins, |index| {
+            mistakes.add(
+                stated[index].origin.span().unwrap_or_default(),
+                format!(
+                    "following `origin` from `{}` leads back to it",
+                    self.all[index].name
+                ),
+            );
+        });
         self.all
     }
 }
@@ -145,12 +159,9 @@ impl Resolver<'_, '_, '_> {
     pub(super) fn function(&mut self, id: usize, stated: &model::Function) -> Option<Code> {
         self.check_keys(id, stated);
         let origin = self.find_function(&stated.origin);
-        if let Some((origin, span)) = origin.zip(stated.origin.span()) {
-            self.functions.all[origin].is_origin = true;
-            if origin == id {
-                self.mistake(span, "a function cannot be its own origin");
-            }
-        }
+        origin
+            .into_iter()
+            .for_each(|origin| self.functions.all[origin].is_origin = true);
         let (code, places) = self.code(id, origin.unwrap_or(id), stated);
         let mut variables = self.variables(
             &stated.parameters,

@@ -103,11 +103,11 @@ pub fn resolve(
     let Resolver {
         functions, placed, ..
     } = resolver;
-    placement::check(placed, format, decoder.mistakes);
+    placement::check(placed, model.sections.items(), format, decoder.mistakes);
 
     let program = Program {
         target,
-        functions: functions.finish(),
+        functions: functions.finish(model.units.items(), decoder.mistakes),
         units: programs,
     };
     decoder

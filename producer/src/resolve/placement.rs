@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use opdwarf_yaml::{Mistakes, Span};
 
-use crate::Format;
 use crate::program::{MAX_CODE_BYTES, MAX_PADDING};
+use crate::{Format, model};
 
 /// Where a function's code lies, even if something else about it is wrong.
 pub struct Placed {
@@ -15,8 +15,18 @@ pub struct Placed {
     pub span: Span,
 }
 
-pub fn check(mut placed: Vec<Placed>, format: Format, mistakes: &mut Mistakes) {
+pub fn check(
+    mut placed: Vec<Placed>,
+    sections: &[model::Section],
+    format: Format,
+    mistakes: &mut Mistakes,
+) {
     placed.sort_by_key(|function| function.address);
+    if format == Format::Exec {
+        sections
+            .iter()
+            .for_each(|section| _ = check_section(section, &placed, mistakes));
+    }
     let mut furthest: Option<&Placed> = None;
     let mut total: u64 = 0;
     for function in &placed {
@@ -44,4 +54,28 @@ pub fn check(mut placed: Vec<Placed>, format: Format, mistakes: &mut Mistakes) {
             furthest = Some(function);
         }
     }
+}
+
+fn check_section(
+    section: &model::Section,
+    placed: &[Placed],
+    mistakes: &mut Mistakes,
+) -> Option<()> {
+    let (start, span) = section
+        .address
+        .spanned()
+        .map(|(address, span)| (address.0, span))?;
+    let size = section
+        .size
+        .get()
+        .map(|size| size.0)
+        .or(section.bytes.get().map(|bytes| bytes.0.len() as u64));
+    let end = start.saturating_add(size.unwrap_or(1));
+    let function = placed[..placed.partition_point(|function| function.address < end)].last()?;
+    (start < function.address + function.size).then(|| {
+        let help = "a function makes its own section, and its operations take `bytes`";
+        mistakes
+            .add(span, format!("this section overlaps `{}`", function.name))
+            .help(help);
+    })
 }

@@ -150,7 +150,7 @@ impl Resolver<'_, '_, '_> {
 }
 
 /// Each node's depth in a forest, from 1. Reports one node of each cycle.
-fn depths(parents: &[Option<usize>], mut on_cycle: impl FnMut(usize)) -> Vec<usize> {
+pub fn depths(parents: &[Option<usize>], mut on_cycle: impl FnMut(usize)) -> Vec<usize> {
     const UNSEEN: usize = 0;
     const ON_PATH: usize = usize::MAX;
     let mut depths = vec![UNSEEN; parents.len()];

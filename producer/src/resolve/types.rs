@@ -195,6 +195,14 @@ impl Resolver<'_, '_, '_> {
     fn r#type(&mut self, stated: &model::Type, label: Label, sized: &Measures) -> Option<Plain> {
         let tag = self.kind(stated)?;
         let mut attributes = declaration(stated.name.get().map(|name| &*name.0), stated.decl.get());
+        if let Some(span) = stated
+            .r#struct
+            .span()
+            .or(stated.union.span())
+            .filter(|_| sized.size == u64::MAX && stated.size.is_absent())
+        {
+            self.mistake(span, "this type's size does not fit in 64 bits");
+        }
         if let Some((name, span)) = stated.base.spanned() {
             let encoding = self.literal.vocabulary.values(DW_AT_encoding.0)?.find(
                 &name.0,

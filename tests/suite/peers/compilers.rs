@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::{Dir, project};
 
-fn samples() -> Dir {
+pub fn samples() -> Dir {
     let dir = Dir::new();
     for entry in std::fs::read_dir(project("tests/samples")).unwrap() {
         let entry = entry.unwrap();

@@ -1,10 +1,12 @@
 pub mod fixture;
 pub mod model;
 
+use std::collections::BTreeMap;
 use std::io::Seek;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use object::{Object, ObjectSection};
 use opdwarf_linter::Linter;
 use opdwarf_producer::{Encoding, Format};
 use opdwarf_reader::DebugFile;
@@ -26,6 +28,47 @@ pub fn build(model: &str, format: Format, encoding: Encoding) -> Vec<u8> {
     opdwarf_producer::build(model.as_bytes(), &options)
         .unwrap()
         .bytes
+}
+
+/// Each mistake as `LINE:COLUMN: message; help`.
+pub fn try_build(model: impl AsRef<[u8]>) -> Result<Vec<u8>, Vec<String>> {
+    let built = opdwarf_producer::build(model.as_ref(), &Default::default());
+    built.map(|elf| elf.bytes).map_err(|invalid| {
+        let describe = |mistake: &opdwarf_producer::Mistake| {
+            let help =
+                miette::Diagnostic::help(mistake).map_or(String::new(), |help| format!("; {help}"));
+            format!("{}:{}: {mistake}{help}", mistake.line(), mistake.column())
+        };
+        invalid.mistakes().iter().map(describe).collect()
+    })
+}
+
+/// The contents of each debug section.
+pub fn debug_sections(elf: &[u8]) -> BTreeMap<String, Vec<u8>> {
+    let elf = object::File::parse(elf).unwrap();
+    let all = elf.sections().map(|section| {
+        (
+            section.name().unwrap().to_owned(),
+            section.data().unwrap().to_vec(),
+        )
+    });
+    all.filter(|(name, _)| name.starts_with(".debug_"))
+        .collect()
+}
+
+/// Models that together use most of the language, with their paths.
+pub fn models() -> Vec<(&'static str, String)> {
+    let paths = [
+        "examples/bundle.yaml",
+        "examples/program.yaml",
+        "examples/dies.yaml",
+        "examples/split.yaml",
+        "examples/view-masks.yaml",
+        "examples/go-call-frame-cfa.yaml",
+        "examples/rh1709831/outlined.yaml",
+        "tests/models/odd.yaml",
+    ];
+    paths.map(|path| (path, read(path))).into()
 }
 
 /// Every finding, notes included.
