@@ -206,6 +206,12 @@ impl<'d> Dumper<'d> {
         let (number, version) = (value.operand.value, unit.encoding.version);
         let written = self.number(unit.section, &value.operand, value.name == DW_AT_high_pc);
         let is_plain = opdwarf_yaml::parse_integer(&written).is_some();
+        // A section's name would be read as that of a value or a file.
+        let takes_names =
+            self.options.vocabulary.values(value.name.0).is_some() || names_a_file(value.name);
+        if takes_names && self.input.address(unit.section, &value.operand).0.is_some() {
+            return raw(written);
+        }
         let lines = || names_a_file(value.name).then(|| self.line_header_of(unit))?;
         let name = match self.options.vocabulary.values(value.name.0) {
             Some(names) => u16::try_from(number)

@@ -9,6 +9,7 @@ use gimli::{Encoding, SectionId};
 use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode, Set};
 
 use crate::model::{Dumper, Table};
+use crate::names::leb128_size;
 use crate::parse::{Place, Unit, Value, unsigned};
 use crate::yaml::{self, Mapping, Yaml, hex_bytes};
 
@@ -289,7 +290,8 @@ impl<'d> Dumper<'d> {
         }
         let count = cursor
             .operand(Kind::Uleb128)
-            .filter(|count| count.value == 0 || !paths.format.is_empty())?;
+            .filter(|count| count.value == 0 || !paths.format.is_empty())
+            .filter(|count| count.place.len() == leb128_size(count.value, false))?;
         paths.entries = (0..count.value)
             .map(|_| self.path(cursor, section, &paths.format, is_split))
             .collect::<Option<_>>()?;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gimli::constants::*;
 
-use opdwarf_vocabulary::internal::Kind;
+use opdwarf_vocabulary::internal::{Kind, Language};
 
 use crate::assembly::Label;
 use crate::dwarf::{Attribute, Entry, Instruction, Operand, Unit, Value};
@@ -83,24 +83,24 @@ pub fn link(units: &mut [Unit]) -> Vec<Owners> {
             locations: by(&[DW_AT_loclists_base]).unwrap_or(index),
             base: skeleton.unwrap_or(index),
         };
-        if let Some(skeleton) = skeleton {
-            let needs = Needs {
-                files: true,
-                addresses: true,
-                ..Needs::default()
-            };
-            add_bases(&mut units[skeleton], &needs);
-            if is_gnu {
-                let table = &mut units[skeleton].range_lists.table;
-                table.is_stated = true;
-                let base = Value::Offset(table.label.into());
-                add_missing(&mut units[skeleton], DW_AT_GNU_ranges_base, base);
+        let mut needs = Needs::of(&units[index]);
+        if let Some(skeleton) = skeleton.map(|skeleton| &mut units[skeleton]) {
+            add_bases(
+                skeleton,
+                &Needs {
+                    files: needs.files,
+                    addresses: needs.addresses,
+                    ..Needs::default()
+                },
+            );
+            if is_gnu && needs.ranges {
+                let base = Value::Offset(skeleton.range_lists.table.label.into());
+                add_missing(skeleton, DW_AT_GNU_ranges_base, base);
             }
         }
         if units[index].encoding.version < 4 {
             high_pcs_as_addresses(&mut units[index]);
         }
-        let mut needs = Needs::of(&units[index]);
         needs.files &= owners.lines == index;
         add_bases(&mut units[index], &needs);
         all.push(owners);
@@ -168,12 +168,8 @@ fn add_bases(unit: &mut Unit, needs: &Needs) {
             unit.location_lists.table.label,
         ),
     ] {
-        if is_needed
-            && add_missing(unit, name, Value::Offset(label.into())).is_some()
-            && name == addr_base
-        {
-            // A split unit may leave it empty.
-            unit.addresses.is_stated = true;
+        if is_needed {
+            add_missing(unit, name, Value::Offset(label.into()));
         }
     }
 }
@@ -201,6 +197,10 @@ impl Needs {
             match (&attribute.value, attribute.form) {
                 (Value::File(_), _) => needs.files = true,
                 (Value::Raw(_), _) => {}
+                (Value::Address(_), None) => needs.addresses |= unit.is_split(),
+                (Value::List(Language::RangeList, _), None | Some(DW_FORM_sec_offset)) => {
+                    needs.ranges |= unit.is_split()
+                }
                 (Value::Address(_), Some(form)) => needs.addresses |= form != DW_FORM_addr,
                 (Value::String(_), Some(form)) => {
                     needs.strings |=

@@ -13,10 +13,12 @@ fn shown(dir: &Dir, file: &str, sections: &str) -> String {
 fn check(dir: &Dir, file: &str, command: &str) {
     let ran = dir.run(&format!("dwgen dump {file} -o m.yaml"));
     assert_eq!((ran.code, ran.err.as_str()), (0, ""), "{command}");
-    dir.run("dwgen build m.yaml -o again").ok();
+    // LLVM goes by the name in what it shows of a .dwo file.
+    let again = format!("again-{file}");
+    dir.run(&format!("dwgen build m.yaml -o {again}")).ok();
     let sections = "--debug-info --debug-types --debug-line --debug-aranges --debug-macro";
     assert!(
-        shown(dir, file, sections) == shown(dir, "again", sections),
+        shown(dir, file, sections) == shown(dir, &again, sections),
         "{command}"
     );
 }
