@@ -5,11 +5,11 @@ use gimli::constants::*;
 use opdwarf_vocabulary::internal::{Class, Classes, Kind, Set, names_a_file, required_by};
 
 use crate::expressions::Context;
-use crate::line_header::path_value;
 use crate::lists::ListKind;
 use crate::model::Dumper;
 use crate::names::{leb128_size, with_size};
 use crate::parse::{Place, Unit, Value};
+use crate::paths::path_value;
 use crate::yaml::{self, Mapping, Yaml, hex_bytes};
 
 /// A value, and whether the model gets its form without naming it.

@@ -23,6 +23,7 @@ mod lists;
 mod model;
 mod names;
 mod parse;
+mod paths;
 mod proposals;
 mod sections;
 mod select;

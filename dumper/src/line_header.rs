@@ -6,12 +6,12 @@ use std::rc::Rc;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
-use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode, Set};
+use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode};
 
 use crate::model::{Dumper, Table};
-use crate::names::leb128_size;
-use crate::parse::{Place, Unit, Value, unsigned};
-use crate::yaml::{self, Mapping, Yaml, hex_bytes};
+use crate::parse::{Place, Unit, unsigned};
+use crate::paths::{Content, Paths};
+use crate::yaml::{Mapping, hex_bytes};
 
 pub struct LineHeader<'f> {
     pub section: usize,
@@ -31,37 +31,6 @@ pub struct LineHeader<'f> {
     by_name: HashMap<&'f [u8], usize>,
     padding: &'f [u8],
     pub program: Range<usize>,
-}
-
-#[derive(Default)]
-struct Paths<'f> {
-    format: Vec<(DwLnct, DwForm)>,
-    entries: Vec<Vec<Content<'f>>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Content<'f> {
-    Text(&'f [u8]),
-    Bytes(&'f [u8]),
-    Number(i128),
-}
-
-impl<'f> Paths<'f> {
-    fn get(&self, index: usize, wanted: DwLnct) -> Option<Content<'f>> {
-        Some(
-            self.entries.get(index)?[self
-                .format
-                .iter()
-                .position(|(content, _)| *content == wanted)?],
-        )
-    }
-
-    fn path(&self, index: usize) -> Option<&'f [u8]> {
-        match self.get(index, DW_LNCT_path)? {
-            Content::Text(path) => Some(path),
-            _ => None,
-        }
-    }
 }
 
 impl LineHeader<'_> {
@@ -96,15 +65,6 @@ impl LineHeader<'_> {
         self.position(index)
             .and_then(|position| self.files.path(position))
             .map_or("?".into(), |name| String::from_utf8_lossy(name).into())
-    }
-}
-
-/// As bytes where a model would take the text for an index.
-pub fn path_value(path: &[u8]) -> Yaml {
-    let first = path.split(|&byte| byte == b':').next().unwrap_or_default();
-    match opdwarf_yaml::parse_integer(&String::from_utf8_lossy(first)) {
-        Some(_) => Mapping::default().with("bytes", hex_bytes(path)).into(),
-        None => yaml::text(path),
     }
 }
 
@@ -255,79 +215,6 @@ impl<'d> Dumper<'d> {
         })
     }
 
-    /// Before DWARF 5 the format is fixed, and has `before_5` fields.
-    fn paths(
-        &self,
-        cursor: &mut Instructions<'d>,
-        section: usize,
-        before_5: Option<usize>,
-        is_split: bool,
-    ) -> Option<Paths<'d>> {
-        let mut paths = Paths::default();
-        if let Some(fields) = before_5 {
-            let rest = [DW_LNCT_directory_index, DW_LNCT_timestamp, DW_LNCT_size]
-                .map(|content| (content, DW_FORM_udata));
-            paths.format = [(DW_LNCT_path, DW_FORM_string)]
-                .into_iter()
-                .chain(rest)
-                .take(fields)
-                .collect();
-            while *cursor.rest().first()? != 0 {
-                paths
-                    .entries
-                    .push(self.path(cursor, section, &paths.format, is_split)?);
-            }
-            cursor.skip(1);
-            return Some(paths);
-        }
-        for _ in 0..unsigned(cursor, 1)? {
-            let [content, form] =
-                [(); 2].map(|()| u16::try_from(cursor.operand(Kind::Uleb128)?.value).ok());
-            let content = content
-                .map(DwLnct)
-                .filter(|content| paths.format.iter().all(|(known, _)| known != content))?;
-            paths.format.push((content, DwForm(form?)));
-        }
-        let count = cursor
-            .operand(Kind::Uleb128)
-            .filter(|count| count.value == 0 || !paths.format.is_empty())
-            .filter(|count| count.place.len() == leb128_size(count.value, false))?;
-        paths.entries = (0..count.value)
-            .map(|_| self.path(cursor, section, &paths.format, is_split))
-            .collect::<Option<_>>()?;
-        paths
-            .format
-            .iter()
-            .all(|&(_, form)| is_path_form(form))
-            .then_some(paths)
-    }
-
-    fn path(
-        &self,
-        cursor: &mut Instructions<'d>,
-        section: usize,
-        format: &[(DwLnct, DwForm)],
-        is_split: bool,
-    ) -> Option<Vec<Content<'d>>> {
-        let content = |&(_, form): &(DwLnct, DwForm)| {
-            let operand = Value::read(DW_AT_null, form, 0, cursor)
-                .filter(|_| is_path_form(form))?
-                .operand;
-            let bytes = &self.input.bytes(section)[operand.place];
-            let strings = |id: SectionId, is_split: bool| {
-                self.string((self.input.section(id, is_split)?, operand.value as usize))
-            };
-            Some(match form {
-                DW_FORM_string => Content::Text(bytes),
-                DW_FORM_strp => Content::Text(strings(SectionId::DebugStr, is_split)?),
-                DW_FORM_line_strp => Content::Text(strings(SectionId::DebugLineStr, false)?),
-                DW_FORM_data16 | DW_FORM_block => Content::Bytes(bytes),
-                _ => Content::Number(operand.value),
-            })
-        };
-        format.iter().map(content).collect()
-    }
-
     /// What rows need of the header.
     pub fn line_parameters(&self, header: &LineHeader<'_>, of_unit: Encoding, body: &mut Mapping) {
         body.put_if(
@@ -373,51 +260,18 @@ impl<'d> Dumper<'d> {
                 header.opcode_lengths.to_vec(),
             );
         }
-        for (paths, format_key, key) in [
-            (&header.directories, "directory_format", "directories"),
-            (&header.files, "file_format", "files"),
-        ] {
-            let name = |set: Set, code: u16| {
-                self.options
-                    .vocabulary
-                    .names(set)
-                    .name(code)
-                    .map_or_else(|| yaml::hex(code), str::to_owned)
-            };
-            let format = paths.format.iter().map(|(content, form)| {
-                (
-                    name(Set::LineContent, content.0),
-                    name(Set::Form, form.0).into(),
-                )
-            });
-            body.put_if(
-                header.encoding.version >= 5,
-                format_key,
-                Mapping(format.collect()),
-            );
-            let entry = |entry: &Vec<Content<'_>>| {
-                let given = paths
-                    .format
-                    .iter()
-                    .zip(entry)
-                    .filter(|(_, value)| **value != Content::Number(0));
-                let given = given.map(|((content, _), value)| {
-                    let value = match *value {
-                        Content::Text(text) => yaml::text(text),
-                        Content::Bytes(bytes) => hex_bytes(bytes).replace(' ', "").into(),
-                        Content::Number(number) => number.into(),
-                    };
-                    (name(Set::LineContent, content.0), value)
-                });
-                let mut given: Vec<(String, Yaml)> = given.collect();
-                let is_alone = given.len() == 1;
-                let alone = given.pop_if(|(key, value)| {
-                    is_alone && key == "path" && matches!(value, Yaml::Scalar(_))
-                });
-                alone.map_or(Mapping(given).into(), |(_, path)| path)
-            };
-            body.put(key, paths.entries.iter().map(entry).collect::<Vec<Yaml>>());
-        }
+        self.put_paths(
+            &header.directories,
+            (header.encoding.version >= 5).then_some("directory_format"),
+            "directories",
+            body,
+        );
+        self.put_paths(
+            &header.files,
+            (header.encoding.version >= 5).then_some("file_format"),
+            "files",
+            body,
+        );
         body.put_if(
             !header.padding.is_empty(),
             "padding",
@@ -439,20 +293,4 @@ impl<'d> Dumper<'d> {
             body.put_some("opcodes", self.opcodes(header))
         }
     }
-}
-
-fn is_path_form(form: DwForm) -> bool {
-    matches!(
-        form,
-        DW_FORM_string
-            | DW_FORM_strp
-            | DW_FORM_line_strp
-            | DW_FORM_udata
-            | DW_FORM_data1
-            | DW_FORM_data2
-            | DW_FORM_data4
-            | DW_FORM_data8
-            | DW_FORM_data16
-            | DW_FORM_block
-    )
 }

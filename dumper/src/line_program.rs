@@ -3,10 +3,11 @@
 use opdwarf_vocabulary::internal::{Decoded, Instructions, Kind, Language, Opcode};
 
 use crate::expressions::Context;
-use crate::line_header::{LineHeader, path_value};
+use crate::line_header::LineHeader;
 use crate::model::Dumper;
 use crate::names::leb128_size;
 use crate::parse::Address;
+use crate::paths::path_value;
 use crate::yaml::{self, Mapping, Yaml};
 
 /// §6.2.2

@@ -1,6 +1,6 @@
 //! The DIE-level layer. Expected bytes are worked out from DWARF 5 chapter 7.
 
-use crate::support::{debug_sections, read, try_build};
+use crate::support::{assert_one_mistake_each, debug_sections, read, try_build};
 
 /// One unit with these keys, whose only DIE is a variable with these attributes.
 fn model(unit: &str, attributes: &str) -> String {
@@ -189,14 +189,9 @@ fn one_slip_is_one_mistake() {
         ("lines: {rows: [{address: 1, op_index: 1, end_sequence: true}]},", "", "no opcode reaches op_index 1"),
         ("lines: {opcodes: special 100 1},", "", "no special opcode advances so"),
     ];
-    let mut failures = Vec::new();
-    for (unit, attributes, expected) in cases {
-        match try_build(model(unit, attributes)) {
-            Err(mistakes) if mistakes.len() == 1 && mistakes[0].contains(expected) => {}
-            other => failures.push(format!("{unit} {attributes}: {:?}", other.err())),
-        }
-    }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert_one_mistake_each(
+        cases.map(|(unit, attributes, expected)| (model(unit, attributes), expected)),
+    );
 }
 
 #[test]

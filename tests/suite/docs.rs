@@ -91,6 +91,7 @@ fn console_examples_print_what_they_show() {
         let dir = Dir::new();
         std::fs::create_dir(dir.path("examples")).unwrap();
         dir.write("examples/bundle.yaml", BUNDLE);
+        dir.write("examples/view-masks.yaml", read("examples/view-masks.yaml"));
         let text = read(page);
         let blocks = text
             .split("```console\n")

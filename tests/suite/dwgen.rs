@@ -2,7 +2,7 @@
 
 use object::{Object, ObjectKind, ObjectSymbol};
 
-use crate::support::{BUNDLE, Dir, try_build as build};
+use crate::support::{BUNDLE, Dir, assert_one_mistake_each, try_build as build};
 
 #[track_caller]
 fn edited(from: &str, to: &str) -> String {
@@ -50,14 +50,7 @@ fn one_slip_is_one_mistake_at_its_scalar() {
         ("{at: main.c:4:1}", "{at: main.c:4:1", "invalid YAML"),
         ("{at: main.c:4:1}", "*nowhere", "23:17: invalid YAML"),
     ];
-    let mut failures = Vec::new();
-    for (from, to, expected) in cases {
-        match build(edited(from, to)) {
-            Err(mistakes) if mistakes.len() == 1 && mistakes[0].contains(expected) => {}
-            other => failures.push(format!("{to:?}: {:?}", other.err())),
-        }
-    }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert_one_mistake_each(cases.map(|(from, to, expected)| (edited(from, to), expected)));
 }
 
 #[test]

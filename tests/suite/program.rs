@@ -1,6 +1,6 @@
 //! What the program model adds to bundles and copies. `peers/fixtures.rs` shows it to other readers.
 
-use crate::support::{Dir, debug_sections, read, try_build};
+use crate::support::{Dir, assert_one_mistake_each, debug_sections, read, try_build};
 
 /// The dump is the shortest view of the derived DIEs. Its own tests check it against LLVM.
 fn dumped(model: &str) -> String {
@@ -149,7 +149,7 @@ fn one_slip_is_one_mistake() {
         ("{data_alignment_factor", "{code_alignment_factor: 2, data_alignment_factor", "no multiple of the CIE's"),
         ("max_ops: 1, ", "", "the key `max_ops` is missing"),
     ];
-    let mut failures = Vec::new();
+
     let others = [
         (
             edited(
@@ -168,15 +168,8 @@ fn one_slip_is_one_mistake() {
             "no op_index before DWARF 4",
         ),
     ];
-    for (model, expected) in cases
-        .map(|(from, to, expected)| (edited("examples/program.yaml", from, to), expected))
-        .into_iter()
-        .chain(others)
-    {
-        match try_build(model) {
-            Err(mistakes) if mistakes.len() == 1 && mistakes[0].contains(expected) => {}
-            other => failures.push(format!("{expected}: {:?}", other.err())),
-        }
-    }
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert_one_mistake_each(
+        cases.map(|(from, to, expected)| (edited("examples/program.yaml", from, to), expected)),
+    );
+    assert_one_mistake_each(others);
 }

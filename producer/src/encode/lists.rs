@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use gimli::{DwAt, DwForm, SectionId};
 use opdwarf_vocabulary::internal::{Kind, Language, Opcode};
 
-use super::header::Fields;
 use super::{Context, Encoder};
 use crate::assembly::{Fragment, Label, Number, Shape};
 use crate::dwarf::{Instruction, ListTable, Operand, Value};
@@ -285,15 +284,8 @@ impl Encoder<'_> {
                 std::mem::replace(&mut lists.body, empty),
                 std::mem::take(&mut lists.offsets),
             );
-            let mut fields = Fields::new(
-                &stated.header,
-                body.sibling(),
-                has_header.then_some("unit_length"),
-                encoding.format,
-                self.object,
-            );
+            let mut fields = self.table_header(&stated.header, encoding);
             if has_header {
-                fields.version(5);
                 fields.address_sizes(encoding.address_size);
                 fields.write("offset_entry_count", offsets.len(), Shape::Unsigned(4));
             }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use gimli::SectionId;
+use gimli::{Encoding, SectionId};
 
 use super::header::Fields;
 use super::{Context, Encoder};
 use crate::assembly::{Label, Number, Shape};
-use crate::dwarf::Text;
+use crate::dwarf::{Header, Text};
 
 /// Entries in order. Of equal ones, the first has the index.
 pub struct Indexed<K, T> {
@@ -52,16 +52,15 @@ impl Encoder<'_> {
             })
     }
 
-    /// §7.27. GNU's form for DWARF 4 has no header.
-    pub(super) fn address_table(&mut self, index: usize, context: &Context) {
-        let (table, encoding) = (&self.units[index].addresses, context.encoding);
-        let entries = std::mem::take(&mut self.tables[index].addresses.entries);
-        if entries.is_empty() && !table.is_stated {
-            return;
-        }
+    /// The length and the version. Before DWARF 5, these tables have no header.
+    pub(super) fn table_header<'h>(
+        &mut self,
+        header: &'h Header,
+        encoding: Encoding,
+    ) -> Fields<'h> {
         let length = (encoding.version >= 5).then_some("unit_length");
         let mut fields = Fields::new(
-            &table.header,
+            header,
             self.object.fragment(),
             length,
             encoding.format,
@@ -69,6 +68,19 @@ impl Encoder<'_> {
         );
         if length.is_some() {
             fields.version(5);
+        }
+        fields
+    }
+
+    /// §7.27
+    pub(super) fn address_table(&mut self, index: usize, context: &Context) {
+        let (table, encoding) = (&self.units[index].addresses, context.encoding);
+        let entries = std::mem::take(&mut self.tables[index].addresses.entries);
+        if entries.is_empty() && !table.is_stated {
+            return;
+        }
+        let mut fields = self.table_header(&table.header, encoding);
+        if encoding.version >= 5 {
             fields.address_sizes(encoding.address_size);
         }
         fields.out.label(table.label);
@@ -83,23 +95,15 @@ impl Encoder<'_> {
         self.add_to(SectionId::DebugAddr.name(), out);
     }
 
-    /// §7.26. GNU's form for DWARF 4 has no header.
+    /// §7.26
     pub(super) fn string_offsets_table(&mut self, index: usize, context: &Context) {
         let (table, encoding) = (&self.units[index].string_offsets, context.encoding);
         let entries = std::mem::take(&mut self.tables[index].strings.entries);
         if entries.is_empty() && !table.is_stated {
             return;
         }
-        let length = (encoding.version >= 5).then_some("unit_length");
-        let mut fields = Fields::new(
-            &table.header,
-            self.object.fragment(),
-            length,
-            encoding.format,
-            self.object,
-        );
-        if length.is_some() {
-            fields.version(5);
+        let mut fields = self.table_header(&table.header, encoding);
+        if encoding.version >= 5 {
             fields.write("padding", 0, Shape::Unsigned(2));
         }
         fields.out.label(table.label);

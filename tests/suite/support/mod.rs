@@ -43,6 +43,17 @@ pub fn try_build(model: impl AsRef<[u8]>) -> Result<Vec<u8>, Vec<String>> {
     })
 }
 
+/// Each model must have just one mistake, which has the text beside it.
+#[track_caller]
+pub fn assert_one_mistake_each<'e>(cases: impl IntoIterator<Item = (String, &'e str)>) {
+    let failure = |(model, expected): (String, &str)| match try_build(model) {
+        Err(mistakes) if mistakes.len() == 1 && mistakes[0].contains(expected) => None,
+        other => Some(format!("{expected}: {:?}", other.err())),
+    };
+    let failures: Vec<String> = cases.into_iter().filter_map(failure).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
 /// The contents of each debug section.
 pub fn debug_sections(elf: &[u8]) -> BTreeMap<String, Vec<u8>> {
     let elf = object::File::parse(elf).unwrap();
