@@ -44,7 +44,7 @@ impl<'d> Dumper<'d> {
             .names(Set::Attribute)
             .name(name.0)
             .filter(|_| is_ours)
-            .map_or_else(|| yaml::hex(name.0), str::to_owned)
+            .map_or_else(|| yaml::hex(name.0), yaml::quoted)
     }
 
     pub fn attribute(&self, owner: &Owner<'_>, value: &Value) -> Yaml {

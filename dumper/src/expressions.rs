@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use gimli::Encoding;
+use gimli::{Encoding, SectionId};
 use opdwarf_vocabulary::internal::{Decoded, Kind, Language, Operand};
 
 use crate::model::Dumper;
@@ -191,9 +191,20 @@ impl Dumper<'_> {
             },
             Kind::Reference(_) | Kind::ReferenceUleb128 | Kind::ReferenceInSection => {
                 let is_in_unit = operand.kind != Kind::ReferenceInSection;
-                let place = context
-                    .unit
-                    .and_then(|unit| self.input.referred(unit, operand.value, is_in_unit));
+                let place = match context.unit {
+                    Some(unit) => self.input.referred(unit, operand.value, is_in_unit),
+                    // What one function keeps is settled before its rows are written.
+                    None if is_in_unit || self.options.function.is_some() => None,
+                    None => self
+                        .input
+                        .section(SectionId::DebugInfo, false)
+                        .zip(usize::try_from(operand.value).ok())
+                        .filter(|_| {
+                            !self.input.file.debug[context.section]
+                                .name
+                                .ends_with(".dwo")
+                        }),
+                };
                 with_size(
                     place
                         .and_then(|place| self.die_label(place))

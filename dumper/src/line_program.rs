@@ -25,6 +25,8 @@ struct Row {
     end_sequence: bool,
     isa: u32,
     discriminator: u32,
+    /// The opcodes before it that rows cannot express.
+    others: Vec<String>,
 }
 
 /// One opcode.
@@ -260,9 +262,15 @@ impl Dumper<'_> {
 
     /// A sequence for each stretch of code.
     pub fn rows_of(&self, header: &LineHeader<'_>, code: &[(Address, u64)]) -> Vec<Yaml> {
-        let rows: Vec<Row> = Machine::new(self, header)
-            .filter_map(|step| step.row)
-            .collect();
+        let mut others = Vec::new();
+        let rows = Machine::new(self, header).filter_map(|step| {
+            others.extend(step.items.into_iter().filter(|_| !step.is_standard));
+            step.row.map(|row| Row {
+                others: std::mem::take(&mut others),
+                ..row
+            })
+        });
+        let rows: Vec<Row> = rows.collect();
         let mut all = Vec::new();
         for (start, size) in code.iter().filter(|(_, size)| *size > 0) {
             let end = start.plus(*size);
@@ -289,7 +297,10 @@ impl Dumper<'_> {
                 address: row.address.clone().max(start.clone()),
                 ..row.clone()
             });
-            all.extend(kept.map(|row| self.row(&row, header.full_path(row.file), header)));
+            for row in kept {
+                all.extend(row.others.iter().cloned().map(Yaml::from));
+                all.push(self.row(&row, header.full_path(row.file), header));
+            }
             all.push(
                 Mapping::default()
                     .with("address", yaml::number(self.address(&end)))

@@ -110,7 +110,7 @@ pub fn text(bytes: &[u8]) -> Yaml {
     )
 }
 
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const NOT_TEXT: [&str; 11] = [
         "null", "true", "false", "yes", "no", "on", "off", "y", "n", ".inf", ".nan",
     ];

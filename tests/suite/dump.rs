@@ -169,6 +169,11 @@ fn a_proposals_names_are_used_and_copied() {
     ] {
         assert!(named.contains(name), "{name}: {named}");
     }
+    let kept = dir.run("dwgen dump a.out --function kernel").ok();
+    assert!(
+        kept.contains("bytes 00 03 a0 08 00") && kept.contains("bytes 0d 01"),
+        "{kept}"
+    );
     let unnamed = dir.run("dwgen dump a.out").ok();
     assert!(unnamed.contains("tag: 0x5d00") && !unnamed.contains("DEMO"));
     for model in [named, unnamed] {

@@ -92,7 +92,12 @@ fn views_have_the_proposals_masks_and_chains() {
             assert_eq!(dir.run("dwlint --all a.out").ok(), "");
         }
     }
-    assert!(!dumped(&(model + "encoding: legacy")).contains("VIEW"));
+    let legacy = dumped(&(model + "encoding: legacy"));
+    assert!(
+        !legacy.contains("VIEW")
+            && legacy.contains("GNU_entry_view: 2")
+            && legacy.contains("main.c:21")
+    );
 }
 
 #[test]

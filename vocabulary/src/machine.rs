@@ -108,9 +108,9 @@ impl Machine {
         elf::FileFlags(match self.number {
             elf::EM_HEXAGON => 0x68, // V68
             elf::EM_IA_64 if self.address_size == 8 => elf::EF_IA_64_ABI64.0,
-            elf::EM_ARM => 0x0500_0000, // EABI 5
-            elf::EM_LOONGARCH => 0x43,  // LP64D, object ABI 1
-            elf::EM_PPC64 => 2,         // ELFv2, where a symbol is the code's address
+            elf::EM_ARM => 0x0500_0000,                          // EABI 5
+            elf::EM_LOONGARCH if !self.names.is_empty() => 0x43, // LP64D, object ABI 1
+            elf::EM_PPC64 => 2, // ELFv2, where a symbol is the code's address
             _ => 0,
         })
     }

@@ -396,6 +396,10 @@ impl Known<'_> {
                 name_span,
                 format!("{prefix}{name} is known already, with other classes or operands"),
             ),
+            None if self.holder.is_none() && replaced.is_some() => mistakes.add(
+                code_span,
+                format!("the code {code:#x} is free, so it replaces nothing"),
+            ),
             _ => return Some(()),
         };
         None

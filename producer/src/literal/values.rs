@@ -290,7 +290,15 @@ impl<'t> Interpreter<'_, 't, '_> {
     ) -> Option<Class> {
         let is_list = is_certain && matches!(node.value, Yaml::List(_));
         let is = |language: Language| is_list || self.starts_with(node, language);
-        if allowed.has(Class::Rnglist) {
+        // Where both are allowed, only a location list has expressions.
+        let has_expression = |item: &Node| {
+            self.decoder
+                .scalar(item)
+                .is_some_and(|text| text.contains('('))
+        };
+        let has_expressions = matches!(&node.value, Yaml::List(items) if items.iter().any(has_expression))
+            || has_expression(node);
+        if allowed.has(Class::Rnglist) && !(allowed.has(Class::Loclist) && has_expressions) {
             is(Language::RangeList).then_some(Class::Rnglist)
         } else {
             ((allowed.has(Class::Loclist) || name == DW_AT_GNU_locviews)

@@ -161,12 +161,9 @@ impl<'p> Lowering<'p> {
         }
         attributes.extend(self.extent(ranges));
         attributes.extend((self.max_ops > 1).then(|| Attribute::constant(DW_AT_VLIW_version, 1)));
-        attributes.extend(
-            unit.code
-                .iter()
-                .any(|code| code.has_views)
-                .then(|| Attribute::constant(DW_AT_VIEW_version, 1)),
-        );
+        let states_views = self.program.target.encoding != Encoding::Legacy
+            && unit.code.iter().any(|code| code.has_views);
+        attributes.extend(states_views.then(|| Attribute::constant(DW_AT_VIEW_version, 1)));
         self.tree.add(
             0,
             None,

@@ -29,11 +29,10 @@ impl<'p> Lowering<'p> {
         } else {
             DW_AT_VLIW_op_masks
         };
-        attributes.extend(
-            owned
-                .masks(code, self.slots(code))
-                .map(|block| Attribute::new(name, Value::Block(block))),
-        );
+        let masks = owned
+            .masks(code, self.slots(code))
+            .filter(|_| self.program.target.encoding != Encoding::Legacy);
+        attributes.extend(masks.map(|block| Attribute::new(name, Value::Block(block))));
         if let Some(inline) = &scope.inline {
             attributes.extend(inline.call.attributes([
                 DW_AT_call_file,

@@ -27,25 +27,21 @@ impl Resolver<'_, '_, '_> {
         places: &mut Places,
     ) {
         let (index, part) = (code.bundles.len(), code.parts.len() - 1);
-        let is_legacy = self.target.encoding == Encoding::Legacy;
+        let loses_slots = self.target.encoding == Encoding::Legacy && self.target.max_ops > 1;
         self.check_ops(stated);
         self.add_place(&stated.id, index, None, places);
         let mut ops = Vec::with_capacity(stated.ops.items().len());
         for op in stated.ops.items() {
             let views = self.views(op);
-            code.has_views |= !views.is_empty() && !is_legacy;
-            for (view, is_kept) in views
-                .iter()
-                .map(|view| (view, !is_legacy))
-                .chain([(op, true)])
-            {
+            code.has_views |= !views.is_empty();
+            for view in views.iter().chain([op]) {
                 self.add_place(
                     &view.id,
                     index,
-                    Some(ops.len().min(255) as u8).filter(|_| !is_legacy),
+                    (!loses_slots).then_some(ops.len().min(255) as u8),
                     places,
                 );
-                ops.extend(self.op(view, ids).filter(|_| is_kept));
+                ops.extend(self.op(view, ids));
             }
         }
 
@@ -67,7 +63,7 @@ impl Resolver<'_, '_, '_> {
         let skipped = ops.len().saturating_sub(stated.ops.items().len());
         for (op, resolved) in stated.ops.items().iter().zip(&ops[skipped..]) {
             // In the legacy encoding the whole bundle is its first operation's.
-            let owner = if is_legacy {
+            let owner = if loses_slots {
                 ops[0].owner
             } else {
                 resolved.owner
