@@ -114,8 +114,11 @@ impl<'d> Dumper<'d> {
             let place = place.filter(|_| {
                 !is_indexed || self.keeps_index(unit, SectionId::DebugStrOffsets, operand.value)
             });
-            let usual = [DW_FORM_strp, DW_FORM_strx, DW_FORM_GNU_str_index]
-                [usize::from(unit.is_split()) << usize::from(unit.encoding.version < 5)];
+            let usual = match (unit.is_split(), unit.encoding.version) {
+                (false, _) => DW_FORM_strp,
+                (true, ..5) => DW_FORM_GNU_str_index,
+                (true, _) => DW_FORM_strx,
+            };
             let Some(text) = place.and_then(|place| self.string(place)) else {
                 self.keeps_strings.set(
                     self.keeps_strings.get()

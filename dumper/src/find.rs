@@ -127,11 +127,8 @@ impl Dumper<'_> {
             }
             caller = Some(entry);
             let values = self.input.values(unit, entry);
-            // ARM marks Thumb code in a symbol's lowest bit.
             let is_at = |(start, _): &(Address, u64)| {
-                search.addresses.iter().any(|symbol| {
-                    symbol == start || Address(symbol.0.clone(), symbol.1 & !1) == *start
-                })
+                search.addresses.iter().any(|symbol| symbol.names(start))
             };
             let has_code = values
                 .iter()

@@ -64,18 +64,7 @@ impl Dumper<'_> {
         let Some(section) = self.input.section(id, is_split) else {
             return Vec::new();
         };
-        let mut users: BTreeMap<usize, &Unit> = BTreeMap::new();
-        for unit in self
-            .input
-            .units
-            .iter()
-            .filter(|unit| unit.is_split() == is_split)
-        {
-            self.input
-                .base(unit, id)
-                .into_iter()
-                .for_each(|base| _ = users.entry(base.1).or_insert(unit));
-        }
+        let users = self.input.users(id, section);
         let (mut tables, mut start) = (Vec::new(), 0);
         while let Some((table, end)) = self
             .index_table(id, (section, start), is_split, &users)

@@ -1,6 +1,6 @@
 //! A line table's header (§6.2.4).
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -83,16 +83,10 @@ impl<'d> Dumper<'d> {
         let Some(section) = self.input.section(SectionId::DebugLine, is_split) else {
             return Vec::new();
         };
-        let mut users: BTreeMap<Place, &Unit> = BTreeMap::new();
-        for unit in &self.input.units {
-            self.input
-                .base(unit, SectionId::DebugLine)
-                .into_iter()
-                .for_each(|place| _ = users.entry(place).or_insert(unit));
-        }
+        let users = self.input.users(SectionId::DebugLine, section);
         let (mut tables, mut place) = (Vec::new(), (section, 0));
         loop {
-            let owner = users.get(&place);
+            let owner = users.get(&place.1);
             let address_size = owner.map_or(self.input.file.address_size, |unit| {
                 unit.encoding.address_size
             });

@@ -155,13 +155,7 @@ impl Dumper<'_> {
         id: SectionId,
         within: &dyn Fn(Range<usize>) -> &'u [Use],
     ) -> Vec<Part<'_>> {
-        let mut by_base = HashMap::new();
-        for unit in &self.input.units {
-            self.input
-                .base(unit, id)
-                .into_iter()
-                .for_each(|base| _ = by_base.entry(base).or_insert(unit));
-        }
+        let by_base = self.input.users(id, section);
         let (mut start, mut owners) = (0, HashSet::new());
         std::iter::from_fn(|| {
             let mut table =
@@ -190,7 +184,7 @@ impl Dumper<'_> {
                 .map(|list| &self.input.units[list.unit])
                 .filter(|unit| self.input.base(unit, id).is_none());
             let owner = by_base
-                .get(&(section, base))
+                .get(&base)
                 .copied()
                 .or(user)
                 .filter(|unit| unit.encoding == encoding && owners.insert(unit.index));

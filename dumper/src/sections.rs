@@ -81,13 +81,8 @@ impl Dumper<'_> {
     /// With `code`, only the symbols that start there.
     pub fn symbols(&self, code: Option<&[(Address, u64)]>) -> Vec<Mapping> {
         let is_kept = |symbol: &&RawSymbol| {
-            // ARM marks Thumb code in the lowest bit.
-            let Address(base, value) = self.address_of(symbol);
-            code.is_none_or(|code| {
-                code.iter().any(|(start, _)| {
-                    start.0 == base && (start.1 == value || start.1 == value & !1)
-                })
-            })
+            let address = self.address_of(symbol);
+            code.is_none_or(|code| code.iter().any(|(start, _)| address.names(start)))
         };
         let defined = self
             .input

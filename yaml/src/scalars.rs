@@ -49,6 +49,12 @@ impl Decoder<'_, '_> {
         self.scalar(node)?.to_ascii_lowercase().parse().ok()
     }
 
+    /// Reports what is no boolean.
+    pub fn flag(&mut self, node: &Node, key: &str) -> Option<bool> {
+        self.boolean(node)
+            .or_else(|| self.expected(node, key, "true or false"))
+    }
+
     /// Which of the words this is.
     pub fn word(&mut self, node: &Node, key: &str, words: &[&str]) -> Option<usize> {
         let wanted = || format!("one of {}", words.join(", "));
@@ -100,9 +106,7 @@ impl<const MIN: u64, const MAX: u64> Decode for Number<MIN, MAX> {
 
 impl Decode for bool {
     fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
-        decoder
-            .boolean(&node)
-            .or_else(|| decoder.expected(&node, key, "true or false"))
+        decoder.flag(&node, key)
     }
 }
 

@@ -24,6 +24,11 @@ pub type Place = (usize, usize);
 pub struct Address(pub Option<Base>, pub u64);
 
 impl Address {
+    /// Whether a symbol with this value names code that starts there. ARM marks Thumb code in the lowest bit.
+    pub fn names(&self, start: &Self) -> bool {
+        self.0 == start.0 && [self.1, self.1 & !1].contains(&start.1)
+    }
+
     pub fn plus(&self, bytes: u64) -> Self {
         Self(self.0.clone(), self.1.wrapping_add(bytes))
     }

@@ -1,6 +1,7 @@
 //! Unit headers (§7.5.1), and what a unit's first DIE says about its tables.
 
 use std::cell::OnceCell;
+use std::collections::BTreeMap;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
@@ -155,6 +156,22 @@ impl Input<'_> {
         self.units[..after]
             .last()
             .filter(|unit| unit.section == section && offset < unit.end)
+    }
+
+    /// The first unit that has each base in this kind of section.
+    pub fn users(&self, id: SectionId, section: usize) -> BTreeMap<usize, &Unit> {
+        let bases = self
+            .units
+            .iter()
+            .rev()
+            .filter_map(|unit| Some((self.base(unit, id)?, unit)));
+        let mut users = BTreeMap::new();
+        users.extend(
+            bases
+                .filter(|(base, _)| base.0 == section)
+                .map(|(base, unit)| (base.1, unit)),
+        );
+        users
     }
 
     pub fn root_value<'u>(&self, unit: &'u Unit, name: DwAt) -> Option<&'u Value> {

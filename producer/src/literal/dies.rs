@@ -149,11 +149,7 @@ impl<'t> Interpreter<'_, 't, '_> {
                 }
                 seen.push(word);
             }
-            let mut flag = || {
-                self.decoder
-                    .boolean(value)
-                    .or_else(|| self.decoder.expected(value, word, "true or false"))
-            };
+
             match (word, &value.value) {
                 ("tag", _) => {
                     let name = self.decoder.scalar(value).or_else(|| {
@@ -172,8 +168,10 @@ impl<'t> Interpreter<'_, 't, '_> {
                 }
                 (_, Yaml::Null) if DIE_KEYS.contains(&word) => {}
                 ("label", _) => overlay.label = self.label_of(value),
-                ("has_children", _) => overlay.has_children = flag(),
-                ("terminator", _) => overlay.lacks_terminator = flag() == Some(false),
+                ("has_children", _) => overlay.has_children = self.decoder.flag(value, word),
+                ("terminator", _) => {
+                    overlay.lacks_terminator = self.decoder.flag(value, word) == Some(false)
+                }
                 ("code", _) => overlay.code = self.number(value, word, Wanted::Address),
                 ("abbrev", _) => {
                     let code = self.decoder.integer(value).filter(|&code| code > 0);
@@ -203,16 +201,14 @@ impl<'t> Interpreter<'_, 't, '_> {
                     )
                 }
                 _ => {
-                    let attribute = self.keyed_attribute(word, key_node, value, &mut overlay.next);
-                    let attribute = attribute.map(|attribute| Attribute {
-                        span: if attribute.span.length == 0 {
-                            span
-                        } else {
-                            attribute.span
-                        },
-                        ..attribute
-                    });
-                    let Some(attribute) = attribute else { continue };
+                    let Some(mut attribute) =
+                        self.keyed_attribute(word, key_node, value, &mut overlay.next)
+                    else {
+                        continue;
+                    };
+                    if attribute.span.length == 0 {
+                        attribute.span = span;
+                    }
                     // What a merge key brought from earlier in the text gives way, however it is spelt.
                     if let Some(place) = merged.remove(&attribute.name) {
                         overlay.attributes[place] = attribute;

@@ -29,14 +29,9 @@ impl<'t> Interpreter<'_, 't, '_> {
         {
             let (outer, mut inner) = (node, None);
             for (word, key_node, value) in self.entries(outer, key) {
-                let mut flag = || {
-                    self.decoder
-                        .boolean(value)
-                        .or_else(|| self.decoder.expected(value, word, "true or false"))
-                };
                 match word {
-                    "truncate" => truncates = flag()?,
-                    "terminator" => has_terminator = flag()?,
+                    "truncate" => truncates = self.decoder.flag(value, word)?,
+                    "terminator" => has_terminator = self.decoder.flag(value, word)?,
                     "length" => {
                         attribute.length = Some(self.number(value, word, Wanted::Address)?.into())
                     }
@@ -296,9 +291,11 @@ impl<'t> Interpreter<'_, 't, '_> {
                 .scalar(item)
                 .is_some_and(|text| text.contains('('))
         };
-        let has_expressions = matches!(&node.value, Yaml::List(items) if items.iter().any(has_expression))
-            || has_expression(node);
-        if allowed.has(Class::Rnglist) && !(allowed.has(Class::Loclist) && has_expressions) {
+        let has_expressions = || {
+            matches!(&node.value, Yaml::List(items) if items.iter().any(has_expression))
+                || has_expression(node)
+        };
+        if allowed.has(Class::Rnglist) && !(allowed.has(Class::Loclist) && has_expressions()) {
             is(Language::RangeList).then_some(Class::Rnglist)
         } else {
             ((allowed.has(Class::Loclist) || name == DW_AT_GNU_locviews)
@@ -347,8 +344,10 @@ impl<'t> Interpreter<'_, 't, '_> {
         }
         let text = self.decoder.scalar(node).unwrap_or_default();
         let is_quoted = matches!(node.value, Yaml::Text(_));
-        let is_expression = self.starts_with(node, Language::Expression)
-            || (self.starts_with(node, Language::Data) && text.contains(' '));
+        let is_expression = || {
+            self.starts_with(node, Language::Expression)
+                || (self.starts_with(node, Language::Data) && text.contains(' '))
+        };
         // `Loclist` and `Rnglist` stand here for the label or the offset of a list.
         let order: &[Class] = match node.value {
             Yaml::Mapping(_) if allowed.has(String) && !allowed.has(Block) => return String,
@@ -363,12 +362,11 @@ impl<'t> Interpreter<'_, 't, '_> {
                 &[Constant, Address, Reference, Offset, Loclist, Rnglist]
             }
             _ if allowed.has(Exprloc)
-                && (is_expression
+                && (is_expression()
                     || (!allowed.has(Reference) && text.contains([' ', ',', '(']))) =>
             {
                 return Exprloc;
             }
-
             _ if text.contains(" - ") && allowed.has(Constant) && !allowed.has(String) => {
                 return Constant;
             }

@@ -141,11 +141,14 @@ impl File {
             self.builder.sections.get_mut(id).sh_offset = offset;
             let segment = self.builder.segments.add();
             segment.p_type = elf::PT_LOAD;
-            segment.p_flags = match from.kind {
-                SectionKind::Code => elf::PF_R | elf::PF_X,
-                _ if from.name.starts_with(".rodata") => elf::PF_R,
-                _ => elf::PF_R | elf::PF_W,
-            };
+            segment.p_flags = elf::PF_R;
+            for (of_section, of_segment) in
+                [(elf::SHF_WRITE, elf::PF_W), (elf::SHF_EXECINSTR, elf::PF_X)]
+            {
+                if self.builder.sections.get(id).sh_flags.contains(of_section) {
+                    segment.p_flags |= of_segment;
+                }
+            }
             segment.p_align = 1;
             segment.append_section_range(self.builder.sections.get(id));
             segment.sections.push(id);
