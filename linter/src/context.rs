@@ -1,20 +1,23 @@
 //! What the rules know about one unit, gathered in one pass over its DIEs and one over its rows.
 
-use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::any::{Any, TypeId};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 
-use gimli::{DwAt, UnitOffset};
+use gimli::{Abbreviation, DwAt, UnitOffset};
 use opdwarf_reader::internal::{
     DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineTable,
     Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
 use crate::Options;
+use crate::file_context::FileContext;
 use crate::names::Names;
 use crate::ownership::Ownership;
 use crate::parameters::Parameters;
-use crate::proposals::Proposals;
 use crate::proposals::uses::Uses;
+use crate::tree::{Node, Tree};
 use crate::view_ownership::{self, Claim};
 
 /// The attributes that give a scope its addresses, for underlining.
@@ -26,7 +29,14 @@ pub const MASKS_OR_RANGES: &[DwAt] = &[
     gimli::DW_AT_low_pc,
 ];
 
+/// Something that several rules need to know about a unit. `Context::analysis` works it out once.
+pub trait UnitAnalysis: Any {
+    fn new(context: &Context<'_, '_>) -> Self;
+}
+
 pub struct Context<'u, 'a> {
+    pub file: &'u FileContext<'u, 'a>,
+    pub tree: Tree<'u, 'a>,
     pub units: &'u Units<'a>,
     pub unit: &'u Unit<'a>,
     pub options: &'u Options,
@@ -39,6 +49,7 @@ pub struct Context<'u, 'a> {
     pub names: Names<'u, 'a>,
     /// None unless proposals are given.
     pub uses: Option<Uses<'u>>,
+    analyses: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
     ownership: OnceCell<Ownership>,
     view_claims: OnceCell<BTreeMap<ScopeId, Claim<'a>>>,
     self_inlined: OnceCell<BTreeMap<ScopeId, ScopeId>>,
@@ -47,51 +58,61 @@ pub struct Context<'u, 'a> {
 }
 
 impl<'u, 'a> Context<'u, 'a> {
-    pub fn new(
-        units: &'u Units<'a>,
-        unit: &'u Unit<'a>,
-        options: &'u Options,
-        proposals: Option<&Proposals<'u, 'a>>,
-    ) -> Self {
-        let is_vliw = unit.is_vliw();
-        let mut parameters = Vec::new();
-        let mut with_vliw_attributes = Vec::new();
-        let scopes = Scopes::parse(units, unit, |abbreviation, offset, parent| {
-            if abbreviation.tag() == gimli::DW_TAG_formal_parameter {
-                parameters.push((offset, parent));
-            }
-            let ours = [DW_AT_VLIW_op_masks, DW_AT_VLIW_version, DW_AT_VLIW_entry_op];
-            if is_vliw
-                && abbreviation
+    pub fn new(file: &'u FileContext<'u, 'a>, unit: &'u Unit<'a>) -> Self {
+        let (units, proposals) = (file.units, file.proposals.as_ref());
+        let tree = Tree::parse(unit);
+        let mut scopes = Scopes::from_outline(units, unit, tree.outline());
+        scopes.damage.extend(tree.damage.clone());
+        let ours = [DW_AT_VLIW_op_masks, DW_AT_VLIW_version, DW_AT_VLIW_entry_op];
+        let has_ours = |shape: &Abbreviation| {
+            unit.is_vliw()
+                && shape
                     .attributes()
                     .iter()
                     .any(|spec| ours.contains(&spec.name()))
-            {
-                with_vliw_attributes.push((offset, parent.scope));
-            }
-        });
-        for (offset, scope) in &mut with_vliw_attributes {
-            *scope = scopes
-                .list
-                .binary_search_by_key(offset, |scope| scope.offset)
-                .ok()
-                .or(*scope);
-        }
+        };
+        let below_root = tree
+            .with_abbreviation(has_ours)
+            .filter(|die| die.parent().is_some());
+        let mut with_vliw_attributes: Vec<_> =
+            below_root.map(|die| (die.offset, die.scope())).collect();
+        with_vliw_attributes.sort_unstable();
         Self {
+            file,
             units,
             unit,
-            options,
-            parameters: Parameters::new(&scopes, parameters),
+            options: file.options,
+            parameters: Parameters::new(&scopes, &tree),
             lines: LineTable::parse(unit, &scopes),
-            names: Names::new(unit, proposals.map(|proposals| proposals.vocabulary)),
+            names: Names::new(unit, file.vocabulary),
             uses: proposals.map(|proposals| Uses::new(proposals, unit, &scopes)),
+            tree,
             scopes,
             with_vliw_attributes,
+            analyses: RefCell::default(),
             ownership: OnceCell::new(),
             view_claims: OnceCell::new(),
             self_inlined: OnceCell::new(),
             subprograms: OnceCell::new(),
         }
+    }
+
+    pub fn analysis<T: UnitAnalysis>(&self) -> Rc<T> {
+        let known = self.analyses.borrow().get(&TypeId::of::<T>()).cloned();
+        known
+            .and_then(|known| known.downcast().ok())
+            .unwrap_or_else(|| {
+                let made = Rc::new(T::new(self));
+                self.analyses
+                    .borrow_mut()
+                    .insert(TypeId::of::<T>(), made.clone());
+                made
+            })
+    }
+
+    /// Whether a DIE describes code that the linker dropped, or lies in one that does.
+    pub fn is_discarded(&self, die: Node<'_, 'a>) -> bool {
+        die.scope().is_some_and(|id| self.scopes.list[id].discarded)
     }
 
     /// The scopes that the linker kept.

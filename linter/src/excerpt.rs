@@ -11,11 +11,11 @@ use crate::names::Names;
 const MAX_RANGES: usize = 3;
 const MAX_BYTES: usize = 16;
 
-/// One line of an excerpt: a DIE's tag, one of its attributes, or a row or opcode of the line table.
+/// One line of an excerpt: a DIE's tag, one of its attributes, or an entry of a table.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ExcerptLine {
-    /// The DIE's offset in `.debug_info`, or the opcode's in `.debug_line`. An attribute has none.
+    /// The offset of the DIE, opcode or entry in its section. An attribute has none.
     pub offset: Option<u64>,
     /// The text, indented, with names from the file unescaped.
     pub text: String,
@@ -25,14 +25,23 @@ pub struct ExcerptLine {
 
 pub(crate) fn lines(
     units: &Units<'_>,
-    vocabulary: Option<&Vocabulary>,
+    vocabulary: &Vocabulary,
     evidence: &[Evidence],
 ) -> Vec<ExcerptLine> {
     let mut lines = Vec::new();
     for item in evidence {
         match item {
-            Evidence::Die { offset, mark } => {
-                let die = units.die_at(*offset);
+            Evidence::Die {
+                is_supplementary,
+                unit,
+                offset,
+                mark,
+            } => {
+                let home = units
+                    .supplementary()
+                    .filter(|_| *is_supplementary)
+                    .unwrap_or(units);
+                let die = home.get(*unit).ok().map(|unit| unit.die(*offset));
                 lines.extend(
                     die.and_then(|die| die_lines(units, vocabulary, die, mark.as_ref()))
                         .unwrap_or_default(),
@@ -43,14 +52,14 @@ pub(crate) fn lines(
                 text: row_text(units, row),
                 label: label.clone(),
             }),
-            Evidence::Bytes {
+            Evidence::Text {
                 offset,
                 text,
                 label,
             } => lines.push(ExcerptLine {
                 offset: Some(*offset as u64),
                 text: text.clone(),
-                label: Some(label.clone()),
+                label: label.clone(),
             }),
         }
     }
@@ -67,7 +76,7 @@ fn row_text(units: &Units<'_>, row: &Row) -> String {
 
 fn die_lines<'u, 'a>(
     units: &'u Units<'a>,
-    vocabulary: Option<&Vocabulary>,
+    vocabulary: &Vocabulary,
     die: Die<'u, 'a>,
     mark: Option<&Mark>,
 ) -> Option<Vec<ExcerptLine>> {

@@ -1,11 +1,11 @@
-//! Findings, and how rules make them.
+//! A finding, and the evidence that its excerpt shows.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use gimli::{DwAt, SectionId, UnitOffset};
-use opdwarf_reader::internal::{Damage, Die, Position, Row, ScopeId};
+use opdwarf_reader::internal::{Die, Place, Position, Row};
 
-use crate::context::Context;
 use crate::rule::{Rule, Severity};
 
 /// One fault. Its text holds names from the file, unescaped.
@@ -26,7 +26,19 @@ pub struct Finding {
     pub source: Option<Source>,
     /// What is wrong, for people.
     pub message: String,
+    /// The `.dwo` or `.dwp` file that `section` is in. None for the file that was opened.
+    pub companion: Option<std::path::PathBuf>,
+    /// The `DW_AT_name` of the unit that it concerns.
+    pub unit: Option<Arc<str>>,
+    /// That unit's `DW_AT_producer`.
+    pub producer: Option<Arc<str>>,
+    /// The name of the variable, type or other thing that it concerns. Rebuilds do not change it.
+    pub subject: Option<String>,
     pub(crate) evidence: Vec<Evidence>,
+    /// The faulty table or entry, where several DIEs or units can share it.
+    pub(crate) cause: Option<(SectionId, usize, u64)>,
+    /// The set of units that the evidence lies in: see `parts.rs`.
+    pub(crate) part: usize,
 }
 
 /// A place in a source file. Line 0 and column 0 mean unknown.
@@ -42,7 +54,7 @@ pub struct Source {
 }
 
 impl Source {
-    fn new(Position { file, line, column }: Position) -> Option<Self> {
+    pub(crate) fn new(Position { file, line, column }: Position) -> Option<Self> {
         let file = file?.to_string();
         Some(Self { file, line, column })
     }
@@ -52,15 +64,16 @@ impl Source {
 #[derive(Clone, Debug)]
 pub(crate) enum Evidence {
     Die {
-        offset: usize,
+        is_supplementary: bool,
+        unit: usize,
+        offset: UnitOffset,
         mark: Option<Mark>,
     },
     Row(Row, Option<String>),
-    /// Of the line table.
-    Bytes {
+    Text {
         offset: usize,
         text: String,
-        label: String,
+        label: Option<String>,
     },
 }
 
@@ -68,28 +81,63 @@ pub(crate) enum Evidence {
 pub(crate) type Mark = (Cow<'static, [DwAt]>, String);
 
 impl Finding {
-    fn new(rule: &'static Rule, section: SectionId, offset: usize, message: String) -> Self {
+    pub(crate) fn new(rule: &'static Rule, place: Place<'_>, message: String) -> Self {
         Self {
             rule,
             severity: rule.severity,
-            section: section.name(),
-            offset: offset as u64,
+            section: place.section,
+            offset: place.offset as u64,
             function: None,
             source: None,
             message,
+            companion: place.companion.map(Into::into),
+            unit: None,
+            producer: None,
+            subject: None,
             evidence: Vec::new(),
+            cause: None,
+            part: 0,
         }
     }
 
-    pub(crate) fn from_damage(rule: &'static Rule, damage: &Damage) -> Self {
-        Self::new(rule, damage.section, damage.offset, damage.message.clone())
+    /// Says which shared thing is at fault, so that only the first who meets it is reported.
+    /// `detail` tells apart several faults of one thing.
+    pub(crate) fn caused_by(
+        &mut self,
+        section: SectionId,
+        offset: usize,
+        detail: u64,
+    ) -> &mut Self {
+        self.cause = Some((section, offset, detail));
+        self
+    }
+
+    pub(crate) fn graded(&mut self, severity: Severity) -> &mut Self {
+        self.severity = severity;
+        self
+    }
+
+    /// Names what it concerns, for baselines. A finding at a DIE has that DIE's name already.
+    pub(crate) fn about(&mut self, subject: impl Into<String>) -> &mut Self {
+        self.subject = Some(subject.into());
+        self
+    }
+
+    fn show_die(&mut self, die: Die<'_, '_>, mark: Option<Mark>) -> &mut Self {
+        let (is_supplementary, unit, offset) =
+            (die.unit.is_supplementary(), die.unit.index, die.offset);
+        self.evidence.push(Evidence::Die {
+            is_supplementary,
+            unit,
+            offset,
+            mark,
+        });
+        self
     }
 
     /// Shows a DIE by its tag and name alone.
     pub(crate) fn mention(&mut self, die: Die<'_, '_>) -> &mut Self {
-        let offset = die.section_offset();
-        self.evidence.push(Evidence::Die { offset, mark: None });
-        self
+        self.show_die(die, None)
     }
 
     /// Shows a DIE whole, with the first of `attributes` that it has underlined.
@@ -99,11 +147,22 @@ impl Finding {
         attributes: impl Into<Cow<'static, [DwAt]>>,
         label: impl Into<String>,
     ) -> &mut Self {
-        let (offset, mark) = (
-            die.section_offset(),
-            Some((attributes.into(), label.into())),
-        );
-        self.evidence.push(Evidence::Die { offset, mark });
+        self.show_die(die, Some((attributes.into(), label.into())))
+    }
+
+    /// Shows an entry of a table in the rule's own words, underlined if it has a label.
+    pub(crate) fn show(
+        &mut self,
+        offset: usize,
+        text: impl Into<String>,
+        label: Option<&str>,
+    ) -> &mut Self {
+        let (text, label) = (text.into(), label.map(str::to_owned));
+        self.evidence.push(Evidence::Text {
+            offset,
+            text,
+            label,
+        });
         self
     }
 
@@ -111,96 +170,5 @@ impl Finding {
         self.evidence
             .push(Evidence::Row(*row, label.map(str::to_owned)));
         self
-    }
-}
-
-/// Where one rule puts its findings for one unit.
-pub(crate) struct Report<'r, 'a> {
-    rule: &'static Rule,
-    context: &'r Context<'r, 'a>,
-    findings: &'r mut Vec<Finding>,
-}
-
-impl<'r, 'a> Report<'r, 'a> {
-    pub fn new(
-        rule: &'static Rule,
-        context: &'r Context<'r, 'a>,
-        findings: &'r mut Vec<Finding>,
-    ) -> Self {
-        Self {
-            rule,
-            context,
-            findings,
-        }
-    }
-
-    fn add(&mut self, finding: Finding) -> &mut Finding {
-        let index = self.findings.len();
-        self.findings.push(finding);
-        &mut self.findings[index]
-    }
-
-    pub fn damage(&mut self, damage: &Damage) -> &mut Finding {
-        self.add(Finding::from_damage(self.rule, damage))
-    }
-
-    pub fn scope(&mut self, id: ScopeId, message: String) -> &mut Finding {
-        self.die(self.context.scopes.list[id].offset, Some(id), message)
-    }
-
-    /// A fault in a DIE, which is `scope` or lies in it.
-    pub fn die(
-        &mut self,
-        offset: UnitOffset,
-        scope: Option<ScopeId>,
-        message: String,
-    ) -> &mut Finding {
-        let context = self.context;
-        let die = context.unit.die(offset);
-        let function = scope.and_then(|id| context.scopes.function(id));
-        let own = (function.map(|id| context.die(id).offset) != Some(die.offset))
-            .then(|| Source::new(die.declaration(context.units).position()));
-        self.add(Finding {
-            function: function.and_then(|id| context.declaration(id).name()),
-            source: own
-                .flatten()
-                .or_else(|| Source::new(context.position(function?))),
-            ..Finding::new(
-                self.rule,
-                SectionId::DebugInfo,
-                die.section_offset(),
-                message,
-            )
-        })
-    }
-
-    /// A fault in these bytes of `.debug_line`, which make no row.
-    pub fn line_bytes(&mut self, offset: usize, bytes: &[u8], message: String, label: String) {
-        let text = crate::excerpt::hex(bytes);
-        self.add(Finding {
-            evidence: vec![Evidence::Bytes {
-                offset,
-                text,
-                label,
-            }],
-            ..Finding::new(self.rule, SectionId::DebugLine, offset, message)
-        });
-    }
-
-    /// A fault in the opcode that moved to this row.
-    pub fn row(&mut self, row: &Row, message: String) -> &mut Finding {
-        let context = self.context;
-        let position = Position {
-            file: context.unit.path(row.file.into()),
-            line: row.line.into(),
-            column: row.column.into(),
-        };
-        self.add(Finding {
-            function: context
-                .subprogram_at(row.address)
-                .and_then(|id| context.declaration(id).name()),
-            source: Source::new(position),
-            ..Finding::new(self.rule, SectionId::DebugLine, row.offset, message)
-        })
     }
 }

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use gimli::{AttributeValue, DwTag, UnitOffset};
-use opdwarf_reader::internal::{Die, Parent, ScopeId, Scopes};
+use opdwarf_reader::internal::{Die, ScopeId, Scopes};
 
 use crate::context::Context;
+use crate::tree::Tree;
 
 /// A unit's `DW_TAG_formal_parameter`s.
 pub struct Parameters {
@@ -16,15 +17,16 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    pub fn new(scopes: &Scopes<'_>, all: Vec<(UnitOffset, Parent)>) -> Self {
+    pub fn new(scopes: &Scopes<'_>, tree: &Tree<'_, '_>) -> Self {
         let mut by_function = Vec::new();
         let mut in_blocks = Vec::new();
-        for (offset, parent) in all {
-            let Some(scope) = parent.scope.filter(|_| holds_parameters(parent.tag)) else {
+        for die in tree.with_tag(gimli::DW_TAG_formal_parameter) {
+            let parent = die.parent().filter(|parent| holds_parameters(parent.tag()));
+            let (offset, Some(parent), Some(scope)) = (die.offset, parent, die.scope()) else {
                 continue;
             };
             by_function.extend(scopes.function(scope).map(|function| (function, offset)));
-            if parent.tag == gimli::DW_TAG_lexical_block {
+            if parent.tag() == gimli::DW_TAG_lexical_block {
                 in_blocks.push((offset, scope));
             }
         }

@@ -1,9 +1,11 @@
 //! What every rule declares.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use crate::context::Context;
-use crate::finding::Report;
+use crate::file_context::FileContext;
+use crate::report::{FileReport, Report};
 
 /// How bad a finding is. The order is from the mildest to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,7 +28,46 @@ impl fmt::Display for Severity {
     }
 }
 
-type Check = fn(&Context<'_, '_>, &mut Report<'_, '_>);
+/// When a rule's function is called.
+#[derive(Debug)]
+pub(crate) enum Check {
+    /// For each unit that opens.
+    Unit(fn(&Context<'_, '_>, &mut Report<'_, '_>)),
+    /// The same, even where notes are left out, since some findings are worse than the rule's severity.
+    Graded(fn(&Context<'_, '_>, &mut Report<'_, '_>)),
+    /// Once for the file and once for each split file, after their units.
+    File(fn(&FileContext<'_, '_>, &mut FileReport<'_, '_>)),
+}
+
+/// The rules about one part of DWARF.
+#[derive(Debug)]
+pub struct Group {
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) rules: &'static [&'static Rule],
+}
+
+impl Group {
+    /// Every group, in the order of the manual.
+    pub fn all() -> &'static [&'static Group] {
+        crate::rules::GROUPS
+    }
+
+    /// Its name, such as `lines`. No rule has the same.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What its rules check, in a few words.
+    pub fn summary(&self) -> &'static str {
+        self.summary
+    }
+
+    /// Its rules, sorted by name.
+    pub fn rules(&self) -> &'static [&'static Rule] {
+        self.rules
+    }
+}
 
 /// One kind of fault.
 #[derive(Debug)]
@@ -37,14 +78,23 @@ pub struct Rule {
     pub(crate) why: &'static str,
     pub(crate) details: &'static str,
     pub(crate) reference: &'static str,
-    /// Run once a unit. None for a fault that stops the engine before it has a unit.
-    pub(crate) check: Option<Check>,
+    /// Empty where the engine reports it, or an analysis that several rules share.
+    pub(crate) checks: &'static [Check],
 }
 
 impl Rule {
     /// Every rule, sorted by name.
     pub fn all() -> &'static [&'static Rule] {
-        crate::rules::ALL
+        static ALL: LazyLock<Vec<&Rule>> = LazyLock::new(|| {
+            let mut all: Vec<&Rule> = Group::all()
+                .iter()
+                .flat_map(|group| group.rules)
+                .copied()
+                .collect();
+            all.sort_by_key(|rule| rule.name);
+            all
+        });
+        &ALL
     }
 
     /// The rule of this name.
@@ -55,6 +105,15 @@ impl Rule {
     /// Its name, such as `inlined-into-itself`.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The group that it belongs to.
+    pub fn group(&self) -> &'static Group {
+        let has_it = |group: &&&Group| group.rules.iter().any(|rule| std::ptr::eq(*rule, self));
+        Group::all()
+            .iter()
+            .find(has_it)
+            .expect("rules are reached only through their groups")
     }
 
     /// The severity of its findings, unless its explanation names a worse case.

@@ -59,7 +59,7 @@ fn unit_ranges<'a>(units: &Units<'a>, unit: &Unit<'a>) -> (Vec<Range<u64>>, Opti
         return (Vec::new(), None);
     }
     // A unit need not state its ranges (§3.1.1), and in DWARF 2 often cannot.
-    let scopes = Scopes::parse(units, unit, |_, _, _| {});
+    let scopes = Scopes::parse(units, unit);
     let lines = LineTable::parse(unit, &scopes);
     let mut ranges: Vec<Range<u64>> = code(&scopes.entries);
     ranges.extend(lines.sequences().map(Sequence::range));

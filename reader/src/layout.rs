@@ -68,8 +68,7 @@ impl Layout {
         let is_relocatable = elf.kind() == object::ObjectKind::Relocatable
             && !code.is_empty()
             && elf.sections().any(|section| {
-                crate::file::section_id(&section).is_some()
-                    && section.relocations().next().is_some()
+                crate::sections::key(&section).is_some() && section.relocations().next().is_some()
             });
         if is_relocatable {
             let mut end: u64 = 0;
@@ -134,6 +133,6 @@ impl Layout {
 }
 
 /// The largest address of this many bytes.
-pub(crate) fn address_mask(address_size: u8) -> u64 {
+pub fn address_mask(address_size: u8) -> u64 {
     u64::MAX >> (64 - 8 * u32::from(address_size.clamp(1, 8)))
 }

@@ -36,6 +36,7 @@ mod ranges;
 mod raw;
 mod relocate;
 mod scopes;
+mod sections;
 mod site;
 mod symbolizer;
 mod symbols;
@@ -54,7 +55,8 @@ pub mod internal {
     pub use crate::die::{Declaration, Die, Position, demangle};
     pub use crate::error::Damage;
     pub use crate::file::{Slice, map};
-    pub use crate::layout::Layout;
+    pub use crate::intervals::Intervals;
+    pub use crate::layout::{Layout, Section, address_mask};
     pub use crate::line_header::LineHeader;
     pub use crate::line_program::Row;
     pub use crate::lines::{LineTable, Sequence};
@@ -62,7 +64,7 @@ pub mod internal {
     pub use crate::parts::{DW_AT_PART_outlined, continues_caller};
     pub use crate::ranges::RangeEntry;
     pub use crate::raw::*;
-    pub use crate::scopes::{Parent, Scope, ScopeId, ScopeKind, Scopes};
-    pub use crate::units::{Unit, Units, Version};
+    pub use crate::scopes::{Scope, ScopeId, ScopeKind, Scopes};
+    pub use crate::units::{Place, Unit, Units, Version};
     pub use crate::views::{DW_AT_VIEW_masks, DW_AT_VIEW_version, view_holders, view_masks};
 }

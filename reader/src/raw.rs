@@ -85,7 +85,7 @@ impl<'d> RawFile<'d> {
         for section in elf.sections() {
             let name = String::from_utf8_lossy(section.name_bytes().unwrap_or_default());
             if let Some(name) = debug_name(&name) {
-                let (_, bytes) = file::read_section(&section, data)
+                let (_, bytes) = crate::sections::read_section(&section, data)
                     .map_err(|cause| Error::damaged_elf(format!("{name}: {cause}")))?;
                 let index = *by_name.entry(name.clone()).or_insert(raw.debug.len());
                 let (start, length) = (

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use gimli::{Abbreviation, DwTag, RangeListsOffset, SectionId, UnitOffset};
+use gimli::{Abbreviation, DwTag, RangeListsOffset, UnitOffset};
 
 use crate::error::Damage;
 use crate::file::Slice;
@@ -39,12 +39,22 @@ pub struct Scope<'a> {
     pub(crate) entries: Range<usize>,
 }
 
-/// What lies around a DIE.
-#[derive(Clone, Copy, Debug)]
-pub struct Parent {
-    pub tag: DwTag,
-    /// The innermost scope.
-    pub scope: Option<ScopeId>,
+impl ScopeKind {
+    pub fn of(tag: DwTag) -> Option<Self> {
+        match tag {
+            gimli::DW_TAG_subprogram => Some(Self::Subprogram),
+            gimli::DW_TAG_inlined_subroutine => Some(Self::Inlined),
+            gimli::DW_TAG_lexical_block => Some(Self::Block),
+            _ => None,
+        }
+    }
+}
+
+/// Buffers that last for one unit.
+#[derive(Default)]
+struct Scratch<'a> {
+    attributes: Vec<gimli::Attribute<Slice<'a>>>,
+    lists: HashMap<RangeListsOffset, gimli::Result<Range<usize>>>,
 }
 
 #[derive(Default)]
@@ -55,22 +65,52 @@ pub struct Scopes<'a> {
 }
 
 impl<'a> Scopes<'a> {
-    /// Calls `visit` for every DIE below the root, so that the linter needs no second pass.
     /// Keeps the scopes that come before any damage.
-    pub fn parse(
-        units: &Units<'a>,
-        unit: &Unit<'a>,
-        visit: impl FnMut(&Abbreviation, UnitOffset, Parent),
-    ) -> Self {
+    pub fn parse(units: &Units<'a>, unit: &Unit<'a>) -> Self {
         let mut scopes = Self::default();
         let mut offset = unit.raw.root_offset();
-        if let Err(error) = scopes.walk(unit, &mut offset, visit) {
-            let offset = unit.die(offset).section_offset();
-            let damage = Damage::new(SectionId::DebugInfo, offset, "the DIE", error);
-            scopes.damage.push(damage);
+        if let Err(error) = scopes.walk(unit, &mut offset) {
+            scopes.note_damage(unit, offset, "the DIE", error);
         }
         scopes.mark_discarded(units, unit);
         scopes
+    }
+
+    /// For a caller that has walked the DIEs itself, and gives each scope with its parent.
+    pub fn from_outline(
+        units: &Units<'a>,
+        unit: &Unit<'a>,
+        outline: impl Iterator<Item = (UnitOffset, ScopeKind, Option<ScopeId>)>,
+    ) -> Self {
+        let (mut scopes, mut scratch) = (Self::default(), Scratch::default());
+        for (offset, kind, parent) in outline {
+            let mut read = || {
+                let mut die = unit.raw.entries_raw(Some(offset))?;
+                let specs = die
+                    .read_abbreviation()?
+                    .map_or(&[][..], Abbreviation::attributes);
+                die.read_attributes(specs, &mut scratch.attributes)
+            };
+            if let Err(error) = read() {
+                scratch.attributes.clear();
+                scopes.note_damage(unit, offset, "the DIE", error);
+            }
+            scopes.add(unit, offset, kind, parent, &mut scratch);
+        }
+        scopes.mark_discarded(units, unit);
+        scopes
+    }
+
+    fn note_damage(
+        &mut self,
+        unit: &Unit<'a>,
+        offset: UnitOffset,
+        what: &str,
+        error: gimli::Error,
+    ) {
+        let offset = unit.die(offset).section_offset();
+        self.damage
+            .push(Damage::new(unit.home, offset, what, error));
     }
 
     pub fn entries(&self, id: ScopeId) -> &[RangeEntry] {
@@ -130,50 +170,27 @@ impl<'a> Scopes<'a> {
         ends
     }
 
-    fn walk(
-        &mut self,
-        unit: &Unit<'a>,
-        offset: &mut UnitOffset,
-        mut visit: impl FnMut(&Abbreviation, UnitOffset, Parent),
-    ) -> gimli::Result<()> {
+    fn walk(&mut self, unit: &Unit<'a>, offset: &mut UnitOffset) -> gimli::Result<()> {
         let mut dies = unit.raw.entries_raw(None)?;
-        let mut open: Vec<Parent> = Vec::new();
-        let mut attributes = Vec::new();
-        let mut lists = HashMap::new();
+        // The innermost scope of each DIE whose children are being read.
+        let mut open: Vec<Option<ScopeId>> = Vec::new();
+        let mut scratch = Scratch::default();
         while !dies.is_empty() {
             *offset = dies.next_offset();
             let Some(abbreviation) = dies.read_abbreviation()? else {
                 open.pop();
                 continue;
             };
-            let tag = abbreviation.tag();
-            let kind = match tag {
-                gimli::DW_TAG_subprogram => Some(ScopeKind::Subprogram),
-                gimli::DW_TAG_inlined_subroutine => Some(ScopeKind::Inlined),
-                gimli::DW_TAG_lexical_block => Some(ScopeKind::Block),
-                _ => None,
-            };
-            let mut scope = open.last().and_then(|parent| parent.scope);
-            if let Some(kind) = kind {
-                dies.read_attributes(abbreviation.attributes(), &mut attributes)?;
-                let entries = self.read_entries(unit, &attributes, &mut lists);
-                let entries = entries.unwrap_or_else(|error| {
-                    let offset = unit.die(*offset).section_offset();
-                    let what = "the DIE's address ranges";
-                    self.damage
-                        .push(Damage::new(SectionId::DebugInfo, offset, what, error));
-                    Some(0..0)
-                });
-                self.add(unit, *offset, kind, scope, entries, &attributes);
+            let mut scope = open.last().copied().flatten();
+            if let Some(kind) = ScopeKind::of(abbreviation.tag()) {
+                dies.read_attributes(abbreviation.attributes(), &mut scratch.attributes)?;
+                self.add(unit, *offset, kind, scope, &mut scratch);
                 scope = Some(self.list.len() - 1);
             } else {
                 dies.skip_attributes(abbreviation.attributes())?;
             }
-            if let Some(&parent) = open.last() {
-                visit(abbreviation, *offset, parent);
-            }
             if abbreviation.has_children() {
-                open.push(Parent { tag, scope });
+                open.push(scope);
             }
         }
         Ok(())
@@ -206,9 +223,14 @@ impl<'a> Scopes<'a> {
         offset: UnitOffset,
         kind: ScopeKind,
         parent: Option<ScopeId>,
-        entries: Option<Range<usize>>,
-        attributes: &[gimli::Attribute<Slice<'a>>],
+        Scratch { attributes, lists }: &mut Scratch<'a>,
     ) {
+        let entries = self
+            .read_entries(unit, attributes, lists)
+            .unwrap_or_else(|error| {
+                self.note_damage(unit, offset, "the DIE's address ranges", error);
+                Some(0..0)
+            });
         // On an ordinary machine a block cannot change a chain, and it can be too small.
         let takes_slots = entries.is_some() && (kind != ScopeKind::Block || unit.is_vliw());
         let entries = entries.unwrap_or_default();

@@ -24,7 +24,7 @@ pub(crate) struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     pub fn parse(units: &Units<'a>, unit: &Unit<'a>) -> Self {
-        let scopes = Scopes::parse(units, unit, |_, _, _| {});
+        let scopes = Scopes::parse(units, unit);
         Self {
             lines: LineTable::parse(unit, &scopes),
             owners: Owners::new(scopes),

@@ -1,5 +1,7 @@
 //! End-to-end tests. Those in `peers` need other projects' tools, and are ignored by default.
 
+mod companions;
+mod configuration;
 mod conformance;
 mod damage;
 mod dies;
@@ -8,12 +10,16 @@ mod dump;
 mod dwgen;
 mod dwlint;
 mod inline_chain;
+mod inputs;
 mod lookup;
 mod outlined;
 mod peers;
 mod program;
 mod proposals;
+mod relocations;
+mod reports;
 mod round_trip;
+mod rule_fixtures;
 mod rules;
 mod support;
 mod views;

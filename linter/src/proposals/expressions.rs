@@ -8,6 +8,7 @@ use opdwarf_vocabulary::internal::{
 };
 
 use super::Proposals;
+use crate::die_starts::Target;
 
 /// Real expressions nest once or twice. What lies deeper than this is not read.
 const MAX_NESTING: usize = 64;
@@ -99,8 +100,9 @@ impl<'p> Checker<'_, 'p, '_> {
         is_target: impl Fn(usize) -> bool,
     ) -> Option<String> {
         let is_die = |base: usize| {
-            usize::try_from(base as i128 + value)
-                .is_ok_and(|offset| self.proposals.die_starts.may_have(offset))
+            u64::try_from(base as i128 + value).is_ok_and(|offset| {
+                !matches!(self.proposals.die_starts.at(offset), Target::Nothing)
+            })
         };
         match kind {
             Kind::Branch => match usize::try_from(decoded.place.end as i128 + value) {

@@ -1,6 +1,5 @@
 //! What the `proposal-` rules know about a whole file. Without a proposal, none of this runs.
 
-mod die_starts;
 mod dies;
 pub mod expressions;
 pub mod in_force;
@@ -10,7 +9,7 @@ pub mod uses;
 use opdwarf_reader::internal::Units;
 use opdwarf_vocabulary::Vocabulary;
 
-use die_starts::DieStarts;
+use crate::die_starts::DieStarts;
 use location_lists::LocationLists;
 
 pub struct Proposals<'p, 'a> {

@@ -1,5 +1,6 @@
 pub mod fixture;
 pub mod model;
+pub mod rule_fixture;
 
 use std::collections::BTreeMap;
 use std::io::Seek;

@@ -1,0 +1,113 @@
+//! Runs the rules: over each unit in parallel, then over the tables that belong to no one unit.
+
+use std::collections::HashSet;
+
+use opdwarf_reader::internal::Units;
+use opdwarf_vocabulary::Vocabulary;
+use rayon::prelude::*;
+
+use crate::context::Context;
+use crate::file_context::{FileContext, Summary};
+use crate::finding::Finding;
+use crate::options::Options;
+use crate::parts;
+use crate::report::{FileReport, Report};
+use crate::rule::{Check, Rule};
+use crate::rules::relocations::unapplied_relocation;
+use crate::rules::units::unreadable_dwarf;
+
+pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Vec<Finding> {
+    let known = Vocabulary::default();
+    let check_part = |part: usize| {
+        let units = parts::get(units, part)?;
+        let mut findings = check_units(&FileContext::new(units, options, &known, proposals));
+        findings.iter_mut().for_each(|finding| finding.part = part);
+        Some(findings)
+    };
+    let parts = (0..parts::count(units)).into_par_iter();
+    let mut findings: Vec<Finding> = parts.filter_map(check_part).flatten_iter().collect();
+    findings.retain_mut(|finding| {
+        let severity = options.severity(finding.rule, finding.severity);
+        severity
+            .map(|severity| finding.severity = severity)
+            .is_some()
+    });
+    findings
+}
+
+fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
+    let (units, mut unapplied) = (file.units, Vec::new());
+    let mut report = FileReport::new(&unapplied_relocation::RULE, file, &mut unapplied);
+    if let Some(damage) = units.unapplied_relocation() {
+        report.damage(damage);
+        return unapplied;
+    }
+    units
+        .unapplied_relocations()
+        .iter()
+        .for_each(|damage| _ = report.damage(damage));
+
+    let by_unit = (0..units.count())
+        .into_par_iter()
+        .map(|index| check_unit(file, index));
+    let (by_unit, summaries): (Vec<_>, Vec<_>) = by_unit.unzip();
+    file.finish_units(summaries);
+    let by_rule: Vec<_> = Rule::all()
+        .par_iter()
+        .map(|rule| check_file(file, rule))
+        .collect();
+
+    // Units can share a table or a list, and so its faults.
+    let mut seen = HashSet::new();
+    let mut findings: Vec<Finding> = by_unit.into_iter().chain(by_rule).flatten().collect();
+    findings.retain(|finding| {
+        unapplied.iter().all(|it| it.section != finding.section)
+            && finding
+                .cause
+                .is_none_or(|cause| seen.insert((finding.rule.name, cause)))
+    });
+    findings.extend(unapplied);
+    findings
+}
+
+fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option<Summary>) {
+    let mut findings = Vec::new();
+    let unit = match file.units.open(index) {
+        Ok(unit) => unit,
+        Err(damage) => {
+            let mut report = FileReport::new(&unreadable_dwarf::RULE, file, &mut findings);
+            unreadable_dwarf::report_unopened(file, index, &damage, &mut report);
+            return (findings, None);
+        }
+    };
+    let context = Context::new(file, &unit);
+    for rule in Rule::all() {
+        let mut report = Report::new(rule, &context, &mut findings);
+        for check in rule.checks {
+            match check {
+                Check::Unit(check) if report.wants(rule.severity) => check(&context, &mut report),
+                Check::Graded(check) => check(&context, &mut report),
+                _ => {}
+            }
+        }
+    }
+    let summary = Summary::new(&context);
+    findings
+        .iter_mut()
+        .for_each(|finding| summary.sign(finding));
+    findings.sort_by_key(|finding| (finding.section, finding.offset));
+    file.options.advance(unit.bytes.len(), file.size());
+    (findings, Some(summary))
+}
+
+fn check_file(file: &FileContext<'_, '_>, rule: &'static Rule) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for check in rule.checks {
+        if let Check::File(check) = check
+            && file.options.severity(rule, rule.severity).is_some()
+        {
+            check(file, &mut FileReport::new(rule, file, &mut findings));
+        }
+    }
+    findings
+}

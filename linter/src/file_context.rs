@@ -1,0 +1,143 @@
+//! What the rules know about a whole file, or about one of its split files.
+
+use std::any::{Any, TypeId};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use gimli::SectionId;
+use opdwarf_reader::internal::{RangeEntry, Slice, Units};
+use opdwarf_vocabulary::Vocabulary;
+
+use crate::context::Context;
+use crate::die_starts::DieStarts;
+use crate::finding::Finding;
+use crate::options::Options;
+use crate::proposals::Proposals;
+
+/// Something that several rules or units need to know. `FileContext::analysis` works it out once.
+///
+/// `new` must not use rayon: while it waited, its thread could take up a task that waits for it.
+pub trait FileAnalysis: Any + Send + Sync {
+    fn new(file: &FileContext<'_, '_>) -> Self;
+}
+
+type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
+
+pub struct FileContext<'f, 'a> {
+    pub units: &'f Units<'a>,
+    pub options: &'f Options,
+    /// With any proposals.
+    pub vocabulary: &'f Vocabulary,
+    /// None unless proposals are given.
+    pub proposals: Option<Proposals<'f, 'a>>,
+    pub dies: DieStarts<'f, 'a>,
+    pub supplementary_dies: Option<DieStarts<'f, 'a>>,
+    summaries: OnceLock<Vec<Option<Summary>>>,
+    analyses: Mutex<HashMap<TypeId, Slot>>,
+}
+
+impl<'f, 'a> FileContext<'f, 'a> {
+    pub fn new(
+        units: &'f Units<'a>,
+        options: &'f Options,
+        known: &'f Vocabulary,
+        proposals: Option<&'f Vocabulary>,
+    ) -> Self {
+        Self {
+            units,
+            options,
+            vocabulary: proposals.unwrap_or(known),
+            proposals: proposals.map(|vocabulary| Proposals::new(units, vocabulary)),
+            dies: DieStarts::new(units),
+            supplementary_dies: units.supplementary().map(DieStarts::new),
+            summaries: OnceLock::new(),
+            analyses: Mutex::default(),
+        }
+    }
+
+    pub fn section(&self, id: SectionId) -> Slice<'a> {
+        self.units.section(id)
+    }
+
+    /// The bytes of all units.
+    pub fn size(&self) -> usize {
+        self.section(SectionId::DebugInfo).len() + self.section(SectionId::DebugTypes).len()
+    }
+
+    pub fn analysis<T: FileAnalysis>(&self) -> Arc<T> {
+        let mut slots = self.analyses.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = Arc::clone(slots.entry(TypeId::of::<T>()).or_default());
+        drop(slots);
+        let made = Arc::clone(slot.get_or_init(|| Arc::new(T::new(self))));
+        made.downcast().expect("slots are keyed by their types")
+    }
+
+    pub fn finish_units(&self, summaries: Vec<Option<Summary>>) {
+        self.summaries.get_or_init(|| summaries);
+    }
+
+    /// By unit, with None for one that does not open. Empty until the units' own checks are over.
+    pub fn summaries(&self) -> &[Option<Summary>] {
+        self.summaries.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// Every unit's, unless one is damaged. Only then can something be called unused or uncovered.
+    pub fn sound_summaries(&self) -> Option<Vec<&Summary>> {
+        self.summaries()
+            .iter()
+            .map(|summary| summary.as_ref().filter(|it| it.is_sound))
+            .collect()
+    }
+}
+
+/// What is kept of a unit for the checks of the whole file.
+pub struct Summary {
+    pub name: Option<Arc<str>>,
+    pub producer: Option<Arc<str>>,
+    /// All its DIEs decode.
+    pub is_sound: bool,
+    pub version: u16,
+    pub abbreviation_table: usize,
+    /// The abbreviation codes that it uses.
+    pub codes: Vec<u64>,
+    pub stmt_list: Option<usize>,
+    /// What the ranges of its own DIE cover, without dropped code. None if it states none.
+    pub code: Option<Vec<Range<u64>>>,
+}
+
+impl Summary {
+    pub fn new(context: &Context<'_, '_>) -> Self {
+        let unit = context.unit;
+        let text = |name: gimli::DwAt| {
+            let value = unit.root().entry().ok()?.attr_value(name)?;
+            Some(
+                unit.dwarf
+                    .attr_string(&unit.raw, value)
+                    .ok()?
+                    .to_string_lossy()
+                    .into(),
+            )
+        };
+        let code = |entries: Vec<RangeEntry>| entries.iter().filter_map(RangeEntry::code).collect();
+        Self {
+            name: text(gimli::DW_AT_name),
+            producer: text(gimli::DW_AT_producer),
+            is_sound: context.tree.damage.is_none(),
+            version: unit.raw.version(),
+            abbreviation_table: unit.raw.debug_abbrev_offset().0,
+            codes: context
+                .tree
+                .firsts()
+                .map(|die| die.abbreviation.code())
+                .collect(),
+            stmt_list: unit.stmt_list.map(|offset| offset.0),
+            code: unit.root().range_entries().map(code),
+        }
+    }
+
+    /// Says that a finding concerns this unit.
+    pub fn sign(&self, finding: &mut Finding) {
+        (finding.unit, finding.producer) = (self.name.clone(), self.producer.clone());
+    }
+}

@@ -1,0 +1,212 @@
+//! How rules make findings.
+
+use gimli::{DwAt, SectionId, UnitOffset};
+use opdwarf_reader::internal::{Damage, Die, Position, Row, ScopeId};
+
+use crate::context::Context;
+use crate::file_context::FileContext;
+use crate::finding::{Finding, Source};
+use crate::rule::{Rule, Severity};
+use crate::tree::Node;
+
+fn add(findings: &mut Vec<Finding>, finding: Finding) -> &mut Finding {
+    let index = findings.len();
+    findings.push(finding);
+    &mut findings[index]
+}
+
+/// Where one rule puts its findings for one unit.
+pub(crate) struct Report<'r, 'a> {
+    rule: &'static Rule,
+    context: &'r Context<'r, 'a>,
+    findings: &'r mut Vec<Finding>,
+}
+
+impl<'r, 'a> Report<'r, 'a> {
+    pub fn new(
+        rule: &'static Rule,
+        context: &'r Context<'r, 'a>,
+        findings: &'r mut Vec<Finding>,
+    ) -> Self {
+        Self {
+            rule,
+            context,
+            findings,
+        }
+    }
+
+    /// Whether a finding of this severity would be shown.
+    pub fn wants(&self, severity: Severity) -> bool {
+        self.context.options.severity(self.rule, severity).is_some()
+    }
+
+    fn finding(&self, section: SectionId, offset: usize, message: String) -> Finding {
+        let place = self
+            .context
+            .units
+            .place(Some(self.context.unit.index), section, offset);
+        Finding::new(self.rule, place, message)
+    }
+
+    /// A fault at an offset of `Unit::section`. The rule is reported once for that place.
+    pub fn at(&mut self, section: SectionId, offset: usize, message: String) -> &mut Finding {
+        let finding = self.finding(section, offset, message);
+        let cause = finding.offset as usize;
+        add(self.findings, finding).caused_by(section, cause, 0)
+    }
+
+    pub fn damage(&mut self, damage: &Damage) -> &mut Finding {
+        self.at(damage.section, damage.offset, damage.message.clone())
+    }
+
+    pub fn scope(&mut self, id: ScopeId, message: String) -> &mut Finding {
+        self.die(self.context.scopes.list[id].offset, Some(id), message)
+    }
+
+    /// A fault in a DIE, which is `scope` or lies in it.
+    pub fn die(
+        &mut self,
+        offset: UnitOffset,
+        scope: Option<ScopeId>,
+        message: String,
+    ) -> &mut Finding {
+        let context = self.context;
+        let die = context.unit.die(offset);
+        let function = scope.and_then(|id| context.scopes.function(id));
+        let own = (function.map(|id| context.die(id).offset) != Some(die.offset))
+            .then(|| die.declaration(context.units));
+        let source = own.as_ref().and_then(|own| Source::new(own.position()));
+        let finding = Finding {
+            function: function.and_then(|id| context.declaration(id).name()),
+            source: source.or_else(|| Source::new(context.position(function?))),
+            subject: own.and_then(|own| own.name()),
+            ..self.finding(context.unit.home, die.section_offset(), message)
+        };
+        add(self.findings, finding)
+    }
+
+    /// A fault in a DIE as a whole, which is shown with its tag underlined.
+    pub fn node(
+        &mut self,
+        die: Node<'_, 'a>,
+        message: String,
+        label: impl Into<String>,
+    ) -> &mut Finding {
+        self.die(die.offset, die.scope(), message)
+            .underline(die.die(), &[], label)
+    }
+
+    /// A fault in one attribute, which is shown underlined in its DIE.
+    pub fn attribute(
+        &mut self,
+        die: Node<'_, 'a>,
+        name: DwAt,
+        message: String,
+        label: impl Into<String>,
+    ) -> &mut Finding {
+        self.die(die.offset, die.scope(), message)
+            .underline(die.die(), vec![name], label)
+    }
+
+    /// A fault in the entry at `place` of a list or table that one attribute leads to.
+    pub fn entry(
+        &mut self,
+        die: Node<'_, 'a>,
+        name: DwAt,
+        (section, offset): (SectionId, usize),
+        message: String,
+        label: impl Into<String>,
+    ) -> &mut Finding {
+        let place = self
+            .context
+            .units
+            .place(Some(die.unit.index), section, offset);
+        let finding = self.attribute(die, name, message, label);
+        (finding.section, finding.offset) = (place.section, place.offset as u64);
+        finding.companion = place.companion.map(Into::into);
+        finding.caused_by(section, place.offset, 0)
+    }
+
+    /// A fault in these bytes of `.debug_line`, which make no row.
+    pub fn line_bytes(&mut self, offset: usize, bytes: &[u8], message: String, label: String) {
+        self.at(SectionId::DebugLine, offset, message).show(
+            offset,
+            crate::excerpt::hex(bytes),
+            Some(&label),
+        );
+    }
+
+    /// A fault in the opcode that moved to this row.
+    pub fn row(&mut self, row: &Row, message: String) -> &mut Finding {
+        let context = self.context;
+        let finding = self.at(SectionId::DebugLine, row.offset, message);
+        finding.function = context
+            .subprogram_at(row.address)
+            .and_then(|id| context.declaration(id).name());
+        finding.source = Source::new(Position {
+            file: context.unit.path(row.file.into()),
+            line: row.line.into(),
+            column: row.column.into(),
+        });
+        finding
+    }
+}
+
+/// Where one rule puts its findings for the tables that belong to no one unit.
+pub(crate) struct FileReport<'r, 'a> {
+    rule: &'static Rule,
+    file: &'r FileContext<'r, 'a>,
+    findings: &'r mut Vec<Finding>,
+}
+
+impl<'r, 'a> FileReport<'r, 'a> {
+    pub fn new(
+        rule: &'static Rule,
+        file: &'r FileContext<'r, 'a>,
+        findings: &'r mut Vec<Finding>,
+    ) -> Self {
+        Self {
+            rule,
+            file,
+            findings,
+        }
+    }
+
+    /// A fault at an offset of `Units::section`. The rule is reported once for that place.
+    pub fn at(&mut self, section: SectionId, offset: usize, message: String) -> &mut Finding {
+        self.of_unit(None, section, offset, message)
+    }
+
+    /// The same, where it concerns the unit of this index.
+    pub fn of_unit(
+        &mut self,
+        unit: Option<usize>,
+        section: SectionId,
+        offset: usize,
+        message: String,
+    ) -> &mut Finding {
+        let place = self.file.units.place(None, section, offset);
+        let finding = add(self.findings, Finding::new(self.rule, place, message));
+        if let Some(Some(summary)) = unit.and_then(|index| self.file.summaries().get(index)) {
+            summary.sign(finding);
+        }
+        finding.caused_by(section, offset, 0)
+    }
+
+    pub fn damage(&mut self, damage: &Damage) -> &mut Finding {
+        self.at(damage.section, damage.offset, damage.message.clone())
+    }
+
+    pub fn die(&mut self, die: Die<'r, 'a>, message: String) -> &mut Finding {
+        let declaration = die.declaration(self.file.units);
+        let finding = self.of_unit(
+            Some(die.unit.index),
+            die.unit.home,
+            die.section_offset(),
+            message,
+        );
+        (finding.subject, finding.source) =
+            (declaration.name(), Source::new(declaration.position()));
+        finding
+    }
+}

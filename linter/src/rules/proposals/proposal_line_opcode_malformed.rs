@@ -1,0 +1,115 @@
+use gimli::{LineProgramHeader, Section};
+use opdwarf_reader::internal::Slice;
+use opdwarf_vocabulary::Vocabulary;
+use opdwarf_vocabulary::internal::{Instructions, Language, Opcode, Operation, Undecodable};
+
+use crate::context::Context;
+use crate::proposals::expressions::operands;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "proposal-line-opcode-malformed",
+    severity: Severity::Error,
+    summary: "The length that a line table gives a proposal's opcode disagrees with its operands.",
+    why: "Readers that know the opcode and readers that skip it go on at different bytes.",
+    details: "It needs `--proposal`. An extended opcode's operands must fill its length exactly. A \
+        standard opcode's entry in `standard_opcode_lengths` must be the number of its operands, \
+        whether or not the program uses it. In a table whose `opcode_base` is not above the code, \
+        the code is a special opcode, and is passed over.",
+    reference: "DWARF 5 §6.2.3 and §6.2.4, and the proposal",
+    checks: &[Check::Unit(check)],
+};
+
+struct Table<'t, 'a> {
+    vocabulary: &'t Vocabulary,
+    header: &'t LineProgramHeader<Slice<'a>>,
+    section: Slice<'a>,
+}
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    if let Some(uses) = &context.uses
+        && !uses.vocabulary.declared().line_opcodes.is_empty()
+        && let Ok(Some(header)) = context.unit.line_header()
+    {
+        let table = Table {
+            vocabulary: uses.vocabulary,
+            header: &header.raw,
+            section: *context.unit.dwarf.debug_line.reader(),
+        };
+        let miscounted = table.check_header(report);
+        if context.unit.owns_line_table() {
+            table.check_program(&miscounted, report);
+        }
+    }
+}
+
+impl Table<'_, '_> {
+    /// A declared opcode as the subject of a sentence.
+    fn describe(&self, operation: &Operation) -> Option<String> {
+        let declared = self.vocabulary.declared();
+        let proposal = &declared.line_opcodes.get(&operation.opcode)?.proposal;
+        Some(format!("{operation} of the proposal `{proposal}`"))
+    }
+
+    /// Returns the codes whose entries are wrong.
+    fn check_header(&self, report: &mut Report<'_, '_>) -> Vec<u8> {
+        let operations = self.vocabulary.operations(Language::Line);
+        let lengths = self.header.standard_opcode_lengths();
+        let mut miscounted = Vec::new();
+        for (code, &count) in (1..=u8::MAX).zip(lengths.slice()) {
+            if let Some(operation) = operations.get(Opcode::Byte(code))
+                && operation.operands.len() != usize::from(count)
+                && let Some(subject) = self.describe(operation)
+            {
+                let offset = lengths.offset_from(self.section) + usize::from(code - 1);
+                let message = format!(
+                    "the standard_opcode_lengths entry for {subject} is {count}, not {}",
+                    operation.operands.len()
+                );
+                let label = format!("its operands: {}", operands(operation));
+                report.line_bytes(offset, &[count], message, label);
+                miscounted.push(code);
+            }
+        }
+        miscounted
+    }
+
+    /// Stops at damage, which `unreadable-dwarf` reports.
+    fn check_program(&self, miscounted: &[u8], report: &mut Report<'_, '_>) -> Option<()> {
+        let operations = self.vocabulary.operations(Language::Line);
+        let program = self.header.raw_program_buf();
+        let start = program.offset_from(self.section);
+        let place = start..start + program.len();
+        let mut cursor = Instructions::new(self.section, place, self.header.encoding());
+        loop {
+            let (offset, bytes) = (cursor.offset(), cursor.rest());
+            match *bytes.first()? {
+                0 => {
+                    if let Err(Undecodable::Operands(operation)) =
+                        cursor.next_extended(operations)?
+                        && let Some(subject) = self.describe(operation)
+                    {
+                        let message = format!("the length of {subject} does not fit its operands");
+                        let label = format!("its operands: {}", operands(operation));
+                        let bytes = &bytes[..cursor.offset() - offset];
+                        report.line_bytes(offset, bytes, message, label);
+                    }
+                }
+                code if code >= self.header.opcode_base() => cursor.skip(1),
+                // Nothing says where the next opcode starts.
+                code if miscounted.contains(&code) => return None,
+                code if operations.get(Opcode::Byte(code)).is_some() => {
+                    cursor.next(operations).ok()?;
+                }
+                code => {
+                    cursor.skip(1);
+                    for _ in 0..self.header.standard_opcode_lengths()[usize::from(code - 1)] {
+                        // Signed or not, a LEB128 ends at a byte without the high bit (§7.6).
+                        cursor.skip(cursor.rest().iter().position(|&byte| byte < 0x80)? + 1);
+                    }
+                }
+            }
+        }
+    }
+}

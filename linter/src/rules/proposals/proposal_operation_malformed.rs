@@ -1,0 +1,54 @@
+use gimli::SectionId;
+
+use crate::context::Context;
+use crate::proposals::uses::FaultyOperation;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "proposal-operation-malformed",
+    severity: Severity::Error,
+    summary: "A proposal's expression operation has operands that are cut short or invalid.",
+    why: "A reader cannot evaluate the expression, so the value or location is lost.",
+    details: "It needs `--proposal`. A branch must land on an operation of its own expression, \
+        or on the end. A reference must be to the start of a DIE, though a `ref_udata` of 0 means \
+        the generic type. In an `expression` operand, the same holds for every operation.\n\n\
+        It reads the expressions in attributes and in their location lists, each up to any opcode \
+        that is not known, and reports the first fault of each attribute. It does not read call \
+        frame information, or the operands of line opcodes.",
+    reference: "DWARF 5 §2.5.1.5, §7.7.1 and §7.7.3, and the proposal",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let Some(uses) = &context.uses else {
+        return;
+    };
+    for FaultyOperation {
+        site,
+        attribute,
+        section,
+        fault,
+    } in &uses.faulty_operations
+    {
+        let declaration = &uses.vocabulary.declared().operations[&fault.operation.opcode];
+        let message = format!(
+            "in {}, {} of the proposal `{}` {}",
+            context.names.attribute(*attribute),
+            fault.operation,
+            declaration.proposal,
+            fault.cause
+        );
+        let label = format!(
+            "{} is at {}+{:#x}",
+            fault.operation,
+            section.name(),
+            fault.offset
+        );
+        let finding = report.die(site.offset, site.scope, message);
+        finding.underline(context.unit.die(site.offset), vec![*attribute], label);
+        if *section != SectionId::DebugInfo {
+            (finding.section, finding.offset) = (section.name(), fault.offset as u64);
+        }
+    }
+}

@@ -1,0 +1,42 @@
+use crate::context::Context;
+use crate::parameters::Losses;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "inlined-into-itself",
+    severity: Severity::Warning,
+    summary: "A function is inlined into itself at the place of its own declaration.",
+    why: "SystemTap takes the copy for a second entry, so a probe fires twice or cannot read a \
+        parameter.",
+    details: "GCC does this when it splits a function in two (`f.part.0`) and then inlines the part \
+        back. The copy is the middle of the function, not a call, and backtraces show it as a \
+        recursion that never happened. In Red Hat bug 1709831 it kept SystemTap from reading \
+        `$task` in `nfs3_commit_done`. perf probe passes over such copies.\n\n\
+        Real recursion is told apart by its call position, which is not the declaration's. \
+        That fails for a recursive function which one macro defines whole, since all of it has one \
+        position. Building with `-fno-partial-inlining` avoids the split. A producer can \
+        mark the copy `DW_AT_PART_outlined`, and it is then passed over.",
+    reference: "DWARF 5 §3.3.8.2, and the outlined-parts proposal",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let mut losses = Losses::new(context);
+    for (&id, &caller) in context.self_inlined() {
+        let mut message = format!("`{}` is inlined into itself", context.name(id));
+        let lost = losses
+            .at_entry(id)
+            .map(|(_, lost)| lost)
+            .unwrap_or_default();
+        if !lost.is_empty() {
+            let names: Vec<String> = lost.iter().map(|lost| format!("`{}`", lost.name)).collect();
+            message += &format!(", and the copy has lost {}", names.join(", "));
+        }
+        let label = "the function that this copy lies in, called at its own declaration";
+        report
+            .scope(id, message)
+            .mention(context.die(caller))
+            .underline(context.die(id), &[gimli::DW_AT_abstract_origin], label);
+    }
+}

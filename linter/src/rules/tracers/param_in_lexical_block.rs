@@ -1,0 +1,39 @@
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "param-in-lexical-block",
+    severity: Severity::Warning,
+    summary: "A lexical block owns a formal parameter.",
+    why: "A tracer that looks for parameters among the function's own children does not find it.",
+    details: "A function's parameters are children of its subprogram or inlined-subroutine DIE. \
+        GCC 8.2 put them under a lexical block when it inlined a split function's part \
+        back (GCC bug 87362, Red Hat bug 1709831).",
+    reference: "DWARF 5 §3.3.4 and §3.3.8.2",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    for &(offset, block) in &context.parameters.in_blocks {
+        if context.scopes.list[block].discarded {
+            continue;
+        }
+        let die = context.unit.die(offset);
+        let name = die
+            .declaration(context.units)
+            .name()
+            .unwrap_or_else(|| "??".to_owned());
+        let message = format!(
+            "the parameter `{name}` of `{}` lies in a lexical block",
+            context.name(block)
+        );
+        let finding = report.die(die.offset, Some(block), message);
+        if let Some(function) = context.scopes.function(block) {
+            finding.mention(context.die(function));
+        }
+        finding
+            .mention(context.die(block))
+            .underline(die, &[], "a child of the block above");
+    }
+}

@@ -1,0 +1,89 @@
+use opdwarf_reader::internal::{ScopeId, ScopeKind, continues_caller};
+
+use crate::context::Context;
+use crate::parameters::{Loss, Losses, Lost};
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "param-missing-location",
+    severity: Severity::Note,
+    summary: "A parameter has no location or constant at the entry of one copy of its function.",
+    why: "SystemTap refuses a probe on the function that reads it, and perf probe gives a \
+        placeholder for that copy.",
+    details: "Each concrete function and each inlined copy is checked at its `DW_AT_entry_pc`, \
+        else at its first address. A parameter counts as lost if its DIE has neither \
+        attribute, if its location list leaves the entry out, or if the copy omits it. \
+        Unnamed parameters and results are passed over, and so is a function or copy marked \
+        `DW_AT_PART_outlined`, which is no entry.\n\n\
+        Optimisers drop unused values all the time, so this is a note. In a copy that \
+        `inlined-into-itself` reports it is a warning: that copy is no real call, and yet \
+        spoils every SystemTap probe on the function (Red Hat bug 1709831).",
+    reference: "DWARF 5 §2.6.2, §2.18 and §4.1",
+    checks: &[Check::Graded(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let mut losses = Losses::new(context);
+    for (id, _) in context
+        .live_scopes()
+        .filter(|(_, scope)| scope.kind != ScopeKind::Block)
+    {
+        let severity = match context.self_inlined().get(&id) {
+            Some(_) => Severity::Warning,
+            None if report.wants(Severity::Note) => Severity::Note,
+            None => continue,
+        };
+        if context.declaration(id).is_outlined() {
+            continue;
+        }
+        let Some((entry, lost)) = losses.at_entry(id).filter(|(_, lost)| !lost.is_empty()) else {
+            continue;
+        };
+        let (copy, chain, entry) = (context.die(id), chain(context, id), context.address(entry));
+        for Lost { name, die, loss } in lost {
+            let message = format!("`{name}` has no location at {entry}, the entry of {chain}");
+            let label = match loss {
+                Loss::Omitted => "the copy above has no DIE for this parameter".to_owned(),
+                Loss::NoLocation => "no location and no constant".to_owned(),
+                Loss::NotAtEntry(None) => format!("nothing at {entry} or after it"),
+                Loss::NotAtEntry(Some(next)) => {
+                    format!("nothing from {entry} until {}", context.address(next))
+                }
+            };
+            let faulty = if matches!(loss, Loss::Omitted) {
+                copy
+            } else {
+                die
+            };
+            let finding = report.die(faulty.offset, Some(id), message);
+            finding
+                .mention(copy)
+                .underline(die, &[gimli::DW_AT_location], label)
+                .severity = severity;
+        }
+    }
+}
+
+/// The copy's chain as `inline-chain` writes one, on a line.
+fn chain(context: &Context<'_, '_>, id: ScopeId) -> String {
+    const MAX_CALLS: usize = 32;
+    let mut text = format!("`{}`", context.name(id));
+    let (units, unit, scopes) = (context.units, context.unit, &context.scopes);
+    let is_call = |&copy: &ScopeId| !continues_caller(units, unit, scopes, copy);
+    let calls: Vec<ScopeId> = scopes
+        .calls(id)
+        .filter(is_call)
+        .take(MAX_CALLS + 2)
+        .collect();
+    for (depth, pair) in calls.windows(2).enumerate() {
+        let (copy, caller) = (pair[0], pair[1]);
+        if depth == MAX_CALLS {
+            return text + " inlined @ ...";
+        }
+        let call = context.position(copy);
+        let file = call.file.as_deref().unwrap_or("??");
+        text += &format!(" inlined @ {}[{file}:{}]", context.name(caller), call.line);
+    }
+    text
+}

@@ -1,0 +1,217 @@
+//! A unit's DIEs as a flat tree, grouped by abbreviation so that a rule visits only those it asks for.
+//!
+//! The `with_` iterators go abbreviation by abbreviation, not in the order of the file.
+
+mod entry;
+mod parse;
+mod value;
+
+use gimli::{Abbreviation, AttributeSpecification, DwAt, DwForm, DwTag, UnitOffset};
+use opdwarf_reader::internal::{Damage, ScopeId, ScopeKind, Unit};
+
+use crate::die_starts::Bits;
+pub use entry::Entry;
+pub use value::{Value, fixed_size};
+
+/// In place of an index.
+const NONE: u32 = u32::MAX;
+
+struct Stored {
+    offset: usize,
+    /// The offset past its children and their null entry.
+    after: usize,
+    shape: u32,
+    parent: u32,
+    /// The index past its descendants.
+    next: u32,
+    scope: u32,
+    code_size: u8,
+}
+
+/// An abbreviation that the unit uses.
+struct Shape<'u> {
+    abbreviation: &'u Abbreviation,
+    kind: Option<ScopeKind>,
+    /// Each value whose size varies, after the size of the fixed ones before it.
+    variable: Vec<(usize, &'u AttributeSpecification)>,
+    /// The size of the fixed values after those.
+    tail: usize,
+    dies: Vec<u32>,
+}
+
+pub struct Tree<'u, 'a> {
+    unit: &'u Unit<'a>,
+    stored: Vec<Stored>,
+    shapes: Vec<Shape<'u>>,
+    /// By `ScopeId`: the DIE, its kind and the scope around it.
+    scopes: Vec<(u32, ScopeKind, u32)>,
+    pub starts: Bits,
+    unclosed: Option<u32>,
+    pub damage: Option<Damage>,
+}
+
+/// A DIE of the unit under check. It has all that an `Entry` has.
+#[derive(Clone, Copy)]
+pub struct Node<'t, 'a> {
+    tree: &'t Tree<'t, 'a>,
+    /// Its place in the order of the file.
+    pub id: u32,
+    pub entry: Entry<'t, 'a>,
+}
+
+impl<'t, 'a> std::ops::Deref for Node<'t, 'a> {
+    type Target = Entry<'t, 'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.entry
+    }
+}
+
+fn index(id: u32) -> Option<usize> {
+    (id != NONE).then_some(id as usize)
+}
+
+impl<'u, 'a> Tree<'u, 'a> {
+    #[inline]
+    pub fn node(&self, id: u32) -> Node<'_, 'a> {
+        let &Stored {
+            offset,
+            shape,
+            code_size,
+            ..
+        } = &self.stored[id as usize];
+        let abbreviation = self.shapes[shape as usize].abbreviation;
+        Node {
+            tree: self,
+            id,
+            entry: Entry {
+                unit: self.unit,
+                offset: UnitOffset(offset),
+                abbreviation,
+                code_size,
+            },
+        }
+    }
+
+    pub fn root(&self) -> Option<Node<'_, 'a>> {
+        self.all().next()
+    }
+
+    /// In the order of the file.
+    pub fn all(&self) -> impl Iterator<Item = Node<'_, 'a>> {
+        (0..self.stored.len() as u32).map(|id| self.node(id))
+    }
+
+    #[inline]
+    pub fn at(&self, offset: UnitOffset) -> Option<Node<'_, 'a>> {
+        self.starts.rank(offset.0).map(|id| self.node(id))
+    }
+
+    pub fn of_scope(&self, id: ScopeId) -> Node<'_, 'a> {
+        self.node(self.scopes[id].0)
+    }
+
+    /// The innermost DIE whose children lack their null entry.
+    pub fn unclosed(&self) -> Option<Node<'_, 'a>> {
+        self.unclosed.map(|id| self.node(id))
+    }
+
+    pub fn outline(&self) -> impl Iterator<Item = (UnitOffset, ScopeKind, Option<ScopeId>)> {
+        self.scopes
+            .iter()
+            .map(|&(id, kind, outer)| (self.node(id).offset, kind, index(outer)))
+    }
+
+    /// The first DIE of each abbreviation, for what holds of all that use it.
+    pub fn firsts(&self) -> impl Iterator<Item = Node<'_, 'a>> {
+        self.shapes
+            .iter()
+            .filter_map(|shape| Some(self.node(*shape.dies.first()?)))
+    }
+
+    pub fn with_abbreviation(
+        &self,
+        wanted: impl Fn(&Abbreviation) -> bool,
+    ) -> impl Iterator<Item = Node<'_, 'a>> {
+        let shapes = self
+            .shapes
+            .iter()
+            .filter(move |shape| wanted(shape.abbreviation));
+        shapes
+            .flat_map(|shape| &shape.dies)
+            .map(|&id| self.node(id))
+    }
+
+    pub fn with_tag(&self, tag: DwTag) -> impl Iterator<Item = Node<'_, 'a>> {
+        self.with_abbreviation(move |abbreviation| abbreviation.tag() == tag)
+    }
+
+    /// Calls `visit` with every value of this attribute.
+    pub fn each_attribute<'t>(&'t self, name: DwAt, visit: impl FnMut(Node<'t, 'a>, Value<'a>)) {
+        self.each_value(|_, other, _| other == name, visit);
+    }
+
+    /// Calls `visit` with every value whose tag, attribute and form are wanted.
+    #[inline]
+    pub fn each_value<'t>(
+        &'t self,
+        wanted: impl Fn(DwTag, DwAt, DwForm) -> bool,
+        mut visit: impl FnMut(Node<'t, 'a>, Value<'a>),
+    ) {
+        let encoding = self.unit.raw.encoding();
+        for shape in &self.shapes {
+            let (tag, specs) = (shape.abbreviation.tag(), shape.abbreviation.attributes());
+            // The values of fixed size at the start are skipped in one step.
+            let (mut fixed, mut skipped) = (0, 0);
+            for (place, spec) in specs.iter().enumerate() {
+                let is_indirect = spec.form() == gimli::DW_FORM_indirect;
+                if is_indirect || wanted(tag, spec.name(), spec.form()) {
+                    for die in shape.dies.iter().map(|&id| self.node(id)) {
+                        if let Some(value) = die.last_value(skipped, &specs[fixed..=place])
+                            && (!is_indirect || wanted(tag, value.name, value.form))
+                        {
+                            visit(die, value);
+                        }
+                    }
+                }
+                if let Some(size) = fixed_size(spec.form(), encoding).filter(|_| fixed == place) {
+                    (fixed, skipped) = (fixed + 1, skipped + usize::from(size));
+                }
+            }
+        }
+    }
+}
+
+impl<'t, 'a> Node<'t, 'a> {
+    fn stored(self) -> &'t Stored {
+        &self.tree.stored[self.id as usize]
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        index(self.stored().parent).map(|id| self.tree.node(id as u32))
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let (tree, end) = (self.tree, self.stored().next);
+        let child = move |id: u32| (id < end).then(|| tree.node(id));
+        std::iter::successors(child(self.id + 1), move |before| {
+            child(before.stored().next)
+        })
+    }
+
+    /// The first DIE after its descendants, at whatever depth.
+    pub fn following(self) -> Option<Self> {
+        let next = self.stored().next;
+        ((next as usize) < self.tree.stored.len()).then(|| self.tree.node(next))
+    }
+
+    /// Where its next sibling starts, or the null entry that stands for one.
+    pub fn after(self) -> UnitOffset {
+        UnitOffset(self.stored().after)
+    }
+
+    /// The subprogram, inlined copy or lexical block that it is, or the innermost that it lies in.
+    pub fn scope(self) -> Option<ScopeId> {
+        index(self.stored().scope)
+    }
+}

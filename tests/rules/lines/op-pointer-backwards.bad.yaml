@@ -1,0 +1,8 @@
+# error: goes back from 0x1008 op 0 to 0x1004 op 0
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      opcodes: [set_address 0x1000, copy, set_address 0x1008, copy, set_address 0x1004, copy, set_address 0x1010, end_sequence]
