@@ -11,6 +11,8 @@ use opdwarf_reader::internal::{
     Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
+use opdwarf_vocabulary::internal::Classes;
+
 use crate::Options;
 use crate::file_context::FileContext;
 use crate::names::Names;
@@ -113,6 +115,14 @@ impl<'u, 'a> Context<'u, 'a> {
     /// Whether a DIE describes code that the linker dropped, or lies in one that does.
     pub fn is_discarded(&self, die: Node<'_, 'a>) -> bool {
         die.scope().is_some_and(|id| self.scopes.list[id].discarded)
+    }
+
+    /// The classes that an attribute may have. None if nothing is known of it in this unit.
+    pub fn classes(&self, name: DwAt) -> Option<Classes> {
+        self.file
+            .vocabulary
+            .classes(name.0)
+            .filter(|_| self.names.is_in_force(name))
     }
 
     /// The scopes that the linker kept.

@@ -14,7 +14,6 @@ use crate::parts;
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule};
 use crate::rules::relocations::unapplied_relocation;
-use crate::rules::units::unreadable_dwarf;
 
 pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Vec<Finding> {
     let known = Vocabulary::default();
@@ -72,13 +71,9 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
 
 fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option<Summary>) {
     let mut findings = Vec::new();
-    let unit = match file.units.open(index) {
-        Ok(unit) => unit,
-        Err(damage) => {
-            let mut report = FileReport::new(&unreadable_dwarf::RULE, file, &mut findings);
-            unreadable_dwarf::report_unopened(file, index, &damage, &mut report);
-            return (findings, None);
-        }
+    // `unreadable-dwarf` reports it, once it knows whether the unit before is to blame.
+    let Ok(unit) = file.units.open(index) else {
+        return (findings, None);
     };
     let context = Context::new(file, &unit);
     for rule in Rule::all() {

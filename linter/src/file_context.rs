@@ -95,7 +95,7 @@ impl<'f, 'a> FileContext<'f, 'a> {
 pub struct Summary {
     pub name: Option<Arc<str>>,
     pub producer: Option<Arc<str>>,
-    /// All its DIEs decode.
+    /// All its DIEs decode, as one tree.
     pub is_sound: bool,
     pub version: u16,
     pub abbreviation_table: usize,
@@ -123,7 +123,7 @@ impl Summary {
         Self {
             name: text(gimli::DW_AT_name),
             producer: text(gimli::DW_AT_producer),
-            is_sound: context.tree.damage.is_none(),
+            is_sound: context.tree.is_whole(),
             version: unit.raw.version(),
             abbreviation_table: unit.raw.debug_abbrev_offset().0,
             codes: context

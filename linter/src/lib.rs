@@ -13,11 +13,14 @@
 
 mod bundles;
 mod context;
+mod coverage;
 mod die_starts;
 mod engine;
 mod excerpt;
 mod file_context;
 mod finding;
+mod follow;
+mod lists;
 mod names;
 mod options;
 mod ownership;

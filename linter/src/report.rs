@@ -15,6 +15,38 @@ fn add(findings: &mut Vec<Finding>, finding: Finding) -> &mut Finding {
     &mut findings[index]
 }
 
+/// Faults that probably have one cause, and so get one finding: the first, with a count of the rest.
+pub(crate) struct Tally<K, T> {
+    first: Option<(K, T)>,
+    count: usize,
+}
+
+impl<K: Ord, T> Tally<K, T> {
+    pub fn new() -> Self {
+        Self {
+            first: None,
+            count: 0,
+        }
+    }
+
+    /// The lowest `key` is the first.
+    pub fn add(&mut self, key: K, fault: T) {
+        self.count += 1;
+        if self.first.as_ref().is_none_or(|(first, _)| key < *first) {
+            self.first = Some((key, fault));
+        }
+    }
+
+    /// With the end of its message.
+    pub fn first(self) -> Option<(T, String)> {
+        let rest = match self.count {
+            ..2 => String::new(),
+            count => format!(" ({} more in this unit)", count - 1),
+        };
+        self.first.map(|(_, fault)| (fault, rest))
+    }
+}
+
 /// Where one rule puts its findings for one unit.
 pub(crate) struct Report<'r, 'a> {
     rule: &'static Rule,
@@ -33,6 +65,10 @@ impl<'r, 'a> Report<'r, 'a> {
             context,
             findings,
         }
+    }
+
+    pub fn rule(&self) -> &'static Rule {
+        self.rule
     }
 
     /// Whether a finding of this severity would be shown.
@@ -106,6 +142,25 @@ impl<'r, 'a> Report<'r, 'a> {
     ) -> &mut Finding {
         self.die(die.offset, die.scope(), message)
             .underline(die.die(), vec![name], label)
+    }
+
+    /// A fault in the abbreviation of this DIE, which is the first to use it.
+    pub fn abbreviation(
+        &mut self,
+        die: Node<'_, 'a>,
+        name: Option<DwAt>,
+        message: String,
+        label: impl Into<String>,
+    ) -> &mut Finding {
+        let table = self.context.units.place(
+            Some(die.unit.index),
+            SectionId::DebugAbbrev,
+            die.unit.raw.debug_abbrev_offset().0,
+        );
+        let detail = die.abbreviation.code() << 16 | u64::from(name.map_or(0, |name| name.0));
+        self.die(die.offset, die.scope(), message)
+            .underline(die.die(), Vec::from_iter(name), label)
+            .caused_by(SectionId::DebugAbbrev, table.offset, detail)
     }
 
     /// A fault in the entry at `place` of a list or table that one attribute leads to.

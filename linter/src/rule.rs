@@ -32,11 +32,11 @@ impl fmt::Display for Severity {
 #[derive(Debug)]
 pub(crate) enum Check {
     /// For each unit that opens.
-    Unit(fn(&Context<'_, '_>, &mut Report<'_, '_>)),
+    Unit(for<'a> fn(&Context<'_, 'a>, &mut Report<'_, 'a>)),
     /// The same, even where notes are left out, since some findings are worse than the rule's severity.
-    Graded(fn(&Context<'_, '_>, &mut Report<'_, '_>)),
+    Graded(for<'a> fn(&Context<'_, 'a>, &mut Report<'_, 'a>)),
     /// Once for the file and once for each split file, after their units.
-    File(fn(&FileContext<'_, '_>, &mut FileReport<'_, '_>)),
+    File(for<'a> fn(&FileContext<'_, 'a>, &mut FileReport<'_, 'a>)),
 }
 
 /// The rules about one part of DWARF.

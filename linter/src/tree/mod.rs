@@ -116,6 +116,13 @@ impl<'u, 'a> Tree<'u, 'a> {
         self.unclosed.map(|id| self.node(id))
     }
 
+    /// All of it decodes, as one DIE with its children. Otherwise the unit's length is in doubt.
+    pub fn is_whole(&self) -> bool {
+        self.damage.is_none()
+            && self.unclosed.is_none()
+            && self.root().is_some_and(|root| root.following().is_none())
+    }
+
     pub fn outline(&self) -> impl Iterator<Item = (UnitOffset, ScopeKind, Option<ScopeId>)> {
         self.scopes
             .iter()

@@ -11,6 +11,7 @@ pub struct Value<'a> {
     pub name: DwAt,
     /// Never `DW_FORM_indirect`, but the form that it leads to (§7.5.3).
     pub form: DwForm,
+    pub is_doubly_indirect: bool,
     /// Where it starts in the unit's section. For a block or a string, where its contents do.
     pub offset: usize,
     /// A constant, flag, address, offset or index. A signed one is in two's complement.
@@ -50,9 +51,10 @@ impl<'a> Value<'a> {
         end: usize,
         encoding: Encoding,
     ) -> gimli::Result<Self> {
-        let mut form = spec.form();
+        let (mut form, mut is_doubly_indirect) = (spec.form(), false);
         while form == DW_FORM_indirect {
             form = DwForm(input.read_uleb128_u16()?);
+            is_doubly_indirect |= form == DW_FORM_indirect;
         }
         let mut start = *input;
         let mut contents = |length: gimli::Result<u64>, input: &mut Slice<'a>| {
@@ -94,6 +96,7 @@ impl<'a> Value<'a> {
         Ok(Self {
             name: spec.name(),
             form,
+            is_doubly_indirect,
             offset: end - start.len(),
             number,
             bytes: &start.slice()[..length],

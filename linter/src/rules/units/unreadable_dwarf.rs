@@ -1,37 +1,79 @@
+use gimli::SectionId;
+
+use super::causes;
 use crate::context::Context;
 use crate::file_context::FileContext;
+use crate::lists::{Flaw, Lists};
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::vliw::op_index_out_of_range::is_no_slots;
-use opdwarf_reader::internal::Damage;
 
 pub static RULE: Rule = Rule {
     name: "unreadable-dwarf",
     severity: Severity::Error,
-    summary: "A unit, DIE, range list or line table does not decode.",
+    summary: "A unit, abbreviation, DIE, range list or line table does not decode.",
     why: "Consumers lose everything from that place to the end of the unit or table.",
-    details: "dwlint checks what comes before the damage, and goes on with the next unit where \
-        the damaged unit's length can be trusted.",
-    reference: "DWARF 5 §7.5, §7.22 and §7.25",
-    checks: &[Check::Unit(check)],
+    details: "The message names the field: a length, version, unit type or address size that cannot \
+        be, an abbreviation code that is missing or defined twice, a form that is not known, or \
+        a section that is absent or too short.\n\n\
+        dwlint checks what comes before the damage, and goes on with the next unit. A wrong \
+        length also spoils the header after it, which is then not reported.",
+    reference: "DWARF 5 §7.2.2, §7.5, §7.22 and §7.25",
+    checks: &[Check::Unit(check), Check::File(check_unopened)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let in_lines = context
         .lines
         .damage
         .iter()
         .filter(|damage| !is_no_slots(damage));
-    for damage in context.scopes.damage.iter().chain(in_lines) {
-        report.damage(damage);
+    for damage in context.tree.damage.iter().chain(in_lines) {
+        match context.unit.section(damage.section).is_empty() {
+            true => report.at(damage.section, 0, absent(damage.section)),
+            false => report.damage(damage),
+        };
+    }
+    let lists = context.analysis::<Lists>();
+    for list in lists.lists.iter().filter(|list| !list.has_locations()) {
+        let Some(Flaw::Unreadable(offset, cause)) = &list.flaw else {
+            continue;
+        };
+        if context.unit.section(list.section).is_empty() {
+            report.at(list.section, 0, absent(list.section));
+            continue;
+        }
+        let message = format!("the DIE's address ranges cannot be read: {cause}");
+        let label = format!("at {}+{offset:#x}", list.section.name());
+        report.attribute(context.tree.node(list.die), list.attribute, message, label);
     }
 }
 
-pub fn report_unopened(
-    _file: &FileContext<'_, '_>,
-    _index: usize,
-    damage: &Damage,
-    report: &mut FileReport<'_, '_>,
-) {
-    report.damage(damage);
+pub fn absent(section: SectionId) -> String {
+    format!(
+        "{} is missing or empty, though a unit refers to it",
+        section.name()
+    )
+}
+
+fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let (units, summaries) = (file.units, file.summaries());
+    for index in (0..summaries.len()).filter(|&index| summaries[index].is_none()) {
+        let follows_damage = index > 0
+            && units.start(index - 1).0 == units.start(index).0
+            && summaries[index - 1]
+                .as_ref()
+                .is_some_and(|before| !before.is_sound);
+        match units.open(index) {
+            Err(_) if follows_damage && units.header(index).is_err() => {}
+            Err(_)
+                if units.header(index).is_ok()
+                    && file.section(SectionId::DebugAbbrev).is_empty() =>
+            {
+                report.at(SectionId::DebugAbbrev, 0, absent(SectionId::DebugAbbrev));
+            }
+            Err(damage) => _ = report.damage(&causes::explain(units, index, &damage)),
+            Ok(_) => {}
+        }
+    }
 }

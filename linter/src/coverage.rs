@@ -1,0 +1,165 @@
+//! Which addresses a unit and each of its scopes cover, for asking what lies inside what.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use gimli::constants::*;
+use opdwarf_reader::internal::{ScopeId, ScopeKind};
+
+use crate::context::{Context, UnitAnalysis};
+use crate::lists::Lists;
+use crate::tree::Node;
+
+#[derive(Clone, Copy)]
+pub struct Covered<'c> {
+    /// Sorted, with those that touch or overlap joined.
+    pub ranges: &'c [Range<u64>],
+    /// The same for DIEs that share a list.
+    pub key: usize,
+}
+
+impl Covered<'_> {
+    /// The first part of `range` that is not covered.
+    pub fn gap(self, range: Range<u64>) -> Option<Range<u64>> {
+        let mut later = self.ranges[self.ranges.partition_point(|it| it.end <= range.start)..]
+            .iter()
+            .peekable();
+        let start = later
+            .next_if(|it| it.start <= range.start)
+            .map_or(range.start, |it| it.end);
+        let end = later.next().map_or(range.end, |it| it.start.min(range.end));
+        (start < end).then_some(start..end)
+    }
+
+    pub fn has(self, address: u64) -> bool {
+        self.gap(address..address.saturating_add(1)).is_none()
+    }
+}
+
+#[derive(Default)]
+pub struct Coverage {
+    ranges: Vec<Range<u64>>,
+    unit: Option<Range<usize>>,
+    scopes: Vec<Option<Range<usize>>>,
+    /// For each scope, the subprogram that it is or lies in.
+    subprograms: Vec<Option<ScopeId>>,
+}
+
+/// A DIE's `low_pc` and `high_pc`, unless they are those of dropped code (§2.17.2).
+pub fn pair(die: Node<'_, '_>) -> Option<(u64, u64)> {
+    let begin = die.address(die.value(DW_AT_low_pc)?)?;
+    let high = die.value(DW_AT_high_pc)?;
+    let mask = opdwarf_reader::internal::address_mask(die.unit.raw.address_size());
+    let end = die
+        .address(high)
+        .or_else(|| Some(begin.wrapping_add(high.unsigned()?) & mask))?;
+    (!die.unit.is_discarded(begin)).then_some((begin, end))
+}
+
+impl Coverage {
+    fn covered(&self, place: &Option<Range<usize>>) -> Option<Covered<'_>> {
+        place.clone().map(|place| Covered {
+            key: place.start,
+            ranges: &self.ranges[place],
+        })
+    }
+
+    /// None where it states no ranges, or ranges that have their own finding.
+    pub fn unit(&self) -> Option<Covered<'_>> {
+        self.covered(&self.unit)
+    }
+
+    /// None too for dropped code.
+    pub fn scope(&self, id: ScopeId) -> Option<Covered<'_>> {
+        self.covered(&self.scopes[id])
+    }
+
+    /// The subprogram that a DIE is or lies in, whatever is inlined between.
+    pub fn subprogram(&self, die: Node<'_, '_>) -> Option<ScopeId> {
+        self.subprograms[die.scope()?]
+    }
+
+    fn add(
+        &mut self,
+        context: &Context<'_, '_>,
+        stated: impl Iterator<Item = (u64, u64)>,
+    ) -> Option<Range<usize>> {
+        let start = self.ranges.len();
+        self.ranges.extend(
+            stated
+                .filter(|(begin, end)| begin != end)
+                .map(|(begin, end)| begin..end),
+        );
+        let is_sound = self.ranges[start..]
+            .iter()
+            .all(|range| range.start < range.end && !is_outside_code(context, range));
+        self.ranges[start..].sort_unstable_by_key(|range| range.start);
+        let mut kept = start;
+        for index in (start..self.ranges.len()).filter(|_| is_sound) {
+            let range = self.ranges[index].clone();
+            if kept > start && range.start <= self.ranges[kept - 1].end {
+                self.ranges[kept - 1].end = range.end.max(self.ranges[kept - 1].end);
+            } else {
+                self.ranges[kept] = range;
+                kept += 1;
+            }
+        }
+        self.ranges.truncate(kept);
+        is_sound.then_some(start..kept)
+    }
+}
+
+/// Whether either end lies in no executable section. A file with none, such as a fixture, has no opinion.
+pub fn is_outside_code(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
+    let layout = context.unit.layout();
+    let holder = |address: u64| {
+        layout
+            .code_at(address)
+            .filter(|section| address < section.end())
+    };
+    layout.code_sections().next().is_some()
+        && (holder(range.start).is_none() || holder(range.end - 1).is_none())
+}
+
+impl UnitAnalysis for Coverage {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let (lists, mut coverage, mut by_list) =
+            (context.analysis::<Lists>(), Self::default(), HashMap::new());
+        let mut read = |coverage: &mut Self, die: Node<'_, '_>| {
+            if !die.has(DW_AT_ranges) {
+                return coverage.add(context, [pair(die)?].into_iter());
+            }
+            let index = lists
+                .index_of(die, DW_AT_ranges)
+                .filter(|_| die.unit.has_addresses() && !die.has(DW_AT_high_pc))?;
+            let list = Some(&lists.lists[index]).filter(|list| list.flaw.is_none())?;
+            let stated = lists
+                .entries(list)
+                .iter()
+                .filter_map(|entry| entry.addresses);
+            by_list
+                .entry(index)
+                .or_insert_with(|| coverage.add(context, stated))
+                .clone()
+        };
+        coverage.unit = context
+            .tree
+            .root()
+            .and_then(|root| read(&mut coverage, root));
+        for (id, scope) in context.scopes.list.iter().enumerate() {
+            let own = (!scope.discarded)
+                .then(|| read(&mut coverage, context.tree.of_scope(id)))
+                .flatten();
+            coverage.scopes.push(own);
+            let outer = scope.parent.and_then(|parent| coverage.subprograms[parent]);
+            coverage
+                .subprograms
+                .push(if scope.kind == ScopeKind::Subprogram {
+                    Some(id)
+                } else {
+                    outer
+                });
+        }
+        coverage
+    }
+}

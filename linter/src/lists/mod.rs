@@ -1,0 +1,275 @@
+//! A unit's range lists and location lists, each read once however many DIEs share it.
+#![allow(non_upper_case_globals)]
+
+mod decode;
+
+use std::ops::Range;
+
+use gimli::SectionId;
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::{Class, Classes};
+
+use crate::context::{Context, UnitAnalysis};
+use crate::report::Report;
+use crate::rules::tables::entry_count;
+use crate::tree::{Node, Value};
+pub use decode::ListEntry;
+use decode::{Decoder, Step};
+
+pub struct List {
+    pub section: SectionId,
+    pub start: usize,
+    /// The first DIE that has it, and in which attribute.
+    pub die: u32,
+    pub attribute: DwAt,
+    entries: Range<usize>,
+    pub flaw: Option<Flaw>,
+    /// The first view pair that no bounded entry follows.
+    pub stray_views: Option<usize>,
+}
+
+pub enum Flaw {
+    /// The offset of the entry, and why.
+    Unreadable(usize, String),
+    /// It starts inside the entry at this offset, which belongs to another list. It is not read.
+    Inside(usize),
+    /// This offset pair has no base address.
+    Baseless(usize),
+}
+
+#[derive(Default)]
+pub struct Lists {
+    /// By section and start.
+    pub lists: Vec<List>,
+    entries: Vec<ListEntry>,
+    /// Each DIE, attribute and the index of its list. Sorted.
+    uses: Vec<(u32, DwAt, usize)>,
+}
+
+impl List {
+    pub fn has_locations(&self) -> bool {
+        matches!(self.section, SectionId::DebugLoc | SectionId::DebugLocLists)
+    }
+
+    pub fn noun(&self) -> &'static str {
+        if self.has_locations() {
+            "location list"
+        } else {
+            "range list"
+        }
+    }
+
+    /// A finding at one of its entries, shown with the DIE that has it.
+    pub fn report<'r, 'a>(
+        &self,
+        context: &Context<'_, 'a>,
+        report: &'r mut Report<'_, 'a>,
+        offset: usize,
+        message: String,
+    ) -> &'r mut crate::Finding {
+        let label = format!("the entry is at {}+{offset:#x}", self.section.name());
+        report.entry(
+            context.tree.node(self.die),
+            self.attribute,
+            (self.section, offset),
+            message,
+            label,
+        )
+    }
+}
+
+impl Lists {
+    pub fn entries(&self, list: &List) -> &[ListEntry] {
+        &self.entries[list.entries.clone()]
+    }
+
+    pub fn index_of(&self, die: Node<'_, '_>, attribute: DwAt) -> Option<usize> {
+        let found = self
+            .uses
+            .binary_search_by_key(&(die.id, attribute), |&(die, name, _)| (die, name));
+        Some(self.uses[found.ok()?].2)
+    }
+
+    pub fn of(&self, die: Node<'_, '_>, attribute: DwAt) -> Option<&List> {
+        Some(&self.lists[self.index_of(die, attribute)?])
+    }
+
+    /// `later` has the starts of the section's lists after this one, and gets any entry that each lies in.
+    fn read(&mut self, mut decoder: Decoder<'_, '_>, list: &mut List, mut later: &mut [Wanted]) {
+        loop {
+            let offset = decoder.offset();
+            let step = decoder.next();
+            let passed = later
+                .iter()
+                .take_while(|it| it.section == list.section && it.start < decoder.offset())
+                .count();
+            for inner in later[..passed].iter_mut().filter(|it| it.start > offset) {
+                inner.inside = Some(offset);
+            }
+            later = &mut later[passed..];
+            match step {
+                Ok(Step::Entry(entry)) => self.entries.push(entry),
+                Ok(Step::Other) => {}
+                Ok(Step::End) => break,
+                Err(cause) => {
+                    // What came before the damage is probably not what the producer meant either.
+                    self.entries.truncate(list.entries.start);
+                    list.flaw = Some(Flaw::Unreadable(offset, cause));
+                    return;
+                }
+            }
+        }
+        list.entries.end = self.entries.len();
+        (list.flaw, list.stray_views) = (decoder.baseless.map(Flaw::Baseless), decoder.stray_views);
+    }
+}
+
+struct Wanted {
+    section: SectionId,
+    start: usize,
+    die: u32,
+    attribute: DwAt,
+    inside: Option<usize>,
+}
+
+impl UnitAnalysis for Lists {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let (unit, mut wanted) = (context.unit, Vec::new());
+        let class = |name: DwAt, form: DwForm| list_class(context, name, form);
+        context.tree.each_value(
+            |_, name, form| class(name, form).is_some(),
+            |die, value| {
+                let place = class(value.name, value.form)
+                    .and_then(|class| start(context, die, value, class));
+                wanted.extend(place.map(|(section, start)| Wanted {
+                    section,
+                    start,
+                    die: die.id,
+                    attribute: value.name,
+                    inside: None,
+                }));
+            },
+        );
+        wanted.sort_unstable_by_key(|it| (it.section, it.start, it.die));
+
+        let has_base = unit.is_split()
+            || context
+                .tree
+                .root()
+                .is_some_and(|root| root.has(DW_AT_low_pc));
+        let address_count = entry_count(context, SectionId::DebugAddr);
+        let (mut lists, mut rest) = (Self::default(), &mut wanted[..]);
+        while let Some((
+            &mut Wanted {
+                section,
+                start,
+                die,
+                attribute,
+                inside,
+            },
+            later,
+        )) = rest.split_first_mut()
+        {
+            if lists
+                .lists
+                .last()
+                .is_none_or(|last| (last.section, last.start) != (section, start))
+            {
+                let entries = lists.entries.len()..lists.entries.len();
+                let mut list = List {
+                    section,
+                    start,
+                    die,
+                    attribute,
+                    entries,
+                    flaw: inside.map(Flaw::Inside),
+                    stray_views: None,
+                };
+                let size = unit.section(section).len();
+                if start >= size {
+                    let cause = format!(
+                        "it starts at {start:#x}, and {} has {size:#x} bytes",
+                        section.name()
+                    );
+                    list.flaw = Some(Flaw::Unreadable(start, cause));
+                } else if inside.is_none() {
+                    lists.read(
+                        Decoder::new(unit, section, start, has_base, address_count),
+                        &mut list,
+                        later,
+                    );
+                }
+                lists.lists.push(list);
+            }
+            lists.uses.push((die, attribute, lists.lists.len() - 1));
+            rest = later;
+        }
+        lists.uses.sort_unstable();
+        lists
+    }
+}
+
+/// `Loclist` or `Rnglist`, if that is all that this attribute can be in this form.
+fn list_class(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Class> {
+    let version = context.unit.raw.version();
+    // Before DWARF 4, `data4` and `data8` are offsets if they can be (DWARF 3 §7.5.4). A member's is not.
+    let can_point = matches!(
+        form,
+        DW_FORM_sec_offset | DW_FORM_loclistx | DW_FORM_rnglistx
+    ) || (version < 4
+        && matches!(form, DW_FORM_data4 | DW_FORM_data8)
+        && !matches!(name, DW_AT_data_member_location | DW_AT_start_scope));
+    let allowed = can_point.then(|| context.classes(name)).flatten()?;
+    let fits = |&class: &Class| allowed.has(class) && Classes::of_form(form, version).has(class);
+    let mut classes = [Class::Loclist, Class::Rnglist, Class::Offset]
+        .into_iter()
+        .filter(fits);
+    classes
+        .next()
+        .filter(|&class| class != Class::Offset && classes.next().is_none())
+}
+
+/// None where the unit's table of offsets has its own finding.
+fn start(
+    context: &Context<'_, '_>,
+    die: Node<'_, '_>,
+    value: Value<'_>,
+    class: Class,
+) -> Option<(SectionId, usize)> {
+    let (dwarf, raw) = (&context.unit.dwarf, &context.unit.raw);
+    let section = match (class, raw.version()) {
+        (Class::Loclist, ..5) => SectionId::DebugLoc,
+        (Class::Loclist, _) => SectionId::DebugLocLists,
+        (_, ..5) => SectionId::DebugRanges,
+        (_, _) => SectionId::DebugRngLists,
+    };
+    let number = usize::try_from(value.number).unwrap_or(usize::MAX);
+    let is_indexed = matches!(value.form, DW_FORM_loclistx | DW_FORM_rnglistx);
+    // A split unit's DWARF 4 ranges are in its skeleton's file.
+    if (is_indexed && (raw.version() < 5 || value.number >= entry_count(context, section)?))
+        || (section == SectionId::DebugRanges && !die.unit.has_addresses())
+    {
+        return None;
+    }
+    let start = match (is_indexed, class) {
+        (true, Class::Loclist) => {
+            dwarf
+                .locations_offset(raw, gimli::DebugLocListsIndex(number))
+                .ok()?
+                .0
+        }
+        (true, _) => {
+            dwarf
+                .ranges_offset(raw, gimli::DebugRngListsIndex(number))
+                .ok()?
+                .0
+        }
+        (false, Class::Loclist) => number,
+        (false, _) => {
+            dwarf
+                .ranges_offset_from_raw(raw, gimli::RawRangeListsOffset(number))
+                .0
+        }
+    };
+    Some((section, start))
+}

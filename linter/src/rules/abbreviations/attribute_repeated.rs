@@ -1,0 +1,53 @@
+use gimli::SectionId;
+use opdwarf_vocabulary::internal::Set;
+
+use super::table::{Tables, repeated};
+use crate::context::Context;
+use crate::file_context::FileContext;
+use crate::report::{FileReport, Report};
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "attribute-repeated",
+    severity: Severity::Error,
+    summary: "An abbreviation has one attribute twice.",
+    why: "Consumers differ on which value counts.",
+    details: "It is reported once for the abbreviation, at the first DIE that uses it, or at the \
+        declaration if none does.",
+    reference: "DWARF 5 §2.2",
+    checks: &[Check::Unit(check), Check::File(check_unused)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let mut names = Vec::new();
+    for die in context.tree.firsts() {
+        names.clear();
+        names.extend(die.abbreviation.attributes().iter().map(|spec| spec.name()));
+        if let Some(name) = repeated(&mut names) {
+            let message = format!(
+                "{} has {} twice",
+                context.mention(*die),
+                context.names.attribute(name)
+            );
+            report.abbreviation(die, Some(name), message, "and again below");
+        }
+    }
+}
+
+fn check_unused(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    for (unit, unused) in &file.analysis::<Tables>().unused {
+        for (declaration, name) in unused.iter().filter_map(|it| Some((it, it.repeated?))) {
+            let name = file.vocabulary.names(Set::Attribute).full_name(name.0);
+            let message = format!(
+                "abbreviation {}, which no DIE uses, has {name} twice",
+                declaration.code
+            );
+            report.of_unit(
+                Some(*unit),
+                SectionId::DebugAbbrev,
+                declaration.offset,
+                message,
+            );
+        }
+    }
+}

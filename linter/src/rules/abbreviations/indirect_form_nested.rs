@@ -1,0 +1,33 @@
+use gimli::constants::*;
+
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "indirect-form-nested",
+    severity: Severity::Warning,
+    summary: "A `DW_FORM_indirect` value gives `DW_FORM_indirect` as its form.",
+    why: "libdw rejects the DIE, and with it perf, SystemTap and pahole do.",
+    details: "The standard does not forbid it, and it has no use. It is reported once for each \
+        abbreviation.",
+    reference: "DWARF 5 §7.5.3",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let is_indirect = |spec: &gimli::AttributeSpecification| spec.form() == DW_FORM_indirect;
+    for die in context
+        .tree
+        .with_abbreviation(|it| it.attributes().iter().any(is_indirect))
+    {
+        if let Some(value) = die.values().find(|value| value.is_doubly_indirect) {
+            let message = format!(
+                "{} reaches {} through DW_FORM_indirect twice or more",
+                context.names.attribute(value.name),
+                value.form
+            );
+            report.abbreviation(die, Some(value.name), message, "indirect twice");
+        }
+    }
+}

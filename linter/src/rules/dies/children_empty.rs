@@ -1,0 +1,34 @@
+use crate::context::Context;
+use crate::report::{Report, Tally};
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "children-empty",
+    severity: Severity::Note,
+    summary: "A DIE is declared to have children, and has none.",
+    why: "Each wastes a null entry, and a scope with nothing in it can often go altogether.",
+    details: "There is one finding for a unit, with a count.",
+    reference: "DWARF 5 §7.5.3",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let mut empty = Tally::new();
+    for die in context
+        .tree
+        .with_abbreviation(|it| it.has_children())
+        .filter(|die| die.children().next().is_none())
+    {
+        empty.add(die.id, die);
+    }
+    if let Some((die, rest)) = empty.first().filter(|_| context.tree.is_whole()) {
+        report.node(
+            die,
+            format!(
+                "{} is declared to have children, and has none{rest}",
+                context.mention(*die)
+            ),
+            "only a null entry follows",
+        );
+    }
+}

@@ -1,0 +1,46 @@
+use gimli::constants::*;
+
+use crate::context::Context;
+use crate::report::{Report, Tally};
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "coordinates-incomplete",
+    severity: Severity::Note,
+    summary: "A declaration or call has a column but no line, or a line but no file.",
+    why: "A consumer cannot show the place, and perf probe passes over a function with no file.",
+    details: "What a DIE takes from its origin or specification counts. A file with no line is \
+        allowed, since a line of 0 means none. There is one finding for a unit, with a count.",
+    reference: "DWARF 5 §2.14 and §3.3.8.2",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let mut incomplete = Tally::new();
+    for (has, needs) in [
+        (DW_AT_decl_column, DW_AT_decl_line),
+        (DW_AT_decl_line, DW_AT_decl_file),
+        (DW_AT_call_column, DW_AT_call_line),
+        (DW_AT_call_line, DW_AT_call_file),
+    ] {
+        let names = |it: &gimli::Abbreviation, name: DwAt| {
+            it.attributes().iter().any(|spec| spec.name() == name)
+        };
+        for die in context
+            .tree
+            .with_abbreviation(|it| names(it, has) && !names(it, needs))
+        {
+            if die.unsigned(has).is_some_and(|number| number != 0) && context.lacks(*die, needs) {
+                incomplete.add(die.id, (die, has, needs));
+            }
+        }
+    }
+    if let Some(((die, has, needs), rest)) = incomplete.first() {
+        report.attribute(
+            die,
+            has,
+            format!("{} has {has} and no {needs}{rest}", context.mention(*die)),
+            format!("needs {needs}"),
+        );
+    }
+}

@@ -1,0 +1,78 @@
+#![allow(non_upper_case_globals)]
+
+use std::collections::HashSet;
+
+use gimli::constants::*;
+
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "declaration-flag-missing",
+    severity: Severity::Note,
+    summary: "An external function has no code, and is marked neither as a declaration nor as inlined.",
+    why: "It reads as a definition, so pahole and other tools that list a file's functions take it \
+        for one.",
+    details: "GCC 10 and 11 wrote declarations so (GCC bug 97060). Compilers also leave such a DIE for \
+        a function that they optimised away. A function that is another DIE's origin, and a unit \
+        with no code, as link-time optimisation makes, are passed over.",
+    reference: "DWARF 5 §2.13.1 and §3.3.8.1",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let excuses = [
+        DW_AT_declaration,
+        DW_AT_inline,
+        DW_AT_low_pc,
+        DW_AT_ranges,
+        DW_AT_entry_pc,
+        DW_AT_abstract_origin,
+        DW_AT_specification,
+    ];
+    if !context.tree.is_whole()
+        || context.tree.root().is_none_or(|root| {
+            !root.has(DW_AT_low_pc) && !root.has(DW_AT_ranges) && !root.unit.is_split()
+        })
+    {
+        return;
+    }
+    let mut origins = HashSet::new();
+    context.tree.each_value(
+        |tag, name, _| {
+            matches!(tag, DW_TAG_subprogram | DW_TAG_inlined_subroutine)
+                && matches!(name, DW_AT_abstract_origin | DW_AT_specification)
+        },
+        |die, value| {
+            origins.extend(
+                context
+                    .follow(*die, value)
+                    .entry()
+                    .and_then(|origin| context.node(origin))
+                    .map(|origin| origin.id),
+            );
+        },
+    );
+    let is_bare = |it: &gimli::Abbreviation| {
+        it.tag() == DW_TAG_subprogram
+            && it
+                .attributes()
+                .iter()
+                .all(|spec| !excuses.contains(&spec.name()))
+    };
+    for die in context
+        .tree
+        .with_abbreviation(is_bare)
+        .filter(|die| die.is_flagged(DW_AT_external) && !origins.contains(&die.id))
+    {
+        report.node(
+            die,
+            format!(
+                "{} has no code, and no DW_AT_declaration",
+                context.mention(*die)
+            ),
+            "reads as a definition",
+        );
+    }
+}

@@ -1,0 +1,83 @@
+#![allow(non_upper_case_globals)]
+
+use gimli::constants::*;
+use opdwarf_reader::internal::LineHeader;
+use opdwarf_vocabulary::internal::{Class, names_a_file};
+
+use crate::context::Context;
+use crate::report::{Report, Tally};
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "file-index-out-of-range",
+    severity: Severity::Error,
+    summary: "`DW_AT_decl_file` or `DW_AT_call_file` names no file of the unit's line table.",
+    why: "The declaration or call has no source file, and perf probe passes over such a function.",
+    details: "There is one finding for a unit, with a count. Before DWARF 5, files count from 1 and 0 \
+        means none. dwz once moved DIEs to a unit with another table and kept their indexes (dwz \
+        bug 27212).",
+    reference: "DWARF 5 §2.14 and §6.2.4",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let unit = context.unit;
+    // A split unit uses its skeleton's table.
+    let header = match unit.line_header() {
+        Ok(None)
+            if unit.is_split()
+                || context
+                    .tree
+                    .root()
+                    .is_none_or(|root| root.has(DW_AT_stmt_list)) =>
+        {
+            return;
+        }
+        Ok(header) => header,
+        Err(_) => return,
+    };
+    let mut end = header.map_or(1, |it| {
+        it.raw.file_names().len() as u64 + u64::from(it.raw.version() < 5)
+    });
+    let wrong = |end: u64| {
+        let mut wrong = Tally::new();
+        context.tree.each_value(
+            |_, name, _| names_a_file(name),
+            |die, value| {
+                if value.number >= end && value.is(Class::Constant, 5) {
+                    wrong.add(die.id, (die, value));
+                }
+            },
+        );
+        wrong.first()
+    };
+    let mut first = wrong(end);
+    if let Some(header) = header.filter(|it| first.is_some() && it.raw.version() < 5) {
+        end += defined_files(header);
+        first = wrong(end);
+    }
+    if let Some(((die, value), rest)) = first {
+        let limit = match header {
+            Some(header) if end > u64::from(header.raw.version() < 5) => {
+                format!("the line table's last file is {}", end - 1)
+            }
+            Some(_) => "the line table has no files".to_owned(),
+            None => "the unit has no line table".to_owned(),
+        };
+        let message = format!(
+            "{} of {} is {}, and {limit}{rest}",
+            value.name,
+            context.mention(*die),
+            value.number
+        );
+        report.attribute(die, value.name, message, "no such file");
+    }
+}
+
+/// Those that the program adds (DWARF 4 §6.2.5.3).
+fn defined_files(header: &LineHeader<'_>) -> u64 {
+    let mut instructions = header.raw.instructions();
+    let all = std::iter::from_fn(|| instructions.next_instruction(&header.raw).ok().flatten());
+    all.filter(|it| matches!(it, gimli::LineInstruction::DefineFile(_)))
+        .count() as u64
+}

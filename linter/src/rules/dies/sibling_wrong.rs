@@ -1,0 +1,42 @@
+#![allow(non_upper_case_globals)]
+
+use gimli::constants::*;
+
+use crate::context::Context;
+use crate::follow::is_local_reference;
+use crate::report::{Report, Tally};
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "sibling-wrong",
+    severity: Severity::Error,
+    summary: "`DW_AT_sibling` does not refer to the next sibling.",
+    why: "gdb and libdw jump there to skip the children, and so miss DIEs or read garbage.",
+    details: "On a last child it may refer to the null entry. There is one finding for a unit, with a \
+        count, since one misplaced DIE spoils the attribute in all its ancestors.",
+    reference: "DWARF 5 §2.3",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (start, mut wrong) = (context.unit.raw.offset().0 as u64, Tally::new());
+    context.tree.each_attribute(DW_AT_sibling, |die, value| {
+        let stated = match value.form {
+            DW_FORM_ref_addr => value.number,
+            form if is_local_reference(form) => value.number.wrapping_add(start),
+            _ => return,
+        };
+        let real = start + die.after().0 as u64;
+        if stated != real {
+            // The innermost is nearest to the cause.
+            wrong.add((real, u32::MAX - die.id), (die, stated, real));
+        }
+    });
+    if let Some(((die, stated, real), rest)) = wrong.first().filter(|_| context.tree.is_whole()) {
+        let message = format!(
+            "DW_AT_sibling of {} is {stated:#x}, and its next sibling is at {real:#x}{rest}",
+            context.mention(*die)
+        );
+        report.attribute(die, DW_AT_sibling, message, format!("should be {real:#x}"));
+    }
+}

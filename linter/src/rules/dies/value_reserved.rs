@@ -1,0 +1,64 @@
+#![allow(non_upper_case_globals)]
+
+use std::collections::HashSet;
+
+use gimli::SectionId;
+use gimli::constants::*;
+
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "value-reserved",
+    severity: Severity::Warning,
+    summary: "An attribute with named values has one that is neither named nor a vendor's.",
+    why: "gdb gives a type with an unknown encoding no value, and takes other unknown codes for \
+        the default.",
+    details: "It covers the encoding, accessibility, calling convention, ordering and their like. New \
+        languages are registered all the time, so of those only 0 is reported. Each value is \
+        reported once.",
+    reference: "DWARF 5 §7.8 to §7.18",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let mut seen = HashSet::new();
+    context.tree.each_value(
+        |_, name, _| is_allowed(name, 0).is_some(),
+        |die, value| {
+            let Some(number) = value
+                .unsigned()
+                .filter(|&number| is_allowed(value.name, number) == Some(false))
+            else {
+                return;
+            };
+            if seen.insert((value.name, number)) {
+                let message = format!(
+                    "{} of {} has the undefined value {number:#x}",
+                    value.name,
+                    context.mention(*die)
+                );
+                report
+                    .attribute(die, value.name, message, "unknown")
+                    .caused_by(SectionId::DebugInfo, value.name.0.into(), number);
+            }
+        },
+    );
+}
+
+/// None for an attribute whose values have no names.
+fn is_allowed(name: DwAt, value: u64) -> Option<bool> {
+    Some(match name {
+        DW_AT_encoding => matches!(value, 1..=0x12 | 0x80..=0xff),
+        DW_AT_decimal_sign => matches!(value, 1..=5),
+        DW_AT_endianity => matches!(value, 0..=2 | 0x40..=0xff),
+        DW_AT_accessibility | DW_AT_visibility => matches!(value, 1..=3),
+        DW_AT_virtuality | DW_AT_defaulted => value <= 2,
+        DW_AT_language => matches!(value, 1..=0xffff),
+        DW_AT_identifier_case | DW_AT_inline => value <= 3,
+        DW_AT_calling_convention => matches!(value, 1..=5 | 0x40..=0xff),
+        DW_AT_ordering => value <= 1,
+        _ => return None,
+    })
+}

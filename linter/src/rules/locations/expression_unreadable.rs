@@ -1,0 +1,33 @@
+use super::expression::{Expression, Fault, Stop};
+use crate::context::Context;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "expression-unreadable",
+    severity: Severity::Error,
+    summary: "An expression has a reserved opcode, or ends within an operation.",
+    why: "Consumers cannot evaluate it, so the value or location is lost.",
+    details: "All attributes that hold expressions are read, and their location lists. A vendor's \
+        operation that dwlint does not know ends the check of its expression, since its size is \
+        unknown.\n\n\
+        Here and in the other rules on expressions, an attribute gets only its first fault.",
+    reference: "DWARF 5 §2.5 and §7.7.1",
+    checks: &[Check::Unit(super::expressions::report)],
+};
+
+pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
+    let cause = match expression.stop? {
+        Stop::Foreign => return None,
+        Stop::Reserved(code) => {
+            format!("the opcode {code:#x} is not defined, and is not in the vendors' range")
+        }
+        Stop::CutShort(operation) => {
+            format!("{operation} has no room for its operands, or one is too large")
+        }
+    };
+    Some(Fault {
+        offset: expression.end(),
+        cause,
+        shared: None,
+    })
+}

@@ -1,0 +1,245 @@
+//! Decodes each expression of a unit once, and asks the rules about it in turn.
+//!
+//! An attribute gets only its first fault, since the entries of a list tend to repeat one.
+#![allow(non_upper_case_globals)]
+
+use std::ops::Range;
+
+use gimli::SectionId;
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::{Class, Classes, Kind};
+
+use super::expression::{Decoder, Expression, Fault, Op};
+use super::*;
+use crate::context::{Context, UnitAnalysis};
+use crate::lists::Lists;
+use crate::report::Report;
+use crate::rule::{Rule, Severity};
+use crate::tree::Node;
+
+type Judge = for<'a> fn(&Context<'_, 'a>, &Expression<'_, 'a>) -> Option<Fault>;
+
+/// From form to meaning, so that a later one can trust what the earlier ones check.
+const JUDGES: [(&Rule, Judge); 9] = [
+    (&expression_unreadable::RULE, expression_unreadable::judge),
+    (
+        &expression_branch_invalid::RULE,
+        expression_branch_invalid::judge,
+    ),
+    (
+        &expression_operand_invalid::RULE,
+        expression_operand_invalid::judge,
+    ),
+    (
+        &expression_continues_past_end::RULE,
+        expression_continues_past_end::judge,
+    ),
+    (
+        &expression_stack_underflow::RULE,
+        expression_stack_underflow::judge,
+    ),
+    (&register_unknown::RULE, register_unknown::judge),
+    (&frame_base_missing::RULE, frame_base_missing::judge),
+    (&pieces_exceed_type::RULE, pieces_exceed_type::judge),
+    (
+        &constant_wider_than_address::RULE,
+        constant_wider_than_address::judge,
+    ),
+];
+
+/// Real expressions nest once. What lies deeper than this is not read.
+const MAX_NESTING: usize = 8;
+
+struct Found {
+    rule: &'static Rule,
+    die: u32,
+    attribute: DwAt,
+    section: SectionId,
+    fault: Fault,
+    /// The expression's operations.
+    text: String,
+}
+
+struct Faults(Vec<Found>);
+
+struct Checker<'c, 'u, 'a> {
+    context: &'c Context<'u, 'a>,
+    decoder: Decoder<'u>,
+    judges: Vec<(&'static Rule, Judge)>,
+    ops: Vec<Op<'u>>,
+}
+
+impl<'c, 'a> Checker<'c, '_, 'a> {
+    fn check(
+        &mut self,
+        die: Node<'c, 'a>,
+        attribute: DwAt,
+        section: SectionId,
+        place: Range<usize>,
+        depth: usize,
+    ) -> Option<Found> {
+        let (context, unit) = (self.context, self.context.unit);
+        let bytes = if section == unit.home {
+            context.units.section(section)
+        } else {
+            unit.section(section)
+        };
+        let stop = self
+            .decoder
+            .decode(bytes, place.clone(), unit.raw.encoding(), &mut self.ops);
+        let expression = Expression {
+            die,
+            attribute,
+            place,
+            ops: &self.ops,
+            stop,
+            is_nested: depth > 0,
+        };
+        if let Some((rule, fault)) = self
+            .judges
+            .iter()
+            .find_map(|&(rule, judge)| Some((rule, judge(context, &expression)?)))
+        {
+            return Some(Found {
+                rule,
+                die: die.id,
+                attribute,
+                section,
+                fault,
+                text: text(&self.ops),
+            });
+        }
+        let nests = |op: &&Op<'_>| {
+            op.operation.operands.first() == Some(&Kind::Expression) && depth < MAX_NESTING
+        };
+        let nested: Vec<_> = self
+            .ops
+            .iter()
+            .filter(nests)
+            .map(|op| op.place.end - op.operands[0] as usize..op.place.end)
+            .collect();
+        nested
+            .into_iter()
+            .find_map(|place| self.check(die, attribute, section, place, depth + 1))
+    }
+}
+
+impl UnitAnalysis for Faults {
+    fn new(context: &Context<'_, '_>) -> Self {
+        // Errors are always looked for, so that allowing one does not bring on its consequences.
+        let is_needed = |(rule, _): &(&Rule, Judge)| {
+            rule.severity == Severity::Error
+                || context.options.severity(rule, rule.severity).is_some()
+        };
+        let mut checker = Checker {
+            context,
+            decoder: Decoder::new(context),
+            judges: JUDGES.into_iter().filter(is_needed).collect(),
+            ops: Vec::new(),
+        };
+        let mut found = Vec::new();
+        let holds_one = |name: DwAt, form: DwForm| {
+            let is_only_expression = |allowed: Classes| {
+                allowed.has(Class::Exprloc)
+                    && (form == DW_FORM_exprloc || !allowed.has(Class::Block))
+            };
+            matches!(
+                form,
+                DW_FORM_exprloc | DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4
+            ) && context.classes(name).is_some_and(is_only_expression)
+        };
+        context.tree.each_value(
+            |_, name, form| holds_one(name, form),
+            |die, value| {
+                if !context.is_discarded(die) {
+                    found.extend(checker.check(
+                        die,
+                        value.name,
+                        context.unit.home,
+                        value.offset..value.offset + value.bytes.len(),
+                        0,
+                    ));
+                }
+            },
+        );
+        let lists = context.analysis::<Lists>();
+        for list in lists.lists.iter().filter(|list| list.has_locations()) {
+            let die = context.tree.node(list.die);
+            let mut entries = lists
+                .entries(list)
+                .iter()
+                .filter(|_| !context.is_discarded(die));
+            found.extend(entries.find_map(|entry| {
+                checker.check(
+                    die,
+                    list.attribute,
+                    list.section,
+                    entry.expression.clone(),
+                    0,
+                )
+            }));
+        }
+        Self(found)
+    }
+}
+
+fn text(ops: &[Op<'_>]) -> String {
+    const MAX_SHOWN: usize = 12;
+    let operand = |(kind, value): (Kind, u64)| match kind {
+        Kind::Signed(_) | Kind::Sleb128 | Kind::Branch => format!(" {}", value as i64),
+        Kind::Block | Kind::Block1 | Kind::Expression => " (...)".to_owned(),
+        Kind::Unsigned(_) | Kind::Uleb128 | Kind::AddressIndex => format!(" {value}"),
+        _ => format!(" {value:#x}"),
+    };
+    let each = |op: &Op<'_>| {
+        op.operation.name.to_string() + &op.operands().map(operand).collect::<String>()
+    };
+    let shown: Vec<String> = ops
+        .iter()
+        .take(MAX_SHOWN)
+        .map(each)
+        .chain((ops.len() > MAX_SHOWN).then(|| "...".to_owned()))
+        .collect();
+    shown.join(", ")
+}
+
+/// The check of every rule in `JUDGES`.
+pub fn report<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (faults, rule) = (context.analysis::<Faults>(), report.rule());
+    for Found {
+        die,
+        attribute,
+        section,
+        fault,
+        text,
+        ..
+    } in faults
+        .0
+        .iter()
+        .filter(|found| std::ptr::eq(found.rule, rule))
+    {
+        let die = context.tree.node(*die);
+        let message = format!(
+            "in {} of {}, {}",
+            context.names.attribute(*attribute),
+            context.mention(*die),
+            fault.cause
+        );
+        let label = if text.is_empty() {
+            "from its first operation"
+        } else {
+            text
+        };
+        let finding = match *section == context.unit.home {
+            true => report.attribute(die, *attribute, message, label),
+            false => report.entry(die, *attribute, (*section, fault.offset), message, label),
+        };
+        if let Some(shared) = fault.shared {
+            finding.caused_by(
+                context.unit.home,
+                context.unit.die(shared).section_offset(),
+                0,
+            );
+        }
+    }
+}

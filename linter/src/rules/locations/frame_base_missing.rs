@@ -1,0 +1,42 @@
+use gimli::constants::*;
+
+use super::expression::{Expression, Fault};
+use crate::context::Context;
+use crate::coverage::Coverage;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "frame-base-missing",
+    severity: Severity::Error,
+    summary: "`DW_OP_fbreg` is used where there is no frame base.",
+    why: "The variable's address cannot be computed.",
+    details: "The subprogram around it needs `DW_AT_frame_base`, and that attribute cannot use \
+        `DW_OP_fbreg` itself. There is one finding for a function. One with no code of its own \
+        is passed over, and so are types, whose bounds may belong to any function.",
+    reference: "DWARF 5 §2.5.1.2 and §3.3.5",
+    checks: &[Check::Unit(super::expressions::report)],
+};
+
+pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
+    let op = expression.ops.iter().find(|op| op.code == DW_OP_fbreg)?;
+    if expression.attribute == DW_AT_frame_base {
+        return Some(op.fault("makes the frame base depend on itself"));
+    }
+    let Some(id) = context.analysis::<Coverage>().subprogram(expression.die) else {
+        let is_variable = expression.die.tag() == DW_TAG_variable
+            && context.tree.is_whole()
+            && expression.die.parent().is_some_and(|parent| parent.id == 0);
+        return is_variable.then(|| op.fault("is used outside any function"));
+    };
+    let function = context.tree.of_scope(id);
+    let has_code = || function.has(DW_AT_low_pc) || function.has(DW_AT_ranges);
+    let is_lacking =
+        !function.has(DW_AT_frame_base) && has_code() && context.lacks(*function, DW_AT_frame_base);
+    is_lacking.then(|| Fault {
+        shared: Some(function.offset),
+        ..op.fault(format_args!(
+            "needs a frame base, and {} has none",
+            context.describe(id)
+        ))
+    })
+}

@@ -1,0 +1,47 @@
+use crate::context::Context;
+use crate::lists::{Flaw, Lists};
+use crate::report::{Report, Tally};
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::units::unreadable_dwarf::absent;
+
+pub static RULE: Rule = Rule {
+    name: "location-list-unreadable",
+    severity: Severity::Error,
+    summary: "A location list does not decode.",
+    why: "The variable cannot be read anywhere.",
+    details: "It starts or ends outside its section, has an entry of unknown kind, or has an address \
+        index past the unit's table. There is one finding for a unit, with a count.",
+    reference: "DWARF 5 §2.6.2, §7.7.3 and §7.29",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::new());
+    for list in lists
+        .lists
+        .iter()
+        .filter(|list| list.has_locations() && !context.is_discarded(context.tree.node(list.die)))
+    {
+        if let Some(Flaw::Unreadable(offset, cause)) = &list.flaw {
+            unreadable.add(list.start, (list, *offset, cause));
+        }
+    }
+    let Some(((list, offset, cause), rest)) = unreadable.first() else {
+        return;
+    };
+    let (die, size) = (
+        context.tree.node(list.die),
+        context.unit.section(list.section).len(),
+    );
+    let message = format!(
+        "the location list of {} cannot be read: {cause}{rest}",
+        context.mention(*die)
+    );
+    match size {
+        0 => report.at(list.section, 0, absent(list.section)),
+        _ if offset >= size => {
+            report.attribute(die, list.attribute, message, "outside the section")
+        }
+        _ => list.report(context, report, offset, message),
+    };
+}

@@ -1,0 +1,111 @@
+use std::ops::Range;
+
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::Class;
+
+use crate::context::Context;
+use crate::lists::Lists;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::tree::{Node, Value};
+
+pub static RULE: Rule = Rule {
+    name: "location-views-mismatch",
+    severity: Severity::Warning,
+    summary: "A location list's views do not pair up with its entries.",
+    why: "readelf pairs them by their order, and so shows wrong views or calls the section \
+        corrupt.",
+    details: "`DW_AT_GNU_locviews` leads to a pair of numbers for each bounded entry of \
+        `DW_AT_location`. Nothing marks their end, so they are counted where they lie just \
+        before their list, as GCC has them. A `DW_LLE_GNU_view_pair` must come before a bounded \
+        entry.",
+    reference: "DWARF 5 §2.6.2, and GNU's location views",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let lists = context.analysis::<Lists>();
+    for list in &lists.lists {
+        if let Some(offset) = list.stray_views {
+            list.report(
+                context,
+                report,
+                offset,
+                format!(
+                    "a view pair of {} has no bounded entry after it",
+                    context.mention(*context.tree.node(list.die))
+                ),
+            );
+        }
+    }
+    let mut views = Vec::new();
+    context
+        .tree
+        .each_attribute(DW_AT_GNU_locviews, |die, value| {
+            views.push((value.number, die.id))
+        });
+    views.sort_unstable();
+    views.dedup_by_key(|&mut (start, _)| start);
+    for (index, &(start, die)) in views.iter().enumerate() {
+        let die = context.tree.node(die);
+        let next = views.get(index + 1).map_or(u64::MAX, |&(start, _)| start);
+        if let Some(cause) =
+            mismatch(context, &lists, die, start..next).filter(|_| !context.is_discarded(die))
+        {
+            report.attribute(
+                die,
+                DW_AT_GNU_locviews,
+                format!("{} {cause}", context.mention(*die)),
+                "does not match DW_AT_location",
+            );
+        }
+    }
+}
+
+/// `views` runs to the start of the unit's next ones.
+fn mismatch(
+    context: &Context<'_, '_>,
+    lists: &Lists,
+    die: Node<'_, '_>,
+    views: Range<u64>,
+) -> Option<String> {
+    let Some(index) = lists.index_of(die, DW_AT_location) else {
+        let is_list = |value: Value<'_>| value.is(Class::Loclist, die.unit.raw.version());
+        return (!die.value(DW_AT_location).is_some_and(is_list))
+            .then(|| "has views, and no location list".to_owned());
+    };
+    let list = Some(&lists.lists[index]).filter(|list| list.flaw.is_none())?;
+    let section = context.unit.section(list.section);
+    let Some(start) = usize::try_from(views.start)
+        .ok()
+        .filter(|&start| start < section.len())
+    else {
+        return Some(format!(
+            "has its views at {:#x}, past the end of {}",
+            views.start,
+            list.section.name()
+        ));
+    };
+    let is_adjacent = views.end >= list.start as u64
+        && lists.lists[..index]
+            .last()
+            .is_none_or(|before| before.section != list.section || before.start < start);
+    // Each number ends in a byte whose high bit is clear.
+    let numbers = section
+        .get(start..list.start)
+        .filter(|_| is_adjacent)?
+        .iter()
+        .filter(|&&byte| byte < 0x80)
+        .count();
+    let entries = lists
+        .entries(list)
+        .iter()
+        .filter(|entry| !entry.is_default)
+        .count();
+    (numbers != 2 * entries).then(|| {
+        format!(
+            "has {numbers} view numbers, and the {entries} entries of its location list need {}",
+            2 * entries
+        )
+    })
+}

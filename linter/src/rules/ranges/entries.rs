@@ -1,0 +1,52 @@
+//! The scopes whose `DW_AT_entry_pc` is at none of their instructions (DWARF 5 §2.18).
+
+use opdwarf_reader::internal::ScopeId;
+
+use crate::context::{Context, UnitAnalysis};
+use crate::coverage::Coverage;
+
+pub struct Stray {
+    pub scope: ScopeId,
+    pub address: u64,
+    /// One of the scope's ranges begins and ends there.
+    pub is_in_empty_range: bool,
+    /// One of the scope's other ranges ends there.
+    pub is_at_end: bool,
+}
+
+pub struct StrayEntries(pub Vec<Stray>);
+
+impl UnitAnalysis for StrayEntries {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let coverage = context.analysis::<Coverage>();
+        let mut strays = Vec::new();
+        context
+            .tree
+            .each_attribute(gimli::DW_AT_entry_pc, |die, value| {
+                let mut read = || {
+                    let scope = die
+                        .scope()
+                        .filter(|&id| context.scopes.list[id].offset == die.offset)?;
+                    let (covered, stated) = (coverage.scope(scope)?, context.scopes.entries(scope));
+                    // A constant counts from the first range (§2.17).
+                    let address = die
+                        .address(value)
+                        .or_else(|| stated.first()?.begin.checked_add(value.unsigned()?))?;
+                    if !covered.has(address) && !die.unit.is_discarded(address) {
+                        let is_in_empty_range = stated
+                            .iter()
+                            .any(|range| range.begin == address && range.end == address);
+                        strays.push(Stray {
+                            scope,
+                            address,
+                            is_in_empty_range,
+                            is_at_end: covered.has(address.wrapping_sub(1)),
+                        });
+                    }
+                    Some(())
+                };
+                read();
+            });
+        Self(strays)
+    }
+}

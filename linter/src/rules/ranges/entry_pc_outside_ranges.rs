@@ -1,0 +1,49 @@
+use gimli::constants::*;
+
+use super::entries::StrayEntries;
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "entry-pc-outside-ranges",
+    severity: Severity::Warning,
+    summary: "`DW_AT_entry_pc` is at none of the scope's addresses.",
+    why: "perf probe and SystemTap put the function's probe on code that is not the function's.",
+    details: "BOLT once moved ranges and left the entry behind (llvm-project 218361).\n\n\
+        An entry just past one of the ranges is a note. GCC puts it there when the first \
+        statement's instructions have moved up, and its view number then tells that from the \
+        next statement.",
+    reference: "DWARF 5 §2.18",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    for stray in context
+        .analysis::<StrayEntries>()
+        .0
+        .iter()
+        .filter(|stray| !stray.is_in_empty_range)
+    {
+        let (severity, place) = if stray.is_at_end {
+            (Severity::Note, "just past one of its ranges")
+        } else {
+            (Severity::Warning, "outside its ranges")
+        };
+        if report.wants(severity) {
+            let message = format!(
+                "the entry of {} is at {}, {place}",
+                context.describe(stray.scope),
+                context.address(stray.address)
+            );
+            report
+                .attribute(
+                    context.tree.of_scope(stray.scope),
+                    DW_AT_entry_pc,
+                    message,
+                    place,
+                )
+                .graded(severity);
+        }
+    }
+}

@@ -1,0 +1,29 @@
+use crate::context::Context;
+use crate::lists::{Flaw, Lists};
+use crate::report::{Report, Tally};
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "list-without-base-address",
+    severity: Severity::Error,
+    summary: "A range or location list has an offset pair, and no base address for it.",
+    why: "The base is undefined. Most consumers take 0, which is right only if the offsets are \
+        really addresses.",
+    details: "The base comes from an earlier entry of the list, or from the unit's `DW_AT_low_pc`. \
+        There is one finding for a unit, with a count.",
+    reference: "DWARF 5 §2.6.2, §2.17.3 and §3.1.1",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (lists, mut baseless) = (context.analysis::<Lists>(), Tally::new());
+    for list in &lists.lists {
+        if let Some(Flaw::Baseless(offset)) = list.flaw {
+            baseless.add(list.die, (list, offset));
+        }
+    }
+    if let Some(((list, offset), rest)) = baseless.first() {
+        let die = context.mention(*context.tree.node(list.die));
+        list.report(context, report, offset, format!("the {} of {die} has offsets, and neither it nor the unit gives a base address{rest}", list.noun()));
+    }
+}

@@ -1,0 +1,106 @@
+use std::collections::HashMap;
+
+use gimli::constants::*;
+use opdwarf_reader::internal::{ScopeId, ScopeKind};
+
+use super::stated;
+use crate::context::{Context, RANGES};
+use crate::coverage::{Coverage, Covered};
+use crate::report::{Report, Tally};
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "range-outside-parent",
+    severity: Severity::Warning,
+    summary: "A scope covers addresses that the function, inlined copy or unit around it does not.",
+    why: "gdb, libdw and llvm-symbolizer search from the outside in, so they never reach the scope \
+        at those addresses.",
+    details: "A nested subprogram is compared with its unit. Go once wrote such inlined copies \
+        (golang/go 33188).\n\n\
+        Where only a lexical block around it is too small, it is a note, since chains of calls \
+        stay right. A scope with op masks has the rules of that proposal instead.",
+    reference: "DWARF 5 §2.17, §3.1.1 and §3.5",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let (coverage, scopes) = (context.analysis::<Coverage>(), &context.scopes.list);
+    // Each scope's nearest ancestor with ranges.
+    let mut outers: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.len());
+    let mut gaps = HashMap::new();
+    let mut outside_unit = Tally::new();
+    for (id, scope) in scopes.iter().enumerate() {
+        let parent = scope.parent.filter(|_| scope.kind != ScopeKind::Subprogram);
+        let has_ranges = |id: ScopeId| {
+            [DW_AT_ranges, DW_AT_high_pc]
+                .into_iter()
+                .any(|name| context.tree.of_scope(id).has(name))
+        };
+        outers.push(parent.and_then(|parent| {
+            if has_ranges(parent) {
+                Some(parent)
+            } else {
+                outers[parent]
+            }
+        }));
+        let Some(own) = coverage.scope(id) else {
+            continue;
+        };
+        let mut gap = |outer: Covered<'_>| {
+            gaps.entry((own.key, own.ranges.len(), outer.key, outer.ranges.len()))
+                .or_insert_with(|| own.ranges.iter().find_map(|range| outer.gap(range.clone())))
+                .clone()
+        };
+        if scope.kind == ScopeKind::Subprogram {
+            if let Some(gap) = coverage.unit().and_then(gap) {
+                outside_unit.add(id, (id, gap));
+            }
+            continue;
+        }
+        let outside = |outer: Option<ScopeId>| Some((outer?, gap(coverage.scope(outer?)?)?));
+        let Some((outer, gap)) = [scope.caller, outers[id]]
+            .into_iter()
+            .filter(|_| !context.unit.has_op_masks())
+            .find_map(outside)
+        else {
+            continue;
+        };
+        let severity = if scopes[outer].kind == ScopeKind::Block {
+            Severity::Note
+        } else {
+            Severity::Warning
+        };
+        if report.wants(severity) {
+            let gap = stated::text(context, gap.start, gap.end);
+            let message = format!(
+                "{} covers {gap}, and {} around it does not",
+                context.describe(id),
+                context.describe(outer)
+            );
+            report
+                .scope(id, message)
+                .mention(context.die(outer))
+                .underline(
+                    context.die(id),
+                    RANGES,
+                    format!("{gap} is outside the DIE above"),
+                )
+                .graded(severity);
+        }
+    }
+    if let Some(((id, gap), rest)) = outside_unit.first() {
+        let gap = stated::text(context, gap.start, gap.end);
+        let message = format!(
+            "{} covers {gap}, and its unit does not{rest}",
+            context.describe(id)
+        );
+        report
+            .scope(id, message)
+            .mention(context.unit.root())
+            .underline(
+                context.die(id),
+                RANGES,
+                format!("{gap} is outside the unit"),
+            );
+    }
+}

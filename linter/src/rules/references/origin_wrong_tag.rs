@@ -1,0 +1,61 @@
+#![allow(non_upper_case_globals)]
+
+use gimli::constants::*;
+
+use super::kinds;
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::tree::Node;
+
+pub static RULE: Rule = Rule {
+    name: "origin-wrong-tag",
+    severity: Severity::Error,
+    summary: "`DW_AT_abstract_origin` or `DW_AT_specification` refers to a DIE of another kind.",
+    why: "The DIE takes its name and type from something that it is not.",
+    details: "An inlined copy's origin is a subprogram. Variables, parameters, constants and members \
+        may stand for each other, and so may classes, structures and unions.\n\n\
+        For a lexical block this is a warning, since GCC gives one a function or an inlined copy \
+        as its origin (GCC bug 87362). gdb then looks among that DIE's children for the block's \
+        variables. If the block owns parameters, `param-in-lexical-block` reports it instead.",
+    reference: "DWARF 5 §2.13.2 and §3.3.8.2",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let wanted = |tag: DwTag, name: DwAt| {
+        tag < DW_TAG_lo_user
+            && tag != DW_TAG_call_site
+            && matches!(name, DW_AT_abstract_origin | DW_AT_specification)
+    };
+    let owns_parameters = |die: Node<'_, '_>| {
+        die.tag() == DW_TAG_lexical_block
+            && die
+                .children()
+                .any(|child| child.tag() == DW_TAG_formal_parameter)
+    };
+    let is_right =
+        |die: Node<'_, '_>, target: DwTag| kind(die.tag()) == kind(target) || owns_parameters(die);
+    kinds::check(
+        context,
+        report,
+        wanted,
+        is_right,
+        "another kind of DIE",
+        |finding, tag| {
+            if tag == DW_TAG_lexical_block {
+                finding.graded(Severity::Warning);
+            }
+        },
+    );
+}
+
+fn kind(tag: DwTag) -> DwTag {
+    match tag {
+        DW_TAG_inlined_subroutine | DW_TAG_entry_point => DW_TAG_subprogram,
+        DW_TAG_formal_parameter | DW_TAG_constant | DW_TAG_member => DW_TAG_variable,
+        DW_TAG_class_type | DW_TAG_union_type => DW_TAG_structure_type,
+        DW_TAG_partial_unit => DW_TAG_compile_unit,
+        _ => tag,
+    }
+}

@@ -1,0 +1,90 @@
+#![allow(non_upper_case_globals)]
+
+use gimli::UnitOffset;
+use gimli::constants::*;
+
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::tree::Entry;
+
+pub static RULE: Rule = Rule {
+    name: "reference-loop",
+    severity: Severity::Error,
+    summary: "A chain of origins, specifications, typedefs, qualifiers or imports comes back to its \
+        start.",
+    why: "A consumer that follows it to its end hangs, or overflows its stack.",
+    details: "A type may contain a pointer to itself, so pointers end a chain. Of imports, only a DIE \
+        that imports itself or its own unit is found. A loop is reported once, at its first DIE, \
+        and one of more than 256 DIEs is not found.",
+    reference: "DWARF 5 §2.13.2, §3.2.5, §3.3.8.2 and §5.3",
+    checks: &[Check::Unit(check)],
+};
+
+const MAX_LENGTH: usize = 256;
+
+fn is_link(tag: DwTag, name: DwAt) -> bool {
+    match name {
+        DW_AT_type => matches!(
+            tag,
+            DW_TAG_typedef
+                | DW_TAG_const_type
+                | DW_TAG_volatile_type
+                | DW_TAG_restrict_type
+                | DW_TAG_atomic_type
+                | DW_TAG_immutable_type
+                | DW_TAG_packed_type
+                | DW_TAG_shared_type
+                | DW_TAG_array_type
+        ),
+        _ => matches!(
+            name,
+            DW_AT_abstract_origin | DW_AT_specification | DW_AT_import
+        ),
+    }
+}
+
+fn key(entry: Entry<'_, '_>) -> (bool, usize, UnitOffset) {
+    (
+        entry.unit.is_supplementary(),
+        entry.unit.index,
+        entry.offset,
+    )
+}
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    context.tree.each_value(
+        |tag, name, _| is_link(tag, name),
+        |die, value| {
+            // Only the first DIE of a loop gets round it, so most chains are left at their first link.
+            let later = |entry: &Entry<'_, '_>| key(*entry) >= key(*die);
+            let first = context.follow(*die, value).entry();
+            let next = |&entry: &Entry<'_, 'a>| {
+                match value.name {
+                    DW_AT_abstract_origin | DW_AT_specification => context.origin(entry),
+                    name => context
+                        .target(entry, name)
+                        .filter(|_| is_link(entry.tag(), name)),
+                }
+                .filter(later)
+            };
+            let imports_own_unit = value.name == DW_AT_import
+                && first
+                    .and_then(|entry| context.node(entry))
+                    .is_some_and(|node| node.id == 0);
+            let mut chain = std::iter::successors(first.filter(later), next).take(MAX_LENGTH);
+            let back = match chain.position(|entry| key(entry) == key(*die)) {
+                Some(0) => "refers to that DIE itself".to_owned(),
+                Some(others) => format!("leads back to it after {} steps", others + 1),
+                None if imports_own_unit => "refers to its own unit".to_owned(),
+                None => return,
+            };
+            report.attribute(
+                die,
+                value.name,
+                format!("{} of {} {back}", value.name, context.mention(*die)),
+                "a loop",
+            );
+        },
+    );
+}

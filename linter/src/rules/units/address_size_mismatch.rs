@@ -1,0 +1,32 @@
+use gimli::SectionId;
+
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "address-size-mismatch",
+    severity: Severity::Note,
+    summary: "A unit's address size does not suit the ELF file's class.",
+    why: "Tables that state no size of their own, such as `.debug_frame` before version 4, are \
+        read with the file's.",
+    details: "It is reported once for each size. A 32-bit file may have smaller addresses, as on AVR, \
+        and on MIPS larger ones.",
+    reference: "DWARF 5 §7.5.1",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    const EM_MIPS: u16 = 8;
+    let (unit, size) = (context.unit, context.unit.raw.address_size());
+    let is_64 = context.units.elf().get(4) == Some(&2);
+    if is_64 != (size == 8) && (is_64 || context.units.machine() != EM_MIPS) {
+        let message = format!(
+            "the unit has addresses of {size} bytes, in a {}-bit ELF file",
+            if is_64 { 64 } else { 32 }
+        );
+        report
+            .at(unit.home, unit.raw.offset().0, message)
+            .caused_by(SectionId::DebugInfo, 0, size.into());
+    }
+}

@@ -1,0 +1,25 @@
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "dwarf64-in-version-2",
+    severity: Severity::Error,
+    summary: "A DWARF 2 unit is in the 64-bit format.",
+    why: "That format came with DWARF 3, and the size of a `DW_FORM_ref_addr` in such a unit is \
+        anyone's guess.",
+    details: "Build with `-gdwarf-3` or later, or without `-gdwarf64`.",
+    reference: "DWARF 5 §7.4",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let raw = &context.unit.raw;
+    if raw.version() == 2 && raw.format() == gimli::Format::Dwarf64 {
+        report.at(
+            context.unit.home,
+            raw.offset().0,
+            "a version 2 unit is in the 64-bit format".to_owned(),
+        );
+    }
+}

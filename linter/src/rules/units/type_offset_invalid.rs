@@ -1,0 +1,41 @@
+use gimli::UnitType;
+
+use crate::context::Context;
+use crate::die_starts::Target;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::references::type_not_a_type::may_be_type;
+
+pub static RULE: Rule = Rule {
+    name: "type-offset-invalid",
+    severity: Severity::Error,
+    summary: "A type unit's header does not lead to a type.",
+    why: "Every reference by that unit's signature is lost.",
+    details: "The header's `type_offset` must be the offset, in the unit, of the DIE of a type.",
+    reference: "DWARF 5 §7.5.1.3",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let raw = &context.unit.raw;
+    let (UnitType::Type { type_offset, .. } | UnitType::SplitType { type_offset, .. }) =
+        raw.type_()
+    else {
+        return;
+    };
+    let there = match context.in_unit(type_offset.0 as u64) {
+        Target::Nothing => "no DIE starts".to_owned(),
+        Target::Die(entry) if !may_be_type(entry.tag()) => {
+            format!("there is a {}", context.mention(entry))
+        }
+        _ => return,
+    };
+    report.at(
+        context.unit.home,
+        raw.offset().0,
+        format!(
+            "the unit's type_offset is {:#x}, where {there}",
+            type_offset.0
+        ),
+    );
+}

@@ -1,0 +1,52 @@
+#![allow(non_upper_case_globals)]
+
+use gimli::UnitType;
+use gimli::constants::*;
+
+use super::unit_root_not_a_unit::is_unit;
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "unit-type-mismatch",
+    severity: Severity::Error,
+    summary: "A unit's header and its first DIE disagree on what kind of unit it is.",
+    why: "Some consumers go by the header and others by the tag, so they read different things.",
+    details: "Before DWARF 5 the header has no type. `.debug_types` then holds type units, and \
+        `.debug_info` the others, partial units included.",
+    reference: "DWARF 5 §3.1 and §7.5.1",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let Some(root) = context.tree.root() else {
+        return;
+    };
+
+    let raw = &context.unit.raw;
+    let (kind, expected) = match raw.type_() {
+        UnitType::Compilation if raw.version() < 5 && root.tag() == DW_TAG_partial_unit => return,
+        UnitType::Compilation => (DW_UT_compile, DW_TAG_compile_unit),
+        UnitType::Partial => (DW_UT_partial, DW_TAG_partial_unit),
+        UnitType::Type { .. } => (DW_UT_type, DW_TAG_type_unit),
+        UnitType::Skeleton(_) => (DW_UT_skeleton, DW_TAG_skeleton_unit),
+        UnitType::SplitCompilation(_) => (DW_UT_split_compile, DW_TAG_compile_unit),
+        UnitType::SplitType { .. } => (DW_UT_split_type, DW_TAG_type_unit),
+    };
+    if root.tag() != expected && is_unit(root.tag()) {
+        let stated = match raw.version() {
+            ..5 => format!(
+                "a DWARF {} unit in {}",
+                raw.version(),
+                context.unit.home.name()
+            ),
+            _ => format!("a unit of type {kind}"),
+        };
+        report.node(
+            root,
+            format!("{stated} starts with {}", root.tag()),
+            format!("should be {expected}"),
+        );
+    }
+}

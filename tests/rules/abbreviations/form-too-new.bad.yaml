@@ -1,0 +1,11 @@
+# error: DW_FORM_flag_present came with DWARF 4
+version: 1
+target: {machine: x86-64}
+units:
+  - version: 3
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int, external: {flag_present: true}}

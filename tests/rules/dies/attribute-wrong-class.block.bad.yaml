@@ -1,0 +1,11 @@
+# note: DW_FORM_block1
+# Go writes expressions so.
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int, location: {block1: reg0}}

@@ -1,0 +1,11 @@
+# error: the unit ends among the children
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        terminator: false
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}

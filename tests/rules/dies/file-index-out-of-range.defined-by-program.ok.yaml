@@ -1,0 +1,11 @@
+version: 1
+target: {machine: x86-64}
+units:
+  - version: 4
+    lines: {files: [a.c], opcodes: [define_file (b.h) 0 0 0]}
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int, decl_file: 2}

@@ -1,0 +1,10 @@
+# note: is not a name from a program
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: (null), type: int}

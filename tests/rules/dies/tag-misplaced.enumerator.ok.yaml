@@ -1,0 +1,8 @@
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: enumeration_type, name: e, byte_size: 4, children: [{tag: enumerator, name: a, const_value: 0}, {tag: enumerator, name: b, const_value: 1}]}

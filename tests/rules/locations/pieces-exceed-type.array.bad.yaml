@@ -1,0 +1,19 @@
+# warning: the pieces have 12 bytes, and the type has 8
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: array_type, label: pair, type: int, children: [{tag: subrange_type, upper_bound: 1}]}
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x20
+            children:
+              - {tag: variable, name: v, type: pair, location: ["offset_pair 0 4 (reg0, piece 4, reg1, piece 4, reg2, piece 4)"]}

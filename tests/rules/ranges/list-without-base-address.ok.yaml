@@ -1,0 +1,8 @@
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        ranges: [base_address 0x1000, offset_pair 0 0x40]

@@ -1,0 +1,21 @@
+# error: refers to a DW_TAG_base_type
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - version: 4
+    dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: subprogram, label: g, name: g, declaration: true}
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x20
+            GNU_all_call_sites: true
+            children:
+              - {tag: GNU_call_site, low_pc: 0x1008, abstract_origin: int}

@@ -1,0 +1,11 @@
+# error: where no DIE starts
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int+1}
+          - {tag: variable, name: w, type: int+1}

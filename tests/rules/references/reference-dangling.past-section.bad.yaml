@@ -1,0 +1,14 @@
+# error: and .debug_info has
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: variable, name: v, type: {ref_addr: 0x999}}
+  - dies:
+      - tag: compile_unit
+        name: b.c
+        children:
+          - {tag: base_type, label: char, name: char, encoding: signed_char, byte_size: 1}

@@ -1,0 +1,10 @@
+# error: leads back to it after 2 steps
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: typedef, label: t, name: t, type: c}
+          - {tag: const_type, label: c, type: t}

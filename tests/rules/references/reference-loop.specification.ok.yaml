@@ -1,0 +1,9 @@
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: variable, label: v, name: v, declaration: true}
+          - {tag: variable, label: w, specification: v}

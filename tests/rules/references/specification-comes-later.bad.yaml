@@ -1,0 +1,11 @@
+# note: comes before its declaration
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, specification: v}
+          - {tag: variable, name: v, type: int, label: v, declaration: true}

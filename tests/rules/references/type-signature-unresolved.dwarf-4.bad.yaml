@@ -1,0 +1,16 @@
+# error: which no type unit has
+version: 1
+target: {machine: x86-64}
+units:
+  - version: 4
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: variable, name: v, type: {ref_sig8: 0x1234}}
+  - type_die: s
+    version: 4
+    dies:
+      - tag: type_unit
+        children:
+          - {tag: structure_type, label: s, name: s, byte_size: 0}

@@ -1,0 +1,11 @@
+# note: addresses of 4 bytes, in a 64-bit
+version: 1
+target: {machine: x86-64}
+units:
+  - address_size: 4
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}

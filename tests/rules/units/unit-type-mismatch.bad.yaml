@@ -1,0 +1,11 @@
+# error: a unit of type DW_UT_partial starts with DW_TAG_compile_unit
+version: 1
+target: {machine: x86-64}
+units:
+  - type: partial
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}

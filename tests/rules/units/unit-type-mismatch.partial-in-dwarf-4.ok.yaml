@@ -1,0 +1,11 @@
+# dwz writes these.
+version: 1
+target: {machine: x86-64}
+units:
+  - version: 4
+    dies:
+      - tag: partial_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}

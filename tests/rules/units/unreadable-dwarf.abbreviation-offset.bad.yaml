@@ -1,0 +1,11 @@
+# error: are to start at 0x999
+version: 1
+target: {machine: x86-64}
+units:
+  - header: {debug_abbrev_offset: 0x999}
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}

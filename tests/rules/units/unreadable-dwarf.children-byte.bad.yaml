@@ -1,0 +1,11 @@
+# error: its children byte is 2
+version: 1
+target: {machine: x86-64}
+sections: [{name: .debug_abbrev, patches: [{at: 2, bytes: 02}]}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}

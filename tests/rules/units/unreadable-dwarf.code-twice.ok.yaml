@@ -1,0 +1,10 @@
+version: 1
+target: {machine: x86-64}
+units:
+  - abbreviations: {duplicates: true}
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, abbrev: 7, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, abbrev: 8, name: v, type: int}

@@ -1,0 +1,11 @@
+# error: unknown form 0x7f
+version: 1
+target: {machine: x86-64}
+sections: [{name: .debug_info, patches: [{at: v+9, bytes: 7f}]}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, label: v, name: v, type: int, decl_line: {indirect: {data1: 0}}}

@@ -1,0 +1,11 @@
+# error: the reserved value 0xfffffff0
+version: 1
+target: {machine: x86-64}
+units:
+  - header: {unit_length: 0xfffffff0}
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}
