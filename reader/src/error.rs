@@ -36,6 +36,10 @@ impl Error {
         Self { kind, message }
     }
 
+    pub(crate) fn io(cause: impl std::fmt::Display) -> Self {
+        Self::new(ErrorKind::Io, cause.to_string())
+    }
+
     pub(crate) fn damaged_elf(cause: impl std::fmt::Display) -> Self {
         let message = format!("the ELF file is damaged or cut short: {cause}");
         Self::new(ErrorKind::Damaged, message)

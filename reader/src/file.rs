@@ -1,20 +1,37 @@
 //! Opens an ELF file that has DWARF.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gimli::{RunTimeEndian, SectionId};
 use object::read::elf::FileHeader;
 use object::{Object, ObjectSection, elf};
 
+use crate::bytes::Bytes;
 use crate::error::{Error, ErrorKind};
+use crate::input::Input;
 use crate::layout::Layout;
 use crate::sections::Sections;
 
 pub type Slice<'a> = gimli::EndianSlice<'a, RunTimeEndian>;
 
+/// Where to look for the files that hold the rest of a file's DWARF.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// The roots of trees of separate debug files, in the order of search. By default, `/usr/lib/debug`.
+    pub debug_directories: Vec<PathBuf>,
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        let debug_directories = vec!["/usr/lib/debug".into()];
+        Self { debug_directories }
+    }
+}
+
 /// An ELF executable, library or relocatable file that has DWARF.
 pub struct DebugFile {
-    bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+    bytes: Bytes,
     pub(crate) sections: Sections,
     pub(crate) endian: RunTimeEndian,
     pub(crate) machine: elf::Machine,
@@ -32,16 +49,21 @@ impl std::fmt::Debug for DebugFile {
 impl DebugFile {
     /// Maps the file into memory. It must not be rewritten in place while this value lives.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::load(Box::new(map(path.as_ref())?))
+        Self::open_with(path, &OpenOptions::default())
+    }
+
+    /// The same, with options. The file may be compressed, and `lib.a(x.o)` names an archive's member.
+    pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self, Error> {
+        Input::one(path.as_ref())?.open(options)
     }
 
     /// Reads a file that is already in memory.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
-        Self::load(Box::new(bytes))
+        Self::load(Bytes::from(bytes).unpacked()?)
     }
 
-    fn load(bytes: Box<dyn AsRef<[u8]> + Send + Sync>) -> Result<Self, Error> {
-        let data = (*bytes).as_ref();
+    pub(crate) fn load(bytes: Bytes) -> Result<Self, Error> {
+        let data = bytes.as_ref();
         let (elf, machine, endian) = parse(data)?;
         let layout = Layout::new(&elf);
         let sections = Sections::load(&elf, data, machine, &layout)?;
@@ -60,7 +82,7 @@ impl DebugFile {
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
-        (*self.bytes).as_ref()
+        self.bytes.as_ref()
     }
 
     pub(crate) fn section(&self, id: SectionId) -> Slice<'_> {
@@ -68,24 +90,9 @@ impl DebugFile {
     }
 }
 
-pub fn map(path: &Path) -> Result<impl AsRef<[u8]> + use<>, Error> {
-    map_file(path).map_err(|error| Error::new(ErrorKind::Io, error.to_string()))
-}
-
-#[allow(unsafe_code)]
-fn map_file(path: &Path) -> std::io::Result<memmap2::Mmap> {
-    // Asked before opening, which would wait for ever on a pipe with no writer.
-    if !path.metadata()?.is_file() {
-        return Err(std::io::Error::other("not a regular file"));
-    }
-    // SAFETY: the map is only read, and `open` tells callers not to rewrite the file.
-    unsafe { memmap2::Mmap::map(&std::fs::File::open(path)?) }
-}
-
 pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunTimeEndian), Error> {
     if !data.starts_with(&elf::ELFMAG) {
-        let message = "not an ELF file (unpack an archive or a compressed module first)";
-        return Err(Error::new(ErrorKind::NotElf, message));
+        return Err(Error::new(ErrorKind::NotElf, "not an ELF file"));
     }
     let elf = object::File::parse(data).map_err(Error::damaged_elf)?;
     let machine = match &elf {

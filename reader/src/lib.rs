@@ -17,13 +17,17 @@
 //! ```
 
 mod address;
+mod archive;
 mod at_zero;
+mod bytes;
 mod chain;
+mod compressed;
 mod coverage;
 mod die;
 mod entry_index;
 mod error;
 mod file;
+mod input;
 mod intervals;
 mod layout;
 mod line_header;
@@ -46,7 +50,8 @@ mod views;
 pub use address::Address;
 pub use chain::{Chain, Doubt, Frame};
 pub use error::{Error, ErrorKind};
-pub use file::DebugFile;
+pub use file::{DebugFile, OpenOptions};
+pub use input::Input;
 pub use symbolizer::Symbolizer;
 
 /// What the linter and the dumper share with this crate. It is not part of the API, and changes freely.
@@ -54,7 +59,8 @@ pub use symbolizer::Symbolizer;
 pub mod internal {
     pub use crate::die::{Declaration, Die, Position, demangle};
     pub use crate::error::Damage;
-    pub use crate::file::{Slice, map};
+    pub use crate::file::Slice;
+    pub use crate::input::map;
     pub use crate::intervals::Intervals;
     pub use crate::layout::{Layout, Section, address_mask};
     pub use crate::line_header::LineHeader;

@@ -1,0 +1,209 @@
+//! The ELF files that a path stands for: itself, an archive's members, or those under a directory.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::archive;
+use crate::bytes::Bytes;
+use crate::compressed::Compression;
+use crate::error::{Error, ErrorKind};
+use crate::file::{DebugFile, OpenOptions};
+
+/// One file or member of an archive, which is not read until it is opened.
+#[derive(Clone, Debug)]
+pub struct Input {
+    name: String,
+    is_named: bool,
+    size: u64,
+    /// The file that holds its bytes.
+    path: PathBuf,
+    /// Where a member lies in that file, or why nothing can be opened.
+    range: Result<Option<Range<usize>>, Error>,
+}
+
+impl Input {
+    /// A file, the member that `lib.a(x.o)` names, each member of an archive, or each ELF file,
+    /// member and compressed module under a directory, sorted by path.
+    ///
+    /// What cannot be read is listed too, and [`open`](Self::open) gives the cause. Under a
+    /// directory no file is listed twice, and links to other directories are not followed.
+    pub fn find(path: impl AsRef<Path>) -> Vec<Self> {
+        let path = path.as_ref();
+        if path.is_dir() {
+            return Self::under(path);
+        }
+        let named = |input| {
+            vec![Self {
+                is_named: true,
+                ..input
+            }]
+        };
+        if !start_of(path).is_ok_and(|start| archive::is_archive(&start)) {
+            return named(Self::one(path).unwrap_or_else(|error| Self::failed(path, error)));
+        }
+        let members = Self::members(path);
+        if members.is_empty() {
+            let error = Error::new(ErrorKind::NoDwarf, "no DWARF: the archive is empty");
+            return named(Self::failed(path, error));
+        }
+        members
+    }
+
+    /// Its path, or `lib.a(x.o)` for a member. A second member of that name is `lib.a(x.o#2)`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether the path named this very file, and not a directory or an archive that holds it.
+    pub fn is_named(&self) -> bool {
+        self.is_named
+    }
+
+    /// Its size in bytes, as stored. 0 if it cannot be read.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Maps it into memory. It must not be rewritten in place while the result lives.
+    pub fn open(&self, _options: &OpenOptions) -> Result<DebugFile, Error> {
+        DebugFile::load(self.bytes()?)
+    }
+
+    fn bytes(&self) -> Result<Bytes, Error> {
+        let range = self.range.clone()?;
+        let whole = Bytes::map(&self.path)?;
+        if let Some(range) = range {
+            let member = whole.part(range);
+            return member.ok_or_else(|| archive::damaged("the member runs past its end"));
+        }
+        if archive::is_archive(whole.as_ref()) {
+            let first = archive::members(whole.as_ref()).into_iter().next();
+            let example = first.transpose()?.map_or("x.o".to_owned(), |it| it.label);
+            let path = self.path.display();
+            let message =
+                format!("not an ELF file but an archive; name a member, as in `{path}({example})`");
+            return Err(Error::new(ErrorKind::NotElf, message));
+        }
+        whole.unpacked()
+    }
+
+    /// The file of this name or, if there is none, the member that `lib.a(x.o)` names.
+    pub(crate) fn one(path: &Path) -> Result<Self, Error> {
+        let text = path.to_str().filter(|_| !path.exists());
+        let text = text.and_then(|text| text.strip_suffix(')'));
+        let text = text.unwrap_or_default();
+        let mut splits = (text.match_indices('(')).map(|(at, _)| Path::new(&text[..at]));
+        let is_archive = |path: &&Path| start_of(path).is_ok_and(|it| archive::is_archive(&it));
+        let Some(archive) = splits.find(is_archive) else {
+            return Ok(Self::file(path));
+        };
+        // Damage, which has no member's name, comes last.
+        let is_it = |member: &Self| path == Path::new(&member.name) || member.range.is_err();
+        let member = Self::members(archive).into_iter().find(is_it);
+        member.ok_or_else(|| Error::io("the archive has no such member"))
+    }
+
+    fn file(path: &Path) -> Self {
+        Self {
+            name: path.display().to_string(),
+            is_named: false,
+            size: path.metadata().map_or(0, |metadata| metadata.len()),
+            path: path.to_owned(),
+            range: Ok(None),
+        }
+    }
+
+    fn failed(path: &Path, error: Error) -> Self {
+        Self {
+            size: 0,
+            range: Err(error),
+            ..Self::file(path)
+        }
+    }
+
+    fn members(path: &Path) -> Vec<Self> {
+        let input = |member: archive::Member| {
+            let name = format!("{}({})", path.display(), member.label);
+            match member.range {
+                Some(range) => Self {
+                    name,
+                    is_named: false,
+                    size: range.len() as u64,
+                    path: path.to_owned(),
+                    range: Ok(Some(range)),
+                },
+                None => Self {
+                    name,
+                    ..Self::file(&path.parent().unwrap_or(path).join(member.name))
+                },
+            }
+        };
+        let members = Bytes::map(path)
+            .map_or_else(|error| vec![Err(error)], |it| archive::members(it.as_ref()));
+        (members.into_iter())
+            .map(|member| member.map_or_else(|error| Self::failed(path, error), input))
+            .collect()
+    }
+
+    fn under(directory: &Path) -> Vec<Self> {
+        // Each with whether it is only another name for a file: a link, or a thin archive's member.
+        let mut found: Vec<(Self, bool)> = Vec::new();
+        for entry in WalkDir::new(directory).sort_by_file_name() {
+            match entry {
+                Ok(entry) => found.extend(Self::in_file(entry.path()).into_iter().map(|input| {
+                    let is_alias = entry.path_is_symlink() || input.path != entry.path();
+                    (input, is_alias)
+                })),
+                Err(error) => {
+                    let path = error.path().unwrap_or(directory);
+                    let cause = error
+                        .io_error()
+                        .map_or_else(|| Error::io(&error), Error::io);
+                    found.push((Self::failed(path, cause), false));
+                }
+            }
+        }
+        let identity = |input: &Self| {
+            let path = input.path.canonicalize();
+            let path = path.unwrap_or_else(|_| input.path.clone());
+            (path, input.range.clone().ok())
+        };
+        let own_names = found.iter().filter(|(_, is_alias)| !is_alias);
+        let mut seen: HashSet<_> = own_names.map(|(input, _)| identity(input)).collect();
+        found.retain(|(input, is_alias)| !is_alias || seen.insert(identity(input)));
+        found.into_iter().map(|(input, _)| input).collect()
+    }
+
+    /// What one entry of a directory holds.
+    fn in_file(path: &Path) -> Vec<Self> {
+        let inner_extension = || Path::new(path.file_stem().unwrap_or_default()).extension();
+        match start_of(path) {
+            Ok(start) if archive::is_archive(&start) => Self::members(path),
+            Ok(start) => {
+                let is_wanted = start.starts_with(&object::elf::ELFMAG)
+                    || (Compression::of(&start).is_some()
+                        && inner_extension() == Some("ko".as_ref()));
+                Vec::from_iter(is_wanted.then(|| Self::file(path)))
+            }
+            Err(error) => vec![Self::failed(path, Error::io(error))],
+        }
+    }
+}
+
+/// Enough bytes to tell a file's kind. Empty for a pipe or a device, which is not opened.
+fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        std::fs::File::open(path)?.take(8).read_to_end(&mut start)?;
+    }
+    Ok(start)
+}
+
+/// The bytes of the ELF file that `DebugFile::open` would start from.
+pub fn map(path: &Path) -> Result<impl AsRef<[u8]> + use<>, Error> {
+    Input::one(path)?.bytes()
+}
