@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use opdwarf_reader::{Chain, DebugFile, Symbolizer};
+use opdwarf_reader::{Chain, DebugFile, OpenOptions, Symbolizer};
 use print::{Format, Printer};
 use queries::{Query, Wanted};
 use terminal::{Status, complain};
@@ -22,7 +22,7 @@ use terminal::{Status, complain};
 #[derive(Parser)]
 #[command(name = "inline-chain", version)]
 struct Args {
-    /// The ELF file [default: a.out]
+    /// The ELF file, or an archive's member as "lib.a(x.o)" [default: a.out]
     file: Option<PathBuf>,
     /// The ELF file, as addr2line names it
     #[arg(short, long = "exe", value_name = "FILE", conflicts_with = "file")]
@@ -39,6 +39,9 @@ struct Args {
     /// Print only the operation's own file and line
     #[arg(long)]
     no_inlines: bool,
+    /// Where to look for separate debug files; repeat for more [default: /usr/lib/debug]
+    #[arg(long, value_name = "DIR")]
+    debug_dir: Vec<PathBuf>,
     /// How to print the answers
     #[arg(long, default_value = "text")]
     format: Format,
@@ -48,7 +51,11 @@ fn main() -> ExitCode {
     let args = Args::parse();
     terminal::run(|status| {
         let path = args.file.or(args.exe).unwrap_or_else(|| "a.out".into());
-        let file = match DebugFile::open(&path) {
+        let mut options = OpenOptions::default();
+        if !args.debug_dir.is_empty() {
+            options.debug_directories = args.debug_dir;
+        }
+        let file = match DebugFile::open_with(&path, &options) {
             Ok(file) => file,
             Err(error) => {
                 complain(format_args!("{}: {error}", path.display()));

@@ -7,7 +7,8 @@ use crate::intervals::Intervals;
 use crate::lines::{LineTable, Sequence};
 use crate::ranges::{Extent, RangeEntry};
 use crate::scopes::Scopes;
-use crate::units::{Unit, Units};
+use crate::unit::Unit;
+use crate::units::Units;
 
 /// From `.debug_aranges` (§6.1.2), which opens no unit but may be absent, partial or wrong.
 pub(crate) fn from_aranges(units: &Units<'_>) -> Intervals<usize> {

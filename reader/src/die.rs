@@ -6,7 +6,9 @@ use gimli::{AttributeValue, DwAt, UnitOffset};
 
 use crate::file::Slice;
 use crate::ranges::{Extent, RangeEntry};
-use crate::units::{Unit, Units};
+use crate::source::Role;
+use crate::unit::Unit;
+use crate::units::Units;
 
 pub(crate) type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 
@@ -21,6 +23,9 @@ pub struct Position {
     pub column: u64,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DieKey(Role, gimli::SectionId, usize);
+
 #[derive(Clone, Copy)]
 pub struct Die<'u, 'a> {
     pub unit: &'u Unit<'a>,
@@ -32,15 +37,28 @@ impl<'u, 'a> Die<'u, 'a> {
         self.unit.raw.offset().0.saturating_add(self.offset.0)
     }
 
+    /// What tells it from every other DIE that references can reach. An offset alone does not.
+    pub fn key(self) -> DieKey {
+        DieKey(self.unit.source.role, self.unit.home, self.section_offset())
+    }
+
     pub fn entry(self) -> gimli::Result<Entry<'a>> {
         self.unit.raw.entry(self.offset)
     }
 
-    /// The DIE that one of this DIE's values refers to, if it is in this file.
+    /// The DIE that one of this DIE's values refers to, if its file was read.
     pub fn follow(self, units: &'u Units<'a>, value: AttributeValue<Slice<'a>>) -> Option<Self> {
+        // A supplementary file's references stay within it (§7.3.6).
+        let supplementary = units.supplementary();
+        let home = (supplementary.filter(|_| self.unit.is_supplementary())).unwrap_or(units);
         match value {
             AttributeValue::UnitRef(offset) => Some(self.unit.die(offset)),
-            AttributeValue::DebugInfoRef(offset) => units.die_at(offset.0),
+            AttributeValue::DebugInfoRef(offset) => home.die_at(offset.0),
+            AttributeValue::DebugInfoRefSup(offset) => home.supplementary()?.die_at(offset.0),
+            AttributeValue::DebugTypesRef(signature) => {
+                let (index, offset) = home.with_signature(signature.0)?;
+                Some(home.get(index).ok()?.die(offset))
+            }
             _ => None,
         }
     }
@@ -149,8 +167,7 @@ impl Declaration<'_, '_> {
 
     /// A destructor's or constructor's variants share a root, and differ in their linkage names.
     pub fn is_same_function(&self, other: &Self) -> bool {
-        self.root.section_offset() == other.root.section_offset()
-            && self.linkage_name == other.linkage_name
+        self.root.key() == other.root.key() && self.linkage_name == other.linkage_name
     }
 
     /// Whether it is the middle of a function, and no entry (`spec/outlined-parts.md`, rule 1).

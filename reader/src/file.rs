@@ -1,16 +1,19 @@
-//! Opens an ELF file that has DWARF.
+//! Opens an ELF file that has DWARF, or that leads to one.
 
 use std::path::{Path, PathBuf};
 
 use gimli::{RunTimeEndian, SectionId};
 use object::read::elf::FileHeader;
-use object::{Object, ObjectSection, elf};
+use object::{Object, elf};
 
 use crate::bytes::Bytes;
 use crate::error::{Error, ErrorKind};
 use crate::input::Input;
-use crate::layout::Layout;
+use crate::layout::{Layout, Section};
+use crate::search::{self, Unread};
 use crate::sections::Sections;
+use crate::supplementary::{BadLink, Link};
+use crate::{separate, split};
 
 pub type Slice<'a> = gimli::EndianSlice<'a, RunTimeEndian>;
 
@@ -36,8 +39,15 @@ pub struct DebugFile {
     pub(crate) endian: RunTimeEndian,
     pub(crate) machine: elf::Machine,
     pub(crate) layout: Layout,
-    /// The file that holds DIEs and strings which this one shares with others (§7.3.6).
-    pub(crate) supplementary: Option<String>,
+    /// The file that holds the bytes. None if they were given, and then no other file is read.
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) debug_directories: Vec<PathBuf>,
+    /// The file that was asked for, where this one is its debug file.
+    pub(crate) stripped: Option<Box<DebugFile>>,
+    pub(crate) link: Option<Result<Link, BadLink>>,
+    /// What `link` names.
+    pub(crate) supplementary: Option<Result<Box<DebugFile>, Unread>>,
+    pub(crate) split_files: split::Store,
 }
 
 impl std::fmt::Debug for DebugFile {
@@ -47,7 +57,8 @@ impl std::fmt::Debug for DebugFile {
 }
 
 impl DebugFile {
-    /// Maps the file into memory. It must not be rewritten in place while this value lives.
+    /// Maps the file into memory, with the debug, supplementary and split files that it leads to.
+    /// None of them may be rewritten in place while this value lives.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_with(path, &OpenOptions::default())
     }
@@ -57,36 +68,98 @@ impl DebugFile {
         Input::one(path.as_ref())?.open(options)
     }
 
-    /// Reads a file that is already in memory.
+    /// Reads a file that is already in memory. Files that it names are not looked for.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
-        Self::load(Bytes::from(bytes).unpacked()?)
+        Self::load(Bytes::from(bytes).unpacked()?, None)?.with_companions(&[])
     }
 
-    pub(crate) fn load(bytes: Bytes) -> Result<Self, Error> {
+    /// The separate debug file that is read in place of a stripped one. None for a file that has
+    /// its own DWARF.
+    pub fn dwarf_path(&self) -> Option<&Path> {
+        self.stripped.as_ref().and(self.path.as_deref())
+    }
+
+    /// One file alone, which need not have DWARF.
+    pub(crate) fn load(bytes: Bytes, path: Option<&Path>) -> Result<Self, Error> {
         let data = bytes.as_ref();
         let (elf, machine, endian) = parse(data)?;
         let layout = Layout::new(&elf);
         let sections = Sections::load(&elf, data, machine, &layout)?;
-        if sections.get(data, SectionId::DebugInfo, false).is_empty() {
-            return Err(no_dwarf(&elf));
-        }
-        let supplementary = supplementary_name(&elf);
         Ok(Self {
-            supplementary,
+            link: Link::read(&elf, data, endian),
             bytes,
             sections,
             endian,
             machine,
             layout,
+            path: path.map(Into::into),
+            debug_directories: Vec::new(),
+            stripped: None,
+            supplementary: None,
+            split_files: split::Store::default(),
         })
+    }
+
+    /// This file or its debug file, with any supplementary file. Split files are opened later.
+    pub(crate) fn with_companions(self, debug_directories: &[PathBuf]) -> Result<Self, Error> {
+        let mut file = self;
+        if !file.has_dwarf() {
+            let separate = separate::find(&file, debug_directories)?;
+            file = Self {
+                stripped: Some(Box::new(file)),
+                ..*separate
+            };
+        }
+        file.debug_directories = debug_directories.to_vec();
+        if let Some(Ok(link)) = &file.link {
+            file.supplementary = link.follow(&file);
+        }
+        Ok(file)
+    }
+
+    pub(crate) fn has_dwarf(&self) -> bool {
+        let has = |id| !self.section(id, false).is_empty();
+        self.has_units(false)
+            || self.has_units(true)
+            || has(SectionId::DebugCuIndex)
+            // Files may have only strings or macros in common.
+            || ((has(SectionId::DebugStr) || has(SectionId::DebugMacro)) && self.is_supplementary())
+    }
+
+    pub(crate) fn has_units(&self, is_dwo: bool) -> bool {
+        let has = |id| !self.section(id, is_dwo).is_empty();
+        has(SectionId::DebugInfo) || has(SectionId::DebugTypes)
+    }
+
+    pub(crate) fn is_supplementary(&self) -> bool {
+        match &self.link {
+            Some(link) => link.as_ref().is_ok_and(|link| link.name.is_none()),
+            // dwz's older form has no mark, but of a program it has only a build id.
+            None => {
+                let is_id = |section: &Section| section.name == ".note.gnu.build-id";
+                self.layout.sections().iter().all(is_id) && !self.build_id().is_empty()
+            }
+        }
+    }
+
+    /// Empty if there is none.
+    pub(crate) fn build_id(&self) -> &[u8] {
+        let id = object::File::parse(self.bytes()).and_then(|elf| elf.build_id());
+        id.ok().flatten().unwrap_or_default()
+    }
+
+    /// The directories that it and its stripped file lie in.
+    pub(crate) fn directories(&self) -> Vec<PathBuf> {
+        let files = [self].into_iter().chain(self.stripped.as_deref());
+        (files.flat_map(|file| search::directories_of(file.path.as_deref()))).collect()
     }
 
     pub(crate) fn bytes(&self) -> &[u8] {
         self.bytes.as_ref()
     }
 
-    pub(crate) fn section(&self, id: SectionId) -> Slice<'_> {
-        Slice::new(self.sections.get(self.bytes(), id, false), self.endian)
+    pub(crate) fn section(&self, id: SectionId, is_dwo: bool) -> Slice<'_> {
+        Slice::new(self.sections.get(self.bytes(), id, is_dwo), self.endian)
     }
 }
 
@@ -107,20 +180,10 @@ pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunT
     Ok((elf, machine, endian))
 }
 
-fn supplementary_name(elf: &object::File<'_>) -> Option<String> {
-    // dwz's section starts with the name. DWARF 5's has a version and a flag before it.
-    let contents = |name: &str| elf.section_by_name(name)?.data().ok();
-    let text = contents(".gnu_debugaltlink").or_else(|| contents(".debug_sup")?.get(3..))?;
-    let name = std::ffi::CStr::from_bytes_until_nul(text).ok()?;
-    (!name.is_empty()).then(|| name.to_string_lossy().into_owned())
-}
-
 pub(crate) fn no_dwarf(elf: &object::File<'_>) -> Error {
     let advice = if let Ok(Some((name, _))) = elf.gnu_debuglink() {
         let name = String::from_utf8_lossy(name);
         format!("its debug link names `{name}`, so give that file instead")
-    } else if elf.section_by_name(".debug_info.dwo").is_some() {
-        "this is a split DWARF file, which is not read".to_owned()
     } else {
         "it was stripped, or built without -g".to_owned()
     };

@@ -69,8 +69,9 @@ impl Input {
     }
 
     /// Maps it into memory. It must not be rewritten in place while the result lives.
-    pub fn open(&self, _options: &OpenOptions) -> Result<DebugFile, Error> {
-        DebugFile::load(self.bytes()?)
+    pub fn open(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
+        DebugFile::load(self.bytes()?, Some(&self.path))?
+            .with_companions(&options.debug_directories)
     }
 
     fn bytes(&self) -> Result<Bytes, Error> {

@@ -35,15 +35,22 @@ mod line_program;
 mod lines;
 mod masks;
 mod owners;
+mod package;
 mod parts;
 mod ranges;
 mod raw;
 mod relocate;
 mod scopes;
+mod search;
 mod sections;
+mod separate;
 mod site;
+mod source;
+mod split;
+mod supplementary;
 mod symbolizer;
 mod symbols;
+mod unit;
 mod units;
 mod views;
 
@@ -57,7 +64,7 @@ pub use symbolizer::Symbolizer;
 /// What the linter and the dumper share with this crate. It is not part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::die::{Declaration, Die, Position, demangle};
+    pub use crate::die::{Declaration, Die, DieKey, Position, demangle};
     pub use crate::error::Damage;
     pub use crate::file::Slice;
     pub use crate::input::map;
@@ -71,6 +78,11 @@ pub mod internal {
     pub use crate::ranges::RangeEntry;
     pub use crate::raw::*;
     pub use crate::scopes::{Scope, ScopeId, ScopeKind, Scopes};
-    pub use crate::units::{Place, Unit, Units, Version};
+    pub use crate::search::Unread;
+    pub use crate::source::Place;
+    pub use crate::split::{SplitFile, Unpaired};
+    pub use crate::supplementary::BadLink;
+    pub use crate::unit::{Unit, Version};
+    pub use crate::units::Units;
     pub use crate::views::{DW_AT_VIEW_masks, DW_AT_VIEW_version, view_holders, view_masks};
 }

@@ -6,7 +6,7 @@ use gimli::{AttributeValue, DebugLineOffset, SectionId};
 
 use crate::error::Damage;
 use crate::file::Slice;
-use crate::units::Unit;
+use crate::unit::Unit;
 
 pub struct LineHeader<'a> {
     pub raw: gimli::LineProgramHeader<Slice<'a>>,

@@ -8,7 +8,7 @@ use crate::error::Damage;
 use crate::file::Slice;
 use crate::layout::address_mask;
 use crate::line_header::LineHeader;
-use crate::units::Unit;
+use crate::unit::Unit;
 
 /// The state machine's registers that lookups need (§6.2.2).
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +51,10 @@ impl<'u, 'a> Machine<'u, 'a> {
         Self {
             unit,
             header: &header.raw,
-            section: unit.file.section(SectionId::DebugLine),
+            section: unit
+                .skeleton()
+                .unwrap_or(unit)
+                .section(SectionId::DebugLine),
             input: header.raw.raw_program_buf(),
             row: initial_row(header.raw.offset().0),
             discarded: unit.is_discarded(0),

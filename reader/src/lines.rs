@@ -6,7 +6,7 @@ use crate::error::Damage;
 use crate::intervals::Intervals;
 use crate::line_program::{Machine, Row, Step};
 use crate::scopes::Scopes;
-use crate::units::Unit;
+use crate::unit::Unit;
 
 /// Rows whose operation pointers never decrease. The last marks the end.
 #[derive(Clone, Copy)]

@@ -3,9 +3,10 @@
 
 use gimli::{AttributeValue, DwAt};
 
-use crate::die::{Die, Entry, MAX_LINKS};
+use crate::die::{Die, DieKey, Entry, MAX_LINKS};
 use crate::scopes::{ScopeId, Scopes};
-use crate::units::{Unit, Units};
+use crate::unit::Unit;
+use crate::units::Units;
 
 pub const DW_AT_PART_outlined: DwAt = DwAt(0x3c75);
 
@@ -31,12 +32,12 @@ pub fn continues_caller<'a>(
     })
 }
 
-/// The offset of the DIE that stands for the whole function (rule 2).
-fn whole<'u, 'a>(units: &'u Units<'a>, scopes: &Scopes<'a>, die: Die<'u, 'a>) -> Option<usize> {
+/// The DIE that stands for the whole function (rule 2).
+fn whole<'u, 'a>(units: &'u Units<'a>, scopes: &Scopes<'a>, die: Die<'u, 'a>) -> Option<DieKey> {
     let unit = die.unit;
     let root = |die: Die<'u, 'a>| die.with_origins(units).last();
     let around = |(part, entry): &(Die<'u, 'a>, Entry<'a>)| {
-        if mark(entry) != Some(true) || part.unit.raw.offset() != unit.raw.offset() {
+        if mark(entry) != Some(true) || part.unit.root().key() != unit.root().key() {
             return None;
         }
         let list = &scopes.list;
@@ -44,5 +45,5 @@ fn whole<'u, 'a>(units: &'u Units<'a>, scopes: &Scopes<'a>, die: Die<'u, 'a>) ->
         root(unit.die(list[scopes.function(list[id.ok()?].parent?)?].offset))
     };
     let functions = std::iter::successors(root(die), around).take(MAX_LINKS);
-    functions.last().map(|(die, _)| die.section_offset())
+    functions.last().map(|(die, _)| die.key())
 }

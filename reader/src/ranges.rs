@@ -8,7 +8,7 @@ use gimli::{AttributeValue, DebugAddrIndex, RangeListsOffset, RawRngListEntry};
 
 use crate::file::Slice;
 use crate::layout::address_mask;
-use crate::units::Unit;
+use crate::unit::Unit;
 
 #[derive(Clone, Copy, Debug)]
 pub struct RangeEntry {
@@ -31,11 +31,14 @@ pub(crate) enum Extent {
 }
 
 impl Extent {
-    /// None for a DIE with no code, or with only a single address (§2.17.1).
+    /// None for a DIE with no code, with only a single address (§2.17.1), or whose skeleton is unread.
     pub fn of<'a>(
         unit: &Unit<'a>,
         attributes: &[gimli::Attribute<Slice<'a>>],
     ) -> gimli::Result<Option<Self>> {
+        if !unit.has_addresses() {
+            return Ok(None);
+        }
         let (dwarf, raw) = (&unit.dwarf, &unit.raw);
         let value = |name: gimli::DwAt| {
             let attribute = attributes.iter().find(|attribute| attribute.name() == name);

@@ -9,7 +9,8 @@ use crate::error::Damage;
 use crate::file::Slice;
 use crate::masks::{DW_AT_VLIW_op_masks, Masks};
 use crate::ranges::{Extent, RangeEntry};
-use crate::units::{Unit, Units};
+use crate::unit::Unit;
+use crate::units::Units;
 
 /// A scope's place in DIE order, so an ancestor's is always lower.
 pub type ScopeId = usize;

@@ -13,27 +13,55 @@ use crate::lines::{LineTable, Sequence};
 use crate::owners::{Claims, Covering, Owners};
 use crate::parts::continues_caller;
 use crate::scopes::{ScopeId, Scopes};
-use crate::units::{Unit, Units, Version};
+use crate::split;
+use crate::unit::{Unit, Version};
+use crate::units::Units;
 use crate::views::ViewIndex;
 
 pub(crate) struct Tables<'a> {
     owners: Owners<'a>,
     lines: LineTable,
     views: OnceLock<ViewIndex>,
+    /// For a skeleton: its split unit, after the number of that unit's file.
+    split: Option<(usize, Unit<'a>)>,
+    /// Or else why that is not read.
+    unpaired: Option<String>,
 }
 
 impl<'a> Tables<'a> {
     pub fn parse(units: &Units<'a>, unit: &Unit<'a>) -> Self {
-        let scopes = Scopes::parse(units, unit);
+        let (mut split, mut unpaired, mut scopes) = (None, None, None);
+        if let Some((number, skeleton)) = split::file_of(units, unit) {
+            let file = &units.split_files()[number];
+            match file.pair(skeleton) {
+                Ok((units, unit)) => {
+                    scopes = Some(Scopes::parse(units, &unit));
+                    split = Some((number, unit));
+                }
+                Err(why) => {
+                    unpaired = Some(format!(
+                        "inlined calls are in the split file `{}`, which is not read: {why}",
+                        file.name()
+                    ));
+                }
+            }
+        }
+        // With `-fsplit-dwarf-inlining`, a skeleton has scopes of its own to fall back on.
+        let scopes = scopes.unwrap_or_else(|| Scopes::parse(units, unit));
         Self {
             lines: LineTable::parse(unit, &scopes),
             owners: Owners::new(scopes),
             views: OnceLock::new(),
+            split,
+            unpaired,
         }
     }
 }
 
 pub(crate) struct Site<'s, 'a> {
+    /// Those that `unit` is among.
+    pub units: &'s Units<'a>,
+    /// The one that has the DIEs.
     pub unit: &'s Unit<'a>,
     tables: &'s Tables<'a>,
     pub pc: u64,
@@ -42,8 +70,12 @@ pub(crate) struct Site<'s, 'a> {
 }
 
 impl<'s, 'a> Site<'s, 'a> {
-    pub fn new(unit: &'s Unit<'a>, tables: &'s Tables<'a>, pc: u64) -> Self {
+    pub fn new(units: &'s Units<'a>, unit: &'s Unit<'a>, tables: &'s Tables<'a>, pc: u64) -> Self {
+        let split = (tables.split.as_ref())
+            .and_then(|(number, unit)| Some((units.split_files()[*number].units().ok()?, unit)));
+        let (units, unit) = split.unwrap_or((units, unit));
         Self {
+            units,
             unit,
             tables,
             pc,
@@ -206,18 +238,21 @@ impl<'s, 'a> Site<'s, 'a> {
             Some(damage.to_string())
         } else if let Version::Unknown(_) = self.unit.vliw_version {
             Some("the unit's DW_AT_VLIW_version is not 1, so its masks are not read".to_owned())
-        } else if let Some(name) = units
-            .supplementary_name()
-            .filter(|_| lacks_name && self.has_scopes())
+        } else if let Some(name) = units.supplementary_name()
+            && let Some(why) = units.unread_supplementary()
+            && lacks_name
+            && self.has_scopes()
         {
             Some(format!(
-                "function names are in the supplementary file `{name}`, which is not read"
+                "function names are in the supplementary file `{name}`, which is not read: {why}"
+            ))
+        } else if let Some(link) = units.bad_supplementary_link().filter(|_| lacks_name) {
+            Some(format!(
+                "{}+{:#x}: {}",
+                link.section, link.offset, link.message
             ))
         } else {
-            let name = self.unit.dwo_name.as_ref()?;
-            Some(format!(
-                "inlined calls are in the split file `{name}`, which is not read"
-            ))
+            self.tables.unpaired.clone()
         }
     }
 

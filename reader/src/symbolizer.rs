@@ -46,12 +46,22 @@ impl<'a> Symbolizer<'a> {
     /// A number as an address. In a relocatable file it is an offset in `.text` or, where that is
     /// empty, in the one code section that is large enough.
     pub fn address(&self, value: u64) -> Result<Address<'a>, Error> {
+        self.require_addresses()?;
         Address::from_number(self.units.layout(), value)
     }
 
     /// Reads `0x1000`, `1000`, `symbol`, `symbol+45`, `symbol+0x2d/0x5c [module]` or `.text+0x4dd`.
     pub fn parse_address(&self, text: &str) -> Result<Address<'a>, Error> {
+        self.require_addresses()?;
         address::parse(text, self.units.layout(), || self.symbols())
+    }
+
+    fn require_addresses(&self) -> Result<(), Error> {
+        let message = "a split DWARF file has no addresses; give the program that it belongs to";
+        match self.units.is_split() {
+            true => Err(Error::new(ErrorKind::BadAddress, message)),
+            false => Ok(()),
+        }
     }
 
     /// The chain of one operation. The address may lie anywhere in the bundle.
@@ -127,7 +137,7 @@ impl<'a> Symbolizer<'a> {
     fn views<'v, 's>(&'v self, site: &'v Site<'s, 'a>) -> Views<'v, 's, 'a> {
         // A label without a size may mark an end as well as a start.
         let has_symbol = || self.symbols().at(site.pc).is_some_and(|it| it.size > 0);
-        Views::new(&self.units, site, has_symbol)
+        Views::new(site.units, site, has_symbol)
     }
 
     fn view_site(&self, address: &Address<'a>) -> Result<Option<Site<'_, 'a>>, Error> {
@@ -199,7 +209,7 @@ impl<'a> Symbolizer<'a> {
             };
             let tables =
                 self.tables[index].get_or_init(|| Box::new(Tables::parse(&self.units, unit)));
-            let site = Site::new(unit, tables, pc);
+            let site = Site::new(&self.units, unit, tables, pc);
             if site.has_scopes() {
                 return Some(site);
             } else if site.has_rows() {
@@ -213,7 +223,7 @@ impl<'a> Symbolizer<'a> {
 
     fn chain(&self, site: &Site<'_, 'a>, address: &Address<'a>, op_index: u8) -> Chain<'a> {
         let slot = if site.is_ia64() { 0 } else { op_index };
-        let (candidates, doubts) = site.candidates(&self.units, slot, |pc| self.symbol_at(pc));
+        let (candidates, doubts) = site.candidates(site.units, slot, |pc| self.symbol_at(pc));
         Chain {
             address: address.clone(),
             op_index,

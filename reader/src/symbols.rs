@@ -25,10 +25,15 @@ pub(crate) struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     pub fn new(file: &'a DebugFile) -> Self {
         let mut sorted = Vec::new();
-        if let Ok(elf) = object::File::parse(file.bytes()) {
-            let descriptors = function_descriptors(file, &elf);
-            for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
-                sorted.extend(read_symbol(file, &elf, &symbol, &descriptors));
+        // A stripped file has the contents of `.opd`, and its dynamic symbols. An object's
+        // addresses are invented for each file, so there it is of no use.
+        let stripped = (file.stripped.as_deref()).filter(|_| !file.layout.is_relocatable);
+        let descriptors = function_descriptors(stripped.unwrap_or(file));
+        for file in [file].into_iter().chain(stripped) {
+            if let (true, Ok(elf)) = (sorted.is_empty(), object::File::parse(file.bytes())) {
+                for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+                    sorted.extend(read_symbol(file, &elf, &symbol, &descriptors));
+                }
             }
         }
         sorted.sort_by_key(|symbol| (symbol.address, symbol.size));
@@ -119,8 +124,9 @@ fn read_symbol<'a>(
 
 /// The words of `.opd` by address. In 64-bit PowerPC's first ABI, a function's symbol names a
 /// descriptor there, whose first word is the address of the code.
-fn function_descriptors(file: &DebugFile, elf: &object::File<'_>) -> HashMap<u64, u64> {
+fn function_descriptors(file: &DebugFile) -> HashMap<u64, u64> {
     let read = || {
+        let elf = &object::File::parse(file.bytes()).ok()?;
         let section = elf.section_by_name(".opd")?;
         let start = file.layout.section(section.index())?.address;
         let mut bytes = section.data().ok()?.to_vec();

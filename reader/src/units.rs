@@ -1,26 +1,22 @@
 //! The units of `.debug_info` and `.debug_types`, each opened when first needed (DWARF 5 §7.5.1).
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 
-use gimli::{AttributeValue, DebugInfoOffset, Reader, SectionId, UnitOffset, UnitType};
+use gimli::{Abbreviations, DebugInfoOffset, DwoId, Reader, SectionId, UnitOffset, UnitType};
 
 use crate::die::Die;
 use crate::error::Damage;
 use crate::file::{DebugFile, Slice};
 use crate::layout::Layout;
-use crate::line_header::LineHeader;
-use crate::masks::DW_AT_VLIW_version;
-use crate::views::DW_AT_VIEW_version;
+use crate::package::{self, Row};
+use crate::search::Unread;
+use crate::source::{Place, Role, Source};
+use crate::split::{SplitFile, SplitFiles};
+use crate::supplementary::{BadLink, Link};
+use crate::unit::Unit;
 
-/// Where a user finds something.
-pub struct Place<'a> {
-    /// None for the file that was opened.
-    pub companion: Option<&'a std::path::Path>,
-    pub section: &'static str,
-    pub offset: usize,
-}
+type Table = gimli::Result<Arc<Abbreviations>>;
 
 struct Listed<'a> {
     section: SectionId,
@@ -29,37 +25,91 @@ struct Listed<'a> {
 }
 
 pub struct Units<'a> {
+    /// The file that holds them.
     pub(crate) file: &'a DebugFile,
+    source: Source<'a>,
     pub(crate) dwarf: Arc<gimli::Dwarf<Slice<'a>>>,
     listed: Vec<Listed<'a>>,
     /// How many are in `.debug_info`. They come first.
     in_info: usize,
+    /// The abbreviation tables that several units share, by `table_key`.
+    shared_tables: HashMap<(usize, usize), OnceLock<Table>>,
     by_signature: OnceLock<HashMap<u64, (usize, UnitOffset)>>,
+    supplementary: Option<Box<Self>>,
+    split_files: OnceLock<SplitFiles<'a>>,
+    /// By unit, in a package.
+    rows: Result<Vec<Arc<Row>>, Damage>,
+    /// For split units, the first skeleton with each id.
+    skeletons: HashMap<Option<DwoId>, Arc<Unit<'a>>>,
+    by_dwo_id: OnceLock<(HashMap<u64, usize>, Option<Damage>)>,
 }
 
 impl<'a> Units<'a> {
+    /// A file's own units. In a `.dwo` or `.dwp` file those are split units, without skeletons.
     pub fn new(file: &'a DebugFile) -> Self {
-        let Ok(mut dwarf) = gimli::Dwarf::load(|id| Ok::<_, Infallible>(file.section(id)));
-        dwarf.populate_abbreviations_cache(gimli::AbbreviationsCacheStrategy::Duplicates);
+        if !file.has_units(false) && !file.is_supplementary() {
+            return Self::split(file, file, &[]);
+        }
+        let supplementary = file.supplementary.as_ref().and_then(|it| it.as_ref().ok());
+        let supplementary =
+            supplementary.map(|it| Self::list(Source::new(Role::Supplementary, it, file), None));
+        Self::list(Source::new(Role::Ordinary, file, file), supplementary)
+    }
 
-        let mut listed = list(SectionId::DebugInfo, file.section(SectionId::DebugInfo));
-        let in_info = listed.len();
-        listed.extend(list(
-            SectionId::DebugTypes,
-            file.section(SectionId::DebugTypes),
-        ));
+    /// The split units in `file`, for these skeletons of `program`.
+    pub(crate) fn split(
+        file: &'a DebugFile,
+        program: &'a DebugFile,
+        skeletons: &[Arc<Unit<'a>>],
+    ) -> Self {
+        let with_id = |unit: &Arc<Unit<'a>>| (unit.raw.dwo_id, Arc::clone(unit));
         Self {
-            file,
-            dwarf: Arc::new(dwarf),
-            listed,
-            in_info,
-            by_signature: OnceLock::new(),
+            skeletons: skeletons.iter().rev().map(with_id).collect(),
+            ..Self::list(Source::new(Role::Split, file, program), None)
         }
     }
 
-    /// A whole section. Empty if there is none.
+    fn list(source: Source<'a>, supplementary: Option<Self>) -> Self {
+        let mut dwarf = source.dwarf();
+        dwarf.sup = supplementary.as_ref().map(|it| Arc::clone(&it.dwarf));
+        let in_section = |id| list(id, source.section(id));
+        let mut listed = in_section(SectionId::DebugInfo);
+        let in_info = listed.len();
+        listed.extend(in_section(SectionId::DebugTypes));
+        let mut units = Self {
+            file: source.file,
+            source,
+            dwarf: Arc::new(dwarf),
+            listed,
+            in_info,
+            shared_tables: HashMap::new(),
+            by_signature: OnceLock::new(),
+            supplementary: supplementary.map(Box::new),
+            split_files: OnceLock::new(),
+            rows: Ok(Vec::new()),
+            skeletons: HashMap::new(),
+            by_dwo_id: OnceLock::new(),
+        };
+        if units.is_split() {
+            units.rows = package::rows(&units);
+        }
+        if units.rows.is_err() {
+            (units.listed, units.in_info) = (Vec::new(), 0);
+        }
+        let key = |index| Some(units.table_key(index, &units.header(index).ok()?));
+        let mut keys: Vec<_> = (0..units.count()).filter_map(key).collect();
+        keys.sort_unstable();
+        let shared = keys.chunk_by(PartialEq::eq).filter(|same| same.len() > 1);
+        units.shared_tables = shared.map(|same| (same[0], OnceLock::new())).collect();
+        units
+    }
+
+    /// A whole section, which for split units is a `.dwo` section. Empty if there is none.
     pub fn section(&self, id: SectionId) -> Slice<'a> {
-        self.file.section(id)
+        let section = self.source.section(id);
+        // Nothing says where a package's tables start but its indexes.
+        self.package_damage()
+            .map_or(section, |_| section.range(0..0))
     }
 
     /// The ELF file that holds these units.
@@ -67,21 +117,118 @@ impl<'a> Units<'a> {
         self.file.bytes()
     }
 
+    /// The file that was asked for, where `elf` is its debug file. It has the code and `.eh_frame`.
+    pub fn stripped_elf(&self) -> Option<&'a [u8]> {
+        self.file.stripped.as_deref().map(DebugFile::bytes)
+    }
+
     pub fn machine(&self) -> u16 {
-        self.file.machine.0
+        self.source.program.machine.0
     }
 
     /// These are the units of `.dwo` sections (§7.3.2).
     pub fn is_split(&self) -> bool {
-        false
+        self.source.role == Role::Split
+    }
+
+    /// Other files refer to these DIEs and strings, so what none here uses may yet be used (§7.3.6).
+    pub fn is_supplementary_file(&self) -> bool {
+        self.file.is_supplementary()
     }
 
     /// Where users find an offset of `Unit::section`, or with no unit of `Units::section`.
-    pub fn place(&self, _unit: Option<usize>, id: SectionId, offset: usize) -> Place<'a> {
-        Place {
-            companion: None,
-            section: id.name(),
-            offset,
+    pub fn place(&self, unit: Option<usize>, id: SectionId, offset: usize) -> Place<'a> {
+        match unit {
+            Some(index) => self.source_of(index).place(id, offset),
+            None => self.source.place(id, offset),
+        }
+    }
+
+    /// What part of `Units::section` a unit of a package has. None where it has the whole.
+    pub fn contribution(&self, index: usize, id: SectionId) -> Option<std::ops::Range<usize>> {
+        self.row(index)?.part(id)
+    }
+
+    /// The first fault of a package's indexes. With one, it has no units and no sections.
+    pub fn package_damage(&self) -> Option<&Damage> {
+        self.rows.as_ref().err()
+    }
+
+    fn row(&self, index: usize) -> Option<&Arc<Row>> {
+        self.rows.as_ref().ok()?.get(index)
+    }
+
+    pub(crate) fn source_of(&self, index: usize) -> Source<'a> {
+        let row = self.row(index).cloned();
+        Source { row, ..self.source }
+    }
+
+    /// The files that hold the split units of these units' skeletons.
+    pub fn split_files(&self) -> &[SplitFile<'a>] {
+        &self.all_split_files().list
+    }
+
+    pub(crate) fn all_split_files(&self) -> &SplitFiles<'a> {
+        self.split_files.get_or_init(|| match self.source.role {
+            Role::Ordinary => SplitFiles::new(self),
+            Role::Split | Role::Supplementary => SplitFiles::default(),
+        })
+    }
+
+    pub(crate) fn skeleton_of(&self, index: usize, id: Option<DwoId>) -> Option<&Arc<Unit<'a>>> {
+        // A type unit names no skeleton, but in one compilation's file it can have only one.
+        if self.skeletons.len() == 1 && self.row(index).is_none() && self.is_type_unit(index) {
+            let mut only = self.skeletons.values();
+            return only.find(|it| it.raw.dwo_id.is_some_and(|id| self.holds(id)));
+        }
+        self.skeletons.get(&Some(id?))
+    }
+
+    fn holds(&self, id: DwoId) -> bool {
+        self.by_dwo_id().0.contains_key(&id.0)
+    }
+
+    /// The split compilation units, and the first damage that may hide one.
+    pub(crate) fn by_dwo_id(&self) -> &(HashMap<u64, usize>, Option<Damage>) {
+        self.by_dwo_id.get_or_init(|| {
+            let (mut by_id, mut damage) = (HashMap::new(), self.package_damage().cloned());
+            for index in (0..self.in_info).rev().filter(|&it| !self.is_type_unit(it)) {
+                let id = match self.row(index) {
+                    Some(row) => Ok(Some(row.id)),
+                    None => self.open(index).map(|unit| Some(unit.raw.dwo_id?.0)),
+                };
+                match id {
+                    Ok(id) => by_id.extend(id.map(|id| (id, index))),
+                    Err(error) => damage = Some(error),
+                }
+            }
+            (by_id, damage)
+        })
+    }
+
+    pub(crate) fn is_type_unit(&self, index: usize) -> bool {
+        let kind = self.header(index).map(|header| header.type_());
+        matches!(kind, Ok(UnitType::Type { .. } | UnitType::SplitType { .. }))
+    }
+
+    fn table_key(&self, index: usize, header: &gimli::UnitHeader<Slice<'a>>) -> (usize, usize) {
+        let part = self.contribution(index, SectionId::DebugAbbrev);
+        (
+            part.map_or(0, |it| it.start),
+            header.debug_abbrev_offset().0,
+        )
+    }
+
+    pub(crate) fn abbreviations(
+        &self,
+        index: usize,
+        header: &gimli::UnitHeader<Slice<'a>>,
+    ) -> Table {
+        let section = self.source_of(index).section(SectionId::DebugAbbrev);
+        let parse = || header.abbreviations(&section.into()).map(Arc::new);
+        match self.shared_tables.get(&self.table_key(index, header)) {
+            Some(shared) => shared.get_or_init(parse).clone(),
+            None => parse(),
         }
     }
 
@@ -92,7 +239,7 @@ impl<'a> Units<'a> {
 
     /// The units of the supplementary file (§7.3.6), if one is named and was found.
     pub fn supplementary(&self) -> Option<&Self> {
-        None
+        self.supplementary.as_deref()
     }
 
     /// The type unit with this signature, and its type (§7.5.1.3).
@@ -138,26 +285,50 @@ impl<'a> Units<'a> {
     }
 
     pub fn layout(&self) -> &'a Layout {
-        &self.file.layout
+        &self.source.program.layout
     }
 
     /// The first relocation that could not be applied. After one, any value may be wrong.
     pub fn unapplied_relocation(&self) -> Option<&'a Damage> {
-        self.file.sections.unapplied_in_core()
+        self.source.program.sections.unapplied_in_core()
     }
 
     /// The first of each section that has one.
     pub fn unapplied_relocations(&self) -> &'a [Damage] {
-        &self.file.sections.unapplied
+        // Split units have no relocations, and those of their skeletons' file are that file's.
+        match self.is_split() && self.source.program.has_units(false) {
+            true => &[],
+            false => &self.source.program.sections.unapplied,
+        }
     }
 
     pub fn supplementary_name(&self) -> Option<&'a str> {
-        self.file.supplementary.as_deref()
+        self.link()?.as_ref().ok()?.name.as_deref()
+    }
+
+    /// Why the supplementary file that is named was not read.
+    pub fn unread_supplementary(&self) -> Option<&'a Unread> {
+        self.link()
+            .and(self.file.supplementary.as_ref())?
+            .as_ref()
+            .err()
+    }
+
+    /// The fault of `.debug_sup` or `.gnu_debugaltlink`. With one, no supplementary file is read.
+    pub fn bad_supplementary_link(&self) -> Option<&'a BadLink> {
+        self.link()?.as_ref().err()
+    }
+
+    fn link(&self) -> Option<&'a Result<Link, BadLink>> {
+        self.file
+            .link
+            .as_ref()
+            .filter(|_| self.source.role == Role::Ordinary)
     }
 
     /// Opens a unit for a caller that visits each once, and does not keep it.
     pub fn open(&self, index: usize) -> Result<Unit<'a>, Damage> {
-        Unit::open(self, index)
+        Unit::open(self, index, None)
     }
 
     /// Opens a unit and keeps it.
@@ -199,187 +370,4 @@ fn list<'a>(id: SectionId, section: Slice<'a>) -> Vec<Listed<'a>> {
         }
     }
     listed
-}
-
-/// A unit's `DW_AT_VLIW_version` or `DW_AT_VIEW_version`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Version {
-    /// The other codes are not ours.
-    Absent,
-    One,
-    /// Another number, or a value that is no constant.
-    Unknown(Option<u64>),
-}
-
-pub struct Unit<'a> {
-    /// Its place among its `Units`.
-    pub index: usize,
-    /// `.debug_info` or `.debug_types`.
-    pub home: SectionId,
-    /// All of it, from its length on, so that a `UnitOffset` is an index here.
-    pub bytes: Slice<'a>,
-    pub(crate) file: &'a DebugFile,
-    pub dwarf: Arc<gimli::Dwarf<Slice<'a>>>,
-    /// Its `line_program` is left out: `line_header` reads that on demand.
-    pub raw: gimli::Unit<Slice<'a>>,
-    pub vliw_version: Version,
-    pub view_version: Version,
-    /// The split file that holds a skeleton unit's DIEs (§3.1.2).
-    pub dwo_name: Option<String>,
-    pub stmt_list: Option<gimli::DebugLineOffset>,
-    line_header: OnceLock<Result<Option<LineHeader<'a>>, Damage>>,
-}
-
-impl<'a> Unit<'a> {
-    // Not `gimli::Unit::new`, which fails the whole unit for a fault in its line table.
-    fn open(units: &Units<'a>, index: usize) -> Result<Self, Damage> {
-        let (dwarf, (home, offset)) = (&units.dwarf, units.start(index));
-        let damage = |what: &'static str| move |error| Damage::new(home, offset, what, error);
-        let header = units.header(index).map_err(damage("the unit's header"))?;
-        let bytes = units
-            .section(home)
-            .range(offset..offset + header.length_including_self());
-        let abbreviations = dwarf.abbreviations(&header).map_err(|error| {
-            let (section, table) = (SectionId::DebugAbbrev, header.debug_abbrev_offset().0);
-            Damage::new(section, table, "the abbreviation table", error)
-        })?;
-        let root = header.entry(&abbreviations, header.root_offset());
-        let root = root.map_err(damage("the unit's first DIE"))?;
-
-        let mut raw = gimli::Unit {
-            header,
-            abbreviations,
-            name: None,
-            comp_dir: None,
-            low_pc: 0,
-            str_offsets_base: gimli::DebugStrOffsetsBase(0),
-            addr_base: gimli::DebugAddrBase(0),
-            loclists_base: gimli::DebugLocListsBase(0),
-            rnglists_base: gimli::DebugRngListsBase(0),
-            line_program: None,
-            dwo_id: None,
-        };
-        let mut stmt_list = None;
-        for attribute in root.attrs() {
-            match attribute.value() {
-                AttributeValue::DebugStrOffsetsBase(base) => raw.str_offsets_base = base,
-                AttributeValue::DebugAddrBase(base) => raw.addr_base = base,
-                AttributeValue::DebugLocListsBase(base) => raw.loclists_base = base,
-                AttributeValue::DebugRngListsBase(base) => raw.rnglists_base = base,
-                AttributeValue::DebugLineRef(offset) => stmt_list = Some(offset),
-                _ => {}
-            }
-        }
-        if let Some(value) = root.attr_value(gimli::DW_AT_low_pc) {
-            let low_pc = dwarf.attr_address(&raw, value);
-            raw.low_pc = low_pc.map_err(damage("the unit's low_pc"))?.unwrap_or(0);
-        }
-        let string = |name: gimli::DwAt| dwarf.attr_string(&raw, root.attr_value(name)?).ok();
-        let dwo_name = string(gimli::DW_AT_dwo_name).or_else(|| string(gimli::DW_AT_GNU_dwo_name));
-        (raw.name, raw.comp_dir) = (string(gimli::DW_AT_name), string(gimli::DW_AT_comp_dir));
-
-        let version = |name: gimli::DwAt| match root.attr(name).map(|a| a.udata_value()) {
-            None => Version::Absent,
-            Some(Some(1)) => Version::One,
-            Some(other) => Version::Unknown(other),
-        };
-        Ok(Self {
-            index,
-            home,
-            bytes,
-            file: units.file,
-
-            dwarf: Arc::clone(dwarf),
-            raw,
-            vliw_version: version(DW_AT_VLIW_version),
-            view_version: version(DW_AT_VIEW_version),
-            dwo_name: dwo_name.map(|name| name.to_string_lossy().into_owned()),
-            stmt_list,
-            line_header: OnceLock::new(),
-        })
-    }
-
-    pub fn layout(&self) -> &'a Layout {
-        &self.file.layout
-    }
-
-    /// The bytes that the unit's offsets into this section count from.
-    pub fn section(&self, id: SectionId) -> Slice<'a> {
-        self.file.section(id)
-    }
-
-    /// It lies in a `.dwo` section (§3.1.3).
-    pub fn is_split(&self) -> bool {
-        false
-    }
-
-    /// It lies in a supplementary file, and was reached from another (§7.3.6).
-    pub fn is_supplementary(&self) -> bool {
-        false
-    }
-
-    /// False for a split unit that is read without its skeleton, which has the address table.
-    pub fn has_addresses(&self) -> bool {
-        true
-    }
-
-    pub fn has_op_masks(&self) -> bool {
-        self.vliw_version == Version::One
-    }
-
-    pub fn has_view_masks(&self) -> bool {
-        self.view_version == Version::One && self.max_ops() == Some(1)
-    }
-
-    /// A bundle's slots, unless the line table is damaged. With no table, masks may name any slot.
-    pub fn max_ops(&self) -> Option<u8> {
-        let unstated = if self.has_op_masks() { u8::MAX } else { 1 };
-        Some(
-            self.line_header()
-                .ok()?
-                .map_or(unstated, LineHeader::max_ops),
-        )
-    }
-
-    pub fn is_vliw(&self) -> bool {
-        self.has_op_masks() || self.max_ops() > Some(1)
-    }
-
-    /// Type and partial units borrow another unit's line table for its file names.
-    pub fn owns_line_table(&self) -> bool {
-        !matches!(self.raw.type_(), UnitType::Type { .. })
-            && self
-                .root()
-                .entry()
-                .is_ok_and(|root| root.tag() != gimli::DW_TAG_partial_unit)
-    }
-
-    pub fn root(&self) -> Die<'_, 'a> {
-        self.die(self.raw.root_offset())
-    }
-
-    pub fn die(&self, offset: UnitOffset) -> Die<'_, 'a> {
-        Die { unit: self, offset }
-    }
-
-    pub fn is_discarded(&self, address: u64) -> bool {
-        self.layout().is_discarded(address, self.raw.address_size())
-    }
-
-    pub fn line_header(&self) -> Result<Option<&LineHeader<'a>>, Damage> {
-        let parse = || {
-            self.stmt_list
-                .map(|at| LineHeader::parse(self, at))
-                .transpose()
-        };
-        match self.line_header.get_or_init(parse) {
-            Ok(header) => Ok(header.as_ref()),
-            Err(damage) => Err(damage.clone()),
-        }
-    }
-
-    /// The path of an entry of the unit's file table.
-    pub fn path(&self, file: u64) -> Option<Arc<str>> {
-        self.line_header().ok()??.path(self, file)
-    }
 }

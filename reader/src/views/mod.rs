@@ -13,7 +13,7 @@ use crate::entry_index::EntryIndex;
 use crate::masks::Masks;
 use crate::ranges::RangeEntry;
 use crate::scopes::{ScopeId, ScopeKind, Scopes};
-use crate::units::Unit;
+use crate::unit::Unit;
 
 pub(crate) use site::Views;
 pub use stated::view_masks;

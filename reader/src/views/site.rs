@@ -10,7 +10,8 @@ use crate::line_program::Row;
 use crate::owners::Claims;
 use crate::scopes::{ScopeId, ScopeKind};
 use crate::site::Site;
-use crate::units::{Units, Version};
+use crate::unit::Version;
+use crate::units::Units;
 
 enum Owners<'a> {
     Stated(Stated<'a>),

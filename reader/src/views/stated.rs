@@ -6,7 +6,7 @@ use super::{DW_AT_VIEW_masks, Touching};
 use crate::masks::Masks;
 use crate::owners::Claims;
 use crate::scopes::{ScopeId, ScopeKind, Scopes};
-use crate::units::Unit;
+use crate::unit::Unit;
 
 /// Read from the DIE when needed, so that units without them pay nothing.
 pub fn view_masks<'a>(unit: &Unit<'a>, scopes: &Scopes<'a>, id: ScopeId) -> Masks<'a> {

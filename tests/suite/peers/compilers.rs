@@ -1,7 +1,7 @@
 //! Our reader and linter, on what real compilers and assemblers write.
 
 #[path = "../../../examples/compare-llvm/compare.rs"]
-mod compare;
+pub mod compare;
 
 use serde_json::json;
 
@@ -37,7 +37,7 @@ fn check(dir: &Dir, command: &str) {
     );
 }
 
-fn rules(dir: &Dir, file: &str) -> Vec<String> {
+pub fn rules(dir: &Dir, file: &str) -> Vec<String> {
     let findings = dir
         .run(&format!("dwlint --all --format json {file}"))
         .json();
@@ -200,22 +200,6 @@ fn a_folded_function_keeps_its_own_lines() {
         json!([first["function"], first["line"]]),
         json!(["twin_a", 49])
     );
-}
-
-#[test]
-#[ignore = "needs gcc, g++ and dwz"]
-fn what_lies_in_a_companion_is_said_to_be_unread() {
-    let dir = samples();
-    dir.run("gcc -O2 -g -gsplit-dwarf sample.c -o split").ok();
-    dir.run("inline-chain split --pc walk")
-        .fails(0, "split file");
-    assert_eq!(rules(&dir, "split"), ["unread-companion"]);
-    dir.run("gcc -O2 -g sample.c -o a").ok();
-    dir.run("gcc -O1 -g sample.c -o b").ok();
-    dir.run("dwz -m common a b").ok();
-    dir.run("inline-chain a --pc walk")
-        .fails(0, "supplementary file `common`");
-    assert_eq!(rules(&dir, "a")[0], "unread-companion");
 }
 
 #[test]

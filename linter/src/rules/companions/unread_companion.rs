@@ -1,32 +1,61 @@
-use crate::context::Context;
-use crate::report::Report;
+use gimli::{DW_AT_GNU_dwo_name, DW_AT_dwo_name, SectionId};
+
+use crate::file_context::FileContext;
+use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "unread-companion",
     severity: Severity::Warning,
-    summary: "Some of a unit's DIEs are in another file, which was not read.",
-    why: "What lies in that file is not checked, so a clean result does not cover it.",
-    details: "dwlint reads neither split DWARF (`.dwo`, `.dwp`) nor the supplementary file that dwz \
-        makes. Check a build without `-gsplit-dwarf`, or the file from before dwz ran.",
+    summary: "A split or supplementary file is missing, or cannot be read.",
+    why: "gdb loses the functions, types and names in it, and a clean result does not cover them.",
+    details: "The finding says where dwlint looked. Put the file there, or name its tree with \
+        `--debug-dir`. Nothing that depends on the file is judged. More than three split files \
+        give one finding, with their count.",
     reference: "DWARF 5 §3.1.2 and §7.3.6",
-    checks: &[Check::Unit(check)],
+    checks: &[Check::File(supplementary), Check::File(split)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let root = context.unit.root();
-    // Once for the file, at its first unit.
-    if let Some(name) = context.units.supplementary_name()
-        && context.units.index_at(root.section_offset()) == Some(0)
+/// More than this are missing for one cause, such as a build directory that is gone.
+const MOST_LISTED: usize = 3;
+
+fn supplementary(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let unread = file.units.unread_supplementary();
+    if let Some(why) = unread.filter(|it| !it.is_mismatch())
+        && let Some(name) = file.units.supplementary_name()
     {
-        let message = format!("shared DIEs and names are in `{name}`, which is not read");
-        report.die(root.offset, None, message);
+        let message = format!("shared DIEs and names are in `{name}`, which is not read: {why}");
+        report.at(SectionId::DebugInfo, 0, message).about(name);
     }
-    if let Some(name) = &context.unit.dwo_name {
-        let message = format!("this unit's DIEs are in `{name}`, which is not read");
-        let attributes = &[gimli::DW_AT_dwo_name, gimli::DW_AT_GNU_dwo_name];
-        report
-            .die(root.offset, None, message)
-            .underline(root, attributes, "the split file");
+}
+
+fn split(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let files = file.units.split_files().iter();
+    let unread: Vec<_> = files
+        .filter_map(|split| Some((split, split.skeletons.first()?, split.units().err()?)))
+        .collect();
+    for (split, skeleton, why) in &unread {
+        let (name, count) = (split.name(), unread.len());
+        let message = match count {
+            ..=MOST_LISTED => format!("this unit's DIEs are in `{name}`, which is not read: {why}"),
+            _ => format!("{count} split files are not read, of which `{name}` is the first: {why}"),
+        };
+        let root = skeleton.root();
+        let finding = report
+            .of_unit(
+                Some(skeleton.index),
+                skeleton.home,
+                root.section_offset(),
+                message,
+            )
+            .underline(
+                root,
+                &[DW_AT_dwo_name, DW_AT_GNU_dwo_name],
+                "the split file",
+            );
+        if count > MOST_LISTED {
+            break;
+        }
+        finding.about(name);
     }
 }

@@ -1,0 +1,30 @@
+use gimli::{DW_AT_GNU_dwo_name, DW_AT_dwo_name, DW_TAG_skeleton_unit, UnitType};
+
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "skeleton-without-dwo-name",
+    severity: Severity::Error,
+    summary: "A skeleton unit does not name its split file.",
+    why: "Consumers cannot find the unit's DIEs.",
+    details: "`DW_AT_GNU_dwo_name` will do for `DW_AT_dwo_name`.",
+    reference: "DWARF 5 §3.1.2",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let root = context.unit.root();
+    if let UnitType::Skeleton(_) = context.unit.raw.type_()
+        && let Ok(entry) = root.entry()
+        && entry.tag() == DW_TAG_skeleton_unit
+        && entry.attr(DW_AT_dwo_name).is_none()
+        && entry.attr(DW_AT_GNU_dwo_name).is_none()
+    {
+        let message = "this skeleton has no DW_AT_dwo_name".to_owned();
+        report
+            .die(root.offset, None, message)
+            .underline(root, &[], "names no split file");
+    }
+}

@@ -1,0 +1,117 @@
+//! Tries the places where a companion file may be, and remembers what was at each.
+
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::bytes::Bytes;
+use crate::file::DebugFile;
+
+#[derive(Clone, Debug)]
+enum Miss {
+    Absent,
+    Unreadable(String),
+    /// It belongs to another build.
+    Mismatch(String),
+}
+
+/// Why a companion was not read. It displays as the places that were tried.
+#[derive(Clone, Debug)]
+pub struct Unread(Vec<(PathBuf, Miss)>);
+
+impl Unread {
+    /// Whether a file was found, but is not the one asked for.
+    pub fn is_mismatch(&self) -> bool {
+        (self.0.iter()).any(|(_, miss)| matches!(miss, Miss::Mismatch(_)))
+    }
+
+    pub(crate) fn is_absent(&self) -> bool {
+        self.0.iter().all(|(_, miss)| matches!(miss, Miss::Absent))
+    }
+
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut clauses, mut absent) = (Vec::new(), Vec::new());
+        for (path, miss) in &self.0 {
+            let path = path.display();
+            match miss {
+                Miss::Absent => absent.push(path.to_string()),
+                Miss::Unreadable(cause) => clauses.push(format!("{path}: {cause}")),
+                Miss::Mismatch(how) => clauses.push(format!("{path} {how}")),
+            }
+        }
+        if !absent.is_empty() {
+            clauses.push(format!("there is no {}", absent.join(" or ")));
+        } else if clauses.is_empty() {
+            clauses.push("there is no directory to look in".to_owned());
+        }
+        f.write_str(&clauses.join("; "))
+    }
+}
+
+/// The first file that opens, and in which `mismatch` finds no fault.
+pub(crate) fn first(
+    paths: impl IntoIterator<Item = PathBuf>,
+    mismatch: impl Fn(&DebugFile) -> Option<String>,
+) -> Result<Box<DebugFile>, Unread> {
+    let mut tried: Vec<(PathBuf, Miss)> = Vec::new();
+    let identity = |path: &Path| {
+        let real = path.canonicalize().or_else(|_| std::path::absolute(path));
+        real.unwrap_or_else(|_| path.to_owned())
+    };
+    for path in paths {
+        let path: PathBuf = (path.components().filter(|it| *it != Component::CurDir)).collect();
+        if tried.iter().any(|it| identity(&it.0) == identity(&path)) {
+            continue;
+        }
+        let miss = match Bytes::map(&path).and_then(|bytes| DebugFile::load(bytes, Some(&path))) {
+            Ok(file) => match mismatch(&file) {
+                None => return Ok(Box::new(file)),
+                Some(how) => Miss::Mismatch(how),
+            },
+            Err(_) if !path.exists() => Miss::Absent,
+            Err(error) => Miss::Unreadable(error.to_string()),
+        };
+        tried.push((path, miss));
+    }
+    Err(Unread(tried))
+}
+
+/// The directory that a file was named in and, if that name is a link, the one that it lies in.
+pub(crate) fn directories_of(file: Option<&Path>) -> Vec<PathBuf> {
+    let real = file.and_then(|file| file.canonicalize().ok());
+    let names = file.into_iter().chain(real.as_deref());
+    names.filter_map(Path::parent).map(Into::into).collect()
+}
+
+/// A path, absolute or not, as it is repeated below a debug directory.
+pub(crate) fn below(directory: &Path, path: &Path) -> PathBuf {
+    let is_root = |part: &Component<'_>| matches!(part, Component::Prefix(_) | Component::RootDir);
+    directory.join(path.components().skip_while(is_root).collect::<PathBuf>())
+}
+
+/// Where debug directories keep the file with this build id.
+pub(crate) fn by_build_id(debug_directories: &[PathBuf], id: &[u8]) -> Vec<PathBuf> {
+    let Some((first, rest)) = id.split_first() else {
+        return Vec::new();
+    };
+    let name = format!(".build-id/{first:02x}/{}.debug", hex(rest));
+    debug_directories.iter().map(|it| it.join(&name)).collect()
+}
+
+/// How an id that was found differs from the one asked for.
+pub(crate) fn other_id(kind: &str, found: &[u8], wanted: &[u8]) -> Option<String> {
+    (found != wanted).then(|| match found {
+        [] => format!("has no {kind}, and {} is asked for", hex(wanted)),
+        _ => format!("has {kind} {}, not {}", hex(found), hex(wanted)),
+    })
+}
+
+fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}

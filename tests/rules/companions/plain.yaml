@@ -1,0 +1,4 @@
+version: 1
+target: {machine: x86-64}
+units:
+  - dies: [{tag: compile_unit, name: a.c, language: C11}]

@@ -1,0 +1,7 @@
+# note: inlined calls, 1 in all
+# companion: a.dwo dwo.yaml
+version: 1
+target: {machine: x86-64}
+units:
+  - dwo_id: 0x1234
+    dies: [{tag: skeleton_unit, dwo_name: a.dwo, children: [{tag: subprogram, name: f, declaration: true}]}]

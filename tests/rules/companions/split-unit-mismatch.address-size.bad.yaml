@@ -1,0 +1,7 @@
+# error: its unit has address size 4, and the skeleton 8
+# companion: a.dwo dwo-narrow.yaml
+version: 1
+target: {machine: x86-64}
+units:
+  - dwo_id: 0x1234
+    dies: [{tag: skeleton_unit, dwo_name: a.dwo}]

@@ -1,0 +1,7 @@
+# companion: common common.yaml
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .debug_sup, data: [u16 5, u8 0, string (common), uleb128 0]}
+units:
+  - dies: [{tag: compile_unit, name: a.c, language: C11}]

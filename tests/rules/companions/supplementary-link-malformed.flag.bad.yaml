@@ -1,0 +1,8 @@
+# error: is_supplementary is 2, not 0 or 1
+# companion: common common.yaml
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .debug_sup, data: [u16 5, u8 2, string (common), uleb128 2, bytes aa bb]}
+units:
+  - dies: [{tag: compile_unit, name: a.c, language: C11}]

@@ -1,0 +1,8 @@
+# error: is_supplementary is 1, but `common` is named
+# companion: common common.yaml
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .debug_sup, data: [u16 5, u8 1, string (common), uleb128 2, bytes aa bb]}
+units:
+  - dies: [{tag: compile_unit, name: a.c, language: C11}]

@@ -1,0 +1,7 @@
+# warning: shared DIEs and names are in `common`, which is not read: there is no 
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .debug_sup, data: [u16 5, u8 0, string (common), uleb128 2, bytes aa bb]}
+units:
+  - dies: [{tag: compile_unit, name: a.c, language: C11}]
