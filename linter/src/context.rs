@@ -61,7 +61,7 @@ pub struct Context<'u, 'a> {
 
 impl<'u, 'a> Context<'u, 'a> {
     pub fn new(file: &'u FileContext<'u, 'a>, unit: &'u Unit<'a>) -> Self {
-        let (units, proposals) = (file.units, file.proposals.as_ref());
+        let units = file.units;
         let tree = Tree::parse(unit);
         let mut scopes = Scopes::from_outline(units, unit, tree.outline());
         scopes.damage.extend(tree.damage.clone());
@@ -79,7 +79,7 @@ impl<'u, 'a> Context<'u, 'a> {
         let mut with_vliw_attributes: Vec<_> =
             below_root.map(|die| (die.offset, die.scope())).collect();
         with_vliw_attributes.sort_unstable();
-        Self {
+        let mut context = Self {
             file,
             units,
             unit,
@@ -87,7 +87,7 @@ impl<'u, 'a> Context<'u, 'a> {
             parameters: Parameters::new(&scopes, &tree),
             lines: LineTable::parse(unit, &scopes),
             names: Names::new(unit, file.vocabulary),
-            uses: proposals.map(|proposals| Uses::new(proposals, unit, &scopes)),
+            uses: None,
             tree,
             scopes,
             with_vliw_attributes,
@@ -96,7 +96,9 @@ impl<'u, 'a> Context<'u, 'a> {
             view_claims: OnceCell::new(),
             self_inlined: OnceCell::new(),
             subprograms: OnceCell::new(),
-        }
+        };
+        context.uses = file.has_proposals.then(|| Uses::new(&context));
+        context
     }
 
     pub fn analysis<T: UnitAnalysis>(&self) -> Rc<T> {

@@ -13,7 +13,6 @@ use crate::context::Context;
 use crate::die_starts::DieStarts;
 use crate::finding::Finding;
 use crate::options::Options;
-use crate::proposals::Proposals;
 
 /// Something that several rules or units need to know. `FileContext::analysis` works it out once.
 ///
@@ -29,8 +28,7 @@ pub struct FileContext<'f, 'a> {
     pub options: &'f Options,
     /// With any proposals.
     pub vocabulary: &'f Vocabulary,
-    /// None unless proposals are given.
-    pub proposals: Option<Proposals<'f, 'a>>,
+    pub has_proposals: bool,
     pub dies: DieStarts<'f, 'a>,
     pub supplementary_dies: Option<DieStarts<'f, 'a>>,
     summaries: OnceLock<Vec<Option<Summary>>>,
@@ -48,7 +46,7 @@ impl<'f, 'a> FileContext<'f, 'a> {
             units,
             options,
             vocabulary: proposals.unwrap_or(known),
-            proposals: proposals.map(|vocabulary| Proposals::new(units, vocabulary)),
+            has_proposals: proposals.is_some(),
             dies: DieStarts::new(units),
             supplementary_dies: units.supplementary().map(DieStarts::new),
             summaries: OnceLock::new(),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use gimli::{AttributeValue, DwTag, UnitOffset};
-use opdwarf_reader::internal::{Die, ScopeId, Scopes};
+use opdwarf_reader::internal::{Die, DieKey, ScopeId, Scopes};
 
 use crate::context::Context;
 use crate::tree::Tree;
@@ -76,7 +76,7 @@ pub struct Lost<'u, 'a> {
 /// Finds lost parameters, and remembers each abstract instance's.
 pub struct Losses<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
-    declared: HashMap<usize, Vec<(String, Die<'u, 'a>)>>,
+    declared: HashMap<DieKey, Vec<(String, Die<'u, 'a>)>>,
 }
 
 impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
@@ -120,7 +120,7 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
         if let Some(origin) =
             origin.and_then(|origin| context.die(id).follow(context.units, origin))
         {
-            let declared = self.declared.entry(origin.section_offset());
+            let declared = self.declared.entry(origin.key());
             for (name, die) in declared.or_insert_with(|| declared_parameters(context, origin)) {
                 if present.insert(name.clone()) && loss(context, *die, entry).is_some() {
                     lost.push(Lost {

@@ -16,6 +16,9 @@ use crate::tree::{Node, Value};
 pub use decode::ListEntry;
 use decode::{Decoder, Step};
 
+/// Each sharer reads a tail anew. GCC shares one among the scopes that nest at an address.
+const MAX_SHARERS: u32 = 64;
+
 pub struct List {
     pub section: SectionId,
     pub start: usize,
@@ -35,6 +38,8 @@ pub enum Flaw {
     Inside(usize),
     /// This offset pair has no base address.
     Baseless(usize),
+    /// No fault, but it is the tail of so many lists that it is not read again.
+    OverShared,
 }
 
 #[derive(Default)]
@@ -103,8 +108,9 @@ impl Lists {
                 .iter()
                 .take_while(|it| it.section == list.section && it.start < decoder.offset())
                 .count();
-            for inner in later[..passed].iter_mut().filter(|it| it.start > offset) {
-                inner.inside = Some(offset);
+            for inner in &mut later[..passed] {
+                inner.sharers += u32::from(inner.start > list.start);
+                inner.inside = inner.inside.or((inner.start > offset).then_some(offset));
             }
             later = &mut later[passed..];
             match step {
@@ -130,6 +136,8 @@ struct Wanted {
     die: u32,
     attribute: DwAt,
     inside: Option<usize>,
+    /// How many earlier lists run into it.
+    sharers: u32,
 }
 
 impl UnitAnalysis for Lists {
@@ -147,6 +155,7 @@ impl UnitAnalysis for Lists {
                     die: die.id,
                     attribute: value.name,
                     inside: None,
+                    sharers: 0,
                 }));
             },
         );
@@ -166,6 +175,7 @@ impl UnitAnalysis for Lists {
                 die,
                 attribute,
                 inside,
+                sharers,
             },
             later,
         )) = rest.split_first_mut()
@@ -182,7 +192,9 @@ impl UnitAnalysis for Lists {
                     die,
                     attribute,
                     entries,
-                    flaw: inside.map(Flaw::Inside),
+                    flaw: inside
+                        .map(Flaw::Inside)
+                        .or((sharers >= MAX_SHARERS).then_some(Flaw::OverShared)),
                     stray_views: None,
                 };
                 let size = unit.section(section).len();
@@ -192,7 +204,7 @@ impl UnitAnalysis for Lists {
                         section.name()
                     );
                     list.flaw = Some(Flaw::Unreadable(start, cause));
-                } else if inside.is_none() {
+                } else if list.flaw.is_none() {
                     lists.read(
                         Decoder::new(unit, section, start, has_base, address_count),
                         &mut list,

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use opdwarf_reader::internal::{Slice, Unit};
+use opdwarf_reader::internal::Slice;
 use opdwarf_vocabulary::internal::{
     Decoded, Instructions, Kind, Language, Operand, Operation, Undecodable,
 };
 
-use super::Proposals;
+use crate::context::Context;
 use crate::die_starts::Target;
 
 /// Real expressions nest once or twice. What lies deeper than this is not read.
@@ -26,8 +26,7 @@ pub struct Fault<'p> {
 type Blamed<'p> = (&'p Operation, usize);
 
 pub struct Checker<'c, 'p, 'a> {
-    pub proposals: &'c Proposals<'p, 'a>,
-    pub unit: &'c Unit<'a>,
+    pub context: &'c Context<'p, 'a>,
     pub section: Slice<'a>,
 }
 
@@ -43,8 +42,16 @@ impl<'p> Checker<'_, 'p, '_> {
         outer: Option<Blamed<'p>>,
         nesting: usize,
     ) -> Result<(), Fault<'p>> {
-        let operations = self.proposals.vocabulary.operations(Language::Expression);
-        let mut cursor = Instructions::new(self.section, place.clone(), self.unit.raw.encoding());
+        let operations = self
+            .context
+            .file
+            .vocabulary
+            .operations(Language::Expression);
+        let mut cursor = Instructions::new(
+            self.section,
+            place.clone(),
+            self.context.unit.raw.encoding(),
+        );
         let mut read: Vec<Decoded<'p>> = Vec::new();
         let mut cut_short = None;
         while !cursor.rest().is_empty() {
@@ -87,7 +94,7 @@ impl<'p> Checker<'_, 'p, '_> {
     }
 
     fn declared(&self, this: Blamed<'p>) -> Option<Blamed<'p>> {
-        let declared = &self.proposals.vocabulary.declared().operations;
+        let declared = &self.context.file.vocabulary.declared().operations;
         declared.contains_key(&this.0.opcode).then_some(this)
     }
 
@@ -99,11 +106,7 @@ impl<'p> Checker<'_, 'p, '_> {
         expression: &Range<usize>,
         is_target: impl Fn(usize) -> bool,
     ) -> Option<String> {
-        let is_die = |base: usize| {
-            u64::try_from(base as i128 + value).is_ok_and(|offset| {
-                !matches!(self.proposals.die_starts.at(offset), Target::Nothing)
-            })
-        };
+        let is_nothing = |target: Target<'_, '_>| matches!(target, Target::Nothing);
         match kind {
             Kind::Branch => match usize::try_from(decoded.place.end as i128 + value) {
                 Ok(target) if is_target(target) => None,
@@ -115,11 +118,10 @@ impl<'p> Checker<'_, 'p, '_> {
             // The generic type, as for DW_OP_convert (§2.5.1.6).
             Kind::ReferenceUleb128 if value == 0 => None,
             Kind::Reference(_) | Kind::ReferenceUleb128 => {
-                let unit = &self.unit.raw;
-                (value >= unit.length_including_self() as i128 || !is_die(unit.offset().0))
+                is_nothing(self.context.in_unit(value as u64))
                     .then(|| format!("refers to {value:#x} in its unit, where no DIE starts"))
             }
-            Kind::ReferenceInSection => (!is_die(0))
+            Kind::ReferenceInSection => is_nothing(self.context.in_section(value as u64))
                 .then(|| format!("refers to .debug_info+{value:#x}, where no DIE starts")),
             _ => None,
         }

@@ -1,18 +1,17 @@
-//! Where one unit uses what proposals declare, gathered in one pass over its DIEs.
+//! Where one unit uses what proposals declare.
 
 use std::collections::HashSet;
+use std::ops::Range;
 
-use gimli::{DwAt, DwForm, DwTag, Section, SectionId, UnitOffset};
-use opdwarf_reader::internal::{ScopeId, Scopes, Unit};
+use gimli::{DwAt, DwForm, DwTag, SectionId, UnitOffset};
+use opdwarf_reader::internal::ScopeId;
 use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::Declaration;
+use opdwarf_vocabulary::internal::{Class, Classes, Declaration};
 
-use super::dies::{self, Attribute, Holds};
 use super::expressions::{Checker, Fault};
-use super::{Proposals, location_lists};
-
-/// For one DIE, since each finding reads the whole DIE again.
-const MAX_FAULTS: usize = 16;
+use crate::context::Context;
+use crate::lists::Lists;
+use crate::tree::{Node, Value};
 
 #[derive(Clone, Copy)]
 pub struct Site {
@@ -50,87 +49,108 @@ pub struct Uses<'p> {
     pub faulty_operations: Vec<FaultyOperation<'p>>,
 }
 
-impl<'p> Uses<'p> {
-    pub fn new<'a>(proposals: &Proposals<'p, 'a>, unit: &Unit<'a>, scopes: &Scopes<'a>) -> Self {
-        let vocabulary = proposals.vocabulary;
-        let declared = vocabulary.declared();
-        let mut uses = Self {
-            vocabulary,
-            tags: Vec::new(),
-            attributes: Vec::new(),
-            faulty_operations: Vec::new(),
-        };
-        let mut around: Vec<Site> = Vec::new();
-        let mut scopes = scopes.list.iter().enumerate().peekable();
-        dies::walk(unit, vocabulary, |die| {
-            around.truncate(die.depth);
-            let parent = around.last().copied();
-            let own = scopes.next_if(|(_, scope)| scope.offset == die.offset);
-            let site = Site {
-                offset: die.offset,
-                tag: die.tag,
-                scope: own.map(|(id, _)| id).or_else(|| parent?.scope),
-            };
-            around.push(site);
+impl Site {
+    fn new(die: Node<'_, '_>) -> Self {
+        Self {
+            offset: die.offset,
+            tag: die.tag(),
+            scope: die.scope(),
+        }
+    }
+}
 
-            let declaration = declared.tags.get(&die.tag.0);
-            uses.tags.extend(declaration.map(|declaration| TagUse {
-                site,
-                declaration,
-                parent: parent.map(|parent| parent.tag),
-            }));
-            // A damaged abbreviation can repeat an attribute without end.
-            let (mut seen, before) = (HashSet::new(), uses.faulty_operations.len());
-            for attribute @ &Attribute { name, form, .. } in die.attributes {
-                if let Some(declaration) = declared.attributes.get(&name.0)
-                    && seen.insert((name, form))
-                {
-                    uses.attributes.push(AttributeUse {
-                        site,
-                        declaration,
+impl<'p> Uses<'p> {
+    pub fn new(context: &Context<'p, '_>) -> Self {
+        let (vocabulary, tree) = (context.file.vocabulary, &context.tree);
+        let declared = vocabulary.declared();
+        let tags = tree
+            .with_abbreviation(|it| declared.tags.contains_key(&it.tag().0))
+            .map(|die| TagUse {
+                site: Site::new(die),
+                declaration: &declared.tags[&die.tag().0],
+                parent: die.parent().map(|parent| parent.tag()),
+            });
+        let (mut attributes, mut seen) = (Vec::new(), HashSet::new());
+        let is_declared = |name: DwAt| {
+            declared.attributes.contains_key(&name.0) && context.names.is_in_force(name)
+        };
+        tree.each_value(
+            |_, name, _| is_declared(name),
+            |die, Value { name, form, .. }| {
+                if seen.insert((die.id, name, form)) {
+                    attributes.push(AttributeUse {
+                        site: Site::new(die),
+                        declaration: &declared.attributes[&name.0],
                         name,
                         form,
                     });
                 }
-                if !declared.operations.is_empty()
-                    && uses.faulty_operations.len() - before < MAX_FAULTS
-                    && let Some((section, fault)) = first_fault(proposals, unit, attribute)
-                {
-                    uses.faulty_operations.push(FaultyOperation {
-                        site,
-                        attribute: name,
-                        section,
-                        fault,
-                    });
-                }
-            }
-        });
-        uses
+            },
+        );
+        let faulty_operations = if declared.operations.is_empty() {
+            Vec::new()
+        } else {
+            faulty_operations(context)
+        };
+        Self {
+            vocabulary,
+            tags: tags.collect(),
+            attributes,
+            faulty_operations,
+        }
     }
 }
 
-/// The first fault in an attribute's expression or list.
-fn first_fault<'p, 'a>(
-    proposals: &Proposals<'p, 'a>,
-    unit: &Unit<'a>,
-    attribute: &Attribute<'a>,
-) -> Option<(SectionId, Fault<'p>)> {
-    let vocabulary = proposals.vocabulary;
-    let ((id, section), places) = match attribute.holds(unit, vocabulary)? {
-        Holds::Expression(place) => {
-            let section = *unit.dwarf.debug_info.reader();
-            ((SectionId::DebugInfo, section), vec![place])
-        }
-        Holds::List(start) => (
-            location_lists::section(unit),
-            (proposals.lists).expressions(unit, vocabulary, start, attribute.offset),
-        ),
+/// The first fault in each attribute's expression or list.
+fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> {
+    let (unit, mut found) = (context.unit, Vec::new());
+    let mut check =
+        |die: Node<'_, '_>, attribute: DwAt, section: SectionId, place: Range<usize>| {
+            let bytes = if section == unit.home {
+                context.units.section(section)
+            } else {
+                unit.section(section)
+            };
+            let fault = Checker {
+                context,
+                section: bytes,
+            }
+            .first_fault(place)?;
+            found.push(FaultyOperation {
+                site: Site::new(die),
+                attribute,
+                section,
+                fault,
+            });
+            Some(())
+        };
+    // Any attribute may hold an expression, though a block is one only if it can be nothing else.
+    let holds_one = |name: DwAt, form: DwForm| {
+        let is_only_expression =
+            |allowed: Classes| allowed.has(Class::Exprloc) && !allowed.has(Class::Block);
+        Classes::of_form(form, unit.raw.version()).has(Class::Exprloc)
+            && context.names.is_in_force(name)
+            && (form == gimli::DW_FORM_exprloc
+                || context.classes(name).is_some_and(is_only_expression))
     };
-    let checker = Checker {
-        proposals,
-        unit,
-        section,
-    };
-    let fault = (places.into_iter()).find_map(|place| checker.first_fault(place))?;
-    Some((id, fault))
+    context.tree.each_value(
+        |_, name, form| holds_one(name, form),
+        |die, value| {
+            check(
+                die,
+                value.name,
+                unit.home,
+                value.offset..value.offset + value.bytes.len(),
+            );
+        },
+    );
+    let lists = context.analysis::<Lists>();
+    for list in lists.lists.iter().filter(|list| list.has_locations()) {
+        let die = context.tree.node(list.die);
+        lists
+            .entries(list)
+            .iter()
+            .find_map(|entry| check(die, list.attribute, list.section, entry.expression.clone()));
+    }
+    found
 }

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
     summary: "An operation takes more values than the stack holds, or an expression leaves none.",
     why: "Consumers stop with an error, and the value is lost.",
     details: "The stack starts empty, or with the object's address for `DW_AT_data_member_location`, \
-        `DW_AT_vtable_elem_location` and `DW_AT_use_location`. Where branches meet, the deeper \
+        `DW_AT_vtable_elem_location` and `DW_AT_use_location`. In a generic subrange it holds the dimension. Where branches meet, the deeper \
         stack counts. The check ends at a backward branch or a call.",
     reference: "DWARF 5 §2.5.1",
     checks: &[Check::Unit(super::expressions::report)],
@@ -25,7 +25,8 @@ pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option
         _ if expression.is_nested => 0,
         DW_AT_data_member_location | DW_AT_vtable_elem_location => 1,
         DW_AT_use_location => 2,
-        _ => 0,
+        // The dimension (§5.5).
+        _ => u64::from(expression.die.tag() == DW_TAG_generic_subrange),
     });
     // The depths that forward branches bring, by their targets.
     let mut arrivals: BTreeMap<usize, u64> = BTreeMap::new();

@@ -1,5 +1,5 @@
 use crate::context::Context;
-use crate::lists::{Flaw, Lists};
+use crate::lists::{Flaw, List, Lists};
 use crate::report::{Report, Tally};
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::units::unreadable_dwarf::absent;
@@ -10,7 +10,9 @@ pub static RULE: Rule = Rule {
     summary: "A location list does not decode.",
     why: "The variable cannot be read anywhere.",
     details: "It starts or ends outside its section, has an entry of unknown kind, or has an address \
-        index past the unit's table. There is one finding for a unit, with a count.",
+        index past the unit's table. There is one finding for a unit, with a count.\n\n\
+        The frame base of a function with no variables is never read, so there it is a note. NASM \
+        writes one that leads nowhere.",
     reference: "DWARF 5 §2.6.2, §7.7.3 and §7.29",
     checks: &[Check::Unit(check)],
 };
@@ -23,7 +25,10 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         .filter(|list| list.has_locations() && !context.is_discarded(context.tree.node(list.die)))
     {
         if let Some(Flaw::Unreadable(offset, cause)) = &list.flaw {
-            unreadable.add(list.start, (list, *offset, cause));
+            unreadable.add(
+                (is_unused(context, list), list.start),
+                (list, *offset, cause),
+            );
         }
     }
     let Some(((list, offset, cause), rest)) = unreadable.first() else {
@@ -37,11 +42,21 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         "the location list of {} cannot be read: {cause}{rest}",
         context.mention(*die)
     );
-    match size {
+    let finding = match size {
         0 => report.at(list.section, 0, absent(list.section)),
         _ if offset >= size => {
             report.attribute(die, list.attribute, message, "outside the section")
         }
         _ => list.report(context, report, offset, message),
     };
+    if is_unused(context, list) {
+        finding
+            .graded(Severity::Note)
+            .caused_by(list.section, list.start, 1);
+    }
+}
+
+fn is_unused(context: &Context<'_, '_>, list: &List) -> bool {
+    list.attribute == gimli::DW_AT_frame_base
+        && context.tree.node(list.die).children().next().is_none()
 }

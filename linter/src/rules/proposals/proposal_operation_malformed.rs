@@ -1,5 +1,3 @@
-use gimli::SectionId;
-
 use crate::context::Context;
 use crate::proposals::uses::FaultyOperation;
 use crate::report::Report;
@@ -20,7 +18,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let Some(uses) = &context.uses else {
         return;
     };
@@ -45,10 +43,12 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             section.name(),
             fault.offset
         );
-        let finding = report.die(site.offset, site.scope, message);
-        finding.underline(context.unit.die(site.offset), vec![*attribute], label);
-        if *section != SectionId::DebugInfo {
-            (finding.section, finding.offset) = (section.name(), fault.offset as u64);
-        }
+        let Some(die) = context.tree.at(site.offset) else {
+            continue;
+        };
+        match *section == context.unit.home {
+            true => report.attribute(die, *attribute, message, label),
+            false => report.entry(die, *attribute, (*section, fault.offset), message, label),
+        };
     }
 }

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gimli::constants::*;
 use opdwarf_reader::internal::{ScopeId, ScopeKind};
@@ -27,7 +27,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (coverage, scopes) = (context.analysis::<Coverage>(), &context.scopes.list);
     // Each scope's nearest ancestor with ranges.
     let mut outers: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.len());
-    let mut gaps = HashMap::new();
+    let (mut gaps, mut reported) = (HashMap::new(), HashSet::new());
     let mut outside_unit = Tally::new();
     for (id, scope) in scopes.iter().enumerate() {
         let parent = scope.parent.filter(|_| scope.kind != ScopeKind::Subprogram);
@@ -70,7 +70,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         } else {
             Severity::Warning
         };
-        if report.wants(severity) {
+        // A block that strays takes its children with it.
+        reported.insert((id, outer));
+        if report.wants(severity)
+            && outers[id].is_none_or(|block| !reported.contains(&(block, outer)))
+        {
             let gap = stated::text(context, gap.start, gap.end);
             let message = format!(
                 "{} covers {gap}, and {} around it does not",

@@ -1,0 +1,18 @@
+# note: .debug_loc is missing or empty
+# NASM writes this.
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - version: 3
+    dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x20
+            frame_base: {data4: 0}
