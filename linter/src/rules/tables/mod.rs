@@ -1,7 +1,42 @@
+use gimli::SectionId;
+
+use crate::context::Context;
 use crate::rule::Group;
+use kind::Kind;
+use own::{Own, OwnTables};
+
+mod contribution;
+pub mod kind;
+pub mod own;
+pub mod table_base_invalid;
+pub mod table_base_missing;
+pub mod table_encoding_mismatch;
+pub mod table_header_invalid;
+pub mod table_index_out_of_range;
+pub mod table_section_missing;
+pub mod tally;
+mod walk;
 
 pub static GROUP: Group = Group {
     name: "tables",
     summary: "The tables behind indexed forms",
-    rules: &[],
+    rules: &[
+        &table_base_invalid::RULE,
+        &table_base_missing::RULE,
+        &table_encoding_mismatch::RULE,
+        &table_header_invalid::RULE,
+        &table_index_out_of_range::RULE,
+        &table_section_missing::RULE,
+    ],
 };
+
+/// The entries of the unit's own contribution to this section. None where the table or its base has
+/// a finding, or cannot be known. 0 where the unit has no table, and no attribute's form needs one.
+pub fn entry_count(context: &Context<'_, '_>, section: SectionId) -> Option<u64> {
+    let kind = Kind::ALL.into_iter().find(|it| it.section() == section)?;
+    match context.analysis::<OwnTables>().get(kind) {
+        Own::Entries { count, .. } => Some(count),
+        Own::Unneeded => Some(0),
+        _ => None,
+    }
+}

@@ -1,0 +1,87 @@
+//! Compares dwlint with LLVM's and libdwarf's checkers, on the rules' fixtures and on healthy files.
+//!
+//!     cargo run --release --example compare-checkers -- --timeout 10 /usr/lib/debug
+
+mod checker;
+mod measure;
+mod report;
+#[allow(dead_code)]
+#[path = "../../tests/suite/support/rule_fixture.rs"]
+mod rule_fixture;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
+
+use clap::Parser;
+
+use checker::{Checker, Tool};
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Prints, as Markdown, the faults that each checker catches and the healthy files that it rejects.
+#[derive(Parser)]
+struct Args {
+    /// Healthy ELF files, or directories to search for them
+    healthy: Vec<PathBuf>,
+    /// How many seconds one checker has for one file
+    #[arg(long, value_name = "S", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// List every fixture and file too
+    #[arg(long)]
+    each: bool,
+    /// LLVM's checker
+    #[arg(long, value_name = "PROGRAM", default_value = "llvm-dwarfdump-22")]
+    llvm_dwarfdump: PathBuf,
+    /// libdwarf's checker
+    #[arg(long, value_name = "PROGRAM", default_value = "dwarfdump")]
+    dwarfdump: PathBuf,
+}
+
+fn main() -> ExitCode {
+    match compare(Args::parse()) {
+        Ok(text) => {
+            print!("{text}");
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("compare-checkers: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn compare(args: Args) -> Result<String> {
+    let programs = [
+        (Tool::Dwlint, build_dwlint()?),
+        (Tool::Llvm, args.llvm_dwarfdump),
+        (Tool::Libdwarf, args.dwarfdump),
+    ];
+    let checkers = programs.map(|(tool, program)| Checker {
+        tool,
+        program,
+        timeout_seconds: args.timeout,
+    });
+    let mut parts = vec![report::tools(&checkers)?];
+    // One run at a time, so that no checker's time limit depends on another's load.
+    let healthy = measure::healthy(&checkers, &args.healthy)?;
+    let fixtures = measure::fixtures(&checkers)?;
+    parts.push(report::summary(&checkers, &fixtures, &healthy));
+    if args.each {
+        parts.push(report::each(&checkers, fixtures.iter().chain(&healthy)));
+    }
+    Ok(parts.join("\n"))
+}
+
+/// Cargo builds no binary for an example, and one that lies about may be stale.
+fn build_dwlint() -> Result<PathBuf> {
+    let output = Command::new(env!("CARGO"))
+        .args(["build", "--release", "--quiet", "--bin", "dwlint"])
+        .arg("--message-format=json-render-diagnostics")
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .stderr(Stdio::inherit())
+        .output()?;
+    let mut messages =
+        serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
+    let path = messages.find_map(|message| Some(message.ok()?["executable"].as_str()?.into()));
+    Ok(path.ok_or("cargo did not build dwlint")?)
+}

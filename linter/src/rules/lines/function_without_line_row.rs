@@ -1,0 +1,110 @@
+use std::collections::HashSet;
+
+use opdwarf_reader::internal::{ScopeId, ScopeKind, Sequence};
+
+use super::covered::Covered;
+use super::faults::OwnTable;
+use super::line_row_outside_code::RowsOutside;
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::tables::tally::Tally;
+
+pub static RULE: Rule = Rule {
+    name: "function-without-line-row",
+    severity: Severity::Note,
+    summary: "A function's entry has no row in the line table.",
+    why: "gdb gives the entry the line of the code before it, or none, and a breakpoint on the \
+        function can land past its first instructions.",
+    details: "The entry is the function's `DW_AT_entry_pc`, else its first address. Where a \
+        sequence covers it, this is a note. Where none does, it is a warning, with one finding for \
+        each unit.\n\n\
+        Inlined copies and blocks are not checked, since optimisers start them between rows all \
+        the time. A unit with no rows, or with a faulty table, is passed over. So is one with op \
+        masks, which has stricter rules.",
+    reference: "DWARF 5 §2.18 and §6.2",
+    checks: &[Check::Graded(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let lines = &context.lines;
+    if lines.sequences().next().is_none()
+        || !lines.steps_back.is_empty()
+        || context.unit.has_op_masks()
+        || context.analysis::<OwnTable>().with_whole_rows().is_none()
+        || context.analysis::<RowsOutside>().0.first().is_some()
+    {
+        return;
+    }
+    let covered = Covered::new(lines.sequences().map(Sequence::range));
+    let (mut uncovered, mut others) = (Tally::default(), Vec::new());
+    for (id, entry) in entries(context) {
+        match covered.reach(entry).is_some_and(|reach| entry < reach) {
+            true => others.push((id, entry)),
+            false => uncovered.add(id, entry),
+        }
+    }
+    if let Some(&(id, entry)) = uncovered.first() {
+        let predicate = format!("no line sequence covers{}", uncovered.in_all("functions"));
+        add(context, report, (id, entry), &predicate, Severity::Warning);
+    }
+    if report.wants(Severity::Note) {
+        let mut rowless: HashSet<u64> = others.iter().map(|&(_, entry)| entry).collect();
+        let rows = lines.sequences().flat_map(|sequence| sequence.0);
+        for row in rows.filter(|row| !row.end_sequence) {
+            rowless.remove(&row.address);
+        }
+        for function in others
+            .into_iter()
+            .filter(|(_, entry)| rowless.contains(entry))
+        {
+            add(
+                context,
+                report,
+                function,
+                "lies between two rows",
+                Severity::Note,
+            );
+        }
+    }
+}
+
+/// An entry outside its function's own code is a fault of the DIE, not of the line table.
+fn entries(context: &Context<'_, '_>) -> impl Iterator<Item = (ScopeId, u64)> {
+    let layout = context.unit.layout();
+    let functions = context
+        .live_scopes()
+        .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram);
+    functions.filter_map(move |(id, _)| {
+        let first = context.scopes.code(id).next()?.start;
+        let entry = match context.tree.of_scope(id).has(gimli::DW_AT_entry_pc) {
+            true => context.die(id).entry_address(context.scopes.entries(id))?,
+            false => first,
+        };
+        let is_code = layout.code_at(entry).is_some() || layout.code_sections().next().is_none();
+        (is_code && context.scopes.code(id).any(|range| range.contains(&entry)))
+            .then_some((id, entry))
+    })
+}
+
+fn add(
+    context: &Context<'_, '_>,
+    report: &mut Report<'_, '_>,
+    (id, entry): (ScopeId, u64),
+    predicate: &str,
+    severity: Severity,
+) {
+    const ENTRY: &[gimli::DwAt] = &[
+        gimli::DW_AT_entry_pc,
+        gimli::DW_AT_low_pc,
+        gimli::DW_AT_ranges,
+    ];
+    let (name, address) = (context.describe(id), context.address(entry));
+    report
+        .scope(
+            id,
+            format!("{name} is entered at {address}, which {predicate}"),
+        )
+        .underline(context.die(id), ENTRY, "no row has this address")
+        .graded(severity);
+}

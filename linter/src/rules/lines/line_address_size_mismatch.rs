@@ -1,0 +1,31 @@
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "line-address-size-mismatch",
+    severity: Severity::Error,
+    summary: "A line table's `address_size` differs from its unit's.",
+    why: "Both give the size of an address on the target, so consumers disagree about the operand \
+        of `DW_LNE_set_address`.",
+    details: "Only tables of DWARF 5 have the field. Nothing else in such a table is judged.",
+    reference: "DWARF 5 §6.2.4 and §7.5.1",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let (size, header) = (table.header.address_size(), table.header);
+    // It follows the length and the version.
+    let offset = header.offset().0 + usize::from(header.format().initial_length_size()) + 2;
+    (size != table.unit.address_size).then(|| Fault {
+        offset,
+        message: format!(
+            "the line table has the address size {size}, but its unit has {}",
+            table.unit.address_size
+        ),
+        text: table.bytes(offset..offset + 1),
+        label: "address_size",
+    })
+}

@@ -1,0 +1,42 @@
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::tables::tally::Tally;
+
+pub static RULE: Rule = Rule {
+    name: "line-directory-out-of-range",
+    severity: Severity::Error,
+    summary: "A line table's file names a directory that the table lacks.",
+    why: "Consumers lose the file's directory, or reject the table.",
+    details: "In DWARF 5 the directories count from 0, and directory 0 must be listed. Before, \
+        they count from 1, and 0 is the compilation directory. There is one finding for each \
+        table.",
+    reference: "DWARF 5 §6.2.4",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let end = table.paths.directories.entries.len() as u64 + table.first_index();
+    let mut past = Tally::default();
+    for (index, file) in (table.first_index()..).zip(&table.paths.files.entries) {
+        if let Some(directory) = file.directory.filter(|&directory| directory >= end) {
+            past.add(file.place.start, (index, directory, file));
+        }
+    }
+    let &(offset, (index, directory, file)) = past.first()?;
+    let has = match end {
+        0 => "the table lists none".to_owned(),
+        _ => format!("the last is {}", end - 1),
+    };
+    Some(Fault {
+        offset,
+        message: format!(
+            "file {index} is in directory {directory}, but {has}{}",
+            past.in_all("files")
+        ),
+        text: table.bytes(file.place.clone()),
+        label: "the file's entry",
+    })
+}

@@ -1,0 +1,63 @@
+#![allow(non_upper_case_globals)]
+
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::{Class, Classes};
+
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "line-entry-format-invalid",
+    severity: Severity::Error,
+    summary: "A line table describes its directories or files with a content type or a form that \
+        is not allowed.",
+    why: "Consumers reject the table, or lose that part of each entry.",
+    details: "Each standard content type has its own few forms: a path is a string, a directory \
+        index is `data1`, `data2` or `udata`, and an MD5 digest is `data16`. No content type is \
+        given twice, and one that the standard does not define lies in the vendors' range.",
+    reference: "DWARF 5 §6.2.4.1, §6.2.4.2 and §7.22",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let lists = [
+        ("directory", &table.paths.directories),
+        ("file", &table.paths.files),
+    ];
+    lists.into_iter().find_map(|(noun, list)| {
+        list.format.iter().enumerate().find_map(|(index, field)| {
+            let (content, form) = (field.content, field.form);
+            let predicate = match allows(content, form) {
+                _ if list.format[..index].iter().any(|it| it.content == content) => {
+                    format!("has {content} twice")
+                }
+                Some(true) => return None,
+                Some(false) => format!("gives {content} the form {form}"),
+                None => format!("has the undefined content type {:#x}", content.0),
+            };
+            Some(Fault {
+                offset: field.place.start,
+                message: format!("the {noun} entry format {predicate}"),
+                text: table.bytes(field.place.clone()),
+                label: "a content type and its form",
+            })
+        })
+    })
+}
+
+/// None for a content type that is neither the standard's nor a vendor's.
+#[rustfmt::skip]
+fn allows(content: DwLnct, form: DwForm) -> Option<bool> {
+    Some(match content {
+        DW_LNCT_path => Classes::of_form(form, 5).has(Class::String),
+        DW_LNCT_directory_index => matches!(form, DW_FORM_data1 | DW_FORM_data2 | DW_FORM_udata),
+        DW_LNCT_timestamp => matches!(form, DW_FORM_udata | DW_FORM_data4 | DW_FORM_data8 | DW_FORM_block),
+        DW_LNCT_size => matches!(form, DW_FORM_udata | DW_FORM_data1 | DW_FORM_data2 | DW_FORM_data4 | DW_FORM_data8),
+        DW_LNCT_MD5 => form == DW_FORM_data16,
+        _ if (DW_LNCT_lo_user..=DW_LNCT_hi_user).contains(&content) => true,
+        _ => return None,
+    })
+}

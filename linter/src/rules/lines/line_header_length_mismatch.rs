@@ -1,0 +1,31 @@
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "line-header-length-mismatch",
+    severity: Severity::Error,
+    summary: "A line table's `header_length` reaches past its last file entry.",
+    why: "Consumers that trust the length skip the first opcodes, and those that do not start the \
+        program at another byte.",
+    details: "The program follows the file names directly. Nothing else in such a table is judged. \
+        A length that ends before the last file entry does is `unreadable-dwarf`.",
+    reference: "DWARF 5 §6.2.4",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let (end, program) = (table.paths.end, table.program_start());
+    let stated = table.header.header_length();
+    (end < program).then(|| Fault {
+        offset: end,
+        message: format!(
+            "header_length is {stated}, but the header's fields take {} bytes",
+            stated - (program - end)
+        ),
+        text: table.bytes(end..program),
+        label: "between the file names and the program",
+    })
+}

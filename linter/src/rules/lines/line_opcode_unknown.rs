@@ -1,0 +1,34 @@
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "line-opcode-unknown",
+    severity: Severity::Warning,
+    summary: "A line program has an extended opcode that is neither the standard's nor in the \
+        vendors' range.",
+    why: "gdb stops reading the table there, and loses the rows that follow.",
+    details: "One whose length is 0 counts too, unless it is padding after the last sequence. \
+        Extended opcodes from `DW_LNE_lo_user` on, and standard opcodes past the standard's own, \
+        are vendors': their lengths let readers skip them. `DW_LNE_define_file` is accepted in \
+        DWARF 5 too, which deprecates it. There is one finding for each table.",
+    reference: "DWARF 5 §6.2.5.3 and §7.22",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let unknown = &table.program.unknown;
+    let (offset, (code, opcode)) = unknown.first()?;
+    let what = match code {
+        Some(code) => format!("the extended opcode {code:#x} is unknown"),
+        None => "an extended opcode has the length 0, and so no code".to_owned(),
+    };
+    Some(Fault {
+        offset: *offset,
+        message: what + &unknown.in_all("opcodes"),
+        text: table.bytes(opcode.clone()),
+        label: "a zero, the length, the opcode and its operands",
+    })
+}

@@ -1,0 +1,39 @@
+use gimli::DW_LNS_fixed_advance_pc;
+use opdwarf_vocabulary::internal::Opcode;
+
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "line-operand-count-wrong",
+    severity: Severity::Error,
+    summary: "`standard_opcode_lengths` gives a standard opcode the wrong number of operands.",
+    why: "Readers that know the opcode and readers that skip it go on at different bytes.",
+    details: "`DW_LNS_fixed_advance_pc` may have 1, as producers write it, or 0, since its operand \
+        is no LEB128. Opcodes past those of the table's version are vendors', and may have any \
+        number. Nothing else in such a table is judged.",
+    reference: "DWARF 5 §6.2.4 and §6.2.5.2",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let lengths = table.header.standard_opcode_lengths();
+    let last = if table.header.version() == 2 { 9 } else { 12 };
+    (1..=last).zip(lengths.slice()).find_map(|(code, &stated)| {
+        let operation = table.known(Opcode::Byte(code))?;
+        let count = operation.operands.len();
+        let is_right =
+            usize::from(stated) == count || (code, stated) == (DW_LNS_fixed_advance_pc.0, 0);
+        (!is_right).then(|| Fault {
+            offset: table.lengths_start(),
+            message: format!(
+                "the standard_opcode_lengths entry for {operation} is {stated}, not {count}"
+            ),
+            text: crate::excerpt::hex(lengths),
+            label: "standard_opcode_lengths",
+        })
+    })
+}

@@ -1,0 +1,40 @@
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::strings::pools::Flaw;
+use crate::rules::tables::tally::Tally;
+
+pub static RULE: Rule = Rule {
+    name: "line-path-out-of-bounds",
+    severity: Severity::Error,
+    summary: "The name of a line table's directory or file lies past the end of its string \
+        section.",
+    why: "Consumers lose the name, or reject the table.",
+    details: "It covers `line_strp`, `strp` and the supplementary forms, with one finding for each \
+        table. A section that is missing, or whose last string has no NUL, is reported by the \
+        group `strings`. Names in the `strx` forms are not checked.",
+    reference: "DWARF 5 §6.2.4.1",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let mut past = Tally::default();
+    for (entry, pool, at, flaw) in table.flawed_strings() {
+        if flaw == Flaw::OutOfBounds {
+            past.add(entry.place.start, (entry, pool, at));
+        }
+    }
+    let &(offset, (entry, pool, at)) = past.first()?;
+    Some(Fault {
+        offset,
+        message: format!(
+            "a path is the string at {at:#x}, but {pool} ends at {:#x}{}",
+            table.pools.size(pool),
+            past.in_all("paths")
+        ),
+        text: table.bytes(entry.place.clone()),
+        label: "the entry of the directory or file",
+    })
+}

@@ -1,0 +1,69 @@
+use gimli::{DW_AT_comp_dir, DW_AT_name};
+
+use super::faults::OwnTable;
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "line-primary-file-mismatch",
+    severity: Severity::Note,
+    summary: "File 0 or directory 0 of a DWARF 5 line table is not the unit's own.",
+    why: "A consumer that has only the line table takes another file for the primary source, or \
+        looks for files in another directory.",
+    details: "File 0 is the unit's `DW_AT_name`, and directory 0 its `DW_AT_comp_dir`. Producers \
+        split a path between a file and its directory as they like, so only the last part of the \
+        file's name is compared. A table with no files is passed over, and so are units that \
+        borrow a table.",
+    reference: "DWARF 5 §6.2.4",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let unit = context.unit;
+    let (Some(root), Ok(Some(header))) = (context.tree.root(), unit.line_header()) else {
+        return;
+    };
+    let is_sound = context.analysis::<OwnTable>().with_whole_rows().is_some();
+    let is_judged = is_sound && unit.owns_line_table() && header.raw.version() >= 5;
+    let Some(file) = header.raw.file(0).filter(|_| is_judged) else {
+        return;
+    };
+    let differing = |value, name, part: fn(&str) -> &str| {
+        let entry = unit
+            .dwarf
+            .attr_string(&unit.raw, value?)
+            .ok()?
+            .to_string_lossy();
+        let own = String::from_utf8_lossy(root.string(name)?);
+        (part(&entry) != part(&own))
+            .then(|| (name, format!("`{entry}`, but the unit's {name} is `{own}`")))
+    };
+    let found = differing(Some(file.path_name()), DW_AT_name, last_part)
+        .map(|found| ("file", found))
+        .or_else(|| {
+            Some((
+                "directory",
+                differing(header.raw.directory(0), DW_AT_comp_dir, trimmed)?,
+            ))
+        });
+    if let Some((noun, (name, text))) = found {
+        let message = format!("{noun} 0 of the line table is {text}");
+        report.die(root.offset, None, message).underline(
+            root.die(),
+            vec![name],
+            format!("not {noun} 0"),
+        );
+    }
+}
+
+/// The producer's host may have been Windows, whatever ours is.
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+fn last_part(path: &str) -> &str {
+    path.rsplit(SEPARATORS).next().unwrap_or(path)
+}
+
+fn trimmed(path: &str) -> &str {
+    path.trim_end_matches(SEPARATORS)
+}

@@ -1,0 +1,78 @@
+//! Where the tables of `.debug_line` lie, found from their lengths alone.
+
+use std::ops::Range;
+
+use gimli::{Reader, SectionId};
+use opdwarf_reader::internal::Slice;
+
+use crate::context::Context;
+use crate::file_context::{FileAnalysis, FileContext};
+
+pub struct Starts {
+    /// In order, up to any damage.
+    pub tables: Vec<Range<usize>>,
+    /// Nothing is known from here on.
+    damage: usize,
+}
+
+impl FileAnalysis for Starts {
+    fn new(file: &FileContext<'_, '_>) -> Self {
+        let section = file.section(SectionId::DebugLine);
+        let (mut tables, mut start) = (Vec::new(), 0);
+        while start < section.len() {
+            if let Some(size) = table_size(section.range_from(start..)) {
+                tables.push(start..start + size);
+                start += size;
+            } else if section[start] == 0 {
+                // A linker's padding.
+                start += 1;
+            } else {
+                break;
+            }
+        }
+        let damage = match start < section.len() {
+            // The zeros that were taken for padding may be part of the damaged length.
+            true => tables.last().map_or(0, |last| last.end),
+            false => section.len(),
+        };
+        Self { tables, damage }
+    }
+}
+
+fn table_size(mut input: Slice<'_>) -> Option<usize> {
+    let (length, format) = input.read_initial_length().ok()?;
+    let version = input.split(length).ok()?.read_u16().ok()?;
+    (2..=5)
+        .contains(&version)
+        .then(|| length + usize::from(format.initial_length_size()))
+}
+
+/// The offset that the unit's own DIE states. A split unit may have its skeleton's instead.
+pub fn stmt_list(context: &Context<'_, '_>) -> Option<usize> {
+    let is_own = context.tree.root()?.has(gimli::DW_AT_stmt_list);
+    Some(context.unit.stmt_list.filter(|_| is_own)?.0)
+}
+
+/// Where an offset lies, in words, if it is known to be no table's start.
+pub fn misplaced(context: &Context<'_, '_>, offset: usize) -> Option<String> {
+    let section = context.unit.section(SectionId::DebugLine);
+    if section.is_empty() {
+        return Some("but .debug_line is missing or empty".to_owned());
+    } else if offset >= section.len() {
+        return Some(format!("but .debug_line ends at {:#x}", section.len()));
+    } else if section.len() != context.file.section(SectionId::DebugLine).len() {
+        // A part of a package, whose tables are not listed.
+        return None;
+    }
+    let starts = context.file.analysis::<Starts>();
+    let before = &starts.tables[..starts.tables.partition_point(|it| it.start <= offset)];
+    match before.last() {
+        _ if offset >= starts.damage => None,
+        Some(table) if table.start == offset => None,
+        Some(table) if table.contains(&offset) => Some(format!(
+            "inside the line table at {:#x}, which ends at {:#x}",
+            table.start, table.end
+        )),
+        _ => Some("in the padding between line tables".to_owned()),
+    }
+}

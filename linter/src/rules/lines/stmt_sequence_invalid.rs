@@ -1,0 +1,48 @@
+use opdwarf_reader::internal::address_mask;
+use opdwarf_vocabulary::internal::{Class, DW_AT_LLVM_stmt_sequence};
+
+use super::faults::OwnTable;
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::tables::tally::{Tally, Use};
+
+pub static RULE: Rule = Rule {
+    name: "stmt-sequence-invalid",
+    severity: Severity::Error,
+    summary: "`DW_AT_LLVM_stmt_sequence` is not the start of a sequence in the unit's line table.",
+    why: "A consumer uses it to tell apart the lines of functions that the linker folded, and gets \
+        none.",
+    details: "A sequence starts at the program's first opcode, or at the one after a \
+        `DW_LNE_end_sequence`. A value with all bits set means that there is no sequence. Split \
+        units and dropped code are passed over. There is one finding for each unit.",
+    reference: "DWARF 5 §6.2.5, and LLVM's `-emit-func-debug-line-table-offsets`",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let (own, unit) = (context.analysis::<OwnTable>(), &context.unit.raw);
+    let Some(table) = own.with_whole_rows().filter(|_| !context.unit.is_split()) else {
+        return;
+    };
+    let mut astray = Tally::default();
+    context
+        .tree
+        .each_attribute(DW_AT_LLVM_stmt_sequence, |die, value| {
+            if value.is(Class::Offset, unit.version())
+                && value.number != address_mask(unit.format().word_size())
+                && !context.is_discarded(die)
+                && table.sequences.binary_search(&value.number).is_err()
+            {
+                astray.add(value.offset, Use::new(die, &value));
+            }
+        });
+    if let Some((_, first)) = astray.first() {
+        let predicate = format!(
+            "is {:#x}, where no sequence of the unit's line table starts{}",
+            first.number,
+            astray.in_all("values")
+        );
+        first.report(context, report, &predicate, "not a sequence's first opcode");
+    }
+}

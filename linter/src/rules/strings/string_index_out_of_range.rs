@@ -1,0 +1,23 @@
+use super::uses::FaultyUses;
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::tables::kind::Kind;
+use crate::rules::tables::table_index_out_of_range::report_past;
+
+pub static RULE: Rule = Rule {
+    name: "string-index-out-of-range",
+    severity: Severity::Error,
+    summary: "A string's index is past the end of the unit's table in `.debug_str_offsets`.",
+    why: "Consumers lose the name, or take it from another unit's table.",
+    details: "The bound is the unit's own contribution, not the section. GNU's tables have no \
+        length, so there it is the section's end. There is one finding for each unit. A table or \
+        base that is missing or invalid is reported by the group `tables`.",
+    reference: "DWARF 5 §7.5.5 and §7.26",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let past = &context.analysis::<FaultyUses>().indexes;
+    report_past(context, report, Kind::StringOffsets, past);
+}

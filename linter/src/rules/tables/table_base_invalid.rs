@@ -1,0 +1,40 @@
+use super::contribution::Contribution;
+use super::own::{Own, OwnTables};
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "table-base-invalid",
+    severity: Severity::Error,
+    summary: "A unit's base attribute does not point just past the header of a table.",
+    why: "Each index of the unit then gives another entry, or none.",
+    details: "The attributes are `DW_AT_str_offsets_base`, `DW_AT_addr_base`, \
+        `DW_AT_rnglists_base` and `DW_AT_loclists_base`. The unit's indexes into that table are \
+        not judged. GNU's tables from before DWARF 5 have no header, so their base need only lie \
+        in the section.",
+    reference: "DWARF 5 §3.1.1, and §7.26 to §7.29",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    for (kind, own) in context.analysis::<OwnTables>().all() {
+        let Own::BaseInvalid(stated) = own else {
+            continue;
+        };
+        let (section, name) = (context.unit.section(kind.section()), kind.section().name());
+        let (base, size) = (stated.number, section.len());
+        let why = if base > size as u64 {
+            format!("past the end of {name} at {size:#x}")
+        } else if let Ok(found) = Contribution::parse(kind, section, base as usize) {
+            format!(
+                "where a header of {name} starts; it ends at {:#x}",
+                found.base
+            )
+        } else {
+            format!("where no valid header of {name} ends")
+        };
+        let predicate = format!("is {base:#x}, {why}");
+        stated.report(context, report, &predicate, "not a table's first entry");
+    }
+}

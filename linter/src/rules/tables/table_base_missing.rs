@@ -1,0 +1,39 @@
+use super::own::{Own, OwnTables};
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "table-base-missing",
+    severity: Severity::Error,
+    summary: "A unit has indexed forms, but no attribute that gives the base of their table.",
+    why: "Consumers cannot find the strings, addresses or lists, or take them from another unit's \
+        table.",
+    details: "The forms `strx`, `addrx`, `rnglistx` and `loclistx` count from \
+        `DW_AT_str_offsets_base`, `DW_AT_addr_base`, `DW_AT_rnglists_base` and \
+        `DW_AT_loclists_base`. A split unit takes the base of its addresses from its skeleton, and \
+        needs none of the others. There is one finding for each unit and table.",
+    reference: "DWARF 5 §3.1.1 and §3.1.3",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    for (kind, own) in context.analysis::<OwnTables>().all() {
+        if let Own::BaseMissing(uses) = own
+            && let Some((_, first)) = uses.first()
+        {
+            let holder = if context.unit.is_split() {
+                "skeleton"
+            } else {
+                "unit"
+            };
+            let predicate = format!(
+                "is an index in {}, but the {holder} has no {}{}",
+                kind.section().name(),
+                kind.bases()[0],
+                uses.in_all("values")
+            );
+            first.report(context, report, &predicate, "an index with no base");
+        }
+    }
+}

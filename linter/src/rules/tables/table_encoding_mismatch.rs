@@ -1,0 +1,42 @@
+use super::own::{Own, OwnTables};
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "table-encoding-mismatch",
+    severity: Severity::Error,
+    summary: "A unit's table of string offsets, addresses or lists has another format or address \
+        size than the unit.",
+    why: "A consumer that takes the size of an entry from the unit reads other bytes than one that \
+        takes it from the table.",
+    details: "One unit may not mix the 32-bit and 64-bit formats. Only tables that a unit reaches \
+        through a base are compared with it, and its indexes into such a table are not judged.",
+    reference: "DWARF 5 §7.4, and §7.26 to §7.29",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let unit = &context.unit.raw;
+    for (kind, own) in context.analysis::<OwnTables>().all() {
+        let Own::Mismatch(table) = own else {
+            continue;
+        };
+        let [its, units] = match table.address_size.filter(|_| table.format == unit.format()) {
+            Some(size) => {
+                [size, unit.address_size()].map(|size| format!("the address size {size}"))
+            }
+            None => [table.format, unit.format()]
+                .map(|format| format!("the {}-bit format", format.word_size() * 8)),
+        };
+        let message = format!(
+            "the table in {} has {its}, but its unit has {units}",
+            kind.section().name()
+        );
+        let header = &context.unit.section(kind.section())[table.start..table.base];
+        report
+            .at(kind.section(), table.start, message)
+            .underline(context.unit.root(), kind.bases(), "leads to the table")
+            .show(table.start, crate::excerpt::hex(header), Some("its header"));
+    }
+}

@@ -1,0 +1,49 @@
+use gimli::Format;
+
+use super::kind::Kind;
+use super::walk::FaultyHeaders;
+use crate::excerpt::hex;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "table-header-invalid",
+    severity: Severity::Error,
+    summary: "A header in `.debug_str_offsets`, `.debug_addr`, `.debug_rnglists` or \
+        `.debug_loclists` is invalid.",
+    why: "Consumers reject the table, and those that go from header to header lose the tables \
+        after it too.",
+    details: "The length must fit the section, and hold the header and whole entries, or all the \
+        offsets that `offset_entry_count` promises. The version is 5. The address size is one that \
+        a unit has. The segment selector size and the padding are 0.\n\n\
+        Only the first faulty header of a section is reported. Its cause may be the length of the \
+        table before it, so indexes into either are not judged. GNU's tables of addresses and \
+        string offsets have no headers. In a file with units from before DWARF 5, those two \
+        sections are therefore checked only where a base points, by `table-base-invalid`.",
+    reference: "DWARF 5 §7.26 to §7.29",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let headers = file.analysis::<FaultyHeaders>();
+    for (kind, fault) in Kind::ALL.into_iter().zip(&headers.0) {
+        let Some(fault) = fault else {
+            continue;
+        };
+        let (section, name) = (file.section(kind.section()), kind.section().name());
+        let header = |start: usize| {
+            hex(&section[start..section.len().min(start + kind.header_size(Format::Dwarf32))])
+        };
+        let message = format!("a table of {name} {}", fault.predicate);
+        let finding = report.at(kind.section(), fault.start, message).about(name);
+        if let Some(previous) = fault.previous {
+            finding.show(
+                previous,
+                format!("{} (the header before)", header(previous)),
+                None,
+            );
+        }
+        finding.show(fault.start, header(fault.start), Some("the faulty header"));
+    }
+}

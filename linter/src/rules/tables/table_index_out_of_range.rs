@@ -1,0 +1,58 @@
+use super::entry_count;
+use super::kind::Kind;
+use super::tally::{Tally, Use};
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "table-index-out-of-range",
+    severity: Severity::Error,
+    summary: "An attribute's index is past the end of the unit's table of addresses or lists.",
+    why: "Consumers lose the address or the list, or take it from bytes that belong to something \
+        else.",
+    details: "It covers the forms `addrx`, `rnglistx` and `loclistx`, and GNU's `addr_index`. The \
+        bound is the unit's own contribution, not the section. GNU's tables have no length, so \
+        there it is the section's end. There is one finding for each unit and table. \
+        `string-index-out-of-range` covers `strx`.",
+    reference: "DWARF 5 §7.5.5, and §7.27 to §7.29",
+    checks: &[Check::Unit(check)],
+};
+
+fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let counts = Kind::ALL.map(|kind| entry_count(context, kind.section()));
+    let mut past = [Tally::default(); 4];
+    context.tree.each_value(
+        |_, _, form| Kind::indexed_by(form).is_some_and(|kind| kind != Kind::StringOffsets),
+        |die, value| {
+            if let Some(kind) = Kind::indexed_by(value.form)
+                && counts[kind as usize].is_some_and(|count| value.number >= count)
+            {
+                past[kind as usize].add(value.offset, Use::new(die, &value));
+            }
+        },
+    );
+    for kind in Kind::ALL {
+        report_past(context, report, kind, &past[kind as usize]);
+    }
+}
+
+pub fn report_past(
+    context: &Context<'_, '_>,
+    report: &mut Report<'_, '_>,
+    kind: Kind,
+    past: &Tally<Use>,
+) {
+    if let Some((_, first)) = past.first()
+        && let Some(count) = entry_count(context, kind.section())
+    {
+        let predicate = format!(
+            "has the index {}, but the unit's table in {} has {count} {}{}",
+            first.number,
+            kind.section().name(),
+            if count == 1 { "entry" } else { "entries" },
+            past.in_all("values")
+        );
+        first.report(context, report, &predicate, "past the last entry");
+    }
+}

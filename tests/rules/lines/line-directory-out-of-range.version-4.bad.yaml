@@ -1,0 +1,11 @@
+# error: file 1 is in directory 2, but the last is 1
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - version: 4
+    dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      directories: [src]
+      files: [{path: a.c, directory_index: 2}]
+      rows: [{address: 0x1000, at: a.c:2}, {address: 0x1010, end_sequence: true}]

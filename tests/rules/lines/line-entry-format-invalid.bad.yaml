@@ -1,0 +1,9 @@
+# error: gives DW_LNCT_directory_index the form DW_FORM_data4
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      file_format: {path: string, directory_index: data4}
+      rows: [{address: 0x1000, at: a.c:2}, {address: 0x1010, end_sequence: true}]

@@ -1,0 +1,8 @@
+# error: a row is in file 2, but the table has files 0 to 1 (the first of 2 such rows)
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      opcodes: [set_address 0x1000, set_file 2, copy, advance_line 1, copy, advance_pc 0x10, end_sequence]

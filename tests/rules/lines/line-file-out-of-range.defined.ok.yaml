@@ -1,0 +1,9 @@
+# The program defines the file.
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - version: 4
+    dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      opcodes: [set_address 0x1000, define_file (b.h) 0 0 0, set_file 2, copy, advance_pc 0x10, end_sequence]

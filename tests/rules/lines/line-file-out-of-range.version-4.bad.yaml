@@ -1,0 +1,9 @@
+# error: a row is in file 0, but the table has files 1 to 1
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - version: 4
+    dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      opcodes: [set_address 0x1000, set_file 0, copy, advance_pc 0x10, end_sequence]

@@ -1,0 +1,9 @@
+# error: entry for DW_LNS_set_column is 2, not 1
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      standard_opcode_lengths: [0, 1, 1, 1, 2, 0, 0, 0, 1, 0, 0, 1]
+      rows: [{address: 0x1000, at: a.c:2}, {address: 0x1010, end_sequence: true}]

@@ -1,0 +1,8 @@
+# warning: a row lies at 0x5000, which is in no section
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      rows: [{address: 0x5000, at: a.c:2}, {address: 0x5010, end_sequence: true}]

@@ -1,0 +1,8 @@
+# The linker dropped the second sequence's code.
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      opcodes: [set_address 0x1000, copy, advance_pc 0x10, end_sequence, set_address 0, copy, advance_pc 0x2000, end_sequence]

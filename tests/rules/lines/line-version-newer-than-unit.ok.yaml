@@ -1,0 +1,9 @@
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - version: 4
+    dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      version: 4
+      rows: [{address: 0x1000, at: a.c:2}, {address: 0x1010, end_sequence: true}]

@@ -1,0 +1,8 @@
+# error: but .debug_line_str ends at 0x4
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: {line_strp: a.c}
+        children: [{tag: base_type, name: {line_strp: {raw: 4}}, encoding: signed, byte_size: 4}]

@@ -1,0 +1,7 @@
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        children: [{tag: base_type, name: {strp: int}, encoding: signed, byte_size: 4}]

@@ -1,0 +1,10 @@
+# error: a line table's path points into .debug_line_str
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x10}
+  - {name: .debug_line_str, size: 0}
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x10}]
+    lines:
+      rows: [{address: 0x1000, at: a.c:2}, {address: 0x1010, end_sequence: true}]

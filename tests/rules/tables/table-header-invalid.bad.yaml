@@ -1,0 +1,9 @@
+# error: a table of .debug_str_offsets has version 4, not 5
+version: 1
+target: {machine: x86-64}
+units:
+  - string_offsets: {header: {version: 4}}
+    dies:
+      - tag: compile_unit
+        name: {strx1: a.c}
+        children: [{tag: base_type, name: {strx1: int}, encoding: signed, byte_size: 4}]

@@ -1,0 +1,19 @@
+# GNU's table of addresses has no header.
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - version: 4
+    dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x10
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x10
+            children:
+              - {tag: label, name: out, low_pc: {GNU_addr_index: 0x1008}}

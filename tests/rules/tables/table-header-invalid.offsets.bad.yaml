@@ -1,0 +1,19 @@
+# error: a table of .debug_loclists has the offset_entry_count 99
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - location_lists: {header: {offset_entry_count: 99}}
+    dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x10
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x10
+            children:
+              - {tag: variable, name: x, type: int, location: {loclistx: [offset_pair 0 8 (reg5)]}}

@@ -1,0 +1,19 @@
+# error: table in .debug_loclists has 1 entry
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x10
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x10
+            children:
+              - {tag: variable, name: x, type: int, location: {loclistx: [offset_pair 0 8 (reg5)]}}
+              - {tag: variable, name: z, type: int, location: {loclistx: {raw: 1}}}

@@ -1,0 +1,9 @@
+# error: needs .debug_str_offsets, which is missing or empty
+version: 1
+target: {machine: x86-64}
+sections: [{name: .debug_str_offsets, size: 0}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: {strx1: a.c}
+        children: [{tag: base_type, name: {strx1: int}, encoding: signed, byte_size: 4}]

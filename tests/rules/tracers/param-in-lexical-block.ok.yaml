@@ -1,0 +1,15 @@
+version: 1
+target: {machine: x86-64, max_ops: 1, min_inst_length: 1}
+units:
+  - name: a.c
+    types: [{name: int, base: signed, size: 4}]
+    functions:
+      - name: f
+        decl: a.c:10:5
+        parameters: [{name: x, type: int, location: reg5}]
+        blocks: [{id: part, variables: [{name: y, type: int, location: reg3}]}]
+        address: 0x1000
+        bundles:
+          - {size: 8, ops: [{at: a.c:11}]}
+          - {size: 8, ops: [{at: a.c:12, in: part}]}
+          - {size: 8, ops: [{at: a.c:14}]}
