@@ -1,4 +1,4 @@
-# note: `g` is entered at 0x1008, which lies between two rows
+# note: `g` is entered at 0x1008, which has no row
 version: 1
 target: {machine: x86-64}
 sections: [{name: .text, address: 0x1000, size: 0x10}]

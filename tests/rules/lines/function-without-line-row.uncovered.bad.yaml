@@ -1,4 +1,4 @@
-# warning: `g` is entered at 0x1008, which no line sequence covers
+# warning: `g` is entered at 0x1008, and no line sequence covers any of its code
 version: 1
 target: {machine: x86-64}
 sections: [{name: .text, address: 0x1000, size: 0x10}]

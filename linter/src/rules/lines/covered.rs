@@ -22,4 +22,9 @@ impl Covered {
         let &(_, end) = self.0[..self.0.partition_point(|it| it.0 <= address)].last()?;
         (address <= end).then_some(end)
     }
+
+    pub fn overlaps(&self, range: Range<u64>) -> bool {
+        let before = &self.0[..self.0.partition_point(|it| it.0 < range.end)];
+        before.last().is_some_and(|&(_, end)| range.start < end)
+    }
 }

@@ -16,9 +16,10 @@ pub static RULE: Rule = Rule {
     summary: "A function's entry has no row in the line table.",
     why: "gdb gives the entry the line of the code before it, or none, and a breakpoint on the \
         function can land past its first instructions.",
-    details: "The entry is the function's `DW_AT_entry_pc`, else its first address. Where a \
-        sequence covers it, this is a note. Where none does, it is a warning, with one finding for \
-        each unit.\n\n\
+    details: "The entry is the function's `DW_AT_entry_pc`, else its first address. Assembly \
+        macros and PowerPC's global entry code often leave the first instructions without a row, \
+        so this is a note. Where no sequence covers any of the function's code, it is a warning, \
+        with one finding for each unit.\n\n\
         Inlined copies and blocks are not checked, since optimisers start them between rows all \
         the time. A unit with no rows, or with a faulty table, is passed over. So is one with op \
         masks, which has stricter rules.",
@@ -39,13 +40,16 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let covered = Covered::new(lines.sequences().map(Sequence::range));
     let (mut uncovered, mut others) = (Tally::default(), Vec::new());
     for (id, entry) in entries(context) {
-        match covered.reach(entry).is_some_and(|reach| entry < reach) {
+        match context.scopes.code(id).any(|range| covered.overlaps(range)) {
             true => others.push((id, entry)),
             false => uncovered.add(id, entry),
         }
     }
     if let Some(&(id, entry)) = uncovered.first() {
-        let predicate = format!("no line sequence covers{}", uncovered.in_all("functions"));
+        let predicate = format!(
+            "and no line sequence covers any of its code{}",
+            uncovered.in_all("functions")
+        );
         add(context, report, (id, entry), &predicate, Severity::Warning);
     }
     if report.wants(Severity::Note) {
@@ -62,7 +66,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
                 context,
                 report,
                 function,
-                "lies between two rows",
+                "which has no row",
                 Severity::Note,
             );
         }
@@ -101,10 +105,7 @@ fn add(
     ];
     let (name, address) = (context.describe(id), context.address(entry));
     report
-        .scope(
-            id,
-            format!("{name} is entered at {address}, which {predicate}"),
-        )
+        .scope(id, format!("{name} is entered at {address}, {predicate}"))
         .underline(context.die(id), ENTRY, "no row has this address")
         .graded(severity);
 }

@@ -21,12 +21,13 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let unit = context.unit;
+    if !unit.owns_line_table() || context.analysis::<OwnTable>().with_whole_rows().is_none() {
+        return;
+    }
     let (Some(root), Ok(Some(header))) = (context.tree.root(), unit.line_header()) else {
         return;
     };
-    let is_sound = context.analysis::<OwnTable>().with_whole_rows().is_some();
-    let is_judged = is_sound && unit.owns_line_table() && header.raw.version() >= 5;
-    let Some(file) = header.raw.file(0).filter(|_| is_judged) else {
+    let Some(file) = header.raw.file(0).filter(|_| header.raw.version() >= 5) else {
         return;
     };
     let differing = |value, name, part: fn(&str) -> &str| {

@@ -35,6 +35,8 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             format!("where no valid header of {name} ends")
         };
         let predicate = format!("is {base:#x}, {why}");
-        stated.report(context, report, &predicate, "not a table's first entry");
+        stated
+            .report(context, report, &predicate, "not a table's first entry")
+            .caused_by(kind.section(), 0, base);
     }
 }

@@ -1,0 +1,15 @@
+# note: `f` is entered at 0x1000, which has no row
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x10
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: 8}
+          - {tag: subprogram, name: g, low_pc: 0x1008, high_pc: 8}
+    lines:
+      rows: [{address: 0x1004, at: a.c:2}, {address: 0x1008, at: a.c:5}, {address: 0x1010, end_sequence: true}]
