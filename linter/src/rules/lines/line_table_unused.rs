@@ -48,7 +48,10 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
 /// Whether each table is used, if that is known.
 fn used(file: &FileContext<'_, '_>, starts: &Starts) -> Option<Vec<bool>> {
     let mut is_used = vec![false; starts.tables.len()];
-    for summary in file.sound_summaries().filter(|_| !file.units.is_split())? {
+    for summary in file
+        .sound_summaries()
+        .filter(|all| !all.is_empty() && !file.units.is_split())?
+    {
         let index = starts
             .tables
             .binary_search_by_key(&summary.stmt_list?, |it| it.start);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gimli::{Reader, SectionId};
+use gimli::{Reader, SectionId, UnitType};
 use opdwarf_reader::internal::Slice;
 
 use crate::context::Context;
@@ -47,10 +47,18 @@ fn table_size(mut input: Slice<'_>) -> Option<usize> {
         .then(|| length + usize::from(format.initial_length_size()))
 }
 
-/// The offset that the unit's own DIE states. A split unit may have its skeleton's instead.
+/// None for a split compilation unit, whose table is its skeleton's (DWARF 5 §3.1.3).
 pub fn stmt_list(context: &Context<'_, '_>) -> Option<usize> {
-    let is_own = context.tree.root()?.has(gimli::DW_AT_stmt_list);
-    Some(context.unit.stmt_list.filter(|_| is_own)?.0)
+    let unit = context.unit;
+    let is_type_unit = matches!(
+        unit.raw.type_(),
+        UnitType::Type { .. } | UnitType::SplitType { .. }
+    );
+    Some(
+        unit.stmt_list
+            .filter(|_| is_type_unit || !unit.is_split())?
+            .0,
+    )
 }
 
 /// Where an offset lies, in words, if it is known to be no table's start.
