@@ -1,7 +1,34 @@
 use crate::rule::Group;
 
+mod audit;
+mod entries;
+mod imports;
+mod macro_file_invalid;
+mod macro_files_unbalanced;
+mod macro_import_cycle;
+mod macro_import_invalid;
+mod macro_import_unresolved;
+mod macro_offset_invalid;
+mod macro_string_invalid;
+mod macro_text_malformed;
+mod macro_unit_malformed;
+mod macro_unit_unused;
+mod strings;
+mod table;
+
 pub static GROUP: Group = Group {
     name: "macros",
     summary: "Macro information",
-    rules: &[],
+    rules: &[
+        &macro_file_invalid::RULE,
+        &macro_files_unbalanced::RULE,
+        &macro_import_cycle::RULE,
+        &macro_import_invalid::RULE,
+        &macro_import_unresolved::RULE,
+        &macro_offset_invalid::RULE,
+        &macro_string_invalid::RULE,
+        &macro_text_malformed::RULE,
+        &macro_unit_malformed::RULE,
+        &macro_unit_unused::RULE,
+    ],
 };

@@ -1,0 +1,43 @@
+use super::sets::Sets;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "aranges-ends-early",
+    severity: Severity::Warning,
+    summary: "A tuple of zeros, which ends an address range set, comes before the end that its \
+        length gives.",
+    why: "libdw 0.188 stops there and loses the addresses that follow, and LLVM's tools print \
+        a warning for each.",
+    details: "This breaks the standard, but a linker does it when it drops a function that is \
+        empty, or whose length is relocated too, as on RISC-V. gdb, LLVM and libdw 0.194 read on, \
+        and so does dwlint.",
+    reference: "DWARF 5 §6.1.2 and §7.21",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let layout = file.units.layout();
+    for set in &file.analysis::<Sets>().list {
+        let Some(place) = set.tuples.iter().position(|tuple| tuple.is_terminator()) else {
+            continue;
+        };
+        let (early, later) = (&set.tuples[place], &set.tuples[place + 1..]);
+        let mut hidden = later
+            .iter()
+            .filter(|tuple| !tuple.is_discarded && tuple.length > 0);
+        let first = hidden.next();
+        let message = format!(
+            "tuple {} of {} in the address range set is a terminator, and hides {} of its ranges",
+            place + 1,
+            set.tuples.len() + 1,
+            first.map_or(0, |_| 1 + hidden.count()),
+        );
+        let finding = set.report(report, early.offset, message);
+        early.show(layout, finding, Some("ends the set"));
+        if let Some(first) = first {
+            first.show(layout, finding, None);
+        }
+    }
+}

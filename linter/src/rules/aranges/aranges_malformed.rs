@@ -1,0 +1,23 @@
+use super::sets::Sets;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "aranges-malformed",
+    severity: Severity::Error,
+    summary: "A set in `.debug_aranges` does not decode.",
+    why: "libdw 0.188 then finds no unit for its addresses, and gdb drops the whole table at a \
+        bad header.",
+    details: "The length must fit the section, the version must be 2, the address size must be \
+        the unit's, and whole tuples must follow the padded header, the last of them zeros. \
+        Segment selectors are legal, but gdb and LLVM reject them, so they are a warning and their \
+        set is not checked. The standard gives the header's padding no value, so any is \
+        accepted.",
+    reference: "DWARF 5 §6.1.2 and §7.21",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Sets>().damage.report(&RULE, file, report);
+}

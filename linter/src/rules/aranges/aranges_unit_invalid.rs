@@ -1,0 +1,35 @@
+use super::sets::Sets;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "aranges-unit-invalid",
+    severity: Severity::Error,
+    summary: "An address range set has an offset at which no compilation unit starts.",
+    why: "Its addresses lead a consumer to no unit, or into the middle of one.",
+    details: "Nothing is reported while a unit is damaged, since the places of later units are \
+        then in doubt.",
+    reference: "DWARF 5 §6.1.2",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let sets = file.analysis::<Sets>();
+    let mut lost = sets.list.iter().filter(|set| set.unit.is_none());
+    let Some(set) = lost.next().filter(|_| file.sound_summaries().is_some()) else {
+        return;
+    };
+    let mut message = format!(
+        "the address range set is for .debug_info+{:#x}, where no compilation unit starts",
+        set.debug_info_offset
+    );
+    // A unit that changed its size moves all that follow.
+    if let more @ 1.. = lost.count() {
+        message += &format!(" (and {more} more like it)");
+    }
+    set.show(
+        set.report(report, set.offset, message),
+        Some("no such unit"),
+    );
+}

@@ -1,0 +1,32 @@
+use super::sets::Sets;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "aranges-unit-repeated",
+    severity: Severity::Warning,
+    summary: "Two address range sets are for the same unit.",
+    why: "gdb then ignores all of `.debug_aranges`.",
+    details: "The usual cause is a `debug_info_offset` without a relocation, which makes every \
+        set name the first unit.",
+    reference: "DWARF 5 §6.1.2",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let sets = file.analysis::<Sets>();
+    for places in &sets.by_unit {
+        if let [first, second, ..] = places[..] {
+            let (first, second) = (&sets.list[first], &sets.list[second]);
+            let message = format!(
+                "{} address range sets are for the unit at .debug_info+{:#x}",
+                places.len(),
+                first.debug_info_offset
+            );
+            let finding = second.report(report, second.offset, message);
+            first.show(finding, None);
+            second.show(finding, Some("the same unit"));
+        }
+    }
+}

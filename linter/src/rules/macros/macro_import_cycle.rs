@@ -1,0 +1,35 @@
+use super::audit::{Audit, Walk};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::names::faults::Fault;
+
+pub static RULE: Rule = Rule {
+    name: "macro-import-cycle",
+    severity: Severity::Error,
+    summary: "A macro unit imports itself, directly or through others.",
+    why: "An import stands for a copy of its target, so the sequence has no end.",
+    details: "The finding is at the import that closes the cycle. `macro-import-unresolved` \
+        reports an import of offset 0.",
+    reference: "DWARF 5 §6.3.4",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Audit>().faults.report(&RULE, file, report);
+}
+
+pub fn find(walk: &mut Walk<'_, '_>) {
+    for &(unit, offset, target) in &walk.imports.cycles {
+        if walk.table.units[unit].damage.is_none() {
+            let message = format!(
+                "the import leads back to the macro unit at {target:#x}, which is still being read"
+            );
+            let text = format!("DW_MACRO_import {target:#x}");
+            walk.add(
+                unit,
+                Fault::new(&RULE, offset, message).showing(text, "closes a cycle"),
+            );
+        }
+    }
+}

@@ -1,0 +1,46 @@
+use super::audit::{Audit, Walk};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::names::faults::Fault;
+
+pub static RULE: Rule = Rule {
+    name: "macro-import-unresolved",
+    severity: Severity::Warning,
+    summary: "A `DW_MACRO_import` has the offset 0, where a compilation unit's own macros \
+        start, or -1.",
+    why: "gdb takes the first unit's macros for those that were meant, and shows wrong \
+        definitions or none.",
+    details: "GCC puts each header's macros in a COMDAT group. GNU ld and gold send an import \
+        to the copy that they keep, but lld writes 0. GCC also leaves 0 in a `.dwo` file, which \
+        has no relocations. A section has one finding at most.",
+    reference: "DWARF 5 §6.3.4",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Audit>().faults.report(&RULE, file, report);
+}
+
+pub fn find(walk: &mut Walk<'_, '_>) {
+    for (place, unit) in walk
+        .table
+        .units
+        .iter()
+        .enumerate()
+        .filter(|(_, unit)| unit.damage.is_none())
+    {
+        for &(offset, target) in &unit.imports {
+            if walk.imports.is_unresolved(walk.table, target) {
+                let message = format!(
+                    "the import has the offset {target:#x}, so it was not resolved to the macro unit that was meant"
+                );
+                let text = format!("DW_MACRO_import {target:#x}");
+                walk.add_once(
+                    place,
+                    Fault::new(&RULE, offset, message).showing(text, "unresolved"),
+                );
+            }
+        }
+    }
+}

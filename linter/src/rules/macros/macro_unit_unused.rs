@@ -1,0 +1,38 @@
+use super::audit::{Audit, Walk};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+use crate::rules::names::faults::Fault;
+
+pub static RULE: Rule = Rule {
+    name: "macro-unit-unused",
+    severity: Severity::Note,
+    summary: "Part of a macro section is neither a compilation unit's macros nor imported by \
+        them.",
+    why: "It takes space, and no debugger reads it.",
+    details: "Zeros are padding, and are passed over. So is a file of partial units alone, \
+        whose macros are there for other files to import. A section has one finding at most.",
+    reference: "DWARF 5 §6.3",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Audit>().faults.report(&RULE, file, report);
+}
+
+pub fn all_users_are_known(file: &FileContext<'_, '_>) -> bool {
+    let units = || (0..file.units.count()).map(|index| file.units.get(index));
+    units().all(|unit| unit.is_ok()) && units().flatten().any(|unit| unit.owns_line_table())
+}
+
+pub fn find(walk: &mut Walk<'_, '_>) {
+    for (place, unit) in walk.table.units.iter().enumerate() {
+        if walk.imports.reached_by[place].is_none() {
+            let message = format!(
+                "no compilation unit leads to these {:#x} bytes of macros",
+                unit.place.len()
+            );
+            walk.add_once(place, Fault::new(&RULE, unit.place.start, message));
+        }
+    }
+}

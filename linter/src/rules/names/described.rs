@@ -1,0 +1,80 @@
+//! What a DIE is called, itself or through its origin and specification (DWARF 5 §6.1.1.1).
+
+use gimli::constants::*;
+use opdwarf_reader::internal::Units;
+
+use super::budget::Budget;
+use crate::tree::Entry;
+
+#[derive(Default)]
+pub struct Described<'a> {
+    pub name: Option<&'a [u8]>,
+    pub linkage_name: Option<&'a [u8]>,
+    pub is_external: bool,
+    /// It takes attributes from something that could not be read, or that lies elsewhere.
+    pub is_partial: bool,
+}
+
+impl<'a> Described<'a> {
+    pub fn new<'u>(die: Entry<'u, 'a>, units: &'u Units<'a>, budget: &Budget) -> Self {
+        const LINKS: [DwAt; 4] = [
+            DW_AT_abstract_origin,
+            DW_AT_specification,
+            DW_AT_signature,
+            DW_AT_extension,
+        ];
+        let has_link = |entry: Entry<'_, '_>| LINKS.iter().any(|&link| entry.has(link));
+        let (mut found, mut last) = (Self::default(), die);
+        found.take(die, budget);
+        if has_link(die) {
+            let origins = die.die().with_origins(units).skip(1);
+            for origin in origins.filter_map(|(origin, _)| Entry::read(origin)) {
+                found.take(origin, budget);
+                last = origin;
+            }
+        }
+        found.is_partial |= has_link(last);
+        if die.tag() == DW_TAG_namespace && !found.is_partial {
+            found.name.get_or_insert(b"(anonymous namespace)");
+        }
+        found
+    }
+
+    fn take(&mut self, entry: Entry<'_, 'a>, budget: &Budget) {
+        let mut string = |name: DwAt| {
+            let text = entry.string(name);
+            self.is_partial |= text.is_none() && entry.has(name);
+            budget.spend(text.map_or(0, <[u8]>::len));
+            text
+        };
+        self.name = self.name.or_else(|| string(DW_AT_name));
+        self.linkage_name = (self.linkage_name)
+            .or_else(|| string(DW_AT_linkage_name))
+            .or_else(|| string(DW_AT_MIPS_linkage_name));
+        self.is_external |= entry.is_flagged(DW_AT_external);
+    }
+
+    /// Whether an index may list it under this name.
+    pub fn answers_to(&self, indexed: &[u8]) -> bool {
+        // LLVM lists a template with and without its arguments, whichever the DIE has.
+        let adds_arguments = |long: &[u8], short: &[u8]| {
+            long.strip_prefix(short)
+                .is_some_and(|rest| rest.trim_ascii_start().starts_with(b"<"))
+        };
+        let is_spelling = |name: &[u8]| {
+            name == indexed || adds_arguments(name, indexed) || adds_arguments(indexed, name)
+        };
+        self.is_partial
+            || self.linkage_name == Some(indexed)
+            || self.name.is_some_and(is_spelling)
+            || self.is_encoded()
+    }
+
+    /// An Objective-C method is listed by the parts of its name, and `-gsimple-template-names=mangled`
+    /// packs two names into one.
+    pub fn is_encoded(&self) -> bool {
+        let starts = [&b"-["[..], b"+[", b"_STN|"];
+        self.name
+            .is_some_and(|name| starts.iter().any(|start| name.starts_with(start)))
+    }
+}

@@ -1,0 +1,122 @@
+//! What a walk over an index or a macro section finds, kept until each rule asks for its share.
+
+use std::collections::HashMap;
+
+use gimli::SectionId;
+
+use crate::excerpt::hex;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
+
+/// How much of a name a message quotes.
+const MAX_QUOTED: usize = 200;
+/// How much an excerpt shows of what does not decode.
+const SHOWN_BYTES: usize = 12;
+
+/// A name from the file, for messages.
+pub fn lossy(name: &[u8]) -> String {
+    let more = if name.len() > MAX_QUOTED { "..." } else { "" };
+    String::from_utf8_lossy(&name[..name.len().min(MAX_QUOTED)]).into_owned() + more
+}
+
+pub struct Fault {
+    rule: &'static Rule,
+    severity: Severity,
+    offset: usize,
+    message: String,
+    subject: Option<String>,
+    unit: Option<usize>,
+    /// The entry in words, and what is wrong with it. Without this the excerpt shows bytes.
+    shown: Option<(String, &'static str)>,
+}
+
+impl Fault {
+    pub fn new(rule: &'static Rule, offset: usize, message: impl Into<String>) -> Self {
+        Self {
+            rule,
+            severity: rule.severity,
+            offset,
+            message: message.into(),
+            subject: None,
+            unit: None,
+            shown: None,
+        }
+    }
+
+    pub fn graded(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn about(self, name: &[u8]) -> Self {
+        let subject = Some(lossy(name));
+        Self { subject, ..self }
+    }
+
+    pub fn of_unit(self, unit: Option<usize>) -> Self {
+        Self { unit, ..self }
+    }
+
+    /// For an offset that counted from `base`.
+    pub fn moved(self, base: usize) -> Self {
+        let offset = base + self.offset;
+        Self { offset, ..self }
+    }
+
+    pub fn showing(self, text: String, label: &'static str) -> Self {
+        let shown = Some((text, label));
+        Self { shown, ..self }
+    }
+}
+
+/// One cause tends to spoil a whole table, so a rule reports each table once, with a count.
+#[derive(Default)]
+pub struct Faults {
+    /// Each first fault, with how many more there are like it.
+    list: Vec<(SectionId, Fault, usize)>,
+    places: HashMap<(&'static str, Severity, SectionId, usize), usize>,
+    count: usize,
+}
+
+impl Faults {
+    /// `table` is where the table starts that holds the fault.
+    pub fn add(&mut self, section: SectionId, table: usize, fault: Fault) {
+        self.count += 1;
+        let key = (fault.rule.name, fault.severity, section, table);
+        let place = *self.places.entry(key).or_insert(self.list.len());
+        match self.list.get_mut(place) {
+            Some((.., more)) => *more += 1,
+            None => self.list.push((section, fault, 0)),
+        }
+    }
+
+    /// How many were added.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn report(&self, rule: &Rule, file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+        let is_its_own = |fault: &Fault| std::ptr::eq(fault.rule, rule);
+        for (section, fault, more) in self.list.iter().filter(|it| is_its_own(&it.1)) {
+            let message = match more {
+                0 => fault.message.clone(),
+                _ => format!("{} (and {more} more like it)", fault.message),
+            };
+            let finding = report.of_unit(fault.unit, *section, fault.offset, message);
+            finding.graded(fault.severity);
+            if let Some(subject) = &fault.subject {
+                finding.about(subject);
+            }
+            let rest = file.section(*section).slice().get(fault.offset..);
+            if let Some((text, label)) = &fault.shown {
+                finding.show(fault.offset, text, Some(label));
+            } else if let Some(rest) = rest.filter(|rest| !rest.is_empty()) {
+                finding.show(
+                    fault.offset,
+                    hex(&rest[..rest.len().min(SHOWN_BYTES)]),
+                    None,
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+use gimli::{DwTag, UnitOffset};
+
+use super::audit::{Audit, Indexed, Walk};
+use super::described::Described;
+use super::faults::{Fault, lossy};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "name-index-entry-mismatch",
+    severity: Severity::Error,
+    summary: "An entry of a name index leads to a DIE with another tag or name.",
+    why: "A debugger that looks the name up gets the wrong thing, or rejects it.",
+    details: "The name may be the DIE's name or linkage name, its own or its origin's or \
+        specification's, with or without template arguments. An Objective-C method may have any. \
+        Names are not compared in an index whose augmentation string is not LLVM's, since it may \
+        have rules of its own, as gdb's has.",
+    reference: "DWARF 5 §6.1.1.1 and §6.1.1.4.7",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Audit>().faults.report(&RULE, file, report);
+}
+
+pub fn find(
+    walk: &Walk<'_, '_>,
+    indexed: &Indexed<'_, '_>,
+    names_are_sound: bool,
+    found: &mut Vec<Fault>,
+) {
+    let compares_names = names_are_sound && walk.index.has_standard_names();
+    for entry in indexed
+        .entries
+        .iter()
+        .take_while(|_| !walk.budget.is_spent())
+    {
+        let offset = indexed
+            .die_offset(entry)
+            .and_then(|offset| usize::try_from(offset).ok());
+        let Some(die) = offset.and_then(|offset| indexed.tree.at(UnitOffset(offset))) else {
+            continue;
+        };
+        let (name, at) = (&walk.pool.names[entry.name], die.die().section_offset());
+        let what = if die.tag().0 != entry.tag {
+            format!(
+                "has the tag {}, but its DIE at {at:#x} is a {}",
+                DwTag(entry.tag),
+                die.tag()
+            )
+        } else if compares_names {
+            let described = Described::new(die.entry, indexed.units, walk.budget);
+            match described.name.or(described.linkage_name) {
+                _ if described.answers_to(name.bytes()) => continue,
+                Some(other) => format!("leads to the DIE of `{}`, at {at:#x}", lossy(other)),
+                None => format!("leads to a DIE with no name, at {at:#x}"),
+            }
+        } else {
+            continue;
+        };
+        found.push(
+            entry
+                .fault(&RULE, name, &what, "another DIE")
+                .of_unit(Some(indexed.listed)),
+        );
+    }
+}

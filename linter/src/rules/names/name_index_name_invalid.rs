@@ -1,0 +1,71 @@
+use std::collections::HashMap;
+
+use super::audit::Audit;
+use super::faults::Fault;
+use super::pool::Name;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "name-index-name-invalid",
+    severity: Severity::Error,
+    summary: "A name in a name index has no string, has no entries, or is there twice.",
+    why: "A lookup finds nothing by that row, since it ends at the first row that has the \
+        name.",
+    details: "The string must start and end in `.debug_str`.",
+    reference: "DWARF 5 §6.1.1.2 and §6.1.1.4.6",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Audit>().faults.report(&RULE, file, report);
+}
+
+/// A name with a wrong hash may be a repeat only because its offset is wrong.
+pub fn find(
+    file: &FileContext<'_, '_>,
+    names: &[Name<'_>],
+    hashes_are_right: bool,
+    found: &mut Vec<Fault>,
+) {
+    let mut numbers = HashMap::with_capacity(names.len());
+    for (name, number) in names.iter().zip(1usize..) {
+        let at = name.string_offset;
+        let fault = |what: String, label: &'static str| {
+            Fault::new(
+                &RULE,
+                at.offset,
+                format!("name {number} of the name index{what}"),
+            )
+            .showing(format!("name {number}: .debug_str+{:#x}", at.value), label)
+        };
+        let Some(text) = name.text else {
+            let size = file.section(gimli::SectionId::DebugStr).len();
+            let what = format!(
+                " is at {:#x}, where the {size:#x} bytes of .debug_str hold no string",
+                at.value
+            );
+            found.push(fault(what, "no string"));
+            continue;
+        };
+        let first = *numbers.entry(text).or_insert(number);
+        if name.is_empty {
+            found.push(
+                fault(
+                    format!(", `{}`, has no entries", name.shown()),
+                    "no entries",
+                )
+                .about(text),
+            );
+        } else if first != number && hashes_are_right {
+            found.push(
+                fault(
+                    format!(", `{}`, repeats name {first}", name.shown()),
+                    "a repeat",
+                )
+                .about(text),
+            );
+        }
+    }
+}

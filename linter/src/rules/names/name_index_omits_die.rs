@@ -1,0 +1,155 @@
+use gimli::constants::*;
+use opdwarf_vocabulary::internal::Class;
+use std::collections::HashSet;
+
+use super::audit::{Audit, Indexed, Walk};
+use super::described::Described;
+use super::faults::{Fault, lossy};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+use crate::tree::Node;
+
+pub static RULE: Rule = Rule {
+    name: "name-index-omits-die",
+    severity: Severity::Warning,
+    summary: "A name index has no entry for a DIE that the standard says it must have.",
+    why: "LLDB trusts the index, and does not find that name.",
+    details: "These are the definitions of types and namespaces, of functions, inlined copies \
+        and labels that have an address, and of variables at a fixed or thread-local one. A \
+        function needs its linkage name too. Where the one-definition rule may apply, as for a \
+        type or an external name, an entry for any DIE of that name is enough. Dropped code is \
+        passed over, and so is an index that has another fault, or whose augmentation string is \
+        not LLVM's.",
+    reference: "DWARF 5 §6.1.1.1 and §6.1.1.3",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Audit>().faults.report(&RULE, file, report);
+}
+
+/// The names of an index that can be held to §6.1.1.1.
+pub struct Expected<'a>(HashSet<&'a [u8]>);
+
+impl<'a> Expected<'a> {
+    pub fn new(walk: &Walk<'_, 'a>) -> Option<Self> {
+        let names = || {
+            walk.pool
+                .names
+                .iter()
+                .filter_map(|name| name.text)
+                .collect()
+        };
+        walk.index.has_standard_names().then(|| Self(names()))
+    }
+
+    pub fn find(&self, walk: &Walk<'_, 'a>, indexed: &Indexed<'_, 'a>, found: &mut Vec<Fault>) {
+        let with_entry: HashSet<u64> = indexed
+            .entries
+            .iter()
+            .filter_map(|it| indexed.die_offset(it))
+            .collect();
+        let dies = indexed.tree.all().filter(|&die| needs_entry(die));
+        for die in dies.take_while(|_| !walk.budget.is_spent()) {
+            let described = Described::new(die.entry, indexed.units, walk.budget);
+            let Some(name) = described
+                .name
+                .filter(|name| !name.is_empty() && !described.is_encoded())
+            else {
+                continue;
+            };
+            let is_function = matches!(
+                die.tag(),
+                gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine
+            );
+            let is_unique = (is_function || die.tag() == DW_TAG_variable)
+                && !described.is_external
+                && !described.is_partial;
+            let missing = if !self.0.contains(name)
+                || (is_unique && !with_entry.contains(&(die.offset.0 as u64)))
+            {
+                Some(name)
+            } else {
+                described
+                    .linkage_name
+                    .filter(|name| is_function && !self.0.contains(name))
+            };
+            if let Some(name) = missing {
+                let (tag, at) = (die.tag(), die.die().section_offset());
+                let message = format!(
+                    "the name index has no entry for `{}`, the {tag} at {at:#x}",
+                    lossy(name)
+                );
+                found.push(
+                    Fault::new(&RULE, walk.index.start, message)
+                        .about(name)
+                        .of_unit(Some(indexed.listed)),
+                );
+            }
+        }
+    }
+}
+
+#[allow(non_upper_case_globals)]
+fn needs_entry(die: Node<'_, '_>) -> bool {
+    let is_wanted = match die.tag() {
+        DW_TAG_subprogram | DW_TAG_inlined_subroutine | DW_TAG_label => {
+            let low_pc = die.value(DW_AT_low_pc).and_then(|value| die.address(value));
+            [DW_AT_low_pc, DW_AT_high_pc, DW_AT_ranges, DW_AT_entry_pc]
+                .iter()
+                .any(|&name| die.has(name))
+                && !low_pc.is_some_and(|address| die.unit.is_discarded(address))
+        }
+        DW_TAG_variable => is_static(die),
+        DW_TAG_namespace
+        | DW_TAG_base_type
+        | DW_TAG_unspecified_type
+        | DW_TAG_typedef
+        | DW_TAG_structure_type
+        | DW_TAG_class_type
+        | DW_TAG_union_type
+        | DW_TAG_interface_type
+        | DW_TAG_enumeration_type
+        | DW_TAG_array_type
+        | DW_TAG_string_type
+        | DW_TAG_set_type
+        | DW_TAG_subrange_type
+        | DW_TAG_file_type
+        | DW_TAG_pointer_type
+        | DW_TAG_reference_type
+        | DW_TAG_ptr_to_member_type
+        | DW_TAG_subroutine_type => true,
+        _ => false,
+    };
+    is_wanted && !die.is_flagged(DW_AT_declaration)
+}
+
+/// Whether a variable lives at a fixed or thread-local address. One that only holds such an
+/// address, or whose location varies, is local, and no producer lists it.
+#[allow(non_upper_case_globals)]
+fn is_static(die: Node<'_, '_>) -> bool {
+    let location = die
+        .value(DW_AT_location)
+        .filter(|value| value.is(Class::Exprloc, 3));
+    let Some((&first, rest)) = location.and_then(|value| value.bytes.split_first()) else {
+        return false;
+    };
+    let size = match DwOp(first) {
+        DW_OP_addr => usize::from(die.unit.raw.address_size()),
+        DW_OP_const4u => 4,
+        DW_OP_const8u => 8,
+        DW_OP_addrx | DW_OP_constx | DW_OP_GNU_addr_index | DW_OP_GNU_const_index => {
+            1 + rest.iter().take_while(|&&byte| byte >= 0x80).count()
+        }
+        _ => return false,
+    };
+    match rest.get(size..) {
+        Some([]) => matches!(DwOp(first), DW_OP_addr | DW_OP_addrx | DW_OP_GNU_addr_index),
+        Some(&[last]) => matches!(
+            DwOp(last),
+            DW_OP_form_tls_address | DW_OP_GNU_push_tls_address
+        ),
+        _ => false,
+    }
+}

@@ -1,0 +1,51 @@
+use super::audit::Audit;
+use super::faults::Fault;
+use super::index::Index;
+use super::unit_lists::{Listed, UnitLists};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "name-index-unit-invalid",
+    severity: Severity::Error,
+    summary: "A name index lists no compilation unit, or an offset at which no unit of that \
+        kind starts.",
+    why: "The entries for that unit lead to no DIE.",
+    details: "A type unit that the linker dropped as a duplicate has the offset -1 or 0, and \
+        its entries are passed over. So are the units of a supplementary file, which gdb lists \
+        after the file's own. A type unit may lie in `.debug_types`.",
+    reference: "DWARF 5 §6.1.1.4.2 and §6.1.1.4.3",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<Audit>().faults.report(&RULE, file, report);
+}
+
+pub fn find(index: &Index<'_>, lists: &UnitLists, found: &mut Vec<Fault>) {
+    if lists.compile.is_empty() {
+        found.push(Fault::new(
+            &RULE,
+            index.start,
+            "the name index lists no compilation unit",
+        ));
+    }
+    for (kind, list) in [
+        ("compilation unit", &lists.compile),
+        ("type unit", &lists.local),
+    ] {
+        for (place, (item, _)) in list
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| it.1 == Listed::Nothing)
+        {
+            let message = format!(
+                "the name index lists .debug_info+{:#x}, where no {kind} starts",
+                item.value
+            );
+            let text = format!("{kind} {place}: {:#x}", item.value);
+            found.push(Fault::new(&RULE, item.offset, message).showing(text, "no such unit"));
+        }
+    }
+}

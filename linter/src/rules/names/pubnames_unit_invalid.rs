@@ -1,0 +1,45 @@
+use opdwarf_reader::internal::Units;
+
+use super::contributions::is_skeleton;
+use super::faults::Fault;
+use super::public_names::{PublicNames, Set};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "pubnames-unit-invalid",
+    severity: Severity::Error,
+    summary: "A set of public names has an offset at which no unit starts, or a length that is \
+        not its unit's.",
+    why: "The set was made for another unit, or for this one before it was rewritten, so its \
+        offsets lead astray.",
+    details: "Its names are not checked. The length in the set of a skeleton unit is not \
+        compared.",
+    reference: "DWARF 4 §6.1.1 and §7.19",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    file.analysis::<PublicNames>()
+        .faults
+        .report(&RULE, file, report);
+}
+
+pub fn find(units: &Units<'_>, set: &Set<'_>, unit: Option<usize>) -> Option<Fault> {
+    let Some(unit) = unit else {
+        let what = format!(
+            "is for .debug_info+{:#x}, where no unit starts",
+            set.debug_info_offset
+        );
+        return Some(set.fault(&RULE, &what, "no such unit"));
+    };
+    let (stated, size) = (
+        set.debug_info_length,
+        units.header(unit).ok()?.length_including_self(),
+    );
+    (stated != size as u64 && !is_skeleton(units.get(unit).ok()?)).then(|| {
+        let what = format!("gives its unit {stated:#x} bytes, but the unit has {size:#x}");
+        set.fault(&RULE, &what, "another length")
+    })
+}

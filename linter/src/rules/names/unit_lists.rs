@@ -1,0 +1,110 @@
+//! Which units the lists of a name index name (DWARF 5 §6.1.1.4.2 to §6.1.1.4.4).
+
+use gimli::SectionId;
+use opdwarf_reader::internal::{Units, address_mask};
+
+use super::contributions::{is_type_unit, unit_at};
+use super::index::{Index, Item};
+use super::pool::IndexEntry;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listed {
+    Unit(usize),
+    /// No unit of the list's kind starts there.
+    Nothing,
+    /// The linker dropped it, or it may lie in the supplementary file.
+    Unknown,
+}
+
+/// The unit that an entry's DIE lies in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Home {
+    /// One of this file's, or its split unit if it is a skeleton.
+    Local(usize),
+    /// A type unit, in the split file of a skeleton.
+    Foreign { skeleton: usize, signature: u64 },
+}
+
+pub struct UnitLists {
+    pub compile: Vec<(Item, Listed)>,
+    pub local: Vec<(Item, Listed)>,
+}
+
+impl UnitLists {
+    /// `in_types` is each unit of `.debug_types` by its offset, sorted.
+    pub fn new(index: &Index<'_>, units: &Units<'_>, in_types: &[(u64, usize)]) -> Self {
+        let tombstone = address_mask(index.format.word_size());
+        let of_kind = |offset: u64, is_type: bool| {
+            unit_at(units, offset)
+                .filter(|&unit| is_type_unit(units, unit) == is_type || units.header(unit).is_err())
+        };
+        // gdb lists the supplementary file's units last, by their offsets in that file.
+        let (mut is_elsewhere, mut last) = (false, None);
+        let compile = index.compile_units.iter().map(|item| {
+            is_elsewhere |= units.supplementary_name().is_some() && last >= Some(item.value);
+            last = Some(item.value);
+            match of_kind(item.value, false) {
+                _ if is_elsewhere => (item, Listed::Unknown),
+                found => (item, found.map_or(Listed::Nothing, Listed::Unit)),
+            }
+        });
+        let local = index.local_type_units.iter().map(|item| {
+            let in_types = || {
+                let place = in_types.binary_search_by_key(&item.value, |unit| unit.0);
+                Some(in_types[place.ok()?].1)
+            };
+            // A linker writes -1 or 0 for a type unit that an earlier object had too.
+            if item.value == tombstone || (item.value == 0 && index.start > 0) {
+                return (item, Listed::Unknown);
+            }
+            let found = of_kind(item.value, true).or_else(in_types);
+            (item, found.map_or(Listed::Nothing, Listed::Unit))
+        });
+        Self {
+            compile: compile.collect(),
+            local: local.collect(),
+        }
+    }
+
+    /// The units of `.debug_types`, which gdb lists too.
+    pub fn in_types(units: &Units<'_>) -> Vec<(u64, usize)> {
+        let of_unit = |unit: usize| match units.start(unit) {
+            (SectionId::DebugTypes, offset) => Some((offset as u64, unit)),
+            _ => None,
+        };
+        (0..units.count()).filter_map(of_unit).collect()
+    }
+
+    /// The units that were found.
+    pub fn units(&self) -> impl Iterator<Item = usize> {
+        self.compile.iter().chain(&self.local).filter_map(unit_of)
+    }
+
+    /// None where another rule has something to say, or the unit is unknown.
+    pub fn home(&self, index: &Index<'_>, entry: &IndexEntry) -> Option<Home> {
+        let compile_unit = || {
+            let place = entry
+                .compile_unit
+                .or((self.compile.len() == 1).then_some(0))?;
+            unit_of(self.compile.get(usize::try_from(place).ok()?)?)
+        };
+        let Some(place) = entry.type_unit else {
+            return compile_unit().map(Home::Local);
+        };
+        let place = usize::try_from(place).ok()?;
+        match place.checked_sub(self.local.len()) {
+            None => unit_of(&self.local[place]).map(Home::Local),
+            Some(place) => Some(Home::Foreign {
+                skeleton: compile_unit()?,
+                signature: index.foreign_type_units.get(place)?.value,
+            }),
+        }
+    }
+}
+
+fn unit_of(listed: &(Item, Listed)) -> Option<usize> {
+    match listed.1 {
+        Listed::Unit(unit) => Some(unit),
+        Listed::Nothing | Listed::Unknown => None,
+    }
+}

@@ -1,0 +1,9 @@
+# clang lists both.
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x40}
+  - {name: .data, address: 0x2000, size: 8}
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x20}]
+    aranges: {ranges: [[0x1000, 0x10], [0x1010, 0x18], [0x2000, 8]]}

@@ -1,0 +1,10 @@
+# warning: 2 address range sets are for the unit at .debug_info+0x0
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x40}
+units:
+  - dies: [{tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x20}]
+    aranges: {ranges: [[0x1000, 0x10], [0x1010, 0x10]]}
+  - dies: [{tag: compile_unit, name: b.c, low_pc: 0x1020, high_pc: 0x10}]
+    aranges: {header: {debug_info_offset: 0}, ranges: [[0x1020, 0x10]]}
