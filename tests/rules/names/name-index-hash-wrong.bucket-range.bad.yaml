@@ -7,20 +7,20 @@ sections:
     data: [label f_name, string (f), label g_name, string (g)]
   - name: .debug_names
     data:
-      - u32 end - start, label start, u16 5, u16 0
+      - u32 (end - start), label start, u16 5, u16 0
       - u32 1, u32 0, u32 0  # compilation, local type and foreign type units
       - u32 2, u32 2  # buckets, names
-      - u32 pool - abbreviations, u32 0
+      - u32 (pool - abbreviations), u32 0
       - section_offset unit
       - u32 1, u32 3  # buckets
       - u32 0x2b60c, u32 0x2b60b  # hashes
       - section_offset g_name, section_offset f_name
-      - u32 g_entries - pool, u32 f_entries - pool
+      - u32 (g_entries - pool), u32 (f_entries - pool)
       - label abbreviations
       - bytes 01 2e 03 13 00 00  # subprogram, with die_offset as ref4
       - u8 0, label pool
-      - label g_entries, u8 1, u32 g - unit, u8 0
-      - label f_entries, u8 1, u32 f - unit, u8 0
+      - label g_entries, u8 1, u32 (g - unit), u8 0
+      - label f_entries, u8 1, u32 (f - unit), u8 0
       - label end
 units:
   - label: unit

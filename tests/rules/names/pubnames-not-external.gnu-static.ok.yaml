@@ -4,9 +4,9 @@ sections:
   - {name: .text, address: 0x1000, size: 0x40}
   - name: .debug_gnu_pubnames
     data:
-      - u32 end - start, label start, u16 2, section_offset unit, u32 unit2 - unit
-      - u32 f - unit, u8 0x30, string (f)
-      - u32 g - unit, u8 0xb0, string (g)
+      - u32 (end - start), label start, u16 2, section_offset unit, u32 (unit2 - unit)
+      - u32 (f - unit), u8 0x30, string (f)
+      - u32 (g - unit), u8 0xb0, string (g)
       - u32 0, label end
 units:
   - label: unit

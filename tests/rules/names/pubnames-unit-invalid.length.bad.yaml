@@ -5,9 +5,9 @@ sections:
   - {name: .text, address: 0x1000, size: 0x40}
   - name: .debug_pubnames
     data:
-      - u32 end - start, label start, u16 2, section_offset unit, u32 0x10
-      - u32 f - unit, string (f)
-      - u32 g - unit, string (g)
+      - u32 (end - start), label start, u16 2, section_offset unit, u32 0x10
+      - u32 (f - unit), string (f)
+      - u32 (g - unit), string (g)
       - u32 0, label end
 units:
   - label: unit

@@ -1,3 +1,6 @@
+use gimli::{DebugLineOffset, LineProgramHeader};
+use opdwarf_reader::internal::{Slice, Unit};
+
 use super::audit::{Audit, Walk};
 use super::entries::Entry;
 use crate::file_context::FileContext;
@@ -23,7 +26,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
 
 pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
     let (table, owner) = (walk.table, walk.owner(unit));
-    let macros = &table.units[unit];
+    let (macros, is_named) = (&table.units[unit], walk.imports.named_by[unit].is_some());
     let mut starts = table
         .entries(macros)
         .filter_map(|(offset, entry)| match entry {
@@ -39,36 +42,37 @@ pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
     if header.format.is_some() && header.debug_line_offset.is_none() {
         return in_header("the macro unit starts files, but has no debug_line_offset".into());
     }
-    // A split unit's `DW_AT_stmt_list` is in its skeleton, and is for another table.
-    let Some(owner) = owner.filter(|owner| !owner.is_split()) else {
+    let Some(owner) = owner else {
         return;
     };
-    let Some(stmt_list) = owner.stmt_list else {
-        return in_header(
-            "the macro unit starts files, but its compilation unit has no line table".into(),
-        );
-    };
-    let Ok(Some(lines)) = owner.line_header() else {
-        return;
-    };
-    if let Some(other) = header
-        .debug_line_offset
-        .filter(|&offset| offset != stmt_list.0 as u64)
-    {
-        // A shared unit has the table of only one of those that import it.
-        if walk.imports.named_by[unit].is_some() {
-            let message = format!(
-                "the macro unit's debug_line_offset is {other:#x}, but its compilation unit's line table is at {:#x}",
-                stmt_list.0
+    let files = match (header.debug_line_offset, owner.stmt_list) {
+        // A split unit's `DW_AT_stmt_list` is in its skeleton, and is for another table.
+        (offset, _) if owner.is_split() => offset
+            .filter(|_| is_named)
+            .and_then(|offset| split_files(owner, offset)),
+        (_, None) => {
+            return in_header(
+                "the macro unit starts files, but its compilation unit has no line table".into(),
             );
-            walk.add(unit, Fault::new(&RULE, macros.place.start, message));
         }
+        (Some(offset), Some(DebugLineOffset(its))) if offset != its as u64 => {
+            // A shared unit has the table of only one of those that import it.
+            if is_named {
+                in_header(format!(
+                    "the macro unit's debug_line_offset is {offset:#x}, but its compilation unit's line table is at {its:#x}"
+                ));
+            }
+            return;
+        }
+        _ => owner
+            .line_header()
+            .ok()
+            .flatten()
+            .map(|lines| files(&lines.raw)),
+    };
+    let Some((first, count)) = files else {
         return;
-    }
-    let (first, count) = (
-        u64::from(lines.raw.version() < 5),
-        lines.raw.file_names().len() as u64,
-    );
+    };
     for (offset, line, file) in starts.filter(|start| !(first..first + count).contains(&start.2)) {
         let message = format!(
             "the entry starts file {file}, but the line table's files count from {first} and number {count}"
@@ -79,4 +83,21 @@ pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
             Fault::new(&RULE, offset, message).showing(text, "no such file"),
         );
     }
+}
+
+/// The number of the first file, and how many there are.
+fn files(header: &LineProgramHeader<Slice<'_>>) -> (u64, u64) {
+    (
+        u64::from(header.version() < 5),
+        header.file_names().len() as u64,
+    )
+}
+
+fn split_files(unit: &Unit<'_>, offset: u64) -> Option<(u64, u64)> {
+    let (offset, size) = (
+        DebugLineOffset(usize::try_from(offset).ok()?),
+        unit.raw.address_size(),
+    );
+    let program = unit.dwarf.debug_line.program(offset, size, None, None);
+    Some(files(program.ok()?.header()))
 }

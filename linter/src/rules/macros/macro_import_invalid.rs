@@ -3,6 +3,7 @@ use super::entries::{Entry, starts_with_header};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::rules::names::contributions::names_supplementary;
 use crate::rules::names::faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -24,7 +25,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
 pub fn find(walk: &mut Walk<'_, '_>) {
     let (table, units) = (walk.table, walk.units);
     let in_supplementary = |target: u64| {
-        if units.supplementary_name().is_none() {
+        if !names_supplementary(units) {
             return Some("in a supplementary file, but the file names none".to_owned());
         }
         let section = units.supplementary()?.section(table.id);

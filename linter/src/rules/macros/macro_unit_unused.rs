@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "Part of a macro section is neither a compilation unit's macros nor imported by \
         them.",
     why: "It takes space, and no debugger reads it.",
-    details: "Zeros are padding, and are passed over. So is a file of partial units alone, \
-        whose macros are there for other files to import. A section has one finding at most.",
+    details: "Zeros are padding, and are passed over. So is a supplementary file, whose macros \
+        are there for other files to import. A section has one finding at most.",
     reference: "DWARF 5 §6.3",
     checks: &[Check::File(check)],
 };
@@ -21,8 +21,8 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
 }
 
 pub fn all_users_are_known(file: &FileContext<'_, '_>) -> bool {
-    let units = || (0..file.units.count()).map(|index| file.units.get(index));
-    units().all(|unit| unit.is_ok()) && units().flatten().any(|unit| unit.owns_line_table())
+    let units = file.units;
+    !units.is_supplementary_file() && (0..units.count()).all(|index| units.get(index).is_ok())
 }
 
 pub fn find(walk: &mut Walk<'_, '_>) {

@@ -4,6 +4,7 @@ use gimli::SectionId::DebugStr;
 use opdwarf_reader::internal::{Unit, Units};
 
 use super::entries::Text;
+use crate::rules::names::contributions::names_supplementary;
 
 /// Only a name and its parameters are checked, and many entries can share one long string.
 pub const MAX_READ: usize = 1024;
@@ -27,7 +28,7 @@ impl<'a> Strings<'a> {
         Self {
             own: terminated(units),
             supplementary: units.supplementary().map(terminated),
-            names_supplementary: units.supplementary_name().is_some(),
+            names_supplementary: names_supplementary(units),
         }
     }
 

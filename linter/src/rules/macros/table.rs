@@ -54,19 +54,14 @@ impl<'a> Table<'a> {
             // Zeros are padding, but for the high byte of a version.
             let is_version = id == SectionId::DebugMacro && bytes.endian().is_big_endian();
             let start = end + zeros.saturating_sub(is_version.into());
-            let unit = table.read_unit(start, &named);
-            let imported = unit
-                .imports
-                .iter()
-                .filter_map(|import| usize::try_from(import.1).ok());
-            named.extend(imported);
+            let unit = table.read_unit(start, &mut named);
             end = unit.place.end;
             table.units.push(unit);
         }
         table
     }
 
-    fn read_unit(&self, start: usize, named: &BTreeSet<usize>) -> MacroUnit<'a> {
+    fn read_unit(&self, start: usize, named: &mut BTreeSet<usize>) -> MacroUnit<'a> {
         let mut input = self.bytes.range_from(start..);
         let mut unit = MacroUnit {
             place: start..start,
@@ -103,7 +98,7 @@ impl<'a> Table<'a> {
         unit: &mut MacroUnit<'a>,
         input: &mut Slice<'a>,
         offset: &mut usize,
-        named: &BTreeSet<usize>,
+        named: &mut BTreeSet<usize>,
     ) -> Result<(), Cause> {
         let header = match self.id {
             SectionId::DebugMacro => Header::read(input)?,
@@ -130,7 +125,10 @@ impl<'a> Table<'a> {
             last = header.entry(input)?;
             match last {
                 None => return Ok(()),
-                Some(Entry::Import(target)) => unit.imports.push((*offset, target)),
+                Some(Entry::Import(target)) => {
+                    unit.imports.push((*offset, target));
+                    named.extend(usize::try_from(target));
+                }
                 Some(Entry::StartFile { .. }) => (depth, unit.has_file_entries) = (depth + 1, true),
                 Some(Entry::EndFile) => (depth, unit.has_file_entries) = (depth - 1, true),
                 Some(_) => {}

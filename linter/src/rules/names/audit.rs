@@ -6,11 +6,12 @@ use gimli::SectionId::{DebugNames, DebugStr};
 use opdwarf_reader::internal::{Unit, Units};
 
 use super::budget::Budget;
-use super::contributions::{contributions, is_skeleton};
+use super::contributions::contributions;
 use super::faults::{Fault, Faults};
 use super::index::Index;
 use super::name_index_malformed::malformed;
 use super::pool::{IndexEntry, Pool};
+use super::split_units::SplitUnits;
 use super::unit_lists::{Home, UnitLists};
 use super::*;
 use crate::file_context::{FileAnalysis, FileContext};
@@ -61,7 +62,9 @@ struct Auditor<'f, 'a> {
     listed_by: Vec<Option<usize>>,
     /// Every index has a header and lists that can be trusted.
     lists_are_sound: bool,
-    visited: HashSet<Home>,
+    split_units: SplitUnits<'f, 'a>,
+    /// The units whose DIEs have been looked at, by where they lie in memory.
+    visited: HashSet<*const u8>,
 }
 
 impl FileAnalysis for Audit {
@@ -77,6 +80,7 @@ impl FileAnalysis for Audit {
             in_types: UnitLists::in_types(file.units),
             listed_by: vec![None; file.units.count()],
             lists_are_sound: true,
+            split_units: SplitUnits::new(file.units),
             visited: HashSet::new(),
         };
         for contribution in contributions(section) {
@@ -122,7 +126,7 @@ impl<'a> Auditor<'_, 'a> {
             name_index_unit_repeated::find(index, &lists, &mut self.listed_by, &mut found);
         }
         let lists_are_sound = self.units_are_sound && found.is_empty();
-        self.lists_are_sound &= lists_are_sound;
+        self.lists_are_sound &= lists_are_sound && !lists.are_ambiguous;
 
         let mut pool = Pool::new(index, file.section(DebugStr).slice(), &self.budget);
         let can_decode =
@@ -149,7 +153,7 @@ impl<'a> Auditor<'_, 'a> {
             name_index_entry_dangling::find_in_index(&walk, &mut found);
             name_index_split_unit_unreachable::find(&walk, &mut found);
             let expected = name_index_omits_die::Expected::new(&walk);
-            each_unit(&walk, &mut self.visited, |indexed| {
+            each_unit(&walk, &self.split_units, &mut self.visited, |indexed| {
                 name_index_entry_dangling::find_in_unit(&walk, indexed, &mut found);
                 name_index_entry_mismatch::find(&walk, indexed, names_are_sound, &mut found);
                 if let Some(expected) = expected.as_ref().filter(|_| found.is_empty()) {
@@ -168,12 +172,17 @@ impl<'a> Auditor<'_, 'a> {
 /// Parses the index's units one at a time, so that a large one needs little memory.
 fn each_unit<'a>(
     walk: &Walk<'_, 'a>,
-    visited: &mut HashSet<Home>,
+    split_units: &SplitUnits<'_, 'a>,
+    visited: &mut HashSet<*const u8>,
     mut visit: impl FnMut(&Indexed<'_, 'a>),
 ) {
     let entries = walk.pool.entries.iter();
-    let entries =
-        entries.filter_map(|entry| Some((walk.lists.home(walk.index, entry)?, Some(entry))));
+    let entries = entries.filter_map(|entry| {
+        Some((
+            walk.lists.home(walk.file.units, walk.index, entry)?,
+            Some(entry),
+        ))
+    });
     let listed = walk.lists.units().map(|unit| (Home::Local(unit), None));
     let mut all: Vec<_> = entries.chain(listed).collect();
     all.sort_by_key(|&(home, _)| home);
@@ -181,13 +190,18 @@ fn each_unit<'a>(
         .chunk_by(|a, b| a.0 == b.0)
         .take_while(|_| !walk.budget.is_spent())
     {
-        let home = group[0].0;
-        let Some((listed, units, unit)) = open(walk.file, home) else {
+        let (listed, opened) = match group[0].0 {
+            Home::Local(unit) => (unit, split_units.open(unit)),
+            Home::Foreign {
+                skeleton,
+                signature,
+            } => (skeleton, split_units.open_type_unit(skeleton, signature)),
+        };
+        // Later indexes were made for their own copies of a type unit, which the linker dropped.
+        let Some((units, unit)) = opened.filter(|(_, unit)| visited.insert(unit.bytes.as_ptr()))
+        else {
             continue;
         };
-        if !visited.insert(home) {
-            walk.budget.spend(unit.bytes.len());
-        }
         let tree = Tree::parse(&unit);
         if tree.damage.is_none() {
             let entries = group.iter().filter_map(|&(_, entry)| entry).collect();
@@ -199,18 +213,5 @@ fn each_unit<'a>(
                 entries,
             });
         }
-    }
-}
-
-fn open<'f, 'a>(
-    file: &FileContext<'f, 'a>,
-    home: Home,
-) -> Option<(usize, &'f Units<'a>, Unit<'a>)> {
-    match home {
-        Home::Local(index) => {
-            let unit = file.units.open(index).ok()?;
-            (!is_skeleton(&unit)).then_some((index, file.units, unit))
-        }
-        Home::Foreign { .. } => None,
     }
 }

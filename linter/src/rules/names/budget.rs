@@ -1,4 +1,4 @@
-//! Keeps time linear where a file makes many names share one long string, series or unit.
+//! Keeps time linear where a file makes many names share one long string or series.
 
 use std::cell::Cell;
 

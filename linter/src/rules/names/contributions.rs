@@ -59,3 +59,8 @@ pub fn is_skeleton(unit: &Unit<'_>) -> bool {
     !unit.is_split()
         && (unit.dwo_name.is_some() || matches!(unit.raw.type_(), UnitType::Skeleton(_)))
 }
+
+/// Whether it has a link to a supplementary file, even one that leads nowhere.
+pub fn names_supplementary(units: &Units<'_>) -> bool {
+    units.supplementary_name().is_some() || units.bad_supplementary_link().is_some()
+}

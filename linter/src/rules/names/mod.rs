@@ -26,6 +26,7 @@ mod pubnames_malformed;
 mod pubnames_not_external;
 mod pubnames_unit_invalid;
 mod pubnames_unit_repeated;
+mod split_units;
 mod unit_lists;
 
 pub static GROUP: Group = Group {

@@ -13,8 +13,9 @@ pub static RULE: Rule = Rule {
         kind starts.",
     why: "The entries for that unit lead to no DIE.",
     details: "A type unit that the linker dropped as a duplicate has the offset -1 or 0, and \
-        its entries are passed over. So are the units of a supplementary file, which gdb lists \
-        after the file's own. A type unit may lie in `.debug_types`.",
+        its entries are passed over. A type unit may lie in `.debug_types`. In a file that has a \
+        supplementary file, gdb lists that file's units too, so there the compilation units of an \
+        index are judged only if its augmentation string is empty or LLVM's.",
     reference: "DWARF 5 §6.1.1.4.2 and §6.1.1.4.3",
     checks: &[Check::File(check)],
 };

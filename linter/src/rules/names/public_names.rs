@@ -8,9 +8,10 @@ use gimli::SectionId::{self, *};
 use opdwarf_reader::internal::Slice;
 
 use super::budget::Budget;
-use super::contributions::{Contribution, contributions, is_skeleton, is_type_unit, unit_at};
+use super::contributions::{Contribution, contributions, is_type_unit, unit_at};
 use super::faults::{Fault, Faults, lossy};
 use super::pubnames_malformed::malformed;
+use super::split_units::SplitUnits;
 use super::{
     pubnames_entry_dangling, pubnames_not_external, pubnames_unit_invalid, pubnames_unit_repeated,
 };
@@ -107,23 +108,24 @@ impl FileAnalysis for PublicNames {
                 }
             }
         }
-        let has_type_units = (0..units.count()).any(|unit| is_type_unit(units, unit));
+        let split_units = SplitUnits::new(units);
+        let has_type_units = split_units
+            .all()
+            .any(|units| (0..units.count()).any(|unit| is_type_unit(units, unit)));
         sets.sort_by_key(|&(unit, _)| unit);
         for group in sets.chunk_by(|a, b| a.0 == b.0) {
             let index = group[0].0;
-            let Some(unit) = units.open(index).ok().filter(|unit| !is_skeleton(unit)) else {
+            let Some((units, unit)) = split_units.open(index) else {
                 continue;
             };
             let tree = Tree::parse(&unit);
+            if tree.damage.is_some() {
+                continue;
+            }
             for (_, set) in group {
                 let mut found = Vec::new();
                 pubnames_entry_dangling::find(set, &tree, has_type_units, &mut found);
-                if found.is_empty()
-                    && file
-                        .options
-                        .severity(&pubnames_not_external::RULE, Severity::Note)
-                        .is_some()
-                {
+                if found.is_empty() {
                     pubnames_not_external::find(set, &tree, units, &budget, &mut found);
                 }
                 found

@@ -3,9 +3,10 @@
 use gimli::SectionId;
 use opdwarf_reader::internal::{Units, address_mask};
 
-use super::contributions::{is_type_unit, unit_at};
+use super::contributions::{is_type_unit, names_supplementary, unit_at};
 use super::index::{Index, Item};
 use super::pool::IndexEntry;
+use crate::tree::Entry;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listed {
@@ -17,7 +18,7 @@ pub enum Listed {
 }
 
 /// The unit that an entry's DIE lies in.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Home {
     /// One of this file's, or its split unit if it is a skeleton.
     Local(usize),
@@ -28,6 +29,8 @@ pub enum Home {
 pub struct UnitLists {
     pub compile: Vec<(Item, Listed)>,
     pub local: Vec<(Item, Listed)>,
+    /// An offset may be one in the supplementary file.
+    pub are_ambiguous: bool,
 }
 
 impl UnitLists {
@@ -38,16 +41,15 @@ impl UnitLists {
             unit_at(units, offset)
                 .filter(|&unit| is_type_unit(units, unit) == is_type || units.header(unit).is_err())
         };
-        // gdb lists the supplementary file's units last, by their offsets in that file.
-        let (mut is_elsewhere, mut last) = (false, None);
-        let compile = index.compile_units.iter().map(|item| {
-            is_elsewhere |= units.supplementary_name().is_some() && last >= Some(item.value);
-            last = Some(item.value);
-            match of_kind(item.value, false) {
-                _ if is_elsewhere => (item, Listed::Unknown),
+        // gdb lists the supplementary file's units among the file's own, and does not mark them.
+        let are_ambiguous = names_supplementary(units) && !index.has_standard_names();
+        let compile = index
+            .compile_units
+            .iter()
+            .map(|item| match of_kind(item.value, false) {
+                _ if are_ambiguous => (item, Listed::Unknown),
                 found => (item, found.map_or(Listed::Nothing, Listed::Unit)),
-            }
-        });
+            });
         let local = index.local_type_units.iter().map(|item| {
             let in_types = || {
                 let place = in_types.binary_search_by_key(&item.value, |unit| unit.0);
@@ -63,6 +65,7 @@ impl UnitLists {
         Self {
             compile: compile.collect(),
             local: local.collect(),
+            are_ambiguous,
         }
     }
 
@@ -81,7 +84,7 @@ impl UnitLists {
     }
 
     /// None where another rule has something to say, or the unit is unknown.
-    pub fn home(&self, index: &Index<'_>, entry: &IndexEntry) -> Option<Home> {
+    pub fn home(&self, units: &Units<'_>, index: &Index<'_>, entry: &IndexEntry) -> Option<Home> {
         let compile_unit = || {
             let place = entry
                 .compile_unit
@@ -89,7 +92,16 @@ impl UnitLists {
             unit_of(self.compile.get(usize::try_from(place).ok()?)?)
         };
         let Some(place) = entry.type_unit else {
-            return compile_unit().map(Home::Local);
+            // gdb files the DIEs of a partial unit under a unit that imports it.
+            let partial_unit = || {
+                let offset = entry.die_offset.filter(|_| entry.die_offset_is_absolute)?;
+                let holder = units
+                    .get(units.index_at(usize::try_from(offset).ok()?)?)
+                    .ok()?;
+                (Entry::read(holder.root())?.tag() == gimli::DW_TAG_partial_unit)
+                    .then_some(holder.index)
+            };
+            return compile_unit().map(|unit| Home::Local(partial_unit().unwrap_or(unit)));
         };
         let place = usize::try_from(place).ok()?;
         match place.checked_sub(self.local.len()) {

@@ -1,0 +1,10 @@
+version: 1
+target: {machine: x86-64}
+units:
+  - type: split_compile
+    dwo_id: 0x1234
+    dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        children: [{tag: base_type, name: f, encoding: signed, byte_size: 4}]
