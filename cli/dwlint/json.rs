@@ -1,34 +1,67 @@
 //! Findings as JSON, one a line.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
-use opdwarf_linter::Finding;
+use opdwarf_linter::{Finding, Severity};
+use schemars::JsonSchema;
 use serde::Serialize;
 
-#[derive(Serialize)]
-struct JsonFinding<'f> {
+/// One line of `dwlint --format json`. Later releases may add fields.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "dwlint finding")]
+pub struct JsonFinding<'f> {
+    /// The path as given or found. A member of an archive is `ARCHIVE(MEMBER)`.
     file: &'f str,
     rule: &'f str,
-    severity: String,
+    severity: JsonSeverity,
+    /// The section that holds the fault.
     section: &'f str,
+    /// The offset there of the faulty DIE, opcode or entry.
     offset: u64,
+    /// The innermost function concerned, inlined or not.
     function: Option<&'f str>,
+    /// For people. Its wording may change.
     message: &'f str,
     source: Option<JsonSource<'f>>,
+    /// The `DW_AT_name` of the unit concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unit: Option<&'f str>,
+    /// The name of the variable, type or other thing concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subject: Option<&'f str>,
+    /// The file that holds `section`, if that is not `file`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    companion: Option<Cow<'f, str>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "Severity")]
+enum JsonSeverity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A place in the source; for an inlined copy, the call. Line 0 and column 0 mean unknown.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Source")]
 struct JsonSource<'f> {
     file: &'f str,
     line: u64,
     column: u64,
 }
 
-pub fn write(out: &mut impl Write, file: &str, finding: &Finding) -> io::Result<()> {
+pub fn write_finding(out: &mut impl Write, file: &str, finding: &Finding) -> io::Result<()> {
     let json = JsonFinding {
         file,
         rule: finding.rule.name(),
-        severity: finding.severity.to_string(),
+        severity: match finding.severity {
+            Severity::Error => JsonSeverity::Error,
+            Severity::Warning => JsonSeverity::Warning,
+            Severity::Note => JsonSeverity::Note,
+        },
         section: finding.section,
         offset: finding.offset,
         function: finding.function.as_deref(),
@@ -38,7 +71,40 @@ pub fn write(out: &mut impl Write, file: &str, finding: &Finding) -> io::Result<
             line: source.line,
             column: source.column,
         }),
+        unit: finding.unit.as_deref(),
+        subject: finding.subject.as_deref(),
+        companion: finding.companion.as_ref().map(|it| it.to_string_lossy()),
     };
-    serde_json::to_writer(&mut *out, &json)?;
+    write(out, &json)?;
     writeln!(out)
+}
+
+/// Writes a value on one line, in printable ASCII, which is safe on a terminal too.
+pub fn write(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Ascii))?)
+}
+
+struct Ascii;
+
+impl serde_json::ser::Formatter for Ascii {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        let mut rest = text;
+        while let Some(index) = rest.bytes().position(|byte| byte > b'~') {
+            out.write_all(&rest.as_bytes()[..index])?;
+            let mut characters = rest[index..].chars();
+            for unit in characters
+                .next()
+                .unwrap_or_default()
+                .encode_utf16(&mut [0; 2])
+            {
+                write!(out, "\\u{unit:04x}")?;
+            }
+            rest = characters.as_str();
+        }
+        out.write_all(rest.as_bytes())
+    }
 }

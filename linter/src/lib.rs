@@ -18,6 +18,7 @@ mod engine;
 mod excerpt;
 mod file_context;
 mod finding;
+mod levels;
 mod names;
 mod options;
 mod ownership;
@@ -35,9 +36,10 @@ use opdwarf_reader::internal::Units;
 
 pub use excerpt::ExcerptLine;
 pub use finding::{Finding, Source};
+pub use levels::{Level, Selector, UnknownName};
 pub use opdwarf_reader::DebugFile;
 pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
-pub use options::*;
+pub use options::Options;
 pub use rule::{Group, Rule, Severity};
 
 /// Checks one file.
@@ -70,10 +72,11 @@ impl<'a> Linter<'a> {
 
     /// The DIEs and rows involved in one of this file's findings, as text for people.
     pub fn excerpt(&self, finding: &Finding) -> Vec<ExcerptLine> {
-        let vocabulary = self.vocabulary.clone().unwrap_or_default();
+        let known = Vocabulary::default();
+        let vocabulary = self.vocabulary.as_ref().unwrap_or(&known);
         let units = parts::get(&self.units, finding.part);
         units.map_or_else(Vec::new, |units| {
-            excerpt::lines(units, &vocabulary, &finding.evidence)
+            excerpt::lines(units, vocabulary, &finding.evidence)
         })
     }
 }

@@ -1,21 +1,60 @@
 //! Which findings a caller wants, and how bad each is to them.
 
+use std::fmt;
+use std::sync::Arc;
+
+use crate::levels::{self, Level, Selector};
 use crate::rule::{Rule, Severity};
 
 /// What to report.
+///
+/// ```
+/// use opdwarf_linter::{Level, Options, Rule, Severity};
+///
+/// let mut options = Options::default();
+/// options.set_level("tracers".parse()?, Level::Deny);
+/// let rule = Rule::named("inlined-into-itself").unwrap();
+/// assert_eq!(options.severity(rule, rule.severity()), Some(Severity::Error));
+/// # Ok::<(), opdwarf_linter::UnknownName>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// Turns on every rule. Without it, notes are left out.
+    /// Turns on every rule that is not allowed. Without it, notes are left out.
     pub all: bool,
+    levels: Vec<(Selector, Level)>,
+    progress: Option<Progress>,
+}
+
+#[derive(Clone)]
+struct Progress(Arc<dyn Fn(usize, usize) + Send + Sync>);
+
+impl fmt::Debug for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Progress").finish_non_exhaustive()
+    }
 }
 
 impl Options {
-    /// What a finding of this rule and severity is reported as. None if it is left out.
-    pub(crate) fn severity(&self, _rule: &Rule, found: Severity) -> Option<Severity> {
-        (self.all || found != Severity::Note).then_some(found)
+    /// Turns findings off, or changes their severity. A later call beats an earlier one.
+    pub fn set_level(&mut self, selector: Selector, level: Level) {
+        self.levels.push((selector, level));
     }
 
-    /// Called from any thread as each unit is finished, with its size and that of all units.
-    pub(crate) fn advance(&self, _bytes: usize, _total: usize) {}
+    /// Has `report` called as each unit is finished, from any thread, with the unit's size and that
+    /// of all units in the file that holds it.
+    pub fn on_progress(&mut self, report: impl Fn(usize, usize) + Send + Sync + 'static) {
+        self.progress = Some(Progress(Arc::new(report)));
+    }
+
+    /// What a finding of this rule and severity is reported as. None if it is left out.
+    pub fn severity(&self, rule: &Rule, found: Severity) -> Option<Severity> {
+        levels::apply(&self.levels, rule, found, self.all)
+    }
+
+    pub(crate) fn advance(&self, bytes: usize, total: usize) {
+        if let Some(Progress(report)) = &self.progress {
+            report(bytes, total);
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! The schema, the proposal and the manual say what the code does.
 
 use object::{Object, ObjectSection};
-use opdwarf_linter::Rule;
+use opdwarf_linter::Group;
 use opdwarf_producer::{Encoding, Format};
 
 use crate::support::{BUNDLE, Dir, build, project, read};
@@ -26,6 +26,10 @@ fn the_schema_is_current() {
         "schemas/proposal.schema.json",
         &opdwarf_vocabulary::proposal_schema(),
     );
+    for name in ["finding", "config", "baseline"] {
+        let schema = Dir::new().run(&format!("dwlint --schema {name}")).ok();
+        check_generated(&format!("schemas/{name}.schema.json"), &schema);
+    }
 }
 
 #[test]
@@ -33,18 +37,22 @@ fn the_rule_reference_is_current() {
     let mut page = "# Rules\n\nThis page is generated from `linter/src/rules/`. `dwlint --explain RULE` prints the same text.\n\
         The proposals are [op masks](../spec/op-masks.md), [view masks](../spec/view-masks.md) and\n\
         [outlined parts](../spec/outlined-parts.md).\n\n\
-        | Rule | Severity | Finds |\n|---|---|---|\n"
+        | Group | Rules | Checks |\n|---|---|---|\n"
         .to_owned();
-    for rule in Rule::all() {
-        page += &format!(
-            "| [{0}](#{0}) | {1} | {2} |\n",
-            rule.name(),
-            rule.severity(),
-            rule.summary()
-        );
+    for group in Group::all() {
+        let (name, count) = (group.name(), group.rules().len());
+        page += &format!("| [{name}](#{name}) | {count} | {} |\n", group.summary());
     }
-    for rule in Rule::all() {
-        page += &format!("\n## {}\n\n{}\n", rule.name(), rule.explanation());
+    for group in Group::all() {
+        page += &format!("\n## {}\n\n{}.\n\n", group.name(), group.summary());
+        page += "| Rule | Severity | Finds |\n|---|---|---|\n";
+        for rule in group.rules() {
+            let (name, summary) = (rule.name(), rule.summary().replace('|', "\\|"));
+            page += &format!("| [{name}](#{name}) | {} | {summary} |\n", rule.severity());
+        }
+        for rule in group.rules() {
+            page += &format!("\n### {}\n\n{}\n", rule.name(), rule.explanation());
+        }
     }
     check_generated("docs/rules.md", &page);
 }

@@ -1,6 +1,7 @@
 //! The `dwlint` command.
 
 use gimli::constants::*;
+use opdwarf_linter::{Group, Rule};
 use serde_json::json;
 
 use crate::rules::{cases, inline_again};
@@ -35,7 +36,7 @@ fn json_has_the_contracts_fields() {
         "file": "t.elf", "rule": "inlined-into-itself", "severity": "warning",
         "section": ".debug_info", "offset": fixture.offset("f2"), "function": "f",
         "message": "`f` is inlined into itself, and the copy has lost `p`",
-        "source": {"file": "t.c", "line": 10, "column": 0},
+        "source": {"file": "t.c", "line": 10, "column": 0}, "unit": "t.c",
     });
     assert_eq!((ran.code, &ran.json()[0]), (0, &expected));
     let chain = "`f` inlined @ f[t.c:10] inlined @ main[t.c:3]";
@@ -65,12 +66,8 @@ fn a_file_that_cannot_be_checked_does_not_stop_the_others() {
     let dir = dir_with(&fixture);
     dir.run("dwlint t.elf").fails(1, "t.elf: 1 error");
     dir.write("text", "hello");
-    let ran = dir.run("dwlint missing text . t.elf --format json");
-    for message in [
-        "missing: ",
-        "text: not an ELF file",
-        ".: not a regular file",
-    ] {
+    let ran = dir.run("dwlint missing text t.elf --format json");
+    for message in ["missing: ", "text: not an ELF file"] {
         ran.fails(2, message);
     }
     assert_eq!(ran.json()[0]["rule"], "op-masks-stale");
@@ -90,11 +87,11 @@ fn text_is_capped_and_json_is_not() {
             .count()
     };
     assert!(
-        dir.run("dwlint t.elf")
+        dir.run("dwlint t.elf --limit 3")
             .ok()
             .contains("2 more, which --limit 0 or --function NAME shows\n           = in f\n")
     );
-    assert_eq!(count("dwlint t.elf"), 3);
+    assert_eq!(count("dwlint t.elf --limit 3"), 3);
     assert_eq!(count("dwlint t.elf --limit 0"), 5);
     assert_eq!(count("dwlint t.elf --format json"), 5);
     assert_eq!(count("dwlint t.elf --function f"), 5);
@@ -109,12 +106,21 @@ fn names_cannot_control_the_terminal() {
         .set(DW_AT_name, Value::Text("f\x1b[2J\n\u{202e}"));
     inline_again(&mut fixture, 10);
     let dir = dir_with(&fixture);
-    for command in ["dwlint t.elf", "inline-chain t.elf --pc 1020"] {
+    for command in [
+        "dwlint t.elf",
+        "dwlint t.elf t.elf",
+        "dwlint t.elf --limit 1",
+        "inline-chain t.elf --pc 1020",
+    ] {
         let text = dir.run(command).ok();
         assert!(
             text.contains(r"f\u{1b}[2J\n\u{202e}") && !text.contains(['\x1b', '\u{202e}']),
             "{text}"
         );
+    }
+    for format in ["json", "sarif"] {
+        let text = dir.run(&format!("dwlint t.elf --format {format}")).ok();
+        assert!(text.contains(r"f\u001b[2J\n\u202e") && text.is_ascii());
     }
     assert_eq!(
         dir.run("dwlint t.elf --format json").json()[0]["function"],
@@ -130,6 +136,43 @@ fn explain() {
             .ok()
             .contains("-fno-partial-inlining")
     );
+    let explained = dir.run("dwlint --explain op-masks-stale").ok();
+    assert!(explained.contains("Group `vliw`"));
+    let group = dir.run("dwlint --explain vliw").ok();
+    assert!(group.contains("op-masks-stale") && !group.contains("inlined-into-itself"));
     dir.run("dwlint --explain inlined-into-self")
         .fails(2, "inlined-into-itself");
+}
+
+#[test]
+fn every_rule_is_listed_with_its_group() {
+    let dir = Dir::new();
+    let text = dir.run("dwlint --list-rules").ok();
+    let json = dir.run("dwlint --list-rules --format json").json();
+    assert_eq!(json.len(), Rule::all().len());
+    for group in Group::all() {
+        let heading = format!("{}: ", group.name());
+        let part = text.split("\n\n").find(|it| it.starts_with(&heading));
+        for rule in group.rules() {
+            assert!(part.unwrap().contains(&format!("\n  {} ", rule.name())));
+            let listed = json.iter().find(|it| it["rule"] == rule.name()).unwrap();
+            assert_eq!(listed["group"], group.name());
+        }
+    }
+    dir.run("dwlint --list-rules a.out")
+        .fails(2, "--list-rules");
+}
+
+#[test]
+fn colour_is_for_terminals_and_obeys_no_color() {
+    let dir = Dir::new();
+    let has_colour = |variables: &[&str]| {
+        let mut command = dir.command("dwlint --list-rules");
+        command.env_remove("NO_COLOR");
+        command.envs(variables.iter().map(|name| (name, "1")));
+        command.output().unwrap().stdout.contains(&0x1b)
+    };
+    assert!(!has_colour(&[]));
+    assert!(has_colour(&["CLICOLOR_FORCE"]));
+    assert!(!has_colour(&["CLICOLOR_FORCE", "NO_COLOR"]));
 }

@@ -1,1 +1,183 @@
-//!
+//! What dwlint prints for a whole run: the default text, many files, and SARIF.
+
+use serde_json::{Value, json};
+
+use crate::configuration::program;
+use crate::rules::cases;
+use crate::support::{Dir, try_build};
+
+fn without_dwarf() -> Vec<u8> {
+    let model = "version: 1\ntarget: {machine: x86-64}\nsections: [{name: .text, address: 0x1000, size: 1}]";
+    try_build(model).unwrap()
+}
+
+fn with_tree(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Dir {
+    let dir = Dir::new();
+    std::fs::create_dir(dir.path("tree")).unwrap();
+    for (name, bytes) in files {
+        dir.write(&format!("tree/{name}"), bytes);
+    }
+    dir
+}
+
+fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut bytes = b"!<arch>\n".to_vec();
+    for (name, data) in members {
+        let (name, size) = (format!("{name}/"), data.len());
+        bytes.extend(format!("{name:16}{0:<12}{0:<6}{0:<6}{0:<8}{size:<10}`\n", 0).bytes());
+        bytes.extend(*data);
+        bytes.resize(bytes.len().next_multiple_of(2), b'\n');
+    }
+    bytes
+}
+
+#[test]
+fn how_the_default_text_looks() {
+    let dir = Dir::new();
+    let functions = ["a", "b", "c", "d", "e", "f", "g"];
+    dir.write("one.ko", program("one.c", &functions, 0));
+    dir.write("two.ko", program("two.c", &["h"], 0));
+    let shown = ["dwlint one.ko", "dwlint . --deny tracers"].map(|line| {
+        let ran = dir.run(line);
+        format!("$ {line}\n{}{}", ran.out, ran.err)
+    });
+    insta::assert_snapshot!(shown.join("\n"));
+}
+
+#[test]
+fn the_default_text_names_every_rule_and_fits_in_a_hundred_lines() {
+    let mut rules = std::collections::BTreeSet::new();
+    let mut files = Vec::new();
+    for case in cases() {
+        let file = opdwarf_reader::DebugFile::from_bytes(case.fixture.bytes()).unwrap();
+        let before = rules.len();
+        let findings = opdwarf_linter::Linter::new(&file).check(&Default::default());
+        rules.extend(findings.iter().map(|it| it.rule.name()));
+        if rules.len() > before {
+            files.extend((0..9).map(|copy| (format!("{before}-{copy}"), case.fixture.bytes())));
+        }
+        if rules.len() >= 10 {
+            break;
+        }
+    }
+    let text = with_tree(files).run("dwlint tree").out;
+    assert!((80..=100).contains(&text.lines().count()), "{text}");
+    for rule in rules {
+        assert!(text.contains(&format!("[{rule}]: ")), "{rule}: {text}");
+    }
+    let titles = text.lines().filter_map(|line| line.split_once('['));
+    let severities = titles
+        .map(|it| it.0)
+        .filter(|it| ["error", "warning"].contains(it));
+    assert!(
+        severities.is_sorted() && text.contains("--limit 0"),
+        "{text}"
+    );
+}
+
+#[test]
+fn files_are_printed_in_order_however_long_each_takes() {
+    let names: Vec<String> = (0..40).map(|index| format!("f{index}")).collect();
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let file = |index| program("a.c", &names[..if index % 4 == 0 { 40 } else { 1 }], 0);
+    let dir = with_tree((0..24).map(|index| (format!("{index:02}.o"), file(index))));
+    let findings = dir.run("dwlint tree --format json").json();
+    assert_eq!(findings.len(), 6 * 40 + 18);
+    assert!(findings.iter().map(|it| it["file"].as_str()).is_sorted());
+
+    let totals = dir.run("dwlint tree").err;
+    assert_eq!(
+        totals,
+        "dwlint:      258 warning[inlined-into-itself] in 24 files\n\
+         dwlint: 24 files checked, 24 with findings: 258 warnings\n"
+    );
+}
+
+#[test]
+fn a_file_without_dwarf_fails_the_run_only_if_it_is_named_or_alone() {
+    let dir = with_tree((0..5).map(|index| (format!("{index}.o"), without_dwarf())));
+    dir.run("dwlint tree").fails(2, "no file could be checked");
+    let good = program("a.c", &["f"], 0);
+    dir.write("tree/lib.a", archive(&[("text", b"hi"), ("a.o", &good)]));
+    let ran = dir.run("dwlint tree");
+    ran.fails(0, "skipped tree/0.o: no DWARF");
+    ran.fails(0, "skipped 2 more without DWARF");
+    ran.fails(0, "skipped tree/lib.a(text): not an ELF file");
+    assert!(ran.out.contains("(tree/lib.a(a.o), .debug_info+"));
+    dir.run("dwlint tree/0.o tree/lib.a")
+        .fails(2, "1 file checked, 1 with findings, 1 not checked");
+
+    dir.write("tree/cut.o", &good[..100]);
+    dir.run("dwlint tree").fails(2, "tree/cut.o: ");
+    std::fs::create_dir(dir.path("empty")).unwrap();
+    dir.run("dwlint empty").fails(2, "empty: holds no ELF file");
+    dir.run("dwlint tree --debug-dir nowhere")
+        .fails(2, "nowhere");
+}
+
+#[test]
+fn the_names_of_files_cannot_control_the_terminal() {
+    let files = [
+        ("a\x1b[2J", program("a.c", &["f"], 0)),
+        ("b\x1b[2J", program("b.c", &["f"], 0)),
+        ("c\x1b[2J", without_dwarf()),
+    ];
+    let ran = with_tree(files.map(|(name, bytes)| (name.to_owned(), bytes)))
+        .run("dwlint tree --deny all");
+    let text = ran.out + &ran.err;
+    assert!(
+        !text.contains('\x1b') && text.contains(r"c\u{1b}[2J"),
+        "{text}"
+    );
+}
+
+fn sarif(dir: &Dir, arguments: &str) -> (i32, Value) {
+    let ran = dir.run(&format!("dwlint --format sarif {arguments}"));
+    let log: Value = serde_json::from_str(&ran.out).unwrap();
+    (ran.code, log["runs"][0].clone())
+}
+
+#[test]
+fn sarif_has_one_run_for_all_files() {
+    let object = program("/my src/é.c", &["f"], 0);
+    let dir = with_tree([
+        ("a#1.o".to_owned(), program("src/a.c", &["f"], 0)),
+        ("lib.a".to_owned(), archive(&[("b.o", &object)])),
+    ]);
+    let (code, run) = sarif(&dir, "tree missing --deny tracers");
+    let (first, second) = (&run["results"][0], &run["results"][1]);
+    let rule = &run["tool"]["driver"]["rules"][first["ruleIndex"].as_u64().unwrap() as usize];
+    assert_eq!((code, &first["level"]), (2, &json!("error")));
+    assert_eq!(rule["id"], "inlined-into-itself");
+    assert_eq!(rule["defaultConfiguration"]["level"], "warning");
+    let location = json!({
+        "physicalLocation": {"artifactLocation": {"uri": "src/a.c"}, "region": {"startLine": 10}},
+        "logicalLocations": [{"fullyQualifiedName": "f", "kind": "function"}],
+    });
+    assert_eq!(first["locations"], json!([location]));
+    let uri = |location: &Value| location["physicalLocation"]["artifactLocation"]["uri"].clone();
+    assert_eq!(uri(&first["relatedLocations"][0]), "tree/a%231.o");
+    assert_eq!(uri(&second["locations"][0]), "file:///my%20src/%C3%A9.c");
+    assert_eq!(uri(&second["relatedLocations"][0]), "tree/lib.a");
+
+    let invocation = &run["invocations"][0];
+    assert_eq!(invocation["executionSuccessful"], false);
+    let notification = &invocation["toolExecutionNotifications"][0];
+    assert_eq!(uri(&notification["locations"][0]), "missing");
+
+    let (code, run) = sarif(&dir, "tree --allow all");
+    assert_eq!((code, &run["results"]), (0, &json!([])));
+}
+
+#[test]
+fn sarif_fingerprints_survive_a_rebuild() {
+    let dir = Dir::new();
+    let fingerprints = |functions: &[&str], shift| {
+        dir.write("a.out", program("a.c", functions, shift));
+        let results = sarif(&dir, "a.out").1["results"].clone();
+        [0, 1].map(|index| results[index]["partialFingerprints"]["names/v1"].clone())
+    };
+    let [f, g] = fingerprints(&["f", "g"], 0);
+    assert_ne!(f, g);
+    assert_eq!(fingerprints(&["g", "f"], 5), [g, f]);
+}

@@ -1,0 +1,153 @@
+//! The findings that a project has accepted, so that only new ones are reported.
+
+use std::collections::{HashMap, HashSet};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use opdwarf_linter::{Finding, Options, Rule};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::key::{Key, file_name};
+use crate::stored::{Stored, VERSION, Versioned, check_version};
+use crate::{json, output};
+
+/// The findings that `dwlint --baseline` leaves out. `dwlint --write-baseline` writes it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "dwlint baseline")]
+pub struct BaselineFile {
+    /// The version of this format.
+    #[schemars(range(min = 1, max = VERSION))]
+    #[allow(dead_code, reason = "it is read first, through `Versioned`")]
+    version: u64,
+    findings: Vec<Entry>,
+}
+
+/// The findings that have the same names. Each path is cut to its last part.
+#[derive(Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    /// The checked file, without `.xz`, `.zst` or `.gz`.
+    file: String,
+    rule: String,
+    /// The unit's `DW_AT_name`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unit: Option<String>,
+    /// The source file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<String>,
+    /// The variable, type or other thing concerned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subject: Option<String>,
+    /// How many are accepted.
+    count: u64,
+}
+
+#[derive(Default)]
+pub struct Baseline {
+    /// While a run is compared, how many more of each may occur.
+    counts: HashMap<Key, u64>,
+    checked: HashSet<String>,
+}
+
+impl Baseline {
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let stored = Stored::read(path)?;
+        let name = path.display();
+        let invalid = |error| format!("{name}: not a baseline: {error}");
+        let head: Versioned<u64> = serde_json::from_str(&stored.text).map_err(invalid)?;
+        check_version(head.version.unwrap_or(VERSION)).map_err(|why| format!("{name}: {why}"))?;
+        let file: BaselineFile = serde_json::from_str(&stored.text).map_err(invalid)?;
+        let mut baseline = Self::default();
+        for entry in file.findings {
+            let key = Key {
+                file: entry.file,
+                rule: entry.rule,
+                unit: entry.unit,
+                source: entry.source,
+                function: entry.function,
+                subject: entry.subject,
+            };
+            let count = baseline.counts.entry(key).or_default();
+            *count = count.saturating_add(entry.count);
+        }
+        Ok(baseline)
+    }
+
+    /// Moves the findings into it.
+    pub fn accept(&mut self, file: &str, findings: &mut Vec<Finding>) {
+        let file = file_name(file);
+        for finding in findings.drain(..) {
+            *self.counts.entry(Key::new(&file, &finding)).or_default() += 1;
+        }
+    }
+
+    /// Takes out the findings that it lists. Where there are more than it counts, the last stay.
+    pub fn subtract(&mut self, file: &str, findings: &mut Vec<Finding>) {
+        let file = file_name(file);
+        findings.retain(|finding| {
+            let left = self.counts.get_mut(&Key::new(&file, finding));
+            left.filter(|it| **it > 0).map(|it| *it -= 1).is_none()
+        });
+        self.checked.insert(file);
+    }
+
+    /// How many of its findings were looked for and not met.
+    pub fn gone(&self, options: &Options) -> u64 {
+        let is_on = |rule: &Rule| options.severity(rule, rule.severity()).is_some();
+        let was_sought = |key: &Key| {
+            self.checked.contains(&key.file) && Rule::named(&key.rule).is_none_or(is_on)
+        };
+        let left = (self.counts.iter()).filter(|&(key, &left)| left > 0 && was_sought(key));
+        left.fold(0, |sum, (_, &left)| sum.saturating_add(left))
+    }
+
+    pub fn write(self, path: &Path) -> Result<(), String> {
+        let text = self.text().map_err(|error| error.to_string())?;
+        output::write(path, &text, false)
+    }
+
+    /// Sorted, and an entry a line, for diffs.
+    fn text(self) -> io::Result<Vec<u8>> {
+        let mut entries: Vec<_> = self.counts.into_iter().collect();
+        entries.sort_unstable();
+        let mut text = Vec::new();
+        write!(text, "{{\n  \"version\": {VERSION},\n  \"findings\": [")?;
+        for (index, (key, count)) in entries.into_iter().enumerate() {
+            write!(text, "{}\n    ", if index == 0 { "" } else { "," })?;
+            let entry = Entry {
+                file: key.file,
+                rule: key.rule,
+                unit: key.unit,
+                source: key.source,
+                function: key.function,
+                subject: key.subject,
+                count,
+            };
+            json::write(&mut text, &entry)?;
+        }
+        writeln!(text, "\n  ]\n}}")?;
+        Ok(text)
+    }
+}
+
+/// `dwlint --write-baseline *.ko` must not destroy the first module.
+pub fn check_replaceable(path: &Path) -> Result<(), String> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        std::fs::File::open(path)
+            .and_then(|file| file.take(64).read_to_end(&mut start))
+            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    }
+    let (text, ..) = encoding_rs::UTF_8.decode(&start);
+    match text.trim_start().chars().next() {
+        None | Some('{') => Ok(()),
+        Some(_) => Err(format!(
+            "{} is not a baseline, so --write-baseline will not replace it",
+            path.display()
+        )),
+    }
+}

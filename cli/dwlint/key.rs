@@ -1,0 +1,71 @@
+//! The names by which a finding is known again after a rebuild. Stored baselines and SARIF
+//! fingerprints hold them, so a change here needs a new version of both.
+
+use opdwarf_linter::Finding;
+
+/// Of each path it keeps only the last part, since the rest depends on where the build ran.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub file: String,
+    pub rule: String,
+    pub unit: Option<String>,
+    pub source: Option<String>,
+    pub function: Option<String>,
+    pub subject: Option<String>,
+}
+
+impl Key {
+    /// `file` comes from `file_name`.
+    pub fn new(file: &str, finding: &Finding) -> Self {
+        let unit = finding.unit.as_deref();
+        let subject = finding.subject.as_deref().filter(|&it| Some(it) != unit);
+        let subject = subject.map(|name| match name.starts_with(['/', '.']) {
+            true => last_part(name),
+            false => name,
+        });
+        // rustc adds `/@/` and the name of a codegen unit, which has a hash in it.
+        let unit = unit.map(|name| name.split_once("/@/").map_or(name, |(path, _)| path));
+        Self {
+            file: file.to_owned(),
+            rule: finding.rule.name().to_owned(),
+            unit: unit.map(|name| last_part(name).to_owned()),
+            source: (finding.source.as_ref()).map(|source| last_part(&source.file).to_owned()),
+            function: finding.function.as_deref().map(without_positions),
+            subject: subject.map(without_positions),
+        }
+    }
+}
+
+/// `fs/nfs/nfs.ko.xz` is `nfs.ko`, and `lib/libz.a(crc32.o)` is `libz.a(crc32.o)`.
+pub fn file_name(path: &str) -> String {
+    // A member of a thin archive has a path of its own.
+    let member = path.strip_suffix(')').and_then(|it| it.rsplit_once('('));
+    if let Some((archive, member)) = member {
+        return format!("{}({})", uncompressed(archive), uncompressed(member));
+    }
+    uncompressed(path).to_owned()
+}
+
+fn uncompressed(path: &str) -> &str {
+    let name = last_part(path);
+    let mut stems = [".xz", ".zst", ".gz"]
+        .iter()
+        .map(|it| name.strip_suffix(it));
+    stems.find_map(|stem| stem).unwrap_or(name)
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// Clang names a type that has no name by its place: `f<(lambda at /src/a.cc:3:9)>`.
+fn without_positions(name: &str) -> String {
+    let part = |part: &str| {
+        let (kind, position) = part.strip_suffix(')')?.rsplit_once(" at ")?;
+        let (_, column) = position.rsplit_once(':')?;
+        column.parse::<u64>().ok().map(|_| format!("{kind})"))
+    };
+    name.split_inclusive(')')
+        .map(|text| part(text).unwrap_or_else(|| text.to_owned()))
+        .collect()
+}

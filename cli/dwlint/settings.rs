@@ -1,0 +1,66 @@
+//! What the flags and the files that they name ask for. All is read before any file is checked.
+
+use opdwarf_linter::{DebugFile, Linter, Options, Vocabulary};
+use opdwarf_reader::OpenOptions;
+
+use crate::args::Args;
+use crate::baseline::{self, Baseline};
+use crate::config::Config;
+use crate::yaml_files;
+
+pub struct Settings {
+    pub config: Config,
+    pub options: Options,
+    pub open: OpenOptions,
+    vocabulary: Option<Vocabulary>,
+}
+
+impl Settings {
+    /// With the baseline to compare with, or the empty one to fill.
+    pub fn read(args: &Args) -> Result<(Self, Option<Baseline>), String> {
+        let found = || (!args.no_config).then(Config::find).flatten();
+        let path = args.config.clone().or_else(found);
+        let config = path.map_or_else(|| Ok(Config::default()), |path| Config::read(&path))?;
+
+        let mut options = Options::default();
+        options.all = args.all || config.all;
+        for (selector, level) in config.levels().chain(args.levels.iter().copied()) {
+            options.set_level(selector, level);
+        }
+
+        // Those of the configuration need not exist on every machine.
+        if let Some(path) = args.debug_dir.iter().find(|path| !path.is_dir()) {
+            return Err(format!("--debug-dir {}: no such directory", path.display()));
+        }
+        let mut open = OpenOptions::default();
+        let directories = args.debug_dir.iter().chain(&config.debug_dirs).cloned();
+        open.debug_directories.splice(..0, directories);
+
+        let configured = config.baseline.as_ref().filter(|_| !args.no_baseline);
+        let baseline = match (&args.write_baseline, args.baseline.as_ref().or(configured)) {
+            (Some(path), _) => {
+                baseline::check_replaceable(path).map(|()| Some(Baseline::default()))?
+            }
+            (None, Some(path)) => Some(Baseline::read(path)?),
+            (None, None) => None,
+        };
+
+        // Without a proposal, the tables of names are never built.
+        let vocabulary =
+            (!args.proposal.is_empty()).then(|| yaml_files::vocabulary(&args.proposal));
+        let settings = Self {
+            config,
+            options,
+            open,
+            vocabulary: vocabulary.transpose()?,
+        };
+        Ok((settings, baseline))
+    }
+
+    pub fn linter<'a>(&self, file: &'a DebugFile) -> Linter<'a> {
+        match &self.vocabulary {
+            Some(vocabulary) => Linter::new(file).with_vocabulary(vocabulary),
+            None => Linter::new(file),
+        }
+    }
+}

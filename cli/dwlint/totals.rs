@@ -1,0 +1,114 @@
+//! The counts of a run, which it ends with on standard error.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use opdwarf_linter::{Finding, Severity};
+
+use crate::style::counted;
+use crate::terminal::complain;
+use crate::text::{Rank, rank};
+
+/// How many skipped files of each kind get a line.
+const MAX_SKIPPED: usize = 3;
+
+#[derive(Default)]
+pub struct Totals {
+    /// The findings, and the files that have any.
+    by_rule: BTreeMap<Rank, (usize, usize)>,
+    pub checked: usize,
+    with_findings: usize,
+    pub failed: usize,
+    pub without_dwarf: Skipped,
+    pub not_elf: Skipped,
+    pub suppressed: usize,
+    /// By the baseline.
+    pub accepted: usize,
+    /// Outside the function asked for.
+    pub elsewhere: usize,
+}
+
+/// Files that a directory or archive holds, and that are not for dwlint.
+#[derive(Default)]
+pub struct Skipped {
+    first: Vec<String>,
+    more: usize,
+}
+
+impl Skipped {
+    pub fn add(&mut self, message: String) {
+        match self.first.len() {
+            ..MAX_SKIPPED => self.first.push(message),
+            _ => self.more += 1,
+        }
+    }
+
+    fn tell(&self, kind: &str) {
+        for message in &self.first {
+            complain(format_args!("skipped {message}"));
+        }
+        if self.more > 0 {
+            complain(format_args!("skipped {} more {kind}", self.more));
+        }
+    }
+}
+
+impl Totals {
+    /// Counts one file.
+    pub fn add(&mut self, findings: &[Finding]) {
+        let mut counts = BTreeMap::<Rank, usize>::new();
+        for finding in findings {
+            *counts.entry(rank(finding)).or_default() += 1;
+        }
+        for (rank, count) in counts {
+            let (findings, files) = self.by_rule.entry(rank).or_default();
+            (*findings, *files) = (*findings + count, *files + 1);
+        }
+        self.checked += 1;
+        self.with_findings += usize::from(!findings.is_empty());
+    }
+
+    pub fn tell_skipped(&self) {
+        self.without_dwarf.tell("without DWARF");
+        self.not_elf.tell("in another format than ELF");
+    }
+
+    /// `only` is the file's name if the run had just one.
+    pub fn tell(&self, only: Option<&str>, function: Option<&str>) {
+        let counts = self.by_rule.iter();
+        let mut counts = by_severity(counts.map(|(&(Reverse(it), _), &(count, _))| (it, count)));
+        if let Some(function) = function {
+            let elsewhere = self.elsewhere;
+            counts += &format!(" in a function named `{function}`, and {elsewhere} elsewhere");
+        }
+        if let Some(name) = only {
+            return complain(format_args!("{name}: {counts}"));
+        }
+        for (&(Reverse(severity), rule), &(count, files)) in &self.by_rule {
+            let files = counted(files, "file");
+            complain(format_args!("{count:>8} {severity}[{rule}] in {files}"));
+        }
+        let mut files = format!("{} checked", counted(self.checked, "file"));
+        if self.with_findings > 0 {
+            files += &format!(", {} with findings", self.with_findings);
+        }
+        if self.failed > 0 {
+            files += &format!(", {} not checked", self.failed);
+        }
+        complain(format_args!("{files}: {counts}"));
+    }
+}
+
+/// `1 error, 2 warnings`
+pub fn by_severity(counts: impl Iterator<Item = (Severity, usize)>) -> String {
+    let mut sums = BTreeMap::<Severity, usize>::new();
+    for (severity, count) in counts {
+        *sums.entry(severity).or_default() += count;
+    }
+    let sums = sums.into_iter().rev();
+    let sums: Vec<String> = sums.map(|(severity, sum)| counted(sum, severity)).collect();
+    match sums.is_empty() {
+        true => "no findings".to_owned(),
+        false => sums.join(", "),
+    }
+}
