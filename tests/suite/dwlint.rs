@@ -18,7 +18,9 @@ fn dir_with(fixture: &Fixture) -> Dir {
 fn how_each_rule_looks() {
     let mut shown = std::collections::BTreeMap::new();
     for case in cases() {
-        let text = dir_with(&case.fixture).run("dwlint --all t.elf").out;
+        let text = dir_with(&case.fixture)
+            .run("dwlint --all --limit 0 t.elf")
+            .out;
         for finding in text.split_terminator("\n\n") {
             let rule = finding.split(['[', ']']).nth(1).unwrap().to_owned();
             shown.entry(rule).or_insert(finding.to_owned());

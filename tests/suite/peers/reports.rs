@@ -131,15 +131,18 @@ fn a_baseline_survives_a_real_rebuild() {
         let check = |arguments: &str| dir.run(&format!("dwlint {rules} {arguments}"));
         let lossy = |name: &str| {
             format!(
-                "void sink(void);\nstatic inline void {name}(int unused) {{ sink(); }}\n\
-                void {name}_caller(volatile int *p) {{ {name}(p[1] = *p * 3); sink(); }}\n"
+                "void elsewhere(void);\nstatic inline void {name}(int unused) {{ elsewhere(); }}\n\
+                void {name}_caller(volatile int *p) {{ {name}(p[1] = *p * 3); elsewhere(); }}\n"
             )
         };
         build("old", &lossy("known"));
         assert_eq!(check("old").code, 1, "{compiler}");
         check("old --write-baseline b.json").ok();
 
-        let moved = format!("int pad(void) {{ return 7; }}\n\n\n{}", lossy("known"));
+        let moved = format!(
+            "int count;\nint pad(void) {{ return count; }}\n\n\n{}",
+            lossy("known")
+        );
         build("moved", &moved);
         dir.run("gzip moved/build/m.ko").ok();
         assert_ne!(

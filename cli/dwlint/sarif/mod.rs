@@ -1,11 +1,13 @@
 //! One SARIF 2.1.0 log for a run. Results are written as they come, so none is kept.
 
+mod result;
+
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
 use opdwarf_linter::{Finding, Rule};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use result::{SarifResult, artifact, message};
 use serde_json::{Value, json};
 use twox_hash::XxHash64;
 
@@ -14,13 +16,6 @@ use crate::key::{Key, file_name};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-/// All but `/` and RFC 3986's unreserved characters.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
 
 #[derive(Default)]
 pub struct Sarif {
@@ -48,13 +43,13 @@ impl Sarif {
         name: &str,
         findings: &[Finding],
     ) -> io::Result<()> {
-        let path = path_of(name);
+        let target = artifact(path_of(name));
         let (file, mut seen) = (file_name(name), HashMap::<u64, u64>::new());
         for finding in findings {
             let hash = hash(&Key::new(&file, finding));
             let ordinal = seen.entry(hash).and_modify(|it| *it += 1).or_insert(1);
-            let mut result = result(name, path, finding);
-            result["partialFingerprints"] = json!({"names/v1": format!("{hash:016x}:{ordinal}")});
+            let fingerprint = format!("{hash:016x}:{ordinal}");
+            let result = SarifResult::new(name, &target, finding, fingerprint);
             writeln!(out, "{}", if self.has_results { "," } else { "" })?;
             json::write(out, &result)?;
             self.has_results = true;
@@ -94,71 +89,11 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(name: &str, path: &Path, finding: &Finding) -> Value {
-    let place = format!("{}+{:#x}", finding.section, finding.offset);
-    let mut location = json!({
-        "physicalLocation": {
-            "artifactLocation": artifact(finding.companion.as_deref().unwrap_or(path)),
-            "address": {"fullyQualifiedName": place},
-        },
-        "message": message(&format!("{name}, {place}")),
-    });
-    let mut result = json!({
-        "ruleId": finding.rule.name(),
-        "ruleIndex": Rule::all().partition_point(|it| it.name() < finding.rule.name()),
-        "level": finding.severity.to_string(),
-        "message": message(&finding.message),
-        "analysisTarget": artifact(path),
-        "properties": {"section": finding.section, "offset": finding.offset},
-    });
-    // Viewers show a result at its one location, so that is the source where there is one.
-    if let Some(source) = &finding.source {
-        let mut physical = json!({"artifactLocation": artifact(Path::new(&source.file))});
-        match (source.line, source.column) {
-            (0, _) => {}
-            (line, 0) => physical["region"] = json!({"startLine": line}),
-            (line, column) => {
-                physical["region"] = json!({"startLine": line, "startColumn": column})
-            }
-        }
-        result["relatedLocations"] = Value::Array(vec![location]);
-        location = json!({"physicalLocation": physical});
-    }
-    let function = finding.function.as_deref().map(|name| ("function", name));
-    if let Some((kind, name)) = function.or(finding.unit.as_deref().map(|name| ("module", name))) {
-        location["logicalLocations"] = json!([{"fullyQualifiedName": name, "kind": kind}]);
-    }
-    result["locations"] = Value::Array(vec![location]);
-    result
-}
-
 /// A member has no URI of its own, so its archive stands for it.
 fn path_of(name: &str) -> &Path {
     let archives = name.match_indices('(').map(|(at, _)| &name[..at]);
     let mut paths = std::iter::once(name).chain(archives).map(Path::new);
     paths.find(|path| path.is_file()).unwrap_or(Path::new(name))
-}
-
-/// Single braces would be placeholders (SARIF §3.11.5).
-fn message(text: &str) -> Value {
-    json!({"text": text.replace('{', "{{").replace('}', "}}")})
-}
-
-/// A relative path stays relative. DWARF made on Windows has its paths, whatever reads it.
-fn artifact(path: &Path) -> Value {
-    let bytes = path.as_os_str().as_encoded_bytes().iter();
-    let bytes: Vec<u8> = bytes
-        .map(|&it| if it == b'\\' { b'/' } else { it })
-        .collect();
-    let encoded = |bytes| percent_encode(bytes, ESCAPED);
-    let uri = match &bytes[..] {
-        [b'/', ..] => format!("file://{}", encoded(&bytes)),
-        [drive, b':', b'/', rest @ ..] if drive.is_ascii_alphabetic() => {
-            format!("file:///{}:/{}", char::from(*drive), encoded(rest))
-        }
-        relative => encoded(relative.strip_prefix(b"./").unwrap_or(relative)).to_string(),
-    };
-    json!({"uri": uri})
 }
 
 fn hash(key: &Key) -> u64 {
