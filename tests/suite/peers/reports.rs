@@ -131,8 +131,9 @@ fn a_baseline_survives_a_real_rebuild() {
         let check = |arguments: &str| dir.run(&format!("dwlint {rules} {arguments}"));
         let lossy = |name: &str| {
             format!(
-                "void elsewhere(void);\nstatic inline void {name}(int unused) {{ elsewhere(); }}\n\
-                void {name}_caller(volatile int *p) {{ {name}(p[1] = *p * 3); elsewhere(); }}\n"
+                "void elsewhere(void);\nint dropped(void) __attribute__((pure));\n\
+                static inline void {name}(int unused) {{ elsewhere(); }}\n\
+                void {name}_caller(void) {{ {name}(dropped()); elsewhere(); }}\n"
             )
         };
         build("old", &lossy("known"));
