@@ -105,7 +105,7 @@ impl<W: Write> Run<'_, W> {
         }
         // Of a kernel's thousand modules, most have a warning.
         let has_line = match self.output {
-            Output::Digest(_) => fails || input.is_named(),
+            Output::Digest(_) => input.is_named() || (fails && self.totals.names_failing_file()),
             Output::Text(_) => true,
             Output::Json | Output::Sarif(_) => false,
         };
@@ -165,7 +165,7 @@ impl<W: Write> Run<'_, W> {
         }
         self.out.flush()?;
 
-        totals.tell_skipped();
+        totals.tell_unnamed();
         if totals.checked == 0 && totals.failed == 0 {
             complain("no file could be checked");
         }

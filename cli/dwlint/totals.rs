@@ -11,6 +11,8 @@ use crate::text::{Rank, rank};
 
 /// How many skipped files of each kind get a line.
 const MAX_SKIPPED: usize = 3;
+/// Likewise for the files with errors that directories and archives hold.
+const MAX_FAILING: usize = 20;
 
 #[derive(Default)]
 pub struct Totals {
@@ -18,6 +20,7 @@ pub struct Totals {
     by_rule: BTreeMap<Rank, (usize, usize)>,
     pub checked: usize,
     with_findings: usize,
+    found_failing: usize,
     pub failed: usize,
     pub without_dwarf: Skipped,
     pub not_elf: Skipped,
@@ -68,7 +71,17 @@ impl Totals {
         self.with_findings += usize::from(!findings.is_empty());
     }
 
-    pub fn tell_skipped(&self) {
+    /// Counts a file with errors that was not named, and says whether it gets a line.
+    pub fn names_failing_file(&mut self) -> bool {
+        self.found_failing += 1;
+        self.found_failing <= MAX_FAILING
+    }
+
+    pub fn tell_unnamed(&self) {
+        if let Some(more @ 1..) = self.found_failing.checked_sub(MAX_FAILING) {
+            let files = counted(more, "more file");
+            complain(format_args!("errors in {files}, which --limit 1 names"));
+        }
         self.without_dwarf.tell("without DWARF");
         self.not_elf.tell("in another format than ELF");
     }

@@ -91,6 +91,8 @@ fn files_are_printed_in_order_however_long_each_takes() {
         "dwlint:      258 warning[inlined-into-itself] in 24 files\n\
          dwlint: 24 files checked, 24 with findings: 258 warnings\n"
     );
+    let ran = dir.run("dwlint tree --deny warnings");
+    ran.fails(1, "tree/19.o: 1 error\ndwlint: errors in 4 more files");
 }
 
 #[test]

@@ -158,3 +158,19 @@ fn a_baseline_survives_a_real_rebuild() {
         assert_eq!(ran.json()[0]["function"], "added");
     }
 }
+
+#[test]
+#[ignore]
+fn debug_directories_come_from_the_flag_and_the_configuration() {
+    let dir = Dir::new();
+    dir.write("a.c", "int main(void) { return 0; }");
+    dir.run("gcc -g a.c -Wl,--build-id=0xabcdef01").ok();
+    std::fs::create_dir_all(dir.path("debug/.build-id/ab")).unwrap();
+    dir.run("objcopy --only-keep-debug a.out debug/.build-id/ab/cdef01.debug")
+        .ok();
+    dir.run("strip a.out").ok();
+    dir.run("dwlint a.out").fails(2, "no DWARF");
+    dir.run("dwlint a.out --debug-dir . --debug-dir debug").ok();
+    dir.write("dwlint.toml", "debug-dirs = ['absent', 'debug']");
+    dir.run("dwlint a.out").ok();
+}
