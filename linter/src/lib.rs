@@ -20,6 +20,7 @@ mod excerpt;
 mod file_context;
 mod finding;
 mod follow;
+mod levels;
 mod lists;
 mod names;
 mod options;
@@ -38,9 +39,10 @@ use opdwarf_reader::internal::Units;
 
 pub use excerpt::ExcerptLine;
 pub use finding::{Finding, Source};
+pub use levels::{Level, Selector, UnknownName};
 pub use opdwarf_reader::DebugFile;
 pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
-pub use options::*;
+pub use options::Options;
 pub use rule::{Group, Rule, Severity};
 
 /// Checks one file.
@@ -73,10 +75,11 @@ impl<'a> Linter<'a> {
 
     /// The DIEs and rows involved in one of this file's findings, as text for people.
     pub fn excerpt(&self, finding: &Finding) -> Vec<ExcerptLine> {
-        let vocabulary = self.vocabulary.clone().unwrap_or_default();
+        let known = Vocabulary::default();
+        let vocabulary = self.vocabulary.as_ref().unwrap_or(&known);
         let units = parts::get(&self.units, finding.part);
         units.map_or_else(Vec::new, |units| {
-            excerpt::lines(units, &vocabulary, &finding.evidence)
+            excerpt::lines(units, vocabulary, &finding.evidence)
         })
     }
 }
