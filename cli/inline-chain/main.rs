@@ -39,7 +39,7 @@ struct Args {
     /// Print only the operation's own file and line
     #[arg(long)]
     no_inlines: bool,
-    /// Where to look for separate debug files; repeat for more [default: /usr/lib/debug]
+    /// Where to look for separate debug files, before /usr/lib/debug; repeat for more
     #[arg(long, value_name = "DIR")]
     debug_dir: Vec<PathBuf>,
     /// How to print the answers
@@ -52,9 +52,7 @@ fn main() -> ExitCode {
     terminal::run(|status| {
         let path = args.file.or(args.exe).unwrap_or_else(|| "a.out".into());
         let mut options = OpenOptions::default();
-        if !args.debug_dir.is_empty() {
-            options.debug_directories = args.debug_dir;
-        }
+        options.debug_directories.splice(..0, args.debug_dir);
         let file = match DebugFile::open_with(&path, &options) {
             Ok(file) => file,
             Err(error) => {

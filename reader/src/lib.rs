@@ -47,6 +47,7 @@ mod separate;
 mod site;
 mod source;
 mod split;
+mod split_search;
 mod supplementary;
 mod symbolizer;
 mod symbols;

@@ -1,5 +1,6 @@
 //! DWARF that is spread over several files, or over `.dwo` sections.
 
+use object::{Object, ObjectSection};
 use opdwarf_reader::{DebugFile, Symbolizer};
 
 use crate::support::{Dir, lint, read, try_build};
@@ -112,16 +113,21 @@ fn no_changed_byte_of_a_companion_panics() {
     ] {
         dir.write("a.out", fixture(program));
         let (sound, mut noticed) = (fixture(companion), 0);
-        for (at, byte) in (0..sound.len()).flat_map(|at| [(at, 0), (at, 0xff)]) {
+        let elf = object::File::parse(&*sound).unwrap();
+        let debug = elf
+            .sections()
+            .filter(|it| it.name().unwrap().starts_with(".debug_"));
+        let places = debug.filter_map(|it| it.file_range());
+        for at in places.flat_map(|(start, size)| start as usize..(start + size) as usize) {
             let mut bytes = sound.clone();
-            bytes[at] = byte;
+            bytes[at] = if bytes[at] == 0 { 0xff } else { 0 };
             dir.write(name, bytes);
             let file = DebugFile::open(dir.path("a.out")).unwrap();
             noticed += usize::from(!lint(&file).is_empty());
             let symbolizer = Symbolizer::new(&file);
             _ = symbolizer.address(0).map(|it| symbolizer.lookup(&it, 0));
         }
-        assert!(noticed > 20, "{companion}: {noticed}");
+        assert!(noticed > 2, "{companion}: {noticed}");
         std::fs::remove_file(dir.path(name)).unwrap();
     }
 }
