@@ -239,6 +239,8 @@ impl<'a> Scopes<'a> {
             .iter()
             .find(|attribute| attribute.name() == DW_AT_VLIW_op_masks)
             .filter(|_| unit.has_op_masks() && kind != ScopeKind::Subprogram)
+            // Each goes with a range entry, and those are not read without addresses.
+            .filter(|_| unit.has_addresses())
             .map_or(Masks::Absent, |masks| {
                 Masks::parse(masks.raw_value(), entries.len())
             });

@@ -171,7 +171,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn has_view_masks(&self) -> bool {
-        self.view_version == Version::One && self.max_ops() == Some(1)
+        self.view_version == Version::One && self.max_ops() == Some(1) && self.has_addresses()
     }
 
     /// A bundle's slots, unless the line table is damaged. With no table, masks may name any slot.
