@@ -1,0 +1,13 @@
+# error: the skeleton has no DW_AT_addr_base
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+units:
+  - dwo_id: 1
+    dies: [{tag: skeleton_unit, dwo_name: a.out, comp_dir: ., low_pc: 0x1000, high_pc: 0x10, addr_base: null}]
+  - type: split_compile
+    dwo_id: 1
+    dies:
+      - tag: compile_unit
+        name: a.c
+        children: [{tag: subprogram, name: f, low_pc: 0x1000}]
