@@ -76,12 +76,16 @@ fn compare(args: Args) -> Result<String> {
 fn build_dwlint() -> Result<PathBuf> {
     let output = Command::new(env!("CARGO"))
         .args(["build", "--release", "--quiet", "--bin", "dwlint"])
+        // With the example, the libraries keep the features that they were just built with.
+        .args(["--example", "compare-checkers"])
         .arg("--message-format=json-render-diagnostics")
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .stderr(Stdio::inherit())
         .output()?;
-    let mut messages =
-        serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
-    let path = messages.find_map(|message| Some(message.ok()?["executable"].as_str()?.into()));
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
+    let path = messages
+        .map_while(|message| message.ok())
+        .filter(|message: &serde_json::Value| message["target"]["name"] == "dwlint")
+        .find_map(|message| message["executable"].as_str().map(PathBuf::from));
     Ok(path.ok_or("cargo did not build dwlint")?)
 }
