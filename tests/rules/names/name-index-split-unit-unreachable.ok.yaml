@@ -1,43 +1,31 @@
+# companion: b.dwo dwo-with-type.yaml
+# companion: a.dwo dwo.yaml
 version: 1
 target: {machine: x86-64}
 sections:
-  - {name: .text, address: 0x1000, size: 0x40}
   - name: .debug_str
-    data: [label f_name, string (f), label g_name, string (g)]
+    data: [label f_name, string (f)]
   - name: .debug_names
     data:
       - u32 (end - start), label start, u16 5, u16 0
       - u32 2, u32 0, u32 1  # compilation, local type and foreign type units
-      - u32 2, u32 2  # buckets, names
+      - u32 1, u32 1  # buckets, names
       - u32 (pool - abbreviations), u32 0
-      - section_offset unit, section_offset unit2, u64 0x1234
-      - u32 1, u32 2  # buckets
-      - u32 0x2b60c, u32 0x2b60b  # hashes
-      - section_offset g_name, section_offset f_name
-      - u32 (g_entries - pool), u32 (f_entries - pool)
+      - section_offset unit, section_offset unit2, u64 0x77
+      - u32 1  # buckets
+      - u32 0x2b60b  # hashes
+      - section_offset f_name
+      - u32 (f_entries - pool)
       - label abbreviations
-      - bytes 01 2e 01 0b 03 13 00 00  # subprogram, with compile_unit as data1 and die_offset as ref4
-      - bytes 02 13 02 0b 01 0b 03 13 00 00  # structure_type, with type_unit, compile_unit and die_offset
+      - bytes 01 24 01 0b 03 13 00 00  # base_type, with compile_unit and die_offset
+      - bytes 02 24 02 0b 01 0b 03 13 00 00  # the same, with type_unit first
       - u8 0, label pool
-      - label g_entries, u8 1, u8 1, u32 (g - unit2), u8 0
-      - label f_entries, u8 1, u8 0, u32 (f - unit), u8 2, u8 0, u8 0, u32 0x20, u8 0
+      - label f_entries, u8 1, u8 0, u32 0x17, u8 2, u8 0, u8 1, u32 0x1a, u8 0
       - label end
 units:
   - label: unit
-    dies:
-      - tag: compile_unit
-        name: a.c
-        language: C11
-        low_pc: 0x1000
-        high_pc: 0x20
-        children:
-          - {tag: subprogram, label: f, name: f, external: true, low_pc: 0x1000, high_pc: 0x10}
+    dwo_id: 0x1234
+    dies: [{tag: skeleton_unit, dwo_name: a.dwo}]
   - label: unit2
-    dies:
-      - tag: compile_unit
-        name: b.c
-        language: C11
-        low_pc: 0x1020
-        high_pc: 0x10
-        children:
-          - {tag: subprogram, label: g, name: g, external: true, low_pc: 0x1020, high_pc: 0x10}
+    dwo_id: 0x5678
+    dies: [{tag: skeleton_unit, dwo_name: b.dwo}]

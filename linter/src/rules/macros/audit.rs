@@ -133,7 +133,12 @@ fn check<'a>(
         macro_unit_unused::find(walk);
     }
     for unit in 0..walk.table.units.len() {
+        let before = walk.faults.count();
         macro_string_invalid::find(walk, unit, strings);
+        // An operand of the wrong size shows first as a wrong string, and spoils all that follows.
+        if walk.faults.count() > before {
+            continue;
+        }
         macro_text_malformed::find(walk, unit, strings);
         macro_file_invalid::find(walk, unit);
         macro_files_unbalanced::find(walk, unit);

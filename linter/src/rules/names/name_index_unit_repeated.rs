@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     name: "name-index-unit-repeated",
     severity: Severity::Warning,
     summary: "A compilation unit is listed twice in `.debug_names`.",
-    why: "LLDB looks in that unit for the entries of both, and misses the unit that was \
-        meant.",
+    why: "`llvm-dwarfdump --find` looks in that unit for the entries of both, and gets a wrong \
+        DIE or none.",
     details: "The usual cause is a list without relocations, which makes every index name the \
         first unit. The entries of the later index are not checked. Several indexes may list one \
         type unit, since linkers merge those.",

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     name: "pubnames-entry-dangling",
     severity: Severity::Error,
     summary: "A public name has an offset at which no DIE of its unit starts.",
-    why: "libdw and libdwarf hand that offset to their callers, who read something else as a \
+    why: "libdw hands that offset to its caller, which reads something else as a \
         DIE.",
     details: "In a file with type units this is a warning: GCC gives a name that it moves to \
         one its offset there, and the linkers that build `.gdb_index` use only the name. A section \

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     name: "pubnames-unit-repeated",
     severity: Severity::Warning,
     summary: "Two sets in one section of public names are for the same unit.",
-    why: "libdw and libdwarf look in that unit for the DIEs of both.",
+    why: "libdwarf looks in that unit for the DIEs of both.",
     details: "The usual cause is a `debug_info_offset` without a relocation, which makes every \
         set name the first unit. The names of the later set are not checked.",
     reference: "DWARF 4 §6.1.1",
