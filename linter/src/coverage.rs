@@ -142,10 +142,19 @@ impl UnitAnalysis for Coverage {
                 .or_insert_with(|| coverage.add(context, stated))
                 .clone()
         };
-        coverage.unit = context
-            .tree
-            .root()
-            .and_then(|root| read(&mut coverage, root));
+        coverage.unit = match context.unit.skeleton_ranges() {
+            Some(ranges) => coverage.add(
+                context,
+                ranges
+                    .iter()
+                    .filter(|it| !it.discarded)
+                    .map(|it| (it.begin, it.end)),
+            ),
+            None => context
+                .tree
+                .root()
+                .and_then(|root| read(&mut coverage, root)),
+        };
         for (id, scope) in context.scopes.list.iter().enumerate() {
             let own = (!scope.discarded)
                 .then(|| read(&mut coverage, context.tree.of_scope(id)))

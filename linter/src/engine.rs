@@ -12,7 +12,7 @@ use crate::finding::Finding;
 use crate::options::Options;
 use crate::parts;
 use crate::report::{FileReport, Report};
-use crate::rule::{Check, Rule};
+use crate::rule::{Check, Rule, Severity};
 use crate::rules::relocations::unapplied_relocation;
 
 pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Vec<Finding> {
@@ -80,7 +80,7 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
         let mut report = Report::new(rule, &context, &mut findings);
         for check in rule.checks {
             match check {
-                Check::Unit(check) if report.wants(rule.severity) => check(&context, &mut report),
+                Check::Unit(check) if is_wanted(file.options, rule) => check(&context, &mut report),
                 Check::Graded(check) => check(&context, &mut report),
                 _ => {}
             }
@@ -95,11 +95,21 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
     (findings, Some(summary))
 }
 
+/// A rule above a note may give some findings another severity, so it runs if any would be shown.
+fn is_wanted(options: &Options, rule: &Rule) -> bool {
+    let is_shown = |severity: Severity| options.severity(rule, severity).is_some();
+    is_shown(rule.severity)
+        || (rule.severity > Severity::Note
+            && [Severity::Note, Severity::Warning, Severity::Error]
+                .into_iter()
+                .any(is_shown))
+}
+
 fn check_file(file: &FileContext<'_, '_>, rule: &'static Rule) -> Vec<Finding> {
     let mut findings = Vec::new();
     for check in rule.checks {
         if let Check::File(check) = check
-            && file.options.severity(rule, rule.severity).is_some()
+            && is_wanted(file.options, rule)
         {
             check(file, &mut FileReport::new(rule, file, &mut findings));
         }

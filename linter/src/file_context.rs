@@ -102,6 +102,8 @@ pub struct Summary {
     pub stmt_list: Option<usize>,
     /// What the ranges of its own DIE cover, without dropped code. None if it states none.
     pub code: Option<Vec<Range<u64>>>,
+    /// It has rows in a line table of its own.
+    pub has_rows: bool,
 }
 
 impl Summary {
@@ -130,6 +132,7 @@ impl Summary {
                 .map(|die| die.abbreviation.code())
                 .collect(),
             stmt_list: unit.stmt_list.map(|offset| offset.0),
+            has_rows: context.lines.sequences().next().is_some(),
             code: unit.root().range_entries().map(code),
         }
     }

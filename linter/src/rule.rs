@@ -33,7 +33,7 @@ impl fmt::Display for Severity {
 pub(crate) enum Check {
     /// For each unit that opens.
     Unit(for<'a> fn(&Context<'_, 'a>, &mut Report<'_, 'a>)),
-    /// The same, even where notes are left out, since some findings are worse than the rule's severity.
+    /// The same for a note that has a worse case, and so runs where notes are left out.
     Graded(for<'a> fn(&Context<'_, 'a>, &mut Report<'_, 'a>)),
     /// Once for the file and once for each split file, after their units.
     File(for<'a> fn(&FileContext<'_, 'a>, &mut FileReport<'_, 'a>)),

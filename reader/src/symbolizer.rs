@@ -11,7 +11,7 @@ use crate::file::DebugFile;
 use crate::intervals::Intervals;
 use crate::line_header::LineHeader;
 use crate::site::{Site, Tables};
-use crate::symbols::Symbols;
+
 use crate::units::Units;
 use crate::views::Views;
 
@@ -21,7 +21,6 @@ pub struct Symbolizer<'a> {
     by_aranges: Intervals<usize>,
     by_units: OnceLock<(Intervals<usize>, Option<Damage>)>,
     tables: Vec<OnceLock<Box<Tables<'a>>>>,
-    symbols: OnceLock<Symbols<'a>>,
 }
 
 impl std::fmt::Debug for Symbolizer<'_> {
@@ -38,7 +37,7 @@ impl<'a> Symbolizer<'a> {
             by_aranges: coverage::from_aranges(&units),
             by_units: OnceLock::new(),
             tables: (0..units.count()).map(|_| OnceLock::new()).collect(),
-            symbols: OnceLock::new(),
+
             units,
         }
     }
@@ -53,7 +52,7 @@ impl<'a> Symbolizer<'a> {
     /// Reads `0x1000`, `1000`, `symbol`, `symbol+45`, `symbol+0x2d/0x5c [module]` or `.text+0x4dd`.
     pub fn parse_address(&self, text: &str) -> Result<Address<'a>, Error> {
         self.require_addresses()?;
-        address::parse(text, self.units.layout(), || self.symbols())
+        address::parse(text, self.units.layout(), || self.units.symbols())
     }
 
     fn require_addresses(&self) -> Result<(), Error> {
@@ -136,7 +135,12 @@ impl<'a> Symbolizer<'a> {
 
     fn views<'v, 's>(&'v self, site: &'v Site<'s, 'a>) -> Views<'v, 's, 'a> {
         // A label without a size may mark an end as well as a start.
-        let has_symbol = || self.symbols().at(site.pc).is_some_and(|it| it.size > 0);
+        let has_symbol = || {
+            self.units
+                .symbols()
+                .at(site.pc)
+                .is_some_and(|it| it.size > 0)
+        };
         Views::new(site.units, site, has_symbol)
     }
 
@@ -166,11 +170,10 @@ impl<'a> Symbolizer<'a> {
     }
 
     fn symbol_at(&self, pc: u64) -> Option<String> {
-        self.symbols().at(pc).map(|symbol| demangle(symbol.name))
-    }
-
-    fn symbols(&self) -> &Symbols<'a> {
-        self.symbols.get_or_init(|| Symbols::new(self.units.file))
+        self.units
+            .symbols()
+            .at(pc)
+            .map(|symbol| demangle(symbol.name))
     }
 
     /// The first unit that describes `pc`. Others hold copies that the linker dropped or folded.

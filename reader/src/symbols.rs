@@ -9,14 +9,14 @@ use crate::file::DebugFile;
 use crate::layout::Section;
 use crate::relocate::Relocator;
 
-pub(crate) struct Symbol<'a> {
+pub struct Symbol<'a> {
     pub name: &'a str,
     pub address: u64,
     pub size: u64,
     pub section: &'a Section,
 }
 
-pub(crate) struct Symbols<'a> {
+pub struct Symbols<'a> {
     /// By address, and the largest last among aliases.
     sorted: Vec<Symbol<'a>>,
     by_name: OnceLock<Vec<usize>>,
@@ -55,6 +55,12 @@ impl<'a> Symbols<'a> {
         let mut found: Vec<_> = symbols.take_while(|symbol| symbol.name == name).collect();
         found.dedup_by_key(|symbol| symbol.address);
         found
+    }
+
+    /// Those whose addresses lie in this range, in order.
+    pub fn within(&self, range: std::ops::RangeInclusive<u64>) -> &[Symbol<'a>] {
+        let up_to_end = &self.sorted[..self.count_up_to(*range.end())];
+        &up_to_end[up_to_end.partition_point(|symbol| symbol.address < *range.start())..]
     }
 
     fn count_up_to(&self, address: u64) -> usize {

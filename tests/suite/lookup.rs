@@ -96,6 +96,7 @@ fn indexed_addresses() {
     fixture
         .die("f1")
         .list(&[IndexLength(A, 16), IndexLength(B, 16), IndexLength(C, 16)]);
+    fixture.unit.set(DW_AT_addr_base, Value::Offset(8));
     same_as_usual(&fixture);
 }
 

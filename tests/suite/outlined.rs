@@ -96,6 +96,8 @@ fn a_marked_subprogram_needs_no_parameters() {
     let mut fixture = Fixture::scalar();
     let part = fixture.die("h").set(DW_AT_abstract_origin, Value::Ref("f"));
     part.pc(END, END + 16);
+    let rows = [Line::Row(END, 0, 11), Line::End(END + 16, 0)];
+    fixture.lines.extend(rows);
     assert_eq!(rules(&fixture), ["param-missing-location"]);
     fixture.die("h").set(OUTLINED, Value::Flag);
     assert!(rules(&fixture).is_empty());

@@ -262,7 +262,9 @@ fn line_opcodes_are_checked() {
     );
     // A special opcode, and an unknown standard one whose operand is 0.
     expect(
-        &lines("opcode_base: 13, opcodes: [bytes (0d 00 02 a0 01)]"),
+        &lines(
+            "opcode_base: 13, files: [a.c, a.c], opcodes: [bytes (0d 00 02 a0 01), end_sequence]",
+        ),
         &[UNFIT],
     );
     expect(

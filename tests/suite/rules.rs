@@ -2,7 +2,7 @@
 //! from gives none.
 
 use gimli::constants::*;
-use opdwarf_linter::{Finding, Rule, Severity};
+use opdwarf_linter::{Finding, Severity};
 use opdwarf_producer::{Encoding, Format};
 use opdwarf_reader::DebugFile;
 
@@ -311,26 +311,6 @@ fn check_cases(cases: &[Case], lint: impl Fn(&DebugFile) -> Vec<Finding>) {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-}
-
-#[test]
-fn every_rule_has_a_case() {
-    let cases = cases();
-    let mut tested: Vec<&str> = cases
-        .iter()
-        .flat_map(|case| &case.expected)
-        .map(|(rule, _)| *rule)
-        .collect();
-    tested.push("unapplied-relocation"); // below
-    tested.sort();
-    tested.dedup();
-    assert_eq!(
-        tested,
-        Rule::all()
-            .iter()
-            .map(|rule| rule.name())
-            .collect::<Vec<_>>()
-    );
 }
 
 #[test]

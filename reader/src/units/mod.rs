@@ -7,6 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use gimli::{Abbreviations, DebugInfoOffset, DwoId, Reader, SectionId, UnitOffset, UnitType};
 
+use object::{Object, ObjectSection};
+
 use crate::die::Die;
 use crate::error::Damage;
 use crate::file::{DebugFile, Slice};
@@ -14,6 +16,7 @@ use crate::layout::Layout;
 use crate::package::{self, Row};
 use crate::source::{Place, Role, Source};
 use crate::split::SplitFiles;
+use crate::symbols::Symbols;
 use crate::unit::Unit;
 
 type Table = gimli::Result<Arc<Abbreviations>>;
@@ -36,6 +39,7 @@ pub struct Units<'a> {
     shared_tables: HashMap<(usize, usize), OnceLock<Table>>,
     by_signature: OnceLock<HashMap<u64, (usize, UnitOffset)>>,
     supplementary: Option<Box<Self>>,
+    symbols: OnceLock<Symbols<'a>>,
     split_files: OnceLock<SplitFiles<'a>>,
     /// By unit, in a package.
     rows: Result<Vec<Arc<Row>>, Damage>,
@@ -85,6 +89,7 @@ impl<'a> Units<'a> {
             shared_tables: HashMap::new(),
             by_signature: OnceLock::new(),
             supplementary: supplementary.map(Box::new),
+            symbols: OnceLock::new(),
             split_files: OnceLock::new(),
             rows: Ok(Vec::new()),
             skeletons: HashMap::new(),
@@ -120,6 +125,28 @@ impl<'a> Units<'a> {
     /// The file that was asked for, where `elf` is its debug file. It has the code and `.eh_frame`.
     pub fn stripped_elf(&self) -> Option<&'a [u8]> {
         self.file.stripped.as_deref().map(DebugFile::bytes)
+    }
+
+    /// The debug sections that a linked file has more than one of, each with their count.
+    pub fn repeated_sections(&self) -> Vec<(SectionId, usize)> {
+        let Some(elf) = object::File::parse(self.elf())
+            .ok()
+            .filter(|elf| elf.kind() != object::ObjectKind::Relocatable)
+        else {
+            return Vec::new();
+        };
+        let sections = elf.sections().filter(|section| section.size() > 0);
+        let mut keys: Vec<_> = sections
+            .filter_map(|section| crate::sections::key(&section))
+            .filter(|&(_, is_dwo)| is_dwo == self.is_split())
+            .collect();
+        keys.sort_unstable();
+        let runs = keys.chunk_by(|a, b| a == b).filter(|run| run.len() > 1);
+        runs.map(|run| (run[0].0, run.len())).collect()
+    }
+
+    pub fn symbols(&self) -> &Symbols<'a> {
+        self.symbols.get_or_init(|| Symbols::new(self.file))
     }
 
     pub fn machine(&self) -> u16 {

@@ -156,11 +156,22 @@ struct Sections {
     codes: u64,
 }
 
+/// DWARF 5 §7.27 to §7.29, with the length still to be filled in.
+fn table_header(section: &str) -> &'static [u8] {
+    match section {
+        ".debug_addr" => &[0, 0, 0, 0, 5, 0, 8, 0],
+        ".debug_rnglists" | ".debug_loclists" => &[0, 0, 0, 0, 5, 0, 8, 0, 0, 0, 0, 0],
+        _ => &[],
+    }
+}
+
 impl Sections {
     fn get(&mut self, name: &'static str) -> &mut Bytes {
-        self.by_name
-            .entry(name)
-            .or_insert_with(|| Bytes::new(LittleEndian))
+        self.by_name.entry(name).or_insert_with(|| {
+            let mut bytes = Bytes::new(LittleEndian);
+            bytes.write(table_header(name)).unwrap();
+            bytes
+        })
     }
 }
 
@@ -313,7 +324,10 @@ impl Fixture {
         );
         let mut debug: Vec<_> = sections.by_name.into_iter().collect();
         debug.sort_by_key(|(name, _)| *name);
-        for (name, bytes) in debug {
+        for (name, mut bytes) in debug {
+            if !table_header(name).is_empty() {
+                bytes.write_u32_at(0, bytes.len() as u32 - 4)?;
+            }
             add(
                 name,
                 elf::SHT_PROGBITS,
@@ -416,7 +430,7 @@ impl Fixture {
                     let addresses = sections.get(".debug_addr");
                     list.write(&[
                         DW_RLE_startx_length.0,
-                        (addresses.len() / 8) as u8,
+                        (addresses.len() / 8 - 1) as u8,
                         length as u8,
                     ])?;
                     addresses.write_u64(start)?;

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     name: "indirect-form-nested",
     severity: Severity::Warning,
     summary: "A `DW_FORM_indirect` value gives `DW_FORM_indirect` as its form.",
-    why: "libdw rejects the DIE, and with it perf, SystemTap and pahole do.",
+    why: "libdw, which perf, SystemTap and pahole use, stops reading the unit there.",
     details: "The standard does not forbid it, and it has no use. It is reported once for each \
         abbreviation.",
     reference: "DWARF 5 §7.5.3",

@@ -6,6 +6,7 @@ pub mod children_unterminated;
 pub mod coordinates_incomplete;
 pub mod declaration_flag_missing;
 pub mod file_index_out_of_range;
+pub mod linkage_name_mismatch;
 pub mod name_garbled;
 pub mod sibling_wrong;
 pub mod tag_misplaced;
@@ -22,6 +23,7 @@ pub static GROUP: Group = Group {
         &coordinates_incomplete::RULE,
         &declaration_flag_missing::RULE,
         &file_index_out_of_range::RULE,
+        &linkage_name_mismatch::RULE,
         &name_garbled::RULE,
         &sibling_wrong::RULE,
         &tag_misplaced::RULE,

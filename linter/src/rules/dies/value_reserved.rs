@@ -13,8 +13,8 @@ pub static RULE: Rule = Rule {
     name: "value-reserved",
     severity: Severity::Warning,
     summary: "An attribute with named values has one that is neither named nor a vendor's.",
-    why: "gdb gives a type with an unknown encoding no value, and takes other unknown codes for \
-        the default.",
+    why: "gdb cannot print a value whose encoding it does not know, and consumers guess at the \
+        other codes.",
     details: "It covers the encoding, accessibility, calling convention, ordering and their like. New \
         languages are registered all the time, so of those only 0 is reported. Each value is \
         reported once.",

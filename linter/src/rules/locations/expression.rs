@@ -8,6 +8,7 @@ use opdwarf_reader::internal::Slice;
 use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode, Operation};
 
 use crate::context::Context;
+use crate::rule::Severity;
 use crate::tree::Node;
 
 #[derive(Clone)]
@@ -30,6 +31,7 @@ impl Op<'_> {
             offset: self.place.start,
             cause: format!("{} {cause}", self.operation),
             shared: None,
+            severity: None,
         }
     }
 
@@ -64,6 +66,8 @@ pub struct Fault {
     pub cause: String,
     /// The DIE that is really at fault, if other expressions may meet it too.
     pub shared: Option<gimli::UnitOffset>,
+    /// Where it is not the rule's own.
+    pub severity: Option<Severity>,
 }
 
 /// Why decoding stopped early.

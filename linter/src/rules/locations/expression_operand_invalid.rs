@@ -4,7 +4,7 @@ use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_vocabulary::internal::Kind;
 
-use super::expression::{Expression, Fault};
+use super::expression::{Expression, Fault, Op};
 use crate::context::Context;
 use crate::die_starts::Target;
 use crate::rule::{Check, Rule, Severity};
@@ -18,16 +18,31 @@ pub static RULE: Rule = Rule {
     details: "A typed operation needs a base type in its own unit, though `DW_OP_convert` and \
         `DW_OP_reinterpret` may have 0. `DW_OP_call4`, `DW_OP_implicit_pointer` and their like \
         need the start of a DIE. An address index must be in the unit's table. \
-        `DW_OP_deref_size` reads no more than an address.",
+        `DW_OP_deref_size` reads no more than an address.\n\n\
+        GCC leaves each implicit pointer of a split unit to a relocation, which a `.dwo` file \
+        cannot have, so that it refers to 0. That is one warning for the unit.",
     reference: "DWARF 5 §2.5.1 and §2.6.1.1.4",
     checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    expression.ops.iter().find_map(|op| {
-        op.operands()
-            .find_map(|(kind, value)| Some(op.fault(cause(context, op.code, kind, value)?)))
-    })
+    let judge = |op: &Op<'_>, (kind, value): (Kind, u64)| {
+        let fault = op.fault(cause(context, op.code, kind, value)?);
+        let is_lost_relocation =
+            kind == Kind::ReferenceInSection && value == 0 && context.unit.is_split();
+        Some(match is_lost_relocation {
+            true => Fault {
+                shared: Some(context.unit.root().offset),
+                severity: Some(Severity::Warning),
+                ..fault
+            },
+            false => fault,
+        })
+    };
+    expression
+        .ops
+        .iter()
+        .find_map(|op| op.operands().find_map(|operand| judge(op, operand)))
 }
 
 fn cause(context: &Context<'_, '_>, code: DwOp, kind: Kind, value: u64) -> Option<String> {

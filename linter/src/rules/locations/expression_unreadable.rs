@@ -29,5 +29,6 @@ pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option
         offset: expression.end(),
         cause,
         shared: None,
+        severity: None,
     })
 }

@@ -234,6 +234,7 @@ pub fn report<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             true => report.attribute(die, *attribute, message, label),
             false => report.entry(die, *attribute, (*section, fault.offset), message, label),
         };
+        finding.graded(fault.severity.unwrap_or(rule.severity));
         if let Some(shared) = fault.shared {
             finding.caused_by(
                 context.unit.home,

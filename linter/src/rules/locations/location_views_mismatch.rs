@@ -39,10 +39,16 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         }
     }
     let mut views = Vec::new();
+    // GCC counts them from the table's offsets in a split unit.
+    let base = if context.unit.is_split() {
+        context.unit.raw.loclists_base.0 as u64
+    } else {
+        0
+    };
     context
         .tree
         .each_attribute(DW_AT_GNU_locviews, |die, value| {
-            views.push((value.number, die.id))
+            views.push((value.number.saturating_add(base), die.id))
         });
     views.sort_unstable();
     views.dedup_by_key(|&mut (start, _)| start);

@@ -9,7 +9,8 @@ pub static RULE: Rule = Rule {
     name: "entry-pc-outside-ranges",
     severity: Severity::Warning,
     summary: "`DW_AT_entry_pc` is at none of the scope's addresses.",
-    why: "perf probe and SystemTap put the function's probe on code that is not the function's.",
+    why: "perf probe takes it for the function's entry, and so probes other code or finds no probe \
+        point.",
     details: "BOLT once moved ranges and left the entry behind (llvm-project 218361).\n\n\
         An entry just past one of the ranges is a note. GCC puts it there when the first \
         statement's instructions have moved up, and its view number then tells that from the \

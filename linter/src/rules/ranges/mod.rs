@@ -1,6 +1,7 @@
 use crate::rule::Group;
 
 pub mod call_site_outside_caller;
+pub mod code_not_covered;
 pub mod entries;
 pub mod entry_pc_in_empty_range;
 pub mod entry_pc_outside_ranges;
@@ -18,6 +19,7 @@ pub static GROUP: Group = Group {
     summary: "Address ranges, entries and call sites",
     rules: &[
         &call_site_outside_caller::RULE,
+        &code_not_covered::RULE,
         &entry_pc_in_empty_range::RULE,
         &entry_pc_outside_ranges::RULE,
         &list_starts_inside_entry::RULE,

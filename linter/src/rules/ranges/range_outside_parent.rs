@@ -13,8 +13,8 @@ pub static RULE: Rule = Rule {
     name: "range-outside-parent",
     severity: Severity::Warning,
     summary: "A scope covers addresses that the function, inlined copy or unit around it does not.",
-    why: "gdb, libdw and llvm-symbolizer search from the outside in, so they never reach the scope \
-        at those addresses.",
+    why: "gdb never reaches the scope at those addresses. llvm-symbolizer names callers that are \
+        not there, or no function at all outside the unit.",
     details: "A nested subprogram is compared with its unit. Go once wrote such inlined copies \
         (golang/go 33188).\n\n\
         Where only a lexical block around it is too small, it is a note, since chains of calls \

@@ -33,7 +33,8 @@ pub static RULE: Rule = Rule {
 const MAX_TARGETS: usize = 10;
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let names_no_file = context.units.supplementary_name().is_none();
+    let names_no_file = context.units.supplementary_name().is_none()
+        && context.units.bad_supplementary_link().is_none();
     let mut dangling = Vec::new();
     let is_reference = |form: DwForm| Classes::of_form(form, 5).has(Class::Reference);
     context.tree.each_value(

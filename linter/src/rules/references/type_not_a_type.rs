@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     name: "type-not-a-type",
     severity: Severity::Error,
     summary: "`DW_AT_type` refers to a DIE that is no type.",
-    why: "gdb cannot print the value, and pahole cannot encode it.",
+    why: "A debugger cannot print the value.",
     details: "A vendor's tag may be a type. Each target is reported once for a unit.",
     reference: "DWARF 5 §2.7",
     checks: &[Check::Unit(check)],

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     name: "type-signature-unresolved",
     severity: Severity::Error,
     summary: "A type signature is that of no type unit.",
-    why: "The type is lost, and gdb shows an error in its place.",
+    why: "The type is lost, so gdb cannot print what has it.",
     details: "Each signature is reported once. Nothing is reported while a unit's header cannot be \
         read.",
     reference: "DWARF 5 §7.5.5 and §7.32",

@@ -3,6 +3,7 @@ use crate::rule::Group;
 pub mod address_size_mismatch;
 pub mod causes;
 pub mod dwarf64_in_version_2;
+pub mod section_repeated;
 pub mod type_offset_invalid;
 pub mod unit_has_second_root;
 pub mod unit_root_not_a_unit;
@@ -15,6 +16,7 @@ pub static GROUP: Group = Group {
     rules: &[
         &address_size_mismatch::RULE,
         &dwarf64_in_version_2::RULE,
+        &section_repeated::RULE,
         &type_offset_invalid::RULE,
         &unit_has_second_root::RULE,
         &unit_root_not_a_unit::RULE,

@@ -106,7 +106,12 @@ fn changes(context: &Context<'_, '_>, id: ScopeId, piece: &Piece, max_ops: u8) -
 fn lacks_row(context: &Context<'_, '_>, address: u64, slot: u8) -> bool {
     match context.lines.sequences_at(address)[..] {
         // At slot 0 the code may simply end here.
-        [] => slot > 0 && context.lines.damage.is_none() && context.lines.steps_back.is_empty(),
+        [] => {
+            slot > 0
+                && context.unit.owns_line_table()
+                && context.lines.damage.is_none()
+                && context.lines.steps_back.is_empty()
+        }
         [sequence] => {
             let rows = sequence.rows_in(address..address.saturating_add(1));
             // A bundle that has rows, but none at slot 0, has a rule of its own.

@@ -1,0 +1,57 @@
+use std::ops::Range;
+
+use gimli::SectionId;
+
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "code-not-covered",
+    severity: Severity::Note,
+    summary: "Functions of the symbol table lie in no unit's ranges.",
+    why: "They have no lines and no variables, usually because one object was built without `-g`.",
+    details: "There is one finding for a file, with a count. Start-up code and assembly are the usual \
+        harmless causes. A file in which a unit has rows and states no ranges is passed over.",
+    reference: "DWARF 5 §3.1.1",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let Some(summaries) = file.sound_summaries().filter(|_| !file.units.is_split()) else {
+        return;
+    };
+    let mut covered: Vec<Range<u64>> = summaries
+        .iter()
+        .flat_map(|it| it.code.iter().flatten().cloned())
+        .collect();
+    if covered.is_empty() || summaries.iter().any(|it| it.code.is_none() && it.has_rows) {
+        return;
+    }
+    covered.sort_unstable_by_key(|range| range.start);
+    let (mut ranges, mut reach) = (covered.iter().peekable(), 0);
+    let functions = file
+        .units
+        .symbols()
+        .within(0..=u64::MAX)
+        .iter()
+        .filter(|symbol| symbol.size > 0 && symbol.section.is_code);
+    let mut uncovered: Vec<_> = functions
+        .filter(|symbol| {
+            while let Some(range) = ranges.next_if(|range| range.start <= symbol.address) {
+                reach = reach.max(range.end);
+            }
+            reach <= symbol.address
+        })
+        .collect();
+    uncovered.dedup_by_key(|symbol| symbol.address);
+    if let Some(largest) = uncovered.iter().max_by_key(|symbol| symbol.size) {
+        let bytes: u128 = uncovered.iter().map(|symbol| u128::from(symbol.size)).sum();
+        let message = format!(
+            "no unit covers {} of the functions ({bytes} bytes), of which the largest is `{}`",
+            uncovered.len(),
+            largest.name
+        );
+        report.at(SectionId::DebugInfo, 0, message);
+    }
+}
