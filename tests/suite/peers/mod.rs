@@ -5,7 +5,6 @@ mod compilers;
 mod dump;
 mod fixtures;
 mod indexes;
-mod lines;
 mod linkers;
 mod readers;
 mod relocations;
