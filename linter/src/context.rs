@@ -11,7 +11,7 @@ use opdwarf_reader::internal::{
     Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
-use opdwarf_vocabulary::internal::Classes;
+use opdwarf_vocabulary::internal::{Class, Classes};
 
 use crate::Options;
 use crate::file_context::FileContext;
@@ -19,7 +19,8 @@ use crate::names::Names;
 use crate::ownership::Ownership;
 use crate::parameters::Parameters;
 use crate::proposals::uses::Uses;
-use crate::tree::{Node, Tree};
+use crate::rules::tables::entry_count;
+use crate::tree::{Node, Tree, Value};
 use crate::view_ownership::{self, Claim};
 
 /// The attributes that give a scope its addresses, for underlining.
@@ -117,6 +118,14 @@ impl<'u, 'a> Context<'u, 'a> {
     /// Whether a DIE describes code that the linker dropped, or lies in one that does.
     pub fn is_discarded(&self, die: Node<'_, 'a>) -> bool {
         die.scope().is_some_and(|id| self.scopes.list[id].discarded)
+    }
+
+    /// The address that one of the unit's values is or indexes. None where its table has a finding.
+    pub fn address_in(&self, die: Node<'_, 'a>, value: Value<'a>) -> Option<u64> {
+        let is_sound = value.form == gimli::DW_FORM_addr
+            || (value.is(Class::Address, 5)
+                && value.number < entry_count(self, gimli::SectionId::DebugAddr)?);
+        die.address(value).filter(|_| is_sound)
     }
 
     /// The classes that an attribute may have. None if nothing is known of it in this unit.

@@ -46,12 +46,12 @@ pub struct Coverage {
 }
 
 /// A DIE's `low_pc` and `high_pc`, unless they are those of dropped code (§2.17.2).
-pub fn pair(die: Node<'_, '_>) -> Option<(u64, u64)> {
-    let begin = die.address(die.value(DW_AT_low_pc)?)?;
+pub fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u64)> {
+    let begin = context.address_in(die, die.value(DW_AT_low_pc)?)?;
     let high = die.value(DW_AT_high_pc)?;
     let mask = opdwarf_reader::internal::address_mask(die.unit.raw.address_size());
-    let end = die
-        .address(high)
+    let end = context
+        .address_in(die, high)
         .or_else(|| Some(begin.wrapping_add(high.unsigned()?) & mask))?;
     (!die.unit.is_discarded(begin)).then_some((begin, end))
 }
@@ -122,12 +122,12 @@ pub fn is_outside_code(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
 }
 
 impl UnitAnalysis for Coverage {
-    fn new(context: &Context<'_, '_>) -> Self {
+    fn new<'a>(context: &Context<'_, 'a>) -> Self {
         let (lists, mut coverage, mut by_list) =
             (context.analysis::<Lists>(), Self::default(), HashMap::new());
-        let mut read = |coverage: &mut Self, die: Node<'_, '_>| {
+        let mut read = |coverage: &mut Self, die: Node<'_, 'a>| {
             if !die.has(DW_AT_ranges) {
-                return coverage.add(context, [pair(die)?].into_iter());
+                return coverage.add(context, [pair(context, die)?].into_iter());
             }
             let index = lists
                 .index_of(die, DW_AT_ranges)

@@ -32,6 +32,7 @@ mod report;
 mod rule;
 mod rules;
 mod self_inlined;
+mod tally;
 mod tree;
 mod view_ownership;
 

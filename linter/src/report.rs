@@ -15,38 +15,6 @@ fn add(findings: &mut Vec<Finding>, finding: Finding) -> &mut Finding {
     &mut findings[index]
 }
 
-/// Faults that probably have one cause, and so get one finding: the first, with a count of the rest.
-pub(crate) struct Tally<K, T> {
-    first: Option<(K, T)>,
-    count: usize,
-}
-
-impl<K: Ord, T> Tally<K, T> {
-    pub fn new() -> Self {
-        Self {
-            first: None,
-            count: 0,
-        }
-    }
-
-    /// The lowest `key` is the first.
-    pub fn add(&mut self, key: K, fault: T) {
-        self.count += 1;
-        if self.first.as_ref().is_none_or(|(first, _)| key < *first) {
-            self.first = Some((key, fault));
-        }
-    }
-
-    /// With the end of its message.
-    pub fn first(self) -> Option<(T, String)> {
-        let rest = match self.count {
-            ..2 => String::new(),
-            count => format!(" ({} more in this unit)", count - 1),
-        };
-        self.first.map(|(_, fault)| (fault, rest))
-    }
-}
-
 /// Where one rule puts its findings for one unit.
 pub(crate) struct Report<'r, 'a> {
     rule: &'static Rule,

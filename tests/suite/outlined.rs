@@ -98,6 +98,7 @@ fn a_marked_subprogram_needs_no_parameters() {
     part.pc(END, END + 16);
     let rows = [Line::Row(END, 0, 11), Line::End(END + 16, 0)];
     fixture.lines.extend(rows);
+    fixture.unit.pc(A, END + 16);
     assert_eq!(rules(&fixture), ["param-missing-location"]);
     fixture.die("h").set(OUTLINED, Value::Flag);
     assert!(rules(&fixture).is_empty());

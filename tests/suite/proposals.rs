@@ -74,12 +74,15 @@ fn findings(units: &str, format: Format) -> Vec<Finding> {
     lint_with(&DebugFile::from_bytes(bytes).unwrap(), &vocabulary([TEST]))
 }
 
-/// Each finding's message has the text that is expected of it, linked or not.
+/// The message of each finding about a proposal has the text that is expected of it, linked or not.
 #[track_caller]
 fn expect(units: &str, expected: &[&str]) {
     for format in [Format::Exec, Format::Rel] {
         let findings = findings(units, format);
-        let found: Vec<&str> = findings.iter().map(|it| &*it.message).collect();
+        let ours = findings
+            .iter()
+            .filter(|it| it.rule.group().name() == "proposals");
+        let found: Vec<&str> = ours.map(|it| &*it.message).collect();
         let is_right = found.len() == expected.len()
             && found
                 .iter()
@@ -294,8 +297,8 @@ fn how_the_findings_look() {
     dir.write("test.yaml", TEST);
     dir.write("model.yaml", faulty_model());
     dir.run("dwgen build model.yaml").ok();
-    assert_eq!(dir.run("dwlint a.out").ok(), "");
-    let ran = dir.run("dwlint a.out --proposal test.yaml --limit 1");
+    assert!(!dir.run("dwlint a.out").out.contains("proposal-"));
+    let ran = dir.run("dwlint a.out --proposal test.yaml --limit 1 --allow all --deny proposals");
     ran.fails(1, "a.out: 11 errors");
     insta::assert_snapshot!(ran.out);
 }

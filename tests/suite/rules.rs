@@ -121,10 +121,11 @@ fn row_cases() -> Vec<Case> {
         vliw("owner-change-without-row", "f1", |f| _ = f.die("f1").masks(&[1, 2, 3, 5])),
         vliw("owner-change-without-row", "h1", |f| {
             *f.lines.last_mut().unwrap() = End(END + 16, 0);
+            f.unit.pc(A, END + 16);
             f.die("main").pc(A, END + 16).add(copy("h1", "h", 7)).pc(END, END + 16);
         }),
         case(Fixture::new(), &[("owner-change-without-row", "f1"), ("owner-change-without-row", "g1")], |f| _ = f.lines.drain(..3)),
-        case(Fixture::new(), &[("owner-change-without-row", "f1"), ("owner-change-without-row", "g1")], |f| _ = f.unit.remove(DW_AT_stmt_list)),
+        case(Fixture::new(), &[("file-index-out-of-range", "f"), ("owner-change-without-row", "f1"), ("owner-change-without-row", "g1")], |f| _ = f.unit.remove(DW_AT_stmt_list)),
         vliw("range-splits-bundle", "b", |f| _ = f.die("main").add(die(DW_TAG_lexical_block, "b")).pc(D + 8, END)),
         vliw("op-pointer-backwards", LINE, |f| f.lines.insert(3, Row(A, 1, 9))),
         // fixed_advance_pc 0, then copy

@@ -1,4 +1,4 @@
-# error: is 7, and the line table's last file is 1 (1 more
+# error: is 7, and the line table's last file is 1 (the first of 2
 version: 1
 target: {machine: x86-64}
 units:

@@ -1,4 +1,4 @@
-# warning: starts in no executable section (1 more
+# warning: starts in no executable section (the first of 2
 version: 1
 target: {machine: x86-64}
 sections: [{name: .text, address: 0x1000, size: 0x40}]

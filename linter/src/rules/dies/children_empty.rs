@@ -1,6 +1,7 @@
 use crate::context::Context;
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "children-empty",
@@ -13,7 +14,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut empty = Tally::new();
+    let mut empty = Tally::default();
     for die in context
         .tree
         .with_abbreviation(|it| it.has_children())
@@ -21,7 +22,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     {
         empty.add(die.id, die);
     }
-    if let Some((die, rest)) = empty.first().filter(|_| context.tree.is_whole()) {
+    if let Some((die, rest)) = empty.into_first().filter(|_| context.tree.is_whole()) {
         report.node(
             die,
             format!(

@@ -1,8 +1,9 @@
 use gimli::constants::*;
 
 use crate::context::Context;
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "coordinates-incomplete",
@@ -16,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut incomplete = Tally::new();
+    let mut incomplete = Tally::default();
     for (has, needs) in [
         (DW_AT_decl_column, DW_AT_decl_line),
         (DW_AT_decl_line, DW_AT_decl_file),
@@ -35,7 +36,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             }
         }
     }
-    if let Some(((die, has, needs), rest)) = incomplete.first() {
+    if let Some(((die, has, needs), rest)) = incomplete.into_first() {
         report.attribute(
             die,
             has,

@@ -5,8 +5,9 @@ use opdwarf_reader::internal::LineHeader;
 use opdwarf_vocabulary::internal::{Class, names_a_file};
 
 use crate::context::Context;
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "file-index-out-of-range",
@@ -40,7 +41,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         it.raw.file_names().len() as u64 + u64::from(it.raw.version() < 5)
     });
     let wrong = |end: u64| {
-        let mut wrong = Tally::new();
+        let mut wrong = Tally::default();
         context.tree.each_value(
             |_, name, _| names_a_file(name),
             |die, value| {
@@ -49,7 +50,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 }
             },
         );
-        wrong.first()
+        wrong.into_first()
     };
     let mut first = wrong(end);
     if let Some(header) = header.filter(|it| first.is_some() && it.raw.version() < 5) {

@@ -3,8 +3,9 @@
 use gimli::constants::*;
 
 use crate::context::Context;
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "name-garbled",
@@ -19,7 +20,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut garbled = Tally::new();
+    let mut garbled = Tally::default();
     context.tree.each_value(
         |_, name, _| {
             matches!(
@@ -35,7 +36,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             }
         },
     );
-    if let Some(((die, name), rest)) = garbled.first() {
+    if let Some(((die, name), rest)) = garbled.into_first() {
         report.attribute(
             die,
             name,

@@ -4,8 +4,9 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::follow::is_local_reference;
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "sibling-wrong",
@@ -19,7 +20,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (start, mut wrong) = (context.unit.raw.offset().0 as u64, Tally::new());
+    let (start, mut wrong) = (context.unit.raw.offset().0 as u64, Tally::default());
     context.tree.each_attribute(DW_AT_sibling, |die, value| {
         let stated = match value.form {
             DW_FORM_ref_addr => value.number,
@@ -32,7 +33,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             wrong.add((real, u32::MAX - die.id), (die, stated, real));
         }
     });
-    if let Some(((die, stated, real), rest)) = wrong.first().filter(|_| context.tree.is_whole()) {
+    if let Some(((die, stated, real), rest)) =
+        wrong.into_first().filter(|_| context.tree.is_whole())
+    {
         let message = format!(
             "DW_AT_sibling of {} is {stated:#x}, and its next sibling is at {real:#x}{rest}",
             context.mention(*die)

@@ -8,7 +8,7 @@ use super::line_row_outside_code::RowsOutside;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::tally::Tally;
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "function-without-line-row",

@@ -1,7 +1,7 @@
 use super::faults::{self, Fault};
 use super::table::Table;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::tally::Tally;
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-directory-out-of-range",

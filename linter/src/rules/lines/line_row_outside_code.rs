@@ -9,7 +9,7 @@ use crate::context::UnitAnalysis;
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::tally::Tally;
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-row-outside-code",

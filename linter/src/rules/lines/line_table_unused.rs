@@ -4,7 +4,7 @@ use super::starts::Starts;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::tally::Tally;
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-table-unused",

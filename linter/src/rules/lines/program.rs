@@ -11,7 +11,7 @@ use opdwarf_reader::internal::Slice;
 use opdwarf_vocabulary::Vocabulary;
 use opdwarf_vocabulary::internal::Opcode;
 
-use crate::rules::tables::tally::Tally;
+use crate::tally::Tally;
 
 /// An extended opcode whose length is not that of its contents.
 pub struct Misfit {

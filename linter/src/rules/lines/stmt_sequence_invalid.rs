@@ -5,7 +5,8 @@ use super::faults::OwnTable;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::tally::{Tally, Use};
+use crate::rules::tables::uses::Use;
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "stmt-sequence-invalid",

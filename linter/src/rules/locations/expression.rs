@@ -105,21 +105,31 @@ impl Expression<'_, '_> {
 }
 
 /// The operations by their codes.
-pub struct Decoder<'v>([Option<&'v Operation>; 256]);
+pub struct Decoder<'v>([Result<&'v Operation, Stop<'v>>; 256]);
 
 impl<'v> Decoder<'v> {
     pub fn new(context: &Context<'v, '_>) -> Self {
         let vocabulary = context.file.vocabulary;
-        let mut by_code = [None; 256];
+        let unknown = |code: usize| {
+            Err(if code >= 0xe0 {
+                Stop::Foreign
+            } else {
+                Stop::Reserved(code as u8)
+            })
+        };
+        let mut by_code = std::array::from_fn(unknown);
         for operation in vocabulary.operations(Language::Expression).all() {
-            // A proposal's have their own rule.
-            if let Opcode::Byte(code) = operation.opcode
-                && !vocabulary
+            if let Opcode::Byte(code) = operation.opcode {
+                // A proposal's have their own rule.
+                let is_proposed = vocabulary
                     .declared()
                     .operations
-                    .contains_key(&operation.opcode)
-            {
-                by_code[usize::from(code)] = Some(&**operation);
+                    .contains_key(&operation.opcode);
+                by_code[usize::from(code)] = if is_proposed {
+                    Err(Stop::Foreign)
+                } else {
+                    Ok(&**operation)
+                };
             }
         }
         Self(by_code)
@@ -135,12 +145,9 @@ impl<'v> Decoder<'v> {
         ops.clear();
         let mut cursor = Instructions::new(section, place, encoding);
         while let Some(&code) = cursor.rest().first() {
-            let Some(operation) = self.0[usize::from(code)] else {
-                return Some(if code >= 0xe0 {
-                    Stop::Foreign
-                } else {
-                    Stop::Reserved(code)
-                });
+            let operation = match self.0[usize::from(code)] {
+                Ok(operation) => operation,
+                Err(stop) => return Some(stop),
             };
             let (start, mut operands) = (cursor.offset(), [0; 2]);
             cursor.skip(1);

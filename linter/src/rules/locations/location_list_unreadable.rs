@@ -1,8 +1,9 @@
 use crate::context::Context;
 use crate::lists::{Flaw, List, Lists};
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::units::unreadable_dwarf::absent;
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "location-list-unreadable",
@@ -18,7 +19,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::new());
+    let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::default());
     for list in lists
         .lists
         .iter()
@@ -31,7 +32,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             );
         }
     }
-    let Some(((list, offset, cause), rest)) = unreadable.first() else {
+    let Some(((list, offset, cause), rest)) = unreadable.into_first() else {
         return;
     };
     let (die, size) = (

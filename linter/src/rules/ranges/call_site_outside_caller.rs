@@ -32,7 +32,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         )
     };
     context.tree.each_value(wanted, |die, value| {
-        let (Some(function), Some(address)) = (coverage.subprogram(die), die.address(value)) else {
+        let (Some(function), Some(address)) =
+            (coverage.subprogram(die), context.address_in(die, value))
+        else {
             return;
         };
         let is_inside = |covered: Covered<'_>| {

@@ -29,8 +29,8 @@ impl UnitAnalysis for StrayEntries {
                         .filter(|&id| context.scopes.list[id].offset == die.offset)?;
                     let (covered, stated) = (coverage.scope(scope)?, context.scopes.entries(scope));
                     // A constant counts from the first range (§2.17).
-                    let address = die
-                        .address(value)
+                    let address = context
+                        .address_in(die, value)
                         .or_else(|| stated.first()?.begin.checked_add(value.unsigned()?))?;
                     if !covered.has(address) && !die.unit.is_discarded(address) {
                         let is_in_empty_range = stated

@@ -1,7 +1,8 @@
 use crate::context::Context;
 use crate::lists::{Flaw, Lists};
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "list-without-base-address",
@@ -16,13 +17,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (lists, mut baseless) = (context.analysis::<Lists>(), Tally::new());
+    let (lists, mut baseless) = (context.analysis::<Lists>(), Tally::default());
     for list in &lists.lists {
         if let Some(Flaw::Baseless(offset)) = list.flaw {
             baseless.add(list.die, (list, offset));
         }
     }
-    if let Some(((list, offset), rest)) = baseless.first() {
+    if let Some(((list, offset), rest)) = baseless.into_first() {
         let die = context.mention(*context.tree.node(list.die));
         list.report(context, report, offset, format!("the {} of {die} has offsets, and neither it nor the unit gives a base address{rest}", list.noun()));
     }

@@ -6,8 +6,9 @@ use super::stated;
 use crate::context::Context;
 use crate::coverage::is_outside_code;
 use crate::lists::Lists;
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "range-outside-code",
@@ -32,11 +33,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let is_outside = |begin: u64, end: u64| {
         begin < end && is_outside_code(context, &(begin..end)) && !in_two(begin, end)
     };
-    let mut outside = Tally::new();
+    let mut outside = Tally::default();
     for range in stated::faulty(context, &lists, |list| !list.has_locations(), is_outside) {
         outside.add(range.die.id, range);
     }
-    if let Some((range, rest)) = outside.first() {
+    if let Some((range, rest)) = outside.into_first() {
         let place = match layout
             .code_at(range.begin)
             .filter(|section| range.begin < section.end())

@@ -6,8 +6,9 @@ use opdwarf_reader::internal::{ScopeId, ScopeKind};
 use super::stated;
 use crate::context::{Context, RANGES};
 use crate::coverage::{Coverage, Covered};
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "range-outside-parent",
@@ -28,7 +29,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     // Each scope's nearest ancestor with ranges.
     let mut outers: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.len());
     let (mut gaps, mut reported) = (HashMap::new(), HashSet::new());
-    let mut outside_unit = Tally::new();
+    let mut outside_unit = Tally::default();
     for (id, scope) in scopes.iter().enumerate() {
         let parent = scope.parent.filter(|_| scope.kind != ScopeKind::Subprogram);
         let has_ranges = |id: ScopeId| {
@@ -92,7 +93,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .graded(severity);
         }
     }
-    if let Some(((id, gap), rest)) = outside_unit.first() {
+    if let Some(((id, gap), rest)) = outside_unit.into_first() {
         let gap = stated::text(context, gap.start, gap.end);
         let message = format!(
             "{} covers {gap}, and its unit does not{rest}",

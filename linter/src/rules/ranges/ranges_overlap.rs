@@ -1,4 +1,3 @@
-use gimli::constants::*;
 use opdwarf_reader::internal::DW_AT_VLIW_op_masks;
 
 use super::stated;

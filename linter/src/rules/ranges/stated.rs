@@ -63,8 +63,8 @@ pub fn faulty<'c, 'a>(
 ) -> Vec<Stated<'c, 'a>> {
     let mut found = Vec::new();
     context.tree.each_attribute(gimli::DW_AT_high_pc, |die, _| {
-        let stated =
-            pair(die).filter(|&(begin, end)| !context.is_discarded(die) && is_faulty(begin, end));
+        let stated = pair(context, die)
+            .filter(|&(begin, end)| !context.is_discarded(die) && is_faulty(begin, end));
         found.extend(stated.map(|(begin, end)| Stated {
             die,
             entry: None,

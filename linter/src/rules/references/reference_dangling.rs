@@ -56,7 +56,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         .take(if has_one_cause { 1 } else { MAX_TARGETS })
     {
         let rest = if has_one_cause {
-            format!(" ({} more in this unit)", count - 1)
+            format!(" (the first of {count} such faults in this unit)")
         } else {
             String::new()
         };

@@ -1,8 +1,9 @@
 use gimli::constants::*;
 
 use crate::context::Context;
-use crate::report::{Report, Tally};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "specification-comes-later",
@@ -15,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut forward = Tally::new();
+    let mut forward = Tally::default();
     context
         .tree
         .each_attribute(DW_AT_specification, |die, value| {
@@ -28,7 +29,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 forward.add(die.id, die);
             }
         });
-    if let Some((die, rest)) = forward.first() {
+    if let Some((die, rest)) = forward.into_first() {
         report.attribute(
             die,
             DW_AT_specification,

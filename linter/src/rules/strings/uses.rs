@@ -8,7 +8,8 @@ use crate::report::Report;
 use crate::rules::lines::faults::OwnTable;
 use crate::rules::tables::kind::Kind;
 use crate::rules::tables::own::{Own, OwnTables};
-use crate::rules::tables::tally::{Tally, Use};
+use crate::rules::tables::uses::Use;
+use crate::tally::Tally;
 
 #[derive(Default)]
 pub struct FaultyUses {

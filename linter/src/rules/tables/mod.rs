@@ -14,7 +14,7 @@ pub mod table_encoding_mismatch;
 pub mod table_header_invalid;
 pub mod table_index_out_of_range;
 pub mod table_section_missing;
-pub mod tally;
+pub mod uses;
 mod walk;
 
 pub static GROUP: Group = Group {

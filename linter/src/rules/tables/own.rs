@@ -4,9 +4,10 @@ use opdwarf_vocabulary::internal::Class;
 
 use super::contribution::Contribution;
 use super::kind::Kind;
-use super::tally::{Tally, Use};
+use super::uses::Use;
 use super::walk::{FaultyHeader, FaultyHeaders};
 use crate::context::{Context, UnitAnalysis};
+use crate::tally::Tally;
 
 #[derive(Clone, Copy)]
 pub enum Own {

@@ -1,9 +1,10 @@
 use super::entry_count;
 use super::kind::Kind;
-use super::tally::{Tally, Use};
+use super::uses::Use;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "table-index-out-of-range",

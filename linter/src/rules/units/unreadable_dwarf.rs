@@ -23,11 +23,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    // A unit that borrows its table has no rows, and so meets only the header.
     let in_lines = context
         .lines
         .damage
-        .iter()
-        .filter(|damage| !is_no_slots(damage));
+        .clone()
+        .or_else(|| context.unit.line_header().err());
+    let in_lines = in_lines.iter().filter(|damage| !is_no_slots(damage));
     for damage in context.tree.damage.iter().chain(in_lines) {
         match context.unit.section(damage.section).is_empty() {
             true => report.at(damage.section, 0, absent(damage.section)),
@@ -39,13 +41,17 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         let Some(Flaw::Unreadable(offset, cause)) = &list.flaw else {
             continue;
         };
-        if context.unit.section(list.section).is_empty() {
-            report.at(list.section, 0, absent(list.section));
-            continue;
-        }
-        let message = format!("the DIE's address ranges cannot be read: {cause}");
+        let is_absent = context.unit.section(list.section).is_empty();
+        let message = if is_absent {
+            absent(list.section)
+        } else {
+            format!("the DIE's address ranges cannot be read: {cause}")
+        };
         let label = format!("at {}+{offset:#x}", list.section.name());
-        report.attribute(context.tree.node(list.die), list.attribute, message, label);
+        let finding = report.attribute(context.tree.node(list.die), list.attribute, message, label);
+        if is_absent {
+            finding.caused_by(list.section, 0, 0);
+        }
     }
 }
 

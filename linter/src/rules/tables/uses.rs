@@ -1,4 +1,4 @@
-//! Many entries with one fault, which make one finding.
+//! An attribute that leads into a table, kept to be reported later.
 
 use gimli::DwAt;
 
@@ -6,44 +6,6 @@ use crate::context::Context;
 use crate::finding::Finding;
 use crate::report::Report;
 use crate::tree::{Node, Value};
-
-/// How many there are, and the one that comes first in its section.
-#[derive(Clone, Copy)]
-pub struct Tally<T> {
-    first: Option<(usize, T)>,
-    count: usize,
-}
-
-impl<T> Default for Tally<T> {
-    fn default() -> Self {
-        Self {
-            first: None,
-            count: 0,
-        }
-    }
-}
-
-impl<T> Tally<T> {
-    #[cold]
-    pub fn add(&mut self, offset: usize, item: T) {
-        self.count += 1;
-        if self.first.as_ref().is_none_or(|first| offset < first.0) {
-            self.first = Some((offset, item));
-        }
-    }
-
-    pub fn first(&self) -> Option<&(usize, T)> {
-        self.first.as_ref()
-    }
-
-    /// The end of a message about the first. `many` is a plural noun.
-    pub fn in_all(&self, many: &str) -> String {
-        match self.count {
-            0 | 1 => String::new(),
-            count => format!(" (the first of {count} such {many})"),
-        }
-    }
-}
 
 /// One attribute of one DIE, with the offset or index that it holds or leads to.
 #[derive(Clone, Copy)]
