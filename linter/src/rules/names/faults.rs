@@ -28,7 +28,7 @@ pub struct Fault {
     subject: Option<String>,
     unit: Option<usize>,
     /// The entry in words, and what is wrong with it. Without this the excerpt shows bytes.
-    shown: Option<(String, &'static str)>,
+    shown: Option<Box<(String, &'static str)>>,
 }
 
 impl Fault {
@@ -64,7 +64,7 @@ impl Fault {
     }
 
     pub fn showing(self, text: String, label: &'static str) -> Self {
-        let shown = Some((text, label));
+        let shown = Some(Box::new((text, label)));
         Self { shown, ..self }
     }
 }
@@ -108,7 +108,7 @@ impl Faults {
                 finding.about(subject);
             }
             let rest = file.section(*section).slice().get(fault.offset..);
-            if let Some((text, label)) = &fault.shown {
+            if let Some((text, label)) = fault.shown.as_deref() {
                 finding.show(fault.offset, text, Some(label));
             } else if let Some(rest) = rest.filter(|rest| !rest.is_empty()) {
                 finding.show(
