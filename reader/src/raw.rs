@@ -11,7 +11,11 @@ use object::{
 
 use crate::error::Error;
 use crate::file;
-use crate::relocate::Relocator;
+use crate::relocate::Linker;
+pub use crate::relocate::listing::{Home, Relocated, Relocation, Relocations};
+pub use crate::relocate::names::ElfNames;
+pub use crate::relocate::{Effect, Width};
+pub use crate::sections::eh_frame_address;
 
 pub struct RawFile<'d> {
     pub machine: u16,
@@ -124,20 +128,17 @@ impl<'d> RawFile<'d> {
         }
 
         let start = |index: SectionIndex| Some(bases.get(&index)?.1 as u64);
-        let relocator = Relocator {
-            elf: &elf,
-            machine,
-            start: &start,
-        };
-        for (section, index, place) in pieces.into_iter().filter(|_| raw.is_relocatable) {
+        let linker = Linker::new(&elf, machine, start);
+        for (section, index, place) in pieces {
+            let Some(linker) = &linker else { break };
             let DebugSection {
                 name,
                 bytes,
                 relocations,
             } = &mut raw.debug[index];
-            let failure = relocator.apply(
-                &section,
-                &mut bytes.to_mut()[place.clone()],
+            let failure = linker.apply(
+                section.index(),
+                (&mut bytes.to_mut()[place.clone()], place.start as u64),
                 |offset, size, symbol| {
                     let base = elf.symbol_by_index(symbol).ok().and_then(|symbol| {
                         match symbol.section_index() {

@@ -1,15 +1,17 @@
-//! One ELF file's debug sections, decompressed, joined and relocated.
+//! One ELF file's debug sections and `.eh_frame`, decompressed, joined and relocated.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use gimli::SectionId::{self, *};
-use object::{CompressedFileRange, CompressionFormat, Object, ObjectKind, ObjectSection, elf};
+use object::{
+    CompressedFileRange, CompressionFormat, Object, ObjectKind, ObjectSection, SectionIndex, elf,
+};
 
 use crate::error::{Damage, Error};
 use crate::layout::Layout;
-use crate::relocate::Relocator;
+use crate::relocate::Linker;
 
 /// The sections that units refer to, so that a wrong value in one can mislead any reading.
 #[rustfmt::skip]
@@ -33,6 +35,21 @@ enum Contents {
     Copied(Vec<u8>),
 }
 
+impl Contents {
+    fn to_mut(&mut self, data: &[u8]) -> &mut Vec<u8> {
+        match self {
+            Self::Copied(copy) => copy,
+            Self::InFile(range) => {
+                *self = Self::Copied(data[range.clone()].to_vec());
+                self.to_mut(data)
+            }
+        }
+    }
+}
+
+/// An ELF section, and where it lies among those of its name.
+type Piece = (SectionIndex, Key, Range<usize>);
+
 #[derive(Default)]
 pub(crate) struct Sections {
     contents: HashMap<Key, Contents>,
@@ -50,6 +67,13 @@ pub(crate) fn key(section: &object::Section<'_, '_>) -> Option<Key> {
     Some((known.find(|id| id.name()[1..] == *stem)?, is_dwo))
 }
 
+/// The address that pointers in `.eh_frame` count from. None if the file has no such section.
+pub fn eh_frame_address(layout: &Layout) -> Option<u64> {
+    let mut sections = layout.sections().iter();
+    let found = sections.find(|section| section.name == EhFrame.name() && section.size > 0);
+    found.map(|section| section.address)
+}
+
 impl Sections {
     pub fn load(
         elf: &object::File<'_>,
@@ -59,66 +83,104 @@ impl Sections {
     ) -> Result<Self, Error> {
         let mut sections = Self::default();
         let mut pieces = Vec::new();
-        // A linked file may keep its relocations, as amd64 vmlinux does, but they are applied.
-        let relocate = elf.kind() == ObjectKind::Relocatable;
         for section in elf.sections() {
-            let Some(key) = key(&section) else {
-                continue;
-            };
-            let damaged = |cause: String| Error::damaged_elf(format!("{}: {cause}", key.0.name()));
-            let (stored, bytes) = read_section(&section, data).map_err(damaged)?;
-            if bytes.is_empty() {
-                continue;
+            if let Some(key) = key(&section) {
+                let range = sections
+                    .append(key, &section, data)
+                    .map_err(|cause| Error::damaged_elf(format!("{}: {cause}", key.0.name())))?;
+                pieces.push((section.index(), key, range));
             }
-            let relocate = relocate && section.relocations().next().is_some();
-            let contents = &mut sections.contents;
-            if stored.format == CompressionFormat::None && !relocate && !contents.contains_key(&key)
-            {
-                let start = stored.offset as usize;
-                contents.insert(key, Contents::InFile(start..start + bytes.len()));
-                pieces.push((section, key, 0..bytes.len()));
-                continue;
-            }
-            // COMDAT groups repeat a name. Join them as the linker would.
-            let mut joined = match contents.remove(&key) {
-                Some(Contents::InFile(range)) => data[range].to_vec(),
-                Some(Contents::Copied(joined)) => joined,
-                None => Vec::new(),
-            };
-            let start = joined.len();
-            if start == 0 {
-                joined = bytes.into_owned();
-            } else {
-                joined.extend_from_slice(&bytes);
-            }
-            pieces.push((section, key, start..joined.len()));
-            contents.insert(key, Contents::Copied(joined));
         }
+        pieces.extend(sections.append_eh_frame(elf, data).unwrap_or_default());
+        pieces.retain(|(_, _, range)| !range.is_empty());
+        sections.relocate(elf, data, machine, layout, pieces);
+        Ok(sections)
+    }
 
-        let debug_starts: HashMap<_, _> = pieces
-            .iter()
-            .map(|(section, _, range)| (section.index(), range.start as u64))
-            .collect();
-        let relocator = Relocator {
-            elf,
-            machine,
-            start: &|index| {
-                layout
-                    .section(index)
-                    .map(|section| section.address)
-                    .or_else(|| debug_starts.get(&index).copied())
-            },
+    /// COMDAT groups repeat a name. This joins them as the linker would, and gives the new part.
+    fn append<'d>(
+        &mut self,
+        key: Key,
+        section: &object::Section<'d, '_>,
+        data: &'d [u8],
+    ) -> Result<Range<usize>, String> {
+        let (stored, bytes) = read_section(section, data)?;
+        let size = bytes.len();
+        if size == 0 {
+            return Ok(0..0);
+        }
+        if let Some(contents) = self.contents.get_mut(&key) {
+            let joined = contents.to_mut(data);
+            joined.extend_from_slice(&bytes);
+            return Ok(joined.len() - size..joined.len());
+        }
+        let start = stored.offset as usize;
+        let contents = match stored.format {
+            CompressionFormat::None => Contents::InFile(start..start + size),
+            _ => Contents::Copied(bytes.into_owned()),
         };
-        for (section, key, range) in pieces.into_iter().filter(|_| relocate) {
-            if let Some(Contents::Copied(joined)) = sections.contents.get_mut(&key)
+        self.contents.insert(key, contents);
+        Ok(0..size)
+    }
+
+    /// Loads all of it or none. Lookups do not need it, so a failure is no error.
+    fn append_eh_frame<'d>(
+        &mut self,
+        elf: &object::File<'d>,
+        data: &'d [u8],
+    ) -> Option<Vec<Piece>> {
+        let key = (EhFrame, false);
+        let is_part =
+            |it: &object::Section<'_, '_>| it.name() == Ok(EhFrame.name()) && it.size() > 0;
+        let parts: Vec<_> = elf.sections().filter(is_part).collect();
+        // After the link, each part's pointers count from an address of its own.
+        if parts.len() > 1 && elf.kind() != ObjectKind::Relocatable {
+            return None;
+        }
+        let append = |part: &object::Section<'d, '_>| {
+            Some((part.index(), key, self.append(key, part, data).ok()?))
+        };
+        let pieces: Option<Vec<Piece>> = parts.iter().map(append).collect();
+        if pieces.is_none() {
+            self.contents.remove(&key);
+        }
+        pieces
+    }
+
+    fn relocate(
+        &mut self,
+        elf: &object::File<'_>,
+        data: &[u8],
+        machine: elf::Machine,
+        layout: &Layout,
+        pieces: Vec<Piece>,
+    ) {
+        let eh_frame = eh_frame_address(layout).unwrap_or(0);
+        let start = |key: Key, range: &Range<usize>| {
+            let base = if key.0 == EhFrame { eh_frame } else { 0 };
+            base.wrapping_add(range.start as u64)
+        };
+        let starts: HashMap<_, _> = pieces
+            .iter()
+            .map(|(index, key, range)| (*index, start(*key, range)))
+            .collect();
+        let Some(linker) = Linker::new(elf, machine, |index| {
+            let loaded = layout.section(index).filter(|it| it.name != EhFrame.name());
+            loaded
+                .map(|it| it.address)
+                .or_else(|| starts.get(&index).copied())
+        }) else {
+            return;
+        };
+        for (index, key, range) in pieces {
+            if linker.changes(index)
+                && let Some(contents) = self.contents.get_mut(&key)
+                && let bytes = &mut contents.to_mut(data)[range.clone()]
                 && let Some((offset, message)) =
-                    relocator.apply(&section, &mut joined[range.clone()], |_, _, _| {})
-                && sections
-                    .unapplied
-                    .iter()
-                    .all(|damage| damage.section != key.0)
+                    linker.apply(index, (bytes, start(key, &range)), |_, _, _| {})
+                && self.unapplied.iter().all(|damage| damage.section != key.0)
             {
-                sections.unapplied.push(Damage {
+                self.unapplied.push(Damage {
                     section: key.0,
                     offset: range.start.saturating_add(offset),
                     message,
@@ -126,7 +188,6 @@ impl Sections {
                 });
             }
         }
-        Ok(sections)
     }
 
     /// Empty if the file, whose bytes are `data`, has no such section.
