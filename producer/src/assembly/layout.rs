@@ -232,8 +232,20 @@ impl Layout {
         })
     }
 
+    /// Whether `at` is a label outside this section.
+    fn is_elsewhere(&self, at: &Number, index: usize) -> bool {
+        let is_outside = |label| self.place(label).is_none_or(|place| place.0 != index);
+        at.minus.is_none() && at.plus.is_some_and(is_outside)
+    }
+
     fn patch(&self, object: &mut Object, index: usize, mistakes: &mut Mistakes) {
         let section = &mut object.sections[index];
+        for at in section.relocations.iter().map(|relocation| &relocation.at) {
+            if self.is_elsewhere(at, index) {
+                let message = format!("this lies in another section than `{}`", section.name);
+                mistakes.add(at.span, message);
+            }
+        }
         let (bytes, marks) = (&mut section.contents.bytes, &mut section.contents.marks);
         if section.size.is_none() && section.patches.is_empty() {
             return;
@@ -257,11 +269,7 @@ impl Layout {
             };
             let start = usize::try_from(self.value(at) - i128::from(base)).unwrap_or(usize::MAX);
             let place = start..start.saturating_add(patch.len());
-            let is_elsewhere = at.minus.is_none()
-                && at
-                    .plus
-                    .is_some_and(|label| self.place(label).is_none_or(|place| place.0 != index));
-            if is_elsewhere || place.end > bytes.len() {
+            if self.is_elsewhere(at, index) || place.end > bytes.len() {
                 let (name, size) = (&section.name, bytes.len());
                 mistakes.add(
                     at.span,

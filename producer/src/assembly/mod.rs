@@ -37,6 +37,8 @@ pub struct Section {
     pub size: Option<u64>,
     /// Bytes written over the finished contents, each at an offset.
     pub patches: Vec<(Number, Vec<u8>)>,
+    /// Those that the model states, beside those that the contents need.
+    pub relocations: Vec<Relocation>,
     /// It is written even if it is empty.
     pub is_wanted: bool,
     /// It is not written. Offsets in it count as offsets in that other section.
@@ -55,6 +57,13 @@ impl Section {
             ".debug_str" | ".debug_line_str" | ".debug_str.dwo"
         ) && self.contents.bytes.last() == Some(&0)
     }
+}
+
+pub struct Relocation {
+    pub at: Number,
+    pub r_type: u32,
+    pub to: Number,
+    pub table: Option<Rc<str>>,
 }
 
 pub struct Symbol {
@@ -128,6 +137,7 @@ impl Object {
             contents,
             size: None,
             patches: Vec::new(),
+            relocations: Vec::new(),
             is_wanted: kind != SectionKind::Other,
             replaced_by: None,
         });

@@ -6,7 +6,7 @@ use opdwarf_vocabulary::internal::Language;
 
 use super::{Interpreter, Wanted, is_off};
 use crate::Format;
-use crate::assembly::{Number, SectionKind, Symbol};
+use crate::assembly::{Number, Relocation, SectionKind, Symbol};
 use crate::dwarf::{Instruction, Operand, RawContents};
 use crate::model::{self, Place};
 use crate::program::MAX_CODE_BYTES;
@@ -70,6 +70,7 @@ impl Interpreter<'_, '_, '_> {
                     ("bytes", stated.bytes.span()),
                     ("data", stated.data.span()),
                     ("patches", stated.patches.span()),
+                    ("relocations", stated.relocations.span()),
                 ];
                 self.refuse(&contents, "is for a section with contents");
             }
@@ -106,6 +107,7 @@ impl Interpreter<'_, '_, '_> {
                 .patches
                 .extend(at.zip(patch.bytes.get().map(|bytes| bytes.0.clone())));
         }
+        self.relocations(stated, section);
         let bytes = stated.bytes.get().map(|bytes| {
             Instruction::derived(
                 self.vocabulary,
@@ -125,6 +127,25 @@ impl Interpreter<'_, '_, '_> {
                 .into_iter()
                 .chain(data.into_iter().flatten())
                 .collect(),
+        }
+    }
+
+    fn relocations(&mut self, stated: &model::Section, section: usize) {
+        if self.object.format != Format::Rel {
+            let key = ("relocations", stated.relocations.span());
+            return self.refuse(&[key], "needs the format `rel`");
+        }
+        for relocation in stated.relocations.items() {
+            let at = self.optional_number(&relocation.at, "at");
+            let to = self.optional_number(&relocation.to, "to");
+            if let (Some(at), Some(r_type)) = (at, relocation.r#type.get()) {
+                self.object.sections[section].relocations.push(Relocation {
+                    at,
+                    r_type: r_type.0 as u32,
+                    to: to.unwrap_or(Number::new(0)),
+                    table: relocation.table.get().map(|name| name.0.clone()),
+                });
+            }
         }
     }
 

@@ -139,6 +139,22 @@ mapping! {
         optional place: Place,
         /// Bytes to write over the finished contents.
         optional patches: Vec<Patch>,
+        /// Relocations to add to those that are derived. They need the format `rel`.
+        optional relocations: Vec<Relocation>,
+    }
+}
+
+mapping! {
+    /// An ELF relocation. It leaves the section's bytes as they are.
+    Relocation {
+        /// An offset in the section, or a label in it.
+        required at: Node,
+        /// The machine's number for its type.
+        required r#type: Number<0, 0xffff_ffff>,
+        /// Its symbol and addend, such as `.text+4`. Default: neither.
+        optional to: Node,
+        /// The name of the section that holds it. Default: the one that holds those that are derived.
+        optional table: Name,
     }
 }
 

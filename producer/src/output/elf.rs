@@ -1,6 +1,6 @@
 //! Wraps the sections in an ELF file: an executable, or an object that keeps its relocations.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use object::build::elf::{Builder, Relocation, Section, SectionData, SectionId, SymbolId};
 use object::elf;
@@ -197,8 +197,21 @@ impl File {
                     });
                 }
             }
-            if !table.is_empty() {
-                let name = &object.sections[index].name;
+            let section = &object.sections[index];
+            let prefix = if types.has_addend { ".rela" } else { ".rel" };
+            let usual = format!("{prefix}{}", section.name);
+            let mut by_name = BTreeMap::from([(&*usual, table)]);
+            for stated in &section.relocations {
+                let target = layout.target(index, &stated.to);
+                let table = by_name.entry(stated.table.as_deref().unwrap_or(&usual));
+                table.or_default().push(Relocation {
+                    r_offset: layout.value(&stated.at) as u64,
+                    symbol: target.and_then(|target| self.targets.get(&target).copied()),
+                    r_type: elf::RelocationType(stated.r_type),
+                    r_addend: layout.value(&stated.to) as i64,
+                });
+            }
+            for (name, table) in by_name.into_iter().filter(|(_, table)| !table.is_empty()) {
                 tables.push(self.add_relocations(name, self.ids[&index], table, types.has_addend));
             }
         }
@@ -226,17 +239,13 @@ impl File {
         table: Vec<Relocation>,
         has_addend: bool,
     ) -> SectionId {
-        let (prefix, sh_type) = if has_addend {
-            (".rela", elf::SHT_RELA)
+        let sh_type = if has_addend {
+            elf::SHT_RELA
         } else {
-            (".rel", elf::SHT_REL)
+            elf::SHT_REL
         };
         let encoder = self.builder.encoder();
-        let section = self.add_section(
-            &format!("{prefix}{name}"),
-            sh_type,
-            SectionData::Relocation(table),
-        );
+        let section = self.add_section(name, sh_type, SectionData::Relocation(table));
         section.sh_flags = elf::SHF_INFO_LINK;
         section.sh_info_section = Some(target);
         section.sh_addralign = encoder.address_size();

@@ -13,10 +13,16 @@ fn written_sections(object: &Object, layout: &Layout) -> Vec<usize> {
         .map(|section| section.is_wanted || !section.contents.bytes.is_empty())
         .collect();
     for (index, section) in object.sections.iter().enumerate() {
-        for mark in &section.contents.marks {
-            if let MarkKind::Number { number, .. } = &mark.kind
-                && let Some(Target::Section(target)) = layout.target(index, number)
-            {
+        let derived = section
+            .contents
+            .marks
+            .iter()
+            .filter_map(|mark| match &mark.kind {
+                MarkKind::Number { number, .. } => Some(number),
+                _ => None,
+            });
+        for number in derived.chain(section.relocations.iter().map(|it| &it.to)) {
+            if let Some(Target::Section(target)) = layout.target(index, number) {
                 is_written[target] = true;
             }
         }
