@@ -1,0 +1,17 @@
+use super::faults;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "cfi-entry-malformed",
+    severity: Severity::Error,
+    summary: "The length or header of a CIE or FDE does not decode.",
+    why: "Unwinders lose that entry, and after a wrong length all that follow it.",
+    details: "The length runs past the section or ends inside the header, or a CIE has an \
+        impossible address size or pointer encoding. Both `.debug_frame` and `.eh_frame` \
+        are read, and a length of 0 is passed over. The FDEs of a faulty CIE are not \
+        judged.",
+    reference: "DWARF 5 §6.4.1",
+    checks: &[Check::File(|file, report| {
+        faults::report(&RULE, file, report)
+    })],
+};

@@ -1,0 +1,16 @@
+use super::faults;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "cfi-location-out-of-range",
+    severity: Severity::Error,
+    summary: "An FDE's location goes backwards, or past the end of its code.",
+    why: "The rules that follow apply to the wrong instructions, or to none.",
+    details: "A row at the very end is passed over, since assemblers write one for a directive \
+        after the last instruction. So is a row at the address of the one before, and code \
+        that the linker dropped.",
+    reference: "DWARF 5 §6.4.1 and §6.4.2.1",
+    checks: &[Check::File(|file, report| {
+        faults::report(&RULE, file, report)
+    })],
+};

@@ -1,0 +1,15 @@
+use super::faults;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "cie-pointer-invalid",
+    severity: Severity::Error,
+    summary: "An FDE's CIE pointer leads to no CIE.",
+    why: "Unwinders cannot read the FDE, so a backtrace stops in its function.",
+    details: "In `.debug_frame` the pointer is an offset in the section, and in `.eh_frame` a \
+        distance back from itself. FDEs that share one wrong target are reported once.",
+    reference: "DWARF 5 §6.4.1",
+    checks: &[Check::File(|file, report| {
+        faults::report(&RULE, file, report)
+    })],
+};

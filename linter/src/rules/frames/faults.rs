@@ -1,0 +1,124 @@
+//! What is wrong with one CIE or FDE, and how that becomes a finding.
+
+use std::ops::Range;
+
+use gimli::SectionId;
+use opdwarf_reader::internal::ElfNames;
+
+use super::tables::Frames;
+use crate::file_context::{FileAnalysis, FileContext};
+use crate::finding::Finding;
+use crate::report::FileReport;
+use crate::rule::Rule;
+
+pub struct Fault {
+    pub rule: &'static Rule,
+    /// What the entry does wrong, as the rest of a sentence about it.
+    pub predicate: String,
+    /// The offset and text of the instruction at fault.
+    pub instruction: Option<(usize, String)>,
+}
+
+impl Fault {
+    pub fn new(rule: &'static Rule, predicate: String) -> Self {
+        Self {
+            rule,
+            predicate,
+            instruction: None,
+        }
+    }
+}
+
+/// An entry, for a message.
+#[derive(Clone)]
+pub struct Subject {
+    pub section: SectionId,
+    pub offset: usize,
+    /// `CIE`, `FDE` or `entry`.
+    pub kind: &'static str,
+    pub code: Option<Range<u64>>,
+}
+
+/// Each function symbol's address and name, sorted.
+struct Functions(Vec<(u64, String)>);
+
+impl FileAnalysis for Functions {
+    fn new(file: &FileContext<'_, '_>) -> Self {
+        let all = ElfNames::new(file.units.elf()).functions(file.units.layout());
+        let owned = |(address, name)| (address, String::from_utf8_lossy(name).into_owned());
+        Self(all.into_iter().map(owned).collect())
+    }
+}
+
+impl Subject {
+    fn function(&self, file: &FileContext<'_, '_>) -> Option<String> {
+        let start = self.code.as_ref()?.start;
+        let functions = &file.analysis::<Functions>().0;
+        let (address, name) = functions.get(functions.partition_point(|it| it.0 < start))?;
+        (*address == start).then(|| name.clone())
+    }
+
+    pub fn describe(&self, file: &FileContext<'_, '_>) -> String {
+        match (self.function(file), &self.code) {
+            (Some(name), _) => format!("the FDE of `{name}`"),
+            (None, Some(code)) => {
+                format!("the FDE for {}", file.units.layout().display(code.start))
+            }
+            (None, None) => format!("the {}", self.kind),
+        }
+    }
+
+    /// Its line in an excerpt.
+    pub fn text(&self, file: &FileContext<'_, '_>) -> String {
+        let (bytes, layout) = (file.section(self.section).slice(), file.units.layout());
+        match &self.code {
+            Some(code) => {
+                let (start, size) = (layout.display(code.start), code.end - code.start);
+                format!("FDE {start}, {size:#x} bytes")
+            }
+            None => {
+                let start = &bytes[self.offset..bytes.len().min(self.offset + 16)];
+                format!("{} {}", self.kind, crate::excerpt::hex(start))
+            }
+        }
+    }
+
+    /// A finding at this entry, with no excerpt yet.
+    pub fn report<'r>(
+        &self,
+        file: &FileContext<'_, '_>,
+        report: &'r mut FileReport<'_, '_>,
+        predicate: &str,
+    ) -> &'r mut Finding {
+        let message = format!("{} {predicate}", self.describe(file));
+        let finding = report.at(self.section, self.offset, message);
+        finding.function = self.function(file);
+        match finding.function.clone() {
+            Some(name) => finding.about(name),
+            None => finding,
+        }
+    }
+}
+
+/// Reports the faults that reading the tables found for this rule.
+pub fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let frames = file.analysis::<Frames>();
+    for (subject, fault) in frames
+        .faults
+        .iter()
+        .filter(|it| std::ptr::eq(it.1.rule, rule))
+    {
+        let (text, finding) = (
+            subject.text(file),
+            subject.report(file, report, &fault.predicate),
+        );
+        match &fault.instruction {
+            Some((offset, name)) => {
+                finding
+                    .show(subject.offset, text, None)
+                    .show(*offset, name, Some("here"))
+            }
+            None => finding.show(subject.offset, text, Some("this entry")),
+        };
+    }
+}

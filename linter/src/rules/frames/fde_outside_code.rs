@@ -1,0 +1,54 @@
+use super::tables::{Fde, Frames};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "fde-outside-code",
+    severity: Severity::Warning,
+    summary: "An FDE starts or ends outside the file's code sections.",
+    why: "gdb and libdw find FDEs by address, so the function that it was meant for may have no \
+        rules, or another's.",
+    details: "Each section gives one finding, with a count. Code that the linker dropped is \
+        passed over, and so is a file with no code sections.",
+    reference: "DWARF 5 §6.4.1",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let (frames, layout) = (file.analysis::<Frames>(), file.units.layout());
+    if layout.code_sections().next().is_none() {
+        return;
+    }
+    let is_code = |address: u64| layout.code_at(address).is_some_and(|it| address < it.end());
+    // Dropped code lies at 0 even where there is real code, and may be longer than that.
+    let is_outside = |fde: &&Fde| {
+        let (first, last) = (fde.code.start, fde.code.end - 1);
+        first != 0 && !(is_code(first) && is_code(last) && layout.are_comparable(first, last))
+    };
+    for fdes in frames.fdes.chunk_by(|a, b| a.section == b.section) {
+        let mut outside = fdes.iter().filter(is_outside);
+        let Some(fde) = outside.next() else { continue };
+        let mut predicate = match layout
+            .code_at(fde.code.start)
+            .filter(|_| is_code(fde.code.start))
+        {
+            Some(section) => format!(
+                "ends {:#x} bytes past the end of {}",
+                fde.code.end - section.end(),
+                section.name
+            ),
+            None => "starts in no code section".to_owned(),
+        };
+        match outside.count() {
+            0 => {}
+            others => predicate += &format!(" ({} such FDEs in all)", others + 1),
+        }
+        let subject = fde.subject();
+        subject.report(file, report, &predicate).show(
+            fde.offset,
+            subject.text(file),
+            Some("not all code"),
+        );
+    }
+}

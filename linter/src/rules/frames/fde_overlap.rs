@@ -1,0 +1,60 @@
+use super::tables::{Fde, Frames};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "fde-overlap",
+    severity: Severity::Warning,
+    summary: "Two FDEs of one section cover the same address.",
+    why: "gdb and libdw search for one FDE by address, so they may unwind with the other's \
+        rules.",
+    details: "FDEs with the same addresses and instructions are passed over, since folded \
+        functions leave them. So are those at address 0, where linkers put code that they \
+        dropped. An FDE that overlaps several is reported once.",
+    reference: "DWARF 5 §6.4.1",
+    checks: &[Check::File(check)],
+};
+
+fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let frames = file.analysis::<Frames>();
+    let instructions = |fde: &Fde| {
+        let bytes = &file.section(fde.section).slice()[fde.instructions.clone()];
+        &bytes[..bytes
+            .iter()
+            .rposition(|&byte| byte != 0)
+            .map_or(0, |last| last + 1)]
+    };
+    for fdes in frames.fdes.chunk_by(|a, b| a.section == b.section) {
+        // The FDE that reaches furthest so far, and the one before this.
+        let (mut furthest, mut last, mut is_reported) = (&fdes[0], &fdes[0], false);
+        for fde in &fdes[1..] {
+            let is_folded = fde.code == last.code && instructions(fde) == instructions(last);
+            if fde.code.start < furthest.code.end
+                && furthest.code.start != 0
+                && !is_folded
+                && !is_reported
+            {
+                let (first, second) = (furthest.subject(), fde.subject());
+                let predicate = format!(
+                    "overlaps {} by {:#x} bytes",
+                    second.describe(file),
+                    furthest.code.end.min(fde.code.end) - fde.code.start
+                );
+                first
+                    .report(file, report, &predicate)
+                    .show(first.offset, first.text(file), None)
+                    .show(
+                        second.offset,
+                        second.text(file),
+                        Some("starts inside the one above"),
+                    );
+                is_reported = true;
+            }
+            if fde.code.end > furthest.code.end || furthest.code.start == 0 {
+                (furthest, is_reported) = (fde, false);
+            }
+            last = fde;
+        }
+    }
+}

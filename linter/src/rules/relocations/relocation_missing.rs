@@ -1,0 +1,21 @@
+use super::faults;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "relocation-missing",
+    severity: Severity::Error,
+    summary: "An address or offset in an object has no relocation.",
+    why: "After the link it points into another object's code or debug information.",
+    details: "Each kind of field gives one finding, with a count. Judged are units' headers, \
+        DIEs, a leading `DW_OP_addr`, range and location lists, line tables, \
+        `.debug_frame`, `.debug_macro`, and the tables of addresses, string offsets and \
+        names.\n\nThe addresses 0, 1, -1 and -2 are passed over, since `ld -r` leaves them \
+        for code that it dropped, and so is a data address that no section is large enough \
+        for. So are the offsets of a kernel module or a separate debug file, which \
+        `eu-strip --reloc-debug-sections` resolves, and an object with no relocation in \
+        any debug section.",
+    reference: "DWARF 5 §7.3.1",
+    checks: &[Check::File(|file, report| {
+        faults::report(&RULE, file, report)
+    })],
+};

@@ -1,0 +1,30 @@
+use gimli::SectionId;
+use opdwarf_reader::internal::Relocated;
+
+use super::audit::Audit;
+use super::faults;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "relocation-overwrites-value",
+    severity: Severity::Note,
+    summary: "A field holds a value that its relocation, which has an addend of its own, \
+        discards.",
+    why: "The producer may have meant that value to be added.",
+    details: "Each section gives one finding, with a count. A field that holds the addend or the \
+        result is passed over, and so are SuperH and Xtensa, whose linkers do add the \
+        field.",
+    reference: "the ELF gABI, under Relocation",
+    checks: &[Check::File(|file, report| {
+        faults::report(&RULE, file, report)
+    })],
+};
+
+pub fn find(audit: &mut Audit<'_, '_>, id: SectionId, relocated: &Relocated) {
+    for &(offset, value) in &relocated.overwritten {
+        let message = || format!("a field holds {value:#x}, which its relocation discards");
+        audit
+            .faults
+            .add(&RULE, (id, offset..offset + 4), id.name(), None, &message);
+    }
+}

@@ -1,0 +1,32 @@
+use gimli::SectionId;
+use opdwarf_reader::internal::Relocated;
+
+use super::audit::Audit;
+use super::faults;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "relocation-table-repeated",
+    severity: Severity::Warning,
+    summary: "Two relocation sections of one type apply to the same debug section.",
+    why: "GNU ld applies only the first.",
+    details: "dwlint applies both. A REL and a RELA section together are passed over, since MIPS \
+        objects can have them. A table that uses a second symbol table is left to \
+        `unapplied-relocation`.",
+    reference: "the ELF gABI, under Relocation",
+    checks: &[Check::File(|file, report| {
+        faults::report(&RULE, file, report)
+    })],
+};
+
+pub fn find(audit: &mut Audit<'_, '_>, id: SectionId, relocated: &Relocated) {
+    for &(start, tables) in &relocated.repeated {
+        let message = || {
+            let [first, second] = tables.map(|index| audit.names.section(index));
+            format!("{} has relocations in both {first} and {second}", id.name())
+        };
+        audit
+            .faults
+            .add(&RULE, (id, start..start), id.name(), None, &message);
+    }
+}

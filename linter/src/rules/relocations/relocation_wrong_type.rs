@@ -1,0 +1,17 @@
+use super::faults;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "relocation-wrong-type",
+    severity: Severity::Error,
+    summary: "An address or offset has a relocation of another size, or a PC-relative or \
+        thread-local one.",
+    why: "The linker cuts the value short, writes over the next field, or works out something \
+        else.",
+    details: "`DW_OP_addr` and `.debug_addr` may hold thread-local offsets. A type that dwlint \
+        does not know is left to `unapplied-relocation`.",
+    reference: "DWARF 5 §7.3.1",
+    checks: &[Check::File(|file, report| {
+        faults::report(&RULE, file, report)
+    })],
+};

@@ -1,0 +1,186 @@
+//! Finds the addresses and offsets in units' headers and DIEs (DWARF 5 §7.5).
+#![allow(non_upper_case_globals)]
+
+use gimli::SectionId::{self, *};
+use gimli::constants::*;
+use opdwarf_reader::internal::Unit;
+
+use super::audit::{Audit, Holds};
+use super::list_fields::Lists;
+use crate::tree::{Node, Tree, Value};
+
+pub fn visit(audit: &mut Audit<'_, '_>) {
+    let (units, mut lists) = (audit.file.units, Lists::default());
+    for index in 0..units.count() {
+        let (home, start) = units.start(index);
+        let next = (index + 1 < units.count()).then(|| units.start(index + 1));
+        let end = next
+            .filter(|next| next.0 == home)
+            .map_or(usize::MAX, |next| next.1);
+        audit.unit = Some(index);
+        let Ok(unit) = units.open(index) else {
+            audit.claim(home, start..end);
+            continue;
+        };
+        header(audit, &unit, start);
+        let tree = Tree::parse(&unit);
+        tree.all().for_each(|die| values(audit, die, &mut lists));
+        if let Some(damage) = &tree.damage {
+            audit.claim(home, damage.offset..end);
+        }
+    }
+    audit.unit = None;
+    audit.leftovers(DebugInfo);
+    audit.leftovers(DebugTypes);
+}
+
+fn header(audit: &mut Audit<'_, '_>, unit: &Unit<'_>, start: usize) {
+    let (home, format) = (unit.home, unit.raw.format());
+    let version = start + usize::from(format.initial_length_size());
+    audit.field(home, start..version, "a unit's length", Holds::Distance);
+    let offset = version + if unit.raw.version() >= 5 { 4 } else { 2 };
+    let place = offset..offset + usize::from(format.word_size());
+    audit.field(
+        home,
+        place,
+        "a unit's debug_abbrev_offset",
+        Holds::Offset(DebugAbbrev),
+    );
+}
+
+fn values<'a>(audit: &mut Audit<'_, 'a>, die: Node<'_, 'a>, lists: &mut Lists) {
+    let (unit, mut low_pc) = (die.unit, None);
+    let version = unit.raw.version();
+    for value in die.values() {
+        let place = value.offset..value.offset + value.bytes.len();
+        let name = || value.name.static_string().unwrap_or("a vendor's attribute");
+        let (name, holds) = match value.form {
+            DW_FORM_strp => ("DW_FORM_strp", Holds::Offset(DebugStr)),
+            DW_FORM_line_strp => ("DW_FORM_line_strp", Holds::Offset(DebugLineStr)),
+            DW_FORM_ref_addr => ("DW_FORM_ref_addr", Holds::Offset(DebugInfo)),
+            DW_FORM_ref4 | DW_FORM_ref8 => ("a reference within a unit", Holds::Distance),
+            DW_FORM_addr if is_code(die.tag(), value.name) => (name(), Holds::Code),
+            DW_FORM_addr => (name(), Holds::Address),
+            DW_FORM_data4 | DW_FORM_data8 if value.name == DW_AT_high_pc && version >= 4 => {
+                ("a constant DW_AT_high_pc", Holds::Distance)
+            }
+            DW_FORM_data4 | DW_FORM_data8 | DW_FORM_sec_offset => {
+                let is_certain = value.form == DW_FORM_sec_offset;
+                // Before DWARF 4 these forms hold offsets too, but of these two also constants.
+                let may_be_constant = version >= 4
+                    || matches!(value.name, DW_AT_data_member_location | DW_AT_start_scope);
+                match target(value.name, version).filter(|_| is_certain || !may_be_constant) {
+                    Some(id) => {
+                        lists.visit(audit, unit, value.name, id, value.number);
+                        (name(), Holds::Offset(id))
+                    }
+                    None if is_certain => (name(), Holds::SomeOffset),
+                    None => ("", Holds::Anything),
+                }
+            }
+            DW_FORM_rnglistx | DW_FORM_loclistx => {
+                if let Some((id, offset)) = indexed_list(unit, value) {
+                    lists.visit(audit, unit, value.name, id, offset as u64);
+                }
+                continue;
+            }
+            DW_FORM_exprloc => {
+                expression(audit, unit, unit.home, value.offset, value.bytes);
+                continue;
+            }
+            DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4
+                if value.name == DW_AT_location =>
+            {
+                expression(audit, unit, unit.home, value.offset, value.bytes);
+                continue;
+            }
+            DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 => {
+                ("", Holds::Anything)
+            }
+            // A 16-bit machine's address fits here.
+            DW_FORM_data2 if value.name == DW_AT_const_value => ("", Holds::Anything),
+            _ => continue,
+        };
+        let relocation = audit.field(unit.home, place.clone(), name, holds);
+        match value.name {
+            DW_AT_low_pc => low_pc = relocation,
+            DW_AT_high_pc => audit.pair(unit.home, place, "a DIE's range", [low_pc, relocation]),
+            _ => {}
+        }
+    }
+}
+
+/// Only a leading `DW_OP_addr` is judged, which is where a variable has its address.
+fn expression(
+    audit: &mut Audit<'_, '_>,
+    unit: &Unit<'_>,
+    id: SectionId,
+    offset: usize,
+    bytes: &[u8],
+) {
+    let mut rest = offset..offset + bytes.len();
+    let size = usize::from(unit.raw.address_size());
+    if bytes.first() == Some(&DW_OP_addr.0) && bytes.len() > size {
+        rest.start += 1 + size;
+        audit.field(id, offset + 1..rest.start, "DW_OP_addr", Holds::Address);
+    }
+    audit.claim(id, rest);
+}
+
+/// A label may mark data.
+fn is_code(tag: DwTag, name: DwAt) -> bool {
+    tag != DW_TAG_label
+        && matches!(
+            name,
+            DW_AT_low_pc | DW_AT_high_pc | DW_AT_entry_pc | DW_AT_call_return_pc | DW_AT_call_pc
+        )
+}
+
+/// The section that an attribute's offset points into (Table 7.5).
+fn target(name: DwAt, version: u16) -> Option<SectionId> {
+    let (locations, ranges) = match version {
+        5.. => (DebugLocLists, DebugRngLists),
+        _ => (DebugLoc, DebugRanges),
+    };
+    Some(match name {
+        DW_AT_stmt_list => DebugLine,
+        DW_AT_macro_info => DebugMacinfo,
+        DW_AT_macros | DW_AT_GNU_macros => DebugMacro,
+        DW_AT_str_offsets_base => DebugStrOffsets,
+        DW_AT_addr_base | DW_AT_GNU_addr_base => DebugAddr,
+        DW_AT_rnglists_base => DebugRngLists,
+        DW_AT_loclists_base => DebugLocLists,
+        DW_AT_ranges | DW_AT_start_scope | DW_AT_GNU_ranges_base => ranges,
+        DW_AT_location
+        | DW_AT_string_length
+        | DW_AT_return_addr
+        | DW_AT_data_member_location
+        | DW_AT_frame_base
+        | DW_AT_segment
+        | DW_AT_static_link
+        | DW_AT_use_location
+        | DW_AT_vtable_elem_location
+        | DW_AT_GNU_locviews => locations,
+        _ => return None,
+    })
+}
+
+fn indexed_list(unit: &Unit<'_>, value: Value<'_>) -> Option<(SectionId, usize)> {
+    let (dwarf, index) = (&unit.dwarf, usize::try_from(value.number).ok()?);
+    Some(match value.form {
+        DW_FORM_rnglistx => (
+            DebugRngLists,
+            dwarf
+                .ranges_offset(&unit.raw, gimli::DebugRngListsIndex(index))
+                .ok()?
+                .0,
+        ),
+        _ => (
+            DebugLocLists,
+            dwarf
+                .locations_offset(&unit.raw, gimli::DebugLocListsIndex(index))
+                .ok()?
+                .0,
+        ),
+    })
+}

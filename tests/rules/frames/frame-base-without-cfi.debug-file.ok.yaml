@@ -1,0 +1,14 @@
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x20}
+  - {name: .eh_frame, kind: bss, address: 0x2000, size: 0x30}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: 0x10, frame_base: call_frame_cfa}
+          - {tag: subprogram, name: g, low_pc: 0x1010, high_pc: 0x10, frame_base: call_frame_cfa}

@@ -1,0 +1,15 @@
+# error: starts in .text and ends in another section, .text.cold
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+  - {name: .text.cold, size: 0x20}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, low_pc: .text+16, high_pc: {addr: .text.cold-0x1e0}, name: f}

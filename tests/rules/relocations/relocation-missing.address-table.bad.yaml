@@ -1,0 +1,14 @@
+# error: an entry of .debug_addr holds 0x10
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, low_pc: {addrx: 16}, high_pc: 0x10, name: f}

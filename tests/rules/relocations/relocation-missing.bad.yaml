@@ -1,0 +1,14 @@
+# error: DW_AT_low_pc holds 0x10, and has no relocation
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, low_pc: 16, high_pc: 0x10, name: f}

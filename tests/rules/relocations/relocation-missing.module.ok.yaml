@@ -1,0 +1,14 @@
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+  - {name: .gnu.linkonce.this_module, kind: data, size: 8}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, low_pc: .text+16, high_pc: 0x10, name: {strp: {raw: 0}}}

@@ -1,0 +1,15 @@
+# error: DW_FORM_strp holds 0x0, and has no relocation (2 in all)
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, low_pc: .text+16, high_pc: 0x10, name: {strp: {raw: 0}}}
+          - {tag: subprogram, low_pc: .text, high_pc: 0x10, name: {strp: {raw: 0}}}

@@ -1,0 +1,17 @@
+# error: has 64 bits, but its relocation of type 10 writes 32 bits
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+  - name: .debug_info
+    relocations:
+      - {at: f+1, type: 10, to: .text+16}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, low_pc: 0, high_pc: 0x10, name: f}

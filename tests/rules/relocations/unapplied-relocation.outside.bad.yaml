@@ -1,0 +1,17 @@
+# warning: lies outside the section
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+  - name: .debug_info
+    relocations:
+      - {at: 0x999, type: 10, to: .debug_str}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, low_pc: .text+16, high_pc: 0x10, name: f}
