@@ -22,7 +22,13 @@ units: [{{dies: [{{tag: compile_unit}}]}}]"
 
 /// A machine that dwgen knows, or the number of another with the same kind of file; a field's
 /// bytes; its relocations' types and targets; and its bytes after them. `.text` lies at 0x100.
-type Case = (&'static str, Option<u16>, &'static str, &'static [(u32, &'static str)], &'static str);
+type Case = (
+    &'static str,
+    Option<u16>,
+    &'static str,
+    &'static [(u32, &'static str)],
+    &'static str,
+);
 
 #[rustfmt::skip]
 const CASES: &[Case] = &[
@@ -45,7 +51,9 @@ const CASES: &[Case] = &[
 #[test]
 fn each_kind_of_relocation_gives_its_bytes() {
     for &(name, number, before, relocations, after) in CASES {
-        let stated = relocations.iter().map(|(r_type, to)| format!("{{at: 0, type: {r_type}, to: {to}}}"));
+        let stated = relocations
+            .iter()
+            .map(|(r_type, to)| format!("{{at: 0, type: {r_type}, to: {to}}}"));
         let stated = stated.collect::<Vec<_>>().join(", ");
         let mut elf = object(number.map_or(name, |_| "riscv32"), before, &stated);
         if let Some(number) = number {
@@ -61,10 +69,17 @@ fn each_kind_of_relocation_gives_its_bytes() {
 #[test]
 fn a_damaged_table_is_said_to_be_so() {
     // The places of sh_size and sh_link in a section's header.
-    for (field, value, expected) in [(32, 23, "cannot be read"), (40, 1, "not the file's symbol table")] {
+    for (field, value, expected) in [
+        (32, 23, "cannot be read"),
+        (40, 1, "not the file's symbol table"),
+    ] {
         let mut elf = object("x86-64", "00", "{at: 0, type: 14, to: .text}");
         let parsed = object::File::parse(&*elf).unwrap();
-        let index = parsed.section_by_name(".rela.debug_info").unwrap().index().0;
+        let index = parsed
+            .section_by_name(".rela.debug_info")
+            .unwrap()
+            .index()
+            .0;
         let headers = u64::from_le_bytes(elf[40..48].try_into().unwrap()) as usize;
         elf[headers + 64 * index + field] = value;
         let findings = lint(&DebugFile::from_bytes(elf).unwrap());

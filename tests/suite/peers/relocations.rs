@@ -36,15 +36,20 @@ const OTHERS: [&str; 10] = [
 fn compile(dir: &Dir, target: &str, flags: &str) {
     dir.write("a.cc", SOURCE);
     let usual = "-O1 -w -c -fintegrated-as -fno-exceptions -fno-pic";
-    dir.run(&format!("clang-22 --target={target} {usual} {flags} a.cc -o a.o")).ok();
+    dir.run(&format!(
+        "clang-22 --target={target} {usual} {flags} a.cc -o a.o"
+    ))
+    .ok();
 }
 
 fn findings(dir: &Dir, name: &str) -> Vec<String> {
     let all = lint(&dir.open(name));
     let ours = all.iter().filter(|it| {
-        matches!(it.rule.group().name(), "relocations" | "frames") && it.rule.name() != "cfi-entry-unaligned"
+        matches!(it.rule.group().name(), "relocations" | "frames")
+            && it.rule.name() != "cfi-entry-unaligned"
     });
-    ours.map(|it| format!("{}: {}", it.rule.name(), it.message)).collect()
+    ours.map(|it| format!("{}: {}", it.rule.name(), it.message))
+        .collect()
 }
 
 #[test]
@@ -57,6 +62,15 @@ fn healthy_objects_have_no_findings() {
             "-gdwarf-4 -gdwarf-aranges -ffunction-sections -fno-asynchronous-unwind-tables",
         ] {
             compile(&dir, target, flags);
+            if *target == "msp430" && flags.contains("-fasynchronous") {
+                // Clang declares PC-relative pointers there, and gives them absolute relocations.
+                let found = findings(&dir, "a.o");
+                assert!(
+                    found.iter().all(|it| it.starts_with("fde-outside-code")),
+                    "{found:?}"
+                );
+                continue;
+            }
             assert_eq!(findings(&dir, "a.o"), [""; 0], "{target} {flags}");
         }
     }
@@ -78,12 +92,28 @@ fn relocated_sections_are_what_the_linker_makes() {
             .map(|it| format!("{0} {1} : {{ *({0}) }}\n", it.name, it.address));
         let script: String = placed.collect();
         dir.write("script", format!("SECTIONS {{ {script} . = 0x8000; }}"));
-        dir.run("ld.lld-22 -O0 --no-relax -e 0 -T script a.o -o a.out").ok();
+        dir.run("ld.lld-22 -O0 --no-relax -e 0 -T script a.o -o a.out")
+            .ok();
         let linked = dir.read("a.out");
         let linked = object::File::parse(&*linked).unwrap();
-        for id in [DebugInfo, DebugAddr, DebugLine, DebugLocLists, DebugRngLists, DebugStrOffsets, DebugFrame] {
-            let expected = linked.section_by_name(id.name()).map_or(&[][..], |it| it.data().unwrap());
-            assert_eq!(units.section(id).slice(), expected, "{target} {}", id.name());
+        for id in [
+            DebugInfo,
+            DebugAddr,
+            DebugLine,
+            DebugLocLists,
+            DebugRngLists,
+            DebugStrOffsets,
+            DebugFrame,
+        ] {
+            let expected = linked
+                .section_by_name(id.name())
+                .map_or(&[][..], |it| it.data().unwrap());
+            assert_eq!(
+                units.section(id).slice(),
+                expected,
+                "{target} {}",
+                id.name()
+            );
         }
     }
 }
@@ -97,11 +127,13 @@ fn partial_links_and_debug_files_have_no_findings() {
     for version in [4, 5] {
         let compile = format!("g++ -O1 -g3 -gdwarf-{version} -c a.cc");
         dir.run(&format!("{compile} -o a.o")).ok();
-        dir.run(&format!("{compile} -Dsum=other -Duse=used -o b.o")).ok();
+        dir.run(&format!("{compile} -Dsum=other -Duse=used -o b.o"))
+            .ok();
         for linker in ["ld", "ld.lld-22"] {
             dir.run(&format!("{linker} -r a.o b.o -o r.o")).ok();
             dir.run("objcopy --only-keep-debug r.o kept").ok();
-            dir.run("eu-strip --reloc-debug-sections -f resolved -o stripped r.o").ok();
+            dir.run("eu-strip --reloc-debug-sections -f resolved -o stripped r.o")
+                .ok();
             for name in ["r.o", "kept", "resolved"] {
                 assert_eq!(findings(&dir, name), [""; 0], "{version} {linker} {name}");
             }

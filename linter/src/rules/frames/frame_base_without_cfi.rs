@@ -121,7 +121,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         };
         let die = unit.die(lack.die);
         let declaration = die.declaration(file.units);
- let name = declaration.name();
+        let name = declaration.name();
         let (cause, whole) = match has_none {
             true => ("the file has no FDE".to_owned(), "all"),
             false => (
@@ -137,7 +137,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             message += &format!(" ({} such functions in {whole})", lack.count);
         }
         let finding = report.of_unit(Some(lack.unit), unit.home, die.section_offset(), message);
-(finding.function, finding.source) = (name, Source::new(declaration.position()));
+        (finding.function, finding.source) = (name, Source::new(declaration.position()));
         finding.underline(
             die,
             &[gimli::DW_AT_frame_base],

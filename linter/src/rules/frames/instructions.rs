@@ -10,7 +10,7 @@ use opdwarf_reader::internal::Slice;
 use super::entries::{Cie, Table, counted};
 use super::faults::Fault;
 use super::{
-    cfa_change_without_register, cfi_instruction_malformed, cfi_location_out_of_range,
+    cfa_offset_without_register, cfi_instruction_malformed, cfi_location_out_of_range,
     cfi_state_not_remembered,
 };
 
@@ -38,7 +38,6 @@ enum Step {
     Advance(u64),
     SetLocation(Option<u64>),
     Define(Cfa),
-    ChangeRegister,
     ChangeOffset,
     Remember,
     Restore,
@@ -86,17 +85,15 @@ impl<'a> Program<'_, 'a> {
                         .map_err(|predicate| fault(&cfi_location_out_of_range::RULE, predicate))?;
                 }
                 Step::Define(rule) => cfa = rule,
-                // GCC and GNU as start with this on MIPS, RISC-V and others, for an offset of 0.
-                Step::ChangeRegister if cfa == Cfa::Undefined => cfa = Cfa::Register,
-                Step::ChangeRegister | Step::ChangeOffset if cfa == Cfa::Register => {}
-                Step::ChangeRegister | Step::ChangeOffset => {
+                Step::ChangeOffset if cfa == Cfa::Register => {}
+                Step::ChangeOffset => {
                     let state = if cfa == Cfa::Undefined {
                         "undefined"
                     } else {
                         "an expression"
                     };
                     let predicate = format!("has {} while the CFA is {state}", name(opcode));
-                    return Err(fault(&cfa_change_without_register::RULE, predicate));
+                    return Err(fault(&cfa_offset_without_register::RULE, predicate));
                 }
                 Step::Remember => remembered.push(cfa),
                 Step::Restore => {
@@ -167,7 +164,8 @@ impl<'a> Program<'_, 'a> {
             DW_CFA_LLVM_def_aspace_cfa | DW_CFA_LLVM_def_aspace_cfa_sf => {
                 (Step::Define(Cfa::Register), 3)
             }
-            DW_CFA_def_cfa_register => (Step::ChangeRegister, 1),
+            // The GNU tools start with this on MIPS, RISC-V and others, for an offset of 0.
+            DW_CFA_def_cfa_register => (Step::Define(Cfa::Register), 1),
             DW_CFA_def_cfa_offset | DW_CFA_def_cfa_offset_sf => (Step::ChangeOffset, 1),
             DW_CFA_def_cfa_expression => {
                 counted(input).map(|_| (Step::Define(Cfa::Expression), 0))?

@@ -1,6 +1,6 @@
 use crate::rule::Group;
 
-mod cfa_change_without_register;
+mod cfa_offset_without_register;
 mod cfi_entry_malformed;
 mod cfi_entry_unaligned;
 mod cfi_instruction_malformed;
@@ -21,7 +21,7 @@ pub static GROUP: Group = Group {
     name: "frames",
     summary: "Call frame information",
     rules: &[
-        &cfa_change_without_register::RULE,
+        &cfa_offset_without_register::RULE,
         &cfi_entry_malformed::RULE,
         &cfi_entry_unaligned::RULE,
         &cfi_instruction_malformed::RULE,

@@ -4,15 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{Reader, SectionId};
-use opdwarf_reader::internal::{
-    Effect, ElfNames, Home, Relocation, Relocations, Slice, Width, address_mask,
-};
+use opdwarf_reader::internal::{Effect, ElfNames, Home, Relocation, Relocations, Slice};
 
 use super::faults::Faults;
-use super::{
-    relocated_pair_mismatch, relocation_misplaced, relocation_missing, relocation_symbol_undefined,
-    relocation_wrong_section, relocation_wrong_type,
-};
+use super::{relocated_pair_mismatch, relocation_misplaced};
 use crate::file_context::FileContext;
 
 /// What a field holds.
@@ -41,8 +36,8 @@ pub struct Audit<'r, 'a> {
     claimed: BTreeMap<SectionId, Vec<bool>>,
     /// Fields mostly come in order, so the next one's relocation is tried first.
     next: usize,
-    has_relocated_offsets: bool,
-    largest_section: u64,
+    pub has_relocated_offsets: bool,
+    pub largest_section: u64,
 }
 
 impl<'r, 'a> Audit<'r, 'a> {
@@ -115,136 +110,6 @@ impl<'r, 'a> Audit<'r, 'a> {
             value,
             self.field(id, start..start + usize::from(size), name, holds),
         ))
-    }
-
-    /// Judges a field, and gives the relocation that sets it, if that is sound.
-    pub fn field(
-        &mut self,
-        id: SectionId,
-        place: Range<usize>,
-        name: &'static str,
-        holds: Holds,
-    ) -> Option<&'r Relocation> {
-        let all = self.claim(id, place.clone());
-        let Some(relocation) = setter(all) else {
-            // A linker that drops a symbol may leave a relocation that does nothing.
-            if all
-                .iter()
-                .all(|it| !matches!(it.effect, None | Some(Effect::Nothing)))
-            {
-                self.unrelocated(id, place, name, holds);
-            }
-            return None;
-        };
-        let (home, size) = (self.relocations.home(relocation), place.len());
-        let target = || self.names.target(relocation.symbol);
-        let is_offset = matches!(holds, Holds::Offset(_) | Holds::SomeOffset);
-        let r_type = relocation.r_type;
-        let (rule, message): (_, &dyn Fn() -> String) = match (holds, relocation.effect, home) {
-            (Holds::Anything, ..) => return Some(relocation),
-            _ if relocation.offset != place.start => (&relocation_misplaced::RULE, &|| {
-                format!(
-                    "a relocation starts at byte {} of {name}",
-                    relocation.offset - place.start
-                )
-            }),
-            (Holds::Distance, ..) => (&relocation_misplaced::RULE, &|| {
-                format!(
-                    "{name} needs no relocation, but has one against {}",
-                    target()
-                )
-            }),
-            (Holds::Address, Some(Effect::ThreadLocal), _) => return Some(relocation),
-            (_, Some(Effect::Relative), _) => (&relocation_wrong_type::RULE, &|| {
-                format!("{name} has a PC-relative relocation, of type {r_type}")
-            }),
-            (_, Some(Effect::ThreadLocal), _) => (&relocation_wrong_type::RULE, &|| {
-                format!("{name} has a thread-local relocation, of type {r_type}")
-            }),
-            _ if relocation.width != Width::Bits((8 * size) as u8) => {
-                (&relocation_wrong_type::RULE, &|| {
-                    let width = match relocation.width {
-                        Width::Bits(bits) => format!("{bits} bits"),
-                        Width::Uleb128 => "a ULEB128".to_owned(),
-                    };
-                    format!(
-                        "{name} has {} bits, but its relocation of type {r_type} writes {width}",
-                        8 * size
-                    )
-                })
-            }
-            // With LTO, GCC refers to DIEs in other objects.
-            (Holds::Offset(SectionId::DebugInfo), _, Home::Undefined) => return None,
-            (.., Home::Undefined) if is_offset => (&relocation_symbol_undefined::RULE, &|| {
-                format!(
-                    "{name} is relocated against the undefined symbol {}",
-                    target()
-                )
-            }),
-            (Holds::Offset(wanted), _, Home::Debug(_, found)) if wanted == found => {
-                return Some(relocation);
-            }
-            (Holds::Offset(wanted), _, Home::Debug(..) | Home::Loaded(_) | Home::Unloaded(_)) => {
-                (&relocation_wrong_section::RULE, &move || {
-                    format!(
-                        "{name} is an offset in {}, but is relocated against {}",
-                        wanted.name(),
-                        target()
-                    )
-                })
-            }
-            (Holds::Code, _, Home::Unloaded(_))
-            | (Holds::Code | Holds::Address, _, Home::Debug(..)) => {
-                (&relocation_wrong_section::RULE, &|| {
-                    format!(
-                        "{name} is an address, but is relocated against {}, which is not loaded",
-                        target()
-                    )
-                })
-            }
-            _ => return Some(relocation),
-        };
-        self.faults.add(rule, (id, place.clone()), name, self.unit, message);
-        None
-    }
-
-    fn unrelocated(
-        &mut self,
-        id: SectionId,
-        place: Range<usize>,
-        name: &'static str,
-        holds: Holds,
-    ) {
-        if matches!(holds, Holds::Distance | Holds::Anything) || !(1..=8).contains(&place.len()) {
-            return;
-        }
-        let mut bytes = self.file.section(id).range(place.clone());
-        let value = bytes.read_uint(place.len()).unwrap_or(0);
-        let is_dropped = value <= 1 || value >= address_mask(place.len() as u8) - 1;
-        let is_missing = match holds {
-            Holds::Code => !is_dropped,
-            Holds::Address => !is_dropped && value < self.largest_section,
-            _ if self.relocations.is_final => false,
-            // An offset that is out of range is a fault of its own.
-            Holds::Offset(target) => value < self.file.section(target).len() as u64,
-            _ => false,
-        };
-        if !is_missing {
-            return;
-        }
-        let is_one_of_all = matches!(holds, Holds::Offset(_)) && !self.has_relocated_offsets;
-        let kind = if is_one_of_all { "offsets" } else { name };
-        let message = || match is_one_of_all {
-            true => format!("no offset in a debug section has a relocation, from {name} on"),
-            false => format!("{name} holds {value:#x}, and has no relocation"),
-        };
-        self.faults.add(
-            &relocation_missing::RULE,
-            (id, place),
-            kind,
-            self.unit,
-            &message,
-        );
     }
 
     /// Judges the relocations of a range's start and end, which lie at `place`.

@@ -15,6 +15,7 @@ mod relocation_wrong_type;
 mod table_fields;
 pub mod unapplied_relocation;
 mod unit_fields;
+mod verdicts;
 
 pub static GROUP: Group = Group {
     name: "relocations",

@@ -13,7 +13,8 @@ pub static RULE: Rule = Rule {
         for code that it dropped, and so is a data address that no section is large enough \
         for. So are the offsets of a kernel module or a separate debug file, which \
         `eu-strip --reloc-debug-sections` resolves, and an object with no relocation in \
-        any debug section.",
+        any debug section. \
+        In one with no code, code addresses are taken as fixed.",
     reference: "DWARF 5 §7.3.1",
     checks: &[Check::File(|file, report| {
         faults::report(&RULE, file, report)
