@@ -2,6 +2,7 @@
 
 mod build;
 mod dump;
+#[path = "../output.rs"]
 mod output;
 #[path = "../terminal.rs"]
 mod terminal;

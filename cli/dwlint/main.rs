@@ -8,7 +8,7 @@ mod config;
 mod digest;
 mod json;
 mod key;
-#[path = "../dwgen/output.rs"]
+#[path = "../output.rs"]
 #[allow(dead_code, reason = "a baseline has a stricter check of its own")]
 mod output;
 mod progress;

@@ -21,7 +21,7 @@ pub mod line_version_newer_than_unit;
 pub mod op_pointer_backwards;
 mod paths;
 mod program;
-mod starts;
+pub mod starts;
 pub mod stmt_list_invalid;
 pub mod stmt_sequence_invalid;
 mod table;

@@ -6,6 +6,7 @@ use crate::file_context::FileContext;
 use crate::lists::{Flaw, Lists};
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
+use crate::rules::lines::starts;
 use crate::rules::vliw::op_index_out_of_range::is_no_slots;
 
 pub static RULE: Rule = Rule {
@@ -24,11 +25,19 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     // A unit that borrows its table has no rows, and so meets only the header.
-    let in_lines = context
-        .lines
-        .damage
-        .clone()
-        .or_else(|| context.unit.line_header().err());
+    let is_misplaced = || {
+        starts::stmt_list(context)
+            .and_then(|offset| starts::misplaced(context, offset))
+            .is_some()
+    };
+    let borrowed = || {
+        context
+            .unit
+            .line_header()
+            .err()
+            .filter(|_| !context.unit.is_split() && !is_misplaced())
+    };
+    let in_lines = context.lines.damage.clone().or_else(borrowed);
     let in_lines = in_lines.iter().filter(|damage| !is_no_slots(damage));
     for damage in context.tree.damage.iter().chain(in_lines) {
         match context.unit.section(damage.section).is_empty() {
