@@ -37,7 +37,7 @@ impl<'u, 'a> Context<'u, 'a> {
     }
 
     /// At an offset of the unit under check.
-    #[inline]
+    #[inline(always)]
     pub fn in_unit(&self, offset: u64) -> Target<'_, 'a> {
         let offset = usize::try_from(offset).unwrap_or(usize::MAX);
         match self.tree.at(UnitOffset(offset)) {
@@ -59,7 +59,7 @@ impl<'u, 'a> Context<'u, 'a> {
     }
 
     /// What one of `from`'s values refers to. Unknown if it is no reference.
-    #[inline]
+    #[inline(always)]
     pub fn follow(&self, from: Entry<'_, 'a>, value: Value<'a>) -> Target<'_, 'a> {
         if is_local_reference(value.form) && self.is_here(from) {
             return self.in_unit(value.number);

@@ -1,7 +1,7 @@
 //! How rules make findings.
 
 use gimli::{DwAt, SectionId, UnitOffset};
-use opdwarf_reader::internal::{Damage, Die, Position, Row, ScopeId};
+use opdwarf_reader::internal::{Damage, Position, Row, ScopeId};
 
 use crate::context::Context;
 use crate::file_context::FileContext;
@@ -218,18 +218,5 @@ impl<'r, 'a> FileReport<'r, 'a> {
 
     pub fn damage(&mut self, damage: &Damage) -> &mut Finding {
         self.at(damage.section, damage.offset, damage.message.clone())
-    }
-
-    pub fn die(&mut self, die: Die<'r, 'a>, message: String) -> &mut Finding {
-        let declaration = die.declaration(self.file.units);
-        let finding = self.of_unit(
-            Some(die.unit.index),
-            die.unit.home,
-            die.section_offset(),
-            message,
-        );
-        (finding.subject, finding.source) =
-            (declaration.name(), Source::new(declaration.position()));
-        finding
     }
 }

@@ -95,10 +95,6 @@ impl Lists {
         Some(self.uses[found.ok()?].2)
     }
 
-    pub fn of(&self, die: Node<'_, '_>, attribute: DwAt) -> Option<&List> {
-        Some(&self.lists[self.index_of(die, attribute)?])
-    }
-
     /// `later` has the starts of the section's lists after this one, and gets any entry that each lies in.
     fn read(&mut self, mut decoder: Decoder<'_, '_>, list: &mut List, mut later: &mut [Wanted]) {
         loop {

@@ -69,7 +69,7 @@ impl<'u, 'a> Entry<'u, 'a> {
     }
 
     /// The value of the last of `specs`, which start `skipped` bytes after the abbreviation code.
-    #[inline]
+    #[inline(always)]
     pub(super) fn last_value(
         self,
         skipped: usize,

@@ -44,7 +44,7 @@ pub fn fixed_size(form: DwForm, encoding: Encoding) -> Option<u8> {
 
 impl<'a> Value<'a> {
     /// `end` is the offset in the section at which `input` ends.
-    #[inline]
+    #[inline(always)]
     pub fn read(
         spec: &AttributeSpecification,
         input: &mut Slice<'a>,

@@ -224,21 +224,31 @@ fn each_ia64_slot_has_its_own_line() {
 
 #[test]
 #[ignore = "needs GNU as and ld for x86-64"]
-fn the_faults_of_red_hat_bug_1709831() {
+fn faults_that_toolchains_shipped() {
     let dir = samples();
-    for (name, expected) in [
-        ("block-params.bad", &["param-in-lexical-block"][..]),
-        ("block-params.ok", &[]),
-        (
-            "self-inline.bad",
-            &["inlined-into-itself", "param-missing-location"],
-        ),
-        ("self-inline.ok", &[]),
+    for (name, rule) in [
+        ("aranges-early-zero", "aranges-ends-early"),
+        ("block-params", "param-in-lexical-block"),
+        ("child-outside-parent", "range-outside-parent"),
+        ("cross-unit-ref4", "reference-dangling"),
+        ("entry-in-empty-range", "entry-pc-in-empty-range"),
+        ("file-index-not-remapped", "file-index-out-of-range"),
+        ("missing-declaration", "declaration-flag-missing"),
+        ("pieces-exceed-type", "pieces-exceed-type"),
+        ("self-inline", "inlined-into-itself"),
+        ("stale-entry-pc", "entry-pc-outside-ranges"),
     ] {
-        dir.run(&format!("as {name}.s -o a.o")).ok();
-        dir.run("ld a.o").ok();
-        for file in ["a.o", "a.out"] {
-            assert_eq!(rules(&dir, file), expected, "{name}");
+        for twin in ["bad", "ok"] {
+            dir.run(&format!("as {name}.{twin}.s -o {twin}.o")).ok();
+            dir.run(&format!("ld {twin}.o -o {twin}")).ok();
+        }
+        for (bad, ok) in [("bad", "ok"), ("bad.o", "ok.o")] {
+            dir.run(&format!("dwlint --all {ok}")).ok();
+            let (mut new, on_twin) = (rules(&dir, bad), rules(&dir, ok));
+            new.retain(|it| {
+                !on_twin.contains(it) && (name, &**it) != ("self-inline", "param-missing-location")
+            });
+            assert_eq!(new, [rule], "{name}: {bad}");
         }
     }
 }

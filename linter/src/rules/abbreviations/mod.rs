@@ -1,5 +1,7 @@
 use crate::rule::Group;
 
+pub mod abbreviation_implausible;
+pub mod abbreviation_table_spans_versions;
 pub mod abbreviation_table_unterminated;
 pub mod abbreviation_unused;
 pub mod attribute_repeated;
@@ -12,6 +14,8 @@ pub static GROUP: Group = Group {
     name: "abbreviations",
     summary: "Abbreviation tables",
     rules: &[
+        &abbreviation_implausible::RULE,
+        &abbreviation_table_spans_versions::RULE,
         &abbreviation_table_unterminated::RULE,
         &abbreviation_unused::RULE,
         &attribute_repeated::RULE,

@@ -5,6 +5,7 @@ pub mod faults;
 pub mod function_without_line_row;
 pub mod line_address_size_mismatch;
 pub mod line_default_is_stmt_odd;
+pub mod line_directory_ignored;
 pub mod line_directory_out_of_range;
 pub mod line_entry_format_invalid;
 pub mod line_file_out_of_range;
@@ -33,6 +34,7 @@ pub static GROUP: Group = Group {
         &function_without_line_row::RULE,
         &line_address_size_mismatch::RULE,
         &line_default_is_stmt_odd::RULE,
+        &line_directory_ignored::RULE,
         &line_directory_out_of_range::RULE,
         &line_entry_format_invalid::RULE,
         &line_file_out_of_range::RULE,

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use gimli::SectionId;
 use gimli::constants::*;
+use opdwarf_reader::internal::Slice;
 use opdwarf_vocabulary::internal::{Class, Classes, Kind};
 
 use super::expression::{Decoder, Expression, Fault, Op};
@@ -20,7 +21,7 @@ use crate::tree::Node;
 type Judge = for<'a> fn(&Context<'_, 'a>, &Expression<'_, 'a>) -> Option<Fault>;
 
 /// From form to meaning, so that a later one can trust what the earlier ones check.
-const JUDGES: [(&Rule, Judge); 9] = [
+const JUDGES: [(&Rule, Judge); 10] = [
     (&expression_unreadable::RULE, expression_unreadable::judge),
     (
         &expression_branch_invalid::RULE,
@@ -33,6 +34,10 @@ const JUDGES: [(&Rule, Judge); 9] = [
     (
         &expression_continues_past_end::RULE,
         expression_continues_past_end::judge,
+    ),
+    (
+        &tls_offset_after_operator::RULE,
+        tls_offset_after_operator::judge,
     ),
     (
         &expression_stack_underflow::RULE,
@@ -65,6 +70,8 @@ struct Faults(Vec<Found>);
 struct Checker<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
     decoder: Decoder<'u>,
+    /// The unit's own, and that of its location lists.
+    sections: [Slice<'a>; 2],
     judges: Vec<(&'static Rule, Judge)>,
     ops: Vec<Op<'u>>,
 }
@@ -80,9 +87,9 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
     ) -> Option<Found> {
         let (context, unit) = (self.context, self.context.unit);
         let bytes = if section == unit.home {
-            context.units.section(section)
+            self.sections[0]
         } else {
-            unit.section(section)
+            self.sections[1]
         };
         let stop = self
             .decoder
@@ -126,13 +133,20 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
 
 impl UnitAnalysis for Faults {
     fn new(context: &Context<'_, '_>) -> Self {
-        // Errors are always looked for, so that allowing one does not bring on its consequences.
+        // All but notes are looked for, so that allowing one does not bring on its consequences.
         let is_needed = |(rule, _): &(&Rule, Judge)| {
-            rule.severity == Severity::Error
+            rule.severity > Severity::Note
                 || context.options.severity(rule, rule.severity).is_some()
+        };
+        let unit = context.unit;
+        let of_lists = if unit.raw.version() < 5 {
+            SectionId::DebugLoc
+        } else {
+            SectionId::DebugLocLists
         };
         let mut checker = Checker {
             context,
+            sections: [context.units.section(unit.home), unit.section(of_lists)],
             decoder: Decoder::new(context),
             judges: JUDGES.into_iter().filter(is_needed).collect(),
             ops: Vec::new(),

@@ -14,6 +14,7 @@ pub mod location_outside_function;
 pub mod location_views_mismatch;
 pub mod pieces_exceed_type;
 pub mod register_unknown;
+pub mod tls_offset_after_operator;
 
 pub static GROUP: Group = Group {
     name: "locations",
@@ -31,5 +32,6 @@ pub static GROUP: Group = Group {
         &location_views_mismatch::RULE,
         &pieces_exceed_type::RULE,
         &register_unknown::RULE,
+        &tls_offset_after_operator::RULE,
     ],
 };

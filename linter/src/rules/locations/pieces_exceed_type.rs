@@ -13,10 +13,8 @@ pub static RULE: Rule = Rule {
     summary: "A location's pieces add up to more than the size of its type.",
     why: "One piece is probably wrong or extra, and gdb then shows the members after it from the \
         wrong place.",
-    details: "Go once wrote padding twice (golang/go 72053). A last piece that begins within the \
-        object and runs past its end is a whole register, and does no harm, so it is passed over \
-        unless a piece before it has no location. Types whose size is not a constant are passed \
-        over.",
+    details: "Go once wrote padding twice (golang/go 72053). Types whose size is not a constant are \
+        passed over.",
     reference: "DWARF 5 §2.6.1.2",
     checks: &[Check::Unit(super::expressions::report)],
 };
@@ -38,15 +36,7 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
         .with_origins(*expression.die)
         .find_map(|entry| context.target(entry, DW_AT_type))?;
     let size = size_of(context, kind)?;
-    let has_padding = expression
-        .ops
-        .windows(2)
-        .any(|pair| pair[0].is_piece() && pair[1].is_piece());
-    let only_last_overhangs = total - bits(last) < u128::from(size) * 8 && !has_padding;
-    if total <= u128::from(size) * 8
-        || only_last_overhangs
-        || expression.ops.iter().any(|op| op.target().is_some())
-    {
+    if total <= u128::from(size) * 8 || expression.ops.iter().any(|op| op.target().is_some()) {
         return None;
     }
     Some(Fault {

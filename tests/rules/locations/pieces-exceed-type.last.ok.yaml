@@ -1,5 +1,3 @@
-# error: DW_OP_form_tls_address needs 1
-# GCC 12 swaps the two in location lists.
 version: 1
 target: {machine: x86-64}
 sections: [{name: .text, address: 0x1000, size: 0x40}]
@@ -16,4 +14,4 @@ units:
             low_pc: 0x1000
             high_pc: 0x20
             children:
-              - {tag: variable, name: v, type: int, location: [form_tls_address, const8u 8]}
+              - {tag: variable, name: v, type: int, location: [reg0, piece 2, reg1, piece 2]}

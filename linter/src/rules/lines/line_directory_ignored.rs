@@ -1,0 +1,54 @@
+use gimli::SectionId;
+
+use crate::context::Context;
+use crate::report::Report;
+use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
+
+pub static RULE: Rule = Rule {
+    name: "line-directory-ignored",
+    severity: Severity::Note,
+    summary: "A line table's file has an absolute name and a directory too.",
+    why: "The standard ignores the directory, and a consumer that joins the two gets a path that \
+        does not exist.",
+    details: "Directory 0 is allowed, since an entry needs some index. There is one finding for each \
+        table.",
+    reference: "DWARF 5 §6.2.4",
+    checks: &[Check::Unit(check)],
+};
+
+fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    let unit = context.unit;
+    let Some(header) = unit
+        .line_header()
+        .ok()
+        .flatten()
+        .filter(|_| unit.owns_line_table())
+    else {
+        return;
+    };
+    let (header, mut ignored) = (&header.raw, Tally::default());
+    for (index, file) in header
+        .file_names()
+        .iter()
+        .enumerate()
+        .filter(|(_, file)| file.directory_index() != 0 && file.directory(header).is_some())
+    {
+        if let Some(name) = unit
+            .dwarf
+            .attr_string(&unit.raw, file.path_name())
+            .ok()
+            .filter(|name| name.starts_with(b"/"))
+        {
+            ignored.add(index, (name, file.directory_index()));
+        }
+    }
+    if let Some((_, (name, directory))) = ignored.first() {
+        let message = format!(
+            "`{}` is absolute, and is in directory {directory}{}",
+            name.to_string_lossy(),
+            ignored.in_all("files")
+        );
+        report.at(SectionId::DebugLine, header.offset().0, message);
+    }
+}
