@@ -62,7 +62,7 @@ fn healthy_objects_have_no_findings() {
             "-gdwarf-4 -gdwarf-aranges -ffunction-sections -fno-asynchronous-unwind-tables",
         ] {
             compile(&dir, target, flags);
-            if *target == "msp430" && flags.contains("-fasynchronous") {
+            if matches!(*target, "lanai" | "msp430") && flags.contains("-fasynchronous") {
                 // Clang declares PC-relative pointers there, and gives them absolute relocations.
                 let found = findings(&dir, "a.o");
                 assert!(
