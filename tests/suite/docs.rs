@@ -1,7 +1,7 @@
 //! The schema, the proposal and the manual say what the code does.
 
 use object::{Object, ObjectSection};
-use opdwarf_linter::Group;
+use opdwarf_linter::{Group, Rule};
 use opdwarf_producer::{Encoding, Format};
 
 use crate::support::{BUNDLE, Dir, build, project, read};
@@ -36,7 +36,8 @@ fn the_schema_is_current() {
 fn the_rule_reference_is_current() {
     let mut page = "# Rules\n\nThis page is generated from `linter/src/rules/`. `dwlint --explain RULE` prints the same text.\n\
         The proposals are [op masks](../spec/op-masks.md), [view masks](../spec/view-masks.md) and\n\
-        [outlined parts](../spec/outlined-parts.md).\n\n\
+        [outlined parts](../spec/outlined-parts.md). [Another table](peer-checks.md) says which checks of other\n\
+        tools these cover, and why any is left out.\n\n\
         | Group | Rules | Checks |\n|---|---|---|\n"
         .to_owned();
     for group in Group::all() {
@@ -55,6 +56,24 @@ fn the_rule_reference_is_current() {
         }
     }
     check_generated("docs/rules.md", &page);
+}
+
+#[test]
+fn the_manual_names_only_rules_that_exist() {
+    for page in ["docs/peer-checks.md", "docs/producers.md"] {
+        let text = read(page);
+        let quoted = text.split('`').skip(1).step_by(2);
+        let looks_like_a_rule = |word: &&str| {
+            word.matches('-').count() > 0
+                && !word.starts_with('-')
+                && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+        };
+        let unknown: Vec<_> = quoted
+            .filter(looks_like_a_rule)
+            .filter(|name| Rule::named(name).is_none() && *name != "dwarf-validate")
+            .collect();
+        assert_eq!(unknown, [""; 0], "{page}");
+    }
 }
 
 #[test]
