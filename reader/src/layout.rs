@@ -1,6 +1,7 @@
 //! Where a file's sections lie in the one address space that lookups use.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
 
@@ -31,6 +32,8 @@ pub struct Layout {
     by_index: HashMap<SectionIndex, usize>,
     /// The sections that hold code, by address.
     code: Vec<usize>,
+    /// The code sections that share addresses, each run of them as one range. Sorted.
+    overlays: Vec<Range<u64>>,
     /// The addresses are our invention, so users see section and offset instead.
     pub is_relocatable: bool,
     pub(crate) at_zero: AtZero,
@@ -81,6 +84,7 @@ impl Layout {
         let zero = first_code.filter(|(_, i)| sections[**i].address == 0);
         Self {
             at_zero: zero.map_or_else(AtZero::default, |(index, _)| AtZero::new(elf, *index)),
+            overlays: overlays(code.iter().map(|&i| &sections[i])),
             sections,
             by_index,
             code,
@@ -109,6 +113,14 @@ impl Layout {
         (address <= section.end()).then_some(section)
     }
 
+    /// Whether the address is in one of several code sections that are loaded to the same place in turn.
+    pub fn is_overlaid(&self, address: u64) -> bool {
+        let later = self.overlays.partition_point(|run| run.end <= address);
+        self.overlays
+            .get(later)
+            .is_some_and(|run| run.contains(&address))
+    }
+
     /// Whether the order of two addresses is known. Across an object's sections it is not.
     pub fn are_comparable(&self, a: u64, b: u64) -> bool {
         let start = |address: u64| self.code_at(address).map(|section| section.address);
@@ -130,6 +142,20 @@ impl Layout {
             None => format!("{address:#x}"),
         }
     }
+}
+
+/// The sections come by address.
+fn overlays<'s>(code: impl Iterator<Item = &'s Section>) -> Vec<Range<u64>> {
+    let mut runs: Vec<(Range<u64>, bool)> = Vec::new();
+    for section in code {
+        match runs.last_mut().filter(|(run, _)| section.address < run.end) {
+            Some((run, is_shared)) => (run.end, *is_shared) = (run.end.max(section.end()), true),
+            None => runs.push((section.address..section.end(), false)),
+        }
+    }
+    runs.into_iter()
+        .filter_map(|(run, is_shared)| is_shared.then_some(run))
+        .collect()
 }
 
 /// The largest address of this many bytes.
