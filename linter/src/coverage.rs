@@ -32,7 +32,10 @@ impl Covered<'_> {
     }
 
     pub fn has(self, address: u64) -> bool {
-        self.gap(address..address.saturating_add(1)).is_none()
+        let later = self.ranges.partition_point(|it| it.end <= address);
+        self.ranges
+            .get(later)
+            .is_some_and(|it| it.contains(&address))
     }
 }
 
@@ -50,9 +53,16 @@ pub fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u6
     let begin = context.address_in(die, die.value(DW_AT_low_pc)?)?;
     let high = die.value(DW_AT_high_pc)?;
     let mask = opdwarf_reader::internal::address_mask(die.unit.raw.address_size());
+    let length = || {
+        high.unsigned()
+            .or((high.form == DW_FORM_sdata).then_some(high.number))
+    };
     let end = context
         .address_in(die, high)
-        .or_else(|| Some(begin.wrapping_add(high.unsigned()?) & mask))?;
+        .or_else(|| Some(begin.wrapping_add(length()?) & mask))?;
+    // GNU as takes a Thumb function's address from its symbol, whose low bit is the mode.
+    let mode = u64::from(context.units.machine() == object::elf::EM_ARM.0) & begin;
+    let (begin, end) = (begin - mode, end & !mode);
     (!die.unit.is_discarded(begin)).then_some((begin, end))
 }
 
@@ -118,6 +128,7 @@ pub fn is_outside_code(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
             .filter(|section| address < section.end())
     };
     layout.code_sections().next().is_some()
+        && !layout.is_overlaid(range.start)
         && (holder(range.start).is_none() || holder(range.end - 1).is_none())
 }
 
@@ -155,6 +166,10 @@ impl UnitAnalysis for Coverage {
                 .root()
                 .and_then(|root| read(&mut coverage, root)),
         };
+        // Where address 0 is code, a unit that starts there may yet be one that the linker dropped.
+        if coverage.unit().is_some_and(|unit| unit.has(0)) {
+            coverage.unit = None;
+        }
         for (id, scope) in context.scopes.list.iter().enumerate() {
             let own = (!scope.discarded)
                 .then(|| read(&mut coverage, context.tree.of_scope(id)))

@@ -12,8 +12,8 @@ pub struct Bits {
     words: Vec<u64>,
     /// How many bits are set before each word.
     before: Vec<u32>,
-    /// What lies from here on could not be read.
-    unread: std::ops::Range<usize>,
+    /// Otherwise the unit may have been read out of step, and a DIE may start anywhere.
+    pub is_sure: bool,
 }
 
 impl Bits {
@@ -21,7 +21,7 @@ impl Bits {
         Self {
             words: vec![0; size.div_ceil(64)],
             before: Vec::new(),
-            unread: size..size,
+            is_sure: false,
         }
     }
 
@@ -30,8 +30,8 @@ impl Bits {
         self.words[offset / 64] |= 1 << (offset % 64);
     }
 
-    pub fn finish(&mut self, read: usize) {
-        self.unread.start = read;
+    pub fn finish(&mut self, is_sure: bool) {
+        self.is_sure = is_sure;
         let mut count = 0;
         let counts = self.words.iter().map(|word| {
             count += word.count_ones();
@@ -45,10 +45,6 @@ impl Bits {
     pub fn rank(&self, offset: usize) -> Option<u32> {
         let (word, bit) = (*self.words.get(offset / 64)?, 1 << (offset % 64));
         (word & bit != 0).then(|| self.before[offset / 64] + (word & (bit - 1)).count_ones())
-    }
-
-    pub fn is_unread(&self, offset: usize) -> bool {
-        self.unread.contains(&offset)
     }
 }
 
@@ -106,7 +102,7 @@ impl<'u, 'a> DieStarts<'u, 'a> {
             .and_then(|_| Entry::read(unit.die(offset)))
         {
             Some(entry) => Target::Die(entry),
-            None if bits.is_unread(offset.0) => Target::Unknown,
+            None if !bits.is_sure => Target::Unknown,
             None => Target::Nothing,
         }
     }

@@ -80,9 +80,10 @@ impl<'f, 'a> FileContext<'f, 'a> {
         self.summaries.get().map_or(&[], Vec::as_slice)
     }
 
-    /// Every unit's, unless one is damaged. Only then can something be called unused or uncovered.
+    /// Every unit's, unless one is damaged or there is none. Only then can something be called unused or uncovered.
     pub fn sound_summaries(&self) -> Option<Vec<&Summary>> {
-        self.summaries()
+        let summaries = Some(self.summaries()).filter(|all| !all.is_empty())?;
+        summaries
             .iter()
             .map(|summary| summary.as_ref().filter(|it| it.is_sound))
             .collect()

@@ -10,8 +10,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![warn(missing_docs)]
+// Patterns use the standard's own names.
+#![allow(non_upper_case_globals)]
 
 mod bundles;
+mod cascade;
 mod context;
 mod coverage;
 mod die_starts;

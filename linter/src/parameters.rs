@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use gimli::{AttributeValue, DwTag, UnitOffset};
-use opdwarf_reader::internal::{Die, DieKey, ScopeId, Scopes};
+use opdwarf_reader::internal::{Die, DieKey, ScopeId, Scopes, Slice, Unit};
 
 use crate::context::Context;
 use crate::tree::Tree;
@@ -175,12 +175,12 @@ fn loss<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>, entry: u64) -> Opti
     };
     let location = attributes.attr_value(gimli::DW_AT_location)?;
     if let Some(expression) = location.exprloc_value() {
-        return expression.0.is_empty().then_some(Loss::NoLocation);
+        return says_nothing(unit, expression.0).then_some(Loss::NoLocation);
     }
     let mut next: Option<u64> = None;
     for located in unit.dwarf.attr_locations(&unit.raw, location).ok()?? {
         let gimli::LocationListEntry { range, data } = located.ok()?;
-        if data.0.is_empty() || range.end <= entry {
+        if says_nothing(unit, data.0) || range.end <= entry {
             continue;
         }
         if range.begin <= entry {
@@ -189,4 +189,15 @@ fn loss<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>, entry: u64) -> Opti
         next = Some(next.map_or(range.begin, |next| next.min(range.begin)));
     }
     Some(Loss::NotAtEntry(next))
+}
+
+/// Whether a location is empty, or has only empty pieces (§2.6.1.1.1).
+fn says_nothing(unit: &Unit<'_>, location: Slice<'_>) -> bool {
+    let mut operations = gimli::Expression(location).operations(unit.raw.encoding());
+    loop {
+        match operations.next() {
+            Ok(Some(gimli::Operation::Piece { .. })) => {}
+            end => return matches!(end, Ok(None)),
+        }
+    }
 }

@@ -19,6 +19,10 @@ fn self_caller(context: &Context<'_, '_>, id: ScopeId) -> Option<ScopeId> {
     if callee.is_outlined() || !callee.is_same_function(&context.declaration(caller)) {
         return None;
     }
+    // Nothing then marks it as a call. A line of 0 is a call whose place was lost.
+    if !context.tree.of_scope(id).has(gimli::DW_AT_call_line) {
+        return Some(caller);
+    }
     let (call, declared) = (context.die(id).call_position(), callee.position());
     // Only the column tells a recursive function that is written on one line.
     let is_same_column = call.column == declared.column || call.column == 0 || declared.column == 0;

@@ -95,32 +95,44 @@ impl Lists {
         Some(self.uses[found.ok()?].2)
     }
 
-    /// `later` has the starts of the section's lists after this one, and gets any entry that each lies in.
-    fn read(&mut self, mut decoder: Decoder<'_, '_>, list: &mut List, mut later: &mut [Wanted]) {
-        loop {
+    /// `later` has the starts of the section's lists after this one, and gets any entry that one lies in.
+    fn read(&mut self, mut decoder: Decoder<'_, '_>, list: &mut List, later: &mut [Wanted]) {
+        // Each list that starts inside one of the entries, with that entry.
+        let (mut crossed, mut passed) = (Vec::new(), 0);
+        let read = loop {
             let offset = decoder.offset();
             let step = decoder.next();
-            let passed = later
-                .iter()
-                .take_while(|it| it.section == list.section && it.start < decoder.offset())
-                .count();
-            for inner in &mut later[..passed] {
+            while let Some(inner) = later
+                .get_mut(passed)
+                .filter(|it| it.section == list.section && it.start < decoder.offset())
+            {
                 inner.sharers += u32::from(inner.start > list.start);
-                inner.inside = inner.inside.or((inner.start > offset).then_some(offset));
+                crossed.extend((inner.start > offset).then_some((passed, offset)));
+                passed += 1;
             }
-            later = &mut later[passed..];
             match step {
                 Ok(Step::Entry(entry)) => self.entries.push(entry),
                 Ok(Step::Other) => {}
-                Ok(Step::End) => break,
-                Err(cause) => {
-                    // What came before the damage is probably not what the producer meant either.
-                    self.entries.truncate(list.entries.start);
-                    list.flaw = Some(Flaw::Unreadable(offset, cause));
-                    return;
-                }
+                Ok(Step::End) => break Ok(()),
+                Err(cause) => break Err(Flaw::Unreadable(offset, cause)),
             }
+        };
+        // One such start is that list's fault. Several are this one's.
+        let read = read.and_then(|()| match crossed[..] {
+            [(first, offset), .., (last, _)] if later[first].start != later[last].start => Err(
+                Flaw::Unreadable(offset, "it runs over the starts of other lists".to_owned()),
+            ),
+            _ => Ok(()),
+        });
+        if let Err(flaw) = read {
+            // What came before the damage is probably not what the producer meant either.
+            self.entries.truncate(list.entries.start);
+            list.flaw = Some(flaw);
+            return;
         }
+        crossed
+            .into_iter()
+            .for_each(|(index, offset)| later[index].inside = Some(offset));
         list.entries.end = self.entries.len();
         (list.flaw, list.stray_views) = (decoder.baseless.map(Flaw::Baseless), decoder.stray_views);
     }

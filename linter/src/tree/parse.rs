@@ -47,11 +47,17 @@ impl<'u, 'a> Tree<'u, 'a> {
             if let Err(message) = parser.entry(offset, &mut open) {
                 let (section, at) = (unit.home, unit.die(UnitOffset(offset)).section_offset());
                 let message = format!("the DIE cannot be read: {message}");
+                let code = unit
+                    .bytes
+                    .range_from(offset..)
+                    .read_uleb128()
+                    .ok()
+                    .filter(|&code| unit.raw.abbreviations.get(code).is_none());
                 parser.tree.damage = Some(Damage {
                     section,
                     offset: at,
                     message,
-                    cause: None,
+                    cause: code.map(gimli::Error::InvalidAbbreviationCode),
                 });
                 end = offset;
                 break;
@@ -62,7 +68,8 @@ impl<'u, 'a> Tree<'u, 'a> {
         while open != NONE {
             open = tree.close(open, end);
         }
-        tree.starts.finish(end);
+        let is_whole = tree.is_whole();
+        tree.starts.finish(is_whole);
         tree
     }
 

@@ -82,6 +82,10 @@ fn grade(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Severity
     let is_habit = match name {
         _ if stated.has(Class::Block) && allowed.has(Class::Exprloc) => true,
         DW_AT_discr_value => stated.has(Class::Block),
+        DW_AT_object_pointer => stated.has(Class::Constant),
+        DW_AT_default_value => {
+            stated.meets(Classes::of(&[Class::Block, Class::Exprloc, Class::String]))
+        }
         DW_AT_data_location => stated.has(Class::Reference),
         DW_AT_data_bit_offset => stated.meets(Classes::of(&[Class::Exprloc, Class::Reference])),
         _ => false,

@@ -23,8 +23,6 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let excuses = [
-        DW_AT_declaration,
-        DW_AT_inline,
         DW_AT_low_pc,
         DW_AT_ranges,
         DW_AT_entry_pc,
@@ -61,11 +59,12 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .iter()
                 .all(|spec| !excuses.contains(&spec.name()))
     };
-    for die in context
-        .tree
-        .with_abbreviation(is_bare)
-        .filter(|die| die.is_flagged(DW_AT_external) && !origins.contains(&die.id))
-    {
+    for die in context.tree.with_abbreviation(is_bare).filter(|die| {
+        !die.is_flagged(DW_AT_declaration)
+            && die.is_flagged(DW_AT_external)
+            && die.unsigned(DW_AT_inline).is_none_or(|code| code == 0)
+            && !origins.contains(&die.id)
+    }) {
         report.node(
             die,
             format!(

@@ -71,7 +71,19 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             context.mention(*die),
             value.number
         );
-        report.attribute(die, value.name, message, "no such file");
+        let finding = report.attribute(die, value.name, message, "no such file");
+        // Units that share an abbreviation lack their tables for one cause.
+        if let Some(root) = context
+            .tree
+            .root()
+            .filter(|_| header.is_none() && !unit.is_split())
+        {
+            finding.caused_by(
+                gimli::SectionId::DebugAbbrev,
+                unit.raw.debug_abbrev_offset().0,
+                root.abbreviation.code(),
+            );
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use super::expression::{Expression, Fault, Op};
 use crate::context::Context;
 use crate::die_starts::Target;
 use crate::rule::{Check, Rule, Severity};
+use crate::rules::references::type_not_a_type::may_be_type;
 use crate::rules::tables::entry_count;
 
 pub static RULE: Rule = Rule {
@@ -17,7 +18,7 @@ pub static RULE: Rule = Rule {
     why: "gdb stops with an error, and the value is lost.",
     details: "A typed operation needs a base type in its own unit, though `DW_OP_convert` and \
         `DW_OP_reinterpret` may have 0. `DW_OP_call4`, `DW_OP_implicit_pointer` and their like \
-        need the start of a DIE. An address index must be in the unit's table. \
+        need the start of a DIE that is no type. An address index must be in the unit's table. \
         `DW_OP_deref_size` reads no more than an address.\n\n\
         GCC leaves each implicit pointer of a split unit to a relocation, which a `.dwo` file \
         cannot have, so that it refers to 0. That is one warning for the unit.",
@@ -76,6 +77,16 @@ fn cause(context: &Context<'_, '_>, code: DwOp, kind: Kind, value: u64) -> Optio
         Target::Die(entry) if kind == Kind::ReferenceUleb128 && entry.tag() != DW_TAG_base_type => {
             Some(format!(
                 "refers to a {}, not a base type",
+                context.mention(entry)
+            ))
+        }
+        Target::Die(entry)
+            if kind != Kind::ReferenceUleb128
+                && entry.tag() < DW_TAG_lo_user
+                && may_be_type(entry.tag()) =>
+        {
+            Some(format!(
+                "refers to a {}, which has no value",
                 context.mention(entry)
             ))
         }

@@ -253,7 +253,7 @@ pub fn report<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             finding.caused_by(
                 context.unit.home,
                 context.unit.die(shared).section_offset(),
-                0,
+                fault.severity.is_some().into(),
             );
         }
     }

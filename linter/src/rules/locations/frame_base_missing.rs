@@ -11,8 +11,9 @@ pub static RULE: Rule = Rule {
     summary: "`DW_OP_fbreg` is used where there is no frame base.",
     why: "The variable's address cannot be computed.",
     details: "The subprogram around it needs `DW_AT_frame_base`, and that attribute cannot use \
-        `DW_OP_fbreg` itself. There is one finding for a function. One with no code of its own \
-        is passed over, and so are types, whose bounds may belong to any function.",
+        `DW_OP_fbreg` itself. There is one finding for a function, and one with no code of its \
+        own is passed over. In a call site it is a note, since no variable is lost: LLVM writes \
+        such call sites with its minimal debug information.",
     reference: "DWARF 5 §2.5.1.2 and §3.3.5",
     checks: &[Check::Unit(super::expressions::report)],
 };
@@ -29,11 +30,19 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
         return is_variable.then(|| op.fault("is used outside any function"));
     };
     let function = context.tree.of_scope(id);
+    let in_call_site = matches!(
+        expression.die.tag(),
+        DW_TAG_call_site
+            | DW_TAG_call_site_parameter
+            | DW_TAG_GNU_call_site
+            | DW_TAG_GNU_call_site_parameter
+    );
     let has_code = || function.has(DW_AT_low_pc) || function.has(DW_AT_ranges);
     let is_lacking =
         !function.has(DW_AT_frame_base) && has_code() && context.lacks(*function, DW_AT_frame_base);
     is_lacking.then(|| Fault {
         shared: Some(function.offset),
+        severity: in_call_site.then_some(Severity::Note),
         ..op.fault(format_args!(
             "needs a frame base, and {} has none",
             context.describe(id)

@@ -7,6 +7,7 @@ use crate::context::Context;
 use crate::lists::Lists;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tally::Tally;
 use crate::tree::{Node, Value};
 
 pub static RULE: Rule = Rule {
@@ -38,47 +39,60 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             );
         }
     }
-    let mut views = Vec::new();
-    // GCC counts them from the table's offsets in a split unit.
-    let base = if context.unit.is_split() {
-        context.unit.raw.loclists_base.0 as u64
-    } else {
-        0
-    };
+    // GCC counts them from the table's offsets in a split unit. Either reading may fit.
+    let base = context
+        .unit
+        .is_split()
+        .then_some(context.unit.raw.loclists_base.0 as u64);
+    let (mut views, mut mismatched) = (Vec::new(), Tally::default());
     context
         .tree
         .each_attribute(DW_AT_GNU_locviews, |die, value| {
-            views.push((value.number.saturating_add(base), die.id))
+            views.push((value.number, die.id))
         });
     views.sort_unstable();
     views.dedup_by_key(|&mut (start, _)| start);
     for (index, &(start, die)) in views.iter().enumerate() {
         let die = context.tree.node(die);
         let next = views.get(index + 1).map_or(u64::MAX, |&(start, _)| start);
-        if let Some(cause) =
-            mismatch(context, &lists, die, start..next).filter(|_| !context.is_discarded(die))
-        {
-            report.attribute(
+        let judge = |base: u64| {
+            fit(
+                context,
+                &lists,
                 die,
-                DW_AT_GNU_locviews,
-                format!("{} {cause}", context.mention(*die)),
-                "does not match DW_AT_location",
-            );
+                start.saturating_add(base)..next.saturating_add(base),
+            )
+        };
+        let best = base
+            .into_iter()
+            .chain([0])
+            .filter_map(judge)
+            .min_by_key(Result::is_err);
+        if let Some(Err(cause)) = best.filter(|_| !context.is_discarded(die)) {
+            mismatched.add(die.id, (die, cause));
         }
+    }
+    if let Some(((die, cause), rest)) = mismatched.into_first() {
+        report.attribute(
+            die,
+            DW_AT_GNU_locviews,
+            format!("{} {cause}{rest}", context.mention(*die)),
+            "does not match DW_AT_location",
+        );
     }
 }
 
-/// `views` runs to the start of the unit's next ones.
-fn mismatch(
+/// `views` runs to the start of the unit's next ones. None where they cannot be counted.
+fn fit(
     context: &Context<'_, '_>,
     lists: &Lists,
     die: Node<'_, '_>,
     views: Range<u64>,
-) -> Option<String> {
+) -> Option<Result<(), String>> {
     let Some(index) = lists.index_of(die, DW_AT_location) else {
         let is_list = |value: Value<'_>| value.is(Class::Loclist, die.unit.raw.version());
         return (!die.value(DW_AT_location).is_some_and(is_list))
-            .then(|| "has views, and no location list".to_owned());
+            .then(|| Err("has views, and no location list".to_owned()));
     };
     let list = Some(&lists.lists[index]).filter(|list| list.flaw.is_none())?;
     let section = context.unit.section(list.section);
@@ -86,11 +100,11 @@ fn mismatch(
         .ok()
         .filter(|&start| start < section.len())
     else {
-        return Some(format!(
+        return Some(Err(format!(
             "has its views at {:#x}, past the end of {}",
             views.start,
             list.section.name()
-        ));
+        )));
     };
     let is_adjacent = views.end >= list.start as u64
         && lists.lists[..index]
@@ -108,10 +122,11 @@ fn mismatch(
         .iter()
         .filter(|entry| !entry.is_default)
         .count();
-    (numbers != 2 * entries).then(|| {
-        format!(
+    Some(match numbers == 2 * entries {
+        true => Ok(()),
+        false => Err(format!(
             "has {numbers} view numbers, and the {entries} entries of its location list need {}",
             2 * entries
-        )
+        )),
     })
 }

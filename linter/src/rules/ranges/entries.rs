@@ -32,7 +32,11 @@ impl UnitAnalysis for StrayEntries {
                     let address = context
                         .address_in(die, value)
                         .or_else(|| stated.first()?.begin.checked_add(value.unsigned()?))?;
-                    if !covered.has(address) && !die.unit.is_discarded(address) {
+                    // The entry may have been in a part that the linker dropped.
+                    let is_dropped = || {
+                        die.unit.is_discarded(address) && stated.iter().any(|range| range.discarded)
+                    };
+                    if !covered.has(address) && !is_dropped() {
                         let is_in_empty_range = stated
                             .iter()
                             .any(|range| range.begin == address && range.end == address);

@@ -2,6 +2,7 @@ use gimli::constants::*;
 
 use super::entries::StrayEntries;
 use crate::context::Context;
+use crate::coverage::Coverage;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 
@@ -20,6 +21,23 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    // Old compilers give a unit an entry of 0, as a base address.
+    if let Some(root) = context.tree.root()
+        && let Some(address) = root
+            .value(DW_AT_entry_pc)
+            .and_then(|value| context.address_in(root, value))
+            .filter(|&address| address != 0)
+        && context
+            .analysis::<Coverage>()
+            .unit()
+            .is_some_and(|unit| !unit.has(address) && !root.unit.is_discarded(address))
+    {
+        let message = format!(
+            "the unit's entry is at {}, outside its ranges",
+            context.address(address)
+        );
+        report.attribute(root, DW_AT_entry_pc, message, "outside its ranges");
+    }
     for stray in context
         .analysis::<StrayEntries>()
         .0

@@ -35,7 +35,10 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     };
     let mut outside = Tally::default();
     for range in stated::faulty(context, &lists, |list| !list.has_locations(), is_outside) {
-        outside.add(range.die.id, range);
+        // Where address 0 is code, a unit keeps the ranges of its dropped functions there.
+        if (range.die.id, range.begin) != (0, 0) {
+            outside.add(range.die.id, range);
+        }
     }
     if let Some((range, rest)) = outside.into_first() {
         let place = match layout

@@ -58,11 +58,19 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             }
             continue;
         }
+        let lacks_code = |&function: &ScopeId| {
+            !has_ranges(function) && !context.tree.of_scope(function).has(DW_AT_low_pc)
+        };
+        let without_code = coverage
+            .subprogram(context.tree.of_scope(id))
+            .filter(|function| outers[id].is_none() && lacks_code(function));
+        let without_code = without_code.zip(own.ranges.first().cloned());
         let outside = |outer: Option<ScopeId>| Some((outer?, gap(coverage.scope(outer?)?)?));
         let Some((outer, gap)) = [scope.caller, outers[id]]
             .into_iter()
             .filter(|_| !context.unit.has_op_masks())
             .find_map(outside)
+            .or(without_code)
         else {
             continue;
         };

@@ -2,6 +2,7 @@ use opdwarf_reader::internal::DW_AT_VLIW_op_masks;
 
 use super::stated;
 use crate::context::Context;
+use crate::coverage::is_outside_code;
 use crate::lists::Lists;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -12,7 +13,7 @@ pub static RULE: Rule = Rule {
     summary: "Two entries of one range list overlap.",
     why: "Tools that add up a scope's bytes, or search its ranges by halves, get wrong answers.",
     details: "Entries that are the same are allowed, since a linker that folds identical functions \
-        leaves them. Location lists may overlap.",
+        leaves them, and so are those in overlays. Location lists may overlap.",
     reference: "DWARF 5 §2.17.3",
     checks: &[Check::Unit(check)],
 };
@@ -33,7 +34,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .entries(list)
                 .iter()
                 .filter_map(|entry| Some((entry.code()?, entry.offset)))
-                .filter(|(range, _)| range.start != 0 || die.id != 0),
+                .filter(|(range, _)| {
+                    (range.start != 0 || die.id != 0)
+                        && !is_outside_code(context, range)
+                        && !context.unit.layout().is_overlaid(range.start)
+                }),
         );
         sorted.sort_unstable_by_key(|(range, offset)| (range.start, range.end, *offset));
         if let Some([(first, _), (second, offset)]) = sorted

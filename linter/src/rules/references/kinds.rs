@@ -7,7 +7,7 @@ use gimli::{DwAt, DwTag};
 use crate::context::Context;
 use crate::finding::Finding;
 use crate::report::Report;
-use crate::tree::Node;
+use crate::tree::{Node, Value};
 
 /// Reports each wrong target once for a unit. A vendor's tag, or one that `code-reserved` reports, may be anything.
 pub fn check<'c, 'a>(
@@ -18,7 +18,7 @@ pub fn check<'c, 'a>(
     label: &str,
     finish: impl Fn(&mut Finding, DwTag),
 ) {
-    let mut seen = HashSet::new();
+    let mut wrong = Vec::new();
     context.tree.each_value(
         |tag, name, _| wanted(tag, name),
         |die, value| {
@@ -26,21 +26,40 @@ pub fn check<'c, 'a>(
                 && !is_right(die, target.tag())
                 && target.tag() < gimli::DW_TAG_lo_user
                 && target.tag().static_string().is_some()
-                && seen.insert((value.form, value.number))
             {
-                let message = format!(
-                    "{} of {} refers to a {}",
-                    value.name,
-                    context.mention(*die),
-                    context.mention(target)
-                );
-                finish(
-                    report
-                        .attribute(die, value.name, message, label)
-                        .mention(target.die()),
-                    die.tag(),
-                );
+                wrong.push((die, value));
             }
         },
     );
+    let rest = keep_distinct(&mut wrong);
+    for (die, value) in wrong {
+        if let Some(target) = context.follow(*die, value).entry() {
+            let message = format!(
+                "{} of {} refers to a {}{rest}",
+                value.name,
+                context.mention(*die),
+                context.mention(target)
+            );
+            finish(
+                report
+                    .attribute(die, value.name, message, label)
+                    .mention(target.die()),
+                die.tag(),
+            );
+        }
+    }
+}
+
+/// Keeps the first reference to each target, or only the very first where so many targets must have
+/// one cause. Gives the end of the message.
+pub fn keep_distinct(wrong: &mut Vec<(Node<'_, '_>, Value<'_>)>) -> String {
+    const MAX_TARGETS: usize = 10;
+    let (count, mut seen) = (wrong.len(), HashSet::new());
+    wrong.sort_by_key(|(die, _)| die.id);
+    wrong.retain(|(_, value)| seen.insert((value.form, value.number)));
+    if wrong.len() <= MAX_TARGETS {
+        return String::new();
+    }
+    wrong.truncate(1);
+    format!(" (the first of {count} such faults in this unit)")
 }

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "`DW_AT_abstract_origin` or `DW_AT_specification` refers to a DIE of another kind.",
     why: "The DIE takes its name and type from something that it is not.",
-    details: "An inlined copy's origin is a subprogram. Variables, parameters, constants and members \
+    details: "An inlined copy's origin is a subprogram. Variables, parameters, constants, imports and members \
         may stand for each other, and so may classes, structures and unions.\n\n\
         For a lexical block this is a warning, since GCC gives one a function or an inlined copy \
         as its origin (GCC bug 87362). gdb then looks among that DIE's children for the block's \
@@ -53,7 +53,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
 fn kind(tag: DwTag) -> DwTag {
     match tag {
         DW_TAG_inlined_subroutine | DW_TAG_entry_point => DW_TAG_subprogram,
-        DW_TAG_formal_parameter | DW_TAG_constant | DW_TAG_member => DW_TAG_variable,
+        DW_TAG_formal_parameter | DW_TAG_constant | DW_TAG_member | DW_TAG_imported_declaration => {
+            DW_TAG_variable
+        }
         DW_TAG_class_type | DW_TAG_union_type => DW_TAG_structure_type,
         DW_TAG_partial_unit => DW_TAG_compile_unit,
         _ => tag,

@@ -1,11 +1,10 @@
 #![allow(non_upper_case_globals)]
 
-use std::collections::HashSet;
-
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_vocabulary::internal::{Class, Classes};
 
+use super::kinds::keep_distinct;
 use crate::context::Context;
 use crate::die_starts::Target;
 use crate::follow::is_supplementary_reference;
@@ -29,9 +28,6 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(check)],
 };
 
-/// More wrong targets than this in one unit have one cause.
-const MAX_TARGETS: usize = 10;
-
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let names_no_file = context.units.supplementary_name().is_none()
         && context.units.bad_supplementary_link().is_none();
@@ -47,19 +43,8 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             }
         },
     );
-    let (count, mut seen) = (dangling.len(), HashSet::new());
-    dangling.sort_by_key(|(die, _)| die.id);
-    dangling.retain(|(_, value)| seen.insert((value.form, value.number)));
-    let has_one_cause = dangling.len() > MAX_TARGETS;
-    for &(die, value) in dangling
-        .iter()
-        .take(if has_one_cause { 1 } else { MAX_TARGETS })
-    {
-        let rest = if has_one_cause {
-            format!(" (the first of {count} such faults in this unit)")
-        } else {
-            String::new()
-        };
+    let rest = keep_distinct(&mut dangling);
+    for (die, value) in dangling {
         let message = format!(
             "{} of {} {}{rest}",
             context.names.attribute(value.name),

@@ -13,8 +13,9 @@ pub static RULE: Rule = Rule {
         back. The copy is the middle of the function, not a call, and backtraces show it as a \
         recursion that never happened. In Red Hat bug 1709831 it kept SystemTap from reading \
         `$task` in `nfs3_commit_done`. perf probe passes over such copies.\n\n\
-        Real recursion is told apart by its call position, which is not the declaration's. \
-        That fails for a recursive function which one macro defines whole, since all of it has one \
+        Real recursion is told apart by its call position, which is not the declaration's; \
+        a copy with no `DW_AT_call_line` is reported. \
+        The test fails for a recursive function which one macro defines whole, since all of it has one \
         position. Building with `-fno-partial-inlining` avoids the split. A producer can \
         mark the copy `DW_AT_PART_outlined`, and it is then passed over.",
     reference: "DWARF 5 §3.3.8.2, and the outlined-parts proposal",

@@ -8,6 +8,7 @@ use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::lines::starts;
 use crate::rules::vliw::op_index_out_of_range::is_no_slots;
+use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "unreadable-dwarf",
@@ -17,8 +18,9 @@ pub static RULE: Rule = Rule {
     details: "The message names the field: a length, version, unit type or address size that cannot \
         be, an abbreviation code that is missing or defined twice, a form that is not known, or \
         a section that is absent or too short.\n\n\
-        dwlint checks what comes before the damage, and goes on with the next unit. A wrong \
-        length also spoils the header after it, which is then not reported.",
+        dwlint goes on with the next unit. A wrong length also spoils the header after it, which \
+        is then not reported. The DIEs before the damage may have been read out of step, so of \
+        the errors in their values only the first is reported.",
     reference: "DWARF 5 §7.2.2, §7.5, §7.22 and §7.25",
     checks: &[Check::Unit(check), Check::File(check_unopened)],
 };
@@ -40,21 +42,37 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let in_lines = context.lines.damage.clone().or_else(borrowed);
     let in_lines = in_lines.iter().filter(|damage| !is_no_slots(damage));
     for damage in context.tree.damage.iter().chain(in_lines) {
-        match context.unit.section(damage.section).is_empty() {
-            true => report.at(damage.section, 0, absent(damage.section)),
-            false => report.damage(damage),
+        let unit = context.unit;
+        match damage.cause {
+            _ if unit.section(damage.section).is_empty() => {
+                report.at(damage.section, 0, absent(damage.section))
+            }
+            // Type units share a table, and so what it lacks.
+            Some(gimli::Error::InvalidAbbreviationCode(code)) => {
+                let table = context.units.place(
+                    Some(unit.index),
+                    SectionId::DebugAbbrev,
+                    unit.raw.debug_abbrev_offset().0,
+                );
+                report
+                    .damage(damage)
+                    .caused_by(SectionId::DebugAbbrev, table.offset, code)
+            }
+            _ => report.damage(damage),
         };
     }
-    let lists = context.analysis::<Lists>();
+    let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::default());
     for list in lists.lists.iter().filter(|list| !list.has_locations()) {
-        let Some(Flaw::Unreadable(offset, cause)) = &list.flaw else {
-            continue;
-        };
+        if let Some(Flaw::Unreadable(offset, cause)) = &list.flaw {
+            unreadable.add(list.start, (list, offset, cause));
+        }
+    }
+    if let Some(((list, offset, cause), rest)) = unreadable.into_first() {
         let is_absent = context.unit.section(list.section).is_empty();
         let message = if is_absent {
             absent(list.section)
         } else {
-            format!("the DIE's address ranges cannot be read: {cause}")
+            format!("the DIE's address ranges cannot be read: {cause}{rest}")
         };
         let label = format!("at {}+{offset:#x}", list.section.name());
         let finding = report.attribute(context.tree.node(list.die), list.attribute, message, label);
@@ -73,6 +91,14 @@ pub fn absent(section: SectionId) -> String {
 
 fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (units, summaries) = (file.units, file.summaries());
+    let size = file.section(SectionId::DebugInfo).len();
+    if summaries.is_empty() && size > 0 && units.package_damage().is_none() {
+        report.at(
+            SectionId::DebugInfo,
+            0,
+            format!("the section's {size} bytes are all zero, so it holds no unit"),
+        );
+    }
     for index in (0..summaries.len()).filter(|&index| summaries[index].is_none()) {
         let follows_damage = index > 0
             && units.start(index - 1).0 == units.start(index).0

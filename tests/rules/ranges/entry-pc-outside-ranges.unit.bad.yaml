@@ -1,0 +1,11 @@
+# warning: the unit's entry is at 0x2000
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        entry_pc: 0x2000

@@ -1,0 +1,12 @@
+# GNU as leaves the mode bit in a function's address.
+version: 1
+target: {machine: arm}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1001, high_pc: 0x40}

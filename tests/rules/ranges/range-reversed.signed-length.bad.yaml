@@ -1,0 +1,17 @@
+# error: ends before it begins
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x20
+            children:
+              - {tag: lexical_block, low_pc: 0x1008, high_pc: {sdata: -4}}

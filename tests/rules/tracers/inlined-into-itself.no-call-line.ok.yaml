@@ -1,0 +1,21 @@
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: subprogram, label: g, name: g, inline: inlined}
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x20
+            children:
+              - tag: inlined_subroutine
+                abstract_origin: g
+                low_pc: 0x1004
+                high_pc: 8
+                children: [{tag: inlined_subroutine, abstract_origin: g, low_pc: 0x1004, high_pc: 4, call_file: a.c, call_line: 7}]
