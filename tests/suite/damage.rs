@@ -1,5 +1,7 @@
 //! Damaged input gets an error or findings, never a panic.
 
+use std::sync::LazyLock;
+
 use opdwarf_linter::Linter;
 use opdwarf_producer::{Encoding, Format};
 use opdwarf_reader::{DebugFile, Symbolizer};
@@ -9,6 +11,7 @@ use proptest::sample::{Index, select};
 
 use crate::support::fixture::Fixture;
 use crate::support::model::seeded;
+use crate::support::rule_fixture::RuleFixture;
 use crate::support::{BUNDLE, build, lint};
 
 pub fn damaged(
@@ -90,6 +93,49 @@ proptest! {
                     handler.render_report(&mut text, mistake).unwrap();
                     prop_assert!(!text.contains(['\x1b', '\r']), "{text:?}");
                 }
+            }
+        }
+    }
+}
+
+/// Each repaired rule fixture, with the places of the bytes of its debug sections and relocations.
+fn rule_fixtures() -> Vec<(Vec<u8>, Vec<u64>)> {
+    use object::{Object, ObjectSection};
+    let dir = tempfile::tempdir().unwrap();
+    let with_places = |fixture: RuleFixture| {
+        let bytes = std::fs::read(fixture.build(dir.path()).unwrap()).unwrap();
+        let elf = object::File::parse(&*bytes).ok()?;
+        let wanted = elf.sections().filter(|it| {
+            it.name()
+                .is_ok_and(|name| name.contains("debug") || name.contains("frame"))
+        });
+        let places: Vec<u64> = wanted
+            .filter_map(|it| it.file_range())
+            .flat_map(|(start, size)| start..start + size)
+            .collect();
+        (!places.is_empty()).then(|| (bytes.clone(), places))
+    };
+    RuleFixture::all()
+        .into_iter()
+        .filter(|it| it.expected.is_none())
+        .filter_map(with_places)
+        .collect()
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn damaged_rule_fixtures(which in any::<Index>(), edits in vec((any::<Index>(), prop_oneof![Just(0), Just(0xff), Just(0x80), 0..16u8, any::<u8>()], select(&[1usize, 1, 4, 10][..])), 1..4)) {
+        static FIXTURES: LazyLock<Vec<(Vec<u8>, Vec<u64>)>> = LazyLock::new(rule_fixtures);
+        let (mut bytes, places) = which.get(&FIXTURES).clone();
+        for (place, byte, run) in edits {
+            places.iter().skip(place.index(places.len())).take(run).for_each(|&place| bytes[place as usize] = byte);
+        }
+        if let Ok(file) = DebugFile::from_bytes(bytes) {
+            for finding in lint(&file) {
+                prop_assert!(!finding.message.is_empty());
+                prop_assert!(Linter::new(&file).excerpt(&finding).iter().all(|line| !line.text.is_empty()), "{}", finding.rule.name());
             }
         }
     }

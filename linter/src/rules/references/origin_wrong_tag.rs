@@ -3,6 +3,7 @@
 use gimli::constants::*;
 
 use super::kinds;
+use super::type_not_a_type::may_be_type;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -14,7 +15,8 @@ pub static RULE: Rule = Rule {
     summary: "`DW_AT_abstract_origin` or `DW_AT_specification` refers to a DIE of another kind.",
     why: "The DIE takes its name and type from something that it is not.",
     details: "An inlined copy's origin is a subprogram. Variables, parameters, constants, imports and members \
-        may stand for each other, and so may classes, structures and unions.\n\n\
+        may stand for each other, and so may classes, structures and unions. \
+        A type's origin may be a constant, as in Zig, where types are values.\n\n\
         For a lexical block this is a warning, since GCC gives one a function or an inlined copy \
         as its origin (GCC bug 87362). gdb then looks among that DIE's children for the block's \
         variables. If the block owns parameters, `param-in-lexical-block` reports it instead.",
@@ -34,8 +36,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .children()
                 .any(|child| child.tag() == DW_TAG_formal_parameter)
     };
-    let is_right =
-        |die: Node<'_, '_>, target: DwTag| kind(die.tag()) == kind(target) || owns_parameters(die);
+    let is_right = |die: Node<'_, '_>, target: DwTag| {
+        kind(die.tag()) == kind(target)
+            || owns_parameters(die)
+            || (target == DW_TAG_constant && may_be_type(die.tag()))
+    };
     kinds::check(
         context,
         report,
