@@ -1,5 +1,7 @@
 //! The scopes whose `DW_AT_entry_pc` is at none of their instructions (DWARF 5 §2.18).
 
+use std::collections::{HashMap, HashSet};
+
 use opdwarf_reader::internal::ScopeId;
 
 use crate::context::{Context, UnitAnalysis};
@@ -19,7 +21,7 @@ pub struct StrayEntries(pub Vec<Stray>);
 impl UnitAnalysis for StrayEntries {
     fn new(context: &Context<'_, '_>) -> Self {
         let coverage = context.analysis::<Coverage>();
-        let mut strays = Vec::new();
+        let (mut strays, mut by_list) = (Vec::new(), HashMap::new());
         context
             .tree
             .each_attribute(gimli::DW_AT_entry_pc, |die, value| {
@@ -32,14 +34,21 @@ impl UnitAnalysis for StrayEntries {
                     let address = context
                         .address_in(die, value)
                         .or_else(|| stated.first()?.begin.checked_add(value.unsigned()?))?;
+                    if covered.has(address) {
+                        return None;
+                    }
+                    // Once for all the scopes that share a list.
+                    let (empty, has_dropped): &mut (HashSet<u64>, bool) =
+                        by_list.entry(stated.as_ptr_range()).or_insert_with(|| {
+                            let empty = stated
+                                .iter()
+                                .filter(|range| range.begin == range.end)
+                                .map(|range| range.begin);
+                            (empty.collect(), stated.iter().any(|range| range.discarded))
+                        });
                     // The entry may have been in a part that the linker dropped.
-                    let is_dropped = || {
-                        die.unit.is_discarded(address) && stated.iter().any(|range| range.discarded)
-                    };
-                    if !covered.has(address) && !is_dropped() {
-                        let is_in_empty_range = stated
-                            .iter()
-                            .any(|range| range.begin == address && range.end == address);
+                    if !(*has_dropped && die.unit.is_discarded(address)) {
+                        let is_in_empty_range = empty.contains(&address);
                         strays.push(Stray {
                             scope,
                             address,
