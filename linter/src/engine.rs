@@ -6,6 +6,7 @@ use opdwarf_reader::internal::Units;
 use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 
+use crate::cascade;
 use crate::context::Context;
 use crate::file_context::{FileContext, Summary};
 use crate::finding::Finding;
@@ -86,6 +87,7 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
             }
         }
     }
+    cascade::prune(&context, &mut findings);
     let summary = Summary::new(&context);
     findings
         .iter_mut()
