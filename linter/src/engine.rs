@@ -13,18 +13,24 @@ use crate::options::Options;
 use crate::parts;
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::relocations::unapplied_relocation;
+use crate::rules::relocations::{consequences, unapplied_relocation};
 
 pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Vec<Finding> {
     let known = Vocabulary::default();
     let check_part = |part: usize| {
         let units = parts::get(units, part)?;
-        let mut findings = check_units(&FileContext::new(units, options, &known, proposals));
+        let file = FileContext::new(units, options, &known, proposals);
+        let mut findings = check_units(&file);
         findings.iter_mut().for_each(|finding| finding.part = part);
-        Some(findings)
+        Some((consequences::has_cause(&file, &findings), findings))
     };
     let parts = (0..parts::count(units)).into_par_iter();
-    let mut findings: Vec<Finding> = parts.filter_map(check_part).flatten_iter().collect();
+    let (causes, by_part): (Vec<bool>, Vec<_>) = parts.filter_map(check_part).unzip();
+    let mut findings: Vec<Finding> = by_part.into_iter().flatten().collect();
+    // In every part, since split units take their addresses from the first.
+    if causes.contains(&true) {
+        findings.retain(|finding| !consequences::rests_on_addresses(finding.rule));
+    }
     findings.retain_mut(|finding| {
         let severity = options.severity(finding.rule, finding.severity);
         severity

@@ -1,6 +1,7 @@
 //! Relocations that no compiler in CI writes, stated in models with the numbers of their psABIs.
 
 use object::{Object, ObjectSection};
+use opdwarf_linter::{Level, Linter, Options};
 use opdwarf_reader::internal::Units;
 use opdwarf_reader::{DebugFile, Symbolizer};
 
@@ -116,4 +117,19 @@ units: [{{dies: [{{tag: compile_unit}}]}}]"
         (model("rel", "at: .text"), "lies in another section"),
         (model("rel", "at: 0, to: nothing"), "nothing"),
     ]);
+}
+
+#[test]
+fn a_rule_that_is_off_hides_nothing() {
+    let model = include_str!("../rules/relocations/relocation-missing.line.bad.yaml");
+    let file = DebugFile::from_bytes(try_build(model).unwrap()).unwrap();
+    let rules = |options: &Options| -> Vec<_> {
+        let findings = Linter::new(&file).check(options);
+        findings.iter().map(|it| it.rule.name()).collect()
+    };
+    let mut options = Options::default();
+    options.all = true;
+    assert_eq!(rules(&options), ["relocation-missing"]);
+    options.set_level("relocation-missing".parse().unwrap(), Level::Allow);
+    assert_eq!(rules(&options), ["function-without-line-row"]);
 }

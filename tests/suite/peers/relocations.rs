@@ -140,3 +140,35 @@ fn partial_links_and_debug_files_have_no_findings() {
         }
     }
 }
+
+/// Each section that loses its relocations gives one finding, and nothing follows from it.
+#[test]
+#[ignore = "needs g++, clang and binutils"]
+fn a_section_without_relocations_is_reported_alone() {
+    let dir = Dir::new();
+    dir.write("a.cc", SOURCE);
+    let all = |name: &str| -> Vec<_> {
+        let findings = lint(&dir.open(name));
+        findings.iter().map(|it| it.rule.name()).collect()
+    };
+    for (compiler, sections) in [
+        ("g++ -gdwarf-4", &["line", "loc", "ranges"][..]),
+        ("g++ -gdwarf-5", &["rnglists"]),
+        ("clang-22 -gdwarf-4", &["line", "loc", "ranges"]),
+        ("clang-22 -gdwarf-5", &["addr"]),
+        ("clang-22 -gdwarf-5 --target=i386-linux", &["addr"]),
+        ("clang-22 -gdwarf-5 -gsplit-dwarf", &["addr"]),
+    ] {
+        dir.run(&format!("{compiler} -O1 -c a.cc -o a.o")).ok();
+        let before = all("a.o");
+        for section in sections {
+            dir.run(&format!(
+                "objcopy --remove-relocations=.debug_{section} a.o b.o"
+            ))
+            .ok();
+            let mut new = all("b.o");
+            new.retain(|it| !before.contains(it));
+            assert_eq!(new, ["relocation-missing"], "{compiler} {section}");
+        }
+    }
+}

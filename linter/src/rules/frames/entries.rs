@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use gimli::{DwEhPe, Format, Reader, SectionId};
 use opdwarf_reader::internal::{Slice, address_mask};
+use opdwarf_vocabulary::internal::Operations;
 
 use super::faults::Fault;
 use super::{cfi_entry_malformed, cie_augmentation_unknown, cie_version_unknown};
@@ -18,6 +19,10 @@ pub struct Table<'a> {
     pub address: u64,
     /// For CIEs that do not state it.
     pub address_size: u8,
+    /// An address's low bit says Thumb, where it comes from a function's symbol.
+    pub is_arm: bool,
+    /// Those of expressions.
+    pub operations: &'a Operations,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +39,7 @@ pub struct Entry<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Cie<'a> {
+    pub format: Format,
     pub address_size: u8,
     pub segment_size: u8,
     pub code_alignment: u64,
@@ -153,6 +159,7 @@ impl<'a> Table<'a> {
             _ => input.skip_leb128()?,
         }
         let mut cie = Cie {
+            format: entry.format,
             address_size,
             segment_size,
             code_alignment,
@@ -208,7 +215,8 @@ impl<'a> Table<'a> {
             gimli::DW_EH_PE_pcrel => (value != 0).then(|| place.wrapping_add(value)),
             _ => return Err(Unread::Unsupported),
         };
-        Ok(address.map(|address| address & address_mask(cie.address_size)))
+        let mask = address_mask(cie.address_size) & !u64::from(self.is_arm);
+        Ok(address.map(|address| address & mask))
     }
 
     fn stored(&self, input: &mut Slice<'a>, encoding: DwEhPe, size: u8) -> gimli::Result<u64> {

@@ -1,3 +1,5 @@
+use opdwarf_reader::internal::Layout;
+
 use super::tables::{Fde, Frames};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -10,28 +12,33 @@ pub static RULE: Rule = Rule {
     why: "gdb and libdw find FDEs by address, so the function that it was meant for may have no \
         rules, or another's.",
     details: "Each section gives one finding, with a count. Code that the linker dropped is \
-        passed over, and so is a file with no code sections.",
+        passed over, and so are FDEs in overlays, where code sections share their addresses, and \
+        a file with no code sections. On Arm, the Thumb bit of an address is ignored.",
     reference: "DWARF 5 §6.4.1",
     checks: &[Check::File(check)],
 };
 
+fn is_code(layout: &Layout, address: u64) -> bool {
+    layout.is_overlaid(address) || layout.code_at(address).is_some_and(|it| address < it.end())
+}
+
+pub fn is_outside(layout: &Layout, fde: &Fde) -> bool {
+    let (first, last) = (fde.code.start, fde.code.end - 1);
+    // Dropped code lies at 0 even where there is real code, and may be longer than that.
+    first != 0
+        && layout.code_sections().next().is_some()
+        && !layout.is_overlaid(first)
+        && !(is_code(layout, first) && is_code(layout, last) && layout.are_comparable(first, last))
+}
+
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (frames, layout) = (file.analysis::<Frames>(), file.units.layout());
-    if layout.code_sections().next().is_none() {
-        return;
-    }
-    let is_code = |address: u64| layout.code_at(address).is_some_and(|it| address < it.end());
-    // Dropped code lies at 0 even where there is real code, and may be longer than that.
-    let is_outside = |fde: &&Fde| {
-        let (first, last) = (fde.code.start, fde.code.end - 1);
-        first != 0 && !(is_code(first) && is_code(last) && layout.are_comparable(first, last))
-    };
     for fdes in frames.fdes.chunk_by(|a, b| a.section == b.section) {
-        let mut outside = fdes.iter().filter(is_outside);
+        let mut outside = fdes.iter().filter(|fde| is_outside(layout, fde));
         let Some(fde) = outside.next() else { continue };
         let mut predicate = match layout
             .code_at(fde.code.start)
-            .filter(|_| is_code(fde.code.start))
+            .filter(|_| is_code(layout, fde.code.start))
         {
             Some(section) => format!(
                 "ends {:#x} bytes past the end of {}",

@@ -1,3 +1,4 @@
+use super::fde_outside_code::is_outside;
 use super::tables::{Fde, Frames};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -11,13 +12,14 @@ pub static RULE: Rule = Rule {
         rules.",
     details: "FDEs with the same addresses and instructions are passed over, since folded \
         functions leave them. So are those at address 0, where linkers put code that they \
-        dropped. An FDE that overlaps several is reported once.",
+        dropped, those in overlays, where code sections share their addresses, and those that \
+        `fde-outside-code` reports. An FDE that overlaps several is reported once.",
     reference: "DWARF 5 §6.4.1",
     checks: &[Check::File(check)],
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let frames = file.analysis::<Frames>();
+    let (frames, layout) = (file.analysis::<Frames>(), file.units.layout());
     let instructions = |fde: &Fde| {
         let bytes = &file.section(fde.section).slice()[fde.instructions.clone()];
         &bytes[..bytes
@@ -26,9 +28,13 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             .map_or(0, |last| last + 1)]
     };
     for fdes in frames.fdes.chunk_by(|a, b| a.section == b.section) {
+        let mut fdes = fdes
+            .iter()
+            .filter(|fde| !layout.is_overlaid(fde.code.start) && !is_outside(layout, fde));
+        let Some(first) = fdes.next() else { continue };
         // The FDE that reaches furthest so far, and the one before this.
-        let (mut furthest, mut last, mut is_reported) = (&fdes[0], &fdes[0], false);
-        for fde in &fdes[1..] {
+        let (mut furthest, mut last, mut is_reported) = (first, first, false);
+        for fde in fdes {
             let is_folded = fde.code == last.code && instructions(fde) == instructions(last);
             if fde.code.start < furthest.code.end
                 && furthest.code.start != 0

@@ -6,6 +6,7 @@ use std::ops::Range;
 use gimli::Reader;
 use gimli::constants::*;
 use opdwarf_reader::internal::Slice;
+use opdwarf_vocabulary::internal::{Instructions, Opcode};
 
 use super::entries::{Cie, Table, counted};
 use super::faults::Fault;
@@ -37,7 +38,9 @@ enum Step {
     Other,
     Advance(u64),
     SetLocation(Option<u64>),
-    Define(Cfa),
+    DefineRegister,
+    /// Where it lies in the section.
+    Expression(Range<usize>),
     ChangeOffset,
     Remember,
     Restore,
@@ -84,7 +87,17 @@ impl<'a> Program<'_, 'a> {
                         .moved(location, step)
                         .map_err(|predicate| fault(&cfi_location_out_of_range::RULE, predicate))?;
                 }
-                Step::Define(rule) => cfa = rule,
+                Step::DefineRegister => cfa = Cfa::Register,
+                Step::Expression(place) => {
+                    if let Some(flaw) = self.flaw(place) {
+                        let predicate =
+                            format!("has {} with an expression that {flaw}", name(opcode));
+                        return Err(fault(&cfi_instruction_malformed::RULE, predicate));
+                    }
+                    if opcode == DW_CFA_def_cfa_expression {
+                        cfa = Cfa::Expression;
+                    }
+                }
                 Step::ChangeOffset if cfa == Cfa::Register => {}
                 Step::ChangeOffset => {
                     let state = if cfa == Cfa::Undefined {
@@ -143,6 +156,37 @@ impl<'a> Program<'_, 'a> {
         }
     }
 
+    fn expression(&self, input: &mut Slice<'a>) -> gimli::Result<Step> {
+        let bytes = counted(input)?;
+        let start = self.table.offset(bytes);
+        Ok(Step::Expression(start..start + bytes.len()))
+    }
+
+    /// Why an expression does not decode, up to any vendor's operation (§7.7.1).
+    fn flaw(&self, place: Range<usize>) -> Option<String> {
+        const DW_OP_lo_user: u8 = 0xe0;
+        let encoding = gimli::Encoding {
+            format: self.cie.format,
+            version: 5,
+            address_size: self.cie.address_size,
+        };
+        let mut cursor = Instructions::new(self.table.bytes, place, encoding);
+        while let Some(&code) = cursor.rest().first().filter(|&&it| it < DW_OP_lo_user) {
+            let Some(operation) = self.table.operations.get(Opcode::Byte(code)) else {
+                return Some(format!("has the reserved opcode {code:#x}"));
+            };
+            cursor.skip(1);
+            if !operation
+                .operands
+                .iter()
+                .all(|&kind| cursor.operand(kind).is_some())
+            {
+                return Some(format!("ends inside {operation}"));
+            }
+        }
+        None
+    }
+
     #[inline]
     fn step(&self, opcode: DwCfa, input: &mut Slice<'a>) -> gimli::Result<Step> {
         let byte = input.read_u8()?;
@@ -160,19 +204,15 @@ impl<'a> Program<'_, 'a> {
                     0,
                 )
             }
-            DW_CFA_def_cfa | DW_CFA_def_cfa_sf => (Step::Define(Cfa::Register), 2),
-            DW_CFA_LLVM_def_aspace_cfa | DW_CFA_LLVM_def_aspace_cfa_sf => {
-                (Step::Define(Cfa::Register), 3)
-            }
+            DW_CFA_def_cfa | DW_CFA_def_cfa_sf => (Step::DefineRegister, 2),
+            DW_CFA_LLVM_def_aspace_cfa | DW_CFA_LLVM_def_aspace_cfa_sf => (Step::DefineRegister, 3),
             // The GNU tools start with this on MIPS, RISC-V and others, for an offset of 0.
-            DW_CFA_def_cfa_register => (Step::Define(Cfa::Register), 1),
+            DW_CFA_def_cfa_register => (Step::DefineRegister, 1),
             DW_CFA_def_cfa_offset | DW_CFA_def_cfa_offset_sf => (Step::ChangeOffset, 1),
-            DW_CFA_def_cfa_expression => {
-                counted(input).map(|_| (Step::Define(Cfa::Expression), 0))?
-            }
+            DW_CFA_def_cfa_expression => (self.expression(input)?, 0),
             DW_CFA_expression | DW_CFA_val_expression => {
                 input.skip_leb128()?;
-                counted(input).map(|_| (Step::Other, 0))?
+                (self.expression(input)?, 0)
             }
             DW_CFA_remember_state => (Step::Remember, 0),
             DW_CFA_restore_state => (Step::Restore, 0),

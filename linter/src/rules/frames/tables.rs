@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use gimli::SectionId;
 use opdwarf_reader::internal::{Layout, eh_frame_address};
+use opdwarf_vocabulary::internal::Language;
 
 use super::entries::{Cie, Entry, Table, Unread};
 use super::faults::{Fault, Subject};
@@ -63,6 +64,8 @@ impl FileAnalysis for Frames {
                 bytes: file.section(id),
                 address,
                 address_size,
+                is_arm: units.machine() == object::elf::EM_ARM.0,
+                operations: file.vocabulary.operations(Language::Expression),
             };
             match units
                 .unapplied_relocations()

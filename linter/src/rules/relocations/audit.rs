@@ -6,6 +6,7 @@ use std::ops::Range;
 use gimli::{Reader, SectionId};
 use opdwarf_reader::internal::{Effect, ElfNames, Home, Relocation, Relocations, Slice};
 
+use super::bare_sections::Addresses;
 use super::faults::Faults;
 use super::{relocated_pair_mismatch, relocation_misplaced};
 use crate::file_context::FileContext;
@@ -19,10 +20,18 @@ pub enum Holds {
     Offset(SectionId),
     /// An offset in a section that dwlint does not know.
     SomeOffset,
-    /// A length, or an offset in its own unit.
+    /// The length of some code.
+    Extent,
+    /// Another length, or an offset in its own unit.
     Distance,
     /// Whatever the producer likes.
     Anything,
+}
+
+impl Holds {
+    pub fn is_address(self) -> bool {
+        matches!(self, Self::Code | Self::Address)
+    }
 }
 
 pub struct Audit<'r, 'a> {
@@ -30,6 +39,7 @@ pub struct Audit<'r, 'a> {
     pub relocations: &'r Relocations,
     pub names: ElfNames<'a>,
     pub faults: Faults,
+    pub addresses: Addresses,
     /// The index of the unit whose fields these are.
     pub unit: Option<usize>,
     /// By section, whether each relocation lies in a field.
@@ -50,6 +60,7 @@ impl<'r, 'a> Audit<'r, 'a> {
             relocations,
             names: ElfNames::new(file.units.elf()),
             faults: Faults::default(),
+            addresses: Addresses::default(),
             unit: None,
             claimed: sections
                 .map(|(id, it)| (*id, vec![false; it.list.len()]))
@@ -129,13 +140,15 @@ impl<'r, 'a> Audit<'r, 'a> {
                 let (first, second) = (self.names.section(first), self.names.section(second));
                 format!("{name} starts in {first} and ends in another section, {second}")
             };
-            self.faults.add(
-                &relocated_pair_mismatch::RULE,
-                (id, place),
-                name,
-                self.unit,
-                &message,
-            );
+            self.faults
+                .add(
+                    &relocated_pair_mismatch::RULE,
+                    (id, place),
+                    name,
+                    self.unit,
+                    &message,
+                )
+                .spoils_addresses();
         }
     }
 

@@ -8,20 +8,29 @@ use opdwarf_reader::internal::Relocations;
 
 use super::audit::Audit;
 use super::{
-    relocated_pair_mismatch, relocation_overwrites_value, relocation_table_repeated, table_fields,
-    unit_fields,
+    bare_sections, relocated_pair_mismatch, relocation_overwrites_value, relocation_table_repeated,
+    table_fields, unit_fields,
 };
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::report::FileReport;
-use crate::rule::Rule;
+use crate::rule::{Rule, Severity};
 
 /// The first of its kind.
-struct Fault {
+pub struct Fault {
     section: SectionId,
     place: Range<usize>,
     unit: Option<usize>,
     message: String,
     count: usize,
+    pub severity: Severity,
+    is_in_address: bool,
+}
+
+impl Fault {
+    /// Says that it leaves a wrong address, or a wrong length of code.
+    pub fn spoils_addresses(&mut self) {
+        self.is_in_address = true;
+    }
 }
 
 /// By the names of the rule and of the kind of field.
@@ -36,15 +45,33 @@ impl Faults {
         kind: &'static str,
         unit: Option<usize>,
         message: &dyn Fn() -> String,
-    ) {
+    ) -> &mut Fault {
         let first = || Fault {
             section,
             place,
             unit,
             message: message(),
             count: 0,
+            severity: rule.severity,
+            is_in_address: false,
         };
-        self.0.entry((rule.name, kind)).or_insert_with(first).count += 1;
+        let fault = self.0.entry((rule.name, kind)).or_insert_with(first);
+        fault.count += 1;
+        fault
+    }
+
+    fn in_addresses(&self, rule: &Rule) -> impl Iterator<Item = &Fault> {
+        let own = self.0.iter().filter(|(key, _)| key.0 == rule.name);
+        own.map(|(_, fault)| fault).filter(|it| it.is_in_address)
+    }
+
+    /// Whether the rule has found a wrong address in this section.
+    pub fn spoils(&self, rule: &Rule, id: SectionId) -> bool {
+        self.in_addresses(rule).any(|it| it.section == id)
+    }
+
+    pub fn spoils_any(&self, rule: &Rule) -> bool {
+        self.in_addresses(rule).next().is_some()
     }
 }
 
@@ -60,6 +87,7 @@ impl FileAnalysis for Faults {
         let mut audit = Audit::new(file, &relocations);
         unit_fields::visit(&mut audit);
         table_fields::visit(&mut audit);
+        bare_sections::find(&mut audit);
         for (&id, relocated) in &relocations.sections {
             relocated_pair_mismatch::find(&mut audit, id);
             relocation_overwrites_value::find(&mut audit, id, relocated);
@@ -79,6 +107,7 @@ pub fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut File
         let (bytes, start) = (file.section(fault.section).slice(), fault.place.start);
         let finding = report
             .of_unit(fault.unit, fault.section, start, message)
+            .graded(fault.severity)
             .about(kind);
         if let Some(bytes) = bytes.get(fault.place.clone()).filter(|it| !it.is_empty()) {
             let text = crate::excerpt::hex(&bytes[..bytes.len().min(16)]);

@@ -2,6 +2,7 @@
 #![allow(non_upper_case_globals)]
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use gimli::Reader;
 use gimli::SectionId::{self, *};
@@ -10,9 +11,15 @@ use opdwarf_reader::internal::{Slice, Unit, address_mask};
 
 use super::audit::{Audit, Holds, setter};
 
-/// By section, a bit for each offset where an entry has been visited. Lists can share their tails.
 #[derive(Default)]
-pub struct Lists(BTreeMap<SectionId, Vec<u64>>);
+pub struct Lists {
+    /// By section, a bit for each offset where an entry has been visited. Lists can share their tails.
+    seen: BTreeMap<SectionId, Vec<u64>>,
+    /// The present unit's base address is 0, so its pairs before DWARF 5 are addresses.
+    pub has_no_base: bool,
+    /// The first pair of each list of such a unit, where it has no relocation, with that unit.
+    bare: Vec<(SectionId, Range<usize>, Option<usize>)>,
+}
 
 impl Lists {
     /// Visits the list that an attribute leads to, if it is one, up to any damage.
@@ -37,13 +44,24 @@ impl Lists {
             return;
         }
         let seen = self
-            .0
+            .seen
             .entry(id)
             .or_insert_with(|| vec![0; section.len().div_ceil(64)]);
         let (mut input, size) = (
             section.range_from(offset as usize..),
             unit.raw.address_size(),
         );
+        let first = offset as usize..offset as usize + 2 * usize::from(size);
+        if self.has_no_base
+            && matches!(id, DebugLoc | DebugRanges)
+            && input
+                .clone()
+                .read_address(size)
+                .is_ok_and(|it| it != address_mask(size))
+            && audit.claim(id, first.clone()).is_empty()
+        {
+            self.bare.push((id, first, audit.unit));
+        }
         while !input.is_empty() {
             let offset = input.offset_from(section);
             let (word, bit) = (&mut seen[offset / 64], 1 << (offset % 64));
@@ -57,6 +75,21 @@ impl Lists {
             };
             if goes_on != Ok(true) {
                 break;
+            }
+        }
+    }
+
+    /// Two zeros are an empty list if another list or the section's end follows. If not, they are
+    /// addresses that lack their relocations.
+    pub fn finish(self, audit: &mut Audit<'_, '_>) {
+        for (id, place, unit) in self.bare {
+            let (bytes, next) = (audit.file.section(id).slice(), place.end);
+            if next < bytes.len()
+                && (self.seen[&id][next / 64] & 1 << (next % 64) == 0
+                    || bytes[place.clone()].iter().any(|&byte| byte != 0))
+            {
+                audit.unit = unit;
+                audit.tally(id, place, Holds::Code, &[]);
             }
         }
     }

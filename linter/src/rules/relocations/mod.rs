@@ -1,6 +1,8 @@
 use crate::rule::Group;
 
 mod audit;
+mod bare_sections;
+pub mod consequences;
 mod faults;
 mod line_fields;
 mod list_fields;

@@ -14,7 +14,8 @@ pub static RULE: Rule = Rule {
         nonsense.",
     details: "Judged are a DIE's `DW_AT_low_pc` and `DW_AT_high_pc`, the entries of lists, and \
         the pairs of relocations that RISC-V, LoongArch and MSP430 have for distances. A \
-        range with only one end relocated is left to `relocation-missing`.",
+        range with only one end relocated is left to `relocation-missing`.\n\nA wrong address hides the findings that rest on \
+        addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
     checks: &[Check::File(|file, report| {
         faults::report(&RULE, file, report)
@@ -51,13 +52,16 @@ pub fn find(audit: &mut Audit<'_, '_>, id: SectionId) {
             }
         };
         if is_faulty {
-            audit.faults.add(
-                &RULE,
-                (id, start.offset..start.offset + 1),
-                id.name(),
-                None,
-                &message,
-            );
+            audit
+                .faults
+                .add(
+                    &RULE,
+                    (id, start.offset..start.offset + 1),
+                    id.name(),
+                    None,
+                    &message,
+                )
+                .spoils_addresses();
         }
     }
 }

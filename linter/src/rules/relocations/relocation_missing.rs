@@ -10,11 +10,18 @@ pub static RULE: Rule = Rule {
         DIEs, a leading `DW_OP_addr`, range and location lists, line tables, \
         `.debug_frame`, `.debug_macro`, and the tables of addresses, string offsets and \
         names.\n\nThe addresses 0, 1, -1 and -2 are passed over, since `ld -r` leaves them \
-        for code that it dropped, and so is a data address that no section is large enough \
-        for. So are the offsets of a kernel module or a separate debug file, which \
+        for code that it dropped. But a section in which no address has a relocation gives one \
+        finding, unless the DIEs or line tables show that code was dropped.\n\n\
+        Also passed over are a data address that no section is large enough for, \
+        the offsets of a kernel module or a separate debug file, which \
         `eu-strip --reloc-debug-sections` resolves, and an object with no relocation in \
-        any debug section. \
-        In one with no code, code addresses are taken as fixed.",
+        any debug section. In one with no code, code addresses are taken as fixed. Where no \
+        offset at all has a relocation, as in some hand-written assembly, the object reads \
+        correctly by itself, and that gives one warning.\n\n\
+        Once this or another rule on relocations reports a wrong address, the findings that \
+        rest on addresses are left out for the whole file. Those are the groups `ranges`, \
+        `aranges`, `tracers`, `views` and `vliw`, and the rules on lines, locations and frames \
+        that compare addresses. Turn the rule off to see them.",
     reference: "DWARF 5 §7.3.1",
     checks: &[Check::File(|file, report| {
         faults::report(&RULE, file, report)

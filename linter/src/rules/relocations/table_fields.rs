@@ -144,17 +144,18 @@ fn aranges<'a>(
     let header = usize::from(format.initial_length_size() + format.word_size() + 4);
     input.skip(header.next_multiple_of(2 * usize::from(size)) - header)?;
     while !input.is_empty() {
+        let ends_set = input.iter().take(2 * usize::from(size)).all(|&it| it == 0);
+        let holds = if ends_set {
+            Holds::Anything
+        } else {
+            Holds::Address
+        };
+        audit.read(id, input, size, ("an address in .debug_aranges", holds))?;
         audit.read(
             id,
             input,
             size,
-            ("an address in .debug_aranges", Holds::Address),
-        )?;
-        audit.read(
-            id,
-            input,
-            size,
-            ("a length in .debug_aranges", Holds::Distance),
+            ("a length in .debug_aranges", Holds::Extent),
         )?;
     }
     Ok(())

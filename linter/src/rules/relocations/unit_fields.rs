@@ -24,11 +24,14 @@ pub fn visit(audit: &mut Audit<'_, '_>) {
         };
         header(audit, &unit, start);
         let tree = Tree::parse(&unit);
+        lists.has_no_base =
+            unit.raw.low_pc == 0 && tree.root().is_some_and(|root| root.has(DW_AT_ranges));
         tree.all().for_each(|die| values(audit, die, &mut lists));
         if let Some(damage) = &tree.damage {
             audit.claim(home, damage.offset..end);
         }
     }
+    lists.finish(audit);
     audit.unit = None;
     audit.leftovers(DebugInfo);
     audit.leftovers(DebugTypes);
@@ -59,10 +62,12 @@ fn values<'a>(audit: &mut Audit<'_, 'a>, die: Node<'_, 'a>, lists: &mut Lists) {
             DW_FORM_line_strp => ("DW_FORM_line_strp", Holds::Offset(DebugLineStr)),
             DW_FORM_ref_addr => ("DW_FORM_ref_addr", Holds::Offset(DebugInfo)),
             DW_FORM_ref4 | DW_FORM_ref8 => ("a reference within a unit", Holds::Distance),
+            // A unit's 0 is a base address, and no sign of dropped code.
+            DW_FORM_addr if value.number == 0 && die.parent().is_none() => (name(), Holds::Address),
             DW_FORM_addr if is_code(die.tag(), value.name) => (name(), Holds::Code),
             DW_FORM_addr => (name(), Holds::Address),
             DW_FORM_data4 | DW_FORM_data8 if value.name == DW_AT_high_pc && version >= 4 => {
-                ("a constant DW_AT_high_pc", Holds::Distance)
+                ("a constant DW_AT_high_pc", Holds::Extent)
             }
             DW_FORM_data4 | DW_FORM_data8 | DW_FORM_sec_offset => {
                 let is_certain = value.form == DW_FORM_sec_offset;

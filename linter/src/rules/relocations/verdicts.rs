@@ -10,6 +10,7 @@ use super::{
     relocation_misplaced, relocation_missing, relocation_symbol_undefined,
     relocation_wrong_section, relocation_wrong_type,
 };
+use crate::rule::Severity;
 
 impl<'r> Audit<'r, '_> {
     /// Judges a field, and gives the relocation that sets it, if that is sound.
@@ -21,6 +22,7 @@ impl<'r> Audit<'r, '_> {
         holds: Holds,
     ) -> Option<&'r Relocation> {
         let all = self.claim(id, place.clone());
+        self.tally(id, place.clone(), holds, all);
         let Some(relocation) = setter(all) else {
             // A linker that drops a symbol may leave a relocation that does nothing.
             if all
@@ -43,7 +45,7 @@ impl<'r> Audit<'r, '_> {
                     relocation.offset - place.start
                 )
             }),
-            (Holds::Distance, ..) => (&relocation_misplaced::RULE, &|| {
+            (Holds::Distance | Holds::Extent, ..) => (&relocation_misplaced::RULE, &|| {
                 format!(
                     "{name} needs no relocation, but has one against {}",
                     target()
@@ -99,8 +101,12 @@ impl<'r> Audit<'r, '_> {
             }
             _ => return Some(relocation),
         };
-        self.faults
+        let fault = self
+            .faults
             .add(rule, (id, place.clone()), name, self.unit, message);
+        if holds.is_address() || holds == Holds::Extent {
+            fault.spoils_addresses();
+        }
         None
     }
 
@@ -111,7 +117,9 @@ impl<'r> Audit<'r, '_> {
         name: &'static str,
         holds: Holds,
     ) {
-        if matches!(holds, Holds::Distance | Holds::Anything) || !(1..=8).contains(&place.len()) {
+        if matches!(holds, Holds::Distance | Holds::Extent | Holds::Anything)
+            || !(1..=8).contains(&place.len())
+        {
             return;
         }
         let mut bytes = self.file.section(id).range(place.clone());
@@ -135,12 +143,18 @@ impl<'r> Audit<'r, '_> {
             true => format!("no offset in a debug section has a relocation, from {name} on"),
             false => format!("{name} holds {value:#x}, and has no relocation"),
         };
-        self.faults.add(
+        let fault = self.faults.add(
             &relocation_missing::RULE,
             (id, place),
             kind,
             self.unit,
             &message,
         );
+        if holds.is_address() {
+            fault.spoils_addresses();
+        } else if is_one_of_all {
+            // The object reads correctly by itself, and as the first in a link.
+            fault.severity = Severity::Warning;
+        }
     }
 }

@@ -1,0 +1,45 @@
+//! The findings that may only follow from an address that is relocated wrongly.
+
+use super::faults::Faults;
+use crate::file_context::FileContext;
+use crate::finding::Finding;
+use crate::rule::Rule;
+
+const GROUPS: [&str; 5] = ["aranges", "ranges", "tracers", "views", "vliw"];
+
+/// The rules of other groups that compare addresses.
+const RULES: [&str; 9] = [
+    "cfi-location-out-of-range",
+    "fde-outside-code",
+    "fde-overlap",
+    "frame-base-without-cfi",
+    "function-without-line-row",
+    "line-row-outside-code",
+    "location-outside-function",
+    "location-views-mismatch",
+    "op-pointer-backwards",
+];
+
+pub fn rests_on_addresses(rule: &Rule) -> bool {
+    RULES.contains(&rule.name) || GROUPS.contains(&rule.group().name)
+}
+
+/// Whether the user is told that an address is relocated wrongly. A rule that is off hides nothing.
+pub fn has_cause(file: &FileContext<'_, '_>, findings: &[Finding]) -> bool {
+    let is_shown = |it: &Finding| file.options.severity(it.rule, it.severity).is_some();
+    super::GROUP.rules.iter().any(|&rule| {
+        let mut own = findings.iter().filter(|it| std::ptr::eq(it.rule, rule));
+        own.any(is_shown) && file.analysis::<Faults>().spoils_any(rule)
+    })
+}
+
+#[test]
+fn the_names_exist() {
+    for name in RULES {
+        assert!(Rule::named(name).is_some(), "{name}");
+    }
+    for name in GROUPS {
+        let groups = crate::rule::Group::all();
+        assert!(groups.iter().any(|it| it.name == name), "{name}");
+    }
+}

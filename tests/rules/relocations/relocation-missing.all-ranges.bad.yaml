@@ -1,0 +1,14 @@
+# error: no address in .debug_rnglists has a relocation
+version: 1
+target: {machine: x86-64}
+format: rel
+sections:
+  - {name: .text, size: 0x20}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: .text
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, ranges: [start_length 0 16], name: f}
