@@ -1,4 +1,4 @@
-# warning: no offset in a debug section has a relocation
+# warning: no offset into another section has a relocation
 version: 1
 target: {machine: x86-64}
 format: rel

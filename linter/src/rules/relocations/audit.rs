@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{Reader, SectionId};
-use opdwarf_reader::internal::{Effect, ElfNames, Home, Relocation, Relocations, Slice};
+use opdwarf_reader::internal::{Effect, ElfNames, Home, Relocated, Relocation, Relocations, Slice};
 
 use super::bare_sections::Addresses;
 use super::faults::Faults;
@@ -46,6 +46,7 @@ pub struct Audit<'r, 'a> {
     claimed: BTreeMap<SectionId, Vec<bool>>,
     /// Fields mostly come in order, so the next one's relocation is tried first.
     next: usize,
+    /// Of those into another debug section. Within one, even hand-written assembly uses labels.
     pub has_relocated_offsets: bool,
     pub largest_section: u64,
 }
@@ -53,7 +54,10 @@ pub struct Audit<'r, 'a> {
 impl<'r, 'a> Audit<'r, 'a> {
     pub fn new(file: &'r FileContext<'r, 'a>, relocations: &'r Relocations) -> Self {
         let sections = relocations.sections.iter();
-        let mut all = relocations.sections.values().flat_map(|it| &it.list);
+        let leads_out = |(id, relocated): (&SectionId, &Relocated)| {
+            let mut homes = relocated.list.iter().map(|it| relocations.home(it));
+            homes.any(|home| matches!(home, Home::Debug(_, target) if target != *id))
+        };
         let sizes = file.units.layout().sections().iter().map(|it| it.size);
         Self {
             file,
@@ -66,7 +70,7 @@ impl<'r, 'a> Audit<'r, 'a> {
                 .map(|(id, it)| (*id, vec![false; it.list.len()]))
                 .collect(),
             next: 0,
-            has_relocated_offsets: all.any(|it| matches!(relocations.home(it), Home::Debug(..))),
+            has_relocated_offsets: relocations.sections.iter().any(leads_out),
             largest_section: sizes.max().unwrap_or(0),
         }
     }

@@ -16,8 +16,8 @@ pub static RULE: Rule = Rule {
         the offsets of a kernel module or a separate debug file, which \
         `eu-strip --reloc-debug-sections` resolves, and an object with no relocation in \
         any debug section. In one with no code, code addresses are taken as fixed. Where no \
-        offset at all has a relocation, as in some hand-written assembly, the object reads \
-        correctly by itself, and that gives one warning.\n\n\
+        offset from one debug section into another has a relocation, as in hand-written \
+        assembly that reads correctly by itself, they give one warning together.\n\n\
         Once this or another rule on relocations reports a wrong address, the findings that \
         rest on addresses are left out for the whole file. Those are the groups `ranges`, \
         `aranges`, `tracers`, `views` and `vliw`, and the rules on lines, locations and frames \

@@ -140,7 +140,7 @@ impl<'r> Audit<'r, '_> {
         let is_one_of_all = matches!(holds, Holds::Offset(_)) && !self.has_relocated_offsets;
         let kind = if is_one_of_all { "offsets" } else { name };
         let message = || match is_one_of_all {
-            true => format!("no offset in a debug section has a relocation, from {name} on"),
+            true => format!("no offset into another section has a relocation, from {name} on"),
             false => format!("{name} holds {value:#x}, and has no relocation"),
         };
         let fault = self.faults.add(
