@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{Reader, SectionId};
-use opdwarf_reader::internal::{Effect, ElfNames, Home, Relocation, Relocations, Slice};
+use opdwarf_reader::internal::{Effect, ElfNames, Home, Relocated, Relocation, Relocations, Slice};
 
+use super::bare_sections::Addresses;
 use super::faults::Faults;
 use super::{relocated_pair_mismatch, relocation_misplaced};
 use crate::file_context::FileContext;
@@ -19,10 +20,18 @@ pub enum Holds {
     Offset(SectionId),
     /// An offset in a section that dwlint does not know.
     SomeOffset,
-    /// A length, or an offset in its own unit.
+    /// The length of some code.
+    Extent,
+    /// Another length, or an offset in its own unit.
     Distance,
     /// Whatever the producer likes.
     Anything,
+}
+
+impl Holds {
+    pub fn is_address(self) -> bool {
+        matches!(self, Self::Code | Self::Address)
+    }
 }
 
 pub struct Audit<'r, 'a> {
@@ -30,12 +39,14 @@ pub struct Audit<'r, 'a> {
     pub relocations: &'r Relocations,
     pub names: ElfNames<'a>,
     pub faults: Faults,
+    pub addresses: Addresses,
     /// The index of the unit whose fields these are.
     pub unit: Option<usize>,
     /// By section, whether each relocation lies in a field.
     claimed: BTreeMap<SectionId, Vec<bool>>,
     /// Fields mostly come in order, so the next one's relocation is tried first.
     next: usize,
+    /// Of those into another debug section. Within one, even hand-written assembly uses labels.
     pub has_relocated_offsets: bool,
     pub largest_section: u64,
 }
@@ -43,19 +54,23 @@ pub struct Audit<'r, 'a> {
 impl<'r, 'a> Audit<'r, 'a> {
     pub fn new(file: &'r FileContext<'r, 'a>, relocations: &'r Relocations) -> Self {
         let sections = relocations.sections.iter();
-        let mut all = relocations.sections.values().flat_map(|it| &it.list);
+        let leads_out = |(id, relocated): (&SectionId, &Relocated)| {
+            let mut homes = relocated.list.iter().map(|it| relocations.home(it));
+            homes.any(|home| matches!(home, Home::Debug(_, target) if target != *id))
+        };
         let sizes = file.units.layout().sections().iter().map(|it| it.size);
         Self {
             file,
             relocations,
             names: ElfNames::new(file.units.elf()),
             faults: Faults::default(),
+            addresses: Addresses::default(),
             unit: None,
             claimed: sections
                 .map(|(id, it)| (*id, vec![false; it.list.len()]))
                 .collect(),
             next: 0,
-            has_relocated_offsets: all.any(|it| matches!(relocations.home(it), Home::Debug(..))),
+            has_relocated_offsets: relocations.sections.iter().any(leads_out),
             largest_section: sizes.max().unwrap_or(0),
         }
     }
@@ -129,13 +144,15 @@ impl<'r, 'a> Audit<'r, 'a> {
                 let (first, second) = (self.names.section(first), self.names.section(second));
                 format!("{name} starts in {first} and ends in another section, {second}")
             };
-            self.faults.add(
-                &relocated_pair_mismatch::RULE,
-                (id, place),
-                name,
-                self.unit,
-                &message,
-            );
+            self.faults
+                .add(
+                    &relocated_pair_mismatch::RULE,
+                    (id, place),
+                    name,
+                    self.unit,
+                    &message,
+                )
+                .spoils_addresses();
         }
     }
 
