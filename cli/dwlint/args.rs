@@ -37,7 +37,7 @@ pub struct Args {
     /// In text, show this many findings of each rule in each file in full; 0 shows all
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
-    /// Report only the findings in this function, and all of them
+    /// Report only the findings in this function, and all of them; `add` or `List::add` is enough for C++
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,
     /// A proposal whose codes to name and check; repeat for more

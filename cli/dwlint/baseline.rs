@@ -1,14 +1,14 @@
 //! The findings that a project has accepted, so that only new ones are reported.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use opdwarf_linter::{Finding, Options, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::key::{Key, file_name};
+use crate::key::{Key, lasting_name};
 use crate::stored::{Stored, VERSION, Versioned, check_version};
 use crate::{json, output};
 
@@ -28,7 +28,7 @@ pub struct BaselineFile {
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Entry {
-    /// The checked file, without `.xz`, `.zst` or `.gz`.
+    /// The checked file, without `.xz`, `.zst` or `.gz`, and without a shared library's version.
     file: String,
     rule: String,
     /// The unit's `DW_AT_name`.
@@ -55,8 +55,11 @@ pub struct Baseline {
 
 impl Baseline {
     pub fn read(path: &Path) -> Result<Self, String> {
-        let stored = Stored::read(path)?;
-        let name = path.display();
+        Self::parse(&Stored::read(path)?)
+    }
+
+    fn parse(stored: &Stored<'_>) -> Result<Self, String> {
+        let name = stored.path.display();
         let invalid = |error| format!("{name}: not a baseline: {error}");
         let head: Versioned<u64> = serde_json::from_str(&stored.text).map_err(invalid)?;
         check_version(head.version.unwrap_or(VERSION)).map_err(|why| format!("{name}: {why}"))?;
@@ -64,7 +67,7 @@ impl Baseline {
         let mut baseline = Self::default();
         for entry in file.findings {
             let key = Key {
-                file: entry.file,
+                file: lasting_name(&entry.file),
                 rule: entry.rule,
                 unit: entry.unit,
                 source: entry.source,
@@ -79,7 +82,7 @@ impl Baseline {
 
     /// Moves the findings into it.
     pub fn accept(&mut self, file: &str, findings: &mut Vec<Finding>) {
-        let file = file_name(file);
+        let file = lasting_name(file);
         for finding in findings.drain(..) {
             *self.counts.entry(Key::new(&file, &finding)).or_default() += 1;
         }
@@ -87,7 +90,7 @@ impl Baseline {
 
     /// Takes out the findings that it lists. Where there are more than it counts, the last stay.
     pub fn subtract(&mut self, file: &str, findings: &mut Vec<Finding>) {
-        let file = file_name(file);
+        let file = lasting_name(file);
         findings.retain(|finding| {
             let left = self.counts.get_mut(&Key::new(&file, finding));
             left.filter(|it| **it > 0).map(|it| *it -= 1).is_none()
@@ -136,18 +139,15 @@ impl Baseline {
 
 /// `dwlint --write-baseline *.ko` must not destroy the first module.
 pub fn check_replaceable(path: &Path) -> Result<(), String> {
-    let mut start = Vec::new();
-    if path.is_file() {
-        std::fs::File::open(path)
-            .and_then(|file| file.take(64).read_to_end(&mut start))
-            .map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    if !path.is_file() {
+        return Ok(());
     }
-    let (text, ..) = encoding_rs::UTF_8.decode(&start);
-    match text.trim_start().chars().next() {
-        None | Some('{') => Ok(()),
-        Some(_) => Err(format!(
-            "{} is not a baseline, so --write-baseline will not replace it",
-            path.display()
+    let name = path.display();
+    std::fs::File::open(path).map_err(|error| format!("cannot read {name}: {error}"))?;
+    match Stored::read(path) {
+        Ok(it) if it.text.trim().is_empty() || Baseline::parse(&it).is_ok() => Ok(()),
+        _ => Err(format!(
+            "{name} is not a baseline that this dwlint reads, so --write-baseline will not replace it"
         )),
     }
 }

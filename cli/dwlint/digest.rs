@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use opdwarf_linter::{ExcerptLine, Finding};
 
 use crate::key::file_name;
+use crate::names::{elided, tail};
 use crate::style::{WIDTH, clip, counted};
 use crate::terminal::Escaped;
 use crate::text::{self, Rank};
@@ -171,11 +172,19 @@ fn brief(file: Option<&str>, finding: &Finding) -> String {
         Some(source) => format!("{}:{}", source.file, source.line),
         None => text::in_file(finding),
     };
-    let message = clip(finding.message.clone(), WIDTH);
-    if let Some(function) = finding.function.clone()
-        && !message.contains(&format!("`{function}`"))
+    let mut message = match finding.message.chars().nth(WIDTH) {
+        Some(_) => elided(&finding.message),
+        None => finding.message.clone(),
+    };
+    // A message that names the function has the room that the name would take.
+    message = clip(message, WIDTH + WIDTH / 2);
+    let is_named = |name: &str| message.contains(&format!("`{name}`"));
+    if let Some(function) = &finding.function
+        && !is_named(function)
+        && !is_named(&elided(function))
     {
-        place += &format!(", in {}", clip(function, WIDTH / 2));
+        place += &format!(", in {}", tail(function, WIDTH / 2));
+        message = clip(message, WIDTH);
     }
     format!(
         "    {}\n",

@@ -15,7 +15,7 @@ pub struct Key {
 }
 
 impl Key {
-    /// `file` comes from `file_name`.
+    /// `file` comes from `lasting_name`.
     pub fn new(file: &str, finding: &Finding) -> Self {
         let unit = finding.unit.as_deref();
         let subject = finding.subject.as_deref().filter(|&it| Some(it) != unit);
@@ -44,6 +44,24 @@ pub fn file_name(path: &str) -> String {
         return format!("{}({})", uncompressed(archive), uncompressed(member));
     }
     uncompressed(path).to_owned()
+}
+
+/// The same, and `libz.so.1.3` and `libz-1.3.so` are `libz.so`.
+pub fn lasting_name(path: &str) -> String {
+    let name = file_name(path);
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
+    let parts: Vec<&str> = name.split('.').collect();
+    let Some(at @ 1..) = parts.iter().rposition(|&part| part == "so") else {
+        return name;
+    };
+    let stem = parts[..at].join(".");
+    let stem = match stem.rsplit_once('-') {
+        Some((library, version)) if version.split('.').all(is_number) => library,
+        _ => &stem,
+    };
+    let rest = parts[at + 1..].iter().skip_while(|part| is_number(part));
+    let kept: Vec<&str> = [stem, "so"].into_iter().chain(rest.copied()).collect();
+    kept.join(".")
 }
 
 fn uncompressed(path: &str) -> &str {

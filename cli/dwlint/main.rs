@@ -8,6 +8,7 @@ mod config;
 mod digest;
 mod json;
 mod key;
+mod names;
 #[path = "../output.rs"]
 #[allow(dead_code, reason = "a baseline has a stricter check of its own")]
 mod output;

@@ -16,7 +16,7 @@ use crate::settings::Settings;
 use crate::style::counted;
 use crate::terminal::{Status, complain};
 use crate::totals::{Totals, by_severity};
-use crate::{fail, json, text};
+use crate::{fail, json, names, text};
 
 enum Output {
     Digest(Digest),
@@ -52,6 +52,7 @@ pub fn run(
         }
         inputs.extend(found);
     }
+    Input::drop_companions(&mut inputs, &settings.open);
     let output = match (args.format, args.limit, &args.function) {
         (Format::Json, ..) => Output::Json,
         (Format::Sarif, ..) => Output::Sarif(Sarif::start(out)?),
@@ -126,8 +127,9 @@ impl<W: Write> Run<'_, W> {
             None => {}
         }
         let new = findings.len();
-        if self.args.function.is_some() {
-            findings.retain(|finding| finding.function == self.args.function);
+        if let Some(wanted) = &self.args.function {
+            let is_wanted = |function: &str| names::is_called(function, wanted);
+            findings.retain(|finding| finding.function.as_deref().is_some_and(is_wanted));
         }
         self.totals.accepted += found - new;
         self.totals.elsewhere += new - findings.len();

@@ -11,7 +11,8 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use wildmatch::WildMatch;
 
-use crate::key::file_name;
+use crate::key::{file_name, lasting_name};
+use crate::names;
 
 /// Leaves out the findings that match all its keys. `*` is any text, even `/`, and `?` any character.
 #[derive(Deserialize, JsonSchema)]
@@ -19,8 +20,8 @@ use crate::key::file_name;
 pub struct Suppression {
     /// A rule, a group, `warnings`, `notes`, `all`, or a pattern for the names of rules.
     rule: Option<AnyOf<Rules>>,
-    /// A pattern for the function, as findings name it.
-    function: Option<AnyOf<Pattern>>,
+    /// A pattern for the function, as findings name it or as `--function` takes it.
+    function: Option<AnyOf<FunctionPattern>>,
     /// A pattern for the source path, as findings give it, or for the unit's name where they give none.
     source: Option<AnyOf<Pattern>>,
     /// A pattern for the unit's `DW_AT_producer`.
@@ -39,18 +40,18 @@ pub struct Suppression {
 impl Suppression {
     pub fn is_empty(&self) -> bool {
         let patterns = [
-            &self.function,
             &self.source,
             &self.producer,
             &self.unit,
             &self.subject,
             &self.file,
         ];
-        self.rule.is_none() && patterns.iter().all(|it| it.is_none())
+        self.rule.is_none() && self.function.is_none() && patterns.iter().all(|it| it.is_none())
     }
 
     pub fn is_for(&self, file: &str) -> bool {
-        matches(&self.file, Some(file)) || matches(&self.file, Some(&file_name(file)))
+        let names = [file, &file_name(file), &lasting_name(file)];
+        names.iter().any(|name| matches(&self.file, Some(name)))
     }
 
     /// For a finding in a file that it is for.
@@ -59,13 +60,21 @@ impl Suppression {
             let mut selectors = rules.iter().flat_map(|it| &it.0);
             selectors.any(|it| it.matches(finding.rule, finding.severity))
         };
+        let is_in_function = |AnyOf(patterns): &AnyOf<FunctionPattern>| {
+            finding.function.as_deref().is_some_and(|function| {
+                let bare = names::bare(function);
+                patterns.iter().any(|it| {
+                    it.whole.matches(function) || it.whole.matches(&bare) || it.end.matches(&bare)
+                })
+            })
+        };
         let source = finding.source.as_ref().map(|source| &*source.file);
         self.rule.as_ref().is_none_or(is_selected)
-            && matches(&self.function, finding.function.as_deref())
             && matches(&self.subject, finding.subject.as_deref())
             && matches(&self.source, source.or(finding.unit.as_deref()))
             && matches(&self.unit, finding.unit.as_deref())
             && matches(&self.producer, finding.producer.as_deref())
+            && self.function.as_ref().is_none_or(is_in_function)
     }
 }
 
@@ -82,6 +91,23 @@ struct Pattern(WildMatch);
 impl From<String> for Pattern {
     fn from(text: String) -> Self {
         Self(WildMatch::new(&text))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(from = "String")]
+struct FunctionPattern {
+    whole: WildMatch,
+    /// From after any `::`.
+    end: WildMatch,
+}
+
+impl From<String> for FunctionPattern {
+    fn from(text: String) -> Self {
+        Self {
+            whole: WildMatch::new(&text),
+            end: WildMatch::new(&format!("*::{text}")),
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 
 use opdwarf_linter::{ExcerptLine, Finding, Linter, Severity};
 
+use crate::names::shorten;
 use crate::style::{self, WIDTH, clip, wrap};
 use crate::terminal::Escaped;
 
@@ -64,7 +65,7 @@ pub fn head(file: &str, finding: &Finding, width: usize) -> String {
     format!(
         "{}{bold}: {}{bold:#}\n{frame}{}-->{frame:#} {}\n",
         title(rank(finding)),
-        Escaped(clip(finding.message.clone(), width)),
+        Escaped(shorten(&finding.message, width)),
         &GUTTER[1..],
         Escaped(place(file, finding, width))
     )
@@ -81,7 +82,12 @@ pub fn excerpt<'e>(
         let offset = line
             .offset
             .map_or(GUTTER.to_owned(), |offset| format!("{offset:#010x}"));
-        let text = clip(Escaped(&line.text).to_string(), width);
+        let text = Escaped(&line.text).to_string();
+        // Names are quoted. The brackets of other lines hold operands.
+        let text = match text.contains('"') {
+            true => shorten(&text, width),
+            false => clip(text, width),
+        };
         shown += &format!("{frame}{offset} |{frame:#} {text}\n");
         if let Some(label) = &line.label {
             let indent = &text[..text.len() - text.trim_start().len()];
@@ -105,7 +111,8 @@ fn in_source(finding: &Finding, width: usize) -> Option<String> {
         0 => format!("{}:{}", source.file, source.line),
         column => format!("{}:{}:{column}", source.file, source.line),
     });
-    let function = (finding.function.clone()).map(|name| format!("function {}", clip(name, width)));
+    let function =
+        (finding.function.as_ref()).map(|name| format!("function {}", shorten(name, width)));
     let known: Vec<String> = source.into_iter().chain(function).collect();
     (!known.is_empty()).then(|| known.join(", "))
 }

@@ -33,6 +33,14 @@ impl Compression {
         }
     }
 
+    fn name(self) -> &'static str {
+        match self {
+            Self::Gzip => "gzip",
+            Self::Xz => "xz",
+            Self::Zstd => "zstd",
+        }
+    }
+
     /// Only the first stream is read, as in the kernel, so a signature may follow it.
     fn decoder(self, data: &[u8]) -> io::Result<Box<dyn Read + '_>> {
         Ok(match self {
@@ -49,9 +57,15 @@ impl Compression {
     }
 
     pub fn unpack(self, data: &[u8]) -> Result<Vec<u8>, Error> {
-        let damaged = |cause: io::Error| {
-            let message = format!("the compressed file is damaged or cut short: {cause}");
-            Error::new(ErrorKind::Damaged, message)
+        // The decoders' own words are about their insides.
+        let damaged = |cause: io::Error| match (self, cause.kind()) {
+            (Self::Xz, io::ErrorKind::OutOfMemory) => Error::io(
+                "its xz stream asks for too much memory to decompress; decompress it first",
+            ),
+            _ => {
+                let message = format!("its {} stream is damaged or cut short", self.name());
+                Error::new(ErrorKind::Damaged, message)
+            }
         };
         let limit = (data.len() as u64).saturating_mul(MAX_RATIO);
         let limit = limit.clamp(ALWAYS_ALLOWED, NEVER_ALLOWED);

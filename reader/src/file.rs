@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use gimli::{RunTimeEndian, SectionId};
 use object::read::elf::FileHeader;
-use object::{Object, elf};
+use object::{Object, ObjectSection, elf};
 
 use crate::bytes::Bytes;
 use crate::error::{Error, ErrorKind};
@@ -181,9 +181,13 @@ pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunT
 }
 
 pub(crate) fn no_dwarf(elf: &object::File<'_>) -> Error {
+    let is_for_lto =
+        |name: &str| name.starts_with(".gnu.debuglto_") || name.starts_with(".gnu.lto_");
     let advice = if let Ok(Some((name, _))) = elf.gnu_debuglink() {
         let name = String::from_utf8_lossy(name);
         format!("its debug link names `{name}`, so give that file instead")
+    } else if elf.sections().any(|it| it.name().is_ok_and(is_for_lto)) {
+        "it is an object for link-time optimisation, so give the linked file instead".to_owned()
     } else {
         "it was stripped, or built without -g".to_owned()
     };

@@ -74,7 +74,21 @@ impl Input {
             .with_companions(&options.debug_directories)
     }
 
+    /// None for a member that lies inside its archive.
+    pub(crate) fn own_path(&self) -> Option<&Path> {
+        matches!(self.range, Ok(None)).then_some(&self.path)
+    }
+
     fn bytes(&self) -> Result<Bytes, Error> {
+        let stored = self.stored_bytes()?;
+        match self.own_path() {
+            Some(_) => stored.unpacked(),
+            None => Ok(stored),
+        }
+    }
+
+    /// Not yet decompressed.
+    pub(crate) fn stored_bytes(&self) -> Result<Bytes, Error> {
         let range = self.range.clone()?;
         let whole = Bytes::map(&self.path)?;
         if let Some(range) = range {
@@ -89,7 +103,7 @@ impl Input {
                 format!("not an ELF file but an archive; name a member, as in `{path}({example})`");
             return Err(Error::new(ErrorKind::NotElf, message));
         }
-        whole.unpacked()
+        Ok(whole)
     }
 
     /// The file of this name or, if there is none, the member that `lib.a(x.o)` names.

@@ -21,6 +21,7 @@ mod archive;
 mod at_zero;
 mod bytes;
 mod chain;
+mod companions;
 mod compressed;
 mod coverage;
 mod die;

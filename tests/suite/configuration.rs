@@ -20,12 +20,12 @@ units:
         let (line, address) = (10 * (index + shift + 1), 0x1000 + 0x100 * (index + shift));
         model += &format!(
             "
-      - name: {name}
+      - name: '{name}'
         decl: '{unit}:{line}'
         parameters: [{{name: p, type: pointer}}]
-        inlines: [{{id: {name}_part, function: {name}, call: '{unit}:{line}', parameters: [{{name: p, location: reg5}}]}}]
+        inlines: [{{id: part, function: '{name}', call: '{unit}:{line}', parameters: [{{name: p, location: reg5}}]}}]
         address: {address}
-        bundles: [{{ops: [{{at: '{unit}:1'}}]}}, {{ops: [{{at: '{unit}:2', in: {name}_part}}]}}]"
+        bundles: [{{ops: [{{at: '{unit}:1'}}]}}, {{ops: [{{at: '{unit}:2', in: part}}]}}]"
         );
     }
     try_build(model).unwrap()
@@ -320,5 +320,88 @@ fn a_baseline_is_not_written_over_another_file_or_from_part_of_a_run() {
     ] {
         dir.write("b.json", text);
         dir.run("dwlint a.out --baseline b.json").fails(2, message);
+    }
+}
+
+#[test]
+fn only_a_baseline_or_an_empty_file_is_replaced() {
+    let dir = dir();
+    for text in [r#"{"name": "x"}"#, r#"{"version": 1}"#, "{}", "{"] {
+        dir.write("b.json", text);
+        dir.run("dwlint a.out --write-baseline b.json")
+            .fails(2, "b.json is not a baseline");
+        assert_eq!(dir.read("b.json"), text.as_bytes());
+    }
+    for text in ["", "\n", BASELINE_1] {
+        dir.write("b.json", text);
+        dir.run("dwlint a.out --write-baseline b.json")
+            .fails(0, "2 findings written");
+    }
+}
+
+#[test]
+fn a_baseline_ignores_a_shared_librarys_version() {
+    let dir = dir();
+    for (old, new, left) in [
+        ("libx.so.1.0.0", "libx.so.1.0.1", ""),
+        ("libx.so.1", "libx.so", ""),
+        ("libx-2.36.so", "libx-2.37.so", ""),
+        ("libx.so.1.debug", "libx.so.2.debug", ""),
+        ("libx.so.1", "liby.so.1", "f g"),
+        ("libx-a.so", "libx-b.so", "f g"),
+        ("test.1", "test.2", "f g"),
+    ] {
+        dir.write(old, dir.read("a.out"));
+        dir.write(new, dir.read("a.out"));
+        dir.run(&format!("dwlint {old} --write-baseline b.json"))
+            .ok();
+        assert_eq!(
+            functions(&dir, &format!("{new} --baseline b.json")),
+            left,
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn a_function_is_matched_by_its_short_names() {
+    let dir = Dir::new();
+    let add = "std::pair<int, int> ns::List<a::B<int> >::add<long>(long, c::D) const";
+    for (function, name, is_match) in [
+        (add, add, true),
+        (add, "ns::List::add", true),
+        (add, "List::add", true),
+        (add, "add", true),
+        (add, "dd", false),
+        (add, "List", false),
+        (add, "D", false),
+        (add, "pair", false),
+        ("bool n::operator< <char>(A<char>)", "n::operator<", true),
+        ("operator<<char>", "operator<", true),
+        ("A<int>::operator<<(int)", "operator<<", true),
+        ("A<int>::operator<<(int)", "operator<", false),
+        ("A<int>::operator->() const", "A::operator->", true),
+        (
+            "A::operator unsigned int() const",
+            "operator unsigned int",
+            true,
+        ),
+        ("operator new[](unsigned long)", "operator new[]", true),
+        (
+            "f(int)::{lambda(int)#1}::operator()(int) const",
+            "operator()",
+            true,
+        ),
+        ("(anonymous namespace)::f[abi:cxx11](int)", "f", true),
+        ("void f<((1)>(2))>()", "f", true),
+        ("<a::B<fn() -> T> as c::D>::next", "next", true),
+    ] {
+        dir.write("a.out", program("a.cc", &[function], 0));
+        let mut command = dir.command("dwlint a.out --no-config --format json --function");
+        let found = command.arg(name).output().unwrap().stdout;
+        assert_eq!(!found.is_empty(), is_match, "{name} in {function}");
+        dir.write("dwlint.toml", format!("[[suppress]]\nfunction = '{name}'"));
+        let left = functions(&dir, "a.out");
+        assert_eq!(left.is_empty(), is_match, "{name} in {function}");
     }
 }

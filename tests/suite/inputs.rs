@@ -2,7 +2,8 @@
 
 use opdwarf_reader::{DebugFile, ErrorKind, Input, OpenOptions};
 
-use crate::support::Dir;
+use crate::configuration::program;
+use crate::support::{Dir, read, try_build};
 
 fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut bytes = b"!<arch>\n".to_vec();
@@ -118,4 +119,91 @@ fn a_directory_gives_each_elf_file_once_and_in_order() {
         find(&dir, "tree/pipe"),
         [("tree/pipe".into(), true, Some(ErrorKind::Io))]
     );
+}
+
+fn with_section(section: &str) -> Vec<u8> {
+    try_build(format!(
+        "version: 1\ntarget: {{machine: x86-64}}\nsections: [{section}]"
+    ))
+    .unwrap()
+}
+
+/// The file of each finding.
+fn files(dir: &Dir, paths: &str) -> Vec<String> {
+    let findings = dir.run(&format!("dwlint --format json {paths}")).json();
+    let file = |it: &serde_json::Value| it["file"].as_str().unwrap().to_owned();
+    findings.iter().map(file).collect()
+}
+
+#[test]
+fn a_debug_file_is_checked_once_unless_it_is_named() {
+    let dir = Dir::new();
+    let debug = program("a.c", &["f"], 0);
+    let crc = !debug.iter().fold(!0, |crc, &byte| {
+        (0..8).fold(crc ^ u32::from(byte), |it, _| {
+            (it >> 1) ^ ((it & 1) * 0xedb8_8320)
+        })
+    });
+    dir.write("a.debug", debug);
+    assert_eq!(files(&dir, "."), ["./a.debug"]);
+    let link = format!("{{name: .gnu_debuglink, data: [string (a.debug), u32 {crc}]}}");
+    dir.write("b", with_section(&link));
+    assert_eq!(files(&dir, "."), ["./b"]);
+    assert_eq!(files(&dir, "a.debug b"), ["a.debug", "b"]);
+}
+
+#[test]
+fn a_split_file_is_checked_once_unless_it_is_named_or_stale() {
+    let model = |name: &str| read(&format!("tests/rules/companions/{name}.yaml"));
+    let names = |dir: &Dir, paths: &[&str]| {
+        let mut inputs = paths
+            .iter()
+            .flat_map(|it| Input::find(dir.path(it)))
+            .collect();
+        Input::drop_companions(&mut inputs, &OpenOptions::default());
+        let name = |it: &Input| it.name().rsplit('/').next().unwrap().to_owned();
+        inputs.iter().map(name).collect::<Vec<_>>()
+    };
+    for (program, name, companion) in [
+        ("unread-companion.ok", "a.dwo", "dwo"),
+        (
+            "split-unit-mismatch.package.ok",
+            "a.out.dwp",
+            "package-index-malformed.ok",
+        ),
+    ] {
+        let dir = Dir::new();
+        dir.write(name, try_build(model(companion)).unwrap());
+        assert_eq!(names(&dir, &[""]), [name]);
+        dir.write("a.out", try_build(model(program)).unwrap());
+        assert_eq!(names(&dir, &[""]), ["a.out"]);
+        assert_eq!(names(&dir, &["", name]), ["a.out", name]);
+        dir.write(
+            name,
+            try_build(model("dwo").replace("0x1234", "0x9999")).unwrap(),
+        );
+        assert_eq!(names(&dir, &[""]).len(), 2);
+    }
+}
+
+#[test]
+fn what_cannot_be_checked_is_said_plainly() {
+    let dir = Dir::new();
+    for section in [".gnu.debuglto_.debug_info", ".gnu.lto_.opts"] {
+        dir.write(
+            "a.o",
+            with_section(&format!("{{name: {section}, data: [u8 0]}}")),
+        );
+        dir.run("dwlint a.o")
+            .fails(2, "an object for link-time optimisation");
+    }
+    for (format, start) in [
+        ("gzip", &b"\x1f\x8b"[..]),
+        ("xz", b"\xfd7zXZ\0"),
+        ("zstd", b"\x28\xb5\x2f\xfd\x00\x00\x80\x00\x00"),
+    ] {
+        dir.write("m.ko", start);
+        let message = format!("m.ko: its {format} stream is damaged or cut short\n");
+        dir.run("dwlint m.ko").fails(2, &message);
+    }
 }

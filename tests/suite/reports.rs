@@ -183,3 +183,22 @@ fn sarif_fingerprints_survive_a_rebuild() {
     assert_ne!(f, g);
     assert_eq!(fingerprints(&["g", "f"], 5), [g, f]);
 }
+
+#[test]
+fn long_names_lose_their_arguments_before_the_fault_is_cut() {
+    let long = "std::pair<int, long>, ".repeat(20) + "int";
+    let methods = ["first", "operator<", "operator<<", "operator->", "add"];
+    let names = methods.map(|method| format!("ns::List<{long}>::{method}({long}) const"));
+    let dir = Dir::new();
+    dir.write(
+        "a.out",
+        program("a.cc", &names.each_ref().map(String::as_str), 0),
+    );
+    let text = dir.run("dwlint a.out").ok();
+    for method in methods {
+        let short = format!(": `ns::List<...>::{method}(...) const` is inlined into itself");
+        assert!(text.contains(&short), "{text}");
+    }
+    assert!(!text.contains("std::pair"), "{text}");
+    assert!(dir.run("dwlint a.out --limit 0").ok().contains(&names[1]));
+}

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use twox_hash::XxHash64;
 
 use crate::json;
-use crate::key::{Key, file_name};
+use crate::key::{Key, lasting_name};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -44,7 +44,7 @@ impl Sarif {
         findings: &[Finding],
     ) -> io::Result<()> {
         let target = artifact(path_of(name));
-        let (file, mut seen) = (file_name(name), HashMap::<u64, u64>::new());
+        let (file, mut seen) = (lasting_name(name), HashMap::<u64, u64>::new());
         for finding in findings {
             let hash = hash(&Key::new(&file, finding));
             let ordinal = seen.entry(hash).and_modify(|it| *it += 1).or_insert(1);
