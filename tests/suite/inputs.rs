@@ -5,7 +5,7 @@ use opdwarf_reader::{DebugFile, ErrorKind, Input, OpenOptions};
 use crate::configuration::program;
 use crate::support::{Dir, read, try_build};
 
-fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut bytes = b"!<arch>\n".to_vec();
     for (name, contents) in members {
         let (name, size) = (format!("{name}/"), contents.len());
@@ -121,7 +121,7 @@ fn a_directory_gives_each_elf_file_once_and_in_order() {
     );
 }
 
-fn with_section(section: &str) -> Vec<u8> {
+pub fn with_section(section: &str) -> Vec<u8> {
     try_build(format!(
         "version: 1\ntarget: {{machine: x86-64}}\nsections: [{section}]"
     ))

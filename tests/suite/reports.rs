@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::configuration::program;
+use crate::inputs::{archive, with_section};
 use crate::rules::cases;
-use crate::support::{Dir, try_build};
+use crate::support::Dir;
 
 fn without_dwarf() -> Vec<u8> {
-    let model = "version: 1\ntarget: {machine: x86-64}\nsections: [{name: .text, address: 0x1000, size: 1}]";
-    try_build(model).unwrap()
+    with_section("{name: .text, address: 0x1000, size: 1}")
 }
 
 fn with_tree(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Dir {
@@ -18,17 +18,6 @@ fn with_tree(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Dir {
         dir.write(&format!("tree/{name}"), bytes);
     }
     dir
-}
-
-fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut bytes = b"!<arch>\n".to_vec();
-    for (name, data) in members {
-        let (name, size) = (format!("{name}/"), data.len());
-        bytes.extend(format!("{name:16}{0:<12}{0:<6}{0:<6}{0:<8}{size:<10}`\n", 0).bytes());
-        bytes.extend(*data);
-        bytes.resize(bytes.len().next_multiple_of(2), b'\n');
-    }
-    bytes
 }
 
 #[test]
