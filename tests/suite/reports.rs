@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::configuration::program;
+use crate::inputs::{archive, with_section};
 use crate::rules::cases;
-use crate::support::{Dir, try_build};
+use crate::support::Dir;
 
 fn without_dwarf() -> Vec<u8> {
-    let model = "version: 1\ntarget: {machine: x86-64}\nsections: [{name: .text, address: 0x1000, size: 1}]";
-    try_build(model).unwrap()
+    with_section("{name: .text, address: 0x1000, size: 1}")
 }
 
 fn with_tree(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Dir {
@@ -18,17 +18,6 @@ fn with_tree(files: impl IntoIterator<Item = (String, Vec<u8>)>) -> Dir {
         dir.write(&format!("tree/{name}"), bytes);
     }
     dir
-}
-
-fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut bytes = b"!<arch>\n".to_vec();
-    for (name, data) in members {
-        let (name, size) = (format!("{name}/"), data.len());
-        bytes.extend(format!("{name:16}{0:<12}{0:<6}{0:<6}{0:<8}{size:<10}`\n", 0).bytes());
-        bytes.extend(*data);
-        bytes.resize(bytes.len().next_multiple_of(2), b'\n');
-    }
-    bytes
 }
 
 #[test]
@@ -182,4 +171,23 @@ fn sarif_fingerprints_survive_a_rebuild() {
     let [f, g] = fingerprints(&["f", "g"], 0);
     assert_ne!(f, g);
     assert_eq!(fingerprints(&["g", "f"], 5), [g, f]);
+}
+
+#[test]
+fn long_names_lose_their_arguments_before_the_fault_is_cut() {
+    let long = "std::pair<int, long>, ".repeat(20) + "int";
+    let methods = ["first", "operator<", "operator<<", "operator->", "add"];
+    let names = methods.map(|method| format!("ns::List<{long}>::{method}({long}) const"));
+    let dir = Dir::new();
+    dir.write(
+        "a.out",
+        program("a.cc", &names.each_ref().map(String::as_str), 0),
+    );
+    let text = dir.run("dwlint a.out").ok();
+    for method in methods {
+        let short = format!(": `ns::List<...>::{method}(...) const` is inlined into itself");
+        assert!(text.contains(&short), "{text}");
+    }
+    assert!(!text.contains("std::pair"), "{text}");
+    assert!(dir.run("dwlint a.out --limit 0").ok().contains(&names[1]));
 }
