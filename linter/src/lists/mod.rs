@@ -237,7 +237,7 @@ fn list_class(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Cla
         .filter(|&class| class != Class::Offset && classes.next().is_none())
 }
 
-/// None where the unit's table of offsets has its own finding.
+/// None where the unit's table of offsets, or a header before the list, has its own finding.
 fn start(
     context: &Context<'_, '_>,
     die: Node<'_, '_>,
@@ -279,5 +279,5 @@ fn start(
                 .0
         }
     };
-    Some((section, start))
+    (!crate::rules::tables::is_damaged(context, section, start)).then_some((section, start))
 }

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
         a warning for each.",
     details: "This breaks the standard, but a linker does it when it drops a function that is \
         empty, or whose length is relocated too, as on RISC-V. gdb, LLVM and libdw 0.194 read on, \
-        and so does dwlint.",
+        and so does dwlint. Where no range follows that it could hide, it is a note.",
     reference: "DWARF 5 §6.1.2 and §7.21",
     checks: &[Check::File(check)],
 };
@@ -36,8 +36,9 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         );
         let finding = set.report(report, early.offset, message);
         early.show(layout, finding, Some("ends the set"));
-        if let Some(first) = first {
-            first.show(layout, finding, None);
+        match first {
+            Some(first) => first.show(layout, finding, None),
+            None => _ = finding.graded(Severity::Note),
         }
     }
 }

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
         the unit's, and whole tuples must follow the padded header, the last of them zeros. \
         Segment selectors are legal, but gdb and LLVM reject them, so they are a warning and their \
         set is not checked. The standard gives the header's padding no value, so any is \
-        accepted.",
+        accepted. The section may not hold only zeros.",
     reference: "DWARF 5 §6.1.2 and §7.21",
     checks: &[Check::File(check)],
 };

@@ -34,11 +34,12 @@ static DERAILING: [Finder; 4] = [
 ];
 
 #[rustfmt::skip]
-static INDEPENDENT: [Finder; 8] = [
+static INDEPENDENT: [Finder; 9] = [
     (&line_default_is_stmt_odd::RULE, line_default_is_stmt_odd::find),
     (&line_directory_out_of_range::RULE, line_directory_out_of_range::find),
     (&line_entry_format_invalid::RULE, line_entry_format_invalid::find),
     (&line_file_out_of_range::RULE, line_file_out_of_range::find),
+    (&line_number_negative::RULE, line_number_negative::find),
     (&line_opcode_unknown::RULE, line_opcode_unknown::find),
     (&line_path_out_of_bounds::RULE, line_path_out_of_bounds::find),
     (&line_sequence_unterminated::RULE, line_sequence_unterminated::find),

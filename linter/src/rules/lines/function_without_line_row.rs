@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use opdwarf_reader::internal::{ScopeId, ScopeKind, Sequence};
+use opdwarf_reader::internal::{RangeEntry, ScopeId, ScopeKind, Sequence};
 
 use super::covered::Covered;
 use super::faults::OwnTable;
@@ -22,7 +22,8 @@ pub static RULE: Rule = Rule {
         with one finding for each unit.\n\n\
         Inlined copies and blocks are not checked, since optimisers start them between rows all \
         the time. A unit with no rows, or with a faulty table, is passed over. So is one with op \
-        masks, which has stricter rules.",
+        masks, which has stricter rules. So is a function outside a unit that starts at address \
+        0: the linker dropped that unit's code, and the function's symbol led to another copy.",
     reference: "DWARF 5 §2.18 and §6.2",
     checks: &[Check::Graded(check)],
 };
@@ -76,6 +77,12 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 /// An entry outside its function's own code is a fault of the DIE, not of the line table.
 fn entries(context: &Context<'_, '_>) -> impl Iterator<Item = (ScopeId, u64)> {
     let layout = context.unit.layout();
+    let stated = context.unit.root().range_entries().unwrap_or_default();
+    let code = || stated.iter().filter_map(RangeEntry::code);
+    // Where address 0 is code, nothing else tells that a unit was dropped.
+    let own = code()
+        .any(|range| range.start == 0)
+        .then(|| Covered::new(code()));
     let functions = context
         .live_scopes()
         .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram);
@@ -86,7 +93,8 @@ fn entries(context: &Context<'_, '_>) -> impl Iterator<Item = (ScopeId, u64)> {
             false => first,
         };
         let is_code = layout.code_at(entry).is_some() || layout.code_sections().next().is_none();
-        (is_code && context.scopes.code(id).any(|range| range.contains(&entry)))
+        let is_own = (own.as_ref()).is_none_or(|own| own.overlaps(entry..entry.saturating_add(1)));
+        (is_code && is_own && context.scopes.code(id).any(|range| range.contains(&entry)))
             .then_some((id, entry))
     })
 }

@@ -10,6 +10,7 @@ pub mod line_directory_out_of_range;
 pub mod line_entry_format_invalid;
 pub mod line_file_out_of_range;
 pub mod line_header_length_mismatch;
+pub mod line_number_negative;
 pub mod line_opcode_length_mismatch;
 pub mod line_opcode_unknown;
 pub mod line_operand_count_wrong;
@@ -39,6 +40,7 @@ pub static GROUP: Group = Group {
         &line_entry_format_invalid::RULE,
         &line_file_out_of_range::RULE,
         &line_header_length_mismatch::RULE,
+        &line_number_negative::RULE,
         &line_opcode_length_mismatch::RULE,
         &line_opcode_unknown::RULE,
         &line_operand_count_wrong::RULE,

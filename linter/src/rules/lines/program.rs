@@ -31,6 +31,8 @@ pub struct Program {
     pub unknown: Tally<(Option<u8>, Range<usize>)>,
     /// Rows, each with its file, the files that there are, and its opcode.
     pub without_file: Tally<(u64, Range<u64>, Range<usize>)>,
+    /// Rows, each with its line and its opcode.
+    pub below_zero: Tally<(i64, Range<usize>)>,
     /// The opcode of the first row after the last end of a sequence.
     pub unterminated: Option<Range<usize>>,
 }
@@ -43,6 +45,7 @@ struct Scanner<'s, 'a> {
     /// The offset at which `input` ends.
     end: usize,
     file: u64,
+    line: i64,
     files: Range<u64>,
     sequence_start: usize,
     /// The opcode of the sequence's first row.
@@ -67,6 +70,7 @@ impl Program {
             input,
             end: start + input.len(),
             file: 1,
+            line: 1,
             files,
             sequence_start: start,
             first_row: None,
@@ -89,12 +93,17 @@ impl Scanner<'_, '_> {
     fn step(&mut self) -> gimli::Result<()> {
         let start = self.offset();
         match DwLns(self.input.read_u8()?) {
-            DwLns(code) if code >= self.header.opcode_base() => self.row(start),
+            DwLns(code) if code >= self.header.opcode_base() => {
+                let step = (code - self.header.opcode_base()) % self.header.line_range();
+                let lines = i64::from(self.header.line_base()) + i64::from(step);
+                self.line = self.line.wrapping_add(lines);
+                self.row(start);
+            }
             DwLns(0) => self.extended(start)?,
             DW_LNS_copy => self.row(start),
             DW_LNS_set_file => self.file = self.input.read_uleb128()?,
             DW_LNS_advance_pc | DW_LNS_set_column => _ = self.input.read_uleb128()?,
-            DW_LNS_advance_line => _ = self.input.read_sleb128()?,
+            DW_LNS_advance_line => self.line = self.line.wrapping_add(self.input.read_sleb128()?),
             DW_LNS_const_add_pc => {}
             DW_LNS_fixed_advance_pc => self.input.skip(2)?,
             DwLns(code) => {
@@ -112,6 +121,11 @@ impl Scanner<'_, '_> {
         if !self.files.contains(&self.file) {
             let row = (self.file, self.files.clone(), place.clone());
             self.program.without_file.add(start, row);
+        }
+        if self.line < 0 {
+            self.program
+                .below_zero
+                .add(start, (self.line, place.clone()));
         }
         self.first_row.get_or_insert(place);
     }
@@ -133,6 +147,7 @@ impl Scanner<'_, '_> {
                     self.program.unknown.add(empty.start, (None, empty));
                 }
                 (self.sequence_start, self.first_row, self.file) = (place.end, None, 1);
+                self.line = 1;
                 Some(1)
             }
             DW_LNE_set_address => {

@@ -65,7 +65,8 @@ pub fn stmt_list(context: &Context<'_, '_>) -> Option<usize> {
 pub fn misplaced(context: &Context<'_, '_>, offset: usize) -> Option<String> {
     let section = context.unit.section(SectionId::DebugLine);
     if section.is_empty() {
-        return Some("but .debug_line is missing or empty".to_owned());
+        // For any other unit, that is `unreadable-dwarf`.
+        return (context.unit.is_split()).then(|| "but .debug_line is missing or empty".to_owned());
     } else if offset >= section.len() {
         return Some(format!("but .debug_line ends at {:#x}", section.len()));
     } else if section.len() != context.file.section(SectionId::DebugLine).len() {

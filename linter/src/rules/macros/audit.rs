@@ -1,7 +1,7 @@
 //! The one walk over `.debug_macro` and `.debug_macinfo`. Each rule's file has the part of it
 //! that finds that fault.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gimli::SectionId::{self, DebugMacinfo, DebugMacro};
 use opdwarf_reader::internal::{Unit, Units};
@@ -97,8 +97,19 @@ impl FileAnalysis for Audit {
             for ((start, end), roots) in parts {
                 // Parts that overlap are a fault of the package's index.
                 if start >= checked {
-                    let named = roots.iter().filter_map(|root| usize::try_from(root.1).ok());
-                    let table = Table::read(id, section.range(start..end), named.collect());
+                    let named: BTreeSet<usize> = roots
+                        .iter()
+                        .filter_map(|root| root.1.try_into().ok())
+                        .collect();
+                    let read = |with_indexes| {
+                        Table::read(id, section.range(start..end), named.clone(), with_indexes)
+                    };
+                    let is_split =
+                        |root: &(usize, u64)| units.get(root.0).is_ok_and(Unit::is_split);
+                    let table = match id == DebugMacro && roots.iter().any(is_split) {
+                        true => macro_strp_holds_index::best_reading(read, &strings),
+                        false => read(false),
+                    };
                     let imports = Imports::new(&table, &roots);
                     let mut walk = Walk {
                         units,
@@ -132,6 +143,7 @@ fn check<'a>(
     if all_users_are_known && walk.faults.count() == before {
         macro_unit_unused::find(walk);
     }
+    macro_strp_holds_index::find(walk);
     for unit in 0..walk.table.units.len() {
         let before = walk.faults.count();
         macro_string_invalid::find(walk, unit, strings);

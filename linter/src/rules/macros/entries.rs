@@ -48,6 +48,8 @@ pub struct Header<'a> {
     pub format: Option<Format>,
     pub debug_line_offset: Option<u64>,
     forms: HashMap<u8, &'a [u8]>,
+    /// The `strp` opcodes have a ULEB128 index in place of their offset.
+    pub strp_holds_index: bool,
 }
 
 /// Why bytes do not decode.
@@ -78,11 +80,12 @@ impl<'a> Header<'a> {
             format: None,
             debug_line_offset: None,
             forms: HashMap::new(),
+            strp_holds_index: false,
         }
     }
 
     /// GNU's version 4 differs from version 5 only in its names.
-    pub fn read(input: &mut Slice<'a>) -> Result<Self, Cause> {
+    pub fn read(input: &mut Slice<'a>, strp_holds_index: bool) -> Result<Self, Cause> {
         let (version, flags) = (input.read_u16()?, input.read_u8()?);
         if !matches!(version, 4 | 5) {
             return Err(Cause(format!("its version is {version}, not 4 or 5")));
@@ -130,6 +133,7 @@ impl<'a> Header<'a> {
             format: Some(format),
             debug_line_offset,
             forms,
+            strp_holds_index: strp_holds_index && version == 4,
         })
     }
 
@@ -169,6 +173,12 @@ impl<'a> Header<'a> {
         let line_and_index =
             |input: &mut Slice<'a>| input.read_uleb128().and_then(|_| input.read_uleb128());
         Ok(match opcode {
+            DW_MACRO_define_strp if self.strp_holds_index => {
+                Entry::Define(Text::Index(line_and_index(input)?))
+            }
+            DW_MACRO_undef_strp if self.strp_holds_index => {
+                Entry::Undef(Text::Index(line_and_index(input)?))
+            }
             DW_MACRO_define_strp => Entry::Define(Text::Offset(line_and_offset(input)?)),
             DW_MACRO_undef_strp => Entry::Undef(Text::Offset(line_and_offset(input)?)),
             DW_MACRO_define_sup => Entry::Define(Text::Supplementary(line_and_offset(input)?)),

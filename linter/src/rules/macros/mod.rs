@@ -10,6 +10,7 @@ mod macro_import_invalid;
 mod macro_import_unresolved;
 mod macro_offset_invalid;
 mod macro_string_invalid;
+mod macro_strp_holds_index;
 mod macro_text_malformed;
 mod macro_unit_malformed;
 mod macro_unit_unused;
@@ -27,6 +28,7 @@ pub static GROUP: Group = Group {
         &macro_import_unresolved::RULE,
         &macro_offset_invalid::RULE,
         &macro_string_invalid::RULE,
+        &macro_strp_holds_index::RULE,
         &macro_text_malformed::RULE,
         &macro_unit_malformed::RULE,
         &macro_unit_unused::RULE,

@@ -27,6 +27,7 @@ pub struct Table<'a> {
     pub bytes: Slice<'a>,
     /// In order.
     pub units: Vec<MacroUnit<'a>>,
+    strp_holds_index: bool,
 }
 
 /// What an offset leads to.
@@ -43,11 +44,17 @@ pub enum Target {
 impl<'a> Table<'a> {
     /// Reads unit after unit. `named` has the offsets that compilation units give, which show
     /// where to go on after damage.
-    pub fn read(id: SectionId, bytes: Slice<'a>, mut named: BTreeSet<usize>) -> Self {
+    pub fn read(
+        id: SectionId,
+        bytes: Slice<'a>,
+        mut named: BTreeSet<usize>,
+        strp_holds_index: bool,
+    ) -> Self {
         let mut table = Self {
             id,
             bytes,
             units: Vec::new(),
+            strp_holds_index,
         };
         let mut end = 0;
         while let Some(zeros) = bytes[end..].iter().position(|&byte| byte != 0) {
@@ -101,7 +108,7 @@ impl<'a> Table<'a> {
         named: &mut BTreeSet<usize>,
     ) -> Result<(), Cause> {
         let header = match self.id {
-            SectionId::DebugMacro => Header::read(input)?,
+            SectionId::DebugMacro => Header::read(input, self.strp_holds_index)?,
             _ => Header::of_macinfo(),
         };
         unit.body = input.offset_from(self.bytes);

@@ -65,12 +65,14 @@ struct Auditor<'f, 'a> {
     split_units: SplitUnits<'f, 'a>,
     /// The units whose DIEs have been looked at, by where they lie in memory.
     visited: HashSet<*const u8>,
+    /// Entries for a name that the DIE leaves out. They spoil no other check.
+    unstated: Vec<Fault>,
 }
 
 impl FileAnalysis for Audit {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let (section, mut faults) = (file.section(DebugNames), Faults::default());
-        if section.iter().all(|&byte| byte == 0) {
+        if section.is_empty() {
             return Self { faults };
         }
         let mut auditor = Auditor {
@@ -82,6 +84,7 @@ impl FileAnalysis for Audit {
             lists_are_sound: true,
             split_units: SplitUnits::new(file.units),
             visited: HashSet::new(),
+            unstated: Vec::new(),
         };
         for contribution in contributions(section) {
             let index = contribution.and_then(|it| {
@@ -94,6 +97,9 @@ impl FileAnalysis for Audit {
                     found
                         .into_iter()
                         .for_each(|fault| faults.add(DebugNames, index.start, fault));
+                    for fault in auditor.unstated.drain(..) {
+                        faults.add(DebugNames, 0, fault);
+                    }
                 }
                 Err((start, cause)) => {
                     auditor.lists_are_sound = false;
@@ -155,7 +161,13 @@ impl<'a> Auditor<'_, 'a> {
             let expected = name_index_omits_die::Expected::new(&walk);
             each_unit(&walk, &self.split_units, &mut self.visited, |indexed| {
                 name_index_entry_dangling::find_in_unit(&walk, indexed, &mut found);
-                name_index_entry_mismatch::find(&walk, indexed, names_are_sound, &mut found);
+                name_index_entry_mismatch::find(
+                    &walk,
+                    indexed,
+                    names_are_sound,
+                    &mut found,
+                    &mut self.unstated,
+                );
                 if let Some(expected) = expected.as_ref().filter(|_| found.is_empty()) {
                     expected.find(&walk, indexed, &mut omitted);
                 }

@@ -15,7 +15,10 @@ pub fn contributions(
     section: Slice<'_>,
 ) -> impl Iterator<Item = Result<Contribution<'_>, (usize, String)>> {
     let mut rest = section;
-    std::iter::from_fn(move || {
+    let is_blank = !section.is_empty() && section.iter().all(|&byte| byte == 0);
+    let cause = "its unit_length is 0, and the section holds only zeros";
+    let blank = is_blank.then(|| Err((0, cause.to_owned())));
+    blank.into_iter().chain(std::iter::from_fn(move || {
         // A length of 0 is a linker's padding.
         let zeros = rest.iter().position(|&byte| byte != 0)?;
         rest = rest.range_from(zeros / 4 * 4..);
@@ -39,7 +42,7 @@ pub fn contributions(
         };
         rest = section.range_from(section.len()..);
         Some(Err((start, cause)))
-    })
+    }))
 }
 
 /// The index of the unit whose header starts at this offset of `.debug_info`.

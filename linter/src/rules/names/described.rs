@@ -11,6 +11,7 @@ pub struct Described<'a> {
     pub name: Option<&'a [u8]>,
     pub linkage_name: Option<&'a [u8]>,
     pub is_external: bool,
+    has_line: bool,
     /// It takes attributes from something that could not be read, or that lies elsewhere.
     pub is_partial: bool,
 }
@@ -52,6 +53,15 @@ impl<'a> Described<'a> {
             .or_else(|| string(DW_AT_linkage_name))
             .or_else(|| string(DW_AT_MIPS_linkage_name));
         self.is_external |= entry.is_flagged(DW_AT_external);
+        self.has_line |= entry.has(DW_AT_decl_line);
+    }
+
+    /// Whether this can be a name of a function whose DIE leaves it out.
+    pub fn may_leave_out(&self, indexed: &[u8]) -> bool {
+        let is_mangled = matches!(indexed, [b'_', b'A'..=b'Z', ..] | [b'?' | b'$', ..]);
+        // An `asm` label can be anything, so there only a DIE as bare as LLVM's tells.
+        let is_minimal = !self.is_external && !self.has_line;
+        self.linkage_name.is_none() && (is_mangled || is_minimal || self.name.is_none())
     }
 
     /// Whether an index may list it under this name.

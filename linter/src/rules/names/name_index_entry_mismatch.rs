@@ -1,4 +1,4 @@
-use gimli::{DwTag, UnitOffset};
+use gimli::{DW_TAG_inlined_subroutine, DW_TAG_subprogram, DwTag, UnitOffset};
 
 use super::audit::{Audit, Indexed, Walk};
 use super::described::Described;
@@ -15,7 +15,11 @@ pub static RULE: Rule = Rule {
     details: "The name may be the DIE's name or linkage name, its own or its origin's or \
         specification's, with or without template arguments. An Objective-C method may have any. \
         Names are not compared in an index whose augmentation string is not LLVM's, since it may \
-        have rules of its own, as gdb's has.",
+        have rules of its own, as gdb's has.\n\n\
+        In a build with line tables only, LLVM indexes linkage names that it leaves off the DIEs. \
+        So it is a note, once for each file, where a function or inlined copy has no linkage name \
+        and the indexed name could be one: it is mangled, or the DIE has no name, or is not \
+        external and has no line.",
     reference: "DWARF 5 §6.1.1.1 and §6.1.1.4.7",
     checks: &[Check::File(check)],
 };
@@ -29,6 +33,7 @@ pub fn find(
     indexed: &Indexed<'_, '_>,
     names_are_sound: bool,
     found: &mut Vec<Fault>,
+    unstated: &mut Vec<Fault>,
 ) {
     let compares_names = names_are_sound && walk.index.has_standard_names();
     for entry in indexed
@@ -53,6 +58,14 @@ pub fn find(
             let described = Described::new(die.entry, indexed.units, walk.budget);
             match described.name.or(described.linkage_name) {
                 _ if described.answers_to(name.bytes()) => continue,
+                _ if [DW_TAG_subprogram, DW_TAG_inlined_subroutine].contains(&die.tag())
+                    && described.may_leave_out(name.bytes()) =>
+                {
+                    let what = format!("leads to a DIE with no linkage name, at {at:#x}");
+                    let fault = entry.fault(&RULE, name, &what, "not in the DIE");
+                    unstated.push(fault.graded(Severity::Note).of_unit(Some(indexed.listed)));
+                    continue;
+                }
                 Some(other) => format!("leads to the DIE of `{}`, at {at:#x}", lossy(other)),
                 None => format!("leads to a DIE with no name, at {at:#x}"),
             }

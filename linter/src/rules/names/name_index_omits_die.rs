@@ -20,7 +20,8 @@ pub static RULE: Rule = Rule {
         function needs its linkage name too. Where the one-definition rule may apply, as for a \
         type or an external name, an entry for any DIE of that name is enough. Dropped code is \
         passed over, and so is an index that has another fault, or whose augmentation string is \
-        not LLVM's.",
+        not LLVM's. So are the base types that LLVM makes up for `DW_OP_convert`, such as \
+        `DW_ATE_signed_32`.",
     reference: "DWARF 5 §6.1.1.1 and §6.1.1.3",
     checks: &[Check::File(check)],
 };
@@ -59,6 +60,9 @@ impl<'a> Expected<'a> {
             else {
                 continue;
             };
+            if die.tag() == DW_TAG_base_type && name.starts_with(b"DW_ATE_") {
+                continue;
+            }
             let is_function = matches!(
                 die.tag(),
                 gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     details: "The length must fit the section, the version must be 2, and the names must end \
         with an offset of 0. Zeros may follow that. Anything else there is a warning, since GCC \
         writes an offset of 0 for some types that it moves to a type unit: LLVM and lld then lose \
-        the names that follow.",
+        the names that follow. The section may not hold only zeros.",
     reference: "DWARF 4 §6.1.1 and §7.19",
     checks: &[Check::File(check)],
 };

@@ -3,7 +3,7 @@ use gimli::SectionId;
 use crate::context::Context;
 use crate::rule::Group;
 use kind::Kind;
-use own::{Own, OwnTables};
+use own::{DamagedFrom, Own, OwnTables};
 
 mod contribution;
 pub mod kind;
@@ -12,6 +12,7 @@ pub mod table_base_invalid;
 pub mod table_base_missing;
 pub mod table_encoding_mismatch;
 pub mod table_header_invalid;
+pub mod table_header_shared;
 pub mod table_index_out_of_range;
 pub mod table_section_missing;
 pub mod uses;
@@ -25,10 +26,18 @@ pub static GROUP: Group = Group {
         &table_base_missing::RULE,
         &table_encoding_mismatch::RULE,
         &table_header_invalid::RULE,
+        &table_header_shared::RULE,
         &table_index_out_of_range::RULE,
         &table_section_missing::RULE,
     ],
 };
+
+/// Whether this offset of `Unit::section` lies in or after a table that `table-header-invalid` reports.
+pub fn is_damaged(context: &Context<'_, '_>, section: SectionId, offset: usize) -> bool {
+    let kind = Kind::ALL.into_iter().find(|it| it.section() == section);
+    kind.and_then(|kind| context.analysis::<DamagedFrom>().0[kind as usize])
+        .is_some_and(|start| offset >= start)
+}
 
 /// The entries of the unit's own contribution to this section. None where the table or its base has
 /// a finding, or cannot be known. 0 where the unit has no table, and no attribute's form needs one.

@@ -5,7 +5,7 @@ use opdwarf_vocabulary::internal::Class;
 use super::contribution::Contribution;
 use super::kind::Kind;
 use super::uses::Use;
-use super::walk::{FaultyHeader, FaultyHeaders};
+use super::walk::{AddressTables, FaultyHeader, FaultyHeaders};
 use crate::context::{Context, UnitAnalysis};
 use crate::tally::Tally;
 
@@ -91,7 +91,11 @@ fn find(context: &Context<'_, '_>, kind: Kind) -> Own {
     } else if section.is_empty() {
         Own::SectionMissing(stated)
     } else {
-        let found = Contribution::before(kind, section, base);
+        let found = Contribution::before(kind, section, base).or_else(|| {
+            let tables =
+                (kind == Kind::Addresses).then(|| context.file.analysis::<AddressTables>());
+            tables?.tail(base, section.len())
+        });
         let headers = context.file.analysis::<FaultyHeaders>();
         let is_hidden = headers.0[kind as usize]
             .as_ref()
@@ -130,12 +134,33 @@ fn of_split_unit(context: &Context<'_, '_>, kind: Kind) -> Own {
             None => Own::Unknown,
         };
     }
-    // In a package, the unit has a part of the section.
-    let whole = context.file.section(kind.section());
-    let start = (section.as_ptr() as usize).wrapping_sub(whole.as_ptr() as usize);
     Contribution::parse(kind, section, 0).map_or(Own::Unknown, |found| {
-        with_header(context, kind, found, start)
+        with_header(context, kind, found, part_start(context, kind))
     })
+}
+
+/// In a package, the unit has a part of the section, which starts here.
+fn part_start(context: &Context<'_, '_>, kind: Kind) -> usize {
+    let (part, whole) = (
+        context.unit.section(kind.section()),
+        context.file.section(kind.section()),
+    );
+    (part.as_ptr() as usize).wrapping_sub(whole.as_ptr() as usize)
+}
+
+/// By `Kind`, the first of the unit's offsets that lies in or after a table with a faulty header.
+pub struct DamagedFrom(pub [Option<usize>; 4]);
+
+impl UnitAnalysis for DamagedFrom {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let headers = context.file.analysis::<FaultyHeaders>();
+        Self(Kind::ALL.map(|kind| {
+            let fault = headers.0[kind as usize].as_ref()?;
+            let start = part_start(context, kind);
+            (start < context.file.section(kind.section()).len())
+                .then(|| fault.start.saturating_sub(start))
+        }))
+    }
 }
 
 /// `start` is where it lies in the whole section.

@@ -12,7 +12,8 @@ pub static RULE: Rule = Rule {
     details: "The forms `strx`, `addrx`, `rnglistx` and `loclistx` count from \
         `DW_AT_str_offsets_base`, `DW_AT_addr_base`, `DW_AT_rnglists_base` and \
         `DW_AT_loclists_base`. A split unit takes the base of its addresses from its skeleton, and \
-        needs none of the others. There is one finding for each unit and table.",
+        needs none of the others. There is one finding for each unit and table, and units \
+        whose own DIEs share an abbreviation share it.",
     reference: "DWARF 5 §3.1.1 and §3.1.3",
     checks: &[Check::Unit(check)],
 };
@@ -33,7 +34,12 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
                 kind.bases()[0],
                 uses.in_all("values")
             );
-            first.report(context, report, &predicate, "an index with no base");
+            let finding = first.report(context, report, &predicate, "an index with no base");
+            if let Some(root) = context.tree.root().filter(|_| !context.unit.is_split()) {
+                let table = context.unit.raw.debug_abbrev_offset().0;
+                let detail = root.abbreviation.code() << 2 | kind as u64;
+                finding.caused_by(gimli::SectionId::DebugAbbrev, table, detail);
+            }
         }
     }
 }

@@ -16,9 +16,11 @@ pub static RULE: Rule = Rule {
         after it too.",
     details: "The length must fit the section, and hold the header and whole entries, or all the \
         offsets that `offset_entry_count` promises. The version is 5. The address size is one that \
-        a unit has. The segment selector size and the padding are 0.\n\n\
+        a unit has. The segment selector size and the padding are 0. Zeros between tables are passed \
+        over, but a section may not hold only zeros.\n\n\
         Only the first faulty header of a section is reported. Its cause may be the length of the \
-        table before it, so indexes into either are not judged. GNU's tables of addresses and \
+        table before it, so indexes into either are not judged. Nor are the lists from \
+        the faulty header on. GNU's tables of addresses and \
         string offsets have no headers. In a file with units from before DWARF 5, those two \
         sections are therefore checked only where a base points, by `table-base-invalid`.",
     reference: "DWARF 5 §7.26 to §7.29",

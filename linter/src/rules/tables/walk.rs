@@ -18,6 +18,34 @@ pub struct FaultyHeader {
 /// By `Kind`.
 pub struct FaultyHeaders(pub [Option<FaultyHeader>; 4]);
 
+/// The tables of `.debug_addr`, in order, up to the first that is faulty.
+pub struct AddressTables(Vec<Contribution>);
+
+impl FileAnalysis for AddressTables {
+    fn new(file: &FileContext<'_, '_>) -> Self {
+        let section = file.section(Kind::Addresses.section());
+        let tables = tables(Kind::Addresses, section);
+        Self(tables.filter_map(|(_, table)| table.ok()).collect())
+    }
+}
+
+impl AddressTables {
+    /// The table that has an entry at `base`, with only the entries from there on. A last unit
+    /// with no entries has its base at the section's end.
+    pub fn tail(&self, base: usize, section_size: usize) -> Option<Contribution> {
+        let table = *self.0[..self.0.partition_point(|it| it.base <= base)].last()?;
+        let (left, size) = (
+            table.end.checked_sub(base)?,
+            usize::from(table.address_size?),
+        );
+        (left.is_multiple_of(size) && (left > 0 || base == section_size)).then(|| Contribution {
+            base,
+            count: (left / size) as u64,
+            ..table
+        })
+    }
+}
+
 impl FileAnalysis for FaultyHeaders {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let encodings: Option<BTreeSet<(u16, u8)>> = (0..file.units.count())
@@ -25,6 +53,7 @@ impl FileAnalysis for FaultyHeaders {
             .map(|header| header.map(|it| (it.version(), it.address_size())))
             .collect();
         let may_be_gnu = (encodings.as_ref()).is_none_or(|all| all.iter().any(|it| it.0 < 5));
+        let has_version_5 = (encodings.iter().flatten()).any(|it| it.0 >= 5);
         let is_used = |size: u8| {
             (encodings.as_ref())
                 .is_none_or(|all| all.is_empty() || all.iter().any(|it| it.1 == size))
@@ -32,7 +61,16 @@ impl FileAnalysis for FaultyHeaders {
         Self(Kind::ALL.map(|kind| {
             // GNU's tables have no headers, and a linker joins them with those that have.
             let has_headers = kind.holds_lists() || !may_be_gnu;
-            has_headers.then(|| first_fault(kind, file.section(kind.section()), is_used))?
+            let section = file.section(kind.section());
+            let is_blank = !section.is_empty() && section.iter().all(|&byte| byte == 0);
+            if has_headers && has_version_5 && is_blank {
+                return Some(FaultyHeader {
+                    start: 0,
+                    previous: None,
+                    predicate: "has the length 0, and the section holds only zeros".to_owned(),
+                });
+            }
+            has_headers.then(|| first_fault(kind, section, is_used))?
         }))
     }
 }
@@ -42,18 +80,14 @@ fn first_fault(
     section: Slice<'_>,
     is_used: impl Fn(u8) -> bool,
 ) -> Option<FaultyHeader> {
-    let (mut start, mut previous) = (0, None);
-    loop {
-        // A length of 0 is a linker's padding.
-        start += section[start..].iter().position(|&byte| byte != 0)? / 4 * 4;
-        let predicate = match Contribution::parse(kind, section, start) {
-            Ok(found) => match found.address_size.filter(|&size| !is_used(size)) {
-                Some(size) => format!("has the address size {size}, which no unit has"),
-                None => {
-                    (start, previous) = (found.end, Some(start));
-                    continue;
-                }
-            },
+    let mut previous = None;
+    for (start, table) in tables(kind, section) {
+        let predicate = match table.map(|it| it.address_size.filter(|&size| !is_used(size))) {
+            Ok(None) => {
+                previous = Some(start);
+                continue;
+            }
+            Ok(Some(size)) => format!("has the address size {size}, which no unit has"),
             Err(predicate) => predicate,
         };
         return Some(FaultyHeader {
@@ -62,4 +96,20 @@ fn first_fault(
             predicate,
         });
     }
+    None
+}
+
+/// Each with its start. One that does not parse is the last.
+fn tables(
+    kind: Kind,
+    section: Slice<'_>,
+) -> impl Iterator<Item = (usize, Result<Contribution, String>)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        // A length of 0 is a linker's padding.
+        let start = end + section[end..].iter().position(|&byte| byte != 0)? / 4 * 4;
+        let table = Contribution::parse(kind, section, start);
+        end = table.as_ref().map_or(section.len(), |it| it.end);
+        Some((start, table))
+    })
 }

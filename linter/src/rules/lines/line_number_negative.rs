@@ -1,0 +1,28 @@
+use super::faults::{self, Fault};
+use super::table::Table;
+use crate::rule::{Check, Rule, Severity};
+
+pub static RULE: Rule = Rule {
+    name: "line-number-negative",
+    severity: Severity::Error,
+    summary: "A row's line is below 0.",
+    why: "The `line` register is unsigned, so LLVM shows a line near 4294967296 for those \
+        addresses.",
+    details: "The register may go below 0 between rows. The row that ends a sequence has no \
+        position, and is passed over. There is one finding for each table.",
+    reference: "DWARF 5 §6.2.2 and §6.2.5.2",
+    checks: &[Check::Unit(|context, report| {
+        faults::report(&RULE, context, report)
+    })],
+};
+
+pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+    let rows = &table.program.below_zero;
+    let (offset, (line, opcode)) = rows.first()?;
+    Some(Fault {
+        offset: *offset,
+        message: format!("a row is at line {line}{}", rows.in_all("rows")),
+        text: table.bytes(opcode.clone()),
+        label: "the opcode that makes the row",
+    })
+}
