@@ -6,3 +6,4 @@ sections:
   - {name: .debug_rnglists, data: [u32 0, u32 0, u32 0, label list, u32 0]}
 units:
   - dies: [{tag: compile_unit, name: a.c, low_pc: 0, ranges: {sec_offset: list}}]
+    aranges: {ranges: [[0x1000, 0x10]]}

@@ -81,6 +81,8 @@ fn split_dwarf_in_files_and_packages() {
         for file in ["a.out", "sample.o", &parts[1]] {
             is_clean(&dir, file, &case);
         }
+        let has_indexes = rules(&dir, "a.out").contains(&"macro-strp-holds-index".to_owned());
+        assert_eq!(has_indexes, flags.contains("-g3"), "{case}");
         let from_files = answers(&dir, "a.out", "walk");
 
         let Some(packer) = packer else {

@@ -13,6 +13,7 @@ use crate::report::FileReport;
 use crate::rule::Severity;
 use crate::rules::names::contributions::{Contribution, contributions, is_type_unit, unit_at};
 use crate::rules::names::faults::{Fault, Faults};
+use crate::rules::tables::has_damaged_range_lists;
 
 #[derive(Clone, Copy)]
 pub struct Tuple {
@@ -129,9 +130,11 @@ impl Sets {
     }
 }
 
-/// What a unit's own ranges cover, if it states any.
+/// What a unit's own ranges cover, if it states any that can be trusted.
 pub fn stated_code(file: &FileContext<'_, '_>, unit: usize) -> Option<Spans> {
-    let code = file.summaries().get(unit)?.as_ref()?.code.as_ref()?;
+    let summary = file.summaries().get(unit)?.as_ref()?;
+    let is_sound = summary.version < 5 || !has_damaged_range_lists(file);
+    let code = summary.code.as_ref().filter(|_| is_sound)?;
     Some(Spans::new(code.iter().cloned()))
 }
 

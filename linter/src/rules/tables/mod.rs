@@ -1,6 +1,7 @@
 use gimli::SectionId;
 
 use crate::context::Context;
+use crate::file_context::FileContext;
 use crate::rule::Group;
 use kind::Kind;
 use own::{DamagedFrom, Own, OwnTables};
@@ -37,6 +38,11 @@ pub fn is_damaged(context: &Context<'_, '_>, section: SectionId, offset: usize) 
     let kind = Kind::ALL.into_iter().find(|it| it.section() == section);
     kind.and_then(|kind| context.analysis::<DamagedFrom>().0[kind as usize])
         .is_some_and(|start| offset >= start)
+}
+
+/// Whether `table-header-invalid` reports a table of `.debug_rnglists`.
+pub fn has_damaged_range_lists(file: &FileContext<'_, '_>) -> bool {
+    file.analysis::<walk::FaultyHeaders>().0[Kind::RangeLists as usize].is_some()
 }
 
 /// The entries of the unit's own contribution to this section. None where the table or its base has

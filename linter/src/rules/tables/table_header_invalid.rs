@@ -20,7 +20,8 @@ pub static RULE: Rule = Rule {
         over, but a section may not hold only zeros.\n\n\
         Only the first faulty header of a section is reported. Its cause may be the length of the \
         table before it, so indexes into either are not judged. Nor are the lists from \
-        the faulty header on. GNU's tables of addresses and \
+        the faulty header on, and after one in `.debug_rnglists` no DWARF 5 unit's ranges are \
+        compared with `.debug_aranges`. GNU's tables of addresses and \
         string offsets have no headers. In a file with units from before DWARF 5, those two \
         sections are therefore checked only where a base points, by `table-base-invalid`.",
     reference: "DWARF 5 §7.26 to §7.29",
