@@ -1,5 +1,4 @@
 //! Follows references, within the unit under check and beyond it (DWARF 5 §7.5.5).
-#![allow(non_upper_case_globals)]
 
 use gimli::UnitOffset;
 use gimli::constants::*;

@@ -31,6 +31,7 @@ mod ownership;
 mod parameters;
 mod parts;
 mod proposals;
+mod reach;
 mod report;
 mod rule;
 mod rules;

@@ -31,7 +31,6 @@ impl<'u, 'a> Names<'u, 'a> {
     }
 
     /// Whether a code means what the vocabulary says. It may be another vendor's in this unit.
-    #[allow(non_upper_case_globals)]
     pub fn is_in_force(&self, name: DwAt) -> bool {
         self.declared.has(name).unwrap_or(match name {
             DW_AT_VLIW_op_masks | DW_AT_VLIW_entry_op => self.unit.has_op_masks(),

@@ -1,5 +1,4 @@
 //! A unit's range lists and location lists, each read once however many DIEs share it.
-#![allow(non_upper_case_globals)]
 
 mod decode;
 

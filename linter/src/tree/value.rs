@@ -1,5 +1,4 @@
 //! Attribute values as they are stored (DWARF 5 §7.5.5), read without gimli's conversions.
-#![allow(non_upper_case_globals)]
 
 use gimli::constants::*;
 use gimli::{AttributeSpecification, Encoding, Reader};

@@ -172,3 +172,20 @@ fn a_section_without_relocations_is_reported_alone() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs g++ and gold"]
+fn addends_that_gold_leaves_for_dropped_code_need_no_relocation() {
+    let dir = Dir::new();
+    dir.write("a.cc", "int g(int);\ninline __attribute__((noinline)) int k(int x) { int y = g(x); return g(y) * y + x; }\nint NAME(int x) { return k(x); }\n");
+    for version in [4, 5] {
+        for name in ["a", "b"] {
+            dir.run(&format!(
+                "g++ -m32 -O2 -gdwarf-{version} -DNAME={name} -c a.cc -o {name}.o"
+            ))
+            .ok();
+        }
+        dir.run("ld.gold -m elf_i386 -r a.o b.o -o both.o").ok();
+        assert_eq!(dir.run("dwlint both.o").ok(), "");
+    }
+}

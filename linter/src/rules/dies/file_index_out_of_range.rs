@@ -1,5 +1,3 @@
-#![allow(non_upper_case_globals)]
-
 use gimli::constants::*;
 use opdwarf_reader::internal::LineHeader;
 use opdwarf_vocabulary::internal::{Class, names_a_file};

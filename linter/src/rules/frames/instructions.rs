@@ -1,5 +1,4 @@
 //! Runs call frame instructions as far as is needed to judge them (DWARF 5 §6.4.2, §7.24).
-#![allow(non_upper_case_globals)]
 
 use std::ops::Range;
 

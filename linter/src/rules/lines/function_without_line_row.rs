@@ -2,10 +2,10 @@ use std::collections::HashSet;
 
 use opdwarf_reader::internal::{RangeEntry, ScopeId, ScopeKind, Sequence};
 
-use super::covered::Covered;
 use super::faults::OwnTable;
 use super::line_row_outside_code::RowsOutside;
 use crate::context::Context;
+use crate::reach::Reach;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::tally::Tally;
@@ -38,7 +38,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     {
         return;
     }
-    let covered = Covered::new(lines.sequences().map(Sequence::range));
+    let covered = Reach::new(lines.sequences().map(Sequence::range));
     let (mut uncovered, mut others) = (Tally::default(), Vec::new());
     for (id, entry) in entries(context) {
         match context.scopes.code(id).any(|range| covered.overlaps(range)) {
@@ -82,7 +82,7 @@ fn entries(context: &Context<'_, '_>) -> impl Iterator<Item = (ScopeId, u64)> {
     // Where address 0 is code, nothing else tells that a unit was dropped.
     let own = code()
         .any(|range| range.start == 0)
-        .then(|| Covered::new(code()));
+        .then(|| Reach::new(code()));
     let functions = context
         .live_scopes()
         .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram);

@@ -2,11 +2,11 @@ use std::ops::Range;
 
 use opdwarf_reader::internal::Row;
 
-use super::covered::Covered;
 use super::faults::OwnTable;
 use crate::context::Context;
 use crate::context::UnitAnalysis;
 use crate::file_context::{FileAnalysis, FileContext};
+use crate::reach::Reach;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::tally::Tally;
@@ -43,12 +43,12 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
-struct Sections(Covered);
+struct Sections(Reach);
 
 impl FileAnalysis for Sections {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let sections = file.units.layout().sections().iter();
-        Self(Covered::new(sections.map(|it| it.address..it.end())))
+        Self(Reach::new(sections.map(|it| it.address..it.end())))
     }
 }
 

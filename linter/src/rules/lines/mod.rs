@@ -1,6 +1,5 @@
 use crate::rule::Group;
 
-mod covered;
 pub mod faults;
 pub mod function_without_line_row;
 pub mod line_address_size_mismatch;

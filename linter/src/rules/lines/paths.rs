@@ -1,5 +1,4 @@
 //! A line header's directories and files, with the place of each (DWARF 5 §6.2.4).
-#![allow(non_upper_case_globals)]
 
 use std::ops::Range;
 

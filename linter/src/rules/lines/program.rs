@@ -1,7 +1,6 @@
 //! A pass over a line program's opcodes, for what the reader's rows do not show (DWARF 5 §6.2.5).
 //!
 //! It steps through the bytes just as the reader does, so both find the same damage.
-#![allow(non_upper_case_globals)]
 
 use std::ops::Range;
 

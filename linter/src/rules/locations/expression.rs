@@ -1,5 +1,4 @@
 //! One DWARF expression or location description, decoded (DWARF 5 §2.5, §2.6, §7.7.1).
-#![allow(non_upper_case_globals)]
 
 use std::ops::Range;
 

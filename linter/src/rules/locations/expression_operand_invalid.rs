@@ -1,5 +1,3 @@
-#![allow(non_upper_case_globals)]
-
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_vocabulary::internal::Kind;

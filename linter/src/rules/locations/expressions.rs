@@ -1,7 +1,6 @@
 //! Decodes each expression of a unit once, and asks the rules about it in turn.
 //!
 //! An attribute gets only its first fault, since the entries of a list tend to repeat one.
-#![allow(non_upper_case_globals)]
 
 use std::ops::Range;
 

@@ -1,5 +1,3 @@
-#![allow(non_upper_case_globals)]
-
 use gimli::constants::*;
 
 use super::expression::{Expression, Fault, Op};

@@ -1,5 +1,3 @@
-#![allow(non_upper_case_globals)]
-
 use gimli::constants::*;
 use object::elf::{
     EM_386, EM_AARCH64, EM_ARM, EM_PPC, EM_PPC64, EM_RISCV, EM_S390, EM_X86_64, Machine,

@@ -1,6 +1,5 @@
 //! The header and entries of a macro unit (DWARF 5 §6.3, §7.23), and the entries of
 //! `.debug_macinfo`, which has no headers (DWARF 4 §6.3, §7.22).
-#![allow(non_upper_case_globals)]
 
 use std::collections::HashMap;
 

@@ -84,7 +84,6 @@ pub fn find(
 }
 
 /// What is wrong with the last of these attributes.
-#[allow(non_upper_case_globals)]
 fn flaw(index: &Index<'_>, attributes: &[(DwIdx, DwForm)]) -> Option<String> {
     let (&(name, form), earlier) = attributes.split_last()?;
     if earlier.iter().any(|other| other.0 == name) {

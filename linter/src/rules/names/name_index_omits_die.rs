@@ -95,7 +95,6 @@ impl<'a> Expected<'a> {
     }
 }
 
-#[allow(non_upper_case_globals)]
 fn needs_entry(die: Node<'_, '_>) -> bool {
     let is_wanted = match die.tag() {
         DW_TAG_subprogram | DW_TAG_inlined_subroutine | DW_TAG_label => {
@@ -131,7 +130,6 @@ fn needs_entry(die: Node<'_, '_>) -> bool {
 
 /// Whether a variable lives at a fixed or thread-local address. One that only holds such an
 /// address, or whose location varies, is local, and no producer lists it.
-#[allow(non_upper_case_globals)]
 fn is_static(die: Node<'_, '_>) -> bool {
     let location = die
         .value(DW_AT_location)

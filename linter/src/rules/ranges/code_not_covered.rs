@@ -1,8 +1,7 @@
-use std::ops::Range;
-
 use gimli::SectionId;
 
 use crate::file_context::FileContext;
+use crate::reach::Reach;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 
@@ -21,15 +20,16 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let Some(summaries) = file.sound_summaries().filter(|_| !file.units.is_split()) else {
         return;
     };
-    let mut covered: Vec<Range<u64>> = summaries
-        .iter()
-        .flat_map(|it| it.code.iter().flatten().cloned())
-        .collect();
-    if covered.is_empty() || summaries.iter().any(|it| it.code.is_none() && it.has_rows) {
+    let ranges = || {
+        summaries
+            .iter()
+            .flat_map(|it| it.code.iter().flatten().cloned())
+    };
+    if ranges().next().is_none() || summaries.iter().any(|it| it.code.is_none() && it.has_rows) {
         return;
     }
-    covered.sort_unstable_by_key(|range| range.start);
-    let (mut ranges, mut reach) = (covered.iter().peekable(), 0);
+    // A symbol may begin with padding that its unit leaves out.
+    let covered = Reach::new(ranges());
     let functions = file
         .units
         .symbols()
@@ -37,12 +37,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         .iter()
         .filter(|symbol| symbol.size > 0 && symbol.section.is_code);
     let mut uncovered: Vec<_> = functions
-        .filter(|symbol| {
-            while let Some(range) = ranges.next_if(|range| range.start <= symbol.address) {
-                reach = reach.max(range.end);
-            }
-            reach <= symbol.address
-        })
+        .filter(|it| !covered.overlaps(it.address..it.address.saturating_add(it.size)))
         .collect();
     uncovered.dedup_by_key(|symbol| symbol.address);
     if let Some(largest) = uncovered.iter().max_by_key(|symbol| symbol.size) {

@@ -21,6 +21,8 @@ struct Tally {
     /// The place and unit of the first that has none.
     first: Option<(Range<usize>, Option<usize>)>,
     count: usize,
+    /// One of those is 0, as the start of a dropped function is.
+    has_zero: bool,
 }
 
 #[derive(Default)]
@@ -52,6 +54,11 @@ impl Audit<'_, '_> {
             // Variables are dropped where code is not, as in the kernel's `.discard` sections.
             None if holds == Holds::Address && matches!(id, DebugInfo | DebugTypes) => {}
             None => {
+                tally.has_zero |= self
+                    .file
+                    .section(id)
+                    .get(place.clone())
+                    .is_some_and(|bytes| bytes.iter().all(|&byte| byte == 0));
                 tally.first.get_or_insert((place, self.unit));
                 tally.count += 1;
             }
@@ -65,6 +72,14 @@ pub fn find(audit: &mut Audit<'_, '_>) {
         let tally = addresses.sections.get(&id);
         tally.is_some_and(|it| it.has_relocated && it.count > 0)
     };
+    // gold removes the relocations of code that it drops, and leaves their addends in the fields.
+    let starts_dropped_code = |id| is_mixed(id) && addresses.sections[&id].has_zero;
+    if [DebugInfo, DebugLine, DebugAddr]
+        .into_iter()
+        .any(starts_dropped_code)
+    {
+        audit.faults.forget_addresses(&relocation_missing::RULE);
+    }
     // A list may then be for dropped code alone.
     let has_dropped_code = addresses.has_emptied || is_mixed(DebugInfo) || is_mixed(DebugLine);
     if !addresses.has_live_code || has_dropped_code {

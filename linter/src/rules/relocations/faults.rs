@@ -65,6 +65,11 @@ impl Faults {
         own.map(|(_, fault)| fault).filter(|it| it.is_in_address)
     }
 
+    pub fn forget_addresses(&mut self, rule: &Rule) {
+        self.0
+            .retain(|key, fault| key.0 != rule.name || !fault.is_in_address);
+    }
+
     /// Whether the rule has found a wrong address in this section.
     pub fn spoils(&self, rule: &Rule, id: SectionId) -> bool {
         self.in_addresses(rule).any(|it| it.section == id)

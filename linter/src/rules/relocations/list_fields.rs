@@ -1,5 +1,4 @@
 //! Finds the addresses in range lists and location lists (DWARF 5 §7.7.3, §7.25).
-#![allow(non_upper_case_globals)]
 
 use std::collections::BTreeMap;
 use std::ops::Range;

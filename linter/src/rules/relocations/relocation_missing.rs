@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
         DIEs, a leading `DW_OP_addr`, range and location lists, line tables, \
         `.debug_frame`, `.debug_macro`, and the tables of addresses, string offsets and \
         names.\n\nThe addresses 0, 1, -1 and -2 are passed over, since `ld -r` leaves them \
-        for code that it dropped. But a section in which no address has a relocation gives one \
+        for code that it dropped, and in an object with such a 0 so are all addresses. But a \
+        section in which no address has a relocation gives one \
         finding, unless the DIEs or line tables show that code was dropped.\n\n\
         Also passed over are a data address that no section is large enough for, \
         the offsets of a kernel module or a separate debug file, which \

@@ -1,5 +1,4 @@
 //! Finds the addresses and offsets in units' headers and DIEs (DWARF 5 §7.5).
-#![allow(non_upper_case_globals)]
 
 use gimli::SectionId::{self, *};
 use gimli::constants::*;

@@ -1,5 +1,4 @@
 //! The sections that hold strings, measured once so that an offset is judged in constant time.
-#![allow(non_upper_case_globals)]
 
 use std::fmt;
 

@@ -1,5 +1,4 @@
 //! The four tables that forms index (DWARF 5 §7.26 to §7.29).
-#![allow(non_upper_case_globals)]
 
 use gimli::constants::*;
 use gimli::{Format, SectionId};

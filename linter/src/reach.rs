@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 /// Each start, with the highest end of the ranges that start there or before. Sorted.
-pub struct Covered(Vec<(u64, u64)>);
+pub struct Reach(Vec<(u64, u64)>);
 
-impl Covered {
+impl Reach {
     pub fn new(ranges: impl Iterator<Item = Range<u64>>) -> Self {
         let mut ranges: Vec<_> = ranges.map(|range| (range.start, range.end)).collect();
         ranges.sort_unstable();
