@@ -26,7 +26,7 @@ pub static RULE: Rule = Rule {
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
     let judge = |op: &Op<'_>, (kind, value): (Kind, u64)| {
-        let fault = op.fault(cause(context, op.code, kind, value)?);
+        let fault = op.fault(cause(context, expression.die.tag(), op.code, kind, value)?);
         let is_lost_relocation =
             kind == Kind::ReferenceInSection && value == 0 && context.unit.is_split();
         Some(match is_lost_relocation {
@@ -44,7 +44,13 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
         .find_map(|op| op.operands().find_map(|operand| judge(op, operand)))
 }
 
-fn cause(context: &Context<'_, '_>, code: DwOp, kind: Kind, value: u64) -> Option<String> {
+fn cause(
+    context: &Context<'_, '_>,
+    owner: DwTag,
+    code: DwOp,
+    kind: Kind,
+    value: u64,
+) -> Option<String> {
     let (target, frame) = match kind {
         Kind::ReferenceUleb128
             if value == 0
@@ -80,7 +86,7 @@ fn cause(context: &Context<'_, '_>, code: DwOp, kind: Kind, value: u64) -> Optio
         }
         Target::Die(entry)
             if kind != Kind::ReferenceUleb128
-                && entry.tag() < DW_TAG_lo_user
+                && entry.tag().max(owner) < DW_TAG_lo_user
                 && may_be_type(entry.tag()) =>
         {
             Some(format!(

@@ -1,4 +1,5 @@
 use gimli::SectionId;
+use opdwarf_reader::internal::Damage;
 
 use super::causes;
 use crate::context::Context;
@@ -43,12 +44,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let in_lines = in_lines.iter().filter(|damage| !is_no_slots(damage));
     for damage in context.tree.damage.iter().chain(in_lines) {
         let unit = context.unit;
-        match damage.cause {
+        match fault_of_table(damage) {
             _ if unit.section(damage.section).is_empty() => {
                 report.at(damage.section, 0, absent(damage.section))
             }
-            // Type units share a table, and so what it lacks.
-            Some(gimli::Error::InvalidAbbreviationCode(code)) => {
+            Some(code) => {
                 let table = context.units.place(
                     Some(unit.index),
                     SectionId::DebugAbbrev,
@@ -79,6 +79,18 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         if is_absent {
             finding.caused_by(list.section, 0, 0);
         }
+    }
+}
+
+/// A number for what is wrong, if that is in the abbreviations, which many type units share.
+fn fault_of_table(damage: &Damage) -> Option<u64> {
+    match damage
+        .cause
+        .filter(|_| matches!(damage.section, SectionId::DebugInfo | SectionId::DebugTypes))?
+    {
+        gimli::Error::InvalidAbbreviationCode(code) => Some(code),
+        gimli::Error::UnknownForm(form) => Some(!u64::from(form.0)),
+        _ => None,
     }
 }
 
@@ -113,7 +125,17 @@ fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             {
                 report.at(SectionId::DebugAbbrev, 0, absent(SectionId::DebugAbbrev));
             }
-            Err(damage) => _ = report.damage(&causes::explain(units, index, &damage)),
+            Err(damage) => {
+                let finding = report.damage(&causes::explain(units, index, &damage));
+                if let (Some(code), Ok(header)) = (fault_of_table(&damage), units.header(index)) {
+                    let table = units.place(
+                        Some(index),
+                        SectionId::DebugAbbrev,
+                        header.debug_abbrev_offset().0,
+                    );
+                    finding.caused_by(SectionId::DebugAbbrev, table.offset, code);
+                }
+            }
             Ok(_) => {}
         }
     }
