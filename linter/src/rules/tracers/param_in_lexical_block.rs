@@ -6,7 +6,7 @@ pub static RULE: Rule = Rule {
     name: "param-in-lexical-block",
     severity: Severity::Warning,
     summary: "A lexical block owns a formal parameter.",
-    why: "A tracer that looks for parameters among the function's own children does not find it.",
+    why: "bpftrace looks for parameters among the function's own children, and does not find it.",
     details: "A function's parameters are children of its subprogram or inlined-subroutine DIE. \
         GCC 8.2 put them under a lexical block when it inlined a split function's part \
         back (GCC bug 87362, Red Hat bug 1709831).",
