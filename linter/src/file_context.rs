@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::die_starts::DieStarts;
 use crate::finding::Finding;
 use crate::options::Options;
+use crate::tree::Entry;
 
 /// Something that several rules or units need to know. `FileContext::analysis` works it out once.
 ///
@@ -110,16 +111,8 @@ pub struct Summary {
 impl Summary {
     pub fn new(context: &Context<'_, '_>) -> Self {
         let unit = context.unit;
-        let text = |name: gimli::DwAt| {
-            let value = unit.root().entry().ok()?.attr_value(name)?;
-            Some(
-                unit.dwarf
-                    .attr_string(&unit.raw, value)
-                    .ok()?
-                    .to_string_lossy()
-                    .into(),
-            )
-        };
+        let root = Entry::read(unit.root());
+        let text = |name: gimli::DwAt| Some(String::from_utf8_lossy(root?.string(name)?).into());
         let code = |entries: Vec<RangeEntry>| entries.iter().filter_map(RangeEntry::code).collect();
         Self {
             name: text(gimli::DW_AT_name),

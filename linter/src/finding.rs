@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gimli::{DwAt, SectionId, UnitOffset};
-use opdwarf_reader::internal::{Die, Place, Position, Row};
+use opdwarf_reader::internal::{Die, Place, Position, Row, Units};
 
 use crate::rule::{Rule, Severity};
 
@@ -110,6 +110,20 @@ impl Finding {
     ) -> &mut Self {
         self.cause = Some((section, offset, detail));
         self
+    }
+
+    /// The same, for a fault in the abbreviation table of the unit with this index.
+    pub(crate) fn caused_by_abbreviations(
+        &mut self,
+        units: &Units<'_>,
+        unit: usize,
+        detail: u64,
+    ) -> &mut Self {
+        let table = units
+            .header(unit)
+            .map_or(0, |header| header.debug_abbrev_offset().0);
+        let place = units.place(Some(unit), SectionId::DebugAbbrev, table);
+        self.caused_by(SectionId::DebugAbbrev, place.offset, detail)
     }
 
     pub(crate) fn graded(&mut self, severity: Severity) -> &mut Self {

@@ -2,13 +2,11 @@
 
 use gimli::UnitOffset;
 use gimli::constants::*;
+use opdwarf_reader::internal::MAX_LINKS;
 
 use crate::context::Context;
 use crate::die_starts::{DieStarts, Target};
 use crate::tree::{Entry, Node, Value};
-
-/// Real chains of origins have three or four links. A longer one is a loop.
-const MAX_ORIGINS: usize = 16;
 
 pub fn is_local_reference(form: DwForm) -> bool {
     matches!(
@@ -98,7 +96,7 @@ impl<'u, 'a> Context<'u, 'a> {
 
     /// This DIE, then each that it takes attributes from.
     pub fn with_origins<'c>(&'c self, from: Entry<'c, 'a>) -> impl Iterator<Item = Entry<'c, 'a>> {
-        std::iter::successors(Some(from), |&entry| self.origin(entry)).take(MAX_ORIGINS)
+        std::iter::successors(Some(from), |&entry| self.origin(entry)).take(MAX_LINKS)
     }
 
     /// Whether neither this DIE nor any of its origins has the attribute. False if one is out of reach.

@@ -16,6 +16,7 @@
 mod bundles;
 mod cascade;
 mod context;
+mod contributions;
 mod coverage;
 mod die_starts;
 mod engine;
@@ -36,6 +37,7 @@ mod report;
 mod rule;
 mod rules;
 mod self_inlined;
+mod table_faults;
 mod tally;
 mod tree;
 mod view_ownership;

@@ -120,15 +120,11 @@ impl<'r, 'a> Report<'r, 'a> {
         message: String,
         label: impl Into<String>,
     ) -> &mut Finding {
-        let table = self.context.units.place(
-            Some(die.unit.index),
-            SectionId::DebugAbbrev,
-            die.unit.raw.debug_abbrev_offset().0,
-        );
+        let units = self.context.units;
         let detail = die.abbreviation.code() << 16 | u64::from(name.map_or(0, |name| name.0));
         self.die(die.offset, die.scope(), message)
             .underline(die.die(), Vec::from_iter(name), label)
-            .caused_by(SectionId::DebugAbbrev, table.offset, detail)
+            .caused_by_abbreviations(units, die.unit.index, detail)
     }
 
     /// A fault in the entry at `place` of a list or table that one attribute leads to.

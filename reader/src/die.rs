@@ -13,7 +13,7 @@ use crate::units::Units;
 pub(crate) type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 
 /// Real chains of origins have three or four links. A longer one is a loop.
-pub(crate) const MAX_LINKS: usize = 16;
+pub const MAX_LINKS: usize = 16;
 
 /// A place in the source. Line 0 and column 0 mean unknown (§2.14).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]

@@ -66,7 +66,7 @@ pub use symbolizer::Symbolizer;
 /// What the linter and the dumper share with this crate. It is not part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::die::{Declaration, Die, DieKey, Position, demangle};
+    pub use crate::die::{Declaration, Die, DieKey, MAX_LINKS, Position, demangle};
     pub use crate::error::Damage;
     pub use crate::file::Slice;
     pub use crate::input::map;

@@ -7,13 +7,13 @@ use opdwarf_reader::internal::{Layout, Units};
 
 use super::aranges_malformed::RULE as MALFORMED;
 use super::spans::Spans;
+use crate::contributions::{Contribution, contributions, is_type_unit, unit_at};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Finding;
 use crate::report::FileReport;
 use crate::rule::Severity;
-use crate::rules::names::contributions::{Contribution, contributions, is_type_unit, unit_at};
-use crate::rules::names::faults::{Fault, Faults};
 use crate::rules::tables::has_damaged_range_lists;
+use crate::table_faults::{Fault, Faults};
 
 #[derive(Clone, Copy)]
 pub struct Tuple {

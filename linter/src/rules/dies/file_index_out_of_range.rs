@@ -76,11 +76,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             .root()
             .filter(|_| header.is_none() && !unit.is_split())
         {
-            finding.caused_by(
-                gimli::SectionId::DebugAbbrev,
-                unit.raw.debug_abbrev_offset().0,
-                root.abbreviation.code(),
-            );
+            finding.caused_by_abbreviations(context.units, unit.index, root.abbreviation.code());
         }
     }
 }

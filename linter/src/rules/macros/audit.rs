@@ -12,7 +12,7 @@ use super::strings::Strings;
 use super::table::Table;
 use super::*;
 use crate::file_context::{FileAnalysis, FileContext};
-use crate::rules::names::faults::{Fault, Faults};
+use crate::table_faults::{Fault, Faults};
 use crate::tree::Entry;
 
 pub struct Audit {

@@ -1,10 +1,10 @@
 use super::audit::{Audit, Walk};
 use super::entries::{Entry, starts_with_header};
+use crate::contributions::names_supplementary;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::names::contributions::names_supplementary;
-use crate::rules::names::faults::Fault;
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "macro-import-invalid",

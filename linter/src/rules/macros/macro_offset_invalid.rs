@@ -7,7 +7,7 @@ use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::names::faults::{Fault, Faults};
+use crate::table_faults::{Fault, Faults};
 
 pub static RULE: Rule = Rule {
     name: "macro-offset-invalid",

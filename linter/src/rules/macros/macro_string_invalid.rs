@@ -4,7 +4,7 @@ use super::strings::Strings;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::names::faults::Fault;
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "macro-string-invalid",

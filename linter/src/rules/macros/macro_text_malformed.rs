@@ -4,7 +4,7 @@ use super::strings::{MAX_READ, Strings};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::names::faults::{Fault, lossy};
+use crate::table_faults::{Fault, lossy};
 
 pub static RULE: Rule = Rule {
     name: "macro-text-malformed",

@@ -2,7 +2,7 @@ use super::audit::{Audit, Walk};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::names::faults::Fault;
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "macro-unit-unused",

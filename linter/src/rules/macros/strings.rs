@@ -4,7 +4,7 @@ use gimli::SectionId::DebugStr;
 use opdwarf_reader::internal::{Unit, Units};
 
 use super::entries::Text;
-use crate::rules::names::contributions::names_supplementary;
+use crate::contributions::names_supplementary;
 
 /// Only a name and its parameters are checked, and many entries can share one long string.
 pub const MAX_READ: usize = 1024;

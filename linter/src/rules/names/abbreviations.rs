@@ -3,9 +3,9 @@
 use gimli::{DwForm, DwIdx, DwTag, Reader};
 use opdwarf_reader::internal::Slice;
 
-use super::faults::Fault;
 use super::index::Index;
 use super::name_index_malformed::malformed;
+use crate::table_faults::Fault;
 
 /// Real ones have under 10. Each entry costs time by this count, even one of a single byte.
 const MAX_ATTRIBUTES: usize = 64;

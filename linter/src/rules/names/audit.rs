@@ -6,15 +6,15 @@ use gimli::SectionId::{DebugNames, DebugStr};
 use opdwarf_reader::internal::{Unit, Units};
 
 use super::budget::Budget;
-use super::contributions::contributions;
-use super::faults::{Fault, Faults};
 use super::index::Index;
 use super::name_index_malformed::malformed;
 use super::pool::{IndexEntry, Pool};
 use super::split_units::SplitUnits;
 use super::unit_lists::{Home, UnitLists};
 use super::*;
+use crate::contributions::contributions;
 use crate::file_context::{FileAnalysis, FileContext};
+use crate::table_faults::{Fault, Faults};
 use crate::tree::Tree;
 
 pub struct Audit {

@@ -3,7 +3,7 @@
 use gimli::{Format, Reader};
 use opdwarf_reader::internal::Slice;
 
-use super::contributions::Contribution;
+use crate::contributions::Contribution;
 
 /// Numbers of one size.
 #[derive(Clone, Copy)]

@@ -5,12 +5,12 @@ use std::collections::HashSet;
 
 use super::abbreviations::Abbreviation;
 use super::audit::Audit;
-use super::faults::Fault;
 use super::index::Index;
 use super::pool::read_value;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "name-index-abbreviation-invalid",

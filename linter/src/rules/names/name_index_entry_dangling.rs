@@ -1,10 +1,10 @@
 use gimli::UnitOffset;
 
 use super::audit::{Audit, Indexed, Walk};
-use super::faults::Fault;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "name-index-entry-dangling",

@@ -2,10 +2,10 @@ use gimli::{DW_TAG_inlined_subroutine, DW_TAG_subprogram, DwTag, UnitOffset};
 
 use super::audit::{Audit, Indexed, Walk};
 use super::described::Described;
-use super::faults::{Fault, lossy};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::{Fault, lossy};
 
 pub static RULE: Rule = Rule {
     name: "name-index-entry-mismatch",

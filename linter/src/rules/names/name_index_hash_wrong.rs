@@ -1,10 +1,10 @@
 use super::audit::Audit;
-use super::faults::Fault;
 use super::index::Index;
 use super::pool::Name;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "name-index-hash-wrong",

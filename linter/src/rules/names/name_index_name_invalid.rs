@@ -1,11 +1,11 @@
 use std::collections::HashMap;
 
 use super::audit::Audit;
-use super::faults::Fault;
 use super::pool::Name;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "name-index-name-invalid",

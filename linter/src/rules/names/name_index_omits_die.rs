@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::audit::{Audit, Indexed, Walk};
 use super::described::Described;
-use super::faults::{Fault, lossy};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::{Fault, lossy};
 use crate::tree::Node;
 
 pub static RULE: Rule = Rule {

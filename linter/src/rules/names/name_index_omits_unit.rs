@@ -1,11 +1,11 @@
 use gimli::SectionId::DebugInfo;
 
 use super::audit::Audit;
-use super::contributions::is_skeleton;
-use super::faults::{Fault, Faults};
+use crate::contributions::is_skeleton;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::{Fault, Faults};
 
 pub static RULE: Rule = Rule {
     name: "name-index-omits-unit",

@@ -1,8 +1,8 @@
 use super::audit::{Audit, Walk};
-use super::faults::Fault;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "name-index-split-unit-unreachable",

@@ -8,9 +8,9 @@ use opdwarf_vocabulary::internal::Class;
 
 use super::abbreviations::Abbreviation;
 use super::budget::Budget;
-use super::faults::{Fault, lossy};
 use super::index::{Index, Item};
 use super::name_index_malformed::malformed;
+use crate::table_faults::{Fault, lossy};
 use crate::tree::Value;
 
 /// What keeping one entry counts for in the budget.

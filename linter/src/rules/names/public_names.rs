@@ -8,15 +8,15 @@ use gimli::SectionId::{self, *};
 use opdwarf_reader::internal::Slice;
 
 use super::budget::Budget;
-use super::contributions::{Contribution, contributions, is_type_unit, unit_at};
-use super::faults::{Fault, Faults, lossy};
 use super::pubnames_malformed::malformed;
 use super::split_units::SplitUnits;
 use super::{
     pubnames_entry_dangling, pubnames_not_external, pubnames_unit_invalid, pubnames_unit_repeated,
 };
+use crate::contributions::{Contribution, contributions, is_type_unit, unit_at};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::rule::{Rule, Severity};
+use crate::table_faults::{Fault, Faults, lossy};
 use crate::tree::Tree;
 
 const SECTIONS: [SectionId; 4] = [

@@ -1,8 +1,8 @@
-use super::faults::Fault;
 use super::public_names::PublicNames;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "pubnames-malformed",

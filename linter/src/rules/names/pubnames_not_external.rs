@@ -3,11 +3,11 @@ use opdwarf_reader::internal::Units;
 
 use super::budget::Budget;
 use super::described::Described;
-use super::faults::Fault;
 use super::public_names::{PublicNames, Set};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 use crate::tree::Tree;
 
 pub static RULE: Rule = Rule {

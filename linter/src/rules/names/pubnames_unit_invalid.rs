@@ -1,11 +1,11 @@
 use opdwarf_reader::internal::Units;
 
-use super::contributions::is_skeleton;
-use super::faults::Fault;
 use super::public_names::{PublicNames, Set};
+use crate::contributions::is_skeleton;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "pubnames-unit-invalid",

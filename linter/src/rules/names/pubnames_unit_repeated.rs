@@ -1,10 +1,10 @@
 use std::collections::HashSet;
 
-use super::faults::Fault;
 use super::public_names::{PublicNames, Set};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
     name: "pubnames-unit-repeated",

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use opdwarf_reader::internal::{Unit, Units};
 
-use super::contributions::is_skeleton;
+use crate::contributions::is_skeleton;
 use crate::tree::Entry;
 
 pub struct SplitUnits<'u, 'a> {

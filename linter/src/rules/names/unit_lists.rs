@@ -3,9 +3,9 @@
 use gimli::SectionId;
 use opdwarf_reader::internal::{Units, address_mask};
 
-use super::contributions::{is_type_unit, names_supplementary, unit_at};
 use super::index::{Index, Item};
 use super::pool::IndexEntry;
+use crate::contributions::{is_type_unit, names_supplementary, unit_at};
 use crate::tree::Entry;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

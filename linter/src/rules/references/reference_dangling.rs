@@ -4,6 +4,7 @@ use opdwarf_vocabulary::internal::{Class, Classes};
 
 use super::kinds::keep_distinct;
 use crate::context::Context;
+use crate::contributions::names_supplementary;
 use crate::die_starts::Target;
 use crate::follow::is_supplementary_reference;
 use crate::report::Report;
@@ -27,8 +28,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let names_no_file = context.units.supplementary_name().is_none()
-        && context.units.bad_supplementary_link().is_none();
+    let names_no_file = !names_supplementary(context.units);
     let mut dangling = Vec::new();
     let is_reference = |form: DwForm| Classes::of_form(form, 5).has(Class::Reference);
     context.tree.each_value(

@@ -49,14 +49,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 report.at(damage.section, 0, absent(damage.section))
             }
             Some(code) => {
-                let table = context.units.place(
-                    Some(unit.index),
-                    SectionId::DebugAbbrev,
-                    unit.raw.debug_abbrev_offset().0,
-                );
                 report
                     .damage(damage)
-                    .caused_by(SectionId::DebugAbbrev, table.offset, code)
+                    .caused_by_abbreviations(context.units, unit.index, code)
             }
             _ => report.damage(damage),
         };
@@ -117,26 +112,17 @@ fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             && summaries[index - 1]
                 .as_ref()
                 .is_some_and(|before| !before.is_sound);
-        match units.open(index) {
-            Err(_) if follows_damage && units.header(index).is_err() => {}
-            Err(_)
-                if units.header(index).is_ok()
-                    && file.section(SectionId::DebugAbbrev).is_empty() =>
-            {
-                report.at(SectionId::DebugAbbrev, 0, absent(SectionId::DebugAbbrev));
+        let Err(damage) = units.open(index) else {
+            continue;
+        };
+        let has_header = units.header(index).is_ok();
+        if has_header && file.section(SectionId::DebugAbbrev).is_empty() {
+            report.at(SectionId::DebugAbbrev, 0, absent(SectionId::DebugAbbrev));
+        } else if has_header || !follows_damage {
+            let finding = report.damage(&causes::explain(units, index, &damage));
+            if let Some(code) = fault_of_table(&damage).filter(|_| has_header) {
+                finding.caused_by_abbreviations(units, index, code);
             }
-            Err(damage) => {
-                let finding = report.damage(&causes::explain(units, index, &damage));
-                if let (Some(code), Ok(header)) = (fault_of_table(&damage), units.header(index)) {
-                    let table = units.place(
-                        Some(index),
-                        SectionId::DebugAbbrev,
-                        header.debug_abbrev_offset().0,
-                    );
-                    finding.caused_by(SectionId::DebugAbbrev, table.offset, code);
-                }
-            }
-            Ok(_) => {}
         }
     }
 }
