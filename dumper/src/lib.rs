@@ -1,10 +1,23 @@
 //! Turns an ELF file's DWARF into a YAML model, with labels for offsets and names for numbers.
 //!
-//! ```no_run
+//! ```
+//! # let model = "
+//! # version: 1
+//! # target: {machine: x86-64, max_ops: 1, min_inst_length: 1}
+//! # units:
+//! #   - name: main.c
+//! #     functions:
+//! #       - {name: main, address: 0x1000, bundles: [{size: 4, ops: [{at: main.c:2}]}]}
+//! #       - {name: other, address: 0x1010, bundles: [{size: 4, ops: [{at: main.c:5}]}]}
+//! # ";
+//! # let elf = opdwarf_producer::build(model.as_bytes(), &Default::default())?.bytes;
 //! let mut options = opdwarf_dumper::Options::default();
-//! options.function = Some("nfs3_commit_done".to_owned());
-//! print!("{}", opdwarf_dumper::dump_file("nfsv3.ko", &options)?.model);
-//! # Ok::<(), opdwarf_dumper::Error>(())
+//! options.function = Some("main".to_owned());
+//! let dump = opdwarf_dumper::dump(&elf, &options)?; // or `dump_file("a.out", &options)`
+//! assert!(dump.model.contains("name: main"));
+//!
+//! let fixture = opdwarf_producer::build(dump.model.as_bytes(), &Default::default())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![warn(missing_docs)]
 #![allow(non_upper_case_globals)]
@@ -27,7 +40,8 @@ mod paths;
 mod proposals;
 mod sections;
 mod select;
-mod yaml;
+
+use opdwarf_yaml::write as yaml;
 
 use std::path::Path;
 

@@ -143,12 +143,14 @@ impl<'d> Dumper<'d> {
                 None
             }
         };
-        let (frames, symbols) = (self.frames(code.as_deref()), self.symbols(code.as_deref()));
+        let frames = self.frames(code.as_deref());
         let raw = if code.is_some() {
             self.supplementary_link()
         } else {
             self.raw_sections()
         };
+        // These two come last, since they list what the rest refers to.
+        let symbols = self.symbols(code.as_deref());
         let mut sections = self.loaded_sections(code.as_deref());
         sections.extend(raw);
 

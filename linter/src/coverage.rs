@@ -1,8 +1,8 @@
 //! Which addresses a unit and each of its scopes cover, for asking what lies inside what.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use gimli::constants::*;
 use opdwarf_reader::internal::{ScopeId, ScopeKind};
 
@@ -134,8 +134,11 @@ pub fn is_outside_code(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
 
 impl UnitAnalysis for Coverage {
     fn new<'a>(context: &Context<'_, 'a>) -> Self {
-        let (lists, mut coverage, mut by_list) =
-            (context.analysis::<Lists>(), Self::default(), HashMap::new());
+        let (lists, mut coverage, mut by_list) = (
+            context.analysis::<Lists>(),
+            Self::default(),
+            HashMap::default(),
+        );
         let mut read = |coverage: &mut Self, die: Node<'_, 'a>| {
             if !die.has(DW_AT_ranges) {
                 return coverage.add(context, [pair(context, die)?].into_iter());
@@ -175,7 +178,9 @@ impl UnitAnalysis for Coverage {
                 .then(|| read(&mut coverage, context.tree.of_scope(id)))
                 .flatten();
             coverage.scopes.push(own);
-            let outer = scope.parent.and_then(|parent| coverage.subprograms[parent]);
+            let outer = scope
+                .parent()
+                .and_then(|parent| coverage.subprograms[parent]);
             coverage
                 .subprograms
                 .push(if scope.kind == ScopeKind::Subprogram {

@@ -40,6 +40,14 @@ impl Bits {
         self.before = counts.collect();
     }
 
+    #[inline]
+    pub fn has(&self, offset: u64) -> bool {
+        let word = usize::try_from(offset / 64)
+            .ok()
+            .and_then(|it| self.words.get(it));
+        word.is_some_and(|word| word >> (offset % 64) & 1 == 1)
+    }
+
     /// How many DIEs come before the one that starts here.
     #[inline]
     pub fn rank(&self, offset: usize) -> Option<u32> {

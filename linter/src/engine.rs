@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use opdwarf_reader::internal::Units;
+use opdwarf_tracers::internal::Target;
 use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 
@@ -16,11 +17,15 @@ use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::relocations::{consequences, unapplied_relocation};
 
+/// Rules side by side wait for the analyses that they share, in threads that other files could use.
+const MIN_BYTES_FOR_PARALLEL_RULES: usize = 32 << 20;
+
 pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Vec<Finding> {
-    let known = Vocabulary::default();
+    let (known, target) = (Vocabulary::default(), Target::new(units));
     let check_part = |part: usize| {
         let units = parts::get(units, part)?;
-        let file = FileContext::new(units, options, &known, proposals);
+        let mut file = FileContext::new(units, options, &known, proposals);
+        file.target = Some(&target);
         let mut findings = check_units(&file);
         findings.iter_mut().for_each(|finding| finding.part = part);
         Some((consequences::has_cause(&file, &findings), findings))
@@ -38,6 +43,9 @@ pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary
             .map(|severity| finding.severity = severity)
             .is_some()
     });
+    if !options.tracers.is_empty() {
+        findings.sort_by_key(|finding| !finding.rule.finds_wrong_values());
+    }
     findings
 }
 
@@ -58,8 +66,10 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
         .map(|index| check_unit(file, index));
     let (by_unit, summaries): (Vec<_>, Vec<_>) = by_unit.unzip();
     file.finish_units(summaries);
+    let is_small = file.size() < MIN_BYTES_FOR_PARALLEL_RULES;
     let by_rule: Vec<_> = Rule::all()
         .par_iter()
+        .with_min_len(if is_small { Rule::all().len() } else { 1 })
         .map(|rule| check_file(file, rule))
         .collect();
 

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gimli::SectionId;
 use opdwarf_reader::internal::{RangeEntry, Slice, Units};
+use opdwarf_tracers::internal::Target;
 use opdwarf_vocabulary::Vocabulary;
 
 use crate::context::Context;
@@ -30,6 +31,8 @@ pub struct FileContext<'f, 'a> {
     /// With any proposals.
     pub vocabulary: &'f Vocabulary,
     pub has_proposals: bool,
+    /// The whole program as tracers meet it, which its split files share.
+    pub target: Option<&'f Target<'f, 'a>>,
     pub dies: DieStarts<'f, 'a>,
     pub supplementary_dies: Option<DieStarts<'f, 'a>>,
     summaries: OnceLock<Vec<Option<Summary>>>,
@@ -48,6 +51,7 @@ impl<'f, 'a> FileContext<'f, 'a> {
             options,
             vocabulary: proposals.unwrap_or(known),
             has_proposals: proposals.is_some(),
+            target: None,
             dies: DieStarts::new(units),
             supplementary_dies: units.supplementary().map(DieStarts::new),
             summaries: OnceLock::new(),

@@ -1,12 +1,29 @@
 //! Finds what is invalid in a file's DWARF, and what will mislead a debugger or tracer.
 //!
-//! ```no_run
-//! use opdwarf_linter::{DebugFile, Linter, Options};
+//! ```
+//! use opdwarf_linter::{DebugFile, Linter, Options, Severity};
 //!
-//! let file = DebugFile::open("module.ko")?;
-//! for finding in Linter::new(&file).check(&Options::default()) {
+//! // The variable's type points into the middle of a DIE.
+//! let model = "
+//! version: 1
+//! target: {machine: x86-64}
+//! units:
+//!   - dies:
+//!       - tag: compile_unit
+//!         name: a.c
+//!         language: C11
+//!         children:
+//!           - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+//!           - {tag: variable, name: x, type: int+1}
+//! ";
+//! let elf = opdwarf_producer::build(model.as_bytes(), &Default::default())?.bytes;
+//!
+//! let file = DebugFile::from_bytes(elf)?; // or `DebugFile::open("module.ko")`
+//! let findings = Linter::new(&file).check(&Options::default());
+//! for finding in &findings {
 //!     println!("{}[{}]: {}", finding.severity, finding.rule.name(), finding.message);
 //! }
+//! assert_eq!(findings[0].severity, Severity::Error);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 #![warn(missing_docs)]
@@ -37,6 +54,8 @@ mod report;
 mod rule;
 mod rules;
 mod self_inlined;
+#[doc(hidden)]
+pub mod statistics;
 mod table_faults;
 mod tally;
 mod tree;
@@ -48,6 +67,7 @@ pub use excerpt::ExcerptLine;
 pub use finding::{Finding, Source};
 pub use levels::{Level, Selector, UnknownName};
 pub use opdwarf_reader::DebugFile;
+pub use opdwarf_tracers::{Tracer, UnknownTracer};
 pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
 pub use options::Options;
 pub use rule::{Group, Rule, Severity};
@@ -76,6 +96,7 @@ impl<'a> Linter<'a> {
     }
 
     /// The findings, unit by unit and then those of other tables, whatever the number of threads.
+    /// With [`Options::tracers`], the wrong values come before all others.
     pub fn check(&self, options: &Options) -> Vec<Finding> {
         engine::check(&self.units, options, self.vocabulary.as_ref())
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use opdwarf_tracers::Tracer;
+
 use crate::levels::{self, Level, Selector};
 use crate::rule::{Rule, Severity};
 
@@ -22,6 +24,8 @@ use crate::rule::{Rule, Severity};
 pub struct Options {
     /// Turns on every rule that is not allowed. Without it, notes are left out.
     pub all: bool,
+    /// Turns on the rules for these tracers, notes included: see [`Rule::tracers`].
+    pub tracers: Vec<Tracer>,
     levels: Vec<(Selector, Level)>,
     progress: Option<Progress>,
 }
@@ -53,7 +57,16 @@ impl Options {
 
     /// What a finding of this rule and severity is reported as. None if it is left out.
     pub fn severity(&self, rule: &Rule, found: Severity) -> Option<Severity> {
-        levels::apply(&self.levels, rule, found, self.all)
+        let is_for = self.tracers.iter().any(|it| rule.tracers().contains(it));
+        let is_named = |&(selector, _): &(Selector, Level)| {
+            matches!(selector, Selector::Rule(_)) && selector.matches(rule, found)
+        };
+        let severity = levels::apply(&self.levels, rule, found, self.all || is_for)?;
+        if !rule.is_optional() || is_for || self.levels.iter().any(is_named) {
+            return Some(severity);
+        }
+        // A wide level neither starts nor raises a rule for a tracer that nobody asked about.
+        self.all.then_some(found)
     }
 
     pub(crate) fn advance(&self, bytes: usize, total: usize) {

@@ -44,7 +44,7 @@ impl Ownership {
                 continue;
             };
             let pieces = match scope
-                .holder
+                .holder()
                 .map(|holder| (holder, ownership.pieces.get(&holder)))
             {
                 None => own,
@@ -104,7 +104,7 @@ impl Ownership {
 
 /// None where the masks are stale or malformed, or contradict each other.
 fn own_pieces(context: &Context<'_, '_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece>> {
-    let masks = context.scopes.list[id].masks;
+    let masks = context.scopes.list[id].masks();
     let mut pieces = Vec::new();
     for (index, entry) in context.scopes.entries(id).iter().enumerate() {
         let mask = masks.get(index)?;

@@ -30,7 +30,7 @@ impl Parameters {
                 in_blocks.push((offset, scope));
             }
         }
-        by_function.sort_unstable();
+        by_function.sort();
         Self {
             by_function,
             in_blocks,
@@ -47,7 +47,7 @@ impl Parameters {
 }
 
 /// Not a function type or a catch block, whose parameters are not the function's.
-fn holds_parameters(tag: DwTag) -> bool {
+pub fn holds_parameters(tag: DwTag) -> bool {
     matches!(
         tag,
         gimli::DW_TAG_subprogram
@@ -77,12 +77,16 @@ pub struct Lost<'u, 'a> {
 pub struct Losses<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
     declared: HashMap<DieKey, Vec<(String, Die<'u, 'a>)>>,
+    spans: Spans,
 }
 
 impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
     pub fn new(context: &'c Context<'u, 'a>) -> Self {
-        let declared = HashMap::new();
-        Self { context, declared }
+        Self {
+            context,
+            declared: HashMap::new(),
+            spans: Spans::default(),
+        }
     }
 
     /// The entry of a subprogram or inlined copy, and the parameters that are lost there.
@@ -99,7 +103,7 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
             let Some(name) = input_name(context, die) else {
                 continue;
             };
-            match loss(context, die, entry) {
+            match loss(context, &mut self.spans, die, entry) {
                 Some(loss) if !present.contains(&name) => lost.push(Lost {
                     name: name.clone(),
                     die,
@@ -122,7 +126,9 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
         {
             let declared = self.declared.entry(origin.key());
             for (name, die) in declared.or_insert_with(|| declared_parameters(context, origin)) {
-                if present.insert(name.clone()) && loss(context, *die, entry).is_some() {
+                if present.insert(name.clone())
+                    && loss(context, &mut self.spans, *die, entry).is_some()
+                {
                     lost.push(Lost {
                         name: name.clone(),
                         die: *die,
@@ -165,7 +171,12 @@ fn input_name<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>) -> Option<Str
 }
 
 /// None where it has a value at `entry`, or where its location cannot be read (§2.6).
-fn loss<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>, entry: u64) -> Option<Loss> {
+fn loss<'u, 'a>(
+    context: &Context<'u, 'a>,
+    spans: &mut Spans,
+    die: Die<'u, 'a>,
+    entry: u64,
+) -> Option<Loss> {
     let mut origins = die.with_origins(context.units);
     let described = origins.find(|(_, attributes)| {
         attributes.has_attr(gimli::DW_AT_location) || attributes.has_attr(gimli::DW_AT_const_value)
@@ -177,22 +188,38 @@ fn loss<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>, entry: u64) -> Opti
     if let Some(expression) = location.exprloc_value() {
         return says_nothing(unit, expression.0).then_some(Loss::NoLocation);
     }
-    let mut next: Option<u64> = None;
-    for located in unit.dwarf.attr_locations(&unit.raw, location).ok()?? {
+    let list = unit
+        .dwarf
+        .attr_locations_offset(&unit.raw, location)
+        .ok()??;
+    let known = spans.entry((unit.root().key(), list.0));
+    let spans = known.or_insert_with(|| read_spans(unit, list)).as_ref()?;
+    let (before, after) = spans.split_at(spans.partition_point(|span| span.0 <= entry));
+    let is_covered = before.last().is_some_and(|span| span.1 > entry);
+    (!is_covered).then(|| Loss::NotAtEntry(after.first().map(|span| span.0)))
+}
+
+/// By unit and location list, since parameters may share a long one.
+type Spans = foldhash::HashMap<(DieKey, usize), Option<Vec<(u64, u64)>>>;
+
+/// Where each entry with a location starts, in order, with the highest end so far.
+fn read_spans(unit: &Unit<'_>, list: gimli::LocationListsOffset) -> Option<Vec<(u64, u64)>> {
+    let mut spans = Vec::new();
+    for located in unit.dwarf.locations(&unit.raw, list).ok()? {
         let gimli::LocationListEntry { range, data } = located.ok()?;
-        if says_nothing(unit, data.0) || range.end <= entry {
-            continue;
+        if !says_nothing(unit, data.0) {
+            spans.push((range.begin, range.end));
         }
-        if range.begin <= entry {
-            return None;
-        }
-        next = Some(next.map_or(range.begin, |next| next.min(range.begin)));
     }
-    Some(Loss::NotAtEntry(next))
+    spans.sort_unstable();
+    for index in 1..spans.len() {
+        spans[index].1 = spans[index].1.max(spans[index - 1].1);
+    }
+    Some(spans)
 }
 
 /// Whether a location is empty, or has only empty pieces (§2.6.1.1.1).
-fn says_nothing(unit: &Unit<'_>, location: Slice<'_>) -> bool {
+pub fn says_nothing(unit: &Unit<'_>, location: Slice<'_>) -> bool {
     let mut operations = gimli::Expression(location).operations(unit.raw.encoding());
     loop {
         match operations.next() {

@@ -3,9 +3,12 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use opdwarf_tracers::Tracer;
+
 use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::report::{FileReport, Report};
+use crate::rules::tracers;
 
 /// How bad a finding is. The order is from the mildest to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -121,6 +124,23 @@ impl Rule {
         self.severity
     }
 
+    /// The tracers for which [`Options::tracers`](crate::Options::tracers) turns it on.
+    pub fn tracers(&self) -> &'static [Tracer] {
+        tracers::audience(self)
+    }
+
+    /// Whether it runs only for its tracers, with every rule, or where a level names it.
+    pub fn is_optional(&self) -> bool {
+        tracers::OPTIONAL.iter().any(|it| std::ptr::eq(it.0, self))
+    }
+
+    /// Whether it finds a value that a tracer gets wrong with no warning, which is the worst case.
+    pub fn finds_wrong_values(&self) -> bool {
+        tracers::WRONG_VALUES
+            .iter()
+            .any(|it| std::ptr::eq(*it, self))
+    }
+
     /// What it finds, in one sentence.
     pub fn summary(&self) -> &'static str {
         self.summary
@@ -140,6 +160,14 @@ impl Rule {
             reference,
             ..
         } = self;
-        format!("{summary} {why}\n\n{details}\n\nSee {reference}.")
+        let flags: Vec<_> = (self.tracers().iter())
+            .map(|it| format!("`--for {}`", it.name()))
+            .collect();
+        let switch = match (flags.join(" or "), self.is_optional()) {
+            (flags, _) if flags.is_empty() => flags,
+            (flags, true) => format!("It runs only with {flags}, with `--all`, or by name. "),
+            (flags, false) => format!("Its notes are also shown with {flags}. "),
+        };
+        format!("{summary} {why}\n\n{details}\n\n{switch}See {reference}.")
     }
 }

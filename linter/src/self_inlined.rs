@@ -2,19 +2,38 @@
 
 use std::collections::BTreeMap;
 
-use opdwarf_reader::internal::{ScopeId, ScopeKind};
+use foldhash::HashMap;
+use opdwarf_reader::internal::{Scope, ScopeId, ScopeKind};
 
 use crate::context::Context;
 
 /// Each such copy, with the scope around it.
 pub fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
-    let with_caller = |(id, _)| Some((id, self_caller(context, id)?));
+    // Copies with one origin are copies of one function, and a unit has many of each.
+    let mut by_origin = HashMap::default();
+    let mut function = |id: ScopeId| {
+        let read = || context.declaration(id).function();
+        let origin = context
+            .tree
+            .of_scope(id)
+            .value(gimli::DW_AT_abstract_origin);
+        match origin {
+            Some(origin) => *by_origin
+                .entry((origin.form, origin.number))
+                .or_insert_with(read),
+            None => read(),
+        }
+    };
+    let with_caller = |(id, scope): (ScopeId, &Scope<'_>)| {
+        let caller = scope
+            .caller()
+            .filter(|_| scope.kind == ScopeKind::Inlined)?;
+        (function(id) == function(caller)).then(|| Some((id, self_caller(context, id, caller)?)))?
+    };
     context.live_scopes().filter_map(with_caller).collect()
 }
 
-fn self_caller(context: &Context<'_, '_>, id: ScopeId) -> Option<ScopeId> {
-    let scope = &context.scopes.list[id];
-    let caller = scope.caller.filter(|_| scope.kind == ScopeKind::Inlined)?;
+fn self_caller(context: &Context<'_, '_>, id: ScopeId, caller: ScopeId) -> Option<ScopeId> {
     let callee = context.declaration(id);
     if callee.is_outlined() || !callee.is_same_function(&context.declaration(caller)) {
         return None;

@@ -227,6 +227,8 @@ pub struct Table<T> {
 pub struct ListTable {
     pub table: Table<Instruction>,
     pub offsets: Vec<Number>,
+    /// DIEs whose lists are the same get one copy.
+    pub shares_lists: bool,
 }
 
 #[derive(Default)]
@@ -266,6 +268,8 @@ pub struct LineTable {
     pub padding: Vec<u8>,
     /// Rows avoid `advance_pc` and `const_add_pc`, which several readers get wrong with `op_index`.
     pub is_portable: bool,
+    /// The special opcodes are chosen to suit the rows, unless the model states them.
+    pub is_fitted: bool,
     pub program: Vec<Step>,
 }
 

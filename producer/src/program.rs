@@ -155,6 +155,8 @@ pub struct Bundle {
     pub offset: u64,
     pub size: u64,
     pub ops: Vec<Op>,
+    /// One for each operation, and none for a view. Empty if no operation has one.
+    pub texts: Box<[Option<Rc<str>>]>,
 }
 
 #[derive(PartialEq, Eq)]

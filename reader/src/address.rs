@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::error::{Error, ErrorKind};
+use crate::kallsyms::Fit;
 use crate::layout::{Layout, Section};
 use crate::symbols::{Symbol, Symbols};
 
@@ -35,8 +36,16 @@ impl<'a> Address<'a> {
         self.warning.as_deref()
     }
 
+    /// The address so many bytes on, in the same section.
+    #[doc(hidden)]
+    pub fn moved(&self, by: i128) -> Option<Self> {
+        let value = i128::from(self.value).checked_add(by)?;
+        Some(Self::new(self.section, value.try_into().ok()?))
+    }
+
     /// Where it lies in the layout. An offset past its section's end lies nowhere.
-    pub(crate) fn placed(&self) -> Option<u64> {
+    #[doc(hidden)]
+    pub fn placed(&self) -> Option<u64> {
         match self.section {
             Some(section) if self.value < section.size => section.address.checked_add(self.value),
             Some(_) => None,
@@ -85,7 +94,15 @@ impl<'a> Address<'a> {
         Ok(Self::new(section, value))
     }
 
-    fn in_section(layout: &Layout, section: &'a Section, address: u64) -> Self {
+    /// The inverse of `placed`, for code.
+    pub(crate) fn from_placed(layout: &'a Layout, pc: u64) -> Self {
+        match layout.code_at(pc) {
+            Some(section) => Self::in_section(layout, section, pc),
+            None => Self::new(None, pc),
+        }
+    }
+
+    pub(crate) fn in_section(layout: &Layout, section: &'a Section, address: u64) -> Self {
         match layout.is_relocatable {
             true => Self::new(Some(section), address - section.address),
             false => Self::new(None, address),
@@ -177,21 +194,10 @@ fn choose_symbol<'a>(
     layout: &Layout,
     symbols: &Symbols<'a>,
 ) -> Result<Address<'a>, Error> {
-    let fits = |symbol: &Symbol<'_>| {
-        written
-            .size
-            .is_none_or(|size| symbols.has_size(symbol, size))
-    };
-    let may_fit = |symbol: &Symbol<'_>| {
-        fits(symbol)
-            || (symbols.distance_to_next(symbol).is_none() && written.size > Some(symbol.size))
-    };
-    let is_code = |symbol: &Symbol<'_>| symbol.section.is_code;
-    for wanted in [&is_code as &dyn Fn(&Symbol<'_>) -> bool, &may_fit, &fits] {
-        if named.iter().any(|symbol| wanted(symbol)) {
-            named.retain(|symbol| wanted(symbol));
-        }
-    }
+    let fit = |symbol: &Symbol<'_>| written.size.map(|size| symbols.fit(symbol, size));
+    let rank = |symbol: &Symbol<'_>| (symbol.section.is_code, fit(symbol));
+    let best = named.iter().map(|symbol| rank(symbol)).max();
+    named.retain(|symbol| Some(rank(symbol)) == best);
     let [symbol] = named[..] else {
         let place = |symbol: &&Symbol<'_>| {
             let address = layout.display(symbol.address.saturating_add(written.offset));
@@ -200,10 +206,15 @@ fn choose_symbol<'a>(
         return Err(ambiguous(written.base, named.iter().map(place).collect()));
     };
     let mut address = Address::in_section(layout, symbol.section, symbol.address);
-    address.warning = written.size.filter(|_| !may_fit(symbol)).map(|size| {
-        let (name, actual) = (symbol.name, symbol.size);
-        format!("`{name}` has size {actual:#x} in this file, not {size:#x}; is it another build?")
-    });
+    address.warning = written
+        .size
+        .filter(|_| fit(symbol) == Some(Fit::No))
+        .map(|size| {
+            let (name, actual) = (symbol.name, symbol.size);
+            format!(
+                "`{name}` has size {actual:#x} in this file, not {size:#x}; is it another build?"
+            )
+        });
     Ok(address)
 }
 
@@ -237,7 +248,7 @@ fn bad(message: String) -> Error {
     Error::new(ErrorKind::BadAddress, message)
 }
 
-fn ambiguous(text: &str, mut places: Vec<String>) -> Error {
+pub(crate) fn ambiguous(text: &str, mut places: Vec<String>) -> Error {
     let count = places.len();
     if count > MAX_LISTED {
         places.truncate(MAX_LISTED);

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::address::Address;
 use crate::die::Position;
+use crate::scopes::ScopeId;
 
 /// One function of a chain, and the place in it.
 ///
@@ -77,6 +78,14 @@ pub enum Doubt {
     UnsettledView,
 }
 
+/// One chain that the DWARF allows.
+#[derive(Clone, Debug)]
+pub(crate) struct Candidate {
+    pub frames: Vec<Frame>,
+    /// The address that was looked up, and the innermost scope there. None for a bare row.
+    pub owner: Option<(u64, ScopeId)>,
+}
+
 /// The chain of inlined calls of one operation.
 #[derive(Clone, Debug)]
 pub struct Chain<'a> {
@@ -84,7 +93,7 @@ pub struct Chain<'a> {
     pub(crate) op_index: u8,
     /// The view, and how many the address has.
     pub(crate) view: Option<(usize, usize)>,
-    pub(crate) candidates: Vec<Vec<Frame>>,
+    pub(crate) candidates: Vec<Candidate>,
     pub(crate) doubts: Vec<Doubt>,
 }
 
@@ -92,6 +101,11 @@ impl<'a> Chain<'a> {
     /// The address that [`op_index`](Self::op_index) counts from.
     pub fn address(&self) -> &Address<'a> {
         &self.address
+    }
+
+    #[doc(hidden)]
+    pub fn placed(&self) -> Option<u64> {
+        self.address.placed()
     }
 
     /// The operation's slot.
@@ -111,12 +125,12 @@ impl<'a> Chain<'a> {
 
     /// The frames, innermost first. There are none where nothing covers the address.
     pub fn frames(&self) -> &[Frame] {
-        self.candidates.first().map_or(&[], Vec::as_slice)
+        self.candidates.first().map_or(&[], |it| &it.frames)
     }
 
     /// The other chains that the DWARF allows.
     pub fn alternatives(&self) -> impl Iterator<Item = &[Frame]> {
-        self.candidates.iter().skip(1).map(Vec::as_slice)
+        self.candidates.iter().skip(1).map(|it| &it.frames[..])
     }
 
     /// Whether there is no reason to doubt [`frames`](Self::frames).

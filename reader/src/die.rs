@@ -165,6 +165,11 @@ impl Declaration<'_, '_> {
         is_mangled(&name).then(plain).flatten().or(Some(name))
     }
 
+    /// What all copies of one function share.
+    pub fn function(&self) -> DieKey {
+        self.root.key()
+    }
+
     /// A destructor's or constructor's variants share a root, and differ in their linkage names.
     pub fn is_same_function(&self, other: &Self) -> bool {
         self.root.key() == other.root.key() && self.linkage_name == other.linkage_name

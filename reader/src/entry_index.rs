@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use crate::intervals::Intervals;
 use crate::ranges::RangeEntry;
-use crate::scopes::{Scope, ScopeId, Scopes};
+use crate::scopes::{Scope, ScopeId, Scopes, narrow};
 
 pub(crate) struct EntryIndex {
     /// For each range entry: where its list starts among all entries, and its place in the list.
-    entries: Intervals<(usize, usize)>,
+    entries: Intervals<(u32, u32)>,
     /// Each scope, after where its list starts. Sorted.
-    users: Vec<(usize, ScopeId)>,
+    users: Vec<(u32, u32)>,
 }
 
 impl EntryIndex {
@@ -20,14 +20,17 @@ impl EntryIndex {
         is_wanted: impl Fn(&Scope<'_>) -> bool,
         addresses: fn(&RangeEntry) -> Option<Range<u64>>,
     ) -> Self {
-        let mut users: Vec<(usize, ScopeId)> = (scopes.list.iter().zip(0..))
-            .filter(|(scope, _)| is_wanted(scope) && !scope.discarded && !scope.entries.is_empty())
-            .map(|(scope, id)| (scope.entries.start, id))
+        let mut users: Vec<(u32, u32)> = (scopes.list.iter().zip(0..))
+            .filter(|(scope, _)| {
+                is_wanted(scope) && !scope.discarded && !scope.entries().is_empty()
+            })
+            .map(|(scope, id)| (narrow(scope.entries().start), id))
             .collect();
         users.sort_unstable();
+        users.shrink_to_fit();
         let entries = users.chunk_by(|a, b| a.0 == b.0).flat_map(|sharers| {
             let (list, id) = sharers[0];
-            let entries = scopes.entries(id).iter().zip(0..);
+            let entries = scopes.entries(id as usize).iter().zip(0..);
             entries.filter_map(move |(entry, i)| Some((addresses(entry)?, (list, i))))
         });
         Self {
@@ -42,7 +45,7 @@ impl EntryIndex {
         entries.flat_map(|(list, entry)| {
             let users = &self.users[self.users.partition_point(|user| user.0 < list)..];
             let sharers = users.iter().take_while(move |user| user.0 == list);
-            sharers.map(move |&(_, id)| (id, entry))
+            sharers.map(move |&(_, id)| (id as usize, entry as usize))
         })
     }
 }

@@ -28,6 +28,8 @@ pub enum ErrorKind {
     OpIndexOutOfRange,
     /// The address has no such view, or holds a VLIW bundle, which has slots instead.
     ViewOutOfRange,
+    /// The file that was named for its code is not the one that the DWARF describes.
+    OtherBuild,
 }
 
 impl Error {

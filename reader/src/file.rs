@@ -105,6 +105,9 @@ impl DebugFile {
         let mut file = self;
         if !file.has_dwarf() {
             let separate = separate::find(&file, debug_directories)?;
+            if separate.layout.is_relocatable {
+                file.place_like(&separate.layout);
+            }
             file = Self {
                 stripped: Some(Box::new(file)),
                 ..*separate

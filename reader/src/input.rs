@@ -79,7 +79,7 @@ impl Input {
         matches!(self.range, Ok(None)).then_some(&self.path)
     }
 
-    fn bytes(&self) -> Result<Bytes, Error> {
+    pub(crate) fn bytes(&self) -> Result<Bytes, Error> {
         let stored = self.stored_bytes()?;
         match self.own_path() {
             Some(_) => stored.unpacked(),

@@ -23,6 +23,7 @@ impl<T: Copy + Ord> Intervals<T> {
                 value,
             })
             .collect();
+        nodes.shrink_to_fit();
         nodes.sort_unstable_by_key(|node| node.range.start);
         set_max_ends(&mut nodes);
         Self(nodes)

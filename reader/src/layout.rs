@@ -41,6 +41,15 @@ pub struct Layout {
 
 impl Layout {
     pub(crate) fn new(elf: &object::File<'_>) -> Self {
+        // Fixtures often have no code or no relocations, and then mean their addresses literally.
+        let is_relocated = |section: object::Section<'_, '_>| {
+            crate::sections::key(&section).is_some() && section.relocations().next().is_some()
+        };
+        let is_object = elf.kind() == object::ObjectKind::Relocatable;
+        Self::with_places(elf, is_object && elf.sections().any(is_relocated))
+    }
+
+    pub(crate) fn with_places(elf: &object::File<'_>, invents_places: bool) -> Self {
         let mut allocated: Vec<(SectionIndex, Section)> = elf
             .sections()
             .filter_map(|section| {
@@ -67,12 +76,7 @@ impl Layout {
             .filter(|&i| sections[i].is_code && sections[i].size > 0)
             .collect();
 
-        // Fixtures often have no code or no relocations, and then mean their addresses literally.
-        let is_relocatable = elf.kind() == object::ObjectKind::Relocatable
-            && !code.is_empty()
-            && elf.sections().any(|section| {
-                crate::sections::key(&section).is_some() && section.relocations().next().is_some()
-            });
+        let is_relocatable = invents_places && !code.is_empty();
         if is_relocatable {
             let mut end: u64 = 0;
             for section in &mut sections {

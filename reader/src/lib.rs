@@ -4,16 +4,28 @@
 //! (`spec/op-masks.md` in the repository) say which inlined call owns each. An address of an ordinary
 //! machine can have several location views (`spec/view-masks.md`), each with a chain of its own.
 //!
-//! ```no_run
+//! ```
 //! use opdwarf_reader::{DebugFile, Symbolizer};
 //!
-//! let file = DebugFile::open("a.out")?;
+//! # let model = "
+//! # version: 1
+//! # target: {machine: hexagon, max_ops: 4, min_inst_length: 4}
+//! # units:
+//! #   - name: main.c
+//! #     functions:
+//! #       - {name: bar, decl: bar.h:9}
+//! #       - name: main
+//! #         address: 0x1000
+//! #         inlines: [{id: bar, function: bar, call: main.c:3}]
+//! #         bundles: [{size: 8, ops: [{at: main.c:2}, {at: bar.h:10, in: bar}]}]
+//! # ";
+//! # let elf = opdwarf_producer::build(model.as_bytes(), &Default::default())?.bytes;
+//! let file = DebugFile::from_bytes(elf)?; // or `DebugFile::open("a.out")`
 //! let symbolizer = Symbolizer::new(&file);
-//! let address = symbolizer.parse_address("main+4")?;
-//! for frame in symbolizer.lookup(&address, 1)?.frames() {
-//!     println!("{frame}");
-//! }
-//! # Ok::<(), opdwarf_reader::Error>(())
+//! let chain = symbolizer.lookup(&symbolizer.parse_address("main")?, 1)?;
+//! let frames: Vec<_> = chain.frames().iter().map(|frame| frame.to_string()).collect();
+//! assert_eq!(frames, ["bar[bar.h:10]", "main[main.c:3]"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod address;
@@ -28,13 +40,20 @@ mod die;
 mod entry_index;
 mod error;
 mod file;
+mod frame_tables;
+mod image;
 mod input;
 mod intervals;
+mod kallsyms;
 mod layout;
 mod line_header;
 mod line_program;
 mod lines;
+mod listing;
+mod lists;
 mod masks;
+mod nesting;
+mod op_text;
 mod owners;
 mod package;
 mod parts;
@@ -69,18 +88,25 @@ pub mod internal {
     pub use crate::die::{Declaration, Die, DieKey, MAX_LINKS, Position, demangle};
     pub use crate::error::Damage;
     pub use crate::file::Slice;
+    pub use crate::frame_tables::FrameTable;
+    pub use crate::image::{Image, KernelSymbol};
     pub use crate::input::map;
     pub use crate::intervals::Intervals;
+    pub use crate::kallsyms::Fit;
     pub use crate::layout::{Layout, Section, address_mask};
     pub use crate::line_header::LineHeader;
     pub use crate::line_program::Row;
     pub use crate::lines::{LineTable, Sequence};
+    pub use crate::listing::Listed;
+    pub use crate::lists::{Decoder, ListEntry, Step};
     pub use crate::masks::*;
     pub use crate::parts::{DW_AT_PART_outlined, continues_caller};
     pub use crate::ranges::RangeEntry;
     pub use crate::raw::*;
+    pub use crate::relocate::Tables as RelocationTables;
     pub use crate::scopes::{Scope, ScopeId, ScopeKind, Scopes};
     pub use crate::search::Unread;
+    pub use crate::site::Point;
     pub use crate::source::Place;
     pub use crate::split::{SplitFile, Unpaired};
     pub use crate::supplementary::BadLink;

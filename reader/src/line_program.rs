@@ -18,6 +18,8 @@ pub struct Row {
     pub file: u32,
     pub line: u32,
     pub column: u32,
+    /// `IS_STMT` and `PROLOGUE_END`. In one byte they make a row a fifth smaller.
+    flags: u8,
     pub end_sequence: bool,
     /// GNU's view register is 0 (`spec/view-masks.md`, §6.2.5.4).
     pub restarts_views: bool,
@@ -25,7 +27,18 @@ pub struct Row {
     pub offset: usize,
 }
 
+const IS_STMT: u8 = 1;
+const PROLOGUE_END: u8 = 2;
+
 impl Row {
+    pub fn is_stmt(&self) -> bool {
+        self.flags & IS_STMT != 0
+    }
+
+    pub fn prologue_end(&self) -> bool {
+        self.flags & PROLOGUE_END != 0
+    }
+
     pub fn operation_pointer(&self) -> (u64, u8) {
         (self.address, self.op_index)
     }
@@ -56,11 +69,12 @@ impl<'u, 'a> Machine<'u, 'a> {
                 .unwrap_or(unit)
                 .section(SectionId::DebugLine),
             input: header.raw.raw_program_buf(),
-            row: initial_row(header.raw.offset().0),
+            row: initial_row(&header.raw, header.raw.offset().0),
             discarded: unit.is_discarded(0),
         }
     }
 
+    #[inline]
     pub fn next(&mut self) -> Result<Option<Step>, Damage> {
         while !self.input.is_empty() {
             let offset = self.input.offset_from(self.section);
@@ -78,8 +92,9 @@ impl<'u, 'a> Machine<'u, 'a> {
                     Step::Row(self.row)
                 };
                 self.row.restarts_views = false;
+                self.row.flags &= !PROLOGUE_END;
                 if self.row.end_sequence {
-                    self.row = initial_row(offset);
+                    self.row = initial_row(self.header, offset);
                     self.discarded = self.unit.is_discarded(0);
                 }
                 return Ok(Some(step));
@@ -89,6 +104,7 @@ impl<'u, 'a> Machine<'u, 'a> {
     }
 
     /// Executes one opcode, and says whether it appends a row.
+    #[inline]
     fn execute(&mut self) -> gimli::Result<bool> {
         let opcode = self.input.read_u8()?;
         let (opcode_base, line_range) = (self.header.opcode_base(), self.header.line_range());
@@ -115,6 +131,8 @@ impl<'u, 'a> Machine<'u, 'a> {
             }
             gimli::DW_LNS_set_file => self.row.file = saturate(self.input.read_uleb128()?),
             gimli::DW_LNS_set_column => self.row.column = saturate(self.input.read_uleb128()?),
+            gimli::DW_LNS_negate_stmt => self.row.flags ^= IS_STMT,
+            gimli::DW_LNS_set_prologue_end => self.row.flags |= PROLOGUE_END,
             gimli::DW_LNS_const_add_pc => self.advance(((255 - opcode_base) / line_range).into()),
             gimli::DW_LNS_fixed_advance_pc => {
                 let bytes = self.input.read_u16()?;
@@ -174,13 +192,14 @@ impl<'u, 'a> Machine<'u, 'a> {
     }
 }
 
-fn initial_row(offset: usize) -> Row {
+fn initial_row(header: &gimli::LineProgramHeader<Slice<'_>>, offset: usize) -> Row {
     Row {
         address: 0,
         op_index: 0,
         file: 1,
         line: 1,
         column: 0,
+        flags: if header.default_is_stmt() { IS_STMT } else { 0 },
         end_sequence: false,
         restarts_views: true,
         offset,

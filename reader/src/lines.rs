@@ -42,6 +42,14 @@ impl<'t> Sequence<'t> {
     }
 }
 
+/// Which rows a table keeps.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Rows {
+    All,
+    /// The last of each operation pointer, which is all that `row_at` finds. GCC writes twice as many.
+    Last,
+}
+
 pub struct LineTable {
     rows: Vec<Row>,
     sequences: Vec<Range<usize>>,
@@ -54,6 +62,10 @@ pub struct LineTable {
 impl LineTable {
     /// Keeps the rows that come before any damage.
     pub fn parse(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Self {
+        Self::parse_with(unit, scopes, Rows::All)
+    }
+
+    pub(crate) fn parse_with(unit: &Unit<'_>, scopes: &Scopes<'_>, rows: Rows) -> Self {
         let mut table = Self {
             rows: Vec::new(),
             sequences: Vec::new(),
@@ -62,9 +74,10 @@ impl LineTable {
             damage: None,
         };
         if unit.owns_line_table() {
-            table.damage = table.read_rows(unit).err();
+            table.damage = table.read_rows(unit, rows).err();
         }
         table.end_sequence();
+        table.rows.shrink_to_fit();
         // Where address 0 is code, a dropped function's sequence is known only by that function.
         let [real, dropped] = scopes.ends_from_zero();
         let rows = &table.rows;
@@ -80,7 +93,7 @@ impl LineTable {
         table
     }
 
-    fn read_rows(&mut self, unit: &Unit<'_>) -> Result<(), Damage> {
+    fn read_rows(&mut self, unit: &Unit<'_>, rows: Rows) -> Result<(), Damage> {
         let Some(header) = unit.line_header()? else {
             return Ok(());
         };
@@ -96,6 +109,9 @@ impl LineTable {
                 } else if row.operation_pointer() < last.operation_pointer() {
                     self.steps_back.push([last, row]);
                     self.end_sequence();
+                } else if rows == Rows::Last && row.operation_pointer() == last.operation_pointer()
+                {
+                    self.rows.pop();
                 }
             }
             self.rows.push(row);

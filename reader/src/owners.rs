@@ -32,7 +32,7 @@ impl<'a> Owners<'a> {
     pub fn covering(&self, address: u64) -> Covering {
         let mut covering = Covering::new();
         for (id, entry) in self.entries.at(address) {
-            let mask = self.scopes.list[id].masks.get(entry);
+            let mask = self.scopes.list[id].masks().get(entry);
             let known = covering.entry(id).or_insert(mask);
             *known = known.zip(mask).map(|(a, b)| a | b);
         }
@@ -41,7 +41,7 @@ impl<'a> Owners<'a> {
             .filter(|&id| self.scopes.list[id].kind == ScopeKind::Subprogram)
             .collect();
         for id in nested {
-            let outer = self.scopes.list[id].parent;
+            let outer = self.scopes.list[id].parent();
             if let Some(outer) = outer.and_then(|outer| self.scopes.calls(outer).last()) {
                 covering.remove(&outer);
             }
@@ -51,7 +51,7 @@ impl<'a> Owners<'a> {
 
     pub fn claims(&self, covering: &Covering, slot: u8) -> Claims {
         let owners = (covering.iter()).filter(|(_, mask)| mask.is_none_or(|it| it.contains(slot)));
-        Claims::among(owners.map(|(&id, mask)| (id, self.scopes.list[id].holder, mask.is_some())))
+        Claims::among(owners.map(|(&id, mask)| (id, self.scopes.list[id].holder(), mask.is_some())))
     }
 }
 

@@ -27,7 +27,7 @@ pub fn continues_caller<'a>(
 ) -> bool {
     let die = |id: ScopeId| unit.die(scopes.list[id].offset);
     let whole = |id: ScopeId| whole(units, scopes, die(id));
-    scopes.list[id].caller.is_some_and(|caller| {
+    scopes.list[id].caller().is_some_and(|caller| {
         die(id).declaration(units).is_outlined() && whole(id) == whole(caller)
     })
 }
@@ -42,7 +42,7 @@ fn whole<'u, 'a>(units: &'u Units<'a>, scopes: &Scopes<'a>, die: Die<'u, 'a>) ->
         }
         let list = &scopes.list;
         let id = list.binary_search_by_key(&part.offset, |scope| scope.offset);
-        root(unit.die(list[scopes.function(list[id.ok()?].parent?)?].offset))
+        root(unit.die(list[scopes.function(list[id.ok()?].parent()?)?].offset))
     };
     let functions = std::iter::successors(root(die), around).take(MAX_LINKS);
     functions.last().map(|(die, _)| die.key())

@@ -10,7 +10,9 @@ use crate::file::Slice;
 use crate::layout::address_mask;
 use crate::unit::Unit;
 
+// A kernel has a million, and padding would be a third of each.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed)]
 pub struct RangeEntry {
     pub begin: u64,
     pub end: u64,

@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use gimli::SectionId::{self, *};
 use object::{
-    CompressedFileRange, CompressionFormat, Object, ObjectKind, ObjectSection, SectionIndex, elf,
+    CompressedFileRange, CompressionFormat, Object, ObjectKind, ObjectSection, ObjectSymbol,
+    SectionIndex, elf,
 };
 
 use crate::error::{Damage, Error};
@@ -52,9 +53,12 @@ type Piece = (SectionIndex, Key, Range<usize>);
 
 #[derive(Default)]
 pub(crate) struct Sections {
-    contents: HashMap<Key, Contents>,
+    /// By the two parts of a `Key`. Every list and string asks for its section.
+    contents: [[Option<Contents>; 2]; 32],
     /// For each section, the first relocation that could not be applied.
     pub unapplied: Vec<Damage>,
+    /// The fields whose relocations name an undefined symbol, by section and offset.
+    undefined: HashMap<(SectionId, usize), String>,
 }
 
 pub(crate) fn key(section: &object::Section<'_, '_>) -> Option<Key> {
@@ -97,6 +101,10 @@ impl Sections {
         Ok(sections)
     }
 
+    fn slot(&mut self, (id, is_dwo): Key) -> &mut Option<Contents> {
+        &mut self.contents[id as usize][usize::from(is_dwo)]
+    }
+
     /// COMDAT groups repeat a name. This joins them as the linker would, and gives the new part.
     fn append<'d>(
         &mut self,
@@ -109,7 +117,7 @@ impl Sections {
         if size == 0 {
             return Ok(0..0);
         }
-        if let Some(contents) = self.contents.get_mut(&key) {
+        if let Some(contents) = self.slot(key) {
             let joined = contents.to_mut(data);
             joined.extend_from_slice(&bytes);
             return Ok(joined.len() - size..joined.len());
@@ -119,7 +127,7 @@ impl Sections {
             CompressionFormat::None => Contents::InFile(start..start + size),
             _ => Contents::Copied(bytes.into_owned()),
         };
-        self.contents.insert(key, contents);
+        *self.slot(key) = Some(contents);
         Ok(0..size)
     }
 
@@ -142,7 +150,7 @@ impl Sections {
         };
         let pieces: Option<Vec<Piece>> = parts.iter().map(append).collect();
         if pieces.is_none() {
-            self.contents.remove(&key);
+            *self.slot(key) = None;
         }
         pieces
     }
@@ -172,12 +180,21 @@ impl Sections {
         }) else {
             return;
         };
+        let undefined = |symbol| {
+            let symbol = elf.symbol_by_index(symbol).ok()?;
+            symbol.is_undefined().then(|| symbol.name().ok())?
+        };
         for (index, key, range) in pieces {
+            let note = |offset: usize, _, symbol| {
+                if let Some(name) = undefined(symbol) {
+                    (self.undefined).insert((key.0, range.start + offset), name.to_owned());
+                }
+            };
             if linker.changes(index)
-                && let Some(contents) = self.contents.get_mut(&key)
+                && let Some(contents) = &mut self.contents[key.0 as usize][usize::from(key.1)]
                 && let bytes = &mut contents.to_mut(data)[range.clone()]
                 && let Some((offset, message)) =
-                    linker.apply(index, (bytes, start(key, &range)), |_, _, _| {})
+                    linker.apply(index, (bytes, start(key, &range)), note)
                 && self.unapplied.iter().all(|damage| damage.section != key.0)
             {
                 self.unapplied.push(Damage {
@@ -192,11 +209,26 @@ impl Sections {
 
     /// Empty if the file, whose bytes are `data`, has no such section.
     pub fn get<'d>(&'d self, data: &'d [u8], id: SectionId, is_dwo: bool) -> &'d [u8] {
-        match self.contents.get(&(id, is_dwo)) {
+        match &self.contents[id as usize][usize::from(is_dwo)] {
             Some(Contents::InFile(range)) => &data[range.clone()],
             Some(Contents::Copied(copy)) => copy,
             None => &[],
         }
+    }
+
+    /// `field` starts at an address in an expression or an address table.
+    pub fn undefined_symbol(&self, data: &[u8], field: &[u8]) -> Option<&str> {
+        if self.undefined.is_empty() {
+            return None;
+        }
+        let in_section = |id| {
+            let section = self.get(data, id, false).as_ptr_range();
+            let offset = (section.contains(&field.as_ptr()))
+                .then(|| field.as_ptr().addr() - section.start.addr())?;
+            self.undefined.get(&(id, offset)).map(String::as_str)
+        };
+        let sections = [DebugInfo, DebugLoc, DebugLocLists, DebugAddr];
+        sections.into_iter().find_map(in_section)
     }
 
     /// The first relocation after which any value may be wrong.

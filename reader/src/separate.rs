@@ -6,6 +6,7 @@ use object::Object;
 
 use crate::error::{Error, ErrorKind};
 use crate::file::{self, DebugFile};
+use crate::input::Input;
 use crate::search;
 
 pub(crate) fn find(
@@ -43,6 +44,48 @@ pub(crate) fn find(
             "no DWARF: the file has no .debug_info; its debug link names `{name}`, but {unread}"
         );
         Error::new(ErrorKind::NoDwarf, message)
+    })
+}
+
+impl DebugFile {
+    /// Joins a separate debug file to the stripped file that has its code, as a `.ko.debug` to its
+    /// `.ko`. They must be of one build. A stripped file that was opened itself needs no such step.
+    pub fn with_code(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let code = Self::load(Input::one(path)?.bytes()?, Some(path))?;
+        if let Some(how) = other_build(&code, &self) {
+            let message = format!("it is not the build that the DWARF describes: it {how}");
+            return Err(Error::new(ErrorKind::OtherBuild, message));
+        }
+        self.stripped = Some(Box::new(code));
+        Ok(self)
+    }
+}
+
+/// By build id, else by the debug link's checksum. The code's sections must agree in any case.
+fn other_build(code: &DebugFile, debug: &DebugFile) -> Option<String> {
+    let sections = |file: &DebugFile| {
+        let placed = |address| (!debug.layout.is_relocatable).then_some(address);
+        let all = file.layout.code_sections();
+        let mut all: Vec<_> = all
+            .map(|it| (it.name.clone(), it.size, placed(it.address)))
+            .collect();
+        all.sort();
+        (file.machine, all)
+    };
+    let link = file::parse(code.bytes())
+        .ok()
+        .and_then(|(elf, ..)| Some(elf.gnu_debuglink().ok()??.1));
+    let by_name = match (code.build_id(), debug.build_id(), link) {
+        ([], [], Some(wanted)) => (crc32fast::hash(debug.bytes()) != wanted)
+            .then(|| "links to another debug file".to_owned()),
+        (found, [], _) => {
+            (!found.is_empty()).then(|| "has a build id, and the debug file has none".to_owned())
+        }
+        (found, wanted, _) => search::other_id("build id", found, wanted),
+    };
+    by_name.or_else(|| {
+        (sections(code) != sections(debug)).then(|| "has other code sections".to_owned())
     })
 }
 

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::chain::{Doubt, Frame};
+use crate::chain::{Candidate, Doubt, Frame};
 use crate::die::{Die, Position};
 use crate::error::Damage;
 use crate::line_header::LineHeader;
 use crate::line_program::Row;
-use crate::lines::{LineTable, Sequence};
+use crate::lines::{LineTable, Rows, Sequence};
 use crate::owners::{Claims, Covering, Owners};
 use crate::parts::continues_caller;
 use crate::scopes::{ScopeId, Scopes};
@@ -20,7 +20,8 @@ use crate::views::ViewIndex;
 
 pub(crate) struct Tables<'a> {
     owners: Owners<'a>,
-    lines: LineTable,
+    /// By `Rows`.
+    lines: [OnceLock<LineTable>; 2],
     views: OnceLock<ViewIndex>,
     /// For a skeleton: its split unit, after the number of that unit's file.
     split: Option<(usize, Unit<'a>)>,
@@ -35,7 +36,7 @@ impl<'a> Tables<'a> {
             let file = &units.split_files()[number];
             match file.pair(skeleton) {
                 Ok((units, unit)) => {
-                    scopes = Some(Scopes::parse(units, &unit));
+                    scopes = Some(Scopes::parse_for_lookups(units, &unit));
                     split = Some((number, unit));
                 }
                 Err(why) => {
@@ -47,15 +48,26 @@ impl<'a> Tables<'a> {
             }
         }
         // With `-fsplit-dwarf-inlining`, a skeleton has scopes of its own to fall back on.
-        let scopes = scopes.unwrap_or_else(|| Scopes::parse(units, unit));
+        let scopes = scopes.unwrap_or_else(|| Scopes::parse_for_lookups(units, unit));
         Self {
-            lines: LineTable::parse(unit, &scopes),
+            lines: Default::default(),
             owners: Owners::new(scopes),
             views: OnceLock::new(),
             split,
             unpaired,
         }
     }
+}
+
+/// An address, and a scope that holds it.
+#[derive(Clone, Copy)]
+pub struct Point<'u, 'a> {
+    /// Those that `unit` is among.
+    pub units: &'u Units<'a>,
+    pub unit: &'u Unit<'a>,
+    pub scopes: &'u Scopes<'a>,
+    pub scope: ScopeId,
+    pub pc: u64,
 }
 
 pub(crate) struct Site<'s, 'a> {
@@ -66,11 +78,28 @@ pub(crate) struct Site<'s, 'a> {
     tables: &'s Tables<'a>,
     pub pc: u64,
     covering: Covering,
+    lines: &'s LineTable,
     sequences: Vec<Sequence<'s>>,
 }
 
 impl<'s, 'a> Site<'s, 'a> {
-    pub fn new(units: &'s Units<'a>, unit: &'s Unit<'a>, tables: &'s Tables<'a>, pc: u64) -> Self {
+    pub fn new(
+        units: &'s Units<'a>,
+        unit: &'s Unit<'a>,
+        tables: &'s Tables<'a>,
+        pc: u64,
+        rows: Rows,
+    ) -> Self {
+        let find = |rows: Rows| {
+            let parse = || LineTable::parse_with(unit, &tables.owners.scopes, rows);
+            let lines = tables.lines[rows as usize].get_or_init(parse);
+            (lines, lines.sequences_at(pc))
+        };
+        let (lines, sequences) = match find(rows) {
+            // Folded functions are told apart by their first rows.
+            (_, sequences) if sequences.len() > 1 => find(Rows::All),
+            found => found,
+        };
         let split = (tables.split.as_ref())
             .and_then(|(number, unit)| Some((units.split_files()[*number].units().ok()?, unit)));
         let (units, unit) = split.unwrap_or((units, unit));
@@ -80,8 +109,19 @@ impl<'s, 'a> Site<'s, 'a> {
             tables,
             pc,
             covering: tables.owners.covering(pc),
-            sequences: tables.lines.sequences_at(pc),
+            lines,
+            sequences,
         }
+    }
+
+    pub fn point(&self, scope: ScopeId) -> Option<Point<'s, 'a>> {
+        (scope < self.scopes().list.len()).then(|| Point {
+            units: self.units,
+            unit: self.unit,
+            scopes: self.scopes(),
+            scope,
+            pc: self.pc,
+        })
     }
 
     pub fn has_scopes(&self) -> bool {
@@ -111,7 +151,7 @@ impl<'s, 'a> Site<'s, 'a> {
         units: &Units<'a>,
         slot: u8,
         symbol_at: impl Fn(u64) -> Option<String>,
-    ) -> (Vec<Vec<Frame>>, Vec<Doubt>) {
+    ) -> (Vec<Candidate>, Vec<Doubt>) {
         let Claims { innermost, stale } = self.claims(slot);
         let (candidates, others) = self.chains(units, &innermost, symbol_at, |rows| {
             // Rule 7 makes the last row before the address the start of its bundle.
@@ -132,7 +172,7 @@ impl<'s, 'a> Site<'s, 'a> {
         innermost: &[ScopeId],
         symbol_at: impl Fn(u64) -> Option<String>,
         row_of: impl Fn(Sequence<'s>) -> Option<&'s Row>,
-    ) -> (Vec<Vec<Frame>>, Vec<Doubt>) {
+    ) -> (Vec<Candidate>, Vec<Doubt>) {
         let position = |index: usize| self.position(row_of(self.sequences[index]));
         let mut candidates = Vec::new();
         let mut unclaimed = vec![true; self.sequences.len()];
@@ -141,30 +181,37 @@ impl<'s, 'a> Site<'s, 'a> {
                 unclaimed[index] = false;
                 position(index)
             });
-            candidates.push(self.frames(units, id, position.unwrap_or_default()));
+            candidates.push(Candidate {
+                frames: self.frames(units, id, position.unwrap_or_default()),
+                owner: Some((self.pc, id)),
+            });
         }
         for index in (0..unclaimed.len()).filter(|&index| unclaimed[index]) {
             let position = position(index);
             if candidates
                 .first()
-                .is_none_or(|frames| frames[0].position != position)
+                .is_none_or(|it| it.frames[0].position != position)
             {
-                candidates.push(vec![Frame {
+                let frames = vec![Frame {
                     function: None,
                     position,
-                }]);
+                }];
+                candidates.push(Candidate {
+                    frames,
+                    owner: None,
+                });
             }
         }
         let lacks_name = candidates
             .iter()
-            .flatten()
+            .flat_map(|it| &it.frames)
             .any(|frame| frame.function.is_none());
-        if let Some(outermost) = candidates.first_mut().and_then(|frames| frames.last_mut()) {
+        if let Some(outermost) = candidates.first_mut().and_then(|it| it.frames.last_mut()) {
             outermost.function = outermost.function.take().or_else(|| symbol_at(self.pc));
         }
         if candidates.len() > 1 {
             let mut seen = HashSet::new();
-            candidates.retain(|frames| seen.insert(frames.clone()));
+            candidates.retain(|it| seen.insert(it.frames.clone()));
         }
 
         let mut doubts = Vec::new();
@@ -192,7 +239,7 @@ impl<'s, 'a> Site<'s, 'a> {
             }
             let depth = frames.len() - 1;
             frames[depth].function = declaration.name();
-            if scopes.list[id].caller.is_some() {
+            if scopes.list[id].caller().is_some() {
                 let position = self.die(id).call_position();
                 frames.push(Frame {
                     function: None,
@@ -227,10 +274,7 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     pub fn damage(&self) -> Option<&'s Damage> {
-        self.scopes()
-            .damage
-            .first()
-            .or(self.tables.lines.damage.as_ref())
+        self.scopes().damage.first().or(self.lines.damage.as_ref())
     }
 
     fn unread(&self, units: &Units<'_>, lacks_name: bool) -> Option<String> {

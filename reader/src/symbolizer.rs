@@ -10,14 +10,14 @@ use crate::error::{Damage, Error, ErrorKind};
 use crate::file::DebugFile;
 use crate::intervals::Intervals;
 use crate::line_header::LineHeader;
-use crate::site::{Site, Tables};
-
+use crate::lines::Rows;
+use crate::site::{Point, Site, Tables};
 use crate::units::Units;
 use crate::views::Views;
 
 /// Answers lookups in one file. It parses a unit when first asked about it, and threads can share it.
 pub struct Symbolizer<'a> {
-    units: Units<'a>,
+    pub(crate) units: Units<'a>,
     by_aranges: Intervals<usize>,
     by_units: OnceLock<(Intervals<usize>, Option<Damage>)>,
     tables: Vec<OnceLock<Box<Tables<'a>>>>,
@@ -37,7 +37,6 @@ impl<'a> Symbolizer<'a> {
             by_aranges: coverage::from_aranges(&units),
             by_units: OnceLock::new(),
             tables: (0..units.count()).map(|_| OnceLock::new()).collect(),
-
             units,
         }
     }
@@ -55,6 +54,11 @@ impl<'a> Symbolizer<'a> {
         address::parse(text, self.units.layout(), || self.units.symbols())
     }
 
+    #[doc(hidden)]
+    pub fn address_at(&self, placed: u64) -> Address<'a> {
+        Address::from_placed(self.units.layout(), placed)
+    }
+
     fn require_addresses(&self) -> Result<(), Error> {
         let message = "a split DWARF file has no addresses; give the program that it belongs to";
         match self.units.is_split() {
@@ -65,7 +69,7 @@ impl<'a> Symbolizer<'a> {
 
     /// The chain of one operation. The address may lie anywhere in the bundle.
     pub fn lookup(&self, address: &Address<'a>, op_index: u8) -> Result<Chain<'a>, Error> {
-        let Some(site) = self.site(address.placed())? else {
+        let Some(site) = self.site(address.placed(), Rows::Last)? else {
             return Ok(uncovered(address, op_index));
         };
         let slots = site.slots();
@@ -86,7 +90,10 @@ impl<'a> Symbolizer<'a> {
         // (pc, op) means pc + op, which must not reach the next bundle.
         let last = site.pc | (LineHeader::IA64_BUNDLE_SIZE - 1);
         Ok(
-            match self.site(Some(last.min(site.pc.saturating_add(op_index.into()))))? {
+            match self.site(
+                Some(last.min(site.pc.saturating_add(op_index.into()))),
+                Rows::Last,
+            )? {
                 Some(site) => self.chain(&site, address, op_index),
                 None => uncovered(address, op_index),
             },
@@ -96,7 +103,7 @@ impl<'a> Symbolizer<'a> {
     /// The chain of every slot of the bundle, in order. Ordinary machines have one slot, and so
     /// has an address that nothing covers.
     pub fn lookup_bundle(&self, address: &Address<'a>) -> Result<Vec<Chain<'a>>, Error> {
-        let Some(site) = self.site(address.placed())? else {
+        let Some(site) = self.site(address.placed(), Rows::Last)? else {
             return Ok(vec![uncovered(address, 0)]);
         };
         let slots = 0..site.slots();
@@ -133,6 +140,28 @@ impl<'a> Symbolizer<'a> {
         Ok((0..views.count()).map(chain).collect())
     }
 
+    #[doc(hidden)]
+    pub fn units(&self) -> &Units<'a> {
+        &self.units
+    }
+
+    /// The innermost scope of one of a chain's candidates, of which `frames` is the first.
+    #[doc(hidden)]
+    pub fn point(&self, chain: &Chain<'a>, candidate: usize) -> Option<Point<'_, 'a>> {
+        let (pc, scope) = chain.candidates.get(candidate)?.owner?;
+        self.site(Some(pc), Rows::Last).ok()??.point(scope)
+    }
+
+    /// The innermost scope at an address of the layout, if there is exactly one.
+    #[doc(hidden)]
+    pub fn point_at(&self, pc: u64, op_index: u8) -> Option<Point<'_, 'a>> {
+        let site = self.site(Some(pc), Rows::Last).ok()??;
+        match site.claims(op_index).innermost[..] {
+            [scope] => site.point(scope),
+            _ => None,
+        }
+    }
+
     fn views<'v, 's>(&'v self, site: &'v Site<'s, 'a>) -> Views<'v, 's, 'a> {
         // A label without a size may mark an end as well as a start.
         let has_symbol = || {
@@ -145,7 +174,7 @@ impl<'a> Symbolizer<'a> {
     }
 
     fn view_site(&self, address: &Address<'a>) -> Result<Option<Site<'_, 'a>>, Error> {
-        let site = self.site(address.placed())?;
+        let site = self.site(address.placed(), Rows::All)?;
         if site.as_ref().is_some_and(|site| site.slots() > 1) {
             let message = format!("{address} is in a VLIW bundle, which has op indexes, not views");
             return Err(Error::new(ErrorKind::ViewOutOfRange, message));
@@ -169,7 +198,7 @@ impl<'a> Symbolizer<'a> {
         }
     }
 
-    fn symbol_at(&self, pc: u64) -> Option<String> {
+    pub(crate) fn symbol_at(&self, pc: u64) -> Option<String> {
         self.units
             .symbols()
             .at(pc)
@@ -177,18 +206,18 @@ impl<'a> Symbolizer<'a> {
     }
 
     /// The first unit that describes `pc`. Others hold copies that the linker dropped or folded.
-    fn site(&self, pc: Option<u64>) -> Result<Option<Site<'_, 'a>>, Damage> {
+    pub(crate) fn site(&self, pc: Option<u64>, rows: Rows) -> Result<Option<Site<'_, 'a>>, Damage> {
         let Some(pc) = pc else {
             return Ok(None);
         };
         let mut damage = self.units.unapplied_relocation().cloned();
-        if let Some(site) = self.best_site(&self.by_aranges, pc, &mut damage) {
+        if let Some(site) = self.best_site(&self.by_aranges, pc, rows, &mut damage) {
             return Ok(Some(site));
         }
         let (index, unread) = self
             .by_units
             .get_or_init(|| coverage::from_units(&self.units));
-        if let Some(site) = self.best_site(index, pc, &mut damage) {
+        if let Some(site) = self.best_site(index, pc, rows, &mut damage) {
             return Ok(Some(site));
         }
         // What could not be read may have covered the address.
@@ -199,6 +228,7 @@ impl<'a> Symbolizer<'a> {
         &self,
         index: &Intervals<usize>,
         pc: u64,
+        rows: Rows,
         damage: &mut Option<Damage>,
     ) -> Option<Site<'_, 'a>> {
         let mut rows_only = None;
@@ -212,7 +242,7 @@ impl<'a> Symbolizer<'a> {
             };
             let tables =
                 self.tables[index].get_or_init(|| Box::new(Tables::parse(&self.units, unit)));
-            let site = Site::new(&self.units, unit, tables, pc);
+            let site = Site::new(&self.units, unit, tables, pc, rows);
             if site.has_scopes() {
                 return Some(site);
             } else if site.has_rows() {

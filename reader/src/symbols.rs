@@ -20,6 +20,8 @@ pub struct Symbols<'a> {
     /// By address, and the largest last among aliases.
     sorted: Vec<Symbol<'a>>,
     by_name: OnceLock<Vec<usize>>,
+    file: &'a DebugFile,
+    gaps: OnceLock<HashMap<u64, u64>>,
 }
 
 impl<'a> Symbols<'a> {
@@ -40,21 +42,32 @@ impl<'a> Symbols<'a> {
         Self {
             sorted,
             by_name: OnceLock::new(),
+            file,
+            gaps: OnceLock::new(),
         }
     }
 
     /// The symbols of this name, one for each address.
     pub fn named(&self, name: &str) -> Vec<&Symbol<'a>> {
+        let symbols = self.starting_with(name);
+        let mut found: Vec<_> = symbols.take_while(|symbol| symbol.name == name).collect();
+        found.dedup_by_key(|symbol| symbol.address);
+        found
+    }
+
+    /// Those whose names start so, by name and then by address.
+    pub(crate) fn starting_with<'s>(
+        &'s self,
+        prefix: &str,
+    ) -> impl Iterator<Item = &'s Symbol<'a>> {
         let by_name = self.by_name.get_or_init(|| {
             let mut indexes: Vec<usize> = (0..self.sorted.len()).collect();
             indexes.sort_unstable_by_key(|&i| (self.sorted[i].name, i));
             indexes
         });
-        let first = by_name.partition_point(|&i| self.sorted[i].name < name);
+        let first = by_name.partition_point(|&i| self.sorted[i].name < prefix);
         let symbols = by_name[first..].iter().map(|&i| &self.sorted[i]);
-        let mut found: Vec<_> = symbols.take_while(|symbol| symbol.name == name).collect();
-        found.dedup_by_key(|symbol| symbol.address);
-        found
+        symbols.take_while(move |symbol| symbol.name.starts_with(prefix))
     }
 
     /// Those whose addresses lie in this range, in order.
@@ -75,15 +88,10 @@ impl<'a> Symbols<'a> {
         (is_inside && address < symbol.section.end()).then_some(symbol)
     }
 
-    /// Whether `size` is the symbol's, or the distance to the next one, which a kernel prints.
-    pub fn has_size(&self, symbol: &Symbol<'_>, size: u64) -> bool {
-        size == symbol.size || self.distance_to_next(symbol) == Some(size)
-    }
-
-    /// None for a section's last symbol, where a kernel's figure depends on how it loaded the file.
-    pub fn distance_to_next(&self, symbol: &Symbol<'_>) -> Option<u64> {
-        let next = self.sorted.get(self.count_up_to(symbol.address))?;
-        (next.address < symbol.section.end()).then(|| next.address - symbol.address)
+    /// See `module_gaps`. None in a linked file, whose sections have their places.
+    pub(crate) fn gaps(&self) -> Option<&HashMap<u64, u64>> {
+        let gaps = || self.gaps.get_or_init(|| self.module_gaps(self.file));
+        self.file.layout.is_relocatable.then(gaps)
     }
 }
 

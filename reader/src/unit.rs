@@ -10,6 +10,7 @@ use crate::file::{DebugFile, Slice};
 use crate::layout::Layout;
 use crate::line_header::LineHeader;
 use crate::masks::DW_AT_VLIW_version;
+use crate::nesting::Nesting;
 use crate::ranges::RangeEntry;
 use crate::source::{Role, Source};
 use crate::split::disagreement;
@@ -46,6 +47,7 @@ pub struct Unit<'a> {
     pub dwo_name: Option<String>,
     pub stmt_list: Option<gimli::DebugLineOffset>,
     line_header: OnceLock<Result<Option<LineHeader<'a>>, Damage>>,
+    nesting: OnceLock<Nesting>,
 }
 
 impl<'a> Unit<'a> {
@@ -122,6 +124,7 @@ impl<'a> Unit<'a> {
                 _ => None,
             },
             line_header: OnceLock::new(),
+            nesting: OnceLock::new(),
         })
     }
 
@@ -204,6 +207,21 @@ impl<'a> Unit<'a> {
 
     pub fn die(&self, offset: UnitOffset) -> Die<'_, 'a> {
         Die { unit: self, offset }
+    }
+
+    pub(crate) fn nesting(&self) -> &Nesting {
+        self.nesting.get_or_init(|| Nesting::new(self))
+    }
+
+    /// False for what `-g1` and `-gline-tables-only` give, where a missing type is not `void`.
+    pub fn has_types(&self) -> bool {
+        self.nesting().has_types
+    }
+
+    /// In an object, the undefined symbol that the address at the start of `field` counts from.
+    pub fn undefined_symbol(&self, field: Slice<'a>) -> Option<&'a str> {
+        let file = self.file;
+        file.sections.undefined_symbol(file.bytes(), field.slice())
     }
 
     pub fn is_discarded(&self, address: u64) -> bool {

@@ -1,6 +1,13 @@
 //! Reads opdwarf's YAML files, and reports each mistake at its place.
 //!
 //! Only [`Mistake`] is API, through the crates that export it. All else changes freely.
+//!
+//! ```
+//! let model = b"version: 1\ntarget: {machine: hexagn}\nunits: []";
+//! let invalid = opdwarf_producer::build(model, &Default::default()).unwrap_err();
+//! let mistake: &opdwarf_yaml::Mistake = &invalid.mistakes()[0];
+//! assert_eq!((mistake.line(), mistake.column()), (2, 19));
+//! ```
 
 mod decode;
 mod macros;
@@ -8,6 +15,8 @@ mod merge;
 mod mistake;
 mod scalars;
 mod tree;
+#[doc(hidden)]
+pub mod write;
 
 use std::io::{self, Read};
 

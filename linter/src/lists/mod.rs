@@ -1,19 +1,17 @@
 //! A unit's range lists and location lists, each read once however many DIEs share it.
 
-mod decode;
-
 use std::ops::Range;
 
 use gimli::SectionId;
 use gimli::constants::*;
+pub use opdwarf_reader::internal::ListEntry;
+use opdwarf_reader::internal::{Decoder, Step};
 use opdwarf_vocabulary::internal::{Class, Classes};
 
 use crate::context::{Context, UnitAnalysis};
 use crate::report::Report;
 use crate::rules::tables::entry_count;
 use crate::tree::{Node, Value};
-pub use decode::ListEntry;
-use decode::{Decoder, Step};
 
 /// Each sharer reads a tail anew. GCC shares one among the scopes that nest at an address.
 const MAX_SHARERS: u32 = 64;
@@ -85,6 +83,20 @@ impl List {
 impl Lists {
     pub fn entries(&self, list: &List) -> &[ListEntry] {
         &self.entries[list.entries.clone()]
+    }
+
+    /// Whether reading each DIE's location list anew would take far longer than reading each list once.
+    pub fn are_over_shared(&self) -> bool {
+        let used = self.uses.iter().map(|&(_, _, list)| &self.lists[list]);
+        let read: usize = used
+            .filter(|it| it.has_locations())
+            .map(|it| it.entries.len())
+            .sum();
+        read > MAX_SHARERS as usize * (self.entries.len() + self.uses.len())
+            || self
+                .lists
+                .iter()
+                .any(|it| it.has_locations() && matches!(it.flaw, Some(Flaw::OverShared)))
     }
 
     pub fn index_of(&self, die: Node<'_, '_>, attribute: DwAt) -> Option<usize> {
@@ -166,7 +178,8 @@ impl UnitAnalysis for Lists {
                 }));
             },
         );
-        wanted.sort_unstable_by_key(|it| (it.section, it.start, it.die));
+        // Each abbreviation gave a sorted run, and the stable sort merges those.
+        wanted.sort_by_key(|it| (it.section, it.start, it.die));
 
         let has_base = unit.is_split()
             || context
@@ -174,7 +187,12 @@ impl UnitAnalysis for Lists {
                 .root()
                 .is_some_and(|root| root.has(DW_AT_low_pc));
         let address_count = entry_count(context, SectionId::DebugAddr);
-        let (mut lists, mut rest) = (Self::default(), &mut wanted[..]);
+        let mut lists = Self {
+            lists: Vec::with_capacity(wanted.len()),
+            entries: Vec::with_capacity(3 * wanted.len()),
+            uses: Vec::with_capacity(wanted.len()),
+        };
+        let mut rest = &mut wanted[..];
         while let Some((
             &mut Wanted {
                 section,
@@ -223,7 +241,7 @@ impl UnitAnalysis for Lists {
             lists.uses.push((die, attribute, lists.lists.len() - 1));
             rest = later;
         }
-        lists.uses.sort_unstable();
+        lists.uses.sort();
         lists
     }
 }

@@ -6,10 +6,13 @@ mod entry;
 mod parse;
 mod value;
 
-use gimli::{Abbreviation, AttributeSpecification, DwAt, DwForm, DwTag, UnitOffset};
+use gimli::{
+    Abbreviation, AttributeSpecification, DwAt, DwForm, DwTag, Endianity, Reader, UnitOffset,
+};
 use opdwarf_reader::internal::{Damage, ScopeId, ScopeKind, Unit};
 
 use crate::die_starts::Bits;
+use crate::follow::is_local_reference;
 pub use entry::Entry;
 pub use value::{Value, fixed_size};
 
@@ -67,6 +70,16 @@ impl<'t, 'a> std::ops::Deref for Node<'t, 'a> {
     }
 }
 
+/// What is known of a value before it is read in full.
+#[derive(Clone, Copy)]
+pub struct Glance {
+    pub die: UnitOffset,
+    pub tag: DwTag,
+    pub name: DwAt,
+    pub form: DwForm,
+    pub number: u64,
+}
+
 fn index(id: u32) -> Option<usize> {
     (id != NONE).then_some(id as usize)
 }
@@ -105,6 +118,31 @@ impl<'u, 'a> Tree<'u, 'a> {
     #[inline]
     pub fn at(&self, offset: UnitOffset) -> Option<Node<'_, 'a>> {
         self.starts.rank(offset.0).map(|id| self.node(id))
+    }
+
+    /// The tag of the DIE that a value refers to, if that is one of this unit.
+    #[inline]
+    pub fn target_tag(&self, Glance { form, number, .. }: Glance) -> Option<DwTag> {
+        let offset = usize::try_from(number)
+            .ok()
+            .filter(|_| is_local_reference(form))?;
+        let shape = self.stored[self.starts.rank(offset)? as usize].shape;
+        Some(self.shapes[shape as usize].abbreviation.tag())
+    }
+
+    /// A field of one of the two common sizes, `skipped` bytes after a DIE's abbreviation code.
+    #[inline(always)]
+    fn number(&self, die: &Stored, skipped: usize, size: u8) -> Option<u64> {
+        let field = self
+            .unit
+            .bytes
+            .slice()
+            .get(die.offset + usize::from(die.code_size) + skipped..)?;
+        match size {
+            1 => Some((*field.first()?).into()),
+            4 => Some(self.unit.bytes.endian().read_u32(field.get(..4)?).into()),
+            _ => None,
+        }
     }
 
     pub fn of_scope(&self, id: ScopeId) -> Node<'_, 'a> {
@@ -163,6 +201,18 @@ impl<'u, 'a> Tree<'u, 'a> {
     pub fn each_value<'t>(
         &'t self,
         wanted: impl Fn(DwTag, DwAt, DwForm) -> bool,
+        visit: impl FnMut(Node<'t, 'a>, Value<'a>),
+    ) {
+        self.each_suspect(wanted, |_| false, visit);
+    }
+
+    /// The same, but it may pass over a value that `is_fine` at a glance. That is several times as
+    /// fast, for the attributes that most DIEs have.
+    #[inline]
+    pub fn each_suspect<'t>(
+        &'t self,
+        wanted: impl Fn(DwTag, DwAt, DwForm) -> bool,
+        is_fine: impl Fn(Glance) -> bool,
         mut visit: impl FnMut(Node<'t, 'a>, Value<'a>),
     ) {
         let encoding = self.unit.raw.encoding();
@@ -173,7 +223,28 @@ impl<'u, 'a> Tree<'u, 'a> {
             for (place, spec) in specs.iter().enumerate() {
                 let is_indirect = spec.form() == gimli::DW_FORM_indirect;
                 if is_indirect || wanted(tag, spec.name(), spec.form()) {
-                    for die in shape.dies.iter().map(|&id| self.node(id)) {
+                    let size = fixed_size(spec.form(), encoding).filter(|_| fixed == place);
+                    let constant = spec.implicit_const_value().map(|it| it as u64);
+                    let is_suspect = |id: &&u32| {
+                        let die = &self.stored[**id as usize];
+                        let number = constant.or_else(|| self.number(die, skipped, size?));
+                        let (name, form, die) = (spec.name(), spec.form(), UnitOffset(die.offset));
+                        !number.is_some_and(|number| {
+                            is_fine(Glance {
+                                die,
+                                tag,
+                                name,
+                                form,
+                                number,
+                            })
+                        })
+                    };
+                    for die in shape
+                        .dies
+                        .iter()
+                        .filter(is_suspect)
+                        .map(|&id| self.node(id))
+                    {
                         if let Some(value) = die.last_value(skipped, &specs[fixed..=place])
                             && (!is_indirect || wanted(tag, value.name, value.form))
                         {

@@ -15,6 +15,22 @@ pub struct Lists {
     offsets: Vec<Number>,
     indexes: HashMap<Label, usize>,
     is_used: bool,
+    /// The lists so far, if DIEs share them.
+    written: Option<HashMap<Vec<EntryKey>, Label>>,
+}
+
+type EntryKey = (u8, Vec<(Option<Label>, Option<Label>, i128)>);
+
+/// None for an entry that is more than its kind and plain numbers.
+fn key(entry: &Instruction) -> Option<EntryKey> {
+    let Opcode::Byte(kind) = entry.operation.opcode else {
+        return None;
+    };
+    let numbers = entry.operands.iter().map(|operand| match operand {
+        Operand::Number(number) if number.width == 0 => Some(number.key()),
+        _ => None,
+    });
+    Some((kind, numbers.collect::<Option<_>>()?))
 }
 
 impl Lists {
@@ -30,6 +46,7 @@ impl Lists {
             offsets: table.offsets.clone(),
             indexes: labels.collect(),
             is_used: table.table.is_stated,
+            written: table.shares_lists.then(HashMap::new),
         }
     }
 }
@@ -79,6 +96,14 @@ impl Encoder<'_> {
         context: &Context,
     ) -> Label {
         let (label, mut out) = (self.object.label("list"), self.object.fragment());
+        if let Some(written) = &mut self.lists(language, Self::owner(language, context)).written
+            && let Some(keys) = entries.iter().map(key).collect()
+        {
+            let first = *written.entry(keys).or_insert(label);
+            if first != label {
+                return first;
+            }
+        }
         out.label(label);
         self.entries(&mut out, language, entries, context);
         let lists = self.lists(language, Self::owner(language, context));

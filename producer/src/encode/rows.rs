@@ -1,5 +1,7 @@
 //! Chooses the opcodes that reach each row (§6.2.5).
 
+use std::collections::HashMap;
+
 use gimli::constants::*;
 use opdwarf_vocabulary::internal::Opcode;
 
@@ -9,6 +11,8 @@ use crate::dwarf::{LineTable, Row, Step};
 /// What GCC and LLVM use.
 const USUAL_LINE_RANGE: i128 = 14;
 const USUAL_OPCODE_BASE: u8 = 13;
+/// With more lines, a special opcode could hardly reach the next bundle.
+const MAX_FITTED_RANGE: u8 = 40;
 
 /// What decides the meaning of special opcodes.
 #[derive(Clone, Copy)]
@@ -55,11 +59,76 @@ impl Parameters {
         let line_base = table
             .line_base
             .unwrap_or(-(i128::from(line_range) * 5 / USUAL_LINE_RANGE) as i8);
-        Self {
+        let usual = Self {
             opcode_base,
             line_base,
             line_range,
+        };
+        let is_free = table.line_base.is_none() && table.line_range.is_none();
+        match table.is_fitted && is_free {
+            true => usual.fitted(table),
+            false => usual,
         }
+    }
+
+    /// Those that give the shortest program, or these if none does better.
+    fn fitted(self, table: &LineTable) -> Self {
+        let mut steps = HashMap::<(i128, i128), usize>::new();
+        for pair in table.program.windows(2) {
+            if let [Step::Row(from), Step::Row(to)] = pair
+                && !from.end_sequence
+                && !to.end_sequence
+                && let Some(advance) = operation_advance(table, from, to)
+            {
+                // No candidate tells larger steps apart by much.
+                let lines = i128::from(to.line) - i128::from(from.line);
+                *steps
+                    .entry((advance.min(256), lines.clamp(-65, 65)))
+                    .or_default() += 1;
+            }
+        }
+        let candidates = (1..=MAX_FITTED_RANGE).flat_map(|line_range| {
+            (0..line_range).map(move |below| Self {
+                line_base: -(below as i8),
+                line_range,
+                ..self
+            })
+        });
+        let size = |it: &Self| -> usize {
+            steps
+                .iter()
+                .map(|(&(advance, lines), count)| count * it.extra_bytes(advance, lines))
+                .sum()
+        };
+        [self]
+            .into_iter()
+            .chain(candidates)
+            .min_by_key(size)
+            .unwrap_or(self)
+    }
+
+    /// What `Rows::append` writes for this step before the special opcode.
+    fn extra_bytes(self, advance: i128, lines: i128) -> usize {
+        let (for_line, lines) = match self.special(0, lines) {
+            Some(_) => (0, lines),
+            None => (1 + Shape::Sleb128.size(lines), 0),
+        };
+        let for_address = if self.special(advance, lines).is_some() {
+            0
+        } else if self.special(advance - self.const_add(), lines).is_some() {
+            1
+        } else {
+            1 + Shape::Uleb128.size(advance)
+        };
+        usize::from(for_line + for_address)
+    }
+
+    /// The operations that `DW_LNS_const_add_pc` advances by.
+    fn const_add(self) -> i128 {
+        (255 - self.opcode_base)
+            .checked_div(self.line_range)
+            .unwrap_or(0)
+            .into()
     }
 
     /// §6.2.5.1
@@ -145,11 +214,7 @@ impl<'t> Rows<'t> {
             }
         };
         if advance > 0 && !reaches(self.parameters, advance) {
-            let const_add = i128::from(
-                (255 - self.parameters.opcode_base)
-                    .checked_div(self.parameters.line_range)
-                    .unwrap_or(0),
-            );
+            let const_add = self.parameters.const_add();
             if !self.table.is_portable
                 && const_add > 0
                 && reaches(self.parameters, advance - const_add)

@@ -97,6 +97,7 @@ impl Interpreter<'_, '_, '_> {
                 .get()
                 .map(|bytes| bytes.0.clone())
                 .unwrap_or_default(),
+            is_fitted: false,
             is_portable: target.encoding == crate::Encoding::Portable && max_ops > 1,
             program,
         }

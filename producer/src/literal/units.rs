@@ -217,6 +217,7 @@ impl Interpreter<'_, '_, '_> {
             "needs DWARF 5",
         );
         ListTable {
+            shares_lists: false,
             table: Table {
                 label: self.label(&stated.label, "lists"),
                 header: self.header(&stated.header),

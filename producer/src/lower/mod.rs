@@ -3,7 +3,9 @@
 
 mod functions;
 mod lines;
+mod op_text;
 mod ownership;
+mod ranges;
 mod scopes;
 mod text;
 mod tree;
@@ -26,6 +28,9 @@ struct Lowering<'p> {
     vocabulary: &'p Vocabulary,
     mistakes: &'p mut Mistakes,
     version: u16,
+    address_size: u8,
+    /// The unit's own, among the program's.
+    functions: std::ops::Range<usize>,
     /// As written. Operations past it are left out, which is all that the legacy mode is.
     max_ops: u8,
     ranges_left: &'p mut usize,
@@ -40,6 +45,7 @@ pub fn lower(
     mistakes: &mut Mistakes,
 ) {
     text::place(&program, object);
+    op_text::write(&program, object);
     let all_code = program.units.iter_mut().flat_map(|unit| &mut unit.code);
     dwarf
         .frames
@@ -53,6 +59,8 @@ pub fn lower(
             vocabulary,
             mistakes,
             version: out.encoding.version,
+            address_size: out.encoding.address_size,
+            functions: unit.functions.clone(),
             max_ops: if program.target.encoding == Encoding::Legacy {
                 1
             } else {
@@ -72,6 +80,10 @@ pub fn lower(
 }
 
 impl<'p> Lowering<'p> {
+    fn is_compact(&self) -> bool {
+        self.program.target.encoding == Encoding::Compact
+    }
+
     fn unit(mut self, unit: &'p Unit, out: &mut dwarf::Unit) -> Result<(), TooManyRanges> {
         let mut parts: Vec<_> = unit
             .code
@@ -115,6 +127,8 @@ impl<'p> Lowering<'p> {
             );
         }
         out.lines.program.extend(stated);
+        out.lines.is_fitted = self.is_compact();
+        out.range_lists.shares_lists = self.is_compact();
         (out.lines.is_stated, out.lines.max_ops) = (true, self.max_ops);
         if !ranges.is_empty()
             && out

@@ -8,7 +8,6 @@ use opdwarf_vocabulary::internal::{
 use super::Lowering;
 use super::ownership::Owned;
 use crate::Encoding;
-use crate::assembly::Number;
 use crate::dwarf::{Attribute, Value};
 use crate::program::{Code, Place};
 
@@ -51,6 +50,11 @@ impl<'p> Lowering<'p> {
                     .then(|| Attribute::flag(DW_AT_PART_outlined)),
             );
         }
+        if self.is_compact() {
+            attributes
+                .iter_mut()
+                .for_each(|it| self.shorten(it, code, owned));
+        }
         let tag = if scope.inline.is_some() {
             DW_TAG_inlined_subroutine
         } else {
@@ -70,27 +74,18 @@ impl<'p> Lowering<'p> {
         self.call_sites(2 + scope.depth, code, Some(owned.scope));
     }
 
-    fn ranges(&self, code: &Code, owned: &Owned) -> Vec<Attribute> {
-        // Before DWARF 5, an empty range at the base would end the list.
-        if owned.entries.len() == 1 || self.version < 5 {
-            let ranges = owned.entries.iter().map(|entry| {
-                [
-                    code.address(entry.bundles.start),
-                    code.size(&entry.bundles).into(),
-                ]
-            });
-            return self.extent(&ranges.collect::<Vec<_>>());
+    /// Abstract instances come first in their unit, and a unit's calls are in few files.
+    fn shorten(&self, attribute: &mut Attribute, code: &Code, owned: &Owned) {
+        let callee = code.scopes[owned.scope]
+            .inline
+            .as_ref()
+            .map(|it| it.function);
+        let is_local = callee.is_some_and(|it| self.functions.contains(&it));
+        match attribute.name {
+            DW_AT_abstract_origin if is_local => attribute.form = Some(DW_FORM_ref_udata),
+            DW_AT_call_file if self.version >= 5 => attribute.form = Some(DW_FORM_implicit_const),
+            _ => {}
         }
-        let (mut list, mut base) = (Vec::with_capacity(owned.entries.len() + 2), None);
-        for entry in &owned.entries {
-            let first = &code.bundles[entry.bundles.start];
-            if base.replace(first.part) != Some(first.part) {
-                list.push(self.range_entry("base_address", &[code.parts[first.part].label.into()]));
-            }
-            let pair = [first.offset, first.offset + code.size(&entry.bundles)].map(Number::from);
-            list.push(self.range_entry("offset_pair", &pair));
-        }
-        vec![self.range_list(list)]
     }
 
     /// §2.18

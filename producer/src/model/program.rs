@@ -124,6 +124,8 @@ mapping! {
         required ops: Vec<Op>,
         /// Its size in bytes, a multiple of `min_inst_length`. Default: the least that holds its bytes.
         optional size: Number<1, MAX_CODE_BYTES>,
+        /// Its machine code, in place of its operations' `bytes`.
+        optional bytes: Bytes,
         /// What `entry`, `from` and `to` call it.
         optional id: Name,
         /// The call frame instructions that hold from this bundle on.
@@ -142,6 +144,8 @@ mapping! {
         optional id: Name,
         /// Its machine code. Default: zeros.
         optional bytes: Bytes,
+        /// Its assembly text, for `inline-chain --list`.
+        optional text: Name,
         /// The call that it makes.
         optional call: Box<Call>,
         /// The location views that come before it at its address, where `max_ops` is 1.

@@ -97,6 +97,11 @@ impl File {
     }
 
     fn add_symbols(&mut self, object: &Object, layout: &Layout) {
+        // By address, with their sizes. Only an executable's sections have addresses.
+        let placed: BTreeMap<u64, (u64, SectionId)> = (self.builder.sections.iter())
+            .filter(|it| object.format == Format::Exec && it.is_alloc() && it.sh_size > 0)
+            .map(|it| (it.sh_addr, (it.sh_size, it.id())))
+            .collect();
         for from in &object.symbols {
             let home = from
                 .value
@@ -125,7 +130,12 @@ impl File {
                     _ = self.targets.insert(Target::Undefined(label), symbol.id())
                 }
                 Some(_) => {}
-                None => symbol.st_shndx = elf::SHN_ABS,
+                None => match placed.range(..=symbol.st_value).next_back() {
+                    Some((start, &(size, id))) if symbol.st_value - start < size => {
+                        symbol.section = Some(id);
+                    }
+                    _ => symbol.st_shndx = elf::SHN_ABS,
+                },
             }
         }
     }

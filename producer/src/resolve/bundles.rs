@@ -47,13 +47,15 @@ impl Resolver<'_, '_, '_> {
 
         code.most_views = code.most_views.max(ops.len().min(255) as u8);
 
-        let bytes: Vec<u8> = stated
+        let bytes = self.bytes(stated);
+        let text = |op: &model::Op| op.text.get().map(|text| text.0.clone());
+        let has_text = stated.ops.items().iter().any(|op| !op.text.is_absent());
+        let texts = stated
             .ops
             .items()
             .iter()
-            .filter_map(|op| op.bytes.get())
-            .flat_map(|bytes| &bytes.0)
-            .copied()
+            .filter(|_| has_text)
+            .map(text)
             .collect();
         let (offset, size) = (
             code.parts[part].size,
@@ -80,7 +82,24 @@ impl Resolver<'_, '_, '_> {
             offset,
             size,
             ops,
+            texts,
         });
+    }
+
+    fn bytes(&mut self, bundle: &model::Bundle) -> Vec<u8> {
+        let of_ops = bundle.ops.items().iter().map(|op| &op.bytes);
+        if !bundle.bytes.is_absent() {
+            let keys: Vec<_> = of_ops
+                .clone()
+                .map(|bytes| ("bytes", bytes.span()))
+                .collect();
+            self.literal.refuse(
+                &keys,
+                "cannot stand in an operation whose bundle has `bytes`",
+            );
+        }
+        let given = of_ops.chain([&bundle.bytes]).filter_map(Field::get);
+        given.flat_map(|bytes| &bytes.0).copied().collect()
     }
 
     fn check_ops(&mut self, bundle: &model::Bundle) {
@@ -120,6 +139,7 @@ impl Resolver<'_, '_, '_> {
             let keys = [
                 ("views", view.views.span()),
                 ("bytes", view.bytes.span()),
+                ("text", view.text.span()),
                 ("call", view.call.span()),
             ];
             self.literal
@@ -180,7 +200,7 @@ impl Resolver<'_, '_, '_> {
         } else if bytes > size {
             self.mistake(
                 span,
-                format!("this bundle's operations have {bytes} bytes, but its size is {size}"),
+                format!("this bundle's code has {bytes} bytes, but its size is {size}"),
             );
         } else if self.limits.slot_in_address
             && self.limits.min_inst_length.is_some()

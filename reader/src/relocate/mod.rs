@@ -12,7 +12,8 @@ use object::elf::Machine;
 use object::{Object, ObjectSection, SectionIndex, SymbolIndex};
 
 use field::Field;
-use tables::{Entry, Tables};
+use tables::Entry;
+pub use tables::Tables;
 pub use types::{Effect, Width};
 
 /// For a caller with one section to relocate.

@@ -12,6 +12,7 @@ use object::{Object, ObjectSection};
 use crate::die::Die;
 use crate::error::Damage;
 use crate::file::{DebugFile, Slice};
+use crate::frame_tables::FrameTable;
 use crate::layout::Layout;
 use crate::package::{self, Row};
 use crate::source::{Place, Role, Source};
@@ -125,6 +126,11 @@ impl<'a> Units<'a> {
     /// The file that was asked for, where `elf` is its debug file. It has the code and `.eh_frame`.
     pub fn stripped_elf(&self) -> Option<&'a [u8]> {
         self.file.stripped.as_deref().map(DebugFile::bytes)
+    }
+
+    /// The call frame information of the file that has the code, and of its stripped file.
+    pub fn frame_tables(&self) -> Vec<FrameTable<'a>> {
+        self.source.program.frame_tables()
     }
 
     /// The debug sections that a linked file has more than one of, each with their count.

@@ -25,10 +25,12 @@ pub const DW_AT_VIEW_version: DwAt = DwAt(0x3c74);
 pub fn view_holders(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Vec<Option<ScopeId>> {
     let mut holders: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.list.len());
     for scope in &scopes.list {
-        let outer = scope.parent.filter(|_| scope.kind != ScopeKind::Subprogram);
+        let outer = scope
+            .parent()
+            .filter(|_| scope.kind != ScopeKind::Subprogram);
         holders.push(outer.and_then(|id| {
             let outer = &scopes.list[id];
-            match outer.takes_slots || (unit.has_view_masks() && !outer.entries.is_empty()) {
+            match outer.takes_slots || (unit.has_view_masks() && !outer.entries().is_empty()) {
                 true => Some(id),
                 false => holders[id],
             }
@@ -65,7 +67,7 @@ impl ViewIndex {
             matches!(masks, Masks::Stale { .. } | Masks::Malformed(_))
         };
         let stale = (0..scopes.list.len()).rev().filter(is_stale);
-        let stale = stale.filter_map(|id| Some((scopes.list[id].caller?, id)));
+        let stale = stale.filter_map(|id| Some((scopes.list[id].caller()?, id)));
         Self {
             entries,
             holders,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::inferred::Inferred;
 use super::stated::Stated;
-use crate::chain::{Doubt, Frame};
+use crate::chain::{Candidate, Doubt};
 use crate::line_program::Row;
 use crate::owners::Claims;
 use crate::scopes::{ScopeId, ScopeKind};
@@ -74,7 +74,7 @@ impl<'v, 's, 'a> Views<'v, 's, 'a> {
         &self,
         view: usize,
         symbol_at: impl Fn(u64) -> Option<String>,
-    ) -> (Vec<Vec<Frame>>, Vec<Doubt>) {
+    ) -> (Vec<Candidate>, Vec<Doubt>) {
         let site = self.site;
         let is_last = view + 1 == self.count();
         let is_instructions = self.rows.is_empty() || (is_last && site.has_scopes());

@@ -17,7 +17,7 @@ pub fn view_masks<'a>(unit: &Unit<'a>, scopes: &Scopes<'a>, id: ScopeId) -> Mask
     let entry = unit.die(scope.offset).entry().ok();
     let masks = entry.and_then(|entry| Some(entry.attr(DW_AT_VIEW_masks)?.raw_value()));
     masks.map_or(Masks::Absent, |masks| {
-        Masks::parse(masks, scope.entries.len())
+        Masks::parse(masks, scope.entries().len())
     })
 }
 

@@ -40,8 +40,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     });
     let wrong = |end: u64| {
         let mut wrong = Tally::default();
-        context.tree.each_value(
+        context.tree.each_suspect(
             |_, name, _| names_a_file(name),
+            |it| it.number < end,
             |die, value| {
                 if value.number >= end && value.is(Class::Constant, 5) {
                     wrong.add(die.id, (die, value));

@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_reader::internal::Slice;
@@ -73,6 +74,8 @@ struct Checker<'c, 'u, 'a> {
     sections: [Slice<'a>; 2],
     judges: Vec<(&'static Rule, Judge)>,
     ops: Vec<Op<'u>>,
+    /// Most expressions recur. These have no fault, whichever DIE of the tag has them.
+    sound: HashSet<(DwTag, DwAt, &'a [u8])>,
 }
 
 impl<'c, 'a> Checker<'c, '_, 'a> {
@@ -90,6 +93,10 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
         } else {
             self.sections[1]
         };
+        let key = (die.tag(), attribute, bytes.slice().get(place.clone())?);
+        if depth == 0 && self.sound.contains(&key) {
+            return None;
+        }
         let stop = self
             .decoder
             .decode(bytes, place.clone(), unit.raw.encoding(), &mut self.ops);
@@ -124,6 +131,11 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
             .filter(nests)
             .map(|op| op.place.end - op.operands[0] as usize..op.place.end)
             .collect();
+        // Only these are judged by the function and the type of their DIE.
+        let needs_die = |op: &Op<'_>| op.code == DW_OP_fbreg || op.is_piece();
+        if depth == 0 && nested.is_empty() && !self.ops.iter().any(needs_die) {
+            self.sound.insert(key);
+        }
         nested
             .into_iter()
             .find_map(|place| self.check(die, attribute, section, place, depth + 1))
@@ -149,6 +161,7 @@ impl UnitAnalysis for Faults {
             decoder: Decoder::new(context),
             judges: JUDGES.into_iter().filter(is_needed).collect(),
             ops: Vec::new(),
+            sound: HashSet::default(),
         };
         let mut found = Vec::new();
         let holds_one = |name: DwAt, form: DwForm| {
@@ -214,6 +227,12 @@ fn text(ops: &[Op<'_>]) -> String {
         .chain((ops.len() > MAX_SHOWN).then(|| "...".to_owned()))
         .collect();
     shown.join(", ")
+}
+
+/// The DIEs that have an expression which one of these rules finds invalid.
+pub fn faulty_dies(context: &Context<'_, '_>) -> Vec<u32> {
+    let faults = context.analysis::<Faults>();
+    faults.0.iter().map(|found| found.die).collect()
 }
 
 /// The check of every rule in `JUDGES`.

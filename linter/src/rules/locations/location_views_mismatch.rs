@@ -50,7 +50,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         .each_attribute(DW_AT_GNU_locviews, |die, value| {
             views.push((value.number, die.id))
         });
-    views.sort_unstable();
+    views.sort();
     views.dedup_by_key(|&mut (start, _)| start);
     for (index, &(start, die)) in views.iter().enumerate() {
         let die = context.tree.node(die);

@@ -59,6 +59,6 @@ fn has_malformed_masks(context: &Context<'_, '_>, site: Site) -> bool {
         let scope = &context.scopes.list[id];
         scope.offset == site.offset
             && !scope.discarded
-            && matches!(scope.masks, Masks::Malformed(_))
+            && matches!(scope.masks(), Masks::Malformed(_))
     })
 }

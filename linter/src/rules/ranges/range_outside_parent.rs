@@ -31,7 +31,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (mut gaps, mut reported) = (HashMap::new(), HashSet::new());
     let mut outside_unit = Tally::default();
     for (id, scope) in scopes.iter().enumerate() {
-        let parent = scope.parent.filter(|_| scope.kind != ScopeKind::Subprogram);
+        let parent = scope
+            .parent()
+            .filter(|_| scope.kind != ScopeKind::Subprogram);
         let has_ranges = |id: ScopeId| {
             [DW_AT_ranges, DW_AT_high_pc]
                 .into_iter()
@@ -48,9 +50,13 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             continue;
         };
         let mut gap = |outer: Covered<'_>| {
-            gaps.entry((own.key, own.ranges.len(), outer.key, outer.ranges.len()))
-                .or_insert_with(|| own.ranges.iter().find_map(|range| outer.gap(range.clone())))
-                .clone()
+            let find = || own.ranges.iter().find_map(|range| outer.gap(range.clone()));
+            // Many DIEs may share a long list.
+            let key = (own.key, own.ranges.len(), outer.key, outer.ranges.len());
+            match own.ranges.len() {
+                ..16 => find(),
+                _ => gaps.entry(key).or_insert_with(find).clone(),
+            }
         };
         if scope.kind == ScopeKind::Subprogram {
             if let Some(gap) = coverage.unit().and_then(gap) {
@@ -66,7 +72,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             .filter(|function| outers[id].is_none() && lacks_code(function));
         let without_code = without_code.zip(own.ranges.first().cloned());
         let outside = |outer: Option<ScopeId>| Some((outer?, gap(coverage.scope(outer?)?)?));
-        let Some((outer, gap)) = [scope.caller, outers[id]]
+        let Some((outer, gap)) = [scope.caller(), outers[id]]
             .into_iter()
             .filter(|_| !context.unit.has_op_masks())
             .find_map(outside)

@@ -36,6 +36,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         report,
         wanted,
         |_, target| is_callee(target),
+        |_| false,
         "cannot be called",
         |_, _| {},
     );

@@ -23,6 +23,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         report,
         wanted,
         |_, target| matches!(target, DW_TAG_compile_unit | DW_TAG_partial_unit),
+        |_| false,
         "not a unit",
         |_, _| {},
     );

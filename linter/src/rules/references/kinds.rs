@@ -14,16 +14,19 @@ pub fn check<'c, 'a>(
     context: &'c Context<'_, 'a>,
     report: &mut Report<'_, 'a>,
     wanted: impl Fn(DwTag, DwAt) -> bool,
-    is_right: impl Fn(Node<'c, 'a>, DwTag) -> bool,
+    is_right: impl Fn(DwTag, DwTag) -> bool,
+    is_excused: impl Fn(Node<'c, 'a>) -> bool,
     label: &str,
     finish: impl Fn(&mut Finding, DwTag),
 ) {
     let mut wrong = Vec::new();
-    context.tree.each_value(
+    context.tree.each_suspect(
         |tag, name, _| wanted(tag, name),
+        |it| (context.tree.target_tag(it)).is_some_and(|target| is_right(it.tag, target)),
         |die, value| {
             if let Some(target) = context.follow(*die, value).entry()
-                && !is_right(die, target.tag())
+                && !is_right(die.tag(), target.tag())
+                && !is_excused(die)
                 && target.tag() < gimli::DW_TAG_lo_user
                 && target.tag().static_string().is_some()
             {

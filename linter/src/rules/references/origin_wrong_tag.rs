@@ -34,16 +34,15 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .children()
                 .any(|child| child.tag() == DW_TAG_formal_parameter)
     };
-    let is_right = |die: Node<'_, '_>, target: DwTag| {
-        kind(die.tag()) == kind(target)
-            || owns_parameters(die)
-            || (target == DW_TAG_constant && may_be_type(die.tag()))
+    let is_right = |tag: DwTag, target: DwTag| {
+        kind(tag) == kind(target) || (target == DW_TAG_constant && may_be_type(tag))
     };
     kinds::check(
         context,
         report,
         wanted,
         is_right,
+        owns_parameters,
         "another kind of DIE",
         |finding, tag| {
             if tag == DW_TAG_lexical_block {

@@ -6,7 +6,7 @@ use super::kinds::keep_distinct;
 use crate::context::Context;
 use crate::contributions::names_supplementary;
 use crate::die_starts::Target;
-use crate::follow::is_supplementary_reference;
+use crate::follow::{is_local_reference, is_supplementary_reference};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::tree::Value;
@@ -31,8 +31,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let names_no_file = !names_supplementary(context.units);
     let mut dangling = Vec::new();
     let is_reference = |form: DwForm| Classes::of_form(form, 5).has(Class::Reference);
-    context.tree.each_value(
+    context.tree.each_suspect(
         |_, name, form| name != DW_AT_sibling && is_reference(form),
+        |it| is_local_reference(it.form) && context.tree.starts.has(it.number),
         |die, value| {
             if matches!(context.follow(*die, value), Target::Nothing)
                 || (names_no_file && is_supplementary_reference(value.form))

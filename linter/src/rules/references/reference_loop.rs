@@ -51,8 +51,13 @@ fn key(entry: Entry<'_, '_>) -> (bool, usize, UnitOffset) {
 }
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    context.tree.each_value(
+    context.tree.each_suspect(
         |tag, name, _| is_link(tag, name),
+        |it| match context.tree.target_tag(it) {
+            Some(target) if it.name == DW_AT_type && !is_link(target, it.name) => true,
+            Some(_) => it.name != DW_AT_import && it.number < it.die.0 as u64,
+            None => false,
+        },
         |die, value| {
             // Only the first DIE of a loop gets round it, so most chains are left at their first link.
             let later = |entry: &Entry<'_, '_>| key(*entry) >= key(*die);

@@ -21,6 +21,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         report,
         |_, name| name == DW_AT_type,
         |_, target| may_be_type(target),
+        |_| false,
         "not a type",
         |_, _| {},
     );

@@ -37,8 +37,9 @@ impl UnitAnalysis for FaultyUses {
             _ => None,
         };
         let is_index = |form| Kind::indexed_by(form) == Some(Kind::StringOffsets);
-        context.tree.each_value(
+        context.tree.each_suspect(
             |_, _, form| Pool::of(form).is_some() || is_index(form),
+            |it| Pool::of(it.form).is_some_and(|pool| pools.flaw(pool, it.number).is_none()),
             |die, mut value| {
                 let pool = match (Pool::of(value.form), table) {
                     (Some(pool), _) => pool,

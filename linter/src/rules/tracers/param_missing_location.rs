@@ -18,7 +18,8 @@ pub static RULE: Rule = Rule {
         `DW_AT_PART_outlined`, which is no entry.\n\n\
         Optimisers drop unused values all the time, so this is a note. In a copy that \
         `inlined-into-itself` reports it is a warning: that copy is no real call, and yet \
-        spoils every SystemTap probe on the function (Red Hat bug 1709831).",
+        spoils every SystemTap probe on the function (Red Hat bug 1709831). With `--for`, a \
+        parameter that the tracer then reads wrongly is reported as a wrong value instead.",
     reference: "DWARF 5 §2.6.2, §2.18 and §4.1",
     checks: &[Check::Graded(check)],
 };
@@ -42,6 +43,9 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         };
         let (copy, chain, entry) = (context.die(id), chain(context, id), context.address(entry));
         for Lost { name, die, loss } in lost {
+            if super::failures::is_reported(context, id, &name) {
+                continue;
+            }
             let message = format!("`{name}` has no location at {entry}, the entry of {chain}");
             let label = match loss {
                 Loss::Omitted => "the copy above has no DIE for this parameter".to_owned(),
@@ -66,7 +70,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// The copy's chain as `inline-chain` writes one, on a line.
-fn chain(context: &Context<'_, '_>, id: ScopeId) -> String {
+pub fn chain(context: &Context<'_, '_>, id: ScopeId) -> String {
     const MAX_CALLS: usize = 32;
     let mut text = format!("`{}`", context.name(id));
     let (units, unit, scopes) = (context.units, context.unit, &context.scopes);

@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for (id, _) in context
         .live_scopes()
-        .filter(|(_, scope)| matches!(scope.masks, Masks::Valid { .. }))
+        .filter(|(_, scope)| matches!(scope.masks(), Masks::Valid { .. }))
     {
         let ranges = context.scopes.code(id);
         let mut ranges: Vec<_> = ranges

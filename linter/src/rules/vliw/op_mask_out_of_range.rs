@@ -22,10 +22,10 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     };
     for (id, scope) in context
         .live_scopes()
-        .filter(|(_, scope)| matches!(scope.masks, Masks::Valid { .. }))
+        .filter(|(_, scope)| matches!(scope.masks(), Masks::Valid { .. }))
     {
         let masks =
-            (0..context.scopes.entries(id).len()).filter_map(|index| scope.masks.get(index));
+            (0..context.scopes.entries(id).len()).filter_map(|index| scope.masks().get(index));
         let mut excess = masks
             .map(|mask| mask.without(Slots::below(max_ops)))
             .enumerate();

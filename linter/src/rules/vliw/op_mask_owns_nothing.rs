@@ -25,7 +25,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     // The scopes at or under a fault that is already reported.
     let mut faulty = std::collections::HashSet::new();
     for (&id, pieces) in &ownership.pieces {
-        let holder = context.scopes.list[id].holder;
+        let holder = context.scopes.list[id].holder();
         let Some(piece) = pieces.iter().find(|piece| piece.slots.is_empty()) else {
             continue;
         };

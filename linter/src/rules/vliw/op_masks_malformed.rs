@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for (id, scope) in context.live_scopes() {
-        let Masks::Malformed(malformed) = scope.masks else {
+        let Masks::Malformed(malformed) = scope.masks() else {
             continue;
         };
         let cause = malformed.to_string();

@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for (id, scope) in context.live_scopes() {
-        let Masks::Stale { masks } = scope.masks else {
+        let Masks::Stale { masks } = scope.masks() else {
             continue;
         };
         let entries = context.scopes.entries(id).len();

@@ -54,5 +54,5 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 pub fn has_no_masks(context: &Context<'_, '_>, clash: &Clash) -> bool {
     [clash.earlier, clash.later]
         .iter()
-        .all(|&id| matches!(context.scopes.list[id].masks, Masks::Absent))
+        .all(|&id| matches!(context.scopes.list[id].masks(), Masks::Absent))
 }

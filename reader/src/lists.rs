@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use gimli::{Reader, SectionId};
-use opdwarf_reader::internal::{Slice, Unit, address_mask};
+
+use crate::file::Slice;
+use crate::layout::address_mask;
+use crate::unit::Unit;
 
 /// A bounded entry, or a default location.
 #[derive(Clone, Debug)]
@@ -153,6 +156,10 @@ impl<'d, 'a> Decoder<'d, 'a> {
         }
     }
 
+    #[allow(
+        clippy::should_implement_trait,
+        reason = "a list ends with a step of its own"
+    )]
     pub fn next(&mut self) -> Result<Step, String> {
         let (offset, version) = (self.offset(), self.unit.raw.version());
         // GNU's split DWARF 4 has kinds of entry in its location lists.

@@ -80,7 +80,7 @@ impl From<String> for Yaml {
 
 /// A number, or a name with a number, as the model writes one.
 pub fn number(text: String) -> Yaml {
-    if opdwarf_yaml::parse_integer(&text).is_some() {
+    if crate::parse_integer(&text).is_some() {
         Yaml::Scalar(text)
     } else {
         text.into()

@@ -1,0 +1,200 @@
+//! What is said about a load or store.
+
+use std::fmt;
+
+use opdwarf_reader::Address;
+
+/// A load or store.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Access<'a> {
+    /// The instruction's.
+    pub address: Address<'a>,
+    /// Whether it reads or writes.
+    pub direction: Direction,
+    /// How many bytes it touches. None where a register says, as with `rep stos`.
+    pub size: Option<u32>,
+    /// The address that it touches, as in `r4+40`, `rdi+rsi*8+16` or `gs:0x1fb80`.
+    pub operand: String,
+    /// What lies there.
+    pub target: Result<Target, Unknown>,
+}
+
+/// What an instruction does to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Direction {
+    /// It reads.
+    Load,
+    /// It writes.
+    Store,
+    /// It reads, then writes.
+    Modify,
+}
+
+impl Direction {
+    /// `load`, `store` or `modify`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Load => "load",
+            Self::Store => "store",
+            Self::Modify => "modify",
+        }
+    }
+}
+
+/// The object that is touched, and where.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Target {
+    /// Without qualifiers, as in `struct inode`. For an array it is the elements' type.
+    pub type_name: String,
+    /// Of the first byte touched, from the object's start. A variable index counts as 0.
+    pub offset: u64,
+    /// The member that holds the first byte. None if the type has no members.
+    pub member: Option<Member>,
+    /// Members of a union that hold that byte too. The instruction does not tell which is meant.
+    pub alternatives: Vec<Member>,
+    /// The further members that it touches, as a pair of registers or a word of bit fields does.
+    pub also: Vec<Member>,
+    /// How the type is known.
+    pub origin: Origin,
+}
+
+/// A member that has no members itself, and the way to it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Member {
+    /// The outermost named member on the way, as `i_gid`.
+    pub name: String,
+    /// The whole way, as `i_gid.val` or `comm[3]`. A variable index is `[]`.
+    pub path: String,
+    /// The type at the way's end.
+    pub type_name: String,
+}
+
+/// How an object's type is known. It displays as a phrase for people.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The variable of this name points to it.
+    Variable(String),
+    /// It is the local variable of this name.
+    Local(String),
+    /// It is the global or static variable of this name.
+    Global(String),
+    /// A pointer to it was loaded from this member or variable.
+    Pointer(String),
+    /// The inlined function of this name returned a pointer to it.
+    Inlined(String),
+    /// The function of this name was called, and returned a pointer to it.
+    Call(String),
+    /// A kernel keeps a pointer to it in the register of this name.
+    Register(String),
+}
+
+impl Origin {
+    /// The variant's name in lower case.
+    pub fn kind(&self) -> &'static str {
+        self.parts().0
+    }
+
+    /// The name that the variant holds.
+    pub fn name(&self) -> &str {
+        self.parts().2
+    }
+
+    fn parts(&self) -> (&'static str, &'static str, &str) {
+        match self {
+            Self::Variable(name) => ("variable", "through the variable", name),
+            Self::Local(name) => ("local", "in the local", name),
+            Self::Global(name) => ("global", "in the global", name),
+            Self::Pointer(name) => ("pointer", "through the pointer loaded from", name),
+            Self::Inlined(name) => ("inlined", "through the result of the inlined", name),
+            Self::Call(name) => ("call", "through the result of", name),
+            Self::Register(name) => ("register", "through the kernel's", name),
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (_, phrase, name) = self.parts();
+        write!(f, "{phrase} {name}")
+    }
+}
+
+/// Why there is no answer at an address. Its text is for people, and may change.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Unknown {
+    cause: Cause,
+    message: String,
+}
+
+impl Unknown {
+    pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self { cause, message }
+    }
+
+    /// The cause, for programs.
+    pub fn cause(&self) -> Cause {
+        self.cause
+    }
+}
+
+/// The causes of an [`Unknown`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Cause {
+    /// No instruction starts at the address, or it is one that the decoder does not know.
+    NoInstruction,
+    /// The instruction is no load or store.
+    NoAccess,
+    /// Nothing gives the base register a type that has a layout.
+    Untyped,
+    /// It is a stack slot that no variable describes, such as a spill or a saved register.
+    Stack,
+    /// No variable lies at this fixed address, as with a literal or an entry of the GOT.
+    NoGlobal,
+    /// The offset lies outside the type, or in its padding.
+    Outside,
+    /// A variable index leaves the member open.
+    Index,
+    /// Variables give the object types that do not agree.
+    Conflict,
+}
+
+impl Cause {
+    /// As in `no-access`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoInstruction => "no-instruction",
+            Self::NoAccess => "no-access",
+            Self::Untyped => "untyped",
+            Self::Stack => "stack",
+            Self::NoGlobal => "no-global",
+            Self::Outside => "outside",
+            Self::Index => "index",
+            Self::Conflict => "conflict",
+        }
+    }
+}
+
+/// Why a file's instructions cannot be read at all.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// It is for another machine, whose ELF number this is.
+    #[error(
+        "only x86-64, AArch64 and 64-bit PowerPC code is decoded, and this is for ELF machine {0}"
+    )]
+    Machine(u16),
+    /// It is a separate debug file. See `DebugFile::with_code`.
+    #[error("the file has no code bytes, since it is a separate debug file")]
+    NoCode,
+    /// Its sections or relocations do not decode.
+    #[error("the ELF file with the code is damaged: {0}")]
+    Damaged(String),
+}

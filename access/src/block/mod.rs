@@ -1,0 +1,227 @@
+//! Follows values through a block's instructions.
+
+mod objects;
+
+use opdwarf_reader::Symbolizer;
+use opdwarf_reader::internal::Point;
+use opdwarf_variables::internal::{Cfi, Definitions, Kind, Term};
+
+use crate::answer::Origin;
+use crate::decode::{Base, Flow, Instruction, Machine, Memory, Register, Source};
+use crate::function::{Function, TOC_POINTER};
+use crate::globals::Globals;
+use crate::image::Image;
+use crate::locals::{Learner, Locals, Slot};
+use crate::results;
+use crate::values::{Fact, Rank, Root, Value, Values};
+
+/// Where PowerPC Linux keeps the address of the processor's own data.
+const PACA_POINTER: Register = 13;
+
+/// What lasts for the whole file.
+pub struct File<'u, 'a> {
+    pub symbolizer: &'u Symbolizer<'a>,
+    pub image: Image<'a>,
+    pub cfi: Cfi<'a>,
+    pub definitions: Definitions<'u, 'a>,
+    pub globals: Globals<'u, 'a>,
+}
+
+/// What is known just before an instruction.
+pub struct Block<'u, 'a> {
+    values: Values<'u, 'a>,
+    point: Option<Point<'u, 'a>>,
+    slots: Vec<Slot<'u, 'a>>,
+    /// The stack pointer, and the register that the CFA counts from.
+    stack: [Value; 2],
+}
+
+impl<'u, 'a> Block<'u, 'a> {
+    pub fn new() -> Self {
+        Self {
+            values: Values::new(),
+            point: None,
+            slots: Vec::new(),
+            stack: [Value::number(0); 2],
+        }
+    }
+
+    /// Adds what the DWARF says at this instruction.
+    pub fn arrive(
+        &mut self,
+        file: &File<'u, 'a>,
+        function: &Function,
+        locals: &mut Locals<'u, 'a>,
+        instruction: &Instruction,
+    ) {
+        let (machine, pc) = (file.image.machine, instruction.address);
+        let general = if machine == Machine::X86 { 16 } else { 32 };
+        let frame = match file.cfi.cfa(pc) {
+            Ok(Term::Register { register, .. }) if register < general => register as Register,
+            _ => machine.stack_pointer(),
+        };
+        self.stack = [machine.stack_pointer(), frame].map(|register| self.values.get(register));
+        for value in self.stack {
+            // A slot is used again once its variable is gone.
+            if let Some(node) = self.values.node_mut(value) {
+                node.facts.clear();
+            }
+        }
+        if let Some(toc) = function.toc {
+            self.values.set(TOC_POINTER, Value::address(toc));
+        }
+        self.point = file.symbolizer.point_at(pc, 0);
+        let mut learner = Learner {
+            values: &mut self.values,
+            definitions: &file.definitions,
+            general,
+            slots: Vec::new(),
+        };
+        if let Some(point) = self.point {
+            locals.teach(point, &file.cfi, function.body.as_ref(), &mut learner);
+        }
+        self.slots = learner.slots;
+        (self.slots).retain(|slot| {
+            slot.is_home || self.stack.iter().any(|it| it.root == slot.address.root)
+        });
+        if instruction.written >> machine.stack_pointer() & 1 == 1 && function.body.is_some() {
+            // It pushes or pops, so the frame that the variables count from is not whole.
+            self.slots.clear();
+        }
+        if file.image.is_kernel
+            && matches!(machine, Machine::Power { .. })
+            && instruction.counts_from(PACA_POINTER)
+        {
+            let value = self.values.get(PACA_POINTER);
+            if self
+                .values
+                .node(value)
+                .is_some_and(|it| it.facts.is_empty())
+            {
+                self.learn_kernel(value, "paca_struct", "r13");
+            }
+        }
+    }
+
+    fn learn_kernel(&mut self, value: Value, name: &str, register: &str) {
+        if let Some(ty) = self.point.and_then(|point| results::structure(point, name)) {
+            self.values
+                .learn(value, Fact::new(ty, Origin::Register(register.to_owned())));
+        }
+    }
+
+    /// Goes past the instruction that it has arrived at.
+    pub fn execute(&mut self, file: &mut File<'u, 'a>, instruction: &Instruction) {
+        let mut results = Vec::new();
+        if let Some((register, source)) = instruction.assigned {
+            results.push((register, self.source(file, instruction, source)));
+        }
+        if let Some(memory) = &instruction.memory {
+            self.test_inference(file, memory);
+            for (half, register) in [0, 8].into_iter().zip(memory.loaded) {
+                results.extend(register.map(|it| (it, self.load(file, instruction, memory, half))));
+            }
+        }
+        self.values.forget(instruction.written);
+        if let Flow::Call(target) = instruction.flow {
+            let (machine, callee) = (file.image.machine, results::callee(file, target));
+            let kept = if callee.keeps_abi {
+                machine.preserved()
+            } else {
+                1 << machine.stack_pointer()
+            };
+            self.values.forget(!kept);
+            let result = self.values.get(machine.result());
+            if let Some(fact) = callee.result {
+                self.values.learn(result, fact);
+            }
+        }
+        for (register, value) in results {
+            self.values.set(register, value);
+        }
+    }
+
+    /// One access that does not fit an inferred type disproves it.
+    fn test_inference(&mut self, file: &mut File<'u, 'a>, memory: &Memory) {
+        let Base::Register(register) = memory.address.base else {
+            return;
+        };
+        let is_inferred = |fact: &Fact<'_, '_>| fact.rank == Rank::Inferred;
+        let base = self.values.get(register);
+        if (self.values.node(base)).is_some_and(|node| node.facts.iter().any(is_inferred))
+            && self.object(file, memory).is_err()
+            && let Some(node) = self.values.node_mut(base)
+        {
+            node.facts.retain(|fact| !is_inferred(fact));
+        }
+    }
+
+    fn source(&mut self, file: &File<'u, 'a>, instruction: &Instruction, source: Source) -> Value {
+        match source {
+            Source::Sum(sum) => self.evaluate(&file.image, sum),
+            Source::Narrow(sum) => {
+                let value = self.evaluate(&file.image, sum);
+                self.values.scale(value, 1)
+            }
+            Source::UserStackPointer | Source::System => {
+                let value = self.values.fresh();
+                if source == Source::UserStackPointer && file.image.is_kernel {
+                    self.learn_kernel(value, "task_struct", "sp_el0");
+                }
+                self.learn_result(value, instruction);
+                value
+            }
+        }
+    }
+
+    fn learn_result(&mut self, value: Value, instruction: &Instruction) {
+        if let Some(fact) = self
+            .point
+            .and_then(|point| results::inlined(point, instruction))
+        {
+            self.values.learn(value, fact);
+        }
+    }
+
+    /// The 8 bytes at `half` in what the instruction loads.
+    fn load(
+        &mut self,
+        file: &mut File<'u, 'a>,
+        instruction: &Instruction,
+        memory: &Memory,
+        half: i64,
+    ) -> Value {
+        if memory.is_through_got && memory.address.base == Base::File {
+            return Value::address(memory.address.offset as u64);
+        }
+        let loaded = self.values.fresh();
+        let Ok(address) = self.address(&file.image, memory).map(|it| it.plus(half)) else {
+            if memory.segment.is_some() {
+                // It is to x86 what a system register is to others.
+                self.learn_result(loaded, instruction);
+            }
+            return loaded;
+        };
+        if let Some(entry) = (address.root == Root::File)
+            .then(|| file.image.entry(address.offset as u64))
+            .flatten()
+        {
+            return Value::address(entry);
+        }
+        if let Ok(object) = self.object_at(file, address, 8, Base::Unknown)
+            && let Some((pointee, name)) = object.pointer()
+        {
+            self.values
+                .learn(loaded, Fact::new(pointee, Origin::Pointer(name)));
+            if pointee.kind() == Kind::Void
+                && memory.size == Some(8)
+                && self
+                    .point
+                    .is_some_and(|point| results::is_first_step(point, &object))
+            {
+                self.learn_result(loaded, instruction);
+            }
+        }
+        loaded
+    }
+}

@@ -1,0 +1,236 @@
+//! 64-bit PowerPC, from Book I of the Power ISA 3.1.
+//!
+//! The decoders on crates.io are for game consoles, and end before POWER7's instructions.
+
+use super::{Base, Flow, Instruction, Memory, Register, Source, Sum, power_indexed};
+use crate::answer::Direction::{self, Load, Store};
+
+#[derive(Clone, Copy)]
+pub struct Word(pub u32);
+
+impl Word {
+    pub fn field(self, shift: u32, bits: u32) -> u32 {
+        self.0 >> shift & ((1 << bits) - 1)
+    }
+
+    /// RT, which is RS where RA is the target.
+    pub fn rt(self) -> Register {
+        self.field(21, 5) as Register
+    }
+
+    pub fn ra(self) -> Register {
+        self.field(16, 5) as Register
+    }
+
+    pub fn rb(self) -> Register {
+        self.field(11, 5) as Register
+    }
+
+    fn d(self) -> i64 {
+        (self.0 as i16).into()
+    }
+
+    /// `(RA|0) + offset`
+    pub fn based(self, offset: i64) -> Sum {
+        match self.ra() {
+            0 => Sum::new(Base::Zero, offset),
+            base => Sum::register(base, offset),
+        }
+    }
+}
+
+/// What a load or store moves.
+#[derive(Clone, Copy)]
+pub enum Data {
+    /// So many bytes, to or from RT.
+    General(u32),
+    /// To or from RT with its bytes reversed, or RT and the next register.
+    Changed(u32),
+    /// To or from a floating-point or vector register.
+    Other(u32),
+}
+
+/// A direction, the data, and whether RA gets the address.
+pub type Transfer = (Direction, Data, bool);
+
+pub fn transfer(decoded: &mut Instruction, word: Word, address: Sum, transfer: Transfer) {
+    let (direction, data, updates) = transfer;
+    let (Data::General(size) | Data::Changed(size) | Data::Other(size)) = data;
+    let mut memory = Memory::new(address, size, direction);
+    match (direction, data) {
+        (Store, _) | (_, Data::Other(_)) => {}
+        (_, Data::Changed(16)) => decoded.written |= 3 << (word.rt() & 30),
+        _ => decoded.write(word.rt()),
+    }
+    memory.loaded[0] = matches!((direction, data), (Load, Data::General(8))).then(|| word.rt());
+    if updates && word.ra() == 0 {
+        // An invalid form.
+        return *decoded = Instruction::unknown(decoded.address, decoded.length);
+    } else if updates {
+        decoded.assign(word.ra(), Source::Sum(address));
+    }
+    decoded.memory = Some(memory);
+}
+
+pub fn decode(bytes: &[u8], address: u64, is_big_endian: bool) -> Option<Instruction> {
+    let read = |at: usize| {
+        let bytes = *bytes.get(at..)?.first_chunk()?;
+        Some(Word(match is_big_endian {
+            true => u32::from_be_bytes(bytes),
+            false => u32::from_le_bytes(bytes),
+        }))
+    };
+    let word = read(0)?;
+    let is_prefix = word.field(26, 6) == 1;
+    let mut decoded = Instruction::new(address, if is_prefix { 8 } else { 4 });
+    let known = match is_prefix {
+        true => prefixed(word, read(4)?, &mut decoded),
+        false => plain(word, &mut decoded),
+    };
+    Some(known.map_or(Instruction::unknown(address, decoded.length), |()| decoded))
+}
+
+fn d_form(opcode: u32) -> Option<Transfer> {
+    use Data::*;
+    let (direction, data) = match opcode & !1 {
+        32 => (Load, General(4)),      // lwz
+        34 => (Load, General(1)),      // lbz
+        36 => (Store, General(4)),     // stw
+        38 => (Store, General(1)),     // stb
+        40 | 42 => (Load, General(2)), // lhz, lha
+        44 => (Store, General(2)),     // sth
+        48 => (Load, Other(4)),        // lfs
+        50 => (Load, Other(8)),        // lfd
+        52 => (Store, Other(4)),       // stfs
+        54 => (Store, Other(8)),       // stfd
+        _ => return None,
+    };
+    Some((direction, data, opcode & 1 == 1))
+}
+
+/// The DS and DQ forms, with the low bits that are no part of the displacement.
+fn ds_form(word: Word) -> Option<(Transfer, i64)> {
+    use Data::*;
+    Some(match (word.field(26, 6), word.field(0, 2)) {
+        (58, low @ (0 | 1)) => ((Load, General(8), low == 1), 3), // ld, ldu
+        (58, 2) => ((Load, General(4), false), 3),                // lwa
+        (62, low @ (0 | 1)) => ((Store, General(8), low == 1), 3), // std, stdu
+        (62, 2) => ((Store, Changed(16), false), 3),              // stq
+        (56, _) => ((Load, Changed(16), false), 15),              // lq
+        (57, 2) => ((Load, Other(8), false), 3),                  // lxsd
+        (57, 3) => ((Load, Other(4), false), 3),                  // lxssp
+        (61, 2) => ((Store, Other(8), false), 3),                 // stxsd
+        (61, 3) => ((Store, Other(4), false), 3),                 // stxssp
+        (61, 1) if word.field(2, 1) == 0 => ((Load, Other(16), false), 15), // lxv
+        (61, 1) => ((Store, Other(16), false), 15),               // stxv
+        (6, 0) => ((Load, Other(32), false), 15),                 // lxvp
+        (6, 1) => ((Store, Other(32), false), 15),                // stxvp
+        _ => return None,
+    })
+}
+
+fn plain(word: Word, decoded: &mut Instruction) -> Option<()> {
+    let (opcode, rt, ra) = (word.field(26, 6), word.rt(), word.ra());
+    if let Some((how, low)) = d_form(opcode).map(|how| (how, 0)).or(ds_form(word)) {
+        transfer(decoded, word, word.based(word.d() & !low), how);
+        return Some(());
+    }
+    let scaled = |shift: u32| Source::Narrow(Sum::scaled(rt, 1 << shift));
+    match opcode {
+        // Comparisons and floating point.
+        10 | 11 | 59 | 63 => {}
+        // A trap that is taken does not change the registers of the code after it.
+        2 | 3 => {}
+        // Of the vector instructions, a few write RT.
+        4 | 8 | 60 => decoded.write(rt),
+        7 if word.d() > 0 => decoded.assign(rt, Source::Narrow(Sum::scaled(ra, word.d() as u64))),
+        7 => decoded.write(rt),
+        12 | 13 => decoded.assign(rt, Source::Sum(Sum::register(ra, word.d()))), // addic
+        14 => decoded.assign(rt, Source::Sum(word.based(word.d()))),             // addi
+        15 => decoded.assign(rt, Source::Sum(word.based(word.d() << 16))),       // addis
+        16 | 18 | 19 => return branch(word, decoded),
+        17 => decoded.written = !0,                // sc
+        24..=27 if rt == ra && word.d() == 0 => {} // nop
+        // `slwi`, `sldi`, `rldic` and `clrldi` of the upper half.
+        21 if word.field(11, 5) + word.field(1, 5) == 31 => {
+            decoded.assign(ra, scaled(word.field(11, 5)))
+        }
+        30 => {
+            let shift = word.field(11, 5) | word.field(1, 1) << 5;
+            let mask = word.field(6, 5) | word.field(5, 1) << 5;
+            match word.field(2, 3) {
+                0 if (shift, mask) == (0, 32) => decoded.assign(ra, scaled(0)),
+                1 if shift + mask == 63 => decoded.assign(ra, scaled(shift)),
+                2 if shift + mask <= 63 => decoded.assign(ra, scaled(shift)),
+                _ => decoded.write(ra),
+            }
+        }
+        20 | 21 | 23..=29 => decoded.write(ra),
+        31 => return power_indexed::decode(word, decoded),
+        _ => return None,
+    }
+    Some(())
+}
+
+fn branch(word: Word, decoded: &mut Instruction) -> Option<()> {
+    let from = if word.field(1, 1) == 1 {
+        0
+    } else {
+        decoded.address
+    };
+    let target = |offset: i64| Some(from.wrapping_add_signed(offset & !3));
+    let is_always = word.rt() & 0b10100 == 0b10100;
+    let (target, is_always) = match (word.field(26, 6), word.field(1, 10)) {
+        (18, _) => (target(((word.0 << 6) as i32 >> 6).into()), true),
+        (16, _) => (target(word.d()), is_always),
+        // bclr
+        (_, 16) if word.field(0, 1) == 0 => {
+            decoded.flow = if is_always { Flow::Return } else { Flow::Next };
+            return Some(());
+        }
+        (_, 16 | 528 | 560) => (None, is_always),
+        // The condition register's logic, and isync.
+        (_, 0 | 33 | 129 | 150 | 193 | 225 | 257 | 289 | 417 | 449) => return Some(()),
+        // Returns from interrupts.
+        (_, 18 | 82 | 274) => {
+            decoded.flow = Flow::Return;
+            return Some(());
+        }
+        _ => return None,
+    };
+    decoded.flow = match (word.field(0, 1), is_always) {
+        (1, _) => Flow::Call(target),
+        (_, true) => Flow::Jump(target),
+        (_, false) => Flow::Branch(target),
+    };
+    Some(())
+}
+
+/// The 8LS and MLS forms (§1.6.3), whose displacement has 34 bits.
+fn prefixed(prefix: Word, word: Word, decoded: &mut Instruction) -> Option<()> {
+    use Data::*;
+    let offset = (i64::from(prefix.field(0, 18)) << 16 | i64::from(word.field(0, 16))) << 30 >> 30;
+    let address = match prefix.field(20, 1) {
+        0 => word.based(offset),
+        _ => Sum::address(decoded.address.wrapping_add_signed(offset)),
+    };
+    let how = match (prefix.field(23, 3), word.field(26, 6)) {
+        (4, 14) => {
+            decoded.assign(word.rt(), Source::Sum(address)); // paddi
+            return Some(());
+        }
+        (4, opcode) => d_form(opcode).filter(|(.., updates)| !updates)?,
+        (0, 41) => (Load, General(4), false),      // plwa
+        (0, 57) => (Load, General(8), false),      // pld
+        (0, 61) => (Store, General(8), false),     // pstd
+        (0, 42) => (Load, Other(8), false),        // plxsd
+        (0, 43) => (Load, Other(4), false),        // plxssp
+        (0, 46) => (Store, Other(8), false),       // pstxsd
+        (0, 47) => (Store, Other(4), false),       // pstxssp
+        (0, 50 | 51) => (Load, Other(16), false),  // plxv
+        (0, 54 | 55) => (Store, Other(16), false), // pstxv
+        _ => return None,
+    };
+    transfer(decoded, word, address, how);
+    Some(())
+}

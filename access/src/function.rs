@@ -1,0 +1,183 @@
+//! A function's instructions, and where its blocks start.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use opdwarf_reader::Symbolizer;
+use opdwarf_reader::internal::{Point, Units};
+use opdwarf_variables::internal::{Cfi, Raw, Term};
+
+use crate::answer::{Cause, Unknown};
+use crate::decode::{Base, Flow, Instruction, Machine, Source};
+use crate::image::Image;
+
+/// The most bytes of code in one function.
+const MAX_SIZE: u64 = 4 << 20;
+
+pub const TOC_POINTER: u8 = 2;
+
+pub struct Function {
+    pub ranges: Vec<Range<u64>>,
+    /// By address.
+    pub instructions: Vec<Instruction>,
+    /// Where its direct branches lead.
+    labels: HashSet<u64>,
+    /// It jumps through a register, as a `switch` does, so it may have more labels.
+    has_unseen_labels: bool,
+    /// What PowerPC's r2 holds throughout.
+    pub toc: Option<u64>,
+    /// The CFA's rule while the frame is whole, where variables' places hold only then.
+    pub body: Option<Term>,
+}
+
+/// The function's ranges by its DIE, else by its symbol, else the address alone.
+pub fn extent(symbolizer: &Symbolizer<'_>, pc: u64) -> Vec<Range<u64>> {
+    let by_die = |point: Point<'_, '_>| {
+        let scope = point.scopes.calls(point.scope).last()?;
+        let ranges: Vec<_> = point.scopes.code(scope).collect();
+        ranges.iter().any(|it| it.contains(&pc)).then_some(ranges)
+    };
+    let mut ranges = symbolizer
+        .point_at(pc, 0)
+        .and_then(by_die)
+        .unwrap_or_else(|| {
+            let symbol = symbolizer.units().symbols().at(pc).filter(|it| it.size > 0);
+            let (start, size) = symbol.map_or((pc, 1), |it| (it.address, it.size));
+            std::iter::once(start..start.saturating_add(size)).collect()
+        });
+    ranges.sort_by_key(|range| range.start);
+    ranges
+}
+
+impl Function {
+    pub fn new<'a>(
+        symbolizer: &Symbolizer<'a>,
+        image: &Image<'a>,
+        cfi: &Cfi<'a>,
+        ranges: Vec<Range<u64>>,
+    ) -> Result<Self, Unknown> {
+        let present = |range: &Range<u64>| {
+            (range.end - range.start).min(image.bytes(range.start).len() as u64)
+        };
+        if ranges.iter().map(present).sum::<u64>() > MAX_SIZE {
+            let message = format!("the function has more than {} MiB of code", MAX_SIZE >> 20);
+            return Err(Unknown::new(Cause::NoInstruction, message));
+        }
+        let (mut instructions, mut next) = (Vec::new(), 0);
+        for range in &ranges {
+            next = range.start.max(next);
+            while let Some(instruction) = (next < range.end).then(|| image.decode(next)).flatten() {
+                next = instruction.end();
+                instructions.push(instruction);
+            }
+        }
+        let target = |instruction: &Instruction| match instruction.flow {
+            Flow::Branch(target) | Flow::Jump(target) | Flow::Call(target) => target,
+            Flow::Next | Flow::Return => None,
+        };
+        let is_indirect =
+            |it: &Instruction| matches!(it.flow, Flow::Jump(None) | Flow::Branch(None));
+        let point = instructions
+            .first()
+            .and_then(|it| symbolizer.point_at(it.address, 0));
+        Ok(Self {
+            labels: instructions.iter().filter_map(target).collect(),
+            has_unseen_labels: instructions.iter().any(is_indirect),
+            toc: toc(symbolizer.units(), image, &instructions),
+            body: point.and_then(|point| body(point, image.machine, cfi, &instructions)),
+            ranges,
+            instructions,
+        })
+    }
+
+    pub fn index_of(&self, pc: u64) -> Result<usize, Option<&Instruction>> {
+        let found = self.instructions.binary_search_by_key(&pc, |it| it.address);
+        found.map_err(|after| self.instructions[..after].last().filter(|it| pc < it.end()))
+    }
+
+    /// Whether the instruction can be reached other than from the one before it.
+    pub fn starts_block(&self, symbolizer: &Symbolizer<'_>, index: usize) -> bool {
+        let [.., before, this] = &self.instructions[..=index] else {
+            return true;
+        };
+        // The target of a `switch` starts a statement.
+        let line = |instruction: &Instruction| {
+            let chain = symbolizer
+                .lookup(&symbolizer.address_at(instruction.address), 0)
+                .ok()?;
+            let frame = chain.frames().first()?;
+            Some((frame.line(), frame.file()?.to_owned(), chain.frames().len()))
+        };
+        before.end() != this.address
+            || !before.is_known
+            || matches!(before.flow, Flow::Jump(_) | Flow::Return)
+            || self.labels.contains(&this.address)
+            || (self.has_unseen_labels && line(this).is_none_or(|it| Some(it) != line(before)))
+    }
+}
+
+/// From the global entry point (ELF ABI v2 §2.3.2.1), since a large program has several TOCs.
+fn toc(units: &Units<'_>, image: &Image<'_>, instructions: &[Instruction]) -> Option<u64> {
+    if !matches!(image.machine, Machine::Power { .. }) {
+        return None;
+    }
+    let added = |index: usize, base| match instructions.get(index)?.assigned? {
+        (TOC_POINTER, Source::Sum(sum)) if sum.base == base && sum.index.is_none() => {
+            Some(sum.offset)
+        }
+        _ => None,
+    };
+    let stated = added(1, Base::Register(TOC_POINTER)).and_then(|low| {
+        let relative = || {
+            Some(
+                instructions[0]
+                    .address
+                    .wrapping_add_signed(added(0, Base::Register(12))?),
+            )
+        };
+        let high = relative().or(added(0, Base::Zero).map(|it| it as u64))?;
+        Some(high.wrapping_add_signed(low))
+    });
+    // Code that needs no TOC may use r2 for anything. Other code only restores it from the stack.
+    let restores = |it: &Instruction| {
+        it.memory
+            .is_some_and(|it| it.address.base == Base::Register(1))
+    };
+    let changes =
+        |it: &Instruction| it.written != !0 && it.written >> TOC_POINTER & 1 == 1 && !restores(it);
+    stated.or_else(|| {
+        let symbol = units.symbols().named(".TOC.").first().map(|it| it.address);
+        symbol.filter(|_| !instructions.iter().any(changes))
+    })
+}
+
+/// clang's frame base is a register for the whole function, though in a prologue or epilogue, and
+/// while arguments are pushed, that register points elsewhere.
+fn body<'a>(
+    point: Point<'_, 'a>,
+    machine: Machine,
+    cfi: &Cfi<'a>,
+    instructions: &[Instruction],
+) -> Option<Term> {
+    let scope = point.scopes.calls(point.scope).last()?;
+    let die = point.unit.die(point.scopes.list[scope].offset);
+    match Raw::of(point.units, die, gimli::DW_AT_frame_base).ok()? {
+        Raw::Single(base) if base.bytes.slice() != [gimli::DW_OP_call_frame_cfa.0] => {}
+        _ => return None,
+    }
+    let stack = machine.stack_pointer();
+    let mut uses: HashMap<(u16, i64), usize> = HashMap::new();
+    for instruction in instructions {
+        if let Ok(Term::Register { register, offset }) = cfi.cfa(instruction.address) {
+            let is_use = instruction.counts_from(stack) && instruction.written >> stack & 1 == 0;
+            *uses.entry((register, offset)).or_default() += usize::from(is_use);
+        }
+    }
+    // Only x86 pushes arguments. Elsewhere the whole frame is the deepest.
+    let rank = |&((register, offset), count): &((u16, i64), usize)| {
+        let count = if machine == Machine::X86 { count } else { 0 };
+        (register != u16::from(stack), count, offset, register)
+    };
+    let ((register, offset), _) = uses.into_iter().max_by_key(rank)?;
+    Some(Term::Register { register, offset })
+}

@@ -1,0 +1,178 @@
+//! Finds the variable at a fixed address.
+
+use std::collections::{BTreeMap, HashMap};
+
+use gimli::UnitOffset;
+use gimli::constants::*;
+use opdwarf_reader::internal::{Die, DieKey, Point, Unit, Units};
+use opdwarf_variables::internal::{Context, Location, Raw, Role, Term, Type, Variable};
+
+use crate::image::Image;
+
+/// A DIE: its file's units, its unit's index there, and its offset.
+type Place<'u, 'a> = (&'u Units<'a>, usize, UnitOffset);
+
+/// What one unit says, or all of them.
+struct Index<T> {
+    defined: BTreeMap<u64, T>,
+    /// `extern` declarations, by their symbols' names.
+    declared: HashMap<Vec<u8>, T>,
+}
+
+impl<T> Default for Index<T> {
+    fn default() -> Self {
+        let (defined, declared) = Default::default();
+        Self { defined, declared }
+    }
+}
+
+pub struct Global<'u, 'a> {
+    pub address: u64,
+    pub name: String,
+    pub ty: Type<'u, 'a>,
+}
+
+pub struct Globals<'u, 'a> {
+    units: &'u Units<'a>,
+    /// Code most often names what its own unit defines or declares, and a kernel has thousands of units.
+    by_unit: HashMap<DieKey, Index<UnitOffset>>,
+    whole: Option<Index<Place<'u, 'a>>>,
+}
+
+impl<'u, 'a> Globals<'u, 'a> {
+    pub fn new(units: &'u Units<'a>) -> Self {
+        let (by_unit, whole) = Default::default();
+        Self {
+            units,
+            by_unit,
+            whole,
+        }
+    }
+
+    pub fn at(
+        &mut self,
+        address: u64,
+        image: &Image<'a>,
+        point: Option<Point<'u, 'a>>,
+    ) -> Option<Global<'u, 'a>> {
+        let mut symbols: Vec<(&str, u64)> =
+            image.relocations.undefined(address).into_iter().collect();
+        let table = self.units.symbols();
+        if let Some(symbol) = table.at(address) {
+            let aliases = table.within(symbol.address..=symbol.address).iter().rev();
+            symbols.extend(aliases.map(|it| (it.name, it.address)));
+        }
+        let own = point.and_then(|Point { units, unit, .. }| {
+            let index = self.by_unit.entry(unit.root().key()).or_insert_with(|| {
+                let mut index = Index::default();
+                // A damaged unit gives what comes before the damage.
+                _ = index.add(units, unit, |offset| offset);
+                index
+            });
+            index.find(address, &symbols, |&offset| Some((units, unit.die(offset))))
+        });
+        own.or_else(|| {
+            // Literals and jump tables have no symbol, and are not worth reading the whole file for.
+            symbols.first()?;
+            let whole = self.whole.get_or_insert_with(|| whole(self.units));
+            whole.find(address, &symbols, |&(units, unit, offset)| {
+                Some((units, units.get(unit).ok()?.die(offset)))
+            })
+        })
+    }
+}
+
+fn whole<'u, 'a>(own: &'u Units<'a>) -> Index<Place<'u, 'a>> {
+    let mut index = Index::default();
+    for unit in (0..own.count()).filter_map(|index| own.open(index).ok()) {
+        _ = index.add(own, &unit, |offset| (own, unit.index, offset));
+    }
+    for file in own.split_files() {
+        for (units, unit) in file.skeletons.iter().filter_map(|it| file.pair(it).ok()) {
+            _ = index.add(units, &unit, |offset| (units, unit.index, offset));
+        }
+    }
+    index
+}
+
+impl<T> Index<T> {
+    fn add<'a>(
+        &mut self,
+        units: &Units<'a>,
+        unit: &Unit<'a>,
+        place: impl Fn(UnitOffset) -> T,
+    ) -> gimli::Result<()> {
+        let (mut dies, mut attributes) = (unit.raw.entries_raw(None)?, Vec::new());
+        while !dies.is_empty() {
+            let offset = dies.next_offset();
+            let Some(abbreviation) = dies.read_abbreviation()? else {
+                continue;
+            };
+            if abbreviation.tag() != DW_TAG_variable {
+                dies.skip_attributes(abbreviation.attributes())?;
+                continue;
+            }
+            dies.read_attributes(abbreviation.attributes(), &mut attributes)?;
+            let get = |name| attributes.iter().find(|it| it.name() == name);
+            if let Some(expression) = get(DW_AT_location).and_then(gimli::Attribute::exprloc_value)
+            {
+                let first = expression.0.first().map(|&opcode| DwOp(opcode));
+                if first
+                    .is_some_and(|it| [DW_OP_addr, DW_OP_addrx, DW_OP_GNU_addr_index].contains(&it))
+                    && let Ok(raw) = Raw::of(units, unit.die(offset), DW_AT_location)
+                    && let Location::Memory(Term::Address(address)) = raw.at(&Context::default())
+                {
+                    self.defined.entry(address).or_insert_with(|| place(offset));
+                }
+            } else if get(DW_AT_declaration).is_some()
+                && let Some(name) = get(DW_AT_linkage_name).or(get(DW_AT_name))
+                && let Ok(name) = unit.dwarf.attr_string(&unit.raw, name.value())
+                && !self.declared.contains_key(name.slice())
+            {
+                self.declared.insert(name.to_vec(), place(offset));
+            }
+        }
+        Ok(())
+    }
+
+    fn find<'u, 'a: 'u>(
+        &self,
+        address: u64,
+        symbols: &[(&str, u64)],
+        open: impl Fn(&T) -> Option<(&'u Units<'a>, Die<'u, 'a>)>,
+    ) -> Option<Global<'u, 'a>> {
+        let defined = self
+            .defined
+            .range(..=address)
+            .next_back()
+            .map(|(start, it)| (*start, it));
+        let declared = symbols
+            .iter()
+            .filter_map(|(name, start)| Some((*start, self.declared.get(name.as_bytes())?)));
+        defined
+            .into_iter()
+            .chain(declared)
+            .find_map(|(start, place)| {
+                let (units, die) = open(place)?;
+                let variable = Variable {
+                    units,
+                    die,
+                    role: Role::Variable,
+                    is_omitted: false,
+                    depth: 0,
+                };
+                let (ty, offset) = (variable.ty(), address.checked_sub(start)?);
+                // The linker drops a variable by giving it address 0, or by leaving it where others are.
+                let is_named = || symbols.iter().any(|(_, at)| *at == start);
+                let is_inside = match ty.size() {
+                    Some(size) if size > 0 => offset < size && (start != 0 || is_named()),
+                    _ => offset == 0 && is_named(),
+                };
+                is_inside.then(|| Global {
+                    address: start,
+                    name: variable.name().unwrap_or("??".to_owned()),
+                    ty,
+                })
+            })
+    }
+}

@@ -1,0 +1,259 @@
+//! What the registers hold, as unknown values plus constants, and what is known to lie at each.
+//!
+//! A move copies a value, so what is learnt of one register holds for its copies too.
+
+use opdwarf_reader::internal::DieKey;
+use opdwarf_variables::internal::Type;
+
+use crate::answer::Origin;
+use crate::decode::{Register, Registers};
+
+/// The most that are kept for one value. Older ones go first.
+const MAX_FACTS: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Root {
+    Zero,
+    /// The file's address 0, wherever it is loaded.
+    File,
+    /// An index in `Values::nodes`.
+    Unknown(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Value {
+    pub root: Root,
+    pub offset: i64,
+}
+
+impl Value {
+    pub fn number(offset: i64) -> Self {
+        let root = Root::Zero;
+        Self { root, offset }
+    }
+
+    pub fn address(address: u64) -> Self {
+        let (root, offset) = (Root::File, address as i64);
+        Self { root, offset }
+    }
+
+    pub fn plus(self, number: i64) -> Self {
+        let offset = self.offset.wrapping_add(number);
+        Self { offset, ..self }
+    }
+}
+
+/// How far a fact is trusted over others that fit too. The last is the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// DWARF does not say that an inlined function's last instruction leaves its result.
+    Inferred,
+    /// A variable that only an expression gives, as `container_of` does, whether or not it is used.
+    Computed,
+    Stated,
+}
+
+/// An object of this type lies at a root plus `offset`.
+#[derive(Clone)]
+pub struct Fact<'u, 'a> {
+    pub offset: i64,
+    pub ty: Type<'u, 'a>,
+    pub origin: Origin,
+    pub rank: Rank,
+    /// The variable that it comes from.
+    pub variable: Option<DieKey>,
+    /// The bytes of the object that are there, where the rest is elsewhere.
+    pub part: Option<std::ops::Range<u64>>,
+}
+
+impl<'u, 'a> Fact<'u, 'a> {
+    pub fn new(ty: Type<'u, 'a>, origin: Origin) -> Self {
+        Self {
+            offset: 0,
+            ty,
+            origin,
+            rank: Rank::Stated,
+            variable: None,
+            part: None,
+        }
+    }
+
+    /// It is a variable itself. Else it is pointed to, and may be one of several in a row.
+    pub fn is_variable(&self) -> bool {
+        matches!(self.origin, Origin::Local(_) | Origin::Global(_))
+    }
+}
+
+#[derive(Default)]
+pub struct Node<'u, 'a> {
+    pub facts: Vec<Fact<'u, 'a>>,
+    /// It is that value plus an unknown multiple of the stride.
+    pub indexed: Option<Indexed>,
+    /// It came into the block, and no variable is in it. GCC may have added a member's offset to it.
+    pub is_opaque: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Indexed {
+    pub start: Value,
+    pub stride: u64,
+    pub is_opaque: bool,
+}
+
+pub struct Values<'u, 'a> {
+    registers: [Option<Value>; 32],
+    nodes: Vec<Node<'u, 'a>>,
+}
+
+pub fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
+impl<'u, 'a> Values<'u, 'a> {
+    pub fn new() -> Self {
+        let mut values = Self {
+            registers: [None; 32],
+            nodes: Vec::new(),
+        };
+        for register in 0..32 {
+            values.registers[register] = Some(values.add(Node {
+                is_opaque: true,
+                ..Node::default()
+            }));
+        }
+        values
+    }
+
+    fn add(&mut self, node: Node<'u, 'a>) -> Value {
+        self.nodes.push(node);
+        let root = Root::Unknown(self.nodes.len() - 1);
+        Value { root, offset: 0 }
+    }
+
+    pub fn fresh(&mut self) -> Value {
+        self.add(Node::default())
+    }
+
+    pub fn get(&mut self, register: Register) -> Value {
+        let value = self.registers[usize::from(register)].unwrap_or_else(|| self.fresh());
+        self.set(register, value);
+        value
+    }
+
+    pub fn set(&mut self, register: Register, value: Value) {
+        self.registers[usize::from(register)] = Some(value);
+    }
+
+    pub fn forget(&mut self, registers: Registers) {
+        for (number, register) in self.registers.iter_mut().enumerate() {
+            register.take_if(|_| registers >> number & 1 == 1);
+        }
+    }
+
+    pub fn node(&self, value: Value) -> Option<&Node<'u, 'a>> {
+        match value.root {
+            Root::Unknown(index) => Some(&self.nodes[index]),
+            _ => None,
+        }
+    }
+
+    pub fn node_mut(&mut self, value: Value) -> Option<&mut Node<'u, 'a>> {
+        match value.root {
+            Root::Unknown(index) => Some(&mut self.nodes[index]),
+            _ => None,
+        }
+    }
+
+    /// Notes that `address` points to the fact's object. Of a constant, only the file can tell.
+    pub fn learn(&mut self, address: Value, mut fact: Fact<'u, 'a>) {
+        fact.offset = address.offset;
+        if let Some(Node { facts, .. }) = self.node_mut(address) {
+            let is_same =
+                |old: &Fact<'_, '_>| (old.variable, old.offset) == (fact.variable, fact.offset);
+            facts.retain(|old| old.variable.is_none() || !is_same(old));
+            if facts.len() == MAX_FACTS {
+                facts.remove(0);
+            }
+            facts.push(fact);
+        }
+    }
+
+    fn is_pointer(&self, value: Value) -> bool {
+        let is_indexed =
+            |node: &Node<'_, '_>| node.indexed.is_some_and(|it| it.start.root != Root::Zero);
+        let is_typed = |node: &Node<'_, '_>| !node.facts.is_empty() || is_indexed(node);
+        value.root == Root::File || self.node(value).is_some_and(is_typed)
+    }
+
+    /// As a number plus an unknown multiple of a stride.
+    fn as_index(&self, value: Value) -> Indexed {
+        let (start, node) = (Value::number(value.offset), self.node(value));
+        match node.and_then(|node| node.indexed) {
+            Some(indexed) if indexed.start.root == Root::Zero => Indexed {
+                start: indexed.start.plus(value.offset),
+                ..indexed
+            },
+            _ => Indexed {
+                start,
+                stride: u64::from(value.root != Root::Zero),
+                is_opaque: node.is_some_and(|node| node.is_opaque),
+            },
+        }
+    }
+
+    fn indexed(&mut self, indexed: Indexed) -> Value {
+        match indexed.stride {
+            0 => indexed.start,
+            _ => self.add(Node {
+                indexed: Some(indexed),
+                ..Node::default()
+            }),
+        }
+    }
+
+    /// The product is no pointer, even by 1.
+    pub fn scale(&mut self, value: Value, factor: u64) -> Value {
+        let index = self.as_index(value);
+        match index.stride.checked_mul(factor) {
+            Some(stride) if value.root != Root::File => self.indexed(Indexed {
+                start: Value::number(index.start.offset.wrapping_mul(factor as i64)),
+                stride,
+                ..index
+            }),
+            _ => self.fresh(),
+        }
+    }
+
+    /// `base + index * scale`. Either may be the pointer, where the scale is 1.
+    pub fn sum(&mut self, base: Value, index: Value, scale: u64, stack: Value) -> Value {
+        if base == index {
+            return self.scale(base, scale.saturating_add(1));
+        }
+        let index = if scale == 1 {
+            index
+        } else {
+            self.scale(index, scale)
+        };
+        let is_pointer = |value: Value| value.root == stack.root || self.is_pointer(value);
+        let (pointer, index) = match (is_pointer(base), is_pointer(index)) {
+            _ if index.root == Root::Zero => return base.plus(index.offset),
+            _ if base.root == Root::Zero => return index.plus(base.offset),
+            (true, true) => return self.fresh(),
+            (true, false) => (base, index),
+            (false, true) => (index, base),
+            (false, false) => {
+                let (a, b) = (self.as_index(base), self.as_index(index));
+                return self.indexed(Indexed {
+                    start: a.start.plus(b.start.offset),
+                    stride: gcd(a.stride, b.stride),
+                    is_opaque: a.is_opaque || b.is_opaque,
+                });
+            }
+        };
+        let index = self.as_index(index);
+        self.indexed(Indexed {
+            start: pointer.plus(index.start.offset),
+            ..index
+        })
+    }
+}

@@ -1,0 +1,246 @@
+//! Compiles the IR again, until it gives the user's code.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::Error;
+use crate::flags::Flags;
+use crate::image::Image;
+use crate::target::Target;
+use crate::tools::{self, Tools};
+use crate::verify::{self, Pairing};
+
+/// The last pass before assembly is printed.
+const STOP: &str = "--stop-after=stack-frame-layout";
+
+pub struct Compiler<'c> {
+    tools: &'c Tools,
+    target: &'static dyn Target,
+    stated: Flags,
+    scratch: tempfile::TempDir,
+}
+
+pub struct Compiled {
+    /// Those that gave the user's code.
+    pub flags: Vec<String>,
+    pub pairing: Pairing,
+    pub mir: String,
+    /// With each packet's operations in the machine IR's order.
+    pub assembly: String,
+}
+
+impl Compiled {
+    /// The features that any function turns on, as `--mattr` takes them.
+    pub fn features(&self) -> String {
+        let lists = self.mir.split("\"target-features\"=\"").skip(1);
+        let lists = lists.filter_map(|rest| rest.split('"').next());
+        let stated = self
+            .flags
+            .iter()
+            .filter_map(|flag| flag.trim_start_matches('-').strip_prefix("mattr="));
+        let features = lists.chain(stated).flat_map(|list| list.split(','));
+        Vec::from_iter(BTreeSet::from_iter(
+            features.filter(|it| it.starts_with('+')),
+        ))
+        .join(",")
+    }
+}
+
+impl<'c> Compiler<'c> {
+    pub fn new(
+        tools: &'c Tools,
+        target: &'static dyn Target,
+        options: &[String],
+    ) -> Result<Self, Error> {
+        let scratch = tempfile::tempdir()
+            .map_err(|error| Error::Tool(format!("cannot make a temporary directory: {error}")))?;
+        Ok(Self {
+            tools,
+            target,
+            stated: Flags::translate(options, target),
+            scratch,
+        })
+    }
+
+    pub fn compile(&self, ir: &Path, given: &Image) -> Result<Compiled, Error> {
+        let input = &self.without_byte_order_mark(ir)?;
+        let (flags, pairing) = self.reproduce(ir, input, given)?;
+        let in_order = [
+            &["--asm-verbose=false"],
+            self.target.description().keep_order,
+        ]
+        .concat();
+        let (mir, assembly) = std::thread::scope(|scope| {
+            let mir = scope.spawn(|| self.llc(input, &flags, &[STOP], Path::new("-")));
+            let assembly = self.llc(input, &flags, &in_order, Path::new("-"));
+            (
+                mir.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                assembly,
+            )
+        });
+        Ok(Compiled {
+            flags,
+            pairing,
+            mir: mir?,
+            assembly: assembly?,
+        })
+    }
+
+    /// An editor may have saved the text with one, which `llc` refuses.
+    fn without_byte_order_mark(&self, ir: &Path) -> Result<PathBuf, Error> {
+        let bytes = std::fs::read(ir).map_err(|error| Error::input(ir, error))?;
+        let Some(text) = bytes.strip_prefix("\u{feff}".as_bytes()) else {
+            return Ok(ir.to_owned());
+        };
+        let copy = self.scratch.path().join(ir.file_name().unwrap_or_default());
+        std::fs::write(&copy, text).map_err(|error| Error::input(&copy, error))?;
+        Ok(copy)
+    }
+
+    fn llc(
+        &self,
+        ir: &Path,
+        flags: &[String],
+        more: &[&str],
+        output: &Path,
+    ) -> Result<String, Error> {
+        tools::run(
+            Command::new(&self.tools.llc)
+                .args(flags)
+                .args(more)
+                .arg(tools::operand(ir))
+                .arg("-o")
+                .arg(output),
+        )
+    }
+
+    /// The sets of flags to try, likeliest first. The IR records neither the level nor who ran the code generator.
+    fn candidates(
+        &self,
+        ir: &Path,
+        input: &Path,
+        given: &Image,
+    ) -> Result<Vec<Vec<String>>, Error> {
+        // This prints the module as text, and compiles nothing.
+        let module = self.llc(
+            input,
+            &[],
+            &["-O0", "--stop-before=pre-isel-intrinsic-lowering"],
+            Path::new("-"),
+        )?;
+        let machine = self.target.description().machine;
+        let triple = module
+            .lines()
+            .find_map(|line| line.trim().strip_prefix("target triple = "))
+            .unwrap_or("no target");
+        if !triple.trim_start_matches('"').starts_with(machine) {
+            return Err(Error::input(
+                ir,
+                format!(
+                    "it is for {triple}, and {} for {machine}; compile it with --target={machine}",
+                    given.path.display()
+                ),
+            ));
+        }
+        // clang passes on what the IR says of position independence, and `llc` must be told.
+        let pic = if module.contains("!\"PIC Level\"") {
+            &["--relocation-model=pic"][..]
+        } else {
+            &[]
+        };
+        let clang = [pic, self.target.description().from_clang].concat();
+        let mut drivers = vec![&clang[..], &[], pic];
+        if !given.has_clang_marks {
+            drivers.swap(0, 1);
+        }
+        let has_own_section = |function: &crate::image::Function| {
+            !function.is_weak
+                && given.sections[&function.section]
+                    .name
+                    .strip_prefix(".text.")
+                    == Some(&function.name)
+        };
+        let implied = given
+            .functions
+            .iter()
+            .any(has_own_section)
+            .then_some("--function-sections");
+
+        let levels = match &self.stated.level {
+            Some(level) => vec![level.as_str()],
+            None if module.contains("isOptimized: false")
+                && !module.contains("isOptimized: true") =>
+            {
+                vec!["-O0", "-O2"]
+            }
+            None => vec!["-O2", "-O3", "-O1"],
+        };
+        let mut candidates: Vec<Vec<String>> = Vec::new();
+        for level in levels {
+            for &driver in &drivers {
+                let added = implied
+                    .iter()
+                    .chain(driver)
+                    .copied()
+                    .filter(|flag| !self.stated.states(flag));
+                let stated = self.stated.others.iter().map(String::as_str);
+                candidates.push(
+                    [level]
+                        .into_iter()
+                        .chain(stated)
+                        .chain(added)
+                        .map(str::to_owned)
+                        .collect(),
+                );
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        candidates.retain(|flags| seen.insert(flags.clone()));
+        Ok(candidates)
+    }
+
+    /// `llc` reads `input`, and messages name `ir`.
+    fn reproduce(
+        &self,
+        ir: &Path,
+        input: &Path,
+        given: &Image,
+    ) -> Result<(Vec<String>, Pairing), Error> {
+        let object = self.scratch.path().join("compiled.o");
+        let faults = |pairing: &Pairing| (pairing.differences.len(), pairing.replaced.len());
+        let mut best: Option<(Vec<String>, Pairing)> = None;
+        for flags in self.candidates(ir, input, given)? {
+            self.llc(input, &flags, &["--filetype=obj"], &object)?;
+            let pairing = verify::pair(&Image::open(&object)?, given, self.target);
+            if faults(&pairing) == (0, 0) {
+                best = Some((flags, pairing));
+                break;
+            } else if best
+                .as_ref()
+                .is_none_or(|(_, best)| faults(&pairing) < faults(best))
+            {
+                best = Some((flags, pairing));
+            }
+        }
+        let (flags, pairing) = best.unwrap_or_default();
+        let (ir, object) = (ir.display(), given.path.display());
+        // Only a linker replaces a weak function.
+        let mut differences = pairing
+            .differences
+            .iter()
+            .chain(pairing.replaced.iter().filter(|_| !given.is_linked));
+        if let Some(first) = differences.next() {
+            let (count, same) = (differences.count() + 1, pairing.found.len());
+            return Err(Error::Mismatch(format!(
+                "{ir} does not compile to the code in {object}: {first}. With the nearest flags, `{}`, {count} of {} functions differ. \
+                 Give the compiler's options after `--`, use the same source, options and LLVM version for both files, \
+                 and write the IR with `-Xclang -emit-llvm-uselists`, since the order of uses can change the code",
+                flags.join(" "),
+                count + same
+            )));
+        }
+        Ok((flags, pairing))
+    }
+}

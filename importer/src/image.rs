@@ -1,0 +1,202 @@
+//! The functions of an ELF file: their places, code and relocations.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use object::read::elf::{ElfFile, FileHeader};
+use object::{
+    Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolKind, elf,
+};
+
+use crate::Error;
+
+pub struct Image {
+    pub path: PathBuf,
+    pub machine: elf::Machine,
+    pub is_relocatable: bool,
+    /// An image, or several objects that `ld -r` joined.
+    pub is_linked: bool,
+    /// The major version that `.comment` names.
+    pub llvm_version: Option<u32>,
+    /// It has a section that `clang -c` writes and `llc` does not, or was linked.
+    pub has_clang_marks: bool,
+    /// Those with code, by their ELF index.
+    pub sections: BTreeMap<usize, Section>,
+    /// By section and address.
+    pub functions: Vec<Function>,
+    by_name: HashMap<String, Vec<usize>>,
+}
+
+pub struct Section {
+    pub name: String,
+    pub address: u64,
+    pub alignment: u64,
+    pub bytes: Vec<u8>,
+    /// By offset: the type, symbol and addend, as text to compare.
+    pub relocations: BTreeMap<u64, String>,
+}
+
+pub struct Function {
+    pub name: String,
+    pub section: usize,
+    /// In a relocatable file, an offset in the section.
+    pub address: u64,
+    pub size: u64,
+    pub is_local: bool,
+    pub is_weak: bool,
+    /// The source file that the symbol table puts a local one under.
+    pub file: Option<String>,
+}
+
+impl Function {
+    pub fn place(&self) -> (usize, u64) {
+        (self.section, self.address)
+    }
+}
+
+impl Image {
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let bytes = std::fs::read(path).map_err(|error| Error::input(path, error))?;
+        let image = match object::File::parse(&*bytes) {
+            Ok(object::File::Elf32(elf)) => Self::read(&elf, path),
+            Ok(object::File::Elf64(elf)) => Self::read(&elf, path),
+            Err(error) if bytes.starts_with(&elf::ELFMAG) => Err(error),
+            _ => {
+                return Err(Error::input(
+                    path,
+                    "it is not an ELF file; give the object or the linked image",
+                ));
+            }
+        };
+        image.map_err(|error| Error::input(path, format!("the ELF file is damaged: {error}")))
+    }
+
+    fn read<H: FileHeader>(elf: &ElfFile<'_, H>, path: &Path) -> object::Result<Self> {
+        let is_relocatable = elf.kind() == ObjectKind::Relocatable;
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let mut sections = BTreeMap::new();
+        for section in elf
+            .sections()
+            .filter(|section| section.kind() == SectionKind::Text && section.size() > 0)
+        {
+            let mut relocations = BTreeMap::new();
+            for (offset, relocation) in section.relocations().filter(|_| is_relocatable) {
+                let mut described = format!("{:?}", relocation.flags());
+                // Where a local symbol lies depends on how the data were laid out, which is not code.
+                if let RelocationTarget::Symbol(index) = relocation.target()
+                    && let symbol = elf.symbol_by_index(index)?
+                    && !symbol.is_local()
+                {
+                    described += &format!("{}+{}", text(symbol.name_bytes()?), relocation.addend());
+                }
+                relocations.insert(offset, described);
+            }
+            let (name, bytes) = (text(section.name_bytes()?), section.data()?.to_vec());
+            sections.insert(
+                section.index().0,
+                Section {
+                    name,
+                    address: section.address(),
+                    alignment: section.align().max(1),
+                    bytes,
+                    relocations,
+                },
+            );
+        }
+
+        let (mut functions, mut file) = (Vec::new(), None);
+        for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+            let section = symbol
+                .section_index()
+                .filter(|index| sections.contains_key(&index.0));
+            match (symbol.kind(), section) {
+                (SymbolKind::File, _) => file = Some(text(symbol.name_bytes()?)),
+                (SymbolKind::Text, Some(section)) if symbol.size() > 0 => {
+                    functions.push(Function {
+                        name: text(symbol.name_bytes()?),
+                        section: section.0,
+                        address: symbol.address(),
+                        size: symbol.size(),
+                        is_local: symbol.is_local(),
+                        is_weak: symbol.is_weak(),
+                        file: file.clone().filter(|_| symbol.is_local()),
+                    })
+                }
+                _ => {}
+            }
+        }
+        functions.sort_by(|a, b| (a.place(), &a.name).cmp(&(b.place(), &b.name)));
+        functions.dedup_by(|a, b| (a.place(), &a.name) == (b.place(), &b.name));
+        let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+        for (index, function) in functions.iter().enumerate() {
+            by_name
+                .entry(function.name.clone())
+                .or_default()
+                .push(index);
+        }
+
+        let comment = elf
+            .section_by_name(".comment")
+            .and_then(|section| section.data().ok());
+        let llvm_version = comment.and_then(|comment| {
+            text(comment)
+                .split_once("clang version ")?
+                .1
+                .split('.')
+                .next()?
+                .parse()
+                .ok()
+        });
+        Ok(Self {
+            path: path.to_owned(),
+            machine: elf.elf_header().e_machine(elf.endian()),
+            is_relocatable,
+            is_linked: !is_relocatable
+                || elf
+                    .symbols()
+                    .filter(|it| it.kind() == SymbolKind::File)
+                    .count()
+                    > 1,
+            llvm_version,
+            has_clang_marks: !is_relocatable || elf.section_by_name(".llvm_addrsig").is_some(),
+            sections,
+            functions,
+            by_name,
+        })
+    }
+
+    /// Indexes in `functions`.
+    pub fn named(&self, name: &str) -> &[usize] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Where a function lies in its section.
+    pub fn extent(&self, function: &Function) -> Range<u64> {
+        let start = function
+            .address
+            .wrapping_sub(self.sections[&function.section].address);
+        start..start.saturating_add(function.size)
+    }
+
+    /// Empty if the symbol reaches outside its section.
+    pub fn code(&self, function: &Function) -> &[u8] {
+        let extent = self.extent(function);
+        self.sections[&function.section]
+            .bytes
+            .get(extent.start as usize..extent.end as usize)
+            .unwrap_or_default()
+    }
+
+    pub fn describe(&self, function: &Function, offset: u64) -> String {
+        let section = match self.is_relocatable {
+            true => format!("{}+", self.sections[&function.section].name),
+            false => String::new(),
+        };
+        format!(
+            "{section}{:#x} ({}+{offset:#x})",
+            function.address.wrapping_add(offset),
+            function.name
+        )
+    }
+}

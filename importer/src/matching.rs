@@ -1,0 +1,282 @@
+//! Gives each encoded operation the location of the machine IR's operation that it came from.
+
+use crate::assembly;
+use crate::image::Function;
+use crate::mir::{self, Location};
+use crate::target::{Encoded, Target};
+
+/// A packet of the user's file.
+pub struct Packet<'m> {
+    /// From the function's start.
+    pub offset: u64,
+    pub size: u64,
+    /// In encoded order. Not empty.
+    pub ops: Vec<(String, Location<'m>)>,
+    /// It has no operation, and `ops` only stands for its padding.
+    pub is_padding: bool,
+    /// Why its operations do not have their own locations.
+    pub unmapped: Option<String>,
+}
+
+/// A packet as the compiler made it.
+type Source<'t, 'm> = Vec<(&'t str, Location<'m>)>;
+
+/// The packets tile the function, whatever the disassembler made of it.
+pub fn map<'m>(
+    machine: &[mir::Step<'m>],
+    texts: &[assembly::Step<'_>],
+    section: &[Encoded],
+    function: &Function,
+    target: &dyn Target,
+) -> Vec<Packet<'m>> {
+    let from = |address: u64| section.partition_point(|packet| packet.address < address);
+    let end = function.address.saturating_add(function.size);
+    let encoded = &section[from(function.address)..from(end)];
+    let real: Vec<&Encoded> = encoded
+        .iter()
+        .filter(|packet| !packet.ops.is_empty())
+        .collect();
+    let sources = sources(machine, texts);
+    let cause = if sources.is_some() {
+        "it is none of the packets that the compiler made"
+    } else {
+        "the function's assembly and its machine IR have different packets"
+    };
+    let sources = sources.unwrap_or_default();
+    let mut paired = align(&sources, &real, target).into_iter();
+
+    let mut packets = Vec::new();
+    let blank = Encoded {
+        address: function.address,
+        ops: Vec::new(),
+    };
+    let lead = encoded
+        .first()
+        .is_none_or(|first| first.address > function.address)
+        .then_some(&blank);
+    let ends = encoded
+        .iter()
+        .map(|packet| packet.address)
+        .skip(lead.is_none().into())
+        .chain([end]);
+    for (packet, end) in lead.into_iter().chain(encoded).zip(ends) {
+        let all_at = |location: Location<'m>| {
+            packet
+                .ops
+                .iter()
+                .map(|text| (text.clone(), location))
+                .collect()
+        };
+        let (ops, unmapped) = match (!packet.ops.is_empty()).then(|| paired.next().flatten()) {
+            None => (vec![(target.description().padding.to_owned(), None)], None),
+            Some(None) => (all_at(None), Some(cause.to_owned())),
+            Some(Some(source)) => match assign(source, &packet.ops, target) {
+                Ok(ops) => (ops, None),
+                // This is the one that LLVM's line table has.
+                Err(cause) => (
+                    all_at(source.iter().find_map(|(_, location)| *location)),
+                    Some(cause),
+                ),
+            },
+        };
+        packets.push(Packet {
+            offset: packet.address - function.address,
+            size: end - packet.address,
+            ops,
+            is_padding: packet.ops.is_empty(),
+            unmapped,
+        });
+    }
+    packets
+}
+
+/// None unless both have the same shape throughout.
+fn sources<'t, 'm>(
+    machine: &[mir::Step<'m>],
+    texts: &[assembly::Step<'t>],
+) -> Option<Vec<Source<'t, 'm>>> {
+    let mut sources = Vec::new();
+    for pair in machine.iter().zip(texts) {
+        match pair {
+            (mir::Step::Packet(locations), assembly::Step::Packet(ops))
+                if locations.len() == ops.len() =>
+            {
+                sources.push(ops.iter().copied().zip(locations.iter().copied()).collect());
+            }
+            (mir::Step::InlineAssembly(location), assembly::Step::InlineAssembly(packets)) => {
+                sources.extend(
+                    packets
+                        .iter()
+                        .map(|ops| ops.iter().map(|&op| (op, *location)).collect()),
+                );
+            }
+            _ => return None,
+        }
+    }
+    (machine.len() == texts.len()).then_some(sources)
+}
+
+/// Pairs packets in order. Where their numbers differ, as when an `asm` statement holds data, only
+/// the runs that match from either end are paired, and not what both runs could claim.
+fn align<'s, 't, 'm>(
+    sources: &'s [Source<'t, 'm>],
+    encoded: &[&Encoded],
+    target: &dyn Target,
+) -> Vec<Option<&'s Source<'t, 'm>>> {
+    if sources.len() == encoded.len() {
+        return sources.iter().map(Some).collect();
+    }
+    let fits = |(source, packet): &(&Source<'_, '_>, &&Encoded)| {
+        !orders(source, &packet.ops, target).is_empty()
+    };
+    let front = sources.iter().zip(encoded).take_while(fits).count();
+    let back = sources
+        .iter()
+        .rev()
+        .zip(encoded.iter().rev())
+        .take_while(fits)
+        .count();
+    let overlap = (front + back).saturating_sub(sources.len().min(encoded.len()));
+    let (front, back) = (front - overlap, back - overlap);
+    let mut paired: Vec<_> = sources[..front].iter().map(Some).collect();
+    paired.resize(encoded.len() - back, None);
+    paired.extend(sources[sources.len() - back..].iter().map(Some));
+    paired
+}
+
+fn assign<'m>(
+    source: &Source<'_, 'm>,
+    encoded: &[String],
+    target: &dyn Target,
+) -> Result<Vec<(String, Location<'m>)>, String> {
+    let orders = orders(source, encoded, target);
+    let locations = |order: &[usize]| {
+        order
+            .iter()
+            .map(|&index| source[index].1)
+            .collect::<Vec<_>>()
+    };
+    let both = |verdict: &str| {
+        let texts: Vec<&str> = source.iter().map(|(text, _)| *text).collect();
+        format!(
+            "{{ {} }} {verdict} the compiler's {{ {} }}",
+            encoded.join("; "),
+            texts.join("; ")
+        )
+    };
+    let first = orders.first().ok_or_else(|| both("does not match"))?;
+    if orders
+        .iter()
+        .any(|other| locations(other) != locations(first))
+    {
+        return Err(both("matches in several ways"));
+    }
+    let ops = first
+        .iter()
+        .zip(encoded)
+        .map(|(&index, text)| (target.text(source[index].0, text), source[index].1));
+    Ok(ops.collect())
+}
+
+/// Every way to give each encoded operation an index of its own in `source`.
+fn orders(source: &Source<'_, '_>, encoded: &[String], target: &dyn Target) -> Vec<Vec<usize>> {
+    if source.len() != encoded.len() || encoded.len() > target.description().max_ops.into() {
+        return Vec::new();
+    }
+    let mut orders = vec![Vec::new()];
+    for text in encoded {
+        let fitting: Vec<usize> = (0..source.len())
+            .filter(|&index| target.is_encoded_as(source[index].0, text))
+            .collect();
+        let may_follow = |order: &[usize], index: usize| {
+            order.iter().all(|&earlier| {
+                earlier < index
+                    || (earlier > index && !target.keeps_order(source[index].0, source[earlier].0))
+            })
+        };
+        orders = orders
+            .iter()
+            .flat_map(|order| {
+                fitting
+                    .iter()
+                    .filter(|&&index| may_follow(order, index))
+                    .map(move |&index| [&order[..], &[index]].concat())
+            })
+            .collect();
+    }
+    orders
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::target::hexagon::Hexagon;
+
+    fn assigned(source: &[&'static str], encoded: &[&str]) -> Result<Vec<&'static str>, String> {
+        let source = source
+            .iter()
+            .zip(["a", "b", "c", "d"])
+            .map(|(&text, at)| (text, Some(at)))
+            .collect();
+        let encoded: Vec<String> = encoded.iter().map(|&text| text.to_owned()).collect();
+        Ok(assign(&source, &encoded, &Hexagon)?
+            .into_iter()
+            .flat_map(|(_, at)| at)
+            .collect())
+    }
+
+    #[test]
+    fn reordered_operations_keep_their_locations() {
+        let source = [
+            "allocframe(r29,#48):raw",
+            "r3 = ##table+4",
+            "if (!p0) jump:nt .LBB1_1",
+        ];
+        let encoded = [
+            "if (!p0) jump:t 0xf8 <f+0xe8>",
+            "r3 = ##0x0",
+            "allocframe(#0x30)",
+        ];
+        assert_eq!(assigned(&source, &encoded).unwrap(), ["c", "b", "a"]);
+    }
+
+    #[test]
+    fn only_stores_are_told_apart_by_their_order() {
+        assert_eq!(
+            assigned(
+                &["memw(gp+#x) = r0", "memw(gp+#y) = r0"],
+                &["memw(gp+#0x0) = r0"; 2]
+            )
+            .unwrap(),
+            ["a", "b"]
+        );
+        let error = assigned(
+            &["p0 = cmp.eq(r0,##x)", "p0 = cmp.eq(r0,##y)"],
+            &["p0 = cmp.eq(r0,##0x0)"; 2],
+        )
+        .unwrap_err();
+        assert!(error.contains("several ways"), "{error}");
+    }
+
+    #[test]
+    fn another_constant_or_register_is_no_match() {
+        assert!(assigned(&["r0 = #1"], &["r0 = #0x2"]).is_err());
+        assert!(assigned(&["r0 = r1"], &["r0 = r10"]).is_err());
+    }
+
+    #[test]
+    fn packets_that_both_ends_could_claim_stay_unpaired() {
+        let sources: Vec<Source> = ["r0 = #1", "r1 = #1", "r2 = #1"]
+            .map(|text| vec![(text, None)])
+            .into();
+        let encoded = ["r0 = #1", "r1 = #1", "r1 = #1", "r2 = #1"].map(|text| Encoded {
+            address: 0,
+            ops: vec![text.to_owned()],
+        });
+        let paired = align(&sources, &encoded.each_ref(), &Hexagon);
+        assert_eq!(
+            paired.iter().map(Option::is_some).collect::<Vec<_>>(),
+            [true, false, false, true]
+        );
+    }
+}

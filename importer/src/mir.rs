@@ -1,0 +1,136 @@
+//! The final machine IR: each function's packets, and each operation's `DILocation`.
+
+use std::collections::HashMap;
+
+use crate::metadata::{self, Metadata, Node};
+use crate::target::Target;
+
+/// LLVM's own pseudo-instructions that become no code, beside those that start with `DBG_`.
+const NO_CODE: [&str; 12] = [
+    "ANNOTATION_LABEL",
+    "ARITH_FENCE",
+    "CFI_INSTRUCTION",
+    "EH_LABEL",
+    "FAKE_USE",
+    "GC_LABEL",
+    "IMPLICIT_DEF",
+    "JUMP_TABLE_DEBUG_INFO",
+    "KILL",
+    "LOCAL_ESCAPE",
+    "MEMBARRIER",
+    "PSEUDO_PROBE",
+];
+
+/// A reference to a `DILocation`, if the operation has one.
+pub type Location<'m> = Option<&'m str>;
+
+/// A packet's operations, or an `asm` statement, which has one location and any number of packets.
+pub enum Step<'m> {
+    Packet(Vec<Location<'m>>),
+    InlineAssembly(Location<'m>),
+}
+
+pub struct Function<'m> {
+    pub subprogram: Option<Node<'m>>,
+    pub steps: Vec<Step<'m>>,
+}
+
+#[derive(Default)]
+pub struct Module<'m> {
+    pub source: String,
+    pub metadata: Metadata<'m>,
+    /// By symbol.
+    pub functions: HashMap<String, Function<'m>>,
+}
+
+impl<'m> Module<'m> {
+    pub fn parse(text: &'m str, target: &dyn Target) -> Self {
+        let mut module = Self::default();
+        let mut documents = text.split("\n---\n");
+        // The first is the IR, and one follows for each function that it defines.
+        let mut definitions = Vec::new();
+        for line in documents
+            .next()
+            .unwrap_or_default()
+            .lines()
+            .map(str::trim_start)
+        {
+            if line.starts_with('!') {
+                module.metadata.add(line);
+            } else if let Some(name) = line.strip_prefix("source_filename = ") {
+                module.source = metadata::unquote(name);
+            } else if line.starts_with("define ")
+                && !line.starts_with("define available_externally ")
+            {
+                definitions.push(line);
+            }
+        }
+        for (definition, document) in definitions.into_iter().zip(documents) {
+            let (header, body) = document.split_once("\nbody:").unwrap_or_default();
+            for line in header.lines().filter_map(|line| {
+                line.trim_start()
+                    .strip_prefix("- '!")
+                    .and(line.split('\'').nth(1))
+            }) {
+                module.metadata.add(line);
+            }
+            let attached = definition
+                .rsplit_once(" !dbg ")
+                .and_then(|(_, rest)| rest.split(' ').next());
+            let subprogram = attached.and_then(|reference| module.metadata.get(reference));
+            module.functions.insert(
+                symbol(definition),
+                Function {
+                    subprogram,
+                    steps: steps(body, target),
+                },
+            );
+        }
+        module
+    }
+}
+
+fn symbol(definition: &str) -> String {
+    let name = definition.split_once('@').unwrap_or_default().1;
+    let name = match name.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None => name.split('(').next(),
+    };
+    // This byte asks for the name as it is.
+    metadata::unquote(name.unwrap_or_default())
+        .trim_start_matches('\u{1}')
+        .to_owned()
+}
+
+fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<Step<'m>> {
+    let (mut steps, mut packet, mut in_bundle) = (Vec::new(), Vec::new(), false);
+    for line in body
+        .lines()
+        .filter_map(|line| line.strip_prefix("    "))
+        .map(str::trim)
+    {
+        // Registers and flags, which come first, are in lower case.
+        let opcode = line
+            .split(' ')
+            .find(|word| word.contains(|c: char| c.is_ascii_uppercase()));
+        match opcode {
+            _ if line == "}" => in_bundle = false,
+            Some("BUNDLE") => in_bundle = line.ends_with('{'),
+            Some("INLINEASM" | "INLINEASM_BR") => steps.push(Step::InlineAssembly(location(line))),
+            Some(opcode) if opcode.starts_with("DBG_") || NO_CODE.contains(&opcode) => {}
+            Some(opcode) if target.is_operation(opcode) && !line.starts_with("liveins:") => {
+                packet.push(location(line))
+            }
+            _ => {}
+        }
+        if !in_bundle && !packet.is_empty() {
+            steps.push(Step::Packet(std::mem::take(&mut packet)));
+        }
+    }
+    steps
+}
+
+fn location(line: &str) -> Location<'_> {
+    let (_, rest) = line.rsplit_once(" debug-location ")?;
+    Some(metadata::first_value(rest.split(" :: ").next()?))
+}

@@ -1,0 +1,217 @@
+//! Qualcomm Hexagon.
+//!
+//! Each half of a duplex or a compound word is an operation. A constant extender belongs to the
+//! operation after it, and a `nop` is padding.
+
+use super::{Description, Encoded, Target};
+
+pub struct Hexagon;
+
+/// What the assembler or the disassembler spells otherwise, in the form of `Pattern::shape`.
+const ALIASES: [(&str, &str); 9] = [
+    (":nt", ""),
+    (":t", ""),
+    ("(gp+#", "(#"),
+    ("CONST64(", "memd("),
+    ("CONST32(", "memw("),
+    ("allocframe(r29,#):raw", "allocframe(#)"),
+    ("r31:30=dealloc_return(r30)", "dealloc_return"),
+    ("r31:30=deallocframe(r30)", "deallocframe"),
+    (":raw", ""),
+];
+/// After these comes an address with no `#`.
+const BEFORE_TARGET: [&str; 6] = ["call ", "jump ", "jump:t ", "jump:nt ", "loop0(", "loop1("];
+
+/// An operation's text, with its values apart.
+struct Pattern {
+    /// Without spaces, and with `#` for each value.
+    shape: String,
+    /// None for a symbol.
+    values: Vec<Option<u32>>,
+}
+
+impl Pattern {
+    fn new(text: &str) -> Self {
+        let (mut shape, mut values, mut at) = (String::new(), Vec::new(), 0);
+        while let Some(c) = text[at..].chars().next() {
+            if c == '#' || BEFORE_TARGET.iter().any(|word| text[..at].ends_with(word)) {
+                let rest = text[at..].trim_start_matches('#');
+                let (value, length) = value(rest);
+                shape.push('#');
+                values.push(value);
+                at = text.len() - rest.len() + length.max((c != '#').into());
+            } else {
+                shape.extend((c != ' ').then_some(c));
+                at += c.len_utf8();
+            }
+        }
+        // The constant goes to a pool, and the operation gets its address.
+        if shape.contains("CONST") {
+            values.fill(None);
+        }
+        let mut shape = ALIASES
+            .iter()
+            .fold(shape, |shape, (from, to)| shape.replace(from, to));
+        // A duplex has no zxtb of its own, and the assembler takes either for the other.
+        if let Some((destination, operand)) = shape
+            .strip_suffix(')')
+            .and_then(|shape| shape.split_once("=zxtb("))
+        {
+            shape = format!("{destination}=and({operand},#)");
+            values.push(Some(255));
+        }
+        Self { shape, values }
+    }
+}
+
+/// The number or the expression at the start of the text, and its length.
+fn value(text: &str) -> (Option<u32>, usize) {
+    let digits = text.trim_start_matches('-');
+    if !digits.starts_with(|c: char| c.is_ascii_digit()) {
+        return (None, crate::metadata::first_value(text).len());
+    }
+    let sign = text.len() - digits.len();
+    let digits = &digits[..digits
+        .find(|c: char| !c.is_ascii_alphanumeric())
+        .unwrap_or(digits.len())];
+    let number = digits
+        .strip_prefix("0x")
+        .map_or(digits.parse(), |digits| u64::from_str_radix(digits, 16))
+        .ok();
+    (number.map(|number| if sign > 0 { number.wrapping_neg() } else { number } as u32), sign + digits.len())
+}
+
+/// Without the symbol that the disassembler puts after an address.
+fn bare(encoded: &str) -> &str {
+    encoded.split(" <").next().unwrap_or(encoded)
+}
+
+fn is_counted(op: &&str) -> bool {
+    !op.is_empty() && *op != "nop" && !op.starts_with("immext(")
+}
+
+impl Target for Hexagon {
+    fn description(&self) -> &'static Description {
+        &Description {
+            machine: "hexagon",
+            number: object::elf::EM_HEXAGON,
+            max_ops: 4,
+            word_size: 4,
+            padding: "nop",
+            inline_assembly: ["//# InlineAsm Start", "//# InlineAsm End"],
+            keep_order: &[
+                "--disable-hexagon-shuffle",
+                "--mno-compound",
+                "--mno-pairing",
+            ],
+            from_clang: &["--machine-sink-split=0"],
+        }
+    }
+
+    fn translate(&self, option: &str, rest: &mut dyn Iterator<Item = &str>) -> Option<String> {
+        let limit = match option {
+            "-G" => rest.next(),
+            _ => ["-G=", "-G", "-msmall-data-threshold="]
+                .iter()
+                .find_map(|name| option.strip_prefix(name)),
+        };
+        Some(format!("--hexagon-small-data-threshold={}", limit?))
+    }
+
+    fn is_operation(&self, opcode: &str) -> bool {
+        !opcode.starts_with("ENDLOOP") && !["A2_nop", "A4_ext"].contains(&opcode)
+    }
+
+    fn assembly<'t>(&self, text: &'t str) -> Vec<Vec<&'t str>> {
+        let operations = |packet: &'t str| {
+            let lines = packet
+                .lines()
+                .map(str::trim)
+                .take_while(|line| !line.starts_with('}'));
+            lines
+                .flat_map(|line| line.split(';'))
+                .map(str::trim)
+                .filter(is_counted)
+                .collect::<Vec<_>>()
+        };
+        text.split("\t{\n")
+            .skip(1)
+            .map(operations)
+            .filter(|ops| !ops.is_empty())
+            .collect()
+    }
+
+    /// A word's line is `ADDRESS:\tBYTES\tWORD { \tTEXT; \tTEXT } :endloop0`.
+    fn disassembly(&self, text: &str) -> Vec<Encoded> {
+        let mut packets: Vec<Encoded> = Vec::new();
+        let mut is_open = false;
+        for line in text.lines() {
+            let Some((address, rest)) = line.trim_start().split_once(':') else {
+                continue;
+            };
+            let Ok(address) = u64::from_str_radix(address, 16) else {
+                continue;
+            };
+            let text = rest.splitn(4, '\t').nth(3).unwrap_or("<unknown>");
+            if !is_open {
+                packets.push(Encoded {
+                    address,
+                    ops: Vec::new(),
+                });
+            }
+            let (text, closed) = text
+                .split_once(" }")
+                .map_or((text, false), |(text, _)| (text, true));
+            is_open = !closed && text != "<unknown>";
+            packets.last_mut().into_iter().for_each(|packet| {
+                packet.ops.extend(
+                    text.split(';')
+                        .map(str::trim)
+                        .filter(is_counted)
+                        .map(str::to_owned),
+                )
+            });
+        }
+        packets
+    }
+
+    fn is_encoded_as(&self, source: &str, encoded: &str) -> bool {
+        let (source, encoded) = (Pattern::new(source), Pattern::new(bare(encoded)));
+        source.shape == encoded.shape
+            && source
+                .values
+                .iter()
+                .zip(&encoded.values)
+                .all(|(stated, value)| stated.is_none() || stated == value)
+    }
+
+    /// Slot 1 stores before slot 0 does, so the order of two stores is their meaning.
+    fn keeps_order(&self, first: &str, second: &str) -> bool {
+        let shape = Pattern::new(first).shape;
+        shape == Pattern::new(second).shape
+            && shape
+                .split_once(")=")
+                .is_some_and(|(to, _)| to.contains("mem"))
+    }
+
+    /// Until it is linked, the disassembly has a zero in place of a symbol. A local label says less than its address.
+    fn text(&self, source: &str, encoded: &str) -> String {
+        let names_symbol = Pattern::new(source).values.contains(&None) && !source.contains(".LBB");
+        if names_symbol { source } else { bare(encoded) }.to_owned()
+    }
+
+    /// The class and the parse bits stay. A duplex has its class in bits 31 to 29 and 13.
+    fn may_be_relocated_to(&self, word: &[u8], linked: &[u8]) -> bool {
+        let [Ok(word), Ok(linked)] =
+            [word, linked].map(|bytes| bytes.try_into().map(u32::from_le_bytes))
+        else {
+            return false;
+        };
+        let kept = if word & 0xc000 == 0 {
+            0xe000_e000
+        } else {
+            0xf000_c000
+        };
+        (word ^ linked) & kept == 0
+    }
+}

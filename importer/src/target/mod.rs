@@ -1,0 +1,87 @@
+//! What differs between LLVM's VLIW targets. A new one is a file here, and a place in `TARGETS`.
+
+pub mod hexagon;
+
+use object::elf;
+
+use crate::Error;
+use crate::image::Image;
+
+const TARGETS: [&dyn Target; 1] = [&hexagon::Hexagon];
+
+pub struct Description {
+    /// Its name in a model and in a target triple.
+    pub machine: &'static str,
+    pub number: elf::Machine,
+    pub max_ops: u8,
+    /// In bytes. A packet is a whole number of words.
+    pub word_size: usize,
+    /// The text of a packet that has no operation.
+    pub padding: &'static str,
+    /// The comments around an `asm` statement in assembly.
+    pub inline_assembly: [&'static str; 2],
+    /// The flags with which `llc` prints a packet's operations as the machine IR has them.
+    pub keep_order: &'static [&'static str],
+    /// What clang's driver gives the code generator unasked.
+    pub from_clang: &'static [&'static str],
+}
+
+/// A packet as `llvm-objdump` prints it.
+pub struct Encoded {
+    pub address: u64,
+    /// What `op_index` counts, in order.
+    pub ops: Vec<String>,
+}
+
+pub trait Target: Sync {
+    fn description(&self) -> &'static Description;
+
+    /// The flag of `llc` for an option of clang's that only this target has.
+    fn translate(&self, option: &str, rest: &mut dyn Iterator<Item = &str>) -> Option<String>;
+
+    /// Whether the machine IR's opcode is an operation that `op_index` counts.
+    fn is_operation(&self, opcode: &str) -> bool;
+
+    /// The operations of each packet that has any, in some of `llc`'s assembly.
+    fn assembly<'t>(&self, text: &'t str) -> Vec<Vec<&'t str>>;
+
+    /// The packets of one section, by address.
+    fn disassembly(&self, text: &str) -> Vec<Encoded>;
+
+    /// Whether an operation in assembly can be this one in the disassembly.
+    fn is_encoded_as(&self, source: &str, encoded: &str) -> bool;
+
+    /// Whether the assembler never swaps these two operations of a packet.
+    fn keeps_order(&self, first: &str, second: &str) -> bool;
+
+    /// The more telling of an operation's two texts.
+    fn text(&self, source: &str, encoded: &str) -> String;
+
+    /// Whether a relocation can turn the one word into the other.
+    fn may_be_relocated_to(&self, word: &[u8], linked: &[u8]) -> bool;
+}
+
+pub fn of(image: &Image) -> Result<&'static dyn Target, Error> {
+    let Some(target) = TARGETS
+        .into_iter()
+        .find(|target| target.description().number == image.machine)
+    else {
+        let known = TARGETS
+            .map(|target| target.description().machine)
+            .join(", ");
+        return Err(Error::input(
+            &image.path,
+            format!(
+                "its ELF machine is {}, and only code for {known} can be imported",
+                image.machine.0
+            ),
+        ));
+    };
+    if image.functions.is_empty() {
+        return Err(Error::input(
+            &image.path,
+            "it has no function with a symbol and code; give the file as it was before it was stripped",
+        ));
+    }
+    Ok(target)
+}

@@ -1,0 +1,239 @@
+//! Turns `DILocation`s into one unit's functions, inlined copies and operations.
+
+use std::collections::{HashMap, HashSet};
+
+use opdwarf_yaml::write::{self, Mapping, Yaml};
+
+use crate::metadata::{Metadata, Node};
+use crate::mir::{Location, Module};
+use crate::model::{self, Function};
+
+pub struct Unit<'u, 'm> {
+    metadata: &'u Metadata<'m>,
+    node: Option<Node<'m>>,
+    name: String,
+    directory: Option<String>,
+    /// The model's name for each `DISubprogram`.
+    names: HashMap<&'m str, String>,
+    taken: HashSet<String>,
+    /// Each function's name, its `DISubprogram`, and the keys for its code.
+    entries: Vec<(String, Option<Node<'m>>, Mapping)>,
+    inlined: HashSet<&'m str>,
+}
+
+/// The inlined copies in one function, each known by its callee and its call.
+#[derive(Default)]
+struct Copies<'m> {
+    ids: HashMap<(&'m str, &'m str), String>,
+    list: Vec<Mapping>,
+}
+
+impl<'u, 'm> Unit<'u, 'm> {
+    pub fn new(
+        module: &'u Module<'m>,
+        node: Option<Node<'m>>,
+        functions: &[&Function<'_, 'm>],
+    ) -> Self {
+        let file = node.and_then(|node| module.metadata.follow(node, "file"));
+        Self {
+            metadata: &module.metadata,
+            node,
+            name: file
+                .and_then(|file| file.text("filename"))
+                .unwrap_or(module.source.clone()),
+            directory: file.and_then(|file| file.text("directory")),
+            // A function with code has its symbol's name.
+            names: functions
+                .iter()
+                .filter_map(|function| {
+                    Some((function.subprogram?.key, function.symbol.name.clone()))
+                })
+                .collect(),
+            taken: functions
+                .iter()
+                .map(|function| function.symbol.name.clone())
+                .collect(),
+            entries: Vec::new(),
+            inlined: HashSet::new(),
+        }
+    }
+
+    pub fn add(&mut self, function: &Function<'_, 'm>, address: u64, code: &[u8]) {
+        let nowhere = format!(
+            "{}:0",
+            function
+                .subprogram
+                .map_or(self.name.clone(), |subprogram| self.file(subprogram))
+        );
+        let (mut copies, mut bundles) = (Copies::default(), Vec::new());
+        for packet in &function.packets {
+            let ops: Vec<Mapping> = packet
+                .ops
+                .iter()
+                .map(|(text, location)| {
+                    let op = self
+                        .operation(*location, &mut copies)
+                        .unwrap_or_else(|| Mapping::default().with("at", nowhere.as_str()));
+                    op.with("text", text.as_str())
+                })
+                .collect();
+            let bytes = &code[packet.offset as usize..][..packet.size as usize];
+            let mut bundle = Mapping::default();
+            bundle.put_if(
+                packet.unmapped.is_some(),
+                "id",
+                format!("unmapped_{:x}", packet.offset),
+            );
+            bundles.push(
+                bundle
+                    .with("bytes", write::hex_bytes(bytes))
+                    .with("ops", ops),
+            );
+        }
+        let mut keys = Mapping::default().with("address", model::address(address));
+        keys.put_some("inlines", copies.list);
+        self.entries.push((
+            function.symbol.name.clone(),
+            function.subprogram,
+            keys.with("bundles", bundles),
+        ));
+    }
+
+    fn operation(&mut self, location: Location<'m>, copies: &mut Copies<'m>) -> Option<Mapping> {
+        let location = self.metadata.get(location?)?;
+        let chain: Vec<Node<'m>> = self.metadata.chain(location, "inlinedAt").collect();
+        let mut owner: Option<String> = None;
+        for pair in chain.windows(2).rev() {
+            let (callee, call) = (self.metadata.subprogram(pair[0])?, pair[1]);
+            if !copies.ids.contains_key(&(callee.key, call.key)) {
+                let id = format!("i{}", copies.list.len());
+                let mut copy = Mapping::default()
+                    .with("id", id.as_str())
+                    .with("function", self.inline(callee))
+                    .with("call", self.position(call));
+                owner.into_iter().for_each(|owner| copy.put("in", owner));
+                copies.list.push(copy);
+                copies.ids.insert((callee.key, call.key), id);
+            }
+            owner = copies.ids.get(&(callee.key, call.key)).cloned();
+        }
+        let mut op = Mapping::default().with("at", self.position(location));
+        owner.into_iter().for_each(|owner| op.put("in", owner));
+        let discriminator = self
+            .metadata
+            .follow(location, "scope")?
+            .number("discriminator");
+        op.put_if(
+            discriminator != 0,
+            "discriminator",
+            u64::from(discriminator),
+        );
+        Some(op)
+    }
+
+    /// Notes that the function is inlined, and returns its name in the model.
+    fn inline(&mut self, subprogram: Node<'m>) -> String {
+        self.inlined.insert(subprogram.key);
+        if let Some(name) = self.names.get(subprogram.key) {
+            return name.clone();
+        }
+        let own = subprogram
+            .text("linkageName")
+            .or(subprogram.text("name"))
+            .unwrap_or("unnamed".into());
+        // Static functions of several files meet in one module under LTO.
+        let name = if self.taken.contains(&own) {
+            format!("{own}{}", subprogram.key)
+        } else {
+            own
+        };
+        self.taken.insert(name.clone());
+        self.names.insert(subprogram.key, name.clone());
+        self.entries
+            .push((name.clone(), Some(subprogram), Mapping::default()));
+        name
+    }
+
+    fn file(&self, scope: Node<'m>) -> String {
+        let file = self.metadata.follow(scope, "file");
+        let Some(name) = file.and_then(|file| file.text("filename")) else {
+            return self.name.clone();
+        };
+        match file.and_then(|file| file.text("directory")) {
+            Some(directory)
+                if Some(&directory) != self.directory.as_ref() && !name.starts_with('/') =>
+            {
+                format!("{}/{name}", directory.trim_end_matches('/'))
+            }
+            _ => name,
+        }
+    }
+
+    fn position(&self, location: Node<'m>) -> String {
+        let file = self
+            .metadata
+            .follow(location, "scope")
+            .map_or(self.name.clone(), |scope| self.file(scope));
+        format!(
+            "{file}:{}:{}",
+            location.number("line"),
+            location.number("column")
+        )
+    }
+
+    /// What the producer cannot derive from the function's name in the model.
+    fn overlay(name: &str, subprogram: Node<'_>) -> Mapping {
+        let mut die = Mapping::default();
+        subprogram
+            .text("name")
+            .filter(|own| own != name)
+            .into_iter()
+            .for_each(|own| die.put("name", own));
+        subprogram
+            .text("linkageName")
+            .into_iter()
+            .for_each(|linkage_name| die.put("linkage_name", linkage_name));
+        let is_local = subprogram
+            .field("spFlags")
+            .is_some_and(|flags| flags.contains("DISPFlagLocalToUnit"));
+        die.put_if(is_local, "external", Yaml::Scalar("null".into()));
+        die
+    }
+
+    pub fn finish(mut self) -> Mapping {
+        let mut functions = Vec::new();
+        for (name, subprogram, code) in std::mem::take(&mut self.entries) {
+            let mut function = Mapping::default().with("name", name.as_str());
+            if let Some(subprogram) = subprogram {
+                let line = subprogram.number("line");
+                function.put_if(
+                    line != 0,
+                    "decl",
+                    format!("{}:{line}:0", self.file(subprogram)),
+                );
+                let has_two_dies = !code.0.is_empty() && self.inlined.contains(subprogram.key);
+                function.put_some(
+                    if has_two_dies { "abstract_die" } else { "die" },
+                    Self::overlay(&name, subprogram),
+                );
+            }
+            function.0.extend(code.0);
+            functions.push(function);
+        }
+        let mut unit = Mapping::default().with("name", self.name);
+        self.directory
+            .into_iter()
+            .for_each(|directory| unit.put("comp_dir", directory));
+        let stated = self.node.and_then(|node| node.field("language"));
+        // A later language's name would not build.
+        let language = (1..=gimli::DW_LANG_BLISS.0).find_map(|code| {
+            gimli::DwLang(code)
+                .static_string()
+                .filter(|&name| Some(name) == stated)
+        });
+        language
+            .into_iter()
+            .for_each(|language| unit.put("die", Mapping::default().with("language", language)));
+        unit.with("functions", functions)
+    }
+}

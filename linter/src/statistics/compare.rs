@@ -1,0 +1,211 @@
+//! What each function has lost between two builds.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::AddAssign;
+
+use super::Statistics;
+use super::figures::Entries;
+use super::function::{Function, Kind, Site, Variable};
+use super::identity::{last_part, pair};
+
+pub struct Comparison<'s> {
+    /// The functions that both builds have, by name and path.
+    pub matched: Vec<Change<'s>>,
+    pub only_old: usize,
+    pub only_new: usize,
+    /// Functions of the old build whose symbols the new one has, with no DIE for their code.
+    pub undescribed: Vec<&'s Function>,
+}
+
+pub struct Change<'s> {
+    pub new: &'s Function,
+    pub parameters: Vec<LostParameter<'s>>,
+    pub coverage: Shares,
+    /// The variables whose shares fell, the furthest first.
+    pub variables: Vec<(&'s str, Shares)>,
+}
+
+pub struct LostParameter<'s> {
+    pub name: &'s str,
+    pub old: Entries,
+    pub new: Entries,
+    /// Where it got worse. Empty if no copy has a DIE for it any more.
+    pub sites: Vec<&'s Site>,
+}
+
+/// The sums of some variables' shares, before and after.
+#[derive(Clone, Copy, Default)]
+pub struct Shares {
+    old: f64,
+    new: f64,
+    count: f64,
+}
+
+impl Shares {
+    /// The means, from 0 to 1. None if there is no variable.
+    pub fn means(self) -> Option<(f64, f64)> {
+        (self.count > 0.0).then(|| (self.old / self.count, self.new / self.count))
+    }
+
+    /// In percentage points, rounded so that the order of a sum does not show.
+    pub fn drop(self) -> f64 {
+        (self.means()).map_or(0.0, |(old, new)| ((old - new) * 1e8).round() / 1e6)
+    }
+}
+
+impl AddAssign for Shares {
+    fn add_assign(&mut self, other: Self) {
+        self.old += other.old;
+        self.new += other.new;
+        self.count += other.count;
+    }
+}
+
+/// Compares the functions whose names are wanted.
+pub fn compare<'s>(
+    old: &'s Statistics,
+    new: &'s Statistics,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Comparison<'s> {
+    let wanted = |all: &'s Statistics| -> Vec<&'s Function> {
+        let functions = all.functions.iter();
+        functions.filter(|it| is_wanted(it.name())).collect()
+    };
+    let keys = |functions: &[&'s Function]| -> Vec<((&'s str, &'s str), &'s str)> {
+        let key = |it: &&'s Function| {
+            (
+                (it.name(), last_part(&it.identity.path)),
+                &*it.identity.path,
+            )
+        };
+        functions.iter().map(key).collect()
+    };
+    let (before, after) = (wanted(old), wanted(new));
+    let mut pairs = pair(&keys(&before), &keys(&after));
+    // A function that went from `a/util.c` is not the one that came to `b/util.c`.
+    let (old_paths, new_paths) = (paths(old), paths(new));
+    let same_files = pair(&old_paths, &new_paths).into_iter();
+    let same_files: HashMap<_, _> = same_files
+        .map(|(a, b)| (old_paths[a].1, new_paths[b].1))
+        .collect();
+    pairs.retain(|&(a, b)| {
+        let successor = same_files.get(&*before[a].identity.path);
+        successor.is_none_or(|&path| path == &*after[b].identity.path)
+    });
+    let is_undescribed = |function: &&Function| {
+        let symbol = function.symbol.as_deref();
+        symbol.is_some_and(|it| new.undescribed.contains(it) && !old.undescribed.contains(it))
+    };
+    Comparison {
+        only_old: before.len() - pairs.len(),
+        only_new: after.len() - pairs.len(),
+        undescribed: before.iter().copied().filter(is_undescribed).collect(),
+        matched: (pairs.iter().map(|&(a, b)| change(before[a], after[b]))).collect(),
+    }
+}
+
+/// Each source file once, after its name.
+fn paths(build: &Statistics) -> Vec<(&str, &str)> {
+    let paths: BTreeSet<&str> = build
+        .functions
+        .iter()
+        .map(|it| &*it.identity.path)
+        .collect();
+    paths.into_iter().map(|it| (last_part(it), it)).collect()
+}
+
+fn change<'s>(old: &'s Function, new: &'s Function) -> Change<'s> {
+    let has_own = |a: &Function, b: &Function, kind: Kind| {
+        (a.variables.keys()).any(|key| key.0 == kind && !b.variables.contains_key(key))
+    };
+    // Where names both came and went, the source was edited, or a macro made them from `__LINE__`.
+    let is_renamed = |kind: Kind| has_own(old, new, kind) && has_own(new, old, kind);
+    let (renamed_parameters, renamed_locals) =
+        (is_renamed(Kind::Parameter), is_renamed(Kind::Local));
+    let mut change = Change {
+        new,
+        parameters: Vec::new(),
+        coverage: Shares::default(),
+        variables: Vec::new(),
+    };
+    // A copy with no code shows nothing of its variables.
+    let vanished = (new.bytes > 0).then_some(0.0);
+    for (key @ (kind, name), before) in &old.variables {
+        let after = new.variables.get(key);
+        if *kind == Kind::Parameter && (after.is_some() || !renamed_parameters) {
+            (change.parameters).extend(lost(name, before, after, new.entries));
+        }
+        let shares = before.share().zip(after.map_or(vanished, Variable::share));
+        if let Some((old, new)) = shares.filter(|_| !renamed_parameters && !renamed_locals) {
+            let shares = Shares {
+                old,
+                new,
+                count: 1.0,
+            };
+            change.coverage += shares;
+            (change.variables).extend((shares.drop() > 0.0).then_some((&**name, shares)));
+        }
+    }
+    if (renamed_parameters || renamed_locals)
+        && let Some((before, after)) = old.coverage().zip(new.coverage())
+    {
+        let count = old.variables.values().filter_map(Variable::share).count() as f64;
+        let (old, new) = (before * count, after * count);
+        change.coverage = Shares { old, new, count };
+    }
+    (change.variables).sort_by(|a, b| b.1.drop().total_cmp(&a.1.drop()));
+    change
+}
+
+/// More copies lack it, and not just because there are more copies of one that lacked it before.
+fn is_worse(old: Entries, new: Entries) -> bool {
+    new.lost > old.lost && new.located < old.located
+}
+
+fn lost<'s>(
+    name: &'s str,
+    before: &Variable,
+    after: Option<&'s Variable>,
+    entries: u64,
+) -> Option<LostParameter<'s>> {
+    let old = Some(before.entries()).filter(|it| it.located > 0)?;
+    let Some(after) = after else {
+        let (located, lost, sites) = (0, entries, Vec::new());
+        let new = Entries { located, lost };
+        return (lost > 0).then_some(LostParameter {
+            name,
+            old,
+            new,
+            sites,
+        });
+    };
+    let at = |variable: &Variable, site: &Site| {
+        let found = variable.sites.binary_search_by(|it| it.0.cmp(site));
+        found.ok().map(|index| variable.sites[index].1)
+    };
+    // The copies at sites that only one build has: the inliner chose otherwise, or a clone was made.
+    let moved = |a: &Variable, b: &Variable| {
+        let mut sum = Entries::default();
+        let own = a.sites.iter().filter(|(site, _)| at(b, site).is_none());
+        own.for_each(|(_, entries)| sum += *entries);
+        sum
+    };
+    let moved_for_worse = old.lost == 0 || is_worse(moved(before, after), moved(after, before));
+    let got_worse = |(site, new): &&(Site, Entries)| {
+        new.lost > 0
+            && at(before, site).map_or(moved_for_worse, |old| old.lost == 0 || is_worse(old, *new))
+    };
+    let sites: Vec<&Site> = after
+        .sites
+        .iter()
+        .filter(got_worse)
+        .map(|it| &it.0)
+        .collect();
+    let new = after.entries();
+    (!sites.is_empty()).then_some(LostParameter {
+        name,
+        old,
+        new,
+        sites,
+    })
+}

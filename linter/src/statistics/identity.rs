@@ -1,0 +1,187 @@
+//! The names and paths by which a thing is known again in another build.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use gimli::constants::*;
+use opdwarf_reader::internal::{Declaration, Unit};
+
+use crate::Source;
+use crate::context::Context;
+use crate::tree::Entry;
+
+/// The producer's host may have been Windows.
+const SEPARATORS: [char; 2] = ['/', '\\'];
+
+/// What GCC and LLVM put between the name of a function and the number of its clone.
+const CLONES: [&str; 8] = [
+    "isra",
+    "part",
+    "constprop",
+    "cold",
+    "lto_priv",
+    "llvm",
+    "__uniq",
+    "specialized",
+];
+
+/// What the copies of one function share within a build.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    pub name: Arc<str>,
+    /// Of the file that declares it, else of its unit. It starts with the compilation directory,
+    /// since each directory of a project may have its own `util.c`.
+    pub path: Arc<str>,
+}
+
+pub fn identify<'a>(
+    context: &Context<'_, 'a>,
+    function: Entry<'_, 'a>,
+    declaration: &Declaration<'_, 'a>,
+) -> (Identity, Option<Source>) {
+    let name = declaration.name().unwrap_or_else(|| "??".to_owned());
+    let source = Source::new(declaration.position());
+    let declarer = (context.with_origins(function)).find(|it| it.has(DW_AT_decl_file));
+    let comp_dir = |unit: &Unit<'a>| unit.skeleton().unwrap_or(unit).raw.comp_dir;
+    let directory = declarer.and_then(|it| comp_dir(it.unit));
+    let directory = directory.or(comp_dir(context.unit));
+    let file = match &source {
+        Some(source) => source.file.as_str().into(),
+        None => String::from_utf8_lossy(context.unit.raw.name.map_or(&[], |it| it.slice())),
+    };
+    let directory = directory.map(|it| it.to_string_lossy()).unwrap_or_default();
+    let identity = Identity {
+        name: without_positions(without_clones(&name)).into(),
+        path: joined(&directory, &file).into(),
+    };
+    (identity, source)
+}
+
+/// Without `.` and `..`, so that each unit spells a header alike.
+fn joined(directory: &str, file: &str) -> String {
+    let is_absolute = file.starts_with(SEPARATORS) || file.get(1..2) == Some(":");
+    let directory = if is_absolute { "" } else { directory };
+    let mut parts = Vec::new();
+    for part in directory.split(SEPARATORS).chain(file.split(SEPARATORS)) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
+/// `f.part.0.isra.2` is `f` and `.part.isra`.
+pub fn split_clone(mut name: &str) -> (&str, String) {
+    let mut kinds = Vec::new();
+    while let Some((rest, number)) = name.rsplit_once('.')
+        && number.bytes().all(|it| it.is_ascii_digit())
+        && let Some((rest, kind)) = rest.rsplit_once('.')
+        && CLONES.contains(&kind)
+    {
+        kinds.extend([kind, "."]);
+        name = rest;
+    }
+    (name, kinds.into_iter().rev().collect())
+}
+
+/// The same for a name that may be demangled. Clang's `.__uniq` is followed by a hash of the path.
+pub fn without_clones(name: &str) -> &str {
+    split_clone(name.split_once(" [clone .").map_or(name, |it| it.0)).0
+}
+
+pub fn last_part(path: &str) -> &str {
+    path.rsplit(SEPARATORS).next().unwrap_or(path)
+}
+
+/// Clang names a type that has no name by its place: `f<(lambda at /src/a.cc:3:9)>`.
+pub fn without_positions(name: &str) -> String {
+    let part = |part: &str| {
+        let (kind, position) = part.strip_suffix(')')?.rsplit_once(" at ")?;
+        let (_, column) = position.rsplit_once(':')?;
+        column.parse::<u64>().ok().map(|_| format!("{kind})"))
+    };
+    name.split_inclusive(')')
+        .map(|text| part(text).unwrap_or_else(|| text.to_owned()))
+        .collect()
+}
+
+/// Pairs the things of two builds, each given as a name and a path, and returns their indexes in
+/// order. Of those with one name, the two whose paths end alike for longest go together first. A tie
+/// makes no pair.
+pub fn pair<N: Hash + Eq>(old: &[(N, &str)], new: &[(N, &str)]) -> Vec<(usize, usize)> {
+    type Left<'p> = [Vec<(usize, std::str::RSplit<'p, [char; 2]>)>; 2];
+    // A tree of the paths read from their ends, with each node after its parent.
+    let mut nodes: Vec<(Option<usize>, Left<'_>)> = Vec::new();
+    let mut roots = HashMap::new();
+    for (side, things) in [old, new].into_iter().enumerate() {
+        for (index, (name, path)) in things.iter().enumerate() {
+            let node = *roots.entry(name).or_insert(nodes.len());
+            nodes.extend((node == nodes.len()).then(Default::default));
+            nodes[node].1[side].push((index, path.rsplit(SEPARATORS)));
+        }
+    }
+    let mut next = 0;
+    while let Some((_, left)) = nodes.get_mut(next) {
+        if left.iter().all(|it| !it.is_empty()) && left.iter().any(|it| it.len() > 1) {
+            let mut children = HashMap::new();
+            for (side, things) in std::mem::take(left).into_iter().enumerate() {
+                for (index, mut rest) in things {
+                    let child = |part| *children.entry(part).or_insert(nodes.len());
+                    let node = rest.next().map_or(next, child);
+                    nodes.extend((node == nodes.len()).then(|| (Some(next), Left::default())));
+                    nodes[node].1[side].push((index, rest));
+                }
+            }
+        }
+        next += 1;
+    }
+    let mut pairs = Vec::new();
+    while let Some((parent, [old, new])) = nodes.pop() {
+        match (&old[..], &new[..], parent) {
+            ([old], [new], _) => pairs.push((old.0, new.0)),
+            (.., Some(parent)) => {
+                nodes[parent].1[0].extend(old);
+                nodes[parent].1[1].extend(new);
+            }
+            (.., None) => {}
+        }
+    }
+    pairs.sort_unstable();
+    pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_numbered_clones_lose_their_suffixes() {
+        assert_eq!(split_clone("f.part.0.isra.2"), ("f", ".part.isra".into()));
+        for name in ["f", "main.part", "main.init.0", "f._omp_fn.0"] {
+            assert_eq!(split_clone(name), (name, String::new()));
+        }
+    }
+
+    #[test]
+    fn units_spell_a_header_alike() {
+        assert_eq!(joined("/src/a", "../include/./x.h"), "src/include/x.h");
+        assert_eq!(joined("/src/b", "/src/include/x.h"), "src/include/x.h");
+        assert_eq!(joined("C:\\src", "D:\\x.h"), "D:/x.h");
+    }
+
+    #[test]
+    fn the_longest_common_ends_pair_first() {
+        let pairs = |old: &[&'static str], new: &[&'static str]| {
+            let named = |paths: &[&'static str]| Vec::from_iter(paths.iter().map(|&it| ((), it)));
+            pair(&named(old), &named(new))
+        };
+        let (old, new) = (["1/x", "1/a/x", "1/b/x"], ["2/b/x", "2/x", "2/a/x"]);
+        assert_eq!(pairs(&old, &new), [(0, 1), (1, 2), (2, 0)]);
+        assert_eq!(pairs(&["x", "a/x"], &["a/x", "x"]), [(0, 1), (1, 0)]);
+        assert_eq!(pairs(&["a/x", "b/x"], &["b/x"]), [(1, 0)]);
+        assert_eq!(pairs(&["a/x", "b/x"], &["c/x"]), []);
+    }
+}

@@ -1,0 +1,129 @@
+//! How many bytes of its scope a variable has a value for (DWARF 5 §2.6).
+
+use std::ops::Range;
+
+use gimli::constants::*;
+use gimli::{Expression, Operation, Reader as _};
+use opdwarf_reader::internal::{ScopeKind, Slice, Unit};
+use opdwarf_vocabulary::internal::Class;
+
+use super::figures::Bytes;
+use crate::context::Context;
+use crate::coverage::{Coverage, Covered};
+use crate::lists::Lists;
+use crate::parameters::says_nothing;
+use crate::tree::Entry;
+
+/// A scope that has code.
+#[derive(Clone, Copy)]
+pub struct Extent<'c> {
+    ranges: &'c [Range<u64>],
+    pub size: u64,
+}
+
+impl<'c> Extent<'c> {
+    pub fn new(Covered { ranges, .. }: Covered<'c>) -> Option<Self> {
+        let size = ranges.iter().map(|it| it.end - it.start).sum();
+        (size > 0).then_some(Self { ranges, size })
+    }
+
+    pub fn uncovered(self) -> Bytes {
+        Bytes {
+            scope: self.size,
+            ..Bytes::default()
+        }
+    }
+
+    /// How much of it these ranges cover. They are sorted by their starts, and may overlap (§2.6.2).
+    fn overlap(self, located: impl Iterator<Item = Range<u64>>) -> u64 {
+        let (mut sum, mut reached) = (0, 0);
+        for Range { start, end } in located {
+            let start = start.max(reached);
+            let later = &self.ranges[self.ranges.partition_point(|it| it.end <= start)..];
+            for range in later.iter().take_while(|it| it.start < end) {
+                sum += range.end.min(end).saturating_sub(range.start.max(start));
+            }
+            reached = reached.max(end);
+        }
+        sum
+    }
+}
+
+/// By scope. A block that states no ranges has those of the scope around it.
+pub fn extents<'c>(context: &Context<'_, '_>, coverage: &'c Coverage) -> Vec<Option<Extent<'c>>> {
+    let mut extents: Vec<Option<Extent<'c>>> = Vec::new();
+    for (id, scope) in context.scopes.list.iter().enumerate() {
+        let die = context.tree.of_scope(id);
+        let is_own =
+            scope.kind != ScopeKind::Block || die.has(DW_AT_ranges) || die.has(DW_AT_low_pc);
+        extents.push(match is_own {
+            true => coverage.scope(id).and_then(Extent::new),
+            false => scope.parent().and_then(|parent| extents[parent]),
+        });
+    }
+    extents
+}
+
+/// `die` has a location or a constant. None if that is a list which cannot be read.
+pub fn covered<'a>(
+    context: &Context<'_, 'a>,
+    lists: &Lists,
+    die: Entry<'_, 'a>,
+    scope: Extent<'_>,
+) -> Option<Bytes> {
+    let unit = die.unit;
+    let throughout = |is_covered: bool, needs_entry: bool| Bytes {
+        scope: scope.size,
+        covered: if is_covered { scope.size } else { 0 },
+        entry_value: if needs_entry { scope.size } else { 0 },
+    };
+    if die.has(DW_AT_const_value) {
+        return Some(throughout(true, false));
+    }
+    let location = die.value(DW_AT_location)?;
+    if location.is(Class::Exprloc, 5) || location.is(Class::Block, 5) {
+        let expression = Slice::new(location.bytes, unit.bytes.endian());
+        let is_covered = !says_nothing(unit, expression);
+        return Some(throughout(is_covered, has_entry_value(unit, expression)));
+    }
+    let list = &lists.lists[lists.index_of(context.node(die)?, DW_AT_location)?];
+    if list.flaw.is_some() {
+        return None;
+    }
+    let (section, mut default) = (unit.section(list.section), None);
+    // Each range with a value, and whether that needs the entry's. Then all ranges.
+    let (mut located, mut bounded) = (Vec::new(), Vec::new());
+    for entry in lists.entries(list) {
+        let expression = section.range(entry.expression.clone());
+        let value = (!says_nothing(unit, expression)).then(|| has_entry_value(unit, expression));
+        match entry.code() {
+            Some(range) => {
+                located.extend(value.map(|needs_entry| (range.clone(), needs_entry)));
+                bounded.push(range);
+            }
+            None if entry.is_default => default = value,
+            None => {}
+        }
+    }
+    located.sort_unstable_by_key(|(range, _)| range.start);
+    let covered = scope.overlap(located.iter().map(|it| it.0.clone()));
+    let plain = scope.overlap(located.iter().filter(|it| !it.1).map(|it| it.0.clone()));
+    let mut bytes = Bytes {
+        scope: scope.size,
+        covered,
+        entry_value: covered - plain,
+    };
+    if let Some(needs_entry) = default {
+        bounded.sort_unstable_by_key(|range| range.start);
+        let rest = scope.size - scope.overlap(bounded.into_iter());
+        bytes.covered += rest;
+        bytes.entry_value += if needs_entry { rest } else { 0 };
+    }
+    Some(bytes)
+}
+
+fn has_entry_value(unit: &Unit<'_>, expression: Slice<'_>) -> bool {
+    let mut operations = Expression(expression).operations(unit.raw.encoding());
+    std::iter::from_fn(|| operations.next().ok()?)
+        .any(|operation| matches!(operation, Operation::EntryValue { .. }))
+}

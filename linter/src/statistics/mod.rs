@@ -1,0 +1,162 @@
+//! How much of their scopes a file's parameters and locals have a location for, and what one build
+//! has lost against another. It is for `dwlint`, whose JSON is the stable form.
+
+mod budget;
+mod compare;
+mod declared;
+mod figures;
+mod function;
+mod identity;
+mod location;
+mod unit;
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use gimli::SectionId;
+use opdwarf_reader::internal::{Damage, Units};
+use opdwarf_vocabulary::Vocabulary;
+use rayon::prelude::*;
+
+use crate::context::Context;
+use crate::file_context::FileContext;
+use crate::reach::Reach;
+use crate::{Linter, Options, parts};
+pub use compare::{Change, Comparison, LostParameter, Shares, compare};
+pub use figures::{BUCKETS, Bytes, Entries, Figures, Totals};
+pub use function::{Function, Kind, Site, Variable};
+pub use identity::{last_part, pair, without_clones, without_positions};
+
+pub struct Statistics {
+    pub totals: Totals,
+    /// By name and path.
+    pub functions: Vec<Function>,
+    /// Why the figures leave part of the file out, each with its place.
+    pub gaps: Vec<String>,
+    /// The symbols of code that no subprogram covers, without the suffixes of clones.
+    undescribed: BTreeSet<String>,
+}
+
+/// What some units hold. Joining is associative, so the number of threads does not show.
+#[derive(Default)]
+struct Gathered {
+    totals: Totals,
+    functions: HashMap<identity::Identity, Function>,
+    gaps: Vec<String>,
+    code: Vec<Range<u64>>,
+}
+
+impl Gathered {
+    fn gap(why: String) -> Self {
+        Self {
+            gaps: vec![why],
+            ..Self::default()
+        }
+    }
+
+    fn add(&mut self, function: Function) {
+        use std::collections::hash_map::Entry;
+        match self.functions.entry(function.identity.clone()) {
+            Entry::Occupied(known) => known.into_mut().join(function),
+            Entry::Vacant(place) => _ = place.insert(function),
+        }
+    }
+
+    fn join(mut self, later: Self) -> Self {
+        self.totals += &later.totals;
+        self.gaps.extend(later.gaps);
+        self.code.extend(later.code);
+        match self.functions.is_empty() {
+            true => self.functions = later.functions,
+            false => later.functions.into_values().for_each(|it| self.add(it)),
+        }
+        self
+    }
+}
+
+/// Of the options, only the report of progress matters.
+pub fn measure(linter: &Linter<'_>, options: &Options) -> Statistics {
+    let (program, known) = (&linter.units, Vocabulary::default());
+    let measure_part = |units| {
+        let file = FileContext::new(units, options, &known, linter.vocabulary.as_ref());
+        (0..units.count())
+            .into_par_iter()
+            .map(|index| measure_unit(program, &file, index))
+            .reduce(Gathered::default, Gathered::join)
+    };
+    let all = match program.unapplied_relocation() {
+        Some(damage) => Gathered::gap(describe(program, None, damage)),
+        None => (0..parts::count(program))
+            .into_par_iter()
+            .filter_map(|part| parts::get(program, part).map(measure_part))
+            .reduce(Gathered::default, Gathered::join),
+    };
+    let mut functions: Vec<Function> = all.functions.into_values().collect();
+    functions.par_iter_mut().for_each(Function::finish);
+    functions.par_sort_unstable_by(|a, b| a.identity.cmp(&b.identity));
+    let mut totals = all.totals;
+    totals.functions = functions.len() as u64;
+    Statistics {
+        totals,
+        functions,
+        gaps: unread_companions(program).chain(all.gaps).collect(),
+        undescribed: undescribed(program, all.code),
+    }
+}
+
+fn measure_unit<'a>(program: &Units<'a>, file: &FileContext<'_, 'a>, index: usize) -> Gathered {
+    let unit = match file.units.open(index) {
+        Ok(unit) => unit,
+        Err(damage) => return Gathered::gap(describe(file.units, Some(index), &damage)),
+    };
+    let context = Context::new(file, &unit);
+    let at_unit = |why: &str| {
+        let place = place(file.units, Some(index), unit.home, unit.raw.offset().0);
+        format!("{place}: {why}")
+    };
+    let measured = unit::measure(program, &context);
+    let mut gathered = measured.unwrap_or_else(|| Gathered::gap(at_unit(budget::SPENT)));
+    let damage = context.scopes.damage.first();
+    (gathered.gaps).extend(damage.map(|it| describe(file.units, Some(index), it)));
+    let root = context.tree.root().map(|it| it.tag());
+    if !unit.has_addresses() && root == Some(gimli::DW_TAG_compile_unit) {
+        let why = "a split unit has no addresses without its skeleton; name the program";
+        gathered.gaps.push(at_unit(why));
+    }
+    file.options.advance(unit.bytes.len(), file.size());
+    gathered
+}
+
+fn place(units: &Units<'_>, unit: Option<usize>, section: SectionId, offset: usize) -> String {
+    let place = units.place(unit, section, offset);
+    let file = place.companion.map(|path| format!("{}, ", path.display()));
+    let file = file.unwrap_or_default();
+    format!("{file}{}+{:#x}", place.section, place.offset)
+}
+
+fn describe(units: &Units<'_>, unit: Option<usize>, damage: &Damage) -> String {
+    let place = place(units, unit, damage.section, damage.offset);
+    format!("{place}: {}", damage.message)
+}
+
+fn unread_companions<'u>(units: &'u Units<'_>) -> impl Iterator<Item = String> + 'u {
+    let supplementary = (units.supplementary_name())
+        .zip(units.unread_supplementary())
+        .map(|(name, why)| format!("`{name}` is not read: {why}"));
+    let split = units.split_files().iter().filter_map(|file| {
+        let unpaired = |skeleton| Some(file.pair(skeleton).err()?.to_string());
+        let why = file.skeletons.iter().find_map(unpaired)?;
+        Some(format!("`{}` is not read: {why}", file.name()))
+    });
+    supplementary.into_iter().chain(split)
+}
+
+fn undescribed(units: &Units<'_>, code: Vec<Range<u64>>) -> BTreeSet<String> {
+    let described = Reach::new(code.into_iter());
+    let symbols = units.symbols().within(0..=u64::MAX).iter();
+    symbols
+        .filter(|it| it.size > 0 && units.layout().code_at(it.address).is_some())
+        .filter(|it| !described.overlaps(it.address..it.address.saturating_add(it.size)))
+        .map(|it| identity::split_clone(it.name).0.to_owned())
+        .collect()
+}

@@ -1,0 +1,145 @@
+//! A function's bundles in order, with each operation's chain.
+
+use std::ops::Range;
+
+use crate::address::Address;
+use crate::chain::Chain;
+use crate::die::demangle;
+use crate::error::Error;
+use crate::image::Image;
+use crate::lines::Rows;
+use crate::site::Site;
+
+/// A bundle. Where the file does not record their bounds, the code up to the next row or scope.
+pub struct Listed<'a> {
+    pub address: Address<'a>,
+    pub size: u64,
+    /// Each with its text, if the file has that.
+    pub operations: Vec<(Chain<'a>, Option<String>)>,
+}
+
+impl<'a> Image<'a> {
+    /// An address in a function, given as any address is, or by a C++ or Rust name.
+    pub fn find_function(&self, name: &str) -> Result<Address<'a>, Error> {
+        let units = self.symbolizer.units();
+        self.symbolizer.parse_address(name).or_else(|error| {
+            let is_named = |own: &str| {
+                own.strip_prefix(name.trim())
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('('))
+            };
+            let code = units
+                .symbols()
+                .within(0..=u64::MAX)
+                .iter()
+                .filter(|symbol| symbol.section.is_code && symbol.name.starts_with('_'));
+            let mut found: Vec<_> = code
+                .filter(|symbol| is_named(&demangle(symbol.name)))
+                .collect();
+            found.dedup_by_key(|symbol| symbol.address);
+            match found[..] {
+                [] => Err(error),
+                [symbol] => Ok(Address::in_section(
+                    units.layout(),
+                    symbol.section,
+                    symbol.address,
+                )),
+                _ => Err(crate::address::ambiguous(
+                    name,
+                    found
+                        .iter()
+                        .map(|it| format!("{} ({})", it.name, demangle(it.name)))
+                        .collect(),
+                )),
+            }
+        })
+    }
+
+    /// Every part of the function that holds the address. Empty if the DWARF has none there.
+    pub fn list(&self, within: &Address<'a>) -> Result<Vec<Listed<'a>>, Error> {
+        let Some(site) = self.symbolizer.site(within.placed(), Rows::All)? else {
+            return Ok(Vec::new());
+        };
+        let (text, layout) = (self.op_text()?, self.symbolizer.units().layout());
+        let mut listed = Vec::new();
+        for code in self.function_code(&site) {
+            let recorded = text.within(code.clone());
+            let mut bundles: Vec<(Range<u64>, Vec<Option<String>>)> = recorded
+                .iter()
+                .map(|it| (it.code.clone(), text.texts(it).collect()))
+                .collect();
+            if bundles.is_empty() {
+                bundles.extend(
+                    self.bounds(code)?
+                        .windows(2)
+                        .map(|pair| (pair[0]..pair[1], Vec::new())),
+                );
+            }
+            for (code, mut texts) in bundles {
+                let address = match layout.code_at(code.start) {
+                    Some(section) => Address::in_section(layout, section, code.start),
+                    None => self.symbolizer.address(code.start)?,
+                };
+                texts.resize(self.operation_count(&address)?.into(), None);
+                let operations = self
+                    .symbolizer
+                    .lookup_bundle(&address)?
+                    .into_iter()
+                    .zip(texts)
+                    .collect();
+                listed.push(Listed {
+                    address,
+                    size: code.end - code.start,
+                    operations,
+                });
+            }
+        }
+        Ok(listed)
+    }
+
+    /// The ranges of the subprogram, or for assembly of the symbol.
+    fn function_code(&self, site: &Site<'_, 'a>) -> Vec<Range<u64>> {
+        let innermost = site.claims(0).innermost.first().copied();
+        match innermost.and_then(|id| site.scopes().calls(id).last()) {
+            Some(function) => site.scopes().code(function).collect(),
+            None => Vec::from_iter(
+                self.symbolizer
+                    .units()
+                    .symbols()
+                    .at(site.pc)
+                    .map(|it| it.address..it.address.saturating_add(it.size)),
+            ),
+        }
+    }
+
+    /// The ends of the code, and each address between them where a row or a scope starts or ends.
+    fn bounds(&self, code: Range<u64>) -> Result<Vec<u64>, Error> {
+        let mut bounds = vec![code.start];
+        if let Some(site) = self.symbolizer.site(Some(code.start), Rows::All)? {
+            let owner = site.claims(0).innermost.first().copied();
+            let rows = site
+                .sequence_for(site.units, owner)
+                .map_or(&[][..], |rows| rows.rows_in(code.clone()));
+            bounds.extend(rows.iter().map(|row| row.address));
+            let ranges = site
+                .scopes()
+                .entries
+                .iter()
+                .filter_map(|entry| entry.code());
+            bounds.extend(
+                ranges
+                    .flat_map(|range| [range.start, range.end])
+                    .filter(|at| code.contains(at)),
+            );
+            // There an address's low bits are the slot.
+            if site.is_ia64() {
+                bounds
+                    .iter_mut()
+                    .for_each(|at| *at -= *at % crate::line_header::LineHeader::IA64_BUNDLE_SIZE);
+            }
+        }
+        bounds.push(code.end);
+        bounds.sort_unstable();
+        bounds.dedup();
+        Ok(bounds)
+    }
+}

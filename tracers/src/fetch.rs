@@ -1,0 +1,202 @@
+//! A fetch argument of the kernel's probe events, such as `+8(%di):u32`: a register, constant or
+//! symbol, and loads from it. What perf makes of a location is right if it equals what is made here.
+
+use opdwarf_variables::internal::{Location, Term};
+
+use crate::access::{Access, Bits, is_signed};
+use crate::machine;
+use crate::target::{Kind, Target};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Base {
+    Register(u16),
+    Constant(i64),
+    /// Only loads can follow it.
+    Symbol(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fetch {
+    pub base: Base,
+    /// The offset of each load, from the innermost.
+    pub loads: Vec<i64>,
+}
+
+/// Works out fetches for one access at one address.
+pub struct Fetcher<'f, 'u, 'a> {
+    pub target: &'f Target<'f, 'a>,
+    pub access: &'f Access<'u, 'a>,
+    /// The bytes of an address.
+    pub word: u64,
+    /// At a function's entry, registers still have their entry values.
+    pub is_entry: bool,
+}
+
+impl Fetcher<'_, '_, '_> {
+    /// How many bytes the first read takes from the variable. Of more than 8, tracers read 8.
+    pub fn first_size(&self) -> u64 {
+        match (&self.access.offsets[..], self.access.bits) {
+            ([_], Some(bits)) => bits.container / 8,
+            ([_], None) => self.access.ty.size().unwrap_or(self.word).min(8),
+            _ => self.word,
+        }
+    }
+
+    /// The one piece that holds all of the first read, and the read's offset in it.
+    pub fn piece<'l>(&self, location: &'l Location) -> Option<(&'l Location, i64)> {
+        let (offset, size) = (self.access.offsets[0], self.first_size());
+        let Location::Pieces(pieces) = location else {
+            return Some((location, offset));
+        };
+        let mut bit = u64::try_from(offset).ok()?.checked_mul(8)?;
+        for piece in pieces {
+            if bit < piece.bits {
+                let fits = 8 * size <= piece.bits - bit && piece.bit_offset == 0 && bit % 8 == 0;
+                return fits.then_some((&piece.location, (bit / 8) as i64));
+            }
+            bit -= piece.bits;
+        }
+        None
+    }
+
+    /// None where the kernel's syntax cannot say it.
+    pub fn of(&self, location: &Location) -> Option<Fetch> {
+        let start = match self.piece(location)? {
+            (Location::Memory(address), offset) => {
+                let (mut fetch, addend) = self.sum(address, self.word)?;
+                fetch.loads.push(addend.wrapping_add(offset));
+                (fetch, 0)
+            }
+            (&Location::Register(register), 0) => (Fetch::new(Base::Register(register)), 0),
+            (Location::Value(value), 0) => self.sum(value, self.first_size())?,
+            (Location::Bytes(bytes), offset) => (self.constant_in(bytes, offset)?, 0),
+            _ => return None,
+        };
+        self.finish(start)
+    }
+
+    /// For a variable that lies at a symbol.
+    pub fn at_symbol(&self, name: String) -> Option<Fetch> {
+        let (base, loads) = (Base::Symbol(name), vec![self.access.offsets[0]]);
+        self.finish((Fetch { base, loads }, 0))
+    }
+
+    /// Follows the access's pointers from the variable's value, which is a fetch plus an addend.
+    fn finish(&self, (mut fetch, mut addend): (Fetch, i64)) -> Option<Fetch> {
+        for offset in &self.access.offsets[1..] {
+            fetch.loads.push(offset.wrapping_add(addend));
+            addend = 0;
+        }
+        let needs_load = matches!(fetch.base, Base::Symbol(_)) || self.access.is_string();
+        (addend == 0 && !(needs_load && fetch.loads.is_empty())).then_some(fetch)
+    }
+
+    /// A term as a fetch plus an addend, of which the lowest `size` bytes are wanted.
+    fn sum(&self, term: &Term, size: u64) -> Option<(Fetch, i64)> {
+        Some(match term {
+            &Term::Register { register, offset } => (Fetch::new(Base::Register(register)), offset),
+            &Term::Constant(value) => (Fetch::new(Base::Constant(value as i64)), 0),
+            &Term::Address(address) => {
+                let symbol = self.target.units.symbols().at(address)?;
+                let base = Base::Symbol(symbol.name.to_owned());
+                (Fetch::new(base), (address - symbol.address) as i64)
+            }
+            Term::Undefined { symbol, offset } => {
+                (Fetch::new(Base::Symbol(symbol.clone())), *offset)
+            }
+            Term::EntryValue(inner) if self.is_entry => self.sum(inner, size)?,
+            Term::Deref { address, size: of } => {
+                let loaded = of.map_or(self.word, u64::from);
+                if loaded < size || (loaded > size && !self.target.is_little_endian) {
+                    return None;
+                }
+                let (mut fetch, addend) = self.sum(address, self.word)?;
+                fetch.loads.push(addend);
+                (fetch, 0)
+            }
+            _ => return None,
+        })
+    }
+
+    fn constant_in(&self, bytes: &[u8], offset: i64) -> Option<Fetch> {
+        let bytes = bytes.get(usize::try_from(offset).ok()?..)?;
+        let mut bytes = bytes.get(..self.first_size() as usize)?.to_vec();
+        if self.target.is_little_endian {
+            bytes.reverse();
+        }
+        let value = (bytes.iter()).fold(0, |value: u64, &byte| value << 8 | u64::from(byte));
+        Some(Fetch::new(Base::Constant(value as i64)))
+    }
+
+    /// Whether both read the same. Only as much of a constant counts as is read.
+    pub fn are_same(&self, a: &Fetch, b: &Fetch) -> bool {
+        let unread = 64 - 8 * self.first_size().clamp(1, 8);
+        a.loads == b.loads
+            && match (&a.base, &b.base) {
+                (Base::Constant(a), Base::Constant(b)) => a << unread == b << unread,
+                (a, b) => a == b,
+            }
+    }
+
+    /// `:u32`, for a value of this many bytes. Empty leaves the kernel's default, which is a word.
+    pub fn suffix(&self, size: Option<u64>, bits: Option<Bits>) -> String {
+        let sign = match (self.access.path.cast.as_deref(), bits) {
+            (Some(cast), _) if cast.len() > 1 => return format!(":{cast}"),
+            (_, Some(bits)) => {
+                return format!(":b{}@{}/{}", bits.size, bits.offset, bits.container);
+            }
+            (Some(sign), _) => sign,
+            (None, _) if is_signed(self.access.ty) => "s",
+            (None, _) => "x",
+        };
+        (size.filter(|&size| size > 0))
+            .map_or_else(String::new, |size| format!(":{sign}{}", 8 * size.min(8)))
+    }
+
+    /// Without its type. None for a register that the kernel does not save.
+    pub fn text(&self, fetch: &Fetch) -> Option<String> {
+        let (mut text, loads) = match &fetch.base {
+            &Base::Register(register) => {
+                let name = machine::fetch_register(self.target.machine, register);
+                (name.ok()??, &fetch.loads[..])
+            }
+            Base::Constant(value) => (format!("\\{value}"), &fetch.loads[..]),
+            Base::Symbol(name) => {
+                let (first, rest) = fetch.loads.split_first()?;
+                (format!("@{name}{first:+}"), rest)
+            }
+        };
+        let in_variable = loads.len().saturating_sub(self.access.offsets.len() - 1);
+        for (index, offset) in loads.iter().enumerate() {
+            let sign = if *offset < 0 { '-' } else { '+' };
+            let is_user = self.access.path.is_user && index >= in_variable;
+            let space = if is_user { "u" } else { "" };
+            text = format!("{sign}{space}{}({text})", offset.unsigned_abs());
+        }
+        Some(text)
+    }
+
+    /// The whole argument, if the kernel takes it and it reads the right value.
+    pub fn ready(&self, location: &Location) -> Option<String> {
+        let fetch = self.of(location)?;
+        if let Base::Symbol(name) = &fetch.base
+            && (self.target.kind() == Kind::User
+                || self.target.units.symbols().named(name).len() > 1)
+        {
+            return None;
+        }
+        let size = self
+            .access
+            .ty
+            .size()
+            .map(|it| it.min(8).next_power_of_two());
+        Some(self.text(&fetch)? + &self.suffix(size, self.access.bits))
+    }
+}
+
+impl Fetch {
+    fn new(base: Base) -> Self {
+        let loads = Vec::new();
+        Self { base, loads }
+    }
+}

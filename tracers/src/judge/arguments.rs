@@ -1,0 +1,161 @@
+//! bpftrace, which reads no location: it takes parameter N from argument register N.
+
+use gimli::constants::*;
+use object::elf;
+use opdwarf_variables::internal::{Frame, Kind, Location, Role, Term, Type};
+
+use super::{Cause, Moment, Verdict};
+use crate::machine;
+use crate::target::Target;
+
+/// Why neither bpftrace nor BTF offers this variable here.
+pub fn out_of_reach(moment: &Moment<'_, '_, '_>) -> Option<Verdict> {
+    let subject = moment.subject;
+    if subject.variable.role != Role::Parameter || subject.is_inlined() {
+        Some(Verdict::refused(
+            "only a real function's parameters are offered",
+        ))
+    } else if !moment.context.is_entry {
+        Some(Verdict::refused(
+            "parameters are offered only at the function's entry",
+        ))
+    } else {
+        None
+    }
+}
+
+fn is_float(ty: Type<'_, '_>) -> bool {
+    matches!(
+        ty.kind(),
+        Kind::Base(DW_ATE_float | DW_ATE_complex_float | DW_ATE_decimal_float)
+    )
+}
+
+fn is_aggregate(ty: Type<'_, '_>) -> bool {
+    matches!(ty.kind(), Kind::Struct | Kind::Union | Kind::Array)
+}
+
+/// What keeps the calling convention from giving each earlier parameter one integer register.
+fn shift(moment: &Moment<'_, '_, '_>, earlier: usize) -> Option<String> {
+    let (word, result) = (moment.fetcher().word, moment.subject.frame.return_type());
+    let machine = elf::Machine(moment.subject.target.machine);
+    // AArch64 has a register of its own for this.
+    if is_aggregate(result) && result.size() > Some(2 * word) && machine != elf::EM_AARCH64 {
+        return Some("the address of the result takes the first register".to_owned());
+    }
+    let mut earlier = moment.subject.frame.parameters().take(earlier);
+    let odd = earlier.find(|it| is_float(it.ty()) || it.ty().size() > Some(word))?;
+    let name = odd.name().unwrap_or_else(|| "??".to_owned());
+    Some(format!(
+        "`{name}` before it does not take one argument register"
+    ))
+}
+
+/// Whether the calling convention puts the parameter there.
+pub fn is_passed_in(moment: &Moment<'_, '_, '_>, location: &Location) -> bool {
+    let subject = moment.subject;
+    let earlier = subject.frame.parameters_before(subject.variable.die);
+    let register = machine::argument_registers(subject.target.machine).get(earlier);
+    register.is_some_and(|&it| *location == Location::Register(it))
+        && !subject.is_inlined()
+        && shift(moment, earlier).is_none()
+        && !has_own_convention(subject.target, subject.frame)
+}
+
+/// Whether the compiler says that it changed how the function is called.
+pub fn has_own_convention(target: &Target<'_, '_>, frame: &Frame<'_, '_>) -> bool {
+    let symbol = target.symbol_at(frame.point.pc).unwrap_or_default();
+    let is_nocall = |(_, entry): (_, gimli::DebuggingInformationEntry<_>)| {
+        let convention = entry.attr_value(DW_AT_calling_convention);
+        convention == Some(gimli::AttributeValue::CallingConvention(DW_CC_nocall))
+    };
+    [".isra", ".constprop", ".part"]
+        .iter()
+        .any(|it| symbol.contains(it))
+        || (frame.subprogram.with_origins(frame.point.units)).any(is_nocall)
+}
+
+pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
+    if let Some(verdict) = out_of_reach(moment) {
+        return verdict;
+    }
+    let subject = moment.subject;
+    let earlier = subject.frame.parameters_before(subject.variable.die);
+    let (target, ty) = (subject.target, subject.variable.ty());
+    let registers = machine::argument_registers(target.machine);
+    if registers.is_empty() {
+        return Verdict::unknown("this machine's argument registers are not known here");
+    } else if subject.variable.depth > 0 {
+        let why = "it lies in a lexical block, and bpftrace looks only at the function's children";
+        return Verdict::refused(why);
+    } else if is_float(ty) || is_aggregate(ty) || ty.size() > Some(moment.fetcher().word) {
+        return Verdict::refused("bpftrace reads only integers and pointers from a register");
+    }
+    let Some(&register) = registers.get(earlier) else {
+        let (place, count) = (earlier + 1, registers.len());
+        return Verdict::refused(format!(
+            "it is parameter {place}, and there are {count} argument registers"
+        ));
+    };
+    let name = Location::Register(register).describe(target.units);
+    let wrong = |why: &str| {
+        Verdict::wrong(format!(
+            "bpftrace reads arg{earlier} from {name}, but {why}"
+        ))
+    };
+    let is_on_stack = || {
+        elf::Machine(target.machine) == elf::EM_X86_64
+            && !moment.is_unfilled()
+            && matches!(
+                moment.location,
+                Location::Memory(Term::Register {
+                    register: 7,
+                    offset: 8..
+                })
+            )
+    };
+    match (held_in(&moment.location), &moment.location) {
+        (Some(held), _) if held == register => Verdict::usable(),
+        _ if is_computed(&moment.location) => wrong(&format!("it is the {}", moment.describe())),
+        (Some(_), _) => wrong(&format!("it is in {}", moment.describe())),
+        (_, Location::Unknown(why)) => Verdict::unknown(why),
+        _ if is_on_stack() => wrong("it is on the stack"),
+        (_, Location::OptimizedOut) if has_own_convention(target, subject.frame) => {
+            wrong("this clone of the function has no location for it").because(Cause::Missing)
+        }
+        _ if has_own_convention(target, subject.frame) => {
+            wrong("this clone of the function is not passed it there")
+        }
+        (_, location) => match (shift(moment, earlier), location) {
+            (Some(why), _) => wrong(&why),
+            // Its place once the prologue has run.
+            (None, Location::Memory(_)) => Verdict::usable(),
+            (None, _) => Verdict::unknown(format!(
+                "the calling convention puts it in {name}, but the DWARF does not confirm that"
+            )),
+        },
+    }
+}
+
+/// Whether it is a register's contents plus something, and so in no register.
+pub fn is_computed(location: &Location) -> bool {
+    matches!(location, Location::Value(Term::Register { offset, .. }) if *offset != 0)
+}
+
+/// The register that is the whole variable at a function's entry.
+fn held_in(location: &Location) -> Option<u16> {
+    let of_term = |term: &Term| match *term {
+        Term::Register {
+            register,
+            offset: 0,
+        } => Some(register),
+        _ => None,
+    };
+    match location {
+        Location::Register(register) => Some(*register),
+        Location::Value(Term::EntryValue(term)) => of_term(term),
+        Location::Value(term) => of_term(term),
+        Location::Pieces(pieces) if pieces.len() == 1 => held_in(&pieces[0].location),
+        _ => None,
+    }
+}

@@ -1,0 +1,336 @@
+//! `perf probe`, as `convert_variable_location` in its `probe-finder.c` has it in Linux 6.1.
+
+use gimli::constants::*;
+use gimli::{AttributeValue, Operation};
+use opdwarf_reader::internal::{Die, Slice, Unit};
+use opdwarf_variables::internal::{Expression, Location, Raw, Term};
+
+use super::{Cause, Moment, Outcome, Verdict, arguments, check_form, has};
+use crate::access::stated_size;
+use crate::fetch::{Base, Fetch};
+use crate::machine;
+use crate::spec::Step;
+use crate::target::Kind;
+
+/// Where perf takes the variable to be.
+enum Belief {
+    /// At the symbol of its name.
+    Symbol,
+    At(Location),
+    /// The same, but from the location of this later address.
+    Late(Location, u64),
+    /// A constant that perf cannot decode, and writes anyway.
+    Garbage,
+}
+
+/// `die` is the one that perf finds by the variable's name, which need not be the variable's.
+pub fn judge<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Option<Die<'u, 'a>>) -> Verdict {
+    try_judge(moment, die).unwrap_or_else(|verdict| verdict)
+}
+
+fn try_judge<'u, 'a>(
+    moment: &Moment<'_, 'u, 'a>,
+    die: Option<Die<'u, 'a>>,
+) -> Result<Verdict, Verdict> {
+    let (subject, fetcher) = (moment.subject, moment.fetcher());
+    let (target, access) = (subject.target, &subject.access);
+    if target.has_own_cfi && moment.context.cfa.is_none() && moment.has_cfa_base() {
+        let why = "the frame base is the CFA, and no call frame information covers this address";
+        return Err(Verdict::refused(why).because(Cause::Frame));
+    }
+    let die = die.ok_or_else(|| match (&moment.location, &subject.raw) {
+        (Location::OptimizedOut, _) => Verdict::missing(),
+        _ if is_found_by_name(subject.variable.die) => {
+            Verdict::gap("perf looks for it in another scope, where it is not declared")
+        }
+        _ => Verdict::gap("perf does not take a location or constant from an abstract origin"),
+    })?;
+    let belief = believe(moment, die)?;
+    if let Belief::At(Location::Register(_)) | Belief::Late(Location::Register(_), _) = belief
+        && let Some(Step::Dot(_)) = access.path.steps.first()
+    {
+        return Err(Verdict::refused(
+            "perf reads no member of a structure in registers",
+        ));
+    }
+    let fault = access.perf_fault.clone();
+    if let Some(fault) = fault.clone().filter(|it| it.outcome == Outcome::Refused) {
+        return Err(fault);
+    }
+    let fetch = match &belief {
+        Belief::Symbol => fetcher.at_symbol(access.path.variable.clone()),
+        Belief::At(location) | Belief::Late(location, _) => fetcher.of(location),
+        Belief::Garbage => {
+            let why = "its constant is a block or a string, and perf writes an undefined number";
+            return Err(Verdict::wrong(why));
+        }
+    };
+    let fetch = fetch.ok_or_else(|| Verdict::refused("it is not in memory, so has no parts"))?;
+    let text = fetcher
+        .text(&fetch)
+        .ok_or_else(|| no_register(moment, &fetch))?;
+    let size = stated_size(access.ty);
+    let text = text + &fetcher.suffix(size, access.perf_bits.or(access.bits));
+
+    let is_own = die.key() == subject.variable.die.key();
+    let mut verdict = compare(moment, &belief, &fetch, is_own);
+    if verdict.outcome == Outcome::Usable && access.path.cast.is_none() {
+        match size {
+            Some(size @ 9..) => verdict.reason = format!("only the first 8 of its {size} bytes"),
+            Some(size @ (3 | 5..=7)) => {
+                verdict = Verdict::refused(format!("the kernel has no type of {size} bytes"));
+            }
+            _ => {}
+        }
+    }
+    if let Some(fault) = fault.filter(|_| !verdict.outcome.is_failure()) {
+        verdict = fault;
+    }
+    // With a wrong stride, perf's offsets are not these.
+    let is_known = access.perf_fault.is_none() || access.perf_bits.is_some();
+    verdict.fetch = is_known.then_some(text);
+    Ok(verdict)
+}
+
+/// Whether perf's search by name stops at this DIE.
+pub fn is_found_by_name(die: Die<'_, '_>) -> bool {
+    let marks = [DW_AT_external, DW_AT_location, DW_AT_const_value];
+    (die.entry()).is_ok_and(|entry| marks.iter().any(|&name| entry.has_attr(name)))
+}
+
+fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Belief, Verdict> {
+    let (subject, pc) = (moment.subject, moment.context.pc);
+    let entry = die.entry().map_err(|_| Verdict::missing())?;
+    if entry.has_attr(DW_AT_external) {
+        return Ok(Belief::Symbol);
+    } else if let Some(constant) = entry.attr(DW_AT_const_value) {
+        let value = |it: i64| Belief::At(Location::Value(Term::Constant(it.into())));
+        return Ok(signed(constant.raw_value()).map_or(Belief::Garbage, value));
+    }
+    check_form(die, DW_AT_location).map_err(Verdict::gap)?;
+    let other;
+    let raw = match &subject.raw {
+        Ok(raw) if die.key() == subject.variable.die.key() => raw,
+        _ => {
+            let read = Raw::of(subject.frame.point.units, die, DW_AT_location);
+            other = read.map_err(|damage| Verdict::unknown(damage.to_string()))?;
+            &other
+        }
+    };
+    if let Some(expression) = raw.expression_at(pc) {
+        return first_operation(moment, expression);
+    }
+    // It allows for `-mfentry` by taking a parameter's first location, however late.
+    let function = subject.frame.subprogram;
+    let scans = entry.tag() == DW_TAG_formal_parameter
+        && moment.context.is_entry
+        && has(function, DW_AT_high_pc);
+    let (true, Raw::List(entries)) = (scans, raw) else {
+        return Err(Verdict::missing());
+    };
+    let end = (function.range_entries()).and_then(|ranges| Some(ranges.first()?.end));
+    let later = entries
+        .iter()
+        .filter_map(|it| Some((it.range.as_ref()?, it)));
+    let later = later.filter(|(it, _)| !it.is_empty() && it.start > pc && Some(it.start) <= end);
+    let (range, first) = (later.min_by_key(|(it, _)| it.start)).ok_or_else(Verdict::missing)?;
+    let belief = first_operation(moment, first.expression);
+    Ok(match belief.map_err(|it| it.because(Cause::Missing))? {
+        Belief::At(location) => Belief::Late(location, range.start),
+        other => other,
+    })
+}
+
+/// libdw extends the sign of every fixed-size form.
+fn signed(value: AttributeValue<Slice<'_>>) -> Option<i64> {
+    match value {
+        AttributeValue::Udata(value) => Some(value as i64),
+        _ => value.sdata_value(),
+    }
+}
+
+/// Whether perf reads an expression that starts so, rather than refuse it.
+pub fn takes(code: DwOp) -> bool {
+    matches!(
+        code,
+        DW_OP_addr | DwOp(0x50..=0x8f) | DW_OP_regx | DW_OP_bregx | DW_OP_fbreg
+    )
+}
+
+fn first_operation(
+    moment: &Moment<'_, '_, '_>,
+    expression: Expression<'_, '_>,
+) -> Result<Belief, Verdict> {
+    let operations = (expression.operations())
+        .map_err(|error| Verdict::unknown(format!("its location cannot be read: {error}")))?;
+    Ok(Belief::At(match operations.first() {
+        None => return Err(Verdict::missing()),
+        Some((DW_OP_addr, _)) => return Ok(Belief::Symbol),
+        Some((_, Operation::Register { register })) => Location::Register(register.0),
+        Some(&(
+            code,
+            Operation::RegisterOffset {
+                register, offset, ..
+            },
+        )) if takes(code) => {
+            let register = register.0;
+            Location::Memory(Term::Register { register, offset })
+        }
+        Some((_, Operation::FrameOffset { offset })) => {
+            let (register, base) = frame_base(moment)?;
+            let offset = base.wrapping_add(*offset);
+            Location::Memory(Term::Register { register, offset })
+        }
+        Some((code, _)) => {
+            return Err(Verdict::refused(format!(
+                "perf takes no location that starts with {code}"
+            )));
+        }
+    }))
+}
+
+/// Of this too, perf reads only the first operation.
+fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<(u16, i64), Verdict> {
+    let frame = moment.subject.frame;
+    check_form(frame.subprogram, DW_AT_frame_base).map_err(Verdict::refused)?;
+    let lacks = |why: &str| Verdict::refused(why).because(Cause::Frame);
+    let base = Raw::of(frame.point.units, frame.subprogram, DW_AT_frame_base).ok();
+    let base = base.and_then(|it| it.expression_at(moment.context.pc)?.operations().ok());
+    match base.as_deref().unwrap_or_default() {
+        [] => Err(lacks("the function has no frame base here")),
+        [(DW_OP_call_frame_cfa, _)] => match &moment.context.cfa {
+            None => Err(lacks(
+                "the frame base is the CFA, and the file has no call frame information",
+            )),
+            Some(_) if !moment.subject.target.has_own_cfi => Err(lacks(
+                "the frame base is the CFA, and perf does not read the stripped file's .eh_frame",
+            )),
+            Some(cfa) => {
+                first_register(cfa).ok_or_else(|| Verdict::unknown("the CFA is an expression here"))
+            }
+        },
+        [(_, Operation::Register { register }), ..] => Ok((register.0, 0)),
+        [
+            (
+                code,
+                Operation::RegisterOffset {
+                    register, offset, ..
+                },
+            ),
+            ..,
+        ] if takes(*code) => Ok((register.0, *offset)),
+        [(code, _), ..] => Err(Verdict::refused(format!(
+            "perf takes no frame base that starts with {code}"
+        ))),
+    }
+}
+
+/// A function that realigns its stack loads the CFA from its frame.
+fn first_register(cfa: &Term) -> Option<(u16, i64)> {
+    match cfa {
+        &Term::Register { register, offset } => Some((register, offset)),
+        Term::Deref { address, .. } => first_register(address),
+        _ => None,
+    }
+}
+
+fn no_register(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
+    let target = moment.subject.target;
+    match fetch.base {
+        Base::Register(register) if machine::fetch_register(target.machine, register).is_ok() => {
+            let name = Location::Register(register).describe(target.units);
+            Verdict::refused(format!("a probe cannot read the register {name}"))
+        }
+        _ => Verdict::unknown("perf's registers for this machine are not known here"),
+    }
+}
+
+/// Whether what perf reads is the variable.
+fn compare(moment: &Moment<'_, '_, '_>, belief: &Belief, fetch: &Fetch, is_own: bool) -> Verdict {
+    let (fetcher, target) = (moment.fetcher(), moment.subject.target);
+    if let Location::Unknown(why) = &moment.location {
+        return Verdict::unknown(why);
+    }
+    let right = fetcher.of(&moment.location);
+    let is_same = right.as_ref().is_some_and(|it| fetcher.are_same(it, fetch));
+    let is_whole = moment.subject.access.path.steps.is_empty();
+    let has_more = matches!(&moment.location, Location::Pieces(pieces) if pieces.len() > 1);
+    let wrong = |why: &str| Verdict::wrong(why);
+    match belief {
+        _ if !is_own && !is_same => wrong("perf finds another variable of this name first"),
+        Belief::Symbol if target.kind() == Kind::User => {
+            Verdict::refused("perf names it by its symbol, which a uprobe cannot look up")
+        }
+        Belief::Symbol if matches!(moment.location, Location::Memory(_)) => {
+            by_symbol(moment, fetch)
+        }
+        _ if moment.is_unfilled() => {
+            wrong("the prologue has not stored it in its slot yet").because(Cause::Prologue)
+        }
+        _ if is_whole && has_more => wrong("it is in pieces, and perf reads only the first"),
+        _ if is_same => Verdict::usable(),
+        Belief::Late(location, _) if arguments::is_passed_in(moment, location) => Verdict::usable(),
+        Belief::Late(_, start) => Verdict::wrong(format!(
+            "it has no location at the entry, so perf takes the one that starts {} bytes later",
+            start - moment.context.pc
+        ))
+        .because(Cause::Missing),
+        Belief::At(Location::Value(_)) => {
+            wrong("perf extends the sign of a DW_AT_const_value that is narrower than its type")
+        }
+        _ if matches!(moment.location, Location::Uninitialized(_)) => {
+            wrong("its place holds no value yet")
+        }
+        _ => wrong("perf reads only the first operation of a location or frame base"),
+    }
+}
+
+/// perf leaves it to the kernel to find the variable's name among the symbols.
+fn by_symbol(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
+    let (symbols, name) = (
+        moment.subject.target.units.symbols(),
+        &moment.subject.access.path.variable,
+    );
+    let named = symbols.named(name);
+    let Location::Memory(Term::Address(address)) = moment.location else {
+        return match moment.fetcher().of(&moment.location) {
+            Some(right) if right == *fetch => Verdict::usable(),
+            _ => Verdict::wrong("perf reads only the first operation of a location"),
+        };
+    };
+    let is_there = named.iter().any(|symbol| symbol.address == address);
+    match (named.len(), symbols.at(address)) {
+        (1, _) if is_there => Verdict::usable(),
+        (0, None) => Verdict::usable(),
+        (0, Some(symbol)) => Verdict::refused(format!(
+            "perf names it as `@{name}`, which the kernel will not find: its symbol is `{}`",
+            symbol.name
+        )),
+        (count, _) if is_there => Verdict::unknown(format!(
+            "perf names it as `@{name}`, and the kernel takes any of {count} such symbols"
+        )),
+        _ => Verdict::wrong(format!(
+            "perf names it as `@{name}`, which is another object's symbol"
+        )),
+    }
+}
+
+/// perf takes a unit for optimised if a variable has a list in this form, and else skips prologues.
+pub fn looks_optimised(unit: &Unit<'_>) -> bool {
+    let search = || -> gimli::Result<bool> {
+        let mut dies = unit.raw.entries_raw(None)?;
+        while !dies.is_empty() {
+            let specs = dies
+                .read_abbreviation()?
+                .map_or(&[][..], |it| it.attributes());
+            if (specs.iter())
+                .any(|it| (it.name(), it.form()) == (DW_AT_location, DW_FORM_sec_offset))
+            {
+                return Ok(true);
+            }
+            dies.skip_attributes(specs)?;
+        }
+        Ok(false)
+    };
+    search().unwrap_or(false)
+}

@@ -1,0 +1,303 @@
+//! The copies of a place in one unit, and what perf makes of each (`probe-finder.c`).
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use gimli::constants::*;
+use opdwarf_reader::internal::{
+    Declaration, Die, Intervals, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Unit, Units,
+};
+
+use super::search::{Name, file_numbers, is_file};
+use crate::judge::has;
+
+/// One unit with its scopes and rows.
+pub struct Code<'u, 'a> {
+    pub units: &'u Units<'a>,
+    pub unit: &'u Unit<'a>,
+    pub scopes: Scopes<'a>,
+    pub lines: LineTable,
+    /// The subprograms and inlined copies. An empty range counts as its first address.
+    functions: Intervals<ScopeId>,
+}
+
+pub struct Spot {
+    pub pc: u64,
+    /// The subprogram or inlined copy whose variables are meant.
+    pub scope: ScopeId,
+    /// The scope that the chain starts from, and the place in it.
+    pub innermost: ScopeId,
+    pub position: Position,
+    /// It was asked for as a function's entry.
+    pub is_entry: bool,
+    /// Where perf looks for variables, or why it puts no probe here.
+    pub perf: Result<ScopeId, String>,
+    /// Why perf gives up the whole probe on meeting this.
+    pub perf_failure: Option<String>,
+}
+
+impl<'u, 'a> Code<'u, 'a> {
+    pub fn new(units: &'u Units<'a>, unit: &'u Unit<'a>) -> Self {
+        let scopes = Scopes::parse(units, unit);
+        let live = scopes.list.iter().enumerate();
+        let live = live.filter(|(_, it)| it.kind != ScopeKind::Block && !it.discarded);
+        let ranges = live.flat_map(|(id, _)| {
+            let kept = scopes.entries(id).iter().filter(|it| !it.discarded);
+            kept.map(move |it| (it.begin..it.end.max(it.begin.saturating_add(1)), id))
+        });
+        Self {
+            units,
+            unit,
+            functions: Intervals::new(ranges),
+            lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes),
+            scopes,
+        }
+    }
+
+    pub fn die(&self, id: ScopeId) -> Die<'u, 'a> {
+        self.unit.die(self.scopes.list[id].offset)
+    }
+
+    pub fn declaration(&self, id: ScopeId) -> Declaration<'u, 'a> {
+        self.die(id).declaration(self.units)
+    }
+
+    pub fn entry(&self, id: ScopeId) -> Option<u64> {
+        let entries = self.scopes.entries(id);
+        // Tracers take the first range's start even if it is empty.
+        let first = entries.first().filter(|it| !it.discarded);
+        let first = first.filter(|_| !has(self.die(id), DW_AT_entry_pc) && self.is_inlined(id));
+        let entry = (first.map(|it| it.begin)).or_else(|| self.die(id).entry_address(entries));
+        entry.filter(|_| !self.scopes.list[id].discarded)
+    }
+
+    pub fn is_inlined(&self, id: ScopeId) -> bool {
+        self.scopes.list[id].kind == ScopeKind::Inlined
+    }
+
+    pub fn covers(&self, id: ScopeId, pc: u64) -> bool {
+        self.scopes.code(id).any(|range| range.contains(&pc))
+    }
+
+    /// The functions that have or touch an address, from the outermost.
+    fn touching(&self, pc: u64) -> Vec<ScopeId> {
+        BTreeSet::from_iter(self.functions.at(pc))
+            .into_iter()
+            .collect()
+    }
+
+    fn covering(&self, pc: u64) -> Vec<ScopeId> {
+        let mut found = self.touching(pc);
+        found.retain(|&id| self.covers(id, pc));
+        found
+    }
+
+    /// An inlined copy that is called on the line of its own declaration.
+    pub fn is_called_at_declaration(&self, id: ScopeId) -> bool {
+        let (call, declared) = (
+            self.die(id).call_position(),
+            self.declaration(id).position(),
+        );
+        self.is_inlined(id) && (call.line, call.file) == (declared.line, declared.file)
+    }
+
+    fn position(&self, row: &Row) -> Position {
+        Position {
+            file: self.unit.path(row.file.into()),
+            line: row.line.into(),
+            column: row.column.into(),
+        }
+    }
+
+    /// The subprograms and inlined copies of a function, abstract ones too.
+    pub fn named(&self, name: &Name<'_>, file: Option<&str>) -> Vec<ScopeId> {
+        let mut by_origin = HashMap::new();
+        let is_it = |die: Die<'u, 'a>| {
+            let declared = || die.declaration(self.units).position().file;
+            name.is_of(self.units, die)
+                && file.is_none_or(|file| declared().is_some_and(|it| is_file(&it, file)))
+        };
+        let all = 0..self.scopes.list.len();
+        all.filter(|&id| match self.scopes.list[id].kind {
+            ScopeKind::Block => false,
+            ScopeKind::Subprogram => is_it(self.die(id)),
+            ScopeKind::Inlined => *(by_origin.entry(self.origin(id).map(Die::key)))
+                .or_insert_with(|| is_it(self.die(id))),
+        })
+        .collect()
+    }
+
+    fn origin(&self, id: ScopeId) -> Option<Die<'u, 'a>> {
+        let origin = self
+            .die(id)
+            .entry()
+            .ok()?
+            .attr_value(DW_AT_abstract_origin)?;
+        self.die(id).follow(self.units, origin)
+    }
+
+    /// `FUNCTION+OFFSET`, in each of these copies that has an entry.
+    pub fn at_offset(&self, name: &Name<'_>, copies: &[ScopeId], offset: u64) -> Vec<Spot> {
+        // perf stops at a unit's first definition, and takes that or else its instances.
+        let is_definition = |&&id: &&ScopeId| {
+            let die = self.die(id);
+            !self.is_inlined(id)
+                && !has(die, DW_AT_declaration)
+                && (has(die, DW_AT_inline) || !self.scopes.entries(id).is_empty())
+        };
+        let count = if name.is_pattern() { usize::MAX } else { 1 };
+        let taken: BTreeMap<_, _> = (copies.iter().filter(is_definition).take(count))
+            .map(|&id| (self.die(id).key(), self.scopes.entries(id).is_empty()))
+            .collect();
+        let spot = |&id: &ScopeId| {
+            let pc = self.entry(id)?.checked_add(offset)?;
+            let function = self.scopes.calls(id).last()?;
+            let origin = self.origin(id);
+            let is_instance = origin.is_some_and(|it| taken.get(&it.key()) == Some(&true));
+            let perf = if !is_instance && !taken.contains_key(&self.die(id).key()) {
+                Err(
+                    match origin.is_some_and(|it| it.unit.index != self.unit.index) {
+                        true => "its abstract instance is in another unit",
+                        false => "perf takes only the unit's first definition of the name",
+                    },
+                )
+            } else if self.is_called_at_declaration(id) {
+                Err("it is called on the line of its own declaration")
+            } else if !self.covers(function, pc) {
+                Err("its entry is past the end of the function around it")
+            } else {
+                Ok(id)
+            };
+            let spot = match offset {
+                0 => Spot {
+                    pc,
+                    scope: id,
+                    innermost: id,
+                    position: self.declaration(id).position(),
+                    is_entry: true,
+                    perf: Ok(id),
+                    perf_failure: None,
+                },
+                _ if self.covers(function, pc) => self.inside(id, pc),
+                _ => return None,
+            };
+            let perf = perf.map_err(str::to_owned);
+            Some(Spot { perf, ..spot })
+        };
+        copies.iter().filter_map(spot).collect()
+    }
+
+    fn inside(&self, scope: ScopeId, pc: u64) -> Spot {
+        let sequences = self.lines.sequences_at(pc);
+        let row = sequences.first().and_then(|rows| rows.row_at(pc, 0));
+        Spot {
+            pc,
+            scope,
+            innermost: self.covering(pc).pop().unwrap_or(scope),
+            position: row.map(|row| self.position(row)).unwrap_or_default(),
+            is_entry: false,
+            perf: Ok(scope),
+            perf_failure: None,
+        }
+    }
+
+    /// An address, in the real function that has it.
+    pub fn at_address(&self, pc: u64) -> Option<Spot> {
+        Some(self.inside(*self.covering(pc).first()?, pc))
+    }
+
+    /// The lines of a file that start a statement, a function or an inlined call, with where.
+    pub fn statements(&self, file: &str) -> Vec<(u64, Position)> {
+        let numbers = file_numbers(self.unit, file);
+        let rows = self.lines.sequences().flat_map(|rows| rows.0);
+        let rows =
+            rows.filter(|it| it.is_stmt() && !it.end_sequence && numbers.contains(&it.file.into()));
+        let mut found: Vec<_> = rows.map(|it| (it.address, self.position(it))).collect();
+        for (id, scope) in self.scopes.list.iter().enumerate() {
+            if let Some(pc) = (scope.kind != ScopeKind::Block)
+                .then(|| self.entry(id))
+                .flatten()
+            {
+                let positions = [
+                    self.die(id).call_position(),
+                    self.declaration(id).position(),
+                ];
+                let is_here = |it: &Position| it.file.as_ref().is_some_and(|it| is_file(it, file));
+                found.extend(positions.into_iter().filter(is_here).map(|it| (pc, it)));
+            }
+        }
+        found
+    }
+
+    /// One of `statements`. None where no function covers it.
+    pub fn at_line(&self, pc: u64, position: Position) -> Option<Spot> {
+        // The function that is declared last before the line.
+        let best = |candidates: &[ScopeId], last_line: u64| {
+            let declared = candidates
+                .iter()
+                .map(|&id| (self.declaration(id).position(), id));
+            let before =
+                declared.filter(|(it, _)| it.file == position.file && it.line <= last_line);
+            let before: Vec<_> = before.map(|(it, id)| (it.line, id)).collect();
+            let line = before.iter().map(|it| it.0).max();
+            Vec::from_iter(
+                before
+                    .into_iter()
+                    .filter(|it| Some(it.0) == line)
+                    .map(|it| it.1),
+            )
+        };
+        let covering = self.covering(pc);
+        let (&function, &innermost) = covering.first().zip(covering.last())?;
+        let scope = best(&self.touching(pc), position.line)
+            .pop()
+            .unwrap_or(innermost);
+        let perf = best(&covering, position.line.saturating_sub(1))
+            .first()
+            .copied();
+        Some(Spot {
+            pc,
+            scope,
+            innermost: scope,
+            is_entry: false,
+            perf: Ok(perf.unwrap_or(function)),
+            perf_failure: self.shared_line(pc, &position, function),
+            position,
+        })
+    }
+
+    /// perf wants the line to be the first that the address has.
+    fn shared_line(&self, pc: u64, asked: &Position, function: ScopeId) -> Option<String> {
+        let first = match self.entry(function) == Some(pc) {
+            true => self.declaration(function).position(),
+            false => {
+                let sequences = self.lines.sequences_at(pc);
+                let rows = sequences.first()?.rows_in(pc..pc.saturating_add(1));
+                self.position(rows.iter().find(|row| row.is_stmt())?)
+            }
+        };
+        (first.file == asked.file && first.line != asked.line).then(|| {
+            let (address, line) = (self.unit.layout().display(pc), first.line);
+            format!("the line shares {address} with line {line}, so perf asks for that one instead")
+        })
+    }
+
+    /// Where perf takes a function's prologue to end: at its second row.
+    pub fn after_prologue(&self, id: ScopeId, entry: u64) -> Option<u64> {
+        let code = self
+            .scopes
+            .code(id)
+            .next()
+            .filter(|_| has(self.die(id), DW_AT_high_pc))?;
+        match self
+            .lines
+            .sequences_at(entry)
+            .first()?
+            .rows_in(entry..code.end)
+        {
+            [first, second, ..] if first.address == entry && !first.prologue_end() => {
+                Some(second.address)
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,281 @@
+//! A probe as users type it to `perf probe`: `[[GROUP:]EVENT=]POINT [ARGUMENT...]`.
+
+use std::str::FromStr;
+
+/// The kernel takes no more in one definition.
+const MAX_ARGUMENTS: usize = 128;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Spec {
+    pub(crate) group: Option<String>,
+    pub(crate) event: Option<String>,
+    pub(crate) place: Place,
+    pub(crate) arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Place {
+    /// `FUNCTION[@FILE][+OFFSET|:LINES]`
+    Function {
+        name: String,
+        file: Option<String>,
+        within: Within,
+    },
+    /// `FILE:LINE`
+    Line {
+        file: String,
+        line: u64,
+    },
+    Address(u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Within {
+    /// Bytes from the entry.
+    Offset(u64),
+    /// Lines from the declaration.
+    Lines(u64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Argument {
+    /// `$params`
+    Parameters,
+    /// `$vars`
+    Variables,
+    /// The kernel's own syntax, such as `%ax`, which needs no DWARF.
+    Raw(String),
+    Path(Path),
+}
+
+/// `[LABEL=]VARIABLE[STEP...][:CAST][@user]`
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Path {
+    pub label: Option<String>,
+    pub variable: String,
+    pub steps: Vec<Step>,
+    pub cast: Option<String>,
+    pub is_user: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Step {
+    Dot(String),
+    Arrow(String),
+    Index(i64),
+}
+
+impl Path {
+    pub fn of(variable: String) -> Self {
+        Self {
+            variable,
+            ..Self::default()
+        }
+    }
+
+    /// As C writes the variable and this many of its steps.
+    pub fn text(&self, steps: usize) -> String {
+        let step = |step: &Step| match step {
+            Step::Dot(name) => format!(".{name}"),
+            Step::Arrow(name) => format!("->{name}"),
+            Step::Index(index) => format!("[{index}]"),
+        };
+        self.variable.clone() + &self.steps[..steps].iter().map(step).collect::<String>()
+    }
+
+    /// What the event calls it: the last name in it, unless it has a label.
+    pub fn label(&self) -> &str {
+        let member = self.steps.iter().rev().find_map(|step| match step {
+            Step::Dot(name) | Step::Arrow(name) => Some(name),
+            Step::Index(_) => None,
+        });
+        self.label.as_ref().or(member).unwrap_or(&self.variable)
+    }
+}
+
+impl FromStr for Spec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
+        let point = words
+            .next()
+            .ok_or("it is empty; give FUNCTION, FUNCTION+OFFSET or FILE:LINE")?;
+        let mut parts = split(point);
+        let (mut group, mut event) = (None, None);
+        if let Some(end) = parts.iter().position(|(mark, _)| *mark == '=') {
+            let mut names = parts.drain(..end).map(|(_, name)| name);
+            (event, group) = (names.next_back(), names.next_back());
+            let is_sound = names.len() == 0 && group.iter().chain(&event).all(|it| is_name(it));
+            if !is_sound {
+                return Err(format!("`{point}` has no [GROUP:]EVENT before its `=`"));
+            }
+        }
+        let place = place(point, parts)?;
+        let mut arguments = words.map(argument).collect::<Result<Vec<_>, _>>()?;
+        if arguments.len() > MAX_ARGUMENTS {
+            return Err(format!("a probe has at most {MAX_ARGUMENTS} arguments"));
+        } else if arguments.is_empty() {
+            arguments.push(Argument::Parameters);
+        }
+        Ok(Self {
+            group,
+            event,
+            place,
+            arguments,
+        })
+    }
+}
+
+/// Each part after the mark that starts it. A backslash escapes a mark, and C++'s `::` is none.
+fn split(point: &str) -> Vec<(char, String)> {
+    let (mut parts, mut part) = (Vec::new(), (' ', String::new()));
+    let mut characters = point.chars().peekable();
+    while let Some(character) = characters.next() {
+        match character {
+            '\\' => part.1.extend(characters.next()),
+            ':' if characters.next_if_eq(&':').is_some() => part.1 += "::",
+            '=' | '@' | '+' | ':' | ';' | '%' => {
+                parts.push(std::mem::replace(&mut part, (character, String::new())));
+            }
+            _ => part.1.push(character),
+        }
+    }
+    parts.push(part);
+    parts
+}
+
+fn place(point: &str, parts: Vec<(char, String)>) -> Result<Place, String> {
+    let mut parts = parts.into_iter();
+    let name = parts.next().unwrap_or_default().1;
+    let (mut file, mut offset, mut line) = (None, None, None);
+    for (mark, text) in parts {
+        let read = |what: &str, text: &str| {
+            number(text).ok_or_else(|| format!("the {what} `{text}` in `{point}` is not a number"))
+        };
+        let is_repeated = match mark {
+            '@' => file.replace(text).is_some(),
+            // An oops adds the function's size.
+            '+' => {
+                (offset.replace(read("offset", text.split('/').next().unwrap_or(""))?)).is_some()
+            }
+            ':' => line.replace(read("line", &text)?).is_some(),
+            ';' => {
+                return Err("a `;PATTERN` needs the source, which is not read; give a line".into());
+            }
+            '%' if text == "return" => {
+                return Err("a return probe reads no variable; leave out `%return`".into());
+            }
+            '%' => return Err(format!("`%{text}` is not a place in DWARF")),
+            _ => true,
+        };
+        if is_repeated {
+            return Err(format!("`{point}` has more than one `{mark}`"));
+        }
+    }
+    let is_file = file.is_none() && name.contains(['.', '/']);
+    match (offset, line, file) {
+        (Some(_), Some(_), _) => Err(format!("`{point}` has both an offset and a line")),
+        (None, Some(line), Some(file)) if name.is_empty() => Ok(Place::Line { file, line }),
+        _ if name.is_empty() => Err(format!("`{point}` names no function")),
+        (None, Some(0), _) if is_file => Err(format!("`{point}` has line 0; lines count from 1")),
+        (None, Some(line), _) if is_file => Ok(Place::Line { file: name, line }),
+        (_, None, None) if name.starts_with("0x") => number(&name)
+            .and_then(|address| address.checked_add(offset.unwrap_or(0)))
+            .map(Place::Address)
+            .ok_or_else(|| format!("`{point}` is not an address of 64 bits")),
+        (_, _, file) => Ok(Place::Function {
+            name,
+            file,
+            within: match line {
+                Some(lines @ 1..) => Within::Lines(lines),
+                _ => Within::Offset(offset.unwrap_or(0)),
+            },
+        }),
+    }
+}
+
+/// As C reads one, since perf does.
+fn number(text: &str) -> Option<u64> {
+    match text.as_bytes() {
+        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&text[2..], 16).ok(),
+        [b'0', ..] => u64::from_str_radix(text, 8).ok(),
+        _ => text.parse().ok(),
+    }
+}
+
+fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && text.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+fn argument(word: &str) -> Result<Argument, String> {
+    let (label, rest) = match word.split_once('=') {
+        Some((label, rest)) if is_name(label) => (Some(label.to_owned()), rest),
+        Some(_) => return Err(format!("`{word}` has no name before its `=`")),
+        None => (None, word),
+    };
+    match rest {
+        "$params" | "$$parms" => return Ok(Argument::Parameters),
+        "$vars" | "$$vars" => return Ok(Argument::Variables),
+        _ if rest.starts_with(['%', '@', '$', '+', '-', '\\']) => {
+            return Ok(Argument::Raw(word.to_owned()));
+        }
+        _ => {}
+    }
+    let (rest, is_user) = (rest.strip_suffix("@user")).map_or((rest, false), |rest| (rest, true));
+    let (mut rest, cast) = (rest.split_once(':')).map_or((rest, None), |(it, to)| (it, Some(to)));
+    let mistake = |rest: &str, wanted: &str| match rest {
+        "" => format!("`{word}` ends where {wanted} should be"),
+        _ => format!("`{word}` has `{rest}` where {wanted} should be"),
+    };
+    if let Some(cast) = cast.filter(|cast| !is_cast(cast)) {
+        return Err(mistake(cast, "a type such as u32, x64 or string"));
+    }
+    let name = |rest: &mut &str| {
+        let (name, after) = rest.split_at(rest.find(['.', '-', '[']).unwrap_or(rest.len()));
+        let name = is_name(name).then(|| name.to_owned());
+        let name = name.ok_or_else(|| mistake(rest, "a name"));
+        *rest = after;
+        name
+    };
+    let (variable, mut steps) = (name(&mut rest)?, Vec::new());
+    while !rest.is_empty() {
+        if let Some(after) = rest.strip_prefix("->") {
+            rest = after;
+            steps.push(Step::Arrow(name(&mut rest)?));
+        } else if let Some(after) = rest.strip_prefix('.') {
+            rest = after;
+            steps.push(Step::Dot(name(&mut rest)?));
+        } else if let Some((index, after)) =
+            rest.strip_prefix('[').and_then(|it| it.split_once(']'))
+        {
+            let (sign, digits) = (index.strip_prefix('-')).map_or((1, index), |it| (-1, it));
+            let value = number(digits).and_then(|it| i64::try_from(it).ok());
+            steps.push(Step::Index(
+                sign * value.ok_or_else(|| mistake(index, "a number"))?,
+            ));
+            rest = after;
+        } else {
+            return Err(mistake(rest, "`->`, `.` or `[N]`"));
+        }
+    }
+    Ok(Argument::Path(Path {
+        label,
+        variable,
+        steps,
+        cast: cast.map(str::to_owned),
+        is_user,
+    }))
+}
+
+/// A type of the kernel's probe events, or the sign alone, to which perf adds the size.
+fn is_cast(cast: &str) -> bool {
+    let element = cast.split('[').next().unwrap_or(cast);
+    let is_integer = |bits| matches!(bits, "" | "8" | "16" | "32" | "64");
+    element
+        .strip_prefix(['u', 's', 'x'])
+        .is_some_and(is_integer)
+        || matches!(element, "string" | "ustring" | "char" | "symbol" | "symstr")
+        || (element.starts_with('b') && element.contains('@') && element.contains('/'))
+}

@@ -1,0 +1,103 @@
+//! The operands that refer out of an expression: to addresses, base types and other DIEs.
+
+use gimli::{DebugAddrIndex, DebugInfoOffset, Operation, Reader, SectionId, UnitOffset};
+use opdwarf_reader::internal::{Slice, address_mask};
+
+use crate::location::{Location, Term, sign_extended};
+use crate::raw::Expression;
+use crate::types::Type;
+use crate::{attributes, constants};
+
+#[derive(Clone, Copy)]
+pub struct Operands<'u, 'a>(pub Expression<'u, 'a>);
+
+impl<'u, 'a> Operands<'u, 'a> {
+    /// What `DW_OP_addr` or `DW_OP_addrx` pushes. None if the linker dropped the object.
+    pub fn address(
+        self,
+        operation: &Operation<Slice<'a>>,
+        operand: Slice<'a>,
+        is_thread_offset: bool,
+    ) -> Result<Option<Term>, &'static str> {
+        let unit = self.0.unit;
+        let size = unit.raw.address_size();
+        let field = match *operation {
+            Operation::AddressIndex { index } => self.table_entry(index)?,
+            _ => operand,
+        };
+        let address = self.read(field)?;
+        if let Some(symbol) = unit.undefined_symbol(field) {
+            let offset = sign_extended(address.into(), size) as i64;
+            let symbol = symbol.to_owned();
+            return Ok(Some(Term::Undefined { symbol, offset }));
+        }
+        if is_thread_offset {
+            return Ok(Some(Term::Constant(address.into())));
+        }
+        // A kernel's per-CPU variables do start at 0.
+        let mut sections = unit.layout().sections().iter();
+        let is_dropped = address >= address_mask(size) - 1
+            || (address == 0 && !sections.any(|it| it.address == 0 && it.size > 0));
+        Ok((!is_dropped).then_some(Term::Address(address)))
+    }
+
+    /// What `DW_OP_constx` pushes.
+    pub fn constant(self, index: DebugAddrIndex) -> Result<Term, &'static str> {
+        Ok(Term::Constant(self.read(self.table_entry(index)?)?.into()))
+    }
+
+    fn read(self, mut field: Slice<'a>) -> Result<u64, &'static str> {
+        let address = field.read_address(self.0.unit.raw.address_size());
+        address.map_err(|_| "has an address that cannot be read")
+    }
+
+    /// DWARF 5 §7.27
+    fn table_entry(self, index: DebugAddrIndex) -> Result<Slice<'a>, &'static str> {
+        let unit = self.0.unit;
+        let offset = index.0.saturating_mul(unit.raw.address_size().into());
+        let offset = offset.saturating_add(unit.raw.addr_base.0);
+        let table = unit.section(SectionId::DebugAddr);
+        match unit.has_addresses() && offset < table.len() {
+            true => Ok(table.range_from(offset..)),
+            false => Err("has an index past the end of .debug_addr"),
+        }
+    }
+
+    pub fn name_at(self, offset: DebugInfoOffset) -> Option<String> {
+        let Expression { units, unit, .. } = self.0;
+        // In a package, a unit's offsets count from its own contribution.
+        let part =
+            (units.contribution(unit.index, SectionId::DebugInfo)).filter(|_| unit.is_split());
+        let offset = DebugInfoOffset(offset.0.checked_add(part.map_or(0, |it| it.start))?);
+        let die = unit
+            .root()
+            .follow(units, gimli::AttributeValue::DebugInfoRef(offset))?;
+        attributes::name(units, die)
+    }
+
+    pub fn name_in_unit(self, offset: UnitOffset) -> Option<String> {
+        attributes::name(self.0.units, self.0.unit.die(offset))
+    }
+
+    fn base_type(self, offset: UnitOffset) -> Type<'u, 'a> {
+        Type::at(self.0.units, self.0.unit.die(offset))
+    }
+
+    /// Offset 0 stands for the generic type (§2.5.1.6).
+    pub fn type_name(self, offset: UnitOffset) -> String {
+        match offset.0 {
+            0 => "generic".to_owned(),
+            _ => self.base_type(offset).name(),
+        }
+    }
+
+    /// What `DW_OP_const_type` pushes. It is text, so that it is never folded as a generic value.
+    pub fn literal(self, base_type: UnitOffset, bytes: Slice<'a>) -> Term {
+        let (ty, location) = (self.base_type(base_type), Location::Bytes(bytes.to_vec()));
+        Term::Literal(match constants::typed(location, ty, bytes.endian()) {
+            Location::Value(Term::Constant(value)) => crate::describe::number(value),
+            Location::Float(text) | Location::Value(Term::Literal(text)) => text,
+            _ => format!("({}){}", ty.name(), crate::describe::bytes(&bytes)),
+        })
+    }
+}

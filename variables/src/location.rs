@@ -1,0 +1,143 @@
+//! Where an object is, in terms of the machine's state at one address (DWARF 5 §2.6).
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Location {
+    OptimizedOut,
+    Register(u16),
+    /// The object lies at this address.
+    Memory(Term),
+    /// It lies nowhere, and has this value (§2.6.1.1.4).
+    Value(Term),
+    /// A constant, in the machine's byte order.
+    Bytes(Vec<u8>),
+    /// A string constant.
+    Text(String),
+    /// A constant of a floating-point type, in decimal.
+    Float(String),
+    /// A pointer into an object that has no address. The target is that object's name.
+    ImplicitPointer {
+        target: Option<String>,
+        offset: i64,
+    },
+    Pieces(Vec<Piece>),
+    /// `DW_OP_GNU_uninit`: the place is the object's, but holds no value of it yet.
+    Uninitialized(Box<Location>),
+    /// Why it cannot be read or interpreted.
+    Unknown(String),
+}
+
+/// §2.6.1.2
+#[derive(Clone, Debug, PartialEq)]
+pub struct Piece {
+    pub bits: u64,
+    /// Within its location, not within the object.
+    pub bit_offset: u64,
+    pub location: Location,
+}
+
+/// What an expression leaves on the stack (§2.5), with its constants folded.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Term {
+    Constant(i128),
+    /// An address of the file's layout.
+    Address(u64),
+    /// The address of a symbol that a relocatable file does not define.
+    Undefined {
+        symbol: String,
+        offset: i64,
+    },
+    /// The register's contents plus the offset.
+    Register {
+        register: u16,
+        offset: i64,
+    },
+    /// Only where no call frame information covers the address.
+    Cfa {
+        offset: i64,
+    },
+    /// Only where the function has no frame base at the address.
+    FrameBase {
+        offset: i64,
+    },
+    /// Its value when the real function was entered (§2.5.1.7).
+    EntryValue(Box<Term>),
+    /// The size is None where it is that of an address.
+    Deref {
+        address: Box<Term>,
+        size: Option<u8>,
+    },
+    /// The address at this offset in the thread's storage.
+    ThreadLocal(Box<Term>),
+    /// `DW_OP_GNU_parameter_ref`: what the caller would have passed for a parameter that was removed.
+    Argument(String),
+    /// `DW_OP_GNU_variable_value`
+    Variable(String),
+    /// A typed constant, as text.
+    Literal(String),
+    Unary(&'static str, Box<Term>),
+    Binary(&'static str, Box<[Term; 2]>),
+    /// A condition, the value if it is not zero, and the value if it is.
+    Select(Box<[Term; 3]>),
+    /// The same value in the named type (§2.5.1.6).
+    Convert(String, Box<Term>),
+    /// The same bits in the named type.
+    Reinterpret(String, Box<Term>),
+}
+
+impl Term {
+    pub(crate) fn plus(mut self, addend: i64, address_size: u8) -> Self {
+        let add = |to: i64| sign_extended(to.wrapping_add(addend).into(), address_size) as i64;
+        match &mut self {
+            _ if addend == 0 => {}
+            Self::Constant(value) => *value = add(*value as i64).into(),
+            Self::Address(address) => {
+                *address = zero_extended(add(*address as i64).into(), address_size) as u64;
+            }
+            Self::Register { offset, .. }
+            | Self::Undefined { offset, .. }
+            | Self::Cfa { offset }
+            | Self::FrameBase { offset } => *offset = add(*offset),
+            _ => return Self::Binary("+", Box::new([self, Self::Constant(add(0).into())])),
+        }
+        self
+    }
+
+    pub(crate) fn operands(&self) -> &[Self] {
+        match self {
+            Self::EntryValue(term)
+            | Self::Deref { address: term, .. }
+            | Self::ThreadLocal(term)
+            | Self::Unary(_, term)
+            | Self::Convert(_, term)
+            | Self::Reinterpret(_, term) => std::slice::from_ref(term),
+            Self::Binary(_, terms) => &terms[..],
+            Self::Select(terms) => &terms[..],
+            _ => &[],
+        }
+    }
+
+    /// Whether this or any term within it passes the test.
+    pub(crate) fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.operands().iter().any(|term| term.any(test))
+    }
+
+    pub(crate) fn height(&self) -> usize {
+        1 + self.operands().iter().map(Self::height).max().unwrap_or(0)
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        1 + self.operands().iter().map(Self::size).sum::<usize>()
+    }
+}
+
+fn spare_bits(bytes: u8) -> u32 {
+    128 - 8 * u32::from(bytes.clamp(1, 16))
+}
+
+pub(crate) fn sign_extended(value: i128, bytes: u8) -> i128 {
+    value << spare_bits(bytes) >> spare_bits(bytes)
+}
+
+pub(crate) fn zero_extended(value: i128, bytes: u8) -> u128 {
+    (value as u128) << spare_bits(bytes) >> spare_bits(bytes)
+}

@@ -1,0 +1,178 @@
+//! A location as the file states it: a constant, an expression or a list (DWARF 5 §2.6).
+
+use std::ops::Range;
+
+use gimli::{AttributeValue, DwAt, DwOp, Operation, SectionId};
+use opdwarf_reader::internal::{Damage, Decoder, Die, Slice, Step, Unit, Units};
+
+use crate::attributes;
+use crate::context::Context;
+use crate::interpret::interpret;
+use crate::location::{Location, Term};
+
+#[derive(Clone)]
+pub enum Raw<'u, 'a> {
+    Absent,
+    /// `DW_AT_const_value`
+    Constant(Location),
+    Single(Expression<'u, 'a>),
+    /// In order, with empty ranges, but without the entries for dropped code.
+    List(Vec<ListEntry<'u, 'a>>),
+}
+
+#[derive(Clone)]
+pub struct ListEntry<'u, 'a> {
+    /// None for the default location.
+    pub range: Option<Range<u64>>,
+    pub expression: Expression<'u, 'a>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Expression<'u, 'a> {
+    pub units: &'u Units<'a>,
+    pub unit: &'u Unit<'a>,
+    pub bytes: Slice<'a>,
+}
+
+impl<'u, 'a> Raw<'u, 'a> {
+    /// One attribute of this DIE alone.
+    pub fn of(units: &'u Units<'a>, die: Die<'u, 'a>, attribute: DwAt) -> Result<Self, Damage> {
+        let (unit, offset) = (die.unit, die.section_offset());
+        let unreadable = |what| move |error| Damage::new(unit.home, offset, what, error);
+        let entry = die.entry().map_err(unreadable("the DIE"))?;
+        let Some(found) = entry.attr(attribute) else {
+            return Ok(Self::Absent);
+        };
+        let wrong_form = || {
+            let message = format!("{attribute} cannot be read as a {}", found.form());
+            damage(unit.home, offset, message)
+        };
+        if attribute == gimli::DW_AT_const_value {
+            let constant = constant(die, found.raw_value());
+            return constant.map(Self::Constant).ok_or_else(wrong_form);
+        }
+        if let Some(gimli::Expression(bytes)) = found.exprloc_value() {
+            return Ok(Self::Single(Expression { units, unit, bytes }));
+        }
+        let start = unit.dwarf.attr_locations_offset(&unit.raw, found.value());
+        let start = start.map_err(unreadable("the location list's offset"))?;
+        list(units, unit, start.ok_or_else(wrong_form)?.0).map(Self::List)
+    }
+
+    /// That of the first entry that holds `pc`, or else the default (§2.6.2).
+    pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
+        match self {
+            Self::Absent | Self::Constant(_) => None,
+            Self::Single(expression) => Some(*expression),
+            Self::List(_) => self
+                .first(|range| range.is_some_and(|range| range.contains(&pc)))
+                .or_else(|| self.first(|range| range.is_none())),
+        }
+    }
+
+    fn first(&self, test: impl Fn(Option<&Range<u64>>) -> bool) -> Option<Expression<'u, 'a>> {
+        let Self::List(entries) = self else {
+            return None;
+        };
+        let found = entries.iter().find(|entry| test(entry.range.as_ref()));
+        found.map(|entry| entry.expression)
+    }
+
+    pub fn at(&self, context: &Context) -> Location {
+        if let Self::Constant(location) = self {
+            return location.clone();
+        }
+        // GCC gives an empty range to what holds only until the function's first instruction.
+        let pc = context.pc;
+        let on_entry = || self.first(|range| context.is_entry && range == Some(&(pc..pc)));
+        let expression = self.expression_at(pc).or_else(on_entry);
+        expression.map_or(Location::OptimizedOut, |it| it.interpret(context))
+    }
+}
+
+impl<'a> Expression<'_, 'a> {
+    /// Each with its opcode, since gimli gives one meaning to several.
+    pub fn operations(&self) -> gimli::Result<Vec<(DwOp, Operation<Slice<'a>>)>> {
+        let (mut rest, mut operations) = (self.bytes, Vec::new());
+        while let Some(&code) = rest.first() {
+            let operation = Operation::parse(&mut rest, self.unit.raw.encoding())?;
+            operations.push((DwOp(code), operation));
+        }
+        Ok(operations)
+    }
+
+    pub(crate) fn needs_frame(&self) -> bool {
+        use Operation::*;
+        self.operations().unwrap_or_default().iter().any(|(_, it)| {
+            matches!(
+                it,
+                Register { .. }
+                    | RegisterOffset { .. }
+                    | FrameOffset { .. }
+                    | CallFrameCFA
+                    | EntryValue { .. }
+            )
+        })
+    }
+
+    pub fn interpret(&self, context: &Context) -> Location {
+        interpret(*self, context).unwrap_or_else(Location::Unknown)
+    }
+}
+
+fn damage(section: SectionId, offset: usize, message: String) -> Damage {
+    Damage {
+        section,
+        offset,
+        message,
+        cause: None,
+    }
+}
+
+/// §4.1, item 10
+fn constant<'a>(die: Die<'_, 'a>, value: AttributeValue<Slice<'a>>) -> Option<Location> {
+    match value {
+        AttributeValue::Block(bytes) => Some(Location::Bytes(bytes.to_vec())),
+        _ => match attributes::integer(value) {
+            Some(number) => Some(Location::Value(Term::Constant(number))),
+            None => attributes::text(die, value).map(Location::Text),
+        },
+    }
+}
+
+fn list<'u, 'a>(
+    units: &'u Units<'a>,
+    unit: &'u Unit<'a>,
+    start: usize,
+) -> Result<Vec<ListEntry<'u, 'a>>, Damage> {
+    let id = match unit.raw.version() {
+        ..5 => SectionId::DebugLoc,
+        _ => SectionId::DebugLocLists,
+    };
+    let unreadable = |why: &str| {
+        let message = format!("the location list cannot be read: {why}");
+        damage(id, start, message)
+    };
+    let section = unit.section(id);
+    if start >= section.len() {
+        return Err(unreadable("it starts past the end of the section"));
+    }
+    let table = (unit.section(SectionId::DebugAddr).len()).saturating_sub(unit.raw.addr_base.0);
+    let addresses = table as u64 / u64::from(unit.raw.address_size().max(1));
+    let addresses = unit.has_addresses().then_some(addresses);
+    let mut decoder = Decoder::new(unit, id, start, true, addresses);
+    let mut entries = Vec::new();
+    loop {
+        match decoder.next().map_err(|why| unreadable(&why))? {
+            Step::End => return Ok(entries),
+            Step::Entry(entry) if entry.is_default || entry.addresses.is_some() => {
+                let bytes = section.range(entry.expression);
+                entries.push(ListEntry {
+                    range: entry.addresses.map(|(begin, end)| begin..end),
+                    expression: Expression { units, unit, bytes },
+                });
+            }
+            Step::Entry(_) | Step::Other => {}
+        }
+    }
+}

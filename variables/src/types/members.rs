@@ -1,0 +1,140 @@
+//! The members of a structure, class or union (DWARF 5 §5.7.3, §5.7.6).
+
+use std::collections::{HashSet, VecDeque};
+
+use gimli::constants::*;
+use gimli::{Endianity, Operation, Reader};
+use opdwarf_reader::internal::Die;
+
+use super::{Kind, Type};
+use crate::attributes::{self, Entry};
+use crate::raw::Expression;
+
+#[derive(Clone)]
+pub struct Member<'u, 'a> {
+    /// None for a base class, and for an anonymous structure or union.
+    pub name: Option<String>,
+    pub ty: Type<'u, 'a>,
+    /// In bytes. For a bit field it is the byte of its first bit.
+    pub offset: u64,
+    pub bits: Option<BitField>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BitField {
+    /// From the start of the structure, as `DW_AT_data_bit_offset` counts.
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl<'u, 'a> Type<'u, 'a> {
+    /// The direct ones, without static members, and without virtual bases, which have no fixed place.
+    pub fn members(self) -> Vec<Member<'u, 'a>> {
+        let ty = self.peeled();
+        let die = ty
+            .die()
+            .filter(|_| matches!(ty.kind(), Kind::Struct | Kind::Union));
+        (die.into_iter().flat_map(Die::children))
+            .filter(|(tag, _)| matches!(*tag, DW_TAG_member | DW_TAG_inheritance))
+            .filter_map(|(_, die)| ty.read_member(die))
+            .collect()
+    }
+
+    /// It may lie in an anonymous member or a base class. Its offset is from this type's start.
+    pub fn member(self, name: &str) -> Option<Member<'u, 'a>> {
+        let (mut queue, mut seen) = (VecDeque::from([(self, 0u64)]), HashSet::new());
+        while let Some((ty, start)) = queue.pop_front() {
+            if !seen.insert(ty.peeled().die().map(Die::key)) {
+                continue;
+            }
+            for mut member in ty.members() {
+                member.offset = member.offset.saturating_add(start);
+                if let Some(bits) = &mut member.bits {
+                    bits.offset = bits.offset.saturating_add(start.saturating_mul(8));
+                }
+                match &member.name {
+                    Some(own) if own == name => return Some(member),
+                    Some(_) => {}
+                    None => queue.push_back((member.ty, member.offset)),
+                }
+            }
+        }
+        None
+    }
+
+    /// The direct ones that hold this byte. An array without a length holds all that follows the last member.
+    pub fn members_at(self, offset: u64) -> Vec<Member<'u, 'a>> {
+        let mut members = self.members();
+        let last = members.iter().map(|member| member.offset).max();
+        members.retain(|member| {
+            let Some(within) = offset.checked_sub(member.offset) else {
+                return false;
+            };
+            if let Some(bits) = member.bits {
+                return offset < bits.offset.saturating_add(bits.size).div_ceil(8);
+            }
+            match member.ty.size() {
+                Some(size @ 1..) => within < size,
+                _ => Some(member.offset) == last && member.ty.kind() == Kind::Array,
+            }
+        });
+        members
+    }
+
+    fn read_member(self, die: Die<'u, 'a>) -> Option<Member<'u, 'a>> {
+        let entry = die.entry().ok()?;
+        if attributes::has_own_flag(&entry, DW_AT_declaration) {
+            return None;
+        }
+        let ty = self.with(Self::of(self.units, die).node).never_void();
+        let offset = self.member_offset(die, &entry)?;
+        let number = |name| attributes::number(&entry, name);
+        let first_bit = match (
+            number(DW_AT_data_bit_offset),
+            entry.attr_value_raw(DW_AT_bit_offset),
+        ) {
+            (Some(bit), _) => bit,
+            (None, None) => offset.checked_mul(8)?,
+            // DWARF 3 §5.5.6 counts from the most significant bit of a storage unit, and can be negative.
+            (None, Some(from_top)) => {
+                let from_top = i128::from(attributes::integer(from_top)? as i64);
+                let unit = i128::from(number(DW_AT_byte_size).or_else(|| ty.size())?);
+                let within = match die.unit.bytes.endian().is_big_endian() {
+                    true => from_top,
+                    false => 8 * unit - from_top - i128::from(number(DW_AT_bit_size)?),
+                };
+                (8 * i128::from(offset) + within).try_into().ok()?
+            }
+        };
+        Some(Member {
+            name: entry
+                .attr_value(DW_AT_name)
+                .and_then(|name| attributes::text(die, name)),
+            ty,
+            offset: first_bit / 8,
+            bits: number(DW_AT_bit_size).map(|size| BitField {
+                offset: first_bit,
+                size,
+            }),
+        })
+    }
+
+    fn member_offset(self, die: Die<'u, 'a>, entry: &Entry<'a>) -> Option<u64> {
+        let Some(location) = entry.attr(DW_AT_data_member_location) else {
+            return Some(0);
+        };
+        let Some(gimli::Expression(bytes)) = location.exprloc_value() else {
+            return location.udata_value();
+        };
+        let (units, unit) = (self.units, die.unit);
+        match (Expression { units, unit, bytes }).operations().ok()?[..] {
+            [(_, Operation::PlusConstant { value })]
+            | [(_, Operation::UnsignedConstant { value })]
+            | [
+                (_, Operation::UnsignedConstant { value }),
+                (_, Operation::Plus),
+            ] => Some(value),
+            _ => None,
+        }
+    }
+}

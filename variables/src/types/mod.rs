@@ -1,0 +1,317 @@
+//! Types, their sizes and what they are made of (DWARF 5 §5).
+#![allow(non_upper_case_globals)]
+
+mod definitions;
+mod members;
+mod name;
+
+use gimli::AttributeValue;
+use gimli::constants::*;
+use opdwarf_reader::internal::{Die, Unit, Units};
+
+use crate::attributes::{self, Entry};
+pub use definitions::Definitions;
+pub use members::{BitField, Member};
+
+/// Real chains of typedefs, qualifiers and dimensions are far shorter. A longer one is a loop.
+const MAX_LINKS: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Void,
+    Base(DwAte),
+    /// A reference too.
+    Pointer,
+    /// A class too.
+    Struct,
+    Union,
+    Enum,
+    Array,
+    Function,
+    Other,
+    /// The DWARF does not give it, or it cannot be read.
+    Unknown,
+}
+
+#[derive(Clone, Copy)]
+enum Node<'u, 'a> {
+    Void,
+    Unknown,
+    Die(Die<'u, 'a>, DwTag),
+}
+
+#[derive(Clone, Copy)]
+pub struct Type<'u, 'a> {
+    units: &'u Units<'a>,
+    node: Node<'u, 'a>,
+    /// How many of an array's dimensions have been indexed.
+    indexed: usize,
+    /// The unit that it was reached from. A partial unit may not state its language.
+    user: &'u Unit<'a>,
+}
+
+pub(crate) fn language(unit: &Unit<'_>) -> Option<DwLang> {
+    match unit.root().entry().ok()?.attr_value(DW_AT_language)? {
+        AttributeValue::Language(language) => Some(language),
+        _ => None,
+    }
+}
+
+fn qualifier(tag: DwTag) -> Option<&'static str> {
+    Some(match tag {
+        DW_TAG_const_type => "const",
+        DW_TAG_volatile_type => "volatile",
+        DW_TAG_restrict_type => "restrict",
+        DW_TAG_atomic_type => "_Atomic",
+        DW_TAG_immutable_type => "immutable",
+        DW_TAG_packed_type => "packed",
+        DW_TAG_shared_type => "shared",
+        _ => return None,
+    })
+}
+
+impl<'u, 'a> Type<'u, 'a> {
+    /// The type that a DIE has, itself or through its origins. With none it is void (§5.2).
+    pub fn of(units: &'u Units<'a>, die: Die<'u, 'a>) -> Self {
+        let mut node = Node::Unknown;
+        for (die, entry) in die.with_origins(units) {
+            if let Some(value) = entry.attr_value(DW_AT_type) {
+                node = die
+                    .follow(units, value)
+                    .map_or(Node::Unknown, |it| Self::at(units, it).node);
+                break;
+            }
+            // An origin that cannot be read may have had one.
+            if !entry.has_attr(DW_AT_abstract_origin) && !entry.has_attr(DW_AT_specification) {
+                node = Node::Void;
+            }
+        }
+        Self::new(units, node, die.unit)
+    }
+
+    /// The type that a DIE is.
+    pub fn at(units: &'u Units<'a>, die: Die<'u, 'a>) -> Self {
+        let read = || {
+            let entry = die.entry().ok()?;
+            // A stub stands for the type in a type unit (§5.7.1).
+            let whole = entry
+                .attr_value(DW_AT_signature)
+                .and_then(|it| die.follow(units, it));
+            Some(match whole {
+                Some(whole) => Node::Die(whole, whole.entry().ok()?.tag()),
+                None => Node::Die(die, entry.tag()),
+            })
+        };
+        Self::new(units, read().unwrap_or(Node::Unknown), die.unit)
+    }
+
+    /// A function without a type returns nothing, unless the compiler was told to leave types out.
+    pub(crate) fn returned_by(units: &'u Units<'a>, function: Die<'u, 'a>) -> Self {
+        let ty = Self::of(units, function);
+        let is_stated = || {
+            // Go lists results among the parameters, and leaves a copy's unnamed ones out.
+            let is_copy = function
+                .entry()
+                .is_ok_and(|it| it.tag() == DW_TAG_inlined_subroutine);
+            if is_copy && language(function.unit) == Some(DW_LANG_Go) {
+                return false;
+            }
+            let mut origins = function.with_origins(units);
+            origins.any(|(die, entry)| entry.has_attr(DW_AT_prototyped) || die.unit.has_types())
+        };
+        match ty.node {
+            Node::Void if !is_stated() => ty.with(Node::Unknown),
+            // An assembler's word for a type that it cannot know.
+            Node::Die(die, DW_TAG_unspecified_type) if attributes::name(units, die).is_none() => {
+                ty.with(Node::Unknown)
+            }
+            _ => ty,
+        }
+    }
+
+    fn new(units: &'u Units<'a>, node: Node<'u, 'a>, user: &'u Unit<'a>) -> Self {
+        Self {
+            units,
+            node,
+            indexed: 0,
+            user,
+        }
+    }
+
+    fn with(self, node: Node<'u, 'a>) -> Self {
+        Self::new(self.units, node, self.user)
+    }
+
+    /// For an object, which cannot be void.
+    pub(crate) fn never_void(self) -> Self {
+        match self.node {
+            Node::Void => self.with(Node::Unknown),
+            _ => self,
+        }
+    }
+
+    /// Whether the DWARF gives it, though perhaps not all that it is made of.
+    pub fn is_known(self) -> bool {
+        !matches!(self.node, Node::Unknown)
+    }
+
+    pub fn die(self) -> Option<Die<'u, 'a>> {
+        match self.node {
+            Node::Die(die, _) => Some(die),
+            Node::Void | Node::Unknown => None,
+        }
+    }
+
+    fn tag(self) -> Option<DwTag> {
+        match self.node {
+            Node::Die(_, tag) => Some(tag),
+            Node::Void | Node::Unknown => None,
+        }
+    }
+
+    fn entry(self) -> Option<Entry<'a>> {
+        self.die()?.entry().ok()
+    }
+
+    fn language(self) -> Option<DwLang> {
+        (self.die().and_then(|die| language(die.unit))).or_else(|| language(self.user))
+    }
+
+    /// The type that this one's `DW_AT_type` names.
+    fn inner(self) -> Self {
+        self.with(
+            self.die()
+                .map_or(Node::Unknown, |die| Self::of(self.units, die).node),
+        )
+    }
+
+    fn without(mut self, is_wrapper: impl Fn(DwTag) -> bool) -> Self {
+        for _ in 0..MAX_LINKS {
+            if !self.tag().is_some_and(&is_wrapper) {
+                return self;
+            }
+            self = self.inner();
+        }
+        self.with(Node::Unknown)
+    }
+
+    /// Without its typedefs and qualifiers.
+    pub fn peeled(self) -> Self {
+        self.without(|tag| {
+            matches!(tag, DW_TAG_typedef | DW_TAG_template_alias) || qualifier(tag).is_some()
+        })
+    }
+
+    pub fn unqualified(self) -> Self {
+        self.without(|tag| qualifier(tag).is_some())
+    }
+
+    /// This and all that follow peel the type first.
+    pub fn kind(self) -> Kind {
+        let ty = self.peeled();
+        let tag = match ty.node {
+            Node::Void => return Kind::Void,
+            Node::Unknown => return Kind::Unknown,
+            Node::Die(_, tag) => tag,
+        };
+        match tag {
+            DW_TAG_base_type => ty.encoding().map_or(Kind::Other, Kind::Base),
+            DW_TAG_pointer_type | DW_TAG_reference_type | DW_TAG_rvalue_reference_type => {
+                Kind::Pointer
+            }
+            DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_interface_type => Kind::Struct,
+            DW_TAG_union_type => Kind::Union,
+            DW_TAG_enumeration_type => Kind::Enum,
+            DW_TAG_array_type => Kind::Array,
+            DW_TAG_subroutine_type => Kind::Function,
+            _ => Kind::Other,
+        }
+    }
+
+    fn encoding(self) -> Option<DwAte> {
+        match self.entry()?.attr_value(DW_AT_encoding)? {
+            AttributeValue::Encoding(encoding) => Some(encoding),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn enum_encoding(self) -> Option<DwAte> {
+        let ty = self.peeled();
+        ty.encoding().or_else(|| ty.inner().peeled().encoding())
+    }
+
+    /// In bytes.
+    pub fn size(self) -> Option<u64> {
+        let (mut ty, mut count) = (self.peeled(), 1u64);
+        for _ in 0..MAX_LINKS {
+            let stated = attributes::number(&ty.entry()?, DW_AT_byte_size);
+            match (stated.filter(|_| ty.indexed == 0), ty.kind()) {
+                (Some(size), _) => return count.checked_mul(size),
+                (None, Kind::Pointer) => {
+                    return count.checked_mul(ty.die()?.unit.raw.address_size().into());
+                }
+                (None, Kind::Enum) => ty = ty.inner().peeled(),
+                (None, Kind::Array) => {
+                    count = count.checked_mul(ty.count()?)?;
+                    ty = ty.element()?.peeled();
+                }
+                (None, _) => break,
+            }
+        }
+        None
+    }
+
+    pub fn pointee(self) -> Option<Self> {
+        let ty = self.peeled();
+        (ty.kind() == Kind::Pointer).then(|| ty.inner())
+    }
+
+    /// §5.5. Of `int [2][3]` it is `int [3]`.
+    pub fn element(self) -> Option<Self> {
+        let ty = Some(self.peeled()).filter(|ty| ty.tag() == Some(DW_TAG_array_type))?;
+        Some(match ty.dimension(1) {
+            Some(_) => Self {
+                indexed: ty.indexed + 1,
+                ..ty
+            },
+            None => ty.inner(),
+        })
+    }
+
+    /// Counts from the first that has not been indexed.
+    fn dimension(self, number: usize) -> Option<Die<'u, 'a>> {
+        let children = self.die()?.children();
+        let mut dimensions = children
+            .filter(|(tag, _)| matches!(*tag, DW_TAG_subrange_type | DW_TAG_enumeration_type));
+        Some(dimensions.nth(self.indexed + number)?.1)
+    }
+
+    /// The length of the first dimension (§5.13). None if it is flexible, or known only at run time.
+    pub fn count(self) -> Option<u64> {
+        let ty = Some(self.peeled()).filter(|ty| ty.tag() == Some(DW_TAG_array_type))?;
+        let dimension = ty.dimension(0)?;
+        let entry = dimension.entry().ok()?;
+        let bound = |name| entry.attr_value_raw(name).map(attributes::integer);
+        if let Some(count) = bound(DW_AT_count) {
+            return count?.try_into().ok();
+        }
+        let default = || {
+            ty.language()
+                .and_then(DwLang::default_lower_bound)
+                .unwrap_or(0) as i128
+        };
+        let lower = bound(DW_AT_lower_bound).unwrap_or_else(|| Some(default()))?;
+        let count = bound(DW_AT_upper_bound)??
+            .checked_sub(lower)?
+            .checked_add(1)?;
+        // GCC writes the bound of an empty array as an unsigned -1.
+        let mask = opdwarf_reader::internal::address_mask(dimension.unit.raw.address_size());
+        Some(count.max(0) as u64 & mask)
+    }
+
+    /// As `struct inode;` is. `Definitions` finds the rest.
+    pub fn is_declaration(self) -> bool {
+        let entry = self.peeled().entry();
+        entry.is_some_and(|entry| attributes::has_own_flag(&entry, DW_AT_declaration))
+    }
+}

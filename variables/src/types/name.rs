@@ -1,0 +1,175 @@
+//! A type's name, as a cast in C spells it.
+
+use gimli::constants::*;
+use opdwarf_reader::internal::Die;
+
+use super::{MAX_LINKS, Node, Type, qualifier};
+use crate::attributes;
+
+/// How many types one name may mention. Function types can repeat each other, or loop.
+const MAX_TYPES: usize = 500;
+
+impl<'u, 'a> Type<'u, 'a> {
+    /// What cannot be read is `??`, and what is too long to spell is `...`.
+    pub fn name(self) -> String {
+        self.spell(&mut { MAX_TYPES })
+    }
+
+    /// Builds the declarator from the outside in, until a type has a name of its own.
+    fn spell(mut self, budget: &mut usize) -> String {
+        let (mut declarator, mut qualifiers) = (String::new(), Vec::new());
+        let base = loop {
+            let (die, tag) = match self.node {
+                _ if *budget == 0 => break "...".to_owned(),
+                Node::Void => break "void".to_owned(),
+                Node::Unknown => break "??".to_owned(),
+                Node::Die(die, tag) => (die, tag),
+            };
+            *budget -= 1;
+            if let Some(word) = qualifier(tag) {
+                if !qualifiers.contains(&word) {
+                    qualifiers.push(word);
+                }
+                self = self.inner();
+                continue;
+            }
+            if let Some(name) = attributes::name(self.units, die).filter(|_| self.indexed == 0) {
+                break self.tagged(tag, Some(self.scoped(die, name)));
+            }
+            let is_suffix = matches!(tag, DW_TAG_array_type | DW_TAG_subroutine_type);
+            if is_suffix && !declarator.is_empty() && !declarator.starts_with(['[', '(']) {
+                declarator = format!("({declarator})");
+            }
+            let sign = match tag {
+                DW_TAG_pointer_type => "*".to_owned(),
+                DW_TAG_reference_type => "&".to_owned(),
+                DW_TAG_rvalue_reference_type => "&&".to_owned(),
+                DW_TAG_ptr_to_member_type => format!("{}::*", self.containing(die).spell(budget)),
+                DW_TAG_array_type => {
+                    let count = self.count().map(|count| count.to_string());
+                    declarator += &format!("[{}]", count.unwrap_or_default());
+                    self = self.element().unwrap_or(self.with(Node::Unknown));
+                    continue;
+                }
+                DW_TAG_subroutine_type => {
+                    declarator += &self.parameters(die, budget);
+                    qualifiers.clear();
+                    String::new()
+                }
+                DW_TAG_typedef | DW_TAG_subrange_type => String::new(),
+                _ => break self.tagged(tag, None),
+            };
+            if !sign.is_empty() {
+                let own = std::mem::take(&mut qualifiers).join(" ");
+                let gap = if own.is_empty() || declarator.is_empty() {
+                    ""
+                } else {
+                    " "
+                };
+                declarator = format!("{sign}{own}{gap}{declarator}");
+            }
+            self = self.inner();
+        };
+        let words = qualifiers.into_iter().chain([&*base, &*declarator]);
+        Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ")
+    }
+
+    fn is_c(self) -> bool {
+        self.language().is_none_or(|language| {
+            // DW_LANG_C23 is 0x3e.
+            matches!(
+                language,
+                DW_LANG_C
+                    | DW_LANG_C89
+                    | DW_LANG_C99
+                    | DW_LANG_C11
+                    | DW_LANG_C17
+                    | DW_LANG_ObjC
+                    | DwLang(0x3e)
+            )
+        })
+    }
+
+    /// Only C needs `struct` before a name.
+    fn tagged(self, tag: DwTag, name: Option<String>) -> String {
+        let keyword = match tag {
+            DW_TAG_structure_type => "struct",
+            DW_TAG_class_type => "class",
+            DW_TAG_union_type => "union",
+            DW_TAG_enumeration_type => "enum",
+            DW_TAG_unspecified_type => return name.unwrap_or_else(|| "void".to_owned()),
+            _ => return name.unwrap_or_else(|| "??".to_owned()),
+        };
+        match name {
+            Some(name) if !self.is_c() => name,
+            name => format!("{keyword} {}", name.as_deref().unwrap_or("{...}")),
+        }
+    }
+
+    /// With the namespaces and classes around its declaration.
+    pub(super) fn scoped(self, mut die: Die<'u, 'a>, name: String) -> String {
+        if self.tag() == Some(DW_TAG_base_type) || self.is_c() {
+            return name;
+        }
+        let mut names = vec![name];
+        while names.len() < MAX_LINKS {
+            let declaration = die
+                .with_origins(self.units)
+                .last()
+                .map_or(die, |(die, _)| die);
+            let Some(outer) = declaration.parent().map(|it| Self::at(self.units, it)) else {
+                break;
+            };
+            let unnamed = match outer.node {
+                Node::Die(_, DW_TAG_namespace) => "(anonymous namespace)",
+                Node::Die(_, DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_union_type) => {
+                    "{...}"
+                }
+                _ => break,
+            };
+            die = outer.die().unwrap_or(die);
+            names.push(attributes::name(self.units, die).unwrap_or_else(|| unnamed.to_owned()));
+        }
+        names.reverse();
+        names.join("::")
+    }
+
+    /// The class of a pointer to a member (§5.14).
+    fn containing(self, die: Die<'u, 'a>) -> Self {
+        let class = attributes::inherited(self.units, die, DW_AT_containing_type);
+        let class = class.and_then(|(die, value)| die.follow(self.units, value));
+        self.with(class.map_or(Node::Unknown, |it| Self::at(self.units, it).node))
+    }
+
+    /// §5.10
+    fn parameters(self, die: Die<'u, 'a>, budget: &mut usize) -> String {
+        let flag = |die, name| attributes::has_flag(self.units, die, name);
+        let is_c = self.is_c();
+        if is_c
+            && !flag(die, DW_AT_prototyped)
+            && die
+                .children()
+                .all(|(tag, _)| tag != DW_TAG_formal_parameter)
+        {
+            return "()".to_owned();
+        }
+        let mut names = Vec::new();
+        for (tag, child) in die.children() {
+            match tag {
+                _ if *budget == 0 => {
+                    names.push("...".to_owned());
+                    break;
+                }
+                DW_TAG_formal_parameter if !flag(child, DW_AT_artificial) => {
+                    names.push(self.with(Self::of(self.units, child).node).spell(budget));
+                }
+                DW_TAG_unspecified_parameters => names.push("...".to_owned()),
+                _ => {}
+            }
+        }
+        match names.is_empty() && is_c {
+            true => "(void)".to_owned(),
+            false => format!("({})", names.join(", ")),
+        }
+    }
+}

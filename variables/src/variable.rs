@@ -1,0 +1,151 @@
+//! One parameter or variable (DWARF 5 §4.1).
+
+use gimli::{DwTag, Reader};
+use opdwarf_reader::internal::{Damage, Die, DieKey, Units};
+
+use crate::context::Context;
+use crate::location::{Location, Piece};
+use crate::raw::Raw;
+use crate::types::Type;
+use crate::{attributes, constants};
+
+/// What a variable is to its function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// A parameter.
+    Parameter,
+    /// A result, which Go lists among the parameters.
+    Result,
+    /// A local or static variable, or a named constant.
+    Variable,
+}
+
+#[derive(Clone, Copy)]
+pub struct Variable<'u, 'a> {
+    pub units: &'u Units<'a>,
+    /// The concrete DIE, or the abstract one if `is_omitted`.
+    pub die: Die<'u, 'a>,
+    pub role: Role,
+    /// Only the abstract instance lists it (§3.3.8.2).
+    pub is_omitted: bool,
+    /// How many lexical blocks lie between it and its function.
+    pub depth: usize,
+}
+
+impl<'u, 'a> Variable<'u, 'a> {
+    /// The children of a unit, function or block that are parameters or variables, declarations too.
+    pub fn declared_in(units: &'u Units<'a>, parent: Die<'u, 'a>) -> Vec<Self> {
+        let mut found = Vec::new();
+        for (tag, die) in parent.children() {
+            if tag == gimli::DW_TAG_GNU_formal_parameter_pack {
+                found.extend(
+                    die.children()
+                        .filter_map(|(tag, die)| Self::new(units, tag, die)),
+                );
+            }
+            found.extend(Self::new(units, tag, die));
+        }
+        found
+    }
+
+    fn new(units: &'u Units<'a>, tag: DwTag, die: Die<'u, 'a>) -> Option<Self> {
+        // In other languages the flag marks a parameter that is passed by reference.
+        let is_result = || {
+            attributes::has_flag(units, die, gimli::DW_AT_variable_parameter)
+                && crate::types::language(die.unit) == Some(gimli::DW_LANG_Go)
+        };
+        let role = match tag {
+            gimli::DW_TAG_formal_parameter if is_result() => Role::Result,
+            gimli::DW_TAG_formal_parameter => Role::Parameter,
+            gimli::DW_TAG_variable | gimli::DW_TAG_constant => Role::Variable,
+            _ => return None,
+        };
+        Some(Self {
+            units,
+            die,
+            role,
+            is_omitted: false,
+            depth: 0,
+        })
+    }
+
+    pub fn name(&self) -> Option<String> {
+        attributes::name(self.units, self.die)
+    }
+
+    pub fn ty(&self) -> Type<'u, 'a> {
+        Type::of(self.units, self.die).never_void()
+    }
+
+    pub fn is_external(&self) -> bool {
+        attributes::has_flag(self.units, self.die, gimli::DW_AT_external)
+    }
+
+    /// A definition does not inherit this from the declaration that it completes (§2.13.2).
+    pub fn is_declaration(&self) -> bool {
+        let origins = self.die.with_origins(self.units);
+        origins
+            .map(|(_, entry)| entry)
+            .find(|entry| !entry.has_attr(gimli::DW_AT_abstract_origin) || has_place(entry))
+            .is_some_and(|entry| {
+                attributes::has_own_flag(&entry, gimli::DW_AT_declaration) && !has_place(&entry)
+            })
+    }
+
+    /// The last DIE of its chain of origins, which all its copies share.
+    pub(crate) fn root(&self) -> Die<'u, 'a> {
+        let last = self.die.with_origins(self.units).last();
+        last.map_or(self.die, |(die, _)| die)
+    }
+
+    pub(crate) fn key(&self) -> DieKey {
+        self.root().key()
+    }
+
+    /// It decodes the whole of a list.
+    pub fn raw(&self) -> Result<Raw<'u, 'a>, Damage> {
+        let mut origins = self.die.with_origins(self.units);
+        let Some((die, entry)) = origins.find(|(_, entry)| has_place(entry)) else {
+            return Raw::of(self.units, self.die, gimli::DW_AT_location);
+        };
+        if !entry.has_attr(gimli::DW_AT_location) {
+            return Raw::of(self.units, die, gimli::DW_AT_const_value);
+        }
+        let raw = Raw::of(self.units, die, gimli::DW_AT_location)?;
+        // An origin can be another function's code, whose registers and frame say nothing of this one.
+        let is_inherited = self.is_omitted || die.key() != self.die.key();
+        Ok(match raw {
+            Raw::Single(expression) if is_inherited && expression.needs_frame() => Raw::Absent,
+            _ => raw,
+        })
+    }
+
+    /// A constant is given as a value of the variable's type, and pieces fill that type.
+    pub fn location(&self, context: &Context) -> Location {
+        match self.raw().map(|raw| raw.at(context)) {
+            Ok(constant @ (Location::Bytes(_) | Location::Value(_))) => {
+                constants::typed(constant, self.ty(), self.die.unit.bytes.endian())
+            }
+            Ok(Location::Pieces(mut pieces)) => {
+                // Compilers leave out the empty pieces at the end.
+                let size = self.ty().size().unwrap_or(0).saturating_mul(8);
+                let bits = pieces
+                    .iter()
+                    .fold(size, |rest, it| rest.saturating_sub(it.bits));
+                pieces.extend((bits > 0).then_some(Piece {
+                    bits,
+                    bit_offset: 0,
+                    location: Location::OptimizedOut,
+                }));
+                Location::Pieces(pieces)
+            }
+            Ok(location) => location,
+            Err(damage) => Location::Unknown(damage.to_string()),
+        }
+    }
+}
+
+fn has_place(entry: &attributes::Entry<'_>) -> bool {
+    entry.has_attr(gimli::DW_AT_location) || entry.has_attr(gimli::DW_AT_const_value)
+}
