@@ -1,7 +1,11 @@
-//! `dwgen`: builds ELF files from YAML models, and dumps ELF files as such models.
+//! `dwgen`: builds ELF files from YAML models, and turns ELF files into such models.
 
 mod build;
 mod dump;
+mod import;
+#[cfg(test)]
+#[path = "../manual.rs"]
+mod manual;
 #[path = "../output.rs"]
 mod output;
 #[path = "../terminal.rs"]
@@ -28,6 +32,8 @@ enum Command {
     Build(build::Args),
     /// Turn an ELF file's DWARF into a model that builds
     Dump(dump::Args),
+    /// Turn code that LLVM compiled for Hexagon into a model with each operation's own location
+    Import(import::Args),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +42,7 @@ fn main() -> ExitCode {
         let result = match &args.command {
             Command::Build(args) => build::run(args),
             Command::Dump(args) => dump::run(args),
+            Command::Import(args) => import::run(args),
         };
         if let Err(message) = result {
             complain(message);
