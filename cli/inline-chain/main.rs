@@ -1,26 +1,45 @@
 //! `inline-chain`: prints an operation's chain of inlined calls.
 
+mod access;
+mod list;
+#[cfg(test)]
+#[path = "../manual.rs"]
+mod manual;
+mod oops;
+#[path = "../output.rs"]
+mod output;
 mod print;
+mod profile;
 mod queries;
 #[path = "../terminal.rs"]
 mod terminal;
+mod vars;
 
 use std::collections::HashSet;
-use std::io::{self, BufWriter, Write};
+use std::fmt::Display;
+use std::io::{self, BufReader, BufWriter, Write};
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
 use opdwarf_reader::{Chain, DebugFile, OpenOptions, Symbolizer};
-use print::{Format, Printer};
+use opdwarf_variables::VariableFinder;
+use print::{Answer, Format, Printer};
 use queries::{Query, Wanted};
+use rayon::prelude::*;
 use terminal::{Status, complain};
+
+/// Queries that have already arrived are looked up on every core, so many at a time.
+const BATCH_QUERIES: usize = 1024;
+const BATCH_BYTES: usize = 256 << 10;
 
 /// Prints the chain of inlined calls of each operation at an address.
 ///
 /// Without --pc it answers standard input, a line at a time: ADDRESS [OP_INDEX | view N]
 #[derive(Parser)]
 #[command(name = "inline-chain", version)]
+#[command(group = clap::ArgGroup::new("job").conflicts_with_all(["pc", "op_index", "view"]))]
 struct Args {
     /// The ELF file, or an archive's member as "lib.a(x.o)" [default: a.out]
     file: Option<PathBuf>,
@@ -45,6 +64,36 @@ struct Args {
     /// How to print the answers
     #[arg(long, default_value = "text")]
     format: Format,
+    #[command(flatten)]
+    vars: vars::Args,
+    #[command(flatten)]
+    access: access::Args,
+    #[command(flatten)]
+    list: list::Args,
+    #[command(flatten)]
+    oops: oops::Args,
+    #[command(flatten)]
+    profile: profile::Args,
+}
+
+/// What every job is given.
+struct Job<'j> {
+    path: &'j std::path::Path,
+    options: &'j OpenOptions,
+    format: Format,
+    no_inlines: bool,
+}
+
+impl Job<'_> {
+    /// Opens the file, or says why not.
+    fn open(&self, status: &mut Status) -> Option<DebugFile> {
+        DebugFile::open_with(self.path, self.options)
+            .inspect_err(|error| {
+                complain(format_args!("{}: {error}", self.path.display()));
+                *status = Status::Failure;
+            })
+            .ok()
+    }
 }
 
 fn main() -> ExitCode {
@@ -53,16 +102,37 @@ fn main() -> ExitCode {
         let path = args.file.or(args.exe).unwrap_or_else(|| "a.out".into());
         let mut options = OpenOptions::default();
         options.debug_directories.splice(..0, args.debug_dir);
-        let file = match DebugFile::open_with(&path, &options) {
-            Ok(file) => file,
-            Err(error) => {
-                complain(format_args!("{}: {error}", path.display()));
+        let job = Job {
+            path: &path,
+            options: &options,
+            format: args.format,
+            no_inlines: args.no_inlines,
+        };
+        if args.list.is_asked() {
+            return list::run(&args.list, &job, status);
+        } else if args.oops.is_asked() {
+            return oops::run(&args.oops, &job, status);
+        } else if args.profile.is_asked() {
+            return profile::run(&args.profile, &job, status);
+        }
+        let file = job.open(status);
+        let Some(file) = file.and_then(|file| args.access.add_code(file, status)) else {
+            return Ok(());
+        };
+        // Freeing the tables of a kernel takes a tenth of the run.
+        let symbolizer = ManuallyDrop::new(Symbolizer::new(&file));
+        let open = || access::Accesses::open(&args.access, &job, &symbolizer);
+        let accesses = match args.access.is_asked().then(open).transpose() {
+            Ok(accesses) => accesses,
+            Err(message) => {
+                complain(message);
                 *status = Status::Failure;
                 return Ok(());
             }
         };
         let mut answerer = Answerer {
-            symbolizer: Symbolizer::new(&file),
+            finder: (args.vars.is_asked()).then(|| VariableFinder::new(&symbolizer)),
+            accesses,
             printer: Printer {
                 out: BufWriter::new(io::stdout().lock()),
                 format: args.format,
@@ -74,25 +144,49 @@ fn main() -> ExitCode {
         };
         let wanted = (args.view.or(args.op_index.map(Wanted::Op))).unwrap_or(Wanted::Bundle);
         if let Some(address) = &args.pc {
-            answerer.answer(address, Ok(Query { address, wanted }), "")?;
+            answerer.answer(address, lookup(&symbolizer, Query { address, wanted }), "")?;
             return answerer.printer.out.flush();
         }
-        let mut number = 0;
-        queries::each_batch(io::stdin().lock(), |lines| {
-            for line in lines.lines().map(str::trim) {
-                number += 1;
-                if !line.is_empty() {
-                    let query = Query::parse(line, wanted);
-                    answerer.answer(line, query, &format!("line {number}: "))?;
-                }
+        let mut numbers = 1..;
+        let input = BufReader::with_capacity(BATCH_BYTES, io::stdin().lock());
+        queries::each_batch(input, |lines| {
+            let lines = lines.lines().map(str::trim).zip(numbers.by_ref());
+            let lines: Vec<(&str, u64)> = lines.filter(|it| !it.0.is_empty()).collect();
+            let find = |&(line, _): &(&str, u64)| lookup(&symbolizer, Query::parse(line, wanted)?);
+            // One chunk is printed while the next is looked up.
+            let mut ready: Vec<(&(&str, u64), _)> = Vec::new();
+            for lines in lines.chunks(BATCH_QUERIES).chain([&[][..]]) {
+                let mut next = Vec::new();
+                rayon::in_place_scope(|scope| {
+                    if !lines.is_empty() {
+                        scope.spawn(|_| next = lines.par_iter().map(|it| (it, find(it))).collect());
+                    }
+                    ready.into_iter().try_for_each(|(&(line, number), found)| {
+                        answerer.answer(line, found, format_args!("line {number}: "))
+                    })
+                })?;
+                ready = next;
             }
             answerer.printer.out.flush()
         })
     })
 }
 
+fn lookup<'a>(symbolizer: &Symbolizer<'a>, query: Query<'_>) -> Result<Vec<Chain<'a>>, String> {
+    let chains = symbolizer
+        .parse_address(query.address)
+        .and_then(|address| match query.wanted {
+            Wanted::Bundle => symbolizer.lookup_bundle(&address),
+            Wanted::Op(op_index) => Ok(vec![symbolizer.lookup(&address, op_index)?]),
+            Wanted::Views => symbolizer.lookup_views(&address),
+            Wanted::View(view) => Ok(vec![symbolizer.lookup_view(&address, view)?]),
+        });
+    chains.map_err(|error| error.to_string())
+}
+
 struct Answerer<'s, 'a, W> {
-    symbolizer: Symbolizer<'a>,
+    finder: Option<VariableFinder<'s, 'a>>,
+    accesses: Option<access::Accesses<'s, 'a>>,
     printer: Printer<W>,
     status: &'s mut Status,
     /// Doubts already explained, since a profile meets the same ones again and again.
@@ -103,44 +197,50 @@ impl<'a, W: Write> Answerer<'_, 'a, W> {
     fn answer(
         &mut self,
         text: &str,
-        query: Result<Query<'_>, String>,
-        place: &str,
+        found: Result<Vec<Chain<'a>>, String>,
+        place: impl Display,
     ) -> io::Result<()> {
-        let chains = query.and_then(|query| self.lookup(&query).map_err(|error| error.to_string()));
-        let chains = match chains {
-            Ok(chains) => chains,
+        let answers = match found.and_then(|chains| self.answers(chains)) {
+            Ok(answers) => answers,
             Err(message) => {
                 complain(format_args!("{place}{message}"));
                 *self.status = Status::Failure;
                 return self.printer.failure(text, &message);
             }
         };
-        let address = chains[0].address();
-        if chains.iter().all(|chain| chain.frames().is_empty()) {
+        let chains = || answers.iter().map(|answer| &answer.chain);
+        let address = answers[0].chain.address();
+        if chains().all(|chain| chain.frames().is_empty()) {
             complain(format_args!(
                 "{place}{address} is not covered by any function or line in the DWARF"
             ));
             *self.status = Status::Negative.max(*self.status);
         }
-        let doubts = chains
-            .iter()
-            .flat_map(Chain::doubts)
-            .map(ToString::to_string);
-        for warning in doubts.chain(address.warning().map(str::to_owned)) {
+        let doubts = chains().flat_map(Chain::doubts).map(ToString::to_string);
+        let frames = answers.iter().flat_map(|it| it.variables.iter().flatten());
+        let unknowns = frames.flat_map(|frame| frame.warnings.iter().cloned());
+        for warning in (doubts.chain(address.warning().map(str::to_owned))).chain(unknowns) {
             if self.warned.insert(warning.clone()) {
                 complain(format_args!("{place}warning: at {address}, {warning}"));
             }
         }
-        self.printer.answer(&chains)
+        self.printer.answer(&answers)
     }
 
-    fn lookup(&self, query: &Query<'_>) -> Result<Vec<Chain<'a>>, opdwarf_reader::Error> {
-        let address = self.symbolizer.parse_address(query.address)?;
-        match query.wanted {
-            Wanted::Bundle => self.symbolizer.lookup_bundle(&address),
-            Wanted::Op(op_index) => Ok(vec![self.symbolizer.lookup(&address, op_index)?]),
-            Wanted::Views => self.symbolizer.lookup_views(&address),
-            Wanted::View(view) => Ok(vec![self.symbolizer.lookup_view(&address, view)?]),
+    fn answers(&mut self, chains: Vec<Chain<'a>>) -> Result<Vec<Answer<'a>>, String> {
+        let is_view = chains.iter().any(|chain| chain.view().is_some());
+        if is_view && (self.finder.is_some() || self.accesses.is_some()) {
+            return Err("--vars and --access describe an instruction, so they take no view".into());
         }
+        let answer = |chain: Chain<'a>| {
+            let variables = self.finder.as_ref().map(|it| vars::find(it, &chain));
+            let access = self.accesses.as_mut().map(|it| it.answer(&chain));
+            Answer {
+                variables: variables.unwrap_or_default(),
+                access,
+                chain,
+            }
+        };
+        Ok(chains.into_iter().map(answer).collect())
     }
 }

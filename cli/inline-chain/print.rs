@@ -3,9 +3,11 @@
 use std::io::{self, Write};
 
 use opdwarf_reader::{Chain, Frame};
+use opdwarf_variables::FrameVariables;
 use serde::Serialize;
 
 use crate::terminal::Escaped;
+use crate::{access, vars};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -13,6 +15,23 @@ pub enum Format {
     Text,
     /// One object a line for each slot or view
     Json,
+}
+
+/// All that is printed for one slot or view.
+pub struct Answer<'a> {
+    pub chain: Chain<'a>,
+    /// For the chain's frames, and then for each alternative's. Empty without `--vars`.
+    pub variables: Vec<Vec<FrameVariables>>,
+    pub access: Option<access::Answer>,
+}
+
+impl Answer<'_> {
+    /// The chain's frames, and then each alternative's.
+    fn candidates(&self) -> impl Iterator<Item = (&[Frame], &[FrameVariables])> {
+        let variables = self.variables.iter().map(Vec::as_slice);
+        let frames = std::iter::once(self.chain.frames()).chain(self.chain.alternatives());
+        frames.zip(variables.chain(std::iter::repeat(&[][..])))
+    }
 }
 
 pub struct Printer<W> {
@@ -39,14 +58,30 @@ struct JsonChain<'c> {
     frames: Vec<JsonFrame<'c>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
+    #[serde(flatten)]
+    access: Option<&'c access::Json>,
 }
 
 #[derive(Serialize)]
-struct JsonFrame<'c> {
+pub struct JsonFrame<'c> {
     function: Option<&'c str>,
     file: Option<&'c str>,
     line: u64,
     column: u64,
+    #[serde(flatten)]
+    variables: Option<vars::Json<'c>>,
+}
+
+impl<'c> From<&'c Frame> for JsonFrame<'c> {
+    fn from(frame: &'c Frame) -> Self {
+        Self {
+            function: frame.function(),
+            file: frame.file(),
+            line: frame.line(),
+            column: frame.column(),
+            variables: None,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -58,14 +93,15 @@ struct JsonFailure<'c> {
 }
 
 impl<W: Write> Printer<W> {
-    pub fn answer(&mut self, chains: &[Chain<'_>]) -> io::Result<()> {
+    pub fn answer(&mut self, answers: &[Answer<'_>]) -> io::Result<()> {
+        let is_empty = |answer: &Answer<'_>| answer.chain.frames().is_empty();
         match self.format {
-            Format::Json => chains
+            Format::Json => answers
                 .iter()
-                .try_for_each(|chain| self.json(chain, chains.len())),
-            Format::Text if self.is_stream => self.text(chains).and_then(|()| writeln!(self.out)),
-            Format::Text if chains.iter().all(|chain| chain.frames().is_empty()) => Ok(()),
-            Format::Text => self.text(chains),
+                .try_for_each(|answer| self.json(answer, answers.len())),
+            Format::Text if self.is_stream => self.text(answers).and_then(|()| writeln!(self.out)),
+            Format::Text if answers.iter().all(is_empty) => Ok(()),
+            Format::Text => self.text(answers),
         }
     }
 
@@ -82,7 +118,7 @@ impl<W: Write> Printer<W> {
         }
     }
 
-    fn shown<'c>(&self, frames: &'c [Frame]) -> &'c [Frame] {
+    pub fn shown<'c>(&self, frames: &'c [Frame]) -> &'c [Frame] {
         if self.no_inlines {
             &frames[..frames.len().min(1)]
         } else {
@@ -90,14 +126,15 @@ impl<W: Write> Printer<W> {
         }
     }
 
-    fn json<'c>(&mut self, chain: &'c Chain<'_>, slots: usize) -> io::Result<()> {
-        let frame = |frame: &'c Frame| JsonFrame {
-            function: frame.function(),
-            file: frame.file(),
-            line: frame.line(),
-            column: frame.column(),
+    fn json<'c>(&mut self, answer: &'c Answer<'_>, slots: usize) -> io::Result<()> {
+        let frames = |(frames, variables): (&'c [Frame], &'c [FrameVariables])| {
+            let frame = |(depth, frame): (usize, &'c Frame)| JsonFrame {
+                variables: variables.get(depth).map(vars::json),
+                ..frame.into()
+            };
+            self.shown(frames).iter().enumerate().map(frame).collect()
         };
-        let frames = |frames: &'c [Frame]| self.shown(frames).iter().map(frame).collect();
+        let (chain, mut candidates) = (&answer.chain, answer.candidates().map(frames));
         let json = JsonChain {
             pc: format!("{:#x}", chain.address().value()),
             section: chain.address().section(),
@@ -106,34 +143,35 @@ impl<W: Write> Printer<W> {
             view: chain.view(),
             views: chain.view_count(),
             exact: chain.is_exact(),
-            frames: frames(chain.frames()),
-            alternatives: (!chain.is_exact()).then(|| chain.alternatives().map(frames).collect()),
+            frames: candidates.next().unwrap_or_default(),
+            alternatives: (!chain.is_exact()).then(|| candidates.collect()),
+            access: answer.access.as_ref().map(|access| &access.json),
         };
         self.json_line(&json)
     }
 
-    fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
+    pub fn json_line(&mut self, value: &impl Serialize) -> io::Result<()> {
         serde_json::to_writer(&mut self.out, value)?;
         writeln!(self.out)
     }
 
     /// Slots or views go one under another, and neighbours with the same chain go together.
-    fn text(&mut self, chains: &[Chain<'_>]) -> io::Result<()> {
-        let noun = if chains[0].view().is_some() {
+    fn text(&mut self, answers: &[Answer<'_>]) -> io::Result<()> {
+        let noun = if answers[0].chain.view().is_some() {
             "view"
         } else {
             "op"
         };
         let number = |chain: &Chain<'_>| chain.view().unwrap_or(chain.op_index().into());
-        let slots: Vec<(usize, Vec<String>)> = chains
+        let slots: Vec<(usize, Vec<String>)> = answers
             .iter()
-            .map(|chain| (number(chain), self.lines(chain)))
+            .map(|answer| (number(&answer.chain), self.lines(answer)))
             .collect();
         let groups: Vec<(String, &[String])> = slots
             .chunk_by(|a, b| a.1 == b.1)
             .map(|group| match group {
                 [(first, lines), .., (last, _)] => (format!("{noun} {first}-{last}  "), &lines[..]),
-                _ if chains.len() == 1 => (String::new(), &group[0].1[..]),
+                _ if answers.len() == 1 => (String::new(), &group[0].1[..]),
                 _ => (format!("{noun} {}  ", group[0].0), &group[0].1[..]),
             })
             .collect();
@@ -155,26 +193,38 @@ impl<W: Write> Printer<W> {
         Ok(())
     }
 
-    fn lines(&self, chain: &Chain<'_>) -> Vec<String> {
+    fn lines(&self, answer: &Answer<'_>) -> Vec<String> {
+        let mut lines = self.lines_with_variables(answer.candidates());
+        lines.extend(answer.access.iter().flat_map(|it| it.lines.iter().cloned()));
+        lines
+    }
+
+    /// A chain, and then its alternatives.
+    pub fn candidates<'c>(&self, all: impl Iterator<Item = &'c [Frame]>) -> Vec<String> {
+        self.lines_with_variables(all.map(|frames| (frames, &[][..])))
+    }
+
+    fn lines_with_variables<'c>(
+        &self,
+        all: impl Iterator<Item = (&'c [Frame], &'c [FrameVariables])>,
+    ) -> Vec<String> {
         let mut lines = Vec::new();
-        for frames in [chain.frames()].into_iter().chain(chain.alternatives()) {
+        for (frames, variables) in all {
             let lead = if lines.is_empty() { "" } else { "or " };
-            match frames {
-                [] => lines.push("??".to_owned()),
-                [first, ..] if self.no_inlines => lines.push(format!(
-                    "{lead}{}:{}",
-                    first.file().unwrap_or("??"),
-                    first.line()
-                )),
-                [first, callers @ ..] => {
-                    lines.push(format!("{lead}{first}"));
-                    let indent = lead.len();
-                    lines.extend(
-                        callers
-                            .iter()
-                            .map(|frame| format!("{:indent$}inlined @ {frame}", "")),
-                    );
-                }
+            let indent = lead.len();
+            if frames.is_empty() {
+                lines.push("??".to_owned());
+            }
+            for (depth, frame) in self.shown(frames).iter().enumerate() {
+                lines.push(match depth {
+                    0 if self.no_inlines => {
+                        format!("{lead}{}:{}", frame.file().unwrap_or("??"), frame.line())
+                    }
+                    0 => format!("{lead}{frame}"),
+                    _ => format!("{:indent$}inlined @ {frame}", ""),
+                });
+                let rows = variables.get(depth).map(vars::lines).into_iter().flatten();
+                lines.extend(rows.map(|row| format!("{:indent$}    {row}", "")));
             }
         }
         lines

@@ -1,6 +1,8 @@
-//! Reads queries: `ADDRESS [OP_INDEX]` or `ADDRESS view N`, a line each.
+//! Reads input a line at a time, and the queries in it: `ADDRESS [OP_INDEX]` or `ADDRESS view N`.
 
-use std::io::{self, BufRead};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
 
 /// Longer than any mangled name.
 const MAX_LINE_BYTES: usize = 1 << 20;
@@ -71,11 +73,27 @@ pub fn view(text: &str) -> Result<Wanted, String> {
     }
 }
 
+/// Opens a file of lines, or standard input for `-`.
+pub fn open(path: &Path) -> io::Result<Box<dyn BufRead>> {
+    Ok(match path == Path::new("-") {
+        true => Box::new(io::stdin().lock()),
+        false => Box::new(BufReader::new(File::open(path)?)),
+    })
+}
+
+/// What messages call that file.
+pub fn name(path: &Path) -> String {
+    match path == Path::new("-") {
+        true => "standard input".to_owned(),
+        false => path.display().to_string(),
+    }
+}
+
 /// Passes on whole lines as soon as they arrive, so that the caller can flush before the next wait.
-pub fn each_batch(
+pub fn each_batch<E: From<io::Error>>(
     mut input: impl BufRead,
-    mut batch: impl FnMut(&str) -> io::Result<()>,
-) -> io::Result<()> {
+    mut batch: impl FnMut(&str) -> Result<(), E>,
+) -> Result<(), E> {
     let mut decoder = encoding_rs::UTF_8.new_decoder();
     let mut text = String::new();
     loop {
@@ -91,7 +109,7 @@ pub fn each_batch(
             batch(&text[..=end])?;
             text.drain(..=end);
         } else if text.len() > MAX_LINE_BYTES {
-            return Err(io::Error::other("a line is longer than the limit of 1 MiB"));
+            return Err(io::Error::other("a line is longer than the limit of 1 MiB").into());
         }
     }
 }

@@ -1,0 +1,209 @@
+//! `inline-chain --access`
+
+use std::path::PathBuf;
+
+use opdwarf_access::{Access, Cause, Error, Member, Resolver, Target, Unknown};
+use opdwarf_reader::{Chain, DebugFile, Symbolizer};
+use serde::Serialize;
+
+use crate::Job;
+use crate::terminal::{Status, complain};
+
+/// How many further members a line of text names.
+const MAX_LISTED: usize = 6;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Say which type and member the load or store at the address touches (x86-64, AArch64, ppc64)
+    #[arg(long, conflicts_with_all = ["job", "view"])]
+    access: bool,
+    /// For --access, the stripped file that has the code, as x.ko has for x.ko.debug
+    #[arg(long, value_name = "FILE", requires = "access", conflicts_with_all = ["job", "view"])]
+    code: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn is_asked(&self) -> bool {
+        self.access
+    }
+
+    /// Joins any `--code` to the file, or says why not.
+    pub fn add_code(&self, file: DebugFile, status: &mut Status) -> Option<DebugFile> {
+        let Some(path) = &self.code else {
+            return Some(file);
+        };
+        let fail = |error: &opdwarf_reader::Error| {
+            complain(format_args!("{}: {error}", path.display()));
+            *status = Status::Failure;
+        };
+        file.with_code(path).inspect_err(fail).ok()
+    }
+}
+
+/// What one chain gets.
+pub struct Answer {
+    pub json: Json,
+    /// They follow the chain.
+    pub lines: Vec<String>,
+}
+
+/// The fields that a chain's object gains.
+#[derive(Serialize)]
+pub struct Json {
+    access: Option<JsonAccess>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    access_unknown: Option<JsonUnknown>,
+}
+
+#[derive(Serialize)]
+struct JsonAccess {
+    #[serde(rename = "type")]
+    type_name: String,
+    #[serde(flatten)]
+    member: JsonMember,
+    offset: u64,
+    #[serde(flatten)]
+    instruction: JsonInstruction,
+    origin: &'static str,
+    origin_name: String,
+    alternatives: Vec<JsonMember>,
+    also: Vec<JsonMember>,
+}
+
+#[derive(Default, Serialize)]
+struct JsonMember {
+    member: Option<String>,
+    path: Option<String>,
+    member_type: Option<String>,
+}
+
+#[derive(Serialize)]
+struct JsonInstruction {
+    kind: &'static str,
+    size: Option<u32>,
+    operand: String,
+}
+
+#[derive(Serialize)]
+struct JsonUnknown {
+    cause: &'static str,
+    message: String,
+    #[serde(flatten)]
+    instruction: Option<JsonInstruction>,
+}
+
+pub struct Accesses<'s, 'a>(Resolver<'s, 'a>);
+
+impl<'s, 'a> Accesses<'s, 'a> {
+    /// Once a run. An error ends it.
+    pub fn open(
+        args: &Args,
+        job: &Job<'_>,
+        symbolizer: &'s Symbolizer<'a>,
+    ) -> Result<Self, String> {
+        let path = args.code.as_deref().unwrap_or(job.path).display();
+        Resolver::new(symbolizer)
+            .map(Self)
+            .map_err(|error| match error {
+                Error::NoCode => format!("{path}: {error}; name the stripped file with --code"),
+                _ => format!("{path}: {error}"),
+            })
+    }
+
+    pub fn answer(&mut self, chain: &Chain<'a>) -> Answer {
+        match self.0.access(chain.address()) {
+            Ok(access) => match &access.target {
+                Ok(target) => known(&access, target),
+                Err(why) => unknown(Some(&access), why),
+            },
+            Err(why) => unknown(None, &why),
+        }
+    }
+}
+
+fn instruction(access: &Access<'_>) -> JsonInstruction {
+    JsonInstruction {
+        kind: access.direction.name(),
+        size: access.size,
+        operand: access.operand.clone(),
+    }
+}
+
+fn heading(access: &Access<'_>) -> String {
+    let size = match access.size {
+        Some(1) => " 1 byte".to_owned(),
+        Some(size) => format!(" {size} bytes"),
+        None => String::new(),
+    };
+    format!("{}{size} at {}", access.direction.name(), access.operand)
+}
+
+fn known(access: &Access<'_>, target: &Target) -> Answer {
+    let member = |member: &Member| JsonMember {
+        member: Some(member.name.clone()),
+        path: Some(member.path.clone()),
+        member_type: Some(member.type_name.clone()),
+    };
+    let what = match &target.member {
+        Some(member) => format!(
+            "{}.{} ({})",
+            target.type_name, member.path, member.type_name
+        ),
+        None => target.type_name.clone(),
+    };
+    let mut lines = vec![
+        format!("{}: {what}", heading(access)),
+        format!("    at offset {}, {}", target.offset, target.origin),
+    ];
+    for (lead, members) in [
+        ("or, in a union,", &target.alternatives),
+        ("and also", &target.also),
+    ] {
+        let mut paths: Vec<_> = members
+            .iter()
+            .take(MAX_LISTED)
+            .map(|it| it.path.clone())
+            .collect();
+        paths.extend(
+            (members.len() > MAX_LISTED).then(|| format!("{} more", members.len() - MAX_LISTED)),
+        );
+        lines.extend((!paths.is_empty()).then(|| format!("    {lead} {}", paths.join(", "))));
+    }
+    let access = Some(JsonAccess {
+        type_name: target.type_name.clone(),
+        member: target.member.as_ref().map(member).unwrap_or_default(),
+        offset: target.offset,
+        instruction: instruction(access),
+        origin: target.origin.kind(),
+        origin_name: target.origin.name().to_owned(),
+        alternatives: target.alternatives.iter().map(member).collect(),
+        also: target.also.iter().map(member).collect(),
+    });
+    let json = Json {
+        access,
+        access_unknown: None,
+    };
+    Answer { json, lines }
+}
+
+fn unknown(access: Option<&Access<'_>>, why: &Unknown) -> Answer {
+    let lines = match access {
+        Some(access) => vec![
+            format!("{}: type not known", heading(access)),
+            format!("    {why}"),
+        ],
+        None if why.cause() == Cause::NoAccess => vec![format!("no access: {why}")],
+        None => vec![format!("access not known: {why}")],
+    };
+    let access_unknown = Some(JsonUnknown {
+        cause: why.cause().name(),
+        message: why.to_string(),
+        instruction: access.map(instruction),
+    });
+    let json = Json {
+        access: None,
+        access_unknown,
+    };
+    Answer { json, lines }
+}

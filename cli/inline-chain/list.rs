@@ -1,0 +1,156 @@
+//! `inline-chain --list`
+
+use std::collections::HashSet;
+use std::io::{self, BufWriter, Write};
+
+use opdwarf_reader::internal::{Image, Listed};
+use opdwarf_reader::{Chain, Frame};
+use serde::Serialize;
+
+use crate::Job;
+use crate::print::{Format, JsonFrame};
+use crate::terminal::{Escaped, Status, complain};
+
+/// One long text does not push every chain off the screen.
+const MAX_TEXT_WIDTH: usize = 40;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Print a function bundle by bundle, with each operation's chain; give its name or an address in it
+    #[arg(long, value_name = "FUNCTION", group = "job")]
+    list: Option<String>,
+}
+
+impl Args {
+    pub fn is_asked(&self) -> bool {
+        self.list.is_some()
+    }
+}
+
+#[derive(Serialize)]
+struct JsonOperation<'c> {
+    pc: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<&'c str>,
+    size: u64,
+    op_index: u8,
+    text: Option<&'c str>,
+    exact: bool,
+    frames: Vec<JsonFrame<'c>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
+}
+
+pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
+    let (Some(name), Some(file)) = (&args.list, job.open(status)) else {
+        return Ok(());
+    };
+    let image = Image::new(&file);
+    let bundles = match image
+        .find_function(name)
+        .and_then(|address| image.list(&address))
+    {
+        Ok(bundles) => bundles,
+        Err(error) => {
+            complain(error);
+            *status = Status::Failure;
+            return Ok(());
+        }
+    };
+    if bundles.is_empty() {
+        complain(format_args!(
+            "`{name}` is not covered by any function or line in the DWARF"
+        ));
+        *status = Status::Negative;
+    }
+    let mut warned = HashSet::new();
+    for (chain, _) in bundles.iter().flat_map(|bundle| &bundle.operations) {
+        for doubt in chain
+            .doubts()
+            .iter()
+            .filter(|doubt| warned.insert(doubt.to_string()))
+        {
+            complain(format_args!("warning: at {}, {doubt}", chain.address()));
+        }
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    match job.format {
+        Format::Text => text(&mut out, &bundles, job.no_inlines)?,
+        Format::Json => json(&mut out, &bundles, job.no_inlines)?,
+    }
+    out.flush()
+}
+
+fn json(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::Result<()> {
+    let depth = if no_inlines { 1 } else { usize::MAX };
+    for bundle in bundles {
+        for (chain, text) in &bundle.operations {
+            let frames = |frames| {
+                <[Frame]>::iter(frames)
+                    .take(depth)
+                    .map(JsonFrame::from)
+                    .collect()
+            };
+            let operation = JsonOperation {
+                pc: format!("{:#x}", bundle.address.value()),
+                section: bundle.address.section(),
+                size: bundle.size,
+                op_index: chain.op_index(),
+                text: text.as_deref(),
+                exact: chain.is_exact(),
+                frames: frames(chain.frames()),
+                alternatives: (!chain.is_exact())
+                    .then(|| chain.alternatives().map(frames).collect()),
+            };
+            serde_json::to_writer(&mut *out, &operation)?;
+            writeln!(out)?;
+        }
+    }
+    Ok(())
+}
+
+fn text(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::Result<()> {
+    let operations = || bundles.iter().flat_map(|bundle| &bundle.operations);
+    let widest = |widths: &mut dyn Iterator<Item = usize>| widths.max().unwrap_or(0);
+    let address_width = widest(
+        &mut bundles
+            .iter()
+            .map(|bundle| bundle.address.to_string().len()),
+    );
+    let text_width = widest(
+        &mut operations().filter_map(|(_, text)| Some(text.as_ref()?.len().min(MAX_TEXT_WIDTH))),
+    );
+    let slot_width = widest(
+        &mut operations()
+            .filter_map(|(chain, _)| Some(chain.op_index().checked_ilog10()? as usize + 1)),
+    );
+    for bundle in bundles {
+        let mut address = bundle.address.to_string();
+        for (chain, text) in &bundle.operations {
+            write!(out, "{:address_width$}  ", std::mem::take(&mut address))?;
+            if slot_width > 0 {
+                write!(out, "{:slot_width$}  ", chain.op_index())?;
+            }
+            if text_width > 0 {
+                write!(
+                    out,
+                    "{:text_width$}  ",
+                    Escaped(text.as_deref().unwrap_or_default()).to_string()
+                )?;
+            }
+            writeln!(out, "{}", Escaped(one_line(chain, no_inlines)))?;
+        }
+    }
+    Ok(())
+}
+
+fn one_line(chain: &Chain<'_>, no_inlines: bool) -> String {
+    let candidate = |frames: &[Frame]| match frames {
+        [] => "??".to_owned(),
+        [first, ..] if no_inlines => format!("{}:{}", first.file().unwrap_or("??"), first.line()),
+        _ => Vec::from_iter(frames.iter().map(Frame::to_string)).join(" @ "),
+    };
+    let all = std::iter::once(chain.frames()).chain(chain.alternatives());
+    Vec::from_iter(all.map(candidate)).join(" or ")
+}

@@ -1,0 +1,116 @@
+//! Prints a log's lines with their frames' chains, or the frames alone as JSON.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::log::Logged;
+use super::resolve::{Answer, Candidate, Outcome};
+use crate::print::{Format, JsonFrame, Printer};
+use crate::terminal::Escaped;
+
+const INDENT: &str = "        ";
+
+#[derive(Serialize)]
+struct JsonAnswer<'c> {
+    log_line: usize,
+    text: &'c str,
+    symbol: &'c str,
+    offset: u64,
+    size: Option<u64>,
+    module: Option<&'c str>,
+    return_address: bool,
+    reliable: bool,
+    status: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    note: Option<&'c str>,
+    #[serde(flatten)]
+    place: Option<JsonPlace<'c>>,
+    exact: bool,
+    frames: Vec<JsonFrame<'c>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    candidates: Option<Vec<JsonPlace<'c>>>,
+}
+
+#[derive(Serialize)]
+struct JsonPlace<'c> {
+    object: String,
+    pc: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<&'c str>,
+}
+
+fn place<'c>(candidate: &'c Candidate<'_>) -> JsonPlace<'c> {
+    let address = candidate.chain.address();
+    JsonPlace {
+        object: candidate.path.display().to_string(),
+        pc: format!("{:#x}", address.value()),
+        section: address.section(),
+    }
+}
+
+/// A line of the log. Its tabs stay tabs.
+pub fn line(printer: &mut Printer<impl Write>, line: &str) -> io::Result<()> {
+    if printer.format == Format::Json {
+        return Ok(());
+    }
+    let mut separator = "";
+    for part in line.split('\t') {
+        write!(printer.out, "{separator}{}", Escaped(part))?;
+        separator = "\t";
+    }
+    writeln!(printer.out)
+}
+
+/// The answers for the frames of one line.
+pub fn answers(
+    printer: &mut Printer<impl Write>,
+    log_line: usize,
+    answers: &[(Logged, Answer<'_>)],
+) -> io::Result<()> {
+    for (frame, answer) in answers {
+        if printer.format == Format::Json {
+            json(printer, log_line, frame, answer)?;
+            continue;
+        }
+        let heading = (answers.len() > 1).then(|| format!("{}:", frame.text));
+        let note = answer.note.as_ref().map(|note| format!("({note})"));
+        let chains = printer.candidates(answer.chains().into_iter());
+        for line in heading.into_iter().chain(note).chain(chains) {
+            writeln!(printer.out, "{INDENT}{}", Escaped(line))?;
+        }
+    }
+    Ok(())
+}
+
+fn json(
+    printer: &mut Printer<impl Write>,
+    log_line: usize,
+    frame: &Logged,
+    answer: &Answer<'_>,
+) -> io::Result<()> {
+    let mut chains = (answer.chains().into_iter())
+        .map(|frames| printer.shown(frames).iter().map(JsonFrame::from).collect());
+    let (at, exact, candidates) = (&frame.location, answer.is_exact(), &answer.candidates);
+    let covered = candidates.iter().find(|it| !it.chain.frames().is_empty());
+    let json = JsonAnswer {
+        log_line,
+        text: &frame.text,
+        symbol: &at.symbol,
+        offset: at.offset,
+        size: at.size,
+        module: at.module.as_deref(),
+        return_address: frame.is_return,
+        reliable: frame.is_reliable,
+        status: answer.outcome,
+        note: answer.note.as_deref(),
+        place: covered.or(candidates.first()).map(place),
+        exact,
+        frames: chains.next().unwrap_or_default(),
+        alternatives: (!exact).then(|| chains.collect()),
+        candidates: (candidates.len() > 1).then(|| candidates.iter().map(place).collect()),
+    };
+    printer.json_line(&json)
+}

@@ -1,0 +1,143 @@
+//! `inline-chain --profile`: samples to counts by function, line and chain.
+
+mod count;
+mod folded;
+mod loaded;
+mod perf;
+mod resolve;
+mod samples;
+mod table;
+mod tree;
+
+use std::io::{self, BufWriter, Write};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use opdwarf_reader::internal::Image;
+
+use crate::print::Format;
+use crate::terminal::{Status, complain};
+use crate::{Job, output, queries};
+use loaded::Loaded;
+use resolve::Profile;
+use samples::{Columns, Reader};
+
+#[derive(clap::Args)]
+#[group(id = "profile_flags", conflicts_with_all = ["pc", "op_index", "view", "list", "oops", "no_inlines"])]
+#[command(next_help_heading = "Profiles")]
+pub struct Args {
+    /// Count samples by function, line and chain: lines of PC [SLOT] [COUNT], or what
+    /// `perf script` prints; - is standard input
+    #[arg(long, value_name = "SAMPLES", group = "job")]
+    profile: Option<PathBuf>,
+    /// The fields of every line [default: two fields are pc,slot for VLIW code, else pc,count]
+    #[arg(long, value_name = "FIELDS", requires = "profile")]
+    columns: Option<Columns>,
+    /// Subtract this hexadecimal number from each PC [default: from perf's mmap events, else 0]
+    #[arg(long, value_name = "HEX", requires = "profile", allow_hyphen_values = true, value_parser = bias)]
+    load_bias: Option<u64>,
+    /// What perf calls FILE, if it has another name here
+    #[arg(long, value_name = "NAME", requires = "profile")]
+    dso: Option<PathBuf>,
+    /// Print only this table; with `line` or `chain`, stacks name lines too
+    #[arg(long, value_name = "WHAT", requires = "profile")]
+    by: Option<By>,
+    /// How many rows of each table to print, or `all` [default: 20 in text, all in JSON]
+    #[arg(long, value_name = "N", requires = "profile", value_parser = top, conflicts_with = "folded")]
+    top: Option<usize>,
+    /// Print folded stacks instead of tables
+    #[arg(long, requires = "profile", conflicts_with = "format")]
+    folded: bool,
+    /// Also write a flame graph; with -, print only that
+    #[arg(long, value_name = "SVG", requires = "profile")]
+    flamegraph: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum By {
+    Function,
+    Line,
+    Chain,
+}
+
+impl Args {
+    pub fn is_asked(&self) -> bool {
+        self.profile.is_some()
+    }
+
+    fn prints_only_svg(&self) -> bool {
+        self.flamegraph.as_deref() == Some(Path::new("-"))
+    }
+
+    fn stacks_have_lines(&self) -> bool {
+        matches!(self.by, Some(By::Line | By::Chain))
+    }
+}
+
+fn bias(text: &str) -> Result<u64, String> {
+    let number = match text.strip_prefix('-') {
+        Some(digits) => samples::hex(digits).map(u64::wrapping_neg),
+        None => samples::hex(text),
+    };
+    number.ok_or_else(|| "it is not a hexadecimal number of 64 bits".to_owned())
+}
+
+fn top(text: &str) -> Result<usize, String> {
+    match text {
+        "all" => Ok(usize::MAX),
+        _ => (text.parse().map(NonZero::get))
+            .map_err(|_| "it is neither a number from 1 nor `all`".to_owned()),
+    }
+}
+
+pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
+    let profile = gather(args, job, status).unwrap_or_else(|message| {
+        complain(message);
+        *status = Status::Failure;
+        None
+    });
+    let Some(profile) = profile.filter(|_| !args.prints_only_svg()) else {
+        return Ok(());
+    };
+    let mut out = BufWriter::new(io::stdout().lock());
+    match job.format {
+        _ if args.folded => (folded::stacks(&profile.tree, args.stacks_have_lines()).iter())
+            .try_for_each(|line| writeln!(out, "{line}"))?,
+        Format::Text => table::text(&mut out, &profile, args.by, args.top.unwrap_or(20))?,
+        Format::Json => table::json(&mut out, &profile, args.by, args.top.unwrap_or(usize::MAX))?,
+    }
+    out.flush()
+}
+
+/// Reads and counts the samples, and writes any flame graph.
+fn gather(args: &Args, job: &Job<'_>, status: &mut Status) -> Result<Option<Profile>, String> {
+    let Some(path) = &args.profile else {
+        return Ok(None);
+    };
+    if args.prints_only_svg() && (args.folded || args.top.is_some() || job.format == Format::Json) {
+        return Err(
+            "`--flamegraph -` prints only the graph, so it cannot go with \
+                    --folded, --top or --format json"
+                .to_owned(),
+        );
+    }
+    if let Some(svg) = &args.flamegraph {
+        output::check(svg, path, "file of samples")?;
+        output::check(svg, job.path, "ELF file")?;
+    }
+    let Some(file) = job.open(status) else {
+        return Ok(None);
+    };
+    let image = Image::new(&file);
+    let loaded = Loaded::new(&image, job.path, args.dso.as_deref(), args.load_bias);
+    let placed = |error: String| format!("{}: {error}", queries::name(path));
+    let samples = Reader::new(&image, loaded, args.columns).read(path);
+    let profile = resolve::profile(&image, samples.map_err(placed)?, status).map_err(placed)?;
+    if let Some(svg) = args.flamegraph.as_ref().filter(|_| profile.samples > 0) {
+        let stacks = folded::stacks(&profile.tree, args.stacks_have_lines());
+        let bytes = folded::flame_graph(&stacks, job.path);
+        let bytes = bytes.map_err(|error| format!("cannot draw the flame graph: {error}"))?;
+        output::write(svg, &bytes, false)?;
+    }
+    Ok(Some(profile))
+}

@@ -1,0 +1,104 @@
+//! `inline-chain --vars`
+
+use opdwarf_reader::Chain;
+use opdwarf_variables::{FrameVariables, Role, Storage, Variable, VariableFinder};
+use serde::Serialize;
+
+use crate::terminal::Escaped;
+
+/// A longer name or type pushes only its own row out of line.
+const MAX_COLUMN: usize = 40;
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Print each frame's return type, parameters and variables, with their types and locations
+    #[arg(long, conflicts_with_all = ["job", "view"])]
+    vars: bool,
+}
+
+impl Args {
+    pub fn is_asked(&self) -> bool {
+        self.vars
+    }
+}
+
+/// For the chain's frames, and then for each alternative's.
+pub fn find<'a>(finder: &VariableFinder<'_, 'a>, chain: &Chain<'a>) -> Vec<Vec<FrameVariables>> {
+    let first = std::iter::once(finder.frames(chain));
+    first.chain(finder.alternatives(chain)).collect()
+}
+
+/// What a frame gains.
+#[derive(Serialize)]
+pub struct Json<'v> {
+    return_type: Option<&'v str>,
+    variables: Vec<JsonVariable<'v>>,
+}
+
+#[derive(Serialize)]
+struct JsonVariable<'v> {
+    name: Option<&'v str>,
+    r#type: Option<&'v str>,
+    location: Option<&'v str>,
+    role: &'static str,
+    storage: Option<&'v Storage>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    shadowed: bool,
+}
+
+fn role(variable: &Variable) -> &'static str {
+    match variable.role {
+        Role::Parameter => "parameter",
+        Role::Result => "result",
+        _ => "variable",
+    }
+}
+
+pub fn json(frame: &FrameVariables) -> Json<'_> {
+    let variables = frame.variables.iter().map(|variable| JsonVariable {
+        name: variable.name.as_deref(),
+        r#type: variable.type_name.as_deref(),
+        location: variable.location.as_deref(),
+        role: role(variable),
+        storage: variable.storage.as_ref(),
+        shadowed: variable.is_shadowed,
+    });
+    Json {
+        return_type: frame.return_type.as_deref(),
+        variables: variables.collect(),
+    }
+}
+
+/// What goes under a frame's own line.
+pub fn lines(frame: &FrameVariables) -> Vec<String> {
+    if frame.return_type.is_none() && frame.variables.is_empty() {
+        return vec!["the DWARF gives no types or variables".to_owned()];
+    }
+    // Escapes take room too.
+    let cell =
+        |text: &Option<String>, absent| Escaped(text.as_deref().unwrap_or(absent)).to_string();
+    let cells = |it: &Variable| [cell(&it.name, "(unnamed)"), cell(&it.type_name, "??")];
+    let rows = Vec::from_iter(frame.variables.iter().map(cells));
+    let [names, types] = [0, 1].map(|column| {
+        let widths = rows.iter().map(|row| row[column].chars().count());
+        widths
+            .filter(|&width| width <= MAX_COLUMN)
+            .max()
+            .unwrap_or(0)
+    });
+    let mut lines = vec![format!("returns    {}", cell(&frame.return_type, "??"))];
+    for (variable, [name, ty]) in frame.variables.iter().zip(rows) {
+        let location = variable.location.as_deref().unwrap_or("optimised out");
+        let note = if variable.is_shadowed {
+            " (shadowed)"
+        } else {
+            ""
+        };
+        let role = role(variable);
+        lines.push(format!(
+            "{role:9}  {name:names$}  {ty:types$}  {location}{note}"
+        ));
+    }
+    lines
+}
