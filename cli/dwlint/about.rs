@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::args::Schema;
 use crate::style::{self, wrap};
-use crate::{baseline, config, json};
+use crate::{baseline, config, json, probe};
 
 pub fn explain(out: &mut impl Write, rule: &Rule) -> io::Result<()> {
     let (mark, group) = (style::of(rule.severity()), rule.group());
@@ -50,6 +50,8 @@ pub fn list_json(out: &mut impl Write) -> io::Result<()> {
             "summary": rule.summary(),
             "why": rule.why(),
             "explanation": rule.explanation(),
+            "for": Vec::from_iter(rule.tracers().iter().map(|it| it.name())),
+            "optional": rule.is_optional(),
         });
         json::write(out, &line)?;
         writeln!(out)?;
@@ -66,6 +68,7 @@ pub fn schema(out: &mut impl Write, of: Schema) -> io::Result<()> {
         Schema::Finding => written.into_root_schema_for::<json::JsonFinding<'_>>(),
         Schema::Config => read.into_root_schema_for::<config::Config>(),
         Schema::Baseline => read.into_root_schema_for::<baseline::BaselineFile>(),
+        Schema::Probe => written.into_root_schema_for::<probe::json::Point<'_>>(),
     };
     writeln!(out, "{:#}", schema.as_value())
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
-use opdwarf_linter::{Level, Selector, UnknownName};
+use opdwarf_linter::{Level, Selector, Tracer, UnknownName, UnknownTracer};
 
 const AFTER_HELP: &str = "RULES are rules or groups (see --list-rules), `all`, `warnings` or `notes`, \
 with commas between.\nA later level beats an earlier one, and any flag beats dwlint.toml.\n\n\
@@ -12,6 +12,7 @@ The exit code is 1 if there is an error, and 2 if a file could not be checked.";
 /// Reports what is invalid in ELF files' DWARF, and what will mislead a debugger or tracer.
 #[derive(Parser)]
 #[command(name = "dwlint", version, after_help = AFTER_HELP)]
+#[command(group = clap::ArgGroup::new("job").conflicts_with_all(["about", "write_baseline"]))]
 pub struct Args {
     /// The executables, libraries, objects, kernel modules, archives or directories to check
     #[arg(value_name = "PATH", required_unless_present = "about")]
@@ -19,6 +20,10 @@ pub struct Args {
     /// Turn on every rule, notes included
     #[arg(long)]
     pub all: bool,
+    /// Turn on the rules for perf, systemtap, bpftrace or btf; with --probe, ask only these
+    #[arg(long = "for", value_name = "TRACERS", value_delimiter = ',', value_parser = tracer,
+        conflicts_with_all = ["about", "stats"])]
+    pub tracers: Vec<Tracer>,
     /// Leave these rules out
     #[arg(long, value_name = "RULES", value_delimiter = ',', value_parser = selector)]
     allow: Vec<Selector>,
@@ -61,13 +66,19 @@ pub struct Args {
     /// Accept every present finding, by listing it in this file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["function", "about"])]
     pub write_baseline: Option<PathBuf>,
+    #[command(flatten)]
+    pub probe: crate::probe::Args,
+    #[command(flatten)]
+    pub stats: crate::stats::Args,
+    #[command(flatten)]
+    pub compare: crate::compare::Args,
     /// Say what a rule finds and why it matters, or list a group's rules
     #[arg(long, value_name = "RULE", group = "about", conflicts_with = "paths", value_parser = selector)]
     pub explain: Option<Selector>,
     /// List the rules by group, as text or JSON
     #[arg(long, group = "about", conflicts_with = "paths")]
     pub list_rules: bool,
-    /// Print the JSON Schema of a finding or file
+    /// Print the JSON Schema of a finding, file or probe point
     #[arg(long, value_name = "OF", group = "about", conflicts_with = "paths")]
     pub schema: Option<Schema>,
 }
@@ -87,9 +98,14 @@ pub enum Schema {
     Finding,
     Config,
     Baseline,
+    Probe,
 }
 
 fn selector(name: &str) -> Result<Selector, UnknownName> {
+    name.trim().parse()
+}
+
+fn tracer(name: &str) -> Result<Tracer, UnknownTracer> {
     name.trim().parse()
 }
 

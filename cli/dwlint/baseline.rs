@@ -91,11 +91,28 @@ impl Baseline {
     /// Takes out the findings that it lists. Where there are more than it counts, the last stay.
     pub fn subtract(&mut self, file: &str, findings: &mut Vec<Finding>) {
         let file = lasting_name(file);
-        findings.retain(|finding| {
-            let left = self.counts.get_mut(&Key::new(&file, finding));
-            left.filter(|it| **it > 0).map(|it| *it -= 1).is_none()
-        });
+        findings.retain(|finding| !self.take(&Key::new(&file, finding)));
         self.checked.insert(file);
+    }
+
+    /// Takes out the findings that it lists, or that an older build of the file has. One that both
+    /// have counts once.
+    pub fn subtract_with(&mut self, file: &str, old: &[Finding], new: &mut Vec<Finding>) {
+        let (file, mut older) = (lasting_name(file), Self::default());
+        for finding in old {
+            let key = Key::new(&file, finding).without_clones();
+            *older.counts.entry(key).or_default() += 1;
+        }
+        new.retain(|finding| {
+            let key = Key::new(&file, finding);
+            !(self.take(&key) | older.take(&key.without_clones()))
+        });
+    }
+
+    /// Whether one more of these may occur.
+    fn take(&mut self, key: &Key) -> bool {
+        let left = self.counts.get_mut(key);
+        left.filter(|it| **it > 0).map(|it| *it -= 1).is_some()
     }
 
     /// How many of its findings were looked for and not met.

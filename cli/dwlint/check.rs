@@ -1,14 +1,16 @@
 //! Checks files side by side, and hands over their findings in order.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::{io, panic, thread};
 
-use opdwarf_linter::{DebugFile, Finding};
+use opdwarf_linter::{DebugFile, Finding, Options};
 use opdwarf_reader::{Error, Input};
 
-use crate::progress::{Part, Progress};
+use crate::progress::Progress;
 use crate::settings::Settings;
+use crate::terminal::complain;
 
 /// A file's units keep every core busy, so a few more files are enough to fill the gaps.
 const MAX_FILES_IN_WORK: usize = 16;
@@ -20,24 +22,36 @@ pub struct Checked {
     pub suppressed: usize,
 }
 
+/// What the paths stand for, without the files that are read along with others.
+pub fn find(paths: &[PathBuf], settings: &Settings) -> Vec<Input> {
+    let mut inputs = Vec::new();
+    for path in paths {
+        let found = Input::find(path);
+        if found.is_empty() {
+            complain(format_args!("{}: holds no ELF file", path.display()));
+        }
+        inputs.extend(found);
+    }
+    Input::drop_companions(&mut inputs, &settings.open);
+    inputs
+}
+
+pub fn size<'i>(inputs: impl IntoIterator<Item = &'i Input>) -> u64 {
+    let sizes = inputs.into_iter().map(Input::size);
+    sizes.fold(0, u64::saturating_add)
+}
+
 /// A file is begun only when an earlier one has been taken, which bounds the memory.
-pub fn each(
-    inputs: &[Input],
-    settings: &Settings,
+pub fn each<'i, I: Sync, R: Send>(
+    inputs: &'i [I],
     progress: &Progress,
-    mut take: impl FnMut(&Input, Result<Checked, Error>) -> io::Result<()>,
+    work: impl Fn(&I) -> R + Sync,
+    mut take: impl FnMut(&'i I, R) -> io::Result<()>,
 ) -> io::Result<()> {
     let cores = thread::available_parallelism().map_or(1, usize::from);
     let window = (2 * cores).min(MAX_FILES_IN_WORK);
     thread::scope(|scope| {
-        let mut begun = inputs.iter().map(|input| {
-            scope.spawn(move || {
-                let part = progress.part(input.size());
-                let checked = check(input, settings, Arc::clone(&part));
-                part.finish();
-                checked
-            })
-        });
+        let mut begun = inputs.iter().map(|input| scope.spawn(|| work(input)));
         let mut in_work = VecDeque::new();
         for (index, input) in inputs.iter().enumerate() {
             in_work.extend(begun.by_ref().take(window - in_work.len()));
@@ -49,14 +63,33 @@ pub fn each(
     })
 }
 
-fn check(input: &Input, settings: &Settings, part: Arc<Part>) -> Result<Checked, Error> {
+/// Runs one pass over a file, with options that move its part of the bar.
+pub fn pass<R>(
+    input: &Input,
+    settings: &Settings,
+    progress: &Progress,
+    work: impl FnOnce(&Options) -> R,
+) -> R {
+    let (part, mut options) = (progress.part(input.size()), settings.options.clone());
+    let moved = Arc::clone(&part);
+    options.on_progress(move |bytes, total| moved.advance(bytes, total));
+    let result = work(&options);
+    part.finish();
+    result
+}
+
+/// `name` is the file's for the suppressions.
+pub fn check(
+    input: &Input,
+    name: &str,
+    settings: &Settings,
+    options: &Options,
+) -> Result<Checked, Error> {
     let file = input.open(&settings.open)?;
-    let mut options = settings.options.clone();
-    options.on_progress(move |bytes, total| part.advance(bytes, total));
-    let mut findings = settings.linter(&file).check(&options);
+    let mut findings = settings.linter(&file).check(options);
 
     let suppressions = settings.config.suppress.iter().map(|it| it.get_ref());
-    let suppressions: Vec<_> = suppressions.filter(|it| it.is_for(input.name())).collect();
+    let suppressions: Vec<_> = suppressions.filter(|it| it.is_for(name)).collect();
     let found = findings.len();
     findings.retain(|finding| !suppressions.iter().any(|it| it.matches(finding)));
     Ok(Checked {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use opdwarf_linter::{Level, Selector};
+use opdwarf_linter::{Level, Selector, Tracer};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::Spanned;
@@ -25,6 +25,9 @@ pub struct Config {
     /// Turns on every rule, as `--all` does.
     #[serde(default)]
     pub all: bool,
+    /// Turns on the rules for these tracers, as `--for` does.
+    #[serde(default, rename = "for")]
+    tracers: Vec<TracerName>,
     /// The file that lists accepted findings, as for `--baseline`.
     pub baseline: Option<PathBuf>,
     /// Where to look for separate debug files, after those of `--debug-dir`.
@@ -64,6 +67,16 @@ enum LevelName {
     Deny,
 }
 
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "Tracer")]
+enum TracerName {
+    Perf,
+    Systemtap,
+    Bpftrace,
+    Btf,
+}
+
 impl Config {
     /// The nearest file in the working directory or above it.
     pub fn find() -> Option<PathBuf> {
@@ -95,6 +108,15 @@ impl Config {
         }
         config.path = path.to_owned();
         Ok(config)
+    }
+
+    pub fn tracers(&self) -> impl Iterator<Item = Tracer> {
+        self.tracers.iter().map(|name| match name {
+            TracerName::Perf => Tracer::Perf,
+            TracerName::Systemtap => Tracer::Systemtap,
+            TracerName::Bpftrace => Tracer::Bpftrace,
+            TracerName::Btf => Tracer::Btf,
+        })
     }
 
     /// The widest first, since the keys of a TOML table have no order.

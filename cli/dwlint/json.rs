@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use opdwarf_linter::{Finding, Severity};
+use opdwarf_linter::{Finding, Severity, Source};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -47,35 +47,46 @@ enum JsonSeverity {
 /// A place in the source; for an inlined copy, the call. Line 0 and column 0 mean unknown.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "Source")]
-struct JsonSource<'f> {
+pub struct JsonSource<'f> {
     file: &'f str,
     line: u64,
     column: u64,
 }
 
-pub fn write_finding(out: &mut impl Write, file: &str, finding: &Finding) -> io::Result<()> {
-    let json = JsonFinding {
-        file,
-        rule: finding.rule.name(),
-        severity: match finding.severity {
-            Severity::Error => JsonSeverity::Error,
-            Severity::Warning => JsonSeverity::Warning,
-            Severity::Note => JsonSeverity::Note,
-        },
-        section: finding.section,
-        offset: finding.offset,
-        function: finding.function.as_deref(),
-        message: &finding.message,
-        source: finding.source.as_ref().map(|source| JsonSource {
+impl<'f> From<&'f Source> for JsonSource<'f> {
+    fn from(source: &'f Source) -> Self {
+        Self {
             file: &source.file,
             line: source.line,
             column: source.column,
-        }),
-        unit: finding.unit.as_deref(),
-        subject: finding.subject.as_deref(),
-        companion: finding.companion.as_ref().map(|it| it.to_string_lossy()),
-    };
-    write(out, &json)?;
+        }
+    }
+}
+
+impl<'f> JsonFinding<'f> {
+    pub fn new(file: &'f str, finding: &'f Finding) -> Self {
+        Self {
+            file,
+            rule: finding.rule.name(),
+            severity: match finding.severity {
+                Severity::Error => JsonSeverity::Error,
+                Severity::Warning => JsonSeverity::Warning,
+                Severity::Note => JsonSeverity::Note,
+            },
+            section: finding.section,
+            offset: finding.offset,
+            function: finding.function.as_deref(),
+            message: &finding.message,
+            source: finding.source.as_ref().map(Into::into),
+            unit: finding.unit.as_deref(),
+            subject: finding.subject.as_deref(),
+            companion: finding.companion.as_ref().map(|it| it.to_string_lossy()),
+        }
+    }
+}
+
+pub fn write_finding(out: &mut impl Write, file: &str, finding: &Finding) -> io::Result<()> {
+    write(out, &JsonFinding::new(file, finding))?;
     writeln!(out)
 }
 

@@ -2,6 +2,7 @@
 //! fingerprints hold them, so a change here needs a new version of both.
 
 use opdwarf_linter::Finding;
+use opdwarf_linter::statistics::{last_part, without_clones, without_positions};
 
 /// Of each path it keeps only the last part, since the rest depends on where the build ran.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,6 +33,16 @@ impl Key {
             source: (finding.source.as_ref()).map(|source| last_part(&source.file).to_owned()),
             function: finding.function.as_deref().map(without_positions),
             subject: subject.map(without_positions),
+        }
+    }
+
+    /// For comparing two builds. Stored keys keep the suffixes.
+    pub fn without_clones(self) -> Self {
+        let plain = |name: Option<String>| Some(without_clones(&name?).to_owned());
+        Self {
+            function: plain(self.function),
+            subject: plain(self.subject),
+            ..self
         }
     }
 }
@@ -70,20 +81,4 @@ fn uncompressed(path: &str) -> &str {
         .iter()
         .map(|it| name.strip_suffix(it));
     stems.find_map(|stem| stem).unwrap_or(name)
-}
-
-fn last_part(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
-}
-
-/// Clang names a type that has no name by its place: `f<(lambda at /src/a.cc:3:9)>`.
-fn without_positions(name: &str) -> String {
-    let part = |part: &str| {
-        let (kind, position) = part.strip_suffix(')')?.rsplit_once(" at ")?;
-        let (_, column) = position.rsplit_once(':')?;
-        column.parse::<u64>().ok().map(|_| format!("{kind})"))
-    };
-    name.split_inclusive(')')
-        .map(|text| part(text).unwrap_or_else(|| text.to_owned()))
-        .collect()
 }

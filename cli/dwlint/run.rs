@@ -44,15 +44,7 @@ pub fn run(
     baseline: Option<Baseline>,
     status: &mut Status,
 ) -> io::Result<()> {
-    let mut inputs = Vec::new();
-    for path in &args.paths {
-        let found = Input::find(path);
-        if found.is_empty() {
-            complain(format_args!("{}: holds no ELF file", path.display()));
-        }
-        inputs.extend(found);
-    }
-    Input::drop_companions(&mut inputs, &settings.open);
+    let inputs = check::find(&args.paths, settings);
     let output = match (args.format, args.limit, &args.function) {
         (Format::Json, ..) => Output::Json,
         (Format::Sarif, ..) => Output::Sarif(Sarif::start(out)?),
@@ -60,7 +52,7 @@ pub fn run(
         (_, Some(limit), _) => Output::Text(limit),
         (_, None, None) => Output::Digest(Digest::default()),
     };
-    let bytes = inputs.iter().map(Input::size).fold(0, u64::saturating_add);
+    let bytes = check::size(&inputs);
     let progress = Progress::start(inputs.len(), bytes, !matches!(output, Output::Digest(_)));
     let mut run = Run {
         out,
@@ -72,7 +64,11 @@ pub fn run(
         totals: Totals::default(),
         is_of_many: inputs.len() > 1,
     };
-    check::each(&inputs, settings, &progress, |input, result| {
+    let work = |input: &Input| {
+        let check = |options: &_| check::check(input, input.name(), settings, options);
+        check::pass(input, settings, &progress, check)
+    };
+    check::each(&inputs, &progress, work, |input, result| {
         match result {
             Ok(checked) => run.take(input, checked)?,
             Err(error) => run.pass_over(input, &error),
@@ -81,6 +77,26 @@ pub fn run(
     })?;
     drop(progress);
     run.finish(&inputs)
+}
+
+/// Counts a file that did not open. Gives the message, and whether it fails the run.
+pub fn pass_over(
+    totals: &mut Totals,
+    status: &mut Status,
+    input: &Input,
+    error: &Error,
+) -> (String, bool) {
+    let message = format!("{}: {error}", input.name());
+    match (input.is_named(), error.kind()) {
+        (false, ErrorKind::NoDwarf) => totals.without_dwarf.add(message.clone()),
+        (false, ErrorKind::NotElf) => totals.not_elf.add(message.clone()),
+        _ => {
+            totals.failed += 1;
+            fail(status, &message);
+            return (message, true);
+        }
+    }
+    (message, false)
 }
 
 impl<W: Write> Run<'_, W> {
@@ -136,22 +152,9 @@ impl<W: Write> Run<'_, W> {
     }
 
     fn pass_over(&mut self, input: &Input, error: &Error) {
-        let message = format!("{}: {error}", input.name());
-        let skipped = match error.kind() {
-            _ if input.is_named() => None,
-            ErrorKind::NoDwarf => Some(&mut self.totals.without_dwarf),
-            ErrorKind::NotElf => Some(&mut self.totals.not_elf),
-            _ => None,
-        };
+        let (message, is_failure) = pass_over(&mut self.totals, self.status, input, error);
         if let Output::Sarif(sarif) = &mut self.output {
-            sarif.notify(input.name(), &message, skipped.is_none());
-        }
-        match skipped {
-            Some(skipped) => skipped.add(message),
-            None => {
-                self.totals.failed += 1;
-                fail(self.status, message);
-            }
+            sarif.notify(input.name(), &message, is_failure);
         }
     }
 

@@ -18,23 +18,16 @@ pub struct Settings {
 impl Settings {
     /// With the baseline to compare with, or the empty one to fill.
     pub fn read(args: &Args) -> Result<(Self, Option<Baseline>), String> {
-        let found = || (!args.no_config).then(Config::find).flatten();
-        let path = args.config.clone().or_else(found);
-        let config = path.map_or_else(|| Ok(Config::default()), |path| Config::read(&path))?;
+        let config = read_config(args)?;
 
         let mut options = Options::default();
         options.all = args.all || config.all;
+        options.tracers = config.tracers().chain(args.tracers.clone()).collect();
         for (selector, level) in config.levels().chain(args.levels.iter().copied()) {
             options.set_level(selector, level);
         }
 
-        // Those of the configuration need not exist on every machine.
-        if let Some(path) = args.debug_dir.iter().find(|path| !path.is_dir()) {
-            return Err(format!("--debug-dir {}: no such directory", path.display()));
-        }
-        let mut open = OpenOptions::default();
-        let directories = args.debug_dir.iter().chain(&config.debug_dirs).cloned();
-        open.debug_directories.splice(..0, directories);
+        let open = open_options(args, &config)?;
 
         let configured = config.baseline.as_ref().filter(|_| !args.no_baseline);
         let baseline = match (&args.write_baseline, args.baseline.as_ref().or(configured)) {
@@ -63,4 +56,21 @@ impl Settings {
             None => Linter::new(file),
         }
     }
+}
+
+pub fn read_config(args: &Args) -> Result<Config, String> {
+    let found = || (!args.no_config).then(Config::find).flatten();
+    let path = args.config.clone().or_else(found);
+    path.map_or_else(|| Ok(Config::default()), |path| Config::read(&path))
+}
+
+pub fn open_options(args: &Args, config: &Config) -> Result<OpenOptions, String> {
+    // Those of the configuration need not exist on every machine.
+    if let Some(path) = args.debug_dir.iter().find(|path| !path.is_dir()) {
+        return Err(format!("--debug-dir {}: no such directory", path.display()));
+    }
+    let mut open = OpenOptions::default();
+    let directories = args.debug_dir.iter().chain(&config.debug_dirs).cloned();
+    open.debug_directories.splice(..0, directories);
+    Ok(open)
 }

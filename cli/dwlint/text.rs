@@ -15,11 +15,12 @@ const MAX_NAMED: usize = 40;
 /// As wide as an offset.
 const GUTTER: &str = "          ";
 
-/// Orders findings by rule, the worst first.
-pub type Rank = (Reverse<Severity>, &'static str);
+/// Orders findings by rule, the worst first: values that a tracer gets wrong, and then by severity.
+pub type Rank = (Reverse<(bool, Severity)>, &'static str);
 
 pub fn rank(finding: &Finding) -> Rank {
-    (Reverse(finding.severity), finding.rule.name())
+    let badness = (finding.rule.finds_wrong_values(), finding.severity);
+    (Reverse(badness), finding.rule.name())
 }
 
 /// The findings of each rank, in the order found.
@@ -54,7 +55,7 @@ pub fn write(
 }
 
 /// `warning[some-rule]`
-pub fn title((Reverse(severity), rule): Rank) -> String {
+pub fn title((Reverse((_, severity)), rule): Rank) -> String {
     let mark = style::of(severity);
     format!("{mark}{severity}[{rule}]{mark:#}")
 }

@@ -89,7 +89,8 @@ impl Totals {
     /// `only` is the file's name if the run had just one.
     pub fn tell(&self, only: Option<&str>, function: Option<&str>) {
         let counts = self.by_rule.iter();
-        let mut counts = by_severity(counts.map(|(&(Reverse(it), _), &(count, _))| (it, count)));
+        let mut counts =
+            by_severity(counts.map(|(&(Reverse((_, it)), _), &(count, _))| (it, count)));
         if let Some(function) = function {
             let elsewhere = self.elsewhere;
             counts += &format!(" in a function named `{function}`, and {elsewhere} elsewhere");
@@ -97,7 +98,7 @@ impl Totals {
         if let Some(name) = only {
             return complain(format_args!("{name}: {counts}"));
         }
-        for (&(Reverse(severity), rule), &(count, files)) in &self.by_rule {
+        for (&(Reverse((_, severity)), rule), &(count, files)) in &self.by_rule {
             let files = counted(files, "file");
             complain(format_args!("{count:>8} {severity}[{rule}] in {files}"));
         }

@@ -1,0 +1,177 @@
+//! One line for each point.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use opdwarf_tracers::internal::{Answer, Judgement, Outcome, ProbePoint, Reading, Site};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// One line of `dwlint --probe --format json`: one copy of the place. Later releases may add fields.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "dwlint probe point")]
+pub struct Point<'a> {
+    /// The path as given or found.
+    file: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+    inlined: bool,
+    /// The copy lies in its own function, and is called at that one's declaration.
+    self_inlined: bool,
+    /// Innermost first.
+    frames: Vec<Frame<'a>>,
+    /// Why a tracer puts no probe here, by its name.
+    skipped: BTreeMap<&'a str, &'a str>,
+    /// Where perf's probe and `definition` go instead, after the prologue.
+    perf_point: Option<Place<'a>>,
+    /// Why perf gives up the whole probe, whatever its variables.
+    perf_failure: Option<&'a str>,
+    variables: Vec<Variable<'a>>,
+    /// A line for `kprobe_events` or `uprobe_events` that reads every variable with a `fetch`.
+    definition: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Place<'a> {
+    /// In hexadecimal. In a relocatable file, an offset in `section`.
+    pc: String,
+    section: Option<&'a str>,
+    /// The symbol that holds the address.
+    symbol: Option<&'a str>,
+    /// In bytes from `symbol`.
+    offset: Option<u64>,
+}
+
+/// Line 0 and column 0 mean unknown.
+#[derive(Serialize, JsonSchema)]
+struct Frame<'a> {
+    function: Option<&'a str>,
+    file: Option<&'a str>,
+    line: u64,
+    column: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Variable<'a> {
+    /// As C writes it, with any members.
+    name: &'a str,
+    /// Null where the name or member does not exist here.
+    r#type: Option<&'a str>,
+    /// For people: that of the variable that `name` starts from. Null where it has none.
+    location: Option<&'a str>,
+    /// A fetch argument that reads the right value here.
+    fetch: Option<&'a str>,
+    /// By `perf`, `systemtap`, `bpftrace` and `btf`, or those of `--for`.
+    tracers: BTreeMap<&'a str, Verdict<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Verdict<'a> {
+    outcome: JsonOutcome,
+    /// Whether the outcome is `usable`. Null if it is `unknown`.
+    usable: Option<bool>,
+    /// For people. Its wording may change.
+    reason: Option<&'a str>,
+    /// The fetch argument that perf writes, right or wrong.
+    fetch: Option<&'a str>,
+    nearest: Option<Nearest<'a>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "Outcome")]
+enum JsonOutcome {
+    Wrong,
+    Refused,
+    Unknown,
+    Usable,
+    Skipped,
+}
+
+/// After a failure, the nearest instruction at which the tracer reads the variable rightly.
+#[derive(Serialize, JsonSchema)]
+struct Nearest<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    /// In bytes from the point. Null in another section of a relocatable file.
+    distance: Option<i64>,
+    location: &'a str,
+    definition: Option<&'a str>,
+}
+
+pub fn write(out: &mut impl Write, file: &str, answer: &Answer) -> io::Result<()> {
+    for it in &answer.points {
+        crate::json::write(out, &point(file, answer, it))?;
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn place(site: &Site) -> Place<'_> {
+    Place {
+        pc: format!("{:#x}", site.address),
+        section: site.section.as_deref(),
+        symbol: site.symbol.as_ref().map(|it| &*it.0),
+        offset: site.symbol.as_ref().map(|it| it.1),
+    }
+}
+
+fn point<'a>(file: &'a str, answer: &'a Answer, point: &'a ProbePoint) -> Point<'a> {
+    let frames = point.frames.iter().map(|it| Frame {
+        function: it.function.as_deref(),
+        file: it.file.as_deref(),
+        line: it.line,
+        column: it.column,
+    });
+    Point {
+        file,
+        place: place(&point.place),
+        inlined: point.is_inlined,
+        self_inlined: point.is_self_inlined,
+        frames: frames.collect(),
+        skipped: (point.skipped.iter().map(|it| (it.0.name(), &*it.1))).collect(),
+        perf_point: point.perf_place.as_ref().map(place),
+        perf_failure: answer.perf_failure.as_deref(),
+        variables: point.readings.iter().map(variable).collect(),
+        definition: point.definition.as_deref(),
+    }
+}
+
+fn variable(reading: &Reading) -> Variable<'_> {
+    let judgements = reading.judgements.iter();
+    Variable {
+        name: &reading.name,
+        r#type: reading.ty.as_deref(),
+        location: reading.location.as_deref(),
+        fetch: reading.fetch.as_deref(),
+        tracers: judgements
+            .map(|it| (it.tracer.name(), verdict(it)))
+            .collect(),
+    }
+}
+
+fn verdict(
+    Judgement {
+        verdict, nearest, ..
+    }: &Judgement,
+) -> Verdict<'_> {
+    let (outcome, usable) = match verdict.outcome {
+        Outcome::Wrong => (JsonOutcome::Wrong, Some(false)),
+        Outcome::Refused => (JsonOutcome::Refused, Some(false)),
+        Outcome::Unknown => (JsonOutcome::Unknown, None),
+        Outcome::Usable => (JsonOutcome::Usable, Some(true)),
+        Outcome::Skipped => (JsonOutcome::Skipped, Some(false)),
+    };
+    Verdict {
+        outcome,
+        usable,
+        reason: Some(&*verdict.reason).filter(|it| !it.is_empty()),
+        fetch: verdict.fetch.as_deref(),
+        nearest: nearest.as_ref().map(|it| Nearest {
+            place: place(&it.place),
+            distance: it.distance,
+            location: &it.location,
+            definition: it.definition.as_deref(),
+        }),
+    }
+}

@@ -1,0 +1,185 @@
+//! A line for each tracer, the worst first, and then a paragraph for each point.
+
+use std::io::{self, Write};
+
+use anstyle::Style;
+use opdwarf_linter::{Severity, Tracer};
+use opdwarf_tracers::internal::{Answer, Judgement, Nearest, Outcome, ProbePoint, Reading, Site};
+
+use crate::style::{self, counted};
+use crate::terminal::Escaped;
+
+/// As far in as the text after an outcome.
+const INDENT: &str = "             ";
+
+pub fn write(
+    out: &mut impl Write,
+    file: &str,
+    answer: &Answer,
+    tracers: &[Tracer],
+    follows_another: bool,
+) -> io::Result<()> {
+    let (bold, gap) = (style::bold(), if follows_another { "\n" } else { "" });
+    let points = counted(answer.points.len(), "point");
+    writeln!(out, "{gap}{bold}{}: {points}{bold:#}", Escaped(file))?;
+    let mut tracers = tracers.to_vec();
+    tracers.sort_by_key(|&tracer| answer.outcome(tracer));
+    for tracer in tracers {
+        let (outcome, summary) = (marked(answer.outcome(tracer)), summary(answer, tracer));
+        writeln!(out, "  {tracer:9}  {outcome}  {}", Escaped(summary))?;
+    }
+    answer.points.iter().try_for_each(|it| point(out, it))
+}
+
+fn marked(outcome: Outcome) -> String {
+    let mark = match outcome {
+        Outcome::Wrong => style::of(Severity::Error),
+        Outcome::Refused => style::of(Severity::Warning),
+        Outcome::Unknown => style::of(Severity::Note),
+        Outcome::Usable | Outcome::Skipped => Style::new(),
+    };
+    format!("{mark}{:7}{mark:#}", outcome.name())
+}
+
+fn summary(answer: &Answer, tracer: Tracer) -> String {
+    if let Some(why) = answer
+        .perf_failure
+        .as_ref()
+        .filter(|_| tracer == Tracer::Perf)
+    {
+        return why.clone();
+    }
+    let outcomes: Vec<_> = answer.points.iter().map(|it| it.outcome(tracer)).collect();
+    let count = |outcome| outcomes.iter().filter(|&&it| it == outcome).count();
+    let (worst, skipped) = (answer.outcome(tracer), count(Outcome::Skipped));
+    let probed = counted(outcomes.len() - skipped, "point");
+    let mut text = match worst {
+        Outcome::Skipped => return "it probes no point".to_owned(),
+        Outcome::Usable => format!("at {probed}"),
+        _ => format!("at {} of {probed}", count(worst)),
+    };
+    if worst == Outcome::Wrong && count(Outcome::Refused) > 0 {
+        text += &format!(", and refused at {}", count(Outcome::Refused));
+    }
+    if skipped > 0 {
+        text += &format!("; it skips {skipped} more");
+    }
+    text
+}
+
+/// `f+0x8 (0x1008)`
+fn site(site: &Site) -> String {
+    let section = site
+        .section
+        .as_ref()
+        .map_or_else(String::new, |it| format!("{it}+"));
+    match &site.symbol {
+        Some((name, offset)) => format!("{name}+{offset:#x} ({section}{:#x})", site.address),
+        None => format!("{section}{:#x}", site.address),
+    }
+}
+
+fn point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
+    let kind = match (point.is_self_inlined, point.is_inlined) {
+        (true, _) => ", a copy that is inlined into itself",
+        (_, true) => ", an inlined copy",
+        _ => "",
+    };
+    let bold = style::bold();
+    writeln!(out, "\n{bold}{}{bold:#}{kind}", Escaped(site(&point.place)))?;
+    for (depth, call) in point.frames.iter().enumerate() {
+        let lead = if depth == 0 { "" } else { "inlined @ " };
+        let [function, file] = [&call.function, &call.file].map(|it| it.as_deref().unwrap_or("??"));
+        writeln!(
+            out,
+            "  {lead}{}[{}:{}]",
+            Escaped(function),
+            Escaped(file),
+            call.line
+        )?;
+    }
+    for same in point.skipped.chunk_by(|a, b| a.1 == b.1) {
+        let tracers = list(same.iter().map(|it| it.0));
+        writeln!(out, "  skipped by {tracers}: {}", Escaped(&same[0].1))?;
+    }
+    if let Some(place) = &point.perf_place {
+        writeln!(
+            out,
+            "  perf probes after the prologue, at {}",
+            Escaped(site(place))
+        )?;
+    }
+    point.readings.iter().try_for_each(|it| reading(out, it))?;
+    let reads = point.readings.is_empty() || point.readings.iter().any(|it| it.fetch.is_some());
+    match point.definition.as_ref().filter(|_| reads) {
+        Some(definition) => writeln!(out, "  definition: {}", Escaped(definition)),
+        None => Ok(()),
+    }
+}
+
+fn list(tracers: impl Iterator<Item = Tracer>) -> String {
+    Vec::from_iter(tracers.map(|it| it.to_string())).join(", ")
+}
+
+fn reading(out: &mut impl Write, reading: &Reading) -> io::Result<()> {
+    let head = match (&reading.ty, &reading.location) {
+        (Some(ty), None) => format!("{} ({ty}): optimised out", reading.name),
+        (Some(ty), Some(location)) => {
+            let through = if reading.is_path { "through " } else { "" };
+            format!("{} ({ty}): {through}{location}", reading.name)
+        }
+        (None, _) => reading.name.clone(),
+    };
+    writeln!(out, "  {}", Escaped(head))?;
+    let mut judgements: Vec<&Judgement> = reading.judgements.iter().collect();
+    judgements.retain(|it| it.verdict.outcome != Outcome::Skipped);
+    judgements.sort_by_key(|it| it.verdict.outcome);
+    let is_same = |a: &&Judgement, b: &&Judgement| {
+        (a.verdict.outcome, &a.verdict.reason, &a.nearest)
+            == (b.verdict.outcome, &b.verdict.reason, &b.nearest)
+    };
+    for same in judgements.chunk_by(is_same) {
+        let Judgement {
+            verdict, nearest, ..
+        } = same[0];
+        let mut text = list(same.iter().map(|it| it.tracer));
+        if let Some(fetch) = verdict
+            .fetch
+            .as_ref()
+            .filter(|_| verdict.outcome == Outcome::Wrong)
+        {
+            text += &format!(", as {fetch}");
+        }
+        if !verdict.reason.is_empty() {
+            text += &format!(": {}", verdict.reason);
+        }
+        writeln!(out, "    {}  {}", marked(verdict.outcome), Escaped(text))?;
+        match nearest {
+            Some(nearest) => works(out, nearest)?,
+            None if verdict.outcome.is_failure()
+                && reading.ty.is_some()
+                && same[0].tracer <= Tracer::Systemtap =>
+            {
+                writeln!(out, "{INDENT}no address of this copy works")?;
+            }
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn works(out: &mut impl Write, nearest: &Nearest) -> io::Result<()> {
+    let distance = nearest.distance.map_or_else(String::new, |bytes| {
+        let way = if bytes < 0 { "earlier" } else { "later" };
+        format!(", {} {way}", counted(bytes.unsigned_abs(), "byte"))
+    });
+    writeln!(
+        out,
+        "{INDENT}works at {}{distance}",
+        Escaped(site(&nearest.place))
+    )?;
+    match &nearest.definition {
+        Some(definition) => writeln!(out, "{INDENT}{}", Escaped(definition)),
+        None => Ok(()),
+    }
+}

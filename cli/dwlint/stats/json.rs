@@ -1,0 +1,167 @@
+//! The figures as JSON, a file a line.
+
+use std::io::{self, Write};
+
+use opdwarf_linter::statistics::{Bytes, Entries, Figures, Kind, Totals, Variable};
+use serde::Serialize;
+
+use super::Listed;
+
+/// A share in percent, to two places.
+pub fn percent(share: f64) -> f64 {
+    (share * 1e4).round() / 1e2
+}
+
+#[derive(Serialize)]
+struct JsonFile<'s> {
+    file: Option<&'s str>,
+    files: usize,
+    complete: bool,
+    #[serde(flatten)]
+    totals: JsonTotals<'s>,
+    worst: Vec<JsonFunction<'s>>,
+}
+
+#[derive(Serialize)]
+pub struct JsonTotals<'s> {
+    functions: u64,
+    out_of_line: u64,
+    inlined: u64,
+    self_inlined: u64,
+    parameters: JsonFigures<'s>,
+    locals: JsonFigures<'s>,
+    at_entry: JsonEntries,
+}
+
+impl<'s> From<&'s Totals> for JsonTotals<'s> {
+    fn from(totals: &'s Totals) -> Self {
+        let figures = |it: &'s Figures| JsonFigures {
+            count: it.count(),
+            bytes: JsonBytes::new(it.bytes, it.bytes.share()),
+            omitted: it.omitted,
+            unreadable: it.unreadable,
+            without_scope: it.without_scope,
+            histogram: &it.histogram,
+        };
+        Self {
+            functions: totals.functions,
+            out_of_line: totals.out_of_line,
+            inlined: totals.inlined,
+            self_inlined: totals.self_inlined,
+            parameters: figures(&totals.parameters),
+            locals: figures(&totals.locals),
+            at_entry: totals.entries.into(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct JsonFigures<'s> {
+    count: u64,
+    #[serde(flatten)]
+    bytes: JsonBytes,
+    omitted: u64,
+    unreadable: u64,
+    without_scope: u64,
+    histogram: &'s [u64],
+}
+
+#[derive(Serialize)]
+struct JsonBytes {
+    coverage: Option<f64>,
+    scope_bytes: u64,
+    covered_bytes: u64,
+    entry_value_bytes: u64,
+}
+
+impl JsonBytes {
+    fn new(bytes: Bytes, share: Option<f64>) -> Self {
+        Self {
+            coverage: share.map(percent),
+            scope_bytes: bytes.scope,
+            covered_bytes: bytes.covered,
+            entry_value_bytes: bytes.entry_value,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct JsonEntries {
+    located: u64,
+    lost: u64,
+}
+
+impl From<Entries> for JsonEntries {
+    fn from(Entries { located, lost }: Entries) -> Self {
+        Self { located, lost }
+    }
+}
+
+#[derive(Serialize)]
+struct JsonFunction<'s> {
+    file: &'s str,
+    function: &'s str,
+    source: Option<crate::json::JsonSource<'s>>,
+    coverage: Option<f64>,
+    out_of_line: u64,
+    inlined: u64,
+    bytes: u64,
+    variables: Vec<JsonVariable<'s>>,
+}
+
+#[derive(Serialize)]
+struct JsonVariable<'s> {
+    name: &'s str,
+    kind: &'static str,
+    #[serde(flatten)]
+    bytes: JsonBytes,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at_entry: Option<JsonEntries>,
+}
+
+pub fn kind(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Parameter => "parameter",
+        Kind::Local => "local",
+    }
+}
+
+fn function<'s>(listed: &'s Listed<'_>) -> JsonFunction<'s> {
+    let variable = |(key, it): (&'s (Kind, Box<str>), &Variable)| JsonVariable {
+        name: &key.1,
+        kind: kind(key.0),
+        bytes: JsonBytes::new(it.bytes, it.share()),
+        at_entry: (key.0 == Kind::Parameter).then(|| it.entries().into()),
+    };
+    let function = &listed.function;
+    JsonFunction {
+        file: listed.file,
+        function: function.name(),
+        source: function.source.as_ref().map(Into::into),
+        coverage: listed.coverage.map(percent),
+        out_of_line: function.out_of_line,
+        inlined: function.inlined,
+        bytes: function.bytes,
+        variables: function.variables.iter().map(variable).collect(),
+    }
+}
+
+/// `file` is None for the sum of many.
+pub fn write(
+    out: &mut impl Write,
+    file: Option<&str>,
+    files: usize,
+    complete: bool,
+    totals: &Totals,
+    listed: &[Listed<'_>],
+) -> io::Result<()> {
+    let line = JsonFile {
+        file,
+        files,
+        complete,
+        totals: totals.into(),
+        worst: listed.iter().map(function).collect(),
+    };
+    crate::json::write(out, &line)?;
+    writeln!(out)
+}
