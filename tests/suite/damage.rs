@@ -140,31 +140,3 @@ proptest! {
         }
     }
 }
-
-#[test]
-fn a_compressed_section_that_claims_a_huge_size_is_refused() {
-    use object::build::elf::{Builder, SectionData};
-    let bytes = Fixture::new().bytes();
-    let mut elf = Builder::read(&*bytes).unwrap();
-    let section = elf
-        .sections
-        .iter_mut()
-        .find(|section| &*section.name == b".debug_info")
-        .unwrap();
-    // ELFCOMPRESS_ZSTD, 4 GiB, aligned to 1.
-    let header: Vec<u8> = [2u64, 1 << 32, 1, 0]
-        .iter()
-        .flat_map(|word| word.to_le_bytes())
-        .collect();
-    (section.sh_flags, section.data) = (
-        object::elf::SHF_COMPRESSED,
-        SectionData::Data(header.into()),
-    );
-    let mut damaged = Vec::new();
-    elf.write(&mut damaged).unwrap();
-    let error = DebugFile::from_bytes(damaged).unwrap_err().to_string();
-    assert!(
-        error.contains(".debug_info: it claims 4294967296 bytes"),
-        "{error}"
-    );
-}

@@ -26,7 +26,7 @@ fn the_schema_is_current() {
         "schemas/proposal.schema.json",
         &opdwarf_vocabulary::proposal_schema(),
     );
-    for name in ["finding", "config", "baseline"] {
+    for name in ["finding", "config", "baseline", "probe"] {
         let schema = Dir::new().run(&format!("dwlint --schema {name}")).ok();
         check_generated(&format!("schemas/{name}.schema.json"), &schema);
     }

@@ -28,6 +28,19 @@ fn a_dump_builds_the_same_sections() {
 }
 
 #[test]
+fn a_symbol_that_only_a_raw_section_names_is_kept() {
+    let model = "version: 1
+target: {machine: x86-64}
+format: rel
+sections: [{name: .debug_macro, data: [u32 elsewhere+4]}]
+symbols: [{name: elsewhere}]
+";
+    let text = dump(&try_build(model).unwrap());
+    assert!(text.contains("u32 elsewhere+4"), "{text}");
+    assert_eq!(dump(&try_build(&text).unwrap()), text);
+}
+
+#[test]
 fn how_a_dump_looks() {
     let dir = Dir::new();
     dir.run(&format!(

@@ -1,5 +1,7 @@
 //! End-to-end tests. Those in `peers` need other projects' tools, and are ignored by default.
 
+mod access;
+mod bad_files;
 mod companions;
 mod configuration;
 mod conformance;
@@ -9,11 +11,15 @@ mod docs;
 mod dump;
 mod dwgen;
 mod dwlint;
+mod import;
 mod inline_chain;
 mod inputs;
 mod lookup;
+mod oops;
 mod outlined;
 mod peers;
+mod probe;
+mod profile;
 mod program;
 mod proposals;
 mod relocations;
@@ -21,5 +27,7 @@ mod reports;
 mod round_trip;
 mod rule_fixtures;
 mod rules;
+mod stats;
 mod support;
+mod vars;
 mod views;

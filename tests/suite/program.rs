@@ -147,7 +147,7 @@ fn one_slip_is_one_mistake() {
         ("to: passed", "to: past", "unknown bundle or operation `past`"),
         ("{to: passed", "{from: passed, to: passed", "must name a later bundle"),
         ("location: reg0", "location: reg0, value: 1", "`value` cannot stand beside `location`"),
-        ("- ops: [{at: norm.c:0, bytes: 0f 0b}]", "- {size: 1, ops: [{at: norm.c:0, bytes: 0f 0b}]}", "have 2 bytes, but its size is 1"),
+        ("- ops: [{at: norm.c:0, bytes: 0f 0b}]", "- {size: 1, ops: [{at: norm.c:0, bytes: 0f 0b}]}", "has 2 bytes, but its size is 1"),
         ("address: 0x401020", "address: 0x401004", "`norm.cold` overlaps `norm`"),
         ("address: 0x402000, size", "address: 0x401004, size", "this section overlaps `norm`"),
         ("{name: fail,", "{name: fail, origin: fail,", "leads back to it"),

@@ -1,5 +1,6 @@
 //! The models in `tests/rules/GROUP/`. `RULE.bad.yaml` and any `RULE.CASE.bad.yaml` give one finding,
 //! of that rule, and `RULE.ok.yaml` and any `RULE.CASE.ok.yaml` give none, with every rule on.
+//! The rules of `--for` count only in their own fixtures.
 
 use opdwarf_linter::Rule;
 

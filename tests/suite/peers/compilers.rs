@@ -11,7 +11,9 @@ pub fn samples() -> Dir {
     let dir = Dir::new();
     for entry in std::fs::read_dir(project("tests/samples")).unwrap() {
         let entry = entry.unwrap();
-        std::fs::copy(entry.path(), dir.path(entry.file_name())).unwrap();
+        if entry.path().is_file() {
+            std::fs::copy(entry.path(), dir.path(entry.file_name())).unwrap();
+        }
     }
     dir
 }

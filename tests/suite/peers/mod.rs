@@ -1,12 +1,19 @@
 //! Checks against tools that we did not write. `.ci/run` installs them and runs these.
 
+mod access;
 mod companions;
 mod compilers;
 mod dump;
 mod fixtures;
+mod import;
 mod indexes;
 mod linkers;
+mod oops;
+mod probe;
+mod profile;
 mod readers;
 mod relocations;
 mod reports;
+mod stats;
+mod vars;
 mod views;

@@ -19,7 +19,7 @@ for document in json.load(sys.stdin):
     kind(schema, format_checker=jsonschema.FormatChecker()).validate(document)
 ";
 
-fn validate(schema: &str, documents: &[Value]) -> Result<(), String> {
+pub fn validate(schema: &str, documents: &[Value]) -> Result<(), String> {
     assert!(!documents.is_empty());
     let dir = Dir::new();
     dir.write("validate.py", VALIDATE);

@@ -1,4 +1,5 @@
 pub mod fixture;
+pub mod jobs;
 pub mod model;
 pub mod rule_fixture;
 
@@ -83,11 +84,13 @@ pub fn models() -> Vec<(&'static str, String)> {
     paths.map(|path| (path, read(path))).into()
 }
 
-/// Every finding, notes included.
+/// Every finding, notes included, but those of the rules for one tracer.
 pub fn lint(file: &DebugFile) -> Vec<opdwarf_linter::Finding> {
     let mut options = opdwarf_linter::Options::default();
     options.all = true;
-    Linter::new(file).check(&options)
+    let mut findings = Linter::new(file).check(&options);
+    findings.retain(|it| !it.rule.is_optional());
+    findings
 }
 
 #[derive(Debug)]
@@ -149,7 +152,7 @@ impl Dir {
         DebugFile::from_bytes(self.read(name)).unwrap()
     }
 
-    /// One of our commands, or another under a timeout.
+    /// One of our commands, or another under a timeout. `␣` is a space inside an argument.
     pub fn command(&self, line: &str) -> Command {
         let mut words = line.split_whitespace();
         let mut command = match words.next().unwrap() {
@@ -163,7 +166,7 @@ impl Dir {
             }
         };
         command
-            .args(words)
+            .args(words.map(|word| word.replace('␣', " ")))
             .current_dir(self.0.path())
             .env_remove("CLICOLOR_FORCE");
         command

@@ -6,7 +6,7 @@
 
 use std::path::{Path, PathBuf};
 
-use opdwarf_linter::{DebugFile, Finding, Linter, Options, Vocabulary};
+use opdwarf_linter::{DebugFile, Finding, Linter, Options, Rule, Vocabulary};
 
 pub struct RuleFixture {
     pub path: PathBuf,
@@ -132,10 +132,13 @@ impl RuleFixture {
             linter = linter.with_vocabulary(&self.vocabulary());
         }
         options.all = true;
-        let findings = linter.check(&options);
+        let mut findings = linter.check(&options);
         findings
             .iter()
             .for_each(|finding| _ = linter.excerpt(finding));
+        // Most models are not written to suit every tracer.
+        let is_for_a_tracer = Rule::named(&self.rule).is_some_and(Rule::is_optional);
+        findings.retain(|it| is_for_a_tracer || !it.rule.is_optional());
         Ok(findings)
     }
 }

@@ -1,0 +1,371 @@
+//! Our decoding of each instruction against llvm-objdump's text for it.
+
+use std::collections::BTreeMap;
+
+use opdwarf_access::Direction;
+use opdwarf_access::internal::{Base, Flow, Instruction, Machine, Sum};
+
+use super::Random;
+use crate::support::Dir;
+
+/// What the text says. A size or direction is None where it does not say.
+#[derive(Debug, Default)]
+struct Said {
+    memory: Option<(Sum, Option<u32>, Option<Direction>)>,
+    written: Vec<u8>,
+}
+
+fn number(text: &str) -> Option<i64> {
+    let text = text.trim().trim_start_matches('#');
+    text.parse::<i128>().ok().map(|it| it as i64)
+}
+
+fn starts(text: &str, prefixes: &str) -> bool {
+    prefixes.split(' ').any(|prefix| text.starts_with(prefix))
+}
+
+fn power(mnemonic: &str, operands: &str, address: u64) -> Option<Said> {
+    let operands: Vec<&str> = operands.split(", ").collect();
+    let register = |text: &str| text.strip_prefix('r')?.parse::<u8>().ok();
+    let name = mnemonic
+        .strip_prefix('p')
+        .filter(|it| starts(it, "l st"))
+        .unwrap_or(mnemonic);
+    let is_memory = starts(name, "l st") && !starts(name, "li la lvsl lvsr lwsync");
+    let only_reads = starts(name, "st cmp tw td mt dcb icb");
+    let is_nop = starts(name, "ori xori") && operands[0] == operands[1] && operands[2] == "0";
+    let mut said = Said::default();
+    said.written
+        .extend(register(operands[0]).filter(|_| !only_reads && !is_nop));
+    if is_memory {
+        let base = |text| register(text).filter(|&it| it != 0);
+        let address = match operands[1].trim_end_matches(')').split_once('(') {
+            Some((offset, _)) if operands.get(2) == Some(&"1") => {
+                Sum::address(address.wrapping_add_signed(number(offset)?))
+            }
+            Some((offset, text)) => Sum::new(
+                base(text).map_or(Base::Zero, Base::Register),
+                number(offset)?,
+            ),
+            None => match (base(operands[1]), register(operands[2])?) {
+                (Some(base), index) => Sum {
+                    index: Some((index, 1)),
+                    ..Sum::register(base, 0)
+                },
+                (None, index) => Sum::register(index, 0),
+            },
+        };
+        let rest = name.strip_prefix("st").unwrap_or(&name[1..]);
+        let sizes = [
+            ("b veb xsib", 1),
+            ("h veh xsih", 2),
+            ("w fs fiw vew xsiw xssp xvws", 4),
+            ("d fd xsd xvds", 8),
+            ("xvp", 32),
+            ("q vx xv", 16),
+        ];
+        let size = sizes.iter().find(|(prefixes, _)| starts(rest, prefixes))?.1;
+        let direction = if name.starts_with('l') {
+            Direction::Load
+        } else {
+            Direction::Store
+        };
+        said.memory = Some((address, Some(size), Some(direction)));
+        if let (Base::Register(base), true) = (address.base, rest.contains('u')) {
+            said.written.push(base);
+        }
+    }
+    Some(said)
+}
+
+fn aarch64(mnemonic: &str, operands: &str, target: Option<u64>) -> Option<Said> {
+    let register = |text: &str| match text.trim() {
+        "sp" | "wsp" => Some(31),
+        text => text.strip_prefix(['x', 'w'])?.parse::<u8>().ok(),
+    };
+    let is_memory = starts(mnemonic, "ld st cas swp");
+    let (data, inside) = operands.rsplit_once(", [").unwrap_or((operands, ""));
+    let data: Vec<&str> = data.split(", ").collect();
+    let is_atomic = starts(
+        &mnemonic[2.min(mnemonic.len())..],
+        "add clr eor set smax smin umax umin",
+    );
+    let is_atomic = is_memory && (is_atomic || starts(mnemonic, "cas swp"));
+    let results = match mnemonic {
+        _ if starts(mnemonic, "casp") => &data[..2],
+        _ if starts(mnemonic, "cas stx stlx") => &data[..1],
+        _ if is_atomic => &data[1..],
+        _ if starts(mnemonic, "ld") => &data[..],
+        _ if starts(
+            mnemonic,
+            "st cmp cmn tst ccm cb tbz tbnz br bl ret setf rmif",
+        ) =>
+        {
+            &[]
+        }
+        _ => &data[..1],
+    };
+    let written = results.iter().filter_map(|it| register(it)).collect();
+    let mut said = Said {
+        memory: None,
+        written,
+    };
+    if !is_memory {
+        return Some(said);
+    }
+    let (inside, after) = inside.split_once(']').unwrap_or_default();
+    let parts: Vec<&str> = inside.split(", ").collect();
+    let address = match (register(parts[0]), parts.get(1)) {
+        (None, _) => Sum::address(target?),
+        (Some(base), Some(index)) if register(index).is_some() => {
+            let shift = parts.get(2).and_then(|it| number(it.split_once(' ')?.1));
+            Sum {
+                index: Some((register(index)?, 1 << shift.unwrap_or(0))),
+                ..Sum::register(base, 0)
+            }
+        }
+        (Some(base), offset) => Sum::register(base, offset.and_then(|it| number(it)).unwrap_or(0)),
+    };
+    said.written
+        .extend(register(parts[0]).filter(|_| !after.is_empty()));
+    let moved = data[usize::from(starts(mnemonic, "stx stlx"))];
+    let size = match (mnemonic.as_bytes(), moved.as_bytes()[0]) {
+        (_, b'{') => None,
+        (b"ldrab", _) => Some(8),
+        ([.., b'b'], _) | (_, b'b') => Some(1),
+        ([.., b'h'], _) | (_, b'h') => Some(2),
+        ([.., b's', b'w'], _) | (_, b'w' | b's') => Some(4),
+        (_, b'q') => Some(16),
+        _ => Some(8),
+    };
+    let is_pair = starts(mnemonic, "ldp stp ldnp stnp ldxp stxp ldaxp stlxp casp");
+    let direction = match mnemonic {
+        _ if is_atomic => Direction::Modify,
+        _ if mnemonic.starts_with("ld") => Direction::Load,
+        _ => Direction::Store,
+    };
+    said.memory = Some((
+        address,
+        size.map(|it| it << u32::from(is_pair)),
+        Some(direction),
+    ));
+    Some(said)
+}
+
+fn x86(mnemonic: &str, operands: &str, end: u64) -> Option<Said> {
+    const NAMES: &str = "ax dx cx bx si di bp sp 8 9 10 11 12 13 14 15";
+    let register = |text: &str| {
+        let name = text.strip_prefix(['r', 'e'])?.trim_end_matches('d');
+        NAMES
+            .split(' ')
+            .position(|it| it == name)
+            .map(|it| it as u8)
+    };
+    // Their operands are implied, or named though they are not read.
+    if starts(
+        mnemonic,
+        "push pop leave rep movs stos lods scas cmps ins outs nop prefetch clflush clwb invlpg ud",
+    ) && !starts(mnemonic, "movsx popcnt")
+    {
+        return None;
+    }
+    let mut said = Said::default();
+    let only_reads = ["cmp", "test", "bt", "call", "jmp", "mul", "div", "idiv"].contains(&mnemonic)
+        || !operands.contains(',')
+        || starts(mnemonic, "out inv vmwrite");
+    said.written
+        .extend(register(operands.split(',').next()?).filter(|_| !only_reads));
+    let Some((before, inside)) = operands.split_once('[').filter(|_| mnemonic != "lea") else {
+        return Some(said);
+    };
+    let mut sum = Sum::new(Base::Zero, 0);
+    for term in inside.split_once(']')?.0.replace("- ", "+ -").split(" + ") {
+        match (term.split_once('*'), register(term)) {
+            _ if term == "rip" => sum = Sum::address(end),
+            _ if term.starts_with('e') || term.ends_with('d') || term.ends_with("iz") => {
+                return None;
+            }
+            (Some((scale, index)), _) => sum.index = Some((register(index)?, scale.parse().ok()?)),
+            (_, Some(base)) if sum.base == Base::Zero => sum.base = Base::Register(base),
+            (_, Some(index)) => sum.index = Some((index, 1)),
+            _ => sum.offset = sum.offset.wrapping_add(number(term)?),
+        }
+    }
+    let sizes = [
+        ("byte", 1),
+        ("word", 2),
+        ("dword", 4),
+        ("qword", 8),
+        ("xmmword", 16),
+        ("ymmword", 32),
+    ];
+    let size = sizes
+        .iter()
+        .find(|(name, _)| before.split(' ').any(|word| word == *name));
+    let direction = if before.contains(',') {
+        Direction::Load
+    } else {
+        Direction::Store
+    };
+    said.memory = Some((
+        sum,
+        size.map(|it| it.1),
+        starts(mnemonic, "mov").then_some(direction),
+    ));
+    Some(said)
+}
+
+fn agrees(said: &Said, ours: &Instruction, target: Option<u64>) -> bool {
+    let is_same = match (said.memory, ours.memory) {
+        (Some((address, size, direction)), Some(ours)) => {
+            address == ours.address
+                && size.is_none_or(|size| Some(size) == ours.size)
+                && direction.is_none_or(|it| it == ours.direction)
+        }
+        (said, ours) => said.is_none() && ours.is_none(),
+    };
+    let goes_there = match ours.flow {
+        Flow::Branch(Some(to)) | Flow::Jump(Some(to)) | Flow::Call(Some(to)) => {
+            target.is_none_or(|it| it == to)
+        }
+        _ => true,
+    };
+    is_same
+        && goes_there
+        && said
+            .written
+            .iter()
+            .all(|register| ours.written >> register & 1 == 1)
+}
+
+/// Counts of outcomes, and an example of each mnemonic that differs.
+fn compare(
+    dir: &Dir,
+    file: &str,
+    machine: Machine,
+) -> (BTreeMap<&'static str, usize>, BTreeMap<String, String>) {
+    let flags = match machine {
+        Machine::X86 => "-M intel",
+        Machine::Aarch64 => "",
+        Machine::Power { .. } => "--mcpu=pwr10 -mllvm --ppc-asm-full-reg-names",
+    };
+    let listing = dir
+        .run(&format!(
+            "llvm-objdump-22 -d --no-print-imm-hex {flags} {file}"
+        ))
+        .ok();
+    let (mut counts, mut differences) = (BTreeMap::new(), BTreeMap::new());
+    for line in listing.lines() {
+        let hex = |text: &str| u64::from_str_radix(text.trim().trim_start_matches("0x"), 16).ok();
+        let Some(((address, bytes), text)) = line
+            .split_once('\t')
+            .and_then(|(a, b)| Some((a.split_once(": ")?, b)))
+        else {
+            continue;
+        };
+        let text = text.split(" <").next().unwrap().split("  ").next().unwrap();
+        let text = text.split(" # ").next().unwrap().trim();
+        let (mnemonic, operands) = text.split_once(['\t', ' ']).unwrap_or((text, ""));
+        let bytes = bytes
+            .split_whitespace()
+            .flat_map(|it| hex(it).unwrap().to_le_bytes()[..it.len() / 2].to_vec());
+        let (bytes, Some(address)) = (bytes.collect::<Vec<u8>>(), hex(address)) else {
+            continue;
+        };
+        let target = operands
+            .rsplit(' ')
+            .next()
+            .filter(|it| it.starts_with("0x"))
+            .and_then(hex);
+        // LLVM prints some x86 prefixes on lines of their own.
+        let ours = machine
+            .decode(&bytes, address)
+            .filter(|_| !starts(mnemonic, "< ."));
+        let Some(ours) = ours else { continue };
+        let said = ours.is_known.then(|| match machine {
+            Machine::X86 => x86(mnemonic, operands, address + bytes.len() as u64),
+            Machine::Aarch64 => aarch64(mnemonic, operands, target),
+            Machine::Power { .. } => power(mnemonic, operands, address),
+        });
+        let outcome = match said {
+            None => "not known to us",
+            Some(None) => "not compared",
+            Some(Some(said))
+                if agrees(&said, &ours, target) && usize::from(ours.length) == bytes.len() =>
+            {
+                if said.memory.is_some() {
+                    "same access"
+                } else {
+                    "same other"
+                }
+            }
+            Some(Some(said)) => {
+                differences.insert(
+                    mnemonic.to_owned(),
+                    format!("{line}: {said:?}, but {ours:?}"),
+                );
+                "different"
+            }
+        };
+        *counts.entry(outcome).or_default() += 1;
+    }
+    (counts, differences)
+}
+
+fn check(dir: &Dir, file: &str) -> bool {
+    let header = opdwarf_reader::internal::map(&dir.path(file)).unwrap();
+    let machine = match header.as_ref()[18..20] {
+        [62, 0] => Machine::X86,
+        [183, 0] => Machine::Aarch64,
+        [low, _] => Machine::Power {
+            is_big_endian: low == 0,
+        },
+        _ => unreachable!(),
+    };
+    let (counts, differences) = compare(dir, file, machine);
+    println!("{file} {machine:?}: {counts:?}");
+    differences.values().for_each(|it| println!("{it}"));
+    differences.is_empty() && counts["same access"] > 100
+}
+
+/// `ACCESS_FILES` names more files to compare, such as kernels.
+#[test]
+#[ignore = "needs clang-22 and llvm-objdump-22"]
+fn instructions_decode_as_llvm_prints_them() {
+    let (dir, mut random) = (Dir::new(), Random(1));
+    let mut is_same = true;
+    for (target, directive) in [
+        ("aarch64", ".inst"),
+        ("powerpc64le", ".long"),
+        ("powerpc64", ".long"),
+    ] {
+        let word = |index| match random.next() as u32 {
+            // Most of PowerPC's instructions share one primary opcode.
+            word if directive == ".long" && index % 2 == 0 => word >> 6 & !1 | 31 << 26,
+            word => word,
+        };
+        let words = (0..100_000)
+            .map(word)
+            .map(|word| format!("{directive} {word:#x}\n"));
+        dir.write("words.s", words.collect::<String>());
+        dir.run(&format!("clang-22 --target={target}-linux-gnu -c words.s"))
+            .ok();
+        is_same &= check(&dir, "words.o");
+    }
+    dir.write("a.c", super::programs::generate(60).0);
+    for target in [
+        "x86_64-linux-gnu -march=haswell",
+        "powerpc64le-linux-gnu -mcpu=pwr10",
+    ] {
+        dir.run(&format!("clang-22 --target={target} -O2 -c a.c"))
+            .ok();
+        is_same &= check(&dir, "a.o");
+    }
+    for file in std::env::var("ACCESS_FILES")
+        .unwrap_or_default()
+        .split_whitespace()
+    {
+        is_same &= check(&dir, file);
+    }
+    assert!(is_same);
+}

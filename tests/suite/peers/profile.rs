@@ -1,0 +1,136 @@
+//! Profiles of a real program, against `perf report` and llvm-symbolizer.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::compilers::samples;
+use crate::support::Dir;
+
+type Counts = BTreeMap<String, u64>;
+
+/// Each chain that has samples of its own, up to its first real call, as `function:line` words.
+fn our_chains(dir: &Dir, flags: &str, script: &str) -> Counts {
+    let command = format!("inline-chain busy --profile - --format json {flags}");
+    let ran = dir.feed(&command, script);
+    assert_eq!((ran.code, &*ran.err), (0, ""));
+    let mut counts = Counts::new();
+    for row in ran.json()[0]["chains"].as_array().unwrap() {
+        let frames = row["frames"].as_array().unwrap();
+        let depth = frames.iter().take_while(|it| it["inlined"] == true).count();
+        let word =
+            |it: &Value| format!("{}:{}", it["function"].as_str().unwrap_or("??"), it["line"]);
+        if frames[0]["outside"] != true && row["self"] != 0 {
+            let words: Vec<String> = frames[..=depth].iter().map(word).collect();
+            *counts.entry(words.join(" ")).or_default() += row["self"].as_u64().unwrap();
+        }
+    }
+    counts.retain(|chain, _| is_in_source(chain));
+    counts
+}
+
+fn outermost(chain: &str) -> &str {
+    let frame = chain.rsplit(' ').next().unwrap();
+    frame.split(':').next().unwrap()
+}
+
+/// The tools name the PLT and the start-up code each in their own way.
+fn is_in_source(chain: &str) -> bool {
+    ["main", "hash", "compare"].contains(&outermost(chain))
+}
+
+/// perf finds each sample's symbol and offset, so that no load bias of ours is in this.
+fn llvm_chains(dir: &Dir) -> Counts {
+    let script = dir.run("perf script -G -F ip,sym,symoff,dso").ok();
+    let ours = script.lines().filter(|line| line.ends_with("/busy)"));
+    let places = ours.map(|line| line.split_whitespace().nth(1).unwrap());
+    let queries: String = (places.filter(|it| is_in_source(it.split('+').next().unwrap())))
+        .map(|place| format!("{place}\n"))
+        .collect();
+    let file = dir.open("busy");
+    let symbolizer = opdwarf_reader::Symbolizer::new(&file);
+    let address = |place| format!("{}\n", symbolizer.parse_address(place).unwrap());
+    let queries: String = queries.lines().map(address).collect();
+    let mut counts = Counts::new();
+    for answer in (dir.feed("llvm-symbolizer-22 -e busy --output-style=JSON", queries)).json() {
+        let word = |it: &Value| format!("{}:{}", it["FunctionName"].as_str().unwrap(), it["Line"]);
+        let words: Vec<String> = answer["Symbol"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(word)
+            .collect();
+        *counts.entry(words.join(" ")).or_default() += 1;
+    }
+    counts
+}
+
+fn perf_functions(dir: &Dir) -> Counts {
+    let command =
+        "perf report --stdio -q --no-children --no-inline -g none --dsos busy -F sample,sym";
+    let row = |line: &str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [count, "[.]", name] if is_in_source(name) => {
+            Some((name.to_owned(), count.parse().unwrap()))
+        }
+        _ => None,
+    };
+    dir.run(command).ok().lines().filter_map(row).collect()
+}
+
+#[test]
+#[ignore = "needs perf and leave to use it, gcc, clang-22, lld-22 and llvm-22"]
+fn live_profiles_have_perfs_counts_and_llvms_chains() {
+    let dir = samples();
+    // lld puts code at an offset in the file that is not its address.
+    for compiler in [
+        "gcc -no-pie",
+        "gcc -pie -fPIE",
+        "clang-22 -pie -fPIE -fuse-ld=lld-22",
+    ] {
+        dir.run(&format!(
+            "{compiler} -O2 -g -fno-omit-frame-pointer busy.c -o busy"
+        ))
+        .ok();
+        for graphs in ["", "-g"] {
+            dir.run(&format!(
+                "perf record -N -e cpu-clock -o perf.data {graphs} ./busy"
+            ))
+            .ok();
+            let expected = llvm_chains(&dir);
+            let mut functions = Counts::new();
+            for (chain, count) in &expected {
+                *functions.entry(outermost(chain).to_owned()).or_default() += count;
+            }
+            assert!(expected.keys().any(|chain| chain.starts_with("mix:")));
+            assert_eq!(functions, perf_functions(&dir));
+            let mut scripts = vec!["-G -F ip --show-mmap-events", "--show-mmap-events"];
+            scripts.extend((!graphs.is_empty()).then_some("-F ip,dso --no-inline"));
+            scripts.extend(compiler.contains("-no-pie").then_some("-G -F ip"));
+            for script in scripts {
+                let text = dir.run(&format!("perf script {script}")).ok();
+                assert_eq!(
+                    our_chains(&dir, "", &text),
+                    expected,
+                    "{compiler} {graphs} {script}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn the_flame_graph_is_well_formed_xml() {
+    let dir = Dir::new();
+    let model = crate::support::BUNDLE.replace("bar_inl", r#""]]><a b='\x01\uffff&""#);
+    dir.feed("dwgen build -", model).ok();
+    dir.feed("inline-chain --profile - --flamegraph out.svg", "1000 - 4")
+        .ok();
+    let script = "import xml.dom.minidom as d\n\
+                  for t in d.parse('out.svg').getElementsByTagName('title'): print(ascii(t.firstChild.data))";
+    let titles = dir.feed("python3", script).ok();
+    assert!(
+        titles.contains(r"]]><a b='\\u{1}\ufffd& (2 samples, 50.00%)"),
+        "{titles}"
+    );
+}
