@@ -1,0 +1,12 @@
+#![no_main]
+
+use libfuzzer_sys::{fuzz_mutator, fuzz_target};
+use opdwarf_fuzz::{jobs, mutate_elf};
+
+fuzz_target!(|bytes: &[u8]| {
+    _ = jobs::read(bytes);
+});
+
+fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    mutate_elf(data, size, max_size, seed)
+});
