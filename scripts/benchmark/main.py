@@ -1,0 +1,118 @@
+#!/usr/bin/env python3
+"""Prints the time and peak memory of our commands as ratios: to peers, and to a tenth of the input.
+
+Our commands, GNU time, readelf and LLVM's tools are taken from PATH.
+"""
+
+import argparse
+import random
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+import shapes
+from measure import Command, heading, in_turn, row
+
+LOOKUPS = 100_000
+
+
+def beside(work: str, ours: Command, peers: list[Command], runs: int) -> None:
+    mine, *theirs = in_turn([ours, *peers], runs)
+    for peer, cost in zip(peers, theirs):
+        ratios = f"{mine.seconds / cost.seconds:.2f}", f"{mine.mib / cost.mib:.2f}"
+        row(work, mine, f"`{Path(peer.words[0]).name}`: {cost}", *ratios)
+
+
+def text_addresses(file: Path) -> list[str]:
+    sections = subprocess.run(["readelf", "-SW", file], capture_output=True, text=True, check=True).stdout
+    found = re.search(r" \.text +PROGBITS +(\w+) \w+ (\w+)", sections)
+    if not found:
+        raise SystemExit(f"{file} has no .text")
+    start, size = int(found[1], 16), int(found[2], 16)
+    seeded = random.Random(1)
+    return [hex(start + seeded.randrange(0, size, 4)) for _ in range(LOOKUPS)]
+
+
+def kernel(args: argparse.Namespace, scratch: Path) -> None:
+    file, runs = args.vmlinux, args.runs
+    heading("Work", "Ours", "Peer", "Time", "Memory")
+    beside("Default rules", Command(["dwlint", file]), [Command([args.peers / "dwarf-validate", file])], runs)
+    addresses = text_addresses(file)
+    for work, chosen in [("One lookup", addresses[:1]), (f"{LOOKUPS:,} lookups", addresses)]:
+        queries = scratch / "queries"
+        queries.write_text("\n".join(chosen) + "\n")
+        peers = [
+            Command([args.peers / "addr2line", "-fie", file], queries),
+            Command([f"llvm-symbolizer{args.llvm}", "-e", file], queries),
+        ]
+        beside(work, Command(["inline-chain", file], queries), peers, runs)
+
+
+def modules(args: argparse.Namespace, scratch: Path) -> None:
+    files = sorted(args.directory.rglob("*.ko"), key=lambda it: -it.stat().st_size)
+    # Both sets start with the largest files, which are in work together and set the peak.
+    sets = [files[:16] + files[16::10], files]
+    heading("Modules", "Cost", "Cores busy")
+    for chosen, cost in zip(sets, in_turn([Command(["dwlint", *it]) for it in sets], args.runs)):
+        row(f"{len(chosen):,}", cost, f"{cost.cores:.1f}")
+
+
+def yaml2obj(args: argparse.Namespace, scratch: Path) -> None:
+    heading("Work", "Ours", "Peer", "Time", "Memory")
+    for count in [args.count // 10, args.count]:
+        ours, theirs = scratch / "ours.yaml", scratch / "theirs.yaml"
+        for path, text in zip([ours, theirs], shapes.variables(count)):
+            path.write_text(text)
+        peer = Command([f"yaml2obj{args.llvm}", theirs, "-o", scratch / "theirs"])
+        beside(f"Building {count:,} DIEs", Command(["dwgen", "build", ours, "-o", scratch / "ours"]), [peer], args.runs)
+        listed = [
+            subprocess.run(["readelf", "-wi", scratch / it], capture_output=True, check=True).stdout
+            for it in ["ours", "theirs"]
+        ]
+        if listed[0] != listed[1]:
+            raise SystemExit("the two files have different DIEs")
+
+
+def growth(args: argparse.Namespace, scratch: Path) -> None:
+    jobs = ["dwgen build {0}.yaml -o {0}", "dwlint --all {0}", f"inline-chain {{0}} --pc {shapes.START:#x}"]
+    heading(f"{args.count:,} of", "`dwgen build`", "`dwlint --all`", "`inline-chain`")
+    for name, shape in shapes.SHAPES.items():
+        stems = [scratch / "small", scratch / "large"]
+        for stem, count in zip(stems, [args.count // 10, args.count]):
+            stem.with_suffix(".yaml").write_text(shape(count))
+        cells = []
+        for job in jobs:
+            commands = [Command([word.format(stem) for word in job.split()]) for stem in stems]
+            try:
+                small, large = in_turn(commands, args.runs)
+            except TimeoutError as error:
+                cells.append(str(error))
+                continue
+            cells.append(f"{large} ({large.seconds / small.seconds:.1f}×, {large.mib / small.mib:.1f}×)")
+        row(name, *cells)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=5, help="how many runs give each median")
+    parser.add_argument("--llvm", default="-22", help="the suffix of LLVM's tools")
+    jobs = parser.add_subparsers(required=True)
+    job = jobs.add_parser("kernel", help="checks and lookups in one large file")
+    job.add_argument("vmlinux", type=Path)
+    job.add_argument("peers", type=Path, help="the directory of gimli's dwarf-validate and addr2line")
+    job.set_defaults(run=kernel)
+    job = jobs.add_parser("modules", help="dwlint on all modules of a directory, and on a tenth of them")
+    job.add_argument("directory", type=Path)
+    job.set_defaults(run=modules)
+    for run, text in [(yaml2obj, "dwgen beside yaml2obj"), (growth, "awkward shapes, at two sizes")]:
+        job = jobs.add_parser(run.__name__, help=text)
+        job.add_argument("--count", type=int, default=100_000, help="the larger size")
+        job.set_defaults(run=run)
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        args.run(args, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
