@@ -168,6 +168,23 @@ fn perf_reads_only_the_first_operation() {
 }
 
 #[test]
+fn a_name_means_its_innermost_variable_but_perf_takes_the_outermost() {
+    let dir = built(&read("tests/models/namesakes.yaml"));
+    for (spec, meant, perfs, outcome) in [
+        ("f+8 count", "%di:s64", "%di:s64", "usable"),
+        ("f+16 count", "%bx:s64", "%di:s64", "wrong"),
+        ("f+16 lost", "%dx:s64", "%dx:s64", "usable"),
+        ("f+16 limit", "@limit+0:s64", "@limit+0:s64", "usable"),
+    ] {
+        let found = variable(&dir, spec);
+        let perf = &found["tracers"]["perf"];
+        assert_eq!(found["fetch"], meant, "{spec}");
+        assert_eq!(perf["fetch"], perfs, "{spec}");
+        assert_eq!(perf["outcome"], outcome, "{spec}");
+    }
+}
+
+#[test]
 fn each_tracer_has_its_own_verdict() {
     let dir = built(&model());
     for (spec, expected) in [

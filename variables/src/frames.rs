@@ -66,10 +66,19 @@ impl<'u, 'a> Frame<'u, 'a> {
         Context::new(self.point.units, self.subprogram, self.point.pc, cfi)
     }
 
-    /// The innermost of that name.
-    pub fn variable(&self, name: &str) -> Option<Variable<'u, 'a>> {
-        let named = self.variables().into_iter().rev();
-        (named.filter(|it| it.name().as_deref() == Some(name))).max_by_key(|it| it.depth)
+    /// The innermost of each name, and among those the first.
+    pub fn variables_by_name(&self) -> HashMap<String, Variable<'u, 'a>> {
+        let mut named = HashMap::new();
+        for variable in self.variables() {
+            let Some(name) = variable.name() else {
+                continue;
+            };
+            let kept = named.entry(name).or_insert(variable);
+            if variable.depth > kept.depth {
+                *kept = variable;
+            }
+        }
+        named
     }
 
     /// The function's own parameters, as they are declared.

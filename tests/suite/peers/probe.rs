@@ -125,6 +125,9 @@ fn perf_does_with_the_fixtures_what_is_predicted() {
     specs.push(format!("plain {paths}"));
     let [taken, refused] = compare(&built(&model()), "-k", &specs, "probe.yaml");
     assert!(taken > 30 && refused > 5);
+    let dir = built(&read("tests/models/namesakes.yaml"));
+    let specs = ["f+8".to_owned(), "f+16 limit".to_owned()];
+    assert_eq!(compare(&dir, "-k", &specs, "namesakes.yaml"), [4, 1]);
     for (path, place) in [
         ("go-call-frame-cfa", "main.add"),
         ("rh1709831/whole", "nfs3_commit_done"),

@@ -114,7 +114,7 @@ fn members_are_found_by_name_and_by_offset() {
     let file = built(&model("C11", globals, local), "exec").open("a.out");
     let symbolizer = Symbolizer::new(&file);
     let frames = opdwarf_variables::internal::frames(symbolizer.point_at(0x1000, 0).unwrap());
-    let pointer = frames[0].variable("x").unwrap().ty();
+    let pointer = frames[0].variables_by_name()["x"].ty();
     assert_eq!((pointer.kind(), pointer.size()), (Kind::Pointer, Some(8)));
     let declared = pointer.pointee().unwrap();
     assert!(declared.is_declaration() && declared.size().is_none());

@@ -1,11 +1,39 @@
 //! Which variable a name means at a point, and which one perf finds for it.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
 use gimli::constants::*;
 use opdwarf_reader::internal::{Die, Point, ScopeId};
 use opdwarf_variables::internal::{Frame, Variable, frames};
 
 use super::spots::{Code, Spot};
 use crate::judge::perf;
+
+pub type PerfNames<'u, 'a> = HashMap<&'a [u8], Die<'u, 'a>>;
+
+/// A frame whose names are read once, however many are asked for.
+pub struct Locals<'u, 'a> {
+    pub frame: Frame<'u, 'a>,
+    by_name: OnceCell<HashMap<String, Variable<'u, 'a>>>,
+    /// For a self-inlined copy, those of the function around it.
+    pub around: OnceCell<Option<Box<Self>>>,
+}
+
+impl<'u, 'a> Locals<'u, 'a> {
+    pub fn new(frame: Frame<'u, 'a>) -> Self {
+        Self {
+            frame,
+            by_name: OnceCell::new(),
+            around: OnceCell::new(),
+        }
+    }
+
+    pub fn get(&self, name: &str) -> Option<Variable<'u, 'a>> {
+        let by_name = self.by_name.get_or_init(|| self.frame.variables_by_name());
+        by_name.get(name).copied()
+    }
+}
 
 impl<'u, 'a> Code<'u, 'a> {
     pub fn frames<'c>(&'c self, scope: ScopeId, pc: u64) -> Vec<Frame<'c, 'a>> {
@@ -41,29 +69,40 @@ impl<'u, 'a> Code<'u, 'a> {
         named.min_by_key(Variable::is_declaration)
     }
 
-    /// perf takes the first DIE of the name that has a location, from the outside in, and else the
-    /// unit's. So an outer variable hides an inner one.
-    pub fn found_by_perf(&self, scope: ScopeId, pc: u64, name: &str) -> Option<Die<'u, 'a>> {
-        let is_it = |tag: DwTag, die: Die<'u, 'a>| {
-            let own = |(die, _)| crate::judge::string(die, DW_AT_name);
-            matches!(tag, DW_TAG_formal_parameter | DW_TAG_variable)
-                && die.with_origins(self.units).find_map(own) == Some(name.as_bytes())
-                && perf::is_found_by_name(die)
-        };
-        let mut open = vec![self.die(scope).children()];
+    /// perf takes the first DIE of a name that has a location, from the outside in. So an outer
+    /// variable hides an inner one.
+    pub fn perfs_locals(&self, scope: ScopeId, pc: u64) -> PerfNames<'u, 'a> {
+        self.perfs_names(self.die(scope), |die| {
+            let id = (self.scopes.list).binary_search_by_key(&die.offset, |it| it.offset);
+            id.is_ok_and(|id| self.covers(id, pc))
+        })
+    }
+
+    /// What perf takes for a name that no local has.
+    pub fn perfs_globals(&self) -> PerfNames<'u, 'a> {
+        self.perfs_names(self.unit.root(), |_| false)
+    }
+
+    fn perfs_names(
+        &self,
+        parent: Die<'u, 'a>,
+        is_entered: impl Fn(Die<'u, 'a>) -> bool,
+    ) -> PerfNames<'u, 'a> {
+        let (mut named, mut open) = (HashMap::new(), vec![parent.children()]);
         while let Some(children) = open.last_mut() {
             match children.next() {
                 None => _ = open.pop(),
-                Some((tag, die)) if is_it(tag, die) => return Some(die),
-                Some((_, die)) => {
-                    let id = (self.scopes.list).binary_search_by_key(&die.offset, |it| it.offset);
-                    if id.is_ok_and(|id| self.covers(id, pc)) {
-                        open.push(die.children());
+                Some((DW_TAG_formal_parameter | DW_TAG_variable, die)) => {
+                    let own = |(die, _)| crate::judge::string(die, DW_AT_name);
+                    let name = die.with_origins(self.units).find_map(own);
+                    if let Some(name) = name.filter(|_| perf::is_found_by_name(die)) {
+                        named.entry(name).or_insert(die);
                     }
                 }
+                Some((_, die)) if is_entered(die) => open.push(die.children()),
+                Some(_) => {}
             }
         }
-        let mut globals = self.unit.root().children();
-        globals.find(|&(tag, die)| is_it(tag, die)).map(|it| it.1)
+        named
     }
 }

@@ -315,6 +315,7 @@ impl<'a> Search<'_, 'a> {
             },
             tracers: self.tracers,
             btf: OnceCell::new(),
+            perfs_globals: OnceCell::new(),
             skips_prologues: OnceCell::new(),
         };
         let mut probed = HashSet::new();

@@ -2,11 +2,12 @@
 
 use std::cell::OnceCell;
 
-use opdwarf_reader::internal::{Position, ScopeId};
-use opdwarf_variables::internal::{Frame, Location, Raw, Role, Variable};
+use opdwarf_reader::internal::{Die, Position, ScopeId};
+use opdwarf_variables::internal::{Context, Frame, Location, Raw, Role, Variable};
 
 use super::answer::{Call, Judgement, Nearest, ProbePoint, Reading};
 use super::events::Events;
+use super::lookup::{Locals, PerfNames};
 use super::spots::{Code, Spot};
 use crate::Tracer;
 use crate::access::{Access, Types};
@@ -24,16 +25,18 @@ pub struct Prober<'p, 'a> {
     pub types: Types<'p, 'p, 'a>,
     pub tracers: &'p [Tracer],
     pub btf: OnceCell<Btf<'p, 'p, 'a>>,
+    pub perfs_globals: OnceCell<PerfNames<'p, 'a>>,
     pub skips_prologues: OnceCell<bool>,
 }
 
 /// What the variables of one spot share.
-struct Shared<'s> {
+struct Shared<'s, 'p, 'a> {
     spot: &'s Spot,
     function: String,
     skipped: Vec<(Tracer, String)>,
     /// Where perf's probe and our definition go.
     probe_pc: u64,
+    perfs_locals: OnceCell<PerfNames<'p, 'a>>,
 }
 
 impl<'p, 'a> Prober<'p, 'a> {
@@ -46,8 +49,9 @@ impl<'p, 'a> Prober<'p, 'a> {
                 .filter_map(|&tracer| Some((tracer, self.skip(tracer, spot)?)))
                 .collect(),
             probe_pc: self.after_prologue(spot).unwrap_or(spot.pc),
+            perfs_locals: OnceCell::new(),
         };
-        let frames = code.visible(spot);
+        let frames: Vec<_> = code.visible(spot).into_iter().map(Locals::new).collect();
         let (mut readings, mut fetches) = (Vec::new(), Vec::new());
         for argument in &events.spec.arguments {
             let mut read = |path: &Path, found| {
@@ -59,25 +63,24 @@ impl<'p, 'a> Prober<'p, 'a> {
             match (argument, frames.first()) {
                 (Argument::Raw(text), _) => fetches.push((None, text.clone())),
                 (Argument::Path(path), own) => {
-                    let local =
-                        (frames.iter()).find_map(|it| Some((it, it.variable(&path.variable)?)));
+                    let local = (frames.iter()).find_map(|it| Some((it, it.get(&path.variable)?)));
                     read(
                         path,
                         local.or_else(|| Some((own?, code.global(&path.variable)?))),
                     );
                 }
                 (_, None) => {}
-                (_, Some(frame)) => {
+                (_, Some(own)) => {
                     let is_asked = |it: &Variable<'_, '_>| {
                         it.role == Role::Parameter || *argument == Argument::Variables
                     };
-                    let all: Vec<_> = frame.variables().into_iter().filter(is_asked).collect();
+                    let all = own.frame.variables().into_iter().filter(is_asked);
                     let mut seen = std::collections::HashSet::new();
                     for variable in all {
                         // A part that is inlined back as a block has the parameters again.
                         if let Some(name) = variable.name().filter(|it| seen.insert(it.clone())) {
-                            let meant = frame.variable(&name).unwrap_or(variable);
-                            read(&Path::of(name), Some((frame, meant)));
+                            let meant = own.get(&name).unwrap_or(variable);
+                            read(&Path::of(name), Some((own, meant)));
                         }
                     }
                 }
@@ -146,17 +149,18 @@ impl<'p, 'a> Prober<'p, 'a> {
 
     fn reading(
         &self,
-        shared: &Shared<'_>,
+        shared: &Shared<'_, 'p, 'a>,
         path: &Path,
-        found: Option<(&Frame<'p, 'a>, Variable<'p, 'a>)>,
+        found: Option<(&Locals<'p, 'a>, Variable<'p, 'a>)>,
     ) -> Reading {
         let (spot, target) = (shared.spot, self.events.target);
-        let subject = found
-            .ok_or_else(|| self.unknown_name(spot, path))
-            .and_then(|(frame, it)| {
-                let access = Access::follow(&self.types, it.ty(), path)?;
-                Ok(Subject::new(target, frame, it, access))
-            });
+        let subject =
+            found
+                .ok_or_else(|| self.unknown_name(spot, path))
+                .and_then(|(locals, it)| {
+                    let access = Access::follow(&self.types, it.ty(), path)?;
+                    Ok(Subject::new(target, &locals.frame, it, access))
+                });
         let judge = |&tracer: &Tracer| {
             let skip = shared.skipped.iter().find(|it| it.0 == tracer);
             let verdict = match (skip, &subject, &spot.perf) {
@@ -164,9 +168,7 @@ impl<'p, 'a> Prober<'p, 'a> {
                 (_, Err(why), _) if found.is_none() => Verdict::gap(why),
                 (_, Err(why), _) => Verdict::refused(why),
                 (_, Ok(subject), &Ok(scope)) if tracer == Tracer::Perf => {
-                    let die = self
-                        .code
-                        .found_by_perf(scope, shared.probe_pc, &path.variable);
+                    let die = self.found_by_perf(shared, scope, &path.variable);
                     perf::judge(&subject.at(shared.probe_pc), die)
                 }
                 (_, Ok(subject), _) => self.verdict(tracer, &subject.at(spot.pc)),
@@ -177,7 +179,9 @@ impl<'p, 'a> Prober<'p, 'a> {
                 .filter(|_| verdict.outcome.is_failure());
             Judgement {
                 tracer,
-                nearest: failed.and_then(|subject| self.nearest(shared, tracer, subject)),
+                nearest: (failed.zip(found)).and_then(|(subject, (locals, _))| {
+                    self.nearest(shared, tracer, subject, locals)
+                }),
                 verdict,
             }
         };
@@ -185,10 +189,14 @@ impl<'p, 'a> Prober<'p, 'a> {
             subject.as_ref().ok(),
             self.tracers.iter().map(judge).collect(),
         );
-        let location = found.map(|(frame, it)| {
-            let mut frame = frame.clone();
-            frame.point.pc = shared.probe_pc;
-            match (it.location(&frame.context(&target.cfi)), subject) {
+        let location = found.map(|(Locals { frame, .. }, it)| {
+            let context = Context::new(
+                frame.point.units,
+                frame.subprogram,
+                shared.probe_pc,
+                &target.cfi,
+            );
+            match (it.location(&context), subject) {
                 (Location::OptimizedOut, Some(subject)) => subject.at(shared.probe_pc).location,
                 (location, _) => location,
             }
@@ -202,6 +210,19 @@ impl<'p, 'a> Prober<'p, 'a> {
             fetch: subject.and_then(|it| it.at(shared.probe_pc).ready()),
             judgements,
         }
+    }
+
+    fn found_by_perf(
+        &self,
+        shared: &Shared<'_, 'p, 'a>,
+        scope: ScopeId,
+        name: &str,
+    ) -> Option<Die<'p, 'a>> {
+        let locals =
+            (shared.perfs_locals).get_or_init(|| self.code.perfs_locals(scope, shared.probe_pc));
+        let globals = || self.perfs_globals.get_or_init(|| self.code.perfs_globals());
+        let name = name.as_bytes();
+        locals.get(name).or_else(|| globals().get(name)).copied()
     }
 
     fn unknown_name(&self, spot: &Spot, path: &Path) -> String {
@@ -247,9 +268,10 @@ impl<'p, 'a> Prober<'p, 'a> {
 
     fn nearest(
         &self,
-        shared: &Shared<'_>,
+        shared: &Shared<'_, 'p, 'a>,
         tracer: Tracer,
         subject: &Subject<'_, 'p, 'a>,
+        locals: &Locals<'p, 'a>,
     ) -> Option<Nearest> {
         let (code, pc) = (self.code, shared.spot.pc);
         let addresses = match tracer {
@@ -259,20 +281,24 @@ impl<'p, 'a> Prober<'p, 'a> {
         self.nearest_of(shared, tracer, subject, addresses)
             .or_else(|| {
                 // The middle of a function is no call, so what is meant is the entry of the one around it.
-                let scope = subject.frame.scope;
-                let outer = self
-                    .same_function_around(scope)
-                    .filter(|_| code.is_called_at_declaration(scope))?;
-                let frame = code.frames(outer, pc).into_iter().next()?;
-                let variable = frame.variable(&subject.access.path.variable)?;
-                let outer = Subject::new(subject.target, &frame, variable, subject.access.clone());
+                let around = locals.around.get_or_init(|| {
+                    let scope = locals.frame.scope;
+                    let outer = self
+                        .same_function_around(scope)
+                        .filter(|_| code.is_called_at_declaration(scope))?;
+                    let frame = code.frames(outer, pc).into_iter().next()?;
+                    Some(Box::new(Locals::new(frame)))
+                });
+                let around = around.as_ref()?;
+                let (frame, variable) = (&around.frame, around.get(&subject.access.path.variable)?);
+                let outer = Subject::new(subject.target, frame, variable, subject.access.clone());
                 self.nearest_of(shared, tracer, &outer, vec![code.entry(frame.scope)?])
             })
     }
 
     fn nearest_of(
         &self,
-        shared: &Shared<'_>,
+        shared: &Shared<'_, 'p, 'a>,
         tracer: Tracer,
         subject: &Subject<'_, 'p, 'a>,
         mut addresses: Vec<u64>,
