@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use opdwarf_reader::internal::{Die, Position, ScopeId};
+use opdwarf_reader::internal::{Die, Intervals, Position, ScopeId};
 use opdwarf_variables::internal::{Context, Frame, Location, Raw, Role, Variable};
 
 use super::answer::{Call, Judgement, Nearest, ProbePoint, Reading};
@@ -354,7 +354,17 @@ impl<'p, 'a> Prober<'p, 'a> {
             found.extend(starts.filter(|&pc| code.covers(block, pc)));
         }
         found.extend(code.entry(scope).filter(|_| block == scope));
-        found.retain(|&pc| raw.expression_at(pc).is_some());
+        // A default location holds everywhere. A long list is indexed, since there are many rows.
+        if let Raw::List(entries) = raw
+            && entries.iter().all(|it| it.range.is_some())
+        {
+            let held = Intervals::new(
+                entries
+                    .iter()
+                    .filter_map(|it| Some((it.range.clone()?, ()))),
+            );
+            found.retain(|&pc| !held.at(pc).is_empty());
+        }
         found
     }
 }
