@@ -185,6 +185,28 @@ fn a_name_means_its_innermost_variable_but_perf_takes_the_outermost() {
 }
 
 #[test]
+fn a_list_shared_past_the_limit_is_probed_only_by_name() {
+    let each = |one: fn(usize) -> String| String::from_iter((0..1100).map(one));
+    let entries = each(|i| format!("offset_pair {i} {} (reg5), ", i + 1));
+    let parameters = each(|i| format!("{{tag: formal_parameter, name: p{i}, location: list}}, "));
+    let dir = built(&format!(
+        "version: 1
+target: {{machine: x86-64}}
+sections: [{{name: .text, address: 0x1000, size: 1100}}]
+units:
+  - location_lists: {{entries: [label list, {entries} end_of_list]}}
+    dies: [{{tag: compile_unit, low_pc: 0x1000, high_pc: 1100, children: [
+      {{tag: subprogram, name: f, low_pc: 0x1000, high_pc: 1100, children: [{parameters}]}}]}}]"
+    ));
+    let all = ask(&dir, "a.out", "f");
+    assert_eq!(all.code, 2);
+    let cause = "the variables at 0x1000 share location lists past the limit";
+    assert!(all.err.contains(cause), "{}", all.err);
+    assert_eq!(all.err.lines().count(), 1, "{}", all.err);
+    assert_eq!(variable(&dir, "f p7")["location"], "rdi");
+}
+
+#[test]
 fn each_tracer_has_its_own_verdict() {
     let dir = built(&model());
     for (spec, expected) in [

@@ -40,6 +40,8 @@ struct Found {
     perf_failure: Option<String>,
     /// It has code of the function, or names the file.
     is_known: bool,
+    /// A point exists, but is left out.
+    is_past_limit: bool,
     /// The lines of the file that have code.
     lines: BTreeSet<u64>,
 }
@@ -131,6 +133,7 @@ fn fill_gaps(points: &mut [ProbePoint]) {
 
 fn gather(answer: &mut Answer, place: &Place, found: Vec<Found>) {
     let (mut points, mut lines, mut is_known) = (Vec::new(), BTreeSet::new(), false);
+    let is_past_limit = found.iter().any(|it| it.is_past_limit);
     for unit in found {
         points.extend(unit.points);
         lines.extend(unit.lines);
@@ -146,7 +149,7 @@ fn gather(answer: &mut Answer, place: &Place, found: Vec<Found>) {
     };
     points.sort_by_cached_key(|(pc, point)| (!has_wrong(point), *pc));
     answer.points = points.into_iter().map(|(_, point)| point).collect();
-    if answer.points.is_empty() {
+    if answer.points.is_empty() && !is_past_limit {
         answer.notes.push(absence(place, is_known, &lines));
     }
 }
@@ -324,7 +327,13 @@ impl<'a> Search<'_, 'a> {
                 spot.perf = Err("an earlier copy has the same address".to_owned());
             }
             found.perf_failure = found.perf_failure.or(spot.perf_failure.take());
-            found.points.push((spot.pc, prober.point(&spot)));
+            match prober.point(&spot) {
+                Ok(point) => found.points.push((spot.pc, point)),
+                Err(doubt) => {
+                    found.doubts.push(doubt);
+                    found.is_past_limit = true;
+                }
+            }
         }
         found
     }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use gimli::SectionId;
 use opdwarf_reader::internal::{Die, Intervals, Position, ScopeId};
 use opdwarf_variables::internal::{Context, Frame, Location, Raw, Role, Variable};
 
@@ -18,6 +19,8 @@ use crate::target::Kind;
 
 /// The search for an address that works stops after this many that have a location.
 const MAX_TRIED: usize = 4096;
+/// A point's lists may have this many more entries than their section has bytes. Only sharing gets there.
+const MAX_SHARED_ENTRIES: usize = 1 << 20;
 
 pub struct Prober<'p, 'a> {
     pub code: &'p Code<'p, 'a>,
@@ -40,7 +43,7 @@ struct Shared<'s, 'p, 'a> {
 }
 
 impl<'p, 'a> Prober<'p, 'a> {
-    pub fn point(&self, spot: &Spot) -> ProbePoint {
+    pub fn point(&self, spot: &Spot) -> Result<ProbePoint, String> {
         let (code, events) = (self.code, self.events);
         let shared = Shared {
             spot,
@@ -74,7 +77,8 @@ impl<'p, 'a> Prober<'p, 'a> {
                     let is_asked = |it: &Variable<'_, '_>| {
                         it.role == Role::Parameter || *argument == Argument::Variables
                     };
-                    let all = own.frame.variables().into_iter().filter(is_asked);
+                    let all: Vec<_> = own.frame.variables().into_iter().filter(is_asked).collect();
+                    self.check_sharing(spot, &all)?;
                     let mut seen = std::collections::HashSet::new();
                     for variable in all {
                         // A part that is inlined back as a block has the parameters again.
@@ -88,7 +92,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         }
         let fetches: Vec<_> =
             (fetches.iter().map(|(label, it)| (label.as_deref(), &**it))).collect();
-        ProbePoint {
+        Ok(ProbePoint {
             place: events.site(spot.pc),
             frames: self.calls(spot),
             is_inlined: code.is_inlined(spot.scope),
@@ -98,7 +102,25 @@ impl<'p, 'a> Prober<'p, 'a> {
             definition: events.definition(&shared.function, shared.probe_pc, &fetches),
             skipped: shared.skipped,
             readings,
-        }
+        })
+    }
+
+    /// Each variable reads its list anew, so sharing would make the time quadratic.
+    fn check_sharing(&self, spot: &Spot, variables: &[Variable<'_, '_>]) -> Result<(), String> {
+        let unit = self.code.unit;
+        let sections = [SectionId::DebugLoc, SectionId::DebugLocLists];
+        let bytes: usize = sections.iter().map(|&it| unit.section(it).len()).sum();
+        let mut lengths = variables.iter().map(|it| match it.raw() {
+            Ok(Raw::List(entries)) => entries.len(),
+            _ => 0,
+        });
+        let left = lengths.try_fold(MAX_SHARED_ENTRIES + bytes, usize::checked_sub);
+        left.map(drop).ok_or_else(|| {
+            format!(
+                "the variables at {} share location lists past the limit; name those to probe",
+                unit.layout().display(spot.pc)
+            )
+        })
     }
 
     fn calls(&self, spot: &Spot) -> Vec<Call> {
