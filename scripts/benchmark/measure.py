@@ -16,6 +16,8 @@ TIMED_OUT = 124
 class Command:
     words: list[str | Path]
     stdin: Path | None = None
+    # The time that a refusal takes counts too.
+    may_pass_a_limit: bool = False
 
 
 @dataclass
@@ -43,7 +45,8 @@ def once(command: Command) -> Cost:
         if ran.returncode == TIMED_OUT:
             raise TimeoutError(f"{command.words[0]} took over {TIMEOUT} s")
         # 1 is an answer: a finding, or an address that nothing covers.
-        if ran.returncode not in (0, 1):
+        is_refusal = command.may_pass_a_limit and ran.returncode == 2 and b"past the limit" in ran.stderr
+        if ran.returncode not in (0, 1) and not is_refusal:
             said = ran.stderr.decode(errors="replace")[-500:]
             sys.exit(f"{' '.join(map(str, command.words))}: exit {ran.returncode}\n{said}")
         kib, user, system = map(float, report.read().split())

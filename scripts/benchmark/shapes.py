@@ -56,6 +56,12 @@ def shared_range_list(count: int) -> str:
     return model(count, [function(count, blocks)], shared("range_lists", pairs(count)))
 
 
+def long_location_list(count: int) -> str:
+    # It does not hold the entry, so a probe looks for the nearest address that works.
+    entries = flow(pairs(count, " (reg5)")[1:])
+    return model(count, [function(count, [f"{{tag: formal_parameter, name: p, type: int, location: {entries}}}"])])
+
+
 def shared_location_list(count: int) -> str:
     parameters = [f"{{tag: formal_parameter, name: p{i}, type: int, location: list}}" for i in range(count)]
     # None holds the entry, so each parameter's search goes to the end.
@@ -78,6 +84,7 @@ SHAPES: dict[str, Callable[[int], str]] = {
     "Sibling copies": siblings,
     "Parameters of one function": parameters,
     "Entries of one range list": long_range_list,
+    "Entries of one location list": long_location_list,
     "Blocks that share a range list as long": shared_range_list,
     "Blocks whose range lists are tails of one": tails,
     "Parameters that share a location list as long": shared_location_list,
