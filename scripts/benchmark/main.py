@@ -75,16 +75,21 @@ def yaml2obj(args: argparse.Namespace, scratch: Path) -> None:
 
 
 def growth(args: argparse.Namespace, scratch: Path) -> None:
-    jobs = ["dwgen build {0}.yaml -o {0}", "dwlint --all {0}", f"inline-chain {{0}} --pc {shapes.START:#x}"]
-    jobs.append("dwlint {0} --probe f*")
-    heading(f"{args.count:,} of", "`dwgen build`", "`dwlint --all`", "`inline-chain`", "`dwlint --probe`")
+    jobs = {
+        "`dwgen build`": "dwgen build {0}.yaml -o {0}",
+        "`dwlint --all`": "dwlint --all {0}",
+        "`inline-chain`": f"inline-chain {{0}} --pc {shapes.START:#x}",
+        "`dwlint --probe`": "dwlint {0} --probe f*",
+    }
+    heading(f"{args.count:,} of", *jobs)
     for name, shape in shapes.SHAPES.items():
         stems = [scratch / "small", scratch / "large"]
         for stem, count in zip(stems, [args.count // 10, args.count]):
             stem.with_suffix(".yaml").write_text(shape(count))
         cells = []
-        for job in jobs:
-            commands = [Command([word.format(stem) for word in job.split()], may_pass_a_limit=True) for stem in stems]
+        for job in jobs.values():
+            words = job.split()
+            commands = [Command([it.format(stem) for it in words], may_pass_a_limit="--probe" in words) for stem in stems]
             try:
                 small, large = in_turn(commands, args.runs)
             except TimeoutError as error:
