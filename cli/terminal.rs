@@ -63,3 +63,12 @@ impl<T: Display> Display for Escaped<T> {
         write!(Escaper(f), "{}", self.0)
     }
 }
+
+/// The width of a table's column, given the widths of its cells. A very long cell overflows its
+/// column, so that one name from a file cannot pad every row, or exceed what the formatter allows.
+#[allow(dead_code, reason = "dwgen prints no table")]
+pub fn column_width(cell_widths: impl IntoIterator<Item = usize>) -> usize {
+    const WIDEST: usize = 200;
+    let fitting = cell_widths.into_iter().filter(|&width| width <= WIDEST);
+    fitting.max().unwrap_or(0)
+}

@@ -2,7 +2,7 @@
 
 use object::{Object, ObjectSymbol, SymbolKind};
 
-use crate::die::demangle;
+use crate::demangle::demangle;
 
 /// What the symbol table says of the start of the code, where that is address 0.
 #[derive(Debug, Default)]

@@ -36,6 +36,7 @@ mod chain;
 mod companions;
 mod compressed;
 mod coverage;
+mod demangle;
 mod die;
 mod entry_index;
 mod error;
@@ -85,7 +86,8 @@ pub use symbolizer::Symbolizer;
 /// What the linter and the dumper share with this crate. It is not part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::die::{Declaration, Die, DieKey, MAX_LINKS, Position, demangle};
+    pub use crate::demangle::demangle;
+    pub use crate::die::{Declaration, Die, DieKey, MAX_LINKS, Position};
     pub use crate::error::Damage;
     pub use crate::file::Slice;
     pub use crate::frame_tables::FrameTable;

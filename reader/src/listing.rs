@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::address::Address;
 use crate::chain::Chain;
-use crate::die::demangle;
+use crate::demangle::demangle;
 use crate::error::Error;
 use crate::image::Image;
 use crate::lines::Rows;

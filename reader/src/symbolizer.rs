@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use crate::address::{self, Address};
 use crate::chain::Chain;
 use crate::coverage;
-use crate::die::demangle;
+use crate::demangle::demangle;
 use crate::error::{Damage, Error, ErrorKind};
 use crate::file::DebugFile;
 use crate::intervals::Intervals;
