@@ -22,9 +22,20 @@ pub fn run(command: impl FnOnce(&mut Status) -> io::Result<()>) -> ExitCode {
             complain(format_args!("standard input or output failed: {error}"));
             status = Status::Failure;
         }
+        // The reader has gone, as `head` does, so a message would be noise. But the work is not
+        // finished, and what is left might have failed.
+        Err(_) if status == Status::Success => status = Status::Failure,
         _ => {}
     }
     ExitCode::from(status as u8)
+}
+
+/// For the last write of a job whose work is done: a reader that has gone does not change its result.
+pub fn ignore_closed_pipe(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
 }
 
 /// Writes one line to standard error, after the command's name.

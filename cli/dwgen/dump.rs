@@ -46,5 +46,5 @@ pub fn run(args: &Args) -> Result<(), String> {
     for warning in &dump.warnings {
         complain(format_args!("{name}: warning: {warning}"));
     }
-    output::write(&args.output, dump.model.as_bytes(), false)
+    output::write_text(&args.output, dump.model.as_bytes())
 }

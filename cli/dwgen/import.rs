@@ -44,7 +44,7 @@ pub fn run(args: &Args) -> Result<(), String> {
         .warnings
         .iter()
         .for_each(|warning| complain(format_args!("warning: {warning}")));
-    output::write(&args.output, import.model.as_bytes(), false)?;
+    output::write_text(&args.output, import.model.as_bytes())?;
     complain(format_args!(
         "{}: mapped {} of {} operations, in {} of {} packets",
         args.object.display(),

@@ -51,6 +51,9 @@ pub struct Args {
     /// Look here for separate debug files, by debug link and build id; repeat for more
     #[arg(long, value_name = "DIR")]
     pub debug_dir: Vec<PathBuf>,
+    /// Pass even if part of the input could not be checked, such as a file whose debug file is missing
+    #[arg(long, conflicts_with = "about")]
+    pub allow_incomplete: bool,
     /// Read this, not the dwlint.toml in the working directory or above it
     #[arg(long, value_name = "FILE", overrides_with = "no_config")]
     pub config: Option<PathBuf>,

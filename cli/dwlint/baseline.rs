@@ -127,7 +127,7 @@ impl Baseline {
 
     pub fn write(self, path: &Path) -> Result<(), String> {
         let text = self.text().map_err(|error| error.to_string())?;
-        output::write(path, &text, false)
+        output::write_text(path, &text)
     }
 
     /// Sorted, and an entry a line, for diffs.
@@ -156,7 +156,7 @@ impl Baseline {
 
 /// `dwlint --write-baseline *.ko` must not destroy the first module.
 pub fn check_replaceable(path: &Path) -> Result<(), String> {
-    if !path.is_file() {
+    if !path.is_file() || output::is_stream(path) {
         return Ok(());
     }
     let name = path.display();

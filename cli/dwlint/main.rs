@@ -14,7 +14,6 @@ mod key;
 mod manual;
 mod names;
 #[path = "../output.rs"]
-#[allow(dead_code, reason = "a baseline has a stricter check of its own")]
 mod output;
 mod probe;
 mod progress;
@@ -44,25 +43,42 @@ fn main() -> ExitCode {
     let args = Args::read();
     terminal::run(|status| {
         let mut out = BufWriter::new(io::stdout().lock());
-        match (args.schema, args.explain, args.list_rules, args.format) {
-            _ if args.compare.has_stray_flag() => fail(status, compare::STRAY_FLAG),
-            (Some(of), ..) => about::schema(&mut out, of)?,
-            (_, Some(Selector::Rule(rule)), ..) => about::explain(&mut out, rule)?,
-            (_, Some(Selector::Group(group)), ..) => about::list(&mut out, &[group])?,
-            (_, Some(_), ..) => fail(status, "--explain takes a rule or group; see --list-rules"),
-            (.., true, Format::Text) => about::list(&mut out, Group::all())?,
-            (.., true, Format::Json) => about::list_json(&mut out)?,
-            (.., true, Format::Sarif) => fail(status, "--list-rules prints only text or JSON"),
-            _ if args.probe.is_asked() => probe::run(&mut out, &args, status)?,
-            _ if args.stats.is_asked() => stats::run(&mut out, &args, status)?,
-            _ if args.compare.is_asked() => compare::run(&mut out, &args, status)?,
-            _ => match Settings::read(&args) {
+        if args.compare.has_stray_flag() {
+            fail(status, compare::STRAY_FLAG);
+            return Ok(());
+        }
+        if args.paths.is_empty() {
+            let printed = about(&mut out, &args, status).and_then(|()| out.flush());
+            return terminal::ignore_closed_pipe(printed);
+        }
+        if args.probe.is_asked() {
+            probe::run(&mut out, &args, status)?;
+        } else if args.stats.is_asked() {
+            stats::run(&mut out, &args, status)?;
+        } else if args.compare.is_asked() {
+            compare::run(&mut out, &args, status)?;
+        } else {
+            match Settings::read(&args) {
                 Ok((settings, baseline)) => run::run(&mut out, &args, &settings, baseline, status)?,
                 Err(error) => fail(status, error),
-            },
+            }
         }
         out.flush()
     })
+}
+
+/// The jobs that read no file: `--schema`, `--explain` and `--list-rules`.
+fn about(out: &mut impl Write, args: &Args, status: &mut Status) -> io::Result<()> {
+    match (args.schema, args.explain, args.format) {
+        (Some(of), ..) => about::schema(out, of)?,
+        (_, Some(Selector::Rule(rule)), _) => about::explain(out, rule)?,
+        (_, Some(Selector::Group(group)), _) => about::list(out, &[group])?,
+        (_, Some(_), _) => fail(status, "--explain takes a rule or group; see --list-rules"),
+        (.., Format::Text) => about::list(out, Group::all())?,
+        (.., Format::Json) => about::list_json(out)?,
+        (.., Format::Sarif) => fail(status, "--list-rules prints only text or JSON"),
+    }
+    Ok(())
 }
 
 fn fail(status: &mut Status, message: impl std::fmt::Display) {

@@ -6,7 +6,7 @@ use opdwarf_reader::OpenOptions;
 use crate::args::Args;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
-use crate::yaml_files;
+use crate::{output, yaml_files};
 
 pub struct Settings {
     pub config: Config,
@@ -32,7 +32,12 @@ impl Settings {
         let configured = config.baseline.as_ref().filter(|_| !args.no_baseline);
         let baseline = match (&args.write_baseline, args.baseline.as_ref().or(configured)) {
             (Some(path), _) => {
-                baseline::check_replaceable(path).map(|()| Some(Baseline::default()))?
+                output::check(path, &config.path, "configuration")?;
+                for proposal in &args.proposal {
+                    output::check(path, proposal, "proposal")?;
+                }
+                baseline::check_replaceable(path)?;
+                Some(Baseline::default())
             }
             (None, Some(path)) => Some(Baseline::read(path)?),
             (None, None) => None,

@@ -145,7 +145,7 @@ fn main() -> ExitCode {
         let wanted = (args.view.or(args.op_index.map(Wanted::Op))).unwrap_or(Wanted::Bundle);
         if let Some(address) = &args.pc {
             answerer.answer(address, lookup(&symbolizer, Query { address, wanted }), "")?;
-            return answerer.printer.out.flush();
+            return terminal::ignore_closed_pipe(answerer.printer.out.flush());
         }
         let mut numbers = 1..;
         let input = BufReader::with_capacity(BATCH_BYTES, io::stdin().lock());

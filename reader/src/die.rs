@@ -154,7 +154,7 @@ pub struct Declaration<'u, 'a> {
     outlined: Option<bool>,
 }
 
-impl Declaration<'_, '_> {
+impl<'u, 'a> Declaration<'u, 'a> {
     /// The linkage name, which has the namespaces. The plain name where there is none, or where
     /// it does not demangle.
     pub fn name(&self) -> Option<String> {
@@ -179,6 +179,11 @@ impl Declaration<'_, '_> {
     /// Whether it is the middle of a function, and no entry (`spec/outlined-parts.md`, rule 1).
     pub fn is_outlined(&self) -> bool {
         self.outlined == Some(true)
+    }
+
+    /// The unit whose file table `position` uses. It differs from the DIE's after LTO or dwz.
+    pub fn declaring_unit(&self) -> Option<&'u Unit<'a>> {
+        self.file.map(|(unit, _)| unit)
     }
 
     pub fn position(&self) -> Position {

@@ -218,6 +218,15 @@ fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(start)
 }
 
+/// Whether the path names an ELF file, an archive or a compressed file, by its first bytes.
+pub fn may_hold_dwarf(path: &Path) -> bool {
+    start_of(path).is_ok_and(|start| {
+        start.starts_with(&object::elf::ELFMAG)
+            || archive::is_archive(&start)
+            || Compression::of(&start).is_some()
+    })
+}
+
 /// The bytes of the ELF file that `DebugFile::open` would start from.
 pub fn map(path: &Path) -> Result<impl AsRef<[u8]> + use<>, Error> {
     Input::one(path)?.bytes()

@@ -92,7 +92,7 @@ pub mod internal {
     pub use crate::file::Slice;
     pub use crate::frame_tables::FrameTable;
     pub use crate::image::{Image, KernelSymbol};
-    pub use crate::input::map;
+    pub use crate::input::{map, may_hold_dwarf};
     pub use crate::intervals::Intervals;
     pub use crate::kallsyms::Fit;
     pub use crate::layout::{Layout, Section, address_mask};

@@ -137,7 +137,7 @@ fn gather(args: &Args, job: &Job<'_>, status: &mut Status) -> Result<Option<Prof
         let stacks = folded::stacks(&profile.tree, args.stacks_have_lines());
         let bytes = folded::flame_graph(&stacks, job.path);
         let bytes = bytes.map_err(|error| format!("cannot draw the flame graph: {error}"))?;
-        output::write(svg, &bytes, false)?;
+        output::write_text(svg, &bytes)?;
     }
     Ok(Some(profile))
 }
