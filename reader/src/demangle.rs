@@ -1,20 +1,10 @@
 //! Turns a C++ or Rust linkage name into the name that its source has.
 
-/// Without this test, a C function named `f` would demangle as the type `float`.
-pub(crate) fn is_mangled(name: &str) -> bool {
-    name.starts_with("_Z") || name.starts_with("_R")
-}
+pub(crate) use opdwarf_demangle::is_mangled;
 
+/// A name that cannot be demangled is returned as it is.
 pub fn demangle(name: &str) -> String {
-    // Rust first, since its older scheme is also valid C++. `{:#}` drops the hash.
-    let demangled = || match rustc_demangle::try_demangle(name) {
-        Ok(rust) => Some(format!("{rust:#}")),
-        Err(_) => cpp_demangle::Symbol::new(name).ok()?.demangle().ok(),
-    };
-    is_mangled(name)
-        .then(demangled)
-        .flatten()
-        .unwrap_or_else(|| name.to_owned())
+    opdwarf_demangle::demangle(name).unwrap_or_else(|| name.to_owned())
 }
 
 #[cfg(test)]
