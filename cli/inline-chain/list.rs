@@ -8,8 +8,8 @@ use opdwarf_reader::{Chain, Frame};
 use serde::Serialize;
 
 use crate::Job;
-use crate::print::{Format, JsonFrame};
-use crate::terminal::{Escaped, Status, complain};
+use crate::print::{Format, JsonFrame, doubts};
+use crate::terminal::{Escaped, Status, column_width, complain};
 
 /// One long text does not push every chain off the screen.
 const MAX_TEXT_WIDTH: usize = 40;
@@ -40,6 +40,8 @@ struct JsonOperation<'c> {
     frames: Vec<JsonFrame<'c>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    doubts: Vec<String>,
 }
 
 pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
@@ -58,7 +60,8 @@ pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
             return Ok(());
         }
     };
-    if bundles.is_empty() {
+    let mut operations = bundles.iter().flat_map(|bundle| &bundle.operations);
+    if operations.all(|(chain, _)| chain.frames().is_empty()) {
         complain(format_args!(
             "`{name}` is not covered by any function or line in the DWARF"
         ));
@@ -102,6 +105,7 @@ fn json(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::R
                 frames: frames(chain.frames()),
                 alternatives: (!chain.is_exact())
                     .then(|| chain.alternatives().map(frames).collect()),
+                doubts: doubts(chain),
             };
             serde_json::to_writer(&mut *out, &operation)?;
             writeln!(out)?;
@@ -112,21 +116,14 @@ fn json(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::R
 
 fn text(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::Result<()> {
     let operations = || bundles.iter().flat_map(|bundle| &bundle.operations);
-    let widest = |widths: &mut dyn Iterator<Item = usize>| widths.max().unwrap_or(0);
-    let address_width = widest(
-        &mut bundles
-            .iter()
-            .map(|bundle| bundle.address.to_string().len()),
-    );
-    let text_width = widest(
-        &mut operations().filter_map(|(_, text)| Some(text.as_ref()?.len().min(MAX_TEXT_WIDTH))),
-    );
-    let slot_width = widest(
-        &mut operations()
-            .filter_map(|(chain, _)| Some(chain.op_index().checked_ilog10()? as usize + 1)),
-    );
+    let addresses = bundles.iter().map(|bundle| escaped(&bundle.address));
+    let address_width = column_width(addresses.map(|address| address.chars().count()));
+    let texts = operations().filter_map(|(_, text)| text.as_ref().map(escaped));
+    let text_width = column_width(texts.map(|text| text.chars().count().min(MAX_TEXT_WIDTH)));
+    let slots = operations().filter_map(|(chain, _)| chain.op_index().checked_ilog10());
+    let slot_width = column_width(slots.map(|log| log as usize + 1));
     for bundle in bundles {
-        let mut address = bundle.address.to_string();
+        let mut address = escaped(&bundle.address);
         for (chain, text) in &bundle.operations {
             write!(out, "{:address_width$}  ", std::mem::take(&mut address))?;
             if slot_width > 0 {
@@ -136,13 +133,17 @@ fn text(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::R
                 write!(
                     out,
                     "{:text_width$}  ",
-                    Escaped(text.as_deref().unwrap_or_default()).to_string()
+                    escaped(text.as_deref().unwrap_or_default())
                 )?;
             }
             writeln!(out, "{}", Escaped(one_line(chain, no_inlines)))?;
         }
     }
     Ok(())
+}
+
+fn escaped(text: impl std::fmt::Display) -> String {
+    Escaped(text).to_string()
 }
 
 fn one_line(chain: &Chain<'_>, no_inlines: bool) -> String {
@@ -152,5 +153,6 @@ fn one_line(chain: &Chain<'_>, no_inlines: bool) -> String {
         _ => Vec::from_iter(frames.iter().map(Frame::to_string)).join(" @ "),
     };
     let all = std::iter::once(chain.frames()).chain(chain.alternatives());
-    Vec::from_iter(all.map(candidate)).join(" or ")
+    let mark = if chain.is_exact() { "" } else { "  (inexact)" };
+    Vec::from_iter(all.map(candidate)).join(" or ") + mark
 }

@@ -23,7 +23,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use opdwarf_reader::{Chain, DebugFile, OpenOptions, Symbolizer};
+use opdwarf_reader::{Chain, DebugFile, Doubt, Error, OpenOptions, Symbolizer};
 use opdwarf_variables::VariableFinder;
 use print::{Answer, Format, Printer};
 use queries::{Query, Wanted};
@@ -87,7 +87,16 @@ struct Job<'j> {
 impl Job<'_> {
     /// Opens the file, or says why not.
     fn open(&self, status: &mut Status) -> Option<DebugFile> {
-        DebugFile::open_with(self.path, self.options)
+        self.report(DebugFile::open_with(self.path, self.options), status)
+    }
+
+    /// The same, but a file without DWARF opens too if its symbols name code.
+    fn open_or_symbols(&self, status: &mut Status) -> Option<DebugFile> {
+        self.report(DebugFile::open_or_symbols(self.path, self.options), status)
+    }
+
+    fn report(&self, opened: Result<DebugFile, Error>, status: &mut Status) -> Option<DebugFile> {
+        opened
             .inspect_err(|error| {
                 complain(format_args!("{}: {error}", self.path.display()));
                 *status = Status::Failure;
@@ -115,7 +124,11 @@ fn main() -> ExitCode {
         } else if args.profile.is_asked() {
             return profile::run(&args.profile, &job, status);
         }
-        let file = job.open(status);
+        let file = if args.vars.is_asked() || args.access.is_asked() {
+            job.open(status)
+        } else {
+            job.open_or_symbols(status)
+        };
         let Some(file) = file.and_then(|file| args.access.add_code(file, status)) else {
             return Ok(());
         };
@@ -139,6 +152,8 @@ fn main() -> ExitCode {
                 no_inlines: args.no_inlines,
                 is_stream: args.pc.is_none(),
             },
+            missing_dwarf: (file.missing_dwarf())
+                .map(|error| format!("{}: {error}", path.display())),
             status,
             warned: HashSet::new(),
         };
@@ -181,13 +196,20 @@ fn lookup<'a>(symbolizer: &Symbolizer<'a>, query: Query<'_>) -> Result<Vec<Chain
             Wanted::Views => symbolizer.lookup_views(&address),
             Wanted::View(view) => Ok(vec![symbolizer.lookup_view(&address, view)?]),
         });
-    chains.map_err(|error| error.to_string())
+    let chains = chains.map_err(|error| error.to_string())?;
+    if chains.iter().any(|chain| !chain.frames().is_empty()) {
+        return Ok(chains);
+    }
+    let named = chains.into_iter().map(|chain| symbolizer.or_symbol(chain));
+    Ok(named.collect())
 }
 
 struct Answerer<'s, 'a, W> {
     finder: Option<VariableFinder<'s, 'a>>,
     accesses: Option<access::Accesses<'s, 'a>>,
     printer: Printer<W>,
+    /// Why the file has no DWARF, if it has only symbols.
+    missing_dwarf: Option<String>,
     status: &'s mut Status,
     /// Doubts already explained, since a profile meets the same ones again and again.
     warned: HashSet<String>,
@@ -202,7 +224,10 @@ impl<'a, W: Write> Answerer<'_, 'a, W> {
     ) -> io::Result<()> {
         let answers = match found.and_then(|chains| self.answers(chains)) {
             Ok(answers) => answers,
-            Err(message) => {
+            Err(mut message) => {
+                if let Some(cause) = &self.missing_dwarf {
+                    message = format!("{message}; {cause}");
+                }
                 complain(format_args!("{place}{message}"));
                 *self.status = Status::Failure;
                 return self.printer.failure(text, &message);
@@ -210,16 +235,20 @@ impl<'a, W: Write> Answerer<'_, 'a, W> {
         };
         let chains = || answers.iter().map(|answer| &answer.chain);
         let address = answers[0].chain.address();
+        let is_symbol_only = |doubt: &Doubt| matches!(doubt, Doubt::SymbolOnly { .. });
         if chains().all(|chain| chain.frames().is_empty()) {
             complain(format_args!(
                 "{place}{address} is not covered by any function or line in the DWARF"
             ));
             *self.status = Status::Negative.max(*self.status);
+        } else if chains().flat_map(Chain::doubts).any(is_symbol_only) {
+            // A name without lines is not the answer that was asked for.
+            *self.status = Status::Negative.max(*self.status);
         }
         let doubts = chains().flat_map(Chain::doubts).map(ToString::to_string);
         let frames = answers.iter().flat_map(|it| it.variables.iter().flatten());
         let unknowns = frames.flat_map(|frame| frame.warnings.iter().cloned());
-        for warning in (doubts.chain(address.warning().map(str::to_owned))).chain(unknowns) {
+        for warning in doubts.chain(unknowns) {
             if self.warned.insert(warning.clone()) {
                 complain(format_args!("{place}warning: at {address}, {warning}"));
             }
@@ -231,6 +260,9 @@ impl<'a, W: Write> Answerer<'_, 'a, W> {
         let is_view = chains.iter().any(|chain| chain.view().is_some());
         if is_view && (self.finder.is_some() || self.accesses.is_some()) {
             return Err("--vars and --access describe an instruction, so they take no view".into());
+        }
+        if self.missing_dwarf.is_some() && chains[0].frames().is_empty() {
+            return Err(format!("no symbol holds {}", chains[0].address()));
         }
         let answer = |chain: Chain<'a>| {
             let variables = self.finder.as_ref().map(|it| vars::find(it, &chain));

@@ -58,6 +58,8 @@ struct JsonChain<'c> {
     frames: Vec<JsonFrame<'c>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    doubts: Vec<String>,
     #[serde(flatten)]
     access: Option<&'c access::Json>,
 }
@@ -90,6 +92,11 @@ struct JsonFailure<'c> {
     error: &'c str,
     exact: bool,
     frames: [(); 0],
+}
+
+/// Why the chain is inexact, for people.
+pub fn doubts(chain: &Chain<'_>) -> Vec<String> {
+    chain.doubts().iter().map(ToString::to_string).collect()
 }
 
 impl<W: Write> Printer<W> {
@@ -145,6 +152,7 @@ impl<W: Write> Printer<W> {
             exact: chain.is_exact(),
             frames: candidates.next().unwrap_or_default(),
             alternatives: (!chain.is_exact()).then(|| candidates.collect()),
+            doubts: doubts(chain),
             access: answer.access.as_ref().map(|access| &access.json),
         };
         self.json_line(&json)
@@ -195,6 +203,8 @@ impl<W: Write> Printer<W> {
 
     fn lines(&self, answer: &Answer<'_>) -> Vec<String> {
         let mut lines = self.lines_with_variables(answer.candidates());
+        let doubts = answer.chain.doubts().iter();
+        lines.extend(doubts.map(|doubt| format!("inexact: {doubt}")));
         lines.extend(answer.access.iter().flat_map(|it| it.lines.iter().cloned()));
         lines
     }

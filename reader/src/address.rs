@@ -2,7 +2,9 @@
 
 use std::fmt;
 
+use crate::chain::Doubt;
 use crate::error::{Error, ErrorKind};
+use crate::file::DebugFile;
 use crate::kallsyms::Fit;
 use crate::layout::{Layout, Section};
 use crate::symbols::{Symbol, Symbols};
@@ -17,7 +19,11 @@ const MAX_LISTED: usize = 20;
 pub struct Address<'a> {
     section: Option<&'a Section>,
     value: u64,
+    /// The symbol that it was given by, which says which of several folded functions is meant.
+    symbol: Option<&'a str>,
     warning: Option<String>,
+    /// Why the offset may be wrong: it lies past the end of its symbol.
+    overrun: Option<String>,
 }
 
 impl<'a> Address<'a> {
@@ -31,16 +37,47 @@ impl<'a> Address<'a> {
         self.value
     }
 
-    /// Why the text may describe another build: the size after its `/` is not the symbol's.
+    /// Why the text may describe another build or another place, as when the size after its `/` is
+    /// not the symbol's. Every chain at the address is then inexact.
     pub fn warning(&self) -> Option<&str> {
-        self.warning.as_deref()
+        self.warning.as_deref().or(self.overrun.as_deref())
     }
 
-    /// The address so many bytes on, in the same section.
+    pub(crate) fn doubts(&self) -> Option<Doubt> {
+        let cause = self.warning()?.to_owned();
+        Some(Doubt::AddressMismatch { cause })
+    }
+
+    /// The name of the symbol that the address was given by.
+    pub fn symbol(&self) -> Option<&'a str> {
+        self.symbol
+    }
+
+    /// The same place, as part of the function with this ELF symbol. Lookups ignore a symbol that
+    /// does not hold the address.
+    #[doc(hidden)]
+    pub fn with_symbol(self, symbol: Option<&'a str>) -> Self {
+        Self { symbol, ..self }
+    }
+
+    /// The same place, with the symbol and the doubts of the text that named another.
+    pub(crate) fn by_same_text(self, other: &Self) -> Self {
+        Self {
+            section: self.section,
+            value: self.value,
+            ..other.clone()
+        }
+    }
+
+    /// The address so many bytes on, in the same section and by the same symbol.
     #[doc(hidden)]
     pub fn moved(&self, by: i128) -> Option<Self> {
         let value = i128::from(self.value).checked_add(by)?;
-        Some(Self::new(self.section, value.try_into().ok()?))
+        Some(Self {
+            value: value.try_into().ok()?,
+            overrun: None,
+            ..self.clone()
+        })
     }
 
     /// Where it lies in the layout. An offset past its section's end lies nowhere.
@@ -64,7 +101,9 @@ impl<'a> Address<'a> {
         Self {
             section,
             value,
+            symbol: None,
             warning: None,
+            overrun: None,
         }
     }
 
@@ -100,6 +139,11 @@ impl<'a> Address<'a> {
             Some(section) => Self::in_section(layout, section, pc),
             None => Self::new(None, pc),
         }
+    }
+
+    /// The start of a symbol, which the address remembers.
+    pub(crate) fn of_symbol(layout: &Layout, symbol: &Symbol<'a>) -> Self {
+        Self::in_section(layout, symbol.section, symbol.address).with_symbol(Some(symbol.name))
     }
 
     pub(crate) fn in_section(layout: &Layout, section: &'a Section, address: u64) -> Self {
@@ -163,11 +207,13 @@ impl<'t> Written<'t> {
 
 pub(crate) fn parse<'s, 'a: 's>(
     text: &str,
-    layout: &'a Layout,
+    file: &'a DebugFile,
     symbols: impl Fn() -> &'s Symbols<'a>,
 ) -> Result<Address<'a>, Error> {
     let written = Written::parse(text.trim())?;
-    let base = written.base;
+    let (base, layout) = (written.base, &file.layout);
+    let other_module = written.module.map(|brackets| file.check_frame(brackets));
+    let other_module = other_module.transpose()?.flatten();
     // `add` is a symbol if there is one, and a number otherwise. `0xadd` is always the number.
     let named = match base.starts_with(|c: char| c.is_ascii_digit()) {
         true => Vec::new(),
@@ -185,6 +231,7 @@ pub(crate) fn parse<'s, 'a: 's>(
     };
     address.value = (address.value.checked_add(written.offset))
         .ok_or_else(|| bad(format!("`{text}` does not fit in 64 bits")))?;
+    address.warning = other_module.or(address.warning);
     Ok(address)
 }
 
@@ -197,24 +244,37 @@ fn choose_symbol<'a>(
     let fit = |symbol: &Symbol<'_>| written.size.map(|size| symbols.fit(symbol, size));
     let rank = |symbol: &Symbol<'_>| (symbol.section.is_code, fit(symbol));
     let best = named.iter().map(|symbol| rank(symbol)).max();
+    let place = |symbol: &&Symbol<'_>| {
+        let address = layout.display(symbol.address.saturating_add(written.offset));
+        format!("{address} (size {:#x})", symbol.size)
+    };
+    // A kernel prints the distance to the next symbol, and other tools print the symbol's own size.
+    let rival = (named.iter().copied()).find(|symbol| rank(symbol) == (true, Some(Fit::Own)));
     named.retain(|symbol| Some(rank(symbol)) == best);
     let [symbol] = named[..] else {
-        let place = |symbol: &&Symbol<'_>| {
-            let address = layout.display(symbol.address.saturating_add(written.offset));
-            format!("{address} (size {:#x})", symbol.size)
-        };
         return Err(ambiguous(written.base, named.iter().map(place).collect()));
     };
-    let mut address = Address::in_section(layout, symbol.section, symbol.address);
-    address.warning = written
-        .size
-        .filter(|_| fit(symbol) == Some(Fit::No))
-        .map(|size| {
-            let (name, actual) = (symbol.name, symbol.size);
-            format!(
-                "`{name}` has size {actual:#x} in this file, not {size:#x}; is it another build?"
-            )
-        });
+    let (name, offset) = (symbol.name, written.offset);
+    let mut address = Address::of_symbol(layout, symbol);
+    address.warning = match (written.size, fit(symbol), rival) {
+        (Some(size), Some(Fit::No), _) => Some(format!(
+            "`{name}` has size {:#x} in this file, not {size:#x}; is it another build?",
+            symbol.size
+        )),
+        (_, Some(Fit::Kernel), Some(rival)) => Some(format!(
+            "the size also fits another symbol named `{name}`, which would give {}",
+            place(&rival)
+        )),
+        _ => None,
+    };
+    // A label has no size, and any offset may count from it.
+    let size = (symbol.size > 0).then_some(symbol.size).or(written.size);
+    if let Some(size) = size.filter(|&size| offset >= size) {
+        address.overrun = Some(format!(
+            "the offset {offset:#x} is outside `{name}`, whose size is {size:#x}; \
+             is it a return address, or from another build?"
+        ));
+    }
     Ok(address)
 }
 

@@ -76,14 +76,57 @@ pub enum Doubt {
     /// No view mask states the view's owner, and the ranges and entry views leave it open.
     #[error("the DWARF does not say which inlined call owns a view, so its chain is a guess")]
     UnsettledView,
+    /// A linker or compiler gave identical functions one copy of their code.
+    #[error("several functions share this code, as identical ones do when they are folded")]
+    Folded,
+    /// The function was folded into another, and its own lines or inlined calls went with that.
+    #[error(
+        "the function was folded into an identical one, and lost its lines or its inlined calls"
+    )]
+    LostInFolding,
+    /// Only the symbol table says what is at the address.
+    #[error("only a symbol names this code: {cause}")]
+    #[non_exhaustive]
+    SymbolOnly {
+        /// Why the DWARF does not.
+        cause: String,
+    },
+    /// The text that named the address does not fit this file, or fits another place too.
+    #[error("{cause}")]
+    #[non_exhaustive]
+    AddressMismatch {
+        /// What does not fit.
+        cause: String,
+    },
 }
 
 /// One chain that the DWARF allows.
 #[derive(Clone, Debug)]
 pub(crate) struct Candidate {
     pub frames: Vec<Frame>,
-    /// The address that was looked up, and the innermost scope there. None for a bare row.
-    pub owner: Option<(u64, ScopeId)>,
+    /// None for a bare row, and for a function whose DIEs have lost their addresses.
+    pub owner: Option<Owner>,
+    /// The outermost frame's DIE has at most a plain name.
+    pub lacks_linkage_name: bool,
+}
+
+/// The innermost scope at the address that was looked up.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Owner {
+    pub unit: usize,
+    pub pc: u64,
+    pub scope: ScopeId,
+}
+
+impl Candidate {
+    /// One frame that no DIE describes.
+    pub fn unowned(function: Option<String>, position: Position) -> Self {
+        Self {
+            frames: vec![Frame { function, position }],
+            owner: None,
+            lacks_linkage_name: false,
+        }
+    }
 }
 
 /// The chain of inlined calls of one operation.
@@ -98,6 +141,22 @@ pub struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
+    /// What casts doubt on the address casts doubt on the chain.
+    pub(crate) fn new(
+        address: &Address<'a>,
+        op_index: u8,
+        (candidates, mut doubts): (Vec<Candidate>, Vec<Doubt>),
+    ) -> Self {
+        doubts.splice(..0, address.doubts());
+        Self {
+            address: address.clone(),
+            op_index,
+            view: None,
+            candidates,
+            doubts,
+        }
+    }
+
     /// The address that [`op_index`](Self::op_index) counts from.
     pub fn address(&self) -> &Address<'a> {
         &self.address

@@ -10,25 +10,79 @@ use crate::scopes::Scopes;
 use crate::unit::Unit;
 use crate::units::Units;
 
-/// From `.debug_aranges` (§6.1.2), which opens no unit but may be absent, partial or wrong.
-pub(crate) fn from_aranges(units: &Units<'_>) -> Intervals<usize> {
-    let mut ranges = Vec::new();
+/// What can be known of the units' code without parsing their DIEs or rows.
+pub(crate) struct Coverage {
+    /// The ranges of code that was kept.
+    pub kept: Intervals<usize>,
+    /// The size of each range that the linker dropped, or 0 where that is lost, with its unit. Sorted.
+    pub dropped: Vec<(u64, usize)>,
+}
+
+impl Coverage {
+    fn new(entries: impl IntoIterator<Item = (RangeEntry, usize)>) -> Self {
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        for (entry, unit) in entries {
+            if entry.discarded {
+                dropped.push((entry.dropped_size().unwrap_or(0), unit));
+            } else {
+                kept.extend(entry.code().map(|code| (code, unit)));
+            }
+        }
+        dropped.sort_unstable();
+        dropped.dedup();
+        Self {
+            kept: Intervals::new(kept),
+            dropped,
+        }
+    }
+
+    pub fn dropped_of_size(&self, size: u64) -> impl Iterator<Item = usize> {
+        let from = &self.dropped[self.dropped.partition_point(|entry| entry.0 < size)..];
+        let same = from.iter().take_while(move |entry| entry.0 == size);
+        same.map(|&(_, unit)| unit)
+    }
+}
+
+/// From `.debug_aranges` (§6.1.2), which opens no unit but may be absent, partial or wrong. It comes
+/// with the units that the section leaves out.
+pub(crate) fn from_aranges(units: &Units<'_>) -> (Coverage, Vec<usize>) {
+    let mut entries = Vec::new();
+    let mut is_listed = vec![false; units.count()];
     for set in units.dwarf.debug_aranges.headers().map_while(Result::ok) {
         let Some(unit) = units.index_at(set.debug_info_offset().0) else {
             continue;
         };
+        is_listed[unit] = true;
         let size = set.encoding().address_size;
-        let entries = set
-            .entries()
-            .map_while(Result::ok)
-            .map(|entry| entry.range());
-        let live = entries.filter(|range| !units.layout().is_discarded(range.begin, size));
-        ranges.extend(live.map(|range| (range.begin..range.end, unit)));
+        let mut tuples = set.entries();
+        while let Ok(Some(tuple)) = tuples.next_raw() {
+            let begin = tuple.address();
+            let entry = RangeEntry {
+                begin,
+                end: begin.saturating_add(tuple.length()),
+                discarded: units.layout().is_discarded(begin, size),
+            };
+            entries.push((entry, unit));
+        }
     }
-    Intervals::new(ranges)
+    let unlisted = (0..units.count()).filter(|&unit| !is_listed[unit]);
+    (Coverage::new(entries), unlisted.collect())
 }
 
-/// From the units themselves, with the first that could not be read.
+/// From the ranges that these units' first DIEs state.
+pub(crate) fn from_roots(units: &Units<'_>, indexes: &[usize]) -> Coverage {
+    let compilation_units = indexes.iter().filter(|&&index| !units.is_type_unit(index));
+    Coverage::new(compilation_units.flat_map(|&index| {
+        let unit = units.open(index).ok();
+        let entries = unit.and_then(|unit| unit.root().range_entries());
+        entries
+            .into_iter()
+            .flatten()
+            .map(move |entry| (entry, index))
+    }))
+}
+
+/// From the units themselves, even those that state no ranges, with the first that could not be read.
 pub(crate) fn from_units(units: &Units<'_>) -> (Intervals<usize>, Option<Damage>) {
     let mut ranges = Vec::new();
     let mut first_damage = None;

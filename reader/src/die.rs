@@ -166,6 +166,14 @@ impl<'u, 'a> Declaration<'u, 'a> {
         is_mangled(&name).then(plain).flatten().or(Some(name))
     }
 
+    pub(crate) fn linkage_name(&self) -> Option<String> {
+        Some(self.linkage_name?.to_string_lossy().into_owned())
+    }
+
+    pub(crate) fn has_linkage_name(&self) -> bool {
+        self.linkage_name.is_some()
+    }
+
     /// What all copies of one function share.
     pub fn function(&self) -> DieKey {
         self.root.key()

@@ -1,6 +1,7 @@
 //! Opens an ELF file that has DWARF, or that leads to one.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use gimli::{RunTimeEndian, SectionId};
 use object::read::elf::FileHeader;
@@ -48,6 +49,10 @@ pub struct DebugFile {
     /// What `link` names.
     pub(crate) supplementary: Option<Result<Box<DebugFile>, Unread>>,
     pub(crate) split_files: split::Store,
+    /// Why there is no DWARF, in a file that was opened for its symbols alone.
+    pub(crate) missing_dwarf: Option<Error>,
+    pub(crate) mini_debug_info: OnceLock<Option<Result<Box<DebugFile>, Error>>>,
+    pub(crate) module_name: OnceLock<Option<String>>,
 }
 
 impl std::fmt::Debug for DebugFile {
@@ -97,6 +102,9 @@ impl DebugFile {
             stripped: None,
             supplementary: None,
             split_files: split::Store::default(),
+            missing_dwarf: None,
+            mini_debug_info: OnceLock::new(),
+            module_name: OnceLock::new(),
         })
     }
 

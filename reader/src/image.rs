@@ -141,7 +141,7 @@ impl<'a> Image<'a> {
         }
         let owners = |slot| site.claims(slot).innermost;
         let by_masks = (1..site.slots()).rfind(|&slot| owners(slot) != owners(slot - 1));
-        let by_rows = site.sequence_for(site.units, None).and_then(|rows| {
+        let by_rows = site.sequence().and_then(|rows| {
             let last = rows.row_at(site.pc, u8::MAX)?;
             let is_here = last.address == site.pc || site.unit.has_op_masks();
             is_here.then(|| last.op_index.saturating_sub(last.end_sequence.into()))

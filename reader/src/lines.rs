@@ -138,8 +138,13 @@ impl LineTable {
         (0..self.sequences.len()).map(|i| self.sequence(i))
     }
 
-    fn sequence(&self, index: usize) -> Sequence<'_> {
+    pub(crate) fn sequence(&self, index: usize) -> Sequence<'_> {
         Sequence(&self.rows[self.sequences[index].clone()])
+    }
+
+    /// The indexes of `sequences_at`, in order. They do not depend on which rows the table keeps.
+    pub(crate) fn indexes_at(&self, address: u64) -> Vec<usize> {
+        self.index.at(address)
     }
 
     /// More than one where the linker folded identical functions.

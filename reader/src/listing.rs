@@ -6,6 +6,7 @@ use crate::address::Address;
 use crate::chain::Chain;
 use crate::demangle::demangle;
 use crate::error::Error;
+use crate::folded::Functions;
 use crate::image::Image;
 use crate::lines::Rows;
 use crate::site::Site;
@@ -38,11 +39,7 @@ impl<'a> Image<'a> {
             found.dedup_by_key(|symbol| symbol.address);
             match found[..] {
                 [] => Err(error),
-                [symbol] => Ok(Address::in_section(
-                    units.layout(),
-                    symbol.section,
-                    symbol.address,
-                )),
+                [symbol] => Ok(Address::of_symbol(units.layout(), symbol)),
                 _ => Err(crate::address::ambiguous(
                     name,
                     found
@@ -56,12 +53,12 @@ impl<'a> Image<'a> {
 
     /// Every part of the function that holds the address. Empty if the DWARF has none there.
     pub fn list(&self, within: &Address<'a>) -> Result<Vec<Listed<'a>>, Error> {
-        let Some(site) = self.symbolizer.site(within.placed(), Rows::All)? else {
+        let Some(functions) = self.symbolizer.functions_at(within, Rows::All)? else {
             return Ok(Vec::new());
         };
         let (text, layout) = (self.op_text()?, self.symbolizer.units().layout());
         let mut listed = Vec::new();
-        for code in self.function_code(&site) {
+        for code in self.function_code(functions.site()) {
             let recorded = text.within(code.clone());
             let mut bundles: Vec<(Range<u64>, Vec<Option<String>>)> = recorded
                 .iter()
@@ -69,7 +66,7 @@ impl<'a> Image<'a> {
                 .collect();
             if bundles.is_empty() {
                 bundles.extend(
-                    self.bounds(code)?
+                    self.bounds(code, within)?
                         .windows(2)
                         .map(|pair| (pair[0]..pair[1], Vec::new())),
                 );
@@ -79,6 +76,7 @@ impl<'a> Image<'a> {
                     Some(section) => Address::in_section(layout, section, code.start),
                     None => self.symbolizer.address(code.start)?,
                 };
+                let address = address.by_same_text(within);
                 texts.resize(self.operation_count(&address)?.into(), None);
                 let operations = self
                     .symbolizer
@@ -100,8 +98,8 @@ impl<'a> Image<'a> {
     fn function_code(&self, site: &Site<'_, 'a>) -> Vec<Range<u64>> {
         let innermost = site.claims(0).innermost.first().copied();
         match innermost.and_then(|id| site.scopes().calls(id).last()) {
-            Some(function) => site.scopes().code(function).collect(),
-            None => Vec::from_iter(
+            Some(function) if !site.is_restored => site.scopes().code(function).collect(),
+            _ => Vec::from_iter(
                 self.symbolizer
                     .units()
                     .symbols()
@@ -112,13 +110,12 @@ impl<'a> Image<'a> {
     }
 
     /// The ends of the code, and each address between them where a row or a scope starts or ends.
-    fn bounds(&self, code: Range<u64>) -> Result<Vec<u64>, Error> {
+    fn bounds(&self, code: Range<u64>, within: &Address<'a>) -> Result<Vec<u64>, Error> {
         let mut bounds = vec![code.start];
-        if let Some(site) = self.symbolizer.site(Some(code.start), Rows::All)? {
-            let owner = site.claims(0).innermost.first().copied();
-            let rows = site
-                .sequence_for(site.units, owner)
-                .map_or(&[][..], |rows| rows.rows_in(code.clone()));
+        let functions =
+            (self.symbolizer).functions(Some(code.start), within.symbol(), Rows::All)?;
+        for site in functions.iter().flat_map(Functions::sites) {
+            let rows = (site.sequence()).map_or(&[][..], |rows| rows.rows_in(code.clone()));
             bounds.extend(rows.iter().map(|row| row.address));
             let ranges = site
                 .scopes()

@@ -25,6 +25,16 @@ impl RangeEntry {
     pub fn code(&self) -> Option<Range<u64>> {
         (!self.discarded && self.begin < self.end).then_some(self.begin..self.end)
     }
+
+    pub(crate) fn size(&self) -> u64 {
+        self.end.wrapping_sub(self.begin)
+    }
+
+    /// The size that dropped code had. None where the linker overwrote both ends.
+    pub(crate) fn dropped_size(&self) -> Option<u64> {
+        let is_known = self.begin < self.end && self.end != u64::MAX;
+        is_known.then(|| self.size())
+    }
 }
 
 pub(crate) enum Extent {

@@ -4,15 +4,17 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::chain::{Candidate, Doubt, Frame};
+use crate::chain::{Candidate, Doubt, Frame, Owner};
 use crate::die::{Die, Position};
 use crate::error::Damage;
+use crate::folded::Definitions;
 use crate::line_header::LineHeader;
 use crate::line_program::Row;
 use crate::lines::{LineTable, Rows, Sequence};
+use crate::masks::Slots;
 use crate::owners::{Claims, Covering, Owners};
 use crate::parts::continues_caller;
-use crate::scopes::{ScopeId, Scopes};
+use crate::scopes::{ScopeId, ScopeKind, Scopes};
 use crate::split;
 use crate::unit::{Unit, Version};
 use crate::units::Units;
@@ -23,6 +25,7 @@ pub(crate) struct Tables<'a> {
     /// By `Rows`.
     lines: [OnceLock<LineTable>; 2],
     views: OnceLock<ViewIndex>,
+    definitions: OnceLock<Box<Definitions>>,
     /// For a skeleton: its split unit, after the number of that unit's file.
     split: Option<(usize, Unit<'a>)>,
     /// Or else why that is not read.
@@ -53,9 +56,27 @@ impl<'a> Tables<'a> {
             lines: Default::default(),
             owners: Owners::new(scopes),
             views: OnceLock::new(),
+            definitions: OnceLock::new(),
             split,
             unpaired,
         }
+    }
+
+    /// The unit that has the DIEs, and those that it is among.
+    fn home<'s>(
+        &'s self,
+        units: &'s Units<'a>,
+        unit: &'s Unit<'a>,
+    ) -> (&'s Units<'a>, &'s Unit<'a>) {
+        let split = (self.split.as_ref())
+            .and_then(|(number, unit)| Some((units.split_files()[*number].units().ok()?, unit)));
+        split.unwrap_or((units, unit))
+    }
+
+    /// Takes the unit that has the DIEs.
+    pub fn definitions(&self, units: &Units<'a>, unit: &Unit<'a>) -> &Definitions {
+        let build = || Box::new(Definitions::new(units, unit));
+        self.definitions.get_or_init(build)
     }
 }
 
@@ -78,8 +99,13 @@ pub(crate) struct Site<'s, 'a> {
     tables: &'s Tables<'a>,
     pub pc: u64,
     covering: Covering,
-    lines: &'s LineTable,
-    sequences: Vec<Sequence<'s>>,
+    /// The place of the unit, or of its skeleton, among the file's own.
+    pub unit_index: usize,
+    pub lines: &'s LineTable,
+    /// Indexes in `lines`, in order.
+    pub sequences: Vec<usize>,
+    /// `covering` is that of a folded function, whose DIEs say nothing of this address.
+    pub is_restored: bool,
 }
 
 impl<'s, 'a> Site<'s, 'a> {
@@ -93,16 +119,15 @@ impl<'s, 'a> Site<'s, 'a> {
         let find = |rows: Rows| {
             let parse = || LineTable::parse_with(unit, &tables.owners.scopes, rows);
             let lines = tables.lines[rows as usize].get_or_init(parse);
-            (lines, lines.sequences_at(pc))
+            (lines, lines.indexes_at(pc))
         };
         let (lines, sequences) = match find(rows) {
             // Folded functions are told apart by their first rows.
             (_, sequences) if sequences.len() > 1 => find(Rows::All),
             found => found,
         };
-        let split = (tables.split.as_ref())
-            .and_then(|(number, unit)| Some((units.split_files()[*number].units().ok()?, unit)));
-        let (units, unit) = split.unwrap_or((units, unit));
+        let unit_index = unit.index;
+        let (units, unit) = tables.home(units, unit);
         Self {
             units,
             unit,
@@ -110,8 +135,66 @@ impl<'s, 'a> Site<'s, 'a> {
             pc,
             covering: tables.owners.covering(pc),
             lines,
+            unit_index,
             sequences,
+            is_restored: false,
         }
+    }
+
+    pub fn definitions(&self) -> &'s Definitions {
+        self.tables.definitions(self.units, self.unit)
+    }
+
+    /// The scopes at another address.
+    pub fn covering_at(&self, pc: u64) -> Covering {
+        self.tables.owners.covering(pc)
+    }
+
+    /// The subprograms that hold the address, from the last DIE, which is the one that LLVM reports.
+    pub fn subprograms(&self) -> impl Iterator<Item = ScopeId> {
+        let scopes = self.covering.keys().rev().copied();
+        scopes.filter(|&id| self.scopes().list[id].kind == ScopeKind::Subprogram)
+    }
+
+    /// Nothing in this unit suggests that functions were folded here.
+    pub fn has_one_function(&self) -> bool {
+        self.sequences.len() <= 1 && self.subprograms().nth(1).is_none()
+    }
+
+    /// The ranges of the subprograms and sequences that hold the address.
+    pub fn extents(&self) -> impl Iterator<Item = Range<u64>> {
+        let sequences = self.sequences.iter();
+        let sequences = sequences.map(|&index| self.lines.sequence(index).range());
+        (self.subprograms().filter_map(|id| self.range_of(id))).chain(sequences)
+    }
+
+    pub fn keep_sequences(&mut self, indexes: &[usize]) {
+        self.sequences
+            .retain(|index| indexes.binary_search(index).is_ok());
+    }
+
+    /// Forgets the scopes of every subprogram but this one.
+    pub fn keep_function(&mut self, function: Option<ScopeId>) {
+        let scopes = self.scopes();
+        let mut kept = HashSet::<ScopeId>::from_iter(function);
+        self.covering.retain(|&id, _| {
+            let holder = scopes.list[id].holder();
+            Some(id) == function || (holder.is_some_and(|id| kept.contains(&id)) && kept.insert(id))
+        });
+    }
+
+    /// Takes a subprogram that is marked as dropped, and these copies in it, to hold the address.
+    pub fn restore_function(&mut self, function: ScopeId, copies: impl Iterator<Item = ScopeId>) {
+        let scopes = self.scopes();
+        self.covering = Covering::from([(function, Some(Slots::ALL))]);
+        for copy in copies {
+            for id in std::iter::successors(Some(copy), |&id| scopes.list[id].holder()) {
+                if self.covering.insert(id, Some(Slots::ALL)).is_some() {
+                    break;
+                }
+            }
+        }
+        self.is_restored = true;
     }
 
     pub fn point(&self, scope: ScopeId) -> Option<Point<'s, 'a>> {
@@ -173,40 +256,27 @@ impl<'s, 'a> Site<'s, 'a> {
         symbol_at: impl Fn(u64) -> Option<String>,
         row_of: impl Fn(Sequence<'s>) -> Option<&'s Row>,
     ) -> (Vec<Candidate>, Vec<Doubt>) {
-        let position = |index: usize| self.position(row_of(self.sequences[index]));
+        let position = |&index: &usize| self.position(row_of(self.lines.sequence(index)));
         let mut candidates = Vec::new();
-        let mut unclaimed = vec![true; self.sequences.len()];
         for &id in innermost {
-            let position = self.sequence_of(units, id).map(|index| {
-                unclaimed[index] = false;
-                position(index)
-            });
-            candidates.push(Candidate {
-                frames: self.frames(units, id, position.unwrap_or_default()),
-                owner: Some((self.pc, id)),
-            });
+            candidates.push(self.candidate(
+                units,
+                id,
+                self.sequences.first().map(position).unwrap_or_default(),
+            ));
+            let others = self.sequences.iter().skip(1).map(position);
+            candidates.extend(others.map(|position| self.candidate(units, id, position)));
         }
-        for index in (0..unclaimed.len()).filter(|&index| unclaimed[index]) {
-            let position = position(index);
-            if candidates
-                .first()
-                .is_none_or(|it| it.frames[0].position != position)
-            {
-                let frames = vec![Frame {
-                    function: None,
-                    position,
-                }];
-                candidates.push(Candidate {
-                    frames,
-                    owner: None,
-                });
-            }
+        if innermost.is_empty() {
+            let positions = self.sequences.iter().map(position);
+            candidates.extend(positions.map(|position| Candidate::unowned(None, position)));
         }
         let lacks_name = candidates
             .iter()
             .flat_map(|it| &it.frames)
             .any(|frame| frame.function.is_none());
-        if let Some(outermost) = candidates.first_mut().and_then(|it| it.frames.last_mut()) {
+        let described = candidates.first_mut().filter(|_| self.has_scopes());
+        if let Some(outermost) = described.and_then(|it| it.frames.last_mut()) {
             outermost.function = outermost.function.take().or_else(|| symbol_at(self.pc));
         }
         if candidates.len() > 1 {
@@ -226,7 +296,8 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     /// Never empty: a block outside any function still has its line.
-    fn frames(&self, units: &Units<'a>, innermost: ScopeId, position: Position) -> Vec<Frame> {
+    fn candidate(&self, units: &Units<'a>, innermost: ScopeId, position: Position) -> Candidate {
+        let mut lacks_linkage_name = false;
         let mut frames = vec![Frame {
             function: None,
             position,
@@ -239,6 +310,7 @@ impl<'s, 'a> Site<'s, 'a> {
             }
             let depth = frames.len() - 1;
             frames[depth].function = declaration.name();
+            lacks_linkage_name = !declaration.has_linkage_name();
             if scopes.list[id].caller().is_some() {
                 let position = self.die(id).call_position();
                 frames.push(Frame {
@@ -247,7 +319,16 @@ impl<'s, 'a> Site<'s, 'a> {
                 });
             }
         }
-        frames
+        let owner = Owner {
+            unit: self.unit_index,
+            pc: self.pc,
+            scope: innermost,
+        };
+        Candidate {
+            frames,
+            owner: (!self.is_restored).then_some(owner),
+            lacks_linkage_name,
+        }
     }
 
     pub fn die(&self, id: ScopeId) -> Die<'s, 'a> {
@@ -301,39 +382,17 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     /// The range of a scope that holds the address.
-    fn range_of(&self, id: ScopeId) -> Option<Range<u64>> {
+    pub fn range_of(&self, id: ScopeId) -> Option<Range<u64>> {
         let mut ranges = self.scopes().code(id);
         ranges.find(|range| range.contains(&self.pc))
     }
 
-    /// The sequence of a scope, or the first if there is no scope.
-    pub fn sequence_for(&self, units: &Units<'a>, id: Option<ScopeId>) -> Option<Sequence<'s>> {
-        let index = id.and_then(|id| self.sequence_of(units, id));
-        self.sequences.get(index.unwrap_or(0)).copied()
+    /// The first sequence, which is the function's own once the site is narrowed to one.
+    pub fn sequence(&self) -> Option<Sequence<'s>> {
+        Some(self.lines.sequence(*self.sequences.first()?))
     }
 
-    /// Which of the sequences is this scope's. Folded functions each keep theirs, and nothing
-    /// links the two, so take the one that starts nearest to the function's declaration.
-    fn sequence_of(&self, units: &Units<'a>, id: ScopeId) -> Option<usize> {
-        let function = self
-            .scopes()
-            .calls(id)
-            .last()
-            .filter(|_| self.sequences.len() > 1);
-        let Some(function) = function else {
-            return self.has_rows().then_some(0);
-        };
-        let declared = self.die(function).declaration(units).position();
-        let start = self.range_of(function).map_or(self.pc, |range| range.start);
-        (0..self.sequences.len()).min_by_key(|&index| {
-            let row = self.sequences[index].rows_in(start..u64::MAX).first();
-            let row = row.filter(|row| self.unit.path(row.file.into()) == declared.file);
-            row.and_then(|row| u64::from(row.line).checked_sub(declared.line))
-                .unwrap_or(u64::MAX)
-        })
-    }
-
-    fn position(&self, row: Option<&Row>) -> Position {
+    pub fn position(&self, row: Option<&Row>) -> Position {
         row.filter(|row| !row.end_sequence)
             .map_or_else(Position::default, |row| Position {
                 file: self.unit.path(row.file.into()),

@@ -1,26 +1,46 @@
 //! Looks up (pc, op): finds the unit that describes the address, and asks it.
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
+use object::{Object, ObjectSymbol};
+
 use crate::address::{self, Address};
-use crate::chain::Chain;
-use crate::coverage;
+use crate::chain::{Candidate, Chain, Doubt, Owner};
+use crate::coverage::{self, Coverage};
 use crate::demangle::demangle;
+use crate::die::Position;
 use crate::error::{Damage, Error, ErrorKind};
 use crate::file::DebugFile;
+use crate::folded::{Definitions, FoldCache, Functions};
+use crate::function_symbols::FunctionSymbols;
 use crate::intervals::Intervals;
 use crate::line_header::LineHeader;
 use crate::lines::Rows;
 use crate::site::{Point, Site, Tables};
+use crate::unit::Unit;
 use crate::units::Units;
 use crate::views::Views;
 
 /// Answers lookups in one file. It parses a unit when first asked about it, and threads can share it.
 pub struct Symbolizer<'a> {
     pub(crate) units: Units<'a>,
-    by_aranges: Intervals<usize>,
+    by_aranges: Coverage,
+    /// The units that `.debug_aranges` leaves out, and what their first DIEs say.
+    unlisted: Vec<usize>,
+    by_roots: OnceLock<Coverage>,
     by_units: OnceLock<(Intervals<usize>, Option<Damage>)>,
     tables: Vec<OnceLock<Box<Tables<'a>>>>,
+    pub(crate) function_symbols: FunctionSymbols,
+    pub(crate) folds: FoldCache<'a>,
+    link: OnceLock<LinkTraits>,
+}
+
+/// What the file shows of how it was linked.
+#[derive(Default)]
+struct LinkTraits {
+    is_by_gold: bool,
+    has_local_functions: bool,
 }
 
 impl std::fmt::Debug for Symbolizer<'_> {
@@ -33,8 +53,14 @@ impl<'a> Symbolizer<'a> {
     /// Indexes the file's units.
     pub fn new(file: &'a DebugFile) -> Self {
         let units = Units::new(file);
+        let (by_aranges, unlisted) = coverage::from_aranges(&units);
         Self {
-            by_aranges: coverage::from_aranges(&units),
+            by_aranges,
+            unlisted,
+            by_roots: OnceLock::new(),
+            function_symbols: FunctionSymbols::default(),
+            folds: FoldCache::default(),
+            link: OnceLock::new(),
             by_units: OnceLock::new(),
             tables: (0..units.count()).map(|_| OnceLock::new()).collect(),
             units,
@@ -49,9 +75,12 @@ impl<'a> Symbolizer<'a> {
     }
 
     /// Reads `0x1000`, `1000`, `symbol`, `symbol+45`, `symbol+0x2d/0x5c [module]` or `.text+0x4dd`.
+    ///
+    /// An address that is given by a symbol means that symbol's function, where several share the code.
+    /// A module or a build id that is not the file's is an error of the kind [`ErrorKind::OtherBuild`].
     pub fn parse_address(&self, text: &str) -> Result<Address<'a>, Error> {
         self.require_addresses()?;
-        address::parse(text, self.units.layout(), || self.units.symbols())
+        address::parse(text, self.units.file, || self.units.symbols())
     }
 
     #[doc(hidden)]
@@ -69,9 +98,10 @@ impl<'a> Symbolizer<'a> {
 
     /// The chain of one operation. The address may lie anywhere in the bundle.
     pub fn lookup(&self, address: &Address<'a>, op_index: u8) -> Result<Chain<'a>, Error> {
-        let Some(site) = self.site(address.placed(), Rows::Last)? else {
-            return Ok(uncovered(address, op_index));
+        let Some(functions) = self.functions_at(address, Rows::Last)? else {
+            return Ok(self.uncovered(address, op_index));
         };
+        let site = functions.site();
         let slots = site.slots();
         if op_index >= slots {
             let limit = match site.header() {
@@ -85,17 +115,15 @@ impl<'a> Symbolizer<'a> {
             return Err(Error::new(ErrorKind::OpIndexOutOfRange, message));
         }
         if !site.is_ia64() {
-            return Ok(self.chain(&site, address, op_index));
+            return Ok(self.chain(&functions, address, op_index));
         }
         // (pc, op) means pc + op, which must not reach the next bundle.
         let last = site.pc | (LineHeader::IA64_BUNDLE_SIZE - 1);
+        let pc = last.min(site.pc.saturating_add(op_index.into()));
         Ok(
-            match self.site(
-                Some(last.min(site.pc.saturating_add(op_index.into()))),
-                Rows::Last,
-            )? {
-                Some(site) => self.chain(&site, address, op_index),
-                None => uncovered(address, op_index),
+            match self.functions(Some(pc), address.symbol(), Rows::Last)? {
+                Some(functions) => self.chain(&functions, address, op_index),
+                None => self.uncovered(address, op_index),
             },
         )
     }
@@ -103,26 +131,28 @@ impl<'a> Symbolizer<'a> {
     /// The chain of every slot of the bundle, in order. Ordinary machines have one slot, and so
     /// has an address that nothing covers.
     pub fn lookup_bundle(&self, address: &Address<'a>) -> Result<Vec<Chain<'a>>, Error> {
-        let Some(site) = self.site(address.placed(), Rows::Last)? else {
-            return Ok(vec![uncovered(address, 0)]);
+        let Some(functions) = self.functions_at(address, Rows::Last)? else {
+            return Ok(vec![self.uncovered(address, 0)]);
         };
-        let slots = 0..site.slots();
-        if site.is_ia64() {
+        let slots = 0..functions.site().slots();
+        if functions.site().is_ia64() {
             let bundle = address.aligned(LineHeader::IA64_BUNDLE_SIZE);
             return slots.map(|slot| self.lookup(&bundle, slot)).collect();
         }
-        Ok(slots.map(|slot| self.chain(&site, address, slot)).collect())
+        Ok(slots
+            .map(|slot| self.chain(&functions, address, slot))
+            .collect())
     }
 
     /// The chain of one location view. An address has a view for each of its rows in the line table,
     /// or one if it has none. The last is the instruction's.
     pub fn lookup_view(&self, address: &Address<'a>, view: usize) -> Result<Chain<'a>, Error> {
-        let Some(site) = self.view_site(address)? else {
-            return Ok(uncovered_view(address, view));
+        let Some(functions) = self.functions_with_views(address)? else {
+            return Ok(self.uncovered_view(address, view));
         };
-        let views = self.views(&site);
-        let limit = match views.count() {
-            count if view < count => return Ok(self.view_chain(&views, address, view)),
+        let views = self.views(&functions);
+        let limit = match views[0].count() {
+            count if view < count => return Ok(self.view_chain(&functions, &views, address, view)),
             1 => "it has only view 0".to_owned(),
             count => format!("it has views 0 to {}", count - 1),
         };
@@ -132,12 +162,49 @@ impl<'a> Symbolizer<'a> {
 
     /// The chain of every location view of the address, in order. There is at least one.
     pub fn lookup_views(&self, address: &Address<'a>) -> Result<Vec<Chain<'a>>, Error> {
-        let Some(site) = self.view_site(address)? else {
-            return Ok(vec![uncovered_view(address, 0)]);
+        let Some(functions) = self.functions_with_views(address)? else {
+            return Ok(vec![self.uncovered_view(address, 0)]);
         };
-        let views = self.views(&site);
-        let chain = |view| self.view_chain(&views, address, view);
-        Ok((0..views.count()).map(chain).collect())
+        let views = self.views(&functions);
+        let chain = |view| self.view_chain(&functions, &views, address, view);
+        Ok((0..views[0].count()).map(chain).collect())
+    }
+
+    /// Gives a chain without frames one that has the name of the symbol at its address, and the doubt
+    /// [`Doubt::SymbolOnly`]. Any other chain, and one that no symbol holds, stays as it is.
+    pub fn or_symbol(&self, mut chain: Chain<'a>) -> Chain<'a> {
+        let Some(pc) = chain.placed().filter(|_| chain.frames().is_empty()) else {
+            return chain;
+        };
+        let functions = self.function_symbols.at(&self.units, pc);
+        let asked = chain.address.symbol();
+        let innermost = functions.last().map(|symbol| symbol.address);
+        let mut symbols: Vec<&str> = match functions.iter().find(|it| Some(it.name) == asked) {
+            Some(symbol) => vec![symbol.name],
+            None => (functions.iter().filter(|it| Some(it.address) == innermost))
+                .map(|symbol| symbol.name)
+                .collect(),
+        };
+        // Assembly often gives its functions no size.
+        if symbols.is_empty() {
+            let label = self.units.symbols().at(pc);
+            symbols.extend(label.filter(|it| it.section.is_code).map(|it| it.name));
+        }
+        // Nothing here tells aliases from folded functions, so each name is a candidate.
+        let mut seen = HashSet::new();
+        let names = symbols.into_iter().rev().map(demangle);
+        let names = names.filter(|name| seen.insert(name.clone()));
+        chain.candidates =
+            Vec::from_iter(names.map(|name| Candidate::unowned(Some(name), Position::default())));
+        if !chain.candidates.is_empty() {
+            let cause = match self.units.file.missing_dwarf() {
+                Some(error) => error.to_string(),
+                None => "no function or line in the DWARF covers it".to_owned(),
+            };
+            chain.doubts = Vec::from_iter(chain.address.doubts());
+            chain.doubts.push(Doubt::SymbolOnly { cause });
+        }
+        chain
     }
 
     #[doc(hidden)]
@@ -148,53 +215,73 @@ impl<'a> Symbolizer<'a> {
     /// The innermost scope of one of a chain's candidates, of which `frames` is the first.
     #[doc(hidden)]
     pub fn point(&self, chain: &Chain<'a>, candidate: usize) -> Option<Point<'_, 'a>> {
-        let (pc, scope) = chain.candidates.get(candidate)?.owner?;
-        self.site(Some(pc), Rows::Last).ok()??.point(scope)
+        let Owner { unit, pc, scope } = chain.candidates.get(candidate)?.owner?;
+        self.site_in(unit, pc, Rows::Last).ok()?.point(scope)
     }
 
     /// The innermost scope at an address of the layout, if there is exactly one.
     #[doc(hidden)]
     pub fn point_at(&self, pc: u64, op_index: u8) -> Option<Point<'_, 'a>> {
-        let site = self.site(Some(pc), Rows::Last).ok()??;
+        let functions = self.functions(Some(pc), None, Rows::Last).ok()??;
+        let site = functions.only_site().filter(|site| !site.is_restored)?;
         match site.claims(op_index).innermost[..] {
             [scope] => site.point(scope),
             _ => None,
         }
     }
 
-    fn views<'v, 's>(&'v self, site: &'v Site<'s, 'a>) -> Views<'v, 's, 'a> {
-        // A label without a size may mark an end as well as a start.
-        let has_symbol = || {
-            self.units
-                .symbols()
-                .at(site.pc)
-                .is_some_and(|it| it.size > 0)
-        };
-        Views::new(site.units, site, has_symbol)
+    pub(crate) fn functions_at(
+        &self,
+        address: &Address<'a>,
+        rows: Rows,
+    ) -> Result<Option<Functions<'_, 'a>>, Damage> {
+        self.functions(address.placed(), address.symbol(), rows)
     }
 
-    fn view_site(&self, address: &Address<'a>) -> Result<Option<Site<'_, 'a>>, Error> {
-        let site = self.site(address.placed(), Rows::All)?;
-        if site.as_ref().is_some_and(|site| site.slots() > 1) {
+    /// For each of the functions' sites.
+    fn views<'v, 's>(&'v self, functions: &'v Functions<'s, 'a>) -> Vec<Views<'v, 's, 'a>> {
+        // A label without a size may mark an end as well as a start.
+        let has_symbol = || {
+            let symbol = self.units.symbols().at(functions.site().pc);
+            symbol.is_some_and(|symbol| symbol.size > 0)
+        };
+        let sites = functions.sites();
+        Vec::from_iter(sites.map(|site| Views::new(site.units, site, has_symbol)))
+    }
+
+    fn functions_with_views(
+        &self,
+        address: &Address<'a>,
+    ) -> Result<Option<Functions<'_, 'a>>, Error> {
+        let functions = self.functions_at(address, Rows::All)?;
+        if (functions.as_ref()).is_some_and(|found| found.site().slots() > 1) {
             let message = format!("{address} is in a VLIW bundle, which has op indexes, not views");
             return Err(Error::new(ErrorKind::ViewOutOfRange, message));
         }
-        Ok(site)
+        Ok(functions)
     }
 
+    /// The views are counted in the first function. Another may have fewer or more.
     fn view_chain(
         &self,
-        views: &Views<'_, '_, 'a>,
+        functions: &Functions<'_, 'a>,
+        views: &[Views<'_, '_, 'a>],
         address: &Address<'a>,
         view: usize,
     ) -> Chain<'a> {
-        let (candidates, doubts) = views.candidates(view, |pc| self.symbol_at(pc));
+        let count = views[0].count();
+        let found = functions.candidates(|index, _| {
+            let last = views[index].count() - 1;
+            let own = if view + 1 == count {
+                last
+            } else {
+                view.min(last)
+            };
+            views[index].candidates(own, |pc| self.symbol_at(pc))
+        });
         Chain {
-            address: address.clone(),
-            op_index: 0,
-            view: Some((view, views.count())),
-            candidates,
-            doubts,
+            view: Some((view, count)),
+            ..Chain::new(address, 0, found)
         }
     }
 
@@ -205,13 +292,18 @@ impl<'a> Symbolizer<'a> {
             .map(|symbol| demangle(symbol.name))
     }
 
-    /// The first unit that describes `pc`. Others hold copies that the linker dropped or folded.
+    /// The first unit that describes `pc`. `functions` also finds what was folded into that code.
     pub(crate) fn site(&self, pc: Option<u64>, rows: Rows) -> Result<Option<Site<'_, 'a>>, Damage> {
         let Some(pc) = pc else {
             return Ok(None);
         };
         let mut damage = self.units.unapplied_relocation().cloned();
-        if let Some(site) = self.best_site(&self.by_aranges, pc, rows, &mut damage) {
+        if let Some(site) = self.best_site(&self.by_aranges.kept, pc, rows, &mut damage) {
+            return Ok(Some(site));
+        }
+        // Rows alone may be outranked by the scopes of a unit that states no ranges.
+        let site = self.best_site(&self.by_roots().kept, pc, rows, &mut None);
+        if let Some(site) = site.filter(Site::has_scopes) {
             return Ok(Some(site));
         }
         let (index, unread) = self
@@ -224,6 +316,76 @@ impl<'a> Symbolizer<'a> {
         damage.or(unread.clone()).map_or(Ok(None), Err)
     }
 
+    fn by_roots(&self) -> &Coverage {
+        let read = || coverage::from_roots(&self.units, &self.unlisted);
+        self.by_roots.get_or_init(read)
+    }
+
+    /// The units that say that they have code at `pc`.
+    pub(crate) fn units_at(&self, pc: u64) -> Vec<usize> {
+        let mut units = self.by_aranges.kept.at(pc);
+        units.extend(self.by_roots().kept.at(pc));
+        units
+    }
+
+    /// The units from which the linker dropped a range that may have had one of these sizes.
+    pub(crate) fn units_with_dropped_code(&self, sizes: &[u64]) -> BTreeSet<usize> {
+        let mut units = BTreeSet::new();
+        for coverage in [&self.by_aranges, self.by_roots()] {
+            for &size in sizes.iter().chain(&[0]) {
+                units.extend(coverage.dropped_of_size(size));
+            }
+        }
+        units
+    }
+
+    fn link(&self) -> &LinkTraits {
+        self.link.get_or_init(|| {
+            let Ok(elf) = object::File::parse(self.units.elf()) else {
+                return LinkTraits::default();
+            };
+            let is_local_function = |symbol: object::Symbol<'_, '_>| {
+                symbol.is_local() && symbol.kind() == object::SymbolKind::Text
+            };
+            LinkTraits {
+                is_by_gold: elf.section_by_name(".note.gnu.gold-version").is_some(),
+                has_local_functions: elf.symbols().any(is_local_function),
+            }
+        })
+    }
+
+    pub(crate) fn is_linked_by_gold(&self) -> bool {
+        self.link().is_by_gold
+    }
+
+    /// Whether code was dropped, and the symbols that would show it to be folded may be stripped.
+    pub(crate) fn may_lack_symbols(&self) -> bool {
+        !self.link().has_local_functions
+            && !(self.by_aranges.dropped.is_empty() && self.by_roots().dropped.is_empty())
+    }
+
+    fn tables(&self, index: usize) -> Result<(&Unit<'a>, &Tables<'a>), Damage> {
+        let unit = self.units.get(index)?;
+        let parse = || Box::new(Tables::parse(&self.units, unit));
+        Ok((unit, self.tables[index].get_or_init(parse)))
+    }
+
+    pub(crate) fn site_in(
+        &self,
+        index: usize,
+        pc: u64,
+        rows: Rows,
+    ) -> Result<Site<'_, 'a>, Damage> {
+        let (unit, tables) = self.tables(index)?;
+        Ok(Site::new(&self.units, unit, tables, pc, rows))
+    }
+
+    /// None for a skeleton.
+    pub(crate) fn definitions_in(&self, index: usize) -> Option<&Definitions> {
+        let (unit, tables) = self.tables(index).ok()?;
+        (unit.dwo_name.is_none()).then(|| tables.definitions(&self.units, unit))
+    }
+
     fn best_site(
         &self,
         index: &Intervals<usize>,
@@ -233,16 +395,13 @@ impl<'a> Symbolizer<'a> {
     ) -> Option<Site<'_, 'a>> {
         let mut rows_only = None;
         for index in index.at(pc) {
-            let unit = match self.units.get(index) {
-                Ok(unit) => unit,
+            let site = match self.site_in(index, pc, rows) {
+                Ok(site) => site,
                 Err(error) => {
                     damage.get_or_insert(error);
                     continue;
                 }
             };
-            let tables =
-                self.tables[index].get_or_init(|| Box::new(Tables::parse(&self.units, unit)));
-            let site = Site::new(&self.units, unit, tables, pc, rows);
             if site.has_scopes() {
                 return Some(site);
             } else if site.has_rows() {
@@ -254,33 +413,31 @@ impl<'a> Symbolizer<'a> {
         rows_only
     }
 
-    fn chain(&self, site: &Site<'_, 'a>, address: &Address<'a>, op_index: u8) -> Chain<'a> {
-        let slot = if site.is_ia64() { 0 } else { op_index };
-        let (candidates, doubts) = site.candidates(site.units, slot, |pc| self.symbol_at(pc));
+    fn chain(
+        &self,
+        functions: &Functions<'_, 'a>,
+        address: &Address<'a>,
+        op_index: u8,
+    ) -> Chain<'a> {
+        let found = functions.candidates(|_, site| {
+            let slot = if site.is_ia64() { 0 } else { op_index };
+            site.candidates(site.units, slot, |pc| self.symbol_at(pc))
+        });
+        Chain::new(address, op_index, found)
+    }
+
+    fn uncovered_view(&self, address: &Address<'a>, view: usize) -> Chain<'a> {
         Chain {
-            address: address.clone(),
-            op_index,
-            view: None,
-            candidates,
-            doubts,
+            view: Some((view, 1)),
+            ..self.uncovered(address, 0)
         }
     }
-}
 
-fn uncovered_view<'a>(address: &Address<'a>, view: usize) -> Chain<'a> {
-    let view = Some((view, 1));
-    Chain {
-        view,
-        ..uncovered(address, 0)
-    }
-}
-
-fn uncovered<'a>(address: &Address<'a>, op_index: u8) -> Chain<'a> {
-    Chain {
-        address: address.clone(),
-        op_index,
-        view: None,
-        candidates: Vec::new(),
-        doubts: Vec::new(),
+    fn uncovered(&self, address: &Address<'a>, op_index: u8) -> Chain<'a> {
+        let missing = self.units.file.missing_dwarf();
+        let doubt = missing.map(|error| Doubt::Unread {
+            cause: error.to_string(),
+        });
+        Chain::new(address, op_index, (Vec::new(), Vec::from_iter(doubt)))
     }
 }

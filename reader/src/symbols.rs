@@ -9,11 +9,19 @@ use crate::file::DebugFile;
 use crate::layout::Section;
 use crate::relocate::Relocator;
 
+#[derive(Clone, Copy)]
 pub struct Symbol<'a> {
     pub name: &'a str,
     pub address: u64,
     pub size: u64,
     pub section: &'a Section,
+    pub(crate) is_local: bool,
+}
+
+impl Symbol<'_> {
+    pub(crate) fn range(&self) -> std::ops::Range<u64> {
+        self.address..self.address.saturating_add(self.size)
+    }
 }
 
 pub struct Symbols<'a> {
@@ -26,18 +34,7 @@ pub struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     pub fn new(file: &'a DebugFile) -> Self {
-        let mut sorted = Vec::new();
-        // A stripped file has the contents of `.opd`, and its dynamic symbols. An object's
-        // addresses are invented for each file, so there it is of no use.
-        let stripped = (file.stripped.as_deref()).filter(|_| !file.layout.is_relocatable);
-        let descriptors = function_descriptors(stripped.unwrap_or(file));
-        for file in [file].into_iter().chain(stripped) {
-            if let (true, Ok(elf)) = (sorted.is_empty(), object::File::parse(file.bytes())) {
-                for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
-                    sorted.extend(read_symbol(file, &elf, &symbol, &descriptors));
-                }
-            }
-        }
+        let mut sorted = read_all(file);
         sorted.sort_by_key(|symbol| (symbol.address, symbol.size));
         Self {
             sorted,
@@ -45,6 +42,38 @@ impl<'a> Symbols<'a> {
             file,
             gaps: OnceLock::new(),
         }
+    }
+
+    /// The symbols that hold `address`, from one pass over the table. None for a file whose symbols
+    /// cannot be judged by their values alone, or are not all in its `.symtab`.
+    pub(crate) fn scan(file: &'a DebugFile, address: u64) -> Option<Vec<Symbol<'a>>> {
+        let elf = object::File::parse(file.bytes()).ok()?;
+        let has_descriptors =
+            file.machine == elf::EM_PPC64 && elf.section_by_name(".opd").is_some();
+        let is_object = elf.kind() == object::ObjectKind::Relocatable;
+        if is_object || has_descriptors || elf.symbols().next().is_none() {
+            return None;
+        }
+        // A Thumb function's symbol is 1 more than its address.
+        let is_near = |symbol: &object::Symbol<'_, '_>| {
+            address.wrapping_add(1).wrapping_sub(symbol.address()) <= symbol.size()
+        };
+        let near = elf.symbols().chain(elf.dynamic_symbols()).filter(is_near);
+        let read = near.filter_map(|symbol| read_symbol(file, &elf, &symbol, &HashMap::new()));
+        Some(
+            read.filter(|symbol| symbol.range().contains(&address))
+                .collect(),
+        )
+    }
+
+    /// Whether any symbol is in a code section.
+    pub(crate) fn names_code(file: &DebugFile) -> bool {
+        read_all(file).iter().any(|symbol| symbol.section.is_code)
+    }
+
+    /// By address.
+    pub(crate) fn all(&self) -> &[Symbol<'a>] {
+        &self.sorted
     }
 
     /// The symbols of this name, one for each address.
@@ -95,6 +124,39 @@ impl<'a> Symbols<'a> {
     }
 }
 
+fn read_all(file: &DebugFile) -> Vec<Symbol<'_>> {
+    // A stripped file has the contents of `.opd`, and its dynamic symbols. An object's
+    // addresses are invented for each file, so there it is of no use.
+    let stripped = (file.stripped.as_deref()).filter(|_| !file.layout.is_relocatable);
+    let descriptors = function_descriptors(stripped.unwrap_or(file));
+    let mut symbols = Vec::new();
+    for file in [file].into_iter().chain(stripped) {
+        let has_full_table = read_tables(file, &descriptors, &mut symbols);
+        if !has_full_table && let Some(Ok(embedded)) = file.mini_debug_info() {
+            read_tables(embedded, &descriptors, &mut symbols);
+        }
+        if !symbols.is_empty() {
+            break;
+        }
+    }
+    symbols
+}
+
+/// Adds the symbols of `.symtab` and `.dynsym`, and says whether there is a `.symtab`.
+fn read_tables<'a>(
+    file: &'a DebugFile,
+    descriptors: &HashMap<u64, u64>,
+    symbols: &mut Vec<Symbol<'a>>,
+) -> bool {
+    let Ok(elf) = object::File::parse(file.bytes()) else {
+        return false;
+    };
+    for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+        symbols.extend(read_symbol(file, &elf, &symbol, descriptors));
+    }
+    elf.symbols().next().is_some()
+}
+
 fn read_symbol<'a>(
     file: &'a DebugFile,
     elf: &object::File<'a>,
@@ -133,6 +195,7 @@ fn read_symbol<'a>(
         address,
         size: symbol.size(),
         section,
+        is_local: symbol.is_local(),
     })
 }
 

@@ -72,8 +72,8 @@ fn address_forms() {
         ("0xadd", "0xadd"),
         ("add+45", "0x202d"),
         ("add + 45", "0x202d"),
-        ("add+0x2d/0x40 [nfsv3]", "0x202d"),
-        ("add+0x2d/0x40 [nfsv3 4f2a91]", "0x202d"),
+        ("add+0x2d/0x40 [kernel.kallsyms]", "0x202d"),
+        ("add+0x2d/0x40 [vmlinux 4f2a91]", "0x202d"),
         ("twin+4/0xc", "0x2054"),
         ("twin+4/8", "0x2044"),
         // A kernel prints the distance to the next symbol.
@@ -172,7 +172,8 @@ fn an_ambiguous_answer_shows_each_candidate() {
     ran.fails(0, "more than one chain");
     assert_eq!(
         ran.out,
-        "g[t.c:11]\ninlined @ main[t.c:4]\nor f[t.c:11]\n   inlined @ main[t.c:3]\n"
+        "g[t.c:11]\ninlined @ main[t.c:4]\nor f[t.c:11]\n   inlined @ main[t.c:3]\n\
+         inexact: the DWARF gives this operation more than one chain\n"
     );
     let json = &dir
         .run("inline-chain --pc 1000 --op-index 1 --format json")

@@ -52,7 +52,7 @@ pub struct Units<'a> {
 impl<'a> Units<'a> {
     /// A file's own units. In a `.dwo` or `.dwp` file those are split units, without skeletons.
     pub fn new(file: &'a DebugFile) -> Self {
-        if !file.has_units(false) && !file.is_supplementary() {
+        if !file.has_units(false) && !file.is_supplementary() && file.missing_dwarf.is_none() {
             return Self::split(file, file, &[]);
         }
         let supplementary = file.supplementary.as_ref().and_then(|it| it.as_ref().ok());

@@ -35,7 +35,7 @@ impl<'v, 's, 'a> Views<'v, 's, 'a> {
         has_symbol: impl Fn() -> bool,
     ) -> Self {
         let (scopes, instruction) = (site.scopes(), site.claims(0));
-        let sequence = site.sequence_for(units, instruction.innermost.first().copied());
+        let sequence = site.sequence();
         let rows = sequence.map_or(&[][..], |rows| rows.views_at(site.pc));
         // Rows can follow a function's last instruction, in padding that no symbol covers.
         let is_padding = !site.has_scopes() && !has_symbol();
@@ -79,6 +79,11 @@ impl<'v, 's, 'a> Views<'v, 's, 'a> {
         let is_last = view + 1 == self.count();
         let is_instructions = self.rows.is_empty() || (is_last && site.has_scopes());
         let (innermost, mut doubts) = match &self.owners {
+            // The linker overwrote the ranges and entry addresses that tell views apart.
+            _ if site.is_restored => {
+                let doubts = Vec::from_iter((!is_instructions).then_some(Doubt::UnsettledView));
+                (self.instruction.innermost.clone(), doubts)
+            }
             Owners::Inferred(owners) if !is_instructions || owners.is_entry(view) => {
                 self.infer(owners, view, is_instructions)
             }

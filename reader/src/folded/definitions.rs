@@ -1,0 +1,157 @@
+//! The functions that a unit defines, with or without code, by name and by place in the source.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use gimli::{AttributeValue, DwAt, UnitOffset};
+
+use crate::die::{Die, Position};
+use crate::scopes::{ScopeKind, Scopes};
+use crate::symbol_names::{qualifies, source_name, without_clone_suffix};
+use crate::unit::Unit;
+use crate::units::Units;
+
+/// The file and line where a function is declared, which stand for its source text.
+pub(super) type SourceStart = (Arc<str>, u64);
+
+/// What a subprogram's DIE and its origins say of which function it is.
+#[derive(Clone)]
+pub(super) struct Definition {
+    pub offset: UnitOffset,
+    /// As `source_name` gives it for the function's symbol, unless it is bare.
+    pub name: String,
+    pub linkage_name: Option<String>,
+    pub position: Position,
+    pub is_external: bool,
+    /// It has `DW_AT_inline` (§3.3.8.1).
+    pub is_abstract: bool,
+    /// The declaration's file, as units with different compilation directories agree on it.
+    full_path: PathBuf,
+}
+
+impl Definition {
+    pub fn read<'a>(units: &Units<'a>, die: Die<'_, 'a>) -> Self {
+        let declaration = die.declaration(units);
+        let linkage_name = declaration.linkage_name();
+        let plain = || declaration.name().unwrap_or_default();
+        let position = declaration.position();
+        let directory = die.unit.raw.comp_dir.map(|path| path.to_string_lossy());
+        let path = Path::new(directory.as_deref().unwrap_or_default())
+            .join(position.file.as_deref().unwrap_or_default());
+        let is_external = |(_, entry): (_, _)| has_flag(&entry, gimli::DW_AT_external);
+        Self {
+            offset: die.offset,
+            name: source_name(&linkage_name.clone().unwrap_or_else(plain)),
+            linkage_name,
+            position,
+            is_external: die.with_origins(units).any(is_external),
+            is_abstract: (die.entry()).is_ok_and(|entry| entry.has_attr(gimli::DW_AT_inline)),
+            full_path: normalized(&path),
+        }
+    }
+
+    /// What the copies of one inline function or template have in common across units.
+    pub fn identity(&self) -> Option<(String, u64, Option<PathBuf>)> {
+        let path = (!self.is_external).then(|| self.full_path.clone());
+        (self.position.line > 0).then(|| (self.name.clone(), self.position.line, path))
+    }
+
+    /// Whether a symbol with this source name may be the function's.
+    pub fn may_be(&self, name: &str) -> bool {
+        self.name == name || (self.linkage_name.is_none() && qualifies(name, &self.name))
+    }
+
+    /// Whether the symbol is the very one that the DIE names, or a clone's.
+    pub fn has_symbol(&self, symbol: &str) -> bool {
+        let own = self.linkage_name.as_ref().unwrap_or(&self.name);
+        without_clone_suffix(own) == without_clone_suffix(symbol)
+    }
+}
+
+fn has_flag(entry: &crate::die::Entry<'_>, name: DwAt) -> bool {
+    entry.attr_value(name) == Some(AttributeValue::Flag(true))
+}
+
+fn normalized(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in path.components() {
+        if component != Component::ParentDir || !result.pop() {
+            result.push(component);
+        }
+    }
+    result
+}
+
+/// Built only for a unit that has an address with several functions or names.
+pub(crate) struct Definitions {
+    list: Vec<Definition>,
+    by_name: HashMap<String, Vec<usize>>,
+    without_linkage_name: Vec<usize>,
+    starts: BTreeSet<SourceStart>,
+}
+
+impl Definitions {
+    pub fn new<'a>(units: &Units<'a>, unit: &Unit<'a>) -> Self {
+        let mut definitions = Self {
+            list: Vec::new(),
+            by_name: HashMap::new(),
+            without_linkage_name: Vec::new(),
+            starts: BTreeSet::new(),
+        };
+        for scope in Scopes::parse(units, unit).list {
+            let die = unit.die(scope.offset);
+            let is_declaration =
+                || (die.entry()).is_ok_and(|entry| has_flag(&entry, gimli::DW_AT_declaration));
+            if scope.kind == ScopeKind::Block || is_declaration() {
+                continue;
+            }
+            // After LTO or dwz, an inlined function's own DIE is in another unit.
+            definitions
+                .starts
+                .extend(source_start(&die.declaration(units).position()));
+            if scope.kind == ScopeKind::Subprogram {
+                definitions.add(Definition::read(units, die));
+            }
+        }
+        definitions
+    }
+
+    fn add(&mut self, definition: Definition) {
+        let index = self.list.len();
+        if definition.linkage_name.is_none() {
+            self.without_linkage_name.push(index);
+        }
+        let same_name = self.by_name.entry(definition.name.clone());
+        same_name.or_default().push(index);
+        self.list.push(definition);
+    }
+
+    pub(super) fn all(&self) -> &[Definition] {
+        &self.list
+    }
+
+    /// Those that a symbol with this source name may belong to.
+    pub(super) fn named(&self, name: &str) -> Vec<&Definition> {
+        let is_qualified = name.contains(['(', ':']);
+        let indexes = match self.by_name.get(name) {
+            Some(indexes) => &indexes[..],
+            None if is_qualified => &self.without_linkage_name,
+            None => &[],
+        };
+        let found = indexes.iter().map(|&index| &self.list[index]);
+        found.filter(|found| found.may_be(name)).collect()
+    }
+
+    /// The function whose text a line most likely lies in: the last one declared at or before it.
+    pub(super) fn around(&self, position: &Position) -> Option<&SourceStart> {
+        let place = source_start(position)?;
+        let start = self.starts.range(..=&place).next_back()?;
+        (start.0 == place.0).then_some(start)
+    }
+}
+
+pub(super) fn source_start(position: &Position) -> Option<SourceStart> {
+    let file = position.file.clone()?;
+    (position.line > 0).then_some((file, position.line))
+}
