@@ -8,6 +8,17 @@ use gimli::SectionId;
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    debug_file_trace: Option<DebugFileTrace>,
+}
+
+/// What shows that a file without DWARF has a debug file somewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugFileTrace {
+    /// It has a debug link, or a section that is made from DWARF, or its build id leads to a file
+    /// that does not fit.
+    Certain,
+    /// It was stripped, and has a build id. It may have been built without `-g`.
+    Possible,
 }
 
 /// The causes of an [`Error`].
@@ -30,12 +41,28 @@ pub enum ErrorKind {
     ViewOutOfRange,
     /// The file that was named for its code is not the one that the DWARF describes.
     OtherBuild,
+    /// A symbolic link that was found in a directory leads out of it or nowhere, and is not followed.
+    UnfollowedLink,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { kind, message }
+        Self {
+            kind,
+            message: message.into(),
+            debug_file_trace: None,
+        }
+    }
+
+    pub(crate) fn with_trace(mut self, trace: Option<DebugFileTrace>) -> Self {
+        self.debug_file_trace = trace;
+        self
+    }
+
+    /// With [`ErrorKind::NoDwarf`], what shows that a debug file is missing.
+    #[doc(hidden)]
+    pub fn debug_file_trace(&self) -> Option<DebugFileTrace> {
+        self.debug_file_trace
     }
 
     pub(crate) fn io(cause: impl std::fmt::Display) -> Self {

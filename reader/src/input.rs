@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::archive;
 use crate::bytes::Bytes;
 use crate::compressed::Compression;
 use crate::error::{Error, ErrorKind};
 use crate::file::{DebugFile, OpenOptions};
+use crate::tree_links::Link;
+use crate::{archive, search};
 
 /// One file or member of an archive, which is not read until it is opened.
 #[derive(Clone, Debug)]
@@ -30,7 +31,8 @@ impl Input {
     /// member and compressed module under a directory, sorted by path.
     ///
     /// What cannot be read is listed too, and [`open`](Self::open) gives the cause. Under a
-    /// directory no file is listed twice, and links to other directories are not followed.
+    /// directory no file is listed twice, and a symbolic link that leads out of it is listed with
+    /// [`ErrorKind::UnfollowedLink`].
     pub fn find(path: impl AsRef<Path>) -> Vec<Self> {
         let path = path.as_ref();
         if path.is_dir() {
@@ -70,8 +72,27 @@ impl Input {
 
     /// Maps it into memory. It must not be rewritten in place while the result lives.
     pub fn open(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
+        let mut options = options.clone();
+        let around = search::debug_directories_around(&self.path);
+        options.debug_directories.extend(around);
         DebugFile::load(self.bytes()?, Some(&self.path))?
             .with_companions(&options.debug_directories)
+    }
+
+    /// The real path of what a link leads to, if it was not followed.
+    pub(crate) fn unfollowed_target(&self) -> Option<PathBuf> {
+        match &self.range {
+            Err(error) if error.kind() == ErrorKind::UnfollowedLink => {
+                self.path.canonicalize().ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// The real path of the file that holds its bytes, unless it cannot be read.
+    pub(crate) fn real_path(&self) -> Option<PathBuf> {
+        self.range.as_ref().ok()?;
+        self.path.canonicalize().ok()
     }
 
     /// None for a member that lies inside its archive.
@@ -167,10 +188,15 @@ impl Input {
     fn under(directory: &Path) -> Vec<Self> {
         // Each with whether it is only another name for a file: a link, or a thin archive's member.
         let mut found: Vec<(Self, bool)> = Vec::new();
-        for entry in WalkDir::new(directory).sort_by_file_name() {
+        let root = directory.canonicalize().unwrap_or_default();
+        for entry in WalkDir::new(directory).min_depth(1).sort_by_file_name() {
             match entry {
+                Ok(entry) if entry.path_is_symlink() => {
+                    let inputs = Self::behind_link(entry.path(), &root);
+                    found.extend(inputs.into_iter().map(|input| (input, true)));
+                }
                 Ok(entry) => found.extend(Self::in_file(entry.path()).into_iter().map(|input| {
-                    let is_alias = entry.path_is_symlink() || input.path != entry.path();
+                    let is_alias = input.path != entry.path();
                     (input, is_alias)
                 })),
                 Err(error) => {
@@ -191,6 +217,25 @@ impl Input {
         let mut seen: HashSet<_> = own_names.map(|(input, _)| identity(input)).collect();
         found.retain(|(input, is_alias)| !is_alias || seen.insert(identity(input)));
         found.into_iter().map(|(input, _)| input).collect()
+    }
+
+    /// What a symbolic link holds, in the directory whose real path is `root`.
+    fn behind_link(link: &Path, root: &Path) -> Vec<Self> {
+        let why = match Link::classify(link, root) {
+            Link::Inside => return Self::in_file(link),
+            Link::Outside(target) if target.is_dir() || !Self::in_file(link).is_empty() => format!(
+                "it is a link out of the directory, to {}, and is not followed; name it to have it read",
+                target.display()
+            ),
+            Link::Dangling(target) => {
+                format!("it is a link to {}, which is missing", target.display())
+            }
+            Link::Outside(_) | Link::Irrelevant => return Vec::new(),
+        };
+        vec![Self::failed(
+            link,
+            Error::new(ErrorKind::UnfollowedLink, why),
+        )]
     }
 
     /// What one entry of a directory holds.

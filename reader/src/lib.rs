@@ -77,6 +77,7 @@ mod symbol_names;
 mod symbolizer;
 mod symbols;
 mod symbols_only;
+mod tree_links;
 mod unit;
 mod units;
 mod views;
@@ -93,7 +94,7 @@ pub use symbolizer::Symbolizer;
 pub mod internal {
     pub use crate::demangle::demangle;
     pub use crate::die::{Declaration, Die, DieKey, MAX_LINKS, Position};
-    pub use crate::error::Damage;
+    pub use crate::error::{Damage, DebugFileTrace};
     pub use crate::file::Slice;
     pub use crate::frame_tables::FrameTable;
     pub use crate::image::{Image, KernelSymbol};

@@ -89,6 +89,23 @@ pub(crate) fn directories_of(file: Option<&Path>) -> Vec<PathBuf> {
     names.filter_map(Path::parent).map(Into::into).collect()
 }
 
+/// The debug directories of the trees that a file lies in: a directory above it that has
+/// `.build-id` or `.dwz`, and `usr/lib/debug` of an unpacked package or a sysroot.
+pub(crate) fn debug_directories_around(file: &Path) -> Vec<PathBuf> {
+    let (file, mut found) = (file.canonicalize().unwrap_or_default(), Vec::new());
+    for directory in file.ancestors().skip(1) {
+        if directory.join(".build-id").is_dir() || directory.join(".dwz").is_dir() {
+            found.push(directory.to_owned());
+        }
+        // The host's own debug directory is among the options, unless the caller took it out.
+        let in_sysroot = directory.join("usr/lib/debug");
+        if directory.parent().is_some() && in_sysroot.is_dir() {
+            found.push(in_sysroot);
+        }
+    }
+    found
+}
+
 /// A path, absolute or not, as it is repeated below a debug directory.
 pub(crate) fn below(directory: &Path, path: &Path) -> PathBuf {
     let is_root = |part: &Component<'_>| matches!(part, Component::Prefix(_) | Component::RootDir);

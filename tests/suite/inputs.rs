@@ -110,7 +110,7 @@ fn a_directory_gives_each_elf_file_once_and_in_order() {
         find(&dir, "tree"),
         [
             ("tree/cut.ko.gz".into(), false, Some(ErrorKind::Damaged)),
-            ("tree/out".into(), false, None),
+            ("tree/out".into(), false, Some(ErrorKind::UnfollowedLink)),
             ("tree/sub/lib.a(x.o)".into(), false, None),
             ("tree/z".into(), false, None),
         ]

@@ -1,0 +1,62 @@
+//! What a symbolic link stands for, in a directory that is searched for ELF files.
+//!
+//! The directory may be an unpacked package or a sysroot. An absolute link there names a file of
+//! that tree, and following it would read the host's file in its place.
+
+use std::path::{Path, PathBuf};
+
+use crate::search;
+
+pub(crate) enum Link {
+    /// It leads to something in the directory.
+    Inside,
+    /// It leads to this file or directory elsewhere, given by its real path.
+    Outside(PathBuf),
+    /// Its target is missing, and its name says that it should be an ELF file or an archive.
+    Dangling(PathBuf),
+    /// It stands for nothing that has to be read through it.
+    Irrelevant,
+}
+
+impl Link {
+    /// `root` is the real path of the directory.
+    pub fn classify(link: &Path, root: &Path) -> Self {
+        let real = link.canonicalize().ok();
+        if real.as_ref().is_some_and(|real| real.starts_with(root)) {
+            return Self::Inside;
+        }
+        let stated = link.read_link().unwrap_or_default();
+        let in_sysroot = search::below(root, &stated);
+        if stated.is_absolute() && in_sysroot != root && in_sysroot.symlink_metadata().is_ok() {
+            // The search meets the target under its own name.
+            return Self::Irrelevant;
+        }
+        match real {
+            Some(real) if real.is_dir() && leads_to_kernel_sources(link) => Self::Irrelevant,
+            Some(real) => Self::Outside(real),
+            None if is_named_like_a_binary(link) => Self::Dangling(stated),
+            None => Self::Irrelevant,
+        }
+    }
+}
+
+/// `/lib/modules/RELEASE` has the links `build` and `source`, which depmod skips too.
+fn leads_to_kernel_sources(link: &Path) -> bool {
+    let has_sibling = |name: &str| link.with_file_name(name).exists();
+    (link.ends_with("build") || link.ends_with("source"))
+        && ["kernel", "modules.dep", "modules.order"]
+            .into_iter()
+            .any(has_sibling)
+}
+
+fn is_named_like_a_binary(link: &Path) -> bool {
+    const EXTENSIONS: [&str; 8] = ["a", "debug", "dwo", "dwp", "elf", "ko", "o", "so"];
+    let name = link.file_name().unwrap_or_default().to_string_lossy();
+    // A library's version or a module's compression may follow.
+    let is_trailer = |part: &&str| {
+        ["gz", "xz", "zst"].contains(part) || part.bytes().all(|byte| byte.is_ascii_digit())
+    };
+    let extensions: Vec<&str> = name.split('.').skip(1).collect();
+    let last = extensions.into_iter().rfind(|part| !is_trailer(part));
+    last.is_some_and(|extension| EXTENSIONS.contains(&extension))
+}
