@@ -14,7 +14,6 @@ use opdwarf_reader::internal::{
 
 use opdwarf_vocabulary::internal::{Class, Classes};
 
-use crate::Options;
 use crate::file_context::FileContext;
 use crate::names::Names;
 use crate::ownership::Ownership;
@@ -23,6 +22,7 @@ use crate::proposals::uses::Uses;
 use crate::rules::tables::entry_count;
 use crate::tree::{Node, Tree, Value};
 use crate::view_ownership::{self, Claim};
+use crate::{Options, Source, gaps};
 
 /// The attributes that give a scope its addresses, for underlining.
 pub const RANGES: &[DwAt] = &[gimli::DW_AT_ranges, gimli::DW_AT_low_pc];
@@ -116,6 +116,14 @@ impl<'u, 'a> Context<'u, 'a> {
             })
     }
 
+    /// Records that part of the unit is past one of the linter's limits, and so is not checked.
+    pub fn past_limit(&self, what: &str) {
+        let why = format!("{what}, which is past dwlint's limit");
+        self.file
+            .gaps
+            .add(gaps::of_unit(self.units, self.unit, &why));
+    }
+
     /// Whether a DIE describes code that the linker dropped, or lies in one that does.
     pub fn is_discarded(&self, die: Node<'_, 'a>) -> bool {
         die.scope().is_some_and(|id| self.scopes.list[id].discarded)
@@ -159,6 +167,14 @@ impl<'u, 'a> Context<'u, 'a> {
         match self.scopes.list[id].kind {
             ScopeKind::Inlined => self.die(id).call_position(),
             ScopeKind::Subprogram | ScopeKind::Block => self.declaration(id).position(),
+        }
+    }
+
+    /// The same place, as a finding gives it.
+    pub fn source(&self, id: ScopeId) -> Option<Source> {
+        match self.scopes.list[id].kind {
+            ScopeKind::Inlined => Source::new(self.unit, self.die(id).call_position()),
+            ScopeKind::Subprogram | ScopeKind::Block => Source::declared(&self.declaration(id)),
         }
     }
 

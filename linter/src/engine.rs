@@ -12,15 +12,15 @@ use crate::context::Context;
 use crate::file_context::{FileContext, Summary};
 use crate::finding::Finding;
 use crate::options::Options;
-use crate::parts;
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::relocations::{consequences, unapplied_relocation};
+use crate::{Checked, gaps, parts};
 
 /// Rules side by side wait for the analyses that they share, in threads that other files could use.
 const MIN_BYTES_FOR_PARALLEL_RULES: usize = 32 << 20;
 
-pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Vec<Finding> {
+pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Checked {
     let (known, target) = (Vocabulary::default(), Target::new(units));
     let check_part = |part: usize| {
         let units = parts::get(units, part)?;
@@ -28,13 +28,23 @@ pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary
         file.target = Some(&target);
         let mut findings = check_units(&file);
         findings.iter_mut().for_each(|finding| finding.part = part);
-        Some((consequences::has_cause(&file, &findings), findings))
+        let has_wrong_addresses = consequences::has_cause(&file, &findings);
+        Some((has_wrong_addresses, findings, file.gaps.into_list()))
     };
     let parts = (0..parts::count(units)).into_par_iter();
-    let (causes, by_part): (Vec<bool>, Vec<_>) = parts.filter_map(check_part).unzip();
-    let mut findings: Vec<Finding> = by_part.into_iter().flatten().collect();
+    let by_part: Vec<_> = parts.filter_map(check_part).collect();
+    let (mut findings, mut gaps) = (Vec::new(), gaps::of_companions(units));
+    let has_wrong_addresses = by_part.iter().any(|part| part.0);
+    for (_, part_findings, part_gaps) in by_part {
+        findings.extend(part_findings);
+        gaps.extend(part_gaps);
+    }
     // In every part, since split units take their addresses from the first.
-    if causes.contains(&true) {
+    if has_wrong_addresses {
+        gaps.push(
+            "an address is relocated wrongly, so the rules that compare addresses do not run"
+                .to_owned(),
+        );
         findings.retain(|finding| !consequences::rests_on_addresses(finding.rule));
     }
     findings.retain_mut(|finding| {
@@ -46,12 +56,15 @@ pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary
     if !options.tracers.is_empty() {
         findings.sort_by_key(|finding| !finding.rule.finds_wrong_values());
     }
-    findings
+    Checked { findings, gaps }
 }
 
 fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
     let (units, mut unapplied) = (file.units, Vec::new());
     let mut report = FileReport::new(&unapplied_relocation::RULE, file, &mut unapplied);
+    for damage in units.unapplied_relocations() {
+        file.gaps.add(gaps::of_damage(units, None, damage));
+    }
     if let Some(damage) = units.unapplied_relocation() {
         report.damage(damage);
         return unapplied;
@@ -89,8 +102,13 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
 fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option<Summary>) {
     let mut findings = Vec::new();
     // `unreadable-dwarf` reports it, once it knows whether the unit before is to blame.
-    let Ok(unit) = file.units.open(index) else {
-        return (findings, None);
+    let unit = match file.units.open(index) {
+        Ok(unit) => unit,
+        Err(damage) => {
+            file.gaps
+                .add(gaps::of_damage(file.units, Some(index), &damage));
+            return (findings, None);
+        }
     };
     let context = Context::new(file, &unit);
     for rule in Rule::all() {
@@ -103,6 +121,7 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
             }
         }
     }
+    note_gaps(&context);
     cascade::prune(&context, &mut findings);
     let summary = Summary::new(&context);
     findings
@@ -111,6 +130,26 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
     findings.sort_by_key(|finding| (finding.section, finding.offset));
     file.options.advance(unit.bytes.len(), file.size());
     (findings, Some(summary))
+}
+
+/// Records what the rules could not read of a unit.
+fn note_gaps(context: &Context<'_, '_>) {
+    let (units, unit, gaps) = (context.units, context.unit, &context.file.gaps);
+    for damage in context
+        .scopes
+        .damage
+        .iter()
+        .take(1)
+        .chain(&context.lines.damage)
+    {
+        gaps.add(gaps::of_damage(units, Some(unit.index), damage));
+    }
+    // Most rules need no addresses, but a tracer's rules judge nothing without them.
+    if !context.options.tracers.is_empty()
+        && let Some(gap) = gaps::of_missing_skeleton(units, unit)
+    {
+        gaps.add(gap);
+    }
 }
 
 /// A rule above a note may give some findings another severity, so it runs if any would be shown.

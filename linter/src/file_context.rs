@@ -13,6 +13,7 @@ use opdwarf_vocabulary::Vocabulary;
 use crate::context::Context;
 use crate::die_starts::DieStarts;
 use crate::finding::Finding;
+use crate::gaps::Gaps;
 use crate::options::Options;
 use crate::tree::Entry;
 
@@ -35,6 +36,8 @@ pub struct FileContext<'f, 'a> {
     pub target: Option<&'f Target<'f, 'a>>,
     pub dies: DieStarts<'f, 'a>,
     pub supplementary_dies: Option<DieStarts<'f, 'a>>,
+    /// What could not be checked.
+    pub gaps: Gaps,
     summaries: OnceLock<Vec<Option<Summary>>>,
     analyses: Mutex<HashMap<TypeId, Slot>>,
 }
@@ -54,6 +57,7 @@ impl<'f, 'a> FileContext<'f, 'a> {
             target: None,
             dies: DieStarts::new(units),
             supplementary_dies: units.supplementary().map(DieStarts::new),
+            gaps: Gaps::default(),
             summaries: OnceLock::new(),
             analyses: Mutex::default(),
         }

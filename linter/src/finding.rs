@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gimli::{DwAt, SectionId, UnitOffset};
-use opdwarf_reader::internal::{Die, Place, Position, Row, Units};
+use opdwarf_reader::internal::{Declaration, Die, Place, Position, Row, Unit, Units};
 
 use crate::rule::{Rule, Severity};
 
@@ -47,6 +47,8 @@ pub struct Finding {
 pub struct Source {
     /// Relative to the compilation directory if it lies under it.
     pub file: String,
+    /// That directory, as the unit which names the file states it. It may be relative itself.
+    pub directory: Option<String>,
     /// The line, from 1.
     pub line: u64,
     /// The column, from 1.
@@ -54,9 +56,26 @@ pub struct Source {
 }
 
 impl Source {
-    pub(crate) fn new(Position { file, line, column }: Position) -> Option<Self> {
+    /// `unit` is the one whose file table gave the position.
+    pub(crate) fn new(unit: &Unit<'_>, Position { file, line, column }: Position) -> Option<Self> {
         let file = file?.to_string();
-        Some(Self { file, line, column })
+        let unit = unit.skeleton().unwrap_or(unit);
+        // From DWARF 5 on, the line table's first directory repeats `DW_AT_comp_dir` (§6.2.4).
+        let in_line_table = || {
+            let first = unit.line_header().ok()??.raw.directory(0)?;
+            unit.dwarf.attr_string(&unit.raw, first).ok()
+        };
+        let directory = unit.raw.comp_dir.or_else(in_line_table);
+        Some(Self {
+            file,
+            directory: directory.map(|path| path.to_string_lossy().into_owned()),
+            line,
+            column,
+        })
+    }
+
+    pub(crate) fn declared(declaration: &Declaration<'_, '_>) -> Option<Self> {
+        Self::new(declaration.declaring_unit()?, declaration.position())
     }
 }
 

@@ -41,6 +41,8 @@ mod excerpt;
 mod file_context;
 mod finding;
 mod follow;
+mod functions;
+mod gaps;
 mod levels;
 mod lists;
 mod names;
@@ -72,6 +74,17 @@ pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
 pub use options::Options;
 pub use rule::{Group, Rule, Severity};
 
+/// The result of checking one file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// As from [`Linter::check`].
+    pub findings: Vec<Finding>,
+    /// Each part of the file that could not be checked, with its place and the cause, for people.
+    /// Levels do not affect these. A gate should pass only if there is none.
+    pub gaps: Vec<String>,
+}
+
 /// Checks one file.
 pub struct Linter<'a> {
     units: Units<'a>,
@@ -98,7 +111,18 @@ impl<'a> Linter<'a> {
     /// The findings, unit by unit and then those of other tables, whatever the number of threads.
     /// With [`Options::tracers`], the wrong values come before all others.
     pub fn check(&self, options: &Options) -> Vec<Finding> {
+        self.check_with_gaps(options).findings
+    }
+
+    /// The findings, and what they do not cover: a split or supplementary file that is missing or
+    /// stale, a unit that does not decode, or DWARF that is past a limit.
+    pub fn check_with_gaps(&self, options: &Options) -> Checked {
         engine::check(&self.units, options, self.vocabulary.as_ref())
+    }
+
+    /// Whether the file defines or inlines a function whose name, as findings give it, is wanted.
+    pub fn has_function(&self, is_wanted: impl Fn(&str) -> bool + Sync) -> bool {
+        functions::any(&self.units, &is_wanted)
     }
 
     /// The DIEs and rows involved in one of this file's findings, as text for people.

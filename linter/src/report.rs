@@ -79,10 +79,10 @@ impl<'r, 'a> Report<'r, 'a> {
         let function = scope.and_then(|id| context.scopes.function(id));
         let own = (function.map(|id| context.die(id).offset) != Some(die.offset))
             .then(|| die.declaration(context.units));
-        let source = own.as_ref().and_then(|own| Source::new(own.position()));
+        let source = own.as_ref().and_then(Source::declared);
         let finding = Finding {
             function: function.and_then(|id| context.declaration(id).name()),
-            source: source.or_else(|| Source::new(context.position(function?))),
+            source: source.or_else(|| context.source(function?)),
             subject: own.and_then(|own| own.name()),
             ..self.finding(context.unit.home, die.section_offset(), message)
         };
@@ -162,11 +162,14 @@ impl<'r, 'a> Report<'r, 'a> {
         finding.function = context
             .subprogram_at(row.address)
             .and_then(|id| context.declaration(id).name());
-        finding.source = Source::new(Position {
-            file: context.unit.path(row.file.into()),
-            line: row.line.into(),
-            column: row.column.into(),
-        });
+        finding.source = Source::new(
+            context.unit,
+            Position {
+                file: context.unit.path(row.file.into()),
+                line: row.line.into(),
+                column: row.column.into(),
+            },
+        );
         finding
     }
 }

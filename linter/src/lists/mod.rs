@@ -242,6 +242,10 @@ impl UnitAnalysis for Lists {
             rest = later;
         }
         lists.uses.sort();
+        let is_over_shared = |list: &List| matches!(list.flaw, Some(Flaw::OverShared));
+        if lists.lists.iter().any(is_over_shared) {
+            context.past_limit("a range or location list is the tail of more than 64 others");
+        }
         lists
     }
 }

@@ -74,7 +74,10 @@ impl<'p> Checker<'_, 'p, '_> {
             let this = (decoded.operation, decoded.place.start);
             let blamed = self.declared(this).or(outer);
             for operand in &decoded.operands {
-                if operand.kind == Kind::Expression && nesting < MAX_NESTING {
+                if operand.kind == Kind::Expression && nesting == MAX_NESTING {
+                    self.context
+                        .past_limit("expressions nest more than 64 deep");
+                } else if operand.kind == Kind::Expression {
                     self.check(operand.place.clone(), blamed, nesting + 1)?;
                 } else if let Some(blamed) = blamed
                     && let Some(cause) = self.misses(decoded, operand, &place, is_target)

@@ -1,6 +1,6 @@
 //! What each function has lost between two builds.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::AddAssign;
 
 use super::Statistics;
@@ -92,6 +92,9 @@ pub fn compare<'s>(
         let successor = same_files.get(&*before[a].identity.path);
         successor.is_none_or(|&path| path == &*after[b].identity.path)
     });
+    let moved = pair_moved([&before, &after], &pairs, &same_files);
+    pairs.extend(moved);
+    pairs.sort_unstable();
     let is_undescribed = |function: &&Function| {
         let symbol = function.symbol.as_deref();
         symbol.is_some_and(|it| new.undescribed.contains(it) && !old.undescribed.contains(it))
@@ -102,6 +105,34 @@ pub fn compare<'s>(
         undescribed: before.iter().copied().filter(is_undescribed).collect(),
         matched: (pairs.iter().map(|&(a, b)| change(before[a], after[b]))).collect(),
     }
+}
+
+/// Pairs the functions that are left over, where one has moved to another source file. An external
+/// function is known by its name. Any other must have moved with its file, as when that is renamed.
+fn pair_moved(
+    builds: [&[&Function]; 2],
+    pairs: &[(usize, usize)],
+    same_files: &HashMap<&str, &str>,
+) -> Vec<(usize, usize)> {
+    let paired: [HashSet<usize>; 2] =
+        <(HashSet<_>, HashSet<_>)>::from_iter(pairs.iter().copied()).into();
+    let lasting_files: [HashSet<&str>; 2] = [
+        same_files.keys().copied().collect(),
+        same_files.values().copied().collect(),
+    ];
+    let [old, new] = [0, 1].map(|side| {
+        let may_have_moved = |&(index, function): &(usize, &&Function)| {
+            !paired[side].contains(&index)
+                && (function.is_external || !lasting_files[side].contains(&*function.identity.path))
+        };
+        Vec::from_iter(builds[side].iter().enumerate().filter(may_have_moved))
+    });
+    let [old_keys, new_keys] = [&old, &new].map(|left| {
+        let functions = left.iter().map(|(_, function)| function);
+        Vec::from_iter(functions.map(|function| (function.name(), &*function.identity.path)))
+    });
+    let moved = pair(&old_keys, &new_keys).into_iter();
+    moved.map(|(a, b)| (old[a].0, new[b].0)).collect()
 }
 
 /// Each source file once, after its name.

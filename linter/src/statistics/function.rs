@@ -54,6 +54,8 @@ pub struct Function {
     pub bytes: u64,
     /// Those that the source names.
     pub variables: BTreeMap<(Kind, Box<str>), Variable>,
+    /// It has `DW_AT_external`, so no other function of the program has its name.
+    pub(super) is_external: bool,
     /// The copies that a tracer takes for a call.
     pub(super) entries: u64,
     /// That of the first copy out of line, without the suffixes of a clone.
@@ -69,6 +71,7 @@ impl Function {
             inlined: 0,
             bytes: 0,
             variables: BTreeMap::new(),
+            is_external: false,
             entries: 0,
             symbol: None,
         }
@@ -99,6 +102,7 @@ impl Function {
         self.out_of_line += later.out_of_line;
         self.inlined += later.inlined;
         self.bytes = self.bytes.saturating_add(later.bytes);
+        self.is_external |= later.is_external;
         self.entries += later.entries;
         self.symbol = self.symbol.take().or(later.symbol);
         for (key, variable) in later.variables {

@@ -4,12 +4,9 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use gimli::constants::*;
 use opdwarf_reader::internal::{Declaration, Unit};
 
 use crate::Source;
-use crate::context::Context;
-use crate::tree::Entry;
 
 /// The producer's host may have been Windows.
 const SEPARATORS: [char; 2] = ['/', '\\'];
@@ -35,25 +32,26 @@ pub struct Identity {
     pub path: Arc<str>,
 }
 
-pub fn identify<'a>(
-    context: &Context<'_, 'a>,
-    function: Entry<'_, 'a>,
-    declaration: &Declaration<'_, 'a>,
-) -> (Identity, Option<Source>) {
+pub fn identify(unit: &Unit<'_>, declaration: &Declaration<'_, '_>) -> (Identity, Option<Source>) {
     let name = declaration.name().unwrap_or_else(|| "??".to_owned());
-    let source = Source::new(declaration.position());
-    let declarer = (context.with_origins(function)).find(|it| it.has(DW_AT_decl_file));
-    let comp_dir = |unit: &Unit<'a>| unit.skeleton().unwrap_or(unit).raw.comp_dir;
-    let directory = declarer.and_then(|it| comp_dir(it.unit));
-    let directory = directory.or(comp_dir(context.unit));
-    let file = match &source {
-        Some(source) => source.file.as_str().into(),
-        None => String::from_utf8_lossy(context.unit.raw.name.map_or(&[], |it| it.slice())),
+    let source = Source::declared(declaration);
+    let own_directory = unit.skeleton().unwrap_or(unit).raw.comp_dir;
+    let own_directory = own_directory
+        .map(|path| path.to_string_lossy())
+        .unwrap_or_default();
+    let path = match &source {
+        Some(source) => joined(
+            source.directory.as_deref().unwrap_or(&own_directory),
+            &source.file,
+        ),
+        None => {
+            let unit_name = unit.raw.name.map(|name| name.to_string_lossy());
+            joined(&own_directory, &unit_name.unwrap_or_default())
+        }
     };
-    let directory = directory.map(|it| it.to_string_lossy()).unwrap_or_default();
     let identity = Identity {
         name: without_positions(without_clones(&name)).into(),
-        path: joined(&directory, &file).into(),
+        path: path.into(),
     };
     (identity, source)
 }

@@ -3,6 +3,7 @@
 
 mod budget;
 mod compare;
+mod contents;
 mod declared;
 mod figures;
 mod function;
@@ -13,16 +14,16 @@ mod unit;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use gimli::SectionId;
-use opdwarf_reader::internal::{Damage, Units};
+use opdwarf_reader::internal::Units;
 use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 
 use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::reach::Reach;
-use crate::{Linter, Options, parts};
+use crate::{Linter, Options, gaps, parts};
 pub use compare::{Change, Comparison, LostParameter, Shares, compare};
+pub use contents::{Contents, pair_by_contents};
 pub use figures::{BUCKETS, Bytes, Entries, Figures, Totals};
 pub use function::{Function, Kind, Site, Variable};
 pub use identity::{last_part, pair, without_clones, without_positions};
@@ -79,13 +80,15 @@ pub fn measure(linter: &Linter<'_>, options: &Options) -> Statistics {
     let (program, known) = (&linter.units, Vocabulary::default());
     let measure_part = |units| {
         let file = FileContext::new(units, options, &known, linter.vocabulary.as_ref());
-        (0..units.count())
+        let mut gathered = (0..units.count())
             .into_par_iter()
             .map(|index| measure_unit(program, &file, index))
-            .reduce(Gathered::default, Gathered::join)
+            .reduce(Gathered::default, Gathered::join);
+        gathered.gaps.extend(file.gaps.into_list());
+        gathered
     };
     let all = match program.unapplied_relocation() {
-        Some(damage) => Gathered::gap(describe(program, None, damage)),
+        Some(damage) => Gathered::gap(gaps::of_damage(program, None, damage)),
         None => (0..parts::count(program))
             .into_par_iter()
             .filter_map(|part| parts::get(program, part).map(measure_part))
@@ -99,7 +102,7 @@ pub fn measure(linter: &Linter<'_>, options: &Options) -> Statistics {
     Statistics {
         totals,
         functions,
-        gaps: unread_companions(program).chain(all.gaps).collect(),
+        gaps: [gaps::of_companions(program), all.gaps].concat(),
         undescribed: undescribed(program, all.code),
     }
 }
@@ -107,48 +110,21 @@ pub fn measure(linter: &Linter<'_>, options: &Options) -> Statistics {
 fn measure_unit<'a>(program: &Units<'a>, file: &FileContext<'_, 'a>, index: usize) -> Gathered {
     let unit = match file.units.open(index) {
         Ok(unit) => unit,
-        Err(damage) => return Gathered::gap(describe(file.units, Some(index), &damage)),
+        Err(damage) => return Gathered::gap(gaps::of_damage(file.units, Some(index), &damage)),
     };
     let context = Context::new(file, &unit);
-    let at_unit = |why: &str| {
-        let place = place(file.units, Some(index), unit.home, unit.raw.offset().0);
-        format!("{place}: {why}")
-    };
-    let measured = unit::measure(program, &context);
-    let mut gathered = measured.unwrap_or_else(|| Gathered::gap(at_unit(budget::SPENT)));
-    let damage = context.scopes.damage.first();
-    (gathered.gaps).extend(damage.map(|it| describe(file.units, Some(index), it)));
-    let root = context.tree.root().map(|it| it.tag());
-    if !unit.has_addresses() && root == Some(gimli::DW_TAG_compile_unit) {
-        let why = "a split unit has no addresses without its skeleton; name the program";
-        gathered.gaps.push(at_unit(why));
+    let mut gathered = unit::measure(program, &context)
+        .unwrap_or_else(|| Gathered::gap(gaps::of_unit(file.units, &unit, budget::SPENT)));
+    if let Some(damage) = context.scopes.damage.first() {
+        gathered
+            .gaps
+            .push(gaps::of_damage(file.units, Some(index), damage));
     }
+    gathered
+        .gaps
+        .extend(gaps::of_missing_skeleton(file.units, &unit));
     file.options.advance(unit.bytes.len(), file.size());
     gathered
-}
-
-fn place(units: &Units<'_>, unit: Option<usize>, section: SectionId, offset: usize) -> String {
-    let place = units.place(unit, section, offset);
-    let file = place.companion.map(|path| format!("{}, ", path.display()));
-    let file = file.unwrap_or_default();
-    format!("{file}{}+{:#x}", place.section, place.offset)
-}
-
-fn describe(units: &Units<'_>, unit: Option<usize>, damage: &Damage) -> String {
-    let place = place(units, unit, damage.section, damage.offset);
-    format!("{place}: {}", damage.message)
-}
-
-fn unread_companions<'u>(units: &'u Units<'_>) -> impl Iterator<Item = String> + 'u {
-    let supplementary = (units.supplementary_name())
-        .zip(units.unread_supplementary())
-        .map(|(name, why)| format!("`{name}` is not read: {why}"));
-    let split = units.split_files().iter().filter_map(|file| {
-        let unpaired = |skeleton| Some(file.pair(skeleton).err()?.to_string());
-        let why = file.skeletons.iter().find_map(unpaired)?;
-        Some(format!("`{}` is not read: {why}", file.name()))
-    });
-    supplementary.into_iter().chain(split)
 }
 
 fn undescribed(units: &Units<'_>, code: Vec<Range<u64>>) -> BTreeSet<String> {

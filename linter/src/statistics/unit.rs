@@ -139,9 +139,12 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
             return known;
         }
         let declaration = context.declaration(id);
-        let (identity, source) = identify(context, die.entry, &declaration);
+        let (identity, source) = identify(context.unit, &declaration);
         let found = (self.functions.len(), declaration.is_outlined());
-        self.functions.push(Function::new(identity, source));
+        let mut function = Function::new(identity, source);
+        let mut origins = context.with_origins(die.entry);
+        function.is_external = origins.any(|origin| origin.is_flagged(DW_AT_external));
+        self.functions.push(function);
         self.origins.extend(origin.map(|key| (key, found)));
         found
     }

@@ -137,7 +137,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             message += &format!(" ({} such functions in {whole})", lack.count);
         }
         let finding = report.of_unit(Some(lack.unit), unit.home, die.section_offset(), message);
-        (finding.function, finding.source) = (name, Source::new(declaration.position()));
+        (finding.function, finding.source) = (name, Source::declared(&declaration));
         finding.underline(
             die,
             &[gimli::DW_AT_frame_base],

@@ -122,15 +122,17 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
                 text: text(&self.ops),
             });
         }
-        let nests = |op: &&Op<'_>| {
-            op.operation.operands.first() == Some(&Kind::Expression) && depth < MAX_NESTING
-        };
-        let nested: Vec<_> = self
+        let nests = |op: &&Op<'_>| op.operation.operands.first() == Some(&Kind::Expression);
+        let mut nested: Vec<_> = self
             .ops
             .iter()
             .filter(nests)
             .map(|op| op.place.end - op.operands[0] as usize..op.place.end)
             .collect();
+        if depth == MAX_NESTING && !nested.is_empty() {
+            context.past_limit("expressions nest more than 8 deep");
+            nested.clear();
+        }
         // Only these are judged by the function and the type of their DIE.
         let needs_die = |op: &Op<'_>| op.code == DW_OP_fbreg || op.is_piece();
         if depth == 0 && nested.is_empty() && !self.ops.iter().any(needs_die) {

@@ -107,6 +107,7 @@ impl FileAnalysis for Audit {
                 }
             }
         }
+        auditor.budget.note_gap(file, DebugNames);
         if auditor.lists_are_sound && auditor.units_are_sound {
             name_index_omits_unit::find(file, &auditor.listed_by, &mut faults);
         }

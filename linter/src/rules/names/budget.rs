@@ -2,6 +2,11 @@
 
 use std::cell::Cell;
 
+use gimli::SectionId;
+
+use crate::file_context::FileContext;
+use crate::gaps;
+
 /// Bytes that may still be read. Once they are spent, the rest is not judged.
 pub struct Budget(Cell<usize>);
 
@@ -13,6 +18,14 @@ impl Budget {
 
     pub fn spend(&self, bytes: usize) {
         self.0.set(self.0.get().saturating_sub(bytes));
+    }
+
+    /// Records that the rest of the table was not judged, if that is so.
+    pub fn note_gap(&self, file: &FileContext<'_, '_>, section: SectionId) {
+        if self.is_spent() {
+            let why = "its names share so many strings or entries that it is past dwlint's limit";
+            file.gaps.add(gaps::at(file.units, None, (section, 0), why));
+        }
     }
 
     pub fn is_spent(&self) -> bool {

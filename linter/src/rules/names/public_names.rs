@@ -133,6 +133,9 @@ impl FileAnalysis for PublicNames {
                     .for_each(|fault| faults.add(set.section, 0, fault.of_unit(Some(index))));
             }
         }
+        if let Some((_, set)) = sets.first() {
+            budget.note_gap(file, set.section);
+        }
         Self { faults }
     }
 }
