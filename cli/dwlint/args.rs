@@ -7,7 +7,7 @@ use opdwarf_linter::{Level, Selector, Tracer, UnknownName, UnknownTracer};
 
 const AFTER_HELP: &str = "RULES are rules or groups (see --list-rules), `all`, `warnings` or `notes`, \
 with commas between.\nA later level beats an earlier one, and any flag beats dwlint.toml.\n\n\
-The exit code is 1 if there is an error, and 2 if a file could not be checked.";
+The exit code is 1 if there is an error, and otherwise 2 if something could not be checked.";
 
 /// Reports what is invalid in ELF files' DWARF, and what will mislead a debugger or tracer.
 #[derive(Parser)]
@@ -39,9 +39,12 @@ pub struct Args {
     /// How to print the findings
     #[arg(long, default_value = "text")]
     pub format: Format,
-    /// In text, show this many findings of each rule in each file in full; 0 shows all
+    /// In text, show this many findings of each rule in each file in full; 0 shows all, in SARIF too
     #[arg(long, value_name = "N")]
     pub limit: Option<usize>,
+    /// For SARIF, the path that the repository had when it was built, if that was elsewhere
+    #[arg(long, value_name = "DIR")]
+    pub source_root: Option<String>,
     /// Report only the findings in this function, and all of them; `add` or `List::add` is enough for C++
     #[arg(long, value_name = "NAME")]
     pub function: Option<String>,

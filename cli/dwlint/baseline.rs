@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use opdwarf_linter::{Finding, Options, Rule};
+use opdwarf_linter::{DebugFile, Finding, Options, Rule};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::key::{Key, lasting_name};
+use crate::key::{Key, file_name, lasting_name};
 use crate::stored::{Stored, VERSION, Versioned, check_version};
 use crate::{json, output};
 
@@ -28,7 +28,7 @@ pub struct BaselineFile {
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Entry {
-    /// The checked file, without `.xz`, `.zst` or `.gz`, and without a shared library's version.
+    /// The checked file, without `.xz`, `.zst` or `.gz`, and without a version or a build id.
     file: String,
     rule: String,
     /// The unit's `DW_AT_name`.
@@ -44,6 +44,24 @@ struct Entry {
     subject: Option<String>,
     /// How many are accepted.
     count: u64,
+}
+
+/// The names under which a baseline may list a file: its own, and then that of its debug file,
+/// which may have been checked by itself when the baseline was written.
+pub struct FileNames(Vec<String>);
+
+impl FileNames {
+    pub fn new(path: &str, file: &DebugFile) -> Self {
+        let mut names = vec![lasting_name(path), lasting_name(&file_name(path))];
+        if let Some(debug_file) = file.dwarf_path() {
+            let real = debug_file.canonicalize();
+            names.push(lasting_name(
+                &real.as_deref().unwrap_or(debug_file).to_string_lossy(),
+            ));
+        }
+        names.dedup();
+        Self(names)
+    }
 }
 
 #[derive(Default)]
@@ -89,24 +107,28 @@ impl Baseline {
     }
 
     /// Takes out the findings that it lists. Where there are more than it counts, the last stay.
-    pub fn subtract(&mut self, file: &str, findings: &mut Vec<Finding>) {
-        let file = lasting_name(file);
-        findings.retain(|finding| !self.take(&Key::new(&file, finding)));
-        self.checked.insert(file);
+    pub fn subtract(&mut self, file: &FileNames, findings: &mut Vec<Finding>) {
+        findings.retain(|finding| !self.take_finding(file, finding));
+        self.checked.extend(file.0.iter().cloned());
     }
 
     /// Takes out the findings that it lists, or that an older build of the file has. One that both
     /// have counts once.
-    pub fn subtract_with(&mut self, file: &str, old: &[Finding], new: &mut Vec<Finding>) {
-        let (file, mut older) = (lasting_name(file), Self::default());
+    pub fn subtract_with(&mut self, file: &FileNames, old: &[Finding], new: &mut Vec<Finding>) {
+        let mut older = Self::default();
+        let key_across_builds = |finding: &Finding| Key::new("", finding).without_clones();
         for finding in old {
-            let key = Key::new(&file, finding).without_clones();
-            *older.counts.entry(key).or_default() += 1;
+            *older.counts.entry(key_across_builds(finding)).or_default() += 1;
         }
         new.retain(|finding| {
-            let key = Key::new(&file, finding);
-            !(self.take(&key) | older.take(&key.without_clones()))
+            !(self.take_finding(file, finding) | older.take(&key_across_builds(finding)))
         });
+    }
+
+    fn take_finding(&mut self, file: &FileNames, finding: &Finding) -> bool {
+        file.0
+            .iter()
+            .any(|name| self.take(&Key::new(name, finding)))
     }
 
     /// Whether one more of these may occur.

@@ -1,7 +1,6 @@
 //! Checks files side by side, and hands over their findings in order.
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::{io, panic, thread};
 
@@ -10,7 +9,6 @@ use opdwarf_reader::{Error, Input};
 
 use crate::progress::Progress;
 use crate::settings::Settings;
-use crate::terminal::complain;
 
 /// A file's units keep every core busy, so a few more files are enough to fill the gaps.
 const MAX_FILES_IN_WORK: usize = 16;
@@ -19,21 +17,9 @@ pub struct Checked {
     /// Still open, for excerpts.
     pub file: DebugFile,
     pub findings: Vec<Finding>,
+    /// What could not be checked.
+    pub gaps: Vec<String>,
     pub suppressed: usize,
-}
-
-/// What the paths stand for, without the files that are read along with others.
-pub fn find(paths: &[PathBuf], settings: &Settings) -> Vec<Input> {
-    let mut inputs = Vec::new();
-    for path in paths {
-        let found = Input::find(path);
-        if found.is_empty() {
-            complain(format_args!("{}: holds no ELF file", path.display()));
-        }
-        inputs.extend(found);
-    }
-    Input::drop_companions(&mut inputs, &settings.open);
-    inputs
 }
 
 pub fn size<'i>(inputs: impl IntoIterator<Item = &'i Input>) -> u64 {
@@ -86,15 +72,11 @@ pub fn check(
     options: &Options,
 ) -> Result<Checked, Error> {
     let file = input.open(&settings.open)?;
-    let mut findings = settings.linter(&file).check(options);
-
-    let suppressions = settings.config.suppress.iter().map(|it| it.get_ref());
-    let suppressions: Vec<_> = suppressions.filter(|it| it.is_for(name)).collect();
-    let found = findings.len();
-    findings.retain(|finding| !suppressions.iter().any(|it| it.matches(finding)));
+    let mut checked = settings.linter(&file).check_with_gaps(options);
     Ok(Checked {
         file,
-        suppressed: found - findings.len(),
-        findings,
+        suppressed: settings.suppressions.apply(name, &mut checked.findings),
+        findings: checked.findings,
+        gaps: checked.gaps,
     })
 }

@@ -1,5 +1,5 @@
 //! The names by which a finding is known again after a rebuild. Stored baselines and SARIF
-//! fingerprints hold them, so a change here needs a new version of both.
+//! fingerprints hold them, so the names that an earlier release stored must still match.
 
 use opdwarf_linter::Finding;
 use opdwarf_linter::statistics::{last_part, without_clones, without_positions};
@@ -57,9 +57,48 @@ pub fn file_name(path: &str) -> String {
     uncompressed(path).to_owned()
 }
 
-/// The same, and `libz.so.1.3` and `libz-1.3.so` are `libz.so`.
+/// Whether the file is named as in `.build-id/ab/cdef0123….debug`, so that each build renames it.
+pub fn is_named_by_build_id(path: &str) -> bool {
+    /// The shortest id that a linker computes has 8 bytes, of which the first names the directory.
+    const MIN_DIGITS: usize = 14;
+    let stem = last_part(path).split('.').next().unwrap_or_default();
+    let is_in_index = path.rsplit(['/', '\\']).nth(2) == Some(".build-id");
+    stem.bytes().all(|byte| byte.is_ascii_hexdigit()) && (stem.len() >= MIN_DIGITS || is_in_index)
+}
+
+/// `ls-9.3-4.fc39.x86_64.debug` is `ls.debug`. RPM adds its package's version, release and machine.
+fn without_rpm_version(name: &str) -> Option<String> {
+    const MACHINES: [&str; 10] = [
+        "aarch64",
+        "arm",
+        "armv7hl",
+        "i386",
+        "i686",
+        "loongarch64",
+        "ppc64le",
+        "riscv64",
+        "s390x",
+        "x86_64",
+    ];
+    let (rest, machine) = name.strip_suffix(".debug")?.rsplit_once('.')?;
+    let mut parts = rest.rsplitn(3, '-');
+    let (release, version, file) = (parts.next()?, parts.next()?, parts.next()?);
+    let starts_with_digit = |text: &str| text.starts_with(|first: char| first.is_ascii_digit());
+    (MACHINES.contains(&machine) && starts_with_digit(release) && starts_with_digit(version))
+        .then(|| format!("{file}.debug"))
+}
+
+/// The file's name without what a rebuild changes. `libz.so.1.3` and `libz-1.3.so` are `libz.so`.
+/// All files that are named by build id have one name, and their findings differ by their units.
 pub fn lasting_name(path: &str) -> String {
     let name = file_name(path);
+    if is_named_by_build_id(path) {
+        return format!(
+            "BUILD-ID{}",
+            name.trim_start_matches(|digit: char| digit.is_ascii_hexdigit())
+        );
+    }
+    let name = without_rpm_version(&name).unwrap_or(name);
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit());
     let parts: Vec<&str> = name.split('.').collect();
     let Some(at @ 1..) = parts.iter().rposition(|&part| part == "so") else {

@@ -28,6 +28,7 @@ mod suppression;
 mod terminal;
 mod text;
 mod totals;
+mod unchecked;
 #[path = "../yaml_files.rs"]
 mod yaml_files;
 

@@ -3,11 +3,11 @@
 use std::cell::LazyCell;
 use std::io::{self, Write};
 
-use opdwarf_linter::{Finding, Severity};
-use opdwarf_reader::{Error, ErrorKind, Input};
+use opdwarf_linter::{DebugFile, Finding, Severity};
+use opdwarf_reader::Input;
 
 use crate::args::{Args, Format};
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, FileNames};
 use crate::check::{self, Checked};
 use crate::digest::Digest;
 use crate::progress::Progress;
@@ -16,6 +16,7 @@ use crate::settings::Settings;
 use crate::style::counted;
 use crate::terminal::{Status, complain};
 use crate::totals::{Totals, by_severity};
+use crate::unchecked::Unchecked;
 use crate::{fail, json, names, text};
 
 enum Output {
@@ -23,7 +24,7 @@ enum Output {
     /// With the limit for each rule in each file.
     Text(usize),
     Json,
-    Sarif(Sarif),
+    Sarif(Box<Sarif>),
 }
 
 struct Run<'r, W> {
@@ -34,7 +35,10 @@ struct Run<'r, W> {
     baseline: Option<Baseline>,
     output: Output,
     totals: Totals,
+    unchecked: Unchecked,
     is_of_many: bool,
+    /// Some file has the function that `--function` names.
+    has_function: bool,
 }
 
 pub fn run(
@@ -44,10 +48,11 @@ pub fn run(
     baseline: Option<Baseline>,
     status: &mut Status,
 ) -> io::Result<()> {
-    let inputs = check::find(&args.paths, settings);
+    let mut unchecked = Unchecked::new(args.allow_incomplete, &settings.open);
+    let inputs = unchecked.find(&args.paths, &settings.open);
     let output = match (args.format, args.limit, &args.function) {
         (Format::Json, ..) => Output::Json,
-        (Format::Sarif, ..) => Output::Sarif(Sarif::start(out)?),
+        (Format::Sarif, ..) => Output::Sarif(Box::new(Sarif::start(out, args)?)),
         (_, Some(0), _) | (_, _, Some(_)) => Output::Text(usize::MAX),
         (_, Some(limit), _) => Output::Text(limit),
         (_, None, None) => Output::Digest(Digest::default()),
@@ -62,7 +67,9 @@ pub fn run(
         baseline,
         output,
         totals: Totals::default(),
+        unchecked,
         is_of_many: inputs.len() > 1,
+        has_function: false,
     };
     let work = |input: &Input| {
         let check = |options: &_| check::check(input, input.name(), settings, options);
@@ -71,7 +78,7 @@ pub fn run(
     check::each(&inputs, &progress, work, |input, result| {
         match result {
             Ok(checked) => run.take(input, checked)?,
-            Err(error) => run.pass_over(input, &error),
+            Err(error) => run.unchecked.not_opened(input, &error, run.status),
         }
         run.out.flush()
     })?;
@@ -79,37 +86,24 @@ pub fn run(
     run.finish(&inputs)
 }
 
-/// Counts a file that did not open. Gives the message, and whether it fails the run.
-pub fn pass_over(
-    totals: &mut Totals,
-    status: &mut Status,
-    input: &Input,
-    error: &Error,
-) -> (String, bool) {
-    let message = format!("{}: {error}", input.name());
-    match (input.is_named(), error.kind()) {
-        (false, ErrorKind::NoDwarf) => totals.without_dwarf.add(message.clone()),
-        (false, ErrorKind::NotElf) => totals.not_elf.add(message.clone()),
-        _ => {
-            totals.failed += 1;
-            fail(status, &message);
-            return (message, true);
-        }
-    }
-    (message, false)
-}
-
 impl<W: Write> Run<'_, W> {
     fn take(&mut self, input: &Input, checked: Checked) -> io::Result<()> {
         let (name, mut findings) = (input.name(), checked.findings);
         self.totals.suppressed += checked.suppressed;
-        self.sift(name, &mut findings);
+        self.unchecked.opened(&checked.file);
+        self.unchecked.add_gaps(name, &checked.gaps);
+        self.sift(name, &checked.file, &mut findings);
         self.totals.add(&findings);
         let fails = findings.iter().any(|it| it.severity == Severity::Error);
         if fails {
             *self.status = Status::Negative.max(*self.status);
         }
         let linter = LazyCell::new(|| self.settings.linter(&checked.file));
+        if let Some(wanted) = &self.args.function {
+            self.has_function = self.has_function
+                || !findings.is_empty()
+                || linter.has_function(|function| names::is_called(function, wanted));
+        }
         match &mut self.output {
             _ if findings.is_empty() => return Ok(()),
             Output::Digest(digest) => {
@@ -135,11 +129,11 @@ impl<W: Write> Run<'_, W> {
     }
 
     /// Leaves the findings that are new and asked for.
-    fn sift(&mut self, name: &str, findings: &mut Vec<Finding>) {
+    fn sift(&mut self, name: &str, file: &DebugFile, findings: &mut Vec<Finding>) {
         let found = findings.len();
         match &mut self.baseline {
             Some(new) if self.args.write_baseline.is_some() => new.accept(name, findings),
-            Some(old) => old.subtract(name, findings),
+            Some(old) => old.subtract(&FileNames::new(name, file), findings),
             None => {}
         }
         let new = findings.len();
@@ -151,28 +145,30 @@ impl<W: Write> Run<'_, W> {
         self.totals.elsewhere += new - findings.len();
     }
 
-    fn pass_over(&mut self, input: &Input, error: &Error) {
-        let (message, is_failure) = pass_over(&mut self.totals, self.status, input, error);
-        if let Output::Sarif(sarif) = &mut self.output {
-            sarif.notify(input.name(), &message, is_failure);
-        }
-    }
-
     fn finish(self, inputs: &[Input]) -> io::Result<()> {
         let (totals, args) = (&self.totals, self.args);
-        if totals.checked == 0 {
+        let omissions = self.unchecked.finish();
+        let failure = match &args.function {
+            _ if totals.checked == 0 => Some("no file could be checked".to_owned()),
+            Some(name) if !self.has_function => Some(format!("no function is named `{name}`")),
+            _ => None,
+        };
+        if failure.is_some() {
             *self.status = Status::Failure;
         }
-        match self.output {
-            Output::Digest(digest) => digest.write(self.out)?,
-            Output::Sarif(sarif) => sarif.finish(self.out, *self.status != Status::Failure)?,
-            Output::Text(_) | Output::Json => {}
-        }
-        self.out.flush()?;
+        let written = match self.output {
+            Output::Digest(digest) => digest.write(self.out),
+            Output::Sarif(sarif) => sarif.finish(self.out, &omissions, failure.as_deref()),
+            Output::Text(_) | Output::Json => Ok(()),
+        };
+        written.and_then(|()| self.out.flush())?;
 
         totals.tell_unnamed();
-        if totals.checked == 0 && totals.failed == 0 {
-            complain("no file could be checked");
+        omissions.report(self.status);
+        if let Some(failure) = &failure
+            && (totals.checked > 0 || omissions.failed() == 0)
+        {
+            complain(failure);
         }
         if totals.suppressed > 0 {
             let findings = counted(totals.suppressed, "finding");
@@ -185,7 +181,7 @@ impl<W: Write> Run<'_, W> {
             (Some(_), Some(path)) if *self.status == Status::Failure => {
                 let path = path.display();
                 complain(format_args!(
-                    "{path} is not written, since a file was not checked"
+                    "{path} is not written, since not all was checked"
                 ));
             }
             (Some(new), Some(path)) => match new.write(path) {
@@ -202,9 +198,9 @@ impl<W: Write> Run<'_, W> {
             },
             (None, _) => {}
         }
-        if args.format == Format::Text && args.write_baseline.is_none() && totals.checked > 0 {
+        if args.format == Format::Text && args.write_baseline.is_none() && failure.is_none() {
             let only = (!self.is_of_many).then(|| inputs[0].name());
-            totals.tell(only, args.function.as_deref());
+            totals.tell(only, args.function.as_deref(), &omissions);
         }
         Ok(())
     }

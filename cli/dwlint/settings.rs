@@ -6,19 +6,21 @@ use opdwarf_reader::OpenOptions;
 use crate::args::Args;
 use crate::baseline::{self, Baseline};
 use crate::config::Config;
+use crate::suppression::Suppressions;
 use crate::{output, yaml_files};
 
 pub struct Settings {
     pub config: Config,
     pub options: Options,
     pub open: OpenOptions,
+    pub suppressions: Suppressions,
     vocabulary: Option<Vocabulary>,
 }
 
 impl Settings {
     /// With the baseline to compare with, or the empty one to fill.
     pub fn read(args: &Args) -> Result<(Self, Option<Baseline>), String> {
-        let config = read_config(args)?;
+        let mut config = read_config(args)?;
 
         let mut options = Options::default();
         options.all = args.all || config.all;
@@ -46,7 +48,11 @@ impl Settings {
         // Without a proposal, the tables of names are never built.
         let vocabulary =
             (!args.proposal.is_empty()).then(|| yaml_files::vocabulary(&args.proposal));
+        let tables = config.suppress.drain(..).map(toml::Spanned::into_inner);
+        let suppressions = Suppressions::new(tables.collect())
+            .map_err(|error| format!("{}: {error}", config.path.display()))?;
         let settings = Self {
+            suppressions,
             config,
             options,
             open,

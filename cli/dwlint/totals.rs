@@ -8,10 +8,9 @@ use opdwarf_linter::{Finding, Severity};
 use crate::style::counted;
 use crate::terminal::complain;
 use crate::text::{Rank, rank};
+use crate::unchecked::Omissions;
 
-/// How many skipped files of each kind get a line.
-const MAX_SKIPPED: usize = 3;
-/// Likewise for the files with errors that directories and archives hold.
+/// How many of the files with errors that directories and archives hold get a line.
 const MAX_FAILING: usize = 20;
 
 #[derive(Default)]
@@ -21,39 +20,11 @@ pub struct Totals {
     pub checked: usize,
     with_findings: usize,
     found_failing: usize,
-    pub failed: usize,
-    pub without_dwarf: Skipped,
-    pub not_elf: Skipped,
     pub suppressed: usize,
     /// By the baseline.
     pub accepted: usize,
     /// Outside the function asked for.
     pub elsewhere: usize,
-}
-
-/// Files that a directory or archive holds, and that are not for dwlint.
-#[derive(Default)]
-pub struct Skipped {
-    first: Vec<String>,
-    more: usize,
-}
-
-impl Skipped {
-    pub fn add(&mut self, message: String) {
-        match self.first.len() {
-            ..MAX_SKIPPED => self.first.push(message),
-            _ => self.more += 1,
-        }
-    }
-
-    fn tell(&self, kind: &str) {
-        for message in &self.first {
-            complain(format_args!("skipped {message}"));
-        }
-        if self.more > 0 {
-            complain(format_args!("skipped {} more {kind}", self.more));
-        }
-    }
 }
 
 impl Totals {
@@ -82,12 +53,10 @@ impl Totals {
             let files = counted(more, "more file");
             complain(format_args!("errors in {files}, which --limit 1 names"));
         }
-        self.without_dwarf.tell("without DWARF");
-        self.not_elf.tell("in another format than ELF");
     }
 
     /// `only` is the file's name if the run had just one.
-    pub fn tell(&self, only: Option<&str>, function: Option<&str>) {
+    pub fn tell(&self, only: Option<&str>, function: Option<&str>, omissions: &Omissions) {
         let counts = self.by_rule.iter();
         let mut counts =
             by_severity(counts.map(|(&(Reverse((_, it)), _), &(count, _))| (it, count)));
@@ -96,6 +65,9 @@ impl Totals {
             counts += &format!(" in a function named `{function}`, and {elsewhere} elsewhere");
         }
         if let Some(name) = only {
+            if !omissions.is_complete() {
+                counts += " in what was read";
+            }
             return complain(format_args!("{name}: {counts}"));
         }
         for (&(Reverse((_, severity)), rule), &(count, files)) in &self.by_rule {
@@ -106,8 +78,11 @@ impl Totals {
         if self.with_findings > 0 {
             files += &format!(", {} with findings", self.with_findings);
         }
-        if self.failed > 0 {
-            files += &format!(", {} not checked", self.failed);
+        if let failed @ 1.. = omissions.failed() {
+            files += &format!(", {failed} not checked");
+        }
+        if let incomplete @ 1.. = omissions.incomplete() {
+            files += &format!(", {incomplete} incomplete");
         }
         complain(format_args!("{files}: {counts}"));
     }

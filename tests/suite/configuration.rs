@@ -7,6 +7,10 @@ use crate::support::{Dir, read, try_build};
 /// A unit whose functions are each inlined into themselves, which is a warning. Each also has a
 /// parameter with no location, which is a note.
 pub fn program(unit: &str, functions: &[&str], shift: usize) -> Vec<u8> {
+    try_build(program_model(unit, functions, shift)).unwrap()
+}
+
+pub fn program_model(unit: &str, functions: &[&str], shift: usize) -> String {
     let mut model = format!(
         "version: 1
 target: {{machine: x86-64, max_ops: 1, min_inst_length: 1}}
@@ -28,7 +32,7 @@ units:
         bundles: [{{ops: [{{at: '{unit}:1'}}]}}, {{ops: [{{at: '{unit}:2', in: part}}]}}]"
         );
     }
-    try_build(model).unwrap()
+    model
 }
 
 fn dir() -> Dir {

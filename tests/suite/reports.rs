@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::configuration::program;
+use crate::configuration::{program, program_model};
 use crate::inputs::{archive, with_section};
 use crate::rules::cases;
-use crate::support::Dir;
+use crate::support::{Dir, try_build};
 
 fn without_dwarf() -> Vec<u8> {
     with_section("{name: .text, address: 0x1000, size: 1}")
@@ -142,7 +142,7 @@ fn sarif_has_one_run_for_all_files() {
     assert_eq!(rule["id"], "inlined-into-itself");
     assert_eq!(rule["defaultConfiguration"]["level"], "warning");
     let location = json!({
-        "physicalLocation": {"artifactLocation": {"uri": "src/a.c"}, "region": {"startLine": 10}},
+        "physicalLocation": {"artifactLocation": {"uri": "src/a.c", "uriBaseId": "SRCROOT"}, "region": {"startLine": 10}},
         "logicalLocations": [{"fullyQualifiedName": "f", "kind": "function"}],
     });
     assert_eq!(first["locations"], json!([location]));
@@ -158,6 +158,82 @@ fn sarif_has_one_run_for_all_files() {
 
     let (code, run) = sarif(&dir, "tree --allow all");
     assert_eq!((code, &run["results"]), (0, &json!([])));
+}
+
+#[test]
+fn sarif_points_at_the_source_from_the_root_of_the_repository() {
+    let dir = Dir::new();
+    for directory in [".git", "build"] {
+        std::fs::create_dir(dir.path(directory)).unwrap();
+    }
+    let root = dir.path("").canonicalize().unwrap().display().to_string();
+    for (comp_dir, file, flags, expected) in [
+        (&*format!("{root}/lib"), "util.c", "", "lib/util.c"),
+        (&format!("{root}/build"), "../app/util.c", "", "app/util.c"),
+        ("./lib", "util.c", "", "lib/util.c"),
+        ("/ci/lib", "util.c", "", "file:///ci/lib/util.c"),
+        ("/ci/lib", "util.c", "--source-root /ci/", "lib/util.c"),
+        ("/ci2", "util.c", "--source-root /ci", "file:///ci2/util.c"),
+        (r"C:\ci\lib", r"..\util.c", "", "file:///C:/ci/util.c"),
+        (r"C:\ci\lib", "util.c", r"--source-root C:\ci", "lib/util.c"),
+    ] {
+        let model = program_model(file, &["f"], 0);
+        let model = model.replace("    die:", &format!("    comp_dir: '{comp_dir}'\n    die:"));
+        dir.write("build/a.out", try_build(model).unwrap());
+        let mut command = dir.command(&format!("dwlint a.out --format sarif {flags}"));
+        let output = command.current_dir(dir.path("build")).output().unwrap();
+        let log: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let (run, result) = (&log["runs"][0], &log["runs"][0]["results"][0]);
+        let source = &result["locations"][0]["physicalLocation"]["artifactLocation"];
+        assert_eq!(source["uri"], expected, "{comp_dir}");
+        assert_eq!(result["analysisTarget"]["uri"], "build/a.out");
+        assert_eq!(
+            run["originalUriBaseIds"]["SRCROOT"]["uri"],
+            format!("file://{root}/")
+        );
+    }
+}
+
+#[test]
+fn sarif_stays_within_githubs_limits_and_keeps_the_worst() {
+    let names: Vec<String> = (0..500).map(|index| format!("f{index}")).collect();
+    let noisy = program("a.c", &Vec::from_iter(names.iter().map(String::as_str)), 0);
+    let dir = with_tree((0..26).map(|index| (format!("{index:02}.o"), noisy.clone())));
+    let ran = dir.run("dwlint tree --all --format sarif");
+    ran.fails(0, "leaves out the mildest 1000 of 26000 findings");
+    let run = &serde_json::from_str::<Value>(&ran.out).unwrap()["runs"][0];
+    let results = run["results"].as_array().unwrap();
+    let warnings = results.iter().filter(|result| result["level"] == "warning");
+    assert_eq!((results.len(), warnings.count()), (25_000, 13_000));
+    let notification = &run["invocations"][0]["toolExecutionNotifications"][0];
+    assert_eq!(notification["level"], "warning");
+    let fingerprints = results
+        .iter()
+        .map(|result| result["partialFingerprints"].to_string());
+    assert_eq!(
+        std::collections::HashSet::<String>::from_iter(fingerprints).len(),
+        25_000
+    );
+    for rule in run["tool"]["driver"]["rules"].as_array().unwrap() {
+        assert!(rule["fullDescription"]["text"].as_str().unwrap().len() <= 1024);
+    }
+    let whole = dir.run("dwlint tree --all --format sarif --limit 0").ok();
+    assert_eq!(whole.matches("\"ruleId\"").count(), 26_000);
+}
+
+#[test]
+fn a_name_is_no_link_or_placeholder_in_sarif() {
+    let dir = Dir::new();
+    for (name, expected) in [
+        ("A::operator[](int)", r"`A::operator\[\](int)`"),
+        (r"\[see](x) {0}", r"`\\\[see\](x) {{0}}`"),
+        ("f[abi:cxx11]", "`f[abi:cxx11]`"),
+    ] {
+        dir.write("a.out", program("a.cc", &[name], 0));
+        let (_, run) = sarif(&dir, "a.out");
+        let text = run["results"][0]["message"]["text"].as_str().unwrap();
+        assert!(text.starts_with(expected), "{text}");
+    }
 }
 
 #[test]

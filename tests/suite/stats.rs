@@ -79,7 +79,7 @@ fn what_is_not_read_is_no_pass() {
         split.split("  - type: split_compile").next().unwrap(),
     );
     let ran = dir.run("dwlint --stats --format json new");
-    ran.fails(2, "new is not measured in full: `split.dwo` is not read");
+    ran.fails(2, "new: not read in full: `split.dwo` is not read");
     assert_eq!(ran.json()[0]["complete"], false);
     assert_eq!(
         regressions(&dir, "old new"),

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use opdwarf_linter::statistics::{Function, Shares};
 use serde::Serialize;
 
-use super::report::{self, Kind, Limits, Regression, Summary};
+use super::report::{self, Kind, Limits, Outcome, Regression, Summary};
 use crate::json::{self, JsonFinding, JsonSource};
 use crate::stats::json::{JsonEntries, JsonTotals, percent};
 
@@ -143,11 +143,11 @@ struct Matched<T> {
     only_new: T,
 }
 
-pub fn write_summary(out: &mut impl Write, summary: &Summary, complete: bool) -> io::Result<()> {
+pub fn write_summary(out: &mut impl Write, summary: &Summary, outcome: Outcome) -> io::Result<()> {
     let json = JsonSummary {
         kind: "summary",
-        passed: complete && !summary.fails(),
-        complete,
+        passed: outcome.has_passed,
+        complete: outcome.is_complete,
         regressions: &summary.regressions,
         limits: &summary.limits,
         files: Matched {

@@ -5,21 +5,23 @@ mod json;
 mod report;
 mod text;
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
-use opdwarf_linter::Finding;
 use opdwarf_linter::statistics::{self, Statistics};
+use opdwarf_reader::internal::DebugFileTrace;
 use opdwarf_reader::{Error, ErrorKind, Input};
 
 use crate::args::Format;
-use crate::baseline::Baseline;
+use crate::baseline::{Baseline, FileNames};
+use crate::check::Checked;
 use crate::progress::Progress;
 use crate::settings::Settings;
-use crate::stats::tell_gaps;
-use crate::terminal::{Status, complain};
-use crate::totals::Totals;
-use crate::{check, fail, names, run};
-use report::{Kind, Limits, Regression, Summary};
+use crate::style::counted;
+use crate::terminal::Status;
+use crate::unchecked::Unchecked;
+use crate::{check, fail, names};
+use report::{Kind, Limits, Outcome, Regression, Summary};
 
 pub const STRAY_FLAG: &str =
     "--max-drop, --max-total-drop, --max-regressions and --fail-on are for --compare";
@@ -81,7 +83,16 @@ impl Args {
 /// One build of a file.
 struct Build {
     statistics: Statistics,
-    findings: Vec<Finding>,
+    checked: Checked,
+}
+
+impl Build {
+    /// What the figures or the findings leave out.
+    fn gaps(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let all = self.statistics.gaps.iter().chain(&self.checked.gaps);
+        all.filter(|gap| seen.insert(*gap)).cloned().collect()
+    }
 }
 
 struct Run<'r, W> {
@@ -89,11 +100,10 @@ struct Run<'r, W> {
     args: &'r crate::args::Args,
     status: &'r mut Status,
     baseline: Baseline,
-    skipped: Totals,
+    unchecked: Unchecked,
     summary: Summary,
     /// None where JSON is written.
     text: Option<text::Text>,
-    is_new_complete: bool,
 }
 
 pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) -> io::Result<()> {
@@ -113,27 +123,22 @@ fn compare(
     baseline: Option<Baseline>,
     status: &mut Status,
 ) -> io::Result<()> {
-    let [old, new] = [0, 1].map(|side| check::find(&args.paths[side..=side], settings));
-    let files = files::pair((&args.paths[0], &old), (&args.paths[1], &new));
+    let mut unchecked = Unchecked::new(args.allow_incomplete, &settings.open);
+    let [old, new] = [0, 1].map(|side| unchecked.find(&args.paths[side..=side], &settings.open));
+    let paths = [&*args.paths[0], &*args.paths[1]];
+    let files = files::pair(paths, [&old, &new], settings, &mut unchecked, status);
     let is_json = args.format == Format::Json;
     let mut run = Run {
         out,
         args,
         status,
         baseline: baseline.unwrap_or_default(),
-        skipped: Totals::default(),
+        unchecked,
         summary: Summary::new(args.compare.limits()),
         text: (!is_json).then(|| text::Text::new(args, files.pairs.len() > 1)),
-        is_new_complete: true,
     };
     for (inputs, names) in files.alone.iter().zip(&mut run.summary.files_alone) {
-        for input in inputs {
-            // A directory that cannot be read must not pass for files that the build no longer has.
-            match input.open(&settings.open) {
-                Ok(_) => names.push(input.name().to_owned()),
-                Err(error) => _ = run::pass_over(&mut run.skipped, run.status, input, &error),
-            }
-        }
+        names.extend(inputs.iter().map(|input| input.name().to_owned()));
     }
     // Each file is gone over twice: for its findings, and for its figures.
     let bytes = check::size(files.pairs.iter().flatten().copied()).saturating_mul(2);
@@ -142,9 +147,10 @@ fn compare(
         let check = |options: &_| check::check(input, name, settings, options);
         let checked = check::pass(input, settings, &progress, check)?;
         let measure = |options: &_| statistics::measure(&settings.linter(&checked.file), options);
+        let statistics = check::pass(input, settings, &progress, measure);
         Ok(Build {
-            statistics: check::pass(input, settings, &progress, measure),
-            findings: checked.findings,
+            statistics,
+            checked,
         })
     };
     // Both go by the new name, so that a suppression hides a finding in both or in neither.
@@ -163,29 +169,51 @@ impl<W: Write> Run<'_, W> {
             [Ok(old), Ok(new)] => (old, new),
             [Ok(_), Err(error)] if error.kind() == ErrorKind::NoDwarf && !inputs[1].is_named() => {
                 self.summary.files += 1;
+                // With its debug file, it may turn out to have lost nothing, or something else.
+                if error.debug_file_trace() == Some(DebugFileTrace::Certain) {
+                    self.unchecked.not_opened(inputs[1], &error, self.status);
+                }
                 return self.report(file, &Regression::File(&error));
             }
             builds => {
                 for (input, build) in inputs.into_iter().zip(builds) {
                     if let Err(error) = build {
-                        run::pass_over(&mut self.skipped, self.status, input, &error);
+                        self.unchecked.not_opened(input, &error, self.status);
                     }
                 }
                 return Ok(());
             }
         };
-        if tell_gaps(inputs[0].name(), &old.statistics.gaps) {
+        for (input, build) in inputs.into_iter().zip([&old, &new]) {
+            self.unchecked.opened(&build.checked.file);
+            self.unchecked.add_gaps(input.name(), &build.gaps());
+        }
+        // What the old build does not show would count as new, so not even a regression is certain.
+        if !old.statistics.gaps.is_empty() && !self.args.allow_incomplete {
             *self.status = Status::Failure;
         }
-        self.is_new_complete &= !tell_gaps(file, &new.statistics.gaps);
 
         let wanted = self.args.function.as_deref();
         let is_wanted = |name: &str| wanted.is_none_or(|wanted| names::is_called(name, wanted));
         let comparison = statistics::compare(&old.statistics, &new.statistics, is_wanted);
-        (self.baseline).subtract_with(file, &old.findings, &mut new.findings);
-        (new.findings).retain(|it| it.function.as_deref().map_or(wanted.is_none(), is_wanted));
+        if comparison.only_old > comparison.matched.len() {
+            let paired = comparison.matched.len();
+            let all = counted(comparison.only_old + paired, "function");
+            let why = format_args!("{file} has only {paired} of its {all}");
+            self.unchecked.add(inputs[0].name(), why);
+        }
+        let file_names = FileNames::new(file, &new.checked.file);
+        let findings = &mut new.checked.findings;
+        self.baseline
+            .subtract_with(&file_names, &old.checked.findings, findings);
+        findings.retain(|finding| {
+            finding
+                .function
+                .as_deref()
+                .map_or(wanted.is_none(), is_wanted)
+        });
         (self.summary).add([&old.statistics, &new.statistics], &comparison);
-        for regression in report::list(&comparison, &new.findings, &self.summary.limits) {
+        for regression in report::list(&comparison, findings, &self.summary.limits) {
             self.report(file, &regression)?;
         }
         self.out.flush()
@@ -209,38 +237,31 @@ impl<W: Write> Run<'_, W> {
     }
 
     fn finish(mut self) -> io::Result<()> {
-        self.skipped.tell_unnamed();
-        if self.summary.files == 0 {
-            fail(self.status, "no two files with DWARF could be compared");
-            return Ok(());
-        }
         let (total, new) = (self.summary.coverage, self.args.paths[1].to_string_lossy());
         if total.drop() > self.summary.limits.max_total_drop {
             self.report(&new, &Regression::Total(total))?;
         }
-        let summary = &self.summary;
-        match (
-            summary.matched,
-            summary.functions_alone,
-            &self.args.function,
-        ) {
-            (0, [0, 0], Some(name)) => {
-                fail(
-                    self.status,
-                    format_args!("no function named `{name}` has code"),
-                );
-            }
-            (0, [old, _], _) if old > 0 => complain("the builds have no function in common"),
-            _ => {}
+        let (summary, omissions) = (&self.summary, self.unchecked.finish());
+        if summary.files == 0 {
+            fail(self.status, "no two files with DWARF could be compared");
+            omissions.report(self.status);
+            return Ok(());
         }
-        // What could not be read may hide a regression.
-        if !self.is_new_complete && !summary.fails() {
-            *self.status = Status::Failure;
+        if let Some(name) = &self.args.function
+            && summary.matched == 0
+            && !summary.fails()
+        {
+            let message = format_args!("no function named `{name}` has code in both builds");
+            fail(self.status, message);
         }
-        let is_complete = self.is_new_complete && *self.status != Status::Failure;
+        omissions.report(self.status);
+        let outcome = Outcome {
+            is_complete: omissions.is_complete() && *self.status != Status::Failure,
+            has_passed: *self.status == Status::Success,
+        };
         match self.text {
-            Some(text) => text.write(self.out, summary, is_complete),
-            None => json::write_summary(self.out, summary, is_complete),
+            Some(text) => text.write(self.out, summary, outcome),
+            None => json::write_summary(self.out, summary, outcome),
         }
     }
 }

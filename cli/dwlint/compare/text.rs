@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use opdwarf_linter::statistics::{Function, LostParameter, Shares, Totals};
 
-use super::report::{self, Kind, Limits, Regression, Summary};
+use super::report::{self, Kind, Limits, Outcome, Regression, Summary};
 use crate::names::shorten;
 use crate::stats::text::{percent, title};
 use crate::style::{self, WIDTH, counted};
@@ -93,7 +93,7 @@ impl Text {
         self,
         out: &mut impl Write,
         summary: &Summary,
-        is_complete: bool,
+        outcome: Outcome,
     ) -> io::Result<()> {
         let bold = style::bold();
         for (kind, mut kept) in self.by_kind {
@@ -115,9 +115,12 @@ impl Text {
         write_figures(out, summary)?;
         let count: usize = summary.regressions.values().sum();
         let (found, failing) = (counted(count, "regression"), summary.failing());
-        let verdict = match (summary.fails(), is_complete, count) {
+        let verdict = match (summary.fails(), outcome.is_complete, count) {
             (true, ..) if failing < count => format!("Failed: {found}, {failing} under --fail-on"),
             (true, ..) => format!("Failed: {found}"),
+            (_, false, _) if outcome.has_passed => {
+                format!("Passed with --allow-incomplete: {found} in what was read")
+            }
             (_, false, _) => format!("Not compared in full: {found} in what was read"),
             (.., 0) => "Passed: no regression".to_owned(),
             _ => format!("Passed: {found}, within --fail-on and --max-regressions"),

@@ -1,31 +1,44 @@
-//! One SARIF 2.1.0 log for a run. Results are written as they come, so none is kept.
+//! One SARIF 2.1.0 log for a run.
 
+mod artifacts;
 mod result;
+mod selection;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
+use artifacts::Artifacts;
 use opdwarf_linter::{Finding, Rule};
-use result::{SarifResult, artifact, message};
+use result::{SarifResult, message};
+use selection::Selection;
 use serde_json::{Value, json};
 use twox_hash::XxHash64;
 
+use crate::args::Args;
 use crate::json;
 use crate::key::{Key, lasting_name};
+use crate::style::counted;
+use crate::terminal::{Escaped, complain};
+use crate::unchecked::Omissions;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-#[derive(Default)]
 pub struct Sarif {
+    artifacts: Artifacts,
+    /// None with `--limit 0`. Then each result is written as it comes, and none is kept.
+    selection: Option<Selection>,
     has_results: bool,
-    notifications: Vec<Value>,
+    /// How many findings so far have each hash of names. Files of one lasting name share the count,
+    /// or two of their findings would be one alert.
+    ordinals: HashMap<u64, u64>,
 }
 
 impl Sarif {
-    pub fn start(out: &mut impl Write) -> io::Result<Self> {
-        let rules: Vec<Value> = Rule::all().iter().map(|it| descriptor(it)).collect();
+    pub fn start(out: &mut impl Write, args: &Args) -> io::Result<Self> {
+        let artifacts = Artifacts::new(args.source_root.as_deref());
+        let rules: Vec<Value> = Rule::all().iter().map(|rule| descriptor(rule)).collect();
         let version = env!("CARGO_PKG_VERSION");
         let driver = json!({"name": "dwlint", "version": version, "rules": rules});
         write!(
@@ -33,8 +46,15 @@ impl Sarif {
             r#"{{"$schema":"{SCHEMA}","version":"2.1.0","runs":[{{"tool":"#
         )?;
         json::write(out, &json!({"driver": driver}))?;
+        write!(out, r#","originalUriBaseIds":"#)?;
+        json::write(out, &artifacts.bases())?;
         write!(out, r#","columnKind":"unicodeCodePoints","results":["#)?;
-        Ok(Self::default())
+        Ok(Self {
+            artifacts,
+            selection: (args.limit != Some(0)).then(Selection::default),
+            has_results: false,
+            ordinals: HashMap::new(),
+        })
     }
 
     pub fn add(
@@ -43,34 +63,67 @@ impl Sarif {
         name: &str,
         findings: &[Finding],
     ) -> io::Result<()> {
-        let target = artifact(path_of(name));
-        let (file, mut seen) = (lasting_name(name), HashMap::<u64, u64>::new());
+        let (target, file) = (self.artifacts.binary(path_of(name)), lasting_name(name));
         for finding in findings {
             let hash = hash(&Key::new(&file, finding));
-            let ordinal = seen.entry(hash).and_modify(|it| *it += 1).or_insert(1);
+            let ordinal = self.ordinals.entry(hash).or_default();
+            *ordinal += 1;
             let fingerprint = format!("{hash:016x}:{ordinal}");
-            let result = SarifResult::new(name, &target, finding, fingerprint);
-            writeln!(out, "{}", if self.has_results { "," } else { "" })?;
-            json::write(out, &result)?;
-            self.has_results = true;
+            let result = SarifResult::new(name, &target, finding, fingerprint, &mut self.artifacts);
+            let mut text = Vec::new();
+            json::write(&mut text, &result)?;
+            match &mut self.selection {
+                Some(selection) => selection.add(finding, text),
+                None => self.write_result(out, &text)?,
+            }
         }
         Ok(())
     }
 
-    /// Records that a file was not checked.
-    pub fn notify(&mut self, name: &str, text: &str, is_failure: bool) {
-        self.notifications.push(json!({
-            "level": if is_failure { "error" } else { "note" },
-            "message": message(text),
-            "locations": [{"physicalLocation": {"artifactLocation": artifact(path_of(name))}}],
-        }));
+    fn write_result(&mut self, out: &mut impl Write, json: &[u8]) -> io::Result<()> {
+        writeln!(out, "{}", if self.has_results { "," } else { "" })?;
+        self.has_results = true;
+        out.write_all(json)
     }
 
-    pub fn finish(self, out: &mut impl Write, is_successful: bool) -> io::Result<()> {
+    /// `failure` is why the run as a whole failed, if it did.
+    pub fn finish(
+        mut self,
+        out: &mut impl Write,
+        omissions: &Omissions,
+        failure: Option<&str>,
+    ) -> io::Result<()> {
+        let mut notifications = Vec::new();
+        if let Some(mut selection) = self.selection.take() {
+            let (results, left_out) = selection.finish()?;
+            for json in &results {
+                self.write_result(out, json)?;
+            }
+            if left_out > 0 {
+                let text = format!(
+                    "the SARIF log leaves out the mildest {} of {}, since GitHub rejects a larger \
+                    one; --limit 0 lists all",
+                    left_out,
+                    counted(results.len() + left_out, "finding"),
+                );
+                notifications.push(json!({"level": "warning", "message": message(&text)}));
+                complain(text);
+            }
+        }
+        for (file, text, fails) in omissions.each() {
+            let artifact = self.artifacts.binary(path_of(file));
+            notifications.push(json!({
+                "level": if fails { "error" } else { "note" },
+                "message": message(&Escaped(text).to_string()),
+                "locations": [{"physicalLocation": {"artifactLocation": artifact}}],
+            }));
+        }
+        notifications
+            .extend(failure.map(|text| json!({"level": "error", "message": message(text)})));
         write!(out, "\n],\"invocations\":[")?;
         let invocation = json!({
-            "executionSuccessful": is_successful,
-            "toolExecutionNotifications": self.notifications,
+            "executionSuccessful": omissions.is_accepted() && failure.is_none(),
+            "toolExecutionNotifications": notifications,
         });
         json::write(out, &invocation)?;
         writeln!(out, "]}}]}}")

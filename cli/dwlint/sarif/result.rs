@@ -1,18 +1,10 @@
 //! A finding as a SARIF result. These are types and not JSON values, since a run can have millions.
 
-use std::path::Path;
-
 use opdwarf_linter::{Finding, Rule, Source};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde::Serialize;
 
-/// All but `/` and RFC 3986's unreserved characters.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'-')
-    .remove(b'.')
-    .remove(b'_')
-    .remove(b'~');
+use super::artifacts::{Artifact, Artifacts};
+use crate::terminal::Escaped;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,11 +24,6 @@ pub struct SarifResult<'f> {
 #[derive(Serialize)]
 pub struct Message {
     text: String,
-}
-
-#[derive(Clone, Serialize)]
-pub struct Artifact {
-    uri: String,
 }
 
 #[derive(Serialize)]
@@ -91,11 +78,17 @@ struct Properties<'f> {
 
 impl<'f> SarifResult<'f> {
     /// `name` is that of `target`, or of a member of it.
-    pub fn new(name: &str, target: &'f Artifact, finding: &'f Finding, names: String) -> Self {
-        let in_binary = in_binary(name, target, finding);
+    pub fn new(
+        name: &str,
+        target: &'f Artifact,
+        finding: &'f Finding,
+        names: String,
+        artifacts: &mut Artifacts,
+    ) -> Self {
+        let in_binary = in_binary(name, target, finding, artifacts);
         // Viewers show a result at its one location, so that is the source where there is one.
         let (mut location, related_locations) = match &finding.source {
-            Some(source) => (in_source(source), Some([in_binary])),
+            Some(source) => (in_source(source, artifacts), Some([in_binary])),
             None => (in_binary, None),
         };
         let logical = |kind, name: Option<&'f str>| {
@@ -112,7 +105,7 @@ impl<'f> SarifResult<'f> {
             rule_id: finding.rule.name(),
             rule_index: Rule::all().partition_point(|it| it.name() < finding.rule.name()),
             level: finding.severity.to_string(),
-            message: message(&finding.message),
+            message: message(&Escaped(&finding.message).to_string()),
             analysis_target: target,
             locations: [location],
             related_locations,
@@ -125,14 +118,20 @@ impl<'f> SarifResult<'f> {
     }
 }
 
-fn in_binary<'f>(name: &str, target: &Artifact, finding: &Finding) -> Location<'f> {
+fn in_binary<'f>(
+    name: &str,
+    target: &Artifact,
+    finding: &Finding,
+    artifacts: &Artifacts,
+) -> Location<'f> {
     let place = format!("{}+{:#x}", finding.section, finding.offset);
-    let companion = finding.companion.as_deref().map(artifact);
+    let companion = finding
+        .companion
+        .as_deref()
+        .map(|path| artifacts.binary(path));
+    let text = Escaped(format!("{name}, {}", crate::text::in_file(finding)));
     Location {
-        message: Some(message(&format!(
-            "{name}, {}",
-            crate::text::in_file(finding)
-        ))),
+        message: Some(message(&text.to_string())),
         physical_location: Physical {
             artifact_location: companion.unwrap_or_else(|| target.clone()),
             part: Some(Part::Address {
@@ -143,14 +142,14 @@ fn in_binary<'f>(name: &str, target: &Artifact, finding: &Finding) -> Location<'
     }
 }
 
-fn in_source<'f>(source: &Source) -> Location<'f> {
+fn in_source<'f>(source: &Source, artifacts: &mut Artifacts) -> Location<'f> {
     let region = Part::Region {
         start_line: source.line,
         start_column: (source.column > 0).then_some(source.column),
     };
     Location {
         physical_location: Physical {
-            artifact_location: artifact(Path::new(&source.file)),
+            artifact_location: artifacts.source(source),
             part: (source.line > 0).then_some(region),
         },
         logical_locations: None,
@@ -158,25 +157,17 @@ fn in_source<'f>(source: &Source) -> Location<'f> {
     }
 }
 
-/// Single braces would be placeholders (SARIF §3.11.5).
+/// A plain text message in which nothing is syntax.
 pub fn message(text: &str) -> Message {
-    let text = text.replace('{', "{{").replace('}', "}}");
+    // Single braces would be placeholders (SARIF §3.11.5).
+    let mut text = text.replace('{', "{{").replace('}', "}}");
+    // `operator[](int)` would be an embedded link (§3.11.6). Other brackets are left alone, since
+    // not every viewer removes the escapes outside a link.
+    if text.contains("](") {
+        text = text
+            .replace('\\', r"\\")
+            .replace('[', r"\[")
+            .replace(']', r"\]");
+    }
     Message { text }
-}
-
-/// A relative path stays relative. DWARF made on Windows has its paths, whatever reads it.
-pub fn artifact(path: &Path) -> Artifact {
-    let bytes = path.as_os_str().as_encoded_bytes().iter();
-    let bytes: Vec<u8> = bytes
-        .map(|&it| if it == b'\\' { b'/' } else { it })
-        .collect();
-    let encoded = |bytes| percent_encode(bytes, ESCAPED);
-    let uri = match &bytes[..] {
-        [b'/', ..] => format!("file://{}", encoded(&bytes)),
-        [drive, b':', b'/', rest @ ..] if drive.is_ascii_alphabetic() => {
-            format!("file:///{}:/{}", char::from(*drive), encoded(rest))
-        }
-        relative => encoded(relative.strip_prefix(b"./").unwrap_or(relative)).to_string(),
-    };
-    Artifact { uri }
 }

@@ -8,14 +8,15 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use opdwarf_linter::statistics::{self, Function, Statistics, Totals};
-use opdwarf_reader::{Error, Input};
+use opdwarf_reader::{DebugFile, Error, Input};
 
 use crate::args::Format;
 use crate::progress::Progress;
 use crate::settings::Settings;
 use crate::style::counted;
 use crate::terminal::{Status, complain};
-use crate::{check, fail, names, run};
+use crate::unchecked::Unchecked;
+use crate::{check, fail, names};
 
 /// How many functions are listed without `--limit`.
 const WORST: usize = 10;
@@ -64,38 +65,41 @@ fn measure(
     settings: &Settings,
     status: &mut Status,
 ) -> io::Result<()> {
-    let inputs = check::find(&args.paths, settings);
+    let mut unchecked = Unchecked::new(args.allow_incomplete, &settings.open);
+    let inputs = unchecked.find(&args.paths, &settings.open);
     let (is_json, wanted) = (args.format == Format::Json, args.function.as_deref());
     let limit = match (args.limit, wanted) {
         (Some(0), _) | (None, Some(_)) => usize::MAX,
         (limit, _) => limit.unwrap_or(WORST),
     };
     let progress = Progress::start(inputs.len(), check::size(&inputs), is_json);
-    let (mut files, mut totals) = (crate::totals::Totals::default(), Totals::default());
-    let (mut listed, mut is_complete, mut last) = (Vec::new(), true, "");
-    let work = |input: &Input| -> Result<Statistics, Error> {
+    let (mut file_count, mut totals) = (0, Totals::default());
+    let (mut listed, mut last) = (Vec::new(), "");
+    let work = |input: &Input| -> Result<(Statistics, DebugFile), Error> {
         check::pass(input, settings, &progress, |options| {
             let file = input.open(&settings.open)?;
-            Ok(statistics::measure(&settings.linter(&file), options))
+            let measured = statistics::measure(&settings.linter(&file), options);
+            Ok((measured, file))
         })
     };
     check::each(&inputs, &progress, work, |input, result| {
         let measured = match result {
-            Ok(measured) => measured,
+            Ok((measured, file)) => {
+                unchecked.opened(&file);
+                measured
+            }
             Err(error) => {
-                is_complete &= !run::pass_over(&mut files, status, input, &error).1;
+                unchecked.not_opened(input, &error, status);
                 return Ok(());
             }
         };
         let (file, is_whole) = (input.name(), measured.gaps.is_empty());
-        if tell_gaps(file, &measured.gaps) {
-            (*status, is_complete) = (Status::Failure, false);
-        }
+        unchecked.add_gaps(file, &measured.gaps);
         let own = select(file, measured.functions, wanted, limit);
         if is_json {
             json::write(out, Some(file), 1, is_whole, &measured.totals, &own)?;
         }
-        (files.checked, last) = (files.checked + 1, file);
+        (file_count, last) = (file_count + 1, file);
         totals += &measured.totals;
         listed.extend(own);
         if wanted.is_none() && limit < usize::MAX {
@@ -112,10 +116,11 @@ fn measure(
     listed.sort_by(by_rank);
     listed.truncate(limit);
     let is_of_many = inputs.len() > 1;
-    match files.checked {
+    let omissions = unchecked.finish();
+    match file_count {
         0 => *status = Status::Failure,
         count if is_json && is_of_many => {
-            json::write(out, None, count, is_complete, &totals, &listed)?;
+            json::write(out, None, count, omissions.is_complete(), &totals, &listed)?;
         }
         _ if is_json => {}
         _ if wanted.is_some() => text::write_variables(out, &listed, is_of_many)?,
@@ -123,14 +128,17 @@ fn measure(
         count => text::write(out, &counted(count, "file"), &totals, &listed, true)?,
     }
     out.flush()?;
-    files.tell_unnamed();
-    if files.checked == 0 && files.failed == 0 {
-        complain("no file could be measured");
+    if file_count == 0 && omissions.failed() == 0 {
+        fail(status, "no file could be measured");
     }
-    if let Some(name) = wanted.filter(|_| listed.is_empty() && files.checked > 0) {
+    if let Some(name) = wanted
+        && listed.is_empty()
+        && file_count > 0
+    {
         complain(format_args!("no function named `{name}` has code"));
         *status = Status::Negative.max(*status);
     }
+    omissions.report(status);
     Ok(())
 }
 
@@ -154,19 +162,4 @@ fn select<'i>(
     listed.sort_by(by_rank);
     listed.truncate(limit);
     listed
-}
-
-/// Says what the figures of a file leave out, and whether they leave out anything.
-pub fn tell_gaps(file: &str, gaps: &[String]) -> bool {
-    let Some((first, others)) = gaps.split_first() else {
-        return false;
-    };
-    let more = match others.len() {
-        0 => String::new(),
-        count => format!(" (and {})", counted(count, "more cause")),
-    };
-    complain(format_args!(
-        "{file} is not measured in full: {first}{more}"
-    ));
-    true
 }

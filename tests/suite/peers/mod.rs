@@ -3,6 +3,7 @@
 mod access;
 mod companions;
 mod compilers;
+mod debug_trees;
 mod dump;
 mod fixtures;
 mod import;

@@ -96,7 +96,9 @@ fn findings_baselines_and_configurations_validate() {
     let findings = dir.run("dwlint . --all --format json").json();
     validate(&read("schemas/finding.schema.json"), &findings).unwrap();
 
-    let baseline = dir.run("dwlint . --all --write-baseline -").ok();
+    let baseline = dir
+        .run("dwlint . --all --allow-incomplete --write-baseline -")
+        .ok();
     let baseline = serde_json::from_str(&baseline).unwrap();
     validate(&read("schemas/baseline.schema.json"), &[baseline]).unwrap();
 

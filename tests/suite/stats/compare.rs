@@ -136,12 +136,36 @@ fn statics_of_one_name_are_told_apart_by_their_directories() {
     );
 
     let (f, g) = (function("f", 2, ""), function("g", 3, ""));
-    let old = program(&[
-        ("/a", &[function("helper", 1, HAS_X), f.clone()]),
-        ("/b", std::slice::from_ref(&g)),
-    ]);
-    let new = program(&[("/a", &[f]), ("/b", &[function("helper", 1, LACKS_X), g])]);
+    let moved = |linkage: &str| {
+        let helper = |parameters: &str| function("helper", 1, &format!("{parameters}, {linkage}"));
+        let old = program(&[
+            ("/a", &[helper(HAS_X), f.clone()]),
+            ("/b", std::slice::from_ref(&g)),
+        ]);
+        let new = program(&[
+            ("/a", std::slice::from_ref(&f)),
+            ("/b", &[helper(LACKS_X), g.clone()]),
+        ]);
+        (old, new)
+    };
+    let (old, new) = moved("die: {external: null}");
     assert_finds(&old, &new, "", &[]);
+    // A program has only one external function of a name, wherever it is defined.
+    let (old, new) = moved("die: {external: true}");
+    assert_finds(&old, &new, NO_COVERAGE, &["parameter-lost helper"]);
+}
+
+#[test]
+fn a_static_function_is_matched_when_its_file_is_renamed() {
+    let build = |parameters: &str| {
+        unit(&[function(
+            "f",
+            1,
+            &format!("{parameters}, die: {{external: null}}"),
+        )])
+    };
+    let renamed = build(LACKS_X).replace("util.c", "tools.c");
+    assert_finds(&build(HAS_X), &renamed, NO_COVERAGE, &["parameter-lost f"]);
 }
 
 #[test]

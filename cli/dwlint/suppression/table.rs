@@ -1,4 +1,4 @@
-//! A `[[suppress]]` table of the configuration, and the findings that it matches.
+//! A `[[suppress]]` table of the configuration, as it is written.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -11,8 +11,26 @@ use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use wildmatch::WildMatch;
 
-use crate::key::{file_name, lasting_name};
-use crate::names;
+/// The keys of a table whose values are patterns.
+#[derive(Clone, Copy)]
+pub enum Key {
+    Function,
+    Source,
+    Producer,
+    Unit,
+    Subject,
+    File,
+}
+
+/// In the order of their discriminants, which index arrays.
+pub const KEYS: [Key; 6] = [
+    Key::Function,
+    Key::Source,
+    Key::Producer,
+    Key::Unit,
+    Key::Subject,
+    Key::File,
+];
 
 /// Leaves out the findings that match all its keys. `*` is any text, even `/`, and `?` any character.
 #[derive(Deserialize, JsonSchema)]
@@ -21,17 +39,17 @@ pub struct Suppression {
     /// A rule, a group, `warnings`, `notes`, `all`, or a pattern for the names of rules.
     rule: Option<AnyOf<Rules>>,
     /// A pattern for the function, as findings name it or as `--function` takes it.
-    function: Option<AnyOf<FunctionPattern>>,
+    function: Option<AnyOf<String>>,
     /// A pattern for the source path, as findings give it, or for the unit's name where they give none.
-    source: Option<AnyOf<Pattern>>,
+    source: Option<AnyOf<String>>,
     /// A pattern for the unit's `DW_AT_producer`.
-    producer: Option<AnyOf<Pattern>>,
+    producer: Option<AnyOf<String>>,
     /// A pattern for the unit's `DW_AT_name`.
-    unit: Option<AnyOf<Pattern>>,
+    unit: Option<AnyOf<String>>,
     /// A pattern for the name of the variable, type or other thing concerned.
-    subject: Option<AnyOf<Pattern>>,
+    subject: Option<AnyOf<String>>,
     /// A pattern for the checked file's path, or for its name as a baseline has it.
-    file: Option<AnyOf<Pattern>>,
+    file: Option<AnyOf<String>>,
     /// Why, for whoever reads this file.
     #[allow(dead_code, reason = "it is for people")]
     reason: Option<String>,
@@ -39,75 +57,26 @@ pub struct Suppression {
 
 impl Suppression {
     pub fn is_empty(&self) -> bool {
-        let patterns = [
-            &self.source,
-            &self.producer,
-            &self.unit,
-            &self.subject,
-            &self.file,
-        ];
-        self.rule.is_none() && self.function.is_none() && patterns.iter().all(|it| it.is_none())
+        self.rule.is_none() && KEYS.into_iter().all(|key| self.patterns(key).is_none())
     }
 
-    pub fn is_for(&self, file: &str) -> bool {
-        let names = [file, &file_name(file), &lasting_name(file)];
-        names.iter().any(|name| matches(&self.file, Some(name)))
-    }
-
-    /// For a finding in a file that it is for.
-    pub fn matches(&self, finding: &Finding) -> bool {
-        let is_selected = |AnyOf(rules): &AnyOf<Rules>| {
-            let mut selectors = rules.iter().flat_map(|it| &it.0);
-            selectors.any(|it| it.matches(finding.rule, finding.severity))
+    pub(super) fn patterns(&self, key: Key) -> Option<&[String]> {
+        let value = match key {
+            Key::Function => &self.function,
+            Key::Source => &self.source,
+            Key::Producer => &self.producer,
+            Key::Unit => &self.unit,
+            Key::Subject => &self.subject,
+            Key::File => &self.file,
         };
-        let is_in_function = |AnyOf(patterns): &AnyOf<FunctionPattern>| {
-            finding.function.as_deref().is_some_and(|function| {
-                let bare = names::bare(function);
-                patterns.iter().any(|it| {
-                    it.whole.matches(function) || it.whole.matches(&bare) || it.end.matches(&bare)
-                })
-            })
-        };
-        let source = finding.source.as_ref().map(|source| &*source.file);
-        self.rule.as_ref().is_none_or(is_selected)
-            && matches(&self.subject, finding.subject.as_deref())
-            && matches(&self.source, source.or(finding.unit.as_deref()))
-            && matches(&self.unit, finding.unit.as_deref())
-            && matches(&self.producer, finding.producer.as_deref())
-            && self.function.as_ref().is_none_or(is_in_function)
+        value.as_ref().map(|AnyOf(patterns)| &patterns[..])
     }
-}
 
-fn matches(patterns: &Option<AnyOf<Pattern>>, text: Option<&str>) -> bool {
-    patterns.as_ref().is_none_or(|AnyOf(patterns)| {
-        text.is_some_and(|text| patterns.iter().any(|it| it.0.matches(text)))
-    })
-}
-
-#[derive(Deserialize)]
-#[serde(from = "String")]
-struct Pattern(WildMatch);
-
-impl From<String> for Pattern {
-    fn from(text: String) -> Self {
-        Self(WildMatch::new(&text))
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(from = "String")]
-struct FunctionPattern {
-    whole: WildMatch,
-    /// From after any `::`.
-    end: WildMatch,
-}
-
-impl From<String> for FunctionPattern {
-    fn from(text: String) -> Self {
-        Self {
-            whole: WildMatch::new(&text),
-            end: WildMatch::new(&format!("*::{text}")),
-        }
+    pub(super) fn is_for_rule(&self, finding: &Finding) -> bool {
+        self.rule.as_ref().is_none_or(|AnyOf(rules)| {
+            let mut selectors = rules.iter().flat_map(|Rules(selectors)| selectors);
+            selectors.any(|selector| selector.matches(finding.rule, finding.severity))
+        })
     }
 }
 
