@@ -21,7 +21,16 @@ pub struct BaselineFile {
     #[schemars(range(min = 1, max = VERSION))]
     #[allow(dead_code, reason = "it is read first, through `Versioned`")]
     version: u64,
+    /// How its C++ names are spelt. Without this, a finding whose whole name is not listed may take
+    /// an entry that differs only in qualifiers, template arguments and parameters.
+    spelling: Option<Spelling>,
     findings: Vec<Entry>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+enum Spelling {
+    #[serde(rename = "c++filt")]
+    CxxFilt,
 }
 
 /// The findings that have the same names. Each path is cut to its last part.
@@ -68,6 +77,8 @@ impl FileNames {
 pub struct Baseline {
     /// While a run is compared, how many more of each may occur.
     counts: HashMap<Key, u64>,
+    /// Where the spelling of C++ names is not known, the keys of `counts` by their unqualified form.
+    by_unqualified: HashMap<Key, Vec<Key>>,
     checked: HashSet<String>,
 }
 
@@ -92,6 +103,10 @@ impl Baseline {
                 function: entry.function,
                 subject: entry.subject,
             };
+            if file.spelling.is_none() {
+                let namesakes = baseline.by_unqualified.entry(key.unqualified());
+                namesakes.or_default().push(key.clone());
+            }
             let count = baseline.counts.entry(key).or_default();
             *count = count.saturating_add(entry.count);
         }
@@ -109,6 +124,7 @@ impl Baseline {
     /// Takes out the findings that it lists. Where there are more than it counts, the last stay.
     pub fn subtract(&mut self, file: &FileNames, findings: &mut Vec<Finding>) {
         findings.retain(|finding| !self.take_finding(file, finding));
+        findings.retain(|finding| !self.take_respelt(file, finding));
         self.checked.extend(file.0.iter().cloned());
     }
 
@@ -123,6 +139,29 @@ impl Baseline {
         new.retain(|finding| {
             !(self.take_finding(file, finding) | older.take(&key_across_builds(finding)))
         });
+        new.retain(|finding| !self.take_respelt(file, finding));
+    }
+
+    /// Takes an entry that may be this finding's in another spelling. Call it only after each finding
+    /// of the file has had the chance to take its own.
+    fn take_respelt(&mut self, file: &FileNames, finding: &Finding) -> bool {
+        file.0.iter().any(|name| {
+            let key = Key::new(name, finding);
+            if !key.has_cpp_name() {
+                return false;
+            }
+            let Some(namesakes) = self.by_unqualified.get_mut(&key.unqualified()) else {
+                return false;
+            };
+            while let Some(namesake) = namesakes.last() {
+                if let Some(left @ 1..) = self.counts.get_mut(namesake) {
+                    *left -= 1;
+                    return true;
+                }
+                namesakes.pop();
+            }
+            false
+        })
     }
 
     fn take_finding(&mut self, file: &FileNames, finding: &Finding) -> bool {
@@ -157,7 +196,11 @@ impl Baseline {
         let mut entries: Vec<_> = self.counts.into_iter().collect();
         entries.sort_unstable();
         let mut text = Vec::new();
-        write!(text, "{{\n  \"version\": {VERSION},\n  \"findings\": [")?;
+        writeln!(text, "{{\n  \"version\": {VERSION},")?;
+        if entries.iter().any(|(key, _)| key.has_cpp_name()) {
+            writeln!(text, "  \"spelling\": \"c++filt\",")?;
+        }
+        write!(text, "  \"findings\": [")?;
         for (index, (key, count)) in entries.into_iter().enumerate() {
             write!(text, "{}\n    ", if index == 0 { "" } else { "," })?;
             let entry = Entry {

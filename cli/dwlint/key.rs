@@ -4,6 +4,8 @@
 use opdwarf_linter::Finding;
 use opdwarf_linter::statistics::{last_part, without_clones, without_positions};
 
+use crate::former_names;
+
 /// Of each path it keeps only the last part, since the rest depends on where the build ran.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -33,6 +35,21 @@ impl Key {
             source: (finding.source.as_ref()).map(|source| last_part(&source.file).to_owned()),
             function: finding.function.as_deref().map(without_positions),
             subject: subject.map(without_positions),
+        }
+    }
+
+    /// Whether it has a name that a demangler spelt.
+    pub fn has_cpp_name(&self) -> bool {
+        let mut names = self.function.iter().chain(&self.subject);
+        names.any(|name| former_names::is_cpp(name))
+    }
+
+    /// What is left of it in any demangler's spelling.
+    pub fn unqualified(&self) -> Self {
+        Self {
+            function: self.function.as_deref().map(former_names::unqualified),
+            subject: self.subject.as_deref().map(former_names::unqualified),
+            ..self.clone()
         }
     }
 

@@ -7,6 +7,7 @@ mod check;
 mod compare;
 mod config;
 mod digest;
+mod former_names;
 mod json;
 mod key;
 #[cfg(test)]

@@ -21,6 +21,7 @@ enum Piece<'t> {
 
 /// `ns::List::add` for `void ns::List<int>::add<long>(long) const`.
 pub fn bare(name: &str) -> String {
+    let (name, _constraints) = name.split_once(" requires ").unwrap_or((name, ""));
     let mut bare = String::new();
     let (mut in_operator, mut after_parameters) = (false, false);
     for piece in pieces(name) {

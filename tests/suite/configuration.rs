@@ -232,6 +232,48 @@ fn stored_files_open_however_they_were_saved() {
     }
 }
 
+/// Names as the first release spelt them, and as findings have them.
+const RESPELT: [(&str, &str); 6] = [
+    ("A<(unsigned long)3, (long)-1>::f()", "A<3ul, -1l>::f()"),
+    ("Manager<Module, >::clear()", "Manager<Module>::clear()"),
+    (
+        "operator<<(std::ostream&, Box<std::ostream>)",
+        "operator<<(std::basic_ostream<char, std::char_traits<char> >&, \
+        Box<std::basic_ostream<char, std::char_traits<char> > >)",
+    ),
+    ("set(std::nullptr_t)", "set(decltype(nullptr))"),
+    ("S::S<char>(char)", "S::S<char>(int*, char)"),
+    ("swap<X*>", "void std::swap<X*>(X*&, X*&)"),
+];
+
+#[test]
+fn stored_files_match_cpp_names_in_their_former_spelling() {
+    let dir = Dir::new();
+    let (former, present): (Vec<_>, Vec<_>) = RESPELT.into_iter().unzip();
+    dir.write("a.out", program("a.cc", &former, 0));
+    let written = dir.run("dwlint a.out --write-baseline -").ok();
+    let stored = written.replace("  \"spelling\": \"c++filt\",\n", "");
+    dir.write("stored.json", &stored);
+    dir.write("written.json", &written);
+
+    dir.write("a.out", program("a.cc", &present, 0));
+    assert_eq!(functions(&dir, "a.out --baseline stored.json"), "");
+    assert_eq!(
+        functions(&dir, "a.out --baseline written.json"),
+        present.join(" ")
+    );
+    let with_overload = [&["set(int)"], &former[..]].concat();
+    dir.write("a.out", program("a.cc", &with_overload, 0));
+    assert_eq!(functions(&dir, "a.out --baseline stored.json"), "set(int)");
+
+    dir.write("a.out", program("a.cc", &present[..4], 0));
+    dir.write(
+        "dwlint.toml",
+        format!("[[suppress]]\nfunction = {:?}", &former[..4]),
+    );
+    assert_eq!(functions(&dir, "a.out"), "");
+}
+
 /// The TOML of the manual's examples.
 pub fn documented_configurations() -> Vec<String> {
     let page = read("docs/configuration.md");

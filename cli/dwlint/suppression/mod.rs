@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use opdwarf_linter::Finding;
 
 use crate::key::{file_name, lasting_name};
-use crate::names;
+use crate::{former_names, names};
 use patterns::Patterns;
 pub use table::Suppression;
 use table::{KEYS, Key};
@@ -38,7 +38,19 @@ impl Suppressions {
         for suppression in suppressions {
             let numbers = KEYS.map(|key| {
                 let texts = suppression.patterns(key)?.iter();
-                Some(texts.map(|text| patterns[key as usize].add(text)).collect())
+                let mut texts: Vec<String> = texts.cloned().collect();
+                if matches!(key, Key::Function | Key::Subject) {
+                    let respelled = texts
+                        .iter()
+                        .filter_map(|text| former_names::respelled(text));
+                    texts.extend(Vec::from_iter(respelled));
+                }
+                Some(
+                    texts
+                        .iter()
+                        .map(|text| patterns[key as usize].add(text))
+                        .collect(),
+                )
             });
             tables.push(Table {
                 suppression,
