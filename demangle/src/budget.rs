@@ -4,18 +4,19 @@
 //! gigabytes of text.
 
 /// How deep a name may nest. An unoptimised build needs less than 512 KiB of stack for this.
-const MAX_DEPTH: u32 = 384;
-const MAX_BYTES_PER_MANGLED_BYTE: usize = 256;
-const MAX_GROWTH: usize = 1 << 20;
+pub const MAX_DEPTH: u32 = 384;
+const MAX_STEPS_PER_BYTE: usize = 256;
+/// Limits what a long name may add to its own length.
+const MAX_GROWTH: usize = 4 << 20;
 
-/// The most bytes that a mangled name of this length may demangle to.
-pub fn max_output(mangled_length: usize) -> usize {
-    let proportional = mangled_length.saturating_mul(MAX_BYTES_PER_MANGLED_BYTE);
+/// The most steps, and so bytes of output, that a mangled name of this length may take.
+pub fn max_steps(mangled_length: usize) -> usize {
+    let proportional = mangled_length.saturating_mul(MAX_STEPS_PER_BYTE);
     proportional.min(mangled_length.saturating_add(MAX_GROWTH))
 }
 
-/// What is left for one walk over a name. Steps are counted apart from output, since a part such as
-/// an empty argument pack takes time and prints nothing.
+/// What is left for one walk over a name. Each byte of output is a step, and so is each part that is
+/// visited, since a part such as an empty argument pack takes time and prints nothing.
 pub struct Budget {
     steps: usize,
     depth: u32,
@@ -24,14 +25,18 @@ pub struct Budget {
 impl Budget {
     pub fn new(mangled_length: usize) -> Self {
         Self {
-            steps: max_output(mangled_length),
+            steps: max_steps(mangled_length),
             depth: MAX_DEPTH,
         }
     }
 
     pub fn spend(&mut self, steps: usize) -> Option<()> {
-        self.steps = self.steps.checked_sub(steps)?;
-        Some(())
+        self.steps = self.steps.saturating_sub(steps);
+        (!self.is_spent()).then_some(())
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.steps == 0
     }
 
     /// Takes one step and one level of nesting, which `leave` gives back.

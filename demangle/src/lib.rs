@@ -20,15 +20,29 @@ pub fn is_mangled(name: &str) -> bool {
     name.starts_with("_Z") || name.starts_with("_R")
 }
 
-/// Returns `None` if the name is not mangled, is malformed or ambiguous, or would expand out of
-/// proportion to its length.
+/// Returns `None` if the name is not mangled, is malformed, or would expand out of proportion to its
+/// length. It also does for the rare C++ name that GCC and clang would mean differently.
 pub fn demangle(name: &str) -> Option<String> {
+    demangle_from(name, "")
+}
+
+/// The same as [`demangle`], for a name that is known to come from the compiler which `producer`
+/// describes, as `DW_AT_producer` does. That decides between the meanings of an ambiguous name.
+///
+/// ```
+/// use opdwarf_demangle::{demangle, demangle_from};
+///
+/// let name = "_ZN1n1DCI2NS_1BEE1A1CPS2_";
+/// assert_eq!(demangle(name), None);
+/// assert_eq!(demangle_from(name, "GNU C++17 12.2.0").unwrap(), "n::D::B(A, C, A*)");
+/// ```
+pub fn demangle_from(name: &str, producer: &str) -> Option<String> {
     if !is_mangled(name) {
         return None;
     }
     // A linker appends a symbol's version, as in `_Z1fv@@LIB_1.0`. Neither mangling uses `@`.
     let (name, version) = name.split_at(name.find('@').unwrap_or(name.len()));
     // Rust comes first, since its legacy scheme is also valid C++.
-    let demangled = rust::demangle(name).or_else(|| itanium::demangle(name))?;
+    let demangled = rust::demangle(name).or_else(|| itanium::demangle(name, producer))?;
     Some(demangled + version)
 }

@@ -11,7 +11,8 @@ pub struct Dialect {
     pub substitutes_inherited_base: bool,
     /// The variable in a `<closure-prefix>` is a candidate.
     pub substitutes_variable: bool,
-    /// `std::nullptr_t` is a candidate, and `I` opens an argument pack as well as template arguments.
+    /// `std::nullptr_t` is a candidate, `I` opens an argument pack as well as template arguments, and
+    /// an external name in an expression starts with `LZ`.
     pub is_abi_2: bool,
     pub is_clang: bool,
 }
@@ -51,3 +52,28 @@ pub const GCC_ABI_2: Dialect = Dialect {
     is_abi_2: true,
     ..GCC_12
 };
+
+impl Dialect {
+    /// For a `DW_AT_producer` such as `GNU C++17 12.2.0 -O2` or `Debian clang version 22.1.0`.
+    pub fn of_producer(producer: &str) -> Option<Self> {
+        let leading_number = |text: &str| {
+            let digits = text
+                .split(|character: char| !character.is_ascii_digit())
+                .next()?;
+            digits.parse::<u32>().ok()
+        };
+        if let Some((_, version)) = producer.split_once("clang version ") {
+            return (leading_number(version)? >= 13).then_some(CLANG);
+        }
+        let release = producer
+            .strip_prefix("GNU ")?
+            .split(' ')
+            .find_map(leading_number)?;
+        // GCC 13 introduced version 18 of its ABI. Version 0 means the compiler's latest.
+        let chosen_abi = producer
+            .rsplit_once("-fabi-version=")
+            .and_then(|(_, version)| leading_number(version));
+        let is_old = release < 13 || matches!(chosen_abi, Some(1..18));
+        Some(if is_old { GCC_12 } else { GCC })
+    }
+}

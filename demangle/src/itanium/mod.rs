@@ -7,56 +7,57 @@ mod parse;
 mod print;
 mod tree;
 
+use crate::budget::Budget;
 use dialect::{CLANG, CLANG_WITH_ALIAS, Dialect, GCC, GCC_12, GCC_ABI_2};
 use parse::{Observations, Parser};
 
 /// A name does not say which compiler made it. One that compilers could mean differently is read in
-/// each dialect, and is demangled only if the readings that make sense agree.
-pub fn demangle(mangled: &str) -> Option<String> {
+/// each dialect, and is demangled only if the readings that make sense agree, or `producer` names the compiler.
+pub fn demangle(mangled: &str, producer: &str) -> Option<String> {
+    let read = |dialect| Reading::new(mangled, dialect).text;
     let first = Reading::new(mangled, CLANG);
-    let observed = first.observed;
-    if observed.has_nullptr && observed.has_old_pack {
-        return Reading::new(mangled, GCC_ABI_2).text;
+    if first.is_too_large {
+        return None;
     }
-    if !observed.depends_on_dialect && first.text.is_some() {
-        return first.text;
+    if first.observed.has_old_pack {
+        return read(GCC_ABI_2);
     }
-    let common = [
-        first,
-        Reading::new(mangled, GCC),
-        Reading::new(mangled, GCC_12),
-    ];
-    let mut texts: Vec<String> = common.into_iter().filter_map(Reading::plausible).collect();
+    if !first.observed.depends_on_dialect {
+        return first.text.or_else(|| read(GCC_ABI_2));
+    }
+    let mut texts: Vec<String> = [first.text, read(GCC), read(GCC_12)]
+        .into_iter()
+        .flatten()
+        .collect();
     texts.dedup();
     match texts.len() {
-        0 => [CLANG_WITH_ALIAS, GCC_ABI_2]
-            .into_iter()
-            .find_map(|dialect| Reading::new(mangled, dialect).plausible()),
+        0 => read(CLANG_WITH_ALIAS).or_else(|| read(GCC_ABI_2)),
         1 => texts.pop(),
-        _ => None,
+        _ => read(Dialect::of_producer(producer)?),
     }
 }
 
 struct Reading {
+    /// `None` if the name makes no sense in this dialect.
     text: Option<String>,
     observed: Observations,
+    is_too_large: bool,
 }
 
 impl Reading {
     fn new(mangled: &str, dialect: Dialect) -> Self {
         let mut parser = Parser::new(mangled, dialect);
-        let root = parser.mangled_name();
+        let mut budget = Budget::new(mangled.len());
+        let text = match parser.mangled_name() {
+            Some(root) if !parser.observed.is_implausible => {
+                print::print(&parser.tree, root, &mut budget)
+            }
+            _ => None,
+        };
         Self {
-            text: root.and_then(|root| print::print(&parser.tree, root, mangled.len())),
+            text,
             observed: parser.observed,
-        }
-    }
-
-    fn plausible(self) -> Option<String> {
-        if self.observed.is_implausible {
-            None
-        } else {
-            self.text
+            is_too_large: budget.is_spent(),
         }
     }
 }

@@ -3,6 +3,8 @@
 
 use std::ops::{Index, IndexMut};
 
+use crate::budget::MAX_DEPTH;
+
 #[derive(Clone, Copy, PartialEq)]
 pub struct NodeId(u32);
 
@@ -144,6 +146,11 @@ pub enum Node<'a> {
     },
     ArgumentPack(List),
     PackExpansion(NodeId),
+    /// `pack...[index]`, from C++26.
+    PackElement {
+        pack: NodeId,
+        index: NodeId,
+    },
 
     // Expressions.
     /// Counted from 1.
@@ -225,16 +232,19 @@ impl<'a> Tree<'a> {
         name
     }
 
-    /// The last `<unqualified-name>` of a name, without its tags and template arguments.
+    /// The last `<unqualified-name>` of a name, without its tags and template arguments. The search
+    /// stops at the depth beyond which nothing is printed.
     pub fn unqualified(&self, mut id: NodeId) -> NodeId {
-        while let Node::Local { entity: name, .. }
-        | Node::Nested { name, .. }
-        | Node::Template { name, .. }
-        | Node::Discriminated { name, .. }
-        | Node::Tagged { name, .. }
-        | Node::InModule { name, .. } = self[id]
-        {
-            id = name;
+        for _ in 0..MAX_DEPTH {
+            id = match self[id] {
+                Node::Local { entity: name, .. }
+                | Node::Nested { name, .. }
+                | Node::Template { name, .. }
+                | Node::Discriminated { name, .. }
+                | Node::Tagged { name, .. }
+                | Node::InModule { name, .. } => name,
+                _ => break,
+            };
         }
         id
     }

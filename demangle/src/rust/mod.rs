@@ -4,7 +4,7 @@ mod walk;
 
 use std::fmt::{self, Write};
 
-use crate::budget::max_output;
+use crate::budget::max_steps;
 
 pub fn demangle(mangled: &str) -> Option<String> {
     let is_printable = match mangled.strip_prefix("_R") {
@@ -17,7 +17,7 @@ pub fn demangle(mangled: &str) -> Option<String> {
     let name = rustc_demangle::try_demangle(mangled).ok()?;
     let mut output = Limited {
         text: String::with_capacity(mangled.len()),
-        limit: max_output(mangled.len()),
+        limit: max_steps(mangled.len()),
     };
     // `{:#}` drops the hashes, which change with each build.
     write!(output, "{name:#}").ok()?;

@@ -4,6 +4,7 @@ mod access;
 mod companions;
 mod compilers;
 mod debug_trees;
+mod demangling;
 mod dump;
 mod fixtures;
 mod import;

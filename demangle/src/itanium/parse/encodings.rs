@@ -24,6 +24,11 @@ impl Parser<'_> {
         if word.is_empty() {
             return None;
         }
+        self.observed.is_implausible |= match word {
+            "isra" | "part" | "constprop" | "lto_priv" => self.dialect.is_clang,
+            "llvm" | "__uniq" => !self.dialect.is_clang,
+            _ => false,
+        };
         while let [b'.', b'0'..=b'9', ..] = self.ahead() {
             self.take(1)?;
             self.take_while(u8::is_ascii_alphanumeric)?;
@@ -34,10 +39,13 @@ impl Parser<'_> {
 
     /// `<encoding> ::= <function name> <bare-function-type> | <data name> | <special-name>`
     pub(super) fn encoding(&mut self) -> Option<NodeId> {
-        self.nested(|parser| match parser.peek()? {
+        let outer_templates = std::mem::take(&mut self.enclosing_templates);
+        let encoding = self.nested(|parser| match parser.peek()? {
             b'T' | b'G' => parser.special_name(),
             _ => parser.function_or_data(),
-        })
+        });
+        self.enclosing_templates = outer_templates;
+        encoding
     }
 
     /// An `<encoding>` within a thunk's name or an expression. c++filt shows no result type there for
@@ -82,7 +90,7 @@ impl Parser<'_> {
             exceptions: None,
             is_transaction_safe: false,
         }))?;
-        let constraint = self.optional("Q", Self::expression)?;
+        let constraint = self.requires_clause()?;
         self.add(Node::Function {
             name: name.id,
             signature,

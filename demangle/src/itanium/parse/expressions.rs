@@ -81,6 +81,10 @@ impl Parser<'_> {
             "tw" => Node::Prefix("throw", self.expression()?),
             "tr" => Node::Builtin("throw"),
             "sp" => Node::PackExpansion(self.expression()?),
+            "sy" => Node::PackElement {
+                pack: self.expression()?,
+                index: self.expression()?,
+            },
             "sP" => Node::PackSize(self.list(Self::template_arg)?),
             "sZ" => {
                 let pack = self.expression()?;
@@ -224,7 +228,7 @@ impl Parser<'_> {
     /// `<expr-primary> ::= L <type> [<value>] E | L _Z <encoding> E`
     fn expr_primary(&mut self) -> Option<NodeId> {
         self.expect("L")?;
-        let primary = if self.eat("_Z") {
+        let primary = if self.eat("_Z") || (self.dialect.is_abi_2 && self.eat("Z")) {
             self.inner_encoding()?
         } else {
             let literal = Node::Literal {

@@ -1,6 +1,7 @@
 //! Parses a mangled name into a `Tree`. Each method is named for the production that it reads, and
 //! returns `None` if the input does not match.
 
+mod constraints;
 mod encodings;
 mod expressions;
 mod names;
@@ -20,7 +21,6 @@ pub struct Observations {
     pub depends_on_dialect: bool,
     /// The reading is not valid C++, so the substitutions were probably numbered in the wrong dialect.
     pub is_implausible: bool,
-    pub has_nullptr: bool,
     /// An argument pack was opened with `I`, which only old versions of GCC's ABI do.
     pub has_old_pack: bool,
 }
@@ -36,6 +36,9 @@ pub struct Parser<'a> {
     open_items: Vec<NodeId>,
     /// Whether template arguments here may be those of a conversion operator, whose type is being read.
     in_conversion: bool,
+    in_constraint: bool,
+    /// The templates among the components of the current function's name, outermost first.
+    enclosing_templates: Vec<NodeId>,
     has_module: bool,
 }
 
@@ -51,6 +54,8 @@ impl<'a> Parser<'a> {
             candidates: Vec::with_capacity(capacity),
             open_items: Vec::with_capacity(16),
             in_conversion: false,
+            in_constraint: false,
+            enclosing_templates: Vec::new(),
             has_module: false,
         }
     }

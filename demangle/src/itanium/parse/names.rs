@@ -43,7 +43,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn type_name(&mut self) -> Option<NodeId> {
+        let enclosing = self.enclosing_templates.len();
         let name = self.name()?;
+        self.enclosing_templates.truncate(enclosing);
         self.discriminate(&name)?;
         name.without_object_parameter()
     }
@@ -84,7 +86,11 @@ impl<'a> Parser<'a> {
             let name = match (prefix, self.ahead()) {
                 (None, [b'T', ..]) => self.template_param()?,
                 (None, [b'D', b't' | b'T', ..]) => self.decltype()?,
-                (Some(template), [b'I', ..]) => self.template_args(template)?,
+                (Some(template), [b'I', ..]) => {
+                    let specialization = self.template_args(template)?;
+                    self.enclosing_templates.push(specialization);
+                    specialization
+                }
                 _ => self.unqualified_name(prefix)?,
             };
             if self.eat("E") {
@@ -196,7 +202,7 @@ impl<'a> Parser<'a> {
             [b'C' | b'D', ..] => self.ctor_dtor_name(scope?)?,
             _ => self.operator_name()?,
         };
-        if is_internal && scope.is_none() {
+        if is_internal {
             self.discriminator()?;
         }
         if let Some(module) = module {
@@ -317,9 +323,9 @@ impl<'a> Parser<'a> {
                     Self::template_param_decl,
                 )?;
                 // The number tells closures apart, so their constraints need not be shown.
-                self.optional("Q", Self::expression)?;
+                self.requires_clause()?;
                 let parameters = self.parameters()?;
-                self.optional("Q", Self::expression)?;
+                self.requires_clause()?;
                 self.expect("E")?;
                 Node::Closure {
                     template_parameters,

@@ -12,7 +12,10 @@ pub struct Candidate {
 
 #[derive(Clone, Copy, PartialEq)]
 enum CandidateKind {
-    TypeOrNamespace,
+    /// Written where only a type can stand.
+    Type,
+    /// Written as a scope or a template argument, so it may also be a namespace or a template.
+    Unknown,
     /// A template without its arguments.
     Template,
     /// The variable in a `<closure-prefix>`.
@@ -32,7 +35,15 @@ impl<'a> Parser<'a> {
     pub(super) fn add_candidate(&mut self, id: NodeId) {
         let kind = match self.peek() {
             Some(b'I') if !self.in_conversion => CandidateKind::Template,
-            _ => CandidateKind::TypeOrNamespace,
+            _ => CandidateKind::Unknown,
+        };
+        self.candidates.push(Candidate { id, kind });
+    }
+
+    pub(super) fn add_type_candidate(&mut self, id: NodeId, role: Role) {
+        let kind = match role {
+            Role::TemplateArgument => CandidateKind::Unknown,
+            Role::Type | Role::Scope => CandidateKind::Type,
         };
         self.candidates.push(Candidate { id, kind });
     }
@@ -93,18 +104,29 @@ impl<'a> Parser<'a> {
         );
         match candidate.kind {
             CandidateKind::Variable => role == Role::Scope,
+            // A following `I` may have opened a pack, so it tells nothing about the candidate.
+            _ if self.dialect.is_abi_2 => true,
             _ if self.peek() == Some(b'I') && !self.in_conversion => {
-                !is_compound && !matches!(node, Node::Template { .. })
+                let is_type = candidate.kind == CandidateKind::Type;
+                !is_type && !is_compound && !matches!(node, Node::Template { .. })
             }
             CandidateKind::Template => role == Role::TemplateArgument,
-            CandidateKind::TypeOrNamespace => role != Role::Scope || !is_compound,
+            CandidateKind::Type | CandidateKind::Unknown => role != Role::Scope || !is_compound,
         }
     }
 
-    /// Whether the name has had template arguments before, or is of a kind that may have them.
+    /// Whether the `I` that follows the name opens its template arguments, in a dialect where it could
+    /// also open a pack.
     pub(super) fn may_be_template(&mut self, name: NodeId) -> Option<bool> {
-        if let Node::Abbreviation(..) = self.tree[name] {
-            return Some(true);
+        match self.tree[name] {
+            Node::Abbreviation(..) => return Some(true),
+            Node::TemplateParameter { .. } => {
+                return Some(!matches!(
+                    self.ahead(),
+                    [b'I', b'E', ..] | [b'I', b'D', b'p', ..]
+                ));
+            }
+            _ => {}
         }
         self.budget.spend(self.candidates.len())?;
         Some(

@@ -31,7 +31,7 @@ impl Parser<'_> {
             |parser| !matches!(parser.peek(), Some(b'E' | b'Q')),
             Self::template_arg,
         )?;
-        let constraint = self.optional("Q", Self::expression)?;
+        let constraint = self.requires_clause()?;
         self.expect("E")?;
         self.in_conversion = was_in_conversion;
         self.add(Node::Template {
@@ -78,7 +78,7 @@ impl Parser<'_> {
             Some(match parser.take(2)? {
                 "Ty" => ParameterKind::Type { concept: None },
                 "Tk" => ParameterKind::Type {
-                    concept: Some(parser.type_name()?),
+                    concept: Some(parser.constraint(Self::type_name)?),
                 },
                 "Tn" => ParameterKind::Value {
                     value_type: parser.type_()?,
@@ -88,7 +88,7 @@ impl Parser<'_> {
                         |parser| parser.is_template_param_decl_next(),
                         Self::template_param_decl,
                     )?;
-                    parser.optional("Q", Self::expression)?;
+                    parser.requires_clause()?;
                     parser.expect("E")?;
                     ParameterKind::Template { parameters }
                 }

@@ -61,11 +61,8 @@ impl Parser<'_> {
     pub(super) fn type_as(&mut self, role: Role) -> Option<NodeId> {
         if let Some((name, length)) = builtin_type(self.ahead()) {
             let id = self.add(Node::Builtin(name))?;
-            if self.take(length)? == "Dn" {
-                self.observed.has_nullptr = true;
-                if self.dialect.is_abi_2 {
-                    self.add_candidate(id);
-                }
+            if self.take(length)? == "Dn" && self.dialect.is_abi_2 {
+                self.add_candidate(id);
             }
             return Some(id);
         }
@@ -97,7 +94,10 @@ impl Parser<'_> {
                 [b'D' | b'T', ..] => parser.type_with_two_letter_code()?,
                 _ => parser.type_with_one_letter_code()?,
             };
-            parser.add_candidate(id);
+            parser.add_type_candidate(id, role);
+            if parser.in_constraint && parser.is_injected_class_name(id)? {
+                parser.add_type_candidate(id, role);
+            }
             Some(id)
         })
     }
@@ -179,6 +179,10 @@ impl Parser<'_> {
     fn type_with_two_letter_code(&mut self) -> Option<NodeId> {
         let node = match self.take(2)? {
             "Dp" => Node::PackExpansion(self.type_()?),
+            "Dy" => Node::PackElement {
+                pack: self.type_()?,
+                index: self.expression()?,
+            },
             "Dv" => {
                 self.eat("_");
                 let qualifier = self.surrounded("__vector(", Self::dimension, ")")?;

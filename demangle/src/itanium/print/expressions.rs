@@ -77,6 +77,10 @@ impl Printer<'_> {
                 operator,
                 right,
             } => self.with_whole_packs(|printer| printer.fold(left, operator, right)),
+            Node::PackElement { pack, index } => {
+                self.with_whole_packs(|printer| printer.operand(pack))?;
+                self.surrounded("...[", index, "]")
+            }
             Node::PackSize(arguments) => self.pack_size(arguments),
             _ => None,
         }

@@ -8,15 +8,14 @@ mod templates;
 mod types;
 
 use super::tree::{List, Node, NodeId, Qualifiers, Tree};
-use crate::budget::{Budget, max_output};
+use crate::budget::Budget;
 use templates::{Context, Frame};
 
-pub fn print(tree: &Tree<'_>, root: NodeId, mangled_length: usize) -> Option<String> {
+pub fn print(tree: &Tree<'_>, root: NodeId, budget: &mut Budget) -> Option<String> {
     let mut printer = Printer {
         tree,
-        text: String::with_capacity(mangled_length * 2),
-        bytes_left: max_output(mangled_length),
-        budget: Budget::new(mangled_length),
+        text: String::with_capacity(256),
+        budget,
         frames: Vec::new(),
         context: Context::default(),
         dropped_comma_at: None,
@@ -29,8 +28,7 @@ pub fn print(tree: &Tree<'_>, root: NodeId, mangled_length: usize) -> Option<Str
 struct Printer<'t> {
     tree: &'t Tree<'t>,
     text: String,
-    bytes_left: usize,
-    budget: Budget,
+    budget: &'t mut Budget,
     /// The templates whose signatures are being printed, innermost last.
     frames: Vec<Frame>,
     context: Context,
@@ -43,7 +41,7 @@ struct Printer<'t> {
 impl Printer<'_> {
     #[inline]
     fn write(&mut self, text: &str) -> Option<()> {
-        self.bytes_left = self.bytes_left.checked_sub(text.len())?;
+        self.budget.spend(text.len())?;
         self.text.push_str(text);
         Some(())
     }

@@ -30,8 +30,17 @@ pub struct Frame {
 pub struct Context {
     /// An index into `Printer::frames`.
     frame: Option<usize>,
-    /// Which element of each pack the current expansion is printing.
-    pack_index: Option<usize>,
+    packs: PackUse,
+}
+
+/// What a parameter that is a pack stands for.
+#[derive(Clone, Copy, Default)]
+enum PackUse {
+    /// Nothing: C++ allows a pack only where it is expanded.
+    #[default]
+    Forbidden,
+    Element(usize),
+    Whole,
 }
 
 impl Printer<'_> {
@@ -45,7 +54,7 @@ impl Printer<'_> {
         }
         let context = Context {
             frame: Some(self.frames.len()),
-            pack_index: None,
+            packs: PackUse::Forbidden,
         };
         self.frames.push(Frame {
             parameters,
@@ -75,7 +84,7 @@ impl Printer<'_> {
     ) -> Option<()> {
         self.in_context(
             Context {
-                pack_index: None,
+                packs: PackUse::Whole,
                 ..self.context
             },
             print,
@@ -96,15 +105,17 @@ impl Printer<'_> {
                 break;
             };
             id = *self.tree[arguments].get(index as usize)?;
-            if let (Node::ArgumentPack(pack), Some(pack_index)) =
-                (self.tree[id], context.pack_index)
-            {
-                let pack = &self.tree[pack];
-                if *frame.pack_length.get_or_insert(pack.len()) != pack.len() {
-                    return None;
+            match (self.tree[id], context.packs) {
+                (Node::ArgumentPack(_), PackUse::Forbidden) => return None,
+                (Node::ArgumentPack(pack), PackUse::Element(index)) => {
+                    let pack = &self.tree[pack];
+                    if *frame.pack_length.get_or_insert(pack.len()) != pack.len() {
+                        return None;
+                    }
+                    // An empty pack stands for itself, and the expansion then drops what it printed.
+                    id = pack.get(index).copied().unwrap_or(id);
                 }
-                // An empty pack stands for itself, and the expansion then drops what it printed.
-                id = pack.get(pack_index).copied().unwrap_or(id);
+                _ => {}
             }
             context = frame.outer;
         }
@@ -199,7 +210,7 @@ impl Printer<'_> {
             let element = |printer: &mut Self, index| {
                 let context = Context {
                     frame: Some(frame),
-                    pack_index: Some(index),
+                    packs: PackUse::Element(index),
                 };
                 printer.in_context(context, |printer| printer.node(pattern))
             };
@@ -227,7 +238,7 @@ impl Printer<'_> {
     /// `sizeof...`, as a number if the name gives the length of every pack.
     pub(super) fn pack_size(&mut self, arguments: List) -> Option<()> {
         let whole_packs = Context {
-            pack_index: None,
+            packs: PackUse::Whole,
             ..self.context
         };
         let mut size = 0;

@@ -20,6 +20,23 @@ fn reference_symbol(kind: ReferenceKind) -> &'static str {
     }
 }
 
+/// A qualifier that is absent has an empty word.
+fn qualifier_words(qualifiers: Qualifiers) -> [&'static str; 3] {
+    [
+        if qualifiers.is_const { " const" } else { "" },
+        if qualifiers.is_volatile {
+            " volatile"
+        } else {
+            ""
+        },
+        if qualifiers.is_restrict {
+            " restrict"
+        } else {
+            ""
+        },
+    ]
+}
+
 impl Printer<'_> {
     /// The half of a type that stands before the name. `outer` are the qualifiers that the caller will
     /// print: `T const` has one `const`, though `T` is `int const`.
@@ -39,14 +56,19 @@ impl Printer<'_> {
                     is_restrict: own.is_restrict || outer.is_restrict,
                 };
                 self.before_name(base, all)?;
-                if self.shape(base)? == Shape::Function {
+                let shape = self.shape(base)?;
+                if shape == Shape::Function {
                     self.open_parenthesis()?;
                 }
-                self.qualifiers(Qualifiers {
+                let mut words = qualifier_words(Qualifiers {
                     is_const: own.is_const && !outer.is_const,
                     is_volatile: own.is_volatile && !outer.is_volatile,
                     is_restrict: own.is_restrict && !outer.is_restrict,
-                })
+                });
+                if shape == Shape::Array {
+                    words.reverse();
+                }
+                words.into_iter().try_for_each(|word| self.write(word))
             }
             Node::Extended { base, qualifier } => {
                 self.before_name(base, Qualifiers::default())?;
@@ -219,23 +241,12 @@ impl Printer<'_> {
     }
 
     pub(super) fn object_qualifiers(&mut self, object: ObjectParameter) -> Option<()> {
-        self.qualifiers(object.qualifiers)?;
+        for word in qualifier_words(object.qualifiers) {
+            self.write(word)?;
+        }
         if let Some(kind) = object.reference {
             self.write(" ")?;
             self.write(reference_symbol(kind))?;
-        }
-        Some(())
-    }
-
-    fn qualifiers(&mut self, qualifiers: Qualifiers) -> Option<()> {
-        for (is_present, word) in [
-            (qualifiers.is_const, " const"),
-            (qualifiers.is_volatile, " volatile"),
-            (qualifiers.is_restrict, " restrict"),
-        ] {
-            if is_present {
-                self.write(word)?;
-            }
         }
         Some(())
     }
