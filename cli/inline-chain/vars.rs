@@ -34,6 +34,8 @@ pub fn find<'a>(finder: &VariableFinder<'_, 'a>, chain: &Chain<'a>) -> Vec<Vec<F
 pub struct Json<'v> {
     return_type: Option<&'v str>,
     variables: Vec<JsonVariable<'v>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    doubts: &'v [String],
 }
 
 #[derive(Serialize)]
@@ -45,6 +47,15 @@ struct JsonVariable<'v> {
     storage: Option<&'v Storage>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     shadowed: bool,
+    #[serde(flatten)]
+    inexact: Option<JsonInexact>,
+}
+
+/// What a variable gains if it may not be at its location.
+#[derive(Serialize)]
+struct JsonInexact {
+    exact: bool,
+    doubt: &'static str,
 }
 
 fn role(variable: &Variable) -> &'static str {
@@ -63,17 +74,36 @@ pub fn json(frame: &FrameVariables) -> Json<'_> {
         role: role(variable),
         storage: variable.storage.as_ref(),
         shadowed: variable.is_shadowed,
+        inexact: variable.doubt.map(|doubt| JsonInexact {
+            exact: false,
+            doubt,
+        }),
     });
     Json {
         return_type: frame.return_type.as_deref(),
         variables: variables.collect(),
+        doubts: &frame.doubts,
     }
 }
 
 /// What goes under a frame's own line.
 pub fn lines(frame: &FrameVariables) -> Vec<String> {
+    let mut lines = table(frame);
+    lines.extend(
+        frame
+            .doubts
+            .iter()
+            .map(|doubt| format!("not certain: {doubt}")),
+    );
+    if lines.is_empty() {
+        lines.push("the DWARF gives no types or variables".to_owned());
+    }
+    lines
+}
+
+fn table(frame: &FrameVariables) -> Vec<String> {
     if frame.return_type.is_none() && frame.variables.is_empty() {
-        return vec!["the DWARF gives no types or variables".to_owned()];
+        return Vec::new();
     }
     // Escapes take room too.
     let cell =
@@ -90,11 +120,15 @@ pub fn lines(frame: &FrameVariables) -> Vec<String> {
     let mut lines = vec![format!("returns    {}", cell(&frame.return_type, "??"))];
     for (variable, [name, ty]) in frame.variables.iter().zip(rows) {
         let location = variable.location.as_deref().unwrap_or("optimised out");
-        let note = if variable.is_shadowed {
-            " (shadowed)"
-        } else {
-            ""
-        };
+        let mut note = String::new();
+        if variable.is_shadowed {
+            note += " (shadowed)";
+        }
+        note.extend(
+            variable
+                .doubt
+                .map(|doubt| format!(" (not certain: {doubt})")),
+        );
         let role = role(variable);
         lines.push(format!(
             "{role:9}  {name:names$}  {ty:types$}  {location}{note}"

@@ -1,5 +1,6 @@
 //! `inline-chain --vars`, and the layer that it shares with other commands.
 
+mod doubts;
 mod locations;
 mod scopes;
 mod types;

@@ -1,7 +1,7 @@
 //! Single attributes of a DIE, its own or its origins' (DWARF 5 §2.13.2, §3.3.8).
 
 use gimli::{AttributeValue, DwAt};
-use opdwarf_reader::internal::{Die, Slice, Units};
+use opdwarf_reader::internal::{Die, Slice, Unit, Units};
 
 pub type Entry<'a> = gimli::DebuggingInformationEntry<Slice<'a>>;
 
@@ -36,6 +36,13 @@ pub fn name<'u, 'a>(units: &'u Units<'a>, die: Die<'u, 'a>) -> Option<String> {
 pub fn text<'a>(die: Die<'_, 'a>, value: AttributeValue<Slice<'a>>) -> Option<String> {
     let text = die.unit.dwarf.attr_string(&die.unit.raw, value).ok()?;
     Some(text.to_string_lossy().into_owned())
+}
+
+/// Whether Clang compiled the unit. None if it names no producer.
+pub fn is_clangs(unit: &Unit<'_>) -> Option<bool> {
+    let root = unit.root();
+    let producer = root.entry().ok()?.attr_value(gimli::DW_AT_producer)?;
+    Some(text(root, producer)?.contains("clang"))
 }
 
 pub fn number(entry: &Entry<'_>, name: DwAt) -> Option<u64> {

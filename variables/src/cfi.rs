@@ -1,11 +1,13 @@
 //! The canonical frame address at an instruction, from `.debug_frame` or `.eh_frame` (DWARF 5 §6.4).
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use gimli::{BaseAddresses, CallFrameInstruction, Reader, SectionId, UnwindSection};
 use opdwarf_reader::internal::{Damage, FrameTable, Intervals, Layout, Slice, Units};
 
+use crate::cache::Cache;
 use crate::interpret::cfa_expression;
 use crate::location::Term;
 
@@ -19,6 +21,27 @@ struct Table<'a> {
     bases: BaseAddresses,
     /// The offsets of the FDEs, and the first damage that may hide one.
     index: OnceLock<(Intervals<usize>, Option<Damage>)>,
+    /// By the FDE's offset.
+    rows: Cache<usize, Rows>,
+}
+
+/// The CFA's column of one FDE's table (§6.4.1).
+#[derive(Default)]
+struct Rows {
+    /// The addresses of each rule, in order. A rule is None if it is absent or not interpreted.
+    rules: Vec<(Range<u64>, Option<Term>)>,
+    /// Why the rules end early.
+    damage: Option<Damage>,
+}
+
+impl Rows {
+    fn at(&self, pc: u64) -> Result<Option<Term>, Damage> {
+        let index = self.rules.partition_point(|(range, _)| range.end <= pc);
+        match self.rules.get(index) {
+            Some((_, rule)) => Ok(rule.clone()),
+            None => self.damage.clone().map_or(Ok(None), Err),
+        }
+    }
 }
 
 impl<'a> Cfi<'a> {
@@ -34,6 +57,7 @@ impl<'a> Cfi<'a> {
                 bases: BaseAddresses::default().set_eh_frame(section.address),
                 section,
                 index: OnceLock::new(),
+                rows: Cache::default(),
             }
         };
         Self {
@@ -46,7 +70,8 @@ impl<'a> Cfi<'a> {
     pub fn cfa(&self, pc: u64) -> Result<Term, String> {
         let mut cause = None;
         for table in &self.tables {
-            match table.cfa(self.layout, pc) {
+            let rows = table.rows(self.layout, pc);
+            match rows.and_then(|rows| rows.map_or(Ok(None), |rows| rows.at(pc))) {
                 Ok(Some(cfa)) => return Ok(cfa),
                 Ok(None) => {}
                 Err(damage) => _ = cause.get_or_insert(damage.to_string()),
@@ -60,10 +85,22 @@ impl<'a> Cfi<'a> {
             false => "no entry of .eh_frame or .debug_frame covers the address".into(),
         }))
     }
+
+    /// Every rule for the CFA in the FDE that covers `pc`, in the order of addresses.
+    pub(crate) fn rules(&self, pc: u64) -> Vec<(Range<u64>, Term)> {
+        let mut tables = self.tables.iter();
+        let Some(rows) = tables.find_map(|table| table.rows(self.layout, pc).ok()?) else {
+            return Vec::new();
+        };
+        let rules = rows.rules.iter().cloned();
+        rules
+            .filter_map(|(range, rule)| Some((range, rule?)))
+            .collect()
+    }
 }
 
 impl<'a> Table<'a> {
-    fn cfa(&self, layout: &Layout, pc: u64) -> Result<Option<Term>, Damage> {
+    fn rows(&self, layout: &Layout, pc: u64) -> Result<Option<Arc<Rows>>, Damage> {
         if let Some(damage) = self.section.unapplied {
             return Err(damage.clone());
         }
@@ -87,28 +124,37 @@ impl<'a> Table<'a> {
         section: &S,
         layout: &Layout,
         pc: u64,
-    ) -> Result<Option<Term>, Damage> {
+    ) -> Result<Option<Arc<Rows>>, Damage> {
         let (index, damage) = self.index.get_or_init(|| self.index(section, layout));
         let read = |offset: usize| {
-            let fde = section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset);
-            let cfa = fde.and_then(|fde| run(section, &self.bases, &fde, pc));
-            cfa.map_err(|error| Damage::new(self.section.id, offset, "the FDE", error))
+            self.rows.get(offset, || {
+                let mut rules = Vec::new();
+                let fde = section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset);
+                let error = fde
+                    .and_then(|fde| run(section, &self.bases, &fde, &mut rules))
+                    .err();
+                let damage =
+                    error.map(|error| Damage::new(self.section.id, offset, "the FDE", error));
+                Rows { rules, damage }
+            })
         };
         let offsets = index.at(pc);
         let Some((&first, others)) = offsets.split_first() else {
             return damage.clone().map_or(Ok(None), Err);
         };
-        let cfa = read(first)?;
+        let rows = read(first);
+        let cfa = rows.at(pc)?;
         // Folded functions agree. Overlays, and dropped code where address 0 is real, need not.
-        match others.iter().all(|&it| read(it).is_ok_and(|it| it == cfa)) {
-            true => Ok(cfa),
-            false => Err(Damage {
-                section: self.section.id,
-                offset: first,
-                message: "this FDE and another cover the address, and disagree".into(),
-                cause: None,
-            }),
+        let agrees = |&offset: &usize| read(offset).at(pc).is_ok_and(|other| other == cfa);
+        if others.iter().all(agrees) {
+            return Ok(Some(rows));
         }
+        Err(Damage {
+            section: self.section.id,
+            offset: first,
+            message: "this FDE and another cover the address, and disagree".into(),
+            cause: None,
+        })
     }
 
     fn index<S: UnwindSection<Slice<'a>>>(
@@ -155,8 +201,8 @@ fn run<'a, S: UnwindSection<Slice<'a>>>(
     section: &S,
     bases: &BaseAddresses,
     fde: &gimli::FrameDescriptionEntry<Slice<'a>>,
-    pc: u64,
-) -> gimli::Result<Option<Term>> {
+    rules: &mut Vec<(Range<u64>, Option<Term>)>,
+) -> gimli::Result<()> {
     use CallFrameInstruction::*;
 
     #[derive(Clone, Copy, Default)]
@@ -168,6 +214,20 @@ fn run<'a, S: UnwindSection<Slice<'a>>>(
 
     let cie = fde.cie();
     let scaled = |factored: i64| factored.wrapping_mul(cie.data_alignment_factor());
+    let term = |rule: Rule| -> gimli::Result<Option<Term>> {
+        if let Some(expression) = rule.expression {
+            return Ok(cfa_expression(expression.get(section)?.0, cie.encoding()));
+        }
+        Ok(rule.register.map(|register| {
+            let base = Term::Register {
+                register: register.0,
+                offset: 0,
+            };
+            base.plus(rule.offset, cie.address_size())
+        }))
+    };
+    // The first address that has no rule yet.
+    let mut start = fde.initial_address();
     let (mut rule, mut remembered, mut at) = (Rule::default(), Vec::new(), fde.initial_address());
     for instruction in (cie.instructions(section, bases)).chain(fde.instructions(section, bases)) {
         let instruction = instruction?;
@@ -193,18 +253,11 @@ fn run<'a, S: UnwindSection<Slice<'a>>>(
             RestoreState => rule = remembered.pop().ok_or(gimli::Error::PopWithEmptyStack)?,
             _ => {}
         }
-        if at > pc {
-            break;
+        if at > start {
+            rules.push((start..at, term(rule)?));
+            start = at;
         }
     }
-    Ok(match rule.expression {
-        Some(expression) => cfa_expression(expression.get(section)?.0, cie.encoding()),
-        None => rule.register.map(|register| {
-            let base = Term::Register {
-                register: register.0,
-                offset: 0,
-            };
-            base.plus(rule.offset, cie.address_size())
-        }),
-    })
+    rules.push((start..fde.end_address().max(start), term(rule)?));
+    Ok(())
 }

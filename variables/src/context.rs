@@ -4,7 +4,7 @@ use opdwarf_reader::internal::{Die, Units};
 
 use crate::cfi::Cfi;
 use crate::location::{Location, Term};
-use crate::raw::Raw;
+use crate::raw::{LocationIndex, Raw};
 
 /// The default resolves nothing, which is enough for a global.
 #[derive(Clone, Debug, Default)]
@@ -23,21 +23,52 @@ impl Context {
         pc: u64,
         cfi: &Cfi<'a>,
     ) -> Self {
+        FrameBase::new(units, subprogram).context(pc, cfi)
+    }
+}
+
+/// What a function's DIE adds to the context of each of its addresses.
+pub struct FrameBase<'u, 'a> {
+    /// The address of the function's first instruction.
+    pub entry: Option<u64>,
+    locations: LocationIndex<'u, 'a>,
+}
+
+impl<'u, 'a> FrameBase<'u, 'a> {
+    pub fn new(units: &'u Units<'a>, subprogram: Die<'u, 'a>) -> Self {
         let ranges = subprogram.range_entries().unwrap_or_default();
-        let mut context = Self {
+        let raw = Raw::of(units, subprogram, gimli::DW_AT_frame_base);
+        Self {
+            entry: subprogram.entry_address(&ranges),
+            locations: LocationIndex::new(raw.unwrap_or(Raw::Absent)),
+        }
+    }
+
+    /// The register that is the frame base of the whole function, if there is one.
+    pub(crate) fn register(&self) -> Option<u16> {
+        let Raw::Single(expression) = self.locations.raw else {
+            return None;
+        };
+        match expression.interpret(&Context::default()) {
+            Location::Register(register) => Some(register),
+            _ => None,
+        }
+    }
+
+    pub fn context(&self, pc: u64, cfi: &Cfi<'a>) -> Context {
+        let mut context = Context {
             pc,
             cfa: cfi.cfa(pc).ok(),
             frame_base: None,
-            is_entry: subprogram.entry_address(&ranges) == Some(pc),
+            is_entry: self.entry == Some(pc),
         };
-        let base = Raw::of(units, subprogram, gimli::DW_AT_frame_base);
         // DWARF 5 §3.3.5: a register here stands for its contents.
-        context.frame_base = match base.map(|base| base.at(&context)) {
-            Ok(Location::Register(register)) => Some(Term::Register {
+        context.frame_base = match self.locations.at(&context) {
+            Location::Register(register) => Some(Term::Register {
                 register,
                 offset: 0,
             }),
-            Ok(Location::Memory(term) | Location::Value(term)) => Some(term),
+            Location::Memory(term) | Location::Value(term) => Some(term),
             _ => None,
         };
         context

@@ -122,9 +122,10 @@ impl Term {
 /// The section and offset that users know an address of a relocatable file by.
 pub fn in_section<'a>(address: u64, units: &Units<'a>) -> Option<(&'a str, u64)> {
     let layout = Some(units.layout()).filter(|layout| layout.is_relocatable)?;
-    let mut sections = layout.sections().iter();
-    let section = sections.find(|it| (it.address..=it.end()).contains(&address))?;
-    Some((&section.name, address - section.address))
+    // An object's sections are laid out in order.
+    let sections = layout.sections();
+    let section = sections.get(sections.partition_point(|section| section.end() < address))?;
+    Some((&section.name, address.checked_sub(section.address)?))
 }
 
 /// With the symbol that holds it, as objdump and gdb show it, or else with its section.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use opdwarf_reader::internal::{Die, DieKey, Point, ScopeId, ScopeKind, continues_caller};
 
+use crate::blocks::ScopeCache;
 use crate::cfi::Cfi;
 use crate::context::Context;
 use crate::raw::Raw;
@@ -95,20 +96,24 @@ impl<'u, 'a> Frame<'u, 'a> {
 
     /// The parameters as they are declared, then the variables from the outermost block inwards.
     pub fn variables(&self) -> Vec<Variable<'u, 'a>> {
+        self.variables_with(&ScopeCache::default())
+    }
+
+    /// As `variables`, for a caller that asks about many addresses of a function.
+    pub fn variables_with(&self, cache: &ScopeCache<'u, 'a>) -> Vec<Variable<'u, 'a>> {
         let units = self.point.units;
-        let (blocks, elsewhere) = self.blocks();
         // Each with its place in the abstract instance, since GCC lists a copy's in reverse.
         let mut places: HashMap<DieKey, usize> = HashMap::new();
         let (mut found, mut declared, mut origins) = (Vec::new(), Vec::new(), HashSet::new());
-        for (block, depth) in blocks {
-            let own = Variable::declared_in(units, block);
+        for (block, depth) in self.blocks(cache) {
+            let own = cache.declared_in(units, block);
             let origin = self.origin(block, &own);
             found.extend(
-                own.into_iter()
-                    .map(|it| (it.key(), Variable { depth, ..it })),
+                own.iter()
+                    .map(|&variable| (variable.key(), Variable { depth, ..variable })),
             );
             if let Some(origin) = origin.filter(|it| origins.insert(it.key())) {
-                for variable in Variable::declared_in(units, origin) {
+                for &variable in cache.declared_in(units, origin).iter() {
                     let (key, place) = (variable.key(), places.len());
                     places.entry(key).or_insert(place);
                     declared.push((
@@ -137,7 +142,7 @@ impl<'u, 'a> Frame<'u, 'a> {
                         .name()
                         .is_none_or(|name| !names.contains(&(name, it.depth))))
         });
-        self.find_misplaced(&mut declared, elsewhere);
+        self.find_misplaced(&mut declared, cache);
         found.append(&mut declared);
         found.retain(|(_, it)| it.role != Role::Variable || !it.is_declaration());
         found.sort_by_key(|(key, it)| {
@@ -147,48 +152,16 @@ impl<'u, 'a> Frame<'u, 'a> {
         found.into_iter().map(|(_, variable)| variable).collect()
     }
 
-    /// The function and its blocks that hold the address, each with its depth. Then the other blocks.
-    fn blocks(&self) -> (Vec<(Die<'u, 'a>, usize)>, Vec<Die<'u, 'a>>) {
-        let Point {
-            scopes, pc, unit, ..
-        } = self.point;
-        let (mut holding, mut others) = (vec![(self.function, 0)], Vec::new());
+    /// The function and its blocks that hold the address, each with its depth.
+    fn blocks(&self, cache: &ScopeCache<'u, 'a>) -> Vec<(Die<'u, 'a>, usize)> {
+        let mut holding = vec![(self.function, 0)];
         let mut next = 0;
         while let Some(&(parent, depth)) = holding.get(next) {
             next += 1;
-            for (tag, die) in parent.children() {
-                let scope = scopes
-                    .list
-                    .binary_search_by_key(&die.offset, |it| it.offset)
-                    .ok();
-                let is_on_path = |id: ScopeId| self.path.binary_search(&id).is_ok();
-                // How much deeper its variables are, if they are in scope.
-                let step = match (tag, scope) {
-                    (gimli::DW_TAG_inlined_subroutine, Some(id)) if is_on_path(id) => Some(1),
-                    // One that states no addresses is looked through, as gdb does.
-                    (gimli::DW_TAG_lexical_block, Some(id)) if scopes.entries(id).is_empty() => {
-                        Some(0)
-                    }
-                    (gimli::DW_TAG_lexical_block, Some(id)) => {
-                        // Where blocks own slots, the lookup has already chosen among them.
-                        let by_address =
-                            !unit.has_op_masks() && scopes.code(id).any(|it| it.contains(&pc));
-                        (by_address || is_on_path(id)).then_some(1)
-                    }
-                    (gimli::DW_TAG_try_block | gimli::DW_TAG_catch_block, _) => {
-                        let ranges = die.range_entries().unwrap_or_default();
-                        let mut code = ranges.iter().filter_map(|it| it.code());
-                        code.any(|it| it.contains(&pc)).then_some(1)
-                    }
-                    _ => continue,
-                };
-                match step {
-                    Some(step) => holding.push((die, depth + step)),
-                    None => others.push(die),
-                }
-            }
+            let children = cache.children_in_scope(self.point, parent, &self.path);
+            holding.extend(children.into_iter().map(|(die, step)| (die, depth + step)));
         }
-        (holding, others)
+        holding
     }
 
     /// The abstract instance of a function or block. Clang links only a block's variables to it.
@@ -218,22 +191,32 @@ impl<'u, 'a> Frame<'u, 'a> {
     fn find_misplaced(
         &self,
         omitted: &mut [(DieKey, Variable<'u, 'a>)],
-        mut blocks: Vec<Die<'u, 'a>>,
+        cache: &ScopeCache<'u, 'a>,
     ) {
-        let mut wanted: HashMap<_, _> = omitted.iter_mut().map(|(key, it)| (*key, it)).collect();
-        while let Some(block) = blocks.pop().filter(|_| !wanted.is_empty()) {
-            for variable in Variable::declared_in(self.point.units, block) {
-                if let Some(slot) = wanted.get_mut(&variable.key())
-                    && let Ok(raw @ Raw::List(_)) = variable.raw()
-                    && raw.expression_at(self.point.pc).is_some()
-                {
-                    (slot.die, slot.is_omitted) = (variable.die, false);
+        if omitted.is_empty() {
+            return;
+        }
+        let Point {
+            units,
+            unit,
+            scopes,
+            pc,
+            ..
+        } = self.point;
+        let has_location = |variable: &&Variable<'u, 'a>| match &*cache.locations(variable) {
+            Ok(index) => matches!(index.raw, Raw::List(_)) && index.expression_at(pc).is_some(),
+            Err(_) => false,
+        };
+        let outlined_parts = (self.path.iter().map(|&id| &scopes.list[id]))
+            .filter(|scope| scope.kind == ScopeKind::Inlined)
+            .map(|scope| unit.die(scope.offset));
+        for parent in [self.function].into_iter().chain(outlined_parts) {
+            let nested = cache.nested_in(units, parent);
+            for (key, variable) in &mut *omitted {
+                if let Some(copy) = nested.get(key).into_iter().flatten().find(has_location) {
+                    (variable.die, variable.is_omitted) = (copy.die, false);
                 }
             }
-            let inner = block
-                .children()
-                .filter(|(tag, _)| *tag == gimli::DW_TAG_lexical_block);
-            blocks.extend(inner.map(|(_, die)| die));
         }
     }
 }

@@ -32,6 +32,8 @@
 //! ```
 
 mod attributes;
+mod blocks;
+mod cache;
 mod cfi;
 mod constants;
 mod context;
@@ -40,6 +42,7 @@ mod frames;
 mod interpret;
 mod location;
 mod lookup;
+mod prologue;
 mod raw;
 mod registers;
 mod storage;
@@ -53,12 +56,14 @@ pub use variable::Role;
 /// What the other crates of opdwarf share with this one. It is not part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::blocks::{ScopeCache, is_block};
+    pub use crate::cache::{Cache, DieId};
     pub use crate::cfi::Cfi;
-    pub use crate::context::Context;
+    pub use crate::context::{Context, FrameBase};
     pub use crate::frames::{Frame, frames};
     pub use crate::location::{Location, Piece, Term};
     pub use crate::raw::{Expression, ListEntry, Raw};
     pub use crate::registers::register_name;
-    pub use crate::types::{BitField, Definitions, Kind, Member, Type};
+    pub use crate::types::{ArrayLayout, BitField, Definitions, Dimension, Kind, Member, Type};
     pub use crate::variable::{Role, Variable};
 }

@@ -26,6 +26,18 @@ pub enum Location {
     Unknown(String),
 }
 
+impl Location {
+    /// Whether any term of its addresses or values passes the test.
+    pub(crate) fn any_term(&self, test: &impl Fn(&Term) -> bool) -> bool {
+        match self {
+            Self::Memory(term) | Self::Value(term) => term.any(test),
+            Self::Pieces(pieces) => pieces.iter().any(|piece| piece.location.any_term(test)),
+            Self::Uninitialized(location) => location.any_term(test),
+            _ => false,
+        }
+    }
+}
+
 /// §2.6.1.2
 #[derive(Clone, Debug, PartialEq)]
 pub struct Piece {

@@ -1,15 +1,20 @@
 //! The variables of a chain's frames, as plain values.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
-use opdwarf_reader::internal::Units;
+use opdwarf_reader::internal::{LineTable, Units};
 use opdwarf_reader::{Chain, Symbolizer};
 
 use crate::attributes;
+use crate::blocks::ScopeCache;
+use crate::cache::{Cache, DieId};
 use crate::cfi::Cfi;
-use crate::context::Context;
+use crate::context::{Context, FrameBase};
 use crate::frames::{Frame, frames};
 use crate::location::{Location, Term};
+use crate::prologue::FrameSetup;
+use crate::raw::{LocationIndex, Raw};
 use crate::storage::Storage;
 use crate::variable::Role;
 
@@ -19,6 +24,12 @@ const MAX_NOP_BYTES: u64 = 64;
 pub struct VariableFinder<'s, 'a> {
     symbolizer: &'s Symbolizer<'a>,
     cfi: Cfi<'a>,
+    scopes: ScopeCache<'s, 'a>,
+    /// By the subprogram's DIE.
+    bases: Cache<DieId, FrameBase<'s, 'a>>,
+    setups: Cache<DieId, FrameSetup>,
+    /// By the unit's DIE.
+    lines: Cache<DieId, LineTable>,
 }
 
 impl std::fmt::Debug for VariableFinder<'_, '_> {
@@ -37,6 +48,9 @@ pub struct FrameVariables {
     pub variables: Vec<Variable>,
     /// Why a location is not known, or is not resolved to a register, in sentences for people.
     pub warnings: Vec<String>,
+    /// Why these may not be the variables at the address, or not all of them: the chain's own
+    /// doubts, in sentences for people. Only a chain's innermost frame has them.
+    pub doubts: Vec<String>,
 }
 
 /// A parameter or variable, before the instruction at the chain's address runs.
@@ -55,13 +69,21 @@ pub struct Variable {
     pub storage: Option<Storage>,
     /// A variable of an inner block has the same name.
     pub is_shadowed: bool,
+    /// Why the variable may not be at `location`, though the DWARF says so. It is for people.
+    pub doubt: Option<&'static str>,
 }
 
 impl<'s, 'a> VariableFinder<'s, 'a> {
     /// Reads nothing until it is asked.
     pub fn new(symbolizer: &'s Symbolizer<'a>) -> Self {
-        let cfi = Cfi::new(symbolizer.units());
-        Self { symbolizer, cfi }
+        Self {
+            symbolizer,
+            cfi: Cfi::new(symbolizer.units()),
+            scopes: ScopeCache::default(),
+            bases: Cache::default(),
+            setups: Cache::default(),
+            lines: Cache::default(),
+        }
     }
 
     /// One for each of [`Chain::frames`], for a chain from the same symbolizer. Locations are those
@@ -78,16 +100,33 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
 
     fn candidate(&self, chain: &Chain<'a>, number: usize, count: usize) -> Vec<FrameVariables> {
         let frames = (self.symbolizer.point(chain, number)).map_or_else(Vec::new, frames);
-        let context = (frames.first()).map_or_else(Context::default, |it| it.context(&self.cfi));
+        let context = frames.first().map_or_else(Context::default, |frame| {
+            self.base(frame).context(frame.point.pc, &self.cfi)
+        });
         let mut all = Vec::from_iter(frames.iter().map(|frame| self.frame(frame, &context)));
         // Some frames come from the line table alone.
         all.resize_with(count, FrameVariables::default);
-        if frames.is_empty()
-            && let Some(frame) = all.first_mut()
-        {
-            frame.warnings.extend(self.late_start(chain));
+        if let Some(innermost) = all.first_mut() {
+            innermost.doubts = chain.doubts().iter().map(ToString::to_string).collect();
+            if frames.is_empty() {
+                innermost.warnings.extend(self.late_start(chain));
+            }
         }
         all
+    }
+
+    fn base(&self, frame: &Frame<'s, 'a>) -> Arc<FrameBase<'s, 'a>> {
+        let read = || FrameBase::new(frame.point.units, frame.subprogram);
+        self.bases.get(DieId::of(frame.subprogram), read)
+    }
+
+    fn setup(&self, frame: &Frame<'s, 'a>) -> Arc<FrameSetup> {
+        self.setups.get(DieId::of(frame.subprogram), || {
+            let (unit, scopes) = (frame.point.unit, frame.point.scopes);
+            let parse = || LineTable::parse(unit.skeleton().unwrap_or(unit), scopes);
+            let lines = self.lines.get(DieId::of(unit.root()), parse);
+            FrameSetup::new(frame.point, &self.base(frame), &lines, &self.cfi)
+        })
     }
 
     /// With `-fpatchable-function-entry`, as in arm64 kernels, GCC starts a DIE after the symbol's nops.
@@ -106,9 +145,9 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         })
     }
 
-    fn frame(&self, frame: &Frame<'_, 'a>, context: &Context) -> FrameVariables {
+    fn frame(&self, frame: &Frame<'s, 'a>, context: &Context) -> FrameVariables {
         let units: &Units<'a> = self.symbolizer.units();
-        let found = frame.variables();
+        let found = frame.variables_with(&self.scopes);
         let names = Vec::from_iter(found.iter().map(|variable| variable.name()));
         let mut deepest = HashMap::new();
         for (variable, name) in found.iter().zip(&names) {
@@ -117,14 +156,16 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         }
         let (mut variables, mut warnings) = (Vec::new(), Vec::new());
         for (variable, name) in found.iter().zip(&names) {
-            let (ty, location) = (variable.ty(), variable.location(context));
+            let (location, doubt) = match &*self.scopes.locations(variable) {
+                Ok(index) => {
+                    let location = variable.typed(index.at(context));
+                    let doubt = self.doubt(frame, variable, index, &location, context);
+                    (location, doubt)
+                }
+                Err(why) => (Location::Unknown(why.clone()), None),
+            };
             self.explain(&location, context, &mut warnings);
-            if may_be_value(variable, &location, context.pc) {
-                let why = "Clang writes no DW_OP_stack_value before DWARF 4";
-                warnings.push(format!(
-                    "an address in brackets may be the value itself: {why}"
-                ));
-            }
+            let ty = variable.ty();
             let storage = Storage::of(&location, units);
             variables.push(Variable {
                 name: name.clone(),
@@ -133,6 +174,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
                 location: storage.as_ref().map(|_| location.describe(units)),
                 storage,
                 is_shadowed: name.is_some() && variable.depth < deepest[name],
+                doubt,
             });
         }
         warnings.dedup();
@@ -140,7 +182,38 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
             return_type: return_type(frame, &variables),
             variables,
             warnings,
+            doubts: Vec::new(),
         }
+    }
+
+    /// Why the variable may not be where the DWARF says.
+    fn doubt(
+        &self,
+        frame: &Frame<'s, 'a>,
+        variable: &crate::variable::Variable<'s, 'a>,
+        index: &LocationIndex<'s, 'a>,
+        location: &Location,
+        context: &Context,
+    ) -> Option<&'static str> {
+        if *location == Location::OptimizedOut {
+            return None;
+        }
+        if variable.ty().is_descriptor() {
+            return Some("this is a descriptor, and the data lies elsewhere");
+        }
+        if may_be_value(variable, index, location, context.pc) {
+            return Some("the address may be the value itself, from Clang before DWARF 4");
+        }
+        if !location.any_term(&|term| matches!(term, Term::Register { .. })) {
+            return None;
+        }
+        let setup = self.setup(frame);
+        if setup.is_off_base(location, context) {
+            return Some("the frame's register points elsewhere at this instruction");
+        }
+        let has_one_home = variable.role == Role::Parameter && matches!(index.raw, Raw::Single(_));
+        (has_one_home && setup.may_be_unstored(location, context))
+            .then_some("the prologue may not have stored it yet")
     }
 
     fn explain(&self, location: &Location, context: &Context, warnings: &mut Vec<String>) {
@@ -170,19 +243,16 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     }
 }
 
+/// `DW_OP_stack_value` is new in DWARF 4, and before it Clang leaves the operation out.
 fn may_be_value(
     variable: &crate::variable::Variable<'_, '_>,
+    index: &LocationIndex<'_, '_>,
     location: &Location,
     pc: u64,
 ) -> bool {
     let unit = variable.die.unit;
-    let is_clangs = || {
-        let producer = attributes::inherited(variable.units, unit.root(), gimli::DW_AT_producer);
-        let producer = producer.and_then(|(die, value)| attributes::text(die, value));
-        producer.is_some_and(|it| it.contains("clang"))
-    };
     let is_plain = || {
-        let first = *variable.raw().ok()?.expression_at(pc)?.bytes.first()?;
+        let first = *index.expression_at(pc)?.bytes.first()?;
         Some(matches!(
             gimli::DwOp(first),
             gimli::DW_OP_fbreg | gimli::DW_OP_addr
@@ -191,7 +261,7 @@ fn may_be_value(
     unit.raw.version() < 4
         && matches!(location, Location::Memory(_) | Location::Pieces(_))
         && is_plain() == Some(false)
-        && is_clangs()
+        && attributes::is_clangs(unit) == Some(true)
 }
 
 /// Go gives a function no type, and lists its results among its parameters.

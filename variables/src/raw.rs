@@ -1,9 +1,10 @@
 //! A location as the file states it: a constant, an expression or a list (DWARF 5 §2.6).
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use gimli::{AttributeValue, DwAt, DwOp, Operation, SectionId};
-use opdwarf_reader::internal::{Damage, Decoder, Die, Slice, Step, Unit, Units};
+use opdwarf_reader::internal::{Damage, Decoder, Die, Intervals, Slice, Step, Unit, Units};
 
 use crate::attributes;
 use crate::context::Context;
@@ -61,32 +62,109 @@ impl<'u, 'a> Raw<'u, 'a> {
 
     /// That of the first entry that holds `pc`, or else the default (§2.6.2).
     pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
+        self.choose(pc, false, |wanted| self.scan(wanted))
+    }
+
+    /// It reads the whole of a list. `LocationIndex` is for many addresses.
+    pub fn at(&self, context: &Context) -> Location {
+        self.interpret(context, |wanted| self.scan(wanted))
+    }
+
+    fn entries(&self) -> &[ListEntry<'u, 'a>] {
         match self {
-            Self::Absent | Self::Constant(_) => None,
-            Self::Single(expression) => Some(*expression),
-            Self::List(_) => self
-                .first(|range| range.is_some_and(|range| range.contains(&pc)))
-                .or_else(|| self.first(|range| range.is_none())),
+            Self::List(entries) => entries,
+            _ => &[],
         }
     }
 
-    fn first(&self, test: impl Fn(Option<&Range<u64>>) -> bool) -> Option<Expression<'u, 'a>> {
-        let Self::List(entries) = self else {
-            return None;
-        };
-        let found = entries.iter().find(|entry| test(entry.range.as_ref()));
-        found.map(|entry| entry.expression)
+    fn scan(&self, wanted: Wanted) -> Option<usize> {
+        self.entries()
+            .iter()
+            .position(|entry| match (wanted, &entry.range) {
+                (Wanted::Holding(pc), Some(range)) => range.contains(&pc),
+                (Wanted::EmptyAt(pc), Some(range)) => *range == (pc..pc),
+                (Wanted::Default, None) => true,
+                _ => false,
+            })
     }
 
-    pub fn at(&self, context: &Context) -> Location {
+    /// `find` gives the index of the first such entry of the list.
+    fn choose(
+        &self,
+        pc: u64,
+        is_entry: bool,
+        find: impl Fn(Wanted) -> Option<usize>,
+    ) -> Option<Expression<'u, 'a>> {
+        if let Self::Single(expression) = self {
+            return Some(*expression);
+        }
+        let mut index = find(Wanted::Holding(pc)).or_else(|| find(Wanted::Default));
+        if index.is_none() && is_entry {
+            // GCC gives an empty range to what holds only until the function's first instruction.
+            index = find(Wanted::EmptyAt(pc));
+        }
+        Some(self.entries()[index?].expression)
+    }
+
+    fn interpret(&self, context: &Context, find: impl Fn(Wanted) -> Option<usize>) -> Location {
         if let Self::Constant(location) = self {
             return location.clone();
         }
-        // GCC gives an empty range to what holds only until the function's first instruction.
-        let pc = context.pc;
-        let on_entry = || self.first(|range| context.is_entry && range == Some(&(pc..pc)));
-        let expression = self.expression_at(pc).or_else(on_entry);
-        expression.map_or(Location::OptimizedOut, |it| it.interpret(context))
+        match self.choose(context.pc, context.is_entry, find) {
+            Some(expression) => expression.interpret(context),
+            None => Location::OptimizedOut,
+        }
+    }
+}
+
+/// A kind of entry to look for in a location list.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Wanted {
+    Holding(u64),
+    EmptyAt(u64),
+    Default,
+}
+
+/// Answers as `Raw` does, in a time that does not grow with the length of a list.
+pub struct LocationIndex<'u, 'a> {
+    pub raw: Raw<'u, 'a>,
+    by_address: Intervals<usize>,
+    /// The entries that hold no address: those with an empty range, and the default.
+    others: HashMap<Wanted, usize>,
+}
+
+impl<'u, 'a> LocationIndex<'u, 'a> {
+    pub fn new(raw: Raw<'u, 'a>) -> Self {
+        let (mut ranges, mut others) = (Vec::new(), HashMap::new());
+        for (index, entry) in raw.entries().iter().enumerate() {
+            match &entry.range {
+                Some(range) if range.start == range.end => {
+                    others.entry(Wanted::EmptyAt(range.start)).or_insert(index);
+                }
+                Some(range) => ranges.push((range.clone(), index)),
+                None => _ = others.entry(Wanted::Default).or_insert(index),
+            }
+        }
+        Self {
+            raw,
+            by_address: Intervals::new(ranges),
+            others,
+        }
+    }
+
+    pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
+        self.raw.choose(pc, false, |wanted| self.find(wanted))
+    }
+
+    pub fn at(&self, context: &Context) -> Location {
+        self.raw.interpret(context, |wanted| self.find(wanted))
+    }
+
+    fn find(&self, wanted: Wanted) -> Option<usize> {
+        match wanted {
+            Wanted::Holding(pc) => self.by_address.at(pc).first().copied(),
+            _ => self.others.get(&wanted).copied(),
+        }
     }
 }
 

@@ -121,13 +121,20 @@ impl<'u, 'a> Variable<'u, 'a> {
         })
     }
 
-    /// A constant is given as a value of the variable's type, and pieces fill that type.
     pub fn location(&self, context: &Context) -> Location {
-        match self.raw().map(|raw| raw.at(context)) {
-            Ok(constant @ (Location::Bytes(_) | Location::Value(_))) => {
+        match self.raw() {
+            Ok(raw) => self.typed(raw.at(context)),
+            Err(damage) => Location::Unknown(damage.to_string()),
+        }
+    }
+
+    /// Gives a constant as a value of the variable's type, and has pieces fill that type.
+    pub(crate) fn typed(&self, location: Location) -> Location {
+        match location {
+            constant @ (Location::Bytes(_) | Location::Value(_)) => {
                 constants::typed(constant, self.ty(), self.die.unit.bytes.endian())
             }
-            Ok(Location::Pieces(mut pieces)) => {
+            Location::Pieces(mut pieces) => {
                 // Compilers leave out the empty pieces at the end.
                 let size = self.ty().size().unwrap_or(0).saturating_mul(8);
                 let bits = pieces
@@ -140,8 +147,7 @@ impl<'u, 'a> Variable<'u, 'a> {
                 }));
                 Location::Pieces(pieces)
             }
-            Ok(location) => location,
-            Err(damage) => Location::Unknown(damage.to_string()),
+            location => location,
         }
     }
 }

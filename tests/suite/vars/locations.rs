@@ -248,9 +248,6 @@ fn the_frame_base_and_the_cfa_take_every_form() {
 #[test]
 fn what_is_not_resolved_is_said_to_be() {
     let plain = model("C11", "", ON_STACK);
-    let by_clang = (model("C11, producer: clang version 22", "", ON_STACK))
-        .replace("  - dies", "  - version: 3\n    dies")
-        .replace("fbreg -4", "breg5 1");
     for (model, location, warning) in [
         (
             plain.replace("address: f, size: 0x20", "address: f, size: 2"),
@@ -267,7 +264,6 @@ fn what_is_not_resolved_is_said_to_be() {
             "[frame_base-4]",
             "no DW_AT_frame_base",
         ),
-        (by_clang, "[rdi+1]", "may be the value itself"),
     ] {
         let ran = built(&model, "exec").run("inline-chain --vars --pc f+4");
         assert!(

@@ -1,13 +1,14 @@
 //! Finds the definition of a type that one unit only declares (DWARF 5 §2.13.1).
 
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::OnceLock;
 
 use gimli::UnitOffset;
 use gimli::constants::*;
 use opdwarf_reader::internal::{Slice, Unit, Units};
 
-use super::{Kind, Type};
+use super::{ArrayLayout, Kind, MAX_LINKS, Type};
 use crate::attributes;
 
 /// A definition outside all functions, namespaces and classes.
@@ -16,7 +17,8 @@ struct Found<'u, 'a> {
     units: [&'u Units<'a>; 2],
     unit: usize,
     offset: UnitOffset,
-    size: u64,
+    /// A hash of its size, and of its members' names and offsets.
+    shape: u64,
 }
 
 /// By name, and whether it is a union. None where units disagree.
@@ -34,7 +36,7 @@ impl<'u, 'a> Definitions<'u, 'a> {
         Self { units, index }
     }
 
-    /// The peeled type, or for a declaration its definition. None if units give it different sizes.
+    /// The peeled type, or for a declaration its definition. None if units define it differently.
     pub fn complete(&self, ty: Type<'u, 'a>) -> Option<Type<'u, 'a>> {
         let ty = ty.peeled();
         if !ty.is_declaration() {
@@ -55,6 +57,16 @@ impl<'u, 'a> Definitions<'u, 'a> {
         ))
     }
 
+    /// As `Type::size`, also for a type that is only declared or has such elements.
+    pub fn size(&self, ty: Type<'u, 'a>) -> Option<u64> {
+        ty.size_within(Some(self), MAX_LINKS)
+    }
+
+    /// None if it is no array, or the places of its elements are known only at run time.
+    pub fn array_layout(&self, ty: Type<'u, 'a>) -> Option<ArrayLayout<'u, 'a>> {
+        ty.layout_within(Some(self), MAX_LINKS)
+    }
+
     fn index(&self) -> Index<'u, 'a> {
         let own = self.units;
         let split = own
@@ -70,15 +82,15 @@ impl<'u, 'a> Definitions<'u, 'a> {
         for units @ [_, home] in homes {
             for unit in (0..home.count()).filter_map(|index| home.open(index).ok()) {
                 // A damaged unit gives what comes before the damage.
-                _ = each_definition(&unit, |name, is_union, offset, size| {
+                _ = each_definition(&unit, |name, is_union, offset, shape| {
                     let found = Found {
                         units,
                         unit: unit.index,
                         offset,
-                        size,
+                        shape,
                     };
                     let known = index.entry((name.slice(), is_union)).or_insert(Some(found));
-                    known.take_if(|first| first.size != size);
+                    known.take_if(|first| first.shape != shape);
                 });
             }
         }
@@ -114,8 +126,40 @@ fn each_definition<'a>(
             get(DW_AT_declaration),
             get(DW_AT_specification),
         ) {
-            found(name, tag == DW_TAG_union_type, offset, size);
+            let mut shape = DefaultHasher::new();
+            size.hash(&mut shape);
+            while !dies.is_empty() && dies.next_depth() > 1 {
+                let is_child = dies.next_depth() == 2;
+                let Some(abbreviation) = dies.read_abbreviation()? else {
+                    continue;
+                };
+                if is_child && abbreviation.tag() == DW_TAG_member {
+                    dies.read_attributes(abbreviation.attributes(), &mut attributes)?;
+                    hash_member(unit, &attributes, &mut shape);
+                } else {
+                    dies.skip_attributes(abbreviation.attributes())?;
+                }
+            }
+            found(name, tag == DW_TAG_union_type, offset, shape.finish());
         }
     }
     Ok(())
+}
+
+/// Leaves out what depends on the DWARF version: static members, and the offsets of bit fields.
+fn hash_member<'a>(
+    unit: &Unit<'a>,
+    attributes: &[gimli::Attribute<Slice<'a>>],
+    shape: &mut DefaultHasher,
+) {
+    let get = |name| attributes.iter().find(|attribute| attribute.name() == name);
+    if get(DW_AT_declaration).is_some() {
+        return;
+    }
+    let name =
+        get(DW_AT_name).and_then(|name| unit.dwarf.attr_string(&unit.raw, name.value()).ok());
+    name.map(|name| name.slice()).hash(shape);
+    let place = get(DW_AT_bit_size).or(get(DW_AT_data_member_location));
+    let place = place.and_then(gimli::Attribute::udata_value);
+    place.unwrap_or(0).hash(shape);
 }

@@ -18,6 +18,7 @@ pub struct Member<'u, 'a> {
     /// In bytes. For a bit field it is the byte of its first bit.
     pub offset: u64,
     pub bits: Option<BitField>,
+    pub is_base_class: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -116,6 +117,7 @@ impl<'u, 'a> Type<'u, 'a> {
                 offset: first_bit,
                 size,
             }),
+            is_base_class: entry.tag() == DW_TAG_inheritance,
         })
     }
 

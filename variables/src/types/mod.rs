@@ -4,6 +4,7 @@
 mod definitions;
 mod members;
 mod name;
+mod sizes;
 
 use gimli::AttributeValue;
 use gimli::constants::*;
@@ -12,6 +13,7 @@ use opdwarf_reader::internal::{Die, Unit, Units};
 use crate::attributes::{self, Entry};
 pub use definitions::Definitions;
 pub use members::{BitField, Member};
+pub use sizes::{ArrayLayout, Dimension};
 
 /// Real chains of typedefs, qualifiers and dimensions are far shorter. A longer one is a loop.
 const MAX_LINKS: usize = 256;
@@ -68,6 +70,11 @@ fn qualifier(tag: DwTag) -> Option<&'static str> {
         DW_TAG_shared_type => "shared",
         _ => return None,
     })
+}
+
+/// Whether the type only renames or qualifies another.
+fn is_wrapper(tag: DwTag) -> bool {
+    matches!(tag, DW_TAG_typedef | DW_TAG_template_alias) || qualifier(tag).is_some()
 }
 
 impl<'u, 'a> Type<'u, 'a> {
@@ -197,9 +204,7 @@ impl<'u, 'a> Type<'u, 'a> {
 
     /// Without its typedefs and qualifiers.
     pub fn peeled(self) -> Self {
-        self.without(|tag| {
-            matches!(tag, DW_TAG_typedef | DW_TAG_template_alias) || qualifier(tag).is_some()
-        })
+        self.without(is_wrapper)
     }
 
     pub fn unqualified(self) -> Self {
@@ -240,27 +245,6 @@ impl<'u, 'a> Type<'u, 'a> {
         ty.encoding().or_else(|| ty.inner().peeled().encoding())
     }
 
-    /// In bytes.
-    pub fn size(self) -> Option<u64> {
-        let (mut ty, mut count) = (self.peeled(), 1u64);
-        for _ in 0..MAX_LINKS {
-            let stated = attributes::number(&ty.entry()?, DW_AT_byte_size);
-            match (stated.filter(|_| ty.indexed == 0), ty.kind()) {
-                (Some(size), _) => return count.checked_mul(size),
-                (None, Kind::Pointer) => {
-                    return count.checked_mul(ty.die()?.unit.raw.address_size().into());
-                }
-                (None, Kind::Enum) => ty = ty.inner().peeled(),
-                (None, Kind::Array) => {
-                    count = count.checked_mul(ty.count()?)?;
-                    ty = ty.element()?.peeled();
-                }
-                (None, _) => break,
-            }
-        }
-        None
-    }
-
     pub fn pointee(self) -> Option<Self> {
         let ty = self.peeled();
         (ty.kind() == Kind::Pointer).then(|| ty.inner())
@@ -269,7 +253,7 @@ impl<'u, 'a> Type<'u, 'a> {
     /// §5.5. Of `int [2][3]` it is `int [3]`.
     pub fn element(self) -> Option<Self> {
         let ty = Some(self.peeled()).filter(|ty| ty.tag() == Some(DW_TAG_array_type))?;
-        Some(match ty.dimension(1) {
+        Some(match ty.dimensions().nth(1) {
             Some(_) => Self {
                 indexed: ty.indexed + 1,
                 ..ty
@@ -278,29 +262,35 @@ impl<'u, 'a> Type<'u, 'a> {
         })
     }
 
-    /// Counts from the first that has not been indexed.
-    fn dimension(self, number: usize) -> Option<Die<'u, 'a>> {
-        let children = self.die()?.children();
-        let mut dimensions = children
-            .filter(|(tag, _)| matches!(*tag, DW_TAG_subrange_type | DW_TAG_enumeration_type));
-        Some(dimensions.nth(self.indexed + number)?.1)
+    /// The dimensions that have not been indexed, in the source's order.
+    fn dimensions(self) -> impl Iterator<Item = Die<'u, 'a>> {
+        (self.die().into_iter().flat_map(Die::children))
+            .filter(|(tag, _)| matches!(*tag, DW_TAG_subrange_type | DW_TAG_enumeration_type))
+            .map(|(_, die)| die)
+            .skip(self.indexed)
     }
 
     /// The length of the first dimension (§5.13). None if it is flexible, or known only at run time.
     pub fn count(self) -> Option<u64> {
         let ty = Some(self.peeled()).filter(|ty| ty.tag() == Some(DW_TAG_array_type))?;
-        let dimension = ty.dimension(0)?;
+        ty.count_of(ty.dimensions().next()?)
+    }
+
+    fn lower_bound(self, subrange: &Entry<'a>) -> Option<i128> {
+        if let Some(stated) = subrange.attr_value_raw(DW_AT_lower_bound) {
+            return attributes::integer(stated);
+        }
+        let default = self.language().and_then(DwLang::default_lower_bound);
+        Some(default.unwrap_or(0) as i128)
+    }
+
+    fn count_of(self, dimension: Die<'u, 'a>) -> Option<u64> {
         let entry = dimension.entry().ok()?;
         let bound = |name| entry.attr_value_raw(name).map(attributes::integer);
         if let Some(count) = bound(DW_AT_count) {
             return count?.try_into().ok();
         }
-        let default = || {
-            ty.language()
-                .and_then(DwLang::default_lower_bound)
-                .unwrap_or(0) as i128
-        };
-        let lower = bound(DW_AT_lower_bound).unwrap_or_else(|| Some(default()))?;
+        let lower = self.lower_bound(&entry)?;
         let count = bound(DW_AT_upper_bound)??
             .checked_sub(lower)?
             .checked_add(1)?;
