@@ -53,8 +53,17 @@ fn fields(access: &Access<'_>) -> String {
         Ok(target) => {
             let path = target.member.as_ref().map_or("", |member| &member.path);
             let (kind, name) = (target.origin.kind(), target.origin.name());
+            let certainty = if access.is_exact() {
+                "exact"
+            } else if !target.other_arrays.is_empty() {
+                "other-arrays"
+            } else if target.doubt.is_some() || !access.doubts.is_empty() {
+                "doubt"
+            } else {
+                "union"
+            };
             format!(
-                "{kind}\t{name}\t{}\t{}\t{path}",
+                "{kind}\t{name}\t{}\t{}\t{path}\t{certainty}",
                 target.type_name, target.offset
             )
         }
@@ -74,6 +83,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     // A function's cold part has a symbol of its own.
     let mut seen = std::collections::HashSet::new();
     let mut counts: BTreeMap<(bool, &str), u64> = BTreeMap::new();
+    let mut exact = 0;
     for function in functions.iter().step_by(args.every.get()) {
         let accesses = resolver.accesses_in_function(&symbolizer.parse_address(function)?);
         let accesses = accesses.unwrap_or_default();
@@ -89,6 +99,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 Err(why) => (true, why.cause().name()),
             };
             *counts.entry(kind).or_default() += 1;
+            exact += u64::from(access.is_exact());
             if args.list {
                 writeln!(out, "{}", fields(access))?;
             }
@@ -105,6 +116,11 @@ fn main() -> Result<(), Box<dyn Error>> {
         let share = |count: u64, of: u64| 100.0 * count as f64 / of.max(1) as f64;
         writeln!(out, "{total} loads and stores in {} functions", seen.len())?;
         writeln!(out, "{:.1}% resolved", share(known, total))?;
+        writeln!(
+            out,
+            "{:.1}% with no alternative or doubt",
+            share(exact, total)
+        )?;
         writeln!(
             out,
             "{:.1}% without the stack slots that hold no variable",

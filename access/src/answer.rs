@@ -18,6 +18,21 @@ pub struct Access<'a> {
     pub operand: String,
     /// What lies there.
     pub target: Result<Target, Unknown>,
+    /// Why the DWARF that `target` rests on may not be this instruction's, or not all of it: the
+    /// doubts of its chain, in sentences for people.
+    pub doubts: Vec<String>,
+}
+
+impl Access<'_> {
+    /// Whether the target is known, with no alternative and no doubt.
+    pub fn is_exact(&self) -> bool {
+        let is_alone = |target: &Target| {
+            target.alternatives.is_empty()
+                && target.other_arrays.is_empty()
+                && target.doubt.is_none()
+        };
+        self.doubts.is_empty() && self.target.as_ref().is_ok_and(is_alone)
+    }
 }
 
 /// What an instruction does to memory.
@@ -53,11 +68,29 @@ pub struct Target {
     pub offset: u64,
     /// The member that holds the first byte. None if the type has no members.
     pub member: Option<Member>,
-    /// Members of a union that hold that byte too. The instruction does not tell which is meant.
+    /// Members of a union that hold its bytes too. The instruction does not tell which is meant.
     pub alternatives: Vec<Member>,
     /// The further members that it touches, as a pair of registers or a word of bit fields does.
     pub also: Vec<Member>,
+    /// What it touches instead, if the compiler folded a constant of the index into the address.
+    pub other_arrays: Vec<OtherArray>,
+    /// It touches only some bytes of a member, as a test of one flag may.
+    pub is_partial: bool,
+    /// Why the object may be of another type, in a sentence for people.
+    pub doubt: Option<String>,
     /// How the type is known.
+    pub origin: Origin,
+}
+
+/// Another array that an access with a variable index may be in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OtherArray {
+    /// As in [`Target`]. It differs from the target's only if the origin does.
+    pub type_name: String,
+    /// None if the object is itself an array of scalars.
+    pub member: Option<Member>,
+    /// The target's, or a neighbouring variable.
     pub origin: Origin,
 }
 
@@ -102,6 +135,11 @@ impl Origin {
     /// The name that the variant holds.
     pub fn name(&self) -> &str {
         self.parts().2
+    }
+
+    /// Whether the object is a variable itself. Else it is pointed to, and may be one of several in a row.
+    pub(crate) fn is_variable(&self) -> bool {
+        matches!(self, Self::Local(_) | Self::Global(_))
     }
 
     fn parts(&self) -> (&'static str, &'static str, &str) {
@@ -158,11 +196,11 @@ pub enum Cause {
     Stack,
     /// No variable lies at this fixed address, as with a literal or an entry of the GOT.
     NoGlobal,
-    /// The offset lies outside the type, or in its padding.
+    /// The bytes lie outside the type or in its padding, or do not fit its members.
     Outside,
     /// A variable index leaves the member open.
     Index,
-    /// Variables give the object types that do not agree.
+    /// Variables, or functions that share the code, give the object types that do not agree.
     Conflict,
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use opdwarf_reader::Symbolizer;
-use opdwarf_reader::internal::{Point, Units};
+use opdwarf_reader::internal::{Intervals, Point, ScopeId, Units};
 use opdwarf_variables::internal::{Cfi, Raw, Term};
 
 use crate::answer::{Cause, Unknown};
-use crate::decode::{Base, Flow, Instruction, Machine, Source};
+use crate::decode::{Base, Flow, Instruction, Machine, Register, Source};
 use crate::image::Image;
 
 /// The most bytes of code in one function.
@@ -16,10 +17,15 @@ const MAX_SIZE: u64 = 4 << 20;
 
 pub const TOC_POINTER: u8 = 2;
 
-pub struct Function {
-    pub ranges: Vec<Range<u64>>,
+pub struct Function<'u, 'a> {
+    /// A point whose scope is the subprogram. None for code that has no DIE.
+    owner: Option<Point<'u, 'a>>,
+    /// The owner's scopes, for code that it shares with other functions.
+    scopes: OnceLock<Intervals<ScopeId>>,
     /// By address.
     pub instructions: Vec<Instruction>,
+    /// For each register, the indexes of the instructions that write it.
+    writers: [Vec<u32>; 32],
     /// Where its direct branches lead.
     labels: HashSet<u64>,
     /// It jumps through a register, as a `switch` does, so it may have more labels.
@@ -30,32 +36,26 @@ pub struct Function {
     pub body: Option<Term>,
 }
 
-/// The function's ranges by its DIE, else by its symbol, else the address alone.
-pub fn extent(symbolizer: &Symbolizer<'_>, pc: u64) -> Vec<Range<u64>> {
-    let by_die = |point: Point<'_, '_>| {
-        let scope = point.scopes.calls(point.scope).last()?;
-        let ranges: Vec<_> = point.scopes.code(scope).collect();
-        ranges.iter().any(|it| it.contains(&pc)).then_some(ranges)
-    };
-    let mut ranges = symbolizer
-        .point_at(pc, 0)
-        .and_then(by_die)
-        .unwrap_or_else(|| {
-            let symbol = symbolizer.units().symbols().at(pc).filter(|it| it.size > 0);
-            let (start, size) = symbol.map_or((pc, 1), |it| (it.address, it.size));
-            std::iter::once(start..start.saturating_add(size)).collect()
-        });
-    ranges.sort_by_key(|range| range.start);
-    ranges
+/// The range of the symbol that holds an address, else the address alone.
+pub fn symbol_extent(symbolizer: &Symbolizer<'_>, pc: u64) -> Range<u64> {
+    let symbol = symbolizer
+        .units()
+        .symbols()
+        .at(pc)
+        .filter(|symbol| symbol.size > 0);
+    let (start, size) = symbol.map_or((pc, 1), |symbol| (symbol.address, symbol.size));
+    start..start.saturating_add(size)
 }
 
-impl Function {
-    pub fn new<'a>(
+impl<'u, 'a> Function<'u, 'a> {
+    pub fn new(
         symbolizer: &Symbolizer<'a>,
         image: &Image<'a>,
         cfi: &Cfi<'a>,
-        ranges: Vec<Range<u64>>,
+        owner: Option<Point<'u, 'a>>,
+        mut ranges: Vec<Range<u64>>,
     ) -> Result<Self, Unknown> {
+        ranges.sort_by_key(|range| range.start);
         let present = |range: &Range<u64>| {
             (range.end - range.start).min(image.bytes(range.start).len() as u64)
         };
@@ -77,17 +77,58 @@ impl Function {
         };
         let is_indirect =
             |it: &Instruction| matches!(it.flow, Flow::Jump(None) | Flow::Branch(None));
-        let point = instructions
-            .first()
-            .and_then(|it| symbolizer.point_at(it.address, 0));
+        let mut writers: [Vec<u32>; 32] = Default::default();
+        for (instruction, index) in instructions.iter().zip(0..) {
+            for register in (0..32).filter(|register| instruction.written >> register & 1 == 1) {
+                writers[register].push(index);
+            }
+        }
         Ok(Self {
+            writers,
             labels: instructions.iter().filter_map(target).collect(),
             has_unseen_labels: instructions.iter().any(is_indirect),
             toc: toc(symbolizer.units(), image, &instructions),
-            body: point.and_then(|point| body(point, image.machine, cfi, &instructions)),
-            ranges,
+            body: owner.and_then(|point| body(point, image.machine, cfi, &instructions)),
+            owner,
+            scopes: OnceLock::new(),
             instructions,
         })
+    }
+
+    /// This function's innermost scope at an address, if there is exactly one.
+    pub fn point_at(&self, symbolizer: &'u Symbolizer<'a>, pc: u64) -> Option<Point<'u, 'a>> {
+        let owner = self.owner?;
+        let (scopes, function) = (owner.scopes, owner.scope);
+        let is_own = |scope: ScopeId| scopes.calls(scope).last() == Some(function);
+        if let Some(point) = symbolizer.point_at(pc, 0)
+            && std::ptr::eq(point.scopes, scopes)
+            && is_own(point.scope)
+        {
+            return Some(point);
+        }
+        let index = self.scopes.get_or_init(|| {
+            // Scopes are numbered in the order of their DIEs, so those inside it follow it.
+            let is_inside = |&scope: &ScopeId| scopes.list[scope].parent() >= Some(function);
+            let inside = (function + 1..scopes.list.len()).take_while(is_inside);
+            let own = inside.filter(|&scope| is_own(scope)).chain([function]);
+            Intervals::new(
+                own.flat_map(|scope| scopes.code(scope).map(move |range| (range, scope))),
+            )
+        });
+        let mut covering = index.at(pc);
+        let scope = *covering.last()?;
+        for outer in std::iter::successors(Some(scope), |&scope| scopes.list[scope].parent()) {
+            covering.pop_if(|last| *last == outer);
+        }
+        covering.is_empty().then_some(Point { scope, pc, ..owner })
+    }
+
+    /// The nearest instruction below an address that writes the register.
+    pub fn last_write(&self, register: Register, pc: u64) -> Option<&Instruction> {
+        let writers = &self.writers[usize::from(register)];
+        let instruction = |index: &u32| &self.instructions[*index as usize];
+        let below = writers.partition_point(|index| instruction(index).address < pc);
+        writers[..below].last().map(instruction)
     }
 
     pub fn index_of(&self, pc: u64) -> Result<usize, Option<&Instruction>> {

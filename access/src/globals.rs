@@ -4,10 +4,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use gimli::UnitOffset;
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, DieKey, Point, Unit, Units};
-use opdwarf_variables::internal::{Context, Location, Raw, Role, Term, Type, Variable};
+use opdwarf_reader::internal::{Die, Point, Unit, Units};
+use opdwarf_variables::internal::{
+    Context, DieId, Kind, Location, Raw, Role, Term, Type, Variable,
+};
 
 use crate::image::Image;
+
+/// How many symbols on each side of a variable a biased index may lead to.
+const NEIGHBOURS: usize = 16;
 
 /// A DIE: its file's units, its unit's index there, and its offset.
 type Place<'u, 'a> = (&'u Units<'a>, usize, UnitOffset);
@@ -30,12 +35,13 @@ pub struct Global<'u, 'a> {
     pub address: u64,
     pub name: String,
     pub ty: Type<'u, 'a>,
+    is_external: bool,
 }
 
 pub struct Globals<'u, 'a> {
     units: &'u Units<'a>,
     /// Code most often names what its own unit defines or declares, and a kernel has thousands of units.
-    by_unit: HashMap<DieKey, Index<UnitOffset>>,
+    by_unit: HashMap<DieId, Index<UnitOffset>>,
     whole: Option<Index<Place<'u, 'a>>>,
 }
 
@@ -55,29 +61,87 @@ impl<'u, 'a> Globals<'u, 'a> {
         image: &Image<'a>,
         point: Option<Point<'u, 'a>>,
     ) -> Option<Global<'u, 'a>> {
-        let mut symbols: Vec<(&str, u64)> =
-            image.relocations.undefined(address).into_iter().collect();
+        let mut symbols = self.symbols_at(address);
+        symbols.splice(..0, image.relocations.undefined(address));
+        let own = point.and_then(|point| self.in_unit(point, address, &symbols));
+        own.or_else(|| self.in_file(address, &symbols))
+    }
+
+    /// The structures and arrays around an address that the code at the point can name.
+    pub fn near(&mut self, address: u64, point: Option<Point<'u, 'a>>) -> Vec<Global<'u, 'a>> {
         let table = self.units.symbols();
-        if let Some(symbol) = table.at(address) {
-            let aliases = table.within(symbol.address..=symbol.address).iter().rev();
-            symbols.extend(aliases.map(|it| (it.name, it.address)));
+        let before = table.within(0..=address).iter().rev().take(NEIGHBOURS + 1);
+        let after = table
+            .within(address.saturating_add(1)..=u64::MAX)
+            .iter()
+            .take(NEIGHBOURS);
+        let data = before.chain(after).filter(|symbol| !symbol.section.is_code);
+        let mut addresses: Vec<u64> = data.map(|symbol| symbol.address).collect();
+        // GCC declares each variable of another unit that it uses, and Clang declares none.
+        let mut declares_its_own = false;
+        if let Some(point) = point {
+            let index = self.unit_index(point);
+            declares_its_own = !index.declared.is_empty();
+            let before = index.defined.range(..address).rev().take(1);
+            let defined = before.chain(index.defined.range(address..).take(2));
+            addresses.extend(defined.map(|(address, _)| *address));
         }
-        let own = point.and_then(|Point { units, unit, .. }| {
-            let index = self.by_unit.entry(unit.root().key()).or_insert_with(|| {
+        addresses.sort_unstable();
+        addresses.dedup();
+        let mut found = Vec::new();
+        for address in addresses {
+            let symbols = self.symbols_at(address);
+            let mut global = point.and_then(|point| self.in_unit(point, address, &symbols));
+            if global.is_none() && !declares_its_own {
+                global = self
+                    .in_file(address, &symbols)
+                    .filter(|global| global.is_external);
+            }
+            found.extend(global.filter(|global| {
+                global.address == address
+                    && matches!(global.ty.kind(), Kind::Struct | Kind::Union | Kind::Array)
+            }));
+        }
+        found
+    }
+
+    /// The names and addresses of the symbols that hold an address.
+    fn symbols_at(&self, address: u64) -> Vec<(&'a str, u64)> {
+        let table = self.units.symbols();
+        let Some(symbol) = table.at(address) else {
+            return Vec::new();
+        };
+        let aliases = table.within(symbol.address..=symbol.address).iter().rev();
+        aliases.map(|alias| (alias.name, alias.address)).collect()
+    }
+
+    fn unit_index(&mut self, Point { units, unit, .. }: Point<'u, 'a>) -> &Index<UnitOffset> {
+        self.by_unit
+            .entry(DieId::of(unit.root()))
+            .or_insert_with(|| {
                 let mut index = Index::default();
                 // A damaged unit gives what comes before the damage.
                 _ = index.add(units, unit, |offset| offset);
                 index
-            });
-            index.find(address, &symbols, |&offset| Some((units, unit.die(offset))))
-        });
-        own.or_else(|| {
-            // Literals and jump tables have no symbol, and are not worth reading the whole file for.
-            symbols.first()?;
-            let whole = self.whole.get_or_insert_with(|| whole(self.units));
-            whole.find(address, &symbols, |&(units, unit, offset)| {
-                Some((units, units.get(unit).ok()?.die(offset)))
             })
+    }
+
+    fn in_unit(
+        &mut self,
+        point: Point<'u, 'a>,
+        address: u64,
+        symbols: &[(&str, u64)],
+    ) -> Option<Global<'u, 'a>> {
+        let open = |&offset: &UnitOffset| Some((point.units, point.unit.die(offset)));
+        self.unit_index(point).find(address, symbols, open)
+    }
+
+    fn in_file(&mut self, address: u64, symbols: &[(&str, u64)]) -> Option<Global<'u, 'a>> {
+        // Literals and jump tables have no symbol, and are not worth reading the whole file for.
+        symbols.first()?;
+        let whole = self.whole.get_or_insert_with(|| whole(self.units));
+        whole.find(address, symbols, |&(units, unit, offset)| {
+            Some((units, units.get(unit).ok()?.die(offset)))
         })
     }
 }
@@ -172,6 +236,7 @@ impl<T> Index<T> {
                     address: start,
                     name: variable.name().unwrap_or("??".to_owned()),
                     ty,
+                    is_external: variable.is_external(),
                 })
             })
     }

@@ -35,17 +35,21 @@ mod answer;
 mod block;
 mod choice;
 mod decode;
+mod fit;
 mod function;
 mod globals;
 mod image;
+mod indexes;
+mod layouts;
 mod locals;
 mod members;
 mod relocations;
 mod resolver;
 mod results;
 mod values;
+mod visit;
 
-pub use answer::{Access, Cause, Direction, Error, Member, Origin, Target, Unknown};
+pub use answer::{Access, Cause, Direction, Error, Member, Origin, OtherArray, Target, Unknown};
 pub use resolver::Resolver;
 
 /// What the tests share with this crate. It is not part of the API, and changes freely.

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
-use opdwarf_variables::internal::{Definitions, Kind, Type};
+use opdwarf_variables::internal::{ArrayLayout, Kind, Type};
 
 use crate::answer::Member;
+use crate::indexes::is_stepped_by;
+use crate::layouts::{Layouts, Record};
 
 /// Limits for types that contain themselves, or unions of unions that multiply.
-const MAX_DEPTH: usize = 64;
+pub const MAX_DEPTH: usize = 64;
 const MAX_STEPS: usize = 10_000;
 
 /// Where an access lies in an object: at `offset`, plus an unknown multiple of `stride`.
@@ -18,194 +20,295 @@ pub struct Span {
     pub stride: u64,
 }
 
+/// The way from an object to a part of it, as in `[2].point.x`.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Path {
+    pub text: String,
+    /// Where the outermost member's name lies in the text.
+    outermost: Option<Range<usize>>,
+}
+
+impl Path {
+    pub fn with_member(&self, name: &str) -> Self {
+        let dot = if self.text.is_empty() { "" } else { "." };
+        let text = format!("{}{dot}{name}", self.text);
+        let own = text.len() - name.len()..text.len();
+        Self {
+            outermost: self.outermost.clone().or(Some(own)),
+            text,
+        }
+    }
+
+    pub fn with_subscripts(&self, subscripts: &str) -> Self {
+        Self {
+            text: format!("{}{subscripts}", self.text),
+            ..self.clone()
+        }
+    }
+
+    /// Without the subscripts of an object that is itself an array. None if no member is left.
+    pub fn member(&self, ty: Type<'_, '_>) -> Option<Member> {
+        let outermost = self.outermost.clone()?;
+        Some(Member {
+            path: self.text[outermost.start..].to_owned(),
+            name: self.text[outermost].to_owned(),
+            type_name: ty.name(),
+        })
+    }
+}
+
+/// How an array on the way to a leaf takes up the variable index.
+#[derive(Clone, Copy, Default)]
+pub struct Indexing {
+    /// The constant part of the address lies beyond the array's first element.
+    pub is_biased: bool,
+    /// The index steps over several elements at once.
+    pub skips_elements: bool,
+}
+
 /// A member with no members, or an element of such.
 #[derive(Clone)]
 pub struct Leaf<'u, 'a> {
-    pub path: String,
+    pub path: Path,
     pub ty: Type<'u, 'a>,
-    /// From the object's start. Those of all the elements touched, in an array.
+    /// From the object's start.
     pub bits: Range<u128>,
     /// It is as wide as the access, and starts there.
     pub is_exact: bool,
+    pub is_bit_field: bool,
     /// The bytes of the array that it is an element of.
     pub array: Option<Range<u64>>,
+    pub indexing: Indexing,
 }
 
 impl Leaf<'_, '_> {
     pub fn member(&self) -> Option<Member> {
-        let name = self
-            .path
-            .split(['.', '['])
-            .next()
-            .filter(|it| !it.is_empty())?;
-        Some(Member {
-            name: name.to_owned(),
-            path: self.path.clone(),
-            type_name: self.ty.name(),
-        })
+        self.path.member(self.ty)
     }
 }
 
 #[derive(Default)]
 pub struct Touched<'u, 'a> {
-    /// Those that hold the first byte come first, and of them an exact one.
+    /// Those that hold the first byte come first, and of them one that holds every byte.
     pub leaves: Vec<Leaf<'u, 'a>>,
     /// The structures and unions on the way to them, with their offsets.
     pub containers: Vec<(u64, Type<'u, 'a>)>,
-}
-
-pub fn is_aggregate(ty: Type<'_, '_>) -> bool {
-    matches!(ty.kind(), Kind::Struct | Kind::Union)
+    /// The offset of the first element touched, if the object is an array.
+    pub element_offset: u64,
 }
 
 /// None if the first byte is in no member, or no array takes up the stride.
 pub fn touched<'u, 'a>(
-    definitions: &Definitions<'u, 'a>,
+    layouts: &Layouts<'u, 'a>,
     ty: Type<'u, 'a>,
     span: Span,
 ) -> Option<Touched<'u, 'a>> {
+    let end = span.offset.checked_add(span.size)?;
+    let wanted = u128::from(span.offset) * 8..u128::from(end) * 8;
     let mut walk = Walk {
-        definitions,
-        bytes: span.offset..span.offset.checked_add(span.size)?,
+        layouts,
+        wanted: wanted.clone(),
         is_indexed: span.stride != 0,
         steps: 0,
+        element_start: None,
         found: Touched::default(),
     };
-    walk.visit(ty, 0, String::new(), span.stride, 0)?;
-    let first = u128::from(span.offset) * 8 + 8;
+    let place = Place {
+        stride: span.stride,
+        ..Place::default()
+    };
+    walk.visit(ty, place)?;
     let mut found = walk.found;
-    (found.leaves).sort_by_key(|leaf| (leaf.bits.start >= first, !leaf.is_exact));
-    (found.leaves.first()?.bits.start < first).then_some(found)
+    found.element_offset = to_bytes(walk.element_start?);
+    let starts_later = |leaf: &Leaf<'_, '_>| leaf.bits.start >= wanted.start + 8;
+    let holds_all =
+        |leaf: &Leaf<'_, '_>| leaf.bits.start <= wanted.start && wanted.end <= leaf.bits.end;
+    (found.leaves).sort_by_key(|leaf| (starts_later(leaf), !leaf.is_exact, !holds_all(leaf)));
+    (!starts_later(found.leaves.first()?)).then_some(found)
 }
 
-struct Walk<'d, 'u, 'a> {
-    definitions: &'d Definitions<'u, 'a>,
-    bytes: Range<u64>,
+fn to_bytes(bits: u128) -> u64 {
+    (bits / 8).try_into().unwrap_or(u64::MAX)
+}
+
+/// Where the walk has arrived.
+#[derive(Clone, Default)]
+struct Place {
+    /// In bits from the object's start.
+    start: u128,
+    path: Path,
+    /// That of the variable index. It is 0 once an array on the way has taken it up.
+    stride: u64,
+    indexing: Indexing,
+    /// The bytes of the array, if this is an element of one.
+    array: Option<Range<u64>>,
+    depth: usize,
+}
+
+struct Walk<'l, 'u, 'a> {
+    layouts: &'l Layouts<'u, 'a>,
+    /// The bits of the access.
+    wanted: Range<u128>,
     is_indexed: bool,
     steps: usize,
+    /// Where the first thing starts that is no array.
+    element_start: Option<u128>,
     found: Touched<'u, 'a>,
 }
 
+/// Each of its steps gives None past a limit, or where the layout is not known.
 impl<'u, 'a> Walk<'_, 'u, 'a> {
-    /// `stride` is 0 once an array on the way has taken it up. None past a limit.
-    fn visit(
-        &mut self,
-        ty: Type<'u, 'a>,
-        start: u64,
-        path: String,
-        stride: u64,
-        depth: usize,
-    ) -> Option<()> {
+    fn count_step(&mut self, place: &mut Place) -> Option<()> {
         self.steps += 1;
-        if depth > MAX_DEPTH || self.steps > MAX_STEPS {
-            return None;
-        }
-        match ty.kind() {
-            Kind::Array => self.array(ty, start, &path, stride, depth),
-            Kind::Struct | Kind::Union => match self.definitions.complete(ty) {
-                Some(complete) => self.members(complete, start, &path, stride, depth),
-                None => Some(()),
-            },
-            Kind::Void | Kind::Function | Kind::Unknown => Some(()),
-            _ => {
-                let bits = u128::from(ty.size().unwrap_or(0)) * 8;
-                self.leaf(ty, (u128::from(start) * 8, bits), path, stride);
-                Some(())
-            }
-        }
+        place.depth += 1;
+        (place.depth <= MAX_DEPTH && self.steps <= MAX_STEPS).then_some(())
     }
 
-    fn leaf(&mut self, ty: Type<'u, 'a>, (start, size): (u128, u128), path: String, stride: u64) {
-        let wanted = u128::from(self.bytes.start) * 8..u128::from(self.bytes.end) * 8;
-        let bits = start..start + size;
-        if stride == 0 && bits.start < wanted.end && wanted.start < bits.end {
+    fn visit(&mut self, ty: Type<'u, 'a>, mut place: Place) -> Option<()> {
+        self.count_step(&mut place)?;
+        let kind = ty.kind();
+        if kind == Kind::Array {
+            return self.array(ty, place);
+        }
+        self.element_start.get_or_insert(place.start);
+        if !matches!(kind, Kind::Struct | Kind::Union) {
+            let size = self.layouts.size(ty).unwrap_or(0);
+            self.leaf(ty, place, u128::from(size) * 8, false);
+        } else if let Some(record) = self.layouts.record(ty) {
+            self.members(&record, &record, &place)?;
+        }
+        Some(())
+    }
+
+    fn leaf(&mut self, ty: Type<'u, 'a>, place: Place, size: u128, is_bit_field: bool) {
+        let bits = place.start..place.start + size;
+        let overlaps = bits.start.max(self.wanted.start) < bits.end.min(self.wanted.end);
+        if place.stride == 0 && overlaps {
             self.found.leaves.push(Leaf {
-                path,
+                path: place.path,
                 ty,
-                is_exact: bits == wanted,
+                is_exact: bits == self.wanted,
                 bits,
-                array: None,
+                is_bit_field,
+                array: place.array,
+                indexing: place.indexing,
             });
         }
     }
 
+    /// `record` is `class`, or a base class or anonymous member whose names are a part of it.
     fn members(
         &mut self,
-        ty: Type<'u, 'a>,
-        start: u64,
-        path: &str,
-        stride: u64,
-        depth: usize,
+        record: &Record<'u, 'a>,
+        class: &Record<'u, 'a>,
+        place: &Place,
     ) -> Option<()> {
-        self.found.containers.push((start, ty));
-        let members = ty.members();
-        let last = members.iter().map(|member| member.offset).max();
-        for member in members {
-            let offset = start.checked_add(member.offset)?;
-            if offset >= self.bytes.end {
-                continue;
-            }
-            let path = || match &member.name {
-                Some(name) if path.is_empty() => name.clone(),
-                Some(name) => format!("{path}.{name}"),
-                None => path.to_owned(),
+        (self.found.containers).push((to_bytes(place.start), record.ty));
+        let [start, end] = [self.wanted.start, self.wanted.end + 7]
+            .map(|bit| to_bytes(bit.saturating_sub(place.start)));
+        let is_inherited = !std::ptr::eq(record, class) && class.has_bases;
+        for member in record.members_in(start, end) {
+            let mut inner = Place {
+                start: place.start + u128::from(member.offset) * 8,
+                array: None,
+                ..place.clone()
             };
-            if let Some(field) = &member.bits {
-                let bits = (
-                    u128::from(start) * 8 + u128::from(field.offset),
-                    field.size.into(),
-                );
-                self.leaf(member.ty, bits, path(), stride);
-                continue;
-            }
-            // What comes last may end in a flexible array. An empty one elsewhere is only a mark.
-            let is_open = Some(member.offset) == last
-                && ty.size().is_none_or(|size| {
-                    let end = member.offset.saturating_add(member.ty.size().unwrap_or(0));
-                    member.ty.size().unwrap_or(0) == 0 || end >= size
-                });
-            let end = offset.saturating_add(member.ty.size().unwrap_or(0));
-            if self.bytes.start < end || is_open {
-                self.visit(member.ty, offset, path(), stride, depth + 1)?;
+            inner.path = match &member.name {
+                Some(name) if is_inherited && self.layouts.is_ambiguous(class, name) => {
+                    (place.path).with_member(&format!("{}::{name}", record.ty.name()))
+                }
+                Some(name) => place.path.with_member(name),
+                None => inner.path,
+            };
+            if let Some(field) = member.bits {
+                self.count_step(&mut inner)?;
+                inner.start = place.start + u128::from(field.offset);
+                self.leaf(member.ty, inner, field.size.into(), true);
+            } else if member.name.is_none()
+                && matches!(member.ty.kind(), Kind::Struct | Kind::Union)
+                && let Some(unnamed) = self.layouts.record(member.ty)
+            {
+                self.count_step(&mut inner)?;
+                self.members(&unnamed, class, &inner)?;
+            } else {
+                self.visit(member.ty, inner)?;
             }
         }
         Some(())
     }
 
-    fn array(
-        &mut self,
-        ty: Type<'u, 'a>,
-        start: u64,
-        path: &str,
-        stride: u64,
-        depth: usize,
-    ) -> Option<()> {
-        let element = ty.element()?;
-        let complete = self.definitions.complete(element);
-        let Some(size) = complete.and_then(Type::size).filter(|&size| size > 0) else {
+    fn array(&mut self, ty: Type<'u, 'a>, mut place: Place) -> Option<()> {
+        let Some(layout) = self.layouts.definitions.array_layout(ty) else {
             return Some(());
         };
-        let count = ty.count().filter(|&count| count > 0).unwrap_or(u64::MAX);
-        let first = self.bytes.start.saturating_sub(start) / size;
-        let last = (self.bytes.end.saturating_sub(start).div_ceil(size)).min(count);
-        // `b[i - 1]` has an offset in what precedes `b`, but hardly in a first element of b's size.
-        let takes_stride = stride == size && first == 0 && start <= self.bytes.start;
-        let stride = if takes_stride { 0 } else { stride };
-        let is_scalar = !is_aggregate(element) && element.kind() != Kind::Array;
-        for index in first..last {
-            let path = match self.is_indexed {
-                true => format!("{path}[]"),
-                false => format!("{path}[{index}]"),
-            };
-            let known = self.found.leaves.len();
-            self.visit(element, start + index * size, path, stride, depth + 1)?;
-            if is_scalar {
-                if let Some(leaf) = self.found.leaves.get_mut(known) {
-                    leaf.bits.end = (u128::from(start) + u128::from(last) * u128::from(size)) * 8;
-                    leaf.array = Some(start..start.saturating_add(count.saturating_mul(size)));
-                }
-                break;
+        // If the elements are atomic after all, this is the whole of one, but of another than it seems.
+        let into_array = self.wanted.start.saturating_sub(place.start);
+        if let Some(padded) = layout.element.size_if_unmarked_atomic()
+            && self.wanted.end - self.wanted.start == u128::from(padded) * 8
+            && into_array > 0
+            && into_array.is_multiple_of(u128::from(padded) * 8)
+        {
+            return None;
+        }
+        let start = to_bytes(place.start);
+        let size = self.layouts.size(ty).filter(|&size| size > 0);
+        place.array = Some(start..start.saturating_add(size.unwrap_or(u64::MAX)));
+        let mut subscripts = vec![String::new(); layout.dimensions.len()];
+        self.dimension(&layout, 0, &mut subscripts, place)
+    }
+
+    /// Visits the elements of one dimension. `subscripts` are in the source's order.
+    fn dimension(
+        &mut self,
+        layout: &ArrayLayout<'u, 'a>,
+        number: usize,
+        subscripts: &mut [String],
+        mut place: Place,
+    ) -> Option<()> {
+        let Some(dimension) = layout.dimensions.get(number) else {
+            place.path = place.path.with_subscripts(&subscripts.concat());
+            let stride_bits = layout.dimensions.last()?.stride_bits;
+            if stride_bits.is_multiple_of(8)
+                || matches!(layout.element.kind(), Kind::Struct | Kind::Array)
+            {
+                return self.visit(layout.element, place);
             }
+            // The elements of a packed array are as bit fields.
+            self.element_start.get_or_insert(place.start);
+            self.leaf(layout.element, place, stride_bits.into(), true);
+            return Some(());
+        };
+        let step = u128::from(dimension.stride_bits);
+        if step == 0 {
+            return Some(());
+        }
+        // Only the slowest dimension can be flexible, and GNU C writes that as `[0]`.
+        let count = dimension
+            .count
+            .filter(|&count| count > 0)
+            .unwrap_or(u64::MAX);
+        let first = self.wanted.start.saturating_sub(place.start) / step;
+        let end = (self.wanted.end.saturating_sub(place.start).div_ceil(step)).min(count.into());
+        if place.start <= self.wanted.start && is_stepped_by(dimension, place.stride) {
+            place.indexing = Indexing {
+                is_biased: first > 0,
+                skips_elements: u128::from(place.stride) * 8 != step,
+            };
+            place.stride = 0;
+        }
+        for index in first..end {
+            subscripts[dimension.position] = match dimension.lower_bound {
+                Some(lower) if !self.is_indexed => {
+                    format!("[{}]", lower.wrapping_add_unsigned(index))
+                }
+                _ => "[]".to_owned(),
+            };
+            let mut element = Place {
+                start: place.start + index * step,
+                ..place.clone()
+            };
+            self.count_step(&mut element)?;
+            self.dimension(layout, number + 1, subscripts, element)?;
         }
         Some(())
     }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use object::elf::*;
 use object::{Object, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget};
-use object::{SectionIndex, SymbolIndex};
+use object::{SectionIndex, SymbolIndex, SymbolKind};
 use opdwarf_reader::internal::{RelocationTables, Section};
 
 use crate::answer::Error;
@@ -66,10 +66,19 @@ fn meaning(machine: Machine, r_type: RelocationType) -> Meaning {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Relocation {
+    meaning: Meaning,
+    /// The symbol's address plus the addend.
+    target: Option<u64>,
+    /// The symbol's address, if it is a variable's own and not that of a section or an anchor.
+    symbol: Option<u64>,
+}
+
 pub struct Relocations<'a> {
     machine: Machine,
-    /// By the field's address, with the symbol's address plus the addend.
-    in_code: BTreeMap<u64, (Meaning, Option<u64>)>,
+    /// By the field's address.
+    in_code: BTreeMap<u64, Relocation>,
     in_tables: HashMap<u64, Option<u64>>,
     /// By the symbol's index.
     undefined: HashMap<u64, &'a str>,
@@ -100,6 +109,11 @@ impl<'a> Relocations<'a> {
         {
             let read = tables.each(index, |entry| {
                 let symbol = elf.symbol_by_index(SymbolIndex(entry.symbol)).ok();
+                let is_variable = symbol.as_ref().is_some_and(|symbol| {
+                    // Clang's `.L_MergedGlobals` holds several variables.
+                    let is_label = symbol.name().is_ok_and(|name| name.starts_with(".L"));
+                    symbol.is_undefined() || (symbol.kind() == SymbolKind::Data && !is_label)
+                });
                 let start = symbol.and_then(|symbol| match symbol.section_index() {
                     Some(home) => Some(placed.get(&home)?.address.wrapping_add(symbol.address())),
                     None => all.add_undefined(&symbol),
@@ -111,7 +125,17 @@ impl<'a> Relocations<'a> {
                 match meaning(machine, RelocationType(entry.r_type)) {
                     _ if !section.is_code => _ = all.in_tables.insert(place, target),
                     Meaning::Nothing => {}
-                    meaning => _ = all.in_code.insert(place, (meaning, target)),
+                    meaning => {
+                        let symbol = if is_variable { start } else { None };
+                        all.in_code.insert(
+                            place,
+                            Relocation {
+                                meaning,
+                                target,
+                                symbol,
+                            },
+                        );
+                    }
                 }
             });
             read.map_err(Error::Damaged)?;
@@ -180,20 +204,29 @@ impl<'a> Relocations<'a> {
     pub fn apply(&self, instruction: &mut Instruction, bytes: &[u8]) {
         let (start, end) = (instruction.address, instruction.end());
         let is_x86 = self.machine == Machine::X86;
-        for (&place, &(meaning, mut target)) in self.in_code.range(start..end) {
+        for (&place, relocation) in self.in_code.range(start..end) {
+            let Relocation {
+                meaning,
+                mut target,
+                symbol,
+            } = *relocation;
+            let address = |target: u64| Sum {
+                symbol,
+                ..Sum::address(target)
+            };
             if is_x86 && meaning != Meaning::Absolute {
                 // The addend makes up for the distance from the field to the next instruction.
                 target = target.map(|target| target.wrapping_add(end - place));
             }
             let relocated = |old: Sum| match (meaning, target, old.base, old.index) {
-                (Meaning::Whole | Meaning::Got, Some(target), _, None) => Sum::address(target),
+                (Meaning::Whole | Meaning::Got, Some(target), _, None) => address(target),
                 (Meaning::Absolute, Some(target), Base::Zero, index) => Sum {
                     index,
-                    ..Sum::address(target)
+                    ..address(target)
                 },
                 (Meaning::Absolute, Some(target), Base::Register(base), None) => Sum {
                     index: Some((base, 1)),
-                    ..Sum::address(target)
+                    ..address(target)
                 },
                 _ => Sum::UNKNOWN,
             };

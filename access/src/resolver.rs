@@ -1,30 +1,47 @@
 //! Answers for an address: finds its function and block, and runs the block up to it.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fmt::Write;
 
-use opdwarf_reader::{Address, Symbolizer};
-use opdwarf_variables::internal::{Cfi, Definitions, register_name};
+use opdwarf_reader::internal::Point;
+use opdwarf_reader::{Address, Chain, Doubt, Symbolizer};
+use opdwarf_variables::internal::{Cache, Cfi, DieId, register_name};
 
-use crate::answer::{Access, Cause, Error, Unknown};
-use crate::block::{Block, File};
+use crate::answer::{Access, Cause, Error, Target, Unknown};
+use crate::block::File;
 use crate::decode::{Base, Memory, Segment};
-use crate::function::{Function, extent};
+use crate::function::{Function, symbol_extent};
 use crate::globals::Globals;
 use crate::image::Image;
-use crate::locals::Locals;
+use crate::layouts::Layouts;
+use crate::visit::Visit;
 
-/// Finds what the loads and stores of one file touch. It is fastest when asked in the order of addresses.
+/// The decoded functions are dropped when they have more instructions than this in all.
+const MAX_KEPT_INSTRUCTIONS: usize = 1 << 20;
+
+/// How many of the functions that share an instruction a message names.
+const MAX_NAMED_FUNCTIONS: usize = 8;
+
+/// Finds what the loads and stores of one file touch.
 pub struct Resolver<'s, 'a> {
     file: File<'s, 'a>,
-    last: Option<Visit<'s, 'a>>,
+    visits: HashMap<FunctionKey, Visit<'s, 'a>>,
+    kept_instructions: usize,
 }
 
-/// The function that was last asked about.
-struct Visit<'s, 'a> {
-    function: Function,
-    locals: Locals<'s, 'a>,
-    /// With the index of the instruction that it has arrived at.
-    block: Option<(usize, Block<'s, 'a>)>,
+#[derive(PartialEq, Eq, Hash)]
+enum FunctionKey {
+    Subprogram(DieId),
+    /// Code that no subprogram covers, by its symbol's address.
+    Code(u64),
+}
+
+/// The functions that an address belongs to.
+struct Owners<'s, 'a> {
+    /// For each function, a point whose scope is its subprogram. Several where code is folded.
+    subprograms: Vec<Point<'s, 'a>>,
+    doubts: Vec<String>,
 }
 
 impl std::fmt::Debug for Resolver<'_, '_> {
@@ -41,27 +58,27 @@ impl<'s, 'a> Resolver<'s, 'a> {
             symbolizer,
             image: Image::new(units)?,
             cfi: Cfi::new(units),
-            definitions: Definitions::new(units),
+            layouts: Layouts::new(units),
+            kernel_types: Cache::default(),
             globals: Globals::new(units),
         };
-        Ok(Self { file, last: None })
+        Ok(Self {
+            file,
+            visits: HashMap::new(),
+            kept_instructions: 0,
+        })
     }
 
     /// The load or store that starts at this address, or why there is none.
     pub fn access(&mut self, address: &Address<'a>) -> Result<Access<'a>, Unknown> {
-        let layout = self.file.symbolizer.units().layout();
-        let (pc, visit) = visit(&self.file, &mut self.last, address)?;
-        let index = visit.function.index_of(pc).map_err(|around| {
-            let message = match around {
-                Some(it) => format!(
-                    "the address is inside the instruction at {}",
-                    layout.display(it.address)
-                ),
-                None => "the code ends before this instruction does".to_owned(),
-            };
-            Unknown::new(Cause::NoInstruction, message)
-        })?;
-        visit.access(&mut self.file, index)
+        let owners = self.owners_at(address);
+        self.access_at(&owners, self.code_address(address)?)
+    }
+
+    /// The same for a caller that has already looked the address up, with the same symbolizer.
+    pub fn access_in(&mut self, chain: &Chain<'a>) -> Result<Access<'a>, Unknown> {
+        let owners = self.owners(chain);
+        self.access_at(&owners, self.code_address(chain.address())?)
     }
 
     /// Every load and store of the function that holds this address, in the order of addresses.
@@ -69,85 +86,173 @@ impl<'s, 'a> Resolver<'s, 'a> {
         &mut self,
         address: &Address<'a>,
     ) -> Result<Vec<Access<'a>>, Unknown> {
-        let (_, visit) = visit(&self.file, &mut self.last, address)?;
-        let indexes = 0..visit.function.instructions.len();
-        Ok(indexes
-            .filter_map(|index| visit.access(&mut self.file, index).ok())
-            .collect())
+        let (owners, pc) = (self.owners_at(address), self.code_address(address)?);
+        let (visit, _) = self.visit(owners.subprograms.first().copied(), pc)?;
+        let addresses: Vec<u64> = (visit.function.instructions.iter())
+            .filter(|instruction| instruction.memory.is_some())
+            .map(|instruction| instruction.address)
+            .collect();
+        let accesses = addresses.into_iter().map(|pc| self.access_at(&owners, pc));
+        Ok(accesses.flatten().collect())
     }
-}
 
-fn visit<'v, 's, 'a>(
-    file: &File<'s, 'a>,
-    last: &'v mut Option<Visit<'s, 'a>>,
-    address: &Address<'a>,
-) -> Result<(u64, &'v mut Visit<'s, 'a>), Unknown> {
-    let is_code = |&pc: &u64| file.image.section_at(pc).is_some_and(|it| it.is_code);
-    let pc = address.placed().filter(is_code);
-    let pc = pc.ok_or_else(|| {
-        Unknown::new(
-            Cause::NoInstruction,
-            "the address is not in the file's code",
-        )
-    })?;
-    let ranges = extent(file.symbolizer, pc);
-    let visit = match last.take().filter(|it| it.function.ranges == ranges) {
-        Some(visit) => visit,
-        None => Visit {
-            function: Function::new(file.symbolizer, &file.image, &file.cfi, ranges)?,
-            locals: Locals::default(),
-            block: None,
-        },
-    };
-    Ok((pc, last.insert(visit)))
-}
+    fn code_address(&self, address: &Address<'a>) -> Result<u64, Unknown> {
+        let is_code =
+            |&pc: &u64| (self.file.image.section_at(pc)).is_some_and(|section| section.is_code);
+        let message = "the address is not in the file's code";
+        (address.placed().filter(is_code))
+            .ok_or_else(|| Unknown::new(Cause::NoInstruction, message))
+    }
 
-impl<'s, 'a> Visit<'s, 'a> {
-    fn access(&mut self, file: &mut File<'s, 'a>, index: usize) -> Result<Access<'a>, Unknown> {
-        let instruction = self.function.instructions[index];
-        let memory = instruction
-            .memory
-            .ok_or_else(|| match instruction.is_known {
-                true => Unknown::new(Cause::NoAccess, "the instruction is no load or store"),
-                false => Unknown::new(
-                    Cause::NoInstruction,
-                    "the decoder does not know this instruction",
-                ),
-            })?;
-        let object = self.run_to(file, index).object(file, &memory);
+    fn owners_at(&self, address: &Address<'a>) -> Owners<'s, 'a> {
+        match self.file.symbolizer.lookup(address, 0) {
+            Ok(chain) => self.owners(&chain),
+            Err(error) => Owners {
+                subprograms: Vec::new(),
+                doubts: vec![error.to_string()],
+            },
+        }
+    }
+
+    fn owners(&self, chain: &Chain<'a>) -> Owners<'s, 'a> {
+        let symbolizer = self.file.symbolizer;
+        let subprogram = |candidate: usize| {
+            let point = symbolizer.point(chain, candidate)?;
+            let scope = point.scopes.calls(point.scope).last()?;
+            Some(Point { scope, ..point })
+        };
+        let all: Vec<_> = (0..=chain.alternatives().count()).map(subprogram).collect();
+        // Where each of several chains can be followed, their answers are compared instead.
+        let is_compared =
+            |doubt: &Doubt| *doubt == Doubt::Ambiguous && all.iter().all(Option::is_some);
+        let doubts = chain.doubts().iter().filter(|doubt| !is_compared(doubt));
+        Owners {
+            doubts: doubts.map(ToString::to_string).collect(),
+            subprograms: all.into_iter().flatten().collect(),
+        }
+    }
+
+    fn access_at(&mut self, owners: &Owners<'s, 'a>, pc: u64) -> Result<Access<'a>, Unknown> {
+        let (memory, mut target) = self.target(owners.subprograms.first().copied(), pc)?;
+        if owners.subprograms.len() > 1 {
+            let mut targets = Vec::new();
+            for &subprogram in &owners.subprograms {
+                let found = self.target(Some(subprogram), pc);
+                targets.push((subprogram, found.and_then(|(_, target)| target)));
+            }
+            if targets.iter().any(|(_, other)| !agree(&target, other)) {
+                target = Err(disagreement(&targets));
+            }
+        }
         Ok(Access {
-            address: file.symbolizer.address_at(instruction.address),
+            address: self.file.symbolizer.address_at(pc),
             direction: memory.direction,
             size: memory.size,
-            operand: operand(file, &memory),
-            target: object.map(|object| object.target()),
+            operand: operand(&self.file, &memory),
+            target,
+            doubts: owners.doubts.clone(),
         })
     }
 
-    fn run_to(&mut self, file: &mut File<'s, 'a>, index: usize) -> &mut Block<'s, 'a> {
-        let (function, earlier) = (&self.function, self.block.take());
-        let resumes = |at: usize| earlier.as_ref().is_some_and(|(reached, _)| *reached == at);
-        let stops = |&at: &usize| resumes(at) || function.starts_block(file.symbolizer, at);
-        let start = (0..=index).rev().find(stops).unwrap_or(0);
-        let mut block = match earlier {
-            Some((reached, block)) if reached == start => block,
-            _ => {
-                let mut block = Block::new();
-                block.arrive(
-                    file,
-                    function,
-                    &mut self.locals,
-                    &function.instructions[start],
-                );
-                block
+    /// The instruction's operand, and what it touches as a part of this function.
+    fn target(
+        &mut self,
+        subprogram: Option<Point<'s, 'a>>,
+        pc: u64,
+    ) -> Result<(Memory, Result<Target, Unknown>), Unknown> {
+        let (visit, file) = self.visit(subprogram, pc)?;
+        let index = visit.function.index_of(pc).map_err(|around| {
+            let layout = file.symbolizer.units().layout();
+            let message = match around {
+                Some(instruction) => format!(
+                    "the address is inside the instruction at {}",
+                    layout.display(instruction.address)
+                ),
+                None => "the code ends before this instruction does".to_owned(),
+            };
+            Unknown::new(Cause::NoInstruction, message)
+        })?;
+        let instruction = visit.function.instructions[index];
+        if !instruction.is_known {
+            let message = "the decoder does not know this instruction";
+            return Err(Unknown::new(Cause::NoInstruction, message));
+        }
+        (instruction.memory.zip(visit.target(file, index)))
+            .ok_or_else(|| Unknown::new(Cause::NoAccess, "the instruction is no load or store"))
+    }
+
+    fn visit(
+        &mut self,
+        subprogram: Option<Point<'s, 'a>>,
+        pc: u64,
+    ) -> Result<(&mut Visit<'s, 'a>, &mut File<'s, 'a>), Unknown> {
+        let file = &mut self.file;
+        let key = match subprogram {
+            Some(point) => FunctionKey::Subprogram(DieId::of(
+                point.unit.die(point.scopes.list[point.scope].offset),
+            )),
+            None => FunctionKey::Code(symbol_extent(file.symbolizer, pc).start),
+        };
+        if self.kept_instructions > MAX_KEPT_INSTRUCTIONS && !self.visits.contains_key(&key) {
+            (self.visits, self.kept_instructions) = Default::default();
+        }
+        let visit = match self.visits.entry(key) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let ranges = match subprogram {
+                    Some(point) => point.scopes.code(point.scope).collect(),
+                    None => vec![symbol_extent(file.symbolizer, pc)],
+                };
+                let function =
+                    Function::new(file.symbolizer, &file.image, &file.cfi, subprogram, ranges)?;
+                self.kept_instructions += function.instructions.len() + 1;
+                entry.insert(Visit::new(function))
             }
         };
-        for pair in function.instructions[start..=index].windows(2) {
-            block.execute(file, &pair[0]);
-            block.arrive(file, function, &mut self.locals, &pair[1]);
-        }
-        &mut self.block.insert((index, block)).1
+        Ok((visit, file))
     }
+}
+
+/// Whether two functions that share an instruction touch the same thing with it.
+fn agree(a: &Result<Target, Unknown>, b: &Result<Target, Unknown>) -> bool {
+    match (a, b) {
+        (Ok(a), Ok(b)) => {
+            (&a.type_name, a.offset, &a.member) == (&b.type_name, b.offset, &b.member)
+        }
+        _ => a.is_err() && b.is_err(),
+    }
+}
+
+fn disagreement(targets: &[(Point<'_, '_>, Result<Target, Unknown>)]) -> Unknown {
+    let describe = |(point, target): &(Point<'_, '_>, Result<Target, Unknown>)| {
+        let die = point.unit.die(point.scopes.list[point.scope].offset);
+        let function = die
+            .declaration(point.units)
+            .name()
+            .unwrap_or("??".to_owned());
+        match target {
+            Ok(Target {
+                type_name,
+                member: Some(member),
+                ..
+            }) => format!("{type_name}.{} in {function}", member.path),
+            Ok(target) => format!("{} in {function}", target.type_name),
+            Err(_) => format!("not known in {function}"),
+        }
+    };
+    let mut parts: Vec<_> = targets
+        .iter()
+        .take(MAX_NAMED_FUNCTIONS)
+        .map(describe)
+        .collect();
+    if targets.len() > parts.len() {
+        parts.push(format!("something in {} more", targets.len() - parts.len()));
+    }
+    let message = format!(
+        "functions share this code, and it is {}",
+        parts.join(", or ")
+    );
+    Unknown::new(Cause::Conflict, message)
 }
 
 fn operand(file: &File<'_, '_>, memory: &Memory) -> String {

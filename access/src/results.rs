@@ -5,8 +5,8 @@ use opdwarf_variables::internal::{Frame, Kind, Role, Type, frames};
 
 use crate::answer::Origin;
 use crate::block::File;
-use crate::choice::Fit;
 use crate::decode::{Instruction, Machine};
+use crate::fit::Fit;
 use crate::values::{Fact, Rank};
 
 fn name(frame: &Frame<'_, '_>) -> String {
@@ -17,8 +17,11 @@ fn name(frame: &Frame<'_, '_>) -> String {
 /// What an untyped value points to, if the instruction that makes it ends an inlined function.
 pub fn inlined<'u, 'a>(point: Point<'u, 'a>, instruction: &Instruction) -> Option<Fact<'u, 'a>> {
     let ends_here = |frame: &Frame<'u, 'a>| {
-        let end = point.scopes.code(frame.scope).map(|range| range.end).max();
-        point.scopes.list[frame.scope].kind == ScopeKind::Inlined && end == Some(instruction.end())
+        // Ranges mostly come in order, so one that ends later is soonest found from the back.
+        let entries = point.scopes.entries(frame.scope).iter().rev();
+        let mut ranges = entries.filter_map(|entry| entry.code());
+        point.scopes.list[frame.scope].kind == ScopeKind::Inlined
+            && ranges.all(|range| range.end <= instruction.end())
     };
     for frame in frames(point).into_iter().take_while(ends_here) {
         let ty = frame.return_type();
@@ -27,6 +30,10 @@ pub fn inlined<'u, 'a>(point: Point<'u, 'a>, instruction: &Instruction) -> Optio
                 let fact = Fact::new(pointee, Origin::Inlined(name(&frame)));
                 return Some(Fact {
                     rank: Rank::Inferred,
+                    doubt: Some(format!(
+                        "the DWARF does not say where the inlined {} leaves its result",
+                        name(&frame)
+                    )),
                     ..fact
                 });
             }

@@ -7,9 +7,10 @@ use opdwarf_variables::internal::Type;
 
 use crate::answer::Origin;
 use crate::decode::{Register, Registers};
+use crate::indexes::Index;
 
 /// The most that are kept for one value. Older ones go first.
-const MAX_FACTS: usize = 64;
+pub const MAX_FACTS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Root {
@@ -24,17 +25,29 @@ pub enum Root {
 pub struct Value {
     pub root: Root,
     pub offset: i64,
+    /// The address of the variable that a relocation or the GOT named, if the value counts from it.
+    pub symbol: Option<u64>,
 }
 
 impl Value {
+    fn new(root: Root, offset: i64) -> Self {
+        Self {
+            root,
+            offset,
+            symbol: None,
+        }
+    }
+
     pub fn number(offset: i64) -> Self {
-        let root = Root::Zero;
-        Self { root, offset }
+        Self::new(Root::Zero, offset)
     }
 
     pub fn address(address: u64) -> Self {
-        let (root, offset) = (Root::File, address as i64);
-        Self { root, offset }
+        Self::new(Root::File, address as i64)
+    }
+
+    pub fn with_symbol(self, symbol: Option<u64>) -> Self {
+        Self { symbol, ..self }
     }
 
     pub fn plus(self, number: i64) -> Self {
@@ -64,6 +77,8 @@ pub struct Fact<'u, 'a> {
     pub variable: Option<DieKey>,
     /// The bytes of the object that are there, where the rest is elsewhere.
     pub part: Option<std::ops::Range<u64>>,
+    /// Why it may not be so.
+    pub doubt: Option<String>,
 }
 
 impl<'u, 'a> Fact<'u, 'a> {
@@ -75,12 +90,12 @@ impl<'u, 'a> Fact<'u, 'a> {
             rank: Rank::Stated,
             variable: None,
             part: None,
+            doubt: None,
         }
     }
 
-    /// It is a variable itself. Else it is pointed to, and may be one of several in a row.
     pub fn is_variable(&self) -> bool {
-        matches!(self.origin, Origin::Local(_) | Origin::Global(_))
+        self.origin.is_variable()
     }
 }
 
@@ -89,24 +104,30 @@ pub struct Node<'u, 'a> {
     pub facts: Vec<Fact<'u, 'a>>,
     /// It is that value plus an unknown multiple of the stride.
     pub indexed: Option<Indexed>,
+    pub kind: IndexKind,
+}
+
+/// What the compiler may have done to a value before it became an index. The last says least.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IndexKind {
+    /// It is a value of the source: a variable, a member or a function's result.
+    #[default]
+    Plain,
+    /// Arithmetic that is not followed made it, so it may already be scaled.
+    Derived,
     /// It came into the block, and no variable is in it. GCC may have added a member's offset to it.
-    pub is_opaque: bool,
+    Opaque,
 }
 
 #[derive(Clone, Copy)]
 pub struct Indexed {
     pub start: Value,
-    pub stride: u64,
-    pub is_opaque: bool,
+    pub index: Index,
 }
 
 pub struct Values<'u, 'a> {
     registers: [Option<Value>; 32],
     nodes: Vec<Node<'u, 'a>>,
-}
-
-pub fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl<'u, 'a> Values<'u, 'a> {
@@ -117,7 +138,7 @@ impl<'u, 'a> Values<'u, 'a> {
         };
         for register in 0..32 {
             values.registers[register] = Some(values.add(Node {
-                is_opaque: true,
+                kind: IndexKind::Opaque,
                 ..Node::default()
             }));
         }
@@ -126,12 +147,31 @@ impl<'u, 'a> Values<'u, 'a> {
 
     fn add(&mut self, node: Node<'u, 'a>) -> Value {
         self.nodes.push(node);
-        let root = Root::Unknown(self.nodes.len() - 1);
-        Value { root, offset: 0 }
+        Value::new(Root::Unknown(self.nodes.len() - 1), 0)
     }
 
     pub fn fresh(&mut self) -> Value {
         self.add(Node::default())
+    }
+
+    /// The result of arithmetic that is not followed.
+    pub fn derived(&mut self) -> Value {
+        self.add(Node {
+            kind: IndexKind::Derived,
+            ..Node::default()
+        })
+    }
+
+    /// A number that has no bit set outside the mask.
+    pub fn masked(&mut self, mask: u64) -> Value {
+        self.indexed(Indexed {
+            start: Value::number(0),
+            index: Index {
+                stride: mask & mask.wrapping_neg(),
+                kind: IndexKind::Plain,
+                reach: Some(mask),
+            },
+        })
     }
 
     pub fn get(&mut self, register: Register) -> Value {
@@ -195,14 +235,17 @@ impl<'u, 'a> Values<'u, 'a> {
             },
             _ => Indexed {
                 start,
-                stride: u64::from(value.root != Root::Zero),
-                is_opaque: node.is_some_and(|node| node.is_opaque),
+                index: Index {
+                    stride: u64::from(value.root != Root::Zero),
+                    kind: node.map_or(IndexKind::Plain, |node| node.kind),
+                    reach: None,
+                },
             },
         }
     }
 
     fn indexed(&mut self, indexed: Indexed) -> Value {
-        match indexed.stride {
+        match indexed.index.stride {
             0 => indexed.start,
             _ => self.add(Node {
                 indexed: Some(indexed),
@@ -213,12 +256,15 @@ impl<'u, 'a> Values<'u, 'a> {
 
     /// The product is no pointer, even by 1.
     pub fn scale(&mut self, value: Value, factor: u64) -> Value {
-        let index = self.as_index(value);
+        let Indexed { start, index } = self.as_index(value);
         match index.stride.checked_mul(factor) {
             Some(stride) if value.root != Root::File => self.indexed(Indexed {
-                start: Value::number(index.start.offset.wrapping_mul(factor as i64)),
-                stride,
-                ..index
+                start: Value::number(start.offset.wrapping_mul(factor as i64)),
+                index: Index {
+                    stride,
+                    kind: index.kind,
+                    reach: index.reach.and_then(|reach| reach.checked_mul(factor)),
+                },
             }),
             _ => self.fresh(),
         }
@@ -245,8 +291,7 @@ impl<'u, 'a> Values<'u, 'a> {
                 let (a, b) = (self.as_index(base), self.as_index(index));
                 return self.indexed(Indexed {
                     start: a.start.plus(b.start.offset),
-                    stride: gcd(a.stride, b.stride),
-                    is_opaque: a.is_opaque || b.is_opaque,
+                    index: a.index.plus(b.index),
                 });
             }
         };

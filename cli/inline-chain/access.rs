@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use opdwarf_access::{Access, Cause, Error, Member, Resolver, Target, Unknown};
+use opdwarf_access::{Access, Cause, Error, Member, OtherArray, Resolver, Target, Unknown};
 use opdwarf_reader::{Chain, DebugFile, Symbolizer};
 use serde::Serialize;
 
@@ -67,8 +67,36 @@ struct JsonAccess {
     instruction: JsonInstruction,
     origin: &'static str,
     origin_name: String,
-    alternatives: Vec<JsonMember>,
+    alternatives: Vec<JsonAlternative>,
     also: Vec<JsonMember>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    partial: bool,
+    #[serde(flatten)]
+    inexact: Option<JsonInexact>,
+}
+
+/// What an answer gains if it has alternatives or doubts.
+#[derive(Serialize)]
+struct JsonInexact {
+    exact: bool,
+    doubts: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct JsonAlternative {
+    #[serde(flatten)]
+    member: JsonMember,
+    /// Only for another array, which may be in another variable.
+    #[serde(flatten)]
+    object: Option<JsonObject>,
+}
+
+#[derive(Serialize)]
+struct JsonObject {
+    #[serde(rename = "type")]
+    type_name: String,
+    origin: &'static str,
+    origin_name: String,
 }
 
 #[derive(Default, Serialize)]
@@ -91,6 +119,8 @@ struct JsonUnknown {
     message: String,
     #[serde(flatten)]
     instruction: Option<JsonInstruction>,
+    #[serde(flatten)]
+    inexact: Option<JsonInexact>,
 }
 
 pub struct Accesses<'s, 'a>(Resolver<'s, 'a>);
@@ -112,7 +142,7 @@ impl<'s, 'a> Accesses<'s, 'a> {
     }
 
     pub fn answer(&mut self, chain: &Chain<'a>) -> Answer {
-        match self.0.access(chain.address()) {
+        match self.0.access_in(chain) {
             Ok(access) => match &access.target {
                 Ok(target) => known(&access, target),
                 Err(why) => unknown(Some(&access), why),
@@ -139,6 +169,20 @@ fn heading(access: &Access<'_>) -> String {
     format!("{}{size} at {}", access.direction.name(), access.operand)
 }
 
+fn doubt_lines(doubts: &[String]) -> impl Iterator<Item = String> {
+    doubts
+        .iter()
+        .map(|doubt| format!("    not certain: {doubt}"))
+}
+
+fn describe_other_array(other: &OtherArray, target: &Target) -> String {
+    match &other.member {
+        Some(member) if other.origin == target.origin => member.path.clone(),
+        Some(member) => format!("{}.{} {}", other.type_name, member.path, other.origin),
+        None => format!("{} {}", other.type_name, other.origin),
+    }
+}
+
 fn known(access: &Access<'_>, target: &Target) -> Answer {
     let member = |member: &Member| JsonMember {
         member: Some(member.name.clone()),
@@ -156,6 +200,24 @@ fn known(access: &Access<'_>, target: &Target) -> Answer {
         format!("{}: {what}", heading(access)),
         format!("    at offset {}, {}", target.offset, target.origin),
     ];
+    if target.is_partial {
+        let noun = if target.also.is_empty() {
+            "it"
+        } else {
+            "the first or last"
+        };
+        lines.push(format!("    only a part of {noun}"));
+    }
+    if !target.other_arrays.is_empty() {
+        let others = target.other_arrays.iter();
+        let names: Vec<_> = others
+            .map(|other| describe_other_array(other, target))
+            .collect();
+        lines.push(format!(
+            "    or, if the index is biased, {}",
+            names.join(", ")
+        ));
+    }
     for (lead, members) in [
         ("or, in a union,", &target.alternatives),
         ("and also", &target.also),
@@ -170,14 +232,36 @@ fn known(access: &Access<'_>, target: &Target) -> Answer {
         );
         lines.extend((!paths.is_empty()).then(|| format!("    {lead} {}", paths.join(", "))));
     }
+    let doubts: Vec<String> = target.doubt.iter().chain(&access.doubts).cloned().collect();
+    lines.extend(doubt_lines(&doubts));
+    let in_union = target
+        .alternatives
+        .iter()
+        .map(|alternative| JsonAlternative {
+            member: member(alternative),
+            object: None,
+        });
+    let other_arrays = target.other_arrays.iter().map(|other| JsonAlternative {
+        member: other.member.as_ref().map(member).unwrap_or_default(),
+        object: Some(JsonObject {
+            type_name: other.type_name.clone(),
+            origin: other.origin.kind(),
+            origin_name: other.origin.name().to_owned(),
+        }),
+    });
     let access = Some(JsonAccess {
+        partial: target.is_partial,
+        inexact: (!access.is_exact()).then_some(JsonInexact {
+            exact: false,
+            doubts,
+        }),
         type_name: target.type_name.clone(),
         member: target.member.as_ref().map(member).unwrap_or_default(),
         offset: target.offset,
         instruction: instruction(access),
         origin: target.origin.kind(),
         origin_name: target.origin.name().to_owned(),
-        alternatives: target.alternatives.iter().map(member).collect(),
+        alternatives: in_union.chain(other_arrays).collect(),
         also: target.also.iter().map(member).collect(),
     });
     let json = Json {
@@ -188,7 +272,7 @@ fn known(access: &Access<'_>, target: &Target) -> Answer {
 }
 
 fn unknown(access: Option<&Access<'_>>, why: &Unknown) -> Answer {
-    let lines = match access {
+    let mut lines = match access {
         Some(access) => vec![
             format!("{}: type not known", heading(access)),
             format!("    {why}"),
@@ -196,7 +280,13 @@ fn unknown(access: Option<&Access<'_>>, why: &Unknown) -> Answer {
         None if why.cause() == Cause::NoAccess => vec![format!("no access: {why}")],
         None => vec![format!("access not known: {why}")],
     };
+    let doubts = access.map_or_else(Vec::new, |access| access.doubts.clone());
+    lines.extend(doubt_lines(&doubts));
     let access_unknown = Some(JsonUnknown {
+        inexact: (!doubts.is_empty()).then_some(JsonInexact {
+            exact: false,
+            doubts,
+        }),
         cause: why.cause().name(),
         message: why.to_string(),
         instruction: access.map(instruction),

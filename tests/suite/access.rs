@@ -1,5 +1,7 @@
 //! `inline-chain --access`, on instructions whose bytes are from llvm-mc.
 
+mod layouts;
+
 use serde_json::{Value, json};
 
 use crate::support::{Dir, read};
@@ -221,7 +223,7 @@ fn stack_slots_and_globals_have_types() {
 }
 
 #[test]
-fn an_index_must_start_in_an_arrays_first_element() {
+fn an_index_needs_an_array_of_its_stride() {
     check(
         X86,
         &["inode inode* reg5", "i long reg4"],
@@ -234,10 +236,86 @@ fn an_index_must_start_in_an_arrays_first_element() {
             ), // add $4,%rsi, as GCC does
             ("48 8b 44 d7 30", "index"),                            // rdx may have had that added
             ("48 8b 44 f7 28", "index"),                            // i_sb is no array
-            ("48 6b f6 18; 48 8b 44 37 30", "index"),               // imul $24: not left's stride
+            ("48 6b f6 0c; 48 8b 44 37 30", "index"),               // imul $12: not left's stride
             ("48 8b 47 58", "struct inode.right[1] by variable"),
         ],
     );
+}
+
+#[test]
+fn an_index_names_every_array_that_it_can_reach() {
+    let answer =
+        |code| ask(model(X86, &["inode inode* reg5", "i long reg4"], code))["access"].take();
+    // mov 48(%rdi,%rsi,8),%rax is left[i], and right[i - 4] too.
+    let open = answer("48 8b 44 f7 30");
+    assert_eq!(
+        [&open["path"], &open["alternatives"][0]["path"]],
+        ["left[]", "right[]"]
+    );
+    assert_eq!(open["exact"], false);
+    // After and $3,%esi
+    let masked = answer("83 e6 03; 48 8b 44 f7 30");
+    assert_eq!(masked["path"], "left[]");
+    assert_eq!(
+        [&masked["alternatives"], &masked["exact"]],
+        [&json!([]), &Value::Null]
+    );
+    // bts %rsi,48(%rdi) sets a bit of any word.
+    assert_eq!(answer("48 0f ab 77 30")["path"], "left[]");
+}
+
+#[test]
+fn an_access_that_does_not_fit_is_marked_or_refused() {
+    let answer = |code| ask(model(X86, &["inode inode* reg5"], code));
+    // mov 2(%rdi),%eax and mov 4(%rdi),%rax each cut a member and go on.
+    for code in ["8b 47 02", "48 8b 47 04"] {
+        assert_eq!(summary(&answer(code)), "outside");
+    }
+    // mov 1(%rdi),%al is a byte of an int, and mov 44(%rdi),%eax is half of a pointer.
+    for (code, exact) in [("8a 47 01", Value::Null), ("8b 47 2c", json!(false))] {
+        let access = &answer(code)["access"];
+        assert_eq!(
+            [&access["partial"], &access["exact"]],
+            [&json!(true), &exact]
+        );
+    }
+    // movups 56(%rdi),%xmm0
+    let vector = &answer("0f 10 47 38")["access"];
+    assert_eq!(
+        [&vector["path"], &vector["also"][0]["path"]],
+        ["left[1]", "left[2]"]
+    );
+}
+
+#[test]
+fn a_location_that_outlasts_a_load_of_another_type_is_not_trusted() {
+    // The inlined function ends with ldr x0, [x1], and then comes ldr x0, [x0, #8].
+    let (text, pc) = model(ARM, &["inode inode* reg0"], "@20 00 40 f9; 00 04 40 f9");
+    assert_eq!(
+        summary(&ask((text.replace("to: b1", "to: b2"), pc))),
+        "untyped"
+    );
+}
+
+#[test]
+fn answers_do_not_depend_on_the_order_of_queries() {
+    // mov 40(%rdi),%rax; mov 8(%rax),%rcx; mov (%rax),%rcx
+    let (text, _) = model(
+        X86,
+        &["inode inode* reg5"],
+        "48 8b 47 28; 48 8b 48 08; 48 8b 08",
+    );
+    let dir = Dir::new();
+    dir.write("a.out", crate::support::try_build(text).unwrap());
+    let queries = "f+8\nf+4\nf\nf+8\nf+4\n";
+    let answers = dir
+        .feed("inline-chain --access --format json", queries)
+        .json();
+    let paths: Vec<_> = answers
+        .iter()
+        .map(|answer| &answer["access"]["path"])
+        .collect();
+    assert_eq!(paths, ["s_dev", "s_flags", "i_sb", "s_dev", "s_flags"]);
 }
 
 #[test]
@@ -284,6 +362,8 @@ fn sp_el0_is_current_only_in_a_kernel() {
 #[test]
 fn an_inlined_function_types_only_what_it_ends_with() {
     let found = "struct task_struct.fs by inlined";
+    let guess = ask(model(ARM, &[], "@01 41 38 d5; 20 04 40 f9"));
+    assert_eq!(guess["access"]["exact"], false);
     check(
         ARM,
         &["inode inode* reg0"],

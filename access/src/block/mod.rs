@@ -4,14 +4,15 @@ mod objects;
 
 use opdwarf_reader::Symbolizer;
 use opdwarf_reader::internal::Point;
-use opdwarf_variables::internal::{Cfi, Definitions, Kind, Term};
+use opdwarf_variables::internal::{Cache, Cfi, DieId, Kind, Term, Type};
 
-use crate::answer::Origin;
+use crate::answer::{Cause, Origin};
 use crate::decode::{Base, Flow, Instruction, Machine, Memory, Register, Source};
 use crate::function::{Function, TOC_POINTER};
 use crate::globals::Globals;
 use crate::image::Image;
-use crate::locals::{Learner, Locals, Slot};
+use crate::layouts::Layouts;
+use crate::locals::{Homes, Locals};
 use crate::results;
 use crate::values::{Fact, Rank, Root, Value, Values};
 
@@ -23,7 +24,9 @@ pub struct File<'u, 'a> {
     pub symbolizer: &'u Symbolizer<'a>,
     pub image: Image<'a>,
     pub cfi: Cfi<'a>,
-    pub definitions: Definitions<'u, 'a>,
+    pub layouts: Layouts<'u, 'a>,
+    /// The structures that a kernel's own registers point to, by unit and name.
+    pub kernel_types: Cache<(DieId, &'static str), Option<Type<'u, 'a>>>,
     pub globals: Globals<'u, 'a>,
 }
 
@@ -31,7 +34,7 @@ pub struct File<'u, 'a> {
 pub struct Block<'u, 'a> {
     values: Values<'u, 'a>,
     point: Option<Point<'u, 'a>>,
-    slots: Vec<Slot<'u, 'a>>,
+    homes: Homes<'u, 'a>,
     /// The stack pointer, and the register that the CFA counts from.
     stack: [Value; 2],
 }
@@ -41,7 +44,7 @@ impl<'u, 'a> Block<'u, 'a> {
         Self {
             values: Values::new(),
             point: None,
-            slots: Vec::new(),
+            homes: Homes::default(),
             stack: [Value::number(0); 2],
         }
     }
@@ -50,12 +53,12 @@ impl<'u, 'a> Block<'u, 'a> {
     pub fn arrive(
         &mut self,
         file: &File<'u, 'a>,
-        function: &Function,
+        function: &Function<'u, 'a>,
         locals: &mut Locals<'u, 'a>,
         instruction: &Instruction,
     ) {
         let (machine, pc) = (file.image.machine, instruction.address);
-        let general = if machine == Machine::X86 { 16 } else { 32 };
+        let general = machine.general_registers();
         let frame = match file.cfi.cfa(pc) {
             Ok(Term::Register { register, .. }) if register < general => register as Register,
             _ => machine.stack_pointer(),
@@ -70,23 +73,14 @@ impl<'u, 'a> Block<'u, 'a> {
         if let Some(toc) = function.toc {
             self.values.set(TOC_POINTER, Value::address(toc));
         }
-        self.point = file.symbolizer.point_at(pc, 0);
-        let mut learner = Learner {
-            values: &mut self.values,
-            definitions: &file.definitions,
-            general,
-            slots: Vec::new(),
+        self.point = function.point_at(file.symbolizer, pc);
+        self.homes = match self.point {
+            Some(point) => locals.teach(file, point, function, &mut self.values),
+            None => Homes::default(),
         };
-        if let Some(point) = self.point {
-            locals.teach(point, &file.cfi, function.body.as_ref(), &mut learner);
-        }
-        self.slots = learner.slots;
-        (self.slots).retain(|slot| {
-            slot.is_home || self.stack.iter().any(|it| it.root == slot.address.root)
-        });
         if instruction.written >> machine.stack_pointer() & 1 == 1 && function.body.is_some() {
             // It pushes or pops, so the frame that the variables count from is not whole.
-            self.slots.clear();
+            self.homes = Homes::default();
         }
         if file.image.is_kernel
             && matches!(machine, Machine::Power { .. })
@@ -98,13 +92,25 @@ impl<'u, 'a> Block<'u, 'a> {
                 .node(value)
                 .is_some_and(|it| it.facts.is_empty())
             {
-                self.learn_kernel(value, "paca_struct", "r13");
+                self.learn_kernel(file, value, "paca_struct", "r13");
             }
         }
     }
 
-    fn learn_kernel(&mut self, value: Value, name: &str, register: &str) {
-        if let Some(ty) = self.point.and_then(|point| results::structure(point, name)) {
+    fn learn_kernel(
+        &mut self,
+        file: &File<'u, 'a>,
+        value: Value,
+        name: &'static str,
+        register: &str,
+    ) {
+        let find = |point: Point<'u, 'a>| {
+            let key = (DieId::of(point.unit.root()), name);
+            *file
+                .kernel_types
+                .get(key, || results::structure(point, name))
+        };
+        if let Some(ty) = self.point.and_then(find) {
             self.values
                 .learn(value, Fact::new(ty, Origin::Register(register.to_owned())));
         }
@@ -123,6 +129,15 @@ impl<'u, 'a> Block<'u, 'a> {
             }
         }
         self.values.forget(instruction.written);
+        if instruction.memory.is_none()
+            && instruction.assigned.is_none()
+            && instruction.written.is_power_of_two()
+        {
+            let register = instruction.written.trailing_zeros() as Register;
+            if !matches!(instruction.flow, Flow::Call(_)) {
+                results.push((register, self.values.derived()));
+            }
+        }
         if let Flow::Call(target) = instruction.flow {
             let (machine, callee) = (file.image.machine, results::callee(file, target));
             let kept = if callee.keeps_abi {
@@ -163,10 +178,11 @@ impl<'u, 'a> Block<'u, 'a> {
                 let value = self.evaluate(&file.image, sum);
                 self.values.scale(value, 1)
             }
+            Source::Masked(mask) => self.values.masked(mask),
             Source::UserStackPointer | Source::System => {
                 let value = self.values.fresh();
                 if source == Source::UserStackPointer && file.image.is_kernel {
-                    self.learn_kernel(value, "task_struct", "sp_el0");
+                    self.learn_kernel(file, value, "task_struct", "sp_el0");
                 }
                 self.learn_result(value, instruction);
                 value
@@ -192,7 +208,7 @@ impl<'u, 'a> Block<'u, 'a> {
         half: i64,
     ) -> Value {
         if memory.is_through_got && memory.address.base == Base::File {
-            return Value::address(memory.address.offset as u64);
+            return Value::address(memory.address.offset as u64).with_symbol(memory.address.symbol);
         }
         let loaded = self.values.fresh();
         let Ok(address) = self.address(&file.image, memory).map(|it| it.plus(half)) else {
@@ -206,21 +222,28 @@ impl<'u, 'a> Block<'u, 'a> {
             .then(|| file.image.entry(address.offset as u64))
             .flatten()
         {
-            return Value::address(entry);
+            // An entry of the GOT is a symbol's own address. One of the TOC may have an addend.
+            let is_toc = matches!(file.image.machine, Machine::Power { .. });
+            return Value::address(entry).with_symbol((!is_toc).then_some(entry));
         }
-        if let Ok(object) = self.object_at(file, address, 8, Base::Unknown)
-            && let Some((pointee, name)) = object.pointer()
-        {
-            self.values
-                .learn(loaded, Fact::new(pointee, Origin::Pointer(name)));
-            if pointee.kind() == Kind::Void
-                && memory.size == Some(8)
-                && self
-                    .point
-                    .is_some_and(|point| results::is_first_step(point, &object))
-            {
-                self.learn_result(loaded, instruction);
+        match self.object_at(file, address, Some(8), Base::Unknown) {
+            Ok(object) => {
+                let Some(fact) = object.pointee() else {
+                    return loaded;
+                };
+                let is_untyped = fact.ty.kind() == Kind::Void && memory.size == Some(8);
+                self.values.learn(loaded, fact);
+                if is_untyped
+                    && let Some(point) = self.point
+                    && let Some(result) = results::inlined(point, instruction)
+                    && results::is_first_step(point, &object)
+                {
+                    self.values.learn(loaded, result);
+                }
             }
+            // It reloads some temporary of the compiler's.
+            Err(why) if why.cause() == Cause::Stack => return self.values.derived(),
+            Err(_) => {}
         }
         loaded
     }

@@ -4,10 +4,14 @@ use opdwarf_variables::internal::register_name;
 
 use super::{Block, File};
 use crate::answer::{Cause, Origin, Unknown};
-use crate::choice::{Candidate, Fit, choose};
+use crate::choice::choose;
 use crate::decode::{Base, Machine, Memory, Segment, Sum};
+use crate::fit::{Candidate, Fit};
+use crate::globals::Global;
 use crate::image::{Image, is_table};
-use crate::values::{Fact, Root, Value, gcd};
+use crate::indexes::Index;
+use crate::layouts::is_aggregate;
+use crate::values::{Fact, IndexKind, Root, Value};
 
 /// How many indexes are followed back to a pointer.
 const MAX_INDEXES: usize = 8;
@@ -21,7 +25,7 @@ impl<'u, 'a> Block<'u, 'a> {
         };
         let (base, offset) = match sum.base {
             Base::Zero => (placed(Value::number(sum.offset)), 0),
-            Base::File => (Value::address(sum.offset as u64), 0),
+            Base::File => (Value::address(sum.offset as u64).with_symbol(sum.symbol), 0),
             // As in `table(%rax)`.
             Base::Register(register)
                 if image.machine == Machine::X86
@@ -83,78 +87,148 @@ impl<'u, 'a> Block<'u, 'a> {
         memory: &Memory,
     ) -> Result<Fit<'u, 'a>, Unknown> {
         let address = self.address(&file.image, memory)?;
-        self.object_at(
-            file,
-            address,
-            memory.size.unwrap_or(1).into(),
-            memory.address.base,
-        )
+        let (width, base) = (memory.size.map(u64::from), memory.address.base);
+        let object = self.object_at(file, address, width, base)?;
+        if memory.has_bit_number && object.touched.leaves[0].array.is_some() {
+            let word_number = self.values.fresh();
+            let word = (self.values).sum(address, word_number, width.unwrap_or(1), self.stack[0]);
+            return self.object_at(file, word, width, base);
+        }
+        Ok(object)
     }
 
+    /// `width` is None where a register gives it.
     pub(super) fn object_at(
         &self,
         file: &mut File<'u, 'a>,
         address: Value,
-        width: u64,
+        width: Option<u64>,
         base: Base,
     ) -> Result<Fit<'u, 'a>, Unknown> {
-        let (mut value, mut stride, mut is_opaque) = (address, 0, false);
+        // The address is `start` plus the index. Each round takes one more index out of `start`.
+        let (mut start, mut index) = (address, Index::default());
         let mut candidates = Vec::new();
         for _ in 0..MAX_INDEXES {
-            let candidate = |fact: &Fact<'u, 'a>| Candidate {
-                offset: value.offset.wrapping_sub(fact.offset),
-                fact: fact.clone(),
-                stride,
-                is_opaque,
-            };
-            let holds = |fact: &&Fact<'u, 'a>| {
-                let offset = value.offset.wrapping_sub(fact.offset) as u64;
-                fact.ty.size().is_none_or(|size| offset < size)
-            };
-            let node = self.values.node(value);
-            let slots = self
-                .slots
-                .iter()
-                .filter(|slot| slot.address.root == value.root);
-            let facts = node
-                .iter()
-                .flat_map(|node| &node.facts)
-                .chain(slots.map(|slot| &slot.fact).filter(holds));
-            candidates.splice(..0, facts.map(candidate).collect::<Vec<_>>());
-            if value.root == Root::File
-                && let Some(global) = file
-                    .globals
-                    .at(value.offset as u64, &file.image, self.point)
-            {
-                let fact = Fact {
-                    offset: global.address as i64,
-                    ..Fact::new(global.ty, Origin::Global(global.name))
-                };
-                // x86 code names the variable. Elsewhere GCC counts from a neighbour,
-                // and may add the distance to the index.
-                let is_opaque = is_opaque && file.image.machine != Machine::X86;
-                candidates.push(Candidate {
-                    is_opaque,
-                    ..candidate(&fact)
-                });
-            }
-            let Some(indexed) = node.and_then(|node| node.indexed) else {
+            candidates.splice(..0, self.candidates(file, start, index));
+            let Some(indexed) = self.values.node(start).and_then(|node| node.indexed) else {
                 break;
             };
-            value = indexed.start.plus(value.offset);
-            (stride, is_opaque) = (gcd(stride, indexed.stride), is_opaque || indexed.is_opaque);
+            start = indexed.start.plus(start.offset);
+            index = index.plus(indexed.index);
         }
-        let is_on_stack = self.stack.iter().any(|it| it.root == value.root);
-        match choose(&file.definitions, candidates, width) {
+        let mut unindexed = Vec::new();
+        if index.stride != 0 {
+            let has_no_index = |candidate: &&Candidate<'u, 'a>| candidate.index.stride == 0;
+            unindexed.extend(candidates.iter().filter(has_no_index).cloned());
+        }
+        let mut answer = choose(&file.layouts, candidates, width);
+        if let Some(Ok(fit)) =
+            answer.take_if(|fit| fit.as_ref().is_ok_and(|fit| fit.index.stride != 0))
+        {
+            let neighbours = self.neighbours(file, start, &fit);
+            let fit = fit.with_other_arrays(&file.layouts, &neighbours);
+            // Where the array is open, a variable that points to the element is certain.
+            if !fit.as_ref().is_ok_and(|fit| !fit.has_other_arrays())
+                && let Some(Ok(element)) = choose(&file.layouts, unindexed, width)
+                && (is_aggregate(element.ty) || fit.is_err())
+            {
+                return Ok(element);
+            }
+            answer = Some(fit);
+        }
+        let is_on_stack = self.is_on_stack(start);
+        match answer {
             Some(Err(why))
                 if is_on_stack && matches!(why.cause(), Cause::Outside | Cause::Untyped) => {}
             Some(answer) => return answer,
             None => {}
         }
-        Err(match is_on_stack {
-            true => Unknown::new(Cause::Stack, "no variable lies in this stack slot"),
-            false => nothing_at(file, value, base),
-        })
+        if is_on_stack {
+            return Err(Unknown::new(
+                Cause::Stack,
+                "no variable lies in this stack slot",
+            ));
+        }
+        Err(nothing_at(file, start, base))
+    }
+
+    fn is_on_stack(&self, value: Value) -> bool {
+        self.stack.iter().any(|pointer| pointer.root == value.root)
+    }
+
+    /// The objects that `start` is known to lie in, or to count from.
+    fn candidates(
+        &self,
+        file: &mut File<'u, 'a>,
+        start: Value,
+        index: Index,
+    ) -> Vec<Candidate<'u, 'a>> {
+        let candidate = |fact: Fact<'u, 'a>, is_named: bool| Candidate {
+            offset: start.offset.wrapping_sub(fact.offset),
+            fact,
+            index,
+            is_named,
+        };
+        let is_on_stack = self.is_on_stack(start);
+        let pointed_to = self
+            .values
+            .node(start)
+            .into_iter()
+            .flat_map(|node| &node.facts);
+        let mut all: Vec<_> = pointed_to
+            .map(|fact| candidate(fact.clone(), !is_on_stack))
+            .collect();
+        let locals = self.homes.at(start, is_on_stack).into_iter();
+        all.extend(locals.map(|fact| candidate(fact, !is_on_stack)));
+        // With an index, the address may lie outside the variable that a relocation names.
+        let symbol = if index.stride == 0 {
+            None
+        } else {
+            start.symbol
+        };
+        let address = symbol.unwrap_or(start.offset as u64);
+        if start.root == Root::File
+            && let Some(global) = file.globals.at(address, &file.image, self.point)
+        {
+            let mut global = candidate(global_fact(global), symbol.is_some());
+            // x86 code has the variable's address in it. Elsewhere GCC counts from a neighbour,
+            // and may add the distance to the index.
+            if global.is_named || file.image.machine == Machine::X86 {
+                global.index.kind = index.kind.min(IndexKind::Derived);
+            }
+            all.push(global);
+        }
+        all
+    }
+
+    /// The other variables that a biased index may lead to, each with `start`'s offset from it.
+    fn neighbours(
+        &self,
+        file: &mut File<'u, 'a>,
+        start: Value,
+        fit: &Fit<'u, 'a>,
+    ) -> Vec<(Fact<'u, 'a>, i64)> {
+        let mut facts = match start.root {
+            _ if fit.is_named => Vec::new(),
+            Root::File => {
+                let near = file.globals.near(start.offset as u64, self.point);
+                near.into_iter().map(global_fact).collect()
+            }
+            _ => self.homes.near(start),
+        };
+        facts.retain(|fact| (fact.offset, &fact.origin) != (fit.fact.offset, &fit.fact.origin));
+        let with_offset = |fact: Fact<'u, 'a>| {
+            let offset = start.offset.wrapping_sub(fact.offset);
+            (fact, offset)
+        };
+        facts.into_iter().map(with_offset).collect()
+    }
+}
+
+fn global_fact<'u, 'a>(global: Global<'u, 'a>) -> Fact<'u, 'a> {
+    Fact {
+        offset: global.address as i64,
+        ..Fact::new(global.ty, Origin::Global(global.name))
     }
 }
 

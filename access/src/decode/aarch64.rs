@@ -107,11 +107,23 @@ fn source(raw: &a64::Instruction, address: u64) -> Option<Source> {
         (ADD, _, Register(_, index @ 0..31)) => {
             Sum::register(general(first)?, 0).plus(index as u8, 1)
         }
+        (AND | ANDS, _, Immediate(mask)) => return Some(Source::Masked(mask.into())),
+        (AND | ANDS, _, Imm64(mask)) if mask >> 63 == 0 => return Some(Source::Masked(mask)),
         // `lsl`, `sbfiz`, `ubfiz` and `sxtw`.
         (UBFM | SBFM, _, Immediate(rotation)) => match third {
+            // `ubfiz` of fewer bits than an `int` has. For `lsl`, the field ends at the top.
+            Immediate(top @ 0..31)
+                if raw.opcode == UBFM && top + 1 < rotation && rotation < bits =>
+            {
+                return Some(Source::Masked(((2 << top) - 1) << (bits - rotation)));
+            }
             Immediate(top) if top < rotation || (rotation, top) == (0, 31) => {
                 let scale = 1 << ((bits - rotation % bits) % bits);
                 return Some(Source::Narrow(Sum::scaled(general(first)?, scale)));
+            }
+            // `ubfx` and `lsr`.
+            Immediate(top @ 0..64) if raw.opcode == UBFM => {
+                return Some(Source::Masked(u64::MAX >> (63 - (top - rotation))));
             }
             _ => return None,
         },

@@ -30,6 +30,11 @@ impl Machine {
         }
     }
 
+    /// How many general registers there are. Their DWARF numbers come first.
+    pub fn general_registers(self) -> u16 {
+        if self == Self::X86 { 16 } else { 32 }
+    }
+
     pub fn stack_pointer(self) -> Register {
         match self {
             Self::X86 => 7,
@@ -72,6 +77,8 @@ pub struct Sum {
     pub base: Base,
     pub index: Option<(Register, u64)>,
     pub offset: i64,
+    /// The address of the variable that a relocation names, where the offset is from one.
+    pub symbol: Option<u64>,
 }
 
 impl Sum {
@@ -83,6 +90,7 @@ impl Sum {
             base,
             index,
             offset,
+            symbol: None,
         }
     }
 
@@ -126,6 +134,8 @@ pub struct Memory {
     pub loaded: [Option<Register>; 2],
     /// It reads the GOT entry that a linker will make for `address`.
     pub is_through_got: bool,
+    /// A register gives the number of a bit, which may lie in a later word, as with `bts`.
+    pub has_bit_number: bool,
 }
 
 impl Memory {
@@ -137,6 +147,7 @@ impl Memory {
             direction,
             loaded: [None; 2],
             is_through_got: false,
+            has_bit_number: false,
         }
     }
 }
@@ -146,6 +157,8 @@ pub enum Source {
     Sum(Sum),
     /// Cut or extended, so it may be an index but is no pointer.
     Narrow(Sum),
+    /// A number that has no bit set outside this mask.
+    Masked(u64),
     /// AArch64's `sp_el0`.
     UserStackPointer,
     /// Any other system register.

@@ -155,12 +155,23 @@ fn plain(word: Word, decoded: &mut Instruction) -> Option<()> {
         21 if word.field(11, 5) + word.field(1, 5) == 31 => {
             decoded.assign(ra, scaled(word.field(11, 5)))
         }
+        // Any other `rlwinm` whose mask does not wrap around, and `andi.`.
+        21 if word.field(6, 5) <= word.field(1, 5) => {
+            let mask = (u32::MAX >> word.field(6, 5)) & (u32::MAX << (31 - word.field(1, 5)));
+            decoded.assign(ra, Source::Masked(mask.into()))
+        }
+        28 => decoded.assign(ra, Source::Masked(word.field(0, 16).into())),
         30 => {
             let shift = word.field(11, 5) | word.field(1, 1) << 5;
             let mask = word.field(6, 5) | word.field(5, 1) << 5;
             match word.field(2, 3) {
                 0 if (shift, mask) == (0, 32) => decoded.assign(ra, scaled(0)),
+                0 if mask > 0 => decoded.assign(ra, Source::Masked(u64::MAX >> mask)), // rldicl
                 1 if shift + mask == 63 => decoded.assign(ra, scaled(shift)),
+                // `rldic` of fewer bits than an `int` has.
+                2 if (33..=63).contains(&(shift + mask)) => {
+                    decoded.assign(ra, Source::Masked((u64::MAX >> mask) & (u64::MAX << shift)))
+                }
                 2 if shift + mask <= 63 => decoded.assign(ra, scaled(shift)),
                 _ => decoded.write(ra),
             }

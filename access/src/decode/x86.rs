@@ -107,7 +107,12 @@ fn memory(raw: &iced_x86::Instruction, used: &UsedMemory) -> Memory {
         OpAccess::Write | OpAccess::CondWrite => Direction::Store,
         _ => Direction::Modify,
     };
+    let tests_bit = matches!(
+        raw.mnemonic(),
+        Mnemonic::Bt | Mnemonic::Bts | Mnemonic::Btr | Mnemonic::Btc
+    );
     Memory {
+        has_bit_number: tests_bit && raw.op1_kind() == OpKind::Register,
         segment: match used.segment() {
             Name::FS => Some(Segment::Fs),
             Name::GS => Some(Segment::Gs),
@@ -138,6 +143,17 @@ fn assignment(raw: &iced_x86::Instruction) -> Option<(Register, Source)> {
         }
         (Mnemonic::Xor, ..) if first == raw.op1_register() => {
             return Some((target, Source::Sum(Sum::number(0))));
+        }
+        (Mnemonic::And, None, Some(mask @ 0..)) => {
+            return Some((target, Source::Masked(mask as u64)));
+        }
+        (Mnemonic::Shr, _, Some(bits @ 1..)) if bits < 8 * first.size() as i64 => {
+            let all_ones = u64::MAX >> (64 - 8 * first.size());
+            return Some((target, Source::Masked(all_ones >> bits)));
+        }
+        (Mnemonic::Movzx, Some(_), _) => {
+            let all_ones = u64::MAX >> (64 - 8 * raw.op1_register().size());
+            return Some((target, Source::Masked(all_ones)));
         }
         (Mnemonic::Movsxd, Some(source), _) => {
             return Some((target, Source::Narrow(Sum::register(source, 0))));

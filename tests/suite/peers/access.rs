@@ -1,6 +1,7 @@
 //! `inline-chain --access` against compilers, llvm-objdump and pahole.
 
 mod decoding;
+mod known;
 mod programs;
 
 use std::collections::{BTreeMap, HashMap};
