@@ -123,8 +123,9 @@ impl<'s, 'a> Resolver<'s, 'a> {
         };
         let all: Vec<_> = (0..=chain.alternatives().count()).map(subprogram).collect();
         // Where each of several chains can be followed, their answers are compared instead.
-        let is_compared =
-            |doubt: &Doubt| *doubt == Doubt::Ambiguous && all.iter().all(Option::is_some);
+        let is_compared = |doubt: &Doubt| {
+            matches!(doubt, Doubt::Ambiguous | Doubt::Folded) && all.iter().all(Option::is_some)
+        };
         let doubts = chain.doubts().iter().filter(|doubt| !is_compared(doubt));
         Owners {
             doubts: doubts.map(ToString::to_string).collect(),
