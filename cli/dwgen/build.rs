@@ -69,5 +69,8 @@ pub fn run(args: &Args) -> Result<(), String> {
         yaml_files::show(invalid.mistakes());
         format!("{model_name}: {invalid}, so nothing was written")
     })?;
+    for proposal in &elf.proposals {
+        output::check(&args.output, proposal, "proposal")?;
+    }
     output::write(&args.output, &elf.bytes, elf.format == Format::Exec)
 }

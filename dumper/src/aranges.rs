@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use gimli::{Encoding, SectionId};
+use opdwarf_producer::internal::Aspect;
 use opdwarf_vocabulary::internal::Kind;
 
 use crate::model::{Dumper, Table};
@@ -44,10 +45,14 @@ impl Dumper<'_> {
             address_size,
         };
         unsigned(&mut set.cursor, 1).filter(|&selector_size| selector_size == 0)?;
-        // The padding means nothing. LLVM fills it with ones.
         let first =
             start + (set.cursor.offset() - start).next_multiple_of(2 * usize::from(address_size));
         (first <= set.end).then_some(())?;
+        // The padding means nothing. LLVM fills it with ones.
+        let fill = self.input.bytes(section)[set.cursor.offset()..first]
+            .first()
+            .copied()
+            .unwrap_or(0);
 
         let mut cursor = self.input.cursor(section, first..set.end, encoding);
         let mut ranges = Vec::new();
@@ -87,6 +92,10 @@ impl Dumper<'_> {
             Mapping::default().with("ranges", ranges.collect::<Vec<_>>()),
             Mapping::default(),
         );
+        body.put_if(fill != 0, "fill", yaml::number(yaml::hex(fill)));
+        if owner.is_none() && offset.value != 0 {
+            self.assume(Aspect::Dies);
+        }
         body.put_if(!has_terminator, "terminator", false);
         header.put_if(version != 2, "version", version);
         header.put_if(

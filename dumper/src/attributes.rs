@@ -2,12 +2,15 @@
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Classes, Kind, Set, names_a_file, required_by};
+use opdwarf_producer::internal::Aspect;
+use opdwarf_vocabulary::internal::{
+    Class, Classes, DW_AT_LLVM_stmt_sequence, Kind, Set, names_a_file, required_by,
+};
 
 use crate::expressions::Context;
 use crate::lists::ListKind;
 use crate::model::Dumper;
-use crate::names::{leb128_size, with_size};
+use crate::names::{is_padded, leb128_size, with_size};
 use crate::parse::{Place, Unit, Value};
 use crate::paths::path_value;
 use crate::yaml::{self, Mapping, Yaml, hex_bytes};
@@ -50,10 +53,10 @@ impl<'d> Dumper<'d> {
     pub fn attribute(&self, owner: &Owner<'_>, value: &Value) -> Yaml {
         let (mut written, is_default) = self.value(owner, value);
         let size = value.operand.place.len() as i128;
-        let is_padded = value.operand.kind == Kind::Block
+        let has_padded_length = value.operand.kind == Kind::Block
             && value.operand.value as usize > leb128_size(size, false)
             && self.options.function.is_none();
-        if !is_default || value.indirections > 0 || is_padded {
+        if !is_default || !value.indirections.is_empty() || has_padded_length {
             let form = self
                 .options
                 .vocabulary
@@ -61,16 +64,18 @@ impl<'d> Dumper<'d> {
                 .name(value.form.0)
                 .unwrap_or_default();
             let mut keys = Mapping::default().with(form, written);
-            keys.put_if(
-                is_padded,
-                "length",
-                format!("{size}:{}", value.operand.value),
-            );
+            keys.put_if(has_padded_length, "length_size", value.operand.value);
             written = keys.into();
         }
-        (0..value.indirections).fold(written, |inner, _| {
-            Mapping::default().with("indirect", inner).into()
-        })
+        for form in value.indirections.iter().rev() {
+            let mut keys = Mapping::default().with("indirect", written);
+            keys.put_if(is_padded(form), "form_size", form.place.len());
+            written = keys.into();
+        }
+        if value.name == DW_AT_LLVM_stmt_sequence {
+            self.assume(Aspect::Lines);
+        }
+        written
     }
 
     /// Notes that the model has this string.
@@ -112,7 +117,10 @@ impl<'d> Dumper<'d> {
             );
             let place = self.input.string_place(unit, unit.section, value);
             let place = place.filter(|_| {
-                !is_indexed || self.keeps_index(unit, SectionId::DebugStrOffsets, operand.value)
+                let has_usual_size = is_partial || !is_padded(operand);
+                !is_indexed
+                    || (has_usual_size
+                        && self.keeps_index(unit, SectionId::DebugStrOffsets, operand.value))
             });
             let usual = match (unit.is_split(), unit.encoding.version) {
                 (false, _) => DW_FORM_strp,
@@ -120,10 +128,9 @@ impl<'d> Dumper<'d> {
                 (true, _) => DW_FORM_strx,
             };
             let Some(text) = place.and_then(|place| self.string(place)) else {
-                self.keeps_strings.set(
-                    self.keeps_strings.get()
-                        || !matches!(value.form, DW_FORM_strp_sup | DW_FORM_GNU_strp_alt),
-                );
+                if !matches!(value.form, DW_FORM_strp_sup | DW_FORM_GNU_strp_alt) {
+                    self.assume(Aspect::Strings);
+                }
                 return raw(number());
             };
             (
@@ -152,11 +159,15 @@ impl<'d> Dumper<'d> {
                 && value.form != DW_FORM_ref_addr
                 && target.is_some()
                 && target.map(|(_, offset)| offset) == owner.next;
-            match if is_next {
+            let label = if is_next {
                 Some("next".to_owned())
             } else {
                 target.and_then(|target| self.die_label(target))
-            } {
+            };
+            if label.is_none() && target.is_some() {
+                self.assume(Aspect::Dies);
+            }
+            match label {
                 Some(label) => (
                     sized(label).into(),
                     only(Class::Reference) && (is_partial || value.form == DW_FORM_ref4),

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use gimli::constants::*;
+use opdwarf_producer::internal::Aspect;
 use opdwarf_vocabulary::internal::{Kind, Set};
 
 use crate::Error;
@@ -44,6 +45,11 @@ impl Dumper<'_> {
                 index += count;
                 continue;
             };
+            let place = (unit.section, entry.offset);
+            if self.relocated_dies.borrow().contains(&place) {
+                let label = Mapping::default().with("label", self.label(place, "relocated"));
+                Yaml::from(label).write_item(out, indent);
+            }
             let mut keys = self.die(unit, index, is_nested || !abbreviation.has_children);
             if abbreviation.has_children && is_nested {
                 let last = &entries.list[entry.next - 1];
@@ -68,7 +74,9 @@ impl Dumper<'_> {
             index += 1;
         }
         if entries.end < unit.end {
-            self.warn(
+            self.assume(Aspect::Dies);
+            self.assume(Aspect::Strings);
+            self.warn_of_bytes(
                 (unit.section, entries.end),
                 "the rest of the unit does not decode",
             );

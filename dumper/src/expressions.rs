@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{Encoding, SectionId};
+use opdwarf_producer::internal::Aspect;
 use opdwarf_vocabulary::internal::{Decoded, Kind, Language, Operand};
 
 use crate::model::Dumper;
 use crate::names::{leb128_size, with_size};
 use crate::parse::Unit;
-use crate::yaml::{hex, hex_bytes};
+use crate::yaml::hex_bytes;
 
 /// Deeper expressions stay as bytes.
 const MAX_NESTING: usize = 16;
@@ -56,15 +57,17 @@ pub fn string_operand(bytes: &[u8]) -> Option<String> {
     (depth == Some(0)).then(|| format!("({text})"))
 }
 
+/// `bytes` instructions, a line each.
+pub fn bytes_items(bytes: &[u8]) -> impl Iterator<Item = String> {
+    let lines = bytes.chunks(BYTES_A_LINE);
+    lines.map(|line| format!("bytes {}", hex_bytes(line)))
+}
+
 impl Dumper<'_> {
     /// What cannot be decoded, with its relocations.
     pub fn data(&self, section: usize, place: Range<usize>) -> Vec<String> {
         let (all, mut items, mut done) = (self.input.bytes(section), Vec::new(), place.start);
-        let bytes = |part: Range<usize>| {
-            all[part]
-                .chunks(BYTES_A_LINE)
-                .map(|line| format!("bytes {}", hex_bytes(line)))
-        };
+        let bytes = |part: Range<usize>| bytes_items(&all[part]);
         for (&offset, &(size, _)) in self.input.file.debug[section]
             .relocations
             .range(place.clone())
@@ -127,6 +130,10 @@ impl Dumper<'_> {
             items.extend(self.instruction_with(operation, context, &labels));
         }
         items.extend(label(end));
+        // After an unknown opcode may come the offset of a DIE.
+        if place.end - end > 1 {
+            self.assume(Aspect::Dies);
+        }
         items.extend(self.data(context.section, end..place.end));
         items
     }
@@ -155,7 +162,16 @@ impl Dumper<'_> {
             .collect::<Option<Vec<_>>>()
         {
             Some(words) => vec![words.join(" ")],
-            None => self.data(context.section, decoded.place.clone()),
+            None => {
+                if decoded
+                    .operands
+                    .iter()
+                    .any(|operand| operand.kind == Kind::Expression)
+                {
+                    self.assume(Aspect::Dies);
+                }
+                self.data(context.section, decoded.place.clone())
+            }
         }
     }
 
@@ -205,12 +221,13 @@ impl Dumper<'_> {
                                 .ends_with(".dwo")
                         }),
                 };
-                with_size(
-                    place
-                        .and_then(|place| self.die_label(place))
-                        .unwrap_or_else(|| hex(operand.value)),
-                    operand,
-                )
+                let label = place.and_then(|place| self.die_label(place));
+                // 0 stands for the generic type (§2.5.1.6).
+                if label.is_none() && operand.value != 0 {
+                    self.assume(Aspect::Dies);
+                }
+                let number = || self.address(&self.input.address(context.section, operand));
+                with_size(label.unwrap_or_else(number), operand)
             }
             Kind::Address | Kind::Offset => self.number(context.section, operand, true),
             _ => self.number(context.section, operand, is_hex),

@@ -155,7 +155,7 @@ impl Dumper<'_> {
                     "{section}+{:#x}: the unit is damaged, and the model has only what decodes; dump the whole file to keep the damage",
                     entries.end
                 );
-                self.warnings.borrow_mut().insert(warning);
+                self.warn(warning);
             }
         }
     }

@@ -7,6 +7,7 @@ use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode};
 
 use crate::expressions::Context;
 use crate::model::Dumper;
+use crate::names::with_size;
 use crate::parse::{Address, Contribution, unsigned};
 use crate::yaml::{self, Mapping};
 
@@ -84,24 +85,22 @@ impl<'d> Dumper<'d> {
         }
         keys.put("version", version);
         keys.put_if(rest.format == Format::Dwarf64, "dwarf64", true);
-        keys.put(
-            "code_alignment_factor",
-            cursor.operand(Kind::Uleb128)?.value,
-        );
-        keys.put(
-            "data_alignment_factor",
-            cursor.operand(Kind::Sleb128)?.value,
-        );
-        keys.put(
-            "return_address_register",
-            cursor
-                .operand(if version == 1 {
-                    Kind::Unsigned(1)
-                } else {
-                    Kind::Uleb128
-                })?
-                .value,
-        );
+        let register = if version == 1 {
+            Kind::Unsigned(1)
+        } else {
+            Kind::Uleb128
+        };
+        for (key, kind) in [
+            ("code_alignment_factor", Kind::Uleb128),
+            ("data_alignment_factor", Kind::Sleb128),
+            ("return_address_register", register),
+        ] {
+            let operand = cursor.operand(kind)?;
+            keys.put(
+                key,
+                yaml::number(with_size(operand.value.to_string(), &operand)),
+            );
+        }
         cies.insert(start, rest.format);
         Some(Entry {
             rest,

@@ -23,8 +23,11 @@
 #![allow(non_upper_case_globals)]
 
 mod aranges;
+mod assumptions;
 mod attributes;
+mod debug_sections;
 mod dies;
+mod elf;
 mod expressions;
 mod find;
 mod frames;
@@ -33,13 +36,14 @@ mod line_header;
 mod line_program;
 mod list_tables;
 mod lists;
+mod macros;
 mod model;
 mod names;
 mod parse;
 mod paths;
 mod proposals;
-mod sections;
 mod select;
+mod verify;
 
 use opdwarf_yaml::write as yaml;
 
@@ -68,7 +72,8 @@ pub struct Options {
 pub struct Dump {
     /// The YAML text.
     pub model: String,
-    /// What could not be decoded, for people. Names from the file are in it unescaped.
+    /// What could not be decoded or kept, for people. The model starts with the same, as comments.
+    /// Names from the file are in it unescaped.
     pub warnings: Vec<String>,
 }
 
@@ -82,6 +87,9 @@ pub enum Error {
     /// No function of the given name has code. The text says more.
     #[error("{0}")]
     NoFunction(String),
+    /// The ELF file's own tables are damaged. The text says more.
+    #[error("the ELF file is damaged: {0}")]
+    Damaged(String),
     /// The model would be larger than the producer takes.
     #[error("its model would be larger than the limit of {} MiB; keep one function", opdwarf_yaml::MAX_BYTES >> 20)]
     TooLarge,
@@ -94,6 +102,17 @@ pub fn dump_file(path: impl AsRef<Path>, options: &Options) -> Result<Dump, Erro
 
 /// Dumps a file that is in memory.
 pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
-    let file = RawFile::parse(elf)?;
-    model::Dumper::new(&parse::Input::new(&file), options).run()
+    let mut file = RawFile::parse(elf)?;
+    if file.address_size == 4 && has_only_short_addresses(&file) {
+        file.address_size = 2;
+    }
+    let container =
+        elf::ElfFile::parse(elf, &mut file).map_err(|error| Error::Damaged(error.to_string()))?;
+    model::Dumper::new(&parse::Input::new(&file), &container, options).run()
+}
+
+/// A 16-bit machine's file is ELF32, and only its units say that addresses have 2 bytes.
+fn has_only_short_addresses(file: &RawFile<'_>) -> bool {
+    let units = parse::Input::new(file).units;
+    !units.is_empty() && units.iter().all(|unit| unit.encoding.address_size == 2)
 }

@@ -53,7 +53,9 @@ impl LineHeader<'_> {
         let position = self.position(index)?;
         let name = self.files.path(position)?;
         let directory = match self.files.get(position, DW_LNCT_directory_index) {
-            Some(Content::Number(directory @ 1..)) if !name.starts_with(b"/") => {
+            Some(Content::Number(directory @ 1..) | Content::Padded(directory @ 1.., _))
+                if !name.starts_with(b"/") =>
+            {
                 self.directories.path(self.position(directory)?)
             }
             _ => None,
@@ -235,7 +237,7 @@ impl<'d> Dumper<'d> {
 
     fn line_table(&self, header: &LineHeader<'_>, of_unit: Encoding, body: &mut Mapping) {
         self.line_parameters(header, of_unit, body);
-        if !self.options.rows {
+        if !self.writes_rows.get() {
             body.put_if(
                 header.line_base != -5 || header.line_range != 14,
                 "line_base",
@@ -281,7 +283,7 @@ impl<'d> Dumper<'d> {
                     .collect(),
             ),
         );
-        if self.options.rows {
+        if self.writes_rows.get() {
             self.all_rows(header, body)
         } else {
             body.put_some("opcodes", self.opcodes(header))

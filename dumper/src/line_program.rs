@@ -5,7 +5,7 @@ use opdwarf_vocabulary::internal::{Decoded, Instructions, Kind, Language, Opcode
 use crate::expressions::Context;
 use crate::line_header::LineHeader;
 use crate::model::Dumper;
-use crate::names::leb128_size;
+use crate::names::is_padded;
 use crate::parse::Address;
 use crate::paths::path_value;
 use crate::yaml::{self, Mapping, Yaml};
@@ -181,19 +181,20 @@ impl Iterator for Machine<'_, '_> {
         let place = start..self.cursor.offset();
         let appends = decoded.as_ref().and_then(|opcode| self.execute(opcode));
         // An extended opcode's length may be padded, which only bytes can show.
-        let is_padded = code == 0
-            && self.dumper.input.bytes(header.section)[place.clone()]
-                .iter()
-                .skip(1)
-                .take_while(|&&byte| byte >= 0x80)
-                .count()
-                >= leb128_size(place.len() as i128 - 3, false);
-        let items = match decoded.filter(|_| !is_padded) {
-            Some(opcode) => self.dumper.instruction(
+        let mut rest =
+            self.dumper
+                .input
+                .cursor(header.section, start + 1..place.end, header.encoding);
+        let has_padded_length = code == 0
+            && rest
+                .operand(Kind::Uleb128)
+                .is_some_and(|length| is_padded(&length));
+        let items = match decoded {
+            Some(opcode) if !has_padded_length => self.dumper.instruction(
                 &opcode,
                 Context::outside_units(header.section, header.encoding),
             ),
-            None => self.dumper.data(header.section, place),
+            _ => self.dumper.data(header.section, place),
         };
         Some(Step {
             items,

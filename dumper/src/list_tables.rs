@@ -8,11 +8,13 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
+use opdwarf_producer::internal::Aspect;
 use opdwarf_vocabulary::internal::Kind;
 
 use crate::expressions::Context;
 use crate::lists::{ListKind, is_end};
 use crate::model::{Dumper, Table};
+use crate::names::is_padded;
 use crate::parse::{Place, Unit, unsigned};
 use crate::yaml::{self, Mapping};
 
@@ -23,6 +25,8 @@ pub struct Use {
     kind: ListKind,
     unit: usize,
     index: Option<i128>,
+    /// A list that stands in its attribute cannot say so.
+    has_padded_index: bool,
     /// In the order that the producer would write the lists.
     order: usize,
     /// For views, where the DIE's location list starts.
@@ -71,6 +75,7 @@ impl Dumper<'_> {
                         kind,
                         unit: unit.index,
                         index,
+                        has_padded_index: is_padded(&value.operand),
                         order: uses.len(),
                         locations,
                     });
@@ -280,6 +285,10 @@ impl Dumper<'_> {
                 items.extend(self.instruction(&entry, context));
                 done = entry.place.end;
             }
+            let rest = self.input.bytes(section).get(done..end).unwrap_or_default();
+            if kind == ListKind::Locations && rest.iter().any(|&byte| byte != 0) {
+                self.assume(Aspect::Dies);
+            }
             items.extend(self.data(section, done..end));
         }
         body.with("entries", items)
@@ -317,6 +326,7 @@ impl Dumper<'_> {
                 _ => entries.iter().position(is_end).map(|end| end + 1) == Some(entries.len()),
             };
             list.unit == owner.index
+                && !list.has_padded_index
                 && has_right_count
                 && entries.last().is_some_and(|last| last.place.end == end)
         };

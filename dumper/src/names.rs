@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use opdwarf_reader::internal::{Base, RawFile};
 use opdwarf_vocabulary::internal::{Kind, Operand, Set};
 
+use crate::elf::{ElfFile, Role};
 use crate::model::Dumper;
 use crate::parse::{Address, Place};
 use crate::yaml::hex;
@@ -16,9 +17,13 @@ const MAX_LABEL_CHARS: usize = 40;
 pub struct Names {
     /// Each name in use, with the last number that was added to it.
     taken: HashMap<String, usize>,
-    symbols: HashSet<String>,
+    /// By ELF index.
+    pub symbols: Vec<String>,
+    symbol_names: HashSet<String>,
+    /// By ELF index.
     pub sections: Vec<String>,
-    pub undefined: HashMap<String, String>,
+    /// The ELF index of each symbol that another file defines.
+    pub undefined: HashMap<String, usize>,
     /// The sections and undefined symbols that the model refers to.
     pub used: BTreeSet<Base>,
     pub dies: HashMap<Place, String>,
@@ -27,15 +32,8 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(file: &RawFile<'_>) -> Self {
-        let mut names = Self {
-            symbols: file
-                .symbols
-                .iter()
-                .map(|symbol| symbol.name.clone())
-                .collect(),
-            ..Self::default()
-        };
+    pub fn new(file: &RawFile<'_>, elf: &ElfFile<'_>) -> Self {
+        let mut names = Self::default();
         let words = [
             "next",
             "raw",
@@ -46,24 +44,84 @@ impl Names {
             ".symtab_shndx",
         ];
         names.taken.extend(words.map(|word| (word.to_owned(), 1)));
-        names.sections = file
-            .loaded
-            .iter()
-            .map(|section| names.unique(&plain(&section.name, "._$-"), true))
-            .collect();
+        names.name_symbols(file, elf);
+        for section in &elf.sections {
+            let name = match section.role {
+                Role::Debug { index, .. } => file.debug[index].name.clone(),
+                Role::Plain => {
+                    names.unique(&plain(&String::from_utf8_lossy(section.name), "._$-"), true)
+                }
+                Role::Derived | Role::LeftOut => String::new(),
+            };
+            names.sections.push(name);
+        }
         names
+    }
+
+    /// A symbol keeps its name unless the producer would take another value for the symbol, or a
+    /// relocation could not tell it from a namesake.
+    fn name_symbols(&mut self, file: &RawFile<'_>, elf: &ElfFile<'_>) {
+        let mut kept: Vec<Option<&str>> = Vec::new();
+        for (index, symbol) in elf.symbols.iter().enumerate() {
+            let name = str::from_utf8(symbol.name).ok().filter(|name| {
+                let is_operand = symbol.is_external() && file.is_relocatable;
+                !reads_as_other_value(name) && (!is_operand || *name == plain(name, "._$"))
+            });
+            // One that the model does not list may still be the signature of a group.
+            let is_first = name.is_some_and(|name| self.symbol_names.insert(name.to_owned()));
+            let may_repeat = !file.is_relocatable || !elf.lists_symbol(index);
+            kept.push(if is_first || may_repeat { name } else { None });
+        }
+        for (index, (symbol, kept)) in elf.symbols.iter().zip(kept).enumerate() {
+            let text = String::from_utf8_lossy(symbol.name);
+            let name = match kept {
+                Some(name) => name.to_owned(),
+                None if !elf.lists_symbol(index) => elf.signature_of(index),
+                None => self.unique(&plain(text.trim_start_matches('.'), "._$"), true),
+            };
+            self.symbols.push(name);
+            if symbol.is_external() && index > 0 {
+                self.undefined.entry(text.into_owned()).or_insert(index);
+            }
+        }
     }
 
     /// A DIE's label may be a symbol's name too, since the two are never looked up together.
     fn unique(&mut self, stem: &str, avoids_symbols: bool) -> String {
         let mut name = stem.to_owned();
-        while self.taken.contains_key(&name) || (avoids_symbols && self.symbols.contains(&name)) {
+        while self.taken.contains_key(&name)
+            || (avoids_symbols && self.symbol_names.contains(&name))
+        {
             let number = self.taken.entry(stem.to_owned()).or_insert(1);
             *number += 1;
             name = format!("{stem}_{number}");
         }
         self.taken.insert(name.clone(), 1);
         name
+    }
+}
+
+/// The producer looks a value up among the symbols first, so no symbol may be spelt as a number, a
+/// sum, a padded value or a debug section.
+fn reads_as_other_value(name: &str) -> bool {
+    let has_number_after = |sign: char| {
+        let mut parts = name.split(sign).skip(1);
+        parts.any(|part| part.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    name.is_empty()
+        || name.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+        || name.starts_with(".debug_")
+        || has_number_after('+')
+        || has_number_after(':')
+        || name.contains("-0x")
+}
+
+/// `name`, `name+0x10` or `name-0x10`.
+pub fn with_addend(name: &str, addend: i64) -> String {
+    match addend {
+        0 => name.to_owned(),
+        1.. => format!("{name}+{}", hex(addend)),
+        _ => format!("{name}-{:#x}", addend.unsigned_abs()),
     }
 }
 
@@ -93,15 +151,18 @@ pub fn leb128_size(value: i128, is_signed: bool) -> usize {
     bits.div_ceil(7).max(1) as usize
 }
 
-/// Adds a LEB128's size where it is padded.
-pub fn with_size(text: String, operand: &Operand) -> String {
+/// Whether it is a LEB128 with more bytes than its value needs.
+pub fn is_padded(operand: &Operand) -> bool {
     let is_leb128 = matches!(
         operand.kind,
         Kind::Uleb128 | Kind::Sleb128 | Kind::AddressIndex | Kind::ReferenceUleb128
     );
-    let is_padded = is_leb128
-        && operand.place.len() > leb128_size(operand.value, operand.kind == Kind::Sleb128);
-    if is_padded {
+    is_leb128 && operand.place.len() > leb128_size(operand.value, operand.kind == Kind::Sleb128)
+}
+
+/// Adds a LEB128's size where it is padded.
+pub fn with_size(text: String, operand: &Operand) -> String {
+    if is_padded(operand) {
         format!("{text}:{}", operand.place.len())
     } else {
         text
@@ -158,16 +219,15 @@ impl Dumper<'_> {
         };
         let mut names = self.names.borrow_mut();
         let name = match base {
-            Base::Loaded(index) => names.sections[*index].clone(),
+            Base::Loaded(index) => names.sections[self.elf.loaded[*index]].clone(),
             Base::Debug(index) if self.can_name(*index) => {
                 self.input.file.debug[*index].name.clone()
             }
             Base::Debug(_) => return hex(*offset),
-            Base::Undefined(name) => names.undefined.get(name).cloned().unwrap_or_else(|| {
-                let unique = names.unique(&plain(name, "._$"), true);
-                names.undefined.insert(name.clone(), unique.clone());
-                unique
-            }),
+            Base::Undefined(name) => match names.undefined.get(name) {
+                Some(&index) => names.symbols[index].clone(),
+                None => return hex(*offset),
+            },
         };
         names.used.insert(base.clone());
         match *offset {

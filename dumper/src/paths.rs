@@ -5,7 +5,7 @@ use gimli::constants::*;
 use opdwarf_vocabulary::internal::{Instructions, Kind, Set};
 
 use crate::model::Dumper;
-use crate::names::leb128_size;
+use crate::names::{is_padded, leb128_size};
 use crate::parse::{Value, unsigned};
 use crate::yaml::{self, Mapping, Yaml, hex_bytes};
 
@@ -20,6 +20,8 @@ pub enum Content<'f> {
     Text(&'f [u8]),
     Bytes(&'f [u8]),
     Number(i128),
+    /// A ULEB128, with its size.
+    Padded(i128, usize),
 }
 
 impl<'f> Paths<'f> {
@@ -76,8 +78,13 @@ impl<'d> Dumper<'d> {
             return Some(paths);
         }
         for _ in 0..unsigned(cursor, 1)? {
-            let [content, form] =
-                [(); 2].map(|()| u16::try_from(cursor.operand(Kind::Uleb128)?.value).ok());
+            // A model cannot pad these, so a table that does stays as bytes.
+            let [content, form] = [(); 2].map(|()| {
+                let code = cursor
+                    .operand(Kind::Uleb128)
+                    .filter(|code| !is_padded(code))?;
+                u16::try_from(code.value).ok()
+            });
             let content = content
                 .map(DwLnct)
                 .filter(|content| paths.format.iter().all(|(known, _)| known != content))?;
@@ -86,7 +93,7 @@ impl<'d> Dumper<'d> {
         let count = cursor
             .operand(Kind::Uleb128)
             .filter(|count| count.value == 0 || !paths.format.is_empty())
-            .filter(|count| count.place.len() == leb128_size(count.value, false))?;
+            .filter(|count| !is_padded(count))?;
         paths.entries = (0..count.value)
             .map(|_| self.path(cursor, section, &paths.format, is_split))
             .collect::<Option<_>>()?;
@@ -108,7 +115,7 @@ impl<'d> Dumper<'d> {
             let operand = Value::read(DW_AT_null, form, 0, cursor)
                 .filter(|_| is_path_form(form))?
                 .operand;
-            let bytes = &self.input.bytes(section)[operand.place];
+            let bytes = &self.input.bytes(section)[operand.place.clone()];
             let strings = |id: SectionId, is_split: bool| {
                 self.string((self.input.section(id, is_split)?, operand.value as usize))
             };
@@ -116,7 +123,13 @@ impl<'d> Dumper<'d> {
                 DW_FORM_string => Content::Text(bytes),
                 DW_FORM_strp => Content::Text(strings(SectionId::DebugStr, is_split)?),
                 DW_FORM_line_strp => Content::Text(strings(SectionId::DebugLineStr, false)?),
+                DW_FORM_block
+                    if operand.value as usize > leb128_size(bytes.len() as i128, false) =>
+                {
+                    return None;
+                }
                 DW_FORM_data16 | DW_FORM_block => Content::Bytes(bytes),
+                _ if is_padded(&operand) => Content::Padded(operand.value, bytes.len()),
                 _ => Content::Number(operand.value),
             })
         };
@@ -157,6 +170,7 @@ impl<'d> Dumper<'d> {
                     Content::Text(text) => yaml::text(text),
                     Content::Bytes(bytes) => hex_bytes(bytes).replace(' ', "").into(),
                     Content::Number(number) => number.into(),
+                    Content::Padded(number, size) => format!("{number}:{size}").into(),
                 };
                 (name(Set::LineContent, content.0), value)
             });

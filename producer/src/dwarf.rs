@@ -123,10 +123,12 @@ pub struct Attribute {
     pub name: DwAt,
     /// None leaves it to the encoder.
     pub form: Option<DwForm>,
-    /// How many times `DW_FORM_indirect` comes before the form.
-    pub indirections: u8,
+    /// For each `DW_FORM_indirect`, the least size of the LEB128 that then gives the form.
+    pub indirections: Box<[u8]>,
     /// Written in place of a block's true length.
     pub length: Option<Box<Number>>,
+    /// The least size of the LEB128 that holds a block's length.
+    pub length_size: u8,
     pub value: Value,
     pub span: Span,
 }
@@ -136,8 +138,9 @@ impl Attribute {
         Self {
             name,
             form: None,
-            indirections: 0,
+            indirections: Box::default(),
             length: None,
+            length_size: 0,
             value,
             span: Span::default(),
         }
@@ -236,6 +239,8 @@ pub struct Aranges {
     pub header: Header,
     /// Each start and length.
     pub ranges: Vec<[Number; 2]>,
+    /// The byte that pads the header.
+    pub fill: u8,
     pub lacks_terminator: bool,
 }
 
@@ -321,7 +326,7 @@ pub struct FrameEntry {
 pub enum FrameKind {
     Cie {
         augmentation: Text,
-        code_alignment_factor: u64,
+        code_alignment_factor: Number,
         data_alignment_factor: Number,
         return_address_register: Number,
     },

@@ -39,6 +39,7 @@
 #![warn(missing_docs)]
 
 mod assembly;
+mod assumptions;
 mod dwarf;
 mod encode;
 mod literal;
@@ -103,10 +104,12 @@ pub struct Options {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Elf {
-    /// Its contents, which for [`Format::Asm`] are ASCII text.
+    /// Its contents, which for [`Format::Asm`] are text.
     pub bytes: Vec<u8>,
     /// The format that the options or the model chose.
     pub format: Format,
+    /// The files that were read because the model lists them under `proposals`.
+    pub proposals: Vec<PathBuf>,
 }
 
 /// Why a model cannot be built.
@@ -125,15 +128,52 @@ impl InvalidModel {
 
 /// Builds a model given as UTF-8, or as UTF-16 with a byte-order mark.
 pub fn build(model: &[u8], options: &Options) -> Result<Elf, InvalidModel> {
+    let (elf, _) = build_model(model, options, Assumptions::Check)?;
+    Ok(elf)
+}
+
+/// What to do with a model's `assumes`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Assumptions {
+    Check,
+    Compute,
+}
+
+/// What the dumper shares with this crate. It is not part of the API, and changes freely.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::assumptions::{Aspect, Checksums, is_optional_index};
+
+    /// Builds a dump whose `assumes` hold placeholders, and gives the checksums to put there.
+    pub fn build_draft(model: &str) -> Result<(crate::Elf, Checksums), crate::InvalidModel> {
+        crate::build_model(
+            model.as_bytes(),
+            &Default::default(),
+            crate::Assumptions::Compute,
+        )
+    }
+}
+
+fn build_model(
+    model: &[u8],
+    options: &Options,
+    mode: Assumptions,
+) -> Result<(Elf, assumptions::Checksums), InvalidModel> {
     opdwarf_yaml::read(model, &options.name, "model", |root, decoder| {
-        build_tree(root, options, decoder)
+        build_tree(root, options, mode, decoder)
     })
     .map_err(|mistakes| InvalidModel { mistakes })
 }
 
-fn build_tree(root: Node, options: &Options, decoder: &mut Decoder<'_, '_>) -> Option<Elf> {
+fn build_tree(
+    root: Node,
+    options: &Options,
+    mode: Assumptions,
+    decoder: &mut Decoder<'_, '_>,
+) -> Option<(Elf, assumptions::Checksums)> {
     let model = model::Model::decode(root, "", decoder)?;
-    let vocabulary = resolve::vocabulary(&model, options, decoder.mistakes)?;
+    let mut proposals = Vec::new();
+    let vocabulary = resolve::vocabulary(&model, options, &mut proposals, decoder.mistakes)?;
     let (program, mut dwarf, mut object) = resolve::resolve(&model, options, &vocabulary, decoder)?;
     drop(model);
 
@@ -144,8 +184,17 @@ fn build_tree(root: Node, options: &Options, decoder: &mut Decoder<'_, '_>) -> O
     let layout = assembly::Layout::new(&mut object, mistakes);
     mistakes.is_empty().then_some(())?;
 
+    let checksums = assumptions::actual(&object, &layout);
+    if mode == Assumptions::Check {
+        assumptions::check(&object, &checksums, mistakes);
+    }
     let format = object.format;
-    let bytes = match format {
+    if format == Format::Asm {
+        output::text::check(&object, mistakes);
+    }
+    mistakes.is_empty().then_some(())?;
+
+    let written = match format {
         Format::Asm => output::text::write(&object, &layout)
             .map(String::into_bytes)
             .map_err(|error| error.to_string()),
@@ -153,16 +202,20 @@ fn build_tree(root: Node, options: &Options, decoder: &mut Decoder<'_, '_>) -> O
             output::elf::write(object, &layout).map_err(|error| error.to_string())
         }
     };
-    let bytes = bytes.map_err(|error| {
-        _ = mistakes.add(
-            Span::default(),
-            format!("the file cannot be written: {error}"),
-        )
-    });
-    Some(Elf {
-        bytes: bytes.ok()?,
-        format,
-    })
+    match written {
+        Ok(bytes) => Some((
+            Elf {
+                bytes,
+                format,
+                proposals,
+            },
+            checksums,
+        )),
+        Err(error) => {
+            let message = format!("the file cannot be written: {error}");
+            mistakes.add(Span::default(), message).none()
+        }
+    }
 }
 
 /// The JSON Schema of the model.

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use gimli::DwTag;
+use object::elf;
 
 use crate::Encoding;
 use crate::assembly::{Label, Number};
@@ -65,11 +66,17 @@ pub struct Function {
     /// Some DIE has it, or a variable of it, as its origin (§3.3.8.1).
     pub is_origin: bool,
     pub is_called: bool,
-    /// No other unit has a function of this name.
-    pub is_external: bool,
+    /// Its symbol's. None is global.
+    pub binding: Option<elf::SymbolBind>,
     pub is_outlined: bool,
     pub overlay: Option<Box<Overlay>>,
     pub abstract_overlay: Option<Box<Overlay>>,
+}
+
+impl Function {
+    pub fn binding(&self) -> elf::SymbolBind {
+        self.binding.unwrap_or(elf::STB_GLOBAL)
+    }
 }
 
 pub struct Variable {

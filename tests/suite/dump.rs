@@ -1,5 +1,8 @@
 //! `dwgen dump` on our own files. `peers/dump.rs` has real compilers' files.
 
+mod edits;
+mod fidelity;
+
 use opdwarf_dumper::Options;
 use opdwarf_producer::{Encoding, Format};
 use proptest::prelude::*;

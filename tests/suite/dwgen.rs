@@ -1,5 +1,7 @@
 //! The `dwgen` command, and what it says about wrong models.
 
+mod elf;
+
 use object::{Object, ObjectKind, ObjectSymbol};
 
 use crate::support::{BUNDLE, Dir, assert_one_mistake_each, try_build as build};

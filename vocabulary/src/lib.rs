@@ -18,6 +18,7 @@ mod machine;
 mod names;
 mod operations;
 mod proposal;
+mod sections;
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
@@ -34,10 +35,11 @@ use proposal::Declared;
 pub mod internal {
     pub use crate::classes::*;
     pub use crate::instructions::{Decoded, Instructions, Operand, Undecodable};
-    pub use crate::machine::{MACHINES, Machine, Relocations};
+    pub use crate::machine::{MACHINES, Machine, Relocations, SYMBOL_TYPES};
     pub use crate::names::{Names, Set};
     pub use crate::operations::{Kind, Language, Opcode, Operation, Operations};
     pub use crate::proposal::{DIE_KEYS, Declaration, Declared, Proposal};
+    pub use crate::sections::*;
 }
 
 /// The tags, attributes, expression operations and line opcodes that are known by name.

@@ -12,6 +12,8 @@ pub struct Machine {
     pub number: elf::Machine,
     pub address_size: u8,
     pub endian: RunTimeEndian,
+    /// The file's e_flags, where they are stated.
+    pub stated_flags: Option<elf::FileFlags>,
 }
 
 const fn machine(
@@ -25,6 +27,7 @@ const fn machine(
         number,
         address_size,
         endian,
+        stated_flags: None,
     }
 }
 
@@ -52,6 +55,19 @@ pub const MACHINES: &[Machine] = &[
     machine(&["mips64el"], elf::EM_MIPS, 8, Little),
     machine(&["loongarch64", "loongarch"], elf::EM_LOONGARCH, 8, Little),
     machine(&["bpf"], elf::EM_BPF, 8, Little),
+    machine(&["avr"], elf::EM_AVR, 2, Little),
+    machine(&["msp430"], elf::EM_MSP430, 2, Little),
+];
+
+/// A model's words for symbol types. Any other is written as its number.
+pub const SYMBOL_TYPES: [(&str, elf::SymbolType); 7] = [
+    ("notype", elf::STT_NOTYPE),
+    ("object", elf::STT_OBJECT),
+    ("func", elf::STT_FUNC),
+    ("file", elf::STT_FILE),
+    ("common", elf::STT_COMMON),
+    ("tls", elf::STT_TLS),
+    ("ifunc", elf::STT_GNU_IFUNC),
 ];
 
 /// Later entries must not change what a number in a stored model means.
@@ -63,12 +79,17 @@ pub struct Relocations {
     /// For 4 bytes, and for 8.
     address: [Option<RelocationType>; 2],
     offset: [Option<RelocationType>; 2],
+    /// For an address of 2 bytes.
+    short_address: Option<RelocationType>,
     /// The addend stands in the relocation (SHT_RELA), not in the section.
     pub has_addend: bool,
 }
 
 impl Relocations {
     pub fn get(&self, is_address: bool, size: u8) -> Option<RelocationType> {
+        if size == 2 && is_address {
+            return self.short_address;
+        }
         let types = if is_address {
             self.address
         } else {
@@ -103,23 +124,50 @@ impl Machine {
             .unwrap_or(machine(&[], elf::Machine(number), 4, Little))
     }
 
-    /// The `e_flags` that the machine's linkers expect.
-    pub fn flags(&self) -> elf::FileFlags {
+    /// Whether its files have the class ELFCLASS64.
+    pub fn is_64(&self) -> bool {
+        self.address_size == 8
+    }
+
+    /// The `e_flags` that compilers write for the machine's usual Linux ABI. Linkers refuse to mix ABIs.
+    pub fn usual_flags(&self, is_linked: bool) -> elf::FileFlags {
         elf::FileFlags(match self.number {
             elf::EM_HEXAGON => 0x68, // V68
-            elf::EM_IA_64 if self.address_size == 8 => elf::EF_IA_64_ABI64.0,
-            elf::EM_ARM => 0x0500_0000,                          // EABI 5
-            elf::EM_LOONGARCH if !self.names.is_empty() => 0x43, // LP64D, object ABI 1
+            elf::EM_IA_64 if self.is_64() => elf::EF_IA_64_ABI64.0 | self.ia64_byte_order(),
+            elf::EM_IA_64 => self.ia64_byte_order(),
+            elf::EM_ARM => 0x0500_0000,                  // EABI 5
+            elf::EM_RISCV => 0x5,                        // Compressed instructions, LP64D or ILP32D
+            elf::EM_MIPS if self.is_64() => 0x8000_0007, // MIPS64r2, n64, PIC
+            elf::EM_MIPS => 0x7000_1007,                 // MIPS32r2, o32, PIC
+            elf::EM_LOONGARCH if self.is_64() => 0x43,   // LP64D, object ABI 1
+            elf::EM_LOONGARCH => 0x41,                   // ILP32S, object ABI 1
+            elf::EM_AVR => 2,                            // avr2
+            // Big-endian Linux has both ABIs, and an object that names neither links with either.
+            elf::EM_PPC64 if self.endian == Big && !is_linked => 0,
             elf::EM_PPC64 => 2, // ELFv2, where a symbol is the code's address
             _ => 0,
         })
+    }
+
+    /// EF_IA_64_BE, without which GNU ld takes an object for little-endian.
+    fn ia64_byte_order(&self) -> u32 {
+        if self.endian == Big { 0x8 } else { 0 }
+    }
+
+    /// On MSP430, this says that the relocation types are GNU's and LLVM's, and not TI's.
+    pub fn os_abi(&self) -> elf::OsAbi {
+        if self.number == elf::EM_MSP430 {
+            elf::ELFOSABI_STANDALONE
+        } else {
+            elf::ELFOSABI_NONE
+        }
     }
 
     /// None where we know no relocation of the address size.
     #[rustfmt::skip]
     pub fn relocations(&self) -> Option<Relocations> {
         use elf::*;
-        let is_64 = self.address_size == 8;
+        let is_64 = self.is_64();
         let plain = |word: RelocationType, double: Option<RelocationType>| ([Some(word), double], [Some(word), double]);
         let (address, offset) = match self.number {
             EM_HEXAGON => plain(R_HEX_32, None),
@@ -140,10 +188,18 @@ impl Machine {
             EM_MIPS => plain(R_MIPS_32, Some(R_MIPS_64)),
             EM_LOONGARCH => plain(R_LARCH_32, Some(R_LARCH_64)),
             EM_BPF => plain(RelocationType(3), Some(RelocationType(2))), // R_BPF_64_ABS32, R_BPF_64_ABS64
+            EM_AVR => plain(R_AVR_32, None),
+            EM_MSP430 => plain(R_MSP430_32, None),
             _ => return None,
         };
-        let has_addend = !matches!(self.number, EM_386 | EM_ARM | EM_BPF) && (self.number != EM_MIPS || is_64);
-        let types = Relocations { address, offset, has_addend };
+        let short_address = match self.number {
+            EM_AVR => Some(R_AVR_16),
+            EM_MSP430 => Some(R_MSP430_16_BYTE),
+            _ => None,
+        };
+        let is_n32 = self.stated_flags.is_some_and(|flags| flags.contains(EF_MIPS_ABI2));
+        let has_addend = !matches!(self.number, EM_386 | EM_ARM | EM_BPF) && (self.number != EM_MIPS || is_64 || is_n32);
+        let types = Relocations { address, offset, short_address, has_addend };
         types.get(true, self.address_size).map(|_| types)
     }
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 /// A mapping goes on one line if that is no longer than this.
 const WIDTH: usize = 120;
 
+#[derive(Clone)]
 pub enum Yaml {
     /// Quoted already, if it needs to be.
     Scalar(String),
@@ -14,7 +15,7 @@ pub enum Yaml {
     Commented(String, String),
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mapping(pub Vec<(String, Yaml)>);
 
 impl Mapping {
@@ -286,4 +287,16 @@ impl Mapping {
         self.write(out, indent + 2);
         out.replace_range(start..start + indent + 1, "");
     }
+}
+
+/// A line of its own, which the text cannot end.
+pub fn comment(text: &str) -> String {
+    let mut line = String::from("# ");
+    for c in text.chars() {
+        match c {
+            ' '..='~' => line.push(c),
+            _ => line.extend(c.escape_debug()),
+        }
+    }
+    line + "\n"
 }

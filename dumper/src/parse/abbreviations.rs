@@ -8,6 +8,7 @@ use gimli::{DwAt, DwForm, DwTag};
 use opdwarf_vocabulary::internal::{Instructions, Kind};
 
 use super::{Input, Place, unsigned};
+use crate::names::is_padded;
 
 pub struct Abbreviation {
     pub code: u64,
@@ -20,7 +21,7 @@ pub struct Abbreviation {
 #[derive(Default)]
 pub struct Table {
     pub by_code: HashMap<u64, Rc<Abbreviation>>,
-    /// It has no code twice, and ends as it should. Otherwise deriving it again would lose a fault.
+    /// It has no code twice and no padded LEB128, and ends as it should. Otherwise deriving it again would lose that.
     pub is_sound: bool,
 }
 
@@ -36,10 +37,11 @@ impl Input<'_> {
             };
             let mut cursor = self.cursor(place.0, place.1..usize::MAX, self.default_encoding());
             loop {
-                let code = cursor.operand(Kind::Uleb128).map(|code| code.value as u64);
+                let code =
+                    leb128(&mut cursor, Kind::Uleb128, &mut table.is_sound).map(|code| code as u64);
                 let Some(abbreviation) = code
                     .filter(|&code| code != 0)
-                    .and_then(|code| declaration(code, &mut cursor))
+                    .and_then(|code| declaration(code, &mut cursor, &mut table.is_sound))
                 else {
                     table.is_sound &= code == Some(0);
                     return Rc::new(table);
@@ -60,14 +62,29 @@ impl Input<'_> {
     }
 }
 
-fn declaration(code: u64, cursor: &mut Instructions<'_>) -> Option<Abbreviation> {
-    let code_of =
-        |cursor: &mut Instructions<'_>| u16::try_from(cursor.operand(Kind::Uleb128)?.value).ok();
-    let tag = DwTag(code_of(cursor)?);
+/// Clears `is_sound` if it is padded.
+fn leb128(cursor: &mut Instructions<'_>, kind: Kind, is_sound: &mut bool) -> Option<i128> {
+    let operand = cursor.operand(kind)?;
+    *is_sound &= !is_padded(&operand);
+    Some(operand.value)
+}
+
+fn declaration(
+    code: u64,
+    cursor: &mut Instructions<'_>,
+    is_sound: &mut bool,
+) -> Option<Abbreviation> {
+    let code_of = |cursor: &mut Instructions<'_>, is_sound: &mut bool| {
+        u16::try_from(leb128(cursor, Kind::Uleb128, is_sound)?).ok()
+    };
+    let tag = DwTag(code_of(cursor, is_sound)?);
     let has_children = unsigned(cursor, 1).filter(|&flag| flag <= 1)? == 1;
     let mut attributes = Vec::new();
     loop {
-        let (name, form) = (DwAt(code_of(cursor)?), DwForm(code_of(cursor)?));
+        let (name, form) = (
+            DwAt(code_of(cursor, is_sound)?),
+            DwForm(code_of(cursor, is_sound)?),
+        );
         match form {
             gimli::DW_FORM_null if name.0 == 0 => {
                 return Some(Abbreviation {
@@ -78,7 +95,7 @@ fn declaration(code: u64, cursor: &mut Instructions<'_>) -> Option<Abbreviation>
                 });
             }
             gimli::DW_FORM_implicit_const => {
-                attributes.push((name, form, cursor.operand(Kind::Sleb128)?.value))
+                attributes.push((name, form, leb128(cursor, Kind::Sleb128, is_sound)?))
             }
             _ => attributes.push((name, form, 0)),
         }

@@ -9,6 +9,9 @@ use opdwarf_vocabulary::internal::{Class, Classes, Instructions, Kind, Operand};
 use super::abbreviations::{Abbreviation, Table};
 use super::{Address, Input, Place, Unit};
 
+/// Each takes a level of YAML, whose nesting has a limit.
+const MAX_INDIRECTIONS: usize = 255;
+
 pub struct Entry {
     pub offset: usize,
     /// None for a null entry.
@@ -40,7 +43,8 @@ impl Entries {
 pub struct Value {
     pub name: DwAt,
     pub form: DwForm,
-    pub indirections: u8,
+    /// The form that follows each `DW_FORM_indirect`.
+    pub indirections: Vec<Operand>,
     pub operand: Operand,
 }
 
@@ -60,10 +64,14 @@ impl Value {
         constant: i128,
         cursor: &mut Instructions<'_>,
     ) -> Option<Self> {
-        let mut indirections: u8 = 0;
+        let mut indirections = Vec::new();
         while form == DW_FORM_indirect {
-            indirections = indirections.checked_add(1)?;
-            form = DwForm(u16::try_from(cursor.operand(Kind::Uleb128)?.value).ok()?);
+            if indirections.len() == MAX_INDIRECTIONS {
+                return None;
+            }
+            let code = cursor.operand(Kind::Uleb128)?;
+            form = DwForm(u16::try_from(code.value).ok()?);
+            indirections.push(code);
         }
         let start = cursor.offset();
         let kind = match form {
@@ -89,7 +97,7 @@ impl Value {
             | DW_FORM_GNU_addr_index
             | DW_FORM_GNU_str_index => Kind::Uleb128,
             DW_FORM_sdata => Kind::Sleb128,
-            DW_FORM_implicit_const if indirections > 0 => Kind::Sleb128,
+            DW_FORM_implicit_const if !indirections.is_empty() => Kind::Sleb128,
             DW_FORM_string => Kind::String,
             DW_FORM_block | DW_FORM_exprloc => Kind::Block,
             _ => Kind::Bytes,
@@ -113,7 +121,7 @@ impl Value {
                 place: start..start,
                 value: 1,
             },
-            DW_FORM_implicit_const if indirections == 0 => Operand {
+            DW_FORM_implicit_const if indirections.is_empty() => Operand {
                 kind,
                 place: start..start,
                 value: constant,

@@ -214,12 +214,11 @@ impl Layout {
         let is_address = self.target(section, number)?.is_address(object);
         // For a machine that we do not know, the assembler is the judge.
         let is_known = |size: u8| {
+            let is_usual = [4, 8, object.machine.address_size].contains(&size);
             object
                 .machine
                 .relocations()
-                .map_or([4, 8].contains(&size), |types| {
-                    types.get(is_address, size).is_some()
-                })
+                .map_or(is_usual, |types| types.get(is_address, size).is_some())
         };
         let cause = if size == Some(8) && !is_address {
             "`dwarf64`"

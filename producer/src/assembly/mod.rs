@@ -7,7 +7,9 @@ mod number;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use opdwarf_vocabulary::internal::Machine;
+use object::elf;
+pub use opdwarf_vocabulary::internal::SectionKind;
+use opdwarf_vocabulary::internal::{Machine, SectionHeader};
 use opdwarf_yaml::Span;
 
 pub use fragment::{Fragment, MarkKind};
@@ -15,20 +17,12 @@ pub use layout::{Layout, Target};
 pub use number::{Label, Number, Shape};
 
 use crate::Format;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SectionKind {
-    Code,
-    Data,
-    /// Takes addresses, and no room in the file.
-    Bss,
-    /// Not loaded, as debug sections are not.
-    Other,
-}
+use crate::assumptions::{Assumption, Landmarks};
 
 pub struct Section {
     pub name: Rc<str>,
     pub kind: SectionKind,
+    pub stated: StatedHeader,
     /// Used only in an executable.
     pub address: u64,
     pub start: Label,
@@ -50,27 +44,98 @@ impl Section {
         self.name.ends_with(".dwo")
     }
 
-    /// Whether a linker may merge its strings. It refuses a section that ends inside one.
-    pub fn holds_strings(&self) -> bool {
-        matches!(
-            &*self.name,
-            ".debug_str" | ".debug_line_str" | ".debug_str.dwo"
-        ) && self.contents.bytes.last() == Some(&0)
+    pub fn elf_name(&self) -> &[u8] {
+        self.stated.name.as_deref().unwrap_or(self.name.as_bytes())
     }
+}
+
+/// The fields of a section's header that the model chooses.
+#[derive(Default)]
+pub struct StatedHeader {
+    pub name: Option<Rc<[u8]>>,
+    pub sh_type: Option<elf::SectionType>,
+    pub flags: Option<elf::SectionFlags>,
+    pub alignment: Option<u64>,
+    pub entry_size: Option<u64>,
+    pub link: Option<Link>,
+    pub info: Option<Link>,
+    pub group: Option<Group>,
+}
+
+/// What sh_link or sh_info holds.
+#[derive(Clone, Copy)]
+pub enum Link {
+    Section(usize),
+    SymbolTable,
+    Number(u32),
+}
+
+/// A section group (gABI, "Section Groups").
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Group {
+    /// The model's name for a symbol. If it has no such symbol, the group gets one of its own.
+    pub signature: Rc<str>,
+    pub is_comdat: bool,
 }
 
 pub struct Relocation {
     pub at: Number,
     pub r_type: u32,
+    /// With `symbol`, only the addend.
     pub to: Number,
+    /// An index in `Object::symbols`.
+    pub symbol: Option<usize>,
     pub table: Option<Rc<str>>,
 }
 
 pub struct Symbol {
     pub name: Rc<str>,
+    pub elf_name: Option<Rc<[u8]>>,
+    /// For a symbol that this file does not define, a label that is placed nowhere.
     pub value: Number,
     pub size: u64,
-    pub is_global: bool,
+    pub binding: elf::SymbolBind,
+    /// None leaves it to the section that holds the symbol.
+    pub symbol_type: Option<elf::SymbolType>,
+    pub other: u8,
+    /// An st_shndx that is no section's index, with the symbol's st_value.
+    pub index: Option<(elf::SymbolSection, u64)>,
+}
+
+impl Symbol {
+    pub fn new(name: Rc<str>, value: Number, size: u64, binding: elf::SymbolBind) -> Self {
+        Self {
+            name,
+            elf_name: None,
+            value,
+            size,
+            binding,
+            symbol_type: None,
+            other: 0,
+            index: None,
+        }
+    }
+
+    pub fn elf_name(&self) -> &[u8] {
+        self.elf_name.as_deref().unwrap_or(self.name.as_bytes())
+    }
+}
+
+/// The fields of the ELF header that the machine alone does not decide.
+pub struct FileHeader {
+    pub flags: elf::FileFlags,
+    pub os_abi: elf::OsAbi,
+    pub abi_version: u8,
+    /// For the format `exec`.
+    pub file_type: elf::FileType,
+    pub entry: Option<Number>,
+}
+
+/// The kind of file that a model was dumped from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DumpOf {
+    Object,
+    Linked,
 }
 
 /// What a label is called in assembly text.
@@ -82,6 +147,10 @@ pub enum Hint {
 pub struct Object {
     pub machine: Machine,
     pub format: Format,
+    pub header: FileHeader,
+    pub dump_of: Option<DumpOf>,
+    pub assumptions: Vec<Assumption>,
+    pub landmarks: Option<Box<Landmarks>>,
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
     /// By `Label::index`.
@@ -96,6 +165,18 @@ impl Object {
         Self {
             machine,
             format,
+            header: FileHeader {
+                flags: machine
+                    .stated_flags
+                    .unwrap_or(machine.usual_flags(format == Format::Exec)),
+                os_abi: machine.os_abi(),
+                abi_version: 0,
+                file_type: elf::ET_EXEC,
+                entry: None,
+            },
+            dump_of: None,
+            assumptions: Vec::new(),
+            landmarks: None,
             sections: Vec::new(),
             symbols: Vec::new(),
             hints: Vec::new(),
@@ -132,6 +213,7 @@ impl Object {
         self.sections.push(Section {
             name,
             kind,
+            stated: StatedHeader::default(),
             address: 0,
             start,
             contents,
@@ -142,6 +224,28 @@ impl Object {
             replaced_by: None,
         });
         self.sections.len() - 1
+    }
+
+    /// The flags for merging depend on the contents, and so are final only after the layout.
+    pub fn header_of(&self, section: &Section) -> SectionHeader {
+        let usual = SectionHeader::usual(
+            &String::from_utf8_lossy(section.elf_name()),
+            section.kind,
+            &section.contents.bytes,
+            self.machine,
+            self.format == Format::Exec,
+        );
+        let stated = &section.stated;
+        SectionHeader {
+            sh_type: stated.sh_type.unwrap_or(usual.sh_type),
+            flags: stated.flags.unwrap_or(usual.flags),
+            entry_size: stated.entry_size.unwrap_or(usual.entry_size),
+            alignment: stated.alignment.unwrap_or(usual.alignment),
+        }
+    }
+
+    pub fn is_dump_of_object(&self) -> bool {
+        self.dump_of == Some(DumpOf::Object)
     }
 
     pub fn find_section(&self, name: &str) -> Option<usize> {
@@ -156,19 +260,25 @@ impl Object {
         &mut self.sections[index]
     }
 
-    /// A length, then the contents that it measures.
-    pub fn counted(&mut self, out: &mut Fragment, contents: Fragment, shape: Shape, span: Span) {
-        out.comment("length");
+    /// A length, then the contents that it measures. `width` is the least size of a LEB128.
+    pub fn counted(
+        &mut self,
+        out: &mut Fragment,
+        contents: Fragment,
+        (shape, width): (Shape, u8),
+        span: Span,
+    ) {
+        let write_length = |out: &mut Fragment, mut length: Number| {
+            length.width = width;
+            out.comment("length")
+                .number(length.at(span), shape, "the length's field");
+        };
         if let Some(size) = contents.known_size() {
-            out.number(Number::from(size).at(span), shape, "the length's field");
+            write_length(out, size.into());
             return out.append(contents);
         }
         let (start, end) = (self.label("block"), self.label("block_end"));
-        out.number(
-            Number::between(start, end).at(span),
-            shape,
-            "the length's field",
-        );
+        write_length(out, Number::between(start, end));
         out.label(start);
         out.append(contents);
         out.label(end);

@@ -10,7 +10,7 @@ pub struct Fields<'h> {
     header: &'h Header,
     written: Vec<&'static str>,
     pub out: Fragment,
-    end: Label,
+    pub end: Label,
 }
 
 impl<'h> Fields<'h> {

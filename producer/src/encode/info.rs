@@ -63,6 +63,9 @@ impl Encoder<'_> {
                 Entry::Raw(data) => self.instructions(&mut fields.out, data, context),
             }
         }
+        if let Some(landmarks) = &mut self.object.landmarks {
+            landmarks.units.extend([unit.label, fields.end]);
+        }
         let out = fields.finish(self.mistakes);
         self.add_to(context.section(section_of(unit).0), out);
     }
@@ -89,18 +92,26 @@ impl Encoder<'_> {
                 .map(|(attribute, form)| self.specification(attribute, *form))
                 .collect(),
         };
+        if let Some(mut landmarks) = self.object.landmarks.take() {
+            let label = self.object.label("die");
+            out.label(label);
+            landmarks.add_die(label, die, &abbreviation.attributes);
+            self.object.landmarks = Some(landmarks);
+        }
         let code = self.abbreviation_code(unit, abbreviation, die.abbrev);
         let name = |set: Set, code: u16| self.vocabulary.names(set).full_name(code);
         out.comment_with(|| name(Set::Tag, die.tag.0))
             .uleb128(die.code.unwrap_or(code.into()));
         for (attribute, form) in &attributes {
-            for remaining in (0..attribute.indirections).rev() {
-                let form = if remaining > 0 {
+            for (index, &size) in attribute.indirections.iter().enumerate() {
+                let form = if index + 1 < attribute.indirections.len() {
                     DW_FORM_indirect
                 } else {
                     *form
                 };
-                out.comment_with(|| name(Set::Form, form.0)).uleb128(form.0);
+                let mut code = Number::from(form.0).at(attribute.span);
+                code.width = size;
+                out.comment_with(|| name(Set::Form, form.0)).uleb128(code);
             }
             out.comment_with(|| match &attribute.value {
                 Value::String(text) if *form != DW_FORM_string => format!(
@@ -129,6 +140,7 @@ impl Encoder<'_> {
         Cow::Owned(Attribute {
             value,
             length: None,
+            indirections: attribute.indirections.clone(),
             ..*attribute
         })
     }
@@ -138,7 +150,7 @@ impl Encoder<'_> {
         attribute: &Attribute,
         form: DwForm,
     ) -> (DwAt, DwForm, Option<i64>) {
-        if attribute.indirections > 0 {
+        if !attribute.indirections.is_empty() {
             return (attribute.name, DW_FORM_indirect, None);
         }
         let constant = match &attribute.value {

@@ -36,7 +36,7 @@ impl Encoder<'_> {
                 self.operands(&mut rest, instruction, 0, context);
                 out.comment("extended opcode").u8(0);
                 self.object
-                    .counted(out, rest, Shape::Uleb128, instruction.span);
+                    .counted(out, rest, (Shape::Uleb128, 0), instruction.span);
             }
             // §7.24
             (Opcode::HighBits(code), [Operand::Number(low) | Operand::Raw(low), ..]) => {
@@ -136,7 +136,7 @@ impl Encoder<'_> {
             Operand::Bytes(bytes) => contents.write(bytes),
             Operand::Number(_) | Operand::Raw(_) => {}
         }
-        self.object.counted(out, contents, shape, of.span);
+        self.object.counted(out, contents, (shape, 0), of.span);
     }
 
     pub(super) fn address_index(&mut self, address: &Number, context: &Context) -> Number {

@@ -68,6 +68,9 @@ impl Encoder<'_> {
         fields.out.write(&table.padding);
         fields.out.label(end);
         fields.out.append(program);
+        if let Some(landmarks) = &mut self.object.landmarks {
+            landmarks.line_tables.extend([table.label, fields.end]);
+        }
         let out = fields.finish(self.mistakes);
         self.add_to(context.section(SectionId::DebugLine), out);
     }

@@ -23,6 +23,7 @@ use opdwarf_vocabulary::Vocabulary;
 use opdwarf_yaml::Mistakes;
 
 use crate::assembly::{Fragment, Label, Number, Object, Shape};
+use crate::assumptions::Landmarks;
 use crate::dwarf::{Dwarf, Entry, RawContents, Text, Unit};
 use links::Owners;
 pub use paths::usual_form;
@@ -97,6 +98,9 @@ pub fn encode(
     vocabulary: &Vocabulary,
     mistakes: &mut Mistakes,
 ) {
+    if !object.assumptions.is_empty() {
+        object.landmarks = Some(Box::new(Landmarks::new(&dwarf, object)));
+    }
     let owners = links::link(&mut dwarf.units);
     let mut homes = HashMap::new();
     for (index, unit) in dwarf.units.iter().enumerate() {
@@ -176,6 +180,12 @@ impl Encoder<'_> {
         });
         for raw in all.iter().filter(|raw| raw.is_last == is_last) {
             let mut out = self.object.fragment();
+            if let Some(mut landmarks) = self.object.landmarks.take() {
+                let start = self.object.label("stated");
+                out.label(start);
+                landmarks.stated_contents.insert(raw.section, start);
+                self.object.landmarks = Some(landmarks);
+            }
             self.instructions(&mut out, &raw.data, &context);
             self.object.sections[raw.section].contents.append(out);
         }

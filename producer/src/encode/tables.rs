@@ -143,7 +143,10 @@ impl Encoder<'_> {
         let size = fields.out.known_size().unwrap_or(0);
         let padding = size.next_multiple_of(2 * usize::from(encoding.address_size)) - size;
         if padding > 0 {
-            fields.out.comment("padding").write(&vec![0; padding]);
+            fields
+                .out
+                .comment("padding")
+                .write(&vec![aranges.fill; padding]);
         }
         let terminator = (!aranges.lacks_terminator).then(Default::default);
         for [start, length] in aranges.ranges.iter().copied().chain(terminator) {

@@ -157,7 +157,9 @@ impl Encoder<'_> {
         };
         let shape = match shape(form, context) {
             // `DW_FORM_indirect` leaves the abbreviation no room for the constant.
-            None if form == DW_FORM_implicit_const && attribute.indirections > 0 => Shape::Sleb128,
+            None if form == DW_FORM_implicit_const && !attribute.indirections.is_empty() => {
+                Shape::Sleb128
+            }
             None => return,
             Some(shape) => shape,
         };
@@ -179,7 +181,12 @@ impl Encoder<'_> {
         }
         match (shape(form, context), &attribute.length) {
             (Some(shape), None) => {
-                return self.object.counted(out, contents, shape, attribute.span);
+                return self.object.counted(
+                    out,
+                    contents,
+                    (shape, attribute.length_size),
+                    attribute.span,
+                );
             }
             (Some(shape), Some(length)) => out.number(**length, shape, "the length's field"),
             (None, _) => {}

@@ -76,10 +76,9 @@ impl Interpreter<'_, '_, '_> {
                 .get()
                 .map(|text| text.0.clone())
                 .unwrap_or_default(),
-            code_alignment_factor: frame
-                .code_alignment_factor
-                .get()
-                .map_or(1, |factor| factor.0),
+            code_alignment_factor: self
+                .optional_number(&frame.code_alignment_factor, "code_alignment_factor")
+                .unwrap_or(1.into()),
             data_alignment_factor: self
                 .optional_number(&frame.data_alignment_factor, "data_alignment_factor")
                 .unwrap_or(1.into()),

@@ -9,6 +9,7 @@ mod instructions;
 mod lines;
 mod names;
 mod sections;
+mod symbols;
 mod units;
 mod values;
 

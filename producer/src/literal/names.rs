@@ -95,6 +95,8 @@ pub struct Names {
     /// The labels of the expression being read.
     local: Option<HashMap<Rc<str>, Named>>,
     pub symbols: HashMap<Rc<str>, Number>,
+    /// The first of `Object::symbols` that has each name.
+    pub symbol_positions: HashMap<Rc<str>, usize>,
     pub code: Index<Label>,
     pub functions: Index<Label>,
     pub types: Index<Label>,

@@ -250,6 +250,7 @@ impl Interpreter<'_, '_, '_> {
         };
         Aranges {
             ranges: stated.ranges.items().iter().filter_map(range).collect(),
+            fill: stated.fill.get().map_or(0, |fill| fill.0 as u8),
             header: self.header(&stated.header),
             lacks_terminator: is_off(&stated.terminator),
         }

@@ -8,7 +8,16 @@ use super::{Interpreter, Wanted};
 use crate::assembly::Number;
 use crate::dwarf::{Attribute, Instruction, Value};
 
-const OPTIONS: [&str; 6] = ["value", "truncate", "length", "terminator", "raw", "bytes"];
+const OPTIONS: [&str; 8] = [
+    "value",
+    "length_size",
+    "form_size",
+    "truncate",
+    "length",
+    "terminator",
+    "raw",
+    "bytes",
+];
 
 /// `01 ff`, which cannot be taken for a number.
 fn is_hex_bytes(text: &str) -> bool {
@@ -28,10 +37,15 @@ impl<'t> Interpreter<'_, 't, '_> {
             && attribute.form.is_none()
         {
             let (outer, mut inner) = (node, None);
+            let (mut is_indirect, mut form_size) = (false, None);
             for (word, key_node, value) in self.entries(outer, key) {
                 match word {
                     "truncate" => truncates = self.decoder.flag(value, word)?,
                     "terminator" => has_terminator = self.decoder.flag(value, word)?,
+                    "form_size" => {
+                        form_size = Some((self.leb128_size(value, word)?, key_node.span))
+                    }
+                    "length_size" => attribute.length_size = self.leb128_size(value, word)?,
                     "length" => {
                         attribute.length = Some(self.number(value, word, Wanted::Address)?.into())
                     }
@@ -45,13 +59,18 @@ impl<'t> Interpreter<'_, 't, '_> {
                     _ => {
                         inner = Some(value);
                         match self.form(word, key_node)? {
-                            DW_FORM_indirect => {
-                                attribute.indirections = attribute.indirections.saturating_add(1)
-                            }
+                            DW_FORM_indirect => is_indirect = true,
                             form => attribute.form = Some(form),
                         }
                     }
                 }
+            }
+            if is_indirect {
+                let size = form_size.map_or(0, |(size, _)| size);
+                attribute.indirections = [&attribute.indirections[..], &[size]].concat().into();
+            } else {
+                let key = ("form_size", form_size.map(|(_, span)| span));
+                self.refuse(&[key], "stands only beside `indirect`");
             }
             node = inner.or_else(|| {
                 self.decoder
@@ -84,6 +103,10 @@ impl<'t> Interpreter<'_, 't, '_> {
         let is_block = matches!(attribute.value, Value::Block(_) | Value::Expression(_));
         let unused = [
             (
+                "length_size",
+                (attribute.length_size > 0 && !is_block).then_some(attribute.span),
+            ),
+            (
                 "length",
                 attribute
                     .length
@@ -99,6 +122,14 @@ impl<'t> Interpreter<'_, 't, '_> {
         ];
         self.refuse(&unused, "means nothing for this kind of value");
         Some(attribute)
+    }
+
+    fn leb128_size(&mut self, node: &Node, key: &str) -> Option<u8> {
+        let size = self
+            .decoder
+            .integer(node)
+            .and_then(|size| u8::try_from(size).ok());
+        size.or_else(|| self.decoder.expected(node, key, "a number up to 255"))
     }
 
     pub(super) fn form(&mut self, word: &str, node: &Node) -> Option<DwForm> {

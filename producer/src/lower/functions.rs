@@ -38,8 +38,10 @@ impl<'p> Lowering<'p> {
             .variables
             .first()
             .is_some_and(|first| first.tag == DW_TAG_formal_parameter);
-        attributes
-            .extend((is_own && function.is_external).then(|| Attribute::flag(DW_AT_external)));
+        attributes.extend(
+            (is_own && function.binding() != object::elf::STB_LOCAL)
+                .then(|| Attribute::flag(DW_AT_external)),
+        );
         attributes.extend((is_own && has_parameters).then(|| Attribute::flag(DW_AT_prototyped)));
         attributes.extend(
             function

@@ -17,9 +17,15 @@ pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut V
         end_sequence: false,
     };
     let mut previous: Option<&Op> = None;
+    let mut previous_flags = RowFlags::default();
     let mut follows_shared_bundle = false;
     for bundle in &code.bundles[part.bundles.clone()] {
         let ops = &bundle.ops[..bundle.ops.len().min(slots.into())];
+        let left_out = if code.has_views {
+            &[]
+        } else {
+            &bundle.ops[ops.len()..]
+        };
         let is_shared = ops.iter().any(|op| *op != ops[0]);
         for (slot, op) in (0..slots).zip(ops) {
             let marks_bound = slot == 0 && (is_shared || follows_shared_bundle);
@@ -28,12 +34,12 @@ pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut V
                 || op.flags.basic_block
                 || op.flags.prologue_end
                 || op.flags.epilogue_begin;
-            if every_op || marks_bound || is_own_row || previous != Some(op) {
-                out.push(Step::Row(row(
-                    bundle.offset,
-                    if code.has_views { 0 } else { slot },
-                    op,
-                )));
+            let mut new = row(bundle.offset, if code.has_views { 0 } else { slot }, op);
+            new.flags = with_breakpoints_of(left_out, op.flags);
+            let differs = previous != Some(op) || new.flags != previous_flags;
+            previous_flags = new.flags;
+            if every_op || marks_bound || is_own_row || differs {
+                out.push(Step::Row(new));
             }
             previous = Some(op);
         }
@@ -51,4 +57,16 @@ pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut V
             ..row(part.size, 0, last)
         })
     }));
+}
+
+/// Where one row stands for a whole bundle, it marks the breakpoints that the other operations ask for.
+fn with_breakpoints_of(others: &[Op], mut flags: RowFlags) -> RowFlags {
+    for other in others {
+        if other.flags.is_stmt == Some(true) && flags.is_stmt.is_some() {
+            flags.is_stmt = Some(true);
+        }
+        flags.prologue_end |= other.flags.prologue_end;
+        flags.epilogue_begin |= other.flags.epilogue_begin;
+    }
+    flags
 }

@@ -1,21 +1,19 @@
 //! Puts the functions' code in sections, and gives each part a symbol.
 
+use object::elf;
+
 use crate::Format;
 use crate::assembly::{Object, SectionKind, Symbol};
 use crate::program::{MAX_PADDING, Part, Program};
 
 pub fn place(program: &Program, object: &mut Object) {
     let all_code = || program.units.iter().flat_map(|unit| &unit.code);
-    let mut parts: Vec<(&Part, bool)> = all_code()
-        .flat_map(|code| {
-            code.parts.iter().zip(0..).map(|(part, index)| {
-                (
-                    part,
-                    index == 0 && program.functions[code.function].is_external,
-                )
-            })
-        })
-        .collect();
+    let mut parts: Vec<(&Part, elf::SymbolBind)> = Vec::new();
+    for code in all_code() {
+        let binding = program.functions[code.function].binding();
+        let bindings = std::iter::once(binding).chain(std::iter::repeat(elf::STB_LOCAL));
+        parts.extend(code.parts.iter().zip(bindings));
+    }
     parts.sort_by_key(|(part, _)| part.address);
 
     // An object has a section for each, as `-ffunction-sections` gives, so that `--gc-sections` can drop one.
@@ -37,7 +35,7 @@ pub fn place(program: &Program, object: &mut Object) {
         let index = object.add_section(&name, SectionKind::Code);
         let section = &mut object.sections[index];
         section.address = first.address;
-        for &(part, is_global) in group {
+        for &(part, binding) in group {
             let start = (part.address - first.address) as usize;
             section.contents.bytes.resize(start, 0);
             section.contents.label(part.label);
@@ -46,22 +44,17 @@ pub fn place(program: &Program, object: &mut Object) {
                 section.contents.bytes[start + *offset as usize..][..bytes.len()]
                     .copy_from_slice(bytes);
             }
-            object.symbols.push(Symbol {
-                name: part.name.clone(),
-                value: part.label.into(),
-                size: part.size,
-                is_global,
-            });
+            let symbol = Symbol::new(part.name.clone(), part.label.into(), part.size, binding);
+            object.symbols.push(symbol);
         }
     }
     for code in all_code() {
-        object
-            .symbols
-            .extend(code.entry_points.iter().map(|point| Symbol {
-                name: point.name.clone(),
-                value: code.address(point.place.bundle),
-                size: 0,
-                is_global: program.functions[code.function].is_external,
-            }));
+        let binding = program.functions[code.function].binding();
+        for point in &code.entry_points {
+            let address = code.address(point.place.bundle);
+            object
+                .symbols
+                .push(Symbol::new(point.name.clone(), address, 0, binding));
+        }
     }
 }

@@ -2,20 +2,23 @@
 //!
 //! A `Node` is a value that `literal` interprets, once the proposals and labels are known.
 
+mod elf;
 mod program;
 mod scalars;
 mod unit;
 
 use opdwarf_vocabulary::internal::Proposal;
-use opdwarf_yaml::{Bytes, Decode, Decoder, Name, Node, Number, Text, Value, mapping};
+pub use opdwarf_yaml::Name;
+use opdwarf_yaml::{Decode, Decoder, Node, Number, Text, Value, mapping};
 
+pub use elf::*;
 pub use program::*;
 pub use scalars::Place;
 pub use unit::*;
 
 use scalars::{AddressSize, ByteOrder, MachineName};
 
-use crate::assembly::SectionKind;
+use crate::assembly::DumpOf;
 use crate::{Encoding, Format};
 
 type Any = Number<0, { u64::MAX }>;
@@ -57,6 +60,12 @@ mapping! {
         required target: Target,
         /// The kind of file. Default: exec.
         optional format: Format,
+        /// Fields of the ELF header.
+        optional elf: ElfHeader,
+        /// The kind of file that it is the dump of. Built as the other kind, it has zeros for code that would lack its relocations.
+        optional dump_of: DumpOf,
+        /// Checksums, which `dwgen dump` writes, of what the units' numbers and bytes refer to by offset.
+        optional assumes: Node,
         /// How operations are written in the line table. Default: portable.
         optional encoding: Encoding,
         /// Proposals whose names the model uses: each a path from the model's directory, or the proposal itself.
@@ -81,7 +90,7 @@ mapping! {
         optional max_ops: Number<1, 255>,
         /// The size of the smallest bundle in bytes. Required with `bundles`, and otherwise 1.
         optional min_inst_length: Number<1, 255>,
-        /// The size of an address in bytes. Default: the machine's.
+        /// The size of an address in bytes. With 8 the file is ELF64, and else ELF32. Default: the machine's.
         optional address_size: AddressSize,
         /// Default: the machine's.
         optional byte_order: ByteOrder,
@@ -100,7 +109,7 @@ mapping! {
         /// A CIE's augmentation string. Default: empty.
         optional augmentation: Text,
         /// A CIE's factor for advances. Default: 1.
-        optional code_alignment_factor: Any,
+        optional code_alignment_factor: Node,
         /// A CIE's factor for offsets. Default: 1.
         optional data_alignment_factor: Node,
         /// Required in a CIE.
@@ -117,67 +126,5 @@ mapping! {
         optional padding: bool,
         /// Values to write in place of the true ones, by field.
         optional header: Node,
-    }
-}
-
-mapping! {
-    /// A section.
-    Section {
-        /// Its name, which stands for its start in addresses and offsets.
-        required name: Name,
-        /// Default: by the names .text, .data, .rodata and .bss; else data if it has an `address`, and else other.
-        optional kind: SectionKind,
-        /// Where an executable has it. Default: 0.
-        optional address: Any,
-        /// Cuts it short, or adds zeros.
-        optional size: Any,
-        /// Its contents as bytes.
-        optional bytes: Bytes,
-        /// Its contents as values and labels, after any `bytes`.
-        optional data: Node,
-        /// Where those go among the contents that are derived for a debug section. Default: before.
-        optional place: Place,
-        /// Bytes to write over the finished contents.
-        optional patches: Vec<Patch>,
-        /// Relocations to add to those that are derived. They need the format `rel`.
-        optional relocations: Vec<Relocation>,
-    }
-}
-
-mapping! {
-    /// An ELF relocation. It leaves the section's bytes as they are.
-    Relocation {
-        /// An offset in the section, or a label in it.
-        required at: Node,
-        /// The machine's number for its type.
-        required r#type: Number<0, 0xffff_ffff>,
-        /// Its symbol and addend, such as `.text+4`. Default: neither.
-        optional to: Node,
-        /// The name of the section that holds it. Default: the one that holds those that are derived.
-        optional table: Name,
-    }
-}
-
-mapping! {
-    /// Bytes to write over a section's contents.
-    Patch {
-        /// An offset in the section, or a label in it.
-        required at: Node,
-        /// What to write there.
-        required bytes: Bytes,
-    }
-}
-
-mapping! {
-    /// An ELF symbol.
-    Symbol {
-        /// Its name, which stands for its address.
-        required name: Name,
-        /// Without one, another file defines it.
-        optional address: Node,
-        /// In bytes. Default: 0.
-        optional size: Any,
-        /// Default: true.
-        optional global: bool,
     }
 }

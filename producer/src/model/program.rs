@@ -2,7 +2,7 @@
 
 use opdwarf_yaml::{Bytes, Name, Node, Number, mapping};
 
-use super::{Any, Word};
+use super::{Any, Binding, Word};
 use crate::program::{MAX_CODE_BYTES, Position};
 
 mapping! {
@@ -14,6 +14,10 @@ mapping! {
         optional decl: Position,
         /// The address of its first bundle.
         optional address: Any,
+        /// The binding of its symbol. Default: global, or local if another unit has a function of its name.
+        optional binding: Binding,
+        /// Its `bytes` refer to other code or data, and the model has no relocations for that. It builds only as an executable.
+        optional lacks_relocations: bool,
         /// The copies inlined into its code, in any order.
         optional inlines: Vec<Inline>,
         /// Its code.

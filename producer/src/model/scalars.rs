@@ -4,7 +4,6 @@ use gimli::RunTimeEndian;
 use opdwarf_vocabulary::internal::{MACHINES, Machine};
 use opdwarf_yaml::{Decode, Decoder, Node, parse_integer, schema, words};
 
-use crate::assembly::SectionKind;
 use crate::program::Position;
 use crate::{Encoding, Format};
 
@@ -98,8 +97,6 @@ words!(ByteOrder { "little" => Self(RunTimeEndian::Little), "big" => Self(RunTim
 words!(Format { "exec" => Self::Exec, "rel" => Self::Rel, "asm" => Self::Asm });
 words!(Encoding { "portable" => Self::Portable, "compact" => Self::Compact, "legacy" => Self::Legacy });
 
-words!(SectionKind { "code" => Self::Code, "data" => Self::Data, "bss" => Self::Bss, "other" => Self::Other });
-
 /// Where a section's own contents go among those that are derived for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
@@ -113,13 +110,13 @@ words!(Place { "before" => Self::Before, "after" => Self::After, "instead" => Se
 #[derive(Clone, Copy)]
 pub struct AddressSize(pub u8);
 
-schema!(; AddressSize, {"enum": [4, 8]});
+schema!(; AddressSize, {"enum": [2, 4, 8]});
 
 impl Decode for AddressSize {
     fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
         match decoder.integer(&node) {
-            Some(size @ (4 | 8)) => Some(Self(size as u8)),
-            _ => decoder.expected(&node, key, "4 or 8 (bytes)"),
+            Some(size @ (2 | 4 | 8)) => Some(Self(size as u8)),
+            _ => decoder.expected(&node, key, "4 or 8 (bytes), or 2 for a 16-bit machine"),
         }
     }
 }

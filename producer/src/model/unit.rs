@@ -103,6 +103,8 @@ mapping! {
     Aranges {
         /// Each as `[start, length]`. Default: the program's functions.
         optional ranges: Vec<Node>,
+        /// The byte that pads the header. Default: 0.
+        optional fill: Byte,
         /// False leaves out the pair of zeros that ends the set.
         optional terminator: bool,
         /// Values to write in place of the true ones, by field.

@@ -24,7 +24,10 @@ impl Cies {
             FrameKind::Cie {
                 code_alignment_factor,
                 ..
-            } => Some((entry.label, (entry.encoding, code_alignment_factor))),
+            } => Some((
+                entry.label,
+                (entry.encoding, code_alignment_factor.addend() as u64),
+            )),
             FrameKind::Fde { .. } => None,
         });
         Self {

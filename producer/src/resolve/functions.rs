@@ -41,7 +41,9 @@ impl Functions {
             functions.by_unit.push(start..functions.all.len());
         }
         for function in &mut functions.all {
-            function.is_external = literal.names.functions.count(&function.name) == 1;
+            if literal.names.functions.count(&function.name) > 1 {
+                function.binding.get_or_insert(object::elf::STB_LOCAL);
+            }
         }
         functions
     }
@@ -101,6 +103,14 @@ impl Functions {
                 (name, label)
             });
         self.parts.push(parts.collect());
+        if is_on(&stated.lacks_relocations) && literal.object.format != crate::Format::Exec {
+            let message = format!(
+                "the code of `{name}` refers to other code or data, and the model has no relocations for it, so an object would link to a wrong program"
+            );
+            literal
+                .mistake(stated.lacks_relocations.span().unwrap_or_default(), message)
+                .help("build it with the format `exec`, as a debug file to keep beside the compiler's object");
+        }
         self.declared.push(declared);
         self.by_label.insert(label, self.all.len());
         self.all.push(Function {
@@ -113,7 +123,7 @@ impl Functions {
             has_code: !stated.bundles.is_absent(),
             is_origin: false,
             is_called: false,
-            is_external: false,
+            binding: stated.binding.get().map(|binding| binding.0),
             is_outlined: is_on(&stated.outlined),
             overlay: None,
             abstract_overlay: None,

@@ -65,6 +65,7 @@ pub fn resolve(
         _ => {}
     }
     let mut object = Object::new(machine, format);
+    object.dump_of = model.dump_of.copied();
     for id in encode::SECTIONS {
         object.section(id.name());
     }
@@ -75,6 +76,10 @@ pub fn resolve(
     let functions = functions::Functions::declare(model.units.items(), &mut literal);
     let types = types::Types::declare(model.units.items(), &mut literal);
     literal.symbols(model.symbols.items());
+    if let Some(header) = model.elf.get() {
+        literal.file_header(header);
+    }
+    literal.assumptions(&model.assumes, None);
     let frames = literal.frames(&model.frames);
     let stated = model.sections.items().iter().zip(sections);
     let raw = stated

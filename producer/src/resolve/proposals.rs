@@ -1,7 +1,7 @@
 //! Adds the proposals that a model names to the vocabulary.
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use opdwarf_vocabulary::Vocabulary;
 use opdwarf_yaml::Mistakes;
@@ -9,8 +9,14 @@ use opdwarf_yaml::Mistakes;
 use crate::Options;
 use crate::model::{Either, Model};
 
-/// None if one is wrong, since each use of its names would then be a mistake too.
-pub fn vocabulary(model: &Model, options: &Options, mistakes: &mut Mistakes) -> Option<Vocabulary> {
+/// None if one is wrong, since each use of its names would then be a mistake too. Adds the
+/// files that it reads to `files`.
+pub fn vocabulary(
+    model: &Model,
+    options: &Options,
+    files: &mut Vec<PathBuf>,
+    mistakes: &mut Mistakes,
+) -> Option<Vocabulary> {
     let mut vocabulary = options.vocabulary.clone();
     let before = mistakes.count();
     for proposal in model.proposals.items() {
@@ -29,6 +35,7 @@ pub fn vocabulary(model: &Model, options: &Options, mistakes: &mut Mistakes) -> 
             continue;
         };
         let path = directory.join(&**name);
+        files.push(path.clone());
         match load(&path).map(|bytes| vocabulary.add_proposal(&path.to_string_lossy(), &bytes)) {
             Ok(Ok(())) => {}
             Ok(Err(invalid)) => mistakes.include(invalid.into_mistakes()),

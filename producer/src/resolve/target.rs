@@ -26,7 +26,11 @@ pub fn resolve(
 ) -> (Machine, Target, Limits) {
     let none = model::Target::default();
     let stated = model.target.get().unwrap_or(&none);
-    let machine = machine(stated, format, mistakes);
+    let flags = model.elf.get().and_then(|header| header.flags.get());
+    let machine = machine(stated, format, mistakes).map(|machine| Machine {
+        stated_flags: flags.map(|flags| object::elf::FileFlags(flags.0 as u32)),
+        ..machine
+    });
     let functions = model
         .units
         .items()

@@ -129,3 +129,108 @@ fn llvm_gives_one_kept_function_the_same_chains() {
         assert_eq!(after, before, "{command}");
     }
 }
+
+/// With a static constructor, thread-local data, an exception, inline functions and a jump table.
+const PROGRAM: &str = r#"
+extern "C" int printf(const char *, ...);
+thread_local int depth = 3;
+static struct Start { Start() { printf("start "); } } start;
+template <class T> __attribute__((noinline)) T twice(T x) { static int calls; return x * 2 + calls++; }
+__attribute__((noinline)) static void fail(int code) { if (code) throw code; }
+int main(int count, char **) {
+  try { fail(count); } catch (int code) { depth += twice(code); }
+  switch (depth) { case 1: fail(1); case 2: return 2; case 3: fail(3); case 4: return 9; case 5: printf("%d %g", depth, twice(1.25)); }
+}
+"#;
+
+#[test]
+#[ignore = "needs g++, clang-22, lld-22 and llvm-22"]
+fn a_rebuilt_object_links_to_the_same_program() {
+    let dir = Dir::new();
+    dir.write("p.cc", PROGRAM);
+    for compiler in [
+        "g++ -O2",
+        "clang++-22 -O2 -ffunction-sections",
+        "clang++-22 -O0 -fPIC",
+    ] {
+        dir.run(&format!("{compiler} -g -c p.cc")).ok();
+        assert_eq!(dir.run("dwgen dump p.o -o m.yaml").err, "");
+        dir.run("dwgen build m.yaml -o rel.o").ok();
+        dir.run("dwgen build m.yaml --format asm -o m.s").ok();
+        assert_eq!(dir.run("as m.s -o gas.o").err, "", "{compiler}");
+        assert_eq!(
+            dir.run("llvm-mc-22 -filetype=obj m.s -o llvm.o").err,
+            "",
+            "{compiler}"
+        );
+        for linker in ["bfd", "lld"] {
+            let linked = |object: &str| {
+                assert_eq!(
+                    dir.run(&format!("clang++-22 -fuse-ld={linker} {object}"))
+                        .err,
+                    ""
+                );
+                assert_eq!(
+                    dir.run("./a.out").ok(),
+                    "start 5 2.5",
+                    "{compiler}, {linker}, {object}"
+                );
+                shown(&dir, "a.out", "--debug-info")
+            };
+            assert!(linked("rel.o") == linked("p.o"), "{compiler}, {linker}");
+            linked("gas.o");
+            linked("llvm.o");
+        }
+    }
+}
+
+/// The linker shortens RISC-V calls, and then corrects each distance in the DWARF by its relocations.
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn a_rebuilt_objects_dwarf_is_linked_as_the_originals() {
+    let dir = Dir::new();
+    dir.write(
+        "a.c",
+        "int total; __attribute__((noinline)) int add(int x) { return total += x; }
+         int _start(int x) { for (int i = 0; i < x; i++) x -= add(i) + add(x); return x; }",
+    );
+    for target in [
+        "riscv64-linux-gnu",
+        "loongarch64-linux-gnu",
+        "armv7-linux-gnueabihf -mthumb",
+        "aarch64-linux-gnu",
+        "mipsel-linux-gnu",
+        "powerpc64le-linux-gnu",
+        "i386-linux-gnu",
+        "hexagon -fno-pic -fcommon",
+    ] {
+        dir.run(&format!("clang-22 --target={target} -O2 -g -c a.c"))
+            .ok();
+        assert_eq!(dir.run("dwgen dump a.o -o m.yaml").err, "", "{target}");
+        dir.run("dwgen build m.yaml -o again.o").ok();
+        let [before, after] = ["a.o", "again.o"].map(|object| {
+            dir.run(&format!("ld.lld-22 -e _start {object}")).ok();
+            let code = dir.run("llvm-objdump-22 -d a.out").ok();
+            code + &shown(&dir, "a.out", "--debug-info --debug-line --debug-frame")
+        });
+        assert_eq!(after, before, "{target}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn name_indexes_and_unwind_tables_are_kept() {
+    let dir = Dir::new();
+    dir.write("a.c", "int counter; void _start(void) { counter++; }");
+    dir.run("clang-22 -g -gpubnames -funwind-tables -c a.c")
+        .ok();
+    dir.run("ld.lld-22 --gdb-index --build-id a.o").ok();
+    assert_eq!(dir.run("dwgen dump a.out -o m.yaml").err, "");
+    dir.run("dwgen build m.yaml -o again").ok();
+    let [before, after] =
+        ["a.out", "again"].map(|file| shown(&dir, file, "--gdb-index --debug-names --eh-frame"));
+    assert!(
+        before.contains("CU list") && before.contains("\"counter\"") && before.contains(" FDE ")
+    );
+    assert_eq!(after, before);
+}

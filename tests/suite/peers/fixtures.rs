@@ -165,3 +165,48 @@ fn a_debugger_follows_type_partial_and_split_units() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs as and llvm-mc-22"]
+fn names_stay_names_in_assembly() {
+    use object::{Object, ObjectSymbol};
+    let exact = [
+        "a-b",
+        "$f",
+        "1st",
+        "é;#/*x*/,y",
+        "a\"b\\c",
+        "a@b",
+        "operator()",
+        "a b",
+    ];
+    let renamed = "x\n.globl injected */";
+    let functions = exact
+        .iter()
+        .chain([&renamed])
+        .zip(1..)
+        .map(|(name, index)| {
+            let name = serde_json::to_string(name).unwrap();
+            format!("{{name: {name}, address: {index}, bundles: [{{ops: [{{at: a.c:1}}]}}]}}")
+        });
+    let dir = Dir::new();
+    let model = format!(
+        "version: 1\ntarget: {{machine: x86-64, max_ops: 1, min_inst_length: 1}}\nunits: [{{name: a.c, functions: [{}]}}]",
+        functions.collect::<Vec<_>>().join(", ")
+    );
+    let text = dir.feed("dwgen build - --format asm -o -", model).ok();
+    assert!(
+        text.contains(r#"no assembler can call it "x\n.globl injected * /""#),
+        "{text}"
+    );
+    dir.write("m.s", text);
+    for assembler in ["as", "llvm-mc-22 -filetype=obj"] {
+        assert_eq!(dir.run(&format!("{assembler} m.s -o m.o")).err, "");
+        let bytes = dir.read("m.o");
+        let file = object::File::parse(&*bytes).unwrap();
+        let globals = file.symbols().filter(|symbol| symbol.is_global());
+        let names: Vec<&str> = globals.map(|symbol| symbol.name().unwrap()).collect();
+        assert_eq!(names[..exact.len()], exact, "{assembler}");
+        assert_eq!(names[exact.len()..], ["x_.globl injected */"]);
+    }
+}

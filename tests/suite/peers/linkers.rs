@@ -140,3 +140,81 @@ fn a_real_function_at_address_0_needs_no_symbol() {
     dir.run("ld -x -T a.lds a.o").ok();
     assert_eq!(dir.run("inline-chain --pc 0").ok(), "first[a.c:1]\n");
 }
+
+#[test]
+#[ignore = "needs clang-22 and ld.lld-22"]
+fn objects_link_with_clangs_for_each_machine() {
+    let dir = Dir::new();
+    dir.write("start.c", "void main(void); void _start(void) { main(); }");
+    for (machine, target) in [
+        ("hexagon", "hexagon-linux-musl"),
+        ("i386", "i386-linux-gnu"),
+        ("aarch64", "aarch64-linux-gnu"),
+        ("arm", "arm-linux-gnueabihf"),
+        ("powerpc", "powerpc-linux-gnu"),
+        ("powerpc64", "powerpc64-linux-musl"),
+        ("powerpc64le", "powerpc64le-linux-gnu"),
+        ("riscv32", "riscv32-linux-gnu"),
+        ("riscv64", "riscv64-linux-gnu"),
+        ("s390x", "s390x-linux-gnu"),
+        ("mips", "mips-linux-gnu"),
+        ("mipsel", "mipsel-linux-gnu"),
+        ("mips64", "mips64-linux-gnuabi64"),
+        ("mips64el", "mips64el-linux-gnuabi64"),
+        ("loongarch64", "loongarch64-linux-gnu"),
+        ("avr", "avr"),
+        ("msp430", "msp430"),
+    ] {
+        dir.write("m.yaml", BUNDLE.replace("hexagon", machine));
+        dir.run("dwgen build m.yaml --format rel -o rel.o").ok();
+        dir.run("dwgen build m.yaml --format asm -o m.s").ok();
+        dir.run(&format!("clang-22 --target={target} -c m.s -o asm.o"))
+            .ok();
+        dir.run(&format!(
+            "clang-22 --target={target} -w -ffreestanding -g -c start.c"
+        ))
+        .ok();
+        let base = if matches!(machine, "avr" | "msp430") {
+            "--image-base=0x1000"
+        } else {
+            ""
+        };
+        for object in ["rel.o", "asm.o"] {
+            let linked = dir.run(&format!("ld.lld-22 -e _start {base} start.o {object}"));
+            assert_eq!(
+                (linked.code, linked.err.as_str()),
+                (0, ""),
+                "{machine}, {object}"
+            );
+            let chain = dir.run("inline-chain --pc main+8 --op-index 0").ok();
+            assert_eq!(chain, "main[main.c:4]\n", "{machine}, {object}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs gcc, clang-22, as and ld.lld-22"]
+fn constructors_and_thread_local_data_work_once_linked() {
+    let dir = Dir::new();
+    dir.write(
+        "m.yaml",
+        "version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .init_array, data: [address set_up]}
+  - {name: .tdata, data: [u32 40]}
+symbols: [{name: set_up}, {name: answer, address: .tdata, size: 4}]",
+    );
+    dir.write(
+        "main.c",
+        "extern __thread int answer; void set_up(void) { answer += 2; } int main(void) { return answer; }",
+    );
+    dir.run("dwgen build m.yaml --format rel -o rel.o").ok();
+    dir.run("dwgen build m.yaml --format asm -o m.s").ok();
+    for input in ["rel.o", "m.s"] {
+        for compiler in ["gcc", "clang-22 -fuse-ld=lld"] {
+            assert_eq!(dir.run(&format!("{compiler} main.c {input}")).err, "");
+            assert_eq!(dir.run("./a.out").code, 42, "{compiler} {input}");
+        }
+    }
+}

@@ -1,12 +1,15 @@
 //! Wraps the sections in an ELF file: an executable, or an object that keeps its relocations.
 
+mod groups;
+mod segments;
+
 use std::collections::{BTreeMap, HashMap};
 
 use object::build::elf::{Builder, Relocation, Section, SectionData, SectionId, SymbolId};
 use object::elf;
 
 use crate::Format;
-use crate::assembly::{self, Layout, MarkKind, Object, SectionKind, Target};
+use crate::assembly::{self, Group, Layout, Link, MarkKind, Object, SectionKind, Target};
 
 pub fn write(mut object: Object, layout: &Layout) -> Result<Vec<u8>, object::build::Error> {
     let machine = object.machine;
@@ -15,13 +18,21 @@ pub fn write(mut object: Object, layout: &Layout) -> Result<Vec<u8>, object::bui
         gimli::RunTimeEndian::Big => object::Endianness::Big,
     };
     let mut file = File {
-        builder: Builder::new(endian, machine.address_size == 8),
+        builder: Builder::new(endian, machine.is_64()),
         written: super::written_sections(&object, layout),
         ids: HashMap::new(),
         targets: HashMap::new(),
+        symbols: Vec::new(),
+        groups: Vec::new(),
     };
-    file.builder.header.e_machine = machine.number;
-    file.builder.header.e_flags = machine.flags();
+    let header = &mut file.builder.header;
+    header.e_machine = machine.number;
+    header.e_flags = object.header.flags;
+    header.os_abi = object.header.os_abi;
+    header.abi_version = object.header.abi_version;
+    if object.format != Format::Exec {
+        file.add_groups(&object);
+    }
     file.add_sections(&object);
     file.add_symbols(&object, layout);
     let mut tables = Vec::new();
@@ -35,9 +46,11 @@ pub fn write(mut object: Object, layout: &Layout) -> Result<Vec<u8>, object::bui
         }
     }
     let symtab = file.add_tables();
-    for id in tables {
+    for &id in &tables {
         file.builder.sections.get_mut(id).sh_link_section = Some(symtab);
     }
+    file.link_sections(&object, symtab);
+    file.fill_groups(&object, &tables, symtab);
     let mut bytes = Vec::new();
     file.builder.write(&mut bytes)?;
     Ok(bytes)
@@ -49,6 +62,10 @@ struct File {
     written: Vec<usize>,
     ids: HashMap<usize, SectionId>,
     targets: HashMap<Target, SymbolId>,
+    /// One for each of the object's symbols.
+    symbols: Vec<SymbolId>,
+    /// Each with its SHT_GROUP section.
+    groups: Vec<(Group, SectionId)>,
 }
 
 impl File {
@@ -56,34 +73,19 @@ impl File {
         let is_linked = object.format == Format::Exec;
         for index in self.written.clone() {
             let from: &assembly::Section = &object.sections[index];
-            let section = self.add_section(
-                &from.name,
-                elf::SHT_PROGBITS,
-                SectionData::Data(Vec::new().into()),
-            );
+            let header = object.header_of(from);
+            let data = SectionData::Data(Vec::new().into());
+            let section = self.add_section(from.elf_name(), header.sh_type, data);
             section.sh_size = from.contents.bytes.len() as u64;
-            section.sh_flags = match from.kind {
-                SectionKind::Code => elf::SHF_ALLOC | elf::SHF_EXECINSTR,
-                SectionKind::Data | SectionKind::Bss if from.name.starts_with(".rodata") => {
-                    elf::SHF_ALLOC
-                }
-                SectionKind::Data | SectionKind::Bss => elf::SHF_ALLOC | elf::SHF_WRITE,
-                SectionKind::Other if from.is_split() && !is_linked => elf::SHF_EXCLUDE,
-                SectionKind::Other => elf::SectionFlags(0),
-            };
-            if from.holds_strings() {
-                section.sh_flags |= elf::SHF_MERGE | elf::SHF_STRINGS;
-                section.sh_entsize = 1;
-            }
+            section.sh_flags = header.flags;
+            section.sh_entsize = header.entry_size;
+            section.sh_addralign = header.alignment;
             if from.kind == SectionKind::Bss {
-                section.sh_type = elf::SHT_NOBITS;
                 section.sh_size = from.size.unwrap_or(0);
                 section.data = SectionData::UninitializedData(section.sh_size);
             }
-            match is_linked {
-                true => section.sh_addr = from.address,
-                false if from.kind != SectionKind::Other => section.sh_addralign = 16,
-                false => {}
+            if is_linked {
+                section.sh_addr = from.address;
             }
             let id = section.id();
             self.ids.insert(index, id);
@@ -96,95 +98,74 @@ impl File {
         }
     }
 
+    fn link_sections(&mut self, object: &Object, symtab: SectionId) {
+        let section_of = |link: Option<Link>| match link? {
+            Link::Section(index) => self.ids.get(&index).copied(),
+            Link::SymbolTable => Some(symtab),
+            Link::Number(_) => None,
+        };
+        for (&index, &id) in &self.ids {
+            let stated = &object.sections[index].stated;
+            let section = self.builder.sections.get_mut(id);
+            section.sh_link_section = section_of(stated.link);
+            section.sh_info_section = section_of(stated.info);
+            if let Some(Link::Number(number)) = stated.info {
+                section.sh_info = number;
+            }
+        }
+    }
+
     fn add_symbols(&mut self, object: &Object, layout: &Layout) {
+        let is_linked = object.format == Format::Exec;
         // By address, with their sizes. Only an executable's sections have addresses.
         let placed: BTreeMap<u64, (u64, SectionId)> = (self.builder.sections.iter())
-            .filter(|it| object.format == Format::Exec && it.is_alloc() && it.sh_size > 0)
-            .map(|it| (it.sh_addr, (it.sh_size, it.id())))
+            .filter(|section| is_linked && section.is_alloc() && section.sh_size > 0)
+            .map(|section| (section.sh_addr, (section.sh_size, section.id())))
             .collect();
+        let thread_local_start = self
+            .thread_local_sections()
+            .map(|section| section.sh_addr)
+            .min();
         for from in &object.symbols {
-            let home = from
-                .value
-                .plus
-                .and_then(|label| layout.place(label))
-                .map(|(section, _)| section);
-            let symbol = self.builder.symbols.add();
-            symbol.name = from.name.as_bytes().to_vec().into();
-            (symbol.st_value, symbol.st_size) = (layout.value(&from.value) as u64, from.size);
-            symbol.section = home.and_then(|home| self.ids.get(&home)).copied();
-            let kind = match home.map(|home| object.sections[home].kind) {
-                Some(SectionKind::Code) => elf::STT_FUNC,
-                Some(_) => elf::STT_OBJECT,
-                None => elf::STT_NOTYPE,
-            };
-            symbol.set_st_info(
-                if from.is_global {
-                    elf::STB_GLOBAL
-                } else {
-                    elf::STB_LOCAL
-                },
-                kind,
+            let (home, symbol_type) = (
+                super::home(from, layout),
+                super::symbol_type(from, object, layout),
             );
-            match from.value.plus {
-                Some(label) if home.is_none() => {
-                    _ = self.targets.insert(Target::Undefined(label), symbol.id())
-                }
-                Some(_) => {}
-                None => match placed.range(..=symbol.st_value).next_back() {
+            let symbol = self.builder.symbols.add();
+            self.symbols.push(symbol.id());
+            symbol.name = from.elf_name().to_vec().into();
+            (symbol.st_value, symbol.st_size) = (layout.value(&from.value) as u64, from.size);
+            symbol.set_st_info(from.binding, symbol_type);
+            symbol.st_other = elf::SymbolOther(from.other);
+            symbol.section = home.and_then(|home| self.ids.get(&home)).copied();
+            // gABI, "Symbol Values": once linked, it counts from the start of the TLS template.
+            if symbol_type == elf::STT_TLS && home.is_some() {
+                symbol.st_value = symbol
+                    .st_value
+                    .wrapping_sub(thread_local_start.unwrap_or(0));
+            }
+            if let (Some(label), None) = (from.value.plus, home) {
+                self.targets.insert(Target::Undefined(label), symbol.id());
+            }
+            if let Some((index, value)) = from.index {
+                (symbol.st_shndx, symbol.st_value) = (index, value);
+            } else if from.value.plus.is_none() {
+                match placed.range(..=symbol.st_value).next_back() {
                     Some((start, &(size, id))) if symbol.st_value - start < size => {
                         symbol.section = Some(id);
                     }
                     _ => symbol.st_shndx = elf::SHN_ABS,
-                },
-            }
-        }
-    }
-
-    fn add_segments(&mut self, object: &Object, layout: &Layout) {
-        let is_loaded = |index: &&usize| object.sections[**index].kind != SectionKind::Other;
-        let loaded: Vec<usize> = self.written.iter().filter(is_loaded).copied().collect();
-        let header_size = self.builder.file_header_size();
-        let mut offset =
-            header_size + loaded.len() as u64 * self.builder.encoder().program_header_size();
-        for index in &loaded {
-            let (from, id) = (&object.sections[*index], self.ids[index]);
-            self.builder.sections.get_mut(id).sh_offset = offset;
-            let segment = self.builder.segments.add();
-            segment.p_type = elf::PT_LOAD;
-            segment.p_flags = elf::PF_R;
-            for (of_section, of_segment) in
-                [(elf::SHF_WRITE, elf::PF_W), (elf::SHF_EXECINSTR, elf::PF_X)]
-            {
-                if self.builder.sections.get(id).sh_flags.contains(of_section) {
-                    segment.p_flags |= of_segment;
                 }
             }
-            segment.p_align = 1;
-            segment.append_section_range(self.builder.sections.get(id));
-            segment.sections.push(id);
-            offset += from.contents.bytes.len() as u64;
         }
-        let named = |name: &str| object.symbols.iter().find(|symbol| *symbol.name == *name);
-        let entry = named("_start")
-            .or(named("main"))
-            .map(|symbol| layout.value(&symbol.value) as u64);
-        let lowest = loaded
-            .iter()
-            .map(|&index| &object.sections[index])
-            .find(|section| section.kind == SectionKind::Code);
-        self.builder.header.e_type = elf::ET_EXEC;
-        self.builder.header.e_entry = entry.or(lowest.map(|section| section.address)).unwrap_or(0);
-        self.builder.header.e_phoff = if loaded.is_empty() { 0 } else { header_size };
     }
 
     fn add_relocation_tables(&mut self, object: &mut Object, layout: &Layout) -> Vec<SectionId> {
         self.builder.header.e_type = elf::ET_REL;
-        // Without this, GNU ld warns and makes the stack executable.
-        self.add_section(
-            ".note.GNU-stack",
-            elf::SHT_PROGBITS,
-            SectionData::Data(Vec::new().into()),
-        );
+        if !super::states_stack_note(object) {
+            let data = SectionData::Data(Vec::new().into());
+            self.add_section(super::STACK_NOTE, elf::SHT_PROGBITS, data);
+        }
         let Some(types) = object.machine.relocations() else {
             return Vec::new();
         };
@@ -209,14 +190,16 @@ impl File {
             }
             let section = &object.sections[index];
             let prefix = if types.has_addend { ".rela" } else { ".rel" };
-            let usual = format!("{prefix}{}", section.name);
-            let mut by_name = BTreeMap::from([(&*usual, table)]);
+            let usual = [prefix.as_bytes(), section.elf_name()].concat();
+            let mut by_name = BTreeMap::from([(&usual[..], table)]);
             for stated in &section.relocations {
                 let target = layout.target(index, &stated.to);
-                let table = by_name.entry(stated.table.as_deref().unwrap_or(&usual));
+                let symbol = stated.symbol.map(|index| self.symbols[index]);
+                let table =
+                    by_name.entry(stated.table.as_deref().map_or(&usual[..], str::as_bytes));
                 table.or_default().push(Relocation {
                     r_offset: layout.value(&stated.at) as u64,
-                    symbol: target.and_then(|target| self.targets.get(&target).copied()),
+                    symbol: symbol.or_else(|| self.targets.get(&target?).copied()),
                     r_type: elf::RelocationType(stated.r_type),
                     r_addend: layout.value(&stated.to) as i64,
                 });
@@ -230,12 +213,12 @@ impl File {
 
     fn add_section(
         &mut self,
-        name: &str,
+        name: impl AsRef<[u8]>,
         sh_type: elf::SectionType,
         data: SectionData<'static>,
     ) -> &mut Section<'static> {
         let section = self.builder.sections.add();
-        section.name = name.as_bytes().to_vec().into();
+        section.name = name.as_ref().to_vec().into();
         section.sh_type = sh_type;
         section.sh_addralign = 1;
         section.data = data;
@@ -244,7 +227,7 @@ impl File {
 
     fn add_relocations(
         &mut self,
-        name: &str,
+        name: &[u8],
         target: SectionId,
         table: Vec<Relocation>,
         has_addend: bool,

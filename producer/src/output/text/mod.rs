@@ -3,41 +3,57 @@
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
-use crate::assembly::{Hint, Label, Layout, MarkKind, Number, Object, SectionKind, Shape, Symbol};
+use opdwarf_yaml::Mistakes;
+
+use super::spelling::{Spellings, commented};
+use crate::assembly::{
+    Hint, Label, Layout, Link, MarkKind, Number, Object, Relocation, SectionKind, Shape,
+};
+
+mod directives;
 
 const COMMENT_COLUMN: usize = 40;
 const BYTES_A_LINE: usize = 16;
-/// The assemblers have their own flags for sections whose names start so, and refuse others.
-const PREDEFINED: [&str; 20] = [
-    "text",
-    "data",
-    "rodata",
-    "bss",
-    "sdata",
-    "sbss",
-    "tdata",
-    "tbss",
-    "eh_frame",
-    "gcc_except_table",
-    "init_array",
-    "fini_array",
-    "preinit_array",
-    "note",
-    "comment",
-    "got",
-    "debug_str",
-    "debug_line_str",
-    "interp",
-    "dynamic",
-];
+
+/// Reports the stated relocations that no directive can give.
+pub fn check(object: &Object, mistakes: &mut Mistakes) {
+    let mut relocations = object
+        .sections
+        .iter()
+        .flat_map(|section| &section.relocations);
+    let is_unwritable =
+        |stated: &&Relocation| stated.table.is_some() || relocation_name(object, stated).is_none();
+    if let Some(first) = relocations.find(is_unwritable) {
+        mistakes
+            .add(
+                first.at.span,
+                "assembly cannot state this relocation for this machine",
+            )
+            .help("it needs the format `rel`");
+    }
+}
+
+/// What `.reloc` calls a relocation's type.
+fn relocation_name(object: &Object, relocation: &Relocation) -> Option<&'static str> {
+    use object::elf;
+    // Hexagon's assembler has no `.reloc`.
+    if object.machine.number == elf::EM_HEXAGON {
+        return None;
+    }
+    let names = elf::machine_names(object.machine.number);
+    names.r.name(elf::RelocationType(relocation.r_type))
+}
 
 pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
     let written = super::written_sections(object, layout);
+    let spellings = Spellings::new(object, &written);
     let mut printer = Printer {
+        spellings: &spellings,
         object,
         layout,
         out: String::new(),
         comment: None,
+        may_fill: true,
         is_used: vec![false; object.hints.len()],
         externs: Vec::new(),
     };
@@ -48,6 +64,11 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
         MarkKind::Number { number, .. } => Some(number),
         _ => None,
     });
+    let relocations = object
+        .sections
+        .iter()
+        .flat_map(|section| &section.relocations);
+    let numbers = numbers.chain(relocations.map(|relocation| &relocation.to));
     for number in numbers.chain(object.symbols.iter().map(|symbol| &symbol.value)) {
         for label in number.plus.into_iter().chain(number.minus) {
             printer.is_used[label.index()] = true;
@@ -66,97 +87,56 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
         machine.address_size
     )?;
 
-    // ELF lets sections and local symbols share a name, and an assembler does not.
-    let mut taken = HashSet::new();
-    let sections: Vec<String> = written
-        .iter()
-        .map(|&index| unique(&object.sections[index].name, index, &mut taken))
-        .collect();
-    taken.extend([".text", ".data", ".bss"].map(str::to_owned));
-    let names: Vec<String> = (object.symbols.iter().zip(0..))
-        .map(|(symbol, index)| unique(&symbol.name, index, &mut taken))
-        .collect();
+    printer.file_flags()?;
+
     printer.externs = vec![None; object.hints.len()];
-    for (symbol, name) in object.symbols.iter().zip(&names) {
-        if let Some(label) = symbol
-            .value
-            .plus
-            .filter(|&label| layout.place(label).is_none())
+    for (symbol, name) in object.symbols.iter().zip(&spellings.symbols) {
+        if let Some(label) = symbol.value.plus
+            && layout.place(label).is_none()
         {
-            printer.externs[label.index()] = Some(name);
+            printer.externs[label.index()] = Some(&name.text);
         }
     }
-    for (&index, name) in written.iter().zip(&sections) {
-        printer.section(index, name)?;
+    // llvm-mc wants a section to be known before another is linked to it.
+    let (unlinked, linked): (Vec<usize>, Vec<usize>) = written
+        .iter()
+        .partition(|&&index| !matches!(object.sections[index].stated.link, Some(Link::Section(_))));
+    for index in unlinked.into_iter().chain(linked) {
+        printer.section(index)?;
     }
     printer.unwritten_labels(&written)?;
-    for (symbol, name) in object.symbols.iter().zip(&names) {
+    for (symbol, name) in object.symbols.iter().zip(&spellings.symbols) {
         printer.symbol(symbol, name)?;
     }
-    writeln!(printer.out, "\n\t.section .note.GNU-stack,\"\",%progbits")?;
-    Ok(printer.out)
-}
-
-/// A name that needs no quotes, which gas and llvm-mc read differently.
-fn plain(name: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '.';
-    let name: String = name
-        .chars()
-        .map(|c| if is_plain(c) { c } else { '_' })
-        .collect();
-    let is_odd =
-        name == "." || name.starts_with(|c: char| c.is_ascii_digit()) || name.starts_with(".L");
-    if is_odd { format!("_{name}") } else { name }
-}
-
-fn unique(name: &str, index: usize, taken: &mut HashSet<String>) -> String {
-    let mut name = plain(name);
-    while !taken.insert(name.clone()) {
-        name = format!("{name}.{index}");
+    if !super::states_stack_note(object) {
+        writeln!(
+            printer.out,
+            "\n\t.section {},\"\",%progbits",
+            super::STACK_NOTE
+        )?;
     }
-    name
+    Ok(printer.out)
 }
 
 struct Printer<'p> {
     object: &'p Object,
     layout: &'p Layout,
+    spellings: &'p Spellings,
     out: String,
     /// For the next directive.
     comment: Option<&'p str>,
+    /// gas refuses a `.reloc` inside a `.zero`.
+    may_fill: bool,
     is_used: Vec<bool>,
     /// The names of undefined symbols, by label.
     externs: Vec<Option<&'p String>>,
 }
 
 impl<'p> Printer<'p> {
-    fn section(&mut self, index: usize, name: &str) -> fmt::Result {
+    fn section(&mut self, index: usize) -> fmt::Result {
         let section = &self.object.sections[index];
-        let flags = match section.kind {
-            SectionKind::Code => "\"ax\",%progbits",
-            SectionKind::Data => "\"aw\",%progbits",
-            SectionKind::Bss => "\"aw\",%nobits",
-            SectionKind::Other if section.is_split() && section.holds_strings() => {
-                "\"eMS\",%progbits,1"
-            }
-            SectionKind::Other if section.is_split() => "\"e\",%progbits",
-            SectionKind::Other if section.holds_strings() => "\"MS\",%progbits,1",
-            SectionKind::Other => "\"\",%progbits",
-        };
-        let stem = name
-            .split('.')
-            .nth(1)
-            .filter(|_| name.starts_with('.'))
-            .unwrap_or_default();
-        match PREDEFINED.contains(&stem)
-            && !(stem == "text" && section.kind == SectionKind::Code)
-            && !section.holds_strings()
-        {
-            true => writeln!(self.out, "\n\t.section {name}")?,
-            false => writeln!(self.out, "\n\t.section {name},{flags}")?,
-        }
-        if section.kind != SectionKind::Other {
-            writeln!(self.out, "\t.balign 16")?;
-        }
+        self.section_directive(index)?;
+        self.may_fill = section.relocations.is_empty();
         let (bytes, mut done) = (&section.contents.bytes[..], 0);
         for mark in section
             .contents
@@ -185,7 +165,10 @@ impl<'p> Printer<'p> {
                 }
                 MarkKind::String(size) => {
                     done += size;
-                    self.string(&bytes[mark.at..done - 1])?;
+                    self.line(&format!(
+                        ".asciz {}",
+                        string_literal(&bytes[mark.at..done - 1])
+                    ))?;
                 }
                 MarkKind::Number {
                     number,
@@ -202,6 +185,21 @@ impl<'p> Printer<'p> {
             }
         }
         self.bytes(&bytes[done..])?;
+        for relocation in &section.relocations {
+            let at = Number::from(section.start).add(self.layout.value(&relocation.at));
+            let name = relocation_name(self.object, relocation).unwrap_or_default();
+            let target = match relocation.symbol {
+                Some(symbol) => {
+                    let symbol = &self.spellings.symbols[symbol].text;
+                    format!("{symbol}{:+}", relocation.to.addend())
+                }
+                None => self.expression(&relocation.to),
+            };
+            self.line(&format!(
+                ".reloc {}, {name}, {target}",
+                self.expression(&at)
+            ))?;
+        }
         match section
             .size
             .filter(|&size| section.kind == SectionKind::Bss && size > 0)
@@ -238,31 +236,6 @@ impl<'p> Printer<'p> {
                     )?;
                 }
             }
-        }
-        Ok(())
-    }
-
-    fn symbol(&mut self, symbol: &Symbol, name: &str) -> fmt::Result {
-        writeln!(self.out)?;
-        if symbol.is_global {
-            writeln!(self.out, "\t.globl {name}")?;
-        }
-        let home = symbol.value.plus.map(|label| self.layout.place(label));
-        if let Some(Some((section, _))) = home {
-            let is_code = self.object.sections[section].kind == SectionKind::Code;
-            writeln!(
-                self.out,
-                "\t.type {name},%{}",
-                if is_code { "function" } else { "object" }
-            )?;
-        }
-        if home != Some(None) {
-            writeln!(
-                self.out,
-                "\t.set {name}, {}\n\t.size {name}, {}",
-                self.expression(&symbol.value),
-                symbol.size
-            )?;
         }
         Ok(())
     }
@@ -318,21 +291,12 @@ impl<'p> Printer<'p> {
         Some(format!("{directive} {}", self.expression(&number)))
     }
 
-    fn string(&mut self, text: &[u8]) -> fmt::Result {
-        let mut directive = ".asciz \"".to_owned();
-        for &byte in text {
-            match byte {
-                b'"' | b'\\' => write!(directive, "\\{}", char::from(byte))?,
-                b' '..=b'~' => directive.push(byte.into()),
-                _ => write!(directive, "\\{byte:03o}")?,
-            }
-        }
-        self.line(&(directive + "\""))
-    }
-
     fn bytes(&mut self, mut bytes: &[u8]) -> fmt::Result {
         while !bytes.is_empty() {
-            let zeros = bytes.iter().take_while(|&&byte| byte == 0).count();
+            let zeros = bytes
+                .iter()
+                .take_while(|&&byte| byte == 0 && self.may_fill)
+                .count();
             let (line, rest) = bytes.split_at(if zeros >= 4 {
                 zeros
             } else {
@@ -367,18 +331,14 @@ impl<'p> Printer<'p> {
     }
 }
 
-/// Text that can neither end its comment nor start another line.
-fn commented(text: &str) -> String {
-    let shown = |c: char| {
-        if matches!(c, ' '..='~') {
-            c.to_string()
-        } else {
-            c.escape_default().to_string()
+fn string_literal(text: &[u8]) -> String {
+    let mut literal = String::from('"');
+    for &byte in text {
+        match byte {
+            b'"' | b'\\' => literal.extend(['\\', char::from(byte)]),
+            b' '..=b'~' => literal.push(byte.into()),
+            _ => literal.push_str(&format!("\\{byte:03o}")),
         }
-    };
-    text.chars()
-        .map(shown)
-        .collect::<String>()
-        .replace("*/", "* /")
-        .replace("/*", "/ *")
+    }
+    literal + "\""
 }
