@@ -34,6 +34,9 @@ pub fn run(args: &Args) -> Result<(), String> {
     args.ir
         .iter()
         .try_for_each(|ir| output::check(&args.output, ir, "IR"))?;
+    for program in args.llc.iter().chain(&args.objdump) {
+        output::check(&args.output, program, "program")?;
+    }
     let mut options = Options::default();
     options.llc = args.llc.clone();
     options.objdump = args.objdump.clone();
@@ -53,5 +56,9 @@ pub fn run(args: &Args) -> Result<(), String> {
         import.packets - import.unmapped_packets,
         import.packets
     ));
-    Ok(())
+    if import.mismatches.is_empty() {
+        return Ok(());
+    }
+    import.mismatches.iter().for_each(complain);
+    Err("the model is written without the functions that differ".to_owned())
 }

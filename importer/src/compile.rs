@@ -1,12 +1,14 @@
 //! Compiles the IR again, until it gives the user's code.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Error;
 use crate::flags::Flags;
 use crate::image::Image;
+use crate::search::{Attempt, Search};
 use crate::target::Target;
 use crate::tools::{self, Tools};
 use crate::verify::{self, Pairing};
@@ -31,6 +33,22 @@ pub struct Compiled {
 }
 
 impl Compiled {
+    /// Says how the code differs from the user's, if it does.
+    pub fn mismatch(&self, ir: &Path, given: &Image) -> Option<String> {
+        let differences = &self.pairing.differences;
+        let first = &differences.first()?.description;
+        Some(format!(
+            "{} does not compile to the code in {}: {first}. With the nearest flags, `{}`, {} of {} functions differ. \
+             Give the compiler's options after `--`, use the same source, options and LLVM version for both files, \
+             and write the IR with `-Xclang -emit-llvm-uselists`, since the order of uses can change the code",
+            ir.display(),
+            given.path.display(),
+            self.flags.join(" "),
+            differences.len(),
+            differences.len() + self.pairing.found.len()
+        ))
+    }
+
     /// The features that any function turns on, as `--mattr` takes them.
     pub fn features(&self) -> String {
         let lists = self.mir.split("\"target-features\"=\"").skip(1);
@@ -65,7 +83,7 @@ impl<'c> Compiler<'c> {
 
     pub fn compile(&self, ir: &Path, given: &Image) -> Result<Compiled, Error> {
         let input = &self.without_byte_order_mark(ir)?;
-        let (flags, pairing) = self.reproduce(ir, input, given)?;
+        let Attempt { flags, pairing } = self.reproduce(ir, input, given)?;
         let in_order = [
             &["--asm-verbose=false"],
             self.target.description().keep_order,
@@ -116,13 +134,13 @@ impl<'c> Compiler<'c> {
         )
     }
 
-    /// The sets of flags to try, likeliest first. The IR records neither the level nor who ran the code generator.
+    /// The sets of flags to start from, by level and likeliest first.
     fn candidates(
         &self,
         ir: &Path,
         input: &Path,
         given: &Image,
-    ) -> Result<Vec<Vec<String>>, Error> {
+    ) -> Result<Vec<Vec<Vec<String>>>, Error> {
         // This prints the module as text, and compiles nothing.
         let module = self.llc(
             input,
@@ -177,70 +195,65 @@ impl<'c> Compiler<'c> {
             }
             None => vec!["-O2", "-O3", "-O1"],
         };
-        let mut candidates: Vec<Vec<String>> = Vec::new();
-        for level in levels {
+        let of_level = |level: &str| {
+            let mut candidates: Vec<Vec<String>> = Vec::new();
             for &driver in &drivers {
-                let added = implied
-                    .iter()
-                    .chain(driver)
-                    .copied()
-                    .filter(|flag| !self.stated.states(flag));
+                let added = implied.iter().chain(driver).copied();
+                let added = added.filter(|flag| !self.stated.states(flag));
                 let stated = self.stated.others.iter().map(String::as_str);
-                candidates.push(
-                    [level]
-                        .into_iter()
-                        .chain(stated)
-                        .chain(added)
-                        .map(str::to_owned)
-                        .collect(),
-                );
+                let flags = [level]
+                    .into_iter()
+                    .chain(stated)
+                    .chain(added)
+                    .map(str::to_owned)
+                    .collect();
+                if !candidates.contains(&flags) {
+                    candidates.push(flags);
+                }
             }
-        }
-        let mut seen = std::collections::HashSet::new();
-        candidates.retain(|flags| seen.insert(flags.clone()));
-        Ok(candidates)
+            candidates
+        };
+        Ok(levels.into_iter().map(of_level).collect())
     }
 
-    /// `llc` reads `input`, and messages name `ir`.
-    fn reproduce(
-        &self,
-        ir: &Path,
-        input: &Path,
-        given: &Image,
-    ) -> Result<(Vec<String>, Pairing), Error> {
+    /// The flags with which most of the code is the user's. `llc` reads `input`, and messages name `ir`.
+    fn reproduce(&self, ir: &Path, input: &Path, given: &Image) -> Result<Attempt, Error> {
         let object = self.scratch.path().join("compiled.o");
-        let faults = |pairing: &Pairing| (pairing.differences.len(), pairing.replaced.len());
-        let mut best: Option<(Vec<String>, Pairing)> = None;
-        for flags in self.candidates(ir, input, given)? {
-            self.llc(input, &flags, &["--filetype=obj"], &object)?;
-            let pairing = verify::pair(&Image::open(&object)?, given, self.target);
-            if faults(&pairing) == (0, 0) {
-                best = Some((flags, pairing));
-                break;
-            } else if best
-                .as_ref()
-                .is_none_or(|(_, best)| faults(&pairing) < faults(best))
-            {
-                best = Some((flags, pairing));
+        let compile = |flags: &[String]| {
+            self.llc(input, flags, &["--filetype=obj"], &object)?;
+            Ok(verify::pair(
+                &Image::open_compiled(&object)?,
+                given,
+                self.target,
+            ))
+        };
+        let search = Search {
+            target: self.target,
+            stated: &self.stated,
+            processor: self
+                .target
+                .processor(given.flags)
+                .map(|name| format!("-mcpu={name}")),
+            compile: &compile,
+        };
+        search.run(self.candidates(ir, input, given)?)
+    }
+
+    /// A copy of the user's file with padding at these file offsets, for the disassembler.
+    pub fn blanked(&self, given: &Image, places: &[Range<u64>]) -> Result<PathBuf, Error> {
+        let mut bytes =
+            std::fs::read(&given.path).map_err(|error| Error::input(&given.path, error))?;
+        for place in places {
+            let data = bytes
+                .get_mut(place.start as usize..place.end as usize)
+                .unwrap_or_default();
+            let padding = self.target.description().padding_packet.iter().cycle();
+            for (byte, blank) in data.iter_mut().zip(padding) {
+                *byte = *blank;
             }
         }
-        let (flags, pairing) = best.unwrap_or_default();
-        let (ir, object) = (ir.display(), given.path.display());
-        // Only a linker replaces a weak function.
-        let mut differences = pairing
-            .differences
-            .iter()
-            .chain(pairing.replaced.iter().filter(|_| !given.is_linked));
-        if let Some(first) = differences.next() {
-            let (count, same) = (differences.count() + 1, pairing.found.len());
-            return Err(Error::Mismatch(format!(
-                "{ir} does not compile to the code in {object}: {first}. With the nearest flags, `{}`, {count} of {} functions differ. \
-                 Give the compiler's options after `--`, use the same source, options and LLVM version for both files, \
-                 and write the IR with `-Xclang -emit-llvm-uselists`, since the order of uses can change the code",
-                flags.join(" "),
-                count + same
-            )));
-        }
-        Ok((flags, pairing))
+        let copy = self.scratch.path().join("blanked.o");
+        std::fs::write(&copy, bytes).map_err(|error| Error::input(&copy, error))?;
+        Ok(copy)
     }
 }

@@ -68,6 +68,8 @@ impl Flags {
                 "-mllvm" => words.next(),
                 "-ffunction-sections" | "-function-sections" => Some("--function-sections"),
                 "-fdata-sections" => Some("--data-sections"),
+                "-femulated-tls" => Some("--emulated-tls"),
+                "-ffp-contract=fast" | "-ffast-math" => Some("--fp-contract=fast"),
                 "-c" | "-S" | "-w" | "-pipe" | "-pthread" => None,
                 _ if word.starts_with("-mcpu=")
                     || word.starts_with("-mattr=")

@@ -10,10 +10,13 @@ use object::{
 };
 
 use crate::Error;
+use crate::rows::{self, Rows};
 
 pub struct Image {
     pub path: PathBuf,
     pub machine: elf::Machine,
+    pub flags: elf::FileFlags,
+    pub os_abi: elf::OsAbi,
     pub is_relocatable: bool,
     /// An image, or several objects that `ld -r` joined.
     pub is_linked: bool,
@@ -25,12 +28,15 @@ pub struct Image {
     pub sections: BTreeMap<usize, Section>,
     /// By section and address.
     pub functions: Vec<Function>,
+    /// Only for an object that `llc` just wrote.
+    pub rows: Rows,
     by_name: HashMap<String, Vec<usize>>,
 }
 
 pub struct Section {
     pub name: String,
     pub address: u64,
+    pub file_offset: u64,
     pub alignment: u64,
     pub bytes: Vec<u8>,
     /// By offset: the type, symbol and addend, as text to compare.
@@ -58,7 +64,21 @@ impl Function {
 impl Image {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let bytes = std::fs::read(path).map_err(|error| Error::input(path, error))?;
-        let image = match object::File::parse(&*bytes) {
+        Self::parse(&bytes, path)
+    }
+
+    /// An object that `llc` just wrote, with its rows.
+    pub fn open_compiled(path: &Path) -> Result<Self, Error> {
+        let bytes = std::fs::read(path).map_err(|error| Error::input(path, error))?;
+        let mut image = Self::parse(&bytes, path)?;
+        if let Ok(object) = object::File::parse(&*bytes) {
+            image.rows = rows::read(&object).unwrap_or_default();
+        }
+        Ok(image)
+    }
+
+    fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
+        let image = match object::File::parse(bytes) {
             Ok(object::File::Elf32(elf)) => Self::read(&elf, path),
             Ok(object::File::Elf64(elf)) => Self::read(&elf, path),
             Err(error) if bytes.starts_with(&elf::ELFMAG) => Err(error),
@@ -98,6 +118,7 @@ impl Image {
                 Section {
                     name,
                     address: section.address(),
+                    file_offset: section.file_range().map_or(0, |(offset, _)| offset),
                     alignment: section.align().max(1),
                     bytes,
                     relocations,
@@ -151,6 +172,8 @@ impl Image {
         Ok(Self {
             path: path.to_owned(),
             machine: elf.elf_header().e_machine(elf.endian()),
+            flags: elf.elf_header().e_flags(elf.endian()),
+            os_abi: elf.elf_header().e_ident().os_abi,
             is_relocatable,
             is_linked: !is_relocatable
                 || elf
@@ -162,6 +185,7 @@ impl Image {
             has_clang_marks: !is_relocatable || elf.section_by_name(".llvm_addrsig").is_some(),
             sections,
             functions,
+            rows: Rows::new(),
             by_name,
         })
     }
@@ -169,6 +193,23 @@ impl Image {
     /// Indexes in `functions`.
     pub fn named(&self, name: &str) -> &[usize] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The functions that start here. There are several if some are aliases.
+    pub fn starting_at(&self, section: usize, address: u64) -> &[Function] {
+        let start = self
+            .functions
+            .partition_point(|function| function.place() < (section, address));
+        let end = self
+            .functions
+            .partition_point(|function| function.place() <= (section, address));
+        &self.functions[start..end]
+    }
+
+    /// The relocation at this offset in a function.
+    pub fn relocation(&self, function: &Function, offset: u64) -> Option<&String> {
+        let offset = self.extent(function).start.wrapping_add(offset);
+        self.sections[&function.section].relocations.get(&offset)
     }
 
     /// Where a function lies in its section.

@@ -22,24 +22,29 @@
 
 mod assembly;
 mod compile;
+mod data;
 mod flags;
 mod image;
 mod matching;
 mod metadata;
 mod mir;
 mod model;
+mod rows;
+mod search;
 mod target;
 mod tools;
 mod unit;
 mod verify;
 
-use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use compile::Compiler;
+use compile::{Compiled, Compiler};
 use image::Image;
 use model::Model;
+use target::{Encoded, Target};
 use tools::Tools;
 
 /// How many functions a warning names.
@@ -65,11 +70,14 @@ pub struct Import {
     pub model: String,
     /// One for each packet that was not mapped, and for each kind of function that was left out.
     pub warnings: Vec<String>,
+    /// For each IR file with functions that do not compile to the object's code, how they differ. The
+    /// model leaves those functions out.
+    pub mismatches: Vec<String>,
     /// The functions in the model that have code.
     pub functions: usize,
     /// Their packets, but for those that hold only padding.
     pub packets: usize,
-    /// The packets whose operations all got one location, since their own were not found.
+    /// The packets with operations that got line 0, since their locations were not found.
     pub unmapped_packets: usize,
     /// The operations in all packets.
     pub operations: usize,
@@ -93,7 +101,7 @@ pub enum Error {
     /// An LLVM tool is missing or failed.
     #[error("{0}")]
     Tool(String),
-    /// The IR does not compile to the object's code.
+    /// No function of the IR compiles to the object's code.
     #[error("{0}")]
     Mismatch(String),
 }
@@ -124,80 +132,184 @@ pub fn import(
     }
     let tools = Tools::find(options, image.llvm_version)?;
     let compiler = Compiler::new(&tools, target, &options.compiler_options)?;
-    let mut disassemblies = HashMap::new();
+    let mut importer = Importer {
+        image: &image,
+        target,
+        tools: &tools,
+        compiler,
+        disassemblies: HashMap::new(),
+        taken: HashSet::new(),
+        differing: HashSet::new(),
+        model: Model::new(&image, target),
+        import: Import::default(),
+    };
+    for path in ir {
+        importer.add(path.as_ref())?;
+    }
+    importer.finish(ir[0].as_ref())
+}
 
-    let (mut import, mut model) = (Import::default(), Model::new(&image, target));
-    let mut taken = HashSet::new();
-    for path in ir.iter().map(AsRef::as_ref) {
-        let compiled = compiler.compile(path, &image)?;
-        let (module, texts) = (
-            mir::Module::parse(&compiled.mir, target),
-            assembly::parse(&compiled.assembly, target),
-        );
+/// The packets of each section with code, by its ELF index.
+type Disassembly = BTreeMap<usize, Vec<Encoded>>;
+
+struct Importer<'i> {
+    image: &'i Image,
+    target: &'static dyn Target,
+    tools: &'i Tools,
+    compiler: Compiler<'i>,
+    /// By the features that the disassembler was given.
+    disassemblies: HashMap<String, Rc<Disassembly>>,
+    /// The places of the functions in the model. An alias, or an inline function that several files
+    /// define, has its code once.
+    taken: HashSet<(usize, u64)>,
+    /// The names of the functions whose code is not their IR's.
+    differing: HashSet<String>,
+    model: Model<'i>,
+    import: Import,
+}
+
+impl Importer<'_> {
+    /// Adds the functions of one IR file.
+    fn add(&mut self, path: &Path) -> Result<(), Error> {
+        let (image, target) = (self.image, self.target);
+        let compiled = self.compiler.compile(path, image)?;
+        let module = mir::Module::parse(&compiled.mir, target);
         if !module.metadata.has_units() {
             return Err(Error::input(
                 path,
                 "it has no debug locations; compile with -g",
             ));
         }
-        let sections = match disassemblies.entry(compiled.features()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let sections = tools.disassemble(&image, target, new.key())?;
-                new.insert(sections)
-            }
-        };
-        let mut functions = Vec::new();
-        // An inline function that several files define, or an alias, has its code once.
-        for found in compiled
-            .pairing
-            .found
-            .iter()
-            .map(|&index| &image.functions[index])
-        {
-            if let Some(machine) = module.functions.get(&found.name)
-                && taken.insert(found.place())
-            {
-                let source = texts.get(&found.name).map_or(&[][..], Vec::as_slice);
-                let packets = matching::map(
-                    &machine.steps,
-                    source,
-                    &sections[&found.section],
-                    found,
-                    target,
-                );
-                import.count(&image, found, &packets);
-                functions.push(model::Function {
-                    symbol: found,
-                    subprogram: machine.subprogram,
-                    packets,
-                });
-            }
+        let texts = assembly::parse(&compiled.assembly, target);
+        let steps_of =
+            |symbol: &image::Function| texts.get(&symbol.name).map_or(&[][..], Vec::as_slice);
+
+        let (mut found_with_data, mut blanks) = (Vec::new(), Vec::new());
+        for found in &compiled.pairing.found {
+            let symbol = &image.functions[found.index];
+            let data = data::find(steps_of(symbol), image.code(symbol), symbol.address, target)
+                .unwrap_or_default();
+            let start = image.sections[&symbol.section].file_offset + image.extent(symbol).start;
+            blanks.extend(
+                data.iter()
+                    .map(|data| start + data.range.start..start + data.range.end),
+            );
+            found_with_data.push((found, symbol, data));
         }
-        model.add(&module, &functions, path, &compiled.flags);
-        let what = format!("of {} that {} lacks", path.display(), image.path.display());
-        import.leave_out(&what, compiled.pairing.absent.iter());
-        import.leave_out(
-            "whose code cannot be told from that of another of the name",
-            compiled.pairing.ambiguous.iter(),
+        let sections = self.disassembly(&compiled, &blanks)?;
+
+        let mut functions = Vec::new();
+        for (found, symbol, data) in found_with_data {
+            let Some(machine) = module.functions.get(&symbol.name) else {
+                continue;
+            };
+            if !self.taken.insert(symbol.place()) {
+                continue;
+            }
+            let steps = steps_of(symbol);
+            let packets = matching::map(
+                &machine.steps,
+                steps,
+                (&sections[&symbol.section], &data),
+                symbol,
+                target,
+            );
+            self.import.count(image, symbol, &packets);
+            functions.push(model::Function {
+                symbol,
+                subprogram: machine.subprogram,
+                packets,
+                rows: &found.rows,
+                statements: machine
+                    .steps
+                    .iter()
+                    .filter_map(mir::Step::statement)
+                    .collect(),
+                reaches_outside: found.has_relocations
+                    || steps.is_empty()
+                    || steps
+                        .iter()
+                        .any(|step| step.reaches_outside(&symbol.name, target)),
+            });
+        }
+        self.model.add(&module, &functions, path, &compiled.flags);
+
+        let (pairing, ir) = (&compiled.pairing, path.display());
+        let differing = pairing
+            .differences
+            .iter()
+            .map(|difference| &difference.name);
+        self.differing.extend(differing.clone().cloned());
+        self.import
+            .mismatches
+            .extend(compiled.mismatch(path, image));
+        self.import.leave_out(
+            &format!("whose code is not what {ir} compiles to"),
+            differing,
         );
+        self.import.leave_out(
+            &format!("of {ir} that {} lacks", image.path.display()),
+            pairing.absent.iter(),
+        );
+        self.import.leave_out(
+            "whose code cannot be told from that of another of the name",
+            pairing.ambiguous.iter(),
+        );
+        Ok(())
     }
-    if import.functions == 0 {
-        let (ir, object) = (ir[0].as_ref().display(), image.path.display());
-        return Err(Error::Mismatch(format!(
-            "{object} has none of the functions that {ir} defines"
-        )));
+
+    /// `blanks` are the file offsets of data among the code.
+    fn disassembly(
+        &mut self,
+        compiled: &Compiled,
+        blanks: &[Range<u64>],
+    ) -> Result<Rc<Disassembly>, Error> {
+        let features = compiled.features();
+        let run = |path: &Path| {
+            self.tools
+                .disassemble(self.image, path, self.target, &features)
+                .map(Rc::new)
+        };
+        if !blanks.is_empty() {
+            return run(&self.compiler.blanked(self.image, blanks)?);
+        }
+        if let Some(known) = self.disassemblies.get(&features) {
+            return Ok(Rc::clone(known));
+        }
+        let sections = run(&self.image.path)?;
+        self.disassemblies.insert(features, Rc::clone(&sections));
+        Ok(sections)
     }
-    let others = image
-        .functions
-        .iter()
-        .filter(|function| taken.insert(function.place()));
-    import.leave_out(
-        &format!("of {} that no IR file gives", image.path.display()),
-        others.map(|function| &function.name),
-    );
-    import.model = model.finish();
-    Ok(import)
+
+    fn finish(mut self, first_ir: &Path) -> Result<Import, Error> {
+        let object = self.image.path.display();
+        if self.import.functions == 0 {
+            let none = || {
+                format!(
+                    "{object} has none of the functions that {} defines",
+                    first_ir.display()
+                )
+            };
+            return Err(Error::Mismatch(
+                self.import
+                    .mismatches
+                    .into_iter()
+                    .next()
+                    .unwrap_or_else(none),
+            ));
+        }
+        let others = self.image.functions.iter().filter(|function| {
+            self.taken.insert(function.place()) && !self.differing.contains(&function.name)
+        });
+        let what = format!("of {object} that no IR file gives");
+        self.import
+            .leave_out(&what, others.map(|function| &function.name));
+        for warning in &self.import.warnings {
+            self.model.warn(warning);
+        }
+        self.import.model = self.model.finish();
+        Ok(self.import)
+    }
 }
 
 impl Import {
@@ -218,7 +330,7 @@ impl Import {
             self.unmapped_packets += 1;
             let place = image.describe(function, packet.offset);
             self.warnings.push(format!(
-                "the packet at {place} has one location for all its operations: {cause}"
+                "the packet at {place} has operations whose location is not known, and which get line 0: {cause}"
             ));
         }
     }

@@ -1,6 +1,7 @@
 //! Gives each encoded operation the location of the machine IR's operation that it came from.
 
-use crate::assembly;
+use crate::assembly::{self, Item};
+use crate::data::Data;
 use crate::image::Function;
 use crate::mir::{self, Location};
 use crate::target::{Encoded, Target};
@@ -14,18 +15,18 @@ pub struct Packet<'m> {
     pub ops: Vec<(String, Location<'m>)>,
     /// It has no operation, and `ops` only stands for its padding.
     pub is_padding: bool,
-    /// Why its operations do not have their own locations.
+    /// Why the locations of some of its operations are not known. Those have none.
     pub unmapped: Option<String>,
 }
 
 /// A packet as the compiler made it.
 type Source<'t, 'm> = Vec<(&'t str, Location<'m>)>;
 
-/// The packets tile the function, whatever the disassembler made of it.
+/// The packets tile the function, whatever the disassembler made of it. It saw padding in place of `data`.
 pub fn map<'m>(
     machine: &[mir::Step<'m>],
     texts: &[assembly::Step<'_>],
-    section: &[Encoded],
+    (section, data): (&[Encoded], &[Data]),
     function: &Function,
     target: &dyn Target,
 ) -> Vec<Packet<'m>> {
@@ -42,8 +43,19 @@ pub fn map<'m>(
     } else {
         "the function's assembly and its machine IR have different packets"
     };
+    let statement = |data: &Data| match machine.get(data.step) {
+        Some(&mir::Step::InlineAssembly(location)) if sources.is_some() => location,
+        _ => None,
+    };
+    let mut data = data
+        .iter()
+        .map(|data| (data, statement(data)))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .peekable();
     let sources = sources.unwrap_or_default();
-    let mut paired = align(&sources, &real, target).into_iter();
+    let has_hidden_data = data.peek().is_none() && texts.iter().any(assembly::Step::has_data);
+    let mut paired = align(&sources, &real, has_hidden_data, target).into_iter();
 
     let mut packets = Vec::new();
     let blank = Encoded {
@@ -60,27 +72,29 @@ pub fn map<'m>(
         .skip(lead.is_none().into())
         .chain([end]);
     for (packet, end) in lead.into_iter().chain(encoded).zip(ends) {
-        let all_at = |location: Location<'m>| {
-            packet
-                .ops
-                .iter()
-                .map(|text| (text.clone(), location))
-                .collect()
-        };
-        let (ops, unmapped) = match (!packet.ops.is_empty()).then(|| paired.next().flatten()) {
-            None => (vec![(target.description().padding.to_owned(), None)], None),
-            Some(None) => (all_at(None), Some(cause.to_owned())),
-            Some(Some(source)) => match assign(source, &packet.ops, target) {
-                Ok(ops) => (ops, None),
-                // This is the one that LLVM's line table has.
-                Err(cause) => (
-                    all_at(source.iter().find_map(|(_, location)| *location)),
-                    Some(cause),
-                ),
-            },
+        let offset = packet.address - function.address;
+        while data.next_if(|(data, _)| data.range.end <= offset).is_some() {}
+        if let Some(&(data, location)) = data.peek()
+            && data.range.contains(&offset)
+        {
+            packets.extend((offset == data.range.start).then(|| Packet {
+                offset,
+                size: data.range.end - offset,
+                ops: vec![(data.text.clone(), location)],
+                is_padding: false,
+                unmapped: None,
+            }));
+            continue;
+        }
+        let (ops, unmapped) = if packet.ops.is_empty() {
+            (vec![(target.description().padding.to_owned(), None)], None)
+        } else if let Some(source) = paired.next().flatten() {
+            assign(source, &packet.ops, target)
+        } else {
+            (all_at(None, &packet.ops), Some(cause.to_owned()))
         };
         packets.push(Packet {
-            offset: packet.address - function.address,
+            offset,
             size: end - packet.address,
             ops,
             is_padding: packet.ops.is_empty(),
@@ -88,6 +102,13 @@ pub fn map<'m>(
         });
     }
     packets
+}
+
+fn all_at<'m>(location: Location<'m>, encoded: &[String]) -> Vec<(String, Location<'m>)> {
+    encoded
+        .iter()
+        .map(|text| (text.clone(), location))
+        .collect()
 }
 
 /// None unless both have the same shape throughout.
@@ -103,12 +124,12 @@ fn sources<'t, 'm>(
             {
                 sources.push(ops.iter().copied().zip(locations.iter().copied()).collect());
             }
-            (mir::Step::InlineAssembly(location), assembly::Step::InlineAssembly(packets)) => {
-                sources.extend(
-                    packets
-                        .iter()
-                        .map(|ops| ops.iter().map(|&op| (op, *location)).collect()),
-                );
+            (mir::Step::InlineAssembly(location), assembly::Step::InlineAssembly(items)) => {
+                for item in items {
+                    if let Item::Packet(ops) = item {
+                        sources.push(ops.iter().map(|&op| (op, *location)).collect());
+                    }
+                }
             }
             _ => return None,
         }
@@ -116,14 +137,15 @@ fn sources<'t, 'm>(
     (machine.len() == texts.len()).then_some(sources)
 }
 
-/// Pairs packets in order. Where their numbers differ, as when an `asm` statement holds data, only
-/// the runs that match from either end are paired, and not what both runs could claim.
+/// Pairs packets in order. Where their numbers differ, or some may be data that could not be located,
+/// only the runs that match from either end are paired, and not what both runs could claim.
 fn align<'s, 't, 'm>(
     sources: &'s [Source<'t, 'm>],
     encoded: &[&Encoded],
+    has_hidden_data: bool,
     target: &dyn Target,
 ) -> Vec<Option<&'s Source<'t, 'm>>> {
-    if sources.len() == encoded.len() {
+    if sources.len() == encoded.len() && !has_hidden_data {
         return sources.iter().map(Some).collect();
     }
     let fits = |(source, packet): &(&Source<'_, '_>, &&Encoded)| {
@@ -137,45 +159,55 @@ fn align<'s, 't, 'm>(
         .take_while(fits)
         .count();
     let overlap = (front + back).saturating_sub(sources.len().min(encoded.len()));
-    let (front, back) = (front - overlap, back - overlap);
+    let (front, back) = (front.saturating_sub(overlap), back.saturating_sub(overlap));
     let mut paired: Vec<_> = sources[..front].iter().map(Some).collect();
     paired.resize(encoded.len() - back, None);
     paired.extend(sources[sources.len() - back..].iter().map(Some));
     paired
 }
 
+/// Each operation's text and location. If some location is not certain, that operation has none,
+/// and the cause comes too.
 fn assign<'m>(
     source: &Source<'_, 'm>,
     encoded: &[String],
     target: &dyn Target,
-) -> Result<Vec<(String, Location<'m>)>, String> {
+) -> (Vec<(String, Location<'m>)>, Option<String>) {
     let orders = orders(source, encoded, target);
-    let locations = |order: &[usize]| {
-        order
-            .iter()
-            .map(|&index| source[index].1)
-            .collect::<Vec<_>>()
-    };
-    let both = |verdict: &str| {
+    let cause = |verdict: &str| {
         let texts: Vec<&str> = source.iter().map(|(text, _)| *text).collect();
-        format!(
-            "{{ {} }} {verdict} the compiler's {{ {} }}",
-            encoded.join("; "),
-            texts.join("; ")
-        )
+        let (encoded, compiled) = (encoded.join("; "), texts.join("; "));
+        Some(format!(
+            "{{ {encoded} }} {verdict} the compiler's {{ {compiled} }}"
+        ))
     };
-    let first = orders.first().ok_or_else(|| both("does not match"))?;
-    if orders
-        .iter()
-        .any(|other| locations(other) != locations(first))
-    {
-        return Err(both("matches in several ways"));
+    let Some(first) = orders.first() else {
+        // The assembler spelt an operation otherwise. If all have one location, their order is of no account.
+        return match &source[..] {
+            [(_, location), rest @ ..] if rest.iter().all(|(_, other)| other == location) => {
+                (all_at(*location, encoded), None)
+            }
+            _ => (all_at(None, encoded), cause("does not match")),
+        };
+    };
+    let (mut ops, mut is_certain) = (Vec::new(), true);
+    for (slot, text) in encoded.iter().enumerate() {
+        let (source_text, location) = source[first[slot]];
+        if orders.iter().all(|order| source[order[slot]].1 == location) {
+            ops.push((target.text(source_text, text), location));
+        } else {
+            ops.push((text.clone(), None));
+            is_certain = false;
+        }
     }
-    let ops = first
-        .iter()
-        .zip(encoded)
-        .map(|(&index, text)| (target.text(source[index].0, text), source[index].1));
-    Ok(ops.collect())
+    (
+        ops,
+        if is_certain {
+            None
+        } else {
+            cause("matches in several ways")
+        },
+    )
 }
 
 /// Every way to give each encoded operation an index of its own in `source`.
@@ -219,10 +251,13 @@ mod tests {
             .map(|(&text, at)| (text, Some(at)))
             .collect();
         let encoded: Vec<String> = encoded.iter().map(|&text| text.to_owned()).collect();
-        Ok(assign(&source, &encoded, &Hexagon)?
-            .into_iter()
-            .flat_map(|(_, at)| at)
-            .collect())
+        match assign(&source, &encoded, &Hexagon) {
+            (ops, None) => Ok(ops.into_iter().flat_map(|(_, at)| at).collect()),
+            (ops, Some(cause)) => {
+                assert!(ops.iter().any(|(_, at)| at.is_none()));
+                Err(cause)
+            }
+        }
     }
 
     #[test]
@@ -260,8 +295,8 @@ mod tests {
 
     #[test]
     fn another_constant_or_register_is_no_match() {
-        assert!(assigned(&["r0 = #1"], &["r0 = #0x2"]).is_err());
-        assert!(assigned(&["r0 = r1"], &["r0 = r10"]).is_err());
+        assert!(assigned(&["r0 = #1", "r2 = r3"], &["r0 = #0x2", "r2 = r3"]).is_err());
+        assert!(assigned(&["r0 = r1", "r2 = r3"], &["r0 = r10", "r2 = r3"]).is_err());
     }
 
     #[test]
@@ -273,7 +308,7 @@ mod tests {
             address: 0,
             ops: vec![text.to_owned()],
         });
-        let paired = align(&sources, &encoded.each_ref(), &Hexagon);
+        let paired = align(&sources, &encoded.each_ref(), false, &Hexagon);
         assert_eq!(
             paired.iter().map(Option::is_some).collect::<Vec<_>>(),
             [true, false, false, true]

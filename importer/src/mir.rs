@@ -30,6 +30,16 @@ pub enum Step<'m> {
     InlineAssembly(Location<'m>),
 }
 
+impl<'m> Step<'m> {
+    /// The location of an `asm` statement.
+    pub fn statement(&self) -> Location<'m> {
+        match self {
+            Self::InlineAssembly(location) => *location,
+            Self::Packet(_) => None,
+        }
+    }
+}
+
 pub struct Function<'m> {
     pub subprogram: Option<Node<'m>>,
     pub steps: Vec<Step<'m>>,

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
+use opdwarf_vocabulary::internal::Machine;
 use opdwarf_yaml::write::{self, Mapping, Yaml};
 
 use crate::image::{self, Image};
 use crate::matching::Packet;
 use crate::metadata::Node;
 use crate::mir::Module;
+use crate::rows::Row;
 use crate::target::Target;
 use crate::unit::Unit;
 
@@ -16,6 +18,12 @@ pub struct Function<'i, 'm> {
     pub symbol: &'i image::Function,
     pub subprogram: Option<Node<'m>>,
     pub packets: Vec<Packet<'m>>,
+    /// The compiler's rows, by their offset from the function's start.
+    pub rows: &'i HashMap<u64, Vec<Row>>,
+    /// The locations of its `asm` statements.
+    pub statements: Vec<&'m str>,
+    /// Its code is right only where it lies, or once it is relocated.
+    pub reaches_outside: bool,
 }
 
 pub struct Model<'i> {
@@ -66,6 +74,10 @@ impl<'i> Model<'i> {
         let mut head = Mapping::default()
             .with("version", 1_u8)
             .with("target", target);
+        let mut header = Mapping::default().with("flags", address(image.flags.0.into()));
+        let usual_abi = Machine::numbered(image.machine.0).os_abi();
+        header.put_if(image.os_abi != usual_abi, "os_abi", image.os_abi.0);
+        head.put("elf", header);
         head.put_some("symbols", symbols);
         head.write(&mut text, 0);
         text.push_str("units:\n");
@@ -76,14 +88,14 @@ impl<'i> Model<'i> {
     pub fn add<'m>(
         &mut self,
         module: &Module<'m>,
-        functions: &[Function<'i, 'm>],
+        functions: &[Function<'_, 'm>],
         ir: &Path,
         flags: &[String],
     ) {
         let unit_of =
-            |function: &Function<'i, 'm>| module.metadata.follow(function.subprogram?, "unit");
+            |function: &Function<'_, 'm>| module.metadata.follow(function.subprogram?, "unit");
         let (mut seen, first) = (HashSet::new(), functions.iter().find_map(unit_of));
-        let key = |function: &Function<'i, 'm>| unit_of(function).or(first).map(|unit| unit.key);
+        let key = |function: &Function<'_, 'm>| unit_of(function).or(first).map(|unit| unit.key);
         let mut groups: HashMap<_, Vec<_>> = HashMap::new();
         functions
             .iter()
@@ -101,10 +113,14 @@ impl<'i> Model<'i> {
                 );
             }
             let origin = format!("llc {} {}", flags.join(" "), ir.display());
-            self.text
-                .extend(["  # ", &origin.escape_debug().to_string(), "\n"]);
+            self.text.extend(["  ", &write::comment(&origin)]);
             unit.finish().write_open_item(&mut self.text, 2);
         }
+    }
+
+    /// A comment, so that the model itself says what it lacks.
+    pub fn warn(&mut self, warning: &str) {
+        self.text += &write::comment(&format!("Warning: {warning}."));
     }
 
     pub fn finish(self) -> String {

@@ -53,10 +53,11 @@ impl Tools {
     }
 
     /// The packets of each section with code. `llc` does not record in an object which features
-    /// its functions use, and without them HVX code is not decoded.
+    /// its functions use, and without them HVX code is not decoded. `path` is the image or a copy of it.
     pub fn disassemble(
         &self,
         image: &Image,
+        path: &Path,
         target: &dyn Target,
         features: &str,
     ) -> Result<BTreeMap<usize, Vec<Encoded>>, Error> {
@@ -64,7 +65,7 @@ impl Tools {
         let listing = run(command
             .args(["--disassemble", "--disassemble-zeroes"])
             .args((!features.is_empty()).then(|| format!("--mattr={features}")))
-            .arg(operand(&image.path)))?;
+            .arg(operand(path)))?;
         // By order, since several sections can have one name.
         let parts: Vec<&str> = listing.split("\nDisassembly of section ").skip(1).collect();
         if parts.len() != image.sections.len() {

@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use opdwarf_yaml::write::{self, Mapping, Yaml};
 
+use crate::matching::Packet;
 use crate::metadata::{Metadata, Node};
 use crate::mir::{Location, Module};
 use crate::model::{self, Function};
+use crate::rows::Row;
 
 pub struct Unit<'u, 'm> {
     metadata: &'u Metadata<'m>,
@@ -67,16 +69,24 @@ impl<'u, 'm> Unit<'u, 'm> {
         );
         let (mut copies, mut bundles) = (Copies::default(), Vec::new());
         for packet in &function.packets {
-            let ops: Vec<Mapping> = packet
-                .ops
-                .iter()
-                .map(|(text, location)| {
-                    let op = self
-                        .operation(*location, &mut copies)
-                        .unwrap_or_else(|| Mapping::default().with("at", nowhere.as_str()));
-                    op.with("text", text.as_str())
-                })
-                .collect();
+            let rows = function
+                .rows
+                .get(&packet.offset)
+                .map_or(&[][..], Vec::as_slice);
+            let locations = self.locations(packet, rows, function);
+            let mut ops = Vec::new();
+            for (slot, ((text, _), &location)) in packet.ops.iter().zip(&locations).enumerate() {
+                let mut op = self
+                    .operation(location, &mut copies)
+                    .unwrap_or_else(|| Mapping::default().with("at", nowhere.as_str()));
+                if !function.rows.is_empty() {
+                    let own = rows
+                        .iter()
+                        .filter(|row| self.slot_of(row, &locations).unwrap_or(0) == slot);
+                    put_flags(own, &mut op);
+                }
+                ops.push(op.with("text", text.as_str()));
+            }
             let bytes = &code[packet.offset as usize..][..packet.size as usize];
             let mut bundle = Mapping::default();
             bundle.put_if(
@@ -91,12 +101,56 @@ impl<'u, 'm> Unit<'u, 'm> {
             );
         }
         let mut keys = Mapping::default().with("address", model::address(address));
+        if function.symbol.is_local {
+            keys.put("binding", "local");
+        } else if function.symbol.is_weak {
+            keys.put("binding", "weak");
+        }
+        keys.put_if(function.reaches_outside, "lacks_relocations", true);
         keys.put_some("inlines", copies.list);
         self.entries.push((
             function.symbol.name.clone(),
             function.subprogram,
             keys.with("bundles", bundles),
         ));
+    }
+
+    /// Each operation's location. A `nop` is padding, unless a row says that an `asm` statement wrote it.
+    fn locations(
+        &self,
+        packet: &Packet<'m>,
+        rows: &[Row],
+        function: &Function<'_, 'm>,
+    ) -> Vec<Location<'m>> {
+        if packet.is_padding
+            && let Some(row) = rows.last()
+        {
+            let mut statements = function
+                .statements
+                .iter()
+                .copied()
+                .filter(|&location| self.is_at(Some(location), row));
+            let first = statements.next();
+            // Copies of one inlined statement have the same line, and other chains.
+            if statements.all(|other| Some(other) == first) {
+                return vec![first];
+            }
+        }
+        packet.ops.iter().map(|&(_, location)| location).collect()
+    }
+
+    fn is_at(&self, location: Location<'m>, row: &Row) -> bool {
+        let node = location.and_then(|location| self.metadata.get(location));
+        node.is_some_and(|node| {
+            (node.number("line"), node.number("column")) == (row.line, row.column)
+        })
+    }
+
+    /// The first operation of a packet that has the location of one of the compiler's rows.
+    fn slot_of(&self, row: &Row, locations: &[Location<'m>]) -> Option<usize> {
+        locations
+            .iter()
+            .position(|&location| self.is_at(location, row))
     }
 
     fn operation(&mut self, location: Location<'m>, copies: &mut Copies<'m>) -> Option<Mapping> {
@@ -236,4 +290,13 @@ impl<'u, 'm> Unit<'u, 'm> {
             .for_each(|language| unit.put("die", Mapping::default().with("language", language)));
         unit.with("functions", functions)
     }
+}
+
+/// Gives an operation the flags of the compiler's rows for it. One that has no row starts no statement.
+fn put_flags<'r>(rows: impl Iterator<Item = &'r Row> + Clone, op: &mut Mapping) {
+    let any = |flag: fn(&Row) -> bool| rows.clone().any(flag);
+    op.put("is_stmt", any(|row| row.is_stmt));
+    op.put_if(any(|row| row.basic_block), "basic_block", true);
+    op.put_if(any(|row| row.prologue_end), "prologue_end", true);
+    op.put_if(any(|row| row.epilogue_begin), "epilogue_begin", true);
 }

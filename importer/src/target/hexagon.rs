@@ -22,23 +22,48 @@ const ALIASES: [(&str, &str); 9] = [
 /// After these comes an address with no `#`.
 const BEFORE_TARGET: [&str; 6] = ["call ", "jump ", "jump:t ", "jump:nt ", "loop0(", "loop1("];
 
+/// Bits 15 and 14 of a word. A packet ends at a word where both are set, or at a duplex, where neither is.
+const PARSE_BITS: u32 = 0xc000;
+const NOP: u32 = 0x7f00_0000;
+const MAX_PACKET_WORDS: usize = 4;
+/// For `jump` and `call`, and then for their conditional forms: the bits that identify them, their
+/// values, and the bits that hold the distance in words.
+const BRANCHES: [(u32, u32, u32); 2] = [
+    (0xfc00_0000, 0x5800_0000, 0x01ff_3ffe),
+    (0xfe00_0000, 0x5c00_0000, 0x00df_20fe),
+];
+
+fn words(code: &[u8]) -> impl DoubleEndedIterator<Item = u32> {
+    code.as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
+}
+
+fn ends_packet(word: u32) -> bool {
+    [0, PARSE_BITS].contains(&(word & PARSE_BITS))
+}
+
 /// An operation's text, with its values apart.
 struct Pattern {
     /// Without spaces, and with `#` for each value.
     shape: String,
     /// None for a symbol.
     values: Vec<Option<u32>>,
+    symbols: Vec<String>,
 }
 
 impl Pattern {
     fn new(text: &str) -> Self {
         let (mut shape, mut values, mut at) = (String::new(), Vec::new(), 0);
+        let mut symbols = Vec::new();
         while let Some(c) = text[at..].chars().next() {
             if c == '#' || BEFORE_TARGET.iter().any(|word| text[..at].ends_with(word)) {
                 let rest = text[at..].trim_start_matches('#');
                 let (value, length) = value(rest);
                 shape.push('#');
                 values.push(value);
+                symbols.extend(value.is_none().then(|| rest[..length].to_owned()));
                 at = text.len() - rest.len() + length.max((c != '#').into());
             } else {
                 shape.extend((c != ' ').then_some(c));
@@ -60,7 +85,11 @@ impl Pattern {
             shape = format!("{destination}=and({operand},#)");
             values.push(Some(255));
         }
-        Self { shape, values }
+        Self {
+            shape,
+            values,
+            symbols,
+        }
     }
 }
 
@@ -98,6 +127,7 @@ impl Target for Hexagon {
             max_ops: 4,
             word_size: 4,
             padding: "nop",
+            padding_packet: &[0x00, 0xc0, 0x00, 0x7f],
             inline_assembly: ["//# InlineAsm Start", "//# InlineAsm End"],
             keep_order: &[
                 "--disable-hexagon-shuffle",
@@ -105,6 +135,8 @@ impl Target for Hexagon {
                 "--mno-pairing",
             ],
             from_clang: &["--machine-sink-split=0"],
+            small_data: Some(("--hexagon-small-data-threshold", 8)),
+            unrecorded: &["--hexagon-autohvx"],
         }
     }
 
@@ -198,6 +230,47 @@ impl Target for Hexagon {
     fn text(&self, source: &str, encoded: &str) -> String {
         let names_symbol = Pattern::new(source).values.contains(&None) && !source.contains(".LBB");
         if names_symbol { source } else { bare(encoded) }.to_owned()
+    }
+
+    fn symbols(&self, source: &str) -> Vec<String> {
+        Pattern::new(source).symbols
+    }
+
+    /// From V60 on, the version is spelt in hexadecimal digits. Bit 15 marks a tiny core.
+    fn processor(&self, flags: object::elf::FileFlags) -> Option<String> {
+        let tiny = if flags.0 & 0x8000 != 0 { "t" } else { "" };
+        match flags.0 & 0x3ff {
+            4 => Some("hexagonv5".to_owned()),
+            5 => Some("hexagonv55".to_owned()),
+            version @ 0x60.. => Some(format!("hexagonv{version:x}{tiny}")),
+            _ => None,
+        }
+    }
+
+    fn packet_at(&self, code: &[u8]) -> Option<(usize, bool)> {
+        let count = words(code).take(MAX_PACKET_WORDS).position(ends_packet)? + 1;
+        let is_nop = |word: u32| word & !PARSE_BITS == NOP && word & PARSE_BITS != 0;
+        Some((4 * count, words(code).take(count).all(is_nop)))
+    }
+
+    /// A distance counts from the start of the packet.
+    fn branch_at(&self, code: &[u8], offset: usize) -> Option<(u32, i64)> {
+        let word = words(code.get(offset..)?).next()?;
+        let is_duplex = word & PARSE_BITS == 0;
+        let &(_, _, field) = BRANCHES
+            .iter()
+            .find(|&&(mask, opcode, _)| word & mask == opcode && !is_duplex)?;
+        let mut distance = 0_i64;
+        for bit in (0..32).rev().filter(|bit| field >> bit & 1 == 1) {
+            distance = distance << 1 | i64::from(word >> bit & 1);
+        }
+        let unused = 64 - field.count_ones();
+        let distance = distance << unused >> unused;
+        let earlier = words(&code[..offset])
+            .rev()
+            .take_while(|&word| !ends_packet(word))
+            .count();
+        Some((word & !field, (offset - 4 * earlier) as i64 + 4 * distance))
     }
 
     /// The class and the parse bits stay. A duplex has its class in bits 31 to 29 and 13.

@@ -18,12 +18,18 @@ pub struct Description {
     pub word_size: usize,
     /// The text of a packet that has no operation.
     pub padding: &'static str,
+    /// The bytes of such a packet, of one word.
+    pub padding_packet: &'static [u8],
     /// The comments around an `asm` statement in assembly.
     pub inline_assembly: [&'static str; 2],
     /// The flags with which `llc` prints a packet's operations as the machine IR has them.
     pub keep_order: &'static [&'static str],
     /// What clang's driver gives the code generator unasked.
     pub from_clang: &'static [&'static str],
+    /// The flag for the largest variable that is small data, which `-G` sets, and its default.
+    pub small_data: Option<(&'static str, u32)>,
+    /// Other flags that clang's options turn on, and that leave no mark in the IR.
+    pub unrecorded: &'static [&'static str],
 }
 
 /// A packet as `llvm-objdump` prints it.
@@ -56,6 +62,18 @@ pub trait Target: Sync {
 
     /// The more telling of an operation's two texts.
     fn text(&self, source: &str, encoded: &str) -> String;
+
+    /// The symbols and labels that an operation in assembly refers to.
+    fn symbols(&self, source: &str) -> Vec<String>;
+
+    /// The processor that a file's e_flags name, as `-mcpu` takes it.
+    fn processor(&self, flags: elf::FileFlags) -> Option<String>;
+
+    /// The size of the packet that the code starts with, and whether it is only padding.
+    fn packet_at(&self, code: &[u8]) -> Option<(usize, bool)>;
+
+    /// If the word at this offset is a call or a jump: its other bits, and its target's offset.
+    fn branch_at(&self, code: &[u8], offset: usize) -> Option<(u32, i64)>;
 
     /// Whether a relocation can turn the one word into the other.
     fn may_be_relocated_to(&self, word: &[u8], linked: &[u8]) -> bool;

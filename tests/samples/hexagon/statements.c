@@ -13,3 +13,15 @@ int with_data(int x) {
   __asm__ volatile(".word 0x7800c020" ::: "r0");
   return x * 3;
 }
+
+/* The word would join the next packet, and the statement writes to another section too. */
+int with_table(int x) {
+  __asm__ volatile("jump 1f\n .word 0x12345678\n .byte 1\n .ascii \"a{\"\n .p2align 2\n 1:"
+                   ".pushsection .rodata\n .word 1b\n .popsection");
+  return x * 5;
+}
+
+int with_nop(int x) {
+  __asm__ volatile("nop");
+  return x;
+}

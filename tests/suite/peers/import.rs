@@ -5,6 +5,8 @@ mod check;
 #[path = "../../../examples/check-import/listings.rs"]
 mod listings;
 
+use std::collections::BTreeSet;
+
 use crate::support::{Dir, lint, project, read};
 
 const CLANG: &str = "clang-22 --target=hexagon -ffreestanding -g";
@@ -120,14 +122,30 @@ fn a_linked_image_takes_several_files() {
 
 #[test]
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
-fn a_packet_that_cannot_be_mapped_is_reported() {
+fn data_among_the_packets_costs_no_operation_its_location() {
     let dir = Dir::new();
     compile(&dir, "statements.c", "-O2");
     let said = import(&dir, "statements.ll --object statements.o");
-    assert!(
-        said.contains("has one location for all its operations") && said.contains("with_data+"),
-        "{said}"
-    );
+    assert!(!said.contains("warning"), "{said}");
+    let words = |function: &str| {
+        let listed = dir.run(&format!("inline-chain --list {function}")).ok();
+        listed.split_whitespace().collect::<Vec<_>>().join(" ")
+    };
+    for (function, expected) in [
+        ("with_data", ".word 2013315104 with_data[statements.c:13]"),
+        ("with_data", ",#0x3) with_data[statements.c:14]"),
+        (
+            "with_table",
+            ".word 305419896; .byte 1; .ascii \"a{\"; .p2align 2 with_table[statements.c:19]",
+        ),
+        (
+            "with_table",
+            "0 r0 = +mpyi(r0,#0x5) with_table[statements.c:21] 1 jumpr r31 with_table[statements.c:21]",
+        ),
+        ("with_nop", "nop with_nop[statements.c:25]"),
+    ] {
+        assert!(words(function).contains(expected), "{}", words(function));
+    }
     let listed = dir.run("inline-chain --list several").ok();
     assert_eq!(
         listed.matches("swap[statements.c:3] @ several").count(),
@@ -202,5 +220,137 @@ fn the_manuals_commands_print_what_it_shows() {
                 "{output:?}"
             );
         }
+    }
+}
+
+/// Compiles the object and the IR from one source, each with options of its own.
+fn compile_text(dir: &Dir, source: &str, for_object: &str, for_ir: &str) {
+    dir.write("f.c", source);
+    dir.run(&format!("{CLANG} {for_object} -c f.c")).ok();
+    dir.run(&format!(
+        "{CLANG} {for_ir} -S -emit-llvm -Xclang -emit-llvm-uselists f.c"
+    ))
+    .ok();
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn the_compilers_row_flags_are_in_the_same_packets() {
+    for options in ["-O0", "-O2", "-O2 -fdebug-info-for-profiling"] {
+        let dir = Dir::new();
+        compile(&dir, "first.c", options);
+        import(&dir, "first.ll --object first.o");
+        dir.run("dwgen build model.yaml --encoding compact -o compact")
+            .ok();
+        dir.run("dwgen build model.yaml --encoding legacy -o legacy")
+            .ok();
+        let flagged = |file: &str, flag: &str| -> BTreeSet<String> {
+            let table = dir
+                .run(&format!("llvm-dwarfdump-22 --debug-line {file}"))
+                .out;
+            let rows = table
+                .lines()
+                .filter(|row| row.starts_with("0x") && !row.contains("end_sequence"));
+            rows.filter(|row| row.contains(flag))
+                .map(|row| row[..18].to_owned())
+                .collect()
+        };
+        assert!(!flagged("first.o", "prologue_end").is_empty());
+        for flag in ["is_stmt", "prologue_end", "epilogue_begin"] {
+            for file in ["a.out", "compact", "legacy"] {
+                assert_eq!(
+                    flagged(file, flag),
+                    flagged("first.o", flag),
+                    "{options}: {flag} in {file}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn a_function_that_differs_costs_no_other() {
+    // The distance from `caller` to `callee` changes with the size of `changed`.
+    let source = "static int callee(int);
+        int caller(int a) { return callee(a) + 1; }
+        int changed(volatile int *p) { BODY; return *p; }
+        __attribute__((noinline)) static int callee(int a) { return a * a; }";
+    let dir = Dir::new();
+    compile_text(
+        &dir,
+        source,
+        "-O2 -DBODY=",
+        "-O2 -DBODY=*p=*p**p,*p=*p**p,*p=*p**p",
+    );
+    let ran = dir.run("dwgen import f.ll --object f.o -o f.yaml");
+    ran.fails(
+        2,
+        "left out 1 function whose code is not what f.ll compiles to: changed",
+    );
+    dir.run("dwgen build f.yaml").ok();
+    assert_eq!(
+        dir.run("inline-chain --pc callee --op-index 0").ok(),
+        "callee[f.c:4]\n"
+    );
+    assert!(
+        dir.run("inline-chain --list caller")
+            .ok()
+            .contains("call callee")
+    );
+    dir.run("inline-chain --list changed").fails(2, "changed");
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn options_that_the_ir_lacks_are_found() {
+    let source =
+        "char c; short s; int i; long long l; struct { int a[5]; } t; extern __thread int local;
+        int next(int a) { return c + s + i + l + t.a[1] + a; }
+        int own(void) { return local; }";
+    for options in [
+        "-O2 -G0",
+        "-O1 -G2",
+        "-O3 -G64",
+        "-O2 -mcpu=hexagonv60 -G0 -femulated-tls",
+    ] {
+        let (dir, options) = (Dir::new(), format!("{options} -fno-pic"));
+        compile_text(&dir, source, &options, &options);
+        assert!(
+            !import(&dir, "f.ll --object f.o").contains("warning"),
+            "{options}"
+        );
+        let flags =
+            |file: &str| object::Object::flags(&object::File::parse(&*dir.read(file)).unwrap());
+        assert_eq!(flags("a.out"), flags("f.o"));
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn only_code_that_reaches_nothing_else_becomes_an_object() {
+    for (source, is_refused) in [
+        (
+            "int f(int a) { while (a > 9) a = a * a - 77; return a; }",
+            false,
+        ),
+        ("int g(int); int f(int a) { return g(a) + 1; }", true),
+        ("int total; int f(int a) { return total += a; }", true),
+        // The assembler resolves this call, so it has no relocation.
+        (
+            "__attribute__((noinline)) static int g(int a) { return a * a; } int f(int a) { return g(a) + 1; }",
+            true,
+        ),
+    ] {
+        let dir = Dir::new();
+        compile_text(&dir, source, "-O2", "-O2");
+        import(&dir, "f.ll --object f.o");
+        let ran = dir.run("dwgen build model.yaml --format rel");
+        assert_eq!(
+            ran.err.contains("has no relocations"),
+            is_refused,
+            "{source}"
+        );
+        assert_eq!(ran.code, if is_refused { 2 } else { 0 });
     }
 }

@@ -1,0 +1,109 @@
+//! Finds the data that `asm` statements put among a function's packets.
+//!
+//! A disassembler takes data for code, and may then join it with the packet that follows.
+
+use std::ops::Range;
+
+use crate::assembly::{Item, Step};
+use crate::target::Target;
+
+/// A longer text says no more in a listing.
+const MAX_TEXT: usize = 80;
+
+pub struct Data {
+    /// From the function's start, in whole words.
+    pub range: Range<u64>,
+    /// The index of its `asm` statement among the function's steps.
+    pub step: usize,
+    /// Its directives.
+    pub text: String,
+}
+
+/// Walks the function's assembly and its code together. None if the two do not end together.
+pub fn find(
+    steps: &[Step<'_>],
+    code: &[u8],
+    address: u64,
+    target: &dyn Target,
+) -> Option<Vec<Data>> {
+    if !steps.iter().any(Step::has_data) {
+        return Some(Vec::new());
+    }
+    let mut walk = Walk {
+        code,
+        target,
+        offset: 0,
+        found: Vec::new(),
+    };
+    for (index, step) in steps.iter().enumerate() {
+        let Step::InlineAssembly(items) = step else {
+            walk.pass_packet()?;
+            continue;
+        };
+        for item in items {
+            match *item {
+                Item::Packet(_) => walk.pass_packet()?,
+                Item::Data { size, text } => {
+                    walk.pass_padding();
+                    walk.pass_data(size?, text, index)?;
+                }
+                Item::Align { bytes, text } => {
+                    walk.pass_padding();
+                    let here = address.checked_add(walk.offset)?;
+                    walk.pass_data(here.checked_next_multiple_of(bytes)? - here, text, index)?;
+                }
+            }
+        }
+    }
+    walk.pass_padding();
+    let word = target.description().word_size as u64;
+    let is_whole =
+        |data: &Data| data.range.start.is_multiple_of(word) && data.range.end.is_multiple_of(word);
+    (walk.offset == code.len() as u64 && walk.found.iter().all(is_whole)).then_some(walk.found)
+}
+
+struct Walk<'w> {
+    code: &'w [u8],
+    target: &'w dyn Target,
+    offset: u64,
+    found: Vec<Data>,
+}
+
+impl Walk<'_> {
+    /// The size of the packet here, and whether it is only padding.
+    fn packet(&self) -> Option<(usize, bool)> {
+        self.target
+            .packet_at(self.code.get(self.offset as usize..)?)
+    }
+
+    fn pass_padding(&mut self) {
+        while let Some((size, true)) = self.packet() {
+            self.offset += size as u64;
+        }
+    }
+
+    fn pass_packet(&mut self) -> Option<()> {
+        self.pass_padding();
+        self.offset += self.packet()?.0 as u64;
+        Some(())
+    }
+
+    fn pass_data(&mut self, size: u64, text: &str, step: usize) -> Option<()> {
+        let range = self.offset..self.offset.checked_add(size)?;
+        self.offset = range.end;
+        let text = text.replace('\t', " ");
+        match self.found.last_mut() {
+            _ if range.is_empty() => {}
+            Some(last) if last.range.end == range.start && last.step == step => {
+                last.range.end = range.end;
+                if last.text.len() + text.len() < MAX_TEXT {
+                    last.text.extend(["; ", &text]);
+                } else if !last.text.ends_with("...") {
+                    last.text.push_str("; ...");
+                }
+            }
+            _ => self.found.push(Data { range, step, text }),
+        }
+        Some(())
+    }
+}
