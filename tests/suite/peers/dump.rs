@@ -202,7 +202,7 @@ fn a_rebuilt_objects_dwarf_is_linked_as_the_originals() {
         "mipsel-linux-gnu",
         "powerpc64le-linux-gnu",
         "i386-linux-gnu",
-        "hexagon -fno-pic -fcommon",
+        "hexagon -fno-pic -G0 -fcommon",
     ] {
         dir.run(&format!("clang-22 --target={target} -O2 -g -c a.c"))
             .ok();

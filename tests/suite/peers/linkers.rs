@@ -162,7 +162,7 @@ fn objects_link_with_clangs_for_each_machine() {
         ("mips64", "mips64-linux-gnuabi64"),
         ("mips64el", "mips64el-linux-gnuabi64"),
         ("loongarch64", "loongarch64-linux-gnu"),
-        ("avr", "avr"),
+        ("avr", "avr -mmcu=at90s8515 -Wno-avr-rtlib-linking-quirks"),
         ("msp430", "msp430"),
     ] {
         dir.write("m.yaml", BUNDLE.replace("hexagon", machine));
