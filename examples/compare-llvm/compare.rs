@@ -1,11 +1,12 @@
 //! The comparison itself, which the peer tests use too.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
-use object::{Object, ObjectSection, SectionFlags};
+use object::{Object, ObjectSection, ObjectSymbol, SectionFlags};
 use opdwarf_reader::{DebugFile, Frame, Symbolizer};
 use serde::Deserialize;
 
@@ -15,6 +16,8 @@ pub struct Tally {
     pub inlined: usize,
     pub ambiguous: usize,
     pub uncovered: usize,
+    /// LLVM has no function there, and gives the line of the code before the address's symbol.
+    pub line_of_earlier_code: usize,
     pub differences: Vec<String>,
 }
 
@@ -51,10 +54,9 @@ impl LlvmFrame {
     }
 }
 
-pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
-    let addresses = code_addresses(path, count)?;
+fn ask_llvm(path: &Path, addresses: &[u64]) -> Result<Vec<LlvmAnswer>, Box<dyn Error>> {
     let mut input = tempfile::tempfile()?;
-    for address in &addresses {
+    for address in addresses {
         writeln!(input, "{address:#x}")?;
     }
     input.rewind()?;
@@ -72,14 +74,20 @@ pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
         .output()?;
     let answers = serde_json::Deserializer::from_slice(&llvm.stdout).into_iter();
     let answers: Vec<LlvmAnswer> = answers.collect::<Result<_, _>>()?;
-    if answers.len() != count {
+    if answers.len() != addresses.len() {
         return Err(format!(
             "llvm-symbolizer-22: {}",
             String::from_utf8_lossy(&llvm.stderr)
         )
         .into());
     }
+    Ok(answers)
+}
 
+pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
+    let addresses = code_addresses(path, count)?;
+    let answers = ask_llvm(path, &addresses)?;
+    let mut differences = Vec::new();
     let file = DebugFile::open(path)?;
     let symbolizer = Symbolizer::new(&file);
     let mut tally = Tally::default();
@@ -97,12 +105,36 @@ pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
             tally.inlined += usize::from(ours.len() > 1);
             tally.ambiguous += usize::from(!chain.is_exact());
         } else {
-            tally
-                .differences
-                .push(format!("{address:#x}\n  ours {ours:?}\n  LLVM {theirs:?}"));
+            differences.push((address, ours.to_vec(), theirs));
+        }
+    }
+    if differences.is_empty() {
+        return Ok(tally);
+    }
+    let starts = function_starts(path)?;
+    let before_symbol = |(address, ..): &(u64, _, _)| {
+        let start = starts.range(..=address).next_back();
+        start.map_or(0, |start| start.saturating_sub(1))
+    };
+    let earlier = ask_llvm(path, &Vec::from_iter(differences.iter().map(before_symbol)))?;
+    for ((address, ours, theirs), earlier) in differences.into_iter().zip(earlier) {
+        let place = |frame: &LlvmFrame| (frame.file_name.clone(), frame.line, frame.column);
+        let has_no_function = matches!(&theirs[..], [frame] if frame.function_name.is_empty());
+        if has_no_function && theirs.first().map(place) == earlier.symbol.first().map(place) {
+            tally.line_of_earlier_code += 1;
+        } else {
+            let difference = format!("{address:#x}\n  ours {ours:?}\n  LLVM {theirs:?}");
+            tally.differences.push(difference);
         }
     }
     Ok(tally)
+}
+
+fn function_starts(path: &Path) -> Result<BTreeSet<u64>, Box<dyn Error>> {
+    let bytes = std::fs::read(path)?;
+    let elf = object::File::parse(&*bytes)?;
+    let sized = elf.symbols().filter(|symbol| symbol.size() > 0);
+    Ok(sized.map(|symbol| symbol.address()).collect())
 }
 
 /// Uniform over the bytes of the executable sections. In an object only `.text` counts, since

@@ -18,11 +18,13 @@ fn main() -> Result<ExitCode, Box<dyn Error>> {
         println!("{difference}");
     }
     println!(
-        "{} agree ({} of them inlined, {} ambiguous), {} are covered in neither, {} differ",
+        "{} agree ({} of them inlined, {} ambiguous), {} are covered in neither, \
+         {} have only an earlier function's line in LLVM, {} differ",
         tally.agreed,
         tally.inlined,
         tally.ambiguous,
         tally.uncovered,
+        tally.line_of_earlier_code,
         tally.differences.len()
     );
     Ok(ExitCode::from(u8::from(!tally.differences.is_empty())))

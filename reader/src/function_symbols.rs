@@ -37,7 +37,14 @@ impl FunctionSymbols {
         });
         found.retain(|symbol| symbol.section.is_code);
         if found.len() > 1 {
-            found.sort_by_key(|symbol| (symbol.address, symbol.size, symbol.name));
+            found.sort_by_key(|symbol| {
+                (
+                    symbol.address,
+                    symbol.size,
+                    symbol.name,
+                    !symbol.is_versioned,
+                )
+            });
             // `.dynsym` and symbol versions repeat a global name. Local symbols of one name are
             // functions of different units.
             found.dedup_by(|a, b| a.name == b.name && !(a.is_local && b.is_local));

@@ -44,6 +44,7 @@ mod file;
 mod folded;
 mod frame_tables;
 mod function_symbols;
+mod functions;
 mod image;
 mod input;
 mod intervals;

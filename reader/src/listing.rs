@@ -1,15 +1,20 @@
 //! A function's bundles in order, with each operation's chain.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use crate::address::Address;
 use crate::chain::Chain;
 use crate::demangle::demangle;
 use crate::error::Error;
-use crate::folded::Functions;
+use crate::functions::Functions;
 use crate::image::Image;
+use crate::line_header::LineHeader;
 use crate::lines::Rows;
+use crate::ranges::RangeEntry;
 use crate::site::Site;
+use crate::symbol_names::{source_name, without_clone_suffix};
+use crate::symbols::Symbol;
 
 /// A bundle. Where the file does not record their bounds, the code up to the next row or scope.
 pub struct Listed<'a> {
@@ -36,7 +41,13 @@ impl<'a> Image<'a> {
             let mut found: Vec<_> = code
                 .filter(|symbol| is_named(&demangle(symbol.name)))
                 .collect();
-            found.dedup_by_key(|symbol| symbol.address);
+            // The listing of a function has its cold part too.
+            let is_whole = |symbol: &&Symbol<'_>| without_clone_suffix(symbol.name) == symbol.name;
+            if found.iter().any(is_whole) {
+                found.retain(|symbol| is_whole(symbol) || !symbol.name.contains(".cold"));
+            }
+            // Overloads that were folded have one address, and lines of their own.
+            found.dedup_by_key(|symbol| (symbol.address, source_name(symbol.name)));
             match found[..] {
                 [] => Err(error),
                 [symbol] => Ok(Address::of_symbol(units.layout(), symbol)),
@@ -114,24 +125,24 @@ impl<'a> Image<'a> {
         let mut bounds = vec![code.start];
         let functions =
             (self.symbolizer).functions(Some(code.start), within.symbol(), Rows::All)?;
+        // A folded function's inlined calls start and end where those of the kept one do.
+        let kept = self.symbolizer.site(Some(code.start), Rows::All)?;
+        let mut units = HashSet::new();
         for site in functions.iter().flat_map(Functions::sites) {
             let rows = (site.sequence()).map_or(&[][..], |rows| rows.rows_in(code.clone()));
             bounds.extend(rows.iter().map(|row| row.address));
-            let ranges = site
-                .scopes()
-                .entries
-                .iter()
-                .filter_map(|entry| entry.code());
-            bounds.extend(
-                ranges
-                    .flat_map(|range| [range.start, range.end])
-                    .filter(|at| code.contains(at)),
-            );
-            // There an address's low bits are the slot.
-            if site.is_ia64() {
-                bounds
-                    .iter_mut()
-                    .for_each(|at| *at -= *at % crate::line_header::LineHeader::IA64_BUNDLE_SIZE);
+        }
+        for site in functions.iter().flat_map(Functions::sites).chain(&kept) {
+            if units.insert(site.unit_index) {
+                let ranges = site.scopes().entries.iter().filter_map(RangeEntry::code);
+                let ends = ranges.flat_map(|range| [range.start, range.end]);
+                bounds.extend(ends.filter(|at| code.contains(at)));
+            }
+        }
+        // There an address's low bits are the slot.
+        if kept.is_some_and(|site| site.is_ia64()) {
+            for at in &mut bounds {
+                *at -= *at % LineHeader::IA64_BUNDLE_SIZE;
             }
         }
         bounds.push(code.end);

@@ -104,7 +104,7 @@ pub(crate) struct Site<'s, 'a> {
     pub lines: &'s LineTable,
     /// Indexes in `lines`, in order.
     pub sequences: Vec<usize>,
-    /// `covering` is that of a folded function, whose DIEs say nothing of this address.
+    /// `covering` is restored: the function's DIEs say nothing of the address that was asked for.
     pub is_restored: bool,
 }
 
@@ -168,33 +168,58 @@ impl<'s, 'a> Site<'s, 'a> {
         (self.subprograms().filter_map(|id| self.range_of(id))).chain(sequences)
     }
 
-    pub fn keep_sequences(&mut self, indexes: &[usize]) {
-        self.sequences
-            .retain(|index| indexes.binary_search(index).is_ok());
-    }
-
-    /// Forgets the scopes of every subprogram but this one.
-    pub fn keep_function(&mut self, function: Option<ScopeId>) {
-        let scopes = self.scopes();
-        let mut kept = HashSet::<ScopeId>::from_iter(function);
-        self.covering.retain(|&id, _| {
-            let holder = scopes.list[id].holder();
-            Some(id) == function || (holder.is_some_and(|id| kept.contains(&id)) && kept.insert(id))
+    /// A row is in force up to the next, even where another function without rows starts between them.
+    pub fn forget_rows_before(&mut self, start: u64) {
+        let (lines, pc) = (self.lines, self.pc);
+        self.sequences.retain(|&index| {
+            let row = lines.sequence(index).row_at(pc, u8::MAX);
+            row.is_some_and(|row| row.address >= start)
         });
     }
 
-    /// Takes a subprogram that is marked as dropped, and these copies in it, to hold the address.
-    pub fn restore_function(&mut self, function: ScopeId, copies: impl Iterator<Item = ScopeId>) {
+    /// The same place with the scopes of only this subprogram, and only these sequences.
+    pub fn narrowed(&self, function: Option<ScopeId>, sequences: &[usize]) -> Self {
+        let list = &self.scopes().list;
+        let mut covering = Covering::new();
+        if let Some(function) = function {
+            let is_inside = |id: ScopeId| id == function || list[id].parent() >= Some(function);
+            let from = self.covering.range(function..);
+            for (&id, &mask) in from.take_while(|&(&id, _)| is_inside(id)) {
+                let holder = list[id].holder();
+                if id == function || holder.is_some_and(|holder| covering.contains_key(&holder)) {
+                    covering.insert(id, mask);
+                }
+            }
+        }
+        let is_here = |index: &usize| self.sequences.binary_search(index).is_ok();
+        Self {
+            covering,
+            sequences: sequences.iter().copied().filter(is_here).collect(),
+            ..*self
+        }
+    }
+
+    /// The same, for a subprogram and copies in it that hold the address though their DIEs do not say so.
+    pub fn restored(
+        &self,
+        function: ScopeId,
+        copies: impl Iterator<Item = ScopeId>,
+        sequences: &[usize],
+    ) -> Self {
         let scopes = self.scopes();
-        self.covering = Covering::from([(function, Some(Slots::ALL))]);
+        let mut covering = Covering::from([(function, Some(Slots::ALL))]);
         for copy in copies {
             for id in std::iter::successors(Some(copy), |&id| scopes.list[id].holder()) {
-                if self.covering.insert(id, Some(Slots::ALL)).is_some() {
+                if covering.insert(id, Some(Slots::ALL)).is_some() {
                     break;
                 }
             }
         }
-        self.is_restored = true;
+        Self {
+            covering,
+            is_restored: true,
+            ..self.narrowed(None, sequences)
+        }
     }
 
     pub fn point(&self, scope: ScopeId) -> Option<Point<'s, 'a>> {

@@ -1,19 +1,17 @@
 //! Looks up (pc, op): finds the unit that describes the address, and asks it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use object::{Object, ObjectSymbol};
-
 use crate::address::{self, Address};
-use crate::chain::{Candidate, Chain, Doubt, Owner};
+use crate::chain::{Chain, Doubt, Owner};
 use crate::coverage::{self, Coverage};
 use crate::demangle::demangle;
-use crate::die::Position;
 use crate::error::{Damage, Error, ErrorKind};
 use crate::file::DebugFile;
-use crate::folded::{Definitions, FoldCache, Functions};
+use crate::folded::{Definitions, Folding};
 use crate::function_symbols::FunctionSymbols;
+use crate::functions::Functions;
 use crate::intervals::Intervals;
 use crate::line_header::LineHeader;
 use crate::lines::Rows;
@@ -32,15 +30,7 @@ pub struct Symbolizer<'a> {
     by_units: OnceLock<(Intervals<usize>, Option<Damage>)>,
     tables: Vec<OnceLock<Box<Tables<'a>>>>,
     pub(crate) function_symbols: FunctionSymbols,
-    pub(crate) folds: FoldCache<'a>,
-    link: OnceLock<LinkTraits>,
-}
-
-/// What the file shows of how it was linked.
-#[derive(Default)]
-struct LinkTraits {
-    is_by_gold: bool,
-    has_local_functions: bool,
+    pub(crate) folding: Folding,
 }
 
 impl std::fmt::Debug for Symbolizer<'_> {
@@ -59,8 +49,7 @@ impl<'a> Symbolizer<'a> {
             unlisted,
             by_roots: OnceLock::new(),
             function_symbols: FunctionSymbols::default(),
-            folds: FoldCache::default(),
-            link: OnceLock::new(),
+            folding: Folding::default(),
             by_units: OnceLock::new(),
             tables: (0..units.count()).map(|_| OnceLock::new()).collect(),
             units,
@@ -168,43 +157,6 @@ impl<'a> Symbolizer<'a> {
         let views = self.views(&functions);
         let chain = |view| self.view_chain(&functions, &views, address, view);
         Ok((0..views[0].count()).map(chain).collect())
-    }
-
-    /// Gives a chain without frames one that has the name of the symbol at its address, and the doubt
-    /// [`Doubt::SymbolOnly`]. Any other chain, and one that no symbol holds, stays as it is.
-    pub fn or_symbol(&self, mut chain: Chain<'a>) -> Chain<'a> {
-        let Some(pc) = chain.placed().filter(|_| chain.frames().is_empty()) else {
-            return chain;
-        };
-        let functions = self.function_symbols.at(&self.units, pc);
-        let asked = chain.address.symbol();
-        let innermost = functions.last().map(|symbol| symbol.address);
-        let mut symbols: Vec<&str> = match functions.iter().find(|it| Some(it.name) == asked) {
-            Some(symbol) => vec![symbol.name],
-            None => (functions.iter().filter(|it| Some(it.address) == innermost))
-                .map(|symbol| symbol.name)
-                .collect(),
-        };
-        // Assembly often gives its functions no size.
-        if symbols.is_empty() {
-            let label = self.units.symbols().at(pc);
-            symbols.extend(label.filter(|it| it.section.is_code).map(|it| it.name));
-        }
-        // Nothing here tells aliases from folded functions, so each name is a candidate.
-        let mut seen = HashSet::new();
-        let names = symbols.into_iter().rev().map(demangle);
-        let names = names.filter(|name| seen.insert(name.clone()));
-        chain.candidates =
-            Vec::from_iter(names.map(|name| Candidate::unowned(Some(name), Position::default())));
-        if !chain.candidates.is_empty() {
-            let cause = match self.units.file.missing_dwarf() {
-                Some(error) => error.to_string(),
-                None => "no function or line in the DWARF covers it".to_owned(),
-            };
-            chain.doubts = Vec::from_iter(chain.address.doubts());
-            chain.doubts.push(Doubt::SymbolOnly { cause });
-        }
-        chain
     }
 
     #[doc(hidden)]
@@ -339,29 +291,8 @@ impl<'a> Symbolizer<'a> {
         units
     }
 
-    fn link(&self) -> &LinkTraits {
-        self.link.get_or_init(|| {
-            let Ok(elf) = object::File::parse(self.units.elf()) else {
-                return LinkTraits::default();
-            };
-            let is_local_function = |symbol: object::Symbol<'_, '_>| {
-                symbol.is_local() && symbol.kind() == object::SymbolKind::Text
-            };
-            LinkTraits {
-                is_by_gold: elf.section_by_name(".note.gnu.gold-version").is_some(),
-                has_local_functions: elf.symbols().any(is_local_function),
-            }
-        })
-    }
-
-    pub(crate) fn is_linked_by_gold(&self) -> bool {
-        self.link().is_by_gold
-    }
-
-    /// Whether code was dropped, and the symbols that would show it to be folded may be stripped.
-    pub(crate) fn may_lack_symbols(&self) -> bool {
-        !self.link().has_local_functions
-            && !(self.by_aranges.dropped.is_empty() && self.by_roots().dropped.is_empty())
+    pub(crate) fn has_dropped_code(&self) -> bool {
+        !(self.by_aranges.dropped.is_empty() && self.by_roots().dropped.is_empty())
     }
 
     fn tables(&self, index: usize) -> Result<(&Unit<'a>, &Tables<'a>), Damage> {

@@ -16,6 +16,8 @@ pub struct Symbol<'a> {
     pub size: u64,
     pub section: &'a Section,
     pub(crate) is_local: bool,
+    /// `.symver` made it, as a further name of another symbol.
+    pub(crate) is_versioned: bool,
 }
 
 impl Symbol<'_> {
@@ -196,6 +198,7 @@ fn read_symbol<'a>(
         size: symbol.size(),
         section,
         is_local: symbol.is_local(),
+        is_versioned: name != versioned,
     })
 }
 

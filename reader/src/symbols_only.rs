@@ -1,15 +1,20 @@
-//! Opens a file that has no DWARF, for the names in its symbol tables.
+//! Names code that no DWARF describes, from the symbol tables.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use object::{Object, ObjectKind, ObjectSection};
 
 use crate::bytes::Bytes;
+use crate::chain::{Candidate, Chain, Doubt};
 use crate::compressed::Compression;
+use crate::demangle::demangle;
+use crate::die::Position;
 use crate::error::{Error, ErrorKind};
 use crate::file::{self, DebugFile, OpenOptions};
 use crate::input::Input;
 use crate::layout::Layout;
+use crate::symbolizer::Symbolizer;
 use crate::symbols::Symbols;
 
 impl DebugFile {
@@ -60,5 +65,51 @@ impl Input {
         }
         file.missing_dwarf = Some(missing);
         Ok(file)
+    }
+}
+
+impl<'a> Symbolizer<'a> {
+    /// Gives a chain without frames one that has the name of the symbol at its address, and the doubt
+    /// [`Doubt::SymbolOnly`]. Any other chain, and one that no symbol holds, stays as it is.
+    pub fn or_symbol(&self, mut chain: Chain<'a>) -> Chain<'a> {
+        let Some(pc) = chain.placed().filter(|_| chain.frames().is_empty()) else {
+            return chain;
+        };
+        let functions = self.function_symbols.at(&self.units, pc);
+        let asked = chain.address.symbol();
+        let innermost = functions.last().map(|symbol| symbol.address);
+        let mut symbols: Vec<&str> =
+            match functions.iter().find(|symbol| Some(symbol.name) == asked) {
+                Some(symbol) => vec![symbol.name],
+                None => (functions
+                    .iter()
+                    .filter(|symbol| Some(symbol.address) == innermost))
+                .map(|symbol| symbol.name)
+                .collect(),
+            };
+        // Assembly often gives its functions no size.
+        if symbols.is_empty() {
+            let label = self.units.symbols().at(pc);
+            symbols.extend(
+                label
+                    .filter(|label| label.section.is_code)
+                    .map(|label| label.name),
+            );
+        }
+        // Nothing here tells aliases from folded functions, so each name is a candidate.
+        let mut seen = HashSet::new();
+        let names = symbols.into_iter().rev().map(demangle);
+        let names = names.filter(|name| seen.insert(name.clone()));
+        chain.candidates =
+            Vec::from_iter(names.map(|name| Candidate::unowned(Some(name), Position::default())));
+        if !chain.candidates.is_empty() {
+            let cause = match self.units.file.missing_dwarf() {
+                Some(error) => error.to_string(),
+                None => "no function or line in the DWARF covers it".to_owned(),
+            };
+            chain.doubts = Vec::from_iter(chain.address.doubts());
+            chain.doubts.push(Doubt::SymbolOnly { cause });
+        }
+        chain
     }
 }

@@ -189,6 +189,48 @@ fn an_ambiguous_answer_shows_each_candidate() {
 }
 
 #[test]
+fn a_size_or_offset_that_does_not_fit_is_inexact_in_the_answer() {
+    let dir = dir_with_symbols("exec");
+    for (query, cause) in [
+        ("add+4/0x44", "has size 0x40 in this file, not 0x44"),
+        ("add+0x40", "the offset 0x40 is outside `add`"),
+    ] {
+        let text = dir
+            .run(&format!("inline-chain --op-index 0 --pc {query}"))
+            .ok();
+        let last = text.lines().last().unwrap();
+        assert!(
+            last.starts_with("inexact: ") && last.contains(cause),
+            "{text}"
+        );
+        let json = &dir
+            .run(&format!("inline-chain --format json --pc {query}"))
+            .json()[0];
+        assert_eq!(json["exact"], false);
+        assert!(json["doubts"][0].as_str().unwrap().contains(cause));
+        let listing = dir.run(&format!("inline-chain --list {query}")).ok();
+        assert!(
+            listing.lines().all(|line| line.ends_with("(inexact)")),
+            "{listing}"
+        );
+    }
+    let fitting = dir.run("inline-chain --op-index 0 --pc add+0x3f/0x40");
+    assert_eq!(fitting.ok(), "add[main.c:7]\n");
+}
+
+#[test]
+fn a_listing_takes_a_section_name_of_any_length_and_content() {
+    let dir = Dir::new();
+    for name in ["a".repeat(70_000), "a\\e[2J".to_owned()] {
+        let model = BUNDLE.replace("name: main\n", &format!("name: \"{name}\"\n"));
+        dir.feed("dwgen build - --format rel", model).ok();
+        let listing = dir.run("inline-chain --list 0").ok();
+        assert!(listing.starts_with(".text.a") && listing.contains("bar_inl[bar.h:10]"));
+        assert!(!listing.contains('\x1b'));
+    }
+}
+
+#[test]
 fn each_line_is_answered_before_the_next_is_sent() {
     let dir = Dir::with_bundle();
     let mut command = dir.command("inline-chain");

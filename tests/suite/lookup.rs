@@ -1,5 +1,8 @@
 //! The reader on encodings that dwgen does not choose.
 
+mod folded;
+mod symbols;
+
 use gimli::constants::*;
 use opdwarf_reader::{Chain, Doubt, ErrorKind, Frame, Symbolizer};
 

@@ -62,10 +62,9 @@ impl Definition {
         self.name == name || (self.linkage_name.is_none() && qualifies(name, &self.name))
     }
 
-    /// Whether the symbol is the very one that the DIE names, or a clone's.
-    pub fn has_symbol(&self, symbol: &str) -> bool {
-        let own = self.linkage_name.as_ref().unwrap_or(&self.name);
-        without_clone_suffix(own) == without_clone_suffix(symbol)
+    /// The symbol that the DIE names, which those of its clones start with.
+    pub fn symbol(&self) -> &str {
+        without_clone_suffix(self.linkage_name.as_ref().unwrap_or(&self.name))
     }
 }
 
@@ -129,6 +128,11 @@ impl Definitions {
 
     pub(super) fn all(&self) -> &[Definition] {
         &self.list
+    }
+
+    /// Whether a symbol with this source name may belong to any.
+    pub fn has(&self, name: &str) -> bool {
+        !self.named(name).is_empty()
     }
 
     /// Those that a symbol with this source name may belong to.

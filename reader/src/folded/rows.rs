@@ -46,7 +46,7 @@ impl<'m, 's, 'a> SequenceMatcher<'m, 's, 'a> {
                 rows: HashMap::new(),
                 first: None,
             };
-            if site.sequences.len() > 1 {
+            if site.sequences.len() > 1 || !site.has_scopes() {
                 let around = |row| site.definitions().around(&site.position(Some(row)));
                 profile.first = rows.first().and_then(around);
                 for start in rows.iter().filter_map(around) {

@@ -1,16 +1,9 @@
-//! Collects the functions that share one piece of code, from the DIEs, the rows and the symbols.
+//! Finds the units and subprograms that describe one piece of code.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
-use gimli::AttributeValue;
-
-use super::definitions::{Definition, source_start};
-use super::inlined::{self, Described};
-use super::rows::SequenceMatcher;
-use super::{Description, Function};
-use crate::demangle::is_mangled;
-use crate::die::Position;
+use super::definitions::Definition;
 use crate::lines::Rows;
 use crate::scopes::ScopeId;
 use crate::site::Site;
@@ -19,57 +12,51 @@ use crate::symbolizer::Symbolizer;
 use crate::symbols::Symbol;
 
 /// A unit that has something to say about the code, with the subprograms that describe it.
-struct Claimant<'s, 'a> {
-    site: Site<'s, 'a>,
-    subprograms: Vec<(ScopeId, Definition)>,
+pub(super) struct Claimant<'s, 'a> {
+    pub site: Site<'s, 'a>,
+    pub subprograms: Vec<(ScopeId, Definition)>,
 }
 
-struct Search<'s, 'a> {
-    symbolizer: &'s Symbolizer<'a>,
-    code: Range<u64>,
+pub(super) struct Search<'s, 'a> {
+    pub symbolizer: &'s Symbolizer<'a>,
+    pub code: Range<u64>,
     /// The symbols that hold the code, by their source names.
-    symbols: BTreeMap<String, Vec<Symbol<'a>>>,
-    claimants: Vec<Claimant<'s, 'a>>,
-}
-
-/// The functions at the start of `code`, which these units claim. The one that the linker kept is
-/// first. The result is empty or has one function if the symbols are only aliases.
-pub(super) fn functions<'a>(
-    symbolizer: &Symbolizer<'a>,
-    code: Range<u64>,
-    units: &[usize],
-    symbols: &[Symbol<'a>],
-) -> Vec<Function<'a>> {
-    let mut search = Search {
-        symbolizer,
-        code,
-        symbols: BTreeMap::new(),
-        claimants: Vec::new(),
-    };
-    for symbol in symbols {
-        let same_name = search.symbols.entry(source_name(symbol.name));
-        same_name.or_default().push(*symbol);
-    }
-    search.add_covering(units);
-    let kept_count = search.subprogram_count();
-    search.add_dropped();
-    let mut functions = search.with_rows();
-    if kept_count > 0 {
-        search.add_merged(&mut functions);
-    }
-    search.add_unexplained(&mut functions, kept_count);
-    functions
+    pub symbols: BTreeMap<String, Vec<Symbol<'a>>>,
+    /// Their own names, without the suffixes of clones.
+    stems: HashSet<&'a str>,
+    /// The unit whose code the linker kept is first.
+    pub claimants: Vec<Claimant<'s, 'a>>,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
+    /// Starts from the units that claim the start of `code`, and the symbols that hold it.
+    pub fn run(
+        symbolizer: &'s Symbolizer<'a>,
+        code: Range<u64>,
+        units: &[usize],
+        symbols: &[Symbol<'a>],
+    ) -> Self {
+        let mut search = Self {
+            symbolizer,
+            code,
+            symbols: BTreeMap::new(),
+            stems: HashSet::new(),
+            claimants: Vec::new(),
+        };
+        for symbol in symbols {
+            let same_name = search.symbols.entry(source_name(symbol.name));
+            same_name.or_default().push(*symbol);
+            search.stems.insert(without_clone_suffix(symbol.name));
+        }
+        search.add_covering(units);
+        search.add_dropped(symbolizer.may_lack_symbols(symbols));
+        search.add_dropped_without_rows();
+        search
+    }
+
     fn site(&self, unit: usize) -> Option<Site<'s, 'a>> {
         let site = self.symbolizer.site_in(unit, self.code.start, Rows::Last);
         site.ok()
-    }
-
-    fn subprogram_count(&self) -> usize {
-        let claimants = self.claimants.iter();
-        claimants.map(|claimant| claimant.subprograms.len()).sum()
     }
 
     fn has_row_at_start(&self, site: &Site<'_, '_>) -> bool {
@@ -79,28 +66,39 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     /// The source names of the symbols that may be this function's.
-    fn names_of<'n>(&'n self, definition: &'n Definition) -> Vec<&'n str> {
+    pub fn names_of<'n>(&'n self, definition: &'n Definition) -> Vec<&'n str> {
         if self.symbols.contains_key(&definition.name) {
             return vec![&definition.name];
         } else if definition.linkage_name.is_some() {
             return Vec::new();
         }
         let names = self.symbols.keys().map(String::as_str);
-        names.filter(|name| definition.may_be(name)).collect()
+        let mut names: Vec<&str> = names.filter(|name| definition.may_be(name)).collect();
+        // A template's arguments settle it, where the compiler spells them as the demangler does.
+        let has_arguments = |name: &&str| name.contains(&definition.name);
+        if names.iter().any(has_arguments) {
+            names.retain(has_arguments);
+        }
+        names
     }
 
-    /// The source names that have more functions than subprograms were found for.
-    fn unexplained(&self) -> Vec<String> {
-        let mut found: HashMap<&str, usize> = HashMap::new();
+    /// The source names that have more functions than subprograms were found for. A subprogram with
+    /// a bare name, which fits several, accounts for those only if as many subprograms fit them.
+    pub fn unexplained(&self) -> Vec<String> {
+        let mut fitting: HashMap<Vec<&str>, usize> = HashMap::new();
         let subprograms = self.claimants.iter().flat_map(|unit| &unit.subprograms);
         for (_, definition) in subprograms {
-            if let [name] = self.names_of(definition)[..] {
-                *found.entry(name).or_default() += 1;
+            *fitting.entry(self.names_of(definition)).or_default() += 1;
+        }
+        let mut found: HashMap<&str, usize> = HashMap::new();
+        for (names, count) in fitting {
+            for name in &names {
+                *found.entry(name).or_default() += count / names.len();
             }
         }
         let is_unexplained = |(name, symbols): &(&String, &Vec<Symbol<'_>>)| {
             // Static functions of several units may have one name.
-            let repeats = symbols.iter().filter(|it| it.name == symbols[0].name);
+            let repeats = symbols.iter().filter(|other| other.name == symbols[0].name);
             found.get(name.as_str()).copied().unwrap_or(0) < repeats.count()
         };
         let names = self.symbols.iter().filter(is_unexplained);
@@ -136,25 +134,16 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// The subprograms that lld and mold mark as dropped. Their line sequences stay at the shared
     /// address, which tells them from unused functions and from further copies of an inline function.
-    fn add_dropped(&mut self) {
+    fn add_dropped(&mut self, may_lack_symbols: bool) {
         let names = self.unexplained();
-        let mut others = Vec::new();
-        if !names.is_empty() || self.symbolizer.may_lack_symbols() {
-            let known: HashSet<usize> =
-                self.claimants.iter().map(|it| it.site.unit_index).collect();
-            let units = self
-                .symbolizer
-                .units_with_dropped_code(&self.section_sizes());
-            let units = units.into_iter().filter(|unit| !known.contains(unit));
-            others.extend(units.filter_map(|unit| self.site(unit)));
+        if !names.is_empty() || may_lack_symbols {
+            for site in self.other_units() {
+                if self.has_row_at_start(&site) {
+                    let subprograms = Vec::new();
+                    self.claimants.push(Claimant { site, subprograms });
+                }
+            }
         }
-        let (with_rows, without_rows): (Vec<_>, Vec<_>) =
-            (others.into_iter()).partition(|site| self.has_row_at_start(site));
-        let claimant = |site| Claimant {
-            site,
-            subprograms: Vec::new(),
-        };
-        self.claimants.extend(with_rows.into_iter().map(claimant));
         for index in 0..self.claimants.len() {
             let Claimant { site, subprograms } = &self.claimants[index];
             if site.sequences.len() > subprograms.len() {
@@ -162,23 +151,50 @@ impl<'s, 'a> Search<'s, 'a> {
                 self.claimants[index].subprograms.extend(dropped);
             }
         }
-        // A tool may drop the sequence too.
+    }
+
+    /// A tool may drop a folded function's sequence with its DIE. Then its name and size must do.
+    fn add_dropped_without_rows(&mut self) {
         let mut names = self.unexplained();
-        for index in 0..self.claimants.len() {
-            let Claimant { site, subprograms } = &self.claimants[index];
+        if let Some(Claimant { site, subprograms }) = self.claimants.first() {
             let known: HashSet<ScopeId> = subprograms.iter().map(|(id, _)| *id).collect();
             let mut dropped = self.dropped_in(site, &names);
             dropped.retain(|(id, _)| !known.contains(id));
-            self.claimants[index].subprograms.extend(dropped);
+            self.claimants[0].subprograms.extend(dropped);
+            names = self.unexplained();
         }
-        names = self.unexplained();
-        for site in without_rows {
-            let subprograms = self.dropped_in(&site, &names);
+        if names.is_empty() {
+            return;
+        }
+        for site in self.other_units() {
+            let mut subprograms = self.dropped_in(&site, &names);
+            // Any unit may have had a static function of that name, which nothing called.
+            subprograms.retain(|(_, definition)| {
+                let mut symbols = self
+                    .names_of(definition)
+                    .into_iter()
+                    .flat_map(|name| &self.symbols[name]);
+                definition.is_external || symbols.any(|symbol| symbol.is_local)
+            });
             if !subprograms.is_empty() {
                 self.claimants.push(Claimant { site, subprograms });
                 names = self.unexplained();
             }
         }
+    }
+
+    /// The units that are no claimants yet, and that lost a range which may have been this code.
+    fn other_units(&self) -> Vec<Site<'s, 'a>> {
+        let mut units = self
+            .symbolizer
+            .units_with_dropped_code(&self.section_sizes());
+        for claimant in &self.claimants {
+            units.remove(&claimant.site.unit_index);
+        }
+        units
+            .into_iter()
+            .filter_map(|unit| self.site(unit))
+            .collect()
     }
 
     /// The sizes that the dropped section may have: the function's, or its unit's range around it.
@@ -198,7 +214,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     /// The scope of a definition, if it is dropped code of the right size.
-    fn dropped_scope(&self, site: &Site<'_, '_>, definition: &Definition) -> Option<ScopeId> {
+    pub fn dropped_scope(&self, site: &Site<'_, '_>, definition: &Definition) -> Option<ScopeId> {
         let scopes = site.scopes();
         let by_offset = |scope: &crate::scopes::Scope<'_>| scope.offset;
         let id = (scopes.list).binary_search_by_key(&definition.offset, by_offset);
@@ -216,9 +232,7 @@ impl<'s, 'a> Search<'s, 'a> {
         for name in names {
             let mut named = site.definitions().named(name);
             // The instances of a Rust generic may differ only in their symbols' hashes.
-            let has_symbol = |definition: &&Definition| {
-                (self.symbols[name].iter()).any(|symbol| definition.has_symbol(symbol.name))
-            };
+            let has_symbol = |definition: &&Definition| self.stems.contains(definition.symbol());
             if named.iter().any(has_symbol) {
                 named.retain(has_symbol);
             }
@@ -229,223 +243,4 @@ impl<'s, 'a> Search<'s, 'a> {
         }
         found.into_iter().collect()
     }
-
-    /// Gives each subprogram its sequence. One that is left over stands for a function too.
-    fn with_rows(&self) -> Vec<Function<'a>> {
-        let mut functions = Vec::new();
-        let mut kept: Option<Described<'_, 's, 'a>> = None;
-        for Claimant { site, subprograms } in &self.claimants {
-            let matcher = SequenceMatcher::new(site, self.code.clone());
-            let mut matched: Vec<(ScopeId, &Definition, Vec<usize>)> = Vec::new();
-            for (id, definition) in subprograms {
-                matched.push((*id, definition, matcher.best_for(*id)));
-            }
-            // A lone sequence belongs to the code that is there, and not to what was dropped.
-            if site.sequences.len() == 1 && site.has_scopes() {
-                let dropped = matched
-                    .iter_mut()
-                    .filter(|(id, ..)| !site.is_covered_by(*id));
-                dropped.for_each(|(.., sequences)| sequences.clear());
-            }
-            let taken: HashSet<usize> = matched.iter().flat_map(|it| it.2.clone()).collect();
-            let mut spare: Vec<usize> = matcher.distinct().collect();
-            spare.retain(|id| !taken.contains(id));
-            if !spare.is_empty() && site.sequences.len() > matched.len() {
-                self.add_by_rows(site, &matcher, &mut spare, &mut matched);
-            }
-            let mut unmatched = 0;
-            for (.., sequences) in matched.iter_mut().filter(|it| it.2.is_empty()) {
-                unmatched += 1;
-                sequences.clone_from(&spare);
-                if spare.is_empty() && site.sequences.len() > 1 {
-                    sequences.extend(matcher.distinct());
-                }
-            }
-            if spare.len() <= unmatched {
-                spare.clear();
-            }
-            for (id, definition, sequences) in matched {
-                let described = Described {
-                    site,
-                    function: id,
-                    rows: sequences.first().map(|&id| site.lines.sequence(id)),
-                };
-                let description = if site.is_covered_by(id) {
-                    kept.get_or_insert(described);
-                    Description::Covering(id)
-                } else {
-                    Description::Dropped(id, inlined::restore(described, kept, self.code.clone()))
-                };
-                let is_assembly = language(site) == Some(gimli::DW_LANG_Mips_Assembler);
-                functions.push(Function {
-                    unit: Some(site.unit_index),
-                    sequences,
-                    labelled_code: site.range_of(id).filter(|_| is_assembly),
-                    ..self.named_function(definition, description)
-                });
-            }
-            functions.extend(spare.into_iter().map(|id| Function {
-                unit: Some(site.unit_index),
-                sequences: vec![id],
-                ..Function::new(Description::Rows)
-            }));
-        }
-        functions
-    }
-
-    /// Where a folded function's symbol was stripped, its sequence still leads to its DIE.
-    fn add_by_rows(
-        &self,
-        site: &Site<'s, 'a>,
-        matcher: &SequenceMatcher<'_, 's, 'a>,
-        spare: &mut Vec<usize>,
-        matched: &mut Vec<(ScopeId, &'s Definition, Vec<usize>)>,
-    ) {
-        let known: HashSet<ScopeId> = matched.iter().map(|(id, ..)| *id).collect();
-        let mut open: HashSet<usize> = spare.iter().copied().collect();
-        for definition in site.definitions().all() {
-            let is_visited = source_start(&definition.position).is_some_and(|start| {
-                site.sequences.len() > 1 && matcher.visiting(&start).any(|id| open.contains(&id))
-            });
-            let is_lone = site.sequences.len() == 1 && {
-                let rows = site.lines.sequence(site.sequences[0]);
-                let in_text = |row| site.definitions().around(&site.position(Some(row)));
-                let start = source_start(&definition.position);
-                let mut rows = rows.rows_in(self.code.clone()).iter();
-                !open.is_empty()
-                    && self.dropped_scope(site, definition).is_some()
-                    && start.is_some()
-                    && rows.any(|row| in_text(row) == start.as_ref())
-            };
-            if (is_visited || is_lone)
-                && let Some(id) = self.dropped_scope(site, definition)
-                && !known.contains(&id)
-            {
-                let sequences = matcher.best_for(id);
-                open.retain(|id| !sequences.contains(id));
-                matched.push((id, definition, sequences));
-            }
-        }
-        spare.retain(|id| open.contains(id));
-    }
-
-    fn named_function(&self, definition: &Definition, description: Description) -> Function<'a> {
-        let names = self.names_of(definition);
-        let symbols = names.iter().flat_map(|&name| &self.symbols[name]);
-        let symbols: Vec<&str> = symbols.map(|symbol| symbol.name).collect();
-        Function {
-            own_symbol: (symbols.iter().copied()).find(|symbol| definition.has_symbol(symbol)),
-            symbols,
-            name: match names[..] {
-                [name] if name != definition.name => Some(name.to_owned()),
-                _ => None,
-            },
-            declaration: Some((definition.name.clone(), definition.position.clone())),
-            ..Function::new(description)
-        }
-    }
-
-    /// GCC's `-fipa-icf` makes one function an alias of another, and leaves it a DIE without code.
-    /// An alias that the source asks for has no DIE, or only a declaration.
-    fn add_merged(&self, functions: &mut Vec<Function<'a>>) {
-        let found = functions
-            .iter()
-            .filter(|it| it.symbols.len() == 1 || it.name.is_some());
-        let explained: HashSet<&str> = found.flat_map(|it| it.symbols.clone()).collect();
-        let mut names = self.unexplained();
-        names.retain(|name| !explained.contains(self.symbols[name][0].name));
-        let Some(Claimant { site, subprograms }) = self.claimants.first() else {
-            return;
-        };
-        if names.is_empty() {
-            return;
-        }
-        let mut homes = vec![site.definitions()];
-        if is_link_time_unit(site) {
-            let units = 0..self.symbolizer.units.count();
-            homes.extend(units.filter_map(|unit| self.symbolizer.definitions_in(unit)));
-        }
-        let is_kept = |definition: &Definition| {
-            let same = |(_, kept): &(_, Definition)| {
-                kept.name == definition.name && kept.position == definition.position
-            };
-            subprograms.iter().any(same)
-        };
-        for name in names {
-            let symbol = &self.symbols[&name][0];
-            let is_clone = without_clone_suffix(symbol.name) != symbol.name;
-            let is_its_own = |definition: &&Definition| {
-                // A C library's header may have an `extern inline` body for what is an alias here.
-                let is_only_for_inlining = definition.is_abstract
-                    && definition.is_external
-                    && !(is_clone || is_mangled(symbol.name));
-                (symbol.is_local || definition.is_external)
-                    && !is_only_for_inlining
-                    && !is_kept(definition)
-            };
-            let mut definitions = homes.iter().flat_map(|home| home.named(&name));
-            if let Some(definition) = definitions.find(is_its_own) {
-                functions.push(self.named_function(definition, Description::Name));
-            }
-        }
-    }
-
-    /// A symbol that no DIE accounts for is an alias, unless something shows another function.
-    fn add_unexplained(&self, functions: &mut Vec<Function<'a>>, kept_count: usize) {
-        let explained: HashSet<&str> = functions.iter().flat_map(|it| it.symbols.clone()).collect();
-        let mut unexplained: Vec<_> = self.symbols.iter().collect();
-        unexplained.retain(|(_, symbols)| !explained.contains(symbols[0].name));
-        let sequences: usize = self
-            .claimants
-            .iter()
-            .map(|it| it.site.sequences.len())
-            .sum();
-        let described = functions.iter().filter(|it| it.declaration.is_some());
-        let described = described.count();
-        // rustc has LLVM merge equal functions, which leaves no DIE, and the language has no aliases.
-        let is_rust = (self.claimants.first())
-            .is_some_and(|first| language(&first.site) == Some(gimli::DW_LANG_Rust));
-        let is_folded = (is_rust && self.symbols.len() > 1)
-            || sequences > described.max(1)
-            || (kept_count == 0 && described > 0);
-        if !is_folded {
-            return;
-        }
-        let names = |symbols: &[Symbol<'a>]| Vec::from_iter(symbols.iter().map(|it| it.name));
-        let mut nameless: Vec<_> = (functions.iter_mut())
-            .filter(|function| function.declaration.is_none())
-            .collect();
-        for function in &mut nameless {
-            function.symbols = unexplained.iter().flat_map(|it| names(it.1)).collect();
-        }
-        if let ([(name, _)], [_, ..]) = (&unexplained[..], &nameless[..]) {
-            nameless
-                .into_iter()
-                .for_each(|it| it.name = Some((*name).clone()));
-            return;
-        }
-        functions.extend(unexplained.into_iter().map(|(name, symbols)| Function {
-            symbols: names(symbols),
-            declaration: Some((name.clone(), Position::default())),
-            ..Function::new(Description::Name)
-        }));
-    }
-}
-
-fn language(site: &Site<'_, '_>) -> Option<gimli::DwLang> {
-    match site
-        .unit
-        .root()
-        .entry()
-        .ok()?
-        .attr_value(gimli::DW_AT_language)?
-    {
-        AttributeValue::Language(language) => Some(language),
-        _ => None,
-    }
-}
-
-/// GCC's LTO puts the code in a unit of this name, and each function's own DIE in its source's unit.
-fn is_link_time_unit(site: &Site<'_, '_>) -> bool {
-    (site.unit.raw.name).is_some_and(|name| name.slice() == b"<artificial>")
 }

@@ -160,7 +160,7 @@ fn a_missing_or_stale_split_file_spoils_only_its_unit() {
     // The skeleton's own DIEs still give the chain.
     let ran = dir.run("inline-chain --pc other");
     ran.fails(0, "split file `other.dwo`, which is not read: there is no");
-    assert_eq!(ran.out, other);
+    assert!(ran.out.starts_with(&format!("{other}inexact: ")), "{ran:?}");
     assert!(rules(&dir, "a.out").contains(&"unread-companion".to_owned()));
 
     dir.write("other.c", "int other(void) { return 0; }");
@@ -260,7 +260,13 @@ fn the_stripped_file_supplies_symbols_that_the_debug_file_lacks() {
     dir.run("objcopy --strip-all --add-gnu-debuglink=a.debug whole a")
         .ok();
     dir.run("inline-chain a.debug --pc walk").fails(2, "walk");
-    assert_eq!(answers(&dir, "a", "walk"), answers(&dir, "whole", "walk"));
+    // Past the function's end lies code that only a local symbol names.
+    let [stripped, whole] = ["a", "whole"].map(|file| {
+        let all = answers(&dir, file, "walk");
+        let exact = all.lines().filter(|line| line.contains(r#""exact":true"#));
+        Vec::from_iter(exact.map(str::to_owned))
+    });
+    assert!(!whole.is_empty() && stripped == whole);
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 #[path = "../../../examples/compare-llvm/compare.rs"]
 pub mod compare;
+mod folded;
+mod symbols;
 
 use serde_json::json;
 
@@ -200,7 +202,7 @@ fn a_folded_function_keeps_its_own_lines() {
     let first = &answer["frames"].as_array().unwrap().last().unwrap();
     assert_eq!(
         json!([first["function"], first["line"]]),
-        json!(["twin_a", 49])
+        json!(["twin_b", 50])
     );
 }
 
