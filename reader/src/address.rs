@@ -12,6 +12,8 @@ use crate::symbols::{Symbol, Symbols};
 /// How many of the places that an ambiguous name could mean are listed.
 const MAX_LISTED: usize = 20;
 
+const SMALLEST_PAGE: u64 = 4096;
+
 /// An address in one file. In a relocatable file it is an offset in a section.
 ///
 /// It displays as `0x1000` or as `.text+0x4dd`.
@@ -256,11 +258,17 @@ fn choose_symbol<'a>(
     };
     let (name, offset) = (symbol.name, written.offset);
     let mut address = Address::of_symbol(layout, symbol);
+    // After a section's last symbol a kernel counts to the end of a page, whose size the file does not state.
+    let ends_a_page = |size: u64| {
+        [0, symbols.kernel_size(symbol) % SMALLEST_PAGE].contains(&(size % SMALLEST_PAGE))
+    };
+    let other_size = |size: u64| {
+        let own = symbol.size;
+        format!("`{name}` has size {own:#x} in this file, not {size:#x}; is it another build?")
+    };
     address.warning = match (written.size, fit(symbol), rival) {
-        (Some(size), Some(Fit::No), _) => Some(format!(
-            "`{name}` has size {:#x} in this file, not {size:#x}; is it another build?",
-            symbol.size
-        )),
+        (Some(size), Some(Fit::No), _) => Some(other_size(size)),
+        (Some(size), Some(Fit::Possible), _) if !ends_a_page(size) => Some(other_size(size)),
         (_, Some(Fit::Kernel), Some(rival)) => Some(format!(
             "the size also fits another symbol named `{name}`, which would give {}",
             place(&rival)

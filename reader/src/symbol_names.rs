@@ -19,10 +19,17 @@ const CLONE_WORDS: [&str; 11] = [
 
 /// The symbol of the function that this one is a clone or a part of: `f` for `f.isra.0.cold`.
 pub(crate) fn without_clone_suffix(mut symbol: &str) -> &str {
+    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     while let Some((rest, last)) = symbol.rsplit_once('.')
         && !rest.is_empty()
-        && (CLONE_WORDS.contains(&last) || last.bytes().all(|byte| byte.is_ascii_digit()))
     {
+        // A number after any other word tells functions apart, as in `f._omp_fn.1`.
+        let word_before = rest.rsplit_once('.').map(|(_, word)| word);
+        let is_counter = is_number(last)
+            && word_before.is_none_or(|word| CLONE_WORDS.contains(&word) || is_number(word));
+        if !is_counter && !CLONE_WORDS.contains(&last) {
+            break;
+        }
         symbol = rest;
     }
     symbol
@@ -96,7 +103,7 @@ mod tests {
     fn only_clone_suffixes_are_removed() {
         assert_eq!(without_clone_suffix("f.isra.0.cold"), "f");
         assert_eq!(without_clone_suffix("_Z1fv.llvm.123"), "_Z1fv");
-        for name in ["main.run", ".cold", "_ZN1a4b..cE"] {
+        for name in ["main.run", "f._omp_fn.1", ".cold", "_ZN1a4b..cE"] {
             assert_eq!(without_clone_suffix(name), name);
         }
     }

@@ -193,6 +193,7 @@ fn a_size_or_offset_that_does_not_fit_is_inexact_in_the_answer() {
     let dir = dir_with_symbols("exec");
     for (query, cause) in [
         ("add+4/0x44", "has size 0x40 in this file, not 0x44"),
+        ("twin+4/0x5c", "has size 0xc in this file, not 0x5c"),
         ("add+0x40", "the offset 0x40 is outside `add`"),
     ] {
         let text = dir

@@ -158,7 +158,7 @@ impl<'s, 'a> Search<'s, 'a> {
     /// GCC's `-fipa-icf` makes one function an alias of another, and leaves it a DIE without code.
     /// An alias that the source asks for has no DIE, or only a declaration.
     fn add_merged(&self, functions: &mut Vec<Function>) {
-        let mut names = self.unexplained();
+        let mut names = self.unexplained_originals();
         let with_one_name = functions
             .iter()
             .filter(|function| function.names.len() == 1);
@@ -189,7 +189,6 @@ impl<'s, 'a> Search<'s, 'a> {
                     && !(is_clone || is_mangled(symbol.name));
                 (symbol.is_local || definition.is_external)
                     && !is_only_for_inlining
-                    && !symbol.is_versioned
                     && !is_kept(definition)
             };
             let mut definitions = homes.iter().flat_map(|home| home.named(&name));

@@ -84,7 +84,7 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// The source names that have more functions than subprograms were found for. A subprogram with
     /// a bare name, which fits several, accounts for those only if as many subprograms fit them.
-    pub fn unexplained(&self) -> Vec<String> {
+    fn unexplained(&self) -> Vec<String> {
         let mut fitting: HashMap<Vec<&str>, usize> = HashMap::new();
         let subprograms = self.claimants.iter().flat_map(|unit| &unit.subprograms);
         for (_, definition) in subprograms {
@@ -155,13 +155,13 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// A tool may drop a folded function's sequence with its DIE. Then its name and size must do.
     fn add_dropped_without_rows(&mut self) {
-        let mut names = self.unexplained();
+        let mut names = self.unexplained_originals();
         if let Some(Claimant { site, subprograms }) = self.claimants.first() {
             let known: HashSet<ScopeId> = subprograms.iter().map(|(id, _)| *id).collect();
             let mut dropped = self.dropped_in(site, &names);
             dropped.retain(|(id, _)| !known.contains(id));
             self.claimants[0].subprograms.extend(dropped);
-            names = self.unexplained();
+            names = self.unexplained_originals();
         }
         if names.is_empty() {
             return;
@@ -178,9 +178,16 @@ impl<'s, 'a> Search<'s, 'a> {
             });
             if !subprograms.is_empty() {
                 self.claimants.push(Claimant { site, subprograms });
-                names = self.unexplained();
+                names = self.unexplained_originals();
             }
         }
+    }
+
+    /// Without the names that `.symver` gave, which override and so drop any function of that name.
+    pub fn unexplained_originals(&self) -> Vec<String> {
+        let mut names = self.unexplained();
+        names.retain(|name| !self.symbols[name][0].is_versioned);
+        names
     }
 
     /// The units that are no claimants yet, and that lost a range which may have been this code.

@@ -91,6 +91,14 @@ fn aliases_are_no_doubt() {
 }
 
 #[test]
+fn a_versioned_symbol_overrides_a_function_and_does_not_fold_it() {
+    let mut fixture = twins(|_| 0, D - B);
+    fixture.lines.truncate(4);
+    let bytes = with_symbols(&fixture, &[BOTH[0], ("h@@V2", A, 0x40)]);
+    assert_eq!(answers(bytes, ["0x1030", "h+48"]), ["main:6"; 2]);
+}
+
+#[test]
 fn an_assemblers_die_for_each_alias_is_no_doubt() {
     let mut fixture = Fixture::scalar();
     fixture.unit.set(DW_AT_language, Value::Const(0x8001));
