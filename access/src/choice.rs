@@ -23,7 +23,7 @@ pub fn choose<'u, 'a>(
         }
     }
     fits.sort_by_key(|fit| {
-        let is_certain = fit.fact.doubt.is_none();
+        let is_certain = fit.doubt.is_none();
         Reverse((is_aggregate(fit.ty), is_certain, fit.fact.rank, fit.size))
     });
     let mut fits = fits.into_iter();

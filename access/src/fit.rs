@@ -33,7 +33,7 @@ pub struct Fit<'u, 'a> {
     is_in_array: bool,
     width: u64,
     is_partial: bool,
-    doubt: Option<String>,
+    pub doubt: Option<String>,
     other_arrays: Vec<(Origin, Type<'u, 'a>, Reachable<'u, 'a>)>,
 }
 

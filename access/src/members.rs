@@ -46,6 +46,18 @@ impl Path {
         }
     }
 
+    /// Turns `bits[0]` into `bits[]`.
+    pub fn forget_last_index(&mut self) {
+        if let Some(bracket) = self.text.rfind('[')
+            && self
+                .outermost
+                .as_ref()
+                .is_none_or(|name| name.end <= bracket)
+        {
+            self.text.replace_range(bracket.., "[]");
+        }
+    }
+
     /// Without the subscripts of an object that is itself an array. None if no member is left.
     pub fn member(&self, ty: Type<'_, '_>) -> Option<Member> {
         let outermost = self.outermost.clone()?;

@@ -92,7 +92,13 @@ impl<'s, 'a> Resolver<'s, 'a> {
             .filter(|instruction| instruction.memory.is_some())
             .map(|instruction| instruction.address)
             .collect();
-        let accesses = addresses.into_iter().map(|pc| self.access_at(&owners, pc));
+        let accesses = addresses.into_iter().map(|pc| {
+            // In arm64 kernels a function's DWARF starts after its symbol.
+            if owners.subprograms.is_empty() {
+                return self.access(&self.file.symbolizer.address_at(pc));
+            }
+            self.access_at(&owners, pc)
+        });
         Ok(accesses.flatten().collect())
     }
 

@@ -169,10 +169,18 @@ fn heading(access: &Access<'_>) -> String {
     format!("{}{size} at {}", access.direction.name(), access.operand)
 }
 
-fn doubt_lines(doubts: &[String]) -> impl Iterator<Item = String> {
+/// The chain's own doubts are printed just above, so they are not repeated.
+fn doubt_lines(access: &Access<'_>) -> Vec<String> {
+    let own = access
+        .target
+        .as_ref()
+        .ok()
+        .and_then(|target| target.doubt.as_deref());
+    let of_chain = (!access.doubts.is_empty()).then_some("it rests on the inexact chain");
+    let doubts = own.into_iter().chain(of_chain);
     doubts
-        .iter()
-        .map(|doubt| format!("    not certain: {doubt}"))
+        .map(|doubt| format!("    inexact: {doubt}"))
+        .collect()
 }
 
 fn describe_other_array(other: &OtherArray, target: &Target) -> String {
@@ -233,7 +241,7 @@ fn known(access: &Access<'_>, target: &Target) -> Answer {
         lines.extend((!paths.is_empty()).then(|| format!("    {lead} {}", paths.join(", "))));
     }
     let doubts: Vec<String> = target.doubt.iter().chain(&access.doubts).cloned().collect();
-    lines.extend(doubt_lines(&doubts));
+    lines.extend(doubt_lines(access));
     let in_union = target
         .alternatives
         .iter()
@@ -281,7 +289,7 @@ fn unknown(access: Option<&Access<'_>>, why: &Unknown) -> Answer {
         None => vec![format!("access not known: {why}")],
     };
     let doubts = access.map_or_else(Vec::new, |access| access.doubts.clone());
-    lines.extend(doubt_lines(&doubts));
+    lines.extend(access.into_iter().flat_map(doubt_lines));
     let access_unknown = Some(JsonUnknown {
         inexact: (!doubts.is_empty()).then_some(JsonInexact {
             exact: false,

@@ -34,8 +34,6 @@ pub fn find<'a>(finder: &VariableFinder<'_, 'a>, chain: &Chain<'a>) -> Vec<Vec<F
 pub struct Json<'v> {
     return_type: Option<&'v str>,
     variables: Vec<JsonVariable<'v>>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    doubts: &'v [String],
 }
 
 #[derive(Serialize)]
@@ -82,28 +80,19 @@ pub fn json(frame: &FrameVariables) -> Json<'_> {
     Json {
         return_type: frame.return_type.as_deref(),
         variables: variables.collect(),
-        doubts: &frame.doubts,
     }
 }
 
 /// What goes under a frame's own line.
 pub fn lines(frame: &FrameVariables) -> Vec<String> {
-    let mut lines = table(frame);
-    lines.extend(
-        frame
-            .doubts
-            .iter()
-            .map(|doubt| format!("not certain: {doubt}")),
-    );
-    if lines.is_empty() {
-        lines.push("the DWARF gives no types or variables".to_owned());
-    }
-    lines
-}
-
-fn table(frame: &FrameVariables) -> Vec<String> {
     if frame.return_type.is_none() && frame.variables.is_empty() {
-        return Vec::new();
+        // An inexact chain may lack DWARF that exists, as in a split file that was not found.
+        let line = if frame.is_exact {
+            "the DWARF gives no types or variables"
+        } else {
+            "no types or variables are known"
+        };
+        return vec![line.to_owned()];
     }
     // Escapes take room too.
     let cell =
@@ -124,11 +113,7 @@ fn table(frame: &FrameVariables) -> Vec<String> {
         if variable.is_shadowed {
             note += " (shadowed)";
         }
-        note.extend(
-            variable
-                .doubt
-                .map(|doubt| format!(" (not certain: {doubt})")),
-        );
+        note.extend(variable.doubt.map(|doubt| format!(" (inexact: {doubt})")));
         let role = role(variable);
         lines.push(format!(
             "{role:9}  {name:names$}  {ty:types$}  {location}{note}"

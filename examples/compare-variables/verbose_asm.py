@@ -59,9 +59,11 @@ def outcome(access: dict[str, Any] | None, note: str) -> str:
         return "not resolved"
     if access["path"] is None:
         return "a scalar, through a pointer to the member"
-    paths = [it["path"] for it in [access, *access["alternatives"], *access["also"]]]
+    paths = [member["path"] or "" for member in [access, *access["alternatives"], *access["also"]]]
     if any(names[-1] in re.findall(r"\w+", path) for path in paths):
         return "same"
+    if access.get("doubts"):
+        return "another member, marked inexact"
     # As with `sk_buff.cb`.
     is_buffer = access["path"].endswith("]") and access["member_type"] == "char"
     return "a buffer that the source casts" if is_buffer and "MEM" in note else "DIFFERENT"

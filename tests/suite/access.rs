@@ -204,8 +204,9 @@ fn stack_slots_and_globals_have_types() {
                 "48 8b 44 24 08; 48 8b 40 28",
                 "struct inode.i_sb by pointer",
             ), // mov 8(%rsp),%rax
-            ("48 8b 44 24 28", "stack"),                               // mov 40(%rsp),%rax
-            ("90; 48 8b 44 24 18", "stack"),                           // the variable is gone
+            ("48 89 44 24 08", "stack"), // mov %rax,8(%rsp), after which p is gone
+            ("48 8b 44 24 28", "stack"), // mov 40(%rsp),%rax
+            ("90; 48 8b 44 24 18", "stack"), // the variable is gone
             (
                 "48 8b 05 01 10 00 00",
                 "struct super_block.s_flags by global",
@@ -214,7 +215,7 @@ fn stack_slots_and_globals_have_types() {
                 "b8 00 20 40 00; 48 8b 00",
                 "struct super_block.s_dev by global",
             ), // mov $root,%eax
-            ("48 8b 04 25 18 20 40 00", "no-global"),                  // mov root+24,%rax
+            ("48 8b 04 25 18 20 40 00", "no-global"), // mov root+24,%rax
         ],
     );
     // adrp x0, root; add x0, x0, #8; ldr x0, [x0]

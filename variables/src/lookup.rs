@@ -48,9 +48,8 @@ pub struct FrameVariables {
     pub variables: Vec<Variable>,
     /// Why a location is not known, or is not resolved to a register, in sentences for people.
     pub warnings: Vec<String>,
-    /// Why these may not be the variables at the address, or not all of them: the chain's own
-    /// doubts, in sentences for people. Only a chain's innermost frame has them.
-    pub doubts: Vec<String>,
+    /// As [`Chain::is_exact`]. If not, these may be another function's variables, or only some.
+    pub is_exact: bool,
 }
 
 /// A parameter or variable, before the instruction at the chain's address runs.
@@ -106,11 +105,13 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         let mut all = Vec::from_iter(frames.iter().map(|frame| self.frame(frame, &context)));
         // Some frames come from the line table alone.
         all.resize_with(count, FrameVariables::default);
-        if let Some(innermost) = all.first_mut() {
-            innermost.doubts = chain.doubts().iter().map(ToString::to_string).collect();
-            if frames.is_empty() {
-                innermost.warnings.extend(self.late_start(chain));
-            }
+        for frame in &mut all {
+            frame.is_exact = chain.is_exact();
+        }
+        if frames.is_empty()
+            && let Some(innermost) = all.first_mut()
+        {
+            innermost.warnings.extend(self.late_start(chain));
         }
         all
     }
@@ -182,7 +183,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
             return_type: return_type(frame, &variables),
             variables,
             warnings,
-            doubts: Vec::new(),
+            is_exact: false,
         }
     }
 

@@ -75,7 +75,7 @@ impl<'u, 'a> Block<'u, 'a> {
         }
         self.point = function.point_at(file.symbolizer, pc);
         self.homes = match self.point {
-            Some(point) => locals.teach(file, point, function, &mut self.values),
+            Some(point) => locals.teach(file, point, function, instruction, &mut self.values),
             None => Homes::default(),
         };
         if instruction.written >> machine.stack_pointer() & 1 == 1 && function.body.is_some() {

@@ -88,11 +88,16 @@ impl<'u, 'a> Block<'u, 'a> {
     ) -> Result<Fit<'u, 'a>, Unknown> {
         let address = self.address(&file.image, memory)?;
         let (width, base) = (memory.size.map(u64::from), memory.address.base);
-        let object = self.object_at(file, address, width, base)?;
-        if memory.has_bit_number && object.touched.leaves[0].array.is_some() {
-            let word_number = self.values.fresh();
-            let word = (self.values).sum(address, word_number, width.unwrap_or(1), self.stack[0]);
-            return self.object_at(file, word, width, base);
+        let mut object = self.object_at(file, address, width, base)?;
+        if memory.has_bit_number {
+            for leaf in object
+                .touched
+                .leaves
+                .iter_mut()
+                .filter(|leaf| leaf.array.is_some())
+            {
+                leaf.path.forget_last_index();
+            }
         }
         Ok(object)
     }

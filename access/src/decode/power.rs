@@ -152,7 +152,7 @@ fn plain(word: Word, decoded: &mut Instruction) -> Option<()> {
         17 => decoded.written = !0,                // sc
         24..=27 if rt == ra && word.d() == 0 => {} // nop
         // `slwi`, `sldi`, `rldic` and `clrldi` of the upper half.
-        21 if word.field(11, 5) + word.field(1, 5) == 31 => {
+        21 if word.field(11, 5) + word.field(1, 5) == 31 && word.field(6, 5) == 0 => {
             decoded.assign(ra, scaled(word.field(11, 5)))
         }
         // Any other `rlwinm` whose mask does not wrap around, and `andi.`.

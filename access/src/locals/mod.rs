@@ -8,7 +8,7 @@ use std::sync::Arc;
 use opdwarf_reader::internal::{Point, ScopeId};
 use opdwarf_variables::internal::{Context, FrameBase, Kind, Term, Type};
 
-use crate::answer::Origin;
+use crate::answer::{Direction, Origin};
 use crate::block::File;
 use crate::decode::{Instruction, Register};
 use crate::function::Function;
@@ -33,6 +33,8 @@ type Results<'u, 'a> = HashMap<u64, Option<Type<'u, 'a>>>;
 #[derive(Default)]
 pub struct Homes<'u, 'a> {
     pc: u64,
+    /// The address after the instruction, if it is a store.
+    store_end: Option<u64>,
     /// Each frame with an anchor that it uses, and that anchor's value. The outermost come first.
     anchors: Vec<(Arc<FrameLocals<'u, 'a>>, Anchor, Value)>,
 }
@@ -44,10 +46,15 @@ impl<'u, 'a> Locals<'u, 'a> {
         file: &File<'u, 'a>,
         point: Point<'u, 'a>,
         function: &Function<'u, 'a>,
+        instruction: &Instruction,
         values: &mut Values<'u, 'a>,
     ) -> Homes<'u, 'a> {
+        let is_store = instruction
+            .memory
+            .is_some_and(|memory| memory.direction == Direction::Store);
         let mut homes = Homes {
             pc: point.pc,
+            store_end: is_store.then(|| instruction.end()),
             anchors: Vec::new(),
         };
         let calls: Vec<ScopeId> = point.scopes.calls(point.scope).collect();
@@ -197,7 +204,9 @@ impl<'u, 'a> Homes<'u, 'a> {
                 // another object's member.
                 let is_home =
                     local.has_one_home || (is_aggregate(local.ty) && entry.part.is_none());
-                if is_on_stack || is_home {
+                // A store that ends a variable's stay in a slot writes whatever comes next.
+                let is_evicted = self.store_end.is_some_and(|end| entry.code.end <= end);
+                if is_home || (is_on_stack && !is_evicted) {
                     facts.push(fact(local, entry, *base));
                 }
             }

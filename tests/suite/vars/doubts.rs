@@ -24,7 +24,7 @@ fn doubted<const N: usize>(model: &str, addresses: [&str; N]) -> [String; N] {
             .map(|variable| variable["name"].as_str().unwrap())
             .collect();
         let text = dir.run(&format!("inline-chain --vars --pc {address}")).ok();
-        assert_eq!(text.matches("(not certain: ").count(), names.len());
+        assert_eq!(text.matches("(inexact: ").count(), names.len());
         names.join(" ")
     })
 }

@@ -167,10 +167,7 @@ fn an_answer_says_when_its_chain_is_in_doubt() {
         .run("inline-chain a.o --pc f --access --vars --format json")
         .json()[0];
     assert_eq!(answer["access_unknown"]["exact"], false);
-    for doubts in [
-        &answer["access_unknown"]["doubts"],
-        &answer["frames"][0]["doubts"],
-    ] {
+    for doubts in [&answer["access_unknown"]["doubts"], &answer["doubts"]] {
         assert!(doubts[0].as_str().unwrap().contains("a.dwo"), "{answer}");
     }
 
