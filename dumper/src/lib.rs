@@ -106,8 +106,8 @@ pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
     if file.address_size == 4 && has_only_short_addresses(&file) {
         file.address_size = 2;
     }
-    let container =
-        elf::ElfFile::parse(elf, &mut file).map_err(|error| Error::Damaged(error.to_string()))?;
+    let container = elf::ElfFile::parse(elf, &mut file, options.function.is_some())
+        .map_err(|error| Error::Damaged(error.to_string()))?;
     model::Dumper::new(&parse::Input::new(&file), &container, options).run()
 }
 

@@ -212,6 +212,9 @@ impl<'d> Dumper<'d> {
         let symbols = self.symbols_at(&code);
         let mut sections = self.sections_around(&code);
         sections.extend(link);
+        if self.assumes(Aspect::Dies) {
+            self.warn("an expression or a reference does not decode, and any offset of a DIE in it is that in the whole file".to_owned());
+        }
         self.note("An excerpt of the file's DWARF. Its code and data are zeros".to_owned());
         Ok(Parts {
             units,

@@ -15,7 +15,7 @@ impl Dumper<'_> {
         };
         rebuilt.address_size = self.input.file.address_size;
         // This leaves it the relocations that a model derives, as was done for the original.
-        _ = ElfFile::parse(built, &mut rebuilt);
+        _ = ElfFile::parse(built, &mut rebuilt, false);
         let by_name: HashMap<&str, &DebugSection<'_>> = (rebuilt.debug.iter())
             .map(|section| (section.name.as_str(), section))
             .collect();

@@ -15,6 +15,8 @@ pub enum Step<'t> {
 /// What an `asm` statement puts in the function's section.
 pub enum Item<'t> {
     Packet(Vec<&'t str>),
+    /// Packets may have come before this that hold only padding.
+    Padding,
     /// The size is None where only the assembler knows it.
     Data {
         size: Option<u64>,
@@ -52,7 +54,7 @@ impl Step<'_> {
                             .split(',')
                             .any(|operand| parse_integer(operand).is_none())
                 }
-                Item::Align { .. } => false,
+                Item::Align { .. } | Item::Padding => false,
             }),
         }
     }
@@ -131,6 +133,11 @@ fn items<'t>(statement: &'t str, own_section: &str, target: &dyn Target) -> Vec<
                     .assembly(&statement[done..start])
                     .into_iter()
                     .map(Item::Packet),
+            );
+            items.extend(
+                statement[done..start]
+                    .contains('{')
+                    .then_some(Item::Padding),
             );
             items.extend(directive(line.trim()));
         }

@@ -40,17 +40,35 @@ pub fn find(
             walk.pass_packet()?;
             continue;
         };
-        for item in items {
+        // The assembler may have aligned the statement with padding, unless that is its own first word.
+        if !items
+            .first()
+            .is_some_and(|first| is_padding_as_data(first, target))
+        {
+            walk.pass_padding();
+        }
+        for (position, item) in items.iter().enumerate() {
             match *item {
                 Item::Packet(_) => walk.pass_packet()?,
-                Item::Data { size, text } => {
-                    walk.pass_padding();
-                    walk.pass_data(size?, text, index)?;
-                }
+                Item::Padding
+                    if items
+                        .get(position + 1)
+                        .is_some_and(|next| is_padding_as_data(next, target)) => {}
+                Item::Padding => walk.pass_padding(),
+                Item::Data { size, text } => walk.pass_data(size?, text, index)?,
                 Item::Align { bytes, text } => {
-                    walk.pass_padding();
                     let here = address.checked_add(walk.offset)?;
-                    walk.pass_data(here.checked_next_multiple_of(bytes)? - here, text, index)?;
+                    let size = here.checked_next_multiple_of(bytes)? - here;
+                    let is_in_data = walk
+                        .found
+                        .last()
+                        .is_some_and(|last| last.range.end == walk.offset);
+                    // Among packets, the assembler aligns with padding.
+                    if is_in_data || walk.packet().is_none_or(|(_, is_padding)| !is_padding) {
+                        walk.pass_data(size, text, index)?;
+                    } else {
+                        walk.offset += size;
+                    }
                 }
             }
         }
@@ -60,6 +78,22 @@ pub fn find(
     let is_whole =
         |data: &Data| data.range.start.is_multiple_of(word) && data.range.end.is_multiple_of(word);
     (walk.offset == code.len() as u64 && walk.found.iter().all(is_whole)).then_some(walk.found)
+}
+
+/// Whether the item spells a packet of padding as a number.
+fn is_padding_as_data(item: &Item<'_>, target: &dyn Target) -> bool {
+    let Item::Data { text, .. } = item else {
+        return false;
+    };
+    let value = text
+        .split_whitespace()
+        .nth(1)
+        .and_then(opdwarf_yaml::parse_integer);
+    value.is_some_and(|value| {
+        value
+            .to_le_bytes()
+            .starts_with(target.description().padding_packet)
+    })
 }
 
 struct Walk<'w> {

@@ -91,7 +91,7 @@ pub fn map<'m>(
         } else if let Some(source) = paired.next().flatten() {
             assign(source, &packet.ops, target)
         } else {
-            (all_at(None, &packet.ops), Some(cause.to_owned()))
+            (all_at(None, &packet.ops, target), Some(cause.to_owned()))
         };
         packets.push(Packet {
             offset,
@@ -104,10 +104,14 @@ pub fn map<'m>(
     packets
 }
 
-fn all_at<'m>(location: Location<'m>, encoded: &[String]) -> Vec<(String, Location<'m>)> {
+fn all_at<'m>(
+    location: Location<'m>,
+    encoded: &[String],
+    target: &dyn Target,
+) -> Vec<(String, Location<'m>)> {
     encoded
         .iter()
-        .map(|text| (text.clone(), location))
+        .map(|text| (target.text("", text), location))
         .collect()
 }
 
@@ -185,9 +189,9 @@ fn assign<'m>(
         // The assembler spelt an operation otherwise. If all have one location, their order is of no account.
         return match &source[..] {
             [(_, location), rest @ ..] if rest.iter().all(|(_, other)| other == location) => {
-                (all_at(*location, encoded), None)
+                (all_at(*location, encoded, target), None)
             }
-            _ => (all_at(None, encoded), cause("does not match")),
+            _ => (all_at(None, encoded, target), cause("does not match")),
         };
     };
     let (mut ops, mut is_certain) = (Vec::new(), true);
@@ -196,7 +200,7 @@ fn assign<'m>(
         if orders.iter().all(|order| source[order[slot]].1 == location) {
             ops.push((target.text(source_text, text), location));
         } else {
-            ops.push((text.clone(), None));
+            ops.push((target.text("", text), None));
             is_certain = false;
         }
     }

@@ -21,6 +21,7 @@ pub struct Unit<'u, 'm> {
     /// Each function's name, its `DISubprogram`, and the keys for its code.
     entries: Vec<(String, Option<Node<'m>>, Mapping)>,
     inlined: HashSet<&'m str>,
+    local_symbols: HashSet<String>,
 }
 
 /// The inlined copies in one function, each known by its callee and its call.
@@ -57,6 +58,7 @@ impl<'u, 'm> Unit<'u, 'm> {
                 .collect(),
             entries: Vec::new(),
             inlined: HashSet::new(),
+            local_symbols: HashSet::new(),
         }
     }
 
@@ -102,6 +104,7 @@ impl<'u, 'm> Unit<'u, 'm> {
         }
         let mut keys = Mapping::default().with("address", model::address(address));
         if function.symbol.is_local {
+            self.local_symbols.insert(function.symbol.name.clone());
             keys.put("binding", "local");
         } else if function.symbol.is_weak {
             keys.put("binding", "weak");
@@ -236,7 +239,7 @@ impl<'u, 'm> Unit<'u, 'm> {
     }
 
     /// What the producer cannot derive from the function's name in the model.
-    fn overlay(name: &str, subprogram: Node<'_>) -> Mapping {
+    fn overlay(&self, name: &str, subprogram: Node<'_>) -> Mapping {
         let mut die = Mapping::default();
         subprogram
             .text("name")
@@ -251,6 +254,12 @@ impl<'u, 'm> Unit<'u, 'm> {
             .field("spFlags")
             .is_some_and(|flags| flags.contains("DISPFlagLocalToUnit"));
         die.put_if(is_local, "external", Yaml::Scalar("null".into()));
+        // A linker makes a hidden function's symbol local.
+        die.put_if(
+            !is_local && self.local_symbols.contains(name),
+            "external",
+            true,
+        );
         die
     }
 
@@ -268,7 +277,7 @@ impl<'u, 'm> Unit<'u, 'm> {
                 let has_two_dies = !code.0.is_empty() && self.inlined.contains(subprogram.key);
                 function.put_some(
                     if has_two_dies { "abstract_die" } else { "die" },
-                    Self::overlay(&name, subprogram),
+                    self.overlay(&name, subprogram),
                 );
             }
             function.0.extend(code.0);

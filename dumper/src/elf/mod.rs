@@ -86,6 +86,8 @@ struct Relocation {
     addend: i64,
     /// In a debug section, what the field holds before the relocation is applied.
     stored: Vec<u8>,
+    /// A name in the field gives the same value, so the model shows the field by that name.
+    is_derivable: bool,
 }
 
 /// The row of `MACHINES` that the model names.

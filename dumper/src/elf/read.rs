@@ -10,8 +10,9 @@ use opdwarf_vocabulary::internal::{Machine, SectionHeader};
 use super::{ElfFile, Role, Section, Symbol};
 
 impl<'d> ElfFile<'d> {
-    /// `raw` was parsed from `data`. It is left with just the relocations that a model derives.
-    pub fn parse(data: &'d [u8], raw: &mut RawFile<'d>) -> object::Result<Self> {
+    /// `raw` was parsed from `data`. It is left with just the relocations that a model derives. An
+    /// excerpt states none, and so derives all that it can.
+    pub fn parse(data: &'d [u8], raw: &mut RawFile<'d>, is_excerpt: bool) -> object::Result<Self> {
         let parsed = object::File::parse(data)?;
         let mut file = match &parsed {
             object::File::Elf32(file) => Self::of_class(file, raw),
@@ -32,7 +33,7 @@ impl<'d> ElfFile<'d> {
         file.is_final_object =
             raw.is_relocatable && has_units && !file.sections.iter().any(needs_linker);
         if !file.is_final_object {
-            file.read_relocations(&parsed, raw);
+            file.read_relocations(&parsed, raw, is_excerpt);
         }
         Ok(file)
     }

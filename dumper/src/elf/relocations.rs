@@ -14,7 +14,12 @@ use crate::parse::Place;
 use crate::yaml::{self, Mapping, hex, hex_bytes};
 
 impl ElfFile<'_> {
-    pub(super) fn read_relocations(&mut self, parsed: &object::File<'_>, raw: &mut RawFile<'_>) {
+    pub(super) fn read_relocations(
+        &mut self,
+        parsed: &object::File<'_>,
+        raw: &mut RawFile<'_>,
+        is_excerpt: bool,
+    ) {
         let Some(tables) = RelocationTables::new(parsed, self.machine.number) else {
             return;
         };
@@ -38,6 +43,7 @@ impl ElfFile<'_> {
                     symbol: entry.symbol,
                     addend: entry.addend.unwrap_or(0),
                     stored: Vec::new(),
+                    is_derivable: false,
                 };
                 let is_usual_table =
                     types.is_none_or(|types| types.has_addend == entry.addend.is_some());
@@ -64,6 +70,14 @@ impl ElfFile<'_> {
                     .unwrap_or_default();
                 self.undo_common_alignment(&all, &stored, (debug, start), raw);
                 self.remove_derived(&mut all, types, (debug, start), raw);
+                if is_excerpt {
+                    continue;
+                }
+                for relocation in all.iter().filter(|stated| !stated.is_derivable) {
+                    raw.debug[debug]
+                        .relocations
+                        .remove(&relocation.offset.saturating_add(start));
+                }
                 let mut previous = None;
                 for relocation in &mut all {
                     let field = stored.get(relocation.offset..).unwrap_or_default();
@@ -137,7 +151,7 @@ impl ElfFile<'_> {
         }
     }
 
-    /// Takes out of `all` the relocations that a name in the field gives, and leaves just those in `raw`.
+    /// Takes out of `all` the relocations that a name in the field gives.
     fn remove_derived(
         &self,
         all: &mut Vec<Relocation>,
@@ -150,7 +164,7 @@ impl ElfFile<'_> {
         for relocation in all.iter() {
             *counts.entry(relocation.offset).or_default() += 1;
         }
-        all.retain(|relocation| {
+        all.retain_mut(|relocation| {
             let offset = relocation.offset.saturating_add(start);
             let r_type = Some(elf::RelocationType(relocation.r_type));
             // The reader names the targets only of fields of 4 and 8 bytes.
@@ -167,9 +181,7 @@ impl ElfFile<'_> {
                 && derived.get(&offset).is_some_and(|(size, base)| {
                     r_type == types.get(!matches!(base, Base::Debug(_)), *size)
                 });
-            if !is_derived {
-                derived.remove(&offset);
-            }
+            relocation.is_derivable = is_derived;
             !is_derived || self.moves_when_linked(relocation.symbol)
         });
     }

@@ -79,6 +79,9 @@ impl Dumper<'_> {
                     }
                     all.push(self.plain_section(index));
                 }
+                Role::Derived if section.header.sh_type == elf::SHT_CREL => {
+                    self.note("Compact relocations are written as REL or RELA".to_owned());
+                }
                 _ => {}
             }
         }

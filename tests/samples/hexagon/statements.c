@@ -25,3 +25,8 @@ int with_nop(int x) {
   __asm__ volatile("nop");
   return x;
 }
+
+int with_nops_as_data(int x) {
+  __asm__ volatile(".word 0x7f00c000\n jump 1f\n .word 0, 0x7f00c000\n .p2align 4\n .word 0x78004020\n 1:");
+  return x * 7;
+}
