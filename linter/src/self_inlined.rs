@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use opdwarf_reader::internal::{Scope, ScopeId, ScopeKind};
 
 use crate::context::Context;
@@ -30,7 +30,33 @@ pub fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
             .filter(|_| scope.kind == ScopeKind::Inlined)?;
         (function(id) == function(caller)).then(|| Some((id, self_caller(context, id, caller)?)))?
     };
-    context.live_scopes().filter_map(with_caller).collect()
+    let mut copies: BTreeMap<_, _> = context.live_scopes().filter_map(with_caller).collect();
+    // All of a function that one macro defines has one position, so its recursive calls are at its
+    // declaration too. But a part is never inlined into itself, so nested copies show recursion.
+    let nested = copies.values().filter(|caller| copies.contains_key(caller));
+    let recursive: HashSet<_> = nested.map(|&caller| function(caller)).collect();
+    let may_have_parts = may_have_parts(context);
+    copies.retain(|&id, _| {
+        let is_a_call = context.tree.of_scope(id).has(gimli::DW_AT_call_line)
+            && (!may_have_parts || recursive.contains(&function(id)));
+        !is_a_call
+    });
+    copies
+}
+
+/// False where `DW_AT_producer` shows that the compiler splits no function and inlines it back.
+fn may_have_parts(context: &Context<'_, '_>) -> bool {
+    let root = context.tree.root();
+    let producer = root.and_then(|root| root.string(gimli::DW_AT_producer));
+    let producer = String::from_utf8_lossy(producer.unwrap_or_default());
+    let last_choice = producer
+        .split(' ')
+        .rfind(|word| matches!(*word, "-fpartial-inlining" | "-fno-partial-inlining"));
+    // With link-time optimisation, the options are the link's and not those of each function.
+    let is_turned_off =
+        last_choice == Some("-fno-partial-inlining") && !producer.starts_with("GNU GIMPLE");
+    let is_llvm = producer.contains("clang") && !producer.starts_with("GNU");
+    !is_turned_off && !is_llvm
 }
 
 fn self_caller(context: &Context<'_, '_>, id: ScopeId, caller: ScopeId) -> Option<ScopeId> {

@@ -176,3 +176,30 @@ fn debug_directories_come_from_the_flag_and_the_configuration() {
     dir.write("dwlint.toml", "debug-dirs = ['absent', 'debug']");
     dir.run("dwlint a.out").ok();
 }
+
+#[test]
+#[ignore]
+fn a_recursive_function_that_a_macro_defines_is_not_inlined_into_itself() {
+    let dir = Dir::new();
+    let nested = "void use(long); struct t { struct t *l, *r; long v; };
+#define WALK(f) void f(struct t *p) { if (p) { f(p->l); use(p->v); f(p->r); use(0); } }
+WALK(walk)";
+    let once = "void use(long);
+#define ONCE(f) static inline void f(long n, int again) { use(n); if (again) f(n + 1, 0); use(n); }
+ONCE(once)
+void g(long n) { once(n, 1); }";
+    for (source, compiler) in [
+        (nested, "gcc"),
+        (once, "gcc -fno-partial-inlining"),
+        (once, "clang-22"),
+    ] {
+        dir.write("a.c", source);
+        dir.run(&format!("{compiler} -O2 -g -c a.c")).ok();
+        let dump = dir.run("llvm-dwarfdump-22 a.o").ok();
+        assert!(
+            dump.matches("DW_TAG_inlined_subroutine").count() > 1,
+            "{compiler}"
+        );
+        assert_eq!(dir.run("dwlint a.o").ok(), "", "{compiler}");
+    }
+}
