@@ -7,7 +7,7 @@ use opdwarf_linter::{ExcerptLine, Finding};
 
 use crate::key::file_name;
 use crate::names::{elided, tail};
-use crate::style::{WIDTH, clip, counted};
+use crate::style::{self, WIDTH, clip, counted};
 use crate::terminal::Escaped;
 use crate::text::{self, Rank};
 
@@ -17,6 +17,9 @@ const BUDGET: usize = 96;
 const MAX_BRIEFS: usize = 4;
 /// Messages and names are cut here, since a C++ name alone can fill a screen.
 const MAX_TEXT: usize = 3 * WIDTH;
+
+/// With this many copies inlined into themselves, their common cause is stated before the findings.
+const MIN_COPIES_FOR_ADVICE: usize = 10;
 
 #[derive(Default)]
 pub struct Digest {
@@ -67,7 +70,11 @@ impl Digest {
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let shares = self.shares();
+        let mut advice = self.advice_on_partial_inlining();
         for ((&rank, sample), &share) in self.samples.iter().zip(&shares) {
+            if let Some(advice) = advice.take_if(|_| rank.is_about_partial_inlining()) {
+                writeln!(out, "{advice}")?;
+            }
             write!(out, "{}", sample.text(rank, share))?;
         }
         let is_cut = |(sample, share): (&Sample, &Share)| {
@@ -83,6 +90,24 @@ impl Digest {
         Ok(())
     }
 
+    /// What to do about the findings that make up most of a kernel's.
+    fn advice_on_partial_inlining(&self) -> Option<String> {
+        let samples = self.samples.iter();
+        let of_copies = samples.filter(|(rank, _)| rank.rule == "inlined-into-itself");
+        let copies: usize = of_copies.map(|(_, sample)| sample.count).sum();
+        if copies < MIN_COPIES_FOR_ADVICE {
+            return None;
+        }
+        let bold = style::bold();
+        Some(format!(
+            "{bold}GCC's partial inlining left {copies} copies of functions inside themselves.{bold:#} \
+            The DWARF is valid,\nbut it can mislead a tracer, above all where a copy has lost a parameter.\n  \
+            To trace one function:   dwlint FILE --probe 'FUNCTION VARIABLE' says what works, and where\n  \
+            To build without them:   give GCC -fno-partial-inlining (for Linux, in KCFLAGS)\n  \
+            To gate on the rest:     --write-baseline FILE accepts these, and --baseline FILE shows new ones\n"
+        ))
+    }
+
     /// Spends the budget on what tells most first, and each time on the worst rules first.
     fn shares(&self) -> Vec<Share> {
         let samples: Vec<_> = self.samples.iter().collect();
@@ -92,6 +117,8 @@ impl Digest {
         };
         let mut shares = vec![Share::default(); samples.len()];
         let mut used: usize = (0..samples.len()).map(|it| lines(it, shares[it])).sum();
+        let advice = self.advice_on_partial_inlining();
+        used += advice.map_or(0, |advice| advice.lines().count() + 1);
         for (detail, briefs) in [(1, 0), (1, 1), (1, 2), (2, 2), (1, MAX_BRIEFS)] {
             for (index, share) in shares.iter_mut().enumerate() {
                 let more = Share {

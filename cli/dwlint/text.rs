@@ -15,12 +15,42 @@ const MAX_NAMED: usize = 40;
 /// As wide as an offset.
 const GUTTER: &str = "          ";
 
-/// Orders findings by rule, the worst first: values that a tracer gets wrong, and then by severity.
-pub type Rank = (Reverse<(bool, Severity)>, &'static str);
+/// The rules that GCC's partial inlining sets off, from the most harm to the least. They fire
+/// thousands of times on a kernel, so they come after the other rules of their severity.
+const PARTIAL_INLINING: [&str; 3] = [
+    "param-missing-location",
+    "param-in-lexical-block",
+    "inlined-into-itself",
+];
+
+/// Orders findings by rule, the worst first. The fields are compared in order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    finds_wrong_values: Reverse<bool>,
+    severity: Reverse<Severity>,
+    /// The rule's place in `PARTIAL_INLINING`.
+    partial_inlining: Option<usize>,
+    pub rule: &'static str,
+}
+
+impl Rank {
+    pub fn severity(self) -> Severity {
+        self.severity.0
+    }
+
+    pub fn is_about_partial_inlining(self) -> bool {
+        self.partial_inlining.is_some()
+    }
+}
 
 pub fn rank(finding: &Finding) -> Rank {
-    let badness = (finding.rule.finds_wrong_values(), finding.severity);
-    (Reverse(badness), finding.rule.name())
+    let rule = finding.rule.name();
+    Rank {
+        finds_wrong_values: Reverse(finding.rule.finds_wrong_values()),
+        severity: Reverse(finding.severity),
+        partial_inlining: PARTIAL_INLINING.iter().position(|&name| name == rule),
+        rule,
+    }
 }
 
 /// The findings of each rank, in the order found.
@@ -55,7 +85,8 @@ pub fn write(
 }
 
 /// `warning[some-rule]`
-pub fn title((Reverse((_, severity)), rule): Rank) -> String {
+pub fn title(rank: Rank) -> String {
+    let (severity, rule) = (rank.severity(), rank.rule);
     let mark = style::of(severity);
     format!("{mark}{severity}[{rule}]{mark:#}")
 }

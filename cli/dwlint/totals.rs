@@ -1,6 +1,5 @@
 //! The counts of a run, which it ends with on standard error.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use opdwarf_linter::{Finding, Severity};
@@ -58,8 +57,7 @@ impl Totals {
     /// `only` is the file's name if the run had just one.
     pub fn tell(&self, only: Option<&str>, function: Option<&str>, omissions: &Omissions) {
         let counts = self.by_rule.iter();
-        let mut counts =
-            by_severity(counts.map(|(&(Reverse((_, it)), _), &(count, _))| (it, count)));
+        let mut counts = by_severity(counts.map(|(rank, &(count, _))| (rank.severity(), count)));
         if let Some(function) = function {
             let elsewhere = self.elsewhere;
             counts += &format!(" in a function named `{function}`, and {elsewhere} elsewhere");
@@ -70,8 +68,8 @@ impl Totals {
             }
             return complain(format_args!("{name}: {counts}"));
         }
-        for (&(Reverse((_, severity)), rule), &(count, files)) in &self.by_rule {
-            let files = counted(files, "file");
+        for (rank, &(count, files)) in &self.by_rule {
+            let (severity, rule, files) = (rank.severity(), rank.rule, counted(files, "file"));
             complain(format_args!("{count:>8} {severity}[{rule}] in {files}"));
         }
         let mut files = format!("{} checked", counted(self.checked, "file"));

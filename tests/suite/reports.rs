@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::configuration::{program, program_model};
 use crate::inputs::{archive, with_section};
 use crate::rules::cases;
-use crate::support::{Dir, try_build};
+use crate::support::{Dir, read, try_build};
 
 fn without_dwarf() -> Vec<u8> {
     with_section("{name: .text, address: 0x1000, size: 1}")
@@ -62,6 +62,23 @@ fn the_default_text_names_every_rule_and_fits_in_a_hundred_lines() {
         severities.is_sorted() && text.contains("--limit 0"),
         "{text}"
     );
+}
+
+#[test]
+fn partial_inlining_comes_last_and_with_what_to_do() {
+    let names: Vec<String> = (0..10).map(|index| format!("f{index}")).collect();
+    let copies = program("a.c", &Vec::from_iter(names.iter().map(String::as_str)), 0);
+    let other = try_build(read("tests/rules/units/section-repeated.bad.yaml")).unwrap();
+    let dir = with_tree([("a.ko".to_owned(), copies), ("b.ko".to_owned(), other)]);
+    let text = dir.run("dwlint tree").ok();
+    let places = [
+        "[section-repeated]",
+        "left 10 copies",
+        "-fno-partial-inlining",
+        "[inlined-into-itself]",
+    ]
+    .map(|part| text.find(part).unwrap());
+    assert!(places.is_sorted(), "{text}");
 }
 
 #[test]
