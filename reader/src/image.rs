@@ -1,16 +1,21 @@
 //! A file as a running system shows it, for those who read its logs and profiles.
 
+mod machine;
+
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use object::{Object, ObjectKind, ObjectSegment};
+use object::{Object, ObjectKind, ObjectSection, ObjectSegment};
 
 use crate::address::Address;
+use crate::chain::Chain;
+use crate::die::Position;
 use crate::error::Error;
-use crate::kallsyms::Fit;
+use crate::kallsyms::{self, Fit};
 use crate::lines::Rows;
 use crate::op_text::OpText;
 use crate::symbolizer::Symbolizer;
+pub use machine::Machine;
 
 pub struct Image<'a> {
     pub symbolizer: Symbolizer<'a>,
@@ -18,6 +23,10 @@ pub struct Image<'a> {
     segments: Vec<(Range<u64>, u64)>,
     /// It is a PIE or a library, so it never runs at the addresses that it states.
     pub is_movable: bool,
+    pub machine: Machine,
+    /// How many bytes before a return address the call that it returns from lies. There are
+    /// several where the file does not settle it.
+    pub call_distances: &'static [u8],
     op_text: OnceLock<Result<OpText, Error>>,
 }
 
@@ -39,7 +48,10 @@ impl<'a> Image<'a> {
             (segment.permissions().executable() && size == segment.size())
                 .then(|| (offset..offset.saturating_add(size), segment.address()))
         });
+        let machine = Machine::of(file.machine);
         Self {
+            machine,
+            call_distances: machine.call_distances(program.as_ref().ok()),
             segments: segments.collect(),
             is_movable: (program.iter()).any(|elf| elf.kind() == ObjectKind::Dynamic),
             symbolizer: Symbolizer::new(file),
@@ -89,24 +101,113 @@ impl<'a> Image<'a> {
         let units = &self.symbolizer.units;
         let symbols = units.symbols();
         let mut named = symbols.named(name);
-        // A kernel drops the suffix that ThinLTO adds.
-        named.extend(symbols.starting_with(&format!("{name}.llvm.")));
+        for prefix in [format!("{name}."), format!("{name}$")] {
+            let longer = symbols.starting_with(&prefix);
+            named.extend(
+                longer.filter(|symbol| kallsyms::is_hidden_suffix(&symbol.name[name.len()..])),
+            );
+        }
         // Under 64-bit PowerPC's first ABI, it puts a dot before a function's name.
         if let (true, Some(name)) = (named.is_empty(), name.strip_prefix('.')) {
             named = symbols.named(name);
         }
         let code = named.into_iter().filter(|symbol| symbol.section.is_code);
         code.map(|symbol| KernelSymbol {
-            start: Address::in_section(units.layout(), symbol.section, symbol.address),
+            start: Address::of_symbol(units.layout(), symbol),
             size: symbols.kernel_size(symbol),
             fit: size.map_or(Fit::Kernel, |size| symbols.fit(symbol, size)),
         })
         .collect()
     }
 
+    /// Whether a symbol of this name lies outside the code.
+    pub fn has_variable(&self, name: &str) -> bool {
+        let named = self.symbolizer.units.symbols().named(name);
+        named.iter().any(|symbol| !symbol.section.is_code)
+    }
+
     /// The address of the first symbol of this name.
     pub fn symbol(&self, name: &str) -> Option<u64> {
         Some(self.symbolizer.units.symbols().named(name).first()?.address)
+    }
+
+    /// A kernel's `Linux version` line. A debug file may have its symbol without its bytes.
+    pub fn kernel_banner(&self) -> Option<&'a str> {
+        let bytes = self.bytes_from(self.symbol("linux_banner")?)?;
+        std::ffi::CStr::from_bytes_until_nul(bytes)
+            .ok()?
+            .to_str()
+            .ok()
+    }
+
+    /// See `DebugFile::module_name`.
+    pub fn module_name(&self) -> Option<&'a str> {
+        self.symbolizer.units.file.module_name()
+    }
+
+    /// The release of the kernel that a module was built for: the first word of its `vermagic`.
+    pub fn module_release(&self) -> Option<&'a str> {
+        let fields = self.section_bytes(|section| {
+            let is_modinfo = section.name() == Ok(".modinfo");
+            is_modinfo.then(|| section.data().ok())?
+        })?;
+        let mut fields = fields.split(|&byte| byte == 0);
+        let vermagic = fields.find_map(|field| field.strip_prefix(b"vermagic="))?;
+        std::str::from_utf8(vermagic).ok()?.split(' ').next()
+    }
+
+    /// Whether the instruction before this address is a system call.
+    pub fn follows_system_call(&self, address: u64) -> bool {
+        let before = address
+            .checked_sub(4)
+            .and_then(|start| self.bytes_from(start));
+        let before = before.and_then(<[u8]>::first_chunk);
+        before.is_some_and(|&before| self.machine.ends_in_system_call(before))
+    }
+
+    /// Whether a call of x86 or RISC-V starts at this address of a linked file, and no direct one ends there.
+    pub fn starts_call(&self, address: u64) -> bool {
+        let bytes = address
+            .checked_sub(5)
+            .and_then(|start| self.bytes_from(start));
+        let bytes = bytes.and_then(<[u8]>::first_chunk);
+        bytes.is_some_and(|&bytes| self.machine.starts_call(bytes))
+    }
+
+    /// The bytes of a linked file from this address to the end of its section.
+    fn bytes_from(&self, address: u64) -> Option<&'a [u8]> {
+        self.section_bytes(|section| {
+            let offset = usize::try_from(address.checked_sub(section.address())?).ok()?;
+            let is_loaded = section.address() != 0;
+            is_loaded.then(|| section.data().ok()?.get(offset..))?
+        })
+    }
+
+    /// The first bytes that `read` takes from a section of the stripped file or of its debug file.
+    fn section_bytes(
+        &self,
+        read: impl Fn(object::Section<'a, '_>) -> Option<&'a [u8]>,
+    ) -> Option<&'a [u8]> {
+        let file = self.symbolizer.units.file;
+        let mut files = file.stripped.as_deref().into_iter().chain([file]);
+        files.find_map(|file| {
+            let elf = object::File::parse(file.bytes()).ok()?;
+            let mut found = elf.sections().filter_map(&read);
+            found.find(|bytes| !bytes.is_empty())
+        })
+    }
+
+    /// The name of each function in a chain, innermost first, and where it is declared.
+    pub fn declarations(&self, chain: &Chain<'a>) -> Vec<(Option<String>, Position)> {
+        let Some(point) = self.symbolizer.point(chain, 0) else {
+            return Vec::new();
+        };
+        let declare = |id: crate::scopes::ScopeId| {
+            let die = point.unit.die(point.scopes.list[id].offset);
+            let declaration = die.declaration(point.units);
+            (declaration.name(), declaration.position())
+        };
+        point.scopes.calls(point.scope).map(declare).collect()
     }
 
     /// Whether any unit's bundles have more than one slot.

@@ -90,17 +90,35 @@ impl Symbols<'_> {
     }
 }
 
-/// Linkers' stubs and the like, which `scripts/kallsyms.c` keeps out of the kernel's table.
+/// Linkers' stubs and the like, which `scripts/mksysmap` keeps out of the kernel's table.
 fn is_left_out(name: &str) -> bool {
-    const PREFIXES: [&str; 5] = [
+    const PREFIXES: [&str; 9] = [
         "__efistub_",
         "__kvm_nvhe_$",
         "__kvm_nvhe_.L",
-        "__AArch64ADRPThunk_",
+        "__kvm_nvhe___kcfi_typeid_",
+        "__pi_$",
+        "__pi_.L",
+        "__pi___kcfi_typeid_",
         "__kcfi_typeid_",
+        "L0\u{1}",
     ];
+    const SUFFIXES: [&str; 3] = ["_veneer", "_from_arm", "_from_thumb"];
+    let first_word = name
+        .strip_prefix("__")
+        .and_then(|rest| rest.split_once('_'));
     PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        || name.ends_with("_veneer")
+        || SUFFIXES.iter().any(|suffix| name.ends_with(suffix))
+        || first_word.is_some_and(|(word, _)| word.ends_with("Thunk"))
         || name.contains(".long_branch.")
         || name.contains(".plt_branch.")
+}
+
+/// Whether a kernel that clang built with link-time optimisation prints a name without this suffix
+/// (`cleanup_symbol_name` in Linux).
+pub(crate) fn is_hidden_suffix(suffix: &str) -> bool {
+    let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    suffix.starts_with(".llvm.")
+        || suffix == ".cfi"
+        || suffix.strip_prefix(['.', '$']).is_some_and(is_number)
 }

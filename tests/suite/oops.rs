@@ -1,5 +1,8 @@
 //! `inline-chain --oops`, on logs in the kernel's formats about a small model of a kernel.
 
+mod builds;
+mod formats;
+
 use serde_json::{Value, json};
 
 use crate::support::Dir;
@@ -261,10 +264,7 @@ fn another_build_is_revealed_and_gets_no_chain() {
     // 0x18 is the distance to a linker's stub, which a kernel does not know.
     let log = "work+0x9/0x18\njhash+0x4/0x30\ngone+0x1/0x10\nnext+0x1/0x10\n";
     let ran = dir.feed("inline-chain vmlinux --oops -", log);
-    ran.fails(
-        1,
-        "vmlinux is another build than the log's, by 2 of the frames",
-    );
+    ran.fails(1, "vmlinux is another build than the log's: work has size");
     assert_eq!(
         ran.out,
         "\
@@ -275,6 +275,7 @@ jhash+0x4/0x30
 gone+0x1/0x10
         (vmlinux has no function gone; is it another build?)
 next+0x1/0x10
+        (wrong build, so only a guess: work has size 0x20 in vmlinux, not 0x18)
         next[a.c:20]
 "
     );
@@ -341,6 +342,11 @@ fn a_log_reads_the_same_however_it_was_saved_or_mailed() {
             .replace(" [m]", "\n> [m]")
             .into(),
         log.replace('\n', "#012").into(),
+        log.replace('\n', "\r").into(),
+        log.replace('\n', "\n\r").into(),
+        log.replace('\n', "\r\0").into(),
+        log.replace("+0x", "\x1b[01;31m\x1b[K+0x\x1b[m\x1b[K")
+            .into(),
     ] {
         let answers = decode(&dir, "--modules m.ko", &saved);
         assert_eq!(

@@ -1,5 +1,7 @@
 //! `inline-chain --profile`
 
+mod evidence;
+
 use std::collections::BTreeMap;
 
 use object::{Object, ObjectSegment};
@@ -285,7 +287,7 @@ fn call_graphs_may_hold_addresses_or_file_offsets() {
     profile(&dir, "", &unnamed).fails(0, "offsets without their files");
     assert_eq!(
         folded(&dir, "--columns count,pc", format!("    250 {unnamed}")),
-        "main 250\n"
+        "main (inexact) 250\n"
     );
 }
 
@@ -333,6 +335,8 @@ fn samples_read_the_same_however_they_were_saved() {
     for saved in [
         format!("\u{feff}{}", samples.replace('\n', " \r\n\t")).into_bytes(),
         samples.replace(' ', "\t").into(),
+        samples.replace('\n', "\r").into(),
+        samples.replace('\n', "\x1b[0m\n\r").into(),
         (format!("\u{feff}{samples}").encode_utf16())
             .flat_map(u16::to_be_bytes)
             .collect(),
@@ -358,6 +362,7 @@ fn bad_samples_and_flags_are_refused_with_their_place() {
             "1000 0 18446744073709551615\n1000",
             "line 2: the counts add up to more than 64 bits",
         ),
+        ("1\x000\x000\x000\0", "save UTF-16 with a byte-order mark"),
         ("PERFILE2h\0\0", "give what `perf script` prints"),
         (
             "PERF_RECORD_MMAP2 1/1: [0x",

@@ -1,94 +1,69 @@
-//! Finds the frames in a kernel's log, whatever dmesg, a journal or a mail put before each line.
+//! Reads a log's lines: keeps its hosts, boots, reports and writers apart, and finds their frames.
 
-use std::sync::LazyLock;
+use std::collections::HashMap;
 
-use regex_lite::Regex;
+use opdwarf_reader::internal::Machine;
 
-macro_rules! patterns {
-    ($($(#[$doc:meta])* $name:ident = $($part:expr),+;)*) => {$(
-        $(#[$doc])*
-        static $name: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(concat!($($part),+)).expect("the pattern is valid"));
-    )*};
-}
-
-patterns! {
-    /// `__sprint_symbol` in Linux.
-    FRAME = r"([A-Za-z_.$][\w.$]*)\+0x([0-9a-f]{1,16})\b(?:/0x([0-9a-f]{1,16})\b)?",
-        r"(?:\s+\[([\w-]+)(?: ([0-9a-f]{40}))?\])?";
-    /// A module's name that a mail program wrapped to a line of its own.
-    WRAPPED_MODULE = r"^[>|\s]*\[([A-Za-z0-9][\w-]*)(?: ([0-9a-f]{40}))?\]$";
-    /// What stands before the address of the instruction itself.
-    EXACT = r"(?:\b(?:[RE]?IP|NIP|e?pc|PSW) ?[: ]|\b0010:|\bPC is at|--- interrupt: \w+ at|\bidling at",
-        r"|\bWARNING: (?:CPU: .* at(?: \S+:\d+)?|\S+:\d+ at|at \S+:\d+))",
-        r"(?:[\s:(\[<>\]]|\b[0-9a-f]{4,16}\b)*$";
-    LINK_REGISTER = r"\b(?:lr ?:|ra :|LR is at|LR:? \[\w+\]:?)\s*$";
-    /// ppc64 and s390x print the address too.
-    ADDRESS = r"\b([0-9a-f]{8}|[0-9a-f]{16})(?:>?\]| \()\s*$";
-    /// ppc64's trace has the stack pointer and then a saved link register.
-    SAVED_LINK = r"\[[0-9a-f]{8,16}\] \[[0-9a-f]{8,16}\]\s*$";
-    /// In a trace, the frame after one of these is the instruction that was interrupted.
-    ENTRY = r"^(?:asm_(?:exc_|sysvec_|common_interrupt|spurious_interrupt).*",
-        r"|el1[ht]_64_(?:sync|irq|fiq|error)|el1_(?:sync|irq|error)",
-        r"|(?:pgm_check|ext_int|io_int|mcck_int)_handler)$";
-    /// arm64's marks for where its unwinder took an address from: P is an exception's pc.
-    SOURCE = r"^ \(([CTPLU])F?K?\)";
-    /// The end of the line that names the kernel, with `CONFIG_STACKTRACE_BUILD_ID`.
-    BUILD_ID = r"\bComm: .* ([0-9a-f]{40})$";
-    /// An s390x program check that leaves the PSW after its instruction. Faults in translation do
-    /// not, and the kernel rewinds it for protection (0004).
-    PASSED_CHECK = r": 00(?:0[1-35-9a-f]|40) ilc:\d";
-    COLOUR = "\x1b\\[[0-9;]*m";
-}
+use super::frame::{self, Location};
+use super::identity::Identity;
+use super::labels::Kind;
+use super::prefix::Line;
+use super::trace::{Setting, Trace};
 
 /// How much of the text before a frame can be its label.
 const LABEL_BYTES: usize = 256;
 
-#[derive(Clone, PartialEq, Eq)]
-pub struct Location {
-    pub symbol: String,
-    pub offset: u64,
-    pub size: Option<u64>,
-    pub module: Option<String>,
-}
-
+/// A frame of the log.
 pub struct Logged {
     /// As the log has it.
     pub text: String,
     pub location: Location,
-    /// Of its module or its kernel, where the log has that.
+    /// The module's build id, where the frame has that.
     pub build_id: Option<String>,
     /// In the running kernel, where the log has that.
     pub address: Option<u64>,
-    /// It is the address after the instruction that is meant, as a return address is.
-    pub is_return: bool,
+    pub kind: Kind,
+    pub is_in_trace: bool,
     /// False where the kernel found it on the stack, and did not unwind to it.
     pub is_reliable: bool,
+    /// It stands at the start of its line, so the line may have lost the start of its name.
+    pub starts_line: bool,
     pub ends_line: bool,
+    /// An index of `Log::reports`.
+    pub report: usize,
 }
 
-/// What earlier lines say about the next.
+/// One oops or warning, or what a processor or task printed between two. Its frames may come before
+/// the line that names its kernel.
+pub struct Report {
+    /// An index of `Log::boots`.
+    pub boot: usize,
+    /// The machine that its labels belong to.
+    pub machine: Option<Machine>,
+    has_headline: bool,
+    names_kernel: bool,
+}
+
+/// The state of one processor or task.
+struct Writer {
+    report: usize,
+    trace: Trace,
+}
+
 #[derive(Default)]
 pub struct Log {
-    /// The end of the line before, if that had no frame. A mail may have wrapped a label.
-    label: String,
-    /// The last instruction that was named as such. A trace may name it again.
-    stopped_at: Option<Location>,
-    /// Only registers have been named since.
-    is_trace_due: bool,
-    is_in_trace: bool,
-    is_after_entry: bool,
-    is_psw_past: bool,
-    build_id: Option<String>,
-}
-
-/// The line without what a terminal or a mail program added.
-pub fn clean(line: &str) -> String {
-    let line = line.replace('\u{a0}', " ");
-    match line.contains('\x1b') {
-        true => COLOUR.replace_all(&line, "").trim_end().to_owned(),
-        false => line.trim_end().to_owned(),
-    }
+    /// The kernel of each boot.
+    pub boots: Vec<Identity>,
+    pub reports: Vec<Report>,
+    /// The current boot of each host.
+    hosts: HashMap<String, usize>,
+    /// By boot and caller.
+    writers: HashMap<(usize, String), Writer>,
+    /// The host and the caller of the last line.
+    host: String,
+    caller: String,
+    /// The kinds of the warnings whose reports show them, by report and place.
+    warnings: HashMap<(usize, Location), Kind>,
 }
 
 fn tail(text: &str) -> &str {
@@ -96,117 +71,170 @@ fn tail(text: &str) -> &str {
     starts.find_map(|start| text.get(start..)).unwrap_or("")
 }
 
-fn hex(digits: regex_lite::Match<'_>) -> Option<u64> {
-    u64::from_str_radix(digits.as_str(), 16).ok()
+/// Whether the message is one of the first of a report.
+fn is_headline(message: &str) -> bool {
+    const STARTS: [&str; 6] = [
+        "BUG: ",
+        "WARNING: ",
+        "INFO: ",
+        "UBSAN: ",
+        "Unable to handle ",
+        "Kernel panic",
+    ];
+    STARTS.iter().any(|start| message.starts_with(start)) || message.contains(" [#")
 }
 
-impl Logged {
-    /// Takes its module from the next line, if that is all that the line has.
-    pub fn take_wrapped_module(&mut self, next: &str) -> bool {
-        let Some(found) = WRAPPED_MODULE.captures(next) else {
-            return false;
-        };
-        self.location.module = Some(found[1].to_owned());
-        self.build_id = found.get(2).map(|id| id.as_str().to_owned());
-        true
-    }
+fn is_between_reports(message: &str) -> bool {
+    message.contains("---[ end ")
+        || message.contains("[ cut here ]")
+        || message.starts_with("=====")
 }
 
 impl Log {
-    pub fn frames(&mut self, line: &str) -> Vec<Logged> {
-        let mut frames = Vec::new();
-        let mut from = 0;
-        let all = line.contains("+0x").then(|| FRAME.captures_iter(line));
-        for found in all.into_iter().flatten() {
-            let Some(whole) = found.get(0) else { continue };
-            let mut before = tail(&line[from..whole.start()]).to_owned();
-            if from == 0 && before.chars().all(|c| "> \t|".contains(c)) {
-                before = format!("{} ", self.label);
-            }
-            from = whole.end();
-            let location = Location {
-                symbol: found[1].to_owned(),
-                offset: found.get(2).and_then(hex).unwrap_or(0),
-                size: found.get(3).and_then(hex),
-                module: found.get(4).map(|name| name.as_str().to_owned()),
-            };
-            let after = &line[from..];
-            let is_reliable = !(before.trim_end().ends_with('?')
-                || after.starts_with(" (unreliable)")
-                || (after.starts_with(')') && before.contains("([<")));
-            let build_id = match location.module {
-                Some(_) => found.get(5).map(|id| id.as_str().to_owned()),
-                None => self.build_id.clone(),
-            };
-            frames.push(Logged {
-                text: whole.as_str().to_owned(),
-                address: (ADDRESS.captures(&before)).and_then(|found| hex(found.get(1)?)),
-                is_return: self.is_return(&location, &before, after, is_reliable),
-                location,
-                build_id,
-                is_reliable,
-                ends_line: after.is_empty(),
-            });
+    pub fn frames(&mut self, text: &str) -> Vec<Logged> {
+        let line = Line::split(text);
+        // A line with no prefix goes on from the line before.
+        if line.has_prefix {
+            line.host.unwrap_or("").clone_into(&mut self.host);
+            line.caller.unwrap_or("").clone_into(&mut self.caller);
         }
-        self.label.clear();
-        if frames.is_empty() {
-            self.other_line(line);
+        let mut frames = Vec::new();
+        // syslog and /dev/kmsg escape the line ends within one message.
+        let messages = line
+            .message
+            .split("#012")
+            .flat_map(|part| part.split("\\x0a"));
+        for message in messages
+            .map(str::trim)
+            .filter(|message| !message.is_empty())
+        {
+            self.message(message, &mut frames);
+        }
+        if let Some(first) = frames.first_mut() {
+            first.starts_line = text.starts_with(&first.text);
         }
         frames
     }
 
-    fn is_return(&mut self, at: &Location, before: &str, after: &str, is_reliable: bool) -> bool {
-        let is_entry = is_reliable && ENTRY.is_match(&at.symbol);
-        let is_after_entry = std::mem::replace(&mut self.is_after_entry, is_entry);
-        let source = SOURCE.captures(after);
-        let source = source.as_ref().map(|found| &found[1]);
-        if LINK_REGISTER.is_match(before) || source == Some("L") {
-            return true;
-        } else if self.label.contains("Last Breaking-Event-Address:") {
-            return false;
-        } else if before.contains(" PSW ") && self.is_past(at) {
-            self.stopped_at = None;
-            return true;
-        } else if EXACT.is_match(before) {
-            (self.stopped_at, self.is_trace_due) = (Some(at.clone()), true);
-            return false;
+    /// Gives a warning the kind that the rest of its report has shown.
+    pub fn settle(&self, frame: &mut Logged) {
+        if matches!(frame.kind, Kind::Warning { .. })
+            && let Some(&kind) = self.warnings.get(&(frame.report, frame.location.clone()))
+        {
+            frame.kind = kind;
         }
-        let is_first = std::mem::take(&mut self.is_trace_due);
-        if SAVED_LINK.is_match(before) {
-            return true;
-        }
-        // arm64 and s390x start a trace with the instruction. x86-64 finds it on the stack.
-        let is_repeat = (is_first || !is_reliable) && self.stopped_at.as_ref() == Some(at);
-        // Outside a trace, as in `calling f+0x0/0x40`, offset 0 is a pointer to the function.
-        let is_traced = self.is_in_trace && !before.trim_end().ends_with(char::is_alphabetic);
-        let is_pointer = at.offset == 0 && !(is_traced && is_reliable);
-        self.is_in_trace |= !is_pointer;
-        !(is_after_entry || source == Some("P") || is_repeat || is_pointer)
     }
 
-    /// Whether s390x's PSW has passed the instruction: one that a check or a warning has just named.
-    fn is_past(&mut self, psw: &Location) -> bool {
-        let is_just_before = |at: &Location| {
-            at.symbol == psw.symbol && matches!(psw.offset.wrapping_sub(at.offset), 2 | 4 | 6)
+    fn message(&mut self, message: &str, frames: &mut Vec<Logged>) {
+        if let Some(kernel) = Identity::from_banner(message) {
+            self.start_boot(kernel);
+        } else if message.starts_with("-- Boot ") || message.starts_with("-- Reboot --") {
+            self.hosts.clear();
+        }
+        let mut writer = self.take_writer();
+        let report = &self.reports[writer.report];
+        let is_awaiting_kernel = report.has_headline && !report.names_kernel;
+        let is_headline = is_headline(message);
+        if is_between_reports(message) || (is_headline && !is_awaiting_kernel) {
+            writer.report = self.start_report(report.boot);
+            writer.trace.machine = None;
+        }
+        self.reports[writer.report].has_headline |= is_headline;
+        // A mail may have wrapped the line between the taint and the release.
+        let previous = &writer.trace.previous_line;
+        let is_wrapped = previous.contains("ainted") && Identity::from_report(previous).is_none();
+        let wrapped = is_wrapped.then(|| format!("{previous} {message}"));
+        let kernel = Identity::from_report(message);
+        if let Some(kernel) = kernel.or_else(|| Identity::from_report(&wrapped?)) {
+            self.name_kernel(&mut writer, kernel);
+        }
+        self.add_frames(&mut writer, message, frames);
+        let boot = self.reports[writer.report].boot;
+        self.writers.insert((boot, self.caller.clone()), writer);
+    }
+
+    fn add_frames(&mut self, writer: &mut Writer, message: &str, frames: &mut Vec<Logged>) {
+        let trace = &mut writer.trace;
+        let mut from = 0;
+        for found in frame::find(message) {
+            let before = tail(message.get(from..found.span.start).unwrap_or(""));
+            let after = &message[found.span.end..];
+            let is_reliable = !(before.trim_end().ends_with('?')
+                || after.starts_with(" (unreliable)")
+                || (after.starts_with(')') && before.contains("([<")));
+            let kind = trace.kind(&Setting {
+                location: &found.location,
+                before,
+                after,
+                is_first_in_line: from == 0,
+                is_reliable,
+            });
+            if let Some((place, kind)) = trace.settled_warning.take() {
+                self.warnings.insert((writer.report, place), kind);
+            }
+            let report = &mut self.reports[writer.report];
+            report.machine = report.machine.or(trace.machine);
+            from = found.span.end;
+            frames.push(Logged {
+                text: message[found.span].to_owned(),
+                location: found.location,
+                build_id: found.build_id,
+                address: frame::address_before(before),
+                kind,
+                is_in_trace: trace.is_in_trace,
+                is_reliable,
+                starts_line: false,
+                ends_line: after.is_empty(),
+                report: writer.report,
+            });
+        }
+        if from == 0 {
+            trace.other_line(tail(message));
+        }
+    }
+
+    fn take_writer(&mut self) -> Writer {
+        let boot = match self.hosts.get(&self.host) {
+            Some(&boot) => boot,
+            None => self.start_boot(Identity::default()),
         };
-        let warned = self.stopped_at.as_ref().filter(|_| self.is_trace_due);
-        std::mem::take(&mut self.is_psw_past) || warned.is_some_and(is_just_before)
+        let writer = self.writers.remove(&(boot, self.caller.clone()));
+        writer.unwrap_or_else(|| Writer {
+            report: self.start_report(boot),
+            trace: Trace::default(),
+        })
     }
 
-    fn other_line(&mut self, line: &str) {
-        // Serial consoles and mail programs add empty lines.
-        if line.chars().all(|c| "> \t|".contains(c)) {
-            return;
+    fn start_boot(&mut self, kernel: Identity) -> usize {
+        self.boots.push(kernel);
+        self.hosts.insert(self.host.clone(), self.boots.len() - 1);
+        self.boots.len() - 1
+    }
+
+    fn start_report(&mut self, boot: usize) -> usize {
+        self.reports.push(Report {
+            boot,
+            machine: None,
+            has_headline: false,
+            names_kernel: false,
+        });
+        self.reports.len() - 1
+    }
+
+    /// A report that names another kernel than its boot's is from a boot whose start the log lacks.
+    fn name_kernel(&mut self, writer: &mut Writer, kernel: Identity) {
+        let boot = &mut self.boots[self.reports[writer.report].boot];
+        if boot.difference(&kernel).is_none() {
+            boot.add(kernel);
+        } else {
+            let boot = self.start_boot(kernel);
+            let report = &mut self.reports[writer.report];
+            if report.has_headline && !report.names_kernel {
+                report.boot = boot;
+            } else {
+                writer.report = self.start_report(boot);
+            }
         }
-        self.label.push_str(tail(line));
-        self.is_after_entry = false;
-        self.is_in_trace = line.ends_with("Call trace:") || line.ends_with("Call Trace:");
-        self.is_psw_past |= line.contains(" ilc:") && PASSED_CHECK.is_match(line);
-        if line.contains("---[ end ") || line.contains("Linux version ") {
-            (self.stopped_at, self.is_psw_past) = (None, false);
-        }
-        if line.contains("Comm: ") || line.contains("Linux version ") {
-            self.build_id = BUILD_ID.captures(line).map(|found| found[1].to_owned());
-        }
+        self.reports[writer.report].names_kernel = true;
     }
 }

@@ -1,20 +1,40 @@
 //! `inline-chain --oops`: a kernel's log, with each frame's chain of inlined calls.
 
+/// Defines regular expressions, each from the concatenation of its parts.
+macro_rules! patterns {
+    ($($(#[$doc:meta])* $name:ident = $($part:expr),+;)*) => {$(
+        $(#[$doc])*
+        static $name: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
+            regex_lite::Regex::new(concat!($($part),+)).expect("the pattern is valid")
+        });
+    )*};
+}
+
+mod answer;
+mod evidence;
 mod files;
+mod frame;
+pub mod identity;
+mod input;
+pub mod labels;
 mod log;
+mod prefix;
 mod resolve;
 mod show;
+mod trace;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::print::Printer;
+use crate::print::{Format, Printer};
 use crate::terminal::{Status, complain};
 use crate::{Job, queries};
+use answer::{Answer, Outcome};
+use evidence::{Evidence, Origin};
 use files::{Files, Modules, Opened};
+use input::{Arrival, Input};
 use log::{Log, Logged};
-use resolve::Outcome;
 
 #[derive(clap::Args)]
 #[group(id = "oops_flags", conflicts_with_all = ["pc", "op_index", "view", "list", "profile"])]
@@ -34,31 +54,30 @@ impl Args {
     }
 }
 
-enum Stop {
-    Input(io::Error),
-    Output(io::Error),
-}
-
-impl From<io::Error> for Stop {
-    fn from(error: io::Error) -> Self {
-        Self::Input(error)
-    }
-}
-
 pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
     let Some(path) = &args.oops else {
         return Ok(());
     };
-    let is_module = files::module_name(job.path).is_some();
     // Modules alone will do, so the default of FILE need not exist.
     let is_needed = args.modules.is_empty() || job.path != Path::new("a.out") || job.path.exists();
-    let file = match is_needed.then(|| job.open(status)) {
+    let mut file = match is_needed.then(|| job.open(status)) {
         Some(None) => return Ok(()),
-        file => file.flatten().filter(|_| !is_module),
+        file => file.flatten(),
     };
-    let Some(modules) = modules(args, is_module.then_some(job.path), status) else {
+    let mut modules = Modules::default();
+    // FILE is a module if its name or its contents say so.
+    let stated = file
+        .as_ref()
+        .and_then(|file| file.module_name().map(str::to_owned));
+    for name in BTreeSet::from_iter(stated.into_iter().chain(files::module_name(job.path))) {
+        modules.add(&name, job.path.to_owned());
+        file = None;
+    }
+    if let Err(message) = add_trees(&mut modules, &args.modules) {
+        complain(message);
+        *status = Status::Failure;
         return Ok(());
-    };
+    }
     let kernel = file.as_ref().map(|file| Opened::new(job.path, file));
     let mut decoder = Decoder {
         files: Files::new(kernel, &modules, job.options),
@@ -69,114 +88,160 @@ pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
             is_stream: false,
         },
         log: Log::default(),
+        evidence: Evidence::default(),
         number: 0,
         held: Vec::new(),
         totals: Totals::default(),
         status,
     };
-    let read = queries::open(path).map_err(Stop::Input).and_then(|input| {
-        queries::each_batch(input, |lines| {
-            let written = lines.lines().try_for_each(|line| decoder.line(line));
-            (written.and_then(|()| decoder.printer.out.flush())).map_err(Stop::Output)
-        })
-    });
-    decoder.release()?;
-    decoder.printer.out.flush()?;
-    match read {
-        Ok(()) => decoder.totals.report(decoder.status),
-        Err(Stop::Output(error)) => return Err(error),
-        Err(Stop::Input(error)) => {
-            complain(format_args!("{}: {error}", queries::name(path)));
-            *decoder.status = Status::Failure;
+    let mut input = Input::start(path);
+    loop {
+        match input.next(!decoder.held.is_empty()) {
+            Arrival::Lines(lines) => lines.lines().try_for_each(|line| decoder.line(line))?,
+            Arrival::Pause => decoder.release()?,
+            Arrival::End(result) => {
+                decoder.release()?;
+                decoder.printer.out.flush()?;
+                if let Err(error) = result {
+                    complain(format_args!("{}: {error}", queries::name(path)));
+                    *decoder.status = Status::Failure;
+                } else {
+                    decoder.totals.report(decoder.status);
+                }
+                return Ok(());
+            }
         }
+        decoder.printer.out.flush()?;
+    }
+}
+
+fn add_trees(modules: &mut Modules, roots: &[PathBuf]) -> Result<(), String> {
+    for root in roots {
+        let place = root.display();
+        let metadata = root
+            .metadata()
+            .map_err(|error| format!("{place}: {error}"))?;
+        if !metadata.is_dir() && files::module_name(root).is_none() {
+            return Err(format!(
+                "{place}: it is neither a directory nor named as a module is, NAME.ko"
+            ));
+        }
+        modules.add_tree(root, |error| complain(format_args!("warning: {error}")));
     }
     Ok(())
 }
 
-fn modules(args: &Args, file: Option<&Path>, status: &mut Status) -> Option<Modules> {
-    for root in &args.modules {
-        let fault = match root.metadata() {
-            Err(error) => error.to_string(),
-            Ok(metadata) if metadata.is_dir() || files::module_name(root).is_some() => continue,
-            Ok(_) => "it is neither a directory nor named as a module is, NAME.ko".to_owned(),
-        };
-        complain(format_args!("{}: {fault}", root.display()));
-        *status = Status::Failure;
-        return None;
-    }
-    let roots = file
-        .into_iter()
-        .chain(args.modules.iter().map(AsRef::as_ref));
-    Some(Modules::find(roots, |error| {
-        complain(format_args!("warning: {error}"));
-    }))
+/// A line that is not printed yet.
+struct HeldLine {
+    number: usize,
+    text: String,
+    frames: Vec<Logged>,
 }
 
 struct Decoder<'s, 'a, W> {
     files: Files<'a>,
     printer: Printer<W>,
     log: Log,
+    evidence: Evidence<'a>,
     /// Of the last line that was read.
     number: usize,
-    /// That line's frames, while the next may yet name the module of the last.
-    held: Vec<Logged>,
+    /// The lines from the first frame on. Any later line may show that a file is another build.
+    held: Vec<HeldLine>,
     totals: Totals<'a>,
     status: &'s mut Status,
 }
 
 impl<W: Write> Decoder<'_, '_, W> {
     fn line(&mut self, line: &str) -> io::Result<()> {
-        let line = log::clean(line);
-        if (self.held.last_mut()).is_some_and(|frame| frame.take_wrapped_module(&line)) {
-            show::line(&mut self.printer, &line)?;
-            self.release()?;
-            self.number += 1;
+        // Telnet follows a CR with a NUL, and a log that a crash cut short is padded with them.
+        let text = line.replace('\0', "").trim_end().to_owned();
+        let previous = self
+            .held
+            .last_mut()
+            .filter(|held| held.number == self.number);
+        self.number += 1;
+        if let Some(previous) = previous
+            && let Some(frame) = previous.frames.last_mut()
+            && frame.ends_line
+            && frame.location.module.is_none()
+            && let Some((module, build_id)) = frame::wrapped_module(&text)
+        {
+            (frame.location.module, frame.build_id) = (Some(module), build_id);
+            previous.text = format!("{}\n{text}", previous.text);
             return Ok(());
         }
-        self.release()?;
-        self.number += 1;
-        show::line(&mut self.printer, &line)?;
-        self.held = self.log.frames(&line);
-        match self.held.last() {
-            Some(frame) if frame.ends_line && frame.location.module.is_none() => Ok(()),
-            _ => self.release(),
+        let frames = self.log.frames(&text);
+        if frames.is_empty() && (self.held.is_empty() || self.printer.format == Format::Json) {
+            return show::line(&mut self.printer, &text);
         }
+        let number = self.number;
+        self.held.push(HeldLine {
+            number,
+            text,
+            frames,
+        });
+        Ok(())
     }
 
+    /// Compares all frames that are held with the files, and then prints them.
     fn release(&mut self) -> io::Result<()> {
-        let mut answers = Vec::new();
-        for mut frame in self.held.drain(..) {
-            let builds = self.files.of(frame.location.module.as_deref());
-            let answer = resolve::answer(&mut frame, builds);
-            // Without a size, `rsp+0x10` is a frame only if it names a function.
-            let is_unknown = matches!(answer.outcome, Outcome::NoSymbol | Outcome::NoFile);
-            if is_unknown && frame.location.size.is_none() && frame.location.module.is_none() {
-                continue;
+        let mut held = std::mem::take(&mut self.held);
+        for frame in held.iter_mut().flat_map(|line| &mut line.frames) {
+            self.log.settle(frame);
+            if let Some(module) = &frame.location.module {
+                self.files.open(module);
             }
-            let status = answer.status(&frame);
-            *self.status = status.max(*self.status);
-            self.totals.add(&answer, status);
-            answers.push((frame, answer));
+            self.evidence.add_build_id(frame, &self.log);
         }
-        show::answers(&mut self.printer, self.number, &answers)
+        for frame in held.iter().flat_map(|line| &line.frames) {
+            let origin = Origin::of(frame, &self.log, &self.files);
+            self.evidence.add_frame(frame, &origin);
+        }
+        for line in held {
+            let mut answers = Vec::new();
+            for frame in line.frames {
+                let origin = Origin::of(&frame, &self.log, &self.files);
+                let answer = resolve::answer(&frame, &origin, &self.evidence);
+                // Without a size, `rsp+0x10` is a frame only if it names a function.
+                let is_unknown = matches!(
+                    answer.outcome,
+                    Outcome::NoSymbol | Outcome::NoFile | Outcome::Data
+                );
+                if is_unknown && frame.location.size.is_none() && frame.location.module.is_none() {
+                    continue;
+                }
+                let status = answer.status(&frame);
+                *self.status = status.max(*self.status);
+                self.totals.add(&answer, status);
+                answers.push((frame, answer));
+            }
+            for text in line.text.split('\n') {
+                show::line(&mut self.printer, text)?;
+            }
+            show::answers(&mut self.printer, line.number, &answers)?;
+        }
+        Ok(())
     }
 }
 
 #[derive(Default)]
 struct Totals<'a> {
     frames: usize,
-    unanswered: usize,
-    /// For each file of another build, how many frames show that.
-    wrong: BTreeMap<&'a Path, usize>,
+    without_chain: usize,
+    /// For each file of another build, the first reason to think so.
+    other_builds: BTreeMap<&'a Path, String>,
     said: HashSet<String>,
 }
 
 impl<'a> Totals<'a> {
-    fn add(&mut self, answer: &resolve::Answer<'a>, status: Status) {
+    fn add(&mut self, answer: &Answer<'a>, status: Status) {
         self.frames += 1;
-        self.unanswered += usize::from(status != Status::Success);
-        if let Some(path) = answer.wrong_file {
-            *self.wrong.entry(path).or_default() += 1;
+        self.without_chain += usize::from(status != Status::Success && answer.chains().is_empty());
+        if let Some(mismatch) = &answer.mismatch {
+            let reason = || mismatch.reason.clone();
+            self.other_builds
+                .entry(mismatch.path)
+                .or_insert_with(reason);
         }
         if let (Outcome::NoFile | Outcome::Unreadable, Some(note)) = (answer.outcome, &answer.note)
             && self.said.insert(note.clone())
@@ -186,18 +251,17 @@ impl<'a> Totals<'a> {
     }
 
     fn report(&self, status: &mut Status) {
-        for (path, count) in &self.wrong {
+        for (path, reason) in &self.other_builds {
+            let path = path.display();
             complain(format_args!(
-                "{} is another build than the log's, by {count} of the frames; \
-                 do not trust its other chains either",
-                path.display()
+                "{path} is another build than the log's: {reason}"
             ));
         }
         if self.frames == 0 {
             complain("the log has no frame of the form symbol+0x2d/0x5c");
             *status = Status::Negative.max(*status);
-        } else if self.unanswered > 0 {
-            let (count, all) = (self.unanswered, self.frames);
+        } else if self.without_chain > 0 {
+            let (count, all) = (self.without_chain, self.frames);
             complain(format_args!("frames with no chain: {count} of {all}"));
         }
     }

@@ -1,258 +1,233 @@
-//! Finds the code that a logged frame means.
+//! Looks up the code that a logged frame means.
 
-use std::path::Path;
+use opdwarf_reader::internal::{Image, Machine};
+use opdwarf_reader::{Address, Chain, Doubt, Error};
 
-use opdwarf_reader::internal::{Fit, KernelSymbol};
-use opdwarf_reader::{Chain, ErrorKind, Frame};
-use serde::Serialize;
-
-use super::files::{Builds, Opened};
+use super::answer::{Answer, Candidate, Outcome};
+use super::evidence::{Evidence, Match, Matches, Origin};
+use super::labels::Kind;
 use super::log::Logged;
-use crate::terminal::Status;
 
-/// However a kernel is moved, it is by whole pages.
-const PAGE_SIZE: u64 = 4096;
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Outcome {
-    Found,
-    Ambiguous,
-    WrongBuild,
-    NotCovered,
-    NoSymbol,
-    NoFile,
-    Generated,
-    Unreadable,
-}
-
-pub struct Candidate<'a> {
-    pub path: &'a Path,
-    pub chain: Chain<'a>,
-    /// No symbol holds the address, though a line's row may reach over it.
-    is_padding: bool,
-}
-
-pub struct Answer<'a> {
-    pub outcome: Outcome,
-    /// For people.
-    pub note: Option<String>,
-    pub candidates: Vec<Candidate<'a>>,
-    /// The file that the frame shows to be another build.
-    pub wrong_file: Option<&'a Path>,
-}
-
-impl<'a> Answer<'a> {
-    fn without_code(outcome: Outcome, note: String) -> Self {
-        Self {
-            outcome,
-            note: Some(note),
-            candidates: Vec::new(),
-            wrong_file: None,
+pub fn answer<'a>(frame: &Logged, origin: &Origin<'_, 'a>, evidence: &Evidence<'a>) -> Answer<'a> {
+    let matches = match evidence.matches(frame, origin) {
+        Ok(matches) => matches,
+        Err(mut answer) => {
+            answer.is_return = !matches!(frame.kind, Kind::Exact | Kind::Warning { .. });
+            return *answer;
         }
-    }
-
-    /// The different chains of all candidates.
-    pub fn chains(&self) -> Vec<&[Frame]> {
-        let mut seen = std::collections::HashSet::new();
-        let chains = self.candidates.iter().map(|it| &it.chain);
-        let all = chains.flat_map(|it| [it.frames()].into_iter().chain(it.alternatives()));
-        all.filter(|frames| !frames.is_empty() && seen.insert(*frames))
-            .collect()
-    }
-
-    pub fn is_exact(&self) -> bool {
-        self.outcome == Outcome::Found && self.candidates.iter().all(|it| it.chain.is_exact())
-    }
-
-    pub fn status(&self, frame: &Logged) -> Status {
-        match self.outcome {
-            Outcome::Found | Outcome::Ambiguous | Outcome::Generated => Status::Success,
-            // Stacks are full of pointers to padding.
-            Outcome::NotCovered if !frame.is_reliable => Status::Success,
-            Outcome::Unreadable => Status::Failure,
-            _ => Status::Negative,
-        }
-    }
-}
-
-pub fn answer<'a>(frame: &mut Logged, builds: &Builds<'a>) -> Answer<'a> {
-    let answer = choose(frame, builds);
-    // Only a call that ends one function returns to the start of the next. With padding there,
-    // this is a pointer to the next.
-    let at = &frame.location;
-    let is_at_end = Some(at.offset) == at.size;
-    let is_padding = (is_at_end && at.symbol.starts_with("__pfx_"))
-        || (answer.candidates.first()).is_some_and(|first| first.is_padding);
-    if !(frame.is_return && (at.offset == 0 || is_at_end) && is_padding) {
+    };
+    let mut answer = look_up(frame, origin, &matches.fitting);
+    if answer.outcome == Outcome::Unreadable {
         return answer;
     }
-    frame.is_return = false;
-    choose(frame, builds)
-}
-
-fn choose<'a>(frame: &Logged, builds: &Builds<'a>) -> Answer<'a> {
-    let at = &frame.location;
-    let is_logged_build = |file: &&Opened<'_>| match &frame.build_id {
-        // A kernel pads a shorter id with zeros.
-        Some(id) => id.starts_with(&file.build_id),
-        None => true,
-    };
-    let files: Vec<&Opened<'a>> = builds.opened.iter().filter(is_logged_build).collect();
-    let mut symbols: Vec<(&Opened<'a>, KernelSymbol<'a>)> = Vec::new();
-    for &file in &files {
-        let named = file.image.kernel_symbols(&at.symbol, at.size);
-        symbols.extend(named.into_iter().map(|symbol| (file, symbol)));
+    if matches.fitting.len() > 1 {
+        note_namesakes(&mut answer, frame, &matches);
     }
-    let named = symbols.len();
-    let Some(best) = symbols.iter().map(|(_, symbol)| symbol.fit).max() else {
-        return missing(frame, builds, files.first().copied());
-    };
-    if best == Fit::No {
-        return wrong_size(frame, &symbols);
-    }
-    symbols.retain(|(_, symbol)| symbol.fit == best);
-    let is_at_logged_address = |(_, symbol): &(_, KernelSymbol<'_>)| {
-        let address = symbol.start.value().wrapping_add(at.offset);
-        (frame.address).is_some_and(|logged| logged % PAGE_SIZE == address % PAGE_SIZE)
-    };
-    if at.module.is_none() && symbols.iter().any(is_at_logged_address) {
-        symbols.retain(is_at_logged_address);
-    }
-    let mut answer = look_up(frame, &symbols);
-    if let (Outcome::Found | Outcome::NotCovered, count @ 2..) = (answer.outcome, symbols.len()) {
-        let name = &at.symbol;
-        let which = match at.size {
-            Some(_) if count == named => format!("all {named} symbols named {name} have this size"),
-            Some(_) => format!("{count} of the {named} symbols named {name} have this size"),
-            None => format!("{named} symbols are named {name}, and the log gives no size"),
-        };
-        let is_all_covered = (answer.candidates.iter()).all(|it| !it.chain.frames().is_empty());
-        let chains = match answer.chains().len() {
-            0 => "the DWARF covers none of them",
-            _ if !is_all_covered => "the DWARF covers only some of them",
-            1 => "each gives this chain",
-            _ => "it is one of these chains",
-        };
-        answer.note = Some(format!("ambiguous: {which}; {chains}"));
-        if answer.outcome == Outcome::Found {
-            answer.outcome = Outcome::Ambiguous;
-        }
+    if let Some(mismatch) = matches.mismatch {
+        answer.outcome = Outcome::WrongBuild;
+        answer.note = Some(format!("wrong build, so only a guess: {}", mismatch.reason));
+        answer.mismatch = Some(mismatch);
     }
     answer
 }
 
-fn look_up<'a>(frame: &Logged, symbols: &[(&Opened<'a>, KernelSymbol<'a>)]) -> Answer<'a> {
-    let at = &frame.location;
-    // A call may be a function's last instruction, and the inlined copy's that it is in.
-    let offset = i128::from(at.offset) - i128::from(frame.is_return);
-    let mut candidates = Vec::new();
-    for (file, symbol) in symbols {
-        let is_within = at.offset <= at.size.unwrap_or(symbol.size);
-        let Some(address) = symbol.start.moved(offset).filter(|_| is_within) else {
+/// The frame's kind on the machine and in the release that printed it: exact, return or unknown.
+fn kind(frame: &Logged, origin: &Origin<'_, '_>, found: &Match<'_, '_>) -> Kind {
+    let machine = origin.report.machine.unwrap_or(found.file.image.machine);
+    let is_before =
+        |release| origin.kernel.is_before(release) || found.file.identity.is_before(release);
+    let is_at_call = || {
+        let address = found
+            .symbol
+            .start
+            .value()
+            .wrapping_add(frame.location.offset);
+        found.file.image.starts_call(address)
+    };
+    match frame.kind {
+        Kind::Warning { has_parentheses } => match machine {
+            // These have no trap for warnings, and x86 has had one since about Linux 4.11.
+            Machine::Arm | Machine::Mips | Machine::Sparc | Machine::Ia64 => Kind::Return,
+            Machine::MicroBlaze | Machine::OpenRisc | Machine::Other => Kind::Return,
+            Machine::X86 if has_parentheses || is_before((4, 11)) => Kind::Return,
+            // Up to Linux 5.3, a warning with a message was a call on every machine.
+            _ if has_parentheses || is_before((5, 4)) => Kind::Unknown,
+            _ => Kind::Exact,
+        },
+        Kind::Kasan => {
+            let has = |name| {
+                origin
+                    .vmlinux
+                    .is_some_and(|file| file.image.symbol(name).is_some())
+            };
+            let may_have_tags =
+                origin.vmlinux.is_none() || has("kasan_init_hw_tags") || has("kasan_init_sw_tags");
+            if machine == Machine::Arm64 && may_have_tags {
+                Kind::Unknown
+            } else {
+                Kind::Return
+            }
+        }
+        // Some releases of arm64's unwinder subtracted the call's length themselves.
+        Kind::Return if frame.is_in_trace && machine == Machine::Arm64 && is_before((4, 4)) => {
+            Kind::Unknown
+        }
+        // So does RISC-V's, where it has no frame pointers.
+        Kind::Return if frame.is_in_trace && machine == Machine::RiscV && is_at_call() => {
+            Kind::Unknown
+        }
+        // Old x86 traces are all the addresses on the stack, pointers to functions included.
+        Kind::Return
+            if machine == Machine::X86 && frame.location.offset == 0 && frame.address.is_some() =>
+        {
+            Kind::Unknown
+        }
+        kind => kind,
+    }
+}
+
+/// How many bytes before the frame's address its instruction may lie, the likeliest first.
+fn distances(frame: &Logged, kind: Kind, found: &Match<'_, '_>) -> Vec<u8> {
+    let (location, image) = (&frame.location, &found.file.image);
+    // Only a call that ends one function returns to the start of the next. With padding there,
+    // this is a pointer to the next.
+    let is_at_end = Some(location.offset) == location.size;
+    let is_after_padding = || {
+        let before = found.symbol.start.moved(i128::from(location.offset) - 1);
+        (is_at_end && location.symbol.starts_with("__pfx_"))
+            || before.is_none_or(|before| image.symbol_at(&before).is_none())
+    };
+    if kind == Kind::Exact || ((location.offset == 0 || is_at_end) && is_after_padding()) {
+        return vec![0];
+    }
+    let mut distances = image.call_distances.to_vec();
+    if kind == Kind::Unknown && !distances.contains(&0) {
+        distances.push(0);
+    }
+    distances
+}
+
+/// The chain of each operation at an address, since a log does not say which of a bundle's it means.
+fn operations<'a>(
+    image: &Image<'a>,
+    address: &Address<'a>,
+    is_exact: bool,
+) -> Result<Vec<Chain<'a>>, Error> {
+    // IA-64 is the exception, and adds the slot to the address.
+    if is_exact && image.machine == Machine::Ia64 {
+        return Ok(vec![image.symbolizer.lookup(address, 0)?]);
+    }
+    let mut chains = image.symbolizer.lookup_bundle(address)?;
+    if chains.len() > 1 {
+        chains.truncate(image.operation_count(address)?.into());
+    }
+    // A kernel prints the first of an address's symbols, whichever of the folded functions ran.
+    let unnamed = image
+        .symbolizer
+        .lookup(&address.clone().with_symbol(None), 0)?;
+    if unnamed.doubts().contains(&Doubt::Folded) {
+        chains.push(unnamed);
+    }
+    Ok(chains)
+}
+
+fn look_up<'a>(frame: &Logged, origin: &Origin<'_, 'a>, fitting: &[Match<'_, 'a>]) -> Answer<'a> {
+    let (location, name) = (&frame.location, &frame.location.symbol);
+    let mut answer = Answer::without_code(
+        Outcome::NotCovered,
+        format!("the address lies outside {name}"),
+    );
+    let (mut first_offset, mut is_kind_unknown) = (None, false);
+    for found in fitting {
+        if location.offset > location.size.unwrap_or(found.symbol.size) {
             continue;
-        };
-        let path = file.path;
-        match file.image.symbolizer.lookup(&address, 0) {
-            Ok(chain) => candidates.push(Candidate {
-                path,
-                chain,
-                is_padding: file.image.symbol_at(&address).is_none(),
-            }),
-            Err(error) => {
-                let note = format!("{}: {error}", path.display());
-                return Answer::without_code(Outcome::Unreadable, note);
+        }
+        let (path, kind) = (found.file.path, kind(frame, origin, found));
+        let distances = distances(frame, kind, found);
+        is_kind_unknown |= kind == Kind::Unknown && distances.len() > 1;
+        let start = answer.candidates.len();
+        for distance in distances {
+            // A call may be a function's last instruction, and the inlined copy's that it is in.
+            let offset = i128::from(location.offset) - i128::from(distance);
+            let Some(address) = found.symbol.start.moved(offset) else {
+                continue;
+            };
+            let chains = match operations(&found.file.image, &address, distance == 0) {
+                Ok(chains) => chains,
+                Err(error) => {
+                    let note = format!("{}: {error}", path.display());
+                    return Answer::without_code(Outcome::Unreadable, note);
+                }
+            };
+            first_offset.get_or_insert(offset);
+            for chain in chains {
+                let is_same = |old: &Candidate<'_>| old.chain.frames() == chain.frames();
+                if !(chain.is_exact() && answer.candidates[start..].iter().any(is_same)) {
+                    answer.candidates.push(Candidate { path, chain });
+                }
             }
         }
     }
-    let (outcome, note) = match candidates.first() {
-        None => (
-            Outcome::NotCovered,
-            Some(format!("the address lies outside {}", at.symbol)),
-        ),
-        Some(first) if candidates.iter().all(|it| it.chain.frames().is_empty()) => {
-            let address = first.chain.address();
-            let note = format!("no function or line in the DWARF covers {address}");
-            (Outcome::NotCovered, Some(note))
-        }
-        Some(first) => {
-            let doubt = first.chain.doubts().first().map(ToString::to_string);
-            let name = &at.symbol;
-            let edge = match offset {
-                ..0 => Some(format!("the call is the last instruction before {name}")),
-                _ if at.size.map(i128::from) == Some(offset) => {
-                    Some(format!("a pointer to the function after {name}"))
-                }
-                _ => None,
-            };
-            (Outcome::Found, doubt.or(edge))
-        }
+    let (Some(offset), Some(first)) = (first_offset, answer.candidates.first()) else {
+        return answer;
     };
-    Answer {
-        outcome,
-        note,
-        candidates,
-        wrong_file: None,
-    }
-}
-
-/// No chain is given: the offset is one in other code.
-fn wrong_size<'a>(frame: &Logged, symbols: &[(&Opened<'a>, KernelSymbol<'a>)]) -> Answer<'a> {
-    let (name, size) = (&frame.location.symbol, frame.location.size.unwrap_or(0));
-    let (file, first) = &symbols[0];
-    let note = match symbols.len() {
-        1 => format!(
-            "wrong build: {name} has size {:#x} in {}, not {size:#x}",
-            first.size,
-            file.path.display()
-        ),
-        count => {
-            format!("wrong build: none of the {count} symbols named {name} has size {size:#x}")
-        }
-    };
-    let is_one_file = symbols.iter().all(|(other, _)| other.path == file.path);
-    Answer {
-        wrong_file: is_one_file.then_some(file.path),
-        ..Answer::without_code(Outcome::WrongBuild, note)
-    }
-}
-
-/// Why no symbol has the name. `searched` is the first file that it was looked for in.
-fn missing<'a>(frame: &Logged, builds: &Builds<'a>, searched: Option<&Opened<'a>>) -> Answer<'a> {
-    let (name, module) = (&frame.location.symbol, frame.location.module.as_deref());
-    let is_generated = module.is_some_and(|it| it == "bpf" || it.starts_with("__builtin__"))
-        || (name
-            .strip_prefix("bpf_prog_")
-            .and_then(|rest| rest.get(..16)))
-        .is_some_and(|tag| tag.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    let (outcome, note) = if is_generated {
-        let note = "the kernel made this code as it ran, so no file has it";
-        (Outcome::Generated, note.to_owned())
-    } else if let Some(file) = searched {
-        let path = file.path.display();
-        let note = format!("{path} has no function {name}; is it another build?");
-        (Outcome::NoSymbol, note)
-    } else if let (Some(file), Some(logged)) = (builds.opened.first(), &frame.build_id) {
-        let (path, id) = (file.path.display(), &file.build_id);
-        let note = format!("wrong build: {path} has build id {id}, not {logged}");
-        return Answer {
-            wrong_file: Some(file.path),
-            ..Answer::without_code(Outcome::WrongBuild, note)
+    answer.is_return = offset < location.offset.into();
+    let is_ambiguous = answer.candidates.len() > fitting.len();
+    let mut doubts = answer
+        .candidates
+        .iter()
+        .flat_map(|candidate| candidate.chain.doubts());
+    (answer.outcome, answer.note) = if answer.chains().is_empty() {
+        let address = first.chain.address();
+        let note = format!("no function or line in the DWARF covers {address}");
+        (Outcome::NotCovered, Some(note))
+    } else if let Some(doubt) = doubts.next() {
+        let outcome = if is_ambiguous {
+            Outcome::Ambiguous
+        } else {
+            Outcome::Found
         };
-    } else if let Some((path, error)) =
-        (builds.failed.iter()).min_by_key(|(_, error)| error.kind() == ErrorKind::NoDwarf)
-    {
-        let outcome = match error.kind() {
-            ErrorKind::NoDwarf => Outcome::NoFile,
-            _ => Outcome::Unreadable,
-        };
-        (outcome, format!("{}: {error}", path.display()))
-    } else if let Some(module) = module {
-        let note = format!("no file for the module {module}; give its directory with --modules");
-        (Outcome::NoFile, note)
+        (outcome, Some(format!("inexact: {doubt}")))
+    } else if is_ambiguous && is_kind_unknown {
+        let note = "ambiguous: the log does not say whether this is a return address; \
+                    the first chain is the call's, and the last is the instruction's";
+        (Outcome::Ambiguous, Some(note.to_owned()))
+    } else if is_ambiguous {
+        let note = "ambiguous: the address does not say which of these operations is meant";
+        (Outcome::Ambiguous, Some(note.to_owned()))
+    } else if offset < 0 {
+        (
+            Outcome::Found,
+            Some(format!("the call is the last instruction before {name}")),
+        )
+    } else if location.size.map(i128::from) == Some(offset) {
+        (
+            Outcome::Found,
+            Some(format!("a pointer to the function after {name}")),
+        )
     } else {
-        let note = "no file for the kernel itself; give vmlinux as FILE";
-        (Outcome::NoFile, note.to_owned())
+        (Outcome::Found, None)
     };
-    Answer::without_code(outcome, note)
+    answer
+}
+
+/// Says that several symbols fit the frame.
+fn note_namesakes(answer: &mut Answer<'_>, frame: &Logged, matches: &Matches<'_, '_>) {
+    let (name, count, named) = (&frame.location.symbol, matches.fitting.len(), matches.named);
+    let which = match frame.location.size {
+        Some(_) if count == named => format!("all {named} symbols named {name} have this size"),
+        Some(_) => format!("{count} of the {named} symbols named {name} have this size"),
+        None => format!("{named} symbols are named {name}, and the log gives no size"),
+    };
+    let is_covered = |candidate: &Candidate<'_>| !candidate.chain.frames().is_empty();
+    let chains = match answer.chains().len() {
+        0 => "the DWARF covers none of them",
+        _ if !answer.candidates.iter().all(is_covered) => "the DWARF covers only some of them",
+        1 => "each gives this chain",
+        _ => "it is one of these chains",
+    };
+    answer.note = Some(format!("ambiguous: {which}; {chains}"));
+    if answer.outcome == Outcome::Found {
+        answer.outcome = Outcome::Ambiguous;
+    }
 }

@@ -1,11 +1,12 @@
 //! Prints a log's lines with their frames' chains, or the frames alone as JSON.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 
 use serde::Serialize;
 
+use super::answer::{Answer, Candidate, Outcome};
 use super::log::Logged;
-use super::resolve::{Answer, Candidate, Outcome};
 use crate::print::{Format, JsonFrame, Printer};
 use crate::terminal::Escaped;
 
@@ -77,7 +78,11 @@ pub fn answers(
         }
         let heading = (answers.len() > 1).then(|| format!("{}:", frame.text));
         let note = answer.note.as_ref().map(|note| format!("({note})"));
-        let chains = printer.candidates(answer.chains().into_iter());
+        // Text has no columns, so chains that differ only in those are shown once.
+        let mut seen = HashSet::new();
+        let mut chains = answer.chains();
+        chains.retain(|&chain| seen.insert(printer.candidates([chain].into_iter())));
+        let chains = printer.candidates(chains.into_iter());
         for line in heading.into_iter().chain(note).chain(chains) {
             writeln!(printer.out, "{INDENT}{}", Escaped(line))?;
         }
@@ -102,7 +107,7 @@ fn json(
         offset: at.offset,
         size: at.size,
         module: at.module.as_deref(),
-        return_address: frame.is_return,
+        return_address: answer.is_return,
         reliable: frame.is_reliable,
         status: answer.outcome,
         note: answer.note.as_deref(),

@@ -23,10 +23,13 @@ pub fn stacks(tree: &Tree, has_lines: bool) -> Vec<String> {
         if !has_lines && tree.chain(index).next().is_some_and(Place::lacks_line) {
             labels.push("[no line]".to_owned());
         }
-        labels.extend(tree.chain(index).map(|place| match has_lines {
-            true => label(place),
-            false => label(place.name()),
-        }));
+        for place in tree.chain(index) {
+            labels.push(if has_lines {
+                label(place)
+            } else {
+                label(place.function_label())
+            });
+        }
         labels.reverse();
         *stacks.entry(labels.join(";")).or_default() += node.own;
     }

@@ -1,15 +1,17 @@
-//! Where the file lay in the sampled process, and so what a sampled number means.
+//! Where the file lay in the sampled processes, and so what a sampled number may mean.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use opdwarf_reader::internal::Image;
+use opdwarf_reader::internal::{Image, Machine};
 
-use super::perf::Mmap;
+use super::mappings::{Mapping, Mappings};
+use super::perf::{Ip, Mmap};
+use crate::oops::identity::Identity;
 
 /// What perf calls the kernel. In an mmap event, the name of the symbol at its offset follows.
-pub const KERNEL: &str = "[kernel.kallsyms]";
+const KERNEL: &str = "[kernel.kallsyms]";
 
 const NO_OFFSETS: &str = "perf gives offsets in the program's file, which a separate debug file \
                           does not keep; give the program itself, with --debug-dir if need be";
@@ -19,47 +21,108 @@ const NO_OFFSETS: &str = "perf gives offsets in the program's file, which a sepa
 pub enum Spot {
     /// By a symbol or a section.
     Written(String),
+    /// An address of the file's code, from a line that is not perf's.
     Address(u64),
-    /// With the name of the file that it is in, if that is known.
-    Outside(Option<Rc<str>>),
-    /// perf puts it in the file, but the file has no code there.
-    Misplaced,
-    /// Some versions of perf print a call graph's frames as offsets in their files, and others as
-    /// addresses. These are the file's addresses under each reading.
-    Frame {
-        as_address: Option<u64>,
-        as_offset: Option<u64>,
-        is_named: bool,
+    /// perf has it in the file, or does not say which file it is in.
+    Sampled(Box<Sampled>),
+    /// In another file, or in the kernel where no name is given.
+    Elsewhere {
+        file: Option<Rc<str>>,
+        is_in_kernel: bool,
+        /// perf's symbol for a frame of a call graph, which tells how the frame after it was left.
+        symbol: Option<String>,
     },
+    /// In no known file.
+    Nowhere,
 }
 
-#[derive(Clone)]
-struct Mapping {
-    end: u64,
-    /// What to subtract from an address, to get an offset in the file or the kernel's own address.
-    bias: u64,
-    /// None for our file.
-    other: Option<Rc<str>>,
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Sampled {
+    /// As perf prints it.
+    pub number: u64,
+    /// The file's address if the number is one in the process. None where no bias is known.
+    pub as_address: Option<u64>,
+    /// The file's address if the number is an offset in it, as in some perf versions' call graphs.
+    pub as_offset: Option<u64>,
+    /// Neither a mapping nor `--load-bias` says where the file lay.
+    pub is_unplaced: bool,
+    pub path: Option<Rc<str>>,
+    pub symbol: Option<String>,
+    pub offset: Option<u64>,
+    pub is_frame: bool,
+    pub is_in_kernel: bool,
+    pub is_inlined: bool,
+    /// Its mapping has our file's build id.
+    pub is_same_build: bool,
+    /// It may be of another process than that mapping is.
+    pub is_contested: bool,
 }
 
-pub struct Loaded<'i, 'a> {
-    image: &'i Image<'a>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Program,
+    Kernel,
+    /// A kernel module, or another relocatable file.
+    Module,
+}
+
+pub struct Loaded {
+    pub kind: FileKind,
     names: Vec<String>,
-    is_kernel: bool,
+    canonical_path: Option<PathBuf>,
+    /// What `--dso` gave, if that is a whole path.
+    only_path: Option<String>,
+    release: Option<String>,
     bias: Option<u64>,
-    /// By start. They do not overlap.
-    mappings: BTreeMap<u64, Mapping>,
+    by_process: HashMap<u32, Mappings>,
+    /// Those of all processes, for samples that name none.
+    all: Mappings,
+    /// Those among them that have our file's name, for samples that name the file.
+    namesakes: Mappings,
     is_mapped: bool,
+    /// It is a kernel whose addresses have the top bit set, which no program's have.
+    is_in_upper_half: bool,
+    /// Why a file of our name that was sampled is not ours.
+    pub other_build: Option<String>,
+    /// Why no sample in the file is sure.
+    pub doubt: Option<String>,
+    build_id: String,
 }
 
 /// A path as perf prints it, without its directory.
-fn base_name(path: &str) -> &str {
+pub fn base_name(path: &str) -> &str {
     let path = path.strip_suffix(" (deleted)").unwrap_or(path);
     path.rsplit('/').next().unwrap_or(path)
 }
 
-impl<'i, 'a> Loaded<'i, 'a> {
-    pub fn new(image: &'i Image<'a>, path: &Path, dso: Option<&Path>, bias: Option<u64>) -> Self {
+/// `nfs_acl` for `nfs-acl.ko.xz`, `nfs_acl.ko.debug` or `[nfs_acl]`.
+fn module_name(name: &str) -> String {
+    let name = name.split_once(".ko").map_or(name, |(name, _)| name);
+    name.trim_matches(['[', ']']).replace('-', "_")
+}
+
+/// The machines whose programs run where `uname -m` prints this.
+fn machines_of(name: &str) -> &'static [Machine] {
+    const PREFIXES: [(&str, &[Machine]); 12] = [
+        ("x86", &[Machine::X86]),
+        ("i686", &[Machine::X86]),
+        ("i386", &[Machine::X86]),
+        ("aarch64", &[Machine::Arm64, Machine::Arm]),
+        ("arm64", &[Machine::Arm64, Machine::Arm]),
+        ("armv", &[Machine::Arm, Machine::Arm64]),
+        ("ppc", &[Machine::PowerPc]),
+        ("s390", &[Machine::S390]),
+        ("riscv", &[Machine::RiscV]),
+        ("loongarch", &[Machine::LoongArch]),
+        ("mips", &[Machine::Mips]),
+        ("sparc", &[Machine::Sparc]),
+    ];
+    let known = PREFIXES.iter().find(|(prefix, _)| name.starts_with(prefix));
+    known.map_or(&[], |(_, machines)| machines)
+}
+
+impl Loaded {
+    pub fn new(image: &Image<'_>, path: &Path, dso: Option<&Path>, bias: Option<u64>) -> Self {
         // perf names the target of a link, such as a library's.
         let target = path.canonicalize().ok();
         let paths = dso.map_or([Some(path), target.as_deref()], |dso| [Some(dso), None]);
@@ -69,117 +132,273 @@ impl<'i, 'a> Loaded<'i, 'a> {
             names.extend(name.strip_suffix(".debug").map(str::to_owned));
             names.push(name);
         }
-        let is_kernel = image.symbol("linux_banner").is_some();
-        names.extend(is_kernel.then(|| KERNEL.to_owned()));
+        names.extend(image.module_name().map(str::to_owned));
+        let (kind, identity) = if image.symbol("linux_banner").is_some() {
+            (
+                FileKind::Kernel,
+                image.kernel_banner().and_then(Identity::from_banner),
+            )
+        } else if image.symbolizer.units().layout().is_relocatable {
+            (
+                FileKind::Module,
+                image.module_release().map(Identity::of_release),
+            )
+        } else {
+            (FileKind::Program, None)
+        };
+        let only_path = dso.filter(|dso| dso.is_absolute());
         Self {
-            image,
+            kind,
             names,
-            is_kernel,
+            canonical_path: target,
+            only_path: only_path.map(|dso| dso.to_string_lossy().into_owned()),
+            release: identity.and_then(|identity| identity.release),
             bias,
-            mappings: BTreeMap::new(),
+            by_process: HashMap::new(),
+            all: Mappings::default(),
+            namesakes: Mappings::default(),
             is_mapped: false,
+            is_in_upper_half: image.symbol("linux_banner") >= Some(1 << 63),
+            other_build: None,
+            doubt: None,
+            build_id: image.build_id(),
         }
     }
 
-    fn is_ours(&self, path: &str) -> bool {
-        self.names.iter().any(|name| name == base_name(path))
+    /// Whether perf's path is that of the file itself, or the one that `--dso` gave.
+    pub fn is_own_path(&self, path: &str) -> bool {
+        self.only_path.as_deref() == Some(path)
+            || self.canonical_path.as_deref() == Some(Path::new(path))
     }
 
-    /// A later mapping takes the place of those that it overlaps.
-    pub fn map(&mut self, event: &Mmap<'_>) -> Result<(), String> {
+    fn has_our_name(&self, path: &str) -> bool {
+        let name = base_name(path);
+        match self.kind {
+            FileKind::Kernel
+                if name == KERNEL || name.starts_with("vmlinux") || path == "/proc/kcore" =>
+            {
+                true
+            }
+            FileKind::Module => self
+                .names
+                .iter()
+                .any(|own| module_name(own) == module_name(name)),
+            _ => self.names.iter().any(|own| own == name),
+        }
+    }
+
+    /// Compares a line of `perf script --header`, after its `#`, with the file.
+    pub fn comment(&mut self, image: &Image<'_>, comment: &str) -> Result<(), String> {
+        let Some((field, value)) = comment.split_once(" : ") else {
+            return Ok(());
+        };
+        let (value, machine) = (value.trim(), image.machine);
+        match field.trim() {
+            "arch" if !machines_of(value).is_empty() && !machines_of(value).contains(&machine) => {
+                Err(format!(
+                    "the samples are from {value:.40}, but this file is for {machine}"
+                ))
+            }
+            "os release" => {
+                let sampled = Identity::of_release(value).release;
+                let Some((own, sampled)) = self.release.as_ref().zip(sampled) else {
+                    return Ok(());
+                };
+                if *own != sampled {
+                    let message = format!(
+                        "the sampled kernel has release {sampled:.80}, but this file has {own:.80}"
+                    );
+                    // A kernel may load a module of another release.
+                    if self.kind == FileKind::Kernel {
+                        return Err(message);
+                    }
+                    self.doubt = Some(message);
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn map(&mut self, image: &Image<'_>, event: &Mmap<'_>) -> Result<(), String> {
         if !event.is_code || event.size == 0 {
             return Ok(());
         }
         let (path, offset) = match event.path.strip_prefix(KERNEL) {
-            Some(symbol) => (KERNEL, self.image.symbol(symbol).unwrap_or(event.start)),
-            None => (event.path, event.offset),
+            Some(symbol) => {
+                // The event's offset is that symbol's address in the running kernel.
+                let running = if event.offset == 0 {
+                    event.start
+                } else {
+                    event.offset
+                };
+                let own = image.symbol(symbol);
+                (
+                    KERNEL,
+                    own.map(|own| event.start.wrapping_sub(running).wrapping_add(own)),
+                )
+            }
+            None => (event.path, Some(event.offset)),
         };
-        let is_ours = self.is_ours(path);
-        if is_ours && self.bias.is_none() && !self.is_kernel && !self.image.has_file_offsets() {
-            return Err(NO_OFFSETS.to_owned());
-        }
-        if let Some(sampled) = event.build_id.filter(|id| is_ours && !id.is_empty())
-            && let own = self.image.build_id()
-            && !own.is_empty()
-            && !own.starts_with(sampled)
-        {
-            return Err(format!(
-                "the sampled {path} has build id {sampled}, but this file has {own}"
+        let sampled_id = event
+            .build_id
+            .filter(|id| id.contains(|digit| digit != '0'));
+        // Older versions of perf pad a build id with zeros, and none has room for more than 20 bytes.
+        let is_same_build = sampled_id
+            .filter(|_| !self.build_id.is_empty())
+            .map(|id| id.starts_with(&self.build_id) || self.build_id.starts_with(id));
+        let has_our_name = self.has_our_name(path) || is_same_build == Some(true);
+        let is_ours = has_our_name && is_same_build != Some(false);
+        if let (true, false, Some(id)) = (has_our_name, is_ours, sampled_id) {
+            let own = &self.build_id;
+            self.other_build = Some(format!(
+                "the sampled {path:.300} has build id {id:.80}, but this file has {own:.80}"
             ));
         }
-        let end = event.start.saturating_add(event.size);
-        self.split_at(event.start);
-        self.split_at(end);
-        while let Some((&start, _)) = self.mappings.range(event.start..end).next() {
-            self.mappings.remove(&start);
+        if is_ours && !self.has_our_name(path) {
+            self.names.push(base_name(path).to_owned());
+        }
+        if is_ours
+            && self.bias.is_none()
+            && self.kind == FileKind::Program
+            && !image.has_file_offsets()
+        {
+            return Err(NO_OFFSETS.to_owned());
+        }
+        // Where the kernel hides its addresses, perf maps it from 0.
+        if path == KERNEL && is_ours && (offset.is_none() || event.start == 0) {
+            return Ok(());
         }
         let mapping = Mapping {
-            end,
-            bias: event.start.wrapping_sub(offset),
-            other: (!is_ours).then(|| base_name(path).into()),
+            end: event.start.saturating_add(event.size),
+            bias: event.start.wrapping_sub(offset.unwrap_or(0)),
+            path: path.into(),
+            process: event.process,
+            is_ours,
+            is_same_build: is_same_build == Some(true),
+            is_contested: false,
         };
-        self.mappings.insert(event.start, mapping);
+        if let Some(process) = event.process {
+            self.by_process
+                .entry(process)
+                .or_default()
+                .insert(event.start, mapping.clone());
+        }
+        if has_our_name {
+            self.namesakes.insert(event.start, mapping.clone());
+        }
+        self.all.insert(event.start, mapping);
         self.is_mapped |= is_ours;
         Ok(())
     }
 
-    fn split_at(&mut self, address: u64) {
-        let before = self.mappings.range_mut(..address).next_back();
-        if let Some((_, mapping)) = before.filter(|(_, mapping)| mapping.end > address) {
-            let rest = mapping.clone();
-            mapping.end = address;
-            self.mappings.insert(address, rest);
+    /// A line's bare number.
+    pub fn number(&self, image: &Image<'_>, number: u64) -> Spot {
+        let ip = Ip {
+            header: "",
+            value: number,
+            symbol: None,
+            offset: None,
+            dso: None,
+            is_inlined: false,
+        };
+        if self.is_mapped {
+            return self.sample(image, &ip, None);
         }
+        let address = number.wrapping_sub(self.bias.unwrap_or(0));
+        if image.is_code(address) && self.all.at(number).is_none() {
+            return Spot::Address(address);
+        }
+        self.sample(image, &ip, None)
     }
 
-    fn mapping(&self, pc: u64) -> Option<&Mapping> {
-        let (_, mapping) = self.mappings.range(..=pc).next_back()?;
-        (pc < mapping.end).then_some(mapping)
-    }
-
-    /// An address in the running program.
-    pub fn sample(&self, pc: u64, dso: Option<&str>) -> Spot {
-        let mapping = self.mapping(pc);
-        let other = match dso {
-            Some("[unknown]") => return Spot::Outside(None),
-            Some(dso) => (!self.is_ours(dso)).then(|| base_name(dso).into()),
-            None => mapping.and_then(|mapping| mapping.other.clone()),
-        };
-        let address = match (self.bias, mapping.filter(|it| it.other.is_none())) {
-            (Some(bias), _) => Some(pc.wrapping_sub(bias)),
-            (None, Some(mapping)) if self.is_kernel => Some(pc.wrapping_sub(mapping.bias)),
-            (None, Some(mapping)) => self.image.at_file_offset(pc.wrapping_sub(mapping.bias)),
-            (None, None) => (!self.is_mapped).then_some(pc),
-        };
-        match address.filter(|&address| self.image.is_code(address)) {
-            _ if other.is_some() => Spot::Outside(other),
-            Some(address) => Spot::Address(address),
-            None if dso.is_some() => Spot::Misplaced,
-            None => Spot::Outside(None),
-        }
+    /// An address in a running process.
+    pub fn sample(&self, image: &Image<'_>, ip: &Ip<'_>, task: Option<u32>) -> Spot {
+        self.spot(image, ip, task, false)
     }
 
     /// A frame of a call graph.
-    pub fn frame(&self, number: u64, dso: Option<&str>) -> Result<Spot, String> {
-        let spot = self.sample(number, dso);
-        let as_address = match spot {
-            _ if self.is_kernel => return Ok(spot),
-            Spot::Outside(_) if dso.is_some() => return Ok(spot),
-            Spot::Address(address) => Some(address),
-            _ => None,
-        };
-        let is_unplaced = self.image.is_movable && self.bias.is_none() && !self.is_mapped;
-        if is_unplaced && !self.image.has_file_offsets() {
+    pub fn frame(&self, image: &Image<'_>, ip: &Ip<'_>, task: Option<u32>) -> Result<Spot, String> {
+        let spot = self.spot(image, ip, task, true);
+        let needs_offsets =
+            image.is_movable && self.kind == FileKind::Program && self.bias.is_none();
+        if needs_offsets && matches!(spot, Spot::Sampled(_)) && !image.has_file_offsets() {
             return Err(NO_OFFSETS.to_owned());
         }
-        let as_offset = self.image.at_file_offset(number);
-        if as_address.is_none() && as_offset.is_none() {
-            return Ok(spot);
+        Ok(spot)
+    }
+
+    /// The mapping that holds an address: the task's own, or else the latest of any process.
+    fn mapping(&self, ip: &Ip<'_>, task: Option<u32>) -> Option<&Mapping> {
+        let own = task.and_then(|task| self.by_process.get(&task)?.at(ip.value));
+        let own = own.filter(|own| {
+            ip.dso
+                .is_none_or(|dso| base_name(dso) == base_name(&own.path))
+        });
+        let shared = if ip.dso.is_some() {
+            &self.namesakes
+        } else {
+            &self.all
+        };
+        own.or_else(|| shared.at(ip.value))
+    }
+
+    fn spot(&self, image: &Image<'_>, ip: &Ip<'_>, task: Option<u32>, is_frame: bool) -> Spot {
+        let is_in_kernel = ip.dso == Some(KERNEL) || ip.value >> 63 == 1;
+        let elsewhere = |path: Option<&str>| Spot::Elsewhere {
+            file: path.map(|path| base_name(path).into()),
+            is_in_kernel,
+            symbol: ip.symbol.filter(|_| is_frame).map(str::to_owned),
+        };
+        match ip.dso {
+            Some("[unknown]") if !is_in_kernel => return Spot::Nowhere,
+            Some("[unknown]") => return elsewhere(None),
+            Some(dso) if !self.has_our_name(dso) => return elsewhere(Some(dso)),
+            _ => {}
         }
-        Ok(Spot::Frame {
-            as_address: as_address.filter(|_| !is_unplaced),
-            as_offset,
-            is_named: dso.is_some(),
-        })
+        let mapping = self.mapping(ip, task);
+        if let Some(other) = mapping.filter(|mapping| !mapping.is_ours && !mapping.is_contested) {
+            return elsewhere(Some(&other.path));
+        }
+        let own = mapping.filter(|mapping| mapping.is_ours);
+        let as_address = match (self.bias, own, self.kind) {
+            (Some(bias), ..) => Some(ip.value.wrapping_sub(bias)),
+            (None, Some(own), FileKind::Kernel) => Some(ip.value.wrapping_sub(own.bias)),
+            (None, Some(own), FileKind::Program) => {
+                image.at_file_offset(ip.value.wrapping_sub(own.bias))
+            }
+            (None, None, FileKind::Program) if image.is_movable => {
+                (!is_frame && !self.is_mapped && image.is_code(ip.value)).then_some(ip.value)
+            }
+            // A process's address is in no mapping only if it is not in our file.
+            (None, None, _) if self.is_mapped && ip.dso.is_none() => None,
+            (None, None, _) => Some(ip.value),
+            (None, Some(_), FileKind::Module) => None,
+        };
+        let is_in_code = as_address.is_some_and(|address| image.is_code(address));
+        if ip.dso.is_none() && !is_in_code && is_in_kernel && self.kind == FileKind::Program {
+            return elsewhere(None);
+        }
+        // A kernel's profile has the addresses of programs too.
+        if ip.dso.is_none() && !is_in_kernel && !is_in_code && self.is_in_upper_half {
+            return elsewhere(None);
+        }
+        let may_be_offset = is_frame && self.kind == FileKind::Program;
+        Spot::Sampled(Box::new(Sampled {
+            number: ip.value,
+            as_address,
+            as_offset: may_be_offset
+                .then(|| image.at_file_offset(ip.value))
+                .flatten(),
+            is_unplaced: self.bias.is_none() && (own.is_none() || self.kind == FileKind::Module),
+            path: ip.dso.map(Rc::from).or_else(|| Some(own?.path.clone())),
+            symbol: ip.symbol.map(str::to_owned),
+            offset: ip.offset,
+            is_frame,
+            is_in_kernel: is_in_kernel || self.kind != FileKind::Program,
+            is_inlined: ip.is_inlined,
+            is_same_build: own.is_some_and(|own| own.is_same_build),
+            is_contested: mapping.is_some_and(|mapping| mapping.is_contested),
+        }))
     }
 }

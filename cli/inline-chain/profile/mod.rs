@@ -1,9 +1,13 @@
 //! `inline-chain --profile`: samples to counts by function, line and chain.
 
+mod callers;
 mod count;
 mod folded;
 mod loaded;
+mod mappings;
+mod names;
 mod perf;
+mod placement;
 mod resolve;
 mod samples;
 mod table;
@@ -16,7 +20,7 @@ use std::path::{Path, PathBuf};
 use opdwarf_reader::internal::Image;
 
 use crate::print::Format;
-use crate::terminal::{Status, complain};
+use crate::terminal::{Status, complain, ignore_closed_pipe};
 use crate::{Job, output, queries};
 use loaded::Loaded;
 use resolve::Profile;
@@ -39,6 +43,9 @@ pub struct Args {
     /// What perf calls FILE, if it has another name here
     #[arg(long, value_name = "NAME", requires = "profile")]
     dso: Option<PathBuf>,
+    /// Count only this event's samples, where perf recorded several
+    #[arg(long, value_name = "NAME", requires = "profile")]
+    event: Option<String>,
     /// Print only this table; with `line` or `chain`, stacks name lines too
     #[arg(long, value_name = "WHAT", requires = "profile")]
     by: Option<By>,
@@ -99,12 +106,16 @@ pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
     let Some(profile) = profile.filter(|_| !args.prints_only_svg()) else {
         return Ok(());
     };
+    ignore_closed_pipe(print(&profile, args, job.format))
+}
+
+fn print(profile: &Profile, args: &Args, format: Format) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    match job.format {
+    match format {
         _ if args.folded => (folded::stacks(&profile.tree, args.stacks_have_lines()).iter())
             .try_for_each(|line| writeln!(out, "{line}"))?,
-        Format::Text => table::text(&mut out, &profile, args.by, args.top.unwrap_or(20))?,
-        Format::Json => table::json(&mut out, &profile, args.by, args.top.unwrap_or(usize::MAX))?,
+        Format::Text => table::text(&mut out, profile, args.by, args.top.unwrap_or(20))?,
+        Format::Json => table::json(&mut out, profile, args.by, args.top.unwrap_or(usize::MAX))?,
     }
     out.flush()
 }
@@ -129,10 +140,12 @@ fn gather(args: &Args, job: &Job<'_>, status: &mut Status) -> Result<Option<Prof
         return Ok(None);
     };
     let image = Image::new(&file);
-    let loaded = Loaded::new(&image, job.path, args.dso.as_deref(), args.load_bias);
+    let mut loaded = Loaded::new(&image, job.path, args.dso.as_deref(), args.load_bias);
     let placed = |error: String| format!("{}: {error}", queries::name(path));
-    let samples = Reader::new(&image, loaded, args.columns).read(path);
-    let profile = resolve::profile(&image, samples.map_err(placed)?, status).map_err(placed)?;
+    let reader = Reader::new(&image, &mut loaded, args.columns, args.event.as_deref());
+    let samples = reader.read(path).map_err(placed)?;
+    let placement = placement::place(&image, &loaded, &samples.spots).map_err(placed)?;
+    let profile = resolve::profile(&image, &samples, &placement, status).map_err(placed)?;
     if let Some(svg) = args.flamegraph.as_ref().filter(|_| profile.samples > 0) {
         let stacks = folded::stacks(&profile.tree, args.stacks_have_lines());
         let bytes = folded::flame_graph(&stacks, job.path);

@@ -1,18 +1,19 @@
 //! Looks up each sampled place once, and adds its samples to the tree of chains.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 use opdwarf_reader::internal::Image;
-use opdwarf_reader::{Address, Chain, Error, ErrorKind};
+use opdwarf_reader::{Address, Chain, Doubt, Error, ErrorKind, Frame};
 
+use super::callers::{Callers, Role};
 use super::count::Count;
 use super::loaded::Spot;
-use super::samples::{COUNT_ALONE, Samples};
-use super::tree::{Place, Tree};
+use super::names::is_name_of;
+use super::placement::{HOW_TO_PLACE, Placement, Position};
+use super::samples::{COUNT_ALONE, Samples, Stack};
+use super::tree::{Place, Tree, Unsure};
 use crate::terminal::{Status, complain};
-
-const HOW_TO_PLACE: &str = "a PIE, a library or a relocated kernel needs --load-bias, or \
-                            `perf script --show-mmap-events`";
 
 /// More kinds of doubt than this are only counted.
 const MAX_WARNINGS: usize = 10;
@@ -27,6 +28,23 @@ pub struct Profile {
     pub inexact: Count,
 }
 
+/// What is known of a place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Knowledge {
+    /// It is in another file.
+    Elsewhere,
+    /// Nothing says which file it is in, or our file's DWARF does not cover it.
+    Unresolved,
+    Resolved,
+}
+
+/// The chains that one operation may have, the likeliest first and each outermost first.
+struct Readings {
+    chains: Vec<Vec<Place>>,
+    /// False if it may have yet another.
+    is_sure: bool,
+}
+
 /// An operation's chain, as indexes of the tree's places, outermost first.
 struct Operation {
     places: Vec<usize>,
@@ -34,183 +52,334 @@ struct Operation {
 }
 
 struct Bundle {
-    /// Never empty.
+    /// Never empty. A caller has one.
     operations: Vec<Operation>,
     /// None where the DWARF does not say.
     slots: Option<usize>,
+    knowledge: Knowledge,
 }
 
 struct Resolver<'r, 'a> {
     image: &'r Image<'a>,
-    tree: Tree,
+    samples: &'r Samples,
+    placement: &'r Placement,
+    bundles: HashMap<(usize, Role), Rc<Bundle>>,
+    profile: Profile,
     status: &'r mut Status,
     warned: HashSet<String>,
-    has_offsets: bool,
-    is_any_inside: bool,
+    /// The samples of which the DWARF covers some frame.
+    resolved: u64,
+    /// The rest, less those that are in another file.
+    unresolved: u64,
 }
 
 pub fn profile(
     image: &Image<'_>,
-    samples: Samples,
+    samples: &Samples,
+    placement: &Placement,
     status: &mut Status,
 ) -> Result<Profile, String> {
     let mut resolver = Resolver {
         image,
-        tree: Tree::default(),
+        samples,
+        placement,
+        bundles: HashMap::new(),
+        profile: Profile {
+            samples: samples.total,
+            ..Profile::default()
+        },
         status,
         warned: HashSet::new(),
-        has_offsets: has_offsets(&samples),
-        is_any_inside: false,
+        resolved: 0,
+        unresolved: 0,
     };
-    let mut bundles = Vec::new();
-    for (spot, line) in &samples.spots {
-        let bundle = resolver.bundle(spot);
-        bundles.push(bundle.map_err(|error| format!("line {line}: {error:.300}"))?);
-    }
-    let mut profile = Profile {
-        tree: std::mem::take(&mut resolver.tree),
-        samples: samples.total,
-        ..Profile::default()
-    };
+    let mut callers = Callers::new(image, samples, placement);
     let mut stacks: Vec<_> = samples.stacks.iter().collect();
     stacks.sort_unstable_by_key(|(_, (line, _))| *line);
     for (stack, &(line, count)) in stacks {
-        let bundle = &bundles[stack.spots[0]];
-        let operations = match stack.slot.map(usize::from) {
-            Some(slot) => match bundle.slots.filter(|&slots| slot >= slots) {
-                Some(slots) => {
-                    return Err(format!(
-                        "line {line}: slot {slot} is out of range, since the last there is {}; \
-                         {COUNT_ALONE}",
-                        slots - 1
-                    ));
-                }
-                // A spare slot goes with the operation before it.
-                None => &bundle.operations[slot.min(bundle.operations.len() - 1)..][..1],
-            },
-            None => &bundle.operations[..],
+        resolver.add(stack, count, line, &mut callers)?;
+    }
+    resolver.profile.tree.finish();
+    resolver.conclude();
+    Ok(resolver.profile)
+}
+
+impl Readings {
+    fn of(place: Place, is_sure: bool) -> Self {
+        let chains = vec![vec![place]];
+        Self { chains, is_sure }
+    }
+
+    /// The first chain, with a mark on each place that the others do not share.
+    fn marked(mut self) -> Vec<Place> {
+        let mut first = self.chains.remove(0);
+        let mut unsure = if self.is_sure {
+            Unsure::Nothing
+        } else {
+            Unsure::Function
         };
-        let callers = stack.spots[1..].iter().rev().map(|&spot| &bundles[spot]);
-        profile.add(callers, operations, count);
-    }
-    profile.tree.finish();
-    resolver.conclude(&samples);
-    Ok(profile)
-}
-
-impl Profile {
-    fn add<'b>(
-        &mut self,
-        callers: impl Iterator<Item = &'b Bundle>,
-        operations: &[Operation],
-        count: u64,
-    ) {
-        if count == 0 {
-            return;
-        }
-        let (mut node, mut is_exact) = (Tree::ROOT, true);
-        for caller in callers {
-            // A return address does not say which of a bundle's operations made the call.
-            let first = &caller.operations[0];
-            is_exact &=
-                (caller.operations.iter()).all(|it| it.is_exact && it.places == first.places);
-            node = self.tree.descend(node, &first.places);
-        }
-        if operations.len() > 1 {
-            self.shared += count;
-        }
-        for (index, operation) in operations.iter().enumerate() {
-            let share = Count::of(count).share(index, operations.len());
-            let leaf = self.tree.descend(node, &operation.places);
-            self.tree.nodes[leaf].own += share;
-            if !(is_exact && operation.is_exact) {
-                self.inexact += share;
+        for (depth, place) in first.iter_mut().enumerate() {
+            let mut alternatives = BTreeSet::new();
+            for other in self.chains.iter().map(|chain| chain.get(depth)) {
+                match other {
+                    Some(other) if other.function != place.function => {
+                        alternatives.insert(other.name());
+                        unsure = Unsure::Function;
+                    }
+                    Some(other) if (&other.file, other.line) == (&place.file, place.line) => {}
+                    Some(_) => unsure = unsure.max(Unsure::Line),
+                    None => unsure = Unsure::Function,
+                }
             }
+            place.unsure = unsure;
+            place.alternatives = alternatives.into_iter().map(str::to_owned).collect();
         }
+        // Another chain may go on into an inlined call, which would then have the samples.
+        let depth = first.len();
+        if let Some(innermost) = first.last_mut()
+            && self.chains.iter().any(|chain| chain.len() > depth)
+        {
+            innermost.unsure = Unsure::Function;
+        }
+        first
     }
-}
-
-/// Whether more frames make sense only as offsets than only as addresses.
-fn has_offsets(samples: &Samples) -> bool {
-    let vote = |(spot, _): &(Spot, usize)| match spot {
-        Spot::Frame {
-            as_address,
-            as_offset,
-            ..
-        } => i64::from(as_offset.is_some()) - i64::from(as_address.is_some()),
-        _ => 0,
-    };
-    samples.spots.iter().map(vote).sum::<i64>() > 0
 }
 
 impl<'a> Resolver<'_, 'a> {
-    fn bundle(&mut self, spot: &Spot) -> Result<Bundle, Error> {
-        let symbolizer = &self.image.symbolizer;
-        let number = match *spot {
-            Spot::Written(ref text) => return self.inside(&symbolizer.parse_address(text)?),
-            Spot::Outside(ref name) => return Ok(self.only(Place::outside(name.as_deref()), true)),
-            Spot::Address(address) => Some(address),
-            Spot::Misplaced => None,
-            Spot::Frame { as_offset, .. } if self.has_offsets => as_offset,
-            Spot::Frame { as_address, .. } => as_address,
-        };
-        match number {
-            Some(number) => self.inside(&symbolizer.address(number)?),
-            None => Ok(self.only(Place::outside(None), true)),
-        }
-    }
-
-    fn only(&mut self, place: Place, is_exact: bool) -> Bundle {
-        let places = vec![self.tree.index(place)];
-        Bundle {
-            operations: vec![Operation { places, is_exact }],
-            slots: None,
-        }
-    }
-
-    fn inside(&mut self, address: &Address<'a>) -> Result<Bundle, Error> {
-        let image = self.image;
-        self.is_any_inside = true;
-        if let Some(warning) = address.warning() {
-            self.warn(address, warning.to_owned());
-        }
-        let chains = match image.symbolizer.lookup_bundle(address) {
-            Err(error) if error.kind() == ErrorKind::Damaged => {
-                *self.status = Status::Failure;
-                self.warn(address, error.to_string());
-                return Ok(self.only(Place::symbol(image.symbol_at(address)), false));
+    fn add(
+        &mut self,
+        stack: &Stack,
+        count: u64,
+        line: usize,
+        callers: &mut Callers<'_, 'a>,
+    ) -> Result<(), String> {
+        let bundle = self.bundle(stack.spots[0], Role::Sample)?;
+        let operations = match (stack.slot.map(usize::from), bundle.slots) {
+            (Some(slot), Some(slots)) if slot >= slots => {
+                let last = slots - 1;
+                return Err(format!(
+                    "line {line}: slot {slot} is out of range, since the last there is {last}; {COUNT_ALONE}"
+                ));
             }
-            chains => chains?,
+            // A spare slot goes with the operation before it.
+            (Some(slot), _) => &bundle.operations[slot.min(bundle.operations.len() - 1)..][..1],
+            (None, _) => &bundle.operations[..],
         };
-        if chains.iter().all(|chain| chain.frames().is_empty()) {
-            return Ok(self.only(Place::symbol(image.symbol_at(address)), true));
+        if count == 0 {
+            return Ok(());
         }
-        let count = match chains.len() {
-            1 => 1,
-            _ => image.operation_count(address)?.into(),
+        let (mut node, mut is_exact, mut is_resolved) = (Tree::ROOT, true, false);
+        for pair in stack.spots.windows(2).rev() {
+            let caller = self.bundle(pair[1], callers.role(pair[1], pair[0]))?;
+            is_exact &= caller.operations[0].is_exact;
+            is_resolved |= caller.knowledge == Knowledge::Resolved;
+            node = self
+                .profile
+                .tree
+                .descend(node, &caller.operations[0].places);
+        }
+        if is_resolved || bundle.knowledge == Knowledge::Resolved {
+            self.resolved += count;
+        } else if bundle.knowledge == Knowledge::Unresolved {
+            self.unresolved += count;
+        }
+        let profile = &mut self.profile;
+        if operations.len() > 1 {
+            profile.shared += count;
+        }
+        for (index, operation) in operations.iter().enumerate() {
+            let share = Count::of(count).share(index, operations.len());
+            let leaf = profile.tree.descend(node, &operation.places);
+            profile.tree.nodes[leaf].own += share;
+            if !(is_exact && operation.is_exact) {
+                profile.inexact += share;
+            }
+        }
+        Ok(())
+    }
+
+    fn bundle(&mut self, spot: usize, role: Role) -> Result<Rc<Bundle>, String> {
+        if let Some(bundle) = self.bundles.get(&(spot, role)) {
+            return Ok(bundle.clone());
+        }
+        let line = self.samples.spots[spot].1;
+        let bundle = self.look_up(spot, role);
+        let bundle = Rc::new(bundle.map_err(|error| format!("line {line}: {error:.300}"))?);
+        self.bundles.insert((spot, role), bundle.clone());
+        Ok(bundle)
+    }
+
+    fn look_up(&mut self, spot: usize, role: Role) -> Result<Bundle, Error> {
+        let symbolizer = &self.image.symbolizer;
+        let (name, is_sure, knowledge) = match &self.samples.spots[spot].0 {
+            Spot::Written(text) => {
+                return self.inside(&symbolizer.parse_address(text)?, role, true, None);
+            }
+            Spot::Address(number) => {
+                return self.inside(&symbolizer.address(*number)?, role, true, None);
+            }
+            Spot::Elsewhere { file, .. } => (file.as_deref(), true, Knowledge::Elsewhere),
+            Spot::Nowhere => (None, true, Knowledge::Unresolved),
+            Spot::Sampled(sampled) => match self.placement.positions[&spot] {
+                Position::Inside { address, is_sure } => {
+                    return self.inside(
+                        &symbolizer.address_at(address),
+                        role,
+                        is_sure,
+                        sampled.symbol.as_deref(),
+                    );
+                }
+                Position::Namesake => (sampled.path.as_deref(), true, Knowledge::Elsewhere),
+                Position::Unknown { is_sure } => (None, is_sure, Knowledge::Unresolved),
+            },
         };
         Ok(Bundle {
-            operations: (chains.iter().take(count))
-                .map(|chain| self.operation(chain))
-                .collect(),
-            slots: Some(chains.len()),
+            operations: vec![self.operation(Readings::of(Place::outside(name), is_sure))],
+            slots: None,
+            knowledge,
         })
     }
 
-    fn operation(&mut self, chain: &Chain<'a>) -> Operation {
+    fn inside(
+        &mut self,
+        address: &Address<'a>,
+        role: Role,
+        is_sure: bool,
+        perfs_name: Option<&str>,
+    ) -> Result<Bundle, Error> {
+        let image = self.image;
+        let (mut all, mut slots, mut knowledge) = (Vec::new(), None, Knowledge::Unresolved);
+        for distance in role.distances(image) {
+            let moved = address
+                .moved(-i128::from(distance))
+                .filter(|_| distance > 0);
+            let address = moved.as_ref().unwrap_or(address);
+            let chains = match image.symbolizer.lookup_bundle(address) {
+                Err(error) if error.kind() == ErrorKind::Damaged => {
+                    *self.status = Status::Failure;
+                    self.warn(address, error.to_string());
+                    all.push(Readings::of(Place::symbol(image.symbol_at(address)), false));
+                    continue;
+                }
+                chains => chains?,
+            };
+            let mut count = 1;
+            if chains.iter().any(|chain| !chain.frames().is_empty()) {
+                slots = Some(chains.len());
+                if chains.len() > 1 {
+                    count = image.operation_count(address)?.into();
+                }
+            }
+            for chain in chains.iter().take(count) {
+                if chain.frames().iter().any(|frame| frame.file().is_some())
+                    || image.symbolizer.point(chain, 0).is_some()
+                {
+                    knowledge = Knowledge::Resolved;
+                }
+                let mut readings = self.readings(chain);
+                // perf names any one of the folded functions, so that one only comes first.
+                if let Some(named) = perfs_name.and_then(|name| self.chain_by_name(chain, name)) {
+                    let others =
+                        std::mem::replace(&mut readings.chains, self.readings(&named).chains);
+                    readings.chains.extend(others);
+                }
+                all.push(readings);
+            }
+        }
+
+        for readings in &mut all {
+            readings.is_sure &= is_sure;
+        }
+        // A caller's address does not say which of a bundle's operations made the call.
+        if role != Role::Sample {
+            let is_sure = all.iter().all(|readings| readings.is_sure);
+            let chains = all
+                .into_iter()
+                .flat_map(|readings| readings.chains)
+                .collect();
+            all = vec![Readings { chains, is_sure }];
+        }
+        Ok(Bundle {
+            operations: all
+                .into_iter()
+                .map(|readings| self.operation(readings))
+                .collect(),
+            slots,
+            knowledge,
+        })
+    }
+
+    /// The chain of the one among several folded functions whose symbol has this name of perf's.
+    fn chain_by_name(&self, chain: &Chain<'a>, name: &str) -> Option<Chain<'a>> {
+        if !chain.doubts().contains(&Doubt::Folded) {
+            return None;
+        }
+        let symbolizer = &self.image.symbolizer;
+        let symbols = symbolizer.units().symbols();
+        let start = symbols.at(chain.placed()?)?.address;
+        let symbol = symbols
+            .within(start..=start)
+            .iter()
+            .find(|alias| is_name_of(name, alias.name))?;
+        let address = chain.address().clone().with_symbol(Some(symbol.name));
+        let named = symbolizer.lookup(&address, chain.op_index()).ok()?;
+        (!named.frames().is_empty()).then_some(named)
+    }
+
+    fn readings(&mut self, chain: &Chain<'a>) -> Readings {
         for doubt in chain.doubts() {
             self.warn(chain.address(), doubt.to_string());
         }
-        let frames = chain.frames().iter().rev().enumerate();
-        let mut places: Vec<usize> = frames
-            .map(|(depth, frame)| self.tree.index(Place::frame(frame, depth > 0)))
-            .collect();
-        if places.is_empty() {
-            let symbol = self.image.symbol_at(chain.address());
-            places.push(self.tree.index(Place::symbol(symbol)));
+        if chain.frames().is_empty() {
+            return Readings::of(
+                Place::symbol(self.image.symbol_at(chain.address())),
+                chain.is_exact(),
+            );
         }
-        let is_exact = chain.is_exact();
-        Operation { places, is_exact }
+        let places = |frames: &[Frame]| -> Vec<Place> {
+            let frames = frames.iter().rev().enumerate();
+            frames
+                .map(|(depth, frame)| Place::frame(frame, depth > 0))
+                .collect()
+        };
+        let mut first = places(chain.frames());
+        // An outlined part has a declaration, but no frame of its own.
+        let mut declarations = self.image.declarations(chain).into_iter().rev();
+        for place in &mut first {
+            if let Some((_, declared)) = declarations.find(|(name, _)| *name == place.function) {
+                // A function that the compiler made, such as a lambda's, may have no such place.
+                let stated = declared
+                    .file
+                    .map(|file| format!("{file}:{}", declared.line));
+                place.declared = Some(stated.unwrap_or_else(|| "??".to_owned()));
+            }
+        }
+        let has_alternatives = chain.alternatives().next().is_some();
+        let is_about_alternatives = |doubt: &Doubt| {
+            has_alternatives
+                && matches!(
+                    doubt,
+                    Doubt::Ambiguous | Doubt::Folded | Doubt::LostInFolding
+                )
+        };
+        Readings {
+            chains: [first]
+                .into_iter()
+                .chain(chain.alternatives().map(places))
+                .collect(),
+            is_sure: chain.doubts().iter().all(is_about_alternatives),
+        }
+    }
+
+    fn operation(&mut self, readings: Readings) -> Operation {
+        let places = readings.marked();
+        Operation {
+            is_exact: places.iter().all(|place| place.unsure == Unsure::Nothing),
+            places: places
+                .into_iter()
+                .map(|place| self.profile.tree.index(place))
+                .collect(),
+        }
     }
 
     fn warn(&mut self, address: &Address<'a>, warning: String) {
@@ -220,40 +389,40 @@ impl<'a> Resolver<'_, 'a> {
     }
 
     /// Says what makes the whole profile doubtful.
-    fn conclude(&mut self, samples: &Samples) {
-        let spots = || samples.spots.iter().map(|(spot, _)| spot);
-        let is_unnamed = |spot: &Spot| {
-            matches!(
-                spot,
-                Spot::Frame {
-                    is_named: false,
-                    ..
-                }
-            )
-        };
-        if samples.total == 0 {
+    fn conclude(&mut self) {
+        for warning in &self.placement.warnings {
+            complain(format_args!("warning: {warning}"));
+        }
+        let (total, resolved, unresolved) = (self.samples.total, self.resolved, self.unresolved);
+        let is_inside = |position: &Position| matches!(position, Position::Inside { .. });
+        let is_any_inside = self.placement.positions.values().any(is_inside)
+            || (self.samples.spots.iter())
+                .any(|(spot, _)| matches!(spot, Spot::Address(_) | Spot::Written(_)));
+        let is_any_ours = |(spot, _): &(Spot, usize)| matches!(spot, Spot::Sampled(sampled) if sampled.path.is_some());
+        let is_any_named =
+            |(spot, _): &(Spot, usize)| matches!(spot, Spot::Elsewhere { file: Some(_), .. });
+        let spots = &self.samples.spots;
+        if total == 0 {
             complain("there are no samples");
-        } else if !self.is_any_inside {
-            let is_misnamed = !spots().any(|spot| *spot == Spot::Misplaced)
-                && spots().any(|spot| matches!(spot, Spot::Outside(Some(_))));
-            let advice = match is_misnamed {
-                true => "if perf knows it by another name, give that with --dso",
-                false => HOW_TO_PLACE,
-            };
-            complain(format_args!("no sample is in the file's code; {advice}"));
-        } else if spots().any(|spot| *spot == Spot::Misplaced) && !self.has_offsets {
+        } else if !is_any_inside && !spots.iter().any(is_any_ours) && spots.iter().any(is_any_named)
+        {
             complain(
-                "warning: perf puts some samples in this file where it has no code, and they are \
-                 counted as outside; is it another build, or is the load bias wrong?",
+                "no sample is in the file's code; if perf knows it by another name, give that with --dso",
             );
-        } else if self.has_offsets && spots().any(is_unnamed) {
-            complain(
-                "warning: the call graphs give offsets without their files, so a library's frames \
-                 may be taken for this file's; use `perf script -F ip,dso --no-inline`",
-            );
+        } else if !is_any_inside {
+            complain(format_args!(
+                "no sample is in the file's code; {HOW_TO_PLACE}"
+            ));
+        } else if resolved == 0 || unresolved > resolved {
+            complain(format_args!(
+                "only {resolved} of the {total} samples are in code that the DWARF covers, and {unresolved} are in \
+                 other code of this file or in no known file; is the load bias right, and did perf print `dso`?"
+            ));
+        } else if self.placement.is_incomplete {
+            complain("some samples that may be in this file could not be placed in its code");
+        } else {
+            return;
         }
-        if samples.total == 0 || !self.is_any_inside {
-            *self.status = Status::Negative.max(*self.status);
-        }
+        *self.status = Status::Negative.max(*self.status);
     }
 }

@@ -1,13 +1,13 @@
 //! Reads samples, and adds up those that are the same.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
 use std::path::Path;
 
 use opdwarf_reader::internal::Image;
 
-use super::loaded::{KERNEL, Loaded, Spot};
-use super::perf::{Ip, Mmap};
+use super::loaded::{Loaded, Spot};
+use super::perf::{self, Header, Ip, Mmap};
 use crate::queries;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -39,17 +39,19 @@ pub struct Samples {
 
 /// A call graph that is being read.
 struct Graph {
-    spots: Vec<Spot>,
+    /// Each frame's line, and the number of that line.
+    frames: Vec<(String, usize)>,
     count: u64,
-    /// The last frame's number, and whether it is one of perf's own inlined frames.
-    last: Option<(u64, bool)>,
-    is_in_kernel: bool,
+    task: Option<u32>,
 }
 
 pub struct Reader<'i, 'a> {
     image: &'i Image<'a>,
-    loaded: Loaded<'i, 'a>,
+    loaded: &'i mut Loaded,
     columns: Option<Columns>,
+    /// The one event to count, if that is given.
+    event: Option<&'i str>,
+    events: BTreeSet<String>,
     has_bundles: Option<bool>,
     samples: Samples,
     indexes: HashMap<Spot, usize>,
@@ -76,12 +78,31 @@ fn count(text: &str) -> Result<u64, String> {
     number.ok_or_else(|| format!("the count `{text:.40}` is not a whole number of 64 bits"))
 }
 
+/// How many of these frames, which all have one address, stand for one real frame.
+fn group_size(frames: &[(Ip<'_>, usize)]) -> usize {
+    let name = |index: usize| (frames[index].0.symbol, frames[index].0.is_inlined);
+    let repeats_after = |&size: &usize| {
+        frames.len().is_multiple_of(size)
+            && (size..frames.len()).all(|index| name(index) == name(index - size))
+    };
+    (1..frames.len())
+        .find(repeats_after)
+        .unwrap_or(frames.len())
+}
+
 impl<'i, 'a> Reader<'i, 'a> {
-    pub fn new(image: &'i Image<'a>, loaded: Loaded<'i, 'a>, columns: Option<Columns>) -> Self {
+    pub fn new(
+        image: &'i Image<'a>,
+        loaded: &'i mut Loaded,
+        columns: Option<Columns>,
+        event: Option<&'i str>,
+    ) -> Self {
         Self {
             image,
             loaded,
             columns,
+            event: event.map(perf::event_name),
+            events: BTreeSet::new(),
             has_bundles: None,
             samples: Samples::default(),
             indexes: HashMap::new(),
@@ -105,22 +126,40 @@ impl<'i, 'a> Reader<'i, 'a> {
         })
         .map_err(|error| error.to_string())?;
         next("")?;
+        let is_settled = match self.event {
+            Some(event) => self.events.contains(event),
+            None => self.events.len() < 2,
+        };
+        if !is_settled {
+            let events = Vec::from_iter(self.events).join(", ");
+            return Err(match self.event {
+                None => format!(
+                    "the samples are of several events ({events:.200}); choose one with --event"
+                ),
+                Some(_) if events.is_empty() => {
+                    "--event needs samples that name their events".to_owned()
+                }
+                Some(event) => {
+                    format!("no sample is of the event {event}; there are {events:.200}")
+                }
+            });
+        }
         Ok(self.samples)
     }
 
     fn line(&mut self, number: usize, line: &str) -> Result<(), String> {
         let held = std::mem::take(&mut self.held);
-        if let Some(ip) = Ip::frame(line) {
-            let graph = match self.graph.take() {
+        if Ip::frame(line).is_some() {
+            let mut graph = match self.graph.take() {
                 Some(graph) => graph,
                 None => self.start_graph(&held)?,
             };
-            self.number = number;
-            return self.frame(graph, &ip);
+            graph.frames.push((line.to_owned(), number));
+            self.graph = Some(graph);
+            return Ok(());
         }
         if let Some(graph) = self.graph.take() {
-            let spots = graph.spots.into_iter().map(|it| self.index(it)).collect();
-            self.add(Stack { spots, slot: None }, graph.count)?;
+            self.add_graph(&graph)?;
             self.blanks = Some(0);
         } else if line.is_empty() && self.is_header(&held) {
             let count = self.weight(&held)?;
@@ -133,13 +172,17 @@ impl<'i, 'a> Reader<'i, 'a> {
         self.number = number;
         if line.starts_with("PERFILE2") {
             return Err("this is perf's own file; give what `perf script` prints of it".to_owned());
-        } else if line.trim_start().starts_with('#') {
-            return Ok(());
+        } else if line.contains('\0') {
+            return Err(
+                "it has a NUL byte; save UTF-16 with a byte-order mark, or as UTF-8".to_owned(),
+            );
+        } else if let Some(comment) = line.trim_start().strip_prefix('#') {
+            return self.loaded.comment(self.image, comment);
         }
         match line.split_once("PERF_RECORD_") {
             Some((_, event)) if event.starts_with("MMAP") => {
                 let event = Mmap::parse(event).ok_or("this mmap event is not as perf prints it")?;
-                self.loaded.map(&event)?;
+                self.loaded.map(self.image, &event)?;
             }
             Some(_) => {}
             None => line.clone_into(&mut self.held),
@@ -153,10 +196,9 @@ impl<'i, 'a> Reader<'i, 'a> {
             self.add_empty_graphs(blanks.saturating_sub(2) / 2)?;
         }
         Ok(Graph {
-            spots: Vec::new(),
+            frames: Vec::new(),
             count: self.weight(header)?,
-            last: None,
-            is_in_kernel: false,
+            task: Header::parse(header).task,
         })
     }
 
@@ -168,11 +210,22 @@ impl<'i, 'a> Reader<'i, 'a> {
         }
     }
 
-    fn weight(&self, header: &str) -> Result<u64, String> {
+    /// What a call graph counts for, given the line before it.
+    fn weight(&mut self, header: &str) -> Result<u64, String> {
         match self.columns {
             Some(Columns::CountPc) => count(header.trim()),
-            _ => Ok(1),
+            _ => Ok(self.is_counted(&Header::parse(header)).into()),
         }
+    }
+
+    /// Whether a sample is of the event that was asked for.
+    fn is_counted(&mut self, header: &Header<'_>) -> bool {
+        if let Some(event) = header.event
+            && !self.events.contains(event)
+        {
+            self.events.insert(event.to_owned());
+        }
+        self.event.is_none() || self.event == header.event
     }
 
     /// Samples that perf could not unwind at all.
@@ -180,26 +233,29 @@ impl<'i, 'a> Reader<'i, 'a> {
         if count == 0 {
             return Ok(());
         }
-        let spots = vec![self.index(Spot::Outside(None))];
+        let spots = vec![self.index(Spot::Nowhere)];
         self.add(Stack { spots, slot: None }, count)
     }
 
-    fn frame(&mut self, mut graph: Graph, ip: &Ip<'_>) -> Result<(), String> {
-        let is_repeat = graph.last == Some((ip.value, true));
-        if is_repeat {
-            graph.spots.pop();
+    fn add_graph(&mut self, graph: &Graph) -> Result<(), String> {
+        if graph.count == 0 {
+            return Ok(());
         }
-        let is_in_kernel = ip.dso == Some(KERNEL) || ip.value >> 63 == 1;
-        // The first frame of user code is where it was interrupted. Other callers are return addresses.
-        let is_exact = graph.spots.is_empty() || (graph.is_in_kernel && !is_in_kernel);
-        let number = ip.value.saturating_sub((!is_exact).into());
-        graph.spots.push(self.loaded.frame(number, ip.dso)?);
-        graph.last = Some((ip.value, ip.is_inlined));
-        if !ip.is_inlined {
-            graph.is_in_kernel = is_in_kernel;
+        let lines = graph.frames.iter();
+        let frames: Vec<(Ip<'_>, usize)> =
+            (lines.filter_map(|(line, number)| Some((Ip::frame(line)?, *number)))).collect();
+        let mut spots = Vec::new();
+        for same_address in frames.chunk_by(|(inner, _), (outer, _)| inner.value == outer.value) {
+            // perf gives a frame to each inlined call too, and recursion repeats the whole group.
+            for group in same_address.chunks(group_size(same_address)) {
+                let real = group.iter().rfind(|(frame, _)| !frame.is_inlined);
+                let (frame, number) = real.unwrap_or(&group[group.len() - 1]);
+                self.number = *number;
+                let spot = self.loaded.frame(self.image, frame, graph.task)?;
+                spots.push(self.index(spot));
+            }
         }
-        self.graph = Some(graph);
-        Ok(())
+        self.add(Stack { spots, slot: None }, graph.count)
     }
 
     fn sample(&mut self, line: &str) -> Result<(), String> {
@@ -212,7 +268,13 @@ impl<'i, 'a> Reader<'i, 'a> {
             _ => (line, None),
         };
         let (spot, slot, count) = match Ip::sample(line) {
-            Some(ip) => (self.loaded.sample(ip.value, ip.dso), None, 1),
+            Some(ip) => {
+                let header = Header::parse(ip.header);
+                if !self.is_counted(&header) {
+                    return Ok(());
+                }
+                (self.loaded.sample(self.image, &ip, header.task), None, 1)
+            }
             None if weight.is_some() && line.split_whitespace().count() > 1 => {
                 return Err("the line has more fields than --columns names".to_owned());
             }
@@ -240,7 +302,7 @@ impl<'i, 'a> Reader<'i, 'a> {
         let slot = slot.map_err(|message| format!("{message}; {COUNT_ALONE}"))?;
         let spot = hex(pc).map_or_else(
             || Spot::Written(pc.to_owned()),
-            |pc| self.loaded.sample(pc, None),
+            |pc| self.loaded.number(self.image, pc),
         );
         Ok((spot, slot, count))
     }

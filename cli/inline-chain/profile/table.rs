@@ -7,20 +7,17 @@ use serde::Serialize;
 use super::By;
 use super::count::Count;
 use super::resolve::Profile;
-use super::tree::{Place, Row, Tree};
+use super::tree::{Place, Row, Tree, Unsure};
 use crate::terminal::Escaped;
 
 fn functions(tree: &Tree) -> Vec<Row<Place>> {
-    tree.rows(|place| Place {
-        function: place.function.clone(),
-        is_outside: place.is_outside,
-        ..Place::default()
-    })
+    tree.rows(Place::whole_function)
 }
 
 fn lines(tree: &Tree) -> Vec<Row<Place>> {
     tree.rows(|place| Place {
         is_inlined: false,
+        declared: None,
         ..place.clone()
     })
 }
@@ -47,8 +44,8 @@ pub fn text(out: &mut impl Write, profile: &Profile, by: Option<By>, top: usize)
     table.summary(profile)?;
     let is_wanted = |table: By| by.is_none_or(|by| by == table);
     if is_wanted(By::Function) {
-        table.rows("function", &functions(tree), |it| {
-            vec![it.name().to_owned()]
+        table.rows("function", &functions(tree), |place| {
+            vec![place.function_label()]
         })?;
     }
     if is_wanted(By::Line) {
@@ -178,6 +175,12 @@ struct JsonFunction {
     function: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     outside: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    inexact: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    alternatives: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    declared: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -200,6 +203,9 @@ pub fn json(out: &mut impl Write, profile: &Profile, by: Option<By>, top: usize)
     let function = |place: Place| JsonFunction {
         function: place.function,
         outside: place.is_outside,
+        inexact: place.unsure == Unsure::Function,
+        alternatives: place.alternatives,
+        declared: place.declared,
     };
     let chain = |node| JsonChain {
         frames: tree.chain(node).collect(),

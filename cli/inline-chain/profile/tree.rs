@@ -1,12 +1,33 @@
 //! Every sampled chain, from its outermost frame, and the sums over them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt;
 
 use opdwarf_reader::Frame;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::count::Count;
+
+/// What is not sure about a frame.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Unsure {
+    #[default]
+    Nothing,
+    Line,
+    Function,
+}
+
+impl Unsure {
+    fn is_nothing(&self) -> bool {
+        *self == Self::Nothing
+    }
+}
+
+impl Serialize for Unsure {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bool(!self.is_nothing())
+    }
+}
 
 /// A frame without its column, or the stand-in for code of another file.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -19,6 +40,15 @@ pub struct Place {
     pub is_inlined: bool,
     #[serde(rename = "outside", skip_serializing_if = "std::ops::Not::not")]
     pub is_outside: bool,
+    #[serde(rename = "inexact", skip_serializing_if = "Unsure::is_nothing")]
+    pub unsure: Unsure,
+    /// The other functions that it may be, as where the linker folded several into one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<String>,
+    /// The file and line that declare the function. A finished tree keeps them only where they tell
+    /// functions of one name apart.
+    #[serde(skip)]
+    pub declared: Option<String>,
 }
 
 impl Place {
@@ -28,7 +58,7 @@ impl Place {
             file: frame.file().map(str::to_owned),
             line: frame.line(),
             is_inlined,
-            is_outside: false,
+            ..Self::default()
         }
     }
 
@@ -49,8 +79,46 @@ impl Place {
         }
     }
 
+    /// The place without its line: what all places in one function have in common.
+    pub fn whole_function(&self) -> Self {
+        let is_unsure = self.unsure == Unsure::Function;
+        Self {
+            file: None,
+            line: 0,
+            is_inlined: false,
+            unsure: if is_unsure {
+                Unsure::Function
+            } else {
+                Unsure::Nothing
+            },
+            ..self.clone()
+        }
+    }
+
     pub fn name(&self) -> &str {
         self.function.as_deref().unwrap_or("??")
+    }
+
+    /// The function as a table or a stack without lines names it.
+    pub fn function_label(&self) -> String {
+        let declared = self.declared.as_ref().map(|place| format!(" (at {place})"));
+        let mark = self.mark(Unsure::Function);
+        format!("{}{}{mark}", self.name(), declared.unwrap_or_default())
+    }
+
+    /// What follows the name of a place that is at least this unsure.
+    fn mark(&self, least: Unsure) -> String {
+        const SHOWN: usize = 3;
+        match self.alternatives.len() {
+            _ if self.unsure < least => String::new(),
+            0 => " (inexact)".to_owned(),
+            1..=SHOWN => format!(" (or {})", self.alternatives.join(", ")),
+            count => format!(
+                " (or {} and {} more)",
+                self.alternatives[..SHOWN].join(", "),
+                count - SHOWN
+            ),
+        }
     }
 
     pub fn lacks_line(&self) -> bool {
@@ -62,11 +130,12 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())?;
         match (self.file.as_deref(), self.line) {
-            _ if self.is_outside => Ok(()),
-            (None, 0) => write!(f, "[no line]"),
-            (Some(file), 0) => write!(f, "[{file}, no line]"),
-            (file, line) => write!(f, "[{}:{line}]", file.unwrap_or("??")),
+            _ if self.is_outside => {}
+            (None, 0) => write!(f, "[no line]")?,
+            (Some(file), 0) => write!(f, "[{file}, no line]")?,
+            (file, line) => write!(f, "[{}:{line}]", file.unwrap_or("??"))?,
         }
+        f.write_str(&self.mark(Unsure::Line))
     }
 }
 
@@ -142,7 +211,25 @@ impl Tree {
         parent
     }
 
+    /// Drops each declaration that no other function's name needs to be told from.
+    fn keep_namesakes_declarations(&mut self) {
+        let (mut first_declared, mut shared_names) = (HashMap::new(), HashSet::new());
+        for place in &self.places {
+            if let Some(declared) = &place.declared
+                && *first_declared.entry(&place.function).or_insert(declared) != declared
+            {
+                shared_names.insert(place.function.clone());
+            }
+        }
+        for place in &mut self.places {
+            place
+                .declared
+                .take_if(|_| !shared_names.contains(&place.function));
+        }
+    }
+
     pub fn finish(&mut self) {
+        self.keep_namesakes_declarations();
         for index in (0..self.nodes.len()).rev() {
             let mut children = std::mem::take(&mut self.nodes[index].children);
             children.sort_by_key(|&child| self.place(child));

@@ -130,6 +130,9 @@ fn a_build_id_in_the_log_picks_the_build_or_reveals_another() {
         answer(format!("{frame} [m {}]", ids[2]))["status"],
         "wrong-build"
     );
+    // The line of the registers has no build id, but that of the trace holds for it too.
+    let with_trace = answer(format!("RIP: 0010:{frame} [m]\n {frame} [m {}]", ids[2]));
+    assert_eq!(with_trace["status"], "wrong-build");
     for (id, status) in [(&ids[0], "found"), (&ids[2], "wrong-build")] {
         let log = format!("CPU: 0 PID: 1 Comm: init Not tainted 6.1.0 #1 {id}\n {frame}");
         assert_eq!(answer(log)["status"], status);

@@ -103,7 +103,7 @@ fn live_profiles_have_perfs_counts_and_llvms_chains() {
             }
             assert!(expected.keys().any(|chain| chain.starts_with("mix:")));
             assert_eq!(functions, perf_functions(&dir));
-            let mut scripts = vec!["-G -F ip --show-mmap-events", "--show-mmap-events"];
+            let mut scripts = vec!["-G -F ip --show-mmap-events", "--show-mmap-events", ""];
             scripts.extend((!graphs.is_empty()).then_some("-F ip,dso --no-inline"));
             scripts.extend(compiler.contains("-no-pie").then_some("-G -F ip"));
             for script in scripts {
@@ -133,4 +133,80 @@ fn the_flame_graph_is_well_formed_xml() {
         titles.contains(r"]]><a b='\\u{1}\ufffd& (2 samples, 50.00%)"),
         "{titles}"
     );
+}
+
+/// The address of each function's symbol, and its mangled name.
+fn functions(dir: &Dir, file: &str) -> Vec<(u64, String)> {
+    let symbol = |line: &str| match line.split(' ').collect::<Vec<_>>()[..] {
+        [address, _size, "T" | "t" | "W", name] => {
+            Some((u64::from_str_radix(address, 16).unwrap(), name.to_owned()))
+        }
+        _ => None,
+    };
+    dir.run(&format!("nm -S {file}"))
+        .ok()
+        .lines()
+        .filter_map(symbol)
+        .collect()
+}
+
+#[test]
+#[ignore = "needs g++ and binutils"]
+fn a_pie_is_placed_by_the_names_that_perfs_demangler_gives_and_a_rebuilt_one_is_refused() {
+    let dir = samples();
+    dir.run("g++ -O1 -fno-inline -g -pie -fPIE sample.cc -o prog")
+        .ok();
+    let functions = functions(&dir, "prog");
+    let mangled: String = functions
+        .iter()
+        .map(|(_, name)| format!("{name}\n"))
+        .collect();
+    // perf calls this demangler with these options.
+    let names = dir.feed("c++filt --no-params --no-verbose", &mangled).ok();
+    assert!(names.contains("::"), "{names}");
+    let line = |((address, _), name): (&(u64, String), &str)| {
+        format!(" {:16x} {name}+0x0 (/x/prog)\n", address + 0x5555_0000_0000)
+    };
+    let samples: String = functions.iter().zip(names.lines()).map(line).collect();
+    let command = "inline-chain prog --profile - --format json";
+    let by_address: String = functions
+        .iter()
+        .map(|(address, _)| format!("{address:x}\n"))
+        .collect();
+    assert_eq!(
+        dir.feed(command, &samples).ok(),
+        dir.feed(command, by_address).ok()
+    );
+    dir.run("g++ -O0 -g -pie -fPIE sample.cc -o prog").ok();
+    dir.feed(command, &samples).fails(2, "it is another build");
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and binutils"]
+fn folded_functions_are_all_named_in_a_profile_and_in_a_log() {
+    let dir = Dir::new();
+    dir.write(
+        "a.c",
+        "int first(int n) { return n * 3 + 1; }\nint second(int n) { return n * 3 + 1; }\n\
+         int main(int n, char **words) { return first(n) + second(n); }\n",
+    );
+    dir.run(
+        "clang-22 -O1 -fno-inline -g -no-pie -ffunction-sections -fuse-ld=lld-22 -Wl,--icf=all a.c",
+    )
+    .ok();
+    let functions = functions(&dir, "a.out");
+    let (address, _) = functions.iter().find(|(_, name)| name == "second").unwrap();
+    let stacks = |samples: String| dir.feed("inline-chain --profile - --folded", samples).ok();
+    assert_eq!(stacks("second+0".to_owned()), "second 1\n");
+    assert_eq!(stacks(format!("{address:x}")), "first (or second) 1\n");
+    assert_eq!(
+        stacks(format!(" {address:16x} second+0x0 (/x/a.out)")),
+        "second (or first) 1\n"
+    );
+    let answer = &dir
+        .feed("inline-chain --oops - --format json", "pc : second+0x0")
+        .json()[0];
+    assert_eq!(answer["exact"], false);
+    assert_eq!(answer["frames"][0]["function"], "second");
+    assert_eq!(answer["alternatives"][0][0]["function"], "first");
 }

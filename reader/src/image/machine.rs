@@ -1,0 +1,122 @@
+//! The families of machines whose logs and return addresses differ.
+
+use std::fmt;
+
+use object::{FileFlags, Object, elf};
+
+/// A directory of Linux's `arch/`, which has the 32-bit and the 64-bit machine alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Machine {
+    X86,
+    Arm,
+    Arm64,
+    PowerPc,
+    S390,
+    RiscV,
+    LoongArch,
+    Mips,
+    Sparc,
+    Parisc,
+    Ia64,
+    SuperH,
+    MicroBlaze,
+    OpenRisc,
+    Other,
+}
+
+impl Machine {
+    pub(super) fn of(machine: elf::Machine) -> Self {
+        match machine {
+            elf::EM_386 | elf::EM_X86_64 => Self::X86,
+            elf::EM_ARM => Self::Arm,
+            elf::EM_AARCH64 => Self::Arm64,
+            elf::EM_PPC | elf::EM_PPC64 => Self::PowerPc,
+            elf::EM_S390 => Self::S390,
+            elf::EM_RISCV => Self::RiscV,
+            elf::EM_LOONGARCH => Self::LoongArch,
+            elf::EM_MIPS => Self::Mips,
+            elf::EM_SPARC | elf::EM_SPARC32PLUS | elf::EM_SPARCV9 => Self::Sparc,
+            elf::EM_PARISC => Self::Parisc,
+            elf::EM_IA_64 => Self::Ia64,
+            elf::EM_SH => Self::SuperH,
+            elf::EM_MICROBLAZE => Self::MicroBlaze,
+            elf::EM_OPENRISC => Self::OpenRisc,
+            _ => Self::Other,
+        }
+    }
+
+    /// Whether four bytes of code end in the instruction for a system call.
+    pub(super) fn ends_in_system_call(self, bytes: [u8; 4]) -> bool {
+        let is_word = |word: u32| word.to_le_bytes() == bytes || word.to_be_bytes() == bytes;
+        match self {
+            Self::X86 => matches!(bytes, [.., 0x0f, 0x05] | [.., 0xcd, 0x80]), // syscall, int $0x80
+            Self::Arm => is_word(0xef00_0000) || matches!(bytes, [.., 0x00, 0xdf]), // svc #0
+            Self::Arm64 => is_word(0xd400_0001),                               // svc #0
+            Self::PowerPc => is_word(0x4400_0002) || is_word(0x4400_0001),     // sc, scv 0
+            Self::S390 => bytes[2] == 0x0a,                                    // svc
+            Self::RiscV => is_word(0x0000_0073),                               // ecall
+            Self::LoongArch => is_word(0x002b_0000),                           // syscall 0
+            Self::Mips => is_word(0x0000_000c),                                // syscall
+            _ => false,
+        }
+    }
+
+    /// Whether a call starts after the first five of these bytes of code, and no direct one ends there.
+    pub(super) fn starts_call(self, bytes: [u8; 7]) -> bool {
+        const X86_CALL_REL32: u8 = 0xe8;
+        // `jal` or `jalr`, with `ra` as the destination.
+        let is_riscv_call = |low: u8, next: u8| matches!(low, 0xef | 0xe7) && next & 0x0f == 0;
+        match self {
+            Self::X86 => bytes[5] == X86_CALL_REL32 && bytes[0] != X86_CALL_REL32,
+            Self::RiscV => is_riscv_call(bytes[5], bytes[6]) && !is_riscv_call(bytes[1], bytes[2]),
+            _ => false,
+        }
+    }
+
+    /// See `Image::call_distances`.
+    pub(super) fn call_distances(self, file: Option<&object::File<'_>>) -> &'static [u8] {
+        match self {
+            // The link register holds the address of the call itself.
+            Self::Sparc | Self::MicroBlaze => &[0],
+            Self::Mips if file.is_none_or(has_compact_calls) => &[1, 5],
+            // A call returns after its delay slot, which may hold an instruction of any line.
+            Self::Mips | Self::Parisc | Self::OpenRisc => &[5],
+            Self::SuperH => &[3],
+            _ => &[1],
+        }
+    }
+}
+
+impl fmt::Display for Machine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::X86 => "x86",
+            Self::Arm => "32-bit Arm",
+            Self::Arm64 => "arm64",
+            Self::PowerPc => "PowerPC",
+            Self::S390 => "s390",
+            Self::RiscV => "RISC-V",
+            Self::LoongArch => "LoongArch",
+            Self::Mips => "MIPS",
+            Self::Sparc => "SPARC",
+            Self::Parisc => "PA-RISC",
+            Self::Ia64 => "IA-64",
+            Self::SuperH => "SuperH",
+            Self::MicroBlaze => "MicroBlaze",
+            Self::OpenRisc => "OpenRISC",
+            Self::Other => "another machine",
+        })
+    }
+}
+
+/// Whether some calls of a MIPS file may have a short delay slot or none.
+fn has_compact_calls(file: &object::File<'_>) -> bool {
+    /// `EF_MIPS_ARCH_ASE_M16` and `EF_MIPS_MICROMIPS`.
+    const SHORT_INSTRUCTIONS: u32 = 0x0600_0000;
+    /// `EF_MIPS_ARCH_32R6`, the first architecture of release 6.
+    const RELEASE_6: u32 = 0x9000_0000;
+    let FileFlags::Elf { e_flags, .. } = file.flags() else {
+        return true;
+    };
+    e_flags.0 & SHORT_INSTRUCTIONS != 0 || e_flags.0 >= RELEASE_6
+}
