@@ -1,5 +1,9 @@
 //! `dwlint --probe` and `dwlint --for`. `peers/probe.rs` holds the same model against perf itself.
 
+mod definitions;
+mod kernel;
+mod spelling;
+
 use serde_json::{Value, json};
 
 use crate::support::{Dir, Ran, read};
@@ -146,14 +150,23 @@ fn members_and_elements_are_followed() {
 #[test]
 fn perf_reads_only_the_first_operation() {
     let dir = built(&model());
-    for (name, perfs, right) in [
-        ("sum", "+1(%di):s64", None),
-        ("indirect", "+16(%sp):s64", Some("+0(+16(%sp)):s64")),
-        ("halves", "%dx:x64", Some("%dx:x64")),
-        ("big", "\\-56:s32", Some("\\200:s32")),
+    for (name, perfs, right, systemtap) in [
+        ("sum", "+1(%di):s64", None, "usable"),
+        (
+            "indirect",
+            "+16(%sp):s64",
+            Some("+0(+16(%sp)):s64"),
+            "usable",
+        ),
+        ("halves", "%dx:x64", Some("%dx:x64"), "refused"),
+        ("big", "\\-56:s32", Some("\\200:s32"), "wrong"),
     ] {
         let found = variable(&dir, &format!("misread {name}"));
-        assert_eq!(outcomes(&found), "wrong usable refused refused", "{name}");
+        assert_eq!(
+            outcomes(&found),
+            format!("wrong {systemtap} refused refused"),
+            "{name}"
+        );
         assert_eq!(found["tracers"]["perf"]["fetch"], perfs);
         assert_eq!(found["fetch"], json!(right), "{name}");
     }
@@ -202,7 +215,7 @@ units:
     assert_eq!(all.code, 2);
     let cause = "the variables at 0x1000 share location lists past the limit";
     assert!(all.err.contains(cause), "{}", all.err);
-    assert_eq!(all.err.lines().count(), 1, "{}", all.err);
+    assert!(!all.err.contains("no function"), "{}", all.err);
     assert_eq!(variable(&dir, "f p7")["location"], "rdi");
 }
 
@@ -215,7 +228,7 @@ fn each_tracer_has_its_own_verdict() {
         ("plain total", "refused refused refused refused"),
         ("refused literal", "refused usable refused refused"),
         ("refused old", "refused usable refused refused"),
-        ("refused ratio", "refused unknown refused refused"),
+        ("refused ratio", "refused usable refused refused"),
         ("refused typed", "refused refused refused refused"),
         ("refused gone", "refused refused refused refused"),
         ("late first", "usable refused unknown refused"),
@@ -225,9 +238,8 @@ fn each_tracer_has_its_own_verdict() {
         let found = variable(&dir, spec);
         assert_eq!(outcomes(&found), expected, "{spec}");
         for verdict in found["tracers"].as_object().unwrap().values() {
-            assert_eq!(
-                verdict["reason"].is_null(),
-                verdict["usable"] == true,
+            assert!(
+                verdict["usable"] == true || verdict["reason"].is_string(),
                 "{spec}"
             );
         }
@@ -337,7 +349,7 @@ fn gos_stack_parameters_get_a_definition_that_perf_cannot_write() {
     let found = variable(&dir, "main.add b");
     assert_eq!(found["fetch"], "+16(%sp):s64");
     assert!(
-        outcomes(&found).starts_with("refused usable wrong"),
+        outcomes(&found).starts_with("refused refused wrong"),
         "{found}"
     );
 }
@@ -404,7 +416,8 @@ fn a_directory_is_searched_for_the_place() {
 fn names_cannot_control_the_terminal_or_a_definition() {
     let dir = built(&model().replace("name: count,", r#"name: "co\e[2J\nunt","#));
     for flags in ["a.out", "a.out --format json"] {
-        assert!(!ask(&dir, flags, "plain").ok().contains('\x1b'));
+        let text = ask(&dir, flags, "plain").out;
+        assert!(text.contains("unt") && !text.contains('\x1b'), "{text}");
     }
     let definition = "p:probe/plain plain+0 file=%di:x64 co__2J_unt=%si:s32";
     assert_eq!(points(&dir, "plain")[0]["definition"], definition);

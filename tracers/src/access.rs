@@ -1,10 +1,12 @@
-//! Follows `a->b.c[1]` through the types, to the offsets that a tracer must add.
+//! Follows `a->b.c[1]` through the types, to the offsets that a tracer must add. On the way it notes
+//! each step that a tracer refuses or gets wrong, whatever the variable's location.
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, Units};
+use opdwarf_reader::internal::{Die, MAX_LINKS, Units};
 use opdwarf_variables::internal::{Kind, Member, Type};
 
-use crate::judge::Verdict;
+use crate::Tracer::{self, Bpftrace, Perf, Systemtap};
+use crate::judge::{Outcome, Verdict, has};
 use crate::spec::{Path, Step};
 
 /// Anonymous members nest two or three deep in real code.
@@ -18,10 +20,12 @@ pub struct Access<'u, 'a> {
     pub ty: Type<'u, 'a>,
     pub bits: Option<Bits>,
     pub path: Path,
-    /// What perf makes of the path, where it goes astray whatever the location.
-    pub perf_fault: Option<Verdict>,
+    /// In the order of the steps. bpftrace's hold only where it takes its types from DWARF.
+    faults: Vec<(Tracer, Verdict)>,
     /// The bit field that perf names, where that is not `bits`.
     pub perf_bits: Option<Bits>,
+    /// perf adds other offsets than `offsets`.
+    pub perf_strays: bool,
 }
 
 /// A bit field as the kernel takes it, counted from the least significant bit of its container.
@@ -41,15 +45,16 @@ pub struct Types<'t, 'u, 'a> {
 }
 
 impl<'u, 'a> Access<'u, 'a> {
-    /// The variable itself.
+    /// The variable itself, with no regard to its type.
     pub fn whole(ty: Type<'u, 'a>, name: String) -> Self {
         Self {
             offsets: vec![0],
             ty,
             bits: None,
             path: Path::of(name),
-            perf_fault: None,
+            faults: Vec::new(),
             perf_bits: None,
+            perf_strays: false,
         }
     }
 
@@ -65,35 +70,158 @@ impl<'u, 'a> Access<'u, 'a> {
         };
         for (index, step) in path.steps.iter().enumerate() {
             let (before, ty) = (path.text(index), access.ty);
-            let stepped = match (step, ty.kind()) {
-                (Step::Index(index), Kind::Pointer | Kind::Array) => access.index(*index),
-                (Step::Index(_), _) => Err("is no pointer or array".to_owned()),
-                (Step::Arrow(name), Kind::Pointer) => {
-                    access.offsets.push(0);
-                    access.ty = ty.pointee().unwrap_or(ty);
-                    access.member(types, name)
-                }
-                (Step::Arrow(name), Kind::Struct | Kind::Union) => {
-                    Err(format!("is no pointer, so write `{before}.{name}`"))
-                }
-                (Step::Dot(name), Kind::Pointer) => {
-                    Err(format!("is a pointer, so write `{before}->{name}`"))
-                }
-                (Step::Dot(name) | Step::Arrow(name), _) => access.member(types, name),
-            };
+            let is_element = index > 0 && matches!(path.steps[index - 1], Step::Index(_));
+            let stepped = access.step(types, step, &before, is_element);
             stepped.map_err(|why| format!("`{before}`, of type `{}`, {why}", ty.name()))?;
         }
+        access.check_result(types);
         if access.is_string() {
-            access.point_at_text()?;
+            access.point_at_text(types)?;
         }
         Ok(access)
+    }
+
+    /// What the path alone does to a tracer. An error comes before any value, so a refusal wins.
+    pub fn fault(&self, tracer: Tracer) -> Option<&Verdict> {
+        let mut own = (self.faults.iter())
+            .filter(|(of, _)| *of == tracer)
+            .map(|(_, verdict)| verdict);
+        let refusal = own
+            .clone()
+            .find(|verdict| verdict.outcome == Outcome::Refused);
+        refusal.or_else(|| own.next())
     }
 
     pub fn is_string(&self) -> bool {
         matches!(self.path.cast.as_deref(), Some("string" | "ustring"))
     }
 
-    fn point_at_text(&mut self) -> Result<(), String> {
+    fn refuse(&mut self, tracer: Tracer, why: impl Into<String>) {
+        self.faults.push((tracer, Verdict::refused(why)));
+    }
+
+    fn misread(&mut self, tracer: Tracer, why: impl Into<String>) {
+        self.faults.push((tracer, Verdict::wrong(why)));
+    }
+
+    /// `before` is the path so far, and `is_element` says that it ends in an index.
+    fn step(
+        &mut self,
+        types: &Types<'_, 'u, 'a>,
+        step: &Step,
+        before: &str,
+        is_element: bool,
+    ) -> Result<(), String> {
+        self.check_qualifiers(types);
+        if is_reference(self.ty) {
+            self.refuse(Perf, "perf does not follow a C++ reference");
+            self.refuse(Bpftrace, "bpftrace does not follow a C++ reference");
+            self.dereference(types);
+        }
+        let name = match (step, self.ty.kind()) {
+            (Step::Index(index), Kind::Pointer | Kind::Array) => return self.index(types, *index),
+            (Step::Index(_), _) => return Err("is no pointer or array".to_owned()),
+            (Step::Dot(name), Kind::Pointer) => {
+                return Err(format!("is a pointer, so write `{before}->{name}`"));
+            }
+            (Step::Arrow(name), Kind::Pointer) => {
+                self.dereference(types);
+                // SystemTap's `->` follows any number of pointers.
+                for _ in 0..MAX_LINKS {
+                    if self.ty.kind() != Kind::Pointer {
+                        break;
+                    }
+                    self.refuse(
+                        Perf,
+                        "perf's `->` follows one pointer; write `[0]` for each other",
+                    );
+                    self.refuse(Bpftrace, "bpftrace's `->` follows one pointer");
+                    self.dereference(types);
+                }
+                name
+            }
+            (Step::Arrow(name), _) => {
+                if !self.path.is_systemtap && !is_element {
+                    self.refuse(
+                        Perf,
+                        format!("`{before}` is no pointer, so write `{before}.{name}`"),
+                    );
+                }
+                name
+            }
+            (Step::Dot(name), _) => name,
+        };
+        self.member(types, name)
+    }
+
+    fn dereference(&mut self, types: &Types<'_, 'u, 'a>) {
+        self.offsets.push(0);
+        self.ty = self.ty.pointee().unwrap_or(self.ty);
+        self.check_qualifiers(types);
+    }
+
+    fn check_qualifiers(&mut self, types: &Types<'_, 'u, 'a>) {
+        if let Some(tag) = hidden_qualifier(types.units, self.ty) {
+            self.refuse(Perf, format!("perf does not look through a {tag}"));
+            self.refuse(
+                Systemtap,
+                format!("SystemTap does not look through a {tag}"),
+            );
+        }
+    }
+
+    /// What the type at the end of the path does to each tracer.
+    fn check_result(&mut self, types: &Types<'_, 'u, 'a>) {
+        let (ty, text) = (self.ty, self.path.text(self.path.steps.len()));
+        let has_sized_cast = self.path.cast.as_ref().is_some_and(|cast| cast.len() > 1);
+        if !ty.is_known() {
+            let verdict = Verdict::unknown("its type is missing or cannot be read");
+            self.faults
+                .extend([Perf, Systemtap].map(|tracer| (tracer, verdict.clone())));
+            return;
+        }
+        let word = ty.die().map_or(0, |die| die.unit.raw.address_size().into());
+        let is_narrow = ty.kind() != Kind::Array && ty.size().is_some_and(|size| size < word);
+        if self.bits.is_some() && has_sized_cast {
+            self.misread(
+                Perf,
+                "with that type, perf reads the whole word that holds the bit field",
+            );
+        } else if is_narrow && !has_sized_cast && stated_size(types.units, ty).is_none() {
+            self.misread(
+                Perf,
+                "perf finds no size for its type, so it reads a whole word",
+            );
+        }
+        if is_reference(ty) {
+            self.refuse(Bpftrace, "bpftrace has no type for a C++ reference");
+        }
+        match (hidden_qualifier(types.units, ty), ty.kind()) {
+            (Some(tag), _) => self.refuse(
+                Systemtap,
+                format!("SystemTap does not look through a {tag}"),
+            ),
+            (_, Kind::Struct | Kind::Union) if !self.path.is_pretty => self.refuse(
+                Systemtap,
+                format!(
+                    "SystemTap reads no whole structure; name a member, or write `${}$`",
+                    text.replace('.', "->")
+                ),
+            ),
+            (_, Kind::Base(_) | Kind::Enum) if ty.size() > Some(8) => {
+                self.refuse(Systemtap, "SystemTap reads no value of more than 64 bits");
+            }
+            (_, Kind::Other | Kind::Function | Kind::Void) => {
+                self.refuse(
+                    Systemtap,
+                    format!("SystemTap reads no value of the type `{}`", ty.name()),
+                );
+            }
+            _ => {}
+        }
+    }
+
+    fn point_at_text(&mut self, types: &Types<'_, 'u, 'a>) -> Result<(), String> {
         let (ty, text) = (self.ty, self.path.text(self.path.steps.len()));
         let Some(element) = ty.pointee().or_else(|| ty.element()) else {
             return Err(format!("`{text}`, of type `{}`, is no string", ty.name()));
@@ -101,16 +229,14 @@ impl<'u, 'a> Access<'u, 'a> {
         if ty.kind() == Kind::Pointer {
             self.offsets.push(0);
         }
-        if !matches!(&*element.peeled().name(), "char" | "unsigned char") {
-            self.fault(Verdict::refused(
+        let is_plain = !is_reference(ty) && hidden_qualifier(types.units, ty).is_none();
+        if !is_plain || !matches!(&*element.peeled().name(), "char" | "unsigned char") {
+            self.refuse(
+                Perf,
                 "perf reads a string only from `char` or `unsigned char`",
-            ));
+            );
         }
         Ok(())
-    }
-
-    fn fault(&mut self, verdict: Verdict) {
-        self.perf_fault.get_or_insert(verdict);
     }
 
     fn advance(&mut self, bytes: i64) {
@@ -118,20 +244,28 @@ impl<'u, 'a> Access<'u, 'a> {
         self.offsets[last] = self.offsets[last].wrapping_add(bytes);
     }
 
-    fn index(&mut self, index: i64) -> Result<(), String> {
+    fn index(&mut self, types: &Types<'_, 'u, 'a>, index: i64) -> Result<(), String> {
         let element = self.ty.pointee().or_else(|| self.ty.element());
         let sized = element.and_then(|element| Some((element, element.size()?)));
         let (element, size) = sized.ok_or("has elements of no known size")?;
         if self.ty.kind() == Kind::Pointer {
             self.offsets.push(0);
         }
-        if element.kind() == Kind::Array {
-            self.fault(Verdict::refused("perf knows only arrays of one dimension"));
-        } else if index != 0 && stated_size(element) != Some(size) {
-            self.fault(Verdict::wrong(format!(
-                "`{}` has no DW_AT_byte_size, so perf takes each element to be -1 bytes long",
-                element.name()
-            )));
+        // Both tracers index the type's DIE, and so take all its dimensions for one.
+        if element.die().map(Die::key) == self.ty.peeled().die().map(Die::key) {
+            self.refuse(Perf, "perf knows only arrays of one dimension");
+            self.refuse(Systemtap, "SystemTap knows only arrays of one dimension");
+        } else if index != 0 && stated_size(types.units, element) != Some(size) {
+            let lack = format!("`{}` has no DW_AT_byte_size", element.name());
+            self.misread(
+                Perf,
+                format!("{lack}, so perf takes each element to be -1 bytes long"),
+            );
+            self.perf_strays = true;
+            self.refuse(
+                Systemtap,
+                format!("{lack}, which SystemTap needs to index it"),
+            );
         }
         self.advance(index.wrapping_mul(size as i64));
         self.ty = element;
@@ -144,29 +278,43 @@ impl<'u, 'a> Access<'u, 'a> {
             return Err("leads to no structure or union".to_owned());
         }
         if ty.is_declaration() {
-            let why = format!(
-                "this unit only declares `{}`, and perf looks no further",
-                ty.name()
+            self.refuse(
+                Perf,
+                format!(
+                    "this unit only declares `{}`, and perf looks no further",
+                    ty.name()
+                ),
             );
-            self.fault(Verdict::refused(why));
             ty = (ty.die().and_then(types.complete))
                 .ok_or("leads to a type that has no one definition in the file")?;
         }
         let member = ty.member(name).ok_or(format!("has no member `{name}`"))?;
         let die = own_member(types.units, ty, name);
-        if die.is_none() {
-            self.fault(Verdict::refused(
-                "perf does not look for members in base classes",
-            ));
+        if !matches!(tag(ty), Some(DW_TAG_structure_type | DW_TAG_union_type)) {
+            self.refuse(
+                Perf,
+                "perf takes members of a `struct` or `union`, but not of a `class`",
+            );
+            self.refuse(Bpftrace, "bpftrace has no type for a `class`");
+        } else if die.is_none() {
+            self.refuse(Perf, "perf does not look for members in base classes");
+            self.refuse(
+                Bpftrace,
+                "bpftrace does not look for members in base classes",
+            );
+        }
+        let is_direct = die.and_then(Die::parent).map(Die::key) == ty.die().map(Die::key);
+        if tag(self.ty) != Some(DW_TAG_structure_type) || !is_direct {
+            let why = "bpftrace looks a structure up by its type's name, which can fail for a \
+                typedef, a qualified type, a union or an anonymous member; a cast avoids that";
+            self.faults.push((Bpftrace, Verdict::unknown(why)));
         }
         self.ty = member.ty;
-        match member.bits {
-            Some(_) => self.bit_field(&member, die, types.is_little_endian),
-            None => {
-                self.advance(member.offset as i64);
-                Ok(())
-            }
+        if member.bits.is_some() {
+            return self.bit_field(&member, die, types.is_little_endian);
         }
+        self.advance(member.offset as i64);
+        Ok(())
     }
 
     fn bit_field(
@@ -175,15 +323,16 @@ impl<'u, 'a> Access<'u, 'a> {
         die: Option<Die<'u, 'a>>,
         is_little_endian: bool,
     ) -> Result<(), String> {
-        let (first, size) = (member.bits.as_ref()).map_or((0, 0), |it| (it.offset, it.size));
+        let (first, size) = (member.bits.as_ref()).map_or((0, 0), |bits| (bits.offset, bits.size));
         // The declared type's own unit, unless the structure is packed.
         let sizes = member.ty.size().into_iter().chain([8]);
         let mut sizes = sizes.filter(|bytes| matches!(bytes, 1 | 2 | 4 | 8));
         let container = sizes.find(|bytes| size <= 8 * bytes - first % (8 * bytes));
         let container = 8 * container.ok_or("has it as a bit field that spans two words")?;
-        let offset = match is_little_endian {
-            true => first % container,
-            false => container - first % container - size,
+        let offset = if is_little_endian {
+            first % container
+        } else {
+            container - first % container - size
         };
         self.advance((first / container * container / 8) as i64);
         let bits = Bits {
@@ -192,17 +341,35 @@ impl<'u, 'a> Access<'u, 'a> {
             container,
         };
         self.bits = Some(bits);
+        if member.ty.size() != Some(container / 8) {
+            self.misread(
+                Systemtap,
+                "the bit field lies in two units of its type, and SystemTap reads one",
+            );
+        } else if !is_little_endian
+            && die.is_some_and(|die| has(die, DW_AT_data_bit_offset))
+            && offset != first % container
+        {
+            self.misread(Systemtap, "SystemTap counts DW_AT_data_bit_offset from the lowest bit, even on a big-endian machine");
+        }
+        if self.path.cast.as_ref().is_some_and(|cast| cast.len() > 1)
+            && die.is_some_and(|die| has(die, DW_AT_data_member_location))
+        {
+            return Ok(());
+        }
         match die.and_then(|die| number(die, DW_AT_bit_offset)) {
-            None => self.fault(Verdict::refused(
+            None => self.refuse(
+                Perf,
                 "perf knows bit fields only by DW_AT_bit_offset, which DWARF 5 has dropped",
-            )),
+            ),
             Some(stated) if stated == offset => {}
             Some(offset) => {
                 self.perf_bits = Some(Bits { offset, ..bits });
-                self.fault(Verdict::wrong(
+                self.misread(
+                    Perf,
                     "perf passes on DW_AT_bit_offset, which counts from the highest bit, and the \
                     kernel counts from the lowest",
-                ));
+                );
             }
         }
         Ok(())
@@ -213,13 +380,46 @@ fn number(die: Die<'_, '_>, name: DwAt) -> Option<u64> {
     die.entry().ok()?.attr(name)?.udata_value()
 }
 
-/// perf takes a size only from this attribute, which arrays and LLVM's pointers lack.
-pub fn stated_size(ty: Type<'_, '_>) -> Option<u64> {
+fn tag(ty: Type<'_, '_>) -> Option<DwTag> {
+    Some(ty.die()?.entry().ok()?.tag())
+}
+
+fn is_reference(ty: Type<'_, '_>) -> bool {
+    matches!(
+        tag(ty.peeled()),
+        Some(DW_TAG_reference_type | DW_TAG_rvalue_reference_type)
+    )
+}
+
+/// perf and SystemTap look through typedefs, `const`, `volatile` and `restrict`. This is the tag of
+/// any other wrapper around the type, such as `_Atomic`.
+fn hidden_qualifier<'u, 'a>(units: &'u Units<'a>, mut ty: Type<'u, 'a>) -> Option<DwTag> {
+    // A loop of wrappers has no peeled type, so this ends.
+    let peeled = ty.peeled().die()?.key();
+    while ty.die()?.key() != peeled {
+        match tag(ty)? {
+            DW_TAG_typedef | DW_TAG_const_type | DW_TAG_volatile_type | DW_TAG_restrict_type => {
+                ty = Type::of(units, ty.die()?);
+            }
+            other => return Some(other),
+        }
+    }
+    None
+}
+
+/// perf and SystemTap take a size only from this attribute, which arrays and LLVM's pointers lack.
+pub fn stated_size<'u, 'a>(units: &'u Units<'a>, ty: Type<'u, 'a>) -> Option<u64> {
+    if hidden_qualifier(units, ty).is_some() {
+        return None;
+    }
     number(ty.peeled().die()?, DW_AT_byte_size)
 }
 
 pub fn is_signed(ty: Type<'_, '_>) -> bool {
-    let encoding = ty.peeled().die().and_then(|it| number(it, DW_AT_encoding));
+    let encoding = ty
+        .peeled()
+        .die()
+        .and_then(|die| number(die, DW_AT_encoding));
     [DW_ATE_signed, DW_ATE_signed_char, DW_ATE_signed_fixed]
         .iter()
         .any(|signed| encoding == Some(signed.0.into()))
@@ -229,7 +429,11 @@ pub fn is_signed(ty: Type<'_, '_>) -> bool {
 fn own_member<'u, 'a>(units: &'u Units<'a>, ty: Type<'u, 'a>, name: &str) -> Option<Die<'u, 'a>> {
     let mut waiting = vec![ty.die()?];
     for _ in 0..MAX_MEMBER_VISITS {
-        for (_, die) in waiting.pop()?.children().filter(|it| it.0 == DW_TAG_member) {
+        for (_, die) in waiting
+            .pop()?
+            .children()
+            .filter(|(tag, _)| *tag == DW_TAG_member)
+        {
             match die.declaration(units).name() {
                 Some(own) if own == name => return Some(die),
                 Some(_) => {}

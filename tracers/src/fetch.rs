@@ -4,8 +4,10 @@
 use opdwarf_variables::internal::{Location, Term};
 
 use crate::access::{Access, Bits, is_signed};
+use crate::judge::{Outcome, Verdict};
+use crate::kernel::syntax::{self, Parser};
 use crate::machine;
-use crate::target::{Kind, Target};
+use crate::target::Target;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Base {
@@ -130,21 +132,29 @@ impl Fetcher<'_, '_, '_> {
 
     /// Whether both read the same. Only as much of a constant counts as is read.
     pub fn are_same(&self, a: &Fetch, b: &Fetch) -> bool {
-        let unread = 64 - 8 * self.first_size().clamp(1, 8);
         a.loads == b.loads
             && match (&a.base, &b.base) {
-                (Base::Constant(a), Base::Constant(b)) => a << unread == b << unread,
+                (Base::Constant(a), Base::Constant(b)) => self.are_same_constant(*a, *b),
                 (a, b) => a == b,
             }
+    }
+
+    pub fn are_same_constant(&self, a: i64, b: i64) -> bool {
+        let unread = 64 - 8 * self.first_size().clamp(1, 8);
+        a << unread == b << unread
+    }
+
+    /// Whether the kernel takes an argument that was made here, with its type.
+    pub fn check(&self, argument: &str) -> Verdict {
+        let (target, is_entry) = (self.target, self.is_entry);
+        Parser { target, is_entry }.check(argument)
     }
 
     /// `:u32`, for a value of this many bytes. Empty leaves the kernel's default, which is a word.
     pub fn suffix(&self, size: Option<u64>, bits: Option<Bits>) -> String {
         let sign = match (self.access.path.cast.as_deref(), bits) {
             (Some(cast), _) if cast.len() > 1 => return format!(":{cast}"),
-            (_, Some(bits)) => {
-                return format!(":b{}@{}/{}", bits.size, bits.offset, bits.container);
-            }
+            (_, Some(bits)) => return bits.suffix(),
             (Some(sign), _) => sign,
             (None, _) if is_signed(self.access.ty) => "s",
             (None, _) => "x",
@@ -180,17 +190,26 @@ impl Fetcher<'_, '_, '_> {
     pub fn ready(&self, location: &Location) -> Option<String> {
         let fetch = self.of(location)?;
         if let Base::Symbol(name) = &fetch.base
-            && (self.target.kind() == Kind::User
-                || self.target.units.symbols().named(name).len() > 1)
+            && (!syntax::is_symbol(name) || self.target.addresses_of(name).len() > 1)
         {
             return None;
         }
-        let size = self
-            .access
-            .ty
-            .size()
-            .map(|it| it.min(8).next_power_of_two());
-        Some(self.text(&fetch)? + &self.suffix(size, self.access.bits))
+        let suffix = match self.access.bits {
+            // Any other type would read the bits around it too.
+            Some(bits) => bits.suffix(),
+            None => {
+                let size = self.access.ty.size();
+                self.suffix(size.map(|size| size.min(8).next_power_of_two()), None)
+            }
+        };
+        let argument = self.text(&fetch)? + &suffix;
+        (self.check(&argument).outcome == Outcome::Usable).then_some(argument)
+    }
+}
+
+impl Bits {
+    fn suffix(self) -> String {
+        format!(":b{}@{}/{}", self.size, self.offset, self.container)
     }
 }
 

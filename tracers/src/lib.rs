@@ -12,11 +12,14 @@
 // Patterns use the standard's own names.
 #![allow(non_upper_case_globals)]
 
+mod abi;
 mod access;
 mod fetch;
 mod judge;
+mod kernel;
 mod machine;
 mod probe;
+mod program;
 mod spec;
 mod target;
 mod tracer;

@@ -26,6 +26,50 @@ pub fn fetch_register(machine: u16, register: u16) -> Result<Option<String>, ()>
     }))
 }
 
+/// Whether the kernel's `regs_query_register_offset` knows this name, which has no `%`. None for a
+/// machine whose names are not known here.
+pub fn has_register_named(machine: u16, name: &str) -> Option<bool> {
+    let is_numbered = |prefix: &str, numbers: std::ops::Range<u32>| {
+        numbers.into_iter().any(|n| name == format!("{prefix}{n}"))
+    };
+    let is_among = |names: &str| names.split(' ').any(|known| known == name);
+    let is_x86 = || is_among("ax bx cx dx si di bp sp ip cs ss flags orig_ax");
+    let is_powerpc = || {
+        is_numbered("r", 0..32)
+            || is_numbered("gpr", 0..32)
+            || is_among("nip msr ctr link xer ccr trap dar dsisr")
+    };
+    Some(match Machine(machine) {
+        elf::EM_X86_64 => is_x86() || is_numbered("r", 8..16),
+        elf::EM_386 => is_x86() || is_among("ds es fs gs"),
+        elf::EM_ARM => is_numbered("r", 0..11) || is_among("fp ip sp lr pc cpsr ORIG_r0"),
+        elf::EM_AARCH64 => is_numbered("x", 0..31) || is_among("lr sp pc pstate"),
+        elf::EM_PPC64 => is_powerpc() || name == "softe",
+        elf::EM_PPC => is_powerpc() || name == "mq",
+        elf::EM_S390 => is_numbered("r", 0..16),
+        elf::EM_RISCV => {
+            is_numbered("a", 0..8)
+                || is_numbered("s", 0..12)
+                || is_numbered("t", 0..7)
+                || is_among("epc ra sp gp tp status badaddr cause orig_a0")
+        }
+        _ => return None,
+    })
+}
+
+/// Whether SystemTap's `loc2c-runtime.h` can fetch a DWARF register. None for a machine that is not
+/// known here.
+pub fn systemtap_reads(machine: u16, register: u16) -> Option<bool> {
+    Some(match Machine(machine) {
+        elf::EM_386 => register < 8,
+        elf::EM_X86_64 => matches!(register, 0..=15 | 17..=32),
+        elf::EM_AARCH64 => matches!(register, 0..32 | 64..96),
+        elf::EM_ARM => register < 16,
+        elf::EM_PPC | elf::EM_PPC64 | elf::EM_MIPS | elf::EM_RISCV | elf::EM_S390 => register < 32,
+        _ => return None,
+    })
+}
+
 /// The registers of the C convention's integer arguments, in order. Empty if they are not known.
 pub fn argument_registers(machine: u16) -> &'static [u16] {
     match Machine(machine) {
@@ -46,6 +90,14 @@ pub fn pahole_registers(machine: u16) -> &'static [u16] {
         elf::EM_ARM => argument_registers(elf::EM_AARCH64.0),
         elf::EM_X86_64 | elf::EM_AARCH64 | elf::EM_S390 => argument_registers(machine),
         _ => &[],
+    }
+}
+
+/// How many parameters pahole expects in registers, even where it does not know which.
+pub fn pahole_register_count(machine: u16) -> usize {
+    match Machine(machine) {
+        elf::EM_MIPS | elf::EM_PPC | elf::EM_PPC64 | elf::EM_RISCV => 8,
+        _ => pahole_registers(machine).len(),
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::str::FromStr;
 
-/// The kernel takes no more in one definition.
-const MAX_ARGUMENTS: usize = 128;
+use crate::kernel::syntax::{self, MAX_ARGUMENTS, MAX_EVENT_NAME, number};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
@@ -27,6 +26,8 @@ pub(crate) enum Place {
         line: u64,
     },
     Address(u64),
+    /// Sorted. They stand for a name that only symbols have.
+    Symbols(Vec<u64>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,13 +40,48 @@ pub(crate) enum Within {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Argument {
-    /// `$params`
-    Parameters,
-    /// `$vars`
-    Variables,
-    /// The kernel's own syntax, such as `%ax`, which needs no DWARF.
-    Raw(String),
+    /// `$params` and `$vars`, or SystemTap's `$$parms`, `$$locals` and `$$vars`.
+    All(Group),
+    Kernel(KernelArgument),
     Path(Path),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Group {
+    pub has_parameters: bool,
+    pub has_locals: bool,
+    /// See [`Path::is_pretty`].
+    pub is_pretty: bool,
+}
+
+impl Group {
+    const PARAMETERS: Self = Self::new(true, false);
+
+    const fn new(has_parameters: bool, has_locals: bool) -> Self {
+        Self {
+            has_parameters,
+            has_locals,
+            is_pretty: false,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match (self.has_parameters, self.has_locals) {
+            (true, true) => "$vars",
+            (true, false) => "$params",
+            (false, _) => "$$locals",
+        }
+    }
+}
+
+/// An argument in the kernel's own syntax, such as `%ax`, which needs no DWARF.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct KernelArgument {
+    pub label: Option<String>,
+    /// With its type.
+    pub fetch: String,
+    /// What SystemTap takes it for: there `$comm` is a variable named `comm`.
+    pub variable: Option<Path>,
 }
 
 /// `[LABEL=]VARIABLE[STEP...][:CAST][@user]`
@@ -56,6 +92,10 @@ pub(crate) struct Path {
     pub steps: Vec<Step>,
     pub cast: Option<String>,
     pub is_user: bool,
+    /// It is spelled as in a SystemTap script, with a `$` before it and `->` for every member.
+    pub is_systemtap: bool,
+    /// It ends in `$` or `$$`, for which SystemTap prints a structure's members.
+    pub is_pretty: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -93,6 +133,13 @@ impl Path {
     }
 }
 
+impl Spec {
+    /// Whether every argument is in the kernel's own syntax, which only perf passes on.
+    pub fn is_for_perf_only(&self) -> bool {
+        (self.arguments.iter()).all(|argument| matches!(argument, Argument::Kernel(_)))
+    }
+}
+
 impl FromStr for Spec {
     type Err = String;
 
@@ -106,9 +153,14 @@ impl FromStr for Spec {
         if let Some(end) = parts.iter().position(|(mark, _)| *mark == '=') {
             let mut names = parts.drain(..end).map(|(_, name)| name);
             (event, group) = (names.next_back(), names.next_back());
-            let is_sound = names.len() == 0 && group.iter().chain(&event).all(|it| is_name(it));
-            if !is_sound {
+            let given = || group.iter().chain(&event);
+            if names.len() > 0 || !given().all(|name| syntax::is_identifier(name)) {
                 return Err(format!("`{point}` has no [GROUP:]EVENT before its `=`"));
+            }
+            if let Some(name) = given().find(|name| name.len() > MAX_EVENT_NAME) {
+                return Err(format!(
+                    "`{name}` is longer than the {MAX_EVENT_NAME} characters that the kernel allows"
+                ));
             }
         }
         let place = place(point, parts)?;
@@ -116,7 +168,7 @@ impl FromStr for Spec {
         if arguments.len() > MAX_ARGUMENTS {
             return Err(format!("a probe has at most {MAX_ARGUMENTS} arguments"));
         } else if arguments.is_empty() {
-            arguments.push(Argument::Parameters);
+            arguments.push(Argument::All(Group::PARAMETERS));
         }
         Ok(Self {
             group,
@@ -195,15 +247,6 @@ fn place(point: &str, parts: Vec<(char, String)>) -> Result<Place, String> {
     }
 }
 
-/// As C reads one, since perf does.
-fn number(text: &str) -> Option<u64> {
-    match text.as_bytes() {
-        [b'0', b'x' | b'X', ..] => u64::from_str_radix(&text[2..], 16).ok(),
-        [b'0', ..] => u64::from_str_radix(text, 8).ok(),
-        _ => text.parse().ok(),
-    }
-}
-
 fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && text.chars().all(|c| c.is_alphanumeric() || c == '_')
@@ -211,18 +254,57 @@ fn is_name(text: &str) -> bool {
 
 fn argument(word: &str) -> Result<Argument, String> {
     let (label, rest) = match word.split_once('=') {
-        Some((label, rest)) if is_name(label) => (Some(label.to_owned()), rest),
+        Some((label, rest)) if is_name(label) => {
+            syntax::check_label(label)?;
+            (Some(label.to_owned()), rest)
+        }
         Some(_) => return Err(format!("`{word}` has no name before its `=`")),
         None => (None, word),
     };
-    match rest {
-        "$params" | "$$parms" => return Ok(Argument::Parameters),
-        "$vars" | "$$vars" => return Ok(Argument::Variables),
-        _ if rest.starts_with(['%', '@', '$', '+', '-', '\\']) => {
-            return Ok(Argument::Raw(word.to_owned()));
-        }
-        _ => {}
+    let kernel = |variable| {
+        Argument::Kernel(KernelArgument {
+            label: label.clone(),
+            fetch: rest.to_owned(),
+            variable,
+        })
+    };
+    if rest.starts_with(['%', '@', '+', '-', '\\']) {
+        return Ok(kernel(None));
     }
+    let Some(after_dollar) = rest.strip_prefix('$') else {
+        return path(word, label, rest).map(Argument::Path);
+    };
+    let plain = after_dollar.strip_suffix("$$");
+    let plain = (plain.or(after_dollar.strip_suffix('$'))).unwrap_or(after_dollar);
+    let is_pretty = plain.len() < after_dollar.len();
+    let all = |group| Ok(Argument::All(Group { is_pretty, ..group }));
+    let variable = || {
+        let path = path(word, label.clone(), plain)?;
+        if path.steps.iter().any(|step| matches!(step, Step::Dot(_))) {
+            return Err(format!(
+                "`{word}` has a `.`, but after `$` every member takes `->`, as in SystemTap"
+            ));
+        }
+        Ok(Path {
+            is_systemtap: true,
+            is_pretty,
+            ..path
+        })
+    };
+    match plain {
+        "params" | "$parms" => all(Group::PARAMETERS),
+        "$locals" => all(Group::new(false, true)),
+        "vars" | "$vars" => all(Group::new(true, true)),
+        "return" | "$return" => Err(format!(
+            "`{word}` exists only in a return probe, and those are not checked"
+        )),
+        _ if syntax::is_special_variable(rest) => Ok(kernel(variable().ok())),
+        _ => variable().map(Argument::Path),
+    }
+}
+
+/// `rest` is what follows the label and any `$` in `word`.
+fn path(word: &str, label: Option<String>, rest: &str) -> Result<Path, String> {
     let (rest, is_user) = (rest.strip_suffix("@user")).map_or((rest, false), |rest| (rest, true));
     let (mut rest, cast) = (rest.split_once(':')).map_or((rest, None), |(it, to)| (it, Some(to)));
     let mistake = |rest: &str, wanted: &str| match rest {
@@ -260,22 +342,16 @@ fn argument(word: &str) -> Result<Argument, String> {
             return Err(mistake(rest, "`->`, `.` or `[N]`"));
         }
     }
-    Ok(Argument::Path(Path {
+    Ok(Path {
         label,
-        variable,
         steps,
         cast: cast.map(str::to_owned),
         is_user,
-    }))
+        ..Path::of(variable)
+    })
 }
 
 /// A type of the kernel's probe events, or the sign alone, to which perf adds the size.
 fn is_cast(cast: &str) -> bool {
-    let element = cast.split('[').next().unwrap_or(cast);
-    let is_integer = |bits| matches!(bits, "" | "8" | "16" | "32" | "64");
-    element
-        .strip_prefix(['u', 's', 'x'])
-        .is_some_and(is_integer)
-        || matches!(element, "string" | "ustring" | "char" | "symbol" | "symstr")
-        || (element.starts_with('b') && element.contains('@') && element.contains('/'))
+    matches!(cast, "u" | "s" | "x") || syntax::FetchType::parse(cast).is_ok()
 }

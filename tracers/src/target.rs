@@ -1,11 +1,20 @@
 //! The file as a tracer meets it: a kernel, a module or a user's program.
 
 use std::collections::HashMap;
+use std::ffi::CStr;
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use object::{Object, ObjectKind, ObjectSection};
 use opdwarf_reader::internal::Units;
 use opdwarf_variables::internal::Cfi;
+
+use crate::kernel::syntax;
+use crate::kernel::text::KernelText;
+use crate::program::Program;
+
+/// A statically linked program has one of these.
+const USER_SYMBOLS: [&str; 3] = ["_start", "__libc_start_main", "runtime.main"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -14,6 +23,12 @@ pub(crate) enum Kind {
     User,
     /// An object or a fixture, which shows no sign of the others. It gets kprobes.
     Bare,
+}
+
+impl Kind {
+    pub fn is_kernel(self) -> bool {
+        matches!(self, Self::Kernel | Self::Module)
+    }
 }
 
 pub struct Target<'t, 'a> {
@@ -26,6 +41,18 @@ pub struct Target<'t, 'a> {
     pub(crate) has_own_cfi: bool,
     kind: OnceLock<Kind>,
     functions: OnceLock<HashMap<&'a str, Vec<u64>>>,
+    symbol_index: OnceLock<SymbolIndex<'a>>,
+    program: OnceLock<Program<'a>>,
+    kernel_text: OnceLock<KernelText>,
+}
+
+/// The symbols by name. The reader lists a name's symbols anew for each question, which is
+/// quadratic where thousands of static functions have one name.
+struct SymbolIndex<'a> {
+    /// The distinct addresses of each name, in order.
+    addresses: HashMap<&'a str, Vec<u64>>,
+    /// The code symbols that a kprobe's place can count from, by address.
+    anchors: Vec<(u64, &'a str)>,
 }
 
 impl<'t, 'a> Target<'t, 'a> {
@@ -43,6 +70,9 @@ impl<'t, 'a> Target<'t, 'a> {
             has_own_cfi: has(".eh_frame") || has(".debug_frame"),
             kind: OnceLock::new(),
             functions: OnceLock::new(),
+            symbol_index: OnceLock::new(),
+            program: OnceLock::new(),
+            kernel_text: OnceLock::new(),
         }
     }
 
@@ -59,7 +89,7 @@ impl<'t, 'a> Target<'t, 'a> {
                 Kind::Kernel
             } else if is_object {
                 Kind::Bare
-            } else if has(".dynamic") || ["__libc_start_main", "runtime.main"].iter().any(defines) {
+            } else if has(".dynamic") || USER_SYMBOLS.iter().any(defines) {
                 Kind::User
             } else {
                 Kind::Bare
@@ -90,14 +120,70 @@ impl<'t, 'a> Target<'t, 'a> {
         found.map_or(&[], Vec::as_slice)
     }
 
-    /// Where a uprobe goes: the address's offset in the file that runs. A debug file does not say.
-    pub(crate) fn file_offset(&self, pc: u64) -> Option<u64> {
-        let elf =
-            object::File::parse(self.units.stripped_elf().unwrap_or(self.units.elf())).ok()?;
-        elf.sections().find_map(|section| {
-            let (start, size) = section.file_range().filter(|_| section.address() > 0)?;
-            let offset = pc.checked_sub(section.address()).filter(|&it| it < size)?;
-            start.checked_add(offset)
+    /// The addresses of the symbols of this name, in order.
+    pub(crate) fn addresses_of(&self, name: &str) -> &[u64] {
+        let found = self.symbol_index().addresses.get(name);
+        found.map_or(&[], Vec::as_slice)
+    }
+
+    /// The last symbol in `range` that a kprobe can name: the kernel refuses a name that several
+    /// symbols have, and gives some characters a meaning.
+    pub(crate) fn anchor_in(&self, range: RangeInclusive<u64>) -> Option<(u64, &'a str)> {
+        let anchors = &self.symbol_index().anchors;
+        let count = anchors.partition_point(|(address, _)| address <= range.end());
+        let last = anchors[..count].last().copied();
+        last.filter(|(address, _)| address >= range.start())
+    }
+
+    fn symbol_index(&self) -> &SymbolIndex<'a> {
+        self.symbol_index.get_or_init(|| {
+            let symbols = self.units.symbols().within(0..=u64::MAX);
+            let mut addresses = HashMap::<&str, Vec<u64>>::new();
+            for symbol in symbols {
+                let known = addresses.entry(symbol.name).or_default();
+                if known.last() != Some(&symbol.address) {
+                    known.push(symbol.address);
+                }
+            }
+            let anchors = symbols
+                .iter()
+                .filter(|symbol| symbol.section.is_code && syntax::is_symbol(symbol.name))
+                .filter(|symbol| addresses[symbol.name].len() == 1)
+                .map(|symbol| (symbol.address, symbol.name))
+                .collect();
+            SymbolIndex { addresses, anchors }
         })
+    }
+
+    pub(crate) fn program(&self) -> &Program<'a> {
+        self.program.get_or_init(|| Program::new(self.units))
+    }
+
+    pub(crate) fn kernel_text(&self) -> &KernelText {
+        self.kernel_text.get_or_init(|| KernelText::new(self))
+    }
+
+    /// A module's own name. Its file may have another, as in a tree of build ids.
+    pub(crate) fn module_name(&self) -> Option<&'a str> {
+        self.module_info("name=")
+    }
+
+    /// The major and minor number of the kernel that this file is, or is a module of.
+    pub(crate) fn kernel_release(&self) -> Option<(u32, u32)> {
+        let banner = || {
+            let address = *self.addresses_of("linux_banner").first()?;
+            let bytes = self.program().bytes_at(address);
+            let text = CStr::from_bytes_until_nul(bytes).ok()?.to_str().ok()?;
+            text.strip_prefix("Linux version ")
+        };
+        let release = self.module_info("vermagic=").or_else(banner)?;
+        let mut numbers = release.split(|c: char| !c.is_ascii_digit());
+        Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
+    }
+
+    fn module_info(&self, key: &str) -> Option<&'a str> {
+        let mut fields = self.program().section(".modinfo").split(|&byte| byte == 0);
+        let value = fields.find_map(|field| field.strip_prefix(key.as_bytes()))?;
+        str::from_utf8(value).ok()
     }
 }

@@ -22,13 +22,28 @@ pub struct Point<'a> {
     frames: Vec<Frame<'a>>,
     /// Why a tracer puts no probe here, by its name.
     skipped: BTreeMap<&'a str, &'a str>,
-    /// Where perf's probe and `definition` go instead, after the prologue.
+    /// By tracer, what stands in its way at this place, whatever the variables. Absent if nothing does.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(default)]
+    place_verdicts: BTreeMap<&'a str, PlaceVerdict<'a>>,
+    /// Where perf's probe and `definition` go instead: after the prologue, or at PowerPC's local entry.
     perf_point: Option<Place<'a>>,
     /// Why perf gives up the whole probe, whatever its variables.
     perf_failure: Option<&'a str>,
     variables: Vec<Variable<'a>>,
     /// A line for `kprobe_events` or `uprobe_events` that reads every variable with a `fetch`.
-    definition: Option<&'a str>,
+    definition: Option<String>,
+    /// Why the kernel would take no such line. Absent if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    no_definition: Option<&'a str>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct PlaceVerdict<'a> {
+    /// `wrong`, `refused` or `unknown`.
+    outcome: JsonOutcome,
+    /// For people. Its wording may change.
+    reason: &'a str,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -53,7 +68,7 @@ struct Frame<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct Variable<'a> {
-    /// As C writes it, with any members.
+    /// As C writes it, with any members. An argument in the kernel's own syntax is as typed.
     name: &'a str,
     /// Null where the name or member does not exist here.
     r#type: Option<&'a str>,
@@ -70,7 +85,7 @@ struct Verdict<'a> {
     outcome: JsonOutcome,
     /// Whether the outcome is `usable`. Null if it is `unknown`.
     usable: Option<bool>,
-    /// For people. Its wording may change.
+    /// For people. Its wording may change. With `usable`, it is a condition such as a release.
     reason: Option<&'a str>,
     /// The fetch argument that perf writes, right or wrong.
     fetch: Option<&'a str>,
@@ -88,6 +103,18 @@ enum JsonOutcome {
     Skipped,
 }
 
+impl From<Outcome> for JsonOutcome {
+    fn from(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::Wrong => Self::Wrong,
+            Outcome::Refused => Self::Refused,
+            Outcome::Unknown => Self::Unknown,
+            Outcome::Usable => Self::Usable,
+            Outcome::Skipped => Self::Skipped,
+        }
+    }
+}
+
 /// After a failure, the nearest instruction at which the tracer reads the variable rightly.
 #[derive(Serialize, JsonSchema)]
 struct Nearest<'a> {
@@ -96,7 +123,7 @@ struct Nearest<'a> {
     /// In bytes from the point. Null in another section of a relocatable file.
     distance: Option<i64>,
     location: &'a str,
-    definition: Option<&'a str>,
+    definition: Option<String>,
 }
 
 pub fn write(out: &mut impl Write, file: &str, answer: &Answer) -> io::Result<()> {
@@ -130,10 +157,17 @@ fn point<'a>(file: &'a str, answer: &'a Answer, point: &'a ProbePoint) -> Point<
         self_inlined: point.is_self_inlined,
         frames: frames.collect(),
         skipped: (point.skipped.iter().map(|it| (it.0.name(), &*it.1))).collect(),
+        place_verdicts: (point.place_verdicts.iter())
+            .map(|(tracer, verdict)| {
+                let (outcome, reason) = (verdict.outcome.into(), verdict.reason.as_str());
+                (tracer.name(), PlaceVerdict { outcome, reason })
+            })
+            .collect(),
         perf_point: point.perf_place.as_ref().map(place),
         perf_failure: answer.perf_failure.as_deref(),
         variables: point.readings.iter().map(variable).collect(),
-        definition: point.definition.as_deref(),
+        definition: point.definition.as_ref().ok().map(ToString::to_string),
+        no_definition: point.definition.as_ref().err().map(String::as_str),
     }
 }
 
@@ -155,23 +189,16 @@ fn verdict(
         verdict, nearest, ..
     }: &Judgement,
 ) -> Verdict<'_> {
-    let (outcome, usable) = match verdict.outcome {
-        Outcome::Wrong => (JsonOutcome::Wrong, Some(false)),
-        Outcome::Refused => (JsonOutcome::Refused, Some(false)),
-        Outcome::Unknown => (JsonOutcome::Unknown, None),
-        Outcome::Usable => (JsonOutcome::Usable, Some(true)),
-        Outcome::Skipped => (JsonOutcome::Skipped, Some(false)),
-    };
     Verdict {
-        outcome,
-        usable,
+        outcome: verdict.outcome.into(),
+        usable: (verdict.outcome != Outcome::Unknown).then_some(verdict.outcome == Outcome::Usable),
         reason: Some(&*verdict.reason).filter(|it| !it.is_empty()),
         fetch: verdict.fetch.as_deref(),
         nearest: nearest.as_ref().map(|it| Nearest {
             place: place(&it.place),
             distance: it.distance,
             location: &it.location,
-            definition: it.definition.as_deref(),
+            definition: it.definition.as_ref().map(ToString::to_string),
         }),
     }
 }

@@ -7,11 +7,11 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use opdwarf_linter::Tracer;
-use opdwarf_reader::{ErrorKind, Input};
-use opdwarf_tracers::internal::{Answer, Names, Spec, probe};
+use opdwarf_tracers::internal::{Answer, Names, Outcome, Spec, probe};
 
 use crate::args::Format;
 use crate::terminal::{Status, complain};
+use crate::unchecked::Unchecked;
 use crate::{fail, settings};
 
 #[derive(clap::Args)]
@@ -20,8 +20,9 @@ pub struct Args {
     /// List each copy of a probe point, and say which tracers can read its variables there
     ///
     /// SPEC is written as for `perf probe`: FUNCTION[@FILE][+OFFSET|:LINES] or FILE:LINE, then
-    /// variables such as `file->f_inode->i_ino` or `$vars` (by default, the parameters). The exit
-    /// code is 1 if there is no such point, or if perf or SystemTap (or a tracer of --for) fails.
+    /// variables such as `file->f_inode->i_ino`, `$task` or `$vars` (by default, the parameters). The
+    /// exit code is 1 if there is no such point, or if perf or SystemTap (or a tracer of --for)
+    /// fails. It is 2 if their verdict is unknown, unless --allow-incomplete is given.
     #[arg(long, value_name = "SPEC", group = "job", conflicts_with_all = [
         "all", "allow", "warn", "deny", "limit", "function", "proposal", "baseline", "no_baseline",
     ])]
@@ -50,25 +51,20 @@ pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) 
     };
     let is_asked = |it: &Tracer| args.tracers.is_empty() || args.tracers.contains(it);
     let tracers: Vec<Tracer> = Tracer::all().iter().copied().filter(is_asked).collect();
-    let mut inputs: Vec<Input> = args.paths.iter().flat_map(Input::find).collect();
-    Input::drop_companions(&mut inputs, &open);
+    let mut unchecked = Unchecked::new(args.allow_incomplete, &open);
+    let inputs = unchecked.find(&args.paths, &open);
 
     let (mut searched, mut has_point) = (0, false);
-    let mut passed_over = None;
     for input in &inputs {
         let name = input.name();
         let file = match input.open(&open) {
             Ok(file) => file,
             Err(error) => {
-                let is_other = matches!(error.kind(), ErrorKind::NoDwarf | ErrorKind::NotElf);
-                if input.is_named() || !is_other {
-                    fail(status, format_args!("{name}: {error}"));
-                } else {
-                    passed_over.get_or_insert_with(|| format!(", such as {name}: {error}"));
-                }
+                unchecked.not_opened(input, &error, status);
                 continue;
             }
         };
+        unchecked.opened(&file);
         let path = std::path::absolute(name).unwrap_or_else(|_| name.into());
         let stem = Path::new(name)
             .file_name()
@@ -79,6 +75,10 @@ pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) 
             stem: stem.split('.').next().unwrap_or_default(),
         };
         let answer = probe(&file, &names, spec, &tracers);
+        if let Some(error) = &answer.error {
+            fail(status, format_args!("{name}: {error}"));
+            continue;
+        }
         match args.format {
             _ if answer.points.is_empty() => {}
             Format::Json => json::write(out, name, &answer)?,
@@ -89,19 +89,22 @@ pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) 
         if answer.is_known || inputs.len() == 1 {
             (answer.notes.iter()).for_each(|note| complain(format_args!("{name}: {note}")));
         }
-        for doubt in &answer.doubts {
-            fail(
-                status,
-                format_args!("{name}: the answer may lack copies: {doubt}"),
-            );
-        }
-        if fails(&answer, &args.tracers) {
-            *status = Status::Negative.max(*status);
+        unchecked.add_gaps(name, &answer.doubts);
+        for (tracer, outcome) in outcomes(&answer, spec, &args.tracers) {
+            match outcome {
+                Outcome::Usable => {}
+                Outcome::Unknown => {
+                    unchecked.add(name, format_args!("the verdict for {tracer} is unknown"))
+                }
+                _ => *status = Status::Negative.max(*status),
+            }
         }
     }
+    let omissions = unchecked.finish();
+    // Where something was not read, the point may be there.
+    omissions.report(status);
     if searched == 0 && *status != Status::Failure {
-        let example = passed_over.unwrap_or_default();
-        fail(status, format_args!("no file could be searched{example}"));
+        fail(status, "no file could be searched");
     } else if !has_point {
         if searched > 1 {
             complain(format_args!("none of {searched} files has the probe point"));
@@ -111,15 +114,17 @@ pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) 
     Ok(())
 }
 
-/// Unless they are asked for, the tracers that can never read a local variable do not count.
-fn fails(answer: &Answer, asked: &[Tracer]) -> bool {
-    let counted = match asked {
+/// The outcomes that decide the exit code. Unless they are asked for, the tracers that can never read
+/// a local variable do not count, and nor does SystemTap where every argument is for perf.
+fn outcomes(answer: &Answer, spec: &Spec, asked: &[Tracer]) -> Vec<(Tracer, Outcome)> {
+    let counted: &[Tracer] = match asked {
+        _ if answer.points.is_empty() => &[],
+        [] if spec.is_for_perf_only() => &[Tracer::Perf],
         [] => &[Tracer::Perf, Tracer::Systemtap],
         asked => asked,
     };
-    let fails = |&tracer: &Tracer| {
-        let outcome = answer.outcome(tracer);
-        outcome.is_failure() || outcome == opdwarf_tracers::internal::Outcome::Skipped
-    };
-    !answer.points.is_empty() && counted.iter().any(fails)
+    counted
+        .iter()
+        .map(|&tracer| (tracer, answer.outcome(tracer)))
+        .collect()
 }

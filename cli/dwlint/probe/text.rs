@@ -4,7 +4,9 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use opdwarf_linter::{Severity, Tracer};
-use opdwarf_tracers::internal::{Answer, Judgement, Nearest, Outcome, ProbePoint, Reading, Site};
+use opdwarf_tracers::internal::{
+    Answer, Judgement, Nearest, Outcome, ProbePoint, Reading, Site, Verdict,
+};
 
 use crate::style::{self, counted};
 use crate::terminal::Escaped;
@@ -54,12 +56,25 @@ fn summary(answer: &Answer, tracer: Tracer) -> String {
     let (worst, skipped) = (answer.outcome(tracer), count(Outcome::Skipped));
     let probed = counted(outcomes.len() - skipped, "point");
     let mut text = match worst {
-        Outcome::Skipped => return "it probes no point".to_owned(),
+        Outcome::Skipped if answer.points.iter().all(|point| point.skips(tracer)) => {
+            return "it probes no point".to_owned();
+        }
+        Outcome::Skipped => return "it takes none of the arguments".to_owned(),
         Outcome::Usable => format!("at {probed}"),
         _ => format!("at {} of {probed}", count(worst)),
     };
     if worst == Outcome::Wrong && count(Outcome::Refused) > 0 {
         text += &format!(", and refused at {}", count(Outcome::Refused));
+    }
+    let judgements = (answer.points.iter().flat_map(|point| &point.readings))
+        .flat_map(|reading| &reading.judgements);
+    let mut own = judgements
+        .filter(|judgement| judgement.tracer == tracer)
+        .map(|judgement| &judgement.verdict);
+    if worst == Outcome::Usable
+        && own.any(|verdict| verdict.outcome == worst && !verdict.reason.is_empty())
+    {
+        text += ", with a condition below";
     }
     if skipped > 0 {
         text += &format!("; it skips {skipped} more");
@@ -102,18 +117,28 @@ fn point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
         let tracers = list(same.iter().map(|it| it.0));
         writeln!(out, "  skipped by {tracers}: {}", Escaped(&same[0].1))?;
     }
-    if let Some(place) = &point.perf_place {
+    let is_same = |a: &Verdict, b: &Verdict| (a.outcome, &a.reason) == (b.outcome, &b.reason);
+    for same in point.place_verdicts.chunk_by(|a, b| is_same(&a.1, &b.1)) {
+        let (tracers, verdict) = (list(same.iter().map(|(tracer, _)| *tracer)), &same[0].1);
         writeln!(
             out,
-            "  perf probes after the prologue, at {}",
-            Escaped(site(place))
+            "  {}  {tracers}: {}",
+            marked(verdict.outcome),
+            Escaped(&verdict.reason)
         )?;
     }
-    point.readings.iter().try_for_each(|it| reading(out, it))?;
+    if let Some(place) = &point.perf_place {
+        writeln!(out, "  perf probes further on, at {}", Escaped(site(place)))?;
+    }
+    point
+        .readings
+        .iter()
+        .try_for_each(|it| reading(out, point, it))?;
     let reads = point.readings.is_empty() || point.readings.iter().any(|it| it.fetch.is_some());
-    match point.definition.as_ref().filter(|_| reads) {
-        Some(definition) => writeln!(out, "  definition: {}", Escaped(definition)),
-        None => Ok(()),
+    match &point.definition {
+        _ if !reads => Ok(()),
+        Ok(definition) => writeln!(out, "  definition: {}", Escaped(definition)),
+        Err(why) => writeln!(out, "  no definition: {}", Escaped(why)),
     }
 }
 
@@ -121,7 +146,7 @@ fn list(tracers: impl Iterator<Item = Tracer>) -> String {
     Vec::from_iter(tracers.map(|it| it.to_string())).join(", ")
 }
 
-fn reading(out: &mut impl Write, reading: &Reading) -> io::Result<()> {
+fn reading(out: &mut impl Write, point: &ProbePoint, reading: &Reading) -> io::Result<()> {
     let head = match (&reading.ty, &reading.location) {
         (Some(ty), None) => format!("{} ({ty}): optimised out", reading.name),
         (Some(ty), Some(location)) => {
@@ -150,17 +175,22 @@ fn reading(out: &mut impl Write, reading: &Reading) -> io::Result<()> {
         {
             text += &format!(", as {fetch}");
         }
-        if !verdict.reason.is_empty() {
+        let is_of_place =
+            (point.place_verdicts.iter()).any(|(_, place)| place.reason == verdict.reason);
+        if is_of_place {
+            text += ": see above";
+        } else if !verdict.reason.is_empty() {
             text += &format!(": {}", verdict.reason);
         }
         writeln!(out, "    {}  {}", marked(verdict.outcome), Escaped(text))?;
         match nearest {
             Some(nearest) => works(out, nearest)?,
             None if verdict.outcome.is_failure()
+                && !is_of_place
                 && reading.ty.is_some()
                 && same[0].tracer <= Tracer::Systemtap =>
             {
-                writeln!(out, "{INDENT}no address of this copy works")?;
+                writeln!(out, "{INDENT}no address of this copy was found to work")?;
             }
             None => {}
         }

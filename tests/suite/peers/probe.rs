@@ -1,6 +1,9 @@
 //! `dwlint --probe` against `perf probe -D`, which prints a probe and adds none, and against the
 //! values that gdb sees in a running program.
 
+mod conventions;
+mod systemtap;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
@@ -162,6 +165,70 @@ fn perf_does_with_compiled_code_what_is_predicted() {
     ] {
         dir.run(&format!("{compiler} -g sample.c -o a.out")).ok();
         assert!(compare(&dir, "-x", &specs, compiler)[0] > 15);
+    }
+}
+
+#[test]
+#[ignore = "needs perf and g++"]
+fn perf_refuses_the_paths_that_are_predicted() {
+    let dir = Dir::new();
+    dir.write("a.cc", TYPES);
+    dir.run("g++ -O2 -gdwarf-4 a.cc -o a.out").ok();
+    let paths = "f plain->second object->second reference->second reference.second derived->second \
+        derived->own twice->second twice[0]->second plain[1]->second plain->grid[1][1] plain->inner";
+    let [taken, refused] = compare(&dir, "-x", &[paths.to_owned()], "C++ types");
+    assert!(taken >= 8 && refused >= 6);
+}
+
+const TYPES: &str = "struct S { long first, second; int grid[2][2]; struct { int inner; }; };
+class C { public: long first, second; };
+struct D : S { long own; };
+extern \"C\" __attribute__((noipa)) long f(S *plain, C *object, S &reference, D *derived, S **twice) {
+  return plain->second + object->second + reference.second + derived->own + (*twice)->first;
+}
+int main() {}
+";
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_powerpc_uprobe_goes_to_the_local_entry() {
+    let dir = Dir::new();
+    dir.write("a.c", "long total; long f(long n) { return total += n; }");
+    let flags = "-O2 -g -fPIC -shared -nostdlib -fuse-ld=lld";
+    dir.run(&format!(
+        "clang-22 --target=powerpc64le-linux-gnu {flags} a.c -o a.out"
+    ))
+    .ok();
+    let offset = |spec| {
+        let points = ask(&dir, "a.out --format json", spec).json();
+        let place = text(&points[0]["definition"]).split(' ').nth(1).unwrap();
+        u64::from_str_radix(place.rsplit_once(":0x").unwrap().1, 16).unwrap()
+    };
+    assert_eq!(offset("f n") - 8, offset("f+12 n") - 12);
+}
+
+#[test]
+#[ignore = "needs gcc"]
+fn pahole_drops_a_clone_that_lost_a_parameter_only_in_a_linked_file() {
+    let dir = Dir::new();
+    let source = "long sink; __attribute__((noipa)) void use(long n) { sink = n; }
+        static __attribute__((noinline)) long last(long n, long fixed) { use(n); use(fixed); return n; }
+        long unnamed(long, long n) { return n; }
+        int main(int count, char **words) { return last(count, 7); }";
+    dir.write("a.c", source);
+    dir.run("gcc -O2 -g -c a.c").ok();
+    dir.run("gcc a.o -o a.out").ok();
+    // As pahole's commit 1436daf has them.
+    for (file, spec, code) in [
+        ("a.o", "last n", 0),
+        ("a.out", "last n", 1),
+        ("a.out", "unnamed n", 1),
+    ] {
+        assert_eq!(
+            ask(&dir, &format!("{file} --for btf"), spec).code,
+            code,
+            "{file} {spec}"
+        );
     }
 }
 

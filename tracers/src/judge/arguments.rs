@@ -4,7 +4,9 @@ use gimli::constants::*;
 use object::elf;
 use opdwarf_variables::internal::{Frame, Kind, Location, Role, Term, Type};
 
-use super::{Cause, Moment, Verdict};
+use super::{Cause, Moment, Outcome, Verdict};
+use crate::Tracer;
+use crate::abi::{self, Shift};
 use crate::machine;
 use crate::target::Target;
 
@@ -35,22 +37,6 @@ fn is_aggregate(ty: Type<'_, '_>) -> bool {
     matches!(ty.kind(), Kind::Struct | Kind::Union | Kind::Array)
 }
 
-/// What keeps the calling convention from giving each earlier parameter one integer register.
-fn shift(moment: &Moment<'_, '_, '_>, earlier: usize) -> Option<String> {
-    let (word, result) = (moment.fetcher().word, moment.subject.frame.return_type());
-    let machine = elf::Machine(moment.subject.target.machine);
-    // AArch64 has a register of its own for this.
-    if is_aggregate(result) && result.size() > Some(2 * word) && machine != elf::EM_AARCH64 {
-        return Some("the address of the result takes the first register".to_owned());
-    }
-    let mut earlier = moment.subject.frame.parameters().take(earlier);
-    let odd = earlier.find(|it| is_float(it.ty()) || it.ty().size() > Some(word))?;
-    let name = odd.name().unwrap_or_else(|| "??".to_owned());
-    Some(format!(
-        "`{name}` before it does not take one argument register"
-    ))
-}
-
 /// Whether the calling convention puts the parameter there.
 pub fn is_passed_in(moment: &Moment<'_, '_, '_>, location: &Location) -> bool {
     let subject = moment.subject;
@@ -58,7 +44,7 @@ pub fn is_passed_in(moment: &Moment<'_, '_, '_>, location: &Location) -> bool {
     let register = machine::argument_registers(subject.target.machine).get(earlier);
     register.is_some_and(|&it| *location == Location::Register(it))
         && !subject.is_inlined()
-        && shift(moment, earlier).is_none()
+        && matches!(abi::shift(subject.target, subject.frame, earlier), Ok(None))
         && !has_own_convention(subject.target, subject.frame)
 }
 
@@ -126,14 +112,42 @@ pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
         _ if has_own_convention(target, subject.frame) => {
             wrong("this clone of the function is not passed it there")
         }
-        (_, location) => match (shift(moment, earlier), location) {
-            (Some(why), _) => wrong(&why),
+        (_, location) => match (abi::shift(target, subject.frame, earlier), location) {
+            (Err(why), _) => Verdict::unknown(why),
+            (Ok(Some(Shift::Result)), _) => {
+                wrong("the address of the result takes the first register")
+            }
+            (Ok(Some(Shift::Parameter(name))), _) => wrong(&format!(
+                "`{name}` before it does not take one argument register"
+            )),
             // Its place once the prologue has run.
-            (None, Location::Memory(_)) => Verdict::usable(),
-            (None, _) => Verdict::unknown(format!(
+            (Ok(None), Location::Memory(_)) => Verdict::usable(),
+            (Ok(None), _) => Verdict::unknown(format!(
                 "the calling convention puts it in {name}, but the DWARF does not confirm that"
             )),
         },
+    }
+}
+
+/// The same for a script that names the parameter, as `args.NAME`. A uprobe takes `args` and its types
+/// from the DWARF (`resolve_args` in `args_resolver.cpp`); in a kernel they come from BTF.
+pub fn bpftrace_by_name(moment: &Moment<'_, '_, '_>) -> Verdict {
+    let (subject, verdict) = (moment.subject, bpftrace(moment));
+    if verdict.outcome == Outcome::Refused || subject.target.kind().is_kernel() {
+        return verdict;
+    }
+    let earlier = subject.frame.parameters_before(subject.variable.die);
+    let count = subject.frame.parameters_before(subject.frame.function);
+    let registers = machine::argument_registers(subject.target.machine).len();
+    if count > registers && verdict.outcome == Outcome::Usable {
+        return Verdict::refused(format!(
+            "from release 0.19, bpftrace refuses `args` for a function with more than {registers} \
+            parameters; `arg{earlier}` still works"
+        ));
+    }
+    match subject.access.fault(Tracer::Bpftrace) {
+        Some(fault) => verdict.or_worse(fault.clone()),
+        None => verdict,
     }
 }
 

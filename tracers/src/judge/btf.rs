@@ -8,11 +8,14 @@ use gimli::Operation;
 use gimli::constants::*;
 use object::elf;
 use opdwarf_reader::internal::{Die, ScopeKind, Scopes, Unit, Units};
-use opdwarf_variables::internal::{Expression, Kind, Raw, Type};
+use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Type};
 
 use super::{Moment, Outcome, Verdict, arguments, has, producer_has};
-use crate::machine;
 use crate::target::Target;
+use crate::{abi, machine};
+
+const NOT_AS_DECLARED: &str =
+    "pahole keeps the declared prototype, and this code is not passed it as declared";
 
 /// The functions of one unit that have code, by name. pahole judges all of one name together.
 pub struct Btf<'b, 'u, 'a> {
@@ -94,21 +97,49 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
             return Some((first, format!("{count} functions or clones have its name")));
         }
         let &(copy, pc) = copies.iter().find(|(_, pc)| starts.contains(pc))?;
+        let count = machine::pahole_register_count(self.target.machine);
+        if let Some(why) = self.unencodable(copy, count) {
+            return Some((copy, why));
+        }
+        // pahole finds a copy's symbol by its DW_AT_low_pc. In an object or module, libdw has moved
+        // that address, so there it misses a clone's suffix and judges the abstract instance.
+        let is_matched = !self.target.units.layout().is_relocatable && has(copy, DW_AT_low_pc);
         let is_clone = [".isra", ".constprop"]
             .iter()
-            .any(|it| symbol(pc).contains(it));
-        let is_lost = |it: &&Parameter<'_, '_>| it.register.is_none();
+            .any(|suffix| symbol(pc).contains(suffix));
+        let is_judged = is_matched || !has(copy, DW_AT_abstract_origin);
+        if !(is_clone && is_matched || self.has_new_signature(copy) && is_judged) {
+            return None;
+        }
         let parameters = self.parameters(copy);
-        let count = machine::pahole_registers(self.target.machine).len();
-        let lost = (parameters.iter().take(count).find(is_lost))
-            .or_else(|| parameters.iter().find(|it| !has(it.die, DW_AT_location)));
-        let lost = lost.filter(|_| is_clone || self.has_new_signature(copy))?;
+        let lost = (parameters
+            .iter()
+            .take(count)
+            .find(|parameter| parameter.register.is_none()))
+        .or_else(|| {
+            parameters
+                .iter()
+                .find(|parameter| !has(parameter.die, DW_AT_location))
+        })?;
         let why = format!(
             "in `{}`, `{}` is optimised out",
             symbol(pc),
             self.name(lost.die)
         );
         Some((copy, why))
+    }
+
+    /// What pahole cannot state of the prototype itself. `count` parameters go in registers.
+    fn unencodable(&self, function: Die<'u, 'a>, count: usize) -> Option<String> {
+        if parameter_dies(function).any(|die| die.declaration(self.units).name().is_none()) {
+            return Some("a parameter has no name".to_owned());
+        }
+        let mut on_stack = parameter_dies(function).skip(count);
+        let packed = on_stack.find(|&die| is_packed(Type::of(self.units, die)))?;
+        Some(format!(
+            "`{}` is a packed structure on the stack",
+            self.name(packed)
+        ))
     }
 
     fn name(&self, die: Die<'u, 'a>) -> String {
@@ -196,26 +227,66 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         parameter_dies(function).map(read).collect()
     }
 
+    /// Whether the function has an entry at all.
+    pub(crate) fn judge_function(&self, function: Die<'u, 'a>) -> Verdict {
+        match self.omission(function) {
+            Some((_, why)) => Verdict::refused(format!(
+                "pahole after release 1.31 leaves the function out: {why}"
+            )),
+            None => Verdict::usable(),
+        }
+    }
+
     pub(crate) fn judge(&self, moment: &Moment<'_, 'u, 'a>) -> Verdict {
         if let Some(verdict) = arguments::out_of_reach(moment) {
             return verdict;
-        } else if let Some((_, why)) = self.omission(moment.subject.frame.subprogram) {
-            return Verdict::refused(format!("pahole leaves the function out: {why}"));
+        }
+        let of_function = self.judge_function(moment.subject.frame.subprogram);
+        if of_function.outcome != Outcome::Usable {
+            return of_function;
         }
         let is_checked = !machine::pahole_registers(self.target.machine).is_empty();
         let is_changed = arguments::has_own_convention(self.target, moment.subject.frame);
         match arguments::bpftrace(moment).outcome {
             Outcome::Wrong if is_changed || arguments::is_computed(&moment.location) => {
-                Verdict::wrong(
-                    "pahole keeps the declared prototype, and this code is not passed it as declared",
-                )
+                Verdict::wrong(NOT_AS_DECLARED)
             }
             Outcome::Wrong | Outcome::Unknown if !is_checked => {
                 Verdict::unknown("pahole does not check this machine's registers")
             }
-            _ => Verdict::usable(),
+            // A program that follows the prototype also follows the convention's reasons for a shift.
+            Outcome::Wrong => {
+                let (frame, parameter) = (moment.subject.frame, moment.subject.variable.die);
+                match abi::shift(self.target, frame, frame.parameters_before(parameter)) {
+                    Ok(Some(_)) => Verdict::usable(),
+                    Ok(None) => Verdict::wrong(NOT_AS_DECLARED),
+                    Err(why) => Verdict::unknown(why),
+                }
+            }
+            _ => match &moment.location {
+                Location::Unknown(why) => Verdict::unknown(why),
+                _ => Verdict::usable(),
+            },
         }
     }
+}
+
+/// Whether the type is itself a named structure with a member or a size that is not aligned.
+fn is_packed(ty: Type<'_, '_>) -> bool {
+    let is_named_structure = ty.die().is_some_and(|die| {
+        has(die, DW_AT_name)
+            && die
+                .entry()
+                .is_ok_and(|entry| entry.tag() == DW_TAG_structure_type)
+    });
+    is_named_structure
+        && ty.members().iter().any(|member| {
+            let is_scalar = matches!(member.ty.kind(), Kind::Base(_) | Kind::Pointer | Kind::Enum);
+            let alignment = member.ty.size().unwrap_or(1).max(1);
+            is_scalar
+                && member.bits.is_none()
+                && (member.offset % alignment != 0 || ty.size().unwrap_or(0) % alignment != 0)
+        })
 }
 
 fn parameter_dies<'u, 'a>(function: Die<'u, 'a>) -> impl Iterator<Item = Die<'u, 'a>> {

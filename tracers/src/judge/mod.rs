@@ -1,6 +1,7 @@
 //! What each tracer makes of one variable at one address.
 
 pub mod arguments;
+pub mod blocklist;
 pub mod btf;
 pub mod perf;
 pub mod survey;
@@ -84,6 +85,21 @@ impl Verdict {
 
     pub(crate) fn usable() -> Self {
         Self::new(Outcome::Usable, "")
+    }
+
+    /// Usable, with a condition such as the release that it takes.
+    pub(crate) fn usable_with(condition: impl Into<String>) -> Self {
+        Self::new(Outcome::Usable, condition)
+    }
+
+    /// The worse of the two. Of equal ones it is the first that has something to say.
+    pub(crate) fn or_worse(self, other: Self) -> Self {
+        if other.outcome < self.outcome || (other.outcome == self.outcome && self.reason.is_empty())
+        {
+            let fetch = self.fetch;
+            return Self { fetch, ..other };
+        }
+        self
     }
 
     pub(crate) fn wrong(reason: impl Into<String>) -> Self {
@@ -205,7 +221,30 @@ impl<'m, 'u, 'a> Moment<'m, 'u, 'a> {
 
     /// A fetch argument that reads the right value here, if the kernel's syntax has one.
     pub fn ready(&self) -> Option<String> {
-        (self.fetcher().ready(&self.location)).filter(|_| !self.is_unfilled())
+        if self.is_unfilled() || self.per_cpu_fault().is_some() {
+            return None;
+        }
+        self.fetcher().ready(&self.location)
+    }
+
+    /// A per-CPU variable's symbol is only an offset, to which no tracer adds the processor's base.
+    pub fn per_cpu_fault(&self) -> Option<Verdict> {
+        let target = self.subject.target;
+        if !target.kind().is_kernel() {
+            return None;
+        }
+        let address = match &self.location {
+            Location::Memory(Term::Address(address)) => *address,
+            Location::Memory(Term::Undefined { symbol, .. }) => {
+                *target.addresses_of(symbol).first()?
+            }
+            _ => return None,
+        };
+        let mut sections = target.units.layout().sections().iter();
+        let section = sections.find(|section| section.name == ".data..percpu")?;
+        (section.address..section.end()).contains(&address).then(|| {
+            Verdict::wrong("it is a per-CPU variable, and its symbol is not the address of any processor's copy")
+        })
     }
 
     /// Whether this is a parameter at the entry, with one location for the whole function that

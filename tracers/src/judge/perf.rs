@@ -1,4 +1,4 @@
-//! `perf probe`, as `convert_variable_location` in its `probe-finder.c` has it in Linux 6.1.
+//! `perf probe`, as `convert_variable_location` in its `probe-finder.c` has it in Linux 6.1 and 6.12.
 
 use gimli::constants::*;
 use gimli::{AttributeValue, Operation};
@@ -6,6 +6,7 @@ use opdwarf_reader::internal::{Die, Slice, Unit};
 use opdwarf_variables::internal::{Expression, Location, Raw, Term};
 
 use super::{Cause, Moment, Outcome, Verdict, arguments, check_form, has};
+use crate::Tracer;
 use crate::access::stated_size;
 use crate::fetch::{Base, Fetch};
 use crate::machine;
@@ -53,7 +54,7 @@ fn try_judge<'u, 'a>(
             "perf reads no member of a structure in registers",
         ));
     }
-    let fault = access.perf_fault.clone();
+    let fault = access.fault(Tracer::Perf).cloned();
     if let Some(fault) = fault.clone().filter(|it| it.outcome == Outcome::Refused) {
         return Err(fault);
     }
@@ -69,7 +70,7 @@ fn try_judge<'u, 'a>(
     let text = fetcher
         .text(&fetch)
         .ok_or_else(|| no_register(moment, &fetch))?;
-    let size = stated_size(access.ty);
+    let size = stated_size(subject.variable.units, access.ty);
     let text = text + &fetcher.suffix(size, access.perf_bits.or(access.bits));
 
     let is_own = die.key() == subject.variable.die.key();
@@ -86,9 +87,13 @@ fn try_judge<'u, 'a>(
     if let Some(fault) = fault.filter(|_| !verdict.outcome.is_failure()) {
         verdict = fault;
     }
-    // With a wrong stride, perf's offsets are not these.
-    let is_known = access.perf_fault.is_none() || access.perf_bits.is_some();
-    verdict.fetch = is_known.then_some(text);
+    // An error from the kernel comes before any value.
+    let by_kernel = fetcher.check(&text);
+    verdict = match by_kernel.outcome {
+        Outcome::Refused if verdict.outcome != Outcome::Refused => by_kernel,
+        _ => verdict.or_worse(by_kernel),
+    };
+    verdict.fetch = (!access.perf_strays).then_some(text);
     Ok(verdict)
 }
 
@@ -142,7 +147,7 @@ fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Beli
 }
 
 /// libdw extends the sign of every fixed-size form.
-fn signed(value: AttributeValue<Slice<'_>>) -> Option<i64> {
+pub fn signed(value: AttributeValue<Slice<'_>>) -> Option<i64> {
     match value {
         AttributeValue::Udata(value) => Some(value as i64),
         _ => value.sdata_value(),
@@ -262,7 +267,7 @@ fn compare(moment: &Moment<'_, '_, '_>, belief: &Belief, fetch: &Fetch, is_own: 
             Verdict::refused("perf names it by its symbol, which a uprobe cannot look up")
         }
         Belief::Symbol if matches!(moment.location, Location::Memory(_)) => {
-            by_symbol(moment, fetch)
+            (moment.per_cpu_fault()).unwrap_or_else(|| by_symbol(moment, fetch))
         }
         _ if moment.is_unfilled() => {
             wrong("the prologue has not stored it in its slot yet").because(Cause::Prologue)
@@ -291,14 +296,14 @@ fn by_symbol(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
         moment.subject.target.units.symbols(),
         &moment.subject.access.path.variable,
     );
-    let named = symbols.named(name);
+    let named = moment.subject.target.addresses_of(name);
     let Location::Memory(Term::Address(address)) = moment.location else {
         return match moment.fetcher().of(&moment.location) {
             Some(right) if right == *fetch => Verdict::usable(),
             _ => Verdict::wrong("perf reads only the first operation of a location"),
         };
     };
-    let is_there = named.iter().any(|symbol| symbol.address == address);
+    let is_there = named.binary_search(&address).is_ok();
     match (named.len(), symbols.at(address)) {
         (1, _) if is_there => Verdict::usable(),
         (0, None) => Verdict::usable(),

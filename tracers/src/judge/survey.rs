@@ -94,13 +94,7 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
                         Some((arguments::bpftrace(&moment), moment))
                     }
                     Tracer::Perf => self.for_perf(&subject),
-                    Tracer::Systemtap => refusal(&subject, systemtap::judge, |it| {
-                        let operations = it.operations().unwrap_or_default();
-                        let is_plain = |code| systemtap::evaluates(code) && !is_branch(code);
-                        operations.iter().all(|it| is_plain(it.0))
-                            && check_form(variable.die, DW_AT_location).is_ok()
-                            && check_form(frame.subprogram, DW_AT_frame_base).is_ok()
-                    }),
+                    Tracer::Systemtap => for_systemtap(&subject),
                     _ => None,
                 };
                 if let Some((verdict, moment)) = found.filter(|it| it.0.outcome.is_failure()) {
@@ -142,10 +136,8 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
         let own = Some(subject.variable.die).filter(|&it| perf::is_found_by_name(it));
         let own = own.filter(|_| !subject.variable.is_omitted);
         let judge = |moment: &Moment<'_, 'u, 'a>| perf::judge(moment, own);
-        let skips_prologues = || {
-            let is_kernel = matches!(self.target.kind(), Kind::Kernel | Kind::Module);
-            !is_kernel && !perf::looks_optimised(self.unit)
-        };
+        let skips_prologues =
+            || !self.target.kind().is_kernel() && !perf::looks_optimised(self.unit);
         let is_wrong = |(verdict, _): &(Verdict, Moment<'_, '_, '_>)| {
             verdict.outcome == Outcome::Wrong
                 && !(verdict.cause == Cause::Prologue
@@ -170,13 +162,35 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
                         Location::Memory(opdwarf_variables::internal::Term::Address(_))
                     )
             };
-            refusal(subject, judge, |_| false).filter(|it| !is_static(&it.1))
+            let (verdict, moment) = refusal(subject, judge, |_| false)?;
+            (verdict.outcome == Outcome::Refused && !is_static(&moment))
+                .then_some((verdict, moment))
         })
     }
 }
 
-fn is_branch(code: DwOp) -> bool {
-    matches!(code, DW_OP_bra | DW_OP_skip)
+fn for_systemtap<'m, 'u, 'a>(
+    subject: &'m Subject<'m, 'u, 'a>,
+) -> Option<(Verdict, Moment<'m, 'u, 'a>)> {
+    let is_plain = |code: DwOp| {
+        systemtap::evaluates(code)
+            && !matches!(
+                code,
+                DW_OP_bra | DW_OP_skip | DW_OP_fbreg | DW_OP_GNU_parameter_ref
+            )
+    };
+    let is_safe = |expression: Expression<'u, 'a>| {
+        let operations = expression.operations().unwrap_or_default();
+        operations.iter().all(|(code, _)| is_plain(*code))
+            && check_form(subject.variable.die, DW_AT_location).is_ok()
+            && check_form(subject.frame.subprogram, DW_AT_frame_base).is_ok()
+    };
+    let judge = |moment: &Moment<'_, 'u, 'a>| match systemtap::judge(moment, None) {
+        // It probes after the prologue wherever a compiler writes such locations.
+        verdict if verdict.cause == Cause::Prologue => Verdict::usable(),
+        verdict => verdict,
+    };
+    refusal(subject, judge, is_safe)
 }
 
 /// Where each entry of the variable's list starts.
@@ -210,7 +224,7 @@ fn refusal<'m, 'u, 'a>(
         }
         let moment = subject.at(pc);
         let verdict = judge(&moment);
-        if verdict.outcome != Outcome::Refused {
+        if !verdict.outcome.is_failure() {
             return None;
         } else if verdict.cause == Cause::Tracer {
             first.get_or_insert((verdict, moment));

@@ -1,97 +1,287 @@
-//! SystemTap, as `translate` in its `loc2stap.cxx` has it.
+//! What SystemTap makes of a location: `translate` in its `loc2stap.cxx`, and `translate_location`
+//! and `translate_base_ref` in its `dwflpp.cxx`. This follows releases 4.8 to 5.5.
 
 use gimli::Operation;
 use gimli::constants::*;
-use opdwarf_variables::internal::{Expression, Location, Raw, Term};
+use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Term};
 
-use super::{Cause, Moment, Verdict, check_form, producer_has};
-use crate::machine;
+use super::{Cause, Moment, Outcome, Verdict, check_form, perf, producer_has};
+use crate::{Tracer, machine};
 
 /// The size of x86's `call __fentry__`.
 const FENTRY_SIZE: u64 = 5;
 
-pub fn judge(moment: &Moment<'_, '_, '_>) -> Verdict {
-    let (subject, pc) = (moment.subject, moment.context.pc);
-    if subject.frame.point.unit.skeleton().is_some() {
-        return Verdict::unknown("release 4.8 finds no variable in split DWARF");
-    } else if let Err(why) = check_form(subject.variable.die, DW_AT_location) {
-        return Verdict::refused(why);
-    }
-    let raw = match &subject.raw {
-        Err(why) => return Verdict::unknown(why),
-        Ok(Raw::Constant(_)) => return Verdict::usable(),
-        Ok(Raw::Absent) if subject.variable.is_external() => return Verdict::usable(),
-        Ok(raw) => raw,
-    };
-    let retries = || {
-        moment.context.is_entry
-            && machine::is_x86(subject.target.machine)
-            && producer_has(subject.frame.subprogram, "-mfentry")
-    };
-    match raw.expression_at(pc) {
-        Some(expression) => translate(moment, expression),
-        None if retries() => {
-            let later = subject.at(pc.saturating_add(FENTRY_SIZE));
-            let expression = raw.expression_at(later.context.pc);
-            expression.map_or_else(Verdict::missing, |it| translate(&later, it))
-        }
-        None => Verdict::missing(),
+/// `inlined_entry` is the entry of the innermost function at the address, if that is an inlined copy.
+pub fn judge(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Verdict {
+    let verdict = locate(moment, inlined_entry).unwrap_or_else(|verdict| verdict);
+    match moment.subject.access.fault(Tracer::Systemtap) {
+        _ if verdict.outcome == Outcome::Refused => verdict,
+        Some(fault) if fault.outcome == Outcome::Refused => fault.clone(),
+        Some(fault) => verdict.or_worse(fault.clone()),
+        None => verdict,
     }
 }
 
-fn translate(moment: &Moment<'_, '_, '_>, expression: Expression<'_, '_>) -> Verdict {
-    let operations = match expression.operations() {
-        Ok(operations) => operations,
-        Err(error) => return Verdict::unknown(format!("its location cannot be read: {error}")),
-    };
-    let context = &moment.context;
-    let has_base = !matches!(context.frame_base, None | Some(Term::Cfa { .. }));
-    for (code, operation) in &operations {
-        if let Operation::FrameOffset { .. } = operation
-            && let Err(why) = check_form(moment.subject.frame.subprogram, DW_AT_frame_base)
-        {
-            return Verdict::refused(why);
-        }
-        match operation {
-            Operation::Bra { target: ..0 } | Operation::Skip { target: ..0 } => {
-                return Verdict::refused("SystemTap takes no branch backwards");
-            }
-            Operation::FrameOffset { .. } if !has_base => {
-                return Verdict::refused("the frame base is not known here").because(Cause::Frame);
-            }
-            Operation::CallFrameCFA if context.cfa.is_none() => {
-                let why = "no call frame information covers this address";
-                return Verdict::refused(why).because(Cause::Frame);
-            }
-            _ if !evaluates(*code) => {
-                return Verdict::refused(format!("SystemTap does not evaluate {code}"));
-            }
-            _ => {}
-        }
+fn locate(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Result<Verdict, Verdict> {
+    let (subject, pc) = (moment.subject, moment.context.pc);
+    if subject.frame.point.unit.skeleton().is_some() {
+        return Err(Verdict::unknown(
+            "release 4.8 finds no variable in split DWARF",
+        ));
     }
-    let (fetcher, subject) = (moment.fetcher(), moment.subject);
-    let is_lost = |location: &Location| *location == Location::OptimizedOut;
-    match fetcher
-        .piece(&moment.location)
-        .map_or(&moment.location, |it| it.0)
-    {
-        Location::Unknown(why) => Verdict::unknown(why),
-        Location::OptimizedOut => Verdict::missing(),
-        Location::Pieces(pieces) if pieces.iter().any(|it| is_lost(&it.location)) => {
-            Verdict::refused("a piece of it has no location here").because(Cause::Missing)
+    check_form(subject.variable.die, DW_AT_location).map_err(Verdict::refused)?;
+    let raw = match &subject.raw {
+        Err(why) => return Err(Verdict::unknown(why)),
+        Ok(Raw::Absent) if subject.variable.is_external() => return Ok(external(moment)),
+        Ok(Raw::Absent) => return Err(Verdict::missing()),
+        Ok(_) if subject.variable.is_omitted => {
+            let why = "only the abstract instance lists it, and SystemTap does not look there";
+            return Err(Verdict::refused(why).because(Cause::Missing));
         }
-        Location::ImplicitPointer { .. } if subject.access.offsets.len() == 1 => {
-            Verdict::refused("the pointer is optimised out, and only what it points at can be read")
-                .because(Cause::Missing)
-        }
-        &Location::Register(register)
-            if machine::fetch_register(subject.target.machine, register) == Ok(None) =>
+        Ok(Raw::Constant(_)) => return Ok(constant(moment)),
+        Ok(raw) => raw,
+    };
+    if let Some(expression) = raw.expression_at(pc) {
+        return translate(moment, expression, inlined_entry);
+    }
+    let retries = moment.context.is_entry
+        && machine::is_x86(subject.target.machine)
+        && producer_has(subject.frame.subprogram, "-mfentry");
+    if !retries {
+        return Err(Verdict::missing());
+    }
+    let later = subject.at(pc.saturating_add(FENTRY_SIZE));
+    let expression = raw
+        .expression_at(later.context.pc)
+        .ok_or_else(Verdict::missing)?;
+    translate(&later, expression, inlined_entry)
+}
+
+/// A variable that this unit only declares.
+fn external(moment: &Moment<'_, '_, '_>) -> Verdict {
+    let subject = moment.subject;
+    let linkage_name =
+        super::string(subject.variable.die, DW_AT_linkage_name).map(String::from_utf8_lossy);
+    let name = linkage_name
+        .as_deref()
+        .unwrap_or(&subject.access.path.variable);
+    if subject.target.addresses_of(name).is_empty() {
+        return Verdict::refused(
+            "another file defines it, and SystemTap looks only at this one's symbols",
+        );
+    }
+    moment.per_cpu_fault().unwrap_or_else(Verdict::usable)
+}
+
+fn constant(moment: &Moment<'_, '_, '_>) -> Verdict {
+    let (variable, fetcher) = (moment.subject.variable, moment.fetcher());
+    let mut origins = variable.die.with_origins(variable.units);
+    let Some(attribute) = origins.find_map(|(_, entry)| entry.attr(DW_AT_const_value).copied())
+    else {
+        return Verdict::missing();
+    };
+    match (
+        attribute.form(),
+        perf::signed(attribute.raw_value()),
+        &moment.location,
+    ) {
+        (
+            DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 | DW_FORM_string
+            | DW_FORM_strp,
+            ..,
+        ) => check_shape(moment).unwrap_or_else(|verdict| verdict),
+        (form, None, _) => Verdict::refused(format!("SystemTap takes no constant as a {form}")),
+        (_, Some(read), &Location::Value(Term::Constant(value)))
+            if !fetcher.are_same_constant(read, value as i64) =>
         {
-            Verdict::unknown(
-                "which other registers than the general ones it reads varies by release",
+            Verdict::wrong(
+                "SystemTap extends the sign of a DW_AT_const_value that is narrower than its type",
             )
         }
+        _ => check_shape(moment).unwrap_or_else(|verdict| verdict),
+    }
+}
+
+fn translate(
+    moment: &Moment<'_, '_, '_>,
+    expression: Expression<'_, '_>,
+    inlined_entry: Option<u64>,
+) -> Result<Verdict, Verdict> {
+    let mut verdict = Verdict::usable();
+    for (code, operation) in operations(expression)? {
+        let judged = match operation {
+            Operation::Bra { target: ..0 } | Operation::Skip { target: ..0 } => {
+                return Err(Verdict::refused("SystemTap takes no branch backwards"));
+            }
+            _ if !evaluates(code) => return Err(not_evaluated(code)),
+            Operation::Bra { .. } => Verdict::wrong(
+                "from release 5.1 SystemTap takes every DW_OP_bra, whatever its condition; earlier ones refuse it",
+            ),
+            Operation::Register { register } | Operation::RegisterOffset { register, .. } => {
+                check_register(moment, register.0)?
+            }
+            Operation::FrameOffset { .. } => frame_base(moment)?,
+            Operation::CallFrameCFA if moment.has_cfa_base() => frame_base(moment)?,
+            Operation::CallFrameCFA => frame_base(moment)?.or_worse(Verdict::wrong(
+                "SystemTap takes DW_OP_call_frame_cfa for the frame base",
+            )),
+            Operation::EntryValue { expression: bytes } => {
+                let inner = Expression {
+                    bytes,
+                    ..expression
+                };
+                entry_value(moment, inner, inlined_entry)?
+            }
+            Operation::ParameterRef { .. } if expression.unit.raw.version() >= 5 => {
+                return Err(Verdict::refused(
+                    "SystemTap looks for a removed parameter only in DWARF 4's call sites",
+                ));
+            }
+            Operation::ParameterRef { .. } => Verdict::unknown(
+                "SystemTap reads a removed parameter only if the caller's call site describes it",
+            ),
+            Operation::TLS if moment.subject.target.kind().is_kernel() => {
+                Verdict::unknown("SystemTap finds thread-local storage only through glibc")
+            }
+            _ => Verdict::usable(),
+        };
+        verdict = verdict.or_worse(judged);
+        if matches!(code, DW_OP_entry_value | DW_OP_implicit_pointer) {
+            verdict = verdict.or_worse(Verdict::usable_with(format!(
+                "from release 4.9; earlier ones refuse {code}"
+            )));
+        }
+    }
+    let shape = check_shape(moment)?;
+    if moment.is_unfilled() {
+        return Ok(
+            Verdict::wrong("the prologue has not stored it in its slot yet")
+                .because(Cause::Prologue),
+        );
+    }
+    Ok(verdict.or_worse(moment.per_cpu_fault().unwrap_or(shape)))
+}
+
+fn operations<'a>(
+    expression: Expression<'_, 'a>,
+) -> Result<Vec<(DwOp, Operation<opdwarf_reader::internal::Slice<'a>>)>, Verdict> {
+    (expression.operations())
+        .map_err(|error| Verdict::unknown(format!("its location cannot be read: {error}")))
+}
+
+fn not_evaluated(code: DwOp) -> Verdict {
+    Verdict::refused(format!("SystemTap does not evaluate {code}"))
+}
+
+fn check_register(moment: &Moment<'_, '_, '_>, register: u16) -> Result<Verdict, Verdict> {
+    let target = moment.subject.target;
+    match machine::systemtap_reads(target.machine, register) {
+        Some(true) => Ok(Verdict::usable()),
+        Some(false) => {
+            let name = Location::Register(register).describe(target.units);
+            Err(Verdict::refused(format!(
+                "SystemTap cannot read the register {name}"
+            )))
+        }
+        None => Ok(Verdict::unknown(
+            "SystemTap's registers for this machine are not known here",
+        )),
+    }
+}
+
+fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
+    let frame = moment.subject.frame;
+    check_form(frame.subprogram, DW_AT_frame_base).map_err(Verdict::refused)?;
+    let lacks = |why: &str| Verdict::refused(why).because(Cause::Frame);
+    let base = Raw::of(frame.point.units, frame.subprogram, DW_AT_frame_base).ok();
+    let base = base.and_then(|base| base.expression_at(moment.context.pc));
+    let base = operations(
+        base.ok_or_else(|| lacks("the function has no frame base here, which SystemTap needs"))?,
+    )?;
+    match &base[..] {
+        [(_, Operation::CallFrameCFA)] => match moment.context.cfa {
+            None => Err(lacks("no call frame information covers this address")),
+            Some(Term::Register { .. }) => Ok(Verdict::usable()),
+            Some(_) => Ok(Verdict::wrong(
+                "the CFA is an expression here, and SystemTap evaluates only its first operation",
+            )),
+        },
+        [
+            ..,
+            (code, Operation::Register { .. } | Operation::StackValue),
+        ] => Err(Verdict::refused(format!(
+            "SystemTap takes no frame base that ends in {code}, as clang's do"
+        ))),
+        _ => match base.iter().find(|(code, _)| {
+            !evaluates(*code) || matches!(*code, DW_OP_fbreg | DW_OP_call_frame_cfa)
+        }) {
+            Some((code, _)) => Err(not_evaluated(*code)),
+            None => Ok(Verdict::usable()),
+        },
+    }
+}
+
+/// SystemTap saves an entry value with a second probe at the start of the innermost function, even
+/// if that is an inlined one (`handle_GNU_entry_value`, and `query_addr` in `tapsets.cxx`).
+fn entry_value(
+    moment: &Moment<'_, '_, '_>,
+    inner: Expression<'_, '_>,
+    inlined_entry: Option<u64>,
+) -> Result<Verdict, Verdict> {
+    if let Some((code, _)) = operations(inner)?
+        .iter()
+        .find(|(code, _)| !evaluates(*code))
+    {
+        return Err(not_evaluated(*code));
+    }
+    Ok(match inlined_entry {
+        Some(entry) if !moment.subject.context(entry).is_entry => Verdict::wrong(
+            "SystemTap saves an entry value at the start of the inlined call around this address, \
+            not of the real function, and by then the register may have changed",
+        ),
         _ => Verdict::usable(),
+    })
+}
+
+/// Whether SystemTap can take the part that is asked for from this kind of location.
+fn check_shape(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
+    let (fetcher, access) = (moment.fetcher(), &moment.subject.access);
+    let follows_pointer = access.offsets.len() > 1;
+    let is_scalar =
+        follows_pointer || !matches!(access.ty.kind(), Kind::Struct | Kind::Union | Kind::Array);
+    let piece = fetcher.piece(&moment.location);
+    let (location, offset) = match piece {
+        Some(piece) if is_scalar => piece,
+        _ => (&moment.location, 0),
+    };
+    let lost = |why: &str| Verdict::refused(why).because(Cause::Missing);
+    match location {
+        Location::Unknown(why) => Ok(Verdict::unknown(why)),
+        Location::OptimizedOut => Err(Verdict::missing()),
+        Location::Pieces(pieces)
+            if pieces
+                .iter()
+                .any(|piece| piece.location == Location::OptimizedOut) =>
+        {
+            Err(lost("a piece of it has no location here"))
+        }
+        Location::Pieces(_) if is_scalar => Ok(Verdict::wrong(
+            "it is in pieces, and SystemTap reads only the first",
+        )),
+        Location::ImplicitPointer { .. } if !follows_pointer => Err(lost(
+            "the pointer is optimised out, and only what it points at can be read",
+        )),
+        Location::ImplicitPointer { .. } => Ok(Verdict::unknown(
+            "the pointer is optimised out, and its target is not followed here",
+        )),
+        Location::Memory(_) => Ok(Verdict::usable()),
+        _ if !is_scalar && access.ty.kind() == Kind::Array && !access.path.is_pretty => Err(lost(
+            "SystemTap gives an array's address, and this one is not in memory",
+        )),
+        Location::Register(_) | Location::Value(_) if offset != 0 => Err(Verdict::refused(
+            "SystemTap reads only the start of a register or of a computed value",
+        )),
+        _ => Ok(Verdict::usable()),
     }
 }
 

@@ -1,5 +1,7 @@
 //! What `dwlint --probe` reports. Names come from the file, unescaped.
 
+use std::fmt;
+
 use crate::Tracer;
 use crate::judge::{Outcome, Verdict};
 
@@ -12,6 +14,8 @@ pub struct Answer {
     pub is_known: bool,
     /// What could not be read, and so may hide a copy.
     pub doubts: Vec<String>,
+    /// Why this file cannot answer the question at all.
+    pub error: Option<String>,
     /// What else the user should know, such as why there is no point.
     pub notes: Vec<String>,
     /// Why perf gives up the whole probe, whatever its variables.
@@ -29,11 +33,36 @@ pub struct ProbePoint {
     pub is_self_inlined: bool,
     /// The tracers that put no probe here, each with why.
     pub skipped: Vec<(Tracer, String)>,
-    /// Where perf puts its probe instead, after the prologue.
+    /// What stands in a tracer's way at this place, whatever the variables. None is usable.
+    pub place_verdicts: Vec<(Tracer, Verdict)>,
+    /// Where perf puts its probe instead: after the prologue, or at PowerPC's local entry.
     pub perf_place: Option<Site>,
     pub readings: Vec<Reading>,
     /// A probe event that reads rightly all that can be read here.
-    pub definition: Option<String>,
+    /// `Err` says why the kernel would take none.
+    pub definition: Result<Definition, String>,
+}
+
+/// A line for `kprobe_events` or `uprobe_events`, which is how it displays.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Definition {
+    pub(crate) group: String,
+    pub(crate) event: String,
+    pub(crate) place: String,
+    /// Each with its label, unless the kernel is left to number it.
+    pub(crate) arguments: Vec<(Option<String>, String)>,
+}
+
+impl fmt::Display for Definition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "p:{}/{} {}", self.group, self.event, self.place)?;
+        self.arguments
+            .iter()
+            .try_for_each(|(label, fetch)| match label {
+                Some(label) => write!(f, " {label}={fetch}"),
+                None => write!(f, " {fetch}"),
+            })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -84,7 +113,7 @@ pub struct Nearest {
     /// In bytes from the point. None in another section of a relocatable file.
     pub distance: Option<i64>,
     pub location: String,
-    pub definition: Option<String>,
+    pub definition: Option<Definition>,
 }
 
 /// What a file does not say of itself, and a probe event needs.
@@ -107,15 +136,22 @@ impl Answer {
 }
 
 impl ProbePoint {
-    /// The worst for any variable.
+    pub fn skips(&self, tracer: Tracer) -> bool {
+        self.skipped.iter().any(|(skipper, _)| *skipper == tracer)
+    }
+
+    /// The worst for the place or any variable.
     pub fn outcome(&self, tracer: Tracer) -> Outcome {
-        if self.skipped.iter().any(|it| it.0 == tracer) {
+        if self.skips(tracer) {
             return Outcome::Skipped;
         }
         let judgements = self.readings.iter().flat_map(|it| &it.judgements);
-        let own = judgements.filter(|it| it.tracer == tracer);
-        own.map(|it| it.verdict.outcome)
-            .min()
-            .unwrap_or(Outcome::Usable)
+        let own = judgements.filter(|judgement| judgement.tracer == tracer);
+        let of_variables = own.map(|judgement| judgement.verdict.outcome).min();
+        let of_place = self.place_verdicts.iter().find(|(of, _)| *of == tracer);
+        let of_variables = of_variables.unwrap_or(Outcome::Usable);
+        of_place.map_or(of_variables, |(_, verdict)| {
+            verdict.outcome.min(of_variables)
+        })
     }
 }

@@ -62,11 +62,19 @@ impl<'u, 'a> Code<'u, 'a> {
         inner
     }
 
-    /// The unit's variable of this name: its definition, if the unit has one.
-    pub fn global(&self, name: &str) -> Option<Variable<'u, 'a>> {
-        let all = Variable::declared_in(self.units, self.unit.root()).into_iter();
-        let named = all.filter(|it| it.name().as_deref() == Some(name));
-        named.min_by_key(Variable::is_declaration)
+    /// The unit's variables by name. Of each it is the definition, if the unit has one.
+    pub fn globals(&self) -> HashMap<String, Variable<'u, 'a>> {
+        let mut named = HashMap::new();
+        for variable in Variable::declared_in(self.units, self.unit.root()) {
+            let Some(name) = variable.name() else {
+                continue;
+            };
+            let kept = named.entry(name).or_insert(variable);
+            if kept.is_declaration() && !variable.is_declaration() {
+                *kept = variable;
+            }
+        }
+        named
     }
 
     /// perf takes the first DIE of a name that has a location, from the outside in. So an outer

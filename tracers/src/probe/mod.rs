@@ -1,15 +1,18 @@
 //! `dwlint --probe`: finds every copy of a place, and asks each tracer about its variables.
 
 pub mod answer;
+mod arguments;
 mod events;
 mod lookup;
+mod nearest;
+mod place;
 mod point;
 mod search;
 mod spots;
 mod undescribed;
 
-use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashSet};
+use std::fmt::Display;
 
 use opdwarf_reader::internal::{Die, Position, Unit, Units};
 use opdwarf_reader::{DebugFile, Symbolizer};
@@ -54,12 +57,16 @@ struct Search<'s, 'a> {
 pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer]) -> Answer {
     let symbolizer = Symbolizer::new(file);
     let (units, mut answer) = (symbolizer.units(), Answer::default());
-    if let Some(damage) = units.unapplied_relocation() {
-        answer.doubts.push(damage.to_string());
-        return answer;
+    answer.error = if let Some(damage) = units.unapplied_relocation() {
+        Some(damage.to_string())
     } else if units.is_split() {
-        let doubt = "a split DWARF file has no addresses; give the program that it belongs to";
-        answer.doubts.push(doubt.to_owned());
+        Some("a split DWARF file has no addresses; give the program that it belongs to".to_owned())
+    } else if units.layout().is_relocatable && matches!(spec.place, Place::Address(_)) {
+        Some("a relocatable file has no addresses; give SYMBOL+OFFSET".to_owned())
+    } else {
+        None
+    };
+    if answer.error.is_some() {
         return answer;
     }
     let target = &Target::new(units);
@@ -71,35 +78,21 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
     let search = Search { events, tracers };
     let mut found = search.everywhere(&spec.place);
     // perf too falls back on the symbols, which name clones, aliases and assembly code.
-    if let (
-        false,
-        Place::Function {
-            name,
-            file: None,
-            within: Within::Offset(offset),
-        },
-    ) = (found.iter().any(|it| it.is_known), &spec.place)
+    if let Place::Function {
+        name,
+        file: None,
+        within: Within::Offset(offset),
+    } = &spec.place
+        && !found.iter().any(|unit| unit.is_known)
     {
-        for symbol in units
-            .symbols()
-            .named(name)
-            .iter()
-            .filter(|it| it.section.is_code)
-        {
-            let pc = symbol
-                .address
-                .checked_add(*offset)
-                .filter(|_| *offset < symbol.size.max(1));
-            found.push(search.at_symbol(name, pc));
-        }
-    }
-    if let (true, Place::Address(_)) = (units.layout().is_relocatable, &spec.place) {
-        answer
-            .doubts
-            .push("a relocatable file has no addresses; give SYMBOL+OFFSET".to_owned());
-        return answer;
+        found.extend(search.at_symbols(name, *offset));
     }
     gather(&mut answer, &spec.place, found);
+    let definitions = answer
+        .points
+        .iter_mut()
+        .filter_map(|point| point.definition.as_mut().ok());
+    events::separate_events(definitions);
     if !tracers.contains(&Tracer::Perf) {
         answer.perf_failure = None;
         return answer;
@@ -108,13 +101,15 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
     let outcomes = answer.points.iter().map(|it| it.outcome(Tracer::Perf));
     let count = outcomes.filter(|&it| it != Outcome::Skipped).count();
     if count > MAX_PERF_POINTS {
-        let note = format!("perf stops at {MAX_PERF_POINTS} points without `--max-probes={count}`");
-        answer.notes.push(note);
+        let why =
+            format!("perf gives up after {MAX_PERF_POINTS} points without `--max-probes={count}`");
+        answer.perf_failure.get_or_insert(why);
     }
     answer
 }
 
-/// Where one point has a variable, perf records a constant at those that lack it.
+/// Where one point has a variable, perf writes a constant at those that lack it. It leaves out the
+/// `0x` (`fill_empty_trace_arg` in `probe-finder.c`), so the kernel takes it for no number.
 fn fill_gaps(points: &mut [ProbePoint]) {
     let readings = points.iter().flat_map(|it| &it.readings);
     let read = readings.filter(|it| it.judgements.iter().any(|it| it.verdict.fetch.is_some()));
@@ -125,7 +120,8 @@ fn fill_gaps(points: &mut [ProbePoint]) {
         .flat_map(|it| &mut it.judgements)
     {
         if judgement.tracer == Tracer::Perf && judgement.verdict.is_gap {
-            judgement.verdict.reason += ", so perf puts the constant 0xdeade12d in its place";
+            judgement.verdict.reason +=
+                ", so perf writes `\\deade12d` in its place, which the kernel refuses";
             judgement.verdict.fetch = Some("\\deade12d".to_owned());
         }
     }
@@ -141,7 +137,8 @@ fn gather(answer: &mut Answer, place: &Place, found: Vec<Found>) {
         answer.perf_failure = answer.perf_failure.take().or(unit.perf_failure);
         is_known |= unit.is_known;
     }
-    answer.doubts.dedup();
+    let mut said = HashSet::new();
+    answer.doubts.retain(|doubt| said.insert(doubt.clone()));
     answer.is_known = is_known || !points.is_empty();
     let has_wrong = |point: &ProbePoint| {
         let mut judgements = point.readings.iter().flat_map(|it| &it.judgements);
@@ -157,6 +154,7 @@ fn gather(answer: &mut Answer, place: &Place, found: Vec<Found>) {
 fn absence(place: &Place, is_known: bool, lines: &BTreeSet<u64>) -> String {
     match (place, is_known) {
         (Place::Address(pc), _) => format!("no function covers {pc:#x}"),
+        (Place::Symbols(_), _) => "no function covers the symbol".to_owned(),
         (
             Place::Function {
                 name, file: None, ..
@@ -212,20 +210,37 @@ fn absence(place: &Place, is_known: bool, lines: &BTreeSet<u64>) -> String {
 }
 
 impl<'a> Search<'_, 'a> {
-    /// `pc` is None past the symbol's end.
-    fn at_symbol(&self, name: &str, pc: Option<u64>) -> Found {
-        let found = pc.map(|pc| self.everywhere(&Place::Address(pc)));
-        let described = found.into_iter().flatten().find(|it| !it.points.is_empty());
-        let bare = || Found {
-            points: Vec::from_iter(
-                pc.map(|pc| (pc, undescribed(&self.events, self.tracers, name, pc))),
-            ),
-            ..Found::default()
-        };
-        Found {
-            is_known: true,
-            ..described.unwrap_or_else(bare)
+    /// At this offset from each code symbol of the name, if the symbol is that long.
+    fn at_symbols(&self, name: &str, offset: u64) -> Vec<Found> {
+        let mut symbols = self.events.target.units.symbols().named(name);
+        symbols.retain(|symbol| symbol.section.is_code);
+        if symbols.is_empty() {
+            return Vec::new();
         }
+        let inside = symbols.iter().filter(|symbol| offset < symbol.size.max(1));
+        let mut addresses: Vec<u64> = inside
+            .filter_map(|symbol| symbol.address.checked_add(offset))
+            .collect();
+        addresses.sort_unstable();
+        let mut found = self.everywhere(&Place::Symbols(addresses.clone()));
+        // Folded functions are described once each, and a symbol is one point.
+        let mut described = HashSet::new();
+        for unit in &mut found {
+            unit.points.retain(|(pc, _)| described.insert(*pc));
+        }
+        addresses.retain(|pc| !described.contains(pc));
+        let bare = |&pc: &u64| {
+            (
+                pc,
+                undescribed(&self.events, self.tracers, name, pc - offset, pc),
+            )
+        };
+        found.push(Found {
+            points: addresses.iter().map(bare).collect(),
+            is_known: true,
+            ..Found::default()
+        });
+        found
     }
 
     /// In the file's own units and those of its split files.
@@ -249,16 +264,31 @@ impl<'a> Search<'_, 'a> {
                 "the supplementary file `{name}` is not read: {why}"
             )));
         }
+        if let Some(link) = own.bad_supplementary_link() {
+            found.push(doubt(format!(
+                "the supplementary file is not read: {}",
+                link.message
+            )));
+        }
         for file in own.split_files() {
-            found.extend(file.units().map_or_else(
-                |why| {
-                    vec![doubt(format!(
-                        "the split file `{}` is not read: {why}",
-                        file.name()
-                    ))]
-                },
-                among,
-            ));
+            let unread = |why: &dyn Display| {
+                doubt(format!(
+                    "the split file `{}` is not read: {why}",
+                    file.name()
+                ))
+            };
+            match file.units() {
+                Err(why) => found.push(unread(why)),
+                Ok(units) => {
+                    // A stale package opens, and yet lacks the units that were rebuilt.
+                    let mut unpaired = file
+                        .skeletons
+                        .iter()
+                        .filter_map(|skeleton| file.pair(skeleton).err());
+                    found.extend(unpaired.next().map(|why| unread(&why)));
+                    found.extend(among(units));
+                }
+            }
         }
         found
     }
@@ -281,11 +311,8 @@ impl<'a> Search<'_, 'a> {
                     .extend(unit.line_header().err().map(|it| it.to_string()));
                 !file_numbers(unit, file).is_empty()
             }
-            Place::Address(pc) => (unit
-                .root()
-                .range_entries()
-                .or_else(|| unit.skeleton_ranges()))
-            .is_none_or(|all| all.iter().any(|it| (it.begin..it.end).contains(pc))),
+            Place::Address(pc) => !addresses_in(unit, &[*pc]).is_empty(),
+            Place::Symbols(addresses) => !addresses_in(unit, addresses).is_empty(),
         };
         if !is_candidate {
             return found;
@@ -308,21 +335,24 @@ impl<'a> Search<'_, 'a> {
             let unit = home.unwrap_or(units).get(die.unit.index).ok()?;
             definitions.complete(Type::at(units, unit.die(die.offset)))
         };
-        let prober = Prober {
-            code: &code,
-            events: &self.events,
-            types: Types {
-                units,
-                complete: &complete,
-                is_little_endian: self.events.target.is_little_endian,
-            },
-            tracers: self.tracers,
-            btf: OnceCell::new(),
-            perfs_globals: OnceCell::new(),
-            skips_prologues: OnceCell::new(),
+        let types = Types {
+            units,
+            complete: &complete,
+            is_little_endian: self.events.target.is_little_endian,
         };
+        let prober = Prober::new(&code, &self.events, types, self.tracers);
         let mut probed = HashSet::new();
         for mut spot in spots(&code, place, &mut found) {
+            if spot.is_by_symbol {
+                let within = matches!(
+                    self.events.spec.place,
+                    Place::Function {
+                        within: Within::Offset(1..),
+                        ..
+                    }
+                );
+                spot.is_symbol_start = !within;
+            }
             if spot.perf.is_ok() && !probed.insert(spot.pc) {
                 spot.perf = Err("an earlier copy has the same address".to_owned());
             }
@@ -337,6 +367,22 @@ impl<'a> Search<'_, 'a> {
         }
         found
     }
+}
+
+/// Those of these sorted addresses that the unit's ranges hold, or all if it states none.
+fn addresses_in(unit: &Unit<'_>, addresses: &[u64]) -> Vec<u64> {
+    let Some(ranges) = unit
+        .root()
+        .range_entries()
+        .or_else(|| unit.skeleton_ranges())
+    else {
+        return addresses.to_vec();
+    };
+    let index_of = |address: u64| addresses.partition_point(|&other| other < address);
+    let held = ranges
+        .iter()
+        .filter_map(|range| addresses.get(index_of(range.begin)..index_of(range.end)));
+    Vec::from_iter(BTreeSet::from_iter(held.flatten().copied()))
 }
 
 fn spots(code: &Code<'_, '_>, place: &Place, found: &mut Found) -> Vec<Spot> {
@@ -358,6 +404,16 @@ fn spots(code: &Code<'_, '_>, place: &Place, found: &mut Found) -> Vec<Spot> {
     };
     let (spots, is_known) = match place {
         Place::Address(pc) => (Vec::from_iter(code.at_address(*pc)), false),
+        Place::Symbols(addresses) => {
+            let spots = addresses_in(code.unit, addresses)
+                .into_iter()
+                .filter_map(|pc| code.at_address(pc));
+            let by_symbol = |spot| Spot {
+                is_by_symbol: true,
+                ..spot
+            };
+            (spots.map(by_symbol).collect(), false)
+        }
         Place::Line { file, line } => (at_line(file, *line), true),
         Place::Function { name, file, within } => {
             let name = Name::new(name);

@@ -1,108 +1,207 @@
 //! Judges what was asked for at each spot of one unit.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use gimli::SectionId;
-use opdwarf_reader::internal::{Die, Intervals, Position, ScopeId};
-use opdwarf_variables::internal::{Context, Frame, Location, Raw, Role, Variable};
+use opdwarf_reader::internal::{Die, Position, ScopeId};
+use opdwarf_variables::internal::{Context, Location, Raw, Role, Term, Variable};
 
-use super::answer::{Call, Judgement, Nearest, ProbePoint, Reading};
+use super::answer::{Call, Judgement, ProbePoint, Reading};
+use super::arguments::Arguments;
 use super::events::Events;
 use super::lookup::{Locals, PerfNames};
+use super::place;
 use super::spots::{Code, Spot};
 use crate::Tracer;
 use crate::access::{Access, Types};
 use crate::judge::btf::Btf;
-use crate::judge::{Moment, Outcome, Subject, Verdict, arguments, perf, producer_has, systemtap};
-use crate::spec::{Argument, Path};
+use crate::judge::{Moment, Outcome, Subject, Verdict, arguments, has, perf, systemtap};
+use crate::kernel::{Obstacle, ObstacleKind};
+use crate::spec::{Argument, Group, Path};
 use crate::target::Kind;
 
-/// The search for an address that works stops after this many that have a location.
-const MAX_TRIED: usize = 4096;
 /// A point's lists may have this many more entries than their section has bytes. Only sharing gets there.
 const MAX_SHARED_ENTRIES: usize = 1 << 20;
 
 pub struct Prober<'p, 'a> {
     pub code: &'p Code<'p, 'a>,
     pub events: &'p Events<'p, 'a>,
-    pub types: Types<'p, 'p, 'a>,
-    pub tracers: &'p [Tracer],
-    pub btf: OnceCell<Btf<'p, 'p, 'a>>,
-    pub perfs_globals: OnceCell<PerfNames<'p, 'a>>,
-    pub skips_prologues: OnceCell<bool>,
+    types: Types<'p, 'p, 'a>,
+    tracers: &'p [Tracer],
+    btf: OnceCell<Btf<'p, 'p, 'a>>,
+    globals: OnceCell<HashMap<String, Variable<'p, 'a>>>,
+    perfs_globals: OnceCell<PerfNames<'p, 'a>>,
+    is_optimised: OnceCell<bool>,
+    pub instruction_starts: RefCell<HashMap<ScopeId, Rc<[u64]>>>,
 }
 
 /// What the variables of one spot share.
-struct Shared<'s, 'p, 'a> {
-    spot: &'s Spot,
-    function: String,
-    skipped: Vec<(Tracer, String)>,
-    /// Where perf's probe and our definition go.
-    probe_pc: u64,
+pub struct Shared<'s, 'p, 'a> {
+    pub spot: &'s Spot,
+    pub function: String,
+    /// Each tracer's verdict on the place.
+    place: Vec<(Tracer, Verdict)>,
+    /// Only this address is in the way, so another may work.
+    is_local_obstacle: bool,
+    /// The address whose locations perf and our definition use.
+    perf_pc: u64,
+    systemtap_pc: u64,
+    /// The spot's own frame, then those of the calls that are inlined at its address.
+    frames: Vec<Locals<'p, 'a>>,
     perfs_locals: OnceCell<PerfNames<'p, 'a>>,
+    /// The names in scope, for a message.
+    known_names: OnceCell<String>,
 }
 
+/// A variable, and the frame that it is read in.
+type Found<'f, 'p, 'a> = (&'f Locals<'p, 'a>, Variable<'p, 'a>);
+
 impl<'p, 'a> Prober<'p, 'a> {
+    pub fn new(
+        code: &'p Code<'p, 'a>,
+        events: &'p Events<'p, 'a>,
+        types: Types<'p, 'p, 'a>,
+        tracers: &'p [Tracer],
+    ) -> Self {
+        Self {
+            code,
+            events,
+            types,
+            tracers,
+            btf: OnceCell::new(),
+            globals: OnceCell::new(),
+            perfs_globals: OnceCell::new(),
+            is_optimised: OnceCell::new(),
+            instruction_starts: RefCell::default(),
+        }
+    }
+
     pub fn point(&self, spot: &Spot) -> Result<ProbePoint, String> {
-        let (code, events) = (self.code, self.events);
+        let (code, events, target) = (self.code, self.events, self.events.target);
+        let after_prologue = self.after_prologue(spot).unwrap_or(spot.pc);
+        let is_concrete_instance = has(code.die(spot.scope), gimli::DW_AT_abstract_origin);
+        let perf_pc = if target.kind() == Kind::User && !is_concrete_instance {
+            after_prologue
+        } else {
+            spot.pc
+        };
+        // An explicit address or offset is kept as it is.
+        let probe_pc = if spot.is_address && !spot.is_symbol_start {
+            perf_pc
+        } else {
+            target.program().local_entry(target.machine, perf_pc)
+        };
+        let known_start = if spot.is_address {
+            code.instruction_before(spot)
+        } else {
+            probe_pc
+        };
+        let obstacles = place::obstacles(target, known_start, probe_pc);
         let shared = Shared {
             spot,
             function: (code.declaration(spot.scope).name()).unwrap_or_else(|| "probe".to_owned()),
-            skipped: (self.tracers.iter())
-                .filter_map(|&tracer| Some((tracer, self.skip(tracer, spot)?)))
+            place: (self.tracers.iter())
+                .map(|&tracer| (tracer, self.place_verdict(tracer, spot, &obstacles)))
                 .collect(),
-            probe_pc: self.after_prologue(spot).unwrap_or(spot.pc),
+            is_local_obstacle: (obstacles.iter()).all(|obstacle| {
+                matches!(
+                    obstacle.kind,
+                    ObstacleKind::Instruction | ObstacleKind::Misaligned
+                )
+            }),
+            perf_pc,
+            systemtap_pc: after_prologue,
+            frames: code.visible(spot).into_iter().map(Locals::new).collect(),
             perfs_locals: OnceCell::new(),
+            known_names: OnceCell::new(),
         };
-        let frames: Vec<_> = code.visible(spot).into_iter().map(Locals::new).collect();
-        let (mut readings, mut fetches) = (Vec::new(), Vec::new());
+        let mut arguments = Arguments::new(events, &shared.place);
         for argument in &events.spec.arguments {
-            let mut read = |path: &Path, found| {
-                let reading = self.reading(&shared, path, found);
-                let label = Some(path.label().to_owned());
-                fetches.extend(reading.fetch.clone().map(|fetch| (label, fetch)));
-                readings.push(reading);
-            };
-            match (argument, frames.first()) {
-                (Argument::Raw(text), _) => fetches.push((None, text.clone())),
-                (Argument::Path(path), own) => {
-                    let local = (frames.iter()).find_map(|it| Some((it, it.get(&path.variable)?)));
-                    read(
-                        path,
-                        local.or_else(|| Some((own?, code.global(&path.variable)?))),
-                    );
+            match argument {
+                Argument::Path(path) => {
+                    let found = self.find(&shared, &path.variable);
+                    arguments.add_variable(path, self.reading(&shared, path, found));
                 }
-                (_, None) => {}
-                (_, Some(own)) => {
-                    let is_asked = |it: &Variable<'_, '_>| {
-                        it.role == Role::Parameter || *argument == Argument::Variables
-                    };
-                    let all: Vec<_> = own.frame.variables().into_iter().filter(is_asked).collect();
-                    self.check_sharing(spot, &all)?;
-                    let mut seen = std::collections::HashSet::new();
-                    for variable in all {
-                        // A part that is inlined back as a block has the parameters again.
-                        if let Some(name) = variable.name().filter(|it| seen.insert(it.clone())) {
-                            let meant = own.get(&name).unwrap_or(variable);
-                            read(&Path::of(name), Some((own, meant)));
-                        }
-                    }
+                Argument::Kernel(argument) => {
+                    let as_variable = argument.variable.as_ref().and_then(|path| {
+                        let found = self.find(&shared, &path.variable)?;
+                        Some(self.reading(&shared, path, Some(found)))
+                    });
+                    arguments.add_kernel(argument, probe_pc, as_variable);
                 }
+                Argument::All(group) => self.add_group(&shared, *group, &mut arguments)?,
             }
         }
-        let fetches: Vec<_> =
-            (fetches.iter().map(|(label, it)| (label.as_deref(), &**it))).collect();
         Ok(ProbePoint {
-            place: events.site(spot.pc),
             frames: self.calls(spot),
             is_inlined: code.is_inlined(spot.scope),
             is_self_inlined: self.same_function_around(spot.scope).is_some()
                 && code.is_called_at_declaration(spot.scope),
-            perf_place: (shared.probe_pc != spot.pc).then(|| events.site(shared.probe_pc)),
-            definition: events.definition(&shared.function, shared.probe_pc, &fetches),
-            skipped: shared.skipped,
-            readings,
+            ..arguments.into_point(&shared.function, events.site(spot.pc), probe_pc, &obstacles)
         })
+    }
+
+    fn place_verdict(&self, tracer: Tracer, spot: &Spot, obstacles: &[Obstacle]) -> Verdict {
+        let target = self.events.target;
+        let mut own = place::by_tracer(self.events, self.code, tracer, spot);
+        if own.outcome == Outcome::Usable {
+            if tracer == Tracer::Perf && spot.is_by_symbol {
+                own = own.or_worse(place::for_perf_by_symbol(target));
+            } else if tracer == Tracer::Btf {
+                own = self.btf().judge_function(self.code.die(spot.scope));
+            }
+        }
+        place::combined(own, place::by_kernel(target, tracer, obstacles))
+    }
+
+    fn btf(&self) -> &Btf<'p, 'p, 'a> {
+        let code = self.code;
+        (self.btf).get_or_init(|| Btf::new(self.events.target, code.units, code.unit, &code.scopes))
+    }
+
+    fn find<'f>(&self, shared: &'f Shared<'_, 'p, 'a>, name: &str) -> Option<Found<'f, 'p, 'a>> {
+        let local = (shared.frames.iter()).find_map(|locals| Some((locals, locals.get(name)?)));
+        local.or_else(|| Some((shared.frames.first()?, self.global(name)?)))
+    }
+
+    fn global(&self, name: &str) -> Option<Variable<'p, 'a>> {
+        self.globals
+            .get_or_init(|| self.code.globals())
+            .get(name)
+            .copied()
+    }
+
+    fn add_group(
+        &self,
+        shared: &Shared<'_, 'p, 'a>,
+        group: Group,
+        arguments: &mut Arguments<'_, 'a>,
+    ) -> Result<(), String> {
+        let Some(own) = shared.frames.first() else {
+            return Ok(());
+        };
+        let mut all = own.frame.variables();
+        all.retain(|variable| match variable.role {
+            Role::Parameter => group.has_parameters,
+            _ => group.has_locals,
+        });
+        self.check_sharing(shared.spot, &all)?;
+        // A part that is inlined back as a block has the parameters again.
+        let mut seen = HashSet::new();
+        for variable in all {
+            let Some(name) = variable.name().filter(|name| seen.insert(name.clone())) else {
+                continue;
+            };
+            let meant = own.get(&name).unwrap_or(variable);
+            let path = Path {
+                is_pretty: group.is_pretty,
+                ..Path::of(name)
+            };
+            arguments.add_variable(&path, self.reading(shared, &path, Some((own, meant))));
+        }
+        Ok(())
     }
 
     /// Each variable reads its list anew, so sharing would make the time quadratic.
@@ -138,34 +237,18 @@ impl<'p, 'a> Prober<'p, 'a> {
         self.code.scopes.calls(spot.innermost).map(call).collect()
     }
 
-    fn skip(&self, tracer: Tracer, spot: &Spot) -> Option<String> {
-        let is_inlined = self.code.is_inlined(spot.scope);
-        let symbol = self.events.target.symbol_at(spot.pc).unwrap_or_default();
-        match tracer {
-            Tracer::Perf if self.code.unit.skeleton().is_some() => {
-                Some("perf does not read split DWARF".into())
-            }
-            Tracer::Perf => spot.perf.clone().err(),
-            Tracer::Bpftrace | Tracer::Btf if is_inlined => {
-                Some("an inlined copy has no symbol".into())
-            }
-            Tracer::Systemtap | Tracer::Bpftrace | Tracer::Btf
-                if spot.is_entry && !is_inlined && symbol.contains(".part.") =>
-            {
-                Some(format!("`{symbol}` is the middle of the function"))
-            }
-            _ => None,
-        }
+    fn is_optimised(&self) -> bool {
+        *self
+            .is_optimised
+            .get_or_init(|| perf::looks_optimised(self.code.unit))
     }
 
-    /// For a uprobe in a unit without location lists.
+    /// perf and SystemTap skip the prologue in a program's unit that has no location lists.
     fn after_prologue(&self, spot: &Spot) -> Option<u64> {
-        let is_plain = || !perf::looks_optimised(self.code.unit);
         let skips = spot.is_entry
             && !self.code.is_inlined(spot.scope)
-            && !crate::judge::has(self.code.die(spot.scope), gimli::DW_AT_abstract_origin)
-            && self.events.target.kind() == Kind::User
-            && *self.skips_prologues.get_or_init(is_plain);
+            && !self.events.target.kind().is_kernel()
+            && !self.is_optimised();
         skips.then(|| self.code.after_prologue(spot.scope, spot.pc))?
     }
 
@@ -173,65 +256,154 @@ impl<'p, 'a> Prober<'p, 'a> {
         &self,
         shared: &Shared<'_, 'p, 'a>,
         path: &Path,
-        found: Option<(&Locals<'p, 'a>, Variable<'p, 'a>)>,
+        found: Option<Found<'_, 'p, 'a>>,
     ) -> Reading {
-        let (spot, target) = (shared.spot, self.events.target);
-        let subject =
-            found
-                .ok_or_else(|| self.unknown_name(spot, path))
-                .and_then(|(locals, it)| {
-                    let access = Access::follow(&self.types, it.ty(), path)?;
-                    Ok(Subject::new(target, &locals.frame, it, access))
-                });
-        let judge = |&tracer: &Tracer| {
-            let skip = shared.skipped.iter().find(|it| it.0 == tracer);
-            let verdict = match (skip, &subject, &spot.perf) {
-                (Some((_, why)), ..) => Verdict::new(Outcome::Skipped, why),
-                (_, Err(why), _) if found.is_none() => Verdict::gap(why),
-                (_, Err(why), _) => Verdict::refused(why),
-                (_, Ok(subject), &Ok(scope)) if tracer == Tracer::Perf => {
-                    let die = self.found_by_perf(shared, scope, &path.variable);
-                    perf::judge(&subject.at(shared.probe_pc), die)
+        let (target, pc) = (self.events.target, shared.perf_pc);
+        let subject = match found {
+            None => Err(Verdict::gap(self.unknown_name(shared, path))),
+            Some((locals, variable)) => match Access::follow(&self.types, variable.ty(), path) {
+                Ok(access) => Ok(Subject::new(target, &locals.frame, variable, access)),
+                Err(why) => Err(Verdict::refused(why)),
+            },
+        };
+        let judge = |(tracer, place): &(Tracer, Verdict)| {
+            let (verdict, nearest) = match (&subject, found) {
+                _ if place.outcome == Outcome::Skipped => (place.clone(), None),
+                (Ok(subject), Some((locals, _))) => {
+                    let verdict = self.verdict_at_spot(shared, *tracer, subject);
+                    let can_move = shared.spot.is_address || shared.is_local_obstacle;
+                    let fails =
+                        verdict.outcome.is_failure() || (place.outcome.is_failure() && can_move);
+                    let nearest = fails
+                        .then(|| self.nearest(shared, *tracer, subject, locals))
+                        .flatten();
+                    // What fails here for a reason of its own is not mended by the same address.
+                    (
+                        verdict,
+                        nearest.filter(|nearest| nearest.distance != Some(0)),
+                    )
                 }
-                (_, Ok(subject), _) => self.verdict(tracer, &subject.at(spot.pc)),
+                (Err(verdict), _) => (verdict.clone(), None),
+                (Ok(_), None) => (place.clone(), None),
             };
-            let failed = subject
-                .as_ref()
-                .ok()
-                .filter(|_| verdict.outcome.is_failure());
             Judgement {
-                tracer,
-                nearest: (failed.zip(found)).and_then(|(subject, (locals, _))| {
-                    self.nearest(shared, tracer, subject, locals)
-                }),
+                tracer: *tracer,
                 verdict,
+                nearest,
             }
         };
-        let (subject, judgements) = (
-            subject.as_ref().ok(),
-            self.tracers.iter().map(judge).collect(),
-        );
-        let location = found.map(|(Locals { frame, .. }, it)| {
-            let context = Context::new(
-                frame.point.units,
-                frame.subprogram,
-                shared.probe_pc,
-                &target.cfi,
-            );
-            match (it.location(&context), subject) {
-                (Location::OptimizedOut, Some(subject)) => subject.at(shared.probe_pc).location,
+        let judgements = shared.place.iter().map(judge).collect();
+        let subject = subject.as_ref().ok();
+        let location = found.map(|(Locals { frame, .. }, variable)| {
+            let context = Context::new(frame.point.units, frame.subprogram, pc, &target.cfi);
+            match (variable.location(&context), subject) {
+                (Location::OptimizedOut, Some(subject)) => subject.at(pc).location,
                 (location, _) => location,
             }
         });
+        let ready = |subject: &Subject<'_, 'p, 'a>| {
+            let moment = subject.at(pc);
+            if self.may_be_unfilled(&moment) {
+                None
+            } else {
+                moment.ready()
+            }
+        };
         Reading {
             name: path.text(path.steps.len()),
             is_path: !path.steps.is_empty(),
-            ty: subject.map(|it| it.access.ty.name()),
-            location: (location.filter(|it| *it != Location::OptimizedOut))
-                .map(|it| it.describe(target.units)),
-            fetch: subject.and_then(|it| it.at(shared.probe_pc).ready()),
+            ty: subject.map(|subject| subject.access.ty.name()),
+            location: (location.filter(|location| *location != Location::OptimizedOut))
+                .map(|location| location.describe(target.units)),
+            fetch: subject.and_then(ready),
             judgements,
         }
+    }
+
+    /// With the tracer's own search for the variable, which may find another or none.
+    fn verdict_at_spot(
+        &self,
+        shared: &Shared<'_, 'p, 'a>,
+        tracer: Tracer,
+        subject: &Subject<'_, 'p, 'a>,
+    ) -> Verdict {
+        let (spot, name) = (shared.spot, &subject.access.path.variable);
+        match (tracer, &spot.perf) {
+            (Tracer::Perf, &Ok(scope)) => {
+                let moment = subject.at(shared.perf_pc);
+                let verdict = perf::judge(&moment, self.found_by_perf(shared, scope, name));
+                self.with_prologue(&moment, verdict)
+            }
+            (Tracer::Systemtap, _) => {
+                let verdict = self.verdict(tracer, &subject.at(shared.systemtap_pc));
+                match self.hidden_from_systemtap(spot, subject) {
+                    Some(hidden) if verdict.outcome != Outcome::Refused => hidden,
+                    _ => verdict,
+                }
+            }
+            _ => self.verdict(tracer, &subject.at(spot.pc)),
+        }
+    }
+
+    /// SystemTap searches outwards from one scope: a function's own for its entry, and the innermost
+    /// for an address. It does not go on from an inlined copy to its caller.
+    fn hidden_from_systemtap(&self, spot: &Spot, subject: &Subject<'_, 'p, 'a>) -> Option<Verdict> {
+        let (variable, frame) = (subject.variable, subject.frame);
+        let parent = variable.die.parent()?;
+        if variable.is_omitted || parent.key() == self.code.unit.root().key() {
+            return None;
+        }
+        let name = &subject.access.path.variable;
+        if spot.is_entry && !spot.is_address && parent.key() != frame.function.key() {
+            // It reads the function's own variable of that name instead, if there is one.
+            let own = Variable::declared_in(self.code.units, frame.function);
+            let Some(&own) = own.iter().find(|own| own.name().as_ref() == Some(name)) else {
+                return Some(Verdict::refused(
+                    "it is declared in a block, and a probe on a function sees only the function's own variables",
+                ));
+            };
+            let own = Subject::new(subject.target, frame, own, subject.access.clone());
+            return Some(self.verdict(Tracer::Systemtap, &own.at(spot.pc)));
+        }
+        let is_outer = spot.is_address && !spot.is_symbol_start && frame.scope != spot.innermost;
+        is_outer.then(|| {
+            let inner = self.code.declaration(spot.innermost).name().unwrap_or_default();
+            let frames = self.code.frames(spot.innermost, spot.pc);
+            let is_shadowed = (frames.first()).is_some_and(|inner| inner.variables_by_name().contains_key(name));
+            if is_shadowed || self.global(name).is_some() {
+                Verdict::wrong(format!("this address is in the inlined `{inner}`, where SystemTap finds another variable of this name"))
+            } else {
+                Verdict::refused(format!("this address is in the inlined `{inner}`, and SystemTap sees only its variables"))
+            }
+        })
+    }
+
+    /// Whether this is a parameter's one stack slot, at an address inside the prologue that fills it.
+    fn may_be_unfilled(&self, moment: &Moment<'_, 'p, 'a>) -> bool {
+        let (subject, pc) = (moment.subject, moment.context.pc);
+        let is_slot = subject.variable.role == Role::Parameter
+            && !subject.is_inlined()
+            && matches!(subject.raw, Ok(Raw::Single(_)))
+            && matches!(moment.location, Location::Memory(Term::Register { .. }));
+        let is_in_prologue = || {
+            let scope = subject.frame.scope;
+            let entry = self.code.entry(scope)?;
+            Some(
+                entry < pc
+                    && pc < self.code.after_prologue(scope, entry)?
+                    && subject.at(entry).is_unfilled(),
+            )
+        };
+        is_slot && is_in_prologue() == Some(true)
+    }
+
+    fn with_prologue(&self, moment: &Moment<'_, 'p, 'a>, verdict: Verdict) -> Verdict {
+        if !self.may_be_unfilled(moment) {
+            return verdict;
+        }
+        verdict.or_worse(Verdict::unknown(
+            "this is inside the prologue, which may not have stored it in its slot yet",
+        ))
     }
 
     fn found_by_perf(
@@ -241,26 +413,27 @@ impl<'p, 'a> Prober<'p, 'a> {
         name: &str,
     ) -> Option<Die<'p, 'a>> {
         let locals =
-            (shared.perfs_locals).get_or_init(|| self.code.perfs_locals(scope, shared.probe_pc));
+            (shared.perfs_locals).get_or_init(|| self.code.perfs_locals(scope, shared.perf_pc));
         let globals = || self.perfs_globals.get_or_init(|| self.code.perfs_globals());
         let name = name.as_bytes();
         locals.get(name).or_else(|| globals().get(name)).copied()
     }
 
-    fn unknown_name(&self, spot: &Spot, path: &Path) -> String {
+    fn unknown_name(&self, shared: &Shared<'_, 'p, 'a>, path: &Path) -> String {
         const MAX_LISTED: usize = 20;
-        let frames = self.code.visible(spot);
-        let variables = frames.first().map(Frame::variables).unwrap_or_default();
-        let names = variables.iter().filter_map(Variable::name);
-        let mut names: Vec<_> = names.take(MAX_LISTED + 1).collect();
-        if let Some(extra) = names.get_mut(MAX_LISTED) {
-            *extra = "...".to_owned();
-        }
-        let known = if names.is_empty() {
-            "none".to_owned()
-        } else {
-            names.join(", ")
-        };
+        let known = shared.known_names.get_or_init(|| {
+            let variables = shared.frames.first().map(|own| own.frame.variables());
+            let names = variables.iter().flatten().filter_map(Variable::name);
+            let mut names: Vec<_> = names.take(MAX_LISTED + 1).collect();
+            if let Some(extra) = names.get_mut(MAX_LISTED) {
+                *extra = "...".to_owned();
+            }
+            if names.is_empty() {
+                "none".to_owned()
+            } else {
+                names.join(", ")
+            }
+        });
         format!(
             "no `{}` is in scope; the function has {known}",
             path.variable
@@ -268,125 +441,26 @@ impl<'p, 'a> Prober<'p, 'a> {
     }
 
     /// As if the tracer had found the variable's own DIE.
-    fn verdict(&self, tracer: Tracer, moment: &Moment<'_, 'p, 'a>) -> Verdict {
-        let (code, variable) = (self.code, moment.subject.variable);
-        let btf = || Btf::new(self.events.target, code.units, code.unit, &code.scopes);
+    pub(super) fn verdict(&self, tracer: Tracer, moment: &Moment<'_, 'p, 'a>) -> Verdict {
+        let variable = moment.subject.variable;
         match tracer {
             Tracer::Perf => {
-                perf::judge(moment, Some(variable.die).filter(|_| !variable.is_omitted))
+                let die = (!variable.is_omitted).then_some(variable.die);
+                self.with_prologue(moment, perf::judge(moment, die))
             }
-            Tracer::Systemtap => systemtap::judge(moment),
-            Tracer::Bpftrace => arguments::bpftrace(moment),
-            Tracer::Btf => self.btf.get_or_init(btf).judge(moment),
+            Tracer::Systemtap => {
+                let inlined_entry = self.code.inlined_entry(moment.context.pc);
+                self.with_prologue(moment, systemtap::judge(moment, inlined_entry))
+            }
+            Tracer::Bpftrace => arguments::bpftrace_by_name(moment),
+            Tracer::Btf => self.btf().judge(moment),
         }
     }
 
     /// The real function or copy that this one is inlined into, if both are of one function.
-    fn same_function_around(&self, id: ScopeId) -> Option<ScopeId> {
+    pub(super) fn same_function_around(&self, id: ScopeId) -> Option<ScopeId> {
         let own = self.code.declaration(id);
         (self.code.scopes.list[id].caller())
             .filter(|&it| self.code.declaration(it).is_same_function(&own))
-    }
-
-    fn nearest(
-        &self,
-        shared: &Shared<'_, 'p, 'a>,
-        tracer: Tracer,
-        subject: &Subject<'_, 'p, 'a>,
-        locals: &Locals<'p, 'a>,
-    ) -> Option<Nearest> {
-        let (code, pc) = (self.code, shared.spot.pc);
-        let addresses = match tracer {
-            Tracer::Perf | Tracer::Systemtap => self.instructions(subject),
-            Tracer::Bpftrace | Tracer::Btf => Vec::from_iter(code.entry(subject.frame.scope)),
-        };
-        self.nearest_of(shared, tracer, subject, addresses)
-            .or_else(|| {
-                // The middle of a function is no call, so what is meant is the entry of the one around it.
-                let around = locals.around.get_or_init(|| {
-                    let scope = locals.frame.scope;
-                    let outer = self
-                        .same_function_around(scope)
-                        .filter(|_| code.is_called_at_declaration(scope))?;
-                    let frame = code.frames(outer, pc).into_iter().next()?;
-                    Some(Box::new(Locals::new(frame)))
-                });
-                let around = around.as_ref()?;
-                let (frame, variable) = (&around.frame, around.get(&subject.access.path.variable)?);
-                let outer = Subject::new(subject.target, frame, variable, subject.access.clone());
-                self.nearest_of(shared, tracer, &outer, vec![code.entry(frame.scope)?])
-            })
-    }
-
-    fn nearest_of(
-        &self,
-        shared: &Shared<'_, 'p, 'a>,
-        tracer: Tracer,
-        subject: &Subject<'_, 'p, 'a>,
-        mut addresses: Vec<u64>,
-    ) -> Option<Nearest> {
-        let (pc, layout) = (shared.spot.pc, self.code.unit.layout());
-        addresses.sort_unstable_by_key(|&it| (it.abs_diff(pc), it < pc));
-        addresses.dedup();
-        let mut moments = addresses
-            .into_iter()
-            .take(MAX_TRIED)
-            .map(|it| subject.at(it));
-        let found = moments.find(|it| self.verdict(tracer, it).outcome == Outcome::Usable)?;
-        let (there, label) = (found.context.pc, Some(subject.access.path.label()));
-        Some(Nearest {
-            place: self.events.site(there),
-            distance: layout
-                .are_comparable(pc, there)
-                .then_some(there.wrapping_sub(pc) as i64),
-            location: found.describe(),
-            definition: (found.ready()).and_then(|fetch| {
-                self.events
-                    .definition(&shared.function, there, &[(label, &fetch)])
-            }),
-        })
-    }
-
-    /// The addresses in the variable's scope that have a location and are known to start an instruction.
-    fn instructions(&self, subject: &Subject<'_, 'p, 'a>) -> Vec<u64> {
-        let (code, scope) = (self.code, subject.frame.scope);
-        let (Ok(raw @ (Raw::Single(_) | Raw::List(_))), die) = (&subject.raw, subject.variable.die)
-        else {
-            return Vec::new();
-        };
-        let block = die.parent().filter(|it| it.unit.index == code.unit.index);
-        let block = block.and_then(|it| {
-            (code.scopes.list)
-                .binary_search_by_key(&it.offset, |it| it.offset)
-                .ok()
-        });
-        let block = block
-            .filter(|&id| code.scopes.code(id).next().is_some())
-            .unwrap_or(scope);
-        let mut found = Vec::new();
-        for range in code.scopes.code(block) {
-            found.push(range.start);
-            for rows in code.lines.sequences_at(range.start) {
-                found.extend(rows.rows_in(range.clone()).iter().map(|row| row.address));
-            }
-        }
-        // GCC starts an entry one byte before a call returns, in the middle of the instruction.
-        if let (Raw::List(entries), false) = (raw, producer_has(die, "GNU")) {
-            let starts = entries.iter().filter_map(|it| it.range.clone()?.next());
-            found.extend(starts.filter(|&pc| code.covers(block, pc)));
-        }
-        found.extend(code.entry(scope).filter(|_| block == scope));
-        // A default location holds everywhere. A long list is indexed, since there are many rows.
-        if let Raw::List(entries) = raw
-            && entries.iter().all(|it| it.range.is_some())
-        {
-            let held = Intervals::new(
-                entries
-                    .iter()
-                    .filter_map(|it| Some((it.range.clone()?, ()))),
-            );
-            found.retain(|&pc| !held.at(pc).is_empty());
-        }
-        found
     }
 }

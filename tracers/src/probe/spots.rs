@@ -29,6 +29,12 @@ pub struct Spot {
     pub position: Position,
     /// It was asked for as a function's entry.
     pub is_entry: bool,
+    /// It was asked for by an address or offset, and so need not start a row or an instruction.
+    pub is_address: bool,
+    /// It was asked for by a name that only a symbol has.
+    pub is_by_symbol: bool,
+    /// The same, with no offset.
+    pub is_symbol_start: bool,
     /// Where perf looks for variables, or why it puts no probe here.
     pub perf: Result<ScopeId, String>,
     /// Why perf gives up the whole probe on meeting this.
@@ -172,8 +178,11 @@ impl<'u, 'a> Code<'u, 'a> {
                     pc,
                     scope: id,
                     innermost: id,
-                    position: self.declaration(id).position(),
+                    position: self.entry_position(id, pc),
                     is_entry: true,
+                    is_address: false,
+                    is_by_symbol: false,
+                    is_symbol_start: false,
                     perf: Ok(id),
                     perf_failure: None,
                 },
@@ -186,15 +195,46 @@ impl<'u, 'a> Code<'u, 'a> {
         copies.iter().filter_map(spot).collect()
     }
 
+    /// That of the declaration, or of the entry's row where the DIE has no line, as with Go.
+    fn entry_position(&self, id: ScopeId, entry: u64) -> Position {
+        let declared = self.declaration(id).position();
+        match self.row_at(entry) {
+            Some(row) if declared.line == 0 => self.position(row),
+            _ => declared,
+        }
+    }
+
+    fn row_at(&self, pc: u64) -> Option<&Row> {
+        self.lines.sequences_at(pc).first()?.row_at(pc, 0)
+    }
+
+    pub fn starts_row(&self, pc: u64) -> bool {
+        self.row_at(pc).is_some_and(|row| row.address == pc)
+    }
+
+    /// The last address up to the spot's that is known to start an instruction.
+    pub fn instruction_before(&self, spot: &Spot) -> u64 {
+        let row = self.row_at(spot.pc).map(|row| row.address);
+        let range = (self.scopes.code(spot.innermost)).find(|range| range.contains(&spot.pc));
+        row.max(range.map(|range| range.start)).unwrap_or(spot.pc)
+    }
+
+    /// The entry of the innermost function at an address, if that is an inlined copy.
+    pub fn inlined_entry(&self, pc: u64) -> Option<u64> {
+        self.entry(self.covering(pc).pop().filter(|&id| self.is_inlined(id))?)
+    }
+
     fn inside(&self, scope: ScopeId, pc: u64) -> Spot {
-        let sequences = self.lines.sequences_at(pc);
-        let row = sequences.first().and_then(|rows| rows.row_at(pc, 0));
+        let row = self.row_at(pc);
         Spot {
             pc,
             scope,
             innermost: self.covering(pc).pop().unwrap_or(scope),
             position: row.map(|row| self.position(row)).unwrap_or_default(),
             is_entry: false,
+            is_address: true,
+            is_by_symbol: false,
+            is_symbol_start: false,
             perf: Ok(scope),
             perf_failure: None,
         }
@@ -259,6 +299,9 @@ impl<'u, 'a> Code<'u, 'a> {
             scope,
             innermost: scope,
             is_entry: false,
+            is_address: false,
+            is_by_symbol: false,
+            is_symbol_start: false,
             perf: Ok(perf.unwrap_or(function)),
             perf_failure: self.shared_line(pc, &position, function),
             position,

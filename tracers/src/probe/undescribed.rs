@@ -1,50 +1,73 @@
 //! Code that has a symbol and no DIE: assembly, or a function that GCC merged with an equal one.
 
 use super::answer::{Call, Judgement, ProbePoint, Reading};
+use super::arguments::Arguments;
 use super::events::Events;
+use super::place;
 use crate::Tracer;
 use crate::judge::Verdict;
-use crate::spec::Argument;
+use crate::spec::{Argument, Path};
 
-pub fn undescribed(events: &Events<'_, '_>, tracers: &[Tracer], name: &str, pc: u64) -> ProbePoint {
+/// `start` is the address of the symbol `name`.
+pub fn undescribed(
+    events: &Events<'_, '_>,
+    tracers: &[Tracer],
+    name: &str,
+    start: u64,
+    pc: u64,
+) -> ProbePoint {
+    let target = events.target;
+    let probe_pc = if pc == start {
+        target.program().local_entry(target.machine, pc)
+    } else {
+        pc
+    };
+    let obstacles = place::obstacles(target, start, probe_pc);
+    let at_place = |&tracer: &Tracer| {
+        let own = match tracer {
+            Tracer::Perf => {
+                place::for_perf(events, name, pc).or_worse(place::for_perf_by_symbol(target))
+            }
+            _ => Verdict::usable(),
+        };
+        (
+            tracer,
+            place::combined(own, place::by_kernel(target, tracer, &obstacles)),
+        )
+    };
+    let verdicts: Vec<_> = tracers.iter().map(at_place).collect();
     let refusal = |&tracer: &Tracer| Judgement {
         tracer,
         verdict: Verdict::refused("no DIE describes this code, so it has no variables"),
         nearest: None,
     };
-    let (mut readings, mut fetches) = (Vec::new(), Vec::new());
+    let mut arguments = Arguments::new(events, &verdicts);
     for argument in &events.spec.arguments {
-        let name = match argument {
-            Argument::Parameters => "$params".to_owned(),
-            Argument::Variables => "$vars".to_owned(),
-            Argument::Path(path) => path.text(path.steps.len()),
-            Argument::Raw(text) => {
-                fetches.push((None, text.as_str()));
+        let path = match argument {
+            Argument::All(group) => &Path::of(group.name().to_owned()),
+            Argument::Path(path) => path,
+            Argument::Kernel(argument) => {
+                arguments.add_kernel(argument, probe_pc, None);
                 continue;
             }
         };
-        readings.push(Reading {
-            name,
+        let reading = Reading {
+            name: path.text(path.steps.len()),
             is_path: false,
             ty: None,
             location: None,
             fetch: None,
             judgements: tracers.iter().map(refusal).collect(),
-        });
+        };
+        arguments.add_variable(path, reading);
     }
     ProbePoint {
-        place: events.site(pc),
         frames: vec![Call {
             function: Some(name.to_owned()),
             file: None,
             line: 0,
             column: 0,
         }],
-        is_inlined: false,
-        is_self_inlined: false,
-        skipped: Vec::new(),
-        perf_place: None,
-        readings,
-        definition: events.definition(name, pc, &fetches),
+        ..arguments.into_point(name, events.site(pc), probe_pc, &obstacles)
     }
 }

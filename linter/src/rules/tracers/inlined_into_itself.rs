@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A function is inlined into itself at the place of its own declaration.",
     why: "SystemTap takes the copy for a second entry, so a probe fires twice or cannot read a \
-        parameter.",
+        parameter. To trace the function, add `.call` to SystemTap's probe point, or use perf, \
+        which skips the copy. To build without such copies, give GCC `-fno-partial-inlining`.",
     details: "GCC does this when it splits a function in two (`f.part.0`) and then inlines the part \
         back. The copy is the middle of the function, not a call, and backtraces show it as a \
         recursion that never happened. In Red Hat bug 1709831 it kept SystemTap from reading \
@@ -16,7 +17,9 @@ pub static RULE: Rule = Rule {
         Real recursion is told apart by its call position, which is not the declaration's; \
         a copy with no `DW_AT_call_line` is reported. \
         The test fails for a recursive function which one macro defines whole, since all of it has one \
-        position. Building with `-fno-partial-inlining` avoids the split. A producer can \
+        position.\n\n\
+        A probe with `.call` leaves out the function's really inlined calls too. A kernel takes \
+        the flag as `KCFLAGS=-fno-partial-inlining`, which changes its code. A producer can \
         mark the copy `DW_AT_PART_outlined`, and it is then passed over.",
     reference: "DWARF 5 §3.3.8.2, and the outlined-parts proposal",
     checks: &[Check::Unit(check)],

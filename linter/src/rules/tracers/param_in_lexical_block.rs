@@ -6,9 +6,12 @@ pub static RULE: Rule = Rule {
     name: "param-in-lexical-block",
     severity: Severity::Warning,
     summary: "A lexical block owns a formal parameter.",
-    why: "bpftrace looks for parameters among the function's own children, and does not find it.",
+    why: "bpftrace and a SystemTap probe on the function look only among the function's own \
+        children, and do not find this DIE. To trace it, probe the function's entry, where \
+        `dwlint --probe FUNCTION` shows what works. To build without such blocks, give GCC \
+        `-fno-partial-inlining`.",
     details: "A function's parameters are children of its subprogram or inlined-subroutine DIE. \
-        GCC 8.2 put them under a lexical block when it inlined a split function's part \
+        GCC puts them under a lexical block when it inlines a split function's part \
         back (GCC bug 87362, Red Hat bug 1709831).",
     reference: "DWARF 5 §3.3.4 and §3.3.8.2",
     checks: &[Check::Unit(check)],

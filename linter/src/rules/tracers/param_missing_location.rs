@@ -9,8 +9,10 @@ pub static RULE: Rule = Rule {
     name: "param-missing-location",
     severity: Severity::Note,
     summary: "A parameter has no location or constant at the entry of one copy of its function.",
-    why: "SystemTap refuses a probe on the function that reads it, and perf probe gives a \
-        placeholder for that copy.",
+    why: "SystemTap refuses a probe on the function that reads it, and so does the kernel for perf \
+        probe. `dwlint --probe 'FUNCTION NAME'` gives the nearest address that works. In \
+        SystemTap, `@defined($NAME)` lets a script go on without it. If the copy is inlined into \
+        itself, add `.call` to the probe point, or build with GCC's `-fno-partial-inlining`.",
     details: "Each concrete function and each inlined copy is checked at its `DW_AT_entry_pc`, \
         else at its first address. A parameter counts as lost if its DIE has neither \
         attribute, if its location list leaves the entry out, or if the copy omits it. \

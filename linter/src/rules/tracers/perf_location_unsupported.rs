@@ -5,7 +5,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "`perf probe` refuses a variable's location.",
     why: "A probe that reads the variable fails whole, even if only one of its copies is like \
-        this.",
+        this. `dwlint --probe 'FUNCTION NAME'` gives a definition that the kernel takes without \
+        perf, or the nearest address where perf works.",
     details: "perf takes a location only if it starts with `DW_OP_addr`, a register, a register \
         plus an offset or `DW_OP_fbreg`, and only with a general register. That leaves out \
         constants, entry values, implicit pointers, `DW_OP_addrx` and the \

@@ -4,7 +4,8 @@ pub static RULE: Rule = Rule {
     name: "perf-wrong-value",
     severity: Severity::Warning,
     summary: "`perf probe` takes a variable's location, and reads something else.",
-    why: "The trace shows a wrong value, with no warning.",
+    why: "The trace shows a wrong value, with no warning. `dwlint --probe 'FUNCTION NAME'` gives a \
+        definition that reads the right one, or the nearest address where perf does.",
     details: "perf reads only the first operation of a location. For `breg5 1, stack_value` it \
         loads from the address rdi+1, for `breg7 16, deref` it is one load short, and of \
         several pieces it takes the first. It also extends the sign of a short \
@@ -12,8 +13,7 @@ pub static RULE: Rule = Rule {
         entry, before the prologue has filled it; and takes a later location for a parameter \
         that has none at the entry.\n\n\
         The DWARF is valid. Each variable gives one finding, at the first address where this \
-        happens. `dwlint --probe` gives a probe definition that is right, or the nearest \
-        address that has one.",
+        happens.",
     reference: "DWARF 5 §2.6.1, and `convert_variable_location` in perf's `probe-finder.c`",
     checks: &[Check::Unit(super::failures::report)],
 };

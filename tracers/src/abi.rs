@@ -1,0 +1,323 @@
+//! Which integer argument register each machine's C calling convention gives a parameter. It matters
+//! where the DWARF has only the stack slot that the prologue stores the parameter in.
+
+use gimli::constants::*;
+use object::elf;
+use opdwarf_reader::internal::Die;
+use opdwarf_variables::internal::{Frame, Kind, Type};
+
+use crate::judge::has;
+use crate::machine;
+use crate::target::Target;
+
+/// No convention passes a structure in floating-point registers if it has more scalars than this,
+/// and none looks into a structure of more than this many bytes.
+const MAX_SCALARS: usize = 64;
+const MAX_INSPECTED_SIZE: u64 = 128;
+
+/// Why parameter N is not in integer register N.
+pub enum Shift {
+    /// The caller passes the result's address first.
+    Result,
+    /// This earlier parameter does not take exactly one register.
+    Parameter(String),
+}
+
+/// A float, integer or pointer within a type.
+#[derive(Clone, Copy)]
+struct Scalar {
+    offset: u64,
+    size: u64,
+    is_float: bool,
+}
+
+/// All that the conventions ask about a type.
+struct Shape {
+    size: u64,
+    is_aggregate: bool,
+    is_complex: bool,
+    /// Empty for a large aggregate.
+    scalars: Vec<Scalar>,
+    /// A C++ class that cannot be copied bit by bit, so that its address is passed.
+    is_indirect: bool,
+}
+
+struct Convention {
+    machine: elf::Machine,
+    word: u64,
+    flags: u32,
+}
+
+/// Whether the parameter with `earlier` others before it arrives in the register of its own number.
+/// `Err` says what was not worked out.
+pub fn shift(
+    target: &Target<'_, '_>,
+    frame: &Frame<'_, '_>,
+    earlier: usize,
+) -> Result<Option<Shift>, String> {
+    if !follows_c_convention(frame.subprogram) {
+        return Err("this language's calling convention is not known here".to_owned());
+    }
+    let convention = Convention {
+        machine: elf::Machine(target.machine),
+        word: frame.point.unit.raw.address_size().max(1).into(),
+        flags: target.program().flags(),
+    };
+    let result = frame.return_type();
+    let (mut taken, mut shift) = (0, None);
+    if result.kind() != Kind::Void && result.is_known() {
+        let is_indirect = Shape::of(result).and_then(|shape| convention.returns_indirectly(&shape));
+        if is_indirect.ok_or("how its result is returned is not known here")? {
+            (taken, shift) = (1, Some(Shift::Result));
+        }
+    }
+    let available = machine::argument_registers(target.machine).len() as u64;
+    for (index, parameter) in frame.parameters().take(earlier).enumerate() {
+        let name = || parameter.name().unwrap_or_else(|| "??".to_owned());
+        let after =
+            Shape::of(parameter.ty()).and_then(|shape| convention.take(&shape, taken, available));
+        taken = after
+            .ok_or_else(|| format!("how `{}` before it is passed is not known here", name()))?;
+        if taken != index as u64 + 1 {
+            shift.get_or_insert_with(|| Shift::Parameter(name()));
+        }
+    }
+    Ok(shift.filter(|_| taken != earlier as u64))
+}
+
+fn follows_c_convention(function: Die<'_, '_>) -> bool {
+    let language =
+        (function.unit.root().entry().ok()).and_then(|entry| entry.attr_value(DW_AT_language));
+    match language {
+        Some(gimli::AttributeValue::Language(language)) => {
+            let name = language.static_string().unwrap_or_default();
+            let dialect = name.strip_prefix("DW_LANG_C").unwrap_or("other");
+            name.starts_with("DW_LANG_ObjC")
+                || dialect.starts_with("_plus_plus")
+                || dialect.chars().all(|c| c.is_ascii_digit())
+        }
+        _ => true,
+    }
+}
+
+impl Convention {
+    /// Whether the address of the result takes the first argument register.
+    fn returns_indirectly(&self, shape: &Shape) -> Option<bool> {
+        let is_large = shape.size > 2 * self.word;
+        Some(match self.machine {
+            // It has x8 for this.
+            elf::EM_AARCH64 => false,
+            _ if shape.is_indirect => true,
+            elf::EM_X86_64 => shape.is_aggregate && (is_large || shape.is_unaligned()),
+            elf::EM_S390 => shape.is_aggregate || shape.is_complex || shape.size > 8,
+            elf::EM_PPC64 if self.flags & elf::EF_PPC64_ABI != 2 => shape.is_aggregate,
+            elf::EM_PPC64 => shape.is_aggregate && is_large && !shape.is_homogeneous(8),
+            elf::EM_ARM if shape.is_aggregate || shape.is_complex => {
+                shape.size > 4 && !self.is_in_vfp_registers(shape)?
+            }
+            elf::EM_ARM => false,
+            elf::EM_RISCV | elf::EM_LOONGARCH => is_large && self.flattened(shape).is_none(),
+            _ => return None,
+        })
+    }
+
+    /// How many integer registers are taken after a parameter, given how many were before it.
+    fn take(&self, shape: &Shape, taken: u64, available: u64) -> Option<u64> {
+        let words = shape.size.div_ceil(self.word);
+        let is_large = shape.size > 2 * self.word;
+        let aligned = if shape.alignment() > self.word {
+            taken.next_multiple_of(2)
+        } else {
+            taken
+        };
+        let count = match self.machine {
+            _ if shape.is_indirect => 1,
+            elf::EM_X86_64 if is_large || shape.is_unaligned() => 0,
+            elf::EM_X86_64 => {
+                let is_integer = |&eightbyte: &u64| {
+                    let mut integers = shape.scalars.iter().filter(|scalar| !scalar.is_float);
+                    integers.any(|scalar| {
+                        scalar.offset < 8 * eightbyte + 8
+                            && scalar.offset + scalar.size > 8 * eightbyte
+                    })
+                };
+                let needed = (0..words).filter(is_integer).count() as u64;
+                // What does not fit goes on the stack whole, and leaves the registers to later ones.
+                if taken + needed > available {
+                    0
+                } else {
+                    needed
+                }
+            }
+            elf::EM_AARCH64 if shape.is_homogeneous(4) => 0,
+            elf::EM_AARCH64 if is_large => 1,
+            elf::EM_ARM if self.is_in_vfp_registers(shape)? => 0,
+            elf::EM_ARM if shape.scalars.is_empty() && shape.size > 0 => return None,
+            elf::EM_AARCH64 | elf::EM_ARM => return aligned.checked_add(words),
+            // Compilers disagree on when these start at an even register.
+            elf::EM_PPC64 if aligned != taken => return None,
+            // Every parameter has its doublewords of the save area, and a register for each.
+            elf::EM_PPC64 if shape.is_complex => words.max(2),
+            elf::EM_PPC64 => words,
+            elf::EM_S390 => {
+                let is_one_float =
+                    matches!(shape.scalars[..], [only] if only.is_float && only.size == shape.size);
+                u64::from(!(is_one_float && shape.size <= 8))
+            }
+            elf::EM_RISCV | elf::EM_LOONGARCH => match self.flattened(shape) {
+                Some(integers) => integers,
+                None if is_large => 1,
+                None => words,
+            },
+            _ => return None,
+        };
+        taken.checked_add(count)
+    }
+
+    /// On Arm. None where it depends on the float ABI, which only a linked file's `e_flags` state.
+    fn is_in_vfp_registers(&self, shape: &Shape) -> Option<bool> {
+        if !shape.is_homogeneous(4) || self.flags & elf::EF_ARM_ABI_FLOAT_SOFT != 0 {
+            return Some(false);
+        }
+        (self.flags & elf::EF_ARM_ABI_FLOAT_HARD != 0).then_some(true)
+    }
+
+    /// In bytes, on the machines whose `e_flags` say. It is 0 where floats go in integer registers.
+    fn float_register_size(&self) -> u64 {
+        match self.machine {
+            elf::EM_RISCV => [0, 4, 8, 16][(self.flags as usize >> 1) & 3],
+            elf::EM_LOONGARCH => [0, 0, 4, 8][self.flags as usize & 3],
+            _ => 0,
+        }
+    }
+
+    /// RISC-V and LoongArch pass one or two scalars separately if one is a float. The result is how
+    /// many of them are integers.
+    fn flattened(&self, shape: &Shape) -> Option<u64> {
+        let fits = |scalar: &Scalar| {
+            scalar.size
+                <= if scalar.is_float {
+                    self.float_register_size()
+                } else {
+                    self.word
+                }
+        };
+        let integers = shape
+            .scalars
+            .iter()
+            .filter(|scalar| !scalar.is_float)
+            .count();
+        let is_flat = shape.scalars.len() <= 2
+            && integers < shape.scalars.len()
+            && shape.scalars.iter().all(fits);
+        is_flat.then_some(integers as u64)
+    }
+}
+
+impl Shape {
+    /// None for a vector, and for a type of which the DWARF says too little.
+    fn of(ty: Type<'_, '_>) -> Option<Self> {
+        let mut shape = Self {
+            size: ty.size()?,
+            is_aggregate: matches!(ty.kind(), Kind::Struct | Kind::Union),
+            is_complex: ty.kind() == Kind::Base(DW_ATE_complex_float),
+            scalars: Vec::new(),
+            is_indirect: false,
+        };
+        let stated = (ty.peeled().die()?.entry().ok()?).attr_value(DW_AT_calling_convention);
+        if stated
+            == Some(gimli::AttributeValue::CallingConvention(
+                DW_CC_pass_by_reference,
+            ))
+        {
+            shape.is_indirect = true;
+            return Some(shape);
+        }
+        let (mut waiting, mut visits) = (vec![(ty, 0u64)], 0);
+        while let Some((ty, offset)) = waiting.pop() {
+            visits += 1;
+            let die = ty.peeled().die().filter(|_| visits <= 16 * MAX_SCALARS)?;
+            let mut add = |offset, size, is_float| {
+                shape.scalars.push(Scalar {
+                    offset,
+                    size,
+                    is_float,
+                })
+            };
+            match ty.kind() {
+                // GCC does not say whether a class is trivially copyable (DWARF 5 §5.7.1).
+                Kind::Struct | Kind::Union if stated.is_none() && may_be_nontrivial(die) => {
+                    return None;
+                }
+                Kind::Array if has(die, DW_AT_GNU_vector) => return None,
+                Kind::Struct | Kind::Union => {
+                    for member in ty.members() {
+                        let start = offset.checked_add(member.offset)?;
+                        match member.bits {
+                            Some(_) => add(start, 1, false),
+                            None => waiting.push((member.ty, start)),
+                        }
+                    }
+                }
+                Kind::Array => {
+                    let element = ty.element()?;
+                    let (size, count) = (element.size()?, ty.count().unwrap_or(0));
+                    for index in 0..count.min(MAX_SCALARS as u64) {
+                        waiting.push((element, offset.checked_add(index.checked_mul(size)?)?));
+                    }
+                }
+                Kind::Base(DW_ATE_complex_float) => {
+                    let half = ty.size()? / 2;
+                    add(offset, half, true);
+                    add(offset.checked_add(half)?, half, true);
+                }
+                Kind::Base(DW_ATE_float | DW_ATE_decimal_float) => add(offset, ty.size()?, true),
+                Kind::Base(_) | Kind::Pointer | Kind::Enum => add(offset, ty.size()?, false),
+                _ => return None,
+            }
+        }
+        if shape.size > MAX_INSPECTED_SIZE {
+            shape.scalars.clear();
+        }
+        let is_inside = |scalar: &Scalar| {
+            scalar
+                .offset
+                .checked_add(scalar.size)
+                .is_some_and(|end| end <= shape.size)
+        };
+        shape.scalars.iter().all(is_inside).then_some(shape)
+    }
+
+    fn alignment(&self) -> u64 {
+        self.scalars
+            .iter()
+            .map(|scalar| scalar.size)
+            .max()
+            .unwrap_or(1)
+    }
+
+    fn is_unaligned(&self) -> bool {
+        (self.scalars.iter()).any(|scalar| scalar.offset % scalar.size.max(1) != 0)
+    }
+
+    /// Whether it consists of at most `limit` floats of one size.
+    fn is_homogeneous(&self, limit: u64) -> bool {
+        self.scalars.first().is_some_and(|first| {
+            (self.scalars.iter()).all(|scalar| scalar.is_float && scalar.size == first.size)
+                && self.size <= limit * first.size
+        })
+    }
+}
+
+/// Whether a class has a virtual table, or a constructor or destructor of its own.
+fn may_be_nontrivial(class: Die<'_, '_>) -> bool {
+    let name = |die| crate::judge::string(die, DW_AT_name).unwrap_or_default();
+    let stem = name(class)
+        .split(|&byte| byte == b'<')
+        .next()
+        .unwrap_or_default();
+    class.children().any(|(tag, die)| {
+        has(die, DW_AT_virtuality)
+            || (tag == DW_TAG_subprogram && (name(die) == stem || name(die).starts_with(b"~")))
+    })
+}

@@ -1,0 +1,121 @@
+//! The tables in which a kernel or module lists places in its own code.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::target::Target;
+
+pub struct Table {
+    /// The names of its section in a module.
+    sections: &'static [&'static str],
+    /// The symbols at its start and end in a kernel.
+    bounds: [&'static str; 2],
+    /// The sizes that an entry has in some configuration. Empty if each entry is one pointer.
+    entry_sizes: &'static [u64],
+}
+
+/// The functions marked `NOKPROBE_SYMBOL`.
+pub const BLACKLIST: Table = Table {
+    sections: &["_kprobe_blacklist"],
+    bounds: ["__start_kprobe_blacklist", "__stop_kprobe_blacklist"],
+    entry_sizes: &[],
+};
+pub const FTRACE_SITES: Table = Table {
+    sections: &["__mcount_loc", "__patchable_function_entries"],
+    bounds: ["__start_mcount_loc", "__stop_mcount_loc"],
+    entry_sizes: &[],
+};
+pub const JUMP_LABELS: Table = Table {
+    sections: &["__jump_table"],
+    bounds: ["__start___jump_table", "__stop___jump_table"],
+    entry_sizes: &[12, 16, 24],
+};
+pub const STATIC_CALLS: Table = Table {
+    sections: &[".static_call_sites"],
+    bounds: ["__start_static_call_sites", "__stop_static_call_sites"],
+    entry_sizes: &[8],
+};
+pub const BUGS: Table = Table {
+    sections: &["__bug_table"],
+    bounds: ["__start___bug_table", "__stop___bug_table"],
+    entry_sizes: &[4, 8, 12, 16, 20, 24],
+};
+pub const EXCEPTIONS: Table = Table {
+    sections: &["__ex_table"],
+    bounds: ["__start___ex_table", "__stop___ex_table"],
+    entry_sizes: &[8, 12],
+};
+
+impl Table {
+    /// The address that each entry starts with, sorted. Empty if the file has no such table.
+    pub fn read(&self, target: &Target<'_, '_>) -> Result<Vec<u64>, String> {
+        let (program, layout) = (target.program(), target.units.layout());
+        let Some((extent, name)) = self.extent(target).filter(|(extent, _)| !extent.is_empty())
+        else {
+            return Ok(Vec::new());
+        };
+        let size = extent.end - extent.start;
+        if (program.bytes_at(extent.start).len() as u64) < size {
+            return Err(format!(
+                "this file lacks the contents of `{name}`; give the kernel or module that it belongs to"
+            ));
+        }
+        let references = if layout.is_relocatable {
+            program.references_in(name)
+        } else {
+            HashMap::new()
+        };
+        let absolute = |field: u64| match references.get(&field) {
+            Some(&address) => Some(address),
+            None if layout.is_relocatable => None,
+            None => program.pointer_at(field),
+        };
+        let relative = |field: u64| {
+            if layout.is_relocatable {
+                return None;
+            }
+            let offset = program.u32_at(field)?;
+            Some(field.wrapping_add_signed((offset as i32).into()))
+        };
+        let fields = |entry_size: u64| extent.clone().step_by(entry_size as usize);
+        let mut addresses: Vec<u64> = if self.entry_sizes.is_empty() {
+            fields(program.word_size()).filter_map(absolute).collect()
+        } else {
+            // The layout depends on the machine, release and configuration. The right one is the
+            // smallest by which every entry points at code.
+            let in_code = |address: Option<u64>| address.filter(|&pc| layout.code_at(pc).is_some());
+            let mut entry_sizes = self
+                .entry_sizes
+                .iter()
+                .filter(|&entry_size| size % entry_size == 0);
+            let found = entry_sizes.find_map(|&entry_size| {
+                let all = |read: &dyn Fn(u64) -> Option<u64>| -> Option<Vec<u64>> {
+                    fields(entry_size)
+                        .map(|field| in_code(read(field)))
+                        .collect()
+                };
+                all(&relative).or_else(|| all(&absolute))
+            });
+            found.ok_or_else(|| format!("the entries of `{name}` have no known layout"))?
+        };
+        addresses.sort_unstable();
+        Ok(addresses)
+    }
+
+    fn extent(&self, target: &Target<'_, '_>) -> Option<(Range<u64>, &'static str)> {
+        if let Some(extent) = between(target, self.bounds) {
+            return Some((extent, self.sections[0]));
+        }
+        self.sections.iter().find_map(|&name| {
+            let mut sections = target.units.layout().sections().iter();
+            let section = sections.find(|section| section.name == name)?;
+            Some((section.address..section.end(), name))
+        })
+    }
+}
+
+/// The addresses from one symbol to another.
+pub fn between(target: &Target<'_, '_>, bounds: [&str; 2]) -> Option<Range<u64>> {
+    let [start, end] = bounds.map(|name| target.addresses_of(name).first().copied());
+    Some(start?..end?)
+}

@@ -1,0 +1,169 @@
+//! The search for the nearest instruction at which a tracer reads a variable rightly.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use gimli::DwOp;
+use opdwarf_reader::internal::ScopeId;
+use opdwarf_variables::internal::{Expression, Raw};
+
+use super::answer::Nearest;
+use super::lookup::Locals;
+use super::place;
+use super::point::{Prober, Shared};
+use crate::Tracer;
+use crate::judge::{Outcome, Subject, perf, producer_has, systemtap};
+
+/// The search stops after this many addresses.
+const MAX_TRIED: usize = 256;
+/// The addresses that are tried on each side of the point in one entry of a location list. A verdict
+/// changes within an entry only with the frame or the instruction, so a few are enough.
+const MAX_TRIED_IN_ENTRY: usize = 8;
+
+impl<'p, 'a> Prober<'p, 'a> {
+    pub(super) fn nearest(
+        &self,
+        shared: &Shared<'_, 'p, 'a>,
+        tracer: Tracer,
+        subject: &Subject<'_, 'p, 'a>,
+        locals: &Locals<'p, 'a>,
+    ) -> Option<Nearest> {
+        let (code, pc) = (self.code, shared.spot.pc);
+        if (subject.access.fault(tracer)).is_some_and(|fault| fault.outcome.is_failure()) {
+            return None;
+        }
+        let addresses = match tracer {
+            Tracer::Perf | Tracer::Systemtap => self.candidates(tracer, subject, pc),
+            Tracer::Bpftrace | Tracer::Btf => Vec::from_iter(code.entry(subject.frame.scope)),
+        };
+        self.nearest_of(shared, tracer, subject, addresses)
+            .or_else(|| {
+                // The middle of a function is no call, so what is meant is the entry of the one around it.
+                let around = locals.around.get_or_init(|| {
+                    let scope = locals.frame.scope;
+                    let outer = self.same_function_around(scope)?;
+                    if !code.is_called_at_declaration(scope) {
+                        return None;
+                    }
+                    let frame = code.frames(outer, pc).into_iter().next()?;
+                    Some(Box::new(Locals::new(frame)))
+                });
+                let around = around.as_ref()?;
+                let (frame, variable) = (&around.frame, around.get(&subject.access.path.variable)?);
+                let outer = Subject::new(subject.target, frame, variable, subject.access.clone());
+                self.nearest_of(shared, tracer, &outer, vec![code.entry(frame.scope)?])
+            })
+    }
+
+    fn nearest_of(
+        &self,
+        shared: &Shared<'_, 'p, 'a>,
+        tracer: Tracer,
+        subject: &Subject<'_, 'p, 'a>,
+        mut addresses: Vec<u64>,
+    ) -> Option<Nearest> {
+        let (pc, target) = (shared.spot.pc, self.events.target);
+        addresses.sort_unstable_by_key(|&address| (address.abs_diff(pc), address < pc));
+        addresses.dedup();
+        let (found, obstacles) = addresses.into_iter().take(MAX_TRIED).find_map(|address| {
+            let moment = subject.at(address);
+            if self.verdict(tracer, &moment).outcome != Outcome::Usable {
+                return None;
+            }
+            let obstacles = place::obstacles(target, address, address);
+            let outcome = place::by_kernel(target, tracer, &obstacles).outcome;
+            matches!(outcome, Outcome::Usable | Outcome::Unknown).then_some((moment, obstacles))
+        })?;
+        let there = found.context.pc;
+        let definition = || {
+            place::refusal(&obstacles).ok()?;
+            let argument = (Some(subject.access.path.label().to_owned()), found.ready()?);
+            let probe_pc = target.program().local_entry(target.machine, there);
+            self.events
+                .definition(&shared.function, probe_pc, &[argument])
+                .ok()
+        };
+        Some(Nearest {
+            place: self.events.site(there),
+            distance: (self.code.unit.layout().are_comparable(pc, there))
+                .then_some(there.wrapping_sub(pc) as i64),
+            location: found.describe(),
+            definition: definition(),
+        })
+    }
+
+    /// For each location of the variable that the tracer may take, the instructions nearest to `pc`.
+    fn candidates(&self, tracer: Tracer, subject: &Subject<'_, 'p, 'a>, pc: u64) -> Vec<u64> {
+        let may_take = |expression: &Expression<'_, '_>| {
+            let first = expression.bytes.first().map(|&code| DwOp(code));
+            first.is_some_and(if tracer == Tracer::Perf {
+                perf::takes
+            } else {
+                systemtap::evaluates
+            })
+        };
+        let everywhere = 0..u64::MAX;
+        let ranges: Vec<Range<u64>> = match &subject.raw {
+            Ok(Raw::Single(expression)) if may_take(expression) => vec![everywhere],
+            Ok(Raw::List(entries)) => (entries.iter())
+                .filter(|entry| may_take(&entry.expression))
+                .map(|entry| entry.range.clone().unwrap_or(everywhere.clone()))
+                .collect(),
+            _ => return Vec::new(),
+        };
+        let (code, block) = (self.code, self.block_of(subject));
+        let starts = self.instruction_starts(block);
+        // GCC starts an entry one byte before a call returns, in the middle of the instruction.
+        // SystemTap takes only an address at which a row starts.
+        let trusts_entries = tracer == Tracer::Perf && !producer_has(subject.variable.die, "GNU");
+        let mut found = Vec::new();
+        for range in ranges.into_iter().filter(|range| !range.is_empty()) {
+            let index_of = |address: u64| starts.partition_point(|&start| start < address);
+            let within = &starts[index_of(range.start)..index_of(range.end)];
+            let (before, after) = within.split_at(within.partition_point(|&start| start < pc));
+            found.extend(before.iter().rev().take(MAX_TRIED_IN_ENTRY));
+            found.extend(after.iter().take(MAX_TRIED_IN_ENTRY));
+            if trusts_entries && code.covers(block, range.start) {
+                found.push(range.start);
+            }
+        }
+        found
+    }
+
+    /// The innermost scope with addresses that declares the variable.
+    fn block_of(&self, subject: &Subject<'_, 'p, 'a>) -> ScopeId {
+        let scopes = &self.code.scopes;
+        let parent =
+            (subject.variable.die.parent()).filter(|die| die.unit.index == self.code.unit.index);
+        let block = parent.and_then(|die| {
+            scopes
+                .list
+                .binary_search_by_key(&die.offset, |scope| scope.offset)
+                .ok()
+        });
+        (block.filter(|&id| scopes.code(id).next().is_some())).unwrap_or(subject.frame.scope)
+    }
+
+    /// The addresses in a scope that the DWARF shows to start an instruction, sorted.
+    fn instruction_starts(&self, scope: ScopeId) -> Rc<[u64]> {
+        let code = self.code;
+        let find = || {
+            let mut found = Vec::from_iter(code.entry(scope));
+            for range in code.scopes.code(scope) {
+                found.push(range.start);
+                for rows in code.lines.sequences_at(range.start) {
+                    found.extend(rows.rows_in(range.clone()).iter().map(|row| row.address));
+                }
+            }
+            found.sort_unstable();
+            found.dedup();
+            Rc::from(found)
+        };
+        Rc::clone(
+            self.instruction_starts
+                .borrow_mut()
+                .entry(scope)
+                .or_insert_with(find),
+        )
+    }
+}
