@@ -126,6 +126,7 @@ impl UnitAnalysis for Failures {
 impl Failures {
     /// Says once, under the first rule that is on, that the unit is not checked.
     fn past_limit(context: &Context<'_, '_>, why: &str) -> Self {
+        context.past_limit(why);
         let rule = OPTIONAL.iter().find(|it| is_on(context, it.0));
         let found = rule
             .zip(context.live_scopes().next())
