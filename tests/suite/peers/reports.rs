@@ -202,4 +202,7 @@ void g(long n) { once(n, 1); }";
         );
         assert_eq!(dir.run("dwlint a.o").ok(), "", "{compiler}");
     }
+    dir.run("gcc -O2 -g -c a.c").ok();
+    let text = dir.run("dwlint a.o --format json").ok();
+    assert!(text.contains("may instead be a recursive call"), "{text}");
 }

@@ -1,3 +1,5 @@
+use opdwarf_reader::internal::ScopeId;
+
 use crate::context::Context;
 use crate::parameters::Losses;
 use crate::report::Report;
@@ -16,8 +18,9 @@ pub static RULE: Rule = Rule {
         `$task` in `nfs3_commit_done`. perf probe passes over such copies.\n\n\
         Real recursion is told apart by its call position, which is not the declaration's; \
         a copy with no `DW_AT_call_line` is reported. \
-        The test fails for a recursive function which one macro defines whole, since all of it has one \
-        position.\n\n\
+        All of a function that one macro defines has one position. Its copies count as recursion if \
+        they nest, or if the compiler does no partial inlining. Otherwise the finding says that the \
+        copy may be either.\n\n\
         A probe with `.call` leaves out the function's really inlined calls too. A kernel takes \
         the flag as `KCFLAGS=-fno-partial-inlining`, which changes its code. A producer can \
         mark the copy `DW_AT_PART_outlined`, and it is then passed over.",
@@ -37,10 +40,27 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             let names: Vec<String> = lost.iter().map(|lost| format!("`{}`", lost.name)).collect();
             message += &format!(", and the copy has lost {}", names.join(", "));
         }
+        if is_defined_by_macro(context, id) {
+            message += "; a macro defines it, so the copy may instead be a recursive call";
+        }
         let label = "the function that this copy lies in, called at its own declaration";
         report
             .scope(id, message)
             .mention(context.die(caller))
             .underline(context.die(id), &[gimli::DW_AT_abstract_origin], label);
     }
+}
+
+/// Whether the function's first parameter is declared at the very column of the function's name.
+fn is_defined_by_macro(context: &Context<'_, '_>, copy: ScopeId) -> bool {
+    let (function, die) = (
+        context.declaration(copy).position(),
+        context.tree.of_scope(copy),
+    );
+    let mut children = die.children();
+    let parameter = children.find(|child| child.tag() == gimli::DW_TAG_formal_parameter);
+    let declaration = parameter.map(|parameter| parameter.die().declaration(context.units));
+    die.has(gimli::DW_AT_call_line)
+        && function.column != 0
+        && declaration.is_some_and(|parameter| parameter.position() == function)
 }
