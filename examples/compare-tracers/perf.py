@@ -41,7 +41,8 @@ class Comparison:
                 self.functions.append((name, int(address, 16), int(size[0], 16)))
 
     def ours(self, spec: str) -> list[Point]:
-        ran = run(self.dwlint, self.file, "--for", "perf", "--format", "json", "--probe", spec)
+        flags = ["--for", "perf", "--format", "json", "--allow-incomplete"]
+        ran = run(self.dwlint, self.file, *flags, "--probe", spec)
         if ran.returncode not in (0, 1):
             sys.exit(f"dwlint failed on `{spec}`: {ran.stderr}")
         points = [json.loads(line) for line in ran.stdout.splitlines()]

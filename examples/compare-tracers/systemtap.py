@@ -29,7 +29,8 @@ def make_build_tree(tree: Path) -> None:
 
 def predictions(dwlint: str, module: str, function: str) -> dict[str, set[str]]:
     """Each parameter's outcomes, over all copies."""
-    ran = run(dwlint, module, "--for", "systemtap", "--format", "json", "--probe", function)
+    flags = ["--for", "systemtap", "--format", "json", "--allow-incomplete"]
+    ran = run(dwlint, module, *flags, "--probe", function)
     if ran.returncode not in (0, 1):
         sys.exit(f"dwlint failed on `{function}`: {ran.stderr}")
     outcomes: dict[str, set[str]] = defaultdict(set)

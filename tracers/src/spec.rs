@@ -9,6 +9,8 @@ pub struct Spec {
     pub(crate) group: Option<String>,
     pub(crate) event: Option<String>,
     pub(crate) place: Place,
+    /// From `SYMBOL+OFFSET/SIZE`, as a kernel's log has it. The offset then counts from the symbol.
+    pub(crate) symbol_size: Option<u64>,
     pub(crate) arguments: Vec<Argument>,
 }
 
@@ -163,7 +165,13 @@ impl FromStr for Spec {
                 ));
             }
         }
+        let symbol_size = take_symbol_size(point, &mut parts)?;
         let place = place(point, parts)?;
+        if symbol_size.is_some() && !matches!(place, Place::Function { file: None, .. }) {
+            return Err(format!(
+                "`{point}` has a size, which only SYMBOL+OFFSET/SIZE takes"
+            ));
+        }
         let mut arguments = words.map(argument).collect::<Result<Vec<_>, _>>()?;
         if arguments.len() > MAX_ARGUMENTS {
             return Err(format!("a probe has at most {MAX_ARGUMENTS} arguments"));
@@ -174,6 +182,7 @@ impl FromStr for Spec {
             group,
             event,
             place,
+            symbol_size,
             arguments,
         })
     }
@@ -197,6 +206,20 @@ fn split(point: &str) -> Vec<(char, String)> {
     parts
 }
 
+/// Removes the `/SIZE` that follows an offset.
+fn take_symbol_size(point: &str, parts: &mut [(char, String)]) -> Result<Option<u64>, String> {
+    let Some((_, text)) = parts.iter_mut().find(|(mark, _)| *mark == '+') else {
+        return Ok(None);
+    };
+    let Some((offset, size)) = text.split_once('/') else {
+        return Ok(None);
+    };
+    let size =
+        number(size).ok_or_else(|| format!("the size `{size}` in `{point}` is not a number"))?;
+    text.truncate(offset.len());
+    Ok(Some(size))
+}
+
 fn place(point: &str, parts: Vec<(char, String)>) -> Result<Place, String> {
     let mut parts = parts.into_iter();
     let name = parts.next().unwrap_or_default().1;
@@ -207,10 +230,7 @@ fn place(point: &str, parts: Vec<(char, String)>) -> Result<Place, String> {
         };
         let is_repeated = match mark {
             '@' => file.replace(text).is_some(),
-            // An oops adds the function's size.
-            '+' => {
-                (offset.replace(read("offset", text.split('/').next().unwrap_or(""))?)).is_some()
-            }
+            '+' => offset.replace(read("offset", &text)?).is_some(),
             ':' => line.replace(read("line", &text)?).is_some(),
             ';' => {
                 return Err("a `;PATTERN` needs the source, which is not read; give a line".into());

@@ -40,7 +40,7 @@ pub struct Point<'a> {
 
 #[derive(Serialize, JsonSchema)]
 struct PlaceVerdict<'a> {
-    /// `wrong`, `refused` or `unknown`.
+    /// `wrong`, `refused` or `unknown`, or `usable` with a condition at a point that has no variable.
     outcome: JsonOutcome,
     /// For people. Its wording may change.
     reason: &'a str,

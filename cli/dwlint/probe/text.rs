@@ -68,9 +68,13 @@ fn summary(answer: &Answer, tracer: Tracer) -> String {
     }
     let judgements = (answer.points.iter().flat_map(|point| &point.readings))
         .flat_map(|reading| &reading.judgements);
+    let of_places = (answer.points.iter().flat_map(|point| &point.place_verdicts))
+        .filter(|(of, _)| *of == tracer)
+        .map(|(_, verdict)| verdict);
     let mut own = judgements
         .filter(|judgement| judgement.tracer == tracer)
-        .map(|judgement| &judgement.verdict);
+        .map(|judgement| &judgement.verdict)
+        .chain(of_places);
     if worst == Outcome::Usable
         && own.any(|verdict| verdict.outcome == worst && !verdict.reason.is_empty())
     {

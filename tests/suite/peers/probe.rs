@@ -2,6 +2,7 @@
 //! values that gdb sees in a running program.
 
 mod conventions;
+mod fentry;
 mod systemtap;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -256,17 +257,29 @@ fn as_expression(fetch: &str) -> Option<(String, String)> {
     Some((value(fetch, ty)?, ty.to_owned()))
 }
 
+/// An optimiser gives `next` as a register plus 4, which perf takes for an address.
+const BIASED: &str = "__attribute__((constructor)) void biased(void)
+{
+    long base = sink, next = base + 4;
+    sink = base;
+    sink = base;
+}
+";
+
 /// At the first hit of each point: what its definition reads, and what perf's would.
 #[test]
 #[ignore = "needs gcc, clang-22, and gdb with leave to run a program"]
 fn live_fetch_arguments_read_what_gdb_sees() {
     let dir = samples();
+    let source = read("tests/samples/sample.c") + BIASED;
+    let last_line = source.lines().count();
+    dir.write("sample.c", source);
     let mut seen = BTreeMap::<String, usize>::new();
     for compiler in ["gcc -O0", "gcc -O2", "clang-22 -O2 -gdwarf-4"] {
         dir.run(&format!("{compiler} -g -no-pie sample.c -o a.out"))
             .ok();
         let mut script = String::from("python\nchecks = [\n");
-        let lines = (12..=56).map(|line| format!("sample.c:{line} $vars"));
+        let lines = (12..=last_line).map(|line| format!("sample.c:{line} $vars"));
         let paths = ["finish n->next->key n->tag[0]".to_owned()];
         for spec in lines.chain(paths) {
             for point in ask(&dir, "a.out --for perf --format json", &spec).json() {
@@ -301,6 +314,7 @@ fn live_fetch_arguments_read_what_gdb_sees() {
         }
         dir.write("check.gdb", script + CHECK);
         let out = dir.run("gdb -q -nx -batch -x check.gdb ./a.out").ok();
+        assert!(out.contains("= ours same"), "{compiler}: {out}");
         for line in out.lines().filter_map(|it| it.strip_prefix("= ")) {
             let (result, _) = line.split_once(':').unwrap();
             assert!(

@@ -195,3 +195,23 @@ fn an_entry_without_a_declared_line_has_that_of_its_row() {
         (&"u0.c".into(), &2.into())
     );
 }
+
+#[test]
+fn two_copies_at_one_address_get_events_of_their_own() {
+    let dir = built(
+        "version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+symbols: [{name: f, address: 0x1000, size: 0x10}]
+units:
+  - dies:
+      - tag: compile_unit
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: 0x10}
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: 0x10}",
+    );
+    assert_eq!(
+        definitions(&points(&dir, "f")),
+        [Some("p:probe/f f+0"), Some("p:probe/f_1 f+0")]
+    );
+}

@@ -146,3 +146,77 @@ units:
     ask(&dir, "a.out --for bpftrace", "absent").fails(2, "is not read");
     assert_eq!(ask(&dir, "a.out --allow-incomplete", "absent").code, 1);
 }
+
+/// The kernel with one more section.
+fn kernel_with(section: &str) -> Dir {
+    let sections = format!("sections:\n  - {section}\n");
+    built(&read("tests/models/probe-kernel.yaml").replace("sections:\n", &sections))
+}
+
+#[test]
+fn code_that_the_kernel_rewrites_is_not_judged_by_the_files_bytes() {
+    let verdict = |dir: &Dir, place: &str| {
+        let point = &points(dir, &format!("{place} n"))[0];
+        let outcome = &point["variables"][0]["tracers"]["perf"]["outcome"];
+        format!(
+            "{} {}",
+            outcome.as_str().unwrap(),
+            point["definition"].is_string()
+        )
+    };
+    // The call through memory at 0x100c, which has 2 bytes.
+    let paravirt = kernel_with(
+        "{name: .parainstructions, address: 0x5600, bytes: 0c 10 00 00 00 00 00 00 1f 02 00 00 00 00 00 00}",
+    );
+    assert_eq!(verdict(&paravirt, "ordinary+12"), "usable true");
+    // That call and the nop after it, in the layouts of Linux 6.1 and 6.12.
+    for rest in ["75 00 03 00", "75 00 00 00 03 00"] {
+        let alternative = kernel_with(&format!(
+            "{{name: .altinstructions, address: 0x5600, bytes: 0c ba ff ff 00 00 00 00 {rest}}}"
+        ));
+        assert_eq!(verdict(&alternative, "ordinary+12"), "unknown false");
+        assert_eq!(verdict(&alternative, "ordinary+14"), "unknown false");
+        assert_eq!(verdict(&alternative, "ordinary+15"), "usable true");
+    }
+}
+
+#[test]
+fn bpftrace_cannot_name_one_of_several_symbols() {
+    let twin = "symbols:\n  - {name: ordinary, address: 0x3008}\n";
+    let dir = built(&read("tests/models/probe-kernel.yaml").replace("symbols:\n", twin));
+    let verdict = &variable(&dir, "ordinary n")["tracers"]["bpftrace"];
+    assert_eq!(verdict["outcome"], "refused", "{verdict}");
+    assert!(verdict["reason"].as_str().unwrap().starts_with("2 symbols"));
+}
+
+#[test]
+fn a_condition_is_stated_even_with_no_variable_to_read() {
+    let dir = built(
+        &read("tests/models/probe-kernel.yaml")
+            .replace("[{name: n, type: long, location: reg5}]", "[]"),
+    );
+    let out = ask(&dir, "a.out --for systemtap", "set_pte_at").ok();
+    assert!(
+        out.contains("with a condition below") && out.contains("from release 5.0"),
+        "{out}"
+    );
+}
+
+#[test]
+fn a_place_from_a_log_counts_from_the_symbol_of_that_size() {
+    // On AArch64, GCC starts a function's DIE after the nops that ftrace patches.
+    let dir = built(
+        "version: 1
+target: {machine: aarch64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+symbols: [{name: f, address: 0x1000, size: 0x20}, {name: next, address: 0x1020, size: 0x20}]
+units:
+  - dies:
+      - tag: compile_unit
+        children: [{tag: subprogram, name: f, low_pc: 0x1008, high_pc: 0x18}]",
+    );
+    assert_eq!(points(&dir, "f+0x10")[0]["pc"], "0x1018");
+    assert_eq!(points(&dir, "f+0x10/0x20")[0]["pc"], "0x1010");
+    ask(&dir, "a.out", "f+0x10/0x30").fails(1, "has size 0x20 in this file, not 0x30");
+    ask(&dir, "a.out", "f+0x10/big").fails(2, "the size `big`");
+}

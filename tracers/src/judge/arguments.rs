@@ -129,11 +129,26 @@ pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
     }
 }
 
-/// The same for a script that names the parameter, as `args.NAME`. A uprobe takes `args` and its types
+/// bpftrace gives the kernel a kprobe's place as a symbol's name, never as an address.
+pub fn bpftrace_at_symbol(target: &Target<'_, '_>, pc: u64) -> Verdict {
+    let name = target.symbol_at(pc).unwrap_or_default();
+    let count = target.addresses_of(name).len();
+    if count > 1 && target.kind().is_kernel() {
+        return Verdict::refused(format!(
+            "{count} symbols are named `{name}`, and the kernel refuses a kprobe by such a name"
+        ));
+    }
+    Verdict::usable()
+}
+
+/// For a script that names the parameter, as `args.NAME`. A uprobe takes `args` and its types
 /// from the DWARF (`resolve_args` in `args_resolver.cpp`); in a kernel they come from BTF.
 pub fn bpftrace_by_name(moment: &Moment<'_, '_, '_>) -> Verdict {
     let (subject, verdict) = (moment.subject, bpftrace(moment));
-    if verdict.outcome == Outcome::Refused || subject.target.kind().is_kernel() {
+    let at_symbol = bpftrace_at_symbol(subject.target, moment.context.pc);
+    if at_symbol.outcome == Outcome::Refused {
+        return at_symbol;
+    } else if verdict.outcome == Outcome::Refused || subject.target.kind().is_kernel() {
         return verdict;
     }
     let earlier = subject.frame.parameters_before(subject.variable.die);

@@ -10,7 +10,7 @@ use object::elf;
 use opdwarf_reader::internal::{Die, ScopeKind, Scopes, Unit, Units};
 use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Type};
 
-use super::{Moment, Outcome, Verdict, arguments, has, producer_has};
+use super::{Moment, Outcome, Verdict, arguments, fentry, has, producer_has};
 use crate::target::Target;
 use crate::{abi, machine};
 
@@ -227,12 +227,15 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         parameter_dies(function).map(read).collect()
     }
 
-    /// Whether the function has an entry at all.
+    /// Whether the function has an entry at all, and a kernel lets a program attach to it.
     pub(crate) fn judge_function(&self, function: Die<'u, 'a>) -> Verdict {
         match self.omission(function) {
             Some((_, why)) => Verdict::refused(format!(
                 "pahole after release 1.31 leaves the function out: {why}"
             )),
+            None if self.target.kind().is_kernel() => {
+                fentry::judge(self.target, self.units, function)
+            }
             None => Verdict::usable(),
         }
     }

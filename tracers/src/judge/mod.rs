@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod blocklist;
 pub mod btf;
+mod fentry;
 pub mod perf;
 pub mod survey;
 pub mod systemtap;

@@ -305,6 +305,10 @@ fn by_symbol(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
     };
     let is_there = named.binary_search(&address).is_ok();
     match (named.len(), symbols.at(address)) {
+        // `kallsyms_lookup_name` searches the kernel first, and then the modules in turn.
+        (1, _) if is_there && moment.subject.target.kind() == Kind::Module => Verdict::usable_with(
+            format!("unless the kernel or another module also has a symbol `{name}`"),
+        ),
         (1, _) if is_there => Verdict::usable(),
         (0, None) => Verdict::usable(),
         (0, Some(symbol)) => Verdict::refused(format!(

@@ -2,6 +2,7 @@
 //! 6.1 and 6.12.
 
 pub mod instructions;
+pub mod patches;
 pub mod syntax;
 mod tables;
 pub mod text;
@@ -27,6 +28,8 @@ pub enum ObstacleKind {
     Instruction,
     /// The address is not the start of an instruction.
     Misaligned,
+    /// The kernel rewrites this code when it starts, so the file does not show what runs.
+    Patched,
     /// The file lacks what is needed to tell.
     Unknown,
 }

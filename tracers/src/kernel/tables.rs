@@ -46,9 +46,28 @@ pub const EXCEPTIONS: Table = Table {
     entry_sizes: &[8, 12],
 };
 
+/// x86's `struct alt_instr`.
+pub const ALTERNATIVES: Table = Table {
+    sections: &[".altinstructions"],
+    bounds: ["__alt_instructions", "__alt_instructions_end"],
+    entry_sizes: &[12, 13, 14],
+};
+/// x86's `struct paravirt_patch_site`.
+pub const PARAVIRT_CALLS: Table = Table {
+    sections: &[".parainstructions"],
+    bounds: ["__parainstructions", "__parainstructions_end"],
+    entry_sizes: &[8, 16],
+};
+
 impl Table {
     /// The address that each entry starts with, sorted. Empty if the file has no such table.
     pub fn read(&self, target: &Target<'_, '_>) -> Result<Vec<u64>, String> {
+        let entries = self.entries(target)?;
+        Ok(entries.into_iter().map(|(address, _)| address).collect())
+    }
+
+    /// The same, each with the bytes of its entry.
+    pub fn entries<'a>(&self, target: &Target<'_, 'a>) -> Result<Vec<(u64, &'a [u8])>, String> {
         let (program, layout) = (target.program(), target.units.layout());
         let Some((extent, name)) = self.extent(target).filter(|(extent, _)| !extent.is_empty())
         else {
@@ -78,8 +97,13 @@ impl Table {
             Some(field.wrapping_add_signed((offset as i32).into()))
         };
         let fields = |entry_size: u64| extent.clone().step_by(entry_size as usize);
-        let mut addresses: Vec<u64> = if self.entry_sizes.is_empty() {
-            fields(program.word_size()).filter_map(absolute).collect()
+        let bytes = |field: u64, entry_size: u64| {
+            (program.bytes_at(field).get(..entry_size as usize)).unwrap_or_default()
+        };
+        let mut entries: Vec<_> = if self.entry_sizes.is_empty() {
+            let word = program.word_size();
+            (fields(word).filter_map(|field| Some((absolute(field)?, bytes(field, word)))))
+                .collect()
         } else {
             // The layout depends on the machine, release and configuration. The right one is the
             // smallest by which every entry points at code.
@@ -89,17 +113,17 @@ impl Table {
                 .iter()
                 .filter(|&entry_size| size % entry_size == 0);
             let found = entry_sizes.find_map(|&entry_size| {
-                let all = |read: &dyn Fn(u64) -> Option<u64>| -> Option<Vec<u64>> {
+                let all = |read: &dyn Fn(u64) -> Option<u64>| -> Option<Vec<_>> {
                     fields(entry_size)
-                        .map(|field| in_code(read(field)))
+                        .map(|field| Some((in_code(read(field))?, bytes(field, entry_size))))
                         .collect()
                 };
                 all(&relative).or_else(|| all(&absolute))
             });
             found.ok_or_else(|| format!("the entries of `{name}` have no known layout"))?
         };
-        addresses.sort_unstable();
-        Ok(addresses)
+        entries.sort_unstable_by_key(|(address, _)| *address);
+        Ok(entries)
     }
 
     fn extent(&self, target: &Target<'_, '_>) -> Option<(Range<u64>, &'static str)> {

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use object::elf;
 
+use super::patches::Patches;
 use super::tables::{self, Table, between};
 use super::{Obstacle, ObstacleKind};
 use crate::target::{Kind, Target};
@@ -57,6 +58,7 @@ pub struct KernelText {
     ftrace_calls: Vec<u64>,
     /// Instructions that the kernel patches or looks up by their address, with what each kind is.
     reserved: Vec<(Vec<u64>, &'static str)>,
+    pub patches: Patches,
     /// Why a table could not be read.
     unread: Option<String>,
 }
@@ -110,12 +112,17 @@ impl KernelText {
             }
         }
         blacklisted_functions.sort_unstable();
+        let patches = Patches::read(target).unwrap_or_else(|why| {
+            unread.get_or_insert(why);
+            Patches::default()
+        });
         Self {
             permanent: between(target, ["_stext", "_etext"]),
             blacklisted_areas,
             blacklisted_functions,
             ftrace_calls,
             reserved,
+            patches,
             unread,
         }
     }

@@ -33,7 +33,8 @@ pub struct ProbePoint {
     pub is_self_inlined: bool,
     /// The tracers that put no probe here, each with why.
     pub skipped: Vec<(Tracer, String)>,
-    /// What stands in a tracer's way at this place, whatever the variables. None is usable.
+    /// What stands in a tracer's way at this place, whatever the variables. One is usable only
+    /// to state a condition where there is no variable.
     pub place_verdicts: Vec<(Tracer, Verdict)>,
     /// Where perf puts its probe instead: after the prologue, or at PowerPC's local entry.
     pub perf_place: Option<Site>,

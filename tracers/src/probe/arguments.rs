@@ -145,7 +145,8 @@ impl<'r, 'a> Arguments<'r, 'a> {
                 (_, Some(why)) if tracer == Tracer::Perf => {
                     place_verdicts.push((tracer, Verdict::refused(why)))
                 }
-                (Outcome::Usable, _) => {}
+                // Each variable's verdict already has the place's condition.
+                (Outcome::Usable, _) if verdict.reason.is_empty() || !self.readings.is_empty() => {}
                 _ => place_verdicts.push((tracer, verdict)),
             }
         }

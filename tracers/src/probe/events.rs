@@ -138,11 +138,15 @@ fn with_distinct_labels(arguments: &[Argument]) -> Vec<Argument> {
 }
 
 /// The kernel adds a place to an existing event only if its arguments have the same labels and
-/// types. So that all the lines can be loaded together, one that differs gets a numbered event.
+/// types, and refuses a line that it already has. So that all the lines can be loaded together, one
+/// that differs or repeats gets a numbered event.
 pub fn separate_events<'d>(definitions: impl Iterator<Item = &'d mut Definition>) {
     let (mut by_fields, mut names) = (HashMap::new(), HashSet::new());
+    let mut occurrences = HashMap::<String, usize>::new();
     let mut next_number = 1;
     for definition in definitions {
+        let occurrence = occurrences.entry(definition.to_string()).or_default();
+        *occurrence += 1;
         let field = |(label, fetch): &Argument| {
             (
                 label.clone(),
@@ -151,7 +155,7 @@ pub fn separate_events<'d>(definitions: impl Iterator<Item = &'d mut Definition>
         };
         let fields: Vec<_> = definition.arguments.iter().map(field).collect();
         let event = by_fields
-            .entry((definition.event.clone(), fields))
+            .entry((definition.event.clone(), fields, *occurrence))
             .or_insert_with(|| {
                 let mut name = definition.event.clone();
                 while !names.insert(name.clone()) {

@@ -14,8 +14,8 @@ mod undescribed;
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
-use opdwarf_reader::internal::{Die, Position, Unit, Units};
-use opdwarf_reader::{DebugFile, Symbolizer};
+use opdwarf_reader::DebugFile;
+use opdwarf_reader::internal::{Die, Fit, Image, Position, Unit, Units};
 use opdwarf_variables::internal::{Definitions, Type};
 use rayon::prelude::*;
 
@@ -55,8 +55,8 @@ struct Search<'s, 'a> {
 }
 
 pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer]) -> Answer {
-    let symbolizer = Symbolizer::new(file);
-    let (units, mut answer) = (symbolizer.units(), Answer::default());
+    let image = Image::new(file);
+    let (units, mut answer) = (image.symbolizer.units(), Answer::default());
     answer.error = if let Some(damage) = units.unapplied_relocation() {
         Some(damage.to_string())
     } else if units.is_split() {
@@ -76,7 +76,10 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
         names,
     };
     let search = Search { events, tracers };
-    let mut found = search.everywhere(&spec.place);
+    let mut found = Vec::new();
+    if spec.symbol_size.is_none() {
+        found = search.everywhere(&spec.place);
+    }
     // perf too falls back on the symbols, which name clones, aliases and assembly code.
     if let Place::Function {
         name,
@@ -85,7 +88,14 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
     } = &spec.place
         && !found.iter().any(|unit| unit.is_known)
     {
-        found.extend(search.at_symbols(name, *offset));
+        match code_symbols(&image, name, spec.symbol_size) {
+            Ok(symbols) => found.extend(search.at_symbols(name, &symbols, *offset)),
+            Err(mismatch) => {
+                answer.is_known = true;
+                answer.notes.push(mismatch);
+                return answer;
+            }
+        }
     }
     gather(&mut answer, &spec.place, found);
     let definitions = answer
@@ -106,6 +116,30 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
         answer.perf_failure.get_or_insert(why);
     }
     answer
+}
+
+/// The address and size of each code symbol of this name. With the size that a kernel printed, only
+/// those that fit it best count, and `Err` says that none does.
+fn code_symbols(
+    image: &Image<'_>,
+    name: &str,
+    printed_size: Option<u64>,
+) -> Result<Vec<(u64, u64)>, String> {
+    let Some(size) = printed_size else {
+        let named = image.symbolizer.units().symbols().named(name).into_iter();
+        let code = named.filter(|symbol| symbol.section.is_code);
+        return Ok(code.map(|symbol| (symbol.address, symbol.size)).collect());
+    };
+    let symbols = image.kernel_symbols(name, Some(size));
+    let best = symbols.iter().map(|symbol| symbol.fit).max();
+    if best == Some(Fit::No) {
+        let own = symbols[0].size;
+        return Err(format!(
+            "`{name}` has size {own:#x} in this file, not {size:#x}, so the place is from another build"
+        ));
+    }
+    let fitting = symbols.iter().filter(|symbol| Some(symbol.fit) == best);
+    Ok((fitting.filter_map(|symbol| Some((symbol.start.placed()?, size)))).collect())
 }
 
 /// Where one point has a variable, perf writes a constant at those that lack it. It leaves out the
@@ -210,16 +244,14 @@ fn absence(place: &Place, is_known: bool, lines: &BTreeSet<u64>) -> String {
 }
 
 impl<'a> Search<'_, 'a> {
-    /// At this offset from each code symbol of the name, if the symbol is that long.
-    fn at_symbols(&self, name: &str, offset: u64) -> Vec<Found> {
-        let mut symbols = self.events.target.units.symbols().named(name);
-        symbols.retain(|symbol| symbol.section.is_code);
+    /// At this offset from each symbol that is that long. `symbols` has their addresses and sizes.
+    fn at_symbols(&self, name: &str, symbols: &[(u64, u64)], offset: u64) -> Vec<Found> {
         if symbols.is_empty() {
             return Vec::new();
         }
-        let inside = symbols.iter().filter(|symbol| offset < symbol.size.max(1));
+        let inside = symbols.iter().filter(|&&(_, size)| offset < size.max(1));
         let mut addresses: Vec<u64> = inside
-            .filter_map(|symbol| symbol.address.checked_add(offset))
+            .filter_map(|(address, _)| address.checked_add(offset))
             .collect();
         addresses.sort_unstable();
         let mut found = self.everywhere(&Place::Symbols(addresses.clone()));
@@ -229,10 +261,18 @@ impl<'a> Search<'_, 'a> {
             unit.points.retain(|(pc, _)| described.insert(*pc));
         }
         addresses.retain(|pc| !described.contains(pc));
+        let has_unread_dwarf = found.iter().any(|unit| !unit.doubts.is_empty());
         let bare = |&pc: &u64| {
             (
                 pc,
-                undescribed(&self.events, self.tracers, name, pc - offset, pc),
+                undescribed(
+                    &self.events,
+                    self.tracers,
+                    name,
+                    pc - offset,
+                    pc,
+                    has_unread_dwarf,
+                ),
             )
         };
         found.push(Found {

@@ -13,6 +13,7 @@ use super::place;
 use super::point::{Prober, Shared};
 use crate::Tracer;
 use crate::judge::{Outcome, Subject, perf, producer_has, systemtap};
+use crate::kernel::ObstacleKind;
 
 /// The search stops after this many addresses.
 const MAX_TRIED: usize = 256;
@@ -70,7 +71,13 @@ impl<'p, 'a> Prober<'p, 'a> {
             if self.verdict(tracer, &moment).outcome != Outcome::Usable {
                 return None;
             }
+            if tracer == Tracer::Systemtap && !self.systemtap_sees(subject, address) {
+                return None;
+            }
             let obstacles = place::obstacles(target, address, address);
+            if (obstacles.iter()).any(|obstacle| obstacle.kind == ObstacleKind::Patched) {
+                return None;
+            }
             let outcome = place::by_kernel(target, tracer, &obstacles).outcome;
             matches!(outcome, Outcome::Usable | Outcome::Unknown).then_some((moment, obstacles))
         })?;
@@ -90,6 +97,13 @@ impl<'p, 'a> Prober<'p, 'a> {
             location: found.describe(),
             definition: definition(),
         })
+    }
+
+    /// Past a function's entry, SystemTap needs a row, and sees only the innermost function's variables.
+    fn systemtap_sees(&self, subject: &Subject<'_, 'p, 'a>, pc: u64) -> bool {
+        let (code, scope) = (self.code, subject.frame.scope);
+        code.entry(scope) == Some(pc)
+            || (code.starts_row(pc) && code.innermost_function(pc) == Some(scope))
     }
 
     /// For each location of the variable that the tracer may take, the instructions nearest to `pc`.

@@ -6,7 +6,7 @@ use super::events::Events;
 use super::spots::{Code, Spot};
 use crate::Tracer;
 use crate::judge::blocklist::{self, Listed};
-use crate::judge::{Outcome, Verdict, string};
+use crate::judge::{Outcome, Verdict, arguments, string};
 use crate::kernel::syntax::{self, MAX_EVENT_NAME};
 use crate::kernel::{Obstacle, ObstacleKind, instructions};
 use crate::spec::Place;
@@ -16,18 +16,18 @@ use crate::target::{Kind, Target};
 /// start an instruction.
 pub fn obstacles(target: &Target<'_, '_>, known: u64, pc: u64) -> Vec<Obstacle> {
     let mut found = Vec::new();
+    let mut in_code = instructions::misalignment(target, known, pc)
+        .or_else(|| instructions::unsupported(target, pc));
     if target.kind().is_kernel() {
         found = target.kernel_text().obstacles(target, pc);
+        in_code = target.kernel_text().patches.apply(pc, in_code);
     }
-    found.extend(
-        instructions::misalignment(target, known, pc)
-            .or_else(|| instructions::unsupported(target, pc)),
-    );
+    found.extend(in_code);
     found.sort_by_key(|obstacle| obstacle.kind == ObstacleKind::Unknown);
     found
 }
 
-/// Why no definition is given, if an obstacle is certain.
+/// Why no definition is given, if the file shows an obstacle.
 pub fn refusal(obstacles: &[Obstacle]) -> Result<(), String> {
     match obstacles.first() {
         Some(obstacle) if obstacle.kind != ObstacleKind::Unknown => Err(obstacle.reason.clone()),
@@ -40,7 +40,7 @@ pub fn by_kernel(target: &Target<'_, '_>, tracer: Tracer, obstacles: &[Obstacle]
     use ObstacleKind::*;
     let kind = target.kind();
     let outcome = |obstacle: &Obstacle| match (obstacle.kind, tracer) {
-        (Unknown, _) => Some(Outcome::Unknown),
+        (Unknown | Patched, _) => Some(Outcome::Unknown),
         // These two check first, warn, and go on with the other copies.
         (NotText, Tracer::Perf | Tracer::Systemtap) => Some(Outcome::Skipped),
         (Blacklist, Tracer::Perf) if kind == Kind::Kernel => Some(Outcome::Skipped),
@@ -102,6 +102,7 @@ pub fn by_tracer(
                 None => Verdict::usable(),
             }
         }
+        (Tracer::Bpftrace, _) => arguments::bpftrace_at_symbol(target, spot.pc),
         _ => Verdict::usable(),
     }
 }
@@ -154,8 +155,9 @@ pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
 }
 
 /// In a module, perf mistakes the address of a symbol that no DIE names (`get_alternative_probe_event`).
-pub fn for_perf_by_symbol(target: &Target<'_, '_>) -> Verdict {
-    if target.kind() != Kind::Module {
+pub fn for_perf_by_symbol(events: &Events<'_, '_>) -> Verdict {
+    // A place from a kernel's log is sought among the symbols even if a DIE has its name.
+    if events.target.kind() != Kind::Module || events.spec.symbol_size.is_some() {
         return Verdict::usable();
     }
     Verdict::unknown(

@@ -108,7 +108,7 @@ impl<'p, 'a> Prober<'p, 'a> {
             is_local_obstacle: (obstacles.iter()).all(|obstacle| {
                 matches!(
                     obstacle.kind,
-                    ObstacleKind::Instruction | ObstacleKind::Misaligned
+                    ObstacleKind::Instruction | ObstacleKind::Misaligned | ObstacleKind::Patched
                 )
             }),
             perf_pc,
@@ -148,7 +148,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         let mut own = place::by_tracer(self.events, self.code, tracer, spot);
         if own.outcome == Outcome::Usable {
             if tracer == Tracer::Perf && spot.is_by_symbol {
-                own = own.or_worse(place::for_perf_by_symbol(target));
+                own = own.or_worse(place::for_perf_by_symbol(self.events));
             } else if tracer == Tracer::Btf {
                 own = self.btf().judge_function(self.code.die(spot.scope));
             }

@@ -219,9 +219,16 @@ impl<'u, 'a> Code<'u, 'a> {
         row.max(range.map(|range| range.start)).unwrap_or(spot.pc)
     }
 
+    pub fn innermost_function(&self, pc: u64) -> Option<ScopeId> {
+        self.covering(pc).pop()
+    }
+
     /// The entry of the innermost function at an address, if that is an inlined copy.
     pub fn inlined_entry(&self, pc: u64) -> Option<u64> {
-        self.entry(self.covering(pc).pop().filter(|&id| self.is_inlined(id))?)
+        self.entry(
+            self.innermost_function(pc)
+                .filter(|&id| self.is_inlined(id))?,
+        )
     }
 
     fn inside(&self, scope: ScopeId, pc: u64) -> Spot {
@@ -229,7 +236,7 @@ impl<'u, 'a> Code<'u, 'a> {
         Spot {
             pc,
             scope,
-            innermost: self.covering(pc).pop().unwrap_or(scope),
+            innermost: self.innermost_function(pc).unwrap_or(scope),
             position: row.map(|row| self.position(row)).unwrap_or_default(),
             is_entry: false,
             is_address: true,

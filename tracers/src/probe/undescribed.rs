@@ -6,15 +6,17 @@ use super::events::Events;
 use super::place;
 use crate::Tracer;
 use crate::judge::Verdict;
+use crate::judge::arguments::bpftrace_at_symbol;
 use crate::spec::{Argument, Path};
 
-/// `start` is the address of the symbol `name`.
+/// `start` is the address of the symbol `name`. `has_unread_dwarf` says that a DIE may yet describe it.
 pub fn undescribed(
     events: &Events<'_, '_>,
     tracers: &[Tracer],
     name: &str,
     start: u64,
     pc: u64,
+    has_unread_dwarf: bool,
 ) -> ProbePoint {
     let target = events.target;
     let probe_pc = if pc == start {
@@ -26,8 +28,9 @@ pub fn undescribed(
     let at_place = |&tracer: &Tracer| {
         let own = match tracer {
             Tracer::Perf => {
-                place::for_perf(events, name, pc).or_worse(place::for_perf_by_symbol(target))
+                place::for_perf(events, name, pc).or_worse(place::for_perf_by_symbol(events))
             }
+            Tracer::Bpftrace => bpftrace_at_symbol(target, pc),
             _ => Verdict::usable(),
         };
         (
@@ -36,15 +39,24 @@ pub fn undescribed(
         )
     };
     let verdicts: Vec<_> = tracers.iter().map(at_place).collect();
-    let refusal = |&tracer: &Tracer| Judgement {
+    let of_variable = if has_unread_dwarf {
+        Verdict::unknown("the DWARF that may describe this code was not read")
+    } else {
+        Verdict::refused("no DIE describes this code, so it has no variables")
+    };
+    let judgement = |&tracer: &Tracer| Judgement {
         tracer,
-        verdict: Verdict::refused("no DIE describes this code, so it has no variables"),
+        verdict: of_variable.clone(),
         nearest: None,
     };
     let mut arguments = Arguments::new(events, &verdicts);
     for argument in &events.spec.arguments {
         let path = match argument {
-            Argument::All(group) => &Path::of(group.name().to_owned()),
+            // perf expands a group, so its `$` never reaches the kernel as part of a label.
+            Argument::All(group) => &Path {
+                label: Some(group.name().replace('$', "")),
+                ..Path::of(group.name().to_owned())
+            },
             Argument::Path(path) => path,
             Argument::Kernel(argument) => {
                 arguments.add_kernel(argument, probe_pc, None);
@@ -57,7 +69,7 @@ pub fn undescribed(
             ty: None,
             location: None,
             fetch: None,
-            judgements: tracers.iter().map(refusal).collect(),
+            judgements: tracers.iter().map(judgement).collect(),
         };
         arguments.add_variable(path, reading);
     }

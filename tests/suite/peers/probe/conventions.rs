@@ -59,9 +59,15 @@ fn the_conventions_agree_with_clang() {
         "riscv64-linux-gnu",
         "loongarch64-linux-gnu",
     ] {
+        // lld marks all that it links for PowerPC as ELFv2, and clang compiles this target as ELFv1.
+        let flags = if target == "powerpc64-linux-gnu" {
+            "-g -c"
+        } else {
+            LINK
+        };
         let [modelled, stated] = ["-O0", "-O2"].map(|level| {
             dir.run(&format!(
-                "clang-22 --target={target} {level} {LINK} a.c -o a.out"
+                "clang-22 --target={target} {level} {flags} a.c -o a.out"
             ))
             .ok();
             let points = ask(&dir, "a.out --for bpftrace --format json", "* n").json();
