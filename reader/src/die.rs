@@ -174,6 +174,16 @@ impl<'u, 'a> Declaration<'u, 'a> {
         self.linkage_name.is_some()
     }
 
+    /// Where a member function's class is declared. GCC states that for a lambda, and no place for its function.
+    pub(crate) fn class_position(&self, units: &'u Units<'a>) -> Option<Position> {
+        let class = self.root.parent()?;
+        let is_class = matches!(
+            class.entry().ok()?.tag(),
+            gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type
+        );
+        is_class.then(|| class.declaration(units).position())
+    }
+
     /// What all copies of one function share.
     pub fn function(&self) -> DieKey {
         self.root.key()

@@ -220,6 +220,14 @@ impl<'a> Symbolizer<'a> {
         Some(functions)
     }
 
+    /// Where the DWARF starts the function, if `pc` is among the patchable nops before that.
+    #[doc(hidden)]
+    pub fn entry_after_nops(&self, pc: u64) -> Option<u64> {
+        let functions = self.functions(Some(pc), None, Rows::Last).ok()??;
+        let entry = functions.only_site()?.pc;
+        (entry > pc).then_some(entry)
+    }
+
     /// The name of code that has no DIE. Among aliases, it is the one that was asked for.
     fn code_name(&self, pc: u64, asked: Option<&str>) -> Option<String> {
         asked.map(demangle).or_else(|| self.symbol_at(pc))

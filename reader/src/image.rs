@@ -174,6 +174,15 @@ impl<'a> Image<'a> {
         bytes.is_some_and(|&bytes| self.machine.starts_call(bytes))
     }
 
+    /// Whether the code of a linked file shows that no call returns to this address.
+    pub fn follows_no_call(&self, address: u64) -> bool {
+        let before = address
+            .checked_sub(7)
+            .and_then(|start| self.bytes_from(start));
+        let before = before.and_then(<[u8]>::first_chunk);
+        before.is_some_and(|&before| self.machine.ends_in_call(before) == Some(false))
+    }
+
     /// The bytes of a linked file from this address to the end of its section.
     fn bytes_from(&self, address: u64) -> Option<&'a [u8]> {
         self.section_bytes(|section| {
@@ -205,7 +214,11 @@ impl<'a> Image<'a> {
         let declare = |id: crate::scopes::ScopeId| {
             let die = point.unit.die(point.scopes.list[id].offset);
             let declaration = die.declaration(point.units);
-            (declaration.name(), declaration.position())
+            let mut position = declaration.position();
+            if position.file.is_none() {
+                position = declaration.class_position(point.units).unwrap_or(position);
+            }
+            (declaration.name(), position)
         };
         point.scopes.calls(point.scope).map(declare).collect()
     }

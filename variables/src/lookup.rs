@@ -18,8 +18,6 @@ use crate::raw::{LocationIndex, Raw};
 use crate::storage::Storage;
 use crate::variable::Role;
 
-const MAX_NOP_BYTES: u64 = 64;
-
 /// Finds variables in the file of one [`Symbolizer`]. Threads can share it.
 pub struct VariableFinder<'s, 'a> {
     symbolizer: &'s Symbolizer<'a>,
@@ -98,7 +96,11 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     }
 
     fn candidate(&self, chain: &Chain<'a>, number: usize, count: usize) -> Vec<FrameVariables> {
-        let frames = (self.symbolizer.point(chain, number)).map_or_else(Vec::new, frames);
+        let point = self.symbolizer.point(chain, number);
+        let mut frames = point.map_or_else(Vec::new, frames);
+        if frames.is_empty() && number == 0 {
+            frames.extend(self.frame_after_nops(chain));
+        }
         let context = frames.first().map_or_else(Context::default, |frame| {
             self.base(frame).context(frame.point.pc, &self.cfi)
         });
@@ -107,11 +109,6 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         all.resize_with(count, FrameVariables::default);
         for frame in &mut all {
             frame.is_exact = chain.is_exact();
-        }
-        if frames.is_empty()
-            && let Some(innermost) = all.first_mut()
-        {
-            innermost.warnings.extend(self.late_start(chain));
         }
         all
     }
@@ -131,19 +128,10 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     }
 
     /// With `-fpatchable-function-entry`, as in arm64 kernels, GCC starts a DIE after the symbol's nops.
-    fn late_start(&self, chain: &Chain<'a>) -> Option<String> {
-        let pc = chain.placed()?;
-        let symbol = self.symbolizer.units().symbols().at(pc)?;
-        let is_described = |&offset: &u64| {
-            let point = self
-                .symbolizer
-                .point_at(symbol.address.wrapping_add(offset), 0);
-            point.is_some()
-        };
-        let start = (0..symbol.size.min(MAX_NOP_BYTES)).find(is_described)?;
-        (pc - symbol.address < start).then(|| {
-            format!("the DWARF describes the function's variables only from its symbol+{start} on")
-        })
+    /// They change nothing, so each variable is already where it is after them.
+    fn frame_after_nops(&self, chain: &Chain<'a>) -> Option<Frame<'s, 'a>> {
+        let entry = self.symbolizer.entry_after_nops(chain.placed()?)?;
+        frames(self.symbolizer.point_at(entry, 0)?).pop()
     }
 
     fn frame(&self, frame: &Frame<'s, 'a>, context: &Context) -> FrameVariables {

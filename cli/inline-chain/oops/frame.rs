@@ -76,6 +76,14 @@ pub fn find(message: &str) -> Vec<Found> {
         if (is_decimal && !before.ends_with('{')) || (is_spaced && !before.ends_with(": ")) {
             continue;
         }
+        // glibc's `backtrace_symbols` prints `libc.so.6(abort+0xd3)[0x7f12]`, and a journal has that too.
+        let after = &message[whole.end()..];
+        let is_from_program = found.get(3).is_none()
+            && before.ends_with('(')
+            && (after.starts_with(")[0x") || after.starts_with(") [0x"));
+        if is_from_program {
+            continue;
+        }
         // kernel/async.c joins a number to the name: `calling  12_symbol`.
         if before.ends_with(|last: char| last.is_ascii_digit())
             && (before.starts_with("calling ") || before.starts_with("initcall "))

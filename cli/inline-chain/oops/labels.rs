@@ -9,7 +9,9 @@ pub enum Kind {
     Exact,
     /// The instruction that a call returns to.
     Return,
-    /// Either of those.
+    /// That too, unless the code shows that no call precedes it.
+    LikelyReturn,
+    /// Either an instruction or a return address.
     Unknown,
     /// The place of a warning, which is a trap or a call to `warn_slowpath_fmt`, as the machine and
     /// the release have it. Up to Linux 4.5 it was printed with `()`.
@@ -140,8 +142,8 @@ const LABELS: &[Label] = &[
     returns("in").after("BUG: KCSAN: "),
     returns("in").after("BUG: KMSAN: "),
     returns("reordered to"),
-    // lockdep's record of softirqs may have `_THIS_IP_`, so only that of hardirqs is known.
-    returns("at").after("hardirqs last "),
+    // lockdep's record of softirqs often has `_THIS_IP_`. That of hardirqs has it in the idle loop.
+    label("hardirqs last ", "at", Kind::LikelyReturn),
     returns("Preemption disabled at"),
     // `_RET_IP_` and `__builtin_return_address`, in reports and in trace events.
     returns("from"),

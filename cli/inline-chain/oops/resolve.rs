@@ -36,14 +36,9 @@ fn kind(frame: &Logged, origin: &Origin<'_, '_>, found: &Match<'_, '_>) -> Kind 
     let machine = origin.report.machine.unwrap_or(found.file.image.machine);
     let is_before =
         |release| origin.kernel.is_before(release) || found.file.identity.is_before(release);
-    let is_at_call = || {
-        let address = found
-            .symbol
-            .start
-            .value()
-            .wrapping_add(frame.location.offset);
-        found.file.image.starts_call(address)
-    };
+    let (image, start) = (&found.file.image, found.symbol.start.value());
+    let address = start.wrapping_add(frame.location.offset);
+    let is_at_call = || image.starts_call(address);
     match frame.kind {
         Kind::Warning { has_parentheses } => match machine {
             // These have no trap for warnings, and x86 has had one since about Linux 4.11.
@@ -68,6 +63,10 @@ fn kind(frame: &Logged, origin: &Origin<'_, '_>, found: &Match<'_, '_>) -> Kind 
                 Kind::Return
             }
         }
+        Kind::LikelyReturn if image.follows_no_call(address) => Kind::Unknown,
+        Kind::LikelyReturn => Kind::Return,
+        // What a kernel finds on the stack may be any pointer to code, such as a saved program counter.
+        Kind::Return if !frame.is_reliable && image.follows_no_call(address) => Kind::Unknown,
         // Some releases of arm64's unwinder subtracted the call's length themselves.
         Kind::Return if frame.is_in_trace && machine == Machine::Arm64 && is_before((4, 4)) => {
             Kind::Unknown

@@ -25,6 +25,9 @@ const HEADINGS: [&str; 5] = [
 /// x86's names for its stacks, which older kernels print on the line of a frame.
 const STACKS: [&str; 7] = ["IRQ", "EOI", "EOE", "NMI", "TASK", "SOFTIRQ", "#DF"];
 
+/// How many processors' instructions are remembered until their traces name them.
+const MAX_AWAITED: usize = 256;
+
 /// A frame, and the text around it in its message.
 pub struct Setting<'m> {
     pub location: &'m Location,
@@ -50,12 +53,16 @@ pub struct Trace {
     stopped_at: Option<Location>,
     /// A trace is still to come, and on this machine it starts with that instruction.
     is_repeat_due: bool,
+    /// All such instructions that no trace has named yet. Several processors may print at once.
+    awaited: Vec<Location>,
     /// The place of the last warning, until the registers or a trace name it again.
     warned_at: Option<Location>,
     /// That place and its kind, once they have.
     pub settled_warning: Option<(Location, Kind)>,
     /// The kind of the trace's next frame, if that follows an exception's entry.
     after_entry: Option<Kind>,
+    /// The last frame is an exception's entry that the kernel only found on the stack.
+    is_after_unreliable_entry: bool,
     is_psw_past: bool,
     /// Two traces began at once, and the log does not say whose each frame is.
     is_mixed: bool,
@@ -161,6 +168,12 @@ impl Trace {
             label.machine,
             Some(Machine::X86 | Machine::PowerPc | Machine::Parisc)
         );
+        if self.is_repeat_due && !self.awaited.contains(frame.location) {
+            if self.awaited.len() == MAX_AWAITED {
+                self.awaited.remove(0);
+            }
+            self.awaited.push(frame.location.clone());
+        }
         Kind::Exact
     }
 
@@ -179,9 +192,14 @@ impl Trace {
     /// The kind of a frame that has no label.
     fn traced(&mut self, frame: &Setting<'_>, after_entry: Option<Kind>) -> Kind {
         let location = frame.location;
+        let next_kind = labels::kind_after(&location.symbol);
         if frame.is_reliable {
-            self.after_entry = labels::kind_after(&location.symbol);
+            self.after_entry = next_kind;
         }
+        let is_after_unreliable_entry = self.is_after_unreliable_entry;
+        self.is_after_unreliable_entry = !frame.is_reliable && next_kind.is_some();
+        let awaited = self.awaited.iter().position(|stop| stop == location);
+        let is_awaited = awaited.map(|index| self.awaited.remove(index)).is_some();
         // Any later frame may be the next of the trace that had the entry.
         if self.is_mixed && (after_entry.is_some() || self.after_entry.is_some()) {
             self.after_entry = Some(Kind::Unknown);
@@ -212,6 +230,14 @@ impl Trace {
         let is_pointer = location.offset == 0 && !(was_in_trace && frame.is_reliable);
         if is_repeat || is_pointer || self.machine == Some(Machine::Sparc) {
             return Kind::Exact;
+        }
+        // Other lines came between the registers and this frame, which may still be its trace's first.
+        if is_awaited && after_entry != Some(Kind::Exact) {
+            return Kind::Unknown;
+        }
+        // The interrupted instruction is among the registers that an entry saves on the stack.
+        if is_after_unreliable_entry && !frame.is_reliable {
+            return Kind::Unknown;
         }
         match after_entry {
             Some(Kind::Unknown) if labels::is_new_entry(&location.symbol) => Kind::Return,

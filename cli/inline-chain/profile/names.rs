@@ -250,10 +250,13 @@ impl<'n, 'a> Names<'n, 'a> {
             .into_iter()
             .flatten()
             .copied();
-        addresses
-            .filter(may_match)
-            .filter(|&address| self.size_at(name, address).is_some())
-            .collect()
+        let has_name = |&address: &u64| self.size_at(name, address).is_some();
+        let likely = Vec::from_iter(addresses.clone().filter(may_match).filter(has_name));
+        if !likely.is_empty() {
+            return likely;
+        }
+        // A mangled name may lack the identifier, as where `Sd` stands for `std::basic_iostream`.
+        addresses.filter(has_name).collect()
     }
 
     /// The file's symbol at an address, as perf would print it.

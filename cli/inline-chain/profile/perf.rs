@@ -24,6 +24,19 @@ fn split_offset(text: &str) -> (&str, Option<u64>) {
     split.unwrap_or((text, None))
 }
 
+/// The line without the fields that perf prints after a sample's place: registers, branches, the
+/// instruction, and physical addresses.
+fn without_later_fields(line: &str) -> &str {
+    let labels = [" ABI:", " ilen:", " insn:"];
+    let first = labels.iter().filter_map(|label| line.find(label)).min();
+    let line = line[..first.unwrap_or(line.len())].trim_end();
+    let dso = line.rfind(" (/").max(line.rfind(" (["));
+    match dso.and_then(|start| Some(start + line[start..].rfind(") ")?)) {
+        Some(close) if !line.ends_with(')') => &line[..=close],
+        _ => line,
+    }
+}
+
 /// The text without the file in parentheses that it ends in, and that file.
 fn split_dso(text: &str) -> (&str, Option<&str>) {
     let Some(open) = text.strip_suffix(')') else {
@@ -69,6 +82,11 @@ impl<'t> Ip<'t> {
     /// A sample without a call graph. Other fields may come first, if one ends in a colon, as an event
     /// does, or if the line ends in a file. Among those may be the address of the data.
     pub fn sample(line: &'t str) -> Option<Self> {
+        // A tracepoint's own text comes before the address, and may look like a later field.
+        Self::last_in(without_later_fields(line)).or_else(|| Self::last_in(line))
+    }
+
+    fn last_in(line: &'t str) -> Option<Self> {
         let (fields, dso) = split_dso(line);
         let first_start = if dso.is_some() {
             Some(0)

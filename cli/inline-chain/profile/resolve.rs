@@ -343,11 +343,19 @@ impl<'a> Resolver<'_, 'a> {
                 .collect()
         };
         let mut first = places(chain.frames());
-        // An outlined part has a declaration, but no frame of its own.
         let mut declarations = self.image.declarations(chain).into_iter().rev();
         for place in &mut first {
-            if let Some((_, declared)) = declarations.find(|(name, _)| *name == place.function) {
-                // A function that the compiler made, such as a lambda's, may have no such place.
+            let declaration = if place.is_inlined {
+                // An outlined part has a declaration, but no frame of its own.
+                declarations.find(|(name, _)| *name == place.function)
+            } else {
+                // The outermost function may have its symbol's name, which says more than its DIE's.
+                let outermost = declarations.next();
+                outermost.filter(|(name, _)| chain.is_exact() || *name == place.function)
+            };
+            if let Some((_, declared)) = declaration {
+                place.declared_column = declared.column;
+                // A function that the compiler made may have no such place.
                 let stated = declared
                     .file
                     .map(|file| format!("{file}:{}", declared.line));

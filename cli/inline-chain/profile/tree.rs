@@ -49,6 +49,9 @@ pub struct Place {
     /// functions of one name apart.
     #[serde(skip)]
     pub declared: Option<String>,
+    /// The column of that declaration. A finished tree has it in `declared`, if that needs it.
+    #[serde(skip)]
+    pub declared_column: u64,
 }
 
 impl Place {
@@ -211,6 +214,25 @@ impl Tree {
         parent
     }
 
+    /// Adds their columns to the declarations of functions that have one name and one line.
+    fn add_namesakes_columns(&mut self) {
+        let key = |place: &Place| (place.function.clone(), place.declared.clone());
+        let mut columns: HashMap<_, HashSet<u64>> = HashMap::new();
+        for place in self.places.iter().filter(|place| place.declared_column > 0) {
+            let known = columns.entry(key(place)).or_default();
+            known.insert(place.declared_column);
+        }
+        for place in &mut self.places {
+            let column = std::mem::take(&mut place.declared_column);
+            if column > 0
+                && columns[&key(place)].len() > 1
+                && let Some(declared) = &mut place.declared
+            {
+                *declared += &format!(":{column}");
+            }
+        }
+    }
+
     /// Drops each declaration that no other function's name needs to be told from.
     fn keep_namesakes_declarations(&mut self) {
         let (mut first_declared, mut shared_names) = (HashMap::new(), HashSet::new());
@@ -229,6 +251,7 @@ impl Tree {
     }
 
     pub fn finish(&mut self) {
+        self.add_namesakes_columns();
         self.keep_namesakes_declarations();
         for index in (0..self.nodes.len()).rev() {
             let mut children = std::mem::take(&mut self.nodes[index].children);
@@ -257,7 +280,13 @@ impl Tree {
 
     /// Visits each node on the way down (true) and on the way back up (false).
     fn walk(&self, mut visit: impl FnMut(usize, bool)) {
-        let children = |node: usize| self.nodes[node].children.iter().rev().map(|&it| (it, true));
+        let children = |node: usize| {
+            self.nodes[node]
+                .children
+                .iter()
+                .rev()
+                .map(|&child| (child, true))
+        };
         let mut pending: Vec<(usize, bool)> = children(Self::ROOT).collect();
         while let Some((node, is_entered)) = pending.pop() {
             visit(node, is_entered);

@@ -73,6 +73,33 @@ impl Machine {
         }
     }
 
+    /// Whether these bytes of code may end in a call. None where that is not known.
+    pub(super) fn ends_in_call(self, bytes: [u8; 7]) -> Option<bool> {
+        // Zeros stand for code that the file does not have.
+        if bytes == [0; 7] {
+            return None;
+        }
+        let word = *bytes.last_chunk()?;
+        match self {
+            Self::X86 => {
+                // `call rel32`, or `ff /2` with an operand of any length.
+                let is_indirect = |pair: &[u8]| pair[0] == 0xff && pair[1] & 0x38 == 0x10;
+                Some(bytes[2] == 0xe8 || bytes.windows(2).any(is_indirect))
+            }
+            Self::Arm64 => {
+                // `bl`, or `blr` with or without authentication.
+                let word = u32::from_le_bytes(word);
+                Some(word >> 26 == 0b10_0101 || word & 0xfeff_f000 == 0xd63f_0000)
+            }
+            Self::PowerPc => {
+                // A branch of any form, with LK set.
+                let is_call = |word: u32| matches!(word >> 26, 16 | 18 | 19) && word & 1 == 1;
+                Some(is_call(u32::from_le_bytes(word)) || is_call(u32::from_be_bytes(word)))
+            }
+            _ => None,
+        }
+    }
+
     /// See `Image::call_distances`.
     pub(super) fn call_distances(self, file: Option<&object::File<'_>>) -> &'static [u8] {
         match self {

@@ -153,7 +153,21 @@ fn earlier_and_later_lines_settle_a_frames_kind() {
         model.replace("io_int_handler", "apic_timer_interrupt"),
     )
     .ok();
-    let cases: [(&str, &[&[u64]]); 12] = [
+    let cases: [(&str, &[&[u64]]); 18] = [
+        // Two processors print their registers before either prints its trace.
+        (
+            "pc : @\npc : next+0x4/0x10\nCall trace:\n next+0x4/0x10\nCall trace:\n @\n @",
+            &[EXACT, EITHER, RETURN],
+        ),
+        // One processor's trace runs on into another's.
+        ("pc : @\n next+0x4/0x10\nCall trace:\n @", &[EXACT, EITHER]),
+        ("pc : @\nCall trace:\n @\n @", &[EXACT, EXACT, RETURN]),
+        (" ? el1h_64_irq+0x4/0x10\n ? @\n ? @", &[EITHER, RETURN]),
+        (" ? el1h_64_irq+0x4/0x10\n @", &[RETURN]),
+        (
+            "/lib/libc.so.6(work+0x9)[0x7f12]\n(EE) 1: /bin/X (work+0x9) [0x5512]\n @",
+            &[RETURN],
+        ),
         (
             "Call trace:\nCall trace:\n @\n el1h_64_irq+0x4/0x10\n @\n @",
             &[RETURN, EITHER, EITHER],
@@ -242,13 +256,15 @@ fn a_riscv_frame_that_starts_a_call_and_follows_none_may_be_that_call() {
     let model = "
 version: 1
 target: {machine: riscv64, max_ops: 1, min_inst_length: 2}
-sections: [{name: .text, address: 0x1000, bytes: 13 00 00 00 13 00 00 00 ef 00 00 00 13 00 00 00}]
 units:
   - name: a.c
     functions:
       - name: f
         address: 0x1000
-        bundles: [{size: 8, ops: [{at: a.c:1}]}, {size: 4, ops: [{at: a.c:2}]}, {size: 4, ops: [{at: a.c:3}]}]
+        bundles:
+          - {bytes: 13 00 00 00 13 00 00 00, ops: [{at: a.c:1}]}
+          - {bytes: ef 00 00 00, ops: [{at: a.c:2}]}
+          - {bytes: 13 00 00 00, ops: [{at: a.c:3}]}
 ";
     let dir = Dir::new();
     dir.feed("dwgen build - -o vmlinux", model).ok();
@@ -256,6 +272,43 @@ units:
     assert_eq!(lines(&answers), json!([1, 2]));
     assert_eq!(answers[0]["alternatives"][0][0]["line"], 2);
     assert_eq!(answers[1]["exact"], true);
+}
+
+#[test]
+fn a_frame_that_was_not_unwound_to_is_a_return_address_only_after_a_call() {
+    let machines = [
+        ("x86_64", "0f 1f 40 00", ["90 41 ff d3", "ff 54 24 08"]),
+        ("aarch64", "1f 20 03 d5", ["04 00 00 94", "20 00 3f d6"]),
+        ("ppc64le", "00 00 00 60", ["11 00 00 48", "21 04 80 4e"]),
+    ];
+    for (machine, nop, [call, other_call]) in machines {
+        let model = format!(
+            "
+version: 1
+target: {{machine: {machine}, max_ops: 1, min_inst_length: 4}}
+units:
+  - name: a.c
+    functions:
+      - name: f
+        address: 0x1000
+        bundles:
+          - {{bytes: {nop} {nop}, ops: [{{at: a.c:1}}]}}
+          - {{bytes: {call}, ops: [{{at: a.c:2}}]}}
+          - {{bytes: {other_call}, ops: [{{at: a.c:3}}]}}
+          - {{bytes: {nop}, ops: [{{at: a.c:4}}]}}
+"
+        );
+        let dir = Dir::new();
+        dir.feed("dwgen build - -o vmlinux", model).ok();
+        for label in [" ?", "hardirqs last  enabled at (7):"] {
+            let log = [8, 12, 16].map(|offset| format!("{label} f+{offset:#x}/0x14\n"));
+            let answers = decode(&dir, "", log.concat());
+            assert_eq!(lines(&answers), json!([1, 2, 3]), "{machine}");
+            assert_eq!(answers[0]["alternatives"][0][0]["line"], 2, "{machine}");
+            assert_eq!(answers[1]["exact"], true, "{machine}");
+            assert_eq!(answers[2]["exact"], true, "{machine}");
+        }
+    }
 }
 
 #[test]

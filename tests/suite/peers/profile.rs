@@ -182,6 +182,41 @@ fn a_pie_is_placed_by_the_names_that_perfs_demangler_gives_and_a_rebuilt_one_is_
 }
 
 #[test]
+#[ignore = "needs g++ and binutils"]
+fn inlined_overloads_and_lambdas_without_linkage_names_have_a_row_each() {
+    let dir = Dir::new();
+    let source = "\
+volatile int v; volatile double d;
+static inline void put(int n) { v = n; }
+static inline void put(double n) { d = n; }
+static inline void add(int n) { v = v + n; } static inline void add(double n) { d = d + n; }
+__attribute__((noinline)) static void run(int n) {
+  put(n); put(n * .5); add(n); add(n * .5);
+  [](int n) { v = n * 3; }(n);
+  [](int n) { v = n * 5; }(n);
+}
+int main(int n, char **) { run(n); }
+";
+    dir.write("a.cc", source);
+    dir.run("g++ -O2 -g a.cc").ok();
+    let samples: String = (0..200)
+        .map(|offset| format!("_ZL3runi+{offset}\n"))
+        .collect();
+    let profile = dir.feed("inline-chain --profile - --format json", samples);
+    let declared = |name: &str| {
+        let rows = profile.json()[0]["functions"].as_array().unwrap().clone();
+        let named = rows.iter().filter(|row| row["function"] == name);
+        let mut places =
+            Vec::from_iter(named.map(|row| row["declared"].as_str().unwrap().to_owned()));
+        places.sort();
+        places
+    };
+    assert_eq!(declared("put"), ["a.cc:2", "a.cc:3"]);
+    assert_eq!(declared("add"), ["a.cc:4:20", "a.cc:4:65"]);
+    assert_eq!(declared("operator()"), ["a.cc:7", "a.cc:8"]);
+}
+
+#[test]
 #[ignore = "needs clang-22, lld-22 and binutils"]
 fn folded_functions_are_all_named_in_a_profile_and_in_a_log() {
     let dir = Dir::new();

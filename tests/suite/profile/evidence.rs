@@ -35,6 +35,11 @@ fn a_symbol_that_is_not_at_its_address_shows_another_build() {
         "leaf+0x2",
         "[unknown] (/x/a.out)",
         "leaf+0x2 (/x/a.out+0x1012)",
+        "leaf+0x2 (/x/a.out) ilen: 2 insn: 31 c0",
+        "leaf+0x2 insn: 31 c0",
+        "leaf+0x2 (/x/a.out) ABI:2    AX:0x1 ",
+        "leaf+0x2 (/x/a.out) 0x401000/0x401010/P/-/-/0 ",
+        "leaf+0x2 (/x/a.out)        1234abcd0 4K",
     ] {
         assert_eq!(
             folded(&dir, "", sample(0x401012, rest)),
@@ -186,12 +191,11 @@ fn a_caller_is_a_return_address_unless_it_was_interrupted() {
 fn callers_that_are_the_calls_themselves_are_not_looked_up_before_them() {
     let dir = Dir::new();
     // Three calls, each after six bytes of other code.
-    let code = "90 90 90 90 90 90 e8 00 00 00 00 ".repeat(3);
-    let bundle = |size, line| format!("{{size: {size}, ops: [{{at: a.c:{line}}}]}}");
-    let bundles = vec![bundle(6, 1) + ", " + &bundle(5, 2); 3].join(", ");
+    let bundle = |bytes, line| format!("{{bytes: {bytes}, ops: [{{at: a.c:{line}}}]}}");
+    let call = bundle("90 90 90 90 90 90", 1) + ", " + &bundle("e8 00 00 00 00", 2);
+    let bundles = vec![call; 3].join(", ");
     let model = format!(
-        "{}  - {{name: a.c, functions: [{{name: f, address: 0x401000, bundles: [{bundles}]}}]}}\n\
-         sections: [{{name: .text, address: 0x401000, bytes: {code}}}]",
+        "{}  - {{name: a.c, functions: [{{name: f, address: 0x401000, bundles: [{bundles}]}}]}}",
         ORDINARY.split("  - name: a.c").next().unwrap()
     );
     dir.feed("dwgen build -", model).ok();
@@ -223,6 +227,18 @@ fn perfs_frames_for_inlined_calls_are_one_frame_in_any_order() {
     assert_eq!(folded(&dir, "", recursion), "main;step;main;step;leaf 1\n");
     let library = graph(&[leaf, (0x401009, " __libc_start_main_impl (inlined)")]);
     assert_eq!(folded(&dir, "", library), "[outside];leaf 1\n");
+}
+
+#[test]
+fn a_symbol_that_abbreviates_its_own_identifier_places_a_moved_kernel() {
+    let dir = Dir::new();
+    let symbols = "sections: [{name: .data, address: 0x2000, size: 8}]\n\
+                   symbols: [{name: linux_banner, address: 0x2000}]";
+    let model = ORDINARY.replace("name: leaf", "name: _ZThn16_NSdD1Ev");
+    dir.feed("dwgen build -", format!("{model}{symbols}")).ok();
+    let name = "non-virtual thunk to std::basic_iostream<char, std::char_traits<char> >::~basic_iostream()";
+    let samples = sample(0x601012, &format!("{name}+0x2 ([kernel.kallsyms])"));
+    assert_eq!(folded(&dir, "", samples), format!("{name} 1\n"));
 }
 
 #[test]

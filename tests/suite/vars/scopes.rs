@@ -155,11 +155,19 @@ fn a_return_type_that_is_left_out_is_not_void() {
 }
 
 #[test]
-fn nops_before_a_functions_die_are_explained() {
-    let model = model("C11", "", "").replace(
-        "name: f, low_pc: f, high_pc: 0x20",
-        "name: f, low_pc: f+8, high_pc: 0x18",
-    ) + "    lines: {rows: [{address: f, at: a.c:1}, {address: f+0x20, end_sequence: true}]}\n";
-    let ran = built(&model, "exec").run("inline-chain --vars --pc f");
-    assert!(ran.err.contains("only from its symbol+8 on"), "{ran:?}");
+fn nops_before_a_functions_die_have_the_variables_of_its_entry() {
+    let parameter = "{tag: formal_parameter, name: n, type: int, location: [reg5]},";
+    let with_rows_from = |start: &str| {
+        let model = model("C11", "", parameter).replace(
+            "name: f, low_pc: f, high_pc: 0x20",
+            "name: f, low_pc: f+8, high_pc: 0x18",
+        );
+        let rows =
+            format!("{{address: {start}, at: a.c:1}}, {{address: f+0x20, end_sequence: true}}");
+        built(&format!("{model}    lines: {{rows: [{rows}]}}\n"), "exec")
+    };
+    let at_nops = frames(&with_rows_from("f+8"), "f");
+    assert_eq!(column(&at_nops[0], "location"), ["rdi"]);
+    // Code with a row of its own is no nop, and may change any register.
+    assert_eq!(frames(&with_rows_from("f"), "f")[0]["variables"], json!([]));
 }
