@@ -1,7 +1,7 @@
 //! Which variable a name means at a point, and which one perf finds for it.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gimli::constants::*;
 use opdwarf_reader::internal::{Die, Point, ScopeId};
@@ -80,37 +80,45 @@ impl<'u, 'a> Code<'u, 'a> {
     /// perf takes the first DIE of a name that has a location, from the outside in. So an outer
     /// variable hides an inner one.
     pub fn perfs_locals(&self, scope: ScopeId, pc: u64) -> PerfNames<'u, 'a> {
-        self.perfs_names(self.die(scope), |die| {
-            let id = (self.scopes.list).binary_search_by_key(&die.offset, |it| it.offset);
-            id.is_ok_and(|id| self.covers(id, pc))
-        })
+        // A function can have thousands of points and of children, so its children are read once.
+        let mut known = self.own_variables.borrow_mut();
+        let mut own_variables = |id: ScopeId| {
+            let read = || variables_in(self.die(id)).map(|die| die.offset).collect();
+            known.entry(id).or_insert_with(read).clone()
+        };
+        let mut offsets = own_variables(scope);
+        let mut entered = HashSet::from([self.die(scope).key()]);
+        for id in self.scopes_at(pc) {
+            let die = self.die(id);
+            if (die.parent()).is_some_and(|parent| entered.contains(&parent.key())) {
+                entered.insert(die.key());
+                offsets.extend(own_variables(id));
+            }
+        }
+        offsets.sort_unstable();
+        self.perfs_names(offsets.into_iter().map(|offset| self.unit.die(offset)))
     }
 
     /// What perf takes for a name that no local has.
     pub fn perfs_globals(&self) -> PerfNames<'u, 'a> {
-        self.perfs_names(self.unit.root(), |_| false)
+        self.perfs_names(variables_in(self.unit.root()))
     }
 
-    fn perfs_names(
-        &self,
-        parent: Die<'u, 'a>,
-        is_entered: impl Fn(Die<'u, 'a>) -> bool,
-    ) -> PerfNames<'u, 'a> {
-        let (mut named, mut open) = (HashMap::new(), vec![parent.children()]);
-        while let Some(children) = open.last_mut() {
-            match children.next() {
-                None => _ = open.pop(),
-                Some((DW_TAG_formal_parameter | DW_TAG_variable, die)) => {
-                    let own = |(die, _)| crate::judge::string(die, DW_AT_name);
-                    let name = die.with_origins(self.units).find_map(own);
-                    if let Some(name) = name.filter(|_| perf::is_found_by_name(die)) {
-                        named.entry(name).or_insert(die);
-                    }
-                }
-                Some((_, die)) if is_entered(die) => open.push(die.children()),
-                Some(_) => {}
+    fn perfs_names(&self, variables: impl Iterator<Item = Die<'u, 'a>>) -> PerfNames<'u, 'a> {
+        let mut named = HashMap::new();
+        for die in variables.filter(|&die| perf::is_found_by_name(die)) {
+            let own = |(die, _)| crate::judge::string(die, DW_AT_name);
+            if let Some(name) = die.with_origins(self.units).find_map(own) {
+                named.entry(name).or_insert(die);
             }
         }
         named
     }
+}
+
+fn variables_in<'u, 'a>(parent: Die<'u, 'a>) -> impl Iterator<Item = Die<'u, 'a>> {
+    let children = parent.children();
+    children.filter_map(|(tag, die)| {
+        matches!(tag, DW_TAG_formal_parameter | DW_TAG_variable).then_some(die)
+    })
 }

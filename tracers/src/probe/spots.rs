@@ -1,7 +1,9 @@
 //! The copies of a place in one unit, and what perf makes of each (`probe-finder.c`).
 
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use gimli::UnitOffset;
 use gimli::constants::*;
 use opdwarf_reader::internal::{
     Declaration, Die, Intervals, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Unit, Units,
@@ -18,6 +20,10 @@ pub struct Code<'u, 'a> {
     pub lines: LineTable,
     /// The subprograms and inlined copies. An empty range counts as its first address.
     functions: Intervals<ScopeId>,
+    /// The code of every scope, blocks too.
+    all_scopes: OnceCell<Intervals<ScopeId>>,
+    /// The parameters and variables among a scope's children.
+    pub own_variables: RefCell<HashMap<ScopeId, Vec<UnitOffset>>>,
 }
 
 pub struct Spot {
@@ -54,6 +60,8 @@ impl<'u, 'a> Code<'u, 'a> {
             units,
             unit,
             functions: Intervals::new(ranges),
+            all_scopes: OnceCell::new(),
+            own_variables: RefCell::default(),
             lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes),
             scopes,
         }
@@ -89,6 +97,15 @@ impl<'u, 'a> Code<'u, 'a> {
         BTreeSet::from_iter(self.functions.at(pc))
             .into_iter()
             .collect()
+    }
+
+    /// The functions and blocks that have an address, from the outermost.
+    pub fn scopes_at(&self, pc: u64) -> BTreeSet<ScopeId> {
+        let index = || {
+            let code = |id| self.scopes.code(id).map(move |range| (range, id));
+            Intervals::new((0..self.scopes.list.len()).flat_map(code))
+        };
+        BTreeSet::from_iter(self.all_scopes.get_or_init(index).at(pc))
     }
 
     fn covering(&self, pc: u64) -> Vec<ScopeId> {
