@@ -86,8 +86,9 @@ pub fn json(frame: &FrameVariables) -> Json<'_> {
 /// What goes under a frame's own line.
 pub fn lines(frame: &FrameVariables) -> Vec<String> {
     if frame.return_type.is_none() && frame.variables.is_empty() {
-        // An inexact chain may lack DWARF that exists, as in a split file that was not found.
-        let line = if frame.is_exact {
+        // An inexact chain may lack DWARF that exists, as in a split file that was not found. A
+        // folded function may have variables in a DIE that has lost its addresses.
+        let line = if frame.is_exact && frame.has_die {
             "the DWARF gives no types or variables"
         } else {
             "no types or variables are known"

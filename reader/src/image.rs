@@ -3,6 +3,7 @@
 mod machine;
 
 use std::ops::Range;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use object::{Object, ObjectKind, ObjectSection, ObjectSegment};
@@ -36,6 +37,14 @@ pub struct KernelSymbol<'a> {
     /// As a kernel would print it.
     pub size: u64,
     pub fit: Fit,
+}
+
+/// A function, and where it is declared.
+pub struct Declared {
+    pub name: Option<String>,
+    pub position: Position,
+    /// The position's file as every unit would spell it, whatever its compilation directory.
+    pub whole_path: Option<PathBuf>,
 }
 
 impl<'a> Image<'a> {
@@ -207,7 +216,7 @@ impl<'a> Image<'a> {
     }
 
     /// The name of each function in a chain, innermost first, and where it is declared.
-    pub fn declarations(&self, chain: &Chain<'a>) -> Vec<(Option<String>, Position)> {
+    pub fn declarations(&self, chain: &Chain<'a>) -> Vec<Declared> {
         let Some(point) = self.symbolizer.point(chain, 0) else {
             return Vec::new();
         };
@@ -218,7 +227,12 @@ impl<'a> Image<'a> {
             if position.file.is_none() {
                 position = declaration.class_position(point.units).unwrap_or(position);
             }
-            (declaration.name(), position)
+            let unit = declaration.declaring_unit().unwrap_or(die.unit);
+            Declared {
+                name: declaration.name(),
+                whole_path: position.file.as_deref().map(|file| unit.whole_path(file)),
+                position,
+            }
         };
         point.scopes.calls(point.scope).map(declare).collect()
     }

@@ -98,7 +98,7 @@ pub mod internal {
     pub use crate::error::{Damage, DebugFileTrace};
     pub use crate::file::Slice;
     pub use crate::frame_tables::FrameTable;
-    pub use crate::image::{Image, KernelSymbol, Machine};
+    pub use crate::image::{Declared, Image, KernelSymbol, Machine};
     pub use crate::input::{map, may_hold_dwarf};
     pub use crate::intervals::Intervals;
     pub use crate::kallsyms::Fit;

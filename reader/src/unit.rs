@@ -1,5 +1,6 @@
 //! One unit: its header, and what its first DIE says of all the others (DWARF 5 §3.1, §7.5.1).
 
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use gimli::{AttributeValue, SectionId, UnitOffset, UnitType};
@@ -249,6 +250,19 @@ impl<'a> Unit<'a> {
         self.line_header()
             .ok()??
             .path(self.skeleton().unwrap_or(self), file)
+    }
+
+    /// One of this unit's paths, as units with different compilation directories agree on it.
+    pub(crate) fn whole_path(&self, file: &str) -> PathBuf {
+        let directory = self.raw.comp_dir.map(|path| path.to_string_lossy());
+        let path = Path::new(directory.as_deref().unwrap_or_default()).join(file);
+        let mut whole = PathBuf::new();
+        for component in path.components() {
+            if component != Component::ParentDir || !whole.pop() {
+                whole.push(component);
+            }
+        }
+        whole
     }
 }
 

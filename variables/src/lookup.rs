@@ -48,6 +48,8 @@ pub struct FrameVariables {
     pub warnings: Vec<String>,
     /// As [`Chain::is_exact`]. If not, these may be another function's variables, or only some.
     pub is_exact: bool,
+    /// False if no DIE has the frame's code, as in assembly, or in a function that lld folded.
+    pub has_die: bool,
 }
 
 /// A parameter or variable, before the instruction at the chain's address runs.
@@ -172,6 +174,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
             variables,
             warnings,
             is_exact: false,
+            has_die: true,
         }
     }
 

@@ -105,7 +105,7 @@ impl<'a> Evidence<'a> {
     pub fn add_frame(&mut self, frame: &Logged, origin: &Origin<'_, 'a>) {
         let location = &frame.location;
         // A size below the offset is from a line that was cut short.
-        if location.size.is_none_or(|size| location.offset > size) {
+        if frame.is_cut || location.size.is_none_or(|size| location.offset > size) {
             return;
         }
         let Ok(files) = self.files(frame, origin) else {
@@ -284,6 +284,16 @@ fn fitting_symbols<'o, 'a>(
     for &file in files {
         let symbols = file.image.kernel_symbols(name, size).into_iter();
         matches.extend(symbols.map(|symbol| Match { file, symbol }));
+    }
+    if frame.is_cut
+        && let Some(size) = size
+    {
+        let digits = format!("{size:x}");
+        for Match { symbol, .. } in &mut matches {
+            if format!("{:x}", symbol.size).starts_with(&digits) {
+                symbol.fit = Fit::Kernel;
+            }
+        }
     }
     let best = matches.iter().map(|found| found.symbol.fit).max();
     if best.is_some_and(|best| best != Fit::No) {

@@ -7,9 +7,11 @@ patterns! {
     /// adds dashes to the letters of the taint.
     AFTER_TAINT = r"(?:Not tainted|Tainted:[A-Za-z -]*) +\(?(\d+\.\d[\w.+~-]*)(.*)";
     /// lockdep's `print_kernel_ident`.
-    BEFORE_TAINT = r"^(\d+\.\d[\w.+~-]*)( #\S*) (?:Not tainted|Tainted:)";
+    BEFORE_TAINT = r"^(\d+\.\d[\w.+~-]*)( #.*) (?:Not tainted|Tainted:)";
     /// 32-bit x86 in early 2.6.
     AFTER_FLAGS = r"^EFLAGS: \w+ +\((\d+\.\d[\w.+~-]*)(.*)";
+    /// The header of ftrace's latency tracers, from `print_trace_header`.
+    LATENCY_TRACE = r"^# \S+ latency trace v[\d.]+ on (\d+\.\d[\w.+~-]*)(.*)";
     NUMBER = r"^ *(#\d[\w.+~-]*)(.?)";
     /// Debian gives every build the number 1, and adds its package's version.
     PACKAGE = r" Debian (\d[\w.+~:-]*)(.?)";
@@ -31,10 +33,12 @@ pub struct Identity {
     pub id: Option<String>,
 }
 
-/// The word, unless a pager or a mail program cut it short. `after` is the text that follows it.
+/// The word, unless a pager, a mail program or another message's time stamp cut it short. `after` is the
+/// text that follows it.
 fn uncut(word: &str, after: &str) -> Option<String> {
-    let is_cut = word.ends_with('-') || after.starts_with(['>', '$']);
-    (!is_cut).then(|| word.to_owned())
+    let is_cut = word.ends_with('-') || after.starts_with(['>', '$', '[']);
+    // A mail's sentence may end in the word.
+    (!is_cut).then(|| word.trim_end_matches('.').to_owned())
 }
 
 fn single_spaced(text: &str) -> String {
@@ -66,10 +70,11 @@ impl Identity {
 
     /// From the line of a report that names the kernel.
     pub fn from_report(message: &str) -> Option<Self> {
-        if !message.contains("ainted") && !message.starts_with("EFLAGS: ") {
+        let marks = ["ainted", "EFLAGS: ", " latency trace "];
+        if !marks.iter().any(|mark| message.contains(mark)) {
             return None;
         }
-        let patterns = [&AFTER_TAINT, &BEFORE_TAINT, &AFTER_FLAGS];
+        let patterns = [&AFTER_TAINT, &BEFORE_TAINT, &AFTER_FLAGS, &LATENCY_TRACE];
         let found = patterns
             .iter()
             .find_map(|pattern| pattern.captures(message))?;

@@ -7,7 +7,7 @@ use opdwarf_reader::internal::Machine;
 use super::frame::{self, Location};
 use super::identity::Identity;
 use super::labels::Kind;
-use super::prefix::Line;
+use super::prefix::{self, Line};
 use super::trace::{Setting, Trace};
 
 /// How much of the text before a frame can be its label.
@@ -29,6 +29,8 @@ pub struct Logged {
     /// It stands at the start of its line, so the line may have lost the start of its name.
     pub starts_line: bool,
     pub ends_line: bool,
+    /// Another message's time stamp follows it at once, so its size may have lost digits.
+    pub is_cut: bool,
     /// An index of `Log::reports`.
     pub report: usize,
 }
@@ -185,6 +187,7 @@ impl Log {
                 is_reliable,
                 starts_line: false,
                 ends_line: after.is_empty(),
+                is_cut: prefix::starts_with_stamp(after),
                 report: writer.report,
             });
         }

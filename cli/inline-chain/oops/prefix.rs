@@ -37,6 +37,10 @@ fn head(text: &str) -> &str {
     head.split_once("+0x").map_or(head, |(head, _)| head)
 }
 
+pub fn starts_with_stamp(text: &str) -> bool {
+    text.starts_with('[') && (STAMP.find(head(text))).is_some_and(|stamp| stamp.start() == 0)
+}
+
 impl<'l> Line<'l> {
     pub fn split(line: &'l str) -> Self {
         let (mut host, mut caller, mut rest) = (None, None, unquoted(line));

@@ -138,7 +138,11 @@ fn look_up<'a>(frame: &Logged, origin: &Origin<'_, 'a>, fitting: &[Match<'_, 'a>
     );
     let (mut first_offset, mut is_kind_unknown) = (None, false);
     for found in fitting {
-        if location.offset > location.size.unwrap_or(found.symbol.size) {
+        let size = match location.size {
+            Some(size) if !frame.is_cut => size,
+            _ => found.symbol.size,
+        };
+        if location.offset > size {
             continue;
         }
         let (path, kind) = (found.file.path, kind(frame, origin, found));

@@ -1,9 +1,10 @@
 //! Looks up each sampled place once, and adds its samples to the tree of chains.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use opdwarf_reader::internal::Image;
+use opdwarf_reader::internal::{Declared, Image};
 use opdwarf_reader::{Address, Chain, Doubt, Error, ErrorKind, Frame};
 
 use super::callers::{Callers, Role};
@@ -59,6 +60,28 @@ struct Bundle {
     knowledge: Knowledge,
 }
 
+/// One name for each file that declares a function. A unit's paths are relative to its own directory,
+/// so two units may spell one file differently, or two files alike.
+#[derive(Default)]
+struct Spellings {
+    by_whole_path: HashMap<PathBuf, String>,
+    taken: HashSet<String>,
+}
+
+impl Spellings {
+    fn of(&mut self, declared: &Declared) -> Option<&str> {
+        let file = declared.position.file.as_deref()?;
+        let entry = self.by_whole_path.entry(declared.whole_path.clone()?);
+        Some(entry.or_insert_with_key(|whole_path| {
+            if self.taken.insert(file.to_owned()) {
+                file.to_owned()
+            } else {
+                whole_path.display().to_string()
+            }
+        }))
+    }
+}
+
 struct Resolver<'r, 'a> {
     image: &'r Image<'a>,
     samples: &'r Samples,
@@ -67,6 +90,7 @@ struct Resolver<'r, 'a> {
     profile: Profile,
     status: &'r mut Status,
     warned: HashSet<String>,
+    spellings: Spellings,
     /// The samples of which the DWARF covers some frame.
     resolved: u64,
     /// The rest, less those that are in another file.
@@ -90,6 +114,7 @@ pub fn profile(
         },
         status,
         warned: HashSet::new(),
+        spellings: Spellings::default(),
         resolved: 0,
         unresolved: 0,
     };
@@ -347,18 +372,17 @@ impl<'a> Resolver<'_, 'a> {
         for place in &mut first {
             let declaration = if place.is_inlined {
                 // An outlined part has a declaration, but no frame of its own.
-                declarations.find(|(name, _)| *name == place.function)
+                declarations.find(|declared| declared.name == place.function)
             } else {
                 // The outermost function may have its symbol's name, which says more than its DIE's.
                 let outermost = declarations.next();
-                outermost.filter(|(name, _)| chain.is_exact() || *name == place.function)
+                outermost.filter(|declared| chain.is_exact() || declared.name == place.function)
             };
-            if let Some((_, declared)) = declaration {
-                place.declared_column = declared.column;
+            if let Some(declared) = declaration {
+                place.declared_column = declared.position.column;
                 // A function that the compiler made may have no such place.
-                let stated = declared
-                    .file
-                    .map(|file| format!("{file}:{}", declared.line));
+                let file = self.spellings.of(&declared);
+                let stated = file.map(|file| format!("{file}:{}", declared.position.line));
                 place.declared = Some(stated.unwrap_or_else(|| "??".to_owned()));
             }
         }

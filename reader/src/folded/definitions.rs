@@ -1,7 +1,7 @@
 //! The functions that a unit defines, with or without code, by name and by place in the source.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use gimli::{AttributeValue, DwAt, UnitOffset};
@@ -36,9 +36,7 @@ impl Definition {
         let linkage_name = declaration.linkage_name();
         let plain = || declaration.name().unwrap_or_default();
         let position = declaration.position();
-        let directory = die.unit.raw.comp_dir.map(|path| path.to_string_lossy());
-        let path = Path::new(directory.as_deref().unwrap_or_default())
-            .join(position.file.as_deref().unwrap_or_default());
+        let full_path = (die.unit).whole_path(position.file.as_deref().unwrap_or_default());
         let is_external = |(_, entry): (_, _)| has_flag(&entry, gimli::DW_AT_external);
         Self {
             offset: die.offset,
@@ -47,7 +45,7 @@ impl Definition {
             position,
             is_external: die.with_origins(units).any(is_external),
             is_abstract: (die.entry()).is_ok_and(|entry| entry.has_attr(gimli::DW_AT_inline)),
-            full_path: normalized(&path),
+            full_path,
         }
     }
 
@@ -70,16 +68,6 @@ impl Definition {
 
 fn has_flag(entry: &crate::die::Entry<'_>, name: DwAt) -> bool {
     entry.attr_value(name) == Some(AttributeValue::Flag(true))
-}
-
-fn normalized(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        if component != Component::ParentDir || !result.pop() {
-            result.push(component);
-        }
-    }
-    result
 }
 
 /// Built only for a unit that has an address with several functions or names.

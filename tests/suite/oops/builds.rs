@@ -68,6 +68,20 @@ fn exactness(dir: &Dir, flags: &str, log: &str) -> Vec<bool> {
 }
 
 #[test]
+fn a_size_that_another_message_cuts_short_shows_no_other_build() {
+    let dir = kernel();
+    for (line, expected) in [
+        ("[ 1.1]  work+0x9/0x2[ 1.2] eth0: up", [true, true]),
+        ("[ 1.1]  work+0x1/0x2[ 1.2] eth0: up", [true, true]),
+        ("[ 1.1]  work+0x1/0x3[ 1.2] eth0: up", [false, true]),
+        ("[ 1.1]  work+0x1/0x2", [false, false]),
+    ] {
+        let log = format!("{line}\n[ 1.3] {FRAME}");
+        assert_eq!(exactness(&dir, "", &log), expected, "{line}");
+    }
+}
+
+#[test]
 fn the_release_and_the_version_are_compared_in_every_line_that_has_them() {
     let dir = kernel();
     for form in [
@@ -79,6 +93,7 @@ fn the_release_and_the_version_are_compared_in_every_line_that_has_them() {
         "CPU: 0    Not tainted  (RELEASE NUMBER)",
         "EFLAGS: 00010246   (RELEASE NUMBER)",
         "RELEASE NUMBER Not tainted",
+        "RELEASE NUMBER Debian 6.1.27-1 Not tainted",
         "Linux version RELEASE (a@b) (gcc 12.2.0) NUMBER SMP Debian 6.1.27-1 (2023-05-08)",
     ] {
         for (release, number, is_own) in [
@@ -99,6 +114,10 @@ fn the_release_and_the_version_are_compared_in_every_line_that_has_them() {
         ("Not tainted 6.1.0-9-amd64 #1  Debian 6.1.27-1", true),
         ("Not tainted 6.1.0-9-amd64 #1  Debian 6.1.27-2", false),
         ("Not tainted 6.1.0-9-am>", true),
+        ("[ 1.1] Not tainted 6.1.0-9-am[ 1.2] eth0: up", true),
+        ("Not tainted 6.1.0-9-amd64 #1  Debian 6.1.27-1.", true),
+        ("# irqsoff latency trace v1.1.5 on 6.1.0-9-amd64", true),
+        ("# irqsoff latency trace v1.1.5 on 6.1.0-8-amd64", false),
         ("Tainted: [W]=WARN, [O]=OOT_MODULE", true),
         ("I saw it in Linux version 5.10 too", true),
         (&BANNER[..BANNER.len() - 6], true),

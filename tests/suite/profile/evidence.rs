@@ -275,3 +275,24 @@ fn functions_of_one_name_have_a_row_each() {
         json!({"function": "init", "declared": "a.c:3", "self": 2, "total": 2})
     );
 }
+
+#[test]
+fn declarations_are_told_apart_by_their_whole_paths() {
+    let unit = |directory: &str, file: &str, address: u32| {
+        format!(
+            "  - {{name: a.c, comp_dir: {directory}, functions: [{{name: init, decl: {file}:3, \
+             address: {address}, bundles: [{{size: 4, ops: [{{at: {file}:4}}]}}]}}]}}\n"
+        )
+    };
+    let head = ORDINARY.split("  - name: a.c").next().unwrap();
+    for (second_file, expected) in [
+        ("x.h", "init (at /src/b/x.h:3) 1\ninit (at x.h:3) 2\n"),
+        ("../a/x.h", "init 3\n"),
+        ("/src/a/x.h", "init 3\n"),
+    ] {
+        let dir = Dir::new();
+        let units = unit("/src/a", "x.h", 0x1000) + &unit("/src/b", second_file, 0x1004);
+        dir.feed("dwgen build -", format!("{head}{units}")).ok();
+        assert_eq!(folded(&dir, "", "1000 2\n1004"), expected, "{second_file}");
+    }
+}

@@ -169,5 +169,6 @@ fn nops_before_a_functions_die_have_the_variables_of_its_entry() {
     let at_nops = frames(&with_rows_from("f+8"), "f");
     assert_eq!(column(&at_nops[0], "location"), ["rdi"]);
     // Code with a row of its own is no nop, and may change any register.
-    assert_eq!(frames(&with_rows_from("f"), "f")[0]["variables"], json!([]));
+    let text = with_rows_from("f").run("inline-chain --vars --pc f").ok();
+    assert_eq!(text, "f[a.c:1]\n    no types or variables are known\n");
 }
