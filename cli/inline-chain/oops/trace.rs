@@ -137,7 +137,7 @@ impl Trace {
 
     fn labelled(&mut self, frame: &Setting<'_>, label: &Label) -> Kind {
         self.machine = label.machine.or(self.machine);
-        self.is_in_trace = false;
+        (self.is_in_trace, self.is_after_unreliable_entry) = (false, false);
         if let Some(callee) = frame
             .before
             .trim_end_matches([' ', '('])

@@ -153,7 +153,11 @@ fn earlier_and_later_lines_settle_a_frames_kind() {
         model.replace("io_int_handler", "apic_timer_interrupt"),
     )
     .ok();
-    let cases: [(&str, &[&[u64]]); 18] = [
+    let cases: [(&str, &[&[u64]]); 19] = [
+        (
+            " ? el1h_64_irq+0x4/0x10\nRIP: 0010:next+0x4/0x10\n ? @",
+            &[RETURN],
+        ),
         // Two processors print their registers before either prints its trace.
         (
             "pc : @\npc : next+0x4/0x10\nCall trace:\n next+0x4/0x10\nCall trace:\n @\n @",
