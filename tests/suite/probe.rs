@@ -476,3 +476,34 @@ fn wide_levels_neither_start_nor_raise_the_tracers_rules() {
         assert!(all.contains(&kept), "{kept}");
     }
 }
+
+#[test]
+fn a_wrong_value_is_found_at_the_end_of_a_long_list() {
+    let bundle = |index| format!("{{id: b{index}, size: 1, ops: [{{at: a.c:2}}]}}, ");
+    let entry = |index| {
+        let (next, register) = (index + 1, 4 + index % 2);
+        format!("{{from: b{index}, to: b{next}, location: reg{register}}}, ")
+    };
+    let dir = built(&format!(
+        "version: 1
+target: {{machine: x86-64, max_ops: 1, min_inst_length: 1}}
+units:
+  - name: a.c
+    types: [{{name: long, base: signed, size: 8}}]
+    functions:
+      - name: f
+        address: 0x1000
+        bundles: [{}]
+        variables:
+          - {{name: n, type: long, locations: [{}{{from: b1100, location: [breg5 1, stack_value]}}]}}",
+        String::from_iter((0..=1100).map(bundle)),
+        String::from_iter((0..1100).map(entry))
+    ));
+    let findings = dir.run("dwlint a.out --for perf --format json").json();
+    let rules = Vec::from_iter(
+        findings
+            .iter()
+            .filter_map(|finding| finding["rule"].as_str()),
+    );
+    assert!(rules.contains(&"perf-wrong-value"), "{findings:?}");
+}

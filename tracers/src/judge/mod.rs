@@ -9,8 +9,10 @@ pub mod survey;
 pub mod systemtap;
 
 use gimli::constants::*;
-use opdwarf_reader::internal::Die;
-use opdwarf_variables::internal::{Context, Frame, Location, Raw, Role, Term, Variable};
+use opdwarf_reader::internal::{Die, Intervals};
+use opdwarf_variables::internal::{
+    Context, Expression, Frame, Location, Raw, Role, Term, Variable,
+};
 
 use crate::access::Access;
 use crate::fetch::Fetcher;
@@ -18,6 +20,9 @@ use crate::target::Target;
 
 /// Each scope is judged with all those around it, and each point is printed with its chain.
 pub(crate) const MAX_DEPTH: usize = 1024;
+
+/// A longer location list gets an index, since each of its entries may be judged.
+const MAX_SCANNED_ENTRIES: usize = 32;
 
 /// From the worst to the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -153,6 +158,8 @@ pub(crate) struct Subject<'s, 'u, 'a> {
     pub frame: &'s Frame<'u, 'a>,
     pub variable: Variable<'u, 'a>,
     pub raw: Result<Raw<'u, 'a>, String>,
+    /// The entries of a long list, by address.
+    index: Option<Intervals<usize>>,
     pub access: Access<'u, 'a>,
 }
 
@@ -170,13 +177,40 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
         variable: Variable<'u, 'a>,
         access: Access<'u, 'a>,
     ) -> Self {
+        let raw = variable.raw().map_err(|damage| damage.to_string());
+        let index = match &raw {
+            Ok(Raw::List(entries)) if entries.len() > MAX_SCANNED_ENTRIES => {
+                let numbered = entries.iter().enumerate();
+                let ranges =
+                    numbered.filter_map(|(number, entry)| Some((entry.range.clone()?, number)));
+                Some(Intervals::new(
+                    ranges.filter(|(range, _)| !range.is_empty()),
+                ))
+            }
+            _ => None,
+        };
         Self {
             target,
             frame,
-            raw: variable.raw().map_err(|damage| damage.to_string()),
+            raw,
+            index,
             variable,
             access,
         }
+    }
+
+    pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
+        let narrowed = self.narrowed(pc);
+        (narrowed.as_ref().or(self.raw.as_ref().ok()))?.expression_at(pc)
+    }
+
+    /// Of a long list, only the first entry that holds `pc`.
+    fn narrowed(&self, pc: u64) -> Option<Raw<'u, 'a>> {
+        let Ok(Raw::List(entries)) = &self.raw else {
+            return None;
+        };
+        let first = self.index.as_ref()?.at(pc).into_iter().min()?;
+        Some(Raw::List(vec![entries[first].clone()]))
     }
 
     pub fn context(&self, pc: u64) -> Context {
@@ -191,7 +225,7 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
                 let (symbol, offset) = (self.access.path.variable.clone(), 0);
                 Location::Memory(Term::Undefined { symbol, offset })
             }
-            Ok(raw) => raw.at(&context),
+            Ok(raw) => self.narrowed(pc).as_ref().unwrap_or(raw).at(&context),
             Err(damage) => Location::Unknown(damage.clone()),
         };
         Moment {
@@ -276,8 +310,7 @@ impl<'m, 'u, 'a> Moment<'m, 'u, 'a> {
 
     /// Whether the location counts from the CFA, which is right even before the prologue.
     fn is_from_cfa(&self) -> bool {
-        let own = self.subject.raw.as_ref().ok();
-        let own = own.and_then(|raw| raw.expression_at(self.context.pc));
+        let own = self.subject.expression_at(self.context.pc);
         own.is_some_and(|it| it.bytes.first() == Some(&DW_OP_call_frame_cfa.0))
             || self.has_cfa_base()
     }

@@ -114,15 +114,15 @@ fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Beli
     }
     check_form(die, DW_AT_location).map_err(Verdict::gap)?;
     let other;
-    let raw = match &subject.raw {
-        Ok(raw) if die.key() == subject.variable.die.key() => raw,
+    let (raw, expression) = match &subject.raw {
+        Ok(raw) if die.key() == subject.variable.die.key() => (raw, subject.expression_at(pc)),
         _ => {
             let read = Raw::of(subject.frame.point.units, die, DW_AT_location);
             other = read.map_err(|damage| Verdict::unknown(damage.to_string()))?;
-            &other
+            (&other, other.expression_at(pc))
         }
     };
-    if let Some(expression) = raw.expression_at(pc) {
+    if let Some(expression) = expression {
         return first_operation(moment, expression);
     }
     // It allows for `-mfentry` by taking a parameter's first location, however late.

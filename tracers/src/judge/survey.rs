@@ -14,9 +14,6 @@ use crate::Tracer;
 use crate::access::Access;
 use crate::target::{Kind, Target};
 
-/// A list's entries are each judged with their frame, and real lists have a few dozen.
-const MAX_ENTRIES: usize = 1024;
-
 /// One tracer's first failure with one variable.
 pub struct Failure<'u, 'a> {
     pub tracer: Tracer,
@@ -201,7 +198,8 @@ fn starts<'u, 'a>(
         Ok(Raw::List(entries)) => &entries[..],
         _ => &[],
     };
-    (entries.iter().take(MAX_ENTRIES))
+    entries
+        .iter()
         .filter_map(|it| Some((it.range.clone()?.next()?, it.expression)))
 }
 
@@ -219,7 +217,7 @@ fn refusal<'m, 'u, 'a>(
     };
     let mut first = None;
     for pc in addresses {
-        if !matches!(raw, Raw::Constant(_)) && raw.expression_at(pc).is_none_or(&is_safe) {
+        if !matches!(raw, Raw::Constant(_)) && subject.expression_at(pc).is_none_or(&is_safe) {
             return None;
         }
         let moment = subject.at(pc);

@@ -30,7 +30,7 @@ fn locate(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Result<Ver
         ));
     }
     check_form(subject.variable.die, DW_AT_location).map_err(Verdict::refused)?;
-    let raw = match &subject.raw {
+    match &subject.raw {
         Err(why) => return Err(Verdict::unknown(why)),
         Ok(Raw::Absent) if subject.variable.is_external() => return Ok(external(moment)),
         Ok(Raw::Absent) => return Err(Verdict::missing()),
@@ -39,9 +39,9 @@ fn locate(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Result<Ver
             return Err(Verdict::refused(why).because(Cause::Missing));
         }
         Ok(Raw::Constant(_)) => return Ok(constant(moment)),
-        Ok(raw) => raw,
-    };
-    if let Some(expression) = raw.expression_at(pc) {
+        Ok(_) => {}
+    }
+    if let Some(expression) = subject.expression_at(pc) {
         return translate(moment, expression, inlined_entry);
     }
     let retries = moment.context.is_entry
@@ -51,7 +51,7 @@ fn locate(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Result<Ver
         return Err(Verdict::missing());
     }
     let later = subject.at(pc.saturating_add(FENTRY_SIZE));
-    let expression = raw
+    let expression = subject
         .expression_at(later.context.pc)
         .ok_or_else(Verdict::missing)?;
     translate(&later, expression, inlined_entry)
