@@ -277,6 +277,8 @@ impl<'d> Dumper<'d> {
     }
 
     fn text(&self, parts: &Parts, checksums: &Checksums) -> Result<String, Error> {
+        // It may add a warning, which has to be among the comments.
+        let file_header = self.file_header();
         let mut model = String::new();
         for note in self.notes.borrow().iter() {
             model += &yaml::comment(&format!("{note}."));
@@ -287,7 +289,7 @@ impl<'d> Dumper<'d> {
         let mut head = Mapping::default()
             .with("version", 1_u8)
             .with("target", self.target());
-        head.put_some("elf", self.file_header());
+        head.put_some("elf", file_header);
         head.put_if(self.is_relocatable, "format", "rel");
         if self.options.function.is_none() {
             head.put(

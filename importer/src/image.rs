@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::read::elf::{ElfFile, FileHeader};
+use object::read::elf::{ElfFile, FileHeader, Sym};
 use object::{
     Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolKind, elf,
 };
@@ -51,6 +51,8 @@ pub struct Function {
     pub size: u64,
     pub is_local: bool,
     pub is_weak: bool,
+    /// The low bits of st_other.
+    pub visibility: u8,
     /// The source file that the symbol table puts a local one under.
     pub file: Option<String>,
 }
@@ -141,6 +143,7 @@ impl Image {
                         size: symbol.size(),
                         is_local: symbol.is_local(),
                         is_weak: symbol.is_weak(),
+                        visibility: symbol.elf_symbol().st_other().0 & 3,
                         file: file.clone().filter(|_| symbol.is_local()),
                     })
                 }
@@ -204,6 +207,16 @@ impl Image {
             .functions
             .partition_point(|function| function.place() <= (section, address));
         &self.functions[start..end]
+    }
+
+    /// The other symbols of a function. In a linked file, those may be functions that were folded into it.
+    pub fn aliases(&self, function: &Function) -> Vec<&Function> {
+        if self.is_linked {
+            return Vec::new();
+        }
+        let all = self.starting_at(function.section, function.address);
+        let others = all.iter().filter(|other| other.name != function.name);
+        others.collect()
     }
 
     /// The relocation at this offset in a function.

@@ -217,6 +217,7 @@ impl Importer<'_> {
             self.import.count(image, symbol, &packets);
             functions.push(model::Function {
                 symbol,
+                aliases: image.aliases(symbol),
                 subprogram: machine.subprogram,
                 packets,
                 rows: &found.rows,

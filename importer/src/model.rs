@@ -16,6 +16,7 @@ use crate::unit::Unit;
 
 pub struct Function<'i, 'm> {
     pub symbol: &'i image::Function,
+    pub aliases: Vec<&'i image::Function>,
     pub subprogram: Option<Node<'m>>,
     pub packets: Vec<Packet<'m>>,
     /// The compiler's rows, by their offset from the function's start.

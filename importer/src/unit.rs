@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use opdwarf_yaml::write::{self, Mapping, Yaml};
 
+use crate::image;
 use crate::matching::Packet;
 use crate::metadata::{Metadata, Node};
 use crate::mir::{Location, Module};
@@ -105,10 +106,14 @@ impl<'u, 'm> Unit<'u, 'm> {
         let mut keys = Mapping::default().with("address", model::address(address));
         if function.symbol.is_local {
             self.local_symbols.insert(function.symbol.name.clone());
-            keys.put("binding", "local");
-        } else if function.symbol.is_weak {
-            keys.put("binding", "weak");
         }
+        put_linkage(function.symbol, &mut keys);
+        let aliases = function.aliases.iter().map(|alias| {
+            let mut keys = Mapping::default().with("name", alias.name.as_str());
+            put_linkage(alias, &mut keys);
+            keys
+        });
+        keys.put_some("aliases", aliases.collect::<Vec<_>>());
         keys.put_if(function.reaches_outside, "lacks_relocations", true);
         keys.put_some("inlines", copies.list);
         self.entries.push((
@@ -308,4 +313,15 @@ fn put_flags<'r>(rows: impl Iterator<Item = &'r Row> + Clone, op: &mut Mapping) 
     op.put_if(any(|row| row.basic_block), "basic_block", true);
     op.put_if(any(|row| row.prologue_end), "prologue_end", true);
     op.put_if(any(|row| row.epilogue_begin), "epilogue_begin", true);
+}
+
+/// A symbol's binding and visibility, where they are not the defaults.
+fn put_linkage(symbol: &image::Function, keys: &mut Mapping) {
+    if symbol.is_local {
+        keys.put("binding", "local");
+    } else if symbol.is_weak {
+        keys.put("binding", "weak");
+    }
+    let visibility = ["default", "internal", "hidden", "protected"][usize::from(symbol.visibility)];
+    keys.put_if(symbol.visibility != 0, "visibility", visibility);
 }

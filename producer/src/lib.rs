@@ -142,7 +142,9 @@ enum Assumptions {
 /// What the dumper shares with this crate. It is not part of the API, and changes freely.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::assembly::{Segment, file_offsets};
     pub use crate::assumptions::{Aspect, Checksums, is_optional_index};
+    pub use crate::program::MAX_CODE_BYTES;
 
     /// Builds a dump whose `assumes` hold placeholders, and gives the checksums to put there.
     pub fn build_draft(model: &str) -> Result<(crate::Elf, Checksums), crate::InvalidModel> {
@@ -189,8 +191,10 @@ fn build_tree(
         assumptions::check(&object, &checksums, mistakes);
     }
     let format = object.format;
-    if format == Format::Asm {
-        output::text::check(&object, mistakes);
+    match format {
+        Format::Asm => output::text::check(&object, mistakes),
+        Format::Exec => output::elf::stated_segments::check(&object, &layout, mistakes),
+        Format::Rel => {}
     }
     mistakes.is_empty().then_some(())?;
 

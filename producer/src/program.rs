@@ -68,6 +68,9 @@ pub struct Function {
     pub is_called: bool,
     /// Its symbol's. None is global.
     pub binding: Option<elf::SymbolBind>,
+    /// Its symbol's, as in st_other.
+    pub visibility: u8,
+    pub aliases: Vec<Alias>,
     pub is_outlined: bool,
     pub overlay: Option<Box<Overlay>>,
     pub abstract_overlay: Option<Box<Overlay>>,
@@ -77,6 +80,13 @@ impl Function {
     pub fn binding(&self) -> elf::SymbolBind {
         self.binding.unwrap_or(elf::STB_GLOBAL)
     }
+}
+
+/// Another symbol for a function's code.
+pub struct Alias {
+    pub name: Rc<str>,
+    pub binding: elf::SymbolBind,
+    pub visibility: u8,
 }
 
 pub struct Variable {

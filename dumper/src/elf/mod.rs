@@ -3,10 +3,12 @@
 mod read;
 mod relocations;
 mod sections;
+mod segments;
 mod symbols;
 
 use gimli::RunTimeEndian;
 use object::elf;
+use opdwarf_producer::internal::Segment;
 use opdwarf_reader::internal::RawFile;
 use opdwarf_vocabulary::internal::{MACHINES, Machine, SectionHeader};
 
@@ -23,6 +25,7 @@ pub struct ElfFile<'d> {
     os_abi: elf::OsAbi,
     abi_version: u8,
     entry: u64,
+    segments: Vec<Segment>,
     /// By ELF index.
     pub sections: Vec<Section<'d>>,
     /// The ELF index of each of `RawFile::loaded`.
@@ -139,6 +142,7 @@ impl Dumper<'_> {
         if !self.input.file.is_relocatable && self.options.function.is_none() {
             header.put("entry", yaml::number(hex(file.entry)));
         }
+        header.put_some("segments", self.stated_segments());
         header
     }
 }

@@ -56,6 +56,7 @@ impl<'d> ElfFile<'d> {
             os_abi: header.e_ident().os_abi,
             abi_version: header.e_ident().abi_version,
             entry: header.e_entry(endian).into(),
+            segments: super::segments::read(parsed),
             sections: Vec::new(),
             loaded: Vec::new(),
             debug_pieces: vec![Vec::new(); raw.debug.len()],

@@ -182,8 +182,20 @@ impl ElfFile<'_> {
                     r_type == types.get(!matches!(base, Base::Debug(_)), *size)
                 });
             relocation.is_derivable = is_derived;
-            !is_derived || self.moves_when_linked(relocation.symbol)
+            !is_derived
+                || self.moves_when_linked(relocation.symbol)
+                || self.is_more_than_a_place(relocation.symbol)
         });
+    }
+
+    /// Whether the linker may give the symbol another value than its place in this object. That of a
+    /// thread-local one is an offset, and a weak or unique one yields to another object's.
+    fn is_more_than_a_place(&self, symbol: usize) -> bool {
+        self.symbols.get(symbol).is_some_and(|symbol| {
+            !symbol.is_external()
+                && (matches!(symbol.symbol_type, elf::STT_TLS | elf::STT_GNU_IFUNC)
+                    || matches!(symbol.binding, elf::STB_WEAK | elf::STB_GNU_UNIQUE))
+        })
     }
 
     /// On these machines the linker shortens code. It then moves the symbols in that code, but not

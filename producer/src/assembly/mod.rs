@@ -3,6 +3,7 @@
 mod fragment;
 mod layout;
 mod number;
+mod segment;
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -15,6 +16,7 @@ use opdwarf_yaml::Span;
 pub use fragment::{Fragment, MarkKind};
 pub use layout::{Layout, Target};
 pub use number::{Label, Number, Shape};
+pub use segment::{Segment, file_offsets};
 
 use crate::Format;
 use crate::assumptions::{Assumption, Landmarks};
@@ -129,6 +131,8 @@ pub struct FileHeader {
     /// For the format `exec`.
     pub file_type: elf::FileType,
     pub entry: Option<Number>,
+    /// The program headers that the model states, and where it does.
+    pub segments: Option<(Vec<Segment>, Span)>,
 }
 
 /// The kind of file that a model was dumped from.
@@ -173,6 +177,7 @@ impl Object {
                 abi_version: 0,
                 file_type: elf::ET_EXEC,
                 entry: None,
+                segments: None,
             },
             dump_of: None,
             assumptions: Vec::new(),

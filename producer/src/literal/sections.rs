@@ -8,7 +8,9 @@ use opdwarf_yaml::{Field, Name, Node, parse_integer};
 
 use super::{Interpreter, Wanted, is_off};
 use crate::Format;
-use crate::assembly::{DumpOf, Group, Link, Number, Relocation, SectionKind, StatedHeader};
+use crate::assembly::{
+    DumpOf, Group, Link, Number, Relocation, SectionKind, Segment, StatedHeader,
+};
 use crate::assumptions::{Aspect, Assumption};
 use crate::dwarf::{Instruction, Operand, RawContents};
 use crate::model::{self, Place};
@@ -16,6 +18,21 @@ use crate::program::MAX_CODE_BYTES;
 
 /// The ELF writer makes these.
 const RESERVED: [&str; 4] = [".symtab", ".strtab", ".shstrtab", ".symtab_shndx"];
+
+fn segment(stated: &model::Segment) -> Segment {
+    let address = stated.address.get().map_or(0, |address| address.0);
+    let file_size = stated.file_size.get().map_or(0, |size| size.0);
+    Segment {
+        p_type: elf::ProgramType(stated.r#type.get().map_or(0, |number| number.0 as u32)),
+        flags: elf::ProgramFlags(stated.flags.get().map_or(0, |flags| flags.0 as u32)),
+        offset: stated.offset.get().map_or(0, |offset| offset.0),
+        address,
+        physical_address: (stated.physical_address.get()).map_or(address, |physical| physical.0),
+        file_size,
+        memory_size: stated.memory_size.get().map_or(file_size, |size| size.0),
+        alignment: stated.alignment.get().map_or(0, |alignment| alignment.0),
+    }
+}
 
 impl Interpreter<'_, '_, '_> {
     pub fn file_header(&mut self, stated: &model::ElfHeader) {
@@ -30,6 +47,8 @@ impl Interpreter<'_, '_, '_> {
             .map_or(0, |version| version.0 as u8);
         header.file_type = stated.r#type.get().map_or(elf::ET_EXEC, |stated| stated.0);
         header.entry = entry;
+        let segments = stated.segments.items().iter().map(segment).collect();
+        header.segments = stated.segments.span().map(|span| (segments, span));
     }
 
     /// Before all else, since any value may name a section. Returns each one's index.

@@ -1,18 +1,21 @@
 //! Puts the functions' code in sections, and gives each part a symbol.
 
+use std::rc::Rc;
+
 use object::elf;
 
 use crate::Format;
 use crate::assembly::{Object, SectionKind, Symbol};
-use crate::program::{MAX_PADDING, Part, Program};
+use crate::program::{Function, MAX_PADDING, Part, Program};
 
 pub fn place(program: &Program, object: &mut Object) {
     let all_code = || program.units.iter().flat_map(|unit| &unit.code);
-    let mut parts: Vec<(&Part, elf::SymbolBind)> = Vec::new();
+    let mut parts: Vec<(&Part, Option<&Function>)> = Vec::new();
     for code in all_code() {
-        let binding = program.functions[code.function].binding();
-        let bindings = std::iter::once(binding).chain(std::iter::repeat(elf::STB_LOCAL));
-        parts.extend(code.parts.iter().zip(bindings));
+        // The first part has the function's symbols. Each other has a local one.
+        let function = Some(&program.functions[code.function]);
+        let owners = std::iter::once(function).chain(std::iter::repeat(None));
+        parts.extend(code.parts.iter().zip(owners));
     }
     parts.sort_by_key(|(part, _)| part.address);
 
@@ -35,7 +38,7 @@ pub fn place(program: &Program, object: &mut Object) {
         let index = object.add_section(&name, SectionKind::Code);
         let section = &mut object.sections[index];
         section.address = first.address;
-        for &(part, binding) in group {
+        for &(part, function) in group {
             let start = (part.address - first.address) as usize;
             section.contents.bytes.resize(start, 0);
             section.contents.label(part.label);
@@ -44,8 +47,20 @@ pub fn place(program: &Program, object: &mut Object) {
                 section.contents.bytes[start + *offset as usize..][..bytes.len()]
                     .copy_from_slice(bytes);
             }
-            let symbol = Symbol::new(part.name.clone(), part.label.into(), part.size, binding);
-            object.symbols.push(symbol);
+            let symbol = |name: &Rc<str>, binding, visibility| Symbol {
+                other: visibility,
+                ..Symbol::new(name.clone(), part.label.into(), part.size, binding)
+            };
+            let Some(function) = function else {
+                object.symbols.push(symbol(&part.name, elf::STB_LOCAL, 0));
+                continue;
+            };
+            let own = symbol(&part.name, function.binding(), function.visibility);
+            object.symbols.push(own);
+            for alias in &function.aliases {
+                let other = symbol(&alias.name, alias.binding, alias.visibility);
+                object.symbols.push(other);
+            }
         }
     }
     for code in all_code() {

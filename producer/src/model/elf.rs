@@ -6,6 +6,7 @@ use opdwarf_yaml::{Bytes, Decode, Decoder, Name, Node, Number, Text, mapping, sc
 
 use super::{Any, Place, Word};
 use crate::assembly::{DumpOf, SectionKind};
+use crate::program::MAX_CODE_BYTES;
 
 mapping! {
     /// Fields of the ELF header.
@@ -20,6 +21,30 @@ mapping! {
         optional r#type: FileType,
         /// e_entry in the format `exec`. Default: `_start`, else `main`, else the lowest code.
         optional entry: Node,
+        /// The program headers in the format `exec`. Default: a segment for each loaded section, which serves readers but no loader.
+        optional segments: Vec<Segment>,
+    }
+}
+
+mapping! {
+    /// A program header. Each loaded section is written where a PT_LOAD has its address.
+    Segment {
+        /// p_type.
+        required r#type: Word,
+        /// p_flags. Default: 0.
+        optional flags: Word,
+        /// p_offset. Default: 0.
+        optional offset: Number<0, MAX_CODE_BYTES>,
+        /// p_vaddr. Default: 0.
+        optional address: Any,
+        /// p_paddr. Default: `address`.
+        optional physical_address: Any,
+        /// p_filesz. Default: 0.
+        optional file_size: Number<0, MAX_CODE_BYTES>,
+        /// p_memsz. Default: `file_size`.
+        optional memory_size: Any,
+        /// p_align. Default: 0.
+        optional alignment: Any,
     }
 }
 

@@ -2,7 +2,7 @@
 
 use opdwarf_yaml::{Bytes, Name, Node, Number, mapping};
 
-use super::{Any, Binding, Word};
+use super::{Any, Binding, Visibility, Word};
 use crate::program::{MAX_CODE_BYTES, Position};
 
 mapping! {
@@ -16,6 +16,10 @@ mapping! {
         optional address: Any,
         /// The binding of its symbol. Default: global, or local if another unit has a function of its name.
         optional binding: Binding,
+        /// The visibility of its symbol. Default: default.
+        optional visibility: Visibility,
+        /// More symbols for its code.
+        optional aliases: Vec<Alias>,
         /// Its `bytes` refer to other code or data, and the model has no relocations for that. It builds only as an executable.
         optional lacks_relocations: bool,
         /// The copies inlined into its code, in any order.
@@ -272,5 +276,17 @@ mapping! {
         optional offset: Any,
         /// Attributes, children and other DIE keys, laid over the DIE that is derived for it.
         optional die: Node,
+    }
+}
+
+mapping! {
+    /// Another symbol with a function's address and size. It has no DIE.
+    Alias {
+        /// The symbol's name.
+        required name: Name,
+        /// Default: global.
+        optional binding: Binding,
+        /// Default: default.
+        optional visibility: Visibility,
     }
 }

@@ -10,7 +10,7 @@ use super::Resolver;
 use crate::assembly::Label;
 use crate::literal::{Interpreter, is_on};
 use crate::model;
-use crate::program::{Code, Function};
+use crate::program::{Alias, Code, Function};
 
 pub struct Functions {
     pub all: Vec<Function>,
@@ -124,6 +124,8 @@ impl Functions {
             is_origin: false,
             is_called: false,
             binding: stated.binding.get().map(|binding| binding.0),
+            visibility: stated.visibility.get().map_or(0, |visibility| visibility.0),
+            aliases: stated.aliases.items().iter().filter_map(alias).collect(),
             is_outlined: is_on(&stated.outlined),
             overlay: None,
             abstract_overlay: None,
@@ -229,6 +231,7 @@ impl Resolver<'_, '_, '_> {
                 ("blocks", function.blocks.span()),
                 ("frame_base", function.frame_base.span()),
                 ("entry", function.entry.span()),
+                ("aliases", function.aliases.span()),
                 ("entry_points", function.entry_points.span()),
                 ("cfi", function.cfi.span()),
                 ("cie", function.cie.span()),
@@ -237,4 +240,12 @@ impl Resolver<'_, '_, '_> {
             self.literal.refuse(&keys, "is for a function with `bundles`; an inlined copy has its own parameters and blocks");
         }
     }
+}
+
+fn alias(stated: &model::Alias) -> Option<Alias> {
+    Some(Alias {
+        name: stated.name.get()?.0.clone(),
+        binding: (stated.binding.get()).map_or(object::elf::STB_GLOBAL, |binding| binding.0),
+        visibility: stated.visibility.get().map_or(0, |visibility| visibility.0),
+    })
 }

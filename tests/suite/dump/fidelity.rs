@@ -157,3 +157,28 @@ sections: [{{name: .text, size: 1}}, {{name: .debug_str, data: [string a.c]}}]"
     assert_eq!(dump.warnings, [expected]);
     assert!(dump.model.starts_with(&format!("# Warning: {expected}")));
 }
+
+#[test]
+fn program_headers_are_kept_and_must_hold_the_sections() {
+    use object::ObjectSegment;
+
+    let model = |bytes: &str| {
+        format!(
+            "elf:
+  segments:
+    - {{type: 1, flags: 5, address: 0x400000, file_size: 0x1002, alignment: 0x1000}}
+sections:
+  - {{name: .text, address: 0x401000, bytes: {bytes}}}
+units: [{{dies: [{{tag: compile_unit, name: a.c}}]}}]"
+        )
+    };
+    for elf in round_trip(&model("90 c3")) {
+        let file = object::File::parse(&*elf).unwrap();
+        let segments = file.segments();
+        let segments = segments.map(|segment| (segment.address(), segment.file_range()));
+        assert_eq!(Vec::from_iter(segments), [(0x400000, (0, 0x1002))]);
+        assert_eq!(elf[0x1000..0x1002], [0x90, 0xc3]);
+    }
+    let mistakes = try_build(format!("{HEAD}{}", model("90 90 c3"))).unwrap_err();
+    assert!(mistakes[0].contains("no room for `.text`"), "{mistakes:?}");
+}

@@ -234,3 +234,70 @@ fn name_indexes_and_unwind_tables_are_kept() {
     );
     assert_eq!(after, before);
 }
+
+#[test]
+#[ignore = "needs g++, clang-22 and lld-22"]
+fn a_rebuilt_program_runs() {
+    let dir = Dir::new();
+    // rustc's programs load this debug section.
+    let scripts =
+        r#"__attribute__((section(".debug_gdb_scripts"), used)) const char script[] = "\1p.py";"#;
+    dir.write("p.cc", format!("{PROGRAM}\n{scripts}"));
+    for compiler in ["g++", "g++ -no-pie", "clang++-22 -fuse-ld=lld"] {
+        dir.run(&format!("{compiler} -O2 -g p.cc -o p")).ok();
+        assert_eq!(dir.run("dwgen dump p -o m.yaml").err, "");
+        dir.run("dwgen build m.yaml").ok();
+        assert_eq!(dir.run("./a.out").ok(), "start 5 2.5", "{compiler}");
+    }
+}
+
+/// The linker moves each merged string by itself, so `label+offset` would point at another.
+#[test]
+#[ignore = "needs gcc, lld-22 and llvm-22"]
+fn assembly_keeps_its_references_to_merged_strings() {
+    let dir = Dir::new();
+    dir.write(
+        "a.c",
+        "int puts(const char *);
+         int main(void) { puts(\"not one\"); puts(\"one\"); puts(\"two\"); return 0; }",
+    );
+    dir.run("gcc -O2 -g3 -fno-pic -c a.c").ok();
+    dir.run("dwgen dump a.o -o m.yaml").ok();
+    dir.run("dwgen build m.yaml --format asm -o m.s").ok();
+    dir.run("as m.s -o gas.o").ok();
+    dir.run("llvm-mc-22 -filetype=obj m.s -o llvm.o").ok();
+    for linker in ["bfd", "lld"] {
+        let [original, gas, llvm] = ["a.o", "gas.o", "llvm.o"].map(|object| {
+            dir.run(&format!("clang-22 -no-pie -fuse-ld={linker} {object}"))
+                .ok();
+            assert_eq!(dir.run("./a.out").ok(), "not one\none\ntwo\n", "{object}");
+            let macros = shown(&dir, "a.out", "--debug-macro");
+            let defined = macros.lines().filter(|line| line.contains("macro: "));
+            defined.map(str::to_owned).collect::<Vec<_>>()
+        });
+        assert!(original.len() > 100);
+        assert!(gas == original && llvm == original, "{linker}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn a_location_follows_a_weak_or_thread_local_symbol() {
+    let dir = Dir::new();
+    dir.write("first.c", "int yields = 2; void _start(void) {}");
+    dir.write(
+        "a.c",
+        "__attribute__((weak)) int yields = 1; __thread int near = 3, far = 4;",
+    );
+    for target in ["riscv64-linux-gnu", "hexagon", "i386-linux-gnu"] {
+        dir.run(&format!("clang-22 --target={target} -g -c first.c a.c"))
+            .ok();
+        dir.run("dwgen dump a.o -o m.yaml").ok();
+        dir.run("dwgen build m.yaml -o again.o").ok();
+        let [before, after] = ["a.o", "again.o"].map(|object| {
+            dir.run(&format!("ld.lld-22 first.o {object}")).ok();
+            shown(&dir, "a.out", "--debug-info --debug-addr")
+        });
+        assert_eq!(after, before, "{target}");
+    }
+}

@@ -354,3 +354,23 @@ fn only_code_that_reaches_nothing_else_becomes_an_object() {
         assert_eq!(ran.code, if is_refused { 2 } else { 0 });
     }
 }
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn a_function_keeps_its_visibility_and_its_aliases() {
+    let dir = Dir::new();
+    dir.write(
+        "s.c",
+        r#"__attribute__((visibility("hidden"))) int inner(int a) { return a * 3; }
+           int outer(int) __attribute__((weak, alias("inner")));"#,
+    );
+    dir.run(&format!("{CLANG} -O2 -c s.c")).ok();
+    dir.run(&format!("{CLANG} -O2 -S -emit-llvm s.c")).ok();
+    dir.run("dwgen import s.ll --object s.o -o m.yaml").ok();
+    dir.run("dwgen build m.yaml --format rel -o again.o").ok();
+    let symbols = dir.run("llvm-readelf-22 -s again.o").ok();
+    for (name, linkage) in [(" inner", "GLOBAL HIDDEN"), (" outer", "WEAK   DEFAULT")] {
+        let is_wanted = |line: &str| line.ends_with(name) && line.contains(linkage);
+        assert!(symbols.lines().any(is_wanted), "{symbols}");
+    }
+}

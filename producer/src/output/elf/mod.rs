@@ -2,6 +2,7 @@
 
 mod groups;
 mod segments;
+pub mod stated_segments;
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -1,4 +1,4 @@
-//! An executable's program headers. Each loaded section has a segment of its own.
+//! An executable's program headers. Unless the model states them, each loaded section has a segment of its own.
 
 use object::build::elf::Section;
 use object::elf;
@@ -15,6 +15,31 @@ impl File {
     pub(super) fn add_segments(&mut self, object: &Object, layout: &Layout) {
         let is_loaded = |index: &usize| self.builder.sections.get(self.ids[index]).is_alloc();
         let loaded: Vec<usize> = self.written.iter().copied().filter(is_loaded).collect();
+        match &object.header.segments {
+            Some((segments, _)) => self.add_stated_segments(object, segments),
+            None => self.derive_segments(object, &loaded),
+        }
+
+        let named = |name: &str| object.symbols.iter().find(|symbol| *symbol.name == *name);
+        let entry = named("_start").or(named("main")).map(|symbol| symbol.value);
+        let entry = object
+            .header
+            .entry
+            .or(entry)
+            .map(|entry| layout.value(&entry) as u64);
+        let lowest = loaded
+            .iter()
+            .map(|&index| &object.sections[index])
+            .find(|section| section.kind == SectionKind::Code);
+        if !self.builder.segments.is_empty() {
+            self.builder.header.e_phoff = self.builder.file_header_size();
+        }
+        let header = &mut self.builder.header;
+        header.e_type = object.header.file_type;
+        header.e_entry = entry.or(lowest.map(|section| section.address)).unwrap_or(0);
+    }
+
+    fn derive_segments(&mut self, object: &Object, loaded: &[usize]) {
         let has_thread_locals = self.thread_local_sections().next().is_some();
         let own_segment = |index: &usize| {
             let id = self.ids[index];
@@ -28,7 +53,7 @@ impl File {
         let segments = (loaded.len() + own_segments.len()) as u64 + u64::from(has_thread_locals);
         let header_size = self.builder.file_header_size();
         let mut offset = header_size + segments * self.builder.encoder().program_header_size();
-        for index in &loaded {
+        for index in loaded {
             let (from, id) = (&object.sections[*index], self.ids[index]);
             let section = self.builder.sections.get_mut(id);
             if from.kind != SectionKind::Bss {
@@ -64,22 +89,6 @@ impl File {
         if has_thread_locals {
             self.add_thread_local_segment();
         }
-
-        let named = |name: &str| object.symbols.iter().find(|symbol| *symbol.name == *name);
-        let entry = named("_start").or(named("main")).map(|symbol| symbol.value);
-        let entry = object
-            .header
-            .entry
-            .or(entry)
-            .map(|entry| layout.value(&entry) as u64);
-        let lowest = loaded
-            .iter()
-            .map(|&index| &object.sections[index])
-            .find(|section| section.kind == SectionKind::Code);
-        let header = &mut self.builder.header;
-        header.e_type = object.header.file_type;
-        header.e_entry = entry.or(lowest.map(|section| section.address)).unwrap_or(0);
-        header.e_phoff = if loaded.is_empty() { 0 } else { header_size };
     }
 
     /// Readers find a thread-local symbol's section through this segment.

@@ -11,6 +11,9 @@ use crate::assembly::{
 };
 
 mod directives;
+mod merged;
+
+use merged::MergedPlaces;
 
 const COMMENT_COLUMN: usize = 40;
 const BYTES_A_LINE: usize = 16;
@@ -56,6 +59,7 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
         may_fill: true,
         is_used: vec![false; object.hints.len()],
         externs: Vec::new(),
+        merged_places: MergedPlaces::new(),
     };
     let marks = written
         .iter()
@@ -73,6 +77,8 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
         for label in number.plus.into_iter().chain(number.minus) {
             printer.is_used[label.index()] = true;
         }
+        let place = printer.merged_place(number);
+        printer.merged_places.extend(place);
     }
     let machine = object.machine;
     let name = machine
@@ -130,6 +136,7 @@ struct Printer<'p> {
     is_used: Vec<bool>,
     /// The names of undefined symbols, by label.
     externs: Vec<Option<&'p String>>,
+    merged_places: MergedPlaces,
 }
 
 impl<'p> Printer<'p> {
@@ -144,7 +151,7 @@ impl<'p> Printer<'p> {
             .iter()
             .filter(|mark| mark.at <= bytes.len())
         {
-            self.bytes(&bytes[done..mark.at])?;
+            self.labelled_bytes(index, done..mark.at)?;
             done = mark.at;
             match &mark.kind {
                 MarkKind::Label(label) => {
@@ -165,6 +172,7 @@ impl<'p> Printer<'p> {
                 }
                 MarkKind::String(size) => {
                     done += size;
+                    self.labels_ahead(index, mark.at..done)?;
                     self.line(&format!(
                         ".asciz {}",
                         string_literal(&bytes[mark.at..done - 1])
@@ -177,6 +185,7 @@ impl<'p> Printer<'p> {
                     ..
                 } => {
                     done += usize::from(*size);
+                    self.labels_ahead(index, mark.at..done)?;
                     match self.number(index, number, *shape, *size) {
                         Some(directive) => self.line(&directive)?,
                         None => self.bytes(&bytes[mark.at..done])?,
@@ -184,7 +193,7 @@ impl<'p> Printer<'p> {
                 }
             }
         }
-        self.bytes(&bytes[done..])?;
+        self.labelled_bytes(index, done..bytes.len())?;
         for relocation in &section.relocations {
             let at = Number::from(section.start).add(self.layout.value(&relocation.at));
             let name = relocation_name(self.object, relocation).unwrap_or_default();
@@ -256,6 +265,11 @@ impl<'p> Printer<'p> {
     }
 
     fn expression(&self, number: &Number) -> String {
+        if let Some(place) = self.merged_place(number)
+            && self.merged_places.contains(&place)
+        {
+            return self.merged_label(place);
+        }
         let mut text = number.plus.map_or(String::new(), |label| self.label(label));
         text.extend(number.minus.map(|label| format!("-{}", self.label(label))));
         let sign = if text.is_empty() { "" } else { "+" };
