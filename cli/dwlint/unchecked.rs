@@ -64,6 +64,9 @@ impl Unchecked {
             self.paths.push((path.display().to_string(), names));
             inputs.extend(found);
         }
+        if paths.len() > 1 {
+            drop_repeated(&mut inputs);
+        }
         Input::drop_companions(&mut inputs, open);
         inputs
     }
@@ -145,6 +148,19 @@ impl Unchecked {
             records: self.records,
         }
     }
+}
+
+/// Leaves out a file that was found in a directory, if another path of the run has it too. Its
+/// findings would count twice in a baseline, and its variables in the figures.
+fn drop_repeated(inputs: &mut Vec<Input>) {
+    let identity = |input: &Input| {
+        let path = PathBuf::from(input.name());
+        path.canonicalize().unwrap_or(path)
+    };
+    let named = inputs.iter().filter(|input| input.is_named());
+    let mut seen: HashSet<PathBuf> = named.map(identity).collect();
+    // What cannot be read, such as a link that is not followed, does not stand for its target.
+    inputs.retain(|input| input.is_named() || input.size() == 0 || seen.insert(identity(input)));
 }
 
 /// All that a finished run left out.

@@ -144,6 +144,8 @@ fn note_gaps(context: &Context<'_, '_>) {
     {
         gaps.add(gaps::of_damage(units, Some(unit.index), damage));
     }
+    let unread = [gaps::of_lists(context), gaps::of_missing_strings(context)];
+    unread.into_iter().flatten().for_each(|gap| gaps.add(gap));
     // Most rules need no addresses, but a tracer's rules judge nothing without them.
     if !context.options.tracers.is_empty()
         && let Some(gap) = gaps::of_missing_skeleton(units, unit)

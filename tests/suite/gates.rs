@@ -298,3 +298,61 @@ fn a_comparison_that_pairs_little_is_no_pass() {
     }
     dir.run("dwlint --compare all/a.ko all").ok();
 }
+
+#[test]
+fn lists_and_names_that_cannot_be_read_are_no_pass() {
+    for (variable, cause) in [
+        (
+            "name: x, location: {sec_offset: 0x40}",
+            "a location list cannot be read",
+        ),
+        ("name: {strp: {raw: 0}}", ".debug_str, which is missing"),
+    ] {
+        let model = format!(
+            "version: 1
+target: {{machine: x86-64}}
+sections: [{{name: .text, address: 0x1000, size: 4}}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: {{string: a.c}}
+        children:
+          - tag: subprogram
+            name: {{string: f}}
+            low_pc: 0x1000
+            high_pc: 4
+            children: [{{tag: variable, {variable}}}]"
+        );
+        let dir = Dir::new();
+        dir.write("a.out", try_build(model).unwrap());
+        for job in ["a.out --allow all", "a.out --stats"] {
+            dir.run(&format!("dwlint {job}")).fails(2, cause);
+            dir.run(&format!("dwlint {job} --allow-incomplete")).ok();
+        }
+    }
+}
+
+#[test]
+fn a_file_that_became_empty_is_not_taken_for_one_that_was_removed() {
+    let dir = Dir::new();
+    put(&dir, "old/a", sound());
+    put(&dir, "old/b", program("b.c", &["g"], 0));
+    put(&dir, "new/a", sound());
+    dir.run("dwlint --compare old new").ok();
+    put(&dir, "new/b", "");
+    dir.run("dwlint --compare old new")
+        .fails(2, "new/b: it is not an ELF file, but old/b is");
+}
+
+#[test]
+fn a_file_under_several_paths_counts_once() {
+    let dir = Dir::new();
+    put(&dir, "tree/lib/a.so", program("a.c", &["f"], 1));
+    dir.run("dwlint tree --all --write-baseline once.json").ok();
+    assert!(String::from_utf8_lossy(&dir.read("once.json")).contains("count"));
+    for paths in ["tree ./tree/lib", "tree tree/lib/a.so"] {
+        dir.run(&format!("dwlint {paths} --all --write-baseline b.json"))
+            .ok();
+        assert!(dir.read("b.json") == dir.read("once.json"), "{paths}");
+    }
+}

@@ -1,9 +1,10 @@
 //! Which file of the old build is which of the new.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use opdwarf_linter::statistics::{self, Contents, last_part};
 use opdwarf_reader::Input;
+use opdwarf_reader::internal::may_hold_dwarf;
 
 use crate::key::{file_name, is_named_by_build_id, lasting_name};
 use crate::settings::Settings;
@@ -56,6 +57,9 @@ pub fn pair<'i>(
                 input.name(),
                 "no file of the new build has its build id or its contents",
             );
+        } else if let Some(path) = unread_namesake(input, paths) {
+            let why = format_args!("it is not an ELF file, but {} is", input.name());
+            unchecked.add(&path.to_string_lossy(), why);
         }
     }
     for side in [0, 1] {
@@ -67,6 +71,14 @@ pub fn pair<'i>(
         }
     }
     files
+}
+
+/// The file at an old file's place in the new directory, if the search passed over it. A failed build
+/// step leaves an empty file, which must not count as one that was removed on purpose.
+fn unread_namesake(old: &Input, roots: [&Path; 2]) -> Option<PathBuf> {
+    let path = roots[1].join(Path::new(old.name()).strip_prefix(roots[0]).ok()?);
+    let is_regular = (path.symlink_metadata()).is_ok_and(|metadata| metadata.is_file());
+    (is_regular && !may_hold_dwarf(&path)).then_some(path)
 }
 
 impl Files<'_> {

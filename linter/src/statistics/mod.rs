@@ -120,9 +120,12 @@ fn measure_unit<'a>(program: &Units<'a>, file: &FileContext<'_, 'a>, index: usiz
             .gaps
             .push(gaps::of_damage(file.units, Some(index), damage));
     }
-    gathered
-        .gaps
-        .extend(gaps::of_missing_skeleton(file.units, &unit));
+    let unread = [
+        gaps::of_lists(&context),
+        gaps::of_missing_strings(&context),
+        gaps::of_missing_skeleton(file.units, &unit),
+    ];
+    gathered.gaps.extend(unread.into_iter().flatten());
     file.options.advance(unit.bytes.len(), file.size());
     gathered
 }
