@@ -18,7 +18,13 @@ pub fn check(output: &Path, input: &Path, what: &str) -> Result<(), String> {
     } else {
         regular_file(input)
     };
-    if !is_dash(output) && input.is_some() && input == regular_file(output) {
+    // The shell may have opened the input as standard output, as in `dwgen dump a.o >> a.o`.
+    let written = if is_dash(output) {
+        Handle::stdout().ok().filter(is_regular)
+    } else {
+        regular_file(output)
+    };
+    if input.is_some() && input == written {
         let output = output.display();
         return Err(format!("the output {output} is the {what} itself"));
     }
@@ -90,6 +96,11 @@ impl Destination {
 
 fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+fn is_regular(handle: &Handle) -> bool {
+    let metadata = handle.as_file().metadata();
+    metadata.is_ok_and(|metadata| metadata.is_file())
 }
 
 /// Identifies a regular file. Anything else is not opened, since opening a pipe can block.

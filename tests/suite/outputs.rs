@@ -112,3 +112,14 @@ fn no_output_replaces_a_file_that_the_run_reads() {
             .starts_with(&crate::support::BUNDLE.as_bytes()[..9])
     );
 }
+
+#[test]
+fn standard_output_may_not_be_the_input() {
+    let dir = workplace();
+    let before = dir.read("a.out");
+    let input = File::options().append(true).open(dir.path("a.out"));
+    let mut command = dir.command("dwgen dump a.out");
+    let output = command.stdout(input.unwrap()).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(dir.read("a.out") == before);
+}
