@@ -8,6 +8,9 @@ use object::{Object, ObjectSection, SectionKind};
 use crate::compressed::Compression;
 use crate::file::{self, DebugFile, OpenOptions};
 use crate::input::Input;
+use crate::split::may_hold;
+use crate::split_search::open_dwo;
+use crate::unit::Unit;
 use crate::units::Units;
 
 /// What a file is by its section headers, which cost far less than opening it.
@@ -121,7 +124,18 @@ fn companions(file: &DebugFile, with_split: bool) -> Vec<PathBuf> {
             let paired = split.skeletons.iter().find_map(|it| split.pair(it).ok());
             let home = paired.and_then(|(units, _)| units.file.path.clone());
             paths.extend(home.filter(|home| Some(home) != file.path.as_ref()));
+            if split.is_package() {
+                let skeletons = split.skeletons.iter();
+                paths.extend(skeletons.filter_map(|skeleton| packaged_dwo(file, skeleton)));
+            }
         }
     }
     (paths.iter().filter_map(|path| path.canonicalize().ok())).collect()
+}
+
+/// The `.dwo` file that a package's unit was copied from, if the build left it behind.
+fn packaged_dwo(program: &DebugFile, skeleton: &Unit<'_>) -> Option<PathBuf> {
+    let dwo = open_dwo(program, skeleton).ok()?;
+    let is_same_build = may_hold(&Units::split(&dwo, &dwo, &[]), skeleton);
+    is_same_build.then(|| dwo.path.clone())?
 }

@@ -11,7 +11,7 @@ use crate::bytes::Bytes;
 use crate::compressed::Compression;
 use crate::error::{Error, ErrorKind};
 use crate::file::{DebugFile, OpenOptions};
-use crate::tree_links::Link;
+use crate::tree_links::{Link, has_extension, is_named_like_a_binary};
 use crate::{archive, search};
 
 /// One file or member of an archive, which is not read until it is opened.
@@ -114,7 +114,11 @@ impl Input {
         let whole = Bytes::map(&self.path)?;
         if let Some(range) = range {
             let member = whole.part(range);
-            return member.ok_or_else(|| archive::damaged("the member runs past its end"));
+            let member = member.ok_or_else(|| archive::damaged("the member runs past its end"))?;
+            if archive::is_archive(member.as_ref()) {
+                return Err(Error::io("it is an archive inside an archive; extract it"));
+            }
+            return Ok(member);
         }
         if archive::is_archive(whole.as_ref()) {
             let first = archive::members(whole.as_ref()).into_iter().next();
@@ -240,13 +244,22 @@ impl Input {
 
     /// What one entry of a directory holds.
     fn in_file(path: &Path) -> Vec<Self> {
-        let inner_extension = || Path::new(path.file_stem().unwrap_or_default()).extension();
+        let is_kernel = || path.file_stem() == Some("vmlinux".as_ref());
         match start_of(path) {
             Ok(start) if archive::is_archive(&start) => Self::members(path),
+            // A full disk or a failed build step leaves such a file.
+            Ok(start)
+                if start.is_empty()
+                    && path.is_file()
+                    && has_extension(path, &["debug", "dwo", "dwp", "ko"]) =>
+            {
+                let error = Error::new(ErrorKind::Damaged, "the file is empty");
+                vec![Self::failed(path, error)]
+            }
             Ok(start) => {
                 let is_wanted = start.starts_with(&object::elf::ELFMAG)
                     || (Compression::of(&start).is_some()
-                        && inner_extension() == Some("ko".as_ref()));
+                        && (is_named_like_a_binary(path) || is_kernel()));
                 Vec::from_iter(is_wanted.then(|| Self::file(path)))
             }
             Err(error) => vec![Self::failed(path, Error::io(error))],

@@ -103,6 +103,10 @@ impl<'a> SplitFiles<'a> {
 }
 
 impl<'a> SplitFile<'a> {
+    pub(crate) fn is_package(&self) -> bool {
+        matches!(self.home, Home::Package(_))
+    }
+
     /// What to call it in a message.
     pub fn name(&self) -> String {
         let first = self.skeletons.first();

@@ -33,6 +33,7 @@ impl Link {
         }
         match real {
             Some(real) if real.is_dir() && leads_to_kernel_sources(link) => Self::Irrelevant,
+            Some(_) if leads_to_program_of_debug_file(link) => Self::Irrelevant,
             Some(real) => Self::Outside(real),
             None if is_named_like_a_binary(link) => Self::Dangling(stated),
             None => Self::Irrelevant,
@@ -49,14 +50,25 @@ fn leads_to_kernel_sources(link: &Path) -> bool {
             .any(has_sibling)
 }
 
-fn is_named_like_a_binary(link: &Path) -> bool {
-    const EXTENSIONS: [&str; 8] = ["a", "debug", "dwo", "dwp", "elf", "ko", "o", "so"];
-    let name = link.file_name().unwrap_or_default().to_string_lossy();
+/// Beside `.build-id/ab/cdef.debug`, RPM puts `cdef`, a link to the stripped program. Its DWARF is in the former.
+fn leads_to_program_of_debug_file(link: &Path) -> bool {
+    let index = link.ancestors().nth(2);
+    index.is_some_and(|index| index.ends_with(".build-id"))
+        && link.extension().is_none()
+        && link.with_extension("debug").is_file()
+}
+
+pub(crate) fn is_named_like_a_binary(path: &Path) -> bool {
+    has_extension(path, &["a", "debug", "dwo", "dwp", "elf", "ko", "o", "so"])
+}
+
+pub(crate) fn has_extension(path: &Path, wanted: &[&str]) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     // A library's version or a module's compression may follow.
     let is_trailer = |part: &&str| {
         ["gz", "xz", "zst"].contains(part) || part.bytes().all(|byte| byte.is_ascii_digit())
     };
     let extensions: Vec<&str> = name.split('.').skip(1).collect();
     let last = extensions.into_iter().rfind(|part| !is_trailer(part));
-    last.is_some_and(|extension| EXTENSIONS.contains(&extension))
+    last.is_some_and(|extension| wanted.contains(&extension))
 }

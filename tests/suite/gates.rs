@@ -356,3 +356,39 @@ fn a_file_under_several_paths_counts_once() {
         assert!(dir.read("b.json") == dir.read("once.json"), "{paths}");
     }
 }
+
+#[test]
+fn a_trees_empty_files_and_inner_archives_are_no_pass() {
+    let inner = archive(&[("x.o", &sound())]);
+    for (name, contents, cause) in [
+        ("tree/b.debug", Vec::new(), "the file is empty"),
+        (
+            "tree/b.a",
+            archive(&[("in.a", &inner)]),
+            "inside an archive",
+        ),
+        (
+            "tree/b.debug.gz",
+            vec![0x1f, 0x8b, 8],
+            "damaged or cut short",
+        ),
+    ] {
+        let dir = Dir::new();
+        put(&dir, "tree/a.so", sound());
+        put(&dir, name, contents);
+        dir.run("dwlint tree").fails(2, cause);
+    }
+}
+
+#[test]
+fn a_debug_trees_link_to_its_program_hides_nothing() {
+    let dir = Dir::new();
+    put(
+        &dir,
+        "bin/a",
+        with_section("{name: .text, address: 0x1000, size: 1}"),
+    );
+    put(&dir, "debug/.build-id/ab/cdef.debug", sound());
+    link(&dir, "debug/.build-id/ab/cdef", "../../../bin/a");
+    dir.run("dwlint debug").ok();
+}

@@ -78,3 +78,13 @@ fn code_must_be_shown_to_be_of_the_same_build() {
     }
     access("a.debug", "other.so").fails(2, "nothing shows that it is the build");
 }
+
+#[test]
+#[ignore]
+fn a_dwo_file_that_was_packaged_is_covered_by_its_package() {
+    let dir = Dir::new();
+    library(&dir, "root/a.so", "-gdwarf-4 -gsplit-dwarf -DFIELD=a");
+    dir.run("dwp -e root/a.so -o root/a.so.dwp").ok();
+    assert!(dir.path("root/a.so-t.dwo").exists());
+    assert_eq!(dir.run("dwlint --stats root").code, 0);
+}
