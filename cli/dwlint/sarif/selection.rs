@@ -12,12 +12,15 @@ const MAX_RESULTS: usize = 25_000;
 /// GitHub takes a log of 10 MB after gzip. The rest is room for the rules and the notifications.
 const MAX_COMPRESSED_BYTES: usize = 9_000_000;
 
+/// A result's number in the run, and its JSON.
+type NumberedResult = (usize, Vec<u8>);
+
 /// The results that fit. The mildest are left out first, and among those the later ones of the rule
 /// that has the most, so that one noisy rule cannot push out the others.
 #[derive(Default)]
 pub struct Selection {
-    /// By severity and rule: each result's number in the run, and its JSON.
-    groups: BTreeMap<(Severity, &'static str), Vec<(usize, Vec<u8>)>>,
+    /// The results by severity and rule.
+    groups: BTreeMap<(Severity, &'static str), Vec<NumberedResult>>,
     kept: usize,
     offered: usize,
 }

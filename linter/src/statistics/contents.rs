@@ -100,8 +100,8 @@ pub fn pair_by_contents(old: &[Contents], new: &[Contents]) -> (Vec<(usize, usiz
     }
 
     // For each file, the greatest likeness so far, and with which file unless several tie.
-    let mut best: [Vec<Option<(Likeness, Option<usize>)>>; 2] =
-        [vec![None; old.len()], vec![None; new.len()]];
+    type BestMatch = Option<(Likeness, Option<usize>)>;
+    let mut best: [Vec<BestMatch>; 2] = [vec![None; old.len()], vec![None; new.len()]];
     for ((old_index, new_index), shared) in shared_counts {
         let counts: [u64; 2] = [name_counts[0][old_index], name_counts[1][new_index]];
         if 2 * shared <= counts[0].min(counts[1]) {

@@ -288,7 +288,8 @@ fn is_packed(ty: Type<'_, '_>) -> bool {
             let alignment = member.ty.size().unwrap_or(1).max(1);
             is_scalar
                 && member.bits.is_none()
-                && (member.offset % alignment != 0 || ty.size().unwrap_or(0) % alignment != 0)
+                && (member.offset % alignment != 0
+                    || !ty.size().unwrap_or(0).is_multiple_of(alignment))
         })
 }
 
