@@ -126,7 +126,7 @@ pub fn is_name_of(perfs: &str, symbol: &str) -> bool {
     if !is_mangled || perfs.starts_with("_Z") || perfs.starts_with("_R") {
         return perfs.strip_prefix('.') == Some(&symbol);
     }
-    let identifier = own_identifier(perfs);
+    let identifier = own_identifier(stem(perfs));
     let demangled = demangle(stem(&symbol));
     if is_cpp && demangled != stem(&symbol) && has_one_spelling(perfs) {
         return has_whole_name(&demangled, perfs);
