@@ -66,8 +66,8 @@ fn every_job_answers_for_the_sound_program() {
         let ran = dir.run(job);
         // JSON has a line for each finding, and there are none.
         let is_silent = job == "dwlint a.out --all --format json";
-        // Not every tracer can probe a line.
-        let is_negative = job.ends_with("norm.c:5");
+        // Not every tracer can probe a line, or read a block's variable at a function's entry.
+        let is_negative = job.ends_with("norm.c:5") || job.contains("$vars");
         assert_eq!(
             (ran.code, (ran.out + &ran.err).is_empty()),
             (is_negative.into(), is_silent),

@@ -112,6 +112,20 @@ fn has_whole_name(demangled: &str, perfs: &str) -> bool {
     })
 }
 
+/// Removes the parameters that `perf -v` prints, from a name that is a plain path of identifiers.
+fn without_parameters(name: &str) -> &str {
+    let Some((path, _)) = name.split_once('(') else {
+        return name;
+    };
+    let is_identifier =
+        |part: &str| !part.is_empty() && part != "operator" && part.chars().all(is_in_word);
+    if path.split("::").all(is_identifier) {
+        path
+    } else {
+        name
+    }
+}
+
 /// Whether perf may print this name for this symbol.
 pub fn is_name_of(perfs: &str, symbol: &str) -> bool {
     let symbol = queries::plain(symbol);
@@ -128,8 +142,12 @@ pub fn is_name_of(perfs: &str, symbol: &str) -> bool {
     }
     let identifier = own_identifier(stem(perfs));
     let demangled = demangle(stem(&symbol));
-    if is_cpp && demangled != stem(&symbol) && has_one_spelling(perfs) {
-        return has_whole_name(&demangled, perfs);
+    let qualified = without_parameters(perfs);
+    if is_cpp && demangled != stem(&symbol) && has_one_spelling(qualified) {
+        return has_whole_name(&demangled, qualified);
+    }
+    if identifier.is_empty() && perfs.contains("operator") && demangled != stem(&symbol) {
+        return demangled.contains("operator");
     }
     symbol.contains(identifier) || demangled.contains(identifier)
 }
