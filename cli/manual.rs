@@ -1,5 +1,5 @@
 //! A command's manual pages and shell completions. Only tests compile this, so the commands carry no
-//! flag or code for it. `scripts/release` keeps the files by setting `OPDWARF_SHARE`.
+//! flag or code for it. `tools/release` keeps the files by setting `OPDWARF_SHARE`.
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,15 +1,12 @@
 //! The conformance kit: its expected rows, its verdicts, and the table that the proposal prints.
 
-#[path = "../../examples/conformance/kit/mod.rs"]
-mod kit;
-
 use std::os::unix::fs::PermissionsExt;
 
 use gimli::{IncompleteLineProgram, LineInstruction};
 use object::{Object, ObjectSection};
+use opdwarf_tools::conformance::{self as kit, Case, Reading, Row, Verdict};
 
 use crate::support::{Dir, read};
-use kit::{Case, Reading, Row, Verdict};
 
 type Program<'a> = IncompleteLineProgram<gimli::EndianSlice<'a, gimli::LittleEndian>>;
 

@@ -1,4 +1,4 @@
-//! Seeded damage to each kind of input. `fuzz/` does the same for longer, guided by coverage.
+//! Seeded damage to each kind of input. `tools/fuzz/` does the same for longer, guided by coverage.
 
 use proptest::prelude::*;
 use proptest::sample::select;

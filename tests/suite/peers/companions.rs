@@ -5,7 +5,7 @@ use std::fs;
 
 use opdwarf_reader::{DebugFile, Input, OpenOptions};
 
-use super::compilers::{compare, rules, samples};
+use super::compilers::{rules, samples};
 use crate::support::Dir;
 
 const OTHER: &str = "static inline int cube(int x) { return x * x * x; }
@@ -20,10 +20,10 @@ fn sources() -> Dir {
 
 #[track_caller]
 fn agrees_with_llvm(dir: &Dir, file: &str, case: &str) {
-    let tally = compare::compare(&dir.path(file), 500).unwrap();
+    let comparison = opdwarf_tools::llvm_comparison::compare(&dir.path(file), 500).unwrap();
     assert!(
-        tally.differences.is_empty() && tally.inlined > 0,
-        "{case}: {tally:#?}"
+        comparison.differences.is_empty() && comparison.inlined > 0,
+        "{case}: {comparison:#?}"
     );
 }
 

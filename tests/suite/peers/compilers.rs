@@ -1,10 +1,9 @@
 //! Our reader and linter, on what real compilers and assemblers write.
 
-#[path = "../../../examples/compare-llvm/compare.rs"]
-pub mod compare;
 mod folded;
 mod symbols;
 
+use opdwarf_tools::llvm_comparison;
 use serde_json::json;
 
 use crate::support::{Dir, project};
@@ -29,10 +28,10 @@ fn check(dir: &Dir, command: &str) {
         (false, _) => "",
     };
     dir.run(&format!("{command} {one_section} -o a.out")).ok();
-    let tally = compare::compare(&dir.path("a.out"), 500).unwrap();
+    let comparison = llvm_comparison::compare(&dir.path("a.out"), 500).unwrap();
     assert!(
-        tally.differences.is_empty() && tally.inlined > 0,
-        "{command}: {tally:#?}"
+        comparison.differences.is_empty() && comparison.inlined > 0,
+        "{command}: {comparison:#?}"
     );
     let findings = dir.run("dwlint --all a.out").ok();
     assert!(

@@ -1,11 +1,8 @@
 //! Imports what clang compiles for Hexagon, and checks each chain against LLVM's machine code.
 
-#[path = "../../../examples/check-import/check.rs"]
-mod check;
-#[path = "../../../examples/check-import/listings.rs"]
-mod listings;
-
 use std::collections::BTreeSet;
+
+use opdwarf_tools::import_check;
 
 use crate::support::{Dir, lint, project, read};
 
@@ -33,15 +30,16 @@ fn import(dir: &Dir, arguments: &str) -> String {
 }
 
 /// With the flags that the model says gave the object's code.
-fn check(dir: &Dir, object: &str, ir: &str) -> check::Tally {
+fn check(dir: &Dir, object: &str, ir: &str) -> import_check::Comparison {
     let model = String::from_utf8(dir.read("model.yaml")).unwrap();
     let flags = model
         .lines()
         .find_map(|line| line.strip_prefix("  # llc ")?.strip_suffix(ir));
     let flags: Vec<String> = flags.unwrap().split_whitespace().map(Into::into).collect();
-    let tally = check::check(&dir.path("a.out"), &dir.path(object), &dir.path(ir), &flags).unwrap();
-    assert_eq!(tally.wrong, [""; 0]);
-    tally
+    let comparison =
+        import_check::check(&dir.path("a.out"), &dir.path(object), &dir.path(ir), &flags).unwrap();
+    assert_eq!(comparison.wrong, [""; 0]);
+    comparison
 }
 
 #[test]
@@ -58,15 +56,15 @@ fn every_operation_has_the_compilers_chain() {
         let (dir, name) = (Dir::new(), source.split('.').next().unwrap());
         compile(&dir, source, options);
         let said = import(&dir, &format!("{name}.ll --object {name}.o -- {options}"));
-        let tally = check(&dir, &format!("{name}.o"), &format!("{name}.ll"));
-        let all = tally.confirmed + tally.undecided;
+        let comparison = check(&dir, &format!("{name}.o"), &format!("{name}.ll"));
+        let all = comparison.confirmed + comparison.undecided;
         assert!(
             said.contains(&format!("mapped {all} of {all} operations")),
-            "{source} {options}: {said} {tally:?}"
+            "{source} {options}: {said} {comparison:?}"
         );
         assert!(
-            tally.confirmed > 4 * tally.undecided,
-            "{source} {options}: {tally:?}"
+            comparison.confirmed > 4 * comparison.undecided,
+            "{source} {options}: {comparison:?}"
         );
     }
 }
@@ -79,8 +77,11 @@ fn llcs_own_object_is_imported_from_bitcode_with_no_options() {
     dir.run("llvm-as-22 vector.ll").ok();
     dir.run("llc-22 -O3 -filetype=obj vector.bc").ok();
     assert!(!import(&dir, "vector.bc --object vector.o").contains("warning"));
-    let tally = check(&dir, "vector.o", "vector.bc");
-    assert!(tally.unchecked == 0 && tally.llvm_differs > 0, "{tally:?}");
+    let comparison = check(&dir, "vector.o", "vector.bc");
+    assert!(
+        comparison.unchecked == 0 && comparison.llvm_differs > 0,
+        "{comparison:?}"
+    );
 }
 
 #[test]
@@ -106,8 +107,8 @@ fn a_linked_image_takes_several_files() {
             "{said}"
         );
         for ir in ["first.ll", "second.ll"] {
-            let tally = check(&dir, "image", ir);
-            assert!(tally.confirmed > 10, "{link} {ir}: {tally:?}");
+            let comparison = check(&dir, "image", ir);
+            assert!(comparison.confirmed > 10, "{link} {ir}: {comparison:?}");
         }
         // The linker took the first of the two weak definitions.
         assert!(

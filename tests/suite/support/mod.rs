@@ -1,7 +1,5 @@
 pub mod fixture;
-pub mod jobs;
 pub mod model;
-pub mod rule_fixture;
 
 use std::collections::BTreeMap;
 use std::io::Seek;
@@ -12,6 +10,7 @@ use object::{Object, ObjectSection};
 use opdwarf_linter::Linter;
 use opdwarf_producer::{Encoding, Format};
 use opdwarf_reader::DebugFile;
+pub use opdwarf_tools::{jobs, rule_fixture};
 
 pub const BUNDLE: &str = include_str!("../../../examples/bundle.yaml");
 

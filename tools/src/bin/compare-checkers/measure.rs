@@ -5,10 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use opdwarf_reader::{DebugFile, ErrorKind};
+use opdwarf_tools::rule_fixture::RuleFixture;
 
 use crate::Result;
 use crate::checker::{Checker, Outcome, Verdict};
-use crate::rule_fixture::RuleFixture;
 
 /// One file, and what each checker made of it.
 pub struct Measured {

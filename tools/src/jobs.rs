@@ -1,4 +1,4 @@
-//! Every job of the libraries, run on any bytes. The mutation tests and `fuzz/` share this file.
+//! Every job of the libraries, run on any bytes. The mutation tests and `tools/fuzz/` share this file.
 //!
 //! Each function returns how many answers it got, so that a test can tell that it reached them.
 

@@ -2,10 +2,8 @@
 
 use std::path::Path;
 
-use super::Result;
 use super::row::{Row, operation_pointer};
-
-const MODELS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/conformance");
+use crate::{Result, project_path};
 
 pub struct Case {
     /// The file's stem, less the number that orders it.
@@ -16,7 +14,7 @@ pub struct Case {
 
 pub fn cases() -> Result<Vec<Case>> {
     let mut paths = Vec::new();
-    for entry in std::fs::read_dir(MODELS)? {
+    for entry in std::fs::read_dir(project_path("spec/conformance"))? {
         paths.push(entry?.path());
     }
     paths.retain(|path| {

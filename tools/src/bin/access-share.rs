@@ -1,6 +1,6 @@
 //! Reports the share of a file's loads and stores whose type is known, and why the rest are not.
 //!
-//!     cargo run --release --example access-share -- FILE [--every N] [--list]
+//!     cargo run --release -p opdwarf-tools --bin access-share -- FILE [--every N] [--list]
 
 use std::collections::BTreeMap;
 use std::error::Error;

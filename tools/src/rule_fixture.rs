@@ -1,12 +1,16 @@
 //! A rule's fixture: a model, with comments that say what to expect and what else to build.
 //!
-//!     # error: TEXT              the finding's severity and part of its message; in each faulty model
-//!     # proposal: PATH           a proposal file, from the project's root
-//!     # companion: NAME MODEL    builds another model of the same directory as NAME, beside this one
+//! ```text
+//! # error: TEXT              the finding's severity and part of its message; in each faulty model
+//! # proposal: PATH           a proposal file, from the project's root
+//! # companion: NAME MODEL    builds another model of the same directory as NAME, beside this one
+//! ```
 
 use std::path::{Path, PathBuf};
 
 use opdwarf_linter::{DebugFile, Finding, Linter, Options, Rule, Vocabulary};
+
+use crate::project_path;
 
 pub struct RuleFixture {
     pub path: PathBuf,
@@ -15,10 +19,6 @@ pub struct RuleFixture {
     pub model: String,
     /// The severity and part of the message. None for a repaired one.
     pub expected: Option<(String, String)>,
-}
-
-fn in_project(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 fn files(directory: &Path) -> Vec<PathBuf> {
@@ -46,7 +46,7 @@ fn build(model: &[u8], directory: &Path, proposals: &Vocabulary) -> Result<Vec<u
 
 impl RuleFixture {
     pub fn all() -> Vec<Self> {
-        let groups = files(&in_project("tests/rules"));
+        let groups = files(&project_path("tests/rules"));
         groups
             .iter()
             .flat_map(|group| files(group))
@@ -91,7 +91,7 @@ impl RuleFixture {
     }
 
     pub fn proposals(&self) -> Vec<PathBuf> {
-        self.comments("proposal").map(in_project).collect()
+        self.comments("proposal").map(project_path).collect()
     }
 
     fn vocabulary(&self) -> Vocabulary {

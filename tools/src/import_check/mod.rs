@@ -1,7 +1,8 @@
 //! Pairs the machine code's operations with the encoded ones by their registers, and compares
 //! LLVM's location for each with the chain in the built file.
 
-use std::error::Error;
+mod listings;
+
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Command;
@@ -10,12 +11,11 @@ use object::Object;
 use opdwarf_reader::{DebugFile, Frame, Symbolizer};
 use serde_json::Value;
 
-use super::listings::{self, Op};
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
+use crate::Result;
+use listings::Op;
 
 #[derive(Debug, Default)]
-pub struct Tally {
+pub struct Comparison {
     /// Registers and numbers leave one location, and it is ours.
     pub confirmed: usize,
     /// They leave several, and ours is among them.
@@ -28,7 +28,7 @@ pub struct Tally {
     pub llvm_differs: usize,
 }
 
-pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result<Tally> {
+pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result<Comparison> {
     let dump = peer("llc-22")
         .args(flags)
         .args(["--print-after=stack-frame-layout", "--filetype=null"])
@@ -42,7 +42,7 @@ pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result
     let is_linked =
         object::File::parse(&*std::fs::read(object)?)?.kind() != object::ObjectKind::Relocatable;
     let file = DebugFile::open(built)?;
-    let (symbolizer, mut tally) = (Symbolizer::new(&file), Tally::default());
+    let (symbolizer, mut comparison) = (Symbolizer::new(&file), Comparison::default());
     // llvm-symbolizer takes an object's address for that of any section.
     let has_one_address_space =
         is_linked || encoded.iter().all(|it| it.section == encoded[0].section);
@@ -62,7 +62,7 @@ pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result
                     .all(|(a, b)| a.1.len() == b.1.len())
         };
         let Some(function) = named.clone().find(fits) else {
-            tally.unchecked += named.next().map_or(0, |function| {
+            comparison.unchecked += named.next().map_or(0, |function| {
                 function.packets.iter().map(|it| it.1.len()).sum()
             });
             continue;
@@ -79,12 +79,12 @@ pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result
                 .take(ops.len())
                 .map(|chain| chain.frames().to_vec())
                 .collect();
-            judge(&place, ops, sources, &chains, &mut tally);
+            judge(&place, ops, sources, &chains, &mut comparison);
             answers.extend(has_one_address_space.then_some((*pc, chains)));
         }
     }
-    beside_symbolizer(object, &answers, &mut tally)?;
-    Ok(tally)
+    beside_symbolizer(object, &answers, &mut comparison)?;
+    Ok(comparison)
 }
 
 fn peer(program: &str) -> Command {
@@ -93,7 +93,13 @@ fn peer(program: &str) -> Command {
     command
 }
 
-fn judge(place: &str, ops: &[Op], sources: &[Op], chains: &[Vec<Frame>], tally: &mut Tally) {
+fn judge(
+    place: &str,
+    ops: &[Op],
+    sources: &[Op],
+    chains: &[Vec<Frame>],
+    comparison: &mut Comparison,
+) {
     let mut pairings: Vec<Vec<usize>> = vec![Vec::new()];
     for op in ops {
         let extend = |pairing: &Vec<usize>| {
@@ -118,7 +124,7 @@ fn judge(place: &str, ops: &[Op], sources: &[Op], chains: &[Vec<Frame>], tally: 
     };
     let score = |pairing: &Vec<usize>| ops.iter().zip(pairing).map(likeness).sum::<usize>();
     let Some(best) = pairings.iter().map(score).max() else {
-        tally.unchecked += ops.len();
+        comparison.unchecked += ops.len();
         return;
     };
     pairings.retain(|pairing| score(pairing) == best);
@@ -133,11 +139,11 @@ fn judge(place: &str, ops: &[Op], sources: &[Op], chains: &[Vec<Frame>], tally: 
             .filter(|location| is_at(frames, location))
             .count()
         {
-            0 => tally
+            0 => comparison
                 .wrong
                 .push(format!("{place} op {slot}: {frames:?} is not {allowed:?}")),
-            count if count == allowed.len() => tally.confirmed += 1,
-            _ => tally.undecided += 1,
+            count if count == allowed.len() => comparison.confirmed += 1,
+            _ => comparison.undecided += 1,
         }
     }
 }
@@ -169,7 +175,7 @@ fn is_at(frames: &[Frame], location: &str) -> bool {
 fn beside_symbolizer(
     object: &Path,
     answers: &[(u64, Vec<Vec<Frame>>)],
-    tally: &mut Tally,
+    comparison: &mut Comparison,
 ) -> Result<()> {
     let mut queries = tempfile::tempfile()?;
     answers
@@ -204,10 +210,10 @@ fn beside_symbolizer(
                     .is_some_and(|(ours, short)| ours.contains(short))
             });
             let same_calls = ours.len() == theirs.len() && pairs().skip(1).all(same_place);
-            tally.with_line += 1;
-            tally.llvm_differs += usize::from(!same_calls || !same_names);
+            comparison.with_line += 1;
+            comparison.llvm_differs += usize::from(!same_calls || !same_names);
             if same_calls && pairs().all(same_place) && !same_names {
-                tally
+                comparison
                     .wrong
                     .push(format!("{pc:#x}: {ours:?} has other names than {theirs:?}"));
             }

@@ -1,8 +1,5 @@
 //! What the fuzz targets share. `docs/limits.md` says how to run them.
 
-#[path = "../../tests/suite/support/jobs.rs"]
-pub mod jobs;
-
 use std::ops::Range;
 
 use libfuzzer_sys::fuzzer_mutate;

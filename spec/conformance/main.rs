@@ -1,11 +1,10 @@
 //! Measures which of the installed DWARF readers decode `op_index` correctly.
 //! `docs/conformance.md` describes the cases.
 
-mod kit;
-
 use std::process::ExitCode;
 
 use clap::Parser;
+use opdwarf_tools::{Result, conformance as kit};
 
 /// Prints the table of which installed readers decode op_index correctly.
 #[derive(Parser)]
@@ -29,7 +28,7 @@ fn main() -> ExitCode {
     }
 }
 
-fn report(args: &Args) -> kit::Result<String> {
+fn report(args: &Args) -> Result<String> {
     let mut cases = kit::cases()?;
     let mut readers = kit::readers(&std::env::var_os("PATH").unwrap_or_default());
     select(&mut cases, args.case.as_deref(), "case", |case| &case.name)?;
@@ -53,7 +52,7 @@ fn select<T>(
     wanted: Option<&str>,
     noun: &str,
     name: fn(&T) -> &str,
-) -> kit::Result<()> {
+) -> Result<()> {
     let Some(wanted) = wanted else { return Ok(()) };
     let names = items.iter().map(name).collect::<Vec<_>>().join(", ");
     items.retain(|item| name(item) == wanted);

@@ -1,4 +1,4 @@
-//! Runs readers over cases. The test suite includes this module too.
+//! The conformance kit: runs each installed DWARF reader on the models in `spec/conformance/`.
 
 mod case;
 mod parse;
@@ -14,7 +14,7 @@ pub use report::{detail, table};
 pub use row::{Reading, Row};
 pub use verdict::{Verdict, judge};
 
-pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::Result;
 
 /// What one reader made of one case.
 pub struct Cell<'a> {

@@ -1,4 +1,4 @@
-//! The comparison itself, which the peer tests use too.
+//! Compares the reader's chains with `llvm-symbolizer-22`'s at seeded random code addresses.
 
 use std::collections::BTreeSet;
 use std::error::Error;
@@ -11,7 +11,7 @@ use opdwarf_reader::{DebugFile, Frame, Symbolizer};
 use serde::Deserialize;
 
 #[derive(Debug, Default)]
-pub struct Tally {
+pub struct Comparison {
     pub agreed: usize,
     pub inlined: usize,
     pub ambiguous: usize,
@@ -84,13 +84,13 @@ fn ask_llvm(path: &Path, addresses: &[u64]) -> Result<Vec<LlvmAnswer>, Box<dyn E
     Ok(answers)
 }
 
-pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
+pub fn compare(path: &Path, count: usize) -> Result<Comparison, Box<dyn Error>> {
     let addresses = code_addresses(path, count)?;
     let answers = ask_llvm(path, &addresses)?;
     let mut differences = Vec::new();
     let file = DebugFile::open(path)?;
     let symbolizer = Symbolizer::new(&file);
-    let mut tally = Tally::default();
+    let mut comparison = Comparison::default();
     for (address, LlvmAnswer { symbol: theirs }) in addresses.into_iter().zip(answers) {
         let chain = symbolizer.lookup(&symbolizer.address(address)?, 0)?;
         let ours = chain.frames();
@@ -99,17 +99,17 @@ pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
                 .iter()
                 .all(|frame| frame.line == 0 && frame.function_name.is_empty())
         {
-            tally.uncovered += 1;
+            comparison.uncovered += 1;
         } else if ours.len() == theirs.len() && theirs.iter().zip(ours).all(|(a, b)| a.matches(b)) {
-            tally.agreed += 1;
-            tally.inlined += usize::from(ours.len() > 1);
-            tally.ambiguous += usize::from(!chain.is_exact());
+            comparison.agreed += 1;
+            comparison.inlined += usize::from(ours.len() > 1);
+            comparison.ambiguous += usize::from(!chain.is_exact());
         } else {
             differences.push((address, ours.to_vec(), theirs));
         }
     }
     if differences.is_empty() {
-        return Ok(tally);
+        return Ok(comparison);
     }
     let starts = function_starts(path)?;
     let before_symbol = |(address, ..): &(u64, _, _)| {
@@ -121,13 +121,13 @@ pub fn compare(path: &Path, count: usize) -> Result<Tally, Box<dyn Error>> {
         let place = |frame: &LlvmFrame| (frame.file_name.clone(), frame.line, frame.column);
         let has_no_function = matches!(&theirs[..], [frame] if frame.function_name.is_empty());
         if has_no_function && theirs.first().map(place) == earlier.symbol.first().map(place) {
-            tally.line_of_earlier_code += 1;
+            comparison.line_of_earlier_code += 1;
         } else {
             let difference = format!("{address:#x}\n  ours {ours:?}\n  LLVM {theirs:?}");
-            tally.differences.push(difference);
+            comparison.differences.push(difference);
         }
     }
-    Ok(tally)
+    Ok(comparison)
 }
 
 fn function_starts(path: &Path) -> Result<BTreeSet<u64>, Box<dyn Error>> {

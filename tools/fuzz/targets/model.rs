@@ -1,7 +1,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use opdwarf_fuzz::jobs;
+use opdwarf_tools::jobs;
 
 fuzz_target!(|text: &[u8]| {
     _ = jobs::build(text);

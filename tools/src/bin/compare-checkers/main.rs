@@ -1,22 +1,18 @@
 //! Compares dwlint with LLVM's and libdwarf's checkers, on the rules' fixtures and on healthy files.
 //!
-//!     cargo run --release --example compare-checkers -- --timeout 10 /usr/lib/debug
+//!     cargo run --release -p opdwarf-tools --bin compare-checkers -- --timeout 10 /usr/lib/debug
 
 mod checker;
 mod measure;
 mod report;
-#[allow(dead_code)]
-#[path = "../../tests/suite/support/rule_fixture.rs"]
-mod rule_fixture;
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 
 use clap::Parser;
+use opdwarf_tools::{Result, project_path};
 
 use checker::{Checker, Tool};
-
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// Prints, as Markdown, the faults that each checker catches and the healthy files that it rejects.
 #[derive(Parser)]
@@ -72,14 +68,12 @@ fn compare(args: Args) -> Result<String> {
     Ok(parts.join("\n"))
 }
 
-/// Cargo builds no binary for an example, and one that lies about may be stale.
+/// Builds the checkout's dwlint and returns its path, since one found on `PATH` may be out of date.
 fn build_dwlint() -> Result<PathBuf> {
     let output = Command::new(env!("CARGO"))
         .args(["build", "--release", "--quiet", "--bin", "dwlint"])
-        // With the example, the libraries keep the features that they were just built with.
-        .args(["--example", "compare-checkers"])
         .arg("--message-format=json-render-diagnostics")
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .current_dir(project_path("."))
         .stderr(Stdio::inherit())
         .output()?;
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
