@@ -26,7 +26,8 @@ def beside(work: str, ours: Command, peers: list[Command], runs: int) -> None:
 
 def text_addresses(file: Path) -> list[str]:
     sections = subprocess.run(["readelf", "-SW", file], capture_output=True, text=True, check=True).stdout
-    found = re.search(r" \.text +PROGBITS +(\w+) \w+ (\w+)", sections)
+    # In a separate debug file, .text is NOBITS but keeps its address and size.
+    found = re.search(r" \.text +\w+ +(\w+) \w+ (\w+)", sections)
     if not found:
         raise SystemExit(f"{file} has no .text")
     start, size = int(found[1], 16), int(found[2], 16)
@@ -34,8 +35,14 @@ def text_addresses(file: Path) -> list[str]:
     return [hex(start + seeded.randrange(0, size, 4)) for _ in range(LOOKUPS)]
 
 
-def kernel(args: argparse.Namespace, scratch: Path) -> None:
-    file, runs = args.vmlinux, args.runs
+def large_files(args: argparse.Namespace, scratch: Path) -> None:
+    for file in args.files:
+        print(f"\n{file.name}")
+        check_and_look_up(file, args, scratch)
+
+
+def check_and_look_up(file: Path, args: argparse.Namespace, scratch: Path) -> None:
+    runs = args.runs
     heading("Work", "Ours", "Peer", "Time", "Memory")
     beside("Default rules", Command(["dwlint", file]), [Command([args.peers / "dwarf-validate", file])], runs)
     addresses = text_addresses(file)
@@ -50,11 +57,11 @@ def kernel(args: argparse.Namespace, scratch: Path) -> None:
 
 
 def modules(args: argparse.Namespace, scratch: Path) -> None:
-    files = sorted(args.directory.rglob("*.ko"), key=lambda it: -it.stat().st_size)
-    # Both sets start with the largest files, which are in work together and set the peak.
+    files = sorted(args.directory.rglob("*.ko"), key=lambda file: -file.stat().st_size)
+    # Both sets start with the largest files, which are checked at the same time and so set the peak memory.
     sets = [files[:16] + files[16::10], files]
     heading("Modules", "Cost", "Cores busy")
-    for chosen, cost in zip(sets, in_turn([Command(["dwlint", *it]) for it in sets], args.runs)):
+    for chosen, cost in zip(sets, in_turn([Command(["dwlint", *paths]) for paths in sets], args.runs)):
         row(f"{len(chosen):,}", cost, f"{cost.cores:.1f}")
 
 
@@ -67,8 +74,8 @@ def yaml2obj(args: argparse.Namespace, scratch: Path) -> None:
         peer = Command([f"yaml2obj{args.llvm}", theirs, "-o", scratch / "theirs"])
         beside(f"Building {count:,} DIEs", Command(["dwgen", "build", ours, "-o", scratch / "ours"]), [peer], args.runs)
         listed = [
-            subprocess.run(["readelf", "-wi", scratch / it], capture_output=True, check=True).stdout
-            for it in ["ours", "theirs"]
+            subprocess.run(["readelf", "-wi", scratch / name], capture_output=True, check=True).stdout
+            for name in ["ours", "theirs"]
         ]
         if listed[0] != listed[1]:
             raise SystemExit("the two files have different DIEs")
@@ -89,7 +96,7 @@ def growth(args: argparse.Namespace, scratch: Path) -> None:
         cells = []
         for job in jobs.values():
             words = job.split()
-            commands = [Command([it.format(stem) for it in words], may_pass_a_limit="--probe" in words) for stem in stems]
+            commands = [Command([word.format(stem) for word in words], may_pass_a_limit="--probe" in words) for stem in stems]
             try:
                 small, large = in_turn(commands, args.runs)
             except TimeoutError as error:
@@ -104,10 +111,10 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=5, help="how many runs give each median")
     parser.add_argument("--llvm", default="-22", help="the suffix of LLVM's tools")
     jobs = parser.add_subparsers(required=True)
-    job = jobs.add_parser("kernel", help="checks and lookups in one large file")
-    job.add_argument("vmlinux", type=Path)
+    job = jobs.add_parser("large", help="checks and lookups in each of several large files")
+    job.add_argument("files", type=Path, nargs="+", help="such as a kernel, a C++ library and a Rust program")
     job.add_argument("peers", type=Path, help="the directory of gimli's dwarf-validate and addr2line")
-    job.set_defaults(run=kernel)
+    job.set_defaults(run=large_files)
     job = jobs.add_parser("modules", help="dwlint on all modules of a directory, and on a tenth of them")
     job.add_argument("directory", type=Path)
     job.set_defaults(run=modules)

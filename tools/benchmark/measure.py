@@ -16,7 +16,7 @@ TIMED_OUT = 124
 class Command:
     words: list[str | Path]
     stdin: Path | None = None
-    # The time that a refusal takes counts too.
+    # Accepts a run that exits 2 because the input is past a documented limit, and reports its time.
     may_pass_a_limit: bool = False
 
 
@@ -54,13 +54,13 @@ def once(command: Command) -> Cost:
 
 
 def in_turn(commands: list[Command], runs: int) -> list[Cost]:
-    """The first round only fills the page cache."""
+    """Gives each command's median cost. An extra first round fills the page cache, and is not counted."""
     rounds = [[once(command) for command in commands] for _ in range(runs + 1)][1:]
     return [
         Cost(
-            statistics.median(it.seconds for it in costs),
-            statistics.median(it.mib for it in costs),
-            statistics.median(it.cores for it in costs),
+            statistics.median(cost.seconds for cost in costs),
+            statistics.median(cost.mib for cost in costs),
+            statistics.median(cost.cores for cost in costs),
         )
         for costs in zip(*rounds)
     ]
