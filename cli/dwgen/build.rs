@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use opdwarf::{output, yaml_files};
 use opdwarf_producer::{Encoding, Format, Options};
-
-use crate::{output, yaml_files};
 
 #[derive(clap::Args)]
 pub struct Args {

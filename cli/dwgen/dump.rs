@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
+use opdwarf::terminal::complain;
+use opdwarf::{output, yaml_files};
 use opdwarf_dumper::{Error, Options};
-
-use crate::terminal::complain;
-use crate::{output, yaml_files};
 
 #[derive(clap::Args)]
 pub struct Args {

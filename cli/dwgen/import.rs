@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
+use opdwarf::output;
+use opdwarf::terminal::complain;
 use opdwarf_importer::Options;
-
-use crate::output;
-use crate::terminal::complain;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,31 +3,22 @@
 mod build;
 mod dump;
 mod import;
-#[cfg(test)]
-#[path = "../manual.rs"]
-mod manual;
-#[path = "../output.rs"]
-mod output;
-#[path = "../terminal.rs"]
-mod terminal;
-#[path = "../yaml_files.rs"]
-mod yaml_files;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use terminal::{Status, complain};
+use opdwarf::terminal;
 
 /// Builds ELF files with any DWARF, valid or broken, from YAML models.
 #[derive(Parser)]
 #[command(name = "dwgen", version)]
 struct Args {
     #[command(subcommand)]
-    command: Command,
+    job: Job,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Job {
     /// Build a model into an ELF file or assembly text
     Build(build::Args),
     /// Turn an ELF file's DWARF into a model that builds
@@ -38,16 +29,23 @@ enum Command {
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    terminal::run(|status| {
-        let result = match &args.command {
-            Command::Build(args) => build::run(args),
-            Command::Dump(args) => dump::run(args),
-            Command::Import(args) => import::run(args),
+    terminal::run("dwgen", |status| {
+        let result = match &args.job {
+            Job::Build(args) => build::run(args),
+            Job::Dump(args) => dump::run(args),
+            Job::Import(args) => import::run(args),
         };
         if let Err(message) = result {
-            complain(message);
-            *status = Status::Failure;
+            status.fail(message);
         }
         Ok(())
     })
+}
+
+#[cfg(test)]
+mod manual {
+    #[test]
+    fn the_manual_and_completions_have_every_flag() {
+        opdwarf_manual::write_and_check(<super::Args as clap::CommandFactory>::command());
+    }
 }

@@ -1,14 +1,16 @@
-//! What dwlint says of itself: its rules and its schemas.
+//! The jobs that read no file: `--explain`, `--list-rules` and `--schema`.
 
 use std::io::{self, Write};
 
+use opdwarf_gate::{Baseline, Config};
 use opdwarf_linter::{Group, Rule};
+use opdwarf_text::write_json_line;
 use schemars::generate::SchemaSettings;
 use serde_json::json;
 
 use crate::args::Schema;
 use crate::style::{self, wrap};
-use crate::{baseline, config, json, probe};
+use crate::{json, probe};
 
 pub fn explain(out: &mut impl Write, rule: &Rule) -> io::Result<()> {
     let (mark, group) = (style::of(rule.severity()), rule.group());
@@ -50,24 +52,22 @@ pub fn list_json(out: &mut impl Write) -> io::Result<()> {
             "summary": rule.summary(),
             "why": rule.why(),
             "explanation": rule.explanation(),
-            "for": Vec::from_iter(rule.tracers().iter().map(|it| it.name())),
+            "for": Vec::from_iter(rule.tracers().iter().map(|tracer| tracer.name())),
             "optional": rule.is_optional(),
         });
-        json::write(out, &line)?;
-        writeln!(out)?;
+        write_json_line(out, &line)?;
     }
     Ok(())
 }
 
 pub fn schema(out: &mut impl Write, of: Schema) -> io::Result<()> {
-    let read = SchemaSettings::draft2020_12().into_generator();
     let written = SchemaSettings::draft2020_12()
         .for_serialize()
         .into_generator();
     let schema = match of {
         Schema::Finding => written.into_root_schema_for::<json::JsonFinding<'_>>(),
-        Schema::Config => read.into_root_schema_for::<config::Config>(),
-        Schema::Baseline => read.into_root_schema_for::<baseline::BaselineFile>(),
+        Schema::Config => Config::schema(),
+        Schema::Baseline => Baseline::schema(),
         Schema::Probe => written.into_root_schema_for::<probe::json::Point<'_>>(),
     };
     writeln!(out, "{:#}", schema.as_value())

@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
+use opdwarf_gate::function_names::{elided, tail};
+use opdwarf_gate::{binary_location, file_name};
 use opdwarf_linter::{ExcerptLine, Finding};
+use opdwarf_text::{Escaped, clip, counted};
 
-use crate::key::file_name;
-use crate::names::{elided, tail};
-use crate::style::{self, WIDTH, clip, counted};
-use crate::terminal::Escaped;
+use crate::style::{self, WIDTH};
 use crate::text::{self, Rank};
 
-/// The lines to fill. Each rule has its first message and its count even beyond them.
+/// The number of lines that the digest aims for. Each rule's first message and its count are
+/// printed even beyond it.
 const BUDGET: usize = 96;
-/// How many findings of a rule, after the first, can have a line each.
+/// How many findings of a rule, after the first, can have a one-line summary.
 const MAX_BRIEFS: usize = 4;
 /// Messages and names are cut here, since a C++ name alone can fill a screen.
 const MAX_TEXT: usize = 3 * WIDTH;
@@ -23,14 +24,17 @@ const MIN_COPIES_FOR_ADVICE: usize = 10;
 
 #[derive(Default)]
 pub struct Digest {
-    samples: BTreeMap<Rank, Sample>,
+    samples: BTreeMap<Rank, RuleSample>,
 }
 
-/// What is kept of one rule's findings. It is text, so that their files can be closed.
-struct Sample {
-    /// The first finding: bare, with what it underlines, and whole.
+/// The findings that are kept of one rule. They are formatted at once, so that their files can be
+/// closed.
+struct RuleSample {
+    /// The first finding at three levels of detail: its message alone, with the underlined DIEs,
+    /// and with its whole excerpt.
     first: [String; 3],
-    /// The first finding of each later file, which tells more than another from the same file.
+    /// The first finding of each later file, which is more informative than another from the same
+    /// file.
     of_other_files: Vec<String>,
     of_any_file: Vec<String>,
     count: usize,
@@ -39,13 +43,15 @@ struct Sample {
 
 /// How much of a sample is shown.
 #[derive(Clone, Copy, Default)]
-struct Share {
+struct Extent {
+    /// An index of `RuleSample::first`.
     detail: usize,
+    /// The number of one-line summaries.
     briefs: usize,
 }
 
 impl Digest {
-    /// The file's name is left out of one-line findings unless it is `one_of_many`.
+    /// Adds a file's findings. One-line summaries name the file only if it is `one_of_many`.
     pub fn add(
         &mut self,
         file: &str,
@@ -57,7 +63,7 @@ impl Digest {
         for group in text::ranked(findings) {
             let first = group[0];
             let sample = (self.samples.entry(text::rank(first)))
-                .or_insert_with(|| Sample::new(file, first, &excerpt(first)));
+                .or_insert_with(|| RuleSample::new(file, first, &excerpt(first)));
             if (1..=MAX_BRIEFS).contains(&sample.files) {
                 sample.of_other_files.push(brief(&first));
             }
@@ -69,18 +75,18 @@ impl Digest {
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let shares = self.shares();
+        let extents = self.extents();
         let mut advice = self.advice_on_partial_inlining();
-        for ((&rank, sample), &share) in self.samples.iter().zip(&shares) {
+        for ((&rank, sample), &extent) in self.samples.iter().zip(&extents) {
             if let Some(advice) = advice.take_if(|_| rank.is_about_partial_inlining()) {
                 writeln!(out, "{advice}")?;
             }
-            write!(out, "{}", sample.text(rank, share))?;
+            write!(out, "{}", sample.text(rank, extent))?;
         }
-        let is_cut = |(sample, share): (&Sample, &Share)| {
-            sample.count > 1 || sample.first[share.detail] != sample.first[2]
+        let is_cut = |(sample, extent): (&RuleSample, &Extent)| {
+            sample.count > 1 || sample.first[extent.detail] != sample.first[2]
         };
-        if self.samples.values().zip(&shares).any(is_cut) {
+        if self.samples.values().zip(&extents).any(is_cut) {
             writeln!(
                 out,
                 "--limit 0 shows every finding in full, --function NAME those of one function, \
@@ -108,34 +114,37 @@ impl Digest {
         ))
     }
 
-    /// Spends the budget on what tells most first, and each time on the worst rules first.
-    fn shares(&self) -> Vec<Share> {
+    /// Decides how much of each rule's sample to show. It spends the budget of lines in rounds,
+    /// from the most useful detail to the least, and in each round on the worst rules first.
+    fn extents(&self) -> Vec<Extent> {
         let samples: Vec<_> = self.samples.iter().collect();
-        let lines = |index: usize, share| {
+        let lines = |index: usize, extent| {
             let (&rank, sample) = samples[index];
-            sample.text(rank, share).lines().count()
+            sample.text(rank, extent).lines().count()
         };
-        let mut shares = vec![Share::default(); samples.len()];
-        let mut used: usize = (0..samples.len()).map(|it| lines(it, shares[it])).sum();
+        let mut extents = vec![Extent::default(); samples.len()];
+        let mut used: usize = (0..samples.len())
+            .map(|index| lines(index, extents[index]))
+            .sum();
         let advice = self.advice_on_partial_inlining();
         used += advice.map_or(0, |advice| advice.lines().count() + 1);
         for (detail, briefs) in [(1, 0), (1, 1), (1, 2), (2, 2), (1, MAX_BRIEFS)] {
-            for (index, share) in shares.iter_mut().enumerate() {
-                let more = Share {
-                    detail: detail.max(share.detail),
+            for (index, extent) in extents.iter_mut().enumerate() {
+                let more = Extent {
+                    detail: detail.max(extent.detail),
                     briefs,
                 };
-                let then = used - lines(index, *share) + lines(index, more);
+                let then = used - lines(index, *extent) + lines(index, more);
                 if then <= BUDGET {
-                    (*share, used) = (more, then);
+                    (*extent, used) = (more, then);
                 }
             }
         }
-        shares
+        extents
     }
 }
 
-impl Sample {
+impl RuleSample {
     fn new(file: &str, finding: &Finding, lines: &[ExcerptLine]) -> Self {
         let (head, why) = (text::head(file, finding, MAX_TEXT), text::why(finding));
         let is_needed = |line: &&ExcerptLine| line.offset.is_some() || line.label.is_some();
@@ -154,11 +163,11 @@ impl Sample {
         }
     }
 
-    fn text(&self, rank: Rank, share: Share) -> String {
-        let mut text = self.first[share.detail].clone();
+    fn text(&self, rank: Rank, extent: Extent) -> String {
+        let mut text = self.first[extent.detail].clone();
         if self.count > 1 {
             let briefs = self.of_other_files.iter().chain(&self.of_any_file);
-            let briefs: Vec<&String> = briefs.take(share.briefs).collect();
+            let briefs: Vec<&String> = briefs.take(extent.briefs).collect();
             let files = match self.files {
                 1 => String::new(),
                 files => format!(" ({} in all)", counted(files, "file")),
@@ -176,7 +185,7 @@ impl Sample {
     }
 }
 
-/// Some findings after the first, from as many functions as there are.
+/// Up to `count` findings after the first, from as many different functions as possible.
 fn varied<'f>(group: &[&'f Finding], count: usize) -> Vec<&'f Finding> {
     let mut seen = HashSet::from([&group[0].function]);
     let (mut chosen, mut repeats) = (Vec::new(), Vec::new());
@@ -192,12 +201,13 @@ fn varied<'f>(group: &[&'f Finding], count: usize) -> Vec<&'f Finding> {
     chosen.into_iter().chain(repeats).take(count).collect()
 }
 
-/// `a.c:3: message`, or with the place in the file where the source is not known.
+/// A finding's one-line summary: `a.c:3: message`, or with its section and offset if the source is
+/// not known.
 fn brief(file: Option<&str>, finding: &Finding) -> String {
     let file = file.map_or_else(String::new, |file| format!("{}: ", file_name(file)));
     let mut place = match &finding.source {
         Some(source) => format!("{}:{}", source.file, source.line),
-        None => text::in_file(finding),
+        None => binary_location(finding),
     };
     let mut message = match finding.message.chars().nth(WIDTH) {
         Some(_) => elided(&finding.message),

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use opdwarf_linter::{Finding, Severity, Source};
+use opdwarf_text::write_json_line;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -80,42 +81,14 @@ impl<'f> JsonFinding<'f> {
             source: finding.source.as_ref().map(Into::into),
             unit: finding.unit.as_deref(),
             subject: finding.subject.as_deref(),
-            companion: finding.companion.as_ref().map(|it| it.to_string_lossy()),
+            companion: finding
+                .companion
+                .as_ref()
+                .map(|path| path.to_string_lossy()),
         }
     }
 }
 
 pub fn write_finding(out: &mut impl Write, file: &str, finding: &Finding) -> io::Result<()> {
-    write(out, &JsonFinding::new(file, finding))?;
-    writeln!(out)
-}
-
-/// Writes a value on one line, in printable ASCII, which is safe on a terminal too.
-pub fn write(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    Ok(value.serialize(&mut serde_json::Serializer::with_formatter(out, Ascii))?)
-}
-
-struct Ascii;
-
-impl serde_json::ser::Formatter for Ascii {
-    fn write_string_fragment<W: ?Sized + Write>(
-        &mut self,
-        out: &mut W,
-        text: &str,
-    ) -> io::Result<()> {
-        let mut rest = text;
-        while let Some(index) = rest.bytes().position(|byte| byte > b'~') {
-            out.write_all(&rest.as_bytes()[..index])?;
-            let mut characters = rest[index..].chars();
-            for unit in characters
-                .next()
-                .unwrap_or_default()
-                .encode_utf16(&mut [0; 2])
-            {
-                write!(out, "\\u{unit:04x}")?;
-            }
-            rest = characters.as_str();
-        }
-        out.write_all(rest.as_bytes())
-    }
+    write_json_line(out, &JsonFinding::new(file, finding))
 }

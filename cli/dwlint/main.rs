@@ -2,88 +2,74 @@
 
 mod about;
 mod args;
-mod baseline;
-mod check;
 mod compare;
-mod config;
 mod digest;
-mod former_names;
 mod json;
-mod key;
-#[cfg(test)]
-#[path = "../manual.rs"]
-mod manual;
-mod names;
-#[path = "../output.rs"]
-mod output;
+mod omissions;
+mod parallel;
 mod probe;
 mod progress;
 mod run;
-mod sarif;
 mod settings;
 mod stats;
-mod stored;
 mod style;
-mod suppression;
-#[path = "../terminal.rs"]
-mod terminal;
 mod text;
 mod totals;
-mod unchecked;
-#[path = "../yaml_files.rs"]
-mod yaml_files;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use args::{Args, Format};
-use opdwarf_linter::{Group, Selector};
-use settings::Settings;
-use terminal::{Status, complain};
+use opdwarf::terminal::{self, Status};
+
+use args::{Args, Job};
 
 fn main() -> ExitCode {
     let args = Args::read();
-    terminal::run(|status| {
+    terminal::run("dwlint", |status| {
+        let job = match args.job() {
+            Ok(job) => job,
+            Err(message) => {
+                status.fail(message);
+                return Ok(());
+            }
+        };
         let mut out = BufWriter::new(io::stdout().lock());
-        if args.compare.has_stray_flag() {
-            fail(status, compare::STRAY_FLAG);
-            return Ok(());
-        }
+        let printed = run(&mut out, job, &args, status).and_then(|()| out.flush());
+        // A job that reads no file has no result that a closed pipe could hide.
         if args.paths.is_empty() {
-            let printed = about(&mut out, &args, status).and_then(|()| out.flush());
             return terminal::ignore_closed_pipe(printed);
         }
-        if args.probe.is_asked() {
-            probe::run(&mut out, &args, status)?;
-        } else if args.stats.is_asked() {
-            stats::run(&mut out, &args, status)?;
-        } else if args.compare.is_asked() {
-            compare::run(&mut out, &args, status)?;
-        } else {
-            match Settings::read(&args) {
-                Ok((settings, baseline)) => run::run(&mut out, &args, &settings, baseline, status)?,
-                Err(error) => fail(status, error),
-            }
-        }
-        out.flush()
+        printed
     })
 }
 
-/// The jobs that read no file: `--schema`, `--explain` and `--list-rules`.
-fn about(out: &mut impl Write, args: &Args, status: &mut Status) -> io::Result<()> {
-    match (args.schema, args.explain, args.format) {
-        (Some(of), ..) => about::schema(out, of)?,
-        (_, Some(Selector::Rule(rule)), _) => about::explain(out, rule)?,
-        (_, Some(Selector::Group(group)), _) => about::list(out, &[group])?,
-        (_, Some(_), _) => fail(status, "--explain takes a rule or group; see --list-rules"),
-        (.., Format::Text) => about::list(out, Group::all())?,
-        (.., Format::Json) => about::list_json(out)?,
-        (.., Format::Sarif) => fail(status, "--list-rules prints only text or JSON"),
-    }
-    Ok(())
+fn run(out: &mut impl Write, job: Job<'_>, args: &Args, status: &mut Status) -> io::Result<()> {
+    let started = match job {
+        Job::Explain(rule) => return about::explain(out, rule),
+        Job::ListRules(groups) => return about::list(out, &groups),
+        Job::ListRulesAsJson => return about::list_json(out),
+        Job::Schema(schema) => return about::schema(out, schema),
+        Job::Check => settings::read_with_baseline(args)
+            .map(|(settings, baseline)| run::run(out, args, &settings, baseline, status)),
+        Job::Compare(limits) => settings::read_with_baseline(args).map(|(settings, baseline)| {
+            compare::run(out, args, limits, &settings, baseline, status)
+        }),
+        Job::Stats => settings::read_with_baseline(args)
+            .map(|(settings, _)| stats::run(out, args, &settings, status)),
+        Job::Probe(spec) => {
+            settings::read(args).map(|settings| probe::run(out, args, spec, &settings.open, status))
+        }
+    };
+    started.unwrap_or_else(|error| {
+        status.fail(error);
+        Ok(())
+    })
 }
 
-fn fail(status: &mut Status, message: impl std::fmt::Display) {
-    complain(message);
-    *status = Status::Failure;
+#[cfg(test)]
+mod manual {
+    #[test]
+    fn the_manual_and_completions_have_every_flag() {
+        opdwarf_manual::write_and_check(<super::Args as clap::CommandFactory>::command());
+    }
 }

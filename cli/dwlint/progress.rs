@@ -1,4 +1,4 @@
-//! A bar on standard error, for a run that lasts.
+//! A progress bar on standard error, which appears only if the run takes a while.
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
@@ -27,7 +27,7 @@ impl Progress {
             .with_style(style.expect("the template is valid").progress_chars("=> "));
         // Whatever reads a pipe may write to the terminal at any moment, over the bar.
         let is_piped = !io::stdout().is_terminal()
-            && !std::fs::metadata("/dev/stdout").is_ok_and(|it| it.is_file());
+            && !std::fs::metadata("/dev/stdout").is_ok_and(|metadata| metadata.is_file());
         let ticker = (io::stderr().is_terminal() && !(streams && is_piped)).then(|| {
             let (bar, (stop, stopped)) = (bar.clone(), mpsc::channel());
             let lasts = move |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
@@ -46,12 +46,12 @@ impl Progress {
     }
 
     /// The part of the bar for a file of this size.
-    pub fn part(&self, size: u64) -> Arc<Part> {
+    pub fn part(&self, size: u64) -> Arc<FileProgress> {
         let (bar, left) = (self.bar.clone(), AtomicU64::new(size));
-        Arc::new(Part { bar, size, left })
+        Arc::new(FileProgress { bar, size, left })
     }
 
-    /// Takes the bar away while the results of the file with this number are printed.
+    /// Hides the bar while the results of the file with this number are printed.
     pub fn print<T>(&self, number: usize, print: impl FnOnce() -> T) -> T {
         if self.files > 1 {
             (self.bar).set_message(format!(", {number} of {} files", self.files));
@@ -70,14 +70,16 @@ impl Drop for Progress {
     }
 }
 
-pub struct Part {
+/// The part of the bar that belongs to one file.
+pub struct FileProgress {
     bar: ProgressBar,
     size: u64,
     left: AtomicU64,
 }
 
-impl Part {
-    /// Never goes beyond the file's part, though each split file counts to a total of its own.
+impl FileProgress {
+    /// Advances by `bytes` out of `total`. Each split DWARF file reports against a total of its
+    /// own, so the sum is limited to this file's part of the bar.
     pub fn advance(&self, bytes: usize, total: usize) {
         let step = (self.size as f64 * bytes as f64 / total as f64) as u64;
         let less = |left: u64| Some(left.saturating_sub(step));

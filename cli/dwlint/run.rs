@@ -1,27 +1,26 @@
-//! One run over files: takes each file's findings to the baseline, the output and the totals.
+//! The default job: checks each file, subtracts the baseline, and prints the findings and the
+//! totals.
 
 use std::cell::LazyCell;
 use std::io::{self, Write};
+use std::path::Path;
 
+use opdwarf::output;
+use opdwarf::terminal::{Status, complain};
+use opdwarf_gate::{Baseline, CheckedFile, FileNames, Sarif, Settings, Unchecked, function_names};
 use opdwarf_linter::{DebugFile, Finding, Severity};
 use opdwarf_reader::Input;
+use opdwarf_text::counted;
 
 use crate::args::{Args, Format};
-use crate::baseline::{Baseline, FileNames};
-use crate::check::{self, Checked};
 use crate::digest::Digest;
 use crate::progress::Progress;
-use crate::sarif::Sarif;
-use crate::settings::Settings;
-use crate::style::counted;
-use crate::terminal::{Status, complain};
 use crate::totals::{Totals, by_severity};
-use crate::unchecked::Unchecked;
-use crate::{fail, json, names, text};
+use crate::{json, omissions, parallel, text};
 
 enum Output {
     Digest(Digest),
-    /// With the limit for each rule in each file.
+    /// Findings in full, up to this many for each rule in each file.
     Text(usize),
     Json,
     Sarif(Box<Sarif>),
@@ -36,6 +35,7 @@ struct Run<'r, W> {
     output: Output,
     totals: Totals,
     unchecked: Unchecked,
+    /// The run has more than one file, so messages name their file.
     is_of_many: bool,
     /// Some file has the function that `--function` names.
     has_function: bool,
@@ -52,12 +52,15 @@ pub fn run(
     let inputs = unchecked.find(&args.paths, &settings.open);
     let output = match (args.format, args.limit, &args.function) {
         (Format::Json, ..) => Output::Json,
-        (Format::Sarif, ..) => Output::Sarif(Box::new(Sarif::start(out, args)?)),
+        (Format::Sarif, ..) => {
+            let sarif = Sarif::start(out, args.source_root.as_deref(), args.limit != Some(0))?;
+            Output::Sarif(Box::new(sarif))
+        }
         (_, Some(0), _) | (_, _, Some(_)) => Output::Text(usize::MAX),
         (_, Some(limit), _) => Output::Text(limit),
         (_, None, None) => Output::Digest(Digest::default()),
     };
-    let bytes = check::size(&inputs);
+    let bytes = parallel::size(&inputs);
     let progress = Progress::start(inputs.len(), bytes, !matches!(output, Output::Digest(_)));
     let mut run = Run {
         out,
@@ -72,13 +75,13 @@ pub fn run(
         has_function: false,
     };
     let work = |input: &Input| {
-        let check = |options: &_| check::check(input, input.name(), settings, options);
-        check::pass(input, settings, &progress, check)
+        let check = |options: &_| settings.check(input, input.name(), options);
+        parallel::pass(input, settings, &progress, check)
     };
-    check::each(&inputs, &progress, work, |input, result| {
+    parallel::each(&inputs, &progress, work, |input, result| {
         match result {
             Ok(checked) => run.take(input, checked)?,
-            Err(error) => run.unchecked.not_opened(input, &error, run.status),
+            Err(error) => omissions::not_opened(&mut run.unchecked, input, &error, run.status),
         }
         run.out.flush()
     })?;
@@ -87,27 +90,31 @@ pub fn run(
 }
 
 impl<W: Write> Run<'_, W> {
-    fn take(&mut self, input: &Input, checked: Checked) -> io::Result<()> {
+    fn take(&mut self, input: &Input, checked: CheckedFile) -> io::Result<()> {
         let (name, mut findings) = (input.name(), checked.findings);
         self.totals.suppressed += checked.suppressed;
         self.unchecked.opened(&checked.file);
         self.unchecked.add_gaps(name, &checked.gaps);
-        self.sift(name, &checked.file, &mut findings);
+        self.keep_reportable(name, &checked.file, &mut findings);
         self.totals.add(&findings);
-        let fails = findings.iter().any(|it| it.severity == Severity::Error);
+        let fails = findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error);
         if fails {
-            *self.status = Status::Negative.max(*self.status);
+            self.status.raise(Status::Negative);
         }
         let linter = LazyCell::new(|| self.settings.linter(&checked.file));
         if let Some(wanted) = &self.args.function {
             self.has_function = self.has_function
                 || !findings.is_empty()
-                || linter.has_function(|function| names::is_called(function, wanted));
+                || linter.has_function(|function| function_names::matches(function, wanted));
         }
         match &mut self.output {
             _ if findings.is_empty() => return Ok(()),
             Output::Digest(digest) => {
-                digest.add(name, self.is_of_many, &findings, |it| linter.excerpt(it));
+                digest.add(name, self.is_of_many, &findings, |finding| {
+                    linter.excerpt(finding)
+                });
             }
             Output::Text(limit) => text::write(self.out, name, &linter, &findings, *limit)?,
             Output::Json => (findings.iter())
@@ -122,14 +129,14 @@ impl<W: Write> Run<'_, W> {
         };
         if has_line && self.is_of_many {
             self.out.flush()?;
-            let counts = by_severity(findings.iter().map(|it| (it.severity, 1)));
+            let counts = by_severity(findings.iter().map(|finding| (finding.severity, 1)));
             complain(format_args!("{name}: {counts}"));
         }
         Ok(())
     }
 
-    /// Leaves the findings that are new and asked for.
-    fn sift(&mut self, name: &str, file: &DebugFile, findings: &mut Vec<Finding>) {
+    /// Removes the findings that the baseline accepts, or that are outside `--function`.
+    fn keep_reportable(&mut self, name: &str, file: &DebugFile, findings: &mut Vec<Finding>) {
         let found = findings.len();
         match &mut self.baseline {
             Some(new) if self.args.write_baseline.is_some() => new.accept(name, findings),
@@ -138,11 +145,11 @@ impl<W: Write> Run<'_, W> {
         }
         let new = findings.len();
         if let Some(wanted) = &self.args.function {
-            let is_wanted = |function: &str| names::is_called(function, wanted);
+            let is_wanted = |function: &str| function_names::matches(function, wanted);
             findings.retain(|finding| finding.function.as_deref().is_some_and(is_wanted));
         }
         self.totals.accepted += found - new;
-        self.totals.elsewhere += new - findings.len();
+        self.totals.in_other_functions += new - findings.len();
     }
 
     fn finish(self, inputs: &[Input]) -> io::Result<()> {
@@ -158,13 +165,15 @@ impl<W: Write> Run<'_, W> {
         }
         let written = match self.output {
             Output::Digest(digest) => digest.write(self.out),
-            Output::Sarif(sarif) => sarif.finish(self.out, &omissions, failure.as_deref()),
+            Output::Sarif(sarif) => sarif
+                .finish(self.out, &omissions, failure.as_deref())
+                .map(|warning| warning.into_iter().for_each(complain)),
             Output::Text(_) | Output::Json => Ok(()),
         };
         written.and_then(|()| self.out.flush())?;
 
-        totals.tell_unnamed();
-        omissions.report(self.status);
+        totals.print_unnamed_count();
+        omissions::report(&omissions, self.status);
         if let Some(failure) = &failure
             && (totals.checked > 0 || omissions.failed() == 0)
         {
@@ -172,7 +181,7 @@ impl<W: Write> Run<'_, W> {
         }
         if totals.suppressed > 0 {
             let findings = counted(totals.suppressed, "finding");
-            let path = self.settings.config.path.display();
+            let path = self.settings.config_path.display();
             complain(format_args!("{findings} suppressed by {path}"));
         }
         let accepted = counted(totals.accepted, "finding");
@@ -184,24 +193,29 @@ impl<W: Write> Run<'_, W> {
                     "{path} is not written, since not all was checked"
                 ));
             }
-            (Some(new), Some(path)) => match new.write(path) {
+            (Some(new), Some(path)) => match write_baseline(new, path) {
                 Ok(()) => complain(format_args!("{accepted} written to {}", path.display())),
-                Err(error) => fail(self.status, error),
+                Err(error) => self.status.fail(error),
             },
-            (Some(old), None) => match old.gone(&self.settings.options) {
+            (Some(old), None) => match old.unmatched_count(&self.settings.options) {
                 0 => complain(format_args!("{accepted} accepted by the baseline")),
-                gone => complain(format_args!(
-                    "{accepted} accepted by the baseline, which lists {gone} that no longer \
+                fixed => complain(format_args!(
+                    "{accepted} accepted by the baseline, which lists {fixed} that no longer \
                     occur{}; --write-baseline renews it",
-                    if gone == 1 { "s" } else { "" }
+                    if fixed == 1 { "s" } else { "" }
                 )),
             },
             (None, _) => {}
         }
         if args.format == Format::Text && args.write_baseline.is_none() && failure.is_none() {
             let only = (!self.is_of_many).then(|| inputs[0].name());
-            totals.tell(only, args.function.as_deref(), &omissions);
+            totals.print_summary(only, args.function.as_deref(), &omissions);
         }
         Ok(())
     }
+}
+
+fn write_baseline(baseline: Baseline, path: &Path) -> Result<(), String> {
+    let json = baseline.into_json().map_err(|error| error.to_string())?;
+    output::write_text(path, &json)
 }

@@ -1,4 +1,4 @@
-//! Colours, widths and numbers in text.
+//! The colours and the line width of text output.
 
 use std::io;
 use std::sync::LazyLock;
@@ -8,7 +8,7 @@ use opdwarf_linter::Severity;
 
 pub const WIDTH: usize = 100;
 
-/// For standard output. anstream obeys `NO_COLOR`.
+/// The style, or no style if standard output takes no colour. anstream obeys `NO_COLOR`.
 fn styled(style: Style) -> Style {
     static IS_COLOURED: LazyLock<bool> = LazyLock::new(|| {
         anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
@@ -33,7 +33,7 @@ pub fn of(severity: Severity) -> Style {
     styled(colour.on_default().bold())
 }
 
-/// Starts with `lead`, and indents the other lines as far.
+/// Wraps text at `WIDTH`. The first line starts with `lead`, and the others are indented as far.
 pub fn wrap(text: &str, lead: &str) -> String {
     let indent = " ".repeat(lead.len());
     let options = textwrap::Options::new(WIDTH)
@@ -43,21 +43,4 @@ pub fn wrap(text: &str, lead: &str) -> String {
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
     textwrap::fill(text, options)
-}
-
-/// Ends it with `...` if it has more characters than this.
-pub fn clip(mut text: String, width: usize) -> String {
-    if text.chars().nth(width).is_some() {
-        text = text.chars().take(width.saturating_sub(3)).collect();
-        text += "...";
-    }
-    text
-}
-
-/// `1 file`, `2 files`
-pub fn counted(count: impl TryInto<u64>, noun: impl std::fmt::Display) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
 }

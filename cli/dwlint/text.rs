@@ -4,15 +4,16 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 use std::io::{self, Write};
 
+use opdwarf_gate::binary_location;
+use opdwarf_gate::function_names::shorten;
 use opdwarf_linter::{ExcerptLine, Finding, Linter, Severity};
+use opdwarf_text::{Escaped, clip};
 
-use crate::names::shorten;
-use crate::style::{self, WIDTH, clip, wrap};
-use crate::terminal::Escaped;
+use crate::style::{self, WIDTH, wrap};
 
 /// How many functions are named for the findings that are not shown in full.
 const MAX_NAMED: usize = 40;
-/// As wide as an offset.
+/// Blank space as wide as a printed offset.
 const GUTTER: &str = "          ";
 
 /// The rules that GCC's partial inlining sets off, from the most harm to the least. They fire
@@ -43,6 +44,7 @@ impl Rank {
     }
 }
 
+/// The key by which a finding is grouped and sorted.
 pub fn rank(finding: &Finding) -> Rank {
     let rule = finding.rule.name();
     Rank {
@@ -84,7 +86,7 @@ pub fn write(
     Ok(())
 }
 
-/// `warning[some-rule]`
+/// A rule's heading, such as `warning[some-rule]`.
 pub fn title(rank: Rank) -> String {
     let (severity, rule) = (rank.severity(), rank.rule);
     let mark = style::of(severity);
@@ -116,9 +118,10 @@ pub fn excerpt<'e>(
             .map_or(GUTTER.to_owned(), |offset| format!("{offset:#010x}"));
         let text = Escaped(&line.text).to_string();
         // Names are quoted. The brackets of other lines hold operands.
-        let text = match text.contains('"') {
-            true => shorten(&text, width),
-            false => clip(text, width),
+        let text = if text.contains('"') {
+            shorten(&text, width)
+        } else {
+            clip(text, width)
         };
         shown += &format!("{frame}{offset} |{frame:#} {text}\n");
         if let Some(label) = &line.label {
@@ -149,18 +152,9 @@ fn in_source(finding: &Finding, width: usize) -> Option<String> {
     (!known.is_empty()).then(|| known.join(", "))
 }
 
-/// `.debug_info+0x2b`, or `a.dwo, .debug_info.dwo+0x2b`
-pub fn in_file(finding: &Finding) -> String {
-    let place = format!("{}+{:#x}", finding.section, finding.offset);
-    match &finding.companion {
-        Some(companion) => format!("{}, {place}", companion.display()),
-        None => place,
-    }
-}
-
 /// `a.c:3:1, function f (a.out, .debug_info+0x2b)`
 fn place(file: &str, finding: &Finding, width: usize) -> String {
-    let in_file = format!("{file}, {}", in_file(finding));
+    let in_file = format!("{file}, {}", binary_location(finding));
     let unit = || finding.unit.as_ref().map(|name| format!("unit {name}"));
     match in_source(finding, width).or_else(unit) {
         Some(in_source) => format!("{in_source} ({in_file})"),

@@ -1,29 +1,29 @@
-//! The counts of a run, which it ends with on standard error.
+//! Counts a run's findings, and prints the summary on standard error.
 
 use std::collections::BTreeMap;
 
+use opdwarf::terminal::complain;
+use opdwarf_gate::Omissions;
 use opdwarf_linter::{Finding, Severity};
+use opdwarf_text::counted;
 
-use crate::style::counted;
-use crate::terminal::complain;
 use crate::text::{Rank, rank};
-use crate::unchecked::Omissions;
 
-/// How many of the files with errors that directories and archives hold get a line.
+/// How many files with errors are named, among those found in directories and archives.
 const MAX_FAILING: usize = 20;
 
 #[derive(Default)]
 pub struct Totals {
-    /// The findings, and the files that have any.
+    /// For each rule, the number of findings and the number of files that have any.
     by_rule: BTreeMap<Rank, (usize, usize)>,
     pub checked: usize,
     with_findings: usize,
     found_failing: usize,
     pub suppressed: usize,
-    /// By the baseline.
+    /// The number of findings that the baseline accepts.
     pub accepted: usize,
-    /// Outside the function asked for.
-    pub elsewhere: usize,
+    /// The number of findings outside the function that `--function` names.
+    pub in_other_functions: usize,
 }
 
 impl Totals {
@@ -41,13 +41,14 @@ impl Totals {
         self.with_findings += usize::from(!findings.is_empty());
     }
 
-    /// Counts a file with errors that was not named, and says whether it gets a line.
+    /// Counts a file with errors that was found in a directory or an archive, and returns whether
+    /// its name is printed.
     pub fn names_failing_file(&mut self) -> bool {
         self.found_failing += 1;
         self.found_failing <= MAX_FAILING
     }
 
-    pub fn tell_unnamed(&self) {
+    pub fn print_unnamed_count(&self) {
         if let Some(more @ 1..) = self.found_failing.checked_sub(MAX_FAILING) {
             let files = counted(more, "more file");
             complain(format_args!("errors in {files}, which --limit 1 names"));
@@ -55,12 +56,13 @@ impl Totals {
     }
 
     /// `only` is the file's name if the run had just one.
-    pub fn tell(&self, only: Option<&str>, function: Option<&str>, omissions: &Omissions) {
+    pub fn print_summary(&self, only: Option<&str>, function: Option<&str>, omissions: &Omissions) {
         let counts = self.by_rule.iter();
         let mut counts = by_severity(counts.map(|(rank, &(count, _))| (rank.severity(), count)));
         if let Some(function) = function {
-            let elsewhere = self.elsewhere;
-            counts += &format!(" in a function named `{function}`, and {elsewhere} elsewhere");
+            let in_other_functions = self.in_other_functions;
+            counts +=
+                &format!(" in a function named `{function}`, and {in_other_functions} elsewhere");
         }
         if let Some(name) = only {
             if !omissions.is_complete() {
@@ -86,7 +88,7 @@ impl Totals {
     }
 }
 
-/// `1 error, 2 warnings`
+/// Sums counts by severity, as in `1 error, 2 warnings`.
 pub fn by_severity(counts: impl Iterator<Item = (Severity, usize)>) -> String {
     let mut sums = BTreeMap::<Severity, usize>::new();
     for (severity, count) in counts {
@@ -94,8 +96,9 @@ pub fn by_severity(counts: impl Iterator<Item = (Severity, usize)>) -> String {
     }
     let sums = sums.into_iter().rev();
     let sums: Vec<String> = sums.map(|(severity, sum)| counted(sum, severity)).collect();
-    match sums.is_empty() {
-        true => "no findings".to_owned(),
-        false => sums.join(", "),
+    if sums.is_empty() {
+        "no findings".to_owned()
+    } else {
+        sums.join(", ")
     }
 }

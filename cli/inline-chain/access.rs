@@ -1,54 +1,22 @@
-//! `inline-chain --access`
+//! `inline-chain --access`: prints the type and member that a load or store touches.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use opdwarf_access::{Access, Cause, Error, Member, OtherArray, Resolver, Target, Unknown};
-use opdwarf_reader::{Chain, DebugFile, Symbolizer};
+use opdwarf_reader::{Chain, Symbolizer};
 use serde::Serialize;
-
-use crate::Job;
-use crate::terminal::{Status, complain};
 
 /// How many further members a line of text names.
 const MAX_LISTED: usize = 6;
 
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Args {
-    /// Say which type and member the load or store at the address touches (x86-64, AArch64, ppc64)
-    #[arg(long, conflicts_with_all = ["job", "view"])]
-    access: bool,
-    /// For --access, the stripped file that has the code, as x.ko has for x.ko.debug
-    #[arg(long, value_name = "FILE", requires = "access", conflicts_with_all = ["job", "view"])]
-    code: Option<PathBuf>,
-}
-
-impl Args {
-    pub fn is_asked(&self) -> bool {
-        self.access
-    }
-
-    /// Joins any `--code` to the file, or says why not.
-    pub fn add_code(&self, file: DebugFile, status: &mut Status) -> Option<DebugFile> {
-        let Some(path) = &self.code else {
-            return Some(file);
-        };
-        let fail = |error: &opdwarf_reader::Error| {
-            complain(format_args!("{}: {error}", path.display()));
-            *status = Status::Failure;
-        };
-        file.with_code(path).inspect_err(fail).ok()
-    }
-}
-
-/// What one chain gets.
+/// The access at one chain's address, in both formats.
 pub struct Answer {
     pub json: Json,
-    /// They follow the chain.
+    /// The lines of text that follow the chain.
     pub lines: Vec<String>,
 }
 
-/// The fields that a chain's object gains.
+/// The fields that `--access` adds to a chain's JSON object.
 #[derive(Serialize)]
 pub struct Json {
     access: Option<JsonAccess>,
@@ -75,7 +43,7 @@ struct JsonAccess {
     inexact: Option<JsonInexact>,
 }
 
-/// What an answer gains if it has alternatives or doubts.
+/// The fields that are added if the answer has alternatives or may be wrong.
 #[derive(Serialize)]
 struct JsonInexact {
     exact: bool,
@@ -126,13 +94,9 @@ struct JsonUnknown {
 pub struct Accesses<'s, 'a>(Resolver<'s, 'a>);
 
 impl<'s, 'a> Accesses<'s, 'a> {
-    /// Once a run. An error ends it.
-    pub fn open(
-        args: &Args,
-        job: &Job<'_>,
-        symbolizer: &'s Symbolizer<'a>,
-    ) -> Result<Self, String> {
-        let path = args.code.as_deref().unwrap_or(job.path).display();
+    /// Prepares to decode instructions. `code` is the file that has them, for the error message.
+    pub fn open(code: &Path, symbolizer: &'s Symbolizer<'a>) -> Result<Self, String> {
+        let path = code.display();
         Resolver::new(symbolizer)
             .map(Self)
             .map_err(|error| match error {
@@ -169,7 +133,8 @@ fn heading(access: &Access<'_>) -> String {
     format!("{}{size} at {}", access.direction.name(), access.operand)
 }
 
-/// The chain's own doubts are printed just above, so they are not repeated.
+/// Why the access is inexact. The chain's own reasons are printed just above, so they are not
+/// repeated.
 fn doubt_lines(access: &Access<'_>) -> Vec<String> {
     let own = access
         .target
@@ -233,7 +198,7 @@ fn known(access: &Access<'_>, target: &Target) -> Answer {
         let mut paths: Vec<_> = members
             .iter()
             .take(MAX_LISTED)
-            .map(|it| it.path.clone())
+            .map(|member| member.path.clone())
             .collect();
         paths.extend(
             (members.len() > MAX_LISTED).then(|| format!("{} more", members.len() - MAX_LISTED)),

@@ -1,32 +1,20 @@
-//! `inline-chain --list`
+//! `inline-chain --list`: prints a function's operations with their chains.
 
 use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 
+use opdwarf::terminal::{Status, column_width, complain};
 use opdwarf_reader::internal::{Image, Listed};
 use opdwarf_reader::{Chain, Frame};
+use opdwarf_text::Escaped;
 use serde::Serialize;
 
-use crate::Job;
-use crate::print::{Format, JsonFrame, doubts};
-use crate::terminal::{Escaped, Status, column_width, complain};
+use crate::print::{JsonFrame, doubts};
+use crate::settings::{Format, Settings};
 
-/// One long text does not push every chain off the screen.
+/// The widest column of operations' texts, so that one long text does not push every chain off the
+/// screen.
 const MAX_TEXT_WIDTH: usize = 40;
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Args {
-    /// Print a function bundle by bundle, with each operation's chain; give its name or an address in it
-    #[arg(long, value_name = "FUNCTION", group = "job")]
-    list: Option<String>,
-}
-
-impl Args {
-    pub fn is_asked(&self) -> bool {
-        self.list.is_some()
-    }
-}
 
 #[derive(Serialize)]
 struct JsonOperation<'c> {
@@ -44,8 +32,8 @@ struct JsonOperation<'c> {
     doubts: Vec<String>,
 }
 
-pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
-    let (Some(name), Some(file)) = (&args.list, job.open(status)) else {
+pub fn run(name: &str, settings: &Settings, status: &mut Status) -> io::Result<()> {
+    let Some(file) = settings.open(status) else {
         return Ok(());
     };
     let image = Image::new(&file);
@@ -55,8 +43,7 @@ pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
     {
         Ok(bundles) => bundles,
         Err(error) => {
-            complain(error);
-            *status = Status::Failure;
+            status.fail(error);
             return Ok(());
         }
     };
@@ -78,9 +65,9 @@ pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
         }
     }
     let mut out = BufWriter::new(io::stdout().lock());
-    match job.format {
-        Format::Text => text(&mut out, &bundles, job.no_inlines)?,
-        Format::Json => json(&mut out, &bundles, job.no_inlines)?,
+    match settings.format {
+        Format::Text => text(&mut out, &bundles, settings.no_inlines)?,
+        Format::Json => json(&mut out, &bundles, settings.no_inlines)?,
     }
     out.flush()
 }

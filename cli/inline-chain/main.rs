@@ -2,37 +2,23 @@
 
 mod access;
 mod list;
-#[cfg(test)]
-#[path = "../manual.rs"]
-mod manual;
+mod lookup;
 mod oops;
-#[path = "../output.rs"]
-mod output;
 mod print;
 mod profile;
 mod queries;
-#[path = "../terminal.rs"]
-mod terminal;
+mod settings;
 mod vars;
 
-use std::collections::HashSet;
-use std::fmt::Display;
-use std::io::{self, BufReader, BufWriter, Write};
-use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use opdwarf_reader::{Chain, DebugFile, Doubt, Error, OpenOptions, Symbolizer};
-use opdwarf_variables::VariableFinder;
-use print::{Answer, Format, Printer};
-use queries::{Query, Wanted};
-use rayon::prelude::*;
-use terminal::{Status, complain};
+use opdwarf::terminal;
+use opdwarf_reader::OpenOptions;
 
-/// Queries that have already arrived are looked up on every core, so many at a time.
-const BATCH_QUERIES: usize = 1024;
-const BATCH_BYTES: usize = 256 << 10;
+use queries::Wanted;
+use settings::{Format, Settings};
 
 /// Prints the chain of inlined calls of each operation at an address.
 ///
@@ -64,215 +50,92 @@ struct Args {
     /// How to print the answers
     #[arg(long, default_value = "text")]
     format: Format,
-    #[command(flatten)]
-    vars: vars::Args,
-    #[command(flatten)]
-    access: access::Args,
-    #[command(flatten)]
-    list: list::Args,
+    /// Print each frame's return type, parameters and variables, with their types and locations
+    #[arg(long, conflicts_with_all = ["job", "view"])]
+    vars: bool,
+    /// Say which type and member the load or store at the address touches (x86-64, AArch64, ppc64)
+    #[arg(long, conflicts_with_all = ["job", "view"])]
+    access: bool,
+    /// For --access, the stripped file that has the code, as x.ko has for x.ko.debug
+    #[arg(long, value_name = "FILE", requires = "access", conflicts_with_all = ["job", "view"])]
+    code: Option<PathBuf>,
+    /// Print a function bundle by bundle, with each operation's chain; give its name or an address in it
+    #[arg(long, value_name = "FUNCTION", group = "job")]
+    list: Option<String>,
     #[command(flatten)]
     oops: oops::Args,
     #[command(flatten)]
     profile: profile::Args,
 }
 
-/// What every job is given.
-struct Job<'j> {
-    path: &'j std::path::Path,
-    options: &'j OpenOptions,
-    format: Format,
-    no_inlines: bool,
+/// The one thing that a run of inline-chain does.
+enum Job<'a> {
+    Lookup(lookup::Request<'a>),
+    List {
+        function: &'a str,
+    },
+    Oops {
+        log: &'a Path,
+        modules: &'a [PathBuf],
+    },
+    Profile {
+        samples: &'a Path,
+        args: &'a profile::Args,
+    },
 }
 
-impl Job<'_> {
-    /// Opens the file, or says why not.
-    fn open(&self, status: &mut Status) -> Option<DebugFile> {
-        self.report(DebugFile::open_with(self.path, self.options), status)
-    }
-
-    /// The same, but a file without DWARF opens too if its symbols name code.
-    fn open_or_symbols(&self, status: &mut Status) -> Option<DebugFile> {
-        self.report(DebugFile::open_or_symbols(self.path, self.options), status)
-    }
-
-    fn report(&self, opened: Result<DebugFile, Error>, status: &mut Status) -> Option<DebugFile> {
-        opened
-            .inspect_err(|error| {
-                complain(format_args!("{}: {error}", self.path.display()));
-                *status = Status::Failure;
+impl Args {
+    fn job(&self) -> Job<'_> {
+        if let Some(function) = &self.list {
+            Job::List { function }
+        } else if let Some(log) = &self.oops.oops {
+            let modules = &self.oops.modules;
+            Job::Oops { log, modules }
+        } else if let Some(samples) = &self.profile.profile {
+            let args = &self.profile;
+            Job::Profile { samples, args }
+        } else {
+            let wanted = self.view.or(self.op_index.map(Wanted::Op));
+            Job::Lookup(lookup::Request {
+                pc: self.pc.as_deref(),
+                wanted: wanted.unwrap_or(Wanted::Bundle),
+                vars: self.vars,
+                access: self.access,
+                code: self.code.as_deref(),
             })
-            .ok()
+        }
+    }
+
+    fn settings(&self) -> Settings {
+        let path = self.file.as_ref().or(self.exe.as_ref());
+        let mut options = OpenOptions::default();
+        options
+            .debug_directories
+            .splice(..0, self.debug_dir.clone());
+        Settings {
+            path: path.map_or_else(|| "a.out".into(), PathBuf::clone),
+            options,
+            format: self.format,
+            no_inlines: self.no_inlines,
+        }
     }
 }
 
 fn main() -> ExitCode {
     let args = Args::parse();
-    terminal::run(|status| {
-        let path = args.file.or(args.exe).unwrap_or_else(|| "a.out".into());
-        let mut options = OpenOptions::default();
-        options.debug_directories.splice(..0, args.debug_dir);
-        let job = Job {
-            path: &path,
-            options: &options,
-            format: args.format,
-            no_inlines: args.no_inlines,
-        };
-        if args.list.is_asked() {
-            return list::run(&args.list, &job, status);
-        } else if args.oops.is_asked() {
-            return oops::run(&args.oops, &job, status);
-        } else if args.profile.is_asked() {
-            return profile::run(&args.profile, &job, status);
-        }
-        let file = if args.vars.is_asked() || args.access.is_asked() {
-            job.open(status)
-        } else {
-            job.open_or_symbols(status)
-        };
-        let Some(file) = file.and_then(|file| args.access.add_code(file, status)) else {
-            return Ok(());
-        };
-        // Freeing the tables of a kernel takes a tenth of the run.
-        let symbolizer = ManuallyDrop::new(Symbolizer::new(&file));
-        let open = || access::Accesses::open(&args.access, &job, &symbolizer);
-        let accesses = match args.access.is_asked().then(open).transpose() {
-            Ok(accesses) => accesses,
-            Err(message) => {
-                complain(message);
-                *status = Status::Failure;
-                return Ok(());
-            }
-        };
-        let mut answerer = Answerer {
-            finder: (args.vars.is_asked()).then(|| VariableFinder::new(&symbolizer)),
-            accesses,
-            printer: Printer {
-                out: BufWriter::new(io::stdout().lock()),
-                format: args.format,
-                no_inlines: args.no_inlines,
-                is_stream: args.pc.is_none(),
-            },
-            missing_dwarf: (file.missing_dwarf())
-                .map(|error| format!("{}: {error}", path.display())),
-            status,
-            warned: HashSet::new(),
-        };
-        let wanted = (args.view.or(args.op_index.map(Wanted::Op))).unwrap_or(Wanted::Bundle);
-        if let Some(address) = &args.pc {
-            answerer.answer(address, lookup(&symbolizer, Query { address, wanted }), "")?;
-            return terminal::ignore_closed_pipe(answerer.printer.out.flush());
-        }
-        let mut numbers = 1..;
-        let input = BufReader::with_capacity(BATCH_BYTES, io::stdin().lock());
-        queries::each_batch(input, |lines| {
-            let lines = lines.lines().map(str::trim).zip(numbers.by_ref());
-            let lines: Vec<(&str, u64)> = lines.filter(|it| !it.0.is_empty()).collect();
-            let find = |&(line, _): &(&str, u64)| lookup(&symbolizer, Query::parse(line, wanted)?);
-            // One chunk is printed while the next is looked up.
-            let mut ready: Vec<(&(&str, u64), _)> = Vec::new();
-            for lines in lines.chunks(BATCH_QUERIES).chain([&[][..]]) {
-                let mut next = Vec::new();
-                rayon::in_place_scope(|scope| {
-                    if !lines.is_empty() {
-                        scope.spawn(|_| next = lines.par_iter().map(|it| (it, find(it))).collect());
-                    }
-                    ready.into_iter().try_for_each(|(&(line, number), found)| {
-                        answerer.answer(line, found, format_args!("line {number}: "))
-                    })
-                })?;
-                ready = next;
-            }
-            answerer.printer.out.flush()
-        })
+    let settings = args.settings();
+    terminal::run("inline-chain", |status| match args.job() {
+        Job::Lookup(request) => lookup::run(&request, &settings, status),
+        Job::List { function } => list::run(function, &settings, status),
+        Job::Oops { log, modules } => oops::run(log, modules, &settings, status),
+        Job::Profile { samples, args } => profile::run(samples, args, &settings, status),
     })
 }
 
-fn lookup<'a>(symbolizer: &Symbolizer<'a>, query: Query<'_>) -> Result<Vec<Chain<'a>>, String> {
-    let chains = symbolizer
-        .parse_address(query.address)
-        .and_then(|address| match query.wanted {
-            Wanted::Bundle => symbolizer.lookup_bundle(&address),
-            Wanted::Op(op_index) => Ok(vec![symbolizer.lookup(&address, op_index)?]),
-            Wanted::Views => symbolizer.lookup_views(&address),
-            Wanted::View(view) => Ok(vec![symbolizer.lookup_view(&address, view)?]),
-        });
-    let chains = chains.map_err(|error| error.to_string())?;
-    if chains.iter().any(|chain| !chain.frames().is_empty()) {
-        return Ok(chains);
-    }
-    let named = chains.into_iter().map(|chain| symbolizer.or_symbol(chain));
-    Ok(named.collect())
-}
-
-struct Answerer<'s, 'a, W> {
-    finder: Option<VariableFinder<'s, 'a>>,
-    accesses: Option<access::Accesses<'s, 'a>>,
-    printer: Printer<W>,
-    /// Why the file has no DWARF, if it has only symbols.
-    missing_dwarf: Option<String>,
-    status: &'s mut Status,
-    /// Doubts already explained, since a profile meets the same ones again and again.
-    warned: HashSet<String>,
-}
-
-impl<'a, W: Write> Answerer<'_, 'a, W> {
-    fn answer(
-        &mut self,
-        text: &str,
-        found: Result<Vec<Chain<'a>>, String>,
-        place: impl Display,
-    ) -> io::Result<()> {
-        let answers = match found.and_then(|chains| self.answers(chains)) {
-            Ok(answers) => answers,
-            Err(mut message) => {
-                if let Some(cause) = &self.missing_dwarf {
-                    message = format!("{message}; {cause}");
-                }
-                complain(format_args!("{place}{message}"));
-                *self.status = Status::Failure;
-                return self.printer.failure(text, &message);
-            }
-        };
-        let chains = || answers.iter().map(|answer| &answer.chain);
-        let address = answers[0].chain.address();
-        let is_symbol_only = |doubt: &Doubt| matches!(doubt, Doubt::SymbolOnly { .. });
-        if chains().all(|chain| chain.frames().is_empty()) {
-            complain(format_args!(
-                "{place}{address} is not covered by any function or line in the DWARF"
-            ));
-            *self.status = Status::Negative.max(*self.status);
-        } else if chains().flat_map(Chain::doubts).any(is_symbol_only) {
-            // A name without lines is not the answer that was asked for.
-            *self.status = Status::Negative.max(*self.status);
-        }
-        let doubts = chains().flat_map(Chain::doubts).map(ToString::to_string);
-        let frames = answers.iter().flat_map(|it| it.variables.iter().flatten());
-        let unknowns = frames.flat_map(|frame| frame.warnings.iter().cloned());
-        for warning in doubts.chain(unknowns) {
-            if self.warned.insert(warning.clone()) {
-                complain(format_args!("{place}warning: at {address}, {warning}"));
-            }
-        }
-        self.printer.answer(&answers)
-    }
-
-    fn answers(&mut self, chains: Vec<Chain<'a>>) -> Result<Vec<Answer<'a>>, String> {
-        let is_view = chains.iter().any(|chain| chain.view().is_some());
-        if is_view && (self.finder.is_some() || self.accesses.is_some()) {
-            return Err("--vars and --access describe an instruction, so they take no view".into());
-        }
-        if self.missing_dwarf.is_some() && chains[0].frames().is_empty() {
-            return Err(format!("no symbol holds {}", chains[0].address()));
-        }
-        let answer = |chain: Chain<'a>| {
-            let variables = self.finder.as_ref().map(|it| vars::find(it, &chain));
-            let access = self.accesses.as_mut().map(|it| it.answer(&chain));
-            Answer {
-                variables: variables.unwrap_or_default(),
-                access,
-                chain,
-            }
-        };
-        Ok(chains.into_iter().map(answer).collect())
+#[cfg(test)]
+mod manual {
+    #[test]
+    fn the_manual_and_completions_have_every_flag() {
+        opdwarf_manual::write_and_check(<super::Args as clap::CommandFactory>::command());
     }
 }

@@ -3,24 +3,18 @@
 use std::io::{self, Write};
 
 use opdwarf_reader::{Chain, Frame};
+use opdwarf_text::Escaped;
 use opdwarf_variables::FrameVariables;
 use serde::Serialize;
 
-use crate::terminal::Escaped;
+use crate::settings::Format;
 use crate::{access, vars};
-
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
-    /// For people
-    Text,
-    /// One object a line for each slot or view
-    Json,
-}
 
 /// All that is printed for one slot or view.
 pub struct Answer<'a> {
     pub chain: Chain<'a>,
-    /// For the chain's frames, and then for each alternative's. Empty without `--vars`.
+    /// The variables of the chain's frames, and then those of each alternative's. Empty without
+    /// `--vars`.
     pub variables: Vec<Vec<FrameVariables>>,
     pub access: Option<access::Answer>,
 }
@@ -125,6 +119,7 @@ impl<W: Write> Printer<W> {
         }
     }
 
+    /// The frames to print, which with `--no-inlines` is only the innermost.
     pub fn shown<'c>(&self, frames: &'c [Frame]) -> &'c [Frame] {
         if self.no_inlines {
             &frames[..frames.len().min(1)]
@@ -205,11 +200,16 @@ impl<W: Write> Printer<W> {
         let mut lines = self.lines_with_variables(answer.candidates());
         let doubts = answer.chain.doubts().iter();
         lines.extend(doubts.map(|doubt| format!("inexact: {doubt}")));
-        lines.extend(answer.access.iter().flat_map(|it| it.lines.iter().cloned()));
+        lines.extend(
+            answer
+                .access
+                .iter()
+                .flat_map(|access| access.lines.iter().cloned()),
+        );
         lines
     }
 
-    /// A chain, and then its alternatives.
+    /// The lines of text for a chain and then its alternatives.
     pub fn candidates<'c>(&self, all: impl Iterator<Item = &'c [Frame]>) -> Vec<String> {
         self.lines_with_variables(all.map(|frames| (frames, &[][..])))
     }

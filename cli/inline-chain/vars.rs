@@ -1,35 +1,20 @@
-//! `inline-chain --vars`
+//! `inline-chain --vars`: prints each frame's variables, with their types and locations.
 
 use opdwarf_reader::Chain;
+use opdwarf_text::Escaped;
 use opdwarf_variables::{FrameVariables, Role, Storage, Variable, VariableFinder};
 use serde::Serialize;
-
-use crate::terminal::Escaped;
 
 /// A longer name or type pushes only its own row out of line.
 const MAX_COLUMN: usize = 40;
 
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Args {
-    /// Print each frame's return type, parameters and variables, with their types and locations
-    #[arg(long, conflicts_with_all = ["job", "view"])]
-    vars: bool,
-}
-
-impl Args {
-    pub fn is_asked(&self) -> bool {
-        self.vars
-    }
-}
-
-/// For the chain's frames, and then for each alternative's.
+/// The variables of the chain's frames, and then those of each alternative's frames.
 pub fn find<'a>(finder: &VariableFinder<'_, 'a>, chain: &Chain<'a>) -> Vec<Vec<FrameVariables>> {
     let first = std::iter::once(finder.frames(chain));
     first.chain(finder.alternatives(chain)).collect()
 }
 
-/// What a frame gains.
+/// The fields that `--vars` adds to a frame's JSON object.
 #[derive(Serialize)]
 pub struct Json<'v> {
     return_type: Option<&'v str>,
@@ -49,7 +34,7 @@ struct JsonVariable<'v> {
     inexact: Option<JsonInexact>,
 }
 
-/// What a variable gains if it may not be at its location.
+/// The fields that are added if a variable may not be at its location.
 #[derive(Serialize)]
 struct JsonInexact {
     exact: bool,
@@ -83,7 +68,7 @@ pub fn json(frame: &FrameVariables) -> Json<'_> {
     }
 }
 
-/// What goes under a frame's own line.
+/// The lines of text under a frame: its return type, and a row for each variable.
 pub fn lines(frame: &FrameVariables) -> Vec<String> {
     if frame.return_type.is_none() && frame.variables.is_empty() {
         // An inexact chain may lack DWARF that exists, as in a split file that was not found. A
@@ -98,7 +83,12 @@ pub fn lines(frame: &FrameVariables) -> Vec<String> {
     // Escapes take room too.
     let cell =
         |text: &Option<String>, absent| Escaped(text.as_deref().unwrap_or(absent)).to_string();
-    let cells = |it: &Variable| [cell(&it.name, "(unnamed)"), cell(&it.type_name, "??")];
+    let cells = |variable: &Variable| {
+        [
+            cell(&variable.name, "(unnamed)"),
+            cell(&variable.type_name, "??"),
+        ]
+    };
     let rows = Vec::from_iter(frame.variables.iter().map(cells));
     let [names, types] = [0, 1].map(|column| {
         let widths = rows.iter().map(|row| row[column].chars().count());

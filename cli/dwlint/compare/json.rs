@@ -1,24 +1,26 @@
-//! A regression a line, and then the summary.
+//! Prints `--compare` as JSON: a line for each regression, and then one for the summary.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use opdwarf_gate::compare::{Limits, Regression, RegressionKind, Summary, site_name};
 use opdwarf_linter::statistics::{Function, Shares};
+use opdwarf_text::write_json_line;
 use serde::Serialize;
 
-use super::report::{self, Kind, Limits, Outcome, Regression, Summary};
-use crate::json::{self, JsonFinding, JsonSource};
+use super::verdict::Outcome;
+use crate::json::{JsonFinding, JsonSource};
 use crate::stats::json::{JsonEntries, JsonTotals, percent};
 
 #[derive(Serialize)]
-struct Line<T> {
-    kind: Kind,
+struct JsonRecord<T> {
+    kind: RegressionKind,
     #[serde(flatten)]
     rest: T,
 }
 
 #[derive(Serialize)]
-struct About<'c> {
+struct JsonRegression<'c> {
     file: &'c str,
     function: Option<&'c str>,
     source: Option<JsonSource<'c>>,
@@ -71,11 +73,6 @@ impl From<Shares> for Percents {
     }
 }
 
-fn line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    json::write(out, value)?;
-    writeln!(out)
-}
-
 pub fn write_regression(
     out: &mut impl Write,
     file: &str,
@@ -85,13 +82,13 @@ pub fn write_regression(
     let (function, detail): (Option<&Function>, _) = match *regression {
         Regression::Finding(finding) => {
             let rest = JsonFinding::new(file, finding);
-            return line(out, &Line { kind, rest });
+            return write_json_line(out, &JsonRecord { kind, rest });
         }
         Regression::File(_) => (None, Detail::Nothing {}),
         Regression::Undescribed(function) => (Some(function), Detail::Nothing {}),
         Regression::Total(shares) => (None, Detail::Total(shares.into())),
         Regression::Parameter(function, lost) => {
-            let sites = lost.sites.iter().map(|it| report::site(function, it));
+            let sites = lost.sites.iter().map(|site| site_name(function, site));
             let detail = Detail::Parameter {
                 parameter: lost.name,
                 old: lost.old.into(),
@@ -112,13 +109,15 @@ pub fn write_regression(
             (Some(change.new), detail)
         }
     };
-    let rest = About {
+    let rest = JsonRegression {
         file,
         function: function.map(Function::name),
-        source: function.and_then(|it| it.source.as_ref()).map(Into::into),
+        source: function
+            .and_then(|function| function.source.as_ref())
+            .map(Into::into),
         detail,
     };
-    line(out, &Line { kind, rest })
+    write_json_line(out, &JsonRecord { kind, rest })
 }
 
 #[derive(Serialize)]
@@ -126,7 +125,7 @@ struct JsonSummary<'s> {
     kind: &'static str,
     passed: bool,
     complete: bool,
-    regressions: &'s BTreeMap<Kind, usize>,
+    regressions: &'s BTreeMap<RegressionKind, usize>,
     limits: &'s Limits,
     files: Matched<&'s [String]>,
     functions: Matched<usize>,
@@ -152,18 +151,18 @@ pub fn write_summary(out: &mut impl Write, summary: &Summary, outcome: Outcome) 
         limits: &summary.limits,
         files: Matched {
             matched: summary.files,
-            only_old: &summary.files_alone[0],
-            only_new: &summary.files_alone[1],
+            only_old: &summary.unpaired_files[0],
+            only_new: &summary.unpaired_files[1],
         },
         functions: Matched {
             matched: summary.matched,
-            only_old: summary.functions_alone[0],
-            only_new: summary.functions_alone[1],
+            only_old: summary.unpaired_functions[0],
+            only_new: summary.unpaired_functions[1],
         },
         improved: summary.improved,
         coverage: summary.coverage.into(),
         old: (&summary.totals[0]).into(),
         new: (&summary.totals[1]).into(),
     };
-    line(out, &json)
+    write_json_line(out, &json)
 }

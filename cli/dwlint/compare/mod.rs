@@ -1,93 +1,33 @@
 //! `dwlint --compare OLD NEW`: what a build has lost against an earlier one.
 
-mod files;
 mod json;
-mod report;
 mod text;
+mod verdict;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use opdwarf::terminal::Status;
+use opdwarf_gate::compare::{self, Limits, Regression, Summary};
+use opdwarf_gate::{Baseline, CheckedFile, FileNames, Settings, Unchecked, function_names};
 use opdwarf_linter::statistics::{self, Statistics};
 use opdwarf_reader::internal::DebugFileTrace;
 use opdwarf_reader::{Error, ErrorKind, Input};
+use opdwarf_text::counted;
 
-use crate::args::Format;
-use crate::baseline::{Baseline, FileNames};
-use crate::check::Checked;
+use crate::args::{Args, Format};
 use crate::progress::Progress;
-use crate::settings::Settings;
-use crate::style::counted;
-use crate::terminal::Status;
-use crate::unchecked::Unchecked;
-use crate::{check, fail, names};
-use report::{Kind, Limits, Outcome, Regression, Summary};
-
-pub const STRAY_FLAG: &str =
-    "--max-drop, --max-total-drop, --max-regressions and --fail-on are for --compare";
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Args {
-    /// Take two paths, OLD and NEW, list what got worse in NEW, and exit with 1 if anything did
-    #[arg(long, group = "job", help_heading = "Coverage")]
-    compare: bool,
-    /// With --compare: by how many percentage points one function's coverage may fall [default: 10]
-    #[arg(long, value_name = "POINTS", value_parser = points, help_heading = "Coverage")]
-    max_drop: Option<f64>,
-    /// With --compare: the same for all matched functions together [default: 1]
-    #[arg(long, value_name = "POINTS", value_parser = points, help_heading = "Coverage")]
-    max_total_drop: Option<f64>,
-    /// With --compare: pass with up to this many regressions, other than dwarf-lost and total-coverage [default: 0]
-    #[arg(long, value_name = "N", help_heading = "Coverage")]
-    max_regressions: Option<usize>,
-    /// With --compare: list all kinds of regression, but fail only on these
-    #[arg(
-        long,
-        value_name = "KINDS",
-        value_delimiter = ',',
-        help_heading = "Coverage"
-    )]
-    fail_on: Vec<Kind>,
-}
-
-fn points(text: &str) -> Result<f64, &'static str> {
-    let points = text.trim().trim_end_matches('%').parse().ok();
-    (points.filter(|it| (0.0..=100.0).contains(it))).ok_or("expected a number from 0 to 100")
-}
-
-impl Args {
-    pub fn is_asked(&self) -> bool {
-        self.compare
-    }
-
-    /// clap's `requires` is silent where the missing flag conflicts with one that is given.
-    pub fn has_stray_flag(&self) -> bool {
-        let has_drop = self.max_drop.or(self.max_total_drop).is_some();
-        !self.compare && (has_drop || self.max_regressions.is_some() || !self.fail_on.is_empty())
-    }
-
-    fn limits(&self) -> Limits {
-        Limits {
-            max_drop: self.max_drop.unwrap_or(10.0),
-            max_total_drop: self.max_total_drop.unwrap_or(1.0),
-            max_regressions: self.max_regressions.unwrap_or(0),
-            fail_on: match self.fail_on.is_empty() {
-                true => <Kind as clap::ValueEnum>::value_variants().to_vec(),
-                false => self.fail_on.clone(),
-            },
-        }
-    }
-}
+use crate::{omissions, parallel};
+use verdict::Outcome;
 
 /// One build of a file.
 struct Build {
     statistics: Statistics,
-    checked: Checked,
+    checked: CheckedFile,
 }
 
 impl Build {
-    /// What the figures or the findings leave out.
+    /// The parts of the file that the statistics or the findings do not cover.
     fn gaps(&self) -> Vec<String> {
         let mut seen = HashSet::new();
         let all = self.statistics.gaps.iter().chain(&self.checked.gaps);
@@ -97,28 +37,19 @@ impl Build {
 
 struct Run<'r, W> {
     out: &'r mut W,
-    args: &'r crate::args::Args,
+    args: &'r Args,
     status: &'r mut Status,
     baseline: Baseline,
     unchecked: Unchecked,
     summary: Summary,
-    /// None where JSON is written.
-    text: Option<text::Text>,
+    /// None if the output is JSON, which is written at once.
+    text: Option<text::TextReport>,
 }
 
-pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) -> io::Result<()> {
-    match Settings::read(args) {
-        _ if args.paths.len() != 2 => fail(status, "--compare takes two paths: OLD and NEW"),
-        _ if args.format == Format::Sarif => fail(status, "--compare prints only text or JSON"),
-        Ok((settings, baseline)) => return compare(out, args, &settings, baseline, status),
-        Err(error) => fail(status, error),
-    }
-    Ok(())
-}
-
-fn compare(
+pub fn run(
     out: &mut impl Write,
-    args: &crate::args::Args,
+    args: &Args,
+    limits: Limits,
     settings: &Settings,
     baseline: Option<Baseline>,
     status: &mut Status,
@@ -126,7 +57,8 @@ fn compare(
     let mut unchecked = Unchecked::new(args.allow_incomplete, &settings.open);
     let [old, new] = [0, 1].map(|side| unchecked.find(&args.paths[side..=side], &settings.open));
     let paths = [&*args.paths[0], &*args.paths[1]];
-    let files = files::pair(paths, [&old, &new], settings, &mut unchecked, status);
+    let files = compare::pair_files(paths, [&old, &new], settings, &mut unchecked);
+    omissions::report_failures(&mut unchecked, status);
     let is_json = args.format == Format::Json;
     let mut run = Run {
         out,
@@ -134,20 +66,20 @@ fn compare(
         status,
         baseline: baseline.unwrap_or_default(),
         unchecked,
-        summary: Summary::new(args.compare.limits()),
-        text: (!is_json).then(|| text::Text::new(args, files.pairs.len() > 1)),
+        summary: Summary::new(limits),
+        text: (!is_json).then(|| text::TextReport::new(args, files.pairs.len() > 1)),
     };
-    for (inputs, names) in files.alone.iter().zip(&mut run.summary.files_alone) {
+    for (inputs, names) in files.unpaired.iter().zip(&mut run.summary.unpaired_files) {
         names.extend(inputs.iter().map(|input| input.name().to_owned()));
     }
     // Each file is gone over twice: for its findings, and for its figures.
-    let bytes = check::size(files.pairs.iter().flatten().copied()).saturating_mul(2);
+    let bytes = parallel::size(files.pairs.iter().flatten().copied()).saturating_mul(2);
     let progress = Progress::start(files.pairs.len(), bytes, is_json);
     let read = |input: &Input, name: &str| {
-        let check = |options: &_| check::check(input, name, settings, options);
-        let checked = check::pass(input, settings, &progress, check)?;
+        let check = |options: &_| settings.check(input, name, options);
+        let checked = parallel::pass(input, settings, &progress, check)?;
         let measure = |options: &_| statistics::measure(&settings.linter(&checked.file), options);
-        let statistics = check::pass(input, settings, &progress, measure);
+        let statistics = parallel::pass(input, settings, &progress, measure);
         Ok(Build {
             statistics,
             checked,
@@ -155,7 +87,7 @@ fn compare(
     };
     // Both go by the new name, so that a suppression hides a finding in both or in neither.
     let work = |pair: &[&Input; 2]| pair.map(|input| read(input, pair[1].name()));
-    check::each(&files.pairs, &progress, work, |&pair, builds| {
+    parallel::each(&files.pairs, &progress, work, |&pair, builds| {
         run.take(pair, builds)
     })?;
     drop(progress);
@@ -171,14 +103,14 @@ impl<W: Write> Run<'_, W> {
                 self.summary.files += 1;
                 // With its debug file, it may turn out to have lost nothing, or something else.
                 if error.debug_file_trace() == Some(DebugFileTrace::Certain) {
-                    self.unchecked.not_opened(inputs[1], &error, self.status);
+                    omissions::not_opened(&mut self.unchecked, inputs[1], &error, self.status);
                 }
                 return self.report(file, &Regression::File(&error));
             }
             builds => {
                 for (input, build) in inputs.into_iter().zip(builds) {
                     if let Err(error) = build {
-                        self.unchecked.not_opened(input, &error, self.status);
+                        omissions::not_opened(&mut self.unchecked, input, &error, self.status);
                     }
                 }
                 return Ok(());
@@ -194,7 +126,8 @@ impl<W: Write> Run<'_, W> {
         }
 
         let wanted = self.args.function.as_deref();
-        let is_wanted = |name: &str| wanted.is_none_or(|wanted| names::is_called(name, wanted));
+        let is_wanted =
+            |name: &str| wanted.is_none_or(|wanted| function_names::matches(name, wanted));
         let comparison = statistics::compare(&old.statistics, &new.statistics, is_wanted);
         if comparison.only_old > comparison.matched.len() {
             let paired = comparison.matched.len();
@@ -205,7 +138,7 @@ impl<W: Write> Run<'_, W> {
         let file_names = FileNames::new(file, &new.checked.file);
         let findings = &mut new.checked.findings;
         self.baseline
-            .subtract_with(&file_names, &old.checked.findings, findings);
+            .subtract_with_old_build(&file_names, &old.checked.findings, findings);
         findings.retain(|finding| {
             finding
                 .function
@@ -213,7 +146,7 @@ impl<W: Write> Run<'_, W> {
                 .map_or(wanted.is_none(), is_wanted)
         });
         (self.summary).add([&old.statistics, &new.statistics], &comparison);
-        for regression in report::list(&comparison, findings, &self.summary.limits) {
+        for regression in compare::regressions(&comparison, findings, &self.summary.limits) {
             self.report(file, &regression)?;
         }
         self.out.flush()
@@ -227,7 +160,7 @@ impl<W: Write> Run<'_, W> {
             .or_default() += 1;
         // A closed pipe must not turn a regression into a pass.
         if self.summary.fails() {
-            *self.status = Status::Negative.max(*self.status);
+            self.status.raise(Status::Negative);
         }
         match &mut self.text {
             Some(text) => text.add(file, regression),
@@ -243,8 +176,9 @@ impl<W: Write> Run<'_, W> {
         }
         let (summary, omissions) = (&self.summary, self.unchecked.finish());
         if summary.files == 0 {
-            fail(self.status, "no two files with DWARF could be compared");
-            omissions.report(self.status);
+            self.status
+                .fail("no two files with DWARF could be compared");
+            omissions::report(&omissions, self.status);
             return Ok(());
         }
         if let Some(name) = &self.args.function
@@ -252,9 +186,9 @@ impl<W: Write> Run<'_, W> {
             && !summary.fails()
         {
             let message = format_args!("no function named `{name}` has code in both builds");
-            fail(self.status, message);
+            self.status.fail(message);
         }
-        omissions.report(self.status);
+        omissions::report(&omissions, self.status);
         let outcome = Outcome {
             is_complete: omissions.is_complete() && *self.status != Status::Failure,
             has_passed: *self.status == Status::Success,

@@ -4,33 +4,32 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use opdwarf_gate::compare::{Limits, Regression, RegressionKind, Summary, site_name};
+use opdwarf_gate::function_names::shorten;
 use opdwarf_linter::statistics::{Function, LostParameter, Shares, Totals};
+use opdwarf_text::{Escaped, counted};
 
-use super::report::{self, Kind, Limits, Outcome, Regression, Summary};
-use crate::names::shorten;
+use super::verdict::Outcome;
+use crate::args::Args;
 use crate::stats::text::{percent, title};
-use crate::style::{self, WIDTH, counted};
-use crate::terminal::Escaped;
+use crate::style::{self, WIDTH};
 use crate::text;
 
-/// How many of each kind are shown without `--limit`.
+/// How many regressions of each kind are shown without `--limit`.
 const SHOWN: usize = 10;
 /// How many sites, variables or files a line names.
 const NAMED: usize = 3;
 
-pub struct Text {
+pub struct TextReport {
     limit: usize,
     names_files: bool,
-    /// Each regression's lines, after its weight.
-    by_kind: BTreeMap<Kind, Vec<(Reverse<u64>, String)>>,
+    /// Each regression's weight, by which the worst are chosen, and its text.
+    by_kind: BTreeMap<RegressionKind, Vec<(Reverse<u64>, String)>>,
 }
 
-impl Text {
-    pub fn new(args: &crate::args::Args, names_files: bool) -> Self {
-        let limit = match (args.limit, &args.function) {
-            (Some(0), _) | (None, Some(_)) => usize::MAX,
-            (limit, _) => limit.unwrap_or(SHOWN),
-        };
+impl TextReport {
+    pub fn new(args: &Args, names_files: bool) -> Self {
+        let limit = args.row_limit(SHOWN);
         let by_kind = BTreeMap::new();
         Self {
             limit,
@@ -64,18 +63,19 @@ impl Text {
                 )
             }
             Regression::Coverage(change) => {
-                let mut lines = format!("{}: {}", title(change.new), fall(change.coverage));
+                let mut lines = format!("{}: {}", title(change.new), old_and_new(change.coverage));
                 if !change.variables.is_empty() {
                     let each = change.variables.iter();
-                    let each = each.map(|&(name, shares)| format!("`{name}` {}", fall(shares)));
-                    lines += &format!("\n    {}", Escaped(some(each)));
+                    let each =
+                        each.map(|&(name, shares)| format!("`{name}` {}", old_and_new(shares)));
+                    lines += &format!("\n    {}", Escaped(abbreviated_list(each)));
                 }
                 (
                     (change.coverage.drop() * change.new.bytes as f64) as u64,
                     lines,
                 )
             }
-            Regression::Total(shares) => (0, fall(shares)),
+            Regression::Total(shares) => (0, old_and_new(shares)),
             Regression::Finding(finding) => {
                 let lines = text::head(file, finding, 2 * WIDTH);
                 (finding.severity as u64, lines.trim_end().to_owned())
@@ -84,7 +84,7 @@ impl Text {
         let kept = self.by_kind.entry(regression.kind()).or_default();
         kept.push((Reverse(weight), lines));
         if kept.len() / 2 > self.limit {
-            kept.sort_by_key(|it| it.0);
+            kept.sort_by_key(|(weight, _)| *weight);
             kept.truncate(self.limit);
         }
     }
@@ -103,7 +103,7 @@ impl Text {
                 "{bold}{}{bold:#}",
                 heading(kind, count, &summary.limits)
             )?;
-            kept.sort_by_key(|it| it.0);
+            kept.sort_by_key(|(weight, _)| *weight);
             for (_, lines) in kept.iter().take(self.limit) {
                 writeln!(out, "  {lines}")?;
             }
@@ -129,26 +129,28 @@ impl Text {
     }
 }
 
-fn heading(kind: Kind, count: usize, limits: &Limits) -> String {
-    let points = |it: f64| format!("{it} point{}", if it == 1.0 { "" } else { "s" });
+fn heading(kind: RegressionKind, count: usize, limits: &Limits) -> String {
+    let points = |limit: f64| format!("{limit} point{}", if limit == 1.0 { "" } else { "s" });
     let (each, total) = (points(limits.max_drop), points(limits.max_total_drop));
     match kind {
-        Kind::DwarfLost => format!("Files and functions that lost their DWARF: {count}"),
-        Kind::ParameterLost => format!("Parameters lost at an entry: {count}"),
-        Kind::SelfInlined => format!("New self-inlined copies: {count}"),
-        Kind::Coverage => format!("Functions whose coverage fell by more than {each}: {count}"),
-        Kind::TotalCoverage => format!("The total coverage fell by more than {total}"),
-        Kind::Finding => format!("New findings: {count}"),
+        RegressionKind::DwarfLost => format!("Files and functions that lost their DWARF: {count}"),
+        RegressionKind::ParameterLost => format!("Parameters lost at an entry: {count}"),
+        RegressionKind::SelfInlined => format!("New self-inlined copies: {count}"),
+        RegressionKind::Coverage => {
+            format!("Functions whose coverage fell by more than {each}: {count}")
+        }
+        RegressionKind::TotalCoverage => format!("The total coverage fell by more than {total}"),
+        RegressionKind::Finding => format!("New findings: {count}"),
     }
 }
 
-fn fall(shares: Shares) -> String {
+fn old_and_new(shares: Shares) -> String {
     let (old, new) = shares.means().unzip();
     format!("{} -> {}", percent(old), percent(new))
 }
 
-/// `a, b, c and 2 more`
-fn some(items: impl ExactSizeIterator<Item = String>) -> String {
+/// Lists the first few items, as in `a, b, c and 2 more`.
+fn abbreviated_list(items: impl ExactSizeIterator<Item = String>) -> String {
     let more = items.len().saturating_sub(NAMED);
     let named = Vec::from_iter(items.take(NAMED)).join(", ");
     match more {
@@ -164,14 +166,15 @@ fn parameter(function: &Function, lost: &LostParameter<'_>) -> String {
         new,
         sites,
     } = lost;
-    let places = sites.iter().map(|site| match report::site(function, site) {
+    let places = sites.iter().map(|site| match site_name(function, site) {
         (name, true) => format!("inlined in {}", shorten(&name, WIDTH / 2)),
         (name, false) if name == function.name() => "out of line".to_owned(),
         (name, false) => format!("in {}", shorten(&name, WIDTH / 2)),
     });
-    let place = match sites.is_empty() {
-        true => "it has no DIE".to_owned(),
-        false => format!("lost {}", some(places)),
+    let place = if sites.is_empty() {
+        "it has no DIE".to_owned()
+    } else {
+        format!("lost {}", abbreviated_list(places))
     };
     format!(
         "`{name}` at {}/{} -> {}/{} entries; {place}",
@@ -195,21 +198,21 @@ fn write_figures(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     )?;
     row(
         "Parameters' bytes with a location",
-        both(|it| percent(it.parameters.bytes.share())),
+        both(|totals| percent(totals.parameters.bytes.share())),
     )?;
     row(
         "Locals' bytes with a location",
-        both(|it| percent(it.locals.bytes.share())),
+        both(|totals| percent(totals.locals.bytes.share())),
     )?;
     row(
         "Parameters located at the entry",
-        both(|it| percent(it.entries.share())),
+        both(|totals| percent(totals.entries.share())),
     )?;
     row(
         "Copies inlined into themselves",
-        both(|it| it.self_inlined.to_string()),
+        both(|totals| totals.self_inlined.to_string()),
     )?;
-    let [only_old, only_new] = summary.functions_alone;
+    let [only_old, only_new] = summary.unpaired_functions;
     writeln!(
         out,
         "\n{} matched in {}, of which {} improved; {only_old} only in the old build, {only_new} only in the new",
@@ -217,9 +220,9 @@ fn write_figures(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
         counted(summary.files, "file"),
         summary.improved
     )?;
-    for (names, build) in summary.files_alone.iter().zip(["old", "new"]) {
+    for (names, build) in summary.unpaired_files.iter().zip(["old", "new"]) {
         if !names.is_empty() {
-            let names = Escaped(some(names.iter().cloned()));
+            let names = Escaped(abbreviated_list(names.iter().cloned()));
             writeln!(
                 out,
                 "Not compared, since only the {build} build has them: {names}"

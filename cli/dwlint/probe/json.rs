@@ -1,8 +1,9 @@
-//! One line for each point.
+//! Prints `--probe` as JSON, with a line for each probe point.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use opdwarf_text::write_json_line;
 use opdwarf_tracers::internal::{Answer, Judgement, Outcome, ProbePoint, Reading, Site};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,7 +15,7 @@ pub struct Point<'a> {
     /// The path as given or found.
     file: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    place: JsonAddress<'a>,
     inlined: bool,
     /// The copy lies in its own function, and is called at that one's declaration.
     self_inlined: bool,
@@ -27,7 +28,7 @@ pub struct Point<'a> {
     #[schemars(default)]
     place_verdicts: BTreeMap<&'a str, PlaceVerdict<'a>>,
     /// Where perf's probe and `definition` go instead: after the prologue, or at PowerPC's local entry.
-    perf_point: Option<Place<'a>>,
+    perf_point: Option<JsonAddress<'a>>,
     /// Why perf gives up the whole probe, whatever its variables.
     perf_failure: Option<&'a str>,
     variables: Vec<Variable<'a>>,
@@ -47,7 +48,8 @@ struct PlaceVerdict<'a> {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Place<'a> {
+#[schemars(rename = "Place")]
+struct JsonAddress<'a> {
     /// In hexadecimal. In a relocatable file, an offset in `section`.
     pc: String,
     section: Option<&'a str>,
@@ -119,7 +121,7 @@ impl From<Outcome> for JsonOutcome {
 #[derive(Serialize, JsonSchema)]
 struct Nearest<'a> {
     #[serde(flatten)]
-    place: Place<'a>,
+    place: JsonAddress<'a>,
     /// In bytes from the point. Null in another section of a relocatable file.
     distance: Option<i64>,
     location: &'a str,
@@ -127,28 +129,27 @@ struct Nearest<'a> {
 }
 
 pub fn write(out: &mut impl Write, file: &str, answer: &Answer) -> io::Result<()> {
-    for it in &answer.points {
-        crate::json::write(out, &point(file, answer, it))?;
-        writeln!(out)?;
+    for point in &answer.points {
+        write_json_line(out, &json_point(file, answer, point))?;
     }
     Ok(())
 }
 
-fn place(site: &Site) -> Place<'_> {
-    Place {
+fn place(site: &Site) -> JsonAddress<'_> {
+    JsonAddress {
         pc: format!("{:#x}", site.address),
         section: site.section.as_deref(),
-        symbol: site.symbol.as_ref().map(|it| &*it.0),
-        offset: site.symbol.as_ref().map(|it| it.1),
+        symbol: site.symbol.as_ref().map(|(name, _)| &**name),
+        offset: site.symbol.as_ref().map(|(_, offset)| *offset),
     }
 }
 
-fn point<'a>(file: &'a str, answer: &'a Answer, point: &'a ProbePoint) -> Point<'a> {
-    let frames = point.frames.iter().map(|it| Frame {
-        function: it.function.as_deref(),
-        file: it.file.as_deref(),
-        line: it.line,
-        column: it.column,
+fn json_point<'a>(file: &'a str, answer: &'a Answer, point: &'a ProbePoint) -> Point<'a> {
+    let frames = point.frames.iter().map(|frame| Frame {
+        function: frame.function.as_deref(),
+        file: frame.file.as_deref(),
+        line: frame.line,
+        column: frame.column,
     });
     Point {
         file,
@@ -156,7 +157,11 @@ fn point<'a>(file: &'a str, answer: &'a Answer, point: &'a ProbePoint) -> Point<
         inlined: point.is_inlined,
         self_inlined: point.is_self_inlined,
         frames: frames.collect(),
-        skipped: (point.skipped.iter().map(|it| (it.0.name(), &*it.1))).collect(),
+        skipped: (point
+            .skipped
+            .iter()
+            .map(|(tracer, why)| (tracer.name(), &**why)))
+        .collect(),
         place_verdicts: (point.place_verdicts.iter())
             .map(|(tracer, verdict)| {
                 let (outcome, reason) = (verdict.outcome.into(), verdict.reason.as_str());
@@ -179,7 +184,7 @@ fn variable(reading: &Reading) -> Variable<'_> {
         location: reading.location.as_deref(),
         fetch: reading.fetch.as_deref(),
         tracers: judgements
-            .map(|it| (it.tracer.name(), verdict(it)))
+            .map(|judgement| (judgement.tracer.name(), verdict(judgement)))
             .collect(),
     }
 }
@@ -192,13 +197,13 @@ fn verdict(
     Verdict {
         outcome: verdict.outcome.into(),
         usable: (verdict.outcome != Outcome::Unknown).then_some(verdict.outcome == Outcome::Usable),
-        reason: Some(&*verdict.reason).filter(|it| !it.is_empty()),
+        reason: Some(&*verdict.reason).filter(|reason| !reason.is_empty()),
         fetch: verdict.fetch.as_deref(),
-        nearest: nearest.as_ref().map(|it| Nearest {
-            place: place(&it.place),
-            distance: it.distance,
-            location: &it.location,
-            definition: it.definition.as_ref().map(ToString::to_string),
+        nearest: nearest.as_ref().map(|nearest| Nearest {
+            place: place(&nearest.place),
+            distance: nearest.distance,
+            location: &nearest.location,
+            definition: nearest.definition.as_ref().map(ToString::to_string),
         }),
     }
 }

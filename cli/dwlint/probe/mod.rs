@@ -1,4 +1,4 @@
-//! `dwlint --probe`
+//! `dwlint --probe`: which tracers can read a probe point's variables.
 
 pub mod json;
 mod text;
@@ -6,61 +6,34 @@ mod text;
 use std::io::{self, Write};
 use std::path::Path;
 
+use opdwarf::terminal::{Status, complain};
+use opdwarf_gate::Unchecked;
 use opdwarf_linter::Tracer;
+use opdwarf_reader::OpenOptions;
 use opdwarf_tracers::internal::{Answer, Names, Outcome, Spec, probe};
 
-use crate::args::Format;
-use crate::terminal::{Status, complain};
-use crate::unchecked::Unchecked;
-use crate::{fail, settings};
+use crate::args::{Args, Format};
+use crate::omissions;
 
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Args {
-    /// List each copy of a probe point, and say which tracers can read its variables there
-    ///
-    /// SPEC is written as for `perf probe`: FUNCTION[@FILE][+OFFSET|:LINES] or FILE:LINE, then
-    /// variables such as `file->f_inode->i_ino`, `$task` or `$vars` (by default, the parameters). The
-    /// exit code is 1 if there is no such point, or if perf or SystemTap (or a tracer of --for)
-    /// fails. It is 2 if their verdict is unknown, unless --allow-incomplete is given.
-    #[arg(long, value_name = "SPEC", group = "job", conflicts_with_all = [
-        "all", "allow", "warn", "deny", "limit", "function", "proposal", "baseline", "no_baseline",
-    ])]
-    probe: Option<Spec>,
-}
-
-impl Args {
-    pub fn is_asked(&self) -> bool {
-        self.probe.is_some()
-    }
-}
-
-pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) -> io::Result<()> {
-    let open = settings::read_config(args).and_then(|it| settings::open_options(args, &it));
-    let (spec, open) = match (&args.probe.probe, open, args.format) {
-        (_, _, Format::Sarif) => {
-            fail(status, "--probe prints only text or JSON");
-            return Ok(());
-        }
-        (_, Err(error), _) => {
-            fail(status, error);
-            return Ok(());
-        }
-        (Some(spec), Ok(open), _) => (spec, open),
-        (None, ..) => return Ok(()),
-    };
-    let is_asked = |it: &Tracer| args.tracers.is_empty() || args.tracers.contains(it);
+pub fn run(
+    out: &mut impl Write,
+    args: &Args,
+    spec: &Spec,
+    open: &OpenOptions,
+    status: &mut Status,
+) -> io::Result<()> {
+    let is_asked = |tracer: &Tracer| args.tracers.is_empty() || args.tracers.contains(tracer);
     let tracers: Vec<Tracer> = Tracer::all().iter().copied().filter(is_asked).collect();
-    let mut unchecked = Unchecked::new(args.allow_incomplete, &open);
-    let inputs = unchecked.find(&args.paths, &open);
+    let mut unchecked = Unchecked::new(args.allow_incomplete, open);
+    let inputs = unchecked.find(&args.paths, open);
 
     let (mut searched, mut has_point) = (0, false);
     for input in &inputs {
         let name = input.name();
-        let file = match input.open(&open) {
+        let file = match input.open(open) {
             Ok(file) => file,
             Err(error) => {
-                unchecked.not_opened(input, &error, status);
+                omissions::not_opened(&mut unchecked, input, &error, status);
                 continue;
             }
         };
@@ -76,7 +49,7 @@ pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) 
         };
         let answer = probe(&file, &names, spec, &tracers);
         if let Some(error) = &answer.error {
-            fail(status, format_args!("{name}: {error}"));
+            status.fail(format_args!("{name}: {error}"));
             continue;
         }
         match args.format {
@@ -102,14 +75,14 @@ pub fn run(out: &mut impl Write, args: &crate::args::Args, status: &mut Status) 
     }
     let omissions = unchecked.finish();
     // Where something was not read, the point may be there.
-    omissions.report(status);
+    omissions::report(&omissions, status);
     if searched == 0 && *status != Status::Failure {
-        fail(status, "no file could be searched");
+        status.fail("no file could be searched");
     } else if !has_point {
         if searched > 1 {
             complain(format_args!("none of {searched} files has the probe point"));
         }
-        *status = Status::Negative.max(*status);
+        status.raise(Status::Negative);
     }
     Ok(())
 }

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use opdwarf_linter::{Severity, Tracer};
+use opdwarf_text::{Escaped, counted};
 use opdwarf_tracers::internal::{
     Answer, Judgement, Nearest, Outcome, ProbePoint, Reading, Site, Verdict,
 };
 
-use crate::style::{self, counted};
-use crate::terminal::Escaped;
+use crate::style;
 
-/// As far in as the text after an outcome.
+/// Aligns a line with the text that follows an outcome.
 const INDENT: &str = "             ";
 
 pub fn write(
@@ -30,7 +30,10 @@ pub fn write(
         let (outcome, summary) = (marked(answer.outcome(tracer)), summary(answer, tracer));
         writeln!(out, "  {tracer:9}  {outcome}  {}", Escaped(summary))?;
     }
-    answer.points.iter().try_for_each(|it| point(out, it))
+    answer
+        .points
+        .iter()
+        .try_for_each(|point| write_point(out, point))
 }
 
 fn marked(outcome: Outcome) -> String {
@@ -44,15 +47,17 @@ fn marked(outcome: Outcome) -> String {
 }
 
 fn summary(answer: &Answer, tracer: Tracer) -> String {
-    if let Some(why) = answer
-        .perf_failure
-        .as_ref()
-        .filter(|_| tracer == Tracer::Perf)
+    if tracer == Tracer::Perf
+        && let Some(why) = &answer.perf_failure
     {
         return why.clone();
     }
-    let outcomes: Vec<_> = answer.points.iter().map(|it| it.outcome(tracer)).collect();
-    let count = |outcome| outcomes.iter().filter(|&&it| it == outcome).count();
+    let outcomes: Vec<_> = answer
+        .points
+        .iter()
+        .map(|point| point.outcome(tracer))
+        .collect();
+    let count = |outcome| outcomes.iter().filter(|&&other| other == outcome).count();
     let (worst, skipped) = (answer.outcome(tracer), count(Outcome::Skipped));
     let probed = counted(outcomes.len() - skipped, "point");
     let mut text = match worst {
@@ -91,14 +96,14 @@ fn site(site: &Site) -> String {
     let section = site
         .section
         .as_ref()
-        .map_or_else(String::new, |it| format!("{it}+"));
+        .map_or_else(String::new, |section| format!("{section}+"));
     match &site.symbol {
         Some((name, offset)) => format!("{name}+{offset:#x} ({section}{:#x})", site.address),
         None => format!("{section}{:#x}", site.address),
     }
 }
 
-fn point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
+fn write_point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
     let kind = match (point.is_self_inlined, point.is_inlined) {
         (true, _) => ", a copy that is inlined into itself",
         (_, true) => ", an inlined copy",
@@ -108,7 +113,8 @@ fn point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
     writeln!(out, "\n{bold}{}{bold:#}{kind}", Escaped(site(&point.place)))?;
     for (depth, call) in point.frames.iter().enumerate() {
         let lead = if depth == 0 { "" } else { "inlined @ " };
-        let [function, file] = [&call.function, &call.file].map(|it| it.as_deref().unwrap_or("??"));
+        let [function, file] =
+            [&call.function, &call.file].map(|name| name.as_deref().unwrap_or("??"));
         writeln!(
             out,
             "  {lead}{}[{}:{}]",
@@ -118,7 +124,7 @@ fn point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
         )?;
     }
     for same in point.skipped.chunk_by(|a, b| a.1 == b.1) {
-        let tracers = list(same.iter().map(|it| it.0));
+        let tracers = list(same.iter().map(|(tracer, _)| *tracer));
         writeln!(out, "  skipped by {tracers}: {}", Escaped(&same[0].1))?;
     }
     let is_same = |a: &Verdict, b: &Verdict| (a.outcome, &a.reason) == (b.outcome, &b.reason);
@@ -137,8 +143,9 @@ fn point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
     point
         .readings
         .iter()
-        .try_for_each(|it| reading(out, point, it))?;
-    let reads = point.readings.is_empty() || point.readings.iter().any(|it| it.fetch.is_some());
+        .try_for_each(|reading| write_reading(out, point, reading))?;
+    let reads =
+        point.readings.is_empty() || point.readings.iter().any(|reading| reading.fetch.is_some());
     match &point.definition {
         _ if !reads => Ok(()),
         Ok(definition) => writeln!(out, "  definition: {}", Escaped(definition)),
@@ -147,10 +154,10 @@ fn point(out: &mut impl Write, point: &ProbePoint) -> io::Result<()> {
 }
 
 fn list(tracers: impl Iterator<Item = Tracer>) -> String {
-    Vec::from_iter(tracers.map(|it| it.to_string())).join(", ")
+    Vec::from_iter(tracers.map(|tracer| tracer.to_string())).join(", ")
 }
 
-fn reading(out: &mut impl Write, point: &ProbePoint, reading: &Reading) -> io::Result<()> {
+fn write_reading(out: &mut impl Write, point: &ProbePoint, reading: &Reading) -> io::Result<()> {
     let head = match (&reading.ty, &reading.location) {
         (Some(ty), None) => format!("{} ({ty}): optimised out", reading.name),
         (Some(ty), Some(location)) => {
@@ -161,8 +168,8 @@ fn reading(out: &mut impl Write, point: &ProbePoint, reading: &Reading) -> io::R
     };
     writeln!(out, "  {}", Escaped(head))?;
     let mut judgements: Vec<&Judgement> = reading.judgements.iter().collect();
-    judgements.retain(|it| it.verdict.outcome != Outcome::Skipped);
-    judgements.sort_by_key(|it| it.verdict.outcome);
+    judgements.retain(|judgement| judgement.verdict.outcome != Outcome::Skipped);
+    judgements.sort_by_key(|judgement| judgement.verdict.outcome);
     let is_same = |a: &&Judgement, b: &&Judgement| {
         (a.verdict.outcome, &a.verdict.reason, &a.nearest)
             == (b.verdict.outcome, &b.verdict.reason, &b.nearest)
@@ -171,11 +178,9 @@ fn reading(out: &mut impl Write, point: &ProbePoint, reading: &Reading) -> io::R
         let Judgement {
             verdict, nearest, ..
         } = same[0];
-        let mut text = list(same.iter().map(|it| it.tracer));
-        if let Some(fetch) = verdict
-            .fetch
-            .as_ref()
-            .filter(|_| verdict.outcome == Outcome::Wrong)
+        let mut text = list(same.iter().map(|judgement| judgement.tracer));
+        if verdict.outcome == Outcome::Wrong
+            && let Some(fetch) = &verdict.fetch
         {
             text += &format!(", as {fetch}");
         }
@@ -188,7 +193,7 @@ fn reading(out: &mut impl Write, point: &ProbePoint, reading: &Reading) -> io::R
         }
         writeln!(out, "    {}  {}", marked(verdict.outcome), Escaped(text))?;
         match nearest {
-            Some(nearest) => works(out, nearest)?,
+            Some(nearest) => write_nearest(out, nearest)?,
             None if verdict.outcome.is_failure()
                 && !is_of_place
                 && reading.ty.is_some()
@@ -202,7 +207,7 @@ fn reading(out: &mut impl Write, point: &ProbePoint, reading: &Reading) -> io::R
     Ok(())
 }
 
-fn works(out: &mut impl Write, nearest: &Nearest) -> io::Result<()> {
+fn write_nearest(out: &mut impl Write, nearest: &Nearest) -> io::Result<()> {
     let distance = nearest.distance.map_or_else(String::new, |bytes| {
         let way = if bytes < 0 { "earlier" } else { "later" };
         format!(", {} {way}", counted(bytes.unsigned_abs(), "byte"))

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use opdwarf_linter::statistics::{Bytes, Entries, Figures, Kind, Totals, Variable};
+use opdwarf_text::write_json_line;
 use serde::Serialize;
 
-use super::Listed;
+use super::worst::ListedFunction;
 
 /// A share in percent, to two places.
 pub fn percent(share: f64) -> f64 {
@@ -35,13 +36,13 @@ pub struct JsonTotals<'s> {
 
 impl<'s> From<&'s Totals> for JsonTotals<'s> {
     fn from(totals: &'s Totals) -> Self {
-        let figures = |it: &'s Figures| JsonFigures {
-            count: it.count(),
-            bytes: JsonBytes::new(it.bytes, it.bytes.share()),
-            omitted: it.omitted,
-            unreadable: it.unreadable,
-            without_scope: it.without_scope,
-            histogram: &it.histogram,
+        let figures = |figures: &'s Figures| JsonFigures {
+            count: figures.count(),
+            bytes: JsonBytes::new(figures.bytes, figures.bytes.share()),
+            omitted: figures.omitted,
+            unreadable: figures.unreadable,
+            without_scope: figures.without_scope,
+            histogram: &figures.histogram,
         };
         Self {
             functions: totals.functions,
@@ -126,12 +127,12 @@ pub fn kind(kind: Kind) -> &'static str {
     }
 }
 
-fn function<'s>(listed: &'s Listed<'_>) -> JsonFunction<'s> {
-    let variable = |(key, it): (&'s (Kind, Box<str>), &Variable)| JsonVariable {
+fn function<'s>(listed: &'s ListedFunction<'_>) -> JsonFunction<'s> {
+    let variable = |(key, variable): (&'s (Kind, Box<str>), &Variable)| JsonVariable {
         name: &key.1,
         kind: kind(key.0),
-        bytes: JsonBytes::new(it.bytes, it.share()),
-        at_entry: (key.0 == Kind::Parameter).then(|| it.entries().into()),
+        bytes: JsonBytes::new(variable.bytes, variable.share()),
+        at_entry: (key.0 == Kind::Parameter).then(|| variable.entries().into()),
     };
     let function = &listed.function;
     JsonFunction {
@@ -146,14 +147,14 @@ fn function<'s>(listed: &'s Listed<'_>) -> JsonFunction<'s> {
     }
 }
 
-/// `file` is None for the sum of many.
+/// Writes one file's line, or with no `file` the line that sums all files.
 pub fn write(
     out: &mut impl Write,
     file: Option<&str>,
     files: usize,
     complete: bool,
     totals: &Totals,
-    listed: &[Listed<'_>],
+    listed: &[ListedFunction<'_>],
 ) -> io::Result<()> {
     let line = JsonFile {
         file,
@@ -162,6 +163,5 @@ pub fn write(
         totals: totals.into(),
         worst: listed.iter().map(function).collect(),
     };
-    crate::json::write(out, &line)?;
-    writeln!(out)
+    write_json_line(out, &line)
 }

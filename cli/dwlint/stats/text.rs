@@ -2,18 +2,19 @@
 
 use std::io::{self, Write};
 
+use opdwarf_gate::function_names::shorten;
 use opdwarf_linter::statistics::{BUCKETS, Figures, Function, Totals};
+use opdwarf_text::{Escaped, counted};
 
-use super::{Listed, json};
-use crate::names::shorten;
-use crate::style::{self, counted};
-use crate::terminal::Escaped;
+use super::json;
+use super::worst::ListedFunction;
+use crate::style;
 
-/// The width of a bar that has every variable.
+/// The width of a histogram's bar if all variables are in its bucket.
 const BAR: u64 = 25;
 const MAX_NAME: usize = 80;
 
-/// Only nothing is 0.0%, and only everything 100.0%.
+/// Formats a fraction as a percentage. It never rounds to 0.0% or 100.0%, so those are exact.
 pub fn percent(share: Option<f64>) -> String {
     match share {
         None => "-".to_owned(),
@@ -24,12 +25,15 @@ pub fn percent(share: Option<f64>) -> String {
 
 /// `f (a.c:3)`, or `f (a.c:3, in a.ko)`
 pub fn title(function: &Function, file: Option<&str>) -> String {
-    let source = (function.source.iter()).map(|it| format!("{}:{}", it.file, it.line));
-    let places: Vec<String> = source.chain(file.map(|it| format!("in {it}"))).collect();
+    let source = (function.source.iter()).map(|source| format!("{}:{}", source.file, source.line));
+    let places: Vec<String> = source
+        .chain(file.map(|file| format!("in {file}")))
+        .collect();
     let name = shorten(function.name(), MAX_NAME);
-    match places.is_empty() {
-        true => Escaped(name).to_string(),
-        false => Escaped(format!("{name} ({})", places.join(", "))).to_string(),
+    if places.is_empty() {
+        Escaped(name).to_string()
+    } else {
+        Escaped(format!("{name} ({})", places.join(", "))).to_string()
     }
 }
 
@@ -37,7 +41,7 @@ pub fn write(
     out: &mut impl Write,
     name: &str,
     totals: &Totals,
-    worst: &[Listed<'_>],
+    worst: &[ListedFunction<'_>],
     names_files: bool,
 ) -> io::Result<()> {
     let (bold, both) = (style::bold(), [&totals.parameters, &totals.locals]);
@@ -58,22 +62,28 @@ pub fn write(
     let mut row = |label: &str, cell: &dyn Fn(&Figures) -> String| {
         writeln!(out, "{label:<32}{:>12}{:>12}", cell(both[0]), cell(both[1]))
     };
-    row("Variables in all copies", &|it| it.count().to_string())?;
-    row("  with no DIE in their copy", &|it| it.omitted.to_string())?;
-    if both.iter().any(|it| it.unreadable > 0) {
-        row("  with an unreadable location", &|it| {
-            it.unreadable.to_string()
+    row("Variables in all copies", &|figures| {
+        figures.count().to_string()
+    })?;
+    row("  with no DIE in their copy", &|figures| {
+        figures.omitted.to_string()
+    })?;
+    if both.iter().any(|figures| figures.unreadable > 0) {
+        row("  with an unreadable location", &|figures| {
+            figures.unreadable.to_string()
         })?;
     }
-    if both.iter().any(|it| it.without_scope > 0) {
-        row("Left out: no code in scope", &|it| {
-            it.without_scope.to_string()
+    if both.iter().any(|figures| figures.without_scope > 0) {
+        row("Left out: no code in scope", &|figures| {
+            figures.without_scope.to_string()
         })?;
     }
-    row("Bytes in scope", &|it| it.bytes.scope.to_string())?;
-    row("  with a location", &|it| percent(it.bytes.share()))?;
-    row("  without using entry values", &|it| {
-        let mut bytes = it.bytes;
+    row("Bytes in scope", &|figures| figures.bytes.scope.to_string())?;
+    row("  with a location", &|figures| {
+        percent(figures.bytes.share())
+    })?;
+    row("  without using entry values", &|figures| {
+        let mut bytes = figures.bytes;
         bytes.covered -= bytes.entry_value;
         percent(bytes.share())
     })?;
@@ -101,7 +111,7 @@ pub fn write(
             "\n{bold}Coverage  Variables  Copies     Bytes  Worst functions{bold:#}"
         )?;
     }
-    for Listed {
+    for ListedFunction {
         file,
         function,
         coverage,
@@ -122,13 +132,13 @@ pub fn write(
 
 pub fn write_variables(
     out: &mut impl Write,
-    listed: &[Listed<'_>],
+    listed: &[ListedFunction<'_>],
     names_files: bool,
 ) -> io::Result<()> {
     let bold = style::bold();
     for (
         index,
-        Listed {
+        ListedFunction {
             file,
             function,
             coverage,

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use opdwarf::terminal::Status;
 use opdwarf_reader::{Chain, Frame};
 use serde::Serialize;
 
 use super::log::Logged;
-use crate::terminal::Status;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -7,8 +7,6 @@ use std::time::{Duration, Instant};
 
 use same_file::Handle;
 
-use crate::queries;
-
 /// How long frames wait, in all, for the lines that follow them.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -40,7 +38,8 @@ impl Input {
                 let sent = sender.send(Arrival::Lines(lines.to_owned()));
                 sent.map_err(|_| io::Error::from(io::ErrorKind::BrokenPipe))
             };
-            let result = queries::open(&path).and_then(|input| queries::each_batch(input, send));
+            let result =
+                opdwarf::input::open(&path).and_then(|input| opdwarf_text::each_batch(input, send));
             // This fails only if the command has already stopped.
             _ = sender.send(Arrival::End(result));
         });

@@ -27,9 +27,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::print::{Format, Printer};
-use crate::terminal::{Status, complain};
-use crate::{Job, queries};
+use opdwarf::terminal::{Status, complain};
+
+use crate::print::Printer;
+use crate::settings::{Format, Settings};
 use answer::{Answer, Outcome};
 use evidence::{Evidence, Origin};
 use files::{Files, Modules, Opened};
@@ -42,25 +43,22 @@ use log::{Log, Logged};
 pub struct Args {
     /// Print a kernel's log with each frame's chain; - is standard input. FILE is vmlinux or a module
     #[arg(long, value_name = "LOG", group = "job")]
-    oops: Option<PathBuf>,
+    pub oops: Option<PathBuf>,
     /// A tree that holds the log's modules, or one module; repeat for more
     #[arg(long, value_name = "DIR", requires = "oops")]
-    modules: Vec<PathBuf>,
+    pub modules: Vec<PathBuf>,
 }
 
-impl Args {
-    pub fn is_asked(&self) -> bool {
-        self.oops.is_some()
-    }
-}
-
-pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
-    let Some(path) = &args.oops else {
-        return Ok(());
-    };
+pub fn run(
+    path: &Path,
+    module_trees: &[PathBuf],
+    settings: &Settings,
+    status: &mut Status,
+) -> io::Result<()> {
     // Modules alone will do, so the default of FILE need not exist.
-    let is_needed = args.modules.is_empty() || job.path != Path::new("a.out") || job.path.exists();
-    let mut file = match is_needed.then(|| job.open(status)) {
+    let is_needed =
+        module_trees.is_empty() || settings.path != Path::new("a.out") || settings.path.exists();
+    let mut file = match is_needed.then(|| settings.open(status)) {
         Some(None) => return Ok(()),
         file => file.flatten(),
     };
@@ -69,22 +67,21 @@ pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
     let stated = file
         .as_ref()
         .and_then(|file| file.module_name().map(str::to_owned));
-    for name in BTreeSet::from_iter(stated.into_iter().chain(files::module_name(job.path))) {
-        modules.add(&name, job.path.to_owned());
+    for name in BTreeSet::from_iter(stated.into_iter().chain(files::module_name(&settings.path))) {
+        modules.add(&name, settings.path.to_owned());
         file = None;
     }
-    if let Err(message) = add_trees(&mut modules, &args.modules) {
-        complain(message);
-        *status = Status::Failure;
+    if let Err(message) = add_trees(&mut modules, module_trees) {
+        status.fail(message);
         return Ok(());
     }
-    let kernel = file.as_ref().map(|file| Opened::new(job.path, file));
+    let kernel = file.as_ref().map(|file| Opened::new(&settings.path, file));
     let mut decoder = Decoder {
-        files: Files::new(kernel, &modules, job.options),
+        files: Files::new(kernel, &modules, &settings.options),
         printer: Printer {
             out: BufWriter::new(io::stdout().lock()),
-            format: job.format,
-            no_inlines: job.no_inlines,
+            format: settings.format,
+            no_inlines: settings.no_inlines,
             is_stream: false,
         },
         log: Log::default(),
@@ -103,8 +100,9 @@ pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
                 decoder.release()?;
                 decoder.printer.out.flush()?;
                 if let Err(error) = result {
-                    complain(format_args!("{}: {error}", queries::name(path)));
-                    *decoder.status = Status::Failure;
+                    decoder
+                        .status
+                        .fail(format_args!("{}: {error}", opdwarf::input::name(path)));
                 } else {
                     decoder.totals.report(decoder.status);
                 }
@@ -211,7 +209,7 @@ impl<W: Write> Decoder<'_, '_, W> {
                     continue;
                 }
                 let status = answer.status(&frame);
-                *self.status = status.max(*self.status);
+                self.status.raise(status);
                 self.totals.add(&answer, status);
                 answers.push((frame, answer));
             }
@@ -259,7 +257,7 @@ impl<'a> Totals<'a> {
         }
         if self.frames == 0 {
             complain("the log has no frame of the form symbol+0x2d/0x5c");
-            *status = Status::Negative.max(*status);
+            status.raise(Status::Negative);
         } else if self.without_chain > 0 {
             let (count, all) = (self.without_chain, self.frames);
             complain(format_args!("frames with no chain: {count} of {all}"));

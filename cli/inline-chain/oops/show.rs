@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use opdwarf_text::Escaped;
 use serde::Serialize;
 
 use super::answer::{Answer, Candidate, Outcome};
 use super::log::Logged;
-use crate::print::{Format, JsonFrame, Printer};
-use crate::terminal::Escaped;
+use crate::print::{JsonFrame, Printer};
+use crate::settings::Format;
 
 const INDENT: &str = "        ";
 
@@ -99,7 +100,9 @@ fn json(
     let mut chains = (answer.chains().into_iter())
         .map(|frames| printer.shown(frames).iter().map(JsonFrame::from).collect());
     let (at, exact, candidates) = (&frame.location, answer.is_exact(), &answer.candidates);
-    let covered = candidates.iter().find(|it| !it.chain.frames().is_empty());
+    let covered = candidates
+        .iter()
+        .find(|candidate| !candidate.chain.frames().is_empty());
     let json = JsonAnswer {
         log_line,
         text: &frame.text,

@@ -65,9 +65,10 @@ impl std::iter::Sum for Count {
 
 impl Serialize for Count {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.is_whole() {
-            true => serializer.serialize_u128(self.whole()),
-            false => serializer.serialize_f64(self.value()),
+        if self.is_whole() {
+            serializer.serialize_u128(self.whole())
+        } else {
+            serializer.serialize_f64(self.value())
         }
     }
 }

@@ -6,10 +6,10 @@ use std::io;
 use std::path::Path;
 
 use inferno::flamegraph;
+use opdwarf_text::Escaped;
 
 use super::count::Count;
 use super::tree::{Place, Tree};
-use crate::terminal::Escaped;
 
 /// `outer;inner COUNT`, sorted. Readers of this format drop fractions, so the counts are rounded:
 /// down, and then up for the largest fractions until the sum is right.
@@ -34,7 +34,10 @@ pub fn stacks(tree: &Tree, has_lines: bool) -> Vec<String> {
         *stacks.entry(labels.join(";")).or_default() += node.own;
     }
     let mut stacks: Vec<(String, Count)> = stacks.into_iter().collect();
-    let spare = stacks.iter().map(|it| it.1.fraction()).sum::<Count>();
+    let spare = stacks
+        .iter()
+        .map(|(_, count)| count.fraction())
+        .sum::<Count>();
     stacks.sort_by_key(|(_, count)| Reverse(count.fraction()));
     let rounded = stacks
         .into_iter()

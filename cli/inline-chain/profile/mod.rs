@@ -17,11 +17,11 @@ use std::io::{self, BufWriter, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
+use opdwarf::terminal::{Status, ignore_closed_pipe};
+use opdwarf::{input, output};
 use opdwarf_reader::internal::Image;
 
-use crate::print::Format;
-use crate::terminal::{Status, complain, ignore_closed_pipe};
-use crate::{Job, output, queries};
+use crate::settings::{Format, Settings};
 use loaded::Loaded;
 use resolve::Profile;
 use samples::{Columns, Reader};
@@ -33,7 +33,7 @@ pub struct Args {
     /// Count samples by function, line and chain: lines of PC [SLOT] [COUNT], or what
     /// `perf script` prints; - is standard input
     #[arg(long, value_name = "SAMPLES", group = "job")]
-    profile: Option<PathBuf>,
+    pub profile: Option<PathBuf>,
     /// The fields of every line [default: two fields are pc,slot for VLIW code, else pc,count]
     #[arg(long, value_name = "FIELDS", requires = "profile")]
     columns: Option<Columns>,
@@ -68,10 +68,6 @@ enum By {
 }
 
 impl Args {
-    pub fn is_asked(&self) -> bool {
-        self.profile.is_some()
-    }
-
     fn prints_only_svg(&self) -> bool {
         self.flamegraph.as_deref() == Some(Path::new("-"))
     }
@@ -97,16 +93,15 @@ fn top(text: &str) -> Result<usize, String> {
     }
 }
 
-pub fn run(args: &Args, job: &Job<'_>, status: &mut Status) -> io::Result<()> {
-    let profile = gather(args, job, status).unwrap_or_else(|message| {
-        complain(message);
-        *status = Status::Failure;
+pub fn run(path: &Path, args: &Args, settings: &Settings, status: &mut Status) -> io::Result<()> {
+    let profile = gather(path, args, settings, status).unwrap_or_else(|message| {
+        status.fail(message);
         None
     });
     let Some(profile) = profile.filter(|_| !args.prints_only_svg()) else {
         return Ok(());
     };
-    ignore_closed_pipe(print(&profile, args, job.format))
+    ignore_closed_pipe(print(&profile, args, settings.format))
 }
 
 fn print(profile: &Profile, args: &Args, format: Format) -> io::Result<()> {
@@ -121,11 +116,15 @@ fn print(profile: &Profile, args: &Args, format: Format) -> io::Result<()> {
 }
 
 /// Reads and counts the samples, and writes any flame graph.
-fn gather(args: &Args, job: &Job<'_>, status: &mut Status) -> Result<Option<Profile>, String> {
-    let Some(path) = &args.profile else {
-        return Ok(None);
-    };
-    if args.prints_only_svg() && (args.folded || args.top.is_some() || job.format == Format::Json) {
+fn gather(
+    path: &Path,
+    args: &Args,
+    settings: &Settings,
+    status: &mut Status,
+) -> Result<Option<Profile>, String> {
+    if args.prints_only_svg()
+        && (args.folded || args.top.is_some() || settings.format == Format::Json)
+    {
         return Err(
             "`--flamegraph -` prints only the graph, so it cannot go with \
                     --folded, --top or --format json"
@@ -134,21 +133,21 @@ fn gather(args: &Args, job: &Job<'_>, status: &mut Status) -> Result<Option<Prof
     }
     if let Some(svg) = &args.flamegraph {
         output::check(svg, path, "file of samples")?;
-        output::check(svg, job.path, "ELF file")?;
+        output::check(svg, &settings.path, "ELF file")?;
     }
-    let Some(file) = job.open(status) else {
+    let Some(file) = settings.open(status) else {
         return Ok(None);
     };
     let image = Image::new(&file);
-    let mut loaded = Loaded::new(&image, job.path, args.dso.as_deref(), args.load_bias);
-    let placed = |error: String| format!("{}: {error}", queries::name(path));
+    let mut loaded = Loaded::new(&image, &settings.path, args.dso.as_deref(), args.load_bias);
+    let placed = |error: String| format!("{}: {error}", input::name(path));
     let reader = Reader::new(&image, &mut loaded, args.columns, args.event.as_deref());
     let samples = reader.read(path).map_err(placed)?;
     let placement = placement::place(&image, &loaded, &samples.spots).map_err(placed)?;
     let profile = resolve::profile(&image, &samples, &placement, status).map_err(placed)?;
     if let Some(svg) = args.flamegraph.as_ref().filter(|_| profile.samples > 0) {
         let stacks = folded::stacks(&profile.tree, args.stacks_have_lines());
-        let bytes = folded::flame_graph(&stacks, job.path);
+        let bytes = folded::flame_graph(&stacks, &settings.path);
         let bytes = bytes.map_err(|error| format!("cannot draw the flame graph: {error}"))?;
         output::write_text(svg, &bytes)?;
     }

@@ -5,8 +5,6 @@ use std::collections::HashMap;
 
 use opdwarf_reader::internal::{Image, demangle};
 
-use crate::queries;
-
 /// However a file is moved, it is by whole pages.
 const PAGE_SIZE: u64 = 4096;
 
@@ -128,7 +126,7 @@ fn without_parameters(name: &str) -> &str {
 
 /// Whether perf may print this name for this symbol.
 pub fn is_name_of(perfs: &str, symbol: &str) -> bool {
-    let symbol = queries::plain(symbol);
+    let symbol = opdwarf_text::plain(symbol);
     let perfs = perfs.split('@').next().unwrap_or(perfs);
     if perfs == symbol || (stem(perfs) == perfs && perfs == stem(&symbol)) {
         return true;

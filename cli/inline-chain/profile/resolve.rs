@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use opdwarf::terminal::{Status, complain};
 use opdwarf_reader::internal::{Declared, Image};
 use opdwarf_reader::{Address, Chain, Doubt, Error, ErrorKind, Frame};
 
@@ -14,7 +15,6 @@ use super::names::is_name_of;
 use super::placement::{HOW_TO_PLACE, Placement, Position};
 use super::samples::{COUNT_ALONE, Samples, Stack};
 use super::tree::{Place, Tree, Unsure};
-use crate::terminal::{Status, complain};
 
 /// More kinds of doubt than this are only counted.
 const MAX_WARNINGS: usize = 10;
@@ -455,6 +455,6 @@ impl<'a> Resolver<'_, 'a> {
         } else {
             return;
         }
-        *self.status = Status::Negative.max(*self.status);
+        self.status.raise(Status::Negative);
     }
 }

@@ -71,9 +71,10 @@ pub fn hex(text: &str) -> Option<u64> {
 }
 
 fn count(text: &str) -> Result<u64, String> {
-    let number = match text.starts_with("0x") || text.starts_with("0X") {
-        true => hex(text),
-        false => text.parse().ok(),
+    let number = if text.starts_with("0x") || text.starts_with("0X") {
+        hex(text)
+    } else {
+        text.parse().ok()
     };
     number.ok_or_else(|| format!("the count `{text:.40}` is not a whole number of 64 bits"))
 }
@@ -114,14 +115,14 @@ impl<'i, 'a> Reader<'i, 'a> {
     }
 
     pub fn read(mut self, path: &Path) -> Result<Samples, String> {
-        let input = queries::open(path).map_err(|error| error.to_string())?;
+        let input = opdwarf::input::open(path).map_err(|error| error.to_string())?;
         let mut number = 0;
         let mut next = |line: &str| {
             number += 1;
             (self.line(number, line.trim_end()))
                 .map_err(|message| format!("line {}: {message}", self.number))
         };
-        queries::each_batch::<Box<dyn Error>>(input, |lines| {
+        opdwarf_text::each_batch::<Box<dyn Error>>(input, |lines| {
             Ok(lines.lines().try_for_each(&mut next)?)
         })
         .map_err(|error| error.to_string())?;
@@ -290,10 +291,13 @@ impl<'i, 'a> Reader<'i, 'a> {
         let (pc, slot, count) = match (&fields[..], self.columns) {
             (&[pc], _) => (pc, "-", 1),
             (&[pc, "-"], None) => (pc, "-", 1),
-            (&[pc, second], _) => match self.is_slot(second)? {
-                true => (pc, second, 1),
-                false => (pc, "-", count(second)?),
-            },
+            (&[pc, second], _) => {
+                if self.is_slot(second)? {
+                    (pc, second, 1)
+                } else {
+                    (pc, "-", count(second)?)
+                }
+            }
             (&[pc, slot, last], None) => (pc, slot, count(last)?),
             (_, None) => return Err(format!("`{:.60}` is not PC [SLOT] [COUNT]", line.trim())),
             _ => return Err("the line has more fields than --columns names".to_owned()),
@@ -313,11 +317,12 @@ impl<'i, 'a> Reader<'i, 'a> {
             return Ok(columns == Columns::PcSlot);
         }
         let has_bundles = *(self.has_bundles).get_or_insert_with(|| self.image.has_bundles());
-        match has_bundles || count(field) != Ok(0) {
-            true => Ok(has_bundles),
-            false => Err("0 could be the slot or the count; \
+        if has_bundles || count(field) != Ok(0) {
+            Ok(has_bundles)
+        } else {
+            Err("0 could be the slot or the count; \
                           say which with --columns pc,slot or --columns pc,count"
-                .to_owned()),
+                .to_owned())
         }
     }
 

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
+use opdwarf_text::Escaped;
 use serde::Serialize;
 
 use super::By;
 use super::count::Count;
 use super::resolve::Profile;
 use super::tree::{Place, Row, Tree, Unsure};
-use crate::terminal::Escaped;
 
 fn functions(tree: &Tree) -> Vec<Row<Place>> {
     tree.rows(Place::whole_function)
@@ -71,9 +71,10 @@ pub fn text(out: &mut impl Write, profile: &Profile, by: Option<By>, top: usize)
 
 impl<W: Write> Table<'_, W> {
     fn number(&self, count: Count) -> String {
-        match self.has_fractions {
-            true => format!("{:.2}", count.value()),
-            false => count.whole().to_string(),
+        if self.has_fractions {
+            format!("{:.2}", count.value())
+        } else {
+            count.whole().to_string()
         }
     }
 
@@ -94,7 +95,7 @@ impl<W: Write> Table<'_, W> {
                 "with no source line",
             ),
             (
-                profile.tree.own_where(|it| it.is_outside),
+                profile.tree.own_where(|place| place.is_outside),
                 "outside the file",
             ),
             (profile.inexact, "with a chain in doubt"),

@@ -1,0 +1,85 @@
+//! Checks files with a project's levels, suppressions and debug directories.
+
+use std::path::PathBuf;
+
+use opdwarf_linter::{DebugFile, Finding, Linter, Options, Vocabulary};
+use opdwarf_reader::{Input, OpenOptions};
+
+use crate::config::Config;
+use crate::stored::Error;
+use crate::suppression::Suppressions;
+
+/// How every file of a run is opened and checked. A caller may override what the configuration says.
+pub struct Settings {
+    /// The path of the configuration, or an empty path if there is none.
+    pub config_path: PathBuf,
+    /// The rules that are on, and their levels.
+    pub options: Options,
+    /// Where separate debug files are looked for.
+    pub open: OpenOptions,
+    /// The proposals whose codes are named and checked.
+    pub vocabulary: Option<Vocabulary>,
+    suppressions: Suppressions,
+}
+
+/// The result of checking one file.
+pub struct CheckedFile {
+    /// The file, which stays open so that the findings' DIEs can be shown.
+    pub file: DebugFile,
+    /// The findings that no suppression matches.
+    pub findings: Vec<Finding>,
+    /// The parts of the file that could not be checked, each with its cause.
+    pub gaps: Vec<String>,
+    /// The number of findings that were suppressed.
+    pub suppressed: usize,
+}
+
+impl Settings {
+    /// The settings that a configuration states.
+    pub fn new(config: Config) -> Result<Self, Error> {
+        let mut options = Options::default();
+        options.all = config.all;
+        options.tracers = config.tracers().collect();
+        for (selector, level) in config.levels() {
+            options.set_level(selector, level);
+        }
+        let mut open = OpenOptions::default();
+        open.debug_directories.splice(..0, config.debug_dirs);
+        let tables = config.suppress.into_iter().map(toml::Spanned::into_inner);
+        let suppressions = Suppressions::new(tables.collect())
+            .map_err(|error| Error(format!("{}: {error}", config.path.display())))?;
+        Ok(Self {
+            config_path: config.path,
+            options,
+            open,
+            vocabulary: None,
+            suppressions,
+        })
+    }
+
+    /// A linter for the file that knows the proposals' codes.
+    pub fn linter<'a>(&self, file: &'a DebugFile) -> Linter<'a> {
+        match &self.vocabulary {
+            Some(vocabulary) => Linter::new(file).with_vocabulary(vocabulary),
+            None => Linter::new(file),
+        }
+    }
+
+    /// Opens and checks a file. The suppressions' `file` patterns are matched against `name`.
+    /// `options` is [`Self::options`], or a copy of it that reports progress.
+    pub fn check(
+        &self,
+        input: &Input,
+        name: &str,
+        options: &Options,
+    ) -> Result<CheckedFile, opdwarf_reader::Error> {
+        let file = input.open(&self.open)?;
+        let mut checked = self.linter(&file).check_with_gaps(options);
+        Ok(CheckedFile {
+            file,
+            suppressed: self.suppressions.apply(name, &mut checked.findings),
+            findings: checked.findings,
+            gaps: checked.gaps,
+        })
+    }
+}
