@@ -4,8 +4,7 @@ use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 
 use opdwarf::terminal::{Status, column_width, complain};
-use opdwarf_reader::internal::{Image, Listed};
-use opdwarf_reader::{Chain, Frame};
+use opdwarf_reader::{Chain, Frame, Image, Listed};
 use opdwarf_text::Escaped;
 use serde::Serialize;
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use opdwarf_reader::internal::{Row, Sequence};
+use opdwarf_dwarf::meaning::{Row, Sequence};
 
 use crate::context::Context;
 
@@ -20,7 +20,7 @@ pub fn sequence_at<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<Seq
 pub fn split_bundle<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<&'c Row> {
     let last = sequence_at(context, address)?.row_at(address, u8::MAX)?;
     let header = context.unit.line_header().ok()??;
-    let is_near = address - last.address < header.raw.minimum_instruction_length().into();
+    let is_near = address - last.address < header.minimum_instruction_length.into();
     (last.address < address && (last.op_index > 0 || is_near)).then_some(last)
 }
 

@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use gimli::{Abbreviation, DwAt, UnitOffset};
-use opdwarf_reader::internal::{
+use gimli::{DwAt, UnitOffset};
+use opdwarf_dwarf::meaning::{
     DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineTable,
     Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
-
-use opdwarf_vocabulary::internal::{Class, Classes};
+use opdwarf_dwarf::tables::abbreviations::Abbreviation;
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_vocabulary::{Class, Classes};
 
 use crate::file_context::FileContext;
 use crate::names::Names;
@@ -20,7 +21,7 @@ use crate::ownership::Ownership;
 use crate::parameters::Parameters;
 use crate::proposals::uses::Uses;
 use crate::rules::tables::entry_count;
-use crate::tree::{Node, Tree, Value};
+use crate::tree::{Node, Tree};
 use crate::view_ownership::{self, Claim};
 use crate::{Options, Source, gaps};
 
@@ -71,9 +72,9 @@ impl<'u, 'a> Context<'u, 'a> {
         let has_ours = |shape: &Abbreviation| {
             unit.is_vliw()
                 && shape
-                    .attributes()
+                    .attributes
                     .iter()
-                    .any(|spec| ours.contains(&spec.name()))
+                    .any(|spec| ours.contains(&spec.name))
         };
         let below_root = tree
             .with_abbreviation(has_ours)
@@ -87,7 +88,7 @@ impl<'u, 'a> Context<'u, 'a> {
             unit,
             options: file.options,
             parameters: Parameters::new(&scopes, &tree),
-            lines: LineTable::parse(unit, &scopes),
+            lines: LineTable::parse(unit, &scopes, opdwarf_dwarf::meaning::RowsKept::All),
             names: Names::new(unit, file.vocabulary),
             uses: None,
             tree,
@@ -134,7 +135,7 @@ impl<'u, 'a> Context<'u, 'a> {
         let is_sound = value.form == gimli::DW_FORM_addr
             || (value.is(Class::Address, 5)
                 && value.number < entry_count(self, gimli::SectionId::DebugAddr)?);
-        die.address(value).filter(|_| is_sound)
+        die.unit.address(value).filter(|_| is_sound)
     }
 
     /// The classes that an attribute may have. None if nothing is known of it in this unit.

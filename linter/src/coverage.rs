@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use gimli::constants::*;
-use opdwarf_reader::internal::{ScopeId, ScopeKind};
+use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 
 use crate::context::{Context, UnitAnalysis};
 use crate::lists::Lists;
@@ -52,7 +52,7 @@ pub struct Coverage {
 pub fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u64)> {
     let begin = context.address_in(die, die.value(DW_AT_low_pc)?)?;
     let high = die.value(DW_AT_high_pc)?;
-    let mask = opdwarf_reader::internal::address_mask(die.unit.raw.address_size());
+    let mask = opdwarf_dwarf::address_mask(die.unit.address_size());
     let length = || {
         high.unsigned()
             .or((high.form == DW_FORM_sdata).then_some(high.number))
@@ -150,7 +150,7 @@ impl UnitAnalysis for Coverage {
             let stated = lists
                 .entries(list)
                 .iter()
-                .filter_map(|entry| entry.addresses);
+                .filter_map(|entry| entry.addresses());
             by_list
                 .entry(index)
                 .or_insert_with(|| coverage.add(context, stated))

@@ -3,9 +3,9 @@
 use std::sync::OnceLock;
 
 use gimli::UnitOffset;
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::{Entry, Units};
 
-use crate::tree::{Entry, Tree};
+use crate::tree::Tree;
 
 /// A bit for each byte of a unit, set where a DIE starts.
 pub struct Bits {
@@ -105,10 +105,7 @@ impl<'u, 'a> DieStarts<'u, 'a> {
             return Target::Unknown;
         };
         let bits = self.by_unit[index].get_or_init(|| Tree::parse(unit).starts);
-        match bits
-            .rank(offset.0)
-            .and_then(|_| Entry::read(unit.die(offset)))
-        {
+        match bits.rank(offset.0).and_then(|_| unit.die(offset).entry()) {
             Some(entry) => Target::Die(entry),
             None if !bits.is_sure => Target::Unknown,
             None => Target::Nothing,

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 use opdwarf_tracers::internal::Target;
 use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 
-use crate::cascade;
 use crate::context::Context;
 use crate::file_context::{FileContext, Summary};
 use crate::finding::Finding;
@@ -15,7 +14,7 @@ use crate::options::Options;
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::relocations::{consequences, unapplied_relocation};
-use crate::{Checked, gaps, parts};
+use crate::{Checked, cascade, gaps, parts};
 
 /// Rules side by side wait for the analyses that they share, in threads that other files could use.
 const MIN_BYTES_FOR_PARALLEL_RULES: usize = 32 << 20;

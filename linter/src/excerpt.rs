@@ -1,8 +1,9 @@
 //! Shows the DIEs and rows of a finding, in the manner of a dump.
 
-use gimli::{AttributeValue, DwAt};
-use opdwarf_reader::internal::{Die, Row, Slice, Units};
-use opdwarf_vocabulary::Vocabulary;
+use opdwarf_dwarf::meaning::{Die, ListReader, Row, Unit, Units};
+use opdwarf_dwarf::tables::lists::ListKind;
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_vocabulary::{Class, Vocabulary, names_a_file};
 
 use crate::finding::{Evidence, Mark};
 use crate::names::Names;
@@ -80,7 +81,7 @@ fn die_lines<'u, 'a>(
     die: Die<'u, 'a>,
     mark: Option<&Mark>,
 ) -> Option<Vec<ExcerptLine>> {
-    let entry = die.entry().ok()?;
+    let entry = die.entry()?;
     let names = Names::new(die.unit, vocabulary);
     let mut lines = vec![ExcerptLine {
         offset: Some(die.section_offset() as u64),
@@ -90,24 +91,20 @@ fn die_lines<'u, 'a>(
     let Some((wanted, label)) = mark else {
         return Some(lines);
     };
-    let place = |name: &DwAt| {
-        entry
-            .attrs()
-            .iter()
-            .position(|attribute| attribute.name() == *name)
-    };
-    let marked = wanted.iter().find_map(place).map_or(0, |index| index + 1);
-    lines.extend(entry.attrs().iter().map(|attribute| {
-        let name = names.attribute(attribute.name());
-        let value =
-            value_text(units, die, attribute).unwrap_or_else(|| format!("({})", attribute.form()));
+    let marked = wanted
+        .iter()
+        .find_map(|&name| entry.abbreviation.index_of(name));
+    let marked = marked.map_or(0, |index| index + 1);
+    lines.extend(entry.values().map(|value| {
+        let name = names.attribute(value.name);
+        let value = value_text(units, die, value).unwrap_or_else(|| format!("({})", value.form));
         ExcerptLine {
             offset: None,
             text: format!("  {name:<22} {value}"),
             label: None,
         }
     }));
-    lines[marked].label = Some(label.clone());
+    lines.get_mut(marked)?.label = Some(label.clone());
     Some(lines)
 }
 
@@ -116,63 +113,62 @@ fn quoted_name<'u, 'a>(units: &'u Units<'a>, die: Die<'u, 'a>) -> String {
     name.map_or_else(String::new, |name| format!(" \"{name}\""))
 }
 
-fn value_text<'u, 'a>(
-    units: &'u Units<'a>,
-    die: Die<'u, 'a>,
-    attribute: &gimli::Attribute<Slice<'a>>,
-) -> Option<String> {
-    let (dwarf, unit, value) = (&die.unit.dwarf, &die.unit.raw, attribute.value());
-    let layout = units.layout();
-    let range = |range: gimli::Range| {
-        format!(
-            "[{}, {})",
-            layout.display(range.begin),
-            layout.display(range.end)
-        )
-    };
+fn value_text<'u, 'a>(units: &'u Units<'a>, die: Die<'u, 'a>, value: Value<'a>) -> Option<String> {
+    let (unit, layout) = (die.unit, units.layout());
+    let range =
+        |begin: u64, end: u64| format!("[{}, {})", layout.display(begin), layout.display(end));
     if let Some(target) = die.follow(units, value) {
         return Some(format!(
             "{:#x}{}",
             target.section_offset(),
             quoted_name(units, target)
         ));
-    } else if let Ok(text) = dwarf.attr_string(unit, value) {
-        return Some(format!("\"{}\"", text.to_string_lossy()));
-    } else if let Ok(Some(address)) = dwarf.attr_address(unit, value) {
+    } else if let Some(text) = unit.string(value) {
+        return Some(format!("\"{}\"", String::from_utf8_lossy(text)));
+    } else if let Some(address) = unit.address(value) {
         return Some(layout.display(address));
-    } else if attribute.name() == gimli::DW_AT_ranges
+    } else if value.name == gimli::DW_AT_ranges
         && let Some(entries) = die.range_entries()
     {
         // Empty entries too, since each takes a mask.
-        let ranges = entries.iter().map(|it| gimli::Range {
-            begin: it.begin,
-            end: it.end,
-        });
-        return Some(abridged(ranges.map(range), MAX_RANGES));
-    } else if let Ok(Some(list)) = dwarf.attr_locations(unit, value) {
         return Some(abridged(
-            list.map_while(Result::ok).map(|entry| range(entry.range)),
+            entries.iter().map(|entry| range(entry.begin, entry.end)),
             MAX_RANGES,
         ));
+    } else if let Some(start) = location_list(unit, value) {
+        let mut list = ListReader::new(unit, ListKind::Locations, start);
+        let entries = std::iter::from_fn(|| list.next_entry().ok()?);
+        let ranges = entries.filter_map(|entry| match entry.code() {
+            Some(code) => Some(range(code.start, code.end)),
+            None => entry.is_default().then(|| "default".to_owned()),
+        });
+        return Some(abridged(ranges, MAX_RANGES));
+    } else if let Some(bytes) = value.expression() {
+        return Some(hex(bytes));
+    } else if let Some(flag) = value.flag() {
+        return Some(flag.to_string());
+    } else if value.form == gimli::DW_FORM_sec_offset {
+        return Some(format!("{:#x}", value.number));
     }
-    Some(match value {
-        AttributeValue::FileIndex(index) => match die.unit.path(index) {
-            Some(path) => format!("\"{path}\""),
-            None => index.to_string(),
+    let number = value.integer()?;
+    Some(
+        if names_a_file(value.name)
+            && let Some(path) = unit.path(value.number)
+        {
+            format!("\"{path}\"")
+        } else if value.name == gimli::DW_AT_high_pc && number >= 0 {
+            format!("low_pc+{number:#x}")
+        } else {
+            number.to_string()
         },
-        AttributeValue::Block(bytes) | AttributeValue::Exprloc(gimli::Expression(bytes)) => {
-            hex(&bytes)
-        }
-        AttributeValue::Flag(flag) => flag.to_string(),
-        AttributeValue::Sdata(number) => number.to_string(),
-        AttributeValue::Udata(length) if attribute.name() == gimli::DW_AT_high_pc => {
-            format!("low_pc+{length:#x}")
-        }
-        _ => match attribute.raw_value() {
-            AttributeValue::SecOffset(offset) => format!("{offset:#x}"),
-            raw => raw.udata_value()?.to_string(),
-        },
-    })
+    )
+}
+
+/// Where a value's location list starts, if the attribute can have one.
+fn location_list(unit: &Unit<'_>, value: Value<'_>) -> Option<usize> {
+    let classes = Vocabulary::default().classes(value.name.0)?;
+    let is_list = classes.has(Class::Loclist) && value.is(Class::Loclist, unit.version());
+    is_list.then(|| unit.list_start(ListKind::Locations, value).ok()?)?
 }
 
 pub(crate) fn hex(bytes: &[u8]) -> String {

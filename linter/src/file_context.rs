@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gimli::SectionId;
-use opdwarf_reader::internal::{RangeEntry, Slice, Units};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::meaning::{RangeEntry, Units};
 use opdwarf_tracers::internal::Target;
 use opdwarf_vocabulary::Vocabulary;
 
@@ -15,7 +16,6 @@ use crate::die_starts::DieStarts;
 use crate::finding::Finding;
 use crate::gaps::Gaps;
 use crate::options::Options;
-use crate::tree::Entry;
 
 /// Something that several rules or units need to know. `FileContext::analysis` works it out once.
 ///
@@ -119,21 +119,21 @@ pub struct Summary {
 impl Summary {
     pub fn new(context: &Context<'_, '_>) -> Self {
         let unit = context.unit;
-        let root = Entry::read(unit.root());
+        let root = unit.root().entry();
         let text = |name: gimli::DwAt| Some(String::from_utf8_lossy(root?.string(name)?).into());
         let code = |entries: Vec<RangeEntry>| entries.iter().filter_map(RangeEntry::code).collect();
         Self {
             name: text(gimli::DW_AT_name),
             producer: text(gimli::DW_AT_producer),
             is_sound: context.tree.is_whole(),
-            version: unit.raw.version(),
-            abbreviation_table: unit.raw.debug_abbrev_offset().0,
+            version: unit.version(),
+            abbreviation_table: unit.header.debug_abbrev_offset,
             codes: context
                 .tree
                 .firsts()
-                .map(|die| die.abbreviation.code())
+                .map(|die| die.abbreviation.code)
                 .collect(),
-            stmt_list: unit.stmt_list.map(|offset| offset.0),
+            stmt_list: unit.stmt_list,
             has_rows: context.lines.sequences().next().is_some(),
             code: unit.root().range_entries().map(code),
         }

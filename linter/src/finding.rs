@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gimli::{DwAt, SectionId, UnitOffset};
-use opdwarf_reader::internal::{Declaration, Die, Place, Position, Row, Unit, Units};
+use opdwarf_dwarf::meaning::{Declaration, Die, Place, Position, Row, Unit, Units};
 
 use crate::rule::{Rule, Severity};
 
@@ -61,14 +61,11 @@ impl Source {
         let file = file?.to_string();
         let unit = unit.skeleton().unwrap_or(unit);
         // From DWARF 5 on, the line table's first directory repeats `DW_AT_comp_dir` (§6.2.4).
-        let in_line_table = || {
-            let first = unit.line_header().ok()??.raw.directory(0)?;
-            unit.dwarf.attr_string(&unit.raw, first).ok()
-        };
-        let directory = unit.raw.comp_dir.or_else(in_line_table);
+        let in_line_table = || unit.directory(0);
+        let directory = unit.comp_dir.or_else(in_line_table);
         Some(Self {
             file,
-            directory: directory.map(|path| path.to_string_lossy().into_owned()),
+            directory: directory.map(|path| String::from_utf8_lossy(path).into_owned()),
             line,
             column,
         })
@@ -140,7 +137,7 @@ impl Finding {
     ) -> &mut Self {
         let table = units
             .header(unit)
-            .map_or(0, |header| header.debug_abbrev_offset().0);
+            .map_or(0, |header| header.debug_abbrev_offset);
         let place = units.place(Some(unit), SectionId::DebugAbbrev, table);
         self.caused_by(SectionId::DebugAbbrev, place.offset, detail)
     }

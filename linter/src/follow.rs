@@ -2,11 +2,12 @@
 
 use gimli::UnitOffset;
 use gimli::constants::*;
-use opdwarf_reader::internal::MAX_LINKS;
+use opdwarf_dwarf::meaning::{Entry, MAX_LINKS};
+use opdwarf_dwarf::tables::value::Value;
 
 use crate::context::Context;
 use crate::die_starts::{DieStarts, Target};
-use crate::tree::{Entry, Node, Value};
+use crate::tree::Node;
 
 pub fn is_local_reference(form: DwForm) -> bool {
     matches!(
@@ -46,7 +47,7 @@ impl<'u, 'a> Context<'u, 'a> {
 
     /// At an offset of `.debug_info`.
     pub fn in_section(&self, offset: u64) -> Target<'_, 'a> {
-        let own = offset.checked_sub(self.unit.raw.offset().0 as u64);
+        let own = offset.checked_sub(self.unit.header.start as u64);
         match own.filter(|&own| own < self.unit.bytes.len() as u64) {
             Some(own) if self.unit.home == gimli::SectionId::DebugInfo => self.in_unit(own),
             _ => self.file.dies.at(offset),

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use gimli::constants::*;
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 use rayon::prelude::*;
 
 use crate::parts;

@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_reader::internal::{Damage, Unit, Units};
+use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::meaning::{Unit, Units};
 
 use crate::context::Context;
 use crate::lists::{Flaw, Lists};
@@ -43,7 +44,7 @@ pub fn at(
 }
 
 pub fn of_unit(units: &Units<'_>, unit: &Unit<'_>, why: &str) -> String {
-    let header = (unit.home, unit.raw.offset().0);
+    let header = (unit.home, unit.header.start);
     at(units, Some(unit.index), header, why)
 }
 
@@ -56,7 +57,7 @@ pub fn of_damage(units: &Units<'_>, unit: Option<usize>, damage: &Damage) -> Str
 pub fn of_missing_skeleton(units: &Units<'_>, unit: &Unit<'_>) -> Option<String> {
     let tag = unit.root().entry().map(|root| root.tag());
     let why = "a split unit has no addresses without its skeleton; name the program";
-    (!unit.has_addresses() && tag == Ok(gimli::DW_TAG_compile_unit))
+    (!unit.has_addresses() && tag == Some(gimli::DW_TAG_compile_unit))
         .then(|| of_unit(units, unit, why))
 }
 

@@ -63,7 +63,7 @@ mod tally;
 mod tree;
 mod view_ownership;
 
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 
 pub use excerpt::ExcerptLine;
 pub use finding::{Finding, Source};

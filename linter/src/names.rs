@@ -1,9 +1,8 @@
 //! What messages and excerpts call tags and attributes.
 
 use gimli::{DwAt, DwTag};
-use opdwarf_reader::internal::{DW_AT_VIEW_masks, DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, Unit};
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::Set;
+use opdwarf_dwarf::meaning::{DW_AT_VIEW_masks, DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, Unit};
+use opdwarf_vocabulary::{Set, Vocabulary};
 
 use crate::proposals::in_force::InForce;
 

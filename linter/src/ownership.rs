@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use opdwarf_reader::internal::{Masks, ScopeId, Slots, Version};
+use opdwarf_dwarf::meaning::{Masks, ScopeId, Slots, Version};
 
 use crate::context::Context;
 

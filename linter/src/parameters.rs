@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gimli::{AttributeValue, DwTag, UnitOffset};
-use opdwarf_reader::internal::{Die, DieKey, ScopeId, Scopes, Slice, Unit};
+use gimli::{DwTag, UnitOffset};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::meaning::{Die, DieKey, ListReader, ScopeId, Scopes, Unit};
+use opdwarf_dwarf::tables::lists::ListKind;
 
 use crate::context::Context;
 use crate::tree::Tree;
@@ -116,11 +118,7 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
         }
         lost.retain(|lost| !located.contains(&lost.name));
 
-        let origin = context
-            .die(id)
-            .entry()
-            .ok()?
-            .attr_value(gimli::DW_AT_abstract_origin);
+        let origin = context.die(id).entry()?.value(gimli::DW_AT_abstract_origin);
         if let Some(origin) =
             origin.and_then(|origin| context.die(id).follow(context.units, origin))
         {
@@ -145,28 +143,19 @@ fn declared_parameters<'u, 'a>(
     context: &Context<'u, 'a>,
     function: Die<'u, 'a>,
 ) -> Vec<(String, Die<'u, 'a>)> {
-    let mut found = Vec::new();
-    let mut read = || -> gimli::Result<()> {
-        let mut tree = function.unit.raw.entries_tree(Some(function.offset))?;
-        let mut children = tree.root()?.children();
-        while let Some(child) = children.next()? {
-            if child.entry().tag() == gimli::DW_TAG_formal_parameter {
-                let die = function.unit.die(child.entry().offset());
-                found.extend(input_name(context, die).map(|name| (name, die)));
-            }
-        }
-        Ok(())
-    };
-    // Its own unit reports any damage.
-    _ = read();
-    found
+    let parameters = function
+        .children()
+        .filter(|&(tag, _)| tag == gimli::DW_TAG_formal_parameter);
+    parameters
+        .filter_map(|(_, die)| Some((input_name(context, die)?, die)))
+        .collect()
 }
 
 /// None for a parameter that nobody can ask for, and for a result, as Go marks them (§4.1).
 fn input_name<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>) -> Option<String> {
-    let is_result = die.with_origins(context.units).any(|(_, entry)| {
-        entry.attr_value(gimli::DW_AT_variable_parameter) == Some(AttributeValue::Flag(true))
-    });
+    let is_result = die
+        .with_origins(context.units)
+        .any(|(_, entry)| entry.is_flagged(gimli::DW_AT_variable_parameter));
     die.declaration(context.units).name().filter(|_| !is_result)
 }
 
@@ -179,20 +168,17 @@ fn loss<'u, 'a>(
 ) -> Option<Loss> {
     let mut origins = die.with_origins(context.units);
     let described = origins.find(|(_, attributes)| {
-        attributes.has_attr(gimli::DW_AT_location) || attributes.has_attr(gimli::DW_AT_const_value)
+        attributes.has(gimli::DW_AT_location) || attributes.has(gimli::DW_AT_const_value)
     });
     let Some((Die { unit, .. }, attributes)) = described else {
         return Some(Loss::NoLocation);
     };
-    let location = attributes.attr_value(gimli::DW_AT_location)?;
-    if let Some(expression) = location.exprloc_value() {
-        return says_nothing(unit, expression.0).then_some(Loss::NoLocation);
+    let location = attributes.value(gimli::DW_AT_location)?;
+    if let Some(expression) = location.expression() {
+        return says_nothing(unit, expression).then_some(Loss::NoLocation);
     }
-    let list = unit
-        .dwarf
-        .attr_locations_offset(&unit.raw, location)
-        .ok()??;
-    let known = spans.entry((unit.root().key(), list.0));
+    let list = unit.list_start(ListKind::Locations, location).ok()??;
+    let known = spans.entry((unit.root().key(), list));
     let spans = known.or_insert_with(|| read_spans(unit, list)).as_ref()?;
     let (before, after) = spans.split_at(spans.partition_point(|span| span.0 <= entry));
     let is_covered = before.last().is_some_and(|span| span.1 > entry);
@@ -203,12 +189,20 @@ fn loss<'u, 'a>(
 type Spans = foldhash::HashMap<(DieKey, usize), Option<Vec<(u64, u64)>>>;
 
 /// Where each entry with a location starts, in order, with the highest end so far.
-fn read_spans(unit: &Unit<'_>, list: gimli::LocationListsOffset) -> Option<Vec<(u64, u64)>> {
+fn read_spans(unit: &Unit<'_>, start: usize) -> Option<Vec<(u64, u64)>> {
     let mut spans = Vec::new();
-    for located in unit.dwarf.locations(&unit.raw, list).ok()? {
-        let gimli::LocationListEntry { range, data } = located.ok()?;
-        if !says_nothing(unit, data.0) {
-            spans.push((range.begin, range.end));
+    let section = unit.section(ListKind::Locations.section(unit.version()));
+    let mut list = ListReader::new(unit, ListKind::Locations, start);
+    while let Some(entry) = list.next_entry().ok()? {
+        let code = if entry.is_default() {
+            Some(0..u64::MAX)
+        } else {
+            entry.code()
+        };
+        if let Some(code) = code
+            && !says_nothing(unit, &section[entry.expression])
+        {
+            spans.push((code.start, code.end));
         }
     }
     spans.sort_unstable();
@@ -219,8 +213,9 @@ fn read_spans(unit: &Unit<'_>, list: gimli::LocationListsOffset) -> Option<Vec<(
 }
 
 /// Whether a location is empty, or has only empty pieces (§2.6.1.1.1).
-pub fn says_nothing(unit: &Unit<'_>, location: Slice<'_>) -> bool {
-    let mut operations = gimli::Expression(location).operations(unit.raw.encoding());
+pub fn says_nothing(unit: &Unit<'_>, location: &[u8]) -> bool {
+    let location = Slice::new(location, unit.program().endian());
+    let mut operations = gimli::Expression(location).operations(unit.encoding());
     loop {
         match operations.next() {
             Ok(Some(gimli::Operation::Piece { .. })) => {}

@@ -1,6 +1,6 @@
 //! The sets of units that are checked for one file: its own, then those of its split files.
 
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 
 /// How many there may be. Number 0 is the file's own.
 pub fn count(units: &Units<'_>) -> usize {

@@ -1,7 +1,8 @@
 //! How rules make findings.
 
 use gimli::{DwAt, SectionId, UnitOffset};
-use opdwarf_reader::internal::{Damage, Position, Row, ScopeId};
+use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::meaning::{Position, Row, ScopeId};
 
 use crate::context::Context;
 use crate::file_context::FileContext;
@@ -121,7 +122,7 @@ impl<'r, 'a> Report<'r, 'a> {
         label: impl Into<String>,
     ) -> &mut Finding {
         let units = self.context.units;
-        let detail = die.abbreviation.code() << 16 | u64::from(name.map_or(0, |name| name.0));
+        let detail = die.abbreviation.code << 16 | u64::from(name.map_or(0, |name| name.0));
         self.die(die.offset, die.scope(), message)
             .underline(die.die(), Vec::from_iter(name), label)
             .caused_by_abbreviations(units, die.unit.index, detail)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use opdwarf_reader::internal::{Scope, ScopeId, ScopeKind};
+use opdwarf_dwarf::meaning::{Scope, ScopeId, ScopeKind};
 
 use crate::context::Context;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use opdwarf_reader::internal::{Masks, Row, ScopeId, view_holders, view_masks};
+use opdwarf_dwarf::meaning::{Masks, Row, ScopeId, view_holders, view_masks};
 
 use crate::context::Context;
 

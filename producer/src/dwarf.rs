@@ -6,8 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gimli::{DwAt, DwForm, DwLnct, DwTag, DwUt, Encoding};
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::{Language, Operation};
+use opdwarf_vocabulary::{Language, Operation, Vocabulary};
 use opdwarf_yaml::Span;
 
 use crate::assembly::{Label, Number};

@@ -2,12 +2,11 @@
 
 use std::fmt;
 
+use opdwarf_dwarf::container::{
+    DebugFile, Error, ErrorKind, Fit, Layout, Section, Symbol, Symbols,
+};
+
 use crate::chain::Doubt;
-use crate::error::{Error, ErrorKind};
-use crate::file::DebugFile;
-use crate::kallsyms::Fit;
-use crate::layout::{Layout, Section};
-use crate::symbols::{Symbol, Symbols};
 
 /// How many of the places that an ambiguous name could mean are listed.
 const MAX_LISTED: usize = 20;
@@ -57,7 +56,6 @@ impl<'a> Address<'a> {
 
     /// The same place, as part of the function with this ELF symbol. Lookups ignore a symbol that
     /// does not hold the address.
-    #[doc(hidden)]
     pub fn with_symbol(self, symbol: Option<&'a str>) -> Self {
         Self { symbol, ..self }
     }
@@ -72,7 +70,6 @@ impl<'a> Address<'a> {
     }
 
     /// The address so many bytes on, in the same section and by the same symbol.
-    #[doc(hidden)]
     pub fn moved(&self, by: i128) -> Option<Self> {
         let value = i128::from(self.value).checked_add(by)?;
         Some(Self {
@@ -83,7 +80,6 @@ impl<'a> Address<'a> {
     }
 
     /// Where it lies in the layout. An offset past its section's end lies nowhere.
-    #[doc(hidden)]
     pub fn placed(&self) -> Option<u64> {
         match self.section {
             Some(section) if self.value < section.size => section.address.checked_add(self.value),
@@ -213,8 +209,10 @@ pub(crate) fn parse<'s, 'a: 's>(
     symbols: impl Fn() -> &'s Symbols<'a>,
 ) -> Result<Address<'a>, Error> {
     let written = Written::parse(text.trim())?;
-    let (base, layout) = (written.base, &file.layout);
-    let other_module = written.module.map(|brackets| file.check_frame(brackets));
+    let (base, layout) = (written.base, file.layout());
+    let other_module = written
+        .module
+        .map(|brackets| crate::module::check_frame(file, brackets));
     let other_module = other_module.transpose()?.flatten();
     // `add` is a symbol if there is one, and a number otherwise. `0xadd` is always the number.
     let named = match base.starts_with(|c: char| c.is_ascii_digit()) {

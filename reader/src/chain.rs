@@ -2,9 +2,9 @@
 
 use std::fmt;
 
+use opdwarf_dwarf::meaning::{Position, ScopeId};
+
 use crate::address::Address;
-use crate::die::Position;
-use crate::scopes::ScopeId;
 
 /// One function of a chain, and the place in it.
 ///
@@ -162,7 +162,6 @@ impl<'a> Chain<'a> {
         &self.address
     }
 
-    #[doc(hidden)]
     pub fn placed(&self) -> Option<u64> {
         self.address.placed()
     }

@@ -2,13 +2,8 @@
 
 use std::ops::Range;
 
-use crate::error::Damage;
-use crate::intervals::Intervals;
-use crate::lines::{LineTable, Sequence};
-use crate::ranges::{Extent, RangeEntry};
-use crate::scopes::Scopes;
-use crate::unit::Unit;
-use crate::units::Units;
+use opdwarf_dwarf::meaning::{LineTable, RangeEntry, Scopes, Sequence, Unit, Units};
+use opdwarf_dwarf::{Damage, Intervals};
 
 /// What can be known of the units' code without parsing their DIEs or rows.
 pub(crate) struct Coverage {
@@ -48,7 +43,10 @@ impl Coverage {
 pub(crate) fn from_aranges(units: &Units<'_>) -> (Coverage, Vec<usize>) {
     let mut entries = Vec::new();
     let mut is_listed = vec![false; units.count()];
-    for set in units.dwarf.debug_aranges.headers().map_while(Result::ok) {
+    for set in gimli::DebugAranges::from(units.section(gimli::SectionId::DebugAranges))
+        .headers()
+        .map_while(Result::ok)
+    {
         let Some(unit) = units.index_at(set.debug_info_offset().0) else {
             continue;
         };
@@ -102,12 +100,7 @@ pub(crate) fn from_units(units: &Units<'_>) -> (Intervals<usize>, Option<Damage>
 
 fn unit_ranges<'a>(units: &Units<'a>, unit: &Unit<'a>) -> (Vec<Range<u64>>, Option<Damage>) {
     let code = |entries: &[RangeEntry]| entries.iter().filter_map(RangeEntry::code).collect();
-    let stated = || {
-        let mut entries = Vec::new();
-        let extent = Extent::of(unit, unit.root().entry().ok()?.attrs()).ok()??;
-        extent.read(unit, &mut entries).ok().map(|()| entries)
-    };
-    if let Some(entries) = stated() {
+    if let Some(entries) = unit.root().range_entries() {
         return (code(&entries), None);
     }
     if !unit.owns_line_table() {
@@ -115,7 +108,7 @@ fn unit_ranges<'a>(units: &Units<'a>, unit: &Unit<'a>) -> (Vec<Range<u64>>, Opti
     }
     // A unit need not state its ranges (§3.1.1), and in DWARF 2 often cannot.
     let scopes = Scopes::parse(units, unit);
-    let lines = LineTable::parse(unit, &scopes);
+    let lines = LineTable::parse(unit, &scopes, opdwarf_dwarf::meaning::RowsKept::All);
     let mut ranges: Vec<Range<u64>> = code(&scopes.entries);
     ranges.extend(lines.sequences().map(Sequence::range));
     (ranges, scopes.damage.into_iter().next().or(lines.damage))

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use crate::intervals::Intervals;
-use crate::ranges::RangeEntry;
-use crate::scopes::{Scope, ScopeId, Scopes, narrow};
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::meaning::{RangeEntry, Scope, ScopeId, Scopes};
+
+/// An index of a unit's range entries, of which `Scopes` keeps fewer than 2^32.
+fn narrow(index: usize) -> u32 {
+    index as u32
+}
 
 pub(crate) struct EntryIndex {
     /// For each range entry: where its list starts among all entries, and its place in the list.

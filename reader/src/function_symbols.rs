@@ -4,9 +4,9 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::intervals::Intervals;
-use crate::symbols::{Symbol, Symbols};
-use crate::units::Units;
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::container::{Symbol, Symbols};
+use opdwarf_dwarf::meaning::Units;
 
 /// A pass over a kernel's symbol table costs a small part of sorting it, so the first lookups scan.
 const MAX_SCANS: usize = 16;

@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use opdwarf_demangle::{demangle_or_keep, is_mangled};
+use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::container::Symbol;
+use opdwarf_dwarf::meaning::{Position, RowsKept};
+
 use crate::chain::{Candidate, Doubt, Frame};
-use crate::demangle::{demangle, is_mangled};
-use crate::die::Position;
-use crate::error::Damage;
-use crate::lines::Rows;
 use crate::site::Site;
 use crate::symbol_names::{are_variants, source_name};
 use crate::symbolizer::Symbolizer;
-use crate::symbols::Symbol;
 
 /// More code than this before a function's DIE is not taken for nops.
 const MAX_PATCHABLE_BYTES: u64 = 64;
@@ -128,7 +128,7 @@ impl<'a> Symbolizer<'a> {
         &self,
         pc: Option<u64>,
         symbol: Option<&'a str>,
-        rows: Rows,
+        rows: RowsKept,
     ) -> Result<Option<Functions<'_, 'a>>, Damage> {
         let Some(pc) = pc else {
             return Ok(None);
@@ -201,12 +201,14 @@ impl<'a> Symbolizer<'a> {
         symbol: &Symbol<'a>,
         asked: Option<&'a str>,
     ) -> Option<Functions<'_, 'a>> {
-        let last = self.site(Some(symbol.range().end - 1), Rows::Last).ok()??;
+        let last = self
+            .site(Some(symbol.range().end - 1), RowsKept::Last)
+            .ok()??;
         let entry = last.range_of(last.subprograms().next()?)?.start;
         if entry <= pc || entry - symbol.address > MAX_PATCHABLE_BYTES {
             return None;
         }
-        let mut functions = self.functions(Some(entry), asked, Rows::All).ok()??;
+        let mut functions = self.functions(Some(entry), asked, RowsKept::All).ok()??;
         for member in &mut functions.members {
             if let Some(site) = &mut member.site {
                 let function = site.subprograms().next()?;
@@ -221,16 +223,15 @@ impl<'a> Symbolizer<'a> {
     }
 
     /// Where the DWARF starts the function, if `pc` is among the patchable nops before that.
-    #[doc(hidden)]
     pub fn entry_after_nops(&self, pc: u64) -> Option<u64> {
-        let functions = self.functions(Some(pc), None, Rows::Last).ok()??;
+        let functions = self.functions(Some(pc), None, RowsKept::Last).ok()??;
         let entry = functions.only_site()?.pc;
         (entry > pc).then_some(entry)
     }
 
     /// The name of code that has no DIE. Among aliases, it is the one that was asked for.
     fn code_name(&self, pc: u64, asked: Option<&str>) -> Option<String> {
-        asked.map(demangle).or_else(|| self.symbol_at(pc))
+        asked.map(demangle_or_keep).or_else(|| self.symbol_at(pc))
     }
 }
 

@@ -7,13 +7,11 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use object::{Object, ObjectKind, ObjectSection, ObjectSegment};
+use opdwarf_dwarf::container::{Error, Fit, is_hidden_suffix};
+use opdwarf_dwarf::meaning::{Position, RowsKept};
 
 use crate::address::Address;
 use crate::chain::Chain;
-use crate::die::Position;
-use crate::error::Error;
-use crate::kallsyms::{self, Fit};
-use crate::lines::Rows;
 use crate::op_text::OpText;
 use crate::symbolizer::Symbolizer;
 pub use machine::Machine;
@@ -49,7 +47,7 @@ pub struct Declared {
 
 impl<'a> Image<'a> {
     pub fn new(file: &'a crate::DebugFile) -> Self {
-        let program = object::File::parse(file.stripped.as_deref().unwrap_or(file).bytes());
+        let program = object::File::parse(file.stripped().unwrap_or(file).bytes());
         let code = program.iter().flat_map(|elf| elf.segments());
         let segments = code.filter_map(|segment| {
             let (offset, size) = segment.file_range();
@@ -57,7 +55,7 @@ impl<'a> Image<'a> {
             (segment.permissions().executable() && size == segment.size())
                 .then(|| (offset..offset.saturating_add(size), segment.address()))
         });
-        let machine = Machine::of(file.machine);
+        let machine = Machine::of(object::elf::Machine(file.machine()));
         Self {
             machine,
             call_distances: machine.call_distances(program.as_ref().ok()),
@@ -112,9 +110,7 @@ impl<'a> Image<'a> {
         let mut named = symbols.named(name);
         for prefix in [format!("{name}."), format!("{name}$")] {
             let longer = symbols.starting_with(&prefix);
-            named.extend(
-                longer.filter(|symbol| kallsyms::is_hidden_suffix(&symbol.name[name.len()..])),
-            );
+            named.extend(longer.filter(|symbol| is_hidden_suffix(&symbol.name[name.len()..])));
         }
         // Under 64-bit PowerPC's first ABI, it puts a dot before a function's name.
         if let (true, Some(name)) = (named.is_empty(), name.strip_prefix('.')) {
@@ -207,7 +203,7 @@ impl<'a> Image<'a> {
         read: impl Fn(object::Section<'a, '_>) -> Option<&'a [u8]>,
     ) -> Option<&'a [u8]> {
         let file = self.symbolizer.units.file;
-        let mut files = file.stripped.as_deref().into_iter().chain([file]);
+        let mut files = file.stripped().into_iter().chain([file]);
         files.find_map(|file| {
             let elf = object::File::parse(file.bytes()).ok()?;
             let mut found = elf.sections().filter_map(&read);
@@ -220,7 +216,7 @@ impl<'a> Image<'a> {
         let Some(point) = self.symbolizer.point(chain, 0) else {
             return Vec::new();
         };
-        let declare = |id: crate::scopes::ScopeId| {
+        let declare = |id: opdwarf_dwarf::meaning::ScopeId| {
             let die = point.unit.die(point.scopes.list[id].offset);
             let declaration = die.declaration(point.units);
             let mut position = declaration.position();
@@ -241,10 +237,7 @@ impl<'a> Image<'a> {
     pub fn has_bundles(&self) -> bool {
         let units = &self.symbolizer.units;
         let mut all = (0..units.count()).filter_map(|index| units.open(index).ok());
-        all.any(|unit| {
-            let header = unit.line_header().ok().flatten();
-            unit.is_vliw() || header.is_some_and(|header| header.slot_in_address)
-        })
+        all.any(|unit| unit.is_vliw() || unit.has_slot_in_address())
     }
 
     pub(crate) fn op_text(&self) -> Result<&OpText, Error> {
@@ -258,7 +251,7 @@ impl<'a> Image<'a> {
     /// How many operations the bundle has. DWARF does not say, so without their text this counts up to
     /// the last slot that has a row or an owner of its own (`spec/op-masks.md`, rules 6 and 7).
     pub fn operation_count(&self, address: &Address<'a>) -> Result<u8, Error> {
-        let Some(site) = self.symbolizer.site(address.placed(), Rows::All)? else {
+        let Some(site) = self.symbolizer.site(address.placed(), RowsKept::All)? else {
             return Ok(1);
         };
         if let [bundle, ..] = self.op_text()?.within(site.pc..site.pc.saturating_add(1)) {

@@ -3,18 +3,16 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use opdwarf_demangle::demangle_or_keep;
+use opdwarf_dwarf::container::{Error, Symbol};
+use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, RangeEntry, RowsKept};
+
 use crate::address::Address;
 use crate::chain::Chain;
-use crate::demangle::demangle;
-use crate::error::Error;
 use crate::functions::Functions;
 use crate::image::Image;
-use crate::line_header::LineHeader;
-use crate::lines::Rows;
-use crate::ranges::RangeEntry;
 use crate::site::Site;
 use crate::symbol_names::{source_name, without_clone_suffix};
-use crate::symbols::Symbol;
 
 /// A bundle. Where the file does not record their bounds, the code up to the next row or scope.
 pub struct Listed<'a> {
@@ -39,7 +37,7 @@ impl<'a> Image<'a> {
                 .iter()
                 .filter(|symbol| symbol.section.is_code && symbol.name.starts_with('_'));
             let mut found: Vec<_> = code
-                .filter(|symbol| is_named(&demangle(symbol.name)))
+                .filter(|symbol| is_named(&demangle_or_keep(symbol.name)))
                 .collect();
             // The listing of a function has its cold part too.
             let is_whole = |symbol: &&Symbol<'_>| without_clone_suffix(symbol.name) == symbol.name;
@@ -55,7 +53,7 @@ impl<'a> Image<'a> {
                     name,
                     found
                         .iter()
-                        .map(|it| format!("{} ({})", it.name, demangle(it.name)))
+                        .map(|it| format!("{} ({})", it.name, demangle_or_keep(it.name)))
                         .collect(),
                 )),
             }
@@ -64,7 +62,7 @@ impl<'a> Image<'a> {
 
     /// Every part of the function that holds the address. Empty if the DWARF has none there.
     pub fn list(&self, within: &Address<'a>) -> Result<Vec<Listed<'a>>, Error> {
-        let Some(functions) = self.symbolizer.functions_at(within, Rows::All)? else {
+        let Some(functions) = self.symbolizer.functions_at(within, RowsKept::All)? else {
             return Ok(Vec::new());
         };
         let (text, layout) = (self.op_text()?, self.symbolizer.units().layout());
@@ -124,9 +122,9 @@ impl<'a> Image<'a> {
     fn bounds(&self, code: Range<u64>, within: &Address<'a>) -> Result<Vec<u64>, Error> {
         let mut bounds = vec![code.start];
         let functions =
-            (self.symbolizer).functions(Some(code.start), within.symbol(), Rows::All)?;
+            (self.symbolizer).functions(Some(code.start), within.symbol(), RowsKept::All)?;
         // A folded function's inlined calls start and end where those of the kept one do.
-        let kept = self.symbolizer.site(Some(code.start), Rows::All)?;
+        let kept = self.symbolizer.site(Some(code.start), RowsKept::All)?;
         let mut units = HashSet::new();
         for site in functions.iter().flat_map(Functions::sites) {
             let rows = (site.sequence()).map_or(&[][..], |rows| rows.rows_in(code.clone()));
@@ -142,7 +140,7 @@ impl<'a> Image<'a> {
         // There an address's low bits are the slot.
         if kept.is_some_and(|site| site.is_ia64()) {
             for at in &mut bounds {
-                *at -= *at % LineHeader::IA64_BUNDLE_SIZE;
+                *at -= *at % IA64_BUNDLE_SIZE;
             }
         }
         bounds.push(code.end);

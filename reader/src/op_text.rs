@@ -3,12 +3,8 @@
 use std::ops::Range;
 
 use gimli::Reader;
-use object::Object;
-
-use crate::error::{Error, ErrorKind};
-use crate::file::{DebugFile, Slice};
-use crate::relocate::Relocator;
-use crate::sections::read_section;
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
 
 const SECTION: &str = ".debug_op_text";
 const VERSION: u8 = 1;
@@ -35,25 +31,10 @@ impl OpText {
                 format!("{SECTION} cannot be read: {cause}"),
             )
         };
-        let elf = &object::File::parse(file.bytes()).map_err(Error::damaged_elf)?;
-        let Some(section) = elf.section_by_name(SECTION) else {
+        let Some(bytes) = file.relocated_section(SECTION).map_err(damaged)? else {
             return Ok(Self::default());
         };
-        let mut bytes = read_section(&section, file.bytes())
-            .map_err(damaged)?
-            .1
-            .into_owned();
-        let start = &|index| Some(file.layout.section(index)?.address);
-        if let Some((_, cause)) = (Relocator {
-            elf,
-            machine: file.machine,
-            start,
-        })
-        .apply(&section, &mut bytes, |_, _, _| {})
-        {
-            return Err(damaged(cause));
-        }
-        let (mut input, mut bundles) = (Slice::new(&bytes, file.endian), Vec::new());
+        let (mut input, mut bundles) = (Slice::new(&bytes, file.endian()), Vec::new());
         while !input.is_empty() {
             let offset = bytes.len() - input.len();
             if input[0] != VERSION {
@@ -108,6 +89,6 @@ fn read_entry(
             strings,
         });
     }
-    let is_dropped = file.layout.is_discarded(first, address_size);
+    let is_dropped = file.layout().is_discarded(first, address_size);
     Ok(if is_dropped { Vec::new() } else { bundles })
 }

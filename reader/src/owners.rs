@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use opdwarf_dwarf::meaning::{RangeEntry, ScopeId, ScopeKind, Scopes, Slots};
+
 use crate::entry_index::EntryIndex;
-use crate::masks::Slots;
-use crate::ranges::RangeEntry;
-use crate::scopes::{ScopeId, ScopeKind, Scopes};
 
 pub(crate) struct Owners<'a> {
     pub scopes: Scopes<'a>,

@@ -4,25 +4,21 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::meaning::{
+    Die, LineTable, Position, Row, RowsKept, ScopeId, ScopeKind, Scopes, Sequence, Slots, Unit,
+    Units, Version, continues_caller,
+};
+use opdwarf_dwarf::tables::line_header::LineHeader;
+
 use crate::chain::{Candidate, Doubt, Frame, Owner};
-use crate::die::{Die, Position};
-use crate::error::Damage;
 use crate::folded::Definitions;
-use crate::line_header::LineHeader;
-use crate::line_program::Row;
-use crate::lines::{LineTable, Rows, Sequence};
-use crate::masks::Slots;
 use crate::owners::{Claims, Covering, Owners};
-use crate::parts::continues_caller;
-use crate::scopes::{ScopeId, ScopeKind, Scopes};
-use crate::split;
-use crate::unit::{Unit, Version};
-use crate::units::Units;
 use crate::views::ViewIndex;
 
 pub(crate) struct Tables<'a> {
     owners: Owners<'a>,
-    /// By `Rows`.
+    /// By `RowsKept`.
     lines: [OnceLock<LineTable>; 2],
     views: OnceLock<ViewIndex>,
     definitions: OnceLock<Box<Definitions>>,
@@ -35,7 +31,7 @@ pub(crate) struct Tables<'a> {
 impl<'a> Tables<'a> {
     pub fn parse(units: &Units<'a>, unit: &Unit<'a>) -> Self {
         let (mut split, mut unpaired, mut scopes) = (None, None, None);
-        if let Some((number, skeleton)) = split::file_of(units, unit) {
+        if let Some((number, skeleton)) = units.split_file_of(unit) {
             let file = &units.split_files()[number];
             match file.pair(skeleton) {
                 Ok((units, unit)) => {
@@ -114,16 +110,16 @@ impl<'s, 'a> Site<'s, 'a> {
         unit: &'s Unit<'a>,
         tables: &'s Tables<'a>,
         pc: u64,
-        rows: Rows,
+        rows: RowsKept,
     ) -> Self {
-        let find = |rows: Rows| {
-            let parse = || LineTable::parse_with(unit, &tables.owners.scopes, rows);
+        let find = |rows: RowsKept| {
+            let parse = || LineTable::parse(unit, &tables.owners.scopes, rows);
             let lines = tables.lines[rows as usize].get_or_init(parse);
             (lines, lines.indexes_at(pc))
         };
         let (lines, sequences) = match find(rows) {
             // Folded functions are told apart by their first rows.
-            (_, sequences) if sequences.len() > 1 => find(Rows::All),
+            (_, sequences) if sequences.len() > 1 => find(RowsKept::All),
             found => found,
         };
         let unit_index = unit.index;
@@ -376,7 +372,7 @@ impl<'s, 'a> Site<'s, 'a> {
     }
 
     pub fn is_ia64(&self) -> bool {
-        self.header().is_some_and(|header| header.slot_in_address)
+        self.unit.has_slot_in_address()
     }
 
     pub fn damage(&self) -> Option<&'s Damage> {

@@ -1,6 +1,6 @@
 //! Tells which ELF symbols name the function that a DIE describes.
 
-use crate::demangle::{demangle, is_mangled};
+use opdwarf_demangle::{demangle_or_keep, is_mangled};
 
 /// What compilers append, after a dot, to the symbol of a function's clone or part.
 const CLONE_WORDS: [&str; 11] = [
@@ -37,7 +37,7 @@ pub(crate) fn without_clone_suffix(mut symbol: &str) -> &str {
 
 /// The function's name in the source. Its clones share it, and so do the variants of a constructor.
 pub(crate) fn source_name(symbol: &str) -> String {
-    demangle(without_clone_suffix(symbol))
+    demangle_or_keep(without_clone_suffix(symbol))
 }
 
 /// A quick test, without demangling, that two symbols name one function. It knows that the variants

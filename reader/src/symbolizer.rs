@@ -3,21 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use opdwarf_demangle::demangle_or_keep;
+use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
+use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, RowsKept, Unit, Units};
+use opdwarf_dwarf::{Damage, Intervals};
+
 use crate::address::{self, Address};
 use crate::chain::{Chain, Doubt, Owner};
 use crate::coverage::{self, Coverage};
-use crate::demangle::demangle;
-use crate::error::{Damage, Error, ErrorKind};
-use crate::file::DebugFile;
 use crate::folded::{Definitions, Folding};
 use crate::function_symbols::FunctionSymbols;
 use crate::functions::Functions;
-use crate::intervals::Intervals;
-use crate::line_header::LineHeader;
-use crate::lines::Rows;
 use crate::site::{Point, Site, Tables};
-use crate::unit::Unit;
-use crate::units::Units;
 use crate::views::Views;
 
 /// Answers lookups in one file. It parses a unit when first asked about it, and threads can share it.
@@ -72,7 +69,6 @@ impl<'a> Symbolizer<'a> {
         address::parse(text, self.units.file, || self.units.symbols())
     }
 
-    #[doc(hidden)]
     pub fn address_at(&self, placed: u64) -> Address<'a> {
         Address::from_placed(self.units.layout(), placed)
     }
@@ -87,7 +83,7 @@ impl<'a> Symbolizer<'a> {
 
     /// The chain of one operation. The address may lie anywhere in the bundle.
     pub fn lookup(&self, address: &Address<'a>, op_index: u8) -> Result<Chain<'a>, Error> {
-        let Some(functions) = self.functions_at(address, Rows::Last)? else {
+        let Some(functions) = self.functions_at(address, RowsKept::Last)? else {
             return Ok(self.uncovered(address, op_index));
         };
         let site = functions.site();
@@ -107,10 +103,10 @@ impl<'a> Symbolizer<'a> {
             return Ok(self.chain(&functions, address, op_index));
         }
         // (pc, op) means pc + op, which must not reach the next bundle.
-        let last = site.pc | (LineHeader::IA64_BUNDLE_SIZE - 1);
+        let last = site.pc | (IA64_BUNDLE_SIZE - 1);
         let pc = last.min(site.pc.saturating_add(op_index.into()));
         Ok(
-            match self.functions(Some(pc), address.symbol(), Rows::Last)? {
+            match self.functions(Some(pc), address.symbol(), RowsKept::Last)? {
                 Some(functions) => self.chain(&functions, address, op_index),
                 None => self.uncovered(address, op_index),
             },
@@ -120,12 +116,12 @@ impl<'a> Symbolizer<'a> {
     /// The chain of every slot of the bundle, in order. Ordinary machines have one slot, and so
     /// has an address that nothing covers.
     pub fn lookup_bundle(&self, address: &Address<'a>) -> Result<Vec<Chain<'a>>, Error> {
-        let Some(functions) = self.functions_at(address, Rows::Last)? else {
+        let Some(functions) = self.functions_at(address, RowsKept::Last)? else {
             return Ok(vec![self.uncovered(address, 0)]);
         };
         let slots = 0..functions.site().slots();
         if functions.site().is_ia64() {
-            let bundle = address.aligned(LineHeader::IA64_BUNDLE_SIZE);
+            let bundle = address.aligned(IA64_BUNDLE_SIZE);
             return slots.map(|slot| self.lookup(&bundle, slot)).collect();
         }
         Ok(slots
@@ -159,22 +155,19 @@ impl<'a> Symbolizer<'a> {
         Ok((0..views[0].count()).map(chain).collect())
     }
 
-    #[doc(hidden)]
     pub fn units(&self) -> &Units<'a> {
         &self.units
     }
 
     /// The innermost scope of one of a chain's candidates, of which `frames` is the first.
-    #[doc(hidden)]
     pub fn point(&self, chain: &Chain<'a>, candidate: usize) -> Option<Point<'_, 'a>> {
         let Owner { unit, pc, scope } = chain.candidates.get(candidate)?.owner?;
-        self.site_in(unit, pc, Rows::Last).ok()?.point(scope)
+        self.site_in(unit, pc, RowsKept::Last).ok()?.point(scope)
     }
 
     /// The innermost scope at an address of the layout, if there is exactly one.
-    #[doc(hidden)]
     pub fn point_at(&self, pc: u64, op_index: u8) -> Option<Point<'_, 'a>> {
-        let functions = self.functions(Some(pc), None, Rows::Last).ok()??;
+        let functions = self.functions(Some(pc), None, RowsKept::Last).ok()??;
         let site = functions.only_site().filter(|site| !site.is_restored)?;
         match site.claims(op_index).innermost[..] {
             [scope] => site.point(scope),
@@ -185,7 +178,7 @@ impl<'a> Symbolizer<'a> {
     pub(crate) fn functions_at(
         &self,
         address: &Address<'a>,
-        rows: Rows,
+        rows: RowsKept,
     ) -> Result<Option<Functions<'_, 'a>>, Damage> {
         self.functions(address.placed(), address.symbol(), rows)
     }
@@ -205,7 +198,7 @@ impl<'a> Symbolizer<'a> {
         &self,
         address: &Address<'a>,
     ) -> Result<Option<Functions<'_, 'a>>, Error> {
-        let functions = self.functions_at(address, Rows::All)?;
+        let functions = self.functions_at(address, RowsKept::All)?;
         if (functions.as_ref()).is_some_and(|found| found.site().slots() > 1) {
             let message = format!("{address} is in a VLIW bundle, which has op indexes, not views");
             return Err(Error::new(ErrorKind::ViewOutOfRange, message));
@@ -241,11 +234,15 @@ impl<'a> Symbolizer<'a> {
         self.units
             .symbols()
             .at(pc)
-            .map(|symbol| demangle(symbol.name))
+            .map(|symbol| demangle_or_keep(symbol.name))
     }
 
     /// The first unit that describes `pc`. `functions` also finds what was folded into that code.
-    pub(crate) fn site(&self, pc: Option<u64>, rows: Rows) -> Result<Option<Site<'_, 'a>>, Damage> {
+    pub(crate) fn site(
+        &self,
+        pc: Option<u64>,
+        rows: RowsKept,
+    ) -> Result<Option<Site<'_, 'a>>, Damage> {
         let Some(pc) = pc else {
             return Ok(None);
         };
@@ -253,7 +250,7 @@ impl<'a> Symbolizer<'a> {
         if let Some(site) = self.best_site(&self.by_aranges.kept, pc, rows, &mut damage) {
             return Ok(Some(site));
         }
-        // Rows alone may be outranked by the scopes of a unit that states no ranges.
+        // RowsKept alone may be outranked by the scopes of a unit that states no ranges.
         let site = self.best_site(&self.by_roots().kept, pc, rows, &mut None);
         if let Some(site) = site.filter(Site::has_scopes) {
             return Ok(Some(site));
@@ -305,7 +302,7 @@ impl<'a> Symbolizer<'a> {
         &self,
         index: usize,
         pc: u64,
-        rows: Rows,
+        rows: RowsKept,
     ) -> Result<Site<'_, 'a>, Damage> {
         let (unit, tables) = self.tables(index)?;
         Ok(Site::new(&self.units, unit, tables, pc, rows))
@@ -321,7 +318,7 @@ impl<'a> Symbolizer<'a> {
         &self,
         index: &Intervals<usize>,
         pc: u64,
-        rows: Rows,
+        rows: RowsKept,
         damage: &mut Option<Damage>,
     ) -> Option<Site<'_, 'a>> {
         let mut rows_only = None;

@@ -1,8 +1,8 @@
 //! Relocations that no compiler in CI writes, stated in models with the numbers of their psABIs.
 
 use object::{Object, ObjectSection};
+use opdwarf_dwarf::meaning::Units;
 use opdwarf_linter::{Level, Linter, Options};
-use opdwarf_reader::internal::Units;
 use opdwarf_reader::{DebugFile, Symbolizer};
 
 use crate::support::{assert_one_mistake_each, lint, try_build};

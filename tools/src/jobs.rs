@@ -7,8 +7,7 @@ use std::collections::BTreeSet;
 use opdwarf_access::Resolver;
 use opdwarf_linter::{Linter, Tracer, statistics};
 use opdwarf_producer::Format;
-use opdwarf_reader::internal::Image;
-use opdwarf_reader::{Address, Chain, DebugFile, Symbolizer};
+use opdwarf_reader::{Address, Chain, DebugFile, Image, Symbolizer};
 use opdwarf_tracers::internal::{Names, probe};
 use opdwarf_variables::VariableFinder;
 

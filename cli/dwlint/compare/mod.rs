@@ -8,17 +8,17 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use opdwarf::terminal::Status;
+use opdwarf_dwarf::container::DebugFileTrace;
 use opdwarf_gate::compare::{self, Limits, Regression, Summary};
 use opdwarf_gate::{Baseline, CheckedFile, FileNames, Settings, Unchecked, function_names};
 use opdwarf_linter::statistics::{self, Statistics};
-use opdwarf_reader::internal::DebugFileTrace;
 use opdwarf_reader::{Error, ErrorKind, Input};
 use opdwarf_text::counted;
+use verdict::Outcome;
 
 use crate::args::{Args, Format};
 use crate::progress::Progress;
 use crate::{omissions, parallel};
-use verdict::Outcome;
 
 /// One build of a file.
 struct Build {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use opdwarf_reader::ErrorKind;
-use opdwarf_reader::internal::{Fit, KernelSymbol};
+use opdwarf_dwarf::container::Fit;
+use opdwarf_reader::{ErrorKind, KernelSymbol};
 
 use super::answer::{Answer, Mismatch, Outcome};
 use super::files::{self, Builds, Files, Opened};

@@ -4,8 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use opdwarf_reader::internal::Image;
-use opdwarf_reader::{DebugFile, Error, OpenOptions};
+use opdwarf_reader::{DebugFile, Error, Image, OpenOptions};
 use walkdir::WalkDir;
 
 use super::identity::Identity;

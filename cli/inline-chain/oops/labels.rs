@@ -1,6 +1,6 @@
 //! What the words before a frame say of its address, from the format strings of Linux 2.6 to 6.18.
 
-use opdwarf_reader::internal::Machine;
+use opdwarf_reader::Machine;
 
 /// What a printed address is the address of.
 #[derive(Clone, Copy, PartialEq, Eq)]

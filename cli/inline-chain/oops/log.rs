@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opdwarf_reader::internal::Machine;
+use opdwarf_reader::Machine;
 
 use super::frame::{self, Location};
 use super::identity::Identity;

@@ -1,7 +1,6 @@
 //! Looks up the code that a logged frame means.
 
-use opdwarf_reader::internal::{Image, Machine};
-use opdwarf_reader::{Address, Chain, Doubt, Error};
+use opdwarf_reader::{Address, Chain, Doubt, Error, Image, Machine};
 
 use super::answer::{Answer, Candidate, Outcome};
 use super::evidence::{Evidence, Match, Matches, Origin};

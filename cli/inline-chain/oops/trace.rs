@@ -1,6 +1,6 @@
 //! Follows the messages of one processor or task, to tell what kind of address each frame has.
 
-use opdwarf_reader::internal::Machine;
+use opdwarf_reader::Machine;
 
 use super::frame::Location;
 use super::labels::{self, Kind, Label};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opdwarf_reader::internal::Image;
+use opdwarf_reader::Image;
 
 use super::loaded::Spot;
 use super::placement::{Placement, Position};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use opdwarf_reader::internal::{Image, Machine};
+use opdwarf_reader::{Image, Machine};
 
 use super::mappings::{Mapping, Mappings};
 use super::perf::{Ip, Mmap};

@@ -17,14 +17,14 @@ use std::io::{self, BufWriter, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
+use loaded::Loaded;
 use opdwarf::terminal::{Status, ignore_closed_pipe};
 use opdwarf::{input, output};
-use opdwarf_reader::internal::Image;
-
-use crate::settings::{Format, Settings};
-use loaded::Loaded;
+use opdwarf_reader::Image;
 use resolve::Profile;
 use samples::{Columns, Reader};
+
+use crate::settings::{Format, Settings};
 
 #[derive(clap::Args)]
 #[group(id = "profile_flags", conflicts_with_all = ["pc", "op_index", "view", "list", "oops", "no_inlines"])]

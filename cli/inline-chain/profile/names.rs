@@ -3,7 +3,8 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
-use opdwarf_reader::internal::{Image, demangle};
+use opdwarf_demangle::demangle_or_keep;
+use opdwarf_reader::Image;
 
 /// However a file is moved, it is by whole pages.
 const PAGE_SIZE: u64 = 4096;
@@ -139,7 +140,7 @@ pub fn is_name_of(perfs: &str, symbol: &str) -> bool {
         return perfs.strip_prefix('.') == Some(&symbol);
     }
     let identifier = own_identifier(stem(perfs));
-    let demangled = demangle(stem(&symbol));
+    let demangled = demangle_or_keep(stem(&symbol));
     let qualified = without_parameters(perfs);
     if is_cpp && demangled != stem(&symbol) && has_one_spelling(qualified) {
         return has_whole_name(&demangled, qualified);
@@ -280,7 +281,7 @@ impl<'n, 'a> Names<'n, 'a> {
         match self.image.symbolizer.units().symbols().at(address) {
             Some(symbol) => format!(
                 "{:.200}+{:#x}",
-                demangle(symbol.name),
+                demangle_or_keep(symbol.name),
                 address - symbol.address
             ),
             None => "no symbol".to_owned(),

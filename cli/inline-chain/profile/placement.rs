@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use opdwarf_reader::internal::{Image, demangle};
+use opdwarf_demangle::demangle_or_keep;
+use opdwarf_reader::Image;
 
 use super::loaded::{FileKind, Loaded, Sampled, Spot, base_name};
 use super::names::{Names, Verdict, own_identifier};
@@ -344,7 +345,7 @@ impl<'p> Placer<'p, '_> {
     /// perf names a frame that it takes for an inlined call from the DWARF, and not by a symbol.
     fn inlined_verdict(&self, address: u64, name: &str) -> Verdict {
         let symbolizer = &self.image.symbolizer;
-        let name = demangle(name);
+        let name = demangle_or_keep(name);
         let identifier = own_identifier(&name);
         for address in [address, address.wrapping_sub(1)] {
             let Ok(chain) = symbolizer.lookup(&symbolizer.address_at(address), 0) else {

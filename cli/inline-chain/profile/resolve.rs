@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use opdwarf::terminal::{Status, complain};
-use opdwarf_reader::internal::{Declared, Image};
-use opdwarf_reader::{Address, Chain, Doubt, Error, ErrorKind, Frame};
+use opdwarf_reader::{Address, Chain, Declared, Doubt, Error, ErrorKind, Frame, Image};
 
 use super::callers::{Callers, Role};
 use super::count::Count;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
 use std::path::Path;
 
-use opdwarf_reader::internal::Image;
+use opdwarf_reader::Image;
 
 use super::loaded::{Loaded, Spot};
 use super::perf::{self, Header, Ip, Mmap};

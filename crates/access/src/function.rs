@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use opdwarf_reader::Symbolizer;
-use opdwarf_reader::internal::{Intervals, Point, ScopeId, Units};
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::meaning::{ScopeId, Units};
+use opdwarf_reader::{Point, Symbolizer};
 use opdwarf_variables::internal::{Cfi, Raw, Term};
 
 use crate::answer::{Cause, Unknown};

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use gimli::UnitOffset;
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, Point, Unit, Units};
+use opdwarf_dwarf::meaning::{Die, Unit, Units};
+use opdwarf_reader::Point;
 use opdwarf_variables::internal::{
     Context, DieId, Kind, Location, Raw, Role, Term, Type, Variable,
 };
@@ -121,7 +122,7 @@ impl<'u, 'a> Globals<'u, 'a> {
             .or_insert_with(|| {
                 let mut index = Index::default();
                 // A damaged unit gives what comes before the damage.
-                _ = index.add(units, unit, |offset| offset);
+                index.add(units, unit, |offset| offset);
                 index
             })
     }
@@ -149,54 +150,46 @@ impl<'u, 'a> Globals<'u, 'a> {
 fn whole<'u, 'a>(own: &'u Units<'a>) -> Index<Place<'u, 'a>> {
     let mut index = Index::default();
     for unit in (0..own.count()).filter_map(|index| own.open(index).ok()) {
-        _ = index.add(own, &unit, |offset| (own, unit.index, offset));
+        index.add(own, &unit, |offset| (own, unit.index, offset));
     }
     for file in own.split_files() {
         for (units, unit) in file.skeletons.iter().filter_map(|it| file.pair(it).ok()) {
-            _ = index.add(units, &unit, |offset| (units, unit.index, offset));
+            index.add(units, &unit, |offset| (units, unit.index, offset));
         }
     }
     index
 }
 
 impl<T> Index<T> {
-    fn add<'a>(
-        &mut self,
-        units: &Units<'a>,
-        unit: &Unit<'a>,
-        place: impl Fn(UnitOffset) -> T,
-    ) -> gimli::Result<()> {
-        let (mut dies, mut attributes) = (unit.raw.entries_raw(None)?, Vec::new());
-        while !dies.is_empty() {
-            let offset = dies.next_offset();
-            let Some(abbreviation) = dies.read_abbreviation()? else {
-                continue;
-            };
-            if abbreviation.tag() != DW_TAG_variable {
-                dies.skip_attributes(abbreviation.attributes())?;
-                continue;
-            }
-            dies.read_attributes(abbreviation.attributes(), &mut attributes)?;
-            let get = |name| attributes.iter().find(|it| it.name() == name);
-            if let Some(expression) = get(DW_AT_location).and_then(gimli::Attribute::exprloc_value)
+    fn add<'a>(&mut self, units: &Units<'a>, unit: &Unit<'a>, place: impl Fn(UnitOffset) -> T) {
+        for variable in unit
+            .entries()
+            .flatten()
+            .filter(|die| die.tag() == DW_TAG_variable)
+        {
+            if let Some(expression) = variable
+                .value(DW_AT_location)
+                .and_then(|location| location.expression())
             {
-                let first = expression.0.first().map(|&opcode| DwOp(opcode));
-                if first
-                    .is_some_and(|it| [DW_OP_addr, DW_OP_addrx, DW_OP_GNU_addr_index].contains(&it))
-                    && let Ok(raw) = Raw::of(units, unit.die(offset), DW_AT_location)
+                let first = expression.first().map(|&opcode| DwOp(opcode));
+                if first.is_some_and(|opcode| {
+                    [DW_OP_addr, DW_OP_addrx, DW_OP_GNU_addr_index].contains(&opcode)
+                }) && let Ok(raw) = Raw::of(units, variable.die(), DW_AT_location)
                     && let Location::Memory(Term::Address(address)) = raw.at(&Context::default())
                 {
-                    self.defined.entry(address).or_insert_with(|| place(offset));
+                    self.defined
+                        .entry(address)
+                        .or_insert_with(|| place(variable.offset));
                 }
-            } else if get(DW_AT_declaration).is_some()
-                && let Some(name) = get(DW_AT_linkage_name).or(get(DW_AT_name))
-                && let Ok(name) = unit.dwarf.attr_string(&unit.raw, name.value())
-                && !self.declared.contains_key(name.slice())
+            } else if variable.has(DW_AT_declaration)
+                && let Some(name) = variable
+                    .string(DW_AT_linkage_name)
+                    .or_else(|| variable.string(DW_AT_name))
+                && !self.declared.contains_key(name)
             {
-                self.declared.insert(name.to_vec(), place(offset));
+                self.declared.insert(name.to_vec(), place(variable.offset));
             }
         }
-        Ok(())
     }
 
     fn find<'u, 'a: 'u>(

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use object::{Object, ObjectKind, ObjectSection, SectionFlags, SectionIndex, elf};
-use opdwarf_reader::internal::{Intervals, Section, Units};
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::container::Section;
+use opdwarf_dwarf::meaning::Units;
 
 use crate::answer::Error;
 use crate::decode::{Instruction, Machine};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 use opdwarf_variables::internal::{Cache, Definitions, DieId, Kind, Member, Type};
 
 use crate::indexes::ArraySite;

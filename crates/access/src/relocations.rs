@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 
 use object::elf::*;
-use object::{Object, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget};
-use object::{SectionIndex, SymbolIndex, SymbolKind};
-use opdwarf_reader::internal::{RelocationTables, Section};
+use object::{
+    Object, ObjectSymbol, ObjectSymbolTable, RelocationFlags, RelocationTarget, SectionIndex,
+    SymbolIndex, SymbolKind,
+};
+use opdwarf_dwarf::container::{RelocationTables, Section};
 
 use crate::answer::Error;
 use crate::decode::{self, Base, Flow, Instruction, Machine, Source, Sum};

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
 
-use opdwarf_reader::internal::Point;
-use opdwarf_reader::{Address, Chain, Doubt, Symbolizer};
+use opdwarf_reader::{Address, Chain, Doubt, Point, Symbolizer};
 use opdwarf_variables::internal::{Cache, Cfi, DieId, register_name};
 
 use crate::answer::{Access, Cause, Error, Target, Unknown};

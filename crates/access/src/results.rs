@@ -1,6 +1,7 @@
 //! The types of what functions and a kernel's own registers yield.
 
-use opdwarf_reader::internal::{Point, ScopeKind};
+use opdwarf_dwarf::meaning::ScopeKind;
+use opdwarf_reader::Point;
 use opdwarf_variables::internal::{Frame, Kind, Role, Type, frames};
 
 use crate::answer::Origin;
@@ -122,13 +123,10 @@ pub fn structure<'u, 'a>(point: Point<'u, 'a>, wanted: &str) -> Option<Type<'u, 
         .root()
         .children()
         .filter(|(tag, _)| *tag == gimli::DW_TAG_structure_type);
-    let is_wanted = |die: &opdwarf_reader::internal::Die<'u, 'a>| {
-        let name = die
-            .entry()
-            .ok()
-            .and_then(|entry| entry.attr_value(gimli::DW_AT_name));
-        let name = name.and_then(|name| die.unit.dwarf.attr_string(&die.unit.raw, name).ok());
-        name.is_some_and(|name| name.slice() == wanted.as_bytes())
+    let is_wanted = |die: &opdwarf_dwarf::meaning::Die<'u, 'a>| {
+        die.entry()
+            .and_then(|entry| entry.string(gimli::DW_AT_name))
+            == Some(wanted.as_bytes())
     };
     Some(Type::at(
         point.units,

@@ -2,7 +2,7 @@
 //!
 //! A move copies a value, so what is learnt of one register holds for its copies too.
 
-use opdwarf_reader::internal::DieKey;
+use opdwarf_dwarf::meaning::DieKey;
 use opdwarf_variables::internal::Type;
 
 use crate::answer::Origin;

@@ -46,3 +46,16 @@ pub fn demangle_from(name: &str, producer: &str) -> Option<String> {
     let demangled = rust::demangle(name).or_else(|| itanium::demangle(name, producer))?;
     Some(demangled + version)
 }
+
+/// The demangled name, or the name as it is if it cannot be demangled.
+///
+/// ```
+/// use opdwarf_demangle::demangle_or_keep;
+///
+/// assert_eq!(demangle_or_keep("_ZN2ns1fEi"), "ns::f(int)");
+/// assert_eq!(demangle_or_keep("_ZN4core3mem4swap17h0123456789abcdefE"), "core::mem::swap");
+/// assert_eq!(demangle_or_keep("_Zork"), "_Zork");
+/// ```
+pub fn demangle_or_keep(name: &str) -> String {
+    demangle(name).unwrap_or_else(|| name.to_owned())
+}

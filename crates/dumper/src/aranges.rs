@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gimli::{Encoding, SectionId};
 use opdwarf_producer::internal::Aspect;
-use opdwarf_vocabulary::internal::Kind;
+use opdwarf_vocabulary::Kind;
 
 use crate::model::{Dumper, Table};
 use crate::parse::{Address, unsigned};

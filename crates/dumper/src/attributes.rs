@@ -3,7 +3,7 @@
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_producer::internal::Aspect;
-use opdwarf_vocabulary::internal::{
+use opdwarf_vocabulary::{
     Class, Classes, DW_AT_LLVM_stmt_sequence, Kind, Set, names_a_file, required_by,
 };
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gimli::constants::*;
 use opdwarf_producer::internal::Aspect;
-use opdwarf_vocabulary::internal::{Kind, Set};
+use opdwarf_vocabulary::{Kind, Set};
 
 use crate::Error;
 use crate::attributes::Owner;
@@ -223,7 +223,7 @@ impl Dumper<'_> {
 /// Whether it is about the parts of the file that one function leaves out, or is derived anew.
 fn describes_the_rest(value: &Value, is_root: bool) -> bool {
     match value.name {
-        DW_AT_sibling | opdwarf_vocabulary::internal::DW_AT_LLVM_stmt_sequence => true,
+        DW_AT_sibling | opdwarf_vocabulary::DW_AT_LLVM_stmt_sequence => true,
         DW_AT_stmt_list
         | DW_AT_addr_base
         | DW_AT_GNU_addr_base

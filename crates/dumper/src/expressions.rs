@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{Encoding, SectionId};
+use opdwarf_dwarf::tables::operands::{Decoded, Operand};
 use opdwarf_producer::internal::Aspect;
-use opdwarf_vocabulary::internal::{Decoded, Kind, Language, Operand};
+use opdwarf_vocabulary::{Kind, Language};
 
 use crate::model::Dumper;
 use crate::names::{leb128_size, with_size};

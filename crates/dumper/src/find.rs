@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gimli::constants::*;
-use opdwarf_reader::internal::demangle;
+use opdwarf_demangle::demangle_or_keep;
 
 use crate::Error;
 use crate::model::Dumper;
@@ -31,7 +31,7 @@ impl Search<'_> {
         };
         let qualified = linkage_name
             .filter(|_| self.name.contains([':', '(']))
-            .map(|mangled| demangle(&String::from_utf8_lossy(mangled)));
+            .map(|mangled| demangle_or_keep(&String::from_utf8_lossy(mangled)));
         name.is_some_and(starts)
             || linkage_name == Some(self.name.as_bytes())
             || qualified.is_some_and(|full| starts(full.as_bytes()))

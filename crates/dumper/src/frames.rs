@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use gimli::{Encoding, Format, SectionId};
-use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode};
+use opdwarf_dwarf::tables::operands::Instructions;
+use opdwarf_vocabulary::{Kind, Language, Opcode};
 
 use crate::expressions::Context;
 use crate::model::Dumper;

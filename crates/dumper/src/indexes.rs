@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use gimli::{Encoding, SectionId};
-use opdwarf_vocabulary::internal::{Kind, Operand};
+use opdwarf_dwarf::tables::operands::Operand;
+use opdwarf_vocabulary::Kind;
 
 use crate::model::{Dumper, Table};
 use crate::parse::{Address, Place, Unit, unsigned};

@@ -45,12 +45,12 @@ mod proposals;
 mod select;
 mod verify;
 
-use opdwarf_yaml::write as yaml;
-
 use std::path::Path;
 
-use opdwarf_reader::internal::{RawFile, map};
+use opdwarf_dwarf::container::map;
+use opdwarf_dwarf::container::raw::RawFile;
 pub use opdwarf_vocabulary::Vocabulary;
+use opdwarf_yaml::write as yaml;
 
 /// What to dump, and how.
 #[derive(Clone, Debug, Default)]

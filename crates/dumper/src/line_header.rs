@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
-use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode};
+use opdwarf_dwarf::tables::operands::Instructions;
+use opdwarf_vocabulary::{Kind, Language, Opcode};
 
 use crate::model::{Dumper, Table};
 use crate::parse::{Place, Unit, unsigned};

@@ -1,6 +1,7 @@
 //! Runs a line number program (§6.2.5), and writes it as opcodes or as rows.
 
-use opdwarf_vocabulary::internal::{Decoded, Instructions, Kind, Language, Opcode};
+use opdwarf_dwarf::tables::operands::{Decoded, Instructions};
+use opdwarf_vocabulary::{Kind, Language, Opcode};
 
 use crate::expressions::Context;
 use crate::line_header::LineHeader;

@@ -9,7 +9,7 @@ use std::ops::Range;
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
 use opdwarf_producer::internal::Aspect;
-use opdwarf_vocabulary::internal::Kind;
+use opdwarf_vocabulary::Kind;
 
 use crate::expressions::Context;
 use crate::lists::{ListKind, is_end};

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Decoded, Instructions, Kind, Language, Opcode};
+use opdwarf_dwarf::tables::operands::{Decoded, Instructions};
+use opdwarf_vocabulary::{Class, Kind, Language, Opcode};
 
 use crate::expressions::Context;
 use crate::model::Dumper;
@@ -156,10 +157,12 @@ impl<'d> Dumper<'d> {
         if entry.operation.operands.contains(&Kind::Expression) {
             let expression = cursor.counted(Kind::Expression, Kind::Unsigned(2))?;
             entry.place.end = expression.place.end;
-            entry.operands.push(opdwarf_vocabulary::internal::Operand {
-                value: 0,
-                ..expression
-            });
+            entry
+                .operands
+                .push(opdwarf_dwarf::tables::operands::Operand {
+                    value: 0,
+                    ..expression
+                });
         }
         Some(entry)
     }

@@ -2,7 +2,8 @@
 
 use gimli::constants::*;
 use gimli::{Encoding, Format, SectionId};
-use opdwarf_vocabulary::internal::{Instructions, Kind, Operand};
+use opdwarf_dwarf::tables::operands::{Instructions, Operand};
+use opdwarf_vocabulary::Kind;
 
 use crate::model::Dumper;
 use crate::parse::unsigned;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use gimli::constants::*;
 use gimli::{Encoding, Format, SectionId};
 use opdwarf_producer::internal::{Aspect, Checksums, build_draft};
-use opdwarf_vocabulary::internal::Set;
+use opdwarf_vocabulary::Set;
 
 use crate::assumptions::{self, Stated};
 use crate::elf::ElfFile;

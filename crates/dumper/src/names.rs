@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use opdwarf_reader::internal::{Base, RawFile};
-use opdwarf_vocabulary::internal::{Kind, Operand, Set};
+use opdwarf_dwarf::container::raw::{Base, RawFile};
+use opdwarf_dwarf::tables::operands::Operand;
+use opdwarf_vocabulary::{Kind, Set};
 
 use crate::elf::{ElfFile, Role};
 use crate::model::Dumper;

@@ -2,7 +2,8 @@
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Instructions, Kind, Set};
+use opdwarf_dwarf::tables::operands::Instructions;
+use opdwarf_vocabulary::{Kind, Set};
 
 use crate::model::Dumper;
 use crate::names::{is_padded, leb128_size};

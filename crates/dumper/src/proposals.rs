@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::{Declaration, Language, Opcode, Set};
+use opdwarf_vocabulary::{Declaration, Language, Opcode, Set, Vocabulary};
 
 use crate::yaml::{self, Mapping, Yaml};
 

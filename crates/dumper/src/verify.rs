@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opdwarf_reader::internal::{DebugSection, RawFile};
+use opdwarf_dwarf::container::raw::{DebugSection, RawFile};
 
 use crate::elf::ElfFile;
 use crate::model::Dumper;

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use opdwarf_reader::internal::DebugFileTrace;
+use opdwarf_dwarf::container::DebugFileTrace;
 use opdwarf_reader::{DebugFile, Error, ErrorKind, Input, OpenOptions};
 use opdwarf_text::counted;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
-use opdwarf_vocabulary::internal::Machine;
+use opdwarf_vocabulary::Machine;
 use opdwarf_yaml::write::{self, Mapping, Yaml};
 
 use crate::image::{self, Image};

@@ -3,7 +3,7 @@
 
 use gimli::constants::*;
 use object::elf;
-use opdwarf_reader::internal::Die;
+use opdwarf_dwarf::meaning::Die;
 use opdwarf_variables::internal::{Frame, Kind, Type};
 
 use crate::judge::has;
@@ -60,7 +60,7 @@ pub fn shift(
     }
     let convention = Convention {
         machine: elf::Machine(target.machine),
-        word: frame.point.unit.raw.address_size().max(1).into(),
+        word: frame.point.unit.address_size().max(1).into(),
         flags: target.program().flags(),
     };
     let result = frame.return_type();
@@ -86,10 +86,8 @@ pub fn shift(
 }
 
 fn follows_c_convention(function: Die<'_, '_>) -> bool {
-    let language =
-        (function.unit.root().entry().ok()).and_then(|entry| entry.attr_value(DW_AT_language));
-    match language {
-        Some(gimli::AttributeValue::Language(language)) => {
+    match function.unit.language() {
+        Some(language) => {
             let name = language.static_string().unwrap_or_default();
             let dialect = name.strip_prefix("DW_LANG_C").unwrap_or("other");
             name.starts_with("DW_LANG_ObjC")
@@ -224,12 +222,8 @@ impl Shape {
             scalars: Vec::new(),
             is_indirect: false,
         };
-        let stated = (ty.peeled().die()?.entry().ok()?).attr_value(DW_AT_calling_convention);
-        if stated
-            == Some(gimli::AttributeValue::CallingConvention(
-                DW_CC_pass_by_reference,
-            ))
-        {
+        let stated = (ty.peeled().die()?.entry()?).unsigned(DW_AT_calling_convention);
+        if stated == Some(DW_CC_pass_by_reference.0.into()) {
             shape.is_indirect = true;
             return Some(shape);
         }

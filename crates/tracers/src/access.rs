@@ -2,7 +2,7 @@
 //! each step that a tracer refuses or gets wrong, whatever the variable's location.
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, MAX_LINKS, Units};
+use opdwarf_dwarf::meaning::{Die, MAX_LINKS, Units};
 use opdwarf_variables::internal::{Kind, Member, Type};
 
 use crate::Tracer::{self, Bpftrace, Perf, Systemtap};
@@ -180,7 +180,7 @@ impl<'u, 'a> Access<'u, 'a> {
                 .extend([Perf, Systemtap].map(|tracer| (tracer, verdict.clone())));
             return;
         }
-        let word = ty.die().map_or(0, |die| die.unit.raw.address_size().into());
+        let word = ty.die().map_or(0, |die| die.unit.address_size().into());
         let is_narrow = ty.kind() != Kind::Array && ty.size().is_some_and(|size| size < word);
         if self.bits.is_some() && has_sized_cast {
             self.misread(
@@ -377,11 +377,11 @@ impl<'u, 'a> Access<'u, 'a> {
 }
 
 fn number(die: Die<'_, '_>, name: DwAt) -> Option<u64> {
-    die.entry().ok()?.attr(name)?.udata_value()
+    die.entry()?.unsigned(name)
 }
 
 fn tag(ty: Type<'_, '_>) -> Option<DwTag> {
-    Some(ty.die()?.entry().ok()?.tag())
+    Some(ty.die()?.entry()?.tag())
 }
 
 fn is_reference(ty: Type<'_, '_>) -> bool {

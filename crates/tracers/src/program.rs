@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use object::{
     Endian, Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionIndex, SymbolFlags, elf,
 };
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 
 pub struct Program<'a> {
     elf: Option<object::File<'a>>,

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use object::{Object, ObjectKind, ObjectSection};
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 use opdwarf_variables::internal::Cfi;
 
 use crate::kernel::syntax;

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use opdwarf_reader::internal::{Die, DieKey, Intervals, Point, ScopeId, Units};
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId, Units};
+use opdwarf_reader::Point;
 
 use crate::cache::{Cache, DieId};
 use crate::raw::LocationIndex;

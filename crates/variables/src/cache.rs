@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use opdwarf_reader::internal::Die;
+use opdwarf_dwarf::meaning::Die;
 
 /// A full cache is emptied, so that a run over a whole kernel does not keep all of its DIEs.
 const MAX_ENTRIES: usize = 1 << 16;

@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use gimli::{BaseAddresses, CallFrameInstruction, Reader, SectionId, UnwindSection};
-use opdwarf_reader::internal::{Damage, FrameTable, Intervals, Layout, Slice, Units};
+use opdwarf_dwarf::container::{FrameTable, Layout};
+use opdwarf_dwarf::meaning::Units;
+use opdwarf_dwarf::{Damage, Intervals, Slice};
 
 use crate::cache::Cache;
 use crate::interpret::cfa_expression;
@@ -51,7 +53,7 @@ impl<'a> Cfi<'a> {
         let table = |mut section: FrameTable<'a>| {
             // Before version 4, a CIE does not state its address size.
             if let (SectionId::DebugFrame, Some(header)) = (section.id, &first_unit) {
-                section.address_size = header.address_size();
+                section.address_size = header.encoding.address_size;
             }
             Table {
                 bases: BaseAddresses::default().set_eh_frame(section.address),
@@ -134,7 +136,7 @@ impl<'a> Table<'a> {
                     .and_then(|fde| run(section, &self.bases, &fde, &mut rules))
                     .err();
                 let damage =
-                    error.map(|error| Damage::new(self.section.id, offset, "the FDE", error));
+                    error.map(|error| damage_of(self.section.id, offset, "the FDE", error));
                 Rows { rules, damage }
             })
         };
@@ -164,7 +166,7 @@ impl<'a> Table<'a> {
     ) -> (Intervals<usize>, Option<Damage>) {
         let (mut fdes, mut cies, mut damage) = (Vec::new(), HashMap::new(), None);
         let mut note = |offset: usize, what: &str, error| {
-            damage.get_or_insert_with(|| Damage::new(self.section.id, offset, what, error));
+            damage.get_or_insert_with(|| damage_of(self.section.id, offset, what, error));
         };
         // gimli's iterator ends at the first entry that it cannot read.
         let mut rest = self.section.bytes;
@@ -260,4 +262,13 @@ fn run<'a, S: UnwindSection<Slice<'a>>>(
     }
     rules.push((start..fde.end_address().max(start), term(rule)?));
     Ok(())
+}
+
+fn damage_of(section: SectionId, offset: usize, what: &str, cause: gimli::Error) -> Damage {
+    let why = match cause {
+        // gimli's own text for this one holds a pointer, which differs from run to run.
+        gimli::Error::UnexpectedEof(_) => "it runs past the end of its data".to_owned(),
+        _ => cause.to_string(),
+    };
+    Damage::with_message(section, offset, format!("{what} cannot be read: {why}"))
 }

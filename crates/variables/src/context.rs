@@ -1,6 +1,6 @@
 //! What a function's expressions may refer to at one address: its CFA and its frame base.
 
-use opdwarf_reader::internal::{Die, Units};
+use opdwarf_dwarf::meaning::{Die, Units};
 
 use crate::cfi::Cfi;
 use crate::location::{Location, Term};

@@ -1,6 +1,7 @@
 //! Locations as text. Square brackets are the memory at an address, as in an assembler.
 
-use opdwarf_reader::internal::{Units, demangle};
+use opdwarf_demangle::demangle_or_keep;
+use opdwarf_dwarf::meaning::Units;
 
 use crate::location::{Location, Piece, Term};
 use crate::registers::register_name;
@@ -66,7 +67,7 @@ impl Term {
             Self::Constant(value) => number(*value),
             Self::Address(address) => self::address(*address, units),
             Self::Undefined { symbol, offset } => {
-                format!("<{}{}>", demangle(symbol), addend((*offset).into()))
+                format!("<{}{}>", demangle_or_keep(symbol), addend((*offset).into()))
             }
             Self::Register { register, offset } => {
                 register_name(units.machine(), *register) + &addend((*offset).into())
@@ -150,7 +151,7 @@ fn address(address: u64, units: &Units<'_>) -> String {
             .then(|| (section.name.clone(), section.address))
     };
     match symbol
-        .map(|it| (demangle(it.name), it.address))
+        .map(|it| (demangle_or_keep(it.name), it.address))
         .or_else(section)
     {
         Some((name, start)) => format!("{place} <{name}{}>", addend((address - start).into())),

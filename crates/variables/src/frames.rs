@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use opdwarf_reader::internal::{Die, DieKey, Point, ScopeId, ScopeKind, continues_caller};
+use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId, ScopeKind, continues_caller};
+use opdwarf_reader::Point;
 
 use crate::blocks::ScopeCache;
 use crate::cfi::Cfi;
@@ -168,18 +169,15 @@ impl<'u, 'a> Frame<'u, 'a> {
     fn origin(&self, block: Die<'u, 'a>, own: &[Variable<'u, 'a>]) -> Option<Die<'u, 'a>> {
         let units = self.point.units;
         let step = |die: &Die<'u, 'a>| {
-            die.follow(
-                units,
-                die.entry().ok()?.attr_value(gimli::DW_AT_abstract_origin)?,
-            )
+            die.follow(units, die.entry()?.value(gimli::DW_AT_abstract_origin)?)
         };
         let last = |die| {
             let origins = std::iter::successors(step(&die), step);
-            origins.take(opdwarf_reader::internal::MAX_LINKS).last()
+            origins.take(opdwarf_dwarf::meaning::MAX_LINKS).last()
         };
         let is_block = |die: &Die<'u, 'a>| {
             die.entry()
-                .is_ok_and(|it| it.tag() == gimli::DW_TAG_lexical_block)
+                .is_some_and(|it| it.tag() == gimli::DW_TAG_lexical_block)
         };
         last(block).or_else(|| {
             let variable = own.first().filter(|_| is_block(&block))?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use opdwarf_reader::internal::{LineTable, Units};
+use opdwarf_dwarf::meaning::{LineTable, RowsKept, Units};
 use opdwarf_reader::{Chain, Symbolizer};
 
 use crate::attributes;
@@ -123,7 +123,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     fn setup(&self, frame: &Frame<'s, 'a>) -> Arc<FrameSetup> {
         self.setups.get(DieId::of(frame.subprogram), || {
             let (unit, scopes) = (frame.point.unit, frame.point.scopes);
-            let parse = || LineTable::parse(unit.skeleton().unwrap_or(unit), scopes);
+            let parse = || LineTable::parse(unit.skeleton().unwrap_or(unit), scopes, RowsKept::All);
             let lines = self.lines.get(DieId::of(unit.root()), parse);
             FrameSetup::new(frame.point, &self.base(frame), &lines, &self.cfi)
         })
@@ -250,7 +250,7 @@ fn may_be_value(
             gimli::DW_OP_fbreg | gimli::DW_OP_addr
         ))
     };
-    unit.raw.version() < 4
+    unit.version() < 4
         && matches!(location, Location::Memory(_) | Location::Pieces(_))
         && is_plain() == Some(false)
         && attributes::is_clangs(unit) == Some(true)

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use object::elf;
-use opdwarf_reader::internal::{LineTable, Point};
+use opdwarf_dwarf::meaning::LineTable;
+use opdwarf_reader::Point;
 
 use crate::cfi::Cfi;
 use crate::context::{Context, FrameBase};

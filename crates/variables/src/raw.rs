@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use gimli::{AttributeValue, DwAt, DwOp, Operation, SectionId};
-use opdwarf_reader::internal::{Damage, Decoder, Die, Intervals, Slice, Step, Unit, Units};
+use gimli::{DwAt, DwOp, Operation, Reader};
+use opdwarf_dwarf::meaning::{Die, ListReader, Unit, Units};
+use opdwarf_dwarf::tables::lists::ListKind;
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_dwarf::{Damage, Intervals, Slice};
 
 use crate::attributes;
 use crate::context::Context;
@@ -40,24 +43,28 @@ impl<'u, 'a> Raw<'u, 'a> {
     pub fn of(units: &'u Units<'a>, die: Die<'u, 'a>, attribute: DwAt) -> Result<Self, Damage> {
         let (unit, offset) = (die.unit, die.section_offset());
         let unreadable = |what| move |error| Damage::new(unit.home, offset, what, error);
-        let entry = die.entry().map_err(unreadable("the DIE"))?;
-        let Some(found) = entry.attr(attribute) else {
+        let entry = die.entry().ok_or_else(|| {
+            let message = "the DIE cannot be read: no known abbreviation code stands there";
+            Damage::with_message(unit.home, offset, message.to_owned())
+        })?;
+        let Some(found) = entry.value(attribute) else {
             return Ok(Self::Absent);
         };
         let wrong_form = || {
-            let message = format!("{attribute} cannot be read as a {}", found.form());
-            damage(unit.home, offset, message)
+            let message = format!("{attribute} cannot be read as a {}", found.form);
+            Damage::with_message(unit.home, offset, message)
         };
         if attribute == gimli::DW_AT_const_value {
-            let constant = constant(die, found.raw_value());
+            let constant = constant(die, found);
             return constant.map(Self::Constant).ok_or_else(wrong_form);
         }
-        if let Some(gimli::Expression(bytes)) = found.exprloc_value() {
+        if let Some(bytes) = found.expression() {
+            let bytes = Slice::new(bytes, unit.bytes.endian());
             return Ok(Self::Single(Expression { units, unit, bytes }));
         }
-        let start = unit.dwarf.attr_locations_offset(&unit.raw, found.value());
+        let start = unit.list_start(ListKind::Locations, found);
         let start = start.map_err(unreadable("the location list's offset"))?;
-        list(units, unit, start.ok_or_else(wrong_form)?.0).map(Self::List)
+        list(units, unit, start.ok_or_else(wrong_form)?).map(Self::List)
     }
 
     /// That of the first entry that holds `pc`, or else the default (§2.6.2).
@@ -173,7 +180,7 @@ impl<'a> Expression<'_, 'a> {
     pub fn operations(&self) -> gimli::Result<Vec<(DwOp, Operation<Slice<'a>>)>> {
         let (mut rest, mut operations) = (self.bytes, Vec::new());
         while let Some(&code) = rest.first() {
-            let operation = Operation::parse(&mut rest, self.unit.raw.encoding())?;
+            let operation = Operation::parse(&mut rest, self.unit.encoding())?;
             operations.push((DwOp(code), operation));
         }
         Ok(operations)
@@ -198,23 +205,19 @@ impl<'a> Expression<'_, 'a> {
     }
 }
 
-fn damage(section: SectionId, offset: usize, message: String) -> Damage {
-    Damage {
-        section,
-        offset,
-        message,
-        cause: None,
-    }
-}
-
 /// §4.1, item 10
-fn constant<'a>(die: Die<'_, 'a>, value: AttributeValue<Slice<'a>>) -> Option<Location> {
-    match value {
-        AttributeValue::Block(bytes) => Some(Location::Bytes(bytes.to_vec())),
-        _ => match attributes::integer(value) {
-            Some(number) => Some(Location::Value(Term::Constant(number))),
-            None => attributes::text(die, value).map(Location::Text),
-        },
+fn constant<'a>(die: Die<'_, 'a>, value: Value<'a>) -> Option<Location> {
+    let number = match value.form {
+        gimli::DW_FORM_data16 => Slice::new(value.bytes, die.unit.bytes.endian())
+            .read_u128()
+            .ok()
+            .map(|number| number as i128),
+        _ => value.integer(),
+    };
+    match (value.block(), number) {
+        (Some(bytes), _) => Some(Location::Bytes(bytes.to_vec())),
+        (_, Some(number)) => Some(Location::Value(Term::Constant(number))),
+        _ => attributes::text(die, value).map(Location::Text),
     }
 }
 
@@ -223,34 +226,36 @@ fn list<'u, 'a>(
     unit: &'u Unit<'a>,
     start: usize,
 ) -> Result<Vec<ListEntry<'u, 'a>>, Damage> {
-    let id = match unit.raw.version() {
-        ..5 => SectionId::DebugLoc,
-        _ => SectionId::DebugLocLists,
-    };
+    let id = ListKind::Locations.section(unit.version());
     let unreadable = |why: &str| {
-        let message = format!("the location list cannot be read: {why}");
-        damage(id, start, message)
+        Damage::with_message(
+            id,
+            start,
+            format!("the location list cannot be read: {why}"),
+        )
     };
     let section = unit.section(id);
     if start >= section.len() {
         return Err(unreadable("it starts past the end of the section"));
     }
-    let table = (unit.section(SectionId::DebugAddr).len()).saturating_sub(unit.raw.addr_base.0);
-    let addresses = table as u64 / u64::from(unit.raw.address_size().max(1));
-    let addresses = unit.has_addresses().then_some(addresses);
-    let mut decoder = Decoder::new(unit, id, start, true, addresses);
-    let mut entries = Vec::new();
-    loop {
-        match decoder.next().map_err(|why| unreadable(&why))? {
-            Step::End => return Ok(entries),
-            Step::Entry(entry) if entry.is_default || entry.addresses.is_some() => {
-                let bytes = section.range(entry.expression);
-                entries.push(ListEntry {
-                    range: entry.addresses.map(|(begin, end)| begin..end),
-                    expression: Expression { units, unit, bytes },
-                });
-            }
-            Step::Entry(_) | Step::Other => {}
+    let (mut reader, mut entries) = (
+        ListReader::new(unit, ListKind::Locations, start),
+        Vec::new(),
+    );
+    while let Some(entry) = reader
+        .next_entry()
+        .map_err(|cause| unreadable(&cause.to_string()))?
+    {
+        if entry.is_default() || entry.addresses().is_some() {
+            entries.push(ListEntry {
+                range: entry.addresses().map(|(begin, end)| begin..end),
+                expression: Expression {
+                    units,
+                    unit,
+                    bytes: section.range(entry.expression),
+                },
+            });
         }
     }
+    Ok(entries)
 }

@@ -1,6 +1,6 @@
 //! A location in the form that programs read.
 
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 use serde::Serialize;
 
 use crate::describe;

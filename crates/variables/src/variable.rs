@@ -1,7 +1,8 @@
 //! One parameter or variable (DWARF 5 §4.1).
 
 use gimli::{DwTag, Reader};
-use opdwarf_reader::internal::{Damage, Die, DieKey, Units};
+use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::meaning::{Die, DieKey, Entry, Units};
 
 use crate::context::Context;
 use crate::location::{Location, Piece};
@@ -53,7 +54,7 @@ impl<'u, 'a> Variable<'u, 'a> {
         // In other languages the flag marks a parameter that is passed by reference.
         let is_result = || {
             attributes::has_flag(units, die, gimli::DW_AT_variable_parameter)
-                && crate::types::language(die.unit) == Some(gimli::DW_LANG_Go)
+                && die.unit.language() == Some(gimli::DW_LANG_Go)
         };
         let role = match tag {
             gimli::DW_TAG_formal_parameter if is_result() => Role::Result,
@@ -87,10 +88,8 @@ impl<'u, 'a> Variable<'u, 'a> {
         let origins = self.die.with_origins(self.units);
         origins
             .map(|(_, entry)| entry)
-            .find(|entry| !entry.has_attr(gimli::DW_AT_abstract_origin) || has_place(entry))
-            .is_some_and(|entry| {
-                attributes::has_own_flag(&entry, gimli::DW_AT_declaration) && !has_place(&entry)
-            })
+            .find(|entry| !entry.has(gimli::DW_AT_abstract_origin) || has_place(entry))
+            .is_some_and(|entry| entry.is_flagged(gimli::DW_AT_declaration) && !has_place(&entry))
     }
 
     /// The last DIE of its chain of origins, which all its copies share.
@@ -109,7 +108,7 @@ impl<'u, 'a> Variable<'u, 'a> {
         let Some((die, entry)) = origins.find(|(_, entry)| has_place(entry)) else {
             return Raw::of(self.units, self.die, gimli::DW_AT_location);
         };
-        if !entry.has_attr(gimli::DW_AT_location) {
+        if !entry.has(gimli::DW_AT_location) {
             return Raw::of(self.units, die, gimli::DW_AT_const_value);
         }
         let raw = Raw::of(self.units, die, gimli::DW_AT_location)?;
@@ -152,6 +151,6 @@ impl<'u, 'a> Variable<'u, 'a> {
     }
 }
 
-fn has_place(entry: &attributes::Entry<'_>) -> bool {
-    entry.has_attr(gimli::DW_AT_location) || entry.has_attr(gimli::DW_AT_const_value)
+fn has_place(entry: &Entry<'_, '_>) -> bool {
+    entry.has(gimli::DW_AT_location) || entry.has(gimli::DW_AT_const_value)
 }

@@ -12,35 +12,20 @@
 //! # Ok::<(), opdwarf_vocabulary::InvalidProposal>(())
 //! ```
 
-mod classes;
-mod instructions;
 mod machine;
 mod names;
-mod operations;
 mod proposal;
 mod sections;
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
+pub use machine::{MACHINES, Machine, Relocations, SYMBOL_TYPES};
+pub use names::{Names, Set};
+pub use opdwarf_codes::*;
 pub use opdwarf_yaml::Mistake;
-
-use classes::Classes;
-use names::{Names, Set};
-use operations::{Language, Operations};
-use proposal::Declared;
-
-/// What opdwarf's other crates share with this one. It is not part of the API, and changes freely.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::classes::*;
-    pub use crate::instructions::{Decoded, Instructions, Operand, Undecodable};
-    pub use crate::machine::{MACHINES, Machine, Relocations, SYMBOL_TYPES};
-    pub use crate::names::{Names, Set};
-    pub use crate::operations::{Kind, Language, Opcode, Operation, Operations};
-    pub use crate::proposal::{DIE_KEYS, Declaration, Declared, Proposal};
-    pub use crate::sections::*;
-}
+pub use proposal::{DIE_KEYS, Declaration, Declared, Proposal};
+pub use sections::*;
 
 /// The tags, attributes, expression operations and line opcodes that are known by name.
 ///
@@ -61,8 +46,8 @@ impl Default for Vocabulary {
         static KNOWN: LazyLock<Vocabulary> = LazyLock::new(|| {
             Vocabulary(Arc::new(Tables {
                 names: names::known(),
-                classes: classes::known(),
-                operations: operations::known(),
+                classes: known_classes(),
+                operations: known_operations(),
                 declared: Declared::default(),
             }))
         });
@@ -91,23 +76,22 @@ impl Vocabulary {
         Ok(())
     }
 
-    #[doc(hidden)]
+    /// The names of one set of codes, such as the tags.
     pub fn names(&self, set: Set) -> &Names {
         &self.0.names[&set]
     }
 
-    /// None for an attribute that nothing is known about.
-    #[doc(hidden)]
+    /// The classes that an attribute may have. None for an attribute that is not known.
     pub fn classes(&self, attribute: u16) -> Option<Classes> {
         self.0.classes.get(&attribute).copied()
     }
 
-    #[doc(hidden)]
+    /// The opcodes of expressions, lists, line programs or call frame instructions.
     pub fn operations(&self, language: Language) -> &Operations {
         &self.0.operations[&language]
     }
 
-    #[doc(hidden)]
+    /// What proposals have added to the known codes.
     pub fn declared(&self) -> &Declared {
         &self.0.declared
     }
@@ -126,7 +110,7 @@ impl InvalidProposal {
         &self.mistakes
     }
 
-    #[doc(hidden)]
+    /// The mistakes, for a caller that reports them with its own.
     pub fn into_mistakes(self) -> Vec<Mistake> {
         self.mistakes
     }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use opdwarf_codes::without_prefix;
 use opdwarf_yaml::{Mistakes, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,17 +24,6 @@ pub struct Names {
     what: &'static str,
     by_code: BTreeMap<u16, Box<str>>,
     by_key: HashMap<Box<str>, u16>,
-}
-
-/// A name without `DW_` and the rest of its prefix, in whichever case they were written.
-pub(crate) fn without_prefix<'n>(name: &'n str, prefix: &str) -> &'n str {
-    let strip = |prefix: &str| {
-        let (start, rest) = name.split_at_checked(prefix.len())?;
-        start.eq_ignore_ascii_case(prefix).then_some(rest)
-    };
-    strip(prefix)
-        .or_else(|| strip(prefix.get("DW_".len()..)?))
-        .unwrap_or(name)
 }
 
 impl Names {
@@ -219,7 +209,6 @@ pub(crate) fn known() -> HashMap<Set, Names> {
 
 impl crate::Vocabulary {
     /// The names of an attribute's values, if they have any.
-    #[doc(hidden)]
     pub fn values(&self, attribute: u16) -> Option<&Names> {
         self.0.names.get(&Set::Values(attribute))
     }

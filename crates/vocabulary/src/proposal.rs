@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use opdwarf_codes::{Class, Classes, Kind, Language, Opcode, without_prefix};
 use opdwarf_yaml::{Field, Mistakes, Name, Number, Span, mapping};
 
-use crate::classes::{Class, Classes};
-use crate::names::{Set, without_prefix};
-use crate::operations::{Kind, Language, Opcode};
+use crate::names::Set;
 use crate::{Tables, Vocabulary};
 
 mapping! {

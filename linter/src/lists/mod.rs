@@ -4,14 +4,17 @@ use std::ops::Range;
 
 use gimli::SectionId;
 use gimli::constants::*;
-pub use opdwarf_reader::internal::ListEntry;
-use opdwarf_reader::internal::{Decoder, Step};
-use opdwarf_vocabulary::internal::{Class, Classes};
+use opdwarf_dwarf::DecodeError;
+pub use opdwarf_dwarf::meaning::ListEntry;
+use opdwarf_dwarf::meaning::{ListItem, ListReader};
+use opdwarf_dwarf::tables::lists::ListKind;
+use opdwarf_vocabulary::{Class, Classes};
 
 use crate::context::{Context, UnitAnalysis};
 use crate::report::Report;
 use crate::rules::tables::entry_count;
-use crate::tree::{Node, Value};
+use crate::tree::Node;
+use opdwarf_dwarf::tables::value::Value;
 
 /// Each sharer reads a tail anew. GCC shares one among the scopes that nest at an address.
 const MAX_SHARERS: u32 = 64;
@@ -107,12 +110,12 @@ impl Lists {
     }
 
     /// `later` has the starts of the section's lists after this one, and gets any entry that one lies in.
-    fn read(&mut self, mut decoder: Decoder<'_, '_>, list: &mut List, later: &mut [Wanted]) {
+    fn read(&mut self, mut decoder: ListReader<'_, '_>, list: &mut List, later: &mut [Wanted]) {
         // Each list that starts inside one of the entries, with that entry.
         let (mut crossed, mut passed) = (Vec::new(), 0);
         let read = loop {
             let offset = decoder.offset();
-            let step = decoder.next();
+            let step = decoder.next_item();
             while let Some(inner) = later
                 .get_mut(passed)
                 .filter(|it| it.section == list.section && it.start < decoder.offset())
@@ -122,10 +125,16 @@ impl Lists {
                 passed += 1;
             }
             match step {
-                Ok(Step::Entry(entry)) => self.entries.push(entry),
-                Ok(Step::Other) => {}
-                Ok(Step::End) => break Ok(()),
-                Err(cause) => break Err(Flaw::Unreadable(offset, cause)),
+                Ok(ListItem::Entry(entry)) => self.entries.push(entry),
+                Ok(ListItem::Setting) => {}
+                Ok(ListItem::End) => break Ok(()),
+                Err(DecodeError::Truncated) => {
+                    break Err(Flaw::Unreadable(
+                        offset,
+                        "it runs past the end of the section".to_owned(),
+                    ));
+                }
+                Err(cause) => break Err(Flaw::Unreadable(offset, cause.to_string())),
             }
         };
         // One such start is that list's fault. Several are this one's.
@@ -145,7 +154,10 @@ impl Lists {
             .into_iter()
             .for_each(|(index, offset)| later[index].inside = Some(offset));
         list.entries.end = self.entries.len();
-        (list.flaw, list.stray_views) = (decoder.baseless.map(Flaw::Baseless), decoder.stray_views);
+        (list.flaw, list.stray_views) = (
+            decoder.first_without_base.map(Flaw::Baseless),
+            decoder.first_stray_views,
+        );
     }
 }
 
@@ -230,8 +242,19 @@ impl UnitAnalysis for Lists {
                     );
                     list.flaw = Some(Flaw::Unreadable(start, cause));
                 } else if list.flaw.is_none() {
+                    let kind = if list.has_locations() {
+                        ListKind::Locations
+                    } else {
+                        ListKind::Ranges
+                    };
+                    let reader =
+                        ListReader::new(unit, kind, start).with_address_count(address_count);
                     lists.read(
-                        Decoder::new(unit, section, start, has_base, address_count),
+                        if has_base {
+                            reader
+                        } else {
+                            reader.without_base()
+                        },
                         &mut list,
                         later,
                     );
@@ -252,7 +275,7 @@ impl UnitAnalysis for Lists {
 
 /// `Loclist` or `Rnglist`, if that is all that this attribute can be in this form.
 fn list_class(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Class> {
-    let version = context.unit.raw.version();
+    let version = context.unit.version();
     // Before DWARF 4, `data4` and `data8` are offsets if they can be (DWARF 3 §7.5.4). A member's is not.
     let can_point = matches!(
         form,
@@ -277,40 +300,20 @@ fn start(
     value: Value<'_>,
     class: Class,
 ) -> Option<(SectionId, usize)> {
-    let (dwarf, raw) = (&context.unit.dwarf, &context.unit.raw);
-    let section = match (class, raw.version()) {
-        (Class::Loclist, ..5) => SectionId::DebugLoc,
-        (Class::Loclist, _) => SectionId::DebugLocLists,
-        (_, ..5) => SectionId::DebugRanges,
-        (_, _) => SectionId::DebugRngLists,
+    let (unit, version) = (context.unit, context.unit.version());
+    let kind = if class == Class::Loclist {
+        ListKind::Locations
+    } else {
+        ListKind::Ranges
     };
-    let number = usize::try_from(value.number).unwrap_or(usize::MAX);
+    let section = kind.section(version);
     let is_indexed = matches!(value.form, DW_FORM_loclistx | DW_FORM_rnglistx);
     // A split unit's DWARF 4 ranges are in its skeleton's file.
-    if (is_indexed && (raw.version() < 5 || value.number >= entry_count(context, section)?))
+    if (is_indexed && (version < 5 || value.number >= entry_count(context, section)?))
         || (section == SectionId::DebugRanges && !die.unit.has_addresses())
     {
         return None;
     }
-    let start = match (is_indexed, class) {
-        (true, Class::Loclist) => {
-            dwarf
-                .locations_offset(raw, gimli::DebugLocListsIndex(number))
-                .ok()?
-                .0
-        }
-        (true, _) => {
-            dwarf
-                .ranges_offset(raw, gimli::DebugRngListsIndex(number))
-                .ok()?
-                .0
-        }
-        (false, Class::Loclist) => number,
-        (false, _) => {
-            dwarf
-                .ranges_offset_from_raw(raw, gimli::RawRangeListsOffset(number))
-                .0
-        }
-    };
+    let start = unit.list_start(kind, value).ok()??;
     (!crate::rules::tables::is_damaged(context, section, start)).then_some((section, start))
 }

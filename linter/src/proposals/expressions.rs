@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::internal::{
-    Decoded, Instructions, Kind, Language, Operand, Operation, Undecodable,
-};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand, Undecodable};
+use opdwarf_vocabulary::{Kind, Language, Operation};
 
 use crate::context::Context;
 use crate::die_starts::Target;
@@ -47,11 +46,8 @@ impl<'p> Checker<'_, 'p, '_> {
             .file
             .vocabulary
             .operations(Language::Expression);
-        let mut cursor = Instructions::new(
-            self.section,
-            place.clone(),
-            self.context.unit.raw.encoding(),
-        );
+        let mut cursor =
+            Instructions::new(self.section, place.clone(), self.context.unit.encoding());
         let mut read: Vec<Decoded<'p>> = Vec::new();
         let mut cut_short = None;
         while !cursor.rest().is_empty() {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use gimli::DwAt;
-use opdwarf_reader::internal::Unit;
+use opdwarf_dwarf::meaning::Unit;
 use opdwarf_vocabulary::Vocabulary;
 
 pub struct InForce<'u, 'a> {
@@ -27,8 +27,8 @@ impl<'u, 'a> InForce<'u, 'a> {
         let declaration = self.vocabulary.declared().attributes.get(&name.0)?;
         let read = || {
             let root = self.unit.root().entry();
-            let attributes = root.iter().flat_map(|root| root.attrs());
-            attributes.map(|attribute| attribute.name().0).collect()
+            let attributes = root.iter().flat_map(|root| &root.abbreviation.attributes);
+            attributes.map(|attribute| attribute.name.0).collect()
         };
         let requires = declaration.placement.requires;
         Some(requires.is_none_or(|code| self.on_root.get_or_init(read).contains(&code)))

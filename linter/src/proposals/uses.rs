@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use gimli::{DwAt, DwForm, DwTag, SectionId, UnitOffset};
-use opdwarf_reader::internal::ScopeId;
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::{Class, Classes, Declaration};
+use opdwarf_dwarf::meaning::ScopeId;
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_vocabulary::{Class, Classes, Declaration, Vocabulary};
 
 use super::expressions::{Checker, Fault};
 use crate::context::Context;
 use crate::lists::Lists;
-use crate::tree::{Node, Value};
+use crate::tree::Node;
 
 #[derive(Clone, Copy)]
 pub struct Site {
@@ -64,7 +64,7 @@ impl<'p> Uses<'p> {
         let (vocabulary, tree) = (context.file.vocabulary, &context.tree);
         let declared = vocabulary.declared();
         let tags = tree
-            .with_abbreviation(|it| declared.tags.contains_key(&it.tag().0))
+            .with_abbreviation(|abbreviation| declared.tags.contains_key(&abbreviation.tag.0))
             .map(|die| TagUse {
                 site: Site::new(die),
                 declaration: &declared.tags[&die.tag().0],
@@ -128,7 +128,7 @@ fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> 
     let holds_one = |name: DwAt, form: DwForm| {
         let is_only_expression =
             |allowed: Classes| allowed.has(Class::Exprloc) && !allowed.has(Class::Block);
-        Classes::of_form(form, unit.raw.version()).has(Class::Exprloc)
+        Classes::of_form(form, unit.version()).has(Class::Exprloc)
             && context.names.is_in_force(name)
             && (form == gimli::DW_FORM_exprloc
                 || context.classes(name).is_some_and(is_only_expression))

@@ -1,7 +1,7 @@
 //! Bounds the work on a unit. DIEs that share a list or an abstract instance could make it quadratic.
 
 use gimli::DW_AT_location;
-use opdwarf_reader::internal::ScopeId;
+use opdwarf_dwarf::meaning::ScopeId;
 
 use crate::context::Context;
 use crate::lists::{List, Lists};

@@ -8,7 +8,6 @@ use gimli::DW_AT_producer;
 
 use super::identity::{last_part, split_clone};
 use crate::Linter;
-use crate::tree::Entry;
 
 /// A name that more files than this have says nothing about which is which.
 /// Skipping those also keeps the time linear in the number of files.
@@ -33,11 +32,14 @@ impl Contents {
         let hash = |text: &[u8]| BuildHasherDefault::<DefaultHasher>::default().hash_one(text);
         let mut contents = Self::default();
         for unit in (0..units.count()).filter_map(|index| units.open(index).ok()) {
-            let name = unit.raw.name.map(|name| name.to_string_lossy());
+            let name = unit.name.map(String::from_utf8_lossy);
             let name = name.as_deref().or(unit.dwo_name.as_deref());
             let name = name.map(|name| last_part(name).as_bytes());
             contents.names.extend(name.map(hash));
-            let producer = Entry::read(unit.root()).and_then(|root| root.string(DW_AT_producer));
+            let producer = unit
+                .root()
+                .entry()
+                .and_then(|root| root.string(DW_AT_producer));
             contents.producers.extend(producer.map(hash));
         }
         let symbols = units.symbols().within(0..=u64::MAX).iter();

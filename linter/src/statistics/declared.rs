@@ -1,12 +1,12 @@
 //! What the source declares: a variable's name, and the variables of an abstract instance (§3.3.8).
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{DieKey, ScopeId};
+use opdwarf_dwarf::meaning::{DieKey, Entry, ScopeId};
 
 use super::function::Kind;
 use crate::context::Context;
 use crate::parameters::holds_parameters;
-use crate::tree::{Entry, Node};
+use crate::tree::Node;
 
 #[derive(Clone, Copy)]
 pub struct Declared<'c, 'a> {
@@ -62,7 +62,7 @@ pub fn by_function(context: &Context<'_, '_>) -> Vec<(ScopeId, u32)> {
         (die.tag() == DW_TAG_variable || holds_parameters(die.parent()?.tag()))
             .then_some((function, die.id))
     };
-    let dies = (context.tree).with_abbreviation(|it| kind(it.tag()).is_some());
+    let dies = (context.tree).with_abbreviation(|abbreviation| kind(abbreviation.tag).is_some());
     let mut found: Vec<_> = dies.filter_map(with_function).collect();
     found.sort_unstable();
     found
@@ -74,34 +74,26 @@ pub fn variables<'c, 'a>(
     function: Entry<'c, 'a>,
 ) -> Vec<(Declared<'c, 'a>, bool)> {
     let mut found = Vec::new();
-    let mut read = || -> gimli::Result<()> {
-        let mut dies = function.unit.raw.entries_raw(Some(function.offset))?;
-        // For each open DIE whose variables are the function's: whether it is or lies in a block.
-        let mut open: Vec<Option<bool>> = Vec::new();
-        loop {
-            let die = function.unit.die(dies.next_offset());
-            if let Some(abbreviation) = dies.read_abbreviation()? {
-                dies.skip_attributes(abbreviation.attributes())?;
-                if let Some(&Some(is_in_block)) = open.last() {
-                    let variable = Entry::read(die).and_then(|it| Declared::read(context, it));
-                    found.extend(variable.map(|it| (it, is_in_block)));
-                }
-                let holds = match (open.last(), abbreviation.tag()) {
-                    (None, _) => Some(false),
-                    (Some(outer), DW_TAG_lexical_block) => outer.and(Some(true)),
-                    (Some(&outer), DW_TAG_GNU_formal_parameter_pack) => outer,
-                    _ => None,
-                };
-                open.extend(abbreviation.has_children().then_some(holds));
-            } else {
-                open.pop();
+    // For each open DIE whose variables are the function's: whether it is or lies in a block.
+    let mut open: Vec<Option<bool>> = Vec::new();
+    for die in function.die().entries_from() {
+        if let Some(die) = die {
+            if let Some(&Some(is_in_block)) = open.last() {
+                found.extend(Declared::read(context, die).map(|variable| (variable, is_in_block)));
             }
-            if open.is_empty() {
-                return Ok(());
-            }
+            let is_block = match (open.last(), die.tag()) {
+                (None, _) => Some(false),
+                (Some(outer), DW_TAG_lexical_block) => outer.and(Some(true)),
+                (Some(&outer), DW_TAG_GNU_formal_parameter_pack) => outer,
+                _ => None,
+            };
+            open.extend(die.abbreviation.has_children.then_some(is_block));
+        } else {
+            open.pop();
         }
-    };
-    // Its own unit reports any damage.
-    _ = read();
+        if open.is_empty() {
+            break;
+        }
+    }
     found
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use opdwarf_reader::internal::{Declaration, Unit};
+use opdwarf_dwarf::meaning::{Declaration, Unit};
 
 use crate::Source;
 
@@ -35,9 +35,9 @@ pub struct Identity {
 pub fn identify(unit: &Unit<'_>, declaration: &Declaration<'_, '_>) -> (Identity, Option<Source>) {
     let name = declaration.name().unwrap_or_else(|| "??".to_owned());
     let source = Source::declared(declaration);
-    let own_directory = unit.skeleton().unwrap_or(unit).raw.comp_dir;
+    let own_directory = unit.skeleton().unwrap_or(unit).comp_dir;
     let own_directory = own_directory
-        .map(|path| path.to_string_lossy())
+        .map(String::from_utf8_lossy)
         .unwrap_or_default();
     let path = match &source {
         Some(source) => joined(
@@ -45,7 +45,7 @@ pub fn identify(unit: &Unit<'_>, declaration: &Declaration<'_, '_>) -> (Identity
             &source.file,
         ),
         None => {
-            let unit_name = unit.raw.name.map(|name| name.to_string_lossy());
+            let unit_name = unit.name.map(String::from_utf8_lossy);
             joined(&own_directory, &unit_name.unwrap_or_default())
         }
     };

@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use gimli::{Expression, Operation, Reader as _};
-use opdwarf_reader::internal::{ScopeKind, Slice, Unit};
-use opdwarf_vocabulary::internal::Class;
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::meaning::{Entry, ScopeKind, Unit};
+use opdwarf_vocabulary::Class;
 
 use super::figures::Bytes;
 use crate::context::Context;
 use crate::coverage::{Coverage, Covered};
 use crate::lists::Lists;
 use crate::parameters::says_nothing;
-use crate::tree::Entry;
 
 /// A scope that has code.
 #[derive(Clone, Copy)]
@@ -83,7 +83,7 @@ pub fn covered<'a>(
     let location = die.value(DW_AT_location)?;
     if location.is(Class::Exprloc, 5) || location.is(Class::Block, 5) {
         let expression = Slice::new(location.bytes, unit.bytes.endian());
-        let is_covered = !says_nothing(unit, expression);
+        let is_covered = !says_nothing(unit, &expression);
         return Some(throughout(is_covered, has_entry_value(unit, expression)));
     }
     let list = &lists.lists[lists.index_of(context.node(die)?, DW_AT_location)?];
@@ -95,13 +95,13 @@ pub fn covered<'a>(
     let (mut located, mut bounded) = (Vec::new(), Vec::new());
     for entry in lists.entries(list) {
         let expression = section.range(entry.expression.clone());
-        let value = (!says_nothing(unit, expression)).then(|| has_entry_value(unit, expression));
+        let value = (!says_nothing(unit, &expression)).then(|| has_entry_value(unit, expression));
         match entry.code() {
             Some(range) => {
                 located.extend(value.map(|needs_entry| (range.clone(), needs_entry)));
                 bounded.push(range);
             }
-            None if entry.is_default => default = value,
+            None if entry.is_default() => default = value,
             None => {}
         }
     }
@@ -123,7 +123,7 @@ pub fn covered<'a>(
 }
 
 fn has_entry_value(unit: &Unit<'_>, expression: Slice<'_>) -> bool {
-    let mut operations = Expression(expression).operations(unit.raw.encoding());
+    let mut operations = Expression(expression).operations(unit.encoding());
     std::iter::from_fn(|| operations.next().ok()?)
         .any(|operation| matches!(operation, Operation::EntryValue { .. }))
 }

@@ -14,7 +14,7 @@ mod unit;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 

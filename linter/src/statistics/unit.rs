@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{DW_AT_PART_outlined, DieKey, ScopeId, ScopeKind, Units};
+use opdwarf_dwarf::meaning::{DW_AT_PART_outlined, DieKey, ScopeId, ScopeKind, Units};
 
 use super::Gathered;
 use super::budget::Budget;

@@ -2,19 +2,15 @@
 //!
 //! The `with_` iterators go abbreviation by abbreviation, not in the order of the file.
 
-mod entry;
 mod parse;
-mod value;
 
-use gimli::{
-    Abbreviation, AttributeSpecification, DwAt, DwForm, DwTag, Endianity, Reader, UnitOffset,
-};
-use opdwarf_reader::internal::{Damage, ScopeId, ScopeKind, Unit};
+use gimli::{DwAt, DwForm, DwTag, UnitOffset};
+use opdwarf_dwarf::meaning::{Entry, ScopeId, ScopeKind, Unit};
+use opdwarf_dwarf::tables::abbreviations::Abbreviation;
+use opdwarf_dwarf::tables::value::{Reference, Value, fixed_size};
+use opdwarf_dwarf::{Cursor, Damage};
 
 use crate::die_starts::Bits;
-use crate::follow::is_local_reference;
-pub use entry::Entry;
-pub use value::{Value, fixed_size};
 
 /// In place of an index.
 const NONE: u32 = u32::MAX;
@@ -28,17 +24,12 @@ struct Stored {
     /// The index past its descendants.
     next: u32,
     scope: u32,
-    code_size: u8,
+    values_offset: usize,
 }
 
 /// An abbreviation that the unit uses.
 struct Shape<'u> {
     abbreviation: &'u Abbreviation,
-    kind: Option<ScopeKind>,
-    /// Each value whose size varies, after the size of the fixed ones before it.
-    variable: Vec<(usize, &'u AttributeSpecification)>,
-    /// The size of the fixed values after those.
-    tail: usize,
     dies: Vec<u32>,
 }
 
@@ -90,7 +81,7 @@ impl<'u, 'a> Tree<'u, 'a> {
         let &Stored {
             offset,
             shape,
-            code_size,
+            values_offset,
             ..
         } = &self.stored[id as usize];
         let abbreviation = self.shapes[shape as usize].abbreviation;
@@ -101,7 +92,7 @@ impl<'u, 'a> Tree<'u, 'a> {
                 unit: self.unit,
                 offset: UnitOffset(offset),
                 abbreviation,
-                code_size,
+                values_offset,
             },
         }
     }
@@ -123,26 +114,19 @@ impl<'u, 'a> Tree<'u, 'a> {
     /// The tag of the DIE that a value refers to, if that is one of this unit.
     #[inline]
     pub fn target_tag(&self, Glance { form, number, .. }: Glance) -> Option<DwTag> {
-        let offset = usize::try_from(number)
-            .ok()
-            .filter(|_| is_local_reference(form))?;
+        let Reference::InUnit(offset) = Reference::new(form, number)? else {
+            return None;
+        };
+        let offset = usize::try_from(offset).ok()?;
         let shape = self.stored[self.starts.rank(offset)? as usize].shape;
-        Some(self.shapes[shape as usize].abbreviation.tag())
+        Some(self.shapes[shape as usize].abbreviation.tag)
     }
 
-    /// A field of one of the two common sizes, `skipped` bytes after a DIE's abbreviation code.
+    /// A number of this size, `position` bytes after a DIE's abbreviation code.
     #[inline(always)]
-    fn number(&self, die: &Stored, skipped: usize, size: u8) -> Option<u64> {
-        let field = self
-            .unit
-            .bytes
-            .slice()
-            .get(die.offset + usize::from(die.code_size) + skipped..)?;
-        match size {
-            1 => Some((*field.first()?).into()),
-            4 => Some(self.unit.bytes.endian().read_u32(field.get(..4)?).into()),
-            _ => None,
-        }
+    fn number(&self, die: &Stored, position: usize, size: u8) -> Option<u64> {
+        let offset = die.values_offset - self.unit.header.start + position;
+        Cursor::at(self.unit.bytes, offset).read_unsigned(size).ok()
     }
 
     pub fn of_scope(&self, id: ScopeId) -> Node<'_, 'a> {
@@ -161,10 +145,10 @@ impl<'u, 'a> Tree<'u, 'a> {
             && self.root().is_some_and(|root| root.following().is_none())
     }
 
-    pub fn outline(&self) -> impl Iterator<Item = (UnitOffset, ScopeKind, Option<ScopeId>)> {
+    pub fn outline(&self) -> impl Iterator<Item = (Entry<'_, 'a>, ScopeKind, Option<ScopeId>)> {
         self.scopes
             .iter()
-            .map(|&(id, kind, outer)| (self.node(id).offset, kind, index(outer)))
+            .map(|&(id, kind, outer)| (self.node(id).entry, kind, index(outer)))
     }
 
     /// The first DIE of each abbreviation, for what holds of all that use it.
@@ -188,7 +172,7 @@ impl<'u, 'a> Tree<'u, 'a> {
     }
 
     pub fn with_tag(&self, tag: DwTag) -> impl Iterator<Item = Node<'_, 'a>> {
-        self.with_abbreviation(move |abbreviation| abbreviation.tag() == tag)
+        self.with_abbreviation(move |abbreviation| abbreviation.tag == tag)
     }
 
     /// Calls `visit` with every value of this attribute.
@@ -215,45 +199,42 @@ impl<'u, 'a> Tree<'u, 'a> {
         is_fine: impl Fn(Glance) -> bool,
         mut visit: impl FnMut(Node<'t, 'a>, Value<'a>),
     ) {
-        let encoding = self.unit.raw.encoding();
         for shape in &self.shapes {
-            let (tag, specs) = (shape.abbreviation.tag(), shape.abbreviation.attributes());
-            // The values of fixed size at the start are skipped in one step.
-            let (mut fixed, mut skipped) = (0, 0);
-            for (place, spec) in specs.iter().enumerate() {
-                let is_indirect = spec.form() == gimli::DW_FORM_indirect;
-                if is_indirect || wanted(tag, spec.name(), spec.form()) {
-                    let size = fixed_size(spec.form(), encoding).filter(|_| fixed == place);
-                    let constant = spec.implicit_const_value().map(|it| it as u64);
-                    let is_suspect = |id: &&u32| {
-                        let die = &self.stored[**id as usize];
-                        let number = constant.or_else(|| self.number(die, skipped, size?));
-                        let (name, form, die) = (spec.name(), spec.form(), UnitOffset(die.offset));
-                        !number.is_some_and(|number| {
-                            is_fine(Glance {
-                                die,
-                                tag,
-                                name,
-                                form,
-                                number,
-                            })
-                        })
-                    };
-                    for die in shape
-                        .dies
-                        .iter()
-                        .filter(is_suspect)
-                        .map(|&id| self.node(id))
-                    {
-                        if let Some(value) = die.last_value(skipped, &specs[fixed..=place])
-                            && (!is_indirect || wanted(tag, value.name, value.form))
-                        {
-                            visit(die, value);
-                        }
-                    }
+            let tag = shape.abbreviation.tag;
+            for (index, spec) in shape.abbreviation.attributes.iter().enumerate() {
+                let (name, form) = (spec.name, spec.form);
+                let is_indirect = form == gimli::DW_FORM_indirect;
+                if !is_indirect && !wanted(tag, name, form) {
+                    continue;
                 }
-                if let Some(size) = fixed_size(spec.form(), encoding).filter(|_| fixed == place) {
-                    (fixed, skipped) = (fixed + 1, skipped + usize::from(size));
+                let field = shape
+                    .abbreviation
+                    .fixed_position(index)
+                    .zip(fixed_size(form, self.unit.encoding()));
+                for &id in &shape.dies {
+                    let stored = &self.stored[id as usize];
+                    let number = match form {
+                        gimli::DW_FORM_implicit_const => Some(spec.implicit_const as u64),
+                        _ => field.and_then(|(position, size)| self.number(stored, position, size)),
+                    };
+                    let die = UnitOffset(stored.offset);
+                    if number.is_some_and(|number| {
+                        is_fine(Glance {
+                            die,
+                            tag,
+                            name,
+                            form,
+                            number,
+                        })
+                    }) {
+                        continue;
+                    }
+                    let die = self.node(id);
+                    if let Some(value) = die.value_at(index)
+                        && (!is_indirect || wanted(tag, value.name, value.form))
+                    {
+                        visit(die, value);
+                    }
                 }
             }
         }

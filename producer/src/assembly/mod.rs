@@ -9,8 +9,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use object::elf;
-pub use opdwarf_vocabulary::internal::SectionKind;
-use opdwarf_vocabulary::internal::{Machine, SectionHeader};
+pub use opdwarf_vocabulary::SectionKind;
+use opdwarf_vocabulary::{Machine, SectionHeader};
 use opdwarf_yaml::Span;
 
 pub use fragment::{Fragment, MarkKind};

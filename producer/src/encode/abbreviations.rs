@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use gimli::{DwAt, DwForm, DwTag, SectionId};
-use opdwarf_vocabulary::internal::Set;
+use opdwarf_vocabulary::Set;
 
 use super::Encoder;
 use crate::assembly::{Label, Number, Object, Shape};

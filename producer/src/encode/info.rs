@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Set;
+use opdwarf_vocabulary::Set;
 
 use super::abbreviations::Abbreviation;
 use super::header::Fields;

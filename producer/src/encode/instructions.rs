@@ -1,6 +1,6 @@
 //! Opcodes and their operands, in expressions, lists, line programs, CFI and raw data.
 
-use opdwarf_vocabulary::internal::{Kind, Opcode};
+use opdwarf_vocabulary::{Kind, Opcode};
 
 use super::{Context, Encoder};
 use crate::assembly::{Fragment, Number, Shape};

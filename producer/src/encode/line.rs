@@ -1,7 +1,7 @@
 //! `.debug_line` (§6.2.4, §7.22).
 
 use gimli::SectionId;
-use opdwarf_vocabulary::internal::{Language, Opcode};
+use opdwarf_vocabulary::{Language, Opcode};
 
 use super::header::Fields;
 use super::rows::{Parameters, Rows};

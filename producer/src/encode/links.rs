@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::constants::*;
-
-use opdwarf_vocabulary::internal::{Kind, Language};
+use opdwarf_vocabulary::{Kind, Language};
 
 use crate::assembly::Label;
 use crate::dwarf::{Attribute, Entry, Instruction, Operand, Unit, Value};

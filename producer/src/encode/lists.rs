@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::{DwAt, DwForm, SectionId};
-use opdwarf_vocabulary::internal::{Kind, Language, Opcode};
+use opdwarf_vocabulary::{Kind, Language, Opcode};
 
 use super::{Context, Encoder};
 use crate::assembly::{Fragment, Label, Number, Shape};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Opcode;
+use opdwarf_vocabulary::Opcode;
 
 use crate::assembly::{Fragment, Number, Shape};
 use crate::dwarf::{LineTable, Row, Step};

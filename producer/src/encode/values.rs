@@ -2,7 +2,7 @@
 
 use gimli::constants::*;
 use gimli::{Format, SectionId};
-use opdwarf_vocabulary::internal::{Class, Language};
+use opdwarf_vocabulary::{Class, Language};
 
 use super::info::section_of;
 use super::{Context, Encoder};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::{DwAt, DwTag};
-use opdwarf_vocabulary::internal::{DIE_KEYS, Language, Set};
+use opdwarf_vocabulary::{DIE_KEYS, Language, Set};
 use opdwarf_yaml::{Field, Node, Value as Yaml};
 
 use super::{Interpreter, Wanted};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::Encoding;
-use opdwarf_vocabulary::internal::Language;
+use opdwarf_vocabulary::Language;
 use opdwarf_yaml::{Field, Span};
 
 use super::{Interpreter, is_off, is_on, units};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use opdwarf_vocabulary::internal::{Kind, Language};
+use opdwarf_vocabulary::{Kind, Language};
 use opdwarf_yaml::{Node, Span, Value, parse_hex};
 
 use super::{Interpreter, Wanted};

@@ -1,7 +1,7 @@
 //! Reads a line table: its header, its paths, and its rows or opcodes.
 
 use gimli::{DW_AT_null, DW_FORM_string, DW_LNCT_path, DwForm, DwLnct, Encoding};
-use opdwarf_vocabulary::internal::{Language, Set};
+use opdwarf_vocabulary::{Language, Set};
 use opdwarf_yaml::{Field, Node, Text, Value as Yaml};
 
 use super::{Interpreter, Wanted, is_off, is_on, units};

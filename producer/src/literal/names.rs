@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
-use opdwarf_vocabulary::internal::Language;
+use opdwarf_vocabulary::Language;
 use opdwarf_yaml::{Field, Mistakes, Name, Node, Span, parse_integer};
 
 use super::Interpreter;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use object::elf;
-use opdwarf_vocabulary::internal::Language;
+use opdwarf_vocabulary::Language;
 use opdwarf_yaml::{Field, Name, Node, parse_integer};
 
 use super::{Interpreter, Wanted, is_off};

@@ -2,7 +2,7 @@
 
 use gimli::constants::*;
 use gimli::{Encoding, Format};
-use opdwarf_vocabulary::internal::{Language, Set};
+use opdwarf_vocabulary::{Language, Set};
 use opdwarf_yaml::{Field, Node, Span, Text, Value as Yaml, parse_integer};
 
 use super::{Interpreter, Wanted, is_off, is_on};

@@ -1,7 +1,7 @@
 //! Reads an attribute's value. Its class comes from its form, else from the attribute and the YAML.
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Classes, Language, Set, names_a_file};
+use opdwarf_vocabulary::{Class, Classes, Language, Set, names_a_file};
 use opdwarf_yaml::{Node, Text, Value as Yaml};
 
 use super::{Interpreter, Wanted};

@@ -1,7 +1,7 @@
 //! The DIEs of functions and variables (§3.3, §4.1).
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::DW_AT_PART_outlined;
+use opdwarf_vocabulary::DW_AT_PART_outlined;
 
 use super::Lowering;
 use super::ownership::{self, TooManyRanges};

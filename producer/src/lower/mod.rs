@@ -11,17 +11,16 @@ mod text;
 mod tree;
 
 use gimli::constants::*;
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::{DW_AT_VIEW_version, DW_AT_VLIW_version, Language};
+use opdwarf_vocabulary::{DW_AT_VIEW_version, DW_AT_VLIW_version, Language, Vocabulary};
 use opdwarf_yaml::{Mistakes, Span};
+use ownership::TooManyRanges;
+use tree::Tree;
 
 use crate::Encoding;
 use crate::assembly::{Number, Object};
 use crate::dwarf::{self, Attribute, Dwarf, Instruction, Operand, Value};
 use crate::literal::Overlay;
 use crate::program::{Code, Program, Unit};
-use ownership::TooManyRanges;
-use tree::Tree;
 
 struct Lowering<'p> {
     program: &'p Program,

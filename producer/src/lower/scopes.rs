@@ -1,7 +1,7 @@
 //! The DIEs of inlined copies (§3.3.8.2) and lexical blocks (§3.5).
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{
+use opdwarf_vocabulary::{
     DW_AT_PART_outlined, DW_AT_VIEW_masks, DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks,
 };
 

@@ -1,7 +1,7 @@
 //! What a model says about the ELF file around its DWARF.
 
 use object::elf;
-use opdwarf_vocabulary::internal::{MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES};
+use opdwarf_vocabulary::{MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES};
 use opdwarf_yaml::{Bytes, Decode, Decoder, Name, Node, Number, Text, mapping, schema, words};
 
 use super::{Any, Place, Word};
@@ -209,7 +209,7 @@ schema!(; SymbolType, {"type": ["string", "integer"]});
 
 impl Decode for SymbolType {
     fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
-        let words = &opdwarf_vocabulary::internal::SYMBOL_TYPES;
+        let words = &opdwarf_vocabulary::SYMBOL_TYPES;
         let from_number = |number: u32| elf::SymbolType(number as u8);
         code((&node, key), words, (15, from_number), decoder).map(Self)
     }

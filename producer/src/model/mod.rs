@@ -7,7 +7,7 @@ mod program;
 mod scalars;
 mod unit;
 
-use opdwarf_vocabulary::internal::Proposal;
+use opdwarf_vocabulary::Proposal;
 pub use opdwarf_yaml::Name;
 use opdwarf_yaml::{Decode, Decoder, Node, Number, Text, Value, mapping};
 

@@ -1,7 +1,7 @@
 //! The model's scalar types.
 
 use gimli::RunTimeEndian;
-use opdwarf_vocabulary::internal::{MACHINES, Machine};
+use opdwarf_vocabulary::{MACHINES, Machine};
 use opdwarf_yaml::{Decode, Decoder, Node, parse_integer, schema, words};
 
 use crate::program::Position;

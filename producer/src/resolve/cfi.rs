@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use opdwarf_vocabulary::internal::Language;
+use opdwarf_vocabulary::Language;
 use opdwarf_yaml::{Field, Name, Node};
 
 use super::Resolver;

@@ -1,7 +1,7 @@
 //! Checks the machine, and the shape of its bundles.
 
 use object::elf::EM_IA_64;
-use opdwarf_vocabulary::internal::Machine;
+use opdwarf_vocabulary::Machine;
 use opdwarf_yaml::{Field, Mistakes};
 
 use crate::model::{self, Model};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Language;
+use opdwarf_vocabulary::Language;
 use opdwarf_yaml::{Field, Name, Node, Span, Value as Yaml};
 
 use super::Resolver;

@@ -1,7 +1,7 @@
 //! Checks parameters and variables, and makes their location lists.
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Language;
+use opdwarf_vocabulary::Language;
 use opdwarf_yaml::Field;
 
 use super::Resolver;

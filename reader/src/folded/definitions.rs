@@ -4,13 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use gimli::{AttributeValue, DwAt, UnitOffset};
+use gimli::UnitOffset;
+use opdwarf_dwarf::meaning::{Die, Position, ScopeKind, Scopes, Unit, Units};
 
-use crate::die::{Die, Position};
-use crate::scopes::{ScopeKind, Scopes};
 use crate::symbol_names::{qualifies, source_name, without_clone_suffix};
-use crate::unit::Unit;
-use crate::units::Units;
 
 /// The file and line where a function is declared, which stand for its source text.
 pub(super) type SourceStart = (Arc<str>, u64);
@@ -37,14 +34,16 @@ impl Definition {
         let plain = || declaration.name().unwrap_or_default();
         let position = declaration.position();
         let full_path = (die.unit).whole_path(position.file.as_deref().unwrap_or_default());
-        let is_external = |(_, entry): (_, _)| has_flag(&entry, gimli::DW_AT_external);
+        let is_external = |(_, entry): (_, opdwarf_dwarf::meaning::Entry<'_, '_>)| {
+            entry.is_flagged(gimli::DW_AT_external)
+        };
         Self {
             offset: die.offset,
             name: source_name(&linkage_name.clone().unwrap_or_else(plain)),
             linkage_name,
             position,
             is_external: die.with_origins(units).any(is_external),
-            is_abstract: (die.entry()).is_ok_and(|entry| entry.has_attr(gimli::DW_AT_inline)),
+            is_abstract: (die.entry()).is_some_and(|entry| entry.has(gimli::DW_AT_inline)),
             full_path,
         }
     }
@@ -66,10 +65,6 @@ impl Definition {
     }
 }
 
-fn has_flag(entry: &crate::die::Entry<'_>, name: DwAt) -> bool {
-    entry.attr_value(name) == Some(AttributeValue::Flag(true))
-}
-
 /// Built only for a unit that has an address with several functions or names.
 pub(crate) struct Definitions {
     list: Vec<Definition>,
@@ -89,7 +84,7 @@ impl Definitions {
         for scope in Scopes::parse(units, unit).list {
             let die = unit.die(scope.offset);
             let is_declaration =
-                || (die.entry()).is_ok_and(|entry| has_flag(&entry, gimli::DW_AT_declaration));
+                || (die.entry()).is_some_and(|entry| entry.is_flagged(gimli::DW_AT_declaration));
             if scope.kind == ScopeKind::Block || is_declaration() {
                 continue;
             }

@@ -5,10 +5,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use opdwarf_dwarf::meaning::{RangeEntry, ScopeId, Sequence};
+
 use super::rows::{inlined_in, start_of};
-use crate::lines::Sequence;
-use crate::ranges::RangeEntry;
-use crate::scopes::ScopeId;
 use crate::site::Site;
 
 /// The code of each inlined copy.
@@ -109,7 +108,7 @@ fn by_lines(dropped: Described<'_, '_, '_>, code: Range<u64>) -> Vec<(Range<u64>
     }
     let with_end = code.start..code.end.saturating_add(1);
     let rows = dropped.rows.map_or(&[][..], |rows| rows.rows_in(with_end));
-    let place = |pair: &[crate::line_program::Row]| {
+    let place = |pair: &[opdwarf_dwarf::meaning::Row]| {
         let text = site.definitions().around(&site.position(Some(&pair[0])))?;
         Some((pair[0].address..pair[1].address, *first_copies.get(text)?))
     };

@@ -17,19 +17,16 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use definitions::Definition;
 use object::{Object, ObjectSymbol, SymbolFlags, SymbolKind};
+use opdwarf_demangle::demangle_or_keep;
+use opdwarf_dwarf::container::Symbol;
+use opdwarf_dwarf::meaning::{Position, RowsKept, ScopeId};
 
-use crate::demangle::demangle;
-use crate::die::Position;
 use crate::functions::Member;
-use crate::lines::Rows;
-use crate::scopes::ScopeId;
 use crate::site::Site;
 use crate::symbol_names::{source_name, without_clone_suffix};
 use crate::symbolizer::Symbolizer;
-use crate::symbols::Symbol;
-
-use definitions::Definition;
 pub(crate) use definitions::Definitions;
 
 /// What the file still has of one of the functions that share some code.
@@ -128,7 +125,7 @@ impl<'a> Symbolizer<'a> {
         units: Vec<usize>,
         symbols: &[Symbol<'a>],
         asked: Option<&'a str>,
-        rows: Rows,
+        rows: RowsKept,
     ) -> Vec<Member<'_, 'a>> {
         let ranges = symbols.iter().map(Symbol::range);
         let code = (ranges.chain(site.into_iter().flat_map(Site::extents)))
@@ -245,7 +242,9 @@ fn choose<'f>(
             |function: &&Function| function.names.is_empty() && function.definition.is_none();
         if own[0].definition.is_none() && others.iter().any(is_nameless) {
             let nameless = others.into_iter().filter(is_nameless);
-            return Vec::from_iter(nameless.map(|function| (function, Some(demangle(asked)))));
+            return Vec::from_iter(
+                nameless.map(|function| (function, Some(demangle_or_keep(asked)))),
+            );
         }
         own.extend(others.into_iter().filter(has_code));
     }

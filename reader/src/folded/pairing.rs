@@ -2,15 +2,14 @@
 
 use std::collections::HashSet;
 
-use gimli::AttributeValue;
+use opdwarf_demangle::is_mangled;
+use opdwarf_dwarf::meaning::ScopeId;
 
 use super::definitions::{Definition, source_start};
 use super::inlined::{self, Described};
 use super::rows::SequenceMatcher;
 use super::search::{Claimant, Search};
 use super::{Description, Function};
-use crate::demangle::is_mangled;
-use crate::scopes::ScopeId;
 use crate::site::Site;
 use crate::symbol_names::without_clone_suffix;
 
@@ -32,7 +31,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let mut kept: Option<Described<'_, 's, 'a>> = None;
         for claimant in &self.claimants {
             let site = &claimant.site;
-            let is_assembly = language(site) == Some(gimli::DW_LANG_Mips_Assembler);
+            let is_assembly = site.unit.language() == Some(gimli::DW_LANG_Mips_Assembler);
             let (paired, spare) = self.pair(claimant);
             for Paired {
                 id,
@@ -207,7 +206,8 @@ impl<'s, 'a> Search<'s, 'a> {
             .filter(|own| own.definition.is_some())
             .count();
         // rustc has LLVM merge equal functions, which leaves no DIE, and the language has no aliases.
-        let is_rust = sites().next().and_then(language) == Some(gimli::DW_LANG_Rust);
+        let is_rust =
+            sites().next().and_then(|site| site.unit.language()) == Some(gimli::DW_LANG_Rust);
         let is_folded = (is_rust && self.symbols.len() > 1)
             || sequences > defined.max(1)
             || (!is_covered && defined > 0);
@@ -229,20 +229,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 }
 
-fn language(site: &Site<'_, '_>) -> Option<gimli::DwLang> {
-    match site
-        .unit
-        .root()
-        .entry()
-        .ok()?
-        .attr_value(gimli::DW_AT_language)?
-    {
-        AttributeValue::Language(language) => Some(language),
-        _ => None,
-    }
-}
-
 /// GCC's LTO puts the code in a unit of this name, and each function's own DIE in its source's unit.
 fn is_link_time_unit(site: &Site<'_, '_>) -> bool {
-    (site.unit.raw.name).is_some_and(|name| name.slice() == b"<artificial>")
+    (site.unit.name).is_some_and(|name| name == b"<artificial>")
 }

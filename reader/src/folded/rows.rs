@@ -6,8 +6,9 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
+
 use super::definitions::{SourceStart, source_start};
-use crate::scopes::{ScopeId, ScopeKind};
 use crate::site::Site;
 
 /// One of the sequences at an address, within the code that the functions share.

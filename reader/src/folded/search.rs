@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
+use opdwarf_dwarf::container::Symbol;
+use opdwarf_dwarf::meaning::{RowsKept, ScopeId};
+
 use super::definitions::Definition;
-use crate::lines::Rows;
-use crate::scopes::ScopeId;
 use crate::site::Site;
 use crate::symbol_names::{source_name, without_clone_suffix};
 use crate::symbolizer::Symbolizer;
-use crate::symbols::Symbol;
 
 /// A unit that has something to say about the code, with the subprograms that describe it.
 pub(super) struct Claimant<'s, 'a> {
@@ -55,7 +55,9 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn site(&self, unit: usize) -> Option<Site<'s, 'a>> {
-        let site = self.symbolizer.site_in(unit, self.code.start, Rows::Last);
+        let site = self
+            .symbolizer
+            .site_in(unit, self.code.start, RowsKept::Last);
         site.ok()
     }
 
@@ -223,7 +225,7 @@ impl<'s, 'a> Search<'s, 'a> {
     /// The scope of a definition, if it is dropped code of the right size.
     pub fn dropped_scope(&self, site: &Site<'_, '_>, definition: &Definition) -> Option<ScopeId> {
         let scopes = site.scopes();
-        let by_offset = |scope: &crate::scopes::Scope<'_>| scope.offset;
+        let by_offset = |scope: &opdwarf_dwarf::meaning::Scope<'_>| scope.offset;
         let id = (scopes.list).binary_search_by_key(&definition.offset, by_offset);
         let id = id.ok()?;
         let size = self.code.end - self.code.start;

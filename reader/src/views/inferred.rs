@@ -6,9 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use opdwarf_dwarf::meaning::ScopeId;
+
 use super::Touching;
 use crate::owners::Claims;
-use crate::scopes::ScopeId;
 
 pub(crate) struct Inferred {
     touching: BTreeMap<ScopeId, Touching>,

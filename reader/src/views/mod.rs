@@ -1,5 +1,4 @@
 //! Finds the scopes that own each view of an address (`spec/view-masks.md`).
-#![allow(non_upper_case_globals)]
 
 mod inferred;
 mod site;
@@ -7,37 +6,11 @@ mod stated;
 
 use std::collections::BTreeMap;
 
-use gimli::DwAt;
+use opdwarf_dwarf::meaning::{Masks, RangeEntry, ScopeId, Scopes, Unit, view_holders, view_masks};
 
 use crate::entry_index::EntryIndex;
-use crate::masks::Masks;
-use crate::ranges::RangeEntry;
-use crate::scopes::{ScopeId, ScopeKind, Scopes};
-use crate::unit::Unit;
 
 pub(crate) use site::Views;
-pub use stated::view_masks;
-
-pub const DW_AT_VIEW_masks: DwAt = DwAt(0x3c73);
-pub const DW_AT_VIEW_version: DwAt = DwAt(0x3c74);
-
-/// Each scope's parent in the sense of rule 4: the nearest ancestor that takes part in ownership.
-pub fn view_holders(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Vec<Option<ScopeId>> {
-    let mut holders: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.list.len());
-    for scope in &scopes.list {
-        let outer = scope
-            .parent()
-            .filter(|_| scope.kind != ScopeKind::Subprogram);
-        holders.push(outer.and_then(|id| {
-            let outer = &scopes.list[id];
-            match outer.takes_slots || (unit.has_view_masks() && !outer.entries().is_empty()) {
-                true => Some(id),
-                false => holders[id],
-            }
-        }));
-    }
-    holders
-}
 
 /// Built when a unit is first asked for a view.
 pub(crate) struct ViewIndex {

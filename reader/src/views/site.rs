@@ -3,15 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use opdwarf_dwarf::meaning::{Row, ScopeId, ScopeKind, Units, Version};
+
 use super::inferred::Inferred;
 use super::stated::Stated;
 use crate::chain::{Candidate, Doubt};
-use crate::line_program::Row;
 use crate::owners::Claims;
-use crate::scopes::{ScopeId, ScopeKind};
 use crate::site::Site;
-use crate::unit::Version;
-use crate::units::Units;
 
 enum Owners<'a> {
     Stated(Stated<'a>),
@@ -46,8 +44,8 @@ impl<'v, 's, 'a> Views<'v, 's, 'a> {
         let entry_view = |id: ScopeId| {
             let is_usable = counts_from_zero && scopes.list[id].kind == ScopeKind::Inlined;
             let die = Some(site.die(id)).filter(|_| is_usable)?;
-            let entry = die.entry().ok()?;
-            let view = entry.attr(gimli::DW_AT_GNU_entry_view)?.udata_value()?;
+            let entry = die.entry()?;
+            let view = entry.unsigned(gimli::DW_AT_GNU_entry_view)?;
             let is_here = die.entry_address(scopes.entries(id)) == Some(site.pc);
             (is_here && view < rows.len() as u64).then_some(view as usize)
         };

@@ -2,24 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{DW_AT_VIEW_masks, Touching};
-use crate::masks::Masks;
-use crate::owners::Claims;
-use crate::scopes::{ScopeId, ScopeKind, Scopes};
-use crate::unit::Unit;
+use opdwarf_dwarf::meaning::{Masks, ScopeId, Scopes, Unit, view_masks};
 
-/// Read from the DIE when needed, so that units without them pay nothing.
-pub fn view_masks<'a>(unit: &Unit<'a>, scopes: &Scopes<'a>, id: ScopeId) -> Masks<'a> {
-    let scope = &scopes.list[id];
-    if !unit.has_view_masks() || scope.kind == ScopeKind::Subprogram {
-        return Masks::Absent;
-    }
-    let entry = unit.die(scope.offset).entry().ok();
-    let masks = entry.and_then(|entry| Some(entry.attr(DW_AT_VIEW_masks)?.raw_value()));
-    masks.map_or(Masks::Absent, |masks| {
-        Masks::parse(masks, scope.entries().len())
-    })
-}
+use super::Touching;
+use crate::owners::Claims;
 
 pub(crate) struct Stated<'a> {
     pc: u64,

@@ -130,7 +130,7 @@ fn members_lie_where_pahole_says() {
         let file = DebugFile::open(dir.path(path)).unwrap();
         let symbolizer = Symbolizer::new(&file);
         let mut resolver = Resolver::new(&symbolizer).unwrap();
-        let bytes = opdwarf_reader::internal::map(&dir.path(path)).unwrap();
+        let bytes = opdwarf_dwarf::container::map(&dir.path(path)).unwrap();
         let elf = object::File::parse(bytes.as_ref()).unwrap();
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
         for symbol in elf

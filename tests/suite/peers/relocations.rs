@@ -2,7 +2,7 @@
 
 use gimli::SectionId;
 use object::{Object, ObjectSection};
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 
 use crate::support::{Dir, lint};
 

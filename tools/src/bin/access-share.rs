@@ -77,7 +77,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let file = DebugFile::open(&args.file)?;
     let symbolizer = Symbolizer::new(&file);
     let mut resolver = Resolver::new(&symbolizer)?;
-    let bytes = opdwarf_reader::internal::map(file.dwarf_path().unwrap_or(&args.file))?;
+    let bytes = opdwarf_dwarf::container::map(file.dwarf_path().unwrap_or(&args.file))?;
     let functions = functions(&object::File::parse(bytes.as_ref())?);
     let mut out = BufWriter::new(std::io::stdout().lock());
     // A function's cold part has a symbol of its own.

@@ -2,8 +2,7 @@
 
 mod objects;
 
-use opdwarf_reader::Symbolizer;
-use opdwarf_reader::internal::Point;
+use opdwarf_reader::{Point, Symbolizer};
 use opdwarf_variables::internal::{Cache, Cfi, DieId, Kind, Term, Type};
 
 use crate::answer::{Cause, Origin};

@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap, HashMap};
 use std::ops::Range;
 
-use opdwarf_reader::internal::{Die, DieKey, Intervals, Point, ScopeId};
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId};
+use opdwarf_reader::Point;
 use opdwarf_variables::internal::{
     Context, Kind, Location, Raw, Role, Term, Type, Variable, is_block,
 };

@@ -5,7 +5,9 @@ mod index;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use opdwarf_reader::internal::{Point, ScopeId};
+use index::{Anchor, Entry, FrameLocals, Local, is_composite};
+use opdwarf_dwarf::meaning::ScopeId;
+use opdwarf_reader::Point;
 use opdwarf_variables::internal::{Context, FrameBase, Kind, Term, Type};
 
 use crate::answer::{Direction, Origin};
@@ -16,7 +18,6 @@ use crate::layouts::{Layouts, is_aggregate};
 use crate::members::{Span, touched};
 use crate::results;
 use crate::values::{Fact, IndexKind, Rank, Value, Values};
-use index::{Anchor, Entry, FrameLocals, Local, is_composite};
 
 /// The variables of one function and its inlined copies, each frame read once.
 #[derive(Default)]

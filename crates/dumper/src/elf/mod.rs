@@ -8,9 +8,9 @@ mod symbols;
 
 use gimli::RunTimeEndian;
 use object::elf;
+use opdwarf_dwarf::container::raw::RawFile;
 use opdwarf_producer::internal::Segment;
-use opdwarf_reader::internal::RawFile;
-use opdwarf_vocabulary::internal::{MACHINES, Machine, SectionHeader};
+use opdwarf_vocabulary::{MACHINES, Machine, SectionHeader};
 
 use crate::model::Dumper;
 use crate::yaml::{self, Mapping, hex};

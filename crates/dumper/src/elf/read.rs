@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use object::read::elf::{FileHeader, SectionHeader as _, Sym};
 use object::{Endianness, Object, ObjectSection, SectionIndex, elf};
-use opdwarf_reader::internal::RawFile;
-use opdwarf_vocabulary::internal::{Machine, SectionHeader};
+use opdwarf_dwarf::container::raw::RawFile;
+use opdwarf_vocabulary::{Machine, SectionHeader};
 
 use super::{ElfFile, Role, Section, Symbol};
 

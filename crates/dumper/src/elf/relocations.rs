@@ -4,8 +4,9 @@
 use std::collections::HashMap;
 
 use object::{Object, ObjectSection, SectionIndex, elf};
-use opdwarf_reader::internal::{Base, RawFile, RelocationTables, Width};
-use opdwarf_vocabulary::internal::Relocations;
+use opdwarf_dwarf::container::RelocationTables;
+use opdwarf_dwarf::container::raw::{Base, RawFile, Width};
+use opdwarf_vocabulary::Relocations;
 
 use super::{ElfFile, Relocation, Role, Section};
 use crate::model::Dumper;

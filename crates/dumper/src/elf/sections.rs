@@ -1,11 +1,9 @@
 //! The model's `sections`, but for the contents of debug sections.
 
 use object::elf;
+use opdwarf_dwarf::container::raw::{Base, LoadedSection};
 use opdwarf_producer::internal::Aspect;
-use opdwarf_reader::internal::{Base, LoadedSection};
-use opdwarf_vocabulary::internal::{
-    MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES, SectionHeader, SectionKind,
-};
+use opdwarf_vocabulary::{MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES, SectionHeader, SectionKind};
 
 use super::{Role, Section};
 use crate::assumptions::{Stated, aspects_of_index};

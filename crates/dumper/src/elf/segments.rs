@@ -3,7 +3,7 @@
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, elf};
 use opdwarf_producer::internal::{MAX_CODE_BYTES, Segment, file_offsets};
-use opdwarf_vocabulary::internal::SectionKind;
+use opdwarf_vocabulary::SectionKind;
 
 use super::{Role, Section};
 use crate::model::Dumper;

@@ -1,8 +1,8 @@
 //! The model's `symbols`.
 
 use object::elf;
-use opdwarf_reader::internal::{Base, RawSymbol};
-use opdwarf_vocabulary::internal::{SYMBOL_TYPES, SectionKind};
+use opdwarf_dwarf::container::raw::{Base, RawSymbol};
+use opdwarf_vocabulary::{SYMBOL_TYPES, SectionKind};
 
 use super::{ElfFile, Role, Section, Symbol};
 use crate::model::Dumper;

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use gimli::{DwAt, DwForm, DwTag};
-use opdwarf_vocabulary::internal::{Instructions, Kind};
+use opdwarf_dwarf::tables::operands::Instructions;
+use opdwarf_vocabulary::Kind;
 
 use super::{Input, Place, unsigned};
 use crate::names::is_padded;

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Classes, Instructions, Kind, Operand};
+use opdwarf_dwarf::tables::operands::{Instructions, Operand};
+use opdwarf_vocabulary::{Class, Classes, Kind};
 
 use super::abbreviations::{Abbreviation, Table};
 use super::{Address, Input, Place, Unit};

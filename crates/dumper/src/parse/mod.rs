@@ -10,8 +10,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use gimli::{Encoding, Format, SectionId};
-use opdwarf_reader::internal::{Base, RawFile, Slice};
-use opdwarf_vocabulary::internal::{Instructions, Kind, Operand};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::container::raw::{Base, RawFile};
+use opdwarf_dwarf::tables::operands::{Instructions, Operand};
+use opdwarf_vocabulary::Kind;
 
 pub use entries::{Entries, Entry, Value};
 pub use units::Unit;

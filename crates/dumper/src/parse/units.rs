@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
-use opdwarf_vocabulary::internal::Kind;
+use opdwarf_vocabulary::Kind;
 
 use super::{Entries, Input, Place, Value, unsigned};
 

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use opdwarf_dwarf::container::may_hold_dwarf;
 use opdwarf_linter::statistics::{self, Contents, last_part};
 use opdwarf_reader::Input;
-use opdwarf_reader::internal::may_hold_dwarf;
 use opdwarf_text::counted;
 
 use crate::key::{file_name, is_named_by_build_id, stable_name};

@@ -2,13 +2,13 @@
 
 use gimli::constants::*;
 use object::elf;
+use opdwarf_dwarf::meaning::Entry;
 use opdwarf_variables::internal::{Frame, Kind, Location, Role, Term, Type};
 
 use super::{Cause, Moment, Outcome, Verdict};
-use crate::Tracer;
 use crate::abi::{self, Shift};
-use crate::machine;
 use crate::target::Target;
+use crate::{Tracer, machine};
 
 /// Why neither bpftrace nor BTF offers this variable here.
 pub fn out_of_reach(moment: &Moment<'_, '_, '_>) -> Option<Verdict> {
@@ -51,14 +51,13 @@ pub fn is_passed_in(moment: &Moment<'_, '_, '_>, location: &Location) -> bool {
 /// Whether the compiler says that it changed how the function is called.
 pub fn has_own_convention(target: &Target<'_, '_>, frame: &Frame<'_, '_>) -> bool {
     let symbol = target.symbol_at(frame.point.pc).unwrap_or_default();
-    let is_nocall = |(_, entry): (_, gimli::DebuggingInformationEntry<_>)| {
-        let convention = entry.attr_value(DW_AT_calling_convention);
-        convention == Some(gimli::AttributeValue::CallingConvention(DW_CC_nocall))
+    let is_nocall = |entry: Entry<'_, '_>| {
+        entry.unsigned(DW_AT_calling_convention) == Some(DW_CC_nocall.0.into())
     };
     [".isra", ".constprop", ".part"]
         .iter()
         .any(|it| symbol.contains(it))
-        || (frame.subprogram.with_origins(frame.point.units)).any(is_nocall)
+        || (frame.subprogram.with_origins(frame.point.units)).any(|(_, entry)| is_nocall(entry))
 }
 
 pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use gimli::Operation;
 use gimli::constants::*;
 use object::elf;
-use opdwarf_reader::internal::{Die, ScopeKind, Scopes, Unit, Units};
+use opdwarf_dwarf::meaning::{Die, ScopeKind, Scopes, Unit, Units};
 use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Type};
 
 use super::{Moment, Outcome, Verdict, arguments, fentry, has, producer_has};
@@ -148,18 +148,14 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
     }
 
     fn has_new_signature(&self, function: Die<'u, 'a>) -> bool {
-        let nocall = gimli::AttributeValue::CallingConvention(DW_CC_nocall);
+        let nocall = u64::from(DW_CC_nocall.0);
         let mut origins = function.with_origins(self.units);
-        origins.any(|(_, it)| it.attr_value(DW_AT_calling_convention) == Some(nocall))
+        origins.any(|(_, entry)| entry.unsigned(DW_AT_calling_convention) == Some(nocall))
     }
 
     fn reordered(&self, function: Die<'u, 'a>) -> Option<String> {
-        let origin = |die: Die<'u, 'a>| {
-            die.follow(
-                self.units,
-                die.entry().ok()?.attr_value(DW_AT_abstract_origin)?,
-            )
-        };
+        let origin =
+            |die: Die<'u, 'a>| die.follow(self.units, die.entry()?.value(DW_AT_abstract_origin)?);
         let mut declared = parameter_dies(origin(function)?);
         let moved = parameter_dies(function).find(|&die| {
             let expected = declared.next().map(Die::key);
@@ -179,7 +175,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         if parameters.iter().any(is_struct) {
             return None;
         }
-        let word = u64::from(function.unit.raw.address_size().max(1));
+        let word = u64::from(function.unit.address_size().max(1));
         let limit = if self.has_pairs() { 2 * word } else { word };
         let is_lenient = producer_has(function, "clang") && !self.has_new_signature(function);
         let mut next = 0;
@@ -210,7 +206,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
     fn parameters(&self, function: Die<'u, 'a>) -> Vec<Parameter<'u, 'a>> {
         let read = |die: Die<'u, 'a>| {
             let size = Type::of(self.units, die).size().unwrap_or(0);
-            let is_pair = self.has_pairs() && size > die.unit.raw.address_size().into();
+            let is_pair = self.has_pairs() && size > die.unit.address_size().into();
             let expressions = match Raw::of(self.units, die, DW_AT_location) {
                 Ok(Raw::Single(expression)) => vec![expression],
                 Ok(Raw::List(entries)) => entries.iter().map(|it| it.expression).collect(),
@@ -280,7 +276,7 @@ fn is_packed(ty: Type<'_, '_>) -> bool {
         has(die, DW_AT_name)
             && die
                 .entry()
-                .is_ok_and(|entry| entry.tag() == DW_TAG_structure_type)
+                .is_some_and(|entry| entry.tag() == DW_TAG_structure_type)
     });
     is_named_structure
         && ty.members().iter().any(|member| {

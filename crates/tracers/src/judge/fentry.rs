@@ -4,7 +4,7 @@
 
 use gimli::constants::*;
 use object::elf;
-use opdwarf_reader::internal::{Die, Units};
+use opdwarf_dwarf::meaning::{Die, Units};
 use opdwarf_variables::internal::{Kind, Type};
 
 use super::Verdict;

@@ -9,7 +9,8 @@ pub mod survey;
 pub mod systemtap;
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, Intervals};
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::meaning::Die;
 use opdwarf_variables::internal::{
     Context, Expression, Frame, Location, Raw, Role, Term, Variable,
 };
@@ -140,8 +141,8 @@ impl Verdict {
 /// libdw, through which perf and SystemTap read, takes an expression in a block form only before
 /// DWARF 4. Go writes one there too.
 pub(crate) fn check_form(die: Die<'_, '_>, attribute: DwAt) -> Result<(), String> {
-    let form = (die.entry().ok()).and_then(|entry| Some(entry.attr(attribute)?.form()));
-    match (form, die.unit.raw.encoding().version) {
+    let form = (die.entry()).and_then(|entry| Some(entry.value(attribute)?.form));
+    match (form, die.unit.encoding().version) {
         (
             Some(form @ (DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4)),
             version @ 4..,
@@ -245,7 +246,7 @@ impl<'m, 'u, 'a> Moment<'m, 'u, 'a> {
         Fetcher {
             target: self.subject.target,
             access: &self.subject.access,
-            word: self.subject.frame.point.unit.raw.address_size().into(),
+            word: self.subject.frame.point.unit.address_size().into(),
             is_entry: self.context.is_entry,
         }
     }
@@ -326,19 +327,12 @@ impl<'m, 'u, 'a> Moment<'m, 'u, 'a> {
 
 /// Tracers mostly read a DIE's own attributes, and not those of its origins.
 pub(crate) fn has(die: Die<'_, '_>, name: DwAt) -> bool {
-    die.entry().is_ok_and(|entry| entry.has_attr(name))
+    die.entry().is_some_and(|entry| entry.has(name))
 }
 
 /// One of the DIE's own strings.
 pub(crate) fn string<'a>(die: Die<'_, 'a>, name: DwAt) -> Option<&'a [u8]> {
-    let value = die.entry().ok()?.attr_value(name)?;
-    Some(
-        die.unit
-            .dwarf
-            .attr_string(&die.unit.raw, value)
-            .ok()?
-            .slice(),
-    )
+    die.entry()?.string(name)
 }
 
 /// Whether the unit's `DW_AT_producer` has this word.

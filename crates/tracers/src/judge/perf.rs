@@ -1,17 +1,18 @@
 //! `perf probe`, as `convert_variable_location` in its `probe-finder.c` has it in Linux 6.1 and 6.12.
 
+use gimli::Operation;
 use gimli::constants::*;
-use gimli::{AttributeValue, Operation};
-use opdwarf_reader::internal::{Die, Slice, Unit};
+use opdwarf_dwarf::meaning::{Die, Unit};
+use opdwarf_dwarf::tables::abbreviations::AttributeSpecification;
+use opdwarf_dwarf::tables::value::Value;
 use opdwarf_variables::internal::{Expression, Location, Raw, Term};
 
 use super::{Cause, Moment, Outcome, Verdict, arguments, check_form, has};
-use crate::Tracer;
 use crate::access::stated_size;
 use crate::fetch::{Base, Fetch};
-use crate::machine;
 use crate::spec::Step;
 use crate::target::Kind;
+use crate::{Tracer, machine};
 
 /// Where perf takes the variable to be.
 enum Belief {
@@ -100,17 +101,17 @@ fn try_judge<'u, 'a>(
 /// Whether perf's search by name stops at this DIE.
 pub fn is_found_by_name(die: Die<'_, '_>) -> bool {
     let marks = [DW_AT_external, DW_AT_location, DW_AT_const_value];
-    (die.entry()).is_ok_and(|entry| marks.iter().any(|&name| entry.has_attr(name)))
+    (die.entry()).is_some_and(|entry| marks.iter().any(|&name| entry.has(name)))
 }
 
 fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Belief, Verdict> {
     let (subject, pc) = (moment.subject, moment.context.pc);
-    let entry = die.entry().map_err(|_| Verdict::missing())?;
-    if entry.has_attr(DW_AT_external) {
+    let entry = die.entry().ok_or_else(Verdict::missing)?;
+    if entry.has(DW_AT_external) {
         return Ok(Belief::Symbol);
-    } else if let Some(constant) = entry.attr(DW_AT_const_value) {
+    } else if let Some(constant) = entry.value(DW_AT_const_value) {
         let value = |it: i64| Belief::At(Location::Value(Term::Constant(it.into())));
-        return Ok(signed(constant.raw_value()).map_or(Belief::Garbage, value));
+        return Ok(signed(constant).map_or(Belief::Garbage, value));
     }
     check_form(die, DW_AT_location).map_err(Verdict::gap)?;
     let other;
@@ -147,11 +148,13 @@ fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Beli
 }
 
 /// libdw extends the sign of every fixed-size form.
-pub fn signed(value: AttributeValue<Slice<'_>>) -> Option<i64> {
-    match value {
-        AttributeValue::Udata(value) => Some(value as i64),
-        _ => value.sdata_value(),
+pub fn signed(value: Value<'_>) -> Option<i64> {
+    let number = value.integer()? as i64;
+    if !matches!(value.form, DW_FORM_data1 | DW_FORM_data2 | DW_FORM_data4) {
+        return Some(number);
     }
+    let unused_bits = 64 - 8 * value.bytes.len();
+    Some(number << unused_bits >> unused_bits)
 }
 
 /// Whether perf reads an expression that starts so, rather than refuse it.
@@ -326,20 +329,10 @@ fn by_symbol(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
 
 /// perf takes a unit for optimised if a variable has a list in this form, and else skips prologues.
 pub fn looks_optimised(unit: &Unit<'_>) -> bool {
-    let search = || -> gimli::Result<bool> {
-        let mut dies = unit.raw.entries_raw(None)?;
-        while !dies.is_empty() {
-            let specs = dies
-                .read_abbreviation()?
-                .map_or(&[][..], |it| it.attributes());
-            if (specs.iter())
-                .any(|it| (it.name(), it.form()) == (DW_AT_location, DW_FORM_sec_offset))
-            {
-                return Ok(true);
-            }
-            dies.skip_attributes(specs)?;
-        }
-        Ok(false)
+    let is_list = |spec: &AttributeSpecification| {
+        (spec.name, spec.form) == (DW_AT_location, DW_FORM_sec_offset)
     };
-    search().unwrap_or(false)
+    unit.entries()
+        .flatten()
+        .any(|die| die.abbreviation.attributes.iter().any(is_list))
 }

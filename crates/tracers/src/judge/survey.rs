@@ -3,7 +3,8 @@
 use std::cell::OnceCell;
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, Point, ScopeId, ScopeKind, Scopes, Unit, Units};
+use opdwarf_dwarf::meaning::{Die, ScopeId, ScopeKind, Scopes, Unit, Units};
+use opdwarf_reader::Point;
 use opdwarf_variables::internal::{Expression, Frame, Location, Raw, Role, Variable, frames};
 
 use super::btf::Btf;

@@ -76,15 +76,10 @@ fn external(moment: &Moment<'_, '_, '_>) -> Verdict {
 fn constant(moment: &Moment<'_, '_, '_>) -> Verdict {
     let (variable, fetcher) = (moment.subject.variable, moment.fetcher());
     let mut origins = variable.die.with_origins(variable.units);
-    let Some(attribute) = origins.find_map(|(_, entry)| entry.attr(DW_AT_const_value).copied())
-    else {
+    let Some(attribute) = origins.find_map(|(_, entry)| entry.value(DW_AT_const_value)) else {
         return Verdict::missing();
     };
-    match (
-        attribute.form(),
-        perf::signed(attribute.raw_value()),
-        &moment.location,
-    ) {
+    match (attribute.form, perf::signed(attribute), &moment.location) {
         (
             DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 | DW_FORM_string
             | DW_FORM_strp,
@@ -132,7 +127,7 @@ fn translate(
                 };
                 entry_value(moment, inner, inlined_entry)?
             }
-            Operation::ParameterRef { .. } if expression.unit.raw.version() >= 5 => {
+            Operation::ParameterRef { .. } if expression.unit.version() >= 5 => {
                 return Err(Verdict::refused(
                     "SystemTap looks for a removed parameter only in DWARF 4's call sites",
                 ));
@@ -164,7 +159,7 @@ fn translate(
 
 fn operations<'a>(
     expression: Expression<'_, 'a>,
-) -> Result<Vec<(DwOp, Operation<opdwarf_reader::internal::Slice<'a>>)>, Verdict> {
+) -> Result<Vec<(DwOp, Operation<opdwarf_dwarf::Slice<'a>>)>, Verdict> {
     (expression.operations())
         .map_err(|error| Verdict::unknown(format!("its location cannot be read: {error}")))
 }

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, Point, ScopeId};
+use opdwarf_dwarf::meaning::{Die, ScopeId};
+use opdwarf_reader::Point;
 use opdwarf_variables::internal::{Frame, Variable, frames};
 
 use super::spots::{Code, Spot};

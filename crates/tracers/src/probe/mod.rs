@@ -14,23 +14,23 @@ mod undescribed;
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
-use opdwarf_reader::DebugFile;
-use opdwarf_reader::internal::{Die, Fit, Image, Position, Unit, Units};
-use opdwarf_variables::internal::{Definitions, Type};
-use rayon::prelude::*;
-
-use crate::Tracer;
-use crate::access::Types;
-use crate::judge::MAX_DEPTH;
-use crate::judge::Outcome;
-use crate::spec::{Place, Spec, Within};
-use crate::target::Target;
 use answer::{Answer, Names, ProbePoint};
 use events::Events;
+use opdwarf_dwarf::container::Fit;
+use opdwarf_dwarf::meaning::{Die, Position, Unit, Units};
+use opdwarf_reader::{DebugFile, Image};
+use opdwarf_variables::internal::{Definitions, Type};
 use point::Prober;
+use rayon::prelude::*;
 use search::{Name, file_numbers};
 use spots::{Code, Spot};
 use undescribed::undescribed;
+
+use crate::Tracer;
+use crate::access::Types;
+use crate::judge::{MAX_DEPTH, Outcome};
+use crate::spec::{Place, Spec, Within};
+use crate::target::Target;
 
 /// perf's default for `--max-probes`.
 const MAX_PERF_POINTS: usize = 128;
@@ -361,7 +361,7 @@ impl<'a> Search<'_, 'a> {
         let damage = code.scopes.damage.first().or(code.lines.damage.as_ref());
         found.doubts.extend(damage.map(ToString::to_string));
         if code.scopes.depth() > MAX_DEPTH {
-            let offset = unit.raw.offset().0;
+            let offset = unit.header.start;
             found.doubts.push(format!(
                 "the scopes of the unit at {offset:#x} nest deeper than the limit of {MAX_DEPTH}"
             ));

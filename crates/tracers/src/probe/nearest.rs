@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use gimli::DwOp;
-use opdwarf_reader::internal::ScopeId;
+use opdwarf_dwarf::meaning::ScopeId;
 use opdwarf_variables::internal::{Expression, Raw};
 
 use super::answer::Nearest;

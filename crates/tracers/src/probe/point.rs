@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use gimli::SectionId;
-use opdwarf_reader::internal::{Die, Position, ScopeId};
+use opdwarf_dwarf::meaning::{Die, Position, ScopeId};
 use opdwarf_variables::internal::{Context, Location, Raw, Role, Term, Variable};
 
 use super::answer::{Call, Judgement, ProbePoint, Reading};

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use gimli::DwAt;
 use gimli::constants::*;
-use gimli::{AttributeValue, DwAt};
-use opdwarf_reader::internal::{Die, Unit, Units};
+use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::meaning::{Die, Unit, Units};
+use opdwarf_dwarf::tables::value::Reference;
 use wildmatch::WildMatch;
 
 use crate::judge::string;
@@ -51,45 +53,36 @@ impl<'n> Name<'n> {
     }
 
     /// Whether a subprogram of the unit has this name, or a copy in it has such an origin elsewhere.
-    pub fn is_in<'a>(&self, units: &Units<'a>, unit: &Unit<'a>) -> gimli::Result<bool> {
-        let mut dies = unit.raw.entries_raw(None)?;
-        let mut foreign = HashMap::new();
-        while !dies.is_empty() {
-            let offset = dies.next_offset();
-            let Some(abbreviation) = dies.read_abbreviation()? else {
-                continue;
-            };
-            let specs = abbreviation.attributes();
-            let is_telling = |spec: &gimli::AttributeSpecification| match spec.name() {
-                DW_AT_abstract_origin | DW_AT_specification => spec.form() != DW_FORM_ref4,
-                name => NAMES.contains(&name),
-            };
-            let last = match abbreviation.tag() {
-                DW_TAG_subprogram | DW_TAG_inlined_subroutine => specs.iter().rposition(is_telling),
-                _ => None,
-            };
-            let (read, skipped) = specs.split_at(last.map_or(0, |last| last + 1));
-            for spec in read {
-                let attribute = dies.read_attribute(*spec)?;
-                let is_match = match attribute.raw_value() {
-                    _ if !is_telling(spec) => false,
-                    value @ (AttributeValue::DebugInfoRef(at)
-                    | AttributeValue::DebugInfoRefSup(at)) => {
-                        let origin = || unit.die(offset).follow(units, value);
-                        *(foreign.entry((attribute.form(), at)))
-                            .or_insert_with(|| origin().is_some_and(|it| self.is_of(units, it)))
-                    }
-                    value => {
-                        (unit.dwarf.attr_string(&unit.raw, value)).is_ok_and(|it| self.is(&it))
-                    }
-                };
-                if is_match {
-                    return Ok(true);
-                }
+    pub fn is_in<'a>(&self, units: &Units<'a>, unit: &Unit<'a>) -> Result<bool, Damage> {
+        let (mut entries, mut foreign) = (unit.entries(), HashMap::new());
+        let functions = entries.by_ref().flatten();
+        for function in functions
+            .filter(|die| matches!(die.tag(), DW_TAG_subprogram | DW_TAG_inlined_subroutine))
+        {
+            let has_name = NAMES
+                .iter()
+                .any(|&name| function.string(name).is_some_and(|own| self.is(own)));
+            let has_foreign_origin = [DW_AT_abstract_origin, DW_AT_specification]
+                .into_iter()
+                .any(
+                    |name| match function.value(name).and_then(|value| value.reference()) {
+                        Some(
+                            reference @ (Reference::InSection(_) | Reference::InSupplementary(_)),
+                        ) => {
+                            let is_match = || {
+                                unit.follow(units, reference)
+                                    .is_some_and(|origin| self.is_of(units, origin))
+                            };
+                            *foreign.entry(reference).or_insert_with(is_match)
+                        }
+                        _ => false,
+                    },
+                );
+            if has_name || has_foreign_origin {
+                return Ok(true);
             }
-            dies.skip_attributes(skipped)?;
         }
-        Ok(false)
+        entries.damage().map_or(Ok(false), Err)
     }
 }
 
@@ -110,19 +103,12 @@ pub fn is_file(path: &str, typed: &str) -> bool {
 
 /// The numbers that the unit's line table gives that file.
 pub fn file_numbers(unit: &Unit<'_>, typed: &str) -> Vec<u64> {
-    let Ok(Some(header)) = unit.line_header() else {
-        return Vec::new();
-    };
-    let (owner, last) = (
-        unit.skeleton().unwrap_or(unit),
-        typed.rsplit(['/', '\\']).next(),
-    );
+    let last = typed.rsplit(['/', '\\']).next().unwrap_or_default();
     let may_be = |&number: &u64| {
-        let name = header.raw.file(number).map(gimli::FileEntry::path_name);
-        let name = name.and_then(|name| owner.dwarf.attr_string(&owner.raw, name).ok());
-        name.is_some_and(|name| name.ends_with(last.unwrap_or_default().as_bytes()))
+        unit.file_name(number)
+            .is_some_and(|name| name.ends_with(last.as_bytes()))
     };
-    (0..=header.raw.file_names().len() as u64)
+    (unit.file_indexes().unwrap_or_default())
         .filter(may_be)
         .filter(|&number| unit.path(number).is_some_and(|path| is_file(&path, typed)))
         .collect()

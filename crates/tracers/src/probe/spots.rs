@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gimli::UnitOffset;
 use gimli::constants::*;
-use opdwarf_reader::internal::{
-    Declaration, Die, Intervals, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Unit, Units,
+use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::meaning::{
+    Declaration, Die, LineTable, Position, Row, RowsKept, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
 use super::search::{Name, file_numbers, is_file};
@@ -62,7 +63,7 @@ impl<'u, 'a> Code<'u, 'a> {
             functions: Intervals::new(ranges),
             all_scopes: OnceCell::new(),
             own_variables: RefCell::default(),
-            lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes),
+            lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes, RowsKept::All),
             scopes,
         }
     }
@@ -150,11 +151,7 @@ impl<'u, 'a> Code<'u, 'a> {
     }
 
     fn origin(&self, id: ScopeId) -> Option<Die<'u, 'a>> {
-        let origin = self
-            .die(id)
-            .entry()
-            .ok()?
-            .attr_value(DW_AT_abstract_origin)?;
+        let origin = self.die(id).entry()?.value(DW_AT_abstract_origin)?;
         self.die(id).follow(self.units, origin)
     }
 

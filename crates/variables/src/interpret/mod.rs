@@ -4,13 +4,13 @@ mod operands;
 mod stack;
 
 use gimli::{DwOp, Encoding, Operation};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
+use operands::Operands;
+use stack::Stack;
 
 use crate::context::Context;
 use crate::location::{Location, Piece, Term, zero_extended};
 use crate::raw::Expression;
-use operands::Operands;
-use stack::Stack;
 
 /// How many operations may run, over all branches. A loop ends here.
 const MAX_STEPS: usize = 10_000;
@@ -19,7 +19,7 @@ const MAX_DEPTH: usize = 32;
 
 pub fn interpret(expression: Expression<'_, '_>, context: &Context) -> Result<Location, String> {
     let mut machine = Machine {
-        encoding: expression.unit.raw.encoding(),
+        encoding: expression.unit.encoding(),
         operands: Some(Operands(expression)),
         steps: 0,
     };

@@ -1,7 +1,8 @@
 //! The operands that refer out of an expression: to addresses, base types and other DIEs.
 
 use gimli::{DebugAddrIndex, DebugInfoOffset, Operation, Reader, SectionId, UnitOffset};
-use opdwarf_reader::internal::{Slice, address_mask};
+use opdwarf_dwarf::tables::value::Reference;
+use opdwarf_dwarf::{Slice, address_mask};
 
 use crate::location::{Location, Term, sign_extended};
 use crate::raw::Expression;
@@ -20,13 +21,13 @@ impl<'u, 'a> Operands<'u, 'a> {
         is_thread_offset: bool,
     ) -> Result<Option<Term>, &'static str> {
         let unit = self.0.unit;
-        let size = unit.raw.address_size();
+        let size = unit.address_size();
         let field = match *operation {
             Operation::AddressIndex { index } => self.table_entry(index)?,
             _ => operand,
         };
         let address = self.read(field)?;
-        if let Some(symbol) = unit.undefined_symbol(field) {
+        if let Some(symbol) = unit.undefined_symbol(field.slice()) {
             let offset = sign_extended(address.into(), size) as i64;
             let symbol = symbol.to_owned();
             return Ok(Some(Term::Undefined { symbol, offset }));
@@ -47,15 +48,15 @@ impl<'u, 'a> Operands<'u, 'a> {
     }
 
     fn read(self, mut field: Slice<'a>) -> Result<u64, &'static str> {
-        let address = field.read_address(self.0.unit.raw.address_size());
+        let address = field.read_address(self.0.unit.address_size());
         address.map_err(|_| "has an address that cannot be read")
     }
 
     /// DWARF 5 §7.27
     fn table_entry(self, index: DebugAddrIndex) -> Result<Slice<'a>, &'static str> {
         let unit = self.0.unit;
-        let offset = index.0.saturating_mul(unit.raw.address_size().into());
-        let offset = offset.saturating_add(unit.raw.addr_base.0);
+        let offset = index.0.saturating_mul(unit.address_size().into());
+        let offset = offset.saturating_add(unit.bases.addr);
         let table = unit.section(SectionId::DebugAddr);
         match unit.has_addresses() && offset < table.len() {
             true => Ok(table.range_from(offset..)),
@@ -69,9 +70,7 @@ impl<'u, 'a> Operands<'u, 'a> {
         let part =
             (units.contribution(unit.index, SectionId::DebugInfo)).filter(|_| unit.is_split());
         let offset = DebugInfoOffset(offset.0.checked_add(part.map_or(0, |it| it.start))?);
-        let die = unit
-            .root()
-            .follow(units, gimli::AttributeValue::DebugInfoRef(offset))?;
+        let die = unit.follow(units, Reference::InSection(offset.0 as u64))?;
         attributes::name(units, die)
     }
 

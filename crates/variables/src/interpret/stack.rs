@@ -1,7 +1,7 @@
 //! The operations that only compute (DWARF 5 §2.5.1).
 
 use gimli::{Encoding, Operation, UnitOffset};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use super::operands::Operands;
 use crate::context::Context;

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use gimli::UnitOffset;
 use gimli::constants::*;
-use opdwarf_reader::internal::{Slice, Unit, Units};
+use opdwarf_dwarf::meaning::{Entry, Unit, Units};
 
 use super::{ArrayLayout, Kind, MAX_LINKS, Type};
 use crate::attributes;
@@ -82,14 +82,14 @@ impl<'u, 'a> Definitions<'u, 'a> {
         for units @ [_, home] in homes {
             for unit in (0..home.count()).filter_map(|index| home.open(index).ok()) {
                 // A damaged unit gives what comes before the damage.
-                _ = each_definition(&unit, |name, is_union, offset, shape| {
+                each_definition(&unit, |name, is_union, offset, shape| {
                     let found = Found {
                         units,
                         unit: unit.index,
                         offset,
                         shape,
                     };
-                    let known = index.entry((name.slice(), is_union)).or_insert(Some(found));
+                    let known = index.entry((name, is_union)).or_insert(Some(found));
                     known.take_if(|first| first.shape != shape);
                 });
             }
@@ -98,68 +98,51 @@ impl<'u, 'a> Definitions<'u, 'a> {
     }
 }
 
-fn each_definition<'a>(
-    unit: &Unit<'a>,
-    mut found: impl FnMut(Slice<'a>, bool, UnitOffset, u64),
-) -> gimli::Result<()> {
-    let (mut dies, mut attributes) = (unit.raw.entries_raw(None)?, Vec::new());
-    while !dies.is_empty() {
-        let (offset, depth) = (dies.next_offset(), dies.next_depth());
-        let Some(abbreviation) = dies.read_abbreviation()? else {
+/// Calls `found` with the name of each structure, class or union at the unit's top level, whether it
+/// is a union, its offset, and a hash of its layout.
+fn each_definition<'a>(unit: &Unit<'a>, mut found: impl FnMut(&'a [u8], bool, UnitOffset, u64)) {
+    let mut entries = unit.entries();
+    let mut dies = entries.with_depths().peekable();
+    while let Some((depth, die)) = dies.next() {
+        let is_aggregate = matches!(
+            die.tag(),
+            DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_union_type
+        );
+        if depth != 1 || !is_aggregate || die.has(DW_AT_declaration) || die.has(DW_AT_specification)
+        {
+            continue;
+        }
+        let (Some(name), Some(size)) = (die.string(DW_AT_name), die.unsigned(DW_AT_byte_size))
+        else {
             continue;
         };
-        let tag = abbreviation.tag();
-        if depth != 1
-            || !matches!(
-                tag,
-                DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_union_type
-            )
-        {
-            dies.skip_attributes(abbreviation.attributes())?;
-            continue;
-        }
-        dies.read_attributes(abbreviation.attributes(), &mut attributes)?;
-        let get = |name| attributes.iter().find(|it| it.name() == name);
-        if let (Some(name), Some(size), None, None) = (
-            get(DW_AT_name).and_then(|it| unit.dwarf.attr_string(&unit.raw, it.value()).ok()),
-            get(DW_AT_byte_size).and_then(gimli::Attribute::udata_value),
-            get(DW_AT_declaration),
-            get(DW_AT_specification),
-        ) {
-            let mut shape = DefaultHasher::new();
-            size.hash(&mut shape);
-            while !dies.is_empty() && dies.next_depth() > 1 {
-                let is_child = dies.next_depth() == 2;
-                let Some(abbreviation) = dies.read_abbreviation()? else {
-                    continue;
-                };
-                if is_child && abbreviation.tag() == DW_TAG_member {
-                    dies.read_attributes(abbreviation.attributes(), &mut attributes)?;
-                    hash_member(unit, &attributes, &mut shape);
-                } else {
-                    dies.skip_attributes(abbreviation.attributes())?;
-                }
+        let mut layout = DefaultHasher::new();
+        size.hash(&mut layout);
+        while let Some((depth, inner)) = dies.next_if(|&(depth, _)| depth > 1) {
+            if depth == 2 && inner.tag() == DW_TAG_member {
+                hash_member(inner, &mut layout);
             }
-            found(name, tag == DW_TAG_union_type, offset, shape.finish());
         }
+        found(
+            name,
+            die.tag() == DW_TAG_union_type,
+            die.offset,
+            layout.finish(),
+        );
     }
-    Ok(())
 }
 
 /// Leaves out what depends on the DWARF version: static members, and the offsets of bit fields.
-fn hash_member<'a>(
-    unit: &Unit<'a>,
-    attributes: &[gimli::Attribute<Slice<'a>>],
-    shape: &mut DefaultHasher,
-) {
-    let get = |name| attributes.iter().find(|attribute| attribute.name() == name);
-    if get(DW_AT_declaration).is_some() {
+fn hash_member(member: Entry<'_, '_>, layout: &mut DefaultHasher) {
+    if member.has(DW_AT_declaration) {
         return;
     }
-    let name =
-        get(DW_AT_name).and_then(|name| unit.dwarf.attr_string(&unit.raw, name.value()).ok());
-    name.map(|name| name.slice()).hash(shape);
-    let place = get(DW_AT_bit_size).or(get(DW_AT_data_member_location));
-    let place = place.and_then(gimli::Attribute::udata_value);
-    place.unwrap_or(0).hash(shape);
+    member.string(DW_AT_name).hash(layout);
+    let place = member
+        .value(DW_AT_bit_size)
+        .or(member.value(DW_AT_data_member_location));
+    place
+        .and_then(|place| place.unsigned())
+        .unwrap_or(0)
+        .hash(layout);
 }

@@ -4,10 +4,10 @@ use std::collections::{HashSet, VecDeque};
 
 use gimli::constants::*;
 use gimli::{Endianity, Operation, Reader};
-use opdwarf_reader::internal::Die;
+use opdwarf_dwarf::meaning::{Die, Entry};
 
 use super::{Kind, Type};
-use crate::attributes::{self, Entry};
+use crate::attributes::{self};
 use crate::raw::Expression;
 
 #[derive(Clone)]
@@ -83,22 +83,19 @@ impl<'u, 'a> Type<'u, 'a> {
     }
 
     fn read_member(self, die: Die<'u, 'a>) -> Option<Member<'u, 'a>> {
-        let entry = die.entry().ok()?;
-        if attributes::has_own_flag(&entry, DW_AT_declaration) {
+        let entry = die.entry()?;
+        if entry.is_flagged(DW_AT_declaration) {
             return None;
         }
         let ty = self.with(Self::of(self.units, die).node).never_void();
         let offset = self.member_offset(die, &entry)?;
-        let number = |name| attributes::number(&entry, name);
-        let first_bit = match (
-            number(DW_AT_data_bit_offset),
-            entry.attr_value_raw(DW_AT_bit_offset),
-        ) {
+        let number = |name| entry.unsigned(name);
+        let first_bit = match (number(DW_AT_data_bit_offset), entry.value(DW_AT_bit_offset)) {
             (Some(bit), _) => bit,
             (None, None) => offset.checked_mul(8)?,
             // DWARF 3 §5.5.6 counts from the most significant bit of a storage unit, and can be negative.
             (None, Some(from_top)) => {
-                let from_top = i128::from(attributes::integer(from_top)? as i64);
+                let from_top = i128::from(from_top.integer()? as i64);
                 let unit = i128::from(number(DW_AT_byte_size).or_else(|| ty.size())?);
                 let within = match die.unit.bytes.endian().is_big_endian() {
                     true => from_top,
@@ -109,7 +106,7 @@ impl<'u, 'a> Type<'u, 'a> {
         };
         Some(Member {
             name: entry
-                .attr_value(DW_AT_name)
+                .value(DW_AT_name)
                 .and_then(|name| attributes::text(die, name)),
             ty,
             offset: first_bit / 8,
@@ -121,14 +118,15 @@ impl<'u, 'a> Type<'u, 'a> {
         })
     }
 
-    fn member_offset(self, die: Die<'u, 'a>, entry: &Entry<'a>) -> Option<u64> {
-        let Some(location) = entry.attr(DW_AT_data_member_location) else {
+    fn member_offset(self, die: Die<'u, 'a>, entry: &Entry<'u, 'a>) -> Option<u64> {
+        let Some(location) = entry.value(DW_AT_data_member_location) else {
             return Some(0);
         };
-        let Some(gimli::Expression(bytes)) = location.exprloc_value() else {
-            return location.udata_value();
+        let Some(bytes) = location.expression() else {
+            return location.unsigned();
         };
         let (units, unit) = (self.units, die.unit);
+        let bytes = opdwarf_dwarf::Slice::new(bytes, unit.program().endian());
         match (Expression { units, unit, bytes }).operations().ok()?[..] {
             [(_, Operation::PlusConstant { value })]
             | [(_, Operation::UnsignedConstant { value })]

@@ -6,11 +6,10 @@ mod members;
 mod name;
 mod sizes;
 
-use gimli::AttributeValue;
 use gimli::constants::*;
-use opdwarf_reader::internal::{Die, Unit, Units};
+use opdwarf_dwarf::meaning::{Die, Entry, Unit, Units};
 
-use crate::attributes::{self, Entry};
+use crate::attributes::{self};
 pub use definitions::Definitions;
 pub use members::{BitField, Member};
 pub use sizes::{ArrayLayout, Dimension};
@@ -52,13 +51,6 @@ pub struct Type<'u, 'a> {
     user: &'u Unit<'a>,
 }
 
-pub(crate) fn language(unit: &Unit<'_>) -> Option<DwLang> {
-    match unit.root().entry().ok()?.attr_value(DW_AT_language)? {
-        AttributeValue::Language(language) => Some(language),
-        _ => None,
-    }
-}
-
 fn qualifier(tag: DwTag) -> Option<&'static str> {
     Some(match tag {
         DW_TAG_const_type => "const",
@@ -82,14 +74,14 @@ impl<'u, 'a> Type<'u, 'a> {
     pub fn of(units: &'u Units<'a>, die: Die<'u, 'a>) -> Self {
         let mut node = Node::Unknown;
         for (die, entry) in die.with_origins(units) {
-            if let Some(value) = entry.attr_value(DW_AT_type) {
+            if let Some(value) = entry.value(DW_AT_type) {
                 node = die
                     .follow(units, value)
                     .map_or(Node::Unknown, |it| Self::at(units, it).node);
                 break;
             }
             // An origin that cannot be read may have had one.
-            if !entry.has_attr(DW_AT_abstract_origin) && !entry.has_attr(DW_AT_specification) {
+            if !entry.has(DW_AT_abstract_origin) && !entry.has(DW_AT_specification) {
                 node = Node::Void;
             }
         }
@@ -99,13 +91,13 @@ impl<'u, 'a> Type<'u, 'a> {
     /// The type that a DIE is.
     pub fn at(units: &'u Units<'a>, die: Die<'u, 'a>) -> Self {
         let read = || {
-            let entry = die.entry().ok()?;
+            let entry = die.entry()?;
             // A stub stands for the type in a type unit (§5.7.1).
             let whole = entry
-                .attr_value(DW_AT_signature)
+                .value(DW_AT_signature)
                 .and_then(|it| die.follow(units, it));
             Some(match whole {
-                Some(whole) => Node::Die(whole, whole.entry().ok()?.tag()),
+                Some(whole) => Node::Die(whole, whole.entry()?.tag()),
                 None => Node::Die(die, entry.tag()),
             })
         };
@@ -119,12 +111,12 @@ impl<'u, 'a> Type<'u, 'a> {
             // Go lists results among the parameters, and leaves a copy's unnamed ones out.
             let is_copy = function
                 .entry()
-                .is_ok_and(|it| it.tag() == DW_TAG_inlined_subroutine);
-            if is_copy && language(function.unit) == Some(DW_LANG_Go) {
+                .is_some_and(|it| it.tag() == DW_TAG_inlined_subroutine);
+            if is_copy && function.unit.language() == Some(DW_LANG_Go) {
                 return false;
             }
             let mut origins = function.with_origins(units);
-            origins.any(|(die, entry)| entry.has_attr(DW_AT_prototyped) || die.unit.has_types())
+            origins.any(|(die, entry)| entry.has(DW_AT_prototyped) || die.unit.has_types())
         };
         match ty.node {
             Node::Void if !is_stated() => ty.with(Node::Unknown),
@@ -176,12 +168,12 @@ impl<'u, 'a> Type<'u, 'a> {
         }
     }
 
-    fn entry(self) -> Option<Entry<'a>> {
-        self.die()?.entry().ok()
+    fn entry(self) -> Option<Entry<'u, 'a>> {
+        self.die()?.entry()
     }
 
     fn language(self) -> Option<DwLang> {
-        (self.die().and_then(|die| language(die.unit))).or_else(|| language(self.user))
+        (self.die().and_then(|die| die.unit.language())).or_else(|| self.user.language())
     }
 
     /// The type that this one's `DW_AT_type` names.
@@ -234,10 +226,9 @@ impl<'u, 'a> Type<'u, 'a> {
     }
 
     fn encoding(self) -> Option<DwAte> {
-        match self.entry()?.attr_value(DW_AT_encoding)? {
-            AttributeValue::Encoding(encoding) => Some(encoding),
-            _ => None,
-        }
+        Some(DwAte(
+            self.entry()?.unsigned(DW_AT_encoding)?.try_into().ok()?,
+        ))
     }
 
     pub(crate) fn enum_encoding(self) -> Option<DwAte> {
@@ -276,17 +267,17 @@ impl<'u, 'a> Type<'u, 'a> {
         ty.count_of(ty.dimensions().next()?)
     }
 
-    fn lower_bound(self, subrange: &Entry<'a>) -> Option<i128> {
-        if let Some(stated) = subrange.attr_value_raw(DW_AT_lower_bound) {
-            return attributes::integer(stated);
+    fn lower_bound(self, subrange: &Entry<'u, 'a>) -> Option<i128> {
+        if let Some(stated) = subrange.value(DW_AT_lower_bound) {
+            return stated.integer();
         }
         let default = self.language().and_then(DwLang::default_lower_bound);
         Some(default.unwrap_or(0) as i128)
     }
 
     fn count_of(self, dimension: Die<'u, 'a>) -> Option<u64> {
-        let entry = dimension.entry().ok()?;
-        let bound = |name| entry.attr_value_raw(name).map(attributes::integer);
+        let entry = dimension.entry()?;
+        let bound = |name| entry.value(name).map(|value| value.integer());
         if let Some(count) = bound(DW_AT_count) {
             return count?.try_into().ok();
         }
@@ -295,13 +286,13 @@ impl<'u, 'a> Type<'u, 'a> {
             .checked_sub(lower)?
             .checked_add(1)?;
         // GCC writes the bound of an empty array as an unsigned -1.
-        let mask = opdwarf_reader::internal::address_mask(dimension.unit.raw.address_size());
+        let mask = opdwarf_dwarf::address_mask(dimension.unit.address_size());
         Some(count.max(0) as u64 & mask)
     }
 
     /// As `struct inode;` is. `Definitions` finds the rest.
     pub fn is_declaration(self) -> bool {
         let entry = self.peeled().entry();
-        entry.is_some_and(|entry| attributes::has_own_flag(&entry, DW_AT_declaration))
+        entry.is_some_and(|entry| entry.is_flagged(DW_AT_declaration))
     }
 }

@@ -1,7 +1,7 @@
 //! A type's name, as a cast in C spells it.
 
 use gimli::constants::*;
-use opdwarf_reader::internal::Die;
+use opdwarf_dwarf::meaning::Die;
 
 use super::{MAX_LINKS, Node, Type, qualifier};
 use crate::attributes;
@@ -136,7 +136,7 @@ impl<'u, 'a> Type<'u, 'a> {
 
     /// The class of a pointer to a member (§5.14).
     fn containing(self, die: Die<'u, 'a>) -> Self {
-        let class = attributes::inherited(self.units, die, DW_AT_containing_type);
+        let class = die.inherited(self.units, DW_AT_containing_type);
         let class = class.and_then(|(die, value)| die.follow(self.units, value));
         self.with(class.map_or(Node::Unknown, |it| Self::at(self.units, it).node))
     }

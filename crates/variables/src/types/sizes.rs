@@ -1,11 +1,11 @@
 //! The sizes of types, and where an array's elements lie (DWARF 5 §2.21, §5.5, §5.13).
 
-use gimli::AttributeValue;
 use gimli::constants::*;
 use object::elf;
+use opdwarf_dwarf::meaning::Entry;
 
 use super::{Definitions, Kind, MAX_LINKS, Type, is_wrapper};
-use crate::attributes::{self, Entry};
+use crate::attributes::{self};
 
 /// Where the elements of an array lie.
 pub struct ArrayLayout<'u, 'a> {
@@ -43,11 +43,11 @@ impl<'u, 'a> Type<'u, 'a> {
         let ty = self.without(|tag| is_wrapper(tag) && tag != DW_TAG_atomic_type);
         let entry = ty.entry()?;
         if ty.indexed == 0
-            && let Some(size) = attributes::number(&entry, DW_AT_byte_size)
+            && let Some(size) = entry.unsigned(DW_AT_byte_size)
         {
             return Some(size);
         }
-        let address_size = u64::from(ty.die()?.unit.raw.address_size());
+        let address_size = u64::from(ty.die()?.unit.address_size());
         match ty.tag()? {
             DW_TAG_atomic_type => Some(ty.atomic_size(ty.inner().size_within(definitions, links)?)),
             DW_TAG_enumeration_type | DW_TAG_subrange_type => {
@@ -75,7 +75,7 @@ impl<'u, 'a> Type<'u, 'a> {
         let largest_padded = match elf::Machine(self.units.machine()) {
             elf::EM_X86_64 | elf::EM_AARCH64 | elf::EM_PPC64 | elf::EM_RISCV | elf::EM_S390 => 16,
             elf::EM_PPC => 4,
-            elf::EM_MIPS => self.user.raw.address_size().into(),
+            elf::EM_MIPS => self.user.address_size().into(),
             _ => 8,
         };
         if plain_size > largest_padded || plain_size.is_power_of_two() {
@@ -93,7 +93,7 @@ impl<'u, 'a> Type<'u, 'a> {
     /// The larger size that this type has if it is atomic and the DWARF cannot say so.
     /// `DW_TAG_atomic_type` is new in version 5, and before it Clang names the plain type.
     pub fn size_if_unmarked_atomic(self) -> Option<u64> {
-        if self.die()?.unit.raw.version() >= 5 {
+        if self.die()?.unit.version() >= 5 {
             return None;
         }
         let size = self.size()?;
@@ -103,7 +103,7 @@ impl<'u, 'a> Type<'u, 'a> {
     /// Whether an object of this type is only a descriptor, which says where the data is (§2.18.1).
     pub fn is_descriptor(self) -> bool {
         let entry = self.peeled().entry();
-        entry.is_some_and(|entry| entry.has_attr(DW_AT_data_location))
+        entry.is_some_and(|entry| entry.has(DW_AT_data_location))
     }
 
     pub(super) fn layout_within(
@@ -126,7 +126,7 @@ impl<'u, 'a> Type<'u, 'a> {
         }
         let mut dimensions = Vec::new();
         for (position, die) in fastest_first {
-            let subrange = die.entry().ok()?;
+            let subrange = die.entry()?;
             let dimension = Dimension {
                 position,
                 lower_bound: ty.lower_bound(&subrange),
@@ -145,9 +145,9 @@ impl<'u, 'a> Type<'u, 'a> {
     }
 
     /// Without `DW_AT_ordering`, the language decides (§5.5).
-    fn is_column_major(self, array: &Entry<'a>) -> bool {
-        if let Some(AttributeValue::Ordering(ordering)) = array.attr_value(DW_AT_ordering) {
-            return ordering == DW_ORD_col_major;
+    fn is_column_major(self, array: &Entry<'u, 'a>) -> bool {
+        if let Some(ordering) = array.unsigned(DW_AT_ordering) {
+            return ordering == u64::from(DW_ORD_col_major.0);
         }
         let name = self
             .language()
@@ -157,11 +157,13 @@ impl<'u, 'a> Type<'u, 'a> {
 }
 
 /// In bits. The inner None is a stride that is negative, or known only at run time.
-fn stated_stride(entry: &Entry<'_>) -> Option<Option<u64>> {
-    let (value, unit_bits) = match entry.attr_value_raw(DW_AT_byte_stride) {
+fn stated_stride(entry: &Entry<'_, '_>) -> Option<Option<u64>> {
+    let (value, unit_bits) = match entry.value(DW_AT_byte_stride) {
         Some(bytes) => (bytes, 8),
-        None => (entry.attr_value_raw(DW_AT_bit_stride)?, 1),
+        None => (entry.value(DW_AT_bit_stride)?, 1),
     };
-    let stride = attributes::integer(value).and_then(|stride| i64::try_from(stride).ok());
+    let stride = value
+        .integer()
+        .and_then(|stride| i64::try_from(stride).ok());
     Some(stride.and_then(|stride| u64::try_from(stride).ok()?.checked_mul(unit_bits)))
 }

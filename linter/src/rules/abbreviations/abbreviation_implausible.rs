@@ -19,7 +19,7 @@ const MAX_ATTRIBUTES: usize = 64;
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for die in context.tree.firsts() {
-        let cause = match (die.abbreviation.code(), die.abbreviation.attributes().len()) {
+        let cause = match (die.abbreviation.code, die.abbreviation.attributes.len()) {
             (code, _) if code > MAX_CODE => format!("the code {code}"),
             (_, count) if count > MAX_ATTRIBUTES => format!("{count} attributes"),
             _ => continue,

@@ -1,5 +1,5 @@
 use gimli::SectionId;
-use opdwarf_vocabulary::internal::Set;
+use opdwarf_vocabulary::Set;
 
 use super::table::{Tables, repeated};
 use crate::context::Context;
@@ -19,11 +19,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut names = Vec::new();
     for die in context.tree.firsts() {
-        names.clear();
-        names.extend(die.abbreviation.attributes().iter().map(|spec| spec.name()));
-        if let Some(name) = repeated(&mut names) {
+        if let Some(name) = repeated(die.abbreviation) {
             let message = format!(
                 "{} has {} twice",
                 context.mention(*die),

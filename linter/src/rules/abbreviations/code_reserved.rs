@@ -1,6 +1,6 @@
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Set;
+use opdwarf_vocabulary::Set;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -32,7 +32,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .node(die, message, "unknown")
                 .caused_by(SectionId::DebugAbbrev, 0, tag.0.into());
         }
-        for name in die.abbreviation.attributes().iter().map(|spec| spec.name()) {
+        for name in die.abbreviation.attributes.iter().map(|spec| spec.name) {
             if name.static_string().is_none()
                 && !(DW_AT_lo_user..=DW_AT_hi_user).contains(&name)
                 && attributes.name(name.0).is_none()

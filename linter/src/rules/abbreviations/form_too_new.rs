@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (version, mut seen) = (context.unit.raw.version(), HashSet::new());
+    let (version, mut seen) = (context.unit.version(), HashSet::new());
     context.tree.each_value(
         |_, _, form| introduced(form) > version,
         |die, value| {

@@ -1,4 +1,5 @@
 use gimli::constants::*;
+use opdwarf_dwarf::tables::abbreviations::AttributeSpecification;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -16,12 +17,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let is_indirect = |spec: &gimli::AttributeSpecification| spec.form() == DW_FORM_indirect;
+    let is_indirect = |spec: &AttributeSpecification| spec.form == DW_FORM_indirect;
     for die in context
         .tree
-        .with_abbreviation(|it| it.attributes().iter().any(is_indirect))
+        .with_abbreviation(|abbreviation| abbreviation.attributes.iter().any(is_indirect))
     {
-        if let Some(value) = die.values().find(|value| value.is_doubly_indirect) {
+        if let Some(value) = die.values().find(|value| value.indirections > 1) {
             let message = format!(
                 "{} reaches {} through DW_FORM_indirect twice or more",
                 context.names.attribute(value.name),

@@ -1,9 +1,9 @@
-//! Abbreviation tables with the place of each declaration, which gimli does not keep (DWARF 5 §7.5.3).
+//! What is unused or unterminated in `.debug_abbrev` (DWARF 5 §7.5.3).
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
-use gimli::{DwAt, Reader, SectionId};
-use opdwarf_reader::internal::Slice;
+use gimli::{DwAt, SectionId};
+use opdwarf_dwarf::tables::abbreviations::{Abbreviation, Abbreviations};
 
 use crate::file_context::{FileAnalysis, FileContext};
 
@@ -15,90 +15,13 @@ pub struct Declaration {
     pub repeated: Option<DwAt>,
 }
 
-#[derive(Default)]
-pub struct Table {
-    pub declarations: Vec<Declaration>,
-    /// Past its terminator. None if it has none.
-    pub end: Option<usize>,
-    pub fault: Option<(usize, String)>,
-}
-
-/// The first that occurs twice.
-pub fn repeated(names: &mut [DwAt]) -> Option<DwAt> {
-    names.sort_unstable();
-    names
-        .windows(2)
-        .find(|pair| pair[0] == pair[1])
-        .map(|pair| pair[0])
-}
-
-impl Table {
-    pub fn read(section: Slice<'_>, start: usize) -> Self {
-        let (mut table, mut codes, mut names) = (Self::default(), HashSet::new(), Vec::new());
-        let mut input = section.range_from(start.min(section.len())..);
-        while !input.is_empty() {
-            let offset = section.len() - input.len();
-            match declaration(&mut input, &mut names) {
-                Ok(0) => {
-                    table.end = Some(section.len() - input.len());
-                    break;
-                }
-                Ok(code) if codes.insert(code) => {
-                    let size = section.len() - input.len() - offset;
-                    table.declarations.push(Declaration {
-                        offset,
-                        code,
-                        size,
-                        repeated: repeated(&mut names),
-                    });
-                }
-                other => {
-                    let twice = |code| {
-                        format!("its code {code} is already defined in the table at {start:#x}")
-                    };
-                    table.fault = Some((offset, other.map_or_else(|cause| cause, twice)));
-                    break;
-                }
-            }
-        }
-        table
-    }
-}
-
-/// Gives its code, or 0 for the terminator.
-fn declaration(input: &mut Slice<'_>, names: &mut Vec<DwAt>) -> Result<u64, String> {
-    let cause = |error: gimli::Error| match error {
-        gimli::Error::UnexpectedEof(_) => "it runs past the end of the section".to_owned(),
-        _ => "it has a number too large for its field".to_owned(),
-    };
-    let code = input.read_uleb128().map_err(cause)?;
-    if code == 0 {
-        return Ok(0);
-    }
-    match (
-        input.read_uleb128_u16().map_err(cause)?,
-        input.read_u8().map_err(cause)?,
-    ) {
-        (0, _) => return Err("its tag is 0".to_owned()),
-        (_, children @ 2..) => return Err(format!("its children byte is {children}, not 0 or 1")),
-        _ => names.clear(),
-    }
-    loop {
-        match (
-            input.read_uleb128_u16().map_err(cause)?,
-            input.read_uleb128_u16().map_err(cause)?,
-        ) {
-            (0, 0) => return Ok(code),
-            (0, _) => return Err("it has attribute 0 with a form".to_owned()),
-            (name, 0) => return Err(format!("its attribute {name:#x} has form 0")),
-            (name, form) => {
-                names.push(DwAt(name));
-                if form == gimli::DW_FORM_implicit_const.0 {
-                    input.skip_leb128().map_err(cause)?;
-                }
-            }
-        }
-    }
+/// The lowest attribute that an abbreviation has twice.
+pub fn repeated(abbreviation: &Abbreviation) -> Option<DwAt> {
+    let names = abbreviation.attributes.iter().map(|spec| spec.name);
+    let repeats = names
+        .enumerate()
+        .filter(|&(index, name)| abbreviation.index_of(name) != Some(index));
+    repeats.map(|(_, name)| name).min()
 }
 
 /// What is amiss in the tables that units use. Empty if a unit is damaged, and for split files, in
@@ -139,7 +62,10 @@ impl FileAnalysis for Tables {
         let mut tables = used.into_iter().peekable();
         while let Some((start, (unit, mut codes))) = tables.next() {
             skip_to(end, start);
-            let mut table = Table::read(section, start);
+            let Ok(header) = file.units.header(unit) else {
+                continue;
+            };
+            let table = Abbreviations::read(section, start, header.encoding);
             end = table.end.unwrap_or(section.len());
             // Other units may use its tail.
             while let Some((_, (_, more))) = tables.next_if(|(start, _)| *start < end) {
@@ -149,12 +75,18 @@ impl FileAnalysis for Tables {
             found
                 .unterminated
                 .extend(table.end.is_none().then_some((start, unit)));
-            table
-                .declarations
-                .retain(|it| codes.binary_search(&it.code).is_err());
-            if !table.declarations.is_empty() {
-                table.declarations.shrink_to_fit();
-                found.unused.push((unit, table.declarations));
+            let unused = table
+                .list
+                .iter()
+                .filter(|abbreviation| codes.binary_search(&abbreviation.code).is_err());
+            let unused = Vec::from_iter(unused.map(|abbreviation| Declaration {
+                offset: abbreviation.place.start,
+                code: abbreviation.code,
+                size: abbreviation.place.len(),
+                repeated: repeated(abbreviation),
+            }));
+            if !unused.is_empty() {
+                found.unused.push((unit, unused));
             }
         }
         skip_to(end, section.len());

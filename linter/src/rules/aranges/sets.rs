@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use gimli::{Reader, SectionId::DebugAranges};
-use opdwarf_reader::internal::{Layout, Units};
+use opdwarf_dwarf::container::Layout;
+use opdwarf_dwarf::meaning::Units;
 
 use super::aranges_malformed::RULE as MALFORMED;
 use super::spans::Spans;
-use crate::contributions::{Contribution, contributions, is_type_unit, unit_at};
+use crate::contributions::{Contribution, contributions, unit_at};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Finding;
 use crate::report::FileReport;
@@ -161,7 +162,7 @@ fn read(units: &Units<'_>, contribution: Contribution<'_>) -> Result<Set, Fault>
     let debug_info_offset = body
         .read_uint(format.word_size().into())
         .map_err(cut_short)?;
-    let unit = unit_at(units, debug_info_offset).filter(|&unit| !is_type_unit(units, unit));
+    let unit = unit_at(units, debug_info_offset).filter(|&unit| !units.is_type_unit(unit));
     let fault = |offset: usize, cause: String| malformed(offset, &cause).of_unit(unit);
     let [size, selector_size] = body.read_u8_array().map_err(cut_short)?;
     if !(1..=8).contains(&size) {
@@ -184,7 +185,7 @@ fn read(units: &Units<'_>, contribution: Contribution<'_>) -> Result<Set, Fault>
         return Err(fault(start, cause));
     }
     // A unit with an impossible size has its own finding.
-    let units_size = unit.and_then(|unit| Some(units.header(unit).ok()?.address_size()));
+    let units_size = unit.and_then(|unit| Some(units.header(unit).ok()?.encoding.address_size));
     if let Some(other) = units_size.filter(|&other| other != size) {
         let cause = format!("its address_size is {size}, but its unit's is {other}");
         return Err(fault(start, cause));

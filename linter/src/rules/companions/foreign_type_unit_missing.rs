@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use gimli::{SectionId, UnitType};
+use gimli::SectionId;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -49,10 +49,9 @@ fn signatures(file: &FileContext<'_, '_>) -> Option<HashSet<u64>> {
             return None;
         }
         for index in 0..units.count() {
-            if let UnitType::Type { type_signature, .. }
-            | UnitType::SplitType { type_signature, .. } = units.header(index).ok()?.type_()
-            {
-                known.insert(type_signature.0);
+            let header = units.header(index).ok()?;
+            if header.is_type_unit() {
+                known.extend(header.id);
             }
         }
     }

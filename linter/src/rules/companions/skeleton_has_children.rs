@@ -1,5 +1,4 @@
-use gimli::UnitType;
-use opdwarf_reader::internal::ScopeKind;
+use opdwarf_dwarf::meaning::ScopeKind;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -18,12 +17,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    if !matches!(context.unit.raw.type_(), UnitType::Skeleton(_)) {
+    if context.unit.header.unit_type != gimli::DW_UT_skeleton {
         return;
     }
     let below = || context.tree.all().filter(|die| die.parent().is_some());
-    if let Some(die) = below().find(|die| ScopeKind::of(die.abbreviation.tag()).is_none()) {
-        let message = format!("a skeleton holds a {}", die.abbreviation.tag());
+    if let Some(die) = below().find(|die| ScopeKind::of(die.abbreviation.tag).is_none()) {
+        let message = format!("a skeleton holds a {}", die.abbreviation.tag);
         report
             .die(die.offset, die.scope(), message)
             .underline(die.die(), &[], "belongs in the split unit")

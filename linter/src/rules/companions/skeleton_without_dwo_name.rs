@@ -1,4 +1,4 @@
-use gimli::{DW_AT_GNU_dwo_name, DW_AT_dwo_name, DW_TAG_skeleton_unit, UnitType};
+use gimli::{DW_AT_GNU_dwo_name, DW_AT_dwo_name, DW_TAG_skeleton_unit};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -16,11 +16,11 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let root = context.unit.root();
-    if let UnitType::Skeleton(_) = context.unit.raw.type_()
-        && let Ok(entry) = root.entry()
+    if context.unit.header.unit_type == gimli::DW_UT_skeleton
+        && let Some(entry) = root.entry()
         && entry.tag() == DW_TAG_skeleton_unit
-        && entry.attr(DW_AT_dwo_name).is_none()
-        && entry.attr(DW_AT_GNU_dwo_name).is_none()
+        && entry.value(DW_AT_dwo_name).is_none()
+        && entry.value(DW_AT_GNU_dwo_name).is_none()
     {
         let message = "this skeleton has no DW_AT_dwo_name".to_owned();
         report

@@ -1,5 +1,5 @@
 use gimli::{DW_AT_GNU_dwo_id, DW_AT_GNU_dwo_name, DW_AT_dwo_name};
-use opdwarf_reader::internal::Unpaired;
+use opdwarf_dwarf::meaning::Unpaired;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;

@@ -2,13 +2,13 @@ use std::collections::HashSet;
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Classes, DW_AT_PART_outlined, DW_AT_VLIW_op_masks};
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_vocabulary::{Class, Classes, DW_AT_PART_outlined, DW_AT_VLIW_op_masks};
 
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::abbreviations::form_too_new::introduced;
-use crate::tree::Value;
 
 pub static RULE: Rule = Rule {
     name: "attribute-wrong-class",
@@ -35,12 +35,12 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             else {
                 return;
             };
-            let abbreviation = (severity == Severity::Error).then(|| die.abbreviation.code());
+            let abbreviation = (severity == Severity::Error).then(|| die.abbreviation.code);
             if !seen.insert((abbreviation, name, form)) {
                 return;
             }
             let classes = match name {
-                DW_AT_high_pc if context.unit.raw.version() < 4 => {
+                DW_AT_high_pc if context.unit.version() < 4 => {
                     "address, as it must be before DWARF 4".to_owned()
                 }
                 _ => allowed.words().join(" or "),
@@ -61,7 +61,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
 
 /// None where the form suits the attribute, or another rule judges it.
 fn grade(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Severity> {
-    let version = context.unit.raw.version();
+    let version = context.unit.version();
     let (allowed, stated) = (
         context.file.vocabulary.classes(name.0)?,
         Classes::of_form(form, version),

@@ -17,7 +17,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut empty = Tally::default();
     for die in context
         .tree
-        .with_abbreviation(|it| it.has_children())
+        .with_abbreviation(|abbreviation| abbreviation.has_children)
         .filter(|die| die.children().next().is_none())
     {
         empty.add(die.id, die);

@@ -24,12 +24,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         (DW_AT_call_column, DW_AT_call_line),
         (DW_AT_call_line, DW_AT_call_file),
     ] {
-        let names = |it: &gimli::Abbreviation, name: DwAt| {
-            it.attributes().iter().any(|spec| spec.name() == name)
-        };
         for die in context
             .tree
-            .with_abbreviation(|it| names(it, has) && !names(it, needs))
+            .with_abbreviation(|abbreviation| abbreviation.has(has) && !abbreviation.has(needs))
         {
             if die.unsigned(has).is_some_and(|number| number != 0) && context.lacks(*die, needs) {
                 incomplete.add(die.id, (die, has, needs));

@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 
 use gimli::constants::*;
+use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -50,12 +51,12 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             );
         },
     );
-    let is_bare = |it: &gimli::Abbreviation| {
-        it.tag() == DW_TAG_subprogram
-            && it
-                .attributes()
+    let is_bare = |abbreviation: &Abbreviation| {
+        abbreviation.tag == DW_TAG_subprogram
+            && abbreviation
+                .attributes
                 .iter()
-                .all(|spec| !excuses.contains(&spec.name()))
+                .all(|spec| !excuses.contains(&spec.name))
     };
     for die in context.tree.with_abbreviation(is_bare).filter(|die| {
         !die.is_flagged(DW_AT_declaration)

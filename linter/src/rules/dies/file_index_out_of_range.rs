@@ -1,6 +1,5 @@
 use gimli::constants::*;
-use opdwarf_reader::internal::LineHeader;
-use opdwarf_vocabulary::internal::{Class, names_a_file};
+use opdwarf_vocabulary::{Class, names_a_file};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -35,9 +34,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         Ok(header) => header,
         Err(_) => return,
     };
-    let mut end = header.map_or(1, |it| {
-        it.raw.file_names().len() as u64 + u64::from(it.raw.version() < 5)
-    });
+    let mut end = header.map_or(1, |header| header.file_indexes().end);
     let wrong = |end: u64| {
         let mut wrong = Tally::default();
         context.tree.each_suspect(
@@ -52,13 +49,16 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         wrong.into_first()
     };
     let mut first = wrong(end);
-    if let Some(header) = header.filter(|it| first.is_some() && it.raw.version() < 5) {
-        end += defined_files(header);
+    // Finding the files that the program defines takes a run of it, so that waits for a suspect.
+    if first.is_some()
+        && let Some(files) = unit.file_indexes()
+    {
+        end = files.end;
         first = wrong(end);
     }
     if let Some(((die, value), rest)) = first {
         let limit = match header {
-            Some(header) if end > u64::from(header.raw.version() < 5) => {
+            Some(header) if end > header.first_index() => {
                 format!("the line table's last file is {}", end - 1)
             }
             Some(_) => "the line table has no files".to_owned(),
@@ -77,15 +77,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             .root()
             .filter(|_| header.is_none() && !unit.is_split())
         {
-            finding.caused_by_abbreviations(context.units, unit.index, root.abbreviation.code());
+            finding.caused_by_abbreviations(context.units, unit.index, root.abbreviation.code);
         }
     }
-}
-
-/// Those that the program adds (DWARF 4 §6.2.5.3).
-fn defined_files(header: &LineHeader<'_>) -> u64 {
-    let mut instructions = header.raw.instructions();
-    let all = std::iter::from_fn(|| instructions.next_instruction(&header.raw).ok().flatten());
-    all.filter(|it| matches!(it, gimli::LineInstruction::DefineFile(_)))
-        .count() as u64
 }

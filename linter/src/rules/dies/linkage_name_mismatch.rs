@@ -1,5 +1,5 @@
 use gimli::constants::*;
-use opdwarf_reader::internal::ScopeKind;
+use opdwarf_dwarf::meaning::ScopeKind;
 
 use crate::context::Context;
 use crate::report::Report;

@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (start, mut wrong) = (context.unit.raw.offset().0 as u64, Tally::default());
+    let (start, mut wrong) = (context.unit.header.start as u64, Tally::default());
     context.tree.each_attribute(DW_AT_sibling, |die, value| {
         let stated = match value.form {
             DW_FORM_ref_addr => value.number,

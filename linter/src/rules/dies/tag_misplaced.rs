@@ -33,7 +33,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let is_checked = |tag: DwTag| needs_function(tag) || owners(tag).is_some();
     for die in context
         .tree
-        .with_abbreviation(|it| is_checked(it.tag()))
+        .with_abbreviation(|abbreviation| is_checked(abbreviation.tag))
         .filter(|_| context.tree.is_whole())
     {
         let Some(parent) = die.parent().filter(|parent| parent.tag() < DW_TAG_lo_user) else {

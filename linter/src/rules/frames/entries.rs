@@ -5,8 +5,8 @@
 use std::ops::Range;
 
 use gimli::{DwEhPe, Format, Reader, SectionId};
-use opdwarf_reader::internal::{Slice, address_mask};
-use opdwarf_vocabulary::internal::Operations;
+use opdwarf_dwarf::{Slice, address_mask};
+use opdwarf_vocabulary::Operations;
 
 use super::faults::Fault;
 use super::{cfi_entry_malformed, cie_augmentation_unknown, cie_version_unknown};

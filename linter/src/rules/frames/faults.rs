@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gimli::SectionId;
-use opdwarf_reader::internal::ElfNames;
+use opdwarf_dwarf::container::raw::ElfNames;
 
 use super::tables::Frames;
 use crate::file_context::{FileAnalysis, FileContext};

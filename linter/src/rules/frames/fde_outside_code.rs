@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::Layout;
+use opdwarf_dwarf::container::Layout;
 
 use super::tables::{Fde, Frames};
 use crate::file_context::FileContext;

@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use gimli::UnitOffset;
-use opdwarf_reader::internal::ScopeKind;
+use opdwarf_dwarf::meaning::ScopeKind;
 
 use super::tables::Frames;
 use crate::context::Context;
@@ -82,9 +82,7 @@ fn collect(context: &Context<'_, '_>, _: &mut Report<'_, '_>) {
             .filter_map(|entry| Some(entry.code()?.start))
             .find(lacks_fde)?;
         let base = context.tree.of_scope(id).value(gimli::DW_AT_frame_base)?;
-        let is_cfa = crate::tree::fixed_size(base.form, context.unit.raw.encoding()).is_none()
-            && base.number == 0
-            && base.bytes == [gimli::DW_OP_call_frame_cfa.0];
+        let is_cfa = base.expression() == Some(&[gimli::DW_OP_call_frame_cfa.0]);
         is_cfa.then_some((scope.offset, address))
     });
     if let Some((die, address)) = lacking.next() {

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use gimli::Reader;
 use gimli::constants::*;
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::internal::{Instructions, Opcode};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::operands::Instructions;
+use opdwarf_vocabulary::Opcode;
 
 use super::entries::{Cie, Table, counted};
 use super::faults::Fault;

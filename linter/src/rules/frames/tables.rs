@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use gimli::SectionId;
-use opdwarf_reader::internal::{Layout, eh_frame_address};
-use opdwarf_vocabulary::internal::Language;
+use opdwarf_dwarf::container::Layout;
+use opdwarf_dwarf::container::raw::eh_frame_address;
+use opdwarf_vocabulary::Language;
 
 use super::entries::{Cie, Entry, Table, Unread};
 use super::faults::{Fault, Subject};
@@ -53,7 +54,7 @@ impl FileAnalysis for Frames {
         }
         let class_size = if units.elf().get(4) == Some(&2) { 8 } else { 4 };
         let first_unit = (units.count() > 0).then(|| units.header(0).ok()).flatten();
-        let unit_size = first_unit.map_or(class_size, |header| header.address_size());
+        let unit_size = first_unit.map_or(class_size, |header| header.encoding.address_size);
         let eh_frame = eh_frame_address(layout);
         for (id, address, address_size) in [
             (SectionId::DebugFrame, 0, unit_size),

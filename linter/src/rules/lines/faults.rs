@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use gimli::{Encoding, Section, SectionId};
+use gimli::{Encoding, SectionId};
 
 use super::table::Table;
 use super::*;
@@ -121,8 +121,8 @@ impl UnitAnalysis for OwnTable {
         };
         let (unit, verdicts) = (context.unit, context.file.analysis::<Verdicts>());
         let key = (
-            unit.dwarf.debug_line.reader().as_ptr() as usize + offset,
-            unit.raw.encoding(),
+            unit.section(SectionId::DebugLine).as_ptr() as usize + offset,
+            unit.encoding(),
         );
         let mut slots = verdicts.0.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = Arc::clone(slots.entry(key).or_default());

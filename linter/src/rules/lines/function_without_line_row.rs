@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use opdwarf_reader::internal::{RangeEntry, ScopeId, ScopeKind, Sequence};
+use opdwarf_dwarf::meaning::{RangeEntry, ScopeId, ScopeKind, Sequence};
 
 use super::faults::OwnTable;
 use super::line_row_outside_code::RowsOutside;

@@ -16,9 +16,9 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
-    let (size, header) = (table.header.address_size(), table.header);
+    let (size, header) = (table.header.encoding.address_size, table.header);
     // It follows the length and the version.
-    let offset = header.offset().0 + usize::from(header.format().initial_length_size()) + 2;
+    let offset = header.start + usize::from(header.encoding.format.initial_length_size()) + 2;
     (size != table.unit.address_size).then(|| Fault {
         offset,
         message: format!(

@@ -19,8 +19,8 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
     // `line_base`, `line_range` and `opcode_base` lie between.
-    let offset = table.lengths_start() - 4;
-    let value = table.section[offset];
+    let offset = table.header.opcode_lengths_offset() - 4;
+    let value = table.header.section[offset];
     (value > 1).then(|| Fault {
         offset,
         message: format!("default_is_stmt is {value}"),

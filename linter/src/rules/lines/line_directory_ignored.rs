@@ -27,28 +27,22 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     else {
         return;
     };
-    let (header, mut ignored) = (&header.raw, Tally::default());
-    for (index, file) in header
-        .file_names()
-        .iter()
-        .enumerate()
-        .filter(|(_, file)| file.directory_index() != 0 && file.directory(header).is_some())
-    {
-        if let Some(name) = unit
-            .dwarf
-            .attr_string(&unit.raw, file.path_name())
-            .ok()
-            .filter(|name| name.starts_with(b"/"))
+    let mut ignored = Tally::default();
+    for (index, file) in header.files.iter().enumerate() {
+        if let Some(directory @ 1..) = file.directory_index
+            && header.directory(directory).is_some()
+            && let Some(name) = file.path.and_then(|path| unit.string(path))
+            && name.starts_with(b"/")
         {
-            ignored.add(index, (name, file.directory_index()));
+            ignored.add(index, (name, directory));
         }
     }
     if let Some((_, (name, directory))) = ignored.first() {
         let message = format!(
             "`{}` is absolute, and is in directory {directory}{}",
-            name.to_string_lossy(),
+            String::from_utf8_lossy(name),
             ignored.in_all("files")
         );
-        report.at(SectionId::DebugLine, header.offset().0, message);
+        report.at(SectionId::DebugLine, header.start, message);
     }
 }

@@ -18,14 +18,14 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
-    let end = table.paths.directories.entries.len() as u64 + table.first_index();
+    let end = table.header.directories.len() as u64 + table.header.first_index();
     let mut past = Tally::default();
-    for (index, file) in (table.first_index()..).zip(&table.paths.files.entries) {
-        if let Some(directory) = file.directory.filter(|&directory| directory >= end) {
-            past.add(file.place.start, (index, directory, file));
+    for (index, file) in (table.header.first_index()..).zip(table.header.files.iter()) {
+        if let Some(directory) = file.directory_index.filter(|&directory| directory >= end) {
+            past.add(file.place.start, (index, directory, file.clone()));
         }
     }
-    let &(offset, (index, directory, file)) = past.first()?;
+    let &(offset, (index, directory, ref file)) = past.first()?;
     let has = match end {
         0 => "the table lists none".to_owned(),
         _ => format!("the last is {}", end - 1),

@@ -1,5 +1,5 @@
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Classes};
+use opdwarf_vocabulary::{Class, Classes};
 
 use super::faults::{self, Fault};
 use super::table::Table;
@@ -22,8 +22,8 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
     let lists = [
-        ("directory", &table.paths.directories),
-        ("file", &table.paths.files),
+        ("directory", &table.header.directories),
+        ("file", &table.header.files),
     ];
     lists.into_iter().find_map(|(noun, list)| {
         list.format.iter().enumerate().find_map(|(index, field)| {

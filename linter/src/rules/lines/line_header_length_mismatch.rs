@@ -17,8 +17,8 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
-    let (end, program) = (table.paths.end, table.program_start());
-    let stated = table.header.header_length();
+    let (end, program) = (table.header.files.place.end, table.header.program.start);
+    let stated = table.header.header_length;
     (end < program).then(|| Fault {
         offset: end,
         message: format!(

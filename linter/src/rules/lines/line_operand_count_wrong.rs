@@ -1,5 +1,5 @@
 use gimli::DW_LNS_fixed_advance_pc;
-use opdwarf_vocabulary::internal::Opcode;
+use opdwarf_vocabulary::Opcode;
 
 use super::faults::{self, Fault};
 use super::table::Table;
@@ -20,15 +20,19 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
-    let lengths = table.header.standard_opcode_lengths();
-    let last = if table.header.version() == 2 { 9 } else { 12 };
-    (1..=last).zip(lengths.slice()).find_map(|(code, &stated)| {
+    let lengths = table.header.standard_opcode_lengths;
+    let last = if table.header.encoding.version == 2 {
+        9
+    } else {
+        12
+    };
+    (1..=last).zip(lengths).find_map(|(code, &stated)| {
         let operation = table.known(Opcode::Byte(code))?;
         let count = operation.operands.len();
         let is_right =
             usize::from(stated) == count || (code, stated) == (DW_LNS_fixed_advance_pc.0, 0);
         (!is_right).then(|| Fault {
-            offset: table.lengths_start(),
+            offset: table.header.opcode_lengths_offset(),
             message: format!(
                 "the standard_opcode_lengths entry for {operation} is {stated}, not {count}"
             ),

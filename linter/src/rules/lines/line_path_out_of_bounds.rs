@@ -26,7 +26,7 @@ pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
             past.add(entry.place.start, (entry, pool, at));
         }
     }
-    let &(offset, (entry, pool, at)) = past.first()?;
+    let &(offset, (ref entry, pool, at)) = past.first()?;
     Some(Fault {
         offset,
         message: format!(

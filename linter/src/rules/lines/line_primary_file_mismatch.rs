@@ -27,25 +27,21 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let (Some(root), Ok(Some(header))) = (context.tree.root(), unit.line_header()) else {
         return;
     };
-    let Some(file) = header.raw.file(0).filter(|_| header.raw.version() >= 5) else {
+    if header.file(0).is_none() {
         return;
-    };
-    let differing = |value, name, part: fn(&str) -> &str| {
-        let entry = unit
-            .dwarf
-            .attr_string(&unit.raw, value?)
-            .ok()?
-            .to_string_lossy();
+    }
+    let differing = |path: Option<&[u8]>, name, part: fn(&str) -> &str| {
+        let entry = String::from_utf8_lossy(path?);
         let own = String::from_utf8_lossy(root.string(name)?);
         (part(&entry) != part(&own))
             .then(|| (name, format!("`{entry}`, but the unit's {name} is `{own}`")))
     };
-    let found = differing(Some(file.path_name()), DW_AT_name, last_part)
+    let found = differing(unit.file_name(0), DW_AT_name, last_part)
         .map(|found| ("file", found))
         .or_else(|| {
             Some((
                 "directory",
-                differing(header.raw.directory(0), DW_AT_comp_dir, trimmed)?,
+                differing(unit.directory(0), DW_AT_comp_dir, trimmed)?,
             ))
         });
     if let Some((noun, (name, text))) = found {

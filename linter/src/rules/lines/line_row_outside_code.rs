@@ -1,10 +1,9 @@
 use std::ops::Range;
 
-use opdwarf_reader::internal::Row;
+use opdwarf_dwarf::meaning::Row;
 
 use super::faults::OwnTable;
-use crate::context::Context;
-use crate::context::UnitAnalysis;
+use crate::context::{Context, UnitAnalysis};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::reach::Reach;
 use crate::report::Report;

@@ -18,8 +18,8 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
     let (header, version) = (table.header, table.unit.version);
-    let offset = header.offset().0 + usize::from(header.format().initial_length_size());
-    (header.version() == 5 && version < 5).then(|| Fault {
+    let offset = header.start + usize::from(header.encoding.format.initial_length_size());
+    (header.encoding.version == 5 && version < 5).then(|| Fault {
         offset,
         message: format!("the line table has version 5, but its unit has version {version}"),
         text: table.bytes(offset..offset + 2),

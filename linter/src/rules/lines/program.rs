@@ -1,14 +1,12 @@
-//! A pass over a line program's opcodes, for what the reader's rows do not show (DWARF 5 §6.2.5).
-//!
-//! It steps through the bytes just as the reader does, so both find the same damage.
+//! What a line program's opcodes show that its rows do not (DWARF 5 §6.2.5).
 
 use std::ops::Range;
 
 use gimli::constants::*;
-use gimli::{LineProgramHeader, Reader};
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::Opcode;
+use opdwarf_dwarf::DecodeError;
+use opdwarf_dwarf::tables::line_header::LineHeader;
+use opdwarf_dwarf::tables::line_program::{ExecutedOpcode, LineOpcode, LineProgram};
+use opdwarf_vocabulary::{Opcode, Vocabulary};
 
 use crate::tally::Tally;
 
@@ -36,150 +34,93 @@ pub struct Program {
     pub unterminated: Option<Range<usize>>,
 }
 
-struct Scanner<'s, 'a> {
+/// Gathers a `Program` from the opcodes that the state machine executes.
+struct Scanner<'v> {
     program: Program,
-    header: &'s LineProgramHeader<Slice<'a>>,
-    vocabulary: &'s Vocabulary,
-    input: Slice<'a>,
-    /// The offset at which `input` ends.
-    end: usize,
-    file: u64,
-    line: i64,
+    vocabulary: &'v Vocabulary,
+    /// The indexes of the files that are defined so far.
     files: Range<u64>,
     sequence_start: usize,
-    /// The opcode of the sequence's first row.
-    first_row: Option<Range<usize>>,
-    /// Its first extended opcode of length 0. After the last sequence, that is padding.
+    /// The sequence's first extended opcode of length 0. After the last sequence, that is padding.
     empty: Option<Range<usize>>,
 }
 
 impl Program {
-    /// `start` is the offset of the first opcode, and `files` are the header's indexes.
-    pub fn scan(
-        header: &LineProgramHeader<Slice<'_>>,
-        vocabulary: &Vocabulary,
-        start: usize,
-        files: Range<u64>,
-    ) -> gimli::Result<Self> {
-        let input = header.raw_program_buf();
+    pub fn scan(header: &LineHeader<'_>, vocabulary: &Vocabulary) -> Result<Self, DecodeError> {
         let mut scanner = Scanner {
             program: Self::default(),
-            header,
             vocabulary,
-            input,
-            end: start + input.len(),
-            file: 1,
-            line: 1,
-            files,
-            sequence_start: start,
-            first_row: None,
+            files: header.file_indexes(),
+            sequence_start: header.program.start,
             empty: None,
         };
-        while !scanner.input.is_empty() {
-            scanner.step()?;
+        let mut machine = LineProgram::new(header);
+        while let Some(executed) = machine.step()? {
+            scanner.watch(&executed, &machine);
         }
-        scanner.program.unterminated = scanner.first_row;
         Ok(scanner.program)
     }
 }
 
-impl Scanner<'_, '_> {
-    fn offset(&self) -> usize {
-        self.end - self.input.len()
-    }
-
-    #[inline]
-    fn step(&mut self) -> gimli::Result<()> {
-        let start = self.offset();
-        match DwLns(self.input.read_u8()?) {
-            DwLns(code) if code >= self.header.opcode_base() => {
-                let step = (code - self.header.opcode_base()) % self.header.line_range();
-                let lines = i64::from(self.header.line_base()) + i64::from(step);
-                self.line = self.line.wrapping_add(lines);
-                self.row(start);
-            }
-            DwLns(0) => self.extended(start)?,
-            DW_LNS_copy => self.row(start),
-            DW_LNS_set_file => self.file = self.input.read_uleb128()?,
-            DW_LNS_advance_pc | DW_LNS_set_column => _ = self.input.read_uleb128()?,
-            DW_LNS_advance_line => self.line = self.line.wrapping_add(self.input.read_sleb128()?),
-            DW_LNS_const_add_pc => {}
-            DW_LNS_fixed_advance_pc => self.input.skip(2)?,
-            DwLns(code) => {
-                for _ in 0..self.header.standard_opcode_lengths()[usize::from(code) - 1] {
-                    self.input.skip_leb128()?;
+impl Scanner<'_> {
+    #[inline(always)]
+    fn watch(&mut self, executed: &ExecutedOpcode, machine: &LineProgram<'_, '_>) {
+        let (place, registers) = (executed.place.clone(), &machine.registers);
+        match executed.opcode {
+            LineOpcode::Extended(opcode) => self.extended(opcode, place, machine),
+            LineOpcode::Padding => _ = self.empty.get_or_insert(place),
+            _ if executed.appends_row => {
+                if !self.files.contains(&registers.file) {
+                    let row = (registers.file, self.files.clone(), place.clone());
+                    self.program.without_file.add(place.start, row);
                 }
+                if registers.line < 0 {
+                    self.program
+                        .below_zero
+                        .add(place.start, (registers.line, place.clone()));
+                }
+                self.program.unterminated.get_or_insert(place);
             }
+            _ => {}
         }
-        Ok(())
-    }
-
-    #[inline]
-    fn row(&mut self, start: usize) {
-        let place = start..self.offset();
-        if !self.files.contains(&self.file) {
-            let row = (self.file, self.files.clone(), place.clone());
-            self.program.without_file.add(start, row);
-        }
-        if self.line < 0 {
-            self.program
-                .below_zero
-                .add(start, (self.line, place.clone()));
-        }
-        self.first_row.get_or_insert(place);
     }
 
     /// §6.2.5.3
-    fn extended(&mut self, start: usize) -> gimli::Result<()> {
-        let stated = usize::try_from(self.input.read_uleb128()?).unwrap_or(usize::MAX);
-        let mut operands = self.input.split(stated)?;
-        let place = start..self.offset();
-        let Ok(code) = operands.read_u8() else {
-            self.empty.get_or_insert(place);
-            return Ok(());
-        };
-        let taken = |rest: Slice<'_>| stated - rest.len();
-        let needed = match DwLne(code) {
+    fn extended(&mut self, opcode: DwLne, place: Range<usize>, machine: &LineProgram<'_, '_>) {
+        match opcode {
             DW_LNE_end_sequence => {
                 self.program.sequences.push(self.sequence_start as u64);
                 if let Some(empty) = self.empty.take() {
                     self.program.unknown.add(empty.start, (None, empty));
                 }
-                (self.sequence_start, self.first_row, self.file) = (place.end, None, 1);
-                self.line = 1;
-                Some(1)
+                (self.sequence_start, self.program.unterminated) = (place.end, None);
             }
-            DW_LNE_set_address => {
-                operands.read_address(u8::try_from(operands.len()).unwrap_or(u8::MAX))?;
-                Some(1 + usize::from(self.header.address_size()))
-            }
-            DW_LNE_set_discriminator => operands.skip_leb128().ok().map(|()| taken(operands)),
-            DW_LNE_define_file => {
-                self.files.end += 1;
-                let name = operands.read_null_terminated_slice();
-                let numbers = name.and_then(|_| (0..3).try_for_each(|_| operands.skip_leb128()));
-                numbers.ok().map(|()| taken(operands))
-            }
+            DW_LNE_define_file => self.files.end += 1,
+            DW_LNE_set_address | DW_LNE_set_discriminator => {}
             _ => {
-                if code < DW_LNE_lo_user.0 && !self.is_proposed(code) {
-                    self.program.unknown.add(start, (Some(code), place));
+                if opcode < DW_LNE_lo_user && !self.is_proposed(opcode) {
+                    self.program
+                        .unknown
+                        .add(place.start, (Some(opcode.0), place));
                 }
-                return Ok(());
+                return;
             }
-        };
-        if needed != Some(stated) && !self.is_proposed(code) {
+        }
+        // The length counts the opcode as well as its operands.
+        let stated = 1 + machine.extended.place.len();
+        let needed = machine.extended.needed.map(|size| 1 + size);
+        if needed != Some(stated) && !self.is_proposed(opcode) {
             self.program.misfit.get_or_insert(Misfit {
                 place,
-                code,
+                code: opcode.0,
                 stated,
                 needed,
             });
         }
-        Ok(())
     }
 
-    fn is_proposed(&self, code: u8) -> bool {
+    fn is_proposed(&self, opcode: DwLne) -> bool {
         let declared = &self.vocabulary.declared().line_opcodes;
-        declared.contains_key(&Opcode::Extended(code))
+        declared.contains_key(&Opcode::Extended(opcode.0))
     }
 }

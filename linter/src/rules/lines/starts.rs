@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use gimli::{Reader, SectionId, UnitType};
-use opdwarf_reader::internal::Slice;
+use gimli::SectionId;
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::contributions::Contribution;
 
 use crate::context::Context;
 use crate::file_context::{FileAnalysis, FileContext};
@@ -20,9 +21,9 @@ impl FileAnalysis for Starts {
         let section = file.section(SectionId::DebugLine);
         let (mut tables, mut start) = (Vec::new(), 0);
         while start < section.len() {
-            if let Some(size) = table_size(section.range_from(start..)) {
-                tables.push(start..start + size);
-                start += size;
+            if let Some(end) = table_end(section, start) {
+                tables.push(start..end);
+                start = end;
             } else if section[start] == 0 {
                 // A linker's padding.
                 start += 1;
@@ -39,26 +40,22 @@ impl FileAnalysis for Starts {
     }
 }
 
-fn table_size(mut input: Slice<'_>) -> Option<usize> {
-    let (length, format) = input.read_initial_length().ok()?;
-    let version = input.split(length).ok()?.read_u16().ok()?;
+/// Where the table at `start` ends, if its length and its version are those of a line table.
+fn table_end(section: Slice<'_>, start: usize) -> Option<usize> {
+    let mut table = Contribution::read(section, start).ok()?;
     (2..=5)
-        .contains(&version)
-        .then(|| length + usize::from(format.initial_length_size()))
+        .contains(&table.body.read_u16().ok()?)
+        .then(|| table.end())
 }
 
 /// None for a split compilation unit, whose table is its skeleton's (DWARF 5 §3.1.3).
 pub fn stmt_list(context: &Context<'_, '_>) -> Option<usize> {
     let unit = context.unit;
-    let is_type_unit = matches!(
-        unit.raw.type_(),
-        UnitType::Type { .. } | UnitType::SplitType { .. }
-    );
-    Some(
+    if unit.is_split() && !unit.header.is_type_unit() {
+        None
+    } else {
         unit.stmt_list
-            .filter(|_| is_type_unit || !unit.is_split())?
-            .0,
-    )
+    }
 }
 
 /// Where an offset lies, in words, if it is known to be no table's start.

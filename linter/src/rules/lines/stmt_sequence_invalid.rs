@@ -1,5 +1,5 @@
-use opdwarf_reader::internal::address_mask;
-use opdwarf_vocabulary::internal::{Class, DW_AT_LLVM_stmt_sequence};
+use opdwarf_dwarf::address_mask;
+use opdwarf_vocabulary::{Class, DW_AT_LLVM_stmt_sequence};
 
 use super::faults::OwnTable;
 use crate::context::Context;
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let (own, unit) = (context.analysis::<OwnTable>(), &context.unit.raw);
+    let (own, unit) = (context.analysis::<OwnTable>(), context.unit);
     let Some(table) = own.with_whole_rows().filter(|_| !context.unit.is_split()) else {
         return;
     };
@@ -31,7 +31,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         .tree
         .each_attribute(DW_AT_LLVM_stmt_sequence, |die, value| {
             if value.is(Class::Offset, unit.version())
-                && value.number != address_mask(unit.format().word_size())
+                && value.number != address_mask(unit.encoding().format.word_size())
                 && !context.is_discarded(die)
                 && table.sequences.binary_search(&value.number).is_err()
             {

@@ -3,22 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gimli::{Encoding, LineProgramHeader, Section};
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::{Language, Opcode, Operation};
+use gimli::Encoding;
+use opdwarf_dwarf::tables::line_header::{LineHeader, PathEntry};
+use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 
-use super::paths::{PathEntry, Paths};
 use super::program::Program;
 use crate::context::Context;
 use crate::rules::strings::pools::{Flaw, Pool, Pools};
 
 pub struct Table<'t, 'a> {
-    pub header: &'t LineProgramHeader<Slice<'a>>,
-    pub section: Slice<'a>,
+    pub header: &'t LineHeader<'a>,
     /// All that is known of the units that use it.
     pub unit: Encoding,
-    pub paths: Paths,
     pub program: Program,
     pub pools: Arc<Pools>,
     vocabulary: &'t Vocabulary,
@@ -28,46 +24,19 @@ impl<'t, 'a> Table<'t, 'a> {
     /// None where the header or an opcode does not decode, which is `unreadable-dwarf`.
     pub fn decode(context: &Context<'t, 'a>) -> Option<Self> {
         let (unit, vocabulary) = (context.unit, context.file.vocabulary);
-        let (header, section) = (
-            &unit.line_header().ok()??.raw,
-            *unit.dwarf.debug_line.reader(),
-        );
-        let lengths = header.standard_opcode_lengths();
-        let start = header.raw_program_buf().offset_from(section);
-        let rest = lengths.offset_from(section) + lengths.len()..start;
-        let paths = Paths::parse(section, rest, header.encoding()).ok()?;
-        let first = u64::from(header.version() < 5);
-        let files = first..first + paths.files.entries.len() as u64;
+        let header = unit.line_header().ok()??;
         Some(Self {
             header,
-            section,
-            unit: unit.raw.encoding(),
-            paths,
-            program: Program::scan(header, vocabulary, start, files).ok()?,
+            unit: unit.encoding(),
+            program: Program::scan(header, vocabulary).ok()?,
             pools: context.file.analysis(),
             vocabulary,
         })
     }
 
-    /// That of the first directory and the first file that the header lists.
-    pub fn first_index(&self) -> u64 {
-        (self.header.version() < 5).into()
-    }
-
-    /// The offset of `standard_opcode_lengths`.
-    pub fn lengths_start(&self) -> usize {
-        self.header
-            .standard_opcode_lengths()
-            .offset_from(self.section)
-    }
-
-    pub fn program_start(&self) -> usize {
-        self.header.raw_program_buf().offset_from(self.section)
-    }
-
     /// For an excerpt.
     pub fn bytes(&self, place: Range<usize>) -> String {
-        crate::excerpt::hex(&self.section[place])
+        crate::excerpt::hex(&self.header.section[place])
     }
 
     /// None for an opcode that a proposal declares, which has its own rule.
@@ -82,12 +51,14 @@ impl<'t, 'a> Table<'t, 'a> {
     }
 
     /// The directories and files whose names cannot be read, each with the name's place.
-    pub fn flawed_strings(&self) -> impl Iterator<Item = (&PathEntry, Pool, u64, Flaw)> {
-        let Paths {
-            directories, files, ..
-        } = &self.paths;
-        (directories.entries.iter().chain(&files.entries)).filter_map(|entry| {
-            let (pool, offset) = entry.string?;
+    pub fn flawed_strings(&self) -> impl Iterator<Item = (PathEntry<'a>, Pool, u64, Flaw)> {
+        (self
+            .header
+            .directories
+            .iter()
+            .chain(self.header.files.iter()))
+        .filter_map(|entry| {
+            let (pool, offset) = (Pool::of(entry.path?.form)?, entry.path?.number);
             Some((entry, pool, offset, self.pools.flaw(pool, offset)?))
         })
     }

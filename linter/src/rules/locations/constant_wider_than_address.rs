@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    let bits = Some(8 * u32::from(context.unit.raw.address_size())).filter(|&bits| bits < 64)?;
+    let bits = Some(8 * u32::from(context.unit.address_size())).filter(|&bits| bits < 64)?;
     let is_constant = |op: &&Op<'_>| (DW_OP_const1u..=DW_OP_consts).contains(&op.code);
     let op =
         expression.ops.iter().filter(is_constant).find(|op| {

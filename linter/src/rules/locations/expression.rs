@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use gimli::constants::*;
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::internal::{Instructions, Kind, Language, Opcode, Operation};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::operands::Instructions;
+use opdwarf_vocabulary::{Kind, Language, Opcode, Operation};
 
 use crate::context::Context;
 use crate::rule::Severity;

@@ -1,6 +1,6 @@
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Kind;
+use opdwarf_vocabulary::Kind;
 
 use super::expression::{Expression, Fault, Op};
 use crate::context::Context;
@@ -69,7 +69,7 @@ fn cause(
                 .then(|| format!("has the index {value}, past the unit's {count} addresses"));
         }
         _ => {
-            let size = context.unit.raw.address_size();
+            let size = context.unit.address_size();
             return (matches!(code, DW_OP_deref_size | DW_OP_xderef_size) && value > size.into())
                 .then(|| format!("reads {value} bytes, and an address has {size}"));
         }

@@ -7,8 +7,8 @@ use std::ops::Range;
 use foldhash::HashSet;
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::internal::{Class, Classes, Kind};
+use opdwarf_dwarf::Slice;
+use opdwarf_vocabulary::{Class, Classes, Kind};
 
 use super::expression::{Decoder, Expression, Fault, Op};
 use super::*;
@@ -99,7 +99,7 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
         }
         let stop = self
             .decoder
-            .decode(bytes, place.clone(), unit.raw.encoding(), &mut self.ops);
+            .decode(bytes, place.clone(), unit.encoding(), &mut self.ops);
         let expression = Expression {
             die,
             attribute,
@@ -152,7 +152,7 @@ impl UnitAnalysis for Faults {
                 || context.options.severity(rule, rule.severity).is_some()
         };
         let unit = context.unit;
-        let of_lists = if unit.raw.version() < 5 {
+        let of_lists = if unit.version() < 5 {
             SectionId::DebugLoc
         } else {
             SectionId::DebugLocLists

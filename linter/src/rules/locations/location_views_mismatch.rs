@@ -1,14 +1,15 @@
 use std::ops::Range;
 
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::Class;
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_vocabulary::Class;
 
 use crate::context::Context;
 use crate::lists::Lists;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::tally::Tally;
-use crate::tree::{Node, Value};
+use crate::tree::Node;
 
 pub static RULE: Rule = Rule {
     name: "location-views-mismatch",
@@ -43,7 +44,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let base = context
         .unit
         .is_split()
-        .then_some(context.unit.raw.loclists_base.0 as u64);
+        .then_some(context.unit.bases.loclists as u64);
     let (mut views, mut mismatched) = (Vec::new(), Tally::default());
     context
         .tree
@@ -90,7 +91,7 @@ fn fit(
     views: Range<u64>,
 ) -> Option<Result<(), String>> {
     let Some(index) = lists.index_of(die, DW_AT_location) else {
-        let is_list = |value: Value<'_>| value.is(Class::Loclist, die.unit.raw.version());
+        let is_list = |value: Value<'_>| value.is(Class::Loclist, die.unit.version());
         return (!die.value(DW_AT_location).is_some_and(is_list))
             .then(|| Err("has views, and no location list".to_owned()));
     };
@@ -120,7 +121,7 @@ fn fit(
     let entries = lists
         .entries(list)
         .iter()
-        .filter(|entry| !entry.is_default)
+        .filter(|entry| !entry.is_default())
         .count();
     Some(match numbers == 2 * entries {
         true => Ok(()),

@@ -1,9 +1,9 @@
 use gimli::constants::*;
+use opdwarf_dwarf::meaning::Entry;
 
 use super::expression::{Expression, Fault, Op};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
-use crate::tree::Entry;
 
 pub static RULE: Rule = Rule {
     name: "pieces-exceed-type",
@@ -57,7 +57,7 @@ fn size_of<'c, 'a>(context: &'c Context<'_, 'a>, mut kind: Entry<'c, 'a>) -> Opt
         }
         match kind.tag() {
             DW_TAG_pointer_type | DW_TAG_reference_type | DW_TAG_rvalue_reference_type => {
-                return elements.checked_mul(kind.unit.raw.address_size().into());
+                return elements.checked_mul(kind.unit.address_size().into());
             }
             DW_TAG_array_type if !kind.has(DW_AT_byte_stride) && !kind.has(DW_AT_bit_stride) => {
                 let mut dimensions = context.node(kind)?.children().peekable();

@@ -4,8 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gimli::SectionId::{self, DebugMacinfo, DebugMacro};
-use opdwarf_reader::internal::{Unit, Units};
-use opdwarf_vocabulary::internal::Class;
+use opdwarf_dwarf::meaning::{Unit, Units};
+use opdwarf_vocabulary::Class;
 
 use super::imports::Imports;
 use super::strings::Strings;
@@ -13,7 +13,6 @@ use super::table::Table;
 use super::*;
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::table_faults::{Fault, Faults};
-use crate::tree::Entry;
 
 pub struct Audit {
     pub faults: Faults,
@@ -60,11 +59,11 @@ pub fn offsets(unit: &Unit<'_>) -> impl Iterator<Item = (gimli::DwAt, SectionId,
         (gimli::DW_AT_GNU_macros, DebugMacro),
         (gimli::DW_AT_macro_info, DebugMacinfo),
     ];
-    let root = Entry::read(unit.root());
+    let root = unit.root().entry();
     attributes.into_iter().filter_map(move |(name, id)| {
         let value = root?
             .value(name)
-            .filter(|value| value.is(Class::Offset, unit.raw.version()))?;
+            .filter(|value| value.is(Class::Offset, unit.version()))?;
         Some((name, id, value.number))
     })
 }

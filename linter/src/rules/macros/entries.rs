@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use gimli::constants::*;
 use gimli::{Format, Reader};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use crate::rules::names::pool::read_value;
 

@@ -1,5 +1,5 @@
-use gimli::{DebugLineOffset, LineProgramHeader};
-use opdwarf_reader::internal::{Slice, Unit};
+use opdwarf_dwarf::meaning::Unit;
+use opdwarf_dwarf::tables::line_header::LineHeader;
 
 use super::audit::{Audit, Walk};
 use super::entries::Entry;
@@ -55,7 +55,7 @@ pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
                 "the macro unit starts files, but its compilation unit has no line table".into(),
             );
         }
-        (Some(offset), Some(DebugLineOffset(its))) if offset != its as u64 => {
+        (Some(offset), Some(its)) if offset != its as u64 => {
             // A shared unit has the table of only one of those that import it.
             if is_named {
                 in_header(format!(
@@ -64,11 +64,7 @@ pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
             }
             return;
         }
-        _ => owner
-            .line_header()
-            .ok()
-            .flatten()
-            .map(|lines| files(&lines.raw)),
+        _ => owner.line_header().ok().flatten().map(files),
     };
     let Some((first, count)) = files else {
         return;
@@ -86,18 +82,15 @@ pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
 }
 
 /// The number of the first file, and how many there are.
-fn files(header: &LineProgramHeader<Slice<'_>>) -> (u64, u64) {
-    (
-        u64::from(header.version() < 5),
-        header.file_names().len() as u64,
-    )
+fn files(header: &LineHeader<'_>) -> (u64, u64) {
+    (header.first_index(), header.files.len() as u64)
 }
 
 fn split_files(unit: &Unit<'_>, offset: u64) -> Option<(u64, u64)> {
-    let (offset, size) = (
-        DebugLineOffset(usize::try_from(offset).ok()?),
-        unit.raw.address_size(),
+    let header = LineHeader::read(
+        unit.section(gimli::SectionId::DebugLine),
+        offset.try_into().ok()?,
+        unit.address_size(),
     );
-    let program = unit.dwarf.debug_line.program(offset, size, None, None);
-    Some(files(program.ok()?.header()))
+    Some(files(&header.and_then(LineHeader::check).ok()?))
 }

@@ -1,11 +1,10 @@
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 
 use super::audit::{Audit, offsets};
 use super::table::Table;
 use crate::context::Context;
 use crate::file_context::FileContext;
-use crate::report::FileReport;
-use crate::report::Report;
+use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::{Fault, Faults};
 

@@ -1,7 +1,7 @@
 //! Finds the text of a define or undef entry (DWARF 5 §6.3.2.1).
 
 use gimli::SectionId::DebugStr;
-use opdwarf_reader::internal::{Unit, Units};
+use opdwarf_dwarf::meaning::{Unit, Units};
 
 use super::entries::Text;
 use crate::contributions::names_supplementary;
@@ -50,12 +50,10 @@ impl<'a> Strings<'a> {
             Text::Index(index) => {
                 let owner = owner?;
                 // gimli multiplies the index by the size of an offset.
-                let small = u32::try_from(index)
-                    .ok()
-                    .map(|index| gimli::DebugStrOffsetsIndex(index as usize));
-                match small.and_then(|index| owner.dwarf.string_offset(&owner.raw, index).ok()) {
+                let small = u32::try_from(index).ok();
+                match small.and_then(|index| owner.string_offset(index.into()).ok()) {
                     // A wrong offset there is a fault of that table.
-                    Some(offset) => Ok(at(self.own, offset.0 as u64, "").ok()?),
+                    Some(offset) => Ok(at(self.own, offset, "").ok()?),
                     None => Err(format!(
                         "has the index {index}, past the end of .debug_str_offsets"
                     )),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use gimli::{Endianity, Reader, SectionId};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use super::entries::{Cause, Entry, Header, starts_with_header};
 

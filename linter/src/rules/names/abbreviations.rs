@@ -1,7 +1,7 @@
 //! The abbreviations table of a name index (DWARF 5 §6.1.1.4.7).
 
 use gimli::{DwForm, DwIdx, DwTag, Reader};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use super::index::Index;
 use super::name_index_malformed::malformed;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gimli::SectionId::{DebugNames, DebugStr};
-use opdwarf_reader::internal::{Unit, Units};
+use opdwarf_dwarf::meaning::{Unit, Units};
 
 use super::budget::Budget;
 use super::index::Index;
@@ -44,7 +44,7 @@ impl Indexed<'_, '_> {
     /// The offset in the unit that an entry names.
     pub fn die_offset(&self, entry: &IndexEntry) -> Option<u64> {
         let start = if entry.die_offset_is_absolute {
-            self.unit.raw.offset().0
+            self.unit.header.start
         } else {
             0
         };

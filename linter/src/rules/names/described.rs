@@ -1,10 +1,9 @@
 //! What a DIE is called, itself or through its origin and specification (DWARF 5 §6.1.1.1).
 
 use gimli::constants::*;
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::{Entry, Units};
 
 use super::budget::Budget;
-use crate::tree::Entry;
 
 #[derive(Default)]
 pub struct Described<'a> {
@@ -29,7 +28,7 @@ impl<'a> Described<'a> {
         found.take(die, budget);
         if has_link(die) {
             let origins = die.die().with_origins(units).skip(1);
-            for origin in origins.filter_map(|(origin, _)| Entry::read(origin)) {
+            for origin in origins.map(|(_, origin)| origin) {
                 found.take(origin, budget);
                 last = origin;
             }

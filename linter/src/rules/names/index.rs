@@ -1,7 +1,7 @@
 //! One name index of `.debug_names`: its header, and where its parts lie (DWARF 5 §6.1.1.4).
 
 use gimli::{Format, Reader};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use crate::contributions::Contribution;
 

@@ -1,7 +1,8 @@
-use gimli::constants::*;
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::internal::{Class, Classes, Set};
 use std::collections::HashSet;
+
+use gimli::constants::*;
+use opdwarf_dwarf::Slice;
+use opdwarf_vocabulary::{Class, Classes, Set};
 
 use super::abbreviations::Abbreviation;
 use super::audit::Audit;

@@ -1,6 +1,7 @@
-use gimli::constants::*;
-use opdwarf_vocabulary::internal::Class;
 use std::collections::HashSet;
+
+use gimli::constants::*;
+use opdwarf_vocabulary::Class;
 
 use super::audit::{Audit, Indexed, Walk};
 use super::described::Described;
@@ -98,7 +99,9 @@ impl<'a> Expected<'a> {
 fn needs_entry(die: Node<'_, '_>) -> bool {
     let is_wanted = match die.tag() {
         DW_TAG_subprogram | DW_TAG_inlined_subroutine | DW_TAG_label => {
-            let low_pc = die.value(DW_AT_low_pc).and_then(|value| die.address(value));
+            let low_pc = die
+                .value(DW_AT_low_pc)
+                .and_then(|value| die.unit.address(value));
             [DW_AT_low_pc, DW_AT_high_pc, DW_AT_ranges, DW_AT_entry_pc]
                 .iter()
                 .any(|&name| die.has(name))
@@ -138,7 +141,7 @@ fn is_static(die: Node<'_, '_>) -> bool {
         return false;
     };
     let size = match DwOp(first) {
-        DW_OP_addr => usize::from(die.unit.raw.address_size()),
+        DW_OP_addr => usize::from(die.unit.address_size()),
         DW_OP_const4u => 4,
         DW_OP_const8u => 8,
         DW_OP_addrx | DW_OP_constx | DW_OP_GNU_addr_index | DW_OP_GNU_const_index => {

@@ -1,7 +1,6 @@
 use gimli::SectionId::DebugInfo;
 
 use super::audit::Audit;
-use crate::contributions::is_skeleton;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -28,9 +27,9 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
 pub fn find(file: &FileContext<'_, '_>, listed_by: &[Option<usize>], faults: &mut Faults) {
     for index in (0..listed_by.len()).filter(|&index| listed_by[index].is_none()) {
         if let Ok(unit) = file.units.open(index)
-            && let Ok(root) = unit.root().entry()
-            && (is_skeleton(&unit)
-                || (root.tag() == gimli::DW_TAG_compile_unit && root.has_children()))
+            && let Some(root) = unit.root().entry()
+            && (unit.is_skeleton()
+                || (root.tag() == gimli::DW_TAG_compile_unit && root.abbreviation.has_children))
         {
             let fault = Fault::new(
                 &RULE,

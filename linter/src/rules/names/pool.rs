@@ -2,16 +2,16 @@
 
 use std::collections::HashMap;
 
-use gimli::{AttributeSpecification, DwAt, DwTag, Encoding, Reader};
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::internal::Class;
+use gimli::{DwTag, Encoding, Reader};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_vocabulary::Class;
 
 use super::abbreviations::Abbreviation;
 use super::budget::Budget;
 use super::index::{Index, Item};
 use super::name_index_malformed::malformed;
 use crate::table_faults::{Fault, lossy};
-use crate::tree::Value;
 
 /// What keeping one entry counts for in the budget.
 const ENTRY_COST: usize = size_of::<IndexEntry>();
@@ -191,13 +191,7 @@ pub fn read_value<'a>(
         version: 5,
         address_size: 8,
     };
-    let size = input.len();
-    Value::read(
-        &AttributeSpecification::new(DwAt(0), form, None),
-        input,
-        size,
-        encoding,
-    )
+    crate::contributions::read_value(form, input, encoding)
 }
 
 fn read_entry(

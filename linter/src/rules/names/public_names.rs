@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use gimli::Reader;
 use gimli::SectionId::{self, *};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use super::budget::Budget;
 use super::pubnames_malformed::malformed;
@@ -13,7 +13,7 @@ use super::split_units::SplitUnits;
 use super::{
     pubnames_entry_dangling, pubnames_not_external, pubnames_unit_invalid, pubnames_unit_repeated,
 };
-use crate::contributions::{Contribution, contributions, is_type_unit, unit_at};
+use crate::contributions::{Contribution, contributions, unit_at};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::rule::{Rule, Severity};
 use crate::table_faults::{Fault, Faults, lossy};
@@ -111,7 +111,7 @@ impl FileAnalysis for PublicNames {
         let split_units = SplitUnits::new(units);
         let has_type_units = split_units
             .all()
-            .any(|units| (0..units.count()).any(|unit| is_type_unit(units, unit)));
+            .any(|units| (0..units.count()).any(|unit| units.is_type_unit(unit)));
         sets.sort_by_key(|&(unit, _)| unit);
         for group in sets.chunk_by(|a, b| a.0 == b.0) {
             let index = group[0].0;

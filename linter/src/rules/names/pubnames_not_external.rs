@@ -1,5 +1,5 @@
 use gimli::UnitOffset;
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 
 use super::budget::Budget;
 use super::described::Described;

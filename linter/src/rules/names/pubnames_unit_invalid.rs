@@ -1,7 +1,6 @@
-use opdwarf_reader::internal::Units;
+use opdwarf_dwarf::meaning::Units;
 
 use super::public_names::{PublicNames, Set};
-use crate::contributions::is_skeleton;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -36,9 +35,12 @@ pub fn find(units: &Units<'_>, set: &Set<'_>, unit: Option<usize>) -> Option<Fau
     };
     let (stated, size) = (
         set.debug_info_length,
-        units.header(unit).ok()?.length_including_self(),
+        units
+            .header(unit)
+            .ok()
+            .map(|header| header.end - header.start)?,
     );
-    (stated != size as u64 && !is_skeleton(units.get(unit).ok()?)).then(|| {
+    (stated != size as u64 && !units.get(unit).ok()?.is_skeleton()).then(|| {
         let what = format!("gives its unit {stated:#x} bytes, but the unit has {size:#x}");
         set.fault(&RULE, &what, "another length")
     })

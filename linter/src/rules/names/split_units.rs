@@ -3,10 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use opdwarf_reader::internal::{Unit, Units};
-
-use crate::contributions::is_skeleton;
-use crate::tree::Entry;
+use opdwarf_dwarf::meaning::{Unit, Units};
 
 pub struct SplitUnits<'u, 'a> {
     units: &'u Units<'a>,
@@ -32,7 +29,7 @@ impl<'u, 'a> SplitUnits<'u, 'a> {
                 self.units
                     .open(index)
                     .ok()
-                    .filter(|unit| !is_skeleton(unit))?,
+                    .filter(|unit| !unit.is_skeleton())?,
             )),
         }
     }
@@ -48,7 +45,7 @@ impl<'u, 'a> SplitUnits<'u, 'a> {
         let file = &self.units.split_files()[number];
         let (units, _) = file.pair(skeleton).ok()?;
         let unit = units.open(units.with_signature(signature)?.0).ok()?;
-        let dwo_name = Entry::read(unit.root())?.string(gimli::DW_AT_dwo_name);
+        let dwo_name = unit.root().entry()?.string(gimli::DW_AT_dwo_name);
         let is_its_own = file.skeletons.len() == 1
             || dwo_name
                 .is_some_and(|name| Some(name) == skeleton.dwo_name.as_deref().map(str::as_bytes));

@@ -1,12 +1,12 @@
 //! Which units the lists of a name index name (DWARF 5 §6.1.1.4.2 to §6.1.1.4.4).
 
 use gimli::SectionId;
-use opdwarf_reader::internal::{Units, address_mask};
+use opdwarf_dwarf::address_mask;
+use opdwarf_dwarf::meaning::Units;
 
 use super::index::{Index, Item};
 use super::pool::IndexEntry;
-use crate::contributions::{is_type_unit, names_supplementary, unit_at};
-use crate::tree::Entry;
+use crate::contributions::{names_supplementary, unit_at};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listed {
@@ -39,7 +39,7 @@ impl UnitLists {
         let tombstone = address_mask(index.format.word_size());
         let of_kind = |offset: u64, is_type: bool| {
             unit_at(units, offset)
-                .filter(|&unit| is_type_unit(units, unit) == is_type || units.header(unit).is_err())
+                .filter(|&unit| units.is_type_unit(unit) == is_type || units.header(unit).is_err())
         };
         // gdb lists the supplementary file's units among the file's own, and does not mark them.
         let are_ambiguous = names_supplementary(units) && !index.has_standard_names();
@@ -98,8 +98,7 @@ impl UnitLists {
                 let holder = units
                     .get(units.index_at(usize::try_from(offset).ok()?)?)
                     .ok()?;
-                (Entry::read(holder.root())?.tag() == gimli::DW_TAG_partial_unit)
-                    .then_some(holder.index)
+                (holder.root().entry()?.tag() == gimli::DW_TAG_partial_unit).then_some(holder.index)
             };
             return compile_unit().map(|unit| Home::Local(partial_unit().unwrap_or(unit)));
         };

@@ -1,5 +1,5 @@
-use opdwarf_reader::internal::{DW_AT_VLIW_op_masks, Masks};
-use opdwarf_vocabulary::internal::Classes;
+use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks};
+use opdwarf_vocabulary::Classes;
 
 use crate::context::Context;
 use crate::proposals::uses::{AttributeUse, Site};
@@ -32,7 +32,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     } in &uses.attributes
     {
         let allowed = uses.vocabulary.classes(name.0).unwrap_or_default();
-        if allowed.meets(Classes::of_form(form, context.unit.raw.version()))
+        if allowed.meets(Classes::of_form(form, context.unit.version()))
             || vliw_attribute_misused::reports(context, site.offset, name)
             || (name == DW_AT_VLIW_op_masks && has_malformed_masks(context, site))
         {

@@ -1,7 +1,7 @@
-use gimli::{LineProgramHeader, Section};
-use opdwarf_reader::internal::Slice;
-use opdwarf_vocabulary::Vocabulary;
-use opdwarf_vocabulary::internal::{Instructions, Language, Opcode, Operation, Undecodable};
+use opdwarf_dwarf::tables::line_header::LineHeader;
+use opdwarf_dwarf::tables::line_program::{LineOpcode, LineProgram};
+use opdwarf_dwarf::tables::operands::{Instructions, Undecodable};
+use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 
 use crate::context::Context;
 use crate::proposals::expressions::operands;
@@ -23,8 +23,7 @@ pub static RULE: Rule = Rule {
 
 struct Table<'t, 'a> {
     vocabulary: &'t Vocabulary,
-    header: &'t LineProgramHeader<Slice<'a>>,
-    section: Slice<'a>,
+    header: &'t LineHeader<'a>,
 }
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
@@ -34,8 +33,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     {
         let table = Table {
             vocabulary: uses.vocabulary,
-            header: &header.raw,
-            section: *context.unit.dwarf.debug_line.reader(),
+            header,
         };
         let miscounted = table.check_header(report);
         if context.unit.owns_line_table() {
@@ -55,14 +53,14 @@ impl Table<'_, '_> {
     /// Returns the codes whose entries are wrong.
     fn check_header(&self, report: &mut Report<'_, '_>) -> Vec<u8> {
         let operations = self.vocabulary.operations(Language::Line);
-        let lengths = self.header.standard_opcode_lengths();
+        let lengths = self.header.standard_opcode_lengths;
         let mut miscounted = Vec::new();
-        for (code, &count) in (1..=u8::MAX).zip(lengths.slice()) {
+        for (code, &count) in (1..=u8::MAX).zip(lengths) {
             if let Some(operation) = operations.get(Opcode::Byte(code))
                 && operation.operands.len() != usize::from(count)
                 && let Some(subject) = self.describe(operation)
             {
-                let offset = lengths.offset_from(self.section) + usize::from(code - 1);
+                let offset = self.header.opcode_lengths_offset() + usize::from(code - 1);
                 let message = format!(
                     "the standard_opcode_lengths entry for {subject} is {count}, not {}",
                     operation.operands.len()
@@ -78,37 +76,28 @@ impl Table<'_, '_> {
     /// Stops at damage, which `unreadable-dwarf` reports.
     fn check_program(&self, miscounted: &[u8], report: &mut Report<'_, '_>) -> Option<()> {
         let operations = self.vocabulary.operations(Language::Line);
-        let program = self.header.raw_program_buf();
-        let start = program.offset_from(self.section);
-        let place = start..start + program.len();
-        let mut cursor = Instructions::new(self.section, place, self.header.encoding());
+        let LineHeader {
+            section, encoding, ..
+        } = *self.header;
+        let mut program = LineProgram::new(self.header);
         loop {
-            let (offset, bytes) = (cursor.offset(), cursor.rest());
-            match *bytes.first()? {
-                0 => {
-                    if let Err(Undecodable::Operands(operation)) =
-                        cursor.next_extended(operations)?
+            let executed = program.step().ok()??;
+            let place = executed.place;
+            match executed.opcode {
+                LineOpcode::Extended(_) => {
+                    let decoded = Instructions::new(section, place.clone(), encoding)
+                        .next_extended(operations)?;
+                    if let Err(Undecodable::Operands(operation)) = decoded
                         && let Some(subject) = self.describe(operation)
                     {
                         let message = format!("the length of {subject} does not fit its operands");
                         let label = format!("its operands: {}", operands(operation));
-                        let bytes = &bytes[..cursor.offset() - offset];
-                        report.line_bytes(offset, bytes, message, label);
+                        report.line_bytes(place.start, &section[place], message, label);
                     }
                 }
-                code if code >= self.header.opcode_base() => cursor.skip(1),
                 // Nothing says where the next opcode starts.
-                code if miscounted.contains(&code) => return None,
-                code if operations.get(Opcode::Byte(code)).is_some() => {
-                    cursor.next(operations).ok()?;
-                }
-                code => {
-                    cursor.skip(1);
-                    for _ in 0..self.header.standard_opcode_lengths()[usize::from(code - 1)] {
-                        // Signed or not, a LEB128 ends at a byte without the high bit (§7.6).
-                        cursor.skip(cursor.rest().iter().position(|&byte| byte < 0x80)? + 1);
-                    }
-                }
+                LineOpcode::Standard(opcode) if miscounted.contains(&opcode.0) => return None,
+                _ => {}
             }
         }
     }

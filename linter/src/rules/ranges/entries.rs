@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use opdwarf_reader::internal::ScopeId;
+use opdwarf_dwarf::meaning::ScopeId;
 
 use crate::context::{Context, UnitAnalysis};
 use crate::coverage::Coverage;

@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
 use gimli::constants::*;
-use opdwarf_reader::internal::{ScopeId, ScopeKind};
+use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 
 use super::stated;
 use crate::context::{Context, RANGES};

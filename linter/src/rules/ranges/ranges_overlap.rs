@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::DW_AT_VLIW_op_masks;
+use opdwarf_dwarf::meaning::DW_AT_VLIW_op_masks;
 
 use super::stated;
 use crate::context::Context;

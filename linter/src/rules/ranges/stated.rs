@@ -80,7 +80,7 @@ pub fn faulty<'c, 'a>(
             .filter(|_| !context.is_discarded(die));
         found.extend(entries.find_map(|entry| {
             let (begin, end) = entry
-                .addresses
+                .addresses()
                 .filter(|&(begin, end)| is_faulty(begin, end))?;
             Some(Stated {
                 die,

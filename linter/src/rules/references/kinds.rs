@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use gimli::{DwAt, DwTag};
+use opdwarf_dwarf::tables::value::Value;
 
 use crate::context::Context;
 use crate::finding::Finding;
 use crate::report::Report;
-use crate::tree::{Node, Value};
+use crate::tree::Node;
 
 /// Reports each wrong target once for a unit. A vendor's tag, or one that `code-reserved` reports, may be anything.
 pub fn check<'c, 'a>(

@@ -1,6 +1,7 @@
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_vocabulary::internal::{Class, Classes};
+use opdwarf_dwarf::tables::value::Value;
+use opdwarf_vocabulary::{Class, Classes};
 
 use super::kinds::keep_distinct;
 use crate::context::Context;
@@ -9,7 +10,6 @@ use crate::die_starts::Target;
 use crate::follow::{is_local_reference, is_supplementary_reference};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::tree::Value;
 
 pub static RULE: Rule = Rule {
     name: "reference-dangling",
@@ -59,7 +59,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
 
 fn cause(context: &Context<'_, '_>, Value { form, number, .. }: Value<'_>) -> String {
     let (start, size) = (
-        context.unit.raw.offset().0 as u64,
+        context.unit.header.start as u64,
         context.unit.bytes.len() as u64,
     );
     let section_size = context.units.section(SectionId::DebugInfo).len() as u64;

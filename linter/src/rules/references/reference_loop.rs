@@ -1,10 +1,10 @@
 use gimli::UnitOffset;
 use gimli::constants::*;
+use opdwarf_dwarf::meaning::Entry;
 
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::tree::Entry;
 
 pub static RULE: Rule = Rule {
     name: "reference-loop",

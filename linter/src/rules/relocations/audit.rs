@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::{Reader, SectionId};
-use opdwarf_reader::internal::{Effect, ElfNames, Home, Relocated, Relocation, Relocations, Slice};
+use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::container::raw::{Effect, ElfNames, Home, Relocated, Relocation, Relocations};
 
 use super::bare_sections::Addresses;
 use super::faults::Faults;

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use gimli::SectionId::{self, *};
 use object::SectionIndex;
-use opdwarf_reader::internal::{Home, Relocation};
+use opdwarf_dwarf::container::raw::{Home, Relocation};
 
 use super::audit::{Audit, Holds, setter};
 use super::relocation_missing;

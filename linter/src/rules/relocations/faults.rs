@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::SectionId;
-use opdwarf_reader::internal::Relocations;
+use opdwarf_dwarf::container::raw::Relocations;
 
 use super::audit::Audit;
 use super::{

@@ -1,12 +1,11 @@
 //! Finds the addresses and string offsets in a line table (DWARF 5 §6.2.4, §6.2.5).
 
 use gimli::SectionId::{self, DebugLineStr, DebugStr};
-use gimli::{AttributeSpecification, DwForm, Encoding, Format, Reader};
-use opdwarf_reader::internal::Slice;
+use gimli::{DwForm, Encoding, Format, Reader};
+use opdwarf_dwarf::Slice;
 
 use super::audit::{Audit, Holds};
 use super::table_fields::version;
-use crate::tree::Value;
 
 pub fn visit<'a>(
     audit: &mut Audit<'_, 'a>,
@@ -82,22 +81,22 @@ fn paths<'a>(
             form,
             gimli::DW_FORM_flag_present | gimli::DW_FORM_implicit_const
         ) {
-            specs.push(AttributeSpecification::new(gimli::DW_AT_name, form, None));
+            specs.push(form);
         }
     }
     let count = input.read_uleb128()?;
-    let end = input.offset_from(audit.file.section(id)) + input.len();
     for spec in (0..count)
         .take_while(|_| !specs.is_empty())
         .flat_map(|_| &specs)
     {
-        let value = Value::read(spec, input, end, encoding)?;
+        let start = input.offset_from(audit.file.section(id));
+        let value = crate::contributions::read_value(*spec, input, encoding)?;
         let target = match value.form {
             gimli::DW_FORM_line_strp => DebugLineStr,
             gimli::DW_FORM_strp => DebugStr,
             _ => continue,
         };
-        let place = value.offset..value.offset + value.bytes.len();
+        let place = start..start + value.bytes.len();
         audit.field(id, place, "a path in a line table", Holds::Offset(target));
     }
     Ok(())

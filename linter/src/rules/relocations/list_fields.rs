@@ -6,7 +6,8 @@ use std::ops::Range;
 use gimli::Reader;
 use gimli::SectionId::{self, *};
 use gimli::constants::*;
-use opdwarf_reader::internal::{Slice, Unit, address_mask};
+use opdwarf_dwarf::meaning::Unit;
+use opdwarf_dwarf::{Slice, address_mask};
 
 use super::audit::{Audit, Holds, setter};
 
@@ -46,10 +47,7 @@ impl Lists {
             .seen
             .entry(id)
             .or_insert_with(|| vec![0; section.len().div_ceil(64)]);
-        let (mut input, size) = (
-            section.range_from(offset as usize..),
-            unit.raw.address_size(),
-        );
+        let (mut input, size) = (section.range_from(offset as usize..), unit.address_size());
         let first = offset as usize..offset as usize + 2 * usize::from(size);
         if self.has_no_base
             && matches!(id, DebugLoc | DebugRanges)

@@ -1,5 +1,5 @@
 use gimli::SectionId;
-use opdwarf_reader::internal::{Effect, Home};
+use opdwarf_dwarf::container::raw::{Effect, Home};
 
 use super::audit::Audit;
 use super::faults;

@@ -1,5 +1,5 @@
 use gimli::SectionId;
-use opdwarf_reader::internal::Relocated;
+use opdwarf_dwarf::container::raw::Relocated;
 
 use super::audit::Audit;
 use super::faults;

@@ -2,7 +2,7 @@
 
 use gimli::SectionId::{self, *};
 use gimli::{Format, Reader};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use super::audit::{Audit, Holds};
 use super::line_fields;
@@ -16,7 +16,7 @@ pub fn visit(audit: &mut Audit<'_, '_>) {
     let is_version_5 = |index| {
         units
             .header(index)
-            .is_ok_and(|header| header.version() >= 5)
+            .is_ok_and(|header| header.encoding.version >= 5)
     };
     // GNU's address table for DWARF 4 has no header.
     if (0..units.count()).all(is_version_5) {

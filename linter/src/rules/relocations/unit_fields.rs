@@ -2,11 +2,13 @@
 
 use gimli::SectionId::{self, *};
 use gimli::constants::*;
-use opdwarf_reader::internal::Unit;
+use opdwarf_dwarf::meaning::Unit;
+use opdwarf_dwarf::tables::lists::ListKind;
+use opdwarf_dwarf::tables::value::Value;
 
 use super::audit::{Audit, Holds};
 use super::list_fields::Lists;
-use crate::tree::{Node, Tree, Value};
+use crate::tree::{Node, Tree};
 
 pub fn visit(audit: &mut Audit<'_, '_>) {
     let (units, mut lists) = (audit.file.units, Lists::default());
@@ -24,7 +26,7 @@ pub fn visit(audit: &mut Audit<'_, '_>) {
         header(audit, &unit, start);
         let tree = Tree::parse(&unit);
         lists.has_no_base =
-            unit.raw.low_pc == 0 && tree.root().is_some_and(|root| root.has(DW_AT_ranges));
+            unit.base_address == 0 && tree.root().is_some_and(|root| root.has(DW_AT_ranges));
         tree.all().for_each(|die| values(audit, die, &mut lists));
         if let Some(damage) = &tree.damage {
             audit.claim(home, damage.offset..end);
@@ -37,10 +39,10 @@ pub fn visit(audit: &mut Audit<'_, '_>) {
 }
 
 fn header(audit: &mut Audit<'_, '_>, unit: &Unit<'_>, start: usize) {
-    let (home, format) = (unit.home, unit.raw.format());
+    let (home, format) = (unit.home, unit.encoding().format);
     let version = start + usize::from(format.initial_length_size());
     audit.field(home, start..version, "a unit's length", Holds::Distance);
-    let offset = version + if unit.raw.version() >= 5 { 4 } else { 2 };
+    let offset = version + if unit.version() >= 5 { 4 } else { 2 };
     let place = offset..offset + usize::from(format.word_size());
     audit.field(
         home,
@@ -52,7 +54,7 @@ fn header(audit: &mut Audit<'_, '_>, unit: &Unit<'_>, start: usize) {
 
 fn values<'a>(audit: &mut Audit<'_, 'a>, die: Node<'_, 'a>, lists: &mut Lists) {
     let (unit, mut low_pc) = (die.unit, None);
-    let version = unit.raw.version();
+    let version = unit.version();
     for value in die.values() {
         let place = value.offset..value.offset + value.bytes.len();
         let name = || value.name.static_string().unwrap_or("a vendor's attribute");
@@ -123,7 +125,7 @@ fn expression(
     bytes: &[u8],
 ) {
     let mut rest = offset..offset + bytes.len();
-    let size = usize::from(unit.raw.address_size());
+    let size = usize::from(unit.address_size());
     if bytes.first() == Some(&DW_OP_addr.0) && bytes.len() > size {
         rest.start += 1 + size;
         audit.field(id, offset + 1..rest.start, "DW_OP_addr", Holds::Address);
@@ -170,21 +172,10 @@ fn target(name: DwAt, version: u16) -> Option<SectionId> {
 }
 
 fn indexed_list(unit: &Unit<'_>, value: Value<'_>) -> Option<(SectionId, usize)> {
-    let (dwarf, index) = (&unit.dwarf, usize::try_from(value.number).ok()?);
-    Some(match value.form {
-        DW_FORM_rnglistx => (
-            DebugRngLists,
-            dwarf
-                .ranges_offset(&unit.raw, gimli::DebugRngListsIndex(index))
-                .ok()?
-                .0,
-        ),
-        _ => (
-            DebugLocLists,
-            dwarf
-                .locations_offset(&unit.raw, gimli::DebugLocListsIndex(index))
-                .ok()?
-                .0,
-        ),
-    })
+    let kind = if value.form == DW_FORM_rnglistx {
+        ListKind::Ranges
+    } else {
+        ListKind::Locations
+    };
+    Some((kind.section(5), unit.list_start(kind, value).ok()??))
 }

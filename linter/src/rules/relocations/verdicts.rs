@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use gimli::{Reader, SectionId};
-use opdwarf_reader::internal::{Effect, Home, Relocation, Width, address_mask};
+use opdwarf_dwarf::address_mask;
+use opdwarf_dwarf::container::raw::{Effect, Home, Relocation, Width};
 
 use super::audit::{Audit, Holds, setter};
 use super::{

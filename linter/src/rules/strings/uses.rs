@@ -28,7 +28,7 @@ impl FaultyUses {
 impl UnitAnalysis for FaultyUses {
     fn new(context: &Context<'_, '_>) -> Self {
         let (mut uses, pools) = (Self::default(), context.file.analysis::<Pools>());
-        let size = usize::from(context.unit.raw.format().word_size());
+        let size = usize::from(context.unit.encoding().format.word_size());
         let table = match context.analysis::<OwnTables>().get(Kind::StringOffsets) {
             Own::Entries { base, count } => {
                 let section = context.unit.section(SectionId::DebugStrOffsets);

@@ -1,7 +1,7 @@
 //! The header of one contribution to a table's section (DWARF 5 §7.26 to §7.29).
 
 use gimli::{Format, Reader};
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use super::kind::Kind;
 

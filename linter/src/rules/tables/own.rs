@@ -1,6 +1,6 @@
 //! Finds a unit's own contribution to each table, or why it has none (DWARF 5 §3.1.1, §3.1.3).
 
-use opdwarf_vocabulary::internal::Class;
+use opdwarf_vocabulary::Class;
 
 use super::contribution::Contribution;
 use super::kind::Kind;
@@ -67,7 +67,7 @@ impl UnitAnalysis for OwnTables {
 }
 
 fn find(context: &Context<'_, '_>, kind: Kind) -> Own {
-    let (unit, version) = (context.unit, context.unit.raw.version());
+    let (unit, version) = (context.unit, context.unit.version());
     let Some(root) = context.tree.root() else {
         return Own::Unknown;
     };
@@ -114,7 +114,7 @@ fn of_split_unit(context: &Context<'_, '_>, kind: Kind) -> Own {
     let section = unit.section(kind.section());
     let base = match kind {
         Kind::Addresses if !unit.has_addresses() => return Own::Unknown,
-        Kind::Addresses => unit.raw.addr_base.0,
+        Kind::Addresses => unit.bases.addr,
         _ => 0,
     };
     if section.is_empty() {
@@ -124,7 +124,7 @@ fn of_split_unit(context: &Context<'_, '_>, kind: Kind) -> Own {
         } else {
             Own::Unknown
         };
-    } else if unit.raw.version() < 5 {
+    } else if unit.version() < 5 {
         return without_header(context, kind, base).unwrap_or(Own::Unknown);
     }
     if kind == Kind::Addresses {
@@ -165,12 +165,12 @@ impl UnitAnalysis for DamagedFrom {
 
 /// `start` is where it lies in the whole section.
 fn with_header(context: &Context<'_, '_>, kind: Kind, found: Contribution, start: usize) -> Own {
-    let (unit, headers) = (&context.unit.raw, context.file.analysis::<FaultyHeaders>());
+    let (unit, headers) = (context.unit, context.file.analysis::<FaultyHeaders>());
     let is_doubted = |fault: &FaultyHeader| fault.start == start || fault.previous == Some(start);
     let Contribution { base, count, .. } = found;
     if headers.0[kind as usize].as_ref().is_some_and(is_doubted) {
         Own::Unknown
-    } else if found.format != unit.format()
+    } else if found.format != unit.encoding().format
         || (found.address_size).is_some_and(|size| size != unit.address_size())
     {
         Own::Mismatch(found)
@@ -183,8 +183,8 @@ fn with_header(context: &Context<'_, '_>, kind: Kind, found: Contribution, start
 fn without_header(context: &Context<'_, '_>, kind: Kind, base: usize) -> Option<Own> {
     let unit = context.unit;
     let size = match kind {
-        Kind::Addresses => unit.raw.address_size(),
-        _ => unit.raw.format().word_size(),
+        Kind::Addresses => unit.address_size(),
+        _ => unit.encoding().format.word_size(),
     };
     let bytes = unit.section(kind.section()).len().checked_sub(base)?;
     let count = (bytes / usize::from(size)) as u64;

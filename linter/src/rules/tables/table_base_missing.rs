@@ -36,7 +36,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             );
             let finding = first.report(context, report, &predicate, "an index with no base");
             if let Some(root) = context.tree.root().filter(|_| !context.unit.is_split()) {
-                let detail = root.abbreviation.code() << 2 | kind as u64;
+                let detail = root.abbreviation.code << 2 | kind as u64;
                 finding.caused_by_abbreviations(context.units, context.unit.index, detail);
             }
         }

@@ -17,16 +17,19 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let unit = &context.unit.raw;
+    let unit = context.unit;
     for (kind, own) in context.analysis::<OwnTables>().all() {
         let Own::Mismatch(table) = own else {
             continue;
         };
-        let [its, units] = match table.address_size.filter(|_| table.format == unit.format()) {
+        let [its, units] = match table
+            .address_size
+            .filter(|_| table.format == unit.encoding().format)
+        {
             Some(size) => {
                 [size, unit.address_size()].map(|size| format!("the address size {size}"))
             }
-            None => [table.format, unit.format()]
+            None => [table.format, unit.encoding().format]
                 .map(|format| format!("the {}-bit format", format.word_size() * 8)),
         };
         let message = format!(

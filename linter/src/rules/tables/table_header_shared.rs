@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (unit, kind) = (context.unit, Kind::Addresses);
-    if unit.raw.version() >= 5
+    if unit.version() >= 5
         && !unit.is_split()
         && let Own::Entries { base, .. } = context.analysis::<OwnTables>().get(kind)
         && Contribution::before(kind, unit.section(DebugAddr), base).is_none()

@@ -1,11 +1,12 @@
 //! An attribute that leads into a table, kept to be reported later.
 
 use gimli::DwAt;
+use opdwarf_dwarf::tables::value::Value;
 
 use crate::context::Context;
 use crate::finding::Finding;
 use crate::report::Report;
-use crate::tree::{Node, Value};
+use crate::tree::Node;
 
 /// One attribute of one DIE, with the offset or index that it holds or leads to.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use opdwarf_reader::internal::Slice;
+use opdwarf_dwarf::Slice;
 
 use super::contribution::Contribution;
 use super::kind::Kind;
@@ -50,7 +50,9 @@ impl FileAnalysis for FaultyHeaders {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let encodings: Option<BTreeSet<(u16, u8)>> = (0..file.units.count())
             .map(|index| file.units.header(index).ok())
-            .map(|header| header.map(|it| (it.version(), it.address_size())))
+            .map(|header| {
+                header.map(|header| (header.encoding.version, header.encoding.address_size))
+            })
             .collect();
         let may_be_gnu = (encodings.as_ref()).is_none_or(|all| all.iter().any(|it| it.0 < 5));
         let has_version_5 = (encodings.iter().flatten()).any(|it| it.0 >= 5);

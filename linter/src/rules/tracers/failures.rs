@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use gimli::UnitOffset;
-use opdwarf_reader::internal::{ScopeId, ScopeKind};
+use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 use opdwarf_tracers::Tracer;
 use opdwarf_tracers::internal::{Cause, Failure, Outcome, Survey};
 

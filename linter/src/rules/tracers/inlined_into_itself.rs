@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::ScopeId;
+use opdwarf_dwarf::meaning::ScopeId;
 
 use crate::context::Context;
 use crate::parameters::Losses;

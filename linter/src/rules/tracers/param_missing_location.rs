@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{ScopeId, ScopeKind, continues_caller};
+use opdwarf_dwarf::meaning::{ScopeId, ScopeKind, continues_caller};
 
 use crate::context::Context;
 use crate::parameters::{Loss, Losses, Lost};

@@ -18,15 +18,17 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     const EM_MIPS: u16 = 8;
-    let (unit, size) = (context.unit, context.unit.raw.address_size());
+    let (unit, size) = (context.unit, context.unit.address_size());
     let is_64 = context.units.elf().get(4) == Some(&2);
     if is_64 != (size == 8) && (is_64 || context.units.machine() != EM_MIPS) {
         let message = format!(
             "the unit has addresses of {size} bytes, in a {}-bit ELF file",
             if is_64 { 64 } else { 32 }
         );
-        report
-            .at(unit.home, unit.raw.offset().0, message)
-            .caused_by(SectionId::DebugInfo, 0, size.into());
+        report.at(unit.home, unit.header.start, message).caused_by(
+            SectionId::DebugInfo,
+            0,
+            size.into(),
+        );
     }
 }

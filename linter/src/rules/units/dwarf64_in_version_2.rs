@@ -14,11 +14,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let raw = &context.unit.raw;
-    if raw.version() == 2 && raw.format() == gimli::Format::Dwarf64 {
+    let unit = context.unit;
+    if unit.version() == 2 && unit.encoding().format == gimli::Format::Dwarf64 {
         report.at(
             context.unit.home,
-            raw.offset().0,
+            unit.header.start,
             "a version 2 unit is in the 64-bit format".to_owned(),
         );
     }

@@ -1,7 +1,6 @@
 use crate::rule::Group;
 
 pub mod address_size_mismatch;
-pub mod causes;
 pub mod dwarf64_in_version_2;
 pub mod section_repeated;
 pub mod type_offset_invalid;

@@ -1,5 +1,3 @@
-use gimli::UnitType;
-
 use crate::context::Context;
 use crate::die_starts::Target;
 use crate::report::Report;
@@ -17,10 +15,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let raw = &context.unit.raw;
-    let (UnitType::Type { type_offset, .. } | UnitType::SplitType { type_offset, .. }) =
-        raw.type_()
-    else {
+    let Some(type_offset) = context.unit.header.type_offset else {
         return;
     };
     let there = match context.in_unit(type_offset.0 as u64) {
@@ -32,7 +27,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     };
     report.at(
         context.unit.home,
-        raw.offset().0,
+        context.unit.header.start,
         format!(
             "the unit's type_offset is {:#x}, where {there}",
             type_offset.0

@@ -1,4 +1,3 @@
-use gimli::UnitType;
 use gimli::constants::*;
 
 use super::unit_root_not_a_unit::is_unit;
@@ -22,21 +21,19 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         return;
     };
 
-    let raw = &context.unit.raw;
-    let (kind, expected) = match raw.type_() {
-        UnitType::Compilation if raw.version() < 5 && root.tag() == DW_TAG_partial_unit => return,
-        UnitType::Compilation => (DW_UT_compile, DW_TAG_compile_unit),
-        UnitType::Partial => (DW_UT_partial, DW_TAG_partial_unit),
-        UnitType::Type { .. } => (DW_UT_type, DW_TAG_type_unit),
-        UnitType::Skeleton(_) => (DW_UT_skeleton, DW_TAG_skeleton_unit),
-        UnitType::SplitCompilation(_) => (DW_UT_split_compile, DW_TAG_compile_unit),
-        UnitType::SplitType { .. } => (DW_UT_split_type, DW_TAG_type_unit),
+    let (unit, kind) = (context.unit, context.unit.header.unit_type);
+    let expected = match kind {
+        DW_UT_compile if unit.version() < 5 && root.tag() == DW_TAG_partial_unit => return,
+        DW_UT_partial => DW_TAG_partial_unit,
+        DW_UT_type | DW_UT_split_type => DW_TAG_type_unit,
+        DW_UT_skeleton => DW_TAG_skeleton_unit,
+        _ => DW_TAG_compile_unit,
     };
     if root.tag() != expected && is_unit(root.tag()) {
-        let stated = match raw.version() {
+        let stated = match unit.version() {
             ..5 => format!(
                 "a DWARF {} unit in {}",
-                raw.version(),
+                unit.version(),
                 context.unit.home.name()
             ),
             _ => format!("a unit of type {kind}"),

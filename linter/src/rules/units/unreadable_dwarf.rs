@@ -1,7 +1,6 @@
 use gimli::SectionId;
-use opdwarf_reader::internal::Damage;
+use opdwarf_dwarf::{Damage, DecodeError};
 
-use super::causes;
 use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::lists::{Flaw, Lists};
@@ -83,8 +82,8 @@ fn fault_of_table(damage: &Damage) -> Option<u64> {
         .cause
         .filter(|_| matches!(damage.section, SectionId::DebugInfo | SectionId::DebugTypes))?
     {
-        gimli::Error::InvalidAbbreviationCode(code) => Some(code),
-        gimli::Error::UnknownForm(form) => Some(!u64::from(form.0)),
+        DecodeError::UnknownAbbreviation(code) => Some(code),
+        DecodeError::UnknownForm(form) => Some(!u64::from(form.0)),
         _ => None,
     }
 }
@@ -119,7 +118,7 @@ fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         if has_header && file.section(SectionId::DebugAbbrev).is_empty() {
             report.at(SectionId::DebugAbbrev, 0, absent(SectionId::DebugAbbrev));
         } else if has_header || !follows_damage {
-            let finding = report.damage(&causes::explain(units, index, &damage));
+            let finding = report.damage(&damage);
             if let Some(code) = fault_of_table(&damage).filter(|_| has_header) {
                 finding.caused_by_abbreviations(units, index, code);
             }

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use opdwarf_reader::internal::{DW_AT_VIEW_masks, Masks, RangeEntry, ScopeId, Slots};
+use opdwarf_dwarf::meaning::{DW_AT_VIEW_masks, Masks, RangeEntry, ScopeId, Slots};
 
 use crate::context::Context;
 use crate::report::Report;

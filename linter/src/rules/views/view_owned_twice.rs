@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use gimli::DwAt;
-use opdwarf_reader::internal::DW_AT_VIEW_masks;
+use opdwarf_dwarf::meaning::DW_AT_VIEW_masks;
 
 use crate::context::Context;
 use crate::report::Report;

@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{DW_AT_VLIW_entry_op, ScopeKind};
+use opdwarf_dwarf::meaning::{DW_AT_VLIW_entry_op, ScopeKind};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -27,8 +27,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         let die = context.die(id);
         let Some(slot) = die
             .entry()
-            .ok()
-            .and_then(|entry| entry.attr(DW_AT_VLIW_entry_op)?.udata_value())
+            .and_then(|entry| entry.unsigned(DW_AT_VLIW_entry_op))
         else {
             continue;
         };

@@ -1,6 +1,6 @@
 use std::collections::HashMap;
 
-use opdwarf_reader::internal::Masks;
+use opdwarf_dwarf::meaning::Masks;
 
 use crate::context::{Context, RANGES};
 use crate::report::Report;

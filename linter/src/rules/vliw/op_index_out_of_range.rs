@@ -1,4 +1,5 @@
-use opdwarf_reader::internal::{Damage, LineHeader};
+use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::meaning::IA64_BUNDLE_SIZE;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -28,13 +29,13 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         report.damage(damage).message =
             "maximum_operations_per_instruction is 0, so no op_index is in range".to_owned();
     }
-    let Ok(Some(header)) = context.unit.line_header() else {
+    let Ok(Some(_)) = context.unit.line_header() else {
         return;
     };
     for sequence in context.lines.sequences() {
         for row in sequence.0 {
-            let (what, slot) = match row.address % LineHeader::IA64_BUNDLE_SIZE {
-                slot @ 3.. if header.slot_in_address && !row.end_sequence => {
+            let (what, slot) = match row.address % IA64_BUNDLE_SIZE {
+                slot @ 3.. if context.unit.has_slot_in_address() && !row.end_sequence => {
                     ("an IA-64 row lies at", slot)
                 }
                 _ if row.end_sequence && row.op_index > 0 => {
@@ -55,5 +56,8 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 pub fn is_no_slots(damage: &Damage) -> bool {
-    damage.cause == Some(gimli::Error::MaximumOperationsPerInstructionZero)
+    damage.cause
+        == Some(opdwarf_dwarf::DecodeError::ZeroField(
+            "maximum_operations_per_instruction",
+        ))
 }

@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{DW_AT_VLIW_op_masks, Masks};
+use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks};
 
 use crate::context::Context;
 use crate::report::Report;

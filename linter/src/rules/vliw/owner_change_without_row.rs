@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use opdwarf_reader::internal::{ScopeId, ScopeKind, Slots};
+use opdwarf_dwarf::meaning::{ScopeId, ScopeKind, Slots};
 
 use crate::bundles::{sequence_at, splits_a_bundle};
 use crate::context::{Context, MASKS_OR_RANGES};

@@ -1,4 +1,4 @@
-use opdwarf_reader::internal::{DW_AT_VLIW_op_masks, Masks, ScopeId};
+use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks, ScopeId};
 
 use crate::context::{Context, RANGES};
 use crate::ownership::Clash;
@@ -34,7 +34,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             context
                 .die(id)
                 .entry()
-                .is_ok_and(|entry| entry.has_attr(DW_AT_VLIW_op_masks))
+                .is_some_and(|entry| entry.has(DW_AT_VLIW_op_masks))
         };
         let cause = match has_code(clash.earlier) || has_code(clash.later) {
             true => "masks do not count in a unit without DW_AT_VLIW_version",

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use opdwarf_reader::internal::ScopeId;
+use opdwarf_dwarf::meaning::ScopeId;
 
 use crate::bundles::splits_a_bundle;
 use crate::context::{Context, RANGES};

@@ -1,9 +1,6 @@
-use gimli::{
-    DW_TAG_inlined_subroutine, DW_TAG_lexical_block, DebuggingInformationEntry, DwAt, DwTag,
-    UnitOffset,
-};
-use opdwarf_reader::internal::{
-    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Slice, Version,
+use gimli::{DW_TAG_inlined_subroutine, DW_TAG_lexical_block, DwAt, DwTag, UnitOffset};
+use opdwarf_dwarf::meaning::{
+    DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Entry, Version,
 };
 
 use crate::context::Context;
@@ -49,11 +46,11 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let below = context.with_vliw_attributes.iter().copied();
     for (offset, scope) in below.chain([(root.offset, None)]) {
         let die = context.unit.die(offset);
-        let Ok(entry) = die.entry() else {
+        let Some(entry) = die.entry() else {
             continue;
         };
         for (name, _) in PLACES {
-            if let Some(fault) = fault(context, &entry, name) {
+            if let Some(fault) = fault(context, entry, name) {
                 let message = format!("{} {fault}", context.names.attribute(name));
                 report
                     .die(offset, scope, message)
@@ -63,21 +60,17 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
-fn fault(
-    context: &Context<'_, '_>,
-    entry: &DebuggingInformationEntry<Slice<'_>>,
-    name: DwAt,
-) -> Option<String> {
+fn fault(context: &Context<'_, '_>, entry: Entry<'_, '_>, name: DwAt) -> Option<String> {
     let (_, tags) = PLACES.iter().find(|place| place.0 == name)?;
-    let attribute = entry.attr(name)?;
-    let is_units_own = name == DW_AT_VLIW_version && entry.offset() == context.unit.root().offset;
+    let attribute = entry.value(name)?;
+    let is_units_own = name == DW_AT_VLIW_version && entry.offset == context.unit.root().offset;
     if !tags.contains(&entry.tag()) && !is_units_own {
         Some(format!(
             "does not belong on {}",
             context.names.tag(entry.tag())
         ))
     } else {
-        (name == DW_AT_VLIW_entry_op && attribute.udata_value().is_none())
+        (name == DW_AT_VLIW_entry_op && attribute.unsigned().is_none())
             .then(|| "is not an unsigned constant".to_owned())
     }
 }
@@ -89,7 +82,7 @@ pub fn reports(context: &Context<'_, '_>, offset: UnitOffset, name: DwAt) -> boo
             name == DW_AT_VLIW_version && offset == context.unit.root().offset
         }
         Version::One => (context.unit.die(offset).entry())
-            .is_ok_and(|entry| fault(context, &entry, name).is_some()),
+            .is_some_and(|entry| fault(context, entry, name).is_some()),
         Version::Absent | Version::Unknown(Some(_)) => false,
     }
 }

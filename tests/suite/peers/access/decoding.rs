@@ -313,7 +313,7 @@ fn compare(
 }
 
 fn check(dir: &Dir, file: &str) -> bool {
-    let header = opdwarf_reader::internal::map(&dir.path(file)).unwrap();
+    let header = opdwarf_dwarf::container::map(&dir.path(file)).unwrap();
     let machine = match header.as_ref()[18..20] {
         [62, 0] => Machine::X86,
         [183, 0] => Machine::Aarch64,

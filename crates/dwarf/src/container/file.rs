@@ -1,0 +1,280 @@
+//! One ELF file with its debug sections, and the companion files that have been found for it.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use gimli::{RunTimeEndian, SectionId};
+use object::read::elf::FileHeader;
+use object::{Object, ObjectSection, elf};
+
+use super::bytes::Bytes;
+use super::compressed::Compression;
+use super::error::{Error, ErrorKind};
+use super::layout::{Layout, Section};
+use super::relocate::Relocator;
+use super::section_names::key;
+use super::sections::{Sections, read_section};
+use super::supplementary_link::{BadLink, Link};
+use super::unread::Unread;
+use crate::cursor::Slice;
+
+/// A companion file, or the places where it was not found.
+pub(crate) type Opened = Result<Box<DebugFile>, Unread>;
+
+/// The split files that have been opened for one file.
+#[derive(Default)]
+pub(crate) struct SplitStore {
+    pub package: OnceLock<Option<Opened>>,
+    /// By the index of the first skeleton that names each.
+    pub dwos: OnceLock<Vec<OnceLock<Opened>>>,
+}
+
+/// Where to look for the files that hold the rest of a file's DWARF.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct OpenOptions {
+    /// The roots of trees of separate debug files, in the order of search. By default, `/usr/lib/debug`.
+    pub debug_directories: Vec<PathBuf>,
+}
+
+impl Default for OpenOptions {
+    fn default() -> Self {
+        let debug_directories = vec!["/usr/lib/debug".into()];
+        Self { debug_directories }
+    }
+}
+
+/// An ELF executable, library or relocatable file that has DWARF.
+pub struct DebugFile {
+    pub(super) bytes: Bytes,
+    pub(crate) sections: Sections,
+    pub(crate) endian: RunTimeEndian,
+    pub(crate) machine: elf::Machine,
+    pub(crate) layout: Layout,
+    /// The file that holds the bytes. None if they were given, and then no other file is read.
+    pub(crate) path: Option<PathBuf>,
+    pub(crate) debug_directories: Vec<PathBuf>,
+    /// The file that was asked for, where this one is its debug file.
+    pub(crate) stripped: Option<Box<DebugFile>>,
+    pub(crate) link: Option<Result<Link, BadLink>>,
+    /// What `link` names.
+    pub(crate) supplementary: Option<Result<Box<DebugFile>, Unread>>,
+    pub(crate) split_files: SplitStore,
+    /// Why there is no DWARF, in a file that was opened for its symbols alone.
+    pub(crate) missing_dwarf: Option<Error>,
+    pub(crate) mini_debug_info: OnceLock<Option<Result<Box<DebugFile>, Error>>>,
+    pub(crate) module_name: OnceLock<Option<String>>,
+}
+
+impl std::fmt::Debug for DebugFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("DebugFile").finish_non_exhaustive()
+    }
+}
+
+impl DebugFile {
+    /// The separate debug file that is read in place of a stripped one. None for a file that has
+    /// its own DWARF.
+    pub fn dwarf_path(&self) -> Option<&Path> {
+        self.stripped.as_ref().and(self.path.as_deref())
+    }
+
+    /// Why there is no DWARF, in a file that was opened for its symbols alone.
+    pub fn missing_dwarf(&self) -> Option<&Error> {
+        self.missing_dwarf.as_ref()
+    }
+
+    /// The ELF file in `.gnu_debugdata`, which has the symbols that `.dynsym` lacks (gdb's manual,
+    /// "MiniDebugInfo").
+    pub(crate) fn mini_debug_info(&self) -> Option<Result<&Self, &Error>> {
+        let read = || {
+            let (elf, ..) = parse(self.bytes()).ok()?;
+            let packed = elf.section_by_name(".gnu_debugdata")?.data().ok()?;
+            let load = || Self::load(Bytes::from(Compression::Xz.unpack(packed)?), None);
+            (!packed.is_empty()).then(|| load().map(Box::new))
+        };
+        let found = self.mini_debug_info.get_or_init(read);
+        found.as_ref().map(Result::as_deref)
+    }
+
+    /// One file alone, which need not have DWARF.
+    pub(crate) fn load(bytes: Bytes, path: Option<&Path>) -> Result<Self, Error> {
+        let data = bytes.as_ref();
+        let (elf, machine, endian) = parse(data)?;
+        let layout = Layout::new(&elf);
+        let sections = Sections::load(&elf, data, machine, &layout)?;
+        Ok(Self {
+            link: Link::read(&elf, data, endian),
+            bytes,
+            sections,
+            endian,
+            machine,
+            layout,
+            path: path.map(Into::into),
+            debug_directories: Vec::new(),
+            stripped: None,
+            supplementary: None,
+            split_files: SplitStore::default(),
+            missing_dwarf: None,
+            mini_debug_info: OnceLock::new(),
+            module_name: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn has_dwarf(&self) -> bool {
+        let has = |id| !self.section(id, false).is_empty();
+        self.has_units(false)
+            || self.has_units(true)
+            || has(SectionId::DebugCuIndex)
+            // Files may have only strings or macros in common.
+            || ((has(SectionId::DebugStr) || has(SectionId::DebugMacro)) && self.is_supplementary())
+    }
+
+    pub(crate) fn has_units(&self, is_dwo: bool) -> bool {
+        let has = |id| !self.section(id, is_dwo).is_empty();
+        has(SectionId::DebugInfo) || has(SectionId::DebugTypes)
+    }
+
+    pub(crate) fn is_supplementary(&self) -> bool {
+        match &self.link {
+            Some(link) => link.as_ref().is_ok_and(|link| link.name.is_none()),
+            // dwz's older form has no mark, but of a program it has only a build id.
+            None => {
+                let is_id = |section: &Section| section.name == ".note.gnu.build-id";
+                self.layout.sections().iter().all(is_id) && !self.build_id().is_empty()
+            }
+        }
+    }
+
+    /// The contents of the GNU build id note. Empty if there is none.
+    pub fn build_id(&self) -> &[u8] {
+        let id = object::File::parse(self.bytes()).and_then(|elf| elf.build_id());
+        id.ok().flatten().unwrap_or_default()
+    }
+
+    /// Where its sections lie.
+    #[inline]
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// The file that was asked for, where this one is its separate debug file.
+    pub fn stripped(&self) -> Option<&Self> {
+        self.stripped.as_deref()
+    }
+
+    /// The path that it was read from. None if its bytes were given.
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
+    }
+
+    /// Whether it is a relocatable file, such as an object or a kernel module.
+    pub fn is_object(&self) -> bool {
+        parse(self.bytes()).is_ok_and(|(elf, ..)| elf.kind() == object::ObjectKind::Relocatable)
+    }
+
+    pub(crate) fn is_ia64(&self) -> bool {
+        self.machine == elf::EM_IA_64
+    }
+
+    /// The contents of the first section of this name, as they are stored.
+    pub fn named_section(&self, name: &str) -> Option<&[u8]> {
+        parse(self.bytes())
+            .ok()?
+            .0
+            .section_by_name(name)?
+            .data()
+            .ok()
+    }
+
+    /// The contents of the first section of this name, decompressed and relocated. The error is a clause.
+    pub fn relocated_section(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
+        let (elf, machine, _) = parse(self.bytes()).map_err(|error| error.to_string())?;
+        let Some(section) = elf.section_by_name(name) else {
+            return Ok(None);
+        };
+        let mut bytes = read_section(&section, self.bytes())?.1.into_owned();
+        let relocator = Relocator {
+            elf: &elf,
+            machine,
+            start: &|index| Some(self.layout.section(index)?.address),
+        };
+        match relocator.apply(&section, &mut bytes, |_, _, _| {}) {
+            Some((_, cause)) => Err(cause),
+            None => Ok(Some(bytes)),
+        }
+    }
+
+    /// Its `e_machine`.
+    pub fn machine(&self) -> u16 {
+        self.machine.0
+    }
+
+    /// Its byte order.
+    pub fn endian(&self) -> RunTimeEndian {
+        self.endian
+    }
+
+    /// The debug sections that a linked file has more than one of, each with their count.
+    pub(crate) fn repeated_sections(&self, is_dwo: bool) -> Vec<(SectionId, usize)> {
+        let Ok((elf, ..)) = parse(self.bytes()) else {
+            return Vec::new();
+        };
+        if elf.kind() == object::ObjectKind::Relocatable {
+            return Vec::new();
+        }
+        let sections = elf.sections().filter(|section| section.size() > 0);
+        let keys = sections.filter_map(|section| key(&section));
+        let mut keys: Vec<_> = keys.filter(|key| key.1 == is_dwo).collect();
+        keys.sort_unstable();
+        let runs = keys.chunk_by(|a, b| a == b).filter(|run| run.len() > 1);
+        runs.map(|run| (run[0].0, run.len())).collect()
+    }
+
+    pub(crate) fn undefined_symbol(&self, field: &[u8]) -> Option<&str> {
+        self.sections.undefined_symbol(self.bytes(), field)
+    }
+
+    /// All the file's bytes, decompressed if the file as a whole is compressed.
+    #[inline]
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes.as_ref()
+    }
+
+    #[inline]
+    pub(crate) fn section(&self, id: SectionId, is_dwo: bool) -> Slice<'_> {
+        Slice::new(self.sections.get(self.bytes(), id, is_dwo), self.endian)
+    }
+}
+
+pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunTimeEndian), Error> {
+    if !data.starts_with(&elf::ELFMAG) {
+        return Err(Error::new(ErrorKind::NotElf, "not an ELF file"));
+    }
+    let elf = object::File::parse(data).map_err(Error::damaged_elf)?;
+    let machine = match &elf {
+        object::File::Elf32(file) => file.elf_header().e_machine(file.endian()),
+        object::File::Elf64(file) => file.elf_header().e_machine(file.endian()),
+        _ => elf::EM_NONE,
+    };
+    let endian = match elf.endianness() {
+        object::Endianness::Little => RunTimeEndian::Little,
+        object::Endianness::Big => RunTimeEndian::Big,
+    };
+    Ok((elf, machine, endian))
+}
+
+pub(crate) fn no_dwarf(elf: &object::File<'_>) -> Error {
+    let is_for_lto =
+        |name: &str| name.starts_with(".gnu.debuglto_") || name.starts_with(".gnu.lto_");
+    let advice = if let Ok(Some((name, _))) = elf.gnu_debuglink() {
+        let name = String::from_utf8_lossy(name);
+        format!("its debug link names `{name}`, so give that file instead")
+    } else if elf.sections().any(|it| it.name().is_ok_and(is_for_lto)) {
+        "it is an object for link-time optimisation, so give the linked file instead".to_owned()
+    } else {
+        "it was stripped, or built without -g".to_owned()
+    };
+    let message = format!("no DWARF: the file has no .debug_info; {advice}");
+    Error::new(ErrorKind::NoDwarf, message)
+}

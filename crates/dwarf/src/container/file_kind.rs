@@ -1,0 +1,49 @@
+//! Tells what an input is from its headers, which cost far less than opening it.
+
+use object::{Object, ObjectSection, SectionKind};
+
+use super::compressed::Compression;
+use super::file;
+use super::input::Input;
+
+/// What a file holds, by its section headers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileKind {
+    Stripped,
+    /// It has DWARF, and the code that it describes.
+    Whole,
+    /// It has DWARF, and only the header of `.text`.
+    Debug,
+    Split,
+    Compressed,
+}
+
+impl Input {
+    pub(crate) fn build_id(&self) -> Option<Vec<u8>> {
+        let bytes = self.bytes().ok()?;
+        let (elf, ..) = file::parse(bytes.as_ref()).ok()?;
+        Some(elf.build_id().ok()??.to_vec())
+    }
+
+    pub(crate) fn kind(&self) -> Option<FileKind> {
+        let bytes = self.stored_bytes().ok()?;
+        if Compression::of(bytes.as_ref()).is_some() {
+            return Some(FileKind::Compressed);
+        }
+        let (elf, ..) = file::parse(bytes.as_ref()).ok()?;
+        let has = |name| elf.section_by_name(name).is_some();
+        let text = elf.section_by_name(".text");
+        let lacks_code = text.is_some_and(|text| text.kind() == SectionKind::UninitializedData);
+        Some(if has(".debug_info") || has(".zdebug_info") {
+            if lacks_code {
+                FileKind::Debug
+            } else {
+                FileKind::Whole
+            }
+        } else if has(".debug_info.dwo") || has(".zdebug_info.dwo") {
+            FileKind::Split
+        } else {
+            FileKind::Stripped
+        })
+    }
+}

@@ -1,0 +1,281 @@
+//! The ELF files that a path stands for: itself, an archive's members, or those under a directory.
+
+use std::collections::HashSet;
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::archive;
+use super::bytes::Bytes;
+use super::compressed::Compression;
+use super::error::{Error, ErrorKind};
+use super::tree_links::{Link, has_extension, is_named_like_a_binary};
+
+/// One file or member of an archive, which is not read until it is opened.
+#[derive(Clone, Debug)]
+pub struct Input {
+    name: String,
+    is_named: bool,
+    size: u64,
+    /// The file that holds its bytes.
+    pub(super) path: PathBuf,
+    /// Where a member lies in that file, or why nothing can be opened.
+    range: Result<Option<Range<usize>>, Error>,
+}
+
+impl Input {
+    /// A file, the member that `lib.a(x.o)` names, each member of an archive, or each ELF file,
+    /// member and compressed module under a directory, sorted by path.
+    ///
+    /// What cannot be read is listed too, and [`open`](Self::open) gives the cause. Under a
+    /// directory no file is listed twice, and a symbolic link that leads out of it is listed with
+    /// [`ErrorKind::UnfollowedLink`].
+    pub fn find(path: impl AsRef<Path>) -> Vec<Self> {
+        let path = path.as_ref();
+        if path.is_dir() {
+            return Self::under(path);
+        }
+        let named = |input| {
+            vec![Self {
+                is_named: true,
+                ..input
+            }]
+        };
+        if !start_of(path).is_ok_and(|start| archive::is_archive(&start)) {
+            return named(Self::one(path).unwrap_or_else(|error| Self::failed(path, error)));
+        }
+        let members = Self::members(path);
+        if members.is_empty() {
+            let error = Error::new(ErrorKind::NoDwarf, "no DWARF: the archive is empty");
+            return named(Self::failed(path, error));
+        }
+        members
+    }
+
+    /// Its path, or `lib.a(x.o)` for a member. A second member of that name is `lib.a(x.o#2)`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether the path named this very file, and not a directory or an archive that holds it.
+    pub fn is_named(&self) -> bool {
+        self.is_named
+    }
+
+    /// Its size in bytes, as stored. 0 if it cannot be read.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The real path of what a link leads to, if it was not followed.
+    pub(crate) fn unfollowed_target(&self) -> Option<PathBuf> {
+        match &self.range {
+            Err(error) if error.kind() == ErrorKind::UnfollowedLink => {
+                self.path.canonicalize().ok()
+            }
+            _ => None,
+        }
+    }
+
+    /// The real path of the file that holds its bytes, unless it cannot be read.
+    pub(crate) fn real_path(&self) -> Option<PathBuf> {
+        self.range.as_ref().ok()?;
+        self.path.canonicalize().ok()
+    }
+
+    /// None for a member that lies inside its archive.
+    pub(crate) fn own_path(&self) -> Option<&Path> {
+        matches!(self.range, Ok(None)).then_some(&self.path)
+    }
+
+    pub(crate) fn bytes(&self) -> Result<Bytes, Error> {
+        let stored = self.stored_bytes()?;
+        match self.own_path() {
+            Some(_) => stored.unpacked(),
+            None => Ok(stored),
+        }
+    }
+
+    /// Not yet decompressed.
+    pub(crate) fn stored_bytes(&self) -> Result<Bytes, Error> {
+        let range = self.range.clone()?;
+        let whole = Bytes::map(&self.path)?;
+        if let Some(range) = range {
+            let member = whole.part(range);
+            let member = member.ok_or_else(|| archive::damaged("the member runs past its end"))?;
+            if archive::is_archive(member.as_ref()) {
+                return Err(Error::io("it is an archive inside an archive; extract it"));
+            }
+            return Ok(member);
+        }
+        if archive::is_archive(whole.as_ref()) {
+            let first = archive::members(whole.as_ref()).into_iter().next();
+            let example = first.transpose()?.map_or("x.o".to_owned(), |it| it.label);
+            let path = self.path.display();
+            let message =
+                format!("not an ELF file but an archive; name a member, as in `{path}({example})`");
+            return Err(Error::new(ErrorKind::NotElf, message));
+        }
+        Ok(whole)
+    }
+
+    /// The file of this name or, if there is none, the member that `lib.a(x.o)` names.
+    pub(crate) fn one(path: &Path) -> Result<Self, Error> {
+        let text = path.to_str().filter(|_| !path.exists());
+        let text = text.and_then(|text| text.strip_suffix(')'));
+        let text = text.unwrap_or_default();
+        let mut splits = (text.match_indices('(')).map(|(at, _)| Path::new(&text[..at]));
+        let is_archive = |path: &&Path| start_of(path).is_ok_and(|it| archive::is_archive(&it));
+        let Some(archive) = splits.find(is_archive) else {
+            return Ok(Self::file(path));
+        };
+        // Damage, which has no member's name, comes last.
+        let is_it = |member: &Self| path == Path::new(&member.name) || member.range.is_err();
+        let member = Self::members(archive).into_iter().find(is_it);
+        member.ok_or_else(|| Error::io("the archive has no such member"))
+    }
+
+    fn file(path: &Path) -> Self {
+        Self {
+            name: path.display().to_string(),
+            is_named: false,
+            size: path.metadata().map_or(0, |metadata| metadata.len()),
+            path: path.to_owned(),
+            range: Ok(None),
+        }
+    }
+
+    fn failed(path: &Path, error: Error) -> Self {
+        Self {
+            size: 0,
+            range: Err(error),
+            ..Self::file(path)
+        }
+    }
+
+    fn members(path: &Path) -> Vec<Self> {
+        let input = |member: archive::Member| {
+            let name = format!("{}({})", path.display(), member.label);
+            match member.range {
+                Some(range) => Self {
+                    name,
+                    is_named: false,
+                    size: range.len() as u64,
+                    path: path.to_owned(),
+                    range: Ok(Some(range)),
+                },
+                None => Self {
+                    name,
+                    ..Self::file(&path.parent().unwrap_or(path).join(member.name))
+                },
+            }
+        };
+        let members = Bytes::map(path)
+            .map_or_else(|error| vec![Err(error)], |it| archive::members(it.as_ref()));
+        (members.into_iter())
+            .map(|member| member.map_or_else(|error| Self::failed(path, error), input))
+            .collect()
+    }
+
+    fn under(directory: &Path) -> Vec<Self> {
+        // Each with whether it is only another name for a file: a link, or a thin archive's member.
+        let mut found: Vec<(Self, bool)> = Vec::new();
+        let root = directory.canonicalize().unwrap_or_default();
+        for entry in WalkDir::new(directory).min_depth(1).sort_by_file_name() {
+            match entry {
+                Ok(entry) if entry.path_is_symlink() => {
+                    let inputs = Self::behind_link(entry.path(), &root);
+                    found.extend(inputs.into_iter().map(|input| (input, true)));
+                }
+                Ok(entry) => found.extend(Self::in_file(entry.path()).into_iter().map(|input| {
+                    let is_alias = input.path != entry.path();
+                    (input, is_alias)
+                })),
+                Err(error) => {
+                    let path = error.path().unwrap_or(directory);
+                    let cause = error
+                        .io_error()
+                        .map_or_else(|| Error::io(&error), Error::io);
+                    found.push((Self::failed(path, cause), false));
+                }
+            }
+        }
+        let identity = |input: &Self| {
+            let path = input.path.canonicalize();
+            let path = path.unwrap_or_else(|_| input.path.clone());
+            (path, input.range.clone().ok())
+        };
+        let own_names = found.iter().filter(|(_, is_alias)| !is_alias);
+        let mut seen: HashSet<_> = own_names.map(|(input, _)| identity(input)).collect();
+        found.retain(|(input, is_alias)| !is_alias || seen.insert(identity(input)));
+        found.into_iter().map(|(input, _)| input).collect()
+    }
+
+    /// What a symbolic link holds, in the directory whose real path is `root`.
+    fn behind_link(link: &Path, root: &Path) -> Vec<Self> {
+        let why = match Link::classify(link, root) {
+            Link::Inside => return Self::in_file(link),
+            Link::Outside(target) if target.is_dir() || !Self::in_file(link).is_empty() => format!(
+                "it is a link out of the directory, to {}, and is not followed; name it to have it read",
+                target.display()
+            ),
+            Link::Dangling(target) => {
+                format!("it is a link to {}, which is missing", target.display())
+            }
+            Link::Outside(_) | Link::Irrelevant => return Vec::new(),
+        };
+        vec![Self::failed(
+            link,
+            Error::new(ErrorKind::UnfollowedLink, why),
+        )]
+    }
+
+    /// What one entry of a directory holds.
+    fn in_file(path: &Path) -> Vec<Self> {
+        let is_kernel = || path.file_stem() == Some("vmlinux".as_ref());
+        match start_of(path) {
+            Ok(start) if archive::is_archive(&start) => Self::members(path),
+            // A full disk or a failed build step leaves such a file.
+            Ok(start)
+                if start.is_empty()
+                    && path.is_file()
+                    && has_extension(path, &["debug", "dwo", "dwp", "ko"]) =>
+            {
+                let error = Error::new(ErrorKind::Damaged, "the file is empty");
+                vec![Self::failed(path, error)]
+            }
+            Ok(start) => {
+                let is_wanted = start.starts_with(&object::elf::ELFMAG)
+                    || (Compression::of(&start).is_some()
+                        && (is_named_like_a_binary(path) || is_kernel()));
+                Vec::from_iter(is_wanted.then(|| Self::file(path)))
+            }
+            Err(error) => vec![Self::failed(path, Error::io(error))],
+        }
+    }
+}
+
+/// Enough bytes to tell a file's kind. Empty for a pipe or a device, which is not opened.
+fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        std::fs::File::open(path)?.take(8).read_to_end(&mut start)?;
+    }
+    Ok(start)
+}
+
+/// Whether the path names an ELF file, an archive or a compressed file, by its first bytes.
+pub fn may_hold_dwarf(path: &Path) -> bool {
+    start_of(path).is_ok_and(|start| {
+        start.starts_with(&object::elf::ELFMAG)
+            || archive::is_archive(&start)
+            || Compression::of(&start).is_some()
+    })
+}
+
+/// The bytes of the ELF file that `DebugFile::open` would start from.
+pub fn map(path: &Path) -> Result<impl AsRef<[u8]> + use<>, Error> {
+    Input::one(path)?.bytes()
+}

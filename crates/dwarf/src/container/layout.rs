@@ -1,0 +1,167 @@
+//! Where a file's sections lie in the one address space that lookups use.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
+
+use super::at_zero::AtZero;
+use crate::cursor::address_mask;
+
+/// Left free before each section of a relocatable file. No section starts at 0, where an empty
+/// DWARF 4 range would end its list, and one section's end is never another's start.
+const GAP: u64 = 0x100;
+
+/// An allocated section.
+#[derive(Debug)]
+pub struct Section {
+    pub name: String,
+    pub address: u64,
+    pub size: u64,
+    pub is_code: bool,
+}
+
+impl Section {
+    pub fn end(&self) -> u64 {
+        self.address.saturating_add(self.size)
+    }
+}
+
+#[derive(Debug)]
+pub struct Layout {
+    sections: Vec<Section>,
+    by_index: HashMap<SectionIndex, usize>,
+    /// The sections that hold code, by address.
+    code: Vec<usize>,
+    /// The address of the first code section, or 0 if there is none.
+    lowest_code: u64,
+    /// The code sections that share addresses, each run of them as one range. Sorted.
+    overlays: Vec<Range<u64>>,
+    /// The addresses are our invention, so users see section and offset instead.
+    pub is_relocatable: bool,
+    pub(crate) at_zero: AtZero,
+}
+
+impl Layout {
+    pub(crate) fn new(elf: &object::File<'_>) -> Self {
+        // Fixtures often have no code or no relocations, and then mean their addresses literally.
+        let is_relocated = |section: object::Section<'_, '_>| {
+            super::section_names::key(&section).is_some() && section.relocations().next().is_some()
+        };
+        let is_object = elf.kind() == object::ObjectKind::Relocatable;
+        Self::with_places(elf, is_object && elf.sections().any(is_relocated))
+    }
+
+    pub(crate) fn with_places(elf: &object::File<'_>, invents_places: bool) -> Self {
+        let mut allocated: Vec<(SectionIndex, Section)> = elf
+            .sections()
+            .filter_map(|section| {
+                let SectionFlags::Elf { sh_flags, .. } = section.flags() else {
+                    return None;
+                };
+                let placed = || Section {
+                    name: String::from_utf8_lossy(section.name_bytes().unwrap_or_default()).into(),
+                    address: section.address(),
+                    size: section.size(),
+                    // By flags, since a separate debug file turns its code into SHT_NOBITS.
+                    is_code: sh_flags.contains(elf::SHF_EXECINSTR),
+                };
+                let is_allocated = sh_flags.contains(elf::SHF_ALLOC);
+                is_allocated.then(|| (section.index(), placed()))
+            })
+            .collect();
+        // Code comes first, so that large data cannot push it past a narrow address size.
+        allocated.sort_by_key(|(_, section)| (!section.is_code, section.address));
+        let by_index: HashMap<SectionIndex, usize> =
+            allocated.iter().map(|(index, _)| *index).zip(0..).collect();
+        let mut sections: Vec<Section> = allocated.into_iter().map(|(_, s)| s).collect();
+        let code: Vec<usize> = (0..sections.len())
+            .filter(|&i| sections[i].is_code && sections[i].size > 0)
+            .collect();
+
+        let is_relocatable = invents_places && !code.is_empty();
+        if is_relocatable {
+            let mut end: u64 = 0;
+            for section in &mut sections {
+                section.address = end.saturating_add(2 * GAP - 1) & !(GAP - 1);
+                end = section.end();
+            }
+        }
+        let first_code = by_index.iter().find(|(_, i)| Some(*i) == code.first());
+        let zero = first_code.filter(|(_, i)| sections[**i].address == 0);
+        Self {
+            at_zero: zero.map_or_else(AtZero::default, |(index, _)| AtZero::new(elf, *index)),
+            overlays: overlays(code.iter().map(|&i| &sections[i])),
+            lowest_code: code.first().map_or(0, |&index| sections[index].address),
+            sections,
+            by_index,
+            code,
+            is_relocatable,
+        }
+    }
+
+    pub fn sections(&self) -> &[Section] {
+        &self.sections
+    }
+
+    pub fn section(&self, index: SectionIndex) -> Option<&Section> {
+        Some(&self.sections[*self.by_index.get(&index)?])
+    }
+
+    pub fn code_sections(&self) -> impl Iterator<Item = &Section> {
+        self.code.iter().map(|&i| &self.sections[i])
+    }
+
+    /// The code section that holds `address`, or that ends there.
+    pub fn code_at(&self, address: u64) -> Option<&Section> {
+        let after = self
+            .code
+            .partition_point(|&i| self.sections[i].address <= address);
+        let section = &self.sections[self.code[after.checked_sub(1)?]];
+        (address <= section.end()).then_some(section)
+    }
+
+    /// Whether the address is in one of several code sections that are loaded to the same place in turn.
+    pub fn is_overlaid(&self, address: u64) -> bool {
+        let later = self.overlays.partition_point(|run| run.end <= address);
+        self.overlays
+            .get(later)
+            .is_some_and(|run| run.contains(&address))
+    }
+
+    /// Whether the order of two addresses is known. Across an object's sections it is not.
+    #[inline]
+    pub fn are_comparable(&self, a: u64, b: u64) -> bool {
+        let start = |address: u64| self.code_at(address).map(|section| section.address);
+        !self.is_relocatable || start(a) == start(b)
+    }
+
+    /// Whether this is what a linker leaves for code that it dropped: -1, -2, or something below
+    /// all code (0, 1 or a bare addend).
+    #[inline]
+    pub fn is_discarded(&self, address: u64, address_size: u8) -> bool {
+        address >= address_mask(address_size) - 1 || address < self.lowest_code
+    }
+
+    /// The address as users know it.
+    pub fn display(&self, address: u64) -> String {
+        match self.code_at(address).filter(|_| self.is_relocatable) {
+            Some(section) => format!("{}+{:#x}", section.name, address - section.address),
+            None => format!("{address:#x}"),
+        }
+    }
+}
+
+/// The sections come by address.
+fn overlays<'s>(code: impl Iterator<Item = &'s Section>) -> Vec<Range<u64>> {
+    let mut runs: Vec<(Range<u64>, bool)> = Vec::new();
+    for section in code {
+        match runs.last_mut().filter(|(run, _)| section.address < run.end) {
+            Some((run, is_shared)) => (run.end, *is_shared) = (run.end.max(section.end()), true),
+            None => runs.push((section.address..section.end(), false)),
+        }
+    }
+    runs.into_iter()
+        .filter_map(|(run, is_shared)| is_shared.then_some(run))
+        .collect()
+}

@@ -1,0 +1,95 @@
+//! Opens a file together with the debug and supplementary files that it leads to.
+
+use std::path::{Path, PathBuf};
+
+use super::bytes::Bytes;
+use super::error::{Error, ErrorKind};
+use super::file::{self, DebugFile, OpenOptions};
+use super::input::Input;
+use super::layout::Layout;
+use super::symbols::Symbols;
+use super::{search, separate};
+
+impl DebugFile {
+    /// Maps the file into memory, with the debug, supplementary and split files that it leads to.
+    /// None of them may be rewritten in place while this value lives.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::open_with(path, &OpenOptions::default())
+    }
+
+    /// The same, with options. The file may be compressed, and `lib.a(x.o)` names an archive's member.
+    pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self, Error> {
+        Input::one(path.as_ref())?.open(options)
+    }
+
+    /// Reads a file that is already in memory. Files that it names are not looked for.
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
+        Self::load(Bytes::from(bytes).unpacked()?, None)?.with_companions(&[])
+    }
+
+    /// Like [`open_with`](Self::open_with), but a file without DWARF opens too if it has symbols for
+    /// code. Nothing covers its addresses, and `Symbolizer::or_symbol`
+    /// names them.
+    pub fn open_or_symbols(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self, Error> {
+        Input::one(path.as_ref())?.open_or_symbols(options)
+    }
+
+    /// This file or its debug file, with any supplementary file. Split files are opened later.
+    pub(crate) fn with_companions(self, debug_directories: &[PathBuf]) -> Result<Self, Error> {
+        let mut file = self;
+        if !file.has_dwarf() {
+            let separate = separate::find(&file, debug_directories)?;
+            if separate.layout.is_relocatable {
+                file.place_like(&separate.layout);
+            }
+            file = Self {
+                stripped: Some(Box::new(file)),
+                ..*separate
+            };
+        }
+        file.debug_directories = debug_directories.to_vec();
+        if let Some(Ok(link)) = &file.link {
+            file.supplementary = link.follow(&file);
+        }
+        Ok(file)
+    }
+
+    /// The directories that it and its stripped file lie in.
+    pub(crate) fn directories(&self) -> Vec<PathBuf> {
+        let files = [self].into_iter().chain(self.stripped.as_deref());
+        (files.flat_map(|file| search::directories_of(file.path.as_deref()))).collect()
+    }
+}
+
+impl Input {
+    /// Maps it into memory. It must not be rewritten in place while the result lives.
+    pub fn open(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
+        let mut options = options.clone();
+        let around = search::debug_directories_around(&self.path);
+        options.debug_directories.extend(around);
+        DebugFile::load(self.bytes()?, Some(&self.path))?
+            .with_companions(&options.debug_directories)
+    }
+
+    /// See [`DebugFile::open_or_symbols`].
+    pub fn open_or_symbols(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
+        let mut missing = match self.open(options) {
+            Err(error) if error.kind() == ErrorKind::NoDwarf => error,
+            opened => return opened,
+        };
+        let mut file = DebugFile::load(self.bytes()?, self.own_path())?;
+        if file.is_object() {
+            let (elf, ..) = file::parse(file.bytes())?;
+            file.layout = Layout::with_places(&elf, true);
+        }
+        if let Some(Err(error)) = file.mini_debug_info() {
+            let message = format!("{missing}; .gnu_debugdata is not read: {error}");
+            missing = Error::new(ErrorKind::NoDwarf, message);
+        }
+        if !Symbols::names_code(&file) {
+            return Err(missing);
+        }
+        file.missing_dwarf = Some(missing);
+        Ok(file)
+    }
+}

@@ -1,0 +1,176 @@
+//! Finds a stripped file's debug file, by build id and then by debug link, as gdb does.
+
+use std::cell::Cell;
+use std::path::{Path, PathBuf};
+
+use gimli::SectionId;
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+
+use super::error::{DebugFileTrace, Error, ErrorKind};
+use super::file::{self, DebugFile};
+use super::input::Input;
+use super::search;
+use super::unread::Unread;
+
+pub(crate) fn find(
+    stripped: &DebugFile,
+    debug_directories: &[PathBuf],
+) -> Result<Box<DebugFile>, Error> {
+    let (elf, ..) = file::parse(stripped.bytes())?;
+    let link = elf.gnu_debuglink().ok().flatten();
+    let id = stripped.build_id();
+    if stripped.path.is_none() || (link.is_none() && id.is_empty()) {
+        return Err(file::no_dwarf(&elf).with_trace(debug_file_trace(&elf)));
+    }
+    let name = link.map(|(name, _)| String::from_utf8_lossy(name));
+    let missing = |unread: Unread, trace| {
+        let message = match &name {
+            Some(name) => format!(
+                "no DWARF: the file has no .debug_info; its debug link names `{name}`, but {unread}"
+            ),
+            None => format!("{}; {unread}", file::no_dwarf(&elf)),
+        };
+        Error::new(ErrorKind::NoDwarf, message).with_trace(trace)
+    };
+    // A distribution makes debug files for programs that were built without `-g` too. Where such a
+    // file fits, nothing is missing.
+    let fits_without_dwarf = Cell::new(false);
+    let lacks_dwarf = |file: &DebugFile| {
+        fits_without_dwarf.set(fits_without_dwarf.get() || !file.has_dwarf());
+        (!file.has_dwarf()).then(|| "has no DWARF".to_owned())
+    };
+    let mut found = search::first(search::by_build_id(debug_directories, id), |file| {
+        search::other_id("build id", file.build_id(), id).or_else(|| lacks_dwarf(file))
+    });
+    if let (Some(name), Some((_, wanted))) = (&name, link) {
+        let other_crc = |file: &DebugFile| {
+            let found = crc32fast::hash(file.bytes());
+            (found != wanted).then(|| format!("has CRC {found:#010x}, not {wanted:#010x}"))
+        };
+        found = found.or_else(|unread| {
+            let places = places(stripped, Path::new(&**name), debug_directories);
+            search::first(places, |file| other_crc(file).or_else(|| lacks_dwarf(file)))
+                .map_err(|more| unread.and(more))
+        });
+    }
+    found.map_err(|unread| {
+        let trace = if fits_without_dwarf.get() {
+            None
+        } else if unread.is_absent() {
+            debug_file_trace(&elf)
+        } else {
+            Some(DebugFileTrace::Certain)
+        };
+        missing(unread, trace)
+    })
+}
+
+fn debug_file_trace(elf: &object::File<'_>) -> Option<DebugFileTrace> {
+    let has_section = |name: &str| elf.section_by_name(name).is_some();
+    // `strip` removes the `STT_FILE` symbols even where it is told to remove only debug information.
+    let is_stripped = || {
+        elf.symbols()
+            .all(|symbol| symbol.kind() != SymbolKind::File)
+    };
+    if [".gnu_debuglink", ".gnu_debugdata", ".BTF"]
+        .into_iter()
+        .any(has_section)
+    {
+        Some(DebugFileTrace::Certain)
+    } else if matches!(elf.build_id(), Ok(Some(_))) && is_stripped() {
+        Some(DebugFileTrace::Possible)
+    } else {
+        None
+    }
+}
+
+impl DebugFile {
+    /// Joins a separate debug file to the stripped file that has its code, as a `.ko.debug` to its
+    /// `.ko`. A build id, a debug link or equal contents must show that they are of one build. A
+    /// stripped file that was opened itself needs no such step.
+    pub fn with_code(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let code = Self::load(Input::one(path)?.bytes()?, Some(path))?;
+        if let Some(how) = other_build(&code, &self) {
+            let message = format!("it is not the build that the DWARF describes: it {how}");
+            return Err(Error::new(ErrorKind::OtherBuild, message));
+        }
+        if !is_shown_to_be_one_build(&code, &self) {
+            let message = "nothing shows that it is the build that the DWARF describes: it has \
+                no build id and no debug link; if it is, tie the two together with `objcopy \
+                --add-gnu-debuglink`";
+            return Err(Error::new(ErrorKind::OtherBuild, message));
+        }
+        self.stripped = Some(Box::new(code));
+        Ok(self)
+    }
+}
+
+/// By build id, else by the debug link's checksum. The code's sections must agree in any case.
+fn other_build(code: &DebugFile, debug: &DebugFile) -> Option<String> {
+    let sections = |file: &DebugFile| {
+        let placed = |address| (!debug.layout.is_relocatable).then_some(address);
+        let all = file.layout.code_sections();
+        let mut all: Vec<_> = all
+            .map(|it| (it.name.clone(), it.size, placed(it.address)))
+            .collect();
+        all.sort();
+        (file.machine, all)
+    };
+    let by_name = match (code.build_id(), debug.build_id(), linked_crc(code)) {
+        ([], [], Some(wanted)) => (crc32fast::hash(debug.bytes()) != wanted)
+            .then(|| "links to another debug file".to_owned()),
+        (found, [], _) => {
+            (!found.is_empty()).then(|| "has a build id, and the debug file has none".to_owned())
+        }
+        (found, wanted, _) => search::other_id("build id", found, wanted),
+    };
+    by_name.or_else(|| {
+        (sections(code) != sections(debug)).then(|| "has other code sections".to_owned())
+    })
+}
+
+/// For two files in which `other_build` finds no difference. Two builds often have sections of the
+/// same sizes, so that is not enough.
+fn is_shown_to_be_one_build(code: &DebugFile, debug: &DebugFile) -> bool {
+    let has_same_dwarf = || {
+        let is_same = |id| code.section(id, false) == debug.section(id, false);
+        code.has_units(false) && is_same(SectionId::DebugInfo) && is_same(SectionId::DebugLine)
+    };
+    let has_same_code = || {
+        let instructions = instructions(code);
+        !instructions.is_empty() && instructions == self::instructions(debug)
+    };
+    !code.build_id().is_empty() || linked_crc(code).is_some() || has_same_dwarf() || has_same_code()
+}
+
+/// The checksum in the file's `.gnu_debuglink`.
+fn linked_crc(file: &DebugFile) -> Option<u32> {
+    let (elf, ..) = file::parse(file.bytes()).ok()?;
+    Some(elf.gnu_debuglink().ok()??.1)
+}
+
+/// The contents of the code sections. A separate debug file has none.
+fn instructions(file: &DebugFile) -> Vec<&[u8]> {
+    let Ok((elf, ..)) = file::parse(file.bytes()) else {
+        return Vec::new();
+    };
+    let code = elf
+        .sections()
+        .filter(|section| section.kind() == SectionKind::Text);
+    let contents = code.filter_map(|section| section.data().ok());
+    contents.filter(|bytes| !bytes.is_empty()).collect()
+}
+
+fn places(stripped: &DebugFile, name: &Path, debug_directories: &[PathBuf]) -> Vec<PathBuf> {
+    let mut places = Vec::new();
+    for directory in search::directories_of(stripped.path.as_deref()) {
+        let beside = directory.join(name);
+        places.extend([beside.clone(), directory.join(".debug").join(name)]);
+        if let Ok(absolute) = std::path::absolute(beside) {
+            let roots = debug_directories.iter();
+            places.extend(roots.map(|root| search::below(root, &absolute)));
+        }
+    }
+    places
+}

@@ -1,0 +1,231 @@
+//! The symbol table, for addresses given by name and for code that no DIE names.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind, elf};
+
+use super::file::DebugFile;
+use super::layout::Section;
+use super::relocate::Relocator;
+
+#[derive(Clone, Copy)]
+pub struct Symbol<'a> {
+    pub name: &'a str,
+    pub address: u64,
+    pub size: u64,
+    pub section: &'a Section,
+    pub is_local: bool,
+    /// `.symver` made it, as a further name of another symbol.
+    pub is_versioned: bool,
+}
+
+impl Symbol<'_> {
+    pub fn range(&self) -> std::ops::Range<u64> {
+        self.address..self.address.saturating_add(self.size)
+    }
+}
+
+pub struct Symbols<'a> {
+    /// By address, and the largest last among aliases.
+    sorted: Vec<Symbol<'a>>,
+    by_name: OnceLock<Vec<usize>>,
+    file: &'a DebugFile,
+    gaps: OnceLock<HashMap<u64, u64>>,
+}
+
+impl<'a> Symbols<'a> {
+    pub fn new(file: &'a DebugFile) -> Self {
+        let mut sorted = read_all(file);
+        sorted.sort_by_key(|symbol| (symbol.address, symbol.size));
+        Self {
+            sorted,
+            by_name: OnceLock::new(),
+            file,
+            gaps: OnceLock::new(),
+        }
+    }
+
+    /// The symbols that hold `address`, from one pass over the table. None for a file whose symbols
+    /// cannot be judged by their values alone, or are not all in its `.symtab`.
+    pub fn scan(file: &'a DebugFile, address: u64) -> Option<Vec<Symbol<'a>>> {
+        let elf = object::File::parse(file.bytes()).ok()?;
+        let has_descriptors =
+            file.machine == elf::EM_PPC64 && elf.section_by_name(".opd").is_some();
+        let is_object = elf.kind() == object::ObjectKind::Relocatable;
+        if is_object || has_descriptors || elf.symbols().next().is_none() {
+            return None;
+        }
+        // A Thumb function's symbol is 1 more than its address.
+        let is_near = |symbol: &object::Symbol<'_, '_>| {
+            address.wrapping_add(1).wrapping_sub(symbol.address()) <= symbol.size()
+        };
+        let near = elf.symbols().chain(elf.dynamic_symbols()).filter(is_near);
+        let read = near.filter_map(|symbol| read_symbol(file, &elf, &symbol, &HashMap::new()));
+        Some(
+            read.filter(|symbol| symbol.range().contains(&address))
+                .collect(),
+        )
+    }
+
+    /// Whether any symbol is in a code section.
+    pub fn names_code(file: &DebugFile) -> bool {
+        read_all(file).iter().any(|symbol| symbol.section.is_code)
+    }
+
+    /// By address.
+    pub fn all(&self) -> &[Symbol<'a>] {
+        &self.sorted
+    }
+
+    /// The symbols of this name, one for each address.
+    pub fn named(&self, name: &str) -> Vec<&Symbol<'a>> {
+        let symbols = self.starting_with(name);
+        let mut found: Vec<_> = symbols.take_while(|symbol| symbol.name == name).collect();
+        found.dedup_by_key(|symbol| symbol.address);
+        found
+    }
+
+    /// Those whose names start so, by name and then by address.
+    pub fn starting_with<'s>(&'s self, prefix: &str) -> impl Iterator<Item = &'s Symbol<'a>> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut indexes: Vec<usize> = (0..self.sorted.len()).collect();
+            indexes.sort_unstable_by_key(|&i| (self.sorted[i].name, i));
+            indexes
+        });
+        let first = by_name.partition_point(|&i| self.sorted[i].name < prefix);
+        let symbols = by_name[first..].iter().map(|&i| &self.sorted[i]);
+        symbols.take_while(move |symbol| symbol.name.starts_with(prefix))
+    }
+
+    /// Those whose addresses lie in this range, in order.
+    pub fn within(&self, range: std::ops::RangeInclusive<u64>) -> &[Symbol<'a>] {
+        let up_to_end = &self.sorted[..self.count_up_to(*range.end())];
+        &up_to_end[up_to_end.partition_point(|symbol| symbol.address < *range.start())..]
+    }
+
+    fn count_up_to(&self, address: u64) -> usize {
+        self.sorted
+            .partition_point(|symbol| symbol.address <= address)
+    }
+
+    /// The nearest symbol at or before `address`, unless its size or its section ends sooner.
+    pub fn at(&self, address: u64) -> Option<&Symbol<'a>> {
+        let symbol = self.sorted[..self.count_up_to(address)].last()?;
+        let is_inside = symbol.size == 0 || address - symbol.address < symbol.size;
+        (is_inside && address < symbol.section.end()).then_some(symbol)
+    }
+
+    /// See `module_gaps`. None in a linked file, whose sections have their places.
+    pub fn gaps(&self) -> Option<&HashMap<u64, u64>> {
+        let gaps = || self.gaps.get_or_init(|| self.module_gaps(self.file));
+        self.file.layout.is_relocatable.then(gaps)
+    }
+}
+
+fn read_all(file: &DebugFile) -> Vec<Symbol<'_>> {
+    // A stripped file has the contents of `.opd`, and its dynamic symbols. An object's
+    // addresses are invented for each file, so there it is of no use.
+    let stripped = (file.stripped.as_deref()).filter(|_| !file.layout.is_relocatable);
+    let descriptors = function_descriptors(stripped.unwrap_or(file));
+    let mut symbols = Vec::new();
+    for file in [file].into_iter().chain(stripped) {
+        let has_full_table = read_tables(file, &descriptors, &mut symbols);
+        if !has_full_table && let Some(Ok(embedded)) = file.mini_debug_info() {
+            read_tables(embedded, &descriptors, &mut symbols);
+        }
+        if !symbols.is_empty() {
+            break;
+        }
+    }
+    symbols
+}
+
+/// Adds the symbols of `.symtab` and `.dynsym`, and says whether there is a `.symtab`.
+fn read_tables<'a>(
+    file: &'a DebugFile,
+    descriptors: &HashMap<u64, u64>,
+    symbols: &mut Vec<Symbol<'a>>,
+) -> bool {
+    let Ok(elf) = object::File::parse(file.bytes()) else {
+        return false;
+    };
+    for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
+        symbols.extend(read_symbol(file, &elf, &symbol, descriptors));
+    }
+    elf.symbols().next().is_some()
+}
+
+fn read_symbol<'a>(
+    file: &'a DebugFile,
+    elf: &object::File<'a>,
+    symbol: &object::Symbol<'a, '_>,
+    descriptors: &HashMap<u64, u64>,
+) -> Option<Symbol<'a>> {
+    if matches!(
+        symbol.kind(),
+        SymbolKind::Section | SymbolKind::File | SymbolKind::Tls
+    ) {
+        return None;
+    }
+    let versioned = symbol.name().ok()?;
+    let name = versioned
+        .split_once('@')
+        .map_or(versioned, |(name, _)| name);
+    // Mapping symbols (`$x`) and assemblers' temporary labels name nothing.
+    let is_marker = symbol.size() == 0 && (name.starts_with('$') || name.starts_with(".L"));
+    if name.is_empty() || is_marker {
+        return None;
+    }
+    let mut section = file.layout.section(symbol.section_index()?)?;
+    let mut address = symbol.address();
+    if elf.kind() == object::ObjectKind::Relocatable {
+        address = address.checked_add(section.address)?;
+    }
+    if symbol.kind() == SymbolKind::Text {
+        if file.machine == elf::EM_ARM {
+            address &= !1; // The low bit says Thumb.
+        } else if let Some(&code) = descriptors.get(&address) {
+            (address, section) = (code, file.layout.code_at(code)?);
+        }
+    }
+    Some(Symbol {
+        name,
+        address,
+        size: symbol.size(),
+        section,
+        is_local: symbol.is_local(),
+        is_versioned: name != versioned,
+    })
+}
+
+/// The words of `.opd` by address. In 64-bit PowerPC's first ABI, a function's symbol names a
+/// descriptor there, whose first word is the address of the code.
+fn function_descriptors(file: &DebugFile) -> HashMap<u64, u64> {
+    let read = || {
+        let elf = &object::File::parse(file.bytes()).ok()?;
+        let section = elf.section_by_name(".opd")?;
+        let start = file.layout.section(section.index())?.address;
+        let mut bytes = section.data().ok()?.to_vec();
+        let relocator = Relocator {
+            elf,
+            machine: file.machine,
+            start: &|index| Some(file.layout.section(index)?.address),
+        };
+        if file.layout.is_relocatable {
+            // It cannot apply those for the TOC pointers, which are not needed.
+            relocator.apply(&section, &mut bytes, |_, _, _| {});
+        }
+        let words = bytes.chunks_exact(8).zip((start..u64::MAX).step_by(8));
+        let word = |bytes: &[u8]| gimli::Endianity::read_u64(file.endian, bytes);
+        Some(
+            words
+                .map(|(bytes, address)| (address, word(bytes)))
+                .collect(),
+        )
+    };
+    (file.machine == elf::EM_PPC64)
+        .then(read)
+        .flatten()
+        .unwrap_or_default()
+}

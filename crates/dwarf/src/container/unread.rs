@@ -1,0 +1,52 @@
+//! The places where a companion file was looked for, and what was at each.
+
+use std::fmt;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub(super) enum Miss {
+    Absent,
+    Unreadable(String),
+    /// It belongs to another build.
+    Mismatch(String),
+}
+
+/// Why a companion was not read. It displays as the places that were tried.
+#[derive(Clone, Debug)]
+pub struct Unread(pub(super) Vec<(PathBuf, Miss)>);
+
+impl Unread {
+    /// Whether a file was found, but is not the one asked for.
+    pub fn is_mismatch(&self) -> bool {
+        (self.0.iter()).any(|(_, miss)| matches!(miss, Miss::Mismatch(_)))
+    }
+
+    pub(crate) fn is_absent(&self) -> bool {
+        self.0.iter().all(|(_, miss)| matches!(miss, Miss::Absent))
+    }
+
+    pub(crate) fn and(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut clauses, mut absent) = (Vec::new(), Vec::new());
+        for (path, miss) in &self.0 {
+            let path = path.display();
+            match miss {
+                Miss::Absent => absent.push(path.to_string()),
+                Miss::Unreadable(cause) => clauses.push(format!("{path}: {cause}")),
+                Miss::Mismatch(how) => clauses.push(format!("{path} {how}")),
+            }
+        }
+        if !absent.is_empty() {
+            clauses.push(format!("there is no {}", absent.join(" or ")));
+        } else if clauses.is_empty() {
+            clauses.push("there is no directory to look in".to_owned());
+        }
+        f.write_str(&clauses.join("; "))
+    }
+}

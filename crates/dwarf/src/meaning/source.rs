@@ -1,0 +1,78 @@
+//! Which bytes of which file a unit means by a section.
+
+use std::sync::Arc;
+
+use gimli::SectionId;
+
+use crate::container::DebugFile;
+use crate::cursor::Slice;
+use crate::tables::package_index::Row;
+
+/// Where a user finds something.
+pub struct Place<'a> {
+    /// None for the file that was opened.
+    pub companion: Option<&'a std::path::Path>,
+    pub section: &'static str,
+    pub offset: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Ordinary,
+    /// In `.dwo` sections (§7.3.2).
+    Split,
+    /// In a supplementary file, reached from another (§7.3.6).
+    Supplementary,
+}
+
+#[derive(Clone)]
+pub(crate) struct Source<'a> {
+    pub role: Role,
+    /// The file that holds the units.
+    pub file: &'a DebugFile,
+    /// The file that was opened, which has the code.
+    pub program: &'a DebugFile,
+    /// A unit's contributions to a package.
+    pub row: Option<Arc<Row>>,
+    /// This is for a split unit that has its skeleton.
+    pub is_paired: bool,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(role: Role, file: &'a DebugFile, program: &'a DebugFile) -> Self {
+        Self {
+            role,
+            file,
+            program,
+            row: None,
+            is_paired: false,
+        }
+    }
+
+    /// What needs relocation stays with the skeleton. In GNU's form that includes range lists.
+    fn is_skeletons(&self, id: SectionId) -> bool {
+        self.role == Role::Split && matches!(id, SectionId::DebugAddr | SectionId::DebugRanges)
+    }
+
+    #[inline]
+    pub fn section(&self, id: SectionId) -> Slice<'a> {
+        if self.is_paired && self.is_skeletons(id) {
+            return self.program.section(id, false);
+        }
+        let is_index = matches!(id, SectionId::DebugCuIndex | SectionId::DebugTuIndex);
+        let whole = self.file.section(id, self.role == Role::Split && !is_index);
+        let part = self.row.as_ref().and_then(|row| row.part(id));
+        part.map_or(whole, |part| whole.range(part))
+    }
+
+    pub fn place(&self, id: SectionId, offset: usize) -> Place<'a> {
+        let is_in_program = self.is_skeletons(id) || std::ptr::eq(self.file, self.program);
+        let dwo_name = id.dwo_name().filter(|_| self.role == Role::Split);
+        let part = self.row.as_ref().and_then(|row| row.part(id));
+        Place {
+            companion: self.file.path.as_deref().filter(|_| !is_in_program),
+            section: dwo_name.unwrap_or(id.name()),
+            offset: offset.saturating_add(part.map_or(0, |part| part.start)),
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! The units of `.debug_info` and `.debug_types`, each opened when first needed (DWARF 5 §7.5.1).
+
+mod companions;
+mod open;
+mod split;
+mod split_search;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use gimli::{Encoding, SectionId, UnitOffset};
+
+use super::die::Die;
+use super::source::{Place, Role, Source};
+use super::unit::Unit;
+use crate::container::{DebugFile, FrameTable, Layout, Opened, Symbols, Unread};
+use crate::cursor::Slice;
+use crate::damage::{Damage, DecodeError};
+use crate::tables::abbreviations::Abbreviations;
+use crate::tables::contributions::contributions;
+use crate::tables::package_index::{self, Row};
+use crate::tables::unit_header::UnitHeader;
+
+/// What units have in common if they can share one decoded abbreviation table: the start of their
+/// part of a package's section, the table's offset in that part, and their encoding.
+type TableKey = (usize, usize, Encoding);
+
+/// Where a set of skeletons have their split units.
+enum SplitHome<'a> {
+    /// The `.dwo` sections of the skeletons' own file.
+    Own,
+    Package(&'a Opened),
+    Dwo(&'a OnceLock<Opened>),
+}
+
+/// A `.dwo` file, a package, or a file's own `.dwo` sections. It is read when first needed.
+pub struct SplitFile<'a> {
+    program: &'a DebugFile,
+    home: SplitHome<'a>,
+    /// The skeletons whose split units it should hold, in order.
+    pub skeletons: Vec<Arc<Unit<'a>>>,
+    units: OnceLock<Result<Box<Units<'a>>, &'a Unread>>,
+}
+
+/// Why a skeleton has no split unit.
+pub enum Unpaired<'a> {
+    /// The split file was not found, or cannot be read.
+    Unread(&'a Unread),
+    /// The split file is damaged where the unit may be.
+    Damaged(Damage),
+    /// The split file holds no unit that fits the skeleton. This says how.
+    Mismatch(String),
+}
+
+#[derive(Default)]
+struct SplitFiles<'a> {
+    list: Vec<SplitFile<'a>>,
+    /// By a skeleton's index: its file's number, and its place among that file's skeletons.
+    by_skeleton: HashMap<usize, (usize, usize)>,
+}
+
+struct Listed<'a> {
+    section: SectionId,
+    offset: usize,
+    unit: OnceLock<Result<Box<Unit<'a>>, Damage>>,
+}
+
+/// The units of one file, of one split file, or of a supplementary file.
+pub struct Units<'a> {
+    /// The file that holds them.
+    pub file: &'a DebugFile,
+    source: Source<'a>,
+    listed: Vec<Listed<'a>>,
+    /// How many are in `.debug_info`. They come first.
+    in_info: usize,
+    /// The abbreviation tables that several units share, by `table_key`.
+    shared_tables: HashMap<TableKey, OnceLock<Arc<Abbreviations>>>,
+    by_signature: OnceLock<HashMap<u64, (usize, UnitOffset)>>,
+    supplementary: Option<Box<Self>>,
+    symbols: OnceLock<Symbols<'a>>,
+    split_files: OnceLock<SplitFiles<'a>>,
+    /// By unit, in a package.
+    rows: Result<Vec<Arc<Row>>, Damage>,
+    /// For split units, the first skeleton with each id.
+    skeletons: HashMap<Option<u64>, Arc<Unit<'a>>>,
+    by_dwo_id: OnceLock<(HashMap<u64, usize>, Option<Damage>)>,
+}
+
+impl<'a> Units<'a> {
+    /// A file's own units. In a `.dwo` or `.dwp` file those are split units, without skeletons.
+    pub fn new(file: &'a DebugFile) -> Self {
+        if !file.has_units(false) && !file.is_supplementary() && file.missing_dwarf.is_none() {
+            return Self::split(file, file, &[]);
+        }
+        let supplementary = file.supplementary.as_ref().and_then(|it| it.as_ref().ok());
+        let supplementary =
+            supplementary.map(|it| Self::list(Source::new(Role::Supplementary, it, file), None));
+        Self::list(Source::new(Role::Ordinary, file, file), supplementary)
+    }
+
+    /// The split units in `file`, for these skeletons of `program`.
+    pub(crate) fn split(
+        file: &'a DebugFile,
+        program: &'a DebugFile,
+        skeletons: &[Arc<Unit<'a>>],
+    ) -> Self {
+        let with_id = |unit: &Arc<Unit<'a>>| (unit.dwo_id, Arc::clone(unit));
+        Self {
+            skeletons: skeletons.iter().rev().map(with_id).collect(),
+            ..Self::list(Source::new(Role::Split, file, program), None)
+        }
+    }
+
+    fn list(source: Source<'a>, supplementary: Option<Self>) -> Self {
+        let in_section = |id| list(id, source.section(id));
+        let mut listed = in_section(SectionId::DebugInfo);
+        let in_info = listed.len();
+        listed.extend(in_section(SectionId::DebugTypes));
+        let mut units = Self {
+            file: source.file,
+            source,
+            listed,
+            in_info,
+            shared_tables: HashMap::new(),
+            by_signature: OnceLock::new(),
+            supplementary: supplementary.map(Box::new),
+            symbols: OnceLock::new(),
+            split_files: OnceLock::new(),
+            rows: Ok(Vec::new()),
+            skeletons: HashMap::new(),
+            by_dwo_id: OnceLock::new(),
+        };
+        if units.is_split() {
+            let starts = (0..units.count()).map(|index| units.start(index));
+            units.rows = package_index::rows(&|id| units.section(id), starts);
+        }
+        if units.rows.is_err() {
+            (units.listed, units.in_info) = (Vec::new(), 0);
+        }
+        let mut uses: foldhash::HashMap<TableKey, usize> = Default::default();
+        for index in 0..units.count() {
+            if let Ok(header) = units.header(index) {
+                *uses.entry(units.table_key(index, &header)).or_default() += 1;
+            }
+        }
+        let shared = uses.into_iter().filter(|&(_, count)| count > 1);
+        units.shared_tables = shared.map(|(key, _)| (key, OnceLock::new())).collect();
+        units
+    }
+
+    /// A whole section, which for split units is a `.dwo` section. Empty if there is none.
+    pub fn section(&self, id: SectionId) -> Slice<'a> {
+        let section = self.source.section(id);
+        // Nothing says where a package's tables start but its indexes.
+        self.package_damage()
+            .map_or(section, |_| section.range(0..0))
+    }
+
+    /// The ELF file that holds these units.
+    pub fn elf(&self) -> &'a [u8] {
+        self.file.bytes()
+    }
+
+    /// The file that was asked for, where `elf` is its debug file. It has the code and `.eh_frame`.
+    pub fn stripped_elf(&self) -> Option<&'a [u8]> {
+        self.file.stripped.as_deref().map(DebugFile::bytes)
+    }
+
+    /// The call frame information of the file that has the code, and of its stripped file.
+    pub fn frame_tables(&self) -> Vec<FrameTable<'a>> {
+        self.source.program.frame_tables()
+    }
+
+    /// The debug sections that a linked file has more than one of, each with their count.
+    pub fn repeated_sections(&self) -> Vec<(SectionId, usize)> {
+        self.file.repeated_sections(self.is_split())
+    }
+
+    /// The symbols of the file that holds these units.
+    pub fn symbols(&self) -> &Symbols<'a> {
+        self.symbols.get_or_init(|| Symbols::new(self.file))
+    }
+
+    pub fn machine(&self) -> u16 {
+        self.source.program.machine.0
+    }
+
+    /// These are the units of `.dwo` sections (§7.3.2).
+    pub fn is_split(&self) -> bool {
+        self.source.role == Role::Split
+    }
+
+    /// Where users find an offset of `Unit::section`, or with no unit of `Units::section`.
+    pub fn place(&self, unit: Option<usize>, id: SectionId, offset: usize) -> Place<'a> {
+        match unit {
+            Some(index) => self.source_of(index).place(id, offset),
+            None => self.source.place(id, offset),
+        }
+    }
+
+    /// Whether the unit's header decodes, and is that of a type unit.
+    pub fn is_type_unit(&self, index: usize) -> bool {
+        self.header(index).is_ok_and(|header| header.is_type_unit())
+    }
+
+    fn table_key(&self, index: usize, header: &UnitHeader) -> TableKey {
+        let part = self.contribution(index, SectionId::DebugAbbrev);
+        (
+            part.map_or(0, |part| part.start),
+            header.debug_abbrev_offset,
+            header.encoding,
+        )
+    }
+
+    /// The section and offset of a unit's header, in `Units::section`.
+    pub fn start(&self, index: usize) -> (SectionId, usize) {
+        (self.listed[index].section, self.listed[index].offset)
+    }
+
+    /// The type unit with this signature, and its type (§7.5.1.3).
+    pub fn with_signature(&self, signature: u64) -> Option<(usize, UnitOffset)> {
+        let of_unit = |index: usize| {
+            let header = self.header(index).ok()?;
+            Some((header.id?, (index, header.type_offset?)))
+        };
+        let all = || (0..self.count()).rev().filter_map(of_unit).collect();
+        self.by_signature.get_or_init(all).get(&signature).copied()
+    }
+
+    /// A unit's header, if the unit can be decoded by it.
+    pub fn header(&self, index: usize) -> Result<UnitHeader, DecodeError> {
+        let (home, start) = self.start(index);
+        UnitHeader::read(self.section(home), home, start)?.check()
+    }
+
+    /// The number of units, with those that do not decode.
+    pub fn count(&self) -> usize {
+        self.listed.len()
+    }
+
+    pub fn layout(&self) -> &'a Layout {
+        &self.source.program.layout
+    }
+
+    /// The first relocation that could not be applied. After one, any value may be wrong.
+    pub fn unapplied_relocation(&self) -> Option<&'a Damage> {
+        self.source.program.sections.unapplied_in_core()
+    }
+
+    /// The first of each section that has one.
+    pub fn unapplied_relocations(&self) -> &'a [Damage] {
+        // Split units have no relocations, and those of their skeletons' file are that file's.
+        if self.is_split() && self.source.program.has_units(false) {
+            return &[];
+        }
+        &self.source.program.sections.unapplied
+    }
+
+    /// Opens a unit and keeps it.
+    pub fn get(&self, index: usize) -> Result<&Unit<'a>, Damage> {
+        let unit = &self.listed[index].unit;
+        let unit = unit.get_or_init(|| self.open(index).map(Box::new));
+        unit.as_deref().map_err(Damage::clone)
+    }
+
+    /// The index of the unit that holds this offset of `.debug_info`.
+    pub fn index_at(&self, offset: usize) -> Option<usize> {
+        let after = self.listed[..self.in_info].partition_point(|unit| unit.offset <= offset);
+        after.checked_sub(1)
+    }
+
+    /// The DIE at this offset of `.debug_info`.
+    pub fn die_at(&self, offset: usize) -> Option<Die<'_, 'a>> {
+        let unit = self.get(self.index_at(offset)?).ok()?;
+        let UnitHeader {
+            start,
+            first_die,
+            end,
+            ..
+        } = unit.header;
+        (first_die..end)
+            .contains(&offset)
+            .then(|| unit.die(UnitOffset(offset - start)))
+    }
+}
+
+/// Only lengths are read here, so that a bad header hides no later unit.
+fn list<'a>(id: SectionId, section: Slice<'a>) -> Vec<Listed<'a>> {
+    let starts =
+        contributions(section).map(|unit| unit.map_or_else(|bad| bad.start, |unit| unit.start));
+    let listed = |offset| Listed {
+        section: id,
+        offset,
+        unit: OnceLock::new(),
+    };
+    starts.map(listed).collect()
+}

@@ -1,0 +1,292 @@
+//! Abbreviation tables, each declaration with the layout of the DIEs that use it (§7.5.3).
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use gimli::{DwAt, DwForm, DwTag, Encoding};
+
+use super::value::{Value, fixed_size};
+use crate::cursor::{Cursor, Slice};
+use crate::damage::DecodeError;
+
+/// With this many attributes of 16 bytes, the distances within a DIE still fit in 16 bits.
+const MAX_ATTRIBUTES: usize = 4095;
+
+/// In place of the index of an attribute.
+const NO_INDEX: u16 = u16::MAX;
+
+/// One attribute of an abbreviation.
+#[derive(Clone, Copy, Debug)]
+pub struct AttributeSpecification {
+    /// The attribute.
+    pub name: DwAt,
+    /// Its form, which may be `DW_FORM_indirect`.
+    pub form: DwForm,
+    /// The value, if the form is `DW_FORM_implicit_const`. Otherwise 0.
+    pub implicit_const: i64,
+    /// The bytes between this value and the last one before it whose size varies, or else the code.
+    distance: u16,
+    /// If this value's size varies, the index of the next such value.
+    next_varying: u16,
+}
+
+impl AttributeSpecification {
+    /// Reads this attribute's value at the cursor.
+    #[inline(always)]
+    pub fn read<'a>(
+        &self,
+        cursor: &mut Cursor<'a>,
+        encoding: Encoding,
+    ) -> Result<Value<'a>, DecodeError> {
+        Value::read(
+            (self.name, self.form, self.implicit_const),
+            cursor,
+            encoding,
+        )
+    }
+}
+
+/// One declaration of an abbreviation table.
+#[derive(Debug)]
+pub struct Abbreviation {
+    /// The code by which DIEs use it.
+    pub code: u64,
+    /// The tag of those DIEs.
+    pub tag: DwTag,
+    /// Whether a list of children follows each of those DIEs.
+    pub has_children: bool,
+    /// The attributes, in the order of their values.
+    pub attributes: Box<[AttributeSpecification]>,
+    /// The declaration's bytes in `.debug_abbrev`.
+    pub place: Range<usize>,
+    /// The index of the first value whose size varies.
+    first_varying: u16,
+    /// The size of the values after the last whose size varies.
+    fixed_tail: u16,
+    /// A bit for each attribute's code modulo 64, which rules out most that it lacks.
+    name_bits: u64,
+}
+
+impl Abbreviation {
+    /// The index of the first attribute of this name.
+    #[inline]
+    pub fn index_of(&self, name: DwAt) -> Option<usize> {
+        if self.name_bits >> (name.0 % 64) & 1 == 0 {
+            return None;
+        }
+        self.attributes.iter().position(|spec| spec.name == name)
+    }
+
+    /// Whether it has this attribute.
+    #[inline]
+    pub fn has(&self, name: DwAt) -> bool {
+        self.index_of(name).is_some()
+    }
+
+    /// The size of a DIE's values, if that is the same in every DIE.
+    #[inline]
+    pub fn fixed_size(&self) -> Option<usize> {
+        (self.first_varying == NO_INDEX).then_some(self.fixed_tail.into())
+    }
+
+    /// How far after the code the value of attribute `index` starts, if that is the same in every DIE.
+    #[inline]
+    pub fn fixed_position(&self, index: usize) -> Option<usize> {
+        (index <= usize::from(self.first_varying)).then(|| self.attributes[index].distance.into())
+    }
+
+    /// Moves a cursor from just after a DIE's code to the value of attribute `index`.
+    #[inline(always)]
+    pub fn seek(
+        &self,
+        index: usize,
+        cursor: &mut Cursor<'_>,
+        encoding: Encoding,
+    ) -> Result<(), DecodeError> {
+        self.skip_varying_before(index, cursor, encoding)?;
+        cursor.skip(self.attributes[index].distance.into())
+    }
+
+    /// Moves a cursor from just after a DIE's code past all its values.
+    #[inline(always)]
+    pub fn skip_values(
+        &self,
+        cursor: &mut Cursor<'_>,
+        encoding: Encoding,
+    ) -> Result<(), DecodeError> {
+        self.skip_varying_before(NO_INDEX.into(), cursor, encoding)?;
+        cursor.skip(self.fixed_tail.into())
+    }
+
+    #[inline(always)]
+    fn skip_varying_before(
+        &self,
+        end: usize,
+        cursor: &mut Cursor<'_>,
+        encoding: Encoding,
+    ) -> Result<(), DecodeError> {
+        let mut index = usize::from(self.first_varying);
+        while index < end {
+            let spec = &self.attributes[index];
+            cursor.skip(spec.distance.into())?;
+            Value::skip(spec.form, cursor, encoding)?;
+            index = spec.next_varying.into();
+        }
+        Ok(())
+    }
+}
+
+/// One table of `.debug_abbrev`.
+#[derive(Debug, Default)]
+pub struct Abbreviations {
+    /// The declarations in order, up to any that does not decode.
+    pub list: Vec<Abbreviation>,
+    /// The offset past the table's terminator. None if it has none.
+    pub end: Option<usize>,
+    /// The first declaration that is invalid: its offset, and a clause that says why.
+    pub fault: Option<(usize, String)>,
+    /// The index of each declaration whose code is not its index plus one, as it nearly always is.
+    out_of_order: HashMap<u64, usize>,
+}
+
+impl Abbreviations {
+    /// Reads the table at `start`, for units of this encoding.
+    pub fn read(section: Slice<'_>, start: usize, encoding: Encoding) -> Self {
+        let (mut table, mut cursor) = (Self::default(), Cursor::at(section, start));
+        let mut attributes = Vec::new();
+        while table.end.is_none() && !cursor.is_empty() {
+            let offset = cursor.offset();
+            if let Err(cause) =
+                table.read_declaration(&mut cursor, encoding, &mut attributes, start)
+            {
+                let why = match cause {
+                    DecodeError::Truncated => "it runs past the end of the section".to_owned(),
+                    _ => cause.to_string(),
+                };
+                table.note_fault(offset, why);
+                break;
+            }
+        }
+        table.list.shrink_to_fit();
+        table
+    }
+
+    /// The first declaration with this code.
+    #[inline(always)]
+    pub fn get(&self, code: u64) -> Option<&Abbreviation> {
+        self.list.get(self.index_of(code)?)
+    }
+
+    /// The index in `list` of the first declaration with this code.
+    #[inline(always)]
+    pub fn index_of(&self, code: u64) -> Option<usize> {
+        let index = (code as usize).wrapping_sub(1);
+        match self.list.get(index) {
+            Some(abbreviation) if abbreviation.code == code => Some(index),
+            _ => self.index_out_of_order(code),
+        }
+    }
+
+    #[inline(never)]
+    fn index_out_of_order(&self, code: u64) -> Option<usize> {
+        self.out_of_order.get(&code).copied()
+    }
+
+    #[cold]
+    fn note_fault(&mut self, offset: usize, why: String) {
+        self.fault.get_or_insert((offset, why));
+    }
+
+    /// Reads a declaration or the terminator. `attributes` is a buffer that lasts for the table.
+    #[inline]
+    fn read_declaration(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        encoding: Encoding,
+        attributes: &mut Vec<AttributeSpecification>,
+        table_start: usize,
+    ) -> Result<(), DecodeError> {
+        let offset = cursor.offset();
+        let code = cursor.read_uleb128()?;
+        if code == 0 {
+            self.end = Some(cursor.offset());
+            return Ok(());
+        }
+        let (tag, children) = (DwTag(cursor.read_uleb128_u16()?), cursor.read_u8()?);
+        if tag.0 == 0 {
+            self.note_fault(offset, "its tag is 0".to_owned());
+        }
+        if children > 1 {
+            self.note_fault(
+                offset,
+                format!("its children byte is {children}, not 0 or 1"),
+            );
+            return Err(DecodeError::Other("its children byte is invalid"));
+        }
+        let (mut first_varying, mut last_varying) = (NO_INDEX, NO_INDEX);
+        let (mut distance, mut name_bits) = (0, 0);
+        attributes.clear();
+        loop {
+            let (name, form) = (cursor.read_uleb128_u16()?, cursor.read_uleb128_u16()?);
+            match (name, form) {
+                (0, 0) => break,
+                (0, _) => self.note_fault(offset, "it has attribute 0 with a form".to_owned()),
+                (_, 0) => self.note_fault(offset, format!("its attribute {name:#x} has form 0")),
+                _ => {}
+            }
+            if attributes.len() == MAX_ATTRIBUTES {
+                return Err(DecodeError::Other(
+                    "it has more attributes than the limit of 4,095",
+                ));
+            }
+            let (index, form) = (attributes.len() as u16, DwForm(form));
+            let has_constant = form == gimli::DW_FORM_implicit_const;
+            attributes.push(AttributeSpecification {
+                name: DwAt(name),
+                form,
+                implicit_const: if has_constant {
+                    cursor.read_sleb128()?
+                } else {
+                    0
+                },
+                distance,
+                next_varying: NO_INDEX,
+            });
+            name_bits |= 1 << (name % 64);
+            if let Some(size) = fixed_size(form, encoding) {
+                distance = distance.saturating_add(size.into());
+                continue;
+            }
+            match attributes.get_mut(usize::from(last_varying)) {
+                Some(previous) => previous.next_varying = index,
+                None => first_varying = index,
+            }
+            (last_varying, distance) = (index, 0);
+        }
+        if self.is_defined(code) {
+            let why =
+                format!("its code {code} is already defined in the table at {table_start:#x}");
+            self.note_fault(offset, why);
+            return Ok(());
+        }
+        if code != self.list.len() as u64 + 1 {
+            self.out_of_order.insert(code, self.list.len());
+        }
+        self.list.push(Abbreviation {
+            code,
+            tag,
+            has_children: children == 1,
+            attributes: attributes.as_slice().into(),
+            place: offset..cursor.offset(),
+            first_varying,
+            fixed_tail: distance,
+            name_bits,
+        });
+        Ok(())
+    }
+
+    fn is_defined(&self, code: u64) -> bool {
+        let is_next_in_order = self.out_of_order.is_empty() && code > self.list.len() as u64;
+        !is_next_in_order && self.index_of(code).is_some()
+    }
+}

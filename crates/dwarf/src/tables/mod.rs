@@ -1,0 +1,16 @@
+//! The second floor: one module for each concept of the standard.
+//!
+//! These decoders take bytes and an encoding, and know nothing of files or of other tables. They drop
+//! nothing, and give each item's place in its section. A value that is impossible but does not stop
+//! the decoding is returned as it is stored.
+
+pub mod abbreviations;
+pub mod contributions;
+pub mod dies;
+pub mod line_header;
+pub mod line_program;
+pub mod lists;
+pub mod operands;
+pub mod package_index;
+pub mod unit_header;
+pub mod value;
