@@ -1,17 +1,18 @@
 //! A checked program: every name is resolved, and every size and address fits.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
 use gimli::DwTag;
 use object::elf;
 
-use crate::Encoding;
 use crate::assembly::{Label, Number};
 use crate::dwarf::{Attribute, FrameEntry, RowFlags, Text, Value};
-use crate::literal::Overlay;
+use crate::options::Encoding;
+use crate::overlay::Overlay;
 
-/// The most code that a file holds, with the padding between functions.
+/// The most bytes of code that a built file can hold, counting the padding between functions.
 pub const MAX_CODE_BYTES: u64 = 1 << 30;
 /// Functions further apart than this get a section each, instead of padding.
 pub const MAX_PADDING: u64 = 4096;
@@ -146,6 +147,9 @@ pub struct Place {
     pub slot: Option<u8>,
     pub span: opdwarf_yaml::Span,
 }
+
+/// The bundles and operations of one function that have an `id`, by that id.
+pub type Places = BTreeMap<Rc<str>, Place>;
 
 /// An inlined copy or a lexical block.
 pub struct Scope {

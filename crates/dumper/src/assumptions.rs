@@ -1,7 +1,7 @@
 //! Records what the bytes and numbers in a model assume about the rest of it, so that the producer
 //! can refuse an edit that makes them stale.
 
-use opdwarf_producer::internal::{Aspect, Checksums, is_optional_index};
+use opdwarf_producer::round_trip::{Aspect, Checksums, is_optional_index};
 
 use crate::yaml::{self, Mapping};
 

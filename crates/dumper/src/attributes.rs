@@ -2,7 +2,7 @@
 
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_producer::internal::Aspect;
+use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{
     Class, Classes, DW_AT_LLVM_stmt_sequence, Kind, Set, names_a_file, required_by,
 };

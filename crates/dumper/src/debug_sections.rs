@@ -1,7 +1,7 @@
 //! What stays of the debug sections as bytes, once their units and tables are written.
 
 use gimli::SectionId;
-use opdwarf_producer::internal::Aspect;
+use opdwarf_producer::round_trip::Aspect;
 
 use crate::assumptions::{Stated, aspects_of_debug_section};
 use crate::expressions::string_operand;

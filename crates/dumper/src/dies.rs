@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gimli::constants::*;
-use opdwarf_producer::internal::Aspect;
+use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{Kind, Set};
 
 use crate::Error;

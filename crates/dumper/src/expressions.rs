@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gimli::{Encoding, SectionId};
 use opdwarf_dwarf::tables::operands::{Decoded, Operand};
-use opdwarf_producer::internal::Aspect;
+use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{Kind, Language};
 
 use crate::model::Dumper;

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
-use opdwarf_producer::internal::Aspect;
+use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::Kind;
 
 use crate::expressions::Context;

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use gimli::constants::*;
 use gimli::{Encoding, Format, SectionId};
-use opdwarf_producer::internal::{Aspect, Checksums, build_draft};
+use opdwarf_producer::round_trip::{Aspect, Checksums, build_draft};
 use opdwarf_vocabulary::Set;
 
 use crate::assumptions::{self, Stated};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::Error;
+use crate::error::Error;
 use crate::flags::Flags;
 use crate::image::Image;
 use crate::search::{Attempt, Search};

@@ -9,7 +9,7 @@ use object::{
     Object, ObjectKind, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind, SymbolKind, elf,
 };
 
-use crate::Error;
+use crate::error::Error;
 use crate::rows::{self, Rows};
 
 pub struct Image {

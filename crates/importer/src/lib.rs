@@ -23,12 +23,14 @@
 mod assembly;
 mod compile;
 mod data;
+mod error;
 mod flags;
 mod image;
 mod matching;
 mod metadata;
 mod mir;
 mod model;
+mod options;
 mod rows;
 mod search;
 mod target;
@@ -38,8 +40,11 @@ mod verify;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
+
+pub use error::Error;
+pub use options::Options;
 
 use compile::{Compiled, Compiler};
 use image::Image;
@@ -49,18 +54,6 @@ use tools::Tools;
 
 /// How many functions a warning names.
 const MAX_NAMED: usize = 5;
-
-/// How to compile the IR again.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The `llc` to run. Default: the one on `PATH`, of the object's LLVM version if there is a choice.
-    pub llc: Option<PathBuf>,
-    /// The `llvm-objdump` to run. Default: the one beside `llc`.
-    pub objdump: Option<PathBuf>,
-    /// The options that the object was compiled with, as clang or `llc` takes them.
-    pub compiler_options: Vec<String>,
-}
 
 /// A model, and how much of the code it accounts for.
 #[derive(Clone, Debug, Default)]
@@ -83,36 +76,6 @@ pub struct Import {
     pub operations: usize,
     /// The operations in the packets that were mapped.
     pub mapped_operations: usize,
-}
-
-/// Why there is no model.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A file cannot be read, or is not of the kind that is needed.
-    #[error("{}: {cause}", path.display())]
-    #[non_exhaustive]
-    Input {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: String,
-    },
-    /// An LLVM tool is missing or failed.
-    #[error("{0}")]
-    Tool(String),
-    /// No function of the IR compiles to the object's code.
-    #[error("{0}")]
-    Mismatch(String),
-}
-
-impl Error {
-    fn input(path: &Path, cause: impl ToString) -> Self {
-        Self::Input {
-            path: path.to_owned(),
-            cause: cause.to_string(),
-        }
-    }
 }
 
 /// Makes a model of the functions in `object`, a relocatable file or a linked image, that were
@@ -215,7 +178,7 @@ impl Importer<'_> {
                 target,
             );
             self.import.count(image, symbol, &packets);
-            functions.push(model::Function {
+            functions.push(unit::Function {
                 symbol,
                 aliases: image.aliases(symbol),
                 subprogram: machine.subprogram,

@@ -4,28 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use opdwarf_vocabulary::Machine;
-use opdwarf_yaml::write::{self, Mapping, Yaml};
+use opdwarf_yaml::write::{self, Mapping};
 
-use crate::image::{self, Image};
-use crate::matching::Packet;
-use crate::metadata::Node;
+use crate::image::Image;
 use crate::mir::Module;
-use crate::rows::Row;
 use crate::target::Target;
-use crate::unit::Unit;
-
-pub struct Function<'i, 'm> {
-    pub symbol: &'i image::Function,
-    pub aliases: Vec<&'i image::Function>,
-    pub subprogram: Option<Node<'m>>,
-    pub packets: Vec<Packet<'m>>,
-    /// The compiler's rows, by their offset from the function's start.
-    pub rows: &'i HashMap<u64, Vec<Row>>,
-    /// The locations of its `asm` statements.
-    pub statements: Vec<&'m str>,
-    /// Its code is right only where it lies, or once it is relocated.
-    pub reaches_outside: bool,
-}
+use crate::unit::{Function, Unit, address_scalar};
 
 pub struct Model<'i> {
     image: &'i Image,
@@ -60,7 +44,7 @@ impl<'i> Model<'i> {
                 symbols.push(
                     Mapping::default()
                         .with("name", section.name.as_str())
-                        .with("address", address(base))
+                        .with("address", address_scalar(base))
                         .with("global", false),
                 );
             }
@@ -75,7 +59,7 @@ impl<'i> Model<'i> {
         let mut head = Mapping::default()
             .with("version", 1_u8)
             .with("target", target);
-        let mut header = Mapping::default().with("flags", address(image.flags.0.into()));
+        let mut header = Mapping::default().with("flags", address_scalar(image.flags.0.into()));
         let usual_abi = Machine::numbered(image.machine.0).os_abi();
         header.put_if(image.os_abi != usual_abi, "os_abi", image.os_abi.0);
         head.put("elf", header);
@@ -127,8 +111,4 @@ impl<'i> Model<'i> {
     pub fn finish(self) -> String {
         self.text
     }
-}
-
-pub fn address(value: u64) -> Yaml {
-    write::number(write::hex(value))
 }

@@ -1,7 +1,7 @@
 //! Finds the `llc` flags that give the user's code. The IR records neither the level, nor who ran
 //! the code generator, nor options such as `-G0`.
 
-use crate::Error;
+use crate::error::Error;
 use crate::flags::Flags;
 use crate::target::Target;
 use crate::verify::Pairing;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::error::Error;
 use crate::image::Image;
+use crate::options::Options;
 use crate::target::{Encoded, Target};
-use crate::{Error, Options};
 
 const INSTALL: &str = "install LLVM of the compiler's version, as with `apt install llvm-22`";
 /// The first has the pass that the machine IR is taken after.

@@ -8,8 +8,21 @@ use crate::image;
 use crate::matching::Packet;
 use crate::metadata::{Metadata, Node};
 use crate::mir::{Location, Module};
-use crate::model::{self, Function};
 use crate::rows::Row;
+
+/// A function of the user's file, with the location of each of its operations.
+pub struct Function<'i, 'm> {
+    pub symbol: &'i image::Function,
+    pub aliases: Vec<&'i image::Function>,
+    pub subprogram: Option<Node<'m>>,
+    pub packets: Vec<Packet<'m>>,
+    /// The compiler's rows, by their offset from the function's start.
+    pub rows: &'i HashMap<u64, Vec<Row>>,
+    /// The locations of its `asm` statements.
+    pub statements: Vec<&'m str>,
+    /// Its code is right only where it lies, or once it is relocated.
+    pub reaches_outside: bool,
+}
 
 pub struct Unit<'u, 'm> {
     metadata: &'u Metadata<'m>,
@@ -103,7 +116,7 @@ impl<'u, 'm> Unit<'u, 'm> {
                     .with("ops", ops),
             );
         }
-        let mut keys = Mapping::default().with("address", model::address(address));
+        let mut keys = Mapping::default().with("address", address_scalar(address));
         if function.symbol.is_local {
             self.local_symbols.insert(function.symbol.name.clone());
         }
@@ -324,4 +337,9 @@ fn put_linkage(symbol: &image::Function, keys: &mut Mapping) {
     }
     let visibility = ["default", "internal", "hidden", "protected"][usize::from(symbol.visibility)];
     keys.put_if(symbol.visibility != 0, "visibility", visibility);
+}
+
+/// An address as a YAML scalar, in hexadecimal.
+pub fn address_scalar(value: u64) -> Yaml {
+    write::number(write::hex(value))
 }

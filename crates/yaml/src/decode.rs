@@ -3,33 +3,41 @@
 use crate::mistake::{Mistakes, Span};
 use crate::tree::{Node, Value};
 
+/// The context for decoding one file.
 pub struct Decoder<'t, 'm> {
+    /// The whole text of the file, which spans refer to.
     pub text: &'t str,
     /// What the file is: a model or a proposal.
     pub subject: &'static str,
+    /// The mistakes reported so far.
     pub mistakes: &'m mut Mistakes,
 }
 
+/// A type that can be decoded from YAML.
 pub trait Decode: Sized {
-    /// None once the mistake is reported. `key` is the key that the value stands under.
+    /// Decodes the value of `key`, or reports a mistake to the decoder and returns None.
     fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self>;
 }
 
 /// The value of one key of a mapping.
 #[derive(Default)]
 pub enum Field<T> {
+    /// The mapping does not have the key.
     #[default]
     Absent,
-    /// Already reported, so checks that need it are passed over.
+    /// The value is wrong and has been reported, so later checks that need it are skipped.
     Invalid,
+    /// A valid value, and the text to underline in a mistake about it.
     Given(T, Span),
 }
 
 impl<T> Field<T> {
+    /// The value, if it is given and valid.
     pub fn get(&self) -> Option<&T> {
         self.spanned().map(|(value, _)| value)
     }
 
+    /// The value and its span, if it is given and valid.
     pub fn spanned(&self) -> Option<(&T, Span)> {
         match self {
             Self::Given(value, span) => Some((value, *span)),
@@ -37,14 +45,17 @@ impl<T> Field<T> {
         }
     }
 
+    /// Whether the key is left out. This is false for an invalid value.
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
 
+    /// The span of the value, if it is given and valid.
     pub fn span(&self) -> Option<Span> {
         self.spanned().map(|(_, span)| span)
     }
 
+    /// A copy of the value, if it is given and valid.
     pub fn copied(&self) -> Option<T>
     where
         T: Copy,
@@ -54,6 +65,7 @@ impl<T> Field<T> {
 }
 
 impl<T> Field<Vec<T>> {
+    /// The list's valid items. There are none if the list is absent or invalid.
     pub fn items(&self) -> &[T] {
         self.get().map_or(&[], Vec::as_slice)
     }
@@ -100,6 +112,7 @@ impl<'t> Decoder<'t, '_> {
         }
     }
 
+    /// Reports that `key` needs the kind of value that `wanted` describes, and returns None.
     pub fn expected<T>(&mut self, node: &Node, key: &str, wanted: &str) -> Option<T> {
         let found = match &node.value {
             Value::Null => "nothing".to_owned(),
@@ -119,7 +132,8 @@ impl<'t> Decoder<'t, '_> {
         None
     }
 
-    /// Sorts a mapping's values by `keys`, each of which says whether it is required.
+    /// Returns a mapping's values in the order of `keys`, and reports unknown, repeated and missing keys.
+    /// Each of `keys` is a name and whether it is required.
     pub fn fields<const N: usize>(
         &mut self,
         node: Node,
@@ -158,7 +172,8 @@ impl<'t> Decoder<'t, '_> {
         }
 
         for (name, span, value) in misspelt {
-            // Each is taken as what was meant, so that one slip is one mistake and hides no other.
+            // A misspelt key stands in for the nearest known one, so it is not also reported as missing,
+            // and the mistakes in its value are still found.
             let (meant, field) = match name.split_once(':').and_then(|(key, _)| index(key)) {
                 Some(i) => {
                     let help = format!("put a space after `{}:`", names[i]);
@@ -189,6 +204,7 @@ impl<'t> Decoder<'t, '_> {
         Some(fields)
     }
 
+    /// Decodes one of the values that [`fields`](Self::fields) returned.
     pub fn field<T: Decode>(&mut self, field: Field<Node>, key: &str) -> Field<T> {
         match field {
             Field::Absent => Field::Absent,

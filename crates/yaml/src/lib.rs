@@ -1,6 +1,8 @@
-//! Reads opdwarf's YAML files, and reports each mistake at its place.
+//! Reads opdwarf's YAML files into typed values, and reports every mistake with its line and column.
 //!
-//! Only [`Mistake`] is API, through the crates that export it. All else changes freely.
+//! [`read`] parses a file into a tree of [`Node`]s, and a [`Decoder`] turns the nodes into types that
+//! implement [`Decode`]. The [`mapping!`] macro declares such a type together with its JSON Schema.
+//! The [`write`](mod@write) module writes YAML. Users of the producer meet only [`Mistake`]:
 //!
 //! ```
 //! let model = b"version: 1\ntarget: {machine: hexagn}\nunits: []";
@@ -8,6 +10,7 @@
 //! let mistake: &opdwarf_yaml::Mistake = &invalid.mistakes()[0];
 //! assert_eq!((mistake.line(), mistake.column()), (2, 19));
 //! ```
+#![warn(missing_docs)]
 
 mod decode;
 mod macros;
@@ -15,28 +18,21 @@ mod merge;
 mod mistake;
 mod scalars;
 mod tree;
-#[doc(hidden)]
 pub mod write;
 
 use std::io::{self, Read};
 
-pub use mistake::Mistake;
-#[doc(hidden)]
-pub use {
-    decode::{Decode, Decoder, Field},
-    mistake::{Found, Mistakes, Span},
-    scalars::{Bytes, Name, Number, Text, parse_hex, parse_integer},
-    schemars, serde_json,
-    tree::{Node, Value},
-};
+pub use decode::{Decode, Decoder, Field};
+pub use mistake::{Mistake, Mistakes, PendingMistake, Span};
+pub use scalars::{Bytes, Name, Number, Text, parse_hex, parse_integer};
+pub use tree::{MAX_BYTES, Node, Value};
+// The macros expand to code that names these crates.
+pub use {schemars, serde_json};
 
-/// The largest file, in bytes.
-pub const MAX_BYTES: usize = 256 << 20;
 /// The parser recurses, with large frames in a debug build. Only the pages that it touches cost memory.
 const STACK_BYTES: usize = 128 << 20;
 
-/// Reads one byte past the limit at most, which is enough for [`read`] to refuse it.
-#[doc(hidden)]
+/// Loads a file's bytes. It stops one byte past [`MAX_BYTES`], which is enough for [`read`] to refuse the file.
 pub fn load(input: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     input.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
@@ -44,7 +40,9 @@ pub fn load(input: impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// Parses UTF-8, or UTF-16 with a byte-order mark, and gives the tree to `job`.
-#[doc(hidden)]
+///
+/// Diagnostics call the file `name`, and `subject` says what kind of file it is, such as "model". The result
+/// is an error if the parser or `job` reported any mistake.
 pub fn read<T: Send>(
     bytes: &[u8],
     name: &str,
@@ -99,7 +97,6 @@ pub fn read<T: Send>(
 }
 
 /// The JSON Schema of a type that `mapping!` declared.
-#[doc(hidden)]
 pub fn json_schema<T: schemars::JsonSchema>() -> String {
     format!("{:#}\n", schemars::schema_for!(T).as_value())
 }

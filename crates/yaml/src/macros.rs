@@ -1,7 +1,9 @@
 //! Macros that give a type its decoding and its JSON Schema together.
 
-/// Declares a mapping: its struct, its decoding and its JSON Schema, from one list.
-#[doc(hidden)]
+/// Declares the struct for a YAML mapping, with its [`Decode`](crate::Decode) and JSON Schema implementations.
+///
+/// Each key is written `required NAME: TYPE` or `optional NAME: TYPE`, and becomes a [`Field`](crate::Field).
+/// The doc comments become the schema's descriptions.
 #[macro_export]
 macro_rules! mapping {
     (@is required) => { true };
@@ -53,7 +55,6 @@ macro_rules! mapping {
 }
 
 /// Gives a type a JSON Schema that is written in place.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! schema {
     ($(const $parameter:ident),* ; $type:ty, $schema:tt) => {
@@ -73,8 +74,7 @@ macro_rules! schema {
     };
 }
 
-/// A type whose values are written as one of a few words, in either case.
-#[doc(hidden)]
+/// Implements decoding and the JSON Schema for a type that is written as one of a few words, in upper or lower case.
 #[macro_export]
 macro_rules! words {
     ($type:ty { $($word:literal => $value:expr),+ $(,)? }) => {

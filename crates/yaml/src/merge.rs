@@ -4,7 +4,8 @@
 
 use std::collections::HashMap;
 
-use crate::{Decoder, Node, Value};
+use crate::decode::Decoder;
+use crate::tree::{Node, Value};
 
 impl Decoder<'_, '_> {
     pub(crate) fn expand_merges(&mut self, node: &mut Node) {
@@ -26,7 +27,7 @@ impl Decoder<'_, '_> {
         }
 
         let mut all: Vec<(Node, Node)> = Vec::new();
-        // Each key's place, until a key of the mapping's own has taken it.
+        // The index in `all` of each merged key, or None once the mapping itself has given that key.
         let mut places: HashMap<String, Option<usize>> = HashMap::new();
         for (key, value) in std::mem::take(entries) {
             if !is_merge(self, &key) {

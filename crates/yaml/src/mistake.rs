@@ -10,14 +10,17 @@ const CONTEXT: usize = 120;
 /// of wrong names is still refused quickly.
 const SUGGESTION_WORK: usize = 50_000_000;
 
-/// Bytes of the model's text.
+/// A range of bytes in a file's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Span {
+    /// The offset of the first byte.
     pub start: u32,
+    /// The number of bytes.
     pub length: u32,
 }
 
 impl Span {
+    /// The span of `length` bytes from the offset `start`.
     pub fn new(start: usize, length: usize) -> Self {
         // `MAX_BYTES` keeps both small.
         Self {
@@ -26,41 +29,46 @@ impl Span {
         }
     }
 
+    /// The span as a range for indexing the text.
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.length as usize
     }
 }
 
+/// A mistake that has been reported, but does not yet have its line and excerpt.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Found {
+pub struct PendingMistake {
     span: Span,
     message: String,
     help: Option<String>,
 }
 
-impl Found {
+impl PendingMistake {
+    /// Adds advice on how to correct the mistake.
     pub fn help(&mut self, help: impl Into<String>) {
         self.help = Some(help.into());
     }
 
-    /// What a function that has reported its mistake returns.
+    /// Returns None, so that a function can report a mistake and fail in one expression.
     pub fn none<T>(&mut self) -> Option<T> {
         None
     }
 }
 
+/// Collects the mistakes of one file while it is decoded and checked.
 #[derive(Default)]
 pub struct Mistakes {
-    found: Vec<Found>,
-    /// Those of the files that this one names.
+    found: Vec<PendingMistake>,
+    /// The mistakes in other files that this file names.
     elsewhere: Vec<Mistake>,
     suggestion_work: usize,
 }
 
 impl Mistakes {
-    pub fn add(&mut self, span: Span, message: impl Into<String>) -> &mut Found {
+    /// Reports a mistake in the text at `span`.
+    pub fn add(&mut self, span: Span, message: impl Into<String>) -> &mut PendingMistake {
         let index = self.found.len();
-        self.found.push(Found {
+        self.found.push(PendingMistake {
             span,
             message: message.into(),
             help: None,
@@ -68,19 +76,23 @@ impl Mistakes {
         &mut self.found[index]
     }
 
+    /// The number of mistakes so far, including those of other files.
     pub fn count(&self) -> usize {
         self.found.len() + self.elsewhere.len()
     }
 
+    /// Whether no mistake has been reported.
     pub fn is_empty(&self) -> bool {
         self.count() == 0
     }
 
+    /// Adds the mistakes of another file that this file names, such as a proposal.
     pub fn include(&mut self, elsewhere: Vec<Mistake>) {
         self.elsewhere.extend(elsewhere);
     }
 
     /// Reports a name that is none of `known`, and returns the one that was probably meant.
+    /// If no known name is near, `otherwise` gives the advice.
     pub fn unknown<'k>(
         &mut self,
         span: Span,
@@ -148,7 +160,7 @@ impl Mistake {
         self.excerpt.line + 1
     }
 
-    /// Its column in characters, counted from 1.
+    /// The offending scalar's column in characters, counted from 1.
     pub fn column(&self) -> usize {
         self.excerpt.column + 1
     }

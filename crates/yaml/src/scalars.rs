@@ -2,9 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::{Decode, Decoder, Node, Value, schema};
+use crate::decode::{Decode, Decoder};
+use crate::schema;
+use crate::tree::{Node, Value};
 
-/// Decimal or `0x` hexadecimal, with an optional sign, from -2^63 to 2^64 - 1.
+/// Parses a decimal or `0x` hexadecimal integer, with an optional sign, from -2^63 to 2^64 - 1.
 pub fn parse_integer(text: &str) -> Option<i128> {
     let (is_negative, digits) = match text.trim().split_at_checked(1)? {
         (sign @ ("-" | "+"), digits) => (sign == "-", digits),
@@ -14,9 +16,11 @@ pub fn parse_integer(text: &str) -> Option<i128> {
         Some(("0x" | "0X", digits)) => (digits, 16),
         _ => (digits, 10),
     };
-    let magnitude = u64::from_str_radix(digits, radix)
-        .ok()
-        .filter(|_| !digits.starts_with('+'))?;
+    // `from_str_radix` would accept a second sign.
+    if digits.starts_with('+') {
+        return None;
+    }
+    let magnitude = u64::from_str_radix(digits, radix).ok()?;
     let value = if is_negative {
         -i128::from(magnitude)
     } else {
@@ -25,7 +29,7 @@ pub fn parse_integer(text: &str) -> Option<i128> {
     (value >= i64::MIN.into()).then_some(value)
 }
 
-/// Pairs of hexadecimal digits, with or without spaces between the pairs.
+/// Parses pairs of hexadecimal digits, with or without spaces between the pairs.
 pub fn parse_hex(text: &str) -> Option<Vec<u8>> {
     let digit = |byte: u8| char::from(byte).to_digit(16);
     let pairs = text
@@ -37,7 +41,7 @@ pub fn parse_hex(text: &str) -> Option<Vec<u8>> {
 }
 
 impl Decoder<'_, '_> {
-    /// Quoted numbers count too, since JSON has no other way to write hexadecimal.
+    /// The node's value, if it is an integer. Quoted numbers count too, since JSON has no other way to write hexadecimal.
     pub fn integer(&self, node: &Node) -> Option<i128> {
         match node.value {
             Value::Unsigned(value) => Some(value.into()),
@@ -45,17 +49,18 @@ impl Decoder<'_, '_> {
         }
     }
 
+    /// The node's value, if it is `true` or `false` in upper or lower case.
     pub fn boolean(&self, node: &Node) -> Option<bool> {
         self.scalar(node)?.to_ascii_lowercase().parse().ok()
     }
 
-    /// Reports what is no boolean.
+    /// Decodes a boolean, and reports any other value.
     pub fn flag(&mut self, node: &Node, key: &str) -> Option<bool> {
         self.boolean(node)
             .or_else(|| self.expected(node, key, "true or false"))
     }
 
-    /// Which of the words this is.
+    /// Returns the index of the node's text in `words`, and reports any other value.
     pub fn word(&mut self, node: &Node, key: &str, words: &[&str]) -> Option<usize> {
         let wanted = || format!("one of {}", words.join(", "));
         let Some(word) = self.scalar(node) else {
@@ -72,6 +77,7 @@ impl Decoder<'_, '_> {
         index
     }
 
+    /// Decodes pairs of hexadecimal digits or a list of bytes, and reports any other value.
     pub fn bytes(&mut self, node: &Node, key: &str) -> Option<Vec<u8>> {
         let bytes = match &node.value {
             Value::List(items) => {
@@ -85,6 +91,7 @@ impl Decoder<'_, '_> {
     }
 }
 
+/// An integer from `MIN` to `MAX`, inclusive.
 #[derive(Clone, Copy)]
 pub struct Number<const MIN: u64, const MAX: u64>(pub u64);
 
@@ -110,6 +117,7 @@ impl Decode for bool {
     }
 }
 
+/// Text that is not empty and has no NUL.
 pub struct Name(pub Rc<str>);
 
 schema!(; Name, {"type": ["string", "number", "boolean"], "minLength": 1});
@@ -131,6 +139,7 @@ pub struct Text(pub Rc<[u8]>);
 schema!(; Text, {"type": ["string", "number", "boolean", "object"]});
 
 impl Text {
+    /// Decodes text without NUL or `{bytes: ...}`, and reports any other value.
     pub fn read(node: &Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
         match (&node.value, decoder.scalar(node)) {
             (_, Some(text)) if text.contains('\0') => {
@@ -153,6 +162,7 @@ impl Decode for Text {
     }
 }
 
+/// Bytes, written as pairs of hexadecimal digits or as a list of numbers.
 pub struct Bytes(pub Vec<u8>);
 
 schema!(; Bytes, {"type": ["string", "number", "array"]});

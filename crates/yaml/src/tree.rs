@@ -8,7 +8,9 @@ use serde_saphyr::{DuplicateKeyPolicy, Location, MergeKeyPolicy, NonFiniteFloatP
 
 use crate::mistake::{Mistakes, Span};
 
-/// A DIE takes two levels.
+/// The size in bytes of the largest file that is read.
+pub const MAX_BYTES: usize = 256 << 20;
+/// The deepest nesting of lists and mappings. Each level of a DIE tree takes two levels of YAML.
 const MAX_DEPTH: usize = 1024;
 const MAX_NODES: usize = 32_000_000;
 /// How many parser events, a little more than one a node, all aliases together may repeat. The
@@ -16,21 +18,29 @@ const MAX_NODES: usize = 32_000_000;
 const MAX_REPEATED: usize = 1_000_000;
 const MAX_REPEATED_A_BYTE: usize = 4;
 
+/// A scalar, list or mapping, with its position in the text.
 #[derive(Clone)]
 pub struct Node {
+    /// The node's contents.
     pub value: Value,
+    /// The text of a scalar. A list or mapping has the span of its first scalar.
     pub span: Span,
 }
 
+/// The contents of a [`Node`].
 #[derive(Clone)]
 pub enum Value {
+    /// A null, or a value that was left out.
     Null,
-    /// A scalar whose text is what its span holds. So a name may look like a number or a boolean.
+    /// An unquoted scalar. Its text is read from its span, so a name may look like a number or a boolean.
     Plain,
     /// A scalar with quotes, escapes or line breaks.
     Text(Box<str>),
+    /// An integer that is not negative.
     Unsigned(u64),
+    /// A sequence.
     List(Box<[Node]>),
+    /// Keys and values in the order of the text, including any duplicate keys.
     Mapping(Box<[(Node, Node)]>),
 }
 
@@ -60,8 +70,8 @@ pub fn parse(text: &str, mistakes: &mut Mistakes) -> Option<Node> {
             max_aliases: usize::MAX,
             max_anchors: usize::MAX,
             max_merge_keys: usize::MAX,
-            max_total_scalar_bytes: crate::MAX_BYTES,
-            max_recorded_anchor_bytes: crate::MAX_BYTES,
+            max_total_scalar_bytes: MAX_BYTES,
+            max_recorded_anchor_bytes: MAX_BYTES,
             enforce_alias_anchor_ratio: false,
         },
     };
@@ -107,7 +117,7 @@ fn describe(error: &serde_saphyr::Error, max_repeated: usize) -> String {
         }
         (Some(_), _) | (_, Error::AliasReplayLimitExceeded { .. }) => format!(
             "aliases repeat more than the limit of {max_repeated} YAML events or {} MiB",
-            crate::MAX_BYTES >> 20
+            MAX_BYTES >> 20
         ),
         _ => format!("invalid YAML: {message}"),
     }

@@ -5,36 +5,43 @@ use std::fmt::Write;
 /// A mapping goes on one line if that is no longer than this.
 const WIDTH: usize = 120;
 
+/// A value to write.
 #[derive(Clone)]
 pub enum Yaml {
-    /// Quoted already, if it needs to be.
+    /// A scalar's text, with any quotes that it needs.
     Scalar(String),
+    /// A sequence.
     List(Vec<Yaml>),
+    /// A nested mapping.
     Mapping(Mapping),
-    /// An item of a list, which puts that list on several lines.
+    /// A scalar and the comment after it. A list with such an item is written in block style.
     Commented(String, String),
 }
 
+/// Keys and values, in the order in which they are written.
 #[derive(Clone, Default)]
 pub struct Mapping(pub Vec<(String, Yaml)>);
 
 impl Mapping {
+    /// Appends a key and its value.
     pub fn put(&mut self, key: &str, value: impl Into<Yaml>) {
         self.0.push((key.to_owned(), value.into()));
     }
 
+    /// Appends a key and its value if `is_needed` is true.
     pub fn put_if(&mut self, is_needed: bool, key: &str, value: impl Into<Yaml>) {
         if is_needed {
             self.put(key, value);
         }
     }
 
+    /// Returns the mapping with a key and its value appended.
     pub fn with(mut self, key: &str, value: impl Into<Yaml>) -> Self {
         self.put(key, value);
         self
     }
 
-    /// Leaves out an empty list or mapping.
+    /// Appends a key and its value, unless the value is an empty list or mapping.
     pub fn put_some(&mut self, key: &str, value: impl Into<Yaml>) {
         let value = value.into();
         let is_empty = matches!(&value, Yaml::List(items) if items.is_empty())
@@ -66,7 +73,7 @@ macro_rules! displayed {
 }
 displayed!(bool, u8, u16, u64, usize, i128);
 
-/// Text, whatever it looks like.
+/// The text is quoted if YAML would read it as something other than a string.
 impl From<&str> for Yaml {
     fn from(text: &str) -> Self {
         Self::Scalar(quoted(text))
@@ -79,7 +86,7 @@ impl From<String> for Yaml {
     }
 }
 
-/// A number, or a name with a number, as the model writes one.
+/// A scalar for a number or for a sum such as `label+4`. A plain number gets no quotes.
 pub fn number(text: String) -> Yaml {
     if crate::parse_integer(&text).is_some() {
         Yaml::Scalar(text)
@@ -88,6 +95,7 @@ pub fn number(text: String) -> Yaml {
     }
 }
 
+/// Formats a number in hexadecimal, or in decimal if it is below 10.
 pub fn hex(value: impl Into<i128>) -> String {
     match value.into() {
         small @ ..10 => small.to_string(),
@@ -95,6 +103,7 @@ pub fn hex(value: impl Into<i128>) -> String {
     }
 }
 
+/// Formats bytes as pairs of hexadecimal digits, such as `01 ff`.
 pub fn hex_bytes(bytes: &[u8]) -> String {
     bytes
         .iter()
@@ -103,7 +112,7 @@ pub fn hex_bytes(bytes: &[u8]) -> String {
         .join(" ")
 }
 
-/// A DWARF string, which need not be UTF-8.
+/// The value for a DWARF string: text if it is UTF-8, and otherwise `{bytes: ...}`.
 pub fn text(bytes: &[u8]) -> Yaml {
     str::from_utf8(bytes).map_or_else(
         |_| Mapping::default().with("bytes", hex_bytes(bytes)).into(),
@@ -111,6 +120,7 @@ pub fn text(bytes: &[u8]) -> Yaml {
     )
 }
 
+/// Adds quotes and escapes to text, unless YAML reads it unchanged without them.
 pub fn quoted(text: &str) -> String {
     const NOT_TEXT: [&str; 11] = [
         "null", "true", "false", "yes", "no", "on", "off", "y", "n", ".inf", ".nan",
@@ -145,11 +155,12 @@ pub fn quoted(text: &str) -> String {
 }
 
 impl Yaml {
+    /// A list item with a comment at the end of its line.
     pub fn commented(text: &str, comment: String) -> Self {
         Self::Commented(quoted(text), comment)
     }
 
-    /// False, with `out` spoilt, if it cannot end before `limit`.
+    /// Writes the value in flow style. Returns false, leaving partial output, if `out` would grow past `limit`.
     fn write_flow(&self, out: &mut String, limit: usize) -> bool {
         let separate =
             |out: &mut String, index: usize| out.push_str(if index > 0 { ", " } else { "" });
@@ -182,7 +193,7 @@ impl Yaml {
         fits && out.len() <= limit
     }
 
-    /// Ends the line with it, if it fits there.
+    /// Writes the value and ends the line, if the value needs at most `room` bytes. Returns whether it did.
     fn write_inline(&self, out: &mut String, room: usize) -> bool {
         let start = out.len();
         out.push(' ');
@@ -200,7 +211,7 @@ impl Yaml {
         fits
     }
 
-    /// As an item of a list whose dashes are at `indent`.
+    /// Writes the value as an item of a list whose dashes are at `indent`.
     pub fn write_item(&self, out: &mut String, indent: usize) {
         out.extend([&" ".repeat(indent), "-"]);
         match self {
@@ -221,7 +232,7 @@ impl Yaml {
 }
 
 impl Mapping {
-    /// In block style, with its keys at `indent`.
+    /// Writes the mapping in block style, with its keys at `indent`.
     pub fn write(&self, out: &mut String, indent: usize) {
         for (key, value) in &self.0 {
             out.extend([&" ".repeat(indent), key, ":"]);
@@ -231,7 +242,7 @@ impl Mapping {
         }
     }
 
-    /// In flow style, with no closing brace. Lines after the first start at `indent`.
+    /// Writes the mapping in flow style, with no closing brace. Lines after the first start at `indent`.
     pub fn write_wrapped(&self, out: &mut String, indent: usize) {
         let flow = |value: &Yaml| {
             let mut text = String::new();
@@ -276,7 +287,7 @@ impl Mapping {
         }
     }
 
-    /// In block style as an item of a list, so that the caller can add keys.
+    /// Writes the mapping in block style as an item of a list, so that the caller can add keys.
     pub fn write_open_item(&self, out: &mut String, indent: usize) {
         out.extend([&" ".repeat(indent), "-"]);
         self.write_after_dash(out, indent);
@@ -289,7 +300,7 @@ impl Mapping {
     }
 }
 
-/// A line of its own, which the text cannot end.
+/// Formats a comment line. Line breaks in the text are escaped, so they cannot end the comment.
 pub fn comment(text: &str) -> String {
     let mut line = String::from("# ");
     for c in text.chars() {

@@ -3,7 +3,7 @@
 use opdwarf_yaml::{Mistakes, Span};
 
 use super::{Label, MarkKind, Number, Object, SectionKind};
-use crate::Format;
+use crate::options::Format;
 
 /// A LEB128 that grows can make another grow. Real files settle in four passes or fewer.
 const MAX_PASSES: usize = 100;

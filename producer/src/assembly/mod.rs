@@ -18,8 +18,7 @@ pub use layout::{Layout, Target};
 pub use number::{Label, Number, Shape};
 pub use segment::{Segment, file_offsets};
 
-use crate::Format;
-use crate::assumptions::{Assumption, Landmarks};
+use crate::options::Format;
 
 pub struct Section {
     pub name: Rc<str>,
@@ -153,8 +152,7 @@ pub struct Object {
     pub format: Format,
     pub header: FileHeader,
     pub dump_of: Option<DumpOf>,
-    pub assumptions: Vec<Assumption>,
-    pub landmarks: Option<Box<Landmarks>>,
+
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
     /// By `Label::index`.
@@ -180,8 +178,7 @@ impl Object {
                 segments: None,
             },
             dump_of: None,
-            assumptions: Vec::new(),
-            landmarks: None,
+
             sections: Vec::new(),
             symbols: Vec::new(),
             hints: Vec::new(),

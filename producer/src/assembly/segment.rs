@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use object::elf;
 
-/// A program header.
+/// An ELF program header (gABI, "Program Header").
 #[derive(Clone, Copy)]
 pub struct Segment {
-    /// What it is for.
-    pub p_type: elf::ProgramType,
+    /// p_type.
+    pub p_type: u32,
     /// p_flags.
-    pub flags: elf::ProgramFlags,
+    pub flags: u32,
     /// p_offset.
     pub offset: u64,
     /// p_vaddr.
@@ -30,7 +30,7 @@ impl Segment {
     fn offset_of(&self, addresses: &Range<u64>) -> Option<u64> {
         let start = addresses.start.checked_sub(self.address)?;
         let is_inside = addresses.end - self.address <= self.file_size;
-        (self.p_type == elf::PT_LOAD && is_inside).then(|| self.offset.saturating_add(start))
+        (self.p_type == elf::PT_LOAD.0 && is_inside).then(|| self.offset.saturating_add(start))
     }
 }
 

@@ -63,7 +63,7 @@ impl Encoder<'_> {
                 Entry::Raw(data) => self.instructions(&mut fields.out, data, context),
             }
         }
-        if let Some(landmarks) = &mut self.object.landmarks {
+        if let Some(landmarks) = &mut self.landmarks {
             landmarks.units.extend([unit.label, fields.end]);
         }
         let out = fields.finish(self.mistakes);
@@ -92,11 +92,10 @@ impl Encoder<'_> {
                 .map(|(attribute, form)| self.specification(attribute, *form))
                 .collect(),
         };
-        if let Some(mut landmarks) = self.object.landmarks.take() {
+        if let Some(landmarks) = &mut self.landmarks {
             let label = self.object.label("die");
             out.label(label);
             landmarks.add_die(label, die, &abbreviation.attributes);
-            self.object.landmarks = Some(landmarks);
         }
         let code = self.abbreviation_code(unit, abbreviation, die.abbrev);
         let name = |set: Set, code: u16| self.vocabulary.names(set).full_name(code);

@@ -68,7 +68,7 @@ impl Encoder<'_> {
         fields.out.write(&table.padding);
         fields.out.label(end);
         fields.out.append(program);
-        if let Some(landmarks) = &mut self.object.landmarks {
+        if let Some(landmarks) = &mut self.landmarks {
             landmarks.line_tables.extend([table.label, fields.end]);
         }
         let out = fields.finish(self.mistakes);

@@ -51,6 +51,8 @@ struct Encoder<'e> {
     abbreviations: abbreviations::Tables,
     /// What each unit's tables hold so far.
     tables: Vec<UnitTables>,
+    /// Collected only for a model that has an `assumes` key.
+    landmarks: Option<Landmarks>,
 }
 
 struct UnitTables {
@@ -92,15 +94,15 @@ impl Context {
     }
 }
 
+/// Appends the DWARF to the object's sections. Returns the landmarks, if they are needed.
 pub fn encode(
     mut dwarf: Dwarf,
     object: &mut Object,
     vocabulary: &Vocabulary,
+    needs_landmarks: bool,
     mistakes: &mut Mistakes,
-) {
-    if !object.assumptions.is_empty() {
-        object.landmarks = Some(Box::new(Landmarks::new(&dwarf, object)));
-    }
+) -> Option<Landmarks> {
+    let landmarks = needs_landmarks.then(|| Landmarks::new(&dwarf, object));
     let owners = links::link(&mut dwarf.units);
     let mut homes = HashMap::new();
     for (index, unit) in dwarf.units.iter().enumerate() {
@@ -130,6 +132,7 @@ pub fn encode(
         units: &dwarf.units,
         homes,
         strings: HashMap::new(),
+        landmarks,
     };
     let contexts = (dwarf.units.iter().zip(owners).enumerate()).map(|(index, (unit, owners))| {
         (
@@ -164,6 +167,7 @@ pub fn encode(
         .iter()
         .for_each(|entry| encoder.frame_entry(entry));
     encoder.raw_contents(&dwarf.raw, true);
+    encoder.landmarks
 }
 
 impl Encoder<'_> {
@@ -180,11 +184,10 @@ impl Encoder<'_> {
         });
         for raw in all.iter().filter(|raw| raw.is_last == is_last) {
             let mut out = self.object.fragment();
-            if let Some(mut landmarks) = self.object.landmarks.take() {
+            if let Some(landmarks) = &mut self.landmarks {
                 let start = self.object.label("stated");
                 out.label(start);
                 landmarks.stated_contents.insert(raw.section, start);
-                self.object.landmarks = Some(landmarks);
             }
             self.instructions(&mut out, &raw.data, &context);
             self.object.sections[raw.section].contents.append(out);

@@ -8,67 +8,8 @@ use opdwarf_yaml::{Field, Node, Value as Yaml};
 
 use super::{Interpreter, Wanted};
 use crate::assembly::{Label, Number};
-use crate::dwarf::{Attribute, Die, Entry, Instruction, Operand};
-
-/// All that a model can say about one DIE.
-#[derive(Clone, Default)]
-pub struct Overlay {
-    label: Option<Label>,
-    tag: Option<DwTag>,
-    /// These take the place of derived ones.
-    attributes: Vec<Attribute>,
-    /// These are added in any case.
-    repeated: Vec<Attribute>,
-    children: Option<Vec<Entry>>,
-    has_children: Option<bool>,
-    lacks_terminator: bool,
-    abbrev: Option<Number>,
-    code: Option<Number>,
-    /// The label that `sibling: next` refers to.
-    next: Option<Label>,
-}
-
-impl Overlay {
-    /// Writes what comes before the DIE's children.
-    pub fn open(
-        &self,
-        tag: DwTag,
-        mut attributes: Vec<Attribute>,
-        has_children: bool,
-        out: &mut Vec<Entry>,
-    ) {
-        let derived = attributes.len();
-        for attribute in &self.attributes {
-            match attributes[..derived]
-                .iter_mut()
-                .find(|derived| derived.name == attribute.name)
-            {
-                Some(derived) => *derived = attribute.clone(),
-                None => attributes.push(attribute.clone()),
-            }
-        }
-        attributes.extend_from_slice(&self.repeated);
-        out.extend(self.label.map(Entry::Label));
-        out.push(Entry::Die(Box::new(Die {
-            tag: self.tag.unwrap_or(tag),
-            has_children: self
-                .has_children
-                .unwrap_or(has_children || self.children.is_some()),
-            attributes,
-            abbrev: self.abbrev,
-            code: self.code,
-        })));
-    }
-
-    /// Writes what comes after the children that are derived.
-    pub fn close(&self, has_children: bool, out: &mut Vec<Entry>) {
-        out.extend(self.children.iter().flatten().cloned());
-        if (has_children || self.children.is_some()) && !self.lacks_terminator {
-            out.push(Entry::End);
-        }
-        out.extend(self.next.map(Entry::Label));
-    }
-}
+use crate::dwarf::{Attribute, Entry, Instruction, Operand};
+use crate::overlay::Overlay;
 
 impl<'t> Interpreter<'_, 't, '_> {
     pub fn overlay(&mut self, field: &Field<Node>) -> Option<Box<Overlay>> {

@@ -98,7 +98,7 @@ impl Interpreter<'_, '_, '_> {
                 .map(|bytes| bytes.0.clone())
                 .unwrap_or_default(),
             is_fitted: false,
-            is_portable: target.encoding == crate::Encoding::Portable && max_ops > 1,
+            is_portable: target.encoding == crate::options::Encoding::Portable && max_ops > 1,
             program,
         }
     }

@@ -14,12 +14,12 @@ mod units;
 mod values;
 
 use opdwarf_vocabulary::Vocabulary;
-use opdwarf_yaml::{Decoder, Field, Found, Node, Span};
+use opdwarf_yaml::{Decoder, Field, Node, PendingMistake, Span};
 
-pub use dies::Overlay;
 pub use names::Wanted;
 
 use crate::assembly::Object;
+use crate::assumptions::Assumption;
 
 pub struct Interpreter<'i, 't, 'm> {
     pub decoder: &'i mut Decoder<'t, 'm>,
@@ -28,6 +28,8 @@ pub struct Interpreter<'i, 't, 'm> {
     pub names: names::Names,
     /// The index of the unit being read, whose names come first.
     pub unit: Option<usize>,
+    /// The entries of every `assumes` key read so far.
+    pub assumed: Vec<Assumption>,
 }
 
 impl<'i, 't, 'm> Interpreter<'i, 't, 'm> {
@@ -42,10 +44,11 @@ impl<'i, 't, 'm> Interpreter<'i, 't, 'm> {
             object,
             names: names::Names::default(),
             unit: None,
+            assumed: Vec::new(),
         }
     }
 
-    pub fn mistake(&mut self, span: Span, message: impl Into<String>) -> &mut Found {
+    pub fn mistake(&mut self, span: Span, message: impl Into<String>) -> &mut PendingMistake {
         self.decoder.mistakes.add(span, message)
     }
 

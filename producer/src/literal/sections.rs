@@ -7,13 +7,13 @@ use opdwarf_vocabulary::Language;
 use opdwarf_yaml::{Field, Name, Node, parse_integer};
 
 use super::{Interpreter, Wanted, is_off};
-use crate::Format;
 use crate::assembly::{
     DumpOf, Group, Link, Number, Relocation, SectionKind, Segment, StatedHeader,
 };
 use crate::assumptions::{Aspect, Assumption};
 use crate::dwarf::{Instruction, Operand, RawContents};
 use crate::model::{self, Place};
+use crate::options::Format;
 use crate::program::MAX_CODE_BYTES;
 
 /// The ELF writer makes these.
@@ -23,8 +23,8 @@ fn segment(stated: &model::Segment) -> Segment {
     let address = stated.address.get().map_or(0, |address| address.0);
     let file_size = stated.file_size.get().map_or(0, |size| size.0);
     Segment {
-        p_type: elf::ProgramType(stated.r#type.get().map_or(0, |number| number.0 as u32)),
-        flags: elf::ProgramFlags(stated.flags.get().map_or(0, |flags| flags.0 as u32)),
+        p_type: stated.r#type.get().map_or(0, |number| number.0 as u32),
+        flags: stated.flags.get().map_or(0, |flags| flags.0 as u32),
         offset: stated.offset.get().map_or(0, |offset| offset.0),
         address,
         physical_address: (stated.physical_address.get()).map_or(address, |physical| physical.0),
@@ -293,14 +293,12 @@ impl Interpreter<'_, '_, '_> {
             if aspect == Aspect::Relocations && self.object.format == Format::Exec {
                 continue;
             }
-            self.object
-                .assumptions
-                .extend(number.map(|number| Assumption {
-                    section,
-                    aspect,
-                    checksum: number.addend() as u32,
-                    span: key.span,
-                }));
+            self.assumed.extend(number.map(|number| Assumption {
+                section,
+                aspect,
+                checksum: number.addend() as u32,
+                span: key.span,
+            }));
         }
     }
 }

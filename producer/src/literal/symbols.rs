@@ -3,9 +3,9 @@
 use object::elf;
 
 use super::{Interpreter, is_off};
-use crate::Format;
 use crate::assembly::{Label, Number, SectionKind, Symbol};
 use crate::model;
+use crate::options::Format;
 
 /// A loaded section of an executable: its address, its size if that is stated, and its start.
 type Loaded = (i128, Option<u64>, Label);

@@ -16,10 +16,10 @@ use opdwarf_yaml::{Mistakes, Span};
 use ownership::TooManyRanges;
 use tree::Tree;
 
-use crate::Encoding;
 use crate::assembly::{Number, Object};
 use crate::dwarf::{self, Attribute, Dwarf, Instruction, Operand, Value};
-use crate::literal::Overlay;
+use crate::options::Encoding;
+use crate::overlay::Overlay;
 use crate::program::{Code, Program, Unit};
 
 struct Lowering<'p> {

@@ -7,8 +7,8 @@ use opdwarf_vocabulary::{
 
 use super::Lowering;
 use super::ownership::Owned;
-use crate::Encoding;
 use crate::dwarf::{Attribute, Value};
+use crate::options::Encoding;
 use crate::program::{Code, Place};
 
 impl<'p> Lowering<'p> {

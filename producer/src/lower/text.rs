@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use object::elf;
 
-use crate::Format;
 use crate::assembly::{Object, SectionKind, Symbol};
+use crate::options::Format;
 use crate::program::{Function, MAX_PADDING, Part, Program};
 
 pub fn place(program: &Program, object: &mut Object) {

@@ -4,7 +4,7 @@ use gimli::DwTag;
 
 use crate::assembly::Label;
 use crate::dwarf::{Attribute, Entry};
-use crate::literal::Overlay;
+use crate::overlay::Overlay;
 use crate::program::Plain;
 
 struct Open<'p> {

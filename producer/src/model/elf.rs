@@ -4,7 +4,7 @@ use object::elf;
 use opdwarf_vocabulary::{MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES};
 use opdwarf_yaml::{Bytes, Decode, Decoder, Name, Node, Number, Text, mapping, schema, words};
 
-use super::{Any, Place, Word};
+use super::scalars::{Any, Place, Word};
 use crate::assembly::{DumpOf, SectionKind};
 use crate::program::MAX_CODE_BYTES;
 

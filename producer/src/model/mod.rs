@@ -2,6 +2,7 @@
 //!
 //! A `Node` is a value that `literal` interprets, once the proposals and labels are known.
 
+mod either;
 mod elf;
 mod program;
 mod scalars;
@@ -9,47 +10,18 @@ mod unit;
 
 use opdwarf_vocabulary::Proposal;
 pub use opdwarf_yaml::Name;
-use opdwarf_yaml::{Decode, Decoder, Node, Number, Text, Value, mapping};
+use opdwarf_yaml::{Node, Number, Text, mapping};
 
+pub use either::Either;
 pub use elf::*;
 pub use program::*;
-pub use scalars::Place;
+pub use scalars::{Place, Word};
 pub use unit::*;
 
 use scalars::{AddressSize, ByteOrder, MachineName};
 
 use crate::assembly::DumpOf;
-use crate::{Encoding, Format};
-
-type Any = Number<0, { u64::MAX }>;
-
-/// A value that is either a scalar or a mapping.
-pub enum Either<S, M> {
-    Scalar(S, opdwarf_yaml::Span),
-    Mapping(Box<M>),
-}
-
-impl<S: Decode, M: Decode> Decode for Either<S, M> {
-    fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
-        let span = node.span;
-        match node.value {
-            Value::Mapping(_) => Box::decode(node, key, decoder).map(Self::Mapping),
-            _ => Some(Self::Scalar(S::decode(node, key, decoder)?, span)),
-        }
-    }
-}
-
-impl<S, M: opdwarf_yaml::schemars::JsonSchema> opdwarf_yaml::schemars::JsonSchema for Either<S, M> {
-    fn schema_name() -> std::borrow::Cow<'static, str> {
-        format!("{}OrText", M::schema_name()).into()
-    }
-
-    fn json_schema(
-        generator: &mut opdwarf_yaml::schemars::SchemaGenerator,
-    ) -> opdwarf_yaml::schemars::Schema {
-        opdwarf_yaml::schemars::json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<M>()]})
-    }
-}
+use crate::options::{Encoding, Format};
 
 mapping! {
     /// A model for dwgen: a program, DIEs, or both.

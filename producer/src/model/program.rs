@@ -2,7 +2,8 @@
 
 use opdwarf_yaml::{Bytes, Name, Node, Number, mapping};
 
-use super::{Any, Binding, Visibility, Word};
+use super::elf::{Binding, Visibility};
+use super::scalars::{Any, Word};
 use crate::program::{MAX_CODE_BYTES, Position};
 
 mapping! {

@@ -2,10 +2,15 @@
 
 use gimli::RunTimeEndian;
 use opdwarf_vocabulary::{MACHINES, Machine};
-use opdwarf_yaml::{Decode, Decoder, Node, parse_integer, schema, words};
+use opdwarf_yaml::{Decode, Decoder, Node, Number, parse_integer, schema, words};
 
+use crate::options::{Encoding, Format};
 use crate::program::Position;
-use crate::{Encoding, Format};
+
+/// Any unsigned number of 64 bits.
+pub type Any = Number<0, { u64::MAX }>;
+/// Any unsigned number of 32 bits.
+pub type Word = Number<0, { u32::MAX as u64 }>;
 
 schema!(; Position, {"type": "string", "pattern": "^.+:[0-9]+$"});
 

@@ -2,11 +2,12 @@
 
 use opdwarf_yaml::{Bytes, Name, Node, Number, mapping};
 
-use super::{Any, Either, Function, Type, Variable};
+use super::either::Either;
+use super::program::{Function, Type, Variable};
+use super::scalars::{Any, Word};
 use crate::program::Position;
 
 type Byte = Number<0, 255>;
-pub type Word = Number<0, { u32::MAX as u64 }>;
 
 mapping! {
     /// A unit: a program with `name`, DIEs with `dies`, or with neither only tables.

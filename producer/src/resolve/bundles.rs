@@ -3,13 +3,13 @@
 use opdwarf_yaml::{Field, Name};
 
 use super::Resolver;
-use super::code::Places;
 use super::scopes::Ids;
 use crate::assembly::Number;
 use crate::dwarf::RowFlags;
 use crate::literal::is_on;
-use crate::program::{Bundle, Code, Op, Place};
-use crate::{Encoding, model};
+use crate::model;
+use crate::options::Encoding;
+use crate::program::{Bundle, Code, Op, Place, Places};
 
 pub const IA64_BUNDLE_SIZE: u64 = 16;
 pub const IA64_HELP: &str =

@@ -1,8 +1,5 @@
 //! Checks one function's code: its parts, and what refers to places in them.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
 use opdwarf_yaml::{Field, Name, Span};
 
 use super::Resolver;
@@ -10,10 +7,7 @@ use super::bundles::IA64_BUNDLE_SIZE;
 use super::placement::Placed;
 use super::scopes::Ids;
 use crate::model;
-use crate::program::{Code, EntryPoint, Part, Place};
-
-/// The bundles and operations of a function that have an `id`.
-pub type Places = BTreeMap<Rc<str>, Place>;
+use crate::program::{Code, EntryPoint, Part, Place, Places};
 
 impl Resolver<'_, '_, '_> {
     /// `declarer` is the function whose variables its blocks may be instances of.

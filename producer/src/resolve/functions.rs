@@ -103,7 +103,8 @@ impl Functions {
                 (name, label)
             });
         self.parts.push(parts.collect());
-        if is_on(&stated.lacks_relocations) && literal.object.format != crate::Format::Exec {
+        if is_on(&stated.lacks_relocations) && literal.object.format != crate::options::Format::Exec
+        {
             let message = format!(
                 "the code of `{name}` refers to other code or data, and the model has no relocations for it, so an object would link to a wrong program"
             );

@@ -22,11 +22,13 @@ use opdwarf_yaml::{Decoder, Span};
 pub use proposals::vocabulary;
 
 use crate::assembly::Object;
+use crate::assumptions::Assumption;
 use crate::dwarf::{self, Dwarf};
+use crate::encode;
 use crate::literal::Interpreter;
 use crate::model::{self, Model};
+use crate::options::{Encoding, Options};
 use crate::program::{Program, Target, Unit};
-use crate::{Options, encode};
 
 struct Resolver<'r, 't, 'm> {
     literal: Interpreter<'r, 't, 'm>,
@@ -44,7 +46,7 @@ pub fn resolve(
     options: &Options,
     vocabulary: &Vocabulary,
     decoder: &mut Decoder<'_, '_>,
-) -> Option<(Program, Dwarf, Object)> {
+) -> Option<(Program, Dwarf, Object, Vec<Assumption>)> {
     let format = options.format.or(model.format.copied()).unwrap_or_default();
     let (machine, target, limits) = target::resolve(model, format, options, decoder.mistakes);
     match model.units.spanned() {
@@ -105,6 +107,7 @@ pub fn resolve(
         units.push(unit);
     }
     resolver.literal.check_labels();
+    let assumed = resolver.literal.assumed;
     let Resolver {
         functions, placed, ..
     } = resolver;
@@ -118,11 +121,15 @@ pub fn resolve(
     decoder
         .mistakes
         .is_empty()
-        .then_some((program, Dwarf { units, frames, raw }, object))
+        .then_some((program, Dwarf { units, frames, raw }, object, assumed))
 }
 
 impl Resolver<'_, '_, '_> {
-    fn mistake(&mut self, span: Span, message: impl Into<String>) -> &mut opdwarf_yaml::Found {
+    fn mistake(
+        &mut self,
+        span: Span,
+        message: impl Into<String>,
+    ) -> &mut opdwarf_yaml::PendingMistake {
         self.literal.mistake(span, message)
     }
 
@@ -160,7 +167,7 @@ impl Resolver<'_, '_, '_> {
         );
         if unit.lines.max_ops < self.target.max_ops
             && max_ops.is_none()
-            && self.target.encoding != crate::Encoding::Legacy
+            && self.target.encoding != Encoding::Legacy
         {
             let span = stated
                 .lines

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use opdwarf_yaml::{Mistakes, Span};
 
+use crate::model;
+use crate::options::Format;
 use crate::program::{MAX_CODE_BYTES, MAX_PADDING};
-use crate::{Format, model};
 
 /// Where a function's code lies, even if something else about it is wrong.
 pub struct Placed {

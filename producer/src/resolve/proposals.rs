@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use opdwarf_vocabulary::Vocabulary;
 use opdwarf_yaml::Mistakes;
 
-use crate::Options;
 use crate::model::{Either, Model};
+use crate::options::Options;
 
 /// None if one is wrong, since each use of its names would then be a mistake too. Adds the
 /// files that it reads to `files`.

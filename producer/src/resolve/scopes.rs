@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use opdwarf_yaml::{Field, Mistakes, Name};
 
 use super::Resolver;
-use super::code::Places;
 use crate::literal::is_on;
 use crate::model;
-use crate::program::{Code, Inline, Scope};
+use crate::program::{Code, Inline, Places, Scope};
 
 /// A function's copies by `id`, and after them its blocks.
 pub struct Ids<'m>(BTreeMap<&'m str, usize>);

@@ -5,8 +5,8 @@ use opdwarf_vocabulary::Machine;
 use opdwarf_yaml::{Field, Mistakes};
 
 use crate::model::{self, Model};
+use crate::options::{Encoding, Format, Options};
 use crate::program::Target;
-use crate::{Encoding, Format, Options};
 
 /// As much of the target as the model got right.
 #[derive(Clone, Copy, Default)]

@@ -5,11 +5,10 @@ use opdwarf_vocabulary::Language;
 use opdwarf_yaml::Field;
 
 use super::Resolver;
-use super::code::Places;
 use crate::assembly::Label;
 use crate::dwarf::{Attribute, Instruction, Operand, Value};
 use crate::model;
-use crate::program::{Code, Variable};
+use crate::program::{Code, Places, Variable};
 
 type InCode<'c> = Option<(&'c Code, &'c Places)>;
 

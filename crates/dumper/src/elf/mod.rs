@@ -9,7 +9,7 @@ mod symbols;
 use gimli::RunTimeEndian;
 use object::elf;
 use opdwarf_dwarf::container::raw::RawFile;
-use opdwarf_producer::internal::Segment;
+use opdwarf_producer::round_trip::Segment;
 use opdwarf_vocabulary::{MACHINES, Machine, SectionHeader};
 
 use crate::model::Dumper;

@@ -2,7 +2,7 @@
 
 use object::elf;
 use opdwarf_dwarf::container::raw::{Base, LoadedSection};
-use opdwarf_producer::internal::Aspect;
+use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES, SectionHeader, SectionKind};
 
 use super::{Role, Section};

@@ -2,7 +2,7 @@
 
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, elf};
-use opdwarf_producer::internal::{MAX_CODE_BYTES, Segment, file_offsets};
+use opdwarf_producer::round_trip::{MAX_CODE_BYTES, Segment, file_offsets};
 use opdwarf_vocabulary::SectionKind;
 
 use super::{Role, Section};
@@ -14,8 +14,8 @@ pub fn read<H: FileHeader<Endian = Endianness>>(
 ) -> Vec<Segment> {
     let endian = parsed.endian();
     let segment = |header: &H::ProgramHeader| Segment {
-        p_type: header.p_type(endian),
-        flags: header.p_flags(endian),
+        p_type: header.p_type(endian).0,
+        flags: header.p_flags(endian).0,
         offset: header.p_offset(endian).into(),
         address: header.p_vaddr(endian).into(),
         physical_address: header.p_paddr(endian).into(),
@@ -30,7 +30,8 @@ impl Dumper<'_> {
     /// Whether the model has code that a loader could map. A debug file has no code, and the
     /// segments that the producer derives are not aligned.
     fn is_of_loadable_file(&self) -> bool {
-        let is_mapped = |segment: &Segment| segment.p_type == elf::PT_LOAD && segment.alignment > 1;
+        let is_mapped =
+            |segment: &Segment| segment.p_type == elf::PT_LOAD.0 && segment.alignment > 1;
         let is_code = |section: &Section<'_>| self.kind_of(section) == SectionKind::Code;
         !self.input.file.is_relocatable
             && self.options.function.is_none()
@@ -52,7 +53,7 @@ impl Dumper<'_> {
             let follows_file_header =
                 segment.offset <= size_of::<elf::FileHeader64<Endianness>>() as u64;
             segment.offset.max(segment.file_size) <= MAX_CODE_BYTES
-                && (segment.p_type != elf::PT_PHDR || follows_file_header)
+                && (segment.p_type != elf::PT_PHDR.0 || follows_file_header)
         };
         // rustc's `.debug_gdb_scripts` is the one debug section that the model gives an address.
         let has_address = |section: &&Section<'_>| {
@@ -74,9 +75,9 @@ impl Dumper<'_> {
             return Vec::new();
         }
         let written = self.elf.segments.iter().map(|segment| {
-            let mut out = Mapping::default().with("type", yaml::number(hex(segment.p_type.0)));
+            let mut out = Mapping::default().with("type", yaml::number(hex(segment.p_type)));
             for (key, value, default) in [
-                ("flags", segment.flags.0.into(), 0),
+                ("flags", segment.flags.into(), 0),
                 ("offset", segment.offset, 0),
                 ("address", segment.address, 0),
                 (

@@ -4,7 +4,7 @@ pub mod hexagon;
 
 use object::elf;
 
-use crate::Error;
+use crate::error::Error;
 use crate::image::Image;
 
 const TARGETS: [&dyn Target; 1] = [&hexagon::Hexagon];

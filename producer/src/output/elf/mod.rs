@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, HashMap};
 use object::build::elf::{Builder, Relocation, Section, SectionData, SectionId, SymbolId};
 use object::elf;
 
-use crate::Format;
 use crate::assembly::{self, Group, Layout, Link, MarkKind, Object, SectionKind, Target};
+use crate::options::Format;
 
 pub fn write(mut object: Object, layout: &Layout) -> Result<Vec<u8>, object::build::Error> {
     let machine = object.machine;

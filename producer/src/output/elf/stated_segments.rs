@@ -56,7 +56,10 @@ impl File {
         }
         for stated in segments {
             let segment = self.builder.segments.add();
-            (segment.p_type, segment.p_flags) = (stated.p_type, stated.flags);
+            (segment.p_type, segment.p_flags) = (
+                elf::ProgramType(stated.p_type),
+                elf::ProgramFlags(stated.flags),
+            );
             (segment.p_offset, segment.p_align) = (stated.offset, stated.alignment);
             (segment.p_vaddr, segment.p_paddr) = (stated.address, stated.physical_address);
             (segment.p_filesz, segment.p_memsz) = (stated.file_size, stated.memory_size);

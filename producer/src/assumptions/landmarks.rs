@@ -1,95 +1,13 @@
-//! Refuses an edited dump whose bytes would hold stale offsets.
-//!
-//! A dump keeps some things as bytes, such as `.debug_names`. Beside each it records a checksum of
-//! what those bytes refer to. The checksums are taken from the laid-out file, so that comments,
-//! labels, the output format and edits that move nothing leave them as they are.
+//! Collects positions and values while DWARF is encoded, and computes the checksums from them.
 #![allow(non_upper_case_globals)]
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use gimli::constants::*;
-use opdwarf_yaml::{Mistakes, Span};
 
+use super::aspect::Aspect;
 use crate::assembly::{Label, Layout, Number, Object};
 use crate::dwarf::{Die, Dwarf, Operand, RawContents, Value};
-
-/// What a checksum covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Aspect {
-    /// The offset and tag of each DIE, and the bounds of each unit.
-    Dies,
-    /// What decides whether and under which name an index lists each DIE.
-    Names,
-    /// The address ranges of the units.
-    Addresses,
-    /// The attributes and forms that go with each abbreviation code.
-    Abbreviations,
-    /// Where each stated string starts, and how many entries each table of string offsets states.
-    Strings,
-    /// The bounds of each line table.
-    Lines,
-    /// The size of each `.dwo` section.
-    Package,
-    /// Where the section's own `data` starts, after what is derived for the section.
-    Start,
-    /// What lies around each of the section's `relocations`.
-    Relocations,
-}
-
-impl Aspect {
-    pub(crate) const ALL: [Self; 9] = [
-        Self::Dies,
-        Self::Names,
-        Self::Addresses,
-        Self::Abbreviations,
-        Self::Strings,
-        Self::Lines,
-        Self::Package,
-        Self::Start,
-        Self::Relocations,
-    ];
-
-    /// Its key in `assumes`.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Dies => "dies",
-            Self::Names => "names",
-            Self::Addresses => "addresses",
-            Self::Abbreviations => "abbreviations",
-            Self::Strings => "strings",
-            Self::Lines => "lines",
-            Self::Package => "package",
-            Self::Start => "start",
-            Self::Relocations => "relocations",
-        }
-    }
-
-    fn change(self) -> &'static str {
-        match self {
-            Self::Dies => "DIEs have moved or changed their tags",
-            Self::Names => "DIEs have changed their names or attributes",
-            Self::Addresses => "the units' address ranges have changed",
-            Self::Abbreviations => "DIEs have changed their tags, attributes or forms",
-            Self::Strings => "strings have moved",
-            Self::Lines => "line tables have moved or changed their sizes",
-            Self::Package => "the package's sections have changed their sizes",
-            Self::Start => "what comes before them has changed its size",
-            Self::Relocations => "the fields that they apply to may have moved",
-        }
-    }
-}
-
-/// One entry of an `assumes`.
-pub struct Assumption {
-    /// None for the model's own `assumes`.
-    pub section: Option<usize>,
-    pub aspect: Aspect,
-    pub checksum: u32,
-    pub span: Span,
-}
-
-/// By the name of the section that has the `assumes`, which is empty for the model's own.
-pub type Checksums = BTreeMap<(String, Aspect), u32>;
 
 /// FNV-1a. Stored dumps hold its results, so neither it nor what is added to it may change.
 #[derive(Clone, Copy)]
@@ -215,7 +133,8 @@ impl Landmarks {
         }
     }
 
-    fn checksum(
+    /// `own` is the index of the section that has the `assumes`, for the aspects that depend on it.
+    pub(super) fn checksum(
         &self,
         aspect: Aspect,
         own: Option<usize>,
@@ -318,96 +237,4 @@ impl Landmarks {
             );
         }
     }
-}
-
-/// The checksum of each assumption, as the laid-out file gives it.
-pub fn actual(object: &Object, layout: &Layout) -> Checksums {
-    let Some(landmarks) = &object.landmarks else {
-        return Checksums::new();
-    };
-    // Most aspects are the same for every section, and cost a pass over all DIEs.
-    let mut cache = HashMap::new();
-    let mut checksums = Checksums::new();
-    for &Assumption {
-        section, aspect, ..
-    } in &object.assumptions
-    {
-        let own = match aspect {
-            Aspect::Start | Aspect::Relocations => section,
-            _ => None,
-        };
-        let checksum = *cache
-            .entry((aspect, own))
-            .or_insert_with(|| landmarks.checksum(aspect, own, object, layout));
-        checksums.insert((name_of(section, object), aspect), checksum);
-    }
-    checksums
-}
-
-fn name_of(section: Option<usize>, object: &Object) -> String {
-    section.map_or(String::new(), |index| {
-        object.sections[index].name.to_string()
-    })
-}
-
-/// Reports the first assumption of each section that no longer holds.
-pub fn check(object: &Object, actual: &Checksums, mistakes: &mut Mistakes) {
-    for of_section in object.assumptions.chunk_by(|a, b| a.section == b.section) {
-        let name = name_of(of_section[0].section, object);
-        let is_broken = |assumed: &&Assumption| {
-            actual.get(&(name.clone(), assumed.aspect)) != Some(&assumed.checksum)
-        };
-        let Some(broken) = of_section.iter().find(is_broken) else {
-            continue;
-        };
-        let (stale, remedy) = match broken.aspect {
-            _ if name.is_empty() => (
-                "the offsets that this dump has as numbers or bytes".to_owned(),
-                "write them with labels",
-            ),
-            Aspect::Relocations => (
-                format!("the relocations of `{name}`"),
-                "correct their `at`, or delete them if no linker will read the file",
-            ),
-            Aspect::Abbreviations => (
-                format!("the bytes of `{name}`"),
-                "to have it derived, delete this section, each DIE's `code` and each unit's `debug_abbrev_offset`",
-            ),
-            Aspect::Names | Aspect::Addresses | Aspect::Dies if is_optional_index(&name) => (
-                format!("the bytes of `{name}`"),
-                "delete this section, since readers do without an index",
-            ),
-            _ => (
-                format!("the bytes of `{name}`"),
-                "correct them, or delete this section and what refers to it",
-            ),
-        };
-        let change = broken.aspect.change();
-        mistakes
-            .add(
-                broken.span,
-                format!("{stale} would be stale: since the dump, {change}"),
-            )
-            .help(format!(
-                "{remedy}. Without this `assumes`, they are written as they stand"
-            ));
-    }
-}
-
-/// Whether the section only speeds up the search for a name.
-pub fn is_optional_index(name: &str) -> bool {
-    name.starts_with(".apple_")
-        || matches!(
-            name,
-            ".debug_names"
-                | ".gdb_index"
-                | ".debug_pubnames"
-                | ".debug_pubtypes"
-                | ".debug_gnu_pubnames"
-                | ".debug_gnu_pubtypes"
-                | ".debug_funcnames"
-                | ".debug_typenames"
-                | ".debug_varnames"
-                | ".debug_weaknames"
-        )
 }
