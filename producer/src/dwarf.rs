@@ -29,7 +29,7 @@ pub struct Override {
     pub field: Rc<str>,
     pub span: Span,
     pub value: Number,
-    /// `value` is added to the true one.
+    /// `value` is added to the computed value instead of replacing it.
     pub is_relative: bool,
 }
 
@@ -43,8 +43,8 @@ pub struct Unit {
     /// A type unit's type.
     pub type_die: Option<Number>,
     pub abbreviations: Abbreviations,
-    /// None for a unit that has only tables. Being flat, no nesting can overflow the stack.
-    pub entries: Option<Vec<Entry>>,
+    /// The DIEs in order, or None for a unit that has only tables. The list is flat, so no nesting can overflow the stack.
+    pub entries: Option<Vec<InfoEntry>>,
     pub lines: LineTable,
     pub aranges: Option<Aranges>,
     pub range_lists: ListTable,
@@ -74,7 +74,7 @@ impl Unit {
             .iter()
             .flatten()
             .filter_map(|entry| match entry {
-                Entry::Die(die) => Some(&**die),
+                InfoEntry::Die(die) => Some(&**die),
                 _ => None,
             })
     }
@@ -88,8 +88,9 @@ pub struct Abbreviations {
     pub allows_duplicates: bool,
 }
 
+/// One item in a unit's flat list of DIEs.
 #[derive(Clone)]
-pub enum Entry {
+pub enum InfoEntry {
     Label(Label),
     Die(Box<Die>),
     /// The null entry that ends a list of siblings (§7.5.2).
@@ -102,9 +103,9 @@ pub struct Die {
     pub tag: DwTag,
     pub has_children: bool,
     pub attributes: Vec<Attribute>,
-    /// Its abbreviation's code, where the model chooses it.
+    /// The code of the DIE's abbreviation, if the model chooses it.
     pub abbrev: Option<Number>,
-    /// Written in the DIE in place of that code.
+    /// A code to write in the DIE instead of its abbreviation's.
     pub code: Option<Number>,
 }
 
@@ -120,7 +121,7 @@ impl Die {
 #[derive(Clone)]
 pub struct Attribute {
     pub name: DwAt,
-    /// None leaves it to the encoder.
+    /// None lets the encoder choose the form.
     pub form: Option<DwForm>,
     /// For each `DW_FORM_indirect`, the least size of the LEB128 that then gives the form.
     pub indirections: Box<[u8]>,
@@ -158,7 +159,7 @@ impl Attribute {
     }
 }
 
-/// One variant for each class (§7.5.5), and three more.
+/// An attribute's value: one variant for each class (§7.5.5), plus `File`, `Raw` and `Absent`.
 #[derive(Clone)]
 pub enum Value {
     Address(Number),
@@ -166,7 +167,7 @@ pub enum Value {
     Constant(Number),
     Expression(Vec<Instruction>),
     Flag(Number),
-    /// A list that stands in place, with its terminator.
+    /// A range or location list that is written out in the attribute, including its terminator.
     List(Language, Vec<Instruction>),
     Offset(Number),
     Reference(Number),
@@ -175,7 +176,7 @@ pub enum Value {
     File(Text),
     /// Written in the form's field as it is.
     Raw(Number),
-    /// Keeps out an attribute that would be derived.
+    /// Suppresses an attribute that would otherwise be derived.
     Absent,
 }
 
@@ -187,7 +188,7 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    /// One that the model does not spell out. Proposals cannot take these names away.
+    /// An instruction that the producer generates. `name` is a standard name, which no proposal can remove.
     pub fn derived(
         vocabulary: &Vocabulary,
         language: Language,
@@ -215,14 +216,14 @@ pub enum Operand {
     Expression(Vec<Instruction>),
 }
 
-/// A unit's part of `.debug_addr` or `.debug_str_offsets`, or what a list table starts with.
+/// A unit's contribution to `.debug_addr` or `.debug_str_offsets`, or what a list table starts with.
 pub struct Table<T> {
     /// After the header, where the unit's base attribute points.
     pub label: Label,
     pub header: Header,
-    /// The encoder adds what the DIEs need.
+    /// The entries that the model states. The encoder appends any others that the DIEs need.
     pub entries: Vec<T>,
-    /// The model has it, so it is written even if nothing uses it.
+    /// The model states the table, so it is written even if nothing uses it.
     pub is_stated: bool,
 }
 
@@ -236,7 +237,7 @@ pub struct ListTable {
 #[derive(Default)]
 pub struct Aranges {
     pub header: Header,
-    /// Each start and length.
+    /// The start address and length of each range.
     pub ranges: Vec<[Number; 2]>,
     /// The byte that pads the header.
     pub fill: u8,
@@ -268,16 +269,17 @@ pub struct LineTable {
     pub standard_opcode_lengths: Option<Vec<u8>>,
     pub directories: Paths,
     pub files: Paths,
-    /// Between the file names and the program.
+    /// Bytes between the file names and the line program.
     pub padding: Vec<u8>,
     /// Rows avoid `advance_pc` and `const_add_pc`, which several readers get wrong with `op_index`.
     pub is_portable: bool,
     /// The special opcodes are chosen to suit the rows, unless the model states them.
-    pub is_fitted: bool,
-    pub program: Vec<Step>,
+    pub is_tuned: bool,
+    pub program: Vec<LineStep>,
 }
 
-pub enum Step {
+/// A row for the encoder to choose opcodes for, or an opcode that the model states.
+pub enum LineStep {
     Row(Row),
     Opcode(Instruction),
 }
@@ -288,7 +290,7 @@ pub enum File {
     Path(Text),
 }
 
-/// §6.2.2
+/// A row of the line table (§6.2.2).
 #[derive(Clone)]
 pub struct Row {
     pub address: Number,
@@ -314,7 +316,7 @@ pub struct RowFlags {
 /// A CIE or an FDE (§6.4.1).
 pub struct FrameEntry {
     pub label: Label,
-    /// With the version of the CIE.
+    /// The format and address size. Its version is the CIE's.
     pub encoding: Encoding,
     pub header: Header,
     pub kind: FrameKind,
@@ -339,7 +341,7 @@ pub enum FrameKind {
 /// What a model puts in a section by itself.
 pub struct RawContents {
     pub section: usize,
-    /// After what is derived for the section, and not before it.
+    /// The data go after the section's derived contents instead of before them.
     pub is_last: bool,
     pub data: Vec<Instruction>,
 }

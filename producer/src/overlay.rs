@@ -3,18 +3,18 @@
 use gimli::DwTag;
 
 use crate::assembly::{Label, Number};
-use crate::dwarf::{Attribute, Die, Entry};
+use crate::dwarf::{Attribute, Die, InfoEntry};
 
 /// All that a model can say about one DIE.
 #[derive(Clone, Default)]
 pub struct Overlay {
     pub label: Option<Label>,
     pub tag: Option<DwTag>,
-    /// These take the place of derived ones.
+    /// Attributes that replace any derived attribute of the same name.
     pub attributes: Vec<Attribute>,
-    /// These are added in any case.
+    /// Attributes that are appended even if the DIE already has one of the same name.
     pub repeated: Vec<Attribute>,
-    pub children: Option<Vec<Entry>>,
+    pub children: Option<Vec<InfoEntry>>,
     pub has_children: Option<bool>,
     pub lacks_terminator: bool,
     pub abbrev: Option<Number>,
@@ -30,7 +30,7 @@ impl Overlay {
         tag: DwTag,
         mut attributes: Vec<Attribute>,
         has_children: bool,
-        out: &mut Vec<Entry>,
+        out: &mut Vec<InfoEntry>,
     ) {
         let derived = attributes.len();
         for attribute in &self.attributes {
@@ -43,8 +43,8 @@ impl Overlay {
             }
         }
         attributes.extend_from_slice(&self.repeated);
-        out.extend(self.label.map(Entry::Label));
-        out.push(Entry::Die(Box::new(Die {
+        out.extend(self.label.map(InfoEntry::Label));
+        out.push(InfoEntry::Die(Box::new(Die {
             tag: self.tag.unwrap_or(tag),
             has_children: self
                 .has_children
@@ -56,11 +56,11 @@ impl Overlay {
     }
 
     /// Writes what comes after the children that are derived.
-    pub fn close(&self, has_children: bool, out: &mut Vec<Entry>) {
+    pub fn close(&self, has_children: bool, out: &mut Vec<InfoEntry>) {
         out.extend(self.children.iter().flatten().cloned());
         if (has_children || self.children.is_some()) && !self.lacks_terminator {
-            out.push(Entry::End);
+            out.push(InfoEntry::End);
         }
-        out.extend(self.next.map(Entry::Label));
+        out.extend(self.next.map(InfoEntry::Label));
     }
 }

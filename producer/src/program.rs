@@ -19,7 +19,7 @@ pub const MAX_PADDING: u64 = 4096;
 
 pub struct Program {
     pub target: Target,
-    /// Those of all units.
+    /// The functions of all units.
     pub functions: Vec<Function>,
     pub units: Vec<Unit>,
 }
@@ -32,44 +32,44 @@ pub struct Target {
 }
 
 pub struct Unit {
-    /// Among all of the model's units.
+    /// The unit's index among all of the model's units.
     pub index: usize,
     pub name: Rc<str>,
     pub comp_dir: Rc<str>,
     pub functions: Range<usize>,
-    /// By address.
+    /// The code of the unit's functions, sorted by address.
     pub code: Vec<Code>,
-    pub types: Vec<Plain>,
+    pub types: Vec<PlainDie>,
     pub variables: Vec<Variable>,
     pub overlay: Option<Box<Overlay>>,
 }
 
 /// A DIE that depends on nothing else that is derived, such as a type or a call site.
-pub struct Plain {
+pub struct PlainDie {
     pub label: Option<Label>,
     pub tag: DwTag,
     pub attributes: Vec<Attribute>,
-    pub children: Vec<Plain>,
+    pub children: Vec<PlainDie>,
     pub overlay: Option<Box<Overlay>>,
 }
 
 pub struct Function {
     pub name: Rc<str>,
-    /// Its abstract instance if it has one, and else its only DIE.
+    /// The label of the function's abstract instance if it has one, and otherwise of its only DIE.
     pub label: Label,
     pub decl: Option<Position>,
     pub returns: Option<Label>,
-    /// The parameters first.
+    /// The parameters, followed by the local variables.
     pub variables: Vec<Variable>,
-    /// An index in `Program::functions`.
+    /// The function that this is a clone or a part of, as an index in `Program::functions`.
     pub origin: Option<usize>,
     pub has_code: bool,
-    /// Some DIE has it, or a variable of it, as its origin (§3.3.8.1).
+    /// The function or one of its variables is the abstract origin of some DIE (§3.3.8.1).
     pub is_origin: bool,
     pub is_called: bool,
-    /// Its symbol's. None is global.
+    /// The binding of the function's symbol. None is global.
     pub binding: Option<elf::SymbolBind>,
-    /// Its symbol's, as in st_other.
+    /// The visibility of the function's symbol, as in st_other.
     pub visibility: u8,
     pub aliases: Vec<Alias>,
     pub is_outlined: bool,
@@ -93,32 +93,32 @@ pub struct Alias {
 pub struct Variable {
     pub tag: DwTag,
     pub name: Rc<str>,
-    /// Only one that a function declares has a label.
+    /// Only a variable that a function declares has a label.
     pub label: Option<Label>,
-    /// The declared one that this is an instance of.
+    /// The abstract origin, if this is a concrete instance of a declared variable.
     pub origin: Option<Label>,
     pub r#type: Option<Label>,
     pub decl: Option<Position>,
-    /// Its location or its value.
-    pub whereabouts: Option<Attribute>,
+    /// `DW_AT_location` or `DW_AT_const_value`.
+    pub location_or_value: Option<Attribute>,
     pub overlay: Option<Box<Overlay>>,
 }
 
 pub struct Code {
     pub function: usize,
-    /// The one with the function's own symbol first.
+    /// The contiguous stretches of code. The first has the function's own symbol.
     pub parts: Vec<Part>,
-    /// Those of all parts. Not empty, and neither is any bundle.
+    /// The bundles of all parts. There is at least one, and each has at least one operation.
     pub bundles: Vec<Bundle>,
     pub scopes: Vec<Scope>,
-    /// Each after the scope that owns it. Sorted.
-    pub calls: Vec<(Option<usize>, Plain)>,
-    pub entry: Option<Place>,
+    /// Each call site's DIE, paired with the index of the scope that owns it and sorted by that index.
+    pub calls: Vec<(Option<usize>, PlainDie)>,
+    pub entry: Option<CodePoint>,
     pub entry_points: Vec<EntryPoint>,
     pub frame_base: Option<Attribute>,
     /// A bundle's `ops` are the views of one instruction, and not slots.
     pub has_views: bool,
-    /// The most that one address has.
+    /// The largest number of views at any one address.
     pub most_views: u8,
     pub frames: Vec<FrameEntry>,
 }
@@ -135,25 +135,25 @@ pub struct Part {
 
 pub struct EntryPoint {
     pub name: Rc<str>,
-    pub place: Place,
+    pub place: CodePoint,
     pub decl: Option<Position>,
     pub overlay: Option<Box<Overlay>>,
 }
 
 /// A bundle, or one operation of it.
 #[derive(Clone, Copy)]
-pub struct Place {
+pub struct CodePoint {
     pub bundle: usize,
     pub slot: Option<u8>,
     pub span: opdwarf_yaml::Span,
 }
 
 /// The bundles and operations of one function that have an `id`, by that id.
-pub type Places = BTreeMap<Rc<str>, Place>;
+pub type CodePoints = BTreeMap<Rc<str>, CodePoint>;
 
 /// An inlined copy or a lexical block.
 pub struct Scope {
-    /// None for a block.
+    /// None for a lexical block.
     pub inline: Option<Inline>,
     /// An index in `Code::scopes`. None is the function itself.
     pub parent: Option<usize>,
@@ -166,17 +166,17 @@ pub struct Scope {
 pub struct Inline {
     pub function: usize,
     pub call: Position,
-    pub entry: Option<Place>,
+    pub entry: Option<CodePoint>,
     pub is_outlined: bool,
 }
 
 pub struct Bundle {
     pub part: usize,
-    /// From the part's start.
+    /// The offset in bytes from the part's start.
     pub offset: u64,
     pub size: u64,
     pub ops: Vec<Op>,
-    /// One for each operation, and none for a view. Empty if no operation has one.
+    /// The assembly text of each operation; views have no entry. Empty if no operation has text.
     pub texts: Box<[Option<Rc<str>>]>,
 }
 
@@ -201,7 +201,7 @@ impl Code {
         Number::from(self.parts[bundle.part].label).add(bundle.offset.into())
     }
 
-    /// The bytes of some bundles of one part.
+    /// The size in bytes of consecutive bundles of one part.
     pub fn size(&self, bundles: &Range<usize>) -> u64 {
         let all = &self.bundles[bundles.clone()];
         all.first()
@@ -211,7 +211,7 @@ impl Code {
 }
 
 impl Position {
-    /// §2.14
+    /// The position as the given file, line and column attributes (§2.14). Column 0 is left out.
     pub fn attributes(
         &self,
         [file, line, column]: [gimli::DwAt; 3],

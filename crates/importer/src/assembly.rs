@@ -6,8 +6,8 @@ use opdwarf_yaml::parse_integer;
 
 use crate::target::Target;
 
-/// A packet's operations. An `asm` statement has any number of packets.
-pub enum Step<'t> {
+/// A packet's operations, or an `asm` statement, which has any number of packets.
+pub enum AsmStep<'t> {
     Packet(Vec<&'t str>),
     InlineAssembly(Vec<Item<'t>>),
 }
@@ -15,7 +15,7 @@ pub enum Step<'t> {
 /// What an `asm` statement puts in the function's section.
 pub enum Item<'t> {
     Packet(Vec<&'t str>),
-    /// Packets may have come before this that hold only padding.
+    /// A point where the assembler may have put packets that hold only padding.
     Padding,
     /// The size is None where only the assembler knows it.
     Data {
@@ -28,13 +28,13 @@ pub enum Item<'t> {
     },
 }
 
-impl Step<'_> {
+impl AsmStep<'_> {
     pub fn has_data(&self) -> bool {
         let is_data = |item: &Item<'_>| matches!(item, Item::Data { .. });
         matches!(self, Self::InlineAssembly(items) if items.iter().any(is_data))
     }
 
-    /// Whether it may refer to a place outside the function. A label that starts with `.L` is the
+    /// Whether the code may refer to an address outside the function. A label that starts with `.L` is the
     /// function's own, or else lies in another section and has a relocation.
     pub fn reaches_outside(&self, function: &str, target: &dyn Target) -> bool {
         let names_other = |op: &&str| {
@@ -60,12 +60,12 @@ impl Step<'_> {
     }
 }
 
-/// By symbol.
-pub fn parse<'t>(text: &'t str, target: &dyn Target) -> HashMap<String, Vec<Step<'t>>> {
+/// Splits `llc`'s assembly into the packets and `asm` statements of each function, by symbol name.
+pub fn parse<'t>(text: &'t str, target: &dyn Target) -> HashMap<String, Vec<AsmStep<'t>>> {
     let [start, end] = target.description().inline_assembly;
     let mut functions = HashMap::new();
     let mut section = ".text";
-    // A size follows each function, and its type comes before it.
+    // Each function starts after its `.type` directive and ends at an `.Lfunc_end` label.
     for part in text.split("\n.Lfunc_end") {
         let (before, _) = part
             .split_once(start)
@@ -86,12 +86,14 @@ pub fn parse<'t>(text: &'t str, target: &dyn Target) -> HashMap<String, Vec<Step
             .trim_matches('"');
         let mut steps = Vec::new();
         for (index, piece) in part[declared.len()..].split(start).enumerate() {
-            let (inline, rest) = piece
-                .split_once(end)
-                .filter(|_| index > 0)
-                .unwrap_or(("", piece));
-            steps.extend((index > 0).then(|| Step::InlineAssembly(items(inline, section, target))));
-            steps.extend(target.assembly(rest).into_iter().map(Step::Packet));
+            let (inline, rest) = match piece.split_once(end) {
+                Some(halves) if index > 0 => halves,
+                _ => ("", piece),
+            };
+            steps.extend(
+                (index > 0).then(|| AsmStep::InlineAssembly(items(inline, section, target))),
+            );
+            steps.extend(target.assembly(rest).into_iter().map(AsmStep::Packet));
         }
         functions.insert(name.to_owned(), steps);
     }
@@ -149,7 +151,7 @@ fn items<'t>(statement: &'t str, own_section: &str, target: &dyn Target) -> Vec<
     items
 }
 
-/// None for a directive that writes nothing.
+/// The data or alignment that a directive writes. None if it writes nothing.
 fn directive(text: &str) -> Option<Item<'_>> {
     let (name, operands) = split_directive(text);
     let number = |index: usize| u64::try_from(parse_integer(operands.split(',').nth(index)?)?).ok();

@@ -24,11 +24,11 @@ pub struct Compiler<'c> {
 }
 
 pub struct Compiled {
-    /// Those that gave the user's code.
+    /// The `llc` flags that came nearest to reproducing the user's code.
     pub flags: Vec<String>,
     pub pairing: Pairing,
     pub mir: String,
-    /// With each packet's operations in the machine IR's order.
+    /// The assembly text, with each packet's operations in the machine IR's order.
     pub assembly: String,
 }
 
@@ -59,7 +59,7 @@ impl Compiled {
             .filter_map(|flag| flag.trim_start_matches('-').strip_prefix("mattr="));
         let features = lists.chain(stated).flat_map(|list| list.split(','));
         Vec::from_iter(BTreeSet::from_iter(
-            features.filter(|it| it.starts_with('+')),
+            features.filter(|feature| feature.starts_with('+')),
         ))
         .join(",")
     }
@@ -106,7 +106,7 @@ impl<'c> Compiler<'c> {
         })
     }
 
-    /// An editor may have saved the text with one, which `llc` refuses.
+    /// The IR's path, or that of a copy without the byte-order mark that an editor added and `llc` refuses.
     fn without_byte_order_mark(&self, ir: &Path) -> Result<PathBuf, Error> {
         let bytes = std::fs::read(ir).map_err(|error| Error::input(ir, error))?;
         let Some(text) = bytes.strip_prefix("\u{feff}".as_bytes()) else {
@@ -216,7 +216,7 @@ impl<'c> Compiler<'c> {
         Ok(levels.into_iter().map(of_level).collect())
     }
 
-    /// The flags with which most of the code is the user's. `llc` reads `input`, and messages name `ir`.
+    /// Finds the flags that reproduce most of the user's code. `llc` reads `input`, and messages name `ir`.
     fn reproduce(&self, ir: &Path, input: &Path, given: &Image) -> Result<Attempt, Error> {
         let object = self.scratch.path().join("compiled.o");
         let compile = |flags: &[String]| {

@@ -4,29 +4,29 @@
 
 use std::ops::Range;
 
-use crate::assembly::{Item, Step};
+use crate::assembly::{AsmStep, Item};
 use crate::target::Target;
 
-/// A longer text says no more in a listing.
+/// The most bytes of directives that are kept as the text of one run of data.
 const MAX_TEXT: usize = 80;
 
 pub struct Data {
-    /// From the function's start, in whole words.
+    /// The offsets in bytes from the function's start. Both are multiples of the word size.
     pub range: Range<u64>,
     /// The index of its `asm` statement among the function's steps.
     pub step: usize,
-    /// Its directives.
+    /// The directives that wrote the data.
     pub text: String,
 }
 
 /// Walks the function's assembly and its code together. None if the two do not end together.
 pub fn find(
-    steps: &[Step<'_>],
+    steps: &[AsmStep<'_>],
     code: &[u8],
     address: u64,
     target: &dyn Target,
 ) -> Option<Vec<Data>> {
-    if !steps.iter().any(Step::has_data) {
+    if !steps.iter().any(AsmStep::has_data) {
         return Some(Vec::new());
     }
     let mut walk = Walk {
@@ -36,8 +36,8 @@ pub fn find(
         found: Vec::new(),
     };
     for (index, step) in steps.iter().enumerate() {
-        let Step::InlineAssembly(items) = step else {
-            walk.pass_packet()?;
+        let AsmStep::InlineAssembly(items) = step else {
+            walk.skip_packet()?;
             continue;
         };
         // The assembler may have aligned the statement with padding, unless that is its own first word.
@@ -45,17 +45,17 @@ pub fn find(
             .first()
             .is_some_and(|first| is_padding_as_data(first, target))
         {
-            walk.pass_padding();
+            walk.skip_padding();
         }
         for (position, item) in items.iter().enumerate() {
             match *item {
-                Item::Packet(_) => walk.pass_packet()?,
+                Item::Packet(_) => walk.skip_packet()?,
                 Item::Padding
                     if items
                         .get(position + 1)
                         .is_some_and(|next| is_padding_as_data(next, target)) => {}
-                Item::Padding => walk.pass_padding(),
-                Item::Data { size, text } => walk.pass_data(size?, text, index)?,
+                Item::Padding => walk.skip_padding(),
+                Item::Data { size, text } => walk.record_data(size?, text, index)?,
                 Item::Align { bytes, text } => {
                     let here = address.checked_add(walk.offset)?;
                     let size = here.checked_next_multiple_of(bytes)? - here;
@@ -65,7 +65,7 @@ pub fn find(
                         .is_some_and(|last| last.range.end == walk.offset);
                     // Among packets, the assembler aligns with padding.
                     if is_in_data || walk.packet().is_none_or(|(_, is_padding)| !is_padding) {
-                        walk.pass_data(size, text, index)?;
+                        walk.record_data(size, text, index)?;
                     } else {
                         walk.offset += size;
                     }
@@ -73,7 +73,7 @@ pub fn find(
             }
         }
     }
-    walk.pass_padding();
+    walk.skip_padding();
     let word = target.description().word_size as u64;
     let is_whole =
         |data: &Data| data.range.start.is_multiple_of(word) && data.range.end.is_multiple_of(word);
@@ -110,19 +110,19 @@ impl Walk<'_> {
             .packet_at(self.code.get(self.offset as usize..)?)
     }
 
-    fn pass_padding(&mut self) {
+    fn skip_padding(&mut self) {
         while let Some((size, true)) = self.packet() {
             self.offset += size as u64;
         }
     }
 
-    fn pass_packet(&mut self) -> Option<()> {
-        self.pass_padding();
+    fn skip_packet(&mut self) -> Option<()> {
+        self.skip_padding();
         self.offset += self.packet()?.0 as u64;
         Some(())
     }
 
-    fn pass_data(&mut self, size: u64, text: &str, step: usize) -> Option<()> {
+    fn record_data(&mut self, size: u64, text: &str, step: usize) -> Option<()> {
         let range = self.offset..self.offset.checked_add(size)?;
         self.offset = range.end;
         let text = text.replace('\t', " ");

@@ -20,7 +20,7 @@ const WITH_VALUE: [&str; 15] = [
     "-x",
     "--sysroot",
 ];
-/// The starts of those that have had their effect once there is IR.
+/// Prefixes of clang's front-end options. The IR already reflects them, so `llc` does not get them.
 const FRONT_END: [&str; 19] = [
     "-D",
     "-I",
@@ -45,7 +45,7 @@ const FRONT_END: [&str; 19] = [
 
 #[derive(Default)]
 pub struct Flags {
-    /// As `-O2`.
+    /// The optimisation level, such as `-O2`.
     pub level: Option<String>,
     pub others: Vec<String>,
 }

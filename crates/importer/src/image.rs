@@ -18,17 +18,17 @@ pub struct Image {
     pub flags: elf::FileFlags,
     pub os_abi: elf::OsAbi,
     pub is_relocatable: bool,
-    /// An image, or several objects that `ld -r` joined.
+    /// The file is a linked image, or several objects that `ld -r` joined.
     pub is_linked: bool,
-    /// The major version that `.comment` names.
+    /// The major version of clang that `.comment` names.
     pub llvm_version: Option<u32>,
-    /// It has a section that `clang -c` writes and `llc` does not, or was linked.
+    /// The file has a section that `clang -c` writes and `llc` does not, or was linked.
     pub has_clang_marks: bool,
-    /// Those with code, by their ELF index.
+    /// The sections with code, by their ELF index.
     pub sections: BTreeMap<usize, Section>,
-    /// By section and address.
+    /// The function symbols, sorted by section and address.
     pub functions: Vec<Function>,
-    /// Only for an object that `llc` just wrote.
+    /// The line table's rows. They are read only for an object that `llc` just wrote.
     pub rows: Rows,
     by_name: HashMap<String, Vec<usize>>,
 }
@@ -53,7 +53,7 @@ pub struct Function {
     pub is_weak: bool,
     /// The low bits of st_other.
     pub visibility: u8,
-    /// The source file that the symbol table puts a local one under.
+    /// For a local symbol, the name in the STT_FILE symbol before it.
     pub file: Option<String>,
 }
 
@@ -103,7 +103,9 @@ impl Image {
             .filter(|section| section.kind() == SectionKind::Text && section.size() > 0)
         {
             let mut relocations = BTreeMap::new();
-            for (offset, relocation) in section.relocations().filter(|_| is_relocatable) {
+            // A linked file's code already has its relocations applied.
+            let pending = is_relocatable.then(|| section.relocations());
+            for (offset, relocation) in pending.into_iter().flatten() {
                 let mut described = format!("{:?}", relocation.flags());
                 // Where a local symbol lies depends on how the data were laid out, which is not code.
                 if let RelocationTarget::Symbol(index) = relocation.target()
@@ -144,7 +146,11 @@ impl Image {
                         is_local: symbol.is_local(),
                         is_weak: symbol.is_weak(),
                         visibility: symbol.elf_symbol().st_other().0 & 3,
-                        file: file.clone().filter(|_| symbol.is_local()),
+                        file: if symbol.is_local() {
+                            file.clone()
+                        } else {
+                            None
+                        },
                     })
                 }
                 _ => {}
@@ -181,7 +187,7 @@ impl Image {
             is_linked: !is_relocatable
                 || elf
                     .symbols()
-                    .filter(|it| it.kind() == SymbolKind::File)
+                    .filter(|symbol| symbol.kind() == SymbolKind::File)
                     .count()
                     > 1,
             llvm_version,
@@ -193,7 +199,7 @@ impl Image {
         })
     }
 
-    /// Indexes in `functions`.
+    /// The indexes in `functions` of the functions with this name.
     pub fn named(&self, name: &str) -> &[usize] {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
@@ -233,7 +239,7 @@ impl Image {
         start..start.saturating_add(function.size)
     }
 
-    /// Empty if the symbol reaches outside its section.
+    /// The function's machine code. It is empty if the symbol reaches outside its section.
     pub fn code(&self, function: &Function) -> &[u8] {
         let extent = self.extent(function);
         self.sections[&function.section]
@@ -243,9 +249,10 @@ impl Image {
     }
 
     pub fn describe(&self, function: &Function, offset: u64) -> String {
-        let section = match self.is_relocatable {
-            true => format!("{}+", self.sections[&function.section].name),
-            false => String::new(),
+        let section = if self.is_relocatable {
+            format!("{}+", self.sections[&function.section].name)
+        } else {
+            String::new()
         };
         format!(
             "{section}{:#x} ({}+{offset:#x})",

@@ -61,14 +61,14 @@ const MAX_NAMED: usize = 5;
 pub struct Import {
     /// The YAML text.
     pub model: String,
-    /// One for each packet that was not mapped, and for each kind of function that was left out.
+    /// A warning for each packet that was not mapped, and for each kind of function that was left out.
     pub warnings: Vec<String>,
     /// For each IR file with functions that do not compile to the object's code, how they differ. The
     /// model leaves those functions out.
     pub mismatches: Vec<String>,
     /// The functions in the model that have code.
     pub functions: usize,
-    /// Their packets, but for those that hold only padding.
+    /// The packets in those functions, not counting packets that hold only padding.
     pub packets: usize,
     /// The packets with operations that got line 0, since their locations were not found.
     pub unmapped_packets: usize,
@@ -120,12 +120,12 @@ struct Importer<'i> {
     target: &'static dyn Target,
     tools: &'i Tools,
     compiler: Compiler<'i>,
-    /// By the features that the disassembler was given.
+    /// Cached disassemblies, by the target features that the disassembler was given.
     disassemblies: HashMap<String, Rc<Disassembly>>,
     /// The places of the functions in the model. An alias, or an inline function that several files
     /// define, has its code once.
     taken: HashSet<(usize, u64)>,
-    /// The names of the functions whose code is not their IR's.
+    /// The names of the functions whose code differs from what their IR compiles to.
     differing: HashSet<String>,
     model: Model<'i>,
     import: Import,
@@ -187,7 +187,7 @@ impl Importer<'_> {
                 statements: machine
                     .steps
                     .iter()
-                    .filter_map(mir::Step::statement)
+                    .filter_map(mir::MirStep::statement)
                     .collect(),
                 reaches_outside: found.has_relocations
                     || steps.is_empty()

@@ -8,24 +8,25 @@ use crate::target::{Encoded, Target};
 
 /// A packet of the user's file.
 pub struct Packet<'m> {
-    /// From the function's start.
+    /// The offset in bytes from the function's start.
     pub offset: u64,
     pub size: u64,
-    /// In encoded order. Not empty.
+    /// Each operation's text and location, in encoded order. There is at least one.
     pub ops: Vec<(String, Location<'m>)>,
-    /// It has no operation, and `ops` only stands for its padding.
+    /// The packet has no real operation, and `ops` holds one entry for its padding.
     pub is_padding: bool,
-    /// Why the locations of some of its operations are not known. Those have none.
+    /// Why the locations of some of its operations are not known, if any are not.
     pub unmapped: Option<String>,
 }
 
 /// A packet as the compiler made it.
 type Source<'t, 'm> = Vec<(&'t str, Location<'m>)>;
 
-/// The packets tile the function, whatever the disassembler made of it. It saw padding in place of `data`.
+/// Returns packets that cover the whole function, with each operation's location.
+/// The disassembly in `section` was made with padding in place of `data`.
 pub fn map<'m>(
-    machine: &[mir::Step<'m>],
-    texts: &[assembly::Step<'_>],
+    machine: &[mir::MirStep<'m>],
+    texts: &[assembly::AsmStep<'_>],
     (section, data): (&[Encoded], &[Data]),
     function: &Function,
     target: &dyn Target,
@@ -44,7 +45,7 @@ pub fn map<'m>(
         "the function's assembly and its machine IR have different packets"
     };
     let statement = |data: &Data| match machine.get(data.step) {
-        Some(&mir::Step::InlineAssembly(location)) if sources.is_some() => location,
+        Some(&mir::MirStep::InlineAssembly(location)) if sources.is_some() => location,
         _ => None,
     };
     let mut data = data
@@ -54,7 +55,7 @@ pub fn map<'m>(
         .into_iter()
         .peekable();
     let sources = sources.unwrap_or_default();
-    let has_hidden_data = data.peek().is_none() && texts.iter().any(assembly::Step::has_data);
+    let has_hidden_data = data.peek().is_none() && texts.iter().any(assembly::AsmStep::has_data);
     let mut paired = align(&sources, &real, has_hidden_data, target).into_iter();
 
     let mut packets = Vec::new();
@@ -115,20 +116,20 @@ fn all_at<'m>(
         .collect()
 }
 
-/// None unless both have the same shape throughout.
+/// Joins each operation's assembly text with its location in the machine IR. None if their packets differ.
 fn sources<'t, 'm>(
-    machine: &[mir::Step<'m>],
-    texts: &[assembly::Step<'t>],
+    machine: &[mir::MirStep<'m>],
+    texts: &[assembly::AsmStep<'t>],
 ) -> Option<Vec<Source<'t, 'm>>> {
     let mut sources = Vec::new();
     for pair in machine.iter().zip(texts) {
         match pair {
-            (mir::Step::Packet(locations), assembly::Step::Packet(ops))
+            (mir::MirStep::Packet(locations), assembly::AsmStep::Packet(ops))
                 if locations.len() == ops.len() =>
             {
                 sources.push(ops.iter().copied().zip(locations.iter().copied()).collect());
             }
-            (mir::Step::InlineAssembly(location), assembly::Step::InlineAssembly(items)) => {
+            (mir::MirStep::InlineAssembly(location), assembly::AsmStep::InlineAssembly(items)) => {
                 for item in items {
                     if let Item::Packet(ops) = item {
                         sources.push(ops.iter().map(|&op| (op, *location)).collect());
@@ -152,15 +153,15 @@ fn align<'s, 't, 'm>(
     if sources.len() == encoded.len() && !has_hidden_data {
         return sources.iter().map(Some).collect();
     }
-    let fits = |(source, packet): &(&Source<'_, '_>, &&Encoded)| {
+    let matches = |(source, packet): &(&Source<'_, '_>, &&Encoded)| {
         !orders(source, &packet.ops, target).is_empty()
     };
-    let front = sources.iter().zip(encoded).take_while(fits).count();
+    let front = sources.iter().zip(encoded).take_while(matches).count();
     let back = sources
         .iter()
         .rev()
         .zip(encoded.iter().rev())
-        .take_while(fits)
+        .take_while(matches)
         .count();
     let overlap = (front + back).saturating_sub(sources.len().min(encoded.len()));
     let (front, back) = (front.saturating_sub(overlap), back.saturating_sub(overlap));
@@ -186,7 +187,7 @@ fn assign<'m>(
         ))
     };
     let Some(first) = orders.first() else {
-        // The assembler spelt an operation otherwise. If all have one location, their order is of no account.
+        // The disassembly spells some operation differently. If all have one location, their order does not matter.
         return match &source[..] {
             [(_, location), rest @ ..] if rest.iter().all(|(_, other)| other == location) => {
                 (all_at(*location, encoded, target), None)
@@ -221,7 +222,7 @@ fn orders(source: &Source<'_, '_>, encoded: &[String], target: &dyn Target) -> V
     }
     let mut orders = vec![Vec::new()];
     for text in encoded {
-        let fitting: Vec<usize> = (0..source.len())
+        let candidates: Vec<usize> = (0..source.len())
             .filter(|&index| target.is_encoded_as(source[index].0, text))
             .collect();
         let may_follow = |order: &[usize], index: usize| {
@@ -233,7 +234,7 @@ fn orders(source: &Source<'_, '_>, encoded: &[String], target: &dyn Target) -> V
         orders = orders
             .iter()
             .flat_map(|order| {
-                fitting
+                candidates
                     .iter()
                     .filter(|&&index| may_follow(order, index))
                     .map(move |&index| [&order[..], &[index]].concat())

@@ -37,7 +37,7 @@ impl<'m> Node<'m> {
         }
     }
 
-    /// A field that is left out is 0.
+    /// The value of a numeric field. LLVM leaves out a field whose value is 0.
     pub fn number(&self, name: &str) -> u32 {
         self.field(name)
             .and_then(|value| value.parse().ok())
@@ -52,7 +52,7 @@ impl<'m> Node<'m> {
 }
 
 impl<'m> Metadata<'m> {
-    /// Takes a line such as `!7 = distinct !DISubprogram(...)`, and passes over any other.
+    /// Takes a line such as `!7 = distinct !DISubprogram(...)`, and ignores any other.
     pub fn add(&mut self, line: &'m str) {
         if let Some((key, text)) = line.split_once(" = ")
             && let Some(node) = Node::parse(key, text)
@@ -91,7 +91,7 @@ impl<'m> Metadata<'m> {
     }
 }
 
-/// Up to the comma or bracket that ends the value at the start of the text.
+/// The value at the start of the text, up to the comma or bracket that ends it.
 pub fn first_value(text: &str) -> &str {
     let (mut depth, mut is_quoted) = (0_usize, false);
     let is_end = |c: char| {

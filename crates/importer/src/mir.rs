@@ -25,12 +25,12 @@ const NO_CODE: [&str; 12] = [
 pub type Location<'m> = Option<&'m str>;
 
 /// A packet's operations, or an `asm` statement, which has one location and any number of packets.
-pub enum Step<'m> {
+pub enum MirStep<'m> {
     Packet(Vec<Location<'m>>),
     InlineAssembly(Location<'m>),
 }
 
-impl<'m> Step<'m> {
+impl<'m> MirStep<'m> {
     /// The location of an `asm` statement.
     pub fn statement(&self) -> Location<'m> {
         match self {
@@ -42,14 +42,14 @@ impl<'m> Step<'m> {
 
 pub struct Function<'m> {
     pub subprogram: Option<Node<'m>>,
-    pub steps: Vec<Step<'m>>,
+    pub steps: Vec<MirStep<'m>>,
 }
 
 #[derive(Default)]
 pub struct Module<'m> {
     pub source: String,
     pub metadata: Metadata<'m>,
-    /// By symbol.
+    /// The defined functions, by symbol name.
     pub functions: HashMap<String, Function<'m>>,
 }
 
@@ -57,7 +57,7 @@ impl<'m> Module<'m> {
     pub fn parse(text: &'m str, target: &dyn Target) -> Self {
         let mut module = Self::default();
         let mut documents = text.split("\n---\n");
-        // The first is the IR, and one follows for each function that it defines.
+        // The first YAML document is the IR, and one follows for each function that it defines.
         let mut definitions = Vec::new();
         for line in documents
             .next()
@@ -106,13 +106,13 @@ fn symbol(definition: &str) -> String {
         Some(quoted) => quoted.split('"').next(),
         None => name.split('(').next(),
     };
-    // This byte asks for the name as it is.
+    // A leading 0x01 tells LLVM not to mangle the name, and is not part of the symbol.
     metadata::unquote(name.unwrap_or_default())
         .trim_start_matches('\u{1}')
         .to_owned()
 }
 
-fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<Step<'m>> {
+fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<MirStep<'m>> {
     let (mut steps, mut packet, mut in_bundle) = (Vec::new(), Vec::new(), false);
     for line in body
         .lines()
@@ -126,7 +126,9 @@ fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<Step<'m>> {
         match opcode {
             _ if line == "}" => in_bundle = false,
             Some("BUNDLE") => in_bundle = line.ends_with('{'),
-            Some("INLINEASM" | "INLINEASM_BR") => steps.push(Step::InlineAssembly(location(line))),
+            Some("INLINEASM" | "INLINEASM_BR") => {
+                steps.push(MirStep::InlineAssembly(location(line)))
+            }
             Some(opcode) if opcode.starts_with("DBG_") || NO_CODE.contains(&opcode) => {}
             Some(opcode) if target.is_operation(opcode) && !line.starts_with("liveins:") => {
                 packet.push(location(line))
@@ -134,7 +136,7 @@ fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<Step<'m>> {
             _ => {}
         }
         if !in_bundle && !packet.is_empty() {
-            steps.push(Step::Packet(std::mem::take(&mut packet)));
+            steps.push(MirStep::Packet(std::mem::take(&mut packet)));
         }
     }
     steps

@@ -15,7 +15,7 @@ pub struct Row {
     pub epilogue_begin: bool,
 }
 
-/// By section index and offset. An address may have several rows.
+/// Rows by section index and offset. An address may have several rows.
 pub type Rows = BTreeMap<(usize, u64), Vec<Row>>;
 
 /// The rows of an object that `llc` just wrote. None if it has no line table that can be read.
@@ -27,13 +27,13 @@ pub fn read(object: &object::File<'_>) -> Option<Rows> {
     for (offset, relocation) in section.relocations() {
         if let RelocationTarget::Symbol(index) = relocation.target()
             && let Ok(symbol) = object.symbol_by_index(index)
-            && let Some(home) = symbol.section_index()
-            && object.section_by_index(home).ok()?.kind() == object::SectionKind::Text
+            && let Some(section_index) = symbol.section_index()
+            && object.section_by_index(section_index).ok()?.kind() == object::SectionKind::Text
         {
             starts.insert(
                 offset,
                 (
-                    home.0,
+                    section_index.0,
                     symbol.address().wrapping_add_signed(relocation.addend()),
                 ),
             );

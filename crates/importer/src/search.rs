@@ -13,9 +13,9 @@ const UNRECORDED: [&str; 4] = [
     "--function-sections",
     "--data-sections",
 ];
-/// No variable that could be small data is larger.
+/// The largest small-data threshold to try. No larger variable could be small data.
 const LARGEST_THRESHOLD: u32 = 1 << 16;
-/// Each try compiles the whole file.
+/// The most thresholds to try, since each try compiles the whole file.
 const MAX_THRESHOLD_TRIES: usize = 24;
 
 pub struct Attempt {

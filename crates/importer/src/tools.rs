@@ -10,7 +10,7 @@ use crate::options::Options;
 use crate::target::{Encoded, Target};
 
 const INSTALL: &str = "install LLVM of the compiler's version, as with `apt install llvm-22`";
-/// The first has the pass that the machine IR is taken after.
+/// The LLVM versions to look for. Version 16 is the first with the pass after which the machine IR is printed.
 const VERSIONS: std::ops::RangeInclusive<u32> = 16..=40;
 /// How much of a tool's complaint is passed on.
 const MAX_QUOTED: usize = 400;
@@ -108,13 +108,14 @@ fn find(
 
 /// A path that no tool takes for an option or a response file.
 pub fn operand(path: &Path) -> PathBuf {
-    match path.to_string_lossy().starts_with(['-', '@']) {
-        true => Path::new(".").join(path),
-        false => path.to_owned(),
+    if path.to_string_lossy().starts_with(['-', '@']) {
+        Path::new(".").join(path)
+    } else {
+        path.to_owned()
     }
 }
 
-/// Returns its standard output.
+/// Runs a tool, and returns its standard output.
 pub fn run(command: &mut Command) -> Result<String, Error> {
     let name = Path::new(command.get_program()).display().to_string();
     let output = command

@@ -20,7 +20,7 @@ pub struct Function<'i, 'm> {
     pub rows: &'i HashMap<u64, Vec<Row>>,
     /// The locations of its `asm` statements.
     pub statements: Vec<&'m str>,
-    /// Its code is right only where it lies, or once it is relocated.
+    /// The code refers to addresses outside the function, so it cannot move without relocations.
     pub reaches_outside: bool,
 }
 
@@ -152,7 +152,7 @@ impl<'u, 'm> Unit<'u, 'm> {
                 .copied()
                 .filter(|&location| self.is_at(Some(location), row));
             let first = statements.next();
-            // Copies of one inlined statement have the same line, and other chains.
+            // Inlined copies of one statement have the same line but different chains, so the match must be unique.
             if statements.all(|other| Some(other) == first) {
                 return vec![first];
             }
@@ -186,14 +186,18 @@ impl<'u, 'm> Unit<'u, 'm> {
                     .with("id", id.as_str())
                     .with("function", self.inline(callee))
                     .with("call", self.position(call));
-                owner.into_iter().for_each(|owner| copy.put("in", owner));
+                if let Some(owner) = owner {
+                    copy.put("in", owner);
+                }
                 copies.list.push(copy);
                 copies.ids.insert((callee.key, call.key), id);
             }
             owner = copies.ids.get(&(callee.key, call.key)).cloned();
         }
         let mut op = Mapping::default().with("at", self.position(location));
-        owner.into_iter().for_each(|owner| op.put("in", owner));
+        if let Some(owner) = owner {
+            op.put("in", owner);
+        }
         let discriminator = self
             .metadata
             .follow(location, "scope")?
@@ -259,15 +263,14 @@ impl<'u, 'm> Unit<'u, 'm> {
     /// What the producer cannot derive from the function's name in the model.
     fn overlay(&self, name: &str, subprogram: Node<'_>) -> Mapping {
         let mut die = Mapping::default();
-        subprogram
-            .text("name")
-            .filter(|own| own != name)
-            .into_iter()
-            .for_each(|own| die.put("name", own));
-        subprogram
-            .text("linkageName")
-            .into_iter()
-            .for_each(|linkage_name| die.put("linkage_name", linkage_name));
+        if let Some(own) = subprogram.text("name")
+            && own != name
+        {
+            die.put("name", own);
+        }
+        if let Some(linkage_name) = subprogram.text("linkageName") {
+            die.put("linkage_name", linkage_name);
+        }
         let is_local = subprogram
             .field("spFlags")
             .is_some_and(|flags| flags.contains("DISPFlagLocalToUnit"));
@@ -302,19 +305,19 @@ impl<'u, 'm> Unit<'u, 'm> {
             functions.push(function);
         }
         let mut unit = Mapping::default().with("name", self.name);
-        self.directory
-            .into_iter()
-            .for_each(|directory| unit.put("comp_dir", directory));
+        if let Some(directory) = self.directory {
+            unit.put("comp_dir", directory);
+        }
         let stated = self.node.and_then(|node| node.field("language"));
-        // A later language's name would not build.
+        // Only DWARF 5's languages are kept, since the producer knows no later names.
         let language = (1..=gimli::DW_LANG_BLISS.0).find_map(|code| {
             gimli::DwLang(code)
                 .static_string()
                 .filter(|&name| Some(name) == stated)
         });
-        language
-            .into_iter()
-            .for_each(|language| unit.put("die", Mapping::default().with("language", language)));
+        if let Some(language) = language {
+            unit.put("die", Mapping::default().with("language", language));
+        }
         unit.with("functions", functions)
     }
 }

@@ -10,13 +10,14 @@ use crate::target::Target;
 #[derive(Default)]
 pub struct Pairing {
     /// The user's functions that have the same code, in their order.
-    pub found: Vec<Found>,
-    /// Those that the user's file lacks, as when the linker dropped them.
+    pub found: Vec<MatchedFunction>,
+    /// The compiled functions that the user's file lacks, as when the linker dropped them.
     pub absent: Vec<String>,
+    /// The compiled functions that match several of the user's equally well.
     pub ambiguous: Vec<String>,
-    /// Those that have other code there.
+    /// The compiled functions whose code differs in the user's file.
     pub differences: Vec<Difference>,
-    /// The same for weak functions of a linked file, where the linker may have taken another file's.
+    /// The weak functions whose code differs in a linked file. The linker may have taken another object's definition.
     pub replaced: Vec<Difference>,
     /// How many words of those functions differ.
     pub distance: usize,
@@ -24,8 +25,8 @@ pub struct Pairing {
     pub digest: u64,
 }
 
-pub struct Found {
-    /// In the user's `Image::functions`.
+pub struct MatchedFunction {
+    /// The function's index in the user's `Image::functions`.
     pub index: usize,
     /// The compiler's rows, by their offset from the function's start.
     pub rows: HashMap<u64, Vec<Row>>,
@@ -93,12 +94,12 @@ pub fn pair(compiled: &Image, given: &Image, target: &dyn Target) -> Pairing {
     pairing
 }
 
-fn found(compiled: &Image, ours: &Function, index: usize) -> Found {
+fn found(compiled: &Image, ours: &Function, index: usize) -> MatchedFunction {
     let extent = compiled.extent(ours);
     let rows = compiled
         .rows
         .range((ours.section, extent.start)..(ours.section, extent.end));
-    Found {
+    MatchedFunction {
         index,
         rows: rows
             .map(|((_, offset), rows)| (offset - extent.start, rows.clone()))
@@ -166,7 +167,7 @@ fn difference(
 }
 
 /// A call to a static function needs no relocation, so its distance changes with the size of any
-/// function between the two. That is no difference of the caller's.
+/// function between the two. Such a change does not count as a difference in the caller.
 fn calls_same_function(
     ours: (&Image, &Function),
     theirs: (&Image, &Function),

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::{Label, Number, Shape};
 
 pub struct Mark {
-    /// In `Fragment::bytes`, where a number has no room until the layout gives it some.
+    /// An offset in `Fragment::bytes`. Numbers take no bytes there until the layout inserts them.
     pub at: usize,
     pub kind: MarkKind,
 }
@@ -21,7 +21,7 @@ pub enum MarkKind {
     },
     /// A string of this many bytes, with its NUL.
     String(usize),
-    /// About what comes next.
+    /// A comment on the next value, for assembly text.
     Comment(Box<str>),
 }
 
@@ -34,7 +34,7 @@ pub struct Fragment {
 }
 
 impl Fragment {
-    /// An empty one for the same file.
+    /// An empty fragment with the same byte order and annotation setting.
     pub fn sibling(&self) -> Self {
         Self {
             bytes: Vec::new(),
@@ -61,7 +61,7 @@ impl Fragment {
         self
     }
 
-    /// For a comment that is costly to make.
+    /// Adds a comment whose text is computed only if assembly text is being written.
     pub fn comment_with(&mut self, text: impl FnOnce() -> String) -> &mut Self {
         if self.is_annotated {
             self.comment(text())
@@ -114,7 +114,7 @@ impl Fragment {
         self.bytes.push(0);
     }
 
-    /// None if it holds a LEB128 whose size depends on the layout.
+    /// The fragment's size in bytes, or None if it holds a LEB128 whose size depends on the layout.
     pub fn known_size(&self) -> Option<usize> {
         self.marks
             .iter()

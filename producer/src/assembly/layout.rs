@@ -25,7 +25,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Afterwards each section's `bytes` are whole, and its marks lie over them.
+    /// Lays out the object. Afterwards each section's `bytes` are complete, and its marks hold final offsets.
     pub fn new(object: &mut Object, mistakes: &mut Mistakes) -> Self {
         let is_linked = object.format == Format::Exec;
         let sections = || object.sections.iter();
@@ -104,11 +104,12 @@ impl Layout {
         has_grown
     }
 
+    /// The index of the label's section and its offset there. None for an undefined symbol.
     pub fn place(&self, label: Label) -> Option<(usize, u64)> {
         self.places[label.index()]
     }
 
-    /// In a relocatable file, a label counts from the start of its section.
+    /// The number's final value. In a relocatable file, a label counts from the start of its section.
     pub fn value(&self, number: &Number) -> i128 {
         let of = |label: Option<Label>| {
             let place = label.and_then(|label| self.place(label));
@@ -121,13 +122,14 @@ impl Layout {
 
     /// What a number in this section is relative to, if a linker has to finish it.
     pub fn target(&self, section: usize, number: &Number) -> Option<Target> {
-        let label = number
-            .plus
-            .filter(|_| !self.is_linked && number.minus.is_none())?;
+        if self.is_linked || number.minus.is_some() {
+            return None;
+        }
+        let label = number.plus?;
         match self.place(label) {
-            // Split DWARF never meets the linker (§7.3.2.2).
-            Some((home, _)) if self.is_split[section] || self.is_split[home] => None,
-            Some((home, _)) => Some(Target::Section(home)),
+            // The linker does not process split DWARF sections (§7.3.2.2).
+            Some((target, _)) if self.is_split[section] || self.is_split[target] => None,
+            Some((target, _)) => Some(Target::Section(target)),
             None => Some(Target::Undefined(label)),
         }
     }
@@ -164,9 +166,10 @@ impl Layout {
                     range.start(),
                     range.end()
                 );
-                let help = match field.starts_with("DW_FORM_") {
-                    true => "choose a wider form, or ask for the fault with `truncate: true`",
-                    false => "to make a fault on purpose, write the bytes that you want",
+                let help = if field.starts_with("DW_FORM_") {
+                    "choose a wider form, or ask for the fault with `truncate: true`"
+                } else {
+                    "to make a fault on purpose, write the bytes that you want"
                 };
                 mistakes.add(number.span, message).help(help);
             } else if shape.is_leb128() && number.width > 0 && *size > number.width {
@@ -177,12 +180,9 @@ impl Layout {
                         number.width
                     ),
                 );
-            } else if let Some(cause) = self.unwritable(
-                object,
-                index,
-                number,
-                Some(*size).filter(|_| !shape.is_leb128()),
-            ) {
+            } else if let Some(cause) =
+                self.unwritable(object, index, number, (!shape.is_leb128()).then_some(*size))
+            {
                 mistakes
                     .add(number.span, cause)
                     .help("build it with the format `exec`");
@@ -193,7 +193,7 @@ impl Layout {
         object.sections[index].contents = old;
     }
 
-    /// Why a relocatable file cannot hold the number.
+    /// The reason why a relocatable file cannot hold the number, if there is one. `size` is None for a LEB128.
     fn unwritable(
         &self,
         object: &Object,
@@ -201,10 +201,11 @@ impl Layout {
         number: &Number,
         size: Option<u8>,
     ) -> Option<String> {
-        let home = |label: Option<Label>| Some(self.place(label?)?.0);
+        let section_of = |label: Option<Label>| Some(self.place(label?)?.0);
         if !self.is_linked
             && number.minus.is_some()
-            && (home(number.plus) != home(number.minus) || home(number.plus).is_none())
+            && (section_of(number.plus) != section_of(number.minus)
+                || section_of(number.plus).is_none())
         {
             return Some(
                 "these labels lie in different sections, so only a linker knows their distance"
@@ -249,7 +250,9 @@ impl Layout {
         if section.size.is_none() && section.patches.is_empty() {
             return;
         }
-        if let Some(size) = section.size.filter(|_| section.kind != SectionKind::Bss) {
+        if let Some(size) = section.size
+            && section.kind != SectionKind::Bss
+        {
             bytes.resize(size as usize, 0);
         }
         let mut changed = vec![

@@ -32,11 +32,11 @@ pub struct Section {
     pub size: Option<u64>,
     /// Bytes written over the finished contents, each at an offset.
     pub patches: Vec<(Number, Vec<u8>)>,
-    /// Those that the model states, beside those that the contents need.
+    /// The relocations that the model states, in addition to those derived from the contents.
     pub relocations: Vec<Relocation>,
-    /// It is written even if it is empty.
+    /// The section is written even if it is empty.
     pub is_wanted: bool,
-    /// It is not written. Offsets in it count as offsets in that other section.
+    /// The index of the section that is written instead of this one. Labels here count as offsets there.
     pub replaced_by: Option<usize>,
 }
 
@@ -82,7 +82,7 @@ pub struct Group {
 pub struct Relocation {
     pub at: Number,
     pub r_type: u32,
-    /// With `symbol`, only the addend.
+    /// The relocation's target, or only its addend if `symbol` is given.
     pub to: Number,
     /// An index in `Object::symbols`.
     pub symbol: Option<usize>,
@@ -96,7 +96,7 @@ pub struct Symbol {
     pub value: Number,
     pub size: u64,
     pub binding: elf::SymbolBind,
-    /// None leaves it to the section that holds the symbol.
+    /// None derives the type from the section that holds the symbol.
     pub symbol_type: Option<elf::SymbolType>,
     pub other: u8,
     /// An st_shndx that is no section's index, with the symbol's st_value.
@@ -127,10 +127,10 @@ pub struct FileHeader {
     pub flags: elf::FileFlags,
     pub os_abi: elf::OsAbi,
     pub abi_version: u8,
-    /// For the format `exec`.
+    /// e_type, if the format is `exec`.
     pub file_type: elf::FileType,
     pub entry: Option<Number>,
-    /// The program headers that the model states, and where it does.
+    /// The program headers that the model states, with their span in its text.
     pub segments: Option<(Vec<Segment>, Span)>,
 }
 
@@ -155,7 +155,7 @@ pub struct Object {
 
     pub sections: Vec<Section>,
     pub symbols: Vec<Symbol>,
-    /// By `Label::index`.
+    /// Each label's name in assembly text, indexed by `Label::index`.
     pub hints: Vec<Hint>,
     /// The starts of empty ranges in lists before DWARF 5, where two zeros end the list.
     pub nonzero: Vec<Number>,
@@ -206,7 +206,7 @@ impl Object {
         }
     }
 
-    /// A new section, to which its name leads from now on.
+    /// Adds a section and returns its index. Later lookups of its name find this section.
     pub fn add_section(&mut self, name: &str, kind: SectionKind) -> usize {
         let name: Rc<str> = name.into();
         let (start, mut contents) = (self.named_label(Rc::clone(&name)), self.fragment());
@@ -262,7 +262,7 @@ impl Object {
         &mut self.sections[index]
     }
 
-    /// A length, then the contents that it measures. `width` is the least size of a LEB128.
+    /// Writes a length, then the contents that it measures. `width` is the least size of a LEB128.
     pub fn counted(
         &mut self,
         out: &mut Fragment,

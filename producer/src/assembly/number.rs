@@ -19,17 +19,17 @@ impl Label {
     }
 }
 
-/// `plus - minus + constant`
+/// The value `plus - minus + constant`, which is known once the labels have their offsets.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Number {
     pub plus: Option<Label>,
     pub minus: Option<Label>,
-    /// With `is_negative`, the constant. An i128 would make every number half as large again.
+    /// The constant's low 64 bits; `is_negative` is its sign. An i128 would make every number 50% larger.
     bits: u64,
     is_negative: bool,
     /// The least number of bytes that it takes as a LEB128.
     pub width: u8,
-    /// The model asks for its low bits, where it does not fit.
+    /// The model asks for the low bits to be written if the value is too large for its field.
     pub truncates: bool,
     pub span: Span,
 }
@@ -71,10 +71,12 @@ impl Number {
         (self.plus.is_none() && self.minus.is_none()).then(|| self.addend())
     }
 
-    /// The label, if that is all there is.
+    /// The label, if the number is exactly one label with nothing added or subtracted.
     pub fn label(&self) -> Option<Label> {
+        if self.minus.is_some() || self.addend() != 0 {
+            return None;
+        }
         self.plus
-            .filter(|_| self.minus.is_none() && self.addend() == 0)
     }
 
     /// How far past `earlier` it lies, if that is known before the layout.
@@ -111,10 +113,10 @@ from_integers!(u8, u16, u32, u64, usize, i8, i32, i64);
 /// How a number is stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// Of this many bytes.
+    /// An unsigned integer of this many bytes.
     Unsigned(u8),
     Signed(u8),
-    /// Signed or not, as its context says (§7.5.5).
+    /// A `DW_FORM_data<n>` value, which is signed or unsigned depending on its context (§7.5.5).
     Data(u8),
     Uleb128,
     Sleb128,

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use gimli::{DwAt, DwForm, DwTag, SectionId};
 use opdwarf_vocabulary::Set;
 
-use super::Encoder;
+use super::{Encoder, section_name};
 use crate::assembly::{Label, Number, Object, Shape};
 use crate::dwarf::Unit;
 
@@ -13,7 +13,7 @@ use crate::dwarf::Unit;
 pub struct Abbreviation {
     pub tag: DwTag,
     pub has_children: bool,
-    /// The number is that of `DW_FORM_implicit_const`.
+    /// Each attribute's name, its form, and its value if the form is `DW_FORM_implicit_const`.
     pub attributes: Vec<(DwAt, DwForm, Option<i64>)>,
 }
 
@@ -21,11 +21,12 @@ struct Table {
     label: Label,
     is_split: bool,
     lacks_terminator: bool,
-    /// Each with the code that the model chose, if it did.
+    /// The code of each abbreviation. The key includes the code that the model chose for it, if any.
     codes: HashMap<(Abbreviation, Option<u64>), u64>,
     declarations: Vec<(u64, Abbreviation)>,
-    /// The codes that the model chose, and those of them that are declared.
+    /// The codes that the model chose, which derived codes must avoid.
     chosen: HashSet<u64>,
+    /// The chosen codes that have a declaration so far.
     declared: HashSet<u64>,
     last_derived: u64,
 }
@@ -138,13 +139,7 @@ impl Encoder<'_> {
             if !table.lacks_terminator {
                 out.comment("end of the table").u8(0);
             }
-            let id = SectionId::DebugAbbrev;
-            self.add_to(
-                id.dwo_name()
-                    .filter(|_| table.is_split)
-                    .unwrap_or(id.name()),
-                out,
-            );
+            self.add_to(section_name(SectionId::DebugAbbrev, table.is_split), out);
         }
     }
 }

@@ -10,13 +10,14 @@ use super::abbreviations::Abbreviation;
 use super::header::Fields;
 use super::{Context, Encoder};
 use crate::assembly::{Fragment, Number, Shape};
-use crate::dwarf::{Attribute, Die, Entry, Unit, Value};
+use crate::dwarf::{Attribute, Die, InfoEntry, Unit, Value};
 
-/// Before DWARF 5, type units have a section of their own.
+/// The unit's section, and whether it is the `.dwo` variant. Before DWARF 5, type units have a section of their own.
 pub fn section_of(unit: &Unit) -> (SectionId, bool) {
-    match unit.is_type() && unit.encoding.version < 5 {
-        true => (SectionId::DebugTypes, unit.is_split()),
-        false => (SectionId::DebugInfo, unit.is_split()),
+    if unit.is_type() && unit.encoding.version < 5 {
+        (SectionId::DebugTypes, unit.is_split())
+    } else {
+        (SectionId::DebugInfo, unit.is_split())
     }
 }
 
@@ -57,10 +58,10 @@ impl Encoder<'_> {
         }
         for entry in entries {
             match entry {
-                Entry::Label(label) => fields.out.label(*label),
-                Entry::Die(die) => self.die(&mut fields.out, index, die, context),
-                Entry::End => fields.out.comment("end of the children").u8(0),
-                Entry::Raw(data) => self.instructions(&mut fields.out, data, context),
+                InfoEntry::Label(label) => fields.out.label(*label),
+                InfoEntry::Die(die) => self.die(&mut fields.out, index, die, context),
+                InfoEntry::End => fields.out.comment("end of the children").u8(0),
+                InfoEntry::Raw(data) => self.instructions(&mut fields.out, data, context),
             }
         }
         if let Some(landmarks) = &mut self.landmarks {
@@ -124,7 +125,7 @@ impl Encoder<'_> {
         }
     }
 
-    /// Settles what must be known before the DIE's other values are written.
+    /// Replaces a path by its file index, and writes a list of views. Both must precede the DIE's other values.
     fn prepared<'a>(&mut self, attribute: &'a Attribute, context: &Context) -> Cow<'a, Attribute> {
         let value = match (&attribute.value, context.unit) {
             (Value::File(path), Some((_, owners))) => Value::Constant(

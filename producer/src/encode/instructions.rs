@@ -76,7 +76,9 @@ impl Encoder<'_> {
                 _ => self.operand(out, kind, operand, instruction, context),
             }
         }
-        end.into_iter().for_each(|end| out.label(end));
+        if let Some(end) = end {
+            out.label(end);
+        }
     }
 
     pub(super) fn operand(
@@ -100,7 +102,10 @@ impl Encoder<'_> {
         };
         let number = match (kind, operand) {
             (Kind::Label, Operand::Number(number)) => {
-                return number.plus.into_iter().for_each(|label| out.label(label));
+                if let Some(label) = number.plus {
+                    out.label(label);
+                }
+                return;
             }
             (Kind::String, Operand::Bytes(text)) => return out.string(text),
             (Kind::Bytes, Operand::Bytes(bytes)) => return out.write(bytes),

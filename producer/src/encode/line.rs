@@ -7,7 +7,7 @@ use super::header::Fields;
 use super::rows::{Parameters, Rows};
 use super::{Context, Encoder};
 use crate::assembly::{Fragment, Number, Shape};
-use crate::dwarf::{File, Instruction, LineTable, Operand, Step};
+use crate::dwarf::{File, Instruction, LineStep, LineTable, Operand};
 
 impl Encoder<'_> {
     pub(super) fn line_table(&mut self, index: usize, of_unit: &Context) {
@@ -20,7 +20,7 @@ impl Encoder<'_> {
             ..*of_unit
         };
         let parameters = Parameters::new(table);
-        // First, since rows add files.
+        // The program is encoded before the header, since its rows can add file entries.
         let program = self.line_program(index, table, parameters, &context);
 
         let gimli::Encoding {
@@ -85,14 +85,14 @@ impl Encoder<'_> {
         let mut rows = Rows::new(table, parameters, self.object.fragment());
         for step in &table.program {
             match step {
-                Step::Row(row) => {
+                LineStep::Row(row) => {
                     let file = match &row.file {
                         File::Index(index) => *index,
                         File::Path(path) => self.tables[index].files.index(path),
                     };
                     rows.append(row, file);
                 }
-                Step::Opcode(opcode) => {
+                LineStep::Opcode(opcode) => {
                     self.line_opcode(&mut rows.out, opcode, parameters, context)
                 }
             }

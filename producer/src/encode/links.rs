@@ -6,9 +6,9 @@ use gimli::constants::*;
 use opdwarf_vocabulary::{Kind, Language};
 
 use crate::assembly::Label;
-use crate::dwarf::{Attribute, Entry, Instruction, Operand, Unit, Value};
+use crate::dwarf::{Attribute, InfoEntry, Instruction, Operand, Unit, Value};
 
-/// The index of the unit that has each table.
+/// For each kind of table that a unit uses, the index of the unit whose contribution holds it.
 #[derive(Clone, Copy)]
 pub struct Owners {
     pub lines: usize,
@@ -52,7 +52,7 @@ pub fn link(units: &mut [Unit]) -> Vec<Owners> {
     let mut all = Vec::with_capacity(units.len());
     for index in 0..units.len() {
         let unit = &units[index];
-        let by = |names: &[DwAt]| {
+        let owner_named_by = |names: &[DwAt]| {
             let owner = names
                 .iter()
                 .find_map(|&name| match unit.root()?.value(name)? {
@@ -60,26 +60,31 @@ pub fn link(units: &mut [Unit]) -> Vec<Owners> {
                     _ => None,
                 });
             // A .dwo file has one table of each kind, and no attribute leads to it (§3.1.3).
-            owner
-                .copied()
-                .or(first_split.filter(|_| unit.is_split() && names != [DW_AT_stmt_list]))
+            match owner {
+                None if unit.is_split() && names != [DW_AT_stmt_list] => first_split,
+                _ => owner.copied(),
+            }
         };
-        let skeleton = skeletons
-            .get(&unit.id.map(|id| id.key()))
-            .copied()
-            .filter(|_| unit.kind == DW_UT_split_compile);
+        let skeleton = if unit.kind == DW_UT_split_compile {
+            skeletons.get(&unit.id.map(|id| id.key())).copied()
+        } else {
+            None
+        };
         let is_gnu = unit.encoding.version < 5;
         let owners = Owners {
-            lines: by(&[DW_AT_stmt_list]).or(skeleton).unwrap_or(index),
+            lines: owner_named_by(&[DW_AT_stmt_list])
+                .or(skeleton)
+                .unwrap_or(index),
             addresses: skeleton
-                .or(by(&[DW_AT_addr_base, DW_AT_GNU_addr_base]))
+                .or(owner_named_by(&[DW_AT_addr_base, DW_AT_GNU_addr_base]))
                 .unwrap_or(index),
-            strings: by(&[DW_AT_str_offsets_base]).unwrap_or(index),
-            ranges: skeleton
-                .filter(|_| is_gnu)
-                .or(by(&[DW_AT_rnglists_base]))
-                .unwrap_or(index),
-            locations: by(&[DW_AT_loclists_base]).unwrap_or(index),
+            strings: owner_named_by(&[DW_AT_str_offsets_base]).unwrap_or(index),
+            // GNU's split units keep their range lists in the skeleton's table.
+            ranges: match skeleton {
+                Some(skeleton) if is_gnu => skeleton,
+                _ => owner_named_by(&[DW_AT_rnglists_base]).unwrap_or(index),
+            },
+            locations: owner_named_by(&[DW_AT_loclists_base]).unwrap_or(index),
             base: skeleton.unwrap_or(index),
         };
         let mut needs = Needs::of(&units[index]);
@@ -110,7 +115,7 @@ pub fn link(units: &mut [Unit]) -> Vec<Owners> {
 /// Before DWARF 4, `DW_AT_high_pc` cannot be a length.
 fn high_pcs_as_addresses(unit: &mut Unit) {
     for entry in unit.entries.iter_mut().flatten() {
-        if let Entry::Die(die) = entry
+        if let InfoEntry::Die(die) = entry
             && let Some(&Value::Address(low)) = die.value(DW_AT_low_pc)
             && let Some(high) = die
                 .attributes
@@ -136,10 +141,9 @@ fn add_bases(unit: &mut Unit, needs: &Needs) {
     if unit.encoding.version < 5
         && !unit.is_type()
         && let Some(id) = unit.id
+        && let Some(added) = add_missing(unit, DW_AT_GNU_dwo_id, Value::Constant(id))
     {
-        add_missing(unit, DW_AT_GNU_dwo_id, Value::Constant(id))
-            .into_iter()
-            .for_each(|added| added.form = Some(DW_FORM_data8));
+        added.form = Some(DW_FORM_data8);
     }
     if unit.is_split() {
         return;
@@ -179,7 +183,7 @@ fn add_missing(unit: &mut Unit, name: DwAt, value: Value) -> Option<&mut Attribu
         .iter_mut()
         .flatten()
         .find_map(|entry| match entry {
-            Entry::Die(die) => Some(die),
+            InfoEntry::Die(die) => Some(die),
             _ => None,
         })?;
     if root.value(name).is_some() {

@@ -15,13 +15,13 @@ pub struct Lists {
     offsets: Vec<Number>,
     indexes: HashMap<Label, usize>,
     is_used: bool,
-    /// The lists so far, if DIEs share them.
+    /// The label of each distinct list written so far. None unless DIEs share equal lists.
     written: Option<HashMap<Vec<EntryKey>, Label>>,
 }
 
 type EntryKey = (u8, Vec<(Option<Label>, Option<Label>, i128)>);
 
-/// None for an entry that is more than its kind and plain numbers.
+/// A key that equal list entries share. None for an entry with an expression or a padded number.
 fn key(entry: &Instruction) -> Option<EntryKey> {
     let Opcode::Byte(kind) = entry.operation.opcode else {
         return None;
@@ -112,7 +112,7 @@ impl Encoder<'_> {
         label
     }
 
-    /// What an attribute holds for a list, or for any other place in a section.
+    /// The index or offset by which an attribute refers to a list, or to any other position in a section.
     pub(super) fn list_reference(
         &mut self,
         place: Number,
@@ -188,7 +188,7 @@ impl Encoder<'_> {
         }
     }
 
-    /// DWARF 4 §2.6.2 and §2.17.3
+    /// Writes an entry as a pair of addresses, as lists before DWARF 5 have it (DWARF 4 §2.6.2 and §2.17.3).
     fn pair(
         &mut self,
         out: &mut Fragment,

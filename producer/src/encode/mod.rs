@@ -24,11 +24,11 @@ use opdwarf_yaml::Mistakes;
 
 use crate::assembly::{Fragment, Label, Number, Object, Shape};
 use crate::assumptions::Landmarks;
-use crate::dwarf::{Dwarf, Entry, RawContents, Text, Unit};
+use crate::dwarf::{Dwarf, InfoEntry, RawContents, Text, Unit};
 use links::Owners;
 pub use paths::usual_form;
 
-/// In the order that they take in the file.
+/// The most common debug sections, in the order that they take in the file.
 pub const SECTIONS: [SectionId; 7] = [
     SectionId::DebugInfo,
     SectionId::DebugAbbrev,
@@ -45,8 +45,8 @@ struct Encoder<'e> {
     mistakes: &'e mut Mistakes,
     units: &'e [Unit],
     /// The unit that holds each labelled DIE.
-    homes: HashMap<Label, usize>,
-    /// By section and text.
+    unit_of_label: HashMap<Label, usize>,
+    /// The label of each string written so far, by section name and text.
     strings: HashMap<(&'static str, Text), Label>,
     abbreviations: abbreviations::Tables,
     /// What each unit's tables hold so far.
@@ -90,7 +90,15 @@ impl Context {
     }
 
     fn section(&self, id: SectionId) -> &'static str {
-        id.dwo_name().filter(|_| self.is_split).unwrap_or(id.name())
+        section_name(id, self.is_split)
+    }
+}
+
+/// A section's name, with `.dwo` if it is for a split unit and has such a variant (§7.3.2).
+fn section_name(id: SectionId, is_split: bool) -> &'static str {
+    match id.dwo_name() {
+        Some(name) if is_split => name,
+        _ => id.name(),
     }
 }
 
@@ -104,14 +112,14 @@ pub fn encode(
 ) -> Option<Landmarks> {
     let landmarks = needs_landmarks.then(|| Landmarks::new(&dwarf, object));
     let owners = links::link(&mut dwarf.units);
-    let mut homes = HashMap::new();
+    let mut unit_of_label = HashMap::new();
     for (index, unit) in dwarf.units.iter().enumerate() {
-        homes.extend(
+        unit_of_label.extend(
             unit.entries
                 .iter()
                 .flatten()
                 .filter_map(|entry| match entry {
-                    Entry::Label(label) => Some((*label, index)),
+                    InfoEntry::Label(label) => Some((*label, index)),
                     _ => None,
                 }),
         );
@@ -130,7 +138,7 @@ pub fn encode(
         vocabulary,
         mistakes,
         units: &dwarf.units,
-        homes,
+        unit_of_label,
         strings: HashMap::new(),
         landmarks,
     };
@@ -147,7 +155,7 @@ pub fn encode(
     let contexts: Vec<_> = contexts.collect();
 
     encoder.raw_contents(&dwarf.raw, false);
-    // Any unit's DIEs may add to any unit's tables, so those come last.
+    // Any unit's DIEs may add to any unit's tables, so the tables are written last.
     contexts
         .iter()
         .for_each(|(index, context)| encoder.stated_lists(*index, context));

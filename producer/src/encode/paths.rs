@@ -109,12 +109,13 @@ impl Encoder<'_> {
                 [2, 4],
             ),
         ] {
-            let format: Vec<_> = match table.encoding.version >= 5 {
-                true => entry_format(stated, entries, &contents[..usual], context),
-                false => contents[..before_5]
+            let format: Vec<_> = if table.encoding.version >= 5 {
+                entry_format(stated, entries, &contents[..usual], context)
+            } else {
+                contents[..before_5]
                     .iter()
                     .map(|&content| (content, usual_form(content, DW_FORM_string)))
-                    .collect(),
+                    .collect()
             };
             if table.encoding.version >= 5 {
                 fields.byte(format_count, format.len());

@@ -6,15 +6,15 @@ use gimli::constants::*;
 use opdwarf_vocabulary::Opcode;
 
 use crate::assembly::{Fragment, Number, Shape};
-use crate::dwarf::{LineTable, Row, Step};
+use crate::dwarf::{LineStep, LineTable, Row};
 
-/// What GCC and LLVM use.
+/// The `line_range` that GCC and LLVM use.
 const USUAL_LINE_RANGE: i128 = 14;
 const USUAL_OPCODE_BASE: u8 = 13;
-/// With more lines, a special opcode could hardly reach the next bundle.
-const MAX_FITTED_RANGE: u8 = 40;
+/// The largest `line_range` that is tried. With a larger one, a special opcode could hardly reach the next bundle.
+const MAX_TUNED_RANGE: u8 = 40;
 
-/// What decides the meaning of special opcodes.
+/// The header fields that decide the meaning of special opcodes (§6.2.4).
 #[derive(Clone, Copy)]
 pub struct Parameters {
     pub opcode_base: u8,
@@ -25,11 +25,11 @@ pub struct Parameters {
 impl Parameters {
     pub fn new(table: &LineTable) -> Self {
         let standard = table.program.iter().filter_map(|step| match step {
-            Step::Opcode(opcode) => match opcode.operation.opcode {
+            LineStep::Opcode(opcode) => match opcode.operation.opcode {
                 Opcode::Byte(code) => Some(code.saturating_add(1)),
                 _ => None,
             },
-            Step::Row(_) => None,
+            LineStep::Row(_) => None,
         });
         let stated = table
             .standard_opcode_lengths
@@ -43,7 +43,7 @@ impl Parameters {
             // A smaller range lets special opcodes advance further.
             let specials = 256 - i128::from(opcode_base);
             let steps = table.program.windows(2).filter_map(|pair| match pair {
-                [Step::Row(from), Step::Row(to)]
+                [LineStep::Row(from), LineStep::Row(to)]
                     if table.is_portable && !from.end_sequence && !to.end_sequence =>
                 {
                     operation_advance(table, from, to)
@@ -65,39 +65,40 @@ impl Parameters {
             line_range,
         };
         let is_free = table.line_base.is_none() && table.line_range.is_none();
-        match table.is_fitted && is_free {
-            true => usual.fitted(table),
-            false => usual,
+        if table.is_tuned && is_free {
+            usual.tuned(table)
+        } else {
+            usual
         }
     }
 
-    /// Those that give the shortest program, or these if none does better.
-    fn fitted(self, table: &LineTable) -> Self {
+    /// The `line_base` and `line_range` that give the shortest line program. A tie keeps the current values.
+    fn tuned(self, table: &LineTable) -> Self {
         let mut steps = HashMap::<(i128, i128), usize>::new();
         for pair in table.program.windows(2) {
-            if let [Step::Row(from), Step::Row(to)] = pair
+            if let [LineStep::Row(from), LineStep::Row(to)] = pair
                 && !from.end_sequence
                 && !to.end_sequence
                 && let Some(advance) = operation_advance(table, from, to)
             {
-                // No candidate tells larger steps apart by much.
+                // Larger advances cost about the same with every candidate, so they are counted together.
                 let lines = i128::from(to.line) - i128::from(from.line);
                 *steps
                     .entry((advance.min(256), lines.clamp(-65, 65)))
                     .or_default() += 1;
             }
         }
-        let candidates = (1..=MAX_FITTED_RANGE).flat_map(|line_range| {
+        let candidates = (1..=MAX_TUNED_RANGE).flat_map(|line_range| {
             (0..line_range).map(move |below| Self {
                 line_base: -(below as i8),
                 line_range,
                 ..self
             })
         });
-        let size = |it: &Self| -> usize {
+        let size = |candidate: &Self| -> usize {
             steps
                 .iter()
-                .map(|(&(advance, lines), count)| count * it.extra_bytes(advance, lines))
+                .map(|(&(advance, lines), count)| count * candidate.extra_bytes(advance, lines))
                 .sum()
         };
         [self]
@@ -107,7 +108,7 @@ impl Parameters {
             .unwrap_or(self)
     }
 
-    /// What `Rows::append` writes for this step before the special opcode.
+    /// How many bytes `Rows::append` writes for these advances before the special opcode.
     fn extra_bytes(self, advance: i128, lines: i128) -> usize {
         let (for_line, lines) = match self.special(0, lines) {
             Some(_) => (0, lines),
@@ -131,7 +132,7 @@ impl Parameters {
             .into()
     }
 
-    /// §6.2.5.1
+    /// The special opcode for these advances, if there is one (§6.2.5.1).
     pub fn special(self, operations: i128, lines: i128) -> Option<u8> {
         let (line_part, line_range) = (
             lines - i128::from(self.line_base),
@@ -144,13 +145,16 @@ impl Parameters {
     }
 }
 
-/// None where no advance leads from one to the other.
+/// The operation advance (§6.2.5.1) from one row to another. None if no advance reaches the second row.
 fn operation_advance(table: &LineTable, from: &Row, to: &Row) -> Option<i128> {
     let (bytes, unit) = (
         to.address.distance_from(&from.address)?,
         i128::from(table.min_inst_length),
     );
-    let bundles = bytes.checked_div(unit).filter(|_| bytes % unit == 0)?;
+    if bytes.checked_rem(unit)? != 0 {
+        return None;
+    }
+    let bundles = bytes / unit;
     let advance =
         bundles * i128::from(table.max_ops) + i128::from(to.op_index) - i128::from(from.op_index);
     (advance >= 0 && advance <= u64::MAX.into() && table.max_ops > 0).then_some(advance)

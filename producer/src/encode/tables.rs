@@ -10,7 +10,7 @@ use super::{Context, Encoder};
 use crate::assembly::{Label, Number, Shape};
 use crate::dwarf::{Header, Text};
 
-/// Entries in order. Of equal ones, the first has the index.
+/// A table whose entries are referred to by index. Equal entries resolve to the first one's index.
 pub struct Indexed<K, T> {
     entries: Vec<T>,
     indexes: HashMap<K, usize>,
@@ -52,7 +52,7 @@ impl Encoder<'_> {
             })
     }
 
-    /// The length and the version. Before DWARF 5, these tables have no header.
+    /// Starts a table's header with its length and version. Before DWARF 5, these tables have no header.
     pub(super) fn table_header<'h>(
         &mut self,
         header: &'h Header,
@@ -72,7 +72,7 @@ impl Encoder<'_> {
         fields
     }
 
-    /// §7.27
+    /// Writes the unit's contribution to `.debug_addr` (§7.27).
     pub(super) fn address_table(&mut self, index: usize, context: &Context) {
         let (table, encoding) = (&self.units[index].addresses, context.encoding);
         let entries = std::mem::take(&mut self.tables[index].addresses.entries);
@@ -95,7 +95,7 @@ impl Encoder<'_> {
         self.add_to(SectionId::DebugAddr.name(), out);
     }
 
-    /// §7.26
+    /// Writes the unit's contribution to `.debug_str_offsets` (§7.26).
     pub(super) fn string_offsets_table(&mut self, index: usize, context: &Context) {
         let (table, encoding) = (&self.units[index].string_offsets, context.encoding);
         let entries = std::mem::take(&mut self.tables[index].strings.entries);
@@ -119,7 +119,7 @@ impl Encoder<'_> {
         self.add_to(context.section(SectionId::DebugStrOffsets), out);
     }
 
-    /// §7.21
+    /// Writes the unit's set in `.debug_aranges` (§7.21).
     pub(super) fn aranges(&mut self, index: usize, context: &Context) {
         let (unit, encoding) = (&self.units[index], context.encoding);
         let Some(aranges) = &unit.aranges else {
@@ -132,7 +132,7 @@ impl Encoder<'_> {
             encoding.format,
             self.object,
         );
-        fields.version(2); // In DWARF 5 too.
+        fields.version(2); // This table keeps version 2 in DWARF 5.
         let offset = if unit.entries.is_some() {
             unit.label.into()
         } else {

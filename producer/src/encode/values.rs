@@ -45,7 +45,7 @@ fn shape(form: DwForm, context: &Context) -> Option<Shape> {
 }
 
 impl Context {
-    /// DWARF 2 §7.5.4 gives it the size of an address.
+    /// How `DW_FORM_ref_addr` is stored. In DWARF 2 (§7.5.4) it has the size of an address.
     pub(super) fn reference_in_section(&self) -> Shape {
         if self.encoding.version == 2 {
             Shape::Unsigned(self.encoding.address_size)
@@ -92,8 +92,8 @@ impl Encoder<'_> {
             }
             Value::List(..) | Value::Offset(_) => DW_FORM_data4,
             Value::Reference(target) => match self
-                .home(target)
-                .filter(|&home| Some(home) != context.unit.map(|(unit, _)| unit))
+                .unit_of(target)
+                .filter(|&target_unit| Some(target_unit) != context.unit.map(|(unit, _)| unit))
             {
                 None => DW_FORM_ref4,
                 Some(_) if self.signature(target).is_some() => DW_FORM_ref_sig8,
@@ -194,28 +194,32 @@ impl Encoder<'_> {
         out.append(contents);
     }
 
-    fn home(&self, target: &Number) -> Option<usize> {
-        self.homes.get(&target.plus?).copied()
+    /// The index of the unit that holds the DIE.
+    fn unit_of(&self, target: &Number) -> Option<usize> {
+        self.unit_of_label.get(&target.plus?).copied()
     }
 
     /// The signature of the type unit whose type this is (§7.5.1.2).
     fn signature(&self, target: &Number) -> Option<Number> {
-        let unit = &self.units[self.home(target)?];
+        let unit = &self.units[self.unit_of(target)?];
+        if unit.type_die?.key() != target.key() {
+            return None;
+        }
         unit.id
-            .filter(|_| unit.type_die.is_some_and(|die| die.key() == target.key()))
     }
 
     pub(super) fn reference(&mut self, target: Number, form: DwForm, context: &Context) -> Number {
         if target.plus.is_none() || target.minus.is_some() {
             return target;
         }
-        let fault = match (form, self.home(&target)) {
+        let fault = match (form, self.unit_of(&target)) {
             (DW_FORM_ref_sig8, _) => match self.signature(&target) {
                 Some(signature) => return signature,
                 None => "this label is no type unit's `type_die`, so it has no signature",
             },
-            (DW_FORM_ref_addr, Some(home))
-                if section_of(&self.units[home]) != (SectionId::DebugInfo, context.is_split) =>
+            (DW_FORM_ref_addr, Some(target_unit))
+                if section_of(&self.units[target_unit])
+                    != (SectionId::DebugInfo, context.is_split) =>
             {
                 "this DIE lies in another section, where DW_FORM_ref_addr cannot reach it"
             }
@@ -232,7 +236,7 @@ impl Encoder<'_> {
     pub(super) fn in_unit(&mut self, target: Number, context: &Context) -> Number {
         match context.unit {
             _ if target.plus.is_none() || target.minus.is_some() => target,
-            Some((unit, _)) if self.home(&target) == Some(unit) => {
+            Some((unit, _)) if self.unit_of(&target) == Some(unit) => {
                 target.since(self.units[unit].label)
             }
             _ => {

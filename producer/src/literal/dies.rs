@@ -8,7 +8,7 @@ use opdwarf_yaml::{Field, Node, Value as Yaml};
 
 use super::{Interpreter, Wanted};
 use crate::assembly::{Label, Number};
-use crate::dwarf::{Attribute, Entry, Instruction, Operand};
+use crate::dwarf::{Attribute, InfoEntry, Instruction, Operand};
 use crate::overlay::Overlay;
 
 impl<'t> Interpreter<'_, 't, '_> {
@@ -18,13 +18,13 @@ impl<'t> Interpreter<'_, 't, '_> {
         Some(Box::new(overlay))
     }
 
-    pub fn dies(&mut self, nodes: &[Node]) -> Vec<Entry> {
+    pub fn dies(&mut self, nodes: &[Node]) -> Vec<InfoEntry> {
         let mut out = Vec::new();
         nodes.iter().for_each(|node| self.die(node, &mut out));
         out
     }
 
-    fn die(&mut self, node: &Node, out: &mut Vec<Entry>) {
+    fn die(&mut self, node: &Node, out: &mut Vec<InfoEntry>) {
         let entries = self.entries(node, "dies");
         let has = |key: &str| entries.iter().any(|(word, ..)| *word == key);
         if !has("tag")
@@ -48,13 +48,13 @@ impl<'t> Interpreter<'_, 't, '_> {
         overlay.close(children.is_some(), out);
     }
 
-    fn raw_entry(&mut self, word: &str, value: &Node) -> Option<Entry> {
+    fn raw_entry(&mut self, word: &str, value: &Node) -> Option<InfoEntry> {
         Some(match word {
-            "label" => Entry::Label(self.label_of(value)?),
-            "data" => Entry::Raw(self.instructions(value, word, Language::Data)),
+            "label" => InfoEntry::Label(self.label_of(value)?),
+            "data" => InfoEntry::Raw(self.instructions(value, word, Language::Data)),
             _ => {
                 let bytes = Operand::Bytes(self.decoder.bytes(value, word)?);
-                Entry::Raw(vec![Instruction::derived(
+                InfoEntry::Raw(vec![Instruction::derived(
                     self.vocabulary,
                     Language::Data,
                     "bytes",
@@ -150,7 +150,7 @@ impl<'t> Interpreter<'_, 't, '_> {
                     if attribute.span.length == 0 {
                         attribute.span = span;
                     }
-                    // What a merge key brought from earlier in the text gives way, however it is spelt.
+                    // An attribute that a merge key (`<<`) brought in is overridden, even under another spelling of its name.
                     if let Some(place) = merged.remove(&attribute.name) {
                         overlay.attributes[place] = attribute;
                     } else {
@@ -190,14 +190,19 @@ impl<'t> Interpreter<'_, 't, '_> {
             .or_else(|| u16::try_from(self.decoder.integer(key)?).ok())
             .map(DwAt)
         else {
-            let help = || match word.contains(':') {
-                true => "put a space after the colon".to_owned(),
-                false => {
+            let help = || {
+                if word.contains(':') {
+                    "put a space after the colon".to_owned()
+                } else {
                     "give a DW_AT_ name or a number up to 0xffff; a proposal can declare new names"
                         .to_owned()
                 }
             };
-            let known = names.all().chain(DIE_KEYS).filter(|_| !word.contains(':'));
+            // A missing space is a likelier cause than a misspelling, so such a key gets no suggestion.
+            let known = (!word.contains(':'))
+                .then(|| names.all().chain(DIE_KEYS))
+                .into_iter()
+                .flatten();
             self.decoder.mistakes.unknown(
                 key.span,
                 "attribute",

@@ -10,7 +10,7 @@ use crate::dwarf::{Instruction, Operand};
 
 const MAX_NESTING: usize = 32;
 
-/// Some of a scalar's text, and its place.
+/// A slice of a scalar's text, with its span in the model.
 #[derive(Clone, Copy)]
 struct Piece<'p> {
     text: &'p str,
@@ -108,7 +108,7 @@ impl Interpreter<'_, '_, '_> {
             _ => std::slice::from_ref(node),
         };
         let mut all = Vec::with_capacity(items.len());
-        // In `[a (b, c)]` YAML splits at the comma too, so items are joined until they balance.
+        // In `[a (b, c)]` YAML splits at the comma too, so items are joined until their parentheses balance.
         let (mut joined, mut depth, mut start) = (String::new(), 0, node.span);
         for item in items {
             let Some(text) = self.decoder.scalar(item) else {

@@ -5,7 +5,7 @@ use opdwarf_vocabulary::{Language, Set};
 use opdwarf_yaml::{Field, Node, Text, Value as Yaml};
 
 use super::{Interpreter, Wanted, is_off, is_on, units};
-use crate::dwarf::{File, LineTable, PathEntry, Paths, Row, RowFlags, Step};
+use crate::dwarf::{File, LineStep, LineTable, PathEntry, Paths, Row, RowFlags};
 use crate::encode::usual_form;
 use crate::model::{self, Either};
 use crate::program::Target;
@@ -37,12 +37,9 @@ impl Interpreter<'_, '_, '_> {
             );
         }
         let max_ops = lines.max_ops.get().map(|max_ops| max_ops.0 as u8);
-        if encoding.version < 4 {
+        if encoding.version < 4 && max_ops != Some(1) {
             self.refuse(
-                &[(
-                    "max_ops",
-                    lines.max_ops.span().filter(|_| max_ops != Some(1)),
-                )],
+                &[("max_ops", lines.max_ops.span())],
                 "needs DWARF 4 or later",
             );
         }
@@ -66,7 +63,7 @@ impl Interpreter<'_, '_, '_> {
             .opcodes
             .get()
             .map(|node| self.instructions(node, "opcodes", Language::Line));
-        program.extend(opcodes.into_iter().flatten().map(Step::Opcode));
+        program.extend(opcodes.into_iter().flatten().map(LineStep::Opcode));
         LineTable {
             label: self.label(&lines.label, "lines"),
             span: lines
@@ -97,7 +94,7 @@ impl Interpreter<'_, '_, '_> {
                 .get()
                 .map(|bytes| bytes.0.clone())
                 .unwrap_or_default(),
-            is_fitted: false,
+            is_tuned: false,
             is_portable: target.encoding == crate::options::Encoding::Portable && max_ops > 1,
             program,
         }
@@ -166,7 +163,7 @@ impl Interpreter<'_, '_, '_> {
         contents.into_iter().filter_map(value).collect()
     }
 
-    fn rows(&mut self, lines: &model::Lines, max_ops: u8) -> Vec<Step> {
+    fn rows(&mut self, lines: &model::Lines, max_ops: u8) -> Vec<LineStep> {
         let mut steps = Vec::with_capacity(lines.rows.items().len());
         let mut previous: Option<Row> = None;
         for item in lines.rows.items() {
@@ -174,7 +171,7 @@ impl Interpreter<'_, '_, '_> {
                 Either::Scalar(node, _) => steps.extend(
                     self.instructions(node, "rows", Language::Line)
                         .into_iter()
-                        .map(Step::Opcode),
+                        .map(LineStep::Opcode),
                 ),
                 Either::Mapping(stated) => {
                     if previous.is_none() && stated.address.is_absent() {
@@ -188,14 +185,13 @@ impl Interpreter<'_, '_, '_> {
                     }
                     let row = self.row(stated, previous.as_ref(), max_ops);
                     previous = (!row.end_sequence).then(|| row.clone());
-                    steps.push(Step::Row(row));
+                    steps.push(LineStep::Row(row));
                 }
             }
         }
-        if let Some(span) = lines
-            .rows
-            .span()
-            .filter(|_| previous.is_some() && !is_off(&lines.terminator))
+        if let Some(span) = lines.rows.span()
+            && previous.is_some()
+            && !is_off(&lines.terminator)
         {
             let help = "add a row with the end's address and `end_sequence: true`, or ask for the fault with `terminator: false`";
             self.mistake(span, "the last sequence of these rows does not end")
@@ -210,7 +206,9 @@ impl Interpreter<'_, '_, '_> {
             .get()
             .and_then(|node| self.number(node, "address", Wanted::Address));
         let op_index = row.op_index.get().map_or(0, |index| index.0 as u8);
-        if let Some(span) = row.op_index.span().filter(|_| op_index >= max_ops.max(1)) {
+        if let Some(span) = row.op_index.span()
+            && op_index >= max_ops.max(1)
+        {
             self.mistake(
                 span,
                 format!("no opcode reaches op_index {op_index}, since `max_ops` is {max_ops}"),

@@ -12,7 +12,7 @@ use crate::assembly::{Label, Number};
 /// What a name is looked up as. A function's name is both its code and its DIE.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
-    /// Or any other number.
+    /// An address, or any other number.
     Address,
     Die,
     Type,
@@ -32,7 +32,7 @@ impl<T> Default for Index<T> {
 }
 
 impl<T: Copy> Index<T> {
-    /// False if the unit has the name already.
+    /// Adds a name to a unit. Returns false if the unit has the name already.
     pub fn insert(&mut self, name: &Rc<str>, unit: usize, value: T) -> bool {
         let all = self.0.entry(Rc::clone(name)).or_default();
         let is_new = all.last().is_none_or(|(last, _)| *last != unit);
@@ -45,7 +45,7 @@ impl<T: Copy> Index<T> {
         self.0.get(name).map_or(0, Vec::len)
     }
 
-    /// The unit's own, else the only one of that name, as after link-time optimisation.
+    /// The unit's own value for the name, or else that of the only unit that has it, as after link-time optimisation.
     pub fn get(&self, name: &str, unit: Option<usize>) -> Option<T> {
         let all = self.0.get(name)?;
         let own = all
@@ -84,7 +84,7 @@ impl<T: Copy> Index<T> {
 
 struct Named {
     label: Label,
-    /// Its first use, until it is defined.
+    /// The span of the label's first use. None once the label is defined.
     undefined_at: Option<Span>,
     may_be_operation: bool,
 }
@@ -189,7 +189,7 @@ impl Interpreter<'_, '_, '_> {
         Some(number.add(addend))
     }
 
-    /// A name that is no label.
+    /// Resolves the name of a function, type, symbol or section. None for a label.
     fn known(&mut self, name: &str, wanted: Wanted) -> Option<Number> {
         let (names, unit) = (&self.names, self.unit);
         let (function, r#type) = (
@@ -235,7 +235,7 @@ impl Interpreter<'_, '_, '_> {
         })
     }
 
-    /// In an expression, the label is that expression's own.
+    /// Defines a label. Inside an expression, the label is local to that expression.
     pub fn define(&mut self, name: &str, span: Span) -> Label {
         let is_local = self.names.local.is_some();
         let is_plain = split_width(name).0 == name
@@ -261,7 +261,7 @@ impl Interpreter<'_, '_, '_> {
         self.object.label("unused")
     }
 
-    /// The model's label, else a new one.
+    /// Defines the label that the model gives in this field, or else makes an anonymous one.
     pub fn label(&mut self, field: &Field<Name>, kind: &'static str) -> Label {
         match field.spanned() {
             Some((name, span)) => self.define(&name.0, span),

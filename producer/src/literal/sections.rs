@@ -12,11 +12,11 @@ use crate::assembly::{
 };
 use crate::assumptions::{Aspect, Assumption};
 use crate::dwarf::{Instruction, Operand, RawContents};
-use crate::model::{self, Place};
+use crate::model::{self, ContentsOrder};
 use crate::options::Format;
 use crate::program::MAX_CODE_BYTES;
 
-/// The ELF writer makes these.
+/// The sections that the ELF writer makes itself, which a model cannot state.
 const RESERVED: [&str; 4] = [".symtab", ".strtab", ".shstrtab", ".symtab_shndx"];
 
 fn segment(stated: &model::Segment) -> Segment {
@@ -51,7 +51,7 @@ impl Interpreter<'_, '_, '_> {
         header.segments = stated.segments.span().map(|span| (segments, span));
     }
 
-    /// Before all else, since any value may name a section. Returns each one's index.
+    /// Declares the stated sections, and returns their indexes. This comes first, since any value may name a section.
     pub fn declare_sections(&mut self, stated: &[model::Section]) -> Vec<Option<usize>> {
         let (mut seen, mut total) = (HashSet::new(), 0_u64);
         let mut declare = |stated: &model::Section| {
@@ -89,7 +89,7 @@ impl Interpreter<'_, '_, '_> {
             section.is_wanted = true;
             section.stated = stated_header(stated);
             let index = self.object.find_section(name);
-            if stated.place.copied() == Some(Place::Instead) {
+            if stated.place.copied() == Some(ContentsOrder::Instead) {
                 let derived = self.object.add_section(name, SectionKind::Other);
                 self.object.sections[derived].replaced_by = index;
             }
@@ -166,7 +166,7 @@ impl Interpreter<'_, '_, '_> {
         self.assumptions(&stated.assumes, Some(section));
         let mut contents = RawContents {
             section,
-            is_last: stated.place.copied() == Some(Place::After),
+            is_last: stated.place.copied() == Some(ContentsOrder::After),
             data: Vec::new(),
         };
         if self.object.format != Format::Exec {
@@ -213,7 +213,7 @@ impl Interpreter<'_, '_, '_> {
         }
     }
 
-    /// Code becomes zeros. Data takes no room, and has a section only if something refers to it.
+    /// Drops a section's contents. Code becomes zeros; data takes no room, and keeps its section only if something refers to it.
     fn leave_out(&mut self, contents: &mut RawContents) {
         let items = std::mem::take(&mut contents.data);
         let operands = items.iter().flat_map(|item| &item.operands);
@@ -303,7 +303,7 @@ impl Interpreter<'_, '_, '_> {
     }
 }
 
-/// All but `link` and `info`, which may name sections that are declared later.
+/// The stated header fields, except `link` and `info`, which may name sections that are declared later.
 fn stated_header(stated: &model::Section) -> StatedHeader {
     StatedHeader {
         name: stated.elf_name.get().map(|name| name.0.clone()),

@@ -7,7 +7,7 @@ use opdwarf_yaml::{Field, Node, Span, Text, Value as Yaml, parse_integer};
 
 use super::{Interpreter, Wanted, is_off, is_on};
 use crate::assembly::Number;
-use crate::dwarf::{Abbreviations, Aranges, Entry, Header, ListTable, Override, Table, Unit};
+use crate::dwarf::{Abbreviations, Aranges, Header, InfoEntry, ListTable, Override, Table, Unit};
 use crate::model;
 use crate::program::Target;
 
@@ -27,7 +27,7 @@ fn hash(text: &str) -> u64 {
 }
 
 impl Interpreter<'_, '_, '_> {
-    /// A program's DIEs and rows are added to the result later.
+    /// Reads what a unit states literally. If the unit is a program, lowering adds its DIEs and rows later.
     pub fn unit(&mut self, unit: &model::Unit, target: &Target) -> Unit {
         let encoding = Encoding {
             version: unit.version.get().map_or(5, |version| version.0 as u16),
@@ -75,7 +75,7 @@ impl Interpreter<'_, '_, '_> {
         }
     }
 
-    fn unit_type(&mut self, unit: &model::Unit, entries: &[Entry]) -> DwUt {
+    fn unit_type(&mut self, unit: &model::Unit, entries: &[InfoEntry]) -> DwUt {
         if let Some((name, span)) = unit.r#type.spanned() {
             let code =
                 self.vocabulary
@@ -88,10 +88,13 @@ impl Interpreter<'_, '_, '_> {
             });
             return kind.map_or(DW_UT_compile, DwUt);
         }
-        match entries.iter().find(|entry| matches!(entry, Entry::Die(_))) {
-            Some(Entry::Die(root)) if root.tag == DW_TAG_type_unit => DW_UT_type,
-            Some(Entry::Die(root)) if root.tag == DW_TAG_partial_unit => DW_UT_partial,
-            Some(Entry::Die(root)) if root.tag == DW_TAG_skeleton_unit => DW_UT_skeleton,
+        match entries
+            .iter()
+            .find(|entry| matches!(entry, InfoEntry::Die(_)))
+        {
+            Some(InfoEntry::Die(root)) if root.tag == DW_TAG_type_unit => DW_UT_type,
+            Some(InfoEntry::Die(root)) if root.tag == DW_TAG_partial_unit => DW_UT_partial,
+            Some(InfoEntry::Die(root)) if root.tag == DW_TAG_skeleton_unit => DW_UT_skeleton,
             _ => DW_UT_compile,
         }
     }
@@ -139,7 +142,7 @@ impl Interpreter<'_, '_, '_> {
         )
     }
 
-    /// Each value is a number, or `computed+N`. The encoder knows which fields there are.
+    /// Reads the overrides of a header's fields. Each value is a number, or `computed+N`. The encoder knows which fields there are.
     pub(super) fn header(&mut self, field: &Field<Node>) -> Header {
         let mut header = Header::default();
         for (word, key, value) in field
@@ -209,13 +212,9 @@ impl Interpreter<'_, '_, '_> {
     ) -> ListTable {
         let none = model::Lists::default();
         let stated = field.get().unwrap_or(&none);
-        self.refuse(
-            &[(
-                "offsets",
-                stated.offsets.span().filter(|_| encoding.version < 5),
-            )],
-            "needs DWARF 5",
-        );
+        if encoding.version < 5 {
+            self.refuse(&[("offsets", stated.offsets.span())], "needs DWARF 5");
+        }
         ListTable {
             shares_lists: false,
             table: Table {

@@ -19,13 +19,13 @@ const OPTIONS: [&str; 8] = [
     "bytes",
 ];
 
-/// `01 ff`, which cannot be taken for a number.
+/// Whether the text is several hexadecimal bytes, such as `01 ff`, which cannot be taken for a number.
 fn is_hex_bytes(text: &str) -> bool {
     text.contains(' ') && opdwarf_yaml::parse_hex(text).is_some()
 }
 
 impl<'t> Interpreter<'_, 't, '_> {
-    /// `VALUE`, or `{FORM: VALUE}` with options.
+    /// Reads an attribute that is written `VALUE`, or `{FORM: VALUE}` with options.
     pub fn attribute(&mut self, name: DwAt, key: &str, node: &Node) -> Option<Attribute> {
         let mut attribute = Attribute {
             span: node.span,
@@ -108,11 +108,10 @@ impl<'t> Interpreter<'_, 't, '_> {
             ),
             (
                 "length",
-                attribute
-                    .length
-                    .as_ref()
-                    .filter(|_| !is_block)
-                    .map(|length| length.span),
+                match &attribute.length {
+                    Some(length) if !is_block => Some(length.span),
+                    _ => None,
+                },
             ),
             (
                 "terminator",
@@ -155,7 +154,7 @@ impl<'t> Interpreter<'_, 't, '_> {
         code
     }
 
-    /// `{raw: NUMBER}` or `{bytes: BYTES}`, as whether it is the first, and the value.
+    /// Recognises `{raw: NUMBER}` and `{bytes: BYTES}`. Returns whether the key is `raw`, and the inner value.
     fn marked<'n>(&self, node: &'n Node) -> Option<(bool, &'n Node)> {
         match &node.value {
             Yaml::Mapping(entries) if entries.len() == 1 => {
@@ -184,7 +183,7 @@ impl<'t> Interpreter<'_, 't, '_> {
             {
                 return Some(Value::Absent);
             }
-            (None, _) if self.is_doubtful(allowed, node) => {
+            (None, _) if self.is_ambiguous_scalar(allowed, node) => {
                 return self.decoder.expected(
                     node,
                     key,
@@ -263,12 +262,12 @@ impl<'t> Interpreter<'_, 't, '_> {
         })
     }
 
-    /// Whether it looks like a number that no constant holds, where it could also be a string.
-    fn is_doubtful(&self, allowed: Option<Classes>, node: &Node) -> bool {
-        let text = self
-            .decoder
-            .scalar(node)
-            .filter(|_| matches!(node.value, Yaml::Plain) && self.decoder.integer(node).is_none());
+    /// Whether an unquoted scalar looks like an invalid number or a boolean, in an attribute that takes both constants and strings.
+    fn is_ambiguous_scalar(&self, allowed: Option<Classes>, node: &Node) -> bool {
+        if !matches!(node.value, Yaml::Plain) || self.decoder.integer(node).is_some() {
+            return false;
+        }
+        let text = self.decoder.scalar(node);
         let is_either = allowed
             .is_none_or(|allowed| allowed.has(Class::String) && allowed.has(Class::Constant));
         let is_flag = self.decoder.boolean(node).is_some()
@@ -284,10 +283,10 @@ impl<'t> Interpreter<'_, 't, '_> {
     }
 
     fn constant(&mut self, name: DwAt, key: &str, node: &Node) -> Option<Value> {
-        let text = self
-            .decoder
-            .scalar(node)
-            .filter(|_| self.decoder.integer(node).is_none());
+        let text = match self.decoder.integer(node) {
+            Some(_) => None,
+            None => self.decoder.scalar(node),
+        };
         let is_padded = |text: &str| {
             text.split_once(':')
                 .is_some_and(|(value, _)| opdwarf_yaml::parse_integer(value).is_some())

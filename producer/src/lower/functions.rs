@@ -13,7 +13,7 @@ fn origin(label: Label) -> Attribute {
     Attribute::reference(DW_AT_abstract_origin, label)
 }
 
-/// What is the same in every instance of a variable.
+/// The attributes that are the same in every instance of a variable.
 fn described(variable: &Variable) -> Vec<Attribute> {
     if let Some(label) = variable.origin {
         return vec![origin(label)];
@@ -56,15 +56,16 @@ impl<'p> Lowering<'p> {
         attributes
     }
 
-    /// Its abstract instance (§3.3.8.1), or a declaration if it is only called (§2.13.1).
+    /// Adds the function's abstract instance (§3.3.8.1), or a declaration if it is only called (§2.13.1).
     pub(super) fn without_code(&mut self, function: &'p Function) {
         if function.has_code && !function.is_origin {
             return;
         }
         let mut attributes = self.declaration(function);
-        attributes.push(match function.is_called && !function.is_origin {
-            true => Attribute::flag(DW_AT_declaration),
-            false => Attribute::constant(DW_AT_inline, DW_INL_inlined.0),
+        attributes.push(if function.is_called && !function.is_origin {
+            Attribute::flag(DW_AT_declaration)
+        } else {
+            Attribute::constant(DW_AT_inline, DW_INL_inlined.0)
         });
         let overlay = if function.has_code {
             &function.abstract_overlay
@@ -79,18 +80,18 @@ impl<'p> Lowering<'p> {
             overlay.as_deref(),
         );
         for variable in &function.variables {
-            match function.has_code {
-                true => self
-                    .tree
-                    .add(2, variable.label, variable.tag, described(variable), None),
-                false => self.variable(2, variable),
+            if function.has_code {
+                self.tree
+                    .add(2, variable.label, variable.tag, described(variable), None);
+            } else {
+                self.variable(2, variable);
             }
         }
     }
 
     pub(super) fn variable(&mut self, depth: usize, variable: &'p Variable) {
         let mut attributes = described(variable);
-        attributes.extend(variable.whereabouts.clone());
+        attributes.extend(variable.location_or_value.clone());
         self.tree.add(
             depth,
             variable.label,
@@ -103,7 +104,7 @@ impl<'p> Lowering<'p> {
     pub(super) fn global(&mut self, variable: &'p Variable) {
         let mut attributes = described(variable);
         attributes.push(Attribute::flag(DW_AT_external));
-        attributes.extend(variable.whereabouts.clone());
+        attributes.extend(variable.location_or_value.clone());
         self.tree.add(
             1,
             None,
@@ -113,12 +114,13 @@ impl<'p> Lowering<'p> {
         );
     }
 
-    /// §3.3.3, and §3.3.8.3 for a function that is inlined too.
+    /// Adds the DIE of a function's code (§3.3.3). It is an out-of-line instance if the function is also inlined (§3.3.8.3).
     pub(super) fn subprogram(&mut self, code: &'p Code) -> Result<(), TooManyRanges> {
         let function = &self.program.functions[code.function];
-        let mut attributes = match function.is_origin {
-            true => vec![origin(function.label)],
-            false => self.declaration(function),
+        let mut attributes = if function.is_origin {
+            vec![origin(function.label)]
+        } else {
+            self.declaration(function)
         };
         let ranges: Vec<[Number; 2]> = code
             .parts
@@ -145,11 +147,11 @@ impl<'p> Lowering<'p> {
         );
 
         for variable in &function.variables {
-            match variable.label.filter(|_| function.is_origin) {
-                Some(label) => {
+            match variable.label {
+                Some(label) if function.is_origin => {
                     let attributes = [origin(label)]
                         .into_iter()
-                        .chain(variable.whereabouts.clone())
+                        .chain(variable.location_or_value.clone())
                         .collect();
                     self.tree.add(
                         2,
@@ -159,7 +161,7 @@ impl<'p> Lowering<'p> {
                         variable.overlay.as_deref(),
                     );
                 }
-                None => self.variable(2, variable),
+                _ => self.variable(2, variable),
             }
         }
         for point in &code.entry_points {
@@ -183,7 +185,7 @@ impl<'p> Lowering<'p> {
         Ok(())
     }
 
-    /// §3.4.1 gives each to the innermost scope around the call.
+    /// Adds a scope's call sites. Each is a child of the innermost scope around its call (§3.4.1).
     pub(super) fn call_sites(&mut self, depth: usize, code: &'p Code, scope: Option<usize>) {
         let calls = &code.calls[code.calls.partition_point(|(owner, _)| *owner < scope)..];
         calls

@@ -1,12 +1,12 @@
 //! Chooses a program's rows.
 
 use crate::assembly::Number;
-use crate::dwarf::{File, Row, RowFlags, Step};
+use crate::dwarf::{File, LineStep, Row, RowFlags};
 use crate::program::{Code, Op, Part};
 
-/// One sequence a part, so that a linker can drop or move each alone. It has a row for every
+/// Appends a part's rows as one sequence, so that a linker can drop or move each alone. It has a row for every
 /// operation, or only those that rule 7 of `spec/op-masks.md` needs.
-pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut Vec<Step>) {
+pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut Vec<LineStep>) {
     let row = |offset: u64, op_index: u8, op: &Op| Row {
         address: Number::from(part.label).add(offset.into()),
         op_index,
@@ -29,7 +29,7 @@ pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut V
         let is_shared = ops.iter().any(|op| *op != ops[0]);
         for (slot, op) in (0..slots).zip(ops) {
             let marks_bound = slot == 0 && (is_shared || follows_shared_bundle);
-            // A view is a row. These flags hold for one row only.
+            // Each view needs its own row, and so does an operation with a flag that is reset after every row.
             let is_own_row = (code.has_views && ops.len() > 1)
                 || op.flags.basic_block
                 || op.flags.prologue_end
@@ -39,7 +39,7 @@ pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut V
             let differs = previous != Some(op) || new.flags != previous_flags;
             previous_flags = new.flags;
             if every_op || marks_bound || is_own_row || differs {
-                out.push(Step::Row(new));
+                out.push(LineStep::Row(new));
             }
             previous = Some(op);
         }
@@ -51,7 +51,7 @@ pub fn sequence(code: &Code, part: &Part, slots: u8, every_op: bool, out: &mut V
             isa: last.flags.isa,
             ..RowFlags::default()
         };
-        Step::Row(Row {
+        LineStep::Row(Row {
             flags,
             end_sequence: true,
             ..row(part.size, 0, last)

@@ -28,9 +28,9 @@ struct Lowering<'p> {
     mistakes: &'p mut Mistakes,
     version: u16,
     address_size: u8,
-    /// The unit's own, among the program's.
+    /// The indexes of the unit's own functions in `Program::functions`.
     functions: std::ops::Range<usize>,
-    /// As written. Operations past it are left out, which is all that the legacy mode is.
+    /// The line table's `maximum_operations_per_instruction`. Later operations are left out; the legacy encoding sets it to 1.
     max_ops: u8,
     ranges_left: &'p mut usize,
     tree: Tree<'p>,
@@ -102,7 +102,7 @@ impl<'p> Lowering<'p> {
         unit.variables
             .iter()
             .for_each(|variable| self.global(variable));
-        // By name, so that the order of declaration changes no byte.
+        // Sorted by name, so that the order of declaration changes no byte.
         let mut functions: Vec<_> = self.program.functions[unit.functions.clone()]
             .iter()
             .collect();
@@ -126,7 +126,7 @@ impl<'p> Lowering<'p> {
             );
         }
         out.lines.program.extend(stated);
-        out.lines.is_fitted = self.is_compact();
+        out.lines.is_tuned = self.is_compact();
         out.range_lists.shares_lists = self.is_compact();
         (out.lines.is_stated, out.lines.max_ops) = (true, self.max_ops);
         if !ranges.is_empty()
@@ -150,7 +150,7 @@ impl<'p> Lowering<'p> {
         }
     }
 
-    /// §3.1.1
+    /// Adds the `DW_TAG_compile_unit` DIE (§3.1.1).
     fn compile_unit(&mut self, unit: &'p Unit, ranges: &[[Number; 2]], lines: Number) {
         let string =
             |name: DwAt, text: &str| Attribute::new(name, Value::String(text.as_bytes().into()));

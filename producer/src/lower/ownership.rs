@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use crate::program::Code;
 
-/// A model that keeps entering and leaving deep copies needs depth times as many ranges as it has
-/// operations. This bounds that.
+/// The most address ranges that a model's scopes may need. A model that keeps entering and leaving
+/// deeply inlined copies needs as many ranges as its depth times its operations.
 pub const MAX_RANGES: usize = 10_000_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,9 +15,10 @@ pub const MAX_RANGES: usize = 10_000_000;
 pub struct TooManyRanges;
 
 /// A bundle's index, and a slot in it.
-type Place = (usize, u8);
+type Slot = (usize, u8);
 
-pub struct Entry {
+/// One of a scope's address ranges, with the slots or views that the scope owns in it.
+pub struct MaskedRange {
     pub bundles: Range<usize>,
     /// None for all slots. Otherwise the entry is one shared bundle (rule 8), or these are the
     /// views of its first address.
@@ -27,7 +28,7 @@ pub struct Entry {
 /// What one inlined copy or lexical block owns.
 pub struct Owned {
     pub scope: usize,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<MaskedRange>,
 }
 
 /// The scopes that own anything, parents first and siblings by their first operation.
@@ -55,9 +56,10 @@ pub fn scopes(
             entries: Vec::new(),
         };
         for run in &runs[scope] {
-            match code.has_views {
-                true => copy.add_views(run, code, max_ops),
-                false => copy.add_run(run, max_ops),
+            if code.has_views {
+                copy.add_views(run, code, max_ops);
+            } else {
+                copy.add_run(run, max_ops);
             }
         }
         copies.push(copy);
@@ -71,8 +73,8 @@ fn runs(
     code: &Code,
     max_ops: u8,
     ranges_left: &mut usize,
-) -> Result<Vec<Vec<Range<Place>>>, TooManyRanges> {
-    let mut runs: Vec<Vec<Range<Place>>> = vec![Vec::new(); code.scopes.len()];
+) -> Result<Vec<Vec<Range<Slot>>>, TooManyRanges> {
+    let mut runs: Vec<Vec<Range<Slot>>> = vec![Vec::new(); code.scopes.len()];
     let depth = |copy: Option<usize>| copy.map_or(0, |copy| code.scopes[copy].depth);
     let ops = code.parts.iter().flat_map(|part| {
         let bundles = part.bundles.clone().flat_map(|index| {
@@ -88,7 +90,9 @@ fn runs(
         // Climb from both to their common ancestor, so the work is that of the runs made.
         let (mut leaving, mut entering) = (current, owner);
         while leaving != entering {
-            if let Some(copy) = leaving.filter(|_| depth(leaving) >= depth(entering)) {
+            if let Some(copy) = leaving
+                && depth(leaving) >= depth(entering)
+            {
                 if let Some(run) = runs[copy].last_mut() {
                     run.end = place;
                 }
@@ -115,7 +119,7 @@ fn set_bits(mask: &mut [u8], slots: Range<u8>) {
 }
 
 impl Owned {
-    fn add_run(&mut self, run: &Range<Place>, max_ops: u8) {
+    fn add_run(&mut self, run: &Range<Slot>, max_ops: u8) {
         let ((mut first, first_slot), (last, end_slot)) = (run.start, run.end);
         if first == last {
             return self.add_slots(first, first_slot..end_slot, max_ops);
@@ -125,7 +129,7 @@ impl Owned {
             first += 1;
         }
         if first < last {
-            self.entries.push(Entry {
+            self.entries.push(MaskedRange {
                 bundles: first..last,
                 mask: None,
             });
@@ -137,14 +141,14 @@ impl Owned {
 
     fn add_slots(&mut self, bundle: usize, slots: Range<u8>, max_ops: u8) {
         match self.entries.last_mut() {
-            Some(Entry {
+            Some(MaskedRange {
                 bundles,
                 mask: Some(mask),
             }) if bundles.start == bundle => set_bits(mask, slots),
             _ => {
                 let mut mask = vec![0; width(max_ops)];
                 set_bits(&mut mask, slots);
-                self.entries.push(Entry {
+                self.entries.push(MaskedRange {
                     bundles: bundle..bundle + 1,
                     mask: Some(mask),
                 });
@@ -153,7 +157,7 @@ impl Owned {
     }
 
     /// `spec/view-masks.md`: views that come before another's instruction take an empty entry.
-    fn add_views(&mut self, run: &Range<Place>, code: &Code, most_views: u8) {
+    fn add_views(&mut self, run: &Range<Slot>, code: &Code, most_views: u8) {
         let ((first, first_view), (last, end_view)) = (run.start, run.end);
         let mut add = |bundles: Range<usize>, views: Range<u8>| {
             let earlier = self
@@ -163,7 +167,7 @@ impl Owned {
                 .and_then(|entry| entry.mask)
                 .unwrap_or_else(|| vec![0; width(most_views)]);
             set_bits(&mut mask, views);
-            self.entries.push(Entry {
+            self.entries.push(MaskedRange {
                 bundles,
                 mask: Some(mask),
             });
@@ -179,23 +183,22 @@ impl Owned {
         }
     }
 
-    /// Whether it owns this slot, or with None any slot of the bundle.
+    /// Whether the scope owns this slot, or with None any slot of the bundle.
     pub fn owns(&self, bundle: usize, slot: Option<u8>, has_views: bool) -> bool {
         self.entries.iter().any(|entry| {
-            let mask = entry
-                .mask
-                .as_ref()
-                .filter(|_| !has_views || entry.bundles.start == bundle);
-            let has_slot = mask
-                .zip(slot)
-                .is_none_or(|(mask, slot)| has_bit(mask, slot));
+            // A view mask applies only to the first address of its range.
+            let is_masked = !has_views || entry.bundles.start == bundle;
+            let has_slot = match (&entry.mask, slot) {
+                (Some(mask), Some(slot)) if is_masked => has_bit(mask, slot),
+                _ => true,
+            };
             (entry.bundles.contains(&bundle) || entry.bundles.start == bundle) && has_slot
         })
     }
 
-    /// The attribute's block, unless the scope shares no bundle (rule 3) and no address's views.
+    /// The block for the masks attribute. None if the scope shares no bundle (rule 3) and no address's views.
     pub fn masks(&self, code: &Code, max_ops: u8) -> Option<Vec<u8>> {
-        let is_shared = |entry: &Entry| match &entry.mask {
+        let is_shared = |entry: &MaskedRange| match &entry.mask {
             Some(mask) if code.has_views => {
                 entry.bundles.is_empty()
                     || (0..code.bundles[entry.bundles.start].ops.len())

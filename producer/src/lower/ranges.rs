@@ -1,7 +1,7 @@
 //! The addresses of an inlined copy or a lexical block (§2.17).
 
 use super::Lowering;
-use super::ownership::{Entry, Owned};
+use super::ownership::{MaskedRange, Owned};
 use crate::assembly::{Number, Shape};
 use crate::dwarf::Attribute;
 use crate::program::Code;
@@ -21,7 +21,7 @@ impl Lowering<'_> {
             });
             return self.extent(&ranges.collect::<Vec<_>>());
         }
-        let place = |entry: &Entry| {
+        let place = |entry: &MaskedRange| {
             let first = &code.bundles[entry.bundles.start];
             (
                 first.part,
@@ -33,7 +33,7 @@ impl Lowering<'_> {
         for in_part in places.chunk_by(|a, b| a.0 == b.0) {
             let mut base = 0;
             for (index, &(part, pair)) in in_part.iter().enumerate() {
-                let ahead = in_part[index..].iter().map(|it| it.1);
+                let ahead = in_part[index..].iter().map(|&(_, offsets)| offsets);
                 let moves =
                     self.is_compact() && (index == 0 || self.pays_to_move(base, pair[0], ahead));
                 if moves {
@@ -43,7 +43,9 @@ impl Lowering<'_> {
                     let address = Number::from(code.parts[part].label).add(base.into());
                     list.push(self.range_entry("base_address", &[address]));
                 }
-                list.push(self.range_entry("offset_pair", &pair.map(|it| (it - base).into())));
+                list.push(
+                    self.range_entry("offset_pair", &pair.map(|offset| (offset - base).into())),
+                );
             }
         }
         vec![self.range_list(list)]

@@ -9,7 +9,7 @@ use super::Lowering;
 use super::ownership::Owned;
 use crate::dwarf::{Attribute, Value};
 use crate::options::Encoding;
-use crate::program::{Code, Place};
+use crate::program::{Code, CodePoint};
 
 impl<'p> Lowering<'p> {
     pub(super) fn scope(&mut self, code: &'p Code, owned: &Owned) {
@@ -28,10 +28,11 @@ impl<'p> Lowering<'p> {
         } else {
             DW_AT_VLIW_op_masks
         };
-        let masks = owned
-            .masks(code, self.slots(code))
-            .filter(|_| self.program.target.encoding != Encoding::Legacy);
-        attributes.extend(masks.map(|block| Attribute::new(name, Value::Block(block))));
+        if self.program.target.encoding != Encoding::Legacy
+            && let Some(block) = owned.masks(code, self.slots(code))
+        {
+            attributes.push(Attribute::new(name, Value::Block(block)));
+        }
         if let Some(inline) = &scope.inline {
             attributes.extend(inline.call.attributes([
                 DW_AT_call_file,
@@ -51,9 +52,9 @@ impl<'p> Lowering<'p> {
             );
         }
         if self.is_compact() {
-            attributes
-                .iter_mut()
-                .for_each(|it| self.shorten(it, code, owned));
+            for attribute in &mut attributes {
+                self.shorten(attribute, code, owned);
+            }
         }
         let tag = if scope.inline.is_some() {
             DW_TAG_inlined_subroutine
@@ -74,13 +75,13 @@ impl<'p> Lowering<'p> {
         self.call_sites(2 + scope.depth, code, Some(owned.scope));
     }
 
-    /// Abstract instances come first in their unit, and a unit's calls are in few files.
+    /// Chooses a smaller form, which works because abstract instances come first in their unit, and a unit's calls are in few files.
     fn shorten(&self, attribute: &mut Attribute, code: &Code, owned: &Owned) {
         let callee = code.scopes[owned.scope]
             .inline
             .as_ref()
-            .map(|it| it.function);
-        let is_local = callee.is_some_and(|it| self.functions.contains(&it));
+            .map(|inline| inline.function);
+        let is_local = callee.is_some_and(|callee| self.functions.contains(&callee));
         match attribute.name {
             DW_AT_abstract_origin if is_local => attribute.form = Some(DW_FORM_ref_udata),
             DW_AT_call_file if self.version >= 5 => attribute.form = Some(DW_FORM_implicit_const),
@@ -88,8 +89,8 @@ impl<'p> Lowering<'p> {
         }
     }
 
-    /// §2.18
-    fn entry(&mut self, code: &Code, owned: &Owned, entry: Place) -> Vec<Attribute> {
+    /// The attributes that say where an inlined copy is entered (§2.18).
+    fn entry(&mut self, code: &Code, owned: &Owned, entry: CodePoint) -> Vec<Attribute> {
         if !owned.owns(entry.bundle, entry.slot, code.has_views) {
             // The legacy encoding may have given the bundle to another copy.
             if self.program.target.encoding != Encoding::Legacy {
@@ -103,7 +104,11 @@ impl<'p> Lowering<'p> {
             }
             return Vec::new();
         }
-        let slot = entry.slot.filter(|_| self.slots(code) > 1);
+        let slot = if self.slots(code) > 1 {
+            entry.slot
+        } else {
+            None
+        };
         let name = if code.has_views {
             DW_AT_GNU_entry_view
         } else {

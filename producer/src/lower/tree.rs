@@ -3,9 +3,9 @@
 use gimli::DwTag;
 
 use crate::assembly::Label;
-use crate::dwarf::{Attribute, Entry};
+use crate::dwarf::{Attribute, InfoEntry};
 use crate::overlay::Overlay;
-use crate::program::Plain;
+use crate::program::PlainDie;
 
 struct Open<'p> {
     overlay: &'p Overlay,
@@ -14,7 +14,7 @@ struct Open<'p> {
 }
 
 pub struct Tree<'p> {
-    entries: Vec<Entry>,
+    entries: Vec<InfoEntry>,
     open: Vec<Open<'p>>,
     no_overlay: &'p Overlay,
 }
@@ -45,14 +45,14 @@ impl<'p> Tree<'p> {
                 .overlay
                 .open(tag, attributes, true, &mut self.entries);
         }
-        self.entries.extend(label.map(Entry::Label));
+        self.entries.extend(label.map(InfoEntry::Label));
         self.open.push(Open {
             overlay: overlay.unwrap_or(self.no_overlay),
             unwritten: Some((tag, attributes)),
         });
     }
 
-    pub fn add_plain(&mut self, depth: usize, die: &'p Plain) {
+    pub fn add_plain(&mut self, depth: usize, die: &'p PlainDie) {
         self.add(
             depth,
             die.label,
@@ -75,7 +75,7 @@ impl<'p> Tree<'p> {
         }
     }
 
-    pub fn finish(mut self) -> Vec<Entry> {
+    pub fn finish(mut self) -> Vec<InfoEntry> {
         self.close_to(0);
         self.entries
     }

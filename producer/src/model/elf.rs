@@ -4,7 +4,7 @@ use object::elf;
 use opdwarf_vocabulary::{MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES};
 use opdwarf_yaml::{Bytes, Decode, Decoder, Name, Node, Number, Text, mapping, schema, words};
 
-use super::scalars::{Any, Place, Word};
+use super::scalars::{Any, ContentsOrder, Word};
 use crate::assembly::{DumpOf, SectionKind};
 use crate::program::MAX_CODE_BYTES;
 
@@ -82,7 +82,7 @@ mapping! {
         /// Its contents as values and labels, after any `bytes`.
         optional data: Node,
         /// Where those go among the contents that are derived for a debug section. Default: before.
-        optional place: Place,
+        optional place: ContentsOrder,
         /// Bytes to write over the finished contents.
         optional patches: Vec<Patch>,
         /// Relocations to add to those that are derived. They need the format `rel` or `asm`.

@@ -15,7 +15,7 @@ use opdwarf_yaml::{Node, Number, Text, mapping};
 pub use either::Either;
 pub use elf::*;
 pub use program::*;
-pub use scalars::{Place, Word};
+pub use scalars::{ContentsOrder, Word};
 pub use unit::*;
 
 use scalars::{AddressSize, ByteOrder, MachineName};

@@ -25,7 +25,7 @@ impl Decode for Position {
 
 const POSITION: &str = "FILE:LINE or FILE:LINE:COLUMN";
 
-/// From the right, since a file's name may hold colons.
+/// Parses `FILE:LINE[:COLUMN]` from the right, since a file's name may hold colons.
 fn parse_position(text: &str) -> Result<Position, &'static str> {
     // What only looks like a number is refused, or `a.c:-1:2` would name the file `a.c:-1`.
     let is_numeric = |part: &str| {
@@ -75,10 +75,7 @@ impl Decode for MachineName {
         {
             return Some(Self(Machine::numbered(number)));
         }
-        let Some(name) = decoder
-            .scalar(&node)
-            .filter(|_| decoder.integer(&node).is_none())
-        else {
+        let (Some(name), None) = (decoder.scalar(&node), decoder.integer(&node)) else {
             return decoder.expected(&node, key, "a name, or an ELF number up to 65535");
         };
         Machine::named(name).map(Self).or_else(|| {
@@ -104,13 +101,13 @@ words!(Encoding { "portable" => Self::Portable, "compact" => Self::Compact, "leg
 
 /// Where a section's own contents go among those that are derived for it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum ContentsOrder {
     Before,
     After,
     Instead,
 }
 
-words!(Place { "before" => Self::Before, "after" => Self::After, "instead" => Self::Instead });
+words!(ContentsOrder { "before" => Self::Before, "after" => Self::After, "instead" => Self::Instead });
 
 #[derive(Clone, Copy)]
 pub struct AddressSize(pub u8);

@@ -17,7 +17,7 @@ fn states_stack_note(object: &Object) -> bool {
 }
 
 /// The index of the section that defines a symbol.
-fn home(symbol: &Symbol, layout: &Layout) -> Option<usize> {
+fn defining_section(symbol: &Symbol, layout: &Layout) -> Option<usize> {
     let (section, _) = layout.place(symbol.value.plus?)?;
     Some(section)
 }
@@ -26,7 +26,7 @@ fn symbol_type(symbol: &Symbol, object: &Object, layout: &Layout) -> SymbolType 
     if let Some(stated) = symbol.symbol_type {
         return stated;
     }
-    match home(symbol, layout).map(|index| &object.sections[index]) {
+    match defining_section(symbol, layout).map(|index| &object.sections[index]) {
         None => STT_NOTYPE,
         Some(section) if section.kind == SectionKind::Code => STT_FUNC,
         Some(section) if object.header_of(section).flags.contains(SHF_TLS) => STT_TLS,
@@ -34,7 +34,7 @@ fn symbol_type(symbol: &Symbol, object: &Object, layout: &Layout) -> SymbolType 
     }
 }
 
-/// The sections to write: those that are loaded first.
+/// The indexes of the sections to write, with the loaded ones first in order of address.
 fn written_sections(object: &Object, layout: &Layout) -> Vec<usize> {
     let mut is_written: Vec<bool> = object
         .sections
@@ -62,8 +62,8 @@ fn written_sections(object: &Object, layout: &Layout) -> Vec<usize> {
         }
     }
     for symbol in &object.symbols {
-        if let Some(home) = home(symbol, layout) {
-            is_written[home] = true;
+        if let Some(index) = defining_section(symbol, layout) {
+            is_written[index] = true;
         }
     }
     let mut written: Vec<usize> = (0..is_written.len())

@@ -9,37 +9,37 @@ use crate::dwarf::RowFlags;
 use crate::literal::is_on;
 use crate::model;
 use crate::options::Encoding;
-use crate::program::{Bundle, Code, Op, Place, Places};
+use crate::program::{Bundle, Code, CodePoint, CodePoints, Op};
 
 pub const IA64_BUNDLE_SIZE: u64 = 16;
 pub const IA64_HELP: &str =
     "without op_index, readers take an IA-64 address's low four bits as the slot";
-/// With the instruction's own, as many as a bundle can have slots.
+/// The most views before an instruction. With the instruction's own view that makes 255, the most slots of a bundle.
 const MAX_EARLIER_VIEWS: usize = 254;
 
 impl Resolver<'_, '_, '_> {
-    /// Adds it to the last part.
+    /// Checks a bundle, and adds it to the last part of `code`.
     pub(super) fn bundle(
         &mut self,
         stated: &model::Bundle,
         ids: &Ids<'_>,
         code: &mut Code,
-        places: &mut Places,
+        points: &mut CodePoints,
     ) {
         let (index, part) = (code.bundles.len(), code.parts.len() - 1);
         let loses_slots = self.target.encoding == Encoding::Legacy && self.target.max_ops > 1;
         self.check_ops(stated);
-        self.add_place(&stated.id, index, None, places);
+        self.add_code_point(&stated.id, index, None, points);
         let mut ops = Vec::with_capacity(stated.ops.items().len());
         for op in stated.ops.items() {
             let views = self.views(op);
             code.has_views |= !views.is_empty();
             for view in views.iter().chain([op]) {
-                self.add_place(
+                self.add_code_point(
                     &view.id,
                     index,
                     (!loses_slots).then_some(ops.len().min(255) as u8),
-                    places,
+                    points,
                 );
                 ops.extend(self.op(view, ids));
             }
@@ -50,13 +50,11 @@ impl Resolver<'_, '_, '_> {
         let bytes = self.bytes(stated);
         let text = |op: &model::Op| op.text.get().map(|text| text.0.clone());
         let has_text = stated.ops.items().iter().any(|op| !op.text.is_absent());
-        let texts = stated
-            .ops
-            .items()
-            .iter()
-            .filter(|_| has_text)
-            .map(text)
-            .collect();
+        let texts = if has_text {
+            stated.ops.items().iter().map(text).collect()
+        } else {
+            Box::default()
+        };
         let (offset, size) = (
             code.parts[part].size,
             self.bundle_size(stated, bytes.len() as u64),
@@ -166,16 +164,16 @@ impl Resolver<'_, '_, '_> {
         })
     }
 
-    fn add_place(
+    fn add_code_point(
         &mut self,
         id: &Field<Name>,
         bundle: usize,
         slot: Option<u8>,
-        places: &mut Places,
+        points: &mut CodePoints,
     ) {
         if let Some((Name(id), span)) = id.spanned()
-            && places
-                .insert(id.clone(), Place { bundle, slot, span })
+            && points
+                .insert(id.clone(), CodePoint { bundle, slot, span })
                 .is_some()
         {
             self.mistake(

@@ -7,10 +7,10 @@ use crate::assembly::Number;
 use crate::dwarf::{Attribute, Value};
 use crate::literal::is_on;
 use crate::model;
-use crate::program::Plain;
+use crate::program::PlainDie;
 
 impl Resolver<'_, '_, '_> {
-    pub(super) fn call_site(&mut self, call: &model::Call, return_address: Number) -> Plain {
+    pub(super) fn call_site(&mut self, call: &model::Call, return_address: Number) -> PlainDie {
         let ([site, parameter], [return_pc, origin, target, tail_call, value]) = match self.version
         {
             5 => (
@@ -56,7 +56,7 @@ impl Resolver<'_, '_, '_> {
             let attributes = stated
                 .into_iter()
                 .filter_map(|(name, key, field)| self.literal.attribute(name, key, field.get()?));
-            Plain {
+            PlainDie {
                 label: None,
                 tag: parameter,
                 attributes: attributes.collect(),
@@ -65,7 +65,7 @@ impl Resolver<'_, '_, '_> {
             }
         };
         let children = call.parameters.items().iter().map(argument).collect();
-        Plain {
+        PlainDie {
             label: None,
             tag: site,
             attributes,

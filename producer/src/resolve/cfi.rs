@@ -14,7 +14,7 @@ use crate::program::Code;
 
 pub struct Cies {
     first: Option<Label>,
-    /// Each one's encoding and code alignment factor.
+    /// Each CIE's encoding and code alignment factor.
     by_label: HashMap<Label, (gimli::Encoding, u64)>,
 }
 
@@ -38,7 +38,7 @@ impl Cies {
 }
 
 impl Resolver<'_, '_, '_> {
-    /// For the last part of `code`, whose bundles are `stated`.
+    /// The FDE for the last part of `code`, whose bundles are `stated`.
     pub(super) fn frame_entry(
         &mut self,
         code: &Code,

@@ -1,4 +1,4 @@
-//! Checks one function's code: its parts, and what refers to places in them.
+//! Checks one function's code: its parts, and what refers to points in them.
 
 use opdwarf_yaml::{Field, Name, Span};
 
@@ -7,7 +7,7 @@ use super::bundles::IA64_BUNDLE_SIZE;
 use super::placement::Placed;
 use super::scopes::Ids;
 use crate::model;
-use crate::program::{Code, EntryPoint, Part, Place, Places};
+use crate::program::{Code, CodePoint, CodePoints, EntryPoint, Part};
 
 impl Resolver<'_, '_, '_> {
     /// `declarer` is the function whose variables its blocks may be instances of.
@@ -16,8 +16,8 @@ impl Resolver<'_, '_, '_> {
         id: usize,
         declarer: usize,
         stated: &model::Function,
-    ) -> (Option<Code>, Places) {
-        let mut places = Places::new();
+    ) -> (Option<Code>, CodePoints) {
+        let mut points = CodePoints::new();
         let ids = Ids::index(stated, self.literal.decoder.mistakes);
         let mut code = Code {
             function: id,
@@ -49,9 +49,9 @@ impl Resolver<'_, '_, '_> {
                 .zip(parts)
         {
             let first = code.bundles.len();
-            if let Some(span) = bundles
-                .span()
-                .filter(|_| bundles.items().is_empty() && !code.parts.is_empty())
+            if let Some(span) = bundles.span()
+                && bundles.items().is_empty()
+                && !code.parts.is_empty()
             {
                 self.mistake(span, "`bundles` is empty");
             }
@@ -67,7 +67,7 @@ impl Resolver<'_, '_, '_> {
             bundles
                 .items()
                 .iter()
-                .for_each(|bundle| self.bundle(bundle, &ids, &mut code, &mut places));
+                .for_each(|bundle| self.bundle(bundle, &ids, &mut code, &mut points));
             if let Some(span) = address.span() {
                 self.place_part(&code, span);
             }
@@ -75,11 +75,11 @@ impl Resolver<'_, '_, '_> {
             code.frames.extend(frame);
         }
         code.calls.sort_by_key(|(owner, _)| *owner);
-        code.scopes = self.scopes(stated, &ids, declarer, &code, &places);
-        code.entry = self.find_place(&stated.entry, &places);
+        code.scopes = self.scopes(stated, &ids, declarer, &code, &points);
+        code.entry = self.find_code_point(&stated.entry, &points);
         let entry_point = |point: &model::EntryPoint| {
             let (place, overlay) = (
-                self.find_place(&point.entry, &places),
+                self.find_code_point(&point.entry, &points),
                 self.literal.overlay(&point.die),
             );
             Some(EntryPoint {
@@ -95,7 +95,7 @@ impl Resolver<'_, '_, '_> {
             .iter()
             .filter_map(entry_point)
             .collect();
-        ((!code.parts.is_empty()).then_some(code), places)
+        ((!code.parts.is_empty()).then_some(code), points)
     }
 
     fn place_part(&mut self, code: &Code, span: Span) {
@@ -132,16 +132,20 @@ impl Resolver<'_, '_, '_> {
         }
     }
 
-    pub(super) fn find_place(&mut self, field: &Field<Name>, places: &Places) -> Option<Place> {
+    pub(super) fn find_code_point(
+        &mut self,
+        field: &Field<Name>,
+        points: &CodePoints,
+    ) -> Option<CodePoint> {
         let (Name(id), span) = field.spanned()?;
-        let found = places.get(id).map(|&place| Place { span, ..place });
+        let found = points.get(id).map(|&place| CodePoint { span, ..place });
         if found.is_none() {
             let help = || "give a bundle or an operation of this function that `id`".to_owned();
             self.literal.decoder.mistakes.unknown(
                 span,
                 "bundle or operation",
                 id,
-                places.keys().map(|id| &**id),
+                points.keys().map(|id| &**id),
                 help,
             );
         }

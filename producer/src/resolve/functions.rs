@@ -56,10 +56,8 @@ impl Functions {
     ) {
         let name = stated.name.get().map_or("?".into(), |name| name.0.clone());
         let label = literal.object.named_label(name.clone());
-        if let Some(span) = stated
-            .name
-            .span()
-            .filter(|_| !literal.names.functions.insert(&name, unit, label))
+        if let Some(span) = stated.name.span()
+            && !literal.names.functions.insert(&name, unit, label)
         {
             let help = "one entry serves for a function's code and for its inlined copies";
             literal
@@ -93,16 +91,16 @@ impl Functions {
                 (None, _) => format!("{name}.cold.{index}").into(),
             }
         });
-        let parts = [name.clone()]
-            .into_iter()
-            .chain(others)
-            .filter(|_| !stated.bundles.is_absent())
-            .map(|name| {
-                let label = literal.object.named_label(name.clone());
-                literal.names.code.insert(&name, unit, label);
-                (name, label)
-            });
-        self.parts.push(parts.collect());
+        let parts = [name.clone()].into_iter().chain(others).map(|name| {
+            let label = literal.object.named_label(name.clone());
+            literal.names.code.insert(&name, unit, label);
+            (name, label)
+        });
+        self.parts.push(if stated.bundles.is_absent() {
+            Vec::new()
+        } else {
+            parts.collect()
+        });
         if is_on(&stated.lacks_relocations) && literal.object.format != crate::options::Format::Exec
         {
             let message = format!(
@@ -172,15 +170,15 @@ impl Resolver<'_, '_, '_> {
     pub(super) fn function(&mut self, id: usize, stated: &model::Function) -> Option<Code> {
         self.check_keys(id, stated);
         let origin = self.find_function(&stated.origin);
-        origin
-            .into_iter()
-            .for_each(|origin| self.functions.all[origin].is_origin = true);
-        let (code, places) = self.code(id, origin.unwrap_or(id), stated);
+        if let Some(origin) = origin {
+            self.functions.all[origin].is_origin = true;
+        }
+        let (code, points) = self.code(id, origin.unwrap_or(id), stated);
         let mut variables = self.variables(
             &stated.parameters,
             &stated.variables,
             origin,
-            code.as_ref().map(|code| (code, &places)),
+            code.as_ref().map(|code| (code, &points)),
         );
         for variable in &mut variables {
             variable.label = self.functions.declared[id].get(&variable.name).copied();
@@ -207,13 +205,11 @@ impl Resolver<'_, '_, '_> {
                 );
             }
         } else if function.bundles.is_absent() {
-            let inlines = function
-                .inlines
-                .span()
-                .filter(|_| !function.inlines.items().is_empty());
             if let Some(span) = function.address.span() {
                 self.mistake(span, format!("`{name}` has an `address` but no `bundles`"));
-            } else if let Some(span) = inlines {
+            } else if let Some((inlines, span)) = function.inlines.spanned()
+                && !inlines.is_empty()
+            {
                 let help =
                     "list copies under the function that has the code, and nest them with `in`";
                 self.mistake(span, format!("`{name}` has `inlines` but no `bundles`"))

@@ -1,6 +1,6 @@
 //! Checks a model's meaning, and turns it into a program and the DWARF that it states literally.
 //!
-//! What was already reported is passed over, so that one run finds every mistake once.
+//! Values that were already reported as wrong are skipped, so that one run finds every mistake once.
 #![allow(non_upper_case_globals)]
 
 mod bundles;
@@ -72,7 +72,7 @@ pub fn resolve(
         object.section(id.name());
     }
 
-    // Names first, since any value may use any of them.
+    // All names are declared first, since any value may use any of them.
     let mut literal = Interpreter::new(decoder, vocabulary, &mut object);
     let sections = literal.declare_sections(model.sections.items());
     let functions = functions::Functions::declare(model.units.items(), &mut literal);
@@ -133,7 +133,7 @@ impl Resolver<'_, '_, '_> {
         self.literal.mistake(span, message)
     }
 
-    /// None for a unit that is no program.
+    /// Checks the program that a unit states. None if the unit has only DIEs or tables.
     fn program_unit(
         &mut self,
         index: usize,

@@ -32,7 +32,9 @@ pub fn check(
     let mut total: u64 = 0;
     for function in &placed {
         let end = furthest.map_or(0, |other| other.address + other.size);
-        if let Some(other) = furthest.filter(|_| function.address < end) {
+        if let Some(other) = furthest
+            && function.address < end
+        {
             let (name, other, start) = (&function.name, &other.name, other.address);
             let message =
                 format!("`{name}` overlaps `{other}`, which lies at {start:#x}..{end:#x}");

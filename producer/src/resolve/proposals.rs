@@ -9,8 +9,8 @@ use opdwarf_yaml::Mistakes;
 use crate::model::{Either, Model};
 use crate::options::Options;
 
-/// None if one is wrong, since each use of its names would then be a mistake too. Adds the
-/// files that it reads to `files`.
+/// The vocabulary with the model's proposals added. None if a proposal is wrong, since
+/// each use of its names would then be a mistake too. Adds the files that it reads to `files`.
 pub fn vocabulary(
     model: &Model,
     options: &Options,

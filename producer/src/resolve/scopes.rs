@@ -7,12 +7,12 @@ use opdwarf_yaml::{Field, Mistakes, Name};
 use super::Resolver;
 use crate::literal::is_on;
 use crate::model;
-use crate::program::{Code, Inline, Places, Scope};
+use crate::program::{Code, CodePoints, Inline, Scope};
 
 /// A function's copies by `id`, and after them its blocks.
 pub struct Ids<'m>(BTreeMap<&'m str, usize>);
 
-/// The `id` and the `in` of each.
+/// The `id` and `in` keys of each inlined copy, and then of each lexical block.
 fn links(function: &model::Function) -> impl Iterator<Item = (&Field<Name>, &Field<Name>)> {
     let inlines = function
         .inlines
@@ -71,13 +71,13 @@ impl Resolver<'_, '_, '_> {
         ids: &Ids<'_>,
         declarer: usize,
         code: &Code,
-        places: &Places,
+        points: &CodePoints,
     ) -> Vec<Scope> {
         let (inlines, links) = (stated.inlines.items(), links(stated).collect::<Vec<_>>());
         let mistakes = &mut *self.literal.decoder.mistakes;
         let parents: Vec<_> = links
             .iter()
-            .map(|(_, holder)| ids.find(holder, mistakes))
+            .map(|(_, parent)| ids.find(parent, mistakes))
             .collect();
         let depths = depths(&parents, |index| {
             if let (Some(Name(id)), Some(span)) = (links[index].0.get(), links[index].1.span()) {
@@ -108,7 +108,7 @@ impl Resolver<'_, '_, '_> {
             functions[block] = parents[block].map_or(Some(declarer), |parent| functions[parent]);
         }
 
-        let code = Some((code, places));
+        let code = Some((code, points));
         let mut scopes = Vec::with_capacity(links.len());
         let stated_blocks = stated
             .blocks
@@ -128,7 +128,7 @@ impl Resolver<'_, '_, '_> {
             .chain(stated_blocks);
         for (index, (inline, parameters, variables, die)) in all.enumerate() {
             let inline = inline.and_then(|inline| {
-                let entry = self.find_place(&inline.entry, places);
+                let entry = self.find_code_point(&inline.entry, points);
                 Some(Inline {
                     function: functions[index]?,
                     call: inline.call.get()?.clone(),

@@ -8,7 +8,7 @@ use crate::model::{self, Model};
 use crate::options::{Encoding, Format, Options};
 use crate::program::Target;
 
-/// As much of the target as the model got right.
+/// The target's limits on bundles. A limit that is absent or invalid is None, and is not enforced.
 #[derive(Clone, Copy, Default)]
 pub struct Limits {
     pub max_ops: Option<u64>,
@@ -17,7 +17,7 @@ pub struct Limits {
     pub slot_in_address: bool,
 }
 
-/// What is wrong gets the value that causes no further mistake.
+/// Checks the target. An invalid field gets a default that causes no further mistakes.
 pub fn resolve(
     model: &Model,
     format: Format,
@@ -43,10 +43,9 @@ pub fn resolve(
         ("max_ops", &stated.max_ops),
         ("min_inst_length", &stated.min_inst_length),
     ] {
-        if let Some(span) = model
-            .target
-            .span()
-            .filter(|_| has_bundles && field.is_absent())
+        if let Some(span) = model.target.span()
+            && has_bundles
+            && field.is_absent()
         {
             mistakes
                 .add(span, format!("the key `{key}` is missing here"))
@@ -81,10 +80,10 @@ pub fn resolve(
 }
 
 fn machine(stated: &model::Target, format: Format, mistakes: &mut Mistakes) -> Option<Machine> {
-    let (named, span) = stated
-        .machine
-        .spanned()
-        .filter(|_| !matches!(stated.address_size, Field::Invalid))?;
+    if matches!(stated.address_size, Field::Invalid) {
+        return None;
+    }
+    let (named, span) = stated.machine.spanned()?;
     let machine = Machine {
         address_size: stated
             .address_size

@@ -12,7 +12,7 @@ use crate::assembly::Label;
 use crate::dwarf::{Attribute, Instruction, Operand, Value};
 use crate::literal::Interpreter;
 use crate::model;
-use crate::program::{Plain, declaration};
+use crate::program::{PlainDie, declaration};
 
 /// The types of all units, in one list.
 pub struct Types {
@@ -126,7 +126,7 @@ fn counts(field: &Field<Node>) -> &[Node] {
 }
 
 impl Resolver<'_, '_, '_> {
-    /// None for `void` too.
+    /// The label of the named type. None for `void`, and for an unknown name, which is reported.
     pub(super) fn find_type(&mut self, field: &Field<Name>) -> Option<Label> {
         let ((name, span), literal) = (
             field.spanned().filter(|(name, _)| &*name.0 != "void")?,
@@ -145,7 +145,7 @@ impl Resolver<'_, '_, '_> {
         stated: &[model::Type],
         unit: usize,
         types: &Types,
-    ) -> Vec<Plain> {
+    ) -> Vec<PlainDie> {
         let all = stated.iter().zip(types.starts[unit]..);
         all.filter_map(|(stated, index)| {
             self.r#type(stated, types.labels[index], &types.sized[index])
@@ -175,31 +175,32 @@ impl Resolver<'_, '_, '_> {
             tag,
             DW_TAG_const_type | DW_TAG_volatile_type | DW_TAG_typedef
         );
-        let unused = [
-            (
-                "count",
-                stated.count.span().filter(|_| tag != DW_TAG_array_type),
-            ),
-            ("size", stated.size.span().filter(|_| !is_sized)),
-        ];
+        let mut unused = Vec::new();
+        if tag != DW_TAG_array_type {
+            unused.push(("count", stated.count.span()));
+        }
+        if !is_sized {
+            unused.push(("size", stated.size.span()));
+        }
         self.literal.refuse(
             &[&others[..], &unused].concat(),
             &format!("cannot stand beside `{key}`"),
         );
-        if let Some(span) = span.filter(|_| tag == DW_TAG_base_type && stated.size.is_absent()) {
+        if let Some(span) = span
+            && tag == DW_TAG_base_type
+            && stated.size.is_absent()
+        {
             self.mistake(span, "a base type needs a `size`");
         }
         Some(tag)
     }
 
-    fn r#type(&mut self, stated: &model::Type, label: Label, sized: &Measures) -> Option<Plain> {
+    fn r#type(&mut self, stated: &model::Type, label: Label, sized: &Measures) -> Option<PlainDie> {
         let tag = self.kind(stated)?;
         let mut attributes = declaration(stated.name.get().map(|name| &*name.0), stated.decl.get());
-        if let Some(span) = stated
-            .r#struct
-            .span()
-            .or(stated.union.span())
-            .filter(|_| sized.size == u64::MAX && stated.size.is_absent())
+        if let Some(span) = stated.r#struct.span().or(stated.union.span())
+            && sized.size == u64::MAX
+            && stated.size.is_absent()
         {
             self.mistake(span, "this type's size does not fit in 64 bits");
         }
@@ -237,16 +238,16 @@ impl Resolver<'_, '_, '_> {
             .iter()
             .chain(stated.union.items())
             .zip(&sized.offsets);
-        let mut children: Vec<Plain> = members
+        let mut children: Vec<PlainDie> = members
             .map(|(member, &offset)| self.member(member, offset))
             .collect();
         if tag == DW_TAG_array_type {
-            // §5.13. One with no count has no stated bound.
+            // Each dimension is a subrange (§5.13). An array without `count` gets one with no bound.
             let counts = counts(&stated.count)
                 .iter()
                 .map(Some)
                 .chain(stated.count.is_absent().then_some(None));
-            children.extend(counts.map(|node| Plain {
+            children.extend(counts.map(|node| PlainDie {
                 label: None,
                 tag: DW_TAG_subrange_type,
                 attributes: self.count(node),
@@ -254,7 +255,7 @@ impl Resolver<'_, '_, '_> {
                 overlay: None,
             }));
         }
-        Some(Plain {
+        Some(PlainDie {
             label: Some(label),
             tag,
             attributes,
@@ -278,8 +279,8 @@ impl Resolver<'_, '_, '_> {
         count.map(attribute).into_iter().collect()
     }
 
-    /// §5.7.6
-    fn member(&mut self, member: &model::Member, offset: u64) -> Plain {
+    /// The DIE of a data member (§5.7.6).
+    fn member(&mut self, member: &model::Member, offset: u64) -> PlainDie {
         let mut attributes = declaration(member.name.get().map(|name| &*name.0), None);
         attributes.extend(
             self.find_type(&member.r#type)
@@ -300,7 +301,7 @@ impl Resolver<'_, '_, '_> {
             Value::Constant(offset.into())
         };
         attributes.push(Attribute::new(DW_AT_data_member_location, location));
-        Plain {
+        PlainDie {
             label: None,
             tag: DW_TAG_member,
             attributes,

@@ -8,12 +8,12 @@ use super::Resolver;
 use crate::assembly::Label;
 use crate::dwarf::{Attribute, Instruction, Operand, Value};
 use crate::model;
-use crate::program::{Code, Places, Variable};
+use crate::program::{Code, CodePoints, Variable};
 
-type InCode<'c> = Option<(&'c Code, &'c Places)>;
+type InCode<'c> = Option<(&'c Code, &'c CodePoints)>;
 
 impl Resolver<'_, '_, '_> {
-    /// Those without a type are instances of what `origin` declares.
+    /// Checks parameters and variables. One without a `type` is an instance of the one that the function `origin` declares.
     pub(super) fn variables(
         &mut self,
         parameters: &Field<Vec<model::Variable>>,
@@ -32,9 +32,10 @@ impl Resolver<'_, '_, '_> {
                 .map(|stated| (stated, DW_TAG_variable)),
         );
         let resolve = |(stated, tag): (&model::Variable, DwTag)| {
-            let origin = origin
-                .filter(|_| stated.r#type.is_absent())
-                .and_then(|function| self.declared_in(function, stated));
+            let origin = match origin {
+                Some(function) if stated.r#type.is_absent() => self.declared_in(function, stated),
+                _ => None,
+            };
             Some(Variable {
                 origin,
                 ..self.variable(stated, tag, code)?
@@ -87,15 +88,15 @@ impl Resolver<'_, '_, '_> {
             &given[first + 1..],
             &format!("cannot stand beside `{}`", given[first].0),
         );
-        let whereabouts = match (
+        let location_or_value = match (
             stated.location.get(),
             stated.locations.spanned(),
             stated.value.get(),
             code,
         ) {
             (Some(node), ..) => self.literal.attribute(DW_AT_location, "location", node),
-            (_, Some((locations, _)), _, Some((code, places))) => {
-                Some(self.location_list(locations, code, places))
+            (_, Some((locations, _)), _, Some((code, points))) => {
+                Some(self.location_list(locations, code, points))
             }
             (_, Some((_, span)), ..) => self
                 .mistake(
@@ -113,29 +114,31 @@ impl Resolver<'_, '_, '_> {
             origin: None,
             r#type: self.find_type(&stated.r#type),
             decl: stated.decl.get().cloned(),
-            whereabouts,
+            location_or_value,
             overlay: self.literal.overlay(&stated.die),
             name: stated.name.get()?.0.clone(),
         })
     }
 
-    /// §2.6.2. An entry that runs from one part into the next is written once for each.
+    /// Makes a location list (§2.6.2). An entry that runs from one part into the next is written once for each.
     fn location_list(
         &mut self,
         locations: &[model::Location],
         code: &Code,
-        places: &Places,
+        points: &CodePoints,
     ) -> Attribute {
         let vocabulary = self.literal.vocabulary;
         let mut entries = Vec::new();
         for location in locations {
             let [from, to] =
-                [&location.from, &location.to].map(|field| self.find_place(field, places));
+                [&location.from, &location.to].map(|field| self.find_code_point(field, points));
             let (start, end) = (
                 from.map_or(0, |from| from.bundle),
                 to.map_or(code.bundles.len(), |to| to.bundle),
             );
-            if let Some(to) = to.filter(|_| end <= start) {
+            if let Some(to) = to
+                && end <= start
+            {
                 self.mistake(to.span, "`to` must name a later bundle than `from`");
             }
             let Some((first, last)) = code
@@ -147,7 +150,7 @@ impl Resolver<'_, '_, '_> {
             };
             for part in &code.parts[first.part..=last.part] {
                 let bundles = start.max(part.bundles.start)..end.min(part.bundles.end);
-                // Read again for each, since its labels can stand only once.
+                // The expression is parsed again for each part, since each copy needs labels of its own.
                 let expression = location.location.get().map(|node| {
                     self.literal
                         .instructions(node, "location", Language::Expression)

@@ -7,7 +7,7 @@ use super::{Description, Encoded, Target};
 
 pub struct Hexagon;
 
-/// What the assembler or the disassembler spells otherwise, in the form of `Pattern::shape`.
+/// Spellings that differ between the assembly and the disassembly, in the form of `Pattern::shape`.
 const ALIASES: [(&str, &str); 9] = [
     (":nt", ""),
     (":t", ""),
@@ -19,7 +19,7 @@ const ALIASES: [(&str, &str); 9] = [
     ("r31:30=deallocframe(r30)", "deallocframe"),
     (":raw", ""),
 ];
-/// After these comes an address with no `#`.
+/// The mnemonics that are followed by an address with no `#`.
 const BEFORE_TARGET: [&str; 6] = ["call ", "jump ", "jump:t ", "jump:nt ", "loop0(", "loop1("];
 
 /// Bits 15 and 14 of a word. A packet ends at a word where both are set, or at a duplex, where neither is.
@@ -44,11 +44,11 @@ fn ends_packet(word: u32) -> bool {
     [0, PARSE_BITS].contains(&(word & PARSE_BITS))
 }
 
-/// An operation's text, with its values apart.
+/// An operation's text, split into its shape and its operand values.
 struct Pattern {
-    /// Without spaces, and with `#` for each value.
+    /// The text without spaces, and with `#` for each value.
     shape: String,
-    /// None for a symbol.
+    /// Each value in order, or None where the operand is a symbol.
     values: Vec<Option<u32>>,
     symbols: Vec<String>,
 }
@@ -110,7 +110,7 @@ fn value(text: &str) -> (Option<u32>, usize) {
     (number.map(|number| if sign > 0 { number.wrapping_neg() } else { number } as u32), sign + digits.len())
 }
 
-/// Without the symbol that the disassembler puts after an address.
+/// An operation's text without the symbol that the disassembler puts after an address.
 fn bare(encoded: &str) -> &str {
     encoded.split(" <").next().unwrap_or(encoded)
 }
@@ -195,14 +195,10 @@ impl Target for Hexagon {
                 .split_once(" }")
                 .map_or((text, false), |(text, _)| (text, true));
             is_open = !closed && text != "<unknown>";
-            packets.last_mut().into_iter().for_each(|packet| {
-                packet.ops.extend(
-                    text.split(';')
-                        .map(str::trim)
-                        .filter(is_counted)
-                        .map(str::to_owned),
-                )
-            });
+            if let Some(packet) = packets.last_mut() {
+                let ops = text.split(';').map(str::trim).filter(is_counted);
+                packet.ops.extend(ops.map(str::to_owned));
+            }
         }
         packets
     }
@@ -217,7 +213,7 @@ impl Target for Hexagon {
                 .all(|(stated, value)| stated.is_none() || stated == value)
     }
 
-    /// Slot 1 stores before slot 0 does, so the order of two stores is their meaning.
+    /// Slot 1 stores before slot 0 does, so swapping two stores could change the result.
     fn keeps_order(&self, first: &str, second: &str) -> bool {
         let shape = Pattern::new(first).shape;
         shape == Pattern::new(second).shape
@@ -273,7 +269,7 @@ impl Target for Hexagon {
         Some((word & !field, (offset - 4 * earlier) as i64 + 4 * distance))
     }
 
-    /// The class and the parse bits stay. A duplex has its class in bits 31 to 29 and 13.
+    /// A relocation leaves the instruction class and the parse bits unchanged. A duplex has its class in bits 31 to 29 and 13.
     fn may_be_relocated_to(&self, word: &[u8], linked: &[u8]) -> bool {
         let [Ok(word), Ok(linked)] =
             [word, linked].map(|bytes| bytes.try_into().map(u32::from_le_bytes))

@@ -1,4 +1,4 @@
-//! What differs between LLVM's VLIW targets. A new one is a file here, and a place in `TARGETS`.
+//! What differs between LLVM's VLIW targets. A new target needs a file here and an item in `TARGETS`.
 
 pub mod hexagon;
 
@@ -14,7 +14,7 @@ pub struct Description {
     pub machine: &'static str,
     pub number: elf::Machine,
     pub max_ops: u8,
-    /// In bytes. A packet is a whole number of words.
+    /// The size of a word in bytes. A packet is a whole number of words.
     pub word_size: usize,
     /// The text of a packet that has no operation.
     pub padding: &'static str,
@@ -24,7 +24,7 @@ pub struct Description {
     pub inline_assembly: [&'static str; 2],
     /// The flags with which `llc` prints a packet's operations as the machine IR has them.
     pub keep_order: &'static [&'static str],
-    /// What clang's driver gives the code generator unasked.
+    /// The flags that clang's driver always gives the code generator.
     pub from_clang: &'static [&'static str],
     /// The flag for the largest variable that is small data, which `-G` sets, and its default.
     pub small_data: Option<(&'static str, u32)>,
@@ -35,7 +35,7 @@ pub struct Description {
 /// A packet as `llvm-objdump` prints it.
 pub struct Encoded {
     pub address: u64,
-    /// What `op_index` counts, in order.
+    /// The text of each operation, in order of `op_index`.
     pub ops: Vec<String>,
 }
 
@@ -60,7 +60,7 @@ pub trait Target: Sync {
     /// Whether the assembler never swaps these two operations of a packet.
     fn keeps_order(&self, first: &str, second: &str) -> bool;
 
-    /// The more telling of an operation's two texts.
+    /// Chooses the more informative of an operation's assembly text and its disassembly.
     fn text(&self, source: &str, encoded: &str) -> String;
 
     /// The symbols and labels that an operation in assembly refers to.

@@ -63,9 +63,9 @@ struct File {
     written: Vec<usize>,
     ids: HashMap<usize, SectionId>,
     targets: HashMap<Target, SymbolId>,
-    /// One for each of the object's symbols.
+    /// The builder's id for each of the object's symbols.
     symbols: Vec<SymbolId>,
-    /// Each with its SHT_GROUP section.
+    /// Each section group, with its SHT_GROUP section.
     groups: Vec<(Group, SectionId)>,
 }
 
@@ -128,8 +128,8 @@ impl File {
             .map(|section| section.sh_addr)
             .min();
         for from in &object.symbols {
-            let (home, symbol_type) = (
-                super::home(from, layout),
+            let (section, symbol_type) = (
+                super::defining_section(from, layout),
                 super::symbol_type(from, object, layout),
             );
             let symbol = self.builder.symbols.add();
@@ -138,14 +138,14 @@ impl File {
             (symbol.st_value, symbol.st_size) = (layout.value(&from.value) as u64, from.size);
             symbol.set_st_info(from.binding, symbol_type);
             symbol.st_other = elf::SymbolOther(from.other);
-            symbol.section = home.and_then(|home| self.ids.get(&home)).copied();
+            symbol.section = section.and_then(|section| self.ids.get(&section)).copied();
             // gABI, "Symbol Values": once linked, it counts from the start of the TLS template.
-            if symbol_type == elf::STT_TLS && home.is_some() {
+            if symbol_type == elf::STT_TLS && section.is_some() {
                 symbol.st_value = symbol
                     .st_value
                     .wrapping_sub(thread_local_start.unwrap_or(0));
             }
-            if let (Some(label), None) = (from.value.plus, home) {
+            if let (Some(label), None) = (from.value.plus, section) {
                 self.targets.insert(Target::Undefined(label), symbol.id());
             }
             if let Some((index, value)) = from.index {

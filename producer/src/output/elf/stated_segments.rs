@@ -49,7 +49,7 @@ pub fn check(object: &Object, layout: &Layout, mistakes: &mut Mistakes) {
 }
 
 impl File {
-    /// They have passed `check`.
+    /// Adds the program headers that the model states, which `check` has accepted.
     pub(super) fn add_stated_segments(&mut self, object: &Object, segments: &[Segment]) {
         for (index, offset) in places(object, &self.written, segments).unwrap_or_default() {
             self.builder.sections.get_mut(self.ids[&index]).sh_offset = offset;

@@ -14,13 +14,13 @@ use super::Printer;
 use crate::assembly::Number;
 
 /// A section's index, and an offset in it.
-type Place = (usize, usize);
+type SectionOffset = (usize, usize);
 
-pub type MergedPlaces = BTreeSet<Place>;
+pub type MergedPlaces = BTreeSet<SectionOffset>;
 
 impl Printer<'_> {
     /// Where the number points, if it is a label with an addend in a section that is merged.
-    pub(super) fn merged_place(&self, number: &Number) -> Option<Place> {
+    pub(super) fn merged_place(&self, number: &Number) -> Option<SectionOffset> {
         if number.minus.is_some() || number.addend() == 0 {
             return None;
         }
@@ -35,12 +35,12 @@ impl Printer<'_> {
         (is_inside && is_merged()).then_some((index, offset))
     }
 
-    pub(super) fn merged_label(&self, (index, offset): Place) -> String {
+    pub(super) fn merged_label(&self, (index, offset): SectionOffset) -> String {
         let start = self.label(self.object.sections[index].start);
         format!("{start}_at_{offset:#x}")
     }
 
-    fn places_in(&self, index: usize, range: &Range<usize>) -> Vec<Place> {
+    fn places_in(&self, index: usize, range: &Range<usize>) -> Vec<SectionOffset> {
         let places = (index, range.start)..(index, range.end);
         self.merged_places.range(places).copied().collect()
     }

@@ -129,9 +129,9 @@ struct Printer<'p> {
     layout: &'p Layout,
     spellings: &'p Spellings,
     out: String,
-    /// For the next directive.
+    /// The comment to print after the next directive.
     comment: Option<&'p str>,
-    /// gas refuses a `.reloc` inside a `.zero`.
+    /// Whether runs of zeros may be written as `.zero`. gas refuses a `.reloc` inside one.
     may_fill: bool,
     is_used: Vec<bool>,
     /// The names of undefined symbols, by label.
@@ -281,7 +281,7 @@ impl<'p> Printer<'p> {
         }
     }
 
-    /// None where no directive gives these bytes.
+    /// The directive that writes a number. None if no directive gives exactly its bytes.
     fn number(&self, section: usize, number: &Number, shape: Shape, size: u8) -> Option<String> {
         let value = self.layout.value(number);
         let is_relocated = self.layout.target(section, number).is_some();
@@ -297,10 +297,12 @@ impl<'p> Printer<'p> {
             (_, 8) => ".8byte",
             _ => return None,
         };
-        let home = number.plus.and_then(|label| self.layout.place(label));
-        let number = match home.filter(|_| !is_relocated && number.minus.is_none()) {
-            Some((home, _)) => number.since(self.object.sections[home].start),
-            None => *number,
+        let target = number.plus.and_then(|label| self.layout.place(label));
+        let number = match target {
+            Some((index, _)) if !is_relocated && number.minus.is_none() => {
+                number.since(self.object.sections[index].start)
+            }
+            _ => *number,
         };
         Some(format!("{directive} {}", self.expression(&number)))
     }
@@ -316,15 +318,16 @@ impl<'p> Printer<'p> {
             } else {
                 bytes.len().min(BYTES_A_LINE)
             });
-            let directive = match zeros >= 4 {
-                true => format!(".zero {zeros}"),
-                false => format!(
+            let directive = if zeros >= 4 {
+                format!(".zero {zeros}")
+            } else {
+                format!(
                     ".byte {}",
                     line.iter()
                         .map(|byte| format!("{byte:#04x}"))
                         .collect::<Vec<_>>()
                         .join(", ")
-                ),
+                )
             };
             self.line(&directive)?;
             bytes = rest;
