@@ -73,8 +73,6 @@ pub fn run(request: &Request<'_>, settings: &Settings, status: &mut Status) -> i
         missing_dwarf: (file.missing_dwarf())
             .map(|error| format!("{}: {error}", settings.path.display())),
         status,
-        /// The warnings that were already printed, since a profile's addresses repeat them many
-        /// times.
         warned: HashSet::new(),
     };
     let wanted = request.wanted;
@@ -132,7 +130,7 @@ struct Answerer<'s, 'a, W> {
     /// Why the file has no DWARF, if it has only symbols.
     missing_dwarf: Option<String>,
     status: &'s mut Status,
-    /// Doubts already explained, since a profile meets the same ones again and again.
+    /// The warnings that were already printed, since a profile's addresses repeat them many times.
     warned: HashSet<String>,
 }
 

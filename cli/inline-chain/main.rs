@@ -36,7 +36,7 @@ struct Args {
     #[arg(long, value_name = "ADDRESS")]
     pc: Option<String>,
     /// The operation's slot in the bundle [default: every slot]
-    #[arg(long, value_name = "N", value_parser = queries::op_index)]
+    #[arg(long, value_name = "N", value_parser = opdwarf_text::parse_op_index)]
     op_index: Option<u8>,
     /// A location view of the address, from 0, or `all`
     #[arg(long, value_name = "N", value_parser = queries::view, conflicts_with = "op_index")]

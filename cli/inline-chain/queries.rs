@@ -36,7 +36,7 @@ impl<'t> Query<'t> {
             {
                 Self {
                     address,
-                    wanted: Wanted::Op(op_index(last)?),
+                    wanted: Wanted::Op(opdwarf_text::parse_op_index(last)?),
                 }
             }
             _ => Self {
@@ -45,18 +45,6 @@ impl<'t> Query<'t> {
             },
         })
     }
-}
-
-pub fn op_index(text: &str) -> Result<u8, String> {
-    let number = match text.split_at_checked(2) {
-        Some(("0x" | "0X", digits)) => u8::from_str_radix(digits, 16),
-        _ => text.parse(),
-    };
-    number.map_err(|_| {
-        format!(
-            "the op index `{text}` is not a number from 0 to 254: a bundle has at most 255 slots"
-        )
-    })
 }
 
 pub fn view(text: &str) -> Result<Wanted, String> {

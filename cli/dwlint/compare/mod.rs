@@ -14,11 +14,11 @@ use opdwarf_gate::{Baseline, CheckedFile, FileNames, Settings, Unchecked, functi
 use opdwarf_linter::statistics::{self, Statistics};
 use opdwarf_reader::{Error, ErrorKind, Input};
 use opdwarf_text::counted;
-use verdict::Outcome;
 
 use crate::args::{Args, Format};
 use crate::progress::Progress;
 use crate::{omissions, parallel};
+use verdict::Outcome;
 
 /// One build of a file.
 struct Build {

@@ -1,41 +1,18 @@
 //! `inline-chain --oops`: a kernel's log, with each frame's chain of inlined calls.
 
-/// Defines regular expressions, each from the concatenation of its parts.
-macro_rules! patterns {
-    ($($(#[$doc:meta])* $name:ident = $($part:expr),+;)*) => {$(
-        $(#[$doc])*
-        static $name: std::sync::LazyLock<regex_lite::Regex> = std::sync::LazyLock::new(|| {
-            regex_lite::Regex::new(concat!($($part),+)).expect("the pattern is valid")
-        });
-    )*};
-}
-
-mod answer;
-mod evidence;
-mod files;
-mod frame;
-pub mod identity;
 mod input;
-pub mod labels;
-mod log;
-mod prefix;
-mod resolve;
 mod show;
-mod trace;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use opdwarf::terminal::{Status, complain};
+use opdwarf_oops::{Answer, DecodedLine, Decoder, KernelFiles, LogFrame, Outcome};
 
 use crate::print::Printer;
 use crate::settings::{Format, Settings};
-use answer::{Answer, Outcome};
-use evidence::{Evidence, Origin};
-use files::{Files, Modules, Opened};
 use input::{Arrival, Input};
-use log::{Log, Logged};
 
 #[derive(clap::Args)]
 #[group(id = "oops_flags", conflicts_with_all = ["pc", "op_index", "view", "list", "profile"])]
@@ -58,167 +35,62 @@ pub fn run(
     // Modules alone will do, so the default of FILE need not exist.
     let is_needed =
         module_trees.is_empty() || settings.path != Path::new("a.out") || settings.path.exists();
-    let mut file = match is_needed.then(|| settings.open(status)) {
-        Some(None) => return Ok(()),
-        file => file.flatten(),
-    };
-    let mut modules = Modules::default();
-    // FILE is a module if its name or its contents say so.
-    let stated = file
-        .as_ref()
-        .and_then(|file| file.module_name().map(str::to_owned));
-    for name in BTreeSet::from_iter(stated.into_iter().chain(files::module_name(&settings.path))) {
-        modules.add(&name, settings.path.to_owned());
-        file = None;
+    let mut files = KernelFiles::new(settings.options.clone());
+    if is_needed {
+        let Some(file) = settings.open(status) else {
+            return Ok(());
+        };
+        files.add_file(&settings.path, file);
     }
-    if let Err(message) = add_trees(&mut modules, module_trees) {
-        status.fail(message);
-        return Ok(());
-    }
-    let kernel = file.as_ref().map(|file| Opened::new(&settings.path, file));
-    let mut decoder = Decoder {
-        files: Files::new(kernel, &modules, &settings.options),
-        printer: Printer {
-            out: BufWriter::new(io::stdout().lock()),
-            format: settings.format,
-            no_inlines: settings.no_inlines,
-            is_stream: false,
-        },
-        log: Log::default(),
-        evidence: Evidence::default(),
-        number: 0,
-        held: Vec::new(),
-        totals: Totals::default(),
-        status,
-    };
-    let mut input = Input::start(path);
-    loop {
-        match input.next(!decoder.held.is_empty()) {
-            Arrival::Lines(lines) => lines.lines().try_for_each(|line| decoder.line(line))?,
-            Arrival::Pause => decoder.release()?,
-            Arrival::End(result) => {
-                decoder.release()?;
-                decoder.printer.out.flush()?;
-                if let Err(error) = result {
-                    decoder
-                        .status
-                        .fail(format_args!("{}: {error}", opdwarf::input::name(path)));
-                } else {
-                    decoder.totals.report(decoder.status);
-                }
-                return Ok(());
-            }
-        }
-        decoder.printer.out.flush()?;
-    }
-}
-
-fn add_trees(modules: &mut Modules, roots: &[PathBuf]) -> Result<(), String> {
-    for root in roots {
-        let place = root.display();
-        let metadata = root
-            .metadata()
-            .map_err(|error| format!("{place}: {error}"))?;
-        if !metadata.is_dir() && files::module_name(root).is_none() {
-            return Err(format!(
-                "{place}: it is neither a directory nor named as a module is, NAME.ko"
-            ));
-        }
-        modules.add_tree(root, |error| complain(format_args!("warning: {error}")));
-    }
-    Ok(())
-}
-
-/// A line that is not printed yet.
-struct HeldLine {
-    number: usize,
-    text: String,
-    frames: Vec<Logged>,
-}
-
-struct Decoder<'s, 'a, W> {
-    files: Files<'a>,
-    printer: Printer<W>,
-    log: Log,
-    evidence: Evidence<'a>,
-    /// Of the last line that was read.
-    number: usize,
-    /// The lines from the first frame on. Any later line may show that a file is another build.
-    held: Vec<HeldLine>,
-    totals: Totals<'a>,
-    status: &'s mut Status,
-}
-
-impl<W: Write> Decoder<'_, '_, W> {
-    fn line(&mut self, line: &str) -> io::Result<()> {
-        // Telnet follows a CR with a NUL, and a log that a crash cut short is padded with them.
-        let text = line.replace('\0', "").trim_end().to_owned();
-        let previous = self
-            .held
-            .last_mut()
-            .filter(|held| held.number == self.number);
-        self.number += 1;
-        if let Some(previous) = previous
-            && let Some(frame) = previous.frames.last_mut()
-            && frame.ends_line
-            && frame.location.module.is_none()
-            && let Some((module, build_id)) = frame::wrapped_module(&text)
-        {
-            (frame.location.module, frame.build_id) = (Some(module), build_id);
-            previous.text = format!("{}\n{text}", previous.text);
+    for root in module_trees {
+        let warn = |warning| complain(format_args!("warning: {warning}"));
+        if let Err(error) = files.add_module_tree(root, warn) {
+            status.fail(format_args!("{}: {error}", root.display()));
             return Ok(());
         }
-        let frames = self.log.frames(&text);
-        if frames.is_empty() && (self.held.is_empty() || self.printer.format == Format::Json) {
-            return show::line(&mut self.printer, &text);
-        }
-        let number = self.number;
-        self.held.push(HeldLine {
-            number,
-            text,
-            frames,
-        });
-        Ok(())
     }
+    let mut decoder = Decoder::new(&files);
+    if settings.format == Format::Json {
+        decoder = decoder.only_lines_with_frames();
+    }
+    let mut printer = Printer {
+        out: BufWriter::new(io::stdout().lock()),
+        format: settings.format,
+        no_inlines: settings.no_inlines,
+        is_stream: false,
+    };
+    let (mut input, mut totals) = (Input::start(path), Totals::default());
+    loop {
+        let arrival = input.next(decoder.has_pending_lines());
+        if let Arrival::Lines(lines) = &arrival {
+            for text in lines.lines().filter_map(|line| decoder.push_line(line)) {
+                show::line(&mut printer, &text)?;
+            }
+        } else {
+            for line in decoder.decode() {
+                totals.add(&line, status);
+                show::decoded_line(&mut printer, &line)?;
+            }
+        }
+        printer.out.flush()?;
+        if let Arrival::End(result) = arrival {
+            match result {
+                Ok(()) => totals.report(status),
+                Err(error) => status.fail(format_args!("{}: {error}", opdwarf::input::name(path))),
+            }
+            return Ok(());
+        }
+    }
+}
 
-    /// Compares all frames that are held with the files, and then prints them.
-    fn release(&mut self) -> io::Result<()> {
-        let mut held = std::mem::take(&mut self.held);
-        for frame in held.iter_mut().flat_map(|line| &mut line.frames) {
-            self.log.settle(frame);
-            if let Some(module) = &frame.location.module {
-                self.files.open(module);
-            }
-            self.evidence.add_build_id(frame, &self.log);
-        }
-        for frame in held.iter().flat_map(|line| &line.frames) {
-            let origin = Origin::of(frame, &self.log, &self.files);
-            self.evidence.add_frame(frame, &origin);
-        }
-        for line in held {
-            let mut answers = Vec::new();
-            for frame in line.frames {
-                let origin = Origin::of(&frame, &self.log, &self.files);
-                let answer = resolve::answer(&frame, &origin, &self.evidence);
-                // Without a size, `rsp+0x10` is a frame only if it names a function.
-                let is_unknown = matches!(
-                    answer.outcome,
-                    Outcome::NoSymbol | Outcome::NoFile | Outcome::Data
-                );
-                if is_unknown && frame.location.size.is_none() && frame.location.module.is_none() {
-                    continue;
-                }
-                let status = answer.status(&frame);
-                self.status.raise(status);
-                self.totals.add(&answer, status);
-                answers.push((frame, answer));
-            }
-            for text in line.text.split('\n') {
-                show::line(&mut self.printer, text)?;
-            }
-            show::answers(&mut self.printer, line.number, &answers)?;
-        }
-        Ok(())
+/// The exit code that one frame's answer calls for.
+fn status_of(frame: &LogFrame, answer: &Answer<'_>) -> Status {
+    match answer.outcome {
+        Outcome::Found | Outcome::Ambiguous | Outcome::Generated | Outcome::Data => Status::Success,
+        // Stacks are full of pointers to padding.
+        Outcome::NotCovered if !frame.is_reliable => Status::Success,
+        Outcome::Unreadable => Status::Failure,
+        _ => Status::Negative,
     }
 }
 
@@ -228,11 +100,20 @@ struct Totals<'a> {
     without_chain: usize,
     /// For each file of another build, the first reason to think so.
     other_builds: BTreeMap<&'a Path, String>,
-    said: HashSet<String>,
+    /// The notes about missing or unreadable files that were already printed.
+    printed_notes: HashSet<String>,
 }
 
 impl<'a> Totals<'a> {
-    fn add(&mut self, answer: &Answer<'a>, status: Status) {
+    fn add(&mut self, line: &DecodedLine<'a>, status: &mut Status) {
+        for (frame, answer) in &line.answers {
+            let of_frame = status_of(frame, answer);
+            status.raise(of_frame);
+            self.add_frame(answer, of_frame);
+        }
+    }
+
+    fn add_frame(&mut self, answer: &Answer<'a>, status: Status) {
         self.frames += 1;
         self.without_chain += usize::from(status != Status::Success && answer.chains().is_empty());
         if let Some(mismatch) = &answer.mismatch {
@@ -242,7 +123,7 @@ impl<'a> Totals<'a> {
                 .or_insert_with(reason);
         }
         if let (Outcome::NoFile | Outcome::Unreadable, Some(note)) = (answer.outcome, &answer.note)
-            && self.said.insert(note.clone())
+            && self.printed_notes.insert(note.clone())
         {
             complain(note);
         }

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use opdwarf_oops::{Answer, Candidate, DecodedLine, LogFrame, Outcome};
 use opdwarf_text::Escaped;
 use serde::Serialize;
 
-use super::answer::{Answer, Candidate, Outcome};
-use super::log::Logged;
 use crate::print::{JsonFrame, Printer};
 use crate::settings::Format;
 
@@ -27,26 +26,26 @@ struct JsonAnswer<'c> {
     #[serde(skip_serializing_if = "Option::is_none")]
     note: Option<&'c str>,
     #[serde(flatten)]
-    place: Option<JsonPlace<'c>>,
+    address: Option<JsonAddress<'c>>,
     exact: bool,
     frames: Vec<JsonFrame<'c>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    candidates: Option<Vec<JsonPlace<'c>>>,
+    candidates: Option<Vec<JsonAddress<'c>>>,
 }
 
 #[derive(Serialize)]
-struct JsonPlace<'c> {
+struct JsonAddress<'c> {
     object: String,
     pc: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     section: Option<&'c str>,
 }
 
-fn place<'c>(candidate: &'c Candidate<'_>) -> JsonPlace<'c> {
+fn json_address<'c>(candidate: &'c Candidate<'_>) -> JsonAddress<'c> {
     let address = candidate.chain.address();
-    JsonPlace {
+    JsonAddress {
         object: candidate.path.display().to_string(),
         pc: format!("{:#x}", address.value()),
         section: address.section(),
@@ -66,12 +65,15 @@ pub fn line(printer: &mut Printer<impl Write>, line: &str) -> io::Result<()> {
     writeln!(printer.out)
 }
 
-/// The answers for the frames of one line.
-pub fn answers(
+/// Prints a line of the log, and then the answers for its frames.
+pub fn decoded_line(
     printer: &mut Printer<impl Write>,
-    log_line: usize,
-    answers: &[(Logged, Answer<'_>)],
+    decoded: &DecodedLine<'_>,
 ) -> io::Result<()> {
+    for text in decoded.text.split('\n') {
+        line(printer, text)?;
+    }
+    let (log_line, answers) = (decoded.number, &decoded.answers);
     for (frame, answer) in answers {
         if printer.format == Format::Json {
             json(printer, log_line, frame, answer)?;
@@ -94,7 +96,7 @@ pub fn answers(
 fn json(
     printer: &mut Printer<impl Write>,
     log_line: usize,
-    frame: &Logged,
+    frame: &LogFrame,
     answer: &Answer<'_>,
 ) -> io::Result<()> {
     let mut chains = (answer.chains().into_iter())
@@ -114,11 +116,11 @@ fn json(
         reliable: frame.is_reliable,
         status: answer.outcome,
         note: answer.note.as_deref(),
-        place: covered.or(candidates.first()).map(place),
+        address: covered.or(candidates.first()).map(json_address),
         exact,
         frames: chains.next().unwrap_or_default(),
         alternatives: (!exact).then(|| chains.collect()),
-        candidates: (candidates.len() > 1).then(|| candidates.iter().map(place).collect()),
+        candidates: (candidates.len() > 1).then(|| candidates.iter().map(json_address).collect()),
     };
     printer.json_line(&json)
 }

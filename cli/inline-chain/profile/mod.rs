@@ -1,30 +1,18 @@
 //! `inline-chain --profile`: samples to counts by function, line and chain.
 
-mod callers;
-mod count;
-mod folded;
-mod loaded;
-mod mappings;
-mod names;
-mod perf;
-mod placement;
-mod resolve;
-mod samples;
 mod table;
-mod tree;
 
 use std::io::{self, BufWriter, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use loaded::Loaded;
-use opdwarf::terminal::{Status, ignore_closed_pipe};
+use opdwarf::terminal::{Status, complain, ignore_closed_pipe};
 use opdwarf::{input, output};
-use opdwarf_reader::Image;
-use resolve::Profile;
-use samples::{Columns, Reader};
+use opdwarf_profile::{Columns, Options, Profile, flame_graph, folded_stacks};
+use opdwarf_text::parse_hex;
 
 use crate::settings::{Format, Settings};
+use table::By;
 
 #[derive(clap::Args)]
 #[group(id = "profile_flags", conflicts_with_all = ["pc", "op_index", "view", "list", "oops", "no_inlines"])]
@@ -36,7 +24,7 @@ pub struct Args {
     pub profile: Option<PathBuf>,
     /// The fields of every line [default: two fields are pc,slot for VLIW code, else pc,count]
     #[arg(long, value_name = "FIELDS", requires = "profile")]
-    columns: Option<Columns>,
+    columns: Option<ColumnsArg>,
     /// Subtract this hexadecimal number from each PC [default: from perf's mmap events, else 0]
     #[arg(long, value_name = "HEX", requires = "profile", allow_hyphen_values = true, value_parser = bias)]
     load_bias: Option<u64>,
@@ -60,14 +48,31 @@ pub struct Args {
     flamegraph: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum By {
-    Function,
-    Line,
-    Chain,
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ColumnsArg {
+    #[value(name = "pc,slot")]
+    PcSlot,
+    #[value(name = "pc,count")]
+    PcCount,
+    /// As from `uniq -c` or `perf script -F period,ip`
+    #[value(name = "count,pc")]
+    CountPc,
 }
 
 impl Args {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.columns = self.columns.map(|columns| match columns {
+            ColumnsArg::PcSlot => Columns::PcSlot,
+            ColumnsArg::PcCount => Columns::PcCount,
+            ColumnsArg::CountPc => Columns::CountPc,
+        });
+        options.load_bias = self.load_bias;
+        options.dso = self.dso.clone();
+        options.event = self.event.clone();
+        options
+    }
+
     fn prints_only_svg(&self) -> bool {
         self.flamegraph.as_deref() == Some(Path::new("-"))
     }
@@ -79,8 +84,8 @@ impl Args {
 
 fn bias(text: &str) -> Result<u64, String> {
     let number = match text.strip_prefix('-') {
-        Some(digits) => samples::hex(digits).map(u64::wrapping_neg),
-        None => samples::hex(text),
+        Some(digits) => parse_hex(digits).map(u64::wrapping_neg),
+        None => parse_hex(text),
     };
     number.ok_or_else(|| "it is not a hexadecimal number of 64 bits".to_owned())
 }
@@ -94,20 +99,20 @@ fn top(text: &str) -> Result<usize, String> {
 }
 
 pub fn run(path: &Path, args: &Args, settings: &Settings, status: &mut Status) -> io::Result<()> {
-    let profile = gather(path, args, settings, status).unwrap_or_else(|message| {
-        status.fail(message);
-        None
-    });
-    let Some(profile) = profile.filter(|_| !args.prints_only_svg()) else {
-        return Ok(());
-    };
-    ignore_closed_pipe(print(&profile, args, settings.format))
+    match gather(path, args, settings, status) {
+        Ok(Some(profile)) if !args.prints_only_svg() => {
+            return ignore_closed_pipe(print(&profile, args, settings.format));
+        }
+        Ok(_) => {}
+        Err(message) => status.fail(message),
+    }
+    Ok(())
 }
 
 fn print(profile: &Profile, args: &Args, format: Format) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     match format {
-        _ if args.folded => (folded::stacks(&profile.tree, args.stacks_have_lines()).iter())
+        _ if args.folded => (folded_stacks(profile, args.stacks_have_lines()).iter())
             .try_for_each(|line| writeln!(out, "{line}"))?,
         Format::Text => table::text(&mut out, profile, args.by, args.top.unwrap_or(20))?,
         Format::Json => table::json(&mut out, profile, args.by, args.top.unwrap_or(usize::MAX))?,
@@ -138,16 +143,23 @@ fn gather(
     let Some(file) = settings.open(status) else {
         return Ok(None);
     };
-    let image = Image::new(&file);
-    let mut loaded = Loaded::new(&image, &settings.path, args.dso.as_deref(), args.load_bias);
-    let placed = |error: String| format!("{}: {error}", input::name(path));
-    let reader = Reader::new(&image, &mut loaded, args.columns, args.event.as_deref());
-    let samples = reader.read(path).map_err(placed)?;
-    let placement = placement::place(&image, &loaded, &samples.spots).map_err(placed)?;
-    let profile = resolve::profile(&image, &samples, &placement, status).map_err(placed)?;
-    if let Some(svg) = args.flamegraph.as_ref().filter(|_| profile.samples > 0) {
-        let stacks = folded::stacks(&profile.tree, args.stacks_have_lines());
-        let bytes = folded::flame_graph(&stacks, &settings.path);
+    let name = input::name(path);
+    let samples = input::open(path).map_err(|error| format!("{name}: {error}"))?;
+    let warn = |warning: &str| complain(format_args!("warning: {warning}"));
+    let profile = opdwarf_profile::read(&file, &settings.path, samples, &args.options(), warn)
+        .map_err(|error| format!("{name}: {error}"))?;
+    if profile.is_dwarf_damaged {
+        status.raise(Status::Failure);
+    }
+    if let Some(problem) = &profile.problem {
+        complain(problem);
+        status.raise(Status::Negative);
+    }
+    if let Some(svg) = &args.flamegraph
+        && profile.samples > 0
+    {
+        let stacks = folded_stacks(&profile, args.stacks_have_lines());
+        let bytes = flame_graph(&stacks, &settings.path);
         let bytes = bytes.map_err(|error| format!("cannot draw the flame graph: {error}"))?;
         output::write_text(svg, &bytes)?;
     }

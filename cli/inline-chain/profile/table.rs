@@ -2,24 +2,15 @@
 
 use std::io::{self, Write};
 
+use opdwarf_profile::{Count, Profile, ProfileFrame, Row, Uncertainty};
 use opdwarf_text::Escaped;
 use serde::Serialize;
 
-use super::By;
-use super::count::Count;
-use super::resolve::Profile;
-use super::tree::{Place, Row, Tree, Unsure};
-
-fn functions(tree: &Tree) -> Vec<Row<Place>> {
-    tree.rows(Place::whole_function)
-}
-
-fn lines(tree: &Tree) -> Vec<Row<Place>> {
-    tree.rows(|place| Place {
-        is_inlined: false,
-        declared: None,
-        ..place.clone()
-    })
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum By {
+    Function,
+    Line,
+    Chain,
 }
 
 /// Writes numbers in columns of one width.
@@ -31,39 +22,38 @@ struct Table<'t, W> {
 }
 
 pub fn text(out: &mut impl Write, profile: &Profile, by: Option<By>, top: usize) -> io::Result<()> {
-    let tree = &profile.tree;
     if profile.samples == 0 {
         return Ok(());
     }
     let mut table = Table {
         out,
         samples: profile.samples,
-        has_fractions: tree.nodes.iter().any(|node| !node.own.is_whole()),
+        has_fractions: profile.has_fractions(),
         top,
     };
     table.summary(profile)?;
     let is_wanted = |table: By| by.is_none_or(|by| by == table);
     if is_wanted(By::Function) {
-        table.rows("function", &functions(tree), |place| {
-            vec![place.function_label()]
+        table.rows("function", &profile.functions(), |frame| {
+            vec![frame.function_label()]
         })?;
     }
     if is_wanted(By::Line) {
-        table.rows("line", &lines(tree), |place| vec![place.to_string()])?;
+        table.rows("line", &profile.lines(), |frame| vec![frame.to_string()])?;
     }
     if is_wanted(By::Chain) {
-        table.rows("chain", &tree.chains(), |&node| {
+        table.rows("chain", &profile.chains(), |&id| {
             let mut lead = "";
-            let line = |place: &Place| {
-                let line = format!("{lead}{place}");
-                lead = if place.is_inlined {
+            let line = |frame: &ProfileFrame| {
+                let line = format!("{lead}{frame}");
+                lead = if frame.is_inlined {
                     "inlined @ "
                 } else {
                     "called @ "
                 };
                 line
             };
-            tree.chain(node).map(line).collect()
+            profile.frames(id).map(line).collect()
         })?;
     }
     Ok(())
@@ -90,14 +80,8 @@ impl<W: Write> Table<'_, W> {
                 Count::of(profile.shared),
                 "shared among a bundle's operations",
             ),
-            (
-                profile.tree.own_where(Place::lacks_line),
-                "with no source line",
-            ),
-            (
-                profile.tree.own_where(|place| place.is_outside),
-                "outside the file",
-            ),
+            (profile.without_line(), "with no source line"),
+            (profile.outside(), "outside the file"),
             (profile.inexact, "with a chain in doubt"),
         ] {
             match count {
@@ -157,7 +141,7 @@ struct JsonProfile<'p> {
     #[serde(skip_serializing_if = "Option::is_none")]
     functions: Option<Vec<JsonRow<JsonFunction>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    lines: Option<Vec<JsonRow<Place>>>,
+    lines: Option<Vec<JsonRow<ProfileFrame>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     chains: Option<Vec<JsonRow<JsonChain<'p>>>>,
 }
@@ -186,7 +170,7 @@ struct JsonFunction {
 
 #[derive(Serialize)]
 struct JsonChain<'p> {
-    frames: Vec<&'p Place>,
+    frames: Vec<&'p ProfileFrame>,
 }
 
 fn json_rows<K, J>(rows: Vec<Row<K>>, top: usize, key: impl Fn(K) -> J) -> Vec<JsonRow<J>> {
@@ -199,27 +183,26 @@ fn json_rows<K, J>(rows: Vec<Row<K>>, top: usize, key: impl Fn(K) -> J) -> Vec<J
 }
 
 pub fn json(out: &mut impl Write, profile: &Profile, by: Option<By>, top: usize) -> io::Result<()> {
-    let tree = &profile.tree;
     let is_wanted = |table: By| by.is_none_or(|by| by == table);
-    let function = |place: Place| JsonFunction {
-        function: place.function,
-        outside: place.is_outside,
-        inexact: place.unsure == Unsure::Function,
-        alternatives: place.alternatives,
-        declared: place.declared,
+    let function = |frame: ProfileFrame| JsonFunction {
+        function: frame.function,
+        outside: frame.is_outside,
+        inexact: frame.uncertainty == Uncertainty::Function,
+        alternatives: frame.alternatives,
+        declared: frame.declared,
     };
-    let chain = |node| JsonChain {
-        frames: tree.chain(node).collect(),
+    let chain = |id| JsonChain {
+        frames: profile.frames(id).collect(),
     };
     let json = JsonProfile {
         samples: profile.samples,
         shared: profile.shared,
-        no_line: tree.own_where(Place::lacks_line),
-        outside: tree.own_where(|place| place.is_outside),
+        no_line: profile.without_line(),
+        outside: profile.outside(),
         inexact: profile.inexact,
-        functions: is_wanted(By::Function).then(|| json_rows(functions(tree), top, function)),
-        lines: is_wanted(By::Line).then(|| json_rows(lines(tree), top, |place| place)),
-        chains: is_wanted(By::Chain).then(|| json_rows(tree.chains(), top, chain)),
+        functions: is_wanted(By::Function).then(|| json_rows(profile.functions(), top, function)),
+        lines: is_wanted(By::Line).then(|| json_rows(profile.lines(), top, |frame| frame)),
+        chains: is_wanted(By::Chain).then(|| json_rows(profile.chains(), top, chain)),
     };
     serde_json::to_writer(&mut *out, &json)?;
     writeln!(out)

@@ -6,26 +6,27 @@ use std::path::Path;
 use opdwarf_dwarf::container::Fit;
 use opdwarf_reader::{ErrorKind, KernelSymbol};
 
-use super::answer::{Answer, Mismatch, Outcome};
-use super::files::{self, Builds, Files, Opened};
-use super::identity::Identity;
-use super::log::{Log, Logged, Report};
+use crate::answer::{Answer, Mismatch, Outcome};
+use crate::files::{self, Builds, OpenFile, OpenFiles};
+use crate::identity::KernelIdentity;
+use crate::log::{Log, LogFrame, Report};
+use crate::patterns::patterns;
 
 /// However a kernel is moved, it is by whole pages.
 const PAGE_SIZE: u64 = 4096;
 
 /// Where a frame comes from, and the files that may hold its code.
-pub struct Origin<'o, 'a> {
+pub struct FrameOrigin<'o, 'a> {
     pub report: &'o Report,
     /// What the log says of the kernel that printed the frame.
-    pub kernel: &'o Identity,
+    pub kernel: &'o KernelIdentity,
     /// The file that was given as the kernel.
-    pub vmlinux: Option<&'o Opened<'a>>,
+    pub vmlinux: Option<&'o OpenFile<'a>>,
     builds: &'o Builds<'a>,
 }
 
-impl<'o, 'a> Origin<'o, 'a> {
-    pub fn of(frame: &Logged, log: &'o Log, files: &'o Files<'a>) -> Self {
+impl<'o, 'a> FrameOrigin<'o, 'a> {
+    pub fn of(frame: &LogFrame, log: &'o Log, files: &'o OpenFiles<'a>) -> Self {
         let report = &log.reports[frame.report];
         Self {
             report,
@@ -42,7 +43,7 @@ impl<'o, 'a> Origin<'o, 'a> {
     }
 
     /// How the file's release, version or machine differs from the log's.
-    fn mismatch(&self, file: &Opened<'a>, is_module: bool) -> Option<Mismatch<'a>> {
+    fn mismatch(&self, file: &OpenFile<'a>, is_module: bool) -> Option<Mismatch<'a>> {
         let path = file.path.display();
         let own_release = file.identity.release.as_deref()?;
         let machine = file.image.machine;
@@ -67,42 +68,44 @@ impl<'o, 'a> Origin<'o, 'a> {
 }
 
 /// A symbol that a frame may mean.
-pub struct Match<'o, 'a> {
-    pub file: &'o Opened<'a>,
+pub struct SymbolMatch<'o, 'a> {
+    pub file: &'o OpenFile<'a>,
     pub symbol: KernelSymbol<'a>,
 }
 
-pub struct Matches<'o, 'a> {
-    /// Never empty.
-    pub fitting: Vec<Match<'o, 'a>>,
+/// The symbols that match a frame's name and size.
+pub struct SymbolMatches<'o, 'a> {
+    /// At least one symbol.
+    pub matching: Vec<SymbolMatch<'o, 'a>>,
     /// How many symbols have the name, whatever their sizes.
     pub named: usize,
-    /// Why they are from another build, though they fit.
+    /// Why the symbols are from another build, although they match.
     pub mismatch: Option<Mismatch<'a>>,
 }
 
-/// What the frames so far have shown.
+/// What the frames so far have shown about which files are from the log's build.
 #[derive(Default)]
 pub struct Evidence<'a> {
     /// Modules' build ids, by boot, by report and by name. Those without a report are the latest.
     build_ids: HashMap<(usize, Option<usize>, String), String>,
-    /// By boot, the files that some frame does not fit.
+    /// By boot and path, the files whose symbols contradict some frame.
     disproved: HashMap<(usize, &'a Path), Mismatch<'a>>,
 }
 
 impl<'a> Evidence<'a> {
-    /// Only some frames of a report have their module's build id, but it holds for all.
-    pub fn add_build_id(&mut self, frame: &Logged, log: &Log) {
+    /// Records a module's build id. Only some frames of a report print it, but it holds for all.
+    pub fn add_build_id(&mut self, frame: &LogFrame, log: &Log) {
         if let (Some(module), Some(id)) = (&frame.location.module, &frame.build_id) {
             let boot = log.reports[frame.report].boot;
             for report in [Some(frame.report), None] {
-                (self.build_ids).insert((boot, report, files::spelling(module)), id.clone());
+                (self.build_ids).insert((boot, report, files::kernel_spelling(module)), id.clone());
             }
         }
     }
 
-    /// A frame that fits no file shows that they are other builds, for the rest of its boot too.
-    pub fn add_frame(&mut self, frame: &Logged, origin: &Origin<'_, 'a>) {
+    /// Compares a frame with its files. If it matches none, they are from other builds, and that
+    /// holds for the other frames of its boot too.
+    pub fn add_frame(&mut self, frame: &LogFrame, origin: &FrameOrigin<'_, 'a>) {
         let location = &frame.location;
         // A size below the offset is from a line that was cut short.
         if frame.is_cut || location.size.is_none_or(|size| location.offset > size) {
@@ -111,16 +114,16 @@ impl<'a> Evidence<'a> {
         let Ok(files) = self.files(frame, origin) else {
             return;
         };
-        let reason = match fitting_symbols(frame, &files) {
-            Ok(fitting) => address_mismatch(frame, &fitting),
+        let reason = match matching_symbols(frame, &files) {
+            Ok(matching) => address_mismatch(frame, &matching),
             Err(answer) if answer.outcome == Outcome::NoSymbol => {
                 // A line may lose the start of a name, or its module. That is likelier than another
                 // build where the log has the file's own release and number.
-                let is_vouched_for = location.module.is_none()
+                let is_confirmed_by_release = location.module.is_none()
                     && origin.kernel.release.is_some()
                     && files.iter().all(|file| file.identity.release.is_some());
                 let reason = format!("it has no function {}", location.symbol);
-                (!frame.starts_line && !is_vouched_for).then_some(reason)
+                (!frame.starts_line && !is_confirmed_by_release).then_some(reason)
             }
             Err(answer) => answer.mismatch.map(|mismatch| mismatch.reason),
         };
@@ -135,39 +138,43 @@ impl<'a> Evidence<'a> {
     /// The symbols that a frame may mean, or the answer that says why there are none.
     pub fn matches<'o>(
         &self,
-        frame: &Logged,
-        origin: &Origin<'o, 'a>,
-    ) -> Result<Matches<'o, 'a>, Box<Answer<'a>>> {
+        frame: &LogFrame,
+        origin: &FrameOrigin<'o, 'a>,
+    ) -> Result<SymbolMatches<'o, 'a>, Box<Answer<'a>>> {
         let files = self.files(frame, origin)?;
         let named = files
             .iter()
             .map(|file| file.image.kernel_symbols(&frame.location.symbol, None));
         let named = named.map(|symbols| symbols.len()).sum();
-        let mut fitting = fitting_symbols(frame, &files)?;
-        let mismatch = |found: &Match<'_, 'a>| self.mismatch(frame, origin, found.file);
-        if fitting.iter().any(|found| mismatch(found).is_none()) {
-            fitting.retain(|found| mismatch(found).is_none());
+        let mut matching = matching_symbols(frame, &files)?;
+        let mismatch = |found: &SymbolMatch<'_, 'a>| self.mismatch(frame, origin, found.file);
+        if matching.iter().any(|found| mismatch(found).is_none()) {
+            matching.retain(|found| mismatch(found).is_none());
         }
         let is_in_kernel = frame.location.module.is_none();
         if is_in_kernel
-            && fitting
+            && matching
                 .iter()
                 .any(|found| is_at_logged_address(frame, found))
         {
-            fitting.retain(|found| is_at_logged_address(frame, found));
+            matching.retain(|found| is_at_logged_address(frame, found));
         }
-        Ok(Matches {
-            mismatch: mismatch(&fitting[0]),
-            fitting,
+        Ok(SymbolMatches {
+            mismatch: mismatch(&matching[0]),
+            matching,
             named,
         })
     }
 
-    fn build_id<'s>(&'s self, frame: &'s Logged, origin: &Origin<'s, 'a>) -> Option<&'s str> {
+    fn build_id<'s>(
+        &'s self,
+        frame: &'s LogFrame,
+        origin: &FrameOrigin<'s, 'a>,
+    ) -> Option<&'s str> {
         let Some(module) = &frame.location.module else {
             return origin.kernel.id.as_deref();
         };
-        let key = |report| (origin.report.boot, report, files::spelling(module));
+        let key = |report| (origin.report.boot, report, files::kernel_spelling(module));
         let logged = |report| self.build_ids.get(&key(report));
         let id = frame.build_id.as_ref();
         let id = id
@@ -176,12 +183,13 @@ impl<'a> Evidence<'a> {
         id.map(String::as_str)
     }
 
-    /// A build id that matches outweighs all else.
+    /// Why the file is from another build than the frame, if it is. A matching build id outweighs
+    /// all other evidence.
     fn mismatch(
         &self,
-        frame: &Logged,
-        origin: &Origin<'_, 'a>,
-        file: &Opened<'a>,
+        frame: &LogFrame,
+        origin: &FrameOrigin<'_, 'a>,
+        file: &OpenFile<'a>,
     ) -> Option<Mismatch<'a>> {
         if self.build_id(frame, origin).is_some() && !file.build_id.is_empty() {
             return None;
@@ -199,32 +207,33 @@ impl<'a> Evidence<'a> {
     /// The files of the log's build if there are any, and else those that no build id rules out.
     fn files<'o>(
         &self,
-        frame: &Logged,
-        origin: &Origin<'o, 'a>,
-    ) -> Result<Vec<&'o Opened<'a>>, Box<Answer<'a>>> {
+        frame: &LogFrame,
+        origin: &FrameOrigin<'o, 'a>,
+    ) -> Result<Vec<&'o OpenFile<'a>>, Box<Answer<'a>>> {
         if is_generated(frame) {
             let note = "the kernel made this code as it ran, so no file has it";
             return Err(Answer::without_code(Outcome::Generated, note.to_owned()).into());
         }
         let (opened, is_module) = (&origin.builds.opened, frame.location.module.is_some());
         let logged_id = self.build_id(frame, origin);
-        let module = frame.location.module.as_deref().map(files::spelling);
-        let is_misnamed = |file: &&Opened<'a>| {
+        let module = frame.location.module.as_deref().map(files::kernel_spelling);
+        let is_misnamed = |file: &&OpenFile<'a>| {
             file.image
                 .module_name()
                 .is_some_and(|own| Some(own) != module.as_deref())
         };
-        let mut files: Vec<&Opened<'a>> = opened.iter().filter(|file| !is_misnamed(file)).collect();
+        let mut files: Vec<&OpenFile<'a>> =
+            opened.iter().filter(|file| !is_misnamed(file)).collect();
         if let Some(id) = logged_id {
             // A kernel pads a shorter id with zeros.
             files.retain(|file| id.starts_with(&file.build_id));
         }
-        let is_stated = |file: &&Opened<'a>| {
+        let is_logged_build = |file: &&OpenFile<'a>| {
             (logged_id.is_some() && !file.build_id.is_empty())
                 || origin.mismatch(file, is_module).is_none()
         };
-        if files.iter().any(is_stated) {
-            files.retain(is_stated);
+        if files.iter().any(is_logged_build) {
+            files.retain(is_logged_build);
             return Ok(files);
         }
         // The module of the log's release may be there, but stripped, beside those of other releases.
@@ -263,7 +272,7 @@ impl<'a> Evidence<'a> {
 }
 
 /// Whether the frame is in a BPF program or a trampoline.
-fn is_generated(frame: &Logged) -> bool {
+fn is_generated(frame: &LogFrame) -> bool {
     patterns! {
         /// The names that kernel/bpf gives, which have no module in older kernels.
         BPF = r"^bpf_(?:prog_[0-9a-f]{16}|trampoline_\d+(?:_\d+)?$|dispatcher_xdp$|_\w+_ops_)";
@@ -274,22 +283,22 @@ fn is_generated(frame: &Logged) -> bool {
     }
 }
 
-/// The symbols of the frame's name that fit its size best. `files` is not empty.
-fn fitting_symbols<'o, 'a>(
-    frame: &Logged,
-    files: &[&'o Opened<'a>],
-) -> Result<Vec<Match<'o, 'a>>, Box<Answer<'a>>> {
+/// The symbols with the frame's name whose sizes match the frame's best. `files` is not empty.
+fn matching_symbols<'o, 'a>(
+    frame: &LogFrame,
+    files: &[&'o OpenFile<'a>],
+) -> Result<Vec<SymbolMatch<'o, 'a>>, Box<Answer<'a>>> {
     let (name, size) = (&frame.location.symbol, frame.location.size);
     let mut matches = Vec::new();
     for &file in files {
         let symbols = file.image.kernel_symbols(name, size).into_iter();
-        matches.extend(symbols.map(|symbol| Match { file, symbol }));
+        matches.extend(symbols.map(|symbol| SymbolMatch { file, symbol }));
     }
     if frame.is_cut
         && let Some(size) = size
     {
         let digits = format!("{size:x}");
-        for Match { symbol, .. } in &mut matches {
+        for SymbolMatch { symbol, .. } in &mut matches {
             if format!("{:x}", symbol.size).starts_with(&digits) {
                 symbol.fit = Fit::Kernel;
             }
@@ -311,7 +320,7 @@ fn fitting_symbols<'o, 'a>(
             let note = format!("{path} has no function {name}; is it another build?");
             Answer::without_code(Outcome::NoSymbol, note)
         }
-        [Match { file, symbol }] => {
+        [SymbolMatch { file, symbol }] => {
             let (path, own) = (file.path, symbol.size);
             let reason = format!(
                 "{name} has size {own:#x} in {}, not {size:#x}",
@@ -328,7 +337,7 @@ fn fitting_symbols<'o, 'a>(
     Err(answer.into())
 }
 
-fn is_at_logged_address(frame: &Logged, found: &Match<'_, '_>) -> bool {
+fn is_at_logged_address(frame: &LogFrame, found: &SymbolMatch<'_, '_>) -> bool {
     let address = found
         .symbol
         .start
@@ -338,12 +347,12 @@ fn is_at_logged_address(frame: &Logged, found: &Match<'_, '_>) -> bool {
 }
 
 /// Why the address that the log has beside a frame cannot be that of any of these symbols.
-fn address_mismatch(frame: &Logged, fitting: &[Match<'_, '_>]) -> Option<String> {
+fn address_mismatch(frame: &LogFrame, matching: &[SymbolMatch<'_, '_>]) -> Option<String> {
     // `%p` may print a hash of 32 bits in place of an address, and a loader places modules freely.
     let address = frame.address.filter(|&address| address > u32::MAX.into())?;
-    let is_kernel = frame.location.module.is_none() && fitting[0].file.identity.release.is_some();
+    let is_kernel = frame.location.module.is_none() && matching[0].file.identity.release.is_some();
     if !is_kernel
-        || fitting
+        || matching
             .iter()
             .any(|found| is_at_logged_address(frame, found))
     {

@@ -1,5 +1,7 @@
 //! What printk, dmesg, syslog, a journal or a mail puts before a kernel's message.
 
+use crate::patterns::patterns;
+
 patterns! {
     /// What syslog or a journal puts before `kernel:`. That is a time, and mostly the host's name.
     SYSLOG = r"(?:^|\d[.:]\d\S* )(?:([\w.-]+) )?(?:[a-z]+\.[a-z]+ )?$";
@@ -11,11 +13,11 @@ patterns! {
     LEVEL = r"^(?:<\d+>|kern +: *\w+ *:|\d{4}-\d\d-\d\dT[\d:.,+-]+)";
 }
 
-/// No prefix is longer.
+/// The length of the longest prefix.
 const MAX_BYTES: usize = 256;
 
-/// A line of a log.
-pub struct Line<'l> {
+/// A line of a log, split into the fields of its prefix and its message.
+pub struct LogLine<'l> {
     /// The machine that sent it to syslog.
     pub host: Option<&'l str>,
     /// The processor or task that printed it, as `C0` or `T77`.
@@ -41,7 +43,7 @@ pub fn starts_with_stamp(text: &str) -> bool {
     text.starts_with('[') && (STAMP.find(head(text))).is_some_and(|stamp| stamp.start() == 0)
 }
 
-impl<'l> Line<'l> {
+impl<'l> LogLine<'l> {
     pub fn split(line: &'l str) -> Self {
         let (mut host, mut caller, mut rest) = (None, None, unquoted(line));
         if let Some((before, _)) = head(rest).split_once("kernel:")

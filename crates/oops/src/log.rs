@@ -4,35 +4,36 @@ use std::collections::HashMap;
 
 use opdwarf_reader::Machine;
 
-use super::frame::{self, Location};
-use super::identity::Identity;
-use super::labels::Kind;
-use super::prefix::{self, Line};
-use super::trace::{Setting, Trace};
+use crate::frame::{self, SymbolOffset};
+use crate::identity::KernelIdentity;
+use crate::labels::AddressKind;
+use crate::prefix::{self, LogLine};
+use crate::trace::{FrameContext, Trace};
 
 /// How much of the text before a frame can be its label.
 const LABEL_BYTES: usize = 256;
 
-/// A frame of the log.
-pub struct Logged {
-    /// As the log has it.
+/// An address that the log prints as a symbol and an offset.
+pub struct LogFrame {
+    /// The frame's text, as the log has it.
     pub text: String,
-    pub location: Location,
+    /// The symbol and offset that the text states.
+    pub location: SymbolOffset,
     /// The module's build id, where the frame has that.
-    pub build_id: Option<String>,
-    /// In the running kernel, where the log has that.
-    pub address: Option<u64>,
-    pub kind: Kind,
-    pub is_in_trace: bool,
-    /// False where the kernel found it on the stack, and did not unwind to it.
+    pub(crate) build_id: Option<String>,
+    /// The address in the running kernel, if the log prints it.
+    pub(crate) address: Option<u64>,
+    pub(crate) kind: AddressKind,
+    pub(crate) is_in_trace: bool,
+    /// False if the kernel only found the address on the stack, and did not unwind to it.
     pub is_reliable: bool,
     /// It stands at the start of its line, so the line may have lost the start of its name.
-    pub starts_line: bool,
-    pub ends_line: bool,
-    /// Another message's time stamp follows it at once, so its size may have lost digits.
-    pub is_cut: bool,
+    pub(crate) starts_line: bool,
+    pub(crate) ends_line: bool,
+    /// Another message's time stamp follows the frame directly, so its size may have lost digits.
+    pub(crate) is_cut: bool,
     /// An index of `Log::reports`.
-    pub report: usize,
+    pub(crate) report: usize,
 }
 
 /// One oops or warning, or what a processor or task printed between two. Its frames may come before
@@ -52,22 +53,24 @@ struct Writer {
     trace: Trace,
 }
 
+/// The state of a log that is being read.
 #[derive(Default)]
 pub struct Log {
     /// The kernel of each boot.
-    pub boots: Vec<Identity>,
+    pub boots: Vec<KernelIdentity>,
     pub reports: Vec<Report>,
     /// The current boot of each host.
     hosts: HashMap<String, usize>,
-    /// By boot and caller.
+    /// The state of each processor or task, by its boot and its printk caller id.
     writers: HashMap<(usize, String), Writer>,
     /// The host and the caller of the last line.
     host: String,
     caller: String,
-    /// The kinds of the warnings whose reports show them, by report and place.
-    warnings: HashMap<(usize, Location), Kind>,
+    /// The kinds of the warnings' addresses, by report and address, where later lines showed them.
+    warnings: HashMap<(usize, SymbolOffset), AddressKind>,
 }
 
+/// The end of the text, in which a label may be.
 fn tail(text: &str) -> &str {
     let mut starts = text.len().saturating_sub(LABEL_BYTES)..;
     starts.find_map(|start| text.get(start..)).unwrap_or("")
@@ -93,8 +96,9 @@ fn is_between_reports(message: &str) -> bool {
 }
 
 impl Log {
-    pub fn frames(&mut self, text: &str) -> Vec<Logged> {
-        let line = Line::split(text);
+    /// Reads the next line, and returns its frames.
+    pub fn frames(&mut self, text: &str) -> Vec<LogFrame> {
+        let line = LogLine::split(text);
         // A line with no prefix goes on from the line before.
         if line.has_prefix {
             line.host.unwrap_or("").clone_into(&mut self.host);
@@ -119,16 +123,16 @@ impl Log {
     }
 
     /// Gives a warning the kind that the rest of its report has shown.
-    pub fn settle(&self, frame: &mut Logged) {
-        if matches!(frame.kind, Kind::Warning { .. })
+    pub fn update_warning_kind(&self, frame: &mut LogFrame) {
+        if matches!(frame.kind, AddressKind::Warning { .. })
             && let Some(&kind) = self.warnings.get(&(frame.report, frame.location.clone()))
         {
             frame.kind = kind;
         }
     }
 
-    fn message(&mut self, message: &str, frames: &mut Vec<Logged>) {
-        if let Some(kernel) = Identity::from_banner(message) {
+    fn message(&mut self, message: &str, frames: &mut Vec<LogFrame>) {
+        if let Some(kernel) = KernelIdentity::from_banner(message) {
             self.start_boot(kernel);
         } else if message.starts_with("-- Boot ") || message.starts_with("-- Reboot --") {
             self.hosts.clear();
@@ -144,10 +148,11 @@ impl Log {
         self.reports[writer.report].has_headline |= is_headline;
         // A mail may have wrapped the line between the taint and the release.
         let previous = &writer.trace.previous_line;
-        let is_wrapped = previous.contains("ainted") && Identity::from_report(previous).is_none();
+        let is_wrapped =
+            previous.contains("ainted") && KernelIdentity::from_report(previous).is_none();
         let wrapped = is_wrapped.then(|| format!("{previous} {message}"));
-        let kernel = Identity::from_report(message);
-        if let Some(kernel) = kernel.or_else(|| Identity::from_report(&wrapped?)) {
+        let kernel = KernelIdentity::from_report(message);
+        if let Some(kernel) = kernel.or_else(|| KernelIdentity::from_report(&wrapped?)) {
             self.name_kernel(&mut writer, kernel);
         }
         self.add_frames(&mut writer, message, frames);
@@ -155,7 +160,7 @@ impl Log {
         self.writers.insert((boot, self.caller.clone()), writer);
     }
 
-    fn add_frames(&mut self, writer: &mut Writer, message: &str, frames: &mut Vec<Logged>) {
+    fn add_frames(&mut self, writer: &mut Writer, message: &str, frames: &mut Vec<LogFrame>) {
         let trace = &mut writer.trace;
         let mut from = 0;
         for found in frame::find(message) {
@@ -164,20 +169,20 @@ impl Log {
             let is_reliable = !(before.trim_end().ends_with('?')
                 || after.starts_with(" (unreliable)")
                 || (after.starts_with(')') && before.contains("([<")));
-            let kind = trace.kind(&Setting {
+            let kind = trace.kind(&FrameContext {
                 location: &found.location,
                 before,
                 after,
                 is_first_in_line: from == 0,
                 is_reliable,
             });
-            if let Some((place, kind)) = trace.settled_warning.take() {
-                self.warnings.insert((writer.report, place), kind);
+            if let Some((warned, kind)) = trace.confirmed_warning.take() {
+                self.warnings.insert((writer.report, warned), kind);
             }
             let report = &mut self.reports[writer.report];
             report.machine = report.machine.or(trace.machine);
             from = found.span.end;
-            frames.push(Logged {
+            frames.push(LogFrame {
                 text: message[found.span].to_owned(),
                 location: found.location,
                 build_id: found.build_id,
@@ -199,7 +204,7 @@ impl Log {
     fn take_writer(&mut self) -> Writer {
         let boot = match self.hosts.get(&self.host) {
             Some(&boot) => boot,
-            None => self.start_boot(Identity::default()),
+            None => self.start_boot(KernelIdentity::default()),
         };
         let writer = self.writers.remove(&(boot, self.caller.clone()));
         writer.unwrap_or_else(|| Writer {
@@ -208,7 +213,7 @@ impl Log {
         })
     }
 
-    fn start_boot(&mut self, kernel: Identity) -> usize {
+    fn start_boot(&mut self, kernel: KernelIdentity) -> usize {
         self.boots.push(kernel);
         self.hosts.insert(self.host.clone(), self.boots.len() - 1);
         self.boots.len() - 1
@@ -225,7 +230,7 @@ impl Log {
     }
 
     /// A report that names another kernel than its boot's is from a boot whose start the log lacks.
-    fn name_kernel(&mut self, writer: &mut Writer, kernel: Identity) {
+    fn name_kernel(&mut self, writer: &mut Writer, kernel: KernelIdentity) {
         let boot = &mut self.boots[self.reports[writer.report].boot];
         if boot.difference(&kernel).is_none() {
             boot.add(kernel);

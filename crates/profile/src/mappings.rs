@@ -18,7 +18,7 @@ pub struct Mapping {
     pub is_contested: bool,
 }
 
-/// By start. They do not overlap.
+/// Mappings that do not overlap, by their start addresses.
 #[derive(Default)]
 pub struct Mappings(BTreeMap<u64, Mapping>);
 

@@ -2,35 +2,42 @@
 
 use opdwarf_reader::Machine;
 
-/// What a printed address is the address of.
+use crate::patterns::patterns;
+
+/// Whether a printed address is that of an instruction or a return address.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    /// The instruction that is meant.
+pub enum AddressKind {
+    /// The address of the instruction itself.
     Exact,
     /// The instruction that a call returns to.
     Return,
-    /// That too, unless the code shows that no call precedes it.
+    /// A return address, unless the code shows that no call precedes it.
     LikelyReturn,
     /// Either an instruction or a return address.
     Unknown,
-    /// The place of a warning, which is a trap or a call to `warn_slowpath_fmt`, as the machine and
-    /// the release have it. Up to Linux 4.5 it was printed with `()`.
-    Warning { has_parentheses: bool },
-    /// The place of a KASAN report, which is a trap where arm64 checks memory tags, and else a call.
+    /// The address of a warning. It is a trap or a call to `warn_slowpath_fmt`, depending on the
+    /// machine and the release.
+    Warning {
+        /// The address is followed by `()`, as it was up to Linux 4.5.
+        has_parentheses: bool,
+    },
+    /// The address of a KASAN report. It is a trap where arm64 checks memory tags, and otherwise a
+    /// call.
     Kasan,
 }
 
+/// Words such as `RIP:` that the kernel prints before one kind of address.
 pub struct Label {
     /// Text that stands anywhere before the frame.
     marker: &'static str,
     /// The last words before the frame, without addresses and punctuation.
     end: &'static str,
-    pub kind: Kind,
+    pub kind: AddressKind,
     /// The machine, if only one prints this label.
     pub machine: Option<Machine>,
 }
 
-const fn label(marker: &'static str, end: &'static str, kind: Kind) -> Label {
+const fn label(marker: &'static str, end: &'static str, kind: AddressKind) -> Label {
     Label {
         marker,
         end,
@@ -40,11 +47,11 @@ const fn label(marker: &'static str, end: &'static str, kind: Kind) -> Label {
 }
 
 const fn exact(end: &'static str) -> Label {
-    label("", end, Kind::Exact)
+    label("", end, AddressKind::Exact)
 }
 
 const fn returns(end: &'static str) -> Label {
-    label("", end, Kind::Return)
+    label("", end, AddressKind::Return)
 }
 
 impl Label {
@@ -58,7 +65,7 @@ impl Label {
     }
 }
 
-/// The first that matches holds. Paths are those of Linux's source.
+/// The first label that matches is used. The comments name paths in Linux's source.
 const LABELS: &[Label] = &[
     // arch/x86: the registers, machine checks, MSR faults, traps and mmiotrace.
     exact("RIP").on(Machine::X86),
@@ -137,13 +144,13 @@ const LABELS: &[Label] = &[
     returns("in").after("KFENCE: invalid free"),
     exact("in").after("BUG: KFENCE: "),
     // The other sanitizers.
-    label("KASAN: invalid-access", "in", Kind::Unknown),
-    label("BUG: KASAN: ", "in", Kind::Kasan),
+    label("KASAN: invalid-access", "in", AddressKind::Unknown),
+    label("BUG: KASAN: ", "in", AddressKind::Kasan),
     returns("in").after("BUG: KCSAN: "),
     returns("in").after("BUG: KMSAN: "),
     returns("reordered to"),
     // lockdep's record of softirqs often has `_THIS_IP_`. That of hardirqs has it in the idle loop.
-    label("hardirqs last ", "at", Kind::LikelyReturn),
+    label("hardirqs last ", "at", AddressKind::LikelyReturn),
     returns("Preemption disabled at"),
     // `_RET_IP_` and `__builtin_return_address`, in reports and in trace events.
     returns("from"),
@@ -208,70 +215,33 @@ patterns! {
     VMALLOC_AREA = r"^0x\w+-0x\w+ +\d+ +$";
 }
 
-/// The kind of a frame in the lines that no fixed words describe.
-pub fn kind_by_form(before: &str, after: &str) -> Option<Kind> {
+/// The kind of a frame that has no fixed label, judged by the form of its line.
+pub fn kind_by_form(before: &str, after: &str) -> Option<AddressKind> {
     if before.contains("WARNING: ") && WARNING.is_match(before) {
         let has_parentheses = after.starts_with("()");
-        return Some(Kind::Warning { has_parentheses });
+        return Some(AddressKind::Warning { has_parentheses });
     }
     if before.contains(", at:") && REAL_LOCK.is_match(before) {
         let is_pseudo_lock = ["rcu", "_map", "work", "timer", "s_writers"];
         let is_pseudo_lock = is_pseudo_lock.iter().any(|name| before.contains(name));
         return Some(if is_pseudo_lock {
-            Kind::Unknown
+            AddressKind::Unknown
         } else {
-            Kind::Return
+            AddressKind::Return
         });
     }
     if before.ends_with(": (") && KPROBE_EVENT.is_match(before) {
         // A return probe prints `(caller <- function)`.
         let is_return_probe = after.starts_with(" <- ");
         return Some(if is_return_probe {
-            Kind::Return
+            AddressKind::Return
         } else {
-            Kind::Exact
+            AddressKind::Exact
         });
     }
     // ftrace's function tracer prints `function <-caller`, with the address of the hook.
     if after.starts_with(" <-") && !after.starts_with(" <- ") {
-        return Some(Kind::Exact);
+        return Some(AddressKind::Exact);
     }
-    VMALLOC_AREA.is_match(before).then_some(Kind::Return)
-}
-
-patterns! {
-    /// Exception entries through which the unwinder always finds the interrupted instruction.
-    ENTRY = r"^(?:asm_(?:exc_|sysvec_|common_interrupt|spurious_interrupt|fred_entrypoint_kernel).*",
-        r"|el1[ht]_64_(?:sync|irq|fiq|error)|el1_(?:sync|irq|error|da|ia)",
-        r"|(?:pgm_check|ext_int|io_int|mcck_int)_handler)$";
-    /// Exception entries after which it depends on the release and the unwinder whether a trace has
-    /// the interrupted instruction, or only that function's caller.
-    UNSURE_ENTRY = r"^(?:(?:common|spurious|apic_timer|call_function(?:_single)?|reschedule|irq_work)_interrupt",
-        r"|(?:async_)?page_fault|general_protection|invalid_op|divide_error|nmi|end_repeat_nmi|error_code",
-        r"|ret_from_(?:intr|irq|exception)|retint_kernel|el1_(?:dbg|undef)|__(?:irq|dabt|pabt|und|fiq)_svc\w*",
-        r"|handle_(?:exception|interruption|v?int|\w+_int|ade|ale|bp|ri|tlb_(?:load|store|modify|protect)\w*)",
-        r"|except_vec_vi\w*|tlb_do_page_fault_\d|_new_vmalloc_restore_context_a0|intr_(?:return|check_sig)",
-        r"|ia64_(?:native_)?leave_kernel)$";
-    /// Code whose first instruction is in traces though no call precedes it: an unwinder starts
-    /// there, or the kernel wrote it over a return address.
-    UNCALLED = r"^(?:dump_backtrace|unwind_backtrace|walk_stackframe|(?:do_)?show_stack|_*save_stack_trace\w*",
-        r"|ret_from_\w+|ret_fast_syscall|ret_to_user|_*sys_trace_return\w*|child_rip|kernel_thread_\w+",
-        r"|return_to_handler|\w*(?:kretprobe|rethook)_trampoline)$";
-}
-
-/// The kind of the frame that follows this symbol in a trace, if it is an exception's entry.
-pub fn kind_after(symbol: &str) -> Option<Kind> {
-    if ENTRY.is_match(symbol) {
-        return Some(Kind::Exact);
-    }
-    UNSURE_ENTRY.is_match(symbol).then_some(Kind::Unknown)
-}
-
-/// Whether this is an entry of a newer kernel. It calls C functions that have older entries' names.
-pub fn is_new_entry(symbol: &str) -> bool {
-    symbol.starts_with("asm_") || symbol.starts_with("el1")
-}
-
-pub fn is_uncalled(symbol: &str) -> bool {
-    UNCALLED.is_match(symbol)
+    VMALLOC_AREA.is_match(before).then_some(AddressKind::Return)
 }

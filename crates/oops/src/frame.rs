@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::identity::known_id;
+use crate::identity::known_id;
+use crate::patterns::patterns;
 
 patterns! {
     /// `__sprint_symbol` in Linux. Hexagon has spaces around the plus, and x86-64 printed
@@ -13,18 +14,24 @@ patterns! {
     WRAPPED_MODULE = r"^[>|\s]*\[([A-Za-z0-9][\w-]*)(?: ([0-9a-f]{40}))?\]$";
 }
 
+/// An address as the kernel prints it: `symbol+0x2d/0x5c [module]`.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Location {
+pub struct SymbolOffset {
+    /// The name of the symbol that contains the address.
     pub symbol: String,
+    /// The address's distance in bytes from the symbol.
     pub offset: u64,
+    /// The symbol's size in the running kernel, if it is printed.
     pub size: Option<u64>,
+    /// The module that has the symbol, or None for the kernel itself.
     pub module: Option<String>,
 }
 
-pub struct Found {
-    /// Where it stands in the message.
+/// The text of one frame in a message.
+pub struct FrameMatch {
+    /// The frame's byte range in the message.
     pub span: Range<usize>,
-    pub location: Location,
+    pub location: SymbolOffset,
     /// The module's build id.
     pub build_id: Option<String>,
 }
@@ -50,7 +57,8 @@ fn module_before(before: &str) -> Option<&str> {
     (!module.is_empty() && (rest.ends_with(" :") || rest.ends_with("{:"))).then_some(module)
 }
 
-pub fn find(message: &str) -> Vec<Found> {
+/// Finds a message's frames, from left to right.
+pub fn find(message: &str) -> Vec<FrameMatch> {
     let mut frames = Vec::new();
     if !message.contains('+') {
         return frames;
@@ -93,9 +101,9 @@ pub fn find(message: &str) -> Vec<Found> {
         }
         let decimal = found.get(4).and_then(|digits| digits.as_str().parse().ok());
         span.end -= usize::from(message[..span.end].ends_with('}'));
-        frames.push(Found {
+        frames.push(FrameMatch {
             span,
-            location: Location {
+            location: SymbolOffset {
                 symbol: symbol.to_owned(),
                 offset: found.get(2).and_then(hex).or(decimal).unwrap_or(0),
                 size: found.get(3).and_then(hex),

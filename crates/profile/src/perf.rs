@@ -1,12 +1,12 @@
 //! The lines that `perf script` prints.
 
-use super::samples::hex;
+use opdwarf_text::parse_hex;
 
 /// perf prints an address in this many columns, after a space or, in a call graph, a tab.
 const WIDTH: usize = 16;
 
 /// `IP [SYMBOL[+OFFSET]] [(DSO)]`
-pub struct Ip<'t> {
+pub struct PerfAddress<'t> {
     /// The fields before the address.
     pub header: &'t str,
     pub value: u64,
@@ -20,7 +20,7 @@ pub struct Ip<'t> {
 /// The text without its last `+0x2d`, and that number.
 fn split_offset(text: &str) -> (&str, Option<u64>) {
     let split = text.rsplit_once("+0x");
-    let split = split.and_then(|(rest, digits)| Some((rest, Some(hex(digits)?))));
+    let split = split.and_then(|(rest, digits)| Some((rest, Some(parse_hex(digits)?))));
     split.unwrap_or((text, None))
 }
 
@@ -69,10 +69,10 @@ fn column(text: &str) -> Option<(u64, &str)> {
     if is_followed || !(rest.is_empty() || rest.starts_with(' ')) {
         return None;
     }
-    Some((hex(digits)?, rest))
+    Some((parse_hex(digits)?, rest))
 }
 
-impl<'t> Ip<'t> {
+impl<'t> PerfAddress<'t> {
     /// A frame of a call graph.
     pub fn frame(line: &'t str) -> Option<Self> {
         let (value, rest) = column(line.strip_prefix('\t')?)?;
@@ -121,14 +121,14 @@ impl<'t> Ip<'t> {
 
 /// `COMMAND [PID/]TID [[CPU]] TIME: [PERIOD] EVENT:`, of which any field may be missing.
 #[derive(Default)]
-pub struct Header<'t> {
+pub struct SampleHeader<'t> {
     /// The process or, where perf prints only that, the thread.
     pub task: Option<u32>,
     /// Without modifiers, and without the kind of core that a hybrid processor adds.
     pub event: Option<&'t str>,
 }
 
-impl<'t> Header<'t> {
+impl<'t> SampleHeader<'t> {
     pub fn parse(text: &'t str) -> Self {
         let words: Vec<&str> = text.split_whitespace().collect();
         let is_time = |word: &&str| {
@@ -187,9 +187,9 @@ impl<'t> Mmap<'t> {
         let (protection, path) = rest.split_once(' ')?;
         Some(Self {
             process: ids.rsplit(' ').next()?.split('/').next()?.parse().ok(),
-            start: hex(start)?,
-            size: hex(size)?,
-            offset: hex(offset)?,
+            start: parse_hex(start)?,
+            size: parse_hex(size)?,
+            offset: parse_hex(offset)?,
             build_id: (identity.strip_prefix('<')).and_then(|id| id.strip_suffix('>')),
             is_code: protection.contains('x'),
             path,

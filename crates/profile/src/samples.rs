@@ -2,77 +2,72 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::error::Error;
-use std::path::Path;
+use std::io::BufRead;
 
 use opdwarf_reader::Image;
+use opdwarf_text::{each_batch, parse_hex, parse_op_index};
 
-use super::loaded::{Loaded, Spot};
-use super::perf::{self, Header, Ip, Mmap};
-use crate::queries;
+use crate::loaded::LoadedFile;
+use crate::location::SampleLocation;
+use crate::perf::{self, Mmap, PerfAddress, SampleHeader};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+/// The two fields of each line of samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Columns {
-    #[value(name = "pc,slot")]
+    /// An address, and an op index.
     PcSlot,
-    #[value(name = "pc,count")]
+    /// An address, and a number of samples.
     PcCount,
-    /// As from `uniq -c` or `perf script -F period,ip`
-    #[value(name = "count,pc")]
+    /// A number of samples and an address, as from `uniq -c` or `perf script -F period,ip`.
     CountPc,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 pub struct Stack {
-    /// Indexes in `Samples::spots`, innermost first.
-    pub spots: Vec<usize>,
+    /// Indexes in `Samples::locations`, innermost first.
+    pub locations: Vec<usize>,
     pub slot: Option<u8>,
 }
 
 #[derive(Default)]
 pub struct Samples {
-    /// Each with the first line that has it.
-    pub spots: Vec<(Spot, usize)>,
-    /// Each with its first line, and its count.
+    /// The distinct addresses, each with the number of the first line that has it.
+    pub locations: Vec<(SampleLocation, usize)>,
+    /// The distinct stacks, each with the number of its first line and its count.
     pub stacks: HashMap<Stack, (usize, u64)>,
     pub total: u64,
 }
 
 /// A call graph that is being read.
-struct Graph {
+struct CallGraph {
     /// Each frame's line, and the number of that line.
     frames: Vec<(String, usize)>,
     count: u64,
     task: Option<u32>,
 }
 
-pub struct Reader<'i, 'a> {
+pub struct SampleReader<'i, 'a> {
     image: &'i Image<'a>,
-    loaded: &'i mut Loaded,
+    loaded: &'i mut LoadedFile,
     columns: Option<Columns>,
     /// The one event to count, if that is given.
     event: Option<&'i str>,
     events: BTreeSet<String>,
     has_bundles: Option<bool>,
     samples: Samples,
-    indexes: HashMap<Spot, usize>,
+    indexes: HashMap<SampleLocation, usize>,
     /// The line that is being read.
     number: usize,
-    /// The line before, which is a sample unless a call graph follows it.
+    /// The previous line, which is a sample unless a call graph follows it.
     held: String,
-    graph: Option<Graph>,
+    graph: Option<CallGraph>,
     /// How many lines have been empty since the last call graph, if there was one.
     blanks: Option<u64>,
 }
 
-/// With or without `0x`.
-pub fn hex(text: &str) -> Option<u64> {
-    let digits = (text.strip_prefix("0x").or(text.strip_prefix("0X"))).unwrap_or(text);
-    u64::from_str_radix(digits, 16).ok()
-}
-
 fn count(text: &str) -> Result<u64, String> {
     let number = if text.starts_with("0x") || text.starts_with("0X") {
-        hex(text)
+        parse_hex(text)
     } else {
         text.parse().ok()
     };
@@ -80,7 +75,7 @@ fn count(text: &str) -> Result<u64, String> {
 }
 
 /// How many of these frames, which all have one address, stand for one real frame.
-fn group_size(frames: &[(Ip<'_>, usize)]) -> usize {
+fn group_size(frames: &[(PerfAddress<'_>, usize)]) -> usize {
     let name = |index: usize| (frames[index].0.symbol, frames[index].0.is_inlined);
     let repeats_after = |&size: &usize| {
         frames.len().is_multiple_of(size)
@@ -91,10 +86,10 @@ fn group_size(frames: &[(Ip<'_>, usize)]) -> usize {
         .unwrap_or(frames.len())
 }
 
-impl<'i, 'a> Reader<'i, 'a> {
+impl<'i, 'a> SampleReader<'i, 'a> {
     pub fn new(
         image: &'i Image<'a>,
-        loaded: &'i mut Loaded,
+        loaded: &'i mut LoadedFile,
         columns: Option<Columns>,
         event: Option<&'i str>,
     ) -> Self {
@@ -114,18 +109,15 @@ impl<'i, 'a> Reader<'i, 'a> {
         }
     }
 
-    pub fn read(mut self, path: &Path) -> Result<Samples, String> {
-        let input = opdwarf::input::open(path).map_err(|error| error.to_string())?;
+    pub fn read(mut self, input: impl BufRead) -> Result<Samples, String> {
         let mut number = 0;
         let mut next = |line: &str| {
             number += 1;
             (self.line(number, line.trim_end()))
                 .map_err(|message| format!("line {}: {message}", self.number))
         };
-        opdwarf_text::each_batch::<Box<dyn Error>>(input, |lines| {
-            Ok(lines.lines().try_for_each(&mut next)?)
-        })
-        .map_err(|error| error.to_string())?;
+        each_batch::<Box<dyn Error>>(input, |lines| Ok(lines.lines().try_for_each(&mut next)?))
+            .map_err(|error| error.to_string())?;
         next("")?;
         let is_settled = match self.event {
             Some(event) => self.events.contains(event),
@@ -150,7 +142,7 @@ impl<'i, 'a> Reader<'i, 'a> {
 
     fn line(&mut self, number: usize, line: &str) -> Result<(), String> {
         let held = std::mem::take(&mut self.held);
-        if Ip::frame(line).is_some() {
+        if PerfAddress::frame(line).is_some() {
             let mut graph = match self.graph.take() {
                 Some(graph) => graph,
                 None => self.start_graph(&held)?,
@@ -191,15 +183,17 @@ impl<'i, 'a> Reader<'i, 'a> {
         Ok(())
     }
 
-    fn start_graph(&mut self, header: &str) -> Result<Graph, String> {
+    fn start_graph(&mut self, header: &str) -> Result<CallGraph, String> {
         // With `-F ip`, each sample has an empty line before its frames and one after.
-        if let Some(blanks) = self.blanks.filter(|_| header.is_empty()) {
+        if header.is_empty()
+            && let Some(blanks) = self.blanks
+        {
             self.add_empty_graphs(blanks.saturating_sub(2) / 2)?;
         }
-        Ok(Graph {
+        Ok(CallGraph {
             frames: Vec::new(),
             count: self.weight(header)?,
-            task: Header::parse(header).task,
+            task: SampleHeader::parse(header).task,
         })
     }
 
@@ -211,16 +205,16 @@ impl<'i, 'a> Reader<'i, 'a> {
         }
     }
 
-    /// What a call graph counts for, given the line before it.
+    /// The number of samples that a call graph stands for, given the line before it.
     fn weight(&mut self, header: &str) -> Result<u64, String> {
         match self.columns {
             Some(Columns::CountPc) => count(header.trim()),
-            _ => Ok(self.is_counted(&Header::parse(header)).into()),
+            _ => Ok(self.is_counted(&SampleHeader::parse(header)).into()),
         }
     }
 
     /// Whether a sample is of the event that was asked for.
-    fn is_counted(&mut self, header: &Header<'_>) -> bool {
+    fn is_counted(&mut self, header: &SampleHeader<'_>) -> bool {
         if let Some(event) = header.event
             && !self.events.contains(event)
         {
@@ -234,29 +228,42 @@ impl<'i, 'a> Reader<'i, 'a> {
         if count == 0 {
             return Ok(());
         }
-        let spots = vec![self.index(Spot::Nowhere)];
-        self.add(Stack { spots, slot: None }, count)
+        let locations = vec![self.index(SampleLocation::Nowhere)];
+        self.add(
+            Stack {
+                locations,
+                slot: None,
+            },
+            count,
+        )
     }
 
-    fn add_graph(&mut self, graph: &Graph) -> Result<(), String> {
+    fn add_graph(&mut self, graph: &CallGraph) -> Result<(), String> {
         if graph.count == 0 {
             return Ok(());
         }
         let lines = graph.frames.iter();
-        let frames: Vec<(Ip<'_>, usize)> =
-            (lines.filter_map(|(line, number)| Some((Ip::frame(line)?, *number)))).collect();
-        let mut spots = Vec::new();
+        let frames: Vec<(PerfAddress<'_>, usize)> = (lines
+            .filter_map(|(line, number)| Some((PerfAddress::frame(line)?, *number))))
+        .collect();
+        let mut locations = Vec::new();
         for same_address in frames.chunk_by(|(inner, _), (outer, _)| inner.value == outer.value) {
             // perf gives a frame to each inlined call too, and recursion repeats the whole group.
             for group in same_address.chunks(group_size(same_address)) {
                 let real = group.iter().rfind(|(frame, _)| !frame.is_inlined);
                 let (frame, number) = real.unwrap_or(&group[group.len() - 1]);
                 self.number = *number;
-                let spot = self.loaded.frame(self.image, frame, graph.task)?;
-                spots.push(self.index(spot));
+                let location = self.loaded.frame(self.image, frame, graph.task)?;
+                locations.push(self.index(location));
             }
         }
-        self.add(Stack { spots, slot: None }, graph.count)
+        self.add(
+            Stack {
+                locations,
+                slot: None,
+            },
+            graph.count,
+        )
     }
 
     fn sample(&mut self, line: &str) -> Result<(), String> {
@@ -268,9 +275,9 @@ impl<'i, 'a> Reader<'i, 'a> {
             }
             _ => (line, None),
         };
-        let (spot, slot, count) = match Ip::sample(line) {
+        let (location, slot, count) = match PerfAddress::sample(line) {
             Some(ip) => {
-                let header = Header::parse(ip.header);
+                let header = SampleHeader::parse(ip.header);
                 if !self.is_counted(&header) {
                     return Ok(());
                 }
@@ -281,12 +288,12 @@ impl<'i, 'a> Reader<'i, 'a> {
             }
             None => self.fields(line)?,
         };
-        let spots = vec![self.index(spot)];
-        self.add(Stack { spots, slot }, weight.unwrap_or(count))
+        let locations = vec![self.index(location)];
+        self.add(Stack { locations, slot }, weight.unwrap_or(count))
     }
 
     /// `PC [SLOT] [COUNT]`
-    fn fields(&mut self, line: &str) -> Result<(Spot, Option<u8>, u64), String> {
+    fn fields(&mut self, line: &str) -> Result<(SampleLocation, Option<u8>, u64), String> {
         let fields: Vec<&str> = line.split_whitespace().take(4).collect();
         let (pc, slot, count) = match (&fields[..], self.columns) {
             (&[pc], _) => (pc, "-", 1),
@@ -302,16 +309,17 @@ impl<'i, 'a> Reader<'i, 'a> {
             (_, None) => return Err(format!("`{:.60}` is not PC [SLOT] [COUNT]", line.trim())),
             _ => return Err("the line has more fields than --columns names".to_owned()),
         };
-        let slot = (slot != "-").then(|| queries::op_index(slot)).transpose();
+        let slot = (slot != "-").then(|| parse_op_index(slot)).transpose();
         let slot = slot.map_err(|message| format!("{message}; {COUNT_ALONE}"))?;
-        let spot = hex(pc).map_or_else(
-            || Spot::Written(pc.to_owned()),
+        let location = parse_hex(pc).map_or_else(
+            || SampleLocation::Written(pc.to_owned()),
             |pc| self.loaded.number(self.image, pc),
         );
-        Ok((spot, slot, count))
+        Ok((location, slot, count))
     }
 
-    /// What the second of two fields is. The file decides, and never the number.
+    /// Whether the second of two fields is a slot, and not a count. That depends on the file and
+    /// never on the number.
     fn is_slot(&mut self, field: &str) -> Result<bool, String> {
         if let Some(columns) = self.columns {
             return Ok(columns == Columns::PcSlot);
@@ -326,10 +334,10 @@ impl<'i, 'a> Reader<'i, 'a> {
         }
     }
 
-    fn index(&mut self, spot: Spot) -> usize {
-        *self.indexes.entry(spot).or_insert_with_key(|spot| {
-            self.samples.spots.push((spot.clone(), self.number));
-            self.samples.spots.len() - 1
+    fn index(&mut self, location: SampleLocation) -> usize {
+        *self.indexes.entry(location).or_insert_with_key(|location| {
+            self.samples.locations.push((location.clone(), self.number));
+            self.samples.locations.len() - 1
         })
     }
 

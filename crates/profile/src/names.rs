@@ -9,6 +9,7 @@ use opdwarf_reader::Image;
 /// However a file is moved, it is by whole pages.
 const PAGE_SIZE: u64 = 4096;
 
+/// Whether perf's symbol for a sample agrees with the file's.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
     Differs,
@@ -100,12 +101,12 @@ fn has_one_spelling(name: &str) -> bool {
 }
 
 /// Whether a demangled name is perf's, which has no return type and no parameters.
-fn has_whole_name(demangled: &str, perfs: &str) -> bool {
+fn has_whole_name(demangled: &str, perf_name: &str) -> bool {
     // Only a template's name has its return type.
-    let may_have_return_type = perfs.ends_with('>');
-    let (ours, perfs) = (flattened(demangled), flattened(perfs));
-    ours.match_indices(&perfs).any(|(at, _)| {
-        let (before, after) = (&ours[..at], &ours[at + perfs.len()..]);
+    let may_have_return_type = perf_name.ends_with('>');
+    let (ours, perf_name) = (flattened(demangled), flattened(perf_name));
+    ours.match_indices(&perf_name).any(|(at, _)| {
+        let (before, after) = (&ours[..at], &ours[at + perf_name.len()..]);
         (before.is_empty() || (may_have_return_type && !before.ends_with(':')))
             && (after.is_empty() || after.starts_with('(') || after.starts_with("[clone"))
     })
@@ -126,34 +127,34 @@ fn without_parameters(name: &str) -> &str {
 }
 
 /// Whether perf may print this name for this symbol.
-pub fn is_name_of(perfs: &str, symbol: &str) -> bool {
+pub fn is_name_of(perf_name: &str, symbol: &str) -> bool {
     let symbol = opdwarf_text::plain(symbol);
-    let perfs = perfs.split('@').next().unwrap_or(perfs);
-    if perfs == symbol || (stem(perfs) == perfs && perfs == stem(&symbol)) {
+    let perf_name = perf_name.split('@').next().unwrap_or(perf_name);
+    if perf_name == symbol || (stem(perf_name) == perf_name && perf_name == stem(&symbol)) {
         return true;
     }
     let is_cpp = symbol.starts_with("_Z") && !symbol.contains("17h");
     let is_mangled = ["_Z", "_R", "_D", "caml"]
         .iter()
         .any(|prefix| symbol.starts_with(prefix));
-    if !is_mangled || perfs.starts_with("_Z") || perfs.starts_with("_R") {
-        return perfs.strip_prefix('.') == Some(&symbol);
+    if !is_mangled || perf_name.starts_with("_Z") || perf_name.starts_with("_R") {
+        return perf_name.strip_prefix('.') == Some(&symbol);
     }
-    let identifier = own_identifier(stem(perfs));
+    let identifier = own_identifier(stem(perf_name));
     let demangled = demangle_or_keep(stem(&symbol));
-    let qualified = without_parameters(perfs);
+    let qualified = without_parameters(perf_name);
     if is_cpp && demangled != stem(&symbol) && has_one_spelling(qualified) {
         return has_whole_name(&demangled, qualified);
     }
-    if identifier.is_empty() && perfs.contains("operator") && demangled != stem(&symbol) {
+    if identifier.is_empty() && perf_name.contains("operator") && demangled != stem(&symbol) {
         return demangled.contains("operator");
     }
     symbol.contains(identifier) || demangled.contains(identifier)
 }
 
-pub struct Names<'n, 'a> {
+pub struct SymbolMatcher<'n, 'a> {
     image: &'n Image<'a>,
-    /// The answers of `size_at`. Many samples ask the same.
+    /// A cache for `size_at`, since many samples are in the same symbol.
     sizes: RefCell<HashMap<(u64, &'n str), Option<u64>>>,
     /// perf's symbols are those of `/proc/kallsyms`, each of which ends where the next starts.
     has_kernel_sizes: bool,
@@ -161,7 +162,7 @@ pub struct Names<'n, 'a> {
     by_page_offset: OnceCell<HashMap<u64, Vec<u64>>>,
 }
 
-impl<'n, 'a> Names<'n, 'a> {
+impl<'n, 'a> SymbolMatcher<'n, 'a> {
     pub fn new(image: &'n Image<'a>, has_kernel_sizes: bool) -> Self {
         Self {
             image,
@@ -321,12 +322,12 @@ mod tests {
             ("core::mem::swap", "_ZN4core3mem4swap17h0123456789abcdefE"),
             ("mycrate::foo", "_RNvC7mycrate3foo"),
         ];
-        for (index, (perfs, _)) in names.iter().enumerate() {
+        for (index, (perf_name, _)) in names.iter().enumerate() {
             for (other, (_, symbol)) in names.iter().enumerate() {
                 assert_eq!(
-                    is_name_of(perfs, symbol),
+                    is_name_of(perf_name, symbol),
                     index == other,
-                    "{perfs} and {symbol}"
+                    "{perf_name} and {symbol}"
                 );
             }
         }

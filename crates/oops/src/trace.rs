@@ -2,8 +2,10 @@
 
 use opdwarf_reader::Machine;
 
-use super::frame::Location;
-use super::labels::{self, Kind, Label};
+use crate::entry_points;
+use crate::frame::SymbolOffset;
+use crate::labels::{self, AddressKind, Label};
+use crate::patterns::patterns;
 
 patterns! {
     /// arm64's marks for where its unwinder took an address from (`state_source_string` in Linux).
@@ -29,8 +31,8 @@ const STACKS: [&str; 7] = ["IRQ", "EOI", "EOE", "NMI", "TASK", "SOFTIRQ", "#DF"]
 const MAX_AWAITED: usize = 256;
 
 /// A frame, and the text around it in its message.
-pub struct Setting<'m> {
-    pub location: &'m Location,
+pub struct FrameContext<'m> {
+    pub location: &'m SymbolOffset,
     /// From the start of the message, or from the frame before.
     pub before: &'m str,
     pub after: &'m str,
@@ -38,6 +40,7 @@ pub struct Setting<'m> {
     pub is_reliable: bool,
 }
 
+/// The state of one processor's or task's registers and stack trace.
 #[derive(Default)]
 pub struct Trace {
     /// The end of the message before, if that had no frame. A label may be split from its frame.
@@ -48,21 +51,23 @@ pub struct Trace {
     pub is_in_trace: bool,
     /// The letters before the last heading, which are those of a prefix of unknown form.
     prefix_letters: String,
-    previous_frame: Option<(Location, Kind)>,
+    previous_frame: Option<(SymbolOffset, AddressKind)>,
     /// The last instruction that a label named. A trace may name it again.
-    stopped_at: Option<Location>,
-    /// A trace is still to come, and on this machine it starts with that instruction.
+    stopped_at: Option<SymbolOffset>,
+    /// A trace is still to come, and on this machine it starts with `stopped_at`.
     is_repeat_due: bool,
-    /// All such instructions that no trace has named yet. Several processors may print at once.
-    awaited: Vec<Location>,
-    /// The place of the last warning, until the registers or a trace name it again.
-    warned_at: Option<Location>,
-    /// That place and its kind, once they have.
-    pub settled_warning: Option<(Location, Kind)>,
+    /// The labelled instructions that no trace has repeated yet. Several processors may print at
+    /// once.
+    awaited: Vec<SymbolOffset>,
+    /// The address of the last warning, until the registers or a trace repeat it.
+    warned_at: Option<SymbolOffset>,
+    /// A warning's address and its kind, once the registers or a trace have repeated it.
+    pub confirmed_warning: Option<(SymbolOffset, AddressKind)>,
     /// The kind of the trace's next frame, if that follows an exception's entry.
-    after_entry: Option<Kind>,
+    after_entry: Option<AddressKind>,
     /// The last frame is an exception's entry that the kernel only found on the stack.
     is_after_unreliable_entry: bool,
+    /// An s390x program check has left the PSW after the instruction that caused it.
     is_psw_past: bool,
     /// Two traces began at once, and the log does not say whose each frame is.
     is_mixed: bool,
@@ -73,26 +78,27 @@ fn letters(text: &str) -> String {
 }
 
 impl Trace {
-    pub fn kind(&mut self, frame: &Setting<'_>) -> Kind {
+    /// Reads the next frame, and returns the kind of its address.
+    pub fn kind(&mut self, frame: &FrameContext<'_>) -> AddressKind {
         let location = frame.location;
         let mut kind = self.decide(frame);
-        if location.offset == 0 && labels::is_uncalled(&location.symbol) {
-            kind = Kind::Exact;
+        if location.offset == 0 && entry_points::is_uncalled(&location.symbol) {
+            kind = AddressKind::Exact;
         }
         let previous = self.previous_frame.replace((location.clone(), kind));
         let is_after_slow_path =
             previous.is_some_and(|(previous, _)| previous.symbol.starts_with("warn_slowpath"));
-        if matches!(kind, Kind::Warning { .. }) {
+        if matches!(kind, AddressKind::Warning { .. }) {
             self.warned_at = Some(location.clone());
-        } else if frame.is_reliable && (kind == Kind::Exact || is_after_slow_path) {
-            let warned_at = self.warned_at.take_if(|place| place == location);
-            self.settled_warning = warned_at.map(|place| (place, kind));
+        } else if frame.is_reliable && (kind == AddressKind::Exact || is_after_slow_path) {
+            let warned_at = self.warned_at.take_if(|warned| warned == location);
+            self.confirmed_warning = warned_at.map(|warned| (warned, kind));
         }
         self.previous_line.clear();
         kind
     }
 
-    fn decide(&mut self, frame: &Setting<'_>) -> Kind {
+    fn decide(&mut self, frame: &FrameContext<'_>) -> AddressKind {
         let after_entry = self.after_entry.take();
         let words = labels::words(frame.before);
         let is_bare = self.is_bare(words) && (frame.is_first_in_line || self.is_in_trace);
@@ -119,9 +125,9 @@ impl Trace {
         self.is_in_trace = false;
         // As in `calling f+0x0/0x40`, offset 0 outside a trace is a pointer to the function.
         if frame.location.offset == 0 {
-            Kind::Exact
+            AddressKind::Exact
         } else {
-            Kind::Unknown
+            AddressKind::Unknown
         }
     }
 
@@ -135,7 +141,7 @@ impl Trace {
             || words == "sp"
     }
 
-    fn labelled(&mut self, frame: &Setting<'_>, label: &Label) -> Kind {
+    fn labelled(&mut self, frame: &FrameContext<'_>, label: &Label) -> AddressKind {
         self.machine = label.machine.or(self.machine);
         (self.is_in_trace, self.is_after_unreliable_entry) = (false, false);
         if let Some(callee) = frame
@@ -150,18 +156,18 @@ impl Trace {
             }
             match callee {
                 Some("__irq_svc" | "__dabt_svc" | "__pabt_svc" | "__fiq_svc") => {
-                    return Kind::Exact;
+                    return AddressKind::Exact;
                 }
-                Some(name) if name.starts_with("__und_svc") => return Kind::Unknown,
+                Some(name) if name.starts_with("__und_svc") => return AddressKind::Unknown,
                 _ => {}
             }
         }
-        if label.kind != Kind::Exact {
+        if label.kind != AddressKind::Exact {
             return label.kind;
         }
         if frame.before.contains("PSW ") && self.is_psw_past(frame.location) {
             self.stopped_at = None;
-            return Kind::Return;
+            return AddressKind::Return;
         }
         self.stopped_at = Some(frame.location.clone());
         self.is_repeat_due = !matches!(
@@ -174,25 +180,29 @@ impl Trace {
             }
             self.awaited.push(frame.location.clone());
         }
-        Kind::Exact
+        AddressKind::Exact
     }
 
     /// Older 32-bit Arm kernels give the callee an offset too. It is that of the function's start, of
     /// the instruction that stopped, or of the caller in the line before.
-    fn arm_callee(&mut self, location: &Location) -> Kind {
+    fn arm_callee(&mut self, location: &SymbolOffset) -> AddressKind {
         let is_first = std::mem::take(&mut self.is_repeat_due);
         match &self.previous_frame {
-            _ if location.offset == 0 => Kind::Exact,
-            _ if is_first && self.stopped_at.as_ref() == Some(location) => Kind::Exact,
+            _ if location.offset == 0 => AddressKind::Exact,
+            _ if is_first && self.stopped_at.as_ref() == Some(location) => AddressKind::Exact,
             Some((previous, kind)) if previous == location => *kind,
-            _ => Kind::Unknown,
+            _ => AddressKind::Unknown,
         }
     }
 
     /// The kind of a frame that has no label.
-    fn traced(&mut self, frame: &Setting<'_>, after_entry: Option<Kind>) -> Kind {
+    fn traced(
+        &mut self,
+        frame: &FrameContext<'_>,
+        after_entry: Option<AddressKind>,
+    ) -> AddressKind {
         let location = frame.location;
-        let next_kind = labels::kind_after(&location.symbol);
+        let next_kind = entry_points::kind_after(&location.symbol);
         if frame.is_reliable {
             self.after_entry = next_kind;
         }
@@ -202,7 +212,7 @@ impl Trace {
         let is_awaited = awaited.map(|index| self.awaited.remove(index)).is_some();
         // Any later frame may be the next of the trace that had the entry.
         if self.is_mixed && (after_entry.is_some() || self.after_entry.is_some()) {
-            self.after_entry = Some(Kind::Unknown);
+            self.after_entry = Some(AddressKind::Unknown);
         }
         let is_first = std::mem::take(&mut self.is_repeat_due);
         let has_heading = HEADINGS
@@ -211,51 +221,54 @@ impl Trace {
         let was_in_trace = self.is_in_trace || has_heading;
         self.is_in_trace = was_in_trace || location.offset != 0;
         match SOURCE.captures(frame.after).as_ref().map(|mark| &mark[1]) {
-            Some("P") => return Kind::Exact,
-            Some("U") => return Kind::Unknown,
-            Some(_) => return Kind::Return,
+            Some("P") => return AddressKind::Exact,
+            Some("U") => return AddressKind::Unknown,
+            Some(_) => return AddressKind::Return,
             None => {}
         }
         // PowerPC prints the stack pointer, and then a link register that was saved there.
         let is_saved_link = frame.before.contains("] [") && !frame.before.contains('<');
         if is_saved_link && self.machine != Some(Machine::Sparc) {
-            return Kind::Return;
+            return AddressKind::Return;
         }
         if self.is_mixed && self.stopped_at.as_ref() == Some(location) {
-            return Kind::Unknown;
+            return AddressKind::Unknown;
         }
         // x86 finds the instruction that stopped on the stack.
         let is_repeat =
             (is_first || !frame.is_reliable) && self.stopped_at.as_ref() == Some(location);
         let is_pointer = location.offset == 0 && !(was_in_trace && frame.is_reliable);
         if is_repeat || is_pointer || self.machine == Some(Machine::Sparc) {
-            return Kind::Exact;
+            return AddressKind::Exact;
         }
         // Other lines came between the registers and this frame, which may still be its trace's first.
-        if is_awaited && after_entry != Some(Kind::Exact) {
-            return Kind::Unknown;
+        if is_awaited && after_entry != Some(AddressKind::Exact) {
+            return AddressKind::Unknown;
         }
         // The interrupted instruction is among the registers that an entry saves on the stack.
         if is_after_unreliable_entry && !frame.is_reliable {
-            return Kind::Unknown;
+            return AddressKind::Unknown;
         }
         match after_entry {
-            Some(Kind::Unknown) if labels::is_new_entry(&location.symbol) => Kind::Return,
-            Some(_) if !frame.is_reliable => Kind::Unknown,
+            Some(AddressKind::Unknown) if entry_points::is_new_entry(&location.symbol) => {
+                AddressKind::Return
+            }
+            Some(_) if !frame.is_reliable => AddressKind::Unknown,
             Some(kind) => kind,
-            None => Kind::Return,
+            None => AddressKind::Return,
         }
     }
 
     /// Whether s390x's PSW has passed the instruction: one that a check or a warning has just named.
-    fn is_psw_past(&mut self, psw: &Location) -> bool {
-        let is_just_before = |place: &Location| {
-            place.symbol == psw.symbol && matches!(psw.offset.wrapping_sub(place.offset), 2 | 4 | 6)
+    fn is_psw_past(&mut self, psw: &SymbolOffset) -> bool {
+        let is_just_before = |warned: &SymbolOffset| {
+            warned.symbol == psw.symbol
+                && matches!(psw.offset.wrapping_sub(warned.offset), 2 | 4 | 6)
         };
         std::mem::take(&mut self.is_psw_past) || self.warned_at.as_ref().is_some_and(is_just_before)
     }
 
-    /// Takes the end of a message that has no frame.
+    /// Reads the end of a message that has no frame.
     pub fn other_line(&mut self, message: &str) {
         let words = labels::words(message);
         if STACKS.iter().any(|stack| words.ends_with(stack)) {
@@ -281,9 +294,9 @@ impl Trace {
         let ends_trace =
             message.ends_with([':', '>']) || message.contains("IP: ") || message.contains("---");
         self.after_entry = match self.after_entry {
-            _ if is_hexagon_stop => Some(Kind::Exact),
+            _ if is_hexagon_stop => Some(AddressKind::Exact),
             // Another processor's message may have come between an entry and the next frame.
-            Some(_) if !ends_trace => Some(Kind::Unknown),
+            Some(_) if !ends_trace => Some(AddressKind::Unknown),
             _ => None,
         };
     }

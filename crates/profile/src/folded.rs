@@ -8,26 +8,34 @@ use std::path::Path;
 use inferno::flamegraph;
 use opdwarf_text::Escaped;
 
-use super::count::Count;
-use super::tree::{Place, Tree};
+use crate::count::Count;
+use crate::frame::ProfileFrame;
+use crate::profile::Profile;
 
-/// `outer;inner COUNT`, sorted. Readers of this format drop fractions, so the counts are rounded:
-/// down, and then up for the largest fractions until the sum is right.
-pub fn stacks(tree: &Tree, has_lines: bool) -> Vec<String> {
+/// The profile as sorted lines of `outer;inner COUNT`. With `has_lines`, each frame names its
+/// source line too. Readers of this format drop fractions, so the counts are rounded: down, and
+/// then up for the largest fractions until the sum is right.
+pub fn folded_stacks(profile: &Profile, has_lines: bool) -> Vec<String> {
+    let tree = &profile.tree;
     let mut stacks: BTreeMap<String, Count> = BTreeMap::new();
     for (index, node) in tree.nodes.iter().enumerate() {
         if node.own.is_zero() {
             continue;
         }
         let mut labels = Vec::new();
-        if !has_lines && tree.chain(index).next().is_some_and(Place::lacks_line) {
+        if !has_lines
+            && tree
+                .chain(index)
+                .next()
+                .is_some_and(ProfileFrame::lacks_line)
+        {
             labels.push("[no line]".to_owned());
         }
-        for place in tree.chain(index) {
+        for frame in tree.chain(index) {
             labels.push(if has_lines {
-                label(place)
+                label(frame)
             } else {
-                label(place.function_label())
+                label(frame.function_label())
             });
         }
         labels.reverse();
@@ -63,11 +71,12 @@ fn label(name: impl std::fmt::Display) -> String {
     }
 }
 
-/// XML cannot hold control characters, nor these two.
+/// Escapes or replaces the characters that XML forbids: control characters, U+FFFE and U+FFFF.
 fn printable(text: impl std::fmt::Display) -> String {
     (Escaped(text).to_string()).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
+/// Draws [`folded_stacks`] as an SVG image, with the file's name as its title.
 pub fn flame_graph(stacks: &[String], file: &Path) -> io::Result<Vec<u8>> {
     let mut options = flamegraph::Options::default();
     options.title = printable(file.file_name().unwrap_or_default().display());

@@ -1,62 +1,22 @@
-//! Where the file lay in the sampled processes, and so what a sampled number may mean.
+//! Tracks where the file was loaded in the sampled processes, and so which of its addresses a
+//! sampled number may mean.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use opdwarf_oops::KernelIdentity;
 use opdwarf_reader::{Image, Machine};
 
-use super::mappings::{Mapping, Mappings};
-use super::perf::{Ip, Mmap};
-use crate::oops::identity::Identity;
+use crate::location::{PerfSample, SampleLocation};
+use crate::mappings::{Mapping, Mappings};
+use crate::perf::{Mmap, PerfAddress};
 
 /// What perf calls the kernel. In an mmap event, the name of the symbol at its offset follows.
 const KERNEL: &str = "[kernel.kallsyms]";
 
 const NO_OFFSETS: &str = "perf gives offsets in the program's file, which a separate debug file \
                           does not keep; give the program itself, with --debug-dir if need be";
-
-/// A sampled place.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Spot {
-    /// By a symbol or a section.
-    Written(String),
-    /// An address of the file's code, from a line that is not perf's.
-    Address(u64),
-    /// perf has it in the file, or does not say which file it is in.
-    Sampled(Box<Sampled>),
-    /// In another file, or in the kernel where no name is given.
-    Elsewhere {
-        file: Option<Rc<str>>,
-        is_in_kernel: bool,
-        /// perf's symbol for a frame of a call graph, which tells how the frame after it was left.
-        symbol: Option<String>,
-    },
-    /// In no known file.
-    Nowhere,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Sampled {
-    /// As perf prints it.
-    pub number: u64,
-    /// The file's address if the number is one in the process. None where no bias is known.
-    pub as_address: Option<u64>,
-    /// The file's address if the number is an offset in it, as in some perf versions' call graphs.
-    pub as_offset: Option<u64>,
-    /// Neither a mapping nor `--load-bias` says where the file lay.
-    pub is_unplaced: bool,
-    pub path: Option<Rc<str>>,
-    pub symbol: Option<String>,
-    pub offset: Option<u64>,
-    pub is_frame: bool,
-    pub is_in_kernel: bool,
-    pub is_inlined: bool,
-    /// Its mapping has our file's build id.
-    pub is_same_build: bool,
-    /// It may be of another process than that mapping is.
-    pub is_contested: bool,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
@@ -66,8 +26,10 @@ pub enum FileKind {
     Module,
 }
 
-pub struct Loaded {
+/// The profiled file, with what perf's header and mmap events have said about it.
+pub struct LoadedFile {
     pub kind: FileKind,
+    /// The names that perf may have for the file.
     names: Vec<String>,
     canonical_path: Option<PathBuf>,
     /// What `--dso` gave, if that is a whole path.
@@ -75,16 +37,17 @@ pub struct Loaded {
     release: Option<String>,
     bias: Option<u64>,
     by_process: HashMap<u32, Mappings>,
-    /// Those of all processes, for samples that name none.
+    /// The mappings of all processes, for samples that name no process.
     all: Mappings,
-    /// Those among them that have our file's name, for samples that name the file.
+    /// The mappings that have the file's name, for samples that name the file.
     namesakes: Mappings,
+    /// Some mmap event has mapped the file.
     is_mapped: bool,
     /// It is a kernel whose addresses have the top bit set, which no program's have.
     is_in_upper_half: bool,
-    /// Why a file of our name that was sampled is not ours.
+    /// Why a sampled file with the same name is another build.
     pub other_build: Option<String>,
-    /// Why no sample in the file is sure.
+    /// Why every sample in the file is uncertain.
     pub doubt: Option<String>,
     build_id: String,
 }
@@ -121,7 +84,7 @@ fn machines_of(name: &str) -> &'static [Machine] {
     known.map_or(&[], |(_, machines)| machines)
 }
 
-impl Loaded {
+impl LoadedFile {
     pub fn new(image: &Image<'_>, path: &Path, dso: Option<&Path>, bias: Option<u64>) -> Self {
         // perf names the target of a link, such as a library's.
         let target = path.canonicalize().ok();
@@ -136,12 +99,12 @@ impl Loaded {
         let (kind, identity) = if image.symbol("linux_banner").is_some() {
             (
                 FileKind::Kernel,
-                image.kernel_banner().and_then(Identity::from_banner),
+                image.kernel_banner().and_then(KernelIdentity::from_banner),
             )
         } else if image.symbolizer.units().layout().is_relocatable {
             (
                 FileKind::Module,
-                image.module_release().map(Identity::of_release),
+                image.module_release().map(KernelIdentity::of_release),
             )
         } else {
             (FileKind::Program, None)
@@ -200,7 +163,7 @@ impl Loaded {
                 ))
             }
             "os release" => {
-                let sampled = Identity::of_release(value).release;
+                let sampled = KernelIdentity::of_release(value).release;
                 let Some((own, sampled)) = self.release.as_ref().zip(sampled) else {
                     return Ok(());
                 };
@@ -220,6 +183,7 @@ impl Loaded {
         }
     }
 
+    /// Records an mmap event.
     pub fn map(&mut self, image: &Image<'_>, event: &Mmap<'_>) -> Result<(), String> {
         if !event.is_code || event.size == 0 {
             return Ok(());
@@ -244,12 +208,18 @@ impl Loaded {
             .build_id
             .filter(|id| id.contains(|digit| digit != '0'));
         // Older versions of perf pad a build id with zeros, and none has room for more than 20 bytes.
-        let is_same_build = sampled_id
-            .filter(|_| !self.build_id.is_empty())
-            .map(|id| id.starts_with(&self.build_id) || self.build_id.starts_with(id));
+        let is_same_build = match sampled_id {
+            Some(id) if !self.build_id.is_empty() => {
+                Some(id.starts_with(&self.build_id) || self.build_id.starts_with(id))
+            }
+            _ => None,
+        };
         let has_our_name = self.has_our_name(path) || is_same_build == Some(true);
         let is_ours = has_our_name && is_same_build != Some(false);
-        if let (true, false, Some(id)) = (has_our_name, is_ours, sampled_id) {
+        if has_our_name
+            && !is_ours
+            && let Some(id) = sampled_id
+        {
             let own = &self.build_id;
             self.other_build = Some(format!(
                 "the sampled {path:.300} has build id {id:.80}, but this file has {own:.80}"
@@ -292,9 +262,9 @@ impl Loaded {
         Ok(())
     }
 
-    /// A line's bare number.
-    pub fn number(&self, image: &Image<'_>, number: u64) -> Spot {
-        let ip = Ip {
+    /// Interprets a number on a line that is not in perf's format.
+    pub fn number(&self, image: &Image<'_>, number: u64) -> SampleLocation {
+        let ip = PerfAddress {
             header: "",
             value: number,
             symbol: None,
@@ -307,29 +277,42 @@ impl Loaded {
         }
         let address = number.wrapping_sub(self.bias.unwrap_or(0));
         if image.is_code(address) && self.all.at(number).is_none() {
-            return Spot::Address(address);
+            return SampleLocation::Address(address);
         }
         self.sample(image, &ip, None)
     }
 
-    /// An address in a running process.
-    pub fn sample(&self, image: &Image<'_>, ip: &Ip<'_>, task: Option<u32>) -> Spot {
-        self.spot(image, ip, task, false)
+    /// Interprets the address of a sample without a call graph.
+    pub fn sample(
+        &self,
+        image: &Image<'_>,
+        ip: &PerfAddress<'_>,
+        task: Option<u32>,
+    ) -> SampleLocation {
+        self.location(image, ip, task, false)
     }
 
-    /// A frame of a call graph.
-    pub fn frame(&self, image: &Image<'_>, ip: &Ip<'_>, task: Option<u32>) -> Result<Spot, String> {
-        let spot = self.spot(image, ip, task, true);
+    /// Interprets the address of a frame in a call graph.
+    pub fn frame(
+        &self,
+        image: &Image<'_>,
+        ip: &PerfAddress<'_>,
+        task: Option<u32>,
+    ) -> Result<SampleLocation, String> {
+        let location = self.location(image, ip, task, true);
         let needs_offsets =
             image.is_movable && self.kind == FileKind::Program && self.bias.is_none();
-        if needs_offsets && matches!(spot, Spot::Sampled(_)) && !image.has_file_offsets() {
+        if needs_offsets
+            && matches!(location, SampleLocation::Sampled(_))
+            && !image.has_file_offsets()
+        {
             return Err(NO_OFFSETS.to_owned());
         }
-        Ok(spot)
+        Ok(location)
     }
 
     /// The mapping that holds an address: the task's own, or else the latest of any process.
-    fn mapping(&self, ip: &Ip<'_>, task: Option<u32>) -> Option<&Mapping> {
+    fn mapping(&self, ip: &PerfAddress<'_>, task: Option<u32>) -> Option<&Mapping> {
         let own = task.and_then(|task| self.by_process.get(&task)?.at(ip.value));
         let own = own.filter(|own| {
             ip.dso
@@ -343,15 +326,25 @@ impl Loaded {
         own.or_else(|| shared.at(ip.value))
     }
 
-    fn spot(&self, image: &Image<'_>, ip: &Ip<'_>, task: Option<u32>, is_frame: bool) -> Spot {
+    fn location(
+        &self,
+        image: &Image<'_>,
+        ip: &PerfAddress<'_>,
+        task: Option<u32>,
+        is_frame: bool,
+    ) -> SampleLocation {
         let is_in_kernel = ip.dso == Some(KERNEL) || ip.value >> 63 == 1;
-        let elsewhere = |path: Option<&str>| Spot::Elsewhere {
+        let elsewhere = |path: Option<&str>| SampleLocation::Elsewhere {
             file: path.map(|path| base_name(path).into()),
             is_in_kernel,
-            symbol: ip.symbol.filter(|_| is_frame).map(str::to_owned),
+            symbol: if is_frame {
+                ip.symbol.map(str::to_owned)
+            } else {
+                None
+            },
         };
         match ip.dso {
-            Some("[unknown]") if !is_in_kernel => return Spot::Nowhere,
+            Some("[unknown]") if !is_in_kernel => return SampleLocation::Nowhere,
             Some("[unknown]") => return elsewhere(None),
             Some(dso) if !self.has_our_name(dso) => return elsewhere(Some(dso)),
             _ => {}
@@ -384,7 +377,7 @@ impl Loaded {
             return elsewhere(None);
         }
         let may_be_offset = is_frame && self.kind == FileKind::Program;
-        Spot::Sampled(Box::new(Sampled {
+        SampleLocation::Sampled(Box::new(PerfSample {
             number: ip.value,
             as_address,
             as_offset: may_be_offset

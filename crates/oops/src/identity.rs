@@ -1,4 +1,6 @@
-//! What a log's lines, or a file, say of the kernel that they come from.
+//! Identifies a kernel's build from a log's lines or from a file's banner.
+
+use crate::patterns::patterns;
 
 patterns! {
     /// `linux_banner`: the release, and then `(BUILDER) (COMPILER) VERSION`.
@@ -19,10 +21,10 @@ patterns! {
     BUILD_ID = r" ([0-9a-f]{40})\b";
 }
 
-/// Each part is None where nothing states it.
+/// What is known of a kernel's build. A field is None if nothing states it.
 #[derive(Clone, Default)]
-pub struct Identity {
-    /// As from `uname -r`.
+pub struct KernelIdentity {
+    /// The release, as `uname -r` prints it.
     pub release: Option<String>,
     /// The first word of `uname -v`, such as `#1`.
     number: Option<String>,
@@ -30,7 +32,8 @@ pub struct Identity {
     compiler: Option<String>,
     /// All of `uname -v`, which has the time of the build. A long line may have lost its end.
     version: Option<String>,
-    pub id: Option<String>,
+    /// The build id, in hexadecimal.
+    pub(crate) id: Option<String>,
 }
 
 /// The word, unless a pager, a mail program or another message's time stamp cut it short. `after` is the
@@ -45,13 +48,13 @@ fn single_spaced(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The id, unless it is the zeros of a kernel that has none.
+/// The build id, unless it is all zeros, as a kernel without one prints it.
 pub fn known_id(id: &str) -> Option<String> {
     id.contains(|digit| digit != '0').then(|| id.to_owned())
 }
 
-impl Identity {
-    /// From a `Linux version` line.
+impl KernelIdentity {
+    /// Parses a `Linux version` line.
     pub fn from_banner(line: &str) -> Option<Self> {
         let found = BANNER.captures(line[line.find("Linux version ")?..].trim_end())?;
         let rest = found.get(2)?.as_str();
@@ -68,8 +71,8 @@ impl Identity {
         Some(identity)
     }
 
-    /// From the line of a report that names the kernel.
-    pub fn from_report(message: &str) -> Option<Self> {
+    /// Parses the line of an oops or a warning that names the kernel's release.
+    pub(crate) fn from_report(message: &str) -> Option<Self> {
         let marks = ["ainted", "EFLAGS: ", " latency trace "];
         if !marks.iter().any(|mark| message.contains(mark)) {
             return None;
@@ -94,7 +97,7 @@ impl Identity {
         }
     }
 
-    /// From a module's `vermagic`.
+    /// The identity of which only the release is known, as from a module's `vermagic`.
     pub fn of_release(release: &str) -> Self {
         let is_compared =
             |character: char| character.is_ascii_alphanumeric() || "_.+~-".contains(character);
@@ -102,8 +105,12 @@ impl Identity {
         Self::new(release.unwrap_or_default(), "")
     }
 
-    /// The first part in which two builds differ: its name, our value and the other's.
-    pub fn difference<'b>(&'b self, other: &'b Self) -> Option<(&'static str, &'b str, &'b str)> {
+    /// The first field in which two builds differ: its name, its value here, and its value in
+    /// `other`.
+    pub(crate) fn difference<'b>(
+        &'b self,
+        other: &'b Self,
+    ) -> Option<(&'static str, &'b str, &'b str)> {
         let parts = [
             ("release", &self.release, &other.release),
             ("build number", &self.number, &other.number),
@@ -120,8 +127,8 @@ impl Identity {
         })
     }
 
-    /// Adds what another statement about the same build says.
-    pub fn add(&mut self, other: Self) {
+    /// Fills in the unknown fields from another description of the same build.
+    pub(crate) fn add(&mut self, other: Self) {
         let old = std::mem::take(self);
         *self = Self {
             release: old.release.or(other.release),
@@ -134,7 +141,7 @@ impl Identity {
     }
 
     /// Whether the release is known to be older than this major and minor number.
-    pub fn is_before(&self, limit: (u32, u32)) -> bool {
+    pub(crate) fn is_before(&self, limit: (u32, u32)) -> bool {
         let release = self.release.as_deref().unwrap_or("");
         let mut numbers = release.split(['.', '-']).map(|number| number.parse().ok());
         let numbers = numbers.next().flatten().zip(numbers.next().flatten());

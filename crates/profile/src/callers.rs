@@ -2,26 +2,27 @@
 
 use std::collections::HashMap;
 
+use opdwarf_oops::{AddressKind, entry_points};
 use opdwarf_reader::Image;
 
-use super::loaded::Spot;
-use super::placement::{Placement, Position};
-use super::samples::Samples;
-use crate::oops::labels::{self, Kind};
+use crate::location::SampleLocation;
+use crate::placement::{FilePosition, Placement};
+use crate::samples::Samples;
 
-/// What a sampled address is the address of.
+/// Whether a sampled address is that of an instruction or a return address.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum AddressRole {
     /// The sampled instruction.
     Sample,
     /// A caller's own instruction: one that was interrupted, or the call itself.
     Instruction,
+    /// The instruction after a call.
     Return,
-    /// Either of the last two.
+    /// Either `Instruction` or `Return`.
     Unknown,
 }
 
-impl Role {
+impl AddressRole {
     /// How many bytes before the address its instruction may lie, the likeliest first.
     pub fn distances(self, image: &Image<'_>) -> Vec<u8> {
         match self {
@@ -32,14 +33,15 @@ impl Role {
     }
 }
 
+/// Decides the role of each caller in the call graphs.
 pub struct Callers<'c, 'a> {
     image: &'c Image<'a>,
     samples: &'c Samples,
     placement: &'c Placement,
     /// The callers are the calls themselves, as with `perf record --call-graph lbr`.
     has_branch_sources: bool,
-    /// By caller and callee.
-    roles: HashMap<(usize, usize), Role>,
+    /// The roles that were already decided, by caller and callee.
+    roles: HashMap<(usize, usize), AddressRole>,
 }
 
 /// The C library's and the kernel's code to which a signal's handler returns.
@@ -56,16 +58,16 @@ impl<'c, 'a> Callers<'c, 'a> {
             has_branch_sources: false,
             roles: HashMap::new(),
         };
-        let mut is_caller = vec![false; samples.spots.len()];
+        let mut is_caller = vec![false; samples.locations.len()];
         for stack in samples.stacks.keys() {
-            for &spot in &stack.spots[1..] {
-                is_caller[spot] = true;
+            for &location in &stack.locations[1..] {
+                is_caller[location] = true;
             }
         }
-        let spots =
-            (0..is_caller.len()).filter(|&spot| is_caller[spot] && !callers.is_in_kernel(spot));
-        let addresses: Vec<u64> = spots
-            .filter_map(|spot| callers.address(spot))
+        let locations = (0..is_caller.len())
+            .filter(|&location| is_caller[location] && !callers.is_in_kernel(location));
+        let addresses: Vec<u64> = locations
+            .filter_map(|location| callers.address(location))
             .take(100)
             .collect();
         let calls = addresses
@@ -75,10 +77,10 @@ impl<'c, 'a> Callers<'c, 'a> {
         callers
     }
 
-    /// The role of a frame, given the one inside it. Both are indexes of spots.
-    pub fn role(&mut self, caller: usize, callee: usize) -> Role {
+    /// The role of a caller, given the frame inside it. Both are indexes of `Samples::locations`.
+    pub fn role(&mut self, caller: usize, callee: usize) -> AddressRole {
         let Some(address) = self.address(caller) else {
-            return Role::Return;
+            return AddressRole::Return;
         };
         if let Some(&role) = self.roles.get(&(caller, callee)) {
             return role;
@@ -88,70 +90,70 @@ impl<'c, 'a> Callers<'c, 'a> {
         role
     }
 
-    fn decide(&self, caller: usize, callee: usize, address: u64) -> Role {
+    fn decide(&self, caller: usize, callee: usize, address: u64) -> AddressRole {
         let inner = self.symbol(callee).unwrap_or("");
         let symbols = self.image.symbolizer.units().symbols();
         let mut starting_here = symbols.within(address..=address).iter();
         if starting_here
-            .any(|symbol| is_signal_return(symbol.name) || labels::is_uncalled(symbol.name))
+            .any(|symbol| is_signal_return(symbol.name) || entry_points::is_uncalled(symbol.name))
         {
-            return Role::Instruction;
+            return AddressRole::Instruction;
         }
         match (self.is_in_kernel(caller), self.is_in_kernel(callee)) {
-            (true, _) => match labels::kind_after(inner) {
-                Some(Kind::Exact) => Role::Instruction,
-                Some(_) if !labels::is_new_entry(self.symbol(caller).unwrap_or("")) => {
-                    Role::Unknown
+            (true, _) => match entry_points::kind_after(inner) {
+                Some(AddressKind::Exact) => AddressRole::Instruction,
+                Some(_) if !entry_points::is_new_entry(self.symbol(caller).unwrap_or("")) => {
+                    AddressRole::Unknown
                 }
-                _ => Role::Return,
+                _ => AddressRole::Return,
             },
             // The program either made a system call, or was interrupted.
             (false, true) if inner.contains("SYSCALL") || inner.contains("system_call") => {
-                Role::Return
+                AddressRole::Return
             }
             (false, true)
                 if !inner.starts_with("asm_") && self.image.follows_system_call(address) =>
             {
-                Role::Unknown
+                AddressRole::Unknown
             }
-            (false, true) => Role::Instruction,
+            (false, true) => AddressRole::Instruction,
             // Only some unwinders find the instruction that a signal interrupted.
-            (false, false) if is_signal_return(inner) => Role::Unknown,
-            (false, false) if self.has_branch_sources => Role::Instruction,
-            (false, false) => Role::Return,
+            (false, false) if is_signal_return(inner) => AddressRole::Unknown,
+            (false, false) if self.has_branch_sources => AddressRole::Instruction,
+            (false, false) => AddressRole::Return,
         }
     }
 
-    fn address(&self, spot: usize) -> Option<u64> {
-        match self.placement.positions.get(&spot)? {
-            Position::Inside { address, .. } => Some(*address),
+    fn address(&self, location: usize) -> Option<u64> {
+        match self.placement.positions.get(&location)? {
+            FilePosition::Inside { address, .. } => Some(*address),
             _ => None,
         }
     }
 
-    fn is_in_kernel(&self, spot: usize) -> bool {
-        match &self.samples.spots[spot].0 {
-            Spot::Elsewhere { is_in_kernel, .. } => *is_in_kernel,
-            Spot::Sampled(sampled) => sampled.is_in_kernel,
+    fn is_in_kernel(&self, location: usize) -> bool {
+        match &self.samples.locations[location].0 {
+            SampleLocation::Elsewhere { is_in_kernel, .. } => *is_in_kernel,
+            SampleLocation::Sampled(sampled) => sampled.is_in_kernel,
             _ => false,
         }
     }
 
     /// perf's name for a frame, or else our file's.
-    fn symbol(&self, spot: usize) -> Option<&'c str> {
+    fn symbol(&self, location: usize) -> Option<&'c str> {
         let own = || {
             Some(
                 self.image
                     .symbolizer
                     .units()
                     .symbols()
-                    .at(self.address(spot)?)?
+                    .at(self.address(location)?)?
                     .name,
             )
         };
-        match &self.samples.spots[spot].0 {
-            Spot::Elsewhere { symbol, .. } => symbol.as_deref(),
-            Spot::Sampled(sampled) => sampled.symbol.as_deref().or_else(own),
+        match &self.samples.locations[location].0 {
+            SampleLocation::Elsewhere { symbol, .. } => symbol.as_deref(),
+            SampleLocation::Sampled(sampled) => sampled.symbol.as_deref().or_else(own),
             _ => None,
         }
     }

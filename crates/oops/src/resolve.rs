@@ -2,25 +2,30 @@
 
 use opdwarf_reader::{Address, Chain, Doubt, Error, Image, Machine};
 
-use super::answer::{Answer, Candidate, Outcome};
-use super::evidence::{Evidence, Match, Matches, Origin};
-use super::labels::Kind;
-use super::log::Logged;
+use crate::answer::{Answer, Candidate, Outcome};
+use crate::evidence::{Evidence, FrameOrigin, SymbolMatch, SymbolMatches};
+use crate::labels::AddressKind;
+use crate::log::LogFrame;
 
-pub fn answer<'a>(frame: &Logged, origin: &Origin<'_, 'a>, evidence: &Evidence<'a>) -> Answer<'a> {
+pub fn answer<'a>(
+    frame: &LogFrame,
+    origin: &FrameOrigin<'_, 'a>,
+    evidence: &Evidence<'a>,
+) -> Answer<'a> {
     let matches = match evidence.matches(frame, origin) {
         Ok(matches) => matches,
         Err(mut answer) => {
-            answer.is_return = !matches!(frame.kind, Kind::Exact | Kind::Warning { .. });
+            answer.is_return =
+                !matches!(frame.kind, AddressKind::Exact | AddressKind::Warning { .. });
             return *answer;
         }
     };
-    let mut answer = look_up(frame, origin, &matches.fitting);
+    let mut answer = look_up(frame, origin, &matches.matching);
     if answer.outcome == Outcome::Unreadable {
         return answer;
     }
-    if matches.fitting.len() > 1 {
-        note_namesakes(&mut answer, frame, &matches);
+    if matches.matching.len() > 1 {
+        note_same_named_symbols(&mut answer, frame, &matches);
     }
     if let Some(mismatch) = matches.mismatch {
         answer.outcome = Outcome::WrongBuild;
@@ -31,7 +36,11 @@ pub fn answer<'a>(frame: &Logged, origin: &Origin<'_, 'a>, evidence: &Evidence<'
 }
 
 /// The frame's kind on the machine and in the release that printed it: exact, return or unknown.
-fn kind(frame: &Logged, origin: &Origin<'_, '_>, found: &Match<'_, '_>) -> Kind {
+fn kind(
+    frame: &LogFrame,
+    origin: &FrameOrigin<'_, '_>,
+    found: &SymbolMatch<'_, '_>,
+) -> AddressKind {
     let machine = origin.report.machine.unwrap_or(found.file.image.machine);
     let is_before =
         |release| origin.kernel.is_before(release) || found.file.identity.is_before(release);
@@ -39,16 +48,16 @@ fn kind(frame: &Logged, origin: &Origin<'_, '_>, found: &Match<'_, '_>) -> Kind 
     let address = start.wrapping_add(frame.location.offset);
     let is_at_call = || image.starts_call(address);
     match frame.kind {
-        Kind::Warning { has_parentheses } => match machine {
+        AddressKind::Warning { has_parentheses } => match machine {
             // These have no trap for warnings, and x86 has had one since about Linux 4.11.
-            Machine::Arm | Machine::Mips | Machine::Sparc | Machine::Ia64 => Kind::Return,
-            Machine::MicroBlaze | Machine::OpenRisc | Machine::Other => Kind::Return,
-            Machine::X86 if has_parentheses || is_before((4, 11)) => Kind::Return,
+            Machine::Arm | Machine::Mips | Machine::Sparc | Machine::Ia64 => AddressKind::Return,
+            Machine::MicroBlaze | Machine::OpenRisc | Machine::Other => AddressKind::Return,
+            Machine::X86 if has_parentheses || is_before((4, 11)) => AddressKind::Return,
             // Up to Linux 5.3, a warning with a message was a call on every machine.
-            _ if has_parentheses || is_before((5, 4)) => Kind::Unknown,
-            _ => Kind::Exact,
+            _ if has_parentheses || is_before((5, 4)) => AddressKind::Unknown,
+            _ => AddressKind::Exact,
         },
-        Kind::Kasan => {
+        AddressKind::Kasan => {
             let has = |name| {
                 origin
                     .vmlinux
@@ -57,35 +66,39 @@ fn kind(frame: &Logged, origin: &Origin<'_, '_>, found: &Match<'_, '_>) -> Kind 
             let may_have_tags =
                 origin.vmlinux.is_none() || has("kasan_init_hw_tags") || has("kasan_init_sw_tags");
             if machine == Machine::Arm64 && may_have_tags {
-                Kind::Unknown
+                AddressKind::Unknown
             } else {
-                Kind::Return
+                AddressKind::Return
             }
         }
-        Kind::LikelyReturn if image.follows_no_call(address) => Kind::Unknown,
-        Kind::LikelyReturn => Kind::Return,
+        AddressKind::LikelyReturn if image.follows_no_call(address) => AddressKind::Unknown,
+        AddressKind::LikelyReturn => AddressKind::Return,
         // What a kernel finds on the stack may be any pointer to code, such as a saved program counter.
-        Kind::Return if !frame.is_reliable && image.follows_no_call(address) => Kind::Unknown,
+        AddressKind::Return if !frame.is_reliable && image.follows_no_call(address) => {
+            AddressKind::Unknown
+        }
         // Some releases of arm64's unwinder subtracted the call's length themselves.
-        Kind::Return if frame.is_in_trace && machine == Machine::Arm64 && is_before((4, 4)) => {
-            Kind::Unknown
+        AddressKind::Return
+            if frame.is_in_trace && machine == Machine::Arm64 && is_before((4, 4)) =>
+        {
+            AddressKind::Unknown
         }
         // So does RISC-V's, where it has no frame pointers.
-        Kind::Return if frame.is_in_trace && machine == Machine::RiscV && is_at_call() => {
-            Kind::Unknown
+        AddressKind::Return if frame.is_in_trace && machine == Machine::RiscV && is_at_call() => {
+            AddressKind::Unknown
         }
         // Old x86 traces are all the addresses on the stack, pointers to functions included.
-        Kind::Return
+        AddressKind::Return
             if machine == Machine::X86 && frame.location.offset == 0 && frame.address.is_some() =>
         {
-            Kind::Unknown
+            AddressKind::Unknown
         }
         kind => kind,
     }
 }
 
 /// How many bytes before the frame's address its instruction may lie, the likeliest first.
-fn distances(frame: &Logged, kind: Kind, found: &Match<'_, '_>) -> Vec<u8> {
+fn distances(frame: &LogFrame, kind: AddressKind, found: &SymbolMatch<'_, '_>) -> Vec<u8> {
     let (location, image) = (&frame.location, &found.file.image);
     // Only a call that ends one function returns to the start of the next. With padding there,
     // this is a pointer to the next.
@@ -95,11 +108,11 @@ fn distances(frame: &Logged, kind: Kind, found: &Match<'_, '_>) -> Vec<u8> {
         (is_at_end && location.symbol.starts_with("__pfx_"))
             || before.is_none_or(|before| image.symbol_at(&before).is_none())
     };
-    if kind == Kind::Exact || ((location.offset == 0 || is_at_end) && is_after_padding()) {
+    if kind == AddressKind::Exact || ((location.offset == 0 || is_at_end) && is_after_padding()) {
         return vec![0];
     }
     let mut distances = image.call_distances.to_vec();
-    if kind == Kind::Unknown && !distances.contains(&0) {
+    if kind == AddressKind::Unknown && !distances.contains(&0) {
         distances.push(0);
     }
     distances
@@ -129,14 +142,19 @@ fn operations<'a>(
     Ok(chains)
 }
 
-fn look_up<'a>(frame: &Logged, origin: &Origin<'_, 'a>, fitting: &[Match<'_, 'a>]) -> Answer<'a> {
+/// Looks up the frame's offset in each of the matching symbols.
+fn look_up<'a>(
+    frame: &LogFrame,
+    origin: &FrameOrigin<'_, 'a>,
+    matching: &[SymbolMatch<'_, 'a>],
+) -> Answer<'a> {
     let (location, name) = (&frame.location, &frame.location.symbol);
     let mut answer = Answer::without_code(
         Outcome::NotCovered,
         format!("the address lies outside {name}"),
     );
     let (mut first_offset, mut is_kind_unknown) = (None, false);
-    for found in fitting {
+    for found in matching {
         let size = match location.size {
             Some(size) if !frame.is_cut => size,
             _ => found.symbol.size,
@@ -146,7 +164,7 @@ fn look_up<'a>(frame: &Logged, origin: &Origin<'_, 'a>, fitting: &[Match<'_, 'a>
         }
         let (path, kind) = (found.file.path, kind(frame, origin, found));
         let distances = distances(frame, kind, found);
-        is_kind_unknown |= kind == Kind::Unknown && distances.len() > 1;
+        is_kind_unknown |= kind == AddressKind::Unknown && distances.len() > 1;
         let start = answer.candidates.len();
         for distance in distances {
             // A call may be a function's last instruction, and the inlined copy's that it is in.
@@ -174,7 +192,7 @@ fn look_up<'a>(frame: &Logged, origin: &Origin<'_, 'a>, fitting: &[Match<'_, 'a>
         return answer;
     };
     answer.is_return = offset < location.offset.into();
-    let is_ambiguous = answer.candidates.len() > fitting.len();
+    let is_ambiguous = answer.candidates.len() > matching.len();
     let mut doubts = answer
         .candidates
         .iter()
@@ -213,9 +231,17 @@ fn look_up<'a>(frame: &Logged, origin: &Origin<'_, 'a>, fitting: &[Match<'_, 'a>
     answer
 }
 
-/// Says that several symbols fit the frame.
-fn note_namesakes(answer: &mut Answer<'_>, frame: &Logged, matches: &Matches<'_, '_>) {
-    let (name, count, named) = (&frame.location.symbol, matches.fitting.len(), matches.named);
+/// Marks an answer as ambiguous, since several symbols match the frame.
+fn note_same_named_symbols(
+    answer: &mut Answer<'_>,
+    frame: &LogFrame,
+    matches: &SymbolMatches<'_, '_>,
+) {
+    let (name, count, named) = (
+        &frame.location.symbol,
+        matches.matching.len(),
+        matches.named,
+    );
     let which = match frame.location.size {
         Some(_) if count == named => format!("all {named} symbols named {name} have this size"),
         Some(_) => format!("{count} of the {named} symbols named {name} have this size"),
