@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use gimli::{DwTag, UnitOffset};
 use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::meaning::{Die, DieKey, ListReader, ScopeId, Scopes, Unit};
+use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_dwarf::tables::lists::ListKind;
 
 use crate::context::Context;
@@ -215,11 +216,6 @@ fn read_spans(unit: &Unit<'_>, start: usize) -> Option<Vec<(u64, u64)>> {
 /// Whether a location is empty, or has only empty pieces (§2.6.1.1.1).
 pub fn says_nothing(unit: &Unit<'_>, location: &[u8]) -> bool {
     let location = Slice::new(location, unit.program().endian());
-    let mut operations = gimli::Expression(location).operations(unit.encoding());
-    loop {
-        match operations.next() {
-            Ok(Some(gimli::Operation::Piece { .. })) => {}
-            end => return matches!(end, Ok(None)),
-        }
-    }
+    OperationIter::of(location, unit.encoding())
+        .all(|operation| operation.is_ok_and(|operation| operation.is_piece()))
 }

@@ -175,9 +175,9 @@ impl Operations {
     }
 }
 
-/// The operands of a known operation (§7.7.1). None where they have no fixed kinds.
+/// The operands of an operation (§7.7.1). `None` if it is unknown or they have no fixed kinds.
 #[rustfmt::skip]
-pub fn expression_operands(operation: gimli::DwOp) -> Option<&'static [Kind]> {
+pub const fn expression_operands(operation: gimli::DwOp) -> Option<&'static [Kind]> {
     #![allow(non_upper_case_globals)]
     use gimli::constants::*;
     Some(match operation {
@@ -206,9 +206,9 @@ pub fn expression_operands(operation: gimli::DwOp) -> Option<&'static [Kind]> {
         DW_OP_regval_type | DW_OP_GNU_regval_type => &[Uleb128, ReferenceUleb128],
         DW_OP_deref_type | DW_OP_xderef_type | DW_OP_GNU_deref_type => &[Unsigned(1), ReferenceUleb128],
         DW_OP_convert | DW_OP_reinterpret | DW_OP_GNU_convert | DW_OP_GNU_reinterpret => &[ReferenceUleb128],
-        // The first operand of these decides what the second is.
-        DW_OP_GNU_encoded_addr | DW_OP_WASM_location => return None,
-        _ => &[],
+        DW_OP_deref | DwOp(0x12..=0x9f) | DW_OP_GNU_push_tls_address | DW_OP_GNU_uninit => &[],
+        // In DW_OP_GNU_encoded_addr and DW_OP_WASM_location, the first operand decides what the second is.
+        _ => return None,
     })
 }
 

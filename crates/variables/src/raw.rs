@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use gimli::{DwAt, DwOp, Operation, Reader};
+use gimli::{DwAt, Reader};
 use opdwarf_dwarf::meaning::{Die, ListReader, Unit, Units};
+use opdwarf_dwarf::tables::expression::{Operation, OperationError, OperationIter};
 use opdwarf_dwarf::tables::lists::ListKind;
 use opdwarf_dwarf::tables::value::Value;
 use opdwarf_dwarf::{Damage, Intervals, Slice};
@@ -175,28 +176,22 @@ impl<'u, 'a> LocationIndex<'u, 'a> {
     }
 }
 
-impl<'a> Expression<'_, 'a> {
-    /// Each with its opcode, since gimli gives one meaning to several.
-    pub fn operations(&self) -> gimli::Result<Vec<(DwOp, Operation<Slice<'a>>)>> {
-        let (mut rest, mut operations) = (self.bytes, Vec::new());
-        while let Some(&code) = rest.first() {
-            let operation = Operation::parse(&mut rest, self.unit.encoding())?;
-            operations.push((DwOp(code), operation));
-        }
-        Ok(operations)
+impl Expression<'_, '_> {
+    /// All operations, with places that count from the expression's start.
+    pub fn operations(&self) -> Result<Vec<Operation>, OperationError> {
+        OperationIter::of(self.bytes, self.unit.encoding()).collect()
     }
 
+    /// Whether its value depends on the registers of a running function.
     pub(crate) fn needs_frame(&self) -> bool {
-        use Operation::*;
-        self.operations().unwrap_or_default().iter().any(|(_, it)| {
-            matches!(
-                it,
-                Register { .. }
-                    | RegisterOffset { .. }
-                    | FrameOffset { .. }
-                    | CallFrameCFA
-                    | EntryValue { .. }
-            )
+        let operations = self.operations().unwrap_or_default();
+        operations.iter().any(|operation| {
+            operation.named_register().is_some()
+                || operation.is_entry_value()
+                || matches!(
+                    operation.opcode,
+                    gimli::DW_OP_fbreg | gimli::DW_OP_call_frame_cfa
+                )
         })
     }
 

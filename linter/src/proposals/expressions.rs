@@ -9,11 +9,11 @@ use opdwarf_vocabulary::{Kind, Language, Operation};
 use crate::context::Context;
 use crate::die_starts::Target;
 
-/// Real expressions nest once or twice. What lies deeper than this is not read.
+/// Real expressions nest once or twice. One that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 64;
 
 pub struct Fault<'p> {
-    /// A declared one.
+    /// The operation that a proposal declares.
     pub operation: &'p Operation,
     /// Where it starts in its section.
     pub offset: usize,
@@ -34,7 +34,7 @@ impl<'p> Checker<'_, 'p, '_> {
         self.check(place, None, 0).err()
     }
 
-    /// A declared operation answers for all that is nested in it, and `outer` is the nearest.
+    /// A fault in a nested expression is blamed on the nearest declared operation around it, `outer`.
     fn check(
         &self,
         place: Range<usize>,
@@ -64,7 +64,7 @@ impl<'p> Checker<'_, 'p, '_> {
         let unread = cursor.offset()..=place.end;
         let is_target = |target: usize| {
             unread.contains(&target)
-                || (read.binary_search_by_key(&target, |it| it.place.start)).is_ok()
+                || (read.binary_search_by_key(&target, |decoded| decoded.place.start)).is_ok()
         };
         for decoded in &read {
             let this = (decoded.operation, decoded.place.start);
@@ -128,9 +128,10 @@ impl<'p> Checker<'_, 'p, '_> {
 }
 
 fn fault<'p>((operation, offset): Blamed<'p>, faulty: Blamed<'p>, cause: String) -> Fault<'p> {
-    let cause = match faulty.1 == offset {
-        true => cause,
-        false => format!("holds an expression in which {} {cause}", faulty.0),
+    let cause = if faulty.1 == offset {
+        cause
+    } else {
+        format!("holds an expression in which {} {cause}", faulty.0)
     };
     Fault {
         operation,

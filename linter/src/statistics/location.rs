@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use gimli::Reader as _;
 use gimli::constants::*;
-use gimli::{Expression, Operation, Reader as _};
 use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::meaning::{Entry, ScopeKind, Unit};
+use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_vocabulary::Class;
 
 use super::figures::Bytes;
@@ -123,7 +124,6 @@ pub fn covered<'a>(
 }
 
 fn has_entry_value(unit: &Unit<'_>, expression: Slice<'_>) -> bool {
-    let mut operations = Expression(expression).operations(unit.encoding());
-    std::iter::from_fn(|| operations.next().ok()?)
-        .any(|operation| matches!(operation, Operation::EntryValue { .. }))
+    OperationIter::of(expression, unit.encoding())
+        .any(|operation| operation.is_ok_and(|operation| operation.is_entry_value()))
 }

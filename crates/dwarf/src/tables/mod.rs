@@ -7,6 +7,7 @@
 pub mod abbreviations;
 pub mod contributions;
 pub mod dies;
+pub mod expression;
 pub mod line_header;
 pub mod line_program;
 pub mod lists;

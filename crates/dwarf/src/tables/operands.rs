@@ -5,6 +5,7 @@ use std::ops::Range;
 use opdwarf_codes::{Kind, Opcode, Operation, Operations};
 
 use crate::cursor::{Cursor, Slice};
+use crate::damage::DecodeError;
 
 /// Offsets count from the start of the section.
 #[derive(Clone, Debug)]
@@ -122,42 +123,22 @@ impl<'a> Instructions<'a> {
         })
     }
 
+    /// Reads one operand.
     pub fn operand(&mut self, kind: Kind) -> Option<Operand> {
         let start = self.offset();
-        let gimli::Encoding {
-            address_size,
-            format,
-            version,
-        } = self.encoding;
-        let value = match kind {
-            Kind::Unsigned(size) | Kind::Reference(size) => self.unsigned(size)?,
-            Kind::Signed(size) => self.signed(size)?,
-            Kind::Branch => self.signed(2)?,
-            Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 => {
-                self.cursor.read_uleb128().ok()?.into()
+        let number = read_operand(&mut self.cursor, kind, self.encoding).ok()?;
+        let end = self.offset();
+        let (place, value) = match kind {
+            Kind::Block | Kind::Block1 | Kind::Expression => {
+                let contents = end - number as usize..end;
+                let length_size = contents.start - start;
+                (contents, length_size as i128)
             }
-            Kind::Sleb128 => self.cursor.read_sleb128().ok()?.into(),
-            Kind::Address => self.unsigned(address_size)?,
-            // DWARF 2 §7.5.4 gives it the size of an address.
-            Kind::ReferenceInSection if version == 2 => self.unsigned(address_size)?,
-            Kind::Offset | Kind::ReferenceInSection => self.unsigned(format.word_size())?,
-            Kind::Block | Kind::Expression => return self.counted(kind, Kind::Uleb128),
-            Kind::Block1 => return self.counted(kind, Kind::Unsigned(1)),
-            Kind::String => {
-                let length = self.cursor.read_string().ok()?.len();
-                return Some(Operand {
-                    kind,
-                    place: start..start + length,
-                    value: 0,
-                });
-            }
-            Kind::Bytes | Kind::Label => return None,
+            Kind::String => (start..end - 1, 0),
+            Kind::Signed(_) | Kind::Sleb128 | Kind::Branch => (start..end, (number as i64).into()),
+            _ => (start..end, number.into()),
         };
-        Some(Operand {
-            kind,
-            place: start..self.offset(),
-            value,
-        })
+        Some(Operand { kind, place, value })
     }
 
     /// Contents after a length.
@@ -170,12 +151,41 @@ impl<'a> Instructions<'a> {
             value: length.place.len() as i128,
         })
     }
+}
 
-    fn unsigned(&mut self, size: u8) -> Option<i128> {
-        Some(self.cursor.read_unsigned(size).ok()?.into())
-    }
-
-    fn signed(&mut self, size: u8) -> Option<i128> {
-        Some(self.cursor.read_signed(size).ok()?.into())
-    }
+/// Moves past an operand and gives its value. A signed number is in two's complement, and a block,
+/// an expression or a string gives the size of its contents.
+#[inline(always)]
+pub(super) fn read_operand(
+    cursor: &mut Cursor<'_>,
+    kind: Kind,
+    encoding: gimli::Encoding,
+) -> Result<u64, DecodeError> {
+    Ok(match kind {
+        Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 => cursor.read_uleb128()?,
+        Kind::Sleb128 => cursor.read_sleb128()? as u64,
+        Kind::Unsigned(size) | Kind::Reference(size) => cursor.read_unsigned(size)?,
+        Kind::Signed(size) => cursor.read_signed(size)? as u64,
+        Kind::Branch => cursor.read_signed(2)? as u64,
+        Kind::Address => cursor.read_unsigned(encoding.address_size)?,
+        // DWARF 2 §7.5.4 gives it the size of an address.
+        Kind::ReferenceInSection if encoding.version == 2 => {
+            cursor.read_unsigned(encoding.address_size)?
+        }
+        Kind::Offset | Kind::ReferenceInSection => {
+            cursor.read_unsigned(encoding.format.word_size())?
+        }
+        Kind::Block | Kind::Expression => {
+            let size = cursor.read_uleb128()?;
+            cursor.split(size)?;
+            size
+        }
+        Kind::Block1 => {
+            let size = cursor.read_u8()?;
+            cursor.skip(size.into())?;
+            size.into()
+        }
+        Kind::String => cursor.read_string()?.len() as u64,
+        Kind::Bytes | Kind::Label => return Err(DecodeError::Other("it has no stored size")),
+    })
 }

@@ -4,7 +4,6 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use gimli::Operation;
 use gimli::constants::*;
 use object::elf;
 use opdwarf_dwarf::meaning::{Die, ScopeKind, Scopes, Unit, Units};
@@ -297,16 +296,18 @@ fn parameter_dies<'u, 'a>(function: Die<'u, 'a>) -> impl Iterator<Item = Die<'u,
 fn register(expression: Expression<'_, '_>, is_first: bool, is_pair: bool) -> Option<u16> {
     let operations = expression.operations().ok()?;
     let plain = |code: DwOp| matches!(code.0, 0x50..=0x6f).then(|| u16::from(code.0 - 0x50));
-    let is_value = operations.iter().any(|it| it.0 == DW_OP_stack_value);
+    let opcodes = || operations.iter().map(|operation| operation.opcode);
+    let is_value = opcodes().any(|code| code == DW_OP_stack_value);
     let is_short = operations.len() == 1 || (operations.len() == 2 && is_value);
-    match operations.first()? {
-        (_, Operation::EntryValue { expression }) if is_short => match *expression.slice() {
+    let first = operations.first()?;
+    match first.standard_opcode() {
+        DW_OP_entry_value if is_short => match expression.bytes[first.block()] {
             [code] => plain(DwOp(code)),
             _ => None,
         },
-        _ if is_pair && !is_short => operations.iter().find_map(|it| plain(it.0)),
+        _ if is_pair && !is_short => opcodes().find_map(plain),
         _ if !is_first => None,
-        (DwOp(code @ 0x70..=0x8f), _) if is_value => Some(u16::from(code - 0x70)),
-        (code, _) => plain(*code),
+        DwOp(code @ 0x70..=0x8f) if is_value => Some(u16::from(code - 0x70)),
+        code => plain(code),
     }
 }

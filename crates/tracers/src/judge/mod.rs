@@ -340,3 +340,9 @@ pub(crate) fn producer_has(die: Die<'_, '_>, word: &str) -> bool {
     string(die.unit.root(), DW_AT_producer)
         .is_some_and(|it| String::from_utf8_lossy(it).contains(word))
 }
+
+/// A register's number as the tracers' tables have it.
+fn register_number(register: u64) -> Result<u16, Verdict> {
+    let unknown = |_| Verdict::unknown(format!("its location names register {register}"));
+    register.try_into().map_err(unknown)
+}

@@ -1,9 +1,9 @@
 //! `perf probe`, as `convert_variable_location` in its `probe-finder.c` has it in Linux 6.1 and 6.12.
 
-use gimli::Operation;
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::{Die, Unit};
 use opdwarf_dwarf::tables::abbreviations::AttributeSpecification;
+use opdwarf_dwarf::tables::expression::Operation;
 use opdwarf_dwarf::tables::value::Value;
 use opdwarf_variables::internal::{Expression, Location, Raw, Term};
 
@@ -171,30 +171,32 @@ fn first_operation(
 ) -> Result<Belief, Verdict> {
     let operations = (expression.operations())
         .map_err(|error| Verdict::unknown(format!("its location cannot be read: {error}")))?;
-    Ok(Belief::At(match operations.first() {
-        None => return Err(Verdict::missing()),
-        Some((DW_OP_addr, _)) => return Ok(Belief::Symbol),
-        Some((_, Operation::Register { register })) => Location::Register(register.0),
-        Some(&(
-            code,
-            Operation::RegisterOffset {
-                register, offset, ..
-            },
-        )) if takes(code) => {
-            let register = register.0;
-            Location::Memory(Term::Register { register, offset })
-        }
-        Some((_, Operation::FrameOffset { offset })) => {
+    let first = operations.first().ok_or_else(Verdict::missing)?;
+    let (register, offset) = match first.opcode {
+        DW_OP_addr => return Ok(Belief::Symbol),
+        DW_OP_fbreg => {
             let (register, base) = frame_base(moment)?;
-            let offset = base.wrapping_add(*offset);
-            Location::Memory(Term::Register { register, offset })
+            (register, base.wrapping_add(first.operands[0] as i64))
         }
-        Some((code, _)) => {
-            return Err(Verdict::refused(format!(
-                "perf takes no location that starts with {code}"
-            )));
-        }
-    }))
+        _ => register_and_offset(first, "location")?,
+    };
+    if first.register().is_some() {
+        return Ok(Belief::At(Location::Register(register)));
+    }
+    Ok(Belief::At(Location::Memory(Term::Register {
+        register,
+        offset,
+    })))
+}
+
+/// The register that the first operation of `what` names, with its offset or 0.
+fn register_and_offset(first: &Operation, what: &str) -> Result<(u16, i64), Verdict> {
+    let in_register = first.register().map(|register| (register, 0));
+    let Some((register, offset)) = in_register.or(first.register_offset()) else {
+        let why = format!("perf takes no {what} that starts with {}", first.opcode);
+        return Err(Verdict::refused(why));
+    };
+    Ok((super::register_number(register)?, offset))
 }
 
 /// Of this too, perf reads only the first operation.
@@ -206,7 +208,7 @@ fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<(u16, i64), Verdict> {
     let base = base.and_then(|it| it.expression_at(moment.context.pc)?.operations().ok());
     match base.as_deref().unwrap_or_default() {
         [] => Err(lacks("the function has no frame base here")),
-        [(DW_OP_call_frame_cfa, _)] => match &moment.context.cfa {
+        [only] if only.opcode == DW_OP_call_frame_cfa => match &moment.context.cfa {
             None => Err(lacks(
                 "the frame base is the CFA, and the file has no call frame information",
             )),
@@ -217,19 +219,7 @@ fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<(u16, i64), Verdict> {
                 first_register(cfa).ok_or_else(|| Verdict::unknown("the CFA is an expression here"))
             }
         },
-        [(_, Operation::Register { register }), ..] => Ok((register.0, 0)),
-        [
-            (
-                code,
-                Operation::RegisterOffset {
-                    register, offset, ..
-                },
-            ),
-            ..,
-        ] if takes(*code) => Ok((register.0, *offset)),
-        [(code, _), ..] => Err(Verdict::refused(format!(
-            "perf takes no frame base that starts with {code}"
-        ))),
+        [first, ..] => register_and_offset(first, "frame base"),
     }
 }
 

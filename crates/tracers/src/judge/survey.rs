@@ -179,7 +179,9 @@ fn for_systemtap<'m, 'u, 'a>(
     };
     let is_safe = |expression: Expression<'u, 'a>| {
         let operations = expression.operations().unwrap_or_default();
-        operations.iter().all(|(code, _)| is_plain(*code))
+        operations
+            .iter()
+            .all(|operation| is_plain(operation.opcode))
             && check_form(subject.variable.die, DW_AT_location).is_ok()
             && check_form(subject.frame.subprogram, DW_AT_frame_base).is_ok()
     };

@@ -1,8 +1,8 @@
 //! What SystemTap makes of a location: `translate` in its `loc2stap.cxx`, and `translate_location`
 //! and `translate_base_ref` in its `dwflpp.cxx`. This follows releases 4.8 to 5.5.
 
-use gimli::Operation;
 use gimli::constants::*;
+use opdwarf_dwarf::tables::expression::Operation;
 use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Term};
 
 use super::{Cause, Moment, Outcome, Verdict, check_form, perf, producer_has};
@@ -103,42 +103,43 @@ fn translate(
     inlined_entry: Option<u64>,
 ) -> Result<Verdict, Verdict> {
     let mut verdict = Verdict::usable();
-    for (code, operation) in operations(expression)? {
-        let judged = match operation {
-            Operation::Bra { target: ..0 } | Operation::Skip { target: ..0 } => {
+    for operation in operations(expression)? {
+        let code = operation.opcode;
+        let judged = match operation.standard_opcode() {
+            DW_OP_bra | DW_OP_skip if (operation.operands[0] as i64) < 0 => {
                 return Err(Verdict::refused("SystemTap takes no branch backwards"));
             }
             _ if !evaluates(code) => return Err(not_evaluated(code)),
-            Operation::Bra { .. } => Verdict::wrong(
+            DW_OP_bra => Verdict::wrong(
                 "from release 5.1 SystemTap takes every DW_OP_bra, whatever its condition; earlier ones refuse it",
             ),
-            Operation::Register { register } | Operation::RegisterOffset { register, .. } => {
-                check_register(moment, register.0)?
-            }
-            Operation::FrameOffset { .. } => frame_base(moment)?,
-            Operation::CallFrameCFA if moment.has_cfa_base() => frame_base(moment)?,
-            Operation::CallFrameCFA => frame_base(moment)?.or_worse(Verdict::wrong(
+            DW_OP_fbreg => frame_base(moment)?,
+            DW_OP_call_frame_cfa if moment.has_cfa_base() => frame_base(moment)?,
+            DW_OP_call_frame_cfa => frame_base(moment)?.or_worse(Verdict::wrong(
                 "SystemTap takes DW_OP_call_frame_cfa for the frame base",
             )),
-            Operation::EntryValue { expression: bytes } => {
+            DW_OP_entry_value => {
                 let inner = Expression {
-                    bytes,
+                    bytes: expression.bytes.range(operation.block()),
                     ..expression
                 };
                 entry_value(moment, inner, inlined_entry)?
             }
-            Operation::ParameterRef { .. } if expression.unit.version() >= 5 => {
+            DW_OP_GNU_parameter_ref if expression.unit.version() >= 5 => {
                 return Err(Verdict::refused(
                     "SystemTap looks for a removed parameter only in DWARF 4's call sites",
                 ));
             }
-            Operation::ParameterRef { .. } => Verdict::unknown(
+            DW_OP_GNU_parameter_ref => Verdict::unknown(
                 "SystemTap reads a removed parameter only if the caller's call site describes it",
             ),
-            Operation::TLS if moment.subject.target.kind().is_kernel() => {
+            DW_OP_form_tls_address if moment.subject.target.kind().is_kernel() => {
                 Verdict::unknown("SystemTap finds thread-local storage only through glibc")
             }
-            _ => Verdict::usable(),
+            _ => match operation.named_register() {
+                Some(register) => check_register(moment, register)?,
+                None => Verdict::usable(),
+            },
         };
         verdict = verdict.or_worse(judged);
         if matches!(code, DW_OP_entry_value | DW_OP_implicit_pointer) {
@@ -157,9 +158,7 @@ fn translate(
     Ok(verdict.or_worse(moment.per_cpu_fault().unwrap_or(shape)))
 }
 
-fn operations<'a>(
-    expression: Expression<'_, 'a>,
-) -> Result<Vec<(DwOp, Operation<opdwarf_dwarf::Slice<'a>>)>, Verdict> {
+fn operations(expression: Expression<'_, '_>) -> Result<Vec<Operation>, Verdict> {
     (expression.operations())
         .map_err(|error| Verdict::unknown(format!("its location cannot be read: {error}")))
 }
@@ -168,7 +167,8 @@ fn not_evaluated(code: DwOp) -> Verdict {
     Verdict::refused(format!("SystemTap does not evaluate {code}"))
 }
 
-fn check_register(moment: &Moment<'_, '_, '_>, register: u16) -> Result<Verdict, Verdict> {
+fn check_register(moment: &Moment<'_, '_, '_>, register: u64) -> Result<Verdict, Verdict> {
+    let register = super::register_number(register)?;
     let target = moment.subject.target;
     match machine::systemtap_reads(target.machine, register) {
         Some(true) => Ok(Verdict::usable()),
@@ -194,25 +194,27 @@ fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
         base.ok_or_else(|| lacks("the function has no frame base here, which SystemTap needs"))?,
     )?;
     match &base[..] {
-        [(_, Operation::CallFrameCFA)] => match moment.context.cfa {
+        [only] if only.opcode == DW_OP_call_frame_cfa => match moment.context.cfa {
             None => Err(lacks("no call frame information covers this address")),
             Some(Term::Register { .. }) => Ok(Verdict::usable()),
             Some(_) => Ok(Verdict::wrong(
                 "the CFA is an expression here, and SystemTap evaluates only its first operation",
             )),
         },
-        [
-            ..,
-            (code, Operation::Register { .. } | Operation::StackValue),
-        ] => Err(Verdict::refused(format!(
-            "SystemTap takes no frame base that ends in {code}, as clang's do"
-        ))),
-        _ => match base.iter().find(|(code, _)| {
-            !evaluates(*code) || matches!(*code, DW_OP_fbreg | DW_OP_call_frame_cfa)
-        }) {
-            Some((code, _)) => Err(not_evaluated(*code)),
-            None => Ok(Verdict::usable()),
-        },
+        [.., last] if last.register().is_some() || last.opcode == DW_OP_stack_value => {
+            Err(Verdict::refused(format!(
+                "SystemTap takes no frame base that ends in {}, as clang's do",
+                last.opcode
+            )))
+        }
+        _ => {
+            match base.iter().map(|operation| operation.opcode).find(|code| {
+                !evaluates(*code) || matches!(*code, DW_OP_fbreg | DW_OP_call_frame_cfa)
+            }) {
+                Some(code) => Err(not_evaluated(code)),
+                None => Ok(Verdict::usable()),
+            }
+        }
     }
 }
 
@@ -223,11 +225,11 @@ fn entry_value(
     inner: Expression<'_, '_>,
     inlined_entry: Option<u64>,
 ) -> Result<Verdict, Verdict> {
-    if let Some((code, _)) = operations(inner)?
+    if let Some(operation) = operations(inner)?
         .iter()
-        .find(|(code, _)| !evaluates(*code))
+        .find(|operation| !evaluates(operation.opcode))
     {
-        return Err(not_evaluated(*code));
+        return Err(not_evaluated(operation.opcode));
     }
     Ok(match inlined_entry {
         Some(entry) if !moment.subject.context(entry).is_entry => Verdict::wrong(

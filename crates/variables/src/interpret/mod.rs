@@ -1,12 +1,16 @@
 //! Runs a location description on symbols in place of the machine's state (DWARF 5 §2.5, §2.6.1).
 
+#![allow(non_upper_case_globals)]
+
 mod operands;
 mod stack;
 
-use gimli::{DwOp, Encoding, Operation};
+use gimli::Encoding;
+use gimli::constants::*;
 use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::expression::OperationIter;
 use operands::Operands;
-use stack::Stack;
+use stack::{Stack, register};
 
 use crate::context::Context;
 use crate::location::{Location, Piece, Term, zero_extended};
@@ -39,13 +43,13 @@ pub fn interpret(expression: Expression<'_, '_>, context: &Context) -> Result<Lo
         }
     }
     let is_empty = |piece: &Piece| piece.location == Location::OptimizedOut;
-    Ok(match pieces.iter().all(is_empty) {
-        true => Location::OptimizedOut,
-        false => Location::Pieces(pieces),
-    })
+    if pieces.iter().all(is_empty) {
+        return Ok(Location::OptimizedOut);
+    }
+    Ok(Location::Pieces(pieces))
 }
 
-/// That of `DW_CFA_def_cfa_expression`, which belongs to no unit (§6.4.2).
+/// The value of the expression of a `DW_CFA_def_cfa_expression`, which belongs to no unit (§6.4.2).
 pub fn cfa_expression(code: Slice<'_>, encoding: Encoding) -> Option<Term> {
     let mut machine = Machine {
         encoding,
@@ -95,60 +99,49 @@ impl<'a> Machine<'_, 'a> {
                     "the expression runs for more than {MAX_STEPS} operations"
                 ));
             }
-            let (opcode, operand) = (DwOp(code[at]), code.range_from(at + 1..));
-            let mut rest = code.range_from(at..);
-            let operation =
-                Operation::parse(&mut rest, self.encoding).map_err(|error| match error {
-                    gimli::Error::UnexpectedEof(_) => {
-                        format!("{opcode} runs past the end of the expression")
-                    }
-                    gimli::Error::InvalidExpression(_) => {
-                        format!("operation {:#x} is not known", opcode.0)
-                    }
-                    _ => format!("{opcode} cannot be read: {error}"),
-                })?;
-            at = code.len() - rest.len();
-            let target = |distance: i16| {
-                let target = at.checked_add_signed(distance.into());
-                (target.filter(|&it| it <= code.len()))
-                    .ok_or(format!("{opcode} leaves the expression"))
+            let mut rest = OperationIter::new(code, at..code.len(), self.encoding);
+            let Some(operation) = rest.next() else { break };
+            let operation = operation.map_err(|error| error.to_string())?;
+            let (opcode, [first, second]) = (operation.opcode, operation.operands);
+            at = operation.place.end;
+            let target = || match operation.branch_target() {
+                Some(target) if target <= code.len() => Ok(target),
+                _ => Err(format!("{opcode} leaves the expression")),
             };
             let failed = |why: &str| format!("{opcode} {why}");
             let operands = || self.operands.ok_or_else(|| failed("needs a unit"));
-            match operation {
-                Operation::Piece {
-                    size_in_bits,
-                    bit_offset,
-                } => {
-                    size = Some((size_in_bits, bit_offset.unwrap_or(0)));
-                }
-                Operation::Uninitialized => is_uninitialized = true,
-                Operation::Nop => {}
-                Operation::Skip { target: distance } => at = target(distance)?,
+            match operation.standard_opcode() {
+                DW_OP_piece => size = Some((first.saturating_mul(8), 0)),
+                DW_OP_bit_piece => size = Some((first, second)),
+                DW_OP_GNU_uninit => is_uninitialized = true,
+                DW_OP_nop => {}
+                DW_OP_skip => at = target()?,
                 _ if ended.is_some() => return Err(failed("follows a complete location")),
-                Operation::Register { register } => ended = Some(Location::Register(register.0)),
-                Operation::StackValue => {
-                    ended = Some(Location::Value(stack.pop().map_err(failed)?))
+                DwOp(0x50..=0x6f) | DW_OP_regx => {
+                    ended = Some(Location::Register(register(&operation).map_err(failed)?));
                 }
-                Operation::ImplicitValue { data } => ended = Some(Location::Bytes(data.to_vec())),
-                Operation::ImplicitPointer { value, byte_offset } => {
+                DW_OP_stack_value => ended = Some(Location::Value(stack.pop().map_err(failed)?)),
+                DW_OP_implicit_value => {
+                    ended = Some(Location::Bytes(code[operation.block()].to_vec()))
+                }
+                DW_OP_implicit_pointer => {
                     ended = Some(Location::ImplicitPointer {
-                        target: operands()?.name_at(value),
-                        offset: byte_offset,
+                        target: operands()?.name_at(first),
+                        offset: second as i64,
                     });
                 }
-                Operation::Bra { target: distance } => match stack.pop().map_err(failed)? {
+                DW_OP_bra => match stack.pop().map_err(failed)? {
                     Term::Constant(0) => {}
-                    Term::Constant(_) => at = target(distance)?,
+                    Term::Constant(_) => at = target()?,
                     condition => {
-                        let taken =
-                            self.run(code, target(distance)?, stack.clone(), context, depth + 1)?;
+                        let taken = self.run(code, target()?, stack.clone(), context, depth + 1)?;
                         let other = self.run(code, at, stack, context, depth + 1)?;
                         return select(condition, taken, other);
                     }
                 },
-                Operation::EntryValue { expression } => {
-                    // The frame was another then.
+                DW_OP_entry_value => {
+                    // This frame's base and CFA were different at the function's entry.
+                    let expression = code.range(operation.block());
                     let (fresh, then) = (Stack::new(self.encoding), Context::default());
                     let term = match self.run(expression, 0, fresh, &then, depth + 1)?.location {
                         Location::Register(register) => Term::Register {
@@ -162,15 +155,11 @@ impl<'a> Machine<'_, 'a> {
                         .push(Term::EntryValue(Box::new(term)))
                         .map_err(failed)?;
                 }
-                Operation::Address { .. } | Operation::AddressIndex { .. } => {
-                    let is_offset = rest.first().is_some_and(|&next| {
-                        matches!(
-                            DwOp(next),
-                            gimli::DW_OP_form_tls_address | gimli::DW_OP_GNU_push_tls_address
-                        )
-                    });
+                DW_OP_addr | DW_OP_addrx => {
+                    let is_offset = (rest.next().and_then(Result::ok))
+                        .is_some_and(|next| next.standard_opcode() == DW_OP_form_tls_address);
                     let address = operands()?
-                        .address(&operation, operand, is_offset)
+                        .address(&operation, code, is_offset)
                         .map_err(failed)?;
                     is_dropped |= address.is_none();
                     stack
@@ -178,7 +167,7 @@ impl<'a> Machine<'_, 'a> {
                         .map_err(failed)?;
                 }
                 _ => stack
-                    .apply(&operation, context, self.operands)
+                    .apply(&operation, code, context, self.operands)
                     .map_err(failed)?,
             }
         }

@@ -1,8 +1,9 @@
 //! The operands that refer out of an expression: to addresses, base types and other DIEs.
 
-use gimli::{DebugAddrIndex, DebugInfoOffset, Operation, Reader, SectionId, UnitOffset};
+use gimli::{Reader, SectionId, UnitOffset};
+use opdwarf_dwarf::tables::expression::Operation;
 use opdwarf_dwarf::tables::value::Reference;
-use opdwarf_dwarf::{Slice, address_mask};
+use opdwarf_dwarf::{Cursor, Slice, address_mask};
 
 use crate::location::{Location, Term, sign_extended};
 use crate::raw::Expression;
@@ -16,15 +17,15 @@ impl<'u, 'a> Operands<'u, 'a> {
     /// What `DW_OP_addr` or `DW_OP_addrx` pushes. None if the linker dropped the object.
     pub fn address(
         self,
-        operation: &Operation<Slice<'a>>,
-        operand: Slice<'a>,
+        operation: &Operation,
+        code: Slice<'a>,
         is_thread_offset: bool,
     ) -> Result<Option<Term>, &'static str> {
         let unit = self.0.unit;
         let size = unit.address_size();
-        let field = match *operation {
-            Operation::AddressIndex { index } => self.table_entry(index)?,
-            _ => operand,
+        let field = match operation.opcode {
+            gimli::DW_OP_addr => code.range_from(operation.place.start + 1..),
+            _ => self.table_entry(operation.operands[0])?,
         };
         let address = self.read(field)?;
         if let Some(symbol) = unit.undefined_symbol(field.slice()) {
@@ -38,60 +39,60 @@ impl<'u, 'a> Operands<'u, 'a> {
         // A kernel's per-CPU variables do start at 0.
         let mut sections = unit.layout().sections().iter();
         let is_dropped = address >= address_mask(size) - 1
-            || (address == 0 && !sections.any(|it| it.address == 0 && it.size > 0));
+            || (address == 0 && !sections.any(|section| section.address == 0 && section.size > 0));
         Ok((!is_dropped).then_some(Term::Address(address)))
     }
 
     /// What `DW_OP_constx` pushes.
-    pub fn constant(self, index: DebugAddrIndex) -> Result<Term, &'static str> {
+    pub fn constant(self, index: u64) -> Result<Term, &'static str> {
         Ok(Term::Constant(self.read(self.table_entry(index)?)?.into()))
     }
 
-    fn read(self, mut field: Slice<'a>) -> Result<u64, &'static str> {
-        let address = field.read_address(self.0.unit.address_size());
+    fn read(self, field: Slice<'a>) -> Result<u64, &'static str> {
+        let address = Cursor::at(field, 0).read_unsigned(self.0.unit.address_size());
         address.map_err(|_| "has an address that cannot be read")
     }
 
-    /// DWARF 5 §7.27
-    fn table_entry(self, index: DebugAddrIndex) -> Result<Slice<'a>, &'static str> {
+    /// The bytes of `.debug_addr` from one of the unit's entries on (DWARF 5 §7.27).
+    fn table_entry(self, index: u64) -> Result<Slice<'a>, &'static str> {
         let unit = self.0.unit;
-        let offset = index.0.saturating_mul(unit.address_size().into());
+        let offset = (index as usize).saturating_mul(unit.address_size().into());
         let offset = offset.saturating_add(unit.bases.addr);
         let table = unit.section(SectionId::DebugAddr);
-        match unit.has_addresses() && offset < table.len() {
-            true => Ok(table.range_from(offset..)),
-            false => Err("has an index past the end of .debug_addr"),
+        if !unit.has_addresses() || offset >= table.len() {
+            return Err("has an index past the end of .debug_addr");
         }
+        Ok(table.range_from(offset..))
     }
 
-    pub fn name_at(self, offset: DebugInfoOffset) -> Option<String> {
+    pub fn name_at(self, offset: u64) -> Option<String> {
         let Expression { units, unit, .. } = self.0;
         // In a package, a unit's offsets count from its own contribution.
         let part =
             (units.contribution(unit.index, SectionId::DebugInfo)).filter(|_| unit.is_split());
-        let offset = DebugInfoOffset(offset.0.checked_add(part.map_or(0, |it| it.start))?);
-        let die = unit.follow(units, Reference::InSection(offset.0 as u64))?;
+        let offset = offset.checked_add(part.map_or(0, |part| part.start as u64))?;
+        let die = unit.follow(units, Reference::InSection(offset))?;
         attributes::name(units, die)
     }
 
-    pub fn name_in_unit(self, offset: UnitOffset) -> Option<String> {
-        attributes::name(self.0.units, self.0.unit.die(offset))
+    pub fn name_in_unit(self, offset: u64) -> Option<String> {
+        attributes::name(self.0.units, self.0.unit.die(UnitOffset(offset as usize)))
     }
 
-    fn base_type(self, offset: UnitOffset) -> Type<'u, 'a> {
-        Type::at(self.0.units, self.0.unit.die(offset))
+    fn base_type(self, offset: u64) -> Type<'u, 'a> {
+        Type::at(self.0.units, self.0.unit.die(UnitOffset(offset as usize)))
     }
 
     /// Offset 0 stands for the generic type (§2.5.1.6).
-    pub fn type_name(self, offset: UnitOffset) -> String {
-        match offset.0 {
+    pub fn type_name(self, offset: u64) -> String {
+        match offset {
             0 => "generic".to_owned(),
             _ => self.base_type(offset).name(),
         }
     }
 
     /// What `DW_OP_const_type` pushes. It is text, so that it is never folded as a generic value.
-    pub fn literal(self, base_type: UnitOffset, bytes: Slice<'a>) -> Term {
+    pub fn literal(self, base_type: u64, bytes: Slice<'a>) -> Term {
         let (ty, location) = (self.base_type(base_type), Location::Bytes(bytes.to_vec()));
         Term::Literal(match constants::typed(location, ty, bytes.endian()) {
             Location::Value(Term::Constant(value)) => crate::describe::number(value),

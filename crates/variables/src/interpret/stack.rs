@@ -1,7 +1,9 @@
 //! The operations that only compute (DWARF 5 §2.5.1).
 
-use gimli::{Encoding, Operation, UnitOffset};
+use gimli::Encoding;
+use gimli::constants::*;
 use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::expression::Operation;
 
 use super::operands::Operands;
 use crate::context::Context;
@@ -18,7 +20,7 @@ const MAX_HEIGHT: usize = 200;
 pub fn check_limits(terms: &[Term]) -> Result<(), Fault> {
     if terms.iter().map(Term::size).sum::<usize>() > MAX_TERMS {
         Err("makes a formula of more than 4000 terms")
-    } else if terms.last().is_some_and(|it| it.height() > MAX_HEIGHT) {
+    } else if terms.last().is_some_and(|term| term.height() > MAX_HEIGHT) {
         Err("makes a formula that nests more than 200 deep")
     } else {
         Ok(())
@@ -54,67 +56,74 @@ impl Stack {
         Ok(&mut self.terms[start.ok_or("finds too few values on the stack")?..])
     }
 
+    /// Runs one operation of the expression `code`.
     pub fn apply<'a>(
         &mut self,
-        operation: &Operation<Slice<'a>>,
+        operation: &Operation,
+        code: Slice<'a>,
         context: &Context,
         operands: Option<Operands<'_, 'a>>,
     ) -> Result<(), Fault> {
-        use Operation::*;
+        if let Some(constant) = operation.constant() {
+            return self.push(Term::Constant(constant));
+        }
         let (size, operands) = (self.address_size, operands.ok_or("needs a unit"));
-        let typed = |term: Term, base_type: UnitOffset| match base_type.0 {
-            0 => Ok(term),
-            _ => operands.map(|it| Term::Reinterpret(it.type_name(base_type), Box::new(term))),
+        let typed = |term: Term| match operation.base_type() {
+            None | Some(0) => Ok(term),
+            Some(base_type) => Ok(Term::Reinterpret(
+                operands?.type_name(base_type),
+                Box::new(term),
+            )),
         };
         let or_unknown = |name: Option<String>| name.unwrap_or_else(|| "??".to_owned());
-        let term = match *operation {
-            Drop => return self.pop().map(drop),
-            Swap => return self.top(2).map(|top| top.swap(0, 1)),
-            Rot => return self.top(3).map(|top| top.rotate_right(1)),
-            Pick { index } => self.top(usize::from(index) + 1)?[0].clone(),
-            UnsignedConstant { value } => Term::Constant(value.into()),
-            SignedConstant { value } => Term::Constant(value.into()),
-            ConstantIndex { index } => operands?.constant(index)?,
-            TypedLiteral { base_type, value } => operands?.literal(base_type, value),
-            RegisterOffset {
-                register,
-                offset,
-                base_type,
-            } => {
-                let base = Term::Register {
-                    register: register.0,
-                    offset: 0,
-                };
-                typed(base.plus(offset, size), base_type)?
+        let first = operation.operands[0];
+        let term = match operation.standard_opcode() {
+            DW_OP_drop => return self.pop().map(drop),
+            DW_OP_swap => return self.top(2).map(|top| top.swap(0, 1)),
+            DW_OP_rot => return self.top(3).map(|top| top.rotate_right(1)),
+            DW_OP_dup => self.top(1)?[0].clone(),
+            DW_OP_over => self.top(2)?[0].clone(),
+            DW_OP_pick => self.top(first as usize + 1)?[0].clone(),
+            DW_OP_constx => operands?.constant(first)?,
+            DW_OP_const_type => operands?.literal(first, code.range(operation.block())),
+            DwOp(0x70..=0x8f) | DW_OP_bregx | DW_OP_regval_type => {
+                let register = register(operation)?;
+                let offset = operation.register_offset().map_or(0, |(_, offset)| offset);
+                typed(
+                    Term::Register {
+                        register,
+                        offset: 0,
+                    }
+                    .plus(offset, size),
+                )?
             }
-            FrameOffset { offset } => {
+            DW_OP_fbreg => {
                 let base = context.frame_base.clone();
                 base.unwrap_or(Term::FrameBase { offset: 0 })
-                    .plus(offset, size)
+                    .plus(first as i64, size)
             }
-            CallFrameCFA => context.cfa.clone().unwrap_or(Term::Cfa { offset: 0 }),
-            Deref {
-                base_type,
-                size: read,
-                space: false,
-            } => {
+            DW_OP_call_frame_cfa => context.cfa.clone().unwrap_or(Term::Cfa { offset: 0 }),
+            opcode @ (DW_OP_deref | DW_OP_deref_size | DW_OP_deref_type) => {
+                let read = if opcode == DW_OP_deref {
+                    size
+                } else {
+                    first as u8
+                };
                 let (address, size) = (Box::new(self.pop()?), (read != size).then_some(read));
-                typed(Term::Deref { address, size }, base_type)?
+                typed(Term::Deref { address, size })?
             }
-            TLS => Term::ThreadLocal(Box::new(self.pop()?)),
-            ParameterRef { offset } => Term::Argument(or_unknown(operands?.name_in_unit(offset))),
-            VariableValue { offset } => Term::Variable(or_unknown(operands?.name_at(offset))),
-            Convert { base_type } => {
-                Term::Convert(operands?.type_name(base_type), Box::new(self.pop()?))
+            DW_OP_form_tls_address => Term::ThreadLocal(Box::new(self.pop()?)),
+            DW_OP_GNU_parameter_ref => Term::Argument(or_unknown(operands?.name_in_unit(first))),
+            DW_OP_GNU_variable_value => Term::Variable(or_unknown(operands?.name_at(first))),
+            DW_OP_convert => Term::Convert(operands?.type_name(first), Box::new(self.pop()?)),
+            DW_OP_reinterpret => {
+                Term::Reinterpret(operands?.type_name(first), Box::new(self.pop()?))
             }
-            Reinterpret { base_type } => {
-                Term::Reinterpret(operands?.type_name(base_type), Box::new(self.pop()?))
-            }
-            PlusConstant { value } => self.pop()?.plus(value as i64, size),
-            Abs => self.unary("abs", i128::abs)?,
-            Neg => self.unary("-", |value| -value)?,
-            Not => self.unary("~", |value| !value)?,
-            _ => self.binary(operator(operation).ok_or("is not interpreted")?)?,
+            DW_OP_plus_uconst => self.pop()?.plus(first as i64, size),
+            DW_OP_abs => self.unary("abs", i128::abs)?,
+            DW_OP_neg => self.unary("-", |value| -value)?,
+            DW_OP_not => self.unary("~", |value| !value)?,
+            opcode => self.binary(operator(opcode).ok_or("is not interpreted")?)?,
         };
         self.push(term)
     }
@@ -143,26 +152,34 @@ impl Stack {
     }
 }
 
-fn operator(operation: &Operation<Slice<'_>>) -> Option<&'static str> {
-    use Operation::*;
-    Some(match operation {
-        Plus => "+",
-        Minus => "-",
-        Mul => "*",
-        Div => "/",
-        Mod => "%",
-        And => "&",
-        Or => "|",
-        Xor => "^",
-        Shl => "<<",
-        Shr => ">>",
-        Shra => "s>>",
-        Eq => "==",
-        Ne => "!=",
-        Lt => "<",
-        Le => "<=",
-        Gt => ">",
-        Ge => ">=",
+/// The register that an operation names.
+pub fn register(operation: &Operation) -> Result<u16, Fault> {
+    let register = operation
+        .named_register()
+        .and_then(|number| number.try_into().ok());
+    register.ok_or("names a register past 65535")
+}
+
+/// The symbol of a binary operation.
+fn operator(opcode: DwOp) -> Option<&'static str> {
+    Some(match opcode {
+        DW_OP_plus => "+",
+        DW_OP_minus => "-",
+        DW_OP_mul => "*",
+        DW_OP_div => "/",
+        DW_OP_mod => "%",
+        DW_OP_and => "&",
+        DW_OP_or => "|",
+        DW_OP_xor => "^",
+        DW_OP_shl => "<<",
+        DW_OP_shr => ">>",
+        DW_OP_shra => "s>>",
+        DW_OP_eq => "==",
+        DW_OP_ne => "!=",
+        DW_OP_lt => "<",
+        DW_OP_le => "<=",
+        DW_OP_gt => ">",
+        DW_OP_ge => ">=",
         _ => return None,
     })
 }

@@ -3,8 +3,9 @@
 use std::collections::{HashSet, VecDeque};
 
 use gimli::constants::*;
-use gimli::{Endianity, Operation, Reader};
+use gimli::{Endianity, Reader};
 use opdwarf_dwarf::meaning::{Die, Entry};
+use opdwarf_dwarf::tables::expression::Operation;
 
 use super::{Kind, Type};
 use crate::attributes::{self};
@@ -127,13 +128,11 @@ impl<'u, 'a> Type<'u, 'a> {
         };
         let (units, unit) = (self.units, die.unit);
         let bytes = opdwarf_dwarf::Slice::new(bytes, unit.program().endian());
-        match (Expression { units, unit, bytes }).operations().ok()?[..] {
-            [(_, Operation::PlusConstant { value })]
-            | [(_, Operation::UnsignedConstant { value })]
-            | [
-                (_, Operation::UnsignedConstant { value }),
-                (_, Operation::Plus),
-            ] => Some(value),
+        let unsigned = |operation: &Operation| u64::try_from(operation.constant()?).ok();
+        match &(Expression { units, unit, bytes }).operations().ok()?[..] {
+            [only] if only.opcode == DW_OP_plus_uconst => Some(only.operands[0]),
+            [only] => unsigned(only),
+            [offset, plus] if plus.opcode == DW_OP_plus => unsigned(offset),
             _ => None,
         }
     }

@@ -1,6 +1,6 @@
-use gimli::constants::*;
+use opdwarf_dwarf::tables::expression::Operation;
 
-use super::expression::{Expression, Fault, Op};
+use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
 
@@ -16,14 +16,18 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    let bits = Some(8 * u32::from(context.unit.address_size())).filter(|&bits| bits < 64)?;
-    let is_constant = |op: &&Op<'_>| (DW_OP_const1u..=DW_OP_consts).contains(&op.code);
-    let op =
-        expression.ops.iter().filter(is_constant).find(|op| {
-            op.operands[0] >> bits != 0 && (op.operands[0] as i64) >> (bits - 1) != -1
-        })?;
-    Some(op.fault(format_args!(
-        "pushes {:#x}, and an address has {bits} bits",
-        op.operands[0]
-    )))
+    let bits = 8 * u32::from(context.unit.address_size());
+    if !(8..64).contains(&bits) {
+        return None;
+    }
+    let is_too_wide = |operation: &&Operation| {
+        let value = operation.operands[0];
+        operation.constant().is_some() && value >> bits != 0 && (value as i64) >> (bits - 1) != -1
+    };
+    let operation = expression.operations.iter().find(is_too_wide)?;
+    let value = operation.operands[0];
+    Some(Fault::of(
+        operation,
+        format_args!("pushes {value:#x}, and an address has {bits} bits"),
+    ))
 }

@@ -1,6 +1,6 @@
 use gimli::constants::*;
 
-use super::expression::{Expression, Fault};
+use super::expression::{Decoded, Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
 
@@ -16,32 +16,35 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    // One unconditional branch backwards, and no other that could get past it.
-    let mut branches = expression.ops.iter().filter(|op| op.target().is_some());
-    let is_lone_skip =
-        branches.next().is_some_and(|op| op.code == DW_OP_skip) && branches.next().is_none();
-    expression
-        .ops
-        .iter()
-        .filter(|op| matches!(op.code, DW_OP_bra | DW_OP_skip))
-        .find_map(|op| {
-            let place = match op
-                .target()
-                .filter(|target| (expression.place.start..=expression.place.end).contains(target))
-            {
-                None => "out of the expression",
-                Some(target) if target < op.place.end && is_lone_skip => "and so never ends",
-                // Past a vendor's operation, any byte may start another.
-                Some(target)
-                    if target > expression.end() || expression.index_at(target).is_some() =>
-                {
-                    return None;
-                }
-                Some(_) => "into the middle of an operation",
-            };
-            Some(op.fault(format_args!(
-                "branches by {}, {place}",
-                op.operands[0] as i64
-            )))
-        })
+    find_invalid_branch(expression)
+}
+
+/// The first branch whose target is not an operation of the expression or its end.
+pub fn find_invalid_branch(expression: &Decoded<'_>) -> Option<Fault> {
+    let operations = expression.operations;
+    let branches = || operations.iter().filter(|operation| operation.is_branch());
+    let is_only_branch = branches().nth(1).is_none();
+    branches().find_map(|branch| {
+        // A loop is certainly endless only if no other branch can leave it.
+        let is_lone_skip = branch.opcode == DW_OP_skip && is_only_branch;
+        let starts_operation = |target| {
+            (operations.binary_search_by_key(&target, |operation| operation.place.start)).is_ok()
+        };
+        let bounds = expression.place.start..=expression.place.end;
+        let outcome = match branch
+            .branch_target()
+            .filter(|target| bounds.contains(target))
+        {
+            None => "out of the expression",
+            Some(target) if target < branch.place.end && is_lone_skip => "and so never ends",
+            // Past a vendor's operation, any byte may start another.
+            Some(target) if target >= expression.end() || starts_operation(target) => return None,
+            Some(_) => "into the middle of an operation",
+        };
+        let distance = branch.operands[0] as i64;
+        Some(Fault::of(
+            branch,
+            format_args!("branches by {distance}, {outcome}"),
+        ))
+    })
 }

@@ -1,4 +1,5 @@
 use gimli::constants::*;
+use opdwarf_dwarf::tables::expression::Operation;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
@@ -17,30 +18,35 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    // GNU's mark for a variable that has no value yet may follow anything.
-    let ops = || {
-        expression
-            .ops
-            .iter()
-            .filter(|op| !matches!(op.code, DW_OP_GNU_uninit | DW_OP_nop))
-    };
-    // Each arm of a branch may end a location of its own.
-    let branches = || ops().any(|op| op.target().is_some());
-    if let Some((end, next)) = ops()
-        .zip(ops().skip(1))
-        .find(|(op, next)| op.ends_location() && !next.is_piece())
-        && !branches()
-    {
-        return Some(next.fault(format_args!(
-            "follows {}, which ends a location",
-            end.operation
-        )));
+    let (mut previous, mut has_pieces, mut fault) = (None::<&Operation>, false, None);
+    for operation in expression.operations {
+        match operation.opcode {
+            // GNU's mark for a variable that has no value yet may follow anything.
+            DW_OP_GNU_uninit | DW_OP_nop => continue,
+            // Each arm of a branch may end a location of its own.
+            DW_OP_bra | DW_OP_skip => return None,
+            DW_OP_piece | DW_OP_bit_piece => has_pieces = true,
+            _ if fault.is_none() => {
+                fault = previous.filter(|end| end.ends_location()).map(|end| {
+                    Fault::of(
+                        operation,
+                        format_args!("follows {}, which ends a location", end.opcode),
+                    )
+                });
+            }
+            _ => {}
+        }
+        previous = Some(operation);
     }
-    let last = ops().next_back().filter(|last| {
-        !last.is_piece()
-            && expression.stop.is_none()
-            && ops().any(|op| op.is_piece())
-            && !branches()
-    })?;
-    Some(last.fault("comes after the last piece, and is in none"))
+    if expression.has_locations_on_stack() {
+        return None;
+    }
+    let last = previous?;
+    if fault.is_none() && has_pieces && !last.is_piece() && expression.error.is_none() {
+        return Some(Fault::of(
+            last,
+            "comes after the last piece, and is in none",
+        ));
+    }
+    fault
 }

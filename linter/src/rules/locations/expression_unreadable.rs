@@ -1,4 +1,4 @@
-use super::expression::{Expression, Fault, Stop};
+use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
 
@@ -15,20 +15,6 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(super::expressions::report)],
 };
 
-pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    let cause = match expression.stop? {
-        Stop::Foreign => return None,
-        Stop::Reserved(code) => {
-            format!("the opcode {code:#x} is not defined, and is not in the vendors' range")
-        }
-        Stop::CutShort(operation) => {
-            format!("{operation} has no room for its operands, or one is too large")
-        }
-    };
-    Some(Fault {
-        offset: expression.end(),
-        cause,
-        shared: None,
-        severity: None,
-    })
+pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
+    expression.decoding_fault(context.file.vocabulary)
 }

@@ -1,4 +1,4 @@
-//! Decodes each expression of a unit once, and asks the rules about it in turn.
+//! Decodes each expression of a unit once, and runs the checks of all rules on expressions over it.
 //!
 //! An attribute gets only its first fault, since the entries of a list tend to repeat one.
 
@@ -8,9 +8,10 @@ use foldhash::HashSet;
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_dwarf::Slice;
-use opdwarf_vocabulary::{Class, Classes, Kind};
+use opdwarf_dwarf::tables::expression::Operation;
+use opdwarf_vocabulary::{Class, Classes};
 
-use super::expression::{Decoder, Expression, Fault, Op};
+use super::expression::{Decoded, Expression, Fault};
 use super::*;
 use crate::context::{Context, UnitAnalysis};
 use crate::lists::Lists;
@@ -20,7 +21,7 @@ use crate::tree::Node;
 
 type Judge = for<'a> fn(&Context<'_, 'a>, &Expression<'_, 'a>) -> Option<Fault>;
 
-/// From form to meaning, so that a later one can trust what the earlier ones check.
+/// The checks in order from syntax to meaning, so that each can rely on those before it.
 const JUDGES: [(&Rule, Judge); 10] = [
     (&expression_unreadable::RULE, expression_unreadable::judge),
     (
@@ -52,30 +53,30 @@ const JUDGES: [(&Rule, Judge); 10] = [
     ),
 ];
 
-/// Real expressions nest once. What lies deeper than this is not read.
+/// Compilers nest expressions once. An expression that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 8;
 
-struct Found {
+/// The first fault among the expressions of one attribute.
+struct AttributeFault {
     rule: &'static Rule,
     die: u32,
     attribute: DwAt,
     section: SectionId,
     fault: Fault,
-    /// The expression's operations.
+    /// The expression's operations, for the finding's label.
     text: String,
 }
 
-struct Faults(Vec<Found>);
+struct Faults(Vec<AttributeFault>);
 
 struct Checker<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
-    decoder: Decoder<'u>,
-    /// The unit's own, and that of its location lists.
+    /// The unit's section, and the section of its location lists.
     sections: [Slice<'a>; 2],
     judges: Vec<(&'static Rule, Judge)>,
-    ops: Vec<Op<'u>>,
-    /// Most expressions recur. These have no fault, whichever DIE of the tag has them.
-    sound: HashSet<(DwTag, DwAt, &'a [u8])>,
+    operations: Vec<Operation>,
+    /// The expressions that are valid in any DIE of the unit with this tag. Most expressions recur.
+    known_valid: HashSet<(DwTag, DwAt, &'a [u8])>,
 }
 
 impl<'c, 'a> Checker<'c, '_, 'a> {
@@ -86,7 +87,7 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
         section: SectionId,
         place: Range<usize>,
         depth: usize,
-    ) -> Option<Found> {
+    ) -> Option<AttributeFault> {
         let (context, unit) = (self.context, self.context.unit);
         let bytes = if section == unit.home {
             self.sections[0]
@@ -94,18 +95,14 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
             self.sections[1]
         };
         let key = (die.tag(), attribute, bytes.slice().get(place.clone())?);
-        if depth == 0 && self.sound.contains(&key) {
+        if depth == 0 && self.known_valid.contains(&key) {
             return None;
         }
-        let stop = self
-            .decoder
-            .decode(bytes, place.clone(), unit.encoding(), &mut self.ops);
+        let decoded = Decoded::new(bytes, place, unit.encoding(), &mut self.operations);
         let expression = Expression {
             die,
             attribute,
-            place,
-            ops: &self.ops,
-            stop,
+            decoded,
             is_nested: depth > 0,
         };
         if let Some((rule, fault)) = self
@@ -113,30 +110,29 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
             .iter()
             .find_map(|&(rule, judge)| Some((rule, judge(context, &expression)?)))
         {
-            return Some(Found {
+            return Some(AttributeFault {
                 rule,
                 die: die.id,
                 attribute,
                 section,
                 fault,
-                text: text(&self.ops),
+                text: expression.text(),
             });
         }
-        let nests = |op: &&Op<'_>| op.operation.operands.first() == Some(&Kind::Expression);
-        let mut nested: Vec<_> = self
-            .ops
+        let entry_values = self
+            .operations
             .iter()
-            .filter(nests)
-            .map(|op| op.place.end - op.operands[0] as usize..op.place.end)
-            .collect();
+            .filter(|operation| operation.is_entry_value());
+        let mut nested: Vec<_> = entry_values.map(Operation::block).collect();
         if depth == MAX_NESTING && !nested.is_empty() {
             context.past_limit("expressions nest more than 8 deep");
             nested.clear();
         }
-        // Only these are judged by the function and the type of their DIE.
-        let needs_die = |op: &Op<'_>| op.code == DW_OP_fbreg || op.is_piece();
-        if depth == 0 && nested.is_empty() && !self.ops.iter().any(needs_die) {
-            self.sound.insert(key);
+        // `DW_OP_fbreg` depends on the DIE's function and a piece on its type, so neither is cached.
+        let needs_die =
+            |operation: &Operation| operation.opcode == DW_OP_fbreg || operation.is_piece();
+        if depth == 0 && nested.is_empty() && !self.operations.iter().any(needs_die) {
+            self.known_valid.insert(key);
         }
         nested
             .into_iter()
@@ -146,27 +142,29 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
 
 impl UnitAnalysis for Faults {
     fn new(context: &Context<'_, '_>) -> Self {
-        // All but notes are looked for, so that allowing one does not bring on its consequences.
+        // An allowed error or warning is still checked. Otherwise later checks would report its effects.
         let is_needed = |(rule, _): &(&Rule, Judge)| {
             rule.severity > Severity::Note
                 || context.options.severity(rule, rule.severity).is_some()
         };
         let unit = context.unit;
-        let of_lists = if unit.version() < 5 {
+        let lists_section = if unit.version() < 5 {
             SectionId::DebugLoc
         } else {
             SectionId::DebugLocLists
         };
         let mut checker = Checker {
             context,
-            sections: [context.units.section(unit.home), unit.section(of_lists)],
-            decoder: Decoder::new(context),
+            sections: [
+                context.units.section(unit.home),
+                unit.section(lists_section),
+            ],
             judges: JUDGES.into_iter().filter(is_needed).collect(),
-            ops: Vec::new(),
-            sound: HashSet::default(),
+            operations: Vec::new(),
+            known_valid: HashSet::default(),
         };
         let mut found = Vec::new();
-        let holds_one = |name: DwAt, form: DwForm| {
+        let is_expression = |name: DwAt, form: DwForm| {
             let is_only_expression = |allowed: Classes| {
                 allowed.has(Class::Exprloc)
                     && (form == DW_FORM_exprloc || !allowed.has(Class::Block))
@@ -177,7 +175,7 @@ impl UnitAnalysis for Faults {
             ) && context.classes(name).is_some_and(is_only_expression)
         };
         context.tree.each_value(
-            |_, name, form| holds_one(name, form),
+            |_, name, form| is_expression(name, form),
             |die, value| {
                 if !context.is_discarded(die) {
                     found.extend(checker.check(
@@ -193,10 +191,10 @@ impl UnitAnalysis for Faults {
         let lists = context.analysis::<Lists>();
         for list in lists.lists.iter().filter(|list| list.has_locations()) {
             let die = context.tree.node(list.die);
-            let mut entries = lists
-                .entries(list)
-                .iter()
-                .filter(|_| !context.is_discarded(die));
+            if context.is_discarded(die) {
+                continue;
+            }
+            let mut entries = lists.entries(list).iter();
             found.extend(entries.find_map(|entry| {
                 checker.check(
                     die,
@@ -211,36 +209,16 @@ impl UnitAnalysis for Faults {
     }
 }
 
-fn text(ops: &[Op<'_>]) -> String {
-    const MAX_SHOWN: usize = 12;
-    let operand = |(kind, value): (Kind, u64)| match kind {
-        Kind::Signed(_) | Kind::Sleb128 | Kind::Branch => format!(" {}", value as i64),
-        Kind::Block | Kind::Block1 | Kind::Expression => " (...)".to_owned(),
-        Kind::Unsigned(_) | Kind::Uleb128 | Kind::AddressIndex => format!(" {value}"),
-        _ => format!(" {value:#x}"),
-    };
-    let each = |op: &Op<'_>| {
-        op.operation.name.to_string() + &op.operands().map(operand).collect::<String>()
-    };
-    let shown: Vec<String> = ops
-        .iter()
-        .take(MAX_SHOWN)
-        .map(each)
-        .chain((ops.len() > MAX_SHOWN).then(|| "...".to_owned()))
-        .collect();
-    shown.join(", ")
-}
-
 /// The DIEs that have an expression which one of these rules finds invalid.
 pub fn faulty_dies(context: &Context<'_, '_>) -> Vec<u32> {
     let faults = context.analysis::<Faults>();
     faults.0.iter().map(|found| found.die).collect()
 }
 
-/// The check of every rule in `JUDGES`.
+/// Reports the faults of the rule that is running. Every rule in `JUDGES` has this as its check.
 pub fn report<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (faults, rule) = (context.analysis::<Faults>(), report.rule());
-    for Found {
+    for AttributeFault {
         die,
         attribute,
         section,
@@ -264,15 +242,16 @@ pub fn report<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         } else {
             text
         };
-        let finding = match *section == context.unit.home {
-            true => report.attribute(die, *attribute, message, label),
-            false => report.entry(die, *attribute, (*section, fault.offset), message, label),
+        let finding = if *section == context.unit.home {
+            report.attribute(die, *attribute, message, label)
+        } else {
+            report.entry(die, *attribute, (*section, fault.offset), message, label)
         };
         finding.graded(fault.severity.unwrap_or(rule.severity));
-        if let Some(shared) = fault.shared {
+        if let Some(root_cause) = fault.root_cause {
             finding.caused_by(
                 context.unit.home,
-                context.unit.die(shared).section_offset(),
+                context.unit.die(root_cause).section_offset(),
                 fault.severity.is_some().into(),
             );
         }

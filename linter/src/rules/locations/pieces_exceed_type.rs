@@ -1,7 +1,8 @@
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::Entry;
+use opdwarf_dwarf::tables::expression::Operation;
 
-use super::expression::{Expression, Fault, Op};
+use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
 
@@ -12,38 +13,33 @@ pub static RULE: Rule = Rule {
     why: "One piece is probably wrong or extra, and gdb then shows the members after it from the \
         wrong place.",
     details: "Go once wrote padding twice (golang/go 72053). Types whose size is not a constant are \
-        passed over.",
+        skipped.",
     reference: "DWARF 5 §2.6.1.2",
     checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    let last = expression
-        .ops
-        .last()
-        .filter(|op| op.is_piece() && expression.attribute == DW_AT_location)?;
-    let bits =
-        |op: &Op<'_>| u128::from(op.operands[0]) * if op.code == DW_OP_piece { 8 } else { 1 };
+    let last = expression.operations.last()?;
+    if !last.is_piece() || expression.attribute != DW_AT_location {
+        return None;
+    }
     let total: u128 = expression
-        .ops
+        .operations
         .iter()
-        .filter(|op| op.is_piece())
-        .map(bits)
+        .filter_map(Operation::piece_bits)
         .sum();
     let kind = context
         .with_origins(*expression.die)
         .find_map(|entry| context.target(entry, DW_AT_type))?;
     let size = size_of(context, kind)?;
-    if total <= u128::from(size) * 8 || expression.ops.iter().any(|op| op.target().is_some()) {
+    if total <= u128::from(size) * 8 || expression.operations.iter().any(Operation::is_branch) {
         return None;
     }
-    Some(Fault {
-        cause: format!(
-            "the pieces have {} bytes, and the type has {size}",
-            total.div_ceil(8)
-        ),
-        ..last.fault("")
-    })
+    let cause = format!(
+        "the pieces have {} bytes, and the type has {size}",
+        total.div_ceil(8)
+    );
+    Some(Fault::at(last.place.start, cause))
 }
 
 /// In bytes (§5.1 to §5.7).

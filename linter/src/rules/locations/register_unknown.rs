@@ -1,9 +1,8 @@
-use gimli::constants::*;
 use object::elf::{
     EM_386, EM_AARCH64, EM_ARM, EM_PPC, EM_PPC64, EM_RISCV, EM_S390, EM_X86_64, Machine,
 };
 
-use super::expression::{Expression, Fault, Op};
+use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
 
@@ -20,25 +19,18 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    let has_register = |op: &&Op<'_>| {
-        matches!(
-            op.code,
-            DW_OP_regx | DW_OP_bregx | DW_OP_regval_type | DW_OP_GNU_regval_type
-        )
-    };
-    let op = expression
-        .ops
-        .iter()
-        .filter(has_register)
-        .find(|op| !may_exist(context.units.machine(), op.operands[0]))?;
-    Some(op.fault(format_args!(
-        "names register {}, which this machine does not have",
-        op.operands[0]
-    )))
+    expression.operations.iter().find_map(|operation| {
+        let register = operation.named_register()?;
+        (!may_exist(context.units.machine(), register)).then(|| {
+            let cause = format!("names register {register}, which this machine does not have");
+            Fault::of(operation, cause)
+        })
+    })
 }
 
-/// Small gaps are allowed, since ABIs fill them as machines grow.
-fn may_exist(machine: u16, register: u64) -> bool {
+/// Whether the machine's ABI may define this register number. Small gaps are allowed, since ABIs fill
+/// them as machines grow.
+pub fn may_exist(machine: u16, register: u64) -> bool {
     match Machine(machine) {
         EM_X86_64 => register <= 145,
         EM_386 => register <= 101,

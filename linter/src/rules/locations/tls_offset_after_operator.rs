@@ -1,6 +1,7 @@
 use gimli::constants::*;
+use opdwarf_dwarf::tables::expression::Operation;
 
-use super::expression::{Expression, Fault, Op};
+use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
 
@@ -17,25 +18,18 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    let ops = expression.ops;
-    let is_offset = |op: &Op<'_>| {
+    let operations = expression.operations;
+    let is_offset = |operation: &Operation| {
         matches!(
-            op.code,
-            DW_OP_const4u
-                | DW_OP_const8u
-                | DW_OP_constx
-                | DW_OP_GNU_const_index
-                | DW_OP_addr
-                | DW_OP_addrx
-                | DW_OP_GNU_addr_index
+            operation.standard_opcode(),
+            DW_OP_const4u | DW_OP_const8u | DW_OP_constx | DW_OP_addr | DW_OP_addrx
         )
     };
     let is_swapped = |&index: &usize| {
-        matches!(
-            ops[index].code,
-            DW_OP_form_tls_address | DW_OP_GNU_push_tls_address
-        ) && ops.get(index + 1).is_some_and(is_offset)
-            && !ops[..index].last().is_some_and(is_offset)
+        operations[index].standard_opcode() == DW_OP_form_tls_address
+            && operations.get(index + 1).is_some_and(is_offset)
+            && !operations[..index].last().is_some_and(is_offset)
     };
-    Some(ops[(0..ops.len()).find(is_swapped)?].fault("comes before its offset"))
+    let index = (0..operations.len()).find(is_swapped)?;
+    Some(Fault::of(&operations[index], "comes before its offset"))
 }
