@@ -215,7 +215,7 @@ fn read_spans(unit: &Unit<'_>, start: usize) -> Option<Vec<(u64, u64)>> {
 
 /// Whether a location is empty, or has only empty pieces (§2.6.1.1.1).
 pub fn says_nothing(unit: &Unit<'_>, location: &[u8]) -> bool {
-    let location = Slice::new(location, unit.program().endian());
+    let location = Slice::new(location, gimli::Reader::endian(&unit.bytes));
     OperationIter::of(location, unit.encoding())
         .all(|operation| operation.is_ok_and(|operation| operation.is_piece()))
 }

@@ -2,12 +2,10 @@
 
 mod machine;
 
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use object::{Object, ObjectKind, ObjectSection, ObjectSegment};
-use opdwarf_dwarf::container::{Error, Fit, is_hidden_suffix};
+use opdwarf_dwarf::container::{CodeSegment, Error, Fit, Linkage, Program, is_hidden_suffix};
 use opdwarf_dwarf::meaning::{Position, RowsKept};
 
 use crate::address::Address;
@@ -18,8 +16,8 @@ pub use machine::Machine;
 
 pub struct Image<'a> {
     pub symbolizer: Symbolizer<'a>,
-    /// The executable segments' bytes in the file, and the address of each.
-    segments: Vec<(Range<u64>, u64)>,
+    program: Program<'a>,
+    segments: Vec<CodeSegment>,
     /// It is a PIE or a library, so it never runs at the addresses that it states.
     pub is_movable: bool,
     pub machine: Machine,
@@ -47,20 +45,14 @@ pub struct Declared {
 
 impl<'a> Image<'a> {
     pub fn new(file: &'a crate::DebugFile) -> Self {
-        let program = object::File::parse(file.stripped().unwrap_or(file).bytes());
-        let code = program.iter().flat_map(|elf| elf.segments());
-        let segments = code.filter_map(|segment| {
-            let (offset, size) = segment.file_range();
-            // A separate debug file keeps the segments, but not their bytes or offsets.
-            (segment.permissions().executable() && size == segment.size())
-                .then(|| (offset..offset.saturating_add(size), segment.address()))
-        });
-        let machine = Machine::of(object::elf::Machine(file.machine()));
+        let program = Program::new(file);
+        let machine = Machine::of(file.header().architecture);
         Self {
             machine,
-            call_distances: machine.call_distances(program.as_ref().ok()),
-            segments: segments.collect(),
-            is_movable: (program.iter()).any(|elf| elf.kind() == ObjectKind::Dynamic),
+            call_distances: machine.call_distances(program.header().abi_flags),
+            segments: program.code_segments(),
+            is_movable: program.header().linkage == Linkage::PositionIndependent,
+            program,
             symbolizer: Symbolizer::new(file),
             op_text: OnceLock::new(),
         }
@@ -84,8 +76,11 @@ impl<'a> Image<'a> {
 
     /// The address of the code at this offset in the file.
     pub fn at_file_offset(&self, offset: u64) -> Option<u64> {
-        let (bytes, address) = (self.segments.iter()).find(|it| it.0.contains(&offset))?;
-        address.checked_add(offset - bytes.start)
+        let segment =
+            (self.segments.iter()).find(|segment| segment.file_range.contains(&offset))?;
+        segment
+            .address
+            .checked_add(offset - segment.file_range.start)
     }
 
     /// Whether the number is an address of code or, in an object, an offset in a code section.
@@ -152,13 +147,7 @@ impl<'a> Image<'a> {
 
     /// The release of the kernel that a module was built for: the first word of its `vermagic`.
     pub fn module_release(&self) -> Option<&'a str> {
-        let fields = self.section_bytes(|section| {
-            let is_modinfo = section.name() == Ok(".modinfo");
-            is_modinfo.then(|| section.data().ok())?
-        })?;
-        let mut fields = fields.split(|&byte| byte == 0);
-        let vermagic = fields.find_map(|field| field.strip_prefix(b"vermagic="))?;
-        std::str::from_utf8(vermagic).ok()?.split(' ').next()
+        self.program.module_info("vermagic")?.split(' ').next()
     }
 
     /// Whether the instruction before this address is a system call.
@@ -190,25 +179,8 @@ impl<'a> Image<'a> {
 
     /// The bytes of a linked file from this address to the end of its section.
     fn bytes_from(&self, address: u64) -> Option<&'a [u8]> {
-        self.section_bytes(|section| {
-            let offset = usize::try_from(address.checked_sub(section.address())?).ok()?;
-            let is_loaded = section.address() != 0;
-            is_loaded.then(|| section.data().ok()?.get(offset..))?
-        })
-    }
-
-    /// The first bytes that `read` takes from a section of the stripped file or of its debug file.
-    fn section_bytes(
-        &self,
-        read: impl Fn(object::Section<'a, '_>) -> Option<&'a [u8]>,
-    ) -> Option<&'a [u8]> {
-        let file = self.symbolizer.units.file;
-        let mut files = file.stripped().into_iter().chain([file]);
-        files.find_map(|file| {
-            let elf = object::File::parse(file.bytes()).ok()?;
-            let mut found = elf.sections().filter_map(&read);
-            found.find(|bytes| !bytes.is_empty())
-        })
+        let (section, bytes) = self.program.section_and_bytes_at(address)?;
+        (!self.symbolizer.units.file.is_object() && section.address != 0).then_some(bytes)
     }
 
     /// The name of each function in a chain, innermost first, and where it is declared.
@@ -241,7 +213,7 @@ impl<'a> Image<'a> {
     }
 
     pub(crate) fn op_text(&self) -> Result<&OpText, Error> {
-        let read = || OpText::read(self.symbolizer.units.file);
+        let read = || OpText::read(&self.symbolizer.units);
         self.op_text
             .get_or_init(read)
             .as_ref()

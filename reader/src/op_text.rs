@@ -24,17 +24,17 @@ pub struct Recorded {
 }
 
 impl OpText {
-    pub fn read(file: &DebugFile) -> Result<Self, Error> {
+    pub fn read(units: &opdwarf_dwarf::meaning::Units<'_>) -> Result<Self, Error> {
         let damaged = |cause: String| {
             Error::new(
                 ErrorKind::Damaged,
                 format!("{SECTION} cannot be read: {cause}"),
             )
         };
-        let Some(bytes) = file.relocated_section(SECTION).map_err(damaged)? else {
+        let Some(bytes) = units.file.relocated_section(SECTION).map_err(damaged)? else {
             return Ok(Self::default());
         };
-        let (mut input, mut bundles) = (Slice::new(&bytes, file.endian()), Vec::new());
+        let (mut input, mut bundles) = (Slice::new(&bytes, units.endian()), Vec::new());
         while !input.is_empty() {
             let offset = bytes.len() - input.len();
             if input[0] != VERSION {
@@ -43,7 +43,7 @@ impl OpText {
                     input[0]
                 )));
             }
-            let entry = read_entry(&mut input, bytes.len(), file);
+            let entry = read_entry(&mut input, bytes.len(), units.file);
             bundles.extend(entry.map_err(|_| {
                 damaged(format!(
                     "its entry at {offset:#x} is malformed or cut short"

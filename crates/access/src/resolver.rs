@@ -263,7 +263,7 @@ fn disagreement(targets: &[(Point<'_, '_>, Result<Target, Unknown>)]) -> Unknown
 
 fn operand(file: &File<'_, '_>, memory: &Memory) -> String {
     let (units, sum) = (file.symbolizer.units(), memory.address);
-    let name = |register: u8| register_name(units.machine(), register.into());
+    let name = |register: u8| register_name(units.architecture(), register.into());
     let address = sum.offset as u64;
     let (mut terms, mut offset) = (Vec::new(), 0);
     match (

@@ -2,13 +2,18 @@
 //! where the DWARF has only the stack slot that the prologue stores the parameter in.
 
 use gimli::constants::*;
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::Die;
 use opdwarf_variables::internal::{Frame, Kind, Type};
 
 use crate::judge::has;
 use crate::machine;
 use crate::target::Target;
+
+// Bits of the file header's flags, from each machine's psABI.
+const EF_PPC64_ABI: u32 = 3;
+const EF_ARM_ABI_FLOAT_SOFT: u32 = 0x200;
+const EF_ARM_ABI_FLOAT_HARD: u32 = 0x400;
 
 /// No convention passes a structure in floating-point registers if it has more scalars than this,
 /// and none looks into a structure of more than this many bytes.
@@ -43,7 +48,7 @@ struct Shape {
 }
 
 struct Convention {
-    machine: elf::Machine,
+    machine: Architecture,
     word: u64,
     flags: u32,
 }
@@ -59,9 +64,9 @@ pub fn shift(
         return Err("this language's calling convention is not known here".to_owned());
     }
     let convention = Convention {
-        machine: elf::Machine(target.machine),
+        machine: target.machine,
         word: frame.point.unit.address_size().max(1).into(),
-        flags: target.program().flags(),
+        flags: target.program().header().abi_flags,
     };
     let result = frame.return_type();
     let (mut taken, mut shift) = (0, None);
@@ -104,17 +109,19 @@ impl Convention {
         let is_large = shape.size > 2 * self.word;
         Some(match self.machine {
             // It has x8 for this.
-            elf::EM_AARCH64 => false,
+            Architecture::Aarch64 => false,
             _ if shape.is_indirect => true,
-            elf::EM_X86_64 => shape.is_aggregate && (is_large || shape.is_unaligned()),
-            elf::EM_S390 => shape.is_aggregate || shape.is_complex || shape.size > 8,
-            elf::EM_PPC64 if self.flags & elf::EF_PPC64_ABI != 2 => shape.is_aggregate,
-            elf::EM_PPC64 => shape.is_aggregate && is_large && !shape.is_homogeneous(8),
-            elf::EM_ARM if shape.is_aggregate || shape.is_complex => {
+            Architecture::X86_64 => shape.is_aggregate && (is_large || shape.is_unaligned()),
+            Architecture::S390 => shape.is_aggregate || shape.is_complex || shape.size > 8,
+            Architecture::Ppc64 if self.flags & EF_PPC64_ABI != 2 => shape.is_aggregate,
+            Architecture::Ppc64 => shape.is_aggregate && is_large && !shape.is_homogeneous(8),
+            Architecture::Arm if shape.is_aggregate || shape.is_complex => {
                 shape.size > 4 && !self.is_in_vfp_registers(shape)?
             }
-            elf::EM_ARM => false,
-            elf::EM_RISCV | elf::EM_LOONGARCH => is_large && self.flattened(shape).is_none(),
+            Architecture::Arm => false,
+            Architecture::RiscV | Architecture::LoongArch => {
+                is_large && self.flattened(shape).is_none()
+            }
             _ => return None,
         })
     }
@@ -130,8 +137,8 @@ impl Convention {
         };
         let count = match self.machine {
             _ if shape.is_indirect => 1,
-            elf::EM_X86_64 if is_large || shape.is_unaligned() => 0,
-            elf::EM_X86_64 => {
+            Architecture::X86_64 if is_large || shape.is_unaligned() => 0,
+            Architecture::X86_64 => {
                 let is_integer = |&eightbyte: &u64| {
                     let mut integers = shape.scalars.iter().filter(|scalar| !scalar.is_float);
                     integers.any(|scalar| {
@@ -147,22 +154,22 @@ impl Convention {
                     needed
                 }
             }
-            elf::EM_AARCH64 if shape.is_homogeneous(4) => 0,
-            elf::EM_AARCH64 if is_large => 1,
-            elf::EM_ARM if self.is_in_vfp_registers(shape)? => 0,
-            elf::EM_ARM if shape.scalars.is_empty() && shape.size > 0 => return None,
-            elf::EM_AARCH64 | elf::EM_ARM => return aligned.checked_add(words),
+            Architecture::Aarch64 if shape.is_homogeneous(4) => 0,
+            Architecture::Aarch64 if is_large => 1,
+            Architecture::Arm if self.is_in_vfp_registers(shape)? => 0,
+            Architecture::Arm if shape.scalars.is_empty() && shape.size > 0 => return None,
+            Architecture::Aarch64 | Architecture::Arm => return aligned.checked_add(words),
             // Compilers disagree on when these start at an even register.
-            elf::EM_PPC64 if aligned != taken => return None,
+            Architecture::Ppc64 if aligned != taken => return None,
             // Every parameter has its doublewords of the save area, and a register for each.
-            elf::EM_PPC64 if shape.is_complex => words.max(2),
-            elf::EM_PPC64 => words,
-            elf::EM_S390 => {
+            Architecture::Ppc64 if shape.is_complex => words.max(2),
+            Architecture::Ppc64 => words,
+            Architecture::S390 => {
                 let is_one_float =
                     matches!(shape.scalars[..], [only] if only.is_float && only.size == shape.size);
                 u64::from(!(is_one_float && shape.size <= 8))
             }
-            elf::EM_RISCV | elf::EM_LOONGARCH => match self.flattened(shape) {
+            Architecture::RiscV | Architecture::LoongArch => match self.flattened(shape) {
                 Some(integers) => integers,
                 None if is_large => 1,
                 None => words,
@@ -174,17 +181,17 @@ impl Convention {
 
     /// On Arm. None where it depends on the float ABI, which only a linked file's `e_flags` state.
     fn is_in_vfp_registers(&self, shape: &Shape) -> Option<bool> {
-        if !shape.is_homogeneous(4) || self.flags & elf::EF_ARM_ABI_FLOAT_SOFT != 0 {
+        if !shape.is_homogeneous(4) || self.flags & EF_ARM_ABI_FLOAT_SOFT != 0 {
             return Some(false);
         }
-        (self.flags & elf::EF_ARM_ABI_FLOAT_HARD != 0).then_some(true)
+        (self.flags & EF_ARM_ABI_FLOAT_HARD != 0).then_some(true)
     }
 
     /// In bytes, on the machines whose `e_flags` say. It is 0 where floats go in integer registers.
     fn float_register_size(&self) -> u64 {
         match self.machine {
-            elf::EM_RISCV => [0, 4, 8, 16][(self.flags as usize >> 1) & 3],
-            elf::EM_LOONGARCH => [0, 0, 4, 8][self.flags as usize & 3],
+            Architecture::RiscV => [0, 4, 8, 16][(self.flags as usize >> 1) & 3],
+            Architecture::LoongArch => [0, 0, 4, 8][self.flags as usize & 3],
             _ => 0,
         }
     }

@@ -19,7 +19,6 @@ mod judge;
 mod kernel;
 mod machine;
 mod probe;
-mod program;
 mod spec;
 mod target;
 mod tracer;

@@ -5,13 +5,12 @@ use std::ffi::CStr;
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
-use object::{Object, ObjectKind, ObjectSection};
+use opdwarf_dwarf::container::{Architecture, Program};
 use opdwarf_dwarf::meaning::Units;
 use opdwarf_variables::internal::Cfi;
 
 use crate::kernel::syntax;
 use crate::kernel::text::KernelText;
-use crate::program::Program;
 
 /// A statically linked program has one of these.
 const USER_SYMBOLS: [&str; 3] = ["_start", "__libc_start_main", "runtime.main"];
@@ -35,7 +34,7 @@ pub struct Target<'t, 'a> {
     /// The file's own units, not a split file's.
     pub(crate) units: &'t Units<'a>,
     pub(crate) cfi: Cfi<'a>,
-    pub(crate) machine: u16,
+    pub(crate) machine: Architecture,
     pub(crate) is_little_endian: bool,
     /// perf reads call frame information only from the file that has the DWARF.
     pub(crate) has_own_cfi: bool,
@@ -57,16 +56,17 @@ struct SymbolIndex<'a> {
 
 impl<'t, 'a> Target<'t, 'a> {
     pub fn new(units: &'t Units<'a>) -> Self {
-        let elf = object::File::parse(units.elf()).ok();
         let has = |name| {
-            let section = elf.as_ref().and_then(|elf| elf.section_by_name(name));
-            section.is_some_and(|it| it.file_range().is_some_and(|(_, size)| size > 0))
+            units
+                .file
+                .named_section(name)
+                .is_some_and(|bytes| !bytes.is_empty())
         };
         Self {
             units,
             cfi: Cfi::new(units),
-            machine: units.machine(),
-            is_little_endian: elf.as_ref().is_none_or(Object::is_little_endian),
+            machine: units.architecture(),
+            is_little_endian: !units.file.header().is_big_endian,
             has_own_cfi: has(".eh_frame") || has(".debug_frame"),
             kind: OnceLock::new(),
             functions: OnceLock::new(),
@@ -81,8 +81,7 @@ impl<'t, 'a> Target<'t, 'a> {
             let sections = self.units.layout().sections();
             let has = |name: &str| sections.iter().any(|section| section.name == name);
             let defines = |name: &&str| !self.units.symbols().named(name).is_empty();
-            let is_object = object::File::parse(self.units.elf())
-                .is_ok_and(|elf| elf.kind() == ObjectKind::Relocatable);
+            let is_object = self.units.file.is_object();
             if is_object && (has(".modinfo") || has(".gnu.linkonce.this_module")) {
                 Kind::Module
             } else if has("__ksymtab") || has(".init.text") {
@@ -156,7 +155,7 @@ impl<'t, 'a> Target<'t, 'a> {
     }
 
     pub(crate) fn program(&self) -> &Program<'a> {
-        self.program.get_or_init(|| Program::new(self.units))
+        self.program.get_or_init(|| Program::new(self.units.file))
     }
 
     pub(crate) fn kernel_text(&self) -> &KernelText {
@@ -165,7 +164,7 @@ impl<'t, 'a> Target<'t, 'a> {
 
     /// A module's own name. Its file may have another, as in a tree of build ids.
     pub(crate) fn module_name(&self) -> Option<&'a str> {
-        self.module_info("name=")
+        self.program().module_info("name")
     }
 
     /// The major and minor number of the kernel that this file is, or is a module of.
@@ -176,14 +175,18 @@ impl<'t, 'a> Target<'t, 'a> {
             let text = CStr::from_bytes_until_nul(bytes).ok()?.to_str().ok()?;
             text.strip_prefix("Linux version ")
         };
-        let release = self.module_info("vermagic=").or_else(banner)?;
+        let release = self.program().module_info("vermagic").or_else(banner)?;
         let mut numbers = release.split(|c: char| !c.is_ascii_digit());
         Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
     }
 
-    fn module_info(&self, key: &str) -> Option<&'a str> {
-        let mut fields = self.program().section(".modinfo").split(|&byte| byte == 0);
-        let value = fields.find_map(|field| field.strip_prefix(key.as_bytes()))?;
-        str::from_utf8(value).ok()
+    /// Where calls from the same file enter the function that starts at `address`.
+    pub(crate) fn local_entry(&self, address: u64) -> u64 {
+        // Other machines have one entry, so their symbols need not be read.
+        if self.machine == Architecture::Ppc64 {
+            self.program().local_entry(address)
+        } else {
+            address
+        }
     }
 }

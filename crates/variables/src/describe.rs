@@ -11,7 +11,7 @@ impl Location {
     pub fn describe(&self, units: &Units<'_>) -> String {
         match self {
             Self::OptimizedOut => "optimised out".to_owned(),
-            Self::Register(register) => register_name(units.machine(), *register),
+            Self::Register(register) => register_name(units.architecture(), *register),
             Self::Memory(address) => format!("[{}]", address.describe(units)),
             Self::Value(Term::Constant(value)) => format!("constant {}", number(*value)),
             Self::Value(Term::Literal(text)) | Self::Float(text) => format!("constant {text}"),
@@ -70,7 +70,7 @@ impl Term {
                 format!("<{}{}>", demangle_or_keep(symbol), addend((*offset).into()))
             }
             Self::Register { register, offset } => {
-                register_name(units.machine(), *register) + &addend((*offset).into())
+                register_name(units.architecture(), *register) + &addend((*offset).into())
             }
             Self::Cfa { offset } => format!("cfa{}", addend((*offset).into())),
             Self::FrameBase { offset } => format!("frame_base{}", addend((*offset).into())),

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::LineTable;
 use opdwarf_reader::Point;
 
@@ -39,14 +39,14 @@ impl FrameSetup {
         lines: &LineTable,
         cfi: &Cfi<'_>,
     ) -> Self {
-        let machine = elf::Machine(point.units.machine());
+        let machine = point.units.architecture();
         let prologue = base.entry.and_then(|entry| prologue(point, entry, lines));
         let prologue = prologue.unwrap_or_default();
         let whole = |entry| whole_frame(machine, &cfi.rules(entry), prologue.end);
         Self {
             base: base.register().zip(base.entry.and_then(whole)),
             prologue,
-            has_parameter_save_area: matches!(machine, elf::EM_PPC64 | elf::EM_S390),
+            has_parameter_save_area: matches!(machine, Architecture::Ppc64 | Architecture::S390),
         }
     }
 
@@ -97,7 +97,7 @@ fn prologue(point: Point<'_, '_>, entry: u64, lines: &LineTable) -> Option<Range
 
 /// `rules` are those of the function's FDE. None if the function makes no frame.
 fn whole_frame(
-    machine: elf::Machine,
+    machine: Architecture,
     rules: &[(Range<u64>, Term)],
     prologue_end: u64,
 ) -> Option<WholeFrame> {
@@ -127,7 +127,7 @@ fn whole_frame(
             _ => {}
         }
     }
-    let depth = if matches!(machine, elf::EM_X86_64 | elf::EM_386) {
+    let depth = if matches!(machine, Architecture::X86_64 | Architecture::I386) {
         // Pushed arguments lie deeper still. A shrink-wrapped frame is made after `prologue_end`.
         let commonest = bytes_at_depth.iter().max_by_key(|(_, bytes)| **bytes);
         after_prologue.or(commonest.map(|(depth, _)| *depth))

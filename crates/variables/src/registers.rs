@@ -1,7 +1,7 @@
 //! The names of DWARF's register numbers, which each machine's ABI assigns.
 
 use gimli::Register;
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 
 #[rustfmt::skip]
 const RISCV: [&str; 64] = [
@@ -23,53 +23,53 @@ const LOONGARCH: [&str; 64] = [
 const S390: [u16; 16] = [0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15];
 
 /// The name that disassemblers use, or `reg` and the number where none is known.
-pub fn register_name(machine: u16, register: u16) -> String {
-    known(elf::Machine(machine), register).unwrap_or_else(|| format!("reg{register}"))
+pub fn register_name(machine: Architecture, register: u16) -> String {
+    known(machine, register).unwrap_or_else(|| format!("reg{register}"))
 }
 
-fn known(machine: elf::Machine, number: u16) -> Option<String> {
+fn known(machine: Architecture, number: u16) -> Option<String> {
     let numbered = |prefix: &str, first: u16| Some(format!("{prefix}{}", number - first));
     let (register, index) = (Register(number), usize::from(number));
     let name = match (machine, number) {
-        (elf::EM_X86_64, 16) => "rip",
-        (elf::EM_X86_64, _) => gimli::X86_64::register_name(register)?,
-        (elf::EM_386, 8) => "eip",
-        (elf::EM_386, 9) => "eflags",
-        (elf::EM_386, _) => gimli::X86::register_name(register)?,
-        (elf::EM_AARCH64, _) => gimli::AArch64::register_name(register)?,
-        (elf::EM_ARM, 13..=15) => ["sp", "lr", "pc"][index - 13],
-        (elf::EM_ARM, 64..=95) => return numbered("s", 64),
-        (elf::EM_ARM, _) => gimli::Arm::register_name(register)?,
-        (elf::EM_PPC | elf::EM_PPC64, 77..108) => return numbered("v", 77),
+        (Architecture::X86_64, 16) => "rip",
+        (Architecture::X86_64, _) => gimli::X86_64::register_name(register)?,
+        (Architecture::I386, 8) => "eip",
+        (Architecture::I386, 9) => "eflags",
+        (Architecture::I386, _) => gimli::X86::register_name(register)?,
+        (Architecture::Aarch64, _) => gimli::AArch64::register_name(register)?,
+        (Architecture::Arm, 13..=15) => ["sp", "lr", "pc"][index - 13],
+        (Architecture::Arm, 64..=95) => return numbered("s", 64),
+        (Architecture::Arm, _) => gimli::Arm::register_name(register)?,
+        (Architecture::Ppc | Architecture::Ppc64, 77..108) => return numbered("v", 77),
         // GCC keeps the numbers of the System V ABI, so 108 is its `lr` and LLVM's `v31`.
-        (elf::EM_PPC | elf::EM_PPC64, 108) => return None,
-        (elf::EM_PPC | elf::EM_PPC64, 109) => "ctr",
-        (elf::EM_PPC | elf::EM_PPC64, 1124..=1155) => return numbered("v", 1124),
-        (elf::EM_PPC | elf::EM_PPC64, _) => gimli::PowerPc64::register_name(register)?,
-        (elf::EM_RISCV, ..64) => RISCV[index],
-        (elf::EM_RISCV, _) => gimli::RiscV::register_name(register)?,
-        (elf::EM_LOONGARCH, ..64) => LOONGARCH[index],
-        (elf::EM_LOONGARCH, _) => &gimli::LoongArch::register_name(register)?[1..],
+        (Architecture::Ppc | Architecture::Ppc64, 108) => return None,
+        (Architecture::Ppc | Architecture::Ppc64, 109) => "ctr",
+        (Architecture::Ppc | Architecture::Ppc64, 1124..=1155) => return numbered("v", 1124),
+        (Architecture::Ppc | Architecture::Ppc64, _) => gimli::PowerPc64::register_name(register)?,
+        (Architecture::RiscV, ..64) => RISCV[index],
+        (Architecture::RiscV, _) => gimli::RiscV::register_name(register)?,
+        (Architecture::LoongArch, ..64) => LOONGARCH[index],
+        (Architecture::LoongArch, _) => &gimli::LoongArch::register_name(register)?[1..],
         // The names of some MIPS registers depend on the ABI, and their numbers do not.
-        (elf::EM_MIPS, 28..=31) => ["$gp", "$sp", "$fp", "$ra"][index - 28],
-        (elf::EM_MIPS, _) => gimli::MIPS::register_name(register)?,
-        (elf::EM_S390, ..16)
-        | (elf::EM_HEXAGON, ..32)
-        | (elf::EM_BPF, ..=11)
-        | (elf::EM_IA_64, ..128) => {
+        (Architecture::Mips, 28..=31) => ["$gp", "$sp", "$fp", "$ra"][index - 28],
+        (Architecture::Mips, _) => gimli::MIPS::register_name(register)?,
+        (Architecture::S390, ..16)
+        | (Architecture::Hexagon, ..32)
+        | (Architecture::Bpf, ..=11)
+        | (Architecture::Ia64, ..128) => {
             return numbered("r", 0);
         }
-        (elf::EM_S390, 16..32) => return Some(format!("f{}", S390[index - 16])),
-        (elf::EM_S390, 32..48) => return numbered("c", 32),
-        (elf::EM_S390, 48..64) => return numbered("a", 48),
-        (elf::EM_S390, 68..84) => return Some(format!("v{}", 16 + S390[index - 68])),
-        (elf::EM_HEXAGON, 32..63) if number.is_multiple_of(2) => {
+        (Architecture::S390, 16..32) => return Some(format!("f{}", S390[index - 16])),
+        (Architecture::S390, 32..48) => return numbered("c", 32),
+        (Architecture::S390, 48..64) => return numbered("a", 48),
+        (Architecture::S390, 68..84) => return Some(format!("v{}", 16 + S390[index - 68])),
+        (Architecture::Hexagon, 32..63) if number.is_multiple_of(2) => {
             return Some(format!("r{}:{}", number - 31, number - 32));
         }
-        (elf::EM_HEXAGON, 63..67) => return numbered("p", 63),
-        (elf::EM_HEXAGON, 99..131) => return numbered("v", 99),
-        (elf::EM_IA_64, 128..256) => return numbered("f", 128),
-        (elf::EM_XTENSA, ..16) => return numbered("a", 0),
+        (Architecture::Hexagon, 63..67) => return numbered("p", 63),
+        (Architecture::Hexagon, 99..131) => return numbered("v", 99),
+        (Architecture::Ia64, 128..256) => return numbered("f", 128),
+        (Architecture::Xtensa, ..16) => return numbered("a", 0),
         _ => return None,
     };
     Some(name.to_ascii_lowercase())

@@ -97,7 +97,7 @@ fn hexadecimal<S: serde::Serializer>(value: &u64, serializer: S) -> Result<S::Ok
 impl Storage {
     /// None for what is optimised out.
     pub(crate) fn of(location: &Location, units: &Units<'_>) -> Option<Self> {
-        let name = |register: u16| register_name(units.machine(), register);
+        let name = |register: u16| register_name(units.architecture(), register);
         let constant = |value: String| Self::Constant { value };
         Some(match location {
             Location::OptimizedOut => return None,

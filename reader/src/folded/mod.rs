@@ -18,7 +18,6 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use definitions::Definition;
-use object::{Object, ObjectSymbol, SymbolFlags, SymbolKind};
 use opdwarf_demangle::demangle_or_keep;
 use opdwarf_dwarf::container::Symbol;
 use opdwarf_dwarf::meaning::{Position, RowsKept, ScopeId};
@@ -91,27 +90,19 @@ pub(crate) struct Folding {
 
 impl<'a> Symbolizer<'a> {
     pub(crate) fn is_linked_by_gold(&self) -> bool {
-        *self.folding.is_linked_by_gold.get_or_init(|| {
-            let elf = object::File::parse(self.units.elf());
-            elf.is_ok_and(|elf| elf.section_by_name(".note.gnu.gold-version").is_some())
-        })
+        *self
+            .folding
+            .is_linked_by_gold
+            .get_or_init(|| self.units.file.is_linked_by_gold())
     }
 
     /// Whether the linker dropped code, and the symbols that would show it to be folded into that of
     /// `found` may have been stripped, as by `ld --discard-all`.
     pub(crate) fn may_lack_symbols(&self, found: &[Symbol<'_>]) -> bool {
-        let has_static_functions = self.folding.has_static_functions.get_or_init(|| {
-            // A linker makes hidden symbols local, and keeps them in any case.
-            let is_static_function = |symbol: object::Symbol<'_, '_>| {
-                let is_visible = matches!(
-                    symbol.flags(),
-                    SymbolFlags::Elf { st_other, .. } if st_other.visibility() == object::elf::STV_DEFAULT
-                );
-                symbol.is_local() && symbol.kind() == SymbolKind::Text && is_visible
-            };
-            let elf = object::File::parse(self.units.elf());
-            elf.is_ok_and(|elf| elf.symbols().any(is_static_function))
-        });
+        let has_static_functions = self
+            .folding
+            .has_static_functions
+            .get_or_init(|| self.units.file.has_static_function_symbols());
         let may_be_stripped = !has_static_functions || found.is_empty();
         may_be_stripped && !self.units.layout().is_relocatable && self.has_dropped_code()
     }

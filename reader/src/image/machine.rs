@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use object::{FileFlags, Object, elf};
+use opdwarf_dwarf::container::Architecture;
 
 /// A directory of Linux's `arch/`, which has the 32-bit and the 64-bit machine alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,22 +25,22 @@ pub enum Machine {
 }
 
 impl Machine {
-    pub(super) fn of(machine: elf::Machine) -> Self {
+    pub(super) fn of(machine: Architecture) -> Self {
         match machine {
-            elf::EM_386 | elf::EM_X86_64 => Self::X86,
-            elf::EM_ARM => Self::Arm,
-            elf::EM_AARCH64 => Self::Arm64,
-            elf::EM_PPC | elf::EM_PPC64 => Self::PowerPc,
-            elf::EM_S390 => Self::S390,
-            elf::EM_RISCV => Self::RiscV,
-            elf::EM_LOONGARCH => Self::LoongArch,
-            elf::EM_MIPS => Self::Mips,
-            elf::EM_SPARC | elf::EM_SPARC32PLUS | elf::EM_SPARCV9 => Self::Sparc,
-            elf::EM_PARISC => Self::Parisc,
-            elf::EM_IA_64 => Self::Ia64,
-            elf::EM_SH => Self::SuperH,
-            elf::EM_MICROBLAZE => Self::MicroBlaze,
-            elf::EM_OPENRISC => Self::OpenRisc,
+            Architecture::I386 | Architecture::X86_64 => Self::X86,
+            Architecture::Arm => Self::Arm,
+            Architecture::Aarch64 => Self::Arm64,
+            Architecture::Ppc | Architecture::Ppc64 => Self::PowerPc,
+            Architecture::S390 => Self::S390,
+            Architecture::RiscV => Self::RiscV,
+            Architecture::LoongArch => Self::LoongArch,
+            Architecture::Mips => Self::Mips,
+            Architecture::Sparc => Self::Sparc,
+            Architecture::Parisc => Self::Parisc,
+            Architecture::Ia64 => Self::Ia64,
+            Architecture::SuperH => Self::SuperH,
+            Architecture::MicroBlaze => Self::MicroBlaze,
+            Architecture::OpenRisc => Self::OpenRisc,
             _ => Self::Other,
         }
     }
@@ -101,11 +101,11 @@ impl Machine {
     }
 
     /// See `Image::call_distances`.
-    pub(super) fn call_distances(self, file: Option<&object::File<'_>>) -> &'static [u8] {
+    pub(super) fn call_distances(self, abi_flags: u32) -> &'static [u8] {
         match self {
             // The link register holds the address of the call itself.
             Self::Sparc | Self::MicroBlaze => &[0],
-            Self::Mips if file.is_none_or(has_compact_calls) => &[1, 5],
+            Self::Mips if has_compact_calls(abi_flags) => &[1, 5],
             // A call returns after its delay slot, which may hold an instruction of any line.
             Self::Mips | Self::Parisc | Self::OpenRisc => &[5],
             Self::SuperH => &[3],
@@ -137,13 +137,10 @@ impl fmt::Display for Machine {
 }
 
 /// Whether some calls of a MIPS file may have a short delay slot or none.
-fn has_compact_calls(file: &object::File<'_>) -> bool {
+fn has_compact_calls(abi_flags: u32) -> bool {
     /// `EF_MIPS_ARCH_ASE_M16` and `EF_MIPS_MICROMIPS`.
     const SHORT_INSTRUCTIONS: u32 = 0x0600_0000;
     /// `EF_MIPS_ARCH_32R6`, the first architecture of release 6.
     const RELEASE_6: u32 = 0x9000_0000;
-    let FileFlags::Elf { e_flags, .. } = file.flags() else {
-        return true;
-    };
-    e_flags.0 & SHORT_INSTRUCTIONS != 0 || e_flags.0 >= RELEASE_6
+    abi_flags & SHORT_INSTRUCTIONS != 0 || abi_flags >= RELEASE_6
 }

@@ -136,21 +136,21 @@ fn objects_and_separate_debug_files_give_the_programs_answers() {
 #[test]
 #[ignore = "needs clang-22 and readelf"]
 fn llvms_assembler_gives_our_register_names_their_numbers() {
-    use object::elf::*;
+    use opdwarf_dwarf::container::Architecture::*;
     let dir = Dir::new();
     for (triple, machine, prefix, numbers) in [
-        ("x86_64", EM_X86_64, "%", vec![0..=32]),
-        ("i386", EM_386, "%", vec![0..=8, 21..=28]),
-        ("aarch64", EM_AARCH64, "", vec![0..=31]),
-        ("armv7", EM_ARM, "", vec![0..=15, 256..=271]),
-        ("powerpc64", EM_PPC64, "%", vec![0..=63, 65..=66, 77..=107]),
-        ("s390x", EM_S390, "%", vec![0..=63, 68..=83]),
-        ("riscv64", EM_RISCV, "", vec![0..=63]),
-        ("loongarch64", EM_LOONGARCH, "$", vec![0..=63]),
-        ("mips", EM_MIPS, "", vec![0..=31]),
+        ("x86_64", X86_64, "%", vec![0..=32]),
+        ("i386", I386, "%", vec![0..=8, 21..=28]),
+        ("aarch64", Aarch64, "", vec![0..=31]),
+        ("armv7", Arm, "", vec![0..=15, 256..=271]),
+        ("powerpc64", Ppc64, "%", vec![0..=63, 65..=66, 77..=107]),
+        ("s390x", S390, "%", vec![0..=63, 68..=83]),
+        ("riscv64", RiscV, "", vec![0..=63]),
+        ("loongarch64", LoongArch, "$", vec![0..=63]),
+        ("mips", Mips, "", vec![0..=31]),
         (
             "hexagon",
-            EM_HEXAGON,
+            Hexagon,
             "",
             vec![0..=32, 34..=34, 62..=66, 99..=130],
         ),
@@ -158,7 +158,7 @@ fn llvms_assembler_gives_our_register_names_their_numbers() {
         let numbers: BTreeSet<u16> = numbers.into_iter().flatten().collect();
         let mut source = ".cfi_sections .debug_frame\n.cfi_startproc\n".to_owned();
         for &number in &numbers {
-            let name = opdwarf_variables::internal::register_name(machine.0, number);
+            let name = opdwarf_variables::internal::register_name(machine, number);
             source += &format!(".cfi_undefined {prefix}{name}\n");
         }
         dir.write("a.s", source + "nop\n.cfi_endproc\n");

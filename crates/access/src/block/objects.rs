@@ -8,9 +8,10 @@ use crate::choice::choose;
 use crate::decode::{Base, Machine, Memory, Segment, Sum};
 use crate::fit::{Candidate, Fit};
 use crate::globals::Global;
-use crate::image::{Image, is_table};
+use crate::image::Image;
 use crate::indexes::Index;
 use crate::layouts::is_aggregate;
+use crate::relocations::is_table;
 use crate::values::{Fact, IndexKind, Root, Value};
 
 /// How many indexes are followed back to a pointer.
@@ -240,7 +241,7 @@ fn global_fact<'u, 'a>(global: Global<'u, 'a>) -> Fact<'u, 'a> {
 /// Why no object is known at a value that is not on the stack.
 fn nothing_at(file: &File<'_, '_>, value: Value, base: Base) -> Unknown {
     if let (Root::Zero | Root::Unknown(_), Base::Register(register)) = (value.root, base) {
-        let name = register_name(file.symbolizer.units().machine(), register.into());
+        let name = register_name(file.symbolizer.units().architecture(), register.into());
         let message = format!("no variable, and nothing in this block, says what {name} points to");
         return Unknown::new(Cause::Untyped, message);
     }

@@ -1,7 +1,8 @@
 //! Tells the real function at address 0 from the dropped ones that a linker leaves there too.
 
-use object::{Object, ObjectSymbol, SymbolKind};
 use opdwarf_demangle::demangle_or_keep;
+
+use super::format::{SymbolEntry, SymbolKind};
 
 /// What the symbol table says of the start of the code, where that is address 0.
 #[derive(Debug, Default)]
@@ -12,18 +13,15 @@ pub(crate) struct AtZero {
 }
 
 impl AtZero {
-    pub fn new(elf: &object::File<'_>, code: object::SectionIndex) -> Self {
+    /// `code` is the index of the section that starts at address 0.
+    pub fn new<'d>(symbols: impl Iterator<Item = SymbolEntry<'d>>, code: usize) -> Self {
         let mut found = Self::default();
-        for symbol in elf.symbols().filter(|symbol| symbol.size() > 0) {
-            // A Thumb function's symbol has its low bit set.
-            let address =
-                symbol.address() & !u64::from(elf.architecture() == object::Architecture::Arm);
-            if address == 0 && symbol.section_index() == Some(code) {
-                found.symbols.push((
-                    demangle_or_keep(symbol.name().unwrap_or_default()),
-                    symbol.size(),
-                ));
-            } else if address > 0 && symbol.kind() == SymbolKind::Text {
+        for symbol in symbols.filter(|symbol| symbol.size > 0) {
+            let address = symbol.start;
+            if address == 0 && symbol.section() == Some(code) {
+                let name = demangle_or_keep(symbol.text().unwrap_or_default());
+                found.symbols.push((name, symbol.size));
+            } else if address > 0 && symbol.kind == SymbolKind::Function {
                 found.next_function = Some(address.min(found.next_function.unwrap_or(address)));
             }
         }

@@ -2,8 +2,7 @@
 
 use std::io::{self, Read};
 
-use object::elf::ELFMAG;
-
+use super::elf::MAGIC;
 use super::error::{Error, ErrorKind};
 
 /// A file may grow this many times. Modules with DWARF grow about 5 to 20 times.
@@ -71,9 +70,9 @@ impl Compression {
         let limit = limit.clamp(ALWAYS_ALLOWED, NEVER_ALLOWED);
         let mut decoder = self.decoder(data).map_err(damaged)?.take(limit + 1);
         let mut bytes = Vec::new();
-        let mut magic = decoder.by_ref().take(ELFMAG.len() as u64);
+        let mut magic = decoder.by_ref().take(MAGIC.len() as u64);
         magic.read_to_end(&mut bytes).map_err(damaged)?;
-        if bytes != ELFMAG {
+        if bytes != MAGIC {
             let message = "not an ELF file, even when decompressed";
             return Err(Error::new(ErrorKind::NotElf, message));
         }

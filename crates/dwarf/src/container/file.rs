@@ -4,16 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use gimli::{RunTimeEndian, SectionId};
-use object::read::elf::FileHeader;
-use object::{Object, ObjectSection, elf};
 
 use super::bytes::Bytes;
 use super::compressed::Compression;
-use super::error::{Error, ErrorKind};
+use super::elf::{self, Sections};
+use super::error::Error;
+use super::format::{Architecture, FileHeader, Linkage, SymbolKind};
 use super::layout::{Layout, Section};
-use super::relocate::Relocator;
-use super::section_names::key;
-use super::sections::{Sections, read_section};
 use super::supplementary_link::{BadLink, Link};
 use super::unread::Unread;
 use crate::cursor::Slice;
@@ -49,7 +46,7 @@ pub struct DebugFile {
     pub(super) bytes: Bytes,
     pub(crate) sections: Sections,
     pub(crate) endian: RunTimeEndian,
-    pub(crate) machine: elf::Machine,
+    pub(super) header: FileHeader,
     pub(crate) layout: Layout,
     /// The file that holds the bytes. None if they were given, and then no other file is read.
     pub(crate) path: Option<PathBuf>,
@@ -88,8 +85,7 @@ impl DebugFile {
     /// "MiniDebugInfo").
     pub(crate) fn mini_debug_info(&self) -> Option<Result<&Self, &Error>> {
         let read = || {
-            let (elf, ..) = parse(self.bytes()).ok()?;
-            let packed = elf.section_by_name(".gnu_debugdata")?.data().ok()?;
+            let packed = self.named_section(".gnu_debugdata")?;
             let load = || Self::load(Bytes::from(Compression::Xz.unpack(packed)?), None);
             (!packed.is_empty()).then(|| load().map(Box::new))
         };
@@ -99,16 +95,14 @@ impl DebugFile {
 
     /// One file alone, which need not have DWARF.
     pub(crate) fn load(bytes: Bytes, path: Option<&Path>) -> Result<Self, Error> {
-        let data = bytes.as_ref();
-        let (elf, machine, endian) = parse(data)?;
-        let layout = Layout::new(&elf);
-        let sections = Sections::load(&elf, data, machine, &layout)?;
+        let format = elf::File::parse(bytes.as_ref())?;
+        let layout = format.layout(format.has_debug_relocations());
         Ok(Self {
-            link: Link::read(&elf, data, endian),
+            sections: format.debug_sections(&layout)?,
+            link: Link::read(&format),
+            endian: format.endian,
+            header: format.header(),
             bytes,
-            sections,
-            endian,
-            machine,
             layout,
             path: path.map(Into::into),
             debug_directories: Vec::new(),
@@ -119,6 +113,11 @@ impl DebugFile {
             mini_debug_info: OnceLock::new(),
             module_name: OnceLock::new(),
         })
+    }
+
+    /// The file as its format's module reads it.
+    pub(super) fn format(&self) -> elf::File<'_> {
+        elf::File::parse(self.bytes()).expect("`load` has parsed the same bytes")
     }
 
     pub(crate) fn has_dwarf(&self) -> bool {
@@ -148,8 +147,7 @@ impl DebugFile {
 
     /// The contents of the GNU build id note. Empty if there is none.
     pub fn build_id(&self) -> &[u8] {
-        let id = object::File::parse(self.bytes()).and_then(|elf| elf.build_id());
-        id.ok().flatten().unwrap_or_default()
+        self.format().build_id().unwrap_or_default()
     }
 
     /// Where its sections lie.
@@ -170,61 +168,56 @@ impl DebugFile {
 
     /// Whether it is a relocatable file, such as an object or a kernel module.
     pub fn is_object(&self) -> bool {
-        parse(self.bytes()).is_ok_and(|(elf, ..)| elf.kind() == object::ObjectKind::Relocatable)
+        self.header.linkage == Linkage::Relocatable
     }
 
     pub(crate) fn is_ia64(&self) -> bool {
-        self.machine == elf::EM_IA_64
+        self.header.architecture == Architecture::Ia64
     }
 
     /// The contents of the first section of this name, as they are stored.
     pub fn named_section(&self, name: &str) -> Option<&[u8]> {
-        parse(self.bytes())
-            .ok()?
-            .0
-            .section_by_name(name)?
-            .data()
-            .ok()
+        let format = self.format();
+        format.contents(format.section_named(name)?.index).ok()
     }
 
     /// The contents of the first section of this name, decompressed and relocated. The error is a clause.
     pub fn relocated_section(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
-        let (elf, machine, _) = parse(self.bytes()).map_err(|error| error.to_string())?;
-        let Some(section) = elf.section_by_name(name) else {
+        let format = self.format();
+        let Some(header) = format.section_named(name) else {
             return Ok(None);
         };
-        let mut bytes = read_section(&section, self.bytes())?.1.into_owned();
-        let relocator = Relocator {
-            elf: &elf,
-            machine,
-            start: &|index| Some(self.layout.section(index)?.address),
-        };
-        match relocator.apply(&section, &mut bytes, |_, _, _| {}) {
-            Some((_, cause)) => Err(cause),
-            None => Ok(Some(bytes)),
-        }
+        let mut bytes = format.decompressed(header.index)?.into_owned();
+        format.relocate(header.index, &mut bytes, &self.layout)?;
+        Ok(Some(bytes))
     }
 
-    /// Its `e_machine`.
-    pub fn machine(&self) -> u16 {
-        self.machine.0
+    /// The file's architecture, address size, byte order and linkage.
+    #[inline]
+    pub fn header(&self) -> &FileHeader {
+        &self.header
     }
 
-    /// Its byte order.
-    pub fn endian(&self) -> RunTimeEndian {
-        self.endian
+    /// Whether the symbol table names any static function. `ld --discard-all` removes them all.
+    pub fn has_static_function_symbols(&self) -> bool {
+        // A linker makes hidden symbols local, and keeps them in any case.
+        self.format().symbols().any(|symbol| {
+            symbol.is_local && symbol.kind == SymbolKind::Function && symbol.has_default_visibility
+        })
+    }
+
+    /// Whether GNU gold linked the file.
+    pub fn is_linked_by_gold(&self) -> bool {
+        self.named_section(".note.gnu.gold-version").is_some()
     }
 
     /// The debug sections that a linked file has more than one of, each with their count.
     pub(crate) fn repeated_sections(&self, is_dwo: bool) -> Vec<(SectionId, usize)> {
-        let Ok((elf, ..)) = parse(self.bytes()) else {
-            return Vec::new();
-        };
-        if elf.kind() == object::ObjectKind::Relocatable {
+        if self.is_object() {
             return Vec::new();
         }
-        let sections = elf.sections().filter(|section| section.size() > 0);
-        let keys = sections.filter_map(|section| key(&section));
+        let format = self.format();
+        let keys = format.debug_section_keys();
         let mut keys: Vec<_> = keys.filter(|key| key.1 == is_dwo).collect();
         keys.sort_unstable();
         let runs = keys.chunk_by(|a, b| a == b).filter(|run| run.len() > 1);
@@ -245,36 +238,4 @@ impl DebugFile {
     pub(crate) fn section(&self, id: SectionId, is_dwo: bool) -> Slice<'_> {
         Slice::new(self.sections.get(self.bytes(), id, is_dwo), self.endian)
     }
-}
-
-pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunTimeEndian), Error> {
-    if !data.starts_with(&elf::ELFMAG) {
-        return Err(Error::new(ErrorKind::NotElf, "not an ELF file"));
-    }
-    let elf = object::File::parse(data).map_err(Error::damaged_elf)?;
-    let machine = match &elf {
-        object::File::Elf32(file) => file.elf_header().e_machine(file.endian()),
-        object::File::Elf64(file) => file.elf_header().e_machine(file.endian()),
-        _ => elf::EM_NONE,
-    };
-    let endian = match elf.endianness() {
-        object::Endianness::Little => RunTimeEndian::Little,
-        object::Endianness::Big => RunTimeEndian::Big,
-    };
-    Ok((elf, machine, endian))
-}
-
-pub(crate) fn no_dwarf(elf: &object::File<'_>) -> Error {
-    let is_for_lto =
-        |name: &str| name.starts_with(".gnu.debuglto_") || name.starts_with(".gnu.lto_");
-    let advice = if let Ok(Some((name, _))) = elf.gnu_debuglink() {
-        let name = String::from_utf8_lossy(name);
-        format!("its debug link names `{name}`, so give that file instead")
-    } else if elf.sections().any(|it| it.name().is_ok_and(is_for_lto)) {
-        "it is an object for link-time optimisation, so give the linked file instead".to_owned()
-    } else {
-        "it was stripped, or built without -g".to_owned()
-    };
-    let message = format!("no DWARF: the file has no .debug_info; {advice}");
-    Error::new(ErrorKind::NoDwarf, message)
 }

@@ -1,9 +1,7 @@
 //! Tells what an input is from its headers, which cost far less than opening it.
 
-use object::{Object, ObjectSection, SectionKind};
-
 use super::compressed::Compression;
-use super::file;
+use super::elf;
 use super::input::Input;
 
 /// What a file holds, by its section headers.
@@ -21,8 +19,8 @@ pub(crate) enum FileKind {
 impl Input {
     pub(crate) fn build_id(&self) -> Option<Vec<u8>> {
         let bytes = self.bytes().ok()?;
-        let (elf, ..) = file::parse(bytes.as_ref()).ok()?;
-        Some(elf.build_id().ok()??.to_vec())
+        let format = elf::File::parse(bytes.as_ref()).ok()?;
+        Some(format.build_id()?.to_vec())
     }
 
     pub(crate) fn kind(&self) -> Option<FileKind> {
@@ -30,10 +28,10 @@ impl Input {
         if Compression::of(bytes.as_ref()).is_some() {
             return Some(FileKind::Compressed);
         }
-        let (elf, ..) = file::parse(bytes.as_ref()).ok()?;
-        let has = |name| elf.section_by_name(name).is_some();
-        let text = elf.section_by_name(".text");
-        let lacks_code = text.is_some_and(|text| text.kind() == SectionKind::UninitializedData);
+        let format = elf::File::parse(bytes.as_ref()).ok()?;
+        let has = |name| format.section_named(name).is_some();
+        let text = format.section_named(".text");
+        let lacks_code = text.is_some_and(|text| text.file_offset.is_none());
         Some(if has(".debug_info") || has(".zdebug_info") {
             if lacks_code {
                 FileKind::Debug

@@ -2,9 +2,9 @@
 
 use gimli::SectionId;
 
-use super::file::{self, DebugFile};
+use super::elf::eh_frame_address;
+use super::file::DebugFile;
 use super::layout::Layout;
-use super::sections::{Sections, eh_frame_address};
 use crate::cursor::Slice;
 use crate::damage::Damage;
 
@@ -36,7 +36,7 @@ impl DebugFile {
                     id,
                     bytes: file.section(id, false),
                     address,
-                    address_size: if file.bytes()[4] == 2 { 8 } else { 4 },
+                    address_size: file.header().address_size,
                     unapplied: file.sections.unapplied.iter().find(|it| it.section == id),
                 }));
             }
@@ -46,14 +46,13 @@ impl DebugFile {
 
     /// Gives a stripped object's sections the addresses that they have in its debug file.
     pub(crate) fn place_like(&mut self, debug: &Layout) -> Option<()> {
-        let (elf, machine, _) = file::parse(self.bytes()).ok()?;
-        let layout = Layout::with_places(&elf, true);
+        let layout = self.format().layout(true);
         let code = |layout: &Layout| {
             let sections = layout.code_sections();
             Vec::from_iter(sections.map(|it| (it.name.clone(), it.address)))
         };
         if code(&layout) == code(debug) {
-            self.sections = Sections::load(&elf, self.bytes(), machine, &layout).ok()?;
+            self.sections = self.format().debug_sections(&layout).ok()?;
             self.layout = layout;
         }
         Some(())

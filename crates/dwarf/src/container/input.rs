@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::archive;
 use super::bytes::Bytes;
 use super::compressed::Compression;
+use super::elf::is_elf;
 use super::error::{Error, ErrorKind};
 use super::tree_links::{Link, has_extension, is_named_like_a_binary};
 
@@ -247,7 +248,7 @@ impl Input {
                 vec![Self::failed(path, error)]
             }
             Ok(start) => {
-                let is_wanted = start.starts_with(&object::elf::ELFMAG)
+                let is_wanted = is_elf(&start)
                     || (Compression::of(&start).is_some()
                         && (is_named_like_a_binary(path) || is_kernel()));
                 Vec::from_iter(is_wanted.then(|| Self::file(path)))
@@ -269,9 +270,7 @@ fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
 /// Whether the path names an ELF file, an archive or a compressed file, by its first bytes.
 pub fn may_hold_dwarf(path: &Path) -> bool {
     start_of(path).is_ok_and(|start| {
-        start.starts_with(&object::elf::ELFMAG)
-            || archive::is_archive(&start)
-            || Compression::of(&start).is_some()
+        is_elf(&start) || archive::is_archive(&start) || Compression::of(&start).is_some()
     })
 }
 

@@ -3,8 +3,6 @@
 
 use std::collections::HashMap;
 
-use object::{Object, ObjectSection};
-
 use super::file::DebugFile;
 use super::layout::Section;
 use super::symbols::{Symbol, Symbols};
@@ -60,19 +58,17 @@ impl Symbols<'_> {
     /// The loader packs the sections in their order, and keeps those named `.init` apart.
     pub fn module_gaps(&self, file: &DebugFile) -> HashMap<u64, u64> {
         let mut gaps = HashMap::new();
-        let Ok(elf) = object::File::parse(file.bytes()) else {
-            return gaps;
-        };
+        let format = file.format();
         let aligned = |at: u64, to: u64| at.checked_next_multiple_of(to).unwrap_or(at);
         for is_init in [false, true] {
             let mut end: u64 = 0;
             let mut packed: Vec<(&Section, u64)> = Vec::new();
-            for header in elf.sections() {
-                if let Some(section) = file.layout.section(header.index())
+            for header in format.sections() {
+                if let Some(section) = file.layout.section(header.index)
                     && section.is_code
                     && section.name.starts_with(".init") == is_init
                 {
-                    let start = aligned(end, header.align());
+                    let start = aligned(end, header.alignment);
                     end = start.saturating_add(section.size);
                     packed.push((section, start));
                 }

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
-
 use super::at_zero::AtZero;
+use super::format::{SectionHeader, SymbolEntry};
 use crate::cursor::address_mask;
 
 /// Left free before each section of a relocatable file. No section starts at 0, where an empty
@@ -30,7 +29,7 @@ impl Section {
 #[derive(Debug)]
 pub struct Layout {
     sections: Vec<Section>,
-    by_index: HashMap<SectionIndex, usize>,
+    by_index: HashMap<usize, usize>,
     /// The sections that hold code, by address.
     code: Vec<usize>,
     /// The address of the first code section, or 0 if there is none.
@@ -43,43 +42,33 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(crate) fn new(elf: &object::File<'_>) -> Self {
-        // Fixtures often have no code or no relocations, and then mean their addresses literally.
-        let is_relocated = |section: object::Section<'_, '_>| {
-            super::section_names::key(&section).is_some() && section.relocations().next().is_some()
+    /// With `assigns_addresses`, the sections are placed one after another as a linker would.
+    /// `symbols` is read only if code starts at address 0.
+    pub(crate) fn new<'d>(
+        headers: impl Iterator<Item = SectionHeader<'d>>,
+        symbols: impl Iterator<Item = SymbolEntry<'d>>,
+        assigns_addresses: bool,
+    ) -> Self {
+        let section = |header: &SectionHeader<'_>| Section {
+            name: String::from_utf8_lossy(header.name).into(),
+            address: header.address,
+            size: header.size,
+            is_code: header.is_code,
         };
-        let is_object = elf.kind() == object::ObjectKind::Relocatable;
-        Self::with_places(elf, is_object && elf.sections().any(is_relocated))
-    }
-
-    pub(crate) fn with_places(elf: &object::File<'_>, invents_places: bool) -> Self {
-        let mut allocated: Vec<(SectionIndex, Section)> = elf
-            .sections()
-            .filter_map(|section| {
-                let SectionFlags::Elf { sh_flags, .. } = section.flags() else {
-                    return None;
-                };
-                let placed = || Section {
-                    name: String::from_utf8_lossy(section.name_bytes().unwrap_or_default()).into(),
-                    address: section.address(),
-                    size: section.size(),
-                    // By flags, since a separate debug file turns its code into SHT_NOBITS.
-                    is_code: sh_flags.contains(elf::SHF_EXECINSTR),
-                };
-                let is_allocated = sh_flags.contains(elf::SHF_ALLOC);
-                is_allocated.then(|| (section.index(), placed()))
-            })
+        let loaded = headers.filter(|header| header.is_loaded);
+        let mut allocated: Vec<_> = loaded
+            .map(|header| (header.index, section(&header)))
             .collect();
         // Code comes first, so that large data cannot push it past a narrow address size.
         allocated.sort_by_key(|(_, section)| (!section.is_code, section.address));
-        let by_index: HashMap<SectionIndex, usize> =
+        let by_index: HashMap<usize, usize> =
             allocated.iter().map(|(index, _)| *index).zip(0..).collect();
         let mut sections: Vec<Section> = allocated.into_iter().map(|(_, s)| s).collect();
         let code: Vec<usize> = (0..sections.len())
             .filter(|&i| sections[i].is_code && sections[i].size > 0)
             .collect();
 
-        let is_relocatable = invents_places && !code.is_empty();
+        let is_relocatable = assigns_addresses && !code.is_empty();
         if is_relocatable {
             let mut end: u64 = 0;
             for section in &mut sections {
@@ -90,7 +79,7 @@ impl Layout {
         let first_code = by_index.iter().find(|(_, i)| Some(*i) == code.first());
         let zero = first_code.filter(|(_, i)| sections[**i].address == 0);
         Self {
-            at_zero: zero.map_or_else(AtZero::default, |(index, _)| AtZero::new(elf, *index)),
+            at_zero: zero.map_or_else(AtZero::default, |(index, _)| AtZero::new(symbols, *index)),
             overlays: overlays(code.iter().map(|&i| &sections[i])),
             lowest_code: code.first().map_or(0, |&index| sections[index].address),
             sections,
@@ -104,7 +93,7 @@ impl Layout {
         &self.sections
     }
 
-    pub fn section(&self, index: SectionIndex) -> Option<&Section> {
+    pub fn section(&self, index: usize) -> Option<&Section> {
         Some(&self.sections[*self.by_index.get(&index)?])
     }
 

@@ -1,25 +1,28 @@
 //! The first floor: from a path to sections, symbols and companion files.
 //!
 //! [`Input`] lists the files that a path stands for, and [`DebugFile`] holds one with its debug
-//! sections decompressed, joined and relocated. This is the only floor that knows the file is ELF.
+//! sections decompressed, joined and relocated. [`Layout`] places its loaded
+//! sections, [`Symbols`] names addresses, and [`Program`] gives the code and data at an address.
+//!
+//! Only the `elf` folder knows the file's format. It reads a file into the types of `format.rs`,
+//! which the rest of this floor works with.
 
 mod archive;
 mod at_zero;
 mod bytes;
 mod compressed;
+mod elf;
 mod error;
 mod file;
 mod file_kind;
+mod format;
 mod frame_tables;
 mod input;
 mod kallsyms;
 mod layout;
 mod open;
-pub mod raw;
-mod relocate;
+mod program;
 pub(crate) mod search;
-mod section_names;
-mod sections;
 mod separate;
 mod supplementary;
 mod supplementary_link;
@@ -27,15 +30,17 @@ mod symbols;
 mod tree_links;
 mod unread;
 
+pub use elf::{RelocationTables, raw};
 pub use error::{DebugFileTrace, Error, ErrorKind};
 pub(crate) use file::Opened;
 pub use file::{DebugFile, OpenOptions};
 pub(crate) use file_kind::FileKind;
+pub use format::{Architecture, CodeSegment, FileHeader, Linkage, RelocationKind};
 pub use frame_tables::FrameTable;
 pub use input::{Input, map, may_hold_dwarf};
 pub use kallsyms::{Fit, is_hidden_suffix};
 pub use layout::{Layout, Section};
-pub use relocate::Tables as RelocationTables;
+pub use program::{Program, ProgramRelocation, RelocationSymbol};
 pub use supplementary_link::BadLink;
 pub(crate) use supplementary_link::Link;
 pub use symbols::{Symbol, Symbols};

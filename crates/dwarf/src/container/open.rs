@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
 use super::error::{Error, ErrorKind};
-use super::file::{self, DebugFile, OpenOptions};
+use super::file::{DebugFile, OpenOptions};
 use super::input::Input;
-use super::layout::Layout;
 use super::symbols::Symbols;
 use super::{search, separate};
 
@@ -79,8 +78,8 @@ impl Input {
         };
         let mut file = DebugFile::load(self.bytes()?, self.own_path())?;
         if file.is_object() {
-            let (elf, ..) = file::parse(file.bytes())?;
-            file.layout = Layout::with_places(&elf, true);
+            let layout = file.format().layout(true);
+            file.layout = layout;
         }
         if let Some(Err(error)) = file.mini_debug_info() {
             let message = format!("{missing}; .gnu_debugdata is not read: {error}");

@@ -4,23 +4,23 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 
 use gimli::SectionId;
-use object::{Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
 use super::error::{DebugFileTrace, Error, ErrorKind};
-use super::file::{self, DebugFile};
+use super::file::DebugFile;
+use super::format::SymbolKind;
 use super::input::Input;
-use super::search;
 use super::unread::Unread;
+use super::{elf, search};
 
 pub(crate) fn find(
     stripped: &DebugFile,
     debug_directories: &[PathBuf],
 ) -> Result<Box<DebugFile>, Error> {
-    let (elf, ..) = file::parse(stripped.bytes())?;
-    let link = elf.gnu_debuglink().ok().flatten();
+    let format = stripped.format();
+    let link = format.debug_link();
     let id = stripped.build_id();
     if stripped.path.is_none() || (link.is_none() && id.is_empty()) {
-        return Err(file::no_dwarf(&elf).with_trace(debug_file_trace(&elf)));
+        return Err(format.no_dwarf().with_trace(debug_file_trace(&format)));
     }
     let name = link.map(|(name, _)| String::from_utf8_lossy(name));
     let missing = |unread: Unread, trace| {
@@ -28,7 +28,7 @@ pub(crate) fn find(
             Some(name) => format!(
                 "no DWARF: the file has no .debug_info; its debug link names `{name}`, but {unread}"
             ),
-            None => format!("{}; {unread}", file::no_dwarf(&elf)),
+            None => format!("{}; {unread}", format.no_dwarf()),
         };
         Error::new(ErrorKind::NoDwarf, message).with_trace(trace)
     };
@@ -57,7 +57,7 @@ pub(crate) fn find(
         let trace = if fits_without_dwarf.get() {
             None
         } else if unread.is_absent() {
-            debug_file_trace(&elf)
+            debug_file_trace(&format)
         } else {
             Some(DebugFileTrace::Certain)
         };
@@ -65,19 +65,20 @@ pub(crate) fn find(
     })
 }
 
-fn debug_file_trace(elf: &object::File<'_>) -> Option<DebugFileTrace> {
-    let has_section = |name: &str| elf.section_by_name(name).is_some();
+fn debug_file_trace(format: &elf::File<'_>) -> Option<DebugFileTrace> {
+    let has_section = |name: &str| format.section_named(name).is_some();
     // `strip` removes the `STT_FILE` symbols even where it is told to remove only debug information.
     let is_stripped = || {
-        elf.symbols()
-            .all(|symbol| symbol.kind() != SymbolKind::File)
+        format
+            .symbols()
+            .all(|symbol| symbol.kind != SymbolKind::SourceFile)
     };
     if [".gnu_debuglink", ".gnu_debugdata", ".BTF"]
         .into_iter()
         .any(has_section)
     {
         Some(DebugFileTrace::Certain)
-    } else if matches!(elf.build_id(), Ok(Some(_))) && is_stripped() {
+    } else if format.build_id().is_some() && is_stripped() {
         Some(DebugFileTrace::Possible)
     } else {
         None
@@ -115,7 +116,7 @@ fn other_build(code: &DebugFile, debug: &DebugFile) -> Option<String> {
             .map(|it| (it.name.clone(), it.size, placed(it.address)))
             .collect();
         all.sort();
-        (file.machine, all)
+        (file.header().machine_number, all)
     };
     let by_name = match (code.build_id(), debug.build_id(), linked_crc(code)) {
         ([], [], Some(wanted)) => (crc32fast::hash(debug.bytes()) != wanted)
@@ -146,19 +147,16 @@ fn is_shown_to_be_one_build(code: &DebugFile, debug: &DebugFile) -> bool {
 
 /// The checksum in the file's `.gnu_debuglink`.
 fn linked_crc(file: &DebugFile) -> Option<u32> {
-    let (elf, ..) = file::parse(file.bytes()).ok()?;
-    Some(elf.gnu_debuglink().ok()??.1)
+    Some(file.format().debug_link()?.1)
 }
 
 /// The contents of the code sections. A separate debug file has none.
 fn instructions(file: &DebugFile) -> Vec<&[u8]> {
-    let Ok((elf, ..)) = file::parse(file.bytes()) else {
-        return Vec::new();
-    };
-    let code = elf
+    let format = file.format();
+    let code = format
         .sections()
-        .filter(|section| section.kind() == SectionKind::Text);
-    let contents = code.filter_map(|section| section.data().ok());
+        .filter(|header| header.is_loaded && header.is_code);
+    let contents = code.filter_map(|header| format.contents(header.index).ok());
     contents.filter(|bytes| !bytes.is_empty()).collect()
 }
 

@@ -1,9 +1,6 @@
 //! What a file says of its supplementary file: `.debug_sup` (§7.3.6), or dwz's older link.
 
-use gimli::RunTimeEndian;
-use object::Object;
-
-use super::sections::read_section;
+use super::elf;
 use crate::cursor::{Cursor, Slice};
 
 const STANDARD: &str = ".debug_sup";
@@ -28,17 +25,15 @@ pub struct BadLink {
 type Fault = (usize, String);
 
 impl Link {
-    pub fn read(
-        elf: &object::File<'_>,
-        data: &[u8],
-        endian: RunTimeEndian,
-    ) -> Option<Result<Self, BadLink>> {
-        let named = |name| Some((name, elf.section_by_name(name)?));
+    pub fn read(format: &elf::File<'_>) -> Option<Result<Self, BadLink>> {
+        let named = |name| Some((name, format.section_named(name)?));
         let (section, header) = named(GNU).or_else(|| named(STANDARD))?;
-        let contents = read_section(&header, data).map_err(|cause| (0, cause));
-        let link = contents.and_then(|(_, bytes)| match section {
-            GNU => Self::gnu(Cursor::at(Slice::new(&bytes, endian), 0)),
-            _ => Self::standard(Cursor::at(Slice::new(&bytes, endian), 0)),
+        let contents = format
+            .decompressed(header.index)
+            .map_err(|cause| (0, cause));
+        let link = contents.and_then(|bytes| match section {
+            GNU => Self::gnu(Cursor::at(Slice::new(&bytes, format.endian), 0)),
+            _ => Self::standard(Cursor::at(Slice::new(&bytes, format.endian), 0)),
         });
         Some(link.map_err(|(offset, message)| BadLink {
             section,

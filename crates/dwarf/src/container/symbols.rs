@@ -3,11 +3,9 @@
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind, elf};
-
 use super::file::DebugFile;
+use super::format::{SymbolEntry, SymbolKind};
 use super::layout::Section;
-use super::relocate::Relocator;
 
 #[derive(Clone, Copy)]
 pub struct Symbol<'a> {
@@ -49,19 +47,15 @@ impl<'a> Symbols<'a> {
     /// The symbols that hold `address`, from one pass over the table. None for a file whose symbols
     /// cannot be judged by their values alone, or are not all in its `.symtab`.
     pub fn scan(file: &'a DebugFile, address: u64) -> Option<Vec<Symbol<'a>>> {
-        let elf = object::File::parse(file.bytes()).ok()?;
-        let has_descriptors =
-            file.machine == elf::EM_PPC64 && elf.section_by_name(".opd").is_some();
-        let is_object = elf.kind() == object::ObjectKind::Relocatable;
-        if is_object || has_descriptors || elf.symbols().next().is_none() {
+        let format = file.format();
+        let has_descriptors = format.descriptor_section().is_some();
+        if file.is_object() || has_descriptors || format.symbols().next().is_none() {
             return None;
         }
         // A Thumb function's symbol is 1 more than its address.
-        let is_near = |symbol: &object::Symbol<'_, '_>| {
-            address.wrapping_add(1).wrapping_sub(symbol.address()) <= symbol.size()
-        };
-        let near = elf.symbols().chain(elf.dynamic_symbols()).filter(is_near);
-        let read = near.filter_map(|symbol| read_symbol(file, &elf, &symbol, &HashMap::new()));
+        let near =
+            format.all_symbols(|value, size| address.wrapping_add(1).wrapping_sub(value) <= size);
+        let read = near.filter_map(|symbol| read_symbol(file, &symbol, &HashMap::new()));
         Some(
             read.filter(|symbol| symbol.range().contains(&address))
                 .collect(),
@@ -127,7 +121,11 @@ fn read_all(file: &DebugFile) -> Vec<Symbol<'_>> {
     // A stripped file has the contents of `.opd`, and its dynamic symbols. An object's
     // addresses are invented for each file, so there it is of no use.
     let stripped = (file.stripped.as_deref()).filter(|_| !file.layout.is_relocatable);
-    let descriptors = function_descriptors(stripped.unwrap_or(file));
+    let code_file = stripped.unwrap_or(file);
+    let descriptors = code_file
+        .format()
+        .function_descriptors(&code_file.layout)
+        .unwrap_or_default();
     let mut symbols = Vec::new();
     for file in [file].into_iter().chain(stripped) {
         let has_full_table = read_tables(file, &descriptors, &mut symbols);
@@ -147,85 +145,49 @@ fn read_tables<'a>(
     descriptors: &HashMap<u64, u64>,
     symbols: &mut Vec<Symbol<'a>>,
 ) -> bool {
-    let Ok(elf) = object::File::parse(file.bytes()) else {
-        return false;
-    };
-    for symbol in elf.symbols().chain(elf.dynamic_symbols()) {
-        symbols.extend(read_symbol(file, &elf, &symbol, descriptors));
+    let format = file.format();
+    for symbol in format.all_symbols(|_, _| true) {
+        symbols.extend(read_symbol(file, &symbol, descriptors));
     }
-    elf.symbols().next().is_some()
+    format.symbols().next().is_some()
 }
 
 fn read_symbol<'a>(
     file: &'a DebugFile,
-    elf: &object::File<'a>,
-    symbol: &object::Symbol<'a, '_>,
+    symbol: &SymbolEntry<'a>,
     descriptors: &HashMap<u64, u64>,
 ) -> Option<Symbol<'a>> {
     if matches!(
-        symbol.kind(),
-        SymbolKind::Section | SymbolKind::File | SymbolKind::Tls
+        symbol.kind,
+        SymbolKind::Section | SymbolKind::SourceFile | SymbolKind::ThreadLocal
     ) {
         return None;
     }
-    let versioned = symbol.name().ok()?;
+    let versioned = symbol.text()?;
     let name = versioned
         .split_once('@')
         .map_or(versioned, |(name, _)| name);
     // Mapping symbols (`$x`) and assemblers' temporary labels name nothing.
-    let is_marker = symbol.size() == 0 && (name.starts_with('$') || name.starts_with(".L"));
+    let is_marker = symbol.size == 0 && (name.starts_with('$') || name.starts_with(".L"));
     if name.is_empty() || is_marker {
         return None;
     }
-    let mut section = file.layout.section(symbol.section_index()?)?;
-    let mut address = symbol.address();
-    if elf.kind() == object::ObjectKind::Relocatable {
+    let mut section = file.layout.section(symbol.section()?)?;
+    let mut address = symbol.start;
+    if file.is_object() {
         address = address.checked_add(section.address)?;
     }
-    if symbol.kind() == SymbolKind::Text {
-        if file.machine == elf::EM_ARM {
-            address &= !1; // The low bit says Thumb.
-        } else if let Some(&code) = descriptors.get(&address) {
-            (address, section) = (code, file.layout.code_at(code)?);
-        }
+    if symbol.kind == SymbolKind::Function
+        && let Some(&code) = descriptors.get(&address)
+    {
+        (address, section) = (code, file.layout.code_at(code)?);
     }
     Some(Symbol {
         name,
         address,
-        size: symbol.size(),
+        size: symbol.size,
         section,
-        is_local: symbol.is_local(),
+        is_local: symbol.is_local,
         is_versioned: name != versioned,
     })
-}
-
-/// The words of `.opd` by address. In 64-bit PowerPC's first ABI, a function's symbol names a
-/// descriptor there, whose first word is the address of the code.
-fn function_descriptors(file: &DebugFile) -> HashMap<u64, u64> {
-    let read = || {
-        let elf = &object::File::parse(file.bytes()).ok()?;
-        let section = elf.section_by_name(".opd")?;
-        let start = file.layout.section(section.index())?.address;
-        let mut bytes = section.data().ok()?.to_vec();
-        let relocator = Relocator {
-            elf,
-            machine: file.machine,
-            start: &|index| Some(file.layout.section(index)?.address),
-        };
-        if file.layout.is_relocatable {
-            // It cannot apply those for the TOC pointers, which are not needed.
-            relocator.apply(&section, &mut bytes, |_, _, _| {});
-        }
-        let words = bytes.chunks_exact(8).zip((start..u64::MAX).step_by(8));
-        let word = |bytes: &[u8]| gimli::Endianity::read_u64(file.endian, bytes);
-        Some(
-            words
-                .map(|(bytes, address)| (address, word(bytes)))
-                .collect(),
-        )
-    };
-    (file.machine == elf::EM_PPC64)
-        .then(read)
-        .flatten()
-        .unwrap_or_default()
 }

@@ -1,7 +1,7 @@
 //! bpftrace, which reads no location: it takes parameter N from argument register N.
 
 use gimli::constants::*;
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::Entry;
 use opdwarf_variables::internal::{Frame, Kind, Location, Role, Term, Type};
 
@@ -89,7 +89,7 @@ pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
         ))
     };
     let is_on_stack = || {
-        elf::Machine(target.machine) == elf::EM_X86_64
+        target.machine == Architecture::X86_64
             && !moment.is_unfilled()
             && matches!(
                 moment.location,

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 use wildmatch::WildMatch;
 
 /// Locks, atomics, and what runs while a trap or a probe is handled.
@@ -39,12 +39,12 @@ pub enum Listed {
 }
 
 /// `file` is the one that the probe point is in.
-pub fn lookup(machine: u16, function: &str, file: &str) -> Option<Listed> {
+pub fn lookup(machine: Architecture, function: &str, file: &str) -> Option<Listed> {
     static LISTS: LazyLock<[Vec<WildMatch>; 4]> =
         LazyLock::new(|| [FUNCTIONS, FILES, OLD_FUNCTIONS, OLD_FILES].map(patterns));
     let [functions, files, old_functions, old_files] = &*LISTS;
     let has = |list: &[WildMatch], name| list.iter().any(|pattern| pattern.matches(name));
-    let is_switch = function == "__switch_to" && elf::Machine(machine) == elf::EM_X86_64;
+    let is_switch = function == "__switch_to" && machine == Architecture::X86_64;
     if is_switch || has(functions, function) || has(files, file) {
         Some(Listed::Always)
     } else if has(old_functions, function) || has(old_files, file) {

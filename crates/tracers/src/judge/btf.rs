@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use gimli::constants::*;
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::{Die, ScopeKind, Scopes, Unit, Units};
 use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Type};
 
@@ -199,7 +199,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
 
     /// Whether a parameter of two words takes two registers.
     fn has_pairs(&self) -> bool {
-        elf::Machine(self.target.machine) != elf::EM_S390
+        self.target.machine != Architecture::S390
     }
 
     fn parameters(&self, function: Die<'u, 'a>) -> Vec<Parameter<'u, 'a>> {

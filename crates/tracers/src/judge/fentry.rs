@@ -3,7 +3,7 @@
 //! `arch_prepare_bpf_trampoline`.
 
 use gimli::constants::*;
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::{Die, Units};
 use opdwarf_variables::internal::{Kind, Type};
 
@@ -57,16 +57,16 @@ fn by_trampoline(target: &Target<'_, '_>, parameters: &[Type<'_, '_>]) -> Verdic
     let sizes = parameters.iter().map(|ty| ty.size().unwrap_or(1));
     let words: u64 = sizes.map(|size| size.div_ceil(8)).sum();
     let has_structure = parameters.iter().any(|ty| ty.kind() == Kind::Struct);
-    let (first_release, case) = match elf::Machine(target.machine) {
-        elf::EM_X86_64 if words > 6 => ((6, 6), "with more than 6 words of parameters"),
-        elf::EM_X86_64 if has_structure => ((6, 1), "with a structure as a parameter"),
-        elf::EM_X86_64 => return Verdict::usable(),
-        elf::EM_AARCH64 if words > 8 => ((6, 16), "with more than 8 words of parameters"),
-        elf::EM_AARCH64 if has_structure => ((6, 5), "with a structure as a parameter"),
+    let (first_release, case) = match target.machine {
+        Architecture::X86_64 if words > 6 => ((6, 6), "with more than 6 words of parameters"),
+        Architecture::X86_64 if has_structure => ((6, 1), "with a structure as a parameter"),
+        Architecture::X86_64 => return Verdict::usable(),
+        Architecture::Aarch64 if words > 8 => ((6, 16), "with more than 8 words of parameters"),
+        Architecture::Aarch64 if has_structure => ((6, 5), "with a structure as a parameter"),
         // Linux 6.1 has AArch64's trampoline, but not the direct calls from ftrace that reach it.
-        elf::EM_AARCH64 => ((6, 4), "on this machine"),
-        elf::EM_S390 => ((6, 3), "on this machine"),
-        elf::EM_PPC64 => ((6, 13), "on this machine"),
+        Architecture::Aarch64 => ((6, 4), "on this machine"),
+        Architecture::S390 => ((6, 3), "on this machine"),
+        Architecture::Ppc64 => ((6, 13), "on this machine"),
         _ => return Verdict::unknown("whether this machine has fentry programs is not known here"),
     };
     let (major, minor) = first_release;

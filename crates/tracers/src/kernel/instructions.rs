@@ -2,7 +2,7 @@
 //! `arch_uprobe_analyze_insn`.
 
 use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register};
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 
 use super::{Obstacle, ObstacleKind};
 use crate::target::{Kind, Target};
@@ -43,14 +43,14 @@ pub fn misalignment(target: &Target<'_, '_>, known: u64, pc: u64) -> Option<Obst
 fn length(target: &Target<'_, '_>, pc: u64) -> Result<u64, &'static str> {
     let program = target.program();
     let first_byte = || (program.bytes_at(pc).first().copied()).ok_or("this file lacks the code");
-    match elf::Machine(target.machine) {
-        elf::EM_AARCH64 | elf::EM_PPC | elf::EM_LOONGARCH => Ok(4),
+    match target.machine {
+        Architecture::Aarch64 | Architecture::Ppc | Architecture::LoongArch => Ok(4),
         // Power ISA 3.1 gives a prefix the primary opcode 1.
-        elf::EM_PPC64 if program.u32_at(pc).is_some_and(|word| word >> 26 == 1) => Ok(8),
-        elf::EM_PPC64 => Ok(4),
-        elf::EM_S390 => Ok([2, 4, 4, 6][usize::from(first_byte()? >> 6)]),
-        elf::EM_RISCV => Ok(if first_byte()? & 3 == 3 { 4 } else { 2 }),
-        elf::EM_386 | elf::EM_X86_64 => {
+        Architecture::Ppc64 if program.u32_at(pc).is_some_and(|word| word >> 26 == 1) => Ok(8),
+        Architecture::Ppc64 => Ok(4),
+        Architecture::S390 => Ok([2, 4, 4, 6][usize::from(first_byte()? >> 6)]),
+        Architecture::RiscV => Ok(if first_byte()? & 3 == 3 { 4 } else { 2 }),
+        Architecture::I386 | Architecture::X86_64 => {
             first_byte()?;
             let instruction = decode_x86(target, pc).ok_or("the code before it does not decode")?;
             Ok(instruction.len() as u64)
@@ -66,16 +66,18 @@ pub fn unsupported(target: &Target<'_, '_>, pc: u64) -> Option<Obstacle> {
         kind => kind == Kind::User,
     };
     let bytes = target.program().bytes_at(pc);
-    let what = match elf::Machine(target.machine) {
-        elf::EM_386 | elf::EM_X86_64 if is_uprobe => x86_uprobe(&decode_x86(target, pc)?),
-        elf::EM_386 | elf::EM_X86_64 => x86_kprobe(&decode_x86(target, pc)?),
-        elf::EM_AARCH64 if !is_uprobe && is_in_exclusive_sequence(target, pc) => {
+    let what = match target.machine {
+        Architecture::I386 | Architecture::X86_64 if is_uprobe => {
+            x86_uprobe(&decode_x86(target, pc)?)
+        }
+        Architecture::I386 | Architecture::X86_64 => x86_kprobe(&decode_x86(target, pc)?),
+        Architecture::Aarch64 if !is_uprobe && is_in_exclusive_sequence(target, pc) => {
             Some("an instruction soon after a load-exclusive or load-acquire")
         }
-        elf::EM_AARCH64 => arm64(u32::from_le_bytes(*bytes.first_chunk()?), is_uprobe),
-        elf::EM_PPC | elf::EM_PPC64 => powerpc(target.program().u32_at(pc)?),
-        elf::EM_S390 => s390(u16::from_be_bytes(*bytes.first_chunk()?)),
-        elf::EM_RISCV => matches!(bytes.first()? & 0x7f, 0x0f | 0x73)
+        Architecture::Aarch64 => arm64(u32::from_le_bytes(*bytes.first_chunk()?), is_uprobe),
+        Architecture::Ppc | Architecture::Ppc64 => powerpc(target.program().u32_at(pc)?),
+        Architecture::S390 => s390(u16::from_be_bytes(*bytes.first_chunk()?)),
+        Architecture::RiscV => matches!(bytes.first()? & 0x7f, 0x0f | 0x73)
             .then_some("a fence or a system instruction"),
         _ => None,
     }?;
@@ -83,7 +85,7 @@ pub fn unsupported(target: &Target<'_, '_>, pc: u64) -> Option<Obstacle> {
 }
 
 fn decode_x86(target: &Target<'_, '_>, pc: u64) -> Option<Instruction> {
-    let bits = if elf::Machine(target.machine) == elf::EM_386 {
+    let bits = if target.machine == Architecture::I386 {
         32
     } else {
         64

@@ -1,7 +1,7 @@
 //! The grammar and limits of a line for `kprobe_events` or `uprobe_events`, as the kernel's
 //! `kernel/trace/trace_probe.c` parses it.
 
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 
 use crate::judge::{Outcome, Verdict};
 use crate::machine;
@@ -292,13 +292,13 @@ impl Parser<'_, '_> {
                 }
                 // These select HAVE_FUNCTION_ARG_ACCESS_API in Linux 6.1.
                 let known = [
-                    elf::EM_386,
-                    elf::EM_X86_64,
-                    elf::EM_AARCH64,
-                    elf::EM_S390,
-                    elf::EM_RISCV,
+                    Architecture::I386,
+                    Architecture::X86_64,
+                    Architecture::Aarch64,
+                    Architecture::S390,
+                    Architecture::RiscV,
                 ];
-                if !known.contains(&elf::Machine(self.target.machine)) {
+                if !known.contains(&self.target.machine) {
                     *verdict = match self.target.kernel_release() {
                         Some(release) if release <= (6, 1) => {
                             refusal("this machine has no `$argN`")

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use opdwarf_dwarf::container::{Program, RelocationSymbol};
+
 use crate::target::Target;
 
 pub struct Table {
@@ -80,7 +82,7 @@ impl Table {
             ));
         }
         let references = if layout.is_relocatable {
-            program.references_in(name)
+            references_in(program, name)
         } else {
             HashMap::new()
         };
@@ -101,7 +103,7 @@ impl Table {
             (program.bytes_at(field).get(..entry_size as usize)).unwrap_or_default()
         };
         let mut entries: Vec<_> = if self.entry_sizes.is_empty() {
-            let word = program.word_size();
+            let word = u64::from(program.header().address_size);
             (fields(word).filter_map(|field| Some((absolute(field)?, bytes(field, word)))))
                 .collect()
         } else {
@@ -142,4 +144,26 @@ impl Table {
 pub fn between(target: &Target<'_, '_>, bounds: [&str; 2]) -> Option<Range<u64>> {
     let [start, end] = bounds.map(|name| target.addresses_of(name).first().copied());
     Some(start?..end?)
+}
+
+/// The address that each relocated field in a section of an object refers to, by the field's address.
+/// It is the symbol plus the addend, whether the field is absolute or relative.
+fn references_in(program: &Program<'_>, name: &str) -> HashMap<u64, u64> {
+    let mut references = HashMap::new();
+    // The fields whose relocations cannot be read stay unknown.
+    _ = program.relocations(
+        |section| section.name == name,
+        |_, relocation| {
+            let stored = || Some(i64::from(program.u32_at(relocation.address)? as i32));
+            if let RelocationSymbol::Defined { address, .. } = relocation.symbol
+                && let Some(addend) = relocation.addend.or_else(stored)
+            {
+                // RISC-V's second relocation of a field subtracts the field's own address.
+                references
+                    .entry(relocation.address)
+                    .or_insert(address.wrapping_add_signed(addend));
+            }
+        },
+    );
+    references
 }

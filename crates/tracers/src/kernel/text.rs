@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 
 use super::patches::Patches;
 use super::tables::{self, Table, between};
@@ -38,13 +38,13 @@ const HYP_IDMAP: Area = (
 );
 const HEAD: Area = (["_stext", "__head_end"], "the exception vectors");
 
-fn machine_areas(machine: elf::Machine) -> &'static [Area] {
+fn machine_areas(machine: Architecture) -> &'static [Area] {
     match machine {
-        elf::EM_386 | elf::EM_X86_64 => &[ENTRY],
-        elf::EM_AARCH64 => &[ENTRY, IRQ_ENTRY, IDMAP, HYP, HYP_IDMAP],
-        elf::EM_ARM => &[ENTRY, IRQ_ENTRY, IDMAP],
-        elf::EM_PPC | elf::EM_PPC64 => &[HEAD],
-        elf::EM_S390 | elf::EM_RISCV | elf::EM_LOONGARCH => &[IRQ_ENTRY],
+        Architecture::I386 | Architecture::X86_64 => &[ENTRY],
+        Architecture::Aarch64 => &[ENTRY, IRQ_ENTRY, IDMAP, HYP, HYP_IDMAP],
+        Architecture::Arm => &[ENTRY, IRQ_ENTRY, IDMAP],
+        Architecture::Ppc | Architecture::Ppc64 => &[HEAD],
+        Architecture::S390 | Architecture::RiscV | Architecture::LoongArch => &[IRQ_ENTRY],
         _ => &[],
     }
 }
@@ -65,7 +65,7 @@ pub struct KernelText {
 
 impl KernelText {
     pub fn new(target: &Target<'_, '_>) -> Self {
-        let machine = elf::Machine(target.machine);
+        let machine = target.machine;
         let mut unread = None;
         let mut read = |table: &Table| {
             table.read(target).unwrap_or_else(|why| {
@@ -79,7 +79,7 @@ impl KernelText {
             (read(&tables::BUGS), "the trap of a BUG or WARN"),
         ];
         let mut ftrace_calls = read(&tables::FTRACE_SITES);
-        if machine == elf::EM_AARCH64 {
+        if machine == Architecture::Aarch64 {
             ftrace_calls
                 .iter_mut()
                 .for_each(|site| *site = arm64_ftrace_call(target, *site));
@@ -87,7 +87,7 @@ impl KernelText {
             reserved.push((read(&tables::EXCEPTIONS), "an access that may fault"));
         }
         // These machines lack HAVE_KPROBES_ON_FTRACE.
-        if matches!(machine, elf::EM_AARCH64 | elf::EM_ARM) {
+        if matches!(machine, Architecture::Aarch64 | Architecture::Arm) {
             reserved.push((ftrace_calls.clone(), "ftrace's call"));
         }
         if target.kind() == Kind::Kernel && allows_notrace(target) {
@@ -251,7 +251,7 @@ fn unsuffixed(target: &Target<'_, '_>, pc: u64) -> Option<u64> {
 fn allows_notrace(target: &Target<'_, '_>) -> bool {
     const WARNING: &[u8] = b"Could not probe notrace function";
     let has = |symbol| !target.addresses_of(symbol).is_empty();
-    let strings = target.program().section(".rodata");
+    let strings = target.program().section(".rodata").unwrap_or_default();
     has("trace_kprobe_ops")
         && !has("__within_notrace_func")
         && !strings.windows(WARNING.len()).any(|text| text == WARNING)

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 
 use super::answer::{Judgement, ProbePoint, Reading, Site};
 use super::events::{self, Events};
@@ -181,9 +181,9 @@ fn is_function_entry(target: &Target<'_, '_>, pc: u64) -> bool {
     let Some(symbol) = target.units.symbols().at(pc) else {
         return false;
     };
-    match (elf::Machine(target.machine), pc - symbol.address) {
-        (_, 0) | (elf::EM_PPC64, ..=16) => true,
-        (elf::EM_X86_64, 4) => target
+    match (target.machine, pc - symbol.address) {
+        (_, 0) | (Architecture::Ppc64, ..=16) => true,
+        (Architecture::X86_64, 4) => target
             .program()
             .bytes_at(symbol.address)
             .starts_with(&ENDBR64),

@@ -85,7 +85,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         let definition = || {
             place::refusal(&obstacles).ok()?;
             let argument = (Some(subject.access.path.label().to_owned()), found.ready()?);
-            let probe_pc = target.program().local_entry(target.machine, there);
+            let probe_pc = target.local_entry(there);
             self.events
                 .definition(&shared.function, probe_pc, &[argument])
                 .ok()

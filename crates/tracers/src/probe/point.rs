@@ -91,7 +91,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         let probe_pc = if spot.is_address && !spot.is_symbol_start {
             perf_pc
         } else {
-            target.program().local_entry(target.machine, perf_pc)
+            target.local_entry(perf_pc)
         };
         let known_start = if spot.is_address {
             code.instruction_before(spot)

@@ -20,7 +20,7 @@ pub fn undescribed(
 ) -> ProbePoint {
     let target = events.target;
     let probe_pc = if pc == start {
-        target.program().local_entry(target.machine, pc)
+        target.local_entry(pc)
     } else {
         pc
     };

@@ -69,7 +69,7 @@ impl Stack {
         }
         let (size, operands) = (self.address_size, operands.ok_or("needs a unit"));
         let typed = |term: Term| match operation.base_type() {
-            None | Some(0) => Ok(term),
+            None | Some(0) => Ok::<_, Fault>(term),
             Some(base_type) => Ok(Term::Reinterpret(
                 operands?.type_name(base_type),
                 Box::new(term),

@@ -127,7 +127,7 @@ impl<'u, 'a> Type<'u, 'a> {
             return location.unsigned();
         };
         let (units, unit) = (self.units, die.unit);
-        let bytes = opdwarf_dwarf::Slice::new(bytes, unit.program().endian());
+        let bytes = opdwarf_dwarf::Slice::new(bytes, unit.bytes.endian());
         let unsigned = |operation: &Operation| u64::try_from(operation.constant()?).ok();
         match &(Expression { units, unit, bytes }).operations().ok()?[..] {
             [only] if only.opcode == DW_OP_plus_uconst => Some(only.operands[0]),

@@ -1,7 +1,7 @@
 //! The sizes of types, and where an array's elements lie (DWARF 5 §2.21, §5.5, §5.13).
 
 use gimli::constants::*;
-use object::elf;
+use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::Entry;
 
 use super::{Definitions, Kind, MAX_LINKS, Type, is_wrapper};
@@ -72,10 +72,14 @@ impl<'u, 'a> Type<'u, 'a> {
     /// Clang pads a small atomic type to a power of two, and does not say so in the DWARF.
     /// GCC keeps the plain type's size. C17 §6.2.5p27 allows both.
     fn atomic_size(self, plain_size: u64) -> u64 {
-        let largest_padded = match elf::Machine(self.units.machine()) {
-            elf::EM_X86_64 | elf::EM_AARCH64 | elf::EM_PPC64 | elf::EM_RISCV | elf::EM_S390 => 16,
-            elf::EM_PPC => 4,
-            elf::EM_MIPS => self.user.address_size().into(),
+        let largest_padded = match self.units.architecture() {
+            Architecture::X86_64
+            | Architecture::Aarch64
+            | Architecture::Ppc64
+            | Architecture::RiscV
+            | Architecture::S390 => 16,
+            Architecture::Ppc => 4,
+            Architecture::Mips => self.user.address_size().into(),
             _ => 8,
         };
         if plain_size > largest_padded || plain_size.is_power_of_two() {

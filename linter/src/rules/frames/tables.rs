@@ -4,8 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use gimli::SectionId;
-use opdwarf_dwarf::container::Layout;
 use opdwarf_dwarf::container::raw::eh_frame_address;
+use opdwarf_dwarf::container::{Architecture, Layout};
 use opdwarf_vocabulary::Language;
 
 use super::entries::{Cie, Entry, Table, Unread};
@@ -52,7 +52,7 @@ impl FileAnalysis for Frames {
             frames.is_incomplete = true;
             return frames;
         }
-        let class_size = if units.elf().get(4) == Some(&2) { 8 } else { 4 };
+        let class_size = units.file.header().address_size;
         let first_unit = (units.count() > 0).then(|| units.header(0).ok()).flatten();
         let unit_size = first_unit.map_or(class_size, |header| header.encoding.address_size);
         let eh_frame = eh_frame_address(layout);
@@ -65,7 +65,7 @@ impl FileAnalysis for Frames {
                 bytes: file.section(id),
                 address,
                 address_size,
-                is_arm: units.machine() == object::elf::EM_ARM.0,
+                is_arm: units.architecture() == Architecture::Arm,
                 operations: file.vocabulary.operations(Language::Expression),
             };
             match units

@@ -1,10 +1,7 @@
-use object::elf::{
-    EM_386, EM_AARCH64, EM_ARM, EM_PPC, EM_PPC64, EM_RISCV, EM_S390, EM_X86_64, Machine,
-};
-
 use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Check, Rule, Severity};
+use opdwarf_dwarf::container::Architecture;
 
 pub static RULE: Rule = Rule {
     name: "register-unknown",
@@ -21,7 +18,7 @@ pub static RULE: Rule = Rule {
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
     expression.operations.iter().find_map(|operation| {
         let register = operation.named_register()?;
-        (!may_exist(context.units.machine(), register)).then(|| {
+        (!may_exist(context.units.architecture(), register)).then(|| {
             let cause = format!("names register {register}, which this machine does not have");
             Fault::of(operation, cause)
         })
@@ -30,15 +27,15 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
 
 /// Whether the machine's ABI may define this register number. Small gaps are allowed, since ABIs fill
 /// them as machines grow.
-pub fn may_exist(machine: u16, register: u64) -> bool {
-    match Machine(machine) {
-        EM_X86_64 => register <= 145,
-        EM_386 => register <= 101,
-        EM_AARCH64 => register <= 127,
-        EM_ARM => matches!(register, 0..=323 | 8192..=16383),
-        EM_RISCV => matches!(register, 0..=127 | 3072..=8191),
-        EM_PPC | EM_PPC64 => register <= 4095,
-        EM_S390 => register <= 83,
+pub fn may_exist(machine: Architecture, register: u64) -> bool {
+    match machine {
+        Architecture::X86_64 => register <= 145,
+        Architecture::I386 => register <= 101,
+        Architecture::Aarch64 => register <= 127,
+        Architecture::Arm => matches!(register, 0..=323 | 8192..=16383),
+        Architecture::RiscV => matches!(register, 0..=127 | 3072..=8191),
+        Architecture::Ppc | Architecture::Ppc64 => register <= 4095,
+        Architecture::S390 => register <= 83,
         _ => register != u64::from(u32::MAX) && register != u64::MAX,
     }
 }

@@ -7,7 +7,6 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::SectionId::{self, *};
-use object::SectionIndex;
 use opdwarf_dwarf::container::raw::{Home, Relocation};
 
 use super::audit::{Audit, Holds, setter};
@@ -46,7 +45,7 @@ impl Audit<'_, '_> {
         match setter(all).map(|it| self.relocations.home(it)) {
             // Code with no units may have FDEs.
             Some(Home::Loaded(index)) if !addresses.has_live_code && id != DebugFrame => {
-                let section = layout.section(SectionIndex(index));
+                let section = layout.section(index);
                 addresses.has_live_code = section.is_some_and(|it| it.is_code);
             }
             Some(_) => {}

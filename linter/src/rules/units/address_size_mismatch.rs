@@ -1,4 +1,5 @@
 use gimli::SectionId;
+use opdwarf_dwarf::container::Architecture;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -17,10 +18,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    const EM_MIPS: u16 = 8;
     let (unit, size) = (context.unit, context.unit.address_size());
-    let is_64 = context.units.elf().get(4) == Some(&2);
-    if is_64 != (size == 8) && (is_64 || context.units.machine() != EM_MIPS) {
+    let is_64 = context.units.file.header().address_size == 8;
+    if is_64 != (size == 8) && (is_64 || context.units.architecture() != Architecture::Mips) {
         let message = format!(
             "the unit has addresses of {size} bytes, in a {}-bit ELF file",
             if is_64 { 64 } else { 32 }

@@ -13,7 +13,7 @@ use gimli::{Encoding, SectionId, UnitOffset};
 use super::die::Die;
 use super::source::{Place, Role, Source};
 use super::unit::Unit;
-use crate::container::{DebugFile, FrameTable, Layout, Opened, Symbols, Unread};
+use crate::container::{Architecture, DebugFile, FrameTable, Layout, Opened, Symbols, Unread};
 use crate::cursor::Slice;
 use crate::damage::{Damage, DecodeError};
 use crate::tables::abbreviations::Abbreviations;
@@ -161,11 +161,6 @@ impl<'a> Units<'a> {
         self.file.bytes()
     }
 
-    /// The file that was asked for, where `elf` is its debug file. It has the code and `.eh_frame`.
-    pub fn stripped_elf(&self) -> Option<&'a [u8]> {
-        self.file.stripped.as_deref().map(DebugFile::bytes)
-    }
-
     /// The call frame information of the file that has the code, and of its stripped file.
     pub fn frame_tables(&self) -> Vec<FrameTable<'a>> {
         self.source.program.frame_tables()
@@ -181,8 +176,14 @@ impl<'a> Units<'a> {
         self.symbols.get_or_init(|| Symbols::new(self.file))
     }
 
-    pub fn machine(&self) -> u16 {
-        self.source.program.machine.0
+    /// The architecture of the code that these units describe.
+    pub fn architecture(&self) -> Architecture {
+        self.source.program.header().architecture
+    }
+
+    /// The byte order of the file that holds these units.
+    pub fn endian(&self) -> gimli::RunTimeEndian {
+        self.file.endian
     }
 
     /// These are the units of `.dwo` sections (§7.3.2).

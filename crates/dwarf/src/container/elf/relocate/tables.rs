@@ -9,7 +9,7 @@ use object::{Endianness, SectionIndex, SymbolIndex, elf};
 
 use super::types::Abi;
 
-pub struct Entry {
+pub struct TableEntry {
     pub offset: usize,
     pub r_type: u32,
     pub symbol: usize,
@@ -84,7 +84,11 @@ impl<'a, 'data> Tables<'a, 'data> {
     }
 
     /// Visits a section's relocations in their order, up to any table that cannot be read.
-    pub fn each(&self, section: SectionIndex, mut visit: impl FnMut(Entry)) -> Result<(), String> {
+    pub fn each(
+        &self,
+        section: SectionIndex,
+        mut visit: impl FnMut(TableEntry),
+    ) -> Result<(), String> {
         self.of(section).iter().try_for_each(|&(table, _)| {
             match self.elf {
                 object::File::Elf32(file) => read(file, table, &mut visit),
@@ -99,9 +103,9 @@ impl<'a, 'data> Tables<'a, 'data> {
 fn read<H: FileHeader<Endian = Endianness>>(
     file: &ElfFile<'_, H>,
     table: SectionIndex,
-    visit: &mut impl FnMut(Entry),
+    visit: &mut impl FnMut(TableEntry),
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let (endian, data) = (file.endian(), file.data());
+    let endian = file.endian();
     let table = file.elf_section_table().section(table)?;
     let link = table.link(endian);
     if link != file.elf_symbol_table().section() && table.sh_size(endian).into() != 0 {
@@ -109,8 +113,37 @@ fn read<H: FileHeader<Endian = Endianness>>(
             format!("they use section {link}, which is not the file's symbol table").into(),
         );
     }
+    read_entries(file, table, visit)
+}
+
+/// Visits the entries of a linked file's loaded relocation sections, up to any damage in each.
+pub fn each_dynamic(elf: &object::File<'_>, mut visit: impl FnMut(TableEntry)) {
+    fn of_class<H: FileHeader<Endian = Endianness>>(
+        file: &ElfFile<'_, H>,
+        visit: &mut impl FnMut(TableEntry),
+    ) {
+        for table in file.elf_section_table().iter() {
+            if table.sh_flags(file.endian()).contains(elf::SHF_ALLOC) {
+                _ = read_entries(file, table, visit);
+            }
+        }
+    }
+    match elf {
+        object::File::Elf32(file) => of_class(file, &mut visit),
+        object::File::Elf64(file) => of_class(file, &mut visit),
+        _ => {}
+    }
+}
+
+/// Visits nothing in a section of any other type than REL, RELA or CREL.
+fn read_entries<H: FileHeader<Endian = Endianness>>(
+    file: &ElfFile<'_, H>,
+    table: &H::SectionHeader,
+    visit: &mut impl FnMut(TableEntry),
+) -> Result<(), Box<dyn std::error::Error>> {
+    let (endian, data) = (file.endian(), file.data());
     let mut visit = |entry: Crel, has_addend: bool| {
-        visit(Entry {
+        visit(TableEntry {
             offset: usize::try_from(entry.r_offset).unwrap_or(usize::MAX),
             r_type: entry.r_type.0,
             symbol: entry.r_sym as usize,

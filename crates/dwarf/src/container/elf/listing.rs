@@ -5,11 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use gimli::SectionId;
 use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
 
-use super::field::Field;
-use super::tables::Tables;
-use super::types::{Effect, Width};
-use crate::container::section_names::key;
-use crate::container::sections::read_section;
+use super::parse::{parse, read_section};
+use super::relocate::{Effect, Field, Tables, Width};
+use super::section_names::debug_section_key;
 
 #[derive(Clone, Copy)]
 pub struct Relocation {
@@ -54,7 +52,7 @@ pub struct Relocations {
 impl Relocations {
     /// None unless this ELF file is an object.
     pub fn read(data: &[u8]) -> Option<Self> {
-        let (elf, machine, _) = crate::container::file::parse(data).ok()?;
+        let (elf, machine, _) = parse(data).ok()?;
         let tables = Tables::new(&elf, machine)?;
         let mut relocations = Self {
             sections: BTreeMap::new(),
@@ -67,7 +65,7 @@ impl Relocations {
             let has = |flag| matches!(flags, SectionFlags::Elf { sh_flags, .. } if sh_flags.contains(flag));
             relocations.is_final |= section.name() == Ok(".gnu.linkonce.this_module")
                 || has(elf::SHF_EXECINSTR) && section.file_range().is_none();
-            if let Some((id, false)) = key(&section) {
+            if let Some((id, false)) = debug_section_key(&section) {
                 homes.insert(index, Home::Debug(index.0, id));
                 let (_, bytes) = read_section(&section, data).ok()?;
                 let start: &mut usize = sizes.entry(id).or_default();

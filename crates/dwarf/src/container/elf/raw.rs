@@ -9,13 +9,13 @@ use object::{
     Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SectionIndex, SymbolKind, elf,
 };
 
-use super::error::Error;
-use super::file;
+pub use super::listing::{Home, Relocated, Relocation, Relocations};
+pub use super::names::ElfNames;
+use super::parse::{no_dwarf, parse, read_section};
 use super::relocate::Linker;
-pub use super::relocate::listing::{Home, Relocated, Relocation, Relocations};
-pub use super::relocate::names::ElfNames;
 pub use super::relocate::{Effect, Width};
 pub use super::sections::eh_frame_address;
+use crate::container::error::Error;
 
 pub struct RawFile<'d> {
     pub machine: u16,
@@ -72,7 +72,7 @@ fn debug_name(name: &str) -> Option<String> {
 
 impl<'d> RawFile<'d> {
     pub fn parse(data: &'d [u8]) -> Result<Self, Error> {
-        let (elf, machine, endian) = file::parse(data)?;
+        let (elf, machine, endian) = parse(data)?;
         let mut raw = Self {
             machine: machine.0,
             endian,
@@ -89,7 +89,7 @@ impl<'d> RawFile<'d> {
         for section in elf.sections() {
             let name = String::from_utf8_lossy(section.name_bytes().unwrap_or_default());
             if let Some(name) = debug_name(&name) {
-                let (_, bytes) = super::sections::read_section(&section, data)
+                let (_, bytes) = read_section(&section, data)
                     .map_err(|cause| Error::damaged_elf(format!("{name}: {cause}")))?;
                 let index = *by_name.entry(name.clone()).or_insert(raw.debug.len());
                 let (start, length) = (
@@ -124,7 +124,7 @@ impl<'d> RawFile<'d> {
             .iter()
             .all(|section| section.bytes.is_empty() || !section.name.starts_with(".debug_"))
         {
-            return Err(file::no_dwarf(&elf));
+            return Err(no_dwarf(&elf));
         }
 
         let start = |index: SectionIndex| Some(bases.get(&index)?.1 as u64);

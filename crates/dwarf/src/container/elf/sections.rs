@@ -1,19 +1,18 @@
 //! One ELF file's debug sections and `.eh_frame`, decompressed, joined and relocated.
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use gimli::SectionId::{self, *};
 use object::{
-    CompressedFileRange, CompressionFormat, Object, ObjectKind, ObjectSection, ObjectSymbol,
-    SectionIndex, elf,
+    CompressionFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, elf,
 };
 
-use super::error::Error;
-use super::layout::Layout;
+use super::parse::read_section;
 use super::relocate::Linker;
-use super::section_names::{CORE, Key, key};
+use super::section_names::{CORE, Key, debug_section_key};
+use crate::container::error::Error;
+use crate::container::layout::Layout;
 use crate::damage::Damage;
 
 enum Contents {
@@ -63,7 +62,7 @@ impl Sections {
         let mut sections = Self::default();
         let mut pieces = Vec::new();
         for section in elf.sections() {
-            if let Some(key) = key(&section) {
+            if let Some(key) = debug_section_key(&section) {
                 let range = sections
                     .append(key, &section, data)
                     .map_err(|cause| Error::damaged_elf(format!("{}: {cause}", key.0.name())))?;
@@ -148,7 +147,9 @@ impl Sections {
             .map(|(index, key, range)| (*index, start(*key, range)))
             .collect();
         let Some(linker) = Linker::new(elf, machine, |index| {
-            let loaded = layout.section(index).filter(|it| it.name != EhFrame.name());
+            let loaded = layout
+                .section(index.0)
+                .filter(|it| it.name != EhFrame.name());
             loaded
                 .map(|it| it.address)
                 .or_else(|| starts.get(&index).copied())
@@ -213,24 +214,4 @@ impl Sections {
             .iter()
             .find(|damage| CORE.contains(&damage.section))
     }
-}
-
-/// Where a section is stored, and its contents once decompressed.
-pub fn read_section<'d>(
-    section: &object::Section<'d, '_>,
-    data: &'d [u8],
-) -> Result<(CompressedFileRange, Cow<'d, [u8]>), String> {
-    // zstd's decoder fills all the memory that a damaged header claims before it notices.
-    const ALWAYS_ALLOWED: u64 = 64 << 20;
-    const DEFLATES_BEST_RATIO: u64 = 1032;
-    let stored = section.compressed_file_range().map_err(|e| e.to_string())?;
-    let limit = ALWAYS_ALLOWED.max(stored.compressed_size.saturating_mul(DEFLATES_BEST_RATIO));
-    let size = stored.uncompressed_size;
-    if size > limit {
-        return Err(format!(
-            "it claims {size} bytes when decompressed, past the limit of {limit}"
-        ));
-    }
-    let bytes = stored.data(data).and_then(|data| data.decompress());
-    Ok((stored, bytes.map_err(|e| e.to_string())?))
 }

@@ -3,41 +3,14 @@
 //! `object`'s `RelocationMap` fails a whole section on one TLS offset or label difference.
 
 mod field;
-pub mod listing;
-pub mod names;
 mod tables;
 mod types;
 
-use field::Field;
+pub use field::Field;
 use object::elf::Machine;
-use object::{Object, ObjectSection, SectionIndex, SymbolIndex};
-use tables::Entry;
-pub use tables::Tables;
+use object::{Object, SectionIndex, SymbolIndex};
+pub use tables::{TableEntry, Tables, each_dynamic};
 pub use types::{Effect, Width};
-
-/// For a caller with one section to relocate.
-pub struct Relocator<'a, 'data> {
-    pub elf: &'a object::File<'data>,
-    pub machine: Machine,
-    /// The address or offset that a section's contents count from.
-    pub start: &'a dyn Fn(SectionIndex) -> Option<u64>,
-}
-
-impl Relocator<'_, '_> {
-    /// See `Linker::apply`.
-    pub fn apply(
-        &self,
-        section: &object::Section<'_, '_>,
-        bytes: &mut [u8],
-        on_symbol: impl FnMut(usize, u8, SymbolIndex),
-    ) -> Option<(usize, String)> {
-        let (index, linker) = (
-            section.index(),
-            Linker::new(self.elf, self.machine, self.start)?,
-        );
-        linker.apply(index, (bytes, (self.start)(index).unwrap_or(0)), on_symbol)
-    }
-}
 
 /// Reads the symbols once, for any number of sections.
 pub struct Linker<'a, 'data> {
@@ -94,7 +67,7 @@ impl<'a, 'data> Linker<'a, 'data> {
     #[inline]
     fn apply_one(
         &self,
-        entry: &Entry,
+        entry: &TableEntry,
         (bytes, address): (&mut [u8], u64),
         subtrahend: &mut u64,
     ) -> Result<(Effect, Width), String> {

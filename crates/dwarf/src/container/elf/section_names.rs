@@ -20,7 +20,7 @@ const LEAVES: [SectionId; 11] = [
 /// A section, and whether it is the one whose name ends in `.dwo` (§7.3.2).
 pub(super) type Key = (SectionId, bool);
 
-pub(crate) fn key(section: &object::Section<'_, '_>) -> Option<Key> {
+pub(crate) fn debug_section_key(section: &object::Section<'_, '_>) -> Option<Key> {
     let name = section.name().ok()?;
     let stem = name.strip_prefix(".z").or(name.strip_prefix('.'))?;
     let (stem, is_dwo) = stem

@@ -1,0 +1,19 @@
+//! Everything that knows the structure of an ELF file.
+//!
+//! [`File`] is the interface that the rest of the container uses. [`raw`] is for `dwgen dump` and
+//! the linter's relocation rules, whose subject is the ELF file itself.
+
+mod code_relocations;
+mod file;
+mod listing;
+mod names;
+mod parse;
+pub mod raw;
+mod relocate;
+mod section_names;
+mod sections;
+
+pub(crate) use file::File;
+pub(crate) use parse::{MAGIC, is_elf};
+pub use relocate::Tables as RelocationTables;
+pub(crate) use sections::{Sections, eh_frame_address};
