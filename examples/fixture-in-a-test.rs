@@ -35,9 +35,8 @@ fn variable_names(elf: &[u8]) -> Result<Vec<String>, Box<dyn Error>> {
     let unit = dwarf.unit(dwarf.units().next()?.ok_or("no unit")?)?;
     let (mut dies, mut names) = (unit.entries(), Vec::new());
     while let Some(die) = dies.next_dfs()? {
-        if let Some(name) = die
-            .attr_value(gimli::DW_AT_name)
-            .filter(|_| die.tag() == gimli::DW_TAG_variable)
+        if die.tag() == gimli::DW_TAG_variable
+            && let Some(name) = die.attr_value(gimli::DW_AT_name)
         {
             names.push(dwarf.attr_string(&unit, name)?.to_string()?.to_owned());
         }

@@ -1,4 +1,4 @@
-//! Every job of the libraries, run on any bytes. The mutation tests and `tools/fuzz/` share this file.
+//! Every job of the libraries, run on any bytes. The mutation tests and the fuzz targets call these.
 //!
 //! Each function returns how many answers it got, so that a test can tell that it reached them.
 
@@ -26,7 +26,10 @@ pub fn read(bytes: &[u8]) -> usize {
         let slots = symbolizer.lookup_bundle(&address).unwrap_or_default();
         for chain in views.iter().chain(&slots) {
             assert!(chain.alternatives().count() == 0 || !chain.is_exact());
-            chain.doubts().iter().for_each(|it| _ = it.to_string());
+            chain
+                .doubts()
+                .iter()
+                .for_each(|reason| _ = reason.to_string());
             answers += chain.frames().len();
         }
         if let Some(chain) = slots.first() {
@@ -51,7 +54,10 @@ pub fn read(bytes: &[u8]) -> usize {
 fn addresses<'a>(symbolizer: &Symbolizer<'a>, image: &Image<'a>) -> Vec<Address<'a>> {
     let units = symbolizer.units();
     let symbols = units.symbols().within(0..=u64::MAX);
-    let symbols = symbols.iter().filter(|it| it.section.is_code).take(8);
+    let symbols = symbols
+        .iter()
+        .filter(|symbol| symbol.section.is_code)
+        .take(8);
     let mut texts = Vec::from(["0", "1000", "ffffffffffffffff"].map(String::from));
     for symbol in symbols {
         let (name, size) = (symbol.name, symbol.size);
@@ -68,7 +74,7 @@ fn addresses<'a>(symbolizer: &Symbolizer<'a>, image: &Image<'a>) -> Vec<Address<
     for address in texts.iter().flat_map(|text| image.find_function(text)) {
         if address.placed().is_some_and(|pc| placed.insert(pc)) {
             let listed = image.list(&address).unwrap_or_default();
-            placed.extend(listed.iter().filter_map(|it| it.address.placed()));
+            placed.extend(listed.iter().filter_map(|listed| listed.address.placed()));
         }
     }
     let spread = placed.iter().step_by(placed.len() / 32 + 1);
@@ -85,7 +91,11 @@ fn variables<'a>(finder: &VariableFinder<'_, 'a>, chain: &Chain<'a>) -> Vec<Stri
         let (function, file) = (frame.function().unwrap_or("f"), frame.file().unwrap_or("a"));
         specs.push(format!("{function} $vars"));
         specs.push(format!("{file}:{} $vars", frame.line()));
-        if let Some(name) = found.variables.into_iter().find_map(|it| it.name) {
+        if let Some(name) = found
+            .variables
+            .into_iter()
+            .find_map(|variable| variable.name)
+        {
             specs.push(format!("{function}+4 {name}->x {name}.x {name}[1] {name}"));
         }
     }
@@ -107,7 +117,12 @@ pub fn lint(bytes: &[u8]) -> usize {
     }
     let measured = statistics::measure(&linter, &options);
     let compared = statistics::compare(&measured, &measured, |_| true);
-    assert!(compared.matched.iter().all(|it| it.parameters.is_empty()));
+    assert!(
+        compared
+            .matched
+            .iter()
+            .all(|function| function.parameters.is_empty())
+    );
     findings.len() + measured.functions.len()
 }
 
@@ -116,8 +131,10 @@ pub fn dump(bytes: &[u8]) -> usize {
     let function = DebugFile::from_bytes(bytes.to_vec()).ok().and_then(|file| {
         let symbolizer = Symbolizer::new(&file);
         let symbols = symbolizer.units().symbols().within(0..=u64::MAX);
-        let first = symbols.iter().find(|it| it.section.is_code && it.size > 0);
-        first.map(|it| it.name.to_owned())
+        let first = symbols
+            .iter()
+            .find(|symbol| symbol.section.is_code && symbol.size > 0);
+        first.map(|symbol| symbol.name.to_owned())
     });
     let mut dumps = 0;
     for (function, rows) in [(None, false), (None, true), (function, true)] {

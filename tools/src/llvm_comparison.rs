@@ -10,6 +10,7 @@ use object::{Object, ObjectSection, ObjectSymbol, SectionFlags};
 use opdwarf_reader::{DebugFile, Frame, Symbolizer};
 use serde::Deserialize;
 
+/// The counts of addresses by outcome.
 #[derive(Debug, Default)]
 pub struct Comparison {
     pub agreed: usize,
@@ -137,7 +138,7 @@ fn function_starts(path: &Path) -> Result<BTreeSet<u64>, Box<dyn Error>> {
     Ok(sized.map(|symbol| symbol.address()).collect())
 }
 
-/// Uniform over the bytes of the executable sections. In an object only `.text` counts, since
+/// Seeded random addresses, uniform over the bytes of the executable sections. In an object only `.text` counts, since
 /// LLVM cannot be asked about another.
 fn code_addresses(path: &Path, count: usize) -> Result<Vec<u64>, Box<dyn Error>> {
     let bytes = std::fs::read(path)?;

@@ -39,7 +39,7 @@ fn build(model: &[u8], directory: &Path, proposals: &Vocabulary) -> Result<Vec<u
         invalid
             .mistakes()
             .iter()
-            .map(|it| format!("line {}: {it}; ", it.line()))
+            .map(|mistake| format!("line {}: {mistake}; ", mistake.line()))
             .collect()
     })
 }
@@ -138,7 +138,7 @@ impl RuleFixture {
             .for_each(|finding| _ = linter.excerpt(finding));
         // Most models are not written to suit every tracer.
         let is_for_a_tracer = Rule::named(&self.rule).is_some_and(Rule::is_optional);
-        findings.retain(|it| is_for_a_tracer || !it.rule.is_optional());
+        findings.retain(|finding| is_for_a_tracer || !finding.rule.is_optional());
         Ok(findings)
     }
 }

@@ -1,4 +1,4 @@
-//! Checks one function's code: its parts, and what refers to points in them.
+//! Checks one function's code: its parts, and what refers to bundles and operations in them.
 
 use opdwarf_yaml::{Field, Name, Span};
 

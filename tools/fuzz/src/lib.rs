@@ -26,7 +26,7 @@ pub fn mutate_elf(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> u
     size.min(max_size)
 }
 
-/// A large section gets more turns, but not all of them.
+/// How often a section is chosen. The square root keeps a large section from taking nearly every mutation.
 fn weight(section: &Range<usize>) -> usize {
     section.len().isqrt()
 }

@@ -28,9 +28,9 @@ struct Args {
 fn functions(elf: &object::File<'_>) -> Vec<String> {
     let symbols = elf
         .symbols()
-        .filter(|it| it.kind() == SymbolKind::Text && it.size() > 0);
+        .filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0);
     let mut places: Vec<_> = symbols
-        .filter_map(|it| Some((it.section_index()?.0, it.address())))
+        .filter_map(|symbol| Some((symbol.section_index()?.0, symbol.address())))
         .collect();
     places.sort_unstable();
     places.dedup();
@@ -89,7 +89,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let accesses = accesses.unwrap_or_default();
         if !accesses
             .first()
-            .is_some_and(|it| seen.insert(it.address.to_string()))
+            .is_some_and(|access| seen.insert(access.address.to_string()))
         {
             continue;
         }

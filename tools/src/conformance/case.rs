@@ -6,7 +6,7 @@ use super::row::{Row, operation_pointer};
 use crate::{Result, project_path};
 
 pub struct Case {
-    /// The file's stem, less the number that orders it.
+    /// The file's stem, without the number that orders it.
     pub name: String,
     pub elf: Vec<u8>,
     pub expected: Vec<Row>,
@@ -50,7 +50,7 @@ fn load(path: &Path) -> Result<Case> {
     })
 }
 
-/// Reads `0x1000[2] line 3` or `0x1000[0] end`. A comma starts the working.
+/// Reads `0x1000[2] line 3` or `0x1000[0] end`. Any text after a comma is an explanation, and is ignored.
 fn expected_row(text: &str) -> Option<Row> {
     let words: Vec<&str> = text.split(',').next()?.split_whitespace().collect();
     let (pointer, line) = match words[..] {

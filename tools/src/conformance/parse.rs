@@ -31,12 +31,14 @@ pub fn llvm(out: &str) -> Vec<Row> {
             } else {
                 None
             },
-            line: line
-                .parse()
-                .ok()
-                .filter(|_| !rest.contains(&"end_sequence")),
+            line: line_unless_end(line, rest.contains(&"end_sequence")),
         })
     })
+}
+
+/// A row's line. The line at the end of a sequence is not compared, since not every reader shows it.
+fn line_unless_end(line: &str, is_end: bool) -> Option<u64> {
+    if is_end { None } else { line.parse().ok() }
 }
 
 /// `LINE:COLUMN FLAGS DISCRIMINATOR ISA OP_INDEX ADDRESS`
@@ -50,7 +52,7 @@ pub fn elfutils(out: &str) -> Vec<Row> {
             // It shows an end as the sequence's last byte, as the control case confirms.
             address: hex(address)?.wrapping_add(is_end.into()),
             op_index: Some(op_index.parse().ok()?),
-            line: position.split_once(':')?.0.parse().ok().filter(|_| !is_end),
+            line: line_unless_end(position.split_once(':')?.0, is_end),
         })
     })
 }
@@ -138,7 +140,7 @@ pub fn libdwarf(out: &str) -> Vec<Row> {
         Some(Row {
             address: hex(address)?,
             op_index: None,
-            line: line.parse().ok().filter(|_| !rest.contains(&"ET")),
+            line: line_unless_end(line, rest.contains(&"ET")),
         })
     })
 }

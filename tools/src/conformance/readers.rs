@@ -11,9 +11,9 @@ pub const FILE: &str = "case.elf";
 
 #[derive(Clone, Copy)]
 enum Method {
-    /// These arguments make it list the rows.
+    /// The reader lists the rows when given these arguments, and the function parses its output.
     List(&'static [&'static str], fn(&str) -> Vec<Row>),
-    /// It takes `-e FILE ADDRESS...`, and prints `FILE:LINE` for each address.
+    /// The reader takes `-e FILE ADDRESS...`, and prints `FILE:LINE` for each address.
     LookUp,
 }
 
@@ -52,7 +52,7 @@ const OTHERS: [(&str, &str, &str, Method); 6] = [
 
 pub struct Reader {
     pub name: String,
-    /// With its version, if it is installed.
+    /// The heading of the reader's column, with its version if it is installed.
     pub heading: String,
     program: Option<PathBuf>,
     method: Method,
@@ -122,7 +122,7 @@ impl Reader {
         }
     }
 
-    /// What it shows of `FILE` or why it shows nothing, and the transcript. None if not installed.
+    /// Runs the reader on `FILE`. Returns its reading or why it failed, and the transcript; None if it is not installed.
     pub fn run(&self, case: &Case, directory: &Path) -> Option<(Result<Reading, String>, String)> {
         let addresses = addresses(&case.expected);
         let arguments: Vec<String> = match self.method {

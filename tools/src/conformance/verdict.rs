@@ -10,7 +10,7 @@ pub enum Verdict {
     /// The rows at slot 0 and the ends are right, and all the others are missing.
     Drops,
     Wrong,
-    /// It gave nothing to judge, for this reason.
+    /// The reader gave nothing to judge, for this reason.
     Failed(String),
     NotInstalled,
 }
@@ -52,7 +52,7 @@ pub fn judge(expected: &[Row], reading: &Reading) -> Verdict {
     }
 }
 
-/// Order does not count, since elfutils and gdb sort their rows.
+/// Whether the reader shows exactly the expected rows. Order is ignored, since elfutils and gdb sort their rows.
 fn are_same<'a>(expected: impl Iterator<Item = &'a Row>, actual: &[Row]) -> bool {
     let mut expected: Vec<Row> = expected.map(|row| as_shown(row, actual)).collect();
     let mut actual = actual.to_vec();
@@ -61,11 +61,10 @@ fn are_same<'a>(expected: impl Iterator<Item = &'a Row>, actual: &[Row]) -> bool
     expected == actual
 }
 
-/// An expected row, less its op_index if the reader's rows have none.
+/// An expected row as this reader would show it: without op_index, if the reader never prints one.
 pub fn as_shown(row: &Row, actual: &[Row]) -> Row {
-    let op_index = row
-        .op_index
-        .filter(|_| actual.iter().any(|row| row.op_index.is_some()));
+    let shows_op_index = actual.iter().any(|row| row.op_index.is_some());
+    let op_index = if shows_op_index { row.op_index } else { None };
     Row { op_index, ..*row }
 }
 

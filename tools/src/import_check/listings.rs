@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 #[derive(Default)]
 pub struct Op {
-    /// Without the stack, frame and link registers, which the disassembly may leave out.
+    /// The registers that the operation names, without the stack, frame and link registers, which the disassembly may leave out.
     pub registers: BTreeSet<String>,
     /// The register that it sets.
     pub sets: Option<String>,
@@ -19,7 +19,7 @@ pub struct Op {
 pub struct Function {
     pub name: String,
     pub section: String,
-    /// Each after its address, if it is from the disassembly.
+    /// Each packet's address and operations. The address is 0 in the machine code dump.
     pub packets: Vec<(u64, Vec<Op>)>,
 }
 
@@ -89,11 +89,10 @@ pub fn machine_code(dump: &str) -> Vec<Function> {
     ];
     let function = |text: &str| {
         let (mut packets, mut packet) = (Vec::new(), Vec::new());
-        let body = text
-            .split_once("\nbb.")
-            .filter(|_| !text.contains("INLINEASM"))
-            .unwrap_or_default()
-            .1;
+        let body = match text.split_once("\nbb.") {
+            Some((_, body)) if !text.contains("INLINEASM") => body,
+            _ => "",
+        };
         for line in body.lines().filter(|line| {
             line.starts_with("  ")
                 && !line.starts_with("  successors")
@@ -110,7 +109,12 @@ pub fn machine_code(dump: &str) -> Vec<Function> {
                 packet.push(Op {
                     location: location.to_owned(),
                     is_memory,
-                    ..operation(explicit, explicit.split_once(" = ").map(|it| it.0))
+                    ..operation(
+                        explicit,
+                        explicit
+                            .split_once(" = ")
+                            .map(|(destination, _)| destination),
+                    )
                 });
             }
             if !line.starts_with("    ") && !packet.is_empty() {
@@ -133,7 +137,7 @@ pub fn disassembly(listing: &str) -> Vec<Function> {
     let (mut functions, mut section) = (Vec::<Function>::new(), "");
     let hex = |text: &str| u64::from_str_radix(text.trim(), 16).ok();
     // A linker's padding does not decode.
-    for line in listing.lines().filter(|it| !it.ends_with("<unknown>")) {
+    for line in listing.lines().filter(|line| !line.ends_with("<unknown>")) {
         if let Some(name) = line.strip_prefix("Disassembly of section ") {
             section = name.trim_end_matches(':');
         } else if let Some((_, name)) = line
@@ -148,11 +152,11 @@ pub fn disassembly(listing: &str) -> Vec<Function> {
         } else if let (Some((address, text)), Some(function)) =
             (line.split_once(":\t"), functions.last_mut())
         {
-            function.packets.extend(
-                hex(address)
-                    .filter(|_| text.contains('{'))
-                    .map(|address| (address, Vec::new())),
-            );
+            if text.contains('{')
+                && let Some(address) = hex(address)
+            {
+                function.packets.push((address, Vec::new()));
+            }
             let ops = text
                 .splitn(3, '\t')
                 .nth(2)
@@ -169,10 +173,10 @@ pub fn disassembly(listing: &str) -> Vec<Function> {
                 let unconditional = op
                     .strip_prefix("if (")
                     .and_then(|op| op.split_once(") "))
-                    .map_or(op, |it| it.1);
+                    .map_or(op, |(_, rest)| rest);
                 let sets = unconditional
                     .split_once("= ")
-                    .map(|it| it.0)
+                    .map(|(destination, _)| destination)
                     .filter(|sets| !sets.contains("mem"));
                 if let Some((_, packet)) = function.packets.last_mut() {
                     packet.push(Op {

@@ -14,17 +14,18 @@ use serde_json::Value;
 use crate::Result;
 use listings::Op;
 
+/// The counts of operations by outcome.
 #[derive(Debug, Default)]
 pub struct Comparison {
-    /// Registers and numbers leave one location, and it is ours.
+    /// Operations whose registers and numbers match exactly one location in LLVM's dump, which is the imported one.
     pub confirmed: usize,
-    /// They leave several, and ours is among them.
+    /// Operations that match several locations, of which one is the imported one.
     pub undecided: usize,
-    /// In packets or functions that this check cannot pair.
+    /// Operations in packets or functions that this check cannot pair.
     pub unchecked: usize,
     pub wrong: Vec<String>,
     pub with_line: usize,
-    /// Of those, the ones to which `llvm-symbolizer` gives other functions or calls.
+    /// Operations with a line to which `llvm-symbolizer` gives other functions or calls.
     pub llvm_differs: usize,
 }
 
@@ -44,15 +45,17 @@ pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result
     let file = DebugFile::open(built)?;
     let (symbolizer, mut comparison) = (Symbolizer::new(&file), Comparison::default());
     // llvm-symbolizer takes an object's address for that of any section.
-    let has_one_address_space =
-        is_linked || encoded.iter().all(|it| it.section == encoded[0].section);
+    let has_one_address_space = is_linked
+        || encoded
+            .iter()
+            .all(|function| function.section == encoded[0].section);
     let mut answers = Vec::new();
     for machine in listings::machine_code(&String::from_utf8_lossy(&dump.stderr)) {
         // A linker may have put stubs or padding after it.
         let mut named = encoded
             .iter()
             .filter(|function| function.name == machine.name);
-        let fits = |function: &&listings::Function| {
+        let has_same_packets = |function: &&listings::Function| {
             !machine.packets.is_empty()
                 && function.packets.len() >= machine.packets.len()
                 && function
@@ -61,9 +64,9 @@ pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result
                     .zip(&machine.packets)
                     .all(|(a, b)| a.1.len() == b.1.len())
         };
-        let Some(function) = named.clone().find(fits) else {
+        let Some(function) = named.clone().find(has_same_packets) else {
             comparison.unchecked += named.next().map_or(0, |function| {
-                function.packets.iter().map(|it| it.1.len()).sum()
+                function.packets.iter().map(|(_, ops)| ops.len()).sum()
             });
             continue;
         };
@@ -171,7 +174,7 @@ fn is_at(frames: &[Frame], location: &str) -> bool {
     frames.len() == positions.len() && frames.iter().zip(&positions).all(is_same)
 }
 
-/// Where its lines and columns are an operation's, so must its names be.
+/// Counts the operations whose chain differs from `llvm-symbolizer`'s. Where the lines and columns agree, the names must too.
 fn beside_symbolizer(
     object: &Path,
     answers: &[(u64, Vec<Vec<Frame>>)],

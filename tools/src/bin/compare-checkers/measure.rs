@@ -16,7 +16,7 @@ pub struct Measured {
     pub group: String,
     pub name: String,
     pub verdicts: Vec<Verdict>,
-    /// None unless the file is faulty.
+    /// Whether each checker caught the fault. None if the file is healthy or repaired.
     pub caught: Option<Vec<bool>>,
 }
 
@@ -29,20 +29,19 @@ pub fn fixtures(checkers: &[Checker]) -> Result<Vec<Measured>> {
     let measure = |fixture: &RuleFixture| {
         let (rule, case, is_faulty) = key(fixture);
         let own = &outcomes[&key(fixture)];
-        let caught = match is_faulty {
-            false => None,
-            true => {
-                let twin = [case, None]
-                    .into_iter()
-                    .find_map(|case| outcomes.get(&(rule, case, false)));
-                let twin = twin.ok_or_else(|| format!("`{rule}` has no repaired fixture"))?;
-                Some(
-                    own.iter()
-                        .zip(twin)
-                        .map(|(own, twin)| own.says_more_than(twin))
-                        .collect(),
-                )
-            }
+        let caught = if is_faulty {
+            let twin = [case, None]
+                .into_iter()
+                .find_map(|case| outcomes.get(&(rule, case, false)));
+            let twin = twin.ok_or_else(|| format!("`{rule}` has no repaired fixture"))?;
+            Some(
+                own.iter()
+                    .zip(twin)
+                    .map(|(own, twin)| own.says_more_than(twin))
+                    .collect(),
+            )
+        } else {
+            None
         };
         let last_part = |part: Option<&std::ffi::OsStr>| {
             part.unwrap_or_default().to_string_lossy().into_owned()
@@ -57,7 +56,7 @@ pub fn fixtures(checkers: &[Checker]) -> Result<Vec<Measured>> {
     fixtures.iter().map(measure).collect()
 }
 
-/// Its rule, its case, and whether it is faulty.
+/// Identifies a fixture by its rule, its case, and whether it is faulty.
 fn key(fixture: &RuleFixture) -> (&str, Option<&str>, bool) {
     (
         &fixture.rule,

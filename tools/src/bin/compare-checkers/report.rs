@@ -16,7 +16,9 @@ fn table(
     checkers: &[Checker],
     rows: impl Iterator<Item = Vec<String>>,
 ) -> String {
-    let tools = checkers.iter().map(|it| format!("`{}`", it.tool.title()));
+    let tools = checkers
+        .iter()
+        .map(|checker| format!("`{}`", checker.tool.title()));
     let headings: Vec<String> = headings
         .iter()
         .map(ToString::to_string)
@@ -28,7 +30,7 @@ fn table(
 }
 
 fn row<'m>(title: &str, files: &[&'m Measured], has: impl Fn(&str) -> bool) -> Row<'m> {
-    let files = files.iter().copied().filter(|it| has(&it.group));
+    let files = files.iter().copied().filter(|file| has(&file.group));
     (title.to_owned(), files.collect())
 }
 
@@ -51,7 +53,7 @@ fn by_group<'m>(files: &[&'m Measured]) -> Vec<Row<'m>> {
 fn by_path<'m>(files: &[&'m Measured]) -> Vec<Row<'m>> {
     let groups = files.chunk_by(|a, b| a.group == b.group);
     let mut rows: Vec<Row<'m>> = groups
-        .map(|it| (format!("`{}`", it[0].group), it.to_vec()))
+        .map(|group| (format!("`{}`", group[0].group), group.to_vec()))
         .collect();
     rows.push(row("**All**", files, |_| true));
     rows
@@ -60,15 +62,15 @@ fn by_path<'m>(files: &[&'m Measured]) -> Vec<Row<'m>> {
 /// Each cell counts the faults caught or the files with errors, then any runs that did not finish.
 fn counts(headings: &[&str], checkers: &[Checker], rows: Vec<Row<'_>>) -> String {
     let cell = |files: &[&Measured], tool: usize| {
-        let hits = files.iter().filter(|it| match &it.caught {
+        let hits = files.iter().filter(|file| match &file.caught {
             Some(caught) => caught[tool],
-            None => it.verdicts[tool] == Verdict::Error,
+            None => file.verdicts[tool] == Verdict::Error,
         });
         let mut cell = hits.count().to_string();
         for verdict in [Verdict::TimedOut, Verdict::Crashed] {
             match files
                 .iter()
-                .filter(|it| it.verdicts[tool] == verdict)
+                .filter(|file| file.verdicts[tool] == verdict)
                 .count()
             {
                 0 => {}
@@ -97,7 +99,8 @@ fn word(verdict: Verdict) -> &'static str {
 }
 
 pub fn summary(checkers: &[Checker], fixtures: &[Measured], healthy: &[Measured]) -> String {
-    let (faulty, repaired): (Vec<_>, Vec<_>) = fixtures.iter().partition(|it| it.caught.is_some());
+    let (faulty, repaired): (Vec<_>, Vec<_>) =
+        fixtures.iter().partition(|file| file.caught.is_some());
     let mut text = format!(
         "## Faults caught\n\n\
          A fault is caught if the checker says more about the faulty file than about its repaired twin.\n\
