@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use opdwarf_dwarf::meaning::{LineTable, RangeEntry, Scopes, Sequence, Unit, Units};
+use opdwarf_dwarf::tables::address_ranges::AddressRangeSet;
+use opdwarf_dwarf::tables::contributions::contributions;
 use opdwarf_dwarf::{Damage, Intervals};
 
 /// What can be known of the units' code without parsing their DIEs or rows.
@@ -43,22 +45,24 @@ impl Coverage {
 pub(crate) fn from_aranges(units: &Units<'_>) -> (Coverage, Vec<usize>) {
     let mut entries = Vec::new();
     let mut is_listed = vec![false; units.count()];
-    for set in gimli::DebugAranges::from(units.section(gimli::SectionId::DebugAranges))
-        .headers()
-        .map_while(Result::ok)
-    {
-        let Some(unit) = units.index_at(set.debug_info_offset().0) else {
+    for contribution in contributions(units.section(gimli::SectionId::DebugAranges)).flatten() {
+        // The standard has only version 2, but some producers have written 3.
+        let Ok(set @ AddressRangeSet { version: 2 | 3, .. }) = AddressRangeSet::read(contribution)
+        else {
+            continue;
+        };
+        let offset = usize::try_from(set.debug_info_offset.value).unwrap_or(usize::MAX);
+        let (Some(unit), Ok(tuples)) = (units.index_at(offset), set.tuples()) else {
             continue;
         };
         is_listed[unit] = true;
-        let size = set.encoding().address_size;
-        let mut tuples = set.entries();
-        while let Ok(Some(tuple)) = tuples.next_raw() {
-            let begin = tuple.address();
+        // A linker can leave a terminator for a dropped function, so the tuples after one count.
+        for tuple in tuples.filter(|tuple| !tuple.is_terminator()) {
+            let begin = tuple.address.value;
             let entry = RangeEntry {
                 begin,
-                end: begin.saturating_add(tuple.length()),
-                discarded: units.layout().is_discarded(begin, size),
+                end: begin.saturating_add(tuple.length.value),
+                discarded: units.layout().is_discarded(begin, set.address_size),
             };
             entries.push((entry, unit));
         }

@@ -6,7 +6,7 @@ use gimli::SectionId;
 
 use crate::container::DebugFile;
 use crate::cursor::Slice;
-use crate::tables::package_index::Row;
+use crate::tables::package_index::PackageRow;
 
 /// Where a user finds something.
 pub struct Place<'a> {
@@ -33,7 +33,7 @@ pub(crate) struct Source<'a> {
     /// The file that was opened, which has the code.
     pub program: &'a DebugFile,
     /// A unit's contributions to a package.
-    pub row: Option<Arc<Row>>,
+    pub row: Option<Arc<PackageRow>>,
     /// This is for a split unit that has its skeleton.
     pub is_paired: bool,
 }
@@ -61,14 +61,14 @@ impl<'a> Source<'a> {
         }
         let is_index = matches!(id, SectionId::DebugCuIndex | SectionId::DebugTuIndex);
         let whole = self.file.section(id, self.role == Role::Split && !is_index);
-        let part = self.row.as_ref().and_then(|row| row.part(id));
+        let part = self.row.as_ref().and_then(|row| row.contribution(id));
         part.map_or(whole, |part| whole.range(part))
     }
 
     pub fn place(&self, id: SectionId, offset: usize) -> Place<'a> {
         let is_in_program = self.is_skeletons(id) || std::ptr::eq(self.file, self.program);
         let dwo_name = id.dwo_name().filter(|_| self.role == Role::Split);
-        let part = self.row.as_ref().and_then(|row| row.part(id));
+        let part = self.row.as_ref().and_then(|row| row.contribution(id));
         Place {
             companion: self.file.path.as_deref().filter(|_| !is_in_program),
             section: dwo_name.unwrap_or(id.name()),

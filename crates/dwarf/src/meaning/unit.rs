@@ -36,6 +36,11 @@ pub struct Bases {
     pub loclists: usize,
     /// In `.debug_rnglists`. In GNU's split DWARF 4, what offsets in `.debug_ranges` count from.
     pub rnglists: usize,
+    /// The size of the segment selector before each address in `.debug_addr` (§7.27).
+    pub addr_selector_size: u8,
+    /// Whether the string offsets have 8 bytes in a unit of the 32-bit format. llvm-dwp widens them
+    /// where a package's `.debug_str.dwo` is larger than 4 GiB.
+    pub has_widened_str_offsets: bool,
 }
 
 /// A unit whose header, abbreviations and first DIE decode.

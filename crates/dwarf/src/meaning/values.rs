@@ -1,8 +1,8 @@
 //! Resolves the values that lead to another section: strings, indexed addresses and lists
 //! (§7.5.5, §7.26 to §7.29).
 
-use gimli::SectionId;
 use gimli::constants::*;
+use gimli::{Format, SectionId};
 use opdwarf_codes::Class;
 
 use super::source::Role;
@@ -41,9 +41,19 @@ impl<'a> Unit<'a> {
         Some(supplementary.section(SectionId::DebugStr, false))
     }
 
+    /// The format in which the unit's table in `.debug_str_offsets` is read.
+    #[inline]
+    pub fn string_offsets_format(&self) -> Format {
+        if self.bases.has_widened_str_offsets {
+            Format::Dwarf64
+        } else {
+            self.encoding().format
+        }
+    }
+
     /// An entry of the unit's table in `.debug_str_offsets` (§7.26).
     pub fn string_offset(&self, index: u64) -> Result<u64, DecodeError> {
-        let size = self.encoding().format.word_size();
+        let size = self.string_offsets_format().word_size();
         self.table_entry(
             SectionId::DebugStrOffsets,
             self.bases.str_offsets,
@@ -55,9 +65,14 @@ impl<'a> Unit<'a> {
     /// An entry of the unit's table in `.debug_addr` (§7.27).
     #[inline]
     pub fn indexed_address(&self, index: u64) -> Result<u64, DecodeError> {
+        // A segment selector precedes this address and each one before it.
+        let selectors =
+            (index.saturating_add(1)).saturating_mul(self.bases.addr_selector_size.into());
         self.table_entry(
             SectionId::DebugAddr,
-            self.bases.addr,
+            self.bases
+                .addr
+                .saturating_add(selectors.try_into().unwrap_or(usize::MAX)),
             index,
             self.address_size(),
         )

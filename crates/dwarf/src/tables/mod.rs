@@ -5,13 +5,19 @@
 //! the decoding is returned as it is stored.
 
 pub mod abbreviations;
+pub mod address_ranges;
 pub mod contributions;
 pub mod dies;
 pub mod expression;
+pub mod field_array;
+pub mod indexed;
 pub mod line_header;
 pub mod line_program;
 pub mod lists;
+pub mod macros;
+pub mod name_index;
 pub mod operands;
 pub mod package_index;
+pub mod public_names;
 pub mod unit_header;
 pub mod value;

@@ -10,12 +10,12 @@ use crate::container::{BadLink, Link, Unread};
 use crate::damage::Damage;
 use crate::meaning::source::{Role, Source};
 use crate::meaning::unit::Unit;
-use crate::tables::package_index::Row;
+use crate::tables::package_index::PackageRow;
 
 impl<'a> Units<'a> {
     /// What part of `Units::section` a unit of a package has. None where it has the whole.
     pub fn contribution(&self, index: usize, id: SectionId) -> Option<std::ops::Range<usize>> {
-        self.row(index)?.part(id)
+        self.row(index)?.contribution(id)
     }
 
     /// The first fault of a package's indexes. With one, it has no units and no sections.
@@ -23,7 +23,7 @@ impl<'a> Units<'a> {
         self.rows.as_ref().err()
     }
 
-    fn row(&self, index: usize) -> Option<&Arc<Row>> {
+    fn row(&self, index: usize) -> Option<&Arc<PackageRow>> {
         self.rows.as_ref().ok()?.get(index)
     }
 

@@ -18,7 +18,7 @@ use crate::cursor::Slice;
 use crate::damage::{Damage, DecodeError};
 use crate::tables::abbreviations::Abbreviations;
 use crate::tables::contributions::contributions;
-use crate::tables::package_index::{self, Row};
+use crate::tables::package_index::{self, PackageRow};
 use crate::tables::unit_header::UnitHeader;
 
 /// What units have in common if they can share one decoded abbreviation table: the start of their
@@ -80,7 +80,7 @@ pub struct Units<'a> {
     symbols: OnceLock<Symbols<'a>>,
     split_files: OnceLock<SplitFiles<'a>>,
     /// By unit, in a package.
-    rows: Result<Vec<Arc<Row>>, Damage>,
+    rows: Result<Vec<Arc<PackageRow>>, Damage>,
     /// For split units, the first skeleton with each id.
     skeletons: HashMap<Option<u64>, Arc<Unit<'a>>>,
     by_dwo_id: OnceLock<(HashMap<u64, usize>, Option<Damage>)>,

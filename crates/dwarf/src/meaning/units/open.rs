@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use gimli::SectionId;
 use gimli::constants::*;
+use gimli::{Format, SectionId};
 use opdwarf_codes::{DW_AT_VIEW_version, DW_AT_VLIW_version};
 
 use super::Units;
@@ -12,6 +12,10 @@ use crate::damage::{Damage, DecodeError};
 use crate::meaning::unit::{Bases, Unit, Version};
 use crate::tables::abbreviations::Abbreviations;
 use crate::tables::contributions::Contribution;
+use crate::tables::indexed::IndexedTable;
+use crate::tables::indexed::IndexedTableKind::{
+    Addresses, LocationLists, RangeLists, StringOffsets,
+};
 use crate::tables::unit_header::UnitHeader;
 use crate::tables::value::Value;
 
@@ -177,9 +181,16 @@ impl<'a> Unit<'a> {
         }
         // A split unit's tables start right after their headers, whatever it states (§3.1.3).
         if self.is_split() && encoding.version >= 5 {
-            let length_size = usize::from(encoding.format.initial_length_size());
-            self.bases.str_offsets = length_size + 4;
-            (self.bases.loclists, self.bases.rnglists) = (length_size + 8, length_size + 8);
+            let strings = Contribution::read(self.section(SectionId::DebugStrOffsets), 0);
+            self.bases.has_widened_str_offsets = encoding.format == Format::Dwarf32
+                && strings.is_ok_and(|table| table.format == Format::Dwarf64);
+            self.bases.str_offsets = StringOffsets.header_size(self.string_offsets_format());
+            self.bases.loclists = LocationLists.header_size(encoding.format);
+            self.bases.rnglists = RangeLists.header_size(encoding.format);
+        } else if encoding.version >= 5 && self.bases.addr != 0 {
+            let section = self.section(SectionId::DebugAddr);
+            let table = IndexedTable::with_base(Addresses, section, self.bases.addr);
+            self.bases.addr_selector_size = table.map_or(0, |table| table.segment_selector_size);
         }
     }
 
@@ -188,6 +199,7 @@ impl<'a> Unit<'a> {
         (self.base_address, self.comp_dir) = (skeleton.base_address, skeleton.comp_dir);
         (self.vliw_version, self.view_version) = (skeleton.vliw_version, skeleton.view_version);
         self.bases.addr = skeleton.bases.addr;
+        self.bases.addr_selector_size = skeleton.bases.addr_selector_size;
         if self.version() < 5 {
             self.bases.rnglists = skeleton.bases.rnglists;
         }
