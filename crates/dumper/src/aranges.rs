@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use gimli::{Encoding, SectionId};
 use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::Kind;
+use opdwarf_yaml::write::{self as yaml, Mapping};
 
-use crate::model::{Dumper, Table};
-use crate::parse::{Address, unsigned};
-use crate::yaml::{self, Mapping};
+use crate::dumper::{Dumper, Table};
+use crate::input::{Address, unsigned};
 
 impl Dumper<'_> {
     pub fn aranges(&self) -> Vec<Table> {

@@ -2,19 +2,20 @@
 //! can refuse an edit that makes them stale.
 
 use opdwarf_producer::round_trip::{Aspect, Checksums, is_optional_index};
-
-use crate::yaml::{self, Mapping};
+use opdwarf_yaml::write::{self as yaml, Mapping};
 
 /// An entry of the model's `sections`.
-pub struct Stated {
-    /// The model's name for it.
+pub struct SectionEntry {
+    /// The model's name for the section.
     pub name: String,
-    /// All but `assumes`.
+    /// Every key except `assumes`.
     pub keys: Mapping,
+    /// What its bytes may refer to, which become the keys of `assumes`.
     pub aspects: Vec<Aspect>,
 }
 
-impl Stated {
+impl SectionEntry {
+    /// An entry whose bytes refer to nothing else in the model.
     pub fn without_assumptions(keys: Mapping) -> Self {
         Self {
             name: String::new(),
@@ -23,8 +24,8 @@ impl Stated {
         }
     }
 
-    /// `assumes` goes after the name, where a reader sees it before the bytes.
-    pub fn entry(&self, checksums: &Checksums) -> Mapping {
+    /// The whole entry. `assumes` goes after the name, where a reader sees it before the bytes.
+    pub fn with_checksums(&self, checksums: &Checksums) -> Mapping {
         let mut keys = self.keys.clone();
         if !self.aspects.is_empty() {
             let assumes = assumes(&self.name, &self.aspects, checksums);
@@ -47,7 +48,7 @@ pub fn assumes(section: &str, aspects: &[Aspect], checksums: &Checksums) -> Mapp
     out
 }
 
-/// What the section refers to, if it is an index of names.
+/// What the section of this name refers to, if it is an index of names.
 pub fn aspects_of_index(name: &str) -> Vec<Aspect> {
     if !is_optional_index(name) {
         return Vec::new();

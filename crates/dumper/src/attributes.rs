@@ -1,243 +1,268 @@
-//! Writes an attribute's value, with its form unless that is the one that the producer would choose.
+//! Writes an attribute's value, with its form unless the producer would choose that form itself.
 
 use gimli::SectionId;
 use gimli::constants::*;
+use opdwarf_dwarf::tables::padding::EncodedValue;
 use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{
     Class, Classes, DW_AT_LLVM_stmt_sequence, Kind, Set, names_a_file, required_by,
 };
+use opdwarf_yaml::write::{self as yaml, Mapping, Yaml, hex_bytes};
 
+use crate::dumper::Dumper;
 use crate::expressions::Context;
-use crate::lists::ListKind;
-use crate::model::Dumper;
-use crate::names::{is_padded, leb128_size, with_size};
-use crate::parse::{Place, Unit, Value};
-use crate::paths::path_value;
-use crate::yaml::{self, Mapping, Yaml, hex_bytes};
+use crate::input::{ListKind, Unit};
+use crate::labels::with_size;
+use crate::line_program::path_value;
 
-/// A value, and whether the model gets its form without naming it.
-type Written = (Yaml, bool);
-
-/// The DIE that a value belongs to.
-pub struct Owner<'o> {
-    pub unit: &'o Unit,
-    pub values: &'o [Value],
-    /// Where its next sibling would start, if `sibling: next` means that.
-    pub next: Option<usize>,
+/// The DIE whose attributes are written.
+pub struct DieContext<'c> {
+    pub unit: &'c Unit,
+    pub values: &'c [EncodedValue],
+    /// The offset of its next sibling, if `sibling: next` would mean that offset.
+    pub next_sibling: Option<usize>,
 }
 
-fn raw(number: String) -> Written {
-    (
-        Mapping::default().with("raw", yaml::number(number)).into(),
-        false,
-    )
+/// A value as the model writes it.
+struct WrittenValue {
+    yaml: Yaml,
+    /// The producer gives it the file's form, so the model need not name that form.
+    has_default_form: bool,
 }
 
-impl<'d> Dumper<'d> {
-    /// A code is named only in a unit where it is the proposal's.
+impl WrittenValue {
+    fn new(yaml: impl Into<Yaml>, has_default_form: bool) -> Self {
+        Self {
+            yaml: yaml.into(),
+            has_default_form,
+        }
+    }
+
+    /// A number that the producer stores as it is, without looking it up in any table.
+    fn raw(number: String) -> Self {
+        Self::new(Mapping::default().with("raw", yaml::number(number)), false)
+    }
+}
+
+/// The classes that the form can hold. DWARF 3 has the most, since its blocks can be expressions and
+/// its constants offsets.
+fn classes_of_form(value: &EncodedValue) -> Classes {
+    Classes::of_form(value.form, 3)
+}
+
+impl Dumper<'_> {
+    /// An attribute's key. A proposal's code is named only in a unit that has the attribute which the
+    /// proposal requires, since elsewhere it may be another vendor's.
     pub fn attribute_name(&self, unit: &Unit, name: DwAt) -> String {
-        let vocabulary = &self.options.vocabulary;
-        let requires = match vocabulary.declared().attributes.get(&name.0) {
+        let required = match self.options.vocabulary.declared().attributes.get(&name.0) {
             Some(declared) => declared.placement.requires.map(DwAt),
             None => required_by(name),
         };
-        let is_ours =
-            requires.is_none_or(|required| self.input.root_value(unit, required).is_some());
-        vocabulary
-            .names(Set::Attribute)
-            .name(name.0)
-            .filter(|_| is_ours)
-            .map_or_else(|| yaml::hex(name.0), yaml::quoted)
+        let applies =
+            required.is_none_or(|required| self.input.root_attribute(unit, required).is_some());
+        match self.code_name(Set::Attribute, name.0) {
+            Some(known) if applies => yaml::quoted(known),
+            _ => yaml::hex(name.0),
+        }
     }
 
-    pub fn attribute(&self, owner: &Owner<'_>, value: &Value) -> Yaml {
-        let (mut written, is_default) = self.value(owner, value);
-        let size = value.operand.place.len() as i128;
-        let has_padded_length = value.operand.kind == Kind::Block
-            && value.operand.value as usize > leb128_size(size, false)
-            && self.options.function.is_none();
-        if !is_default || !value.indirections.is_empty() || has_padded_length {
-            let form = self
-                .options
-                .vocabulary
-                .names(Set::Form)
-                .name(value.form.0)
-                .unwrap_or_default();
-            let mut keys = Mapping::default().with(form, written);
-            keys.put_if(has_padded_length, "length_size", value.operand.value);
-            written = keys.into();
+    /// An attribute's value, inside the keys that state its form and its padding.
+    pub fn attribute(&self, die: &DieContext<'_>, value: &EncodedValue) -> Yaml {
+        let WrittenValue {
+            mut yaml,
+            has_default_form,
+        } = self.value(die, value);
+        let keeps_length = value.operand.kind == Kind::Block && !self.is_excerpt();
+        let length_size = if keeps_length {
+            value.operand.padded_size()
+        } else {
+            None
+        };
+        if !has_default_form || !value.form_codes.is_empty() || length_size.is_some() {
+            let form = self.code_name(Set::Form, value.form.0).unwrap_or_default();
+            let mut keys = Mapping::default().with(form, yaml);
+            if let Some(size) = length_size {
+                keys.put("length_size", size);
+            }
+            yaml = keys.into();
         }
-        for form in value.indirections.iter().rev() {
-            let mut keys = Mapping::default().with("indirect", written);
-            keys.put_if(is_padded(form), "form_size", form.place.len());
-            written = keys.into();
+        for code in value.form_codes.iter().rev() {
+            let mut keys = Mapping::default().with("indirect", yaml);
+            if let Some(size) = code.padded_size() {
+                keys.put("form_size", size);
+            }
+            yaml = keys.into();
         }
         if value.name == DW_AT_LLVM_stmt_sequence {
             self.assume(Aspect::Lines);
         }
-        written
+        yaml
     }
 
-    /// Notes that the model has this string.
-    pub fn string(&self, place: Place) -> Option<&'d [u8]> {
-        self.used_strings.borrow_mut().insert(place);
-        self.input.string(place.0, place.1 as i128)
+    /// The classes that the standard or a proposal allows for the attribute.
+    fn allowed_classes(&self, value: &EncodedValue) -> Classes {
+        self.options
+            .vocabulary
+            .classes(value.name.0)
+            .unwrap_or_default()
     }
 
-    fn value(&self, owner: &Owner<'_>, value: &Value) -> Written {
-        let (unit, operand) = (owner.unit, &value.operand);
-        let (allowed, holds) = (
-            self.options
-                .vocabulary
-                .classes(value.name.0)
-                .unwrap_or_default(),
-            value.classes(3),
-        );
-        let only = |class: Class| allowed == Classes::of(&[class]);
-        // In part of a file the layout is new in any case, and the forms that serve it say nothing.
-        let is_partial = self.options.function.is_some();
-        let number = || self.number(unit.section, operand, true);
-        let sized = |text: String| {
-            if is_partial {
-                text
-            } else {
-                with_size(text, operand)
-            }
-        };
+    /// The producer can choose a form only where the attribute's class is not in doubt.
+    fn allows_only(&self, value: &EncodedValue, class: Class) -> bool {
+        self.allowed_classes(value) == Classes::of(&[class])
+    }
 
-        if let Some(written) = self
-            .list(owner, value, allowed)
-            .or_else(|| self.table(unit, value))
-        {
-            written
-        } else if holds.has(Class::String) {
-            let is_indexed = !matches!(
-                value.form,
-                DW_FORM_string | DW_FORM_strp | DW_FORM_line_strp
-            );
-            let place = self.input.string_place(unit, unit.section, value);
-            let place = place.filter(|_| {
-                let has_usual_size = is_partial || !is_padded(operand);
-                !is_indexed
-                    || (has_usual_size
-                        && self.keeps_index(unit, SectionId::DebugStrOffsets, operand.value))
-            });
-            let usual = match (unit.is_split(), unit.encoding.version) {
-                (false, _) => DW_FORM_strp,
-                (true, ..5) => DW_FORM_GNU_str_index,
-                (true, _) => DW_FORM_strx,
-            };
-            let Some(text) = place.and_then(|place| self.string(place)) else {
-                if !matches!(value.form, DW_FORM_strp_sup | DW_FORM_GNU_strp_alt) {
-                    self.assume(Aspect::Strings);
-                }
-                return raw(number());
-            };
-            (
-                yaml::text(text),
-                only(Class::String) && (is_partial || value.form == usual),
-            )
-        } else if value.form == DW_FORM_addr {
-            (
-                yaml::number(number()),
-                (only(Class::Address) || value.name == DW_AT_entry_pc) && !unit.is_split(),
-            )
-        } else if holds.has(Class::Address) {
-            let address = self.indexed_address(unit, operand.value);
-            address.map_or_else(
-                || raw(number()),
-                |address| {
-                    (
-                        yaml::number(sized(address)),
-                        is_partial && only(Class::Address),
-                    )
-                },
-            )
-        } else if holds.has(Class::Reference) {
-            let target = self.input.target(unit, value);
-            let is_next = value.name == DW_AT_sibling
-                && value.form != DW_FORM_ref_addr
-                && target.is_some()
-                && target.map(|(_, offset)| offset) == owner.next;
-            let label = if is_next {
-                Some("next".to_owned())
-            } else {
-                target.and_then(|target| self.die_label(target))
-            };
-            if label.is_none() && target.is_some() {
-                self.assume(Aspect::Dies);
-            }
-            match label {
-                Some(label) => (
-                    sized(label).into(),
-                    only(Class::Reference) && (is_partial || value.form == DW_FORM_ref4),
-                ),
-                None if self.input.address(unit.section, operand).0.is_some() => raw(number()),
-                None => (yaml::number(number()), false),
-            }
-        } else if holds.has(Class::Flag) {
-            let is_usual = (value.form == DW_FORM_flag_present)
-                == (unit.encoding.version >= 4 && operand.value == 1);
-            (
-                if operand.value <= 1 {
-                    (operand.value == 1).into()
-                } else {
-                    operand.value.into()
-                },
-                only(Class::Flag) && is_usual && operand.value <= 1,
-            )
-        } else if value.form == DW_FORM_exprloc
-            || (holds.has(Class::Block) && allowed.has(Class::Exprloc))
-        {
-            let mut items = self.expression(operand.place.clone(), Context::of(unit, unit.section));
-            let is_alone = items.len() == 1 && !items[0].starts_with("bytes ");
-            let alone = items.pop_if(|_| is_alone);
-            (
-                alone.map_or(items.into(), Yaml::from),
-                allowed.has(Class::Exprloc)
-                    && !allowed.has(Class::String)
-                    && value.form == DW_FORM_exprloc
-                    && unit.encoding.version >= 4,
-            )
-        } else if holds.has(Class::Block) || value.form == DW_FORM_data16 {
-            (
-                hex_bytes(&self.input.bytes(unit.section)[operand.place.clone()]).into(),
-                only(Class::Block) && value.form == DW_FORM_block,
-            )
-        } else if holds.has(Class::Constant) {
-            self.constant(unit, value, allowed)
-        } else if value.form != DW_FORM_sec_offset {
-            raw(number())
+    fn stored_number(&self, unit: &Unit, value: &EncodedValue) -> String {
+        self.number(unit.section, &value.operand, true)
+    }
+
+    /// An index or a reference with its padding. An excerpt has a new layout, and so drops that.
+    fn with_padding(&self, text: String, value: &EncodedValue) -> String {
+        if self.is_excerpt() {
+            text
         } else {
-            (
-                yaml::number(number()),
-                only(Class::Offset) && unit.encoding.version >= 4,
-            )
+            with_size(text, &value.operand)
         }
     }
 
-    fn constant(&self, unit: &Unit, value: &Value, allowed: Classes) -> Written {
+    fn value(&self, die: &DieContext<'_>, value: &EncodedValue) -> WrittenValue {
+        let (unit, classes) = (die.unit, classes_of_form(value));
+        if let Some(written) = self
+            .list_value(die, value)
+            .or_else(|| self.table_value(unit, value))
+        {
+            written
+        } else if classes.has(Class::String) {
+            self.string_value(unit, value)
+        } else if classes.has(Class::Address) {
+            self.address_value(unit, value)
+        } else if classes.has(Class::Reference) {
+            self.reference_value(die, value)
+        } else if classes.has(Class::Flag) {
+            self.flag_value(unit, value)
+        } else if value.form == DW_FORM_exprloc
+            || (classes.has(Class::Block) && self.allowed_classes(value).has(Class::Exprloc))
+        {
+            self.expression_value(unit, value)
+        } else if classes.has(Class::Block) || value.form == DW_FORM_data16 {
+            let bytes = &self.input.bytes(unit.section)[value.operand.place.clone()];
+            let is_default = self.allows_only(value, Class::Block) && value.form == DW_FORM_block;
+            WrittenValue::new(hex_bytes(bytes), is_default)
+        } else if classes.has(Class::Constant) {
+            self.constant_value(unit, value)
+        } else if value.form == DW_FORM_sec_offset {
+            let is_default = self.allows_only(value, Class::Offset) && unit.encoding.version >= 4;
+            WrittenValue::new(yaml::number(self.stored_number(unit, value)), is_default)
+        } else {
+            WrittenValue::raw(self.stored_number(unit, value))
+        }
+    }
+
+    fn string_value(&self, unit: &Unit, value: &EncodedValue) -> WrittenValue {
+        let is_indexed = !matches!(
+            value.form,
+            DW_FORM_string | DW_FORM_strp | DW_FORM_line_strp
+        );
+        let text_gives_same_index = || {
+            (self.is_excerpt() || value.operand.padded_size().is_none())
+                && self.keeps_index(unit, SectionId::DebugStrOffsets, value.operand.value)
+        };
+        if (!is_indexed || text_gives_same_index())
+            && let Some(offset) = self.input.string_offset(unit, value)
+            && let Some(text) = self.string(offset)
+        {
+            let default_form = match unit.encoding.version {
+                _ if !unit.is_split() => DW_FORM_strp,
+                ..5 => DW_FORM_GNU_str_index,
+                _ => DW_FORM_strx,
+            };
+            let is_default = self.allows_only(value, Class::String)
+                && (self.is_excerpt() || value.form == default_form);
+            return WrittenValue::new(yaml::text(text), is_default);
+        }
+        if !matches!(value.form, DW_FORM_strp_sup | DW_FORM_GNU_strp_alt) {
+            self.assume(Aspect::Strings);
+        }
+        WrittenValue::raw(self.stored_number(unit, value))
+    }
+
+    fn address_value(&self, unit: &Unit, value: &EncodedValue) -> WrittenValue {
+        let is_only_class = self.allows_only(value, Class::Address);
+        if value.form == DW_FORM_addr {
+            let is_default = (is_only_class || value.name == DW_AT_entry_pc) && !unit.is_split();
+            return WrittenValue::new(yaml::number(self.stored_number(unit, value)), is_default);
+        }
+        let Some(address) = self.indexed_address(unit, value.operand.value) else {
+            return WrittenValue::raw(self.stored_number(unit, value));
+        };
+        let address = yaml::number(self.with_padding(address, value));
+        WrittenValue::new(address, self.is_excerpt() && is_only_class)
+    }
+
+    fn reference_value(&self, die: &DieContext<'_>, value: &EncodedValue) -> WrittenValue {
+        let unit = die.unit;
+        if let Some(target) = self.input.target(unit, value) {
+            let is_next_sibling = value.name == DW_AT_sibling
+                && value.form != DW_FORM_ref_addr
+                && Some(target.1) == die.next_sibling;
+            let label = if is_next_sibling {
+                Some("next".to_owned())
+            } else {
+                self.die_label(target)
+            };
+            if let Some(label) = label {
+                let is_default = self.allows_only(value, Class::Reference)
+                    && (self.is_excerpt() || value.form == DW_FORM_ref4);
+                return WrittenValue::new(self.with_padding(label, value), is_default);
+            }
+            self.assume(Aspect::Dies);
+        }
+        let number = self.stored_number(unit, value);
+        if self.input.address(unit.section, &value.operand).0.is_some() {
+            return WrittenValue::raw(number);
+        }
+        WrittenValue::new(yaml::number(number), false)
+    }
+
+    fn flag_value(&self, unit: &Unit, value: &EncodedValue) -> WrittenValue {
+        let is_set = match value.operand.value {
+            0 => false,
+            1 => true,
+            other => return WrittenValue::new(other, false),
+        };
+        let defaults_to_present = is_set && unit.encoding.version >= 4;
+        let is_default = (value.form == DW_FORM_flag_present) == defaults_to_present;
+        WrittenValue::new(is_set, is_default && self.allows_only(value, Class::Flag))
+    }
+
+    fn expression_value(&self, unit: &Unit, value: &EncodedValue) -> WrittenValue {
+        let items = self.expression(value.operand.place.clone(), Context::of(unit, unit.section));
+        let allowed = self.allowed_classes(value);
+        let is_default = allowed.has(Class::Exprloc)
+            && !allowed.has(Class::String)
+            && value.form == DW_FORM_exprloc
+            && unit.encoding.version >= 4;
+        match &items[..] {
+            [only] if !only.starts_with("bytes ") => WrittenValue::new(only.as_str(), is_default),
+            _ => WrittenValue::new(items, is_default),
+        }
+    }
+
+    fn constant_value(&self, unit: &Unit, value: &EncodedValue) -> WrittenValue {
         let (number, version) = (value.operand.value, unit.encoding.version);
-        let written = self.number(unit.section, &value.operand, value.name == DW_AT_high_pc);
-        let is_plain = opdwarf_yaml::parse_integer(&written).is_some();
-        // A section's name would be read as that of a value or a file.
+        let text = self.number(unit.section, &value.operand, value.name == DW_AT_high_pc);
+        // The producer would read a section's name as the name of a value or a file.
         let takes_names =
             self.options.vocabulary.values(value.name.0).is_some() || names_a_file(value.name);
         if takes_names && self.input.address(unit.section, &value.operand).0.is_some() {
-            return raw(written);
+            return WrittenValue::raw(text);
         }
-        let lines = || names_a_file(value.name).then(|| self.line_header_of(unit))?;
-        let name = match self.options.vocabulary.values(value.name.0) {
-            Some(names) => u16::try_from(number)
-                .ok()
-                .and_then(|code| names.name(code))
-                .map(Yaml::from),
-            None if self.options.function.is_some() => {
-                lines().and_then(|header| Some(path_value(&header.full_path(number)?)))
-            }
-            None => lines().and_then(|header| Some(path_value(&header.exact_name(number)?))),
-        };
-        let usual = match number {
+        let is_padded_or_relocated = opdwarf_yaml::parse_integer(&text).is_none();
+        if is_padded_or_relocated {
+            return WrittenValue::new(yaml::number(text), false);
+        }
+        let name = self.constant_name(unit, value);
+        let default_form = match number {
             ..0 => DW_FORM_sdata,
             0..=0xff => DW_FORM_data1,
             0x100..=0xffff => DW_FORM_data2,
@@ -245,89 +270,94 @@ impl<'d> Dumper<'d> {
             0x1_0000..=0xffff_ffff => DW_FORM_data4,
             _ => DW_FORM_data8,
         };
-        // In part of a file, files have new indexes, and DIEs share other abbreviations.
-        let is_shared = value.form == DW_FORM_implicit_const && (0..0x80).contains(&number);
-        let is_new = self.options.function.is_some()
-            && (is_shared || (names_a_file(value.name) && name.is_some()));
-        let is_address =
+        // In an excerpt, files get new indexes, and DIEs share other abbreviations.
+        let is_in_abbreviation =
+            value.form == DW_FORM_implicit_const && (0..0x80).contains(&number);
+        let is_file = names_a_file(value.name) && name.is_some();
+        let gets_new_form = self.is_excerpt() && (is_in_abbreviation || is_file);
+        let defaults_to_address =
             value.name == DW_AT_entry_pc || (value.name == DW_AT_high_pc && version < 4);
-        let is_default = is_plain
-            && allowed.has(Class::Constant)
-            && !is_address
-            && (is_new || value.form == usual);
-        (
-            name.filter(|_| is_plain)
-                .unwrap_or_else(|| yaml::number(written)),
-            is_default,
-        )
+        let is_default = self.allowed_classes(value).has(Class::Constant)
+            && !defaults_to_address
+            && (gets_new_form || value.form == default_form);
+        WrittenValue::new(name.unwrap_or_else(|| yaml::number(text)), is_default)
     }
 
-    fn list(&self, owner: &Owner<'_>, value: &Value, allowed: Classes) -> Option<Written> {
-        let unit = owner.unit;
-        let (kind, place) = self.list_of(unit, value)?;
-        let is_partial = self.options.function.is_some();
-        let is_usual = is_partial
-            || (value.form == DW_FORM_sec_offset && unit.encoding.version >= 4 && !unit.is_split());
-        let is_default = is_usual
-            && (kind == ListKind::Views || allowed.meets(value.classes(3)))
+    /// The name of a code, such as a language, or the path of the file that the constant indexes.
+    fn constant_name(&self, unit: &Unit, value: &EncodedValue) -> Option<Yaml> {
+        let number = u64::try_from(value.operand.value).ok()?;
+        if let Some(names) = self.options.vocabulary.values(value.name.0) {
+            return names.name(number.try_into().ok()?).map(Yaml::from);
+        }
+        if !names_a_file(value.name) {
+            return None;
+        }
+        let table = self.line_table_of(unit)?;
+        if self.is_excerpt() {
+            Some(path_value(&table.file_path(number)?))
+        } else {
+            Some(path_value(table.unambiguous_file_name(number)?))
+        }
+    }
+
+    /// A list's entries or its label. None if the value refers to no list that the model has.
+    fn list_value(&self, die: &DieContext<'_>, value: &EncodedValue) -> Option<WrittenValue> {
+        let (unit, allowed) = (die.unit, self.allowed_classes(value));
+        let (kind, list) = self.list_of(unit, value)?;
+        let is_usual_form =
+            value.form == DW_FORM_sec_offset && unit.encoding.version >= 4 && !unit.is_split();
+        let is_default = (self.is_excerpt() || is_usual_form)
+            && (kind == ListKind::Views || allowed.meets(classes_of_form(value)))
             && !allowed.has(Class::Reference);
-        if is_partial || self.lists.borrow().inline.contains(&place) {
-            let items = self.inline_list(kind, place, unit, owner.values)?;
-            // Only its first word tells a list from an expression.
-            let is_clear = items
+        if self.is_excerpt() || self.lists.borrow().inline.contains(&list) {
+            let items = self.inline_list(kind, list, unit, die.values)?;
+            // The producer tells a list from an expression by its first word.
+            let reads_as_list = items
                 .first()
                 .is_some_and(|first| !first.starts_with("bytes "));
-            return Some((items.into(), is_default && is_clear));
+            return Some(WrittenValue::new(items, is_default && reads_as_list));
         }
-        let lists = self.lists.borrow();
+        let layout = self.lists.borrow();
         if matches!(value.form, DW_FORM_rnglistx | DW_FORM_loclistx) {
-            let indexes = lists
+            // The producer gives a label the first index that leads to it.
+            let first_indexes = layout
                 .indexes
                 .get(&self.input.base(unit, kind.section(5))?)?;
-            indexes
-                .get(&place.1)
-                .filter(|&&first| first == value.operand.value)?;
+            if first_indexes.get(&list.1) != Some(&value.operand.value) {
+                return None;
+            }
         }
-        Some((
-            with_size(
-                self.label(place, lists.labelled.get(&place)?.stem()),
-                &value.operand,
-            )
-            .into(),
+        let label = self.label(list, layout.labelled.get(&list)?.label_stem());
+        Some(WrittenValue::new(
+            with_size(label, &value.operand),
             is_default,
         ))
     }
 
-    /// An attribute of the unit's own DIE that leads to one of its tables.
-    fn table(&self, unit: &Unit, value: &Value) -> Option<Written> {
+    /// The label of one of the unit's tables, for an attribute such as `DW_AT_stmt_list` that gives its base.
+    fn table_value(&self, unit: &Unit, value: &EncodedValue) -> Option<WrittenValue> {
         let id = match value.name {
             DW_AT_stmt_list => SectionId::DebugLine,
+            _ if unit.is_split() => return None,
             DW_AT_addr_base | DW_AT_GNU_addr_base => SectionId::DebugAddr,
             DW_AT_str_offsets_base => SectionId::DebugStrOffsets,
             DW_AT_rnglists_base => SectionId::DebugRngLists,
             DW_AT_loclists_base => SectionId::DebugLocLists,
             _ => return None,
         };
-        let is_base = |base: &Place| {
-            base.1 as i128 == value.operand.value && value.is_offset(unit.encoding.version)
-        };
-        let base = self
-            .input
-            .base(unit, id)
-            .filter(|base| is_base(base) && (id == SectionId::DebugLine || !unit.is_split()))?;
+        let base = self.input.base(unit, id)?;
+        if unit.section_offset(value) != Some(base.1) {
+            return None;
+        }
         let label = match id {
-            SectionId::DebugLine => self.line_header_of(unit).map(|_| self.label(base, "lines")),
-            SectionId::DebugAddr | SectionId::DebugStrOffsets => self.index_label(unit, id),
-            _ => self
-                .lists
-                .borrow()
-                .indexes
-                .contains_key(&base)
-                .then(|| self.label(base, "lists")),
+            SectionId::DebugLine => self
+                .line_table_of(unit)
+                .map(|_| self.label(base, "lines"))?,
+            SectionId::DebugAddr | SectionId::DebugStrOffsets => self.index_label(unit, id)?,
+            _ if self.lists.borrow().indexes.contains_key(&base) => self.label(base, "lists"),
+            _ => return None,
         };
-        Some((
-            label?.into(),
-            value.form == DW_FORM_sec_offset && unit.encoding.version >= 4,
-        ))
+        let is_default = value.form == DW_FORM_sec_offset && unit.encoding.version >= 4;
+        Some(WrittenValue::new(label, is_default))
     }
 }

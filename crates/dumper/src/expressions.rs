@@ -1,42 +1,46 @@
-//! Writes instructions as the model does: `name operand ...`.
+//! Writes expressions and other instructions in the model's syntax, `name operand ...`, and writes
+//! what does not decode as bytes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use gimli::{Encoding, SectionId};
 use opdwarf_dwarf::tables::operands::{Decoded, Operand};
+use opdwarf_dwarf::tables::value::Reference;
 use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{Kind, Language};
+use opdwarf_yaml::write::hex_bytes;
 
-use crate::model::Dumper;
-use crate::names::{leb128_size, with_size};
-use crate::parse::Unit;
-use crate::yaml::hex_bytes;
+use crate::dumper::Dumper;
+use crate::input::{SectionOffset, Unit, fits_in_model};
+use crate::labels::with_size;
 
-/// Deeper expressions stay as bytes.
+/// Expressions that are nested more deeply stay as bytes.
 const MAX_NESTING: usize = 16;
-const BYTES_A_LINE: usize = 32;
+const BYTES_PER_LINE: usize = 32;
 
 /// Where some instructions lie.
 #[derive(Clone, Copy)]
 pub struct Context<'c> {
+    /// Their section's index in `RawFile::debug`.
     pub section: usize,
     pub encoding: Encoding,
     /// The unit in which the model will have them. Without one, indexes and offsets stay numbers.
     pub unit: Option<&'c Unit>,
+    /// How many expressions enclose them.
     pub nesting: usize,
 }
 
 impl<'c> Context<'c> {
+    /// The context of instructions that belong to this unit.
     pub fn of(unit: &'c Unit, section: usize) -> Self {
         Self {
-            section,
-            encoding: unit.encoding,
             unit: Some(unit),
-            nesting: 0,
+            ..Self::outside_units(section, unit.encoding)
         }
     }
 
+    /// The context of instructions that belong to no unit, such as those of call frames.
     pub fn outside_units(section: usize, encoding: Encoding) -> Self {
         Self {
             section,
@@ -47,91 +51,65 @@ impl<'c> Context<'c> {
     }
 }
 
-/// A string as an operand, if the model's syntax can hold it.
+/// A string as an operand in parentheses. None if it is not UTF-8, has space at an end, or has
+/// unbalanced parentheses.
 pub fn string_operand(bytes: &[u8]) -> Option<String> {
-    let text = str::from_utf8(bytes)
-        .ok()
-        .filter(|text| text.trim() == *text)?;
+    let text = str::from_utf8(bytes).ok()?;
     let depth = text.chars().try_fold(0_usize, |depth, c| {
         (depth + usize::from(c == '(')).checked_sub(usize::from(c == ')'))
     });
-    (depth == Some(0)).then(|| format!("({text})"))
+    (depth == Some(0) && text.trim() == text).then(|| format!("({text})"))
 }
 
-/// `bytes` instructions, a line each.
+/// Bytes as `bytes` instructions, each of which fits on a line.
 pub fn bytes_items(bytes: &[u8]) -> impl Iterator<Item = String> {
-    let lines = bytes.chunks(BYTES_A_LINE);
+    let lines = bytes.chunks(BYTES_PER_LINE);
     lines.map(|line| format!("bytes {}", hex_bytes(line)))
 }
 
 impl Dumper<'_> {
-    /// What cannot be decoded, with its relocations.
+    /// The items for a part of a section that is not decoded: bytes, and a number for each relocated field.
     pub fn data(&self, section: usize, place: Range<usize>) -> Vec<String> {
-        let (all, mut items, mut done) = (self.input.bytes(section), Vec::new(), place.start);
-        let bytes = |part: Range<usize>| bytes_items(&all[part]);
-        for (&offset, &(size, _)) in self.input.file.debug[section]
-            .relocations
-            .range(place.clone())
-        {
+        let (bytes, mut items, mut done) = (self.input.bytes(section), Vec::new(), place.start);
+        let relocations = &self.input.file.debug[section].relocations;
+        for (&offset, &(size, _)) in relocations.range(place.clone()) {
             let mut cursor =
                 self.input
                     .cursor(section, offset..place.end, self.input.default_encoding());
-            if let Some(operand) = cursor
-                .operand(Kind::Unsigned(size))
-                .filter(|_| offset >= done)
+            if offset >= done
+                && let Some(field) = cursor.operand(Kind::Unsigned(size))
             {
-                items.extend(bytes(done..offset));
+                items.extend(bytes_items(&bytes[done..offset]));
                 items.push(format!(
                     "u{} {}",
                     8 * size,
-                    self.number(section, &operand, true)
+                    self.number(section, &field, true)
                 ));
-                done = operand.place.end;
+                done = field.place.end;
             }
         }
-        items.extend(bytes(done..place.end));
+        items.extend(bytes_items(&bytes[done..place.end]));
         items
     }
 
-    /// §2.5
+    /// The items of an expression, with a label for each target of a branch (§2.5).
     pub fn expression(&self, place: Range<usize>, context: Context<'_>) -> Vec<String> {
-        let operations = self.options.vocabulary.operations(Language::Expression);
+        let known = self.options.vocabulary.operations(Language::Expression);
         let mut cursor = self
             .input
             .cursor(context.section, place.clone(), context.encoding);
-        let decoded: Vec<Decoded<'_>> =
-            std::iter::from_fn(|| cursor.next(operations).ok()).collect();
+        let operations: Vec<Decoded<'_>> = std::iter::from_fn(|| cursor.next(known).ok()).collect();
         let end = cursor.offset();
+        let labels = branch_labels(&operations, end);
 
-        let is_boundary = |offset: &usize| {
-            *offset == end
-                || decoded
-                    .binary_search_by_key(offset, |operation| operation.place.start)
-                    .is_ok()
-        };
-        let branches = decoded.iter().flat_map(|operation| {
-            operation
-                .operands
-                .iter()
-                .filter_map(|operand| branch_target(operation, operand))
-        });
-        let mut labels: BTreeMap<usize, String> = branches
-            .filter(is_boundary)
-            .map(|target| (target, String::new()))
-            .collect();
-        labels
-            .values_mut()
-            .zip(1..)
-            .for_each(|(label, number)| *label = format!("L{number}"));
-
-        let label = |offset: usize| labels.get(&offset).map(|label| format!("label {label}"));
-        let mut items = Vec::with_capacity(decoded.len());
-        for operation in &decoded {
-            items.extend(label(operation.place.start));
-            items.extend(self.instruction_with(operation, context, &labels));
+        let label_at = |offset: usize| labels.get(&offset).map(|label| format!("label {label}"));
+        let mut items = Vec::with_capacity(operations.len());
+        for operation in &operations {
+            items.extend(label_at(operation.place.start));
+            items.extend(self.instruction_with_labels(operation, context, &labels));
         }
-        items.extend(label(end));
-        // After an unknown opcode may come the offset of a DIE.
+        items.extend(label_at(end));
+        // An unknown opcode may be followed by the offset of a DIE.
         if place.end - end > 1 {
             self.assume(Aspect::Dies);
         }
@@ -139,90 +117,73 @@ impl Dumper<'_> {
         items
     }
 
-    /// One item, unless it has to stay as bytes.
-    pub fn instruction(&self, decoded: &Decoded<'_>, context: Context<'_>) -> Vec<String> {
-        self.instruction_with(decoded, context, &BTreeMap::new())
+    /// An instruction as one item, or as bytes if the model's syntax cannot hold an operand.
+    pub fn instruction(&self, instruction: &Decoded<'_>, context: Context<'_>) -> Vec<String> {
+        self.instruction_with_labels(instruction, context, &BTreeMap::new())
     }
 
-    fn instruction_with(
+    fn instruction_with_labels(
         &self,
-        decoded: &Decoded<'_>,
+        instruction: &Decoded<'_>,
         context: Context<'_>,
         labels: &BTreeMap<usize, String>,
     ) -> Vec<String> {
-        let is_range = decoded.operation.prefix.ends_with("LE_");
-        let operands = decoded.operands.iter().map(|operand| {
-            let label = branch_target(decoded, operand).and_then(|target| labels.get(&target));
-            label
+        // The numbers in a `DW_RLE_*` or `DW_LLE_*` entry are addresses and sizes.
+        let is_hex = instruction.operation.prefix.ends_with("LE_");
+        let mut words = vec![instruction.operation.name.to_string()];
+        for operand in &instruction.operands {
+            let label = branch_target(instruction, operand).and_then(|target| labels.get(&target));
+            let Some(word) = label
                 .cloned()
-                .or_else(|| self.operand(operand, is_range, context))
-        });
-        match [Some(decoded.operation.name.to_string())]
-            .into_iter()
-            .chain(operands)
-            .collect::<Option<Vec<_>>>()
-        {
-            Some(words) => vec![words.join(" ")],
-            None => {
-                if decoded
-                    .operands
-                    .iter()
-                    .any(|operand| operand.kind == Kind::Expression)
-                {
+                .or_else(|| self.operand(operand, is_hex, context))
+            else {
+                if instruction.operands.iter().any(may_refer_to_die) {
                     self.assume(Aspect::Dies);
                 }
-                self.data(context.section, decoded.place.clone())
-            }
+                return self.data(context.section, instruction.place.clone());
+            };
+            words.push(word);
         }
+        vec![words.join(" ")]
     }
 
+    /// None if the model's syntax cannot hold the operand.
     fn operand(&self, operand: &Operand, is_hex: bool, context: Context<'_>) -> Option<String> {
+        if !fits_in_model(operand) {
+            return None;
+        }
         let bytes = &self.input.bytes(context.section)[operand.place.clone()];
-        // Lists before DWARF 5 have a length of two bytes, which `lists` marks with a 0 here.
-        let has_usual_length = operand.value as usize <= leb128_size(bytes.len() as i128, false);
         Some(match operand.kind {
             Kind::Block | Kind::Expression
-                if !has_usual_length || context.nesting == MAX_NESTING =>
+                if operand.padded_size().is_some() || context.nesting == MAX_NESTING =>
             {
                 return None;
             }
             Kind::Block | Kind::Block1 => format!("({})", hex_bytes(bytes)),
-            Kind::Expression => format!(
-                "({})",
-                self.expression(
-                    operand.place.clone(),
-                    Context {
-                        nesting: context.nesting + 1,
-                        ..context
-                    }
-                )
-                .join(", ")
-            ),
-            Kind::String => string_operand(bytes)?,
-            Kind::AddressIndex => match context
-                .unit
-                .and_then(|unit| self.indexed_address(unit, operand.value))
-            {
-                Some(address) => with_size(address, operand),
-                None => format!("(raw {})", with_size(operand.value.to_string(), operand)),
-            },
-            Kind::Reference(_) | Kind::ReferenceUleb128 | Kind::ReferenceInSection => {
-                let is_in_unit = operand.kind != Kind::ReferenceInSection;
-                let place = match context.unit {
-                    Some(unit) => self.input.referred(unit, operand.value, is_in_unit),
-                    // What one function keeps is settled before its rows are written.
-                    None if is_in_unit || self.options.function.is_some() => None,
-                    None => self
-                        .input
-                        .section(SectionId::DebugInfo, false)
-                        .zip(usize::try_from(operand.value).ok())
-                        .filter(|_| {
-                            !self.input.file.debug[context.section]
-                                .name
-                                .ends_with(".dwo")
-                        }),
+            Kind::Expression => {
+                let inner = Context {
+                    nesting: context.nesting + 1,
+                    ..context
                 };
-                let label = place.and_then(|place| self.die_label(place));
+                format!(
+                    "({})",
+                    self.expression(operand.place.clone(), inner).join(", ")
+                )
+            }
+            Kind::String => string_operand(bytes)?,
+            Kind::AddressIndex => {
+                match context
+                    .unit
+                    .and_then(|unit| self.indexed_address(unit, operand.value))
+                {
+                    Some(address) => with_size(address, operand),
+                    None => format!("(raw {})", with_size(operand.value.to_string(), operand)),
+                }
+            }
+            Kind::Reference(_) | Kind::ReferenceUleb128 | Kind::ReferenceInSection => {
+                let label = self
+                    .referred_die(operand, context)
+                    .and_then(|die| self.die_label(die));
                 // 0 stands for the generic type (§2.5.1.6).
                 if label.is_none() && operand.value != 0 {
                     self.assume(Aspect::Dies);
@@ -234,10 +195,54 @@ impl Dumper<'_> {
             _ => self.number(context.section, operand, is_hex),
         })
     }
+
+    /// Where an operand that refers to a DIE points, if a label can stand for it in this context.
+    fn referred_die(&self, operand: &Operand, context: Context<'_>) -> Option<SectionOffset> {
+        let offset = operand.value as u64;
+        if operand.kind != Kind::ReferenceInSection {
+            return context.unit?.resolve(offset);
+        }
+        if let Some(unit) = context.unit {
+            return self.input.resolve(unit, Reference::InSection(offset));
+        }
+        // An excerpt's DIEs are chosen before its rows and frames are written.
+        if self.is_excerpt() || self.input.is_dwo(context.section) {
+            return None;
+        }
+        Some((
+            self.input.section(SectionId::DebugInfo, false)?,
+            offset.try_into().ok()?,
+        ))
+    }
+}
+
+fn may_refer_to_die(operand: &Operand) -> bool {
+    matches!(
+        operand.kind,
+        Kind::Expression | Kind::Reference(_) | Kind::ReferenceUleb128 | Kind::ReferenceInSection
+    )
+}
+
+/// A name for each offset that a branch leads to, if an operation starts there or the last ends there.
+fn branch_labels(operations: &[Decoded<'_>], end: usize) -> BTreeMap<usize, String> {
+    let is_boundary = |offset: &usize| {
+        *offset == end
+            || operations
+                .binary_search_by_key(offset, |operation| operation.place.start)
+                .is_ok()
+    };
+    let targets = operations.iter().flat_map(|operation| {
+        let operands = operation.operands.iter();
+        operands.filter_map(|operand| branch_target(operation, operand))
+    });
+    let targets: BTreeSet<usize> = targets.filter(is_boundary).collect();
+    let names = (1..).map(|number| format!("L{number}"));
+    targets.into_iter().zip(names).collect()
 }
 
 fn branch_target(operation: &Decoded<'_>, operand: &Operand) -> Option<usize> {
-    usize::try_from(operation.place.end as i128 + operand.value)
-        .ok()
-        .filter(|_| operand.kind == Kind::Branch)
+    if operand.kind != Kind::Branch {
+        return None;
+    }
+    usize::try_from(operation.place.end as i128 + operand.value).ok()
 }

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use gimli::{Encoding, Format, SectionId};
 use opdwarf_dwarf::tables::operands::Instructions;
 use opdwarf_vocabulary::{Kind, Language, Opcode};
+use opdwarf_yaml::write::{self as yaml, Mapping};
 
+use crate::dumper::Dumper;
 use crate::expressions::Context;
-use crate::model::Dumper;
-use crate::names::with_size;
-use crate::parse::{Address, Contribution, unsigned};
-use crate::yaml::{self, Mapping};
+use crate::input::{Address, Contribution, unsigned};
+use crate::labels::with_size;
 
 struct Entry<'f> {
     rest: Contribution<'f>,

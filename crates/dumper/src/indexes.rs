@@ -5,17 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use gimli::{Encoding, SectionId};
 use opdwarf_dwarf::tables::operands::Operand;
 use opdwarf_vocabulary::Kind;
+use opdwarf_yaml::write::{self as yaml, Mapping};
 
-use crate::model::{Dumper, Table};
-use crate::parse::{Address, Place, Unit, unsigned};
-use crate::yaml::{self, Mapping};
-
-/// What a dumped table holds at each index.
-pub struct Index {
-    encoding: Encoding,
-    /// False where an earlier entry is equal, and so would be the one that the model gets.
-    is_first: Vec<bool>,
-}
+use crate::dumper::{Dumper, Table, WrittenIndexedTable};
+use crate::input::{Address, SectionOffset, Unit, unsigned};
 
 fn stem(id: SectionId) -> &'static str {
     if id == SectionId::DebugAddr {
@@ -81,7 +74,7 @@ impl Dumper<'_> {
     fn index_table(
         &self,
         id: SectionId,
-        (section, start): Place,
+        (section, start): SectionOffset,
         is_split: bool,
         users: &BTreeMap<usize, &Unit>,
     ) -> Option<(Table, usize)> {
@@ -171,7 +164,7 @@ impl Dumper<'_> {
         };
         self.indexes
             .borrow_mut()
-            .insert((section, base), Index { encoding, is_first });
+            .insert((section, base), WrittenIndexedTable { encoding, is_first });
         let owner = users
             .get(&base)
             .filter(|unit| have_same_layout(unit.encoding, encoding))

@@ -22,6 +22,14 @@
 #![warn(missing_docs)]
 #![allow(non_upper_case_globals)]
 
+// What is read, and the state of a dump.
+mod dumper;
+mod error;
+mod input;
+mod names;
+mod options;
+
+// The writers of a model's parts.
 mod aranges;
 mod assumptions;
 mod attributes;
@@ -29,42 +37,33 @@ mod debug_sections;
 mod dies;
 mod elf;
 mod expressions;
-mod find;
 mod frames;
 mod indexes;
+mod labels;
 mod line_header;
 mod line_program;
 mod list_tables;
 mod lists;
 mod macros;
-mod model;
-mod names;
-mod parse;
-mod paths;
 mod proposals;
+mod units;
+
+// The choice of one function's DIEs, and the whole model.
+mod find;
+mod model;
 mod select;
 mod verify;
 
 use std::path::Path;
 
 use opdwarf_dwarf::container::map;
-use opdwarf_dwarf::container::raw::RawFile;
+use opdwarf_dwarf::container::raw::{ElfTables, RawFile};
 pub use opdwarf_vocabulary::Vocabulary;
-use opdwarf_yaml::write as yaml;
 
-/// What to dump, and how.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// Keeps only the functions with this name, linkage name or symbol, and what they refer to.
-    pub function: Option<String>,
-    /// With `function`, keeps the members of types that are reached only through pointers.
-    pub whole_types: bool,
-    /// Writes line tables as rows, and not as opcodes. `function` does so in any case.
-    pub rows: bool,
-    /// Proposals whose names to use. The model gets a copy of them.
-    pub vocabulary: Vocabulary,
-}
+use crate::dumper::Dumper;
+pub use crate::error::Error;
+use crate::input::{ElfFile, Input, read_relocations};
+pub use crate::options::Options;
 
 /// A dumped file.
 #[derive(Clone, Debug)]
@@ -72,47 +71,35 @@ pub struct Options {
 pub struct Dump {
     /// The YAML text.
     pub model: String,
-    /// What could not be decoded or kept, for people. The model starts with the same, as comments.
-    /// Names from the file are in it unescaped.
+    /// A sentence for each thing that could not be decoded or kept. The model starts with the same
+    /// sentences as comments. Names from the file are not escaped in them.
     pub warnings: Vec<String>,
 }
 
-/// Why a file cannot be dumped.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// It cannot be read, is not ELF, or has no DWARF.
-    #[error(transparent)]
-    File(#[from] opdwarf_reader::Error),
-    /// No function of the given name has code. The text says more.
-    #[error("{0}")]
-    NoFunction(String),
-    /// The ELF file's own tables are damaged. The text says more.
-    #[error("the ELF file is damaged: {0}")]
-    Damaged(String),
-    /// The model would be larger than the producer takes.
-    #[error("its model would be larger than the limit of {} MiB; keep one function", opdwarf_yaml::MAX_BYTES >> 20)]
-    TooLarge,
-}
-
-/// Dumps a file, which is mapped into memory and must not be rewritten in place meanwhile.
+/// Dumps the file at a path. It is mapped into memory, and must not be rewritten in place meanwhile.
 pub fn dump_file(path: impl AsRef<Path>, options: &Options) -> Result<Dump, Error> {
     dump(map(path.as_ref())?.as_ref(), options)
 }
 
 /// Dumps a file that is in memory.
 pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
-    let mut file = RawFile::parse(elf)?;
-    if file.address_size == 4 && has_only_short_addresses(&file) {
-        file.address_size = 2;
+    let tables = ElfTables::parse(elf)?;
+    let mut raw = RawFile::new(&tables)?;
+    if raw.address_size == 4 && has_only_short_addresses(&raw) {
+        raw.address_size = 2;
     }
-    let container = elf::ElfFile::parse(elf, &mut file, options.function.is_some())
-        .map_err(|error| Error::Damaged(error.to_string()))?;
-    model::Dumper::new(&parse::Input::new(&file), &container, options).run()
+    let mut elf = ElfFile::new(&tables, &raw);
+    read_relocations(&mut elf, &tables, &mut raw, options.function.is_some());
+    let input = Input::new(&raw);
+    let dumper = Dumper::new(&input, &elf, options);
+    Ok(Dump {
+        model: dumper.model()?,
+        warnings: dumper.warnings.take().into_iter().collect(),
+    })
 }
 
 /// A 16-bit machine's file is ELF32, and only its units say that addresses have 2 bytes.
 fn has_only_short_addresses(file: &RawFile<'_>) -> bool {
-    let units = parse::Input::new(file).units;
+    let units = Input::new(file).units;
     !units.is_empty() && units.iter().all(|unit| unit.encoding.address_size == 2)
 }

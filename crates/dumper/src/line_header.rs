@@ -1,106 +1,55 @@
-//! A line table's header (§6.2.4).
+//! Writes a unit's `lines`: the header of a line table, with its directories and files (§6.2.4).
 
-use std::collections::HashMap;
-use std::ops::Range;
 use std::rc::Rc;
 
-use gimli::constants::*;
-use gimli::{Encoding, SectionId};
-use opdwarf_dwarf::tables::operands::Instructions;
-use opdwarf_vocabulary::{Kind, Language, Opcode};
+use gimli::{Encoding, Format, SectionId};
+use opdwarf_vocabulary::{Language, Opcode, Set};
+use opdwarf_yaml::write::{self as yaml, Mapping, Yaml, hex_bytes};
 
-use crate::model::{Dumper, Table};
-use crate::parse::{Place, Unit, unsigned};
-use crate::paths::{Content, Paths};
-use crate::yaml::{Mapping, hex_bytes};
+use crate::dumper::{Dumper, Table};
+use crate::input::{LineTable, PathField, PathTable, Unit};
+use crate::labels::with_size;
 
-pub struct LineHeader<'f> {
-    pub section: usize,
-    pub encoding: Encoding,
-    /// Fields whose values the encoding does not give.
-    faults: Vec<(&'static str, u64)>,
-    pub min_inst_length: u8,
-    pub max_ops: u8,
-    pub default_is_stmt: bool,
-    pub line_base: i128,
-    pub line_range: u8,
-    pub opcode_base: u8,
-    pub opcode_lengths: &'f [u8],
-    directories: Paths<'f>,
-    files: Paths<'f>,
-    /// The index that the producer gives each file's name.
-    by_name: HashMap<&'f [u8], usize>,
-    padding: &'f [u8],
-    pub program: Range<usize>,
-}
-
-impl LineHeader<'_> {
-    /// Before DWARF 5, files and directories count from 1.
-    fn position(&self, index: i128) -> Option<usize> {
-        usize::try_from(index - i128::from(self.encoding.version < 5)).ok()
-    }
-
-    /// The file's name, if a model that gives it gets this index.
-    pub fn exact_name(&self, index: i128) -> Option<Vec<u8>> {
-        let name = self
-            .files
-            .path(self.position(index)?)
-            .filter(|name| self.by_name.get(name).copied() == self.position(index))?;
-        Some(name.to_vec())
-    }
-
-    /// With its directory, unless that is the compilation directory.
-    pub fn full_path(&self, index: i128) -> Option<Vec<u8>> {
-        let position = self.position(index)?;
-        let name = self.files.path(position)?;
-        let directory = match self.files.get(position, DW_LNCT_directory_index) {
-            Some(Content::Number(directory @ 1..) | Content::Padded(directory @ 1.., _))
-                if !name.starts_with(b"/") =>
-            {
-                self.directories.path(self.position(directory)?)
-            }
-            _ => None,
-        };
-        Some(directory.map_or(name.to_vec(), |directory| [directory, name].join(&b'/')))
-    }
-
-    pub fn name_for_comment(&self, index: i128) -> String {
-        self.position(index)
-            .and_then(|position| self.files.path(position))
-            .map_or("?".into(), |name| String::from_utf8_lossy(name).into())
-    }
-}
+/// What the producer puts in a header unless the model says otherwise.
+const DEFAULT_LINE_BASE: i8 = -5;
+const DEFAULT_LINE_RANGE: u8 = 14;
+const DEFAULT_OPCODE_BASE: u8 = 13;
 
 impl<'d> Dumper<'d> {
-    /// The unit's table, if the model will have it.
-    pub fn line_header_of(&self, unit: &Unit) -> Option<Rc<LineHeader<'d>>> {
-        let place = self.input.base(unit, SectionId::DebugLine)?;
-        if self.options.function.is_some() && !self.lines.borrow().contains_key(&place) {
-            let header = self.line_header(place, unit.encoding.address_size, unit.is_split())?;
-            self.lines.borrow_mut().insert(place, Rc::new(header));
+    /// The unit's line table, if the model has it.
+    pub fn line_table_of(&self, unit: &Unit) -> Option<Rc<LineTable<'d>>> {
+        let offset = self.input.base(unit, SectionId::DebugLine)?;
+        // An excerpt reads only the tables that it needs.
+        if self.is_excerpt() && !self.lines.borrow().contains_key(&offset) {
+            let table = LineTable::read(self.input, offset, unit.encoding.address_size)?;
+            self.lines.borrow_mut().insert(offset, Rc::new(table));
         }
-        self.lines.borrow().get(&place).cloned()
+        self.lines.borrow().get(&offset).cloned()
     }
 
+    /// The tables of `.debug_line`, up to the first whose header a model cannot state.
     pub fn line_tables(&self, is_split: bool) -> Vec<Table> {
         let Some(section) = self.input.section(SectionId::DebugLine, is_split) else {
             return Vec::new();
         };
         let users = self.input.users(SectionId::DebugLine, section);
-        let (mut tables, mut place) = (Vec::new(), (section, 0));
+        let (mut tables, mut offset) = (Vec::new(), (section, 0));
         loop {
-            let owner = users.get(&place.1);
+            let owner = users.get(&offset.1);
             let address_size = owner.map_or(self.input.file.address_size, |unit| {
                 unit.encoding.address_size
             });
-            let Some(header) = self.line_header(place, address_size, is_split) else {
-                self.decoded_up_to(place);
+            let Some(table) = LineTable::read(self.input, offset, address_size) else {
+                self.decoded_up_to(offset);
                 return tables;
             };
-            let encoding = owner.map_or(header.encoding, |unit| unit.encoding);
+            self.used_strings
+                .borrow_mut()
+                .extend(table.string_offsets());
+            let encoding = owner.map_or(table.header.encoding, |unit| unit.encoding);
             let mut body = Mapping::default();
-            body.put_if(owner.is_some(), "label", self.label(place, "lines"));
-            self.line_table(&header, encoding, &mut body);
+            body.put_if(owner.is_some(), "label", self.label(offset, "lines"));
+            self.put_line_table(&table, encoding, &mut body);
             tables.push(Table {
                 owner: owner.map(|unit| unit.index),
                 encoding,
@@ -108,186 +57,122 @@ impl<'d> Dumper<'d> {
                 key: "lines",
                 body,
             });
-            let end = header.program.end;
-            self.lines.borrow_mut().insert(place, Rc::new(header));
-            place.1 = end;
+            let end = table.header.program.end;
+            self.lines.borrow_mut().insert(offset, Rc::new(table));
+            offset.1 = end;
         }
     }
 
-    fn line_header(
-        &self,
-        (section, start): Place,
-        address_size: u8,
-        is_split: bool,
-    ) -> Option<LineHeader<'d>> {
-        let mut table = self.input.contribution(section, start, address_size)?;
-        let version =
-            unsigned(&mut table.cursor, 2).filter(|version| (2..=5).contains(version))? as u16;
-        let (encoding, mut faults) = (
-            Encoding {
-                version,
-                format: table.format,
-                address_size,
-            },
-            Vec::new(),
-        );
-        let mut field =
-            |cursor: &mut Instructions<'_>, name: &'static str, is_usual: &dyn Fn(u64) -> bool| {
-                let value = unsigned(cursor, 1)?;
-                faults.extend((!is_usual(value)).then_some((name, value)));
-                Some(value)
-            };
-        if version >= 5 {
-            field(&mut table.cursor, "address_size", &|size| {
-                size == u64::from(address_size)
-            })?;
-            field(&mut table.cursor, "segment_selector_size", &|size| {
-                size == 0
-            })?;
-        }
-        let length = usize::try_from(table.cursor.operand(Kind::Offset)?.value).ok()?;
-        let program = table
-            .cursor
-            .offset()
-            .checked_add(length)
-            .filter(|&start| start <= table.end)?..table.end;
-        let mut cursor = self
-            .input
-            .cursor(section, table.cursor.offset()..program.start, encoding);
-        let min_inst_length = unsigned(&mut cursor, 1)? as u8;
-        let max_ops = if version >= 4 {
-            unsigned(&mut cursor, 1)? as u8
-        } else {
-            1
-        };
-        let default_is_stmt = field(&mut cursor, "default_is_stmt", &|flag| flag <= 1)? != 0;
-        let (line_base, line_range) = (
-            cursor.operand(Kind::Signed(1))?.value,
-            unsigned(&mut cursor, 1)? as u8,
-        );
-        let opcode_base = unsigned(&mut cursor, 1)? as u8;
-        let opcode_lengths = cursor
-            .rest()
-            .get(..usize::from(opcode_base.checked_sub(1)?))?;
-        cursor.skip(opcode_lengths.len());
-        let mut paths = |count: usize| {
-            self.paths(
-                &mut cursor,
-                section,
-                (version < 5).then_some(count),
-                is_split,
-            )
-        };
-        let (directories, files) = (paths(1)?, paths(4)?);
-
-        // The first with the name, but file 0 only if there is no other.
-        let mut by_name = HashMap::new();
-        for position in (0..files.entries.len())
-            .rev()
-            .filter(|&position| position > 0 || version < 5)
-        {
-            by_name.extend(files.path(position).map(|name| (name, position)));
-        }
-        files
-            .path(0)
-            .into_iter()
-            .for_each(|name| _ = by_name.entry(name).or_insert(0));
-        let padding = cursor.rest();
-        Some(LineHeader {
-            section,
-            encoding,
-            faults,
-            min_inst_length,
-            max_ops,
-            default_is_stmt,
-            line_base,
-            line_range,
-            opcode_base,
-            opcode_lengths,
-            directories,
-            files,
-            by_name,
-            padding,
-            program,
-        })
-    }
-
-    /// What rows need of the header.
-    pub fn line_parameters(&self, header: &LineHeader<'_>, of_unit: Encoding, body: &mut Mapping) {
-        body.put_if(
-            header.encoding.version != of_unit.version,
-            "version",
-            header.encoding.version,
-        );
-        body.put_if(
-            header.encoding.format != of_unit.format,
-            "dwarf64",
-            header.encoding.format == gimli::Format::Dwarf64,
-        );
-        body.put_if(
-            header.min_inst_length != 1,
-            "min_inst_length",
-            header.min_inst_length,
-        );
-        body.put_if(header.max_ops != 1, "max_ops", header.max_ops);
-        body.put_if(!header.default_is_stmt, "default_is_stmt", false);
-        if header.opcode_base > 13 {
-            body.put("standard_opcode_lengths", header.opcode_lengths.to_vec());
-        }
-    }
-
-    fn line_table(&self, header: &LineHeader<'_>, of_unit: Encoding, body: &mut Mapping) {
-        self.line_parameters(header, of_unit, body);
-        if !self.writes_rows.get() {
-            body.put_if(
-                header.line_base != -5 || header.line_range != 14,
-                "line_base",
-                header.line_base,
-            );
-            body.put_if(header.line_range != 14, "line_range", header.line_range);
-            let operations = self.options.vocabulary.operations(Language::Line);
-            let usual = (1..13).map(|code| {
-                operations
-                    .get(Opcode::Byte(code))
-                    .map_or(0, |operation| operation.operands.len() as u8)
-            });
-            body.put_if(
-                header.opcode_base <= 13 && !usual.eq(header.opcode_lengths.iter().copied()),
+    /// Adds the fields of the header on which the meaning of rows depends. `unit` is the unit's encoding.
+    pub fn put_line_parameters(&self, table: &LineTable<'_>, unit: Encoding, body: &mut Mapping) {
+        let header = &table.header;
+        let Encoding {
+            version, format, ..
+        } = header.encoding;
+        let min_inst_length = header.minimum_instruction_length;
+        let max_ops = header.maximum_operations_per_instruction;
+        body.put_if(version != unit.version, "version", version);
+        body.put_if(format != unit.format, "dwarf64", format == Format::Dwarf64);
+        body.put_if(min_inst_length != 1, "min_inst_length", min_inst_length);
+        body.put_if(max_ops != 1, "max_ops", max_ops);
+        body.put_if(header.default_is_stmt == 0, "default_is_stmt", false);
+        if header.opcode_base > DEFAULT_OPCODE_BASE {
+            body.put(
                 "standard_opcode_lengths",
-                header.opcode_lengths.to_vec(),
+                header.standard_opcode_lengths.to_vec(),
             );
         }
-        self.put_paths(
-            &header.directories,
-            (header.encoding.version >= 5).then_some("directory_format"),
-            "directories",
-            body,
-        );
-        self.put_paths(
-            &header.files,
-            (header.encoding.version >= 5).then_some("file_format"),
-            "files",
-            body,
-        );
-        body.put_if(
-            !header.padding.is_empty(),
-            "padding",
-            hex_bytes(header.padding),
-        );
-        body.put_some(
-            "header",
-            Mapping(
-                header
-                    .faults
-                    .iter()
-                    .map(|&(name, value)| (name.to_owned(), value.into()))
-                    .collect(),
-            ),
-        );
+    }
+
+    /// Adds the fields of the header that only decide how opcodes are encoded.
+    fn put_opcode_parameters(&self, table: &LineTable<'_>, body: &mut Mapping) {
+        let header = &table.header;
+        if (header.line_base, header.line_range) != (DEFAULT_LINE_BASE, DEFAULT_LINE_RANGE) {
+            body.put("line_base", i128::from(header.line_base));
+        }
+        if header.line_range != DEFAULT_LINE_RANGE {
+            body.put("line_range", header.line_range);
+        }
+        let operations = self.options.vocabulary.operations(Language::Line);
+        let default_lengths = (1..DEFAULT_OPCODE_BASE).map(|code| {
+            let operation = operations.get(Opcode::Byte(code));
+            operation.map_or(0, |operation| operation.operands.len() as u8)
+        });
+        let lengths = header.standard_opcode_lengths;
+        if header.opcode_base <= DEFAULT_OPCODE_BASE && !default_lengths.eq(lengths.iter().copied())
+        {
+            body.put("standard_opcode_lengths", lengths.to_vec());
+        }
+    }
+
+    fn put_line_table(&self, table: &LineTable<'_>, unit: Encoding, body: &mut Mapping) {
+        let header = &table.header;
+        self.put_line_parameters(table, unit, body);
+        if !self.writes_rows.get() {
+            self.put_opcode_parameters(table, body);
+        }
+        for (paths, format_key, key) in [
+            (&table.directories, "directory_format", "directories"),
+            (&table.files, "file_format", "files"),
+        ] {
+            if header.encoding.version >= 5 {
+                body.put(format_key, self.entry_format(paths));
+            }
+            let entries = paths
+                .entries
+                .iter()
+                .map(|fields| self.path_entry(paths, fields));
+            body.put(key, entries.collect::<Vec<_>>());
+        }
+        let padding =
+            &self.input.bytes(table.section)[header.files.place.end..header.program.start];
+        body.put_if(!padding.is_empty(), "padding", hex_bytes(padding));
+        let mut overrides = Mapping::default();
+        for &(field, value) in &table.unusual_fields {
+            overrides.put(field, value);
+        }
+        body.put_some("header", overrides);
         if self.writes_rows.get() {
-            self.all_rows(header, body)
+            self.put_rows(table, body);
         } else {
-            body.put_some("opcodes", self.opcodes(header))
+            body.put_some("opcodes", self.opcodes(table));
+        }
+    }
+
+    fn name_or_hex(&self, set: Set, code: u16) -> String {
+        self.code_name(set, code)
+            .map_or_else(|| yaml::hex(code), str::to_owned)
+    }
+
+    fn entry_format(&self, paths: &PathTable<'_>) -> Mapping {
+        let mut format = Mapping::default();
+        for (content, form) in &paths.format {
+            format.put(
+                &self.name_or_hex(Set::LineContent, content.0),
+                self.name_or_hex(Set::Form, form.0),
+            );
+        }
+        format
+    }
+
+    /// A directory or a file without its fields that are 0. If only its path is left, just that.
+    fn path_entry(&self, paths: &PathTable<'_>, fields: &[PathField<'_>]) -> Yaml {
+        let mut entry = Mapping::default();
+        for ((content, _), field) in paths.format.iter().zip(fields) {
+            let value = match field {
+                PathField::Text(text, _) => yaml::text(text),
+                PathField::Bytes(bytes) => hex_bytes(bytes).replace(' ', "").into(),
+                PathField::Number(number) if number.padded_size().is_some() => {
+                    with_size(number.value.to_string(), number).into()
+                }
+                PathField::Number(number) if number.value == 0 => continue,
+                PathField::Number(number) => number.value.into(),
+            };
+            entry.put(&self.name_or_hex(Set::LineContent, content.0), value);
+        }
+        match &entry.0[..] {
+            [(key, path @ Yaml::Scalar(_))] if key == "path" => path.clone(),
+            _ => entry.into(),
         }
     }
 }

@@ -1,338 +1,378 @@
-//! Splits the sections of lists among the units (§7.28, §7.29).
+//! Divides the sections of lists among the units, as their `range_lists` and `location_lists`
+//! (§7.28, §7.29).
 //!
-//! Lists stand in their attributes where the producer would then lay them out as they are. Else
-//! they are written in their own order, with labels.
+//! Lists are written in their attributes where the producer would then lay them out as the file has
+//! them. Otherwise they are written in the section's order, with labels.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
+use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
+use opdwarf_dwarf::tables::lists::ListEntryKind;
 use opdwarf_producer::round_trip::Aspect;
-use opdwarf_vocabulary::Kind;
+use opdwarf_yaml::write::{self as yaml, Mapping, Yaml};
 
+use crate::dumper::{Dumper, Table};
 use crate::expressions::Context;
-use crate::lists::{ListKind, is_end};
-use crate::model::{Dumper, Table};
-use crate::names::is_padded;
-use crate::parse::{Place, Unit, unsigned};
-use crate::yaml::{self, Mapping};
+use crate::input::{ListKind, SectionOffset, Unit};
 
 /// An attribute that refers to a list.
 #[derive(Clone, Copy)]
-pub struct Use {
-    place: Place,
+pub struct ListReference {
+    list: SectionOffset,
     kind: ListKind,
+    /// The index of the attribute's unit.
     unit: usize,
+    /// The value of a `DW_FORM_rnglistx` or `DW_FORM_loclistx`.
     index: Option<i128>,
-    /// A list that stands in its attribute cannot say so.
+    /// The index is a padded LEB128, which a list that is written in its attribute cannot state.
     has_padded_index: bool,
-    /// In the order that the producer would write the lists.
+    /// Its position in the order in which the producer would write the lists.
     order: usize,
-    /// For views, where the DIE's location list starts.
-    locations: Option<Place>,
+    /// The location list of the same DIE, which gives a list of views its length.
+    locations: Option<SectionOffset>,
 }
 
-/// How the model has the lists that are decoded.
-#[derive(Default)]
-pub struct Placed {
-    pub inline: HashSet<Place>,
-    pub labelled: HashMap<Place, ListKind>,
-    /// For each table that has an owner, by its base: the first index of each list.
-    pub indexes: HashMap<Place, HashMap<usize, i128>>,
-}
-
-/// One unit's part of a section.
-struct Part<'u> {
+/// One unit's contribution to a section of lists.
+struct ListContribution<'u> {
+    section: usize,
     owner: Option<&'u Unit>,
     encoding: Encoding,
+    /// The offset past the header, from which `offsets` count.
     base: usize,
-    offsets: Vec<i128>,
-    body: Range<usize>,
+    offsets: Vec<u64>,
+    /// Where the lists themselves lie.
+    lists: Range<usize>,
+}
+
+/// The list that starts at a label.
+#[derive(Clone, Copy)]
+struct LabelledList {
+    kind: ListKind,
+    /// Its indexes and references are those of the contribution's owner.
+    is_owners: bool,
+}
+
+impl ListContribution<'_> {
+    /// The offset in the section to which each of `offsets` leads.
+    fn list_starts(&self) -> impl Iterator<Item = usize> {
+        let offsets = self.offsets.iter();
+        offsets.map(|&offset| {
+            self.base
+                .saturating_add(offset.try_into().unwrap_or(usize::MAX))
+        })
+    }
+}
+
+/// The references to lists that start in this part of a section.
+fn references_to<'r>(
+    references: &'r [ListReference],
+    section: usize,
+    place: &Range<usize>,
+) -> &'r [ListReference] {
+    let before =
+        |offset| references.partition_point(|reference| reference.list < (section, offset));
+    &references[before(place.start)..before(place.end)]
 }
 
 impl Dumper<'_> {
-    /// By the list's place.
-    pub fn list_uses(&self) -> Vec<Use> {
-        let mut uses = Vec::new();
+    /// Every attribute that refers to a list, sorted by the list's offset.
+    pub fn list_references(&self) -> Vec<ListReference> {
+        let mut references = Vec::new();
         for unit in &self.input.units {
-            for entry in &self.input.entries(unit).list {
-                let values = self.input.values(unit, entry);
-                let mut lists: Vec<_> = values
+            for entry in &self.input.tree(unit).entries {
+                let values = self.input.attributes(unit, entry.offset);
+                let lists = values
                     .iter()
-                    .filter_map(|value| Some((self.list_of(unit, value)?, value)))
-                    .collect();
+                    .filter_map(|value| Some((self.list_of(unit, value)?, value)));
+                let mut lists: Vec<_> = lists.collect();
+                // The producer writes a DIE's views before its locations, as GCC does.
                 lists.sort_by_key(|((kind, _), _)| *kind != ListKind::Views);
                 let locations = lists
                     .iter()
-                    .find(|((kind, _), _)| *kind == ListKind::Locations)
-                    .map(|((_, place), _)| *place);
-                for ((kind, place), value) in lists {
-                    let index = matches!(value.form, DW_FORM_rnglistx | DW_FORM_loclistx)
-                        .then_some(value.operand.value);
-                    uses.push(Use {
-                        place,
+                    .find(|((kind, _), _)| *kind == ListKind::Locations);
+                let locations = locations.map(|((_, list), _)| *list);
+                for ((kind, list), value) in lists {
+                    let is_indexed = matches!(value.form, DW_FORM_rnglistx | DW_FORM_loclistx);
+                    references.push(ListReference {
+                        list,
                         kind,
                         unit: unit.index,
-                        index,
-                        has_padded_index: is_padded(&value.operand),
-                        order: uses.len(),
+                        index: is_indexed.then_some(value.operand.value),
+                        has_padded_index: value.operand.padded_size().is_some(),
+                        order: references.len(),
                         locations,
                     });
                 }
             }
         }
-        uses.sort_by_key(|list| (list.place, list.order));
-        uses
+        references.sort_by_key(|reference| (reference.list, reference.order));
+        references
     }
 
+    /// The tables of the section that holds this kind of list for units of this version.
     pub fn list_tables(
         &self,
         kind: ListKind,
         version: u16,
         is_split: bool,
-        uses: &[Use],
+        references: &[ListReference],
     ) -> Vec<Table> {
         let id = kind.section(version);
         let Some(section) = self.input.section(id, is_split) else {
             return Vec::new();
         };
-        let within = |place: Range<usize>| {
-            let [start, end] = [place.start, place.end]
-                .map(|offset| uses.partition_point(|list| list.place < (section, offset)));
-            &uses[start..end]
+        let contributions = if version < 5 {
+            self.contributions_before_dwarf5(section, references)
+        } else {
+            self.list_contributions(section, id, references)
         };
-        let parts = match version < 5 {
-            true => self.parts_before_5(section, within(0..usize::MAX)),
-            false => self.parts(section, id, &within),
-        };
-        self.decoded_up_to((section, parts.last().map_or(0, |part| part.body.end)));
+        self.decoded_up_to((
+            section,
+            contributions.last().map_or(0, |last| last.lists.end),
+        ));
         let key = if kind == ListKind::Ranges {
             "range_lists"
         } else {
             "location_lists"
         };
-        let table = |part: &Part<'_>| Table {
-            owner: part.owner.map(|unit| unit.index),
-            encoding: part.encoding,
-            is_split,
-            key,
-            body: self.list_table(kind, section, part, within(part.body.clone())),
-        };
-        // A table with nothing to state is implied by the lists in the attributes.
-        let tables = parts
-            .iter()
-            .map(|part| (table(part), within(part.body.clone())));
+        let mut tables = Vec::new();
+        for contribution in &contributions {
+            let references = references_to(references, section, &contribution.lists);
+            let body = self.list_table(kind, contribution, references);
+            // The lists in the attributes imply a table that has nothing else to state.
+            if !body.0.is_empty() || references.is_empty() {
+                tables.push(Table {
+                    owner: contribution.owner.map(|unit| unit.index),
+                    encoding: contribution.encoding,
+                    is_split,
+                    key,
+                    body,
+                });
+            }
+        }
         tables
-            .filter(|(table, uses)| !table.body.0.is_empty() || uses.is_empty())
-            .map(|(table, _)| table)
-            .collect()
     }
 
-    /// With no headers, a unit's part starts at its first list. One that has had its part gets no other.
-    fn parts_before_5(&self, section: usize, uses: &[Use]) -> Vec<Part<'_>> {
-        let (mut parts, mut owners): (Vec<Part<'_>>, _) = (Vec::new(), HashSet::new());
+    /// These sections have no headers, so each unit's contribution is taken to start at its first list.
+    fn contributions_before_dwarf5(
+        &self,
+        section: usize,
+        references: &[ListReference],
+    ) -> Vec<ListContribution<'_>> {
         let end = self.input.bytes(section).len();
-        for list in uses
-            .chunk_by(|a, b| a.place == b.place)
-            .map(|same| same[0])
-            .filter(|list| owners.insert(list.unit))
-        {
-            let start = parts.last_mut().map_or(0, |last| {
-                last.body.end = list.place.1;
-                list.place.1
-            });
-            let unit = &self.input.units[list.unit];
-            parts.push(Part {
+        let references = references_to(references, section, &(0..end));
+        let (mut contributions, mut owners) = (Vec::<ListContribution<'_>>::new(), HashSet::new());
+        for same_list in references.chunk_by(|a, b| a.list == b.list) {
+            let ListReference { list, unit, .. } = same_list[0];
+            if !owners.insert(unit) {
+                continue;
+            }
+            let mut start = 0;
+            if let Some(previous) = contributions.last_mut() {
+                (previous.lists.end, start) = (list.1, list.1);
+            }
+            let unit = &self.input.units[unit];
+            contributions.push(ListContribution {
+                section,
                 owner: Some(unit),
                 encoding: unit.encoding,
                 base: start,
                 offsets: Vec::new(),
-                body: start..end,
+                lists: start..end,
             });
         }
-        parts
+        contributions
     }
 
-    fn parts<'u>(
+    /// The contributions to a section of DWARF 5, up to the first whose header a model cannot state.
+    fn list_contributions(
         &self,
         section: usize,
         id: SectionId,
-        within: &dyn Fn(Range<usize>) -> &'u [Use],
-    ) -> Vec<Part<'_>> {
-        let by_base = self.input.users(id, section);
-        let (mut start, mut owners) = (0, HashSet::new());
-        std::iter::from_fn(|| {
-            let mut table =
-                self.input
-                    .contribution(section, start, self.input.file.address_size)?;
-            let [version, address_size, selector_size, count] =
-                [2, 1, 1, 4].map(|size| unsigned(&mut table.cursor, size));
-            let address_size = address_size.filter(|size| {
-                (1..=8).contains(size) && version == Some(5) && selector_size == Some(0)
-            })? as u8;
-            let (encoding, base) = (
-                Encoding {
-                    version: 5,
-                    format: table.format,
-                    address_size,
-                },
-                table.cursor.offset(),
-            );
-            let offsets = (0..count?)
-                .map(|_| Some(table.cursor.operand(Kind::Offset)?.value))
-                .collect::<Option<_>>()?;
-            let body = table.cursor.offset()..table.end;
-            // A unit with a base attribute adds its lists to that table.
-            let user = within(body.clone())
+        references: &[ListReference],
+    ) -> Vec<ListContribution<'_>> {
+        let units_by_base = self.input.users(id, section);
+        let (mut contributions, mut start, mut owners) = (Vec::new(), 0, HashSet::new());
+        while let Some(mut contribution) = self.list_contribution(section, id, start) {
+            // A unit that has a base attribute adds its lists to that table, and so owns no other.
+            let first_user = references_to(references, section, &contribution.lists)
                 .first()
-                .map(|list| &self.input.units[list.unit])
+                .map(|reference| &self.input.units[reference.unit])
                 .filter(|unit| self.input.base(unit, id).is_none());
-            let owner = by_base
-                .get(&base)
+            let owner = units_by_base
+                .get(&contribution.base)
                 .copied()
-                .or(user)
-                .filter(|unit| unit.encoding == encoding && owners.insert(unit.index));
-            start = table.end;
-            Some(Part {
-                owner,
-                encoding,
-                base,
-                offsets,
-                body,
-            })
-        })
-        .collect()
+                .or(first_user);
+            contribution.owner = owner
+                .filter(|unit| unit.encoding == contribution.encoding && owners.insert(unit.index));
+            start = contribution.lists.end;
+            contributions.push(contribution);
+        }
+        contributions
     }
 
-    fn list_table(&self, kind: ListKind, section: usize, part: &Part<'_>, uses: &[Use]) -> Mapping {
-        let mut body = Mapping::default();
-        let base = (section, part.base);
-        let starts: Vec<usize> = part
-            .offsets
-            .iter()
-            .map(|offset| usize::try_from(part.base as i128 + offset).unwrap_or(usize::MAX))
-            .collect();
-        if let Some(owner) = part.owner.filter(|owner| {
-            self.input.base(owner, kind.section(owner.encoding.version)) == Some(base)
-        }) {
-            body.put_if(!owner.is_split(), "label", self.label(base, "lists"));
-            self.lists.borrow_mut().indexes.insert(
-                base,
-                starts
-                    .iter()
-                    .copied()
-                    .enumerate()
-                    .rev()
-                    .map(|(index, start)| (start, index as i128))
-                    .collect(),
-            );
+    fn list_contribution(
+        &self,
+        section: usize,
+        id: SectionId,
+        start: usize,
+    ) -> Option<ListContribution<'_>> {
+        let bytes = self.input.slice(section);
+        let table = IndexedTable::starting_at(IndexedTableKind::in_section(id)?, bytes, start)?;
+        if table.segment_selector_size != 0 {
+            return None;
         }
-        if self.is_natural(section, part, uses) {
-            self.lists
-                .borrow_mut()
-                .inline
-                .extend(uses.iter().map(|list| list.place));
+        Some(ListContribution {
+            section,
+            owner: None,
+            encoding: Encoding {
+                version: 5,
+                format: table.format,
+                address_size: table.address_size?,
+            },
+            base: table.base,
+            offsets: table
+                .entries(bytes)
+                .iter()
+                .map(|entry| entry.value)
+                .collect(),
+            lists: table.entries_end()..table.end,
+        })
+    }
+
+    /// The keys of one table. `references` are those to its lists.
+    fn list_table(
+        &self,
+        kind: ListKind,
+        table: &ListContribution<'_>,
+        references: &[ListReference],
+    ) -> Mapping {
+        let (section, mut body) = (table.section, Mapping::default());
+        let base = (section, table.base);
+        if let Some(owner) = table.owner
+            && self.input.base(owner, kind.section(owner.encoding.version)) == Some(base)
+        {
+            body.put_if(!owner.is_split(), "label", self.label(base, "lists"));
+            let mut first_indexes = HashMap::new();
+            for (start, index) in table.list_starts().zip(0..) {
+                first_indexes.entry(start).or_insert(index);
+            }
+            self.lists.borrow_mut().indexes.insert(base, first_indexes);
+        }
+        if self.has_producers_layout(table, references) {
+            let lists = references.iter().map(|reference| reference.list);
+            self.lists.borrow_mut().inline.extend(lists);
             return body;
         }
 
-        // Each label, with the kind of what follows it and whether that is the owner's.
-        let mut labels: BTreeMap<usize, (ListKind, bool)> = BTreeMap::new();
-        for list in uses {
-            labels.entry(list.place.1).or_insert((
-                list.kind,
-                part.owner.is_some_and(|owner| owner.index == list.unit),
-            ));
+        let mut labels = BTreeMap::new();
+        for reference in references {
+            labels.entry(reference.list.1).or_insert(LabelledList {
+                kind: reference.kind,
+                is_owners: table
+                    .owner
+                    .is_some_and(|owner| owner.index == reference.unit),
+            });
         }
-        let offsets = starts.iter().zip(&part.offsets).map(|(&start, &offset)| {
-            match part.body.contains(&start) {
-                true => self
-                    .label(
-                        (section, start),
-                        labels.entry(start).or_insert((kind, true)).0.stem(),
-                    )
-                    .into(),
-                false => yaml::number(yaml::hex(offset)),
-            }
-        });
-        body.put_some("offsets", offsets.collect::<Vec<_>>());
-        self.lists.borrow_mut().labelled.extend(
-            labels
-                .iter()
-                .map(|(&start, &(kind, _))| ((section, start), kind)),
-        );
+        let unreferenced = LabelledList {
+            kind,
+            is_owners: true,
+        };
+        let offsets = table
+            .list_starts()
+            .zip(&table.offsets)
+            .map(|(start, &offset)| {
+                if !table.lists.contains(&start) {
+                    return yaml::number(yaml::hex(offset));
+                }
+                let list = labels.entry(start).or_insert(unreferenced);
+                self.label((section, start), list.kind.label_stem()).into()
+            });
+        body.put_some("offsets", offsets.collect::<Vec<Yaml>>());
 
-        let first =
-            (!labels.contains_key(&part.body.start)).then_some((part.body.start, (kind, true)));
-        let segments: Vec<_> = first
-            .into_iter()
-            .chain(labels.iter().map(|(&start, &rest)| (start, rest)))
-            .collect();
-        let mut items = Vec::new();
-        for (index, &(start, (kind, is_owners))) in segments.iter().enumerate() {
-            let end = segments.get(index + 1).map_or(part.body.end, |next| next.0);
-            items.extend(
-                labels
-                    .contains_key(&start)
-                    .then(|| format!("label {}", self.label((section, start), kind.stem()))),
-            );
-            let context = Context {
-                unit: part.owner.filter(|_| is_owners),
-                ..Context::outside_units(section, part.encoding)
-            };
-            let mut done = start;
-            for entry in self.list_entries(kind, start..end, context) {
-                items.extend(self.instruction(&entry, context));
-                done = entry.place.end;
-            }
-            let rest = self.input.bytes(section).get(done..end).unwrap_or_default();
-            if kind == ListKind::Locations && rest.iter().any(|&byte| byte != 0) {
-                self.assume(Aspect::Dies);
-            }
-            items.extend(self.data(section, done..end));
+        let (mut items, mut start, mut list) = (Vec::new(), table.lists.start, unreferenced);
+        for (&next_start, &next) in &labels {
+            items.extend(self.list_items(table, list, start..next_start));
+            let offset = (section, next_start);
+            self.lists.borrow_mut().labelled.insert(offset, next.kind);
+            items.push(format!(
+                "label {}",
+                self.label(offset, next.kind.label_stem())
+            ));
+            (start, list) = (next_start, next);
         }
+        items.extend(self.list_items(table, list, start..table.lists.end));
         body.with("entries", items)
     }
 
-    /// Whether the part is the owner's lists and nothing else, each once and in the order of the DIEs.
-    fn is_natural(&self, section: usize, part: &Part<'_>, uses: &[Use]) -> bool {
-        let Some(owner) = part.owner else {
+    /// The items for the bytes between two labels.
+    fn list_items(
+        &self,
+        table: &ListContribution<'_>,
+        list: LabelledList,
+        place: Range<usize>,
+    ) -> Vec<String> {
+        let context = Context {
+            unit: if list.is_owners { table.owner } else { None },
+            ..Context::outside_units(table.section, table.encoding)
+        };
+        let (mut items, mut undecoded) = (Vec::new(), place.clone());
+        for entry in self.list_instructions(list.kind, place, context) {
+            items.extend(self.instruction(&entry, context));
+            undecoded.start = entry.place.end;
+        }
+        // An undecoded location may hold the offset of a DIE.
+        let rest = &self.input.bytes(table.section)[undecoded.clone()];
+        if list.kind == ListKind::Locations && rest.iter().any(|&byte| byte != 0) {
+            self.assume(Aspect::Dies);
+        }
+        items.extend(self.data(table.section, undecoded));
+        items
+    }
+
+    /// Whether the table has its owner's lists and nothing else, each once and in the order of the DIEs.
+    fn has_producers_layout(
+        &self,
+        table: &ListContribution<'_>,
+        references: &[ListReference],
+    ) -> bool {
+        let Some(owner) = table.owner else {
             return false;
         };
-        let indexes = uses
+        let mut starts = references
             .iter()
-            .filter_map(|list| Some((list.index?, list.place.1 as i128 - part.base as i128)));
-        let ends = uses
+            .map(|reference| reference.list.1)
+            .chain([table.lists.end]);
+        let indexed = references
             .iter()
-            .skip(1)
-            .map(|next| next.place.1)
-            .chain([part.body.end]);
-        let is_tiled = |(list, end): (&Use, usize)| {
-            let entries: Vec<_> = self
-                .list_entries(list.kind, list.place.1..end, Context::of(owner, section))
-                .collect();
-            let has_right_count = match (list.kind, list.locations) {
-                (ListKind::Views, Some(locations)) => {
-                    let locations = self
-                        .whole_list(ListKind::Locations, locations, owner)
-                        .unwrap_or_default();
-                    locations
-                        .iter()
-                        .filter(|entry| entry.operands.len() == 3)
-                        .count()
-                        == entries.len()
-                }
-                (ListKind::Views, None) => false,
-                _ => entries.iter().position(is_end).map(|end| end + 1) == Some(entries.len()),
-            };
-            list.unit == owner.index
-                && !list.has_padded_index
-                && has_right_count
-                && entries.last().is_some_and(|last| last.place.end == end)
-        };
-        uses.first().map_or(part.body.end, |first| first.place.1) == part.body.start
-            && uses.is_sorted_by_key(|list| list.order)
-            && indexes.eq((0..).zip(part.offsets.iter().copied()))
-            && uses.iter().zip(ends).all(is_tiled)
+            .filter_map(|reference| Some((reference.index?, reference.list.1)));
+        starts.next() == Some(table.lists.start)
+            && references.is_sorted_by_key(|reference| reference.order)
+            && indexed.eq((0..).zip(table.list_starts()))
+            && references.iter().zip(starts).all(|(reference, end)| {
+                reference.unit == owner.index
+                    && !reference.has_padded_index
+                    && self.list_ends_at(reference, owner, end)
+            })
+    }
+
+    /// Whether the list decodes, and ends exactly at `end`.
+    fn list_ends_at(&self, reference: &ListReference, unit: &Unit, end: usize) -> bool {
+        let (section, start) = reference.list;
+        if reference.kind != ListKind::Views {
+            let mut entries =
+                self.input
+                    .list_entries(reference.kind, section, start..end, unit.encoding);
+            let terminator = entries.find(|entry| entry.kind == ListEntryKind::EndOfList);
+            return terminator.is_some_and(|terminator| terminator.place.end == end);
+        }
+        let pairs = self.list_instructions(reference.kind, start..end, Context::of(unit, section));
+        let count = reference
+            .locations
+            .and_then(|locations| self.view_pair_count(locations, unit));
+        count == Some(pairs.len()) && pairs.last().is_some_and(|last| last.place.end == end)
     }
 }

@@ -1,271 +1,150 @@
-//! Decodes range lists and location lists (§2.17.3, §2.6.2), in their forms of every version.
+//! Writes the entries of range lists, location lists and lists of location views (§2.17.3, §2.6.2).
 
 use std::ops::Range;
 
-use gimli::SectionId;
-use gimli::constants::*;
-use opdwarf_dwarf::tables::operands::{Decoded, Instructions};
-use opdwarf_vocabulary::{Class, Kind, Language, Opcode};
+use opdwarf_dwarf::tables::lists::{ListEntryKind, RawListEntry};
+use opdwarf_dwarf::tables::operands::{Decoded, Operand};
+use opdwarf_dwarf::tables::padding::EncodedValue;
+use opdwarf_vocabulary::{Kind, Language, Operation};
 
+use crate::dumper::Dumper;
 use crate::expressions::Context;
-use crate::model::Dumper;
-use crate::parse::{Address, Place, Unit, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ListKind {
-    Ranges,
-    Locations,
-    /// What `DW_AT_GNU_locviews` points at.
-    Views,
-}
-
-impl ListKind {
-    pub fn section(self, version: u16) -> SectionId {
-        match (self, version < 5) {
-            (Self::Ranges, true) => SectionId::DebugRanges,
-            (Self::Ranges, false) => SectionId::DebugRngLists,
-            (_, true) => SectionId::DebugLoc,
-            (_, false) => SectionId::DebugLocLists,
-        }
-    }
-
-    pub fn stem(self) -> &'static str {
-        match self {
-            Self::Ranges => "ranges",
-            Self::Locations => "locations",
-            Self::Views => "location_views",
-        }
-    }
-}
-
-pub fn is_end(entry: &Decoded<'_>) -> bool {
-    &*entry.operation.name == "end_of_list"
-}
+use crate::input::{ListKind, SectionOffset, Unit, is_bounded};
 
 impl<'d> Dumper<'d> {
     /// The list that a value refers to.
-    pub fn list_of(&self, unit: &Unit, value: &Value) -> Option<(ListKind, Place)> {
-        let version = unit.encoding.version;
-        let allowed = self
-            .options
-            .vocabulary
-            .classes(value.name.0)
-            .unwrap_or_default();
-        let kind = match value.form {
-            DW_FORM_rnglistx => ListKind::Ranges,
-            DW_FORM_loclistx => ListKind::Locations,
-            _ if !value.is_offset(version) => return None,
-            _ if value.name == DW_AT_GNU_locviews => ListKind::Views,
-            _ if allowed.has(Class::Rnglist) => ListKind::Ranges,
-            _ if allowed.has(Class::Loclist) => ListKind::Locations,
-            _ => return None,
-        };
-        let id = kind.section(version);
-        let (section, offset) = match value.form {
-            DW_FORM_rnglistx | DW_FORM_loclistx => {
-                let base = self.input.base(unit, id)?;
-                (
-                    base.0,
-                    base.1 as i128
-                        + self
-                            .input
-                            .indexed(base, value.operand.value, Kind::Offset, unit.encoding)?
-                            .value,
-                )
-            }
-            _ => (
-                self.input.section(id, unit.is_split())?,
-                value.operand.value,
-            ),
-        };
-        let offset = usize::try_from(offset)
-            .ok()
-            .filter(|&offset| offset < self.input.bytes(section).len())?;
-        Some((kind, (section, offset)))
+    pub fn list_of(&self, unit: &Unit, value: &EncodedValue) -> Option<(ListKind, SectionOffset)> {
+        self.input.list_of(unit, value, &self.options.vocabulary)
     }
 
-    /// The entries in this part of a section, through any terminators, up to the first that is unknown.
-    pub fn list_entries(
+    /// The entries in this part of a section as the model's instructions, including terminators, up to
+    /// the first that does not decode.
+    pub fn list_instructions(
         &self,
         kind: ListKind,
         place: Range<usize>,
         context: Context<'_>,
-    ) -> impl Iterator<Item = Decoded<'d>> {
-        let mut cursor = self.input.cursor(context.section, place, context.encoding);
-        std::iter::from_fn(move || {
-            let mut after = cursor;
-            let entry = self.list_entry(kind, &mut after, context)?;
-            cursor = after;
-            Some(entry)
-        })
-    }
-
-    fn list_entry(
-        &self,
-        kind: ListKind,
-        cursor: &mut Instructions<'_>,
-        context: Context<'_>,
-    ) -> Option<Decoded<'d>> {
-        let language = if kind == ListKind::Ranges {
-            Language::RangeList
-        } else {
-            Language::LocationList
-        };
-        let operations = self.options.vocabulary.operations(language);
+    ) -> Vec<Decoded<'d>> {
         if kind == ListKind::Views {
-            let views = operations.named("views")?;
-            return cursor.decode(views, 0, &views.operands).ok();
-        } else if context.encoding.version >= 5 {
-            return cursor.next(operations).ok();
+            return self.view_pairs(place, context).collect();
         }
-        let mut entry = if self.input.file.debug[context.section]
-            .name
-            .ends_with(".dwo")
-        {
-            // GNU's split form has DWARF 5's first five kinds, with fixed sizes.
-            let operation = operations.get(Opcode::Byte(
-                *cursor.rest().first().filter(|&&code| code <= 4)?,
-            ))?;
-            let kinds = operation
-                .operands
-                .iter()
-                .filter(|&&kind| kind != Kind::Expression);
-            let kinds: Vec<Kind> = kinds
-                .map(|&kind| {
-                    if kind == Kind::Uleb128 {
-                        Kind::Unsigned(4)
-                    } else {
-                        kind
-                    }
-                })
-                .collect();
-            cursor.decode(operation, 1, &kinds).ok()?
-        } else {
-            let mut entry = cursor
-                .decode(operations.named("offset_pair")?, 0, &[Kind::Address; 2])
-                .ok()?;
-            let [first, second] =
-                [0, 1].map(|i| self.input.address(context.section, &entry.operands[i]));
-            if first == Address::default() && second == first {
-                (entry.operation, entry.operands) = (operations.named("end_of_list")?, Vec::new());
-            } else if first == Address(None, u64::MAX >> (64 - 8 * context.encoding.address_size)) {
-                entry.operation = operations.named("base_address")?;
-                entry.operands.remove(0);
-            }
-            entry
-        };
-        if entry.operation.operands.contains(&Kind::Expression) {
-            let expression = cursor.counted(Kind::Expression, Kind::Unsigned(2))?;
-            entry.place.end = expression.place.end;
-            entry
-                .operands
-                .push(opdwarf_dwarf::tables::operands::Operand {
-                    value: 0,
-                    ..expression
-                });
-        }
-        Some(entry)
-    }
-
-    /// A whole list, without its terminator.
-    pub fn whole_list(
-        &self,
-        kind: ListKind,
-        (section, start): Place,
-        unit: &Unit,
-    ) -> Option<Vec<Decoded<'d>>> {
-        let mut entries = Vec::new();
-        for entry in self.list_entries(kind, start..usize::MAX, Context::of(unit, section)) {
-            if is_end(&entry) {
-                return Some(entries);
-            }
-            entries.push(entry);
-        }
-        None
-    }
-
-    /// The items of a list that stands in its attribute. Views come as many as the DIE's locations.
-    pub fn inline_list(
-        &self,
-        kind: ListKind,
-        place: Place,
-        unit: &Unit,
-        values: &[Value],
-    ) -> Option<Vec<String>> {
-        let context = Context::of(unit, place.0);
-        let entries = match kind {
-            ListKind::Views => {
-                let (_, list) = values
-                    .iter()
-                    .filter_map(|value| self.list_of(unit, value))
-                    .find(|(kind, _)| *kind == ListKind::Locations)?;
-                let locations = self.whole_list(ListKind::Locations, list, unit)?;
-                let count = locations
-                    .iter()
-                    .filter(|entry| entry.operands.len() == 3)
-                    .count();
-                self.list_entries(kind, place.1..usize::MAX, context)
-                    .take(count)
-                    .collect()
-            }
-            _ => self.whole_list(kind, place, unit)?,
-        };
-        Some(
-            entries
-                .iter()
-                .flat_map(|entry| self.instruction(entry, context))
-                .collect(),
-        )
-    }
-
-    /// The start and size of each stretch of a DIE's code.
-    pub fn code_of(&self, unit: &Unit, values: &[Value]) -> Vec<(Address, u64)> {
-        let find = |name: DwAt| values.iter().find(|value| value.name == name);
-        let between = |start: Address, end: Address| (start.clone(), end.1.saturating_sub(start.1));
-        let Some((kind, place)) = find(DW_AT_ranges).and_then(|value| self.list_of(unit, value))
-        else {
-            let pair = find(DW_AT_low_pc)
-                .and_then(|low| self.input.address_of(unit, low))
-                .zip(find(DW_AT_high_pc));
-            return Vec::from_iter(pair.map(
-                |(low, high)| match self.input.address_of(unit, high) {
-                    Some(high) => between(low, high),
-                    None => (low, high.operand.value as u64),
-                },
-            ));
-        };
-        let mut base = self.unit_base(unit);
-        let range = |entry: &Decoded<'_>| {
-            let [first, second] = [0, 1].map(|i| match entry.operands.get(i)? {
-                index if index.kind == Kind::AddressIndex => {
-                    self.input.address_at_index(unit, index.value)
-                }
-                operand => Some(self.input.address(place.0, operand)),
-            });
-            let (first, name) = (first?, &*entry.operation.name);
-            let Some(second) = second else {
-                base = first;
-                return None;
-            };
-            Some(match name {
-                "offset_pair" if first.0.is_none() => {
-                    between(base.plus(first.1), base.plus(second.1))
-                }
-                "start_length" | "startx_length" => (first, second.1),
-                _ => between(first, second),
-            })
-        };
-        self.whole_list(kind, place, unit)
-            .unwrap_or_default()
-            .iter()
-            .filter_map(range)
+        let entries = self
+            .input
+            .list_entries(kind, context.section, place, context.encoding);
+        entries
+            .map_while(|entry| self.as_instruction(kind, &entry, context))
             .collect()
     }
 
-    pub fn unit_base(&self, unit: &Unit) -> Address {
-        self.input
-            .root_value(unit, DW_AT_low_pc)
-            .and_then(|low| self.input.address_of(unit, low))
-            .unwrap_or_default()
+    /// The items of a list that is written in its attribute. `values` are all the attributes of its DIE.
+    pub fn inline_list(
+        &self,
+        kind: ListKind,
+        list: SectionOffset,
+        unit: &Unit,
+        values: &[EncodedValue],
+    ) -> Option<Vec<String>> {
+        let context = Context::of(unit, list.0);
+        let instructions: Vec<_> = if kind == ListKind::Views {
+            let mut lists = values.iter().filter_map(|value| self.list_of(unit, value));
+            let (_, locations) = lists.find(|(kind, _)| *kind == ListKind::Locations)?;
+            let count = self.view_pair_count(locations, unit)?;
+            self.view_pairs(list.1..usize::MAX, context)
+                .take(count)
+                .collect()
+        } else {
+            let entries = self.input.whole_list(kind, list, unit)?;
+            let instructions = entries
+                .iter()
+                .map(|entry| self.as_instruction(kind, entry, context));
+            instructions.collect::<Option<_>>()?
+        };
+        let items = instructions
+            .iter()
+            .flat_map(|entry| self.instruction(entry, context));
+        Some(items.collect())
+    }
+
+    /// A list of views has no terminator, but one pair for each bounded entry of its location list.
+    pub fn view_pair_count(&self, locations: SectionOffset, unit: &Unit) -> Option<usize> {
+        let entries = self
+            .input
+            .whole_list(ListKind::Locations, locations, unit)?;
+        Some(entries.into_iter().filter(is_bounded).count())
+    }
+
+    fn view_pairs(
+        &self,
+        place: Range<usize>,
+        context: Context<'_>,
+    ) -> impl Iterator<Item = Decoded<'d>> {
+        let operation = self.list_operation(ListKind::Views, "views");
+        let mut cursor = self.input.cursor(context.section, place, context.encoding);
+        std::iter::from_fn(move || cursor.decode(operation?, 0, &operation?.operands).ok())
+    }
+
+    fn list_operation(&self, kind: ListKind, name: &str) -> Option<&'d Operation> {
+        let language = match kind {
+            ListKind::Ranges => Language::RangeList,
+            ListKind::Locations | ListKind::Views => Language::LocationList,
+        };
+        Some(self.options.vocabulary.operations(language).named(name)?)
+    }
+
+    /// A model writes the entries of every version with DWARF 5's names and operands.
+    fn as_instruction(
+        &self,
+        kind: ListKind,
+        entry: &RawListEntry,
+        context: Context<'_>,
+    ) -> Option<Decoded<'d>> {
+        let operation = self.list_operation(kind, entry_name(entry.kind))?;
+        let has_leb128s = context.encoding.version >= 5;
+        let (mut operands, mut end) = (Vec::new(), entry.place.start + 1);
+        for (index, &kind) in operation.operands.iter().enumerate() {
+            if kind == Kind::Expression {
+                let place = entry.expression.clone();
+                // The value is the size of a LEB128 length. A length of fixed size is never padded.
+                let value = if has_leb128s {
+                    (place.start - end) as i128
+                } else {
+                    0
+                };
+                operands.push(Operand { kind, place, value });
+                continue;
+            }
+            let field = &entry.operands[index];
+            end = field.place.end;
+            let is_fixed = kind == Kind::Uleb128 && !has_leb128s;
+            operands.push(Operand {
+                kind: if is_fixed {
+                    Kind::Unsigned(field.place.len() as u8)
+                } else {
+                    kind
+                },
+                place: field.place.clone(),
+                value: field.value.into(),
+            });
+        }
+        Some(Decoded {
+            operation,
+            place: entry.place.clone(),
+            operands,
+        })
+    }
+}
+
+fn entry_name(kind: ListEntryKind) -> &'static str {
+    match kind {
+        ListEntryKind::EndOfList => "end_of_list",
+        ListEntryKind::BaseAddressx => "base_addressx",
+        ListEntryKind::StartxEndx => "startx_endx",
+        ListEntryKind::StartxLength => "startx_length",
+        ListEntryKind::OffsetPair => "offset_pair",
+        ListEntryKind::DefaultLocation => "default_location",
+        ListEntryKind::BaseAddress => "base_address",
+        ListEntryKind::StartEnd => "start_end",
+        ListEntryKind::StartLength => "start_length",
+        ListEntryKind::GnuViewPair => "GNU_view_pair",
     }
 }

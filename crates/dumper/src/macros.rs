@@ -5,8 +5,8 @@ use gimli::{Encoding, Format, SectionId};
 use opdwarf_dwarf::tables::operands::{Instructions, Operand};
 use opdwarf_vocabulary::Kind;
 
-use crate::model::Dumper;
-use crate::parse::unsigned;
+use crate::dumper::Dumper;
+use crate::input::unsigned;
 
 /// The bits of a header's `flags` (§6.3.1).
 const OFFSET_SIZE_FLAG: u64 = 1;
@@ -24,7 +24,7 @@ impl Dumper<'_> {
             let offset = field.value as usize;
             let user = users.as_ref().and_then(|users| users.get(&offset));
             if let Some(lines) = lines
-                && user.is_some_and(|unit| self.line_header_of(unit).is_some())
+                && user.is_some_and(|unit| self.line_table_of(unit).is_some())
             {
                 items.extend(self.data(section, done..field.place.start));
                 let label = self.label((lines, offset), "lines");

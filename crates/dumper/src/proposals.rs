@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use opdwarf_vocabulary::{Declaration, Language, Opcode, Set, Vocabulary};
+use opdwarf_yaml::write::{self as yaml, Mapping, Yaml};
 
-use crate::yaml::{self, Mapping, Yaml};
-
-/// As one proposal, since each may use another's names. None if nothing is declared.
+/// All declarations as one proposal, since each proposal may use another's names. None if there are none.
 pub fn merged(vocabulary: &Vocabulary) -> Option<Mapping> {
     let declared = vocabulary.declared();
     let all = declared
@@ -16,7 +15,9 @@ pub fn merged(vocabulary: &Vocabulary) -> Option<Mapping> {
         .chain(declared.operations.values())
         .chain(declared.line_opcodes.values());
     let names: BTreeSet<&str> = all.map(|declaration| &*declaration.proposal).collect();
-    names.first()?;
+    if names.is_empty() {
+        return None;
+    }
 
     let name = |set: Set, code: u16| {
         vocabulary
@@ -36,10 +37,9 @@ pub fn merged(vocabulary: &Vocabulary) -> Option<Mapping> {
         let mut out = Mapping::default()
             .with("name", name)
             .with("code", yaml::number(yaml::hex(code)));
-        declaration
-            .replaces
-            .iter()
-            .for_each(|replaced| out.put("replaces", &**replaced));
+        if let Some(replaced) = &declaration.replaces {
+            out.put("replaces", &**replaced);
+        }
         out
     };
     let tag = |(&code, declaration): (&u16, &Declaration)| {
@@ -53,11 +53,9 @@ pub fn merged(vocabulary: &Vocabulary) -> Option<Mapping> {
             vocabulary.classes(code).unwrap_or_default().words(),
         );
         out.put_some("tags", tags(declaration));
-        declaration
-            .placement
-            .requires
-            .into_iter()
-            .for_each(|required| out.put("requires", name(Set::Attribute, required)));
+        if let Some(required) = declaration.placement.requires {
+            out.put("requires", name(Set::Attribute, required));
+        }
         out
     };
     let operations = |language: Language, all: &BTreeMap<Opcode, Declaration>| {

@@ -1,33 +1,10 @@
-//! Chooses the DIEs that one function needs.
-
-use std::collections::HashMap;
+//! Chooses the DIEs of an excerpt: those of one function, and those that they refer to.
 
 use gimli::constants::*;
 
-use crate::Error;
-use crate::model::Dumper;
-use crate::parse::{Address, Place, Unit};
-use crate::yaml::hex;
-
-/// How much of a DIE is kept, from the least to the most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Keep {
-    /// Only its name, as for a struct behind a pointer. Else most of a kernel's types would follow.
-    Declaration,
-    /// Its attributes, for the sake of something inside it.
-    Container,
-    BehindPointer,
-    Needed,
-    /// The function itself, and all that is in it.
-    Whole,
-}
-
-#[derive(Default)]
-pub struct Selection {
-    pub kept: HashMap<Place, Keep>,
-    /// The function's code in each unit.
-    pub code: HashMap<usize, Vec<(Address, u64)>>,
-}
+use crate::dumper::{Dumper, Keep};
+use crate::error::{Error, check_size};
+use crate::input::{SectionOffset, Unit};
 
 fn is_aggregate(tag: DwTag) -> bool {
     matches!(
@@ -36,130 +13,102 @@ fn is_aggregate(tag: DwTag) -> bool {
     )
 }
 
-/// Whether a DIE that is needed needs this child.
+fn is_pointer(tag: DwTag) -> bool {
+    matches!(
+        tag,
+        DW_TAG_pointer_type
+            | DW_TAG_reference_type
+            | DW_TAG_rvalue_reference_type
+            | DW_TAG_ptr_to_member_type
+    )
+}
+
+/// Whether the child is part of its parent's definition, as a member or a parameter is.
 fn is_part_of(child: DwTag, parent: DwTag) -> bool {
     match parent {
         DW_TAG_compile_unit | DW_TAG_partial_unit | DW_TAG_type_unit | DW_TAG_namespace
         | DW_TAG_module | DW_TAG_lexical_block => false,
-        DW_TAG_subprogram | DW_TAG_inlined_subroutine => {
-            matches!(
-                child,
-                DW_TAG_formal_parameter
-                    | DW_TAG_unspecified_parameters
-                    | DW_TAG_GNU_formal_parameter_pack
-            )
-        }
+        DW_TAG_subprogram | DW_TAG_inlined_subroutine => matches!(
+            child,
+            DW_TAG_formal_parameter
+                | DW_TAG_unspecified_parameters
+                | DW_TAG_GNU_formal_parameter_pack
+        ),
         _ => !is_aggregate(child) && !matches!(child, DW_TAG_subprogram | DW_TAG_typedef),
     }
 }
 
 impl Dumper<'_> {
-    pub fn keep(&self, place: Place) -> Option<Keep> {
-        self.selection.borrow().kept.get(&place).copied()
-    }
-
-    /// The entries of the unit's own range list.
-    pub fn kept_ranges(&self, unit: &Unit) -> Vec<String> {
-        let selection = self.selection.borrow();
-        let code = selection
-            .code
-            .get(&unit.index)
-            .into_iter()
-            .flatten()
-            .filter(|(_, size)| *size > 0);
-        code.map(|(start, size)| format!("start_length {} {}", self.address(start), hex(*size)))
-            .collect()
-    }
-
+    /// Fills the selection for the function of this name.
     pub fn select(&self, name: &str) -> Result<(), Error> {
-        let mut pending: Vec<(Place, Keep)> = self
-            .find(name)?
-            .into_iter()
-            .map(|place| (place, Keep::Whole))
-            .collect();
-        let (mut scratch, mut size) = (String::new(), 0);
-        while let Some((place, wanted)) = pending.pop() {
-            let Some((unit, index)) = self.input.die_at(place) else {
+        let functions = self.find(name)?.into_iter();
+        let mut pending: Vec<_> = functions.map(|die| (die, Keep::Whole)).collect();
+        let (mut text, mut size) = (String::new(), 0);
+        while let Some((die, wanted)) = pending.pop() {
+            let Some((unit, index)) = self.input.die_at(die) else {
                 continue;
             };
-            let list = &self.input.entries(unit).list;
-            let tag_of = |index: usize| {
-                list[index]
-                    .abbreviation
-                    .as_ref()
-                    .map(|abbreviation| abbreviation.tag)
-            };
-            let place_of = |index: usize| (unit.section, list[index].offset);
-            let tag = tag_of(index).unwrap_or(DW_TAG_null);
+            let tree = self.input.tree(unit);
+            let offset_of = |index: usize| (unit.section, tree.entries[index].offset);
+            let tag = tree.entries[index].tag.unwrap_or(DW_TAG_null);
             let keep = match wanted {
                 Keep::BehindPointer if self.options.whole_types => Keep::Needed,
                 Keep::BehindPointer | Keep::Container if is_aggregate(tag) => Keep::Declaration,
                 _ => wanted,
             };
-            if self.keep(place) >= Some(keep) {
+            if self.kept(die) >= Some(keep) {
                 continue;
             }
-            self.selection.borrow_mut().kept.insert(place, keep);
-            pending.extend(
-                list[index]
-                    .parent
-                    .map(|parent| (place_of(parent), Keep::Container)),
-            );
-            if index == 0 {
-                pending.extend(
-                    unit.type_offset
-                        .and_then(|offset| self.input.referred(unit, offset as i128, true))
-                        .map(|place| (place, Keep::Declaration)),
-                );
+            self.selection.borrow_mut().kept.insert(die, keep);
+            if let Some(parent) = tree.entries[index].parent {
+                pending.push((offset_of(parent), Keep::Container));
+            }
+            if index == 0
+                && let Some(type_die) = unit.type_die()
+            {
+                pending.push((type_die, Keep::Declaration));
             }
 
-            // Writing it shows what it refers to, in its expressions and lists too.
-            scratch.clear();
-            self.die(unit, index, false).write_wrapped(&mut scratch, 0);
-            size += scratch.len();
-            self.check_size(size)?;
-            let values = self.input.values(unit, &list[index]);
-            let is_call = matches!(tag, DW_TAG_call_site | DW_TAG_GNU_call_site);
-            let callee = values.iter().find(|value| {
-                is_call && matches!(value.name, DW_AT_call_origin | DW_AT_abstract_origin)
-            });
-            let callee = callee.and_then(|value| self.input.target(unit, value));
-            let is_pointer = matches!(
-                tag,
-                DW_TAG_pointer_type
-                    | DW_TAG_reference_type
-                    | DW_TAG_rvalue_reference_type
-                    | DW_TAG_ptr_to_member_type
-            );
-            let next = if is_pointer || keep == Keep::BehindPointer {
-                Keep::BehindPointer
-            } else {
-                Keep::Needed
-            };
-            let referred = self.referred.take().into_iter();
-            pending.extend(referred.map(|target| {
-                (
-                    target,
-                    if Some(target) == callee {
-                        Keep::Declaration
-                    } else {
-                        next
-                    },
-                )
-            }));
+            // Writing the DIE shows what it refers to, in its expressions and lists too.
+            text.clear();
+            self.die_keys(unit, index, false)
+                .write_wrapped(&mut text, 0);
+            size += text.len();
+            check_size(size)?;
+            let callee = self.callee(unit, die.1, tag);
+            for target in self.selection.borrow_mut().referred.drain(..) {
+                let needed = if Some(target) == callee {
+                    Keep::Declaration
+                } else if is_pointer(tag) || keep == Keep::BehindPointer {
+                    Keep::BehindPointer
+                } else {
+                    Keep::Needed
+                };
+                pending.push((target, needed));
+            }
 
-            let children = self.input.entries(unit).children(index);
-            let is_wanted = |child: &usize| {
-                keep > Keep::Container
-                    && tag_of(*child)
-                        .is_some_and(|child| keep == Keep::Whole || is_part_of(child, tag))
-            };
-            pending.extend(
-                children
-                    .filter(is_wanted)
-                    .map(|child| (place_of(child), keep)),
-            );
+            if keep > Keep::Container {
+                let is_wanted = |&child: &usize| {
+                    keep == Keep::Whole
+                        || tree.entries[child]
+                            .tag
+                            .is_some_and(|child| is_part_of(child, tag))
+                };
+                let children = tree.children(index).filter(is_wanted);
+                pending.extend(children.map(|child| (offset_of(child), keep)));
+            }
         }
         Ok(())
+    }
+
+    /// The function that is called, if the DIE at this offset is a call site (§3.4.1).
+    fn callee(&self, unit: &Unit, offset: usize, tag: DwTag) -> Option<SectionOffset> {
+        if !matches!(tag, DW_TAG_call_site | DW_TAG_GNU_call_site) {
+            return None;
+        }
+        let mut values = self.input.attributes(unit, offset).into_iter();
+        let origin =
+            values.find(|value| matches!(value.name, DW_AT_call_origin | DW_AT_abstract_origin))?;
+        self.input.target(unit, &origin)
     }
 }

@@ -2,20 +2,29 @@
 
 use std::collections::HashMap;
 
-use opdwarf_dwarf::container::raw::{DebugSection, RawFile};
+use opdwarf_dwarf::container::raw::{DebugSection, ElfTables, RawFile};
 
-use crate::elf::ElfFile;
-use crate::model::Dumper;
+use crate::dumper::Dumper;
+use crate::input::{ElfFile, read_relocations};
 
 impl Dumper<'_> {
     /// Warns of each debug section that the model does not give back.
     pub fn compare_with(&self, built: &[u8]) {
-        let Ok(mut rebuilt) = RawFile::parse(built) else {
-            return self.warn("the model builds to a file without DWARF".to_owned());
+        let no_dwarf = || self.warn("the model builds to a file without DWARF".to_owned());
+        let Ok(tables) = ElfTables::parse(built) else {
+            return no_dwarf();
+        };
+        let Ok(mut rebuilt) = RawFile::new(&tables) else {
+            return no_dwarf();
         };
         rebuilt.address_size = self.input.file.address_size;
-        // This leaves it the relocations that a model derives, as was done for the original.
-        _ = ElfFile::parse(built, &mut rebuilt, false);
+        // Like the original, the rebuilt file is left with just the relocations that are derived.
+        read_relocations(
+            &mut ElfFile::new(&tables, &rebuilt),
+            &tables,
+            &mut rebuilt,
+            false,
+        );
         let by_name: HashMap<&str, &DebugSection<'_>> = (rebuilt.debug.iter())
             .map(|section| (section.name.as_str(), section))
             .collect();
@@ -30,6 +39,8 @@ impl Dumper<'_> {
         }
     }
 
+    /// The first difference that matters, as a clause. Strings and abbreviations may be laid out anew,
+    /// so a section that holds their offsets only has to keep its size.
     fn difference(
         &self,
         original: &DebugSection<'_>,
@@ -62,14 +73,14 @@ impl Dumper<'_> {
         if !self.is_relocatable {
             return None;
         }
-        let only_in = |one: &DebugSection<'_>, other: &DebugSection<'_>| {
+        let first_only_in = |one: &DebugSection<'_>, other: &DebugSection<'_>| {
             let mut offsets = one.relocations.keys().copied();
             offsets.find(|offset| !other.relocations.contains_key(offset))
         };
-        if let Some(offset) = only_in(original, rebuilt) {
+        if let Some(offset) = first_only_in(original, rebuilt) {
             return Some(format!("the model loses the relocation at {offset:#x}"));
         }
-        let offset = only_in(rebuilt, original)?;
+        let offset = first_only_in(rebuilt, original)?;
         Some(format!(
             "the field at {offset:#x} has no relocation, and the model gives it one"
         ))

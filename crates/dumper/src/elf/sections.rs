@@ -1,29 +1,25 @@
-//! The model's `sections`, but for the contents of debug sections.
+//! Writes the model's `sections`, apart from the contents of debug sections.
 
 use object::elf;
-use opdwarf_dwarf::container::raw::{Base, LoadedSection};
 use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{MAX_ALIGNMENT, SECTION_FLAGS, SECTION_TYPES, SectionHeader, SectionKind};
+use opdwarf_yaml::write::{self as yaml, Mapping, hex};
 
-use super::{Role, Section};
-use crate::assumptions::{Stated, aspects_of_index};
+use crate::assumptions::{SectionEntry, aspects_of_index};
+use crate::dumper::Dumper;
 use crate::expressions::bytes_items;
-use crate::model::Dumper;
-use crate::parse::Address;
-use crate::yaml::{self, Mapping, hex};
+use crate::input::{Role, Section};
 
 /// More code and data than this would make the model slow to open and to build.
 const MAX_CONTENTS: usize = 32 << 20;
-/// Past that, sections up to this size, such as notes, still keep their contents.
+/// Past that limit, sections up to this size, such as notes, still keep their contents.
 const SMALL_SECTION: usize = 4096;
 /// A byte takes fewer characters than this in the model, and a relocation as many as 16 bytes.
-const CHARACTERS_A_BYTE: usize = 8;
-/// With one function, larger code becomes a section that takes no room, to stay within the producer's limit.
-const MAX_CODE_BYTES: u64 = 512 << 20;
+const CHARACTERS_PER_BYTE: usize = 8;
 
 impl Dumper<'_> {
-    /// Decides whether code and data fit in the model, beside this many bytes of units.
-    pub fn weigh_contents(&self, units: usize) {
+    /// Decides whether the code and data fit in the model, whose units take `units_size` bytes.
+    pub fn decide_on_large_contents(&self, units_size: usize) {
         let plain = self
             .elf
             .sections
@@ -32,12 +28,12 @@ impl Dumper<'_> {
         let total: usize = plain
             .map(|section| section.bytes.len() + 16 * section.relocations.len())
             .sum();
-        let room = opdwarf_yaml::MAX_BYTES.saturating_sub(units) / CHARACTERS_A_BYTE;
+        let room = opdwarf_yaml::MAX_BYTES.saturating_sub(units_size) / CHARACTERS_PER_BYTE;
         self.keeps_large_contents
             .set(total <= room.min(MAX_CONTENTS));
     }
 
-    /// Code is never written without its relocations.
+    /// Whether the model has the section's bytes. Code is never written without its relocations.
     fn keeps_contents(&self, section: &Section<'_>) -> bool {
         if section.relocations.is_empty() {
             self.keeps_large_contents.get() || section.bytes.len() <= SMALL_SECTION
@@ -46,7 +42,8 @@ impl Dumper<'_> {
         }
     }
 
-    /// A section whose contents are left out takes no room, as in a separate debug file.
+    /// The section's `kind` in the model. One whose contents are left out takes no room, as in a separate
+    /// debug file.
     pub(super) fn kind_of(&self, section: &Section<'_>) -> SectionKind {
         match section.role {
             Role::Plain if section.header.sh_type == elf::SHT_NOBITS => SectionKind::Bss,
@@ -56,14 +53,14 @@ impl Dumper<'_> {
         }
     }
 
-    /// All sections that are not DWARF's.
-    pub fn plain_sections(&self) -> Vec<Stated> {
-        let (mut all, mut emptied) = (Vec::new(), Vec::new());
+    /// The entries of all sections that are not debug sections.
+    pub fn plain_sections(&self) -> Vec<SectionEntry> {
+        let (mut entries, mut emptied) = (Vec::new(), Vec::new());
         for (index, section) in self.elf.sections.iter().enumerate() {
-            let name = String::from_utf8_lossy(section.name);
+            let name = String::from_utf8_lossy(section.stored.name);
             let is_usual_stack_note = name == ".note.GNU-stack"
                 && self.is_relocatable
-                && (section.header.flags.0, section.size) == (0, 0)
+                && (section.header.flags.0, section.stored.size) == (0, 0)
                 && self.elf.symbols.iter().all(|symbol| {
                     symbol.section != Some(index) || symbol.symbol_type == elf::STT_SECTION
                 });
@@ -75,7 +72,7 @@ impl Dumper<'_> {
                     if !self.keeps_contents(section) {
                         emptied.push(name);
                     }
-                    all.push(self.plain_section(index));
+                    entries.push(self.plain_section(index));
                 }
                 Role::Derived if section.header.sh_type == elf::SHT_CREL => {
                     self.note("Compact relocations are written as REL or RELA".to_owned());
@@ -97,12 +94,15 @@ impl Dumper<'_> {
                 "the contents of {first}{others} are left out, since {cause}"
             ));
         }
-        all
+        entries
     }
 
-    fn plain_section(&self, index: usize) -> Stated {
+    fn plain_section(&self, index: usize) -> SectionEntry {
         let section = &self.elf.sections[index];
-        let (kind, name) = (self.kind_of(section), String::from_utf8_lossy(section.name));
+        let (kind, name) = (
+            self.kind_of(section),
+            String::from_utf8_lossy(section.stored.name),
+        );
         let mut out = self.named_section(index);
         let is_empty = kind == SectionKind::Bss;
         let contents = if is_empty { &[] } else { section.bytes };
@@ -129,7 +129,7 @@ impl Dumper<'_> {
         }
         out.put_if(has_address, "address", yaml::number(hex(section.address)));
         if !has_data {
-            out.put("size", yaml::number(hex(section.size)));
+            out.put("size", yaml::number(hex(section.stored.size)));
         }
         let mut header = section.header;
         if is_empty {
@@ -146,17 +146,18 @@ impl Dumper<'_> {
         } else {
             aspects_of_index(&name)
         };
-        Stated {
+        SectionEntry {
             name: self.names.borrow().sections[index].clone(),
             keys: out,
             aspects,
         }
     }
 
-    fn named_section(&self, index: usize) -> Mapping {
+    /// The keys that name the section with this ELF index.
+    pub(super) fn named_section(&self, index: usize) -> Mapping {
         let (name, elf_name) = (
             &self.names.borrow().sections[index],
-            self.elf.sections[index].name,
+            self.elf.sections[index].stored.name,
         );
         let mut out = Mapping::default().with("name", name.as_str());
         out.put_if(
@@ -167,7 +168,7 @@ impl Dumper<'_> {
         out
     }
 
-    /// The fields that differ from those that the producer would choose.
+    /// Adds the fields of a section header that differ from those that the producer would choose.
     fn put_header(
         &self,
         name: &str,
@@ -208,6 +209,7 @@ impl Dumper<'_> {
         }
     }
 
+    /// Adds `sh_link`, `sh_info` and the section's group.
     fn put_links(&self, section: &Section<'_>, out: &mut Mapping) {
         let names = self.names.borrow();
         let name_of = |index: usize| {
@@ -218,33 +220,41 @@ impl Dumper<'_> {
                 _ => None,
             }
         };
-        if let Some(name) = name_of(section.link) {
+        if let Some(name) = name_of(section.stored.link) {
             out.put("link", name);
         }
         let is_link = section.header.flags.contains(elf::SHF_INFO_LINK);
-        match name_of(section.info as usize) {
+        match name_of(section.stored.info as usize) {
             Some(name) if is_link => out.put("info", name),
-            _ => out.put_if(section.info != 0, "info", u64::from(section.info)),
+            _ => out.put_if(
+                section.stored.info != 0,
+                "info",
+                u64::from(section.stored.info),
+            ),
         }
-        if let Some((signature, is_comdat)) = section.group {
+        if let Some((signature, is_comdat)) = section.stored.group {
             out.put("group", names.symbols[signature].as_str());
             out.put_if(!is_comdat, "comdat", false);
         }
     }
 
     /// Adds to a debug section's entry what its ELF header and relocations need.
-    pub fn put_debug_header(&self, debug: usize, stated: &mut Stated) {
+    pub fn put_debug_header(&self, debug: usize, entry: &mut SectionEntry) {
         let joined = &self.input.file.debug[debug];
         let Some(first) = self.elf.pieces(debug).next() else {
             return;
         };
         let mut header = first.header;
-        if header.flags.contains(elf::SHF_COMPRESSED) || first.name.starts_with(b".zdebug_") {
+        if header.flags.contains(elf::SHF_COMPRESSED) || first.stored.name.starts_with(b".zdebug_")
+        {
             self.note("Compressed debug sections are written uncompressed".to_owned());
             header.flags.remove(elf::SHF_COMPRESSED);
             header.alignment = 1;
         }
-        if self.elf.pieces(debug).any(|piece| piece.group.is_some())
+        if self
+            .elf
+            .pieces(debug)
+            .any(|piece| piece.stored.group.is_some())
             || self.elf.pieces(debug).count() > 1
         {
             self.note(format!(
@@ -258,8 +268,8 @@ impl Dumper<'_> {
             self.warn(format!("{} is loaded, and the model's is not", joined.name));
             header.flags.remove(elf::SHF_ALLOC);
         } else if first.address != 0 && !self.is_relocatable {
-            stated.keys.put("kind", "other");
-            stated.keys.put("address", yaml::number(hex(first.address)));
+            entry.keys.put("kind", "other");
+            entry.keys.put("address", yaml::number(hex(first.address)));
         }
         if header.sh_type == elf::SHT_NOBITS {
             header.sh_type = elf::SHT_PROGBITS;
@@ -269,7 +279,7 @@ impl Dumper<'_> {
             header,
             SectionKind::Other,
             &joined.bytes,
-            &mut stated.keys,
+            &mut entry.keys,
         );
         if self.is_relocatable {
             let relocations = self
@@ -277,75 +287,11 @@ impl Dumper<'_> {
                 .pieces(debug)
                 .flat_map(|piece| self.stated_relocations(piece));
             let relocations: Vec<Mapping> = relocations.collect();
-            stated
+            entry
                 .aspects
                 .extend((!relocations.is_empty()).then_some(Aspect::Relocations));
-            stated.keys.put_some("relocations", relocations);
+            entry.keys.put_some("relocations", relocations);
         }
-    }
-
-    /// For one function, the sections that hold it or that it refers to, with zeros for contents.
-    pub fn sections_around(&self, code: &[(Address, u64)]) -> Vec<Stated> {
-        let highest = if self.elf.machine.is_64() {
-            u64::MAX
-        } else {
-            u32::MAX.into()
-        };
-        let (mut all, mut total) = (Vec::new(), 0_u64);
-        for (loaded, (section, &index)) in self
-            .input
-            .file
-            .loaded
-            .iter()
-            .zip(&self.elf.loaded)
-            .enumerate()
-        {
-            let extent = if self.is_relocatable {
-                let is_used = self.names.borrow().used.contains(&Base::Loaded(loaded));
-                is_used.then_some((0, section.size))
-            } else {
-                self.part_of(section, code)
-            };
-            let Some((address, size)) = extent else {
-                continue;
-            };
-            let size = size.min(highest - address);
-            total = total.saturating_add(if section.is_code { size } else { 0 });
-            let is_code = section.is_code && total <= MAX_CODE_BYTES;
-            let mut keys = self.named_section(index);
-            if !is_code || !(section.name == ".text" || section.name.starts_with(".text.")) {
-                keys.put("kind", if is_code { "code" } else { "bss" });
-            }
-            keys.put_if(!self.is_relocatable, "address", yaml::number(hex(address)));
-            all.push(Stated::without_assumptions(
-                keys.with("size", yaml::number(hex(size))),
-            ));
-        }
-        all
-    }
-
-    /// From its unit's base address on, since readers take what lies below all code as discarded.
-    fn part_of(&self, section: &LoadedSection, code: &[(Address, u64)]) -> Option<(u64, u64)> {
-        let holds = |address: u64| {
-            let offset = address.checked_sub(section.address);
-            section.is_code && offset.is_some_and(|offset| offset < section.size)
-        };
-        let selection = self.selection.borrow();
-        let bases = selection
-            .code
-            .keys()
-            .map(|&unit| (self.unit_base(&self.input.units[unit]).1, 1));
-        let stretches = code
-            .iter()
-            .map(|(start, size)| (start.1, *size))
-            .chain(bases);
-        let inside: Vec<(u64, u64)> = stretches.filter(|&(start, _)| holds(start)).collect();
-        let start = inside.iter().map(|&(start, _)| start).min()?;
-        let end = inside
-            .iter()
-            .map(|&(start, size)| start.saturating_add(size))
-            .max()?;
-        Some((start, end - start))
     }
 }
 
@@ -358,7 +304,7 @@ fn kind_word(kind: SectionKind) -> &'static str {
     }
 }
 
-/// As letters, if each flag has one.
+/// A section's flags as letters, or as a number if some flag has no letter.
 fn flags_value(flags: elf::SectionFlags) -> yaml::Yaml {
     let (mut letters, mut rest) = (String::new(), flags);
     for (letter, flag) in SECTION_FLAGS {

@@ -1,40 +1,36 @@
-//! The model's `segments`: the program headers, without which a rebuilt program does not run.
+//! Writes the model's `segments`: the program headers, without which a rebuilt program does not run.
 
-use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, elf};
+use opdwarf_dwarf::container::raw::ElfSegment;
 use opdwarf_producer::round_trip::{MAX_CODE_BYTES, Segment, file_offsets};
 use opdwarf_vocabulary::SectionKind;
+use opdwarf_yaml::write::{self as yaml, Mapping, hex};
 
-use super::{Role, Section};
-use crate::model::Dumper;
-use crate::yaml::{self, Mapping, hex};
+use crate::dumper::Dumper;
+use crate::input::{Role, Section};
 
-pub fn read<H: FileHeader<Endian = Endianness>>(
-    parsed: &object::read::elf::ElfFile<'_, H>,
-) -> Vec<Segment> {
-    let endian = parsed.endian();
-    let segment = |header: &H::ProgramHeader| Segment {
-        p_type: header.p_type(endian).0,
-        flags: header.p_flags(endian).0,
-        offset: header.p_offset(endian).into(),
-        address: header.p_vaddr(endian).into(),
-        physical_address: header.p_paddr(endian).into(),
-        file_size: header.p_filesz(endian).into(),
-        memory_size: header.p_memsz(endian).into(),
-        alignment: header.p_align(endian).into(),
-    };
-    parsed.elf_program_headers().iter().map(segment).collect()
+fn for_producer(segment: &ElfSegment) -> Segment {
+    Segment {
+        p_type: segment.p_type,
+        flags: segment.flags,
+        offset: segment.offset,
+        address: segment.address,
+        physical_address: segment.physical_address,
+        file_size: segment.file_size,
+        memory_size: segment.memory_size,
+        alignment: segment.alignment,
+    }
 }
 
 impl Dumper<'_> {
     /// Whether the model has code that a loader could map. A debug file has no code, and the
     /// segments that the producer derives are not aligned.
-    fn is_of_loadable_file(&self) -> bool {
+    fn is_loadable(&self) -> bool {
         let is_mapped =
-            |segment: &Segment| segment.p_type == elf::PT_LOAD.0 && segment.alignment > 1;
+            |segment: &ElfSegment| segment.p_type == elf::PT_LOAD.0 && segment.alignment > 1;
         let is_code = |section: &Section<'_>| self.kind_of(section) == SectionKind::Code;
         !self.input.file.is_relocatable
-            && self.options.function.is_none()
+            && !self.is_excerpt()
             && self.keeps_large_contents.get()
             && self.elf.segments.iter().any(is_mapped)
             && self.elf.sections.iter().any(is_code)
@@ -49,7 +45,7 @@ impl Dumper<'_> {
             section.address..section.address.saturating_add(section.bytes.len() as u64)
         });
         let addresses: Vec<_> = addresses.collect();
-        let is_in_place = |segment: &Segment| {
+        let can_be_written = |segment: &ElfSegment| {
             let follows_file_header =
                 segment.offset <= size_of::<elf::FileHeader64<Endianness>>() as u64;
             segment.offset.max(segment.file_size) <= MAX_CODE_BYTES
@@ -57,15 +53,17 @@ impl Dumper<'_> {
         };
         // rustc's `.debug_gdb_scripts` is the one debug section that the model gives an address.
         let has_address = |section: &&Section<'_>| {
-            section.role == Role::Plain || section.name == b".debug_gdb_scripts"
+            section.role == Role::Plain || section.stored.name == b".debug_gdb_scripts"
         };
+        let segments: Vec<_> = file.segments.iter().map(for_producer).collect();
         loaded.iter().all(has_address)
-            && file.segments.iter().all(is_in_place)
-            && file_offsets(&file.segments, &addresses, file.machine.is_64()).is_ok()
+            && file.segments.iter().all(can_be_written)
+            && file_offsets(&segments, &addresses, file.machine.is_64()).is_ok()
     }
 
+    /// The items of `segments`. Without them, the producer derives its own.
     pub fn stated_segments(&self) -> Vec<Mapping> {
-        if !self.is_of_loadable_file() {
+        if !self.is_loadable() {
             return Vec::new();
         }
         if !self.can_keep_segments() {

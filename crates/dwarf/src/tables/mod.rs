@@ -18,6 +18,7 @@ pub mod macros;
 pub mod name_index;
 pub mod operands;
 pub mod package_index;
+pub mod padding;
 pub mod public_names;
 pub mod unit_header;
 pub mod value;

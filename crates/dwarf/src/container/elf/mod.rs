@@ -5,6 +5,7 @@
 
 mod code_relocations;
 mod file;
+mod joined;
 mod listing;
 mod names;
 mod parse;
@@ -12,6 +13,7 @@ pub mod raw;
 mod relocate;
 mod section_names;
 mod sections;
+mod stored;
 
 pub(crate) use file::File;
 pub(crate) use parse::{MAGIC, is_elf};

@@ -1,178 +1,168 @@
-//! Every debug section of a file as it stands, for `dwgen dump`. In an object, each address stays
-//! an offset from the section or symbol that its relocation names.
+//! A file as it is stored, for programs that reproduce or audit it. [`RawFile`] has every debug
+//! section, known or not. In an object, each address stays an offset from the section or symbol that
+//! its relocation names.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use gimli::RunTimeEndian;
-use object::{
-    Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SectionIndex, SymbolKind, elf,
-};
+use object::{Object, ObjectSection, SectionIndex, elf};
 
+use super::joined::JoinedSection;
 pub use super::listing::{Home, Relocated, Relocation, Relocations};
 pub use super::names::ElfNames;
-use super::parse::{no_dwarf, parse, read_section};
+use super::parse::no_dwarf;
 use super::relocate::Linker;
 pub use super::relocate::{Effect, Width};
 pub use super::sections::eh_frame_address;
+pub use super::stored::{ElfHeader, ElfSection, ElfSegment, ElfSymbol, ElfTables};
 use crate::container::error::Error;
 
+/// A file's debug sections, relocated as if every other section were at address 0.
 pub struct RawFile<'d> {
-    pub machine: u16,
+    /// The file's byte order.
     pub endian: RunTimeEndian,
+    /// The size of an address, by the file's ELF class.
     pub address_size: u8,
+    /// Whether the file is an object (`ET_REL`).
     pub is_relocatable: bool,
+    /// The debug sections, in the order in which their names first occur.
     pub debug: Vec<DebugSection<'d>>,
-    pub loaded: Vec<LoadedSection>,
-    pub symbols: Vec<RawSymbol>,
-    /// For each section with relocations that could not be applied, the first and its cause.
+    /// For each ELF section with relocations that could not be applied, the first and its cause.
     pub unapplied: Vec<String>,
 }
 
-/// Sections of one name are joined, as the linker would join them.
+/// The ELF sections of one name, joined as a linker would join them.
 pub struct DebugSection<'d> {
+    /// The name, with `.debug_` in place of `.zdebug_`.
     pub name: String,
+    /// The contents, decompressed and relocated.
     pub bytes: Cow<'d, [u8]>,
-    /// By offset, each field's size and what its value counts from.
+    /// The index of each ELF section that was joined, and the part of `bytes` that it fills.
+    pub pieces: Vec<(usize, Range<usize>)>,
+    /// The relocated fields by offset, each with its size and what its value counts from.
     pub relocations: BTreeMap<usize, (u8, Base)>,
 }
 
+/// What the value of a relocated field counts from.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Base {
-    /// An index in `RawFile::loaded`.
+    /// The start of the loaded section with this ELF index.
     Loaded(usize),
-    /// An index in `RawFile::debug`.
+    /// The start of the section with this index in [`RawFile::debug`].
     Debug(usize),
+    /// The symbol of this name, which another file or the linker defines.
     Undefined(String),
 }
 
-pub struct LoadedSection {
-    pub name: String,
-    pub address: u64,
-    pub size: u64,
-    pub is_code: bool,
-}
-
-/// A function or an object.
-pub struct RawSymbol {
-    pub name: String,
-    /// An index in `RawFile::loaded`.
-    pub section: usize,
-    pub value: u64,
-    pub size: u64,
-    pub is_global: bool,
-}
-
-fn debug_name(name: &str) -> Option<String> {
-    let plain = name
-        .strip_prefix(".zdebug_")
-        .map_or(name.to_owned(), |rest| format!(".debug_{rest}"));
-    (plain.starts_with(".debug_") || plain == ".gnu_debugaltlink").then_some(plain)
+/// The name of a debug section without the mark of compression. None for any other section.
+fn debug_name(name: &[u8]) -> Option<String> {
+    let name = String::from_utf8_lossy(name);
+    if let Some(rest) = name.strip_prefix(".zdebug_") {
+        return Some(format!(".debug_{rest}"));
+    }
+    (name.starts_with(".debug_") || name == ".gnu_debugaltlink").then(|| name.into_owned())
 }
 
 impl<'d> RawFile<'d> {
-    pub fn parse(data: &'d [u8]) -> Result<Self, Error> {
-        let (elf, machine, endian) = parse(data)?;
+    /// Decompresses, joins and relocates the file's debug sections. It is an error if all are empty.
+    pub fn new(tables: &ElfTables<'d>) -> Result<Self, Error> {
+        let debug = join_debug_sections(tables)?;
+        let has_dwarf = |section: &DebugSection<'_>| {
+            section.name.starts_with(".debug_") && !section.bytes.is_empty()
+        };
+        if !debug.iter().any(has_dwarf) {
+            return Err(no_dwarf(&tables.parsed));
+        }
         let mut raw = Self {
-            machine: machine.0,
-            endian,
-            address_size: if elf.is_64() { 8 } else { 4 },
-            is_relocatable: elf.kind() == ObjectKind::Relocatable,
-            debug: Vec::new(),
-            loaded: Vec::new(),
-            symbols: Vec::new(),
+            endian: tables.header.endian,
+            address_size: if tables.header.is_64 { 8 } else { 4 },
+            is_relocatable: tables.header.file_type == elf::ET_REL,
+            debug,
             unapplied: Vec::new(),
         };
-        // What each ELF section became, and where it starts in that.
-        let mut bases: HashMap<SectionIndex, (Base, usize)> = HashMap::new();
-        let (mut by_name, mut pieces) = (HashMap::new(), Vec::new());
-        for section in elf.sections() {
-            let name = String::from_utf8_lossy(section.name_bytes().unwrap_or_default());
-            if let Some(name) = debug_name(&name) {
-                let (_, bytes) = read_section(&section, data)
-                    .map_err(|cause| Error::damaged_elf(format!("{name}: {cause}")))?;
-                let index = *by_name.entry(name.clone()).or_insert(raw.debug.len());
-                let (start, length) = (
-                    raw.debug.get(index).map_or(0, |joined| joined.bytes.len()),
-                    bytes.len(),
-                );
-                match raw.debug.get_mut(index) {
-                    Some(joined) => joined.bytes.to_mut().extend_from_slice(&bytes),
-                    None => raw.debug.push(DebugSection {
-                        name,
-                        bytes,
-                        relocations: BTreeMap::new(),
-                    }),
+        raw.relocate(tables);
+        Ok(raw)
+    }
+
+    /// For the ELF index of each debug section: its index in `debug`, and where it starts there.
+    pub fn piece_starts(&self) -> HashMap<usize, (usize, usize)> {
+        let mut starts = HashMap::new();
+        for (debug, section) in self.debug.iter().enumerate() {
+            let pieces = section.pieces.iter();
+            starts.extend(pieces.map(|(index, place)| (*index, (debug, place.start))));
+        }
+        starts
+    }
+
+    fn relocate(&mut self, tables: &ElfTables<'_>) {
+        let starts = self.piece_starts();
+        let start_of = |index: SectionIndex| Some(starts.get(&index.0)?.1 as u64);
+        let Some(linker) = Linker::new(&tables.parsed, tables.header.machine, start_of) else {
+            return;
+        };
+        let base_of = |symbol: usize| {
+            let symbol = tables.symbols.get(symbol)?;
+            let Some(section) = symbol.section else {
+                let is_undefined = matches!(symbol.shndx, elf::SHN_UNDEF | elf::SHN_COMMON);
+                let name = String::from_utf8_lossy(symbol.name);
+                return is_undefined.then(|| Base::Undefined(name.into()));
+            };
+            match starts.get(&section) {
+                Some(&(debug, _)) => Some(Base::Debug(debug)),
+                None => (tables.sections[section].is_loaded()).then_some(Base::Loaded(section)),
+            }
+        };
+        for section in &mut self.debug {
+            for (index, place) in &section.pieces {
+                let index = SectionIndex(*index);
+                if !linker.changes(index) {
+                    continue;
                 }
-                bases.insert(section.index(), (Base::Debug(index), start));
-                pieces.push((section, index, start..start + length));
-            } else if let SectionFlags::Elf { sh_flags, .. } = section.flags()
-                && sh_flags.contains(elf::SHF_ALLOC)
-            {
-                bases.insert(section.index(), (Base::Loaded(raw.loaded.len()), 0));
-                let is_code = sh_flags.contains(elf::SHF_EXECINSTR);
-                raw.loaded.push(LoadedSection {
-                    name: name.into(),
-                    address: section.address(),
-                    size: section.size(),
-                    is_code,
-                });
+                let bytes = &mut section.bytes.to_mut()[place.clone()];
+                let failure = linker.apply(
+                    index,
+                    (bytes, place.start as u64),
+                    |offset, size, symbol| {
+                        if let Some(base) = base_of(symbol.0) {
+                            let offset = place.start + offset;
+                            section.relocations.insert(offset, (size, base));
+                        }
+                    },
+                );
+                if let Some((offset, cause)) = failure {
+                    let (name, offset) = (&section.name, place.start.saturating_add(offset));
+                    self.unapplied.push(format!("{name}+{offset:#x}: {cause}"));
+                }
             }
         }
-        if raw
-            .debug
-            .iter()
-            .all(|section| section.bytes.is_empty() || !section.name.starts_with(".debug_"))
-        {
-            return Err(no_dwarf(&elf));
-        }
-
-        let start = |index: SectionIndex| Some(bases.get(&index)?.1 as u64);
-        let linker = Linker::new(&elf, machine, start);
-        for (section, index, place) in pieces {
-            let Some(linker) = &linker else { break };
-            let DebugSection {
-                name,
-                bytes,
-                relocations,
-            } = &mut raw.debug[index];
-            let failure = linker.apply(
-                section.index(),
-                (&mut bytes.to_mut()[place.clone()], place.start as u64),
-                |offset, size, symbol| {
-                    let base = elf.symbol_by_index(symbol).ok().and_then(|symbol| {
-                        match symbol.section_index() {
-                            Some(home) => Some(bases.get(&home)?.0.clone()),
-                            None => (symbol.is_undefined() || symbol.is_common())
-                                .then(|| Base::Undefined(symbol_name(&symbol))),
-                        }
-                    });
-                    relocations.extend(base.map(|base| (place.start + offset, (size, base))));
-                },
-            );
-            raw.unapplied.extend(failure.map(|(offset, cause)| {
-                format!("{name}+{:#x}: {cause}", place.start.saturating_add(offset))
-            }));
-        }
-        let symbols = elf
-            .symbols()
-            .filter(|symbol| matches!(symbol.kind(), SymbolKind::Text | SymbolKind::Data));
-        raw.symbols.extend(symbols.filter_map(
-            |symbol| match bases.get(&symbol.section_index()?)? {
-                (Base::Loaded(section), _) => Some(RawSymbol {
-                    name: Some(symbol_name(&symbol)).filter(|name| !name.is_empty())?,
-                    section: *section,
-                    value: symbol.address(),
-                    size: symbol.size(),
-                    is_global: symbol.is_global(),
-                }),
-                _ => None,
-            },
-        ));
-        Ok(raw)
     }
 }
 
-fn symbol_name(symbol: &object::Symbol<'_, '_>) -> String {
-    String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default()).into()
+fn join_debug_sections<'d>(tables: &ElfTables<'d>) -> Result<Vec<DebugSection<'d>>, Error> {
+    let (mut joined, mut by_name) = (Vec::new(), HashMap::new());
+    for section in tables.parsed.sections() {
+        let Some(name) = debug_name(section.name_bytes().unwrap_or_default()) else {
+            continue;
+        };
+        let index = *by_name.entry(name.clone()).or_insert(joined.len());
+        if index == joined.len() {
+            joined.push((name, JoinedSection::default(), Vec::new()));
+        }
+        let (name, contents, pieces) = &mut joined[index];
+        let place = contents
+            .append(&section, tables.data)
+            .map_err(|cause| Error::damaged_elf(format!("{name}: {cause}")))?;
+        pieces.push((section.index().0, place));
+    }
+    let sections = joined
+        .into_iter()
+        .map(|(name, contents, pieces)| DebugSection {
+            name,
+            bytes: contents.into_bytes(tables.data),
+            pieces,
+            relocations: BTreeMap::new(),
+        });
+    Ok(sections.collect())
 }

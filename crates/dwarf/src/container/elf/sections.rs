@@ -4,33 +4,14 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use gimli::SectionId::{self, *};
-use object::{
-    CompressionFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, elf,
-};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, elf};
 
-use super::parse::read_section;
+use super::joined::JoinedSection;
 use super::relocate::Linker;
 use super::section_names::{CORE, Key, debug_section_key};
 use crate::container::error::Error;
 use crate::container::layout::Layout;
 use crate::damage::Damage;
-
-enum Contents {
-    InFile(Range<usize>),
-    Copied(Vec<u8>),
-}
-
-impl Contents {
-    fn to_mut(&mut self, data: &[u8]) -> &mut Vec<u8> {
-        match self {
-            Self::Copied(copy) => copy,
-            Self::InFile(range) => {
-                *self = Self::Copied(data[range.clone()].to_vec());
-                self.to_mut(data)
-            }
-        }
-    }
-}
 
 /// An ELF section, and where it lies among those of its name.
 type Piece = (SectionIndex, Key, Range<usize>);
@@ -38,7 +19,7 @@ type Piece = (SectionIndex, Key, Range<usize>);
 #[derive(Default)]
 pub(crate) struct Sections {
     /// By the two parts of a `Key`. Every list and string asks for its section.
-    contents: [[Option<Contents>; 2]; 32],
+    contents: [[JoinedSection; 2]; 32],
     /// For each section, the first relocation that could not be applied.
     pub unapplied: Vec<Damage>,
     /// The fields whose relocations name an undefined symbol, by section and offset.
@@ -64,7 +45,8 @@ impl Sections {
         for section in elf.sections() {
             if let Some(key) = debug_section_key(&section) {
                 let range = sections
-                    .append(key, &section, data)
+                    .slot(key)
+                    .append(&section, data)
                     .map_err(|cause| Error::damaged_elf(format!("{}: {cause}", key.0.name())))?;
                 pieces.push((section.index(), key, range));
             }
@@ -75,34 +57,8 @@ impl Sections {
         Ok(sections)
     }
 
-    fn slot(&mut self, (id, is_dwo): Key) -> &mut Option<Contents> {
+    fn slot(&mut self, (id, is_dwo): Key) -> &mut JoinedSection {
         &mut self.contents[id as usize][usize::from(is_dwo)]
-    }
-
-    /// COMDAT groups repeat a name. This joins them as the linker would, and gives the new part.
-    fn append<'d>(
-        &mut self,
-        key: Key,
-        section: &object::Section<'d, '_>,
-        data: &'d [u8],
-    ) -> Result<Range<usize>, String> {
-        let (stored, bytes) = read_section(section, data)?;
-        let size = bytes.len();
-        if size == 0 {
-            return Ok(0..0);
-        }
-        if let Some(contents) = self.slot(key) {
-            let joined = contents.to_mut(data);
-            joined.extend_from_slice(&bytes);
-            return Ok(joined.len() - size..joined.len());
-        }
-        let start = stored.offset as usize;
-        let contents = match stored.format {
-            CompressionFormat::None => Contents::InFile(start..start + size),
-            _ => Contents::Copied(bytes.into_owned()),
-        };
-        *self.slot(key) = Some(contents);
-        Ok(0..size)
     }
 
     /// Loads all of it or none. Lookups do not need it, so a failure is no error.
@@ -112,19 +68,20 @@ impl Sections {
         data: &'d [u8],
     ) -> Option<Vec<Piece>> {
         let key = (EhFrame, false);
-        let is_part =
-            |it: &object::Section<'_, '_>| it.name() == Ok(EhFrame.name()) && it.size() > 0;
+        let is_part = |section: &object::Section<'_, '_>| {
+            section.name() == Ok(EhFrame.name()) && section.size() > 0
+        };
         let parts: Vec<_> = elf.sections().filter(is_part).collect();
         // After the link, each part's pointers count from an address of its own.
         if parts.len() > 1 && elf.kind() != ObjectKind::Relocatable {
             return None;
         }
         let append = |part: &object::Section<'d, '_>| {
-            Some((part.index(), key, self.append(key, part, data).ok()?))
+            Some((part.index(), key, self.slot(key).append(part, data).ok()?))
         };
         let pieces: Option<Vec<Piece>> = parts.iter().map(append).collect();
         if pieces.is_none() {
-            *self.slot(key) = None;
+            *self.slot(key) = JoinedSection::default();
         }
         pieces
     }
@@ -149,9 +106,9 @@ impl Sections {
         let Some(linker) = Linker::new(elf, machine, |index| {
             let loaded = layout
                 .section(index.0)
-                .filter(|it| it.name != EhFrame.name());
+                .filter(|section| section.name != EhFrame.name());
             loaded
-                .map(|it| it.address)
+                .map(|section| section.address)
                 .or_else(|| starts.get(&index).copied())
         }) else {
             return;
@@ -167,8 +124,8 @@ impl Sections {
                 }
             };
             if linker.changes(index)
-                && let Some(contents) = &mut self.contents[key.0 as usize][usize::from(key.1)]
-                && let bytes = &mut contents.to_mut(data)[range.clone()]
+                && let contents = &mut self.contents[key.0 as usize][usize::from(key.1)]
+                && let bytes = &mut contents.bytes_mut(data)[range.clone()]
                 && let Some((offset, message)) =
                     linker.apply(index, (bytes, start(key, &range)), note)
                 && self.unapplied.iter().all(|damage| damage.section != key.0)
@@ -186,11 +143,7 @@ impl Sections {
     /// Empty if the file, whose bytes are `data`, has no such section.
     #[inline]
     pub fn get<'d>(&'d self, data: &'d [u8], id: SectionId, is_dwo: bool) -> &'d [u8] {
-        match &self.contents[id as usize][usize::from(is_dwo)] {
-            Some(Contents::InFile(range)) => &data[range.clone()],
-            Some(Contents::Copied(copy)) => copy,
-            None => &[],
-        }
+        self.contents[id as usize][usize::from(is_dwo)].bytes(data)
     }
 
     /// `field` starts at an address in an expression or an address table.
