@@ -27,7 +27,7 @@ pub struct LogFrame {
     pub(crate) is_in_trace: bool,
     /// False if the kernel only found the address on the stack, and did not unwind to it.
     pub is_reliable: bool,
-    /// It stands at the start of its line, so the line may have lost the start of its name.
+    /// The frame stands at the start of its line, so the line may have lost the start of its name.
     pub(crate) starts_line: bool,
     pub(crate) ends_line: bool,
     /// Another message's time stamp follows the frame directly, so its size may have lost digits.

@@ -139,7 +139,7 @@ impl<'c, 'a> Callers<'c, 'a> {
         }
     }
 
-    /// perf's name for a frame, or else our file's.
+    /// perf's name for a frame, or else the profiled file's.
     fn symbol(&self, location: usize) -> Option<&'c str> {
         let own = || {
             Some(

@@ -42,6 +42,7 @@ mod names;
 mod perf;
 mod placement;
 mod placer;
+mod problem;
 mod profile;
 mod read;
 mod resolve;

@@ -43,7 +43,7 @@ pub struct LoadedFile {
     namesakes: Mappings,
     /// Some mmap event has mapped the file.
     is_mapped: bool,
-    /// It is a kernel whose addresses have the top bit set, which no program's have.
+    /// The file is a kernel whose addresses have the top bit set, which no program's have.
     is_in_upper_half: bool,
     /// Why a sampled file with the same name is another build.
     pub other_build: Option<String>,
@@ -134,7 +134,7 @@ impl LoadedFile {
             || self.canonical_path.as_deref() == Some(Path::new(path))
     }
 
-    fn has_our_name(&self, path: &str) -> bool {
+    fn has_profiled_name(&self, path: &str) -> bool {
         let name = base_name(path);
         match self.kind {
             FileKind::Kernel
@@ -214,10 +214,10 @@ impl LoadedFile {
             }
             _ => None,
         };
-        let has_our_name = self.has_our_name(path) || is_same_build == Some(true);
-        let is_ours = has_our_name && is_same_build != Some(false);
-        if has_our_name
-            && !is_ours
+        let has_profiled_name = self.has_profiled_name(path) || is_same_build == Some(true);
+        let is_profiled_file = has_profiled_name && is_same_build != Some(false);
+        if has_profiled_name
+            && !is_profiled_file
             && let Some(id) = sampled_id
         {
             let own = &self.build_id;
@@ -225,10 +225,10 @@ impl LoadedFile {
                 "the sampled {path:.300} has build id {id:.80}, but this file has {own:.80}"
             ));
         }
-        if is_ours && !self.has_our_name(path) {
+        if is_profiled_file && !self.has_profiled_name(path) {
             self.names.push(base_name(path).to_owned());
         }
-        if is_ours
+        if is_profiled_file
             && self.bias.is_none()
             && self.kind == FileKind::Program
             && !image.has_file_offsets()
@@ -236,7 +236,7 @@ impl LoadedFile {
             return Err(NO_OFFSETS.to_owned());
         }
         // Where the kernel hides its addresses, perf maps it from 0.
-        if path == KERNEL && is_ours && (offset.is_none() || event.start == 0) {
+        if path == KERNEL && is_profiled_file && (offset.is_none() || event.start == 0) {
             return Ok(());
         }
         let mapping = Mapping {
@@ -244,7 +244,7 @@ impl LoadedFile {
             bias: event.start.wrapping_sub(offset.unwrap_or(0)),
             path: path.into(),
             process: event.process,
-            is_ours,
+            is_profiled_file,
             is_same_build: is_same_build == Some(true),
             is_contested: false,
         };
@@ -254,11 +254,11 @@ impl LoadedFile {
                 .or_default()
                 .insert(event.start, mapping.clone());
         }
-        if has_our_name {
+        if has_profiled_name {
             self.namesakes.insert(event.start, mapping.clone());
         }
         self.all.insert(event.start, mapping);
-        self.is_mapped |= is_ours;
+        self.is_mapped |= is_profiled_file;
         Ok(())
     }
 
@@ -346,14 +346,16 @@ impl LoadedFile {
         match ip.dso {
             Some("[unknown]") if !is_in_kernel => return SampleLocation::Nowhere,
             Some("[unknown]") => return elsewhere(None),
-            Some(dso) if !self.has_our_name(dso) => return elsewhere(Some(dso)),
+            Some(dso) if !self.has_profiled_name(dso) => return elsewhere(Some(dso)),
             _ => {}
         }
         let mapping = self.mapping(ip, task);
-        if let Some(other) = mapping.filter(|mapping| !mapping.is_ours && !mapping.is_contested) {
+        if let Some(other) =
+            mapping.filter(|mapping| !mapping.is_profiled_file && !mapping.is_contested)
+        {
             return elsewhere(Some(&other.path));
         }
-        let own = mapping.filter(|mapping| mapping.is_ours);
+        let own = mapping.filter(|mapping| mapping.is_profiled_file);
         let as_address = match (self.bias, own, self.kind) {
             (Some(bias), ..) => Some(ip.value.wrapping_sub(bias)),
             (None, Some(own), FileKind::Kernel) => Some(ip.value.wrapping_sub(own.bias)),
@@ -363,7 +365,7 @@ impl LoadedFile {
             (None, None, FileKind::Program) if image.is_movable => {
                 (!is_frame && !self.is_mapped && image.is_code(ip.value)).then_some(ip.value)
             }
-            // A process's address is in no mapping only if it is not in our file.
+            // A process's address is in no mapping only if it is not in the profiled file.
             (None, None, _) if self.is_mapped && ip.dso.is_none() => None,
             (None, None, _) => Some(ip.value),
             (None, Some(_), FileKind::Module) => None,

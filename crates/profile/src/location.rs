@@ -40,7 +40,7 @@ pub struct PerfSample {
     pub is_frame: bool,
     pub is_in_kernel: bool,
     pub is_inlined: bool,
-    /// Its mapping has our file's build id.
+    /// Its mapping has the profiled file's build id.
     pub is_same_build: bool,
     /// The sample may be from another process than its mapping is.
     pub is_contested: bool,

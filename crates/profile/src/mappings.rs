@@ -10,11 +10,12 @@ pub struct Mapping {
     pub bias: u64,
     pub path: Rc<str>,
     pub process: Option<u32>,
-    /// It has our file's name, and no other build id.
-    pub is_ours: bool,
-    /// It has our file's build id.
+    /// The mapped file has the profiled file's name, and no other build id.
+    pub is_profiled_file: bool,
+    /// The mapped file has the profiled file's build id.
     pub is_same_build: bool,
-    /// Another process has other code at some of these addresses, and one of the two is ours.
+    /// Another process has other code at some of these addresses, and one of the two is the
+    /// profiled file.
     pub is_contested: bool,
 }
 
@@ -28,7 +29,8 @@ impl Mappings {
         self.split_at(start);
         self.split_at(new.end);
         while let Some((&old_start, old)) = self.0.range(start..new.end).next() {
-            let differs = old.is_ours != new.is_ours || (new.is_ours && old.bias != new.bias);
+            let differs = old.is_profiled_file != new.is_profiled_file
+                || (new.is_profiled_file && old.bias != new.bias);
             new.is_contested |= old.is_contested || (differs && old.process != new.process);
             self.0.remove(&old_start);
         }

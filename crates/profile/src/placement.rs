@@ -14,9 +14,9 @@ use crate::placer::Placer;
 pub enum FilePosition {
     /// At this address of the file's layout.
     Inside { address: u64, is_sure: bool },
-    /// In another file that has our file's name.
+    /// In another file that has the profiled file's name.
     Namesake,
-    /// Not in our file's code, or nothing says where in it.
+    /// Not in the profiled file's code, or nothing says where in it.
     Unknown { is_sure: bool },
 }
 
@@ -30,7 +30,7 @@ pub struct Placement {
     pub is_incomplete: bool,
 }
 
-/// What the symbols say of one of the paths that have our file's name.
+/// What the symbols say of one of the paths that have the profiled file's name.
 #[derive(Default)]
 struct PathEvidence {
     is_confirmed: bool,

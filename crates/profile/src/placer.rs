@@ -30,7 +30,7 @@ pub struct Placer<'p, 'a> {
     pub biases: BTreeSet<u64>,
     /// The first bias found in each section, by the section's address.
     section_biases: HashMap<u64, u64>,
-    /// It is a PIE, a library, or a kernel that can choose a random address.
+    /// The file is a PIE, a library, or a kernel that can choose a random address.
     may_be_moved: bool,
     /// The call graphs' numbers are offsets in their files.
     pub has_offsets: bool,
@@ -303,16 +303,16 @@ impl<'p, 'a> Placer<'p, 'a> {
         }
     }
 
-    /// Why a frame that its symbol puts in another file may be one of another build of ours.
+    /// Why a frame that its symbol puts in another file may be one of another build of the profiled file.
     pub fn doubt_of_outside(&self, sample: &PerfSample) -> Option<&'static str> {
         // Every library has start-up code, whose names are reserved.
         let name = sample
             .symbol
             .as_deref()
             .filter(|name| !name.starts_with('_'))?;
-        let is_ours_too =
+        let is_in_profiled_file_too =
             sample.path.is_none() && !sample.is_inlined && self.image.symbol(name).is_some();
-        is_ours_too.then_some(
+        is_in_profiled_file_too.then_some(
             "some frames name functions that this file has at other addresses, so they are of a library \
              or of another build; have perf print `dso` too",
         )

@@ -13,7 +13,7 @@ use crate::frame::{ProfileFrame, Uncertainty};
 use crate::location::SampleLocation;
 use crate::names::is_name_of;
 use crate::placement::{FilePosition, Placement};
-use crate::placer::HOW_TO_PLACE;
+use crate::problem::problem;
 use crate::profile::Profile;
 use crate::samples::{COUNT_ALONE, Samples, Stack};
 use crate::tree::Tree;
@@ -24,9 +24,9 @@ const MAX_WARNINGS: usize = 10;
 /// Whether an address was found in the file's DWARF.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Resolution {
-    /// It is in another file.
+    /// The address is in another file.
     Elsewhere,
-    /// Nothing says which file it is in, or our file's DWARF does not cover it.
+    /// Nothing says which file it is in, or the profiled file's DWARF does not cover it.
     Unresolved,
     Resolved,
 }
@@ -377,48 +377,4 @@ impl<'a> Resolver<'_, 'a> {
             (self.on_warning)(&format!("at {address}, {warning}"));
         }
     }
-}
-
-/// Why the profile as a whole is not to be trusted, if it is not. `resolved` counts the samples of which
-/// the DWARF covers some frame, and `unresolved` the others that are not known to be in another file.
-fn problem(
-    samples: &Samples,
-    placement: &Placement,
-    resolved: u64,
-    unresolved: u64,
-) -> Option<String> {
-    let total = samples.total;
-    let locations = || samples.locations.iter().map(|(location, _)| location);
-    let is_inside = |position: &FilePosition| matches!(position, FilePosition::Inside { .. });
-    let is_any_inside = placement.positions.values().any(is_inside)
-        || locations().any(|location| {
-            matches!(
-                location,
-                SampleLocation::Address(_) | SampleLocation::Written(_)
-            )
-        });
-    let names_this_file = |location: &SampleLocation| matches!(location, SampleLocation::Sampled(sampled) if sampled.path.is_some());
-    let names_other_file = |location: &SampleLocation| {
-        matches!(location, SampleLocation::Elsewhere { file: Some(_), .. })
-    };
-    Some(if total == 0 {
-        "there are no samples".to_owned()
-    } else if !is_any_inside
-        && !locations().any(names_this_file)
-        && locations().any(names_other_file)
-    {
-        "no sample is in the file's code; if perf knows it by another name, give that with --dso"
-            .to_owned()
-    } else if !is_any_inside {
-        format!("no sample is in the file's code; {HOW_TO_PLACE}")
-    } else if resolved == 0 || unresolved > resolved {
-        format!(
-            "only {resolved} of the {total} samples are in code that the DWARF covers, and {unresolved} are in \
-             other code of this file or in no known file; is the load bias right, and did perf print `dso`?"
-        )
-    } else if placement.is_incomplete {
-        "some samples that may be in this file could not be placed in its code".to_owned()
-    } else {
-        return None;
-    })
 }
