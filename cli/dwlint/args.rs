@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, FromArgMatches, Parser, ValueEnum};
 use opdwarf_gate::compare::{Limits, RegressionKind};
 use opdwarf_linter::{Group, Level, Rule, Selector, Tracer, UnknownName, UnknownTracer};
-use opdwarf_tracers::internal::Spec;
+use opdwarf_tracers::spec::Spec;
 
 const AFTER_HELP: &str = "RULES are rules or groups (see --list-rules), `all`, `warnings` or `notes`, \
 with commas between.\nA later level beats an earlier one, and any flag beats dwlint.toml.\n\n\

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use opdwarf_dwarf::meaning::Units;
-use opdwarf_tracers::internal::Target;
+use opdwarf_tracers::target::Target;
 use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use gimli::SectionId;
 use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::meaning::{RangeEntry, Units};
-use opdwarf_tracers::internal::Target;
+use opdwarf_tracers::target::Target;
 use opdwarf_vocabulary::Vocabulary;
 
 use crate::context::Context;

@@ -56,7 +56,6 @@ mod report;
 mod rule;
 mod rules;
 mod self_inlined;
-#[doc(hidden)]
 pub mod statistics;
 mod table_faults;
 mod tally;

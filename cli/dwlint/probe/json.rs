@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use opdwarf_text::write_json_line;
-use opdwarf_tracers::internal::{Answer, Judgement, Outcome, ProbePoint, Reading, Site};
+use opdwarf_tracers::probe::{Answer, Judgement, ProbePoint, Reading, Site};
+use opdwarf_tracers::verdict::Outcome;
 use schemars::JsonSchema;
 use serde::Serialize;
 

@@ -10,7 +10,9 @@ use opdwarf::terminal::{Status, complain};
 use opdwarf_gate::Unchecked;
 use opdwarf_linter::Tracer;
 use opdwarf_reader::OpenOptions;
-use opdwarf_tracers::internal::{Answer, Names, Outcome, Spec, probe};
+use opdwarf_tracers::probe::{Answer, Names, probe};
+use opdwarf_tracers::spec::Spec;
+use opdwarf_tracers::verdict::Outcome;
 
 use crate::args::{Args, Format};
 use crate::omissions;

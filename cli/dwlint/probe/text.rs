@@ -5,9 +5,8 @@ use std::io::{self, Write};
 use anstyle::Style;
 use opdwarf_linter::{Severity, Tracer};
 use opdwarf_text::{Escaped, counted};
-use opdwarf_tracers::internal::{
-    Answer, Judgement, Nearest, Outcome, ProbePoint, Reading, Site, Verdict,
-};
+use opdwarf_tracers::probe::{Answer, Judgement, Nearest, ProbePoint, Reading, Site};
+use opdwarf_tracers::verdict::{Outcome, Verdict};
 
 use crate::style;
 

@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
-use opdwarf_variables::internal::{DieId, Type};
+use opdwarf_dwarf::meaning::types::Type;
+use opdwarf_variables::cache::DieId;
 
 use crate::answer::{Cause, Unknown};
-use crate::fit::{Candidate, Fit};
 use crate::layouts::{Layouts, is_aggregate};
+use crate::placement::{Candidate, Fit};
 use crate::values::Rank;
 
 /// None if there is no candidate. Of equals, the last is taken.

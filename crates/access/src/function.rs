@@ -7,7 +7,9 @@ use std::sync::OnceLock;
 use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::meaning::{ScopeId, Units};
 use opdwarf_reader::{Point, Symbolizer};
-use opdwarf_variables::internal::{Cfi, Raw, Term};
+use opdwarf_variables::cfi::Cfi;
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::location::Term;
 
 use crate::answer::{Cause, Unknown};
 use crate::decode::{Base, Flow, Instruction, Machine, Register, Source};

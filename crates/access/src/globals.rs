@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use gimli::UnitOffset;
 use gimli::constants::*;
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 use opdwarf_dwarf::meaning::{Die, Unit, Units};
 use opdwarf_reader::Point;
-use opdwarf_variables::internal::{
-    Context, DieId, Kind, Location, Raw, Role, Term, Type, Variable,
-};
+use opdwarf_variables::cache::DieId;
+use opdwarf_variables::context::Context;
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::location::{Location, Term};
+use opdwarf_variables::variable::{Role, Variable};
 
 use crate::image::Image;
 

@@ -4,15 +4,26 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use opdwarf_dwarf::meaning::Units;
-use opdwarf_variables::internal::{Cache, Definitions, DieId, Kind, Member, Type};
+use opdwarf_dwarf::meaning::types::{Definitions, Dimension, Kind, Member, Type};
+use opdwarf_variables::cache::{Cache, DieId};
 
-use crate::indexes::ArraySite;
+use crate::path::Path;
 
 /// Bounds a walk over all of a type, which may contain itself or repeat another exponentially.
 pub const MAX_MEMBERS: usize = 1 << 20;
 
 /// A type's arrays, by the distance in bytes between their elements. None past `MAX_MEMBERS`.
 pub type Arrays<'u, 'a> = Option<BTreeMap<u64, Vec<ArraySite<'u, 'a>>>>;
+
+/// One dimension of an array in an object. One inside another array is that of the first element.
+pub struct ArraySite<'u, 'a> {
+    pub offset: u64,
+    /// The byte after it, in the last element of any arrays around it.
+    pub end: u64,
+    pub dimension: Dimension,
+    pub path: Path,
+    pub element: Type<'u, 'a>,
+}
 
 pub struct Layouts<'u, 'a> {
     pub definitions: Definitions<'u, 'a>,

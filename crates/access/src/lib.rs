@@ -34,26 +34,23 @@
 mod answer;
 mod block;
 mod choice;
-mod decode;
-mod fit;
+pub mod decode;
+mod file;
 mod function;
+mod function_state;
 mod globals;
 mod image;
-mod indexes;
+mod index;
 mod layouts;
 mod locals;
 mod members;
+mod other_arrays;
+mod path;
+mod placement;
 mod relocations;
 mod resolver;
 mod results;
 mod values;
-mod visit;
 
 pub use answer::{Access, Cause, Direction, Error, Member, Origin, OtherArray, Target, Unknown};
 pub use resolver::Resolver;
-
-/// What the tests share with this crate. It is not part of the API, and changes freely.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::decode::{Base, Flow, Instruction, Machine, Memory, Source, Sum};
-}

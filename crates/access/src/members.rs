@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use opdwarf_variables::internal::{ArrayLayout, Kind, Type};
+use opdwarf_dwarf::meaning::types::{ArrayLayout, Kind, Type};
 
 use crate::answer::Member;
-use crate::indexes::is_stepped_by;
+use crate::index::is_stepped_by;
 use crate::layouts::{Layouts, Record};
+use crate::path::Path;
 
 /// Limits for types that contain themselves, or unions of unions that multiply.
 pub const MAX_DEPTH: usize = 64;
@@ -18,55 +19,6 @@ pub struct Span {
     pub offset: u64,
     pub size: u64,
     pub stride: u64,
-}
-
-/// The way from an object to a part of it, as in `[2].point.x`.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct Path {
-    pub text: String,
-    /// Where the outermost member's name lies in the text.
-    outermost: Option<Range<usize>>,
-}
-
-impl Path {
-    pub fn with_member(&self, name: &str) -> Self {
-        let dot = if self.text.is_empty() { "" } else { "." };
-        let text = format!("{}{dot}{name}", self.text);
-        let own = text.len() - name.len()..text.len();
-        Self {
-            outermost: self.outermost.clone().or(Some(own)),
-            text,
-        }
-    }
-
-    pub fn with_subscripts(&self, subscripts: &str) -> Self {
-        Self {
-            text: format!("{}{subscripts}", self.text),
-            ..self.clone()
-        }
-    }
-
-    /// Turns `bits[0]` into `bits[]`.
-    pub fn forget_last_index(&mut self) {
-        if let Some(bracket) = self.text.rfind('[')
-            && self
-                .outermost
-                .as_ref()
-                .is_none_or(|name| name.end <= bracket)
-        {
-            self.text.replace_range(bracket.., "[]");
-        }
-    }
-
-    /// Without the subscripts of an object that is itself an array. None if no member is left.
-    pub fn member(&self, ty: Type<'_, '_>) -> Option<Member> {
-        let outermost = self.outermost.clone()?;
-        Some(Member {
-            path: self.text[outermost.start..].to_owned(),
-            name: self.text[outermost].to_owned(),
-            type_name: ty.name(),
-        })
-    }
 }
 
 /// How an array on the way to a leaf takes up the variable index.

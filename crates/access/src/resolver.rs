@@ -5,16 +5,18 @@ use std::collections::hash_map::Entry;
 use std::fmt::Write;
 
 use opdwarf_reader::{Address, Chain, Doubt, Point, Symbolizer};
-use opdwarf_variables::internal::{Cache, Cfi, DieId, register_name};
+use opdwarf_variables::cache::{Cache, DieId};
+use opdwarf_variables::cfi::Cfi;
+use opdwarf_variables::registers::register_name;
 
 use crate::answer::{Access, Cause, Error, Target, Unknown};
-use crate::block::File;
 use crate::decode::{Base, Memory, Segment};
+use crate::file::File;
 use crate::function::{Function, symbol_extent};
+use crate::function_state::Visit;
 use crate::globals::Globals;
 use crate::image::Image;
 use crate::layouts::Layouts;
-use crate::visit::Visit;
 
 /// The decoded functions are dropped when they have more instructions than this in all.
 const MAX_KEPT_INSTRUCTIONS: usize = 1 << 20;

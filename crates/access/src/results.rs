@@ -1,13 +1,16 @@
 //! The types of what functions and a kernel's own registers yield.
 
 use opdwarf_dwarf::meaning::ScopeKind;
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 use opdwarf_reader::Point;
-use opdwarf_variables::internal::{Frame, Kind, Role, Type, frames};
+use opdwarf_variables::frames::{Frame, frames};
+use opdwarf_variables::scope_cache::ScopeCache;
+use opdwarf_variables::variable::Role;
 
 use crate::answer::Origin;
-use crate::block::File;
 use crate::decode::{Instruction, Machine};
-use crate::fit::Fit;
+use crate::file::File;
+use crate::placement::Fit;
 use crate::values::{Fact, Rank};
 
 fn name(frame: &Frame<'_, '_>) -> String {
@@ -53,7 +56,7 @@ pub fn inlined<'u, 'a>(point: Point<'u, 'a>, instruction: &Instruction) -> Optio
 pub fn is_first_step<'u, 'a>(point: Point<'u, 'a>, object: &Fit<'u, 'a>) -> bool {
     let variables = frames(point)
         .first()
-        .map(Frame::variables)
+        .map(|frame| frame.variables(&ScopeCache::default()))
         .unwrap_or_default();
     let mut parameters = variables
         .iter()

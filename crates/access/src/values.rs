@@ -3,11 +3,11 @@
 //! A move copies a value, so what is learnt of one register holds for its copies too.
 
 use opdwarf_dwarf::meaning::DieKey;
-use opdwarf_variables::internal::Type;
+use opdwarf_dwarf::meaning::types::Type;
 
 use crate::answer::Origin;
 use crate::decode::{Register, Registers};
-use crate::indexes::Index;
+use crate::index::{Index, IndexKind};
 
 /// The most that are kept for one value. Older ones go first.
 pub const MAX_FACTS: usize = 64;
@@ -105,18 +105,6 @@ pub struct Node<'u, 'a> {
     /// It is that value plus an unknown multiple of the stride.
     pub indexed: Option<Indexed>,
     pub kind: IndexKind,
-}
-
-/// What the compiler may have done to a value before it became an index. The last says least.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum IndexKind {
-    /// It is a value of the source: a variable, a member or a function's result.
-    #[default]
-    Plain,
-    /// Arithmetic that is not followed made it, so it may already be scaled.
-    Derived,
-    /// It came into the block, and no variable is in it. GCC may have added a member's offset to it.
-    Opaque,
 }
 
 #[derive(Clone, Copy)]

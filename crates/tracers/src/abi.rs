@@ -4,9 +4,11 @@
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::Die;
-use opdwarf_variables::internal::{Frame, Kind, Type};
+use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_variables::frames::Frame;
+use opdwarf_variables::variable::Variable;
 
-use crate::judge::has;
+use crate::attributes::has;
 use crate::machine;
 use crate::target::Target;
 
@@ -58,7 +60,7 @@ struct Convention {
 pub fn shift(
     target: &Target<'_, '_>,
     frame: &Frame<'_, '_>,
-    earlier: usize,
+    earlier: &[Variable<'_, '_>],
 ) -> Result<Option<Shift>, String> {
     if !follows_c_convention(frame.subprogram) {
         return Err("this language's calling convention is not known here".to_owned());
@@ -77,7 +79,7 @@ pub fn shift(
         }
     }
     let available = machine::argument_registers(target.machine).len() as u64;
-    for (index, parameter) in frame.parameters().take(earlier).enumerate() {
+    for (index, parameter) in earlier.iter().enumerate() {
         let name = || parameter.name().unwrap_or_else(|| "??".to_owned());
         let after =
             Shape::of(parameter.ty()).and_then(|shape| convention.take(&shape, taken, available));
@@ -87,7 +89,11 @@ pub fn shift(
             shift.get_or_insert_with(|| Shift::Parameter(name()));
         }
     }
-    Ok(shift.filter(|_| taken != earlier as u64))
+    Ok(if taken == earlier.len() as u64 {
+        None
+    } else {
+        shift
+    })
 }
 
 fn follows_c_convention(function: Die<'_, '_>) -> bool {
@@ -312,7 +318,7 @@ impl Shape {
 
 /// Whether a class has a virtual table, or a constructor or destructor of its own.
 fn may_be_nontrivial(class: Die<'_, '_>) -> bool {
-    let name = |die| crate::judge::string(die, DW_AT_name).unwrap_or_default();
+    let name = |die| crate::attributes::string(die, DW_AT_name).unwrap_or_default();
     let stem = name(class)
         .split(|&byte| byte == b'<')
         .next()

@@ -2,12 +2,13 @@
 //! each step that a tracer refuses or gets wrong, whatever the variable's location.
 
 use gimli::constants::*;
+use opdwarf_dwarf::meaning::types::{Kind, Member, Type};
 use opdwarf_dwarf::meaning::{Die, MAX_LINKS, Units};
-use opdwarf_variables::internal::{Kind, Member, Type};
 
 use crate::Tracer::{self, Bpftrace, Perf, Systemtap};
-use crate::judge::{Outcome, Verdict, has};
+use crate::attributes::has;
 use crate::spec::{Path, Step};
+use crate::verdict::{Outcome, Verdict};
 
 /// Anonymous members nest two or three deep in real code.
 const MAX_MEMBER_VISITS: usize = 4096;

@@ -1,13 +1,13 @@
 //! A fetch argument of the kernel's probe events, such as `+8(%di):u32`: a register, constant or
 //! symbol, and loads from it. What perf makes of a location is right if it equals what is made here.
 
-use opdwarf_variables::internal::{Location, Term};
+use opdwarf_variables::location::{Location, Term};
 
 use crate::access::{Access, Bits, is_signed};
-use crate::judge::{Outcome, Verdict};
-use crate::kernel::syntax::{self, Parser};
-use crate::machine;
+use crate::kernel::syntax::Parser;
 use crate::target::Target;
+use crate::verdict::{Outcome, Verdict};
+use crate::{machine, names};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Base {
@@ -190,7 +190,7 @@ impl Fetcher<'_, '_, '_> {
     pub fn ready(&self, location: &Location) -> Option<String> {
         let fetch = self.of(location)?;
         if let Base::Symbol(name) = &fetch.base
-            && (!syntax::is_symbol(name) || self.target.addresses_of(name).len() > 1)
+            && (!names::is_symbol(name) || self.target.addresses_of(name).len() > 1)
         {
             return None;
         }

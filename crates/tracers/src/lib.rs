@@ -1,6 +1,8 @@
 //! Predicts where perf probe, SystemTap, bpftrace and BTF can use a variable.
 //!
 //! `dwlint --probe` and the linter's rules for each [`Tracer`] share these predictions.
+//! [`probe`] answers for one [`spec`], and [`survey`] judges every variable of a unit. Both give
+//! [`verdict`]s. The modules follow the needs of those two callers, and may change in any release.
 //!
 //! ```
 //! use opdwarf_tracers::Tracer;
@@ -14,24 +16,17 @@
 
 mod abi;
 mod access;
+mod attributes;
 mod fetch;
 mod judge;
 mod kernel;
 mod machine;
-mod probe;
-mod spec;
-mod target;
+mod names;
+pub mod probe;
+pub mod spec;
+pub mod survey;
+pub mod target;
 mod tracer;
+pub mod verdict;
 
 pub use tracer::{Tracer, UnknownTracer};
-
-/// What the linter and `dwlint` share with this crate. It is not part of the API, and changes freely.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::judge::survey::{Failure, Survey};
-    pub use crate::judge::{Cause, Outcome, Verdict};
-    pub use crate::probe::answer::*;
-    pub use crate::probe::probe;
-    pub use crate::spec::Spec;
-    pub use crate::target::Target;
-}

@@ -2,7 +2,10 @@
 
 use std::str::FromStr;
 
-use crate::kernel::syntax::{self, MAX_ARGUMENTS, MAX_EVENT_NAME, number};
+use crate::kernel::syntax;
+use crate::kernel::syntax::MAX_ARGUMENTS;
+use crate::names;
+use crate::names::{MAX_EVENT_NAME, number};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
@@ -156,7 +159,7 @@ impl FromStr for Spec {
             let mut names = parts.drain(..end).map(|(_, name)| name);
             (event, group) = (names.next_back(), names.next_back());
             let given = || group.iter().chain(&event);
-            if names.len() > 0 || !given().all(|name| syntax::is_identifier(name)) {
+            if names.len() > 0 || !given().all(|name| names::is_identifier(name)) {
                 return Err(format!("`{point}` has no [GROUP:]EVENT before its `=`"));
             }
             if let Some(name) = given().find(|name| name.len() > MAX_EVENT_NAME) {
@@ -275,7 +278,7 @@ fn is_name(text: &str) -> bool {
 fn argument(word: &str) -> Result<Argument, String> {
     let (label, rest) = match word.split_once('=') {
         Some((label, rest)) if is_name(label) => {
-            syntax::check_label(label)?;
+            names::check_label(label)?;
             (Some(label.to_owned()), rest)
         }
         Some(_) => return Err(format!("`{word}` has no name before its `=`")),

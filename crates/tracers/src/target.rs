@@ -7,10 +7,9 @@ use std::sync::OnceLock;
 
 use opdwarf_dwarf::container::{Architecture, Program};
 use opdwarf_dwarf::meaning::Units;
-use opdwarf_variables::internal::Cfi;
+use opdwarf_variables::cfi::Cfi;
 
-use crate::kernel::syntax;
-use crate::kernel::text::KernelText;
+use crate::names;
 
 /// A statically linked program has one of these.
 const USER_SYMBOLS: [&str; 3] = ["_start", "__libc_start_main", "runtime.main"];
@@ -42,7 +41,6 @@ pub struct Target<'t, 'a> {
     functions: OnceLock<HashMap<&'a str, Vec<u64>>>,
     symbol_index: OnceLock<SymbolIndex<'a>>,
     program: OnceLock<Program<'a>>,
-    kernel_text: OnceLock<KernelText>,
 }
 
 /// The symbols by name. The reader lists a name's symbols anew for each question, which is
@@ -72,7 +70,6 @@ impl<'t, 'a> Target<'t, 'a> {
             functions: OnceLock::new(),
             symbol_index: OnceLock::new(),
             program: OnceLock::new(),
-            kernel_text: OnceLock::new(),
         }
     }
 
@@ -146,7 +143,7 @@ impl<'t, 'a> Target<'t, 'a> {
             }
             let anchors = symbols
                 .iter()
-                .filter(|symbol| symbol.section.is_code && syntax::is_symbol(symbol.name))
+                .filter(|symbol| symbol.section.is_code && names::is_symbol(symbol.name))
                 .filter(|symbol| addresses[symbol.name].len() == 1)
                 .map(|symbol| (symbol.address, symbol.name))
                 .collect();
@@ -156,10 +153,6 @@ impl<'t, 'a> Target<'t, 'a> {
 
     pub(crate) fn program(&self) -> &Program<'a> {
         self.program.get_or_init(|| Program::new(self.units.file))
-    }
-
-    pub(crate) fn kernel_text(&self) -> &KernelText {
-        self.kernel_text.get_or_init(|| KernelText::new(self))
     }
 
     /// A module's own name. Its file may have another, as in a tree of build ids.

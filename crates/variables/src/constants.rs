@@ -1,9 +1,9 @@
 //! Reads a constant's bits as a value of its type (DWARF 5 §4.1, §5.1.1).
 
 use gimli::{Endianity, RunTimeEndian};
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 
 use crate::location::{Location, Term, sign_extended, zero_extended};
-use crate::types::{Kind, Type};
 
 /// Anything but a constant of a scalar type stays as it is.
 pub fn typed(location: Location, ty: Type<'_, '_>, endian: RunTimeEndian) -> Location {

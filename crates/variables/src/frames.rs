@@ -1,16 +1,15 @@
 //! The frames at an address, and what is in scope in each (DWARF 5 §3.3.8, §3.5).
 
 use std::collections::{HashMap, HashSet};
-use std::sync::OnceLock;
+use std::sync::Arc;
 
+use opdwarf_dwarf::meaning::types::Type;
 use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId, ScopeKind, continues_caller};
 use opdwarf_reader::Point;
 
-use crate::blocks::ScopeCache;
-use crate::cfi::Cfi;
-use crate::context::Context;
-use crate::raw::Raw;
-use crate::types::Type;
+use crate::cache::DieId;
+use crate::description::Raw;
+use crate::scope_cache::{BlockIds, Parameters, ScopeCache, Selection};
 use crate::variable::{Role, Variable};
 
 #[derive(Clone)]
@@ -23,7 +22,6 @@ pub struct Frame<'u, 'a> {
     pub subprogram: Die<'u, 'a>,
     /// The frame's blocks and outlined parts that lie around the point's scope. Sorted.
     path: Vec<ScopeId>,
-    parameter_places: OnceLock<HashMap<DieKey, usize>>,
 }
 
 /// Innermost first, one for each frame of the chain.
@@ -52,7 +50,6 @@ pub fn frames<'u, 'a>(point: Point<'u, 'a>) -> Vec<Frame<'u, 'a>> {
             function: die(id),
             subprogram: die(subprogram),
             path: std::mem::take(&mut path),
-            parameter_places: OnceLock::new(),
         });
     }
     frames
@@ -63,61 +60,102 @@ impl<'u, 'a> Frame<'u, 'a> {
         Type::returned_by(self.point.units, self.function)
     }
 
-    /// It is the same for every frame of a point.
-    pub fn context(&self, cfi: &Cfi<'a>) -> Context {
-        Context::new(self.point.units, self.subprogram, self.point.pc, cfi)
-    }
-
-    /// The innermost of each name, and among those the first.
-    pub fn variables_by_name(&self) -> HashMap<String, Variable<'u, 'a>> {
-        let mut named = HashMap::new();
-        for variable in self.variables() {
-            let Some(name) = variable.name() else {
-                continue;
-            };
-            let kept = named.entry(name).or_insert(variable);
-            if variable.depth > kept.depth {
-                *kept = variable;
-            }
-        }
+    /// The variable that a name means here: that of the innermost block, and there the first.
+    pub fn variable_named(
+        &self,
+        name: &str,
+        cache: &ScopeCache<'u, 'a>,
+    ) -> Option<Variable<'u, 'a>> {
+        let named = self.select(&self.blocks(cache), Selection::Named(name), cache);
         named
+            .into_iter()
+            .rev()
+            .max_by_key(|variable| variable.depth)
     }
 
-    /// The function's own parameters, as they are declared.
-    pub fn parameters(&self) -> impl Iterator<Item = Variable<'u, 'a>> {
-        (self.variables().into_iter()).filter(|it| it.role == Role::Parameter && it.depth == 0)
+    /// The function's own parameters, without those that lexical blocks declare.
+    pub fn parameters(&self, cache: &ScopeCache<'u, 'a>) -> Arc<Parameters<'u, 'a>> {
+        // Only the blocks that have parameters tell one address of the function from another.
+        let mut blocks = self.blocks(cache);
+        blocks.retain(|&(block, depth)| {
+            let declared = cache.declared_in(self.point.units, block);
+            depth == 0 || !declared.select(Selection::Parameters).is_empty()
+        });
+        cache.parameters.get(ids(&blocks), || {
+            let mut list = self.parameters_in_scope(cache);
+            list.retain(|parameter| parameter.depth == 0);
+            Parameters::new(list)
+        })
     }
 
-    /// How many parameters come before this one. All of them come before what is no parameter.
-    pub fn parameters_before(&self, die: Die<'_, '_>) -> usize {
-        let read = || self.parameters().map(|it| it.die.key()).zip(0..).collect();
-        let places = self.parameter_places.get_or_init(read);
-        places.get(&die.key()).copied().unwrap_or(places.len())
+    /// The parameters among [`variables`](Self::variables), found without reading the others.
+    pub fn parameters_in_scope(&self, cache: &ScopeCache<'u, 'a>) -> Vec<Variable<'u, 'a>> {
+        let blocks = self.blocks(cache);
+        let mut parameters = self.select(&blocks, Selection::Parameters, cache);
+        // A `DW_TAG_variable` can stand for a parameter of the abstract instance, and then replaces it.
+        let mut by_name = HashMap::new();
+        parameters.retain(|parameter| {
+            let Some(name) = parameter.name() else {
+                return true;
+            };
+            let namesakes = by_name.entry(name).or_insert_with_key(|name| {
+                let named = self.select(&blocks, Selection::Named(name), cache);
+                HashSet::<DieKey>::from_iter(named.iter().map(|variable| variable.die.key()))
+            });
+            namesakes.contains(&parameter.die.key())
+        });
+        parameters
     }
 
-    /// The parameters as they are declared, then the variables from the outermost block inwards.
-    pub fn variables(&self) -> Vec<Variable<'u, 'a>> {
-        self.variables_with(&ScopeCache::default())
+    /// The parameters in the order of their declarations, then the variables from the outermost
+    /// block inwards.
+    pub fn variables(&self, cache: &ScopeCache<'u, 'a>) -> Vec<Variable<'u, 'a>> {
+        self.select(&self.blocks(cache), Selection::All, cache)
     }
 
-    /// As `variables`, for a caller that asks about many addresses of a function.
-    pub fn variables_with(&self, cache: &ScopeCache<'u, 'a>) -> Vec<Variable<'u, 'a>> {
+    /// The start of [`variables`](Self::variables), for a message that lists some names. Inner
+    /// blocks are left out once the outer ones declare hundreds of variables.
+    pub fn first_variables(&self, cache: &ScopeCache<'u, 'a>) -> Arc<Vec<Variable<'u, 'a>>> {
+        const ENOUGH: usize = 256;
+        let (mut blocks, mut count) = (self.blocks(cache), 0);
+        blocks.retain(|&(block, _)| {
+            let is_needed = count < ENOUGH;
+            let own = cache.declared_in(self.point.units, block);
+            let origin = self.origin(block, &own.all);
+            let inherited = origin.map_or(0, |origin| {
+                cache.declared_in(self.point.units, origin).all.len()
+            });
+            count += own.all.len().max(inherited);
+            is_needed
+        });
+        cache
+            .first_variables
+            .get(ids(&blocks), || self.select(&blocks, Selection::All, cache))
+    }
+
+    /// Merges the selected variables of these blocks with those of their abstract instances.
+    fn select(
+        &self,
+        blocks: &[(Die<'u, 'a>, usize)],
+        selection: Selection<'_>,
+        cache: &ScopeCache<'u, 'a>,
+    ) -> Vec<Variable<'u, 'a>> {
         let units = self.point.units;
-        // Each with its place in the abstract instance, since GCC lists a copy's in reverse.
-        let mut places: HashMap<DieKey, usize> = HashMap::new();
-        let (mut found, mut declared, mut origins) = (Vec::new(), Vec::new(), HashSet::new());
-        for (block, depth) in self.blocks(cache) {
+        // Each variable's position in the abstract instance, since GCC lists a copy's in reverse.
+        let mut positions: HashMap<DieKey, usize> = HashMap::new();
+        let (mut found, mut omitted, mut origins) = (Vec::new(), Vec::new(), HashSet::new());
+        for &(block, depth) in blocks {
             let own = cache.declared_in(units, block);
-            let origin = self.origin(block, &own);
-            found.extend(
-                own.iter()
-                    .map(|&variable| (variable.key(), Variable { depth, ..variable })),
-            );
-            if let Some(origin) = origin.filter(|it| origins.insert(it.key())) {
-                for &variable in cache.declared_in(units, origin).iter() {
-                    let (key, place) = (variable.key(), places.len());
-                    places.entry(key).or_insert(place);
-                    declared.push((
+            for &variable in own.select(selection) {
+                found.push((variable.key(), Variable { depth, ..variable }));
+            }
+            if let Some(origin) = self.origin(block, &own.all)
+                && origins.insert(origin.key())
+            {
+                for &variable in cache.declared_in(units, origin).select(selection) {
+                    let (key, position) = (variable.key(), positions.len());
+                    positions.entry(key).or_insert(position);
+                    omitted.push((
                         key,
                         Variable {
                             depth,
@@ -128,27 +166,27 @@ impl<'u, 'a> Frame<'u, 'a> {
                 }
             }
         }
-        let mut present: HashSet<DieKey> = found.iter().map(|(key, _)| *key).collect();
-        // Go and Clang can describe a copy's variable afresh, with no link to the abstract one.
-        let unlinked = found
-            .iter()
-            .filter(|(key, _)| !declared.is_empty() && !places.contains_key(key));
-        let names: HashSet<_> = unlinked
-            .filter_map(|(_, it)| Some((it.name()?, it.depth)))
-            .collect();
-        declared.retain(|(key, it)| {
-            present.insert(*key)
-                && (names.is_empty()
-                    || it
-                        .name()
-                        .is_none_or(|name| !names.contains(&(name, it.depth))))
-        });
-        self.find_misplaced(&mut declared, cache);
-        found.append(&mut declared);
-        found.retain(|(_, it)| it.role != Role::Variable || !it.is_declaration());
-        found.sort_by_key(|(key, it)| {
-            let depth = (it.role == Role::Variable).then_some(it.depth);
-            (depth, places.get(key).copied().unwrap_or(usize::MAX))
+        if !omitted.is_empty() {
+            let mut present: HashSet<DieKey> = found.iter().map(|(key, _)| *key).collect();
+            // Go and Clang can describe a copy's variable afresh, with no link to the abstract one.
+            let name_and_depth =
+                |variable: &Variable<'u, 'a>| Some((variable.name()?, variable.depth));
+            let unlinked: HashSet<_> = (found.iter())
+                .filter(|(key, _)| !positions.contains_key(key))
+                .filter_map(|(_, variable)| name_and_depth(variable))
+                .collect();
+            omitted.retain(|(key, variable)| {
+                let is_described_afresh =
+                    || name_and_depth(variable).is_some_and(|name| unlinked.contains(&name));
+                present.insert(*key) && (unlinked.is_empty() || !is_described_afresh())
+            });
+        }
+        self.find_misplaced(&mut omitted, cache);
+        found.append(&mut omitted);
+        found.retain(|(_, variable)| variable.role != Role::Variable || !variable.is_declaration());
+        found.sort_by_key(|(key, variable)| {
+            let depth = (variable.role == Role::Variable).then_some(variable.depth);
+            (depth, positions.get(key).copied().unwrap_or(usize::MAX))
         });
         found.into_iter().map(|(_, variable)| variable).collect()
     }
@@ -217,4 +255,12 @@ impl<'u, 'a> Frame<'u, 'a> {
             }
         }
     }
+}
+
+fn ids(blocks: &[(Die<'_, '_>, usize)]) -> BlockIds {
+    Vec::from_iter(
+        blocks
+            .iter()
+            .map(|&(block, depth)| (DieId::of(block), depth)),
+    )
 }

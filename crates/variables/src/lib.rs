@@ -30,40 +30,29 @@
 //! assert_eq!(p.location.as_deref(), Some("rdi"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! The items at the crate's root are its stable interface. The modules are the steps behind it, which
+//! `opdwarf-access` and `opdwarf-tracers` build on. Like `opdwarf-dwarf`, whose types they use, they
+//! may change in any release.
 
-mod attributes;
-mod blocks;
-mod cache;
-mod cfi;
+pub mod cache;
+pub mod cfi;
 mod constants;
-mod context;
+pub mod context;
 mod describe;
-mod frames;
+pub mod description;
+pub mod expression;
+pub mod frame_base;
+pub mod frames;
 mod interpret;
-mod location;
+pub mod location;
 mod lookup;
 mod prologue;
-mod raw;
-mod registers;
+pub mod registers;
+pub mod scope_cache;
 mod storage;
-mod types;
-mod variable;
+pub mod variable;
 
 pub use lookup::{FrameVariables, Variable, VariableFinder};
 pub use storage::{Piece, Storage};
 pub use variable::Role;
-
-/// What the other crates of opdwarf share with this one. It is not part of the API, and changes freely.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::blocks::{ScopeCache, is_block};
-    pub use crate::cache::{Cache, DieId};
-    pub use crate::cfi::Cfi;
-    pub use crate::context::{Context, FrameBase};
-    pub use crate::frames::{Frame, frames};
-    pub use crate::location::{Location, Piece, Term};
-    pub use crate::raw::{Expression, ListEntry, Raw};
-    pub use crate::registers::register_name;
-    pub use crate::types::{ArrayLayout, BitField, Definitions, Dimension, Kind, Member, Type};
-    pub use crate::variable::{Role, Variable};
-}

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use opdwarf_dwarf::meaning::{LineTable, RowsKept, Units};
 use opdwarf_reader::{Chain, Symbolizer};
 
-use crate::attributes;
-use crate::blocks::ScopeCache;
 use crate::cache::{Cache, DieId};
 use crate::cfi::Cfi;
-use crate::context::{Context, FrameBase};
+use crate::context::Context;
+use crate::description::{LocationIndex, Raw};
+use crate::frame_base::FrameBase;
 use crate::frames::{Frame, frames};
 use crate::location::{Location, Term};
 use crate::prologue::FrameSetup;
-use crate::raw::{LocationIndex, Raw};
+use crate::scope_cache::ScopeCache;
 use crate::storage::Storage;
 use crate::variable::Role;
 
@@ -24,7 +24,6 @@ pub struct VariableFinder<'s, 'a> {
     cfi: Cfi<'a>,
     scopes: ScopeCache<'s, 'a>,
     /// By the subprogram's DIE.
-    bases: Cache<DieId, FrameBase<'s, 'a>>,
     setups: Cache<DieId, FrameSetup>,
     /// By the unit's DIE.
     lines: Cache<DieId, LineTable>,
@@ -79,7 +78,6 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
             symbolizer,
             cfi: Cfi::new(symbolizer.units()),
             scopes: ScopeCache::default(),
-            bases: Cache::default(),
             setups: Cache::default(),
             lines: Cache::default(),
         }
@@ -116,8 +114,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     }
 
     fn base(&self, frame: &Frame<'s, 'a>) -> Arc<FrameBase<'s, 'a>> {
-        let read = || FrameBase::new(frame.point.units, frame.subprogram);
-        self.bases.get(DieId::of(frame.subprogram), read)
+        self.scopes.frame_base(frame.point.units, frame.subprogram)
     }
 
     fn setup(&self, frame: &Frame<'s, 'a>) -> Arc<FrameSetup> {
@@ -138,7 +135,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
 
     fn frame(&self, frame: &Frame<'s, 'a>, context: &Context) -> FrameVariables {
         let units: &Units<'a> = self.symbolizer.units();
-        let found = frame.variables_with(&self.scopes);
+        let found = frame.variables(&self.scopes);
         let names = Vec::from_iter(found.iter().map(|variable| variable.name()));
         let mut deepest = HashMap::new();
         for (variable, name) in found.iter().zip(&names) {
@@ -253,7 +250,7 @@ fn may_be_value(
     unit.version() < 4
         && matches!(location, Location::Memory(_) | Location::Pieces(_))
         && is_plain() == Some(false)
-        && attributes::is_clangs(unit) == Some(true)
+        && unit.is_from_clang() == Some(true)
 }
 
 /// Go gives a function no type, and lists its results among its parameters.

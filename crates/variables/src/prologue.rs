@@ -11,7 +11,8 @@ use opdwarf_dwarf::meaning::LineTable;
 use opdwarf_reader::Point;
 
 use crate::cfi::Cfi;
-use crate::context::{Context, FrameBase};
+use crate::context::Context;
+use crate::frame_base::FrameBase;
 use crate::location::{Location, Term};
 
 pub struct FrameSetup {

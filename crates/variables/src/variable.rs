@@ -2,13 +2,13 @@
 
 use gimli::{DwTag, Reader};
 use opdwarf_dwarf::Damage;
+use opdwarf_dwarf::meaning::types::Type;
 use opdwarf_dwarf::meaning::{Die, DieKey, Entry, Units};
 
+use crate::constants;
 use crate::context::Context;
+use crate::description::{LocationIndex, Raw};
 use crate::location::{Location, Piece};
-use crate::raw::Raw;
-use crate::types::Type;
-use crate::{attributes, constants};
 
 /// What a variable is to its function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl<'u, 'a> Variable<'u, 'a> {
     fn new(units: &'u Units<'a>, tag: DwTag, die: Die<'u, 'a>) -> Option<Self> {
         // In other languages the flag marks a parameter that is passed by reference.
         let is_result = || {
-            attributes::has_flag(units, die, gimli::DW_AT_variable_parameter)
+            die.inherits_flag(units, gimli::DW_AT_variable_parameter)
                 && die.unit.language() == Some(gimli::DW_LANG_Go)
         };
         let role = match tag {
@@ -72,7 +72,7 @@ impl<'u, 'a> Variable<'u, 'a> {
     }
 
     pub fn name(&self) -> Option<String> {
-        attributes::name(self.units, self.die)
+        self.die.source_name(self.units)
     }
 
     pub fn ty(&self) -> Type<'u, 'a> {
@@ -80,7 +80,7 @@ impl<'u, 'a> Variable<'u, 'a> {
     }
 
     pub fn is_external(&self) -> bool {
-        attributes::has_flag(self.units, self.die, gimli::DW_AT_external)
+        self.die.inherits_flag(self.units, gimli::DW_AT_external)
     }
 
     /// A definition does not inherit this from the declaration that it completes (§2.13.2).
@@ -120,6 +120,13 @@ impl<'u, 'a> Variable<'u, 'a> {
         })
     }
 
+    /// Its location description, indexed for many addresses. The error says why it cannot be read.
+    pub fn location_index(&self) -> Result<LocationIndex<'u, 'a>, String> {
+        self.raw()
+            .map(LocationIndex::new)
+            .map_err(|damage| damage.to_string())
+    }
+
     pub fn location(&self, context: &Context) -> Location {
         match self.raw() {
             Ok(raw) => self.typed(raw.at(context)),
@@ -128,7 +135,7 @@ impl<'u, 'a> Variable<'u, 'a> {
     }
 
     /// Gives a constant as a value of the variable's type, and has pieces fill that type.
-    pub(crate) fn typed(&self, location: Location) -> Location {
+    pub fn typed(&self, location: Location) -> Location {
         match location {
             constant @ (Location::Bytes(_) | Location::Value(_)) => {
                 constants::typed(constant, self.ty(), self.die.unit.bytes.endian())

@@ -76,7 +76,7 @@ proptest! {
 
     #[test]
     fn a_damaged_probe_is_parsed_or_refused(spec in damaged(vec![b"g:e=norm@norm.c+4 v=p->x[2].y:s32 $vars".into()], character())) {
-        if let Err(error) = String::from_utf8_lossy(&spec).parse::<opdwarf_tracers::internal::Spec>() {
+        if let Err(error) = String::from_utf8_lossy(&spec).parse::<opdwarf_tracers::spec::Spec>() {
             prop_assert!(!error.to_string().is_empty());
         }
     }

@@ -158,7 +158,7 @@ fn llvms_assembler_gives_our_register_names_their_numbers() {
         let numbers: BTreeSet<u16> = numbers.into_iter().flatten().collect();
         let mut source = ".cfi_sections .debug_frame\n.cfi_startproc\n".to_owned();
         for &number in &numbers {
-            let name = opdwarf_variables::internal::register_name(machine, number);
+            let name = opdwarf_variables::registers::register_name(machine, number);
             source += &format!(".cfi_undefined {prefix}{name}\n");
         }
         dir.write("a.s", source + "nop\n.cfi_endproc\n");

@@ -1,5 +1,5 @@
+use opdwarf_dwarf::meaning::types::{BitField, Definitions, Kind, Type};
 use opdwarf_reader::Symbolizer;
-use opdwarf_variables::internal::{BitField, Definitions, Kind, Type};
 
 use super::{built, column, frames, model};
 
@@ -113,7 +113,7 @@ fn members_are_found_by_name_and_by_offset() {
     let local = "{tag: variable, name: x, type: pointer},";
     let file = built(&model("C11", globals, local), "exec").open("a.out");
     let symbolizer = Symbolizer::new(&file);
-    let frames = opdwarf_variables::internal::frames(symbolizer.point_at(0x1000, 0).unwrap());
+    let frames = opdwarf_variables::frames::frames(symbolizer.point_at(0x1000, 0).unwrap());
     let pointer = frames[0].variables_by_name()["x"].ty();
     assert_eq!((pointer.kind(), pointer.size()), (Kind::Pointer, Some(8)));
     let declared = pointer.pointee().unwrap();

@@ -2,32 +2,21 @@
 
 mod objects;
 
-use opdwarf_reader::{Point, Symbolizer};
-use opdwarf_variables::internal::{Cache, Cfi, DieId, Kind, Term, Type};
+use opdwarf_dwarf::meaning::types::Kind;
+use opdwarf_reader::Point;
+use opdwarf_variables::cache::DieId;
+use opdwarf_variables::location::Term;
 
 use crate::answer::{Cause, Origin};
 use crate::decode::{Base, Flow, Instruction, Machine, Memory, Register, Source};
+use crate::file::File;
 use crate::function::{Function, TOC_POINTER};
-use crate::globals::Globals;
-use crate::image::Image;
-use crate::layouts::Layouts;
 use crate::locals::{Homes, Locals};
 use crate::results;
 use crate::values::{Fact, Rank, Root, Value, Values};
 
 /// Where PowerPC Linux keeps the address of the processor's own data.
 const PACA_POINTER: Register = 13;
-
-/// What lasts for the whole file.
-pub struct File<'u, 'a> {
-    pub symbolizer: &'u Symbolizer<'a>,
-    pub image: Image<'a>,
-    pub cfi: Cfi<'a>,
-    pub layouts: Layouts<'u, 'a>,
-    /// The structures that a kernel's own registers point to, by unit and name.
-    pub kernel_types: Cache<(DieId, &'static str), Option<Type<'u, 'a>>>,
-    pub globals: Globals<'u, 'a>,
-}
 
 /// What is known just before an instruction.
 pub struct Block<'u, 'a> {

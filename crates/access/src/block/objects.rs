@@ -1,18 +1,19 @@
 //! Works out an operand's address, and finds the object there.
 
-use opdwarf_variables::internal::register_name;
+use opdwarf_variables::registers::register_name;
 
-use super::{Block, File};
+use super::Block;
 use crate::answer::{Cause, Origin, Unknown};
 use crate::choice::choose;
 use crate::decode::{Base, Machine, Memory, Segment, Sum};
-use crate::fit::{Candidate, Fit};
+use crate::file::File;
 use crate::globals::Global;
 use crate::image::Image;
-use crate::indexes::Index;
+use crate::index::{Index, IndexKind};
 use crate::layouts::is_aggregate;
+use crate::placement::{Candidate, Fit};
 use crate::relocations::is_table;
-use crate::values::{Fact, IndexKind, Root, Value};
+use crate::values::{Fact, Root, Value};
 
 /// How many indexes are followed back to a pointer.
 const MAX_INDEXES: usize = 8;

@@ -2,7 +2,6 @@
 
 mod aarch64;
 mod power;
-mod power_indexed;
 mod x86;
 
 use crate::answer::Direction;
@@ -235,4 +234,4 @@ impl Instruction {
     }
 }
 
-pub use x86::is_displacement;
+pub(crate) use x86::is_displacement;

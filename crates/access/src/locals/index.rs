@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap};
 use std::ops::Range;
 
 use opdwarf_dwarf::Intervals;
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId};
 use opdwarf_reader::Point;
-use opdwarf_variables::internal::{
-    Context, Kind, Location, Raw, Role, Term, Type, Variable, is_block,
-};
+use opdwarf_variables::context::Context;
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::location::{Location, Term};
+use opdwarf_variables::scope_cache::is_block;
+use opdwarf_variables::variable::{Role, Variable};
 
 use crate::layouts::Layouts;
 use crate::values::MAX_FACTS;

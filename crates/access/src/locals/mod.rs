@@ -7,17 +7,21 @@ use std::sync::Arc;
 
 use index::{Anchor, Entry, FrameLocals, Local, is_composite};
 use opdwarf_dwarf::meaning::ScopeId;
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 use opdwarf_reader::Point;
-use opdwarf_variables::internal::{Context, FrameBase, Kind, Term, Type};
+use opdwarf_variables::context::Context;
+use opdwarf_variables::frame_base::FrameBase;
+use opdwarf_variables::location::Term;
 
 use crate::answer::{Direction, Origin};
-use crate::block::File;
 use crate::decode::{Instruction, Register};
+use crate::file::File;
 use crate::function::Function;
+use crate::index::IndexKind;
 use crate::layouts::{Layouts, is_aggregate};
 use crate::members::{Span, touched};
 use crate::results;
-use crate::values::{Fact, IndexKind, Rank, Value, Values};
+use crate::values::{Fact, Rank, Value, Values};
 
 /// The variables of one function and its inlined copies, each frame read once.
 #[derive(Default)]

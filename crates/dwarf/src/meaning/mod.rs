@@ -2,8 +2,10 @@
 //!
 //! [`Units`] lists a file's units and ties them to their split and supplementary files. A [`Unit`]
 //! resolves indexed values, lists and file names. A [`Die`] follows references and origins, and
-//! [`Scopes`] and [`LineTable`] gather a unit's code by address.
+//! [`Scopes`] and [`LineTable`] gather a unit's code by address. [`types`] gives a type's name, size
+//! and members.
 
+mod attributes;
 mod companions;
 mod die;
 mod file_names;
@@ -17,6 +19,7 @@ mod ranges;
 mod rows;
 mod scopes;
 mod source;
+pub mod types;
 mod unit;
 mod units;
 mod values;

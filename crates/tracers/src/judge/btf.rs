@@ -6,12 +6,18 @@ use std::collections::HashMap;
 
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 use opdwarf_dwarf::meaning::{Die, ScopeKind, Scopes, Unit, Units};
-use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Type};
+use opdwarf_variables::cache::{Cache, DieId};
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::expression::Expression;
+use opdwarf_variables::location::Location;
 
-use super::{Moment, Outcome, Verdict, arguments, fentry, has, producer_has};
+use super::{Moment, bpftrace, fentry};
+use crate::attributes::{has, producer_has};
+use crate::machine;
 use crate::target::Target;
-use crate::{abi, machine};
+use crate::verdict::{Outcome, Verdict};
 
 const NOT_AS_DECLARED: &str =
     "pahole keeps the declared prototype, and this code is not passed it as declared";
@@ -21,6 +27,8 @@ pub struct Btf<'b, 'u, 'a> {
     target: &'b Target<'b, 'a>,
     units: &'u Units<'a>,
     by_name: HashMap<String, Namesakes<'u, 'a>>,
+    /// By function, since each of its points asks.
+    fentry_verdicts: Cache<DieId, Verdict>,
 }
 
 #[derive(Default)]
@@ -62,6 +70,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
             target,
             units,
             by_name,
+            fentry_verdicts: Cache::default(),
         }
     }
 
@@ -188,7 +197,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
             let window = &rest[..rest.len().min(if is_lenient { slots } else { 1 })];
             if let Some(register) = parameter.register.filter(|it| !window.contains(it)) {
                 let [found, expected] = [register, window[0]]
-                    .map(|it| opdwarf_variables::internal::register_name(self.target.machine, it));
+                    .map(|it| opdwarf_variables::registers::register_name(self.target.machine, it));
                 let name = self.name(parameter.die);
                 return Some(format!("`{name}` is in {found}, not {expected}"));
             }
@@ -229,14 +238,15 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
                 "pahole after release 1.31 leaves the function out: {why}"
             )),
             None if self.target.kind().is_kernel() => {
-                fentry::judge(self.target, self.units, function)
+                let judge = || fentry::judge(self.target, self.units, function);
+                Verdict::clone(&self.fentry_verdicts.get(DieId::of(function), judge))
             }
             None => Verdict::usable(),
         }
     }
 
     pub(crate) fn judge(&self, moment: &Moment<'_, 'u, 'a>) -> Verdict {
-        if let Some(verdict) = arguments::out_of_reach(moment) {
+        if let Some(verdict) = bpftrace::out_of_reach(moment) {
             return verdict;
         }
         let of_function = self.judge_function(moment.subject.frame.subprogram);
@@ -244,23 +254,20 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
             return of_function;
         }
         let is_checked = !machine::pahole_registers(self.target.machine).is_empty();
-        let is_changed = arguments::has_own_convention(self.target, moment.subject.frame);
-        match arguments::bpftrace(moment).outcome {
-            Outcome::Wrong if is_changed || arguments::is_computed(&moment.location) => {
+        let is_changed = bpftrace::has_own_convention(self.target, moment.subject.frame);
+        match bpftrace::bpftrace(moment).outcome {
+            Outcome::Wrong if is_changed || bpftrace::is_computed(&moment.location) => {
                 Verdict::wrong(NOT_AS_DECLARED)
             }
             Outcome::Wrong | Outcome::Unknown if !is_checked => {
                 Verdict::unknown("pahole does not check this machine's registers")
             }
             // A program that follows the prototype also follows the convention's reasons for a shift.
-            Outcome::Wrong => {
-                let (frame, parameter) = (moment.subject.frame, moment.subject.variable.die);
-                match abi::shift(self.target, frame, frame.parameters_before(parameter)) {
-                    Ok(Some(_)) => Verdict::usable(),
-                    Ok(None) => Verdict::wrong(NOT_AS_DECLARED),
-                    Err(why) => Verdict::unknown(why),
-                }
-            }
+            Outcome::Wrong => match moment.subject.register_shift() {
+                Ok(Some(_)) => Verdict::usable(),
+                Ok(None) => Verdict::wrong(NOT_AS_DECLARED),
+                Err(why) => Verdict::unknown(why),
+            },
             _ => match &moment.location {
                 Location::Unknown(why) => Verdict::unknown(why),
                 _ => Verdict::usable(),

@@ -4,11 +4,11 @@
 
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 use opdwarf_dwarf::meaning::{Die, Units};
-use opdwarf_variables::internal::{Kind, Type};
 
-use super::Verdict;
 use crate::target::Target;
+use crate::verdict::Verdict;
 
 /// `MAX_BPF_FUNC_ARGS`
 const MAX_PARAMETERS: usize = 12;

@@ -5,13 +5,17 @@ use opdwarf_dwarf::meaning::{Die, Unit};
 use opdwarf_dwarf::tables::abbreviations::AttributeSpecification;
 use opdwarf_dwarf::tables::expression::Operation;
 use opdwarf_dwarf::tables::value::Value;
-use opdwarf_variables::internal::{Expression, Location, Raw, Term};
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::expression::Expression;
+use opdwarf_variables::location::{Location, Term};
 
-use super::{Cause, Moment, Outcome, Verdict, arguments, check_form, has};
+use super::{Moment, bpftrace};
 use crate::access::stated_size;
+use crate::attributes::{check_form, has};
 use crate::fetch::{Base, Fetch};
 use crate::spec::Step;
 use crate::target::Kind;
+use crate::verdict::{Cause, Outcome, Verdict};
 use crate::{Tracer, machine};
 
 /// Where perf takes the variable to be.
@@ -40,7 +44,7 @@ fn try_judge<'u, 'a>(
         let why = "the frame base is the CFA, and no call frame information covers this address";
         return Err(Verdict::refused(why).because(Cause::Frame));
     }
-    let die = die.ok_or_else(|| match (&moment.location, &subject.raw) {
+    let die = die.ok_or_else(|| match (&moment.location, subject.raw()) {
         (Location::OptimizedOut, _) => Verdict::missing(),
         _ if is_found_by_name(subject.variable.die) => {
             Verdict::gap("perf looks for it in another scope, where it is not declared")
@@ -114,16 +118,9 @@ fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Beli
         return Ok(signed(constant).map_or(Belief::Garbage, value));
     }
     check_form(die, DW_AT_location).map_err(Verdict::gap)?;
-    let other;
-    let (raw, expression) = match &subject.raw {
-        Ok(raw) if die.key() == subject.variable.die.key() => (raw, subject.expression_at(pc)),
-        _ => {
-            let read = Raw::of(subject.frame.point.units, die, DW_AT_location);
-            other = read.map_err(|damage| Verdict::unknown(damage.to_string()))?;
-            (&other, other.expression_at(pc))
-        }
-    };
-    if let Some(expression) = expression {
+    let locations = subject.locations_of(die);
+    let locations = (*locations).as_ref().map_err(Verdict::unknown)?;
+    if let Some(expression) = locations.expression_at(pc) {
         return first_operation(moment, expression);
     }
     // It allows for `-mfentry` by taking a parameter's first location, however late.
@@ -131,7 +128,7 @@ fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Beli
     let scans = entry.tag() == DW_TAG_formal_parameter
         && moment.context.is_entry
         && has(function, DW_AT_high_pc);
-    let (true, Raw::List(entries)) = (scans, raw) else {
+    let (true, Raw::List(entries)) = (scans, &locations.raw) else {
         return Err(Verdict::missing());
     };
     let end = (function.range_entries()).and_then(|ranges| Some(ranges.first()?.end));
@@ -196,7 +193,7 @@ fn register_and_offset(first: &Operation, what: &str) -> Result<(u16, i64), Verd
         let why = format!("perf takes no {what} that starts with {}", first.opcode);
         return Err(Verdict::refused(why));
     };
-    Ok((super::register_number(register)?, offset))
+    Ok((crate::verdict::register_number(register)?, offset))
 }
 
 /// Of this too, perf reads only the first operation.
@@ -204,8 +201,8 @@ fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<(u16, i64), Verdict> {
     let frame = moment.subject.frame;
     check_form(frame.subprogram, DW_AT_frame_base).map_err(Verdict::refused)?;
     let lacks = |why: &str| Verdict::refused(why).because(Cause::Frame);
-    let base = Raw::of(frame.point.units, frame.subprogram, DW_AT_frame_base).ok();
-    let base = base.and_then(|it| it.expression_at(moment.context.pc)?.operations().ok());
+    let base = moment.subject.frame_base_at(moment.context.pc);
+    let base = base.and_then(|expression| expression.operations().ok());
     match base.as_deref().unwrap_or_default() {
         [] => Err(lacks("the function has no frame base here")),
         [only] if only.opcode == DW_OP_call_frame_cfa => match &moment.context.cfa {
@@ -267,7 +264,7 @@ fn compare(moment: &Moment<'_, '_, '_>, belief: &Belief, fetch: &Fetch, is_own: 
         }
         _ if is_whole && has_more => wrong("it is in pieces, and perf reads only the first"),
         _ if is_same => Verdict::usable(),
-        Belief::Late(location, _) if arguments::is_passed_in(moment, location) => Verdict::usable(),
+        Belief::Late(location, _) if bpftrace::is_passed_in(moment, location) => Verdict::usable(),
         Belief::Late(_, start) => Verdict::wrong(format!(
             "it has no location at the entry, so perf takes the one that starts {} bytes later",
             start - moment.context.pc

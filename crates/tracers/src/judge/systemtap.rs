@@ -2,10 +2,15 @@
 //! and `translate_base_ref` in its `dwflpp.cxx`. This follows releases 4.8 to 5.5.
 
 use gimli::constants::*;
+use opdwarf_dwarf::meaning::types::Kind;
 use opdwarf_dwarf::tables::expression::Operation;
-use opdwarf_variables::internal::{Expression, Kind, Location, Raw, Term};
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::expression::Expression;
+use opdwarf_variables::location::{Location, Term};
 
-use super::{Cause, Moment, Outcome, Verdict, check_form, perf, producer_has};
+use super::{Moment, perf};
+use crate::attributes::{check_form, producer_has};
+use crate::verdict::{Cause, Outcome, Verdict};
 use crate::{Tracer, machine};
 
 /// The size of x86's `call __fentry__`.
@@ -30,7 +35,7 @@ fn locate(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Result<Ver
         ));
     }
     check_form(subject.variable.die, DW_AT_location).map_err(Verdict::refused)?;
-    match &subject.raw {
+    match subject.raw() {
         Err(why) => return Err(Verdict::unknown(why)),
         Ok(Raw::Absent) if subject.variable.is_external() => return Ok(external(moment)),
         Ok(Raw::Absent) => return Err(Verdict::missing()),
@@ -60,8 +65,8 @@ fn locate(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Result<Ver
 /// A variable that this unit only declares.
 fn external(moment: &Moment<'_, '_, '_>) -> Verdict {
     let subject = moment.subject;
-    let linkage_name =
-        super::string(subject.variable.die, DW_AT_linkage_name).map(String::from_utf8_lossy);
+    let linkage_name = crate::attributes::string(subject.variable.die, DW_AT_linkage_name)
+        .map(String::from_utf8_lossy);
     let name = linkage_name
         .as_deref()
         .unwrap_or(&subject.access.path.variable);
@@ -168,7 +173,7 @@ fn not_evaluated(code: DwOp) -> Verdict {
 }
 
 fn check_register(moment: &Moment<'_, '_, '_>, register: u64) -> Result<Verdict, Verdict> {
-    let register = super::register_number(register)?;
+    let register = crate::verdict::register_number(register)?;
     let target = moment.subject.target;
     match machine::systemtap_reads(target.machine, register) {
         Some(true) => Ok(Verdict::usable()),
@@ -188,8 +193,7 @@ fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
     let frame = moment.subject.frame;
     check_form(frame.subprogram, DW_AT_frame_base).map_err(Verdict::refused)?;
     let lacks = |why: &str| Verdict::refused(why).because(Cause::Frame);
-    let base = Raw::of(frame.point.units, frame.subprogram, DW_AT_frame_base).ok();
-    let base = base.and_then(|base| base.expression_at(moment.context.pc));
+    let base = moment.subject.frame_base_at(moment.context.pc);
     let base = operations(
         base.ok_or_else(|| lacks("the function has no frame base here, which SystemTap needs"))?,
     )?;

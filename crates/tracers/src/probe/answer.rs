@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::Tracer;
-use crate::judge::{Outcome, Verdict};
+use crate::verdict::{Outcome, Verdict};
 
 /// The answer for one file.
 #[derive(Debug, Default)]

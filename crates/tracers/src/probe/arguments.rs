@@ -8,12 +8,12 @@ use opdwarf_dwarf::container::Architecture;
 use super::answer::{Judgement, ProbePoint, Reading, Site};
 use super::events::{self, Events};
 use super::place;
-use crate::Tracer;
-use crate::judge::{Outcome, Verdict};
 use crate::kernel::Obstacle;
-use crate::kernel::syntax::{self, Parser};
+use crate::kernel::syntax::Parser;
 use crate::spec::{KernelArgument, Path};
 use crate::target::Target;
+use crate::verdict::{Outcome, Verdict};
+use crate::{Tracer, names};
 
 /// The readings of one point, gathered with what its definition needs.
 pub struct Arguments<'r, 'a> {
@@ -108,7 +108,7 @@ impl<'r, 'a> Arguments<'r, 'a> {
     }
 
     fn add(&mut self, label: Option<String>, perfs_label: String, mut reading: Reading) {
-        let mut naming = syntax::check_label(&perfs_label);
+        let mut naming = names::check_label(&perfs_label);
         if !self.perfs_labels.insert(perfs_label.clone()) {
             naming = Err(format!(
                 "the kernel refuses a second argument named `{perfs_label}`"

@@ -1,9 +1,14 @@
 //! Definitions of probe events, as `kprobe_events` and `uprobe_events` take them.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
 
 use super::answer::{Definition, Names, Site};
-use crate::kernel::syntax::{self, MAX_ARGUMENTS, MAX_EVENT_NAME, MAX_LABEL, MAX_LINE, MAX_RECORD};
+use crate::kernel::syntax;
+use crate::kernel::syntax::{MAX_ARGUMENTS, MAX_LINE, MAX_RECORD};
+use crate::kernel::text::KernelText;
+use crate::names;
+use crate::names::{MAX_EVENT_NAME, MAX_LABEL};
 use crate::spec::Spec;
 use crate::target::{Kind, Target};
 
@@ -14,6 +19,8 @@ pub struct Events<'e, 'a> {
     pub target: &'e Target<'e, 'a>,
     pub spec: &'e Spec,
     pub names: &'e Names<'e>,
+    /// Where the kernel allows no kprobe. It is read for the first point of a kernel or module.
+    pub kernel_text: OnceLock<KernelText>,
 }
 
 impl Events<'_, '_> {
@@ -64,7 +71,7 @@ impl Events<'_, '_> {
 
     /// Whether a uprobe's line can hold the path. One that is not UTF-8 has lost its bytes.
     pub fn has_usable_path(&self) -> bool {
-        syntax::is_one_word(self.names.path)
+        names::is_one_word(self.names.path)
             && !self.names.path.contains(char::REPLACEMENT_CHARACTER)
     }
 
@@ -86,7 +93,7 @@ impl Events<'_, '_> {
             .module_name()
             .unwrap_or(self.names.stem)
             .replace('-', "_");
-        if !syntax::is_identifier(&format!("_{module}")) {
+        if !names::is_identifier(&format!("_{module}")) {
             return Err("the module's name is not one that the kernel can parse".to_owned());
         }
         Ok(format!("{module}:{symbol}+{}", pc - address))
@@ -125,7 +132,7 @@ fn with_distinct_labels(arguments: &[Argument]) -> Vec<Argument> {
     let mut distinct = |name: &str, number: usize| {
         let numbered = (number..).map(|number| with_suffix(name, number, MAX_LABEL));
         let mut candidates = std::iter::once(identifier(name, MAX_LABEL)).chain(numbered);
-        candidates.find(|label| syntax::check_label(label).is_ok() && used.insert(label.clone()))
+        candidates.find(|label| names::check_label(label).is_ok() && used.insert(label.clone()))
     };
     (arguments.iter().zip(1..))
         .map(|((name, fetch), number)| {

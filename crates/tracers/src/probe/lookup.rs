@@ -6,17 +6,17 @@ use std::collections::{HashMap, HashSet};
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::{Die, ScopeId};
 use opdwarf_reader::Point;
-use opdwarf_variables::internal::{Frame, Variable, frames};
+use opdwarf_variables::frames::{Frame, frames};
+use opdwarf_variables::variable::Variable;
 
-use super::spots::{Code, Spot};
+use super::unit_code::{Code, Spot};
 use crate::judge::perf;
 
 pub type PerfNames<'u, 'a> = HashMap<&'a [u8], Die<'u, 'a>>;
 
-/// A frame whose names are read once, however many are asked for.
+/// One frame whose variables a point can name.
 pub struct Locals<'u, 'a> {
     pub frame: Frame<'u, 'a>,
-    by_name: OnceCell<HashMap<String, Variable<'u, 'a>>>,
     /// For a self-inlined copy, those of the function around it.
     pub around: OnceCell<Option<Box<Self>>>,
 }
@@ -25,14 +25,8 @@ impl<'u, 'a> Locals<'u, 'a> {
     pub fn new(frame: Frame<'u, 'a>) -> Self {
         Self {
             frame,
-            by_name: OnceCell::new(),
             around: OnceCell::new(),
         }
-    }
-
-    pub fn get(&self, name: &str) -> Option<Variable<'u, 'a>> {
-        let by_name = self.by_name.get_or_init(|| self.frame.variables_by_name());
-        by_name.get(name).copied()
     }
 }
 
@@ -78,37 +72,24 @@ impl<'u, 'a> Code<'u, 'a> {
         named
     }
 
-    /// perf takes the first DIE of a name that has a location, from the outside in. So an outer
-    /// variable hides an inner one.
-    pub fn perfs_locals(&self, scope: ScopeId, pc: u64) -> PerfNames<'u, 'a> {
-        // A function can have thousands of points and of children, so its children are read once.
-        let mut known = self.own_variables.borrow_mut();
-        let mut own_variables = |id: ScopeId| {
-            let read = || variables_in(self.die(id)).map(|die| die.offset).collect();
-            known.entry(id).or_insert_with(read).clone()
-        };
-        let mut offsets = own_variables(scope);
+    /// The scopes whose children perf searches for a name: `scope`, and those in it that cover `pc`.
+    pub fn perf_scopes(&self, scope: ScopeId, pc: u64) -> Vec<Die<'u, 'a>> {
+        let mut scopes = vec![self.die(scope)];
         let mut entered = HashSet::from([self.die(scope).key()]);
-        for id in self.scopes_at(pc) {
-            let die = self.die(id);
+        for die in self.scopes_at(pc).into_iter().map(|id| self.die(id)) {
             if (die.parent()).is_some_and(|parent| entered.contains(&parent.key())) {
                 entered.insert(die.key());
-                offsets.extend(own_variables(id));
+                scopes.push(die);
             }
         }
-        offsets.sort_unstable();
-        self.perfs_names(offsets.into_iter().map(|offset| self.unit.die(offset)))
+        scopes
     }
 
-    /// What perf takes for a name that no local has.
-    pub fn perfs_globals(&self) -> PerfNames<'u, 'a> {
-        self.perfs_names(variables_in(self.unit.root()))
-    }
-
-    fn perfs_names(&self, variables: impl Iterator<Item = Die<'u, 'a>>) -> PerfNames<'u, 'a> {
+    /// The first child of `parent` that perf's search accepts for each name.
+    pub fn perf_names(&self, parent: Die<'u, 'a>) -> PerfNames<'u, 'a> {
         let mut named = HashMap::new();
-        for die in variables.filter(|&die| perf::is_found_by_name(die)) {
-            let own = |(die, _)| crate::judge::string(die, DW_AT_name);
+        for die in variables_in(parent).filter(|&die| perf::is_found_by_name(die)) {
+            let own = |(die, _)| crate::attributes::string(die, DW_AT_name);
             if let Some(name) = die.with_origins(self.units).find_map(own) {
                 named.entry(name).or_insert(die);
             }

@@ -5,21 +5,20 @@ use std::rc::Rc;
 
 use gimli::DwOp;
 use opdwarf_dwarf::meaning::ScopeId;
-use opdwarf_variables::internal::{Expression, Raw};
+use opdwarf_variables::cache::DieId;
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::expression::Expression;
 
 use super::answer::Nearest;
+use super::candidates::{Candidates, MAX_TRIED};
 use super::lookup::Locals;
 use super::place;
 use super::point::{Prober, Shared};
 use crate::Tracer;
-use crate::judge::{Outcome, Subject, perf, producer_has, systemtap};
+use crate::attributes::producer_has;
+use crate::judge::{Subject, perf, systemtap};
 use crate::kernel::ObstacleKind;
-
-/// The search stops after this many addresses.
-const MAX_TRIED: usize = 256;
-/// The addresses that are tried on each side of the point in one entry of a location list. A verdict
-/// changes within an entry only with the frame or the instruction, so a few are enough.
-const MAX_TRIED_IN_ENTRY: usize = 8;
+use crate::verdict::Outcome;
 
 impl<'p, 'a> Prober<'p, 'a> {
     pub(super) fn nearest(
@@ -34,7 +33,13 @@ impl<'p, 'a> Prober<'p, 'a> {
             return None;
         }
         let addresses = match tracer {
-            Tracer::Perf | Tracer::Systemtap => self.candidates(tracer, subject, pc),
+            Tracer::Perf | Tracer::Systemtap => {
+                let block = self.block_of(subject);
+                let key = (tracer, DieId::of(subject.variable.die), block);
+                self.candidates
+                    .get(key, || self.find_candidates(tracer, subject, block))
+                    .around(pc)
+            }
             Tracer::Bpftrace | Tracer::Btf => Vec::from_iter(code.entry(subject.frame.scope)),
         };
         self.nearest_of(shared, tracer, subject, addresses)
@@ -50,8 +55,19 @@ impl<'p, 'a> Prober<'p, 'a> {
                     Some(Box::new(Locals::new(frame)))
                 });
                 let around = around.as_ref()?;
-                let (frame, variable) = (&around.frame, around.get(&subject.access.path.variable)?);
-                let outer = Subject::new(subject.target, frame, variable, subject.access.clone());
+                let (frame, variable) = (
+                    &around.frame,
+                    around
+                        .frame
+                        .variable_named(&subject.access.path.variable, &self.cache)?,
+                );
+                let outer = Subject::new(
+                    subject.target,
+                    &self.cache,
+                    frame,
+                    variable,
+                    subject.access.clone(),
+                );
                 self.nearest_of(shared, tracer, &outer, vec![code.entry(frame.scope)?])
             })
     }
@@ -74,7 +90,7 @@ impl<'p, 'a> Prober<'p, 'a> {
             if tracer == Tracer::Systemtap && !self.systemtap_sees(subject, address) {
                 return None;
             }
-            let obstacles = place::obstacles(target, address, address);
+            let obstacles = place::obstacles(self.events, address, address);
             if (obstacles.iter()).any(|obstacle| obstacle.kind == ObstacleKind::Patched) {
                 return None;
             }
@@ -106,8 +122,13 @@ impl<'p, 'a> Prober<'p, 'a> {
             || (code.starts_row(pc) && code.innermost_function(pc) == Some(scope))
     }
 
-    /// For each location of the variable that the tracer may take, the instructions nearest to `pc`.
-    fn candidates(&self, tracer: Tracer, subject: &Subject<'_, 'p, 'a>, pc: u64) -> Vec<u64> {
+    /// The instructions of `block` at which the variable has a location that the tracer may take.
+    fn find_candidates(
+        &self,
+        tracer: Tracer,
+        subject: &Subject<'_, 'p, 'a>,
+        block: ScopeId,
+    ) -> Candidates {
         let may_take = |expression: &Expression<'_, '_>| {
             let first = expression.bytes.first().map(|&code| DwOp(code));
             first.is_some_and(if tracer == Tracer::Perf {
@@ -117,31 +138,20 @@ impl<'p, 'a> Prober<'p, 'a> {
             })
         };
         let everywhere = 0..u64::MAX;
-        let ranges: Vec<Range<u64>> = match &subject.raw {
+        let ranges: Vec<Range<u64>> = match subject.raw() {
             Ok(Raw::Single(expression)) if may_take(expression) => vec![everywhere],
             Ok(Raw::List(entries)) => (entries.iter())
                 .filter(|entry| may_take(&entry.expression))
                 .map(|entry| entry.range.clone().unwrap_or(everywhere.clone()))
                 .collect(),
-            _ => return Vec::new(),
+            _ => Vec::new(),
         };
-        let (code, block) = (self.code, self.block_of(subject));
-        let starts = self.instruction_starts(block);
         // GCC starts an entry one byte before a call returns, in the middle of the instruction.
         // SystemTap takes only an address at which a row starts.
         let trusts_entries = tracer == Tracer::Perf && !producer_has(subject.variable.die, "GNU");
-        let mut found = Vec::new();
-        for range in ranges.into_iter().filter(|range| !range.is_empty()) {
-            let index_of = |address: u64| starts.partition_point(|&start| start < address);
-            let within = &starts[index_of(range.start)..index_of(range.end)];
-            let (before, after) = within.split_at(within.partition_point(|&start| start < pc));
-            found.extend(before.iter().rev().take(MAX_TRIED_IN_ENTRY));
-            found.extend(after.iter().take(MAX_TRIED_IN_ENTRY));
-            if trusts_entries && code.covers(block, range.start) {
-                found.push(range.start);
-            }
-        }
-        found
+        Candidates::new(self.instruction_starts(block), ranges, |start| {
+            trusts_entries && self.code.covers(block, start)
+        })
     }
 
     /// The innermost scope with addresses that declares the variable.

@@ -3,24 +3,28 @@
 use gimli::DW_AT_name;
 
 use super::events::Events;
-use super::spots::{Code, Spot};
-use crate::Tracer;
+use super::unit_code::{Code, Spot};
+use crate::attributes::string;
 use crate::judge::blocklist::{self, Listed};
-use crate::judge::{Outcome, Verdict, arguments, string};
-use crate::kernel::syntax::{self, MAX_EVENT_NAME};
+use crate::judge::bpftrace;
+use crate::kernel::text::KernelText;
 use crate::kernel::{Obstacle, ObstacleKind, instructions};
+use crate::names::MAX_EVENT_NAME;
 use crate::spec::Place;
 use crate::target::{Kind, Target};
+use crate::verdict::{Outcome, Verdict};
+use crate::{Tracer, names};
 
 /// What the kernel has against a probe at `pc`. `known` is the last address up to it that is known to
 /// start an instruction.
-pub fn obstacles(target: &Target<'_, '_>, known: u64, pc: u64) -> Vec<Obstacle> {
-    let mut found = Vec::new();
+pub fn obstacles(events: &Events<'_, '_>, known: u64, pc: u64) -> Vec<Obstacle> {
+    let (target, mut found) = (events.target, Vec::new());
     let mut in_code = instructions::misalignment(target, known, pc)
         .or_else(|| instructions::unsupported(target, pc));
     if target.kind().is_kernel() {
-        found = target.kernel_text().obstacles(target, pc);
-        in_code = target.kernel_text().patches.apply(pc, in_code);
+        let text = events.kernel_text.get_or_init(|| KernelText::new(target));
+        found = text.obstacles(target, pc);
+        in_code = text.patches.apply(pc, in_code);
     }
     found.extend(in_code);
     found.sort_by_key(|obstacle| obstacle.kind == ObstacleKind::Unknown);
@@ -102,7 +106,7 @@ pub fn by_tracer(
                 None => Verdict::usable(),
             }
         }
-        (Tracer::Bpftrace, _) => arguments::bpftrace_at_symbol(target, spot.pc),
+        (Tracer::Bpftrace, _) => bpftrace::bpftrace_at_symbol(target, spot.pc),
         _ => Verdict::usable(),
     }
 }
@@ -120,8 +124,7 @@ pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
         .split(['.', '@'])
         .next()
         .unwrap_or_default();
-    if events.spec.event.is_none()
-        && (event.len() > MAX_EVENT_NAME || !syntax::is_identifier(event))
+    if events.spec.event.is_none() && (event.len() > MAX_EVENT_NAME || !names::is_identifier(event))
     {
         return Verdict::refused(
             "perf names the event after the function, and that name is too long or no identifier; \
@@ -144,7 +147,7 @@ pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
                 "on the running kernel; with `-D` and `-k`, perf writes the ambiguous `{name}`, which the kernel refuses"
             ));
         }
-    } else if !syntax::is_symbol(name) {
+    } else if !names::is_symbol(name) {
         return Verdict::refused("perf writes the symbol's name, which the kernel cannot parse");
     } else if target.kind() == Kind::Module && namesakes.first() != Some(&symbol.address) {
         return Verdict::wrong(format!(

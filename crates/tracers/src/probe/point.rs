@@ -5,22 +5,27 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use gimli::SectionId;
-use opdwarf_dwarf::meaning::{Die, Position, ScopeId};
-use opdwarf_variables::internal::{Context, Location, Raw, Role, Term, Variable};
+use opdwarf_dwarf::meaning::{Position, ScopeId};
+use opdwarf_variables::cache::{Cache, DieId};
+use opdwarf_variables::scope_cache::ScopeCache;
+use opdwarf_variables::variable::{Role, Variable};
 
-use super::answer::{Call, Judgement, ProbePoint, Reading};
+use super::answer::{Call, ProbePoint};
 use super::arguments::Arguments;
+use super::candidates::Candidates;
 use super::events::Events;
 use super::lookup::{Locals, PerfNames};
 use super::place;
-use super::spots::{Code, Spot};
+use super::unit_code::{Code, Spot};
 use crate::Tracer;
-use crate::access::{Access, Types};
+use crate::access::Types;
+use crate::attributes::has;
 use crate::judge::btf::Btf;
-use crate::judge::{Moment, Outcome, Subject, Verdict, arguments, has, perf, systemtap};
+use crate::judge::perf;
 use crate::kernel::{Obstacle, ObstacleKind};
 use crate::spec::{Argument, Group, Path};
 use crate::target::Kind;
+use crate::verdict::{Outcome, Verdict};
 
 /// A point's lists may have this many more entries than their section has bytes. Only sharing gets there.
 const MAX_SHARED_ENTRIES: usize = 1 << 20;
@@ -28,11 +33,15 @@ const MAX_SHARED_ENTRIES: usize = 1 << 20;
 pub struct Prober<'p, 'a> {
     pub code: &'p Code<'p, 'a>,
     pub events: &'p Events<'p, 'a>,
-    types: Types<'p, 'p, 'a>,
+    pub types: Types<'p, 'p, 'a>,
     tracers: &'p [Tracer],
     btf: OnceCell<Btf<'p, 'p, 'a>>,
     globals: OnceCell<HashMap<String, Variable<'p, 'a>>>,
-    perfs_globals: OnceCell<PerfNames<'p, 'a>>,
+    /// By the DIE of a scope or of the unit.
+    pub perf_names: Cache<DieId, PerfNames<'p, 'a>>,
+    pub cache: ScopeCache<'p, 'a>,
+    /// By the tracer and the variable's DIE, and the scope whose instructions are tried.
+    pub candidates: Cache<(Tracer, DieId, ScopeId), Candidates>,
     is_optimised: OnceCell<bool>,
     pub instruction_starts: RefCell<HashMap<ScopeId, Rc<[u64]>>>,
 }
@@ -42,21 +51,18 @@ pub struct Shared<'s, 'p, 'a> {
     pub spot: &'s Spot,
     pub function: String,
     /// Each tracer's verdict on the place.
-    place: Vec<(Tracer, Verdict)>,
+    pub place: Vec<(Tracer, Verdict)>,
     /// Only this address is in the way, so another may work.
-    is_local_obstacle: bool,
+    pub is_local_obstacle: bool,
     /// The address whose locations perf and our definition use.
-    perf_pc: u64,
-    systemtap_pc: u64,
+    pub perf_pc: u64,
+    pub systemtap_pc: u64,
     /// The spot's own frame, then those of the calls that are inlined at its address.
-    frames: Vec<Locals<'p, 'a>>,
-    perfs_locals: OnceCell<PerfNames<'p, 'a>>,
-    /// The names in scope, for a message.
-    known_names: OnceCell<String>,
+    pub frames: Vec<Locals<'p, 'a>>,
 }
 
 /// A variable, and the frame that it is read in.
-type Found<'f, 'p, 'a> = (&'f Locals<'p, 'a>, Variable<'p, 'a>);
+pub type Found<'f, 'p, 'a> = (&'f Locals<'p, 'a>, Variable<'p, 'a>);
 
 impl<'p, 'a> Prober<'p, 'a> {
     pub fn new(
@@ -72,7 +78,9 @@ impl<'p, 'a> Prober<'p, 'a> {
             tracers,
             btf: OnceCell::new(),
             globals: OnceCell::new(),
-            perfs_globals: OnceCell::new(),
+            perf_names: Cache::default(),
+            cache: ScopeCache::default(),
+            candidates: Cache::default(),
             is_optimised: OnceCell::new(),
             instruction_starts: RefCell::default(),
         }
@@ -98,7 +106,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         } else {
             probe_pc
         };
-        let obstacles = place::obstacles(target, known_start, probe_pc);
+        let obstacles = place::obstacles(events, known_start, probe_pc);
         let shared = Shared {
             spot,
             function: (code.declaration(spot.scope).name()).unwrap_or_else(|| "probe".to_owned()),
@@ -114,8 +122,6 @@ impl<'p, 'a> Prober<'p, 'a> {
             perf_pc,
             systemtap_pc: after_prologue,
             frames: code.visible(spot).into_iter().map(Locals::new).collect(),
-            perfs_locals: OnceCell::new(),
-            known_names: OnceCell::new(),
         };
         let mut arguments = Arguments::new(events, &shared.place);
         for argument in &events.spec.arguments {
@@ -156,17 +162,18 @@ impl<'p, 'a> Prober<'p, 'a> {
         place::combined(own, place::by_kernel(target, tracer, obstacles))
     }
 
-    fn btf(&self) -> &Btf<'p, 'p, 'a> {
+    pub(super) fn btf(&self) -> &Btf<'p, 'p, 'a> {
         let code = self.code;
         (self.btf).get_or_init(|| Btf::new(self.events.target, code.units, code.unit, &code.scopes))
     }
 
     fn find<'f>(&self, shared: &'f Shared<'_, 'p, 'a>, name: &str) -> Option<Found<'f, 'p, 'a>> {
-        let local = (shared.frames.iter()).find_map(|locals| Some((locals, locals.get(name)?)));
+        let local = (shared.frames.iter())
+            .find_map(|locals| Some((locals, locals.frame.variable_named(name, &self.cache)?)));
         local.or_else(|| Some((shared.frames.first()?, self.global(name)?)))
     }
 
-    fn global(&self, name: &str) -> Option<Variable<'p, 'a>> {
+    pub(super) fn global(&self, name: &str) -> Option<Variable<'p, 'a>> {
         self.globals
             .get_or_init(|| self.code.globals())
             .get(name)
@@ -182,7 +189,11 @@ impl<'p, 'a> Prober<'p, 'a> {
         let Some(own) = shared.frames.first() else {
             return Ok(());
         };
-        let mut all = own.frame.variables();
+        let mut all = if group.has_locals {
+            own.frame.variables(&self.cache)
+        } else {
+            own.frame.parameters_in_scope(&self.cache)
+        };
         all.retain(|variable| match variable.role {
             Role::Parameter => group.has_parameters,
             _ => group.has_locals,
@@ -194,7 +205,10 @@ impl<'p, 'a> Prober<'p, 'a> {
             let Some(name) = variable.name().filter(|name| seen.insert(name.clone())) else {
                 continue;
             };
-            let meant = own.get(&name).unwrap_or(variable);
+            let meant = own
+                .frame
+                .variable_named(&name, &self.cache)
+                .unwrap_or(variable);
             let path = Path {
                 is_pretty: group.is_pretty,
                 ..Path::of(name)
@@ -204,15 +218,17 @@ impl<'p, 'a> Prober<'p, 'a> {
         Ok(())
     }
 
-    /// Each variable reads its list anew, so sharing would make the time quadratic.
-    fn check_sharing(&self, spot: &Spot, variables: &[Variable<'_, '_>]) -> Result<(), String> {
+    /// Each variable gets its own copy of a list, so shared lists would make time and memory quadratic.
+    fn check_sharing(&self, spot: &Spot, variables: &[Variable<'p, 'a>]) -> Result<(), String> {
         let unit = self.code.unit;
         let sections = [SectionId::DebugLoc, SectionId::DebugLocLists];
         let bytes: usize = sections.iter().map(|&it| unit.section(it).len()).sum();
-        let mut lengths = variables.iter().map(|it| match it.raw() {
-            Ok(Raw::List(entries)) => entries.len(),
-            _ => 0,
-        });
+        let mut lengths = variables
+            .iter()
+            .map(|variable| match &*self.cache.locations(variable) {
+                Ok(index) => index.raw.entries().len(),
+                Err(_) => 0,
+            });
         let left = lengths.try_fold(MAX_SHARED_ENTRIES + bytes, usize::checked_sub);
         left.map(drop).ok_or_else(|| {
             format!(
@@ -250,211 +266,6 @@ impl<'p, 'a> Prober<'p, 'a> {
             && !self.events.target.kind().is_kernel()
             && !self.is_optimised();
         skips.then(|| self.code.after_prologue(spot.scope, spot.pc))?
-    }
-
-    fn reading(
-        &self,
-        shared: &Shared<'_, 'p, 'a>,
-        path: &Path,
-        found: Option<Found<'_, 'p, 'a>>,
-    ) -> Reading {
-        let (target, pc) = (self.events.target, shared.perf_pc);
-        let subject = match found {
-            None => Err(Verdict::gap(self.unknown_name(shared, path))),
-            Some((locals, variable)) => match Access::follow(&self.types, variable.ty(), path) {
-                Ok(access) => Ok(Subject::new(target, &locals.frame, variable, access)),
-                Err(why) => Err(Verdict::refused(why)),
-            },
-        };
-        let judge = |(tracer, place): &(Tracer, Verdict)| {
-            let (verdict, nearest) = match (&subject, found) {
-                _ if place.outcome == Outcome::Skipped => (place.clone(), None),
-                (Ok(subject), Some((locals, _))) => {
-                    let verdict = self.verdict_at_spot(shared, *tracer, subject);
-                    let can_move = shared.spot.is_address || shared.is_local_obstacle;
-                    let fails =
-                        verdict.outcome.is_failure() || (place.outcome.is_failure() && can_move);
-                    let nearest = fails
-                        .then(|| self.nearest(shared, *tracer, subject, locals))
-                        .flatten();
-                    // What fails here for a reason of its own is not mended by the same address.
-                    (
-                        verdict,
-                        nearest.filter(|nearest| nearest.distance != Some(0)),
-                    )
-                }
-                (Err(verdict), _) => (verdict.clone(), None),
-                (Ok(_), None) => (place.clone(), None),
-            };
-            Judgement {
-                tracer: *tracer,
-                verdict,
-                nearest,
-            }
-        };
-        let judgements = shared.place.iter().map(judge).collect();
-        let subject = subject.as_ref().ok();
-        let location = found.map(|(Locals { frame, .. }, variable)| {
-            let context = Context::new(frame.point.units, frame.subprogram, pc, &target.cfi);
-            match (variable.location(&context), subject) {
-                (Location::OptimizedOut, Some(subject)) => subject.at(pc).location,
-                (location, _) => location,
-            }
-        });
-        let ready = |subject: &Subject<'_, 'p, 'a>| {
-            let moment = subject.at(pc);
-            if self.may_be_unfilled(&moment) {
-                None
-            } else {
-                moment.ready()
-            }
-        };
-        Reading {
-            name: path.text(path.steps.len()),
-            is_path: !path.steps.is_empty(),
-            ty: subject.map(|subject| subject.access.ty.name()),
-            location: (location.filter(|location| *location != Location::OptimizedOut))
-                .map(|location| location.describe(target.units)),
-            fetch: subject.and_then(ready),
-            judgements,
-        }
-    }
-
-    /// With the tracer's own search for the variable, which may find another or none.
-    fn verdict_at_spot(
-        &self,
-        shared: &Shared<'_, 'p, 'a>,
-        tracer: Tracer,
-        subject: &Subject<'_, 'p, 'a>,
-    ) -> Verdict {
-        let (spot, name) = (shared.spot, &subject.access.path.variable);
-        match (tracer, &spot.perf) {
-            (Tracer::Perf, &Ok(scope)) => {
-                let moment = subject.at(shared.perf_pc);
-                let verdict = perf::judge(&moment, self.found_by_perf(shared, scope, name));
-                self.with_prologue(&moment, verdict)
-            }
-            (Tracer::Systemtap, _) => {
-                let verdict = self.verdict(tracer, &subject.at(shared.systemtap_pc));
-                match self.hidden_from_systemtap(spot, subject) {
-                    Some(hidden) if verdict.outcome != Outcome::Refused => hidden,
-                    _ => verdict,
-                }
-            }
-            _ => self.verdict(tracer, &subject.at(spot.pc)),
-        }
-    }
-
-    /// SystemTap searches outwards from one scope: a function's own for its entry, and the innermost
-    /// for an address. It does not go on from an inlined copy to its caller.
-    fn hidden_from_systemtap(&self, spot: &Spot, subject: &Subject<'_, 'p, 'a>) -> Option<Verdict> {
-        let (variable, frame) = (subject.variable, subject.frame);
-        let parent = variable.die.parent()?;
-        if variable.is_omitted || parent.key() == self.code.unit.root().key() {
-            return None;
-        }
-        let name = &subject.access.path.variable;
-        if spot.is_entry && !spot.is_address && parent.key() != frame.function.key() {
-            // It reads the function's own variable of that name instead, if there is one.
-            let own = Variable::declared_in(self.code.units, frame.function);
-            let Some(&own) = own.iter().find(|own| own.name().as_ref() == Some(name)) else {
-                return Some(Verdict::refused(
-                    "it is declared in a block, and a probe on a function sees only the function's own variables",
-                ));
-            };
-            let own = Subject::new(subject.target, frame, own, subject.access.clone());
-            return Some(self.verdict(Tracer::Systemtap, &own.at(spot.pc)));
-        }
-        let is_outer = spot.is_address && !spot.is_symbol_start && frame.scope != spot.innermost;
-        is_outer.then(|| {
-            let inner = self.code.declaration(spot.innermost).name().unwrap_or_default();
-            let frames = self.code.frames(spot.innermost, spot.pc);
-            let is_shadowed = (frames.first()).is_some_and(|inner| inner.variables_by_name().contains_key(name));
-            if is_shadowed || self.global(name).is_some() {
-                Verdict::wrong(format!("this address is in the inlined `{inner}`, where SystemTap finds another variable of this name"))
-            } else {
-                Verdict::refused(format!("this address is in the inlined `{inner}`, and SystemTap sees only its variables"))
-            }
-        })
-    }
-
-    /// Whether this is a parameter's one stack slot, at an address inside the prologue that fills it.
-    fn may_be_unfilled(&self, moment: &Moment<'_, 'p, 'a>) -> bool {
-        let (subject, pc) = (moment.subject, moment.context.pc);
-        let is_slot = subject.variable.role == Role::Parameter
-            && !subject.is_inlined()
-            && matches!(subject.raw, Ok(Raw::Single(_)))
-            && matches!(moment.location, Location::Memory(Term::Register { .. }));
-        let is_in_prologue = || {
-            let scope = subject.frame.scope;
-            let entry = self.code.entry(scope)?;
-            Some(
-                entry < pc
-                    && pc < self.code.after_prologue(scope, entry)?
-                    && subject.at(entry).is_unfilled(),
-            )
-        };
-        is_slot && is_in_prologue() == Some(true)
-    }
-
-    fn with_prologue(&self, moment: &Moment<'_, 'p, 'a>, verdict: Verdict) -> Verdict {
-        if !self.may_be_unfilled(moment) {
-            return verdict;
-        }
-        verdict.or_worse(Verdict::unknown(
-            "this is inside the prologue, which may not have stored it in its slot yet",
-        ))
-    }
-
-    fn found_by_perf(
-        &self,
-        shared: &Shared<'_, 'p, 'a>,
-        scope: ScopeId,
-        name: &str,
-    ) -> Option<Die<'p, 'a>> {
-        let locals =
-            (shared.perfs_locals).get_or_init(|| self.code.perfs_locals(scope, shared.perf_pc));
-        let globals = || self.perfs_globals.get_or_init(|| self.code.perfs_globals());
-        let name = name.as_bytes();
-        locals.get(name).or_else(|| globals().get(name)).copied()
-    }
-
-    fn unknown_name(&self, shared: &Shared<'_, 'p, 'a>, path: &Path) -> String {
-        const MAX_LISTED: usize = 20;
-        let known = shared.known_names.get_or_init(|| {
-            let variables = shared.frames.first().map(|own| own.frame.variables());
-            let names = variables.iter().flatten().filter_map(Variable::name);
-            let mut names: Vec<_> = names.take(MAX_LISTED + 1).collect();
-            if let Some(extra) = names.get_mut(MAX_LISTED) {
-                *extra = "...".to_owned();
-            }
-            if names.is_empty() {
-                "none".to_owned()
-            } else {
-                names.join(", ")
-            }
-        });
-        format!(
-            "no `{}` is in scope; the function has {known}",
-            path.variable
-        )
-    }
-
-    /// As if the tracer had found the variable's own DIE.
-    pub(super) fn verdict(&self, tracer: Tracer, moment: &Moment<'_, 'p, 'a>) -> Verdict {
-        let variable = moment.subject.variable;
-        match tracer {
-            Tracer::Perf => {
-                let die = (!variable.is_omitted).then_some(variable.die);
-                self.with_prologue(moment, perf::judge(moment, die))
-            }
-            Tracer::Systemtap => {
-                let inlined_entry = self.code.inlined_entry(moment.context.pc);
-                self.with_prologue(moment, systemtap::judge(moment, inlined_entry))
-            }
-            Tracer::Bpftrace => arguments::bpftrace_by_name(moment),
-            Tracer::Btf => self.btf().judge(moment),
-        }
     }
 
     /// The real function or copy that this one is inlined into, if both are of one function.

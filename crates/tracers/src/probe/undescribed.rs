@@ -5,9 +5,9 @@ use super::arguments::Arguments;
 use super::events::Events;
 use super::place;
 use crate::Tracer;
-use crate::judge::Verdict;
-use crate::judge::arguments::bpftrace_at_symbol;
+use crate::judge::bpftrace::bpftrace_at_symbol;
 use crate::spec::{Argument, Path};
+use crate::verdict::Verdict;
 
 /// `start` is the address of the symbol `name`. `has_unread_dwarf` says that a DIE may yet describe it.
 pub fn undescribed(
@@ -24,7 +24,7 @@ pub fn undescribed(
     } else {
         pc
     };
-    let obstacles = place::obstacles(target, start, probe_pc);
+    let obstacles = place::obstacles(events, start, probe_pc);
     let at_place = |&tracer: &Tracer| {
         let own = match tracer {
             Tracer::Perf => {

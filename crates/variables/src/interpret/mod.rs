@@ -13,15 +13,23 @@ use operands::Operands;
 use stack::{Stack, register};
 
 use crate::context::Context;
+use crate::expression::Expression;
 use crate::location::{Location, Piece, Term, zero_extended};
-use crate::raw::Expression;
 
 /// How many operations may run, over all branches. A loop ends here.
 const MAX_STEPS: usize = 10_000;
 /// How deep branches and entry values may nest.
 const MAX_DEPTH: usize = 32;
 
-pub fn interpret(expression: Expression<'_, '_>, context: &Context) -> Result<Location, String> {
+impl Expression<'_, '_> {
+    /// The location that the expression describes, in terms of registers and memory at the
+    /// context's address. One that cannot be interpreted gives [`Location::Unknown`].
+    pub fn interpret(&self, context: &Context) -> Location {
+        interpret(*self, context).unwrap_or_else(Location::Unknown)
+    }
+}
+
+fn interpret(expression: Expression<'_, '_>, context: &Context) -> Result<Location, String> {
     let mut machine = Machine {
         encoding: expression.unit.encoding(),
         operands: Some(Operands(expression)),

@@ -1,14 +1,14 @@
 //! The operands that refer out of an expression: to addresses, base types and other DIEs.
 
 use gimli::{Reader, SectionId, UnitOffset};
+use opdwarf_dwarf::meaning::types::Type;
 use opdwarf_dwarf::tables::expression::Operation;
 use opdwarf_dwarf::tables::value::Reference;
 use opdwarf_dwarf::{Cursor, Slice, address_mask};
 
+use crate::constants;
+use crate::expression::Expression;
 use crate::location::{Location, Term, sign_extended};
-use crate::raw::Expression;
-use crate::types::Type;
-use crate::{attributes, constants};
 
 #[derive(Clone, Copy)]
 pub struct Operands<'u, 'a>(pub Expression<'u, 'a>);
@@ -72,11 +72,14 @@ impl<'u, 'a> Operands<'u, 'a> {
             (units.contribution(unit.index, SectionId::DebugInfo)).filter(|_| unit.is_split());
         let offset = offset.checked_add(part.map_or(0, |part| part.start as u64))?;
         let die = unit.follow(units, Reference::InSection(offset))?;
-        attributes::name(units, die)
+        die.source_name(units)
     }
 
     pub fn name_in_unit(self, offset: u64) -> Option<String> {
-        attributes::name(self.0.units, self.0.unit.die(UnitOffset(offset as usize)))
+        self.0
+            .unit
+            .die(UnitOffset(offset as usize))
+            .source_name(self.0.units)
     }
 
     fn base_type(self, offset: u64) -> Type<'u, 'a> {

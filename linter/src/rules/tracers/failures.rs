@@ -6,7 +6,8 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use gimli::UnitOffset;
 use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 use opdwarf_tracers::Tracer;
-use opdwarf_tracers::internal::{Cause, Failure, Outcome, Survey};
+use opdwarf_tracers::survey::{Failure, Survey};
+use opdwarf_tracers::verdict::{Cause, Outcome};
 
 use super::*;
 use crate::context::{Context, UnitAnalysis};

@@ -1,12 +1,13 @@
 //! Lays an access over one object, and judges whether it fits what lies there.
 
-use opdwarf_variables::internal::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Kind, Type};
 
 use crate::answer::{Cause, Member, Origin, OtherArray, Target, Unknown};
-use crate::indexes::{Index, MAX_OTHER_ARRAYS, Reachable, reachable};
+use crate::index::{Index, IndexKind};
 use crate::layouts::Layouts;
 use crate::members::{Leaf, MAX_DEPTH, Span, Touched, touched};
-use crate::values::{Fact, IndexKind, Rank};
+use crate::other_arrays::{MAX_OTHER_ARRAYS, Reachable, reachable};
+use crate::values::{Fact, Rank};
 
 /// An access at `offset` from a fact's object, plus an index.
 #[derive(Clone)]

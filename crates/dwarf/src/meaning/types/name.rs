@@ -1,10 +1,9 @@
 //! A type's name, as a cast in C spells it.
 
 use gimli::constants::*;
-use opdwarf_dwarf::meaning::Die;
 
 use super::{MAX_LINKS, Node, Type, qualifier};
-use crate::attributes;
+use crate::meaning::die::Die;
 
 /// How many types one name may mention. Function types can repeat each other, or loop.
 const MAX_TYPES: usize = 500;
@@ -33,7 +32,7 @@ impl<'u, 'a> Type<'u, 'a> {
                 self = self.inner();
                 continue;
             }
-            if let Some(name) = attributes::name(self.units, die).filter(|_| self.indexed == 0) {
+            if let Some(name) = die.source_name(self.units).filter(|_| self.indexed == 0) {
                 break self.tagged(tag, Some(self.scoped(die, name)));
             }
             let is_suffix = matches!(tag, DW_TAG_array_type | DW_TAG_subroutine_type);
@@ -128,7 +127,10 @@ impl<'u, 'a> Type<'u, 'a> {
                 _ => break,
             };
             die = outer.die().unwrap_or(die);
-            names.push(attributes::name(self.units, die).unwrap_or_else(|| unnamed.to_owned()));
+            names.push(
+                die.source_name(self.units)
+                    .unwrap_or_else(|| unnamed.to_owned()),
+            );
         }
         names.reverse();
         names.join("::")
@@ -143,7 +145,7 @@ impl<'u, 'a> Type<'u, 'a> {
 
     /// §5.10
     fn parameters(self, die: Die<'u, 'a>, budget: &mut usize) -> String {
-        let flag = |die, name| attributes::has_flag(self.units, die, name);
+        let flag = |die: Die<'u, 'a>, name| die.inherits_flag(self.units, name);
         let is_c = self.is_c();
         if is_c
             && !flag(die, DW_AT_prototyped)

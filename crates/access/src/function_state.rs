@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::answer::{Target, Unknown};
-use crate::block::{Block, File};
+use crate::block::Block;
+use crate::file::File;
 use crate::function::Function;
 use crate::locals::Locals;
 

@@ -1,15 +1,16 @@
 //! Indexes what a function or block declares, so that a query does not read all of its children.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId, Units};
 use opdwarf_reader::Point;
 
 use crate::cache::{Cache, DieId};
-use crate::raw::LocationIndex;
-use crate::variable::Variable;
+use crate::description::LocationIndex;
+use crate::frame_base::FrameBase;
+use crate::variable::{Role, Variable};
 
 /// The blocks and inlined copies directly inside one scope.
 struct Children<'u, 'a> {
@@ -24,11 +25,94 @@ struct Children<'u, 'a> {
 /// The variables of nested blocks, by the abstract variable that each is a copy of.
 type ByOrigin<'u, 'a> = HashMap<DieKey, Vec<Variable<'u, 'a>>>;
 
+/// Identifies some blocks of one frame, each with its depth.
+pub(crate) type BlockIds = Vec<(DieId, usize)>;
+
+/// A function's own parameters, in the order of their declarations.
+pub struct Parameters<'u, 'a> {
+    /// Every parameter, including those that only the abstract instance lists.
+    pub list: Vec<Variable<'u, 'a>>,
+    /// Indexes in `list`, by each parameter's own DIE and by its abstract origin.
+    indexes: HashMap<DieKey, usize>,
+}
+
+impl<'u, 'a> Parameters<'u, 'a> {
+    pub(crate) fn new(list: Vec<Variable<'u, 'a>>) -> Self {
+        let origins = list.iter().map(Variable::key).zip(0..);
+        let own = list.iter().map(|parameter| parameter.die.key()).zip(0..);
+        Self {
+            indexes: origins.chain(own).collect(),
+            list,
+        }
+    }
+
+    /// How many parameters come before this variable. All do, if it is not one of them.
+    pub fn count_before(&self, variable: &Variable<'_, '_>) -> usize {
+        let index = self
+            .indexes
+            .get(&variable.die.key())
+            .or_else(|| self.indexes.get(&variable.key()));
+        match index {
+            Some(&index) if variable.role == Role::Parameter && variable.depth == 0 => index,
+            _ => self.list.len(),
+        }
+    }
+}
+
+/// Which of a scope's variables a query is about.
+#[derive(Clone, Copy)]
+pub(crate) enum Selection<'n> {
+    All,
+    Parameters,
+    Named(&'n str),
+}
+
+/// The parameters and variables among one DIE's children.
+pub(crate) struct Declared<'u, 'a> {
+    pub all: Vec<Variable<'u, 'a>>,
+    parameters: OnceLock<Vec<Variable<'u, 'a>>>,
+    by_name: OnceLock<HashMap<String, Vec<Variable<'u, 'a>>>>,
+}
+
+impl<'u, 'a> Declared<'u, 'a> {
+    /// After the first call, the time does not grow with the number of other variables.
+    pub fn select(&self, selection: Selection<'_>) -> &[Variable<'u, 'a>] {
+        match selection {
+            Selection::All => &self.all,
+            Selection::Parameters => self.parameters.get_or_init(|| {
+                Vec::from_iter(
+                    self.all
+                        .iter()
+                        .copied()
+                        .filter(|variable| variable.role == Role::Parameter),
+                )
+            }),
+            Selection::Named(name) => {
+                let by_name = self.by_name.get_or_init(|| {
+                    let mut by_name = HashMap::<_, Vec<_>>::new();
+                    for variable in &self.all {
+                        if let Some(name) = variable.name() {
+                            by_name.entry(name).or_default().push(*variable);
+                        }
+                    }
+                    by_name
+                });
+                by_name.get(name).map_or(&[], Vec::as_slice)
+            }
+        }
+    }
+}
+
 /// What has been read of the scopes and variables of one file.
 #[derive(Default)]
 pub struct ScopeCache<'u, 'a> {
     children: Cache<DieId, Children<'u, 'a>>,
-    declared: Cache<DieId, Vec<Variable<'u, 'a>>>,
+    declared: Cache<DieId, Declared<'u, 'a>>,
+    frame_bases: Cache<DieId, FrameBase<'u, 'a>>,
+    /// See `Frame::parameters`.
+    pub(crate) parameters: Cache<BlockIds, Parameters<'u, 'a>>,
+    /// See `Frame::first_variables`.
+    pub(crate) first_variables: Cache<BlockIds, Vec<Variable<'u, 'a>>>,
     nested: Cache<DieId, ByOrigin<'u, 'a>>,
     locations: Cache<(DieId, bool), Result<LocationIndex<'u, 'a>, String>>,
 }
@@ -38,20 +122,31 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
         &self,
         units: &'u Units<'a>,
         parent: Die<'u, 'a>,
-    ) -> Arc<Vec<Variable<'u, 'a>>> {
-        (self.declared).get(DieId::of(parent), || Variable::declared_in(units, parent))
+    ) -> Arc<Declared<'u, 'a>> {
+        self.declared.get(DieId::of(parent), || Declared {
+            all: Variable::declared_in(units, parent),
+            parameters: OnceLock::new(),
+            by_name: OnceLock::new(),
+        })
+    }
+
+    /// The entry address and frame base of an out-of-line function.
+    pub fn frame_base(
+        &self,
+        units: &'u Units<'a>,
+        subprogram: Die<'u, 'a>,
+    ) -> Arc<FrameBase<'u, 'a>> {
+        self.frame_bases
+            .get(DieId::of(subprogram), || FrameBase::new(units, subprogram))
     }
 
     /// The variable's locations, or why they cannot be read.
-    pub(crate) fn locations(
+    pub fn locations(
         &self,
         variable: &Variable<'u, 'a>,
     ) -> Arc<Result<LocationIndex<'u, 'a>, String>> {
         let key = (DieId::of(variable.die), variable.is_omitted);
-        self.locations.get(key, || match variable.raw() {
-            Ok(raw) => Ok(LocationIndex::new(raw)),
-            Err(damage) => Err(damage.to_string()),
-        })
+        self.locations.get(key, || variable.location_index())
     }
 
     /// The children of `parent` whose variables are in scope at the point, each with how much

@@ -1,17 +1,16 @@
 //! The copies of a place in one unit, and what perf makes of each (`probe-finder.c`).
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use gimli::UnitOffset;
 use gimli::constants::*;
 use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::meaning::{
     Declaration, Die, LineTable, Position, Row, RowsKept, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
-use super::search::{Name, file_numbers, is_file};
-use crate::judge::has;
+use super::matching::{Name, file_numbers, is_file};
+use crate::attributes::has;
 
 /// One unit with its scopes and rows.
 pub struct Code<'u, 'a> {
@@ -21,10 +20,8 @@ pub struct Code<'u, 'a> {
     pub lines: LineTable,
     /// The subprograms and inlined copies. An empty range counts as its first address.
     functions: Intervals<ScopeId>,
-    /// The code of every scope, blocks too.
-    all_scopes: OnceCell<Intervals<ScopeId>>,
-    /// The parameters and variables among a scope's children.
-    pub own_variables: RefCell<HashMap<ScopeId, Vec<UnitOffset>>>,
+    /// Every range of every scope, blocks too: the scope, the range's position in it, and its start.
+    all_ranges: OnceCell<Intervals<(ScopeId, usize, u64)>>,
 }
 
 pub struct Spot {
@@ -61,8 +58,7 @@ impl<'u, 'a> Code<'u, 'a> {
             units,
             unit,
             functions: Intervals::new(ranges),
-            all_scopes: OnceCell::new(),
-            own_variables: RefCell::default(),
+            all_ranges: OnceCell::new(),
             lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes, RowsKept::All),
             scopes,
         }
@@ -90,7 +86,7 @@ impl<'u, 'a> Code<'u, 'a> {
     }
 
     pub fn covers(&self, id: ScopeId, pc: u64) -> bool {
-        self.scopes.code(id).any(|range| range.contains(&pc))
+        self.range_start(id, pc).is_some()
     }
 
     /// The functions that have or touch an address, from the outermost.
@@ -102,16 +98,28 @@ impl<'u, 'a> Code<'u, 'a> {
 
     /// The functions and blocks that have an address, from the outermost.
     pub fn scopes_at(&self, pc: u64) -> BTreeSet<ScopeId> {
-        let index = || {
-            let code = |id| self.scopes.code(id).map(move |range| (range, id));
-            Intervals::new((0..self.scopes.list.len()).flat_map(code))
-        };
-        BTreeSet::from_iter(self.all_scopes.get_or_init(index).at(pc))
+        BTreeSet::from_iter(self.ranges_at(pc).into_iter().map(|(id, ..)| id))
+    }
+
+    /// The start of the first of a scope's ranges that covers an address.
+    fn range_start(&self, scope: ScopeId, pc: u64) -> Option<u64> {
+        let mut ranges = self.ranges_at(pc).into_iter();
+        ranges.find_map(|(id, _, start)| (id == scope).then_some(start))
+    }
+
+    fn ranges_at(&self, pc: u64) -> Vec<(ScopeId, usize, u64)> {
+        let index = self.all_ranges.get_or_init(|| {
+            Intervals::new((0..self.scopes.list.len()).flat_map(|id| {
+                let ranges = self.scopes.code(id).enumerate();
+                ranges.map(move |(position, range)| (range.clone(), (id, position, range.start)))
+            }))
+        });
+        index.at(pc)
     }
 
     fn covering(&self, pc: u64) -> Vec<ScopeId> {
-        let mut found = self.touching(pc);
-        found.retain(|&id| self.covers(id, pc));
+        let (mut found, scopes) = (self.touching(pc), self.scopes_at(pc));
+        found.retain(|id| scopes.contains(id));
         found
     }
 
@@ -229,8 +237,8 @@ impl<'u, 'a> Code<'u, 'a> {
     /// The last address up to the spot's that is known to start an instruction.
     pub fn instruction_before(&self, spot: &Spot) -> u64 {
         let row = self.row_at(spot.pc).map(|row| row.address);
-        let range = (self.scopes.code(spot.innermost)).find(|range| range.contains(&spot.pc));
-        row.max(range.map(|range| range.start)).unwrap_or(spot.pc)
+        row.max(self.range_start(spot.innermost, spot.pc))
+            .unwrap_or(spot.pc)
     }
 
     pub fn innermost_function(&self, pc: u64) -> Option<ScopeId> {

@@ -3,11 +3,15 @@
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::Entry;
-use opdwarf_variables::internal::{Frame, Kind, Location, Role, Term, Type};
+use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_variables::frames::Frame;
+use opdwarf_variables::location::{Location, Term};
+use opdwarf_variables::variable::Role;
 
-use super::{Cause, Moment, Outcome, Verdict};
-use crate::abi::{self, Shift};
+use super::Moment;
+use crate::abi::Shift;
 use crate::target::Target;
+use crate::verdict::{Cause, Outcome, Verdict};
 use crate::{Tracer, machine};
 
 /// Why neither bpftrace nor BTF offers this variable here.
@@ -40,11 +44,11 @@ fn is_aggregate(ty: Type<'_, '_>) -> bool {
 /// Whether the calling convention puts the parameter there.
 pub fn is_passed_in(moment: &Moment<'_, '_, '_>, location: &Location) -> bool {
     let subject = moment.subject;
-    let earlier = subject.frame.parameters_before(subject.variable.die);
+    let earlier = subject.earlier_parameters();
     let register = machine::argument_registers(subject.target.machine).get(earlier);
     register.is_some_and(|&it| *location == Location::Register(it))
         && !subject.is_inlined()
-        && matches!(abi::shift(subject.target, subject.frame, earlier), Ok(None))
+        && matches!(subject.register_shift(), Ok(None))
         && !has_own_convention(subject.target, subject.frame)
 }
 
@@ -65,7 +69,7 @@ pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
         return verdict;
     }
     let subject = moment.subject;
-    let earlier = subject.frame.parameters_before(subject.variable.die);
+    let earlier = subject.earlier_parameters();
     let (target, ty) = (subject.target, subject.variable.ty());
     let registers = machine::argument_registers(target.machine);
     if registers.is_empty() {
@@ -111,7 +115,7 @@ pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
         _ if has_own_convention(target, subject.frame) => {
             wrong("this clone of the function is not passed it there")
         }
-        (_, location) => match (abi::shift(target, subject.frame, earlier), location) {
+        (_, location) => match (subject.register_shift(), location) {
             (Err(why), _) => Verdict::unknown(why),
             (Ok(Some(Shift::Result)), _) => {
                 wrong("the address of the result takes the first register")
@@ -150,8 +154,8 @@ pub fn bpftrace_by_name(moment: &Moment<'_, '_, '_>) -> Verdict {
     } else if verdict.outcome == Outcome::Refused || subject.target.kind().is_kernel() {
         return verdict;
     }
-    let earlier = subject.frame.parameters_before(subject.variable.die);
-    let count = subject.frame.parameters_before(subject.frame.function);
+    let earlier = subject.earlier_parameters();
+    let count = subject.parameters().list.len();
     let registers = machine::argument_registers(subject.target.machine).len();
     if count > registers && verdict.outcome == Outcome::Usable {
         return Verdict::refused(format!(

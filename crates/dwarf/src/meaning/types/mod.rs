@@ -1,5 +1,4 @@
-//! Types, their sizes and what they are made of (DWARF 5 §5).
-#![allow(non_upper_case_globals)]
+//! Types, their sizes and what they are made of (§5).
 
 mod definitions;
 mod members;
@@ -7,9 +6,11 @@ mod name;
 mod sizes;
 
 use gimli::constants::*;
-use opdwarf_dwarf::meaning::{Die, Entry, Unit, Units};
 
-use crate::attributes::{self};
+use crate::meaning::die::{Die, Entry};
+use crate::meaning::unit::Unit;
+use crate::meaning::units::Units;
+
 pub use definitions::Definitions;
 pub use members::{BitField, Member};
 pub use sizes::{ArrayLayout, Dimension};
@@ -105,7 +106,7 @@ impl<'u, 'a> Type<'u, 'a> {
     }
 
     /// A function without a type returns nothing, unless the compiler was told to leave types out.
-    pub(crate) fn returned_by(units: &'u Units<'a>, function: Die<'u, 'a>) -> Self {
+    pub fn returned_by(units: &'u Units<'a>, function: Die<'u, 'a>) -> Self {
         let ty = Self::of(units, function);
         let is_stated = || {
             // Go lists results among the parameters, and leaves a copy's unnamed ones out.
@@ -121,7 +122,7 @@ impl<'u, 'a> Type<'u, 'a> {
         match ty.node {
             Node::Void if !is_stated() => ty.with(Node::Unknown),
             // An assembler's word for a type that it cannot know.
-            Node::Die(die, DW_TAG_unspecified_type) if attributes::name(units, die).is_none() => {
+            Node::Die(die, DW_TAG_unspecified_type) if die.source_name(units).is_none() => {
                 ty.with(Node::Unknown)
             }
             _ => ty,
@@ -142,7 +143,7 @@ impl<'u, 'a> Type<'u, 'a> {
     }
 
     /// For an object, which cannot be void.
-    pub(crate) fn never_void(self) -> Self {
+    pub fn never_void(self) -> Self {
         match self.node {
             Node::Void => self.with(Node::Unknown),
             _ => self,
@@ -231,7 +232,7 @@ impl<'u, 'a> Type<'u, 'a> {
         ))
     }
 
-    pub(crate) fn enum_encoding(self) -> Option<DwAte> {
+    pub fn enum_encoding(self) -> Option<DwAte> {
         let ty = self.peeled();
         ty.encoding().or_else(|| ty.inner().peeled().encoding())
     }
@@ -286,7 +287,7 @@ impl<'u, 'a> Type<'u, 'a> {
             .checked_sub(lower)?
             .checked_add(1)?;
         // GCC writes the bound of an empty array as an unsigned -1.
-        let mask = opdwarf_dwarf::address_mask(dimension.unit.address_size());
+        let mask = crate::address_mask(dimension.unit.address_size());
         Some(count.max(0) as u64 & mask)
     }
 

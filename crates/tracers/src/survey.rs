@@ -1,19 +1,25 @@
 //! Every variable of one copy of a function, for the lint rules.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::{Die, ScopeId, ScopeKind, Scopes, Unit, Units};
 use opdwarf_reader::Point;
-use opdwarf_variables::internal::{Expression, Frame, Location, Raw, Role, Variable, frames};
+use opdwarf_variables::description::Raw;
+use opdwarf_variables::expression::Expression;
+use opdwarf_variables::frames::{Frame, frames};
+use opdwarf_variables::location::Location;
+use opdwarf_variables::scope_cache::ScopeCache;
+use opdwarf_variables::variable::{Role, Variable};
 
-use super::btf::Btf;
-use super::{
-    Cause, MAX_DEPTH, Moment, Outcome, Subject, Verdict, arguments, check_form, perf, systemtap,
-};
 use crate::Tracer;
 use crate::access::Access;
+use crate::attributes::check_form;
+use crate::judge::btf::Btf;
+use crate::judge::{MAX_DEPTH, Moment, Subject, bpftrace, perf, systemtap};
 use crate::target::{Kind, Target};
+use crate::verdict::{Cause, Outcome, Verdict};
 
 /// One tracer's first failure with one variable.
 pub struct Failure<'u, 'a> {
@@ -32,6 +38,7 @@ pub struct Survey<'s, 'u, 'a> {
     units: &'u Units<'a>,
     unit: &'u Unit<'a>,
     scopes: &'u Scopes<'a>,
+    cache: ScopeCache<'u, 'a>,
     btf: OnceCell<Btf<'s, 'u, 'a>>,
     skips_prologues: OnceCell<bool>,
 }
@@ -49,6 +56,7 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
             units,
             unit,
             scopes,
+            cache: ScopeCache::default(),
             btf: OnceCell::new(),
             skips_prologues: OnceCell::new(),
         })
@@ -76,20 +84,28 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
             return failures;
         };
         if is_real {
-            variables.extend(frame.variables().into_iter().filter(|it| it.is_omitted));
+            variables.extend(
+                frame
+                    .variables(&ScopeCache::default())
+                    .into_iter()
+                    .filter(|it| it.is_omitted),
+            );
         }
         for variable in variables.into_iter().filter(|it| !it.is_declaration()) {
             let Some(name) = variable.name() else {
                 continue;
             };
             let access = Access::whole(variable.ty(), name.clone());
-            let subject = Subject::new(self.target, &frame, variable, access);
+            // Each variable is judged once, so its location list is not kept.
+            let located = (variable, Arc::new(variable.location_index()));
+            let subject =
+                Subject::with_locations(self.target, &self.cache, &frame, located, access);
             let first = failures.len();
             for &tracer in tracers {
                 let found = match tracer {
                     Tracer::Bpftrace if is_real && variable.role == Role::Parameter => {
                         let moment = subject.at(frame.point.pc);
-                        Some((arguments::bpftrace(&moment), moment))
+                        Some((bpftrace::bpftrace(&moment), moment))
                     }
                     Tracer::Perf => self.for_perf(&subject),
                     Tracer::Systemtap => for_systemtap(&subject),
@@ -146,7 +162,7 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
         let is_register = |it: Expression<'_, '_>| matches!(it.bytes.slice(), [0x50..=0x5f]);
         let doubtful = starts(subject).filter(|&(_, it)| starts_well(it) && !is_register(it));
         let entry =
-            Some(subject.frame.point.pc).filter(|_| !matches!(subject.raw, Ok(Raw::Absent)));
+            Some(subject.frame.point.pc).filter(|_| !matches!(subject.raw(), Ok(Raw::Absent)));
         let addresses = entry.into_iter().chain(doubtful.map(|it| it.0));
         let mut verdicts = addresses
             .map(|pc| subject.at(pc))
@@ -157,7 +173,7 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
                 self.target.kind() == Kind::User
                     && matches!(
                         it.location,
-                        Location::Memory(opdwarf_variables::internal::Term::Address(_))
+                        Location::Memory(opdwarf_variables::location::Term::Address(_))
                     )
             };
             let (verdict, moment) = refusal(subject, judge, |_| false)?;
@@ -197,7 +213,7 @@ fn for_systemtap<'m, 'u, 'a>(
 fn starts<'u, 'a>(
     subject: &Subject<'_, 'u, 'a>,
 ) -> impl Iterator<Item = (u64, Expression<'u, 'a>)> {
-    let entries = match &subject.raw {
+    let entries = match subject.raw() {
         Ok(Raw::List(entries)) => &entries[..],
         _ => &[],
     };
@@ -212,7 +228,7 @@ fn refusal<'m, 'u, 'a>(
     judge: impl Fn(&Moment<'_, 'u, 'a>) -> Verdict,
     is_safe: impl Fn(Expression<'u, 'a>) -> bool,
 ) -> Option<(Verdict, Moment<'m, 'u, 'a>)> {
-    let (raw, entry) = (subject.raw.as_ref().ok()?, subject.frame.point.pc);
+    let (raw, entry) = (subject.raw().ok()?, subject.frame.point.pc);
     let addresses = match (raw, subject.variable.role) {
         (Raw::Absent, _) => return None,
         (Raw::List(_), Role::Variable | Role::Result) => starts(subject).map(|it| it.0).collect(),

@@ -1,4 +1,4 @@
-//! Finds the definition of a type that one unit only declares (DWARF 5 §2.13.1).
+//! Finds the definition of a type that one unit only declares (§2.13.1).
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -6,10 +6,11 @@ use std::sync::OnceLock;
 
 use gimli::UnitOffset;
 use gimli::constants::*;
-use opdwarf_dwarf::meaning::{Entry, Unit, Units};
 
 use super::{ArrayLayout, Kind, MAX_LINKS, Type};
-use crate::attributes;
+use crate::meaning::die::Entry;
+use crate::meaning::unit::Unit;
+use crate::meaning::units::Units;
 
 /// A definition outside all functions, namespaces and classes.
 struct Found<'u, 'a> {
@@ -47,7 +48,7 @@ impl<'u, 'a> Definitions<'u, 'a> {
             Kind::Union => true,
             _ => return None,
         };
-        let name = ty.scoped(ty.die()?, attributes::name(ty.units, ty.die()?)?);
+        let name = ty.scoped(ty.die()?, ty.die()?.source_name(ty.units)?);
         let index: &HashMap<(&[u8], bool), _> = self.index.get_or_init(|| self.index());
         let found = index.get(&(name.as_bytes(), is_union))?.as_ref()?;
         let [units, home] = found.units;
@@ -59,12 +60,12 @@ impl<'u, 'a> Definitions<'u, 'a> {
 
     /// As `Type::size`, also for a type that is only declared or has such elements.
     pub fn size(&self, ty: Type<'u, 'a>) -> Option<u64> {
-        ty.size_within(Some(self), MAX_LINKS)
+        ty.size_within(&|declared| self.complete(declared), MAX_LINKS)
     }
 
     /// None if it is no array, or the places of its elements are known only at run time.
     pub fn array_layout(&self, ty: Type<'u, 'a>) -> Option<ArrayLayout<'u, 'a>> {
-        ty.layout_within(Some(self), MAX_LINKS)
+        ty.layout_within(&|declared| self.complete(declared), MAX_LINKS)
     }
 
     fn index(&self) -> Index<'u, 'a> {

@@ -1,11 +1,13 @@
-//! The sizes of types, and where an array's elements lie (DWARF 5 §2.21, §5.5, §5.13).
+//! The sizes of types, and where an array's elements lie (§2.21, §5.5, §5.13).
 
 use gimli::constants::*;
-use opdwarf_dwarf::container::Architecture;
-use opdwarf_dwarf::meaning::Entry;
 
-use super::{Definitions, Kind, MAX_LINKS, Type, is_wrapper};
-use crate::attributes::{self};
+use super::{Kind, MAX_LINKS, Type, is_wrapper};
+use crate::container::Architecture;
+use crate::meaning::die::Entry;
+
+/// Finds the definition of a type that its unit only declares.
+type FindDefinition<'f, 'u, 'a> = &'f dyn Fn(Type<'u, 'a>) -> Option<Type<'u, 'a>>;
 
 /// Where the elements of an array lie.
 pub struct ArrayLayout<'u, 'a> {
@@ -30,13 +32,13 @@ pub struct Dimension {
 impl<'u, 'a> Type<'u, 'a> {
     /// In bytes, with any padding of an atomic type and between an array's elements.
     pub fn size(self) -> Option<u64> {
-        self.size_within(None, MAX_LINKS)
+        self.size_within(&|_| None, MAX_LINKS)
     }
 
     /// `links` bounds the recursion, since damage can make an array its own element.
     pub(super) fn size_within(
         self,
-        definitions: Option<&Definitions<'u, 'a>>,
+        find_definition: FindDefinition<'_, 'u, 'a>,
         links: usize,
     ) -> Option<u64> {
         let links = links.checked_sub(1)?;
@@ -49,12 +51,17 @@ impl<'u, 'a> Type<'u, 'a> {
         }
         let address_size = u64::from(ty.die()?.unit.address_size());
         match ty.tag()? {
-            DW_TAG_atomic_type => Some(ty.atomic_size(ty.inner().size_within(definitions, links)?)),
+            DW_TAG_atomic_type => {
+                Some(ty.atomic_size(ty.inner().size_within(find_definition, links)?))
+            }
             DW_TAG_enumeration_type | DW_TAG_subrange_type => {
-                ty.inner().size_within(definitions, links)
+                ty.inner().size_within(find_definition, links)
             }
             DW_TAG_array_type => {
-                let outermost = *ty.layout_within(definitions, links)?.dimensions.first()?;
+                let outermost = *ty
+                    .layout_within(find_definition, links)?
+                    .dimensions
+                    .first()?;
                 let bits = u128::from(outermost.count?) * u128::from(outermost.stride_bits);
                 bits.div_ceil(8).try_into().ok()
             }
@@ -64,7 +71,7 @@ impl<'u, 'a> Type<'u, 'a> {
             }
             DW_TAG_ptr_to_member_type => Some(address_size),
             _ if ty.kind() == Kind::Pointer => Some(address_size),
-            _ if ty.is_declaration() => definitions?.complete(ty)?.size_within(None, links),
+            _ if ty.is_declaration() => find_definition(ty)?.size_within(&|_| None, links),
             _ => None,
         }
     }
@@ -86,8 +93,8 @@ impl<'u, 'a> Type<'u, 'a> {
             return plain_size;
         }
         // Type units and partial units name no producer.
-        let own = self.die().and_then(|die| attributes::is_clangs(die.unit));
-        if own.or_else(|| attributes::is_clangs(self.user)) == Some(true) {
+        let own = self.die().and_then(|die| die.unit.is_from_clang());
+        if own.or_else(|| self.user.is_from_clang()) == Some(true) {
             plain_size.next_power_of_two()
         } else {
             plain_size
@@ -112,7 +119,7 @@ impl<'u, 'a> Type<'u, 'a> {
 
     pub(super) fn layout_within(
         self,
-        definitions: Option<&Definitions<'u, 'a>>,
+        find_definition: FindDefinition<'_, 'u, 'a>,
         links: usize,
     ) -> Option<ArrayLayout<'u, 'a>> {
         let ty = self.peeled();
@@ -122,7 +129,9 @@ impl<'u, 'a> Type<'u, 'a> {
         let (entry, element) = (ty.entry()?, ty.inner());
         let mut stride_bits = match stated_stride(&entry) {
             Some(stated) => stated,
-            None => (element.size_within(definitions, links)).and_then(|size| size.checked_mul(8)),
+            None => {
+                (element.size_within(find_definition, links)).and_then(|size| size.checked_mul(8))
+            }
         };
         let mut fastest_first: Vec<_> = ty.dimensions().take(MAX_LINKS).enumerate().collect();
         if !ty.is_column_major(&entry) {

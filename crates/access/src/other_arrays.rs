@@ -7,11 +7,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use opdwarf_variables::internal::{DieId, Dimension, Kind, Type};
+use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_variables::cache::DieId;
 
-use crate::layouts::{Arrays, Layouts, MAX_MEMBERS};
-use crate::members::{Leaf, MAX_DEPTH, Path, Span, touched};
-use crate::values::IndexKind;
+use crate::index::{Index, IndexKind, is_stepped_by};
+use crate::layouts::{ArraySite, Arrays, Layouts, MAX_MEMBERS};
+use crate::members::{Leaf, MAX_DEPTH, Span, touched};
+use crate::path::Path;
 
 /// An access that may be in more arrays than this is not known.
 pub const MAX_OTHER_ARRAYS: usize = 16;
@@ -19,67 +21,10 @@ pub const MAX_OTHER_ARRAYS: usize = 16;
 /// How many places in a large element are tried for a member of the access's width.
 const MAX_PLACES: usize = 32;
 
-/// The variable part of an address: an unknown multiple of `stride`, which is 0 if there is none.
-#[derive(Clone, Copy, Default)]
-pub struct Index {
-    pub stride: u64,
-    pub kind: IndexKind,
-    /// The most bytes that it can add, where a mask bounds it and keeps it from being negative.
-    pub reach: Option<u64>,
-}
-
-impl Index {
-    pub fn plus(self, other: Self) -> Self {
-        if self.stride == 0 {
-            return other;
-        }
-        let stride = gcd(self.stride, other.stride);
-        // The common divisor of two strides may be that of no array.
-        let hides_strides = stride != self.stride && stride != other.stride;
-        let least = if hides_strides {
-            IndexKind::Derived
-        } else {
-            IndexKind::Plain
-        };
-        Self {
-            stride,
-            kind: least.max(self.kind).max(other.kind),
-            reach: self
-                .reach
-                .zip(other.reach)
-                .and_then(|(a, b)| a.checked_add(b)),
-        }
-    }
-}
-
-fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
-}
-
-/// One dimension of an array in an object. One inside another array is that of the first element.
-pub struct ArraySite<'u, 'a> {
-    offset: u64,
-    /// The byte after it, in the last element of any arrays around it.
-    end: u64,
-    dimension: Dimension,
-    path: Path,
-    element: Type<'u, 'a>,
-}
-
 /// What an access touches if its index leads into some other array.
 pub struct Reachable<'u, 'a> {
     pub path: Path,
     pub ty: Type<'u, 'a>,
-}
-
-/// Whether an index with this stride in bytes can step from one element to another.
-pub fn is_stepped_by(dimension: &Dimension, stride: u64) -> bool {
-    let (step, element) = (u128::from(stride) * 8, u128::from(dimension.stride_bits));
-    if step == 0 || !dimension.stride_bits.is_multiple_of(8) || !step.is_multiple_of(element) {
-        return false;
-    }
-    let is_long_enough = |count: u64| count == 0 || step < u128::from(count) * element;
-    step == element || dimension.count.is_none_or(is_long_enough)
 }
 
 /// What `width` bytes at `offset` plus the index may be, in an object of this type. The offset

@@ -2,75 +2,13 @@
 //!
 //! The decoders on crates.io are for game consoles, and end before POWER7's instructions.
 
-use super::{Base, Flow, Instruction, Memory, Register, Source, Sum, power_indexed};
-use crate::answer::Direction::{self, Load, Store};
+mod indexed;
+mod word;
 
-#[derive(Clone, Copy)]
-pub struct Word(pub u32);
+use word::{Data, Transfer, Word, transfer};
 
-impl Word {
-    pub fn field(self, shift: u32, bits: u32) -> u32 {
-        self.0 >> shift & ((1 << bits) - 1)
-    }
-
-    /// RT, which is RS where RA is the target.
-    pub fn rt(self) -> Register {
-        self.field(21, 5) as Register
-    }
-
-    pub fn ra(self) -> Register {
-        self.field(16, 5) as Register
-    }
-
-    pub fn rb(self) -> Register {
-        self.field(11, 5) as Register
-    }
-
-    fn d(self) -> i64 {
-        (self.0 as i16).into()
-    }
-
-    /// `(RA|0) + offset`
-    pub fn based(self, offset: i64) -> Sum {
-        match self.ra() {
-            0 => Sum::new(Base::Zero, offset),
-            base => Sum::register(base, offset),
-        }
-    }
-}
-
-/// What a load or store moves.
-#[derive(Clone, Copy)]
-pub enum Data {
-    /// So many bytes, to or from RT.
-    General(u32),
-    /// To or from RT with its bytes reversed, or RT and the next register.
-    Changed(u32),
-    /// To or from a floating-point or vector register.
-    Other(u32),
-}
-
-/// A direction, the data, and whether RA gets the address.
-pub type Transfer = (Direction, Data, bool);
-
-pub fn transfer(decoded: &mut Instruction, word: Word, address: Sum, transfer: Transfer) {
-    let (direction, data, updates) = transfer;
-    let (Data::General(size) | Data::Changed(size) | Data::Other(size)) = data;
-    let mut memory = Memory::new(address, size, direction);
-    match (direction, data) {
-        (Store, _) | (_, Data::Other(_)) => {}
-        (_, Data::Changed(16)) => decoded.written |= 3 << (word.rt() & 30),
-        _ => decoded.write(word.rt()),
-    }
-    memory.loaded[0] = matches!((direction, data), (Load, Data::General(8))).then(|| word.rt());
-    if updates && word.ra() == 0 {
-        // An invalid form.
-        return *decoded = Instruction::unknown(decoded.address, decoded.length);
-    } else if updates {
-        decoded.assign(word.ra(), Source::Sum(address));
-    }
-    decoded.memory = Some(memory);
-}
+use super::{Flow, Instruction, Source, Sum};
+use crate::answer::Direction::{Load, Store};
 
 pub fn decode(bytes: &[u8], address: u64, is_big_endian: bool) -> Option<Instruction> {
     let read = |at: usize| {
@@ -177,7 +115,7 @@ fn plain(word: Word, decoded: &mut Instruction) -> Option<()> {
             }
         }
         20 | 21 | 23..=29 => decoded.write(ra),
-        31 => return power_indexed::decode(word, decoded),
+        31 => return indexed::decode(word, decoded),
         _ => return None,
     }
     Some(())

@@ -1,18 +1,17 @@
 //! A location as the file states it: a constant, an expression or a list (DWARF 5 §2.6).
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 
 use gimli::{DwAt, Reader};
 use opdwarf_dwarf::meaning::{Die, ListReader, Unit, Units};
-use opdwarf_dwarf::tables::expression::{Operation, OperationError, OperationIter};
 use opdwarf_dwarf::tables::lists::ListKind;
 use opdwarf_dwarf::tables::value::Value;
-use opdwarf_dwarf::{Damage, Intervals, Slice};
+use opdwarf_dwarf::{Damage, Slice};
 
-use crate::attributes;
 use crate::context::Context;
-use crate::interpret::interpret;
+use crate::expression::Expression;
 use crate::location::{Location, Term};
 
 #[derive(Clone)]
@@ -30,13 +29,6 @@ pub struct ListEntry<'u, 'a> {
     /// None for the default location.
     pub range: Option<Range<u64>>,
     pub expression: Expression<'u, 'a>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Expression<'u, 'a> {
-    pub units: &'u Units<'a>,
-    pub unit: &'u Unit<'a>,
-    pub bytes: Slice<'a>,
 }
 
 impl<'u, 'a> Raw<'u, 'a> {
@@ -78,7 +70,8 @@ impl<'u, 'a> Raw<'u, 'a> {
         self.interpret(context, |wanted| self.scan(wanted))
     }
 
-    fn entries(&self) -> &[ListEntry<'u, 'a>] {
+    /// The entries of a location list. Any other description has none.
+    pub fn entries(&self) -> &[ListEntry<'u, 'a>] {
         match self {
             Self::List(entries) => entries,
             _ => &[],
@@ -136,7 +129,8 @@ enum Wanted {
 /// Answers as `Raw` does, in a time that does not grow with the length of a list.
 pub struct LocationIndex<'u, 'a> {
     pub raw: Raw<'u, 'a>,
-    by_address: Intervals<usize>,
+    /// The first entry that covers each address, from the given address up to the next one. Sorted.
+    by_address: Vec<(u64, Option<usize>)>,
     /// The entries that hold no address: those with an empty range, and the default.
     others: HashMap<Wanted, usize>,
 }
@@ -155,7 +149,7 @@ impl<'u, 'a> LocationIndex<'u, 'a> {
         }
         Self {
             raw,
-            by_address: Intervals::new(ranges),
+            by_address: first_covering(ranges),
             others,
         }
     }
@@ -170,37 +164,39 @@ impl<'u, 'a> LocationIndex<'u, 'a> {
 
     fn find(&self, wanted: Wanted) -> Option<usize> {
         match wanted {
-            Wanted::Holding(pc) => self.by_address.at(pc).first().copied(),
+            Wanted::Holding(pc) => {
+                let after = self.by_address.partition_point(|&(start, _)| start <= pc);
+                self.by_address[..after].last()?.1
+            }
             _ => self.others.get(&wanted).copied(),
         }
     }
 }
 
-impl Expression<'_, '_> {
-    /// All operations, with places that count from the expression's start.
-    pub fn operations(&self) -> Result<Vec<Operation>, OperationError> {
-        OperationIter::of(self.bytes, self.unit.encoding()).collect()
-    }
-
-    /// Whether its value depends on the registers of a running function.
-    pub(crate) fn needs_frame(&self) -> bool {
-        let operations = self.operations().unwrap_or_default();
-        operations.iter().any(|operation| {
-            operation.named_register().is_some()
-                || operation.is_entry_value()
-                || matches!(
-                    operation.opcode,
-                    gimli::DW_OP_fbreg | gimli::DW_OP_call_frame_cfa
-                )
-        })
-    }
-
-    pub fn interpret(&self, context: &Context) -> Location {
-        interpret(*self, context).unwrap_or_else(Location::Unknown)
-    }
+/// Splits ranges that may overlap at every boundary, and gives each part the lowest index that covers it.
+fn first_covering(mut ranges: Vec<(Range<u64>, usize)>) -> Vec<(u64, Option<usize>)> {
+    let mut boundaries = Vec::from_iter(
+        ranges
+            .iter()
+            .flat_map(|(range, _)| [range.start, range.end]),
+    );
+    boundaries.sort_unstable();
+    boundaries.dedup();
+    ranges.sort_unstable_by_key(|(range, _)| Reverse(range.start));
+    let mut started = BinaryHeap::new();
+    let first_at = |address: u64| {
+        while let Some((range, index)) = ranges.pop_if(|(range, _)| range.start <= address) {
+            started.push((Reverse(index), range.end));
+        }
+        while started.peek().is_some_and(|&(_, end)| end <= address) {
+            started.pop();
+        }
+        (address, started.peek().map(|&(Reverse(index), _)| index))
+    };
+    boundaries.into_iter().map(first_at).collect()
 }
 
-/// §4.1, item 10
+/// The value of a `DW_AT_const_value` (§4.1, item 10).
 fn constant<'a>(die: Die<'_, 'a>, value: Value<'a>) -> Option<Location> {
     let number = match value.form {
         gimli::DW_FORM_data16 => Slice::new(value.bytes, die.unit.bytes.endian())
@@ -212,7 +208,9 @@ fn constant<'a>(die: Die<'_, 'a>, value: Value<'a>) -> Option<Location> {
     match (value.block(), number) {
         (Some(bytes), _) => Some(Location::Bytes(bytes.to_vec())),
         (_, Some(number)) => Some(Location::Value(Term::Constant(number))),
-        _ => attributes::text(die, value).map(Location::Text),
+        _ => Some(Location::Text(
+            String::from_utf8_lossy(die.unit.string(value)?).into_owned(),
+        )),
     }
 }
 

@@ -1,15 +1,14 @@
-//! The members of a structure, class or union (DWARF 5 §5.7.3, §5.7.6).
+//! The members of a structure, class or union (§5.7.3, §5.7.6).
 
 use std::collections::{HashSet, VecDeque};
 
+use gimli::Endianity;
 use gimli::constants::*;
-use gimli::{Endianity, Reader};
-use opdwarf_dwarf::meaning::{Die, Entry};
-use opdwarf_dwarf::tables::expression::Operation;
 
 use super::{Kind, Type};
-use crate::attributes::{self};
-use crate::raw::Expression;
+use crate::cursor::Slice;
+use crate::meaning::die::{Die, Entry};
+use crate::tables::expression::{Operation, OperationIter};
 
 #[derive(Clone)]
 pub struct Member<'u, 'a> {
@@ -98,17 +97,16 @@ impl<'u, 'a> Type<'u, 'a> {
             (None, Some(from_top)) => {
                 let from_top = i128::from(from_top.integer()? as i64);
                 let unit = i128::from(number(DW_AT_byte_size).or_else(|| ty.size())?);
-                let within = match die.unit.bytes.endian().is_big_endian() {
-                    true => from_top,
-                    false => 8 * unit - from_top - i128::from(number(DW_AT_bit_size)?),
+                let within = if self.units.endian().is_big_endian() {
+                    from_top
+                } else {
+                    8 * unit - from_top - i128::from(number(DW_AT_bit_size)?)
                 };
                 (8 * i128::from(offset) + within).try_into().ok()?
             }
         };
         Some(Member {
-            name: entry
-                .value(DW_AT_name)
-                .and_then(|name| attributes::text(die, name)),
+            name: entry.text(DW_AT_name).map(Into::into),
             ty,
             offset: first_bit / 8,
             bits: number(DW_AT_bit_size).map(|size| BitField {
@@ -126,10 +124,10 @@ impl<'u, 'a> Type<'u, 'a> {
         let Some(bytes) = location.expression() else {
             return location.unsigned();
         };
-        let (units, unit) = (self.units, die.unit);
-        let bytes = opdwarf_dwarf::Slice::new(bytes, unit.bytes.endian());
+        let bytes = Slice::new(bytes, self.units.endian());
+        let operations: Result<Vec<_>, _> = OperationIter::of(bytes, die.unit.encoding()).collect();
         let unsigned = |operation: &Operation| u64::try_from(operation.constant()?).ok();
-        match &(Expression { units, unit, bytes }).operations().ok()?[..] {
+        match &operations.ok()?[..] {
             [only] if only.opcode == DW_OP_plus_uconst => Some(only.operands[0]),
             [only] => unsigned(only),
             [offset, plus] if plus.opcode == DW_OP_plus => unsigned(offset),
