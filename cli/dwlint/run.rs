@@ -75,7 +75,7 @@ pub fn run(
         has_function: false,
     };
     let work = |input: &Input| {
-        let check = |options: &_| settings.check(input, input.name(), options);
+        let check = |options: &_| settings.check_with_frames(input, options);
         parallel::pass(input, settings, &progress, check)
     };
     parallel::each(&inputs, &progress, work, |input, result| {
@@ -93,8 +93,14 @@ impl<W: Write> Run<'_, W> {
     fn take(&mut self, input: &Input, checked: CheckedFile) -> io::Result<()> {
         let (name, mut findings) = (input.name(), checked.findings);
         self.totals.suppressed += checked.suppressed;
-        self.unchecked.opened(&checked.file);
-        self.unchecked.add_gaps(name, &checked.gaps);
+        if let Some(error) = checked.file.missing_dwarf() {
+            omissions::not_opened(&mut self.unchecked, input, error, self.status);
+            self.totals.checked_for_frames += 1;
+        } else {
+            self.unchecked.opened(&checked.file);
+            self.unchecked.add_gaps(name, &checked.gaps);
+            self.totals.checked += 1;
+        }
         self.keep_reportable(name, &checked.file, &mut findings);
         self.totals.add(&findings);
         let fails = findings
@@ -156,6 +162,9 @@ impl<W: Write> Run<'_, W> {
         let (totals, args) = (&self.totals, self.args);
         let omissions = self.unchecked.finish();
         let failure = match &args.function {
+            _ if totals.checked == 0 && totals.checked_for_frames > 0 => {
+                Some("no file could be checked, apart from call frame information".to_owned())
+            }
             _ if totals.checked == 0 => Some("no file could be checked".to_owned()),
             Some(name) if !self.has_function => Some(format!("no function is named `{name}`")),
             _ => None,

@@ -17,6 +17,8 @@ pub struct Totals {
     /// For each rule, the number of findings and the number of files that have any.
     by_rule: BTreeMap<Rank, (usize, usize)>,
     pub checked: usize,
+    /// The number of files without DWARF whose call frame information was checked.
+    pub checked_for_frames: usize,
     with_findings: usize,
     found_failing: usize,
     pub suppressed: usize,
@@ -27,7 +29,7 @@ pub struct Totals {
 }
 
 impl Totals {
-    /// Counts one file.
+    /// Counts one file's findings.
     pub fn add(&mut self, findings: &[Finding]) {
         let mut counts = BTreeMap::<Rank, usize>::new();
         for finding in findings {
@@ -37,7 +39,6 @@ impl Totals {
             let (findings, files) = self.by_rule.entry(rank).or_default();
             (*findings, *files) = (*findings + count, *files + 1);
         }
-        self.checked += 1;
         self.with_findings += usize::from(!findings.is_empty());
     }
 
@@ -75,6 +76,12 @@ impl Totals {
             complain(format_args!("{count:>8} {severity}[{rule}] in {files}"));
         }
         let mut files = format!("{} checked", counted(self.checked, "file"));
+        if self.checked_for_frames > 0 {
+            files += &format!(
+                ", {} more for call frame information only",
+                self.checked_for_frames
+            );
+        }
         if self.with_findings > 0 {
             files += &format!(", {} with findings", self.with_findings);
         }

@@ -102,6 +102,36 @@ fn files_are_printed_in_order_however_long_each_takes() {
 }
 
 #[test]
+fn a_file_without_dwarf_has_its_call_frame_information_checked() {
+    let model = "
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x10}]
+frames:
+  - {return_address_register: 16, instructions: [def_cfa 7 8]}
+  - {address: 0x1000, size: 0x10, instructions: [restore_state]}
+";
+    let faulty = opdwarf_producer::build(model.as_bytes(), &Default::default());
+    let dir = with_tree([("cfi.o".to_owned(), faulty.unwrap().bytes)]);
+    let named = dir.run("dwlint tree/cfi.o");
+    named.fails(2, "no DWARF");
+    assert!(
+        named.out.contains("error[cfi-state-not-remembered]"),
+        "{named:?}"
+    );
+    dir.run("dwlint tree")
+        .fails(2, "no file could be checked, apart from call frame");
+
+    dir.write("tree/a.o", program("a.c", &["f"], 0));
+    let found = dir.run("dwlint tree --deny frames");
+    found.fails(0, "1 file checked, 1 more for call frame information only");
+    assert!(
+        found.out.contains("warning[cfi-state-not-remembered]"),
+        "{found:?}"
+    );
+}
+
+#[test]
 fn a_file_without_dwarf_fails_the_run_only_if_it_is_named_or_alone() {
     let dir = with_tree((0..5).map(|index| (format!("{index}.o"), without_dwarf())));
     dir.run("dwlint tree").fails(2, "no file could be checked");

@@ -1,146 +1,142 @@
-//! `.debug_frame` (§6.4.1, §7.24).
+//! Writes `.debug_frame` as the model's `frames` (§6.4.1, §7.24).
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use gimli::{Encoding, Format, SectionId};
-use opdwarf_dwarf::tables::operands::Instructions;
+use opdwarf_dwarf::Field;
+use opdwarf_dwarf::tables::frames::{Cie, FrameEntry, FrameSection};
+use opdwarf_dwarf::tables::operands::{Instructions, Operand};
 use opdwarf_vocabulary::{Kind, Language, Opcode};
 use opdwarf_yaml::write::{self as yaml, Mapping};
 
 use crate::dumper::Dumper;
 use crate::expressions::Context;
-use crate::input::{Address, Contribution, unsigned};
+use crate::input::Address;
 use crate::labels::with_size;
 
-struct Entry<'f> {
-    rest: Contribution<'f>,
+/// A CIE or an FDE that the model can state.
+struct DecodedEntry {
+    entry: FrameEntry,
+    /// The model's keys for the header's fields.
     keys: Mapping,
-    /// An FDE's CIE and its first address.
+    instructions: Range<usize>,
+    /// For an FDE, the offset of its CIE and its first address.
     fde: Option<(usize, Address)>,
 }
 
-impl<'d> Dumper<'d> {
+/// A header's field as an operand, so that its padding and its relocation can be written.
+fn operand(kind: Kind, field: &Field) -> Operand {
+    let value = match kind {
+        Kind::Sleb128 => (field.value as i64).into(),
+        _ => field.value.into(),
+    };
+    Operand {
+        kind,
+        place: field.place.clone(),
+        value,
+    }
+}
+
+impl Dumper<'_> {
     /// With `code`, only the FDEs that start there, and their CIEs.
     pub fn frames(&self, code: Option<&[(Address, u64)]>) -> Vec<Mapping> {
         let Some(section) = self.input.section(SectionId::DebugFrame, false) else {
             return Vec::new();
         };
-        let (mut entries, mut start, mut cies) = (Vec::new(), 0, HashMap::new());
-        while let Some(entry) = self.frame_entry(section, start, &mut cies) {
-            start = entry.rest.end;
-            entries.push(entry);
-        }
-        self.decoded_up_to((section, start));
+        let mut entries = self.decode_frame_entries(section);
+        self.decoded_up_to((
+            section,
+            entries.last().map_or(0, |last| last.entry.place.end),
+        ));
         if let Some(code) = code {
-            entries.retain(|entry| {
-                entry
-                    .fde
-                    .as_ref()
-                    .is_none_or(|(_, address)| code.iter().any(|(start, _)| start == address))
+            let is_wanted =
+                |(_, address): &(usize, Address)| code.iter().any(|(start, _)| start == address);
+            entries.retain(|decoded| decoded.fde.as_ref().is_none_or(is_wanted));
+            let fdes = entries.iter().filter_map(|decoded| decoded.fde.as_ref());
+            let used_cies: HashSet<usize> = fdes.map(|&(cie, _)| cie).collect();
+            entries.retain(|decoded| {
+                decoded.fde.is_some() || used_cies.contains(&decoded.entry.place.start)
             });
-            let used: HashSet<usize> = entries
-                .iter()
-                .filter_map(|entry| Some(entry.fde.as_ref()?.0))
-                .collect();
-            entries.retain(|entry| entry.fde.is_some() || used.contains(&entry.rest.start));
         }
         entries
             .into_iter()
-            .map(|entry| self.finish_frame_entry(section, entry))
+            .map(|decoded| self.write_frame_entry(section, decoded))
             .collect()
     }
 
-    fn frame_entry(
-        &self,
-        section: usize,
-        start: usize,
-        cies: &mut HashMap<usize, Format>,
-    ) -> Option<Entry<'d>> {
-        let address_size = self.input.file.address_size;
-        let mut rest = self.input.contribution(section, start, address_size)?;
-        let (cursor, mut keys) = (&mut rest.cursor, Mapping::default());
-        let id = cursor.operand(Kind::Offset)?.value;
-        if id != (1 << (8 * rest.format.word_size())) - 1 {
-            let cie = usize::try_from(id)
-                .ok()
-                .filter(|cie| cies.get(cie) == Some(&rest.format))?;
-            let address = self.input.address(section, &cursor.operand(Kind::Address)?);
-            keys.put(
-                "size",
-                yaml::number(yaml::hex(cursor.operand(Kind::Address)?.value)),
-            );
-            return Some(Entry {
-                rest,
-                keys,
-                fde: Some((cie, address)),
-            });
-        }
-        let version = unsigned(cursor, 1).filter(|version| (1..=4).contains(version))?;
-        // An augmentation changes the layout of the FDEs too.
-        cursor
-            .operand(Kind::String)
-            .filter(|augmentation| augmentation.place.is_empty())?;
-        if version == 4 {
-            (unsigned(cursor, 1)? == u64::from(address_size) && unsigned(cursor, 1)? == 0)
-                .then_some(())?;
-        }
-        keys.put("version", version);
-        keys.put_if(rest.format == Format::Dwarf64, "dwarf64", true);
-        let register = if version == 1 {
-            Kind::Unsigned(1)
-        } else {
-            Kind::Uleb128
+    /// The entries before the first that the model cannot state.
+    fn decode_frame_entries(&self, section: usize) -> Vec<DecodedEntry> {
+        let frames = FrameSection {
+            id: SectionId::DebugFrame,
+            bytes: self.input.slice(section),
+            address: 0,
+            address_size: self.input.file.address_size,
+            has_isa_bit: false,
         };
-        for (key, kind) in [
-            ("code_alignment_factor", Kind::Uleb128),
-            ("data_alignment_factor", Kind::Sleb128),
-            ("return_address_register", register),
-        ] {
-            let operand = cursor.operand(kind)?;
-            keys.put(
-                key,
-                yaml::number(with_size(operand.value.to_string(), &operand)),
-            );
-        }
-        cies.insert(start, rest.format);
-        Some(Entry {
-            rest,
-            keys,
-            fde: None,
-        })
+        let (mut start, mut cies) = (0, HashMap::new());
+        let next = || {
+            let entry = frames.entry_at(start).ok()?;
+            start = entry.place.end;
+            let Some(cie_offset) = entry.cie_offset else {
+                let cie = frames.cie(&entry).ok()?;
+                let (keys, instructions) = (cie_keys(&frames, &cie)?, cie.instructions.clone());
+                cies.insert(entry.place.start as u64, cie);
+                return Some(DecodedEntry {
+                    entry,
+                    keys,
+                    instructions,
+                    fde: None,
+                });
+            };
+            let cie = cies
+                .get(&cie_offset)
+                .filter(|cie| cie.format == entry.format)?;
+            let fde = frames.fde(&entry, cie).ok()?;
+            let address = self
+                .input
+                .address(section, &operand(Kind::Address, &fde.initial_location));
+            Some(DecodedEntry {
+                entry,
+                keys: Mapping::default()
+                    .with("size", yaml::number(yaml::hex(fde.address_range.value))),
+                instructions: fde.instructions,
+                fde: Some((cie_offset as usize, address)),
+            })
+        };
+        std::iter::from_fn(next).collect()
     }
 
-    fn finish_frame_entry(
-        &self,
-        section: usize,
-        Entry {
-            mut rest,
-            keys,
-            fde,
-        }: Entry<'_>,
-    ) -> Mapping {
-        let mut out = match fde {
+    fn write_frame_entry(&self, section: usize, decoded: DecodedEntry) -> Mapping {
+        let FrameEntry { place, format, .. } = decoded.entry;
+        let mut out = match decoded.fde {
             Some((cie, address)) => Mapping::default()
                 .with("cie", self.label((section, cie), "cie"))
                 .with("address", yaml::number(self.address(&address))),
-            None => Mapping::default().with("label", self.label((section, rest.start), "cie")),
+            None => Mapping::default().with("label", self.label((section, place.start), "cie")),
         };
-        out.0.extend(keys.0);
-        let context = Context::outside_units(
+        out.0.extend(decoded.keys.0);
+        let encoding = Encoding {
+            format,
+            ..self.input.default_encoding()
+        };
+        let context = Context::outside_units(section, encoding);
+        let mut cursor = self.input.cursor(
             section,
+            decoded.instructions,
             Encoding {
-                format: rest.format,
-                ..self.input.default_encoding()
+                version: 5,
+                ..encoding
             },
         );
         let mut items: Vec<String> =
-            std::iter::from_fn(|| self.frame_instruction(&mut rest.cursor, context))
+            std::iter::from_fn(|| self.frame_instruction(&mut cursor, context))
                 .flatten()
                 .collect();
-        items.extend(self.data(section, rest.cursor.offset()..rest.end));
+        items.extend(self.data(section, cursor.offset()..place.end));
 
         let size = usize::from(self.input.file.address_size);
-        let is_aligned = (rest.end - rest.start).is_multiple_of(size);
+        let is_aligned = place.len().is_multiple_of(size);
         let padding = items
             .iter()
             .rev()
@@ -153,6 +149,7 @@ impl<'d> Dumper<'d> {
         out
     }
 
+    /// Writes one instruction by the vocabulary's table, which gives the model's names.
     fn frame_instruction(
         &self,
         cursor: &mut Instructions<'_>,
@@ -179,4 +176,46 @@ impl<'d> Dumper<'d> {
             code & 0x3f
         )])
     }
+}
+
+/// The model's keys for a CIE's header. `None` if it has a field that the model has no key for.
+fn cie_keys(frames: &FrameSection<'_>, cie: &Cie<'_>) -> Option<Mapping> {
+    if !cie.augmentation.is_empty()
+        || cie.address_size != frames.address_size
+        || cie.segment_selector_size != 0
+    {
+        return None;
+    }
+    let mut keys = Mapping::default();
+    keys.put("version", u64::from(cie.version));
+    keys.put_if(cie.format == Format::Dwarf64, "dwarf64", true);
+    let register_kind = if cie.version == 1 {
+        Kind::Unsigned(1)
+    } else {
+        Kind::Uleb128
+    };
+    for (key, kind, field) in [
+        (
+            "code_alignment_factor",
+            Kind::Uleb128,
+            &cie.code_alignment_factor,
+        ),
+        (
+            "data_alignment_factor",
+            Kind::Sleb128,
+            &cie.data_alignment_factor,
+        ),
+        (
+            "return_address_register",
+            register_kind,
+            &cie.return_address_register,
+        ),
+    ] {
+        let operand = operand(kind, field);
+        keys.put(
+            key,
+            yaml::number(with_size(operand.value.to_string(), &operand)),
+        );
+    }
+    Some(keys)
 }

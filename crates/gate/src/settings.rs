@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use opdwarf_linter::{DebugFile, Finding, Linter, Options, Vocabulary};
+use opdwarf_linter::{DebugFile, Finding, Linter, Options, Severity, Vocabulary};
 use opdwarf_reader::{Input, OpenOptions};
 
 use crate::config::Config;
@@ -73,13 +73,37 @@ impl Settings {
         name: &str,
         options: &Options,
     ) -> Result<CheckedFile, opdwarf_reader::Error> {
-        let file = input.open(&self.open)?;
+        Ok(self.check_opened(input.open(&self.open)?, name, options))
+    }
+
+    /// Like [`Self::check`], but a file without DWARF has its call frame information checked.
+    /// [`DebugFile::missing_dwarf`] tells such a file, which must still be recorded as not read.
+    pub fn check_with_frames(
+        &self,
+        input: &Input,
+        options: &Options,
+    ) -> Result<CheckedFile, opdwarf_reader::Error> {
+        let mut checked =
+            self.check_opened(input.open_or_frames(&self.open)?, input.name(), options);
+        // A tree may hold other people's binaries, which cannot be rebuilt and must not fail its gate.
+        if checked.file.missing_dwarf().is_some() && !input.is_named() {
+            for finding in &mut checked.findings {
+                finding.severity = finding.severity.min(Severity::Warning);
+            }
+        }
+        Ok(checked)
+    }
+
+    fn check_opened(&self, file: DebugFile, name: &str, options: &Options) -> CheckedFile {
         let mut checked = self.linter(&file).check_with_gaps(options);
-        Ok(CheckedFile {
+        if file.missing_dwarf().is_some() {
+            (checked.findings).retain(|finding| finding.rule.group().name() == "frames");
+        }
+        CheckedFile {
             file,
             suppressed: self.suppressions.apply(name, &mut checked.findings),
             findings: checked.findings,
             gaps: checked.gaps,
-        })
+        }
     }
 }

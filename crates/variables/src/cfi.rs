@@ -1,42 +1,53 @@
 //! The canonical frame address at an instruction, from `.debug_frame` or `.eh_frame` (DWARF 5 §6.4).
 
 use std::collections::HashMap;
+use std::fmt::Display;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use gimli::{BaseAddresses, CallFrameInstruction, Reader, SectionId, UnwindSection};
-use opdwarf_dwarf::container::{FrameTable, Layout};
+use opdwarf_dwarf::container::Layout;
 use opdwarf_dwarf::meaning::Units;
-use opdwarf_dwarf::{Damage, Intervals, Slice};
+use opdwarf_dwarf::tables::frames::{CfaRow, CfaRule, Cie, FrameError, FrameSection};
+use opdwarf_dwarf::{Damage, DecodeError, Intervals};
 
 use crate::cache::Cache;
 use crate::interpret::cfa_expression;
 use crate::location::Term;
 
+/// A file's call frame information, indexed by address when it is first needed.
 pub struct Cfi<'a> {
     layout: &'a Layout,
-    tables: Vec<Table<'a>>,
+    sections: Vec<IndexedSection<'a>>,
 }
 
-struct Table<'a> {
-    section: FrameTable<'a>,
-    bases: BaseAddresses,
-    /// The offsets of the FDEs, and the first damage that may hide one.
-    index: OnceLock<(Intervals<usize>, Option<Damage>)>,
+struct IndexedSection<'a> {
+    section: FrameSection<'a>,
+    /// A relocation that could not be applied, after which no address can be trusted.
+    unapplied: Option<&'a Damage>,
+    index: OnceLock<FdeIndex<'a>>,
     /// By the FDE's offset.
-    rows: Cache<usize, Rows>,
+    columns: Cache<usize, CfaColumn>,
+}
+
+struct FdeIndex<'a> {
+    /// The FDEs' offsets by their addresses.
+    fdes: Intervals<usize>,
+    /// The CIEs that FDEs point to, by offset.
+    cies: HashMap<u64, Result<Cie<'a>, FrameError>>,
+    /// The first damage that may hide an FDE.
+    damage: Option<Damage>,
 }
 
 /// The CFA's column of one FDE's table (§6.4.1).
 #[derive(Default)]
-struct Rows {
-    /// The addresses of each rule, in order. A rule is None if it is absent or not interpreted.
+struct CfaColumn {
+    /// The addresses of each rule, in order. A rule is `None` if it is absent or not interpreted.
     rules: Vec<(Range<u64>, Option<Term>)>,
     /// Why the rules end early.
     damage: Option<Damage>,
 }
 
-impl Rows {
+impl CfaColumn {
     fn at(&self, pc: u64) -> Result<Option<Term>, Damage> {
         let index = self.rules.partition_point(|(range, _)| range.end <= pc);
         match self.rules.get(index) {
@@ -47,228 +58,169 @@ impl Rows {
 }
 
 impl<'a> Cfi<'a> {
-    /// Each table is indexed when first needed.
+    /// Finds the sections, and reads nothing of them yet.
     pub fn new(units: &Units<'a>) -> Self {
-        let first_unit = (units.count() > 0).then(|| units.header(0).ok()).flatten();
-        let table = |mut section: FrameTable<'a>| {
-            // Before version 4, a CIE does not state its address size.
-            if let (SectionId::DebugFrame, Some(header)) = (section.id, &first_unit) {
-                section.address_size = header.encoding.address_size;
-            }
-            Table {
-                bases: BaseAddresses::default().set_eh_frame(section.address),
-                section,
-                index: OnceLock::new(),
-                rows: Cache::default(),
-            }
+        let indexed = |(section, unapplied)| IndexedSection {
+            section,
+            unapplied,
+            index: OnceLock::new(),
+            columns: Cache::default(),
         };
         Self {
             layout: units.layout(),
-            tables: units.frame_tables().into_iter().map(table).collect(),
+            sections: units.frame_sections().into_iter().map(indexed).collect(),
         }
     }
 
     /// The CFA before the instruction at `pc` runs, or why that is not known.
     pub fn cfa(&self, pc: u64) -> Result<Term, String> {
         let mut cause = None;
-        for table in &self.tables {
-            let rows = table.rows(self.layout, pc);
-            match rows.and_then(|rows| rows.map_or(Ok(None), |rows| rows.at(pc))) {
+        for section in &self.sections {
+            let column = section.column_at(self.layout, pc);
+            match column.and_then(|column| column.map_or(Ok(None), |column| column.at(pc))) {
                 Ok(Some(cfa)) => return Ok(cfa),
                 Ok(None) => {}
                 Err(damage) => _ = cause.get_or_insert(damage.to_string()),
             }
         }
-        let eh_frames = || (self.tables.iter()).filter(|it| it.section.id == SectionId::EhFrame);
-        let is_left_behind =
-            eh_frames().count() > 0 && eh_frames().all(|it| it.section.bytes.is_empty());
-        Err(cause.unwrap_or_else(|| match is_left_behind {
-            true => "a separate debug file has no .eh_frame; give the stripped file instead".into(),
-            false => "no entry of .eh_frame or .debug_frame covers the address".into(),
-        }))
+        let sections = self.sections.iter().map(|indexed| &indexed.section);
+        let mut eh_frames = sections.filter(|section| section.is_eh_frame()).peekable();
+        let has_only_header =
+            eh_frames.peek().is_some() && eh_frames.all(|section| section.bytes.is_empty());
+        let why_absent = if has_only_header {
+            "a separate debug file has no .eh_frame; give the stripped file instead"
+        } else {
+            "no entry of .eh_frame or .debug_frame covers the address"
+        };
+        Err(cause.unwrap_or_else(|| why_absent.to_owned()))
     }
 
     /// Every rule for the CFA in the FDE that covers `pc`, in the order of addresses.
     pub(crate) fn rules(&self, pc: u64) -> Vec<(Range<u64>, Term)> {
-        let mut tables = self.tables.iter();
-        let Some(rows) = tables.find_map(|table| table.rows(self.layout, pc).ok()?) else {
+        let mut sections = self.sections.iter();
+        let Some(column) = sections.find_map(|section| section.column_at(self.layout, pc).ok()?)
+        else {
             return Vec::new();
         };
-        let rules = rows.rules.iter().cloned();
+        let rules = column.rules.iter().cloned();
         rules
             .filter_map(|(range, rule)| Some((range, rule?)))
             .collect()
     }
 }
 
-impl<'a> Table<'a> {
-    fn rows(&self, layout: &Layout, pc: u64) -> Result<Option<Arc<Rows>>, Damage> {
-        if let Some(damage) = self.section.unapplied {
+impl<'a> IndexedSection<'a> {
+    /// The column of the FDE that covers `pc`, if one does.
+    fn column_at(&self, layout: &Layout, pc: u64) -> Result<Option<Arc<CfaColumn>>, Damage> {
+        if let Some(damage) = self.unapplied {
             return Err(damage.clone());
         }
-        // With this, gimli reads opcode 0x2d. It has no operands and leaves the CFA, on SPARC too.
-        let vendor = gimli::Vendor::AArch64;
-        if self.section.id == SectionId::EhFrame {
-            let mut section = gimli::EhFrame::from(self.section.bytes);
-            section.set_address_size(self.section.address_size);
-            section.set_vendor(vendor);
-            self.find(&section, layout, pc)
-        } else {
-            let mut section = gimli::DebugFrame::from(self.section.bytes);
-            section.set_address_size(self.section.address_size);
-            section.set_vendor(vendor);
-            self.find(&section, layout, pc)
+        let index = self.index.get_or_init(|| self.build_index(layout));
+        let column_of = |fde: usize| {
+            self.columns
+                .get(fde, || self.read_column(index, fde).unwrap_or_default())
+        };
+        let covering = index.fdes.at(pc);
+        let Some((&first, others)) = covering.split_first() else {
+            return index.damage.clone().map_or(Ok(None), Err);
+        };
+        let column = column_of(first);
+        let cfa = column.at(pc)?;
+        // Folded functions agree. Overlays, and dropped code where address 0 is real, need not.
+        let agrees = |&fde: &usize| column_of(fde).at(pc).is_ok_and(|other| other == cfa);
+        if others.iter().all(agrees) {
+            return Ok(Some(column));
+        }
+        let message = "this FDE and another cover the address, and disagree".to_owned();
+        Err(Damage::with_message(self.section.id, first, message))
+    }
+
+    fn build_index(&self, layout: &Layout) -> FdeIndex<'a> {
+        let (mut fdes, mut cies, mut damage) = (Vec::new(), HashMap::new(), None);
+        for entry in self.section.entries() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(bad) => {
+                    damage
+                        .get_or_insert_with(|| self.damage(bad.start(), "the entry", bad.cause()));
+                    continue;
+                }
+            };
+            let Some(cie_offset) = entry.cie_offset else {
+                continue;
+            };
+            let cie = cies
+                .entry(cie_offset)
+                .or_insert_with(|| self.cie_at(cie_offset));
+            let cie = cie.as_ref().map_err(FrameError::clone);
+            match cie.and_then(|cie| Ok((self.section.fde(&entry, cie)?, cie.address_size))) {
+                Ok((fde, address_size)) => {
+                    let live = fde
+                        .addresses
+                        .filter(|code| !layout.is_discarded(code.start, address_size));
+                    fdes.extend(live.map(|code| (code, entry.place.start)));
+                }
+                Err(error) => {
+                    damage.get_or_insert_with(|| {
+                        self.damage(entry.place.start, "the FDE or its CIE", error)
+                    });
+                }
+            }
+        }
+        FdeIndex {
+            fdes: Intervals::new(fdes),
+            cies,
+            damage,
         }
     }
 
-    fn find<S: UnwindSection<Slice<'a>>>(
-        &self,
-        section: &S,
-        layout: &Layout,
-        pc: u64,
-    ) -> Result<Option<Arc<Rows>>, Damage> {
-        let (index, damage) = self.index.get_or_init(|| self.index(section, layout));
-        let read = |offset: usize| {
-            self.rows.get(offset, || {
-                let mut rules = Vec::new();
-                let fde = section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset);
-                let error = fde
-                    .and_then(|fde| run(section, &self.bases, &fde, &mut rules))
-                    .err();
-                let damage =
-                    error.map(|error| damage_of(self.section.id, offset, "the FDE", error));
-                Rows { rules, damage }
-            })
-        };
-        let offsets = index.at(pc);
-        let Some((&first, others)) = offsets.split_first() else {
-            return damage.clone().map_or(Ok(None), Err);
-        };
-        let rows = read(first);
-        let cfa = rows.at(pc)?;
-        // Folded functions agree. Overlays, and dropped code where address 0 is real, need not.
-        let agrees = |&offset: &usize| read(offset).at(pc).is_ok_and(|other| other == cfa);
-        if others.iter().all(agrees) {
-            return Ok(Some(rows));
+    fn cie_at(&self, offset: u64) -> Result<Cie<'a>, FrameError> {
+        match self
+            .section
+            .entry_at(usize::try_from(offset).unwrap_or(usize::MAX))
+        {
+            Ok(entry) if entry.cie_offset.is_none() => self.section.cie(&entry),
+            _ => Err(DecodeError::Other("its CIE pointer leads to no CIE").into()),
         }
-        Err(Damage {
-            section: self.section.id,
-            offset: first,
-            message: "this FDE and another cover the address, and disagree".into(),
-            cause: None,
+    }
+
+    /// Runs the instructions of the FDE at `offset`, whose header the index has read before.
+    fn read_column(&self, index: &FdeIndex<'a>, offset: usize) -> Option<CfaColumn> {
+        let entry = self.section.entry_at(offset).ok()?;
+        let cie = index.cies.get(&entry.cie_offset?)?.as_ref().ok()?;
+        let fde = self.section.fde(&entry, cie).ok()?;
+        let mut rows = Vec::new();
+        let error = self.section.cfa_rows(cie, &fde, &mut rows).err();
+        let rule = |row: CfaRow| (row.addresses, self.term(row.cfa, cie));
+        Some(CfaColumn {
+            rules: rows.into_iter().map(rule).collect(),
+            damage: error.map(|error| self.damage(offset, "the FDE", error)),
         })
     }
 
-    fn index<S: UnwindSection<Slice<'a>>>(
-        &self,
-        section: &S,
-        layout: &Layout,
-    ) -> (Intervals<usize>, Option<Damage>) {
-        let (mut fdes, mut cies, mut damage) = (Vec::new(), HashMap::new(), None);
-        let mut note = |offset: usize, what: &str, error| {
-            damage.get_or_insert_with(|| damage_of(self.section.id, offset, what, error));
-        };
-        // gimli's iterator ends at the first entry that it cannot read.
-        let mut rest = self.section.bytes;
-        while !rest.is_empty() {
-            let offset = self.section.bytes.len() - rest.len();
-            let length = rest.read_initial_length();
-            match length.and_then(|(length, _)| rest.split(length)) {
-                Ok(entry) if entry.is_empty() => continue,
-                Ok(_) => {}
-                Err(error) => {
-                    note(offset, "the entry", error);
-                    break;
-                }
-            }
-            let fde = section.fde_from_offset(&self.bases, offset.into(), |section, bases, cie| {
-                let known = cies.entry(gimli::UnwindOffset::into(cie));
-                (known.or_insert_with(|| section.cie_from_offset(bases, cie))).clone()
-            });
-            match fde {
-                Ok(fde) if layout.is_discarded(fde.initial_address(), fde.cie().address_size()) => {
-                }
-                Ok(fde) => fdes.push((fde.initial_address()..fde.end_address(), offset)),
-                Err(gimli::Error::NotCiePointer(_)) => {}
-                Err(error) => note(offset, "the FDE or its CIE", error),
-            }
+    fn term(&self, cfa: CfaRule, cie: &Cie<'_>) -> Option<Term> {
+        if let Some(expression) = cfa.expression {
+            return cfa_expression(self.section.bytes.range(expression), cie.encoding());
         }
-        (Intervals::new(fdes), damage)
-    }
-}
-
-/// Follows only the CFA's column (§6.4.2.2). gimli's own table has a limit of four remembered
-/// states, and refuses a return from an expression to a register, which unwinders accept.
-fn run<'a, S: UnwindSection<Slice<'a>>>(
-    section: &S,
-    bases: &BaseAddresses,
-    fde: &gimli::FrameDescriptionEntry<Slice<'a>>,
-    rules: &mut Vec<(Range<u64>, Option<Term>)>,
-) -> gimli::Result<()> {
-    use CallFrameInstruction::*;
-
-    #[derive(Clone, Copy, Default)]
-    struct Rule {
-        register: Option<gimli::Register>,
-        offset: i64,
-        expression: Option<gimli::UnwindExpression<usize>>,
-    }
-
-    let cie = fde.cie();
-    let scaled = |factored: i64| factored.wrapping_mul(cie.data_alignment_factor());
-    let term = |rule: Rule| -> gimli::Result<Option<Term>> {
-        if let Some(expression) = rule.expression {
-            return Ok(cfa_expression(expression.get(section)?.0, cie.encoding()));
+        // A term cannot say which of a GPU's address spaces it lies in.
+        if cfa.address_space.is_some_and(|space| space != 0) {
+            return None;
         }
-        Ok(rule.register.map(|register| {
-            let base = Term::Register {
-                register: register.0,
+        let register = cfa.register?.try_into().ok()?;
+        Some(
+            Term::Register {
+                register,
                 offset: 0,
-            };
-            base.plus(rule.offset, cie.address_size())
-        }))
-    };
-    // The first address that has no rule yet.
-    let mut start = fde.initial_address();
-    let (mut rule, mut remembered, mut at) = (Rule::default(), Vec::new(), fde.initial_address());
-    for instruction in (cie.instructions(section, bases)).chain(fde.instructions(section, bases)) {
-        let instruction = instruction?;
-        if let DefCfa { register, .. } | DefCfaSf { register, .. } | DefCfaRegister { register } =
-            instruction
-        {
-            (rule.register, rule.expression) = (Some(register), None);
-        }
-        match instruction {
-            SetLoc { address } => at = address,
-            AdvanceLoc { delta } => {
-                at = at.saturating_add(cie.code_alignment_factor().saturating_mul(delta.into()));
             }
-            DefCfa { offset, .. } | DefCfaOffset { offset } => rule.offset = offset as i64,
-            DefCfaSf {
-                factored_offset, ..
-            }
-            | DefCfaOffsetSf { factored_offset } => {
-                rule.offset = scaled(factored_offset);
-            }
-            DefCfaExpression { expression } => rule.expression = Some(expression),
-            RememberState => remembered.push(rule),
-            RestoreState => rule = remembered.pop().ok_or(gimli::Error::PopWithEmptyStack)?,
-            _ => {}
-        }
-        if at > start {
-            rules.push((start..at, term(rule)?));
-            start = at;
-        }
+            .plus(cfa.offset, cie.address_size),
+        )
     }
-    rules.push((start..fde.end_address().max(start), term(rule)?));
-    Ok(())
-}
 
-fn damage_of(section: SectionId, offset: usize, what: &str, cause: gimli::Error) -> Damage {
-    let why = match cause {
-        // gimli's own text for this one holds a pointer, which differs from run to run.
-        gimli::Error::UnexpectedEof(_) => "it runs past the end of its data".to_owned(),
-        _ => cause.to_string(),
-    };
-    Damage::with_message(section, offset, format!("{what} cannot be read: {why}"))
+    fn damage(&self, offset: usize, what: &str, cause: impl Display) -> Damage {
+        Damage::with_message(
+            self.section.id,
+            offset,
+            format!("{what} cannot be read: {cause}"),
+        )
+    }
 }

@@ -239,6 +239,9 @@ fn the_frame_base_and_the_cfa_take_every_form() {
             "x=[rsp+4]",
         ),
         (cfi(&remembered), "x=[rsp+4]"),
+        // DW_CFA_AARCH64_negate_ra_state_with_pc, and DW_CFA_MIPS_advance_loc8 past the address.
+        (cfi("u8 0x2c, def_cfa_offset 32"), "x=[rsp+28]"),
+        (cfi("u8 0x1d, u64 5, def_cfa_offset 32"), "x=[rsp+4]"),
         (plain.replace("frames:\n", unknown_cie), "x=[rsp+28]"),
     ] {
         assert_eq!(brief(&built(&model, "exec"), "f+4"), [expected], "{model}");

@@ -9,7 +9,6 @@ use super::file::Input;
 
 /// A table that starts with an initial length (§7.4).
 pub struct Contribution<'f> {
-    pub start: usize,
     pub end: usize,
     pub format: Format,
     /// What follows the length.
@@ -33,7 +32,6 @@ impl<'f> Input<'f> {
         };
         let cursor = self.cursor(section, table.body.offset()..end, encoding);
         Some(Contribution {
-            start,
             end,
             format,
             cursor,

@@ -19,7 +19,7 @@ mod values;
 pub use address::{Address, SectionOffset};
 pub use dies::fits_in_model;
 pub use elf::{ElfFile, Role, Section, StatedRelocation, named_machine};
-pub use fields::{Contribution, unsigned};
+pub use fields::unsigned;
 pub use file::Input;
 pub use line_table::{LineTable, PathField, PathTable};
 pub use lists::{ListKind, is_bounded};

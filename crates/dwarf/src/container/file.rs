@@ -57,7 +57,7 @@ pub struct DebugFile {
     /// What `link` names.
     pub(crate) supplementary: Option<Result<Box<DebugFile>, Unread>>,
     pub(crate) split_files: SplitStore,
-    /// Why there is no DWARF, in a file that was opened for its symbols alone.
+    /// Why there is no DWARF, in a file that was opened for its symbols or call frame information.
     pub(crate) missing_dwarf: Option<Error>,
     pub(crate) mini_debug_info: OnceLock<Option<Result<Box<DebugFile>, Error>>>,
     pub(crate) module_name: OnceLock<Option<String>>,
@@ -76,7 +76,7 @@ impl DebugFile {
         self.stripped.as_ref().and(self.path.as_deref())
     }
 
-    /// Why there is no DWARF, in a file that was opened for its symbols alone.
+    /// Why there is no DWARF, in a file that was opened for its symbols or call frame information.
     pub fn missing_dwarf(&self) -> Option<&Error> {
         self.missing_dwarf.as_ref()
     }

@@ -3,25 +3,31 @@
 use gimli::SectionId;
 
 use super::elf::eh_frame_address;
+use super::error::Error;
 use super::file::DebugFile;
+use super::format::Architecture;
 use super::layout::Layout;
 use crate::cursor::Slice;
 use crate::damage::Damage;
 
 /// A `.debug_frame` or an `.eh_frame`, relocated.
 pub struct FrameTable<'a> {
+    /// `DebugFrame` or `EhFrame`.
     pub id: SectionId,
     /// Empty where a separate debug file has kept only the section's header.
     pub bytes: Slice<'a>,
     /// What `.eh_frame`'s relative pointers count from.
     pub address: u64,
-    /// That of the ELF class.
+    /// The size of an address in the container.
     pub address_size: u8,
+    /// Whether the low bit of a code address selects an instruction set, as for Thumb and microMIPS.
+    pub has_isa_bit: bool,
+    /// The first of its relocations that could not be applied.
     pub unapplied: Option<&'a Damage>,
 }
 
 impl DebugFile {
-    /// Its own, then its stripped file's.
+    /// The file's own sections of call frame information, then those of its stripped file.
     pub(crate) fn frame_tables(&self) -> Vec<FrameTable<'_>> {
         let is_alike = |other: &&Self| other.layout.is_relocatable == self.layout.is_relocatable;
         let stripped = self.stripped.as_deref().filter(is_alike);
@@ -32,16 +38,36 @@ impl DebugFile {
                 (SectionId::DebugFrame, debug_frame.then_some(0)),
                 (SectionId::EhFrame, eh_frame_address(&file.layout)),
             ] {
-                tables.extend(address.map(|address| FrameTable {
-                    id,
-                    bytes: file.section(id, false),
-                    address,
-                    address_size: file.header().address_size,
-                    unapplied: file.sections.unapplied.iter().find(|it| it.section == id),
+                tables.extend(address.map(|address| {
+                    FrameTable {
+                        id,
+                        bytes: file.section(id, false),
+                        address,
+                        address_size: file.header().address_size,
+                        has_isa_bit: matches!(
+                            file.header().architecture,
+                            Architecture::Arm | Architecture::Mips
+                        ),
+                        unapplied: file
+                            .sections
+                            .unapplied
+                            .iter()
+                            .find(|damage| damage.section == id),
+                    }
                 }));
             }
         }
         tables
+    }
+
+    /// Gives an object's sections distinct addresses if its `.eh_frame` is relocated against them.
+    pub(super) fn place_for_eh_frame(&mut self) -> Result<(), Error> {
+        if self.format().has_eh_frame_relocations() {
+            let layout = self.format().layout(true);
+            self.sections = self.format().debug_sections(&layout)?;
+            self.layout = layout;
+        }
+        Ok(())
     }
 
     /// Gives a stripped object's sections the addresses that they have in its debug file.
@@ -49,7 +75,7 @@ impl DebugFile {
         let layout = self.format().layout(true);
         let code = |layout: &Layout| {
             let sections = layout.code_sections();
-            Vec::from_iter(sections.map(|it| (it.name.clone(), it.address)))
+            Vec::from_iter(sections.map(|section| (section.name.clone(), section.address)))
         };
         if code(&layout) == code(debug) {
             self.sections = self.format().debug_sections(&layout).ok()?;

@@ -70,6 +70,30 @@ impl Input {
             .with_companions(&options.debug_directories)
     }
 
+    /// Like [`open`](Self::open), but a file without `.debug_info` opens too if it has call frame
+    /// information. [`DebugFile::missing_dwarf`] then says why it has no units.
+    pub fn open_or_frames(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
+        let missing = match self.open(options) {
+            Err(error) if error.kind() == ErrorKind::NoDwarf => error,
+            opened => return opened,
+        };
+        let Ok(mut file) = self
+            .bytes()
+            .and_then(|bytes| DebugFile::load(bytes, self.own_path()))
+        else {
+            return Err(missing);
+        };
+        let has_frames = file
+            .frame_tables()
+            .iter()
+            .any(|table| !table.bytes.is_empty());
+        if !has_frames || file.place_for_eh_frame().is_err() {
+            return Err(missing);
+        }
+        file.missing_dwarf = Some(missing);
+        Ok(file)
+    }
+
     /// See [`DebugFile::open_or_symbols`].
     pub fn open_or_symbols(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
         let mut missing = match self.open(options) {

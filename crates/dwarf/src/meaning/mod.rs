@@ -9,6 +9,7 @@ mod attributes;
 mod companions;
 mod die;
 mod file_names;
+mod frames;
 mod lists;
 mod masks;
 mod module_name;

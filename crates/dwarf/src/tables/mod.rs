@@ -10,6 +10,7 @@ pub mod contributions;
 pub mod dies;
 pub mod expression;
 pub mod field_array;
+pub mod frames;
 pub mod indexed;
 pub mod line_header;
 pub mod line_program;

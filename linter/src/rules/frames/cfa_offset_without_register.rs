@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,10 +7,8 @@ pub static RULE: Rule = Rule {
     why: "llvm-dwarfdump refuses to work out the function's rules.",
     details: "`DW_CFA_def_cfa_offset` needs a CFA that is a register and an offset, not an \
         expression and not undefined. The standard asks the same of \
-        `DW_CFA_def_cfa_register`, but that is passed over: the GNU tools start with it on \
+        `DW_CFA_def_cfa_register`, but that is skipped: the GNU tools start with it on \
         several machines, and libdw accepts it after an expression too.",
     reference: "DWARF 5 §6.4.2.2",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

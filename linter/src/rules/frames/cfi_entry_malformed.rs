@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,10 +7,8 @@ pub static RULE: Rule = Rule {
     why: "Unwinders lose that entry, and after a wrong length all that follow it.",
     details: "The length runs past the section or ends inside the header, or a CIE has an \
         impossible address size or pointer encoding. Both `.debug_frame` and `.eh_frame` \
-        are read, and a length of 0 is passed over. The FDEs of a faulty CIE are not \
-        judged.",
+        are read, and a length of 0 is skipped. The FDEs of a faulty CIE are not \
+        checked.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

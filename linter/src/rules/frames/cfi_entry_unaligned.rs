@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -6,10 +5,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Note,
     summary: "The size of a CIE or FDE in `.debug_frame` is not a multiple of the address size.",
     why: "The standard asks for padding, though readers go by the length.",
-    details: "One finding counts them all. `.eh_frame` is passed over, since its entries are \
+    details: "One finding counts them all. `.eh_frame` is skipped, since its entries are \
         aligned to 4 bytes on 64-bit machines too.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -9,10 +8,8 @@ pub static RULE: Rule = Rule {
     why: "Unwinders cannot find the caller from there to the end of the function.",
     details: "GNU's, MIPS's, AArch64's and LLVM's instructions are known. Any other in the \
         vendors' range ends the entry's check without a finding. An expression must have no \
-        reserved opcode and must not end within an operation. It is read up to its first \
-        opcode in the vendors' range, and is not evaluated.",
+        reserved opcode and must not end within an operation. It is read up to the first \
+        vendor's operation that dwlint does not know.",
     reference: "DWARF 5 §6.4.2 and §7.24",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

@@ -1,16 +1,13 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfi-location-out-of-range",
     severity: Severity::Error,
-    summary: "An FDE's location goes backwards, or past the end of its code.",
+    summary: "An FDE's location goes backwards or past the end of its code, or cannot advance.",
     why: "The rules that follow apply to the wrong instructions, or to none.",
-    details: "A row at the very end is passed over, since assemblers write one for a directive \
+    details: "A row at the very end is skipped, since assemblers write one for a directive \
         after the last instruction. So is a row at the address of the one before, and code \
-        that the linker dropped.",
+        that the linker dropped. A location cannot advance if the code alignment factor is 0.",
     reference: "DWARF 5 §6.4.1 and §6.4.2.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

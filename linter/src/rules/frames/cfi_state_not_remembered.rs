@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -9,7 +8,5 @@ pub static RULE: Rule = Rule {
     details: "States that the CIE remembers count for its FDEs. One that is never restored does \
         no harm.",
     reference: "DWARF 5 §6.4.2.4",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -9,9 +8,7 @@ pub static RULE: Rule = Rule {
     details: "After a leading `z`, a length lets readers skip letters that they do not know, \
         unless the `R` that gives the encoding of addresses comes later. Known are `z` \
         with `R`, `P`, `L`, `S`, `B` and `G`, and those of GCC 2, armcc and LLVM. The \
-        CIE's FDEs are not judged.",
+        CIE's FDEs are not checked.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -9,7 +8,5 @@ pub static RULE: Rule = Rule {
     details: "In `.debug_frame` the pointer is an offset in the section, and in `.eh_frame` a \
         distance back from itself. FDEs that share one wrong target are reported once.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -7,9 +6,7 @@ pub static RULE: Rule = Rule {
     summary: "A CIE's version is not 1, 3 or 4.",
     why: "Unwinders cannot read it, or any FDE that uses it.",
     details: "The number is not the unit's: DWARF 2 has 1, DWARF 3 has 3, and DWARF 4 and 5 have \
-        4. The CIE's FDEs are not judged.",
+        4. The CIE's FDEs are not checked.",
     reference: "DWARF 5 §7.24 and Appendix G",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::File(super::tables::report)],
 };

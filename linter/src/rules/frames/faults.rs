@@ -5,7 +5,6 @@ use std::ops::Range;
 use gimli::SectionId;
 use opdwarf_dwarf::container::raw::ElfNames;
 
-use super::tables::Frames;
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Finding;
 use crate::report::FileReport;
@@ -27,15 +26,37 @@ impl Fault {
             instruction: None,
         }
     }
+
+    /// Makes a finding of this fault.
+    pub fn report(
+        &self,
+        subject: &Subject,
+        file: &FileContext<'_, '_>,
+        report: &mut FileReport<'_, '_>,
+    ) {
+        let (text, finding) = (
+            subject.text(file),
+            subject.report(file, report, &self.predicate),
+        );
+        match &self.instruction {
+            Some((offset, name)) => {
+                finding
+                    .show(subject.offset, text, None)
+                    .show(*offset, name, Some("here"))
+            }
+            None => finding.show(subject.offset, text, Some("this entry")),
+        };
+    }
 }
 
-/// An entry, for a message.
+/// The CIE or FDE that a finding is about.
 #[derive(Clone)]
 pub struct Subject {
     pub section: SectionId,
     pub offset: usize,
     /// `CIE`, `FDE` or `entry`.
     pub kind: &'static str,
+    /// An FDE's addresses, unless the linker dropped its code.
     pub code: Option<Range<u64>>,
 }
 
@@ -51,13 +72,25 @@ impl FileAnalysis for Functions {
 }
 
 impl Subject {
+    pub fn new(section: SectionId, offset: usize, kind: &'static str) -> Self {
+        Self {
+            section,
+            offset,
+            kind,
+            code: None,
+        }
+    }
+
+    /// The name of the function symbol at an FDE's first address.
     fn function(&self, file: &FileContext<'_, '_>) -> Option<String> {
         let start = self.code.as_ref()?.start;
         let functions = &file.analysis::<Functions>().0;
-        let (address, name) = functions.get(functions.partition_point(|it| it.0 < start))?;
+        let (address, name) =
+            functions.get(functions.partition_point(|(address, _)| *address < start))?;
         (*address == start).then(|| name.clone())
     }
 
+    /// The entry as the subject of a message.
     pub fn describe(&self, file: &FileContext<'_, '_>) -> String {
         match (self.function(file), &self.code) {
             (Some(name), _) => format!("the FDE of `{name}`"),
@@ -68,15 +101,16 @@ impl Subject {
         }
     }
 
-    /// Its line in an excerpt.
+    /// The entry's line in an excerpt.
     pub fn text(&self, file: &FileContext<'_, '_>) -> String {
-        let (bytes, layout) = (file.section(self.section).slice(), file.units.layout());
+        let layout = file.units.layout();
         match &self.code {
             Some(code) => {
                 let (start, size) = (layout.display(code.start), code.end - code.start);
                 format!("FDE {start}, {size:#x} bytes")
             }
             None => {
+                let bytes = section_bytes(file, self.section);
                 let start = &bytes[self.offset..bytes.len().min(self.offset + 16)];
                 format!("{} {}", self.kind, crate::excerpt::hex(start))
             }
@@ -100,25 +134,9 @@ impl Subject {
     }
 }
 
-/// Reports the faults that reading the tables found for this rule.
-pub fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let frames = file.analysis::<Frames>();
-    for (subject, fault) in frames
-        .faults
-        .iter()
-        .filter(|it| std::ptr::eq(it.1.rule, rule))
-    {
-        let (text, finding) = (
-            subject.text(file),
-            subject.report(file, report, &fault.predicate),
-        );
-        match &fault.instruction {
-            Some((offset, name)) => {
-                finding
-                    .show(subject.offset, text, None)
-                    .show(*offset, name, Some("here"))
-            }
-            None => finding.show(subject.offset, text, Some("this entry")),
-        };
-    }
+/// The contents of `.debug_frame` or `.eh_frame`, which may be in the stripped file.
+pub fn section_bytes<'a>(file: &FileContext<'_, 'a>, id: SectionId) -> &'a [u8] {
+    let mut sections = file.units.frame_sections().into_iter();
+    let found = sections.find(|(section, _)| section.id == id && !section.bytes.is_empty());
+    found.map_or(&[], |(section, _)| section.bytes.slice())
 }

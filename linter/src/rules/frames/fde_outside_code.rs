@@ -1,6 +1,6 @@
 use opdwarf_dwarf::container::Layout;
 
-use super::tables::{Fde, Frames};
+use super::tables::{Frames, LiveFde};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -12,17 +12,21 @@ pub static RULE: Rule = Rule {
     why: "gdb and libdw find FDEs by address, so the function that it was meant for may have no \
         rules, or another's.",
     details: "Each section gives one finding, with a count. Code that the linker dropped is \
-        passed over, and so are FDEs in overlays, where code sections share their addresses, and \
+        skipped, and so are FDEs in overlays, where code sections share their addresses, and \
         a file with no code sections. On Arm, the Thumb bit of an address is ignored.",
     reference: "DWARF 5 §6.4.1",
     checks: &[Check::File(check)],
 };
 
 fn is_code(layout: &Layout, address: u64) -> bool {
-    layout.is_overlaid(address) || layout.code_at(address).is_some_and(|it| address < it.end())
+    layout.is_overlaid(address)
+        || layout
+            .code_at(address)
+            .is_some_and(|section| address < section.end())
 }
 
-pub fn is_outside(layout: &Layout, fde: &Fde) -> bool {
+/// Whether this rule reports the FDE.
+pub fn is_outside(layout: &Layout, fde: &LiveFde) -> bool {
     let (first, last) = (fde.code.start, fde.code.end - 1);
     // Dropped code lies at 0 even where there is real code, and may be longer than that.
     first != 0
@@ -36,16 +40,13 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     for fdes in frames.fdes.chunk_by(|a, b| a.section == b.section) {
         let mut outside = fdes.iter().filter(|fde| is_outside(layout, fde));
         let Some(fde) = outside.next() else { continue };
-        let mut predicate = match layout
-            .code_at(fde.code.start)
-            .filter(|_| is_code(layout, fde.code.start))
-        {
-            Some(section) => format!(
+        let mut predicate = match layout.code_at(fde.code.start) {
+            Some(section) if is_code(layout, fde.code.start) => format!(
                 "ends {:#x} bytes past the end of {}",
                 fde.code.end - section.end(),
                 section.name
             ),
-            None => "starts in no code section".to_owned(),
+            _ => "starts in no code section".to_owned(),
         };
         match outside.count() {
             0 => {}

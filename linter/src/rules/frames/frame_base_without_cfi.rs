@@ -19,31 +19,31 @@ pub static RULE: Rule = Rule {
         refuses the probe.",
     details: "Each unit gives one finding with a count, and a file with no FDE at all gives one \
         in all. Each of a function's ranges needs an FDE at its start. A machine's own \
-        tables, such as `.ARM.exidx` and the kernel's ORC, do not count. Nothing is judged \
+        tables, such as `.ARM.exidx` and the kernel's ORC, do not count. Nothing is checked \
         where FDEs may be hidden: after damage, in split units, and in a separate debug \
-        file, whose `.eh_frame` stays in the stripped file.",
+        file that is checked without the stripped file, which has its `.eh_frame`.",
     reference: "DWARF 5 §2.5.1.3, §3.3.5 and §6.4",
     checks: &[Check::Unit(collect), Check::File(check)],
 };
 
 const MAX_RANGES: usize = 16;
 
-/// The first function of a unit that lacks an FDE, and how many do.
+/// The first function of a unit that needs an FDE and has none, with the number of such functions.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Lack {
+struct Uncovered {
     unit: usize,
     die: UnitOffset,
     address: u64,
     count: usize,
 }
 
-struct Coverage {
-    /// Sorted and disjoint. None where some FDEs are unknown.
+struct FdeCoverage {
+    /// The addresses that FDEs cover, sorted and disjoint. `None` where some FDEs are unknown.
     covered: Option<Vec<Range<u64>>>,
-    lacks: Mutex<Vec<Lack>>,
+    uncovered: Mutex<Vec<Uncovered>>,
 }
 
-impl FileAnalysis for Coverage {
+impl FileAnalysis for FdeCoverage {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let frames = file.analysis::<Frames>();
         let mut covered: Vec<_> = frames.fdes.iter().map(|fde| fde.code.clone()).collect();
@@ -57,24 +57,27 @@ impl FileAnalysis for Coverage {
         });
         Self {
             covered: (!frames.is_incomplete).then_some(covered),
-            lacks: Mutex::default(),
+            uncovered: Mutex::default(),
         }
     }
 }
 
 fn collect(context: &Context<'_, '_>, _: &mut Report<'_, '_>) {
-    let (coverage, layout) = (context.file.analysis::<Coverage>(), context.unit.layout());
+    let (coverage, layout) = (
+        context.file.analysis::<FdeCoverage>(),
+        context.unit.layout(),
+    );
     let Some(covered) = &coverage.covered else {
         return;
     };
-    // An address outside all code is a fault of its own.
+    // Another rule reports an address that is outside all code.
     let lacks_fde = |address: &u64| {
         let next = covered.get(covered.partition_point(|code| code.end <= *address));
         next.is_none_or(|code| *address < code.start) && layout.code_at(*address).is_some()
     };
     let functions = context
         .live_scopes()
-        .filter(|it| it.1.kind == ScopeKind::Subprogram);
+        .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram);
     let mut lacking = functions.filter_map(|(id, scope)| {
         // DIEs can share a long list, and real functions have two or three parts.
         let entries = context.scopes.entries(id).iter().take(MAX_RANGES);
@@ -86,55 +89,56 @@ fn collect(context: &Context<'_, '_>, _: &mut Report<'_, '_>) {
         is_cfa.then_some((scope.offset, address))
     });
     if let Some((die, address)) = lacking.next() {
-        let lack = Lack {
+        let first = Uncovered {
             unit: context.unit.index,
             die,
             address,
             count: 1 + lacking.count(),
         };
         coverage
-            .lacks
+            .uncovered
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .push(lack);
+            .push(first);
     }
 }
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let coverage = file.analysis::<Coverage>();
-    let mut lacks = coverage
-        .lacks
+    let coverage = file.analysis::<FdeCoverage>();
+    let mut uncovered = coverage
+        .uncovered
         .lock()
         .unwrap_or_else(PoisonError::into_inner)
         .clone();
-    lacks.sort_unstable();
-    let has_none = coverage.covered.as_ref().is_some_and(Vec::is_empty);
-    if has_none && !lacks.is_empty() {
-        lacks[0].count = lacks.iter().map(|lack| lack.count).sum();
-        lacks.truncate(1);
+    uncovered.sort_unstable();
+    let has_no_fde = coverage.covered.as_ref().is_some_and(Vec::is_empty);
+    if has_no_fde && !uncovered.is_empty() {
+        uncovered[0].count = uncovered.iter().map(|first| first.count).sum();
+        uncovered.truncate(1);
     }
-    for lack in lacks {
-        let Ok(unit) = file.units.get(lack.unit) else {
+    for first in uncovered {
+        let Ok(unit) = file.units.get(first.unit) else {
             continue;
         };
-        let die = unit.die(lack.die);
+        let die = unit.die(first.die);
         let declaration = die.declaration(file.units);
         let name = declaration.name();
-        let (cause, whole) = match has_none {
-            true => ("the file has no FDE".to_owned(), "all"),
-            false => (
-                format!("no FDE covers {}", unit.layout().display(lack.address)),
+        let (cause, extent) = if has_no_fde {
+            ("the file has no FDE".to_owned(), "all")
+        } else {
+            (
+                format!("no FDE covers {}", unit.layout().display(first.address)),
                 "the unit",
-            ),
+            )
         };
         let mut message = format!(
             "the frame base of `{}` is the CFA, but {cause}",
             name.as_deref().unwrap_or("??")
         );
-        if lack.count > 1 {
-            message += &format!(" ({} such functions in {whole})", lack.count);
+        if first.count > 1 {
+            message += &format!(" ({} such functions in {extent})", first.count);
         }
-        let finding = report.of_unit(Some(lack.unit), unit.home, die.section_offset(), message);
+        let finding = report.of_unit(Some(first.unit), unit.home, die.section_offset(), message);
         (finding.function, finding.source) = (name, Source::declared(&declaration));
         finding.underline(
             die,

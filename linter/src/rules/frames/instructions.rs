@@ -1,242 +1,184 @@
-//! Runs call frame instructions as far as is needed to judge them (DWARF 5 §6.4.2, §7.24).
+//! Runs the instructions of a CIE or an FDE, and finds their first fault (DWARF 5 §6.4.2, §7.24).
 
 use std::ops::Range;
 
-use gimli::Reader;
 use gimli::constants::*;
-use opdwarf_dwarf::Slice;
-use opdwarf_dwarf::tables::operands::Instructions;
-use opdwarf_vocabulary::Opcode;
-
-use super::entries::{Cie, Table, counted};
-use super::faults::Fault;
-use super::{
-    cfa_offset_without_register, cfi_instruction_malformed, cfi_location_out_of_range,
-    cfi_state_not_remembered,
+use opdwarf_dwarf::DecodeError;
+use opdwarf_dwarf::tables::expression::OperationError;
+use opdwarf_dwarf::tables::frames::{
+    CallFrameInstruction, CfaState, Cie, FrameError, FrameSection, RegisterRule,
 };
 
-const DW_CFA_AARCH64_negate_ra_state_with_pc: DwCfa = DwCfa(0x2c);
-const DW_CFA_LLVM_def_aspace_cfa: DwCfa = DwCfa(0x30);
-const DW_CFA_LLVM_def_aspace_cfa_sf: DwCfa = DwCfa(0x31);
+use super::faults::Fault;
+use super::{
+    cfa_offset_without_register, cfi_expression_invalid, cfi_instruction_malformed,
+    cfi_location_out_of_range, cfi_register_unknown, cfi_state_not_remembered,
+};
+use crate::file_context::FileContext;
+use crate::rules::locations::expression::Decoded;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Cfa {
-    #[default]
-    Undefined,
-    Register,
-    Expression,
-}
-
-/// What a CIE's instructions leave for its FDEs.
-#[derive(Clone, Default)]
-pub struct State {
-    cfa: Cfa,
-    remembered: Vec<Cfa>,
-}
-
-enum Step {
-    Other,
-    Advance(u64),
-    SetLocation(Option<u64>),
-    DefineRegister,
-    /// Where it lies in the section.
-    Expression(Range<usize>),
-    ChangeOffset,
-    Remember,
-    Restore,
-    /// Its operands are unknown, and so is all that follows.
-    Unknown,
-}
-
-pub struct Program<'p, 'a> {
-    pub table: &'p Table<'a>,
-    pub cie: &'p Cie<'a>,
-    /// None in a CIE, and where the linker dropped the code.
+/// What is needed to check the instructions of one CIE or FDE.
+pub struct InstructionChecker<'c, 'a> {
+    pub file: &'c FileContext<'c, 'a>,
+    pub section: &'c FrameSection<'a>,
+    pub cie: &'c Cie<'a>,
+    /// The FDE's addresses. `None` in a CIE, and where the linker dropped the code.
     pub code: Option<Range<u64>>,
 }
 
-impl<'a> Program<'_, 'a> {
-    /// Stops at the first fault. None if a vendor's instruction hides the state.
-    pub fn run(&self, mut input: Slice<'a>, initial: &State) -> Result<Option<State>, Fault> {
-        // The CIE's stack is shared, not copied for each FDE.
-        let (mut cfa, mut inherited) = (initial.cfa, initial.remembered.iter().rev().copied());
-        let (mut remembered, mut location) = (Vec::new(), 0_u64);
-        while let Some(&byte) = input.first() {
-            let offset = self.table.offset(input);
-            let opcode = DwCfa(if byte >= 0x40 { byte & 0xc0 } else { byte });
-            let fault = |rule, predicate: String| Fault {
-                instruction: Some((offset, name(opcode))),
-                ..Fault::new(rule, predicate)
+/// The outcome of running instructions up to their first fault.
+pub struct Outcome {
+    pub fault: Option<Fault>,
+    /// Whether all instructions ran, so that the state is the one after them.
+    pub is_complete: bool,
+}
+
+impl InstructionChecker<'_, '_> {
+    /// Runs the instructions at `place` on `state`.
+    pub fn run(&self, place: Range<usize>, state: &mut CfaState<'_>) -> Outcome {
+        // An unknown register does not disturb the state, so it must not hide a worse fault.
+        let mut unknown_register = None;
+        for placed in self.section.instructions(self.cie, place) {
+            let opcode = placed.opcode;
+            let locate = |fault: Fault| Fault {
+                instruction: Some((placed.offset, name(opcode))),
+                ..fault
             };
-            let step = self.step(opcode, &mut input).map_err(|error| {
-                let predicate = match error {
-                    gimli::Error::UnexpectedEof(_) => format!("ends inside {}", name(opcode)),
-                    _ => format!("has an invalid operand in {}: {error}", name(opcode)),
-                };
-                fault(&cfi_instruction_malformed::RULE, predicate)
-            })?;
-            match step {
-                Step::Other => {}
-                Step::Unknown if opcode.0 >= DW_CFA_lo_user.0 => return Ok(None),
-                Step::Unknown => {
-                    let predicate = format!("has the unknown opcode {byte:#x}");
-                    return Err(fault(&cfi_instruction_malformed::RULE, predicate));
-                }
-                Step::Advance(_) | Step::SetLocation(_) => {
-                    location = self
-                        .moved(location, step)
-                        .map_err(|predicate| fault(&cfi_location_out_of_range::RULE, predicate))?;
-                }
-                Step::DefineRegister => cfa = Cfa::Register,
-                Step::Expression(place) => {
-                    if let Some(flaw) = self.flaw(place) {
-                        let predicate =
-                            format!("has {} with an expression that {flaw}", name(opcode));
-                        return Err(fault(&cfi_instruction_malformed::RULE, predicate));
+            let fault = match &placed.instruction {
+                Ok(instruction) => {
+                    if unknown_register.is_none() {
+                        let fault = cfi_register_unknown::in_instruction(self.file, instruction);
+                        unknown_register = fault.map(locate);
                     }
-                    if opcode == DW_CFA_def_cfa_expression {
-                        cfa = Cfa::Expression;
+                    match self.apply(opcode, instruction, state) {
+                        Ok(()) => continue,
+                        Err(fault) => Some(fault),
                     }
                 }
-                Step::ChangeOffset if cfa == Cfa::Register => {}
-                Step::ChangeOffset => {
-                    let state = if cfa == Cfa::Undefined {
-                        "undefined"
-                    } else {
-                        "an expression"
-                    };
-                    let predicate = format!("has {} while the CFA is {state}", name(opcode));
-                    return Err(fault(&cfa_offset_without_register::RULE, predicate));
-                }
-                Step::Remember => remembered.push(cfa),
-                Step::Restore => {
-                    cfa = remembered
-                        .pop()
-                        .or_else(|| inherited.next())
-                        .ok_or_else(|| {
-                            let predicate = "restores a state when none is remembered".to_owned();
-                            fault(&cfi_state_not_remembered::RULE, predicate)
-                        })?;
-                }
-            }
-        }
-        Ok(Some(State { cfa, remembered }))
-    }
-
-    /// Locations count from the FDE's start.
-    fn moved(&self, from: u64, step: Step) -> Result<u64, String> {
-        let Some(code) = &self.code else {
-            return Ok(from);
-        };
-        let to = match step {
-            Step::Advance(delta) => {
-                from.saturating_add(delta.saturating_mul(self.cie.code_alignment))
-            }
-            Step::SetLocation(Some(address)) => {
-                address.checked_sub(code.start).ok_or_else(|| {
-                    format!(
-                        "goes back to {:#x} bytes before its start",
-                        code.start - address
-                    )
-                })?
-            }
-            _ => from,
-        };
-        let size = code.end - code.start;
-        if to < from {
-            Err(format!(
-                "goes back from byte {from:#x} of its code to byte {to:#x}"
-            ))
-        } else if to > size {
-            Err(format!(
-                "advances to byte {to:#x} of its code, which has {size:#x} bytes"
-            ))
-        } else {
-            Ok(to)
-        }
-    }
-
-    fn expression(&self, input: &mut Slice<'a>) -> gimli::Result<Step> {
-        let bytes = counted(input)?;
-        let start = self.table.offset(bytes);
-        Ok(Step::Expression(start..start + bytes.len()))
-    }
-
-    /// Why an expression does not decode, up to any vendor's operation (§7.7.1).
-    fn flaw(&self, place: Range<usize>) -> Option<String> {
-        const DW_OP_lo_user: u8 = 0xe0;
-        let encoding = gimli::Encoding {
-            format: self.cie.format,
-            version: 5,
-            address_size: self.cie.address_size,
-        };
-        let mut cursor = Instructions::new(self.table.bytes, place, encoding);
-        while let Some(&code) = cursor.rest().first().filter(|&&it| it < DW_OP_lo_user) {
-            let Some(operation) = self.table.operations.get(Opcode::Byte(code)) else {
-                return Some(format!("has the reserved opcode {code:#x}"));
+                Err(error) => decoding_fault(opcode, error),
             };
-            cursor.skip(1);
-            if !operation
-                .operands
-                .iter()
-                .all(|&kind| cursor.operand(kind).is_some())
-            {
-                return Some(format!("ends inside {operation}"));
-            }
+            return Outcome {
+                fault: fault.map(locate).or(unknown_register),
+                is_complete: false,
+            };
         }
-        None
+        Outcome {
+            fault: unknown_register,
+            is_complete: true,
+        }
     }
 
     #[inline]
-    fn step(&self, opcode: DwCfa, input: &mut Slice<'a>) -> gimli::Result<Step> {
-        let byte = input.read_u8()?;
-        // Each kind of instruction, with the number of its LEB128 operands.
-        let (step, numbers) = match opcode {
-            DW_CFA_advance_loc => (Step::Advance((byte & 0x3f).into()), 0),
-            DW_CFA_advance_loc1 => (Step::Advance(input.read_uint(1)?), 0),
-            DW_CFA_advance_loc2 => (Step::Advance(input.read_uint(2)?), 0),
-            DW_CFA_advance_loc4 => (Step::Advance(input.read_uint(4)?), 0),
-            DW_CFA_MIPS_advance_loc8 => (Step::Advance(input.read_uint(8)?), 0),
-            DW_CFA_set_loc => {
-                let end = gimli::Error::UnexpectedEof(input.offset_id());
-                (
-                    Step::SetLocation(self.table.pointer(input, self.cie).map_err(|_| end)?),
-                    0,
-                )
+    fn apply(
+        &self,
+        opcode: DwCfa,
+        instruction: &CallFrameInstruction,
+        state: &mut CfaState<'_>,
+    ) -> Result<(), Fault> {
+        use CallFrameInstruction::*;
+
+        let from = state.location;
+        if state.apply(instruction, self.cie).is_err() {
+            let predicate = "restores a state when none is remembered".to_owned();
+            return Err(Fault::new(&cfi_state_not_remembered::RULE, predicate));
+        }
+        match instruction {
+            AdvanceLocation(1..)
+                if self.cie.code_alignment_factor.value == 0 && self.code.is_some() =>
+            {
+                let predicate = "cannot advance, since its CIE's code alignment factor is 0";
+                Err(Fault::new(
+                    &cfi_location_out_of_range::RULE,
+                    predicate.to_owned(),
+                ))
             }
-            DW_CFA_def_cfa | DW_CFA_def_cfa_sf => (Step::DefineRegister, 2),
-            DW_CFA_LLVM_def_aspace_cfa | DW_CFA_LLVM_def_aspace_cfa_sf => (Step::DefineRegister, 3),
-            // The GNU tools start with this on MIPS, RISC-V and others, for an offset of 0.
-            DW_CFA_def_cfa_register => (Step::DefineRegister, 1),
-            DW_CFA_def_cfa_offset | DW_CFA_def_cfa_offset_sf => (Step::ChangeOffset, 1),
-            DW_CFA_def_cfa_expression => (self.expression(input)?, 0),
-            DW_CFA_expression | DW_CFA_val_expression => {
-                input.skip_leb128()?;
-                (self.expression(input)?, 0)
+            AdvanceLocation(_) | SetLocation(_) => self.check_move(from, state.location),
+            DefineCfaOffset(_) => {
+                let cfa = match (&state.cfa.expression, state.cfa.register) {
+                    (None, Some(_)) => return Ok(()),
+                    (None, None) => "undefined",
+                    (Some(_), _) => "an expression",
+                };
+                let predicate = format!("has {} while the CFA is {cfa}", name(opcode));
+                Err(Fault::new(&cfa_offset_without_register::RULE, predicate))
             }
-            DW_CFA_remember_state => (Step::Remember, 0),
-            DW_CFA_restore_state => (Step::Restore, 0),
-            // AArch64's negate_ra_state has the code of SPARC's window_save.
-            DW_CFA_nop
-            | DW_CFA_restore
-            | DW_CFA_GNU_window_save
-            | DW_CFA_AARCH64_negate_ra_state_with_pc => (Step::Other, 0),
-            DW_CFA_offset
-            | DW_CFA_restore_extended
-            | DW_CFA_undefined
-            | DW_CFA_same_value
-            | DW_CFA_GNU_args_size => (Step::Other, 1),
-            DW_CFA_offset_extended
-            | DW_CFA_offset_extended_sf
-            | DW_CFA_register
-            | DW_CFA_val_offset
-            | DW_CFA_val_offset_sf
-            | DW_CFA_GNU_negative_offset_extended => (Step::Other, 2),
-            _ => (Step::Unknown, 0),
-        };
-        (0..numbers).try_for_each(|_| input.skip_leb128())?;
-        Ok(step)
+            DefineCfaExpression(place) => self.check_expression(opcode, place.clone(), 0),
+            // A register's expression starts with the CFA on the stack (§6.4.2.3).
+            SetRule(_, RegisterRule::Expression(place) | RegisterRule::ValExpression(place)) => {
+                self.check_expression(opcode, place.clone(), 1)
+            }
+            _ => Ok(()),
+        }
     }
+
+    /// Checks that a new row lies within the FDE's code, and not before the last row (§6.4.2.1).
+    fn check_move(&self, from: u64, to: u64) -> Result<(), Fault> {
+        let Some(Range { start, end }) = self.code else {
+            return Ok(());
+        };
+        let predicate = if to < start {
+            format!("goes back to {:#x} bytes before its start", start - to)
+        } else if to < from {
+            format!(
+                "goes back from byte {:#x} of its code to byte {:#x}",
+                from - start,
+                to - start
+            )
+        } else if to > end {
+            format!(
+                "advances to byte {:#x} of its code, which has {:#x} bytes",
+                to - start,
+                end - start
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Fault::new(&cfi_location_out_of_range::RULE, predicate))
+    }
+
+    fn check_expression(
+        &self,
+        opcode: DwCfa,
+        place: Range<usize>,
+        initial_depth: u64,
+    ) -> Result<(), Fault> {
+        let mut operations = Vec::new();
+        let expression = Decoded::new(
+            self.section.bytes,
+            place,
+            self.cie.encoding(),
+            &mut operations,
+        );
+        let is_malformed = expression.decoding_fault(self.file.vocabulary).is_some();
+        let (rule, clause) = match expression.error {
+            Some(OperationError::UnknownOpcode(DwOp(code))) if is_malformed => (
+                &cfi_instruction_malformed::RULE,
+                format!("that has the reserved opcode {code:#x}"),
+            ),
+            Some(OperationError::Truncated(operation) | OperationError::Operand(operation, _)) => (
+                &cfi_instruction_malformed::RULE,
+                format!("that ends inside {operation}"),
+            ),
+            _ => match cfi_expression_invalid::judge(&expression, initial_depth) {
+                Some(clause) => (&cfi_expression_invalid::RULE, clause),
+                None => return Ok(()),
+            },
+        };
+        let predicate = format!("has {} with an expression {clause}", name(opcode));
+        Err(Fault::new(rule, predicate))
+    }
+}
+
+/// The fault of an instruction that does not decode. An unknown one in the vendors' range has none.
+fn decoding_fault(opcode: DwCfa, error: &FrameError) -> Option<Fault> {
+    let predicate = match error {
+        FrameError::UnknownInstruction(_) if opcode >= DW_CFA_lo_user => return None,
+        FrameError::RunTimePointer(_) => return None,
+        FrameError::UnknownInstruction(code) => format!("has the unknown opcode {code:#x}"),
+        FrameError::Decode(DecodeError::Truncated) => format!("ends inside {}", name(opcode)),
+        _ => format!("has an invalid operand in {}: {error}", name(opcode)),
+    };
+    Some(Fault::new(&cfi_instruction_malformed::RULE, predicate))
 }
 
 fn name(opcode: DwCfa) -> String {

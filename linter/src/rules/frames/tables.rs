@@ -1,223 +1,295 @@
 //! One pass over `.debug_frame` and `.eh_frame`, for all the rules of the group.
 
+use crate::report::FileReport;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use gimli::SectionId;
-use opdwarf_dwarf::container::raw::eh_frame_address;
-use opdwarf_dwarf::container::{Architecture, Layout};
-use opdwarf_vocabulary::Language;
+use opdwarf_dwarf::DecodeError;
+use opdwarf_dwarf::tables::frames::{
+    BadEntry, CfaState, Cie, FrameEntry, FrameError, FrameSection,
+};
 
-use super::entries::{Cie, Entry, Table, Unread};
 use super::faults::{Fault, Subject};
-use super::instructions::{Program, State};
-use super::{cfi_entry_malformed, cfi_entry_unaligned, cie_pointer_invalid};
+use super::instructions::InstructionChecker;
+use super::{
+    cfi_entry_malformed, cfi_entry_unaligned, cie_address_size_mismatch, cie_augmentation_unknown,
+    cie_pointer_invalid, cie_version_unknown,
+};
 use crate::file_context::{FileAnalysis, FileContext};
 
 /// An FDE for code that the linker kept.
-pub struct Fde {
+pub struct LiveFde {
     pub section: SectionId,
     pub offset: usize,
     pub code: Range<u64>,
-    /// Where its instructions lie in the section.
+    /// The bytes of its instructions in the section.
     pub instructions: Range<usize>,
 }
 
-impl Fde {
+impl LiveFde {
     pub fn subject(&self) -> Subject {
         Subject {
-            section: self.section,
-            offset: self.offset,
-            kind: "FDE",
             code: Some(self.code.clone()),
+            ..Subject::new(self.section, self.offset, "FDE")
         }
     }
 }
 
+/// What the pass finds.
 #[derive(Default)]
 pub struct Frames {
     pub faults: Vec<(Subject, Fault)>,
-    /// By section, and then by address. Empty where the file's addresses are not known.
-    pub fdes: Vec<Fde>,
-    /// There may be FDEs that `fdes` lacks.
+    /// Sorted by section, and then by address. Empty where the file's addresses are not known.
+    pub fdes: Vec<LiveFde>,
+    /// Whether the file may have FDEs that are not in `fdes`.
     pub is_incomplete: bool,
-    /// For each FDE of `.debug_frame`, where its `CIE_pointer` and its `initial_location` lie.
+    /// The bytes of the `CIE_pointer` and the `initial_location` of each FDE in the file's own
+    /// `.debug_frame`, which an object must relocate.
     pub pointers: Vec<[Range<usize>; 2]>,
 }
 
 impl FileAnalysis for Frames {
     fn new(file: &FileContext<'_, '_>) -> Self {
-        let (units, layout, mut frames) = (file.units, file.units.layout(), Self::default());
+        let (units, mut frames) = (file.units, Self::default());
         if units.is_split() {
             frames.is_incomplete = true;
             return frames;
         }
-        let class_size = units.file.header().address_size;
-        let first_unit = (units.count() > 0).then(|| units.header(0).ok()).flatten();
-        let unit_size = first_unit.map_or(class_size, |header| header.encoding.address_size);
-        let eh_frame = eh_frame_address(layout);
-        for (id, address, address_size) in [
-            (SectionId::DebugFrame, 0, unit_size),
-            (SectionId::EhFrame, eh_frame.unwrap_or(0), class_size),
-        ] {
-            let table = Table {
-                id,
-                bytes: file.section(id),
-                address,
-                address_size,
-                is_arm: units.architecture() == Architecture::Arm,
-                operations: file.vocabulary.operations(Language::Expression),
-            };
-            match units
-                .unapplied_relocations()
-                .iter()
-                .any(|it| it.section == id)
-            {
-                true => frames.is_incomplete = true,
-                false => frames.read(&table, layout),
+        let sections = units.frame_sections();
+        for id in [SectionId::DebugFrame, SectionId::EhFrame] {
+            // A separate debug file keeps only the header of `.eh_frame`, and its stripped file the contents.
+            let copies = || sections.iter().filter(|(section, _)| section.id == id);
+            match copies().find(|(section, _)| !section.bytes.is_empty()) {
+                Some((section, None)) => SectionChecker {
+                    file,
+                    section,
+                    frames: &mut frames,
+                }
+                .check(),
+                _ => frames.is_incomplete |= copies().next().is_some(),
             }
         }
-        // A separate debug file keeps the section's header, but not its contents.
-        frames.is_incomplete |= eh_frame.is_some() && file.section(SectionId::EhFrame).is_empty();
+        if file.section(SectionId::DebugFrame).is_empty() {
+            frames.pointers.clear();
+        }
         // An object's sections all lie at 0, unless its debug sections have relocations.
-        if layout.code_sections().filter(|it| it.address == 0).count() > 1 {
+        let at_zero = (units.layout().code_sections()).filter(|section| section.address == 0);
+        if at_zero.count() > 1 {
             (frames.fdes, frames.is_incomplete) = (Vec::new(), true);
         }
-        let key = |fde: &Fde| (fde.section, fde.code.start, fde.offset);
-        frames.fdes.sort_unstable_by_key(key);
+        (frames.fdes).sort_unstable_by_key(|fde| (fde.section, fde.code.start, fde.offset));
         frames
     }
 }
 
-/// A CIE that was read, with the state after its instructions if that is known.
-type Usable<'a> = (Cie<'a>, Option<State>);
+/// A CIE whose header decodes.
+struct CheckedCie<'a> {
+    cie: Cie<'a>,
+    /// The state after its instructions, if all of them ran.
+    state: Option<CfaState<'static>>,
+}
 
-impl Frames {
-    fn read(&mut self, table: &Table<'_>, layout: &Layout) {
-        let (entries, damage) = table.entries();
-        let subject = |offset: usize, kind: &'static str| Subject {
-            section: table.id,
-            offset,
-            kind,
-            code: None,
-        };
-        let mut cies: HashMap<u64, Option<Usable<'_>>> = HashMap::new();
-        for entry in entries.iter().filter(|entry| entry.cie.is_none()) {
-            let usable = self.cie(table, entry, subject(entry.offset, "CIE"));
-            cies.insert(entry.offset as u64, usable);
-        }
-        let unread = damage
-            .as_ref()
-            .map_or(0..0, |it| it.0 as u64..table.bytes.len() as u64);
+struct SectionChecker<'c, 'a> {
+    file: &'c FileContext<'c, 'a>,
+    section: &'c FrameSection<'a>,
+    frames: &'c mut Frames,
+}
+
+impl<'a> SectionChecker<'_, 'a> {
+    fn check(&mut self) {
+        let mut bad_entry = None;
+        let entries = self.section.entries();
+        let entries: Vec<FrameEntry> = entries
+            .map_while(|entry| entry.map_err(|bad| bad_entry = Some(bad)).ok())
+            .collect();
+        // An FDE may come before its CIE.
+        let cies = entries.iter().filter(|entry| entry.cie_offset.is_none());
+        let cies: HashMap<u64, Option<CheckedCie<'a>>> = cies
+            .map(|entry| (entry.place.start as u64, self.check_cie(entry)))
+            .collect();
+
+        let unread = bad_entry.map_or(0..0, |bad| {
+            bad.start() as u64..self.section.bytes.len() as u64
+        });
         let (mut bad_pointers, mut unaligned) = (HashSet::new(), Vec::new());
         for entry in &entries {
-            let (subject, pointer) = match entry.cie {
-                Some(pointer) => (subject(entry.offset, "FDE"), pointer),
-                None => (subject(entry.offset, "CIE"), entry.offset as u64),
-            };
-            match cies.get(&pointer) {
-                Some(Some(usable)) => {
-                    if !table.is_eh() && entry.size % usize::from(usable.0.address_size) != 0 {
-                        unaligned.push((subject.clone(), entry.size, usable.0.address_size));
+            let cie_offset = entry.cie_offset.unwrap_or(entry.place.start as u64);
+            match cies.get(&cie_offset) {
+                Some(Some(checked)) => {
+                    let address_size = checked.cie.address_size;
+                    if !self.section.is_eh_frame()
+                        && entry.place.len() % usize::from(address_size) != 0
+                    {
+                        unaligned.push((entry, address_size));
                     }
-                    if entry.cie.is_some() {
-                        self.fde(table, entry, usable, subject, layout);
+                    if entry.cie_offset.is_some() {
+                        self.check_fde(entry, checked);
                     }
                 }
-                None if !unread.contains(&pointer) && bad_pointers.insert(pointer) => {
+                None if !unread.contains(&cie_offset) && bad_pointers.insert(cie_offset) => {
                     let predicate =
-                        format!("looks for its CIE at offset {pointer:#x}, where none starts");
+                        format!("looks for its CIE at offset {cie_offset:#x}, where none starts");
                     self.skip(
-                        subject,
-                        Unread::Fault(Fault::new(&cie_pointer_invalid::RULE, predicate)),
+                        self.subject(entry),
+                        Some(Fault::new(&cie_pointer_invalid::RULE, predicate)),
                     );
                 }
-                _ => self.is_incomplete = true,
+                _ => self.frames.is_incomplete = true,
             }
         }
-        if let Some((offset, cause)) = damage {
-            let fault = Fault::new(&cfi_entry_malformed::RULE, cause);
-            self.skip(subject(offset, "entry"), Unread::Fault(fault));
+        if let Some(bad) = bad_entry {
+            let subject = Subject::new(self.section.id, bad.start(), "entry");
+            self.skip(subject, Some(length_fault(bad)));
         }
-        if let Some((subject, size, address_size)) = unaligned.first().cloned() {
+        if let Some(&(entry, address_size)) = unaligned.first() {
+            let size = entry.place.len();
             let mut predicate = format!(
                 "has {size} bytes, which is no multiple of the address size {address_size}"
             );
             if unaligned.len() > 1 {
                 predicate += &format!(" ({} such entries in all)", unaligned.len());
             }
-            self.faults
-                .push((subject, Fault::new(&cfi_entry_unaligned::RULE, predicate)));
+            self.add(
+                self.subject(entry),
+                Some(Fault::new(&cfi_entry_unaligned::RULE, predicate)),
+            );
         }
     }
 
-    fn skip(&mut self, subject: Subject, why: Unread) {
-        self.is_incomplete = true;
-        if let Unread::Fault(fault) = why {
-            self.faults.push((subject, fault));
-        }
+    fn subject(&self, entry: &FrameEntry) -> Subject {
+        let kind = if entry.cie_offset.is_some() {
+            "FDE"
+        } else {
+            "CIE"
+        };
+        Subject::new(self.section.id, entry.place.start, kind)
     }
 
-    fn cie<'a>(
-        &mut self,
-        table: &Table<'a>,
-        entry: &Entry<'a>,
-        subject: Subject,
-    ) -> Option<Usable<'a>> {
-        let cie = table
-            .cie(entry)
-            .map_err(|why| self.skip(subject.clone(), why))
+    fn add(&mut self, subject: Subject, fault: Option<Fault>) {
+        self.frames
+            .faults
+            .extend(fault.map(|fault| (subject, fault)));
+    }
+
+    /// Records an entry that cannot be read, and its fault if it has one.
+    fn skip(&mut self, subject: Subject, fault: Option<Fault>) {
+        self.frames.is_incomplete = true;
+        self.add(subject, fault);
+    }
+
+    fn check_cie(&mut self, entry: &FrameEntry) -> Option<CheckedCie<'a>> {
+        let (file, section, subject) = (self.file, self.section, self.subject(entry));
+        let cie = section.cie(entry).and_then(|cie| match cie.version {
+            2 => Err(DecodeError::UnknownVersion(2).into()),
+            _ => Ok(cie),
+        });
+        let cie = cie
+            .map_err(|error| self.skip(subject.clone(), header_fault(&error)))
             .ok()?;
-        let program = Program {
-            table,
+        self.add(
+            subject.clone(),
+            cie_address_size_mismatch::judge(file, section, &cie),
+        );
+        let checker = InstructionChecker {
+            file,
+            section,
             cie: &cie,
             code: None,
         };
-        let state = program.run(cie.instructions, &State::default());
-        let state = state.map_err(|fault| self.faults.push((subject, fault)));
-        Some((cie, state.ok().flatten()))
+        let mut state = CfaState::default();
+        let outcome = checker.run(cie.instructions.clone(), &mut state);
+        self.add(subject, outcome.fault);
+        Some(CheckedCie {
+            cie,
+            state: outcome.is_complete.then_some(state),
+        })
     }
 
-    fn fde<'a>(
-        &mut self,
-        table: &Table<'a>,
-        entry: &Entry<'a>,
-        (cie, state): &Usable<'a>,
-        mut subject: Subject,
-        layout: &Layout,
-    ) {
-        let (code, instructions) = match table.fde(entry, cie) {
+    fn check_fde(&mut self, entry: &FrameEntry, CheckedCie { cie, state }: &CheckedCie<'a>) {
+        let (file, section, mut subject) = (self.file, self.section, self.subject(entry));
+        let fde = match section.fde(entry, cie) {
             Ok(fde) => fde,
-            Err(why) => return self.skip(subject, why),
+            Err(error) => return self.skip(subject, header_fault(&error)),
         };
-        if !table.is_eh() {
-            let end = table.offset(entry.rest);
-            let address = end + usize::from(cie.segment_size);
-            self.pointers.push([
-                end - usize::from(entry.format.word_size())..end,
-                address..address + usize::from(cie.address_size),
-            ]);
+        if section.is_eh_frame() {
+            // The loader may have an absolute address still to fill in.
+            self.frames.is_incomplete |= fde.addresses.as_ref().is_some_and(|code| code.start == 0);
+        } else if cie.pointer_encoding == gimli::DW_EH_PE_absptr {
+            self.frames
+                .pointers
+                .push([entry.id.place.clone(), fde.initial_location.place]);
         }
-        // The loader may have an absolute address still to fill in.
-        self.is_incomplete |= table.is_eh() && code.as_ref().is_some_and(|code| code.start == 0);
-        subject.code = code
+        let layout = file.units.layout();
+        let code = (fde.addresses)
             .filter(|code| !code.is_empty() && !layout.is_discarded(code.start, cie.address_size));
-        if let Some(code) = subject.code.clone() {
-            let start = table.offset(instructions);
-            self.fdes.push(Fde {
-                section: table.id,
-                offset: entry.offset,
+        subject.code = code.clone();
+        self.frames.fdes.extend(code.clone().map(|code| LiveFde {
+            section: section.id,
+            offset: entry.place.start,
+            code,
+            instructions: fde.instructions.clone(),
+        }));
+        if let Some(state) = state {
+            let mut state = state.for_fde(code.as_ref().map_or(0, |code| code.start));
+            let checker = InstructionChecker {
+                file,
+                section,
+                cie,
                 code,
-                instructions: start..start + instructions.len(),
-            });
+            };
+            self.add(subject, checker.run(fde.instructions, &mut state).fault);
         }
-        let program = Program {
-            table,
-            cie,
-            code: subject.code.clone(),
-        };
-        if let Some(Err(fault)) = state.as_ref().map(|state| program.run(instructions, state)) {
-            self.faults.push((subject, fault));
+    }
+}
+
+fn length_fault(entry: BadEntry) -> Fault {
+    let predicate = match entry {
+        BadEntry::TooShort { length, .. } => {
+            format!("has the length {length}, too short for a CIE or an FDE")
+        }
+        BadEntry::Length(bad_length) => match bad_length.overrun {
+            Some((length, left)) => {
+                format!("has the length {length:#x}, but only {left:#x} bytes follow")
+            }
+            None => "has a length that is cut short or reserved".to_owned(),
+        },
+    };
+    Fault::new(&cfi_entry_malformed::RULE, predicate)
+}
+
+/// The fault of a header that cannot be read. A pointer that needs the running program is no fault.
+fn header_fault(error: &FrameError) -> Option<Fault> {
+    let malformed = |predicate: String| Fault::new(&cfi_entry_malformed::RULE, predicate);
+    Some(match error {
+        FrameError::RunTimePointer(_) => return None,
+        FrameError::Decode(DecodeError::UnknownVersion(version)) => {
+            let predicate = format!("has version {version}, and the only ones are 1, 3 and 4");
+            Fault::new(&cie_version_unknown::RULE, predicate)
+        }
+        FrameError::UnknownAugmentation(augmentation) => {
+            let predicate = format!("has the unknown augmentation `{augmentation}`");
+            Fault::new(&cie_augmentation_unknown::RULE, predicate)
+        }
+        FrameError::Decode(DecodeError::Truncated) => {
+            malformed("ends inside its header".to_owned())
+        }
+        FrameError::Decode(DecodeError::AddressSize(size)) => {
+            malformed(format!("has the address size {size}"))
+        }
+        FrameError::InvalidPointerEncoding(byte) => {
+            malformed(format!("has the invalid pointer encoding {byte:#x}"))
+        }
+        _ => malformed(format!("has an invalid header: {error}")),
+    })
+}
+
+/// Reports the faults that the pass found for the rule that is running.
+pub fn report(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let (frames, rule) = (file.analysis::<Frames>(), report.rule());
+    for (subject, fault) in &frames.faults {
+        if std::ptr::eq(fault.rule, rule) {
+            fault.report(subject, file, report);
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::tree::Node;
 type Judge = for<'a> fn(&Context<'_, 'a>, &Expression<'_, 'a>) -> Option<Fault>;
 
 /// The checks in order from syntax to meaning, so that each can rely on those before it.
-const JUDGES: [(&Rule, Judge); 10] = [
+const JUDGES: [(&Rule, Judge); 11] = [
     (&expression_unreadable::RULE, expression_unreadable::judge),
     (
         &expression_branch_invalid::RULE,
@@ -47,6 +47,10 @@ const JUDGES: [(&Rule, Judge); 10] = [
     (&register_unknown::RULE, register_unknown::judge),
     (&frame_base_missing::RULE, frame_base_missing::judge),
     (&pieces_exceed_type::RULE, pieces_exceed_type::judge),
+    (
+        &expression_type_mismatch::RULE,
+        expression_type_mismatch::judge,
+    ),
     (
         &constant_wider_than_address::RULE,
         constant_wider_than_address::judge,

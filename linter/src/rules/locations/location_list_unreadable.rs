@@ -57,6 +57,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
+/// Whether the list is the frame base of a function without children, which no consumer reads.
 fn is_unused(context: &Context<'_, '_>, list: &List) -> bool {
     list.attribute == gimli::DW_AT_frame_base
         && context.tree.node(list.die).children().next().is_none()

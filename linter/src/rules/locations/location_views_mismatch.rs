@@ -40,7 +40,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             );
         }
     }
-    // GCC counts them from the table's offsets in a split unit. Either reading may fit.
+    // GCC counts them from the table's offsets in a split unit. Either reading is accepted.
     let base = context
         .unit
         .is_split()
@@ -57,7 +57,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         let die = context.tree.node(die);
         let next = views.get(index + 1).map_or(u64::MAX, |&(start, _)| start);
         let judge = |base: u64| {
-            fit(
+            compare_counts(
                 context,
                 &lists,
                 die,
@@ -69,7 +69,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             .chain([0])
             .filter_map(judge)
             .min_by_key(Result::is_err);
-        if let Some(Err(cause)) = best.filter(|_| !context.is_discarded(die)) {
+        if let Some(Err(cause)) = best
+            && !context.is_discarded(die)
+        {
             mismatched.add(die.id, (die, cause));
         }
     }
@@ -83,8 +85,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
-/// `views` runs to the start of the unit's next ones. None where they cannot be counted.
-fn fit(
+/// Compares the number of view pairs with the number of list entries. `views` runs up to the unit's
+/// next view list. `None` where the pairs cannot be counted.
+fn compare_counts(
     context: &Context<'_, '_>,
     lists: &Lists,
     die: Node<'_, '_>,
@@ -111,10 +114,12 @@ fn fit(
         && lists.lists[..index]
             .last()
             .is_none_or(|before| before.section != list.section || before.start < start);
-    // Each number ends in a byte whose high bit is clear.
+    if !is_adjacent {
+        return None;
+    }
+    // Each LEB128 ends in a byte whose high bit is clear.
     let numbers = section
-        .get(start..list.start)
-        .filter(|_| is_adjacent)?
+        .get(start..list.start)?
         .iter()
         .filter(|&&byte| byte < 0x80)
         .count();
@@ -123,11 +128,11 @@ fn fit(
         .iter()
         .filter(|entry| !entry.is_default())
         .count();
-    Some(match numbers == 2 * entries {
-        true => Ok(()),
-        false => Err(format!(
-            "has {numbers} view numbers, and the {entries} entries of its location list need {}",
-            2 * entries
-        )),
-    })
+    if numbers == 2 * entries {
+        return Some(Ok(()));
+    }
+    Some(Err(format!(
+        "has {numbers} view numbers, and the {entries} entries of its location list need {}",
+        2 * entries
+    )))
 }

@@ -6,6 +6,7 @@ pub mod expression_branch_invalid;
 pub mod expression_continues_past_end;
 pub mod expression_operand_invalid;
 pub mod expression_stack_underflow;
+pub mod expression_type_mismatch;
 pub mod expression_unreadable;
 pub mod expressions;
 pub mod frame_base_missing;
@@ -25,6 +26,7 @@ pub static GROUP: Group = Group {
         &expression_continues_past_end::RULE,
         &expression_operand_invalid::RULE,
         &expression_stack_underflow::RULE,
+        &expression_type_mismatch::RULE,
         &expression_unreadable::RULE,
         &frame_base_missing::RULE,
         &location_list_unreadable::RULE,

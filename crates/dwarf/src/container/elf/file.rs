@@ -139,6 +139,13 @@ impl<'d> File<'d> {
         self.elf.kind() == ObjectKind::Relocatable && self.elf.sections().any(is_relocated)
     }
 
+    /// Whether this is an object whose `.eh_frame` has relocations.
+    pub fn has_eh_frame_relocations(&self) -> bool {
+        let eh_frame = self.elf.section_by_name(SectionId::EhFrame.name());
+        self.elf.kind() == ObjectKind::Relocatable
+            && eh_frame.is_some_and(|section| section.relocations().next().is_some())
+    }
+
     /// Where the loaded sections lie. With `assigns_addresses`, each gets an address of its own.
     pub fn layout(&self, assigns_addresses: bool) -> Layout {
         Layout::new(self.sections(), self.symbols(), assigns_addresses)

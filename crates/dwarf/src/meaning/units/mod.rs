@@ -162,7 +162,7 @@ impl<'a> Units<'a> {
     }
 
     /// The call frame information of the file that has the code, and of its stripped file.
-    pub fn frame_tables(&self) -> Vec<FrameTable<'a>> {
+    pub(super) fn frame_tables(&self) -> Vec<FrameTable<'a>> {
         self.source.program.frame_tables()
     }
 

@@ -1,0 +1,15 @@
+//! Call frame information in `.debug_frame` (§6.4, §7.24) and in `.eh_frame` (the Linux Standard
+//! Base, "Exception Frames").
+//!
+//! A [`FrameSection`] lists its [entries](FrameEntry), each of which is a [`Cie`] or an [`Fde`]. Both
+//! have [instructions](CallFrameInstruction), and running those gives the [rows](CfaRow) of a table.
+
+mod entries;
+mod instructions;
+mod rows;
+mod section;
+
+pub use entries::{BadEntry, Cie, Fde, FrameEntry};
+pub use instructions::{CallFrameInstruction, FrameInstructions, PlacedInstruction, RegisterRule};
+pub use rows::{CfaRow, CfaRule, CfaState};
+pub use section::{FrameError, FrameSection};

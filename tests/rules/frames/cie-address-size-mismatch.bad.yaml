@@ -1,0 +1,13 @@
+# warning: has the address size 4, and the units have 8
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x20}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x20
+frames:
+  - {version: 4, return_address_register: 16, data_alignment_factor: -8, instructions: [def_cfa 7 8], header: {address_size: 4}}
