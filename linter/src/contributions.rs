@@ -1,35 +1,24 @@
-//! What the lookup tables share: a length before each (DWARF 5 §7.2.2), and offsets of units.
+//! What the rules on lookup tables share: the initial length before each table (DWARF 5 §7.2.2), and
+//! the offsets by which tables name units.
 
-use gimli::Format;
 use opdwarf_dwarf::meaning::Units;
-use opdwarf_dwarf::tables::contributions::{self, BadLength};
-use opdwarf_dwarf::tables::value::Value;
-use opdwarf_dwarf::{Cursor, DecodeError, Slice};
+use opdwarf_dwarf::tables::contributions::{BadLength, Contribution, contributions};
+use opdwarf_dwarf::{DecodeError, Slice};
 
-pub struct Contribution<'a> {
-    pub start: usize,
-    pub format: Format,
-    /// What follows its length.
-    pub body: Slice<'a>,
-}
-
-/// The tables of a section. The last is an offset and a cause, if its length cannot be trusted.
-pub fn contributions(
+/// The tables of a section. Where a length cannot be trusted, the last item is that table's offset
+/// and a clause about it. Zeros are padding, unless the section holds nothing else.
+pub fn checked_contributions(
     section: Slice<'_>,
 ) -> impl Iterator<Item = Result<Contribution<'_>, (usize, String)>> {
-    let is_blank = !section.is_empty() && section.iter().all(|&byte| byte == 0);
     let cause = "its unit_length is 0, and the section holds only zeros";
-    let blank = is_blank.then(|| Err((0, cause.to_owned())));
-    blank.into_iter().chain(
-        contributions::contributions(section).map(move |table| match table {
-            Ok(table) => Ok(Contribution {
-                start: table.start,
-                format: table.format,
-                body: section.range(table.body.offset()..table.end()),
-            }),
-            Err(bad) => Err((bad.start, explain(bad))),
-        }),
-    )
+    let blank = holds_only_zeros(section).then(|| Err((0, cause.to_owned())));
+    let tables = contributions(section).map(|table| table.map_err(|bad| (bad.start, explain(bad))));
+    blank.into_iter().chain(tables)
+}
+
+/// Whether a section has bytes, all of which are 0.
+pub fn holds_only_zeros(section: Slice<'_>) -> bool {
+    !section.is_empty() && section.iter().all(|&byte| byte == 0)
 }
 
 fn explain(bad: BadLength) -> String {
@@ -51,23 +40,7 @@ pub fn unit_at(units: &Units<'_>, offset: u64) -> Option<usize> {
     (units.start(index).1 == offset).then_some(index)
 }
 
-/// Whether it has a link to a supplementary file, even one that leads nowhere.
+/// Whether the file has a link to a supplementary file, even one that leads nowhere.
 pub fn names_supplementary(units: &Units<'_>) -> bool {
     units.supplementary_name().is_some() || units.bad_supplementary_link().is_some()
-}
-
-/// Reads a value from the start of `input`, and moves past it.
-pub fn read_value<'a>(
-    form: gimli::DwForm,
-    input: &mut Slice<'a>,
-    encoding: gimli::Encoding,
-) -> gimli::Result<Value<'a>> {
-    let mut cursor = Cursor::at(*input, 0);
-    let value = Value::read_field(form, &mut cursor, encoding).map_err(|cause| match cause {
-        DecodeError::UnknownForm(form) => gimli::Error::UnknownForm(form),
-        DecodeError::Truncated => gimli::Error::UnexpectedEof(gimli::Reader::offset_id(input)),
-        _ => gimli::Error::BadUnsignedLeb128,
-    })?;
-    *input = input.range_from(cursor.offset()..);
-    Ok(value)
 }

@@ -166,10 +166,15 @@ fn is_wanted(options: &Options, rule: &Rule) -> bool {
 fn check_file(file: &FileContext<'_, '_>, rule: &'static Rule) -> Vec<Finding> {
     let mut findings = Vec::new();
     for check in rule.checks {
-        if let Check::File(check) = check
-            && is_wanted(file.options, rule)
-        {
-            check(file, &mut FileReport::new(rule, file, &mut findings));
+        let report = &mut FileReport::new(rule, file, &mut findings);
+        match check {
+            Check::File(check) if is_wanted(file.options, rule) => check(file, report),
+            Check::GroupWalk if is_wanted(file.options, rule) => {
+                if let Some(walk) = rule.group().walk {
+                    walk(rule, file, report);
+                }
+            }
+            _ => {}
         }
     }
     findings

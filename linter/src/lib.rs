@@ -57,6 +57,7 @@ mod rule;
 mod rules;
 mod self_inlined;
 pub mod statistics;
+mod string_sections;
 mod table_faults;
 mod tally;
 mod tree;

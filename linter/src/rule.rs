@@ -40,13 +40,21 @@ pub(crate) enum Check {
     Graded(for<'a> fn(&Context<'_, 'a>, &mut Report<'_, 'a>)),
     /// Once for the file and once for each split file, after their units.
     File(for<'a> fn(&FileContext<'_, 'a>, &mut FileReport<'_, 'a>)),
+    /// At the same time, by the walk of the rule's group, which calls the rule's own functions.
+    GroupWalk,
 }
+
+/// Reports one rule's share of what a group's walk finds. The walk is a `FileAnalysis`, so it runs once.
+pub(crate) type GroupWalk =
+    for<'a> fn(&'static Rule, &FileContext<'_, 'a>, &mut FileReport<'_, 'a>);
 
 /// The rules about one part of DWARF.
 #[derive(Debug)]
 pub struct Group {
     pub(crate) name: &'static str,
     pub(crate) summary: &'static str,
+    /// For a group whose rules are checked together, because one's findings hide another's.
+    pub(crate) walk: Option<GroupWalk>,
     pub(crate) rules: &'static [&'static Rule],
 }
 

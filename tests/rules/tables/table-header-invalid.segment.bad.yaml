@@ -1,4 +1,4 @@
-# error: a table of .debug_addr has the segment selector size 2
+# error: a table of .debug_addr has 8 bytes of entries, which is no multiple of 10
 version: 1
 target: {machine: x86-64}
 sections: [{name: .text, address: 0x1000, size: 0x10}]

@@ -133,27 +133,14 @@ impl<'a> MacroHeader<'a> {
         Self::default()
     }
 
-    /// Whether a known version and known flags come next, as at the start of a header.
-    pub fn may_start_at(mut cursor: Cursor<'_>) -> bool {
-        matches!(
-            (cursor.read_u16(), cursor.read_u8()),
-            (Ok(4 | 5), Ok(0..=DEFINED_FLAGS))
-        )
+    /// The format of the header at the cursor. None unless a known version and known flags are there.
+    pub fn format_at(mut cursor: Cursor<'_>) -> Option<Format> {
+        Some(read_version_and_flags(&mut cursor).ok()?.2)
     }
 
     /// Reads the header at the cursor, and leaves that at the first entry.
     pub fn read(cursor: &mut Cursor<'a>) -> Result<Self, MacroError> {
-        let (version, flags) = (cursor.read_u16()?, cursor.read_u8()?);
-        if !matches!(version, 4 | 5) {
-            return Err(MacroError::Version(version));
-        } else if flags > DEFINED_FLAGS {
-            return Err(MacroError::ReservedFlags(flags));
-        }
-        let format = if flags & OFFSET_SIZE_FLAG == 0 {
-            Format::Dwarf32
-        } else {
-            Format::Dwarf64
-        };
+        let (version, flags, format) = read_version_and_flags(cursor)?;
         let mut header = Self {
             version,
             format: Some(format),
@@ -267,4 +254,20 @@ impl<'a> MacroHeader<'a> {
         }
         Ok(())
     }
+}
+
+/// Reads a header's first two fields, and gives them with the format that the flags select.
+fn read_version_and_flags(cursor: &mut Cursor<'_>) -> Result<(u16, u8, Format), MacroError> {
+    let (version, flags) = (cursor.read_u16()?, cursor.read_u8()?);
+    if !matches!(version, 4 | 5) {
+        return Err(MacroError::Version(version));
+    } else if flags > DEFINED_FLAGS {
+        return Err(MacroError::ReservedFlags(flags));
+    }
+    let format = if flags & OFFSET_SIZE_FLAG == 0 {
+        Format::Dwarf32
+    } else {
+        Format::Dwarf64
+    };
+    Ok((version, flags, format))
 }

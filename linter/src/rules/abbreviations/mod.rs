@@ -13,6 +13,7 @@ pub mod table;
 pub static GROUP: Group = Group {
     name: "abbreviations",
     summary: "Abbreviation tables",
+    walk: None,
     rules: &[
         &abbreviation_implausible::RULE,
         &abbreviation_table_spans_versions::RULE,

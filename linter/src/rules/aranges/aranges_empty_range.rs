@@ -1,4 +1,4 @@
-use super::sets::Sets;
+use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -17,11 +17,11 @@ pub static RULE: Rule = Rule {
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let layout = file.units.layout();
-    for set in &file.analysis::<Sets>().list {
+    for set in &file.analysis::<RangeSets>().list {
         let mut empty = set
             .tuples
             .iter()
-            .filter(|it| it.length == 0 && it.address != 0 && !it.is_discarded);
+            .filter(|tuple| tuple.length == 0 && tuple.address != 0 && !tuple.is_discarded);
         if let Some(tuple) = empty.next() {
             let mut message = format!(
                 "the address range at {} is empty",

@@ -1,4 +1,4 @@
-use super::sets::Sets;
+use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -19,18 +19,18 @@ pub static RULE: Rule = Rule {
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let layout = file.units.layout();
-    for set in &file.analysis::<Sets>().list {
-        let Some(place) = set.tuples.iter().position(|tuple| tuple.is_terminator()) else {
+    for set in &file.analysis::<RangeSets>().list {
+        let Some(position) = set.tuples.iter().position(|tuple| tuple.is_terminator()) else {
             continue;
         };
-        let (early, later) = (&set.tuples[place], &set.tuples[place + 1..]);
+        let (early, later) = (&set.tuples[position], &set.tuples[position + 1..]);
         let mut hidden = later
             .iter()
             .filter(|tuple| !tuple.is_discarded && tuple.length > 0);
         let first = hidden.next();
         let message = format!(
             "tuple {} of {} in the address range set is a terminator, and hides {} of its ranges",
-            place + 1,
+            position + 1,
             set.tuples.len() + 1,
             first.map_or(0, |_| 1 + hidden.count()),
         );

@@ -1,5 +1,5 @@
-use super::sets::{Sets, stated_code};
-use super::spans::Spans;
+use super::address_set::AddressSet;
+use super::sets::{RangeSets, stated_code};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let (sets, layout) = (file.analysis::<Sets>(), file.units.layout());
+    let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if sets.list.is_empty() || !sets.is_sound() {
         return;
     }
@@ -28,12 +28,12 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         .iter()
         .flatten()
         .filter_map(|summary| summary.code.as_ref());
-    let claimed = Spans::new(stated.flatten().cloned());
+    let all_units_code = AddressSet::new(stated.flatten().cloned());
     for set in &sets.list {
-        let Some(own) = set.unit.and_then(|unit| stated_code(file, unit)) else {
+        let Some(unit_code) = set.unit.and_then(|unit| stated_code(file, unit)) else {
             continue;
         };
-        if !set.omitted(&own, layout).is_empty() {
+        if !set.omitted(&unit_code, layout).is_empty() {
             continue;
         }
         let tuples = || {
@@ -41,12 +41,12 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
                 .iter()
                 .filter(|tuple| tuple.is_surely_code(layout))
         };
-        let listed = Spans::new(tuples().map(|tuple| tuple.range()));
-        let mut extra = listed.iter().flat_map(|span| own.gaps(span));
-        let found = match extra.find_map(|gap| claimed.first_within(&gap)) {
+        let listed = AddressSet::new(tuples().map(|tuple| tuple.range()));
+        let mut extra = listed.iter().flat_map(|span| unit_code.gaps(span));
+        let found = match extra.find_map(|gap| all_units_code.first_within(&gap)) {
             Some(taken) => Some((taken, "is another unit's code", Severity::Warning)),
             None => tuples()
-                .find(|tuple| own.first_within(&tuple.range()).is_none())
+                .find(|tuple| unit_code.first_within(&tuple.range()).is_none())
                 .map(|tuple| (tuple.range(), "is in no unit's ranges", Severity::Note)),
         };
         if let Some((range, what, severity)) = found

@@ -1,7 +1,8 @@
-use super::sets::Sets;
+use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
+use crate::table_faults::{Fault, Faults};
 
 pub static RULE: Rule = Rule {
     name: "aranges-malformed",
@@ -19,5 +20,15 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Sets>().damage.report(&RULE, file, report);
+    let mut faults = Faults::default();
+    for set in &file.analysis::<RangeSets>().malformed {
+        let message = format!("the address range set cannot be read: {}", set.cause);
+        let fault = Fault::new(&RULE, set.offset, message).graded(set.severity);
+        faults.add(
+            gimli::SectionId::DebugAranges,
+            set.offset,
+            fault.of_unit(set.unit),
+        );
+    }
+    faults.report(&RULE, file, report);
 }

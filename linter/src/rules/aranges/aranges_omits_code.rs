@@ -1,4 +1,4 @@
-use super::sets::{Sets, stated_code};
+use super::sets::{RangeSets, stated_code};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let (sets, layout) = (file.analysis::<Sets>(), file.units.layout());
+    let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if !sets.is_sound() {
         return;
     }
@@ -37,7 +37,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             let before = set
                 .tuples
                 .iter()
-                .filter(|it| it.length > 0 && it.range().end == first.start);
+                .filter(|tuple| tuple.length > 0 && tuple.range().end == first.start);
             before
                 .take(1)
                 .for_each(|tuple| tuple.show(layout, finding, None));

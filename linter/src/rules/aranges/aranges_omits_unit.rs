@@ -1,4 +1,4 @@
-use super::sets::{Sets, is_code, stated_code};
+use super::sets::{RangeSets, is_code, stated_code};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let (sets, layout) = (file.analysis::<Sets>(), file.units.layout());
+    let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if sets.list.is_empty() || !sets.is_sound() {
         return;
     }

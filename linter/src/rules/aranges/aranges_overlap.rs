@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::sets::{Set, Sets, Tuple};
+use super::sets::{RangeSet, RangeSets, RangeTuple};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -19,11 +19,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let (sets, layout) = (file.analysis::<Sets>(), file.units.layout());
+    let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if !sets.is_sound() {
         return;
     }
-    let mut all: Vec<(&Tuple, &Set)> = Vec::new();
+    let mut all: Vec<(&RangeTuple, &RangeSet)> = Vec::new();
     for set in &sets.list {
         let code = set
             .tuples
@@ -32,7 +32,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         all.extend(code.map(|tuple| (tuple, set)));
     }
     all.sort_by_key(|(tuple, _)| tuple.address);
-    let states_ranges = |set: &Set| {
+    let states_ranges = |set: &RangeSet| {
         let summary = set.unit.and_then(|unit| file.summaries()[unit].as_ref());
         summary.is_none_or(|summary| summary.code.is_some())
     };
@@ -47,22 +47,20 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     for &(tuple, set) in &all[1..] {
         let (earlier, other) = furthest;
         let is_same_set = set.offset == other.offset;
-        let is_folded = match is_same_set {
-            true => tuple.address == earlier.address,
-            false => starts.contains(&(tuple.address, other.offset)),
+        let is_folded = if is_same_set {
+            tuple.address == earlier.address
+        } else {
+            starts.contains(&(tuple.address, other.offset))
         };
         if tuple.address < earlier.range().end
             && !is_folded
             && (is_same_set || !states_ranges(set) || !states_ranges(other))
-            && reported.insert(if is_same_set {
-                set.offset
-            } else {
-                other.offset
-            })
+            && reported.insert(other.offset)
         {
-            let (whose, severity) = match is_same_set {
-                true => ("the same set", Severity::Note),
-                false => ("another unit's set", Severity::Warning),
+            let (whose, severity) = if is_same_set {
+                ("the same set", Severity::Note)
+            } else {
+                ("another unit's set", Severity::Warning)
             };
             let message = format!(
                 "the address range at {} starts inside one of {whose}, which ends at {}",

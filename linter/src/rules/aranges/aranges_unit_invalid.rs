@@ -1,4 +1,4 @@
-use super::sets::Sets;
+use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -8,16 +8,19 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An address range set has an offset at which no compilation unit starts.",
     why: "Its addresses lead a consumer to no unit, or into the middle of one.",
-    details: "Nothing is reported while a unit is damaged, since the places of later units are \
-        then in doubt.",
+    details: "Nothing is reported while a unit is damaged, since the offsets of later units may \
+        then be wrong.",
     reference: "DWARF 5 §6.1.2",
     checks: &[Check::File(check)],
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let sets = file.analysis::<Sets>();
-    let mut lost = sets.list.iter().filter(|set| set.unit.is_none());
-    let Some(set) = lost.next().filter(|_| file.sound_summaries().is_some()) else {
+    let sets = file.analysis::<RangeSets>();
+    if file.sound_summaries().is_none() {
+        return;
+    }
+    let mut without_unit = sets.list.iter().filter(|set| set.unit.is_none());
+    let Some(set) = without_unit.next() else {
         return;
     };
     let mut message = format!(
@@ -25,7 +28,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         set.debug_info_offset
     );
     // A unit that changed its size moves all that follow.
-    if let more @ 1.. = lost.count() {
+    if let more @ 1.. = without_unit.count() {
         message += &format!(" (and {more} more like it)");
     }
     set.show(

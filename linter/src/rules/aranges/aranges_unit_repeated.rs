@@ -1,4 +1,4 @@
-use super::sets::Sets;
+use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -15,13 +15,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let sets = file.analysis::<Sets>();
-    for places in &sets.by_unit {
-        if let [first, second, ..] = places[..] {
+    let sets = file.analysis::<RangeSets>();
+    for positions in &sets.by_unit {
+        if let [first, second, ..] = positions[..] {
             let (first, second) = (&sets.list[first], &sets.list[second]);
             let message = format!(
                 "{} address range sets are for the unit at .debug_info+{:#x}",
-                places.len(),
+                positions.len(),
                 first.debug_info_offset
             );
             let finding = second.report(report, second.offset, message);

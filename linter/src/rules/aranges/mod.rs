@@ -1,5 +1,6 @@
 use crate::rule::Group;
 
+mod address_set;
 mod aranges_empty_range;
 mod aranges_ends_early;
 mod aranges_exceeds_unit;
@@ -10,11 +11,11 @@ mod aranges_overlap;
 mod aranges_unit_invalid;
 mod aranges_unit_repeated;
 mod sets;
-mod spans;
 
 pub static GROUP: Group = Group {
     name: "aranges",
     summary: "The address lookup table",
+    walk: None,
     rules: &[
         &aranges_empty_range::RULE,
         &aranges_ends_early::RULE,

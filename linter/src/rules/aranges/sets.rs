@@ -1,31 +1,33 @@
-//! The sets of `.debug_aranges` (DWARF 5 §6.1.2, §7.21).
+//! The sets of `.debug_aranges`, each tied to its unit (DWARF 5 §6.1.2, §7.21).
 
 use std::ops::Range;
 
-use gimli::{Reader, SectionId::DebugAranges};
+use gimli::SectionId::DebugAranges;
+use opdwarf_dwarf::DecodeError;
 use opdwarf_dwarf::container::Layout;
 use opdwarf_dwarf::meaning::Units;
+use opdwarf_dwarf::tables::address_ranges::AddressRangeSet;
+use opdwarf_dwarf::tables::contributions::Contribution;
 
-use super::aranges_malformed::RULE as MALFORMED;
-use super::spans::Spans;
-use crate::contributions::{Contribution, contributions, unit_at};
+use super::address_set::AddressSet;
+use crate::contributions::{checked_contributions, unit_at};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Finding;
 use crate::report::FileReport;
 use crate::rule::Severity;
 use crate::rules::tables::has_damaged_range_lists;
-use crate::table_faults::{Fault, Faults};
 
+/// One tuple of a set that has no segment selectors.
 #[derive(Clone, Copy)]
-pub struct Tuple {
+pub struct RangeTuple {
     pub offset: usize,
     pub address: u64,
     pub length: u64,
-    /// The linker dropped what it stood for.
+    /// The linker dropped the code or data that the tuple describes.
     pub is_discarded: bool,
 }
 
-impl Tuple {
+impl RangeTuple {
     pub fn is_terminator(&self) -> bool {
         self.address == 0 && self.length == 0
     }
@@ -34,7 +36,8 @@ impl Tuple {
         self.address..self.address.saturating_add(self.length)
     }
 
-    /// Address 0 may be code, but dropped functions lie there too.
+    /// Whether the tuple covers code that was kept. Address 0 does not count, since dropped functions
+    /// lie there too.
     pub fn is_surely_code(&self, layout: &Layout) -> bool {
         self.length > 0 && self.address > 0 && !self.is_discarded && is_code(layout, self.address)
     }
@@ -55,20 +58,21 @@ pub fn is_code(layout: &Layout, address: u64) -> bool {
         .is_some_and(|section| address < section.end())
 }
 
-pub struct Set {
+/// A set that is well formed.
+pub struct RangeSet {
     pub offset: usize,
     pub debug_info_offset: u64,
-    /// None if no compilation unit starts there.
+    /// The index of the compilation unit at `debug_info_offset`, if one starts there.
     pub unit: Option<usize>,
-    /// Without the last terminator.
-    pub tuples: Vec<Tuple>,
+    /// All tuples but the terminator at the end.
+    pub tuples: Vec<RangeTuple>,
 }
 
-impl Set {
-    /// The parts of its unit's code that it does not cover.
-    pub fn omitted(&self, code: &Spans, layout: &Layout) -> Vec<Range<u64>> {
+impl RangeSet {
+    /// The parts of `code`, which is its unit's, that the set does not cover.
+    pub fn omitted(&self, code: &AddressSet, layout: &Layout) -> Vec<Range<u64>> {
         let kept = self.tuples.iter().filter(|tuple| !tuple.is_discarded);
-        let listed = Spans::new(kept.map(Tuple::range));
+        let listed = AddressSet::new(kept.map(RangeTuple::range));
         let gaps = code.iter().flat_map(|span| listed.gaps(span));
         gaps.filter(|gap| is_code(layout, gap.start)).collect()
     }
@@ -88,132 +92,138 @@ impl Set {
     }
 }
 
-#[derive(Default)]
-pub struct Sets {
-    /// Those that decode.
-    pub list: Vec<Set>,
-    /// By unit, the places of its sets in `list`.
-    pub by_unit: Vec<Vec<usize>>,
-    pub damage: Faults,
+/// A set that the rules cannot use.
+pub struct MalformedSet {
+    /// The offset of the header, or of the tuple that is at fault.
+    pub offset: usize,
+    pub unit: Option<usize>,
+    /// A clause about the set.
+    pub cause: String,
+    pub severity: Severity,
 }
 
-impl FileAnalysis for Sets {
+/// All of `.debug_aranges`.
+#[derive(Default)]
+pub struct RangeSets {
+    /// The sets that are well formed, in order.
+    pub list: Vec<RangeSet>,
+    /// For each unit, the positions of its sets in `list`.
+    pub by_unit: Vec<Vec<usize>>,
+    pub malformed: Vec<MalformedSet>,
+}
+
+impl FileAnalysis for RangeSets {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let mut sets = Self {
             by_unit: vec![Vec::new(); file.units.count()],
             ..Self::default()
         };
-        for contribution in contributions(file.section(DebugAranges)) {
-            let (start, set) = match contribution {
-                Ok(it) => (it.start, read(file.units, it)),
-                Err((start, cause)) => (start, Err(malformed(start, &cause))),
-            };
-            match set {
+        for contribution in checked_contributions(file.section(DebugAranges)) {
+            let contribution = contribution.map_err(|(start, cause)| malformed(start, None, cause));
+            match contribution.and_then(|contribution| read_set(file.units, contribution)) {
                 Ok(set) => {
                     if let Some(unit) = set.unit {
                         sets.by_unit[unit].push(sets.list.len());
                     }
                     sets.list.push(set);
                 }
-                Err(fault) => sets.damage.add(DebugAranges, start, fault),
+                Err(set) => sets.malformed.push(set),
             }
         }
         sets
     }
 }
 
-impl Sets {
-    /// Every set decodes and has a unit to itself. Otherwise what seems missing may be misplaced.
+impl RangeSets {
+    /// Whether every set decodes and has a unit to itself. If not, ranges that seem to be missing may
+    /// be in a set that names the wrong unit.
     pub fn is_sound(&self) -> bool {
-        self.damage.count() == 0
+        self.malformed.is_empty()
             && self.list.iter().all(|set| set.unit.is_some())
             && self.by_unit.iter().all(|sets| sets.len() < 2)
     }
 }
 
 /// What a unit's own ranges cover, if it states any that can be trusted.
-pub fn stated_code(file: &FileContext<'_, '_>, unit: usize) -> Option<Spans> {
+pub fn stated_code(file: &FileContext<'_, '_>, unit: usize) -> Option<AddressSet> {
     let summary = file.summaries().get(unit)?.as_ref()?;
-    let is_sound = summary.version < 5 || !has_damaged_range_lists(file);
-    let code = summary.code.as_ref().filter(|_| is_sound)?;
-    Some(Spans::new(code.iter().cloned()))
+    if summary.version >= 5 && has_damaged_range_lists(file) {
+        return None;
+    }
+    Some(AddressSet::new(summary.code.as_ref()?.iter().cloned()))
 }
 
-fn malformed(offset: usize, cause: &str) -> Fault {
-    let message = format!("the address range set cannot be read: {cause}");
-    Fault::new(&MALFORMED, offset, message)
+fn malformed(offset: usize, unit: Option<usize>, cause: impl Into<String>) -> MalformedSet {
+    MalformedSet {
+        offset,
+        unit,
+        cause: cause.into(),
+        severity: Severity::Error,
+    }
 }
 
-fn read(units: &Units<'_>, contribution: Contribution<'_>) -> Result<Set, Fault> {
-    let Contribution {
-        start,
-        format,
-        mut body,
-    } = contribution;
-    let section = units.section(DebugAranges);
-    let cut_short = |_| malformed(start, "it ends inside its header");
-    let version = body.read_u16().map_err(cut_short)?;
-    if version != 2 {
+fn read_set(units: &Units<'_>, contribution: Contribution<'_>) -> Result<RangeSet, MalformedSet> {
+    let start = contribution.start;
+    let truncated = || malformed(start, None, "it ends inside its header");
+    let header = AddressRangeSet::read(contribution).map_err(|_| truncated())?;
+    if header.version != 2 {
+        let cause = format!("its version is {}, not 2", header.version);
+        return Err(malformed(start, None, cause));
+    }
+    let (debug_info_offset, size) = (header.debug_info_offset.value, header.address_size);
+    let unit = unit_at(units, debug_info_offset).filter(|&unit| !units.is_type_unit(unit));
+    let stored_tuples = match (header.tuples(), header.segment_selector_size) {
+        (Err(DecodeError::AddressSize(_)), _) => {
+            return Err(malformed(
+                start,
+                unit,
+                format!("its address_size is {size}"),
+            ));
+        }
+        (_, selector_size @ 1..) => {
+            let cause = format!(
+                "its segment_selector_size is {selector_size}, and ELF has no segments of that kind"
+            );
+            return Err(MalformedSet {
+                severity: Severity::Warning,
+                ..malformed(start, unit, cause)
+            });
+        }
+        (tuples, 0) => tuples.map_err(|_| truncated())?,
+    };
+    let (bytes, tuple_size) = (stored_tuples.remaining_bytes(), header.tuple_size());
+    if !bytes.is_multiple_of(tuple_size) {
+        let cause = format!(
+            "the {bytes} bytes after its padded header are no whole number of {tuple_size}-byte tuples"
+        );
+        return Err(malformed(start, unit, cause));
+    }
+    // A unit whose header does not decode has a finding of its own.
+    if let Some(Ok(unit_header)) = unit.map(|unit| units.header(unit))
+        && let unit_size = unit_header.encoding.address_size
+        && unit_size != size
+    {
+        let cause = format!("its address_size is {size}, but its unit's is {unit_size}");
+        return Err(malformed(start, unit, cause));
+    }
+    let mut tuples = Vec::from_iter(stored_tuples.map(|tuple| RangeTuple {
+        offset: tuple.address.place.start,
+        address: tuple.address.value,
+        length: tuple.length.value,
+        is_discarded: units.layout().is_discarded(tuple.address.value, size),
+    }));
+    if tuples.pop_if(|last| last.is_terminator()).is_none() {
+        let offset = tuples.last().map_or(start, |last| last.offset);
         return Err(malformed(
-            start,
-            &format!("its version is {version}, not 2"),
+            offset,
+            unit,
+            "it does not end with a tuple of zeros",
         ));
     }
-    let debug_info_offset = body
-        .read_uint(format.word_size().into())
-        .map_err(cut_short)?;
-    let unit = unit_at(units, debug_info_offset).filter(|&unit| !units.is_type_unit(unit));
-    let fault = |offset: usize, cause: String| malformed(offset, &cause).of_unit(unit);
-    let [size, selector_size] = body.read_u8_array().map_err(cut_short)?;
-    if !(1..=8).contains(&size) {
-        return Err(fault(start, format!("its address_size is {size}")));
-    }
-    if selector_size != 0 {
-        let cause = format!(
-            "its segment_selector_size is {selector_size}, and ELF has no segments of that kind"
-        );
-        return Err(fault(start, cause).graded(Severity::Warning));
-    }
-    let (tuple_size, header_size) = (2 * usize::from(size), body.offset_from(section) - start);
-    let padding = header_size.next_multiple_of(tuple_size) - header_size;
-    body.skip(padding).map_err(cut_short)?;
-    if body.len() % tuple_size != 0 {
-        let cause = format!(
-            "the {} bytes after its padded header are no whole number of {tuple_size}-byte tuples",
-            body.len()
-        );
-        return Err(fault(start, cause));
-    }
-    // A unit with an impossible size has its own finding.
-    let units_size = unit.and_then(|unit| Some(units.header(unit).ok()?.encoding.address_size));
-    if let Some(other) = units_size.filter(|&other| other != size) {
-        let cause = format!("its address_size is {size}, but its unit's is {other}");
-        return Err(fault(start, cause));
-    }
-    let mut next = || {
-        let offset = body.offset_from(section);
-        let address = body.read_uint(size.into()).ok()?;
-        Some(Tuple {
-            offset,
-            address,
-            length: body.read_uint(size.into()).ok()?,
-            is_discarded: units.layout().is_discarded(address, size),
-        })
-    };
-    let mut tuples: Vec<Tuple> = std::iter::from_fn(&mut next).collect();
-    match tuples.pop() {
-        Some(last) if last.is_terminator() => Ok(Set {
-            offset: start,
-            debug_info_offset,
-            unit,
-            tuples,
-        }),
-        last => {
-            let offset = last.map_or(start, |last| last.offset);
-            Err(fault(
-                offset,
-                "it does not end with a tuple of zeros".into(),
-            ))
-        }
-    }
+    Ok(RangeSet {
+        offset: start,
+        debug_info_offset,
+        unit,
+        tuples,
+    })
 }

@@ -1,6 +1,8 @@
 use std::collections::HashSet;
 
 use gimli::SectionId;
+use opdwarf_dwarf::tables::contributions::contributions;
+use opdwarf_dwarf::tables::name_index::NameIndex;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -18,34 +20,37 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let headers = gimli::DebugNames::from(file.section(SectionId::DebugNames)).headers();
-    let mut indexes = (headers.map_while(Result::ok))
-        .filter(|header| header.foreign_type_unit_count() > 0)
+    let mut indexes = contributions(file.section(SectionId::DebugNames))
+        .filter_map(|contribution| NameIndex::read(contribution.ok()?).ok())
+        .filter(|index| !index.foreign_type_units.is_empty())
         .peekable();
-    let Some(known) = indexes.peek().and_then(|_| signatures(file)) else {
+    let Some(known) = indexes.peek().and_then(|_| split_type_signatures(file)) else {
         return;
     };
-    for (offset, index) in indexes.filter_map(|it| Some((it.offset().0, it.index().ok()?))) {
-        let mut missing = (0..index.foreign_type_unit_count())
-            .filter_map(|number| Some(index.foreign_type_unit(number).ok()?.0))
-            .filter(|signature| !known.contains(signature));
+    for index in indexes {
+        let signatures = index.foreign_type_units.iter().map(|field| field.value);
+        let mut missing = signatures.filter(|signature| !known.contains(signature));
         if let Some(first) = missing.next() {
             let message = match missing.count() {
                 0 => format!("no split file has the type unit {first:#018x}"),
                 more => format!("no split file has the type unit {first:#018x}, or {more} more"),
             };
-            report.at(SectionId::DebugNames, offset, message);
+            report.at(SectionId::DebugNames, index.start, message);
         }
     }
 }
 
-/// Those of all split type units. None if there are no split files, or some unit may be hidden.
-fn signatures(file: &FileContext<'_, '_>) -> Option<HashSet<u64>> {
+/// The signatures of all split type units. None if there are no split files, or one cannot be read.
+fn split_type_signatures(file: &FileContext<'_, '_>) -> Option<HashSet<u64>> {
     let files = file.units.split_files();
     let mut known = HashSet::new();
     for split in files {
         let units = split.units().ok()?;
-        if split.skeletons.iter().any(|it| split.pair(it).is_err()) {
+        if split
+            .skeletons
+            .iter()
+            .any(|skeleton| split.pair(skeleton).is_err())
+        {
             return None;
         }
         for index in 0..units.count() {

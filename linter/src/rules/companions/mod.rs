@@ -1,17 +1,18 @@
 use crate::rule::Group;
 
-pub mod foreign_type_unit_missing;
-pub mod package_index_malformed;
-pub mod skeleton_has_children;
-pub mod skeleton_without_dwo_name;
-pub mod split_unit_mismatch;
-pub mod supplementary_file_mismatch;
-pub mod supplementary_link_malformed;
-pub mod unread_companion;
+mod foreign_type_unit_missing;
+mod package_index_malformed;
+mod skeleton_has_children;
+mod skeleton_without_dwo_name;
+mod split_unit_mismatch;
+mod supplementary_file_mismatch;
+mod supplementary_link_malformed;
+mod unread_companion;
 
 pub static GROUP: Group = Group {
     name: "companions",
     summary: "Split DWARF, packages and supplementary files",
+    walk: None,
     rules: &[
         &foreign_type_unit_missing::RULE,
         &package_index_malformed::RULE,

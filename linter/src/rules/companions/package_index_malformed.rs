@@ -10,7 +10,9 @@ pub static RULE: Rule = Rule {
     details: "Each unit needs a row that a search for its id finds, with its own bytes and its \
         abbreviations. A contribution must lie in its section, and must not overlap another, but \
         rows may have the very same part of a table. The first fault is reported, and nothing \
-        else in the package is judged. GNU's version 2 is checked like version 5.",
+        else in the package is judged. GNU's version 2 is checked like version 5. Where \
+        `.debug_info.dwo` is larger than 4 GiB, a row may hold the low 32 bits of its unit's offset, \
+        as llvm-dwp writes it.",
     reference: "DWARF 5 §7.3.5.3",
     checks: &[Check::File(check)],
 };

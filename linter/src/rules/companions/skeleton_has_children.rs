@@ -20,14 +20,14 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if context.unit.header.unit_type != gimli::DW_UT_skeleton {
         return;
     }
-    let below = || context.tree.all().filter(|die| die.parent().is_some());
-    if let Some(die) = below().find(|die| ScopeKind::of(die.abbreviation.tag).is_none()) {
+    let descendants = || context.tree.all().filter(|die| die.parent().is_some());
+    if let Some(die) = descendants().find(|die| ScopeKind::of(die.abbreviation.tag).is_none()) {
         let message = format!("a skeleton holds a {}", die.abbreviation.tag);
         report
             .die(die.offset, die.scope(), message)
             .underline(die.die(), &[], "belongs in the split unit")
             .graded(Severity::Error);
-    } else if let count @ 1.. = below().count() {
+    } else if let count @ 1.. = descendants().count() {
         let root = context.unit.root();
         let message =
             format!("this skeleton has DIEs for functions and inlined calls, {count} in all");

@@ -11,18 +11,19 @@ pub static RULE: Rule = Rule {
     summary: "A skeleton's split file has no unit with its `dwo_id`, version and address size.",
     why: "Consumers refuse the file, and so lose the unit's functions, variables and types.",
     details: "Most often the `.dwo` file or the package is from another build, or two objects \
-        wrote the same `.dwo` file. Each file gives one finding. A split unit that fits no \
-        skeleton is still checked, but for its addresses.",
+        wrote the same `.dwo` file. Each file gives one finding. A split unit that matches no \
+        skeleton is still checked, except for its addresses.",
     reference: "DWARF 5 §3.1.2 and §7.5.1.2",
     checks: &[Check::File(check)],
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     for split in file.units.split_files() {
-        let mut unpaired = (split.skeletons.iter()).filter_map(|it| match split.pair(it) {
-            Err(Unpaired::Mismatch(how)) => Some((it, how)),
-            _ => None,
-        });
+        let mut unpaired =
+            (split.skeletons.iter()).filter_map(|skeleton| match split.pair(skeleton) {
+                Err(Unpaired::Mismatch(how)) => Some((skeleton, how)),
+                _ => None,
+            });
         let Some((skeleton, how)) = unpaired.next() else {
             continue;
         };

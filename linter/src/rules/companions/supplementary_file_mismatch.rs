@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let unread = file.units.unread_supplementary();
-    if let Some(why) = unread.filter(|it| it.is_mismatch())
+    if let Some(why) = unread.filter(|why| why.is_mismatch())
         && let Some(name) = file.units.supplementary_name()
     {
         let message = format!("the supplementary file `{name}` is not the one asked for: {why}");

@@ -16,12 +16,13 @@ pub static RULE: Rule = Rule {
     checks: &[Check::File(supplementary), Check::File(split)],
 };
 
-/// More than this are missing for one cause, such as a build directory that is gone.
-const MOST_LISTED: usize = 3;
+/// If more split files than this are missing, they probably have one cause, such as a build directory
+/// that is gone, and so get one finding.
+const MAX_LISTED_FILES: usize = 3;
 
 fn supplementary(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let unread = file.units.unread_supplementary();
-    if let Some(why) = unread.filter(|it| !it.is_mismatch())
+    if let Some(why) = unread.filter(|why| !why.is_mismatch())
         && let Some(name) = file.units.supplementary_name()
     {
         let message = format!("shared DIEs and names are in `{name}`, which is not read: {why}");
@@ -37,7 +38,9 @@ fn split(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     for (split, skeleton, why) in &unread {
         let (name, count) = (split.name(), unread.len());
         let message = match count {
-            ..=MOST_LISTED => format!("this unit's DIEs are in `{name}`, which is not read: {why}"),
+            ..=MAX_LISTED_FILES => {
+                format!("this unit's DIEs are in `{name}`, which is not read: {why}")
+            }
             _ => format!("{count} split files are not read, of which `{name}` is the first: {why}"),
         };
         let root = skeleton.root();
@@ -53,7 +56,7 @@ fn split(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
                 &[DW_AT_dwo_name, DW_AT_GNU_dwo_name],
                 "the split file",
             );
-        if count > MOST_LISTED {
+        if count > MAX_LISTED_FILES {
             break;
         }
         finding.about(name);

@@ -16,6 +16,7 @@ pub mod variable_defined_twice;
 pub static GROUP: Group = Group {
     name: "dies",
     summary: "The tree of DIEs, and their attributes",
+    walk: None,
     rules: &[
         &attribute_wrong_class::RULE,
         &children_empty::RULE,

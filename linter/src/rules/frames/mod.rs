@@ -22,6 +22,7 @@ pub mod tables;
 pub static GROUP: Group = Group {
     name: "frames",
     summary: "Call frame information",
+    walk: None,
     rules: &[
         &cfa_offset_without_register::RULE,
         &cfi_entry_malformed::RULE,

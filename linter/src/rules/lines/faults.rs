@@ -11,7 +11,7 @@ use crate::context::{Context, UnitAnalysis};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::report::Report;
 use crate::rule::Rule;
-use crate::rules::strings::pools::{Flaw, Pool};
+use crate::string_sections::{StringFault, StringSection};
 
 /// What a rule finds in a table.
 pub(super) struct Fault {
@@ -48,8 +48,8 @@ static INDEPENDENT: [Finder; 9] = [
 
 /// A directory or file whose name cannot be read.
 pub struct FlawedPath {
-    pool: Pool,
-    flaw: Flaw,
+    pool: StringSection,
+    flaw: StringFault,
     /// Of its entry.
     pub offset: usize,
     /// The offset of its name.
@@ -138,7 +138,7 @@ impl OwnTable {
         self.0.get().filter(|verdict| verdict.has_whole_rows)
     }
 
-    pub fn flawed_path(&self, pool: Pool, flaw: Flaw) -> Option<&FlawedPath> {
+    pub fn flawed_path(&self, pool: StringSection, flaw: StringFault) -> Option<&FlawedPath> {
         let paths = &self.0.get()?.paths;
         paths.iter().find(|it| (it.pool, it.flaw) == (pool, flaw))
     }

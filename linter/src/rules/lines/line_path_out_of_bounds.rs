@@ -1,7 +1,7 @@
 use super::faults::{self, Fault};
 use super::table::Table;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::strings::pools::Flaw;
+use crate::string_sections::StringFault;
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
     let mut past = Tally::default();
     for (entry, pool, at, flaw) in table.flawed_strings() {
-        if flaw == Flaw::OutOfBounds {
+        if flaw == StringFault::OutOfBounds {
             past.add(entry.place.start, (entry, pool, at));
         }
     }

@@ -29,6 +29,7 @@ mod table;
 pub static GROUP: Group = Group {
     name: "lines",
     summary: "Line tables",
+    walk: None,
     rules: &[
         &function_without_line_row::RULE,
         &line_address_size_mismatch::RULE,

@@ -5,7 +5,7 @@ use super::faults::OwnTable;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::uses::Use;
+use crate::rules::tables::attribute_use::AttributeUse;
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -35,7 +35,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
                 && !context.is_discarded(die)
                 && table.sequences.binary_search(&value.number).is_err()
             {
-                astray.add(value.offset, Use::new(die, &value));
+                astray.add(value.offset, AttributeUse::new(die, &value));
             }
         });
     if let Some((_, first)) = astray.first() {

@@ -9,14 +9,14 @@ use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 
 use super::program::Program;
 use crate::context::Context;
-use crate::rules::strings::pools::{Flaw, Pool, Pools};
+use crate::string_sections::{StringFault, StringSection, StringSections};
 
 pub struct Table<'t, 'a> {
     pub header: &'t LineHeader<'a>,
     /// All that is known of the units that use it.
     pub unit: Encoding,
     pub program: Program,
-    pub pools: Arc<Pools>,
+    pub pools: Arc<StringSections>,
     vocabulary: &'t Vocabulary,
 }
 
@@ -51,15 +51,17 @@ impl<'t, 'a> Table<'t, 'a> {
     }
 
     /// The directories and files whose names cannot be read, each with the name's place.
-    pub fn flawed_strings(&self) -> impl Iterator<Item = (PathEntry<'a>, Pool, u64, Flaw)> {
+    pub fn flawed_strings(
+        &self,
+    ) -> impl Iterator<Item = (PathEntry<'a>, StringSection, u64, StringFault)> {
         (self
             .header
             .directories
             .iter()
             .chain(self.header.files.iter()))
         .filter_map(|entry| {
-            let (pool, offset) = (Pool::of(entry.path?.form)?, entry.path?.number);
-            Some((entry, pool, offset, self.pools.flaw(pool, offset)?))
+            let (pool, offset) = (StringSection::of(entry.path?.form)?, entry.path?.number);
+            Some((entry, pool, offset, self.pools.fault(pool, offset)?))
         })
     }
 }

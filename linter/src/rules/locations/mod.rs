@@ -20,6 +20,7 @@ pub mod tls_offset_after_operator;
 pub static GROUP: Group = Group {
     name: "locations",
     summary: "Location lists and expressions",
+    walk: None,
     rules: &[
         &constant_wider_than_address::RULE,
         &expression_branch_invalid::RULE,

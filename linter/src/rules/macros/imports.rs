@@ -1,29 +1,30 @@
 //! Follows the imports of a macro section from each compilation unit (DWARF 5 §6.3.4).
 
-use super::table::{Table, Target};
+use super::section::{MacroSection, OffsetTarget};
 
+/// How compilation units reach the macro units of one section.
 pub struct Imports {
-    /// By macro unit, the compilation unit that names it itself.
+    /// For each macro unit, the first compilation unit whose attribute points at it.
     pub named_by: Vec<Option<usize>>,
-    /// By macro unit, the first compilation unit that leads to it.
+    /// For each macro unit, the first compilation unit that leads to it.
     pub reached_by: Vec<Option<usize>>,
-    /// By macro unit, whether it imports what may start or end a file.
+    /// For each macro unit, whether it imports what may start or end a file.
     pub imports_files: Vec<bool>,
     /// Each import that closes a cycle: its macro unit, its own offset and its operand.
     pub cycles: Vec<(usize, usize, u64)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum State {
+enum VisitState {
     New,
     Open,
     Done,
 }
 
 impl Imports {
-    /// `roots` has each compilation unit with its offset.
-    pub fn new(table: &Table<'_>, roots: &[(usize, u64)]) -> Self {
-        let count = table.units.len();
+    /// `roots` has the index of each compilation unit, with the offset of its macro unit.
+    pub fn new(section: &MacroSection<'_>, roots: &[(usize, u64)]) -> Self {
+        let count = section.units.len();
         let mut imports = Self {
             named_by: vec![None; count],
             reached_by: vec![None; count],
@@ -31,16 +32,16 @@ impl Imports {
             cycles: Vec::new(),
         };
         for &(owner, offset) in roots {
-            if let Target::Unit(unit) = table.at(offset) {
+            if let OffsetTarget::Unit(unit) = section.at(offset) {
                 imports.named_by[unit].get_or_insert(owner);
             }
         }
         let mut order: Vec<usize> = (0..count).collect();
         order.sort_by_key(|&unit| imports.named_by[unit].is_none());
-        let mut states = vec![State::New; count];
+        let mut states = vec![VisitState::New; count];
         for unit in order {
-            if states[unit] == State::New {
-                imports.follow(table, unit, &mut states);
+            if states[unit] == VisitState::New {
+                imports.follow(section, unit, &mut states);
             }
         }
         imports
@@ -48,34 +49,34 @@ impl Imports {
 
     /// Whether an operand is what a linker writes for a unit that it dropped, or what is left
     /// where nothing relocates it. The first unit is a compilation unit's own, which none imports.
-    pub fn is_unresolved(&self, table: &Table<'_>, operand: u64) -> bool {
-        match table.at(operand) {
-            Target::Unit(unit) => operand == 0 && self.named_by[unit].is_some(),
+    pub fn is_unresolved(&self, section: &MacroSection<'_>, operand: u64) -> bool {
+        match section.at(operand) {
+            OffsetTarget::Unit(unit) => operand == 0 && self.named_by[unit].is_some(),
             _ => operand == u64::from(u32::MAX) || operand == u64::MAX,
         }
     }
 
-    /// Depth first, with a stack of its own.
-    fn follow(&mut self, table: &Table<'_>, root: usize, states: &mut [State]) {
+    /// Visits the imports depth first, without recursion, since a chain of them can be of any length.
+    fn follow(&mut self, section: &MacroSection<'_>, root: usize, states: &mut [VisitState]) {
         let mut stack = vec![(root, 0)];
         while let Some((unit, next)) = stack.pop() {
-            states[unit] = State::Open;
+            states[unit] = VisitState::Open;
             self.reached_by[unit] = self.named_by[unit].or(self.named_by[root]);
-            let Some(&(offset, operand)) = table.units[unit].imports.get(next) else {
-                states[unit] = State::Done;
+            let Some(&(offset, operand)) = section.units[unit].imports.get(next) else {
+                states[unit] = VisitState::Done;
                 continue;
             };
-            match table.at(operand) {
-                _ if self.is_unresolved(table, operand) => {}
-                Target::Unit(target) if states[target] == State::New => {
+            match section.at(operand) {
+                _ if self.is_unresolved(section, operand) => {}
+                OffsetTarget::Unit(target) if states[target] == VisitState::New => {
                     stack.extend([(unit, next), (target, 0)]);
                     continue;
                 }
-                Target::Unit(target) if states[target] == State::Open => {
+                OffsetTarget::Unit(target) if states[target] == VisitState::Open => {
                     self.cycles.push((unit, offset, operand))
                 }
-                Target::Unit(target) => {
-                    let other = &table.units[target];
+                OffsetTarget::Unit(target) => {
+                    let other = &section.units[target];
                     self.imports_files[unit] |= self.imports_files[target]
                         || other.has_file_entries
                         || other.damage.is_some();

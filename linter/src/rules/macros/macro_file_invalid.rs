@@ -1,10 +1,10 @@
+use std::ops::Range;
+
 use opdwarf_dwarf::meaning::Unit;
 use opdwarf_dwarf::tables::line_header::LineHeader;
+use opdwarf_dwarf::tables::macros::MacroDirective;
 
-use super::audit::{Audit, Walk};
-use super::entries::Entry;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::context::MacroContext;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -17,20 +17,19 @@ pub static RULE: Rule = Rule {
         that must be the `DW_AT_stmt_list` of the compilation unit that names it. Before DWARF 5 a \
         line table's files count from 1.",
     reference: "DWARF 5 §6.3.1 and §6.3.3.1",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
-    let (table, owner) = (walk.table, walk.owner(unit));
-    let (macros, is_named) = (&table.units[unit], walk.imports.named_by[unit].is_some());
-    let mut starts = table
+pub fn find(context: &mut MacroContext<'_, '_>, unit: usize) {
+    let (section, owner) = (context.section, context.owner(unit));
+    let (macros, is_named) = (
+        &section.units[unit],
+        context.imports.named_by[unit].is_some(),
+    );
+    let mut starts = section
         .entries(macros)
-        .filter_map(|(offset, entry)| match entry {
-            Entry::StartFile { line, file } => Some((offset, line, file)),
+        .filter_map(|entry| match entry.directive {
+            MacroDirective::StartFile(file) => Some((entry.offset, entry.line, file)),
             _ => None,
         })
         .peekable();
@@ -38,59 +37,62 @@ pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
         return;
     };
     let mut in_header =
-        |message: String| walk.add(unit, Fault::new(&RULE, macros.place.start, message));
+        |message: String| context.add(unit, Fault::new(&RULE, macros.place.start, message));
     if header.format.is_some() && header.debug_line_offset.is_none() {
         return in_header("the macro unit starts files, but has no debug_line_offset".into());
     }
     let Some(owner) = owner else {
         return;
     };
-    let files = match (header.debug_line_offset, owner.stmt_list) {
+    let files = match (
+        header.debug_line_offset.as_ref().map(|field| field.value),
+        owner.stmt_list,
+    ) {
         // A split unit's `DW_AT_stmt_list` is in its skeleton, and is for another table.
-        (offset, _) if owner.is_split() => offset
-            .filter(|_| is_named)
-            .and_then(|offset| split_files(owner, offset)),
+        (Some(offset), _) if owner.is_split() && is_named => split_files(owner, offset),
+        _ if owner.is_split() => None,
         (_, None) => {
             return in_header(
                 "the macro unit starts files, but its compilation unit has no line table".into(),
             );
         }
-        (Some(offset), Some(its)) if offset != its as u64 => {
+        (Some(offset), Some(stmt_list)) if offset != stmt_list as u64 => {
             // A shared unit has the table of only one of those that import it.
             if is_named {
                 in_header(format!(
-                    "the macro unit's debug_line_offset is {offset:#x}, but its compilation unit's line table is at {its:#x}"
+                    "the macro unit's debug_line_offset is {offset:#x}, but its compilation unit's line table is at {stmt_list:#x}"
                 ));
             }
             return;
         }
-        _ => owner.line_header().ok().flatten().map(files),
+        _ => owner
+            .line_header()
+            .ok()
+            .flatten()
+            .map(LineHeader::file_indexes),
     };
-    let Some((first, count)) = files else {
+    let Some(files) = files else {
         return;
     };
-    for (offset, line, file) in starts.filter(|start| !(first..first + count).contains(&start.2)) {
+    let (first, count) = (files.start, files.end - files.start);
+    for (offset, line, file) in starts.filter(|(.., file)| !files.contains(file)) {
         let message = format!(
             "the entry starts file {file}, but the line table's files count from {first} and number {count}"
         );
         let text = format!("start_file line {line}, file {file}");
-        walk.add(
+        context.add(
             unit,
             Fault::new(&RULE, offset, message).showing(text, "no such file"),
         );
     }
 }
 
-/// The number of the first file, and how many there are.
-fn files(header: &LineHeader<'_>) -> (u64, u64) {
-    (header.first_index(), header.files.len() as u64)
-}
-
-fn split_files(unit: &Unit<'_>, offset: u64) -> Option<(u64, u64)> {
+/// The indexes of the files in the line table at this offset of `.debug_line.dwo`.
+fn split_files(unit: &Unit<'_>, offset: u64) -> Option<Range<u64>> {
     let header = LineHeader::read(
         unit.section(gimli::SectionId::DebugLine),
         offset.try_into().ok()?,
         unit.address_size(),
     );
-    Some(files(&header.and_then(LineHeader::check).ok()?))
+    Some(header.and_then(LineHeader::check).ok()?.file_indexes())
 }

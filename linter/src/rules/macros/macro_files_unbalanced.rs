@@ -1,7 +1,6 @@
-use super::audit::{Audit, Walk};
-use super::entries::Entry;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use opdwarf_dwarf::tables::macros::MacroDirective;
+
+use super::context::MacroContext;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -13,25 +12,22 @@ pub static RULE: Rule = Rule {
     why: "A debugger puts the macros that follow in the wrong file, or stops reading them.",
     details: "A unit that imports `start_file` or `end_file` entries is passed over.",
     reference: "DWARF 5 §6.3.3.1",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
-    let table = walk.table;
-    if walk.imports.named_by[unit].is_none() || walk.imports.imports_files[unit] {
+pub fn find(context: &mut MacroContext<'_, '_>, unit: usize) {
+    let section = context.section;
+    if context.imports.named_by[unit].is_none() || context.imports.imports_files[unit] {
         return;
     }
     let mut open = Vec::new();
-    for (offset, entry) in table.entries(&table.units[unit]) {
-        match entry {
-            Entry::StartFile { line, file } => open.push((offset, line, file)),
-            Entry::EndFile if open.pop().is_none() => {
+    for entry in section.entries(&section.units[unit]) {
+        let offset = entry.offset;
+        match entry.directive {
+            MacroDirective::StartFile(file) => open.push((offset, entry.line, file)),
+            MacroDirective::EndFile if open.pop().is_none() => {
                 let fault = Fault::new(&RULE, offset, "the entry ends a file, but none is open");
-                return walk.add(unit, fault.showing("end_file".into(), "ends nothing"));
+                return context.add(unit, fault.showing("end_file".into(), "ends nothing"));
             }
             _ => {}
         }
@@ -42,7 +38,7 @@ pub fn find(walk: &mut Walk<'_, '_>, unit: usize) {
             open.len()
         );
         let text = format!("start_file line {line}, file {file}");
-        walk.add(
+        context.add(
             unit,
             Fault::new(&RULE, *offset, message).showing(text, "never ended"),
         );

@@ -1,6 +1,4 @@
-use super::audit::{Audit, Walk};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::context::MacroContext;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -12,21 +10,17 @@ pub static RULE: Rule = Rule {
     details: "The finding is at the import that closes the cycle. `macro-import-unresolved` \
         reports an import of offset 0.",
     reference: "DWARF 5 §6.3.4",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(walk: &mut Walk<'_, '_>) {
-    for &(unit, offset, target) in &walk.imports.cycles {
-        if walk.table.units[unit].damage.is_none() {
+pub fn find(context: &mut MacroContext<'_, '_>) {
+    for &(unit, offset, target) in &context.imports.cycles {
+        if context.section.units[unit].damage.is_none() {
             let message = format!(
                 "the import leads back to the macro unit at {target:#x}, which is still being read"
             );
             let text = format!("DW_MACRO_import {target:#x}");
-            walk.add(
+            context.add(
                 unit,
                 Fault::new(&RULE, offset, message).showing(text, "closes a cycle"),
             );

@@ -1,8 +1,8 @@
-use super::audit::{Audit, Walk};
-use super::entries::{Entry, starts_with_header};
+use opdwarf_dwarf::Cursor;
+use opdwarf_dwarf::tables::macros::{MacroDirective, MacroHeader};
+
+use super::context::MacroContext;
 use crate::contributions::names_supplementary;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -15,44 +15,45 @@ pub static RULE: Rule = Rule {
     details: "An import from the supplementary file must lead to a header there. It is not \
         judged if that file is named but missing.",
     reference: "DWARF 5 §6.3.4",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(walk: &mut Walk<'_, '_>) {
-    let (table, units) = (walk.table, walk.units);
+pub fn find(context: &mut MacroContext<'_, '_>) {
+    let (section, units) = (context.section, context.units);
     let in_supplementary = |target: u64| {
         if !names_supplementary(units) {
             return Some("in a supplementary file, but the file names none".to_owned());
         }
-        let section = units.supplementary()?.section(table.id);
-        let start = usize::try_from(target).map_or(section.len(), |at| at.min(section.len()));
-        (!starts_with_header(section.range_from(start..)))
+        let section = units.supplementary()?.section(section.id);
+        let start = usize::try_from(target).unwrap_or(usize::MAX);
+        MacroHeader::format_at(Cursor::at(section, start))
+            .is_none()
             .then(|| "where the supplementary file has no macro unit".to_owned())
     };
-    for (place, unit) in table.units.iter().enumerate() {
-        for (offset, entry) in table.entries(unit) {
-            let (opcode, target, miss) = match entry {
-                Entry::Import(target) if !walk.imports.is_unresolved(table, target) => {
-                    (gimli::DW_MACRO_import, target, table.describe_miss(target))
+    for (position, unit) in section.units.iter().enumerate() {
+        for entry in section.entries(unit) {
+            let offset = entry.offset;
+            let (target, location) = match entry.directive {
+                MacroDirective::Import(target)
+                    if !context.imports.is_unresolved(section, target) =>
+                {
+                    (target, section.describe_bad_offset(target))
                 }
-                Entry::ImportSupplementary(target) => {
-                    (gimli::DW_MACRO_import_sup, target, in_supplementary(target))
-                }
+                MacroDirective::ImportSupplementary(target) => (target, in_supplementary(target)),
                 _ => continue,
             };
-            if let Some(miss) = miss {
+            if let Some(location) = location {
                 let fault = Fault::new(
                     &RULE,
                     offset,
-                    format!("the import leads to {target:#x}, {miss}"),
+                    format!("the import leads to {target:#x}, {location}"),
                 );
-                walk.add(
-                    place,
-                    fault.showing(format!("{opcode} {target:#x}"), "starts no macro unit"),
+                context.add(
+                    position,
+                    fault.showing(
+                        format!("{} {target:#x}", entry.opcode),
+                        "starts no macro unit",
+                    ),
                 );
             }
         }

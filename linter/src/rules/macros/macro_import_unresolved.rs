@@ -1,6 +1,4 @@
-use super::audit::{Audit, Walk};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::context::MacroContext;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -15,29 +13,25 @@ pub static RULE: Rule = Rule {
         to the copy that they keep, but lld writes 0. GCC also leaves 0 in a `.dwo` file, which \
         has no relocations. A section has one finding at most.",
     reference: "DWARF 5 §6.3.4",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(walk: &mut Walk<'_, '_>) {
-    for (place, unit) in walk
-        .table
+pub fn find(context: &mut MacroContext<'_, '_>) {
+    for (position, unit) in context
+        .section
         .units
         .iter()
         .enumerate()
         .filter(|(_, unit)| unit.damage.is_none())
     {
         for &(offset, target) in &unit.imports {
-            if walk.imports.is_unresolved(walk.table, target) {
+            if context.imports.is_unresolved(context.section, target) {
                 let message = format!(
                     "the import has the offset {target:#x}, so it was not resolved to the macro unit that was meant"
                 );
                 let text = format!("DW_MACRO_import {target:#x}");
-                walk.add_once(
-                    place,
+                context.add_once(
+                    position,
                     Fault::new(&RULE, offset, message).showing(text, "unresolved"),
                 );
             }

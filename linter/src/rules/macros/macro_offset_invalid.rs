@@ -1,10 +1,9 @@
 use opdwarf_dwarf::meaning::Units;
 
-use super::audit::{Audit, offsets};
-use super::table::Table;
+use super::context::macro_offsets;
+use super::section::MacroSection;
 use crate::context::Context;
-use crate::file_context::FileContext;
-use crate::report::{FileReport, Report};
+use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::{Fault, Faults};
 
@@ -17,17 +16,14 @@ pub static RULE: Rule = Rule {
     details: "The section is read from its start, one macro unit after another, as `readelf` \
         does. An offset past a damaged unit is not judged.",
     reference: "DWARF 5 §3.1.1 and §6.3",
-    checks: &[Check::Unit(check_without_section), Check::File(check)],
+    checks: &[Check::Unit(check_without_section), Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-/// The walk starts only where there is a section.
+/// Reports an offset into a section that is missing, which the group's walk never sees.
 fn check_without_section(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let unit = context.unit;
-    for (name, id, offset) in offsets(unit).filter(|it| unit.section(it.1).is_empty()) {
+    for (name, id, offset) in macro_offsets(unit).filter(|&(_, id, _)| unit.section(id).is_empty())
+    {
         let message = format!(
             "the unit's macros are at {}+{offset:#x}, but there is no such section",
             id.name()
@@ -39,17 +35,22 @@ fn check_without_section(context: &Context<'_, '_>, report: &mut Report<'_, '_>)
     }
 }
 
-/// `roots` has each compilation unit with its offset.
-pub fn find(units: &Units<'_>, table: &Table<'_>, roots: &[(usize, u64)], faults: &mut Faults) {
+/// `roots` has the index of each compilation unit, with the offset of its macro unit.
+pub fn find(
+    units: &Units<'_>,
+    section: &MacroSection<'_>,
+    roots: &[(usize, u64)],
+    faults: &mut Faults,
+) {
     for &(index, offset) in roots {
-        if let Some(place) = table.describe_miss(offset)
+        if let Some(location) = section.describe_bad_offset(offset)
             && let Ok(unit) = units.get(index)
         {
-            let target = format!("{}+{offset:#x}", table.id.name());
+            let target = format!("{}+{offset:#x}", section.id.name());
             let fault = Fault::new(
                 &RULE,
                 unit.root().section_offset(),
-                format!("the unit's macros are at {target}, {place}"),
+                format!("the unit's macros are at {target}, {location}"),
             );
             faults.add(
                 unit.home,

@@ -1,8 +1,7 @@
-use super::audit::{Audit, Walk};
-use super::entries::Entry;
-use super::strings::Strings;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use opdwarf_dwarf::tables::macros::MacroDirective;
+
+use super::context::MacroContext;
+use super::strings::MacroStrings;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -14,20 +13,17 @@ pub static RULE: Rule = Rule {
     details: "An index is looked up for the first compilation unit that leads to the entry. A \
         string in a supplementary file is not judged if that file is named but missing.",
     reference: "DWARF 5 §6.3.2.1",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find<'a>(walk: &mut Walk<'_, 'a>, unit: usize, strings: &Strings<'a>) {
-    let (table, owner) = (walk.table, walk.owner(unit));
-    for (offset, entry) in table.entries(&table.units[unit]) {
-        if let Entry::Define(text) | Entry::Undef(text) = entry
+pub fn find<'a>(context: &mut MacroContext<'_, 'a>, unit: usize, strings: &MacroStrings<'a>) {
+    let (section, owner) = (context.section, context.owner(unit));
+    for entry in section.entries(&section.units[unit]) {
+        let offset = entry.offset;
+        if let MacroDirective::Define(text) | MacroDirective::Undef(text) = entry.directive
             && let Some(Err(what)) = strings.get(text, owner)
         {
-            walk.add(
+            context.add(
                 unit,
                 Fault::new(&RULE, offset, format!("the macro's text {what}")),
             );

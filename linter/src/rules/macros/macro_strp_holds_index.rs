@@ -1,11 +1,9 @@
 use gimli::constants::{DW_MACRO_define_strp, DW_MACRO_undef_strp};
+use opdwarf_dwarf::tables::macros::{MacroDirective, MacroEntry, MacroText};
 
-use super::audit::{Audit, Walk};
-use super::entries::{Entry, Text};
-use super::strings::Strings;
-use super::table::Table;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::context::MacroContext;
+use super::section::MacroSection;
+use super::strings::MacroStrings;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -20,47 +18,59 @@ pub static RULE: Rule = Rule {
         this way if they do not decode with offsets that lead to strings, and all decode with \
         ULEB128 indexes. It then checks them as usual. There is one finding for each split file.",
     reference: "DWARF 5 §6.3.2.1",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-/// `read` takes whether the `strp` opcodes hold indexes.
-pub fn best_reading<'a>(read: impl Fn(bool) -> Table<'a>, strings: &Strings<'a>) -> Table<'a> {
+/// Reads a split file's section with offsets in its `strp` entries, or with indexes if only that
+/// makes sense of it. The argument of `read` chooses indexes.
+pub fn best_reading<'a>(
+    read: impl Fn(bool) -> MacroSection<'a>,
+    strings: &MacroStrings<'a>,
+) -> MacroSection<'a> {
     let standard = read(false);
-    let is_stray = |(_, entry): (usize, Entry<'a>)| {
-        matches!(entry, Entry::Define(text @ Text::Offset(_)) | Entry::Undef(text @ Text::Offset(_))
-            if matches!(strings.get(text, None), Some(Err(_))))
+    let has_bad_offset = |entry: MacroEntry<'a>| match entry.directive {
+        MacroDirective::Define(text @ MacroText::Offset(_))
+        | MacroDirective::Undef(text @ MacroText::Offset(_)) => {
+            matches!(strings.get(text, None), Some(Err(_)))
+        }
+        _ => false,
     };
-    let mut entries = standard.units.iter().flat_map(|it| standard.entries(it));
-    let is_sound = is_whole(&standard) && !entries.any(is_stray);
-    drop(entries);
-    let other = (!is_sound).then(|| read(true));
-    other.filter(is_whole).unwrap_or(standard)
+    let has_bad_offsets = |unit| standard.entries(unit).any(has_bad_offset);
+    if is_fully_decoded(&standard) && !standard.units.iter().any(has_bad_offsets) {
+        return standard;
+    }
+    Some(read(true))
+        .filter(is_fully_decoded)
+        .unwrap_or(standard)
 }
 
-/// Padding counts against it, since the high bytes of an offset look like an end and padding.
-fn is_whole(table: &Table<'_>) -> bool {
-    let end = table.units.iter().try_fold(0, |end, unit| {
+/// Whether undamaged units fill the section. Padding counts as a failure, because the high bytes of a
+/// misread offset look like a terminator and padding.
+fn is_fully_decoded(section: &MacroSection<'_>) -> bool {
+    let end = section.units.iter().try_fold(0, |end, unit| {
         (unit.place.start == end && unit.damage.is_none()).then_some(unit.place.end)
     });
-    end == Some(table.bytes.len())
+    end == Some(section.bytes.len())
 }
 
-pub fn find(walk: &mut Walk<'_, '_>) {
-    let table = walk.table;
-    let is_strp = |&(offset, _): &(usize, Entry<'_>)| {
-        [DW_MACRO_define_strp.0, DW_MACRO_undef_strp.0].contains(&table.bytes[offset])
+pub fn find(context: &mut MacroContext<'_, '_>) {
+    let section = context.section;
+    let is_strp = |entry: &MacroEntry<'_>| {
+        [DW_MACRO_define_strp, DW_MACRO_undef_strp].contains(&entry.opcode)
     };
-    let first = table.units.iter().enumerate().find_map(|(place, unit)| {
-        unit.header.as_ref().filter(|it| it.strp_holds_index)?;
-        Some((place, table.entries(unit).find(is_strp)?.0))
-    });
+    let first = section
+        .units
+        .iter()
+        .enumerate()
+        .find_map(|(position, unit)| {
+            if !unit.header.as_ref()?.strp_holds_index {
+                return None;
+            }
+            Some((position, section.entries(unit).find(is_strp)?.offset))
+        });
     if let Some((unit, offset)) = first {
         let message = "the macro entries have string indexes in place of offsets, as GCC writes \
             them with -g3 -gdwarf-4 -gsplit-dwarf";
-        walk.add_once(unit, Fault::new(&RULE, offset, message));
+        context.add_once(unit, Fault::new(&RULE, offset, message));
     }
 }

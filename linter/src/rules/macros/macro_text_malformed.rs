@@ -1,8 +1,7 @@
-use super::audit::{Audit, Walk};
-use super::entries::Entry;
-use super::strings::{MAX_READ, Strings};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use opdwarf_dwarf::tables::macros::MacroDirective;
+
+use super::context::MacroContext;
+use super::strings::{MAX_TEXT_READ, MacroStrings};
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::{Fault, lossy};
 
@@ -15,19 +14,16 @@ pub static RULE: Rule = Rule {
         space and the body. An undef is a name alone. An empty body may lack its space, as clang \
         writes it. White space among the parameters is only a note, since gdb skips it.",
     reference: "DWARF 5 §6.3.2.2 and §6.3.2.3",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find<'a>(walk: &mut Walk<'_, 'a>, unit: usize, strings: &Strings<'a>) {
-    let (table, owner) = (walk.table, walk.owner(unit));
-    for (offset, entry) in table.entries(&table.units[unit]) {
-        let (kind, text) = match entry {
-            Entry::Define(text) => ("define", text),
-            Entry::Undef(text) => ("undef", text),
+pub fn find<'a>(context: &mut MacroContext<'_, 'a>, unit: usize, strings: &MacroStrings<'a>) {
+    let (section, owner) = (context.section, context.owner(unit));
+    for entry in section.entries(&section.units[unit]) {
+        let offset = entry.offset;
+        let (kind, text) = match entry.directive {
+            MacroDirective::Define(text) => ("define", text),
+            MacroDirective::Undef(text) => ("undef", text),
             _ => continue,
         };
         let Some(Ok(text)) = strings.get(text, owner) else {
@@ -39,16 +35,16 @@ pub fn find<'a>(walk: &mut Walk<'_, 'a>, unit: usize, strings: &Strings<'a>) {
             .take_while(|&&byte| byte > b' ' && byte != b'(')
             .count();
         let (name, rest) = text.split_at(length);
-        let flaw = match entry {
+        let problem = match entry.directive {
             _ if name.is_empty() => Some(("does not start with a name", Severity::Error)),
-            Entry::Define(_) => flaw_after_name(rest, text.len() < MAX_READ),
+            MacroDirective::Define(_) => problem_after_name(rest, text.len() < MAX_TEXT_READ),
             _ => (!rest.is_empty()).then_some(("has more than a name", Severity::Error)),
         };
-        if let Some((what, severity)) = flaw {
+        if let Some((what, severity)) = problem {
             let shown = lossy(text);
             let fault =
                 Fault::new(&RULE, offset, format!("the {kind} `{shown}` {what}")).graded(severity);
-            walk.add(
+            context.add(
                 unit,
                 fault
                     .about(name)
@@ -58,7 +54,9 @@ pub fn find<'a>(walk: &mut Walk<'_, 'a>, unit: usize, strings: &Strings<'a>) {
     }
 }
 
-fn flaw_after_name(rest: &[u8], is_whole: bool) -> Option<(&'static str, Severity)> {
+/// What is wrong with the parameters and body of a definition. `is_whole` says that `rest` reaches
+/// to the end of the text.
+fn problem_after_name(rest: &[u8], is_whole: bool) -> Option<(&'static str, Severity)> {
     let (parameters, body) = match (rest.first(), rest.iter().position(|&byte| byte == b')')) {
         (Some(b'('), Some(close)) => rest.split_at(close + 1),
         (Some(b'('), None) => {

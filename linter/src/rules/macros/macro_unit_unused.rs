@@ -1,6 +1,5 @@
-use super::audit::{Audit, Walk};
+use super::context::MacroContext;
 use crate::file_context::FileContext;
-use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -13,26 +12,23 @@ pub static RULE: Rule = Rule {
     details: "Zeros are padding, and are passed over. So is a supplementary file, whose macros \
         are there for other files to import. A section has one finding at most.",
     reference: "DWARF 5 §6.3",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
+/// Whether every unit that could refer to the file's macros can be read.
 pub fn all_users_are_known(file: &FileContext<'_, '_>) -> bool {
     let units = file.units;
     !units.is_supplementary_file() && (0..units.count()).all(|index| units.get(index).is_ok())
 }
 
-pub fn find(walk: &mut Walk<'_, '_>) {
-    for (place, unit) in walk.table.units.iter().enumerate() {
-        if walk.imports.reached_by[place].is_none() {
+pub fn find(context: &mut MacroContext<'_, '_>) {
+    for (position, unit) in context.section.units.iter().enumerate() {
+        if context.imports.reached_by[position].is_none() {
             let message = format!(
                 "no compilation unit leads to these {:#x} bytes of macros",
                 unit.place.len()
             );
-            walk.add_once(place, Fault::new(&RULE, unit.place.start, message));
+            context.add_once(position, Fault::new(&RULE, unit.place.start, message));
         }
     }
 }

@@ -1,7 +1,6 @@
 use crate::rule::Group;
 
-mod audit;
-mod entries;
+mod context;
 mod imports;
 mod macro_file_invalid;
 mod macro_files_unbalanced;
@@ -14,12 +13,14 @@ mod macro_strp_holds_index;
 mod macro_text_malformed;
 mod macro_unit_malformed;
 mod macro_unit_unused;
+mod section;
 mod strings;
-mod table;
+mod walk;
 
 pub static GROUP: Group = Group {
     name: "macros",
     summary: "Macro information",
+    walk: Some(walk::report),
     rules: &[
         &macro_file_invalid::RULE,
         &macro_files_unbalanced::RULE,

@@ -2,21 +2,22 @@
 
 use gimli::SectionId::DebugStr;
 use opdwarf_dwarf::meaning::{Unit, Units};
+use opdwarf_dwarf::tables::macros::MacroText;
 
-use super::entries::Text;
 use crate::contributions::names_supplementary;
 
-/// Only a name and its parameters are checked, and many entries can share one long string.
-pub const MAX_READ: usize = 1024;
+/// How much of a macro's text is read. Only its name and parameters are checked, and many entries can
+/// share one long string.
+pub const MAX_TEXT_READ: usize = 1024;
 
 /// Each string section, up to its last NUL.
-pub struct Strings<'a> {
+pub struct MacroStrings<'a> {
     own: &'a [u8],
     supplementary: Option<&'a [u8]>,
     names_supplementary: bool,
 }
 
-impl<'a> Strings<'a> {
+impl<'a> MacroStrings<'a> {
     pub fn new(units: &Units<'a>) -> Self {
         let terminated = |units: &Units<'a>| {
             let bytes = units.section(DebugStr).slice();
@@ -32,29 +33,27 @@ impl<'a> Strings<'a> {
         }
     }
 
-    /// Its first `MAX_READ` bytes, or why there is none. None where that cannot be known.
+    /// The first `MAX_TEXT_READ` bytes of the text, or a predicate that says why there is none. None
+    /// where the answer depends on a missing file, a missing `owner` or a fault in another table.
     pub fn get(
         &self,
-        text: Text<'a>,
+        text: MacroText<'a>,
         owner: Option<&Unit<'a>>,
     ) -> Option<Result<&'a [u8], String>> {
         Some(match text {
-            Text::Inline(text) => Ok(&text[..text.len().min(MAX_READ)]),
-            Text::Offset(offset) => at(self.own, offset, ".debug_str"),
-            Text::Supplementary(_) if !self.names_supplementary => {
+            MacroText::Inline(text) => Ok(&text[..text.len().min(MAX_TEXT_READ)]),
+            MacroText::Offset(offset) => string_at(self.own, offset, ".debug_str"),
+            MacroText::Supplementary(_) if !self.names_supplementary => {
                 Err("is in a supplementary file, but the file names none".into())
             }
-            Text::Supplementary(offset) => {
-                at(self.supplementary?, offset, "the supplementary .debug_str")
+            MacroText::Supplementary(offset) => {
+                string_at(self.supplementary?, offset, "the supplementary .debug_str")
             }
-            Text::Index(index) => {
-                let owner = owner?;
-                // gimli multiplies the index by the size of an offset.
-                let small = u32::try_from(index).ok();
-                match small.and_then(|index| owner.string_offset(index.into()).ok()) {
-                    // A wrong offset there is a fault of that table.
-                    Some(offset) => Ok(at(self.own, offset, "").ok()?),
-                    None => Err(format!(
+            MacroText::Index(index) => {
+                match owner?.string_offset(index) {
+                    // `string-offset-out-of-bounds` reports a wrong offset in that table.
+                    Ok(offset) => Ok(string_at(self.own, offset, "").ok()?),
+                    Err(_) => Err(format!(
                         "has the index {index}, past the end of .debug_str_offsets"
                     )),
                 }
@@ -63,7 +62,7 @@ impl<'a> Strings<'a> {
     }
 }
 
-fn at<'a>(strings: &'a [u8], offset: u64, name: &str) -> Result<&'a [u8], String> {
+fn string_at<'a>(strings: &'a [u8], offset: u64, name: &str) -> Result<&'a [u8], String> {
     let rest = usize::try_from(offset)
         .ok()
         .and_then(|offset| strings.get(offset..));
@@ -75,7 +74,7 @@ fn at<'a>(strings: &'a [u8], offset: u64, name: &str) -> Result<&'a [u8], String
     })?;
     let length = rest
         .iter()
-        .take(MAX_READ)
+        .take(MAX_TEXT_READ)
         .take_while(|&&byte| byte != 0)
         .count();
     Ok(&rest[..length])

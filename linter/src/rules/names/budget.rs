@@ -7,11 +7,11 @@ use gimli::SectionId;
 use crate::file_context::FileContext;
 use crate::gaps;
 
-/// Bytes that may still be read. Once they are spent, the rest is not judged.
-pub struct Budget(Cell<usize>);
+/// How many more bytes may be read. Once none are left, the rest of the table is not checked.
+pub struct WorkBudget(Cell<usize>);
 
-impl Budget {
-    /// For tables of this size. Real ones spend a few bytes for each of theirs.
+impl WorkBudget {
+    /// The budget for tables of this size. Real tables need only a few times their size.
     pub fn new(size: usize) -> Self {
         Self(Cell::new(size.saturating_mul(64).saturating_add(16 << 20)))
     }
@@ -20,7 +20,7 @@ impl Budget {
         self.0.set(self.0.get().saturating_sub(bytes));
     }
 
-    /// Records that the rest of the table was not judged, if that is so.
+    /// If the budget is spent, records that the rest of the section was not checked.
     pub fn note_gap(&self, file: &FileContext<'_, '_>, section: SectionId) {
         if self.is_spent() {
             let why = "its names share so many strings or entries that it is past dwlint's limit";

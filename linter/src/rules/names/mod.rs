@@ -1,10 +1,11 @@
-use crate::rule::Group;
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Group, Rule};
 
-mod abbreviations;
-mod audit;
 mod budget;
-mod described;
-mod index;
+mod context;
+mod die_names;
+mod index_walk;
 mod name_index_abbreviation_invalid;
 mod name_index_entry_dangling;
 mod name_index_entry_mismatch;
@@ -17,8 +18,9 @@ mod name_index_split_unit_unreachable;
 mod name_index_unit_invalid;
 mod name_index_unit_repeated;
 mod name_index_without_hash_table;
-pub mod pool;
+mod name_table;
 mod public_names;
+mod public_names_walk;
 mod pubnames_entry_dangling;
 mod pubnames_malformed;
 mod pubnames_not_external;
@@ -30,6 +32,7 @@ mod unit_lists;
 pub static GROUP: Group = Group {
     name: "names",
     summary: "Name indexes and public names",
+    walk: Some(report),
     rules: &[
         &name_index_abbreviation_invalid::RULE,
         &name_index_entry_dangling::RULE,
@@ -50,3 +53,11 @@ pub static GROUP: Group = Group {
         &pubnames_unit_repeated::RULE,
     ],
 };
+
+fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    if rule.name.starts_with("pubnames-") {
+        public_names_walk::report(rule, file, report);
+    } else {
+        index_walk::report(rule, file, report);
+    }
+}

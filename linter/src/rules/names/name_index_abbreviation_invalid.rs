@@ -1,15 +1,10 @@
 use std::collections::HashSet;
 
 use gimli::constants::*;
-use opdwarf_dwarf::Slice;
+use opdwarf_dwarf::tables::name_index::{NameAbbreviation, NameIndex};
 use opdwarf_vocabulary::{Class, Classes, Set};
 
-use super::abbreviations::Abbreviation;
-use super::audit::Audit;
-use super::index::Index;
-use super::pool::read_value;
 use crate::file_context::FileContext;
-use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -24,23 +19,19 @@ pub static RULE: Rule = Rule {
         flag, as LLVM writes it. An abbreviation without `DW_IDX_die_offset` is a warning: gdb 13 \
         writes and reads those, and LLDB finds nothing by them.",
     reference: "DWARF 5 §6.1.1.4.7 and §7.19",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-/// Whether the entries can be trusted.
+/// Checks each abbreviation, and gives whether the entries can be decoded by them.
 pub fn find(
     file: &FileContext<'_, '_>,
-    index: &Index<'_>,
-    abbreviations: &[Abbreviation],
+    index: &NameIndex<'_>,
+    abbreviations: &[NameAbbreviation],
     found: &mut Vec<Fault>,
 ) -> bool {
-    let (mut codes, mut lenient, before) = (HashSet::new(), Vec::new(), found.len());
+    let (mut codes, mut warnings, before) = (HashSet::new(), Vec::new(), found.len());
     for abbreviation in abbreviations {
-        let Abbreviation {
+        let NameAbbreviation {
             offset,
             code,
             tag,
@@ -60,15 +51,15 @@ pub fn find(
         };
         let names_a_unit =
             abbreviation.has(DW_IDX_compile_unit) || abbreviation.has(DW_IDX_type_unit);
-        let count = index.compile_units.count();
+        let count = index.compile_units.len();
         if !codes.insert(code) {
             found.push(fault("is defined twice"));
         } else if *tag < DW_TAG_lo_user
             && (tag.0 == 0 || file.vocabulary.names(Set::Tag).name(tag.0).is_none())
         {
             found.push(fault(&format!("has the unknown tag {:#x}", tag.0)));
-        } else if let Some(what) =
-            (0..attributes.len()).find_map(|place| flaw(index, &attributes[..=place]))
+        } else if let Some(what) = (0..attributes.len())
+            .find_map(|position| problem_of_last(index, &attributes[..=position]))
         {
             found.push(fault(&what));
         } else if count > 1 && !names_a_unit {
@@ -76,22 +67,21 @@ pub fn find(
                 "has no DW_IDX_compile_unit to choose among {count} units"
             )));
         } else if !abbreviation.has(DW_IDX_die_offset) {
-            lenient.push(fault("has no DW_IDX_die_offset").graded(Severity::Warning));
+            warnings.push(fault("has no DW_IDX_die_offset").graded(Severity::Warning));
         }
     }
     let is_sound = found.len() == before;
-    found.extend(lenient);
+    found.extend(warnings);
     is_sound
 }
 
 /// What is wrong with the last of these attributes.
-fn flaw(index: &Index<'_>, attributes: &[(DwIdx, DwForm)]) -> Option<String> {
+fn problem_of_last(index: &NameIndex<'_>, attributes: &[(DwIdx, DwForm)]) -> Option<String> {
     let (&(name, form), earlier) = attributes.split_last()?;
-    if earlier.iter().any(|other| other.0 == name) {
+    if earlier.iter().any(|&(other, _)| other == name) {
         return Some(format!("has {name} twice"));
     }
-    let mut zeros = Slice::new(&[0; 16], gimli::RunTimeEndian::Little);
-    if read_value(form, &mut zeros, index.format).is_err() {
+    if !index.can_read_form(form) {
         return Some(format!(
             "has the form {:#x}, whose size in an index is unknown",
             form.0
@@ -102,7 +92,7 @@ fn flaw(index: &Index<'_>, attributes: &[(DwIdx, DwForm)]) -> Option<String> {
         form,
         DW_FORM_ref1 | DW_FORM_ref2 | DW_FORM_ref4 | DW_FORM_ref8 | DW_FORM_ref_udata
     );
-    let (fits, wanted) = match name {
+    let (is_allowed, wanted) = match name {
         DW_IDX_compile_unit | DW_IDX_type_unit => (is_number, "a constant"),
         DW_IDX_die_offset => (is_offset || form == DW_FORM_ref_addr, "a reference"),
         DW_IDX_parent => (
@@ -113,5 +103,5 @@ fn flaw(index: &Index<'_>, attributes: &[(DwIdx, DwForm)]) -> Option<String> {
         _ if (DW_IDX_lo_user..=DW_IDX_hi_user).contains(&name) => return None,
         _ => return Some(format!("has the unknown index attribute {:#x}", name.0)),
     };
-    (!fits).then(|| format!("gives {name} the form {form}, which is not {wanted}"))
+    (!is_allowed).then(|| format!("gives {name} the form {form}, which is not {wanted}"))
 }

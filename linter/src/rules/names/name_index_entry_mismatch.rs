@@ -1,9 +1,7 @@
-use gimli::{DW_TAG_inlined_subroutine, DW_TAG_subprogram, DwTag, UnitOffset};
+use gimli::{DW_TAG_inlined_subroutine, DW_TAG_subprogram, UnitOffset};
 
-use super::audit::{Audit, Indexed, Walk};
-use super::described::Described;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::context::{IndexContext, IndexedUnit};
+use super::die_names::DieNames;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::{Fault, lossy};
 
@@ -21,25 +19,21 @@ pub static RULE: Rule = Rule {
         and the indexed name could be one: it is mangled, or the DIE has no name, or is not \
         external and has no line.",
     reference: "DWARF 5 §6.1.1.1 and §6.1.1.4.7",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
 pub fn find(
-    walk: &Walk<'_, '_>,
-    indexed: &Indexed<'_, '_>,
+    context: &IndexContext<'_, '_>,
+    indexed: &IndexedUnit<'_, '_>,
     names_are_sound: bool,
     found: &mut Vec<Fault>,
-    unstated: &mut Vec<Fault>,
+    notes_for_file: &mut Vec<Fault>,
 ) {
-    let compares_names = names_are_sound && walk.index.has_standard_names();
+    let compares_names = names_are_sound && context.index.has_standard_names();
     for entry in indexed
         .entries
         .iter()
-        .take_while(|_| !walk.budget.is_spent())
+        .take_while(|_| !context.budget.is_spent())
     {
         let offset = indexed
             .die_offset(entry)
@@ -47,23 +41,23 @@ pub fn find(
         let Some(die) = offset.and_then(|offset| indexed.tree.at(UnitOffset(offset))) else {
             continue;
         };
-        let (name, at) = (&walk.pool.names[entry.name], die.die().section_offset());
-        let what = if die.tag().0 != entry.tag {
+        let (name, at) = (&context.table.names[entry.name], die.die().section_offset());
+        let what = if die.tag() != entry.tag {
             format!(
                 "has the tag {}, but its DIE at {at:#x} is a {}",
-                DwTag(entry.tag),
+                entry.tag,
                 die.tag()
             )
         } else if compares_names {
-            let described = Described::new(die.entry, indexed.units, walk.budget);
-            match described.name.or(described.linkage_name) {
-                _ if described.answers_to(name.bytes()) => continue,
+            let names = DieNames::new(die.entry, indexed.units, context.budget);
+            match names.name.or(names.linkage_name) {
+                _ if names.may_be_indexed_as(name.bytes()) => continue,
                 _ if [DW_TAG_subprogram, DW_TAG_inlined_subroutine].contains(&die.tag())
-                    && described.may_leave_out(name.bytes()) =>
+                    && names.may_omit_linkage_name(name.bytes()) =>
                 {
                     let what = format!("leads to a DIE with no linkage name, at {at:#x}");
                     let fault = entry.fault(&RULE, name, &what, "not in the DIE");
-                    unstated.push(fault.graded(Severity::Note).of_unit(Some(indexed.listed)));
+                    notes_for_file.push(fault.graded(Severity::Note).of_unit(Some(indexed.listed)));
                     continue;
                 }
                 Some(other) => format!("leads to the DIE of `{}`, at {at:#x}", lossy(other)),

@@ -1,8 +1,6 @@
-use super::audit::Audit;
-use super::index::Index;
-use super::pool::Name;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use opdwarf_dwarf::tables::name_index::NameIndex;
+
+use super::name_table::IndexedName;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -16,14 +14,10 @@ pub static RULE: Rule = Rule {
         folds only ASCII letters, as gdb 13 writes it, is a warning: gdb finds the name, and LLVM \
         does not.",
     reference: "DWARF 5 §6.1.1.4.5 and §7.33",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(index: &Index<'_>, names: &[Name<'_>], found: &mut Vec<Fault>) {
+pub fn find(index: &NameIndex<'_>, names: &[IndexedName<'_>], found: &mut Vec<Fault>) {
     let before = found.len();
     for (name, stored) in names.iter().zip(index.hashes.iter()) {
         let Some(text) = name.text else {
@@ -43,7 +37,7 @@ pub fn find(index: &Index<'_>, names: &[Name<'_>], found: &mut Vec<Fault>) {
             let message = format!(
                 "the hash of `{shown}` is {expected:#x}, but the name index has {value:#x}{cause}"
             );
-            let fault = Fault::new(&RULE, stored.offset, message).about(text);
+            let fault = Fault::new(&RULE, stored.place.start, message).about(text);
             let fault = fault.showing(format!("hash {value:#x} for \"{shown}\""), "not its hash");
             found.push(if is_unfolded {
                 fault.graded(Severity::Warning)
@@ -53,10 +47,11 @@ pub fn find(index: &Index<'_>, names: &[Name<'_>], found: &mut Vec<Fault>) {
         }
     }
     if found.len() == before {
-        find_in_buckets(index, names, found);
+        check_buckets(index, names, found);
     }
 }
 
+/// The DJB hash of DWARF 5 §7.33, with only ASCII letters folded.
 fn ascii_hash(name: &[u8]) -> u32 {
     let step = |hash: u32, byte: &u8| {
         hash.wrapping_mul(33)
@@ -65,42 +60,47 @@ fn ascii_hash(name: &[u8]) -> u32 {
     name.iter().fold(5381, step)
 }
 
-fn find_in_buckets(index: &Index<'_>, names: &[Name<'_>], found: &mut Vec<Fault>) {
-    let (before, count) = (found.len(), index.hashes.count());
+fn check_buckets(index: &NameIndex<'_>, names: &[IndexedName<'_>], found: &mut Vec<Fault>) {
+    let (before, count) = (found.len(), index.hashes.len());
     let bucket_of =
-        |place: usize| Some(index.hashes.get(place)?.value as usize % index.buckets.count());
+        |position: usize| Some(index.hashes.get(position)?.value as usize % index.buckets.len());
     let mut is_reached = vec![false; count];
-    for (bucket, item) in index
+    for (bucket, field) in index
         .buckets
         .iter()
         .enumerate()
-        .filter(|(_, item)| item.value != 0)
+        .filter(|(_, field)| field.value != 0)
     {
-        let first = item.value as usize - 1;
+        let first = field.value as usize - 1;
         let what = match bucket_of(first) {
             Some(other) if other == bucket => {
-                let run = (first..count).take_while(|&place| bucket_of(place) == Some(bucket));
-                run.for_each(|place| is_reached[place] = true);
+                let run =
+                    (first..count).take_while(|&position| bucket_of(position) == Some(bucket));
+                run.for_each(|position| is_reached[position] = true);
                 continue;
             }
             Some(other) => format!("whose hash belongs in bucket {other}"),
             None => format!("but the name index has {count} names"),
         };
-        let message = format!("bucket {bucket} starts at name {}, {what}", item.value);
-        let text = format!("bucket {bucket}: {}", item.value);
-        found.push(Fault::new(&RULE, item.offset, message).showing(text, "not its first name"));
+        let message = format!("bucket {bucket} starts at name {}, {what}", field.value);
+        let text = format!("bucket {bucket}: {}", field.value);
+        found.push(
+            Fault::new(&RULE, field.place.start, message).showing(text, "not its first name"),
+        );
     }
     if found.len() > before {
         return;
     }
-    for (place, (name, hash)) in names.iter().zip(index.hashes.iter()).enumerate() {
-        if let Some(bucket) = bucket_of(place).filter(|_| !is_reached[place]) {
+    for (position, (name, hash)) in names.iter().zip(index.hashes.iter()).enumerate() {
+        if !is_reached[position]
+            && let Some(bucket) = bucket_of(position)
+        {
             let shown = name.shown();
             let message = format!(
                 "name {}, `{shown}`, cannot be reached from its bucket {bucket}",
-                place + 1
+                position + 1
             );
-            let fault = Fault::new(&RULE, hash.offset, message).about(name.bytes());
+            let fault = Fault::new(&RULE, hash.place.start, message).about(name.bytes());
             found.push(fault.showing(
                 format!("hash {:#x} for \"{shown}\"", hash.value),
                 "unreachable",

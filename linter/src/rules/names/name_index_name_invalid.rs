@@ -1,9 +1,7 @@
 use std::collections::HashMap;
 
-use super::audit::Audit;
-use super::pool::Name;
+use super::name_table::IndexedName;
 use crate::file_context::FileContext;
-use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -15,42 +13,41 @@ pub static RULE: Rule = Rule {
         name.",
     details: "The string must start and end in `.debug_str`.",
     reference: "DWARF 5 §6.1.1.2 and §6.1.1.4.6",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
-
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
 
 /// A name with a wrong hash may be a repeat only because its offset is wrong.
 pub fn find(
     file: &FileContext<'_, '_>,
-    names: &[Name<'_>],
+    names: &[IndexedName<'_>],
     hashes_are_right: bool,
     found: &mut Vec<Fault>,
 ) {
     let mut numbers = HashMap::with_capacity(names.len());
     for (name, number) in names.iter().zip(1usize..) {
-        let at = name.string_offset;
+        let string_offset = &name.string_offset;
         let fault = |what: String, label: &'static str| {
             Fault::new(
                 &RULE,
-                at.offset,
+                string_offset.place.start,
                 format!("name {number} of the name index{what}"),
             )
-            .showing(format!("name {number}: .debug_str+{:#x}", at.value), label)
+            .showing(
+                format!("name {number}: .debug_str+{:#x}", string_offset.value),
+                label,
+            )
         };
         let Some(text) = name.text else {
             let size = file.section(gimli::SectionId::DebugStr).len();
             let what = format!(
                 " is at {:#x}, where the {size:#x} bytes of .debug_str hold no string",
-                at.value
+                string_offset.value
             );
             found.push(fault(what, "no string"));
             continue;
         };
         let first = *numbers.entry(text).or_insert(number);
-        if name.is_empty {
+        if name.has_no_entries {
             found.push(
                 fault(
                     format!(", `{}`, has no entries", name.shown()),

@@ -3,10 +3,8 @@ use std::collections::HashSet;
 use gimli::constants::*;
 use opdwarf_vocabulary::Class;
 
-use super::audit::{Audit, Indexed, Walk};
-use super::described::Described;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::context::{IndexContext, IndexedUnit};
+use super::die_names::DieNames;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::{Fault, lossy};
 use crate::tree::Node;
@@ -24,40 +22,42 @@ pub static RULE: Rule = Rule {
         not LLVM's. So are the base types that LLVM makes up for `DW_OP_convert`, such as \
         `DW_ATE_signed_32`.",
     reference: "DWARF 5 §6.1.1.1 and §6.1.1.3",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
+/// The names of an index whose augmentation string announces no rules other than those of §6.1.1.1.
+pub struct IndexedNames<'a>(HashSet<&'a [u8]>);
 
-/// The names of an index that can be held to §6.1.1.1.
-pub struct Expected<'a>(HashSet<&'a [u8]>);
-
-impl<'a> Expected<'a> {
-    pub fn new(walk: &Walk<'_, 'a>) -> Option<Self> {
+impl<'a> IndexedNames<'a> {
+    pub fn new(context: &IndexContext<'_, 'a>) -> Option<Self> {
         let names = || {
-            walk.pool
+            context
+                .table
                 .names
                 .iter()
                 .filter_map(|name| name.text)
                 .collect()
         };
-        walk.index.has_standard_names().then(|| Self(names()))
+        context.index.has_standard_names().then(|| Self(names()))
     }
 
-    pub fn find(&self, walk: &Walk<'_, 'a>, indexed: &Indexed<'_, 'a>, found: &mut Vec<Fault>) {
+    pub fn find(
+        &self,
+        context: &IndexContext<'_, 'a>,
+        indexed: &IndexedUnit<'_, 'a>,
+        found: &mut Vec<Fault>,
+    ) {
         let with_entry: HashSet<u64> = indexed
             .entries
             .iter()
-            .filter_map(|it| indexed.die_offset(it))
+            .filter_map(|entry| indexed.die_offset(entry))
             .collect();
         let dies = indexed.tree.all().filter(|&die| needs_entry(die));
-        for die in dies.take_while(|_| !walk.budget.is_spent()) {
-            let described = Described::new(die.entry, indexed.units, walk.budget);
-            let Some(name) = described
+        for die in dies.take_while(|_| !context.budget.is_spent()) {
+            let names = DieNames::new(die.entry, indexed.units, context.budget);
+            let Some(name) = names
                 .name
-                .filter(|name| !name.is_empty() && !described.is_encoded())
+                .filter(|name| !name.is_empty() && !names.has_encoded_name())
             else {
                 continue;
             };
@@ -69,14 +69,14 @@ impl<'a> Expected<'a> {
                 gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine
             );
             let is_unique = (is_function || die.tag() == DW_TAG_variable)
-                && !described.is_external
-                && !described.is_partial;
+                && !names.is_external
+                && !names.is_incomplete;
             let missing = if !self.0.contains(name)
                 || (is_unique && !with_entry.contains(&(die.offset.0 as u64)))
             {
                 Some(name)
             } else {
-                described
+                names
                     .linkage_name
                     .filter(|name| is_function && !self.0.contains(name))
             };
@@ -87,7 +87,7 @@ impl<'a> Expected<'a> {
                     lossy(name)
                 );
                 found.push(
-                    Fault::new(&RULE, walk.index.start, message)
+                    Fault::new(&RULE, context.index.start, message)
                         .about(name)
                         .of_unit(Some(indexed.listed)),
                 );

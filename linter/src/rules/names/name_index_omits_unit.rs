@@ -1,8 +1,6 @@
 use gimli::SectionId::DebugInfo;
 
-use super::audit::Audit;
 use crate::file_context::FileContext;
-use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::{Fault, Faults};
 
@@ -17,12 +15,8 @@ pub static RULE: Rule = Rule {
         indexes the other units itself. Partial units and units with a single DIE are passed over. \
         A file has one finding at most.",
     reference: "DWARF 5 §6.1.1.3",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
-
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
 
 pub fn find(file: &FileContext<'_, '_>, listed_by: &[Option<usize>], faults: &mut Faults) {
     for index in (0..listed_by.len()).filter(|&index| listed_by[index].is_none()) {

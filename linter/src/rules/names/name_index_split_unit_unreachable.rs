@@ -1,6 +1,4 @@
-use super::audit::{Audit, Walk};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::context::IndexContext;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -14,21 +12,19 @@ pub static RULE: Rule = Rule {
     details: "In an index of several compilation units, the entry needs `DW_IDX_compile_unit` \
         too. A split file that is missing has its own finding.",
     reference: "DWARF 5 §6.1.1.2 and §6.1.1.4.4",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(walk: &Walk<'_, '_>, found: &mut Vec<Fault>) {
-    let (index, count) = (walk.index, walk.index.compile_units.count());
-    for entry in &walk.pool.entries {
-        let place = entry
+pub fn find(context: &IndexContext<'_, '_>, found: &mut Vec<Fault>) {
+    let (index, count) = (context.index, context.index.compile_units.len());
+    for entry in &context.table.entries {
+        let position = entry
             .type_unit
-            .and_then(|place| usize::try_from(place).ok());
-        let place = place.and_then(|place| place.checked_sub(index.local_type_units.count()));
-        let Some(signature) = place.and_then(|place| index.foreign_type_units.get(place)) else {
+            .and_then(|position| usize::try_from(position).ok());
+        let position =
+            position.and_then(|position| position.checked_sub(index.local_type_units.len()));
+        let Some(signature) = position.and_then(|position| index.foreign_type_units.get(position))
+        else {
             continue;
         };
         if entry.compile_unit.is_none() && count > 1 {
@@ -38,7 +34,7 @@ pub fn find(walk: &Walk<'_, '_>, found: &mut Vec<Fault>) {
             );
             found.push(entry.fault(
                 &RULE,
-                &walk.pool.names[entry.name],
+                &context.table.names[entry.name],
                 &what,
                 "no compile_unit",
             ));

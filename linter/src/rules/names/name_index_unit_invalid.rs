@@ -1,8 +1,6 @@
-use super::audit::Audit;
-use super::index::Index;
-use super::unit_lists::{Listed, UnitLists};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use opdwarf_dwarf::tables::name_index::NameIndex;
+
+use super::unit_lists::{ListedUnit, UnitLists};
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -17,14 +15,10 @@ pub static RULE: Rule = Rule {
         supplementary file, gdb lists that file's units too, so there the compilation units of an \
         index are judged only if its augmentation string is empty or LLVM's.",
     reference: "DWARF 5 §6.1.1.4.2 and §6.1.1.4.3",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(index: &Index<'_>, lists: &UnitLists, found: &mut Vec<Fault>) {
+pub fn find(index: &NameIndex<'_>, lists: &UnitLists, found: &mut Vec<Fault>) {
     if lists.compile.is_empty() {
         found.push(Fault::new(
             &RULE,
@@ -36,17 +30,17 @@ pub fn find(index: &Index<'_>, lists: &UnitLists, found: &mut Vec<Fault>) {
         ("compilation unit", &lists.compile),
         ("type unit", &lists.local),
     ] {
-        for (place, (item, _)) in list
+        for (position, (field, _)) in list
             .iter()
             .enumerate()
-            .filter(|(_, it)| it.1 == Listed::Nothing)
+            .filter(|(_, (_, listed))| *listed == ListedUnit::Nothing)
         {
             let message = format!(
                 "the name index lists .debug_info+{:#x}, where no {kind} starts",
-                item.value
+                field.value
             );
-            let text = format!("{kind} {place}: {:#x}", item.value);
-            found.push(Fault::new(&RULE, item.offset, message).showing(text, "no such unit"));
+            let text = format!("{kind} {position}: {:#x}", field.value);
+            found.push(Fault::new(&RULE, field.place.start, message).showing(text, "no such unit"));
         }
     }
 }

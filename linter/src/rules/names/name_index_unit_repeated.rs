@@ -1,8 +1,6 @@
-use super::audit::Audit;
-use super::index::Index;
-use super::unit_lists::{Listed, UnitLists};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use opdwarf_dwarf::tables::name_index::NameIndex;
+
+use super::unit_lists::{ListedUnit, UnitLists};
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -16,32 +14,28 @@ pub static RULE: Rule = Rule {
         first unit. The entries of the later index are not checked. Several indexes may list one \
         type unit, since linkers merge those.",
     reference: "DWARF 5 §6.1.1.3 and §6.1.1.4.2",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-/// `listed_by` has, by unit, the index that lists it first.
+/// `listed_by` has, for each unit, the offset of the first index that lists it.
 pub fn find(
-    index: &Index<'_>,
+    index: &NameIndex<'_>,
     lists: &UnitLists,
     listed_by: &mut [Option<usize>],
     found: &mut Vec<Fault>,
 ) {
-    for (place, &(item, listed)) in lists.compile.iter().enumerate() {
-        let Listed::Unit(unit) = listed else {
+    for (position, (field, listed)) in lists.compile.iter().enumerate() {
+        let ListedUnit::Unit(unit) = *listed else {
             continue;
         };
         if let Some(first) = listed_by[unit] {
             let message = format!(
                 "the unit at .debug_info+{:#x} is already listed by the name index at {first:#x}",
-                item.value
+                field.value
             );
-            let text = format!("compilation unit {place}: {:#x}", item.value);
+            let text = format!("compilation unit {position}: {:#x}", field.value);
             found.push(
-                Fault::new(&RULE, item.offset, message)
+                Fault::new(&RULE, field.place.start, message)
                     .of_unit(Some(unit))
                     .showing(text, "listed again"),
             );

@@ -1,7 +1,5 @@
-use super::audit::Audit;
-use super::index::Index;
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use opdwarf_dwarf::tables::name_index::NameIndex;
+
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -12,16 +10,12 @@ pub static RULE: Rule = Rule {
     why: "A consumer must scan every name for a lookup, or build a table of its own.",
     details: "The standard allows this. gdb 18 writes such indexes, and reads them whole.",
     reference: "DWARF 5 §6.1.1.4.5",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<Audit>().faults.report(&RULE, file, report);
-}
-
-pub fn find(index: &Index<'_>) -> Option<Fault> {
-    let count = index.string_offsets.count();
-    (count > 0 && index.buckets.count() == 0).then(|| {
+pub fn find(index: &NameIndex<'_>) -> Option<Fault> {
+    let count = index.string_offsets.len();
+    (count > 0 && index.buckets.len() == 0).then(|| {
         Fault::new(
             &RULE,
             index.start,

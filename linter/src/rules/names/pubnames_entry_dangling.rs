@@ -1,8 +1,6 @@
 use gimli::UnitOffset;
 
-use super::public_names::{PublicNames, Set};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::public_names::{PublicSet, name_fault};
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 use crate::tree::Tree;
@@ -17,16 +15,15 @@ pub static RULE: Rule = Rule {
         one its offset there, and the linkers that build `.gdb_index` use only the name. A section \
         has one finding of each severity at most.",
     reference: "DWARF 4 §6.1.1",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<PublicNames>()
-        .faults
-        .report(&RULE, file, report);
-}
-
-pub fn find(set: &Set<'_>, tree: &Tree<'_, '_>, has_type_units: bool, found: &mut Vec<Fault>) {
+pub fn find(
+    set: &PublicSet<'_>,
+    tree: &Tree<'_, '_>,
+    has_type_units: bool,
+    found: &mut Vec<Fault>,
+) {
     let has_die =
         |offset: u64| usize::try_from(offset).is_ok_and(|at| tree.at(UnitOffset(at)).is_some());
     let severity = if has_type_units {
@@ -34,11 +31,11 @@ pub fn find(set: &Set<'_>, tree: &Tree<'_, '_>, has_type_units: bool, found: &mu
     } else {
         Severity::Error
     };
-    for pair in set.pairs.iter().filter(|pair| !has_die(pair.die_offset)) {
+    for name in set.names.iter().filter(|name| !has_die(name.die_offset)) {
         let what = format!(
             "leads to offset {:#x} of its unit, where no DIE starts",
-            pair.die_offset
+            name.die_offset
         );
-        found.push(pair.fault(&RULE, &what, "no such DIE").graded(severity));
+        found.push(name_fault(name, &RULE, &what, "no such DIE").graded(severity));
     }
 }

@@ -1,8 +1,6 @@
 use opdwarf_dwarf::meaning::Units;
 
-use super::public_names::{PublicNames, Set};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::public_names::PublicSet;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -16,25 +14,19 @@ pub static RULE: Rule = Rule {
     details: "Its names are not checked. The length in the set of a skeleton unit is not \
         compared.",
     reference: "DWARF 4 §6.1.1 and §7.19",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<PublicNames>()
-        .faults
-        .report(&RULE, file, report);
-}
-
-pub fn find(units: &Units<'_>, set: &Set<'_>, unit: Option<usize>) -> Option<Fault> {
+pub fn find(units: &Units<'_>, set: &PublicSet<'_>, unit: Option<usize>) -> Option<Fault> {
     let Some(unit) = unit else {
         let what = format!(
             "is for .debug_info+{:#x}, where no unit starts",
-            set.debug_info_offset
+            set.header.debug_info_offset.value
         );
         return Some(set.fault(&RULE, &what, "no such unit"));
     };
     let (stated, size) = (
-        set.debug_info_length,
+        set.header.debug_info_length,
         units
             .header(unit)
             .ok()

@@ -1,8 +1,6 @@
 use std::collections::HashSet;
 
-use super::public_names::{PublicNames, Set};
-use crate::file_context::FileContext;
-use crate::report::FileReport;
+use super::public_names::PublicSet;
 use crate::rule::{Check, Rule, Severity};
 use crate::table_faults::Fault;
 
@@ -14,21 +12,15 @@ pub static RULE: Rule = Rule {
     details: "The usual cause is a `debug_info_offset` without a relocation, which makes every \
         set name the first unit. The names of the later set are not checked.",
     reference: "DWARF 4 §6.1.1",
-    checks: &[Check::File(check)],
+    checks: &[Check::GroupWalk],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    file.analysis::<PublicNames>()
-        .faults
-        .report(&RULE, file, report);
-}
-
 /// `seen` has the units of the section's earlier sets.
-pub fn find(set: &Set<'_>, seen: &mut HashSet<u64>) -> Option<Fault> {
-    (!seen.insert(set.debug_info_offset)).then(|| {
+pub fn find(set: &PublicSet<'_>, seen: &mut HashSet<u64>) -> Option<Fault> {
+    (!seen.insert(set.header.debug_info_offset.value)).then(|| {
         let what = format!(
             "is not the first for the unit at .debug_info+{:#x}",
-            set.debug_info_offset
+            set.header.debug_info_offset.value
         );
         set.fault(&RULE, &what, "the same unit")
     })

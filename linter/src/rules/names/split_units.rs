@@ -7,7 +7,7 @@ use opdwarf_dwarf::meaning::{Unit, Units};
 
 pub struct SplitUnits<'u, 'a> {
     units: &'u Units<'a>,
-    /// By a skeleton's index, the number of its split file and the skeleton as that has it.
+    /// By each skeleton's index: the position of its split file in `Units::split_files`, and the skeleton.
     skeletons: HashMap<usize, (usize, &'u Arc<Unit<'a>>)>,
 }
 
@@ -15,12 +15,17 @@ impl<'u, 'a> SplitUnits<'u, 'a> {
     pub fn new(units: &'u Units<'a>) -> Self {
         let mut skeletons = HashMap::new();
         for (number, file) in units.split_files().iter().enumerate() {
-            skeletons.extend(file.skeletons.iter().map(|it| (it.index, (number, it))));
+            skeletons.extend(
+                file.skeletons
+                    .iter()
+                    .map(|skeleton| (skeleton.index, (number, skeleton))),
+            );
         }
         Self { units, skeletons }
     }
 
-    /// With the units that it is among. None if it is damaged, or its split file is not found.
+    /// Opens the unit with this index, or its split unit if it is a skeleton, and gives it with the units
+    /// of its file. None if it is damaged, or its split file is not found.
     pub fn open(&self, index: usize) -> Option<(&'u Units<'a>, Unit<'a>)> {
         match self.skeletons.get(&index) {
             Some(&(number, skeleton)) => self.units.split_files()[number].pair(skeleton).ok(),

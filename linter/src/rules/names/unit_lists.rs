@@ -1,41 +1,48 @@
 //! Which units the lists of a name index name (DWARF 5 §6.1.1.4.2 to §6.1.1.4.4).
 
 use gimli::SectionId;
-use opdwarf_dwarf::address_mask;
 use opdwarf_dwarf::meaning::Units;
+use opdwarf_dwarf::tables::name_index::NameIndex;
+use opdwarf_dwarf::{Field, address_mask};
 
-use super::index::{Index, Item};
-use super::pool::IndexEntry;
+use super::name_table::IndexEntry;
 use crate::contributions::{names_supplementary, unit_at};
 
+/// What an offset in a list of units leads to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Listed {
+pub enum ListedUnit {
+    /// The unit with this index.
     Unit(usize),
     /// No unit of the list's kind starts there.
     Nothing,
-    /// The linker dropped it, or it may lie in the supplementary file.
+    /// The linker dropped the unit, or it may lie in the supplementary file.
     Unknown,
 }
 
 /// The unit that an entry's DIE lies in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Home {
-    /// One of this file's, or its split unit if it is a skeleton.
+pub enum EntryUnit {
+    /// The file's unit with this index, or its split unit if it is a skeleton.
     Local(usize),
     /// A type unit, in the split file of a skeleton.
     Foreign { skeleton: usize, signature: u64 },
 }
 
+/// Each offset in an index's lists of compilation units and local type units, with its unit.
 pub struct UnitLists {
-    pub compile: Vec<(Item, Listed)>,
-    pub local: Vec<(Item, Listed)>,
-    /// An offset may be one in the supplementary file.
+    pub compile: Vec<(Field, ListedUnit)>,
+    pub local: Vec<(Field, ListedUnit)>,
+    /// Whether a compilation unit's offset may be one in the supplementary file.
     pub are_ambiguous: bool,
 }
 
 impl UnitLists {
-    /// `in_types` is each unit of `.debug_types` by its offset, sorted.
-    pub fn new(index: &Index<'_>, units: &Units<'_>, in_types: &[(u64, usize)]) -> Self {
+    /// `debug_types_units` is each unit of `.debug_types` by its offset, sorted.
+    pub fn new(
+        index: &NameIndex<'_>,
+        units: &Units<'_>,
+        debug_types_units: &[(u64, usize)],
+    ) -> Self {
         let tombstone = address_mask(index.format.word_size());
         let of_kind = |offset: u64, is_type: bool| {
             unit_at(units, offset)
@@ -46,21 +53,22 @@ impl UnitLists {
         let compile = index
             .compile_units
             .iter()
-            .map(|item| match of_kind(item.value, false) {
-                _ if are_ambiguous => (item, Listed::Unknown),
-                found => (item, found.map_or(Listed::Nothing, Listed::Unit)),
+            .map(|field| match of_kind(field.value, false) {
+                _ if are_ambiguous => (field, ListedUnit::Unknown),
+                found => (field, found.map_or(ListedUnit::Nothing, ListedUnit::Unit)),
             });
-        let local = index.local_type_units.iter().map(|item| {
-            let in_types = || {
-                let place = in_types.binary_search_by_key(&item.value, |unit| unit.0);
-                Some(in_types[place.ok()?].1)
+        let local = index.local_type_units.iter().map(|field| {
+            let debug_types_units = || {
+                let position =
+                    debug_types_units.binary_search_by_key(&field.value, |&(offset, _)| offset);
+                Some(debug_types_units[position.ok()?].1)
             };
             // A linker writes -1 or 0 for a type unit that an earlier object had too.
-            if item.value == tombstone || (item.value == 0 && index.start > 0) {
-                return (item, Listed::Unknown);
+            if field.value == tombstone || (field.value == 0 && index.start > 0) {
+                return (field, ListedUnit::Unknown);
             }
-            let found = of_kind(item.value, true).or_else(in_types);
-            (item, found.map_or(Listed::Nothing, Listed::Unit))
+            let found = of_kind(field.value, true).or_else(debug_types_units);
+            (field, found.map_or(ListedUnit::Nothing, ListedUnit::Unit))
         });
         Self {
             compile: compile.collect(),
@@ -70,7 +78,7 @@ impl UnitLists {
     }
 
     /// The units of `.debug_types`, which gdb lists too.
-    pub fn in_types(units: &Units<'_>) -> Vec<(u64, usize)> {
+    pub fn debug_types_units(units: &Units<'_>) -> Vec<(u64, usize)> {
         let of_unit = |unit: usize| match units.start(unit) {
             (SectionId::DebugTypes, offset) => Some((offset as u64, unit)),
             _ => None,
@@ -83,39 +91,46 @@ impl UnitLists {
         self.compile.iter().chain(&self.local).filter_map(unit_of)
     }
 
-    /// None where another rule has something to say, or the unit is unknown.
-    pub fn home(&self, units: &Units<'_>, index: &Index<'_>, entry: &IndexEntry) -> Option<Home> {
+    /// The unit that holds an entry's DIE. None if it is unknown, or the entry has a fault that another
+    /// rule reports.
+    pub fn unit_of_entry(
+        &self,
+        units: &Units<'_>,
+        index: &NameIndex<'_>,
+        entry: &IndexEntry,
+    ) -> Option<EntryUnit> {
         let compile_unit = || {
-            let place = entry
+            let position = entry
                 .compile_unit
                 .or((self.compile.len() == 1).then_some(0))?;
-            unit_of(self.compile.get(usize::try_from(place).ok()?)?)
+            unit_of(self.compile.get(usize::try_from(position).ok()?)?)
         };
-        let Some(place) = entry.type_unit else {
+        let Some(position) = entry.type_unit else {
             // gdb files the DIEs of a partial unit under a unit that imports it.
             let partial_unit = || {
-                let offset = entry.die_offset.filter(|_| entry.die_offset_is_absolute)?;
-                let holder = units
+                let offset = entry.die_offset_is_absolute.then_some(entry.die_offset)??;
+                let containing_unit = units
                     .get(units.index_at(usize::try_from(offset).ok()?)?)
                     .ok()?;
-                (holder.root().entry()?.tag() == gimli::DW_TAG_partial_unit).then_some(holder.index)
+                (containing_unit.root().entry()?.tag() == gimli::DW_TAG_partial_unit)
+                    .then_some(containing_unit.index)
             };
-            return compile_unit().map(|unit| Home::Local(partial_unit().unwrap_or(unit)));
+            return compile_unit().map(|unit| EntryUnit::Local(partial_unit().unwrap_or(unit)));
         };
-        let place = usize::try_from(place).ok()?;
-        match place.checked_sub(self.local.len()) {
-            None => unit_of(&self.local[place]).map(Home::Local),
-            Some(place) => Some(Home::Foreign {
+        let position = usize::try_from(position).ok()?;
+        match position.checked_sub(self.local.len()) {
+            None => unit_of(&self.local[position]).map(EntryUnit::Local),
+            Some(position) => Some(EntryUnit::Foreign {
                 skeleton: compile_unit()?,
-                signature: index.foreign_type_units.get(place)?.value,
+                signature: index.foreign_type_units.get(position)?.value,
             }),
         }
     }
 }
 
-fn unit_of(listed: &(Item, Listed)) -> Option<usize> {
+fn unit_of(listed: &(Field, ListedUnit)) -> Option<usize> {
     match listed.1 {
-        Listed::Unit(unit) => Some(unit),
-        Listed::Nothing | Listed::Unknown => None,
+        ListedUnit::Unit(unit) => Some(unit),
+        ListedUnit::Nothing | ListedUnit::Unknown => None,
     }
 }

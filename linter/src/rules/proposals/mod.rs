@@ -9,6 +9,7 @@ pub mod proposal_tag_misplaced;
 pub static GROUP: Group = Group {
     name: "proposals",
     summary: "Proposals given with `--proposal`",
+    walk: None,
     rules: &[
         &proposal_attribute_misplaced::RULE,
         &proposal_attribute_wrong_class::RULE,

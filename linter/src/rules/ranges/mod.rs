@@ -17,6 +17,7 @@ pub mod stated;
 pub static GROUP: Group = Group {
     name: "ranges",
     summary: "Address ranges, entries and call sites",
+    walk: None,
     rules: &[
         &call_site_outside_caller::RULE,
         &code_not_covered::RULE,

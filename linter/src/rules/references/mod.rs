@@ -13,6 +13,7 @@ pub mod type_signature_unresolved;
 pub static GROUP: Group = Group {
     name: "references",
     summary: "References between DIEs",
+    walk: None,
     rules: &[
         &call_origin_not_a_function::RULE,
         &import_not_a_unit::RULE,

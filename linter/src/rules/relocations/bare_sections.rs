@@ -7,69 +7,84 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::SectionId::{self, *};
-use opdwarf_dwarf::container::raw::{Home, Relocation};
+use opdwarf_dwarf::container::raw::{Home, Relocation, Relocations};
 
-use super::audit::{Audit, Holds, setter};
+use super::faults::RelocationFaults;
+use super::field_kind::{FieldKind, placing_relocation};
 use super::relocation_missing;
+use crate::file_context::FileContext;
 
 /// What is known of one section's addresses.
 #[derive(Default)]
-struct Tally {
-    /// Some have a relocation, if only one that does nothing.
+struct SectionCounts {
+    /// Whether some address has a relocation, if only one that does nothing.
     has_relocated: bool,
-    /// The place and unit of the first that has none.
+    /// The place and unit of the first address that has no relocation.
     first: Option<(Range<usize>, Option<usize>)>,
+    /// How many have none.
     count: usize,
-    /// One of those is 0, as the start of a dropped function is.
+    /// Whether one that has none is 0, as the start of a dropped function is.
     has_zero: bool,
 }
 
+/// A field that holds an address.
+pub struct AddressField {
+    pub section: SectionId,
+    pub place: Range<usize>,
+    pub kind: FieldKind,
+    pub unit: Option<usize>,
+}
+
+/// Which of an object's addresses have relocations.
 #[derive(Default)]
-pub struct Addresses {
-    sections: BTreeMap<SectionId, Tally>,
+pub struct AddressCounts {
+    sections: BTreeMap<SectionId, SectionCounts>,
     /// The units describe code that the object has.
     has_live_code: bool,
     /// A linker has emptied the relocation of a code address.
     has_emptied: bool,
 }
 
-impl Audit<'_, '_> {
-    /// Counts a field, if it holds an address, with the relocations that lie in it.
-    pub fn tally(&mut self, id: SectionId, place: Range<usize>, holds: Holds, all: &[Relocation]) {
-        if !holds.is_address() {
-            return;
-        }
-        let (addresses, layout) = (&mut self.addresses, self.file.units.layout());
-        let tally = addresses.sections.entry(id).or_default();
-        tally.has_relocated |= !all.is_empty();
-        match setter(all).map(|it| self.relocations.home(it)) {
+impl AddressCounts {
+    /// Counts a field. `all` has the relocations that lie in it.
+    pub fn count(
+        &mut self,
+        file: &FileContext<'_, '_>,
+        relocations: &Relocations,
+        field: AddressField,
+        all: &[Relocation],
+    ) {
+        let (id, kind, layout) = (field.section, field.kind, file.units.layout());
+        let counts = self.sections.entry(id).or_default();
+        counts.has_relocated |= !all.is_empty();
+        match placing_relocation(all).map(|relocation| relocations.home(relocation)) {
             // Code with no units may have FDEs.
-            Some(Home::Loaded(index)) if !addresses.has_live_code && id != DebugFrame => {
+            Some(Home::Loaded(index)) if !self.has_live_code && id != DebugFrame => {
                 let section = layout.section(index);
-                addresses.has_live_code = section.is_some_and(|it| it.is_code);
+                self.has_live_code = section.is_some_and(|section| section.is_code);
             }
             Some(_) => {}
-            None if !all.is_empty() => addresses.has_emptied |= holds == Holds::Code,
+            None if !all.is_empty() => self.has_emptied |= kind == FieldKind::CodeAddress,
             // Variables are dropped where code is not, as in the kernel's `.discard` sections.
-            None if holds == Holds::Address && matches!(id, DebugInfo | DebugTypes) => {}
+            None if kind == FieldKind::Address && matches!(id, DebugInfo | DebugTypes) => {}
             None => {
-                tally.has_zero |= self
-                    .file
+                counts.has_zero |= file
                     .section(id)
-                    .get(place.clone())
+                    .get(field.place.clone())
                     .is_some_and(|bytes| bytes.iter().all(|&byte| byte == 0));
-                tally.first.get_or_insert((place, self.unit));
-                tally.count += 1;
+                counts.first.get_or_insert((field.place, field.unit));
+                counts.count += 1;
             }
         }
     }
 }
 
-pub fn find(audit: &mut Audit<'_, '_>) {
-    let addresses = std::mem::take(&mut audit.addresses);
+/// Adds a fault for each section in which no address has a relocation, and removes the faults that
+/// dropped code explains.
+pub fn find(addresses: AddressCounts, faults: &mut RelocationFaults) {
     let is_mixed = |id| {
-        let tally = addresses.sections.get(&id);
-        tally.is_some_and(|it| it.has_relocated && it.count > 0)
+        let counts = addresses.sections.get(&id);
+        counts.is_some_and(|counts| counts.has_relocated && counts.count > 0)
     };
     // gold removes the relocations of code that it drops, and leaves their addends in the fields.
     let starts_dropped_code = |id| is_mixed(id) && addresses.sections[&id].has_zero;
@@ -77,25 +92,24 @@ pub fn find(audit: &mut Audit<'_, '_>) {
         .into_iter()
         .any(starts_dropped_code)
     {
-        audit.faults.forget_addresses(&relocation_missing::RULE);
+        faults.forget_addresses(&relocation_missing::RULE);
     }
     // A list may then be for dropped code alone.
     let has_dropped_code = addresses.has_emptied || is_mixed(DebugInfo) || is_mixed(DebugLine);
     if !addresses.has_live_code || has_dropped_code {
         return;
     }
-    for (id, tally) in addresses.sections {
-        let Some((place, unit)) = tally.first.filter(|_| !tally.has_relocated) else {
+    for (id, counts) in addresses.sections {
+        let (Some((place, unit)), false) = (counts.first, counts.has_relocated) else {
             continue;
         };
         let (rule, name) = (&relocation_missing::RULE, id.name());
         let message = || format!("no address in {name} has a relocation");
-        // Fields that hold their addends have shown it already.
-        if !audit.faults.spoils(rule, id) {
-            audit
-                .faults
+        // Where fields hold their addends, each has been reported already.
+        if !faults.has_wrong_address_in(rule, id) {
+            faults
                 .add(rule, (id, place), name, unit, &message)
-                .spoils_addresses();
+                .mark_wrong_address();
         }
     }
 }

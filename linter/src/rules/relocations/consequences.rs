@@ -1,10 +1,11 @@
 //! The findings that may only follow from an address that is relocated wrongly.
 
-use super::faults::Faults;
+use super::faults::RelocationFaults;
 use crate::file_context::FileContext;
 use crate::finding::Finding;
-use crate::rule::Rule;
+use crate::rule::{Group, Rule};
 
+/// The groups all of whose rules compare addresses.
 const GROUPS: [&str; 5] = ["aranges", "ranges", "tracers", "views", "vliw"];
 
 /// The rules of other groups that compare addresses.
@@ -26,10 +27,19 @@ pub fn rests_on_addresses(rule: &Rule) -> bool {
 
 /// Whether the user is told that an address is relocated wrongly. A rule that is off hides nothing.
 pub fn has_cause(file: &FileContext<'_, '_>, findings: &[Finding]) -> bool {
-    let is_shown = |it: &Finding| file.options.severity(it.rule, it.severity).is_some();
-    super::GROUP.rules.iter().any(|&rule| {
-        let mut own = findings.iter().filter(|it| std::ptr::eq(it.rule, rule));
-        own.any(is_shown) && file.analysis::<Faults>().spoils_any(rule)
+    let is_shown = |finding: &Finding| {
+        file.options
+            .severity(finding.rule, finding.severity)
+            .is_some()
+    };
+    let groups = Group::all()
+        .iter()
+        .filter(|group| group.name == "relocations");
+    groups.flat_map(|group| group.rules).any(|&rule| {
+        let mut own = findings
+            .iter()
+            .filter(|finding| std::ptr::eq(finding.rule, rule));
+        own.any(is_shown) && file.analysis::<RelocationFaults>().has_wrong_address(rule)
     })
 }
 
@@ -39,7 +49,7 @@ fn the_names_exist() {
         assert!(Rule::named(name).is_some(), "{name}");
     }
     for name in GROUPS {
-        let groups = crate::rule::Group::all();
-        assert!(groups.iter().any(|it| it.name == name), "{name}");
+        let groups = Group::all();
+        assert!(groups.iter().any(|group| group.name == name), "{name}");
     }
 }

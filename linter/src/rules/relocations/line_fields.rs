@@ -1,103 +1,56 @@
 //! Finds the addresses and string offsets in a line table (DWARF 5 §6.2.4, §6.2.5).
 
-use gimli::SectionId::{self, DebugLineStr, DebugStr};
-use gimli::{DwForm, Encoding, Format, Reader};
-use opdwarf_dwarf::Slice;
+use gimli::SectionId::{DebugLine, DebugLineStr, DebugStr};
+use opdwarf_dwarf::tables::contributions::Contribution;
+use opdwarf_dwarf::tables::line_header::LineHeader;
+use opdwarf_dwarf::tables::line_program::{LineOpcode, LineProgram};
 
-use super::audit::{Audit, Holds};
-use super::table_fields::version;
+use super::checker::FieldChecker;
+use super::field_kind::FieldKind;
 
-pub fn visit<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    format: Format,
-) -> gimli::Result<()> {
-    let version = version(input, 2..=5)?;
-    let address_size = match version {
-        5 => input.split(2)?.read_address_size()?,
-        _ => 0,
-    };
-    let (length, _) = audit.read(
-        id,
-        input,
-        format.word_size(),
-        ("a line table's header_length", Holds::Distance),
-    )?;
-    let mut header = input.split(usize::try_from(length).unwrap_or(usize::MAX))?;
-    header.skip(if version >= 4 { 5 } else { 4 })?;
-    let opcode_base = header.read_u8()?;
-    let operands = header.split(opcode_base.saturating_sub(1).into())?;
-    if version == 5 {
-        let encoding = Encoding {
-            format,
-            version,
-            address_size,
-        };
-        paths(audit, id, &mut header, encoding)?;
-        paths(audit, id, &mut header, encoding)?;
+/// Checks the fields of one line table. None if it does not decode to its end.
+pub fn visit(checker: &mut FieldChecker<'_, '_>, table: Contribution<'_>) -> Option<()> {
+    // An operand of `DW_LNE_set_address` gives its own size, so the unit's address size is not needed.
+    let header = LineHeader::read(checker.file.section(DebugLine), table.start, 8).ok()?;
+    let length_end = header.program.start - header.header_length;
+    let length = length_end - usize::from(table.format.word_size())..length_end;
+    checker.check_field(
+        DebugLine,
+        length,
+        "a line table's header_length",
+        FieldKind::Distance,
+    );
+    for paths in [&header.directories, &header.files] {
+        for value in (0..paths.len()).flat_map(|position| paths.fields(position)) {
+            let target = match value.form {
+                gimli::DW_FORM_line_strp => DebugLineStr,
+                gimli::DW_FORM_strp => DebugStr,
+                _ => continue,
+            };
+            let place = value.offset..value.offset + value.bytes.len();
+            checker.check_field(
+                DebugLine,
+                place,
+                "a path in a line table",
+                FieldKind::Offset(target),
+            );
+        }
     }
-    while !input.is_empty() {
-        match input.read_u8()? {
-            0 => {
-                let length = input.read_uleb128()?;
-                let mut operation = input.split(usize::try_from(length).unwrap_or(usize::MAX))?;
-                if operation.read_u8()? == gimli::DW_LNE_set_address.0 {
-                    let size = u8::try_from(operation.len()).unwrap_or(0);
-                    audit.read(
-                        id,
-                        &mut operation,
-                        size,
-                        ("DW_LNE_set_address", Holds::Code),
-                    )?;
-                } else {
-                    let start = operation.offset_from(audit.file.section(id));
-                    audit.claim(id, start..start + operation.len());
-                }
-            }
-            special if special >= opcode_base => {}
-            opcode if opcode == gimli::DW_LNS_fixed_advance_pc.0 => input.skip(2)?,
-            opcode => {
-                (0..operands[usize::from(opcode) - 1]).try_for_each(|_| input.skip_leb128())?
+    let mut program = LineProgram::new(&header);
+    while let Some(executed) = program.step().ok()? {
+        if let LineOpcode::Extended(opcode) = executed.opcode {
+            let operands = program.extended.place.clone();
+            if opcode == gimli::DW_LNE_set_address {
+                checker.check_field(
+                    DebugLine,
+                    operands,
+                    "DW_LNE_set_address",
+                    FieldKind::CodeAddress,
+                );
+            } else {
+                checker.claim(DebugLine, operands);
             }
         }
     }
-    Ok(())
-}
-
-/// The directories, or the files.
-fn paths<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    encoding: Encoding,
-) -> gimli::Result<()> {
-    let mut specs = Vec::new();
-    for _ in 0..input.read_u8()? {
-        input.skip_leb128()?;
-        let form = DwForm(input.read_uleb128_u16()?);
-        // These take no bytes, so a count alone could ask for any number of them.
-        if !matches!(
-            form,
-            gimli::DW_FORM_flag_present | gimli::DW_FORM_implicit_const
-        ) {
-            specs.push(form);
-        }
-    }
-    let count = input.read_uleb128()?;
-    for spec in (0..count)
-        .take_while(|_| !specs.is_empty())
-        .flat_map(|_| &specs)
-    {
-        let start = input.offset_from(audit.file.section(id));
-        let value = crate::contributions::read_value(*spec, input, encoding)?;
-        let target = match value.form {
-            gimli::DW_FORM_line_strp => DebugLineStr,
-            gimli::DW_FORM_strp => DebugStr,
-            _ => continue,
-        };
-        let place = start..start + value.bytes.len();
-        audit.field(id, place, "a path in a line table", Holds::Offset(target));
-    }
-    Ok(())
+    Some(())
 }

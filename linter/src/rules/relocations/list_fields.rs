@@ -3,35 +3,38 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use gimli::Reader;
 use gimli::SectionId::{self, *};
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::Unit;
-use opdwarf_dwarf::{Slice, address_mask};
+use opdwarf_dwarf::tables::lists::{ListEntryKind, ListFormat, ListKind, RawListEntry};
+use opdwarf_dwarf::{Cursor, address_mask};
 
-use super::audit::{Audit, Holds, setter};
+use super::checker::FieldChecker;
+use super::field_kind::{FieldKind, placing_relocation};
+use super::relocated_pair_mismatch::check_range;
 
+/// The state of the walk over all units' lists.
 #[derive(Default)]
-pub struct Lists {
-    /// By section, a bit for each offset where an entry has been visited. Lists can share their tails.
+pub struct ListFields {
+    /// For each section, a bit for each offset where an entry has been visited. Lists can share their tails.
     seen: BTreeMap<SectionId, Vec<u64>>,
-    /// The present unit's base address is 0, so its pairs before DWARF 5 are addresses.
+    /// Whether the current unit's base address is 0, so that its pairs before DWARF 5 are addresses.
     pub has_no_base: bool,
     /// The first pair of each list of such a unit, where it has no relocation, with that unit.
-    bare: Vec<(SectionId, Range<usize>, Option<usize>)>,
+    unrelocated_starts: Vec<(SectionId, Range<usize>, Option<usize>)>,
 }
 
-impl Lists {
+impl ListFields {
     /// Visits the list that an attribute leads to, if it is one, up to any damage.
     pub fn visit<'a>(
         &mut self,
-        audit: &mut Audit<'_, 'a>,
+        checker: &mut FieldChecker<'_, 'a>,
         unit: &Unit<'a>,
         name: DwAt,
         id: SectionId,
         offset: u64,
     ) {
-        let section = audit.file.section(id);
+        let section = checker.file.section(id);
         let is_list = matches!(id, DebugLoc | DebugLocLists | DebugRanges | DebugRngLists)
             && !matches!(
                 name,
@@ -47,129 +50,81 @@ impl Lists {
             .seen
             .entry(id)
             .or_insert_with(|| vec![0; section.len().div_ceil(64)]);
-        let (mut input, size) = (section.range_from(offset as usize..), unit.address_size());
-        let first = offset as usize..offset as usize + 2 * usize::from(size);
+        let (mut cursor, size) = (Cursor::at(section, offset as usize), unit.address_size());
+        let is_before_version_5 = matches!(id, DebugLoc | DebugRanges);
+        let first = cursor.offset()..cursor.offset() + 2 * usize::from(size);
         if self.has_no_base
-            && matches!(id, DebugLoc | DebugRanges)
-            && input
-                .clone()
-                .read_address(size)
-                .is_ok_and(|it| it != address_mask(size))
-            && audit.claim(id, first.clone()).is_empty()
+            && is_before_version_5
+            && { cursor }
+                .read_unsigned(size)
+                .is_ok_and(|start| start != address_mask(size))
+            && checker.claim(id, first.clone()).is_empty()
         {
-            self.bare.push((id, first, audit.unit));
+            self.unrelocated_starts.push((id, first, checker.unit));
         }
-        while !input.is_empty() {
-            let offset = input.offset_from(section);
-            let (word, bit) = (&mut seen[offset / 64], 1 << (offset % 64));
+        let kind = match id {
+            DebugRanges | DebugRngLists => ListKind::Ranges,
+            _ => ListKind::Locations,
+        };
+        // A unit of any version may have an indexed form, which leads to a section of DWARF 5.
+        let encoding = gimli::Encoding {
+            version: if is_before_version_5 { 4 } else { 5 },
+            ..unit.encoding()
+        };
+        let format = ListFormat::new(kind, encoding, false);
+        while !cursor.is_empty() {
+            let (word, bit) = (&mut seen[cursor.offset() / 64], 1 << (cursor.offset() % 64));
             if *word & bit != 0 {
                 break;
             }
             *word |= bit;
-            let goes_on = match id {
-                DebugLoc | DebugRanges => pair(audit, id, &mut input, size),
-                _ => entry(audit, id, &mut input, size),
-            };
-            if goes_on != Ok(true) {
-                break;
+            match format.read_entry(&mut cursor) {
+                Ok(entry) if entry.kind != ListEntryKind::EndOfList => {
+                    check_entry(checker, id, entry)
+                }
+                _ => break,
             }
         }
     }
 
+    /// Counts the lists whose first pair has no relocation, now that the start of every list is known.
     /// Two zeros are an empty list if another list or the section's end follows. If not, they are
     /// addresses that lack their relocations.
-    pub fn finish(self, audit: &mut Audit<'_, '_>) {
-        for (id, place, unit) in self.bare {
-            let (bytes, next) = (audit.file.section(id).slice(), place.end);
+    pub fn finish(self, checker: &mut FieldChecker<'_, '_>) {
+        for (id, place, unit) in self.unrelocated_starts {
+            let (bytes, next) = (checker.file.section(id).slice(), place.end);
             if next < bytes.len()
                 && (self.seen[&id][next / 64] & 1 << (next % 64) == 0
                     || bytes[place.clone()].iter().any(|&byte| byte != 0))
             {
-                audit.unit = unit;
-                audit.tally(id, place, Holds::Code, &[]);
+                checker.unit = unit;
+                checker.count_address(id, place, FieldKind::CodeAddress, &[]);
             }
         }
     }
 }
 
-const START: (&str, Holds) = ("a list entry's start", Holds::Code);
-const END: (&str, Holds) = ("a list entry's end", Holds::Code);
-const BASE: (&str, Holds) = ("a list's base address", Holds::Code);
-
-fn start_and_end<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    size: u8,
-) -> gimli::Result<()> {
-    let offset = input.offset_from(audit.file.section(id));
-    let ends = [
-        audit.read(id, input, size, START)?.1,
-        audit.read(id, input, size, END)?.1,
-    ];
-    audit.pair(
-        id,
-        offset..offset + 2 * usize::from(size),
-        "a list entry",
-        ends,
-    );
-    Ok(())
-}
-
-/// Before DWARF 5. A pair with no relocation counts from the base address.
-fn pair<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    size: u8,
-) -> gimli::Result<bool> {
-    let (offset, mut ahead) = (input.offset_from(audit.file.section(id)), *input);
-    let (start, end) = (ahead.read_address(size)?, ahead.read_address(size)?);
-    if (start, end) == (0, 0) {
-        return Ok(false);
-    }
-    if start == address_mask(size) {
-        input.skip(size.into())?;
-        return audit.read(id, input, size, BASE).map(|_| true);
-    }
-    if setter(audit.claim(id, offset..offset + 2 * usize::from(size))).is_some() {
-        start_and_end(audit, id, input, size)?;
-    }
-    *input = ahead;
-    if id == DebugLoc {
-        let length = input.read_u16()?;
-        input.skip(length.into())?;
-    }
-    Ok(true)
-}
-
-fn entry<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    size: u8,
-) -> gimli::Result<bool> {
-    let code = input.read_u8()?;
-    // The kinds of range list entries are the same, without DW_LLE_default_location.
-    let kind = match id {
-        DebugRngLists if code > DW_RLE_start_length.0 => return Ok(false),
-        DebugRngLists if code >= DW_RLE_base_address.0 => DwLle(code + 1),
-        _ => DwLle(code),
+fn check_entry(checker: &mut FieldChecker<'_, '_>, id: SectionId, entry: RawListEntry) {
+    let [first, second] = entry.operands.map(|operand| operand.place);
+    let both = first.start..second.end;
+    let has_two_addresses = match entry.kind {
+        ListEntryKind::StartEnd => true,
+        // Before DWARF 5, a pair counts from the base address unless it has a relocation.
+        ListEntryKind::OffsetPair if matches!(id, DebugLoc | DebugRanges) => {
+            placing_relocation(checker.claim(id, both.clone())).is_some()
+        }
+        _ => false,
     };
-    let (numbers, is_location) = match kind {
-        DW_LLE_base_addressx => (1, false),
-        DW_LLE_startx_endx | DW_LLE_startx_length | DW_LLE_offset_pair => (2, true),
-        DW_LLE_default_location => (0, true),
-        DW_LLE_base_address => audit.read(id, input, size, BASE).map(|_| (0, false))?,
-        DW_LLE_start_end => start_and_end(audit, id, input, size).map(|()| (0, true))?,
-        DW_LLE_start_length => audit.read(id, input, size, START).map(|_| (1, true))?,
-        DW_LLE_GNU_view_pair => (2, false),
-        _ => return Ok(false),
-    };
-    (0..numbers).try_for_each(|_| input.skip_leb128())?;
-    if is_location && id == DebugLocLists {
-        let length = input.read_uleb128()?;
-        input.skip(usize::try_from(length).unwrap_or(usize::MAX))?;
+    let mut check = |place, name| checker.check_field(id, place, name, FieldKind::CodeAddress);
+    if has_two_addresses {
+        let ends = [
+            check(first, "a list entry's start"),
+            check(second, "a list entry's end"),
+        ];
+        check_range(checker, id, both, "a list entry", ends);
+    } else if entry.kind == ListEntryKind::StartLength {
+        check(first, "a list entry's start");
+    } else if entry.kind == ListEntryKind::BaseAddress {
+        check(first, "a list's base address");
     }
-    Ok(true)
 }

@@ -1,9 +1,10 @@
 use crate::rule::Group;
 
-mod audit;
 mod bare_sections;
+mod checker;
 pub mod consequences;
 mod faults;
+mod field_kind;
 mod line_fields;
 mod list_fields;
 mod relocated_pair_mismatch;
@@ -18,10 +19,12 @@ mod table_fields;
 pub mod unapplied_relocation;
 mod unit_fields;
 mod verdicts;
+mod walk;
 
 pub static GROUP: Group = Group {
     name: "relocations",
     summary: "Relocations in objects and kernel modules",
+    walk: Some(walk::report),
     rules: &[
         &relocated_pair_mismatch::RULE,
         &relocation_misplaced::RULE,

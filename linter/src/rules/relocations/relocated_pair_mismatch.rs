@@ -1,8 +1,9 @@
-use gimli::SectionId;
-use opdwarf_dwarf::container::raw::{Effect, Home};
+use std::ops::Range;
 
-use super::audit::Audit;
-use super::faults;
+use gimli::SectionId;
+use opdwarf_dwarf::container::raw::{Effect, Home, Relocation};
+
+use super::checker::FieldChecker;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -17,34 +18,63 @@ pub static RULE: Rule = Rule {
         range with only one end relocated is left to `relocation-missing`.\n\nA wrong address hides the findings that rest on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::GroupWalk],
 };
 
-/// Judges the distances in a section. `Audit::pair` judges ranges.
-pub fn find(audit: &mut Audit<'_, '_>, id: SectionId) {
-    for group in audit.list(id).chunk_by(|a, b| a.offset == b.offset) {
+/// Checks the relocations of a range's start and end, which lie at `place`.
+pub fn check_range(
+    checker: &mut FieldChecker<'_, '_>,
+    id: SectionId,
+    place: Range<usize>,
+    name: &'static str,
+    ends: [Option<&Relocation>; 2],
+) {
+    if let [Some(start), Some(end)] = ends
+        && let (Home::Loaded(first), Home::Loaded(second)) = (
+            checker.relocations.home(start),
+            checker.relocations.home(end),
+        )
+        && first != second
+    {
+        let message = || {
+            let (first, second) = (checker.names.section(first), checker.names.section(second));
+            format!("{name} starts in {first} and ends in another section, {second}")
+        };
+        let fault = checker
+            .faults
+            .add(&RULE, (id, place), name, checker.unit, &message);
+        fault.mark_wrong_address();
+    }
+}
+
+/// Checks the pairs of relocations that work out a distance, anywhere in a section.
+pub fn find(checker: &mut FieldChecker<'_, '_>, id: SectionId) {
+    for group in checker
+        .relocations_in(id)
+        .chunk_by(|a, b| a.offset == b.offset)
+    {
         let with = |effects: [Effect; 2]| {
-            group
-                .iter()
-                .find(|it| it.effect.is_some_and(|it| effects.contains(&it)))
+            group.iter().find(|relocation| {
+                relocation
+                    .effect
+                    .is_some_and(|effect| effects.contains(&effect))
+            })
         };
         let Some(start) = with([Effect::Subtract, Effect::SubtractFromNext]) else {
             continue;
         };
         let end = with([Effect::Add, Effect::Set]);
         let is_faulty = match (
-            audit.relocations.home(start),
-            end.map(|end| audit.relocations.home(end)),
+            checker.relocations.home(start),
+            end.map(|end| checker.relocations.home(end)),
         ) {
             (Home::Loaded(first), Some(Home::Loaded(second))) => first != second,
             (Home::Loaded(_), None) => group.len() == 1,
             _ => false,
         };
         let message = || {
-            let start = audit.names.target(start.symbol);
-            match end.map(|end| audit.names.target(end.symbol)) {
+            let start = checker.names.target(start.symbol);
+            match end.map(|end| checker.names.target(end.symbol)) {
                 Some(end) => {
                     format!("a distance starts in {start} and ends in another section, {end}")
                 }
@@ -52,7 +82,7 @@ pub fn find(audit: &mut Audit<'_, '_>, id: SectionId) {
             }
         };
         if is_faulty {
-            audit
+            checker
                 .faults
                 .add(
                     &RULE,
@@ -61,7 +91,7 @@ pub fn find(audit: &mut Audit<'_, '_>, id: SectionId) {
                     None,
                     &message,
                 )
-                .spoils_addresses();
+                .mark_wrong_address();
         }
     }
 }

@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -24,7 +23,5 @@ pub static RULE: Rule = Rule {
         `aranges`, `tracers`, `views` and `vliw`, and the rules on lines, locations and frames \
         that compare addresses. Turn the rule off to see them.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::GroupWalk],
 };

@@ -1,8 +1,7 @@
 use gimli::SectionId;
 use opdwarf_dwarf::container::raw::Relocated;
 
-use super::audit::Audit;
-use super::faults;
+use super::checker::FieldChecker;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -15,15 +14,13 @@ pub static RULE: Rule = Rule {
         result is passed over, and so are SuperH and Xtensa, whose linkers do add the \
         field.",
     reference: "the ELF gABI, under Relocation",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::GroupWalk],
 };
 
-pub fn find(audit: &mut Audit<'_, '_>, id: SectionId, relocated: &Relocated) {
+pub fn find(checker: &mut FieldChecker<'_, '_>, id: SectionId, relocated: &Relocated) {
     for &(offset, value) in &relocated.overwritten {
         let message = || format!("a field holds {value:#x}, which its relocation discards");
-        audit
+        checker
             .faults
             .add(&RULE, (id, offset..offset + 4), id.name(), None, &message);
     }

@@ -1,8 +1,7 @@
 use gimli::SectionId;
 use opdwarf_dwarf::container::raw::Relocated;
 
-use super::audit::Audit;
-use super::faults;
+use super::checker::FieldChecker;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -14,18 +13,16 @@ pub static RULE: Rule = Rule {
         objects can have them. A table that uses a second symbol table is left to \
         `unapplied-relocation`.",
     reference: "the ELF gABI, under Relocation",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::GroupWalk],
 };
 
-pub fn find(audit: &mut Audit<'_, '_>, id: SectionId, relocated: &Relocated) {
+pub fn find(checker: &mut FieldChecker<'_, '_>, id: SectionId, relocated: &Relocated) {
     for &(start, tables) in &relocated.repeated {
         let message = || {
-            let [first, second] = tables.map(|index| audit.names.section(index));
+            let [first, second] = tables.map(|index| checker.names.section(index));
             format!("{} has relocations in both {first} and {second}", id.name())
         };
-        audit
+        checker
             .faults
             .add(&RULE, (id, start..start), id.name(), None, &message);
     }

@@ -1,4 +1,3 @@
-use super::faults;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -12,7 +11,5 @@ pub static RULE: Rule = Rule {
         does not know is left to `unapplied-relocation`.\n\nA wrong address hides the findings that rest on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::File(|file, report| {
-        faults::report(&RULE, file, report)
-    })],
+    checks: &[Check::GroupWalk],
 };

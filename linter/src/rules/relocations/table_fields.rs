@@ -1,18 +1,22 @@
 //! Finds the addresses and offsets in the tables that can be read without their units.
 
 use gimli::SectionId::{self, *};
-use gimli::{Format, Reader};
-use opdwarf_dwarf::Slice;
+use gimli::constants::{DW_MACRO_define_strp, DW_MACRO_import, DW_MACRO_undef_strp};
+use opdwarf_dwarf::Cursor;
+use opdwarf_dwarf::tables::address_ranges::AddressRangeSet;
+use opdwarf_dwarf::tables::contributions::{Contribution, contributions};
+use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
+use opdwarf_dwarf::tables::macros::{MacroError, MacroHeader};
+use opdwarf_dwarf::tables::name_index::NameIndex;
+use opdwarf_dwarf::tables::public_names::{self, PublicNameSet};
 
-use super::audit::{Audit, Holds};
+use super::checker::FieldChecker;
+use super::field_kind::FieldKind;
 use super::line_fields;
 use crate::rules::frames::tables::Frames;
 
-/// Reads one table, from after its length. An error leaves the rest of the table unjudged.
-type Visit = for<'a> fn(&mut Audit<'_, 'a>, SectionId, &mut Slice<'a>, Format) -> gimli::Result<()>;
-
-pub fn visit(audit: &mut Audit<'_, '_>) {
-    let units = audit.file.units;
+pub fn visit(checker: &mut FieldChecker<'_, '_>) {
+    let units = checker.file.units;
     let is_version_5 = |index| {
         units
             .header(index)
@@ -20,250 +24,175 @@ pub fn visit(audit: &mut Audit<'_, '_>) {
     };
     // GNU's address table for DWARF 4 has no header.
     if (0..units.count()).all(is_version_5) {
-        tables(audit, DebugAddr, addresses);
+        visit_section(checker, DebugAddr, |checker, table| {
+            let (name, kind) = ("an entry of .debug_addr", FieldKind::Address);
+            visit_entries(checker, IndexedTableKind::Addresses, table, name, kind)
+        });
     }
-    tables(audit, DebugAranges, aranges);
-    tables(audit, DebugLine, line_fields::visit);
-    tables(audit, DebugNames, names);
-    tables(audit, DebugStrOffsets, string_offsets);
-    for id in [
-        DebugPubNames,
-        DebugPubTypes,
-        DebugGnuPubNames,
-        DebugGnuPubTypes,
-    ] {
-        tables(audit, id, public_names);
+    visit_section(checker, DebugAranges, visit_address_ranges);
+    visit_section(checker, DebugLine, line_fields::visit);
+    visit_section(checker, DebugNames, visit_name_index);
+    visit_section(checker, DebugStrOffsets, |checker, table| {
+        let (name, kind) = (
+            "an entry of .debug_str_offsets",
+            FieldKind::Offset(DebugStr),
+        );
+        visit_entries(checker, IndexedTableKind::StringOffsets, table, name, kind)
+    });
+    for id in public_names::SECTIONS {
+        visit_section(checker, id, |checker, table| {
+            let set = PublicNameSet::read(id, table)
+                .ok()
+                .filter(|set| set.version == 2)?;
+            let name = "the debug_info_offset of a set of public names";
+            checker.check_field(
+                id,
+                set.debug_info_offset.place,
+                name,
+                FieldKind::Offset(DebugInfo),
+            );
+            Some(())
+        });
     }
-    _ = macros(audit);
-    for [cie, address] in audit.file.analysis::<Frames>().pointers.iter().cloned() {
-        audit.field(
+    // Macro units have no lengths, so nothing after damage can be found.
+    _ = visit_macros(checker);
+    for [cie, address] in checker.file.analysis::<Frames>().pointers.iter().cloned() {
+        checker.check_field(
             DebugFrame,
             cie,
             "an FDE's CIE_pointer",
-            Holds::Offset(DebugFrame),
+            FieldKind::Offset(DebugFrame),
         );
-        audit.field(
+        checker.check_field(
             DebugFrame,
             address,
             "an FDE's initial_location",
-            Holds::Code,
+            FieldKind::CodeAddress,
         );
     }
 }
 
-fn tables(audit: &mut Audit<'_, '_>, id: SectionId, visit: Visit) {
-    let section = audit.file.section(id);
-    let mut input = section;
-    while !input.is_empty() {
-        let start = input.offset_from(section);
-        let length = input.read_initial_length();
-        let Ok((mut table, format)) =
-            length.and_then(|(length, format)| Ok((input.split(length)?, format)))
-        else {
-            audit.claim(id, start..usize::MAX);
-            break;
-        };
-        audit.field(
-            id,
-            start..table.offset_from(section),
-            "a table's length",
-            Holds::Distance,
-        );
-        if visit(audit, id, &mut table, format).is_err() {
-            audit.claim(id, start..input.offset_from(section));
+/// Checks each table of a section with `visit_table`, which gives None for one that does not decode.
+/// Any relocation may lie in such a table, and its damage is left to the rules on that table.
+fn visit_section<'r, 'a>(
+    checker: &mut FieldChecker<'r, 'a>,
+    id: SectionId,
+    visit_table: impl Fn(&mut FieldChecker<'r, 'a>, Contribution<'a>) -> Option<()>,
+) {
+    for table in contributions(checker.file.section(id)) {
+        match table {
+            Ok(table) => {
+                let length = table.start..table.body.offset();
+                checker.check_field(id, length, "a table's length", FieldKind::Distance);
+                if visit_table(checker, table).is_none() {
+                    checker.claim(id, table.start..table.end());
+                }
+            }
+            Err(bad) => _ = checker.claim(id, bad.start..usize::MAX),
         }
     }
-    audit.leftovers(id);
+    checker.report_unclaimed(id);
 }
 
-pub fn version(input: &mut Slice<'_>, known: std::ops::RangeInclusive<u16>) -> gimli::Result<u16> {
-    let version = input.read_u16()?;
-    match known.contains(&version) {
-        true => Ok(version),
-        false => Err(gimli::Error::UnknownVersion(version.into())),
+/// §7.26, §7.27
+fn visit_entries(
+    checker: &mut FieldChecker<'_, '_>,
+    table_kind: IndexedTableKind,
+    table: Contribution<'_>,
+    name: &'static str,
+    kind: FieldKind,
+) -> Option<()> {
+    let (id, table) = (
+        table_kind.section(),
+        IndexedTable::read(table_kind, table).ok()?,
+    );
+    // Nothing says what relocation a segment selector has.
+    if table.segment_selector_size != 0 {
+        return None;
     }
-}
-
-/// The size of an address, where no segment selector comes before each.
-fn address_size(input: &mut Slice<'_>) -> gimli::Result<u8> {
-    match (input.read_address_size()?, input.read_u8()?) {
-        (size, 0) => Ok(size),
-        (size, _) => Err(gimli::Error::UnsupportedAddressSize(size)),
+    for entry in table.entries(checker.file.section(id)).iter() {
+        checker.check_field(id, entry.place, name, kind);
     }
-}
-
-/// §7.27
-fn addresses<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    _: Format,
-) -> gimli::Result<()> {
-    version(input, 5..=5)?;
-    let size = address_size(input)?;
-    while !input.is_empty() {
-        audit.read(id, input, size, ("an entry of .debug_addr", Holds::Address))?;
-    }
-    Ok(())
-}
-
-/// §7.26
-fn string_offsets<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    format: Format,
-) -> gimli::Result<()> {
-    version(input, 5..=5)?;
-    input.skip(2)?;
-    while !input.is_empty() {
-        audit.read(
-            id,
-            input,
-            format.word_size(),
-            ("an entry of .debug_str_offsets", Holds::Offset(DebugStr)),
-        )?;
-    }
-    Ok(())
+    Some(())
 }
 
 /// §7.21
-fn aranges<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    format: Format,
-) -> gimli::Result<()> {
-    version(input, 2..=2)?;
-    let unit = (
+fn visit_address_ranges(checker: &mut FieldChecker<'_, '_>, table: Contribution<'_>) -> Option<()> {
+    let set = AddressRangeSet::read(table).ok();
+    let set = set.filter(|set| set.version == 2 && set.segment_selector_size == 0)?;
+    let mut check = |place, name, kind| _ = checker.check_field(DebugAranges, place, name, kind);
+    let unit = set.debug_info_offset.place.clone();
+    check(
+        unit,
         "the debug_info_offset of .debug_aranges",
-        Holds::Offset(DebugInfo),
+        FieldKind::Offset(DebugInfo),
     );
-    audit.read(id, input, format.word_size(), unit)?;
-    let size = address_size(input)?;
-    let header = usize::from(format.initial_length_size() + format.word_size() + 4);
-    input.skip(header.next_multiple_of(2 * usize::from(size)) - header)?;
-    while !input.is_empty() {
-        let ends_set = input.iter().take(2 * usize::from(size)).all(|&it| it == 0);
-        let holds = if ends_set {
-            Holds::Anything
+    let mut tuples = set.tuples().ok()?;
+    for tuple in &mut tuples {
+        let kind = if tuple.is_terminator() {
+            FieldKind::Anything
         } else {
-            Holds::Address
+            FieldKind::Address
         };
-        audit.read(id, input, size, ("an address in .debug_aranges", holds))?;
-        audit.read(
-            id,
-            input,
-            size,
-            ("a length in .debug_aranges", Holds::Extent),
-        )?;
+        check(tuple.address.place, "an address in .debug_aranges", kind);
+        check(
+            tuple.length.place,
+            "a length in .debug_aranges",
+            FieldKind::CodeLength,
+        );
     }
-    Ok(())
-}
-
-/// DWARF 4 §7.19
-fn public_names<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    format: Format,
-) -> gimli::Result<()> {
-    version(input, 2..=2)?;
-    let unit = (
-        "the debug_info_offset of a set of public names",
-        Holds::Offset(DebugInfo),
-    );
-    audit.read(id, input, format.word_size(), unit).map(|_| ())
+    (tuples.remaining_bytes() == 0).then_some(())
 }
 
 /// §6.1.1.4
-fn names<'a>(
-    audit: &mut Audit<'_, 'a>,
-    id: SectionId,
-    input: &mut Slice<'a>,
-    format: Format,
-) -> gimli::Result<()> {
-    version(input, 5..=5)?;
-    input.skip(2)?;
-    let mut counts = [0; 7];
-    for count in &mut counts {
-        *count = u64::from(input.read_u32()?);
+fn visit_name_index(checker: &mut FieldChecker<'_, '_>, table: Contribution<'_>) -> Option<()> {
+    let index = NameIndex::read(table).ok()?;
+    for (offsets, name, target) in [
+        (
+            index.compile_units,
+            "a unit's offset in .debug_names",
+            DebugInfo,
+        ),
+        (
+            index.local_type_units,
+            "a unit's offset in .debug_names",
+            DebugInfo,
+        ),
+        (
+            index.string_offsets,
+            "a string's offset in .debug_names",
+            DebugStr,
+        ),
+    ] {
+        for offset in offsets.iter() {
+            checker.check_field(DebugNames, offset.place, name, FieldKind::Offset(target));
+        }
     }
-    let [
-        units,
-        local_types,
-        foreign_types,
-        buckets,
-        names,
-        _,
-        augmentation,
-    ] = counts;
-    let skip =
-        |input: &mut Slice<'a>, size: u64| input.skip(usize::try_from(size).unwrap_or(usize::MAX));
-    skip(input, augmentation.next_multiple_of(4))?;
-    for _ in 0..units + local_types {
-        audit.read(
-            id,
-            input,
-            format.word_size(),
-            ("a unit's offset in .debug_names", Holds::Offset(DebugInfo)),
-        )?;
-    }
-    let hashes = if buckets == 0 { 0 } else { names };
-    skip(input, 8 * foreign_types + 4 * (buckets + hashes))?;
-    for _ in 0..names {
-        audit.read(
-            id,
-            input,
-            format.word_size(),
-            ("a string's offset in .debug_names", Holds::Offset(DebugStr)),
-        )?;
-    }
-    Ok(())
+    Some(())
 }
 
-/// §6.3. These tables have no length, so all is unknown after a vendor's opcode.
-fn macros(audit: &mut Audit<'_, '_>) -> gimli::Result<()> {
-    let mut input = audit.file.section(DebugMacro);
-    while !input.is_empty() {
-        version(&mut input, 4..=5)?;
-        let flags = input.read_u8()?;
-        let size = if flags & 1 == 0 { 4 } else { 8 };
-        let mut offset = |input: &mut _, name, id| {
-            audit
-                .read(DebugMacro, input, size, (name, Holds::Offset(id)))
-                .map(|_| ())
-        };
-        if flags & 2 != 0 {
-            offset(
-                &mut input,
+/// §6.3
+fn visit_macros(checker: &mut FieldChecker<'_, '_>) -> Result<(), MacroError> {
+    let mut cursor = Cursor::at(checker.file.section(DebugMacro), 0);
+    let mut check = |place, name, target| {
+        checker.check_field(DebugMacro, place, name, FieldKind::Offset(target));
+    };
+    while !cursor.is_empty() {
+        let header = MacroHeader::read(&mut cursor)?;
+        if let Some(offset) = header.debug_line_offset.clone() {
+            check(
+                offset.place,
                 "the debug_line_offset of .debug_macro",
                 DebugLine,
-            )?;
+            );
         }
-        if flags & 4 != 0 {
-            return Ok(());
-        }
-        loop {
-            match gimli::DwMacro(input.read_u8()?) {
-                gimli::DwMacro(0) => break,
-                gimli::DW_MACRO_define | gimli::DW_MACRO_undef => {
-                    input.skip_leb128()?;
-                    input.read_null_terminated_slice()?;
+        while let Some(entry) = header.read_entry(&mut cursor)? {
+            match entry.opcode {
+                DW_MACRO_define_strp | DW_MACRO_undef_strp => {
+                    check(entry.operand, "a string's offset in .debug_macro", DebugStr);
                 }
-                gimli::DW_MACRO_start_file
-                | gimli::DW_MACRO_define_strx
-                | gimli::DW_MACRO_undef_strx => {
-                    input.skip_leb128()?;
-                    input.skip_leb128()?;
-                }
-                gimli::DW_MACRO_end_file => {}
-                gimli::DW_MACRO_define_strp | gimli::DW_MACRO_undef_strp => {
-                    input.skip_leb128()?;
-                    offset(&mut input, "a string's offset in .debug_macro", DebugStr)?;
-                }
-                gimli::DW_MACRO_import => offset(&mut input, "DW_MACRO_import", DebugMacro)?,
-                _ => return Ok(()),
+                DW_MACRO_import => check(entry.operand, "DW_MACRO_import", DebugMacro),
+                _ => {}
             }
         }
     }

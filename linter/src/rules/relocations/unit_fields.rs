@@ -6,119 +6,135 @@ use opdwarf_dwarf::meaning::Unit;
 use opdwarf_dwarf::tables::lists::ListKind;
 use opdwarf_dwarf::tables::value::Value;
 
-use super::audit::{Audit, Holds};
-use super::list_fields::Lists;
+use super::checker::FieldChecker;
+use super::field_kind::FieldKind;
+use super::list_fields::ListFields;
+use super::relocated_pair_mismatch::check_range;
 use crate::tree::{Node, Tree};
 
-pub fn visit(audit: &mut Audit<'_, '_>) {
-    let (units, mut lists) = (audit.file.units, Lists::default());
+pub fn visit(checker: &mut FieldChecker<'_, '_>) {
+    let (units, mut lists) = (checker.file.units, ListFields::default());
     for index in 0..units.count() {
-        let (home, start) = units.start(index);
+        let (section, start) = units.start(index);
         let next = (index + 1 < units.count()).then(|| units.start(index + 1));
         let end = next
-            .filter(|next| next.0 == home)
+            .filter(|next| next.0 == section)
             .map_or(usize::MAX, |next| next.1);
-        audit.unit = Some(index);
+        checker.unit = Some(index);
         let Ok(unit) = units.open(index) else {
-            audit.claim(home, start..end);
+            checker.claim(section, start..end);
             continue;
         };
-        header(audit, &unit, start);
+        visit_header(checker, &unit, start);
         let tree = Tree::parse(&unit);
         lists.has_no_base =
             unit.base_address == 0 && tree.root().is_some_and(|root| root.has(DW_AT_ranges));
-        tree.all().for_each(|die| values(audit, die, &mut lists));
+        tree.all()
+            .for_each(|die| visit_values(checker, die, &mut lists));
         if let Some(damage) = &tree.damage {
-            audit.claim(home, damage.offset..end);
+            checker.claim(section, damage.offset..end);
         }
     }
-    lists.finish(audit);
-    audit.unit = None;
-    audit.leftovers(DebugInfo);
-    audit.leftovers(DebugTypes);
+    lists.finish(checker);
+    checker.unit = None;
+    checker.report_unclaimed(DebugInfo);
+    checker.report_unclaimed(DebugTypes);
 }
 
-fn header(audit: &mut Audit<'_, '_>, unit: &Unit<'_>, start: usize) {
-    let (home, format) = (unit.home, unit.encoding().format);
+fn visit_header(checker: &mut FieldChecker<'_, '_>, unit: &Unit<'_>, start: usize) {
+    let (section, format) = (unit.home, unit.encoding().format);
     let version = start + usize::from(format.initial_length_size());
-    audit.field(home, start..version, "a unit's length", Holds::Distance);
+    checker.check_field(
+        section,
+        start..version,
+        "a unit's length",
+        FieldKind::Distance,
+    );
     let offset = version + if unit.version() >= 5 { 4 } else { 2 };
     let place = offset..offset + usize::from(format.word_size());
-    audit.field(
-        home,
+    checker.check_field(
+        section,
         place,
         "a unit's debug_abbrev_offset",
-        Holds::Offset(DebugAbbrev),
+        FieldKind::Offset(DebugAbbrev),
     );
 }
 
-fn values<'a>(audit: &mut Audit<'_, 'a>, die: Node<'_, 'a>, lists: &mut Lists) {
+fn visit_values<'a>(checker: &mut FieldChecker<'_, 'a>, die: Node<'_, 'a>, lists: &mut ListFields) {
     let (unit, mut low_pc) = (die.unit, None);
     let version = unit.version();
     for value in die.values() {
         let place = value.offset..value.offset + value.bytes.len();
         let name = || value.name.static_string().unwrap_or("a vendor's attribute");
-        let (name, holds) = match value.form {
-            DW_FORM_strp => ("DW_FORM_strp", Holds::Offset(DebugStr)),
-            DW_FORM_line_strp => ("DW_FORM_line_strp", Holds::Offset(DebugLineStr)),
-            DW_FORM_ref_addr => ("DW_FORM_ref_addr", Holds::Offset(DebugInfo)),
-            DW_FORM_ref4 | DW_FORM_ref8 => ("a reference within a unit", Holds::Distance),
+        let (name, kind) = match value.form {
+            DW_FORM_strp => ("DW_FORM_strp", FieldKind::Offset(DebugStr)),
+            DW_FORM_line_strp => ("DW_FORM_line_strp", FieldKind::Offset(DebugLineStr)),
+            DW_FORM_ref_addr => ("DW_FORM_ref_addr", FieldKind::Offset(DebugInfo)),
+            DW_FORM_ref4 | DW_FORM_ref8 => ("a reference within a unit", FieldKind::Distance),
             // A unit's 0 is a base address, and no sign of dropped code.
-            DW_FORM_addr if value.number == 0 && die.parent().is_none() => (name(), Holds::Address),
-            DW_FORM_addr if is_code(die.tag(), value.name) => (name(), Holds::Code),
-            DW_FORM_addr => (name(), Holds::Address),
+            DW_FORM_addr if value.number == 0 && die.parent().is_none() => {
+                (name(), FieldKind::Address)
+            }
+            DW_FORM_addr if is_code(die.tag(), value.name) => (name(), FieldKind::CodeAddress),
+            DW_FORM_addr => (name(), FieldKind::Address),
             DW_FORM_data4 | DW_FORM_data8 if value.name == DW_AT_high_pc && version >= 4 => {
-                ("a constant DW_AT_high_pc", Holds::Extent)
+                ("a constant DW_AT_high_pc", FieldKind::CodeLength)
             }
             DW_FORM_data4 | DW_FORM_data8 | DW_FORM_sec_offset => {
-                let is_certain = value.form == DW_FORM_sec_offset;
+                let is_offset = value.form == DW_FORM_sec_offset;
                 // Before DWARF 4 these forms hold offsets too, but of these two also constants.
                 let may_be_constant = version >= 4
                     || matches!(value.name, DW_AT_data_member_location | DW_AT_start_scope);
-                match target(value.name, version).filter(|_| is_certain || !may_be_constant) {
-                    Some(id) => {
-                        lists.visit(audit, unit, value.name, id, value.number);
-                        (name(), Holds::Offset(id))
+                match target_section(value.name, version) {
+                    Some(id) if is_offset || !may_be_constant => {
+                        lists.visit(checker, unit, value.name, id, value.number);
+                        (name(), FieldKind::Offset(id))
                     }
-                    None if is_certain => (name(), Holds::SomeOffset),
-                    None => ("", Holds::Anything),
+                    None if is_offset => (name(), FieldKind::UnknownOffset),
+                    _ => ("", FieldKind::Anything),
                 }
             }
             DW_FORM_rnglistx | DW_FORM_loclistx => {
                 if let Some((id, offset)) = indexed_list(unit, value) {
-                    lists.visit(audit, unit, value.name, id, offset as u64);
+                    lists.visit(checker, unit, value.name, id, offset as u64);
                 }
                 continue;
             }
             DW_FORM_exprloc => {
-                expression(audit, unit, unit.home, value.offset, value.bytes);
+                visit_expression(checker, unit, unit.home, value.offset, value.bytes);
                 continue;
             }
             DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4
                 if value.name == DW_AT_location =>
             {
-                expression(audit, unit, unit.home, value.offset, value.bytes);
+                visit_expression(checker, unit, unit.home, value.offset, value.bytes);
                 continue;
             }
             DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 => {
-                ("", Holds::Anything)
+                ("", FieldKind::Anything)
             }
             // A 16-bit machine's address fits here.
-            DW_FORM_data2 if value.name == DW_AT_const_value => ("", Holds::Anything),
+            DW_FORM_data2 if value.name == DW_AT_const_value => ("", FieldKind::Anything),
             _ => continue,
         };
-        let relocation = audit.field(unit.home, place.clone(), name, holds);
+        let relocation = checker.check_field(unit.home, place.clone(), name, kind);
         match value.name {
             DW_AT_low_pc => low_pc = relocation,
-            DW_AT_high_pc => audit.pair(unit.home, place, "a DIE's range", [low_pc, relocation]),
+            DW_AT_high_pc => check_range(
+                checker,
+                unit.home,
+                place,
+                "a DIE's range",
+                [low_pc, relocation],
+            ),
             _ => {}
         }
     }
 }
 
 /// Only a leading `DW_OP_addr` is judged, which is where a variable has its address.
-fn expression(
-    audit: &mut Audit<'_, '_>,
+fn visit_expression(
+    checker: &mut FieldChecker<'_, '_>,
     unit: &Unit<'_>,
     id: SectionId,
     offset: usize,
@@ -128,12 +144,12 @@ fn expression(
     let size = usize::from(unit.address_size());
     if bytes.first() == Some(&DW_OP_addr.0) && bytes.len() > size {
         rest.start += 1 + size;
-        audit.field(id, offset + 1..rest.start, "DW_OP_addr", Holds::Address);
+        checker.check_field(id, offset + 1..rest.start, "DW_OP_addr", FieldKind::Address);
     }
-    audit.claim(id, rest);
+    checker.claim(id, rest);
 }
 
-/// A label may mark data.
+/// Whether an attribute of the class `address` is that of code. A label may mark data instead.
 fn is_code(tag: DwTag, name: DwAt) -> bool {
     tag != DW_TAG_label
         && matches!(
@@ -143,7 +159,7 @@ fn is_code(tag: DwTag, name: DwAt) -> bool {
 }
 
 /// The section that an attribute's offset points into (Table 7.5).
-fn target(name: DwAt, version: u16) -> Option<SectionId> {
+fn target_section(name: DwAt, version: u16) -> Option<SectionId> {
     let (locations, ranges) = match version {
         5.. => (DebugLocLists, DebugRngLists),
         _ => (DebugLoc, DebugRanges),

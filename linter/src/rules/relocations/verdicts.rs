@@ -2,57 +2,60 @@
 
 use std::ops::Range;
 
-use gimli::{Reader, SectionId};
-use opdwarf_dwarf::address_mask;
+use gimli::SectionId;
 use opdwarf_dwarf::container::raw::{Effect, Home, Relocation, Width};
+use opdwarf_dwarf::{Cursor, address_mask};
 
-use super::audit::{Audit, Holds, setter};
+use super::checker::FieldChecker;
+use super::field_kind::{FieldKind, placing_relocation};
 use super::{
     relocation_misplaced, relocation_missing, relocation_symbol_undefined,
     relocation_wrong_section, relocation_wrong_type,
 };
 use crate::rule::Severity;
 
-impl<'r> Audit<'r, '_> {
-    /// Judges a field, and gives the relocation that sets it, if that is sound.
-    pub fn field(
+impl<'r> FieldChecker<'r, '_> {
+    /// Checks a field, which messages call `name`. Gives the relocation that sets it, if that is valid.
+    pub fn check_field(
         &mut self,
         id: SectionId,
         place: Range<usize>,
         name: &'static str,
-        holds: Holds,
+        kind: FieldKind,
     ) -> Option<&'r Relocation> {
         let all = self.claim(id, place.clone());
-        self.tally(id, place.clone(), holds, all);
-        let Some(relocation) = setter(all) else {
+        self.count_address(id, place.clone(), kind, all);
+        let Some(relocation) = placing_relocation(all) else {
             // A linker that drops a symbol may leave a relocation that does nothing.
             if all
                 .iter()
-                .all(|it| !matches!(it.effect, None | Some(Effect::Nothing)))
+                .all(|relocation| !matches!(relocation.effect, None | Some(Effect::Nothing)))
             {
-                self.unrelocated(id, place, name, holds);
+                self.check_unrelocated(id, place, name, kind);
             }
             return None;
         };
         let (home, size) = (self.relocations.home(relocation), place.len());
         let target = || self.names.target(relocation.symbol);
-        let is_offset = matches!(holds, Holds::Offset(_) | Holds::SomeOffset);
+        let is_offset = matches!(kind, FieldKind::Offset(_) | FieldKind::UnknownOffset);
         let r_type = relocation.r_type;
-        let (rule, message): (_, &dyn Fn() -> String) = match (holds, relocation.effect, home) {
-            (Holds::Anything, ..) => return Some(relocation),
+        let (rule, message): (_, &dyn Fn() -> String) = match (kind, relocation.effect, home) {
+            (FieldKind::Anything, ..) => return Some(relocation),
             _ if relocation.offset != place.start => (&relocation_misplaced::RULE, &|| {
                 format!(
                     "a relocation starts at byte {} of {name}",
                     relocation.offset - place.start
                 )
             }),
-            (Holds::Distance | Holds::Extent, ..) => (&relocation_misplaced::RULE, &|| {
-                format!(
-                    "{name} needs no relocation, but has one against {}",
-                    target()
-                )
-            }),
-            (Holds::Address, Some(Effect::ThreadLocal), _) => return Some(relocation),
+            (FieldKind::Distance | FieldKind::CodeLength, ..) => {
+                (&relocation_misplaced::RULE, &|| {
+                    format!(
+                        "{name} needs no relocation, but has one against {}",
+                        target()
+                    )
+                })
+            }
+            (FieldKind::Address, Some(Effect::ThreadLocal), _) => return Some(relocation),
             (_, Some(Effect::Relative), _) => (&relocation_wrong_type::RULE, &|| {
                 format!("{name} has a PC-relative relocation, of type {r_type}")
             }),
@@ -72,27 +75,29 @@ impl<'r> Audit<'r, '_> {
                 })
             }
             // With LTO, GCC refers to DIEs in other objects.
-            (Holds::Offset(SectionId::DebugInfo), _, Home::Undefined) => return None,
+            (FieldKind::Offset(SectionId::DebugInfo), _, Home::Undefined) => return None,
             (.., Home::Undefined) if is_offset => (&relocation_symbol_undefined::RULE, &|| {
                 format!(
                     "{name} is relocated against the undefined symbol {}",
                     target()
                 )
             }),
-            (Holds::Offset(wanted), _, Home::Debug(_, found)) if wanted == found => {
+            (FieldKind::Offset(wanted), _, Home::Debug(_, found)) if wanted == found => {
                 return Some(relocation);
             }
-            (Holds::Offset(wanted), _, Home::Debug(..) | Home::Loaded(_) | Home::Unloaded(_)) => {
-                (&relocation_wrong_section::RULE, &move || {
-                    format!(
-                        "{name} is an offset in {}, but is relocated against {}",
-                        wanted.name(),
-                        target()
-                    )
-                })
-            }
-            (Holds::Code, _, Home::Unloaded(_))
-            | (Holds::Code | Holds::Address, _, Home::Debug(..)) => {
+            (
+                FieldKind::Offset(wanted),
+                _,
+                Home::Debug(..) | Home::Loaded(_) | Home::Unloaded(_),
+            ) => (&relocation_wrong_section::RULE, &move || {
+                format!(
+                    "{name} is an offset in {}, but is relocated against {}",
+                    wanted.name(),
+                    target()
+                )
+            }),
+            (FieldKind::CodeAddress, _, Home::Unloaded(_))
+            | (FieldKind::CodeAddress | FieldKind::Address, _, Home::Debug(..)) => {
                 (&relocation_wrong_section::RULE, &|| {
                     format!(
                         "{name} is an address, but is relocated against {}, which is not loaded",
@@ -105,55 +110,65 @@ impl<'r> Audit<'r, '_> {
         let fault = self
             .faults
             .add(rule, (id, place.clone()), name, self.unit, message);
-        if holds.is_address() || holds == Holds::Extent {
-            fault.spoils_addresses();
+        if kind.is_address() || kind == FieldKind::CodeLength {
+            fault.mark_wrong_address();
         }
         None
     }
 
-    fn unrelocated(
+    fn check_unrelocated(
         &mut self,
         id: SectionId,
         place: Range<usize>,
         name: &'static str,
-        holds: Holds,
+        kind: FieldKind,
     ) {
-        if matches!(holds, Holds::Distance | Holds::Extent | Holds::Anything)
-            || !(1..=8).contains(&place.len())
+        if matches!(
+            kind,
+            FieldKind::Distance | FieldKind::CodeLength | FieldKind::Anything
+        ) || !(1..=8).contains(&place.len())
         {
             return;
         }
-        let mut bytes = self.file.section(id).range(place.clone());
-        let value = bytes.read_uint(place.len()).unwrap_or(0);
+        let mut cursor = Cursor::new(self.file.section(id), place.clone());
+        let value = cursor.read_unsigned(place.len() as u8).unwrap_or(0);
         let is_dropped = value <= 1 || value >= address_mask(place.len() as u8) - 1;
-        let is_missing = match holds {
+        let is_missing = match kind {
             // An object with no code can only describe code that lies at a fixed address.
-            Holds::Code => !is_dropped && self.file.units.layout().is_relocatable,
-            Holds::Address => !is_dropped && value < self.largest_section,
+            FieldKind::CodeAddress => !is_dropped && self.file.units.layout().is_relocatable,
+            FieldKind::Address => !is_dropped && value < self.largest_section,
             _ if self.relocations.is_final => false,
             // An offset that is out of range is a fault of its own.
-            Holds::Offset(target) => value < self.file.section(target).len() as u64,
+            FieldKind::Offset(target) => value < self.file.section(target).len() as u64,
             _ => false,
         };
         if !is_missing {
             return;
         }
-        let is_one_of_all = matches!(holds, Holds::Offset(_)) && !self.has_relocated_offsets;
-        let kind = if is_one_of_all { "offsets" } else { name };
-        let message = || match is_one_of_all {
-            true => format!("no offset into another section has a relocation, from {name} on"),
-            false => format!("{name} holds {value:#x}, and has no relocation"),
+        let no_offset_is_relocated =
+            matches!(kind, FieldKind::Offset(_)) && !self.has_relocated_offsets;
+        let subject = if no_offset_is_relocated {
+            "offsets"
+        } else {
+            name
+        };
+        let message = || {
+            if no_offset_is_relocated {
+                format!("no offset into another section has a relocation, from {name} on")
+            } else {
+                format!("{name} holds {value:#x}, and has no relocation")
+            }
         };
         let fault = self.faults.add(
             &relocation_missing::RULE,
             (id, place),
-            kind,
+            subject,
             self.unit,
             &message,
         );
-        if holds.is_address() {
-            fault.spoils_addresses();
-        } else if is_one_of_all {
+        if kind.is_address() {
+            fault.mark_wrong_address();
+        } else if no_offset_is_relocated {
             // The object reads correctly by itself, and as the first in a link.
             fault.severity = Severity::Warning;
         }

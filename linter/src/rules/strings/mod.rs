@@ -1,15 +1,15 @@
 use crate::rule::Group;
 
-pub mod pools;
-pub mod string_index_out_of_range;
-pub mod string_offset_out_of_bounds;
-pub mod string_section_missing;
-pub mod string_unterminated;
-mod uses;
+mod faulty_uses;
+mod string_index_out_of_range;
+mod string_offset_out_of_bounds;
+mod string_section_missing;
+mod string_unterminated;
 
 pub static GROUP: Group = Group {
     name: "strings",
     summary: "Strings",
+    walk: None,
     rules: &[
         &string_index_out_of_range::RULE,
         &string_offset_out_of_bounds::RULE,

@@ -1,9 +1,10 @@
-use super::uses::FaultyUses;
+use opdwarf_dwarf::tables::indexed::IndexedTableKind;
+
+use super::faulty_uses::FaultyUses;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::kind::Kind;
-use crate::rules::tables::table_index_out_of_range::report_past;
+use crate::rules::tables::table_index_out_of_range::report_indexes;
 
 pub static RULE: Rule = Rule {
     name: "string-index-out-of-range",
@@ -18,6 +19,6 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let past = &context.analysis::<FaultyUses>().indexes;
-    report_past(context, report, Kind::StringOffsets, past);
+    let indexes = &context.analysis::<FaultyUses>().indexes;
+    report_indexes(context, report, IndexedTableKind::StringOffsets, indexes);
 }

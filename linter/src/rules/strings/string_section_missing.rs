@@ -1,8 +1,8 @@
-use super::pools::{Flaw, Pool};
-use super::uses::report_once;
+use super::faulty_uses::report_once;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::string_sections::{StringFault, StringSection};
 
 pub static RULE: Rule = Rule {
     name: "string-section-missing",
@@ -18,7 +18,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    report_once(context, report, Flaw::SectionMissing, |pool: Pool, _| {
-        format!("points into {pool}, which is missing or empty")
-    });
+    report_once(
+        context,
+        report,
+        StringFault::SectionMissing,
+        |section: StringSection, _| format!("points into {section}, which is missing or empty"),
+    );
 }

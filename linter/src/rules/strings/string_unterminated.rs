@@ -1,8 +1,8 @@
-use super::pools::{Flaw, Pool};
-use super::uses::report_once;
+use super::faulty_uses::report_once;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::string_sections::{StringFault, StringSection};
 
 pub static RULE: Rule = Rule {
     name: "string-unterminated",
@@ -17,7 +17,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    report_once(context, report, Flaw::Unterminated, |pool: Pool, offset| {
-        format!("is the string at {offset:#x} of {pool}, which has no NUL at its end")
-    });
+    report_once(
+        context,
+        report,
+        StringFault::Unterminated,
+        |section: StringSection, offset| {
+            format!("is the string at {offset:#x} of {section}, which has no NUL at its end")
+        },
+    );
 }

@@ -1,5 +1,6 @@
-use super::contribution::Contribution;
-use super::own::{Own, OwnTables};
+use opdwarf_dwarf::tables::indexed::IndexedTable;
+
+use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -19,15 +20,15 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    for (kind, own) in context.analysis::<OwnTables>().all() {
-        let Own::BaseInvalid(stated) = own else {
+    for (kind, table) in context.analysis::<UnitTables>().all() {
+        let UnitTable::BaseInvalid(stated) = table else {
             continue;
         };
         let (section, name) = (context.unit.section(kind.section()), kind.section().name());
         let (base, size) = (stated.number, section.len());
         let why = if base > size as u64 {
             format!("past the end of {name} at {size:#x}")
-        } else if let Ok(found) = Contribution::parse(kind, section, base as usize) {
+        } else if let Some(found) = IndexedTable::starting_at(kind, section, base as usize) {
             format!(
                 "where a header of {name} starts; it ends at {:#x}",
                 found.base

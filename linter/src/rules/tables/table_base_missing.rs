@@ -1,4 +1,4 @@
-use super::own::{Own, OwnTables};
+use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -19,23 +19,25 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    for (kind, own) in context.analysis::<OwnTables>().all() {
-        if let Own::BaseMissing(uses) = own
+    for (kind, table) in context.analysis::<UnitTables>().all() {
+        if let UnitTable::BaseMissing(uses) = table
             && let Some((_, first)) = uses.first()
         {
-            let holder = if context.unit.is_split() {
+            let owner = if context.unit.is_split() {
                 "skeleton"
             } else {
                 "unit"
             };
             let predicate = format!(
-                "is an index in {}, but the {holder} has no {}{}",
+                "is an index in {}, but the {owner} has no {}{}",
                 kind.section().name(),
-                kind.bases()[0],
+                kind.base_attributes()[0],
                 uses.in_all("values")
             );
             let finding = first.report(context, report, &predicate, "an index with no base");
-            if let Some(root) = context.tree.root().filter(|_| !context.unit.is_split()) {
+            if !context.unit.is_split()
+                && let Some(root) = context.tree.root()
+            {
                 let detail = root.abbreviation.code << 2 | kind as u64;
                 finding.caused_by_abbreviations(context.units, context.unit.index, detail);
             }

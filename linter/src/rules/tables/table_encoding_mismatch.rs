@@ -1,4 +1,4 @@
-use super::own::{Own, OwnTables};
+use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -11,35 +11,37 @@ pub static RULE: Rule = Rule {
     why: "A consumer that takes the size of an entry from the unit reads other bytes than one that \
         takes it from the table.",
     details: "One unit may not mix the 32-bit and 64-bit formats. Only tables that a unit reaches \
-        through a base are compared with it, and its indexes into such a table are not judged.",
+        through a base are compared with it, and its indexes into such a table are not judged. \
+        `table-format-mixed` covers the other tables, and the 64-bit string offsets of a split unit.",
     reference: "DWARF 5 §7.4, and §7.26 to §7.29",
     checks: &[Check::Unit(check)],
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let unit = context.unit;
-    for (kind, own) in context.analysis::<OwnTables>().all() {
-        let Own::Mismatch(table) = own else {
+    for (kind, table) in context.analysis::<UnitTables>().all() {
+        let UnitTable::Mismatch(table) = table else {
             continue;
         };
-        let [its, units] = match table
-            .address_size
-            .filter(|_| table.format == unit.encoding().format)
-        {
-            Some(size) => {
+        let [in_table, in_unit] = match table.address_size {
+            Some(size) if table.format == unit.encoding().format => {
                 [size, unit.address_size()].map(|size| format!("the address size {size}"))
             }
-            None => [table.format, unit.encoding().format]
+            _ => [table.format, unit.encoding().format]
                 .map(|format| format!("the {}-bit format", format.word_size() * 8)),
         };
         let message = format!(
-            "the table in {} has {its}, but its unit has {units}",
+            "the table in {} has {in_table}, but its unit has {in_unit}",
             kind.section().name()
         );
         let header = &context.unit.section(kind.section())[table.start..table.base];
         report
             .at(kind.section(), table.start, message)
-            .underline(context.unit.root(), kind.bases(), "leads to the table")
+            .underline(
+                context.unit.root(),
+                kind.base_attributes(),
+                "leads to the table",
+            )
             .show(table.start, crate::excerpt::hex(header), Some("its header"));
     }
 }

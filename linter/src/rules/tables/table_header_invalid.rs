@@ -1,7 +1,7 @@
 use gimli::Format;
+use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 
-use super::kind::Kind;
-use super::walk::FaultyHeaders;
+use super::headers::TableHeaders;
 use crate::excerpt::hex;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -16,8 +16,8 @@ pub static RULE: Rule = Rule {
         after it too.",
     details: "The length must fit the section, and hold the header and whole entries, or all the \
         offsets that `offset_entry_count` promises. The version is 5. The address size is one that \
-        a unit has. The segment selector size and the padding are 0. Zeros between tables are passed \
-        over, but a section may not hold only zeros.\n\n\
+        a unit has. The padding is 0. Zeros between tables are skipped, but a section may not hold \
+        only zeros. Segment selectors are legal, but gdb and LLVM reject them, so they are a warning.\n\n\
         Only the first faulty header of a section is reported. Its cause may be the length of the \
         table before it, so indexes into either are not judged. Nor are the lists from \
         the faulty header on, and after one in `.debug_rnglists` no DWARF 5 unit's ranges are \
@@ -29,9 +29,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let headers = file.analysis::<FaultyHeaders>();
-    for (kind, fault) in Kind::ALL.into_iter().zip(&headers.0) {
-        let Some(fault) = fault else {
+    let headers = file.analysis::<TableHeaders>();
+    for kind in IndexedTableKind::ALL {
+        let Some(fault) = &headers.get(kind).fault else {
             continue;
         };
         let (section, name) = (file.section(kind.section()), kind.section().name());
@@ -39,7 +39,10 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             hex(&section[start..section.len().min(start + kind.header_size(Format::Dwarf32))])
         };
         let message = format!("a table of {name} {}", fault.predicate);
-        let finding = report.at(kind.section(), fault.start, message).about(name);
+        let finding = report
+            .at(kind.section(), fault.start, message)
+            .graded(fault.severity)
+            .about(name);
         if let Some(previous) = fault.previous {
             finding.show(
                 previous,

@@ -1,8 +1,7 @@
 use gimli::{DW_AT_addr_base, SectionId::DebugAddr};
+use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 
-use super::contribution::Contribution;
-use super::kind::Kind;
-use super::own::{Own, OwnTables};
+use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -21,11 +20,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (unit, kind) = (context.unit, Kind::Addresses);
+    let (unit, kind) = (context.unit, IndexedTableKind::Addresses);
     if unit.version() >= 5
         && !unit.is_split()
-        && let Own::Entries { base, .. } = context.analysis::<OwnTables>().get(kind)
-        && Contribution::before(kind, unit.section(DebugAddr), base).is_none()
+        && let UnitTable::Valid(IndexedTable { base, .. }) =
+            context.analysis::<UnitTables>().get(kind)
+        && IndexedTable::with_base(kind, unit.section(DebugAddr), base).is_none()
         && let Some(root) = context.tree.root()
     {
         let message =

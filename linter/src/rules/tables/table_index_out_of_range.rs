@@ -1,6 +1,7 @@
-use super::entry_count;
-use super::kind::Kind;
-use super::uses::Use;
+use opdwarf_dwarf::tables::indexed::IndexedTableKind;
+
+use super::attribute_use::AttributeUse;
+use super::unit_tables::entry_count;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -21,30 +22,34 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let counts = Kind::ALL.map(|kind| entry_count(context, kind.section()));
-    let mut past = [Tally::default(); 4];
+    let counts = IndexedTableKind::ALL.map(|kind| entry_count(context, kind.section()));
+    let mut indexes = [Tally::default(); 4];
     context.tree.each_value(
-        |_, _, form| Kind::indexed_by(form).is_some_and(|kind| kind != Kind::StringOffsets),
+        |_, _, form| {
+            IndexedTableKind::indexed_by(form)
+                .is_some_and(|kind| kind != IndexedTableKind::StringOffsets)
+        },
         |die, value| {
-            if let Some(kind) = Kind::indexed_by(value.form)
+            if let Some(kind) = IndexedTableKind::indexed_by(value.form)
                 && counts[kind as usize].is_some_and(|count| value.number >= count)
             {
-                past[kind as usize].add(value.offset, Use::new(die, &value));
+                indexes[kind as usize].add(value.offset, AttributeUse::new(die, &value));
             }
         },
     );
-    for kind in Kind::ALL {
-        report_past(context, report, kind, &past[kind as usize]);
+    for kind in IndexedTableKind::ALL {
+        report_indexes(context, report, kind, &indexes[kind as usize]);
     }
 }
 
-pub fn report_past(
+/// Reports the attributes whose indexes are past the end of the unit's table, if there are any.
+pub fn report_indexes(
     context: &Context<'_, '_>,
     report: &mut Report<'_, '_>,
-    kind: Kind,
-    past: &Tally<Use>,
+    kind: IndexedTableKind,
+    indexes: &Tally<AttributeUse>,
 ) {
-    if let Some((_, first)) = past.first()
+    if let Some((_, first)) = indexes.first()
         && let Some(count) = entry_count(context, kind.section())
     {
         let predicate = format!(
@@ -52,7 +57,7 @@ pub fn report_past(
             first.number,
             kind.section().name(),
             if count == 1 { "entry" } else { "entries" },
-            past.in_all("values")
+            indexes.in_all("values")
         );
         first.report(context, report, &predicate, "past the last entry");
     }

@@ -1,4 +1,4 @@
-use super::own::{Own, OwnTables};
+use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -17,8 +17,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    for (kind, own) in context.analysis::<OwnTables>().all() {
-        if let Own::SectionMissing(first) = own {
+    for (kind, table) in context.analysis::<UnitTables>().all() {
+        if let UnitTable::SectionMissing(first) = table {
             let name = kind.section().name();
             let predicate = format!("needs {name}, which is missing or empty");
             first

@@ -16,6 +16,7 @@ pub mod systemtap_location_unsupported;
 pub static GROUP: Group = Group {
     name: "tracers",
     summary: "What misleads a tracer",
+    walk: None,
     rules: &[
         &bpftrace_argument_unsupported::RULE,
         &bpftrace_wrong_argument::RULE,

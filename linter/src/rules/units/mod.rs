@@ -12,6 +12,7 @@ pub mod unreadable_dwarf;
 pub static GROUP: Group = Group {
     name: "units",
     summary: "Sections and unit headers",
+    walk: None,
     rules: &[
         &address_size_mismatch::RULE,
         &dwarf64_in_version_2::RULE,

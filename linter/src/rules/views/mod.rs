@@ -8,6 +8,7 @@ pub mod view_version_unusable;
 pub static GROUP: Group = Group {
     name: "views",
     summary: "The view masks proposal",
+    walk: None,
     rules: &[
         &view_mask_mismatch::RULE,
         &view_masks_malformed::RULE,

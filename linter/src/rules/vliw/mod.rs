@@ -20,6 +20,7 @@ pub mod vliw_version_unknown;
 pub static GROUP: Group = Group {
     name: "vliw",
     summary: "Operation indexes and the op masks proposal",
+    walk: None,
     rules: &[
         &bundle_without_first_row::RULE,
         &entry_op_not_owned::RULE,

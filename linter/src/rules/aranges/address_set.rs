@@ -1,11 +1,11 @@
-//! A set of addresses.
+//! A set of addresses, for comparing a unit's ranges with its address range set.
 
 use std::ops::Range;
 
-/// Sorted ranges that do not touch.
-pub struct Spans(Vec<Range<u64>>);
+/// Addresses, kept as sorted ranges that neither overlap nor touch.
+pub struct AddressSet(Vec<Range<u64>>);
 
-impl Spans {
+impl AddressSet {
     pub fn new(ranges: impl Iterator<Item = Range<u64>>) -> Self {
         let mut ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
         ranges.sort_unstable_by_key(|range| range.start);
@@ -46,17 +46,17 @@ impl Spans {
 
 #[cfg(test)]
 mod tests {
-    use super::Spans;
+    use super::AddressSet;
 
     #[test]
     fn gaps_agree_with_a_scan() {
         let ranges = [9..12, 2..4, 3..6, 6..7, 15..15, 20..21];
-        let spans = Spans::new(ranges.iter().cloned());
+        let addresses = AddressSet::new(ranges.iter().cloned());
         for (start, end) in (0..24).flat_map(|start| (start..24).map(move |end| (start, end))) {
             let is_outside = |address: &u64| !ranges.iter().any(|range| range.contains(address));
             let expected: Vec<u64> = (start..end).filter(is_outside).collect();
             assert_eq!(
-                spans.gaps(&(start..end)).flatten().collect::<Vec<_>>(),
+                addresses.gaps(&(start..end)).flatten().collect::<Vec<_>>(),
                 expected
             );
         }

@@ -1,6 +1,6 @@
 //! An attribute that leads into a table, kept to be reported later.
 
-use gimli::DwAt;
+use gimli::{DwAt, DwForm};
 use opdwarf_dwarf::tables::value::Value;
 
 use crate::context::Context;
@@ -10,22 +10,24 @@ use crate::tree::Node;
 
 /// One attribute of one DIE, with the offset or index that it holds or leads to.
 #[derive(Clone, Copy)]
-pub struct Use {
+pub struct AttributeUse {
     die: u32,
     name: DwAt,
+    pub form: DwForm,
     pub number: u64,
 }
 
-impl Use {
+impl AttributeUse {
     pub fn new(die: Node<'_, '_>, value: &Value<'_>) -> Self {
         Self {
             die: die.id,
             name: value.name,
+            form: value.form,
             number: value.number,
         }
     }
 
-    /// `predicate` follows the attribute's name in the message.
+    /// Reports a fault at the attribute. `predicate` follows the attribute's name in the message.
     pub fn report<'f>(
         &self,
         context: &Context<'_, '_>,

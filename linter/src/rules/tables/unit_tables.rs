@@ -1,0 +1,224 @@
+//! Finds a unit's own contribution to each table, or why it has none (DWARF 5 §3.1.1, §3.1.3).
+
+use gimli::SectionId;
+use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
+use opdwarf_vocabulary::Class;
+
+use super::attribute_use::AttributeUse;
+use super::headers::TableHeaders;
+use crate::context::{Context, UnitAnalysis};
+use crate::rule::Severity;
+use crate::tally::Tally;
+
+/// A unit's contribution to one of the indexed tables, or why it has none.
+#[derive(Clone, Copy)]
+pub enum UnitTable {
+    /// The unit's indexes can be checked against this table, whose offsets count in `Unit::section`.
+    Valid(IndexedTable),
+    /// The unit names no table, and no attribute of it needs one.
+    Unneeded,
+    /// The table cannot be found, for a reason that is no fault or that another rule reports.
+    Unknown,
+    /// These attributes index the table, but the unit has no base for it.
+    BaseMissing(Tally<AttributeUse>),
+    /// This attribute needs the section, which is missing or empty.
+    SectionMissing(AttributeUse),
+    /// This base attribute does not point past a header.
+    BaseInvalid(AttributeUse),
+    /// The table's format or address size is not the unit's.
+    Mismatch(IndexedTable),
+}
+
+/// A unit's table of each kind.
+pub struct UnitTables([UnitTable; 4]);
+
+impl UnitTables {
+    pub fn get(&self, kind: IndexedTableKind) -> UnitTable {
+        self.0[kind as usize]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (IndexedTableKind, UnitTable)> {
+        IndexedTableKind::ALL.into_iter().zip(self.0)
+    }
+}
+
+impl UnitAnalysis for UnitTables {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let mut tables = IndexedTableKind::ALL.map(|kind| find(context, kind));
+        let unfound_table = |form| {
+            IndexedTableKind::indexed_by(form)
+                .filter(|&kind| matches!(tables[kind as usize], UnitTable::Unneeded))
+        };
+        let mut uses = [Tally::default(); 4];
+        context.tree.each_value(
+            |_, _, form| unfound_table(form).is_some(),
+            |die, value| {
+                if let Some(kind) = IndexedTableKind::indexed_by(value.form) {
+                    uses[kind as usize].add(value.offset, AttributeUse::new(die, &value));
+                }
+            },
+        );
+        for (kind, uses) in IndexedTableKind::ALL.into_iter().zip(uses) {
+            if let Some(&(_, first)) = uses.first() {
+                tables[kind as usize] = if context.unit.section(kind.section()).is_empty() {
+                    UnitTable::SectionMissing(first)
+                } else {
+                    UnitTable::BaseMissing(uses)
+                };
+            }
+        }
+        Self(tables)
+    }
+}
+
+fn find(context: &Context<'_, '_>, kind: IndexedTableKind) -> UnitTable {
+    let (unit, version) = (context.unit, context.unit.version());
+    let Some(root) = context.tree.root() else {
+        return UnitTable::Unknown;
+    };
+    if version < 5 && kind.holds_lists() {
+        return UnitTable::Unknown;
+    } else if unit.is_split() {
+        return of_split_unit(context, kind);
+    }
+    let Some(value) = kind
+        .base_attributes()
+        .iter()
+        .find_map(|&name| root.value(name))
+    else {
+        return UnitTable::Unneeded;
+    };
+    let (section, stated) = (
+        unit.section(kind.section()),
+        AttributeUse::new(root, &value),
+    );
+    let base = usize::try_from(value.number).unwrap_or(usize::MAX);
+    if !value.is(Class::Offset, version) {
+        UnitTable::Unknown
+    } else if version < 5 && section.is_empty() {
+        // GCC states the base of a table that has no entries, and so no bytes.
+        UnitTable::Unneeded
+    } else if version < 5 {
+        without_header(context, kind, base).unwrap_or(UnitTable::BaseInvalid(stated))
+    } else if section.is_empty() {
+        UnitTable::SectionMissing(stated)
+    } else {
+        let headers = context.file.analysis::<TableHeaders>();
+        let headers = headers.get(kind);
+        let mut found = IndexedTable::with_base(kind, section, base);
+        if found.is_none() && kind == IndexedTableKind::Addresses {
+            found = headers.suffix_from(base, section.len());
+        }
+        let follows_fault = (headers.fault.as_ref())
+            .is_some_and(|fault| fault.severity == Severity::Error && fault.start < base);
+        match found {
+            Some(found) => with_header(context, kind, found, found.start),
+            None if follows_fault => UnitTable::Unknown,
+            None => UnitTable::BaseInvalid(stated),
+        }
+    }
+}
+
+/// A split unit's addresses are its skeleton's, and its other tables start their sections.
+fn of_split_unit(context: &Context<'_, '_>, kind: IndexedTableKind) -> UnitTable {
+    let unit = context.unit;
+    let section = unit.section(kind.section());
+    let base = match kind {
+        IndexedTableKind::Addresses if !unit.has_addresses() => return UnitTable::Unknown,
+        IndexedTableKind::Addresses => unit.bases.addr,
+        _ => 0,
+    };
+    if section.is_empty() {
+        // If the skeleton states a base, the finding is at the skeleton.
+        return if base == 0 {
+            UnitTable::Unneeded
+        } else {
+            UnitTable::Unknown
+        };
+    } else if unit.version() < 5 {
+        return without_header(context, kind, base).unwrap_or(UnitTable::Unknown);
+    }
+    if kind == IndexedTableKind::Addresses {
+        return match IndexedTable::with_base(kind, section, base) {
+            Some(table) => UnitTable::Valid(table),
+            None if base == 0 => UnitTable::Unneeded,
+            None => UnitTable::Unknown,
+        };
+    }
+    IndexedTable::starting_at(kind, section, 0).map_or(UnitTable::Unknown, |found| {
+        with_header(context, kind, found, package_offset(context, kind))
+    })
+}
+
+/// Where `Unit::section` starts in the whole section. It is 0 except in a package.
+pub fn package_offset(context: &Context<'_, '_>, kind: IndexedTableKind) -> usize {
+    let contribution = context
+        .units
+        .contribution(context.unit.index, kind.section());
+    contribution.map_or(0, |range| range.start)
+}
+
+/// Compares a table with its unit. `start` is the table's offset in the whole section.
+fn with_header(
+    context: &Context<'_, '_>,
+    kind: IndexedTableKind,
+    table: IndexedTable,
+    start: usize,
+) -> UnitTable {
+    let (unit, headers) = (context.unit, context.file.analysis::<TableHeaders>());
+    let format = match kind {
+        IndexedTableKind::StringOffsets => unit.string_offsets_format(),
+        _ => unit.encoding().format,
+    };
+    if headers.get(kind).is_suspect(start) {
+        UnitTable::Unknown
+    } else if table.format != format
+        || (table.address_size).is_some_and(|size| size != unit.address_size())
+    {
+        UnitTable::Mismatch(table)
+    } else {
+        UnitTable::Valid(table)
+    }
+}
+
+/// GNU's tables do not say where they end, so each may reach to the end of the section.
+fn without_header(
+    context: &Context<'_, '_>,
+    kind: IndexedTableKind,
+    base: usize,
+) -> Option<UnitTable> {
+    let end = context.unit.section(kind.section()).len();
+    IndexedTable::without_header(kind, base, end, context.unit.encoding()).map(UnitTable::Valid)
+}
+
+/// The number of entries in the unit's contribution to this section. None where the table or its base
+/// has a finding, or cannot be found. 0 where the unit has no table, and no attribute needs one.
+pub fn entry_count(context: &Context<'_, '_>, section: SectionId) -> Option<u64> {
+    let kind = IndexedTableKind::in_section(section)?;
+    match context.analysis::<UnitTables>().get(kind) {
+        UnitTable::Valid(table) => Some(table.entry_count),
+        UnitTable::Unneeded => Some(0),
+        _ => None,
+    }
+}
+
+/// For each kind of table, the first offset of `Unit::section` that lies in or after a table with a
+/// faulty header.
+struct FirstDamagedOffsets([Option<usize>; 4]);
+
+impl UnitAnalysis for FirstDamagedOffsets {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let headers = context.file.analysis::<TableHeaders>();
+        Self(IndexedTableKind::ALL.map(|kind| {
+            let fault = headers.get(kind).fault.as_ref()?;
+            Some(fault.start.saturating_sub(package_offset(context, kind)))
+        }))
+    }
+}
+
+/// Whether this offset of `Unit::section` lies in or after a table that `table-header-invalid` reports.
+pub fn is_damaged(context: &Context<'_, '_>, section: SectionId, offset: usize) -> bool {
+    IndexedTableKind::in_section(section)
+        .and_then(|kind| context.analysis::<FirstDamagedOffsets>().0[kind as usize])
+        .is_some_and(|start| offset >= start)
+}
