@@ -3,7 +3,7 @@
 use std::fmt;
 
 use opdwarf_dwarf::container::{
-    DebugFile, Error, ErrorKind, Fit, Layout, Section, Symbol, Symbols,
+    DebugFile, Error, ErrorKind, Layout, Section, SizeMatch, Symbol, Symbols,
 };
 
 use crate::chain::Doubt;
@@ -241,7 +241,7 @@ fn choose_symbol<'a>(
     layout: &Layout,
     symbols: &Symbols<'a>,
 ) -> Result<Address<'a>, Error> {
-    let fit = |symbol: &Symbol<'_>| written.size.map(|size| symbols.fit(symbol, size));
+    let fit = |symbol: &Symbol<'_>| written.size.map(|size| symbols.match_size(symbol, size));
     let rank = |symbol: &Symbol<'_>| (symbol.section.is_code, fit(symbol));
     let best = named.iter().map(|symbol| rank(symbol)).max();
     let place = |symbol: &&Symbol<'_>| {
@@ -249,7 +249,7 @@ fn choose_symbol<'a>(
         format!("{address} (size {:#x})", symbol.size)
     };
     // A kernel prints the distance to the next symbol, and other tools print the symbol's own size.
-    let rival = (named.iter().copied()).find(|symbol| rank(symbol) == (true, Some(Fit::Own)));
+    let rival = (named.iter().copied()).find(|symbol| rank(symbol) == (true, Some(SizeMatch::Own)));
     named.retain(|symbol| Some(rank(symbol)) == best);
     let [symbol] = named[..] else {
         return Err(ambiguous(written.base, named.iter().map(place).collect()));
@@ -265,9 +265,9 @@ fn choose_symbol<'a>(
         format!("`{name}` has size {own:#x} in this file, not {size:#x}; is it another build?")
     };
     address.warning = match (written.size, fit(symbol), rival) {
-        (Some(size), Some(Fit::No), _) => Some(other_size(size)),
-        (Some(size), Some(Fit::Possible), _) if !ends_a_page(size) => Some(other_size(size)),
-        (_, Some(Fit::Kernel), Some(rival)) => Some(format!(
+        (Some(size), Some(SizeMatch::No), _) => Some(other_size(size)),
+        (Some(size), Some(SizeMatch::Possible), _) if !ends_a_page(size) => Some(other_size(size)),
+        (_, Some(SizeMatch::Kernel), Some(rival)) => Some(format!(
             "the size also fits another symbol named `{name}`, which would give {}",
             place(&rival)
         )),

@@ -5,7 +5,7 @@ mod machine;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use opdwarf_dwarf::container::{CodeSegment, Error, Fit, Linkage, Program, is_hidden_suffix};
+use opdwarf_dwarf::container::{CodeSegment, Error, Linkage, Program, SizeMatch, is_hidden_suffix};
 use opdwarf_dwarf::meaning::{Position, RowsKept};
 
 use crate::address::Address;
@@ -32,7 +32,7 @@ pub struct KernelSymbol<'a> {
     pub start: Address<'a>,
     /// As a kernel would print it.
     pub size: u64,
-    pub fit: Fit,
+    pub fit: SizeMatch,
 }
 
 /// A function, and where it is declared.
@@ -115,7 +115,7 @@ impl<'a> Image<'a> {
         code.map(|symbol| KernelSymbol {
             start: Address::of_symbol(units.layout(), symbol),
             size: symbols.kernel_size(symbol),
-            fit: size.map_or(Fit::Kernel, |size| symbols.fit(symbol, size)),
+            fit: size.map_or(SizeMatch::Kernel, |size| symbols.match_size(symbol, size)),
         })
         .collect()
     }

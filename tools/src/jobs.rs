@@ -8,7 +8,7 @@ use opdwarf_access::Resolver;
 use opdwarf_linter::{Linter, Tracer, statistics};
 use opdwarf_producer::Format;
 use opdwarf_reader::{Address, Chain, DebugFile, Image, Symbolizer};
-use opdwarf_tracers::probe::{Names, probe};
+use opdwarf_tracers::probe::{FileNames, probe};
 use opdwarf_variables::VariableFinder;
 
 /// Lookups, listings, variables, accesses and probes.
@@ -39,7 +39,7 @@ pub fn read(bytes: &[u8]) -> usize {
             _ = resolver.access(&address);
         }
     }
-    let names = Names {
+    let names = FileNames {
         path: "/a.out",
         stem: "a",
     };

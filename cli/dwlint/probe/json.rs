@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use opdwarf_text::write_json_line;
-use opdwarf_tracers::probe::{Answer, Judgement, ProbePoint, Reading, Site};
+use opdwarf_tracers::probe::{Answer, CodeAddress, Judgement, ProbePoint, Reading};
 use opdwarf_tracers::verdict::Outcome;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -136,7 +136,7 @@ pub fn write(out: &mut impl Write, file: &str, answer: &Answer) -> io::Result<()
     Ok(())
 }
 
-fn place(site: &Site) -> JsonAddress<'_> {
+fn place(site: &CodeAddress) -> JsonAddress<'_> {
     JsonAddress {
         pc: format!("{:#x}", site.address),
         section: site.section.as_deref(),

@@ -10,7 +10,7 @@ use opdwarf::terminal::{Status, complain};
 use opdwarf_gate::Unchecked;
 use opdwarf_linter::Tracer;
 use opdwarf_reader::OpenOptions;
-use opdwarf_tracers::probe::{Answer, Names, probe};
+use opdwarf_tracers::probe::{Answer, FileNames, probe};
 use opdwarf_tracers::spec::Spec;
 use opdwarf_tracers::verdict::Outcome;
 
@@ -45,7 +45,7 @@ pub fn run(
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
-        let names = Names {
+        let names = FileNames {
             path: &path.to_string_lossy(),
             stem: stem.split('.').next().unwrap_or_default(),
         };

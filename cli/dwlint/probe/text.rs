@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use opdwarf_linter::{Severity, Tracer};
 use opdwarf_text::{Escaped, counted};
-use opdwarf_tracers::probe::{Answer, Judgement, Nearest, ProbePoint, Reading, Site};
+use opdwarf_tracers::probe::{Answer, CodeAddress, Judgement, Nearest, ProbePoint, Reading};
 use opdwarf_tracers::verdict::{Outcome, Verdict};
 
 use crate::style;
@@ -91,7 +91,7 @@ fn summary(answer: &Answer, tracer: Tracer) -> String {
 }
 
 /// `f+0x8 (0x1008)`
-fn site(site: &Site) -> String {
+fn site(site: &CodeAddress) -> String {
     let section = site
         .section
         .as_ref()

@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use opdwarf_linter::statistics::{Bytes, Entries, Figures, Kind, Totals, Variable};
+use opdwarf_linter::statistics::{
+    ByteCounts, EntryCounts, Figures, Totals, Variable, VariableKind,
+};
 use opdwarf_text::write_json_line;
 use serde::Serialize;
 
@@ -76,7 +78,7 @@ struct JsonBytes {
 }
 
 impl JsonBytes {
-    fn new(bytes: Bytes, share: Option<f64>) -> Self {
+    fn new(bytes: ByteCounts, share: Option<f64>) -> Self {
         Self {
             coverage: share.map(percent),
             scope_bytes: bytes.scope,
@@ -92,8 +94,8 @@ pub struct JsonEntries {
     lost: u64,
 }
 
-impl From<Entries> for JsonEntries {
-    fn from(Entries { located, lost }: Entries) -> Self {
+impl From<EntryCounts> for JsonEntries {
+    fn from(EntryCounts { located, lost }: EntryCounts) -> Self {
         Self { located, lost }
     }
 }
@@ -120,19 +122,19 @@ struct JsonVariable<'s> {
     at_entry: Option<JsonEntries>,
 }
 
-pub fn kind(kind: Kind) -> &'static str {
+pub fn kind(kind: VariableKind) -> &'static str {
     match kind {
-        Kind::Parameter => "parameter",
-        Kind::Local => "local",
+        VariableKind::Parameter => "parameter",
+        VariableKind::Local => "local",
     }
 }
 
 fn function<'s>(listed: &'s ListedFunction<'_>) -> JsonFunction<'s> {
-    let variable = |(key, variable): (&'s (Kind, Box<str>), &Variable)| JsonVariable {
+    let variable = |(key, variable): (&'s (VariableKind, Box<str>), &Variable)| JsonVariable {
         name: &key.1,
         kind: kind(key.0),
         bytes: JsonBytes::new(variable.bytes, variable.share()),
-        at_entry: (key.0 == Kind::Parameter).then(|| variable.entries().into()),
+        at_entry: (key.0 == VariableKind::Parameter).then(|| variable.entries().into()),
     };
     let function = &listed.function;
     JsonFunction {

@@ -8,7 +8,7 @@ use opdwarf_reader::Address;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Access<'a> {
-    /// The instruction's.
+    /// The instruction's address.
     pub address: Address<'a>,
     /// Whether it reads or writes.
     pub direction: Direction,
@@ -16,7 +16,7 @@ pub struct Access<'a> {
     pub size: Option<u32>,
     /// The address that it touches, as in `r4+40`, `rdi+rsi*8+16` or `gs:0x1fb80`.
     pub operand: String,
-    /// What lies there.
+    /// The object and member that it touches, or why they are not known.
     pub target: Result<Target, Unknown>,
     /// Why the DWARF that `target` rests on may not be this instruction's, or not all of it: the
     /// doubts of its chain, in sentences for people.
@@ -62,9 +62,10 @@ impl Direction {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Target {
-    /// Without qualifiers, as in `struct inode`. For an array it is the elements' type.
+    /// The object's type without qualifiers, as in `struct inode`. For an array it is the elements'
+    /// type.
     pub type_name: String,
-    /// Of the first byte touched, from the object's start. A variable index counts as 0.
+    /// The offset of the first byte touched, from the object's start. A variable index counts as 0.
     pub offset: u64,
     /// The member that holds the first byte. None if the type has no members.
     pub member: Option<Member>,
@@ -86,23 +87,24 @@ pub struct Target {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct OtherArray {
-    /// As in [`Target`]. It differs from the target's only if the origin does.
+    /// The type of the object that has the array. It differs from the [`Target`]'s only if the origin
+    /// does.
     pub type_name: String,
     /// None if the object is itself an array of scalars.
     pub member: Option<Member>,
-    /// The target's, or a neighbouring variable.
+    /// The target's own origin, or a neighbouring variable.
     pub origin: Origin,
 }
 
-/// A member that has no members itself, and the way to it.
+/// A member that has no members itself, and the path to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Member {
-    /// The outermost named member on the way, as `i_gid`.
+    /// The outermost named member on the path, as `i_gid`.
     pub name: String,
-    /// The whole way, as `i_gid.val` or `comm[3]`. A variable index is `[]`.
+    /// The whole path, as `i_gid.val` or `comm[3]`. A variable index is `[]`.
     pub path: String,
-    /// The type at the way's end.
+    /// The type at the end of the path.
     pub type_name: String,
 }
 

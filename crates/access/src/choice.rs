@@ -7,39 +7,52 @@ use opdwarf_variables::cache::DieId;
 
 use crate::answer::{Cause, Unknown};
 use crate::layouts::{Layouts, is_aggregate};
-use crate::placement::{Candidate, Fit};
+use crate::placement::{Candidate, Placement};
 use crate::values::Rank;
 
-/// None if there is no candidate. Of equals, the last is taken.
+/// The best candidate that the access fits, or why none or several do. None if there is no candidate.
+/// Of equally good ones the last is taken.
 pub fn choose<'u, 'a>(
     layouts: &Layouts<'u, 'a>,
     candidates: Vec<Candidate<'u, 'a>>,
     width: Option<u64>,
-) -> Option<Result<Fit<'u, 'a>, Unknown>> {
-    let (mut fits, mut miss) = (Vec::new(), None);
+) -> Option<Result<Placement<'u, 'a>, Unknown>> {
+    let (mut placements, mut miss) = (Vec::new(), None);
     for candidate in candidates.into_iter().rev() {
-        match Fit::new(layouts, candidate, width) {
-            Ok(fit) => fits.push(fit),
+        match Placement::new(layouts, candidate, width) {
+            Ok(placement) => placements.push(placement),
             Err(why) => _ = miss.get_or_insert(why),
         }
     }
-    fits.sort_by_key(|fit| {
-        let is_certain = fit.doubt.is_none();
-        Reverse((is_aggregate(fit.ty), is_certain, fit.fact.rank, fit.size))
+    placements.sort_by_key(|placement| {
+        let is_certain = placement.doubt.is_none();
+        Reverse((
+            is_aggregate(placement.ty),
+            is_certain,
+            placement.fact.rank,
+            placement.size,
+        ))
     });
-    let mut fits = fits.into_iter();
-    let Some(mut best) = fits.next() else {
+    let mut placements = placements.into_iter();
+    let Some(mut best) = placements.next() else {
         return miss.map(Err);
     };
-    for other in fits.filter(|fit| is_aggregate(fit.ty) && fit.fact.rank > Rank::Inferred) {
-        if holds(&best, &other) || holds(&other, &best) || has_room_for(&other, &best) {
+    for other in placements
+        .filter(|placement| is_aggregate(placement.ty) && placement.fact.rank > Rank::Inferred)
+    {
+        if contains(&best, &other) || contains(&other, &best) || has_room_for(&other, &best) {
             continue;
         } else if has_room_for(&best, &other) {
             best = other;
             continue;
         }
-        let [a, b] = [best, other]
-            .map(|fit| format!("a {} {}", fit.ty.unqualified().name(), fit.fact.origin));
+        let [a, b] = [best, other].map(|placement| {
+            format!(
+                "a {} {}",
+                placement.ty.unqualified().name(),
+                placement.fact.origin
+            )
+        });
         return Some(Err(Unknown::new(
             Cause::Conflict,
             format!("it is both {a} and {b}"),
@@ -49,7 +62,7 @@ pub fn choose<'u, 'a>(
 }
 
 /// Whether the inner object is the outer one, a member of it, or a member cast to another type.
-fn holds<'u, 'a>(outer: &Fit<'u, 'a>, inner: &Fit<'u, 'a>) -> bool {
+fn contains<'u, 'a>(outer: &Placement<'u, 'a>, inner: &Placement<'u, 'a>) -> bool {
     let start = outer.offset.checked_sub(inner.offset_in_type());
     let inner_type = inner.ty.peeled();
     let is_inner = |ty: Type<'u, 'a>| {
@@ -63,7 +76,7 @@ fn holds<'u, 'a>(outer: &Fit<'u, 'a>, inner: &Fit<'u, 'a>) -> bool {
 }
 
 /// Whether the inner object lies in a buffer of the outer one, as in `sk_buff.cb`.
-fn has_room_for<'u, 'a>(outer: &Fit<'u, 'a>, inner: &Fit<'u, 'a>) -> bool {
+fn has_room_for<'u, 'a>(outer: &Placement<'u, 'a>, inner: &Placement<'u, 'a>) -> bool {
     let start = outer.offset.checked_sub(inner.offset_in_type());
     let array = outer.touched.leaves[0].array.as_ref();
     array

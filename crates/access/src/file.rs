@@ -10,7 +10,7 @@ use crate::image::Image;
 use crate::layouts::Layouts;
 
 /// One file's code, call frame information, types and global variables.
-pub struct File<'u, 'a> {
+pub struct FileContext<'u, 'a> {
     pub symbolizer: &'u Symbolizer<'a>,
     pub image: Image<'a>,
     pub cfi: Cfi<'a>,

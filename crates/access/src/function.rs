@@ -8,7 +8,7 @@ use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::meaning::{ScopeId, Units};
 use opdwarf_reader::{Point, Symbolizer};
 use opdwarf_variables::cfi::Cfi;
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::location::Term;
 
 use crate::answer::{Cause, Unknown};
@@ -31,11 +31,11 @@ pub struct Function<'u, 'a> {
     writers: [Vec<u32>; 32],
     /// Where its direct branches lead.
     labels: HashSet<u64>,
-    /// It jumps through a register, as a `switch` does, so it may have more labels.
+    /// Whether the function jumps through a register, as a `switch` does, and so may have more labels.
     has_unseen_labels: bool,
     /// What PowerPC's r2 holds throughout.
     pub toc: Option<u64>,
-    /// The CFA's rule while the frame is whole, where variables' places hold only then.
+    /// The CFA's rule while the frame is complete, if the variables' locations are valid only then.
     pub body: Option<Term>,
 }
 
@@ -78,8 +78,9 @@ impl<'u, 'a> Function<'u, 'a> {
             Flow::Branch(target) | Flow::Jump(target) | Flow::Call(target) => target,
             Flow::Next | Flow::Return => None,
         };
-        let is_indirect =
-            |it: &Instruction| matches!(it.flow, Flow::Jump(None) | Flow::Branch(None));
+        let is_indirect = |instruction: &Instruction| {
+            matches!(instruction.flow, Flow::Jump(None) | Flow::Branch(None))
+        };
         let mut writers: [Vec<u32>; 32] = Default::default();
         for (instruction, index) in instructions.iter().zip(0..) {
             for register in (0..32).filter(|register| instruction.written >> register & 1 == 1) {
@@ -134,9 +135,17 @@ impl<'u, 'a> Function<'u, 'a> {
         writers[..below].last().map(instruction)
     }
 
+    /// The index of the instruction that starts at `pc`. The error has the instruction that `pc` lies
+    /// inside, if any.
     pub fn index_of(&self, pc: u64) -> Result<usize, Option<&Instruction>> {
-        let found = self.instructions.binary_search_by_key(&pc, |it| it.address);
-        found.map_err(|after| self.instructions[..after].last().filter(|it| pc < it.end()))
+        let found = self
+            .instructions
+            .binary_search_by_key(&pc, |instruction| instruction.address);
+        found.map_err(|after| {
+            self.instructions[..after]
+                .last()
+                .filter(|before| pc < before.end())
+        })
     }
 
     /// Whether the instruction can be reached other than from the one before it.
@@ -156,11 +165,12 @@ impl<'u, 'a> Function<'u, 'a> {
             || !before.is_known
             || matches!(before.flow, Flow::Jump(_) | Flow::Return)
             || self.labels.contains(&this.address)
-            || (self.has_unseen_labels && line(this).is_none_or(|it| Some(it) != line(before)))
+            || (self.has_unseen_labels && line(this).is_none_or(|own| Some(own) != line(before)))
     }
 }
 
-/// From the global entry point (ELF ABI v2 §2.3.2.1), since a large program has several TOCs.
+/// The value of PowerPC's TOC pointer in a function. It is read from the global entry point (ELFv2
+/// §2.3.2.1), since a large program has several TOCs.
 fn toc(units: &Units<'_>, image: &Image<'_>, instructions: &[Instruction]) -> Option<u64> {
     if !matches!(image.machine, Machine::Power { .. }) {
         return None;
@@ -179,24 +189,31 @@ fn toc(units: &Units<'_>, image: &Image<'_>, instructions: &[Instruction]) -> Op
                     .wrapping_add_signed(added(0, Base::Register(12))?),
             )
         };
-        let high = relative().or(added(0, Base::Zero).map(|it| it as u64))?;
+        let high = relative().or(added(0, Base::Zero).map(|high| high as u64))?;
         Some(high.wrapping_add_signed(low))
     });
     // Code that needs no TOC may use r2 for anything. Other code only restores it from the stack.
-    let restores = |it: &Instruction| {
-        it.memory
-            .is_some_and(|it| it.address.base == Base::Register(1))
+    let restores = |instruction: &Instruction| {
+        instruction
+            .memory
+            .is_some_and(|memory| memory.address.base == Base::Register(1))
     };
-    let changes =
-        |it: &Instruction| it.written != !0 && it.written >> TOC_POINTER & 1 == 1 && !restores(it);
+    let changes = |instruction: &Instruction| {
+        instruction.written != !0
+            && instruction.written >> TOC_POINTER & 1 == 1
+            && !restores(instruction)
+    };
     stated.or_else(|| {
-        let symbol = units.symbols().named(".TOC.").first().map(|it| it.address);
-        symbol.filter(|_| !instructions.iter().any(changes))
+        if instructions.iter().any(changes) {
+            return None;
+        }
+        Some(units.symbols().named(".TOC.").first()?.address)
     })
 }
 
-/// clang's frame base is a register for the whole function, though in a prologue or epilogue, and
-/// while arguments are pushed, that register points elsewhere.
+/// The CFA's rule in the function's body, if its frame base is a plain register. Clang states that
+/// register for the whole function, though it points elsewhere in a prologue or epilogue and while
+/// arguments are pushed.
 fn body<'a>(
     point: Point<'_, 'a>,
     machine: Machine,
@@ -205,8 +222,9 @@ fn body<'a>(
 ) -> Option<Term> {
     let scope = point.scopes.calls(point.scope).last()?;
     let die = point.unit.die(point.scopes.list[scope].offset);
-    match Raw::of(point.units, die, gimli::DW_AT_frame_base).ok()? {
-        Raw::Single(base) if base.bytes.slice() != [gimli::DW_OP_call_frame_cfa.0] => {}
+    match LocationDescription::of(point.units, die, gimli::DW_AT_frame_base).ok()? {
+        LocationDescription::Single(base)
+            if base.bytes.slice() != [gimli::DW_OP_call_frame_cfa.0] => {}
         _ => return None,
     }
     let stack = machine.stack_pointer();

@@ -3,23 +3,24 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::answer::{Target, Unknown};
-use crate::block::Block;
-use crate::file::File;
+use crate::block::BasicBlock;
+use crate::file::FileContext;
 use crate::function::Function;
 use crate::locals::Locals;
 
-pub struct Visit<'s, 'a> {
+/// One function's decoded instructions, and how far its blocks have been run.
+pub struct FunctionState<'s, 'a> {
     pub function: Function<'s, 'a>,
     locals: Locals<'s, 'a>,
     /// The block of the last query, with the index of the instruction that it has arrived at.
-    paused: Option<(usize, Block<'s, 'a>)>,
+    paused: Option<(usize, BasicBlock<'s, 'a>)>,
     /// The first instructions of the blocks that have been run.
     started: HashSet<usize>,
     /// By the instruction's index, for the blocks that were asked about out of order.
     targets: HashMap<usize, Result<Target, Unknown>>,
 }
 
-impl<'s, 'a> Visit<'s, 'a> {
+impl<'s, 'a> FunctionState<'s, 'a> {
     pub fn new(function: Function<'s, 'a>) -> Self {
         Self {
             function,
@@ -33,7 +34,7 @@ impl<'s, 'a> Visit<'s, 'a> {
     /// What the load or store with this index touches. None if it is another instruction.
     pub fn target(
         &mut self,
-        file: &mut File<'s, 'a>,
+        file: &mut FileContext<'s, 'a>,
         index: usize,
     ) -> Option<Result<Target, Unknown>> {
         self.function.instructions[index].memory?;
@@ -61,7 +62,7 @@ impl<'s, 'a> Visit<'s, 'a> {
     }
 
     /// Answers for all of a block at once, so that it is not run a third time.
-    fn record_block(&mut self, file: &mut File<'s, 'a>, start: usize) {
+    fn record_block(&mut self, file: &mut FileContext<'s, 'a>, start: usize) {
         let mut block = self.start_block(file, start);
         for at in start.. {
             let target = self.target_in(file, &mut block, at);
@@ -74,15 +75,15 @@ impl<'s, 'a> Visit<'s, 'a> {
         }
     }
 
-    fn start_block(&mut self, file: &File<'s, 'a>, start: usize) -> Block<'s, 'a> {
-        let mut block = Block::new();
+    fn start_block(&mut self, file: &FileContext<'s, 'a>, start: usize) -> BasicBlock<'s, 'a> {
+        let mut block = BasicBlock::new();
         let first = &self.function.instructions[start];
         block.arrive(file, &self.function, &mut self.locals, first);
         block
     }
 
     /// Goes from the instruction with this index to the next.
-    fn step(&mut self, file: &mut File<'s, 'a>, block: &mut Block<'s, 'a>, at: usize) {
+    fn step(&mut self, file: &mut FileContext<'s, 'a>, block: &mut BasicBlock<'s, 'a>, at: usize) {
         let instructions = &self.function.instructions;
         block.execute(file, &instructions[at]);
         block.arrive(
@@ -95,8 +96,8 @@ impl<'s, 'a> Visit<'s, 'a> {
 
     fn target_in(
         &self,
-        file: &mut File<'s, 'a>,
-        block: &mut Block<'s, 'a>,
+        file: &mut FileContext<'s, 'a>,
+        block: &mut BasicBlock<'s, 'a>,
         at: usize,
     ) -> Option<Result<Target, Unknown>> {
         let memory = self.function.instructions[at].memory?;

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 
 use gimli::UnitOffset;
 use gimli::constants::*;
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, Unit, Units};
 use opdwarf_reader::Point;
 use opdwarf_variables::cache::DieId;
-use opdwarf_variables::context::Context;
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::context::EvaluationContext;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::location::{Location, Term};
-use opdwarf_variables::variable::{Role, Variable};
+use opdwarf_variables::variable::{Role, VariableDie};
 
 use crate::image::Image;
 
@@ -19,16 +19,16 @@ use crate::image::Image;
 const NEIGHBOURS: usize = 16;
 
 /// A DIE: its file's units, its unit's index there, and its offset.
-type Place<'u, 'a> = (&'u Units<'a>, usize, UnitOffset);
+type DieAddress<'u, 'a> = (&'u Units<'a>, usize, UnitOffset);
 
-/// What one unit says, or all of them.
-struct Index<T> {
+/// The global and static variables of one unit, or of the whole file.
+struct GlobalIndex<T> {
     defined: BTreeMap<u64, T>,
     /// `extern` declarations, by their symbols' names.
     declared: HashMap<Vec<u8>, T>,
 }
 
-impl<T> Default for Index<T> {
+impl<T> Default for GlobalIndex<T> {
     fn default() -> Self {
         let (defined, declared) = Default::default();
         Self { defined, declared }
@@ -45,8 +45,8 @@ pub struct Global<'u, 'a> {
 pub struct Globals<'u, 'a> {
     units: &'u Units<'a>,
     /// Code most often names what its own unit defines or declares, and a kernel has thousands of units.
-    by_unit: HashMap<DieId, Index<UnitOffset>>,
-    whole: Option<Index<Place<'u, 'a>>>,
+    by_unit: HashMap<DieId, GlobalIndex<UnitOffset>>,
+    whole: Option<GlobalIndex<DieAddress<'u, 'a>>>,
 }
 
 impl<'u, 'a> Globals<'u, 'a> {
@@ -59,6 +59,7 @@ impl<'u, 'a> Globals<'u, 'a> {
         }
     }
 
+    /// The variable that covers an address. The unit of `point` is searched first.
     pub fn at(
         &mut self,
         address: u64,
@@ -103,7 +104,10 @@ impl<'u, 'a> Globals<'u, 'a> {
             }
             found.extend(global.filter(|global| {
                 global.address == address
-                    && matches!(global.ty.kind(), Kind::Struct | Kind::Union | Kind::Array)
+                    && matches!(
+                        global.ty.kind(),
+                        TypeKind::Struct | TypeKind::Union | TypeKind::Array
+                    )
             }));
         }
         found
@@ -119,11 +123,11 @@ impl<'u, 'a> Globals<'u, 'a> {
         aliases.map(|alias| (alias.name, alias.address)).collect()
     }
 
-    fn unit_index(&mut self, Point { units, unit, .. }: Point<'u, 'a>) -> &Index<UnitOffset> {
+    fn unit_index(&mut self, Point { units, unit, .. }: Point<'u, 'a>) -> &GlobalIndex<UnitOffset> {
         self.by_unit
             .entry(DieId::of(unit.root()))
             .or_insert_with(|| {
-                let mut index = Index::default();
+                let mut index = GlobalIndex::default();
                 // A damaged unit gives what comes before the damage.
                 index.add(units, unit, |offset| offset);
                 index
@@ -150,21 +154,30 @@ impl<'u, 'a> Globals<'u, 'a> {
     }
 }
 
-fn whole<'u, 'a>(own: &'u Units<'a>) -> Index<Place<'u, 'a>> {
-    let mut index = Index::default();
+fn whole<'u, 'a>(own: &'u Units<'a>) -> GlobalIndex<DieAddress<'u, 'a>> {
+    let mut index = GlobalIndex::default();
     for unit in (0..own.count()).filter_map(|index| own.open(index).ok()) {
         index.add(own, &unit, |offset| (own, unit.index, offset));
     }
     for file in own.split_files() {
-        for (units, unit) in file.skeletons.iter().filter_map(|it| file.pair(it).ok()) {
+        for (units, unit) in file
+            .skeletons
+            .iter()
+            .filter_map(|skeleton| file.pair(skeleton).ok())
+        {
             index.add(units, &unit, |offset| (units, unit.index, offset));
         }
     }
     index
 }
 
-impl<T> Index<T> {
-    fn add<'a>(&mut self, units: &Units<'a>, unit: &Unit<'a>, place: impl Fn(UnitOffset) -> T) {
+impl<T> GlobalIndex<T> {
+    fn add<'a>(
+        &mut self,
+        units: &Units<'a>,
+        unit: &Unit<'a>,
+        die_address: impl Fn(UnitOffset) -> T,
+    ) {
         for variable in unit
             .entries()
             .flatten()
@@ -177,12 +190,14 @@ impl<T> Index<T> {
                 let first = expression.first().map(|&opcode| DwOp(opcode));
                 if first.is_some_and(|opcode| {
                     [DW_OP_addr, DW_OP_addrx, DW_OP_GNU_addr_index].contains(&opcode)
-                }) && let Ok(raw) = Raw::of(units, variable.die(), DW_AT_location)
-                    && let Location::Memory(Term::Address(address)) = raw.at(&Context::default())
+                }) && let Ok(description) =
+                    LocationDescription::of(units, variable.die(), DW_AT_location)
+                    && let Location::Memory(Term::Address(address)) =
+                        description.at(&EvaluationContext::default())
                 {
                     self.defined
                         .entry(address)
-                        .or_insert_with(|| place(variable.offset));
+                        .or_insert_with(|| die_address(variable.offset));
                 }
             } else if variable.has(DW_AT_declaration)
                 && let Some(name) = variable
@@ -190,7 +205,8 @@ impl<T> Index<T> {
                     .or_else(|| variable.string(DW_AT_name))
                 && !self.declared.contains_key(name)
             {
-                self.declared.insert(name.to_vec(), place(variable.offset));
+                self.declared
+                    .insert(name.to_vec(), die_address(variable.offset));
             }
         }
     }
@@ -205,16 +221,16 @@ impl<T> Index<T> {
             .defined
             .range(..=address)
             .next_back()
-            .map(|(start, it)| (*start, it));
+            .map(|(start, die)| (*start, die));
         let declared = symbols
             .iter()
             .filter_map(|(name, start)| Some((*start, self.declared.get(name.as_bytes())?)));
         defined
             .into_iter()
             .chain(declared)
-            .find_map(|(start, place)| {
-                let (units, die) = open(place)?;
-                let variable = Variable {
+            .find_map(|(start, die_address)| {
+                let (units, die) = open(die_address)?;
+                let variable = VariableDie {
                     units,
                     die,
                     role: Role::Variable,

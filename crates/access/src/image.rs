@@ -1,4 +1,4 @@
-//! The file's code and tables of addresses, at the reader's placed addresses.
+//! The file's code, its GOT and TOC, and what kind of program it is.
 
 use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::container::{Architecture, Linkage, Program, Section};
@@ -17,13 +17,14 @@ const KERNEL_SECTIONS: [&str; 4] = [
 
 pub struct Image<'a> {
     pub machine: Machine,
-    /// It has one of Linux's sections, or code in the upper half of memory.
+    /// Whether the file has one of Linux's sections, or code in the upper half of memory.
     pub is_kernel: bool,
-    /// Go's callees preserve no register.
+    /// Whether it is a Go program, whose callees preserve no register.
     pub is_go: bool,
-    /// It is linked for one address, so a plain number can be an address in it.
+    /// Whether the file is linked for one address, so that a plain number can be an address in it.
     is_fixed: bool,
-    /// Without thread-local ones, whose addresses are those of others.
+    /// Indexes in `sections`. Thread-local sections are left out, since they share their addresses with
+    /// others.
     by_address: Intervals<usize>,
     sections: &'a [Section],
     program: Program<'a>,
@@ -53,17 +54,19 @@ impl<'a> Image<'a> {
         let has = |name| program.section(name).is_some();
         let sections = units.layout().sections();
         let loaded = (sections.iter().enumerate())
-            .filter(|(_, it)| !matches!(&*it.name, ".tbss" | ".tdata"));
+            .filter(|(_, section)| !matches!(&*section.name, ".tbss" | ".tdata"));
         Ok(Self {
             machine,
             is_kernel: KERNEL_SECTIONS.into_iter().any(has)
                 || units
                     .layout()
                     .code_sections()
-                    .any(|it| it.address >> 63 == 1),
+                    .any(|section| section.address >> 63 == 1),
             is_go: has(".gopclntab") || has(".go.buildinfo"),
             is_fixed: header.linkage == Linkage::Fixed,
-            by_address: Intervals::new(loaded.map(|(index, it)| (it.address..it.end(), index))),
+            by_address: Intervals::new(
+                loaded.map(|(index, section)| (section.address..section.end(), index)),
+            ),
             sections,
             relocations: Relocations::read(&program, machine, sections)?,
             program,
@@ -102,7 +105,8 @@ impl<'a> Image<'a> {
 
     /// The address that an entry of the GOT or TOC holds.
     pub fn entry(&self, address: u64) -> Option<u64> {
-        self.section_at(address).filter(|it| is_table(it))?;
+        self.section_at(address)
+            .filter(|section| is_table(section))?;
         self.relocations.entry(address).unwrap_or_else(|| {
             let value = self.program.u64_at(address)?;
             (value != 0 && self.section_at(value).is_some()).then_some(value)

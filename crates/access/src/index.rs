@@ -1,17 +1,18 @@
 //! The variable part of an address, such as the `i * 8` of `table[i]`.
 
-use opdwarf_dwarf::meaning::types::Dimension;
+use opdwarf_dwarf::meaning::types::ArrayDimension;
 
 /// The variable part of an address: an unknown multiple of `stride`, which is 0 if there is none.
 #[derive(Clone, Copy, Default)]
-pub struct Index {
+pub struct VariableIndex {
     pub stride: u64,
     pub kind: IndexKind,
     /// The most bytes that it can add, where a mask bounds it and keeps it from being negative.
     pub reach: Option<u64>,
 }
 
-impl Index {
+impl VariableIndex {
+    /// The sum of two indexes.
     pub fn plus(self, other: Self) -> Self {
         if self.stride == 0 {
             return other;
@@ -39,7 +40,8 @@ fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
-/// What the compiler may have done to a value before it became an index. The last says least.
+/// What the compiler may have done to a value before it became an index, from the best understood to
+/// the least.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum IndexKind {
     /// It is a value of the source: a variable, a member or a function's result.
@@ -52,7 +54,7 @@ pub enum IndexKind {
 }
 
 /// Whether an index with this stride in bytes can step from one element to another.
-pub fn is_stepped_by(dimension: &Dimension, stride: u64) -> bool {
+pub fn is_stepped_by(dimension: &ArrayDimension, stride: u64) -> bool {
     let (step, element) = (u128::from(stride) * 8, u128::from(dimension.stride_bits));
     if step == 0 || !dimension.stride_bits.is_multiple_of(8) || !step.is_multiple_of(element) {
         return false;

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, OnceLock};
 
 use opdwarf_dwarf::meaning::Units;
-use opdwarf_dwarf::meaning::types::{Definitions, Dimension, Kind, Member, Type};
+use opdwarf_dwarf::meaning::types::{ArrayDimension, DataMember, Type, TypeDefinitions, TypeKind};
 use opdwarf_variables::cache::{Cache, DieId};
 
-use crate::path::Path;
+use crate::path::MemberPath;
 
 /// Bounds a walk over all of a type, which may contain itself or repeat another exponentially.
 pub const MAX_MEMBERS: usize = 1 << 20;
@@ -20,13 +20,14 @@ pub struct ArraySite<'u, 'a> {
     pub offset: u64,
     /// The byte after it, in the last element of any arrays around it.
     pub end: u64,
-    pub dimension: Dimension,
-    pub path: Path,
+    pub dimension: ArrayDimension,
+    pub path: MemberPath,
     pub element: Type<'u, 'a>,
 }
 
+/// Caches the members and arrays of each type.
 pub struct Layouts<'u, 'a> {
-    pub definitions: Definitions<'u, 'a>,
+    pub definitions: TypeDefinitions<'u, 'a>,
     records: Cache<DieId, Record<'u, 'a>>,
     pub arrays: Cache<DieId, Arrays<'u, 'a>>,
 }
@@ -34,8 +35,8 @@ pub struct Layouts<'u, 'a> {
 /// A structure, class or union.
 pub struct Record<'u, 'a> {
     pub ty: Type<'u, 'a>,
-    /// By offset, and in a union as they are declared.
-    pub members: Vec<Member<'u, 'a>>,
+    /// Sorted by offset. Those of a union are in the order of their declarations.
+    pub members: Vec<DataMember<'u, 'a>>,
     pub has_bases: bool,
     /// For each member, the byte after it. A flexible array has no end.
     ends: Vec<u64>,
@@ -46,27 +47,27 @@ pub struct Record<'u, 'a> {
 }
 
 pub fn is_aggregate(ty: Type<'_, '_>) -> bool {
-    matches!(ty.kind(), Kind::Struct | Kind::Union)
+    matches!(ty.kind(), TypeKind::Struct | TypeKind::Union)
 }
 
 impl<'u, 'a> Layouts<'u, 'a> {
     pub fn new(units: &'u Units<'a>) -> Self {
         Self {
-            definitions: Definitions::new(units),
+            definitions: TypeDefinitions::new(units),
             records: Cache::default(),
             arrays: Cache::default(),
         }
     }
 
-    /// In bytes. None for what has no layout.
+    /// A type's size in bytes. None for a type that has no layout, such as void.
     pub fn size(&self, ty: Type<'u, 'a>) -> Option<u64> {
         match ty.kind() {
-            Kind::Void | Kind::Function | Kind::Unknown => None,
+            TypeKind::Void | TypeKind::Function | TypeKind::Unknown => None,
             _ => self.definitions.size(ty),
         }
     }
 
-    /// None if the file does not define the type.
+    /// The members of a structure, class or union. None if the file does not define the type.
     pub fn record(&self, ty: Type<'u, 'a>) -> Option<Arc<Record<'u, 'a>>> {
         let ty = self.definitions.complete(ty)?;
         Some((self.records).get(DieId::of(ty.die()?), || self.read_record(ty)))
@@ -77,7 +78,7 @@ impl<'u, 'a> Layouts<'u, 'a> {
         members.sort_by_key(|member| member.offset);
         let last_offset = members.last().map(|member| member.offset);
         let record_size = ty.size().unwrap_or(0);
-        let end_of = |member: &Member<'u, 'a>| {
+        let end_of = |member: &DataMember<'u, 'a>| {
             if let Some(bits) = member.bits {
                 return bits.offset.saturating_add(bits.size).div_ceil(8);
             }
@@ -126,7 +127,7 @@ impl<'u, 'a> Layouts<'u, 'a> {
 
 impl<'u, 'a> Record<'u, 'a> {
     /// The members that may hold a byte from `start` up to `end`.
-    pub fn members_in(&self, start: u64, end: u64) -> impl Iterator<Item = &Member<'u, 'a>> {
+    pub fn members_in(&self, start: u64, end: u64) -> impl Iterator<Item = &DataMember<'u, 'a>> {
         let first = self.highest_ends.partition_point(|&end| end <= start);
         (self.members.iter().zip(&self.ends))
             .skip(first)

@@ -30,6 +30,7 @@
 //! assert_eq!(target.member.unwrap().name, "y");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![warn(missing_docs)]
 
 mod answer;
 mod block;

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use opdwarf_dwarf::meaning::types::{ArrayLayout, Kind, Type};
+use opdwarf_dwarf::meaning::types::{ArrayLayout, Type, TypeKind};
 
 use crate::answer::Member;
 use crate::index::is_stepped_by;
 use crate::layouts::{Layouts, Record};
-use crate::path::Path;
+use crate::path::MemberPath;
 
 /// Limits for types that contain themselves, or unions of unions that multiply.
 pub const MAX_DEPTH: usize = 64;
@@ -15,7 +15,7 @@ const MAX_STEPS: usize = 10_000;
 
 /// Where an access lies in an object: at `offset`, plus an unknown multiple of `stride`.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct AccessSpan {
     pub offset: u64,
     pub size: u64,
     pub stride: u64,
@@ -30,14 +30,14 @@ pub struct Indexing {
     pub skips_elements: bool,
 }
 
-/// A member with no members, or an element of such.
+/// A member or array element that has no members of its own.
 #[derive(Clone)]
 pub struct Leaf<'u, 'a> {
-    pub path: Path,
+    pub path: MemberPath,
     pub ty: Type<'u, 'a>,
-    /// From the object's start.
+    /// The bits that it occupies, from the object's start.
     pub bits: Range<u128>,
-    /// It is as wide as the access, and starts there.
+    /// Whether it is as wide as the access, and starts where that does.
     pub is_exact: bool,
     pub is_bit_field: bool,
     /// The bytes of the array that it is an element of.
@@ -51,9 +51,10 @@ impl Leaf<'_, '_> {
     }
 }
 
+/// The parts of an object that an access touches.
 #[derive(Default)]
-pub struct Touched<'u, 'a> {
-    /// Those that hold the first byte come first, and of them one that holds every byte.
+pub struct TouchedMembers<'u, 'a> {
+    /// The leaves that cover the first byte come first, and among them one that covers every byte.
     pub leaves: Vec<Leaf<'u, 'a>>,
     /// The structures and unions on the way to them, with their offsets.
     pub containers: Vec<(u64, Type<'u, 'a>)>,
@@ -61,27 +62,28 @@ pub struct Touched<'u, 'a> {
     pub element_offset: u64,
 }
 
-/// None if the first byte is in no member, or no array takes up the stride.
+/// The parts of a type that an access touches. None if the first byte is in no member, or no array has
+/// the index's stride.
 pub fn touched<'u, 'a>(
     layouts: &Layouts<'u, 'a>,
     ty: Type<'u, 'a>,
-    span: Span,
-) -> Option<Touched<'u, 'a>> {
+    span: AccessSpan,
+) -> Option<TouchedMembers<'u, 'a>> {
     let end = span.offset.checked_add(span.size)?;
     let wanted = u128::from(span.offset) * 8..u128::from(end) * 8;
-    let mut walk = Walk {
+    let mut walk = MemberWalk {
         layouts,
         wanted: wanted.clone(),
         is_indexed: span.stride != 0,
         steps: 0,
         element_start: None,
-        found: Touched::default(),
+        found: TouchedMembers::default(),
     };
-    let place = Place {
+    let position = WalkPosition {
         stride: span.stride,
-        ..Place::default()
+        ..WalkPosition::default()
     };
-    walk.visit(ty, place)?;
+    walk.visit(ty, position)?;
     let mut found = walk.found;
     found.element_offset = to_bytes(walk.element_start?);
     let starts_later = |leaf: &Leaf<'_, '_>| leaf.bits.start >= wanted.start + 8;
@@ -97,11 +99,11 @@ fn to_bytes(bits: u128) -> u64 {
 
 /// Where the walk has arrived.
 #[derive(Clone, Default)]
-struct Place {
+struct WalkPosition {
     /// In bits from the object's start.
     start: u128,
-    path: Path,
-    /// That of the variable index. It is 0 once an array on the way has taken it up.
+    path: MemberPath,
+    /// The stride of the variable index. It is 0 once an array on the path has matched it.
     stride: u64,
     indexing: Indexing,
     /// The bytes of the array, if this is an element of one.
@@ -109,7 +111,7 @@ struct Place {
     depth: usize,
 }
 
-struct Walk<'l, 'u, 'a> {
+struct MemberWalk<'l, 'u, 'a> {
     layouts: &'l Layouts<'u, 'a>,
     /// The bits of the access.
     wanted: Range<u128>,
@@ -117,45 +119,45 @@ struct Walk<'l, 'u, 'a> {
     steps: usize,
     /// Where the first thing starts that is no array.
     element_start: Option<u128>,
-    found: Touched<'u, 'a>,
+    found: TouchedMembers<'u, 'a>,
 }
 
 /// Each of its steps gives None past a limit, or where the layout is not known.
-impl<'u, 'a> Walk<'_, 'u, 'a> {
-    fn count_step(&mut self, place: &mut Place) -> Option<()> {
+impl<'u, 'a> MemberWalk<'_, 'u, 'a> {
+    fn count_step(&mut self, position: &mut WalkPosition) -> Option<()> {
         self.steps += 1;
-        place.depth += 1;
-        (place.depth <= MAX_DEPTH && self.steps <= MAX_STEPS).then_some(())
+        position.depth += 1;
+        (position.depth <= MAX_DEPTH && self.steps <= MAX_STEPS).then_some(())
     }
 
-    fn visit(&mut self, ty: Type<'u, 'a>, mut place: Place) -> Option<()> {
-        self.count_step(&mut place)?;
+    fn visit(&mut self, ty: Type<'u, 'a>, mut position: WalkPosition) -> Option<()> {
+        self.count_step(&mut position)?;
         let kind = ty.kind();
-        if kind == Kind::Array {
-            return self.array(ty, place);
+        if kind == TypeKind::Array {
+            return self.array(ty, position);
         }
-        self.element_start.get_or_insert(place.start);
-        if !matches!(kind, Kind::Struct | Kind::Union) {
+        self.element_start.get_or_insert(position.start);
+        if !matches!(kind, TypeKind::Struct | TypeKind::Union) {
             let size = self.layouts.size(ty).unwrap_or(0);
-            self.leaf(ty, place, u128::from(size) * 8, false);
+            self.leaf(ty, position, u128::from(size) * 8, false);
         } else if let Some(record) = self.layouts.record(ty) {
-            self.members(&record, &record, &place)?;
+            self.members(&record, &record, &position)?;
         }
         Some(())
     }
 
-    fn leaf(&mut self, ty: Type<'u, 'a>, place: Place, size: u128, is_bit_field: bool) {
-        let bits = place.start..place.start + size;
+    fn leaf(&mut self, ty: Type<'u, 'a>, position: WalkPosition, size: u128, is_bit_field: bool) {
+        let bits = position.start..position.start + size;
         let overlaps = bits.start.max(self.wanted.start) < bits.end.min(self.wanted.end);
-        if place.stride == 0 && overlaps {
+        if position.stride == 0 && overlaps {
             self.found.leaves.push(Leaf {
-                path: place.path,
+                path: position.path,
                 ty,
                 is_exact: bits == self.wanted,
                 bits,
                 is_bit_field,
-                array: place.array,
-                indexing: place.indexing,
+                array: position.array,
+                indexing: position.indexing,
             });
         }
     }
@@ -165,31 +167,31 @@ impl<'u, 'a> Walk<'_, 'u, 'a> {
         &mut self,
         record: &Record<'u, 'a>,
         class: &Record<'u, 'a>,
-        place: &Place,
+        position: &WalkPosition,
     ) -> Option<()> {
-        (self.found.containers).push((to_bytes(place.start), record.ty));
+        (self.found.containers).push((to_bytes(position.start), record.ty));
         let [start, end] = [self.wanted.start, self.wanted.end + 7]
-            .map(|bit| to_bytes(bit.saturating_sub(place.start)));
+            .map(|bit| to_bytes(bit.saturating_sub(position.start)));
         let is_inherited = !std::ptr::eq(record, class) && class.has_bases;
         for member in record.members_in(start, end) {
-            let mut inner = Place {
-                start: place.start + u128::from(member.offset) * 8,
+            let mut inner = WalkPosition {
+                start: position.start + u128::from(member.offset) * 8,
                 array: None,
-                ..place.clone()
+                ..position.clone()
             };
             inner.path = match &member.name {
                 Some(name) if is_inherited && self.layouts.is_ambiguous(class, name) => {
-                    (place.path).with_member(&format!("{}::{name}", record.ty.name()))
+                    (position.path).with_member(&format!("{}::{name}", record.ty.name()))
                 }
-                Some(name) => place.path.with_member(name),
+                Some(name) => position.path.with_member(name),
                 None => inner.path,
             };
             if let Some(field) = member.bits {
                 self.count_step(&mut inner)?;
-                inner.start = place.start + u128::from(field.offset);
+                inner.start = position.start + u128::from(field.offset);
                 self.leaf(member.ty, inner, field.size.into(), true);
             } else if member.name.is_none()
-                && matches!(member.ty.kind(), Kind::Struct | Kind::Union)
+                && matches!(member.ty.kind(), TypeKind::Struct | TypeKind::Union)
                 && let Some(unnamed) = self.layouts.record(member.ty)
             {
                 self.count_step(&mut inner)?;
@@ -201,12 +203,12 @@ impl<'u, 'a> Walk<'_, 'u, 'a> {
         Some(())
     }
 
-    fn array(&mut self, ty: Type<'u, 'a>, mut place: Place) -> Option<()> {
+    fn array(&mut self, ty: Type<'u, 'a>, mut position: WalkPosition) -> Option<()> {
         let Some(layout) = self.layouts.definitions.array_layout(ty) else {
             return Some(());
         };
         // If the elements are atomic after all, this is the whole of one, but of another than it seems.
-        let into_array = self.wanted.start.saturating_sub(place.start);
+        let into_array = self.wanted.start.saturating_sub(position.start);
         if let Some(padded) = layout.element.size_if_unmarked_atomic()
             && self.wanted.end - self.wanted.start == u128::from(padded) * 8
             && into_array > 0
@@ -214,11 +216,11 @@ impl<'u, 'a> Walk<'_, 'u, 'a> {
         {
             return None;
         }
-        let start = to_bytes(place.start);
+        let start = to_bytes(position.start);
         let size = self.layouts.size(ty).filter(|&size| size > 0);
-        place.array = Some(start..start.saturating_add(size.unwrap_or(u64::MAX)));
+        position.array = Some(start..start.saturating_add(size.unwrap_or(u64::MAX)));
         let mut subscripts = vec![String::new(); layout.dimensions.len()];
-        self.dimension(&layout, 0, &mut subscripts, place)
+        self.dimension(&layout, 0, &mut subscripts, position)
     }
 
     /// Visits the elements of one dimension. `subscripts` are in the source's order.
@@ -227,19 +229,19 @@ impl<'u, 'a> Walk<'_, 'u, 'a> {
         layout: &ArrayLayout<'u, 'a>,
         number: usize,
         subscripts: &mut [String],
-        mut place: Place,
+        mut position: WalkPosition,
     ) -> Option<()> {
         let Some(dimension) = layout.dimensions.get(number) else {
-            place.path = place.path.with_subscripts(&subscripts.concat());
+            position.path = position.path.with_subscripts(&subscripts.concat());
             let stride_bits = layout.dimensions.last()?.stride_bits;
             if stride_bits.is_multiple_of(8)
-                || matches!(layout.element.kind(), Kind::Struct | Kind::Array)
+                || matches!(layout.element.kind(), TypeKind::Struct | TypeKind::Array)
             {
-                return self.visit(layout.element, place);
+                return self.visit(layout.element, position);
             }
             // The elements of a packed array are as bit fields.
-            self.element_start.get_or_insert(place.start);
-            self.leaf(layout.element, place, stride_bits.into(), true);
+            self.element_start.get_or_insert(position.start);
+            self.leaf(layout.element, position, stride_bits.into(), true);
             return Some(());
         };
         let step = u128::from(dimension.stride_bits);
@@ -251,14 +253,19 @@ impl<'u, 'a> Walk<'_, 'u, 'a> {
             .count
             .filter(|&count| count > 0)
             .unwrap_or(u64::MAX);
-        let first = self.wanted.start.saturating_sub(place.start) / step;
-        let end = (self.wanted.end.saturating_sub(place.start).div_ceil(step)).min(count.into());
-        if place.start <= self.wanted.start && is_stepped_by(dimension, place.stride) {
-            place.indexing = Indexing {
+        let first = self.wanted.start.saturating_sub(position.start) / step;
+        let end = (self
+            .wanted
+            .end
+            .saturating_sub(position.start)
+            .div_ceil(step))
+        .min(count.into());
+        if position.start <= self.wanted.start && is_stepped_by(dimension, position.stride) {
+            position.indexing = Indexing {
                 is_biased: first > 0,
-                skips_elements: u128::from(place.stride) * 8 != step,
+                skips_elements: u128::from(position.stride) * 8 != step,
             };
-            place.stride = 0;
+            position.stride = 0;
         }
         for index in first..end {
             subscripts[dimension.position] = match dimension.lower_bound {
@@ -267,9 +274,9 @@ impl<'u, 'a> Walk<'_, 'u, 'a> {
                 }
                 _ => "[]".to_owned(),
             };
-            let mut element = Place {
-                start: place.start + index * step,
-                ..place.clone()
+            let mut element = WalkPosition {
+                start: position.start + index * step,
+                ..position.clone()
             };
             self.count_step(&mut element)?;
             self.dimension(layout, number + 1, subscripts, element)?;

@@ -7,15 +7,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_variables::cache::DieId;
 
-use crate::index::{Index, IndexKind, is_stepped_by};
+use crate::index::{IndexKind, VariableIndex, is_stepped_by};
 use crate::layouts::{ArraySite, Arrays, Layouts, MAX_MEMBERS};
-use crate::members::{Leaf, MAX_DEPTH, Span, touched};
-use crate::path::Path;
+use crate::members::{AccessSpan, Leaf, MAX_DEPTH, touched};
+use crate::path::MemberPath;
 
-/// An access that may be in more arrays than this is not known.
+/// An access that may be in more arrays than this is reported as unknown.
 pub const MAX_OTHER_ARRAYS: usize = 16;
 
 /// How many places in a large element are tried for a member of the access's width.
@@ -23,7 +23,7 @@ const MAX_PLACES: usize = 32;
 
 /// What an access touches if its index leads into some other array.
 pub struct Reachable<'u, 'a> {
-    pub path: Path,
+    pub path: MemberPath,
     pub ty: Type<'u, 'a>,
 }
 
@@ -32,7 +32,7 @@ pub struct Reachable<'u, 'a> {
 pub fn reachable<'u, 'a>(
     layouts: &Layouts<'u, 'a>,
     ty: Type<'u, 'a>,
-    (offset, index, width): (i64, Index, u64),
+    (offset, index, width): (i64, VariableIndex, u64),
     known: &[Leaf<'u, 'a>],
 ) -> Option<Vec<Reachable<'u, 'a>>> {
     let arrays = arrays(layouts, ty)?;
@@ -51,7 +51,7 @@ pub fn reachable<'u, 'a>(
         for site in sites.iter().filter(|site| site.is_in_reach(offset, index)) {
             let leaves_at = |within: u64, stride: u64| {
                 let offset = site.offset.saturating_add(within);
-                let span = Span {
+                let span = AccessSpan {
                     offset,
                     size: width,
                     stride,
@@ -100,7 +100,7 @@ pub fn reachable<'u, 'a>(
 }
 
 impl ArraySite<'_, '_> {
-    fn is_in_reach(&self, offset: i64, index: Index) -> bool {
+    fn is_in_reach(&self, offset: i64, index: VariableIndex) -> bool {
         let lowest = i128::from(offset);
         index.reach.is_none_or(|reach| {
             lowest < self.end.into() && i128::from(self.offset) <= lowest + i128::from(reach)
@@ -116,7 +116,7 @@ fn arrays<'u, 'a>(layouts: &Layouts<'u, 'a>, ty: Type<'u, 'a>) -> Option<Arc<Arr
 fn find_arrays<'u, 'a>(layouts: &Layouts<'u, 'a>, ty: Type<'u, 'a>) -> Arrays<'u, 'a> {
     let mut sites: BTreeMap<u64, Vec<ArraySite<'u, 'a>>> = BTreeMap::new();
     // Each with its offset, the end of the outermost array around it, its path and its depth.
-    let mut pending = vec![(ty, 0u64, None, Path::default(), 0)];
+    let mut pending = vec![(ty, 0u64, None, MemberPath::default(), 0)];
     let mut seen = 0;
     while let Some((ty, offset, outer_end, path, depth)) = pending.pop() {
         if seen > MAX_MEMBERS || depth > MAX_DEPTH {
@@ -141,13 +141,15 @@ fn find_arrays<'u, 'a>(layouts: &Layouts<'u, 'a>, ty: Type<'u, 'a>) -> Arrays<'u
                 }
             }
             pending.push((layout.element, offset, Some(end), path, depth + 1));
-        } else if matches!(ty.kind(), Kind::Struct | Kind::Union)
+        } else if matches!(ty.kind(), TypeKind::Struct | TypeKind::Union)
             && let Some(record) = layouts.record(ty)
         {
             seen += record.members.len();
             for (number, member) in record.members.iter().enumerate().rev() {
-                let may_hold_arrays =
-                    matches!(member.ty.kind(), Kind::Struct | Kind::Union | Kind::Array);
+                let may_hold_arrays = matches!(
+                    member.ty.kind(),
+                    TypeKind::Struct | TypeKind::Union | TypeKind::Array
+                );
                 if may_hold_arrays && record.has_storage(number) {
                     let path = (member.name.as_ref())
                         .map_or_else(|| path.clone(), |name| path.with_member(name));

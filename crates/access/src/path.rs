@@ -8,13 +8,13 @@ use crate::answer::Member;
 
 /// The way from an object to a part of it, as in `[2].point.x`.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Path {
+pub struct MemberPath {
     pub text: String,
     /// Where the outermost member's name lies in the text.
     outermost: Option<Range<usize>>,
 }
 
-impl Path {
+impl MemberPath {
     pub fn with_member(&self, name: &str) -> Self {
         let dot = if self.text.is_empty() { "" } else { "." };
         let text = format!("{}{dot}{name}", self.text);

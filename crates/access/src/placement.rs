@@ -1,36 +1,38 @@
 //! Lays an access over one object, and judges whether it fits what lies there.
 
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 
 use crate::answer::{Cause, Member, Origin, OtherArray, Target, Unknown};
-use crate::index::{Index, IndexKind};
+use crate::index::{IndexKind, VariableIndex};
 use crate::layouts::Layouts;
-use crate::members::{Leaf, MAX_DEPTH, Span, Touched, touched};
+use crate::members::{AccessSpan, Leaf, MAX_DEPTH, TouchedMembers, touched};
 use crate::other_arrays::{MAX_OTHER_ARRAYS, Reachable, reachable};
-use crate::values::{Fact, Rank};
+use crate::values::{Rank, TypeFact};
 
 /// An access at `offset` from a fact's object, plus an index.
 #[derive(Clone)]
 pub struct Candidate<'u, 'a> {
-    pub fact: Fact<'u, 'a>,
+    pub fact: TypeFact<'u, 'a>,
     pub offset: i64,
-    pub index: Index,
+    pub index: VariableIndex,
     /// The code names this object, by a pointer or a relocation. Else only the address leads to it.
     pub is_named: bool,
 }
 
-pub struct Fit<'u, 'a> {
-    pub fact: Fact<'u, 'a>,
+/// An access that has been matched to the members of one object.
+pub struct Placement<'u, 'a> {
+    pub fact: TypeFact<'u, 'a>,
     /// The object's type, or its elements'.
     pub ty: Type<'u, 'a>,
     /// The size of `ty`.
     pub size: u64,
-    /// From the start of the whole object.
+    /// The access's offset from the start of the whole object.
     pub offset: u64,
-    pub touched: Touched<'u, 'a>,
-    pub index: Index,
+    pub touched: TouchedMembers<'u, 'a>,
+    pub index: VariableIndex,
     pub is_named: bool,
-    /// An array of the object takes up the index. Else there is none, or it moves the pointer.
+    /// Whether the variable index selects an element of an array in the object. Otherwise there is no
+    /// index, or it moves the pointer itself.
     is_in_array: bool,
     width: u64,
     is_partial: bool,
@@ -56,7 +58,7 @@ fn element_of<'u, 'a>(layouts: &Layouts<'u, 'a>, ty: Type<'u, 'a>) -> Type<'u, '
     nested.last().unwrap_or(ty)
 }
 
-fn coverage(leaves: &[Leaf<'_, '_>], span: Span) -> Coverage {
+fn coverage(leaves: &[Leaf<'_, '_>], span: AccessSpan) -> Coverage {
     let start = u128::from(span.offset) * 8;
     let end = start + u128::from(span.size) * 8;
     let any = |test: &dyn Fn(&Leaf<'_, '_>) -> bool| leaves.iter().any(test);
@@ -76,24 +78,26 @@ fn coverage(leaves: &[Leaf<'_, '_>], span: Span) -> Coverage {
     }
 }
 
-/// Compilers narrow an access to an integer, as for a test of one flag. With these they rarely do.
+/// Whether compilers almost always access a value of this type whole. They often narrow an access to an
+/// integer, as for a test of one flag.
 fn is_used_whole(ty: Type<'_, '_>) -> bool {
     match ty.kind() {
-        Kind::Pointer => true,
+        TypeKind::Pointer => true,
         // x87's `long double` has padding, and PowerPC's is a pair.
-        Kind::Base(gimli::DW_ATE_float) => ty.size() <= Some(8),
+        TypeKind::Base(gimli::DW_ATE_float) => ty.size() <= Some(8),
         _ => false,
     }
 }
 
-fn index_is_open(fact: &Fact<'_, '_>) -> Unknown {
+fn index_is_open(fact: &TypeFact<'_, '_>) -> Unknown {
     let (name, origin) = (fact.ty.unqualified().name(), &fact.origin);
     let message = format!("a variable index leaves open which part of the {name} {origin} it is");
     Unknown::new(Cause::Index, message)
 }
 
-impl<'u, 'a> Fit<'u, 'a> {
-    /// `width` is None where a register gives it. Then only the first byte counts.
+impl<'u, 'a> Placement<'u, 'a> {
+    /// Matches an access to a candidate's members, or says why it does not fit. `width` is None where a
+    /// register gives it, and then only the first byte counts.
     pub fn new(
         layouts: &Layouts<'u, 'a>,
         candidate: Candidate<'u, 'a>,
@@ -111,7 +115,7 @@ impl<'u, 'a> Fit<'u, 'a> {
             let message = format!("it is reached {origin}, but {} has no layout", name());
             return Err(Unknown::new(Cause::Untyped, message));
         };
-        let is_array = fact.ty.kind() == Kind::Array;
+        let is_array = fact.ty.kind() == TypeKind::Array;
         let whole_size = layouts.size(fact.ty).filter(|&size| size > 0);
         if is_named
             && fact.is_variable()
@@ -126,7 +130,7 @@ impl<'u, 'a> Fit<'u, 'a> {
             let message = format!("offset {offset} is in no member of the {} {origin}", name());
             Unknown::new(Cause::Outside, message)
         };
-        let mut span = Span {
+        let mut span = AccessSpan {
             offset: u64::try_from(offset).map_err(|_| outside())?,
             size: width.unwrap_or(1),
             stride: index.stride,
@@ -136,7 +140,7 @@ impl<'u, 'a> Fit<'u, 'a> {
             return Err(outside());
         }
         let has_flexible_array = |size: u64| {
-            let beyond = Span {
+            let beyond = AccessSpan {
                 offset: size,
                 size: 1,
                 stride: 0,
@@ -171,7 +175,7 @@ impl<'u, 'a> Fit<'u, 'a> {
         }
 
         let coverage = width.map_or(Coverage::Whole, |_| coverage(&found.leaves, span));
-        let last_byte = Span {
+        let last_byte = AccessSpan {
             offset: span.offset + (span.size - 1),
             size: 1,
             ..span
@@ -217,7 +221,7 @@ impl<'u, 'a> Fit<'u, 'a> {
         })
     }
 
-    /// From the start of the element, if the object is an array.
+    /// The access's offset in `ty`: from the start of the element if the object is an array.
     pub fn offset_in_type(&self) -> u64 {
         self.offset.saturating_sub(self.touched.element_offset)
     }
@@ -231,7 +235,7 @@ impl<'u, 'a> Fit<'u, 'a> {
     pub fn with_other_arrays(
         mut self,
         layouts: &Layouts<'u, 'a>,
-        neighbours: &[(Fact<'u, 'a>, i64)],
+        neighbours: &[(TypeFact<'u, 'a>, i64)],
     ) -> Result<Self, Unknown> {
         let own =
             (self.is_in_array).then(|| (&self.fact, self.offset as i64, &self.touched.leaves[..]));
@@ -254,7 +258,7 @@ impl<'u, 'a> Fit<'u, 'a> {
     }
 
     /// What the 8 bytes point to, if they are a pointer however a union is read.
-    pub fn pointee(&self) -> Option<Fact<'u, 'a>> {
+    pub fn pointee(&self) -> Option<TypeFact<'u, 'a>> {
         let mut exact = self.touched.leaves.iter().filter(|leaf| leaf.is_exact);
         let first = exact.next()?;
         let pointee = first.ty.pointee()?;
@@ -281,12 +285,13 @@ impl<'u, 'a> Fit<'u, 'a> {
                 ));
             }
         }
-        Some(Fact {
+        Some(TypeFact {
             doubt,
-            ..Fact::new(pointee, Origin::Pointer(names.join(" or ")))
+            ..TypeFact::new(pointee, Origin::Pointer(names.join(" or ")))
         })
     }
 
+    /// The answer for users.
     pub fn target(&self) -> Target {
         // Leaves that overlap are in a union. The first of them is taken, and the rest are named.
         let (mut taken, mut overlapped): (Vec<&Leaf<'_, '_>>, Vec<&Leaf<'_, '_>>) =

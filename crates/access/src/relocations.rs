@@ -25,6 +25,7 @@ struct Relocation {
     symbol: Option<u64>,
 }
 
+/// The targets of the relocations in code and in the GOT and TOC.
 pub struct Relocations<'a> {
     machine: Machine,
     /// By the field's address.
@@ -121,11 +122,13 @@ impl<'a> Relocations<'a> {
         Some((name, address >> 32 << 32 | MIDDLE))
     }
 
-    /// None if the entry has no relocation.
+    /// The target of the GOT or TOC entry at this address. None if the entry has no relocation, and an
+    /// inner None if its target is not known.
     pub fn entry(&self, address: u64) -> Option<Option<u64>> {
         self.in_tables.get(&address).copied()
     }
 
+    /// Replaces the placeholders in an object's instruction with the targets of its relocations.
     pub fn apply(&self, instruction: &mut Instruction, bytes: &[u8]) {
         let (start, end) = (instruction.address, instruction.end());
         let is_x86 = self.machine == Machine::X86;
@@ -168,9 +171,8 @@ impl<'a> Relocations<'a> {
                 }
             } else if let Flow::Branch(to) | Flow::Jump(to) | Flow::Call(to) = &mut instruction.flow
             {
-                *to = to
-                    .and(target)
-                    .filter(|_| kind == RelocationKind::CompletesAddress);
+                let is_direct = to.is_some() && kind == RelocationKind::CompletesAddress;
+                *to = if is_direct { target } else { None };
             } else if let Some((_, source)) = &mut instruction.assigned {
                 *source = Source::Sum(match *source {
                     Source::Sum(old) if kind != RelocationKind::CompletesGotAddress => {

@@ -11,9 +11,9 @@ use opdwarf_variables::registers::register_name;
 
 use crate::answer::{Access, Cause, Error, Target, Unknown};
 use crate::decode::{Base, Memory, Segment};
-use crate::file::File;
+use crate::file::FileContext;
 use crate::function::{Function, symbol_extent};
-use crate::function_state::Visit;
+use crate::function_state::FunctionState;
 use crate::globals::Globals;
 use crate::image::Image;
 use crate::layouts::Layouts;
@@ -26,8 +26,8 @@ const MAX_NAMED_FUNCTIONS: usize = 8;
 
 /// Finds what the loads and stores of one file touch.
 pub struct Resolver<'s, 'a> {
-    file: File<'s, 'a>,
-    visits: HashMap<FunctionKey, Visit<'s, 'a>>,
+    file: FileContext<'s, 'a>,
+    functions: HashMap<FunctionKey, FunctionState<'s, 'a>>,
     kept_instructions: usize,
 }
 
@@ -39,7 +39,7 @@ enum FunctionKey {
 }
 
 /// The functions that an address belongs to.
-struct Owners<'s, 'a> {
+struct OwningFunctions<'s, 'a> {
     /// For each function, a point whose scope is its subprogram. Several where code is folded.
     subprograms: Vec<Point<'s, 'a>>,
     doubts: Vec<String>,
@@ -55,7 +55,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
     /// Finds the file's code, and reads its relocations.
     pub fn new(symbolizer: &'s Symbolizer<'a>) -> Result<Self, Error> {
         let units = symbolizer.units();
-        let file = File {
+        let file = FileContext {
             symbolizer,
             image: Image::new(units)?,
             cfi: Cfi::new(units),
@@ -65,7 +65,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
         };
         Ok(Self {
             file,
-            visits: HashMap::new(),
+            functions: HashMap::new(),
             kept_instructions: 0,
         })
     }
@@ -76,7 +76,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
         self.access_at(&owners, self.code_address(address)?)
     }
 
-    /// The same for a caller that has already looked the address up, with the same symbolizer.
+    /// Like [`access`](Self::access), for a caller that has already looked the address up, with the same symbolizer.
     pub fn access_in(&mut self, chain: &Chain<'a>) -> Result<Access<'a>, Unknown> {
         let owners = self.owners(chain);
         self.access_at(&owners, self.code_address(chain.address())?)
@@ -88,8 +88,8 @@ impl<'s, 'a> Resolver<'s, 'a> {
         address: &Address<'a>,
     ) -> Result<Vec<Access<'a>>, Unknown> {
         let (owners, pc) = (self.owners_at(address), self.code_address(address)?);
-        let (visit, _) = self.visit(owners.subprograms.first().copied(), pc)?;
-        let addresses: Vec<u64> = (visit.function.instructions.iter())
+        let (function_state, _) = self.function_state(owners.subprograms.first().copied(), pc)?;
+        let addresses: Vec<u64> = (function_state.function.instructions.iter())
             .filter(|instruction| instruction.memory.is_some())
             .map(|instruction| instruction.address)
             .collect();
@@ -111,17 +111,17 @@ impl<'s, 'a> Resolver<'s, 'a> {
             .ok_or_else(|| Unknown::new(Cause::NoInstruction, message))
     }
 
-    fn owners_at(&self, address: &Address<'a>) -> Owners<'s, 'a> {
+    fn owners_at(&self, address: &Address<'a>) -> OwningFunctions<'s, 'a> {
         match self.file.symbolizer.lookup(address, 0) {
             Ok(chain) => self.owners(&chain),
-            Err(error) => Owners {
+            Err(error) => OwningFunctions {
                 subprograms: Vec::new(),
                 doubts: vec![error.to_string()],
             },
         }
     }
 
-    fn owners(&self, chain: &Chain<'a>) -> Owners<'s, 'a> {
+    fn owners(&self, chain: &Chain<'a>) -> OwningFunctions<'s, 'a> {
         let symbolizer = self.file.symbolizer;
         let subprogram = |candidate: usize| {
             let point = symbolizer.point(chain, candidate)?;
@@ -134,13 +134,17 @@ impl<'s, 'a> Resolver<'s, 'a> {
             matches!(doubt, Doubt::Ambiguous | Doubt::Folded) && all.iter().all(Option::is_some)
         };
         let doubts = chain.doubts().iter().filter(|doubt| !is_compared(doubt));
-        Owners {
+        OwningFunctions {
             doubts: doubts.map(ToString::to_string).collect(),
             subprograms: all.into_iter().flatten().collect(),
         }
     }
 
-    fn access_at(&mut self, owners: &Owners<'s, 'a>, pc: u64) -> Result<Access<'a>, Unknown> {
+    fn access_at(
+        &mut self,
+        owners: &OwningFunctions<'s, 'a>,
+        pc: u64,
+    ) -> Result<Access<'a>, Unknown> {
         let (memory, mut target) = self.target(owners.subprograms.first().copied(), pc)?;
         if owners.subprograms.len() > 1 {
             let mut targets = Vec::new();
@@ -168,8 +172,8 @@ impl<'s, 'a> Resolver<'s, 'a> {
         subprogram: Option<Point<'s, 'a>>,
         pc: u64,
     ) -> Result<(Memory, Result<Target, Unknown>), Unknown> {
-        let (visit, file) = self.visit(subprogram, pc)?;
-        let index = visit.function.index_of(pc).map_err(|around| {
+        let (function_state, file) = self.function_state(subprogram, pc)?;
+        let index = function_state.function.index_of(pc).map_err(|around| {
             let layout = file.symbolizer.units().layout();
             let message = match around {
                 Some(instruction) => format!(
@@ -180,20 +184,20 @@ impl<'s, 'a> Resolver<'s, 'a> {
             };
             Unknown::new(Cause::NoInstruction, message)
         })?;
-        let instruction = visit.function.instructions[index];
+        let instruction = function_state.function.instructions[index];
         if !instruction.is_known {
             let message = "the decoder does not know this instruction";
             return Err(Unknown::new(Cause::NoInstruction, message));
         }
-        (instruction.memory.zip(visit.target(file, index)))
+        (instruction.memory.zip(function_state.target(file, index)))
             .ok_or_else(|| Unknown::new(Cause::NoAccess, "the instruction is no load or store"))
     }
 
-    fn visit(
+    fn function_state(
         &mut self,
         subprogram: Option<Point<'s, 'a>>,
         pc: u64,
-    ) -> Result<(&mut Visit<'s, 'a>, &mut File<'s, 'a>), Unknown> {
+    ) -> Result<(&mut FunctionState<'s, 'a>, &mut FileContext<'s, 'a>), Unknown> {
         let file = &mut self.file;
         let key = match subprogram {
             Some(point) => FunctionKey::Subprogram(DieId::of(
@@ -201,10 +205,10 @@ impl<'s, 'a> Resolver<'s, 'a> {
             )),
             None => FunctionKey::Code(symbol_extent(file.symbolizer, pc).start),
         };
-        if self.kept_instructions > MAX_KEPT_INSTRUCTIONS && !self.visits.contains_key(&key) {
-            (self.visits, self.kept_instructions) = Default::default();
+        if self.kept_instructions > MAX_KEPT_INSTRUCTIONS && !self.functions.contains_key(&key) {
+            (self.functions, self.kept_instructions) = Default::default();
         }
-        let visit = match self.visits.entry(key) {
+        let function_state = match self.functions.entry(key) {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let ranges = match subprogram {
@@ -214,10 +218,10 @@ impl<'s, 'a> Resolver<'s, 'a> {
                 let function =
                     Function::new(file.symbolizer, &file.image, &file.cfi, subprogram, ranges)?;
                 self.kept_instructions += function.instructions.len() + 1;
-                entry.insert(Visit::new(function))
+                entry.insert(FunctionState::new(function))
             }
         };
-        Ok((visit, file))
+        Ok((function_state, file))
     }
 }
 
@@ -263,7 +267,7 @@ fn disagreement(targets: &[(Point<'_, '_>, Result<Target, Unknown>)]) -> Unknown
     Unknown::new(Cause::Conflict, message)
 }
 
-fn operand(file: &File<'_, '_>, memory: &Memory) -> String {
+fn operand(file: &FileContext<'_, '_>, memory: &Memory) -> String {
     let (units, sum) = (file.symbolizer.units(), memory.address);
     let name = |register: u8| register_name(units.architecture(), register.into());
     let address = sum.offset as u64;

@@ -7,11 +7,12 @@ use opdwarf_dwarf::meaning::types::Type;
 
 use crate::answer::Origin;
 use crate::decode::{Register, Registers};
-use crate::index::{Index, IndexKind};
+use crate::index::{IndexKind, VariableIndex};
 
-/// The most that are kept for one value. Older ones go first.
+/// The most facts that are kept for one value. The oldest is dropped first.
 pub const MAX_FACTS: usize = 64;
 
+/// What a value's constant offset counts from.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Root {
     Zero,
@@ -21,6 +22,7 @@ pub enum Root {
     Unknown(usize),
 }
 
+/// A register's contents: a root plus a constant.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Value {
     pub root: Root,
@@ -56,7 +58,7 @@ impl Value {
     }
 }
 
-/// How far a fact is trusted over others that fit too. The last is the best.
+/// How far a fact is trusted over others that fit the access too, from the least to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Rank {
     /// DWARF does not say that an inlined function's last instruction leaves its result.
@@ -66,22 +68,22 @@ pub enum Rank {
     Stated,
 }
 
-/// An object of this type lies at a root plus `offset`.
+/// The knowledge that an object of this type lies at a root plus `offset`.
 #[derive(Clone)]
-pub struct Fact<'u, 'a> {
+pub struct TypeFact<'u, 'a> {
     pub offset: i64,
     pub ty: Type<'u, 'a>,
     pub origin: Origin,
     pub rank: Rank,
-    /// The variable that it comes from.
+    /// The variable that the fact comes from.
     pub variable: Option<DieKey>,
     /// The bytes of the object that are there, where the rest is elsewhere.
     pub part: Option<std::ops::Range<u64>>,
-    /// Why it may not be so.
+    /// Why the fact may be wrong.
     pub doubt: Option<String>,
 }
 
-impl<'u, 'a> Fact<'u, 'a> {
+impl<'u, 'a> TypeFact<'u, 'a> {
     pub fn new(ty: Type<'u, 'a>, origin: Origin) -> Self {
         Self {
             offset: 0,
@@ -99,10 +101,11 @@ impl<'u, 'a> Fact<'u, 'a> {
     }
 }
 
+/// What has been learnt of one value that the block did not compute from constants.
 #[derive(Default)]
-pub struct Node<'u, 'a> {
-    pub facts: Vec<Fact<'u, 'a>>,
-    /// It is that value plus an unknown multiple of the stride.
+pub struct UnknownValue<'u, 'a> {
+    pub facts: Vec<TypeFact<'u, 'a>>,
+    /// Set if the value is another one plus an unknown multiple of a stride.
     pub indexed: Option<Indexed>,
     pub kind: IndexKind,
 }
@@ -110,12 +113,12 @@ pub struct Node<'u, 'a> {
 #[derive(Clone, Copy)]
 pub struct Indexed {
     pub start: Value,
-    pub index: Index,
+    pub index: VariableIndex,
 }
 
 pub struct Values<'u, 'a> {
     registers: [Option<Value>; 32],
-    nodes: Vec<Node<'u, 'a>>,
+    nodes: Vec<UnknownValue<'u, 'a>>,
 }
 
 impl<'u, 'a> Values<'u, 'a> {
@@ -125,28 +128,28 @@ impl<'u, 'a> Values<'u, 'a> {
             nodes: Vec::new(),
         };
         for register in 0..32 {
-            values.registers[register] = Some(values.add(Node {
+            values.registers[register] = Some(values.add(UnknownValue {
                 kind: IndexKind::Opaque,
-                ..Node::default()
+                ..UnknownValue::default()
             }));
         }
         values
     }
 
-    fn add(&mut self, node: Node<'u, 'a>) -> Value {
+    fn add(&mut self, node: UnknownValue<'u, 'a>) -> Value {
         self.nodes.push(node);
         Value::new(Root::Unknown(self.nodes.len() - 1), 0)
     }
 
     pub fn fresh(&mut self) -> Value {
-        self.add(Node::default())
+        self.add(UnknownValue::default())
     }
 
     /// The result of arithmetic that is not followed.
     pub fn derived(&mut self) -> Value {
-        self.add(Node {
+        self.add(UnknownValue {
             kind: IndexKind::Derived,
-            ..Node::default()
+            ..UnknownValue::default()
         })
     }
 
@@ -154,7 +157,7 @@ impl<'u, 'a> Values<'u, 'a> {
     pub fn masked(&mut self, mask: u64) -> Value {
         self.indexed(Indexed {
             start: Value::number(0),
-            index: Index {
+            index: VariableIndex {
                 stride: mask & mask.wrapping_neg(),
                 kind: IndexKind::Plain,
                 reach: Some(mask),
@@ -178,26 +181,27 @@ impl<'u, 'a> Values<'u, 'a> {
         }
     }
 
-    pub fn node(&self, value: Value) -> Option<&Node<'u, 'a>> {
+    pub fn node(&self, value: Value) -> Option<&UnknownValue<'u, 'a>> {
         match value.root {
             Root::Unknown(index) => Some(&self.nodes[index]),
             _ => None,
         }
     }
 
-    pub fn node_mut(&mut self, value: Value) -> Option<&mut Node<'u, 'a>> {
+    pub fn node_mut(&mut self, value: Value) -> Option<&mut UnknownValue<'u, 'a>> {
         match value.root {
             Root::Unknown(index) => Some(&mut self.nodes[index]),
             _ => None,
         }
     }
 
-    /// Notes that `address` points to the fact's object. Of a constant, only the file can tell.
-    pub fn learn(&mut self, address: Value, mut fact: Fact<'u, 'a>) {
+    /// Notes that `address` points to the fact's object. Nothing is noted for a constant, since the
+    /// file's variables say what lies there.
+    pub fn learn(&mut self, address: Value, mut fact: TypeFact<'u, 'a>) {
         fact.offset = address.offset;
-        if let Some(Node { facts, .. }) = self.node_mut(address) {
+        if let Some(UnknownValue { facts, .. }) = self.node_mut(address) {
             let is_same =
-                |old: &Fact<'_, '_>| (old.variable, old.offset) == (fact.variable, fact.offset);
+                |old: &TypeFact<'_, '_>| (old.variable, old.offset) == (fact.variable, fact.offset);
             facts.retain(|old| old.variable.is_none() || !is_same(old));
             if facts.len() == MAX_FACTS {
                 facts.remove(0);
@@ -207,13 +211,15 @@ impl<'u, 'a> Values<'u, 'a> {
     }
 
     fn is_pointer(&self, value: Value) -> bool {
-        let is_indexed =
-            |node: &Node<'_, '_>| node.indexed.is_some_and(|it| it.start.root != Root::Zero);
-        let is_typed = |node: &Node<'_, '_>| !node.facts.is_empty() || is_indexed(node);
+        let is_indexed = |node: &UnknownValue<'_, '_>| {
+            node.indexed
+                .is_some_and(|indexed| indexed.start.root != Root::Zero)
+        };
+        let is_typed = |node: &UnknownValue<'_, '_>| !node.facts.is_empty() || is_indexed(node);
         value.root == Root::File || self.node(value).is_some_and(is_typed)
     }
 
-    /// As a number plus an unknown multiple of a stride.
+    /// Splits a value into a number and an unknown multiple of a stride.
     fn as_index(&self, value: Value) -> Indexed {
         let (start, node) = (Value::number(value.offset), self.node(value));
         match node.and_then(|node| node.indexed) {
@@ -223,7 +229,7 @@ impl<'u, 'a> Values<'u, 'a> {
             },
             _ => Indexed {
                 start,
-                index: Index {
+                index: VariableIndex {
                     stride: u64::from(value.root != Root::Zero),
                     kind: node.map_or(IndexKind::Plain, |node| node.kind),
                     reach: None,
@@ -235,20 +241,20 @@ impl<'u, 'a> Values<'u, 'a> {
     fn indexed(&mut self, indexed: Indexed) -> Value {
         match indexed.index.stride {
             0 => indexed.start,
-            _ => self.add(Node {
+            _ => self.add(UnknownValue {
                 indexed: Some(indexed),
-                ..Node::default()
+                ..UnknownValue::default()
             }),
         }
     }
 
-    /// The product is no pointer, even by 1.
+    /// Multiplies a value by a constant. The product is never a pointer, even if the factor is 1.
     pub fn scale(&mut self, value: Value, factor: u64) -> Value {
         let Indexed { start, index } = self.as_index(value);
         match index.stride.checked_mul(factor) {
             Some(stride) if value.root != Root::File => self.indexed(Indexed {
                 start: Value::number(start.offset.wrapping_mul(factor as i64)),
-                index: Index {
+                index: VariableIndex {
                     stride,
                     kind: index.kind,
                     reach: index.reach.and_then(|reach| reach.checked_mul(factor)),

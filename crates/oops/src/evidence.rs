@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use opdwarf_dwarf::container::Fit;
+use opdwarf_dwarf::container::SizeMatch;
 use opdwarf_reader::{ErrorKind, KernelSymbol};
 
 use crate::answer::{Answer, Mismatch, Outcome};
@@ -300,12 +300,12 @@ fn matching_symbols<'o, 'a>(
         let digits = format!("{size:x}");
         for SymbolMatch { symbol, .. } in &mut matches {
             if format!("{:x}", symbol.size).starts_with(&digits) {
-                symbol.fit = Fit::Kernel;
+                symbol.fit = SizeMatch::Kernel;
             }
         }
     }
     let best = matches.iter().map(|found| found.symbol.fit).max();
-    if best.is_some_and(|best| best != Fit::No) {
+    if best.is_some_and(|best| best != SizeMatch::No) {
         matches.retain(|found| Some(found.symbol.fit) == best);
         return Ok(matches);
     }

@@ -4,9 +4,9 @@
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::Die;
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_variables::frames::Frame;
-use opdwarf_variables::variable::Variable;
+use opdwarf_variables::variable::VariableDie;
 
 use crate::attributes::has;
 use crate::machine;
@@ -23,7 +23,7 @@ const MAX_SCALARS: usize = 64;
 const MAX_INSPECTED_SIZE: u64 = 128;
 
 /// Why parameter N is not in integer register N.
-pub enum Shift {
+pub enum RegisterShift {
     /// The caller passes the result's address first.
     Result,
     /// This earlier parameter does not take exactly one register.
@@ -39,7 +39,7 @@ struct Scalar {
 }
 
 /// All that the conventions ask about a type.
-struct Shape {
+struct TypeShape {
     size: u64,
     is_aggregate: bool,
     is_complex: bool,
@@ -55,13 +55,13 @@ struct Convention {
     flags: u32,
 }
 
-/// Whether the parameter with `earlier` others before it arrives in the register of its own number.
-/// `Err` says what was not worked out.
+/// Why the parameter that follows `earlier` does not arrive in the argument register of its own number.
+/// None if it does. The error says what is not known of the convention.
 pub fn shift(
     target: &Target<'_, '_>,
     frame: &Frame<'_, '_>,
-    earlier: &[Variable<'_, '_>],
-) -> Result<Option<Shift>, String> {
+    earlier: &[VariableDie<'_, '_>],
+) -> Result<Option<RegisterShift>, String> {
     if !follows_c_convention(frame.subprogram) {
         return Err("this language's calling convention is not known here".to_owned());
     }
@@ -72,21 +72,22 @@ pub fn shift(
     };
     let result = frame.return_type();
     let (mut taken, mut shift) = (0, None);
-    if result.kind() != Kind::Void && result.is_known() {
-        let is_indirect = Shape::of(result).and_then(|shape| convention.returns_indirectly(&shape));
+    if result.kind() != TypeKind::Void && result.is_known() {
+        let is_indirect =
+            TypeShape::of(result).and_then(|shape| convention.returns_indirectly(&shape));
         if is_indirect.ok_or("how its result is returned is not known here")? {
-            (taken, shift) = (1, Some(Shift::Result));
+            (taken, shift) = (1, Some(RegisterShift::Result));
         }
     }
     let available = machine::argument_registers(target.machine).len() as u64;
     for (index, parameter) in earlier.iter().enumerate() {
         let name = || parameter.name().unwrap_or_else(|| "??".to_owned());
-        let after =
-            Shape::of(parameter.ty()).and_then(|shape| convention.take(&shape, taken, available));
+        let after = TypeShape::of(parameter.ty())
+            .and_then(|shape| convention.take(&shape, taken, available));
         taken = after
             .ok_or_else(|| format!("how `{}` before it is passed is not known here", name()))?;
         if taken != index as u64 + 1 {
-            shift.get_or_insert_with(|| Shift::Parameter(name()));
+            shift.get_or_insert_with(|| RegisterShift::Parameter(name()));
         }
     }
     Ok(if taken == earlier.len() as u64 {
@@ -111,7 +112,7 @@ fn follows_c_convention(function: Die<'_, '_>) -> bool {
 
 impl Convention {
     /// Whether the address of the result takes the first argument register.
-    fn returns_indirectly(&self, shape: &Shape) -> Option<bool> {
+    fn returns_indirectly(&self, shape: &TypeShape) -> Option<bool> {
         let is_large = shape.size > 2 * self.word;
         Some(match self.machine {
             // It has x8 for this.
@@ -133,7 +134,7 @@ impl Convention {
     }
 
     /// How many integer registers are taken after a parameter, given how many were before it.
-    fn take(&self, shape: &Shape, taken: u64, available: u64) -> Option<u64> {
+    fn take(&self, shape: &TypeShape, taken: u64, available: u64) -> Option<u64> {
         let words = shape.size.div_ceil(self.word);
         let is_large = shape.size > 2 * self.word;
         let aligned = if shape.alignment() > self.word {
@@ -185,15 +186,17 @@ impl Convention {
         taken.checked_add(count)
     }
 
-    /// On Arm. None where it depends on the float ABI, which only a linked file's `e_flags` state.
-    fn is_in_vfp_registers(&self, shape: &Shape) -> Option<bool> {
+    /// Whether 32-bit Arm passes the type in floating-point registers. None where that depends on the
+    /// float ABI, which only a linked file's flags state.
+    fn is_in_vfp_registers(&self, shape: &TypeShape) -> Option<bool> {
         if !shape.is_homogeneous(4) || self.flags & EF_ARM_ABI_FLOAT_SOFT != 0 {
             return Some(false);
         }
         (self.flags & EF_ARM_ABI_FLOAT_HARD != 0).then_some(true)
     }
 
-    /// In bytes, on the machines whose `e_flags` say. It is 0 where floats go in integer registers.
+    /// The bytes of a floating-point argument register, on the machines whose flags state it. It is 0
+    /// where floats go in integer registers.
     fn float_register_size(&self) -> u64 {
         match self.machine {
             Architecture::RiscV => [0, 4, 8, 16][(self.flags as usize >> 1) & 3],
@@ -204,7 +207,7 @@ impl Convention {
 
     /// RISC-V and LoongArch pass one or two scalars separately if one is a float. The result is how
     /// many of them are integers.
-    fn flattened(&self, shape: &Shape) -> Option<u64> {
+    fn flattened(&self, shape: &TypeShape) -> Option<u64> {
         let fits = |scalar: &Scalar| {
             scalar.size
                 <= if scalar.is_float {
@@ -225,13 +228,13 @@ impl Convention {
     }
 }
 
-impl Shape {
+impl TypeShape {
     /// None for a vector, and for a type of which the DWARF says too little.
     fn of(ty: Type<'_, '_>) -> Option<Self> {
         let mut shape = Self {
             size: ty.size()?,
-            is_aggregate: matches!(ty.kind(), Kind::Struct | Kind::Union),
-            is_complex: ty.kind() == Kind::Base(DW_ATE_complex_float),
+            is_aggregate: matches!(ty.kind(), TypeKind::Struct | TypeKind::Union),
+            is_complex: ty.kind() == TypeKind::Base(DW_ATE_complex_float),
             scalars: Vec::new(),
             is_indirect: false,
         };
@@ -243,7 +246,10 @@ impl Shape {
         let (mut waiting, mut visits) = (vec![(ty, 0u64)], 0);
         while let Some((ty, offset)) = waiting.pop() {
             visits += 1;
-            let die = ty.peeled().die().filter(|_| visits <= 16 * MAX_SCALARS)?;
+            if visits > 16 * MAX_SCALARS {
+                return None;
+            }
+            let die = ty.peeled().die()?;
             let mut add = |offset, size, is_float| {
                 shape.scalars.push(Scalar {
                     offset,
@@ -253,11 +259,13 @@ impl Shape {
             };
             match ty.kind() {
                 // GCC does not say whether a class is trivially copyable (DWARF 5 §5.7.1).
-                Kind::Struct | Kind::Union if stated.is_none() && may_be_nontrivial(die) => {
+                TypeKind::Struct | TypeKind::Union
+                    if stated.is_none() && may_be_nontrivial(die) =>
+                {
                     return None;
                 }
-                Kind::Array if has(die, DW_AT_GNU_vector) => return None,
-                Kind::Struct | Kind::Union => {
+                TypeKind::Array if has(die, DW_AT_GNU_vector) => return None,
+                TypeKind::Struct | TypeKind::Union => {
                     for member in ty.members() {
                         let start = offset.checked_add(member.offset)?;
                         match member.bits {
@@ -266,20 +274,24 @@ impl Shape {
                         }
                     }
                 }
-                Kind::Array => {
+                TypeKind::Array => {
                     let element = ty.element()?;
                     let (size, count) = (element.size()?, ty.count().unwrap_or(0));
                     for index in 0..count.min(MAX_SCALARS as u64) {
                         waiting.push((element, offset.checked_add(index.checked_mul(size)?)?));
                     }
                 }
-                Kind::Base(DW_ATE_complex_float) => {
+                TypeKind::Base(DW_ATE_complex_float) => {
                     let half = ty.size()? / 2;
                     add(offset, half, true);
                     add(offset.checked_add(half)?, half, true);
                 }
-                Kind::Base(DW_ATE_float | DW_ATE_decimal_float) => add(offset, ty.size()?, true),
-                Kind::Base(_) | Kind::Pointer | Kind::Enum => add(offset, ty.size()?, false),
+                TypeKind::Base(DW_ATE_float | DW_ATE_decimal_float) => {
+                    add(offset, ty.size()?, true)
+                }
+                TypeKind::Base(_) | TypeKind::Pointer | TypeKind::Enum => {
+                    add(offset, ty.size()?, false)
+                }
                 _ => return None,
             }
         }

@@ -2,68 +2,70 @@
 //! each step that a tracer refuses or gets wrong, whatever the variable's location.
 
 use gimli::constants::*;
-use opdwarf_dwarf::meaning::types::{Kind, Member, Type};
+use opdwarf_dwarf::meaning::types::{DataMember, Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, MAX_LINKS, Units};
 
 use crate::Tracer::{self, Bpftrace, Perf, Systemtap};
 use crate::attributes::has;
-use crate::spec::{Path, Step};
+use crate::spec::{PathStep, VariablePath};
 use crate::verdict::{Outcome, Verdict};
 
 /// Anonymous members nest two or three deep in real code.
 const MAX_MEMBER_VISITS: usize = 4096;
 
+/// A variable and a path of members and indexes from it, resolved to offsets.
 #[derive(Clone)]
-pub struct Access<'u, 'a> {
+pub struct MemberAccess<'u, 'a> {
     /// The offset in the variable, then that after each pointer that is followed.
     pub offsets: Vec<i64>,
-    /// Of what is read in the end.
+    /// The type of the value at the end of the path.
     pub ty: Type<'u, 'a>,
-    pub bits: Option<Bits>,
-    pub path: Path,
-    /// In the order of the steps. bpftrace's hold only where it takes its types from DWARF.
+    pub bits: Option<KernelBitField>,
+    pub path: VariablePath,
+    /// What the path does to each tracer, in the order of its steps. bpftrace's faults apply only where
+    /// it takes its types from DWARF.
     faults: Vec<(Tracer, Verdict)>,
     /// The bit field that perf names, where that is not `bits`.
-    pub perf_bits: Option<Bits>,
-    /// perf adds other offsets than `offsets`.
-    pub perf_strays: bool,
+    pub perf_bits: Option<KernelBitField>,
+    /// Whether perf adds other offsets than `offsets`.
+    pub perf_has_other_offsets: bool,
 }
 
 /// A bit field as the kernel takes it, counted from the least significant bit of its container.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Bits {
+pub struct KernelBitField {
     pub size: u64,
     pub offset: u64,
     pub container: u64,
 }
 
-/// What `Access::follow` needs of the file.
-pub struct Types<'t, 'u, 'a> {
+/// What `MemberAccess::follow` needs of the file.
+pub struct TypeLookup<'t, 'u, 'a> {
     pub units: &'u Units<'a>,
     /// The definition of a type that its unit only declares.
     pub complete: &'t dyn Fn(Die<'_, 'a>) -> Option<Type<'u, 'a>>,
     pub is_little_endian: bool,
 }
 
-impl<'u, 'a> Access<'u, 'a> {
+impl<'u, 'a> MemberAccess<'u, 'a> {
     /// The variable itself, with no regard to its type.
     pub fn whole(ty: Type<'u, 'a>, name: String) -> Self {
         Self {
             offsets: vec![0],
             ty,
             bits: None,
-            path: Path::of(name),
+            path: VariablePath::of(name),
             faults: Vec::new(),
             perf_bits: None,
-            perf_strays: false,
+            perf_has_other_offsets: false,
         }
     }
 
-    /// `Err` says why the path does not fit the variable's type.
+    /// Follows a path from a variable of type `ty`. The error says why the path does not fit that type.
     pub fn follow(
-        types: &Types<'_, 'u, 'a>,
+        types: &TypeLookup<'_, 'u, 'a>,
         ty: Type<'u, 'a>,
-        path: &Path,
+        path: &VariablePath,
     ) -> Result<Self, String> {
         let mut access = Self {
             path: path.clone(),
@@ -71,7 +73,7 @@ impl<'u, 'a> Access<'u, 'a> {
         };
         for (index, step) in path.steps.iter().enumerate() {
             let (before, ty) = (path.text(index), access.ty);
-            let is_element = index > 0 && matches!(path.steps[index - 1], Step::Index(_));
+            let is_element = index > 0 && matches!(path.steps[index - 1], PathStep::Index(_));
             let stepped = access.step(types, step, &before, is_element);
             stepped.map_err(|why| format!("`{before}`, of type `{}`, {why}", ty.name()))?;
         }
@@ -82,7 +84,8 @@ impl<'u, 'a> Access<'u, 'a> {
         Ok(access)
     }
 
-    /// What the path alone does to a tracer. An error comes before any value, so a refusal wins.
+    /// The verdict that the path alone earns from a tracer. An error comes before any value, so a
+    /// refusal wins.
     pub fn fault(&self, tracer: Tracer) -> Option<&Verdict> {
         let mut own = (self.faults.iter())
             .filter(|(of, _)| *of == tracer)
@@ -108,8 +111,8 @@ impl<'u, 'a> Access<'u, 'a> {
     /// `before` is the path so far, and `is_element` says that it ends in an index.
     fn step(
         &mut self,
-        types: &Types<'_, 'u, 'a>,
-        step: &Step,
+        types: &TypeLookup<'_, 'u, 'a>,
+        step: &PathStep,
         before: &str,
         is_element: bool,
     ) -> Result<(), String> {
@@ -120,16 +123,18 @@ impl<'u, 'a> Access<'u, 'a> {
             self.dereference(types);
         }
         let name = match (step, self.ty.kind()) {
-            (Step::Index(index), Kind::Pointer | Kind::Array) => return self.index(types, *index),
-            (Step::Index(_), _) => return Err("is no pointer or array".to_owned()),
-            (Step::Dot(name), Kind::Pointer) => {
+            (PathStep::Index(index), TypeKind::Pointer | TypeKind::Array) => {
+                return self.index(types, *index);
+            }
+            (PathStep::Index(_), _) => return Err("is no pointer or array".to_owned()),
+            (PathStep::Dot(name), TypeKind::Pointer) => {
                 return Err(format!("is a pointer, so write `{before}->{name}`"));
             }
-            (Step::Arrow(name), Kind::Pointer) => {
+            (PathStep::Arrow(name), TypeKind::Pointer) => {
                 self.dereference(types);
                 // SystemTap's `->` follows any number of pointers.
                 for _ in 0..MAX_LINKS {
-                    if self.ty.kind() != Kind::Pointer {
+                    if self.ty.kind() != TypeKind::Pointer {
                         break;
                     }
                     self.refuse(
@@ -141,7 +146,7 @@ impl<'u, 'a> Access<'u, 'a> {
                 }
                 name
             }
-            (Step::Arrow(name), _) => {
+            (PathStep::Arrow(name), _) => {
                 if !self.path.is_systemtap && !is_element {
                     self.refuse(
                         Perf,
@@ -150,18 +155,18 @@ impl<'u, 'a> Access<'u, 'a> {
                 }
                 name
             }
-            (Step::Dot(name), _) => name,
+            (PathStep::Dot(name), _) => name,
         };
         self.member(types, name)
     }
 
-    fn dereference(&mut self, types: &Types<'_, 'u, 'a>) {
+    fn dereference(&mut self, types: &TypeLookup<'_, 'u, 'a>) {
         self.offsets.push(0);
         self.ty = self.ty.pointee().unwrap_or(self.ty);
         self.check_qualifiers(types);
     }
 
-    fn check_qualifiers(&mut self, types: &Types<'_, 'u, 'a>) {
+    fn check_qualifiers(&mut self, types: &TypeLookup<'_, 'u, 'a>) {
         if let Some(tag) = hidden_qualifier(types.units, self.ty) {
             self.refuse(Perf, format!("perf does not look through a {tag}"));
             self.refuse(
@@ -172,7 +177,7 @@ impl<'u, 'a> Access<'u, 'a> {
     }
 
     /// What the type at the end of the path does to each tracer.
-    fn check_result(&mut self, types: &Types<'_, 'u, 'a>) {
+    fn check_result(&mut self, types: &TypeLookup<'_, 'u, 'a>) {
         let (ty, text) = (self.ty, self.path.text(self.path.steps.len()));
         let has_sized_cast = self.path.cast.as_ref().is_some_and(|cast| cast.len() > 1);
         if !ty.is_known() {
@@ -182,7 +187,7 @@ impl<'u, 'a> Access<'u, 'a> {
             return;
         }
         let word = ty.die().map_or(0, |die| die.unit.address_size().into());
-        let is_narrow = ty.kind() != Kind::Array && ty.size().is_some_and(|size| size < word);
+        let is_narrow = ty.kind() != TypeKind::Array && ty.size().is_some_and(|size| size < word);
         if self.bits.is_some() && has_sized_cast {
             self.misread(
                 Perf,
@@ -202,17 +207,17 @@ impl<'u, 'a> Access<'u, 'a> {
                 Systemtap,
                 format!("SystemTap does not look through a {tag}"),
             ),
-            (_, Kind::Struct | Kind::Union) if !self.path.is_pretty => self.refuse(
+            (_, TypeKind::Struct | TypeKind::Union) if !self.path.is_pretty => self.refuse(
                 Systemtap,
                 format!(
                     "SystemTap reads no whole structure; name a member, or write `${}$`",
                     text.replace('.', "->")
                 ),
             ),
-            (_, Kind::Base(_) | Kind::Enum) if ty.size() > Some(8) => {
+            (_, TypeKind::Base(_) | TypeKind::Enum) if ty.size() > Some(8) => {
                 self.refuse(Systemtap, "SystemTap reads no value of more than 64 bits");
             }
-            (_, Kind::Other | Kind::Function | Kind::Void) => {
+            (_, TypeKind::Other | TypeKind::Function | TypeKind::Void) => {
                 self.refuse(
                     Systemtap,
                     format!("SystemTap reads no value of the type `{}`", ty.name()),
@@ -222,12 +227,12 @@ impl<'u, 'a> Access<'u, 'a> {
         }
     }
 
-    fn point_at_text(&mut self, types: &Types<'_, 'u, 'a>) -> Result<(), String> {
+    fn point_at_text(&mut self, types: &TypeLookup<'_, 'u, 'a>) -> Result<(), String> {
         let (ty, text) = (self.ty, self.path.text(self.path.steps.len()));
         let Some(element) = ty.pointee().or_else(|| ty.element()) else {
             return Err(format!("`{text}`, of type `{}`, is no string", ty.name()));
         };
-        if ty.kind() == Kind::Pointer {
+        if ty.kind() == TypeKind::Pointer {
             self.offsets.push(0);
         }
         let is_plain = !is_reference(ty) && hidden_qualifier(types.units, ty).is_none();
@@ -245,11 +250,11 @@ impl<'u, 'a> Access<'u, 'a> {
         self.offsets[last] = self.offsets[last].wrapping_add(bytes);
     }
 
-    fn index(&mut self, types: &Types<'_, 'u, 'a>, index: i64) -> Result<(), String> {
+    fn index(&mut self, types: &TypeLookup<'_, 'u, 'a>, index: i64) -> Result<(), String> {
         let element = self.ty.pointee().or_else(|| self.ty.element());
         let sized = element.and_then(|element| Some((element, element.size()?)));
         let (element, size) = sized.ok_or("has elements of no known size")?;
-        if self.ty.kind() == Kind::Pointer {
+        if self.ty.kind() == TypeKind::Pointer {
             self.offsets.push(0);
         }
         // Both tracers index the type's DIE, and so take all its dimensions for one.
@@ -262,7 +267,7 @@ impl<'u, 'a> Access<'u, 'a> {
                 Perf,
                 format!("{lack}, so perf takes each element to be -1 bytes long"),
             );
-            self.perf_strays = true;
+            self.perf_has_other_offsets = true;
             self.refuse(
                 Systemtap,
                 format!("{lack}, which SystemTap needs to index it"),
@@ -273,9 +278,9 @@ impl<'u, 'a> Access<'u, 'a> {
         Ok(())
     }
 
-    fn member(&mut self, types: &Types<'_, 'u, 'a>, name: &str) -> Result<(), String> {
+    fn member(&mut self, types: &TypeLookup<'_, 'u, 'a>, name: &str) -> Result<(), String> {
         let mut ty = self.ty.peeled();
-        if !matches!(ty.kind(), Kind::Struct | Kind::Union) {
+        if !matches!(ty.kind(), TypeKind::Struct | TypeKind::Union) {
             return Err("leads to no structure or union".to_owned());
         }
         if ty.is_declaration() {
@@ -320,7 +325,7 @@ impl<'u, 'a> Access<'u, 'a> {
 
     fn bit_field(
         &mut self,
-        member: &Member<'u, 'a>,
+        member: &DataMember<'u, 'a>,
         die: Option<Die<'u, 'a>>,
         is_little_endian: bool,
     ) -> Result<(), String> {
@@ -336,7 +341,7 @@ impl<'u, 'a> Access<'u, 'a> {
             container - first % container - size
         };
         self.advance((first / container * container / 8) as i64);
-        let bits = Bits {
+        let bits = KernelBitField {
             size,
             offset,
             container,
@@ -365,7 +370,7 @@ impl<'u, 'a> Access<'u, 'a> {
             ),
             Some(stated) if stated == offset => {}
             Some(offset) => {
-                self.perf_bits = Some(Bits { offset, ..bits });
+                self.perf_bits = Some(KernelBitField { offset, ..bits });
                 self.misread(
                     Perf,
                     "perf passes on DW_AT_bit_offset, which counts from the highest bit, and the \

@@ -3,8 +3,8 @@
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::Die;
 
-/// libdw, through which perf and SystemTap read, takes an expression in a block form only before
-/// DWARF 4. Go writes one there too.
+/// Checks that libdw, through which perf and SystemTap read DWARF, accepts an expression's form. It
+/// takes a block form only before DWARF 4, and Go writes one in later versions too.
 pub(crate) fn check_form(die: Die<'_, '_>, attribute: DwAt) -> Result<(), String> {
     let form = (die.entry()).and_then(|entry| Some(entry.value(attribute)?.form));
     match (form, die.unit.encoding().version) {
@@ -18,7 +18,7 @@ pub(crate) fn check_form(die: Die<'_, '_>, attribute: DwAt) -> Result<(), String
     }
 }
 
-/// Tracers mostly read a DIE's own attributes, and not those of its origins.
+/// Whether the DIE has this attribute itself.
 pub(crate) fn has(die: Die<'_, '_>, name: DwAt) -> bool {
     die.entry().is_some_and(|entry| entry.has(name))
 }
@@ -31,5 +31,5 @@ pub(crate) fn string<'a>(die: Die<'_, 'a>, name: DwAt) -> Option<&'a [u8]> {
 /// Whether the unit's `DW_AT_producer` has this word.
 pub(crate) fn producer_has(die: Die<'_, '_>, word: &str) -> bool {
     string(die.unit.root(), DW_AT_producer)
-        .is_some_and(|it| String::from_utf8_lossy(it).contains(word))
+        .is_some_and(|producer| String::from_utf8_lossy(producer).contains(word))
 }

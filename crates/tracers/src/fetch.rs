@@ -1,25 +1,26 @@
 //! A fetch argument of the kernel's probe events, such as `+8(%di):u32`: a register, constant or
-//! symbol, and loads from it. What perf makes of a location is right if it equals what is made here.
+//! symbol, and loads from it. This module derives the correct one from a location, to compare perf's
+//! with.
 
 use opdwarf_variables::location::{Location, Term};
 
-use crate::access::{Access, Bits, is_signed};
-use crate::kernel::syntax::Parser;
+use crate::access::{KernelBitField, MemberAccess, is_signed};
+use crate::kernel::syntax::FetchChecker;
 use crate::target::Target;
 use crate::verdict::{Outcome, Verdict};
 use crate::{machine, names};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Base {
+pub enum FetchBase {
     Register(u16),
     Constant(i64),
-    /// Only loads can follow it.
+    /// A symbol's address, which the kernel can only load from.
     Symbol(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fetch {
-    pub base: Base,
+    pub base: FetchBase,
     /// The offset of each load, from the innermost.
     pub loads: Vec<i64>,
 }
@@ -27,8 +28,8 @@ pub struct Fetch {
 /// Works out fetches for one access at one address.
 pub struct Fetcher<'f, 'u, 'a> {
     pub target: &'f Target<'f, 'a>,
-    pub access: &'f Access<'u, 'a>,
-    /// The bytes of an address.
+    pub access: &'f MemberAccess<'u, 'a>,
+    /// The size of an address in bytes.
     pub word: u64,
     /// At a function's entry, registers still have their entry values.
     pub is_entry: bool,
@@ -61,7 +62,8 @@ impl Fetcher<'_, '_, '_> {
         None
     }
 
-    /// None where the kernel's syntax cannot say it.
+    /// The fetch that reads the access from a variable at this location. None where the kernel's syntax
+    /// cannot express it.
     pub fn of(&self, location: &Location) -> Option<Fetch> {
         let start = match self.piece(location)? {
             (Location::Memory(address), offset) => {
@@ -69,7 +71,7 @@ impl Fetcher<'_, '_, '_> {
                 fetch.loads.push(addend.wrapping_add(offset));
                 (fetch, 0)
             }
-            (&Location::Register(register), 0) => (Fetch::new(Base::Register(register)), 0),
+            (&Location::Register(register), 0) => (Fetch::new(FetchBase::Register(register)), 0),
             (Location::Value(value), 0) => self.sum(value, self.first_size())?,
             (Location::Bytes(bytes), offset) => (self.constant_in(bytes, offset)?, 0),
             _ => return None,
@@ -77,9 +79,9 @@ impl Fetcher<'_, '_, '_> {
         self.finish(start)
     }
 
-    /// For a variable that lies at a symbol.
+    /// The fetch that reads the access from a variable that lies at a symbol.
     pub fn at_symbol(&self, name: String) -> Option<Fetch> {
-        let (base, loads) = (Base::Symbol(name), vec![self.access.offsets[0]]);
+        let (base, loads) = (FetchBase::Symbol(name), vec![self.access.offsets[0]]);
         self.finish((Fetch { base, loads }, 0))
     }
 
@@ -89,22 +91,24 @@ impl Fetcher<'_, '_, '_> {
             fetch.loads.push(offset.wrapping_add(addend));
             addend = 0;
         }
-        let needs_load = matches!(fetch.base, Base::Symbol(_)) || self.access.is_string();
+        let needs_load = matches!(fetch.base, FetchBase::Symbol(_)) || self.access.is_string();
         (addend == 0 && !(needs_load && fetch.loads.is_empty())).then_some(fetch)
     }
 
     /// A term as a fetch plus an addend, of which the lowest `size` bytes are wanted.
     fn sum(&self, term: &Term, size: u64) -> Option<(Fetch, i64)> {
         Some(match term {
-            &Term::Register { register, offset } => (Fetch::new(Base::Register(register)), offset),
-            &Term::Constant(value) => (Fetch::new(Base::Constant(value as i64)), 0),
+            &Term::Register { register, offset } => {
+                (Fetch::new(FetchBase::Register(register)), offset)
+            }
+            &Term::Constant(value) => (Fetch::new(FetchBase::Constant(value as i64)), 0),
             &Term::Address(address) => {
                 let symbol = self.target.units.symbols().at(address)?;
-                let base = Base::Symbol(symbol.name.to_owned());
+                let base = FetchBase::Symbol(symbol.name.to_owned());
                 (Fetch::new(base), (address - symbol.address) as i64)
             }
             Term::Undefined { symbol, offset } => {
-                (Fetch::new(Base::Symbol(symbol.clone())), *offset)
+                (Fetch::new(FetchBase::Symbol(symbol.clone())), *offset)
             }
             Term::EntryValue(inner) if self.is_entry => self.sum(inner, size)?,
             Term::Deref { address, size: of } => {
@@ -127,14 +131,14 @@ impl Fetcher<'_, '_, '_> {
             bytes.reverse();
         }
         let value = (bytes.iter()).fold(0, |value: u64, &byte| value << 8 | u64::from(byte));
-        Some(Fetch::new(Base::Constant(value as i64)))
+        Some(Fetch::new(FetchBase::Constant(value as i64)))
     }
 
     /// Whether both read the same. Only as much of a constant counts as is read.
     pub fn are_same(&self, a: &Fetch, b: &Fetch) -> bool {
         a.loads == b.loads
             && match (&a.base, &b.base) {
-                (Base::Constant(a), Base::Constant(b)) => self.are_same_constant(*a, *b),
+                (FetchBase::Constant(a), FetchBase::Constant(b)) => self.are_same_constant(*a, *b),
                 (a, b) => a == b,
             }
     }
@@ -147,11 +151,11 @@ impl Fetcher<'_, '_, '_> {
     /// Whether the kernel takes an argument that was made here, with its type.
     pub fn check(&self, argument: &str) -> Verdict {
         let (target, is_entry) = (self.target, self.is_entry);
-        Parser { target, is_entry }.check(argument)
+        FetchChecker { target, is_entry }.check(argument)
     }
 
     /// `:u32`, for a value of this many bytes. Empty leaves the kernel's default, which is a word.
-    pub fn suffix(&self, size: Option<u64>, bits: Option<Bits>) -> String {
+    pub fn suffix(&self, size: Option<u64>, bits: Option<KernelBitField>) -> String {
         let sign = match (self.access.path.cast.as_deref(), bits) {
             (Some(cast), _) if cast.len() > 1 => return format!(":{cast}"),
             (_, Some(bits)) => return bits.suffix(),
@@ -163,15 +167,16 @@ impl Fetcher<'_, '_, '_> {
             .map_or_else(String::new, |size| format!(":{sign}{}", 8 * size.min(8)))
     }
 
-    /// Without its type. None for a register that the kernel does not save.
+    /// The fetch in the kernel's syntax, without its type. None for a register that the kernel does not
+    /// save.
     pub fn text(&self, fetch: &Fetch) -> Option<String> {
         let (mut text, loads) = match &fetch.base {
-            &Base::Register(register) => {
+            &FetchBase::Register(register) => {
                 let name = machine::fetch_register(self.target.machine, register);
                 (name.ok()??, &fetch.loads[..])
             }
-            Base::Constant(value) => (format!("\\{value}"), &fetch.loads[..]),
-            Base::Symbol(name) => {
+            FetchBase::Constant(value) => (format!("\\{value}"), &fetch.loads[..]),
+            FetchBase::Symbol(name) => {
                 let (first, rest) = fetch.loads.split_first()?;
                 (format!("@{name}{first:+}"), rest)
             }
@@ -187,9 +192,9 @@ impl Fetcher<'_, '_, '_> {
     }
 
     /// The whole argument, if the kernel takes it and it reads the right value.
-    pub fn ready(&self, location: &Location) -> Option<String> {
+    pub fn correct_fetch(&self, location: &Location) -> Option<String> {
         let fetch = self.of(location)?;
-        if let Base::Symbol(name) = &fetch.base
+        if let FetchBase::Symbol(name) = &fetch.base
             && (!names::is_symbol(name) || self.target.addresses_of(name).len() > 1)
         {
             return None;
@@ -207,14 +212,14 @@ impl Fetcher<'_, '_, '_> {
     }
 }
 
-impl Bits {
+impl KernelBitField {
     fn suffix(self) -> String {
         format!(":b{}@{}/{}", self.size, self.offset, self.container)
     }
 }
 
 impl Fetch {
-    fn new(base: Base) -> Self {
+    fn new(base: FetchBase) -> Self {
         let loads = Vec::new();
         Self { base, loads }
     }

@@ -11,6 +11,7 @@
 //! assert_eq!(tracer.to_string(), "SystemTap");
 //! # Ok::<(), opdwarf_tracers::UnknownTracer>(())
 //! ```
+#![warn(missing_docs)]
 // Patterns use the standard's own names.
 #![allow(non_upper_case_globals)]
 

@@ -97,7 +97,7 @@ pub fn argument_registers(machine: Architecture) -> &'static [u16] {
     }
 }
 
-/// Those that pahole compares parameters with. It takes 32-bit Arm to have eight.
+/// The argument registers that pahole compares parameters with. It takes 32-bit Arm to have eight.
 pub fn pahole_registers(machine: Architecture) -> &'static [u16] {
     match machine {
         Architecture::Arm => argument_registers(Architecture::Aarch64),

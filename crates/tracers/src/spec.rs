@@ -7,23 +7,25 @@ use crate::kernel::syntax::MAX_ARGUMENTS;
 use crate::names;
 use crate::names::{MAX_EVENT_NAME, number};
 
+/// A parsed probe: where it goes and what it reads. Parse one with [`str::parse`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Spec {
     pub(crate) group: Option<String>,
     pub(crate) event: Option<String>,
-    pub(crate) place: Place,
+    pub(crate) place: ProbePlace,
     /// From `SYMBOL+OFFSET/SIZE`, as a kernel's log has it. The offset then counts from the symbol.
     pub(crate) symbol_size: Option<u64>,
     pub(crate) arguments: Vec<Argument>,
 }
 
+/// The place that a probe names.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum ProbePlace {
     /// `FUNCTION[@FILE][+OFFSET|:LINES]`
     Function {
         name: String,
         file: Option<String>,
-        within: Within,
+        within: FunctionOffset,
     },
     /// `FILE:LINE`
     Line {
@@ -31,12 +33,13 @@ pub(crate) enum Place {
         line: u64,
     },
     Address(u64),
-    /// Sorted. They stand for a name that only symbols have.
+    /// The sorted addresses of a name that only the symbol table has.
     Symbols(Vec<u64>),
 }
 
+/// How far into a function a probe goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Within {
+pub(crate) enum FunctionOffset {
     /// Bytes from the entry.
     Offset(u64),
     /// Lines from the declaration.
@@ -46,20 +49,21 @@ pub(crate) enum Within {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Argument {
     /// `$params` and `$vars`, or SystemTap's `$$parms`, `$$locals` and `$$vars`.
-    All(Group),
+    All(ArgumentGroup),
     Kernel(KernelArgument),
-    Path(Path),
+    Path(VariablePath),
 }
 
+/// Which variables a name such as `$params` stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Group {
+pub(crate) struct ArgumentGroup {
     pub has_parameters: bool,
     pub has_locals: bool,
-    /// See [`Path::is_pretty`].
+    /// See [`VariablePath::is_pretty`].
     pub is_pretty: bool,
 }
 
-impl Group {
+impl ArgumentGroup {
     const PARAMETERS: Self = Self::new(true, false);
 
     const fn new(has_parameters: bool, has_locals: bool) -> Self {
@@ -83,18 +87,18 @@ impl Group {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct KernelArgument {
     pub label: Option<String>,
-    /// With its type.
+    /// The fetch argument, with its `:TYPE` if it has one.
     pub fetch: String,
-    /// What SystemTap takes it for: there `$comm` is a variable named `comm`.
-    pub variable: Option<Path>,
+    /// The variable that SystemTap takes the argument for. There `$comm` is a variable named `comm`.
+    pub variable: Option<VariablePath>,
 }
 
 /// `[LABEL=]VARIABLE[STEP...][:CAST][@user]`
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Path {
+pub(crate) struct VariablePath {
     pub label: Option<String>,
     pub variable: String,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PathStep>,
     pub cast: Option<String>,
     pub is_user: bool,
     /// It is spelled as in a SystemTap script, with a `$` before it and `->` for every member.
@@ -103,14 +107,15 @@ pub(crate) struct Path {
     pub is_pretty: bool,
 }
 
+/// One `.member`, `->member` or `[index]` after a variable's name.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Step {
+pub(crate) enum PathStep {
     Dot(String),
     Arrow(String),
     Index(i64),
 }
 
-impl Path {
+impl VariablePath {
     pub fn of(variable: String) -> Self {
         Self {
             variable,
@@ -118,21 +123,21 @@ impl Path {
         }
     }
 
-    /// As C writes the variable and this many of its steps.
+    /// The variable and this many of its steps, as C writes them.
     pub fn text(&self, steps: usize) -> String {
-        let step = |step: &Step| match step {
-            Step::Dot(name) => format!(".{name}"),
-            Step::Arrow(name) => format!("->{name}"),
-            Step::Index(index) => format!("[{index}]"),
+        let step = |step: &PathStep| match step {
+            PathStep::Dot(name) => format!(".{name}"),
+            PathStep::Arrow(name) => format!("->{name}"),
+            PathStep::Index(index) => format!("[{index}]"),
         };
         self.variable.clone() + &self.steps[..steps].iter().map(step).collect::<String>()
     }
 
-    /// What the event calls it: the last name in it, unless it has a label.
+    /// The argument's name in the event: its label, or else the last name in the path.
     pub fn label(&self) -> &str {
         let member = self.steps.iter().rev().find_map(|step| match step {
-            Step::Dot(name) | Step::Arrow(name) => Some(name),
-            Step::Index(_) => None,
+            PathStep::Dot(name) | PathStep::Arrow(name) => Some(name),
+            PathStep::Index(_) => None,
         });
         self.label.as_ref().or(member).unwrap_or(&self.variable)
     }
@@ -170,7 +175,7 @@ impl FromStr for Spec {
         }
         let symbol_size = take_symbol_size(point, &mut parts)?;
         let place = place(point, parts)?;
-        if symbol_size.is_some() && !matches!(place, Place::Function { file: None, .. }) {
+        if symbol_size.is_some() && !matches!(place, ProbePlace::Function { file: None, .. }) {
             return Err(format!(
                 "`{point}` has a size, which only SYMBOL+OFFSET/SIZE takes"
             ));
@@ -179,7 +184,7 @@ impl FromStr for Spec {
         if arguments.len() > MAX_ARGUMENTS {
             return Err(format!("a probe has at most {MAX_ARGUMENTS} arguments"));
         } else if arguments.is_empty() {
-            arguments.push(Argument::All(Group::PARAMETERS));
+            arguments.push(Argument::All(ArgumentGroup::PARAMETERS));
         }
         Ok(Self {
             group,
@@ -191,7 +196,8 @@ impl FromStr for Spec {
     }
 }
 
-/// Each part after the mark that starts it. A backslash escapes a mark, and C++'s `::` is none.
+/// Splits a probe point at its marks, such as `@` and `+`, and gives each part with the mark before it.
+/// A backslash escapes a mark, and C++'s `::` is not one.
 fn split(point: &str) -> Vec<(char, String)> {
     let (mut parts, mut part) = (Vec::new(), (' ', String::new()));
     let mut characters = point.chars().peekable();
@@ -223,7 +229,7 @@ fn take_symbol_size(point: &str, parts: &mut [(char, String)]) -> Result<Option<
     Ok(Some(size))
 }
 
-fn place(point: &str, parts: Vec<(char, String)>) -> Result<Place, String> {
+fn place(point: &str, parts: Vec<(char, String)>) -> Result<ProbePlace, String> {
     let mut parts = parts.into_iter();
     let name = parts.next().unwrap_or_default().1;
     let (mut file, mut offset, mut line) = (None, None, None);
@@ -251,20 +257,20 @@ fn place(point: &str, parts: Vec<(char, String)>) -> Result<Place, String> {
     let is_file = file.is_none() && name.contains(['.', '/']);
     match (offset, line, file) {
         (Some(_), Some(_), _) => Err(format!("`{point}` has both an offset and a line")),
-        (None, Some(line), Some(file)) if name.is_empty() => Ok(Place::Line { file, line }),
+        (None, Some(line), Some(file)) if name.is_empty() => Ok(ProbePlace::Line { file, line }),
         _ if name.is_empty() => Err(format!("`{point}` names no function")),
         (None, Some(0), _) if is_file => Err(format!("`{point}` has line 0; lines count from 1")),
-        (None, Some(line), _) if is_file => Ok(Place::Line { file: name, line }),
+        (None, Some(line), _) if is_file => Ok(ProbePlace::Line { file: name, line }),
         (_, None, None) if name.starts_with("0x") => number(&name)
             .and_then(|address| address.checked_add(offset.unwrap_or(0)))
-            .map(Place::Address)
+            .map(ProbePlace::Address)
             .ok_or_else(|| format!("`{point}` is not an address of 64 bits")),
-        (_, _, file) => Ok(Place::Function {
+        (_, _, file) => Ok(ProbePlace::Function {
             name,
             file,
             within: match line {
-                Some(lines @ 1..) => Within::Lines(lines),
-                _ => Within::Offset(offset.unwrap_or(0)),
+                Some(lines @ 1..) => FunctionOffset::Lines(lines),
+                _ => FunctionOffset::Offset(offset.unwrap_or(0)),
             },
         }),
     }
@@ -300,24 +306,28 @@ fn argument(word: &str) -> Result<Argument, String> {
     let plain = after_dollar.strip_suffix("$$");
     let plain = (plain.or(after_dollar.strip_suffix('$'))).unwrap_or(after_dollar);
     let is_pretty = plain.len() < after_dollar.len();
-    let all = |group| Ok(Argument::All(Group { is_pretty, ..group }));
+    let all = |group| Ok(Argument::All(ArgumentGroup { is_pretty, ..group }));
     let variable = || {
         let path = path(word, label.clone(), plain)?;
-        if path.steps.iter().any(|step| matches!(step, Step::Dot(_))) {
+        if path
+            .steps
+            .iter()
+            .any(|step| matches!(step, PathStep::Dot(_)))
+        {
             return Err(format!(
                 "`{word}` has a `.`, but after `$` every member takes `->`, as in SystemTap"
             ));
         }
-        Ok(Path {
+        Ok(VariablePath {
             is_systemtap: true,
             is_pretty,
             ..path
         })
     };
     match plain {
-        "params" | "$parms" => all(Group::PARAMETERS),
-        "$locals" => all(Group::new(false, true)),
-        "vars" | "$vars" => all(Group::new(true, true)),
+        "params" | "$parms" => all(ArgumentGroup::PARAMETERS),
+        "$locals" => all(ArgumentGroup::new(false, true)),
+        "vars" | "$vars" => all(ArgumentGroup::new(true, true)),
         "return" | "$return" => Err(format!(
             "`{word}` exists only in a return probe, and those are not checked"
         )),
@@ -327,9 +337,10 @@ fn argument(word: &str) -> Result<Argument, String> {
 }
 
 /// `rest` is what follows the label and any `$` in `word`.
-fn path(word: &str, label: Option<String>, rest: &str) -> Result<Path, String> {
+fn path(word: &str, label: Option<String>, rest: &str) -> Result<VariablePath, String> {
     let (rest, is_user) = (rest.strip_suffix("@user")).map_or((rest, false), |rest| (rest, true));
-    let (mut rest, cast) = (rest.split_once(':')).map_or((rest, None), |(it, to)| (it, Some(to)));
+    let (mut rest, cast) =
+        (rest.split_once(':')).map_or((rest, None), |(before, to)| (before, Some(to)));
     let mistake = |rest: &str, wanted: &str| match rest {
         "" => format!("`{word}` ends where {wanted} should be"),
         _ => format!("`{word}` has `{rest}` where {wanted} should be"),
@@ -348,16 +359,18 @@ fn path(word: &str, label: Option<String>, rest: &str) -> Result<Path, String> {
     while !rest.is_empty() {
         if let Some(after) = rest.strip_prefix("->") {
             rest = after;
-            steps.push(Step::Arrow(name(&mut rest)?));
+            steps.push(PathStep::Arrow(name(&mut rest)?));
         } else if let Some(after) = rest.strip_prefix('.') {
             rest = after;
-            steps.push(Step::Dot(name(&mut rest)?));
-        } else if let Some((index, after)) =
-            rest.strip_prefix('[').and_then(|it| it.split_once(']'))
+            steps.push(PathStep::Dot(name(&mut rest)?));
+        } else if let Some((index, after)) = rest
+            .strip_prefix('[')
+            .and_then(|inside| inside.split_once(']'))
         {
-            let (sign, digits) = (index.strip_prefix('-')).map_or((1, index), |it| (-1, it));
-            let value = number(digits).and_then(|it| i64::try_from(it).ok());
-            steps.push(Step::Index(
+            let (sign, digits) =
+                (index.strip_prefix('-')).map_or((1, index), |digits| (-1, digits));
+            let value = number(digits).and_then(|value| i64::try_from(value).ok());
+            steps.push(PathStep::Index(
                 sign * value.ok_or_else(|| mistake(index, "a number"))?,
             ));
             rest = after;
@@ -365,12 +378,12 @@ fn path(word: &str, label: Option<String>, rest: &str) -> Result<Path, String> {
             return Err(mistake(rest, "`->`, `.` or `[N]`"));
         }
     }
-    Ok(Path {
+    Ok(VariablePath {
         label,
         steps,
         cast: cast.map(str::to_owned),
         is_user,
-        ..Path::of(variable)
+        ..VariablePath::of(variable)
     })
 }
 

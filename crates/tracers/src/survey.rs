@@ -1,4 +1,4 @@
-//! Every variable of one copy of a function, for the lint rules.
+//! Judges every variable of each copy of a function, for the lint rules of `dwlint --for`.
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -6,29 +6,34 @@ use std::sync::Arc;
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::{Die, ScopeId, ScopeKind, Scopes, Unit, Units};
 use opdwarf_reader::Point;
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::expression::Expression;
 use opdwarf_variables::frames::{Frame, frames};
 use opdwarf_variables::location::Location;
 use opdwarf_variables::scope_cache::ScopeCache;
-use opdwarf_variables::variable::{Role, Variable};
+use opdwarf_variables::variable::{Role, VariableDie};
 
 use crate::Tracer;
-use crate::access::Access;
+use crate::access::MemberAccess;
 use crate::attributes::check_form;
 use crate::judge::btf::Btf;
-use crate::judge::{MAX_DEPTH, Moment, Subject, bpftrace, perf, systemtap};
-use crate::target::{Kind, Target};
+use crate::judge::{MAX_DEPTH, ProbedVariable, VariableAtPc, bpftrace, perf, systemtap};
+use crate::target::{Target, TargetKind};
 use crate::verdict::{Cause, Outcome, Verdict};
 
 /// One tracer's first failure with one variable.
 pub struct Failure<'u, 'a> {
+    /// The tracer that fails.
     pub tracer: Tracer,
-    pub variable: Variable<'u, 'a>,
+    /// The variable that it fails to read.
+    pub variable: VariableDie<'u, 'a>,
+    /// The variable's name.
     pub name: String,
+    /// The address at which it fails.
     pub pc: u64,
     /// Where the variable is, for people.
     pub location: String,
+    /// How and why it fails.
     pub verdict: Verdict,
 }
 
@@ -44,7 +49,7 @@ pub struct Survey<'s, 'u, 'a> {
 }
 
 impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
-    /// None for a unit whose scopes nest deeper than the limit.
+    /// Prepares to judge one unit. None if its scopes nest deeper than the limit.
     pub fn new(
         target: &'s Target<'s, 'a>,
         units: &'u Units<'a>,
@@ -62,7 +67,8 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
         })
     }
 
-    /// Why BTF lacks this subprogram, if it is the copy that is to blame.
+    /// Why pahole leaves this subprogram out of BTF. None if it does not, or if another copy of the
+    /// function is the cause.
     pub fn btf_omission(&self, id: ScopeId) -> Option<String> {
         let new = || Btf::new(self.target, self.units, self.unit, self.scopes);
         let function = self.unit.die(self.scopes.list[id].offset);
@@ -70,17 +76,18 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
         (copy.offset == function.offset).then_some(why)
     }
 
-    /// A parameter counts at its function's entry, and a local variable if it can be read nowhere.
-    /// A wrong value counts at any address. A variable's failures are together, the worst first.
+    /// The failures of these tracers with the variables of one scope. A parameter fails if it cannot be
+    /// read at its function's entry, and a local variable if it can be read nowhere. A wrong value
+    /// counts at any address. Each variable's failures are adjacent, the worst first.
     pub fn failures(&self, id: ScopeId, tracers: &[Tracer]) -> Vec<Failure<'u, 'a>> {
         let mut failures = Vec::new();
         let (scopes, die) = (self.scopes, self.unit.die(self.scopes.list[id].offset));
         let is_real = scopes.list[id].kind == ScopeKind::Subprogram;
-        let mut variables = Variable::declared_in(self.units, die);
-        let Some(frame) = self
-            .frame(id, die)
-            .filter(|_| is_real || !variables.is_empty())
-        else {
+        let mut variables = VariableDie::declared_in(self.units, die);
+        if !is_real && variables.is_empty() {
+            return failures;
+        }
+        let Some(frame) = self.frame(id, die) else {
             return failures;
         };
         if is_real {
@@ -88,46 +95,52 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
                 frame
                     .variables(&ScopeCache::default())
                     .into_iter()
-                    .filter(|it| it.is_omitted),
+                    .filter(|variable| variable.is_omitted),
             );
         }
-        for variable in variables.into_iter().filter(|it| !it.is_declaration()) {
+        for variable in variables
+            .into_iter()
+            .filter(|variable| !variable.is_declaration())
+        {
             let Some(name) = variable.name() else {
                 continue;
             };
-            let access = Access::whole(variable.ty(), name.clone());
+            let access = MemberAccess::whole(variable.ty(), name.clone());
             // Each variable is judged once, so its location list is not kept.
             let located = (variable, Arc::new(variable.location_index()));
-            let subject =
-                Subject::with_locations(self.target, &self.cache, &frame, located, access);
+            let probed =
+                ProbedVariable::with_locations(self.target, &self.cache, &frame, located, access);
             let first = failures.len();
             for &tracer in tracers {
                 let found = match tracer {
                     Tracer::Bpftrace if is_real && variable.role == Role::Parameter => {
-                        let moment = subject.at(frame.point.pc);
-                        Some((bpftrace::bpftrace(&moment), moment))
+                        let at_pc = probed.at(frame.point.pc);
+                        Some((bpftrace::bpftrace(&at_pc), at_pc))
                     }
-                    Tracer::Perf => self.for_perf(&subject),
-                    Tracer::Systemtap => for_systemtap(&subject),
+                    Tracer::Perf => self.for_perf(&probed),
+                    Tracer::Systemtap => for_systemtap(&probed),
                     _ => None,
                 };
-                if let Some((verdict, moment)) = found.filter(|it| it.0.outcome.is_failure()) {
+                if let Some((verdict, at_pc)) = found
+                    && verdict.outcome.is_failure()
+                {
                     failures.push(Failure {
                         tracer,
                         variable,
                         name: name.clone(),
-                        pc: moment.context.pc,
-                        location: moment.describe(),
+                        pc: at_pc.context.pc,
+                        location: at_pc.describe(),
                         verdict,
                     });
                 }
             }
-            failures[first..].sort_by_key(|it| it.verdict.outcome);
+            failures[first..].sort_by_key(|failure| failure.verdict.outcome);
         }
         failures
     }
 
-    /// At the scope's entry, or at that of its function for a block with no addresses.
+    /// The scope's frame at its entry address, or at its function's entry for a block with no
+    /// addresses.
     fn frame(&self, id: ScopeId, die: Die<'u, 'a>) -> Option<Frame<'u, 'a>> {
         let entry = |id: ScopeId| {
             (self.unit.die(self.scopes.list[id].offset)).entry_address(self.scopes.entries(id))
@@ -145,47 +158,54 @@ impl<'s, 'u, 'a> Survey<'s, 'u, 'a> {
 
     fn for_perf<'m>(
         &self,
-        subject: &'m Subject<'m, 'u, 'a>,
-    ) -> Option<(Verdict, Moment<'m, 'u, 'a>)> {
-        let own = Some(subject.variable.die).filter(|&it| perf::is_found_by_name(it));
-        let own = own.filter(|_| !subject.variable.is_omitted);
-        let judge = |moment: &Moment<'_, 'u, 'a>| perf::judge(moment, own);
+        probed: &'m ProbedVariable<'m, 'u, 'a>,
+    ) -> Option<(Verdict, VariableAtPc<'m, 'u, 'a>)> {
+        let VariableDie {
+            die, is_omitted, ..
+        } = probed.variable;
+        let own = (!is_omitted && perf::is_found_by_name(die)).then_some(die);
+        let judge = |at_pc: &VariableAtPc<'_, 'u, 'a>| perf::judge(at_pc, own);
         let skips_prologues =
             || !self.target.kind().is_kernel() && !perf::looks_optimised(self.unit);
-        let is_wrong = |(verdict, _): &(Verdict, Moment<'_, '_, '_>)| {
+        let is_wrong = |(verdict, _): &(Verdict, VariableAtPc<'_, '_, '_>)| {
             verdict.outcome == Outcome::Wrong
                 && !(verdict.cause == Cause::Prologue
                     && *self.skips_prologues.get_or_init(skips_prologues))
         };
-        let starts_well =
-            |it: Expression<'_, '_>| it.bytes.first().is_some_and(|&it| perf::takes(DwOp(it)));
-        let is_register = |it: Expression<'_, '_>| matches!(it.bytes.slice(), [0x50..=0x5f]);
-        let doubtful = starts(subject).filter(|&(_, it)| starts_well(it) && !is_register(it));
-        let entry =
-            Some(subject.frame.point.pc).filter(|_| !matches!(subject.raw(), Ok(Raw::Absent)));
-        let addresses = entry.into_iter().chain(doubtful.map(|it| it.0));
+        let starts_well = |expression: Expression<'_, '_>| {
+            expression
+                .bytes
+                .first()
+                .is_some_and(|&opcode| perf::takes(DwOp(opcode)))
+        };
+        let is_register =
+            |expression: Expression<'_, '_>| matches!(expression.bytes.slice(), [0x50..=0x5f]);
+        let doubtful = starts(probed)
+            .filter(|&(_, expression)| starts_well(expression) && !is_register(expression));
+        let entry = (!matches!(probed.description(), Ok(LocationDescription::Absent)))
+            .then_some(probed.frame.point.pc);
+        let addresses = entry.into_iter().chain(doubtful.map(|(pc, _)| pc));
         let mut verdicts = addresses
-            .map(|pc| subject.at(pc))
-            .map(|it| (judge(&it), it));
+            .map(|pc| probed.at(pc))
+            .map(|at_pc| (judge(&at_pc), at_pc));
         verdicts.find(is_wrong).or_else(|| {
             // A uprobe can name no static variable, whatever its DWARF.
-            let is_static = |it: &Moment<'_, '_, '_>| {
-                self.target.kind() == Kind::User
+            let is_static = |at_pc: &VariableAtPc<'_, '_, '_>| {
+                self.target.kind() == TargetKind::User
                     && matches!(
-                        it.location,
+                        at_pc.location,
                         Location::Memory(opdwarf_variables::location::Term::Address(_))
                     )
             };
-            let (verdict, moment) = refusal(subject, judge, |_| false)?;
-            (verdict.outcome == Outcome::Refused && !is_static(&moment))
-                .then_some((verdict, moment))
+            let (verdict, at_pc) = refusal(probed, judge, |_| false)?;
+            (verdict.outcome == Outcome::Refused && !is_static(&at_pc)).then_some((verdict, at_pc))
         })
     }
 }
 
 fn for_systemtap<'m, 'u, 'a>(
-    subject: &'m Subject<'m, 'u, 'a>,
-) -> Option<(Verdict, Moment<'m, 'u, 'a>)> {
+    probed: &'m ProbedVariable<'m, 'u, 'a>,
+) -> Option<(Verdict, VariableAtPc<'m, 'u, 'a>)> {
     let is_plain = |code: DwOp| {
         systemtap::evaluates(code)
             && !matches!(
@@ -198,53 +218,58 @@ fn for_systemtap<'m, 'u, 'a>(
         operations
             .iter()
             .all(|operation| is_plain(operation.opcode))
-            && check_form(subject.variable.die, DW_AT_location).is_ok()
-            && check_form(subject.frame.subprogram, DW_AT_frame_base).is_ok()
+            && check_form(probed.variable.die, DW_AT_location).is_ok()
+            && check_form(probed.frame.subprogram, DW_AT_frame_base).is_ok()
     };
-    let judge = |moment: &Moment<'_, 'u, 'a>| match systemtap::judge(moment, None) {
+    let judge = |at_pc: &VariableAtPc<'_, 'u, 'a>| match systemtap::judge(at_pc, None) {
         // It probes after the prologue wherever a compiler writes such locations.
         verdict if verdict.cause == Cause::Prologue => Verdict::usable(),
         verdict => verdict,
     };
-    refusal(subject, judge, is_safe)
+    refusal(probed, judge, is_safe)
 }
 
 /// Where each entry of the variable's list starts.
 fn starts<'u, 'a>(
-    subject: &Subject<'_, 'u, 'a>,
+    probed: &ProbedVariable<'_, 'u, 'a>,
 ) -> impl Iterator<Item = (u64, Expression<'u, 'a>)> {
-    let entries = match subject.raw() {
-        Ok(Raw::List(entries)) => &entries[..],
+    let entries = match probed.description() {
+        Ok(LocationDescription::List(entries)) => &entries[..],
         _ => &[],
     };
     entries
         .iter()
-        .filter_map(|it| Some((it.range.clone()?.next()?, it.expression)))
+        .filter_map(|entry| Some((entry.range.clone()?.next()?, entry.expression)))
 }
 
+/// The tracer's first failure that is its own fault, if it fails at every address that is tried.
 /// `is_safe` spares the work for an expression that the tracer is sure to take.
 fn refusal<'m, 'u, 'a>(
-    subject: &'m Subject<'m, 'u, 'a>,
-    judge: impl Fn(&Moment<'_, 'u, 'a>) -> Verdict,
+    probed: &'m ProbedVariable<'m, 'u, 'a>,
+    judge: impl Fn(&VariableAtPc<'_, 'u, 'a>) -> Verdict,
     is_safe: impl Fn(Expression<'u, 'a>) -> bool,
-) -> Option<(Verdict, Moment<'m, 'u, 'a>)> {
-    let (raw, entry) = (subject.raw().ok()?, subject.frame.point.pc);
-    let addresses = match (raw, subject.variable.role) {
-        (Raw::Absent, _) => return None,
-        (Raw::List(_), Role::Variable | Role::Result) => starts(subject).map(|it| it.0).collect(),
+) -> Option<(Verdict, VariableAtPc<'m, 'u, 'a>)> {
+    let (description, entry) = (probed.description().ok()?, probed.frame.point.pc);
+    let addresses = match (description, probed.variable.role) {
+        (LocationDescription::Absent, _) => return None,
+        (LocationDescription::List(_), Role::Variable | Role::Result) => {
+            starts(probed).map(|(pc, _)| pc).collect()
+        }
         _ => vec![entry],
     };
     let mut first = None;
     for pc in addresses {
-        if !matches!(raw, Raw::Constant(_)) && subject.expression_at(pc).is_none_or(&is_safe) {
+        if !matches!(description, LocationDescription::Constant(_))
+            && probed.expression_at(pc).is_none_or(&is_safe)
+        {
             return None;
         }
-        let moment = subject.at(pc);
-        let verdict = judge(&moment);
+        let at_pc = probed.at(pc);
+        let verdict = judge(&at_pc);
         if !verdict.outcome.is_failure() {
             return None;
         } else if verdict.cause == Cause::Tracer {
-            first.get_or_insert((verdict, moment));
+            first.get_or_insert((verdict, at_pc));
         }
     }
     first

@@ -14,30 +14,32 @@ use crate::names;
 /// A statically linked program has one of these.
 const USER_SYMBOLS: [&str; 3] = ["_start", "__libc_start_main", "runtime.main"];
 
+/// What runs the file's code, which decides between kprobes and uprobes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum TargetKind {
     Kernel,
     Module,
     User,
-    /// An object or a fixture, which shows no sign of the others. It gets kprobes.
+    /// An object or a test fixture, which shows no sign of the other kinds. It gets kprobes.
     Bare,
 }
 
-impl Kind {
+impl TargetKind {
     pub fn is_kernel(self) -> bool {
         matches!(self, Self::Kernel | Self::Module)
     }
 }
 
+/// The file that probes are placed in, with the indexes that all its units share.
 pub struct Target<'t, 'a> {
     /// The file's own units, not a split file's.
     pub(crate) units: &'t Units<'a>,
     pub(crate) cfi: Cfi<'a>,
     pub(crate) machine: Architecture,
     pub(crate) is_little_endian: bool,
-    /// perf reads call frame information only from the file that has the DWARF.
+    /// Whether the file that has the DWARF also has call frame information. perf reads no other file's.
     pub(crate) has_own_cfi: bool,
-    kind: OnceLock<Kind>,
+    kind: OnceLock<TargetKind>,
     functions: OnceLock<HashMap<&'a str, Vec<u64>>>,
     symbol_index: OnceLock<SymbolIndex<'a>>,
     program: OnceLock<Program<'a>>,
@@ -53,6 +55,7 @@ struct SymbolIndex<'a> {
 }
 
 impl<'t, 'a> Target<'t, 'a> {
+    /// Reads only the file's headers. Each index is built when it is first needed.
     pub fn new(units: &'t Units<'a>) -> Self {
         let has = |name| {
             units
@@ -73,22 +76,22 @@ impl<'t, 'a> Target<'t, 'a> {
         }
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> TargetKind {
         *self.kind.get_or_init(|| {
             let sections = self.units.layout().sections();
             let has = |name: &str| sections.iter().any(|section| section.name == name);
             let defines = |name: &&str| !self.units.symbols().named(name).is_empty();
             let is_object = self.units.file.is_object();
             if is_object && (has(".modinfo") || has(".gnu.linkonce.this_module")) {
-                Kind::Module
+                TargetKind::Module
             } else if has("__ksymtab") || has(".init.text") {
-                Kind::Kernel
+                TargetKind::Kernel
             } else if is_object {
-                Kind::Bare
+                TargetKind::Bare
             } else if has(".dynamic") || USER_SYMBOLS.iter().any(defines) {
-                Kind::User
+                TargetKind::User
             } else {
-                Kind::Bare
+                TargetKind::Bare
             }
         })
     }
@@ -98,12 +101,15 @@ impl<'t, 'a> Target<'t, 'a> {
         self.units.symbols().at(pc).map(|symbol| symbol.name)
     }
 
-    /// Where the functions of this name and their clones start, without their parts.
+    /// Where the functions of this name and their clones start, leaving out `.cold` and `.part`
+    /// symbols.
     pub(crate) fn functions_named(&self, name: &str) -> &[u64] {
         let index = || {
             let mut index = HashMap::<&str, Vec<u64>>::new();
             for symbol in self.units.symbols().within(0..=u64::MAX) {
-                let is_part = [".cold", ".part"].iter().any(|it| symbol.name.contains(it));
+                let is_part = [".cold", ".part"]
+                    .iter()
+                    .any(|suffix| symbol.name.contains(suffix));
                 if symbol.section.is_code && symbol.size > 0 && !is_part {
                     let plain = symbol.name.split('.').next().unwrap_or_default();
                     index.entry(plain).or_default().push(symbol.address);

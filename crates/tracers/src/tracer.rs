@@ -55,7 +55,7 @@ impl FromStr for Tracer {
 
     fn from_str(name: &str) -> Result<Self, UnknownTracer> {
         let mut all = Self::all().iter().copied();
-        all.find(|it| it.name().eq_ignore_ascii_case(name))
+        all.find(|tracer| tracer.name().eq_ignore_ascii_case(name))
             .ok_or_else(|| UnknownTracer(name.to_owned()))
     }
 }

@@ -1,19 +1,22 @@
 //! What a tracer makes of a probe's place or of one variable there.
 
-/// From the worst to the best.
+/// Whether a tracer reads a variable correctly. The variants are ordered from the worst to the best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
     /// The tracer gives a value with no warning, and it is not the variable's.
     Wrong,
-    /// It gives an error, or a placeholder.
+    /// The tracer gives an error, or a placeholder in place of the value.
     Refused,
+    /// The file does not show what the tracer will do.
     Unknown,
+    /// The tracer gives the variable's value.
     Usable,
-    /// It puts no probe here.
+    /// The tracer puts no probe here.
     Skipped,
 }
 
 impl Outcome {
+    /// The variant's name in lower case.
     pub fn name(self) -> &'static str {
         match self {
             Self::Wrong => "wrong",
@@ -24,33 +27,38 @@ impl Outcome {
         }
     }
 
+    /// Whether the outcome is [`Wrong`](Self::Wrong) or [`Refused`](Self::Refused).
     pub fn is_failure(self) -> bool {
         self <= Self::Refused
     }
 }
 
-/// What a failure comes from, so that a lint rule can pass over what another reports.
+/// What a failure comes from, so that a lint rule can skip a fault that another rule reports.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// The tracer's own limits.
+    /// The DWARF is right, but beyond what the tracer supports.
     Tracer,
     /// The variable has no location here.
     Missing,
     /// The function has no frame base or no call frame information here.
     Frame,
-    /// The parameter's slot is not filled yet.
+    /// The prologue has not yet stored the parameter in its stack slot.
     Prologue,
 }
 
+/// An outcome with its explanation.
 #[derive(Clone, Debug)]
 pub struct Verdict {
+    /// Whether the tracer reads the variable correctly.
     pub outcome: Outcome,
+    /// What a failure comes from.
     pub cause: Cause,
-    /// Empty where there is nothing to say.
+    /// Why it fails, or the condition under which it works. Empty if there is nothing to say.
     pub reason: String,
     /// The fetch argument that perf writes, right or wrong.
     pub fetch: Option<String>,
-    /// perf goes on without the variable here, if another point has it. Other refusals end it.
+    /// Whether perf goes on without the variable here, provided that another point has it. Any other
+    /// refusal ends the whole probe.
     pub(crate) is_gap: bool,
 }
 
@@ -74,7 +82,7 @@ impl Verdict {
         Self::new(Outcome::Usable, condition)
     }
 
-    /// The worse of the two. Of equal ones it is the first that has something to say.
+    /// The worse of two verdicts. Of equal ones it is the first that has a reason.
     pub(crate) fn or_worse(self, other: Self) -> Self {
         if other.outcome < self.outcome || (other.outcome == self.outcome && self.reason.is_empty())
         {
@@ -100,6 +108,7 @@ impl Verdict {
         Self::gap("it has no location here").because(Cause::Missing)
     }
 
+    /// A refusal after which perf goes on with the other points.
     pub(crate) fn gap(reason: impl Into<String>) -> Self {
         let is_gap = true;
         Self {

@@ -1,4 +1,4 @@
-//! Keeps what is costly to work out, so that many queries about one function or type read it once.
+//! Caches what is costly to work out, so that many queries about one function or type read it once.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -17,6 +17,7 @@ pub struct DieId {
 }
 
 impl DieId {
+    /// The identity of a DIE, which is valid for as long as its unit lives.
     pub fn of(die: Die<'_, '_>) -> Self {
         Self {
             unit_address: std::ptr::from_ref(die.unit).addr(),
@@ -25,6 +26,7 @@ impl DieId {
     }
 }
 
+/// A map that threads share, whose values are computed when they are first asked for.
 pub struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
 
 impl<K, V> Default for Cache<K, V> {
@@ -34,7 +36,7 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Eq + Hash, V> Cache<K, V> {
-    /// No lock is held while `compute` runs, so it may use this cache too.
+    /// The value for a key. No lock is held while `compute` runs, so that may use this cache too.
     pub fn get(&self, key: K, compute: impl FnOnce() -> V) -> Arc<V> {
         if let Some(value) = self.entries().get(&key) {
             return Arc::clone(value);

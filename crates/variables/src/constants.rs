@@ -1,20 +1,22 @@
 //! Reads a constant's bits as a value of its type (DWARF 5 §4.1, §5.1.1).
 
 use gimli::{Endianity, RunTimeEndian};
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 
 use crate::location::{Location, Term, sign_extended, zero_extended};
 
-/// Anything but a constant of a scalar type stays as it is.
+/// Reads a constant of a scalar type with that type's size and encoding. Any other location is returned
+/// as it is.
 pub fn typed(location: Location, ty: Type<'_, '_>, endian: RunTimeEndian) -> Location {
     let read = || {
         let bits = match &location {
             Location::Value(Term::Constant(value)) => *value,
             Location::Bytes(bytes) if ty.size() == Some(bytes.len() as u64) => {
                 let add = |value: i128, byte: &u8| value << 8 | i128::from(*byte);
-                match endian.is_big_endian() {
-                    true => bytes.iter().fold(0, add),
-                    false => bytes.iter().rev().fold(0, add),
+                if endian.is_big_endian() {
+                    bytes.iter().fold(0, add)
+                } else {
+                    bytes.iter().rev().fold(0, add)
                 }
             }
             _ => return None,
@@ -27,9 +29,9 @@ pub fn typed(location: Location, ty: Type<'_, '_>, endian: RunTimeEndian) -> Loc
 fn scalar(bits: i128, ty: Type<'_, '_>) -> Option<Location> {
     let size = ty.size().filter(|size| (1..=16).contains(size))? as u8;
     let encoding = match ty.kind() {
-        Kind::Base(encoding) => encoding,
-        Kind::Pointer => gimli::DW_ATE_address,
-        Kind::Enum => ty.enum_encoding()?,
+        TypeKind::Base(encoding) => encoding,
+        TypeKind::Pointer => gimli::DW_ATE_address,
+        TypeKind::Enum => ty.enum_encoding()?,
         _ => return None,
     };
     let value = match (encoding, size) {

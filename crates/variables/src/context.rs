@@ -5,7 +5,7 @@ use crate::location::Term;
 /// The CFA and the frame base at one address of a function. The default knows neither, which is
 /// enough for a global variable.
 #[derive(Clone, Debug, Default)]
-pub struct Context {
+pub struct EvaluationContext {
     /// The address.
     pub pc: u64,
     /// The canonical frame address, if call frame information covers `pc` (DWARF 5 §6.4).

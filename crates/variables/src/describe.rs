@@ -7,7 +7,8 @@ use crate::location::{Location, Piece, Term};
 use crate::registers::register_name;
 
 impl Location {
-    /// Symbols are those of `units`, so give the program's own and not a split file's.
+    /// The location as `inline-chain --vars` prints it. Addresses are named by the symbols of `units`,
+    /// so give the program's own units and not a split file's.
     pub fn describe(&self, units: &Units<'_>) -> String {
         match self {
             Self::OptimizedOut => "optimised out".to_owned(),
@@ -58,10 +59,11 @@ fn pieces(pieces: &[Piece], units: &Units<'_>) -> String {
 }
 
 impl Term {
+    /// The term as a formula, such as `rsp+8` or `u32[x0] & 511`.
     pub fn describe(&self, units: &Units<'_>) -> String {
         let (whole, operand) = (
-            |it: &Self| it.describe(units),
-            |it: &Self| it.operand(units),
+            |term: &Self| term.describe(units),
+            |term: &Self| term.operand(units),
         );
         match self {
             Self::Constant(value) => number(*value),
@@ -104,7 +106,7 @@ impl Term {
         }
     }
 
-    /// In parentheses unless it is one word, so that no reader needs a table of precedence.
+    /// The term in parentheses unless it is one word, so that no reader needs a table of precedence.
     fn operand(&self, units: &Units<'_>) -> String {
         let is_compound = match self {
             Self::Register { offset, .. } | Self::Cfa { offset } | Self::FrameBase { offset } => {
@@ -113,9 +115,10 @@ impl Term {
             Self::Binary(..) | Self::Select(_) | Self::ThreadLocal(_) | Self::Address(_) => true,
             _ => false,
         };
-        match is_compound {
-            true => format!("({})", self.describe(units)),
-            false => self.describe(units),
+        if is_compound {
+            format!("({})", self.describe(units))
+        } else {
+            self.describe(units)
         }
     }
 }
@@ -129,7 +132,7 @@ pub fn in_section<'a>(address: u64, units: &Units<'a>) -> Option<(&'a str, u64)>
     Some((&section.name, address.checked_sub(section.address)?))
 }
 
-/// With the symbol that holds it, as objdump and gdb show it, or else with its section.
+/// An address with the symbol that covers it, as objdump and gdb show it, or else with its section.
 fn address(address: u64, units: &Units<'_>) -> String {
     let relative = in_section(address, units);
     let place = match relative {
@@ -137,21 +140,22 @@ fn address(address: u64, units: &Units<'_>) -> String {
         None => format!("{address:#x}"),
     };
     let symbol = units.symbols().at(address);
-    let symbol = symbol.filter(|it| it.size > 0 || it.address == address);
+    let symbol = symbol.filter(|symbol| symbol.size > 0 || symbol.address == address);
     let section = || {
         // `.tbss` takes no room, so its addresses are also the next section's.
         let mut sections = units
             .layout()
             .sections()
             .iter()
-            .filter(|it| it.name != ".tbss");
-        let section = sections.find(|it| (it.address..it.end()).contains(&address))?;
+            .filter(|section| section.name != ".tbss");
+        let section =
+            sections.find(|section| (section.address..section.end()).contains(&address))?;
         relative
             .is_none()
             .then(|| (section.name.clone(), section.address))
     };
     match symbol
-        .map(|it| (demangle_or_keep(it.name), it.address))
+        .map(|symbol| (demangle_or_keep(symbol.name), symbol.address))
         .or_else(section)
     {
         Some((name, start)) => format!("{place} <{name}{}>", addend((address - start).into())),
@@ -159,7 +163,7 @@ fn address(address: u64, units: &Units<'_>) -> String {
     }
 }
 
-/// Large numbers are mostly masks and addresses.
+/// A number in decimal, or in hexadecimal if it is large, since those are mostly masks and addresses.
 pub fn number(value: i128) -> String {
     match value {
         0xffff.. => format!("{value:#x}"),

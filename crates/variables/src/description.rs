@@ -10,29 +10,35 @@ use opdwarf_dwarf::tables::lists::ListKind;
 use opdwarf_dwarf::tables::value::Value;
 use opdwarf_dwarf::{Damage, Slice};
 
-use crate::context::Context;
+use crate::context::EvaluationContext;
 use crate::expression::Expression;
 use crate::location::{Location, Term};
 
+/// What a DIE's `DW_AT_location`, `DW_AT_frame_base` or `DW_AT_const_value` holds.
 #[derive(Clone)]
-pub enum Raw<'u, 'a> {
+pub enum LocationDescription<'u, 'a> {
+    /// The DIE has no such attribute.
     Absent,
-    /// `DW_AT_const_value`
+    /// The value of a `DW_AT_const_value`.
     Constant(Location),
+    /// One description for the whole scope (§2.6.1).
     Single(Expression<'u, 'a>),
-    /// In order, with empty ranges, but without the entries for dropped code.
-    List(Vec<ListEntry<'u, 'a>>),
+    /// A location list in its stored order (§2.6.2). Empty ranges are kept, and entries for code that
+    /// the linker dropped are not.
+    List(Vec<LocationListEntry<'u, 'a>>),
 }
 
+/// One entry of a location list.
 #[derive(Clone)]
-pub struct ListEntry<'u, 'a> {
-    /// None for the default location.
+pub struct LocationListEntry<'u, 'a> {
+    /// The addresses at which the entry applies. None for the default location.
     pub range: Option<Range<u64>>,
+    /// The location at those addresses.
     pub expression: Expression<'u, 'a>,
 }
 
-impl<'u, 'a> Raw<'u, 'a> {
-    /// One attribute of this DIE alone.
+impl<'u, 'a> LocationDescription<'u, 'a> {
+    /// Reads one attribute of this DIE, without following its origins.
     pub fn of(units: &'u Units<'a>, die: Die<'u, 'a>, attribute: DwAt) -> Result<Self, Damage> {
         let (unit, offset) = (die.unit, die.section_offset());
         let unreadable = |what| move |error| Damage::new(unit.home, offset, what, error);
@@ -60,54 +66,61 @@ impl<'u, 'a> Raw<'u, 'a> {
         list(units, unit, start.ok_or_else(wrong_form)?).map(Self::List)
     }
 
-    /// That of the first entry that holds `pc`, or else the default (§2.6.2).
+    /// The single expression, or that of the first list entry that covers `pc`, or else the list's
+    /// default (§2.6.2).
     pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
         self.choose(pc, false, |wanted| self.scan(wanted))
     }
 
-    /// It reads the whole of a list. `LocationIndex` is for many addresses.
-    pub fn at(&self, context: &Context) -> Location {
+    /// The location at the context's address. It scans a list, so use [`LocationIndex`] for many
+    /// addresses.
+    pub fn at(&self, context: &EvaluationContext) -> Location {
         self.interpret(context, |wanted| self.scan(wanted))
     }
 
     /// The entries of a location list. Any other description has none.
-    pub fn entries(&self) -> &[ListEntry<'u, 'a>] {
+    pub fn entries(&self) -> &[LocationListEntry<'u, 'a>] {
         match self {
             Self::List(entries) => entries,
             _ => &[],
         }
     }
 
-    fn scan(&self, wanted: Wanted) -> Option<usize> {
+    fn scan(&self, wanted: EntryQuery) -> Option<usize> {
         self.entries()
             .iter()
             .position(|entry| match (wanted, &entry.range) {
-                (Wanted::Holding(pc), Some(range)) => range.contains(&pc),
-                (Wanted::EmptyAt(pc), Some(range)) => *range == (pc..pc),
-                (Wanted::Default, None) => true,
+                (EntryQuery::Covering(pc), Some(range)) => range.contains(&pc),
+                (EntryQuery::EmptyAt(pc), Some(range)) => *range == (pc..pc),
+                (EntryQuery::Default, None) => true,
                 _ => false,
             })
     }
 
-    /// `find` gives the index of the first such entry of the list.
+    /// The expression that applies at `pc`. `find` gives the index of the first list entry that answers
+    /// a query.
     fn choose(
         &self,
         pc: u64,
         is_entry: bool,
-        find: impl Fn(Wanted) -> Option<usize>,
+        find: impl Fn(EntryQuery) -> Option<usize>,
     ) -> Option<Expression<'u, 'a>> {
         if let Self::Single(expression) = self {
             return Some(*expression);
         }
-        let mut index = find(Wanted::Holding(pc)).or_else(|| find(Wanted::Default));
+        let mut index = find(EntryQuery::Covering(pc)).or_else(|| find(EntryQuery::Default));
         if index.is_none() && is_entry {
             // GCC gives an empty range to what holds only until the function's first instruction.
-            index = find(Wanted::EmptyAt(pc));
+            index = find(EntryQuery::EmptyAt(pc));
         }
         Some(self.entries()[index?].expression)
     }
 
-    fn interpret(&self, context: &Context, find: impl Fn(Wanted) -> Option<usize>) -> Location {
+    fn interpret(
+        &self,
+        context: &EvaluationContext,
+        find: impl Fn(EntryQuery) -> Option<usize>,
+    ) -> Location {
         if let Self::Constant(location) = self {
             return location.clone();
         }
@@ -120,51 +133,60 @@ impl<'u, 'a> Raw<'u, 'a> {
 
 /// A kind of entry to look for in a location list.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Wanted {
-    Holding(u64),
+enum EntryQuery {
+    Covering(u64),
     EmptyAt(u64),
     Default,
 }
 
-/// Answers as `Raw` does, in a time that does not grow with the length of a list.
+/// A [`LocationDescription`] that answers in a time which does not grow with the length of its list.
 pub struct LocationIndex<'u, 'a> {
-    pub raw: Raw<'u, 'a>,
+    /// The description that is indexed.
+    pub description: LocationDescription<'u, 'a>,
     /// The first entry that covers each address, from the given address up to the next one. Sorted.
     by_address: Vec<(u64, Option<usize>)>,
-    /// The entries that hold no address: those with an empty range, and the default.
-    others: HashMap<Wanted, usize>,
+    /// The first entry of each kind that covers no address: an empty range at some address, or the
+    /// default.
+    others: HashMap<EntryQuery, usize>,
 }
 
 impl<'u, 'a> LocationIndex<'u, 'a> {
-    pub fn new(raw: Raw<'u, 'a>) -> Self {
+    /// Indexes a description.
+    pub fn new(description: LocationDescription<'u, 'a>) -> Self {
         let (mut ranges, mut others) = (Vec::new(), HashMap::new());
-        for (index, entry) in raw.entries().iter().enumerate() {
+        for (index, entry) in description.entries().iter().enumerate() {
             match &entry.range {
                 Some(range) if range.start == range.end => {
-                    others.entry(Wanted::EmptyAt(range.start)).or_insert(index);
+                    others
+                        .entry(EntryQuery::EmptyAt(range.start))
+                        .or_insert(index);
                 }
                 Some(range) => ranges.push((range.clone(), index)),
-                None => _ = others.entry(Wanted::Default).or_insert(index),
+                None => _ = others.entry(EntryQuery::Default).or_insert(index),
             }
         }
         Self {
-            raw,
+            description,
             by_address: first_covering(ranges),
             others,
         }
     }
 
+    /// See [`LocationDescription::expression_at`].
     pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
-        self.raw.choose(pc, false, |wanted| self.find(wanted))
+        self.description
+            .choose(pc, false, |wanted| self.find(wanted))
     }
 
-    pub fn at(&self, context: &Context) -> Location {
-        self.raw.interpret(context, |wanted| self.find(wanted))
+    /// The location at the context's address.
+    pub fn at(&self, context: &EvaluationContext) -> Location {
+        self.description
+            .interpret(context, |wanted| self.find(wanted))
     }
 
-    fn find(&self, wanted: Wanted) -> Option<usize> {
+    fn find(&self, wanted: EntryQuery) -> Option<usize> {
         match wanted {
-            Wanted::Holding(pc) => {
+            EntryQuery::Covering(pc) => {
                 let after = self.by_address.partition_point(|&(start, _)| start <= pc);
                 self.by_address[..after].last()?.1
             }
@@ -218,7 +240,7 @@ fn list<'u, 'a>(
     units: &'u Units<'a>,
     unit: &'u Unit<'a>,
     start: usize,
-) -> Result<Vec<ListEntry<'u, 'a>>, Damage> {
+) -> Result<Vec<LocationListEntry<'u, 'a>>, Damage> {
     let id = ListKind::Locations.section(unit.version());
     let unreadable = |why: &str| {
         Damage::with_message(
@@ -240,7 +262,7 @@ fn list<'u, 'a>(
         .map_err(|cause| unreadable(&cause.to_string()))?
     {
         if entry.is_default() || entry.addresses().is_some() {
-            entries.push(ListEntry {
+            entries.push(LocationListEntry {
                 range: entry.addresses().map(|(begin, end)| begin..end),
                 expression: Expression {
                     units,

@@ -3,12 +3,12 @@
 use opdwarf_dwarf::meaning::{Die, Units};
 
 use crate::cfi::Cfi;
-use crate::context::Context;
-use crate::description::{LocationIndex, Raw};
+use crate::context::EvaluationContext;
+use crate::description::{LocationDescription, LocationIndex};
 use crate::expression::Expression;
 use crate::location::{Location, Term};
 
-/// What a function's DIE adds to the context of each of its addresses.
+/// What the DIE of an out-of-line function adds to the [`EvaluationContext`] of each of its addresses.
 pub struct FrameBase<'u, 'a> {
     /// The address of the function's first instruction.
     pub entry: Option<u64>,
@@ -16,21 +16,22 @@ pub struct FrameBase<'u, 'a> {
 }
 
 impl<'u, 'a> FrameBase<'u, 'a> {
+    /// Reads the function's entry address and its `DW_AT_frame_base`.
     pub fn new(units: &'u Units<'a>, subprogram: Die<'u, 'a>) -> Self {
         let ranges = subprogram.range_entries().unwrap_or_default();
-        let raw = Raw::of(units, subprogram, gimli::DW_AT_frame_base);
+        let description = LocationDescription::of(units, subprogram, gimli::DW_AT_frame_base);
         Self {
             entry: subprogram.entry_address(&ranges),
-            locations: LocationIndex::new(raw.unwrap_or(Raw::Absent)),
+            locations: LocationIndex::new(description.unwrap_or(LocationDescription::Absent)),
         }
     }
 
     /// The register that is the frame base of the whole function, if there is one.
     pub(crate) fn register(&self) -> Option<u16> {
-        let Raw::Single(expression) = self.locations.raw else {
+        let LocationDescription::Single(expression) = self.locations.description else {
             return None;
         };
-        match expression.interpret(&Context::default()) {
+        match expression.interpret(&EvaluationContext::default()) {
             Location::Register(register) => Some(register),
             _ => None,
         }
@@ -42,8 +43,8 @@ impl<'u, 'a> FrameBase<'u, 'a> {
     }
 
     /// The CFA and the frame base at an address of the function.
-    pub fn context(&self, pc: u64, cfi: &Cfi<'a>) -> Context {
-        let mut context = Context {
+    pub fn context(&self, pc: u64, cfi: &Cfi<'a>) -> EvaluationContext {
+        let mut context = EvaluationContext {
             pc,
             cfa: cfi.cfa(pc).ok(),
             frame_base: None,

@@ -8,23 +8,26 @@ use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId, ScopeKind, continues_caller};
 use opdwarf_reader::Point;
 
 use crate::cache::DieId;
-use crate::description::Raw;
+use crate::description::LocationDescription;
 use crate::scope_cache::{BlockIds, Parameters, ScopeCache, Selection};
-use crate::variable::{Role, Variable};
+use crate::variable::{Role, VariableDie};
 
+/// An out-of-line function or an inlined copy, at one address.
 #[derive(Clone)]
 pub struct Frame<'u, 'a> {
+    /// The address, and the innermost scope there.
     pub point: Point<'u, 'a>,
     /// The frame's subprogram or inlined copy.
     pub scope: ScopeId,
+    /// The DIE of `scope`.
     pub function: Die<'u, 'a>,
-    /// The real function around it, which has the frame base.
+    /// The out-of-line function around the frame, which has the frame base.
     pub subprogram: Die<'u, 'a>,
     /// The frame's blocks and outlined parts that lie around the point's scope. Sorted.
     path: Vec<ScopeId>,
 }
 
-/// Innermost first, one for each frame of the chain.
+/// The frames at a point, one for each function of its chain, innermost first.
 pub fn frames<'u, 'a>(point: Point<'u, 'a>) -> Vec<Frame<'u, 'a>> {
     let Point {
         units,
@@ -37,7 +40,13 @@ pub fn frames<'u, 'a>(point: Point<'u, 'a>) -> Vec<Frame<'u, 'a>> {
         return Vec::new();
     };
     let (mut frames, mut path) = (Vec::new(), Vec::new());
-    let outer = |&id: &ScopeId| scopes.list[id].parent().filter(|_| id != subprogram);
+    let outer = |&id: &ScopeId| {
+        if id == subprogram {
+            None
+        } else {
+            scopes.list[id].parent()
+        }
+    };
     for id in std::iter::successors(Some(point.scope), outer) {
         if scopes.list[id].kind == ScopeKind::Block || continues_caller(units, unit, scopes, id) {
             path.push(id);
@@ -56,6 +65,7 @@ pub fn frames<'u, 'a>(point: Point<'u, 'a>) -> Vec<Frame<'u, 'a>> {
 }
 
 impl<'u, 'a> Frame<'u, 'a> {
+    /// The type that the frame's function returns.
     pub fn return_type(&self) -> Type<'u, 'a> {
         Type::returned_by(self.point.units, self.function)
     }
@@ -65,7 +75,7 @@ impl<'u, 'a> Frame<'u, 'a> {
         &self,
         name: &str,
         cache: &ScopeCache<'u, 'a>,
-    ) -> Option<Variable<'u, 'a>> {
+    ) -> Option<VariableDie<'u, 'a>> {
         let named = self.select(&self.blocks(cache), Selection::Named(name), cache);
         named
             .into_iter()
@@ -89,7 +99,7 @@ impl<'u, 'a> Frame<'u, 'a> {
     }
 
     /// The parameters among [`variables`](Self::variables), found without reading the others.
-    pub fn parameters_in_scope(&self, cache: &ScopeCache<'u, 'a>) -> Vec<Variable<'u, 'a>> {
+    pub fn parameters_in_scope(&self, cache: &ScopeCache<'u, 'a>) -> Vec<VariableDie<'u, 'a>> {
         let blocks = self.blocks(cache);
         let mut parameters = self.select(&blocks, Selection::Parameters, cache);
         // A `DW_TAG_variable` can stand for a parameter of the abstract instance, and then replaces it.
@@ -109,13 +119,13 @@ impl<'u, 'a> Frame<'u, 'a> {
 
     /// The parameters in the order of their declarations, then the variables from the outermost
     /// block inwards.
-    pub fn variables(&self, cache: &ScopeCache<'u, 'a>) -> Vec<Variable<'u, 'a>> {
+    pub fn variables(&self, cache: &ScopeCache<'u, 'a>) -> Vec<VariableDie<'u, 'a>> {
         self.select(&self.blocks(cache), Selection::All, cache)
     }
 
     /// The start of [`variables`](Self::variables), for a message that lists some names. Inner
     /// blocks are left out once the outer ones declare hundreds of variables.
-    pub fn first_variables(&self, cache: &ScopeCache<'u, 'a>) -> Arc<Vec<Variable<'u, 'a>>> {
+    pub fn first_variables(&self, cache: &ScopeCache<'u, 'a>) -> Arc<Vec<VariableDie<'u, 'a>>> {
         const ENOUGH: usize = 256;
         let (mut blocks, mut count) = (self.blocks(cache), 0);
         blocks.retain(|&(block, _)| {
@@ -139,7 +149,7 @@ impl<'u, 'a> Frame<'u, 'a> {
         blocks: &[(Die<'u, 'a>, usize)],
         selection: Selection<'_>,
         cache: &ScopeCache<'u, 'a>,
-    ) -> Vec<Variable<'u, 'a>> {
+    ) -> Vec<VariableDie<'u, 'a>> {
         let units = self.point.units;
         // Each variable's position in the abstract instance, since GCC lists a copy's in reverse.
         let mut positions: HashMap<DieKey, usize> = HashMap::new();
@@ -147,7 +157,7 @@ impl<'u, 'a> Frame<'u, 'a> {
         for &(block, depth) in blocks {
             let own = cache.declared_in(units, block);
             for &variable in own.select(selection) {
-                found.push((variable.key(), Variable { depth, ..variable }));
+                found.push((variable.key(), VariableDie { depth, ..variable }));
             }
             if let Some(origin) = self.origin(block, &own.all)
                 && origins.insert(origin.key())
@@ -157,7 +167,7 @@ impl<'u, 'a> Frame<'u, 'a> {
                     positions.entry(key).or_insert(position);
                     omitted.push((
                         key,
-                        Variable {
+                        VariableDie {
                             depth,
                             is_omitted: true,
                             ..variable
@@ -170,7 +180,7 @@ impl<'u, 'a> Frame<'u, 'a> {
             let mut present: HashSet<DieKey> = found.iter().map(|(key, _)| *key).collect();
             // Go and Clang can describe a copy's variable afresh, with no link to the abstract one.
             let name_and_depth =
-                |variable: &Variable<'u, 'a>| Some((variable.name()?, variable.depth));
+                |variable: &VariableDie<'u, 'a>| Some((variable.name()?, variable.depth));
             let unlinked: HashSet<_> = (found.iter())
                 .filter(|(key, _)| !positions.contains_key(key))
                 .filter_map(|(_, variable)| name_and_depth(variable))
@@ -191,7 +201,8 @@ impl<'u, 'a> Frame<'u, 'a> {
         found.into_iter().map(|(_, variable)| variable).collect()
     }
 
-    /// The function and its blocks that hold the address, each with its depth.
+    /// The function and those of its blocks that cover the address, each with its depth, outermost
+    /// first.
     fn blocks(&self, cache: &ScopeCache<'u, 'a>) -> Vec<(Die<'u, 'a>, usize)> {
         let mut holding = vec![(self.function, 0)];
         let mut next = 0;
@@ -204,7 +215,7 @@ impl<'u, 'a> Frame<'u, 'a> {
     }
 
     /// The abstract instance of a function or block. Clang links only a block's variables to it.
-    fn origin(&self, block: Die<'u, 'a>, own: &[Variable<'u, 'a>]) -> Option<Die<'u, 'a>> {
+    fn origin(&self, block: Die<'u, 'a>, own: &[VariableDie<'u, 'a>]) -> Option<Die<'u, 'a>> {
         let units = self.point.units;
         let step = |die: &Die<'u, 'a>| {
             die.follow(units, die.entry()?.value(gimli::DW_AT_abstract_origin)?)
@@ -215,18 +226,22 @@ impl<'u, 'a> Frame<'u, 'a> {
         };
         let is_block = |die: &Die<'u, 'a>| {
             die.entry()
-                .is_some_and(|it| it.tag() == gimli::DW_TAG_lexical_block)
+                .is_some_and(|entry| entry.tag() == gimli::DW_TAG_lexical_block)
         };
         last(block).or_else(|| {
-            let variable = own.first().filter(|_| is_block(&block))?;
-            last(variable.die)?.parent().filter(is_block)
+            if !is_block(&block) {
+                return None;
+            }
+            last(own.first()?.die)?.parent().filter(is_block)
         })
     }
 
-    /// GCC can put a copy's parameter in a block that leaves the address out. Its list still counts.
+    /// Replaces omitted variables with their DIEs from other blocks, if those have a location here. GCC
+    /// can put a copy's parameter in a block that does not cover all the addresses of its location
+    /// list.
     fn find_misplaced(
         &self,
-        omitted: &mut [(DieKey, Variable<'u, 'a>)],
+        omitted: &mut [(DieKey, VariableDie<'u, 'a>)],
         cache: &ScopeCache<'u, 'a>,
     ) {
         if omitted.is_empty() {
@@ -239,8 +254,11 @@ impl<'u, 'a> Frame<'u, 'a> {
             pc,
             ..
         } = self.point;
-        let has_location = |variable: &&Variable<'u, 'a>| match &*cache.locations(variable) {
-            Ok(index) => matches!(index.raw, Raw::List(_)) && index.expression_at(pc).is_some(),
+        let has_location = |variable: &&VariableDie<'u, 'a>| match &*cache.locations(variable) {
+            Ok(index) => {
+                matches!(index.description, LocationDescription::List(_))
+                    && index.expression_at(pc).is_some()
+            }
             Err(_) => false,
         };
         let outlined_parts = (self.path.iter().map(|&id| &scopes.list[id]))

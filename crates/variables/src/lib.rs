@@ -34,6 +34,7 @@
 //! The items at the crate's root are its stable interface. The modules are the steps behind it, which
 //! `opdwarf-access` and `opdwarf-tracers` build on. Like `opdwarf-dwarf`, whose types they use, they
 //! may change in any release.
+#![warn(missing_docs)]
 
 pub mod cache;
 pub mod cfi;

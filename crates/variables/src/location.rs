@@ -1,12 +1,15 @@
 //! Where an object is, in terms of the machine's state at one address (DWARF 5 §2.6).
 
+/// Where an object is at one address, or what its value is if it is stored nowhere.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Location {
+    /// The object has no location here (§2.6.1.1.1).
     OptimizedOut,
+    /// The object is in the register of this DWARF number (§2.6.1.1.3).
     Register(u16),
     /// The object lies at this address.
     Memory(Term),
-    /// It lies nowhere, and has this value (§2.6.1.1.4).
+    /// The object is stored nowhere, and has this value (§2.6.1.1.4).
     Value(Term),
     /// A constant, in the machine's byte order.
     Bytes(Vec<u8>),
@@ -14,15 +17,18 @@ pub enum Location {
     Text(String),
     /// A constant of a floating-point type, in decimal.
     Float(String),
-    /// A pointer into an object that has no address. The target is that object's name.
+    /// The object is a pointer into another that has no address (§2.6.1.1.4).
     ImplicitPointer {
+        /// The name of the object that is pointed into.
         target: Option<String>,
+        /// The offset in that object, in bytes.
         offset: i64,
     },
+    /// The object's parts are in different places (§2.6.1.2).
     Pieces(Vec<Piece>),
     /// `DW_OP_GNU_uninit`: the place is the object's, but holds no value of it yet.
     Uninitialized(Box<Location>),
-    /// Why it cannot be read or interpreted.
+    /// The location cannot be read or interpreted, for this reason.
     Unknown(String),
 }
 
@@ -38,55 +44,70 @@ impl Location {
     }
 }
 
-/// §2.6.1.2
+/// One part of a composite location (§2.6.1.2).
 #[derive(Clone, Debug, PartialEq)]
 pub struct Piece {
+    /// The part's size in bits.
     pub bits: u64,
-    /// Within its location, not within the object.
+    /// The bit at which the part starts within its own register, memory or value.
     pub bit_offset: u64,
+    /// Where the part is.
     pub location: Location,
 }
 
 /// What an expression leaves on the stack (§2.5), with its constants folded.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Term {
+    /// A number of the generic type.
     Constant(i128),
     /// An address of the file's layout.
     Address(u64),
     /// The address of a symbol that a relocatable file does not define.
     Undefined {
+        /// The symbol's name.
         symbol: String,
+        /// The distance from the symbol, in bytes.
         offset: i64,
     },
     /// The register's contents plus the offset.
     Register {
+        /// The register's DWARF number.
         register: u16,
+        /// The number that is added.
         offset: i64,
     },
-    /// Only where no call frame information covers the address.
+    /// The canonical frame address plus the offset. It stays a symbol only where no call frame
+    /// information covers the address.
     Cfa {
+        /// The number that is added.
         offset: i64,
     },
-    /// Only where the function has no frame base at the address.
+    /// The frame base plus the offset. It stays a symbol only where the function has no frame base at
+    /// the address.
     FrameBase {
+        /// The number that is added.
         offset: i64,
     },
-    /// Its value when the real function was entered (§2.5.1.7).
+    /// The value that the term had when the out-of-line function was entered (§2.5.1.7).
     EntryValue(Box<Term>),
-    /// The size is None where it is that of an address.
+    /// The contents of memory.
     Deref {
+        /// The address that is read.
         address: Box<Term>,
+        /// The number of bytes that are read. None where it is the size of an address.
         size: Option<u8>,
     },
     /// The address at this offset in the thread's storage.
     ThreadLocal(Box<Term>),
     /// `DW_OP_GNU_parameter_ref`: what the caller would have passed for a parameter that was removed.
     Argument(String),
-    /// `DW_OP_GNU_variable_value`
+    /// `DW_OP_GNU_variable_value`: the value of the variable of this name.
     Variable(String),
     /// A typed constant, as text.
     Literal(String),
+    /// An operator, by its symbol, and its operand.
     Unary(&'static str, Box<Term>),
+    /// An operator, by its symbol, and its left and right operands.
     Binary(&'static str, Box<[Term; 2]>),
     /// A condition, the value if it is not zero, and the value if it is.
     Select(Box<[Term; 3]>),

@@ -8,15 +8,15 @@ use opdwarf_reader::{Chain, Symbolizer};
 
 use crate::cache::{Cache, DieId};
 use crate::cfi::Cfi;
-use crate::context::Context;
-use crate::description::{LocationIndex, Raw};
+use crate::context::EvaluationContext;
+use crate::description::{LocationDescription, LocationIndex};
 use crate::frame_base::FrameBase;
 use crate::frames::{Frame, frames};
 use crate::location::{Location, Term};
 use crate::prologue::FrameSetup;
 use crate::scope_cache::ScopeCache;
 use crate::storage::Storage;
-use crate::variable::Role;
+use crate::variable::{Role, VariableDie};
 
 /// Finds variables in the file of one [`Symbolizer`]. Threads can share it.
 pub struct VariableFinder<'s, 'a> {
@@ -45,7 +45,7 @@ pub struct FrameVariables {
     pub variables: Vec<Variable>,
     /// Why a location is not known, or is not resolved to a register, in sentences for people.
     pub warnings: Vec<String>,
-    /// As [`Chain::is_exact`]. If not, these may be another function's variables, or only some.
+    /// Whether [`Chain::is_exact`] holds. If not, these may be another function's variables, or only some.
     pub is_exact: bool,
     /// False if no DIE has the frame's code, as in assembly, or in a function that lld folded.
     pub has_die: bool,
@@ -59,11 +59,11 @@ pub struct Variable {
     pub name: Option<String>,
     /// Whether it is a parameter.
     pub role: Role,
-    /// As a cast in C spells it. None where the DWARF does not say.
+    /// The type's name, as a cast in C spells it. None where the DWARF does not say.
     pub type_name: Option<String>,
-    /// As text, such as `rdi` or `[rsp+8]`. None if it is optimised out here.
+    /// The location as text, such as `rdi` or `[rsp+8]`. None if it is optimised out here.
     pub location: Option<String>,
-    /// The same, for programs.
+    /// The location in the form that programs read.
     pub storage: Option<Storage>,
     /// A variable of an inner block has the same name.
     pub is_shadowed: bool,
@@ -83,13 +83,13 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         }
     }
 
-    /// One for each of [`Chain::frames`], for a chain from the same symbolizer. Locations are those
-    /// at the instruction, even if the chain is that of an earlier view.
+    /// The variables of each of [`Chain::frames`], for a chain from the same symbolizer. Locations are
+    /// those at the instruction, even if the chain is that of an earlier view.
     pub fn frames(&self, chain: &Chain<'a>) -> Vec<FrameVariables> {
         self.candidate(chain, 0, chain.frames().len())
     }
 
-    /// The same for each of [`Chain::alternatives`].
+    /// The variables of each frame of each of [`Chain::alternatives`].
     pub fn alternatives(&self, chain: &Chain<'a>) -> Vec<Vec<FrameVariables>> {
         let numbered = chain.alternatives().zip(1..);
         Vec::from_iter(numbered.map(|(frames, number)| self.candidate(chain, number, frames.len())))
@@ -101,9 +101,11 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         if frames.is_empty() && number == 0 {
             frames.extend(self.frame_after_nops(chain));
         }
-        let context = frames.first().map_or_else(Context::default, |frame| {
-            self.base(frame).context(frame.point.pc, &self.cfi)
-        });
+        let context = frames
+            .first()
+            .map_or_else(EvaluationContext::default, |frame| {
+                self.base(frame).context(frame.point.pc, &self.cfi)
+            });
         let mut all = Vec::from_iter(frames.iter().map(|frame| self.frame(frame, &context)));
         // Some frames come from the line table alone.
         all.resize_with(count, FrameVariables::default);
@@ -133,7 +135,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         frames(self.symbolizer.point_at(entry, 0)?).pop()
     }
 
-    fn frame(&self, frame: &Frame<'s, 'a>, context: &Context) -> FrameVariables {
+    fn frame(&self, frame: &Frame<'s, 'a>, context: &EvaluationContext) -> FrameVariables {
         let units: &Units<'a> = self.symbolizer.units();
         let found = frame.variables(&self.scopes);
         let names = Vec::from_iter(found.iter().map(|variable| variable.name()));
@@ -179,10 +181,10 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     fn doubt(
         &self,
         frame: &Frame<'s, 'a>,
-        variable: &crate::variable::Variable<'s, 'a>,
+        variable: &VariableDie<'s, 'a>,
         index: &LocationIndex<'s, 'a>,
         location: &Location,
-        context: &Context,
+        context: &EvaluationContext,
     ) -> Option<&'static str> {
         if *location == Location::OptimizedOut {
             return None;
@@ -200,12 +202,19 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
         if setup.is_off_base(location, context) {
             return Some("the frame's register points elsewhere at this instruction");
         }
-        let has_one_home = variable.role == Role::Parameter && matches!(index.raw, Raw::Single(_));
-        (has_one_home && setup.may_be_unstored(location, context))
+        let has_single_location = variable.role == Role::Parameter
+            && matches!(index.description, LocationDescription::Single(_));
+        (has_single_location && setup.may_be_unstored(location, context))
             .then_some("the prologue may not have stored it yet")
     }
 
-    fn explain(&self, location: &Location, context: &Context, warnings: &mut Vec<String>) {
+    /// Adds a warning for each part of a location that is unknown, or not resolved to a register.
+    fn explain(
+        &self,
+        location: &Location,
+        context: &EvaluationContext,
+        warnings: &mut Vec<String>,
+    ) {
         match location {
             Location::Unknown(why) => warnings.push(format!("a location is not known: {why}")),
             Location::Uninitialized(inner) => self.explain(inner, context, warnings),
@@ -215,13 +224,13 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
                 }
             }
             Location::Memory(term) | Location::Value(term) => {
-                if term.any(&|it| matches!(it, Term::Cfa { .. }))
+                if term.any(&|part| matches!(part, Term::Cfa { .. }))
                     && let Err(why) = self.cfi.cfa(context.pc)
                 {
                     warnings.push(format!("`cfa` is not resolved to a register: {why}"));
                 }
                 if context.frame_base.is_none()
-                    && term.any(&|it| matches!(it, Term::FrameBase { .. }))
+                    && term.any(&|part| matches!(part, Term::FrameBase { .. }))
                 {
                     let why = "the function has no DW_AT_frame_base that can be read there";
                     warnings.push(format!("`frame_base` is not resolved to a register: {why}"));
@@ -232,9 +241,10 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     }
 }
 
-/// `DW_OP_stack_value` is new in DWARF 4, and before it Clang leaves the operation out.
+/// Whether a memory location may really be the variable's value. `DW_OP_stack_value` is new in DWARF 4,
+/// and before that version Clang leaves the operation out.
 fn may_be_value(
-    variable: &crate::variable::Variable<'_, '_>,
+    variable: &VariableDie<'_, '_>,
     index: &LocationIndex<'_, '_>,
     location: &Location,
     pc: u64,
@@ -253,10 +263,14 @@ fn may_be_value(
         && unit.is_from_clang() == Some(true)
 }
 
-/// Go gives a function no type, and lists its results among its parameters.
+/// The name of the frame's return type. Go gives a function no type, and lists its results among its
+/// parameters.
 fn return_type(frame: &Frame<'_, '_>, variables: &[Variable]) -> Option<String> {
-    let results = variables.iter().filter(|it| it.role == Role::Result);
-    let types = Vec::from_iter(results.map(|it| it.type_name.as_deref().unwrap_or("??")));
+    let results = variables
+        .iter()
+        .filter(|variable| variable.role == Role::Result);
+    let types =
+        Vec::from_iter(results.map(|variable| variable.type_name.as_deref().unwrap_or("??")));
     match types[..] {
         [] => Some(frame.return_type())
             .filter(|ty| ty.is_known())

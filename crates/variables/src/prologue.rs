@@ -11,10 +11,11 @@ use opdwarf_dwarf::meaning::LineTable;
 use opdwarf_reader::Point;
 
 use crate::cfi::Cfi;
-use crate::context::Context;
+use crate::context::EvaluationContext;
 use crate::frame_base::FrameBase;
 use crate::location::{Location, Term};
 
+/// Where one function builds its stack frame.
 pub struct FrameSetup {
     /// From the function's entry to where the line table says that its body starts.
     prologue: Range<u64>,
@@ -52,7 +53,7 @@ impl FrameSetup {
     }
 
     /// Whether the location counts from a frame base register that points elsewhere at this address.
-    pub fn is_off_base(&self, location: &Location, context: &Context) -> bool {
+    pub fn is_off_base(&self, location: &Location, context: &EvaluationContext) -> bool {
         let (Some((base, whole)), Some(Term::Register { register, offset })) =
             (&self.base, &context.cfa)
         else {
@@ -72,7 +73,7 @@ impl FrameSetup {
     }
 
     /// Whether this is a slot that the prologue may have yet to store a parameter in.
-    pub fn may_be_unstored(&self, location: &Location, context: &Context) -> bool {
+    pub fn may_be_unstored(&self, location: &Location, context: &EvaluationContext) -> bool {
         let Location::Memory(Term::Register { register, offset }) = location else {
             return false;
         };
@@ -86,7 +87,8 @@ impl FrameSetup {
     }
 }
 
-/// It ends at the row marked `prologue_end` (DWARF 5 §6.2.2). GCC marks none, and starts a row there.
+/// The addresses of a function's prologue. It ends at the row marked `prologue_end` (DWARF 5 §6.2.2).
+/// GCC marks none, but starts the function's second row there.
 fn prologue(point: Point<'_, '_>, entry: u64, lines: &LineTable) -> Option<Range<u64>> {
     let function = point.scopes.calls(point.scope).last()?;
     let range = (point.scopes.code(function)).find(|range| range.contains(&entry))?;
@@ -96,7 +98,8 @@ fn prologue(point: Point<'_, '_>, entry: u64, lines: &LineTable) -> Option<Range
     Some(entry..end.address)
 }
 
-/// `rules` are those of the function's FDE. None if the function makes no frame.
+/// What the CFA's rule is while the function's frame is complete. `rules` are those of its FDE. None if
+/// the function makes no frame.
 fn whole_frame(
     machine: Architecture,
     rules: &[(Range<u64>, Term)],

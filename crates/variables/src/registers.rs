@@ -22,7 +22,8 @@ const LOONGARCH: [&str; 64] = [
 /// s390 numbers its floating-point registers, and the upper vector registers, in this order.
 const S390: [u16; 16] = [0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15];
 
-/// The name that disassemblers use, or `reg` and the number where none is known.
+/// The name that disassemblers use for a DWARF register number, or `reg` and the number where none is
+/// known.
 pub fn register_name(machine: Architecture, register: u16) -> String {
     known(machine, register).unwrap_or_else(|| format!("reg{register}"))
 }

@@ -10,10 +10,10 @@ use opdwarf_reader::Point;
 use crate::cache::{Cache, DieId};
 use crate::description::LocationIndex;
 use crate::frame_base::FrameBase;
-use crate::variable::{Role, Variable};
+use crate::variable::{Role, VariableDie};
 
 /// The blocks and inlined copies directly inside one scope.
-struct Children<'u, 'a> {
+struct ChildScopes<'u, 'a> {
     /// In the order of their offsets.
     dies: Vec<Die<'u, 'a>>,
     /// The indexes of the lexical blocks that state no addresses.
@@ -23,7 +23,7 @@ struct Children<'u, 'a> {
 }
 
 /// The variables of nested blocks, by the abstract variable that each is a copy of.
-type ByOrigin<'u, 'a> = HashMap<DieKey, Vec<Variable<'u, 'a>>>;
+type ByOrigin<'u, 'a> = HashMap<DieKey, Vec<VariableDie<'u, 'a>>>;
 
 /// Identifies some blocks of one frame, each with its depth.
 pub(crate) type BlockIds = Vec<(DieId, usize)>;
@@ -31,14 +31,14 @@ pub(crate) type BlockIds = Vec<(DieId, usize)>;
 /// A function's own parameters, in the order of their declarations.
 pub struct Parameters<'u, 'a> {
     /// Every parameter, including those that only the abstract instance lists.
-    pub list: Vec<Variable<'u, 'a>>,
+    pub list: Vec<VariableDie<'u, 'a>>,
     /// Indexes in `list`, by each parameter's own DIE and by its abstract origin.
     indexes: HashMap<DieKey, usize>,
 }
 
 impl<'u, 'a> Parameters<'u, 'a> {
-    pub(crate) fn new(list: Vec<Variable<'u, 'a>>) -> Self {
-        let origins = list.iter().map(Variable::key).zip(0..);
+    pub(crate) fn new(list: Vec<VariableDie<'u, 'a>>) -> Self {
+        let origins = list.iter().map(VariableDie::key).zip(0..);
         let own = list.iter().map(|parameter| parameter.die.key()).zip(0..);
         Self {
             indexes: origins.chain(own).collect(),
@@ -47,7 +47,7 @@ impl<'u, 'a> Parameters<'u, 'a> {
     }
 
     /// How many parameters come before this variable. All do, if it is not one of them.
-    pub fn count_before(&self, variable: &Variable<'_, '_>) -> usize {
+    pub fn count_before(&self, variable: &VariableDie<'_, '_>) -> usize {
         let index = self
             .indexes
             .get(&variable.die.key())
@@ -68,15 +68,15 @@ pub(crate) enum Selection<'n> {
 }
 
 /// The parameters and variables among one DIE's children.
-pub(crate) struct Declared<'u, 'a> {
-    pub all: Vec<Variable<'u, 'a>>,
-    parameters: OnceLock<Vec<Variable<'u, 'a>>>,
-    by_name: OnceLock<HashMap<String, Vec<Variable<'u, 'a>>>>,
+pub(crate) struct DeclaredVariables<'u, 'a> {
+    pub all: Vec<VariableDie<'u, 'a>>,
+    parameters: OnceLock<Vec<VariableDie<'u, 'a>>>,
+    by_name: OnceLock<HashMap<String, Vec<VariableDie<'u, 'a>>>>,
 }
 
-impl<'u, 'a> Declared<'u, 'a> {
+impl<'u, 'a> DeclaredVariables<'u, 'a> {
     /// After the first call, the time does not grow with the number of other variables.
-    pub fn select(&self, selection: Selection<'_>) -> &[Variable<'u, 'a>] {
+    pub fn select(&self, selection: Selection<'_>) -> &[VariableDie<'u, 'a>] {
         match selection {
             Selection::All => &self.all,
             Selection::Parameters => self.parameters.get_or_init(|| {
@@ -103,16 +103,16 @@ impl<'u, 'a> Declared<'u, 'a> {
     }
 }
 
-/// What has been read of the scopes and variables of one file.
+/// What has been read of the scopes and variables of one file. Threads can share it.
 #[derive(Default)]
 pub struct ScopeCache<'u, 'a> {
-    children: Cache<DieId, Children<'u, 'a>>,
-    declared: Cache<DieId, Declared<'u, 'a>>,
+    children: Cache<DieId, ChildScopes<'u, 'a>>,
+    declared: Cache<DieId, DeclaredVariables<'u, 'a>>,
     frame_bases: Cache<DieId, FrameBase<'u, 'a>>,
     /// See `Frame::parameters`.
     pub(crate) parameters: Cache<BlockIds, Parameters<'u, 'a>>,
     /// See `Frame::first_variables`.
-    pub(crate) first_variables: Cache<BlockIds, Vec<Variable<'u, 'a>>>,
+    pub(crate) first_variables: Cache<BlockIds, Vec<VariableDie<'u, 'a>>>,
     nested: Cache<DieId, ByOrigin<'u, 'a>>,
     locations: Cache<(DieId, bool), Result<LocationIndex<'u, 'a>, String>>,
 }
@@ -122,9 +122,9 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
         &self,
         units: &'u Units<'a>,
         parent: Die<'u, 'a>,
-    ) -> Arc<Declared<'u, 'a>> {
-        self.declared.get(DieId::of(parent), || Declared {
-            all: Variable::declared_in(units, parent),
+    ) -> Arc<DeclaredVariables<'u, 'a>> {
+        self.declared.get(DieId::of(parent), || DeclaredVariables {
+            all: VariableDie::declared_in(units, parent),
             parameters: OnceLock::new(),
             by_name: OnceLock::new(),
         })
@@ -143,7 +143,7 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
     /// The variable's locations, or why they cannot be read.
     pub fn locations(
         &self,
-        variable: &Variable<'u, 'a>,
+        variable: &VariableDie<'u, 'a>,
     ) -> Arc<Result<LocationIndex<'u, 'a>, String>> {
         let key = (DieId::of(variable.die), variable.is_omitted);
         self.locations.get(key, || variable.location_index())
@@ -157,7 +157,7 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
         parent: Die<'u, 'a>,
         path: &[ScopeId],
     ) -> Vec<(Die<'u, 'a>, usize)> {
-        let children = (self.children).get(DieId::of(parent), || Children::read(point, parent));
+        let children = (self.children).get(DieId::of(parent), || ChildScopes::read(point, parent));
         let offset_of = |id: &ScopeId| point.scopes.list[*id].offset;
         let next_on_path = path.get(path.partition_point(|id| offset_of(id) <= parent.offset));
         let on_path = next_on_path.and_then(|id| {
@@ -191,7 +191,7 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
             let mut by_origin = ByOrigin::new();
             let mut blocks: Vec<_> = blocks_in(parent).collect();
             while let Some(block) = blocks.pop() {
-                for variable in Variable::declared_in(units, block) {
+                for variable in VariableDie::declared_in(units, block) {
                     by_origin.entry(variable.key()).or_default().push(variable);
                 }
                 blocks.extend(blocks_in(block));
@@ -201,7 +201,7 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
     }
 }
 
-/// Whether it is a scope within a function's own code (DWARF 5 §3.5, §3.8).
+/// Whether a DIE with this tag is a lexical, try or catch block (DWARF 5 §3.5, §3.8).
 pub fn is_block(tag: gimli::DwTag) -> bool {
     matches!(
         tag,
@@ -209,7 +209,7 @@ pub fn is_block(tag: gimli::DwTag) -> bool {
     )
 }
 
-impl<'u, 'a> Children<'u, 'a> {
+impl<'u, 'a> ChildScopes<'u, 'a> {
     fn read(point: Point<'u, 'a>, parent: Die<'u, 'a>) -> Self {
         let Point { scopes, unit, .. } = point;
         let (mut dies, mut without_ranges, mut ranges) = (Vec::new(), Vec::new(), Vec::new());

@@ -23,7 +23,7 @@ pub enum Storage {
     Memory {
         /// The register's name.
         register: String,
-        /// In bytes.
+        /// The offset in bytes.
         offset: i64,
     },
     /// It is in memory, at a fixed address.
@@ -44,7 +44,7 @@ pub enum Storage {
         /// A number in decimal, a string's text, or bytes in hexadecimal between braces.
         value: String,
     },
-    /// It is nowhere, and has the value that a register had when the real function was entered.
+    /// It is nowhere, and has the value that a register had when the out-of-line function was entered.
     #[non_exhaustive]
     EntryValue {
         /// The register's name.
@@ -57,7 +57,7 @@ pub enum Storage {
     ImplicitPointer {
         /// The object's name.
         target: Option<String>,
-        /// In bytes.
+        /// The offset in bytes.
         offset: i64,
     },
     /// Its parts are in different places.
@@ -80,13 +80,13 @@ pub enum Storage {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Piece {
-    /// Its size.
+    /// The part's size in bits.
     pub bits: u64,
     /// Where it starts within its register, memory or value.
     pub bit_offset: u64,
-    /// As text. None if this part is optimised out.
+    /// The part's location as text. None if this part is optimised out.
     pub location: Option<String>,
-    /// The same, for programs.
+    /// The part's location in the form that programs read.
     pub storage: Option<Storage>,
 }
 
@@ -95,7 +95,7 @@ fn hexadecimal<S: serde::Serializer>(value: &u64, serializer: S) -> Result<S::Ok
 }
 
 impl Storage {
-    /// None for what is optimised out.
+    /// None for a variable that is optimised out.
     pub(crate) fn of(location: &Location, units: &Units<'_>) -> Option<Self> {
         let name = |register: u16| register_name(units.architecture(), register);
         let constant = |value: String| Self::Constant { value };

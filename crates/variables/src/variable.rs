@@ -6,8 +6,8 @@ use opdwarf_dwarf::meaning::types::Type;
 use opdwarf_dwarf::meaning::{Die, DieKey, Entry, Units};
 
 use crate::constants;
-use crate::context::Context;
-use crate::description::{LocationIndex, Raw};
+use crate::context::EvaluationContext;
+use crate::description::{LocationDescription, LocationIndex};
 use crate::location::{Location, Piece};
 
 /// What a variable is to its function.
@@ -22,19 +22,23 @@ pub enum Role {
     Variable,
 }
 
+/// The DIE of a parameter, variable or constant, whose attributes are read when they are asked for.
 #[derive(Clone, Copy)]
-pub struct Variable<'u, 'a> {
+pub struct VariableDie<'u, 'a> {
+    /// The units in which the DIE's references are followed.
     pub units: &'u Units<'a>,
     /// The concrete DIE, or the abstract one if `is_omitted`.
     pub die: Die<'u, 'a>,
+    /// Whether it is a parameter.
     pub role: Role,
-    /// Only the abstract instance lists it (§3.3.8.2).
+    /// Whether only the abstract instance lists the variable, and the copy has no DIE for it
+    /// (§3.3.8.2).
     pub is_omitted: bool,
-    /// How many lexical blocks lie between it and its function.
+    /// How many lexical blocks lie between the variable and its function.
     pub depth: usize,
 }
 
-impl<'u, 'a> Variable<'u, 'a> {
+impl<'u, 'a> VariableDie<'u, 'a> {
     /// The children of a unit, function or block that are parameters or variables, declarations too.
     pub fn declared_in(units: &'u Units<'a>, parent: Die<'u, 'a>) -> Vec<Self> {
         let mut found = Vec::new();
@@ -71,25 +75,31 @@ impl<'u, 'a> Variable<'u, 'a> {
         })
     }
 
+    /// The variable's name in the source.
     pub fn name(&self) -> Option<String> {
         self.die.source_name(self.units)
     }
 
+    /// The variable's type.
     pub fn ty(&self) -> Type<'u, 'a> {
         Type::of(self.units, self.die).never_void()
     }
 
+    /// Whether the variable is visible outside its unit.
     pub fn is_external(&self) -> bool {
         self.die.inherits_flag(self.units, gimli::DW_AT_external)
     }
 
-    /// A definition does not inherit this from the declaration that it completes (§2.13.2).
+    /// Whether the DIE only declares the variable. A definition does not inherit `DW_AT_declaration`
+    /// from the declaration that it completes (§2.13.2).
     pub fn is_declaration(&self) -> bool {
         let origins = self.die.with_origins(self.units);
         origins
             .map(|(_, entry)| entry)
-            .find(|entry| !entry.has(gimli::DW_AT_abstract_origin) || has_place(entry))
-            .is_some_and(|entry| entry.is_flagged(gimli::DW_AT_declaration) && !has_place(&entry))
+            .find(|entry| !entry.has(gimli::DW_AT_abstract_origin) || has_location(entry))
+            .is_some_and(|entry| {
+                entry.is_flagged(gimli::DW_AT_declaration) && !has_location(&entry)
+            })
     }
 
     /// The last DIE of its chain of origins, which all its copies share.
@@ -102,39 +112,44 @@ impl<'u, 'a> Variable<'u, 'a> {
         self.root().key()
     }
 
-    /// It decodes the whole of a list.
-    pub fn raw(&self) -> Result<Raw<'u, 'a>, Damage> {
+    /// The variable's location or constant, from its own DIE or an origin. A location list is decoded
+    /// whole.
+    pub fn description(&self) -> Result<LocationDescription<'u, 'a>, Damage> {
         let mut origins = self.die.with_origins(self.units);
-        let Some((die, entry)) = origins.find(|(_, entry)| has_place(entry)) else {
-            return Raw::of(self.units, self.die, gimli::DW_AT_location);
+        let Some((die, entry)) = origins.find(|(_, entry)| has_location(entry)) else {
+            return LocationDescription::of(self.units, self.die, gimli::DW_AT_location);
         };
         if !entry.has(gimli::DW_AT_location) {
-            return Raw::of(self.units, die, gimli::DW_AT_const_value);
+            return LocationDescription::of(self.units, die, gimli::DW_AT_const_value);
         }
-        let raw = Raw::of(self.units, die, gimli::DW_AT_location)?;
+        let description = LocationDescription::of(self.units, die, gimli::DW_AT_location)?;
         // An origin can be another function's code, whose registers and frame say nothing of this one.
         let is_inherited = self.is_omitted || die.key() != self.die.key();
-        Ok(match raw {
-            Raw::Single(expression) if is_inherited && expression.needs_frame() => Raw::Absent,
-            _ => raw,
+        Ok(match description {
+            LocationDescription::Single(expression) if is_inherited && expression.needs_frame() => {
+                LocationDescription::Absent
+            }
+            _ => description,
         })
     }
 
     /// Its location description, indexed for many addresses. The error says why it cannot be read.
     pub fn location_index(&self) -> Result<LocationIndex<'u, 'a>, String> {
-        self.raw()
+        self.description()
             .map(LocationIndex::new)
             .map_err(|damage| damage.to_string())
     }
 
-    pub fn location(&self, context: &Context) -> Location {
-        match self.raw() {
-            Ok(raw) => self.typed(raw.at(context)),
+    /// The variable's location at the context's address.
+    pub fn location(&self, context: &EvaluationContext) -> Location {
+        match self.description() {
+            Ok(description) => self.typed(description.at(context)),
             Err(damage) => Location::Unknown(damage.to_string()),
         }
     }
 
-    /// Gives a constant as a value of the variable's type, and has pieces fill that type.
+    /// Reads a constant as a value of the variable's type, and pads a list of pieces to that type's
+    /// size.
     pub fn typed(&self, location: Location) -> Location {
         match location {
             constant @ (Location::Bytes(_) | Location::Value(_)) => {
@@ -145,7 +160,7 @@ impl<'u, 'a> Variable<'u, 'a> {
                 let size = self.ty().size().unwrap_or(0).saturating_mul(8);
                 let bits = pieces
                     .iter()
-                    .fold(size, |rest, it| rest.saturating_sub(it.bits));
+                    .fold(size, |rest, piece| rest.saturating_sub(piece.bits));
                 pieces.extend((bits > 0).then_some(Piece {
                     bits,
                     bit_offset: 0,
@@ -158,6 +173,6 @@ impl<'u, 'a> Variable<'u, 'a> {
     }
 }
 
-fn has_place(entry: &Entry<'_, '_>) -> bool {
+fn has_location(entry: &Entry<'_, '_>) -> bool {
     entry.has(gimli::DW_AT_location) || entry.has(gimli::DW_AT_const_value)
 }

@@ -10,14 +10,15 @@ const STEPS: usize = 1 << 22;
 /// More for each byte of the unit and each entry of its lists.
 const STEPS_PER_ITEM: usize = 64;
 
-pub const SPENT: &str =
+pub const EXHAUSTED: &str =
     "too many of the unit's DIEs share lists or abstract instances to measure it";
 
 /// The steps that are left.
 pub struct Budget(usize);
 
 impl Budget {
-    /// With the ranges of all scopes and the lists of these variables paid for. None if they cannot be.
+    /// A unit's budget, less the cost of all scopes' ranges and of these variables' lists. None if
+    /// those already exceed it.
     pub fn new(
         context: &Context<'_, '_>,
         lists: &Lists,
@@ -31,14 +32,12 @@ impl Budget {
         for (id, scope) in context.scopes.list.iter().enumerate() {
             let own = context.scopes.entries(id).len();
             budget.spend(own)?;
-            ranges.push(
-                scope
-                    .parent()
-                    .filter(|_| own == 0)
-                    .map_or(own, |it| ranges[it]),
-            );
+            ranges.push(match scope.parent() {
+                Some(parent) if own == 0 => ranges[parent],
+                _ => own,
+            });
         }
-        for die in variables.iter().map(|it| context.tree.node(it.1)) {
+        for die in variables.iter().map(|&(_, die)| context.tree.node(die)) {
             if let Some(index) = lists.index_of(die, DW_AT_location) {
                 budget.spend(length(&lists.lists[index]) + ranges[die.scope()?])?;
             }

@@ -4,36 +4,47 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::AddAssign;
 
 use super::Statistics;
-use super::figures::Entries;
-use super::function::{Function, Kind, Site, Variable};
+use super::figures::EntryCounts;
+use super::function::{CopySite, Function, Variable, VariableKind};
 use super::identity::{last_part, pair};
 
+/// How the functions of two builds correspond, and what each has lost.
 pub struct Comparison<'s> {
-    /// The functions that both builds have, by name and path.
+    /// The functions that both builds have, sorted by name and path.
     pub matched: Vec<Change<'s>>,
+    /// How many functions only the old build has.
     pub only_old: usize,
+    /// How many functions only the new build has.
     pub only_new: usize,
     /// Functions of the old build whose symbols the new one has, with no DIE for their code.
     pub undescribed: Vec<&'s Function>,
 }
 
+/// How one function differs between two builds.
 pub struct Change<'s> {
+    /// The function in the new build.
     pub new: &'s Function,
+    /// The parameters that have lost their value at some entry.
     pub parameters: Vec<LostParameter<'s>>,
+    /// The coverage of its variables in both builds.
     pub coverage: Shares,
-    /// The variables whose shares fell, the furthest first.
+    /// The variables whose coverage fell, the largest drop first.
     pub variables: Vec<(&'s str, Shares)>,
 }
 
+/// A parameter that has no value at an entry where it had one.
 pub struct LostParameter<'s> {
+    /// The parameter's name.
     pub name: &'s str,
-    pub old: Entries,
-    pub new: Entries,
+    /// At how many entries it has a value in the old build.
+    pub old: EntryCounts,
+    /// At how many entries it has a value in the new build.
+    pub new: EntryCounts,
     /// Where it got worse. Empty if no copy has a DIE for it any more.
-    pub sites: Vec<&'s Site>,
+    pub sites: Vec<&'s CopySite>,
 }
 
-/// The sums of some variables' shares, before and after.
+/// The coverage of some variables in the old build and in the new one.
 #[derive(Clone, Copy, Default)]
 pub struct Shares {
     old: f64,
@@ -42,12 +53,13 @@ pub struct Shares {
 }
 
 impl Shares {
-    /// The means, from 0 to 1. None if there is no variable.
+    /// The mean coverage in the old and in the new build, from 0 to 1. None if there is no variable.
     pub fn means(self) -> Option<(f64, f64)> {
         (self.count > 0.0).then(|| (self.old / self.count, self.new / self.count))
     }
 
-    /// In percentage points, rounded so that the order of a sum does not show.
+    /// How many percentage points the mean fell. It is rounded, so that the order of additions does not
+    /// show.
     pub fn drop(self) -> f64 {
         (self.means()).map_or(0.0, |(old, new)| ((old - new) * 1e8).round() / 1e6)
     }
@@ -69,13 +81,15 @@ pub fn compare<'s>(
 ) -> Comparison<'s> {
     let wanted = |all: &'s Statistics| -> Vec<&'s Function> {
         let functions = all.functions.iter();
-        functions.filter(|it| is_wanted(it.name())).collect()
+        functions
+            .filter(|function| is_wanted(function.name()))
+            .collect()
     };
     let keys = |functions: &[&'s Function]| -> Vec<((&'s str, &'s str), &'s str)> {
-        let key = |it: &&'s Function| {
+        let key = |function: &&'s Function| {
             (
-                (it.name(), last_part(&it.identity.path)),
-                &*it.identity.path,
+                (function.name(), last_part(&function.identity.path)),
+                &*function.identity.path,
             )
         };
         functions.iter().map(key).collect()
@@ -97,7 +111,9 @@ pub fn compare<'s>(
     pairs.sort_unstable();
     let is_undescribed = |function: &&Function| {
         let symbol = function.symbol.as_deref();
-        symbol.is_some_and(|it| new.undescribed.contains(it) && !old.undescribed.contains(it))
+        symbol.is_some_and(|symbol| {
+            new.undescribed.contains(symbol) && !old.undescribed.contains(symbol)
+        })
     };
     Comparison {
         only_old: before.len() - pairs.len(),
@@ -135,24 +151,29 @@ fn pair_moved(
     moved.map(|(a, b)| (old[a].0, new[b].0)).collect()
 }
 
-/// Each source file once, after its name.
+/// The name and path of each source file that declares a function.
 fn paths(build: &Statistics) -> Vec<(&str, &str)> {
     let paths: BTreeSet<&str> = build
         .functions
         .iter()
-        .map(|it| &*it.identity.path)
+        .map(|function| &*function.identity.path)
         .collect();
-    paths.into_iter().map(|it| (last_part(it), it)).collect()
+    paths
+        .into_iter()
+        .map(|path| (last_part(path), path))
+        .collect()
 }
 
 fn change<'s>(old: &'s Function, new: &'s Function) -> Change<'s> {
-    let has_own = |a: &Function, b: &Function, kind: Kind| {
+    let has_own = |a: &Function, b: &Function, kind: VariableKind| {
         (a.variables.keys()).any(|key| key.0 == kind && !b.variables.contains_key(key))
     };
     // Where names both came and went, the source was edited, or a macro made them from `__LINE__`.
-    let is_renamed = |kind: Kind| has_own(old, new, kind) && has_own(new, old, kind);
-    let (renamed_parameters, renamed_locals) =
-        (is_renamed(Kind::Parameter), is_renamed(Kind::Local));
+    let is_renamed = |kind: VariableKind| has_own(old, new, kind) && has_own(new, old, kind);
+    let (renamed_parameters, renamed_locals) = (
+        is_renamed(VariableKind::Parameter),
+        is_renamed(VariableKind::Local),
+    );
     let mut change = Change {
         new,
         parameters: Vec::new(),
@@ -163,11 +184,14 @@ fn change<'s>(old: &'s Function, new: &'s Function) -> Change<'s> {
     let vanished = (new.bytes > 0).then_some(0.0);
     for (key @ (kind, name), before) in &old.variables {
         let after = new.variables.get(key);
-        if *kind == Kind::Parameter && (after.is_some() || !renamed_parameters) {
+        if *kind == VariableKind::Parameter && (after.is_some() || !renamed_parameters) {
             (change.parameters).extend(lost(name, before, after, new.entries));
         }
         let shares = before.share().zip(after.map_or(vanished, Variable::share));
-        if let Some((old, new)) = shares.filter(|_| !renamed_parameters && !renamed_locals) {
+        if let Some((old, new)) = shares
+            && !renamed_parameters
+            && !renamed_locals
+        {
             let shares = Shares {
                 old,
                 new,
@@ -188,8 +212,9 @@ fn change<'s>(old: &'s Function, new: &'s Function) -> Change<'s> {
     change
 }
 
-/// More copies lack it, and not just because there are more copies of one that lacked it before.
-fn is_worse(old: Entries, new: Entries) -> bool {
+/// Whether more copies lack a parameter and fewer have it. More copies of one that already lacked it
+/// are no loss.
+fn is_worse(old: EntryCounts, new: EntryCounts) -> bool {
     new.lost > old.lost && new.located < old.located
 }
 
@@ -199,10 +224,10 @@ fn lost<'s>(
     after: Option<&'s Variable>,
     entries: u64,
 ) -> Option<LostParameter<'s>> {
-    let old = Some(before.entries()).filter(|it| it.located > 0)?;
+    let old = Some(before.entries()).filter(|entries| entries.located > 0)?;
     let Some(after) = after else {
         let (located, lost, sites) = (0, entries, Vec::new());
-        let new = Entries { located, lost };
+        let new = EntryCounts { located, lost };
         return (lost > 0).then_some(LostParameter {
             name,
             old,
@@ -210,27 +235,29 @@ fn lost<'s>(
             sites,
         });
     };
-    let at = |variable: &Variable, site: &Site| {
-        let found = variable.sites.binary_search_by(|it| it.0.cmp(site));
+    let at = |variable: &Variable, site: &CopySite| {
+        let found = variable
+            .sites
+            .binary_search_by(|(other, _)| other.cmp(site));
         found.ok().map(|index| variable.sites[index].1)
     };
     // The copies at sites that only one build has: the inliner chose otherwise, or a clone was made.
     let moved = |a: &Variable, b: &Variable| {
-        let mut sum = Entries::default();
+        let mut sum = EntryCounts::default();
         let own = a.sites.iter().filter(|(site, _)| at(b, site).is_none());
         own.for_each(|(_, entries)| sum += *entries);
         sum
     };
     let moved_for_worse = old.lost == 0 || is_worse(moved(before, after), moved(after, before));
-    let got_worse = |(site, new): &&(Site, Entries)| {
+    let got_worse = |(site, new): &&(CopySite, EntryCounts)| {
         new.lost > 0
             && at(before, site).map_or(moved_for_worse, |old| old.lost == 0 || is_worse(old, *new))
     };
-    let sites: Vec<&Site> = after
+    let sites: Vec<&CopySite> = after
         .sites
         .iter()
         .filter(got_worse)
-        .map(|it| &it.0)
+        .map(|(site, _)| site)
         .collect();
     let new = after.entries();
     (!sites.is_empty()).then_some(LostParameter {

@@ -16,14 +16,15 @@ const MAX_SHARERS: usize = 64;
 /// Hashes of the names in a file that outlast a rebuild. Each list is sorted, without repeats.
 #[derive(Default)]
 pub struct Contents {
-    /// Those of its units and its symbols.
+    /// The names of the file's units and symbols.
     names: Vec<u64>,
     /// Its units' `DW_AT_producer`, which tells apart two variants that are built from one source.
     producers: Vec<u64>,
 }
 
 impl Contents {
-    /// None for a supplementary file, which has no code and is read with the files that use it.
+    /// Reads a file's names. None for a supplementary file, which has no code and is read with the
+    /// files that use it.
     pub fn of(linter: &Linter<'_>) -> Option<Self> {
         let units = &linter.units;
         if units.is_supplementary_file() {

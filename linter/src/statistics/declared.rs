@@ -3,15 +3,15 @@
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::{DieKey, Entry, ScopeId};
 
-use super::function::Kind;
+use super::function::VariableKind;
 use crate::context::Context;
 use crate::parameters::holds_parameters;
 use crate::tree::Node;
 
 #[derive(Clone, Copy)]
-pub struct Declared<'c, 'a> {
-    pub kind: Kind,
-    /// None if it has none, and for a local that the compiler made up.
+pub struct DeclaredVariable<'c, 'a> {
+    pub kind: VariableKind,
+    /// None if the variable has no name, and for a local that the compiler made up.
     pub name: Option<&'a [u8]>,
     /// The last DIE of its chain of origins, which all its copies share.
     pub root: DieKey,
@@ -21,15 +21,20 @@ pub struct Declared<'c, 'a> {
     pub is_input: bool,
 }
 
-fn kind(tag: DwTag) -> Option<Kind> {
+fn kind(tag: DwTag) -> Option<VariableKind> {
     match tag {
-        DW_TAG_formal_parameter => Some(Kind::Parameter),
-        DW_TAG_variable => Some(Kind::Local),
+        DW_TAG_formal_parameter => Some(VariableKind::Parameter),
+        DW_TAG_variable => Some(VariableKind::Local),
         _ => None,
     }
 }
 
-impl<'c, 'a> Declared<'c, 'a> {
+impl<'c, 'a> DeclaredVariable<'c, 'a> {
+    /// The name of a parameter that is not a result.
+    pub fn input_name(&self) -> Option<&'a [u8]> {
+        if self.is_input { self.name } else { None }
+    }
+
     /// None for another tag, and for a variable that is defined elsewhere.
     pub fn read(context: &'c Context<'_, 'a>, die: Entry<'c, 'a>) -> Option<Self> {
         let kind = kind(die.tag())?;
@@ -47,15 +52,19 @@ impl<'c, 'a> Declared<'c, 'a> {
             || (root.is_flagged(DW_AT_declaration) && described.is_none());
         (!is_elsewhere).then(|| Self {
             kind,
-            name: name.filter(|_| kind == Kind::Parameter || !is_artificial),
+            name: if kind == VariableKind::Local && is_artificial {
+                None
+            } else {
+                name
+            },
             root: root.die().key(),
             described,
-            is_input: kind == Kind::Parameter && !is_result,
+            is_input: kind == VariableKind::Parameter && !is_result,
         })
     }
 }
 
-/// Each parameter and local of the unit, after its function. Sorted.
+/// The function and the DIE index of each parameter and local of the unit. Sorted.
 pub fn by_function(context: &Context<'_, '_>) -> Vec<(ScopeId, u32)> {
     let with_function = |die: Node<'_, '_>| {
         let function = context.scopes.function(die.scope()?)?;
@@ -72,14 +81,16 @@ pub fn by_function(context: &Context<'_, '_>) -> Vec<(ScopeId, u32)> {
 pub fn variables<'c, 'a>(
     context: &'c Context<'_, 'a>,
     function: Entry<'c, 'a>,
-) -> Vec<(Declared<'c, 'a>, bool)> {
+) -> Vec<(DeclaredVariable<'c, 'a>, bool)> {
     let mut found = Vec::new();
     // For each open DIE whose variables are the function's: whether it is or lies in a block.
     let mut open: Vec<Option<bool>> = Vec::new();
     for die in function.die().entries_from() {
         if let Some(die) = die {
             if let Some(&Some(is_in_block)) = open.last() {
-                found.extend(Declared::read(context, die).map(|variable| (variable, is_in_block)));
+                found.extend(
+                    DeclaredVariable::read(context, die).map(|variable| (variable, is_in_block)),
+                );
             }
             let is_block = match (open.last(), die.tag()) {
                 (None, _) => Some(false),

@@ -18,18 +18,19 @@ pub const BUCKETS: [&str; 12] = [
     "100%",
 ];
 
-/// Bytes of code.
+/// How many bytes of code a variable's scope has, and how many of them its locations cover.
 #[derive(Clone, Copy, Default)]
-pub struct Bytes {
+pub struct ByteCounts {
+    /// The bytes of the scope.
     pub scope: u64,
-    /// Of the scope, those with a location or a constant.
+    /// The bytes of the scope at which the variable has a location or a constant.
     pub covered: u64,
-    /// Of the covered, those whose every location needs `DW_OP_entry_value`.
+    /// The covered bytes at which every location needs `DW_OP_entry_value`.
     pub entry_value: u64,
 }
 
-impl Bytes {
-    /// From 0 to 1.
+impl ByteCounts {
+    /// The covered part of the scope, from 0 to 1. None if the scope is empty.
     pub fn share(self) -> Option<f64> {
         (self.scope > 0).then(|| self.covered as f64 / self.scope as f64)
     }
@@ -42,7 +43,7 @@ impl Bytes {
     }
 }
 
-impl AddAssign for Bytes {
+impl AddAssign for ByteCounts {
     /// A file with no executable section may state scopes of any size.
     fn add_assign(&mut self, other: Self) {
         self.scope = self.scope.saturating_add(other.scope);
@@ -53,43 +54,49 @@ impl AddAssign for Bytes {
 
 /// Parameters at the entries of copies, by whether they have a value there.
 #[derive(Clone, Copy, Default)]
-pub struct Entries {
+pub struct EntryCounts {
+    /// How many have a location or a constant at the entry.
     pub located: u64,
+    /// How many have neither.
     pub lost: u64,
 }
 
-impl Entries {
+impl EntryCounts {
+    /// The number of parameters that were checked.
     pub fn total(self) -> u64 {
         self.located + self.lost
     }
 
+    /// The part that has a value, from 0 to 1. None if there is no parameter.
     pub fn share(self) -> Option<f64> {
         (self.total() > 0).then(|| self.located as f64 / self.total() as f64)
     }
 }
 
-impl AddAssign for Entries {
+impl AddAssign for EntryCounts {
     fn add_assign(&mut self, other: Self) {
         self.located += other.located;
         self.lost += other.lost;
     }
 }
 
-/// Parameters or locals, each once for each copy of its function.
+/// The coverage of either parameters or locals. Each counts once for each copy of its function.
 #[derive(Clone, Default)]
 pub struct Figures {
+    /// How many variables fall in each of [`BUCKETS`].
     pub histogram: [u64; BUCKETS.len()],
-    /// Without the omitted, whose scopes are not stated.
-    pub bytes: Bytes,
-    /// Of those in the histogram, the ones that only the abstract instance has (§3.3.8.2).
+    /// The sum over the variables. Omitted ones are left out, since their scopes are not stated.
+    pub bytes: ByteCounts,
+    /// How many in the histogram only the abstract instance has (§3.3.8.2).
     pub omitted: u64,
-    /// Of those at 0%, the ones whose location list cannot be read.
+    /// How many at 0% have a location list that cannot be read.
     pub unreadable: u64,
-    /// Not in the histogram: the scope has no code, or ranges that are faulty.
+    /// How many are not in the histogram, because their scope has no code or has faulty ranges.
     pub without_scope: u64,
 }
 
 impl Figures {
+    /// The number of variables in the histogram.
     pub fn count(&self) -> u64 {
         self.histogram.iter().sum()
     }
@@ -107,17 +114,23 @@ impl AddAssign<&Self> for Figures {
     }
 }
 
+/// The sums over one file or several.
 #[derive(Clone, Default)]
 pub struct Totals {
-    /// Functions of the source.
+    /// How many functions of the source have code.
     pub functions: u64,
+    /// How many out-of-line copies they have, including clones.
     pub out_of_line: u64,
+    /// How many inlined copies they have.
     pub inlined: u64,
-    /// Of the inlined copies, those that `inlined-into-itself` is about.
+    /// How many of the inlined copies `inlined-into-itself` reports.
     pub self_inlined: u64,
+    /// The coverage of parameters.
     pub parameters: Figures,
+    /// The coverage of local variables.
     pub locals: Figures,
-    pub entries: Entries,
+    /// How many parameters have a value at the entry of their copy.
+    pub entries: EntryCounts,
 }
 
 impl AddAssign<&Self> for Totals {

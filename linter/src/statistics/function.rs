@@ -3,62 +3,72 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::figures::{Bytes, Entries};
+use super::figures::{ByteCounts, EntryCounts};
 use super::identity::Identity;
 use crate::Source;
 
+/// Whether a variable is a parameter.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum VariableKind {
+    /// A `DW_TAG_formal_parameter`.
     Parameter,
+    /// A `DW_TAG_variable` in a function.
     Local,
 }
 
-/// Where copies are, in terms that outlast a rebuild.
+/// Where copies of a function are, in terms that stay the same after a rebuild.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Site {
-    /// With the suffixes of a clone but not their numbers, as in `.constprop.isra`.
+pub enum CopySite {
+    /// Out of line, with the suffixes of a clone but not their numbers, as in `.constprop.isra`.
     OutOfLine(Arc<str>),
-    /// With the function whose code holds them.
+    /// Inlined into the code of the function of this name.
     Inlined(Arc<str>),
 }
 
 /// The variables of one name in a function.
 #[derive(Default)]
 pub struct Variable {
-    pub bytes: Bytes,
-    /// Some copy with code has it, or should have.
+    /// The sum over all copies.
+    pub bytes: ByteCounts,
+    /// Whether some copy with code has the variable, or should have it.
     pub(super) is_measured: bool,
-    /// Only for a parameter. Once the function is finished: sorted, and each site once.
-    pub(super) sites: Vec<(Site, Entries)>,
+    /// For a parameter, its entries by site. After `Function::finish` they are sorted, with each site
+    /// once.
+    pub(super) sites: Vec<(CopySite, EntryCounts)>,
 }
 
 impl Variable {
-    /// None if its scope has no code in any copy.
+    /// The covered part of its scopes, from 0 to 1. None if its scope has no code in any copy.
     pub fn share(&self) -> Option<f64> {
         (self.is_measured).then(|| self.bytes.share().unwrap_or(0.0))
     }
 
-    pub fn entries(&self) -> Entries {
-        let mut sum = Entries::default();
+    /// At how many of its function's entries a parameter has a value.
+    pub fn entries(&self) -> EntryCounts {
+        let mut sum = EntryCounts::default();
         self.sites.iter().for_each(|(_, entries)| sum += *entries);
         sum
     }
 }
 
+/// One function of the source, summed over its copies.
 pub struct Function {
     pub(super) identity: Identity,
+    /// Where it is declared.
     pub source: Option<Source>,
+    /// How many out-of-line copies it has, including clones.
     pub out_of_line: u64,
+    /// How many inlined copies it has.
     pub inlined: u64,
-    /// The code of all copies.
+    /// The bytes of code of all copies.
     pub bytes: u64,
-    /// Those that the source names.
-    pub variables: BTreeMap<(Kind, Box<str>), Variable>,
-    /// It has `DW_AT_external`, so no other function of the program has its name.
+    /// The parameters and locals that have a name in the source.
+    pub variables: BTreeMap<(VariableKind, Box<str>), Variable>,
+    /// Whether it has `DW_AT_external`, so that no other function of the program has its name.
     pub(super) is_external: bool,
-    /// The copies that a tracer takes for a call.
+    /// How many of its copies a tracer takes for a call.
     pub(super) entries: u64,
-    /// That of the first copy out of line, without the suffixes of a clone.
+    /// The symbol of its first out-of-line copy, without the suffixes of a clone.
     pub(super) symbol: Option<Box<str>>,
 }
 
@@ -77,6 +87,7 @@ impl Function {
         }
     }
 
+    /// The demangled name, without the suffixes of clones or the positions of lambdas.
     pub fn name(&self) -> &str {
         &self.identity.name
     }
@@ -89,11 +100,12 @@ impl Function {
     /// The mean of its variables' shares. By bytes, one with a wide scope would hide the others.
     pub fn coverage(&self) -> Option<f64> {
         let shares = self.variables.values().filter_map(Variable::share);
-        let (sum, count) = shares.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+        let (sum, count) =
+            shares.fold((0.0, 0.0), |(sum, count), share| (sum + share, count + 1.0));
         (count > 0.0).then(|| sum / count)
     }
 
-    pub(super) fn variable(&mut self, kind: Kind, name: &[u8]) -> &mut Variable {
+    pub(super) fn variable(&mut self, kind: VariableKind, name: &[u8]) -> &mut Variable {
         let name = String::from_utf8_lossy(name).into();
         self.variables.entry((kind, name)).or_default()
     }

@@ -1,4 +1,4 @@
-//! The names and paths by which a thing is known again in another build.
+//! The names and paths by which a function or file is recognised in another build.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -27,8 +27,8 @@ const CLONES: [&str; 8] = [
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Identity {
     pub name: Arc<str>,
-    /// Of the file that declares it, else of its unit. It starts with the compilation directory,
-    /// since each directory of a project may have its own `util.c`.
+    /// The path of the file that declares the function, or else of its unit. It starts with the
+    /// compilation directory, since each directory of a project may have its own `util.c`.
     pub path: Arc<str>,
 }
 
@@ -56,7 +56,7 @@ pub fn identify(unit: &Unit<'_>, declaration: &Declaration<'_, '_>) -> (Identity
     (identity, source)
 }
 
-/// Without `.` and `..`, so that each unit spells a header alike.
+/// Joins a directory and a file, and removes `.` and `..` so that every unit spells a header alike.
 fn joined(directory: &str, file: &str) -> String {
     let is_absolute = file.starts_with(SEPARATORS) || file.get(1..2) == Some(":");
     let directory = if is_absolute { "" } else { directory };
@@ -71,11 +71,12 @@ fn joined(directory: &str, file: &str) -> String {
     parts.join("/")
 }
 
-/// `f.part.0.isra.2` is `f` and `.part.isra`.
+/// Splits a symbol into its function and the kinds of its clone: `f.part.0.isra.2` gives `f` and
+/// `.part.isra`.
 pub fn split_clone(mut name: &str) -> (&str, String) {
     let mut kinds = Vec::new();
     while let Some((rest, number)) = name.rsplit_once('.')
-        && number.bytes().all(|it| it.is_ascii_digit())
+        && number.bytes().all(|byte| byte.is_ascii_digit())
         && let Some((rest, kind)) = rest.rsplit_once('.')
         && CLONES.contains(&kind)
     {
@@ -85,16 +86,23 @@ pub fn split_clone(mut name: &str) -> (&str, String) {
     (name, kinds.into_iter().rev().collect())
 }
 
-/// The same for a name that may be demangled. Clang's `.__uniq` is followed by a hash of the path.
+/// A name, demangled or not, without the suffixes of a clone. Those change between builds: Clang's
+/// `.__uniq` is followed by a hash of the path.
 pub fn without_clones(name: &str) -> &str {
-    split_clone(name.split_once(" [clone .").map_or(name, |it| it.0)).0
+    split_clone(
+        name.split_once(" [clone .")
+            .map_or(name, |(plain, _)| plain),
+    )
+    .0
 }
 
+/// The last component of a path with either kind of slash.
 pub fn last_part(path: &str) -> &str {
     path.rsplit(SEPARATORS).next().unwrap_or(path)
 }
 
-/// Clang names a type that has no name by its place: `f<(lambda at /src/a.cc:3:9)>`.
+/// A name without source positions. Clang names a type that has no name by its position, as in
+/// `f<(lambda at /src/a.cc:3:9)>`.
 pub fn without_positions(name: &str) -> String {
     let part = |part: &str| {
         let (kind, position) = part.strip_suffix(')')?.rsplit_once(" at ")?;
@@ -123,7 +131,9 @@ pub fn pair<N: Hash + Eq>(old: &[(N, &str)], new: &[(N, &str)]) -> Vec<(usize, u
     }
     let mut next = 0;
     while let Some((_, left)) = nodes.get_mut(next) {
-        if left.iter().all(|it| !it.is_empty()) && left.iter().any(|it| it.len() > 1) {
+        if left.iter().all(|things| !things.is_empty())
+            && left.iter().any(|things| things.len() > 1)
+        {
             let mut children = HashMap::new();
             for (side, things) in std::mem::take(left).into_iter().enumerate() {
                 for (index, mut rest) in things {
@@ -173,7 +183,8 @@ mod tests {
     #[test]
     fn the_longest_common_ends_pair_first() {
         let pairs = |old: &[&'static str], new: &[&'static str]| {
-            let named = |paths: &[&'static str]| Vec::from_iter(paths.iter().map(|&it| ((), it)));
+            let named =
+                |paths: &[&'static str]| Vec::from_iter(paths.iter().map(|&path| ((), path)));
             pair(&named(old), &named(new))
         };
         let (old, new) = (["1/x", "1/a/x", "1/b/x"], ["2/b/x", "2/x", "2/a/x"]);

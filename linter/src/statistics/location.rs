@@ -9,7 +9,7 @@ use opdwarf_dwarf::meaning::{Entry, ScopeKind, Unit};
 use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_vocabulary::Class;
 
-use super::figures::Bytes;
+use super::figures::ByteCounts;
 use crate::context::Context;
 use crate::coverage::{Coverage, Covered};
 use crate::lists::Lists;
@@ -17,21 +17,21 @@ use crate::parameters::says_nothing;
 
 /// A scope that has code.
 #[derive(Clone, Copy)]
-pub struct Extent<'c> {
+pub struct ScopeExtent<'c> {
     ranges: &'c [Range<u64>],
     pub size: u64,
 }
 
-impl<'c> Extent<'c> {
+impl<'c> ScopeExtent<'c> {
     pub fn new(Covered { ranges, .. }: Covered<'c>) -> Option<Self> {
-        let size = ranges.iter().map(|it| it.end - it.start).sum();
+        let size = ranges.iter().map(|range| range.end - range.start).sum();
         (size > 0).then_some(Self { ranges, size })
     }
 
-    pub fn uncovered(self) -> Bytes {
-        Bytes {
+    pub fn uncovered(self) -> ByteCounts {
+        ByteCounts {
             scope: self.size,
-            ..Bytes::default()
+            ..ByteCounts::default()
         }
     }
 
@@ -40,8 +40,8 @@ impl<'c> Extent<'c> {
         let (mut sum, mut reached) = (0, 0);
         for Range { start, end } in located {
             let start = start.max(reached);
-            let later = &self.ranges[self.ranges.partition_point(|it| it.end <= start)..];
-            for range in later.iter().take_while(|it| it.start < end) {
+            let later = &self.ranges[self.ranges.partition_point(|range| range.end <= start)..];
+            for range in later.iter().take_while(|range| range.start < end) {
                 sum += range.end.min(end).saturating_sub(range.start.max(start));
             }
             reached = reached.max(end);
@@ -50,30 +50,35 @@ impl<'c> Extent<'c> {
     }
 }
 
-/// By scope. A block that states no ranges has those of the scope around it.
-pub fn extents<'c>(context: &Context<'_, '_>, coverage: &'c Coverage) -> Vec<Option<Extent<'c>>> {
-    let mut extents: Vec<Option<Extent<'c>>> = Vec::new();
+/// The code of each scope. A block that states no ranges has those of the scope around it.
+pub fn extents<'c>(
+    context: &Context<'_, '_>,
+    coverage: &'c Coverage,
+) -> Vec<Option<ScopeExtent<'c>>> {
+    let mut extents: Vec<Option<ScopeExtent<'c>>> = Vec::new();
     for (id, scope) in context.scopes.list.iter().enumerate() {
         let die = context.tree.of_scope(id);
         let is_own =
             scope.kind != ScopeKind::Block || die.has(DW_AT_ranges) || die.has(DW_AT_low_pc);
-        extents.push(match is_own {
-            true => coverage.scope(id).and_then(Extent::new),
-            false => scope.parent().and_then(|parent| extents[parent]),
+        extents.push(if is_own {
+            coverage.scope(id).and_then(ScopeExtent::new)
+        } else {
+            scope.parent().and_then(|parent| extents[parent])
         });
     }
     extents
 }
 
-/// `die` has a location or a constant. None if that is a list which cannot be read.
+/// How much of a scope the location or constant of `die` covers. None for a location list that cannot
+/// be read.
 pub fn covered<'a>(
     context: &Context<'_, 'a>,
     lists: &Lists,
     die: Entry<'_, 'a>,
-    scope: Extent<'_>,
-) -> Option<Bytes> {
+    scope: ScopeExtent<'_>,
+) -> Option<ByteCounts> {
     let unit = die.unit;
-    let throughout = |is_covered: bool, needs_entry: bool| Bytes {
+    let throughout = |is_covered: bool, needs_entry: bool| ByteCounts {
         scope: scope.size,
         covered: if is_covered { scope.size } else { 0 },
         entry_value: if needs_entry { scope.size } else { 0 },
@@ -107,9 +112,14 @@ pub fn covered<'a>(
         }
     }
     located.sort_unstable_by_key(|(range, _)| range.start);
-    let covered = scope.overlap(located.iter().map(|it| it.0.clone()));
-    let plain = scope.overlap(located.iter().filter(|it| !it.1).map(|it| it.0.clone()));
-    let mut bytes = Bytes {
+    let covered = scope.overlap(located.iter().map(|(range, _)| range.clone()));
+    let plain = scope.overlap(
+        located
+            .iter()
+            .filter(|(_, needs_entry)| !needs_entry)
+            .map(|(range, _)| range.clone()),
+    );
+    let mut bytes = ByteCounts {
         scope: scope.size,
         covered,
         entry_value: covered - plain,

@@ -1,5 +1,6 @@
-//! How much of their scopes a file's parameters and locals have a location for, and what one build
-//! has lost against another. It is for `dwlint`, whose JSON is the stable form.
+//! Measures how much of their scopes a file's parameters and locals have a location for, and what one
+//! build has lost against another. `dwlint --stats` and `--compare` print these values, and
+//! docs/stats.md defines them. Their JSON is stable, while this module may change in any release.
 
 mod budget;
 mod compare;
@@ -24,13 +25,15 @@ use crate::reach::Reach;
 use crate::{Linter, Options, gaps, parts};
 pub use compare::{Change, Comparison, LostParameter, Shares, compare};
 pub use contents::{Contents, pair_by_contents};
-pub use figures::{BUCKETS, Bytes, Entries, Figures, Totals};
-pub use function::{Function, Kind, Site, Variable};
+pub use figures::{BUCKETS, ByteCounts, EntryCounts, Figures, Totals};
+pub use function::{CopySite, Function, Variable, VariableKind};
 pub use identity::{last_part, pair, without_clones, without_positions};
 
+/// The coverage of one file.
 pub struct Statistics {
+    /// The sums over all its functions.
     pub totals: Totals,
-    /// By name and path.
+    /// Every function of the source that has code, sorted by name and path.
     pub functions: Vec<Function>,
     /// Why the figures leave part of the file out, each with its place.
     pub gaps: Vec<String>,
@@ -38,7 +41,8 @@ pub struct Statistics {
     undescribed: BTreeSet<String>,
 }
 
-/// What some units hold. Joining is associative, so the number of threads does not show.
+/// The measurements of some units. Joining is associative, so the result does not depend on the number
+/// of threads.
 #[derive(Default)]
 struct Gathered {
     totals: Totals,
@@ -67,15 +71,19 @@ impl Gathered {
         self.totals += &later.totals;
         self.gaps.extend(later.gaps);
         self.code.extend(later.code);
-        match self.functions.is_empty() {
-            true => self.functions = later.functions,
-            false => later.functions.into_values().for_each(|it| self.add(it)),
+        if self.functions.is_empty() {
+            self.functions = later.functions
+        } else {
+            later
+                .functions
+                .into_values()
+                .for_each(|function| self.add(function))
         }
         self
     }
 }
 
-/// Of the options, only the report of progress matters.
+/// Measures a file. Of the options, only the report of progress is used.
 pub fn measure(linter: &Linter<'_>, options: &Options) -> Statistics {
     let (program, known) = (&linter.units, Vocabulary::default());
     let measure_part = |units| {
@@ -114,7 +122,7 @@ fn measure_unit<'a>(program: &Units<'a>, file: &FileContext<'_, 'a>, index: usiz
     };
     let context = Context::new(file, &unit);
     let mut gathered = unit::measure(program, &context)
-        .unwrap_or_else(|| Gathered::gap(gaps::of_unit(file.units, &unit, budget::SPENT)));
+        .unwrap_or_else(|| Gathered::gap(gaps::of_unit(file.units, &unit, budget::EXHAUSTED)));
     if let Some(damage) = context.scopes.damage.first() {
         gathered
             .gaps
@@ -134,8 +142,10 @@ fn undescribed(units: &Units<'_>, code: Vec<Range<u64>>) -> BTreeSet<String> {
     let described = Reach::new(code.into_iter());
     let symbols = units.symbols().within(0..=u64::MAX).iter();
     symbols
-        .filter(|it| it.size > 0 && units.layout().code_at(it.address).is_some())
-        .filter(|it| !described.overlaps(it.address..it.address.saturating_add(it.size)))
-        .map(|it| identity::split_clone(it.name).0.to_owned())
+        .filter(|symbol| symbol.size > 0 && units.layout().code_at(symbol.address).is_some())
+        .filter(|symbol| {
+            !described.overlaps(symbol.address..symbol.address.saturating_add(symbol.size))
+        })
+        .map(|symbol| identity::split_clone(symbol.name).0.to_owned())
         .collect()
 }

@@ -9,11 +9,11 @@ use opdwarf_dwarf::meaning::{DW_AT_PART_outlined, DieKey, ScopeId, ScopeKind, Un
 
 use super::Gathered;
 use super::budget::Budget;
-use super::declared::{self, Declared};
-use super::figures::{Bytes, Entries, Figures, Totals};
-use super::function::{Function, Kind, Site};
+use super::declared::{self, DeclaredVariable};
+use super::figures::{ByteCounts, EntryCounts, Figures, Totals};
+use super::function::{CopySite, Function, VariableKind};
 use super::identity::{identify, split_clone};
-use super::location::{self, Extent};
+use super::location::{self, ScopeExtent};
 use crate::context::Context;
 use crate::coverage::Coverage;
 use crate::lists::Lists;
@@ -26,17 +26,17 @@ struct Measurer<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
     lists: &'c Lists,
     losses: Losses<'c, 'u, 'a>,
-    extents: Vec<Option<Extent<'c>>>,
+    extents: Vec<Option<ScopeExtent<'c>>>,
     /// By abstract instance: the index of its function, and whether it is marked as outlined.
     origins: HashMap<DieKey, (usize, bool)>,
-    declared: HashMap<DieKey, Rc<[(Declared<'c, 'a>, bool)]>>,
+    declared: HashMap<DieKey, Rc<[(DeclaredVariable<'c, 'a>, bool)]>>,
     /// By subprogram: the site of the copies in it.
-    hosts: HashMap<ScopeId, Site>,
+    hosts: HashMap<ScopeId, CopySite>,
     functions: Vec<Function>,
     totals: Totals,
 }
 
-/// None if it is past the budget.
+/// Measures one unit. None if that would exceed its budget.
 pub fn measure<'a>(program: &Units<'a>, context: &Context<'_, 'a>) -> Option<Gathered> {
     let (lists, coverage) = (context.analysis::<Lists>(), context.analysis::<Coverage>());
     let variables = declared::by_function(context);
@@ -58,12 +58,17 @@ pub fn measure<'a>(program: &Units<'a>, context: &Context<'_, 'a>) -> Option<Gat
         if scope.kind == ScopeKind::Block {
             continue;
         }
-        let later = &variables[variables.partition_point(|it| it.0 < id)..];
-        let own = later.iter().take_while(|it| it.0 == id);
+        let later = &variables[variables.partition_point(|&(function, _)| function < id)..];
+        let own = later.iter().take_while(|&&(function, _)| function == id);
         let host = coverage.subprogram(context.tree.of_scope(id));
         let declared = measurer.declared(id);
         budget.spend(declared.len())?;
-        measurer.copy(id, host, own.map(|it| context.tree.node(it.1)), &declared);
+        measurer.copy(
+            id,
+            host,
+            own.map(|&(_, die)| context.tree.node(die)),
+            &declared,
+        );
         if scope.kind == ScopeKind::Subprogram {
             gathered.code.extend(context.scopes.code(id));
         }
@@ -78,7 +83,7 @@ pub fn measure<'a>(program: &Units<'a>, context: &Context<'_, 'a>) -> Option<Gat
 
 impl<'c, 'a> Measurer<'c, '_, 'a> {
     /// The variables of a copy's abstract instance.
-    fn declared(&mut self, id: ScopeId) -> Rc<[(Declared<'c, 'a>, bool)]> {
+    fn declared(&mut self, id: ScopeId) -> Rc<[(DeclaredVariable<'c, 'a>, bool)]> {
         let context = self.context;
         let origin = context.target(context.tree.of_scope(id).entry, DW_AT_abstract_origin);
         origin.map_or_else(Rc::default, |origin| {
@@ -92,13 +97,13 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         id: ScopeId,
         host: Option<ScopeId>,
         own: impl Iterator<Item = Node<'c, 'a>>,
-        declared: &[(Declared<'c, 'a>, bool)],
+        declared: &[(DeclaredVariable<'c, 'a>, bool)],
     ) {
         let context = self.context;
         let (die, extent) = (context.tree.of_scope(id), self.extents[id]);
         if ![DW_AT_low_pc, DW_AT_ranges, DW_AT_entry_pc]
             .iter()
-            .any(|&it| die.has(it))
+            .any(|&name| die.has(name))
         {
             return;
         }
@@ -114,17 +119,17 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         let (Some(site), Some((_, lost)), false) = (site, entry, is_outlined) else {
             return;
         };
-        let lost: HashSet<&str> = lost.iter().map(|it| &*it.name).collect();
+        let lost: HashSet<&str> = lost.iter().map(|parameter| &*parameter.name).collect();
         let function = &mut self.functions[index];
         function.entries += 1;
         for name in inputs {
             let is_lost = lost.contains(&*String::from_utf8_lossy(name));
-            let entries = Entries {
+            let entries = EntryCounts {
                 located: (!is_lost).into(),
                 lost: is_lost.into(),
             };
             self.totals.entries += entries;
-            let sites = &mut function.variable(Kind::Parameter, name).sites;
+            let sites = &mut function.variable(VariableKind::Parameter, name).sites;
             sites.push((site.clone(), entries));
         }
     }
@@ -134,7 +139,11 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         let (context, die) = (self.context, self.context.tree.of_scope(id));
         let is_plain = die.tag() == DW_TAG_inlined_subroutine && !die.has(DW_AT_PART_outlined);
         let origin = context.target(die.entry, DW_AT_abstract_origin);
-        let origin = origin.filter(|_| is_plain).map(|it| it.die().key());
+        let origin = if is_plain {
+            origin.map(|origin| origin.die().key())
+        } else {
+            None
+        };
         if let Some(&known) = origin.and_then(|key| self.origins.get(&key)) {
             return known;
         }
@@ -156,27 +165,27 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         index: usize,
         host: Option<ScopeId>,
         entry: Option<u64>,
-    ) -> Option<Site> {
+    ) -> Option<CopySite> {
         let function = &mut self.functions[index];
-        let size = self.extents[id].map_or(0, |it| it.size);
+        let size = self.extents[id].map_or(0, |extent| extent.size);
         function.bytes = function.bytes.saturating_add(size);
         if host != Some(id) {
             function.inlined += 1;
             self.totals.inlined += 1;
             self.totals.self_inlined += u64::from(self.context.self_inlined().contains_key(&id));
             let site = host.and_then(|host| self.hosts.get(&host)).cloned();
-            return site.or_else(|| Some(Site::Inlined("??".into())));
+            return site.or_else(|| Some(CopySite::Inlined("??".into())));
         }
         function.out_of_line += 1;
         self.totals.out_of_line += 1;
         let name = Arc::clone(&function.identity.name);
-        self.hosts.insert(id, Site::Inlined(name));
+        self.hosts.insert(id, CopySite::Inlined(name));
         let symbol = entry.and_then(|at| self.program.symbols().within(at..=at).last());
-        let (symbol, suffixes) = symbol.map(|it| split_clone(it.name)).unzip();
+        let (symbol, suffixes) = symbol.map(|symbol| split_clone(symbol.name)).unzip();
         function.symbol = symbol.map(Into::into);
         let suffixes = suffixes.unwrap_or_default();
         let is_part = suffixes.contains(".part") || suffixes.contains(".cold");
-        (!is_part).then(|| Site::OutOfLine(suffixes.into()))
+        (!is_part).then(|| CopySite::OutOfLine(suffixes.into()))
     }
 
     /// Measures a copy's variables, and gives the names of its inputs, each once.
@@ -185,19 +194,19 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         id: ScopeId,
         index: usize,
         own: impl Iterator<Item = Node<'c, 'a>>,
-        declared: &[(Declared<'c, 'a>, bool)],
+        declared: &[(DeclaredVariable<'c, 'a>, bool)],
     ) -> Vec<&'a [u8]> {
         let context = self.context;
         let (mut roots, mut without_origin, mut inputs) = (Vec::new(), Vec::new(), Vec::new());
         for die in own {
-            let Some(variable) = Declared::read(context, die.entry) else {
+            let Some(variable) = DeclaredVariable::read(context, die.entry) else {
                 continue;
             };
             roots.push(variable.root);
             if !die.has(DW_AT_abstract_origin) {
                 without_origin.push((variable.kind, variable.name));
             }
-            inputs.extend(variable.name.filter(|_| variable.is_input));
+            inputs.extend(variable.input_name());
             let scope = die.scope().and_then(|id| self.extents[id]);
             let bytes = self.measure(variable, scope);
             self.figures(variable.kind).bytes += bytes.unwrap_or_default();
@@ -212,15 +221,15 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
             {
                 continue;
             }
-            inputs.extend(variable.name.filter(|_| variable.is_input));
+            inputs.extend(variable.input_name());
             let bytes = self.measure(variable, self.extents[id]);
             self.figures(variable.kind).omitted += u64::from(bytes.is_some());
             // The block may be gone from this copy, so its variable weighs nothing against other copies.
-            let weigh = |it: Bytes| {
-                if is_in_block && it.covered == 0 {
-                    Bytes::default()
+            let weigh = |bytes: ByteCounts| {
+                if is_in_block && bytes.covered == 0 {
+                    ByteCounts::default()
                 } else {
-                    it
+                    bytes
                 }
             };
             self.note(index, variable, bytes.map(weigh));
@@ -230,15 +239,19 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         inputs
     }
 
-    fn figures(&mut self, kind: Kind) -> &mut Figures {
+    fn figures(&mut self, kind: VariableKind) -> &mut Figures {
         match kind {
-            Kind::Parameter => &mut self.totals.parameters,
-            Kind::Local => &mut self.totals.locals,
+            VariableKind::Parameter => &mut self.totals.parameters,
+            VariableKind::Local => &mut self.totals.locals,
         }
     }
 
     /// Puts a variable in the histogram, if it has a scope.
-    fn measure(&mut self, variable: Declared<'c, 'a>, scope: Option<Extent<'_>>) -> Option<Bytes> {
+    fn measure(
+        &mut self,
+        variable: DeclaredVariable<'c, 'a>,
+        scope: Option<ScopeExtent<'_>>,
+    ) -> Option<ByteCounts> {
         let (context, lists) = (self.context, self.lists);
         let figures = self.figures(variable.kind);
         figures.without_scope += u64::from(scope.is_none());
@@ -250,7 +263,13 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         Some(bytes)
     }
 
-    fn note(&mut self, index: usize, variable: Declared<'c, 'a>, bytes: Option<Bytes>) {
+    /// Adds one copy's measurement to the function's variable of that name.
+    fn note(
+        &mut self,
+        index: usize,
+        variable: DeclaredVariable<'c, 'a>,
+        bytes: Option<ByteCounts>,
+    ) {
         if let Some(name) = variable.name {
             let sum = self.functions[index].variable(variable.kind, name);
             sum.bytes += bytes.unwrap_or_default();

@@ -270,3 +270,48 @@ fn range_lists_that_are_tails_of_one_have_a_limit() {
 fn expressions_that_nest_or_loop_end() {
     every_job_survives(expressions(DEPTH));
 }
+
+/// Each point asks for one variable, one range and one list entry. Reading all of them at every
+/// point would take minutes.
+#[test]
+fn a_probe_of_many_points_in_one_function_is_not_quadratic() {
+    const COUNT: usize = 6000;
+    let each = |item: &dyn Fn(usize) -> String| String::from_iter((0..COUNT).map(item));
+    let ranges = each(&|index| format!("offset_pair {} {},\n", 2 * index, 2 * index + 1));
+    // perf takes only the entries in a register, so every other point looks for the nearest of those.
+    let locations = each(&|index| {
+        let location = ["reg5", "lit1, stack_value"][index % 2];
+        format!(
+            "offset_pair {} {} ({location}),\n",
+            2 * index,
+            2 * index + 1
+        )
+    });
+    let rows = each(&|index| format!("{{address: norm+{}, at: 'norm.c:5'}},\n", 2 * index));
+    let variables =
+        each(&|index| format!("{{tag: variable, name: v{index}, type: int, location: reg0}},\n"));
+    let (size, code) = (2 * COUNT, "90 90 ".repeat(COUNT));
+    let model = format!(
+        "{{version: 1, target: {{machine: x86-64}},
+sections: [{{name: .text, address: 0x401000, bytes: {code}}}],
+symbols: [{{name: norm, address: .text, size: {size}}}],
+units: [{{
+  range_lists: {{entries: [label code, {ranges} end_of_list]}},
+  location_lists: {{entries: [label list, {} end_of_list]}},
+  lines: {{rows: [{rows} {{address: norm+{size}, end_sequence: true}}]}},
+  dies: [{{tag: compile_unit, name: norm.c, low_pc: norm, high_pc: {size}, children: [
+    {{tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}},
+    {{tag: subprogram, name: norm, ranges: code, children: [
+      {{tag: formal_parameter, name: p, type: int, location: list}}, {variables}]}}]}}]}}]}}",
+        locations
+            .replace("offset_pair", "'offset_pair")
+            .replace("),", ")',")
+    );
+    let dir = workplace();
+    dir.write("a.out", try_build(model).unwrap());
+    let out = dir
+        .run("dwlint a.out --probe 'norm.c:5 $params v7 absent' --for perf --limit 0")
+        .out;
+    assert!(out.starts_with("a.out: 6000 points"), "{out:.500}");
+    assert_eq!(out.matches("works at").count(), COUNT / 2, "{out:.2000}");
+}

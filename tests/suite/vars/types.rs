@@ -1,4 +1,4 @@
-use opdwarf_dwarf::meaning::types::{BitField, Definitions, Kind, Type};
+use opdwarf_dwarf::meaning::types::{BitField, Type, TypeDefinitions, TypeKind};
 use opdwarf_reader::Symbolizer;
 
 use super::{built, column, frames, model};
@@ -115,11 +115,14 @@ fn members_are_found_by_name_and_by_offset() {
     let symbolizer = Symbolizer::new(&file);
     let frames = opdwarf_variables::frames::frames(symbolizer.point_at(0x1000, 0).unwrap());
     let pointer = frames[0].variables_by_name()["x"].ty();
-    assert_eq!((pointer.kind(), pointer.size()), (Kind::Pointer, Some(8)));
+    assert_eq!(
+        (pointer.kind(), pointer.size()),
+        (TypeKind::Pointer, Some(8))
+    );
     let declared = pointer.pointee().unwrap();
     assert!(declared.is_declaration() && declared.size().is_none());
 
-    let whole: Type<'_, '_> = Definitions::new(symbolizer.units())
+    let whole: Type<'_, '_> = TypeDefinitions::new(symbolizer.units())
         .complete(declared)
         .unwrap();
     let at = |offset| {

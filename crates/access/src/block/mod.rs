@@ -1,46 +1,46 @@
-//! Follows values through a block's instructions.
+//! Follows register values through the instructions of a basic block.
 
 mod objects;
 
-use opdwarf_dwarf::meaning::types::Kind;
+use opdwarf_dwarf::meaning::types::TypeKind;
 use opdwarf_reader::Point;
 use opdwarf_variables::cache::DieId;
 use opdwarf_variables::location::Term;
 
 use crate::answer::{Cause, Origin};
 use crate::decode::{Base, Flow, Instruction, Machine, Memory, Register, Source};
-use crate::file::File;
+use crate::file::FileContext;
 use crate::function::{Function, TOC_POINTER};
-use crate::locals::{Homes, Locals};
+use crate::locals::{Locals, MemoryVariables};
 use crate::results;
-use crate::values::{Fact, Rank, Root, Value, Values};
+use crate::values::{Rank, Root, TypeFact, Value, Values};
 
 /// Where PowerPC Linux keeps the address of the processor's own data.
 const PACA_POINTER: Register = 13;
 
 /// What is known just before an instruction.
-pub struct Block<'u, 'a> {
+pub struct BasicBlock<'u, 'a> {
     values: Values<'u, 'a>,
     point: Option<Point<'u, 'a>>,
-    homes: Homes<'u, 'a>,
+    in_memory: MemoryVariables<'u, 'a>,
     /// The stack pointer, and the register that the CFA counts from.
     stack: [Value; 2],
 }
 
-impl<'u, 'a> Block<'u, 'a> {
+impl<'u, 'a> BasicBlock<'u, 'a> {
     pub fn new() -> Self {
         Self {
             values: Values::new(),
             point: None,
-            homes: Homes::default(),
+            in_memory: MemoryVariables::default(),
             stack: [Value::number(0); 2],
         }
     }
 
-    /// Adds what the DWARF says at this instruction.
+    /// Adds what the DWARF says of the registers and the stack just before this instruction.
     pub fn arrive(
         &mut self,
-        file: &File<'u, 'a>,
+        file: &FileContext<'u, 'a>,
         function: &Function<'u, 'a>,
         locals: &mut Locals<'u, 'a>,
         instruction: &Instruction,
@@ -62,13 +62,15 @@ impl<'u, 'a> Block<'u, 'a> {
             self.values.set(TOC_POINTER, Value::address(toc));
         }
         self.point = function.point_at(file.symbolizer, pc);
-        self.homes = match self.point {
-            Some(point) => locals.teach(file, point, function, instruction, &mut self.values),
-            None => Homes::default(),
+        self.in_memory = match self.point {
+            Some(point) => {
+                locals.apply_locations(file, point, function, instruction, &mut self.values)
+            }
+            None => MemoryVariables::default(),
         };
         if instruction.written >> machine.stack_pointer() & 1 == 1 && function.body.is_some() {
             // It pushes or pops, so the frame that the variables count from is not whole.
-            self.homes = Homes::default();
+            self.in_memory = MemoryVariables::default();
         }
         if file.image.is_kernel
             && matches!(machine, Machine::Power { .. })
@@ -78,7 +80,7 @@ impl<'u, 'a> Block<'u, 'a> {
             if self
                 .values
                 .node(value)
-                .is_some_and(|it| it.facts.is_empty())
+                .is_some_and(|node| node.facts.is_empty())
             {
                 self.learn_kernel(file, value, "paca_struct", "r13");
             }
@@ -87,7 +89,7 @@ impl<'u, 'a> Block<'u, 'a> {
 
     fn learn_kernel(
         &mut self,
-        file: &File<'u, 'a>,
+        file: &FileContext<'u, 'a>,
         value: Value,
         name: &'static str,
         register: &str,
@@ -99,13 +101,15 @@ impl<'u, 'a> Block<'u, 'a> {
                 .get(key, || results::structure(point, name))
         };
         if let Some(ty) = self.point.and_then(find) {
-            self.values
-                .learn(value, Fact::new(ty, Origin::Register(register.to_owned())));
+            self.values.learn(
+                value,
+                TypeFact::new(ty, Origin::Register(register.to_owned())),
+            );
         }
     }
 
-    /// Goes past the instruction that it has arrived at.
-    pub fn execute(&mut self, file: &mut File<'u, 'a>, instruction: &Instruction) {
+    /// Applies the effects of the instruction that `arrive` was last given.
+    pub fn execute(&mut self, file: &mut FileContext<'u, 'a>, instruction: &Instruction) {
         let mut results = Vec::new();
         if let Some((register, source)) = instruction.assigned {
             results.push((register, self.source(file, instruction, source)));
@@ -113,7 +117,9 @@ impl<'u, 'a> Block<'u, 'a> {
         if let Some(memory) = &instruction.memory {
             self.test_inference(file, memory);
             for (half, register) in [0, 8].into_iter().zip(memory.loaded) {
-                results.extend(register.map(|it| (it, self.load(file, instruction, memory, half))));
+                results.extend(
+                    register.map(|register| (register, self.load(file, instruction, memory, half))),
+                );
             }
         }
         self.values.forget(instruction.written);
@@ -144,12 +150,12 @@ impl<'u, 'a> Block<'u, 'a> {
         }
     }
 
-    /// One access that does not fit an inferred type disproves it.
-    fn test_inference(&mut self, file: &mut File<'u, 'a>, memory: &Memory) {
+    /// Drops an inferred type from the base register if this access does not fit that type.
+    fn test_inference(&mut self, file: &mut FileContext<'u, 'a>, memory: &Memory) {
         let Base::Register(register) = memory.address.base else {
             return;
         };
-        let is_inferred = |fact: &Fact<'_, '_>| fact.rank == Rank::Inferred;
+        let is_inferred = |fact: &TypeFact<'_, '_>| fact.rank == Rank::Inferred;
         let base = self.values.get(register);
         if (self.values.node(base)).is_some_and(|node| node.facts.iter().any(is_inferred))
             && self.object(file, memory).is_err()
@@ -159,7 +165,12 @@ impl<'u, 'a> Block<'u, 'a> {
         }
     }
 
-    fn source(&mut self, file: &File<'u, 'a>, instruction: &Instruction, source: Source) -> Value {
+    fn source(
+        &mut self,
+        file: &FileContext<'u, 'a>,
+        instruction: &Instruction,
+        source: Source,
+    ) -> Value {
         match source {
             Source::Sum(sum) => self.evaluate(&file.image, sum),
             Source::Narrow(sum) => {
@@ -187,10 +198,10 @@ impl<'u, 'a> Block<'u, 'a> {
         }
     }
 
-    /// The 8 bytes at `half` in what the instruction loads.
+    /// The value of the 8 bytes at offset `half` in what the instruction loads.
     fn load(
         &mut self,
-        file: &mut File<'u, 'a>,
+        file: &mut FileContext<'u, 'a>,
         instruction: &Instruction,
         memory: &Memory,
         half: i64,
@@ -199,7 +210,10 @@ impl<'u, 'a> Block<'u, 'a> {
             return Value::address(memory.address.offset as u64).with_symbol(memory.address.symbol);
         }
         let loaded = self.values.fresh();
-        let Ok(address) = self.address(&file.image, memory).map(|it| it.plus(half)) else {
+        let Ok(address) = self
+            .address(&file.image, memory)
+            .map(|start| start.plus(half))
+        else {
             if memory.segment.is_some() {
                 // It is to x86 what a system register is to others.
                 self.learn_result(loaded, instruction);
@@ -219,7 +233,7 @@ impl<'u, 'a> Block<'u, 'a> {
                 let Some(fact) = object.pointee() else {
                     return loaded;
                 };
-                let is_untyped = fact.ty.kind() == Kind::Void && memory.size == Some(8);
+                let is_untyped = fact.ty.kind() == TypeKind::Void && memory.size == Some(8);
                 self.values.learn(loaded, fact);
                 if is_untyped
                     && let Some(point) = self.point

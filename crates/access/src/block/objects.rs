@@ -2,28 +2,31 @@
 
 use opdwarf_variables::registers::register_name;
 
-use super::Block;
+use super::BasicBlock;
 use crate::answer::{Cause, Origin, Unknown};
 use crate::choice::choose;
 use crate::decode::{Base, Machine, Memory, Segment, Sum};
-use crate::file::File;
+use crate::file::FileContext;
 use crate::globals::Global;
 use crate::image::Image;
-use crate::index::{Index, IndexKind};
+use crate::index::{IndexKind, VariableIndex};
 use crate::layouts::is_aggregate;
-use crate::placement::{Candidate, Fit};
+use crate::placement::{Candidate, Placement};
 use crate::relocations::is_table;
-use crate::values::{Fact, Root, Value};
+use crate::values::{Root, TypeFact, Value};
 
 /// How many indexes are followed back to a pointer.
 const MAX_INDEXES: usize = 8;
 
-impl<'u, 'a> Block<'u, 'a> {
+impl<'u, 'a> BasicBlock<'u, 'a> {
     pub(super) fn evaluate(&mut self, image: &Image<'a>, sum: Sum) -> Value {
         let is_address = |number: i64| image.is_address(number as u64);
-        let placed = |value: Value| match value.root == Root::Zero && is_address(value.offset) {
-            true => Value::address(value.offset as u64),
-            false => value,
+        let placed = |value: Value| {
+            if value.root == Root::Zero && is_address(value.offset) {
+                Value::address(value.offset as u64)
+            } else {
+                value
+            }
         };
         let (base, offset) = match sum.base {
             Base::Zero => (placed(Value::number(sum.offset)), 0),
@@ -50,7 +53,7 @@ impl<'u, 'a> Block<'u, 'a> {
         let is_plain = |value: Value| {
             self.values
                 .node(value)
-                .is_some_and(|it| it.indexed.is_none() && it.facts.is_empty())
+                .is_some_and(|node| node.indexed.is_none() && node.facts.is_empty())
         };
         match [(base, index), (index, base)]
             .into_iter()
@@ -85,9 +88,9 @@ impl<'u, 'a> Block<'u, 'a> {
     /// The object that the instruction touches.
     pub fn object(
         &mut self,
-        file: &mut File<'u, 'a>,
+        file: &mut FileContext<'u, 'a>,
         memory: &Memory,
-    ) -> Result<Fit<'u, 'a>, Unknown> {
+    ) -> Result<Placement<'u, 'a>, Unknown> {
         let address = self.address(&file.image, memory)?;
         let (width, base) = (memory.size.map(u64::from), memory.address.base);
         let mut object = self.object_at(file, address, width, base)?;
@@ -104,16 +107,17 @@ impl<'u, 'a> Block<'u, 'a> {
         Ok(object)
     }
 
-    /// `width` is None where a register gives it.
+    /// The object at an address, and the members that `width` bytes there touch. `width` is None where
+    /// a register gives it.
     pub(super) fn object_at(
         &self,
-        file: &mut File<'u, 'a>,
+        file: &mut FileContext<'u, 'a>,
         address: Value,
         width: Option<u64>,
         base: Base,
-    ) -> Result<Fit<'u, 'a>, Unknown> {
+    ) -> Result<Placement<'u, 'a>, Unknown> {
         // The address is `start` plus the index. Each round takes one more index out of `start`.
-        let (mut start, mut index) = (address, Index::default());
+        let (mut start, mut index) = (address, VariableIndex::default());
         let mut candidates = Vec::new();
         for _ in 0..MAX_INDEXES {
             candidates.splice(..0, self.candidates(file, start, index));
@@ -129,19 +133,23 @@ impl<'u, 'a> Block<'u, 'a> {
             unindexed.extend(candidates.iter().filter(has_no_index).cloned());
         }
         let mut answer = choose(&file.layouts, candidates, width);
-        if let Some(Ok(fit)) =
-            answer.take_if(|fit| fit.as_ref().is_ok_and(|fit| fit.index.stride != 0))
-        {
-            let neighbours = self.neighbours(file, start, &fit);
-            let fit = fit.with_other_arrays(&file.layouts, &neighbours);
+        if let Some(Ok(placement)) = answer.take_if(|placement| {
+            placement
+                .as_ref()
+                .is_ok_and(|placement| placement.index.stride != 0)
+        }) {
+            let neighbours = self.neighbours(file, start, &placement);
+            let placement = placement.with_other_arrays(&file.layouts, &neighbours);
             // Where the array is open, a variable that points to the element is certain.
-            if !fit.as_ref().is_ok_and(|fit| !fit.has_other_arrays())
+            if !placement
+                .as_ref()
+                .is_ok_and(|placement| !placement.has_other_arrays())
                 && let Some(Ok(element)) = choose(&file.layouts, unindexed, width)
-                && (is_aggregate(element.ty) || fit.is_err())
+                && (is_aggregate(element.ty) || placement.is_err())
             {
                 return Ok(element);
             }
-            answer = Some(fit);
+            answer = Some(placement);
         }
         let is_on_stack = self.is_on_stack(start);
         match answer {
@@ -166,11 +174,11 @@ impl<'u, 'a> Block<'u, 'a> {
     /// The objects that `start` is known to lie in, or to count from.
     fn candidates(
         &self,
-        file: &mut File<'u, 'a>,
+        file: &mut FileContext<'u, 'a>,
         start: Value,
-        index: Index,
+        index: VariableIndex,
     ) -> Vec<Candidate<'u, 'a>> {
-        let candidate = |fact: Fact<'u, 'a>, is_named: bool| Candidate {
+        let candidate = |fact: TypeFact<'u, 'a>, is_named: bool| Candidate {
             offset: start.offset.wrapping_sub(fact.offset),
             fact,
             index,
@@ -185,7 +193,7 @@ impl<'u, 'a> Block<'u, 'a> {
         let mut all: Vec<_> = pointed_to
             .map(|fact| candidate(fact.clone(), !is_on_stack))
             .collect();
-        let locals = self.homes.at(start, is_on_stack).into_iter();
+        let locals = self.in_memory.at(start, is_on_stack).into_iter();
         all.extend(locals.map(|fact| candidate(fact, !is_on_stack)));
         // With an index, the address may lie outside the variable that a relocation names.
         let symbol = if index.stride == 0 {
@@ -211,20 +219,22 @@ impl<'u, 'a> Block<'u, 'a> {
     /// The other variables that a biased index may lead to, each with `start`'s offset from it.
     fn neighbours(
         &self,
-        file: &mut File<'u, 'a>,
+        file: &mut FileContext<'u, 'a>,
         start: Value,
-        fit: &Fit<'u, 'a>,
-    ) -> Vec<(Fact<'u, 'a>, i64)> {
+        placement: &Placement<'u, 'a>,
+    ) -> Vec<(TypeFact<'u, 'a>, i64)> {
         let mut facts = match start.root {
-            _ if fit.is_named => Vec::new(),
+            _ if placement.is_named => Vec::new(),
             Root::File => {
                 let near = file.globals.near(start.offset as u64, self.point);
                 near.into_iter().map(global_fact).collect()
             }
-            _ => self.homes.near(start),
+            _ => self.in_memory.near(start),
         };
-        facts.retain(|fact| (fact.offset, &fact.origin) != (fit.fact.offset, &fit.fact.origin));
-        let with_offset = |fact: Fact<'u, 'a>| {
+        facts.retain(|fact| {
+            (fact.offset, &fact.origin) != (placement.fact.offset, &placement.fact.origin)
+        });
+        let with_offset = |fact: TypeFact<'u, 'a>| {
             let offset = start.offset.wrapping_sub(fact.offset);
             (fact, offset)
         };
@@ -232,15 +242,15 @@ impl<'u, 'a> Block<'u, 'a> {
     }
 }
 
-fn global_fact<'u, 'a>(global: Global<'u, 'a>) -> Fact<'u, 'a> {
-    Fact {
+fn global_fact<'u, 'a>(global: Global<'u, 'a>) -> TypeFact<'u, 'a> {
+    TypeFact {
         offset: global.address as i64,
-        ..Fact::new(global.ty, Origin::Global(global.name))
+        ..TypeFact::new(global.ty, Origin::Global(global.name))
     }
 }
 
 /// Why no object is known at a value that is not on the stack.
-fn nothing_at(file: &File<'_, '_>, value: Value, base: Base) -> Unknown {
+fn nothing_at(file: &FileContext<'_, '_>, value: Value, base: Base) -> Unknown {
     if let (Root::Zero | Root::Unknown(_), Base::Register(register)) = (value.root, base) {
         let name = register_name(file.symbolizer.units().architecture(), register.into());
         let message = format!("no variable, and nothing in this block, says what {name} points to");

@@ -25,9 +25,10 @@ pub fn decode(bytes: &[u8], address: u64) -> Option<Instruction> {
     // Bits 27 and 25 pick the group of loads and stores (C4.1).
     if word[3] & 0x0a == 0x08 {
         let is_known = load_or_store(&raw, target, &mut decoded).is_some();
-        return Some(match is_known {
-            true => decoded,
-            false => Instruction::unknown(address, 4),
+        return Some(if is_known {
+            decoded
+        } else {
+            Instruction::unknown(address, 4)
         });
     }
     match raw.opcode {
@@ -129,9 +130,10 @@ fn source(raw: &a64::Instruction, address: u64) -> Option<Source> {
         },
         _ => return None,
     };
-    Some(match is_wide(target) {
-        true => Source::Sum(sum),
-        false => Source::Narrow(sum),
+    Some(if is_wide(target) {
+        Source::Sum(sum)
+    } else {
+        Source::Narrow(sum)
     })
 }
 

@@ -1,4 +1,5 @@
-//! What an instruction does to memory and the general registers, in one form for all machines.
+//! Decodes what an instruction does to memory and to the general registers, in one form for all
+//! machines. This is the first step of [`Resolver`](crate::Resolver), and may change in any release.
 
 mod aarch64;
 mod power;
@@ -9,18 +10,26 @@ use crate::answer::Direction;
 /// A general register, by its DWARF number. All are below 32.
 pub type Register = u8;
 
-/// A bit for each register.
+/// A set of general registers, with a bit for each DWARF number.
 pub type Registers = u32;
 
+/// An instruction set that is decoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Machine {
+    /// x86-64.
     X86,
+    /// 64-bit Arm.
     Aarch64,
-    Power { is_big_endian: bool },
+    /// 64-bit PowerPC.
+    Power {
+        /// Whether instructions are stored with their most significant byte first.
+        is_big_endian: bool,
+    },
 }
 
 impl Machine {
-    /// None if the bytes end before the instruction does.
+    /// Decodes the instruction at the start of `bytes`, which lie at `address`. None if the bytes end
+    /// before the instruction does.
     pub fn decode(self, bytes: &[u8], address: u64) -> Option<Instruction> {
         match self {
             Self::X86 => x86::decode(bytes, address),
@@ -34,6 +43,7 @@ impl Machine {
         if self == Self::X86 { 16 } else { 32 }
     }
 
+    /// The stack pointer's DWARF number.
     pub fn stack_pointer(self) -> Register {
         match self {
             Self::X86 => 7,
@@ -42,7 +52,7 @@ impl Machine {
         }
     }
 
-    /// Where a function returns a pointer.
+    /// The register in which a function returns a pointer.
     pub fn result(self) -> Register {
         match self {
             Self::X86 | Self::Aarch64 => 0,
@@ -50,7 +60,7 @@ impl Machine {
         }
     }
 
-    /// What a call leaves alone, by the machine's ELF ABI.
+    /// The registers that a call leaves unchanged, by the machine's psABI.
     pub fn preserved(self) -> Registers {
         match self {
             Self::X86 => 1 << 3 | 1 << 6 | 1 << 7 | 0xf << 12,
@@ -60,29 +70,37 @@ impl Machine {
     }
 }
 
+/// What the offset of a [`Sum`] counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base {
+    /// Nothing: the offset is a plain number.
     Zero,
+    /// The contents of a register.
     Register(Register),
     /// The offset is an address in the file, from the pc or a relocation.
     File,
-    /// It depends on what is not followed, such as a relocation for thread-local storage.
+    /// Something that is not followed, such as a relocation for thread-local storage.
     Unknown,
 }
 
-/// `base + index * scale + offset`
+/// An address or a value of the form `base + index * scale + offset`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Sum {
+    /// What the offset counts from.
     pub base: Base,
+    /// The index register and its scale, if there is one.
     pub index: Option<(Register, u64)>,
+    /// The constant part.
     pub offset: i64,
     /// The address of the variable that a relocation names, where the offset is from one.
     pub symbol: Option<u64>,
 }
 
 impl Sum {
+    /// A value of which nothing is known.
     pub const UNKNOWN: Self = Self::new(Base::Unknown, 0);
 
+    /// A base plus an offset, with no index.
     pub const fn new(base: Base, offset: i64) -> Self {
         let index = None;
         Self {
@@ -93,10 +111,12 @@ impl Sum {
         }
     }
 
+    /// A register's contents plus an offset.
     pub fn register(register: Register, offset: i64) -> Self {
         Self::new(Base::Register(register), offset)
     }
 
+    /// A fixed address in the file.
     pub fn address(address: u64) -> Self {
         Self::new(Base::File, address as i64)
     }
@@ -118,20 +138,26 @@ impl Sum {
 /// x86-64's two segments that have a base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Segment {
+    /// The segment of thread-local storage in user programs.
     Fs,
+    /// The segment of per-CPU data in Linux.
     Gs,
 }
 
+/// An instruction's operand in memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Memory {
+    /// The operand's address.
     pub address: Sum,
+    /// The segment whose base is added to the address.
     pub segment: Option<Segment>,
-    /// In bytes. None where a register holds it.
+    /// The operand's size in bytes. None where a register holds it.
     pub size: Option<u32>,
+    /// Whether the operand is read, written or both.
     pub direction: Direction,
     /// The registers that get the first and the second 8 bytes, unchanged.
     pub loaded: [Option<Register>; 2],
-    /// It reads the GOT entry that a linker will make for `address`.
+    /// Whether the operand is the GOT entry that a linker will make for `address`.
     pub is_through_got: bool,
     /// A register gives the number of a bit, which may lie in a later word, as with `bts`.
     pub has_bit_number: bool,
@@ -151,10 +177,12 @@ impl Memory {
     }
 }
 
+/// The value that an instruction assigns to a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
+    /// A sum of the full width of a register.
     Sum(Sum),
-    /// Cut or extended, so it may be an index but is no pointer.
+    /// A sum that is truncated or extended, so it may be an index but is no pointer.
     Narrow(Sum),
     /// A number that has no bit set outside this mask.
     Masked(u64),
@@ -164,28 +192,38 @@ pub enum Source {
     System,
 }
 
-/// A target is None where a register holds it.
+/// Where execution goes after an instruction. A target is None where a register holds it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flow {
+    /// To the next instruction.
     Next,
-    /// It may go on to the next instruction too.
+    /// To the target or to the next instruction.
     Branch(Option<u64>),
+    /// Always to the target.
     Jump(Option<u64>),
+    /// To the target, and later back to the next instruction.
     Call(Option<u64>),
+    /// Back to the caller.
     Return,
 }
 
+/// The effects of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
+    /// The instruction's address.
     pub address: u64,
+    /// Its length in bytes.
     pub length: u8,
-    /// If not, it may touch any memory and write every register.
+    /// Whether the decoder knows the instruction. If not, it may touch any memory and write every
+    /// register.
     pub is_known: bool,
+    /// Its operand in memory, if it loads or stores.
     pub memory: Option<Memory>,
-    /// From the registers as they were before.
+    /// The register that it computes, in terms of the registers as they were before it.
     pub assigned: Option<(Register, Source)>,
-    /// All that it may write, apart from what a callee does.
+    /// Every register that it may write, apart from those that a callee does.
     pub written: Registers,
+    /// Where execution goes next.
     pub flow: Flow,
 }
 
@@ -210,6 +248,7 @@ impl Instruction {
         }
     }
 
+    /// The address after the instruction.
     pub fn end(&self) -> u64 {
         self.address.saturating_add(self.length.into())
     }

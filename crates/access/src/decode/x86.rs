@@ -24,7 +24,9 @@ pub fn decode(bytes: &[u8], address: u64) -> Option<Instruction> {
     FACTORY.with_borrow_mut(|factory| {
         let info = factory.info(&raw);
         for used in info.used_registers() {
-            if let Some(register) = number(used.register()).filter(|_| writes(used.access())) {
+            if let Some(register) = number(used.register())
+                && writes(used.access())
+            {
                 decoded.write(register);
             }
         }
@@ -131,11 +133,17 @@ fn assignment(raw: &iced_x86::Instruction) -> Option<(Register, Source)> {
     if raw.mnemonic() == Mnemonic::Cdqe {
         return Some((0, Source::Narrow(Sum::register(0, 0))));
     }
-    let target = number(first).filter(|_| first.size() >= 4)?;
+    if first.size() < 4 {
+        return None;
+    }
+    let target = number(first)?;
     let immediate = raw.try_immediate(raw.op_count() - 1).ok();
-    let signed = immediate.map(|it| match first.is_gpr64() {
-        true => it as i64,
-        false => (it as i32).into(),
+    let signed = immediate.map(|bits| {
+        if first.is_gpr64() {
+            bits as i64
+        } else {
+            (bits as i32).into()
+        }
     });
     let sum = match (raw.mnemonic(), second, signed) {
         (Mnemonic::Mov, None, Some(_)) => {
@@ -176,8 +184,9 @@ fn assignment(raw: &iced_x86::Instruction) -> Option<(Register, Source)> {
         (Mnemonic::Imul, Some(source), Some(factor @ 1..)) => Sum::scaled(source, factor as u64),
         _ => return None,
     };
-    Some(match first.is_gpr64() {
-        true => (target, Source::Sum(sum)),
-        false => (target, Source::Narrow(sum)),
+    Some(if first.is_gpr64() {
+        (target, Source::Sum(sum))
+    } else {
+        (target, Source::Narrow(sum))
     })
 }

@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BinaryHeap, HashMap};
 use std::ops::Range;
 
 use opdwarf_dwarf::Intervals;
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId};
 use opdwarf_reader::Point;
-use opdwarf_variables::context::Context;
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::context::EvaluationContext;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::location::{Location, Term};
 use opdwarf_variables::scope_cache::is_block;
-use opdwarf_variables::variable::{Role, Variable};
+use opdwarf_variables::variable::{Role, VariableDie};
 
 use crate::layouts::Layouts;
 use crate::values::MAX_FACTS;
@@ -32,14 +32,14 @@ pub struct Local<'u, 'a> {
     pub key: DieKey,
     pub name: String,
     pub ty: Type<'u, 'a>,
-    /// It has one location for its whole scope.
-    pub has_one_home: bool,
+    /// Whether the variable has one location for its whole scope.
+    pub has_single_location: bool,
     /// An index in `FrameLocals::blocks`. None if it is in scope throughout the frame.
     block: Option<usize>,
 }
 
 /// Where a variable, or a part of one, is for some addresses.
-pub struct Entry {
+pub struct LocalLocation {
     /// An index in `FrameLocals::locals`.
     local: usize,
     pub code: Range<u64>,
@@ -60,7 +60,7 @@ struct Slots {
     /// In the order of their offsets.
     all: Vec<Slot>,
     by_offset: Intervals<usize>,
-    /// The indexes of those that some structure or array uses.
+    /// The indexes in `all` of the slots that some structure or array uses.
     composite: Vec<usize>,
 }
 
@@ -70,16 +70,19 @@ pub struct FrameLocals<'u, 'a> {
     locals: Vec<Local<'u, 'a>>,
     /// The sorted ranges of each block that states some.
     blocks: Vec<Vec<Range<u64>>>,
-    /// Those that give a variable's value.
-    values: Vec<Entry>,
+    /// The locations that give a variable's value.
+    values: Vec<LocalLocation>,
     values_by_address: Option<Intervals<usize>>,
-    /// Those that give a variable's address.
-    homes: Vec<Entry>,
+    /// The locations that give a variable's address.
+    in_memory: Vec<LocalLocation>,
     slots: BTreeMap<Anchor, Slots>,
 }
 
 pub fn is_composite(ty: Type<'_, '_>) -> bool {
-    matches!(ty.kind(), Kind::Struct | Kind::Union | Kind::Array)
+    matches!(
+        ty.kind(),
+        TypeKind::Struct | TypeKind::Union | TypeKind::Array
+    )
 }
 
 /// Maps offsets to the unsigned numbers of `Intervals`, in the same order.
@@ -125,15 +128,17 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
         let mut next = 0;
         while let Some((die, block, code)) = scopes.get(next).cloned() {
             next += 1;
-            for variable in Variable::declared_in(point.units, die) {
-                let Ok(raw) = variable.raw() else {
+            for variable in VariableDie::declared_in(point.units, die) {
+                let Ok(description) = variable.description() else {
                     continue;
                 };
                 // GCC can put a copy's parameter in a block that leaves addresses out.
-                if variable.role == Role::Parameter && matches!(raw, Raw::List(_)) {
-                    index.add(variable, &raw, None, &whole, entry);
+                if variable.role == Role::Parameter
+                    && matches!(description, LocationDescription::List(_))
+                {
+                    index.add(variable, &description, None, &whole, entry);
                 } else {
-                    index.add(variable, &raw, block, &code, entry);
+                    index.add(variable, &description, block, &code, entry);
                 }
             }
             for (_, inner) in die.children().filter(|(tag, _)| is_block(*tag)) {
@@ -155,24 +160,26 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
 
     fn add(
         &mut self,
-        variable: Variable<'u, 'a>,
-        raw: &Raw<'u, 'a>,
+        variable: VariableDie<'u, 'a>,
+        description: &LocationDescription<'u, 'a>,
         block: Option<usize>,
         scope: &Range<u64>,
         entry: Option<u64>,
     ) {
         let mut expressions = Vec::new();
-        match raw {
-            Raw::Absent | Raw::Constant(_) => return,
-            Raw::Single(expression) => expressions.push((scope.clone(), *expression)),
-            Raw::List(list) => {
+        match description {
+            LocationDescription::Absent | LocationDescription::Constant(_) => return,
+            LocationDescription::Single(expression) => {
+                expressions.push((scope.clone(), *expression))
+            }
+            LocationDescription::List(list) => {
                 let bounded = || {
                     list.iter()
                         .filter_map(|item| Some((item.range.clone()?, item.expression)))
                 };
                 expressions.extend(bounded());
                 if let Some(entry) = entry
-                    && raw.expression_at(entry).is_none()
+                    && description.expression_at(entry).is_none()
                     && let Some((_, expression)) =
                         bounded().find(|(range, _)| *range == (entry..entry))
                 {
@@ -194,7 +201,7 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
             key: variable.die.key(),
             name: variable.name().unwrap_or("??".to_owned()),
             ty: variable.ty(),
-            has_one_home: matches!(raw, Raw::Single(_)),
+            has_single_location: matches!(description, LocationDescription::Single(_)),
             block,
         });
         for (range, expression) in expressions {
@@ -203,7 +210,7 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
                 continue;
             }
             // Without a context, the frame base and the CFA stay symbols.
-            match expression.interpret(&Context::default()) {
+            match expression.interpret(&EvaluationContext::default()) {
                 Location::Pieces(pieces) => {
                     let mut bit: u64 = 0;
                     for piece in pieces {
@@ -219,17 +226,17 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
         }
     }
 
-    /// It is of the last local.
+    /// Adds one location of the variable that was pushed to `locals` last.
     fn add_entry(&mut self, code: &Range<u64>, location: &Location, part: Option<Range<u64>>) {
         let (entries, place) = match location {
             Location::Register(register) => {
                 (&mut self.values, Some((Anchor::Register(*register), 0)))
             }
             Location::Value(term) => (&mut self.values, anchored(term)),
-            Location::Memory(term) => (&mut self.homes, anchored(term)),
+            Location::Memory(term) => (&mut self.in_memory, anchored(term)),
             _ => return,
         };
-        entries.extend(place.map(|(anchor, offset)| Entry {
+        entries.extend(place.map(|(anchor, offset)| LocalLocation {
             local: self.locals.len() - 1,
             code: code.clone(),
             anchor,
@@ -238,7 +245,8 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
         }));
     }
 
-    /// Of the variables that share a register at one time, it keeps as many as a value has facts.
+    /// Indexes `values` by address. Of the variables that share a register at one time, it keeps
+    /// `MAX_FACTS`, since a value can use no more.
     fn index_values(&mut self) {
         let mut by_start: Vec<usize> = (0..self.values.len()).collect();
         by_start.sort_by_key(|&index| self.values[index].code.start);
@@ -246,7 +254,7 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
         by_start.retain(|&index| {
             let entry = &self.values[index];
             let ty = self.locals[entry.local].ty;
-            let may_point = ty.kind() == Kind::Pointer || is_composite(ty);
+            let may_point = ty.kind() == TypeKind::Pointer || is_composite(ty);
             let ends = live_ends.entry((entry.anchor, may_point)).or_default();
             while ends.peek().is_some_and(|end| end.0 <= entry.code.start) {
                 ends.pop();
@@ -264,7 +272,7 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
 
     fn index_slots(&mut self, layouts: &Layouts<'u, 'a>) {
         let mut users: BTreeMap<Anchor, BTreeMap<(i64, u64), Vec<usize>>> = BTreeMap::new();
-        for (index, entry) in self.homes.iter().enumerate() {
+        for (index, entry) in self.in_memory.iter().enumerate() {
             let ty = self.locals[entry.local].ty;
             // Of an array whose length is known only at run time, the first element is there.
             let first_element =
@@ -284,7 +292,7 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
         for (anchor, users) in users {
             let (mut all, mut extents, mut composite) = (Vec::new(), Vec::new(), Vec::new());
             for (number, ((offset, size), indexes)) in users.into_iter().enumerate() {
-                let entries = || indexes.iter().map(|&index| (&self.homes[index], index));
+                let entries = || indexes.iter().map(|&index| (&self.in_memory[index], index));
                 if entries().any(|(entry, _)| is_composite(self.locals[entry.local].ty)) {
                     composite.push(number);
                 }
@@ -311,10 +319,10 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
     /// The entries with these indexes whose variables are in scope, outer blocks' first.
     fn in_scope<'i>(
         &'i self,
-        entries: &'i [Entry],
+        entries: &'i [LocalLocation],
         mut indexes: Vec<usize>,
         pc: u64,
-    ) -> Vec<(&'i Local<'u, 'a>, &'i Entry)> {
+    ) -> Vec<(&'i Local<'u, 'a>, &'i LocalLocation)> {
         let holds_pc = |block: usize| {
             let ranges = &self.blocks[block];
             let started = &ranges[..ranges.partition_point(|range| range.start <= pc)];
@@ -328,7 +336,7 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
     }
 
     /// The variables whose values are a register's, or that plus a constant.
-    pub fn values_at(&self, pc: u64) -> Vec<(&Local<'u, 'a>, &Entry)> {
+    pub fn values_at(&self, pc: u64) -> Vec<(&Local<'u, 'a>, &LocalLocation)> {
         let indexes = self.values_by_address.as_ref().map(|index| index.at(pc));
         self.in_scope(&self.values, indexes.unwrap_or_default(), pc)
     }
@@ -339,7 +347,12 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
     }
 
     /// The variables that hold the byte at this offset from an anchor.
-    pub fn homes_at(&self, anchor: Anchor, offset: i64, pc: u64) -> Vec<(&Local<'u, 'a>, &Entry)> {
+    pub fn in_memory_at(
+        &self,
+        anchor: Anchor,
+        offset: i64,
+        pc: u64,
+    ) -> Vec<(&Local<'u, 'a>, &LocalLocation)> {
         let Some(slots) = self.slots.get(&anchor) else {
             return Vec::new();
         };
@@ -347,12 +360,12 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
     }
 
     /// The variables in the nearest slots that structures and arrays use.
-    pub fn homes_near(
+    pub fn in_memory_near(
         &self,
         anchor: Anchor,
         offset: i64,
         pc: u64,
-    ) -> Vec<(&Local<'u, 'a>, &Entry)> {
+    ) -> Vec<(&Local<'u, 'a>, &LocalLocation)> {
         let Some(slots) = self.slots.get(&anchor) else {
             return Vec::new();
         };
@@ -362,10 +375,15 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
         self.users(slots, &composite[near], pc)
     }
 
-    fn users(&self, slots: &Slots, numbers: &[usize], pc: u64) -> Vec<(&Local<'u, 'a>, &Entry)> {
+    fn users(
+        &self,
+        slots: &Slots,
+        numbers: &[usize],
+        pc: u64,
+    ) -> Vec<(&Local<'u, 'a>, &LocalLocation)> {
         let indexes = numbers
             .iter()
             .flat_map(|&slot| slots.all[slot].by_address.at(pc));
-        self.in_scope(&self.homes, indexes.collect(), pc)
+        self.in_scope(&self.in_memory, indexes.collect(), pc)
     }
 }

@@ -5,23 +5,23 @@ mod index;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use index::{Anchor, Entry, FrameLocals, Local, is_composite};
+use index::{Anchor, FrameLocals, Local, LocalLocation, is_composite};
 use opdwarf_dwarf::meaning::ScopeId;
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_reader::Point;
-use opdwarf_variables::context::Context;
+use opdwarf_variables::context::EvaluationContext;
 use opdwarf_variables::frame_base::FrameBase;
 use opdwarf_variables::location::Term;
 
 use crate::answer::{Direction, Origin};
 use crate::decode::{Instruction, Register};
-use crate::file::File;
+use crate::file::FileContext;
 use crate::function::Function;
 use crate::index::IndexKind;
 use crate::layouts::{Layouts, is_aggregate};
-use crate::members::{Span, touched};
+use crate::members::{AccessSpan, touched};
 use crate::results;
-use crate::values::{Fact, Rank, Value, Values};
+use crate::values::{Rank, TypeFact, Value, Values};
 
 /// The variables of one function and its inlined copies, each frame read once.
 #[derive(Default)]
@@ -31,12 +31,12 @@ pub struct Locals<'u, 'a> {
     results: Results<'u, 'a>,
 }
 
-/// By the address of a load, what it points to if it ends an inlined function.
+/// By the address of a load that ends an inlined function, the type that its result points to.
 type Results<'u, 'a> = HashMap<u64, Option<Type<'u, 'a>>>;
 
 /// The variables that lie in memory at one instruction.
 #[derive(Default)]
-pub struct Homes<'u, 'a> {
+pub struct MemoryVariables<'u, 'a> {
     pc: u64,
     /// The address after the instruction, if it is a store.
     store_end: Option<u64>,
@@ -46,25 +46,25 @@ pub struct Homes<'u, 'a> {
 
 impl<'u, 'a> Locals<'u, 'a> {
     /// Adds what the variables at the point say about the registers, and gives those in memory.
-    pub fn teach(
+    pub fn apply_locations(
         &mut self,
-        file: &File<'u, 'a>,
+        file: &FileContext<'u, 'a>,
         point: Point<'u, 'a>,
         function: &Function<'u, 'a>,
         instruction: &Instruction,
         values: &mut Values<'u, 'a>,
-    ) -> Homes<'u, 'a> {
+    ) -> MemoryVariables<'u, 'a> {
         let is_store = instruction
             .memory
             .is_some_and(|memory| memory.direction == Direction::Store);
-        let mut homes = Homes {
+        let mut in_memory = MemoryVariables {
             pc: point.pc,
             store_end: is_store.then(|| instruction.end()),
             anchors: Vec::new(),
         };
         let calls: Vec<ScopeId> = point.scopes.calls(point.scope).collect();
         let Some(&outermost) = calls.last() else {
-            return homes;
+            return in_memory;
         };
         let subprogram = point.unit.die(point.scopes.list[outermost].offset);
         let base = (self.base).get_or_insert_with(|| FrameBase::new(point.units, subprogram));
@@ -94,11 +94,11 @@ impl<'u, 'a> Locals<'u, 'a> {
             for anchor in frame.anchors() {
                 if has_frame && let Some((register, offset)) = resolve(anchor) {
                     let value = values.get(register as Register).plus(offset);
-                    homes.anchors.push((Arc::clone(frame), anchor, value));
+                    in_memory.anchors.push((Arc::clone(frame), anchor, value));
                 }
             }
         }
-        homes
+        in_memory
     }
 }
 
@@ -106,10 +106,10 @@ impl<'u, 'a> Locals<'u, 'a> {
 ///
 /// GCC writes this for `ns = pid ? pid->ns : NULL`, where one register holds first `pid` and then `ns`.
 fn is_stale<'u, 'a>(
-    file: &File<'u, 'a>,
+    file: &FileContext<'u, 'a>,
     function: &Function<'u, 'a>,
     results: &mut Results<'u, 'a>,
-    (local, entry): (&Local<'u, 'a>, &Entry),
+    (local, entry): (&Local<'u, 'a>, &LocalLocation),
     pc: u64,
 ) -> bool {
     let Anchor::Register(register) = entry.anchor else {
@@ -138,7 +138,7 @@ fn is_stale<'u, 'a>(
         })
 }
 
-fn register_of(anchor: Anchor, context: &Context) -> Option<(u16, i64)> {
+fn register_of(anchor: Anchor, context: &EvaluationContext) -> Option<(u16, i64)> {
     let term = match anchor {
         Anchor::Register(register) => return Some((register, 0)),
         Anchor::FrameBase => context.frame_base.as_ref()?,
@@ -156,17 +156,17 @@ fn learn<'u, 'a>(
     values: &mut Values<'u, 'a>,
     (register, offset): (Register, i64),
     local: &Local<'u, 'a>,
-    entry: &Entry,
+    entry: &LocalLocation,
 ) -> Option<()> {
     let value = values.get(register).plus(offset);
     if offset == 0 && value.offset == 0 {
         values.node_mut(value)?.kind = IndexKind::Plain;
     }
     let (mut name, mut ty) = (local.name.clone(), local.ty);
-    if matches!(ty.kind(), Kind::Struct | Kind::Array) {
+    if matches!(ty.kind(), TypeKind::Struct | TypeKind::Array) {
         // A slice or a smart pointer, in a register or in several.
         let part = entry.part.clone().or_else(|| Some(0..ty.size()?))?;
-        let span = Span {
+        let span = AccessSpan {
             offset: part.start,
             size: part.end - part.start,
             stride: 0,
@@ -185,33 +185,33 @@ fn learn<'u, 'a>(
     } else if entry.part.as_ref().is_some_and(|part| *part != (0..8)) {
         return None;
     }
-    let fact = Fact {
+    let fact = TypeFact {
         rank: if offset == 0 {
             Rank::Stated
         } else {
             Rank::Computed
         },
         variable: Some(local.key),
-        ..Fact::new(ty.pointee()?, Origin::Variable(name))
+        ..TypeFact::new(ty.pointee()?, Origin::Variable(name))
     };
     values.learn(value, fact);
     Some(())
 }
 
-impl<'u, 'a> Homes<'u, 'a> {
+impl<'u, 'a> MemoryVariables<'u, 'a> {
     /// The variables that hold the byte at this address.
-    pub fn at(&self, address: Value, is_on_stack: bool) -> Vec<Fact<'u, 'a>> {
+    pub fn at(&self, address: Value, is_on_stack: bool) -> Vec<TypeFact<'u, 'a>> {
         let mut facts = Vec::new();
         for (frame, anchor, base) in self.counting_to(address) {
             let offset = address.offset.wrapping_sub(base.offset);
-            for (local, entry) in frame.homes_at(*anchor, offset, self.pc) {
+            for (local, entry) in frame.in_memory_at(*anchor, offset, self.pc) {
                 // Elsewhere a variable may only have been read from there, and the memory be
                 // another object's member.
-                let is_home =
-                    local.has_one_home || (is_aggregate(local.ty) && entry.part.is_none());
+                let is_own_storage =
+                    local.has_single_location || (is_aggregate(local.ty) && entry.part.is_none());
                 // A store that ends a variable's stay in a slot writes whatever comes next.
                 let is_evicted = self.store_end.is_some_and(|end| entry.code.end <= end);
-                if is_home || (is_on_stack && !is_evicted) {
+                if is_own_storage || (is_on_stack && !is_evicted) {
                     facts.push(fact(local, entry, *base));
                 }
             }
@@ -220,11 +220,11 @@ impl<'u, 'a> Homes<'u, 'a> {
     }
 
     /// The structures and arrays around this address.
-    pub fn near(&self, address: Value) -> Vec<Fact<'u, 'a>> {
+    pub fn near(&self, address: Value) -> Vec<TypeFact<'u, 'a>> {
         let mut facts = Vec::new();
         for (frame, anchor, base) in self.counting_to(address) {
             let offset = address.offset.wrapping_sub(base.offset);
-            let near = frame.homes_near(*anchor, offset, self.pc).into_iter();
+            let near = frame.in_memory_near(*anchor, offset, self.pc).into_iter();
             let whole =
                 near.filter(|(local, entry)| is_composite(local.ty) && entry.part.is_none());
             facts.extend(whole.map(|(local, entry)| fact(local, entry, *base)));
@@ -240,11 +240,11 @@ impl<'u, 'a> Homes<'u, 'a> {
     }
 }
 
-fn fact<'u, 'a>(local: &Local<'u, 'a>, entry: &Entry, base: Value) -> Fact<'u, 'a> {
+fn fact<'u, 'a>(local: &Local<'u, 'a>, entry: &LocalLocation, base: Value) -> TypeFact<'u, 'a> {
     let start = entry.part.as_ref().map_or(0, |part| part.start);
-    Fact {
+    TypeFact {
         offset: base.plus(entry.offset).offset.wrapping_sub(start as i64),
         part: entry.part.clone(),
-        ..Fact::new(local.ty, Origin::Local(local.name.clone()))
+        ..TypeFact::new(local.ty, Origin::Local(local.name.clone()))
     }
 }

@@ -8,15 +8,18 @@ use object::read::archive::{ArchiveFile, ArchiveMember};
 
 use super::error::{Error, ErrorKind};
 
+/// One file in an archive.
 pub(crate) struct Member {
-    /// As stored. In a thin archive it is a path, from the archive's directory.
+    /// The name as it is stored. In a thin archive it is a path from the archive's directory.
     pub name: String,
     /// The name, with `#2` after it for the second member of that name.
     pub label: String,
-    /// Where it lies in the archive. None in a thin one.
+    /// Where the member's bytes lie in the archive. None in a thin archive, which only names its
+    /// members.
     pub range: Option<Range<usize>>,
 }
 
+/// Whether a file that starts with these bytes is an archive, thin or not.
 pub(crate) fn is_archive(start: &[u8]) -> bool {
     start.starts_with(&MAGIC) || start.starts_with(&THIN_MAGIC)
 }
@@ -26,7 +29,7 @@ pub(crate) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorKind::Damaged, message)
 }
 
-/// In the archive's order. Damage ends the list.
+/// The members in the archive's order. Damage ends the list with an error.
 pub(crate) fn members(data: &[u8]) -> Vec<Result<Member, Error>> {
     let mut counts: HashMap<String, usize> = HashMap::new();
     let mut describe = |member: ArchiveMember<'_>| {

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::compressed::Compression;
 use super::error::Error;
 
+/// The bytes of one file or member, together with the mapping or buffer that keeps them alive.
 pub(crate) struct Bytes {
     all: Box<dyn AsRef<[u8]> + Send + Sync>,
     range: Range<usize>,
@@ -37,7 +38,7 @@ impl Bytes {
         Some(Self { range, ..self })
     }
 
-    /// Decompressed, if they are compressed.
+    /// The bytes decompressed, if they are a gzip, xz or zstd stream.
     pub fn unpacked(self) -> Result<Self, Error> {
         match Compression::of(self.as_ref()) {
             Some(compression) => compression.unpack(self.as_ref()).map(Self::new),

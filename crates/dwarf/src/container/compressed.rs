@@ -5,13 +5,13 @@ use std::io::{self, Read};
 use super::elf::MAGIC;
 use super::error::{Error, ErrorKind};
 
-/// A file may grow this many times. Modules with DWARF grow about 5 to 20 times.
+/// Decompression may make a file this many times larger. Modules with DWARF grow about 5 to 20 times.
 const MAX_RATIO: u64 = 200;
 /// Any file may grow to this size.
 const ALWAYS_ALLOWED: u64 = 64 << 20;
-/// No file may grow past this one.
+/// No file may grow past this size.
 const NEVER_ALLOWED: u64 = 2 << 30;
-/// For the dictionary that a header claims. `xz -9` needs 65 MiB.
+/// The memory that an xz header may claim for its dictionary. `xz -9` needs 65 MiB.
 const XZ_MEMORY_KIB: u32 = 256 << 10;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub(crate) enum Compression {
 }
 
 impl Compression {
-    /// By the first bytes of a file.
+    /// The compression that a file's first bytes show, if any.
     pub fn of(start: &[u8]) -> Option<Self> {
         match start {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),

@@ -1,4 +1,4 @@
-//! Errors for callers.
+//! Why a file could not be opened, or a question about it not answered.
 
 use crate::damage::Damage;
 
@@ -14,10 +14,10 @@ pub struct Error {
 /// What shows that a file without DWARF has a debug file somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DebugFileTrace {
-    /// It has a debug link, or a section that is made from DWARF, or its build id leads to a file
-    /// that does not fit.
+    /// The file has a debug link or a section that is made from DWARF, or its build id leads to a file
+    /// of another build.
     Certain,
-    /// It was stripped, and has a build id. It may have been built without `-g`.
+    /// The file was stripped, and has a build id. It may have been built without `-g`.
     Possible,
 }
 

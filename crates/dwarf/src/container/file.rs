@@ -1,4 +1,4 @@
-//! One ELF file with its debug sections, and the companion files that have been found for it.
+//! One file with its debug sections, and the companion files that have been found for it.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -11,7 +11,7 @@ use super::elf::{self, Sections};
 use super::error::Error;
 use super::format::{Architecture, FileHeader, Linkage, SymbolKind};
 use super::layout::{Layout, Section};
-use super::supplementary_link::{BadLink, Link};
+use super::supplementary_link::{BadLink, SupplementaryLink};
 use super::unread::Unread;
 use crate::cursor::Slice;
 
@@ -22,7 +22,7 @@ pub(crate) type Opened = Result<Box<DebugFile>, Unread>;
 #[derive(Default)]
 pub(crate) struct SplitStore {
     pub package: OnceLock<Option<Opened>>,
-    /// By the index of the first skeleton that names each.
+    /// The `.dwo` files, each at the index of the first skeleton unit that names it.
     pub dwos: OnceLock<Vec<OnceLock<Opened>>>,
 }
 
@@ -53,8 +53,8 @@ pub struct DebugFile {
     pub(crate) debug_directories: Vec<PathBuf>,
     /// The file that was asked for, where this one is its debug file.
     pub(crate) stripped: Option<Box<DebugFile>>,
-    pub(crate) link: Option<Result<Link, BadLink>>,
-    /// What `link` names.
+    pub(crate) link: Option<Result<SupplementaryLink, BadLink>>,
+    /// The supplementary file that `link` names, or where it was looked for.
     pub(crate) supplementary: Option<Result<Box<DebugFile>, Unread>>,
     pub(crate) split_files: SplitStore,
     /// Why there is no DWARF, in a file that was opened for its symbols or call frame information.
@@ -93,13 +93,13 @@ impl DebugFile {
         found.as_ref().map(Result::as_deref)
     }
 
-    /// One file alone, which need not have DWARF.
+    /// Reads one file without its companions. It need not have DWARF.
     pub(crate) fn load(bytes: Bytes, path: Option<&Path>) -> Result<Self, Error> {
         let format = elf::File::parse(bytes.as_ref())?;
         let layout = format.layout(format.has_debug_relocations());
         Ok(Self {
             sections: format.debug_sections(&layout)?,
-            link: Link::read(&format),
+            link: SupplementaryLink::read(&format),
             endian: format.endian,
             header: format.header(),
             bytes,
@@ -150,7 +150,7 @@ impl DebugFile {
         self.format().build_id().unwrap_or_default()
     }
 
-    /// Where its sections lie.
+    /// The addresses of the file's loaded sections.
     #[inline]
     pub fn layout(&self) -> &Layout {
         &self.layout
@@ -161,12 +161,12 @@ impl DebugFile {
         self.stripped.as_deref()
     }
 
-    /// The path that it was read from. None if its bytes were given.
+    /// The path that the file was read from. None if its bytes were given.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
-    /// Whether it is a relocatable file, such as an object or a kernel module.
+    /// Whether the file is relocatable, as an object or a kernel module is.
     pub fn is_object(&self) -> bool {
         self.header.linkage == Linkage::Relocatable
     }
@@ -181,7 +181,8 @@ impl DebugFile {
         format.contents(format.section_named(name)?.index).ok()
     }
 
-    /// The contents of the first section of this name, decompressed and relocated. The error is a clause.
+    /// The contents of the first section of this name, decompressed and relocated. The error says why
+    /// that failed, as a clause for the caller's own message.
     pub fn relocated_section(&self, name: &str) -> Result<Option<Vec<u8>>, String> {
         let format = self.format();
         let Some(header) = format.section_named(name) else {

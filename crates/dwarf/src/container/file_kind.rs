@@ -7,12 +7,15 @@ use super::input::Input;
 /// What a file holds, by its section headers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FileKind {
+    /// It has no DWARF.
     Stripped,
     /// It has DWARF, and the code that it describes.
     Whole,
-    /// It has DWARF, and only the header of `.text`.
+    /// It is a separate debug file, which has DWARF and only the header of `.text`.
     Debug,
+    /// It is a `.dwo` or `.dwp` file.
     Split,
+    /// The whole file is compressed, so its headers have not been read.
     Compressed,
 }
 

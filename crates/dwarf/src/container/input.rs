@@ -12,7 +12,7 @@ use super::bytes::Bytes;
 use super::compressed::Compression;
 use super::elf::is_elf;
 use super::error::{Error, ErrorKind};
-use super::tree_links::{Link, has_extension, is_named_like_a_binary};
+use super::tree_links::{SymbolicLink, has_extension, is_named_like_a_binary};
 
 /// One file or member of an archive, which is not read until it is opened.
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ impl Input {
         members
     }
 
-    /// Its path, or `lib.a(x.o)` for a member. A second member of that name is `lib.a(x.o#2)`.
+    /// The file's path, or `lib.a(x.o)` for a member. A second member of that name is `lib.a(x.o#2)`.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -65,7 +65,7 @@ impl Input {
         self.is_named
     }
 
-    /// Its size in bytes, as stored. 0 if it cannot be read.
+    /// The file's size in bytes before any decompression, or 0 if it cannot be read.
     pub fn size(&self) -> u64 {
         self.size
     }
@@ -86,7 +86,7 @@ impl Input {
         self.path.canonicalize().ok()
     }
 
-    /// None for a member that lies inside its archive.
+    /// The input's own path. None for a member that lies inside its archive.
     pub(crate) fn own_path(&self) -> Option<&Path> {
         matches!(self.range, Ok(None)).then_some(&self.path)
     }
@@ -99,7 +99,7 @@ impl Input {
         }
     }
 
-    /// Not yet decompressed.
+    /// The input's bytes before any decompression.
     pub(crate) fn stored_bytes(&self) -> Result<Bytes, Error> {
         let range = self.range.clone()?;
         let whole = Bytes::map(&self.path)?;
@@ -113,7 +113,9 @@ impl Input {
         }
         if archive::is_archive(whole.as_ref()) {
             let first = archive::members(whole.as_ref()).into_iter().next();
-            let example = first.transpose()?.map_or("x.o".to_owned(), |it| it.label);
+            let example = first
+                .transpose()?
+                .map_or("x.o".to_owned(), |member| member.label);
             let path = self.path.display();
             let message =
                 format!("not an ELF file but an archive; name a member, as in `{path}({example})`");
@@ -124,17 +126,21 @@ impl Input {
 
     /// The file of this name or, if there is none, the member that `lib.a(x.o)` names.
     pub(crate) fn one(path: &Path) -> Result<Self, Error> {
-        let text = path.to_str().filter(|_| !path.exists());
-        let text = text.and_then(|text| text.strip_suffix(')'));
+        if path.exists() {
+            return Ok(Self::file(path));
+        }
+        let text = path.to_str().and_then(|text| text.strip_suffix(')'));
         let text = text.unwrap_or_default();
         let mut splits = (text.match_indices('(')).map(|(at, _)| Path::new(&text[..at]));
-        let is_archive = |path: &&Path| start_of(path).is_ok_and(|it| archive::is_archive(&it));
+        let is_archive =
+            |path: &&Path| start_of(path).is_ok_and(|start| archive::is_archive(&start));
         let Some(archive) = splits.find(is_archive) else {
             return Ok(Self::file(path));
         };
         // Damage, which has no member's name, comes last.
-        let is_it = |member: &Self| path == Path::new(&member.name) || member.range.is_err();
-        let member = Self::members(archive).into_iter().find(is_it);
+        let is_named_member =
+            |member: &Self| path == Path::new(&member.name) || member.range.is_err();
+        let member = Self::members(archive).into_iter().find(is_named_member);
         member.ok_or_else(|| Error::io("the archive has no such member"))
     }
 
@@ -173,8 +179,10 @@ impl Input {
                 },
             }
         };
-        let members = Bytes::map(path)
-            .map_or_else(|error| vec![Err(error)], |it| archive::members(it.as_ref()));
+        let members = Bytes::map(path).map_or_else(
+            |error| vec![Err(error)],
+            |bytes| archive::members(bytes.as_ref()),
+        );
         (members.into_iter())
             .map(|member| member.map_or_else(|error| Self::failed(path, error), input))
             .collect()
@@ -214,18 +222,20 @@ impl Input {
         found.into_iter().map(|(input, _)| input).collect()
     }
 
-    /// What a symbolic link holds, in the directory whose real path is `root`.
+    /// The inputs that a symbolic link leads to, in the directory whose real path is `root`.
     fn behind_link(link: &Path, root: &Path) -> Vec<Self> {
-        let why = match Link::classify(link, root) {
-            Link::Inside => return Self::in_file(link),
-            Link::Outside(target) if target.is_dir() || !Self::in_file(link).is_empty() => format!(
-                "it is a link out of the directory, to {}, and is not followed; name it to have it read",
-                target.display()
-            ),
-            Link::Dangling(target) => {
+        let why = match SymbolicLink::classify(link, root) {
+            SymbolicLink::Inside => return Self::in_file(link),
+            SymbolicLink::Outside(target) if target.is_dir() || !Self::in_file(link).is_empty() => {
+                format!(
+                    "it is a link out of the directory, to {}, and is not followed; name it to have it read",
+                    target.display()
+                )
+            }
+            SymbolicLink::Dangling(target) => {
                 format!("it is a link to {}, which is missing", target.display())
             }
-            Link::Outside(_) | Link::Irrelevant => return Vec::new(),
+            SymbolicLink::Outside(_) | SymbolicLink::Irrelevant => return Vec::new(),
         };
         vec![Self::failed(
             link,
@@ -233,7 +243,7 @@ impl Input {
         )]
     }
 
-    /// What one entry of a directory holds.
+    /// The inputs in one file of a directory: the file itself, its members, or none.
     fn in_file(path: &Path) -> Vec<Self> {
         let is_kernel = || path.file_stem() == Some("vmlinux".as_ref());
         match start_of(path) {

@@ -7,34 +7,38 @@ use super::file::DebugFile;
 use super::layout::Section;
 use super::symbols::{Symbol, Symbols};
 
-/// A module's code is padded to whole pages. With larger pages, its last symbol only may fit.
+/// A module's code is padded to whole pages. With larger pages, the size of its last symbol is only a
+/// possible match.
 const PAGE_SIZE: u64 = 4096;
 
-/// How well a printed size fits a symbol, from worst to best.
+/// How well the size in a log's `name+offset/size` matches a symbol, from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fit {
+pub enum SizeMatch {
+    /// The size is that of some other symbol or build.
     No,
     /// The symbol is its section's last, so a loader may have put anything after it.
     Possible,
-    /// It is the symbol table's size, as other tools print it.
+    /// The size is the one in the symbol table, which tools other than the kernel print.
     Own,
-    /// It is what a kernel prints.
+    /// The size is the one that a kernel prints for this symbol.
     Kernel,
 }
 
 impl Symbols<'_> {
-    pub fn fit(&self, symbol: &Symbol<'_>, size: u64) -> Fit {
+    /// How well a size that was printed with a symbol's name matches that symbol.
+    pub fn match_size(&self, symbol: &Symbol<'_>, size: u64) -> SizeMatch {
         if size == self.kernel_size(symbol) {
-            Fit::Kernel
+            SizeMatch::Kernel
         } else if size == symbol.size {
-            Fit::Own
+            SizeMatch::Own
         } else if size > symbol.size && self.next_in_section(symbol).is_none() {
-            Fit::Possible
+            SizeMatch::Possible
         } else {
-            Fit::No
+            SizeMatch::No
         }
     }
 
+    /// The size that a kernel prints for a symbol: the distance to the next symbol in its table.
     pub fn kernel_size(&self, symbol: &Symbol<'_>) -> u64 {
         let section = symbol.section;
         let end = self.next_in_section(symbol).or_else(|| match self.gaps() {
@@ -48,6 +52,7 @@ impl Symbols<'_> {
         self.first_known(symbol.address.checked_add(1)?, symbol.section.end())
     }
 
+    /// The address of the first symbol in `start..end` that the kernel's table has.
     fn first_known(&self, start: u64, end: u64) -> Option<u64> {
         let symbols = self.within(start..=end.checked_sub(1)?);
         let known = symbols.iter().find(|symbol| !is_left_out(symbol.name));

@@ -11,32 +11,39 @@ use crate::cursor::address_mask;
 /// DWARF 4 range would end its list, and one section's end is never another's start.
 const GAP: u64 = 0x100;
 
-/// An allocated section.
+/// A section that occupies memory when the program runs.
 #[derive(Debug)]
 pub struct Section {
+    /// The section's name, in which invalid UTF-8 is replaced.
     pub name: String,
+    /// Its first address. In a relocatable file this is the one that [`Layout`] assigned.
     pub address: u64,
+    /// Its size in memory, in bytes.
     pub size: u64,
+    /// Whether it holds instructions.
     pub is_code: bool,
 }
 
 impl Section {
+    /// The address after the section's last byte.
     pub fn end(&self) -> u64 {
         self.address.saturating_add(self.size)
     }
 }
 
+/// The addresses of a file's loaded sections. Those of an object all start at 0, so the layout places
+/// them one after another as a linker would.
 #[derive(Debug)]
 pub struct Layout {
     sections: Vec<Section>,
     by_index: HashMap<usize, usize>,
-    /// The sections that hold code, by address.
+    /// The indexes in `sections` of those that hold code, in the order of their addresses.
     code: Vec<usize>,
     /// The address of the first code section, or 0 if there is none.
     lowest_code: u64,
     /// The code sections that share addresses, each run of them as one range. Sorted.
     overlays: Vec<Range<u64>>,
-    /// The addresses are our invention, so users see section and offset instead.
+    /// Whether the layout assigned the addresses. Users then see a section and an offset instead.
     pub is_relocatable: bool,
     pub(crate) at_zero: AtZero,
 }
@@ -89,14 +96,18 @@ impl Layout {
         }
     }
 
+    /// Every loaded section: the code sections and then the others, each group in the order of
+    /// addresses.
     pub fn sections(&self) -> &[Section] {
         &self.sections
     }
 
+    /// The section with this index in the file's section table, if it is loaded.
     pub fn section(&self, index: usize) -> Option<&Section> {
         Some(&self.sections[*self.by_index.get(&index)?])
     }
 
+    /// The sections that hold code and are not empty, in the order of their addresses.
     pub fn code_sections(&self) -> impl Iterator<Item = &Section> {
         self.code.iter().map(|&i| &self.sections[i])
     }
@@ -132,16 +143,18 @@ impl Layout {
         address >= address_mask(address_size) - 1 || address < self.lowest_code
     }
 
-    /// The address as users know it.
+    /// An address as users know it: `.text+0x10` in a relocatable file, and a number in any other.
     pub fn display(&self, address: u64) -> String {
-        match self.code_at(address).filter(|_| self.is_relocatable) {
-            Some(section) => format!("{}+{:#x}", section.name, address - section.address),
-            None => format!("{address:#x}"),
+        match self.code_at(address) {
+            Some(section) if self.is_relocatable => {
+                format!("{}+{:#x}", section.name, address - section.address)
+            }
+            _ => format!("{address:#x}"),
         }
     }
 }
 
-/// The sections come by address.
+/// The ranges in which code sections overlap. `code` is in the order of addresses.
 fn overlays<'s>(code: impl Iterator<Item = &'s Section>) -> Vec<Range<u64>> {
     let mut runs: Vec<(Range<u64>, bool)> = Vec::new();
     for section in code {

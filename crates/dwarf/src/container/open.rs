@@ -16,7 +16,8 @@ impl DebugFile {
         Self::open_with(path, &OpenOptions::default())
     }
 
-    /// The same, with options. The file may be compressed, and `lib.a(x.o)` names an archive's member.
+    /// Like [`open`](Self::open), with options. The file may be compressed, and `lib.a(x.o)` names an
+    /// archive's member.
     pub fn open_with(path: impl AsRef<Path>, options: &OpenOptions) -> Result<Self, Error> {
         Input::one(path.as_ref())?.open(options)
     }
@@ -53,7 +54,7 @@ impl DebugFile {
         Ok(file)
     }
 
-    /// The directories that it and its stripped file lie in.
+    /// The directories that this file and its stripped file lie in.
     pub(crate) fn directories(&self) -> Vec<PathBuf> {
         let files = [self].into_iter().chain(self.stripped.as_deref());
         (files.flat_map(|file| search::directories_of(file.path.as_deref()))).collect()
@@ -61,7 +62,8 @@ impl DebugFile {
 }
 
 impl Input {
-    /// Maps it into memory. It must not be rewritten in place while the result lives.
+    /// Maps the input into memory, with the companion files that it leads to. None of them may be
+    /// rewritten in place while the result lives.
     pub fn open(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
         let mut options = options.clone();
         let around = search::debug_directories_around(&self.path);

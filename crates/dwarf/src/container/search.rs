@@ -4,32 +4,36 @@ use std::path::{Component, Path, PathBuf};
 
 use super::bytes::Bytes;
 use super::file::DebugFile;
-use super::unread::{Miss, Unread};
+use super::unread::{Rejection, Unread};
 
 /// The first file that opens, and in which `mismatch` finds no fault.
 pub(crate) fn first(
     paths: impl IntoIterator<Item = PathBuf>,
     mismatch: impl Fn(&DebugFile) -> Option<String>,
 ) -> Result<Box<DebugFile>, Unread> {
-    let mut tried: Vec<(PathBuf, Miss)> = Vec::new();
+    let mut tried: Vec<(PathBuf, Rejection)> = Vec::new();
     let identity = |path: &Path| {
         let real = path.canonicalize().or_else(|_| std::path::absolute(path));
         real.unwrap_or_else(|_| path.to_owned())
     };
     for path in paths {
-        let path: PathBuf = (path.components().filter(|it| *it != Component::CurDir)).collect();
-        if tried.iter().any(|it| identity(&it.0) == identity(&path)) {
+        let path: PathBuf = (path.components().filter(|part| *part != Component::CurDir)).collect();
+        if tried
+            .iter()
+            .any(|(earlier, _)| identity(earlier) == identity(&path))
+        {
             continue;
         }
-        let miss = match Bytes::map(&path).and_then(|bytes| DebugFile::load(bytes, Some(&path))) {
-            Ok(file) => match mismatch(&file) {
-                None => return Ok(Box::new(file)),
-                Some(how) => Miss::Mismatch(how),
-            },
-            Err(_) if !path.exists() => Miss::Absent,
-            Err(error) => Miss::Unreadable(error.to_string()),
-        };
-        tried.push((path, miss));
+        let rejection =
+            match Bytes::map(&path).and_then(|bytes| DebugFile::load(bytes, Some(&path))) {
+                Ok(file) => match mismatch(&file) {
+                    None => return Ok(Box::new(file)),
+                    Some(how) => Rejection::Mismatch(how),
+                },
+                Err(_) if !path.exists() => Rejection::Absent,
+                Err(error) => Rejection::Unreadable(error.to_string()),
+            };
+        tried.push((path, rejection));
     }
     Err(Unread(tried))
 }
@@ -70,7 +74,10 @@ pub(crate) fn by_build_id(debug_directories: &[PathBuf], id: &[u8]) -> Vec<PathB
         return Vec::new();
     };
     let name = format!(".build-id/{first:02x}/{}.debug", hex(rest));
-    debug_directories.iter().map(|it| it.join(&name)).collect()
+    debug_directories
+        .iter()
+        .map(|root| root.join(&name))
+        .collect()
 }
 
 /// How an id that was found differs from the one asked for.

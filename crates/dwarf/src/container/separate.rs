@@ -107,13 +107,14 @@ impl DebugFile {
     }
 }
 
-/// By build id, else by the debug link's checksum. The code's sections must agree in any case.
+/// How `code` differs from the build that `debug` describes, if it does. The build id decides, or else
+/// the debug link's checksum. The code sections must agree in any case.
 fn other_build(code: &DebugFile, debug: &DebugFile) -> Option<String> {
     let sections = |file: &DebugFile| {
         let placed = |address| (!debug.layout.is_relocatable).then_some(address);
         let all = file.layout.code_sections();
         let mut all: Vec<_> = all
-            .map(|it| (it.name.clone(), it.size, placed(it.address)))
+            .map(|section| (section.name.clone(), section.size, placed(section.address)))
             .collect();
         all.sort();
         (file.header().machine_number, all)
@@ -131,8 +132,8 @@ fn other_build(code: &DebugFile, debug: &DebugFile) -> Option<String> {
     })
 }
 
-/// For two files in which `other_build` finds no difference. Two builds often have sections of the
-/// same sizes, so that is not enough.
+/// Whether something proves that two files, in which `other_build` finds no difference, are of one
+/// build. Equal section sizes do not, since two builds often have them.
 fn is_shown_to_be_one_build(code: &DebugFile, debug: &DebugFile) -> bool {
     let has_same_dwarf = || {
         let is_same = |id| code.section(id, false) == debug.section(id, false);
@@ -160,6 +161,7 @@ fn instructions(file: &DebugFile) -> Vec<&[u8]> {
     contents.filter(|bytes| !bytes.is_empty()).collect()
 }
 
+/// The paths at which gdb looks for the file that a debug link names.
 fn places(stripped: &DebugFile, name: &Path, debug_directories: &[PathBuf]) -> Vec<PathBuf> {
     let mut places = Vec::new();
     for directory in search::directories_of(stripped.path.as_deref()) {

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::file::DebugFile;
 use super::search;
-use super::supplementary_link::{GNU, Link};
+use super::supplementary_link::{GNU, SupplementaryLink};
 use super::unread::Unread;
 
-impl Link {
-    /// None unless the link names a file.
+impl SupplementaryLink {
+    /// Opens the supplementary file. None if the link names no file, as in the supplementary file
+    /// itself.
     pub fn follow(&self, from: &DebugFile) -> Option<Result<Box<DebugFile>, Unread>> {
         let places = self.places(from, Path::new(self.name.as_ref()?));
         Some(search::first(places, |file| self.mismatch(file)))
@@ -16,7 +17,10 @@ impl Link {
 
     fn places(&self, from: &DebugFile, name: &Path) -> Vec<PathBuf> {
         let (beside, roots) = (from.directories(), &from.debug_directories);
-        let mut places: Vec<_> = beside.iter().map(|it| it.join(name)).collect();
+        let mut places: Vec<_> = beside
+            .iter()
+            .map(|directory| directory.join(name))
+            .collect();
         places.extend(search::by_build_id(roots, &self.id));
         // Distributions name it by where it is installed, in the `.dwz` of their debug directory.
         let in_dwz: PathBuf = name.iter().skip_while(|part| *part != ".dwz").collect();
@@ -25,16 +29,18 @@ impl Link {
         } else if name.is_absolute() {
             places.extend(roots.iter().map(|root| search::below(root, name)));
         }
-        places.extend((beside.iter()).filter_map(|it| Some(it.join(name.file_name()?))));
+        places.extend(
+            (beside.iter()).filter_map(|directory| Some(directory.join(name.file_name()?))),
+        );
         places
     }
 
+    /// How a candidate differs from the file that the link asks for, if it does.
     fn mismatch(&self, file: &DebugFile) -> Option<String> {
         match &file.link {
             _ if self.section == GNU => search::other_id("build id", file.build_id(), &self.id),
-            Some(Ok(Self { name: None, id, .. })) => {
-                search::other_id("checksum", id, &self.id).filter(|_| !self.id.is_empty())
-            }
+            Some(Ok(Self { name: None, .. })) if self.id.is_empty() => None,
+            Some(Ok(Self { name: None, id, .. })) => search::other_id("checksum", id, &self.id),
             _ => Some("has no .debug_sup that marks it as a supplementary file".to_owned()),
         }
     }

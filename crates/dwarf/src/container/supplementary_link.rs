@@ -7,24 +7,28 @@ const STANDARD: &str = ".debug_sup";
 pub(super) const GNU: &str = ".gnu_debugaltlink";
 
 /// What a file's `.debug_sup` or `.gnu_debugaltlink` says.
-pub(crate) struct Link {
+pub(crate) struct SupplementaryLink {
     pub(super) section: &'static str,
-    /// None in the supplementary file itself.
+    /// The supplementary file's name. None in the supplementary file itself.
     pub name: Option<String>,
     /// A checksum, or in GNU's form a build id.
     pub(super) id: Vec<u8>,
 }
 
-/// Why such a section cannot be used.
+/// Why a file's `.debug_sup` or `.gnu_debugaltlink` cannot be used.
 pub struct BadLink {
+    /// The section's name.
     pub section: &'static str,
+    /// The offset in the section of the field that is wrong.
     pub offset: usize,
+    /// What is wrong with that field.
     pub message: String,
 }
 
+/// An offset in the section, and what is wrong there.
 type Fault = (usize, String);
 
-impl Link {
+impl SupplementaryLink {
     pub fn read(format: &elf::File<'_>) -> Option<Result<Self, BadLink>> {
         let named = |name| Some((name, format.section_named(name)?));
         let (section, header) = named(GNU).or_else(|| named(STANDARD))?;

@@ -7,23 +7,32 @@ use super::file::DebugFile;
 use super::format::{SymbolEntry, SymbolKind};
 use super::layout::Section;
 
+/// A symbol that names code or data in a loaded section.
 #[derive(Clone, Copy)]
 pub struct Symbol<'a> {
+    /// The name as it is stored, without any `@VERSION`.
     pub name: &'a str,
+    /// The address in the file's [`Layout`](super::Layout). For a function it is that of the first
+    /// instruction.
     pub address: u64,
+    /// The size in bytes, or 0 if it is not stated.
     pub size: u64,
+    /// The section that holds `address`.
     pub section: &'a Section,
+    /// Whether the symbol is visible only in the object that defined it.
     pub is_local: bool,
-    /// `.symver` made it, as a further name of another symbol.
+    /// Whether `.symver` made the symbol, as a further name of another.
     pub is_versioned: bool,
 }
 
 impl Symbol<'_> {
+    /// The addresses that the symbol covers.
     pub fn range(&self) -> std::ops::Range<u64> {
         self.address..self.address.saturating_add(self.size)
     }
 }
 
+/// A file's symbols, by address and by name.
 pub struct Symbols<'a> {
     /// By address, and the largest last among aliases.
     sorted: Vec<Symbol<'a>>,
@@ -33,6 +42,8 @@ pub struct Symbols<'a> {
 }
 
 impl<'a> Symbols<'a> {
+    /// Reads and sorts the symbols of a file, or else those of its stripped file or its
+    /// `.gnu_debugdata`.
     pub fn new(file: &'a DebugFile) -> Self {
         let mut sorted = read_all(file);
         sorted.sort_by_key(|symbol| (symbol.address, symbol.size));
@@ -67,7 +78,7 @@ impl<'a> Symbols<'a> {
         read_all(file).iter().any(|symbol| symbol.section.is_code)
     }
 
-    /// By address.
+    /// Every symbol, in the order of addresses.
     pub fn all(&self) -> &[Symbol<'a>] {
         &self.sorted
     }
@@ -80,7 +91,7 @@ impl<'a> Symbols<'a> {
         found
     }
 
-    /// Those whose names start so, by name and then by address.
+    /// The symbols whose names start with `prefix`, in the order of names and then of addresses.
     pub fn starting_with<'s>(&'s self, prefix: &str) -> impl Iterator<Item = &'s Symbol<'a>> {
         let by_name = self.by_name.get_or_init(|| {
             let mut indexes: Vec<usize> = (0..self.sorted.len()).collect();
@@ -92,7 +103,7 @@ impl<'a> Symbols<'a> {
         symbols.take_while(move |symbol| symbol.name.starts_with(prefix))
     }
 
-    /// Those whose addresses lie in this range, in order.
+    /// The symbols whose addresses lie in this range, in the order of addresses.
     pub fn within(&self, range: std::ops::RangeInclusive<u64>) -> &[Symbol<'a>] {
         let up_to_end = &self.sorted[..self.count_up_to(*range.end())];
         &up_to_end[up_to_end.partition_point(|symbol| symbol.address < *range.start())..]
@@ -110,7 +121,8 @@ impl<'a> Symbols<'a> {
         (is_inside && address < symbol.section.end()).then_some(symbol)
     }
 
-    /// See `module_gaps`. None in a linked file, whose sections have their places.
+    /// The result of [`module_gaps`](Self::module_gaps), computed once. None in a linked file, whose
+    /// sections already have their final addresses.
     pub fn gaps(&self) -> Option<&HashMap<u64, u64>> {
         let gaps = || self.gaps.get_or_init(|| self.module_gaps(self.file));
         self.file.layout.is_relocatable.then(gaps)
@@ -120,7 +132,11 @@ impl<'a> Symbols<'a> {
 fn read_all(file: &DebugFile) -> Vec<Symbol<'_>> {
     // A stripped file has the contents of `.opd`, and its dynamic symbols. An object's
     // addresses are invented for each file, so there it is of no use.
-    let stripped = (file.stripped.as_deref()).filter(|_| !file.layout.is_relocatable);
+    let stripped = if file.layout.is_relocatable {
+        None
+    } else {
+        file.stripped.as_deref()
+    };
     let code_file = stripped.unwrap_or(file);
     let descriptors = code_file
         .format()

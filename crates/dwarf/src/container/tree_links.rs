@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use super::search;
 
-pub(crate) enum Link {
+/// Where a symbolic link in a searched directory leads.
+pub(crate) enum SymbolicLink {
     /// It leads to something in the directory.
     Inside,
     /// It leads to this file or directory elsewhere, given by its real path.
@@ -18,7 +19,7 @@ pub(crate) enum Link {
     Irrelevant,
 }
 
-impl Link {
+impl SymbolicLink {
     /// `root` is the real path of the directory.
     pub fn classify(link: &Path, root: &Path) -> Self {
         let real = link.canonicalize().ok();

@@ -3,26 +3,29 @@
 use std::fmt;
 use std::path::PathBuf;
 
+/// Why one candidate for a companion file was not used.
 #[derive(Clone, Debug)]
-pub(super) enum Miss {
+pub(super) enum Rejection {
     Absent,
     Unreadable(String),
-    /// It belongs to another build.
+    /// The file belongs to another build.
     Mismatch(String),
 }
 
-/// Why a companion was not read. It displays as the places that were tried.
+/// Why a companion file was not read. It displays as the paths that were tried, with what was at each.
 #[derive(Clone, Debug)]
-pub struct Unread(pub(super) Vec<(PathBuf, Miss)>);
+pub struct Unread(pub(super) Vec<(PathBuf, Rejection)>);
 
 impl Unread {
     /// Whether a file was found, but is not the one asked for.
     pub fn is_mismatch(&self) -> bool {
-        (self.0.iter()).any(|(_, miss)| matches!(miss, Miss::Mismatch(_)))
+        (self.0.iter()).any(|(_, rejection)| matches!(rejection, Rejection::Mismatch(_)))
     }
 
     pub(crate) fn is_absent(&self) -> bool {
-        self.0.iter().all(|(_, miss)| matches!(miss, Miss::Absent))
+        self.0
+            .iter()
+            .all(|(_, rejection)| matches!(rejection, Rejection::Absent))
     }
 
     pub(crate) fn and(mut self, other: Self) -> Self {
@@ -34,12 +37,12 @@ impl Unread {
 impl fmt::Display for Unread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (mut clauses, mut absent) = (Vec::new(), Vec::new());
-        for (path, miss) in &self.0 {
+        for (path, rejection) in &self.0 {
             let path = path.display();
-            match miss {
-                Miss::Absent => absent.push(path.to_string()),
-                Miss::Unreadable(cause) => clauses.push(format!("{path}: {cause}")),
-                Miss::Mismatch(how) => clauses.push(format!("{path} {how}")),
+            match rejection {
+                Rejection::Absent => absent.push(path.to_string()),
+                Rejection::Unreadable(cause) => clauses.push(format!("{path}: {cause}")),
+                Rejection::Mismatch(how) => clauses.push(format!("{path} {how}")),
             }
         }
         if !absent.is_empty() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use opdwarf_linter::Finding;
 use opdwarf_linter::statistics::{
-    Change, Comparison, Function, LostParameter, Shares, Site, Statistics, Totals,
+    Change, Comparison, CopySite, Function, LostParameter, Shares, Statistics, Totals,
 };
 use opdwarf_reader::Error;
 use serde::Serialize;
@@ -94,10 +94,10 @@ pub fn regressions<'c>(
 }
 
 /// The name of the function that contains a site's copies, and whether they are inlined there.
-pub fn site_name(function: &Function, site: &Site) -> (String, bool) {
+pub fn site_name(function: &Function, site: &CopySite) -> (String, bool) {
     match site {
-        Site::OutOfLine(suffixes) => (format!("{}{suffixes}", function.name()), false),
-        Site::Inlined(host) => (host.to_string(), true),
+        CopySite::OutOfLine(suffixes) => (format!("{}{suffixes}", function.name()), false),
+        CopySite::Inlined(host) => (host.to_string(), true),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The kernel functions that SystemTap passes over unless it is run with `-g`, by the patterns of
+//! The kernel functions that SystemTap skips unless it is run with `-g`, by the patterns of
 //! `build_kernel_blocklist` in its `dwflpp.cxx`.
 
 use std::sync::LazyLock;
@@ -33,22 +33,22 @@ fn patterns(list: &str) -> Vec<WildMatch> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Listed {
+pub enum Blocklisted {
     Always,
     BeforeRelease5,
 }
 
-/// `file` is the one that the probe point is in.
-pub fn lookup(machine: Architecture, function: &str, file: &str) -> Option<Listed> {
+/// Whether SystemTap's blocklist has a function, or the source file that the probe point is in.
+pub fn lookup(machine: Architecture, function: &str, file: &str) -> Option<Blocklisted> {
     static LISTS: LazyLock<[Vec<WildMatch>; 4]> =
         LazyLock::new(|| [FUNCTIONS, FILES, OLD_FUNCTIONS, OLD_FILES].map(patterns));
     let [functions, files, old_functions, old_files] = &*LISTS;
     let has = |list: &[WildMatch], name| list.iter().any(|pattern| pattern.matches(name));
     let is_switch = function == "__switch_to" && machine == Architecture::X86_64;
     if is_switch || has(functions, function) || has(files, file) {
-        Some(Listed::Always)
+        Some(Blocklisted::Always)
     } else if has(old_functions, function) || has(old_files, file) {
-        Some(Listed::BeforeRelease5)
+        Some(Blocklisted::BeforeRelease5)
     } else {
         None
     }

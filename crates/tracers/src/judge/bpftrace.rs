@@ -3,25 +3,25 @@
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::Entry;
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_variables::frames::Frame;
 use opdwarf_variables::location::{Location, Term};
 use opdwarf_variables::variable::Role;
 
-use super::Moment;
-use crate::abi::Shift;
+use super::VariableAtPc;
+use crate::abi::RegisterShift;
 use crate::target::Target;
 use crate::verdict::{Cause, Outcome, Verdict};
 use crate::{Tracer, machine};
 
 /// Why neither bpftrace nor BTF offers this variable here.
-pub fn out_of_reach(moment: &Moment<'_, '_, '_>) -> Option<Verdict> {
-    let subject = moment.subject;
-    if subject.variable.role != Role::Parameter || subject.is_inlined() {
+pub fn unavailable_parameter(at_pc: &VariableAtPc<'_, '_, '_>) -> Option<Verdict> {
+    let probed = at_pc.probed;
+    if probed.variable.role != Role::Parameter || probed.is_inlined() {
         Some(Verdict::refused(
             "only a real function's parameters are offered",
         ))
-    } else if !moment.context.is_entry {
+    } else if !at_pc.context.is_entry {
         Some(Verdict::refused(
             "parameters are offered only at the function's entry",
         ))
@@ -33,23 +33,26 @@ pub fn out_of_reach(moment: &Moment<'_, '_, '_>) -> Option<Verdict> {
 fn is_float(ty: Type<'_, '_>) -> bool {
     matches!(
         ty.kind(),
-        Kind::Base(DW_ATE_float | DW_ATE_complex_float | DW_ATE_decimal_float)
+        TypeKind::Base(DW_ATE_float | DW_ATE_complex_float | DW_ATE_decimal_float)
     )
 }
 
 fn is_aggregate(ty: Type<'_, '_>) -> bool {
-    matches!(ty.kind(), Kind::Struct | Kind::Union | Kind::Array)
+    matches!(
+        ty.kind(),
+        TypeKind::Struct | TypeKind::Union | TypeKind::Array
+    )
 }
 
-/// Whether the calling convention puts the parameter there.
-pub fn is_passed_in(moment: &Moment<'_, '_, '_>, location: &Location) -> bool {
-    let subject = moment.subject;
-    let earlier = subject.earlier_parameters();
-    let register = machine::argument_registers(subject.target.machine).get(earlier);
-    register.is_some_and(|&it| *location == Location::Register(it))
-        && !subject.is_inlined()
-        && matches!(subject.register_shift(), Ok(None))
-        && !has_own_convention(subject.target, subject.frame)
+/// Whether the calling convention passes the parameter in this location.
+pub fn is_passed_in(at_pc: &VariableAtPc<'_, '_, '_>, location: &Location) -> bool {
+    let probed = at_pc.probed;
+    let earlier = probed.earlier_parameters();
+    let register = machine::argument_registers(probed.target.machine).get(earlier);
+    register.is_some_and(|&number| *location == Location::Register(number))
+        && !probed.is_inlined()
+        && matches!(probed.register_shift(), Ok(None))
+        && !has_own_convention(probed.target, probed.frame)
 }
 
 /// Whether the compiler says that it changed how the function is called.
@@ -60,24 +63,25 @@ pub fn has_own_convention(target: &Target<'_, '_>, frame: &Frame<'_, '_>) -> boo
     };
     [".isra", ".constprop", ".part"]
         .iter()
-        .any(|it| symbol.contains(it))
+        .any(|suffix| symbol.contains(suffix))
         || (frame.subprogram.with_origins(frame.point.units)).any(|(_, entry)| is_nocall(entry))
 }
 
-pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
-    if let Some(verdict) = out_of_reach(moment) {
+/// What bpftrace reads for a parameter that a script names by number, as `arg0`.
+pub fn bpftrace(at_pc: &VariableAtPc<'_, '_, '_>) -> Verdict {
+    if let Some(verdict) = unavailable_parameter(at_pc) {
         return verdict;
     }
-    let subject = moment.subject;
-    let earlier = subject.earlier_parameters();
-    let (target, ty) = (subject.target, subject.variable.ty());
+    let probed = at_pc.probed;
+    let earlier = probed.earlier_parameters();
+    let (target, ty) = (probed.target, probed.variable.ty());
     let registers = machine::argument_registers(target.machine);
     if registers.is_empty() {
         return Verdict::unknown("this machine's argument registers are not known here");
-    } else if subject.variable.depth > 0 {
+    } else if probed.variable.depth > 0 {
         let why = "it lies in a lexical block, and bpftrace looks only at the function's children";
         return Verdict::refused(why);
-    } else if is_float(ty) || is_aggregate(ty) || ty.size() > Some(moment.fetcher().word) {
+    } else if is_float(ty) || is_aggregate(ty) || ty.size() > Some(at_pc.fetcher().word) {
         return Verdict::refused("bpftrace reads only integers and pointers from a register");
     }
     let Some(&register) = registers.get(earlier) else {
@@ -94,33 +98,33 @@ pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
     };
     let is_on_stack = || {
         target.machine == Architecture::X86_64
-            && !moment.is_unfilled()
+            && !at_pc.is_not_yet_stored()
             && matches!(
-                moment.location,
+                at_pc.location,
                 Location::Memory(Term::Register {
                     register: 7,
                     offset: 8..
                 })
             )
     };
-    match (held_in(&moment.location), &moment.location) {
+    match (held_in(&at_pc.location), &at_pc.location) {
         (Some(held), _) if held == register => Verdict::usable(),
-        _ if is_computed(&moment.location) => wrong(&format!("it is the {}", moment.describe())),
-        (Some(_), _) => wrong(&format!("it is in {}", moment.describe())),
+        _ if is_computed(&at_pc.location) => wrong(&format!("it is the {}", at_pc.describe())),
+        (Some(_), _) => wrong(&format!("it is in {}", at_pc.describe())),
         (_, Location::Unknown(why)) => Verdict::unknown(why),
         _ if is_on_stack() => wrong("it is on the stack"),
-        (_, Location::OptimizedOut) if has_own_convention(target, subject.frame) => {
+        (_, Location::OptimizedOut) if has_own_convention(target, probed.frame) => {
             wrong("this clone of the function has no location for it").because(Cause::Missing)
         }
-        _ if has_own_convention(target, subject.frame) => {
+        _ if has_own_convention(target, probed.frame) => {
             wrong("this clone of the function is not passed it there")
         }
-        (_, location) => match (subject.register_shift(), location) {
+        (_, location) => match (probed.register_shift(), location) {
             (Err(why), _) => Verdict::unknown(why),
-            (Ok(Some(Shift::Result)), _) => {
+            (Ok(Some(RegisterShift::Result)), _) => {
                 wrong("the address of the result takes the first register")
             }
-            (Ok(Some(Shift::Parameter(name))), _) => wrong(&format!(
+            (Ok(Some(RegisterShift::Parameter(name))), _) => wrong(&format!(
                 "`{name}` before it does not take one argument register"
             )),
             // Its place once the prologue has run.
@@ -132,7 +136,8 @@ pub fn bpftrace(moment: &Moment<'_, '_, '_>) -> Verdict {
     }
 }
 
-/// bpftrace gives the kernel a kprobe's place as a symbol's name, never as an address.
+/// Whether bpftrace can attach at this address. It gives the kernel a kprobe's place as a symbol's
+/// name, never as an address.
 pub fn bpftrace_at_symbol(target: &Target<'_, '_>, pc: u64) -> Verdict {
     let name = target.symbol_at(pc).unwrap_or_default();
     let count = target.addresses_of(name).len();
@@ -146,30 +151,30 @@ pub fn bpftrace_at_symbol(target: &Target<'_, '_>, pc: u64) -> Verdict {
 
 /// For a script that names the parameter, as `args.NAME`. A uprobe takes `args` and its types
 /// from the DWARF (`resolve_args` in `args_resolver.cpp`); in a kernel they come from BTF.
-pub fn bpftrace_by_name(moment: &Moment<'_, '_, '_>) -> Verdict {
-    let (subject, verdict) = (moment.subject, bpftrace(moment));
-    let at_symbol = bpftrace_at_symbol(subject.target, moment.context.pc);
+pub fn bpftrace_by_name(at_pc: &VariableAtPc<'_, '_, '_>) -> Verdict {
+    let (probed, verdict) = (at_pc.probed, bpftrace(at_pc));
+    let at_symbol = bpftrace_at_symbol(probed.target, at_pc.context.pc);
     if at_symbol.outcome == Outcome::Refused {
         return at_symbol;
-    } else if verdict.outcome == Outcome::Refused || subject.target.kind().is_kernel() {
+    } else if verdict.outcome == Outcome::Refused || probed.target.kind().is_kernel() {
         return verdict;
     }
-    let earlier = subject.earlier_parameters();
-    let count = subject.parameters().list.len();
-    let registers = machine::argument_registers(subject.target.machine).len();
+    let earlier = probed.earlier_parameters();
+    let count = probed.parameters().list.len();
+    let registers = machine::argument_registers(probed.target.machine).len();
     if count > registers && verdict.outcome == Outcome::Usable {
         return Verdict::refused(format!(
             "from release 0.19, bpftrace refuses `args` for a function with more than {registers} \
             parameters; `arg{earlier}` still works"
         ));
     }
-    match subject.access.fault(Tracer::Bpftrace) {
+    match probed.access.fault(Tracer::Bpftrace) {
         Some(fault) => verdict.or_worse(fault.clone()),
         None => verdict,
     }
 }
 
-/// Whether it is a register's contents plus something, and so in no register.
+/// Whether the value is a register's contents plus a constant, and so is in no register.
 pub fn is_computed(location: &Location) -> bool {
     matches!(location, Location::Value(Term::Register { offset, .. }) if *offset != 0)
 }

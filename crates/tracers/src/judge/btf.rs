@@ -6,14 +6,15 @@ use std::collections::HashMap;
 
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, ScopeKind, Scopes, Unit, Units};
 use opdwarf_variables::cache::{Cache, DieId};
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::expression::Expression;
 use opdwarf_variables::location::Location;
+use opdwarf_variables::registers::register_name;
 
-use super::{Moment, bpftrace, fentry};
+use super::{VariableAtPc, bpftrace, fentry};
 use crate::attributes::{has, producer_has};
 use crate::machine;
 use crate::target::Target;
@@ -31,9 +32,10 @@ pub struct Btf<'b, 'u, 'a> {
     fentry_verdicts: Cache<DieId, Verdict>,
 }
 
+/// The out-of-line functions of one unit that share a name.
 #[derive(Default)]
 struct Namesakes<'u, 'a> {
-    /// Each with its first address.
+    /// Each function's DIE, with its first address.
     copies: Vec<(Die<'u, 'a>, u64)>,
     omission: OnceCell<Option<(Die<'u, 'a>, String)>>,
 }
@@ -90,7 +92,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
     ) -> Option<(Die<'u, 'a>, String)> {
         let symbol = |pc: u64| self.target.symbol_at(pc).unwrap_or(name);
         // A function of which only a part is left has no symbol to attach to in any case.
-        if copies.iter().all(|it| symbol(it.1).contains(".part.")) {
+        if copies.iter().all(|&(_, pc)| symbol(pc).contains(".part.")) {
             return None;
         }
         if let Some(found) = copies.iter().find_map(|&(copy, pc)| {
@@ -161,6 +163,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         origins.any(|(_, entry)| entry.unsigned(DW_AT_calling_convention) == Some(nocall))
     }
 
+    /// Why pahole rejects the order of a copy's parameters, if it differs from the abstract instance's.
     fn reordered(&self, function: Die<'u, 'a>) -> Option<String> {
         let origin =
             |die: Die<'u, 'a>| die.follow(self.units, die.entry()?.value(DW_AT_abstract_origin)?);
@@ -175,11 +178,13 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         ))
     }
 
+    /// Why pahole rejects a parameter's register, if that is not the one of the calling convention.
     fn misplaced(&self, function: Die<'u, 'a>) -> Option<String> {
         let registers = machine::pahole_registers(self.target.machine);
         let parameters = self.parameters(function);
-        let is_struct =
-            |it: &Parameter<'u, 'a>| Type::of(self.units, it.die).kind() == Kind::Struct;
+        let is_struct = |parameter: &Parameter<'u, 'a>| {
+            Type::of(self.units, parameter.die).kind() == TypeKind::Struct
+        };
         if parameters.iter().any(is_struct) {
             return None;
         }
@@ -188,16 +193,18 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         let is_lenient = producer_has(function, "clang") && !self.has_new_signature(function);
         let mut next = 0;
         for parameter in &parameters {
-            let slots = match parameter.size > limit {
-                true if is_lenient => continue,
-                true => 1,
-                false => parameter.size.div_ceil(word).max(1) as usize,
+            let slots = if parameter.size <= limit {
+                parameter.size.div_ceil(word).max(1) as usize
+            } else if is_lenient {
+                continue;
+            } else {
+                1
             };
-            let rest = registers.get(next..).filter(|it| !it.is_empty())?;
+            let rest = registers.get(next..).filter(|rest| !rest.is_empty())?;
             let window = &rest[..rest.len().min(if is_lenient { slots } else { 1 })];
-            if let Some(register) = parameter.register.filter(|it| !window.contains(it)) {
-                let [found, expected] = [register, window[0]]
-                    .map(|it| opdwarf_variables::registers::register_name(self.target.machine, it));
+            if let Some(register) = parameter.register.filter(|held| !window.contains(held)) {
+                let [found, expected] =
+                    [register, window[0]].map(|number| register_name(self.target.machine, number));
                 let name = self.name(parameter.die);
                 return Some(format!("`{name}` is in {found}, not {expected}"));
             }
@@ -215,13 +222,16 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         let read = |die: Die<'u, 'a>| {
             let size = Type::of(self.units, die).size().unwrap_or(0);
             let is_pair = self.has_pairs() && size > die.unit.address_size().into();
-            let expressions = match Raw::of(self.units, die, DW_AT_location) {
-                Ok(Raw::Single(expression)) => vec![expression],
-                Ok(Raw::List(entries)) => entries.iter().map(|it| it.expression).collect(),
+            let expressions = match LocationDescription::of(self.units, die, DW_AT_location) {
+                Ok(LocationDescription::Single(expression)) => vec![expression],
+                Ok(LocationDescription::List(entries)) => {
+                    entries.iter().map(|entry| entry.expression).collect()
+                }
                 _ => Vec::new(),
             };
             let mut expressions = expressions.into_iter().enumerate();
-            let register = expressions.find_map(|(index, it)| register(it, index == 0, is_pair));
+            let register = expressions
+                .find_map(|(index, expression)| register(expression, index == 0, is_pair));
             Parameter {
                 die,
                 size,
@@ -245,30 +255,30 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
         }
     }
 
-    pub(crate) fn judge(&self, moment: &Moment<'_, 'u, 'a>) -> Verdict {
-        if let Some(verdict) = bpftrace::out_of_reach(moment) {
+    pub(crate) fn judge(&self, at_pc: &VariableAtPc<'_, 'u, 'a>) -> Verdict {
+        if let Some(verdict) = bpftrace::unavailable_parameter(at_pc) {
             return verdict;
         }
-        let of_function = self.judge_function(moment.subject.frame.subprogram);
+        let of_function = self.judge_function(at_pc.probed.frame.subprogram);
         if of_function.outcome != Outcome::Usable {
             return of_function;
         }
         let is_checked = !machine::pahole_registers(self.target.machine).is_empty();
-        let is_changed = bpftrace::has_own_convention(self.target, moment.subject.frame);
-        match bpftrace::bpftrace(moment).outcome {
-            Outcome::Wrong if is_changed || bpftrace::is_computed(&moment.location) => {
+        let is_changed = bpftrace::has_own_convention(self.target, at_pc.probed.frame);
+        match bpftrace::bpftrace(at_pc).outcome {
+            Outcome::Wrong if is_changed || bpftrace::is_computed(&at_pc.location) => {
                 Verdict::wrong(NOT_AS_DECLARED)
             }
             Outcome::Wrong | Outcome::Unknown if !is_checked => {
                 Verdict::unknown("pahole does not check this machine's registers")
             }
             // A program that follows the prototype also follows the convention's reasons for a shift.
-            Outcome::Wrong => match moment.subject.register_shift() {
+            Outcome::Wrong => match at_pc.probed.register_shift() {
                 Ok(Some(_)) => Verdict::usable(),
                 Ok(None) => Verdict::wrong(NOT_AS_DECLARED),
                 Err(why) => Verdict::unknown(why),
             },
-            _ => match &moment.location {
+            _ => match &at_pc.location {
                 Location::Unknown(why) => Verdict::unknown(why),
                 _ => Verdict::usable(),
             },
@@ -286,7 +296,10 @@ fn is_packed(ty: Type<'_, '_>) -> bool {
     });
     is_named_structure
         && ty.members().iter().any(|member| {
-            let is_scalar = matches!(member.ty.kind(), Kind::Base(_) | Kind::Pointer | Kind::Enum);
+            let is_scalar = matches!(
+                member.ty.kind(),
+                TypeKind::Base(_) | TypeKind::Pointer | TypeKind::Enum
+            );
             let alignment = member.ty.size().unwrap_or(1).max(1);
             is_scalar
                 && member.bits.is_none()

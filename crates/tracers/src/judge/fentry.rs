@@ -4,7 +4,7 @@
 
 use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
-use opdwarf_dwarf::meaning::types::{Kind, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, Units};
 
 use crate::target::Target;
@@ -39,12 +39,12 @@ pub fn judge<'u, 'a>(
     let is_unsupported = |ty: Type<'_, '_>| {
         matches!(
             ty.kind(),
-            Kind::Union | Kind::Base(DW_ATE_float | DW_ATE_complex_float)
+            TypeKind::Union | TypeKind::Base(DW_ATE_float | DW_ATE_complex_float)
         ) || ty.size() > Some(MAX_PARAMETER_SIZE)
     };
     if parameters.len() > MAX_PARAMETERS {
         refused(&format!("with more than {MAX_PARAMETERS} parameters"))
-    } else if result.kind() == Kind::Struct || is_unsupported(result) {
+    } else if result.kind() == TypeKind::Struct || is_unsupported(result) {
         refused(&format!("that returns `{}`", result.name()))
     } else if let Some(ty) = parameters.iter().find(|&&ty| is_unsupported(ty)) {
         refused(&format!("that takes `{}`", ty.name()))
@@ -56,7 +56,7 @@ pub fn judge<'u, 'a>(
 fn by_trampoline(target: &Target<'_, '_>, parameters: &[Type<'_, '_>]) -> Verdict {
     let sizes = parameters.iter().map(|ty| ty.size().unwrap_or(1));
     let words: u64 = sizes.map(|size| size.div_ceil(8)).sum();
-    let has_structure = parameters.iter().any(|ty| ty.kind() == Kind::Struct);
+    let has_structure = parameters.iter().any(|ty| ty.kind() == TypeKind::Struct);
     let (first_release, case) = match target.machine {
         Architecture::X86_64 if words > 6 => ((6, 6), "with more than 6 words of parameters"),
         Architecture::X86_64 if has_structure => ((6, 1), "with a structure as a parameter"),

@@ -5,10 +5,10 @@ pub mod bpftrace;
 pub mod btf;
 mod fentry;
 pub mod perf;
-mod subject;
+mod probed;
 pub mod systemtap;
 
-pub(crate) use subject::{Moment, Subject};
+pub(crate) use probed::{ProbedVariable, VariableAtPc};
 
 /// How deep scopes may nest. Each is judged with all the scopes around it, and each point is printed
 /// with its chain of calls, so the work grows with the square of the depth.

@@ -5,68 +5,72 @@ use opdwarf_dwarf::meaning::{Die, Unit};
 use opdwarf_dwarf::tables::abbreviations::AttributeSpecification;
 use opdwarf_dwarf::tables::expression::Operation;
 use opdwarf_dwarf::tables::value::Value;
-use opdwarf_variables::description::Raw;
 use opdwarf_variables::expression::Expression;
 use opdwarf_variables::location::{Location, Term};
 
-use super::{Moment, bpftrace};
+use super::{VariableAtPc, bpftrace};
 use crate::access::stated_size;
 use crate::attributes::{check_form, has};
-use crate::fetch::{Base, Fetch};
-use crate::spec::Step;
-use crate::target::Kind;
+use crate::fetch::{Fetch, FetchBase};
+use crate::spec::PathStep;
+use crate::target::TargetKind;
 use crate::verdict::{Cause, Outcome, Verdict};
 use crate::{Tracer, machine};
 
 /// Where perf takes the variable to be.
-enum Belief {
+enum PerfLocation {
     /// At the symbol of its name.
     Symbol,
     At(Location),
-    /// The same, but from the location of this later address.
+    /// At the location that the variable has only from this later address on.
     Late(Location, u64),
     /// A constant that perf cannot decode, and writes anyway.
     Garbage,
 }
 
-/// `die` is the one that perf finds by the variable's name, which need not be the variable's.
-pub fn judge<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Option<Die<'u, 'a>>) -> Verdict {
-    try_judge(moment, die).unwrap_or_else(|verdict| verdict)
+/// What perf reads for a variable. `die` is the DIE that perf finds by the variable's name, which need
+/// not be the variable's.
+pub fn judge<'u, 'a>(at_pc: &VariableAtPc<'_, 'u, 'a>, die: Option<Die<'u, 'a>>) -> Verdict {
+    try_judge(at_pc, die).unwrap_or_else(|verdict| verdict)
 }
 
 fn try_judge<'u, 'a>(
-    moment: &Moment<'_, 'u, 'a>,
+    at_pc: &VariableAtPc<'_, 'u, 'a>,
     die: Option<Die<'u, 'a>>,
 ) -> Result<Verdict, Verdict> {
-    let (subject, fetcher) = (moment.subject, moment.fetcher());
-    let (target, access) = (subject.target, &subject.access);
-    if target.has_own_cfi && moment.context.cfa.is_none() && moment.has_cfa_base() {
+    let (probed, fetcher) = (at_pc.probed, at_pc.fetcher());
+    let (target, access) = (probed.target, &probed.access);
+    if target.has_own_cfi && at_pc.context.cfa.is_none() && at_pc.has_cfa_base() {
         let why = "the frame base is the CFA, and no call frame information covers this address";
         return Err(Verdict::refused(why).because(Cause::Frame));
     }
-    let die = die.ok_or_else(|| match (&moment.location, subject.raw()) {
+    let die = die.ok_or_else(|| match (&at_pc.location, probed.description()) {
         (Location::OptimizedOut, _) => Verdict::missing(),
-        _ if is_found_by_name(subject.variable.die) => {
+        _ if is_found_by_name(probed.variable.die) => {
             Verdict::gap("perf looks for it in another scope, where it is not declared")
         }
         _ => Verdict::gap("perf does not take a location or constant from an abstract origin"),
     })?;
-    let belief = believe(moment, die)?;
-    if let Belief::At(Location::Register(_)) | Belief::Late(Location::Register(_), _) = belief
-        && let Some(Step::Dot(_)) = access.path.steps.first()
+    let perf_location = location_by_perf(at_pc, die)?;
+    if let PerfLocation::At(Location::Register(_)) | PerfLocation::Late(Location::Register(_), _) =
+        perf_location
+        && let Some(PathStep::Dot(_)) = access.path.steps.first()
     {
         return Err(Verdict::refused(
             "perf reads no member of a structure in registers",
         ));
     }
     let fault = access.fault(Tracer::Perf).cloned();
-    if let Some(fault) = fault.clone().filter(|it| it.outcome == Outcome::Refused) {
+    if let Some(fault) = fault
+        .clone()
+        .filter(|fault| fault.outcome == Outcome::Refused)
+    {
         return Err(fault);
     }
-    let fetch = match &belief {
-        Belief::Symbol => fetcher.at_symbol(access.path.variable.clone()),
-        Belief::At(location) | Belief::Late(location, _) => fetcher.of(location),
-        Belief::Garbage => {
+    let fetch = match &perf_location {
+        PerfLocation::Symbol => fetcher.at_symbol(access.path.variable.clone()),
+        PerfLocation::At(location) | PerfLocation::Late(location, _) => fetcher.of(location),
+        PerfLocation::Garbage => {
             let why = "its constant is a block or a string, and perf writes an undefined number";
             return Err(Verdict::wrong(why));
         }
@@ -74,12 +78,12 @@ fn try_judge<'u, 'a>(
     let fetch = fetch.ok_or_else(|| Verdict::refused("it is not in memory, so has no parts"))?;
     let text = fetcher
         .text(&fetch)
-        .ok_or_else(|| no_register(moment, &fetch))?;
-    let size = stated_size(subject.variable.units, access.ty);
+        .ok_or_else(|| no_register(at_pc, &fetch))?;
+    let size = stated_size(probed.variable.units, access.ty);
     let text = text + &fetcher.suffix(size, access.perf_bits.or(access.bits));
 
-    let is_own = die.key() == subject.variable.die.key();
-    let mut verdict = compare(moment, &belief, &fetch, is_own);
+    let is_own = die.key() == probed.variable.die.key();
+    let mut verdict = compare(at_pc, &perf_location, &fetch, is_own);
     if verdict.outcome == Outcome::Usable && access.path.cast.is_none() {
         match size {
             Some(size @ 9..) => verdict.reason = format!("only the first 8 of its {size} bytes"),
@@ -89,7 +93,9 @@ fn try_judge<'u, 'a>(
             _ => {}
         }
     }
-    if let Some(fault) = fault.filter(|_| !verdict.outcome.is_failure()) {
+    if let Some(fault) = fault
+        && !verdict.outcome.is_failure()
+    {
         verdict = fault;
     }
     // An error from the kernel comes before any value.
@@ -98,7 +104,7 @@ fn try_judge<'u, 'a>(
         Outcome::Refused if verdict.outcome != Outcome::Refused => by_kernel,
         _ => verdict.or_worse(by_kernel),
     };
-    verdict.fetch = (!access.perf_strays).then_some(text);
+    verdict.fetch = (!access.perf_has_other_offsets).then_some(text);
     Ok(verdict)
 }
 
@@ -108,43 +114,51 @@ pub fn is_found_by_name(die: Die<'_, '_>) -> bool {
     (die.entry()).is_some_and(|entry| marks.iter().any(|&name| entry.has(name)))
 }
 
-fn believe<'u, 'a>(moment: &Moment<'_, 'u, 'a>, die: Die<'u, 'a>) -> Result<Belief, Verdict> {
-    let (subject, pc) = (moment.subject, moment.context.pc);
+fn location_by_perf<'u, 'a>(
+    at_pc: &VariableAtPc<'_, 'u, 'a>,
+    die: Die<'u, 'a>,
+) -> Result<PerfLocation, Verdict> {
+    let (probed, pc) = (at_pc.probed, at_pc.context.pc);
     let entry = die.entry().ok_or_else(Verdict::missing)?;
     if entry.has(DW_AT_external) {
-        return Ok(Belief::Symbol);
+        return Ok(PerfLocation::Symbol);
     } else if let Some(constant) = entry.value(DW_AT_const_value) {
-        let value = |it: i64| Belief::At(Location::Value(Term::Constant(it.into())));
-        return Ok(signed(constant).map_or(Belief::Garbage, value));
+        let value = |number: i64| PerfLocation::At(Location::Value(Term::Constant(number.into())));
+        return Ok(signed(constant).map_or(PerfLocation::Garbage, value));
     }
     check_form(die, DW_AT_location).map_err(Verdict::gap)?;
-    let locations = subject.locations_of(die);
+    let locations = probed.locations_of(die);
     let locations = (*locations).as_ref().map_err(Verdict::unknown)?;
     if let Some(expression) = locations.expression_at(pc) {
-        return first_operation(moment, expression);
+        return first_operation(at_pc, expression);
     }
     // It allows for `-mfentry` by taking a parameter's first location, however late.
-    let function = subject.frame.subprogram;
+    let function = probed.frame.subprogram;
     let scans = entry.tag() == DW_TAG_formal_parameter
-        && moment.context.is_entry
+        && at_pc.context.is_entry
         && has(function, DW_AT_high_pc);
-    let (true, Raw::List(entries)) = (scans, &locations.raw) else {
+    if !scans {
         return Err(Verdict::missing());
-    };
+    }
+    let entries = locations.description.entries();
     let end = (function.range_entries()).and_then(|ranges| Some(ranges.first()?.end));
     let later = entries
         .iter()
-        .filter_map(|it| Some((it.range.as_ref()?, it)));
-    let later = later.filter(|(it, _)| !it.is_empty() && it.start > pc && Some(it.start) <= end);
-    let (range, first) = (later.min_by_key(|(it, _)| it.start)).ok_or_else(Verdict::missing)?;
-    let belief = first_operation(moment, first.expression);
-    Ok(match belief.map_err(|it| it.because(Cause::Missing))? {
-        Belief::At(location) => Belief::Late(location, range.start),
-        other => other,
-    })
+        .filter_map(|entry| Some((entry.range.as_ref()?, entry)));
+    let later = later
+        .filter(|(range, _)| !range.is_empty() && range.start > pc && Some(range.start) <= end);
+    let (range, first) =
+        (later.min_by_key(|(range, _)| range.start)).ok_or_else(Verdict::missing)?;
+    let perf_location = first_operation(at_pc, first.expression);
+    Ok(
+        match perf_location.map_err(|verdict| verdict.because(Cause::Missing))? {
+            PerfLocation::At(location) => PerfLocation::Late(location, range.start),
+            other => other,
+        },
+    )
 }
 
-/// libdw extends the sign of every fixed-size form.
+/// A constant as libdw reads it, which extends the sign of every fixed-size form.
 pub fn signed(value: Value<'_>) -> Option<i64> {
     let number = value.integer()? as i64;
     if !matches!(value.form, DW_FORM_data1 | DW_FORM_data2 | DW_FORM_data4) {
@@ -154,7 +168,7 @@ pub fn signed(value: Value<'_>) -> Option<i64> {
     Some(number << unused_bits >> unused_bits)
 }
 
-/// Whether perf reads an expression that starts so, rather than refuse it.
+/// Whether perf accepts an expression that starts with this operation.
 pub fn takes(code: DwOp) -> bool {
     matches!(
         code,
@@ -163,24 +177,24 @@ pub fn takes(code: DwOp) -> bool {
 }
 
 fn first_operation(
-    moment: &Moment<'_, '_, '_>,
+    at_pc: &VariableAtPc<'_, '_, '_>,
     expression: Expression<'_, '_>,
-) -> Result<Belief, Verdict> {
+) -> Result<PerfLocation, Verdict> {
     let operations = (expression.operations())
         .map_err(|error| Verdict::unknown(format!("its location cannot be read: {error}")))?;
     let first = operations.first().ok_or_else(Verdict::missing)?;
     let (register, offset) = match first.opcode {
-        DW_OP_addr => return Ok(Belief::Symbol),
+        DW_OP_addr => return Ok(PerfLocation::Symbol),
         DW_OP_fbreg => {
-            let (register, base) = frame_base(moment)?;
+            let (register, base) = frame_base(at_pc)?;
             (register, base.wrapping_add(first.operands[0] as i64))
         }
         _ => register_and_offset(first, "location")?,
     };
     if first.register().is_some() {
-        return Ok(Belief::At(Location::Register(register)));
+        return Ok(PerfLocation::At(Location::Register(register)));
     }
-    Ok(Belief::At(Location::Memory(Term::Register {
+    Ok(PerfLocation::At(Location::Memory(Term::Register {
         register,
         offset,
     })))
@@ -196,20 +210,21 @@ fn register_and_offset(first: &Operation, what: &str) -> Result<(u16, i64), Verd
     Ok((crate::verdict::register_number(register)?, offset))
 }
 
-/// Of this too, perf reads only the first operation.
-fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<(u16, i64), Verdict> {
-    let frame = moment.subject.frame;
+/// The register and offset that perf takes for the frame base. As with a location, it reads only the
+/// first operation.
+fn frame_base(at_pc: &VariableAtPc<'_, '_, '_>) -> Result<(u16, i64), Verdict> {
+    let frame = at_pc.probed.frame;
     check_form(frame.subprogram, DW_AT_frame_base).map_err(Verdict::refused)?;
     let lacks = |why: &str| Verdict::refused(why).because(Cause::Frame);
-    let base = moment.subject.frame_base_at(moment.context.pc);
+    let base = at_pc.probed.frame_base_at(at_pc.context.pc);
     let base = base.and_then(|expression| expression.operations().ok());
     match base.as_deref().unwrap_or_default() {
         [] => Err(lacks("the function has no frame base here")),
-        [only] if only.opcode == DW_OP_call_frame_cfa => match &moment.context.cfa {
+        [only] if only.opcode == DW_OP_call_frame_cfa => match &at_pc.context.cfa {
             None => Err(lacks(
                 "the frame base is the CFA, and the file has no call frame information",
             )),
-            Some(_) if !moment.subject.target.has_own_cfi => Err(lacks(
+            Some(_) if !at_pc.probed.target.has_own_cfi => Err(lacks(
                 "the frame base is the CFA, and perf does not read the stripped file's .eh_frame",
             )),
             Some(cfa) => {
@@ -229,10 +244,12 @@ fn first_register(cfa: &Term) -> Option<(u16, i64)> {
     }
 }
 
-fn no_register(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
-    let target = moment.subject.target;
+fn no_register(at_pc: &VariableAtPc<'_, '_, '_>, fetch: &Fetch) -> Verdict {
+    let target = at_pc.probed.target;
     match fetch.base {
-        Base::Register(register) if machine::fetch_register(target.machine, register).is_ok() => {
+        FetchBase::Register(register)
+            if machine::fetch_register(target.machine, register).is_ok() =>
+        {
             let name = Location::Register(register).describe(target.units);
             Verdict::refused(format!("a probe cannot read the register {name}"))
         }
@@ -241,39 +258,48 @@ fn no_register(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
 }
 
 /// Whether what perf reads is the variable.
-fn compare(moment: &Moment<'_, '_, '_>, belief: &Belief, fetch: &Fetch, is_own: bool) -> Verdict {
-    let (fetcher, target) = (moment.fetcher(), moment.subject.target);
-    if let Location::Unknown(why) = &moment.location {
+fn compare(
+    at_pc: &VariableAtPc<'_, '_, '_>,
+    perf_location: &PerfLocation,
+    fetch: &Fetch,
+    is_own: bool,
+) -> Verdict {
+    let (fetcher, target) = (at_pc.fetcher(), at_pc.probed.target);
+    if let Location::Unknown(why) = &at_pc.location {
         return Verdict::unknown(why);
     }
-    let right = fetcher.of(&moment.location);
-    let is_same = right.as_ref().is_some_and(|it| fetcher.are_same(it, fetch));
-    let is_whole = moment.subject.access.path.steps.is_empty();
-    let has_more = matches!(&moment.location, Location::Pieces(pieces) if pieces.len() > 1);
+    let right = fetcher.of(&at_pc.location);
+    let is_same = right
+        .as_ref()
+        .is_some_and(|right| fetcher.are_same(right, fetch));
+    let is_whole = at_pc.probed.access.path.steps.is_empty();
+    let has_more = matches!(&at_pc.location, Location::Pieces(pieces) if pieces.len() > 1);
     let wrong = |why: &str| Verdict::wrong(why);
-    match belief {
+    match perf_location {
         _ if !is_own && !is_same => wrong("perf finds another variable of this name first"),
-        Belief::Symbol if target.kind() == Kind::User => {
+        PerfLocation::Symbol if target.kind() == TargetKind::User => {
             Verdict::refused("perf names it by its symbol, which a uprobe cannot look up")
         }
-        Belief::Symbol if matches!(moment.location, Location::Memory(_)) => {
-            (moment.per_cpu_fault()).unwrap_or_else(|| by_symbol(moment, fetch))
+        PerfLocation::Symbol if matches!(at_pc.location, Location::Memory(_)) => {
+            (at_pc.per_cpu_fault()).unwrap_or_else(|| by_symbol(at_pc, fetch))
         }
-        _ if moment.is_unfilled() => {
+        _ if at_pc.is_not_yet_stored() => {
             wrong("the prologue has not stored it in its slot yet").because(Cause::Prologue)
         }
         _ if is_whole && has_more => wrong("it is in pieces, and perf reads only the first"),
         _ if is_same => Verdict::usable(),
-        Belief::Late(location, _) if bpftrace::is_passed_in(moment, location) => Verdict::usable(),
-        Belief::Late(_, start) => Verdict::wrong(format!(
+        PerfLocation::Late(location, _) if bpftrace::is_passed_in(at_pc, location) => {
+            Verdict::usable()
+        }
+        PerfLocation::Late(_, start) => Verdict::wrong(format!(
             "it has no location at the entry, so perf takes the one that starts {} bytes later",
-            start - moment.context.pc
+            start - at_pc.context.pc
         ))
         .because(Cause::Missing),
-        Belief::At(Location::Value(_)) => {
+        PerfLocation::At(Location::Value(_)) => {
             wrong("perf extends the sign of a DW_AT_const_value that is narrower than its type")
         }
-        _ if matches!(moment.location, Location::Uninitialized(_)) => {
+        _ if matches!(at_pc.location, Location::Uninitialized(_)) => {
             wrong("its place holds no value yet")
         }
         _ => wrong("perf reads only the first operation of a location or frame base"),
@@ -281,14 +307,14 @@ fn compare(moment: &Moment<'_, '_, '_>, belief: &Belief, fetch: &Fetch, is_own: 
 }
 
 /// perf leaves it to the kernel to find the variable's name among the symbols.
-fn by_symbol(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
+fn by_symbol(at_pc: &VariableAtPc<'_, '_, '_>, fetch: &Fetch) -> Verdict {
     let (symbols, name) = (
-        moment.subject.target.units.symbols(),
-        &moment.subject.access.path.variable,
+        at_pc.probed.target.units.symbols(),
+        &at_pc.probed.access.path.variable,
     );
-    let named = moment.subject.target.addresses_of(name);
-    let Location::Memory(Term::Address(address)) = moment.location else {
-        return match moment.fetcher().of(&moment.location) {
+    let named = at_pc.probed.target.addresses_of(name);
+    let Location::Memory(Term::Address(address)) = at_pc.location else {
+        return match at_pc.fetcher().of(&at_pc.location) {
             Some(right) if right == *fetch => Verdict::usable(),
             _ => Verdict::wrong("perf reads only the first operation of a location"),
         };
@@ -296,9 +322,11 @@ fn by_symbol(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
     let is_there = named.binary_search(&address).is_ok();
     match (named.len(), symbols.at(address)) {
         // `kallsyms_lookup_name` searches the kernel first, and then the modules in turn.
-        (1, _) if is_there && moment.subject.target.kind() == Kind::Module => Verdict::usable_with(
-            format!("unless the kernel or another module also has a symbol `{name}`"),
-        ),
+        (1, _) if is_there && at_pc.probed.target.kind() == TargetKind::Module => {
+            Verdict::usable_with(format!(
+                "unless the kernel or another module also has a symbol `{name}`"
+            ))
+        }
         (1, _) if is_there => Verdict::usable(),
         (0, None) => Verdict::usable(),
         (0, Some(symbol)) => Verdict::refused(format!(
@@ -314,7 +342,8 @@ fn by_symbol(moment: &Moment<'_, '_, '_>, fetch: &Fetch) -> Verdict {
     }
 }
 
-/// perf takes a unit for optimised if a variable has a list in this form, and else skips prologues.
+/// Whether perf takes the unit for optimised, which it does if any `DW_AT_location` has the form
+/// `DW_FORM_sec_offset`. In other units it skips prologues.
 pub fn looks_optimised(unit: &Unit<'_>) -> bool {
     let is_list = |spec: &AttributeSpecification| {
         (spec.name, spec.form) == (DW_AT_location, DW_FORM_sec_offset)

@@ -2,13 +2,13 @@
 //! and `translate_base_ref` in its `dwflpp.cxx`. This follows releases 4.8 to 5.5.
 
 use gimli::constants::*;
-use opdwarf_dwarf::meaning::types::Kind;
+use opdwarf_dwarf::meaning::types::TypeKind;
 use opdwarf_dwarf::tables::expression::Operation;
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::expression::Expression;
 use opdwarf_variables::location::{Location, Term};
 
-use super::{Moment, perf};
+use super::{VariableAtPc, perf};
 use crate::attributes::{check_form, producer_has};
 use crate::verdict::{Cause, Outcome, Verdict};
 use crate::{Tracer, machine};
@@ -16,10 +16,11 @@ use crate::{Tracer, machine};
 /// The size of x86's `call __fentry__`.
 const FENTRY_SIZE: u64 = 5;
 
-/// `inlined_entry` is the entry of the innermost function at the address, if that is an inlined copy.
-pub fn judge(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Verdict {
-    let verdict = locate(moment, inlined_entry).unwrap_or_else(|verdict| verdict);
-    match moment.subject.access.fault(Tracer::Systemtap) {
+/// What SystemTap reads for a variable. `inlined_entry` is the entry of the innermost function at the
+/// address, if that is an inlined copy.
+pub fn judge(at_pc: &VariableAtPc<'_, '_, '_>, inlined_entry: Option<u64>) -> Verdict {
+    let verdict = locate(at_pc, inlined_entry).unwrap_or_else(|verdict| verdict);
+    match at_pc.probed.access.fault(Tracer::Systemtap) {
         _ if verdict.outcome == Outcome::Refused => verdict,
         Some(fault) if fault.outcome == Outcome::Refused => fault.clone(),
         Some(fault) => verdict.or_worse(fault.clone()),
@@ -27,69 +28,74 @@ pub fn judge(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Verdict
     }
 }
 
-fn locate(moment: &Moment<'_, '_, '_>, inlined_entry: Option<u64>) -> Result<Verdict, Verdict> {
-    let (subject, pc) = (moment.subject, moment.context.pc);
-    if subject.frame.point.unit.skeleton().is_some() {
+fn locate(
+    at_pc: &VariableAtPc<'_, '_, '_>,
+    inlined_entry: Option<u64>,
+) -> Result<Verdict, Verdict> {
+    let (probed, pc) = (at_pc.probed, at_pc.context.pc);
+    if probed.frame.point.unit.skeleton().is_some() {
         return Err(Verdict::unknown(
             "release 4.8 finds no variable in split DWARF",
         ));
     }
-    check_form(subject.variable.die, DW_AT_location).map_err(Verdict::refused)?;
-    match subject.raw() {
+    check_form(probed.variable.die, DW_AT_location).map_err(Verdict::refused)?;
+    match probed.description() {
         Err(why) => return Err(Verdict::unknown(why)),
-        Ok(Raw::Absent) if subject.variable.is_external() => return Ok(external(moment)),
-        Ok(Raw::Absent) => return Err(Verdict::missing()),
-        Ok(_) if subject.variable.is_omitted => {
+        Ok(LocationDescription::Absent) if probed.variable.is_external() => {
+            return Ok(external(at_pc));
+        }
+        Ok(LocationDescription::Absent) => return Err(Verdict::missing()),
+        Ok(_) if probed.variable.is_omitted => {
             let why = "only the abstract instance lists it, and SystemTap does not look there";
             return Err(Verdict::refused(why).because(Cause::Missing));
         }
-        Ok(Raw::Constant(_)) => return Ok(constant(moment)),
+        Ok(LocationDescription::Constant(_)) => return Ok(constant(at_pc)),
         Ok(_) => {}
     }
-    if let Some(expression) = subject.expression_at(pc) {
-        return translate(moment, expression, inlined_entry);
+    if let Some(expression) = probed.expression_at(pc) {
+        return translate(at_pc, expression, inlined_entry);
     }
-    let retries = moment.context.is_entry
-        && machine::is_x86(subject.target.machine)
-        && producer_has(subject.frame.subprogram, "-mfentry");
+    let retries = at_pc.context.is_entry
+        && machine::is_x86(probed.target.machine)
+        && producer_has(probed.frame.subprogram, "-mfentry");
     if !retries {
         return Err(Verdict::missing());
     }
-    let later = subject.at(pc.saturating_add(FENTRY_SIZE));
-    let expression = subject
+    let later = probed.at(pc.saturating_add(FENTRY_SIZE));
+    let expression = probed
         .expression_at(later.context.pc)
         .ok_or_else(Verdict::missing)?;
     translate(&later, expression, inlined_entry)
 }
 
-/// A variable that this unit only declares.
-fn external(moment: &Moment<'_, '_, '_>) -> Verdict {
-    let subject = moment.subject;
-    let linkage_name = crate::attributes::string(subject.variable.die, DW_AT_linkage_name)
+/// The verdict on a variable that this unit only declares.
+fn external(at_pc: &VariableAtPc<'_, '_, '_>) -> Verdict {
+    let probed = at_pc.probed;
+    let linkage_name = crate::attributes::string(probed.variable.die, DW_AT_linkage_name)
         .map(String::from_utf8_lossy);
     let name = linkage_name
         .as_deref()
-        .unwrap_or(&subject.access.path.variable);
-    if subject.target.addresses_of(name).is_empty() {
+        .unwrap_or(&probed.access.path.variable);
+    if probed.target.addresses_of(name).is_empty() {
         return Verdict::refused(
             "another file defines it, and SystemTap looks only at this one's symbols",
         );
     }
-    moment.per_cpu_fault().unwrap_or_else(Verdict::usable)
+    at_pc.per_cpu_fault().unwrap_or_else(Verdict::usable)
 }
 
-fn constant(moment: &Moment<'_, '_, '_>) -> Verdict {
-    let (variable, fetcher) = (moment.subject.variable, moment.fetcher());
+fn constant(at_pc: &VariableAtPc<'_, '_, '_>) -> Verdict {
+    let (variable, fetcher) = (at_pc.probed.variable, at_pc.fetcher());
     let mut origins = variable.die.with_origins(variable.units);
     let Some(attribute) = origins.find_map(|(_, entry)| entry.value(DW_AT_const_value)) else {
         return Verdict::missing();
     };
-    match (attribute.form, perf::signed(attribute), &moment.location) {
+    match (attribute.form, perf::signed(attribute), &at_pc.location) {
         (
             DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 | DW_FORM_string
             | DW_FORM_strp,
             ..,
-        ) => check_shape(moment).unwrap_or_else(|verdict| verdict),
+        ) => check_shape(at_pc).unwrap_or_else(|verdict| verdict),
         (form, None, _) => Verdict::refused(format!("SystemTap takes no constant as a {form}")),
         (_, Some(read), &Location::Value(Term::Constant(value)))
             if !fetcher.are_same_constant(read, value as i64) =>
@@ -98,12 +104,12 @@ fn constant(moment: &Moment<'_, '_, '_>) -> Verdict {
                 "SystemTap extends the sign of a DW_AT_const_value that is narrower than its type",
             )
         }
-        _ => check_shape(moment).unwrap_or_else(|verdict| verdict),
+        _ => check_shape(at_pc).unwrap_or_else(|verdict| verdict),
     }
 }
 
 fn translate(
-    moment: &Moment<'_, '_, '_>,
+    at_pc: &VariableAtPc<'_, '_, '_>,
     expression: Expression<'_, '_>,
     inlined_entry: Option<u64>,
 ) -> Result<Verdict, Verdict> {
@@ -118,9 +124,9 @@ fn translate(
             DW_OP_bra => Verdict::wrong(
                 "from release 5.1 SystemTap takes every DW_OP_bra, whatever its condition; earlier ones refuse it",
             ),
-            DW_OP_fbreg => frame_base(moment)?,
-            DW_OP_call_frame_cfa if moment.has_cfa_base() => frame_base(moment)?,
-            DW_OP_call_frame_cfa => frame_base(moment)?.or_worse(Verdict::wrong(
+            DW_OP_fbreg => frame_base(at_pc)?,
+            DW_OP_call_frame_cfa if at_pc.has_cfa_base() => frame_base(at_pc)?,
+            DW_OP_call_frame_cfa => frame_base(at_pc)?.or_worse(Verdict::wrong(
                 "SystemTap takes DW_OP_call_frame_cfa for the frame base",
             )),
             DW_OP_entry_value => {
@@ -128,7 +134,7 @@ fn translate(
                     bytes: expression.bytes.range(operation.block()),
                     ..expression
                 };
-                entry_value(moment, inner, inlined_entry)?
+                entry_value(at_pc, inner, inlined_entry)?
             }
             DW_OP_GNU_parameter_ref if expression.unit.version() >= 5 => {
                 return Err(Verdict::refused(
@@ -138,11 +144,11 @@ fn translate(
             DW_OP_GNU_parameter_ref => Verdict::unknown(
                 "SystemTap reads a removed parameter only if the caller's call site describes it",
             ),
-            DW_OP_form_tls_address if moment.subject.target.kind().is_kernel() => {
+            DW_OP_form_tls_address if at_pc.probed.target.kind().is_kernel() => {
                 Verdict::unknown("SystemTap finds thread-local storage only through glibc")
             }
             _ => match operation.named_register() {
-                Some(register) => check_register(moment, register)?,
+                Some(register) => check_register(at_pc, register)?,
                 None => Verdict::usable(),
             },
         };
@@ -153,14 +159,14 @@ fn translate(
             )));
         }
     }
-    let shape = check_shape(moment)?;
-    if moment.is_unfilled() {
+    let shape = check_shape(at_pc)?;
+    if at_pc.is_not_yet_stored() {
         return Ok(
             Verdict::wrong("the prologue has not stored it in its slot yet")
                 .because(Cause::Prologue),
         );
     }
-    Ok(verdict.or_worse(moment.per_cpu_fault().unwrap_or(shape)))
+    Ok(verdict.or_worse(at_pc.per_cpu_fault().unwrap_or(shape)))
 }
 
 fn operations(expression: Expression<'_, '_>) -> Result<Vec<Operation>, Verdict> {
@@ -172,9 +178,9 @@ fn not_evaluated(code: DwOp) -> Verdict {
     Verdict::refused(format!("SystemTap does not evaluate {code}"))
 }
 
-fn check_register(moment: &Moment<'_, '_, '_>, register: u64) -> Result<Verdict, Verdict> {
+fn check_register(at_pc: &VariableAtPc<'_, '_, '_>, register: u64) -> Result<Verdict, Verdict> {
     let register = crate::verdict::register_number(register)?;
-    let target = moment.subject.target;
+    let target = at_pc.probed.target;
     match machine::systemtap_reads(target.machine, register) {
         Some(true) => Ok(Verdict::usable()),
         Some(false) => {
@@ -189,16 +195,16 @@ fn check_register(moment: &Moment<'_, '_, '_>, register: u64) -> Result<Verdict,
     }
 }
 
-fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
-    let frame = moment.subject.frame;
+fn frame_base(at_pc: &VariableAtPc<'_, '_, '_>) -> Result<Verdict, Verdict> {
+    let frame = at_pc.probed.frame;
     check_form(frame.subprogram, DW_AT_frame_base).map_err(Verdict::refused)?;
     let lacks = |why: &str| Verdict::refused(why).because(Cause::Frame);
-    let base = moment.subject.frame_base_at(moment.context.pc);
+    let base = at_pc.probed.frame_base_at(at_pc.context.pc);
     let base = operations(
         base.ok_or_else(|| lacks("the function has no frame base here, which SystemTap needs"))?,
     )?;
     match &base[..] {
-        [only] if only.opcode == DW_OP_call_frame_cfa => match moment.context.cfa {
+        [only] if only.opcode == DW_OP_call_frame_cfa => match at_pc.context.cfa {
             None => Err(lacks("no call frame information covers this address")),
             Some(Term::Register { .. }) => Ok(Verdict::usable()),
             Some(_) => Ok(Verdict::wrong(
@@ -225,7 +231,7 @@ fn frame_base(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
 /// SystemTap saves an entry value with a second probe at the start of the innermost function, even
 /// if that is an inlined one (`handle_GNU_entry_value`, and `query_addr` in `tapsets.cxx`).
 fn entry_value(
-    moment: &Moment<'_, '_, '_>,
+    at_pc: &VariableAtPc<'_, '_, '_>,
     inner: Expression<'_, '_>,
     inlined_entry: Option<u64>,
 ) -> Result<Verdict, Verdict> {
@@ -236,7 +242,7 @@ fn entry_value(
         return Err(not_evaluated(operation.opcode));
     }
     Ok(match inlined_entry {
-        Some(entry) if !moment.subject.context(entry).is_entry => Verdict::wrong(
+        Some(entry) if !at_pc.probed.context(entry).is_entry => Verdict::wrong(
             "SystemTap saves an entry value at the start of the inlined call around this address, \
             not of the real function, and by then the register may have changed",
         ),
@@ -245,15 +251,18 @@ fn entry_value(
 }
 
 /// Whether SystemTap can take the part that is asked for from this kind of location.
-fn check_shape(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
-    let (fetcher, access) = (moment.fetcher(), &moment.subject.access);
+fn check_shape(at_pc: &VariableAtPc<'_, '_, '_>) -> Result<Verdict, Verdict> {
+    let (fetcher, access) = (at_pc.fetcher(), &at_pc.probed.access);
     let follows_pointer = access.offsets.len() > 1;
-    let is_scalar =
-        follows_pointer || !matches!(access.ty.kind(), Kind::Struct | Kind::Union | Kind::Array);
-    let piece = fetcher.piece(&moment.location);
+    let is_scalar = follows_pointer
+        || !matches!(
+            access.ty.kind(),
+            TypeKind::Struct | TypeKind::Union | TypeKind::Array
+        );
+    let piece = fetcher.piece(&at_pc.location);
     let (location, offset) = match piece {
         Some(piece) if is_scalar => piece,
-        _ => (&moment.location, 0),
+        _ => (&at_pc.location, 0),
     };
     let lost = |why: &str| Verdict::refused(why).because(Cause::Missing);
     match location {
@@ -276,9 +285,9 @@ fn check_shape(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
             "the pointer is optimised out, and its target is not followed here",
         )),
         Location::Memory(_) => Ok(Verdict::usable()),
-        _ if !is_scalar && access.ty.kind() == Kind::Array && !access.path.is_pretty => Err(lost(
-            "SystemTap gives an array's address, and this one is not in memory",
-        )),
+        _ if !is_scalar && access.ty.kind() == TypeKind::Array && !access.path.is_pretty => Err(
+            lost("SystemTap gives an array's address, and this one is not in memory"),
+        ),
         Location::Register(_) | Location::Value(_) if offset != 0 => Err(Verdict::refused(
             "SystemTap reads only the start of a register or of a computed value",
         )),
@@ -286,6 +295,7 @@ fn check_shape(moment: &Moment<'_, '_, '_>) -> Result<Verdict, Verdict> {
     }
 }
 
+/// Whether SystemTap implements this operation.
 pub fn evaluates(code: DwOp) -> bool {
     match code {
         DW_OP_xderef | DW_OP_xderef_size => false,

@@ -5,7 +5,7 @@ use iced_x86::{Decoder, DecoderOptions, Instruction, Mnemonic, OpKind, Register}
 use opdwarf_dwarf::container::Architecture;
 
 use super::{Obstacle, ObstacleKind};
-use crate::target::{Kind, Target};
+use crate::target::{Target, TargetKind};
 
 /// Decoding stops this far from the last address that is known to start an instruction.
 const MAX_DECODED: u64 = 1 << 20;
@@ -62,8 +62,8 @@ fn length(target: &Target<'_, '_>, pc: u64) -> Result<u64, &'static str> {
 /// Why the kernel cannot probe the instruction that starts at `pc`.
 pub fn unsupported(target: &Target<'_, '_>, pc: u64) -> Option<Obstacle> {
     let is_uprobe = match target.kind() {
-        Kind::Bare => return None,
-        kind => kind == Kind::User,
+        TargetKind::Bare => return None,
+        kind => kind == TargetKind::User,
     };
     let bytes = target.program().bytes_at(pc);
     let what = match target.machine {

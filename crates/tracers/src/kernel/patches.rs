@@ -1,12 +1,11 @@
 //! The code that an x86 kernel rewrites for its processor and hypervisor before any probe is set:
 //! `apply_paravirt` and `apply_alternatives` in `arch/x86/kernel/alternative.c`.
 
-use super::tables;
-use super::{Obstacle, ObstacleKind};
+use super::{Obstacle, ObstacleKind, tables};
 use crate::machine;
 use crate::target::Target;
 
-/// Each list has the address and length of its sites, by address.
+/// The code that the kernel rewrites. Each list has the address and length of its sites, sorted.
 #[derive(Default)]
 pub struct Patches {
     paravirt_calls: Vec<(u64, u8)>,

@@ -5,7 +5,7 @@ use opdwarf_dwarf::container::Architecture;
 
 use crate::machine;
 use crate::names::{is_one_word, is_symbol, number, signed_number};
-use crate::target::{Kind, Target};
+use crate::target::{Target, TargetKind};
 use crate::verdict::{Outcome, Verdict};
 
 pub const MAX_ARGUMENTS: usize = 128;
@@ -90,7 +90,7 @@ pub fn record_size(argument: &str) -> u64 {
 
 /// The last operation of a fetch, which decides the types that it can have.
 #[derive(Clone, Copy, PartialEq)]
-enum Source {
+enum FetchSource {
     /// A register, a stack slot or a function's argument.
     Value,
     StackPointer,
@@ -102,13 +102,13 @@ enum Source {
 }
 
 /// Checks the arguments of one probe.
-pub struct Parser<'p, 'a> {
+pub struct FetchChecker<'p, 'a> {
     pub target: &'p Target<'p, 'a>,
     /// The kernel counts the probe as being at a function's entry.
     pub is_entry: bool,
 }
 
-impl Parser<'_, '_> {
+impl FetchChecker<'_, '_> {
     /// Whether the kernel takes an argument, which is given without its label.
     pub fn check(&self, argument: &str) -> Verdict {
         self.try_check(argument).unwrap_or_else(|verdict| verdict)
@@ -137,15 +137,17 @@ impl Parser<'_, '_> {
         };
         let mut verdict = Verdict::usable();
         let (source, mut operations) = self.fetch(fetch, &mut verdict)?;
-        let is_memory = matches!(source, Source::Memory | Source::UserMemory);
+        let is_memory = matches!(source, FetchSource::Memory | FetchSource::UserMemory);
         operations += usize::from(!is_memory);
         if let Some(ty) = ty {
             let fits = match source {
                 _ if ty.count.is_some() && ty.is_string() => is_memory,
-                _ if ty.count.is_some() => source == Source::Memory && ty.element != "symstr",
-                Source::Text => ty.element == "string",
-                _ if ty.is_string() => is_memory || source == Source::Immediate,
-                _ if ty.element == "symstr" => matches!(source, Source::Value | Source::Memory),
+                _ if ty.count.is_some() => source == FetchSource::Memory && ty.element != "symstr",
+                FetchSource::Text => ty.element == "string",
+                _ if ty.is_string() => is_memory || source == FetchSource::Immediate,
+                _ if ty.element == "symstr" => {
+                    matches!(source, FetchSource::Value | FetchSource::Memory)
+                }
                 _ => true,
             };
             if !fits {
@@ -170,28 +172,28 @@ impl Parser<'_, '_> {
     }
 
     /// The fetch's last operation, and how many it has. `verdict` gets what depends on the release.
-    fn fetch(&self, fetch: &str, verdict: &mut Verdict) -> Result<(Source, usize), Verdict> {
+    fn fetch(&self, fetch: &str, verdict: &mut Verdict) -> Result<(FetchSource, usize), Verdict> {
         let malformed = || refusal(&format!("`{fetch}` is malformed"));
         match fetch.split_at_checked(1).ok_or_else(malformed)? {
             ("%", name) => match machine::has_register_named(self.target.machine, name) {
-                Some(true) => Ok((Source::Value, 1)),
+                Some(true) => Ok((FetchSource::Value, 1)),
                 Some(false) => Err(refusal(&format!("this machine has no register `{fetch}`"))),
                 None => Err(Verdict::unknown(
                     "the kernel's registers for this machine are not known here",
                 )),
             },
             ("$", name) => Ok((self.variable(name, verdict)?, 1)),
-            ("@", place) => Ok((Source::Memory, self.place(place)?)),
+            ("@", place) => Ok((FetchSource::Memory, self.place(place)?)),
             ("\\", text) if text.len() > 1 && text.starts_with('"') && text.ends_with('"') => {
-                Ok((Source::Text, 1))
+                Ok((FetchSource::Text, 1))
             }
             ("\\", text) if number(text).is_some() || signed_number(text).is_some() => {
-                Ok((Source::Immediate, 1))
+                Ok((FetchSource::Immediate, 1))
             }
             (sign @ ("+" | "-"), rest) => {
                 let (source, rest) = match rest.strip_prefix('u') {
-                    Some(rest) => (Source::UserMemory, rest),
-                    None => (Source::Memory, rest),
+                    Some(rest) => (FetchSource::UserMemory, rest),
+                    None => (FetchSource::Memory, rest),
                 };
                 let (offset, inner) = rest.split_once('(').ok_or_else(malformed)?;
                 let offset = signed_number(&format!("{}{offset}", sign.trim_start_matches('+')));
@@ -199,7 +201,7 @@ impl Parser<'_, '_> {
                     *verdict = Verdict::wrong("the kernel keeps only 32 bits of an offset");
                 }
                 match self.fetch(inner.strip_suffix(')').ok_or_else(malformed)?, verdict)? {
-                    (Source::Text, _) => Err(refusal("a string is no address")),
+                    (FetchSource::Text, _) => Err(refusal("a string is no address")),
                     (_, operations) => Ok((source, operations + 1)),
                 }
             }
@@ -208,13 +210,15 @@ impl Parser<'_, '_> {
     }
 
     /// `name` follows the `$`.
-    fn variable(&self, name: &str, verdict: &mut Verdict) -> Result<Source, Verdict> {
+    fn variable(&self, name: &str, verdict: &mut Verdict) -> Result<FetchSource, Verdict> {
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         match (stem, name[stem.len()..].parse::<u64>()) {
-            _ if name == "comm" || name == "COMM" => Ok(Source::Text),
-            _ if name == "stack" => Ok(Source::StackPointer),
+            _ if name == "comm" || name == "COMM" => Ok(FetchSource::Text),
+            _ if name == "stack" => Ok(FetchSource::StackPointer),
             _ if name == "retval" => Err(refusal("only a return probe has `$retval`")),
-            ("stack", Ok(slot)) if slot <= MAX_STACK_SLOT || self.is_uprobe() => Ok(Source::Value),
+            ("stack", Ok(slot)) if slot <= MAX_STACK_SLOT || self.is_uprobe() => {
+                Ok(FetchSource::Value)
+            }
             ("arg", Ok(1..=MAX_STACK_SLOT)) => {
                 if self.is_uprobe() || !self.is_entry {
                     return Err(refusal("only a kprobe at a function's entry has `$argN`"));
@@ -237,7 +241,7 @@ impl Parser<'_, '_> {
                         ),
                     };
                 }
-                Ok(Source::Value)
+                Ok(FetchSource::Value)
             }
             _ => Err(refusal(&format!("there is no `${name}`"))),
         }
@@ -266,7 +270,7 @@ impl Parser<'_, '_> {
         }
     }
 
-    /// The same for an argument that was typed, whose symbol may not exist.
+    /// Like `check`, for an argument that the user typed, whose symbol may not exist.
     pub fn check_typed(&self, argument: &str) -> Verdict {
         let verdict = self.check(argument);
         let (fetch, _) = argument.split_once(':').unwrap_or((argument, ""));
@@ -288,7 +292,7 @@ impl Parser<'_, '_> {
     }
 
     fn is_uprobe(&self) -> bool {
-        self.target.kind() == Kind::User
+        self.target.kind() == TargetKind::User
     }
 
     fn since(&self, first: (u32, u32), feature: &str) -> Verdict {

@@ -7,7 +7,7 @@ use opdwarf_dwarf::container::{Program, RelocationSymbol};
 
 use crate::target::Target;
 
-pub struct Table {
+pub struct KernelTable {
     /// The names of its section in a module.
     sections: &'static [&'static str],
     /// The symbols at its start and end in a kernel.
@@ -17,58 +17,58 @@ pub struct Table {
 }
 
 /// The functions marked `NOKPROBE_SYMBOL`.
-pub const BLACKLIST: Table = Table {
+pub const BLACKLIST: KernelTable = KernelTable {
     sections: &["_kprobe_blacklist"],
     bounds: ["__start_kprobe_blacklist", "__stop_kprobe_blacklist"],
     entry_sizes: &[],
 };
-pub const FTRACE_SITES: Table = Table {
+pub const FTRACE_SITES: KernelTable = KernelTable {
     sections: &["__mcount_loc", "__patchable_function_entries"],
     bounds: ["__start_mcount_loc", "__stop_mcount_loc"],
     entry_sizes: &[],
 };
-pub const JUMP_LABELS: Table = Table {
+pub const JUMP_LABELS: KernelTable = KernelTable {
     sections: &["__jump_table"],
     bounds: ["__start___jump_table", "__stop___jump_table"],
     entry_sizes: &[12, 16, 24],
 };
-pub const STATIC_CALLS: Table = Table {
+pub const STATIC_CALLS: KernelTable = KernelTable {
     sections: &[".static_call_sites"],
     bounds: ["__start_static_call_sites", "__stop_static_call_sites"],
     entry_sizes: &[8],
 };
-pub const BUGS: Table = Table {
+pub const BUGS: KernelTable = KernelTable {
     sections: &["__bug_table"],
     bounds: ["__start___bug_table", "__stop___bug_table"],
     entry_sizes: &[4, 8, 12, 16, 20, 24],
 };
-pub const EXCEPTIONS: Table = Table {
+pub const EXCEPTIONS: KernelTable = KernelTable {
     sections: &["__ex_table"],
     bounds: ["__start___ex_table", "__stop___ex_table"],
     entry_sizes: &[8, 12],
 };
 
 /// x86's `struct alt_instr`.
-pub const ALTERNATIVES: Table = Table {
+pub const ALTERNATIVES: KernelTable = KernelTable {
     sections: &[".altinstructions"],
     bounds: ["__alt_instructions", "__alt_instructions_end"],
     entry_sizes: &[12, 13, 14],
 };
 /// x86's `struct paravirt_patch_site`.
-pub const PARAVIRT_CALLS: Table = Table {
+pub const PARAVIRT_CALLS: KernelTable = KernelTable {
     sections: &[".parainstructions"],
     bounds: ["__parainstructions", "__parainstructions_end"],
     entry_sizes: &[8, 16],
 };
 
-impl Table {
+impl KernelTable {
     /// The address that each entry starts with, sorted. Empty if the file has no such table.
     pub fn read(&self, target: &Target<'_, '_>) -> Result<Vec<u64>, String> {
         let entries = self.entries(target)?;
         Ok(entries.into_iter().map(|(address, _)| address).collect())
     }
 
-    /// The same, each with the bytes of its entry.
+    /// Each entry's address and bytes, sorted by address. Empty if the file has no such table.
     pub fn entries<'a>(&self, target: &Target<'_, 'a>) -> Result<Vec<(u64, &'a [u8])>, String> {
         let (program, layout) = (target.program(), target.units.layout());
         let Some((extent, name)) = self.extent(target).filter(|(extent, _)| !extent.is_empty())

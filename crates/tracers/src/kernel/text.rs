@@ -7,9 +7,9 @@ use std::ops::Range;
 use opdwarf_dwarf::container::Architecture;
 
 use super::patches::Patches;
-use super::tables::{self, Table, between};
+use super::tables::{self, KernelTable, between};
 use super::{Obstacle, ObstacleKind};
-use crate::target::{Kind, Target};
+use crate::target::{Target, TargetKind};
 
 /// A blacklisted area: the symbols at its start and end, and what it holds.
 type Area = ([&'static str; 2], &'static str);
@@ -67,7 +67,7 @@ impl KernelText {
     pub fn new(target: &Target<'_, '_>) -> Self {
         let machine = target.machine;
         let mut unread = None;
-        let mut read = |table: &Table| {
+        let mut read = |table: &KernelTable| {
             table.read(target).unwrap_or_else(|why| {
                 unread.get_or_insert(why);
                 Vec::new()
@@ -90,7 +90,7 @@ impl KernelText {
         if matches!(machine, Architecture::Aarch64 | Architecture::Arm) {
             reserved.push((ftrace_calls.clone(), "ftrace's call"));
         }
-        if target.kind() == Kind::Kernel && allows_notrace(target) {
+        if target.kind() == TargetKind::Kernel && allows_notrace(target) {
             ftrace_calls.clear();
         }
         let areas = [KPROBES, NOINSTR].iter().chain(machine_areas(machine));
@@ -146,7 +146,7 @@ impl KernelText {
     fn outside_text(&self, target: &Target<'_, '_>, pc: u64) -> Option<Obstacle> {
         let section = target.units.layout().code_at(pc)?.name.as_str();
         let is_init = section.starts_with(".init");
-        if target.kind() == Kind::Module {
+        if target.kind() == TargetKind::Module {
             return is_init.then(|| {
                 ObstacleKind::ModuleInit.because(
                     "it is `__init` code, so the kernel takes a probe there only before the module is loaded",

@@ -5,34 +5,34 @@ use std::collections::HashSet;
 
 use opdwarf_dwarf::container::Architecture;
 
-use super::answer::{Judgement, ProbePoint, Reading, Site};
-use super::events::{self, Events};
+use super::answer::{CodeAddress, Judgement, ProbePoint, Reading};
+use super::events::{self, EventBuilder};
 use super::place;
 use crate::kernel::Obstacle;
-use crate::kernel::syntax::Parser;
-use crate::spec::{KernelArgument, Path};
+use crate::kernel::syntax::FetchChecker;
+use crate::spec::{KernelArgument, VariablePath};
 use crate::target::Target;
 use crate::verdict::{Outcome, Verdict};
 use crate::{Tracer, names};
 
 /// The readings of one point, gathered with what its definition needs.
 pub struct Arguments<'r, 'a> {
-    events: &'r Events<'r, 'a>,
+    events: &'r EventBuilder<'r, 'a>,
     /// Each tracer that was asked for, with its verdict on the place.
     place: &'r [(Tracer, Verdict)],
     readings: Vec<Reading>,
     fetches: Vec<events::Argument>,
-    perfs_labels: HashSet<String>,
+    perf_labels: HashSet<String>,
 }
 
 impl<'r, 'a> Arguments<'r, 'a> {
-    pub fn new(events: &'r Events<'r, 'a>, place: &'r [(Tracer, Verdict)]) -> Self {
+    pub fn new(events: &'r EventBuilder<'r, 'a>, place: &'r [(Tracer, Verdict)]) -> Self {
         Self {
             events,
             place,
             readings: Vec::new(),
             fetches: Vec::new(),
-            perfs_labels: HashSet::new(),
+            perf_labels: HashSet::new(),
         }
     }
 
@@ -42,7 +42,7 @@ impl<'r, 'a> Arguments<'r, 'a> {
         self.place.len() < Tracer::all().len()
     }
 
-    pub fn add_variable(&mut self, path: &Path, mut reading: Reading) {
+    pub fn add_variable(&mut self, path: &VariablePath, mut reading: Reading) {
         if path.is_systemtap && self.is_strict() {
             let why = format!(
                 "perf hands `${0}` to the kernel, which has no such name; write `{0}`",
@@ -51,18 +51,18 @@ impl<'r, 'a> Arguments<'r, 'a> {
             refuse_for_perf(&mut reading, why);
         }
         // `find_variable` in perf's `probe-finder.c` names a plain variable with its type.
-        let perfs_label = match (&path.label, &path.cast) {
+        let perf_label = match (&path.label, &path.cast) {
             (None, Some(cast)) if path.steps.is_empty() => format!("{}_{cast}", path.variable),
             _ => path.label().to_owned(),
         };
-        self.add(Some(path.label().to_owned()), perfs_label, reading);
+        self.add(Some(path.label().to_owned()), perf_label, reading);
     }
 
     /// `as_variable` is the reading of a variable that has the argument's name, if one is in scope.
     pub fn add_kernel(&mut self, argument: &KernelArgument, pc: u64, as_variable: Option<Reading>) {
         let target = self.events.target;
         let is_entry = is_function_entry(target, pc);
-        let verdict = Parser { target, is_entry }.check_typed(&argument.fetch);
+        let verdict = FetchChecker { target, is_entry }.check_typed(&argument.fetch);
         let fetch = (!verdict.outcome.is_failure()).then(|| argument.fetch.clone());
         let mut others = as_variable.map_or_else(Vec::new, |reading| reading.judgements);
         let mut judgements = Vec::new();
@@ -102,16 +102,16 @@ impl<'r, 'a> Arguments<'r, 'a> {
             fetch,
             judgements,
         };
-        let perfs_label =
+        let perf_label =
             (argument.label.clone()).unwrap_or_else(|| format!("arg{}", self.readings.len() + 1));
-        self.add(argument.label.clone(), perfs_label, reading);
+        self.add(argument.label.clone(), perf_label, reading);
     }
 
-    fn add(&mut self, label: Option<String>, perfs_label: String, mut reading: Reading) {
-        let mut naming = names::check_label(&perfs_label);
-        if !self.perfs_labels.insert(perfs_label.clone()) {
+    fn add(&mut self, label: Option<String>, perf_label: String, mut reading: Reading) {
+        let mut naming = names::check_label(&perf_label);
+        if !self.perf_labels.insert(perf_label.clone()) {
             naming = Err(format!(
-                "the kernel refuses a second argument named `{perfs_label}`"
+                "the kernel refuses a second argument named `{perf_label}`"
             ));
         }
         if let Err(why) = naming {
@@ -129,15 +129,17 @@ impl<'r, 'a> Arguments<'r, 'a> {
     pub fn into_point(
         self,
         function: &str,
-        site: Site,
+        code_address: CodeAddress,
         probe_pc: u64,
         obstacles: &[Obstacle],
     ) -> ProbePoint {
         let events = self.events;
         let definition = events.definition(function, probe_pc, &self.fetches);
         // A line that is too large for the kernel is too large when perf writes it, too.
-        let excess = (definition.as_ref().err())
-            .filter(|_| events.definition(function, probe_pc, &[]).is_ok());
+        let excess = match &definition {
+            Err(why) if events.definition(function, probe_pc, &[]).is_ok() => Some(why),
+            _ => None,
+        };
         let (mut skipped, mut place_verdicts) = (Vec::new(), Vec::new());
         for (tracer, verdict) in self.place.iter().cloned() {
             match (verdict.outcome, excess) {
@@ -150,9 +152,10 @@ impl<'r, 'a> Arguments<'r, 'a> {
                 _ => place_verdicts.push((tracer, verdict)),
             }
         }
-        let perf_place = Some(events.site(probe_pc)).filter(|perf_site| *perf_site != site);
+        let perf_place = Some(events.code_address(probe_pc))
+            .filter(|perf_address| *perf_address != code_address);
         ProbePoint {
-            place: site,
+            place: code_address,
             frames: Vec::new(),
             is_inlined: false,
             is_self_inlined: false,
@@ -167,8 +170,9 @@ impl<'r, 'a> Arguments<'r, 'a> {
 
 /// Turns perf's verdict into a refusal, unless perf already refuses the variable.
 fn refuse_for_perf(reading: &mut Reading, why: String) {
-    let perfs = (reading.judgements.iter_mut()).find(|judgement| judgement.tracer == Tracer::Perf);
-    if let Some(Judgement { verdict, .. }) = perfs
+    let by_perf =
+        (reading.judgements.iter_mut()).find(|judgement| judgement.tracer == Tracer::Perf);
+    if let Some(Judgement { verdict, .. }) = by_perf
         && !matches!(verdict.outcome, Outcome::Refused | Outcome::Skipped)
     {
         (verdict.outcome, verdict.reason) = (Outcome::Refused, why);

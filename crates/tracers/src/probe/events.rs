@@ -3,39 +3,43 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::OnceLock;
 
-use super::answer::{Definition, Names, Site};
+use super::answer::{CodeAddress, Definition, FileNames};
 use crate::kernel::syntax;
 use crate::kernel::syntax::{MAX_ARGUMENTS, MAX_LINE, MAX_RECORD};
 use crate::kernel::text::KernelText;
 use crate::names;
 use crate::names::{MAX_EVENT_NAME, MAX_LABEL};
 use crate::spec::Spec;
-use crate::target::{Kind, Target};
+use crate::target::{Target, TargetKind};
 
 /// A variable's name, or None for the kernel to number the argument, and its fetch.
 pub type Argument = (Option<String>, String);
 
-pub struct Events<'e, 'a> {
+pub struct EventBuilder<'e, 'a> {
     pub target: &'e Target<'e, 'a>,
     pub spec: &'e Spec,
-    pub names: &'e Names<'e>,
+    pub names: &'e FileNames<'e>,
     /// Where the kernel allows no kprobe. It is read for the first point of a kernel or module.
     pub kernel_text: OnceLock<KernelText>,
 }
 
-impl Events<'_, '_> {
-    pub fn site(&self, pc: u64) -> Site {
+impl EventBuilder<'_, '_> {
+    pub fn code_address(&self, pc: u64) -> CodeAddress {
         let (layout, symbols) = (self.target.units.layout(), self.target.units.symbols());
-        let section = layout.code_at(pc).filter(|_| layout.is_relocatable);
-        Site {
-            section: section.map(|it| it.name.clone()),
-            address: pc - section.map_or(0, |it| it.address),
-            symbol: (symbols.at(pc)).map(|it| (it.name.to_owned(), pc - it.address)),
+        let section = if layout.is_relocatable {
+            layout.code_at(pc)
+        } else {
+            None
+        };
+        CodeAddress {
+            section: section.map(|section| section.name.clone()),
+            address: pc - section.map_or(0, |section| section.address),
+            symbol: (symbols.at(pc)).map(|symbol| (symbol.name.to_owned(), pc - symbol.address)),
         }
     }
 
-    /// `Err` says why the kernel would refuse every such line. Whether it allows the place itself is
-    /// for the caller to check.
+    /// The event for a probe at `pc`. The error says why the kernel would refuse every such line.
+    /// Whether it allows the address itself is for the caller to check.
     pub fn definition(
         &self,
         function: &str,
@@ -43,7 +47,7 @@ impl Events<'_, '_> {
         arguments: &[Argument],
     ) -> Result<Definition, String> {
         let (group, place) = match self.target.kind() {
-            Kind::User => (format!("probe_{}", self.names.stem), self.user_place(pc)?),
+            TargetKind::User => (format!("probe_{}", self.names.stem), self.user_place(pc)?),
             _ => ("probe".to_owned(), self.kernel_place(pc)?),
         };
         let definition = Definition {
@@ -78,14 +82,15 @@ impl Events<'_, '_> {
     /// An address would be wrong under KASLR, so a place counts from a symbol.
     fn kernel_place(&self, pc: u64) -> Result<String, String> {
         let (layout, kind) = (self.target.units.layout(), self.target.kind());
-        if kind == Kind::Bare && !layout.is_relocatable && self.target.symbol_at(pc).is_none() {
+        if kind == TargetKind::Bare && !layout.is_relocatable && self.target.symbol_at(pc).is_none()
+        {
             return Ok(format!("{pc:#x}"));
         }
         let section_start = layout.code_at(pc).map_or(0, |section| section.address);
         let (address, symbol) = (self.target.anchor_in(section_start..=pc))
             .filter(|(address, _)| u32::try_from(pc - address).is_ok())
             .ok_or("no symbol up to this place in its section has a name that is unique and that the kernel can parse")?;
-        if kind != Kind::Module {
+        if kind != TargetKind::Module {
             return Ok(format!("{symbol}+{}", pc - address));
         }
         let module = self
@@ -100,7 +105,7 @@ impl Events<'_, '_> {
     }
 }
 
-/// The limits on a whole line.
+/// Checks the kernel's limits on a whole line.
 fn check_size(definition: &Definition) -> Result<(), String> {
     let (count, length) = (definition.arguments.len(), definition.to_string().len());
     let recorded: u64 = definition
@@ -185,7 +190,7 @@ fn identifier(name: &str, limit: usize) -> String {
     let name = name
         .split('(')
         .next()
-        .filter(|it| !it.is_empty())
+        .filter(|stem| !stem.is_empty())
         .unwrap_or(name);
     let lead = (name.is_empty() || name.starts_with(|c: char| c.is_ascii_digit())).then_some('_');
     let kept = name

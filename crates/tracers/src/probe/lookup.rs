@@ -7,21 +7,21 @@ use gimli::constants::*;
 use opdwarf_dwarf::meaning::{Die, ScopeId};
 use opdwarf_reader::Point;
 use opdwarf_variables::frames::{Frame, frames};
-use opdwarf_variables::variable::Variable;
+use opdwarf_variables::variable::VariableDie;
 
-use super::unit_code::{Code, Spot};
+use super::unit_code::{ProbeSite, UnitCode};
 use crate::judge::perf;
 
 pub type PerfNames<'u, 'a> = HashMap<&'a [u8], Die<'u, 'a>>;
 
 /// One frame whose variables a point can name.
-pub struct Locals<'u, 'a> {
+pub struct VisibleFrame<'u, 'a> {
     pub frame: Frame<'u, 'a>,
-    /// For a self-inlined copy, those of the function around it.
+    /// For a self-inlined copy, the frame of the function around it.
     pub around: OnceCell<Option<Box<Self>>>,
 }
 
-impl<'u, 'a> Locals<'u, 'a> {
+impl<'u, 'a> VisibleFrame<'u, 'a> {
     pub fn new(frame: Frame<'u, 'a>) -> Self {
         Self {
             frame,
@@ -30,7 +30,7 @@ impl<'u, 'a> Locals<'u, 'a> {
     }
 }
 
-impl<'u, 'a> Code<'u, 'a> {
+impl<'u, 'a> UnitCode<'u, 'a> {
     pub fn frames<'c>(&'c self, scope: ScopeId, pc: u64) -> Vec<Frame<'c, 'a>> {
         frames(Point {
             units: self.units,
@@ -41,26 +41,26 @@ impl<'u, 'a> Code<'u, 'a> {
         })
     }
 
-    /// The spot's own frame, then those of the calls that are inlined into it at its address.
-    pub fn visible<'c>(&'c self, spot: &Spot) -> Vec<Frame<'c, 'a>> {
-        let mut inner = self.frames(spot.innermost, spot.pc);
-        let own = inner.iter().position(|it| it.scope == spot.scope);
+    /// The site's own frame, then those of the calls that are inlined into it at its address.
+    pub fn visible<'c>(&'c self, site: &ProbeSite) -> Vec<Frame<'c, 'a>> {
+        let mut inner = self.frames(site.innermost, site.pc);
+        let own = inner.iter().position(|frame| frame.scope == site.scope);
         inner.truncate(own.map_or(0, |own| own + 1));
         inner.reverse();
         if inner.is_empty() {
             // An outlined part is no frame of its own, but tracers do not know that.
-            inner.extend(self.frames(spot.scope, spot.pc).into_iter().next());
+            inner.extend(self.frames(site.scope, site.pc).into_iter().next());
             if let Some(frame) = inner.first_mut() {
-                (frame.scope, frame.function) = (spot.scope, self.die(spot.scope));
+                (frame.scope, frame.function) = (site.scope, self.die(site.scope));
             }
         }
         inner
     }
 
-    /// The unit's variables by name. Of each it is the definition, if the unit has one.
-    pub fn globals(&self) -> HashMap<String, Variable<'u, 'a>> {
+    /// The unit's variables by name. A definition takes the place of a declaration.
+    pub fn globals(&self) -> HashMap<String, VariableDie<'u, 'a>> {
         let mut named = HashMap::new();
-        for variable in Variable::declared_in(self.units, self.unit.root()) {
+        for variable in VariableDie::declared_in(self.units, self.unit.root()) {
             let Some(name) = variable.name() else {
                 continue;
             };

@@ -1,4 +1,4 @@
-//! Which units can hold a place, found without keeping anything of the others.
+//! Matches a probe's function and file names against a unit, without building the unit's scopes.
 
 use std::collections::HashMap;
 
@@ -14,14 +14,14 @@ use crate::attributes::string;
 const NAMES: [DwAt; 3] = [DW_AT_name, DW_AT_linkage_name, DW_AT_MIPS_linkage_name];
 
 /// A function's name, its linkage name, or a pattern for either.
-pub struct Name<'n> {
-    /// With any C++ or Rust scopes.
+pub struct FunctionName<'n> {
+    /// The name as it was typed, with any C++ or Rust scopes.
     whole: &'n str,
     last: &'n str,
     pattern: Option<WildMatch>,
 }
 
-impl<'n> Name<'n> {
+impl<'n> FunctionName<'n> {
     pub fn new(whole: &'n str) -> Self {
         let last = whole.rsplit("::").next().unwrap_or(whole);
         Self {
@@ -44,7 +44,7 @@ impl<'n> Name<'n> {
 
     pub fn is_of<'u, 'a>(&self, units: &'u Units<'a>, die: Die<'u, 'a>) -> bool {
         let has_it = |(die, _): (Die<'_, '_>, _)| {
-            (NAMES.iter()).any(|&name| string(die, name).is_some_and(|it| self.is(it)))
+            (NAMES.iter()).any(|&name| string(die, name).is_some_and(|own| self.is(own)))
         };
         let scopes = &self.whole[..self.whole.len() - self.last.len()];
         let is_inside = |name: String| name.contains(scopes);
@@ -90,7 +90,7 @@ impl<'n> Name<'n> {
 pub fn is_file(path: &str, typed: &str) -> bool {
     let plain = |path: &'_ str| -> Vec<String> {
         let parts = path.split(['/', '\\']);
-        let parts = parts.filter(|it| !matches!(*it, "" | "." | ".."));
+        let parts = parts.filter(|part| !matches!(*part, "" | "." | ".."));
         parts.map(str::to_owned).collect()
     };
     // Most of a kernel's million paths end otherwise.

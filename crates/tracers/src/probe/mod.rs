@@ -17,28 +17,32 @@ mod unit_code;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
-use events::Events;
-use opdwarf_dwarf::container::Fit;
+use events::EventBuilder;
+use opdwarf_dwarf::container::SizeMatch;
 use opdwarf_reader::{DebugFile, Image};
-use search::{Found, Search};
+use search::{Search, UnitPoints};
 
 use crate::Tracer;
-use crate::spec::{Place, Spec, Within};
+use crate::spec::{FunctionOffset, ProbePlace, Spec};
 use crate::target::Target;
 use crate::verdict::Outcome;
-pub use answer::{Answer, Call, Definition, Judgement, Names, Nearest, ProbePoint, Reading, Site};
+pub use answer::{
+    Answer, CodeAddress, Definition, FileNames, InlineFrame, Judgement, Nearest, ProbePoint,
+    Reading,
+};
 
 /// perf's default for `--max-probes`.
 const MAX_PERF_POINTS: usize = 128;
 
-pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer]) -> Answer {
+/// Finds every point of a probe in a file, and what each of these tracers would read there.
+pub fn probe(file: &DebugFile, names: &FileNames<'_>, spec: &Spec, tracers: &[Tracer]) -> Answer {
     let image = Image::new(file);
     let (units, mut answer) = (image.symbolizer.units(), Answer::default());
     answer.error = if let Some(damage) = units.unapplied_relocation() {
         Some(damage.to_string())
     } else if units.is_split() {
         Some("a split DWARF file has no addresses; give the program that it belongs to".to_owned())
-    } else if units.layout().is_relocatable && matches!(spec.place, Place::Address(_)) {
+    } else if units.layout().is_relocatable && matches!(spec.place, ProbePlace::Address(_)) {
         Some("a relocatable file has no addresses; give SYMBOL+OFFSET".to_owned())
     } else {
         None
@@ -47,7 +51,7 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
         return answer;
     }
     let target = &Target::new(units);
-    let events = Events {
+    let events = EventBuilder {
         target,
         spec,
         names,
@@ -59,10 +63,10 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
         found = search.everywhere(&spec.place);
     }
     // perf too falls back on the symbols, which name clones, aliases and assembly code.
-    if let Place::Function {
+    if let ProbePlace::Function {
         name,
         file: None,
-        within: Within::Offset(offset),
+        within: FunctionOffset::Offset(offset),
     } = &spec.place
         && !found.iter().any(|unit| unit.is_known)
     {
@@ -86,8 +90,13 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
         return answer;
     }
     fill_gaps(&mut answer.points);
-    let outcomes = answer.points.iter().map(|it| it.outcome(Tracer::Perf));
-    let count = outcomes.filter(|&it| it != Outcome::Skipped).count();
+    let outcomes = answer
+        .points
+        .iter()
+        .map(|point| point.outcome(Tracer::Perf));
+    let count = outcomes
+        .filter(|&outcome| outcome != Outcome::Skipped)
+        .count();
     if count > MAX_PERF_POINTS {
         let why =
             format!("perf gives up after {MAX_PERF_POINTS} points without `--max-probes={count}`");
@@ -96,8 +105,8 @@ pub fn probe(file: &DebugFile, names: &Names<'_>, spec: &Spec, tracers: &[Tracer
     answer
 }
 
-/// The address and size of each code symbol of this name. With the size that a kernel printed, only
-/// those that fit it best count, and `Err` says that none does.
+/// The address and size of each code symbol of this name. Given the size that a kernel printed, only
+/// the symbols that match it best count, and the error says that none matches.
 fn code_symbols(
     image: &Image<'_>,
     name: &str,
@@ -110,7 +119,7 @@ fn code_symbols(
     };
     let symbols = image.kernel_symbols(name, Some(size));
     let best = symbols.iter().map(|symbol| symbol.fit).max();
-    if best == Some(Fit::No) {
+    if best == Some(SizeMatch::No) {
         let own = symbols[0].size;
         return Err(format!(
             "`{name}` has size {own:#x} in this file, not {size:#x}, so the place is from another build"
@@ -123,13 +132,18 @@ fn code_symbols(
 /// Where one point has a variable, perf writes a constant at those that lack it. It leaves out the
 /// `0x` (`fill_empty_trace_arg` in `probe-finder.c`), so the kernel takes it for no number.
 fn fill_gaps(points: &mut [ProbePoint]) {
-    let readings = points.iter().flat_map(|it| &it.readings);
-    let read = readings.filter(|it| it.judgements.iter().any(|it| it.verdict.fetch.is_some()));
-    let read: HashSet<String> = read.map(|it| it.name.clone()).collect();
-    let readings = points.iter_mut().flat_map(|it| &mut it.readings);
+    let readings = points.iter().flat_map(|point| &point.readings);
+    let read = readings.filter(|reading| {
+        reading
+            .judgements
+            .iter()
+            .any(|judgement| judgement.verdict.fetch.is_some())
+    });
+    let read: HashSet<String> = read.map(|reading| reading.name.clone()).collect();
+    let readings = points.iter_mut().flat_map(|point| &mut point.readings);
     for judgement in readings
-        .filter(|it| read.contains(&it.name))
-        .flat_map(|it| &mut it.judgements)
+        .filter(|reading| read.contains(&reading.name))
+        .flat_map(|reading| &mut reading.judgements)
     {
         if judgement.tracer == Tracer::Perf && judgement.verdict.is_gap {
             judgement.verdict.reason +=
@@ -139,9 +153,10 @@ fn fill_gaps(points: &mut [ProbePoint]) {
     }
 }
 
-fn gather(answer: &mut Answer, place: &Place, found: Vec<Found>) {
+/// Joins the results of all units into the answer.
+fn gather(answer: &mut Answer, place: &ProbePlace, found: Vec<UnitPoints>) {
     let (mut points, mut lines, mut is_known) = (Vec::new(), BTreeSet::new(), false);
-    let is_past_limit = found.iter().any(|it| it.is_past_limit);
+    let is_past_limit = found.iter().any(|unit| unit.is_past_limit);
     for unit in found {
         points.extend(unit.points);
         lines.extend(unit.lines);
@@ -153,8 +168,11 @@ fn gather(answer: &mut Answer, place: &Place, found: Vec<Found>) {
     answer.doubts.retain(|doubt| said.insert(doubt.clone()));
     answer.is_known = is_known || !points.is_empty();
     let has_wrong = |point: &ProbePoint| {
-        let mut judgements = point.readings.iter().flat_map(|it| &it.judgements);
-        judgements.any(|it| it.verdict.outcome == Outcome::Wrong)
+        let mut judgements = point
+            .readings
+            .iter()
+            .flat_map(|reading| &reading.judgements);
+        judgements.any(|judgement| judgement.verdict.outcome == Outcome::Wrong)
     };
     points.sort_by_cached_key(|(pc, point)| (!has_wrong(point), *pc));
     answer.points = points.into_iter().map(|(_, point)| point).collect();
@@ -163,18 +181,19 @@ fn gather(answer: &mut Answer, place: &Place, found: Vec<Found>) {
     }
 }
 
-fn absence(place: &Place, is_known: bool, lines: &BTreeSet<u64>) -> String {
+/// Explains why a probe has no point.
+fn absence(place: &ProbePlace, is_known: bool, lines: &BTreeSet<u64>) -> String {
     match (place, is_known) {
-        (Place::Address(pc), _) => format!("no function covers {pc:#x}"),
-        (Place::Symbols(_), _) => "no function covers the symbol".to_owned(),
+        (ProbePlace::Address(pc), _) => format!("no function covers {pc:#x}"),
+        (ProbePlace::Symbols(_), _) => "no function covers the symbol".to_owned(),
         (
-            Place::Function {
+            ProbePlace::Function {
                 name, file: None, ..
             },
             false,
         ) => format!("no function `{name}` has code"),
         (
-            Place::Function {
+            ProbePlace::Function {
                 name,
                 file: Some(file),
                 ..
@@ -184,9 +203,9 @@ fn absence(place: &Place, is_known: bool, lines: &BTreeSet<u64>) -> String {
             format!("no function `{name}` of `{file}` has code")
         }
         (
-            Place::Function {
+            ProbePlace::Function {
                 name,
-                within: Within::Offset(offset),
+                within: FunctionOffset::Offset(offset),
                 ..
             },
             true,
@@ -194,17 +213,17 @@ fn absence(place: &Place, is_known: bool, lines: &BTreeSet<u64>) -> String {
             format!("offset {offset} is past the end of `{name}`")
         }
         (
-            Place::Function {
+            ProbePlace::Function {
                 name,
-                within: Within::Lines(count),
+                within: FunctionOffset::Lines(count),
                 ..
             },
             true,
         ) => {
             format!("no statement starts {count} lines into `{name}`")
         }
-        (Place::Line { file, .. }, false) => format!("no source file is `{file}`"),
-        (Place::Line { file, line }, true) => {
+        (ProbePlace::Line { file, .. }, false) => format!("no source file is `{file}`"),
+        (ProbePlace::Line { file, line }, true) => {
             let around = [
                 lines.range(1..*line).next_back(),
                 lines.range(line..).next(),

@@ -6,43 +6,43 @@ use std::rc::Rc;
 use gimli::DwOp;
 use opdwarf_dwarf::meaning::ScopeId;
 use opdwarf_variables::cache::DieId;
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::expression::Expression;
 
 use super::answer::Nearest;
 use super::candidates::{Candidates, MAX_TRIED};
-use super::lookup::Locals;
+use super::lookup::VisibleFrame;
 use super::place;
-use super::point::{Prober, Shared};
+use super::point::{PointState, Prober};
 use crate::Tracer;
 use crate::attributes::producer_has;
-use crate::judge::{Subject, perf, systemtap};
+use crate::judge::{ProbedVariable, perf, systemtap};
 use crate::kernel::ObstacleKind;
 use crate::verdict::Outcome;
 
 impl<'p, 'a> Prober<'p, 'a> {
     pub(super) fn nearest(
         &self,
-        shared: &Shared<'_, 'p, 'a>,
+        shared: &PointState<'_, 'p, 'a>,
         tracer: Tracer,
-        subject: &Subject<'_, 'p, 'a>,
-        locals: &Locals<'p, 'a>,
+        probed: &ProbedVariable<'_, 'p, 'a>,
+        locals: &VisibleFrame<'p, 'a>,
     ) -> Option<Nearest> {
-        let (code, pc) = (self.code, shared.spot.pc);
-        if (subject.access.fault(tracer)).is_some_and(|fault| fault.outcome.is_failure()) {
+        let (code, pc) = (self.code, shared.site.pc);
+        if (probed.access.fault(tracer)).is_some_and(|fault| fault.outcome.is_failure()) {
             return None;
         }
         let addresses = match tracer {
             Tracer::Perf | Tracer::Systemtap => {
-                let block = self.block_of(subject);
-                let key = (tracer, DieId::of(subject.variable.die), block);
+                let block = self.block_of(probed);
+                let key = (tracer, DieId::of(probed.variable.die), block);
                 self.candidates
-                    .get(key, || self.find_candidates(tracer, subject, block))
+                    .get(key, || self.find_candidates(tracer, probed, block))
                     .around(pc)
             }
-            Tracer::Bpftrace | Tracer::Btf => Vec::from_iter(code.entry(subject.frame.scope)),
+            Tracer::Bpftrace | Tracer::Btf => Vec::from_iter(code.entry(probed.frame.scope)),
         };
-        self.nearest_of(shared, tracer, subject, addresses)
+        self.nearest_of(shared, tracer, probed, addresses)
             .or_else(|| {
                 // The middle of a function is no call, so what is meant is the entry of the one around it.
                 let around = locals.around.get_or_init(|| {
@@ -52,21 +52,21 @@ impl<'p, 'a> Prober<'p, 'a> {
                         return None;
                     }
                     let frame = code.frames(outer, pc).into_iter().next()?;
-                    Some(Box::new(Locals::new(frame)))
+                    Some(Box::new(VisibleFrame::new(frame)))
                 });
                 let around = around.as_ref()?;
                 let (frame, variable) = (
                     &around.frame,
                     around
                         .frame
-                        .variable_named(&subject.access.path.variable, &self.cache)?,
+                        .variable_named(&probed.access.path.variable, &self.cache)?,
                 );
-                let outer = Subject::new(
-                    subject.target,
+                let outer = ProbedVariable::new(
+                    probed.target,
                     &self.cache,
                     frame,
                     variable,
-                    subject.access.clone(),
+                    probed.access.clone(),
                 );
                 self.nearest_of(shared, tracer, &outer, vec![code.entry(frame.scope)?])
             })
@@ -74,20 +74,20 @@ impl<'p, 'a> Prober<'p, 'a> {
 
     fn nearest_of(
         &self,
-        shared: &Shared<'_, 'p, 'a>,
+        shared: &PointState<'_, 'p, 'a>,
         tracer: Tracer,
-        subject: &Subject<'_, 'p, 'a>,
+        probed: &ProbedVariable<'_, 'p, 'a>,
         mut addresses: Vec<u64>,
     ) -> Option<Nearest> {
-        let (pc, target) = (shared.spot.pc, self.events.target);
+        let (pc, target) = (shared.site.pc, self.events.target);
         addresses.sort_unstable_by_key(|&address| (address.abs_diff(pc), address < pc));
         addresses.dedup();
         let (found, obstacles) = addresses.into_iter().take(MAX_TRIED).find_map(|address| {
-            let moment = subject.at(address);
-            if self.verdict(tracer, &moment).outcome != Outcome::Usable {
+            let at_pc = probed.at(address);
+            if self.verdict(tracer, &at_pc).outcome != Outcome::Usable {
                 return None;
             }
-            if tracer == Tracer::Systemtap && !self.systemtap_sees(subject, address) {
+            if tracer == Tracer::Systemtap && !self.systemtap_sees(probed, address) {
                 return None;
             }
             let obstacles = place::obstacles(self.events, address, address);
@@ -95,19 +95,22 @@ impl<'p, 'a> Prober<'p, 'a> {
                 return None;
             }
             let outcome = place::by_kernel(target, tracer, &obstacles).outcome;
-            matches!(outcome, Outcome::Usable | Outcome::Unknown).then_some((moment, obstacles))
+            matches!(outcome, Outcome::Usable | Outcome::Unknown).then_some((at_pc, obstacles))
         })?;
         let there = found.context.pc;
         let definition = || {
             place::refusal(&obstacles).ok()?;
-            let argument = (Some(subject.access.path.label().to_owned()), found.ready()?);
+            let argument = (
+                Some(probed.access.path.label().to_owned()),
+                found.correct_fetch()?,
+            );
             let probe_pc = target.local_entry(there);
             self.events
                 .definition(&shared.function, probe_pc, &[argument])
                 .ok()
         };
         Some(Nearest {
-            place: self.events.site(there),
+            place: self.events.code_address(there),
             distance: (self.code.unit.layout().are_comparable(pc, there))
                 .then_some(there.wrapping_sub(pc) as i64),
             location: found.describe(),
@@ -116,8 +119,8 @@ impl<'p, 'a> Prober<'p, 'a> {
     }
 
     /// Past a function's entry, SystemTap needs a row, and sees only the innermost function's variables.
-    fn systemtap_sees(&self, subject: &Subject<'_, 'p, 'a>, pc: u64) -> bool {
-        let (code, scope) = (self.code, subject.frame.scope);
+    fn systemtap_sees(&self, probed: &ProbedVariable<'_, 'p, 'a>, pc: u64) -> bool {
+        let (code, scope) = (self.code, probed.frame.scope);
         code.entry(scope) == Some(pc)
             || (code.starts_row(pc) && code.innermost_function(pc) == Some(scope))
     }
@@ -126,7 +129,7 @@ impl<'p, 'a> Prober<'p, 'a> {
     fn find_candidates(
         &self,
         tracer: Tracer,
-        subject: &Subject<'_, 'p, 'a>,
+        probed: &ProbedVariable<'_, 'p, 'a>,
         block: ScopeId,
     ) -> Candidates {
         let may_take = |expression: &Expression<'_, '_>| {
@@ -138,9 +141,9 @@ impl<'p, 'a> Prober<'p, 'a> {
             })
         };
         let everywhere = 0..u64::MAX;
-        let ranges: Vec<Range<u64>> = match subject.raw() {
-            Ok(Raw::Single(expression)) if may_take(expression) => vec![everywhere],
-            Ok(Raw::List(entries)) => (entries.iter())
+        let ranges: Vec<Range<u64>> = match probed.description() {
+            Ok(LocationDescription::Single(expression)) if may_take(expression) => vec![everywhere],
+            Ok(LocationDescription::List(entries)) => (entries.iter())
                 .filter(|entry| may_take(&entry.expression))
                 .map(|entry| entry.range.clone().unwrap_or(everywhere.clone()))
                 .collect(),
@@ -148,24 +151,24 @@ impl<'p, 'a> Prober<'p, 'a> {
         };
         // GCC starts an entry one byte before a call returns, in the middle of the instruction.
         // SystemTap takes only an address at which a row starts.
-        let trusts_entries = tracer == Tracer::Perf && !producer_has(subject.variable.die, "GNU");
+        let trusts_entries = tracer == Tracer::Perf && !producer_has(probed.variable.die, "GNU");
         Candidates::new(self.instruction_starts(block), ranges, |start| {
             trusts_entries && self.code.covers(block, start)
         })
     }
 
     /// The innermost scope with addresses that declares the variable.
-    fn block_of(&self, subject: &Subject<'_, 'p, 'a>) -> ScopeId {
+    fn block_of(&self, probed: &ProbedVariable<'_, 'p, 'a>) -> ScopeId {
         let scopes = &self.code.scopes;
         let parent =
-            (subject.variable.die.parent()).filter(|die| die.unit.index == self.code.unit.index);
+            (probed.variable.die.parent()).filter(|die| die.unit.index == self.code.unit.index);
         let block = parent.and_then(|die| {
             scopes
                 .list
                 .binary_search_by_key(&die.offset, |scope| scope.offset)
                 .ok()
         });
-        (block.filter(|&id| scopes.code(id).next().is_some())).unwrap_or(subject.frame.scope)
+        (block.filter(|&id| scopes.code(id).next().is_some())).unwrap_or(probed.frame.scope)
     }
 
     /// The addresses in a scope that the DWARF shows to start an instruction, sorted.

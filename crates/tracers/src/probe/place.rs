@@ -2,22 +2,22 @@
 
 use gimli::DW_AT_name;
 
-use super::events::Events;
-use super::unit_code::{Code, Spot};
+use super::events::EventBuilder;
+use super::unit_code::{ProbeSite, UnitCode};
 use crate::attributes::string;
-use crate::judge::blocklist::{self, Listed};
+use crate::judge::blocklist::{self, Blocklisted};
 use crate::judge::bpftrace;
 use crate::kernel::text::KernelText;
 use crate::kernel::{Obstacle, ObstacleKind, instructions};
 use crate::names::MAX_EVENT_NAME;
-use crate::spec::Place;
-use crate::target::{Kind, Target};
+use crate::spec::ProbePlace;
+use crate::target::{Target, TargetKind};
 use crate::verdict::{Outcome, Verdict};
 use crate::{Tracer, names};
 
 /// What the kernel has against a probe at `pc`. `known` is the last address up to it that is known to
 /// start an instruction.
-pub fn obstacles(events: &Events<'_, '_>, known: u64, pc: u64) -> Vec<Obstacle> {
+pub fn obstacles(events: &EventBuilder<'_, '_>, known: u64, pc: u64) -> Vec<Obstacle> {
     let (target, mut found) = (events.target, Vec::new());
     let mut in_code = instructions::misalignment(target, known, pc)
         .or_else(|| instructions::unsupported(target, pc));
@@ -47,13 +47,13 @@ pub fn by_kernel(target: &Target<'_, '_>, tracer: Tracer, obstacles: &[Obstacle]
         (Unknown | Patched, _) => Some(Outcome::Unknown),
         // These two check first, warn, and go on with the other copies.
         (NotText, Tracer::Perf | Tracer::Systemtap) => Some(Outcome::Skipped),
-        (Blacklist, Tracer::Perf) if kind == Kind::Kernel => Some(Outcome::Skipped),
+        (Blacklist, Tracer::Perf) if kind == TargetKind::Kernel => Some(Outcome::Skipped),
         // SystemTap registers its kprobes itself, and does so while a module is loading.
         (ModuleInit | Notrace, Tracer::Systemtap) => None,
         // An fentry program replaces ftrace's call, and needs no kprobe.
         (Blacklist | Instruction, Tracer::Btf) => None,
         // Nothing checks a uprobe's offset, so its breakpoint changes the instruction.
-        (Misaligned, Tracer::Perf) if kind == Kind::User => Some(Outcome::Wrong),
+        (Misaligned, Tracer::Perf) if kind == TargetKind::User => Some(Outcome::Wrong),
         _ => Some(Outcome::Refused),
     };
     let stopped = (obstacles.iter())
@@ -63,59 +63,59 @@ pub fn by_kernel(target: &Target<'_, '_>, tracer: Tracer, obstacles: &[Obstacle]
 
 /// The verdict from the tracer's own rules.
 pub fn by_tracer(
-    events: &Events<'_, '_>,
-    code: &Code<'_, '_>,
+    events: &EventBuilder<'_, '_>,
+    code: &UnitCode<'_, '_>,
     tracer: Tracer,
-    spot: &Spot,
+    site: &ProbeSite,
 ) -> Verdict {
     let target = events.target;
     let skipped = |why: &str| Verdict::new(Outcome::Skipped, why);
-    let is_inlined = code.is_inlined(spot.scope);
-    let symbol = target.symbol_at(spot.pc).unwrap_or_default();
+    let is_inlined = code.is_inlined(site.scope);
+    let symbol = target.symbol_at(site.pc).unwrap_or_default();
     let name = || {
-        let mut origins = code.die(spot.scope).with_origins(code.units);
+        let mut origins = code.die(site.scope).with_origins(code.units);
         let name = origins.find_map(|(die, _)| string(die, DW_AT_name));
         String::from_utf8_lossy(name.unwrap_or_default())
     };
-    match (tracer, &spot.perf) {
+    match (tracer, &site.perf) {
         (Tracer::Perf, _) if code.unit.skeleton().is_some() => {
             skipped("perf does not read split DWARF")
         }
         (Tracer::Perf, Err(why)) => skipped(why),
-        (Tracer::Perf, Ok(_)) => for_perf(events, &name(), spot.pc),
+        (Tracer::Perf, Ok(_)) => for_perf(events, &name(), site.pc),
         (Tracer::Bpftrace | Tracer::Btf, _) if is_inlined => {
             skipped("an inlined copy has no symbol")
         }
-        _ if spot.is_entry && !is_inlined && symbol.contains(".part.") => {
+        _ if site.is_entry && !is_inlined && symbol.contains(".part.") => {
             skipped(&format!("`{symbol}` is the middle of the function"))
         }
         (Tracer::Systemtap, _) => {
-            let file = spot.position.file.as_deref().unwrap_or_default();
+            let file = site.position.file.as_deref().unwrap_or_default();
             let listed = (target.kind().is_kernel())
                 .then(|| blocklist::lookup(target.machine, &name(), file));
             match listed.flatten() {
-                Some(Listed::Always) => {
+                Some(Blocklisted::Always) => {
                     skipped("the function or its file is on SystemTap's blocklist")
                 }
-                _ if spot.is_address && !code.starts_row(spot.pc) => Verdict::refused(
+                _ if site.is_address && !code.starts_row(site.pc) => Verdict::refused(
                     "no row of the line table starts here, which SystemTap needs unless it has `-g`",
                 ),
-                Some(Listed::BeforeRelease5) => Verdict::usable_with(
+                Some(Blocklisted::BeforeRelease5) => Verdict::usable_with(
                     "from release 5.0; earlier ones have it on their blocklist",
                 ),
                 None => Verdict::usable(),
             }
         }
-        (Tracer::Bpftrace, _) => bpftrace::bpftrace_at_symbol(target, spot.pc),
+        (Tracer::Bpftrace, _) => bpftrace::bpftrace_at_symbol(target, site.pc),
         _ => Verdict::usable(),
     }
 }
 
 /// Whether perf can name the event and the place. `function` is the name in the DWARF.
-pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
+pub fn for_perf(events: &EventBuilder<'_, '_>, function: &str, pc: u64) -> Verdict {
     let target = events.target;
     let base = match &events.spec.place {
-        Place::Function { name, .. } if !name.contains(['*', '?', ':']) => name,
+        ProbePlace::Function { name, .. } if !name.contains(['*', '?', ':']) => name,
         _ => function,
     };
     // `get_new_event_name` in `probe-event.c` drops a clone's suffix and a symbol's version.
@@ -131,7 +131,7 @@ pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
             start the probe with `NAME=`",
         );
     }
-    if target.kind() == Kind::User {
+    if target.kind() == TargetKind::User {
         if !events.has_usable_path() {
             return Verdict::refused("the kernel cannot quote this file's path");
         }
@@ -141,7 +141,7 @@ pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
         return Verdict::usable();
     };
     let (name, namesakes) = (symbol.name, target.addresses_of(symbol.name));
-    if target.kind() == Kind::Kernel {
+    if target.kind() == TargetKind::Kernel {
         if namesakes.len() > 1 {
             return Verdict::usable_with(format!(
                 "on the running kernel; with `-D` and `-k`, perf writes the ambiguous `{name}`, which the kernel refuses"
@@ -149,7 +149,7 @@ pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
         }
     } else if !names::is_symbol(name) {
         return Verdict::refused("perf writes the symbol's name, which the kernel cannot parse");
-    } else if target.kind() == Kind::Module && namesakes.first() != Some(&symbol.address) {
+    } else if target.kind() == TargetKind::Module && namesakes.first() != Some(&symbol.address) {
         return Verdict::wrong(format!(
             "perf writes `{name}`, and the kernel takes the module's first symbol of that name"
         ));
@@ -158,9 +158,9 @@ pub fn for_perf(events: &Events<'_, '_>, function: &str, pc: u64) -> Verdict {
 }
 
 /// In a module, perf mistakes the address of a symbol that no DIE names (`get_alternative_probe_event`).
-pub fn for_perf_by_symbol(events: &Events<'_, '_>) -> Verdict {
+pub fn for_perf_by_symbol(events: &EventBuilder<'_, '_>) -> Verdict {
     // A place from a kernel's log is sought among the symbols even if a DIE has its name.
-    if events.target.kind() != Kind::Module || events.spec.symbol_size.is_some() {
+    if events.target.kind() != TargetKind::Module || events.spec.symbol_size.is_some() {
         return Verdict::usable();
     }
     Verdict::unknown(
@@ -168,7 +168,8 @@ pub fn for_perf_by_symbol(events: &Events<'_, '_>) -> Verdict {
     )
 }
 
-/// A tracer that passes over a place never meets what else is wrong with it.
+/// Joins a tracer's own verdict on a place with the kernel's. A tracer that skips the place never meets
+/// the kernel's objection.
 pub fn combined(own: Verdict, by_kernel: Verdict) -> Verdict {
     match (own.outcome, by_kernel.outcome) {
         (Outcome::Skipped, _) => own,
@@ -177,7 +178,7 @@ pub fn combined(own: Verdict, by_kernel: Verdict) -> Verdict {
     }
 }
 
-/// What a variable's verdict becomes at a place with this one.
+/// A variable's verdict, once the verdict on its place is taken into account.
 pub fn overlay(place: &Verdict, variable: Verdict) -> Verdict {
     match (place.outcome, variable.outcome) {
         (Outcome::Skipped, _) => place.clone(),

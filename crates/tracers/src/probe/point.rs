@@ -1,4 +1,4 @@
-//! Judges what was asked for at each spot of one unit.
+//! Builds the answer for each site of a probe in one unit.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
@@ -8,35 +8,36 @@ use gimli::SectionId;
 use opdwarf_dwarf::meaning::{Position, ScopeId};
 use opdwarf_variables::cache::{Cache, DieId};
 use opdwarf_variables::scope_cache::ScopeCache;
-use opdwarf_variables::variable::{Role, Variable};
+use opdwarf_variables::variable::{Role, VariableDie};
 
-use super::answer::{Call, ProbePoint};
+use super::answer::{InlineFrame, ProbePoint};
 use super::arguments::Arguments;
 use super::candidates::Candidates;
-use super::events::Events;
-use super::lookup::{Locals, PerfNames};
+use super::events::EventBuilder;
+use super::lookup::{PerfNames, VisibleFrame};
 use super::place;
-use super::unit_code::{Code, Spot};
+use super::unit_code::{ProbeSite, UnitCode};
 use crate::Tracer;
-use crate::access::Types;
+use crate::access::TypeLookup;
 use crate::attributes::has;
 use crate::judge::btf::Btf;
 use crate::judge::perf;
 use crate::kernel::{Obstacle, ObstacleKind};
-use crate::spec::{Argument, Group, Path};
-use crate::target::Kind;
+use crate::spec::{Argument, ArgumentGroup, VariablePath};
+use crate::target::TargetKind;
 use crate::verdict::{Outcome, Verdict};
 
 /// A point's lists may have this many more entries than their section has bytes. Only sharing gets there.
 const MAX_SHARED_ENTRIES: usize = 1 << 20;
 
+/// Judges the sites of one unit, and caches what they have in common.
 pub struct Prober<'p, 'a> {
-    pub code: &'p Code<'p, 'a>,
-    pub events: &'p Events<'p, 'a>,
-    pub types: Types<'p, 'p, 'a>,
+    pub code: &'p UnitCode<'p, 'a>,
+    pub events: &'p EventBuilder<'p, 'a>,
+    pub types: TypeLookup<'p, 'p, 'a>,
     tracers: &'p [Tracer],
     btf: OnceCell<Btf<'p, 'p, 'a>>,
-    globals: OnceCell<HashMap<String, Variable<'p, 'a>>>,
+    globals: OnceCell<HashMap<String, VariableDie<'p, 'a>>>,
     /// By the DIE of a scope or of the unit.
     pub perf_names: Cache<DieId, PerfNames<'p, 'a>>,
     pub cache: ScopeCache<'p, 'a>,
@@ -46,29 +47,29 @@ pub struct Prober<'p, 'a> {
     pub instruction_starts: RefCell<HashMap<ScopeId, Rc<[u64]>>>,
 }
 
-/// What the variables of one spot share.
-pub struct Shared<'s, 'p, 'a> {
-    pub spot: &'s Spot,
+/// What all the variables of one site share.
+pub struct PointState<'s, 'p, 'a> {
+    pub site: &'s ProbeSite,
     pub function: String,
     /// Each tracer's verdict on the place.
     pub place: Vec<(Tracer, Verdict)>,
-    /// Only this address is in the way, so another may work.
+    /// Whether the kernel's objections are only to this instruction, so that a nearby one may work.
     pub is_local_obstacle: bool,
     /// The address whose locations perf and our definition use.
     pub perf_pc: u64,
     pub systemtap_pc: u64,
-    /// The spot's own frame, then those of the calls that are inlined at its address.
-    pub frames: Vec<Locals<'p, 'a>>,
+    /// The site's own frame, then those of the calls that are inlined at its address.
+    pub frames: Vec<VisibleFrame<'p, 'a>>,
 }
 
 /// A variable, and the frame that it is read in.
-pub type Found<'f, 'p, 'a> = (&'f Locals<'p, 'a>, Variable<'p, 'a>);
+pub type FoundVariable<'f, 'p, 'a> = (&'f VisibleFrame<'p, 'a>, VariableDie<'p, 'a>);
 
 impl<'p, 'a> Prober<'p, 'a> {
     pub fn new(
-        code: &'p Code<'p, 'a>,
-        events: &'p Events<'p, 'a>,
-        types: Types<'p, 'p, 'a>,
+        code: &'p UnitCode<'p, 'a>,
+        events: &'p EventBuilder<'p, 'a>,
+        types: TypeLookup<'p, 'p, 'a>,
         tracers: &'p [Tracer],
     ) -> Self {
         Self {
@@ -86,32 +87,33 @@ impl<'p, 'a> Prober<'p, 'a> {
         }
     }
 
-    pub fn point(&self, spot: &Spot) -> Result<ProbePoint, String> {
+    /// The answer for one site. The error says which limit it is past.
+    pub fn point(&self, site: &ProbeSite) -> Result<ProbePoint, String> {
         let (code, events, target) = (self.code, self.events, self.events.target);
-        let after_prologue = self.after_prologue(spot).unwrap_or(spot.pc);
-        let is_concrete_instance = has(code.die(spot.scope), gimli::DW_AT_abstract_origin);
-        let perf_pc = if target.kind() == Kind::User && !is_concrete_instance {
+        let after_prologue = self.after_prologue(site).unwrap_or(site.pc);
+        let is_concrete_instance = has(code.die(site.scope), gimli::DW_AT_abstract_origin);
+        let perf_pc = if target.kind() == TargetKind::User && !is_concrete_instance {
             after_prologue
         } else {
-            spot.pc
+            site.pc
         };
         // An explicit address or offset is kept as it is.
-        let probe_pc = if spot.is_address && !spot.is_symbol_start {
+        let probe_pc = if site.is_address && !site.is_symbol_start {
             perf_pc
         } else {
             target.local_entry(perf_pc)
         };
-        let known_start = if spot.is_address {
-            code.instruction_before(spot)
+        let known_start = if site.is_address {
+            code.instruction_before(site)
         } else {
             probe_pc
         };
         let obstacles = place::obstacles(events, known_start, probe_pc);
-        let shared = Shared {
-            spot,
-            function: (code.declaration(spot.scope).name()).unwrap_or_else(|| "probe".to_owned()),
+        let shared = PointState {
+            site,
+            function: (code.declaration(site.scope).name()).unwrap_or_else(|| "probe".to_owned()),
             place: (self.tracers.iter())
-                .map(|&tracer| (tracer, self.place_verdict(tracer, spot, &obstacles)))
+                .map(|&tracer| (tracer, self.place_verdict(tracer, site, &obstacles)))
                 .collect(),
             is_local_obstacle: (obstacles.iter()).all(|obstacle| {
                 matches!(
@@ -121,7 +123,11 @@ impl<'p, 'a> Prober<'p, 'a> {
             }),
             perf_pc,
             systemtap_pc: after_prologue,
-            frames: code.visible(spot).into_iter().map(Locals::new).collect(),
+            frames: code
+                .visible(site)
+                .into_iter()
+                .map(VisibleFrame::new)
+                .collect(),
         };
         let mut arguments = Arguments::new(events, &shared.place);
         for argument in &events.spec.arguments {
@@ -141,22 +147,27 @@ impl<'p, 'a> Prober<'p, 'a> {
             }
         }
         Ok(ProbePoint {
-            frames: self.calls(spot),
-            is_inlined: code.is_inlined(spot.scope),
-            is_self_inlined: self.same_function_around(spot.scope).is_some()
-                && code.is_called_at_declaration(spot.scope),
-            ..arguments.into_point(&shared.function, events.site(spot.pc), probe_pc, &obstacles)
+            frames: self.calls(site),
+            is_inlined: code.is_inlined(site.scope),
+            is_self_inlined: self.same_function_around(site.scope).is_some()
+                && code.is_called_at_declaration(site.scope),
+            ..arguments.into_point(
+                &shared.function,
+                events.code_address(site.pc),
+                probe_pc,
+                &obstacles,
+            )
         })
     }
 
-    fn place_verdict(&self, tracer: Tracer, spot: &Spot, obstacles: &[Obstacle]) -> Verdict {
+    fn place_verdict(&self, tracer: Tracer, site: &ProbeSite, obstacles: &[Obstacle]) -> Verdict {
         let target = self.events.target;
-        let mut own = place::by_tracer(self.events, self.code, tracer, spot);
+        let mut own = place::by_tracer(self.events, self.code, tracer, site);
         if own.outcome == Outcome::Usable {
-            if tracer == Tracer::Perf && spot.is_by_symbol {
+            if tracer == Tracer::Perf && site.is_by_symbol {
                 own = own.or_worse(place::for_perf_by_symbol(self.events));
             } else if tracer == Tracer::Btf {
-                own = self.btf().judge_function(self.code.die(spot.scope));
+                own = self.btf().judge_function(self.code.die(site.scope));
             }
         }
         place::combined(own, place::by_kernel(target, tracer, obstacles))
@@ -167,13 +178,17 @@ impl<'p, 'a> Prober<'p, 'a> {
         (self.btf).get_or_init(|| Btf::new(self.events.target, code.units, code.unit, &code.scopes))
     }
 
-    fn find<'f>(&self, shared: &'f Shared<'_, 'p, 'a>, name: &str) -> Option<Found<'f, 'p, 'a>> {
+    fn find<'f>(
+        &self,
+        shared: &'f PointState<'_, 'p, 'a>,
+        name: &str,
+    ) -> Option<FoundVariable<'f, 'p, 'a>> {
         let local = (shared.frames.iter())
             .find_map(|locals| Some((locals, locals.frame.variable_named(name, &self.cache)?)));
         local.or_else(|| Some((shared.frames.first()?, self.global(name)?)))
     }
 
-    pub(super) fn global(&self, name: &str) -> Option<Variable<'p, 'a>> {
+    pub(super) fn global(&self, name: &str) -> Option<VariableDie<'p, 'a>> {
         self.globals
             .get_or_init(|| self.code.globals())
             .get(name)
@@ -182,8 +197,8 @@ impl<'p, 'a> Prober<'p, 'a> {
 
     fn add_group(
         &self,
-        shared: &Shared<'_, 'p, 'a>,
-        group: Group,
+        shared: &PointState<'_, 'p, 'a>,
+        group: ArgumentGroup,
         arguments: &mut Arguments<'_, 'a>,
     ) -> Result<(), String> {
         let Some(own) = shared.frames.first() else {
@@ -198,7 +213,7 @@ impl<'p, 'a> Prober<'p, 'a> {
             Role::Parameter => group.has_parameters,
             _ => group.has_locals,
         });
-        self.check_sharing(shared.spot, &all)?;
+        self.check_sharing(shared.site, &all)?;
         // A part that is inlined back as a block has the parameters again.
         let mut seen = HashSet::new();
         for variable in all {
@@ -209,9 +224,9 @@ impl<'p, 'a> Prober<'p, 'a> {
                 .frame
                 .variable_named(&name, &self.cache)
                 .unwrap_or(variable);
-            let path = Path {
+            let path = VariablePath {
                 is_pretty: group.is_pretty,
-                ..Path::of(name)
+                ..VariablePath::of(name)
             };
             arguments.add_variable(&path, self.reading(shared, &path, Some((own, meant))));
         }
@@ -219,38 +234,42 @@ impl<'p, 'a> Prober<'p, 'a> {
     }
 
     /// Each variable gets its own copy of a list, so shared lists would make time and memory quadratic.
-    fn check_sharing(&self, spot: &Spot, variables: &[Variable<'p, 'a>]) -> Result<(), String> {
+    fn check_sharing(
+        &self,
+        site: &ProbeSite,
+        variables: &[VariableDie<'p, 'a>],
+    ) -> Result<(), String> {
         let unit = self.code.unit;
         let sections = [SectionId::DebugLoc, SectionId::DebugLocLists];
-        let bytes: usize = sections.iter().map(|&it| unit.section(it).len()).sum();
+        let bytes: usize = sections.iter().map(|&id| unit.section(id).len()).sum();
         let mut lengths = variables
             .iter()
             .map(|variable| match &*self.cache.locations(variable) {
-                Ok(index) => index.raw.entries().len(),
+                Ok(index) => index.description.entries().len(),
                 Err(_) => 0,
             });
         let left = lengths.try_fold(MAX_SHARED_ENTRIES + bytes, usize::checked_sub);
         left.map(drop).ok_or_else(|| {
             format!(
                 "the variables at {} share location lists past the limit; name those to probe",
-                unit.layout().display(spot.pc)
+                unit.layout().display(site.pc)
             )
         })
     }
 
-    fn calls(&self, spot: &Spot) -> Vec<Call> {
-        let mut position = spot.position.clone();
+    fn calls(&self, site: &ProbeSite) -> Vec<InlineFrame> {
+        let mut position = site.position.clone();
         let call = |id: ScopeId| {
             let next = self.code.die(id).call_position();
             let Position { file, line, column } = std::mem::replace(&mut position, next);
-            Call {
+            InlineFrame {
                 function: self.code.declaration(id).name(),
-                file: file.map(|it| it.to_string()),
+                file: file.map(|path| path.to_string()),
                 line,
                 column,
             }
         };
-        self.code.scopes.calls(spot.innermost).map(call).collect()
+        self.code.scopes.calls(site.innermost).map(call).collect()
     }
 
     fn is_optimised(&self) -> bool {
@@ -259,19 +278,20 @@ impl<'p, 'a> Prober<'p, 'a> {
             .get_or_init(|| perf::looks_optimised(self.code.unit))
     }
 
-    /// perf and SystemTap skip the prologue in a program's unit that has no location lists.
-    fn after_prologue(&self, spot: &Spot) -> Option<u64> {
-        let skips = spot.is_entry
-            && !self.code.is_inlined(spot.scope)
+    /// The address after the prologue, if perf and SystemTap move the probe there. They do in a user
+    /// program's unit that has no location lists.
+    fn after_prologue(&self, site: &ProbeSite) -> Option<u64> {
+        let skips = site.is_entry
+            && !self.code.is_inlined(site.scope)
             && !self.events.target.kind().is_kernel()
             && !self.is_optimised();
-        skips.then(|| self.code.after_prologue(spot.scope, spot.pc))?
+        skips.then(|| self.code.after_prologue(site.scope, site.pc))?
     }
 
-    /// The real function or copy that this one is inlined into, if both are of one function.
+    /// The function or copy that this one is inlined into, if both are of the same source function.
     pub(super) fn same_function_around(&self, id: ScopeId) -> Option<ScopeId> {
         let own = self.code.declaration(id);
         (self.code.scopes.list[id].caller())
-            .filter(|&it| self.code.declaration(it).is_same_function(&own))
+            .filter(|&caller| self.code.declaration(caller).is_same_function(&own))
     }
 }

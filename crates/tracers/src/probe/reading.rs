@@ -2,52 +2,54 @@
 
 use opdwarf_dwarf::meaning::{Die, ScopeId};
 use opdwarf_variables::cache::DieId;
-use opdwarf_variables::description::Raw;
+use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::location::{Location, Term};
-use opdwarf_variables::variable::{Role, Variable};
+use opdwarf_variables::variable::{Role, VariableDie};
 
 use super::answer::{Judgement, Reading};
-use super::lookup::Locals;
-use super::point::{Found, Prober, Shared};
-use super::unit_code::Spot;
+use super::lookup::VisibleFrame;
+use super::point::{FoundVariable, PointState, Prober};
+use super::unit_code::ProbeSite;
 use crate::Tracer;
-use crate::access::Access;
-use crate::judge::{Moment, Subject, bpftrace, perf, systemtap};
-use crate::spec::Path;
+use crate::access::MemberAccess;
+use crate::judge::{ProbedVariable, VariableAtPc, bpftrace, perf, systemtap};
+use crate::spec::VariablePath;
 use crate::verdict::{Outcome, Verdict};
 
 impl<'p, 'a> Prober<'p, 'a> {
     /// `found` is the variable that `path` starts from, if one of that name is in scope.
     pub(super) fn reading(
         &self,
-        shared: &Shared<'_, 'p, 'a>,
-        path: &Path,
-        found: Option<Found<'_, 'p, 'a>>,
+        shared: &PointState<'_, 'p, 'a>,
+        path: &VariablePath,
+        found: Option<FoundVariable<'_, 'p, 'a>>,
     ) -> Reading {
         let (target, pc) = (self.events.target, shared.perf_pc);
-        let subject = match found {
+        let probed = match found {
             None => Err(Verdict::gap(self.unknown_name(shared, path))),
-            Some((locals, variable)) => match Access::follow(&self.types, variable.ty(), path) {
-                Ok(access) => Ok(Subject::new(
-                    target,
-                    &self.cache,
-                    &locals.frame,
-                    variable,
-                    access,
-                )),
-                Err(why) => Err(Verdict::refused(why)),
-            },
+            Some((locals, variable)) => {
+                match MemberAccess::follow(&self.types, variable.ty(), path) {
+                    Ok(access) => Ok(ProbedVariable::new(
+                        target,
+                        &self.cache,
+                        &locals.frame,
+                        variable,
+                        access,
+                    )),
+                    Err(why) => Err(Verdict::refused(why)),
+                }
+            }
         };
         let judge = |(tracer, place): &(Tracer, Verdict)| {
-            let (verdict, nearest) = match (&subject, found) {
+            let (verdict, nearest) = match (&probed, found) {
                 _ if place.outcome == Outcome::Skipped => (place.clone(), None),
-                (Ok(subject), Some((locals, _))) => {
-                    let verdict = self.verdict_at_spot(shared, *tracer, subject);
-                    let can_move = shared.spot.is_address || shared.is_local_obstacle;
+                (Ok(probed), Some((locals, _))) => {
+                    let verdict = self.verdict_at_site(shared, *tracer, probed);
+                    let can_move = shared.site.is_address || shared.is_local_obstacle;
                     let fails =
                         verdict.outcome.is_failure() || (place.outcome.is_failure() && can_move);
                     let nearest = fails
-                        .then(|| self.nearest(shared, *tracer, subject, locals))
+                        .then(|| self.nearest(shared, *tracer, probed, locals))
                         .flatten();
                     // What fails here for a reason of its own is not mended by the same address.
                     (
@@ -65,8 +67,8 @@ impl<'p, 'a> Prober<'p, 'a> {
             }
         };
         let judgements = shared.place.iter().map(judge).collect();
-        let subject = subject.as_ref().ok();
-        let location = found.map(|(Locals { frame, .. }, variable)| {
+        let probed = probed.as_ref().ok();
+        let location = found.map(|(VisibleFrame { frame, .. }, variable)| {
             let context = self
                 .cache
                 .frame_base(frame.point.units, frame.subprogram)
@@ -75,85 +77,90 @@ impl<'p, 'a> Prober<'p, 'a> {
                 Ok(index) => variable.typed(index.at(&context)),
                 Err(why) => Location::Unknown(why.clone()),
             };
-            match (location, subject) {
-                (Location::OptimizedOut, Some(subject)) => subject.at(pc).location,
+            match (location, probed) {
+                (Location::OptimizedOut, Some(probed)) => probed.at(pc).location,
                 (location, _) => location,
             }
         });
-        let ready = |subject: &Subject<'_, 'p, 'a>| {
-            let moment = subject.at(pc);
-            if self.may_be_unfilled(&moment) {
+        let correct_fetch = |probed: &ProbedVariable<'_, 'p, 'a>| {
+            let at_pc = probed.at(pc);
+            if self.may_not_be_stored_yet(&at_pc) {
                 None
             } else {
-                moment.ready()
+                at_pc.correct_fetch()
             }
         };
         Reading {
             name: path.text(path.steps.len()),
             is_path: !path.steps.is_empty(),
-            ty: subject.map(|subject| subject.access.ty.name()),
+            ty: probed.map(|probed| probed.access.ty.name()),
             location: (location.filter(|location| *location != Location::OptimizedOut))
                 .map(|location| location.describe(target.units)),
-            fetch: subject.and_then(ready),
+            fetch: probed.and_then(correct_fetch),
             judgements,
         }
     }
 
-    /// With the tracer's own search for the variable, which may find another or none.
-    fn verdict_at_spot(
+    /// A tracer's verdict, allowing for its own search by name, which may find another variable or
+    /// none.
+    fn verdict_at_site(
         &self,
-        shared: &Shared<'_, 'p, 'a>,
+        shared: &PointState<'_, 'p, 'a>,
         tracer: Tracer,
-        subject: &Subject<'_, 'p, 'a>,
+        probed: &ProbedVariable<'_, 'p, 'a>,
     ) -> Verdict {
-        let (spot, name) = (shared.spot, &subject.access.path.variable);
-        match (tracer, &spot.perf) {
+        let (site, name) = (shared.site, &probed.access.path.variable);
+        match (tracer, &site.perf) {
             (Tracer::Perf, &Ok(scope)) => {
-                let moment = subject.at(shared.perf_pc);
-                let verdict = perf::judge(&moment, self.found_by_perf(shared, scope, name));
-                self.with_prologue(&moment, verdict)
+                let at_pc = probed.at(shared.perf_pc);
+                let verdict = perf::judge(&at_pc, self.found_by_perf(shared, scope, name));
+                self.with_prologue(&at_pc, verdict)
             }
             (Tracer::Systemtap, _) => {
-                let verdict = self.verdict(tracer, &subject.at(shared.systemtap_pc));
-                match self.hidden_from_systemtap(spot, subject) {
+                let verdict = self.verdict(tracer, &probed.at(shared.systemtap_pc));
+                match self.hidden_from_systemtap(site, probed) {
                     Some(hidden) if verdict.outcome != Outcome::Refused => hidden,
                     _ => verdict,
                 }
             }
-            _ => self.verdict(tracer, &subject.at(spot.pc)),
+            _ => self.verdict(tracer, &probed.at(site.pc)),
         }
     }
 
     /// SystemTap searches outwards from one scope: a function's own for its entry, and the innermost
     /// for an address. It does not go on from an inlined copy to its caller.
-    fn hidden_from_systemtap(&self, spot: &Spot, subject: &Subject<'_, 'p, 'a>) -> Option<Verdict> {
-        let (variable, frame) = (subject.variable, subject.frame);
+    fn hidden_from_systemtap(
+        &self,
+        site: &ProbeSite,
+        probed: &ProbedVariable<'_, 'p, 'a>,
+    ) -> Option<Verdict> {
+        let (variable, frame) = (probed.variable, probed.frame);
         let parent = variable.die.parent()?;
         if variable.is_omitted || parent.key() == self.code.unit.root().key() {
             return None;
         }
-        let name = &subject.access.path.variable;
-        if spot.is_entry && !spot.is_address && parent.key() != frame.function.key() {
+        let name = &probed.access.path.variable;
+        if site.is_entry && !site.is_address && parent.key() != frame.function.key() {
             // It reads the function's own variable of that name instead, if there is one.
-            let own = Variable::declared_in(self.code.units, frame.function);
+            let own = VariableDie::declared_in(self.code.units, frame.function);
             let Some(&own) = own.iter().find(|own| own.name().as_ref() == Some(name)) else {
                 return Some(Verdict::refused(
                     "it is declared in a block, and a probe on a function sees only the function's own variables",
                 ));
             };
-            let own = Subject::new(
-                subject.target,
+            let own = ProbedVariable::new(
+                probed.target,
                 &self.cache,
                 frame,
                 own,
-                subject.access.clone(),
+                probed.access.clone(),
             );
-            return Some(self.verdict(Tracer::Systemtap, &own.at(spot.pc)));
+            return Some(self.verdict(Tracer::Systemtap, &own.at(site.pc)));
         }
-        let is_outer = spot.is_address && !spot.is_symbol_start && frame.scope != spot.innermost;
+        let is_outer = site.is_address && !site.is_symbol_start && frame.scope != site.innermost;
         is_outer.then(|| {
-            let inner = self.code.declaration(spot.innermost).name().unwrap_or_default();
-            let frames = self.code.frames(spot.innermost, spot.pc);
+            let inner = self.code.declaration(site.innermost).name().unwrap_or_default();
+            let frames = self.code.frames(site.innermost, site.pc);
             let is_shadowed = (frames.first()).is_some_and(|inner| inner.variable_named(name, &self.cache).is_some());
             if is_shadowed || self.global(name).is_some() {
                 Verdict::wrong(format!("this address is in the inlined `{inner}`, where SystemTap finds another variable of this name"))
@@ -164,26 +171,26 @@ impl<'p, 'a> Prober<'p, 'a> {
     }
 
     /// Whether this is a parameter's one stack slot, at an address inside the prologue that fills it.
-    fn may_be_unfilled(&self, moment: &Moment<'_, 'p, 'a>) -> bool {
-        let (subject, pc) = (moment.subject, moment.context.pc);
-        let is_slot = subject.variable.role == Role::Parameter
-            && !subject.is_inlined()
-            && matches!(subject.raw(), Ok(Raw::Single(_)))
-            && matches!(moment.location, Location::Memory(Term::Register { .. }));
+    fn may_not_be_stored_yet(&self, at_pc: &VariableAtPc<'_, 'p, 'a>) -> bool {
+        let (probed, pc) = (at_pc.probed, at_pc.context.pc);
+        let is_slot = probed.variable.role == Role::Parameter
+            && !probed.is_inlined()
+            && matches!(probed.description(), Ok(LocationDescription::Single(_)))
+            && matches!(at_pc.location, Location::Memory(Term::Register { .. }));
         let is_in_prologue = || {
-            let scope = subject.frame.scope;
+            let scope = probed.frame.scope;
             let entry = self.code.entry(scope)?;
             Some(
                 entry < pc
                     && pc < self.code.after_prologue(scope, entry)?
-                    && subject.at(entry).is_unfilled(),
+                    && probed.at(entry).is_not_yet_stored(),
             )
         };
         is_slot && is_in_prologue() == Some(true)
     }
 
-    fn with_prologue(&self, moment: &Moment<'_, 'p, 'a>, verdict: Verdict) -> Verdict {
-        if !self.may_be_unfilled(moment) {
+    fn with_prologue(&self, at_pc: &VariableAtPc<'_, 'p, 'a>, verdict: Verdict) -> Verdict {
+        if !self.may_not_be_stored_yet(at_pc) {
             return verdict;
         }
         verdict.or_worse(Verdict::unknown(
@@ -195,7 +202,7 @@ impl<'p, 'a> Prober<'p, 'a> {
     /// variable hides an inner one.
     fn found_by_perf(
         &self,
-        shared: &Shared<'_, 'p, 'a>,
+        shared: &PointState<'_, 'p, 'a>,
         scope: ScopeId,
         name: &str,
     ) -> Option<Die<'p, 'a>> {
@@ -215,7 +222,7 @@ impl<'p, 'a> Prober<'p, 'a> {
             .or_else(|| child_of(self.code.unit.root()))
     }
 
-    fn unknown_name(&self, shared: &Shared<'_, 'p, 'a>, path: &Path) -> String {
+    fn unknown_name(&self, shared: &PointState<'_, 'p, 'a>, path: &VariablePath) -> String {
         const MAX_LISTED: usize = 20;
         let variables = shared
             .frames
@@ -224,7 +231,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         let names = variables
             .iter()
             .flat_map(|variables| variables.iter())
-            .filter_map(Variable::name);
+            .filter_map(VariableDie::name);
         let mut names: Vec<_> = names.take(MAX_LISTED + 1).collect();
         if let Some(extra) = names.get_mut(MAX_LISTED) {
             *extra = "...".to_owned();
@@ -240,20 +247,20 @@ impl<'p, 'a> Prober<'p, 'a> {
         )
     }
 
-    /// As if the tracer had found the variable's own DIE.
-    pub(super) fn verdict(&self, tracer: Tracer, moment: &Moment<'_, 'p, 'a>) -> Verdict {
-        let variable = moment.subject.variable;
+    /// A tracer's verdict, assuming that it finds the variable's own DIE.
+    pub(super) fn verdict(&self, tracer: Tracer, at_pc: &VariableAtPc<'_, 'p, 'a>) -> Verdict {
+        let variable = at_pc.probed.variable;
         match tracer {
             Tracer::Perf => {
                 let die = (!variable.is_omitted).then_some(variable.die);
-                self.with_prologue(moment, perf::judge(moment, die))
+                self.with_prologue(at_pc, perf::judge(at_pc, die))
             }
             Tracer::Systemtap => {
-                let inlined_entry = self.code.inlined_entry(moment.context.pc);
-                self.with_prologue(moment, systemtap::judge(moment, inlined_entry))
+                let inlined_entry = self.code.inlined_entry(at_pc.context.pc);
+                self.with_prologue(at_pc, systemtap::judge(at_pc, inlined_entry))
             }
-            Tracer::Bpftrace => bpftrace::bpftrace_by_name(moment),
-            Tracer::Btf => self.btf().judge(moment),
+            Tracer::Bpftrace => bpftrace::bpftrace_by_name(at_pc),
+            Tracer::Btf => self.btf().judge(at_pc),
         }
     }
 }

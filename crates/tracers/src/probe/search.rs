@@ -3,43 +3,44 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Display;
 
-use opdwarf_dwarf::meaning::types::{Definitions, Type};
+use opdwarf_dwarf::meaning::types::{Type, TypeDefinitions};
 use opdwarf_dwarf::meaning::{Die, Position, Unit, Units};
 use rayon::prelude::*;
 
 use super::answer::ProbePoint;
-use super::events::Events;
-use super::matching::{Name, file_numbers};
+use super::events::EventBuilder;
+use super::matching::{FunctionName, file_numbers};
 use super::point::Prober;
 use super::undescribed::undescribed;
-use super::unit_code::{Code, Spot};
+use super::unit_code::{ProbeSite, UnitCode};
 use crate::Tracer;
-use crate::access::Types;
+use crate::access::TypeLookup;
 use crate::judge::MAX_DEPTH;
-use crate::spec::{Place, Within};
+use crate::spec::{FunctionOffset, ProbePlace};
 
 /// What one unit adds to the answer.
 #[derive(Default)]
-pub struct Found {
+pub struct UnitPoints {
     pub points: Vec<(u64, ProbePoint)>,
     pub doubts: Vec<String>,
     pub perf_failure: Option<String>,
-    /// It has code of the function, or names the file.
+    /// Whether the unit has code of the function, or names the source file.
     pub is_known: bool,
-    /// A point exists, but is left out.
+    /// Whether a point exists, but is left out because of a limit.
     pub is_past_limit: bool,
     /// The lines of the file that have code.
     pub lines: BTreeSet<u64>,
 }
 
 pub struct Search<'s, 'a> {
-    pub events: Events<'s, 'a>,
+    pub events: EventBuilder<'s, 'a>,
     pub tracers: &'s [Tracer],
 }
 
 impl<'a> Search<'_, 'a> {
-    /// At this offset from each symbol that is that long. `symbols` has their addresses and sizes.
-    pub fn at_symbols(&self, name: &str, symbols: &[(u64, u64)], offset: u64) -> Vec<Found> {
+    /// The points at this offset from each symbol that is long enough. `symbols` has their addresses
+    /// and sizes.
+    pub fn at_symbols(&self, name: &str, symbols: &[(u64, u64)], offset: u64) -> Vec<UnitPoints> {
         if symbols.is_empty() {
             return Vec::new();
         }
@@ -48,7 +49,7 @@ impl<'a> Search<'_, 'a> {
             .filter_map(|(address, _)| address.checked_add(offset))
             .collect();
         addresses.sort_unstable();
-        let mut found = self.everywhere(&Place::Symbols(addresses.clone()));
+        let mut found = self.everywhere(&ProbePlace::Symbols(addresses.clone()));
         // Folded functions are described once each, and a symbol is one point.
         let mut described = HashSet::new();
         for unit in &mut found {
@@ -69,23 +70,23 @@ impl<'a> Search<'_, 'a> {
                 ),
             )
         };
-        found.push(Found {
+        found.push(UnitPoints {
             points: addresses.iter().map(bare).collect(),
             is_known: true,
-            ..Found::default()
+            ..UnitPoints::default()
         });
         found
     }
 
-    /// In the file's own units and those of its split files.
-    pub fn everywhere(&self, place: &Place) -> Vec<Found> {
+    /// The points of a place in the file's own units and in those of its split files.
+    pub fn everywhere(&self, place: &ProbePlace) -> Vec<UnitPoints> {
         let own = self.events.target.units;
-        let doubt = |doubt: String| Found {
+        let doubt = |doubt: String| UnitPoints {
             doubts: vec![doubt],
-            ..Found::default()
+            ..UnitPoints::default()
         };
-        let among = |units: &Units<'a>| -> Vec<Found> {
-            let definitions = Definitions::new(units);
+        let among = |units: &Units<'a>| -> Vec<UnitPoints> {
+            let definitions = TypeDefinitions::new(units);
             let each = |index: usize| match units.open(index) {
                 Ok(unit) => self.in_unit(units, &unit, &definitions, place),
                 Err(damage) => doubt(damage.to_string()),
@@ -131,27 +132,29 @@ impl<'a> Search<'_, 'a> {
         &self,
         units: &'u Units<'a>,
         unit: &Unit<'a>,
-        definitions: &Definitions<'u, 'a>,
-        place: &Place,
-    ) -> Found {
-        let mut found = Found::default();
+        definitions: &TypeDefinitions<'u, 'a>,
+        place: &ProbePlace,
+    ) -> UnitPoints {
+        let mut found = UnitPoints::default();
         let is_candidate = match place {
             // Its split unit has the same copies, and their variables.
             _ if unit.dwo_name.is_some() => false,
-            Place::Function { name, .. } => Name::new(name).is_in(units, unit).unwrap_or(true),
-            Place::Line { file, .. } => {
+            ProbePlace::Function { name, .. } => {
+                FunctionName::new(name).is_in(units, unit).unwrap_or(true)
+            }
+            ProbePlace::Line { file, .. } => {
                 found
                     .doubts
-                    .extend(unit.line_header().err().map(|it| it.to_string()));
+                    .extend(unit.line_header().err().map(|damage| damage.to_string()));
                 !file_numbers(unit, file).is_empty()
             }
-            Place::Address(pc) => !addresses_in(unit, &[*pc]).is_empty(),
-            Place::Symbols(addresses) => !addresses_in(unit, addresses).is_empty(),
+            ProbePlace::Address(pc) => !addresses_in(unit, &[*pc]).is_empty(),
+            ProbePlace::Symbols(addresses) => !addresses_in(unit, addresses).is_empty(),
         };
         if !is_candidate {
             return found;
         }
-        let code = Code::new(units, unit);
+        let code = UnitCode::new(units, unit);
         let damage = code.scopes.damage.first().or(code.lines.damage.as_ref());
         found.doubts.extend(damage.map(ToString::to_string));
         if code.scopes.depth() > MAX_DEPTH {
@@ -161,38 +164,39 @@ impl<'a> Search<'_, 'a> {
             ));
             return found;
         }
-        // The definitions outlive this unit, so they take its kept twin.
+        // The definitions outlive `unit`, so a type is looked up again in the copy that `units` keeps.
         let complete = |die: Die<'_, 'a>| {
-            let home = units
-                .supplementary()
-                .filter(|_| die.unit.is_supplementary());
-            let unit = home.unwrap_or(units).get(die.unit.index).ok()?;
+            let home = match units.supplementary() {
+                Some(supplementary) if die.unit.is_supplementary() => supplementary,
+                _ => units,
+            };
+            let unit = home.get(die.unit.index).ok()?;
             definitions.complete(Type::at(units, unit.die(die.offset)))
         };
-        let types = Types {
+        let types = TypeLookup {
             units,
             complete: &complete,
             is_little_endian: self.events.target.is_little_endian,
         };
         let prober = Prober::new(&code, &self.events, types, self.tracers);
         let mut probed = HashSet::new();
-        for mut spot in spots(&code, place, &mut found) {
-            if spot.is_by_symbol {
+        for mut site in sites(&code, place, &mut found) {
+            if site.is_by_symbol {
                 let within = matches!(
                     self.events.spec.place,
-                    Place::Function {
-                        within: Within::Offset(1..),
+                    ProbePlace::Function {
+                        within: FunctionOffset::Offset(1..),
                         ..
                     }
                 );
-                spot.is_symbol_start = !within;
+                site.is_symbol_start = !within;
             }
-            if spot.perf.is_ok() && !probed.insert(spot.pc) {
-                spot.perf = Err("an earlier copy has the same address".to_owned());
+            if site.perf.is_ok() && !probed.insert(site.pc) {
+                site.perf = Err("an earlier copy has the same address".to_owned());
             }
-            found.perf_failure = found.perf_failure.or(spot.perf_failure.take());
-            match prober.point(&spot) {
-                Ok(point) => found.points.push((spot.pc, point)),
+            found.perf_failure = found.perf_failure.or(site.perf_failure.take());
+            match prober.point(&site) {
+                Ok(point) => found.points.push((site.pc, point)),
                 Err(doubt) => {
                     found.doubts.push(doubt);
                     found.is_past_limit = true;
@@ -203,7 +207,7 @@ impl<'a> Search<'_, 'a> {
     }
 }
 
-/// Those of these sorted addresses that the unit's ranges hold, or all if it states none.
+/// The addresses among these sorted ones that the unit's ranges cover, or all if it states no ranges.
 fn addresses_in(unit: &Unit<'_>, addresses: &[u64]) -> Vec<u64> {
     let Some(ranges) = unit
         .root()
@@ -219,43 +223,45 @@ fn addresses_in(unit: &Unit<'_>, addresses: &[u64]) -> Vec<u64> {
     Vec::from_iter(BTreeSet::from_iter(held.flatten().copied()))
 }
 
-fn spots(code: &Code<'_, '_>, place: &Place, found: &mut Found) -> Vec<Spot> {
+fn sites(code: &UnitCode<'_, '_>, place: &ProbePlace, found: &mut UnitPoints) -> Vec<ProbeSite> {
     let mut at_line = |file: &str, line: u64| {
         let (mut statements, mut seen) = (code.statements(file), HashSet::new());
-        found.lines.extend(statements.iter().map(|it| it.1.line));
-        statements.retain(|(pc, it)| it.line == line && seen.insert(*pc));
-        let spot = |(pc, position)| {
-            let spot = code.at_line(pc, position);
-            if spot.is_none() {
+        found
+            .lines
+            .extend(statements.iter().map(|(_, position)| position.line));
+        statements.retain(|(pc, position)| position.line == line && seen.insert(*pc));
+        let site = |(pc, position)| {
+            let site = code.at_line(pc, position);
+            if site.is_none() {
                 let address = code.unit.layout().display(pc);
                 let why =
                     format!("the line has a row at {address}, which no function's DIE covers");
                 found.perf_failure.get_or_insert(why);
             }
-            spot
+            site
         };
-        Vec::from_iter(statements.into_iter().filter_map(spot))
+        Vec::from_iter(statements.into_iter().filter_map(site))
     };
-    let (spots, is_known) = match place {
-        Place::Address(pc) => (Vec::from_iter(code.at_address(*pc)), false),
-        Place::Symbols(addresses) => {
-            let spots = addresses_in(code.unit, addresses)
+    let (sites, is_known) = match place {
+        ProbePlace::Address(pc) => (Vec::from_iter(code.at_address(*pc)), false),
+        ProbePlace::Symbols(addresses) => {
+            let sites = addresses_in(code.unit, addresses)
                 .into_iter()
                 .filter_map(|pc| code.at_address(pc));
-            let by_symbol = |spot| Spot {
+            let by_symbol = |site| ProbeSite {
                 is_by_symbol: true,
-                ..spot
+                ..site
             };
-            (spots.map(by_symbol).collect(), false)
+            (sites.map(by_symbol).collect(), false)
         }
-        Place::Line { file, line } => (at_line(file, *line), true),
-        Place::Function { name, file, within } => {
-            let name = Name::new(name);
+        ProbePlace::Line { file, line } => (at_line(file, *line), true),
+        ProbePlace::Function { name, file, within } => {
+            let name = FunctionName::new(name);
             let copies = code.named(&name, file.as_deref());
             let with_code = copies.iter().filter(|&&id| code.entry(id).is_some());
-            let spots = match *within {
-                Within::Offset(offset) => code.at_offset(&name, &copies, offset),
-                Within::Lines(count) => {
+            let sites = match *within {
+                FunctionOffset::Offset(offset) => code.at_offset(&name, &copies, offset),
+                FunctionOffset::Lines(count) => {
                     let declared = with_code.clone().map(|&id| code.declaration(id).position());
                     let declared =
                         declared.filter_map(|Position { file, line, .. }| Some((file?, line)));
@@ -264,9 +270,9 @@ fn spots(code: &Code<'_, '_>, place: &Place, found: &mut Found) -> Vec<Spot> {
                         .collect()
                 }
             };
-            (spots, with_code.count() > 0)
+            (sites, with_code.count() > 0)
         }
     };
     found.is_known = is_known;
-    spots
+    sites
 }

@@ -1,17 +1,18 @@
 //! Code that has a symbol and no DIE: assembly, or a function that GCC merged with an equal one.
 
-use super::answer::{Call, Judgement, ProbePoint, Reading};
+use super::answer::{InlineFrame, Judgement, ProbePoint, Reading};
 use super::arguments::Arguments;
-use super::events::Events;
+use super::events::EventBuilder;
 use super::place;
 use crate::Tracer;
 use crate::judge::bpftrace::bpftrace_at_symbol;
-use crate::spec::{Argument, Path};
+use crate::spec::{Argument, VariablePath};
 use crate::verdict::Verdict;
 
-/// `start` is the address of the symbol `name`. `has_unread_dwarf` says that a DIE may yet describe it.
+/// The point at `pc` in code without a DIE. `start` is the address of the symbol `name`.
+/// `has_unread_dwarf` says that DWARF which could not be read may describe the code.
 pub fn undescribed(
-    events: &Events<'_, '_>,
+    events: &EventBuilder<'_, '_>,
     tracers: &[Tracer],
     name: &str,
     start: u64,
@@ -53,9 +54,9 @@ pub fn undescribed(
     for argument in &events.spec.arguments {
         let path = match argument {
             // perf expands a group, so its `$` never reaches the kernel as part of a label.
-            Argument::All(group) => &Path {
+            Argument::All(group) => &VariablePath {
                 label: Some(group.name().replace('$', "")),
-                ..Path::of(group.name().to_owned())
+                ..VariablePath::of(group.name().to_owned())
             },
             Argument::Path(path) => path,
             Argument::Kernel(argument) => {
@@ -74,12 +75,12 @@ pub fn undescribed(
         arguments.add_variable(path, reading);
     }
     ProbePoint {
-        frames: vec![Call {
+        frames: vec![InlineFrame {
             function: Some(name.to_owned()),
             file: None,
             line: 0,
             column: 0,
         }],
-        ..arguments.into_point(name, events.site(pc), probe_pc, &obstacles)
+        ..arguments.into_point(name, events.code_address(pc), probe_pc, &obstacles)
     }
 }

@@ -1,4 +1,5 @@
-//! The copies of a place in one unit, and what perf makes of each (`probe-finder.c`).
+//! Finds the addresses in one unit that a probe names, and the scope that perf takes at each
+//! (`probe-finder.c`).
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -9,11 +10,11 @@ use opdwarf_dwarf::meaning::{
     Declaration, Die, LineTable, Position, Row, RowsKept, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
-use super::matching::{Name, file_numbers, is_file};
+use super::matching::{FunctionName, file_numbers, is_file};
 use crate::attributes::has;
 
 /// One unit with its scopes and rows.
-pub struct Code<'u, 'a> {
+pub struct UnitCode<'u, 'a> {
     pub units: &'u Units<'a>,
     pub unit: &'u Unit<'a>,
     pub scopes: Scopes<'a>,
@@ -24,35 +25,42 @@ pub struct Code<'u, 'a> {
     all_ranges: OnceCell<Intervals<(ScopeId, usize, u64)>>,
 }
 
-pub struct Spot {
+/// One address that a probe names, before any variable is judged there.
+pub struct ProbeSite {
     pub pc: u64,
     /// The subprogram or inlined copy whose variables are meant.
     pub scope: ScopeId,
-    /// The scope that the chain starts from, and the place in it.
+    /// The scope that the chain of inlined calls starts from.
     pub innermost: ScopeId,
+    /// The source position in `innermost`.
     pub position: Position,
-    /// It was asked for as a function's entry.
+    /// Whether the probe names a function's entry.
     pub is_entry: bool,
-    /// It was asked for by an address or offset, and so need not start a row or an instruction.
+    /// Whether the probe names an address or offset, which need not start a row or an instruction.
     pub is_address: bool,
-    /// It was asked for by a name that only a symbol has.
+    /// Whether the probe uses a name that only the symbol table has.
     pub is_by_symbol: bool,
-    /// The same, with no offset.
+    /// Whether it uses such a name without an offset.
     pub is_symbol_start: bool,
     /// Where perf looks for variables, or why it puts no probe here.
     pub perf: Result<ScopeId, String>,
-    /// Why perf gives up the whole probe on meeting this.
+    /// Why perf gives up the whole probe when it meets this site.
     pub perf_failure: Option<String>,
 }
 
-impl<'u, 'a> Code<'u, 'a> {
+impl<'u, 'a> UnitCode<'u, 'a> {
     pub fn new(units: &'u Units<'a>, unit: &'u Unit<'a>) -> Self {
         let scopes = Scopes::parse(units, unit);
         let live = scopes.list.iter().enumerate();
-        let live = live.filter(|(_, it)| it.kind != ScopeKind::Block && !it.discarded);
+        let live = live.filter(|(_, scope)| scope.kind != ScopeKind::Block && !scope.discarded);
         let ranges = live.flat_map(|(id, _)| {
-            let kept = scopes.entries(id).iter().filter(|it| !it.discarded);
-            kept.map(move |it| (it.begin..it.end.max(it.begin.saturating_add(1)), id))
+            let kept = scopes.entries(id).iter().filter(|range| !range.discarded);
+            kept.map(move |range| {
+                (
+                    range.begin..range.end.max(range.begin.saturating_add(1)),
+                    id,
+                )
+            })
         });
         Self {
             units,
@@ -72,13 +80,19 @@ impl<'u, 'a> Code<'u, 'a> {
         self.die(id).declaration(self.units)
     }
 
+    /// The address that tracers take for a function's or inlined copy's entry.
     pub fn entry(&self, id: ScopeId) -> Option<u64> {
-        let entries = self.scopes.entries(id);
-        // Tracers take the first range's start even if it is empty.
-        let first = entries.first().filter(|it| !it.discarded);
-        let first = first.filter(|_| !has(self.die(id), DW_AT_entry_pc) && self.is_inlined(id));
-        let entry = (first.map(|it| it.begin)).or_else(|| self.die(id).entry_address(entries));
-        entry.filter(|_| !self.scopes.list[id].discarded)
+        if self.scopes.list[id].discarded {
+            return None;
+        }
+        let (die, ranges) = (self.die(id), self.scopes.entries(id));
+        match ranges.first() {
+            // Tracers take the first range's start even if it is empty.
+            Some(first) if self.is_inlined(id) && !first.discarded && !has(die, DW_AT_entry_pc) => {
+                Some(first.begin)
+            }
+            _ => die.entry_address(ranges),
+        }
     }
 
     pub fn is_inlined(&self, id: ScopeId) -> bool {
@@ -89,14 +103,14 @@ impl<'u, 'a> Code<'u, 'a> {
         self.range_start(id, pc).is_some()
     }
 
-    /// The functions that have or touch an address, from the outermost.
+    /// The functions that cover an address or have an empty range at it, outermost first.
     fn touching(&self, pc: u64) -> Vec<ScopeId> {
         BTreeSet::from_iter(self.functions.at(pc))
             .into_iter()
             .collect()
     }
 
-    /// The functions and blocks that have an address, from the outermost.
+    /// The functions and blocks that cover an address, outermost first.
     pub fn scopes_at(&self, pc: u64) -> BTreeSet<ScopeId> {
         BTreeSet::from_iter(self.ranges_at(pc).into_iter().map(|(id, ..)| id))
     }
@@ -123,7 +137,7 @@ impl<'u, 'a> Code<'u, 'a> {
         found
     }
 
-    /// An inlined copy that is called on the line of its own declaration.
+    /// Whether the scope is an inlined copy that is called on the line of its own declaration.
     pub fn is_called_at_declaration(&self, id: ScopeId) -> bool {
         let (call, declared) = (
             self.die(id).call_position(),
@@ -141,19 +155,19 @@ impl<'u, 'a> Code<'u, 'a> {
     }
 
     /// The subprograms and inlined copies of a function, abstract ones too.
-    pub fn named(&self, name: &Name<'_>, file: Option<&str>) -> Vec<ScopeId> {
+    pub fn named(&self, name: &FunctionName<'_>, file: Option<&str>) -> Vec<ScopeId> {
         let mut by_origin = HashMap::new();
-        let is_it = |die: Die<'u, 'a>| {
+        let is_match = |die: Die<'u, 'a>| {
             let declared = || die.declaration(self.units).position().file;
             name.is_of(self.units, die)
-                && file.is_none_or(|file| declared().is_some_and(|it| is_file(&it, file)))
+                && file.is_none_or(|file| declared().is_some_and(|path| is_file(&path, file)))
         };
         let all = 0..self.scopes.list.len();
         all.filter(|&id| match self.scopes.list[id].kind {
             ScopeKind::Block => false,
-            ScopeKind::Subprogram => is_it(self.die(id)),
+            ScopeKind::Subprogram => is_match(self.die(id)),
             ScopeKind::Inlined => *(by_origin.entry(self.origin(id).map(Die::key)))
-                .or_insert_with(|| is_it(self.die(id))),
+                .or_insert_with(|| is_match(self.die(id))),
         })
         .collect()
     }
@@ -163,8 +177,13 @@ impl<'u, 'a> Code<'u, 'a> {
         self.die(id).follow(self.units, origin)
     }
 
-    /// `FUNCTION+OFFSET`, in each of these copies that has an entry.
-    pub fn at_offset(&self, name: &Name<'_>, copies: &[ScopeId], offset: u64) -> Vec<Spot> {
+    /// The site of `FUNCTION+OFFSET` in each of these copies that has an entry.
+    pub fn at_offset(
+        &self,
+        name: &FunctionName<'_>,
+        copies: &[ScopeId],
+        offset: u64,
+    ) -> Vec<ProbeSite> {
         // perf stops at a unit's first definition, and takes that or else its instances.
         let is_definition = |&&id: &&ScopeId| {
             let die = self.die(id);
@@ -176,16 +195,17 @@ impl<'u, 'a> Code<'u, 'a> {
         let taken: BTreeMap<_, _> = (copies.iter().filter(is_definition).take(count))
             .map(|&id| (self.die(id).key(), self.scopes.entries(id).is_empty()))
             .collect();
-        let spot = |&id: &ScopeId| {
+        let site = |&id: &ScopeId| {
             let pc = self.entry(id)?.checked_add(offset)?;
             let function = self.scopes.calls(id).last()?;
             let origin = self.origin(id);
-            let is_instance = origin.is_some_and(|it| taken.get(&it.key()) == Some(&true));
+            let is_instance = origin.is_some_and(|origin| taken.get(&origin.key()) == Some(&true));
             let perf = if !is_instance && !taken.contains_key(&self.die(id).key()) {
                 Err(
-                    match origin.is_some_and(|it| it.unit.index != self.unit.index) {
-                        true => "its abstract instance is in another unit",
-                        false => "perf takes only the unit's first definition of the name",
+                    if origin.is_some_and(|origin| origin.unit.index != self.unit.index) {
+                        "its abstract instance is in another unit"
+                    } else {
+                        "perf takes only the unit's first definition of the name"
                     },
                 )
             } else if self.is_called_at_declaration(id) {
@@ -195,8 +215,8 @@ impl<'u, 'a> Code<'u, 'a> {
             } else {
                 Ok(id)
             };
-            let spot = match offset {
-                0 => Spot {
+            let site = match offset {
+                0 => ProbeSite {
                     pc,
                     scope: id,
                     innermost: id,
@@ -212,12 +232,13 @@ impl<'u, 'a> Code<'u, 'a> {
                 _ => return None,
             };
             let perf = perf.map_err(str::to_owned);
-            Some(Spot { perf, ..spot })
+            Some(ProbeSite { perf, ..site })
         };
-        copies.iter().filter_map(spot).collect()
+        copies.iter().filter_map(site).collect()
     }
 
-    /// That of the declaration, or of the entry's row where the DIE has no line, as with Go.
+    /// The position of a function's declaration, or of its entry's row where the DIE has no line, as
+    /// with Go.
     fn entry_position(&self, id: ScopeId, entry: u64) -> Position {
         let declared = self.declaration(id).position();
         match self.row_at(entry) {
@@ -234,11 +255,11 @@ impl<'u, 'a> Code<'u, 'a> {
         self.row_at(pc).is_some_and(|row| row.address == pc)
     }
 
-    /// The last address up to the spot's that is known to start an instruction.
-    pub fn instruction_before(&self, spot: &Spot) -> u64 {
-        let row = self.row_at(spot.pc).map(|row| row.address);
-        row.max(self.range_start(spot.innermost, spot.pc))
-            .unwrap_or(spot.pc)
+    /// The last address up to the site's that is known to start an instruction.
+    pub fn instruction_before(&self, site: &ProbeSite) -> u64 {
+        let row = self.row_at(site.pc).map(|row| row.address);
+        row.max(self.range_start(site.innermost, site.pc))
+            .unwrap_or(site.pc)
     }
 
     pub fn innermost_function(&self, pc: u64) -> Option<ScopeId> {
@@ -253,9 +274,9 @@ impl<'u, 'a> Code<'u, 'a> {
         )
     }
 
-    fn inside(&self, scope: ScopeId, pc: u64) -> Spot {
+    fn inside(&self, scope: ScopeId, pc: u64) -> ProbeSite {
         let row = self.row_at(pc);
-        Spot {
+        ProbeSite {
             pc,
             scope,
             innermost: self.innermost_function(pc).unwrap_or(scope),
@@ -269,18 +290,19 @@ impl<'u, 'a> Code<'u, 'a> {
         }
     }
 
-    /// An address, in the real function that has it.
-    pub fn at_address(&self, pc: u64) -> Option<Spot> {
+    /// The site of an explicit address, in the out-of-line function that covers it.
+    pub fn at_address(&self, pc: u64) -> Option<ProbeSite> {
         Some(self.inside(*self.covering(pc).first()?, pc))
     }
 
-    /// The lines of a file that start a statement, a function or an inlined call, with where.
+    /// Each address at which a source file starts a statement, a function or an inlined call, with its
+    /// position.
     pub fn statements(&self, file: &str) -> Vec<(u64, Position)> {
         let numbers = file_numbers(self.unit, file);
         let rows = self.lines.sequences().flat_map(|rows| rows.0);
-        let rows =
-            rows.filter(|it| it.is_stmt() && !it.end_sequence && numbers.contains(&it.file.into()));
-        let mut found: Vec<_> = rows.map(|it| (it.address, self.position(it))).collect();
+        let rows = rows
+            .filter(|row| row.is_stmt() && !row.end_sequence && numbers.contains(&row.file.into()));
+        let mut found: Vec<_> = rows.map(|row| (row.address, self.position(row))).collect();
         for (id, scope) in self.scopes.list.iter().enumerate() {
             if let Some(pc) = (scope.kind != ScopeKind::Block)
                 .then(|| self.entry(id))
@@ -290,29 +312,39 @@ impl<'u, 'a> Code<'u, 'a> {
                     self.die(id).call_position(),
                     self.declaration(id).position(),
                 ];
-                let is_here = |it: &Position| it.file.as_ref().is_some_and(|it| is_file(it, file));
-                found.extend(positions.into_iter().filter(is_here).map(|it| (pc, it)));
+                let is_here = |position: &Position| {
+                    position
+                        .file
+                        .as_ref()
+                        .is_some_and(|path| is_file(path, file))
+                };
+                found.extend(
+                    positions
+                        .into_iter()
+                        .filter(is_here)
+                        .map(|position| (pc, position)),
+                );
             }
         }
         found
     }
 
-    /// One of `statements`. None where no function covers it.
-    pub fn at_line(&self, pc: u64, position: Position) -> Option<Spot> {
+    /// The site of one result of `statements`. None where no function covers the address.
+    pub fn at_line(&self, pc: u64, position: Position) -> Option<ProbeSite> {
         // The function that is declared last before the line.
         let best = |candidates: &[ScopeId], last_line: u64| {
-            let declared = candidates
-                .iter()
-                .map(|&id| (self.declaration(id).position(), id));
-            let before =
-                declared.filter(|(it, _)| it.file == position.file && it.line <= last_line);
-            let before: Vec<_> = before.map(|(it, id)| (it.line, id)).collect();
-            let line = before.iter().map(|it| it.0).max();
+            let mut before = Vec::new();
+            for &id in candidates {
+                let declared = self.declaration(id).position();
+                if declared.file == position.file && declared.line <= last_line {
+                    before.push((declared.line, id));
+                }
+            }
+            let latest = before.iter().map(|&(line, _)| line).max();
             Vec::from_iter(
                 before
                     .into_iter()
-                    .filter(|it| Some(it.0) == line)
-                    .map(|it| it.1),
+                    .filter_map(|(line, id)| (Some(line) == latest).then_some(id)),
             )
         };
         let covering = self.covering(pc);
@@ -323,7 +355,7 @@ impl<'u, 'a> Code<'u, 'a> {
         let perf = best(&covering, position.line.saturating_sub(1))
             .first()
             .copied();
-        Some(Spot {
+        Some(ProbeSite {
             pc,
             scope,
             innermost: scope,
@@ -337,15 +369,15 @@ impl<'u, 'a> Code<'u, 'a> {
         })
     }
 
-    /// perf wants the line to be the first that the address has.
+    /// Why perf refuses a line that shares its address with another: it accepts only the address's
+    /// first line.
     fn shared_line(&self, pc: u64, asked: &Position, function: ScopeId) -> Option<String> {
-        let first = match self.entry(function) == Some(pc) {
-            true => self.declaration(function).position(),
-            false => {
-                let sequences = self.lines.sequences_at(pc);
-                let rows = sequences.first()?.rows_in(pc..pc.saturating_add(1));
-                self.position(rows.iter().find(|row| row.is_stmt())?)
-            }
+        let first = if self.entry(function) == Some(pc) {
+            self.declaration(function).position()
+        } else {
+            let sequences = self.lines.sequences_at(pc);
+            let rows = sequences.first()?.rows_in(pc..pc.saturating_add(1));
+            self.position(rows.iter().find(|row| row.is_stmt())?)
         };
         (first.file == asked.file && first.line != asked.line).then(|| {
             let (address, line) = (self.unit.layout().display(pc), first.line);
@@ -355,11 +387,10 @@ impl<'u, 'a> Code<'u, 'a> {
 
     /// Where perf takes a function's prologue to end: at its second row.
     pub fn after_prologue(&self, id: ScopeId, entry: u64) -> Option<u64> {
-        let code = self
-            .scopes
-            .code(id)
-            .next()
-            .filter(|_| has(self.die(id), DW_AT_high_pc))?;
+        if !has(self.die(id), DW_AT_high_pc) {
+            return None;
+        }
+        let code = self.scopes.code(id).next()?;
         match self
             .lines
             .sequences_at(entry)

@@ -12,7 +12,7 @@ use opdwarf_dwarf::tables::expression::OperationIter;
 use operands::Operands;
 use stack::{Stack, register};
 
-use crate::context::Context;
+use crate::context::EvaluationContext;
 use crate::expression::Expression;
 use crate::location::{Location, Piece, Term, zero_extended};
 
@@ -24,20 +24,23 @@ const MAX_DEPTH: usize = 32;
 impl Expression<'_, '_> {
     /// The location that the expression describes, in terms of registers and memory at the
     /// context's address. One that cannot be interpreted gives [`Location::Unknown`].
-    pub fn interpret(&self, context: &Context) -> Location {
+    pub fn interpret(&self, context: &EvaluationContext) -> Location {
         interpret(*self, context).unwrap_or_else(Location::Unknown)
     }
 }
 
-fn interpret(expression: Expression<'_, '_>, context: &Context) -> Result<Location, String> {
-    let mut machine = Machine {
+fn interpret(
+    expression: Expression<'_, '_>,
+    context: &EvaluationContext,
+) -> Result<Location, String> {
+    let mut interpreter = Interpreter {
         encoding: expression.unit.encoding(),
         operands: Some(Operands(expression)),
         steps: 0,
     };
     let (code, mut at, mut pieces) = (expression.bytes, 0, Vec::new());
     while at < code.len() {
-        let part = machine.run(code, at, Stack::new(machine.encoding), context, 0)?;
+        let part = interpreter.run(code, at, Stack::new(interpreter.encoding), context, 0)?;
         at = part.end;
         match part.size {
             Some((bits, bit_offset)) => pieces.push(Piece {
@@ -59,12 +62,18 @@ fn interpret(expression: Expression<'_, '_>, context: &Context) -> Result<Locati
 
 /// The value of the expression of a `DW_CFA_def_cfa_expression`, which belongs to no unit (§6.4.2).
 pub fn cfa_expression(code: Slice<'_>, encoding: Encoding) -> Option<Term> {
-    let mut machine = Machine {
+    let mut interpreter = Interpreter {
         encoding,
         operands: None,
         steps: 0,
     };
-    let part = machine.run(code, 0, Stack::new(encoding), &Context::default(), 0);
+    let part = interpreter.run(
+        code,
+        0,
+        Stack::new(encoding),
+        &EvaluationContext::default(),
+        0,
+    );
     match part.ok()?.location {
         Location::Memory(term) => Some(term),
         _ => None,
@@ -72,27 +81,27 @@ pub fn cfa_expression(code: Slice<'_>, encoding: Encoding) -> Option<Term> {
 }
 
 /// A simple location description, and the piece operation after it if there is one.
-struct Part {
+struct SimpleLocation {
     location: Location,
     size: Option<(u64, u64)>,
     end: usize,
 }
 
-struct Machine<'u, 'a> {
+struct Interpreter<'u, 'a> {
     encoding: Encoding,
     operands: Option<Operands<'u, 'a>>,
     steps: usize,
 }
 
-impl<'a> Machine<'_, 'a> {
+impl<'a> Interpreter<'_, 'a> {
     fn run(
         &mut self,
         code: Slice<'a>,
         mut at: usize,
         mut stack: Stack,
-        context: &Context,
+        context: &EvaluationContext,
         depth: usize,
-    ) -> Result<Part, String> {
+    ) -> Result<SimpleLocation, String> {
         if depth > MAX_DEPTH {
             return Err(format!(
                 "the expression branches or nests more than {MAX_DEPTH} deep"
@@ -150,7 +159,7 @@ impl<'a> Machine<'_, 'a> {
                 DW_OP_entry_value => {
                     // This frame's base and CFA were different at the function's entry.
                     let expression = code.range(operation.block());
-                    let (fresh, then) = (Stack::new(self.encoding), Context::default());
+                    let (fresh, then) = (Stack::new(self.encoding), EvaluationContext::default());
                     let term = match self.run(expression, 0, fresh, &then, depth + 1)?.location {
                         Location::Register(register) => Term::Register {
                             register,
@@ -188,7 +197,7 @@ impl<'a> Machine<'_, 'a> {
             Some(location) if is_uninitialized => Location::Uninitialized(Box::new(location)),
             Some(location) => location,
         };
-        Ok(Part {
+        Ok(SimpleLocation {
             location,
             size,
             end: at,
@@ -196,8 +205,12 @@ impl<'a> Machine<'_, 'a> {
     }
 }
 
-/// Joins the two ways on from a branch.
-fn select(condition: Term, taken: Part, other: Part) -> Result<Part, String> {
+/// Joins the results of a `DW_OP_bra`'s two paths into one conditional term.
+fn select(
+    condition: Term,
+    taken: SimpleLocation,
+    other: SimpleLocation,
+) -> Result<SimpleLocation, String> {
     let join = |taken: Term, other: Term| {
         let term = Term::Select(Box::new([condition, taken, other]));
         match stack::check_limits(std::slice::from_ref(&term)) {
@@ -212,5 +225,5 @@ fn select(condition: Term, taken: Part, other: Part) -> Result<Part, String> {
         (Location::Memory(a), Location::Memory(b)) if is_alike => Location::Memory(join(a, b)?),
         _ => return Err("the expression's branches give locations of different kinds".into()),
     };
-    Ok(Part { location, ..taken })
+    Ok(SimpleLocation { location, ..taken })
 }

@@ -10,6 +10,7 @@ use crate::constants;
 use crate::expression::Expression;
 use crate::location::{Location, Term, sign_extended};
 
+/// Resolves operands in the unit of one expression.
 #[derive(Clone, Copy)]
 pub struct Operands<'u, 'a>(pub Expression<'u, 'a>);
 
@@ -65,16 +66,21 @@ impl<'u, 'a> Operands<'u, 'a> {
         Ok(table.range_from(offset..))
     }
 
+    /// The name of the DIE at this offset in `.debug_info`.
     pub fn name_at(self, offset: u64) -> Option<String> {
         let Expression { units, unit, .. } = self.0;
         // In a package, a unit's offsets count from its own contribution.
-        let part =
-            (units.contribution(unit.index, SectionId::DebugInfo)).filter(|_| unit.is_split());
+        let part = if unit.is_split() {
+            units.contribution(unit.index, SectionId::DebugInfo)
+        } else {
+            None
+        };
         let offset = offset.checked_add(part.map_or(0, |part| part.start as u64))?;
         let die = unit.follow(units, Reference::InSection(offset))?;
         die.source_name(units)
     }
 
+    /// The name of the DIE at this offset from the unit's header.
     pub fn name_in_unit(self, offset: u64) -> Option<String> {
         self.0
             .unit
@@ -86,7 +92,8 @@ impl<'u, 'a> Operands<'u, 'a> {
         Type::at(self.0.units, self.0.unit.die(UnitOffset(offset as usize)))
     }
 
-    /// Offset 0 stands for the generic type (§2.5.1.6).
+    /// The name of the base type at this offset in the unit. Offset 0 stands for the generic type
+    /// (§2.5.1.6).
     pub fn type_name(self, offset: u64) -> String {
         match offset {
             0 => "generic".to_owned(),

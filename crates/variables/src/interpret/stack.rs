@@ -6,10 +6,10 @@ use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::expression::Operation;
 
 use super::operands::Operands;
-use crate::context::Context;
+use crate::context::EvaluationContext;
 use crate::location::{Term, sign_extended, zero_extended};
 
-/// What follows an operation's name in a message.
+/// Why an operation fails, as the words that follow its name in a message.
 type Fault = &'static str;
 
 /// `DW_OP_dup` and an operator double a term, so a short expression could fill the memory.
@@ -61,7 +61,7 @@ impl Stack {
         &mut self,
         operation: &Operation,
         code: Slice<'a>,
-        context: &Context,
+        context: &EvaluationContext,
         operands: Option<Operands<'_, 'a>>,
     ) -> Result<(), Fault> {
         if let Some(constant) = operation.constant() {
@@ -184,7 +184,8 @@ fn operator(opcode: DwOp) -> Option<&'static str> {
     })
 }
 
-/// In the generic type, which has an address's size. Division and comparisons are signed (§2.5.1.4).
+/// Applies an operator to two constants of the generic type, which has an address's size. Division and
+/// comparisons are signed (§2.5.1.4).
 fn fold(operator: &str, a: i128, b: i128, size: u8) -> Option<i128> {
     let (a, b) = (sign_extended(a, size), sign_extended(b, size));
     let unsigned = |value| zero_extended(value, size) as i128;

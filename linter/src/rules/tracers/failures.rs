@@ -15,7 +15,8 @@ use crate::lists::Lists;
 use crate::report::Report;
 use crate::rules::locations::expressions;
 
-struct Found {
+/// A finding that waits for its rule to report it.
+struct TracerFinding {
     rule: &'static Rule,
     scope: ScopeId,
     /// The variable, unless the copy has no DIE for it or the fault is the function's.
@@ -27,9 +28,9 @@ struct Found {
 
 #[derive(Default)]
 struct Failures {
-    found: Vec<Found>,
+    found: Vec<TracerFinding>,
     /// The parameters without a location that are reported as wrong values, by function.
-    taken: HashSet<(ScopeId, String)>,
+    wrong_parameters: HashSet<(ScopeId, String)>,
 }
 
 fn is_on(context: &Context<'_, '_>, rule: &Rule) -> bool {
@@ -46,8 +47,8 @@ fn rule_of(failure: &Failure<'_, '_>) -> &'static Rule {
     }
 }
 
-/// Whether no other rule that is on has this fault.
-fn is_ours(context: &Context<'_, '_>, failure: &Failure<'_, '_>) -> bool {
+/// Whether no other rule that is on reports this fault.
+fn is_left_to_these_rules(context: &Context<'_, '_>, failure: &Failure<'_, '_>) -> bool {
     match failure.verdict.cause {
         Cause::Tracer | Cause::Prologue => true,
         Cause::Frame => false,
@@ -62,12 +63,14 @@ fn is_ours(context: &Context<'_, '_>, failure: &Failure<'_, '_>) -> bool {
 impl UnitAnalysis for Failures {
     fn new(context: &Context<'_, '_>) -> Self {
         let mut all = Self::default();
-        let on = OPTIONAL.iter().filter(|it| is_on(context, it.0));
-        let mut tracers: Vec<Tracer> = on.map(|it| it.1).collect();
+        let on = OPTIONAL.iter().filter(|(rule, _)| is_on(context, rule));
+        let mut tracers: Vec<Tracer> = on.map(|&(_, tracer)| tracer).collect();
         tracers.sort_unstable();
         tracers.dedup();
-        let is_sound = context.scopes.damage.is_empty() && !tracers.is_empty();
-        let Some(target) = context.file.target.filter(|_| is_sound) else {
+        if tracers.is_empty() || !context.scopes.damage.is_empty() {
+            return all;
+        }
+        let Some(target) = context.file.target else {
             return all;
         };
         let lists = context.analysis::<Lists>();
@@ -77,9 +80,9 @@ impl UnitAnalysis for Failures {
                 "its variables share location lists more than 64 times over",
             );
         }
-        let flawed = lists.lists.iter().filter(|it| it.flaw.is_some());
+        let flawed = lists.lists.iter().filter(|list| list.flaw.is_some());
         let faulty = flawed
-            .map(|it| it.die)
+            .map(|list| list.die)
             .chain(expressions::faulty_dies(context));
         let faulty: HashSet<_> = faulty.map(|id| context.tree.node(id).offset).collect();
 
@@ -88,29 +91,34 @@ impl UnitAnalysis for Failures {
         };
         for (id, scope) in context.live_scopes() {
             let outermost = context.scopes.calls(id).last();
-            if outermost.is_none_or(|it| faulty.contains(&context.die(it).offset)) {
+            if outermost.is_none_or(|function| faulty.contains(&context.die(function).offset)) {
                 continue;
             }
             let is_real = scope.kind == ScopeKind::Subprogram;
             let mut failures = survey.failures(id, &tracers);
-            let mut is_settled = false;
-            failures.retain(|it| {
-                let is_faulty = faulty.contains(&it.variable.die.offset) && !it.variable.is_omitted;
-                is_settled |= is_faulty;
-                !is_faulty && is_on(context, rule_of(it)) && is_ours(context, it)
+            let mut has_other_finding = false;
+            failures.retain(|failure| {
+                let is_faulty =
+                    faulty.contains(&failure.variable.die.offset) && !failure.variable.is_omitted;
+                has_other_finding |= is_faulty;
+                !is_faulty
+                    && is_on(context, rule_of(failure))
+                    && is_left_to_these_rules(context, failure)
             });
             // bpftrace's wrong register is also why pahole drops the function.
-            is_settled |= failures
-                .iter()
-                .any(|it| it.tracer == Tracer::Bpftrace && it.verdict.outcome == Outcome::Wrong);
+            has_other_finding |= failures.iter().any(|failure| {
+                failure.tracer == Tracer::Bpftrace && failure.verdict.outcome == Outcome::Wrong
+            });
             let omission =
                 (is_real && tracers.contains(&Tracer::Btf)).then(|| survey.btf_omission(id));
             let omission = omission.flatten();
             for same in failures.chunk_by(|a, b| a.variable.die.key() == b.variable.die.key()) {
                 all.add(context, id, same, omission.is_some());
             }
-            if let Some(why) = omission.filter(|_| !is_settled) {
-                all.found.push(Found {
+            if let Some(why) = omission
+                && !has_other_finding
+            {
+                all.found.push(TracerFinding {
                     rule: &btf_function_omitted::RULE,
                     scope: id,
                     die: None,
@@ -128,10 +136,10 @@ impl Failures {
     /// Says once, under the first rule that is on, that the unit is not checked.
     fn past_limit(context: &Context<'_, '_>, why: &str) -> Self {
         context.past_limit(why);
-        let rule = OPTIONAL.iter().find(|it| is_on(context, it.0));
+        let rule = OPTIONAL.iter().find(|(rule, _)| is_on(context, rule));
         let found = rule
             .zip(context.live_scopes().next())
-            .map(|(rule, (scope, _))| Found {
+            .map(|(rule, (scope, _))| TracerFinding {
                 rule: rule.0,
                 scope,
                 die: None,
@@ -147,7 +155,7 @@ impl Failures {
         }
     }
 
-    /// One variable's failures, the worst first.
+    /// Adds one finding for a variable. `same` has its failures with each tracer, the worst first.
     fn add(
         &mut self,
         context: &Context<'_, '_>,
@@ -176,17 +184,22 @@ impl Failures {
             _ => format!("{tracer} cannot read `{name}`"),
         };
         message += &format!(" at {address} in {chain}: {}", verdict.reason);
-        let has_bpftrace = same.iter().any(|it| it.tracer == Tracer::Bpftrace);
-        let others = same[1..].iter().map(|it| it.tracer);
+        let has_bpftrace = same
+            .iter()
+            .any(|failure| failure.tracer == Tracer::Bpftrace);
+        let others = same[1..].iter().map(|failure| failure.tracer);
         let others = others.chain((lacks_btf && has_bpftrace).then_some(Tracer::Btf));
-        let others: Vec<_> = others.map(|it| it.to_string()).collect();
+        let others: Vec<_> = others.map(|other| other.to_string()).collect();
         if !others.is_empty() {
             message += &format!(" (it also fails with {})", others.join(" and "));
         }
-        if same.iter().any(|it| it.verdict.cause == Cause::Missing) {
-            self.taken.insert((scope, name.clone()));
+        if same
+            .iter()
+            .any(|failure| failure.verdict.cause == Cause::Missing)
+        {
+            self.wrong_parameters.insert((scope, name.clone()));
         }
-        self.found.push(Found {
+        self.found.push(TracerFinding {
             rule: rule_of(&same[0]),
             scope,
             die: (!variable.is_omitted).then_some(variable.die.offset),
@@ -200,7 +213,7 @@ impl Failures {
 /// Whether a parameter that has no location is reported here, as a wrong value.
 pub fn is_reported(context: &Context<'_, '_>, scope: ScopeId, name: &str) -> bool {
     let asks = !context.options.tracers.is_empty();
-    asks && (context.analysis::<Failures>().taken).contains(&(scope, name.to_owned()))
+    asks && (context.analysis::<Failures>().wrong_parameters).contains(&(scope, name.to_owned()))
 }
 
 /// The check of every optional rule.
@@ -209,10 +222,10 @@ pub fn report(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for found in failures
         .found
         .iter()
-        .filter(|it| std::ptr::eq(it.rule, rule))
+        .filter(|finding| std::ptr::eq(finding.rule, rule))
     {
         let scope = context.die(found.scope);
-        let die = found.die.map_or(scope, |it| context.unit.die(it));
+        let die = found.die.map_or(scope, |offset| context.unit.die(offset));
         let finding = report.die(die.offset, Some(found.scope), found.message.clone());
         if found.die.is_some() {
             finding.mention(scope);

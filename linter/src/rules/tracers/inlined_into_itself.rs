@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     details: "GCC does this when it splits a function in two (`f.part.0`) and then inlines the part \
         back. The copy is the middle of the function, not a call, and backtraces show it as a \
         recursion that never happened. In Red Hat bug 1709831 it kept SystemTap from reading \
-        `$task` in `nfs3_commit_done`. perf probe passes over such copies.\n\n\
+        `$task` in `nfs3_commit_done`. perf probe skips such copies.\n\n\
         Real recursion is told apart by its call position, which is not the declaration's; \
         a copy with no `DW_AT_call_line` is reported. \
         All of a function that one macro defines has one position. Its copies count as recursion if \
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
         copy may be either.\n\n\
         A probe with `.call` leaves out the function's really inlined calls too. A kernel takes \
         the flag as `KCFLAGS=-fno-partial-inlining`, which changes its code. A producer can \
-        mark the copy `DW_AT_PART_outlined`, and it is then passed over.",
+        mark the copy `DW_AT_PART_outlined`, and it is then skipped.",
     reference: "DWARF 5 §3.3.8.2, and the outlined-parts proposal",
     checks: &[Check::Unit(check)],
 };

@@ -40,6 +40,7 @@ pub static OPTIONAL: [(&Rule, Tracer); 6] = [
     (&systemtap_location_unsupported::RULE, Tracer::Systemtap),
 ];
 
+/// The rules that report a tracer's reading a wrong value without any warning.
 pub static WRONG_VALUES: [&Rule; 2] = [&bpftrace_wrong_argument::RULE, &perf_wrong_value::RULE];
 
 /// The tracers that turn a rule on, or show its notes.
@@ -47,6 +48,8 @@ pub fn audience(rule: &Rule) -> &'static [Tracer] {
     if std::ptr::eq(rule, &param_missing_location::RULE) {
         return &[Tracer::Perf, Tracer::Systemtap];
     }
-    let found = OPTIONAL.iter().find(|it| std::ptr::eq(it.0, rule));
-    found.map_or(&[], |it| std::slice::from_ref(&it.1))
+    let found = OPTIONAL
+        .iter()
+        .find(|&&(optional, _)| std::ptr::eq(optional, rule));
+    found.map_or(&[], |(_, tracer)| std::slice::from_ref(tracer))
 }

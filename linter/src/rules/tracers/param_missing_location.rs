@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     details: "Each concrete function and each inlined copy is checked at its `DW_AT_entry_pc`, \
         else at its first address. A parameter counts as lost if its DIE has neither \
         attribute, if its location list leaves the entry out, or if the copy omits it. \
-        Unnamed parameters and results are passed over, and so is a function or copy marked \
+        Unnamed parameters and results are skipped, and so is a function or copy marked \
         `DW_AT_PART_outlined`, which is no entry.\n\n\
         Optimisers drop unused values all the time, so this is a note. In a copy that \
         `inlined-into-itself` reports it is a warning: that copy is no real call, and yet \

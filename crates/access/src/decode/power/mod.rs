@@ -13,17 +13,19 @@ use crate::answer::Direction::{Load, Store};
 pub fn decode(bytes: &[u8], address: u64, is_big_endian: bool) -> Option<Instruction> {
     let read = |at: usize| {
         let bytes = *bytes.get(at..)?.first_chunk()?;
-        Some(Word(match is_big_endian {
-            true => u32::from_be_bytes(bytes),
-            false => u32::from_le_bytes(bytes),
+        Some(Word(if is_big_endian {
+            u32::from_be_bytes(bytes)
+        } else {
+            u32::from_le_bytes(bytes)
         }))
     };
     let word = read(0)?;
     let is_prefix = word.field(26, 6) == 1;
     let mut decoded = Instruction::new(address, if is_prefix { 8 } else { 4 });
-    let known = match is_prefix {
-        true => prefixed(word, read(4)?, &mut decoded),
-        false => plain(word, &mut decoded),
+    let known = if is_prefix {
+        prefixed(word, read(4)?, &mut decoded)
+    } else {
+        plain(word, &mut decoded)
     };
     Some(known.map_or(Instruction::unknown(address, decoded.length), |()| decoded))
 }

@@ -3,6 +3,7 @@
 use crate::answer::Direction::{self, Load, Store};
 use crate::decode::{Base, Instruction, Memory, Register, Source, Sum};
 
+/// One 32-bit instruction word.
 #[derive(Clone, Copy)]
 pub struct Word(pub u32);
 
@@ -40,7 +41,7 @@ impl Word {
 /// What a load or store moves.
 #[derive(Clone, Copy)]
 pub enum Data {
-    /// So many bytes, to or from RT.
+    /// This many bytes, to or from RT.
     General(u32),
     /// To or from RT with its bytes reversed, or RT and the next register.
     Changed(u32),
@@ -51,6 +52,7 @@ pub enum Data {
 /// A direction, the data, and whether RA gets the address.
 pub type Transfer = (Direction, Data, bool);
 
+/// Records a load or store in `decoded`, with the registers that it writes.
 pub fn transfer(decoded: &mut Instruction, word: Word, address: Sum, transfer: Transfer) {
     let (direction, data, updates) = transfer;
     let (Data::General(size) | Data::Changed(size) | Data::Other(size)) = data;

@@ -9,32 +9,40 @@ use super::parse::{parse, read_section};
 use super::relocate::{Effect, Field, Tables, Width};
 use super::section_names::debug_section_key;
 
+/// One relocation of a debug section.
 #[derive(Clone, Copy)]
 pub struct Relocation {
-    /// In the joined section.
+    /// The field's offset, counted over all sections of that name joined.
     pub offset: usize,
+    /// The relocation's type, as the machine's psABI numbers it.
     pub r_type: u32,
-    /// An index in `Relocations::symbols`.
+    /// An index in [`Relocations::symbols`].
     pub symbol: u32,
+    /// The size of the field. It is 0 bits for a type that is unknown.
     pub width: Width,
-    /// None for a type that is unknown.
+    /// What the relocation does. None for a type that is unknown.
     pub effect: Option<Effect>,
 }
 
-/// Where a symbol is defined. The numbers are indexes of ELF sections.
+/// Where a relocation's symbol is defined. The numbers are indexes of ELF sections.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
+    /// In a section that occupies memory when the program runs.
     Loaded(usize),
+    /// In a debug section.
     Debug(usize, SectionId),
+    /// In any other section.
     Unloaded(usize),
+    /// In another file.
     Undefined,
-    /// Absolute, common, or no symbol at all.
+    /// The symbol is absolute or common, or the relocation names none.
     Nowhere,
 }
 
+/// The relocations of one debug section.
 #[derive(Default)]
 pub struct Relocated {
-    /// Sorted by offset, and else in the file's order.
+    /// Sorted by offset. Those of one offset are in the file's order.
     pub list: Vec<Relocation>,
     /// The offset of each field whose contents the relocation discards, with those contents.
     pub overwritten: Vec<(usize, u64)>,
@@ -42,15 +50,18 @@ pub struct Relocated {
     pub repeated: Vec<(usize, [usize; 2])>,
 }
 
+/// The relocations of all of an object's debug sections.
 pub struct Relocations {
+    /// The relocations of each debug section that the object has.
     pub sections: BTreeMap<SectionId, Relocated>,
+    /// Where each symbol is defined, by its index in the symbol table.
     pub symbols: Vec<Home>,
-    /// It is a kernel module or a separate debug file, which no linker will read.
+    /// Whether the file is a kernel module or a separate debug file, which no linker will read.
     pub is_final: bool,
 }
 
 impl Relocations {
-    /// None unless this ELF file is an object.
+    /// Reads the relocations of the ELF file in `data`. None unless it is an object.
     pub fn read(data: &[u8]) -> Option<Self> {
         let (elf, machine, _) = parse(data).ok()?;
         let tables = Tables::new(&elf, machine)?;
@@ -88,6 +99,7 @@ impl Relocations {
         Some(relocations)
     }
 
+    /// Where a relocation's symbol is defined.
     pub fn home(&self, relocation: &Relocation) -> Home {
         let home = self.symbols.get(relocation.symbol as usize);
         home.copied().unwrap_or(Home::Nowhere)
@@ -104,7 +116,7 @@ impl Relocated {
     ) {
         // The relocator reports what cannot be read, and what lies outside the section.
         _ = tables.each(section, |entry| {
-            let Some(place) = bytes.get(entry.offset..).filter(|it| !it.is_empty()) else {
+            let Some(place) = bytes.get(entry.offset..).filter(|rest| !rest.is_empty()) else {
                 return;
             };
             let (meaning, offset) = (tables.abi.meaning(entry.r_type), start + entry.offset);
@@ -127,7 +139,10 @@ impl Relocated {
                 && !tables.abi.adds_contents(entry.r_type)
             {
                 // Some assemblers and linkers store the result as well.
-                let value = tables.symbols.get(entry.symbol).map_or(0, |it| it.value);
+                let value = tables
+                    .symbols
+                    .get(entry.symbol)
+                    .map_or(0, |symbol| symbol.value);
                 let is_old = |value: u64| (value ^ old) << (64 - bits) == 0;
                 if !is_old(addend as u64) && !is_old(value.wrapping_add_signed(addend)) {
                     self.overwritten.push((offset, old));

@@ -17,9 +17,10 @@ const LEAVES: [SectionId; 11] = [
     DebugPubNames, DebugPubTypes, DebugGnuPubNames, DebugGnuPubTypes,
 ];
 
-/// A section, and whether it is the one whose name ends in `.dwo` (§7.3.2).
+/// Which debug section it is, and whether its name ends in `.dwo` (§7.3.2).
 pub(super) type Key = (SectionId, bool);
 
+/// The debug section that an ELF section's name stands for, compressed or not.
 pub(crate) fn debug_section_key(section: &object::Section<'_, '_>) -> Option<Key> {
     let name = section.name().ok()?;
     let stem = name.strip_prefix(".z").or(name.strip_prefix('.'))?;

@@ -26,9 +26,9 @@ pub enum ScopeKind {
 pub struct Scope<'a> {
     pub offset: UnitOffset,
     pub kind: ScopeKind,
-    parent: Link,
-    caller: Link,
-    holder: Link,
+    parent: SupplementaryLink,
+    caller: SupplementaryLink,
+    holder: SupplementaryLink,
     /// It has ranges, and takes part in ownership. Otherwise it is looked through.
     pub takes_slots: bool,
     /// Its function is one that the linker dropped.
@@ -39,9 +39,9 @@ pub struct Scope<'a> {
 
 /// An optional `ScopeId`.
 #[derive(Clone, Copy, Debug)]
-struct Link(u32);
+struct SupplementaryLink(u32);
 
-impl Link {
+impl SupplementaryLink {
     fn new(id: Option<ScopeId>) -> Self {
         Self(id.map_or(0, |id| narrow(id + 1)))
     }

@@ -7,7 +7,7 @@ use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_codes::DW_AT_VLIW_op_masks;
 
-use super::{Link, Scope, ScopeId, ScopeKind, Scopes, narrow};
+use super::{Scope, ScopeId, ScopeKind, Scopes, SupplementaryLink, narrow};
 use crate::damage::{Damage, DecodeError};
 use crate::meaning::die::Entry;
 use crate::meaning::masks::Masks;
@@ -193,9 +193,9 @@ impl<'a> Scopes<'a> {
         let scope = Scope {
             offset: entry.offset,
             kind,
-            parent: Link::new(parent),
-            caller: Link::new(outer.and_then(|id| self.function(id))),
-            holder: Link::new(outer.and_then(|id| match &self.list[id] {
+            parent: SupplementaryLink::new(parent),
+            caller: SupplementaryLink::new(outer.and_then(|id| self.function(id))),
+            holder: SupplementaryLink::new(outer.and_then(|id| match &self.list[id] {
                 outer if outer.takes_slots => Some(id),
                 outer => outer.holder(),
             })),

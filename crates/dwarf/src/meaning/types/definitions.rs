@@ -7,14 +7,15 @@ use std::sync::OnceLock;
 use gimli::UnitOffset;
 use gimli::constants::*;
 
-use super::{ArrayLayout, Kind, MAX_LINKS, Type};
+use super::{ArrayLayout, MAX_TYPE_LINKS, Type, TypeKind};
 use crate::meaning::die::Entry;
 use crate::meaning::unit::Unit;
 use crate::meaning::units::Units;
 
 /// A definition outside all functions, namespaces and classes.
-struct Found<'u, 'a> {
-    /// Those that references from it are followed in, and those that hold it.
+struct Definition<'u, 'a> {
+    /// The units in which its references are followed, and the units that hold it. They differ for a
+    /// supplementary file.
     units: [&'u Units<'a>; 2],
     unit: usize,
     offset: UnitOffset,
@@ -22,16 +23,18 @@ struct Found<'u, 'a> {
     shape: u64,
 }
 
-/// By name, and whether it is a union. None where units disagree.
-type Index<'u, 'a> = HashMap<(&'a [u8], bool), Option<Found<'u, 'a>>>;
+/// The definitions by their name and whether they are unions. None where units define a name
+/// differently.
+type DefinitionIndex<'u, 'a> = HashMap<(&'a [u8], bool), Option<Definition<'u, 'a>>>;
 
-pub struct Definitions<'u, 'a> {
+/// The structures, classes and unions that a file defines, for the units that only declare them.
+pub struct TypeDefinitions<'u, 'a> {
     units: &'u Units<'a>,
-    index: OnceLock<Index<'u, 'a>>,
+    index: OnceLock<DefinitionIndex<'u, 'a>>,
 }
 
-impl<'u, 'a> Definitions<'u, 'a> {
-    /// The whole file is read when the first declaration is met.
+impl<'u, 'a> TypeDefinitions<'u, 'a> {
+    /// Reads nothing yet. The whole file is read when the first declaration is looked up.
     pub fn new(units: &'u Units<'a>) -> Self {
         let index = OnceLock::new();
         Self { units, index }
@@ -44,8 +47,8 @@ impl<'u, 'a> Definitions<'u, 'a> {
             return Some(ty);
         }
         let is_union = match ty.kind() {
-            Kind::Struct => false,
-            Kind::Union => true,
+            TypeKind::Struct => false,
+            TypeKind::Union => true,
             _ => return None,
         };
         let name = ty.scoped(ty.die()?, ty.die()?.source_name(ty.units)?);
@@ -58,17 +61,17 @@ impl<'u, 'a> Definitions<'u, 'a> {
         ))
     }
 
-    /// As `Type::size`, also for a type that is only declared or has such elements.
+    /// Like [`Type::size`], but also for a type that is only declared, and for an array of such.
     pub fn size(&self, ty: Type<'u, 'a>) -> Option<u64> {
-        ty.size_within(&|declared| self.complete(declared), MAX_LINKS)
+        ty.size_within(&|declared| self.complete(declared), MAX_TYPE_LINKS)
     }
 
-    /// None if it is no array, or the places of its elements are known only at run time.
+    /// Where an array's elements lie. None if the type is no array, or that is known only at run time.
     pub fn array_layout(&self, ty: Type<'u, 'a>) -> Option<ArrayLayout<'u, 'a>> {
-        ty.layout_within(&|declared| self.complete(declared), MAX_LINKS)
+        ty.layout_within(&|declared| self.complete(declared), MAX_TYPE_LINKS)
     }
 
-    fn index(&self) -> Index<'u, 'a> {
+    fn index(&self) -> DefinitionIndex<'u, 'a> {
         let own = self.units;
         let split = own
             .split_files()
@@ -79,12 +82,12 @@ impl<'u, 'a> Definitions<'u, 'a> {
             .chain(own.supplementary())
             .map(|home| [own, home]))
         .chain(split.map(|units| [units, units]));
-        let mut index = Index::new();
+        let mut index = DefinitionIndex::new();
         for units @ [_, home] in homes {
             for unit in (0..home.count()).filter_map(|index| home.open(index).ok()) {
                 // A damaged unit gives what comes before the damage.
                 each_definition(&unit, |name, is_union, offset, shape| {
-                    let found = Found {
+                    let found = Definition {
                         units,
                         unit: unit.index,
                         offset,

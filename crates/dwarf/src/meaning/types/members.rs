@@ -5,44 +5,52 @@ use std::collections::{HashSet, VecDeque};
 use gimli::Endianity;
 use gimli::constants::*;
 
-use super::{Kind, Type};
+use super::{Type, TypeKind};
 use crate::cursor::Slice;
 use crate::meaning::die::{Die, Entry};
 use crate::tables::expression::{Operation, OperationIter};
 
+/// A data member or a base class.
 #[derive(Clone)]
-pub struct Member<'u, 'a> {
+pub struct DataMember<'u, 'a> {
     /// None for a base class, and for an anonymous structure or union.
     pub name: Option<String>,
+    /// The member's type.
     pub ty: Type<'u, 'a>,
-    /// In bytes. For a bit field it is the byte of its first bit.
+    /// The member's offset in bytes. For a bit field it is that of the byte with its first bit.
     pub offset: u64,
+    /// The bits that the member occupies, if it is a bit field.
     pub bits: Option<BitField>,
+    /// Whether it is a `DW_TAG_inheritance` (§5.7.3).
     pub is_base_class: bool,
 }
 
+/// The bits that a bit field occupies (§5.7.6).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BitField {
-    /// From the start of the structure, as `DW_AT_data_bit_offset` counts.
+    /// The first bit, counted from the start of the structure as `DW_AT_data_bit_offset` counts.
     pub offset: u64,
+    /// The number of bits.
     pub size: u64,
 }
 
 impl<'u, 'a> Type<'u, 'a> {
-    /// The direct ones, without static members, and without virtual bases, which have no fixed place.
-    pub fn members(self) -> Vec<Member<'u, 'a>> {
+    /// The direct members of a structure, class or union. Static members and virtual base classes are
+    /// left out, since they have no fixed offset.
+    pub fn members(self) -> Vec<DataMember<'u, 'a>> {
         let ty = self.peeled();
-        let die = ty
-            .die()
-            .filter(|_| matches!(ty.kind(), Kind::Struct | Kind::Union));
-        (die.into_iter().flat_map(Die::children))
+        if !matches!(ty.kind(), TypeKind::Struct | TypeKind::Union) {
+            return Vec::new();
+        }
+        (ty.die().into_iter().flat_map(Die::children))
             .filter(|(tag, _)| matches!(*tag, DW_TAG_member | DW_TAG_inheritance))
             .filter_map(|(_, die)| ty.read_member(die))
             .collect()
     }
 
-    /// It may lie in an anonymous member or a base class. Its offset is from this type's start.
-    pub fn member(self, name: &str) -> Option<Member<'u, 'a>> {
+    /// The member of this name, which may lie in an anonymous member or a base class. Its offset counts
+    /// from this type's start.
+    pub fn member(self, name: &str) -> Option<DataMember<'u, 'a>> {
         let (mut queue, mut seen) = (VecDeque::from([(self, 0u64)]), HashSet::new());
         while let Some((ty, start)) = queue.pop_front() {
             if !seen.insert(ty.peeled().die().map(Die::key)) {
@@ -63,8 +71,9 @@ impl<'u, 'a> Type<'u, 'a> {
         None
     }
 
-    /// The direct ones that hold this byte. An array without a length holds all that follows the last member.
-    pub fn members_at(self, offset: u64) -> Vec<Member<'u, 'a>> {
+    /// The direct members that cover the byte at this offset. A flexible array at the end covers every
+    /// byte from its start.
+    pub fn members_at(self, offset: u64) -> Vec<DataMember<'u, 'a>> {
         let mut members = self.members();
         let last = members.iter().map(|member| member.offset).max();
         members.retain(|member| {
@@ -76,13 +85,13 @@ impl<'u, 'a> Type<'u, 'a> {
             }
             match member.ty.size() {
                 Some(size @ 1..) => within < size,
-                _ => Some(member.offset) == last && member.ty.kind() == Kind::Array,
+                _ => Some(member.offset) == last && member.ty.kind() == TypeKind::Array,
             }
         });
         members
     }
 
-    fn read_member(self, die: Die<'u, 'a>) -> Option<Member<'u, 'a>> {
+    fn read_member(self, die: Die<'u, 'a>) -> Option<DataMember<'u, 'a>> {
         let entry = die.entry()?;
         if entry.is_flagged(DW_AT_declaration) {
             return None;
@@ -105,7 +114,7 @@ impl<'u, 'a> Type<'u, 'a> {
                 (8 * i128::from(offset) + within).try_into().ok()?
             }
         };
-        Some(Member {
+        Some(DataMember {
             name: entry.text(DW_AT_name).map(Into::into),
             ty,
             offset: first_bit / 8,

@@ -2,14 +2,15 @@
 
 use gimli::constants::*;
 
-use super::{MAX_LINKS, Node, Type, qualifier};
+use super::{MAX_TYPE_LINKS, Type, TypeNode, qualifier};
 use crate::meaning::die::Die;
 
 /// How many types one name may mention. Function types can repeat each other, or loop.
 const MAX_TYPES: usize = 500;
 
 impl<'u, 'a> Type<'u, 'a> {
-    /// What cannot be read is `??`, and what is too long to spell is `...`.
+    /// The type's name as a cast in C spells it. A part that cannot be read is `??`, and one that is
+    /// too long to spell is `...`.
     pub fn name(self) -> String {
         self.spell(&mut { MAX_TYPES })
     }
@@ -20,9 +21,9 @@ impl<'u, 'a> Type<'u, 'a> {
         let base = loop {
             let (die, tag) = match self.node {
                 _ if *budget == 0 => break "...".to_owned(),
-                Node::Void => break "void".to_owned(),
-                Node::Unknown => break "??".to_owned(),
-                Node::Die(die, tag) => (die, tag),
+                TypeNode::Void => break "void".to_owned(),
+                TypeNode::Unknown => break "??".to_owned(),
+                TypeNode::Die(die, tag) => (die, tag),
             };
             *budget -= 1;
             if let Some(word) = qualifier(tag) {
@@ -32,7 +33,9 @@ impl<'u, 'a> Type<'u, 'a> {
                 self = self.inner();
                 continue;
             }
-            if let Some(name) = die.source_name(self.units).filter(|_| self.indexed == 0) {
+            if self.indexed == 0
+                && let Some(name) = die.source_name(self.units)
+            {
                 break self.tagged(tag, Some(self.scoped(die, name)));
             }
             let is_suffix = matches!(tag, DW_TAG_array_type | DW_TAG_subroutine_type);
@@ -47,7 +50,7 @@ impl<'u, 'a> Type<'u, 'a> {
                 DW_TAG_array_type => {
                     let count = self.count().map(|count| count.to_string());
                     declarator += &format!("[{}]", count.unwrap_or_default());
-                    self = self.element().unwrap_or(self.with(Node::Unknown));
+                    self = self.element().unwrap_or(self.with(TypeNode::Unknown));
                     continue;
                 }
                 DW_TAG_subroutine_type => {
@@ -89,7 +92,8 @@ impl<'u, 'a> Type<'u, 'a> {
         })
     }
 
-    /// Only C needs `struct` before a name.
+    /// Puts `struct`, `union` or `enum` before a name in C, and before `{...}` for a type without a
+    /// name.
     fn tagged(self, tag: DwTag, name: Option<String>) -> String {
         let keyword = match tag {
             DW_TAG_structure_type => "struct",
@@ -105,23 +109,26 @@ impl<'u, 'a> Type<'u, 'a> {
         }
     }
 
-    /// With the namespaces and classes around its declaration.
+    /// Qualifies a name with the namespaces and classes around its declaration.
     pub(super) fn scoped(self, mut die: Die<'u, 'a>, name: String) -> String {
         if self.tag() == Some(DW_TAG_base_type) || self.is_c() {
             return name;
         }
         let mut names = vec![name];
-        while names.len() < MAX_LINKS {
+        while names.len() < MAX_TYPE_LINKS {
             let declaration = die
                 .with_origins(self.units)
                 .last()
                 .map_or(die, |(die, _)| die);
-            let Some(outer) = declaration.parent().map(|it| Self::at(self.units, it)) else {
+            let Some(outer) = declaration
+                .parent()
+                .map(|parent| Self::at(self.units, parent))
+            else {
                 break;
             };
             let unnamed = match outer.node {
-                Node::Die(_, DW_TAG_namespace) => "(anonymous namespace)",
-                Node::Die(_, DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_union_type) => {
+                TypeNode::Die(_, DW_TAG_namespace) => "(anonymous namespace)",
+                TypeNode::Die(_, DW_TAG_structure_type | DW_TAG_class_type | DW_TAG_union_type) => {
                     "{...}"
                 }
                 _ => break,
@@ -140,10 +147,10 @@ impl<'u, 'a> Type<'u, 'a> {
     fn containing(self, die: Die<'u, 'a>) -> Self {
         let class = die.inherited(self.units, DW_AT_containing_type);
         let class = class.and_then(|(die, value)| die.follow(self.units, value));
-        self.with(class.map_or(Node::Unknown, |it| Self::at(self.units, it).node))
+        self.with(class.map_or(TypeNode::Unknown, |class| Self::at(self.units, class).node))
     }
 
-    /// §5.10
+    /// The parameter list of a subroutine type, in parentheses (§5.10).
     fn parameters(self, die: Die<'u, 'a>, budget: &mut usize) -> String {
         let flag = |die: Die<'u, 'a>, name| die.inherits_flag(self.units, name);
         let is_c = self.is_c();
@@ -169,9 +176,10 @@ impl<'u, 'a> Type<'u, 'a> {
                 _ => {}
             }
         }
-        match names.is_empty() && is_c {
-            true => "(void)".to_owned(),
-            false => format!("({})", names.join(", ")),
+        if names.is_empty() && is_c {
+            "(void)".to_owned()
+        } else {
+            format!("({})", names.join(", "))
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use gimli::constants::*;
 
-use super::{Kind, MAX_LINKS, Type, is_wrapper};
+use super::{MAX_TYPE_LINKS, Type, TypeKind, is_wrapper};
 use crate::container::Architecture;
 use crate::meaning::die::Entry;
 
@@ -11,28 +11,30 @@ type FindDefinition<'f, 'u, 'a> = &'f dyn Fn(Type<'u, 'a>) -> Option<Type<'u, 'a
 
 /// Where the elements of an array lie.
 pub struct ArrayLayout<'u, 'a> {
-    /// In storage order: the index of the last dimension varies fastest.
-    pub dimensions: Vec<Dimension>,
+    /// The dimensions in storage order: the index of the last one varies fastest.
+    pub dimensions: Vec<ArrayDimension>,
     /// The type that is left when every dimension is indexed.
     pub element: Type<'u, 'a>,
 }
 
+/// One dimension of an array (§5.13).
 #[derive(Clone, Copy)]
-pub struct Dimension {
-    /// Its place among the subscripts in the source, from 0.
+pub struct ArrayDimension {
+    /// The dimension's position among the subscripts in the source, from 0.
     pub position: usize,
     /// The first element's index. None if it is known only at run time.
     pub lower_bound: Option<i128>,
-    /// None if it is flexible, or known only at run time.
+    /// The number of elements. None if the array is flexible, or the number is known only at run time.
     pub count: Option<u64>,
     /// The distance from one element to the next.
     pub stride_bits: u64,
 }
 
 impl<'u, 'a> Type<'u, 'a> {
-    /// In bytes, with any padding of an atomic type and between an array's elements.
+    /// The type's size in bytes, with any padding of an atomic type and between an array's elements.
+    /// None if it is not a constant, or the type is only declared.
     pub fn size(self) -> Option<u64> {
-        self.size_within(&|_| None, MAX_LINKS)
+        self.size_within(&|_| None, MAX_TYPE_LINKS)
     }
 
     /// `links` bounds the recursion, since damage can make an array its own element.
@@ -66,11 +68,11 @@ impl<'u, 'a> Type<'u, 'a> {
                 bits.div_ceil(8).try_into().ok()
             }
             // Itanium C++ ABI §2.3: a pointer to a member function also holds an adjustment of `this`.
-            DW_TAG_ptr_to_member_type if ty.inner().kind() == Kind::Function => {
+            DW_TAG_ptr_to_member_type if ty.inner().kind() == TypeKind::Function => {
                 Some(2 * address_size)
             }
             DW_TAG_ptr_to_member_type => Some(address_size),
-            _ if ty.kind() == Kind::Pointer => Some(address_size),
+            _ if ty.kind() == TypeKind::Pointer => Some(address_size),
             _ if ty.is_declaration() => find_definition(ty)?.size_within(&|_| None, links),
             _ => None,
         }
@@ -86,7 +88,7 @@ impl<'u, 'a> Type<'u, 'a> {
             | Architecture::RiscV
             | Architecture::S390 => 16,
             Architecture::Ppc => 4,
-            Architecture::Mips => self.user.address_size().into(),
+            Architecture::Mips => self.referring_unit.address_size().into(),
             _ => 8,
         };
         if plain_size > largest_padded || plain_size.is_power_of_two() {
@@ -94,7 +96,7 @@ impl<'u, 'a> Type<'u, 'a> {
         }
         // Type units and partial units name no producer.
         let own = self.die().and_then(|die| die.unit.is_from_clang());
-        if own.or_else(|| self.user.is_from_clang()) == Some(true) {
+        if own.or_else(|| self.referring_unit.is_from_clang()) == Some(true) {
             plain_size.next_power_of_two()
         } else {
             plain_size
@@ -123,7 +125,7 @@ impl<'u, 'a> Type<'u, 'a> {
         links: usize,
     ) -> Option<ArrayLayout<'u, 'a>> {
         let ty = self.peeled();
-        if ty.kind() != Kind::Array || ty.is_descriptor() {
+        if ty.kind() != TypeKind::Array || ty.is_descriptor() {
             return None;
         }
         let (entry, element) = (ty.entry()?, ty.inner());
@@ -133,14 +135,14 @@ impl<'u, 'a> Type<'u, 'a> {
                 (element.size_within(find_definition, links)).and_then(|size| size.checked_mul(8))
             }
         };
-        let mut fastest_first: Vec<_> = ty.dimensions().take(MAX_LINKS).enumerate().collect();
+        let mut fastest_first: Vec<_> = ty.dimensions().take(MAX_TYPE_LINKS).enumerate().collect();
         if !ty.is_column_major(&entry) {
             fastest_first.reverse();
         }
         let mut dimensions = Vec::new();
         for (position, die) in fastest_first {
             let subrange = die.entry()?;
-            let dimension = Dimension {
+            let dimension = ArrayDimension {
                 position,
                 lower_bound: ty.lower_bound(&subrange),
                 count: ty.count_of(die),
@@ -169,7 +171,8 @@ impl<'u, 'a> Type<'u, 'a> {
     }
 }
 
-/// In bits. The inner None is a stride that is negative, or known only at run time.
+/// The stride in bits that a DIE states, if it states one. The inner None is a stride that is negative,
+/// or known only at run time.
 fn stated_stride(entry: &Entry<'_, '_>) -> Option<Option<u64>> {
     let (value, unit_bits) = match entry.value(DW_AT_byte_stride) {
         Some(bytes) => (bytes, 8),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gimli::SectionId;
 
 use super::{SplitFile, SplitFiles, Units, Unpaired};
-use crate::container::{BadLink, Link, Unread};
+use crate::container::{BadLink, SupplementaryLink, Unread};
 use crate::damage::Damage;
 use crate::meaning::source::{Role, Source};
 use crate::meaning::unit::Unit;
@@ -126,7 +126,7 @@ impl<'a> Units<'a> {
         self.link()?.as_ref().err()
     }
 
-    fn link(&self) -> Option<&'a Result<Link, BadLink>> {
+    fn link(&self) -> Option<&'a Result<SupplementaryLink, BadLink>> {
         self.file
             .link
             .as_ref()

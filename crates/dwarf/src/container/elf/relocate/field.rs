@@ -2,13 +2,14 @@
 
 use super::types::Width;
 
+/// How a relocated field is stored.
 pub struct Field {
     pub width: Width,
     pub little_endian: bool,
 }
 
 impl Field {
-    /// How many bytes it takes at the start of `place`. None if it does not fit.
+    /// How many bytes the field takes at the start of `place`. None if it runs past the end.
     pub fn size(&self, place: &[u8]) -> Option<usize> {
         match self.width {
             Width::Bits(bits) => Some(bits.div_ceil(8).into()).filter(|&size| size <= place.len()),
@@ -16,7 +17,7 @@ impl Field {
         }
     }
 
-    /// `bytes` has the field's size.
+    /// The field's value. `bytes` has exactly the field's size.
     pub fn read(&self, bytes: &[u8]) -> u64 {
         let append = |sum: u64, byte: &u8| sum << 8 | u64::from(*byte);
         match self.width {

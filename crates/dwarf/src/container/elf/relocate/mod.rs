@@ -12,7 +12,7 @@ use object::{Object, SectionIndex, SymbolIndex};
 pub use tables::{TableEntry, Tables, each_dynamic};
 pub use types::{Effect, Width};
 
-/// Reads the symbols once, for any number of sections.
+/// Applies an object's relocations. It reads the symbols once, for any number of sections.
 pub struct Linker<'a, 'data> {
     tables: Tables<'a, 'data>,
     little_endian: bool,
@@ -38,6 +38,7 @@ impl<'a, 'data> Linker<'a, 'data> {
         })
     }
 
+    /// Whether the section has any relocations.
     pub fn changes(&self, section: SectionIndex) -> bool {
         !self.tables.of(section).is_empty()
     }

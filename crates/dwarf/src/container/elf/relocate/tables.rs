@@ -9,14 +9,16 @@ use object::{Endianness, SectionIndex, SymbolIndex, elf};
 
 use super::types::Abi;
 
+/// One entry of a REL, RELA or CREL section.
 pub struct TableEntry {
     pub offset: usize,
     pub r_type: u32,
     pub symbol: usize,
-    /// None where the field holds it.
+    /// None where the relocated field holds the addend.
     pub addend: Option<i64>,
 }
 
+/// What applying a relocation needs of its symbol.
 #[derive(Clone, Copy)]
 pub struct Symbol {
     pub section: Option<SectionIndex>,
@@ -24,6 +26,7 @@ pub struct Symbol {
     pub is_undefined: bool,
 }
 
+/// An object's relocation sections, with the symbols that they name.
 pub struct Tables<'a, 'data> {
     elf: &'a object::File<'data>,
     pub abi: Abi,
@@ -79,6 +82,7 @@ impl<'a, 'data> Tables<'a, 'data> {
         })
     }
 
+    /// The index and type of each section that holds relocations of this one.
     pub fn of(&self, section: SectionIndex) -> &[(SectionIndex, elf::SectionType)] {
         self.by_section.get(&section).map_or(&[], Vec::as_slice)
     }

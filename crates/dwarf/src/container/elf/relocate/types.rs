@@ -7,6 +7,7 @@ const EM_LANAI: Machine = Machine(244);
 const EM_VE: Machine = Machine(251);
 const EM_KVX: Machine = Machine(256);
 
+/// The size of the field that a relocation changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
     /// The low bits of a whole number of bytes.
@@ -22,12 +23,15 @@ pub enum Effect {
     Nothing,
     /// The field holds a distance already, which only a relaxing linker changes.
     Keep,
+    /// Sets the field to the symbol's value plus the addend.
     Set,
     /// Sets the field to the distance from itself.
     Relative,
     /// An offset in thread-local storage. Before the link, the best we have is that in its section.
     ThreadLocal,
+    /// Adds the symbol's value and the addend to the field.
     Add,
+    /// Subtracts the symbol's value and the addend from the field.
     Subtract,
     /// Subtracts from what the next relocation sets.
     SubtractFromNext,

@@ -4,47 +4,47 @@ use std::sync::Arc;
 
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::Die;
-use opdwarf_variables::context::Context;
-use opdwarf_variables::description::{LocationIndex, Raw};
+use opdwarf_variables::context::EvaluationContext;
+use opdwarf_variables::description::{LocationDescription, LocationIndex};
 use opdwarf_variables::expression::Expression;
 use opdwarf_variables::frame_base::FrameBase;
 use opdwarf_variables::frames::Frame;
 use opdwarf_variables::location::{Location, Term};
 use opdwarf_variables::scope_cache::{Parameters, ScopeCache};
-use opdwarf_variables::variable::{Role, Variable};
+use opdwarf_variables::variable::{Role, VariableDie};
 
-use crate::abi::{self, Shift};
-use crate::access::Access;
+use crate::abi::{self, RegisterShift};
+use crate::access::MemberAccess;
 use crate::fetch::Fetcher;
 use crate::target::Target;
 use crate::verdict::Verdict;
 
-/// A variable of one copy of a function, and what is asked of it.
-pub(crate) struct Subject<'s, 'u, 'a> {
+/// A variable of one copy of a function, and the member or element that is asked for.
+pub(crate) struct ProbedVariable<'s, 'u, 'a> {
     pub target: &'s Target<'s, 'a>,
     pub frame: &'s Frame<'u, 'a>,
-    pub variable: Variable<'u, 'a>,
+    pub variable: VariableDie<'u, 'a>,
     locations: Arc<Result<LocationIndex<'u, 'a>, String>>,
     frame_base: Arc<FrameBase<'u, 'a>>,
     cache: &'s ScopeCache<'u, 'a>,
-    pub access: Access<'u, 'a>,
+    pub access: MemberAccess<'u, 'a>,
 }
 
-/// A subject at one address.
-pub(crate) struct Moment<'m, 'u, 'a> {
-    pub subject: &'m Subject<'m, 'u, 'a>,
-    pub context: Context,
+/// A probed variable at one address, with its location there.
+pub(crate) struct VariableAtPc<'m, 'u, 'a> {
+    pub probed: &'m ProbedVariable<'m, 'u, 'a>,
+    pub context: EvaluationContext,
     pub location: Location,
 }
 
-impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
+impl<'s, 'u, 'a> ProbedVariable<'s, 'u, 'a> {
     /// For a variable that is judged at many points, whose location list is kept in `cache`.
     pub fn new(
         target: &'s Target<'s, 'a>,
         cache: &'s ScopeCache<'u, 'a>,
         frame: &'s Frame<'u, 'a>,
-        variable: Variable<'u, 'a>,
-        access: Access<'u, 'a>,
+        variable: VariableDie<'u, 'a>,
+        access: MemberAccess<'u, 'a>,
     ) -> Self {
         Self::with_locations(
             target,
@@ -60,8 +60,11 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
         target: &'s Target<'s, 'a>,
         cache: &'s ScopeCache<'u, 'a>,
         frame: &'s Frame<'u, 'a>,
-        (variable, locations): (Variable<'u, 'a>, Arc<Result<LocationIndex<'u, 'a>, String>>),
-        access: Access<'u, 'a>,
+        (variable, locations): (
+            VariableDie<'u, 'a>,
+            Arc<Result<LocationIndex<'u, 'a>, String>>,
+        ),
+        access: MemberAccess<'u, 'a>,
     ) -> Self {
         let frame_base = cache.frame_base(frame.point.units, frame.subprogram);
         Self {
@@ -76,8 +79,8 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
     }
 
     /// The variable's location description, or why it cannot be read.
-    pub fn raw(&self) -> Result<&Raw<'u, 'a>, &String> {
-        (*self.locations).as_ref().map(|index| &index.raw)
+    pub fn description(&self) -> Result<&LocationDescription<'u, 'a>, &String> {
+        (*self.locations).as_ref().map(|index| &index.description)
     }
 
     /// The expression of the variable's location at an address.
@@ -95,7 +98,7 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
         if die.key() == self.variable.die.key() {
             return Arc::clone(&self.locations);
         }
-        self.cache.locations(&Variable {
+        self.cache.locations(&VariableDie {
             die,
             is_omitted: false,
             ..self.variable
@@ -114,7 +117,7 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
 
     /// Why the calling convention does not pass parameter N, the variable, in argument register N.
     /// The error says what is not known of the convention.
-    pub fn register_shift(&self) -> Result<Option<Shift>, String> {
+    pub fn register_shift(&self) -> Result<Option<RegisterShift>, String> {
         abi::shift(
             self.target,
             self.frame,
@@ -122,22 +125,25 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
         )
     }
 
-    pub fn context(&self, pc: u64) -> Context {
+    pub fn context(&self, pc: u64) -> EvaluationContext {
         self.frame_base.context(pc, &self.target.cfi)
     }
 
-    pub fn at(&self, pc: u64) -> Moment<'_, 'u, 'a> {
+    pub fn at(&self, pc: u64) -> VariableAtPc<'_, 'u, 'a> {
         let context = self.context(pc);
         let location = match &*self.locations {
-            Ok(index) if matches!(index.raw, Raw::Absent) && self.variable.is_external() => {
+            Ok(index)
+                if matches!(index.description, LocationDescription::Absent)
+                    && self.variable.is_external() =>
+            {
                 let (symbol, offset) = (self.access.path.variable.clone(), 0);
                 Location::Memory(Term::Undefined { symbol, offset })
             }
             Ok(index) => index.at(&context),
             Err(damage) => Location::Unknown(damage.clone()),
         };
-        Moment {
-            subject: self,
+        VariableAtPc {
+            probed: self,
             context,
             location,
         }
@@ -148,31 +154,32 @@ impl<'s, 'u, 'a> Subject<'s, 'u, 'a> {
     }
 }
 
-impl<'m, 'u, 'a> Moment<'m, 'u, 'a> {
+impl<'m, 'u, 'a> VariableAtPc<'m, 'u, 'a> {
     pub fn fetcher(&self) -> Fetcher<'m, 'u, 'a> {
         Fetcher {
-            target: self.subject.target,
-            access: &self.subject.access,
-            word: self.subject.frame.point.unit.address_size().into(),
+            target: self.probed.target,
+            access: &self.probed.access,
+            word: self.probed.frame.point.unit.address_size().into(),
             is_entry: self.context.is_entry,
         }
     }
 
     pub fn describe(&self) -> String {
-        self.location.describe(self.subject.target.units)
+        self.location.describe(self.probed.target.units)
     }
 
     /// A fetch argument that reads the right value here, if the kernel's syntax has one.
-    pub fn ready(&self) -> Option<String> {
-        if self.is_unfilled() || self.per_cpu_fault().is_some() {
+    pub fn correct_fetch(&self) -> Option<String> {
+        if self.is_not_yet_stored() || self.per_cpu_fault().is_some() {
             return None;
         }
-        self.fetcher().ready(&self.location)
+        self.fetcher().correct_fetch(&self.location)
     }
 
-    /// A per-CPU variable's symbol is only an offset, to which no tracer adds the processor's base.
+    /// The verdict on a per-CPU variable, if this is one. Its symbol is only an offset, to which no
+    /// tracer adds the processor's base.
     pub fn per_cpu_fault(&self) -> Option<Verdict> {
-        let target = self.subject.target;
+        let target = self.probed.target;
         if !target.kind().is_kernel() {
             return None;
         }
@@ -192,14 +199,15 @@ impl<'m, 'u, 'a> Moment<'m, 'u, 'a> {
 
     /// Whether this is a parameter at the entry, with one location for the whole function that
     /// holds only once the prologue has made the frame and stored it there.
-    pub fn is_unfilled(&self) -> bool {
-        let (variable, raw) = (self.subject.variable, self.subject.raw());
+    pub fn is_not_yet_stored(&self) -> bool {
+        let (variable, description) = (self.probed.variable, self.probed.description());
         let is_candidate = self.context.is_entry
             && variable.role == Role::Parameter
-            && matches!(raw, Ok(Raw::Single(_)));
-        let (true, Location::Memory(Term::Register { register, offset })) =
-            (is_candidate, &self.location)
-        else {
+            && matches!(description, Ok(LocationDescription::Single(_)));
+        if !is_candidate {
+            return false;
+        }
+        let Location::Memory(Term::Register { register, offset }) = &self.location else {
             return false;
         };
         match &self.context.cfa {
@@ -218,14 +226,14 @@ impl<'m, 'u, 'a> Moment<'m, 'u, 'a> {
 
     /// Whether the location counts from the CFA, which is right even before the prologue.
     fn is_from_cfa(&self) -> bool {
-        let own = self.subject.expression_at(self.context.pc);
-        own.is_some_and(|it| it.bytes.first() == Some(&DW_OP_call_frame_cfa.0))
+        let own = self.probed.expression_at(self.context.pc);
+        own.is_some_and(|expression| expression.bytes.first() == Some(&DW_OP_call_frame_cfa.0))
             || self.has_cfa_base()
     }
 
     /// Whether the frame base is just `DW_OP_call_frame_cfa`.
     pub fn has_cfa_base(&self) -> bool {
-        let base = self.subject.frame_base_at(self.context.pc);
-        base.is_some_and(|it| it.bytes.slice() == [DW_OP_call_frame_cfa.0])
+        let base = self.probed.frame_base_at(self.context.pc);
+        base.is_some_and(|expression| expression.bytes.slice() == [DW_OP_call_frame_cfa.0])
     }
 }
