@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use foldhash::HashMap;
 use gimli::constants::*;
-use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 
 use crate::context::{Context, UnitAnalysis};
@@ -61,10 +60,7 @@ pub fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u6
     let end = context
         .address_in(die, high)
         .or_else(|| Some(begin.wrapping_add(length()?) & mask))?;
-    // GNU as takes a Thumb function's address from its symbol, whose low bit is the mode.
-    let mode = u64::from(context.units.architecture() == Architecture::Arm) & begin;
-    let (begin, end) = (begin - mode, end & !mode);
-    (!die.unit.is_discarded(begin)).then_some((begin, end))
+    (!die.unit.is_discarded(begin)).then(|| (begin, die.unit.range_end(begin, end)))
 }
 
 impl Coverage {

@@ -1,7 +1,11 @@
 //! What messages and excerpts call tags and attributes.
 
-use gimli::{DwAt, DwTag};
-use opdwarf_dwarf::meaning::{DW_AT_VIEW_masks, DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, Unit};
+use std::cell::OnceCell;
+
+use gimli::{DW_AT_lo_user, DwAt, DwTag};
+use opdwarf_dwarf::meaning::{
+    DW_AT_VIEW_masks, DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, Unit, Vendor,
+};
 use opdwarf_vocabulary::{Set, Vocabulary};
 
 use crate::proposals::in_force::InForce;
@@ -9,6 +13,7 @@ use crate::proposals::in_force::InForce;
 pub struct Names<'u, 'a> {
     unit: &'u Unit<'a>,
     declared: InForce<'u, 'a>,
+    vendor: OnceCell<Vendor>,
 }
 
 impl<'u, 'a> Names<'u, 'a> {
@@ -16,7 +21,13 @@ impl<'u, 'a> Names<'u, 'a> {
         Self {
             unit,
             declared: InForce::new(vocabulary, unit),
+            vendor: OnceCell::new(),
         }
+    }
+
+    /// Whose meanings the unit's vendor-specific attributes have.
+    pub fn vendor(&self) -> Vendor {
+        *self.vendor.get_or_init(|| self.unit.vendor())
     }
 
     pub fn tag(&self, tag: DwTag) -> String {
@@ -34,7 +45,7 @@ impl<'u, 'a> Names<'u, 'a> {
         self.declared.has(name).unwrap_or(match name {
             DW_AT_VLIW_op_masks | DW_AT_VLIW_entry_op => self.unit.has_op_masks(),
             DW_AT_VIEW_masks => self.unit.has_view_masks(),
-            _ => true,
+            _ => name < DW_AT_lo_user || self.vendor() != Vendor::TexasInstruments,
         })
     }
 

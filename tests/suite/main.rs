@@ -29,6 +29,7 @@ mod reports;
 mod round_trip;
 mod rule_fixtures;
 mod rules;
+mod standard;
 mod stats;
 mod support;
 mod vars;

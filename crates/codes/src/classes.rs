@@ -12,6 +12,8 @@ pub const DW_AT_VIEW_masks: DwAt = DwAt(0x3c73);
 pub const DW_AT_VIEW_version: DwAt = DwAt(0x3c74);
 pub const DW_AT_PART_outlined: DwAt = DwAt(0x3c75);
 pub const DW_AT_LLVM_stmt_sequence: DwAt = DwAt(0x3e0c);
+/// An index in `.debug_addr` as a ULEB128, then 4 bytes to add to that address.
+pub const DW_FORM_LLVM_addrx_offset: DwForm = DwForm(0x2001);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -76,7 +78,7 @@ impl Classes {
     pub fn of_form(form: DwForm, version: u16) -> Self {
         Self::of(match form {
             DW_FORM_addr | DW_FORM_addrx | DW_FORM_addrx1 | DW_FORM_addrx2 | DW_FORM_addrx3
-            | DW_FORM_addrx4 | DW_FORM_GNU_addr_index => &[Address],
+            | DW_FORM_addrx4 | DW_FORM_GNU_addr_index | DW_FORM_LLVM_addrx_offset => &[Address],
             DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 if version < 4 => &[Block, Exprloc],
             DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 => &[Block],
             DW_FORM_data4 | DW_FORM_data8 if version < 4 => &[Constant, Loclist, Rnglist, Offset],

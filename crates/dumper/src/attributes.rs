@@ -5,7 +5,8 @@ use gimli::constants::*;
 use opdwarf_dwarf::tables::padding::EncodedValue;
 use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{
-    Class, Classes, DW_AT_LLVM_stmt_sequence, Kind, Set, names_a_file, required_by,
+    Class, Classes, DW_AT_LLVM_stmt_sequence, DW_FORM_LLVM_addrx_offset, Kind, Set, names_a_file,
+    required_by,
 };
 use opdwarf_yaml::write::{self as yaml, Mapping, Yaml, hex_bytes};
 
@@ -191,6 +192,16 @@ impl Dumper<'_> {
         if value.form == DW_FORM_addr {
             let is_default = (is_only_class || value.name == DW_AT_entry_pc) && !unit.is_split();
             return WrittenValue::new(yaml::number(self.stored_number(unit, value)), is_default);
+        }
+        if value.form == DW_FORM_LLVM_addrx_offset {
+            // An excerpt gets a new address table, in which the stored index would mean nothing.
+            if self.is_excerpt()
+                && let Some(address) = self.input.address_of(unit, value)
+            {
+                return WrittenValue::new(yaml::number(self.address(&address)), true);
+            }
+            let bytes = &self.input.bytes(unit.section)[value.operand.place.clone()];
+            return WrittenValue::new(hex_bytes(bytes), false);
         }
         let Some(address) = self.indexed_address(unit, value.operand.value) else {
             return WrittenValue::raw(self.stored_number(unit, value));

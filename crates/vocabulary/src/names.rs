@@ -91,6 +91,8 @@ const MORE_TAGS: &[(u16, &str)] = &[
     (0x8004, "GHS_namespace GHS_using_namespace GHS_using_declaration GHS_template_templ_param"),
 ];
 
+const MORE_FORMS: &[(u16, &str)] = &[(0x2001, "LLVM_addrx_offset")];
+
 /// Each entry names consecutive codes.
 #[rustfmt::skip]
 const MORE_ATTRIBUTES: &[(u16, &str)] = &[
@@ -150,7 +152,10 @@ pub(crate) fn known() -> HashMap<Set, Names> {
             Set::Attribute,
             with(from_gimli!(DwAt, "DW_AT_", "attribute"), MORE_ATTRIBUTES),
         ),
-        (Set::Form, from_gimli!(DwForm, "DW_FORM_", "form")),
+        (
+            Set::Form,
+            with(from_gimli!(DwForm, "DW_FORM_", "form"), MORE_FORMS),
+        ),
         (Set::UnitType, from_gimli!(DwUt, "DW_UT_", "unit type")),
         (
             Set::LineContent,

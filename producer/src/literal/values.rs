@@ -1,7 +1,7 @@
 //! Reads an attribute's value. Its class comes from its form, else from the attribute and the YAML.
 
 use gimli::constants::*;
-use opdwarf_vocabulary::{Class, Classes, Language, Set, names_a_file};
+use opdwarf_vocabulary::{Class, Classes, DW_FORM_LLVM_addrx_offset, Language, Set, names_a_file};
 use opdwarf_yaml::{Node, Text, Value as Yaml};
 
 use super::{Interpreter, Wanted};
@@ -190,6 +190,8 @@ impl<'t> Interpreter<'_, 't, '_> {
                     "an integer of 64 bits, bytes such as `01 ff`, or text in quotes",
                 );
             }
+            // Its two fields are written as they are stored.
+            (Some(form), _) if form == DW_FORM_LLVM_addrx_offset => Class::Block,
             (Some(DW_FORM_string | DW_FORM_data16 | DW_FORM_flag_present), Some((true, _))) => {
                 return self.mistake(node.span, "this form holds no number").none();
             }

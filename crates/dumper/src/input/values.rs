@@ -9,7 +9,7 @@ use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 use opdwarf_dwarf::tables::padding::EncodedValue;
 use opdwarf_dwarf::tables::value::Reference;
 use opdwarf_dwarf::{Cursor, Field};
-use opdwarf_vocabulary::{Class, Classes};
+use opdwarf_vocabulary::{Class, Classes, DW_FORM_LLVM_addrx_offset};
 
 use super::address::{Address, SectionOffset};
 use super::file::Input;
@@ -134,6 +134,10 @@ impl<'f> Input<'f> {
     pub fn address_of(&self, unit: &Unit, value: &EncodedValue) -> Option<Address> {
         if value.form == DW_FORM_addr {
             Some(self.address(unit.section, &value.operand))
+        } else if value.form == DW_FORM_LLVM_addrx_offset {
+            let mut addend = Cursor::at(self.slice(unit.section), value.operand.place.end - 4);
+            let base = self.address_at_index(unit, value.operand.value)?;
+            Some(base.plus(addend.read_u32().ok()?.into()))
         } else if Classes::of_form(value.form, 5).has(Class::Address) {
             self.address_at_index(unit, value.operand.value)
         } else {

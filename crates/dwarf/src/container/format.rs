@@ -137,7 +137,7 @@ pub(crate) struct SymbolEntry<'d> {
     pub name: Option<&'d [u8]>,
     /// An address in a linked file, and an offset in the symbol's section in an object.
     pub value: u64,
-    /// `value` without the low bit that marks a Thumb function.
+    /// `value` without the low bit that marks a Thumb, MIPS16 or microMIPS function.
     pub start: u64,
     pub size: u64,
     pub kind: SymbolKind,

@@ -5,7 +5,6 @@ use gimli::SectionId;
 use super::elf::eh_frame_address;
 use super::error::Error;
 use super::file::DebugFile;
-use super::format::Architecture;
 use super::layout::Layout;
 use crate::cursor::Slice;
 use crate::damage::Damage;
@@ -44,10 +43,7 @@ impl DebugFile {
                         bytes: file.section(id, false),
                         address,
                         address_size: file.header().address_size,
-                        has_isa_bit: matches!(
-                            file.header().architecture,
-                            Architecture::Arm | Architecture::Mips
-                        ),
+                        has_isa_bit: file.layout.has_mode_bit(),
                         unapplied: file
                             .sections
                             .unapplied

@@ -41,6 +41,8 @@ pub struct Layout {
     code: Vec<usize>,
     /// The address of the first code section, or 0 if there is none.
     lowest_code: u64,
+    /// The low bit where that selects an instruction set and is no part of a code address, or else 0.
+    mode_bit: u64,
     /// The code sections that share addresses, each run of them as one range. Sorted.
     overlays: Vec<Range<u64>>,
     /// Whether the layout assigned the addresses. Users then see a section and an offset instead.
@@ -50,11 +52,13 @@ pub struct Layout {
 
 impl Layout {
     /// With `assigns_addresses`, the sections are placed one after another as a linker would.
-    /// `symbols` is read only if code starts at address 0.
+    /// `symbols` is read only if code starts at address 0. `has_mode_bit` says that the low bit of a
+    /// code address selects an instruction set.
     pub(crate) fn new<'d>(
         headers: impl Iterator<Item = SectionHeader<'d>>,
         symbols: impl Iterator<Item = SymbolEntry<'d>>,
         assigns_addresses: bool,
+        has_mode_bit: bool,
     ) -> Self {
         let section = |header: &SectionHeader<'_>| Section {
             name: String::from_utf8_lossy(header.name).into(),
@@ -86,6 +90,7 @@ impl Layout {
         let first_code = by_index.iter().find(|(_, i)| Some(*i) == code.first());
         let zero = first_code.filter(|(_, i)| sections[**i].address == 0);
         Self {
+            mode_bit: has_mode_bit.into(),
             at_zero: zero.map_or_else(AtZero::default, |(index, _)| AtZero::new(symbols, *index)),
             overlays: overlays(code.iter().map(|&i| &sections[i])),
             lowest_code: code.first().map_or(0, |&index| sections[index].address),
@@ -141,6 +146,35 @@ impl Layout {
     #[inline]
     pub fn is_discarded(&self, address: u64, address_size: u8) -> bool {
         address >= address_mask(address_size) - 1 || address < self.lowest_code
+    }
+
+    /// Whether the low bit of a code address selects an instruction set.
+    pub(super) fn has_mode_bit(&self) -> bool {
+        self.mode_bit != 0
+    }
+
+    /// The instruction that a code address names, without the bit that selects Thumb, MIPS16 or
+    /// microMIPS.
+    ///
+    /// Symbols have that bit, and DWARF inherits it from them in some places only. GNU as sets it in
+    /// a Thumb function's `DW_AT_low_pc` and in MIPS line tables, and lld in whatever a microMIPS label
+    /// relocates. No instruction of these machines starts at an odd address, so clearing it loses nothing.
+    #[inline]
+    pub fn without_mode_bit(&self, address: u64) -> u64 {
+        address & !self.mode_bit
+    }
+
+    /// The address past a range that has been computed modulo the address size. Code that fills the
+    /// last byte of a 16-bit or 32-bit address space, as a reset vector does, seems to end at 0.
+    #[inline]
+    pub fn unwrapped_end(&self, begin: u64, end: u64, address_size: u8) -> u64 {
+        if end != 0 || begin == 0 {
+            return end;
+        }
+        let top = address_mask(address_size).wrapping_add(1);
+        let last = self.code.last().map(|&index| &self.sections[index]);
+        let reaches_top = last.is_some_and(|section| section.end() == top);
+        if reaches_top { top } else { end }
     }
 
     /// An address as users know it: `.text+0x10` in a relocatable file, and a number in any other.

@@ -63,7 +63,7 @@ impl<'a> Symbols<'a> {
         if file.is_object() || has_descriptors || format.symbols().next().is_none() {
             return None;
         }
-        // A Thumb function's symbol is 1 more than its address.
+        // The symbol of a Thumb, MIPS16 or microMIPS function may be 1 more than its address.
         let near =
             format.all_symbols(|value, size| address.wrapping_add(1).wrapping_sub(value) <= size);
         let read = near.filter_map(|symbol| read_symbol(file, &symbol, &HashMap::new()));

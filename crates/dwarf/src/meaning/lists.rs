@@ -81,6 +81,9 @@ pub struct ListReader<'u, 'a> {
     /// The base address with what it amounts to. None if the list has none yet.
     base: Option<(u64, Bounds)>,
     pending_views: Option<usize>,
+    /// Clears any mode bit from the bounds of a range list. Those of a location list may really be
+    /// odd, since GCC ends a location one byte before a call returns.
+    bounds_mask: u64,
 }
 
 impl<'u, 'a> ListReader<'u, 'a> {
@@ -102,6 +105,10 @@ impl<'u, 'a> ListReader<'u, 'a> {
                 .then(|| table_size as u64 / u64::from(unit.address_size())),
             base: None,
             pending_views: None,
+            bounds_mask: match kind {
+                ListKind::Ranges => unit.layout().without_mode_bit(u64::MAX),
+                ListKind::Locations => u64::MAX,
+            },
         };
         reader.set_base(unit.has_addresses().then_some(unit.base_address), true);
         reader
@@ -154,7 +161,11 @@ impl<'u, 'a> ListReader<'u, 'a> {
         if matches!(raw.kind, EndOfList | DefaultLocation | GnuViewPair) {
             self.first_stray_views = self.first_stray_views.or(self.pending_views);
         }
-        let with_length = |begin: u64| (begin, begin.saturating_add(second));
+        let bounds_mask = self.bounds_mask;
+        let with_length = |begin: u64| {
+            let begin = begin & bounds_mask;
+            (begin, begin.saturating_add(second))
+        };
         let known = |pair: Option<(u64, u64)>| {
             pair.map_or((0, 0, Bounds::Unknown), |(begin, end)| {
                 (begin, end, Bounds::Code)
@@ -190,8 +201,8 @@ impl<'u, 'a> ListReader<'u, 'a> {
         }
         Ok(ListItem::Entry(ListEntry {
             offset,
-            begin,
-            end,
+            begin: begin & bounds_mask,
+            end: self.unit.range_end(begin, end & bounds_mask),
             bounds,
             expression: raw.expression,
         }))
@@ -200,6 +211,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
     /// A base of 0 is how a unit, or a list before DWARF 5, says that its pairs are addresses.
     #[inline]
     fn set_base(&mut self, base: Option<u64>, may_be_zero: bool) {
+        let base = base.map(|base| self.unit.layout().without_mode_bit(base));
         self.base = Some(match base {
             None => (0, Bounds::Unknown),
             Some(0) if may_be_zero => (0, Bounds::Code),

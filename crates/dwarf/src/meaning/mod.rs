@@ -24,6 +24,7 @@ pub mod types;
 mod unit;
 mod units;
 mod values;
+mod vendor;
 mod view_masks;
 
 pub use die::{Die, DieKey, Entries, Entry};
@@ -42,4 +43,5 @@ pub use scopes::{Scope, ScopeId, ScopeKind, Scopes};
 pub use source::Place;
 pub use unit::{Bases, Unit, Version};
 pub use units::{SplitFile, Units, Unpaired};
+pub use vendor::Vendor;
 pub use view_masks::{view_holders, view_masks};

@@ -76,7 +76,7 @@ impl Extent {
         Ok(end.map(|end| {
             Self::Pair(RangeEntry {
                 begin,
-                end,
+                end: unit.range_end(begin, end),
                 discarded,
             })
         }))
@@ -126,6 +126,12 @@ impl Die<'_, '_> {
 }
 
 impl Unit<'_> {
+    /// The address past a range of code. It is `end`, unless that has wrapped round to 0.
+    #[inline]
+    pub fn range_end(&self, begin: u64, end: u64) -> u64 {
+        self.layout().unwrapped_end(begin, end, self.address_size())
+    }
+
     /// The ranges that a split unit inherits from its skeleton (§3.1.3).
     pub fn skeleton_ranges(&self) -> Option<Vec<RangeEntry>> {
         self.skeleton()?.root().range_entries()

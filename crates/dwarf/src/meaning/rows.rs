@@ -219,8 +219,12 @@ impl LineTable {
     }
 
     #[inline(always)]
-    fn add_row(&mut self, unit: &Unit<'_>, row: Row, rows: RowsKept) {
+    fn add_row(&mut self, unit: &Unit<'_>, mut row: Row, rows: RowsKept) {
+        row.address = unit.layout().without_mode_bit(row.address);
         if let Some(&last) = self.rows[self.open_start()..].last() {
+            if row.end_sequence {
+                row.address = unit.range_end(last.address, row.address);
+            }
             if !unit.layout().are_comparable(last.address, row.address) {
                 self.end_sequence();
             } else if row.operation_pointer() < last.operation_pointer() {

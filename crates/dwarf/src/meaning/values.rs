@@ -78,17 +78,19 @@ impl<'a> Unit<'a> {
         )
     }
 
-    /// The address that a value is or indexes. None for a form of another class, and for an index in
-    /// a split unit that lacks its skeleton.
+    /// The code address that a value is or indexes, without any mode bit. None for a form of another
+    /// class, and for an index in a split unit that lacks its skeleton.
     #[inline]
     pub fn try_address(&self, value: Value<'_>) -> Result<Option<u64>, DecodeError> {
-        if value.form == DW_FORM_addr {
-            Ok(Some(value.number))
+        let stored = if value.form == DW_FORM_addr {
+            value.number
         } else if value.is(Class::Address, 5) && self.has_addresses() {
-            self.indexed_address(value.number).map(Some)
+            let addend = value.address_addend(self.dies.endian());
+            self.indexed_address(value.number)?.wrapping_add(addend)
         } else {
-            Ok(None)
-        }
+            return Ok(None);
+        };
+        Ok(Some(self.layout().without_mode_bit(stored)))
     }
 
     /// The address that a value is or indexes, if it can be read.

@@ -3,6 +3,7 @@
 
 use gimli::constants::*;
 use gimli::{Encoding, Format, SectionId};
+use opdwarf_codes::DW_FORM_LLVM_addrx_offset;
 
 use super::contributions::Contribution;
 use super::field_array::FieldArray;
@@ -46,6 +47,7 @@ impl IndexedTableKind {
             | DW_FORM_addrx3
             | DW_FORM_addrx4
             | DW_FORM_GNU_addr_index => Self::Addresses,
+            _ if form == DW_FORM_LLVM_addrx_offset => Self::Addresses,
             DW_FORM_rnglistx => Self::RangeLists,
             DW_FORM_loclistx => Self::LocationLists,
             _ => return None,

@@ -134,7 +134,8 @@ impl<'a> LineHeader<'a> {
         })
     }
 
-    /// Refuses a header with which the program cannot run, or whose entries have no names.
+    /// Refuses a header with which the program cannot run, or whose entries have no names. A table
+    /// with no program only lists files, and needs no parameters for special opcodes.
     pub fn check(self) -> Result<Self, DecodeError> {
         let has_one_path = |list: &PathList<'_>| {
             let paths = list
@@ -145,11 +146,11 @@ impl<'a> LineHeader<'a> {
         };
         if !(1..=8).contains(&self.encoding.address_size) {
             Err(DecodeError::AddressSize(self.encoding.address_size))
-        } else if self.minimum_instruction_length == 0 {
+        } else if self.minimum_instruction_length == 0 && !self.program.is_empty() {
             Err(DecodeError::ZeroField("minimum_instruction_length"))
         } else if self.maximum_operations_per_instruction == 0 {
             Err(DecodeError::ZeroField("maximum_operations_per_instruction"))
-        } else if self.line_range == 0 {
+        } else if self.line_range == 0 && !self.program.is_empty() {
             Err(DecodeError::ZeroField("line_range"))
         } else if !has_one_path(&self.directories) || !has_one_path(&self.files) {
             Err(DecodeError::Other(

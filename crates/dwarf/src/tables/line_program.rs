@@ -170,6 +170,9 @@ impl<'h, 'a> LineProgram<'h, 'a> {
         cursor: &mut Cursor<'a>,
     ) -> Result<(), DecodeError> {
         let (registers, header) = (&mut self.registers, self.header);
+        let stated_operands = || header.standard_opcode_lengths[usize::from(opcode.0) - 1];
+        // DWARF 2 leaves the opcodes from 10 on to vendors, though most mean those of DWARF 3.
+        let is_standard = |operands| header.encoding.version > 2 || stated_operands() == operands;
         match opcode {
             DW_LNS_copy => {}
             DW_LNS_advance_pc => self.advance(cursor.read_uleb128()?),
@@ -188,11 +191,11 @@ impl<'h, 'a> LineProgram<'h, 'a> {
                 let address = registers.address.wrapping_add(cursor.read_u16()?.into());
                 self.move_to(address, 0);
             }
-            DW_LNS_set_prologue_end => registers.prologue_end = true,
-            DW_LNS_set_epilogue_begin => registers.epilogue_begin = true,
-            DW_LNS_set_isa => registers.isa = cursor.read_uleb128()?,
-            DwLns(code) => {
-                for _ in 0..header.standard_opcode_lengths[usize::from(code) - 1] {
+            DW_LNS_set_prologue_end if is_standard(0) => registers.prologue_end = true,
+            DW_LNS_set_epilogue_begin if is_standard(0) => registers.epilogue_begin = true,
+            DW_LNS_set_isa if is_standard(1) => registers.isa = cursor.read_uleb128()?,
+            _ => {
+                for _ in 0..stated_operands() {
                     cursor.skip_leb128()?;
                 }
             }

@@ -1,8 +1,8 @@
 //! Attribute values as they are stored, in every form (§7.5.5).
 
-use gimli::Encoding;
 use gimli::constants::*;
-use opdwarf_codes::{Class, Classes};
+use gimli::{Encoding, Endianity, RunTimeEndian};
+use opdwarf_codes::{Class, Classes, DW_FORM_LLVM_addrx_offset};
 
 use crate::cursor::Cursor;
 use crate::damage::DecodeError;
@@ -118,6 +118,10 @@ impl<'a> Value<'a> {
             (_, DW_FORM_block2) => block(cursor.read_unsigned(2)?, cursor)?,
             (_, DW_FORM_block4) => block(cursor.read_unsigned(4)?, cursor)?,
             (_, DW_FORM_string) => cursor.read_string().map(|_| 0)?,
+            _ if form == DW_FORM_LLVM_addrx_offset => {
+                let index = cursor.read_uleb128()?;
+                cursor.skip(4).map(|()| index)?
+            }
             _ => return Err(DecodeError::UnknownForm(form)),
         };
         let stored = cursor.since(offset);
@@ -186,6 +190,15 @@ impl<'a> Value<'a> {
         self.integer()?.try_into().ok()
     }
 
+    /// What `DW_FORM_LLVM_addrx_offset` adds to the address that it indexes. 0 for any other form.
+    #[inline]
+    pub fn address_addend(&self, endian: RunTimeEndian) -> u64 {
+        match self.bytes.last_chunk::<4>() {
+            Some(bytes) if self.form == DW_FORM_LLVM_addrx_offset => endian.read_u32(bytes).into(),
+            _ => 0,
+        }
+    }
+
     /// The value of a flag. None for a form of another class.
     #[inline]
     pub fn flag(&self) -> Option<bool> {
@@ -210,13 +223,17 @@ impl<'a> Value<'a> {
         Reference::new(self.form, self.number)
     }
 
-    /// An offset in another section, for an attribute that is known to hold one. Before DWARF 4 that
-    /// is a constant of an offset's size (DWARF 3 §7.5.4), which some later producers still write.
+    /// An offset in another section, for an attribute that is known to hold one. In DWARF 3 that is
+    /// a constant of an offset's size, which some later producers still write, and in DWARF 2 it is
+    /// a constant of any size (§7.5.4 of each).
     #[inline]
     pub fn section_offset(&self, encoding: Encoding) -> Option<usize> {
         let is_offset = self.form == DW_FORM_sec_offset
             || (matches!(self.form, DW_FORM_data4 | DW_FORM_data8)
-                && self.bytes.len() == usize::from(encoding.format.word_size()));
+                && self.bytes.len() == usize::from(encoding.format.word_size()))
+            || (encoding.version == 2
+                && self.unsigned().is_some()
+                && !matches!(self.name, DW_AT_data_member_location | DW_AT_start_scope));
         is_offset.then(|| usize::try_from(self.number).unwrap_or(usize::MAX))
     }
 }

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     summary: "An abbreviation has a huge code, or very many attributes.",
     why: "No compiler writes such a thing, so the table is probably damaged or read from the wrong \
         place.",
-    details: "The limits are a code of a million and 64 attributes. Past 255 attributes the DIEs are \
+    details: "The limits are a code of a million and 64 attributes. Past 4,095 attributes the DIEs are \
         not read, and `unreadable-dwarf` says so.",
     reference: "DWARF 5 §7.5.3",
     checks: &[Check::Unit(check)],

@@ -34,7 +34,8 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         Ok(header) => header,
         Err(_) => return,
     };
-    let mut end = header.map_or(1, |header| header.file_indexes().end);
+    // 0 means no file wherever the table lacks a file 0 (§2.14).
+    let mut end = header.map_or(1, |header| header.file_indexes().end.max(1));
     let wrong = |end: u64| {
         let mut wrong = Tally::default();
         context.tree.each_suspect(
@@ -53,12 +54,12 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     if first.is_some()
         && let Some(files) = unit.file_indexes()
     {
-        end = files.end;
+        end = end.max(files.end);
         first = wrong(end);
     }
     if let Some(((die, value), rest)) = first {
         let limit = match header {
-            Some(header) if end > header.first_index() => {
+            Some(header) if end > 1 || !header.files.is_empty() => {
                 format!("the line table's last file is {}", end - 1)
             }
             Some(_) => "the line table has no files".to_owned(),

@@ -1,6 +1,8 @@
 use crate::rule::Group;
 
+pub mod attribute_missing;
 pub mod attribute_wrong_class;
+pub mod attributes_conflict;
 pub mod children_empty;
 pub mod children_unterminated;
 pub mod coordinates_incomplete;
@@ -18,7 +20,9 @@ pub static GROUP: Group = Group {
     summary: "The tree of DIEs, and their attributes",
     walk: None,
     rules: &[
+        &attribute_missing::RULE,
         &attribute_wrong_class::RULE,
+        &attributes_conflict::RULE,
         &children_empty::RULE,
         &children_unterminated::RULE,
         &coordinates_incomplete::RULE,

@@ -13,7 +13,8 @@ pub static RULE: Rule = Rule {
         rules, or another's.",
     details: "Each section gives one finding, with a count. Code that the linker dropped is \
         skipped, and so are FDEs in overlays, where code sections share their addresses, and \
-        a file with no code sections. On Arm, the Thumb bit of an address is ignored.",
+        a file with no code sections. On Arm and MIPS, the bit of an address that selects the \
+        instruction set is ignored.",
     reference: "DWARF 5 §6.4.1",
     checks: &[Check::File(check)],
 };

@@ -8,8 +8,9 @@ pub static RULE: Rule = Rule {
     summary: "A line table's `header_length` reaches past its last file entry.",
     why: "Consumers that trust the length skip the first opcodes, and those that do not start the \
         program at another byte.",
-    details: "The program follows the file names directly. Nothing else in such a table is judged. \
-        A length that ends before the last file entry does is `unreadable-dwarf`.",
+    details: "The program follows the file names directly, or after zeros that pad the header. Nothing \
+        else in a table with this fault is judged. A length that ends before the last file entry \
+        does is reported as `unreadable-dwarf`.",
     reference: "DWARF 5 §6.2.4",
     checks: &[Check::Unit(|context, report| {
         faults::report(&RULE, context, report)
@@ -19,7 +20,12 @@ pub static RULE: Rule = Rule {
 pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
     let (end, program) = (table.header.files.place.end, table.header.program.start);
     let stated = table.header.header_length;
-    (end < program).then(|| Fault {
+    let (gap, opcodes) = table.header.section[end..].split_at(program - end);
+    // A length that is 1 too large takes in the zero with which `DW_LNE_set_address` starts.
+    let rest_of_set_address = [table.unit.address_size + 1, gimli::DW_LNE_set_address.0];
+    let is_padding =
+        gap.iter().all(|&byte| byte == 0) && !opcodes.starts_with(&rest_of_set_address);
+    (!gap.is_empty() && !is_padding).then(|| Fault {
         offset: end,
         message: format!(
             "header_length is {stated}, but the header's fields take {} bytes",

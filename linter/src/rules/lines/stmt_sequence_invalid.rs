@@ -31,6 +31,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         .tree
         .each_attribute(DW_AT_LLVM_stmt_sequence, |die, value| {
             if value.is(Class::Offset, unit.version())
+                && context.names.is_in_force(value.name)
                 && value.number != address_mask(unit.encoding().format.word_size())
                 && !context.is_discarded(die)
                 && table.sequences.binary_search(&value.number).is_err()

@@ -5,6 +5,7 @@ pub mod code_not_covered;
 pub mod entries;
 pub mod entry_pc_in_empty_range;
 pub mod entry_pc_outside_ranges;
+pub mod functions_overlap;
 pub mod list_starts_inside_entry;
 pub mod list_without_base_address;
 pub mod pc_attributes_conflict;
@@ -23,6 +24,7 @@ pub static GROUP: Group = Group {
         &code_not_covered::RULE,
         &entry_pc_in_empty_range::RULE,
         &entry_pc_outside_ranges::RULE,
+        &functions_overlap::RULE,
         &list_starts_inside_entry::RULE,
         &list_without_base_address::RULE,
         &pc_attributes_conflict::RULE,

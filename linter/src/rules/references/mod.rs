@@ -6,6 +6,7 @@ pub mod kinds;
 pub mod origin_wrong_tag;
 pub mod reference_dangling;
 pub mod reference_loop;
+pub mod reference_wrong_tag;
 pub mod specification_comes_later;
 pub mod type_not_a_type;
 pub mod type_signature_unresolved;
@@ -20,6 +21,7 @@ pub static GROUP: Group = Group {
         &origin_wrong_tag::RULE,
         &reference_dangling::RULE,
         &reference_loop::RULE,
+        &reference_wrong_tag::RULE,
         &specification_comes_later::RULE,
         &type_not_a_type::RULE,
         &type_signature_unresolved::RULE,

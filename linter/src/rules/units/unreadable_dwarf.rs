@@ -17,7 +17,8 @@ pub static RULE: Rule = Rule {
     why: "Consumers lose everything from that place to the end of the unit or table.",
     details: "The message names the field: a length, version, unit type or address size that cannot \
         be, an abbreviation code that is missing or defined twice, a form that is not known, or \
-        a section that is absent or too short.\n\n\
+        a section that is absent or too short. A unit type in the vendors' range is legal, so \
+        such a unit is skipped with a warning.\n\n\
         dwlint goes on with the next unit. A wrong length also spoils the header after it, which \
         is then not reported. The DIEs before the damage may have been read out of step, so of \
         the errors in their values only the first is reported.",
@@ -119,6 +120,10 @@ fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             report.at(SectionId::DebugAbbrev, 0, absent(SectionId::DebugAbbrev));
         } else if has_header || !follows_damage {
             let finding = report.damage(&damage);
+            if matches!(damage.cause, Some(DecodeError::UnknownUnitType(code)) if code >= gimli::DW_UT_lo_user)
+            {
+                finding.graded(Severity::Warning);
+            }
             if let Some(code) = fault_of_table(&damage).filter(|_| has_header) {
                 finding.caused_by_abbreviations(units, index, code);
             }

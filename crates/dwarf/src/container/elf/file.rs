@@ -148,7 +148,17 @@ impl<'d> File<'d> {
 
     /// Where the loaded sections lie. With `assigns_addresses`, each gets an address of its own.
     pub fn layout(&self, assigns_addresses: bool) -> Layout {
-        Layout::new(self.sections(), self.symbols(), assigns_addresses)
+        Layout::new(
+            self.sections(),
+            self.symbols(),
+            assigns_addresses,
+            self.has_mode_bit(),
+        )
+    }
+
+    /// Whether the low bit of a code address marks Thumb, MIPS16 or microMIPS code.
+    fn has_mode_bit(&self) -> bool {
+        matches!(self.machine, elf::EM_ARM | elf::EM_MIPS)
     }
 
     /// The debug sections and `.eh_frame`, decompressed, joined and relocated.
@@ -198,7 +208,7 @@ impl<'d> File<'d> {
             SymbolFlags::Elf { st_other, .. } => st_other,
             _ => Default::default(),
         };
-        let has_mode_bit = kind == SymbolKind::Function && self.machine == elf::EM_ARM;
+        let has_mode_bit = kind == SymbolKind::Function && self.has_mode_bit();
         SymbolEntry {
             index: symbol.index().0,
             name: symbol.name_bytes().ok(),

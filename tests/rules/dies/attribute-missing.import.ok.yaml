@@ -1,0 +1,13 @@
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: namespace, label: n, name: n}
+          - {tag: imported_module, label: use, import: n}
+          - {tag: imported_module, abstract_origin: use}

@@ -1,0 +1,13 @@
+# For Texas Instruments, 0x2007 is a function's last line.
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: {addr: 0x1040}
+        producer: TI ARM C/C++ Codegen Unix v20.2.7
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: {addr: 0x1020}, 0x2007: {data1: 9}}

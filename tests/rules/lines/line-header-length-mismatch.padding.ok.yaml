@@ -1,0 +1,12 @@
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+    lines:
+      padding: 00 00 00
+      rows: [{address: 0x1000, at: a.c:2}, {address: 0x1040, end_sequence: true}]

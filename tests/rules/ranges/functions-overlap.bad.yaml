@@ -1,0 +1,13 @@
+# warning: `f` and `g` both cover [0x1010, 0x1018)
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: 0x18}
+          - {tag: subprogram, name: g, low_pc: 0x1010, high_pc: 0x10}

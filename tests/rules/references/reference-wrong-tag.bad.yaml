@@ -1,0 +1,13 @@
+# error: DW_AT_discr of DW_TAG_variant_part refers to a DW_TAG_base_type
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: structure_type, name: s, byte_size: 4, children: [{tag: variant_part, discr: int, children: [{tag: member, label: kind, type: int}]}]}
