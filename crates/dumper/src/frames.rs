@@ -6,13 +6,13 @@ use std::ops::Range;
 use gimli::{Encoding, Format, SectionId};
 use opdwarf_dwarf::Field;
 use opdwarf_dwarf::tables::frames::{Cie, FrameEntry, FrameSection};
-use opdwarf_dwarf::tables::operands::{Instructions, Operand};
+use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand};
 use opdwarf_vocabulary::{Kind, Language, Opcode};
 use opdwarf_yaml::write::{self as yaml, Mapping};
 
 use crate::dumper::Dumper;
 use crate::expressions::Context;
-use crate::input::Address;
+use crate::input::{Address, fits_in_model};
 use crate::labels::with_size;
 
 /// A CIE or an FDE that the model can state.
@@ -39,7 +39,7 @@ fn operand(kind: Kind, field: &Field) -> Operand {
 }
 
 impl Dumper<'_> {
-    /// With `code`, only the FDEs that start there, and their CIEs.
+    /// The items of `frames`. With `code`, only the FDEs that start there, and their CIEs.
     pub fn frames(&self, code: Option<&[(Address, u64)]>) -> Vec<Mapping> {
         let Some(section) = self.input.section(SectionId::DebugFrame, false) else {
             return Vec::new();
@@ -162,10 +162,12 @@ impl Dumper<'_> {
         let Some(operation) = operations.get(Opcode::HighBits(code & 0xc0)) else {
             return Some(self.instruction(&cursor.next(operations).ok()?, context));
         };
-        let operands = cursor
-            .decode(operation, 1, &operation.operands[1..])
-            .ok()?
-            .operands;
+        let Decoded {
+            operands, place, ..
+        } = cursor.decode(operation, 1, &operation.operands[1..]).ok()?;
+        if !operands.iter().all(fits_in_model) {
+            return Some(self.data(context.section, place));
+        }
         let operands: String = operands
             .iter()
             .map(|operand| format!(" {}", self.number(context.section, operand, false)))
@@ -212,6 +214,9 @@ fn cie_keys(frames: &FrameSection<'_>, cie: &Cie<'_>) -> Option<Mapping> {
         ),
     ] {
         let operand = operand(kind, field);
+        if !fits_in_model(&operand) {
+            return None;
+        }
         keys.put(
             key,
             yaml::number(with_size(operand.value.to_string(), &operand)),

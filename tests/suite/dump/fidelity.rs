@@ -56,6 +56,56 @@ fn padded_leb128s_keep_their_sizes() {
     }
 }
 
+/// Models with a LEB128 of this many bytes in each kind of table.
+fn models_with_long_leb128s(size: usize) -> Vec<String> {
+    let unsigned = format!("81 {}00", "80 ".repeat(size - 2));
+    let signed = format!("ff {}7f", "ff ".repeat(size - 2));
+    let unit = |die: &str, keys: &str| {
+        format!("units: [{{dies: [{{tag: compile_unit, {die}}}], {keys}}}]")
+    };
+    let raw_die = |form: &str, bytes: &str| {
+        let length = 8 + bytes.split(' ').count();
+        format!(
+            "sections:
+  - {{name: .debug_abbrev, bytes: 01 11 00 13 {form} 00 00 00}}
+  - {{name: .debug_info, data: [u32 {length}, u16 5, u8 1, u8 8, u32 0, bytes {bytes}]}}"
+        )
+    };
+    vec![
+        raw_die("0b", &format!("{unsigned} 07")),
+        raw_die("0f", &format!("01 {unsigned}")),
+        raw_die("0d", &format!("01 {signed}")),
+        raw_die("09", &format!("01 {unsigned} 07")),
+        raw_die("16", &format!("01 {} 07", unsigned.replacen("81", "8b", 1))),
+        unit(&format!("frame_base: [bytes 91 {signed}]"), ""),
+        unit(
+            "ranges: list",
+            &format!("range_lists: {{entries: [label list, bytes 04 {unsigned} 04, end_of_list]}}"),
+        ),
+        unit(
+            "name: a.c",
+            &format!("lines: {{opcodes: [bytes 02 {unsigned}, end_sequence]}}"),
+        ),
+        format!("frames: [{{instructions: [bytes 86 {unsigned}, bytes 0e {unsigned}]}}]"),
+    ]
+}
+
+#[test]
+fn a_leb128_of_any_length_is_given_back() {
+    for size in [11, 255, 256] {
+        for model in models_with_long_leb128s(size) {
+            let elf = try_build(format!("{HEAD}{model}")).unwrap();
+            let text = dump(&elf);
+            // A model can state sizes up to 255, and has longer LEB128s as bytes.
+            let states_size =
+                text.contains(&format!(":{size}")) || text.contains(&format!("_size: {size}"));
+            assert_eq!(states_size, size <= 255, "{text}");
+            let again = try_build(&text).unwrap_or_else(|mistakes| panic!("{text}{mistakes:?}"));
+            assert_eq!(debug_sections(&again), debug_sections(&elf), "{text}");
+        }
+    }
+}
+
 #[test]
 fn the_elf_file_around_the_dwarf_is_kept() {
     let unit = "units: [{dies: [{tag: compile_unit}]}]";

@@ -140,17 +140,6 @@ impl<'a> Instructions<'a> {
         };
         Some(Operand { kind, place, value })
     }
-
-    /// Contents after a length.
-    pub fn counted(&mut self, kind: Kind, length: Kind) -> Option<Operand> {
-        let length = self.operand(length)?;
-        self.cursor.skip(usize::try_from(length.value).ok()?).ok()?;
-        Some(Operand {
-            kind,
-            place: length.place.end..self.offset(),
-            value: length.place.len() as i128,
-        })
-    }
 }
 
 /// Moves past an operand and gives its value. A signed number is in two's complement, and a block,
