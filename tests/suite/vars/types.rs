@@ -114,7 +114,10 @@ fn members_are_found_by_name_and_by_offset() {
     let file = built(&model("C11", globals, local), "exec").open("a.out");
     let symbolizer = Symbolizer::new(&file);
     let frames = opdwarf_variables::frames::frames(symbolizer.point_at(0x1000, 0).unwrap());
-    let pointer = frames[0].variables_by_name()["x"].ty();
+    let pointer = frames[0]
+        .variable_named("x", &Default::default())
+        .unwrap()
+        .ty();
     assert_eq!(
         (pointer.kind(), pointer.size()),
         (TypeKind::Pointer, Some(8))
