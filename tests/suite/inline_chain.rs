@@ -309,3 +309,15 @@ fn a_closed_pipe_ends_every_command_quietly() {
         );
     }
 }
+
+#[test]
+fn an_indexed_address_is_read_after_its_segment_selector() {
+    let dir = Dir::new();
+    let model = "tests/rules/tables/table-header-invalid.segmented-addresses.bad.yaml";
+    dir.write("model.yaml", crate::support::read(model));
+    dir.run("dwgen build model.yaml -o segmented").ok();
+    for (address, function) in [("0x1004", "first"), ("0x1014", "second")] {
+        let answer = dir.feed("inline-chain segmented", address).out;
+        assert!(answer.contains(function), "{answer}");
+    }
+}

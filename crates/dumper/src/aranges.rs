@@ -1,16 +1,19 @@
-//! `.debug_aranges` (§7.21).
+//! Writes the sets of `.debug_aranges` (§7.21).
 
 use std::collections::HashSet;
 
 use gimli::{Encoding, SectionId};
+use opdwarf_dwarf::Field;
+use opdwarf_dwarf::tables::address_ranges::AddressRangeSet;
+use opdwarf_dwarf::tables::contributions::Contribution;
 use opdwarf_producer::round_trip::Aspect;
-use opdwarf_vocabulary::Kind;
 use opdwarf_yaml::write::{self as yaml, Mapping};
 
 use crate::dumper::{Dumper, Table};
-use crate::input::{Address, unsigned};
+use crate::input::{Address, Unit};
 
 impl Dumper<'_> {
+    /// The sets, up to the first that a model cannot state.
     pub fn aranges(&self) -> Vec<Table> {
         let Some(section) = self.input.section(SectionId::DebugAranges, false) else {
             return Vec::new();
@@ -24,68 +27,47 @@ impl Dumper<'_> {
         tables
     }
 
+    /// The set at `start`, and its end. None if a model cannot state it. `owners` has the units that
+    /// have a set already, since a model gives each unit only one.
     fn address_ranges(
         &self,
         section: usize,
         start: usize,
         owners: &mut HashSet<usize>,
     ) -> Option<(Table, usize)> {
-        let mut set = self
-            .input
-            .contribution(section, start, self.input.file.address_size)?;
-        let (version, offset) = (
-            unsigned(&mut set.cursor, 2)?,
-            set.cursor.operand(Kind::Offset)?,
-        );
-        let address_size =
-            unsigned(&mut set.cursor, 1).filter(|size| (1..=8).contains(size))? as u8;
+        let contribution = Contribution::read(self.input.slice(section), start).ok()?;
+        let set = AddressRangeSet::read(contribution).ok()?;
+        let tuples = set.tuples().ok()?;
+        if set.segment_selector_size != 0
+            || !tuples.remaining_bytes().is_multiple_of(set.tuple_size())
+        {
+            return None;
+        }
         let encoding = Encoding {
             version: 5,
             format: set.format,
-            address_size,
+            address_size: set.address_size,
         };
-        unsigned(&mut set.cursor, 1).filter(|&selector_size| selector_size == 0)?;
-        let first =
-            start + (set.cursor.offset() - start).next_multiple_of(2 * usize::from(address_size));
-        (first <= set.end).then_some(())?;
         // The padding means nothing. LLVM fills it with ones.
-        let fill = self.input.bytes(section)[set.cursor.offset()..first]
-            .first()
-            .copied()
-            .unwrap_or(0);
+        let padding = &self.input.bytes(section)[tuples.padding.clone()];
+        let fill = padding.first().copied().unwrap_or(0);
 
-        let mut cursor = self.input.cursor(section, first..set.end, encoding);
-        let mut ranges = Vec::new();
-        while !cursor.rest().is_empty() {
-            ranges.push(
-                [
-                    cursor.operand(Kind::Address)?,
-                    cursor.operand(Kind::Address)?,
-                ]
-                .map(|operand| self.input.address(section, &operand)),
-            );
-        }
-        let has_terminator = ranges
-            .pop_if(|pair| *pair == [Address::default(), Address::default()])
-            .is_some();
+        let relocated = |field: Field| self.input.relocated(section, &field.place, field.value);
+        let mut ranges =
+            Vec::from_iter(tuples.map(|tuple| [tuple.address, tuple.length].map(relocated)));
+        let terminator = ranges.pop_if(|pair| *pair == [Address::default(), Address::default()]);
         let ranges = ranges.iter().map(|pair| {
-            pair.iter()
-                .map(|address| yaml::number(self.address(address)))
-                .collect::<Vec<_>>()
+            Vec::from_iter(
+                pair.iter()
+                    .map(|address| yaml::number(self.address(address))),
+            )
         });
 
-        let unit = self
-            .input
-            .section(SectionId::DebugInfo, false)
-            .and_then(|info| self.input.unit_at((info, offset.value as usize)));
-        let unit = unit.filter(|unit| {
-            unit.start as i128 == offset.value
-                && Encoding {
-                    version: 5,
-                    ..unit.encoding
-                } == encoding
+        let offset = set.debug_info_offset.value;
+        let owner = self.unit_starting_at(offset).filter(|unit| {
+            (unit.encoding.format, unit.encoding.address_size) == (set.format, set.address_size)
         });
-        let owner = unit
+        let owner = owner
             .map(|unit| unit.index)
             .filter(|&index| owners.insert(index));
         let (mut body, mut header) = (
@@ -93,15 +75,15 @@ impl Dumper<'_> {
             Mapping::default(),
         );
         body.put_if(fill != 0, "fill", yaml::number(yaml::hex(fill)));
-        if owner.is_none() && offset.value != 0 {
+        if owner.is_none() && offset != 0 {
             self.assume(Aspect::Dies);
         }
-        body.put_if(!has_terminator, "terminator", false);
-        header.put_if(version != 2, "version", version);
+        body.put_if(terminator.is_none(), "terminator", false);
+        header.put_if(set.version != 2, "version", u64::from(set.version));
         header.put_if(
             owner.is_none(),
             "debug_info_offset",
-            yaml::number(self.number(section, &offset, true)),
+            yaml::number(self.address(&relocated(set.debug_info_offset))),
         );
         body.put_some("header", header);
         Some((
@@ -112,7 +94,17 @@ impl Dumper<'_> {
                 key: "aranges",
                 body,
             },
-            set.end,
+            contribution.end(),
         ))
+    }
+
+    fn unit_starting_at(&self, offset: u64) -> Option<&Unit> {
+        let (section, offset) = (
+            self.input.section(SectionId::DebugInfo, false)?,
+            offset.try_into().ok()?,
+        );
+        self.input
+            .unit_at((section, offset))
+            .filter(|unit| unit.start == offset)
     }
 }

@@ -38,7 +38,7 @@ mod dies;
 mod elf;
 mod expressions;
 mod frames;
-mod indexes;
+mod indexed_tables;
 mod labels;
 mod line_header;
 mod line_program;

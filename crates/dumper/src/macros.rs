@@ -1,17 +1,10 @@
-//! `.debug_macro` (§6.3) stays as bytes, but for each header's offset of a line table.
+//! Writes `.debug_macro` (§6.3) as bytes, except for each header's offset of a line table.
 
-use gimli::constants::*;
-use gimli::{Encoding, Format, SectionId};
-use opdwarf_dwarf::tables::operands::{Instructions, Operand};
-use opdwarf_vocabulary::Kind;
+use gimli::SectionId;
+use opdwarf_dwarf::tables::macros::{MacroDirective, MacroHeader};
+use opdwarf_dwarf::{Cursor, Field};
 
 use crate::dumper::Dumper;
-use crate::input::unsigned;
-
-/// The bits of a header's `flags` (§6.3.1).
-const OFFSET_SIZE_FLAG: u64 = 1;
-const DEBUG_LINE_OFFSET_FLAG: u64 = 2;
-const OPCODE_OPERANDS_TABLE_FLAG: u64 = 4;
 
 impl Dumper<'_> {
     /// The section's `data`, with labels for the line tables. None if some offset of one may have to
@@ -38,50 +31,19 @@ impl Dumper<'_> {
         Some(items)
     }
 
-    /// Each macro unit's `debug_line_offset`. None if the section does not decode.
-    fn line_offset_fields(&self, section: usize) -> Option<Vec<Operand>> {
-        let (mut fields, mut start) = (Vec::new(), 0);
-        let dwarf32 = self.input.default_encoding();
-        while start < self.input.bytes(section).len() {
-            let mut cursor = self.input.cursor(section, start..usize::MAX, dwarf32);
-            let (version, flags) = (unsigned(&mut cursor, 2)?, unsigned(&mut cursor, 1)?);
-            if !matches!(version, 4 | 5) || flags & OPCODE_OPERANDS_TABLE_FLAG != 0 {
-                return None;
+    /// Each macro unit's `debug_line_offset`. None if the section does not decode, or has a vendor's
+    /// entry, which may hold such an offset too.
+    fn line_offset_fields(&self, section: usize) -> Option<Vec<Field>> {
+        let (mut fields, mut cursor) = (Vec::new(), Cursor::at(self.input.slice(section), 0));
+        while !cursor.is_empty() {
+            let header = MacroHeader::read(&mut cursor).ok()?;
+            while let Some(entry) = header.read_entry(&mut cursor).ok()? {
+                if matches!(entry.directive, MacroDirective::Vendor) {
+                    return None;
+                }
             }
-            if flags & OFFSET_SIZE_FLAG != 0 {
-                let dwarf64 = Encoding {
-                    format: Format::Dwarf64,
-                    ..dwarf32
-                };
-                cursor = self
-                    .input
-                    .cursor(section, cursor.offset()..usize::MAX, dwarf64);
-            }
-            if flags & DEBUG_LINE_OFFSET_FLAG != 0 {
-                fields.push(cursor.operand(Kind::Offset)?);
-            }
-            skip_entries(&mut cursor)?;
-            start = cursor.offset();
+            fields.extend(header.debug_line_offset);
         }
         Some(fields)
-    }
-}
-
-/// Moves past a macro unit's entries and their terminator (§6.3.2, §6.3.3).
-fn skip_entries(cursor: &mut Instructions<'_>) -> Option<()> {
-    loop {
-        let operands: &[Kind] = match DwMacro(unsigned(cursor, 1)? as u8) {
-            DwMacro(0) => return Some(()),
-            DW_MACRO_define | DW_MACRO_undef => &[Kind::Uleb128, Kind::String],
-            DW_MACRO_start_file | DW_MACRO_define_strx | DW_MACRO_undef_strx => &[Kind::Uleb128; 2],
-            DW_MACRO_end_file => &[],
-            DW_MACRO_define_strp | DW_MACRO_undef_strp | DW_MACRO_define_sup
-            | DW_MACRO_undef_sup => &[Kind::Uleb128, Kind::Offset],
-            DW_MACRO_import | DW_MACRO_import_sup => &[Kind::Offset],
-            _ => return None,
-        };
-        for &kind in operands {
-            cursor.operand(kind)?;
-        }
     }
 }

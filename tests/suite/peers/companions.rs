@@ -65,6 +65,12 @@ fn split_dwarf_in_files_and_packages() {
             "-gdwarf-5 -ffunction-sections",
             Some("llvm-dwp-22"),
         ),
+        // llvm-dwp does this by itself for a package with more than 4 GiB of strings.
+        (
+            "clang-22",
+            "-g",
+            Some("llvm-dwp-22 --dwarf64-str-offsets-promotion=always"),
+        ),
         ("clang-22", "-g -gz", Some("llvm-dwp-22")),
         ("clang-22", "-g -fsplit-dwarf-inlining", Some("llvm-dwp-22")),
         ("clang-22", "-g -gsplit-dwarf=single", Some("llvm-dwp-22")),

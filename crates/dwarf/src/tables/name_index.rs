@@ -213,12 +213,8 @@ impl<'a> NameIndex<'a> {
     }
 
     fn read_value(&self, form: DwForm, cursor: &mut Cursor<'a>) -> Result<Value<'a>, DecodeError> {
-        // An index has no address size, and its abbreviations hold no constants. With an indirect
-        // form, the abbreviation would not show an attribute's class.
-        if matches!(
-            form,
-            DW_FORM_addr | DW_FORM_implicit_const | DW_FORM_indirect
-        ) {
+        // An index has no address size, and its abbreviations hold no constants.
+        if matches!(form, DW_FORM_addr | DW_FORM_implicit_const) {
             return Err(DecodeError::UnknownForm(form));
         }
         let encoding = Encoding {

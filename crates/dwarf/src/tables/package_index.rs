@@ -133,6 +133,15 @@ fn pair_with_units(
             let (id, length) = (header.id.unwrap_or(row.id), header.end - header.start);
             if id != row.id {
                 return Err(row.damage(format!("leads to the unit of {id:#018x}")));
+            } else if header.is_type_unit() != (row.place.0 == DebugTuIndex) {
+                let kind = if header.is_type_unit() {
+                    "type"
+                } else {
+                    "compilation"
+                };
+                return Err(row.damage(format!(
+                    "leads to a {kind} unit, which belongs in the other index"
+                )));
             } else if length > size {
                 return Err(row.damage(format!("gives {size} bytes to a unit of {length}")));
             }

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     summary: "A tuple of an address range set has an address and the length 0.",
     why: "It takes space and covers nothing.",
     details: "The standard asks for a length that is not zero, but GCC writes one for a \
-        function or section with no instructions, and consumers pass over it. Dropped code is not \
+        function or section with no instructions, and consumers skip it. Dropped code is not \
         reported.",
     reference: "DWARF 5 §6.1.2",
     checks: &[Check::File(check)],

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     why: "Where that code is another unit's, gdb and `llvm-symbolizer` can look in the wrong \
         unit and find no line.",
     details: "A tuple that lies wholly outside its unit, in code that no unit claims, is only \
-        a note. Data is passed over, since clang lists it, and so is padding next to the unit's \
+        a note. Data is skipped, since clang lists it, and so is padding next to the unit's \
         own code. A set that also leaves out some of its unit's code is reported by \
         `aranges-omits-code` alone.",
     reference: "DWARF 5 §6.1.2",

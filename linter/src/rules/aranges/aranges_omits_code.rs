@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     summary: "A unit's ranges cover code that its address range set does not.",
     why: "gdb, `llvm-symbolizer` and libdw 0.188 trust the set, and find no line at those \
         addresses.",
-    details: "Dropped code is passed over, and so is what lies in no code section. Tuples \
+    details: "Dropped code is skipped, and so is what lies in no code section. Tuples \
         after an early terminator count, since `aranges-ends-early` reports that.",
     reference: "DWARF 5 §6.1.2",
     checks: &[Check::File(check)],

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     summary: "Two tuples in `.debug_aranges` cover some of the same code.",
     why: "gdb and LLVM give each address to one unit, and lose the other unit's lines there.",
     details: "Within one set this is only a note. Tuples that start together are folded or \
-        merged functions, and data may be merged in any way, so both are passed over. So are two \
+        merged functions, and data may be merged in any way, so both are skipped. So are two \
         units that both state their own ranges: `aranges-exceeds-unit` compares their sets with \
         those.",
     reference: "DWARF 5 §6.1.2",

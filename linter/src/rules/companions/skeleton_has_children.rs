@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     why: "Consumers read the split unit in its place, so they only take up room in the program.",
     details: "The standard allows none. Clang's `-fsplit-dwarf-inlining` keeps functions and \
         inlined calls there on purpose, for backtraces without the split file, and that is a note. \
-        Any other DIE there is an error. GNU's skeletons, before DWARF 5, are passed over.",
+        Any other DIE there is an error. GNU's skeletons, before DWARF 5, are skipped.",
     reference: "DWARF 5 §3.1.2",
     checks: &[Check::Graded(check)],
 };

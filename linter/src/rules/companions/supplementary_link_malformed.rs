@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     why: "Consumers cannot find or trust the supplementary file, and lose the DIEs and names in it.",
     details: "`.debug_sup` has version 5 and a flag of 0 or 1. It names a file exactly when the \
         flag is 0. `.gnu_debugaltlink` has a name and then a build id. What refers to the \
-        supplementary file is not judged.",
+        supplementary file is not checked.",
     reference: "DWARF 5 §7.3.6",
     checks: &[Check::File(check)],
 };

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     summary: "A split or supplementary file is missing, or cannot be read.",
     why: "gdb loses the functions, types and names in it, and a clean result does not cover them.",
     details: "The finding says where dwlint looked. Put the file there, or name its tree with \
-        `--debug-dir`. Nothing that depends on the file is judged. More than three split files \
+        `--debug-dir`. Nothing that depends on the file is checked. More than three split files \
         give one finding, with their count.",
     reference: "DWARF 5 §3.1.2 and §7.3.6",
     checks: &[Check::File(supplementary), Check::File(split)],

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     summary: "The `start_file` and `end_file` entries of a compilation unit's macros do not \
         pair up.",
     why: "A debugger puts the macros that follow in the wrong file, or stops reading them.",
-    details: "A unit that imports `start_file` or `end_file` entries is passed over.",
+    details: "A unit that imports `start_file` or `end_file` entries is skipped.",
     reference: "DWARF 5 §6.3.3.1",
     checks: &[Check::GroupWalk],
 };

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
         unit.",
     why: "A debugger loses the macros that were meant, or reads nonsense as macros.",
     details: "An import from the supplementary file must lead to a header there. It is not \
-        judged if that file is named but missing.",
+        checked if that file is named but missing.",
     reference: "DWARF 5 §6.3.4",
     checks: &[Check::GroupWalk],
 };

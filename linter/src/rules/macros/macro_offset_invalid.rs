@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
         start of no macro unit.",
     why: "A debugger loses the unit's macros, or reads part of another unit's.",
     details: "The section is read from its start, one macro unit after another, as `readelf` \
-        does. An offset past a damaged unit is not judged.",
+        does. An offset past a damaged unit is not checked.",
     reference: "DWARF 5 §3.1.1 and §6.3",
     checks: &[Check::Unit(check_without_section), Check::GroupWalk],
 };

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     summary: "A define or undef entry has an offset or index that leads to no string.",
     why: "A debugger loses that macro, or the rest of the unit's.",
     details: "An index is looked up for the first compilation unit that leads to the entry. A \
-        string in a supplementary file is not judged if that file is named but missing.",
+        string in a supplementary file is not checked if that file is named but missing.",
     reference: "DWARF 5 §6.3.2.1",
     checks: &[Check::GroupWalk],
 };

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     summary: "Part of a macro section is neither a compilation unit's macros nor imported by \
         them.",
     why: "It takes space, and no debugger reads it.",
-    details: "Zeros are padding, and are passed over. So is a supplementary file, whose macros \
+    details: "Zeros are padding, and are skipped. So is a supplementary file, whose macros \
         are there for other files to import. A section has one finding at most.",
     reference: "DWARF 5 §6.3",
     checks: &[Check::GroupWalk],

@@ -1,7 +1,8 @@
 //! Finds the text of a define or undef entry (DWARF 5 §6.3.2.1).
 
-use gimli::SectionId::DebugStr;
+use gimli::SectionId::{DebugStr, DebugStrOffsets};
 use opdwarf_dwarf::meaning::{Unit, Units};
+use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 use opdwarf_dwarf::tables::macros::MacroText;
 
 use crate::contributions::names_supplementary;
@@ -50,7 +51,13 @@ impl<'a> MacroStrings<'a> {
                 string_at(self.supplementary?, offset, "the supplementary .debug_str")
             }
             MacroText::Index(index) => {
-                match owner?.string_offset(index) {
+                let owner = owner?;
+                let (section, base) = (owner.section(DebugStrOffsets), owner.bases.str_offsets);
+                let table = IndexedTable::with_base(IndexedTableKind::StringOffsets, section, base);
+                match owner.string_offset(index) {
+                    Ok(_) if table.is_some_and(|table| index >= table.entry_count) => Err(format!(
+                        "has the index {index}, past the end of its unit's table of string offsets"
+                    )),
                     // `string-offset-out-of-bounds` reports a wrong offset in that table.
                     Ok(offset) => Ok(string_at(self.own, offset, "").ok()?),
                     Err(_) => Err(format!(

@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     details: "The length must fit the section, the version must be 5, and the parts that the \
         header counts must fit the length. The abbreviations table must end within its size. Each \
         name's entries must start in the pool, use codes of that table and end there. An index is \
-        checked up to its first damage. Zeros between indexes are passed over, but the section may \
+        checked up to its first damage. Zeros between indexes are skipped, but the section may \
         not hold only zeros.",
     reference: "DWARF 5 §6.1.1.4 and §7.19",
     checks: &[Check::GroupWalk],

@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
         and labels that have an address, and of variables at a fixed or thread-local one. A \
         function needs its linkage name too. Where the one-definition rule may apply, as for a \
         type or an external name, an entry for any DIE of that name is enough. Dropped code is \
-        passed over, and so is an index that has another fault, or whose augmentation string is \
+        skipped, and so is an index that has another fault, or whose augmentation string is \
         not LLVM's. So are the base types that LLVM makes up for `DW_OP_convert`, such as \
         `DW_ATE_signed_32`.",
     reference: "DWARF 5 §6.1.1.1 and §6.1.1.3",

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     why: "gdb 13 knows only the units that are listed, and finds no line or name in the \
         others.",
     details: "This happens where only some objects are compiled with `-gpubnames`. LLDB \
-        indexes the other units itself. Partial units and units with a single DIE are passed over. \
+        indexes the other units itself. Partial units and units with a single DIE are skipped. \
         A file has one finding at most.",
     reference: "DWARF 5 §6.1.1.3",
     checks: &[Check::GroupWalk],

@@ -11,9 +11,9 @@ pub static RULE: Rule = Rule {
         kind starts.",
     why: "The entries for that unit lead to no DIE.",
     details: "A type unit that the linker dropped as a duplicate has the offset -1 or 0, and \
-        its entries are passed over. A type unit may lie in `.debug_types`. In a file that has a \
+        its entries are skipped. A type unit may lie in `.debug_types`. In a file that has a \
         supplementary file, gdb lists that file's units too, so there the compilation units of an \
-        index are judged only if its augmentation string is empty or LLVM's.",
+        index are checked only if its augmentation string is empty or LLVM's.",
     reference: "DWARF 5 §6.1.1.4.2 and §6.1.1.4.3",
     checks: &[Check::GroupWalk],
 };

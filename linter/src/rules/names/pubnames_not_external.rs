@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     why: "The table is for global names, so the entry takes space, and a lookup can find a \
         private name first.",
     details: "GCC, clang and rustc all list static names. `.debug_gnu_pubnames` has a flag for \
-        those, and an entry that sets it is passed over. A section has one finding at most.",
+        those, and an entry that sets it is skipped. A section has one finding at most.",
     reference: "DWARF 4 §6.1.1",
     checks: &[Check::GroupWalk],
 };

@@ -13,9 +13,9 @@ pub static RULE: Rule = Rule {
         or a distance lacks its first half.",
     why: "The linker places each section by itself, so the range or distance comes out as \
         nonsense.",
-    details: "Judged are a DIE's `DW_AT_low_pc` and `DW_AT_high_pc`, the entries of lists, and \
+    details: "It checks a DIE's `DW_AT_low_pc` and `DW_AT_high_pc`, the entries of lists, and \
         the pairs of relocations that RISC-V, LoongArch and MSP430 have for distances. A \
-        range with only one end relocated is left to `relocation-missing`.\n\nA wrong address hides the findings that rest on \
+        range with only one end relocated is left to `relocation-missing`.\n\nA wrong address hides the findings that depend on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
     checks: &[Check::GroupWalk],

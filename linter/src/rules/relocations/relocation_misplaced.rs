@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
         fields beside it.",
     details: "Relocations that only work out a distance, as RISC-V's pairs do, may lie anywhere. \
         So may any in a constant other than `DW_AT_high_pc`, in a block, in a list, in \
-        `.debug_frame` and in `.debug_macro`.\n\nA wrong address hides the findings that rest on \
+        `.debug_frame` and in `.debug_macro`.\n\nA wrong address hides the findings that depend on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
     checks: &[Check::GroupWalk],

@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
         discards.",
     why: "The producer may have meant that value to be added.",
     details: "Each section gives one finding, with a count. A field that holds the addend or the \
-        result is passed over, and so are SuperH and Xtensa, whose linkers do add the \
+        result is skipped, and so are SuperH and Xtensa, whose linkers do add the \
         field.",
     reference: "the ELF gABI, under Relocation",
     checks: &[Check::GroupWalk],

@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "Two relocation sections of one type apply to the same debug section.",
     why: "GNU ld applies only the first, and lld refuses the object.",
-    details: "dwlint applies both. A REL and a RELA section together are passed over, since MIPS \
+    details: "dwlint applies both. A REL and a RELA section together are skipped, since MIPS \
         objects can have them. A table that uses a second symbol table is left to \
         `unapplied-relocation`.",
     reference: "the ELF gABI, under Relocation",

@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
         or an address against one that is not loaded.",
     why: "The value may look right in the object, and is wrong after the link.",
     details: "A variable may lie in a section that is not loaded, as glibc's link warnings do, \
-        but not in a debug section.\n\nA wrong address hides the findings that rest on \
+        but not in a debug section.\n\nA wrong address hides the findings that depend on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
     checks: &[Check::GroupWalk],

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     why: "The linker cuts the value short, writes over the next field, or works out something \
         else.",
     details: "`DW_OP_addr` and `.debug_addr` may hold thread-local offsets. A type that dwlint \
-        does not know is left to `unapplied-relocation`.\n\nA wrong address hides the findings that rest on \
+        does not know is left to `unapplied-relocation`.\n\nA wrong address hides the findings that depend on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
     checks: &[Check::GroupWalk],

@@ -132,7 +132,7 @@ fn visit_values<'a>(checker: &mut FieldChecker<'_, 'a>, die: Node<'_, 'a>, lists
     }
 }
 
-/// Only a leading `DW_OP_addr` is judged, which is where a variable has its address.
+/// Only a leading `DW_OP_addr` is checked, which is where a variable has its address.
 fn visit_expression(
     checker: &mut FieldChecker<'_, '_>,
     unit: &Unit<'_>,

@@ -1,4 +1,4 @@
-//! The one pass over a unit's string offsets and indexes.
+//! The one skip a unit's string offsets and indexes.
 
 use gimli::SectionId;
 use opdwarf_dwarf::tables::indexed::IndexedTableKind;

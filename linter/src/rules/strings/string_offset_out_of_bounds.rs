@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
         `.debug_str_offsets`, even those that no attribute indexes. There is one finding for each \
         unit and section, and units that share a table of string offsets share its finding.\n\n\
         An offset into the middle of a string is valid: linkers let one string be the tail of \
-        another. A supplementary file that was not found is not judged.",
+        another. A supplementary file that was not found is not checked.",
     reference: "DWARF 5 §7.5.5 and §7.26",
     checks: &[Check::Unit(check), Check::File(check_tables)],
 };

@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     why: "Every name that is stored there is lost.",
     details: "There is one finding for each section, at the first attribute or line table that \
         needs it. A supplementary file that was found must have the strings that are taken from \
-        it. One that was not found is not judged.",
+        it. One that was not found is not checked.",
     reference: "DWARF 5 §7.5.5",
     checks: &[Check::Unit(check)],
 };

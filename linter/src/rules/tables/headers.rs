@@ -92,6 +92,11 @@ impl SectionHeaders {
             if let Some(size) = table.address_size.filter(|&size| !is_size_used(size)) {
                 let predicate = format!("has the address size {size}, which no unit has");
                 headers.add_error(table.start, previous, predicate);
+            } else if let Some((index, offset)) = first_stray_list_offset(&table, section) {
+                let predicate = format!(
+                    "has the offset {offset:#x} at index {index}, which lies outside its lists"
+                );
+                headers.add_error(table.start, None, predicate);
             } else if let size @ 1.. = table.segment_selector_size {
                 headers.fault.get_or_insert_with(|| FaultyHeader {
                     start: table.start,
@@ -131,6 +136,18 @@ impl SectionHeaders {
         let suffix = self.tables[..before].last()?.suffix_from(base)?;
         (suffix.entry_count > 0 || base == section_size).then_some(suffix)
     }
+}
+
+/// The index and value of the first offset that leads to none of the table's own lists (§7.28, §7.29).
+fn first_stray_list_offset(table: &IndexedTable, section: Slice<'_>) -> Option<(usize, u64)> {
+    if !table.kind.holds_lists() {
+        return None;
+    }
+    let lists = (table.entries_end() - table.base) as u64..(table.end - table.base) as u64;
+    let offsets = table.entries(section).iter().map(|entry| entry.value);
+    offsets
+        .enumerate()
+        .find(|(_, offset)| !lists.contains(offset))
 }
 
 fn explain(bad: BadLength) -> String {

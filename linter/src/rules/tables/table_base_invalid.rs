@@ -12,7 +12,7 @@ pub static RULE: Rule = Rule {
     why: "Each index of the unit then gives another entry, or none.",
     details: "The attributes are `DW_AT_str_offsets_base`, `DW_AT_addr_base`, \
         `DW_AT_rnglists_base` and `DW_AT_loclists_base`. The unit's indexes into that table are \
-        not judged. GNU's tables from before DWARF 5 have no header, so their base need only lie \
+        not checked. GNU's tables from before DWARF 5 have no header, so their base need only lie \
         in the section. A `DW_AT_addr_base` at a later entry of a valid table is \
         `table-header-shared` instead.",
     reference: "DWARF 5 §3.1.1, and §7.26 to §7.29",

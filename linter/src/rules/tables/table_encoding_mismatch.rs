@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     why: "A consumer that takes the size of an entry from the unit reads other bytes than one that \
         takes it from the table.",
     details: "One unit may not mix the 32-bit and 64-bit formats. Only tables that a unit reaches \
-        through a base are compared with it, and its indexes into such a table are not judged. \
+        through a base are compared with it, and its indexes into such a table are not checked. \
         `table-format-mixed` covers the other tables, and the 64-bit string offsets of a split unit.",
     reference: "DWARF 5 §7.4, and §7.26 to §7.29",
     checks: &[Check::Unit(check)],

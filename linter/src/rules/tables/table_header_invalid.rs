@@ -15,12 +15,13 @@ pub static RULE: Rule = Rule {
     why: "Consumers reject the table, and those that go from header to header lose the tables \
         after it too.",
     details: "The length must fit the section, and hold the header and whole entries, or all the \
-        offsets that `offset_entry_count` promises. The version is 5. The address size is one that \
+        offsets that `offset_entry_count` promises. Each of those must lead into the table's own \
+        lists. The version is 5. The address size is one that \
         a unit has. The padding is 0. Zeros between tables are skipped, but a section may not hold \
         only zeros. Segment selectors are legal, but gdb and LLVM reject them, so they are a warning.\n\n\
         Only the first faulty header of a section is reported. Its cause may be the length of the \
-        table before it, so indexes into either are not judged. Nor are the lists from \
-        the faulty header on, and after one in `.debug_rnglists` no DWARF 5 unit's ranges are \
+        table before it, so indexes into either are not checked. The lists from \
+        the faulty header on are skipped too. After a faulty header in `.debug_rnglists`, no DWARF 5 unit's ranges are \
         compared with `.debug_aranges`. GNU's tables of addresses and \
         string offsets have no headers. In a file with units from before DWARF 5, those two \
         sections are therefore checked only where a base points, by `table-base-invalid`.",
