@@ -27,7 +27,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         "the address range set is for .debug_info+{:#x}, where no compilation unit starts",
         set.debug_info_offset
     );
-    // A unit that changed its size moves all that follow.
+    // One finding covers them all, since a unit whose size changed moves every later unit.
     if let more @ 1.. = without_unit.count() {
         message += &format!(" (and {more} more like it)");
     }

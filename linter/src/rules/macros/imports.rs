@@ -47,7 +47,7 @@ impl Imports {
         imports
     }
 
-    /// Whether an operand is what a linker writes for a unit that it dropped, or what is left
+    /// Whether an import's operand is what a linker writes for a unit that it dropped, or what is left
     /// where nothing relocates it. The first unit is a compilation unit's own, which none imports.
     pub fn is_unresolved(&self, section: &MacroSection<'_>, operand: u64) -> bool {
         match section.at(operand) {

@@ -57,7 +57,7 @@ pub fn find(context: &mut MacroContext<'_, '_>, unit: usize) {
             );
         }
         (Some(offset), Some(stmt_list)) if offset != stmt_list as u64 => {
-            // A shared unit has the table of only one of those that import it.
+            // A macro unit that several compilation units import names the line table of only one.
             if is_named {
                 in_header(format!(
                     "the macro unit's debug_line_offset is {offset:#x}, but its compilation unit's line table is at {stmt_list:#x}"

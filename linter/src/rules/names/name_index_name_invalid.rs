@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::GroupWalk],
 };
 
-/// A name with a wrong hash may be a repeat only because its offset is wrong.
+/// Repeats are reported only if `hashes_are_right`, since a wrong string offset causes both faults.
 pub fn find(
     file: &FileContext<'_, '_>,
     names: &[IndexedName<'_>],

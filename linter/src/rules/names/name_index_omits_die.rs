@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use gimli::constants::*;
-use opdwarf_vocabulary::Class;
+use opdwarf_dwarf::tables::expression::OperationIter;
 
 use super::context::{IndexContext, IndexedUnit};
 use super::die_names::DieNames;
@@ -134,27 +134,25 @@ fn needs_entry(die: Node<'_, '_>) -> bool {
 /// Whether a variable lives at a fixed or thread-local address. One that only holds such an
 /// address, or whose location varies, is local, and no producer lists it.
 fn is_static(die: Node<'_, '_>) -> bool {
-    let location = die
+    let Some(value) = die
         .value(DW_AT_location)
-        .filter(|value| value.is(Class::Exprloc, 3));
-    let Some((&first, rest)) = location.and_then(|value| value.bytes.split_first()) else {
+        .filter(|value| value.expression().is_some())
+    else {
         return false;
     };
-    let size = match DwOp(first) {
-        DW_OP_addr => usize::from(die.unit.address_size()),
-        DW_OP_const4u => 4,
-        DW_OP_const8u => 8,
-        DW_OP_addrx | DW_OP_constx | DW_OP_GNU_addr_index | DW_OP_GNU_const_index => {
-            1 + rest.iter().take_while(|&&byte| byte >= 0x80).count()
-        }
-        _ => return false,
+    let place = value.offset..value.offset + value.bytes.len();
+    let mut opcodes =
+        OperationIter::new(die.unit.section(die.unit.home), place, die.unit.encoding())
+            .map(|operation| operation.ok().map(|operation| operation.standard_opcode()));
+    let Some(Some(first)) = opcodes.next() else {
+        return false;
     };
-    match rest.get(size..) {
-        Some([]) => matches!(DwOp(first), DW_OP_addr | DW_OP_addrx | DW_OP_GNU_addr_index),
-        Some(&[last]) => matches!(
-            DwOp(last),
-            DW_OP_form_tls_address | DW_OP_GNU_push_tls_address
-        ),
+    let is_address = matches!(first, DW_OP_addr | DW_OP_addrx);
+    match (opcodes.next(), opcodes.next()) {
+        (None, _) => is_address,
+        (Some(Some(DW_OP_form_tls_address)), None) => {
+            is_address || matches!(first, DW_OP_const4u | DW_OP_const8u | DW_OP_constx)
+        }
         _ => false,
     }
 }

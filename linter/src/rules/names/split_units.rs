@@ -39,8 +39,8 @@ impl<'u, 'a> SplitUnits<'u, 'a> {
         }
     }
 
-    /// A skeleton's own copy of a foreign type unit. A package keeps one of all the copies, and
-    /// another's DIEs may lie at other offsets.
+    /// Opens a skeleton's own copy of a foreign type unit. None if a package has kept another
+    /// skeleton's copy, whose DIEs may lie at other offsets.
     pub fn open_type_unit(
         &self,
         skeleton: usize,

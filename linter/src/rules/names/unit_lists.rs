@@ -86,7 +86,7 @@ impl UnitLists {
         (0..units.count()).filter_map(of_unit).collect()
     }
 
-    /// The units that were found.
+    /// The index of each listed unit that the file has.
     pub fn units(&self) -> impl Iterator<Item = usize> {
         self.compile.iter().chain(&self.local).filter_map(unit_of)
     }

@@ -39,9 +39,9 @@ pub struct AddressField {
 #[derive(Default)]
 pub struct AddressCounts {
     sections: BTreeMap<SectionId, SectionCounts>,
-    /// The units describe code that the object has.
+    /// Whether the units describe code that the object has.
     has_live_code: bool,
-    /// A linker has emptied the relocation of a code address.
+    /// Whether a linker has replaced the relocation of a code address with one that does nothing.
     has_emptied: bool,
 }
 
@@ -58,14 +58,14 @@ impl AddressCounts {
         let counts = self.sections.entry(id).or_default();
         counts.has_relocated |= !all.is_empty();
         match placing_relocation(all).map(|relocation| relocations.home(relocation)) {
-            // Code with no units may have FDEs.
+            // An FDE does not count, since code that no unit describes can have one.
             Some(Home::Loaded(index)) if !self.has_live_code && id != DebugFrame => {
                 let section = layout.section(index);
                 self.has_live_code = section.is_some_and(|section| section.is_code);
             }
             Some(_) => {}
             None if !all.is_empty() => self.has_emptied |= kind == FieldKind::CodeAddress,
-            // Variables are dropped where code is not, as in the kernel's `.discard` sections.
+            // A variable can be dropped from an object that keeps all its code, as in the kernel's `.discard` sections.
             None if kind == FieldKind::Address && matches!(id, DebugInfo | DebugTypes) => {}
             None => {
                 counts.has_zero |= file
@@ -94,7 +94,7 @@ pub fn find(addresses: AddressCounts, faults: &mut RelocationFaults) {
     {
         faults.forget_addresses(&relocation_missing::RULE);
     }
-    // A list may then be for dropped code alone.
+    // If code was dropped, a section of lists may describe only that code, and need no relocation.
     let has_dropped_code = addresses.has_emptied || is_mixed(DebugInfo) || is_mixed(DebugLine);
     if !addresses.has_live_code || has_dropped_code {
         return;

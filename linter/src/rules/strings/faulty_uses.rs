@@ -1,4 +1,4 @@
-//! The one skip a unit's string offsets and indexes.
+//! The one pass over a unit's string offsets and indexes.
 
 use gimli::SectionId;
 use opdwarf_dwarf::tables::indexed::IndexedTableKind;
@@ -14,7 +14,7 @@ use crate::tally::Tally;
 /// A unit's attributes that lead to no string.
 #[derive(Default)]
 pub struct FaultyUses {
-    /// For each `StringSection` and `StringFault`, the attributes that have value. Each one's number is the
+    /// For each `StringSection` and `StringFault`, the attributes that have the fault. Each one's number is the
     /// string's offset, even where the attribute holds an index.
     offsets: [[Tally<AttributeUse>; 3]; 3],
     /// The attributes whose indexes are past the end of the unit's table.
