@@ -1,7 +1,7 @@
 //! What the rules know about one unit, gathered in one pass over its DIEs and one over its rows.
 
 use std::any::{Any, TypeId};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -9,18 +9,19 @@ use foldhash::HashMap;
 use gimli::{DwAt, UnitOffset};
 use opdwarf_dwarf::meaning::{
     DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineTable,
-    Position, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
+    Position, RowsKept, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 use opdwarf_dwarf::tables::value::Value;
 use opdwarf_vocabulary::{Class, Classes};
 
 use crate::file_context::FileContext;
+use crate::line_opcodes::{Program, Scanner};
 use crate::names::Names;
 use crate::ownership::Ownership;
-use crate::parameters::Parameters;
 use crate::proposals::uses::Uses;
 use crate::rules::tables::entry_count;
+use crate::tree::columns::{Columns, Values};
 use crate::tree::{Node, Tree};
 use crate::view_ownership::{self, Claim};
 use crate::{Options, Source, gaps};
@@ -47,7 +48,11 @@ pub struct Context<'u, 'a> {
     pub options: &'u Options,
     pub scopes: Scopes<'a>,
     pub lines: LineTable,
-    pub parameters: Parameters,
+    /// What the opcodes behind `lines` show besides rows, until the line rules take it.
+    pub line_opcodes: Cell<Option<Program>>,
+    /// The addresses of the code section in which the last range was found.
+    pub last_code_section: Cell<(u64, u64)>,
+    columns: Columns,
     /// The DIEs below the root that have an attribute of the extension, each with the scope that
     /// it is or lies in. Only in VLIW units.
     pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
@@ -69,12 +74,9 @@ impl<'u, 'a> Context<'u, 'a> {
         let mut scopes = Scopes::from_outline(units, unit, tree.outline());
         scopes.damage.extend(tree.damage.clone());
         let ours = [DW_AT_VLIW_op_masks, DW_AT_VLIW_version, DW_AT_VLIW_entry_op];
-        let has_ours = |shape: &Abbreviation| {
-            unit.is_vliw()
-                && shape
-                    .attributes
-                    .iter()
-                    .any(|spec| ours.contains(&spec.name))
+        let is_vliw = unit.is_vliw();
+        let has_ours = |abbreviation: &Abbreviation| {
+            is_vliw && ours.iter().any(|&name| abbreviation.has(name))
         };
         let below_root = tree
             .with_abbreviation(has_ours)
@@ -82,13 +84,33 @@ impl<'u, 'a> Context<'u, 'a> {
         let mut with_vliw_attributes: Vec<_> =
             below_root.map(|die| (die.offset, die.scope())).collect();
         with_vliw_attributes.sort_unstable();
+        let header = unit
+            .owns_line_table()
+            .then(|| unit.line_header().ok()?)
+            .flatten();
+        let mut scanner = header.map(|header| Scanner::new(header, file.vocabulary));
+        let lines = match &mut scanner {
+            Some(scanner) => {
+                LineTable::parse_watched(unit, &scopes, RowsKept::All, |executed, machine| {
+                    scanner.watch(executed, machine)
+                })
+            }
+            None => LineTable::parse(unit, &scopes, RowsKept::All),
+        };
+        let line_opcodes = if lines.damage.is_none() {
+            scanner.map(Scanner::finish)
+        } else {
+            None
+        };
         let mut context = Self {
             file,
             units,
             unit,
             options: file.options,
-            parameters: Parameters::new(&scopes, &tree),
-            lines: LineTable::parse(unit, &scopes, opdwarf_dwarf::meaning::RowsKept::All),
+            lines,
+            line_opcodes: Cell::new(line_opcodes),
+            last_code_section: Cell::default(),
+            columns: Columns::new(&tree),
             names: Names::new(unit, file.vocabulary),
             uses: None,
             tree,
@@ -102,6 +124,15 @@ impl<'u, 'a> Context<'u, 'a> {
         };
         context.uses = file.has_proposals.then(|| Uses::new(&context));
         context
+    }
+
+    /// The values of the unit's DIEs, by attribute.
+    #[inline]
+    pub fn values(&self) -> Values<'_, 'a> {
+        Values {
+            tree: &self.tree,
+            columns: &self.columns,
+        }
     }
 
     pub fn analysis<T: UnitAnalysis>(&self) -> Rc<T> {
@@ -126,6 +157,7 @@ impl<'u, 'a> Context<'u, 'a> {
     }
 
     /// Whether a DIE describes code that the linker dropped, or lies in one that does.
+    #[inline]
     pub fn is_discarded(&self, die: Node<'_, 'a>) -> bool {
         die.scope().is_some_and(|id| self.scopes.list[id].discarded)
     }

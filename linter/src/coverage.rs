@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
+use opdwarf_dwarf::tables::lists::ListKind;
 
 use crate::context::{Context, UnitAnalysis};
 use crate::lists::Lists;
@@ -49,7 +49,7 @@ pub struct Coverage {
 }
 
 /// A DIE's `low_pc` and `high_pc`, unless they are those of dropped code (§2.17.2).
-pub fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u64)> {
+fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u64)> {
     let begin = context.address_in(die, die.value(DW_AT_low_pc)?)?;
     let high = die.value(DW_AT_high_pc)?;
     let mask = opdwarf_dwarf::address_mask(die.unit.address_size());
@@ -61,6 +61,37 @@ pub fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u6
         .address_in(die, high)
         .or_else(|| Some(begin.wrapping_add(length()?) & mask))?;
     (!die.unit.is_discarded(begin)).then(|| (begin, die.unit.range_end(begin, end)))
+}
+
+/// The range of each DIE that has `DW_AT_low_pc` and `DW_AT_high_pc`, unless its code was dropped.
+pub struct AddressPairs {
+    /// Each DIE's id, its first address, and the address past its last.
+    pub list: Vec<(u32, u64, u64)>,
+    /// By `ScopeId`, an index in `list`.
+    by_scope: Vec<u32>,
+}
+
+impl UnitAnalysis for AddressPairs {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let (mut list, mut by_scope) = (Vec::new(), vec![u32::MAX; context.scopes.list.len()]);
+        for die in context
+            .tree
+            .with_abbreviation(|abbreviation| abbreviation.has(DW_AT_high_pc))
+        {
+            if !context.is_discarded(die)
+                && let Some((begin, end)) = pair(context, die)
+            {
+                if let Some(scope) = die
+                    .scope()
+                    .filter(|&id| context.scopes.list[id].offset == die.offset)
+                {
+                    by_scope[scope] = list.len() as u32;
+                }
+                list.push((die.id, begin, end));
+            }
+        }
+        Self { list, by_scope }
+    }
 }
 
 impl Coverage {
@@ -117,28 +148,52 @@ impl Coverage {
 }
 
 /// Whether either end lies in no executable section. A file with none, such as a fixture, has no opinion.
+#[inline]
 pub fn is_outside_code(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
+    let (start, end) = context.last_code_section.get();
+    !(start <= range.start && range.start < range.end && range.end <= end)
+        && is_outside_any_section(context, range)
+}
+
+fn is_outside_any_section(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
     let layout = context.unit.layout();
-    let holder = |address: u64| {
+    if layout.code_sections().next().is_none() || layout.is_overlaid(range.start) {
+        return false;
+    }
+    let section_of = |address: u64| {
         layout
             .code_at(address)
             .filter(|section| address < section.end())
     };
-    layout.code_sections().next().is_some()
-        && !layout.is_overlaid(range.start)
-        && (holder(range.start).is_none() || holder(range.end - 1).is_none())
+    let Some(first) = section_of(range.start) else {
+        return true;
+    };
+    context.last_code_section.set((first.address, first.end()));
+    section_of(range.end - 1).is_none()
 }
 
 impl UnitAnalysis for Coverage {
     fn new<'a>(context: &Context<'_, 'a>) -> Self {
-        let (lists, mut coverage, mut by_list) = (
-            context.analysis::<Lists>(),
-            Self::default(),
-            HashMap::default(),
-        );
+        let (lists, mut coverage) = (context.analysis::<Lists>(), Self::default());
+        let mut by_list = vec![
+            None;
+            lists
+                .lists
+                .partition_point(|list| list.kind == ListKind::Ranges)
+        ];
+        coverage.scopes.reserve(context.scopes.list.len());
+        coverage.subprograms.reserve(context.scopes.list.len());
+        let pairs = context.analysis::<AddressPairs>();
         let mut read = |coverage: &mut Self, die: Node<'_, 'a>| {
             if !die.has(DW_AT_ranges) {
-                return coverage.add(context, [pair(context, die)?].into_iter());
+                let stated = match die.scope() {
+                    Some(id) => pairs
+                        .list
+                        .get(pairs.by_scope[id] as usize)
+                        .map(|&(_, begin, end)| (begin, end)),
+                    None => pair(context, die),
+                };
+                return coverage.add(context, [stated?].into_iter());
             }
             let index = lists
                 .index_of(die, DW_AT_ranges)
@@ -149,8 +204,8 @@ impl UnitAnalysis for Coverage {
                 .iter()
                 .filter_map(|entry| entry.addresses());
             by_list
-                .entry(index)
-                .or_insert_with(|| coverage.add(context, stated))
+                .get_mut(index)?
+                .get_or_insert_with(|| coverage.add(context, stated))
                 .clone()
         };
         coverage.unit = match context.unit.skeleton_ranges() {

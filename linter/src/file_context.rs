@@ -12,10 +12,10 @@ use opdwarf_tracers::target::Target;
 use opdwarf_vocabulary::Vocabulary;
 
 use crate::context::Context;
-use crate::die_starts::DieStarts;
 use crate::finding::Finding;
 use crate::gaps::Gaps;
 use crate::options::Options;
+use crate::targets::OtherUnits;
 
 /// Something that several rules or units need to know. `FileContext::analysis` works it out once.
 ///
@@ -34,8 +34,8 @@ pub struct FileContext<'f, 'a> {
     pub has_proposals: bool,
     /// The whole program as tracers meet it, which its split files share.
     pub target: Option<&'f Target<'f, 'a>>,
-    pub dies: DieStarts<'f, 'a>,
-    pub supplementary_dies: Option<DieStarts<'f, 'a>>,
+    pub dies: OtherUnits<'f, 'a>,
+    pub supplementary_dies: Option<OtherUnits<'f, 'a>>,
     /// What could not be checked.
     pub gaps: Gaps,
     summaries: OnceLock<Vec<Option<Summary>>>,
@@ -55,8 +55,8 @@ impl<'f, 'a> FileContext<'f, 'a> {
             vocabulary: proposals.unwrap_or(known),
             has_proposals: proposals.is_some(),
             target: None,
-            dies: DieStarts::new(units),
-            supplementary_dies: units.supplementary().map(DieStarts::new),
+            dies: OtherUnits::new(units),
+            supplementary_dies: units.supplementary().map(OtherUnits::new),
             gaps: Gaps::default(),
             summaries: OnceLock::new(),
             analyses: Mutex::default(),

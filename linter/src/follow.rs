@@ -6,7 +6,7 @@ use opdwarf_dwarf::meaning::{Entry, MAX_LINKS};
 use opdwarf_dwarf::tables::value::Value;
 
 use crate::context::Context;
-use crate::die_starts::{DieStarts, Target};
+use crate::targets::{OtherUnits, Target};
 use crate::tree::Node;
 
 pub fn is_local_reference(form: DwForm) -> bool {
@@ -61,7 +61,7 @@ impl<'u, 'a> Context<'u, 'a> {
             return self.in_unit(value.number);
         }
         let supplementary = self.file.supplementary_dies.as_ref();
-        let home: &DieStarts<'u, 'a> = supplementary
+        let home: &OtherUnits<'u, 'a> = supplementary
             .filter(|_| from.unit.is_supplementary())
             .unwrap_or(&self.file.dies);
         match value.form {

@@ -92,10 +92,9 @@ pub fn of_missing_strings(context: &Context<'_, '_>) -> Option<String> {
         )
     };
     let mut needs_section = false;
-    context.tree.each_value(
-        |_, _, form| is_in_section(form),
-        |_, _| needs_section = true,
-    );
+    context
+        .values()
+        .each_value(|_, form| is_in_section(form), |_, _| needs_section = true);
     let why = "its names are in .debug_str, which is missing";
     needs_section.then(|| of_unit(context.units, context.unit, why))
 }

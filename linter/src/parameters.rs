@@ -1,52 +1,32 @@
 //! Which parameters a tracer cannot read at the entry of one copy of a function.
 
-use std::collections::{HashMap, HashSet};
-
-use gimli::{DwTag, UnitOffset};
+use foldhash::{HashMap, HashSet};
+use gimli::DwTag;
 use opdwarf_dwarf::Slice;
-use opdwarf_dwarf::meaning::{Die, DieKey, ListReader, ScopeId, Scopes, Unit};
+use opdwarf_dwarf::meaning::{Die, DieKey, ListReader, ScopeId, Unit};
 use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_dwarf::tables::lists::ListKind;
 
 use crate::context::Context;
-use crate::tree::Tree;
+use crate::lists::Lists;
+use crate::tree::Node;
 
-/// A unit's `DW_TAG_formal_parameter`s.
-pub struct Parameters {
-    /// Each after its function, with the blocks between them looked through. Sorted.
-    by_function: Vec<(ScopeId, UnitOffset)>,
-    /// Those that a lexical block owns, with that block.
-    pub in_blocks: Vec<(UnitOffset, ScopeId)>,
-}
-
-impl Parameters {
-    pub fn new(scopes: &Scopes<'_>, tree: &Tree<'_, '_>) -> Self {
-        let mut by_function = Vec::new();
-        let mut in_blocks = Vec::new();
-        for die in tree.with_tag(gimli::DW_TAG_formal_parameter) {
-            let parent = die.parent().filter(|parent| holds_parameters(parent.tag()));
-            let (offset, Some(parent), Some(scope)) = (die.offset, parent, die.scope()) else {
-                continue;
-            };
-            by_function.extend(scopes.function(scope).map(|function| (function, offset)));
-            if parent.tag() == gimli::DW_TAG_lexical_block {
-                in_blocks.push((offset, scope));
+/// The parameters of a subprogram or inlined copy in order, with those in its blocks and packs.
+fn parameters_of<'t, 'a>(function: Node<'t, 'a>) -> Vec<Die<'t, 'a>> {
+    let (mut parameters, mut parents) = (Vec::new(), vec![function]);
+    while let Some(parent) = parents.pop() {
+        for child in parent.children() {
+            match child.tag() {
+                gimli::DW_TAG_formal_parameter => parameters.push(child.die()),
+                gimli::DW_TAG_lexical_block | gimli::DW_TAG_GNU_formal_parameter_pack => {
+                    parents.push(child)
+                }
+                _ => {}
             }
         }
-        by_function.sort();
-        Self {
-            by_function,
-            in_blocks,
-        }
     }
-
-    fn of(&self, function: ScopeId) -> impl Iterator<Item = UnitOffset> {
-        let first = self.by_function.partition_point(|(id, _)| *id < function);
-        let parameters = self.by_function[first..].iter();
-        parameters
-            .take_while(move |(id, _)| *id == function)
-            .map(|(_, offset)| *offset)
-    }
+    parameters.sort_by_key(|parameter| parameter.offset);
+    parameters
 }
 
 /// Not a function type or a catch block, whose parameters are not the function's.
@@ -87,7 +67,7 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
     pub fn new(context: &'c Context<'u, 'a>) -> Self {
         Self {
             context,
-            declared: HashMap::new(),
+            declared: HashMap::default(),
             spans: Spans::default(),
         }
     }
@@ -98,11 +78,16 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
         let context = self.context;
         // Damage may have cut the parameters off.
         let entry = context.die(id).entry_address(context.scopes.entries(id));
-        let entry = entry.filter(|_| context.scopes.damage.is_empty())?;
+        if !context.scopes.damage.is_empty()
+            || context.analysis::<Lists>().are_shared_with_too_many_units
+        {
+            return None;
+        }
+        let entry = entry?;
         let mut lost = Vec::new();
-        let (mut present, mut located) = (HashSet::new(), HashSet::new());
-        for offset in context.parameters.of(id) {
-            let die = context.unit.die(offset);
+        let (mut present, mut located) = (HashSet::default(), HashSet::default());
+        for parameter in parameters_of(context.tree.of_scope(id)) {
+            let die = context.unit.die(parameter.offset);
             let Some(name) = input_name(context, die) else {
                 continue;
             };
@@ -144,8 +129,16 @@ fn declared_parameters<'u, 'a>(
     context: &Context<'u, 'a>,
     function: Die<'u, 'a>,
 ) -> Vec<(String, Die<'u, 'a>)> {
-    let parameters = function
-        .children()
+    // The tree has the children of this unit's DIEs at hand. Another unit needs a walk to find them.
+    let children: Vec<_> = match function.entry().and_then(|entry| context.node(entry)) {
+        Some(node) => node
+            .children()
+            .map(|child| (child.tag(), context.unit.die(child.offset)))
+            .collect(),
+        None => function.children().collect(),
+    };
+    let parameters = children
+        .into_iter()
         .filter(|&(tag, _)| tag == gimli::DW_TAG_formal_parameter);
     parameters
         .filter_map(|(_, die)| Some((input_name(context, die)?, die)))

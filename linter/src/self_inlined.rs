@@ -3,34 +3,23 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use opdwarf_dwarf::meaning::{Scope, ScopeId, ScopeKind};
+use opdwarf_dwarf::meaning::{DieKey, Scope, ScopeId, ScopeKind};
 
 use crate::context::Context;
 
 /// Each such copy, with the scope around it.
 pub fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
-    // Copies with one origin are copies of one function, and a unit has many of each.
-    let mut by_origin = HashMap::default();
-    let mut function = |id: ScopeId| {
-        let read = || context.declaration(id).function();
-        let origin = context
-            .tree
-            .of_scope(id)
-            .value(gimli::DW_AT_abstract_origin);
-        match origin {
-            Some(origin) => *by_origin
-                .entry((origin.form, origin.number))
-                .or_insert_with(read),
-            None => read(),
-        }
-    };
+    let functions = functions_by_scope(context);
+    let function = |id: ScopeId| functions[id];
     let with_caller = |(id, scope): (ScopeId, &Scope<'_>)| {
-        let caller = scope
-            .caller()
-            .filter(|_| scope.kind == ScopeKind::Inlined)?;
-        (function(id) == function(caller)).then(|| Some((id, self_caller(context, id, caller)?)))?
+        let caller = scope.caller()?;
+        let is_own_copy = scope.kind == ScopeKind::Inlined && function(id) == function(caller);
+        is_own_copy.then(|| Some((id, self_caller(context, id, caller)?)))?
     };
     let mut copies: BTreeMap<_, _> = context.live_scopes().filter_map(with_caller).collect();
+    if copies.is_empty() {
+        return copies;
+    }
     // All of a function that one macro defines has one position, so its recursive calls are at its
     // declaration too. But a part is never inlined into itself, so nested copies show recursion.
     let nested = copies.values().filter(|caller| copies.contains_key(caller));
@@ -42,6 +31,53 @@ pub fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
         !is_a_call
     });
     copies
+}
+
+/// For each scope, the last DIE of its chain of origins, which all copies of one function share.
+fn functions_by_scope(context: &Context<'_, '_>) -> Vec<DieKey> {
+    let (values, unit) = (context.values(), context.unit);
+    let mut functions = Vec::from_iter(
+        context
+            .scopes
+            .list
+            .iter()
+            .map(|scope| unit.die(scope.offset).key()),
+    );
+    let columns = values.columns(|name, _| {
+        matches!(
+            name,
+            gimli::DW_AT_abstract_origin | gimli::DW_AT_specification
+        )
+    });
+    let is_function = |tag| {
+        matches!(
+            tag,
+            gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine
+        )
+    };
+    // A unit has many copies with one origin.
+    let mut by_origin = HashMap::default();
+    for column in columns.filter(|column| is_function(column.tag)) {
+        values.each_number(column, |id, origin| {
+            let die = context.tree.node(id);
+            let last_origin = || {
+                die.die()
+                    .with_origins(context.units)
+                    .last()
+                    .map_or(die.die(), |(last, _)| last)
+                    .key()
+            };
+            if let Some(scope) = die.scope() {
+                functions[scope] = match column.name {
+                    gimli::DW_AT_abstract_origin => *by_origin
+                        .entry((column.form, origin))
+                        .or_insert_with(last_origin),
+                    _ => last_origin(),
+                };
+            }
+        });
+    }
+    functions
 }
 
 /// False where `DW_AT_producer` shows that the compiler splits no function and inlines it back.

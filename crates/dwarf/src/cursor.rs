@@ -207,8 +207,8 @@ impl<'a> Cursor<'a> {
     /// Reads a string, and gives it without its NUL.
     #[inline]
     pub fn read_string(&mut self) -> Result<&'a [u8]> {
-        let text = std::ffi::CStr::from_bytes_until_nul(self.rest());
-        let text = text.map_err(|_| DecodeError::Truncated)?.to_bytes();
+        let rest = self.rest();
+        let text = &rest[..memchr::memchr(0, rest).ok_or(DecodeError::Truncated)?];
         self.offset += text.len() + 1;
         Ok(text)
     }

@@ -36,7 +36,7 @@ pub struct Vocabulary(Arc<Tables>);
 #[derive(Clone)]
 struct Tables {
     names: HashMap<Set, Names>,
-    classes: HashMap<u16, Classes>,
+    classes: foldhash::HashMap<u16, Classes>,
     operations: HashMap<Language, Operations>,
     declared: Declared,
 }
@@ -46,7 +46,7 @@ impl Default for Vocabulary {
         static KNOWN: LazyLock<Vocabulary> = LazyLock::new(|| {
             Vocabulary(Arc::new(Tables {
                 names: names::known(),
-                classes: known_classes(),
+                classes: known_classes().into_iter().collect(),
                 operations: known_operations(),
                 declared: Declared::default(),
             }))

@@ -1,5 +1,8 @@
 //! A unit's range lists and location lists, each read once however many DIEs share it.
 
+mod sharing;
+
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use gimli::SectionId;
@@ -12,14 +15,15 @@ use opdwarf_vocabulary::{Class, Classes};
 
 use crate::context::{Context, UnitAnalysis};
 use crate::report::Report;
-use crate::rules::tables::entry_count;
+use crate::rules::tables::{entry_count, first_damaged_offset};
 use crate::tree::Node;
-use opdwarf_dwarf::tables::value::Value;
+use sharing::{LocationListStarts, MAX_SHARERS};
 
-/// Each sharer reads a tail anew. GCC shares one among the scopes that nest at an address.
-const MAX_SHARERS: u32 = 64;
+/// A unit reads so many bytes of lists for each of its own, before it asks who else reads them.
+const UNQUESTIONED_BYTES: usize = 64;
 
 pub struct List {
+    pub kind: ListKind,
     pub section: SectionId,
     pub start: usize,
     /// The first DIE that has it, and in which attribute.
@@ -29,11 +33,13 @@ pub struct List {
     pub flaw: Option<Flaw>,
     /// The first view pair that no bounded entry follows.
     pub stray_views: Option<usize>,
+    /// How many earlier lists run into it.
+    sharers: u32,
 }
 
 pub enum Flaw {
     /// The offset of the entry, and why.
-    Unreadable(usize, String),
+    Unreadable(usize, Box<str>),
     /// It starts inside the entry at this offset, which belongs to another list. It is not read.
     Inside(usize),
     /// This offset pair has no base address.
@@ -42,18 +48,30 @@ pub enum Flaw {
     OverShared,
 }
 
+/// One attribute that leads to a list.
+struct ListUse {
+    attribute: DwAt,
+    list: u32,
+    /// The same DIE's previous use, as in `Lists::last_uses`.
+    previous: u32,
+}
+
 #[derive(Default)]
 pub struct Lists {
-    /// By section and start.
+    /// The range lists and then the location lists, each by start.
     pub lists: Vec<List>,
+    /// A location list was not read, since too many other units have it too.
+    pub are_shared_with_too_many_units: bool,
     entries: Vec<ListEntry>,
-    /// Each DIE, attribute and the index of its list. Sorted.
-    uses: Vec<(u32, DwAt, usize)>,
+    uses: Vec<ListUse>,
+    /// By DIE: 0, or one more than the index of its last use.
+    last_uses: Vec<u32>,
 }
 
 impl List {
+    #[inline]
     pub fn has_locations(&self) -> bool {
-        matches!(self.section, SectionId::DebugLoc | SectionId::DebugLocLists)
+        self.kind == ListKind::Locations
     }
 
     pub fn noun(&self) -> &'static str {
@@ -84,189 +102,195 @@ impl List {
 }
 
 impl Lists {
+    #[inline]
     pub fn entries(&self, list: &List) -> &[ListEntry] {
         &self.entries[list.entries.clone()]
     }
 
     /// Whether reading each DIE's location list anew would take far longer than reading each list once.
     pub fn are_over_shared(&self) -> bool {
-        let used = self.uses.iter().map(|&(_, _, list)| &self.lists[list]);
+        let used = self.uses.iter().map(|used| &self.lists[used.list as usize]);
         let read: usize = used
-            .filter(|it| it.has_locations())
-            .map(|it| it.entries.len())
+            .filter(|list| list.has_locations())
+            .map(|list| list.entries.len())
             .sum();
-        read > MAX_SHARERS as usize * (self.entries.len() + self.uses.len())
-            || self
-                .lists
-                .iter()
-                .any(|it| it.has_locations() && matches!(it.flaw, Some(Flaw::OverShared)))
+        let is_unread =
+            |list: &List| list.has_locations() && matches!(list.flaw, Some(Flaw::OverShared));
+        read > MAX_SHARERS * (self.entries.len() + self.uses.len())
+            || self.lists.iter().any(is_unread)
     }
 
+    /// The index of the list that one of a DIE's attributes leads to.
+    #[inline]
     pub fn index_of(&self, die: Node<'_, '_>, attribute: DwAt) -> Option<usize> {
-        let found = self
-            .uses
-            .binary_search_by_key(&(die.id, attribute), |&(die, name, _)| (die, name));
-        Some(self.uses[found.ok()?].2)
+        let numbered = |number: u32| self.uses.get((number as usize).checked_sub(1)?);
+        let mut uses =
+            std::iter::successors(numbered(*self.last_uses.get(die.id as usize)?), |used| {
+                numbered(used.previous)
+            });
+        Some(uses.find(|used| used.attribute == attribute)?.list as usize)
     }
 
-    /// `later` has the starts of the section's lists after this one, and gets any entry that one lies in.
-    fn read(&mut self, mut decoder: ListReader<'_, '_>, list: &mut List, later: &mut [Wanted]) {
-        // Each list that starts inside one of the entries, with that entry.
-        let (mut crossed, mut passed) = (Vec::new(), 0);
-        let read = loop {
-            let offset = decoder.offset();
-            let step = decoder.next_item();
-            while let Some(inner) = later
-                .get_mut(passed)
-                .filter(|it| it.section == list.section && it.start < decoder.offset())
-            {
-                inner.sharers += u32::from(inner.start > list.start);
-                crossed.extend((inner.start > offset).then_some((passed, offset)));
-                passed += 1;
+    /// Adds the lists of one kind that these starts, DIEs and attributes name, without reading them.
+    fn add(&mut self, kind: ListKind, section: SectionId, mut starts: Vec<(usize, u32, DwAt)>) {
+        // Each column gave a sorted run, and the stable sort merges those.
+        starts.sort_by_key(|&(start, die, _)| (start, die));
+        self.lists.reserve(starts.len());
+        self.uses.reserve(starts.len());
+        for sharers in starts.chunk_by(|a, b| a.0 == b.0) {
+            for &(_, die, attribute) in sharers {
+                let previous = std::mem::replace(
+                    &mut self.last_uses[die as usize],
+                    self.uses.len() as u32 + 1,
+                );
+                let list = self.lists.len() as u32;
+                self.uses.push(ListUse {
+                    attribute,
+                    list,
+                    previous,
+                });
             }
-            match step {
-                Ok(ListItem::Entry(entry)) => self.entries.push(entry),
-                Ok(ListItem::Setting) => {}
-                Ok(ListItem::End) => break Ok(()),
-                Err(DecodeError::Truncated) => {
-                    break Err(Flaw::Unreadable(
-                        offset,
-                        "it runs past the end of the section".to_owned(),
-                    ));
-                }
-                Err(cause) => break Err(Flaw::Unreadable(offset, cause.to_string())),
-            }
-        };
-        // One such start is that list's fault. Several are this one's.
-        let read = read.and_then(|()| match crossed[..] {
-            [(first, offset), .., (last, _)] if later[first].start != later[last].start => Err(
-                Flaw::Unreadable(offset, "it runs over the starts of other lists".to_owned()),
-            ),
-            _ => Ok(()),
-        });
-        if let Err(flaw) = read {
-            // What came before the damage is probably not what the producer meant either.
-            self.entries.truncate(list.entries.start);
-            list.flaw = Some(flaw);
-            return;
-        }
-        crossed
-            .into_iter()
-            .for_each(|(index, offset)| later[index].inside = Some(offset));
-        list.entries.end = self.entries.len();
-        (list.flaw, list.stray_views) = (
-            decoder.first_without_base.map(Flaw::Baseless),
-            decoder.first_stray_views,
-        );
-    }
-}
-
-struct Wanted {
-    section: SectionId,
-    start: usize,
-    die: u32,
-    attribute: DwAt,
-    inside: Option<usize>,
-    /// How many earlier lists run into it.
-    sharers: u32,
-}
-
-impl UnitAnalysis for Lists {
-    fn new(context: &Context<'_, '_>) -> Self {
-        let (unit, mut wanted) = (context.unit, Vec::new());
-        let class = |name: DwAt, form: DwForm| list_class(context, name, form);
-        context.tree.each_value(
-            |_, name, form| class(name, form).is_some(),
-            |die, value| {
-                let place = class(value.name, value.form)
-                    .and_then(|class| start(context, die, value, class));
-                wanted.extend(place.map(|(section, start)| Wanted {
-                    section,
-                    start,
-                    die: die.id,
-                    attribute: value.name,
-                    inside: None,
-                    sharers: 0,
-                }));
-            },
-        );
-        // Each abbreviation gave a sorted run, and the stable sort merges those.
-        wanted.sort_by_key(|it| (it.section, it.start, it.die));
-
-        let has_base = unit.is_split()
-            || context
-                .tree
-                .root()
-                .is_some_and(|root| root.has(DW_AT_low_pc));
-        let address_count = entry_count(context, SectionId::DebugAddr);
-        let mut lists = Self {
-            lists: Vec::with_capacity(wanted.len()),
-            entries: Vec::with_capacity(3 * wanted.len()),
-            uses: Vec::with_capacity(wanted.len()),
-        };
-        let mut rest = &mut wanted[..];
-        while let Some((
-            &mut Wanted {
+            let (start, die, attribute) = sharers[0];
+            self.lists.push(List {
+                kind,
                 section,
                 start,
                 die,
                 attribute,
-                inside,
-                sharers,
-            },
-            later,
-        )) = rest.split_first_mut()
+                entries: 0..0,
+                flaw: None,
+                stray_views: None,
+                sharers: 0,
+            });
+        }
+    }
+
+    /// Reads the lists from index `first` on, which are all of this kind.
+    fn read_all(&mut self, context: &Context<'_, '_>, kind: ListKind, first: usize) {
+        let unit = context.unit;
+        let mut reader = ListReader::new(unit, kind, 0)
+            .with_address_count(entry_count(context, SectionId::DebugAddr));
+        if !unit.is_split()
+            && !context
+                .tree
+                .root()
+                .is_some_and(|root| root.has(DW_AT_low_pc))
         {
-            if lists
-                .lists
-                .last()
-                .is_none_or(|last| (last.section, last.start) != (section, start))
-            {
-                let entries = lists.entries.len()..lists.entries.len();
-                let mut list = List {
-                    section,
-                    start,
-                    die,
-                    attribute,
-                    entries,
-                    flaw: inside
-                        .map(Flaw::Inside)
-                        .or((sharers >= MAX_SHARERS).then_some(Flaw::OverShared)),
-                    stray_views: None,
-                };
-                let size = unit.section(section).len();
-                if start >= size {
-                    let cause = format!(
-                        "it starts at {start:#x}, and {} has {size:#x} bytes",
-                        section.name()
-                    );
-                    list.flaw = Some(Flaw::Unreadable(start, cause));
-                } else if list.flaw.is_none() {
-                    let kind = if list.has_locations() {
-                        ListKind::Locations
-                    } else {
-                        ListKind::Ranges
-                    };
-                    let reader =
-                        ListReader::new(unit, kind, start).with_address_count(address_count);
-                    lists.read(
-                        if has_base {
-                            reader
-                        } else {
-                            reader.without_base()
-                        },
-                        &mut list,
-                        later,
-                    );
+            reader = reader.without_base();
+        }
+        let size = unit.section(kind.section(unit.version())).len();
+        let mut unquestioned = unit.bytes.len().saturating_mul(UNQUESTIONED_BYTES);
+        let mut rest = &mut self.lists[first..];
+        while let Some((list, later)) = rest.split_first_mut() {
+            if list.start >= size {
+                let cause = format!(
+                    "it starts at {:#x}, and {} has {size:#x} bytes",
+                    list.start,
+                    list.section.name()
+                );
+                list.flaw = Some(Flaw::Unreadable(list.start, cause.into()));
+            } else if list.flaw.is_none() && list.sharers as usize >= MAX_SHARERS {
+                list.flaw = Some(Flaw::OverShared);
+            } else if list.flaw.is_none() {
+                let mut reader = reader.restarted_at(list.start);
+                let limit = (list.start.saturating_add(unquestioned), context);
+                let read = read_list(&mut reader, list, later, &mut self.entries, limit);
+                unquestioned = unquestioned.saturating_sub(reader.offset() - list.start);
+                if let Err(flaw) = read {
+                    // What came before the damage is probably not what the producer meant either.
+                    self.entries.truncate(list.entries.start);
+                    self.are_shared_with_too_many_units |= matches!(flaw, Flaw::OverShared);
+                    list.flaw = Some(flaw);
                 }
-                lists.lists.push(list);
             }
-            lists.uses.push((die, attribute, lists.lists.len() - 1));
             rest = later;
         }
-        lists.uses.sort();
-        let is_over_shared = |list: &List| matches!(list.flaw, Some(Flaw::OverShared));
-        if lists.lists.iter().any(is_over_shared) {
+    }
+}
+
+/// Appends a list's entries. `later` are the section's lists after this one, and any that starts
+/// inside an entry gets that as its flaw. Past the offset `limit`, the list may be too widely shared.
+#[inline(always)]
+fn read_list(
+    reader: &mut ListReader<'_, '_>,
+    list: &mut List,
+    later: &mut [List],
+    entries: &mut Vec<ListEntry>,
+    (mut limit, context): (usize, &Context<'_, '_>),
+) -> Result<(), Flaw> {
+    list.entries = entries.len()..entries.len();
+    // Each list that starts inside one of the entries, with that entry.
+    let (mut crossed, mut passed) = (Vec::new(), 0);
+    let mut next_start = later.first().map_or(usize::MAX, |next| next.start);
+    loop {
+        let offset = reader.offset();
+        if offset >= limit && list.has_locations() {
+            limit = context
+                .file
+                .analysis::<LocationListStarts>()
+                .limit(context.unit, list.start);
+            if offset >= limit {
+                return Err(Flaw::OverShared);
+            }
+        }
+        let item = reader.next_item();
+        while next_start < reader.offset() {
+            later[passed].sharers += 1;
+            crossed.extend((next_start > offset).then_some((passed, offset)));
+            passed += 1;
+            next_start = later.get(passed).map_or(usize::MAX, |next| next.start);
+        }
+        match item {
+            Ok(ListItem::Entry(entry)) => entries.push(entry),
+            Ok(ListItem::Setting) => {}
+            Ok(ListItem::End) => break,
+            Err(DecodeError::Truncated) => {
+                return Err(Flaw::Unreadable(
+                    offset,
+                    "it runs past the end of the section".into(),
+                ));
+            }
+            Err(cause) => return Err(Flaw::Unreadable(offset, cause.to_string().into())),
+        }
+    }
+    // One such start is that list's fault. Several are this one's.
+    match crossed[..] {
+        [] => {}
+        [(index, offset)] => later[index].flaw = Some(Flaw::Inside(offset)),
+        [(_, offset), ..] => {
+            return Err(Flaw::Unreadable(
+                offset,
+                "it runs over the starts of other lists".into(),
+            ));
+        }
+    }
+    list.entries.end = entries.len();
+    (list.flaw, list.stray_views) = (
+        reader.first_without_base.map(Flaw::Baseless),
+        reader.first_stray_views,
+    );
+    Ok(())
+}
+
+impl UnitAnalysis for Lists {
+    fn new(context: &Context<'_, '_>) -> Self {
+        let mut lists = Self::default();
+        for kind in [ListKind::Ranges, ListKind::Locations] {
+            let (starts, first) = (starts(context, kind), lists.lists.len());
+            if !starts.is_empty() {
+                lists.last_uses.resize(context.tree.len(), 0);
+                lists.entries.reserve(3 * starts.len());
+                lists.add(kind, kind.section(context.unit.version()), starts);
+                lists.read_all(context, kind, first);
+            }
+        }
+        if lists.are_shared_with_too_many_units {
+            context.past_limit("more than 64 other units share a long location list");
+        } else if lists
+            .lists
+            .iter()
+            .any(|list| matches!(list.flaw, Some(Flaw::OverShared)))
+        {
             context.past_limit("a range or location list is the tail of more than 64 others");
         }
         lists
@@ -293,27 +317,33 @@ fn list_class(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Cla
         .filter(|&class| class != Class::Offset && classes.next().is_none())
 }
 
-/// None where the unit's table of offsets, or a header before the list, has its own finding.
-fn start(
-    context: &Context<'_, '_>,
-    die: Node<'_, '_>,
-    value: Value<'_>,
-    class: Class,
-) -> Option<(SectionId, usize)> {
-    let (unit, version) = (context.unit, context.unit.version());
-    let kind = if class == Class::Loclist {
-        ListKind::Locations
-    } else {
-        ListKind::Ranges
-    };
-    let section = kind.section(version);
-    let is_indexed = matches!(value.form, DW_FORM_loclistx | DW_FORM_rnglistx);
+/// Each start of a list of this kind, with the DIE and attribute that lead there. It leaves out a
+/// list where the unit's table of offsets, or a header before the list, has its own finding.
+fn starts(context: &Context<'_, '_>, kind: ListKind) -> Vec<(usize, u32, DwAt)> {
+    let (unit, mut starts) = (context.unit, Vec::new());
+    let section = kind.section(unit.version());
     // A split unit's DWARF 4 ranges are in its skeleton's file.
-    if (is_indexed && (version < 5 || value.number >= entry_count(context, section)?))
-        || (section == SectionId::DebugRanges && !die.unit.has_addresses())
-    {
-        return None;
+    if section == SectionId::DebugRanges && !unit.has_addresses() {
+        return starts;
     }
-    let start = unit.list_start(kind, value).ok()??;
-    (!crate::rules::tables::is_damaged(context, section, start)).then_some((section, start))
+    let class = if kind == ListKind::Ranges {
+        Class::Rnglist
+    } else {
+        Class::Loclist
+    };
+    let index_count = LazyCell::new(|| entry_count(context, section).unwrap_or(0));
+    let damage = LazyCell::new(|| first_damaged_offset(context, section).unwrap_or(usize::MAX));
+    context.values().each_value(
+        |name, form| list_class(context, name, form) == Some(class),
+        |die, value| {
+            let is_indexed = matches!(value.form, DW_FORM_loclistx | DW_FORM_rnglistx);
+            if (!is_indexed || (unit.version() >= 5 && value.number < *index_count))
+                && let Ok(Some(start)) = unit.list_start(kind, value)
+                && (start < *damage || *damage == usize::MAX)
+            {
+                starts.push((start, die.id, value.name));
+            }
+        },
+    );
+    starts
 }

@@ -7,7 +7,7 @@ use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand, Undecodabl
 use opdwarf_vocabulary::{Kind, Language, Operation};
 
 use crate::context::Context;
-use crate::die_starts::Target;
+use crate::targets::Target;
 
 /// Real expressions nest once or twice. One that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 64;

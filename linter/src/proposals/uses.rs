@@ -74,8 +74,8 @@ impl<'p> Uses<'p> {
         let is_declared = |name: DwAt| {
             declared.attributes.contains_key(&name.0) && context.names.is_in_force(name)
         };
-        tree.each_value(
-            |_, name, _| is_declared(name),
+        context.values().each_value(
+            |name, _| is_declared(name),
             |die, Value { name, form, .. }| {
                 if seen.insert((die.id, name, form)) {
                     attributes.push(AttributeUse {
@@ -133,8 +133,8 @@ fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> 
             && (form == gimli::DW_FORM_exprloc
                 || context.classes(name).is_some_and(is_only_expression))
     };
-    context.tree.each_value(
-        |_, name, form| holds_one(name, form),
+    context.values().each_value(
+        |name, form| holds_one(name, form),
         |die, value| {
             check(
                 die,

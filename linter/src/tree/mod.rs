@@ -1,50 +1,71 @@
-//! A unit's DIEs as a flat tree, grouped by abbreviation so that a rule visits only those it asks for.
+//! A unit's DIEs as a flat tree, built in one walk and grouped by abbreviation.
 //!
-//! The `with_` iterators go abbreviation by abbreviation, not in the order of the file.
+//! A kernel's units have thousands of DIEs for each abbreviation, so a rule decides once for an
+//! abbreviation whether to look at its DIEs at all. The iterators here and in `columns` go
+//! abbreviation by abbreviation, not in the order of the file.
 
+pub mod columns;
 mod parse;
+pub mod starts;
 
-use gimli::{DwAt, DwForm, DwTag, UnitOffset};
+use std::ops::Range;
+
+use gimli::{DwTag, UnitOffset};
+use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{Entry, ScopeId, ScopeKind, Unit};
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
-use opdwarf_dwarf::tables::value::{Reference, Value, fixed_size};
-use opdwarf_dwarf::{Cursor, Damage};
-
-use crate::die_starts::Bits;
 
 /// In place of an index.
 const NONE: u32 = u32::MAX;
 
-struct Stored {
-    offset: usize,
+/// What the tree keeps of one DIE. Offsets count from the unit's header.
+struct StoredDie {
+    offset: u32,
+    /// The offset past its abbreviation code.
+    values: u32,
     /// The offset past its children and their null entry.
-    after: usize,
-    shape: u32,
+    after: u32,
+    /// Its index in `Tree::abbreviations`.
+    abbreviation: u32,
     parent: u32,
     /// The index past its descendants.
     next: u32,
+    /// The scope that it is, or the innermost that it lies in.
     scope: u32,
-    values_offset: usize,
+}
+
+/// Where one DIE's values lie, so that a pass over an abbreviation's DIEs needs nothing else.
+#[derive(Clone, Copy, Default)]
+struct DieExtent {
+    id: u32,
+    offset: u32,
+    /// The offsets of the start of its values and of their end.
+    bounds: [u32; 2],
 }
 
 /// An abbreviation that the unit uses.
-struct Shape<'u> {
+struct UsedAbbreviation<'u> {
     abbreviation: &'u Abbreviation,
-    dies: Vec<u32>,
+    scope_kind: Option<ScopeKind>,
+    /// Its DIEs, as a part of `Tree::by_abbreviation`.
+    dies: Range<usize>,
 }
 
 pub struct Tree<'u, 'a> {
     unit: &'u Unit<'a>,
-    stored: Vec<Stored>,
-    shapes: Vec<Shape<'u>>,
+    /// In the order of the file.
+    dies: Vec<StoredDie>,
+    /// In the order of first use.
+    abbreviations: Vec<UsedAbbreviation<'u>>,
+    by_abbreviation: Vec<DieExtent>,
     /// By `ScopeId`: the DIE, its kind and the scope around it.
     scopes: Vec<(u32, ScopeKind, u32)>,
-    pub starts: Bits,
+    pub starts: starts::DieStarts,
     unclosed: Option<u32>,
     pub damage: Option<Damage>,
 }
 
-/// A DIE of the unit under check. It has all that an `Entry` has.
+/// A DIE of the unit under check. It has all that an `Entry` has, and knows its place in the tree.
 #[derive(Clone, Copy)]
 pub struct Node<'t, 'a> {
     tree: &'t Tree<'t, 'a>,
@@ -56,21 +77,13 @@ pub struct Node<'t, 'a> {
 impl<'t, 'a> std::ops::Deref for Node<'t, 'a> {
     type Target = Entry<'t, 'a>;
 
+    #[inline]
     fn deref(&self) -> &Self::Target {
         &self.entry
     }
 }
 
-/// What is known of a value before it is read in full.
-#[derive(Clone, Copy)]
-pub struct Glance {
-    pub die: UnitOffset,
-    pub tag: DwTag,
-    pub name: DwAt,
-    pub form: DwForm,
-    pub number: u64,
-}
-
+#[inline]
 fn index(id: u32) -> Option<usize> {
     (id != NONE).then_some(id as usize)
 }
@@ -78,57 +91,41 @@ fn index(id: u32) -> Option<usize> {
 impl<'u, 'a> Tree<'u, 'a> {
     #[inline]
     pub fn node(&self, id: u32) -> Node<'_, 'a> {
-        let &Stored {
-            offset,
-            shape,
-            values_offset,
-            ..
-        } = &self.stored[id as usize];
-        let abbreviation = self.shapes[shape as usize].abbreviation;
+        let die = &self.dies[id as usize];
         Node {
             tree: self,
             id,
             entry: Entry {
                 unit: self.unit,
-                offset: UnitOffset(offset),
-                abbreviation,
-                values_offset,
+                offset: UnitOffset(die.offset as usize),
+                abbreviation: self.abbreviations[die.abbreviation as usize].abbreviation,
+                values_offset: self.unit.header.start + die.values as usize,
             },
         }
+    }
+
+    /// The number of DIEs.
+    pub fn len(&self) -> usize {
+        self.dies.len()
     }
 
     pub fn root(&self) -> Option<Node<'_, 'a>> {
         self.all().next()
     }
 
-    /// In the order of the file.
+    /// Every DIE, in the order of the file.
     pub fn all(&self) -> impl Iterator<Item = Node<'_, 'a>> {
-        (0..self.stored.len() as u32).map(|id| self.node(id))
+        (0..self.dies.len() as u32).map(|id| self.node(id))
     }
 
+    /// The DIE that starts at this offset.
     #[inline]
     pub fn at(&self, offset: UnitOffset) -> Option<Node<'_, 'a>> {
         self.starts.rank(offset.0).map(|id| self.node(id))
     }
 
-    /// The tag of the DIE that a value refers to, if that is one of this unit.
+    /// The DIE of a subprogram, inlined copy or lexical block.
     #[inline]
-    pub fn target_tag(&self, Glance { form, number, .. }: Glance) -> Option<DwTag> {
-        let Reference::InUnit(offset) = Reference::new(form, number)? else {
-            return None;
-        };
-        let offset = usize::try_from(offset).ok()?;
-        let shape = self.stored[self.starts.rank(offset)? as usize].shape;
-        Some(self.shapes[shape as usize].abbreviation.tag)
-    }
-
-    /// A number of this size, `position` bytes after a DIE's abbreviation code.
-    #[inline(always)]
-    fn number(&self, die: &Stored, position: usize, size: u8) -> Option<u64> {
-        let offset = die.values_offset - self.unit.header.start + position;
-        Cursor::at(self.unit.bytes, offset).read_unsigned(size).ok()
-    }
-
     pub fn of_scope(&self, id: ScopeId) -> Node<'_, 'a> {
         self.node(self.scopes[id].0)
     }
@@ -138,118 +135,79 @@ impl<'u, 'a> Tree<'u, 'a> {
         self.unclosed.map(|id| self.node(id))
     }
 
-    /// All of it decodes, as one DIE with its children. Otherwise the unit's length is in doubt.
+    /// Whether all of the unit decodes, as one DIE with its children. If not, its length is in doubt.
+    #[inline]
     pub fn is_whole(&self) -> bool {
-        self.damage.is_none()
-            && self.unclosed.is_none()
-            && self.root().is_some_and(|root| root.following().is_none())
+        let is_one_tree = self
+            .dies
+            .first()
+            .is_some_and(|root| root.next as usize == self.dies.len());
+        self.damage.is_none() && self.unclosed.is_none() && is_one_tree
     }
 
+    /// Each scope's DIE and kind, with the scope around it.
     pub fn outline(&self) -> impl Iterator<Item = (Entry<'_, 'a>, ScopeKind, Option<ScopeId>)> {
-        self.scopes
-            .iter()
-            .map(|&(id, kind, outer)| (self.node(id).entry, kind, index(outer)))
+        let scopes = self.scopes.iter();
+        scopes.map(|&(id, kind, outer)| (self.node(id).entry, kind, index(outer)))
     }
 
     /// The first DIE of each abbreviation, for what holds of all that use it.
     pub fn firsts(&self) -> impl Iterator<Item = Node<'_, 'a>> {
-        self.shapes
-            .iter()
-            .filter_map(|shape| Some(self.node(*shape.dies.first()?)))
+        let abbreviations = self.abbreviations.iter();
+        abbreviations.map(|used| self.node(self.by_abbreviation[used.dies.start].id))
     }
 
+    /// The DIEs of each abbreviation that is wanted.
     pub fn with_abbreviation(
         &self,
-        wanted: impl Fn(&Abbreviation) -> bool,
+        is_wanted: impl Fn(&Abbreviation) -> bool,
     ) -> impl Iterator<Item = Node<'_, 'a>> {
-        let shapes = self
-            .shapes
-            .iter()
-            .filter(move |shape| wanted(shape.abbreviation));
-        shapes
-            .flat_map(|shape| &shape.dies)
-            .map(|&id| self.node(id))
+        self.extents(is_wanted)
+            .flatten()
+            .map(|die| self.node(die.id))
     }
 
+    /// The same, but of siblings that share an abbreviation and follow each other in it, only the first.
+    pub fn first_siblings(
+        &self,
+        is_wanted: impl Fn(&Abbreviation) -> bool,
+    ) -> impl Iterator<Item = Node<'_, 'a>> {
+        let parent = |die: &DieExtent| self.dies[die.id as usize].parent;
+        let runs = self
+            .extents(is_wanted)
+            .flat_map(move |dies| dies.chunk_by(move |a, b| parent(a) == parent(b)));
+        runs.map(|siblings| self.node(siblings[0].id))
+    }
+
+    /// The DIEs with this tag.
     pub fn with_tag(&self, tag: DwTag) -> impl Iterator<Item = Node<'_, 'a>> {
         self.with_abbreviation(move |abbreviation| abbreviation.tag == tag)
     }
 
-    /// Calls `visit` with every value of this attribute.
-    pub fn each_attribute<'t>(&'t self, name: DwAt, visit: impl FnMut(Node<'t, 'a>, Value<'a>)) {
-        self.each_value(|_, other, _| other == name, visit);
-    }
-
-    /// Calls `visit` with every value whose tag, attribute and form are wanted.
-    #[inline]
-    pub fn each_value<'t>(
-        &'t self,
-        wanted: impl Fn(DwTag, DwAt, DwForm) -> bool,
-        visit: impl FnMut(Node<'t, 'a>, Value<'a>),
-    ) {
-        self.each_suspect(wanted, |_| false, visit);
-    }
-
-    /// The same, but it may pass over a value that `is_fine` at a glance. That is several times as
-    /// fast, for the attributes that most DIEs have.
-    #[inline]
-    pub fn each_suspect<'t>(
-        &'t self,
-        wanted: impl Fn(DwTag, DwAt, DwForm) -> bool,
-        is_fine: impl Fn(Glance) -> bool,
-        mut visit: impl FnMut(Node<'t, 'a>, Value<'a>),
-    ) {
-        for shape in &self.shapes {
-            let tag = shape.abbreviation.tag;
-            for (index, spec) in shape.abbreviation.attributes.iter().enumerate() {
-                let (name, form) = (spec.name, spec.form);
-                let is_indirect = form == gimli::DW_FORM_indirect;
-                if !is_indirect && !wanted(tag, name, form) {
-                    continue;
-                }
-                let field = shape
-                    .abbreviation
-                    .fixed_position(index)
-                    .zip(fixed_size(form, self.unit.encoding()));
-                for &id in &shape.dies {
-                    let stored = &self.stored[id as usize];
-                    let number = match form {
-                        gimli::DW_FORM_implicit_const => Some(spec.implicit_const as u64),
-                        _ => field.and_then(|(position, size)| self.number(stored, position, size)),
-                    };
-                    let die = UnitOffset(stored.offset);
-                    if number.is_some_and(|number| {
-                        is_fine(Glance {
-                            die,
-                            tag,
-                            name,
-                            form,
-                            number,
-                        })
-                    }) {
-                        continue;
-                    }
-                    let die = self.node(id);
-                    if let Some(value) = die.value_at(index)
-                        && (!is_indirect || wanted(tag, value.name, value.form))
-                    {
-                        visit(die, value);
-                    }
-                }
-            }
-        }
+    fn extents(
+        &self,
+        is_wanted: impl Fn(&Abbreviation) -> bool,
+    ) -> impl Iterator<Item = &[DieExtent]> {
+        let wanted = self
+            .abbreviations
+            .iter()
+            .filter(move |used| is_wanted(used.abbreviation));
+        wanted.map(|used| &self.by_abbreviation[used.dies.clone()])
     }
 }
 
 impl<'t, 'a> Node<'t, 'a> {
-    fn stored(self) -> &'t Stored {
-        &self.tree.stored[self.id as usize]
+    #[inline]
+    fn stored(self) -> &'t StoredDie {
+        &self.tree.dies[self.id as usize]
     }
 
+    #[inline]
     pub fn parent(self) -> Option<Self> {
         index(self.stored().parent).map(|id| self.tree.node(id as u32))
     }
 
+    #[inline]
     pub fn children(self) -> impl Iterator<Item = Self> {
         let (tree, end) = (self.tree, self.stored().next);
         let child = move |id: u32| (id < end).then(|| tree.node(id));
@@ -261,15 +219,17 @@ impl<'t, 'a> Node<'t, 'a> {
     /// The first DIE after its descendants, at whatever depth.
     pub fn following(self) -> Option<Self> {
         let next = self.stored().next;
-        ((next as usize) < self.tree.stored.len()).then(|| self.tree.node(next))
+        ((next as usize) < self.tree.dies.len()).then(|| self.tree.node(next))
     }
 
     /// Where its next sibling starts, or the null entry that stands for one.
+    #[inline]
     pub fn after(self) -> UnitOffset {
-        UnitOffset(self.stored().after)
+        UnitOffset(self.stored().after as usize)
     }
 
     /// The subprogram, inlined copy or lexical block that it is, or the innermost that it lies in.
+    #[inline]
     pub fn scope(self) -> Option<ScopeId> {
         index(self.stored().scope)
     }

@@ -1,92 +1,174 @@
 //! Builds a unit's tree in one walk over its DIEs (DWARF 5 §2.3, §7.5.2).
 
+use foldhash::HashMap;
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{ScopeKind, Unit};
+use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 
-use super::{NONE, Shape, Stored, Tree};
-use crate::die_starts::Bits;
+use super::starts::DieStarts;
+use super::{DieExtent, NONE, StoredDie, Tree, UsedAbbreviation};
 
 /// Real abbreviations have under 30. Each DIE costs time by this count, even one of a single byte.
 pub const MAX_ATTRIBUTES: usize = 255;
 
+/// Each abbreviation's index in `Tree::abbreviations`, by its index in its table.
+struct UsedIndexes {
+    dense: Vec<u32>,
+    /// For the rest of a table that is far larger than the unit, as one that many units share may be.
+    sparse: HashMap<usize, u32>,
+}
+
 impl<'u, 'a> Tree<'u, 'a> {
     /// Keeps the DIEs that come before any damage.
     pub fn parse(unit: &'u Unit<'a>) -> Self {
+        let fits = u32::try_from(unit.bytes.len()).is_ok();
+        let size = if fits { unit.bytes.len() } else { 0 };
         let mut tree = Tree {
             unit,
-            stored: Vec::with_capacity(unit.bytes.len() / 10),
-            shapes: Vec::new(),
+            dies: Vec::with_capacity(size / 9),
+            abbreviations: Vec::new(),
+            by_abbreviation: Vec::new(),
             scopes: Vec::new(),
-            starts: Bits::new(unit.bytes.len()),
+            starts: DieStarts::new(size),
             unclosed: None,
             damage: None,
         };
-        // By the index of an abbreviation in its table.
-        let mut shape_ids = foldhash::HashMap::default();
-        // The DIE whose children are being read.
-        let mut open = NONE;
-        let (mut walk, start) = (unit.walk(), unit.header.start);
-        while let Some(die) = walk.next() {
-            let after = walk.offset() - start;
-            let Some((index, abbreviation)) = die.abbreviation else {
-                if open != NONE {
-                    open = tree.close(open, after);
-                }
-                continue;
-            };
-            let count = abbreviation.attributes.len();
-            if count > MAX_ATTRIBUTES {
-                let message = format!(
-                    "the DIE cannot be read: its abbreviation has {count} attributes, past dwlint's limit of {MAX_ATTRIBUTES}"
-                );
-                tree.damage = Some(Damage::with_message(unit.home, die.offset, message));
-                walk.move_to(die.offset);
-                break;
-            }
-            let shape = *shape_ids.entry(index).or_insert_with(|| {
-                let dies = Vec::new();
-                tree.shapes.push(Shape { abbreviation, dies });
-                tree.shapes.len() as u32 - 1
-            });
-            let (id, offset) = (tree.stored.len() as u32, die.offset - start);
-            let mut scope = tree
-                .stored
-                .get(open as usize)
-                .map_or(NONE, |parent| parent.scope);
-            if let Some(kind) = ScopeKind::of(abbreviation.tag) {
-                tree.scopes.push((id, kind, scope));
-                scope = tree.scopes.len() as u32 - 1;
-            }
-            tree.stored.push(Stored {
-                offset,
-                after,
-                shape,
-                parent: open,
-                next: id + 1,
-                scope,
-                values_offset: die.values,
-            });
-            tree.shapes[shape as usize].dies.push(id);
-            tree.starts.set(offset);
-            if abbreviation.has_children {
-                open = id;
-            }
-        }
-        tree.damage = tree.damage.or_else(|| unit.damage_of(&walk));
-        tree.unclosed = (open != NONE && tree.damage.is_none()).then_some(open);
-        while open != NONE {
-            open = tree.close(open, walk.offset() - start);
+        if fits {
+            tree.walk();
+        } else {
+            let message = "the unit is larger than dwlint's limit of 4 GiB".to_owned();
+            tree.damage = Some(Damage::with_message(unit.home, unit.header.start, message));
         }
         let is_whole = tree.is_whole();
         tree.starts.finish(is_whole);
         tree
     }
 
+    fn walk(&mut self) {
+        let unit = self.unit;
+        let mut indexes = UsedIndexes {
+            dense: vec![NONE; unit.abbreviations.list.len().min(unit.bytes.len())],
+            sparse: HashMap::default(),
+        };
+        // Where the values of each DIE end.
+        let mut ends = Vec::with_capacity(self.dies.capacity());
+        // The DIE whose children are being read, and the scope that it is or lies in.
+        let (mut open, mut open_scope) = (NONE, NONE);
+        let (mut walk, start) = (unit.walk(), unit.header.start);
+        while let Some(die) = walk.next() {
+            let after = (walk.offset() - start) as u32;
+            let Some((table_index, abbreviation)) = die.abbreviation else {
+                if open != NONE {
+                    open = self.close(open, after);
+                    open_scope = self
+                        .dies
+                        .get(open as usize)
+                        .map_or(NONE, |parent| parent.scope);
+                }
+                continue;
+            };
+            let used_index = match indexes.dense.get(table_index) {
+                Some(&index) if index != NONE => index,
+                _ => {
+                    match self.add_abbreviation(&mut indexes, table_index, abbreviation, die.offset)
+                    {
+                        Some(index) => index,
+                        None => {
+                            walk.move_to(die.offset);
+                            break;
+                        }
+                    }
+                }
+            };
+            let used = &mut self.abbreviations[used_index as usize];
+            used.dies.end += 1;
+            let (id, offset) = (self.dies.len() as u32, die.offset - start);
+            let mut scope = open_scope;
+            if let Some(kind) = used.scope_kind {
+                scope = self.scopes.len() as u32;
+                self.scopes.push((id, kind, open_scope));
+            }
+            self.dies.push(StoredDie {
+                offset: offset as u32,
+                values: (die.values - start) as u32,
+                after,
+                abbreviation: used_index,
+                parent: open,
+                next: id + 1,
+                scope,
+            });
+            ends.push(after);
+            self.starts.set(offset);
+            if abbreviation.has_children {
+                (open, open_scope) = (id, scope);
+            }
+        }
+        self.damage = self.damage.take().or_else(|| unit.damage_of(&walk));
+        self.unclosed = (open != NONE && self.damage.is_none()).then_some(open);
+        while open != NONE {
+            open = self.close(open, (walk.offset() - start) as u32);
+        }
+        self.group_by_abbreviation(&ends);
+    }
+
+    /// Gives an abbreviation its index, unless it is past the limit. Its DIE at `offset` is then damage.
+    #[inline(never)]
+    fn add_abbreviation(
+        &mut self,
+        indexes: &mut UsedIndexes,
+        table_index: usize,
+        abbreviation: &'u Abbreviation,
+        offset: usize,
+    ) -> Option<u32> {
+        let count = abbreviation.attributes.len();
+        if count > MAX_ATTRIBUTES {
+            let message = format!(
+                "the DIE cannot be read: its abbreviation has {count} attributes, past dwlint's limit of {MAX_ATTRIBUTES}"
+            );
+            self.damage = Some(Damage::with_message(self.unit.home, offset, message));
+            return None;
+        }
+        let index = match indexes.dense.get_mut(table_index) {
+            Some(index) => index,
+            None => indexes.sparse.entry(table_index).or_insert(NONE),
+        };
+        if *index == NONE {
+            *index = self.abbreviations.len() as u32;
+            self.abbreviations.push(UsedAbbreviation {
+                abbreviation,
+                scope_kind: ScopeKind::of(abbreviation.tag),
+                dies: 0..0,
+            });
+        }
+        Some(*index)
+    }
+
     /// Ends a DIE's children, and gives its parent.
-    fn close(&mut self, id: u32, after: usize) -> u32 {
-        let next = self.stored.len() as u32;
-        let stored = &mut self.stored[id as usize];
-        (stored.next, stored.after) = (next, after);
-        stored.parent
+    #[inline]
+    fn close(&mut self, id: u32, after: u32) -> u32 {
+        let next = self.dies.len() as u32;
+        let die = &mut self.dies[id as usize];
+        (die.next, die.after) = (next, after);
+        die.parent
+    }
+
+    /// A counting sort. The walk has left each abbreviation's count as the length of its range.
+    fn group_by_abbreviation(&mut self, ends: &[u32]) {
+        let mut start = 0;
+        for used in &mut self.abbreviations {
+            let count = used.dies.len();
+            used.dies = start..start;
+            start += count;
+        }
+        self.by_abbreviation = vec![DieExtent::default(); self.dies.len()];
+        for ((die, &end), id) in self.dies.iter().zip(ends).zip(0..) {
+            let next = &mut self.abbreviations[die.abbreviation as usize].dies.end;
+            self.by_abbreviation[*next] = DieExtent {
+                id,
+                offset: die.offset,
+                bounds: [die.values, end],
+            };
+            *next += 1;
+        }
     }
 }

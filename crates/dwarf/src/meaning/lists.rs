@@ -130,6 +130,15 @@ impl<'u, 'a> ListReader<'u, 'a> {
         }
     }
 
+    /// A reader with the same settings for another list of the unit. `self` must not have been read from.
+    #[inline]
+    pub fn restarted_at(&self, start: usize) -> Self {
+        Self {
+            cursor: self.cursor.moved_to(start),
+            ..*self
+        }
+    }
+
     /// The offset of the next entry.
     #[inline]
     pub fn offset(&self) -> usize {

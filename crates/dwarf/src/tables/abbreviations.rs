@@ -61,9 +61,11 @@ pub struct Abbreviation {
     pub place: Range<usize>,
     /// The index of the first value whose size varies.
     first_varying: u16,
+    /// The index of the last such value.
+    last_varying: u16,
     /// The size of the values after the last whose size varies.
     fixed_tail: u16,
-    /// A bit for each attribute's code modulo 64, which rules out most that it lacks.
+    /// A bit for each attribute, by `name_bit`, which rules out most that it lacks.
     name_bits: u64,
 }
 
@@ -71,7 +73,7 @@ impl Abbreviation {
     /// The index of the first attribute of this name.
     #[inline]
     pub fn index_of(&self, name: DwAt) -> Option<usize> {
-        if self.name_bits >> (name.0 % 64) & 1 == 0 {
+        if self.name_bits >> name_bit(name.0) & 1 == 0 {
             return None;
         }
         self.attributes.iter().position(|spec| spec.name == name)
@@ -93,6 +95,20 @@ impl Abbreviation {
     #[inline]
     pub fn fixed_position(&self, index: usize) -> Option<usize> {
         (index <= usize::from(self.first_varying)).then(|| self.attributes[index].distance.into())
+    }
+
+    /// How far before the end of a DIE the value of attribute `index` starts, if neither that value
+    /// nor any later one varies in size.
+    #[inline]
+    pub fn fixed_position_from_end(&self, index: usize) -> Option<usize> {
+        let is_in_tail = self.last_varying == NO_INDEX || index > usize::from(self.last_varying);
+        is_in_tail.then(|| usize::from(self.fixed_tail - self.attributes[index].distance))
+    }
+
+    /// Whether some attribute may occur twice. If not, none does.
+    #[inline]
+    pub fn may_repeat_an_attribute(&self) -> bool {
+        (self.name_bits.count_ones() as usize) < self.attributes.len()
     }
 
     /// Moves a cursor from just after a DIE's code to the value of attribute `index`.
@@ -134,6 +150,12 @@ impl Abbreviation {
         }
         Ok(())
     }
+}
+
+/// Which of 64 bits stands for an attribute. The codes that one DIE has seldom share a bit.
+#[inline]
+fn name_bit(name: u16) -> u16 {
+    (name ^ name >> 6) % 64
 }
 
 /// One table of `.debug_abbrev`.
@@ -252,7 +274,7 @@ impl Abbreviations {
                 distance,
                 next_varying: NO_INDEX,
             });
-            name_bits |= 1 << (name % 64);
+            name_bits |= 1 << name_bit(name);
             if let Some(size) = fixed_size(form, encoding) {
                 distance = distance.saturating_add(size.into());
                 continue;
@@ -279,6 +301,7 @@ impl Abbreviations {
             attributes: attributes.as_slice().into(),
             place: offset..cursor.offset(),
             first_varying,
+            last_varying,
             fixed_tail: distance,
             name_bits,
         });

@@ -21,6 +21,12 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let [tags, attributes] =
         [Set::Tag, Set::Attribute].map(|set| context.file.vocabulary.names(set));
+    let is_reserved = |name: DwAt| {
+        name.static_string().is_none()
+            && !(DW_AT_lo_user..=DW_AT_hi_user).contains(&name)
+            && attributes.name(name.0).is_none()
+    };
+    let has_reserved_attribute = context.values().has(|name, _| is_reserved(name));
     for die in context.tree.firsts() {
         let tag = die.tag();
         if tag < DW_TAG_lo_user && tag.static_string().is_none() && tags.name(tag.0).is_none() {
@@ -32,11 +38,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .node(die, message, "unknown")
                 .caused_by(SectionId::DebugAbbrev, 0, tag.0.into());
         }
+        if !has_reserved_attribute {
+            continue;
+        }
         for name in die.abbreviation.attributes.iter().map(|spec| spec.name) {
-            if name.static_string().is_none()
-                && !(DW_AT_lo_user..=DW_AT_hi_user).contains(&name)
-                && attributes.name(name.0).is_none()
-            {
+            if is_reserved(name) {
                 let message = format!(
                     "the attribute {:#x} is not defined, and is not in the vendors' range",
                     name.0

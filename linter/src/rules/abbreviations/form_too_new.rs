@@ -19,8 +19,8 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (version, mut seen) = (context.unit.version(), HashSet::new());
-    context.tree.each_value(
-        |_, _, form| introduced(form) > version,
+    context.values().each_value(
+        |_, form| introduced(form) > version,
         |die, value| {
             if seen.insert(value.form) {
                 let message = format!(

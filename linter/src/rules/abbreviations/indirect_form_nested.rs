@@ -17,6 +17,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+    if !context.values().has(|_, form| form == DW_FORM_indirect) {
+        return;
+    }
     let is_indirect = |spec: &AttributeSpecification| spec.form == DW_FORM_indirect;
     for die in context
         .tree

@@ -17,6 +17,9 @@ pub struct Declaration {
 
 /// The lowest attribute that an abbreviation has twice.
 pub fn repeated(abbreviation: &Abbreviation) -> Option<DwAt> {
+    if !abbreviation.may_repeat_an_attribute() {
+        return None;
+    }
     let names = abbreviation.attributes.iter().map(|spec| spec.name);
     let repeats = names
         .enumerate()

@@ -32,8 +32,8 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut seen = HashSet::new();
-    context.tree.each_value(
-        |_, name, form| grade(context, name, form).is_some(),
+    context.values().each_value(
+        |name, form| grade(context, name, form).is_some(),
         |die, Value { name, form, .. }| {
             let (Some(severity), Some(allowed)) =
                 (grade(context, name, form), context.classes(name))

@@ -36,11 +36,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         return;
     }
     let mut origins = HashSet::new();
-    context.tree.each_value(
-        |tag, name, _| {
-            matches!(tag, DW_TAG_subprogram | DW_TAG_inlined_subroutine)
-                && matches!(name, DW_AT_abstract_origin | DW_AT_specification)
-        },
+    context.values().each_suspect(
+        |name, _| matches!(name, DW_AT_abstract_origin | DW_AT_specification),
+        |column| matches!(column.tag, DW_TAG_subprogram | DW_TAG_inlined_subroutine),
         |die, value| {
             origins.extend(
                 context

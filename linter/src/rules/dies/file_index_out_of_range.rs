@@ -38,9 +38,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut end = header.map_or(1, |header| header.file_indexes().end.max(1));
     let wrong = |end: u64| {
         let mut wrong = Tally::default();
-        context.tree.each_suspect(
-            |_, name, _| names_a_file(name),
-            |it| it.number < end,
+        context.values().each_suspect(
+            |name, _| names_a_file(name),
+            |column| context.values().max(column) >= end,
             |die, value| {
                 if value.number >= end && value.is(Class::Constant, 5) {
                     wrong.add(die.id, (die, value));

@@ -19,8 +19,8 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut garbled = Tally::default();
-    context.tree.each_value(
-        |_, name, _| {
+    context.values().each_value(
+        |name, _| {
             matches!(
                 name,
                 DW_AT_name | DW_AT_linkage_name | DW_AT_MIPS_linkage_name

@@ -5,6 +5,7 @@ use crate::follow::is_local_reference;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::tally::Tally;
+use crate::tree::columns::Column;
 
 pub static RULE: Rule = Rule {
     name: "sibling-wrong",
@@ -19,18 +20,26 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (start, mut wrong) = (context.unit.header.start as u64, Tally::default());
-    context.tree.each_attribute(DW_AT_sibling, |die, value| {
-        let stated = match value.form {
-            DW_FORM_ref_addr => value.number,
-            form if is_local_reference(form) => value.number.wrapping_add(start),
-            _ => return,
-        };
-        let real = start + die.after().0 as u64;
-        if stated != real {
-            // The innermost is nearest to the cause.
-            wrong.add((real, u32::MAX - die.id), (die, stated, real));
-        }
-    });
+    let is_wrong = |id: u32, stated: u64| context.tree.node(id).after().0 as u64 != stated;
+    let is_suspect = |column: &Column| {
+        !is_local_reference(column.form) || context.values().any_number(column, is_wrong)
+    };
+    context.values().each_suspect(
+        |name, _| name == DW_AT_sibling,
+        is_suspect,
+        |die, value| {
+            let stated = match value.form {
+                DW_FORM_ref_addr => value.number,
+                form if is_local_reference(form) => value.number.wrapping_add(start),
+                _ => return,
+            };
+            let real = start + die.after().0 as u64;
+            if stated != real {
+                // The innermost is nearest to the cause.
+                wrong.add((real, u32::MAX - die.id), (die, stated, real));
+            }
+        },
+    );
     if let Some(((die, stated, real), rest)) =
         wrong.into_first().filter(|_| context.tree.is_whole())
     {

@@ -36,7 +36,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let is_checked = |tag: DwTag| is_call(tag) || owners(tag).is_some();
     for die in context
         .tree
-        .with_abbreviation(|abbreviation| is_checked(abbreviation.tag))
+        .first_siblings(|abbreviation| is_checked(abbreviation.tag))
     {
         let Some(parent) = die.parent().filter(|parent| parent.tag() < DW_TAG_lo_user) else {
             continue;

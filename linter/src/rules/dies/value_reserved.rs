@@ -22,8 +22,13 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut seen = HashSet::new();
-    context.tree.each_value(
-        |_, name, _| is_allowed(name, 0).is_some(),
+    context.values().each_suspect(
+        |name, _| is_allowed(name, 0).is_some(),
+        |column| {
+            context.values().any_number(column, |_, number| {
+                is_allowed(column.name, number) == Some(false)
+            })
+        },
         |die, value| {
             let Some(number) = value
                 .unsigned()

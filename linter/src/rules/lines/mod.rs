@@ -20,7 +20,6 @@ pub mod line_sequence_unterminated;
 pub mod line_table_unused;
 pub mod line_version_newer_than_unit;
 pub mod op_pointer_backwards;
-mod program;
 pub mod starts;
 pub mod stmt_list_invalid;
 pub mod stmt_sequence_invalid;

@@ -28,7 +28,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     };
     let mut astray = Tally::default();
     context
-        .tree
+        .values()
         .each_attribute(DW_AT_LLVM_stmt_sequence, |die, value| {
             if value.is(Class::Offset, unit.version())
                 && context.names.is_in_force(value.name)

@@ -7,8 +7,8 @@ use gimli::Encoding;
 use opdwarf_dwarf::tables::line_header::{LineHeader, PathEntry};
 use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 
-use super::program::Program;
 use crate::context::Context;
+use crate::line_opcodes::Program;
 use crate::string_sections::{StringFault, StringSection, StringSections};
 
 pub struct Table<'t, 'a> {
@@ -28,7 +28,10 @@ impl<'t, 'a> Table<'t, 'a> {
         Some(Self {
             header,
             unit: unit.encoding(),
-            program: Program::scan(header, vocabulary).ok()?,
+            program: context
+                .line_opcodes
+                .take()
+                .or_else(|| Program::scan(header, vocabulary).ok())?,
             pools: context.file.analysis(),
             vocabulary,
         })

@@ -5,10 +5,10 @@ use opdwarf_vocabulary::Kind;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::die_starts::Target;
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::references::type_not_a_type::may_be_type;
 use crate::rules::tables::entry_count;
+use crate::targets::Target;
 
 pub static RULE: Rule = Rule {
     name: "expression-operand-invalid",

@@ -5,8 +5,8 @@ use opdwarf_dwarf::tables::expression::Operation;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::die_starts::Target;
 use crate::rule::{Check, Rule, Severity};
+use crate::targets::Target;
 
 pub static RULE: Rule = Rule {
     name: "expression-type-mismatch",

@@ -3,17 +3,19 @@
 //! An attribute gets only its first fault, since the entries of a list tend to repeat one.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use foldhash::HashSet;
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_dwarf::Slice;
-use opdwarf_dwarf::tables::expression::Operation;
+use opdwarf_dwarf::tables::expression::{Operation, OperationIter};
 use opdwarf_vocabulary::{Class, Classes};
 
 use super::expression::{Decoded, Expression, Fault};
 use super::*;
 use crate::context::{Context, UnitAnalysis};
+use crate::coverage::Coverage;
 use crate::lists::Lists;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
@@ -79,11 +81,81 @@ struct Checker<'c, 'u, 'a> {
     sections: [Slice<'a>; 2],
     judges: Vec<(&'static Rule, Judge)>,
     operations: Vec<Operation>,
-    /// The expressions that are valid in any DIE of the unit with this tag. Most expressions recur.
-    known_valid: HashSet<(DwTag, DwAt, &'a [u8])>,
+    /// The patterns that are known to be valid. Nearly all expressions of a unit have one of a few.
+    known_valid: HashSet<Pattern>,
+    coverage: Rc<Coverage>,
 }
 
+/// All that the judges look at in a short expression without pieces: the DIE's tag, the attribute,
+/// and the bytes of the operations, without the operands that can have any value.
+#[derive(PartialEq, Eq, Hash)]
+struct Pattern(u128);
+
 impl<'c, 'a> Checker<'c, '_, 'a> {
+    /// Checks an attribute's expression, unless another of the same pattern was valid.
+    #[inline(always)]
+    fn check_new(
+        &mut self,
+        die: Node<'c, 'a>,
+        attribute: DwAt,
+        section: SectionId,
+        place: Range<usize>,
+    ) -> Option<AttributeFault> {
+        let bytes = self.sections[usize::from(section != self.context.unit.home)];
+        let pattern = self.pattern(die, attribute, bytes, place.clone());
+        if pattern
+            .as_ref()
+            .is_some_and(|pattern| self.known_valid.contains(pattern))
+        {
+            return None;
+        }
+        let fault = self.check(die, attribute, section, place, 0);
+        if fault.is_none() {
+            self.known_valid.extend(pattern);
+        }
+        fault
+    }
+
+    /// None for an expression that is long, does not decode, or depends on more of its DIE.
+    #[inline(always)]
+    fn pattern(
+        &self,
+        die: Node<'c, 'a>,
+        attribute: DwAt,
+        section: Slice<'a>,
+        place: Range<usize>,
+    ) -> Option<Pattern> {
+        // The leading 1 keeps patterns of different lengths apart.
+        let mut pattern = 1 << 32 | u128::from(die.tag().0) << 16 | u128::from(attribute.0);
+        let stored = section.slice().get(place.clone())?;
+        if let &[opcode] = stored {
+            return (opcode != DW_OP_fbreg.0).then_some(Pattern(pattern << 8 | u128::from(opcode)));
+        }
+        let has_frame_base = || {
+            let function = self.coverage.subprogram(die);
+            function.is_some_and(|id| self.context.tree.of_scope(id).has(DW_AT_frame_base))
+        };
+        for operation in OperationIter::of(section.range(place), self.context.unit.encoding()) {
+            let operation = operation.ok()?;
+            let bytes = &stored[operation.place.clone()];
+            let significant = match operation.opcode {
+                DW_OP_fbreg if has_frame_base() => &bytes[..1],
+                DW_OP_addr | DW_OP_plus_uconst | DwOp(0x70..=0x8f) => &bytes[..1],
+                // A piece depends on the DIE's type, and a branch on the sizes of the operands.
+                DW_OP_fbreg | DW_OP_piece | DW_OP_bit_piece | DW_OP_bra | DW_OP_skip => {
+                    return None;
+                }
+                _ if operation.is_entry_value() && operation.block().len() > 1 => return None,
+                _ => bytes,
+            };
+            for &byte in significant {
+                pattern = pattern.checked_mul(256)? | u128::from(byte);
+            }
+        }
+        // One more bit tells these from a lone opcode that lacks its operand.
+        Some(Pattern(pattern.checked_mul(2)?))
+    }
+
     fn check(
         &mut self,
         die: Node<'c, 'a>,
@@ -98,10 +170,6 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
         } else {
             self.sections[1]
         };
-        let key = (die.tag(), attribute, bytes.slice().get(place.clone())?);
-        if depth == 0 && self.known_valid.contains(&key) {
-            return None;
-        }
         let decoded = Decoded::new(bytes, place, unit.encoding(), &mut self.operations);
         let expression = Expression {
             die,
@@ -132,12 +200,6 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
             context.past_limit("expressions nest more than 8 deep");
             nested.clear();
         }
-        // `DW_OP_fbreg` depends on the DIE's function and a piece on its type, so neither is cached.
-        let needs_die =
-            |operation: &Operation| operation.opcode == DW_OP_fbreg || operation.is_piece();
-        if depth == 0 && nested.is_empty() && !self.operations.iter().any(needs_die) {
-            self.known_valid.insert(key);
-        }
         nested
             .into_iter()
             .find_map(|place| self.check(die, attribute, section, place, depth + 1))
@@ -166,6 +228,7 @@ impl UnitAnalysis for Faults {
             judges: JUDGES.into_iter().filter(is_needed).collect(),
             operations: Vec::new(),
             known_valid: HashSet::default(),
+            coverage: context.analysis(),
         };
         let mut found = Vec::new();
         let is_expression = |name: DwAt, form: DwForm| {
@@ -178,16 +241,15 @@ impl UnitAnalysis for Faults {
                 DW_FORM_exprloc | DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4
             ) && context.classes(name).is_some_and(is_only_expression)
         };
-        context.tree.each_value(
-            |_, name, form| is_expression(name, form),
+        context.values().each_value(
+            |name, form| is_expression(name, form),
             |die, value| {
                 if !context.is_discarded(die) {
-                    found.extend(checker.check(
+                    found.extend(checker.check_new(
                         die,
                         value.name,
                         context.unit.home,
                         value.offset..value.offset + value.bytes.len(),
-                        0,
                     ));
                 }
             },
@@ -200,13 +262,7 @@ impl UnitAnalysis for Faults {
             }
             let mut entries = lists.entries(list).iter();
             found.extend(entries.find_map(|entry| {
-                checker.check(
-                    die,
-                    list.attribute,
-                    list.section,
-                    entry.expression.clone(),
-                    0,
-                )
+                checker.check_new(die, list.attribute, list.section, entry.expression.clone())
             }));
         }
         Self(found)

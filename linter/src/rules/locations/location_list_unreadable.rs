@@ -20,11 +20,11 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::default());
-    for list in lists
-        .lists
-        .iter()
-        .filter(|list| list.has_locations() && !context.is_discarded(context.tree.node(list.die)))
-    {
+    for list in lists.lists.iter().filter(|list| {
+        list.flaw.is_some()
+            && list.has_locations()
+            && !context.is_discarded(context.tree.node(list.die))
+    }) {
         if let Some(Flaw::Unreadable(offset, cause)) = &list.flaw {
             unreadable.add(
                 (is_unused(context, list), list.start),

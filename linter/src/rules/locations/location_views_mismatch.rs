@@ -46,11 +46,15 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         .is_split()
         .then_some(context.unit.bases.loclists as u64);
     let (mut views, mut mismatched) = (Vec::new(), Tally::default());
-    context
-        .tree
-        .each_attribute(DW_AT_GNU_locviews, |die, value| {
-            views.push((value.number, die.id))
-        });
+    for column in context
+        .values()
+        .columns(|name, _| name == DW_AT_GNU_locviews)
+        .filter(|column| column.name == DW_AT_GNU_locviews)
+    {
+        context
+            .values()
+            .each_number(column, |die, start| views.push((start, die)));
+    }
     views.sort();
     views.dedup_by_key(|&mut (start, _)| start);
     for (index, &(start, die)) in views.iter().enumerate() {

@@ -6,6 +6,7 @@ use crate::context::Context;
 use crate::coverage::{Coverage, Covered};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tree::columns::Column;
 
 pub static RULE: Rule = Rule {
     name: "call-site-outside-caller",
@@ -22,37 +23,41 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (coverage, mut seen) = (context.analysis::<Coverage>(), HashSet::new());
-    let wanted = |tag: DwTag, name: DwAt, _| {
+    let is_address =
+        |name: DwAt, _| matches!(name, DW_AT_call_return_pc | DW_AT_call_pc | DW_AT_low_pc);
+    let is_of_call_site = |column: &Column| {
         matches!(
-            (tag, name),
+            (column.tag, column.name),
             (DW_TAG_call_site, DW_AT_call_return_pc | DW_AT_call_pc)
                 | (DW_TAG_GNU_call_site, DW_AT_low_pc)
         )
     };
-    context.tree.each_value(wanted, |die, value| {
-        let (Some(function), Some(address)) =
-            (coverage.subprogram(die), context.address_in(die, value))
-        else {
-            return;
-        };
-        let is_inside = |covered: Covered<'_>| {
-            covered.has(address)
-                || (value.name != DW_AT_call_pc && covered.has(address.wrapping_sub(1)))
-        };
-        if coverage
-            .scope(function)
-            .is_some_and(|covered| !is_inside(covered))
-            && !die.unit.is_discarded(address)
-            && seen.insert(function)
-        {
-            let message = format!(
-                "a call site of {} has the address {}, which is outside that function",
-                context.describe(function),
-                context.address(address)
-            );
-            report
-                .attribute(die, value.name, message, "outside the function below")
-                .mention(context.die(function));
-        }
-    });
+    context
+        .values()
+        .each_suspect(is_address, is_of_call_site, |die, value| {
+            let (Some(function), Some(address)) =
+                (coverage.subprogram(die), context.address_in(die, value))
+            else {
+                return;
+            };
+            let is_inside = |covered: Covered<'_>| {
+                covered.has(address)
+                    || (value.name != DW_AT_call_pc && covered.has(address.wrapping_sub(1)))
+            };
+            if coverage
+                .scope(function)
+                .is_some_and(|covered| !is_inside(covered))
+                && !die.unit.is_discarded(address)
+                && seen.insert(function)
+            {
+                let message = format!(
+                    "a call site of {} has the address {}, which is outside that function",
+                    context.describe(function),
+                    context.address(address)
+                );
+                report
+                    .attribute(die, value.name, message, "outside the function below")
+                    .mention(context.die(function));
+            }
+        });
 }

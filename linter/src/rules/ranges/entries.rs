@@ -23,7 +23,7 @@ impl UnitAnalysis for StrayEntries {
         let coverage = context.analysis::<Coverage>();
         let (mut strays, mut by_list) = (Vec::new(), HashMap::new());
         context
-            .tree
+            .values()
             .each_attribute(gimli::DW_AT_entry_pc, |die, value| {
                 let mut read = || {
                     let scope = die

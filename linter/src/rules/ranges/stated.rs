@@ -3,7 +3,7 @@
 use gimli::DwAt;
 
 use crate::context::Context;
-use crate::coverage::pair;
+use crate::coverage::AddressPairs;
 use crate::finding::Finding;
 use crate::lists::{List, Lists};
 use crate::report::Report;
@@ -62,33 +62,35 @@ pub fn faulty<'c, 'a>(
     is_faulty: impl Fn(u64, u64) -> bool,
 ) -> Vec<Stated<'c, 'a>> {
     let mut found = Vec::new();
-    context.tree.each_attribute(gimli::DW_AT_high_pc, |die, _| {
-        let stated = pair(context, die)
-            .filter(|&(begin, end)| !context.is_discarded(die) && is_faulty(begin, end));
-        found.extend(stated.map(|(begin, end)| Stated {
-            die,
-            entry: None,
-            begin,
-            end,
-        }));
-    });
-    for list in lists.lists.iter().filter(|list| wanted(list)) {
-        let die = context.tree.node(list.die);
-        let mut entries = lists
-            .entries(list)
-            .iter()
-            .filter(|_| !context.is_discarded(die));
-        found.extend(entries.find_map(|entry| {
-            let (begin, end) = entry
-                .addresses()
-                .filter(|&(begin, end)| is_faulty(begin, end))?;
-            Some(Stated {
+    for &(id, begin, end) in &context.analysis::<AddressPairs>().list {
+        if is_faulty(begin, end) {
+            let die = context.tree.node(id);
+            found.push(Stated {
                 die,
-                entry: Some((list, entry.offset)),
+                entry: None,
                 begin,
                 end,
-            })
-        }));
+            });
+        }
+    }
+    for list in lists.lists.iter().filter(|list| wanted(list)) {
+        let mut entries = lists.entries(list).iter();
+        let faulty = entries.find(|entry| {
+            entry
+                .addresses()
+                .is_some_and(|(begin, end)| is_faulty(begin, end))
+        });
+        if let Some(entry) = faulty
+            && let die = context.tree.node(list.die)
+            && !context.is_discarded(die)
+        {
+            found.push(Stated {
+                die,
+                entry: Some((list, entry.offset)),
+                begin: entry.begin,
+                end: entry.end,
+            });
+        }
     }
     found
 }

@@ -34,7 +34,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     kinds::check(
         context,
         report,
-        wanted,
+        (&[DW_AT_call_origin, DW_AT_abstract_origin], wanted),
         |_, target| is_callee(target),
         |_| false,
         "cannot be called",

@@ -21,7 +21,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     kinds::check(
         context,
         report,
-        wanted,
+        (&[DW_AT_import], wanted),
         |_, target| matches!(target, DW_TAG_compile_unit | DW_TAG_partial_unit),
         |_| false,
         "not a unit",

@@ -9,23 +9,30 @@ use crate::context::Context;
 use crate::finding::Finding;
 use crate::report::Report;
 use crate::tree::Node;
+use crate::tree::columns::Targets;
 
 /// Reports each wrong target once for a unit. A vendor's tag, or one that `code-reserved` reports, may be anything.
 pub fn check<'c, 'a>(
     context: &'c Context<'_, 'a>,
     report: &mut Report<'_, 'a>,
-    wanted: impl Fn(DwTag, DwAt) -> bool,
+    (names, wanted): (&[DwAt], impl Fn(DwTag, DwAt) -> bool),
     is_right: impl Fn(DwTag, DwTag) -> bool,
     is_excused: impl Fn(Node<'c, 'a>) -> bool,
     label: &str,
     finish: impl Fn(&mut Finding, DwTag),
 ) {
     let mut wrong = Vec::new();
-    context.tree.each_suspect(
-        |tag, name, _| wanted(tag, name),
-        |it| (context.tree.target_tag(it)).is_some_and(|target| is_right(it.tag, target)),
+    context.values().each_suspect(
+        |name, _| names.contains(&name),
+        |column| {
+            let targets = || context.values().targets(column);
+            let has_only_right_tags =
+                |targets: Targets| targets.tags().all(|target| is_right(column.tag, target));
+            wanted(column.tag, column.name) && !targets().is_some_and(has_only_right_tags)
+        },
         |die, value| {
-            if let Some(target) = context.follow(*die, value).entry()
+            if wanted(die.tag(), value.name)
+                && let Some(target) = context.follow(*die, value).entry()
                 && !is_right(die.tag(), target.tag())
                 && !is_excused(die)
                 && target.tag() < gimli::DW_TAG_lo_user

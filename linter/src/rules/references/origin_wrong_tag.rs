@@ -40,7 +40,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     kinds::check(
         context,
         report,
-        wanted,
+        (&[DW_AT_abstract_origin, DW_AT_specification], wanted),
         is_right,
         owns_parameters,
         "another kind of DIE",

@@ -6,10 +6,10 @@ use opdwarf_vocabulary::{Class, Classes};
 use super::kinds::keep_distinct;
 use crate::context::Context;
 use crate::contributions::names_supplementary;
-use crate::die_starts::Target;
-use crate::follow::{is_local_reference, is_supplementary_reference};
+use crate::follow::is_supplementary_reference;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::targets::Target;
 
 pub static RULE: Rule = Rule {
     name: "reference-dangling",
@@ -31,9 +31,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let names_no_file = !names_supplementary(context.units);
     let mut dangling = Vec::new();
     let is_reference = |form: DwForm| Classes::of_form(form, 5).has(Class::Reference);
-    context.tree.each_suspect(
-        |_, name, form| name != DW_AT_sibling && is_reference(form),
-        |it| is_local_reference(it.form) && context.tree.starts.has(it.number),
+    context.values().each_suspect(
+        |name, form| name != DW_AT_sibling && is_reference(form),
+        |column| context.values().targets(column).is_none(),
         |die, value| {
             if matches!(context.follow(*die, value), Target::Nothing)
                 || (names_no_file && is_supplementary_reference(value.form))

@@ -1,10 +1,12 @@
 use gimli::UnitOffset;
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::Entry;
+use opdwarf_dwarf::tables::value::Value;
 
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::tree::Node;
 
 pub static RULE: Rule = Rule {
     name: "reference-loop",
@@ -51,43 +53,81 @@ fn key(entry: Entry<'_, '_>) -> (bool, usize, UnitOffset) {
 }
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    context.tree.each_suspect(
-        |tag, name, _| is_link(tag, name),
-        |it| match context.tree.target_tag(it) {
-            Some(target) if it.name == DW_AT_type && !is_link(target, it.name) => true,
-            Some(_) => it.name != DW_AT_import && it.number < it.die.0 as u64,
-            None => false,
-        },
-        |die, value| {
-            // Only the first DIE of a loop gets round it, so most chains are left at their first link.
-            let later = |entry: &Entry<'_, '_>| key(*entry) >= key(*die);
-            let first = context.follow(*die, value).entry();
-            let next = |&entry: &Entry<'_, 'a>| {
-                match value.name {
-                    DW_AT_abstract_origin | DW_AT_specification => context.origin(entry),
-                    name => context
-                        .target(entry, name)
-                        .filter(|_| is_link(entry.tag(), name)),
-                }
-                .filter(later)
-            };
-            let imports_own_unit = value.name == DW_AT_import
-                && first
-                    .and_then(|entry| context.node(entry))
-                    .is_some_and(|node| node.id == 0);
-            let mut chain = std::iter::successors(first.filter(later), next).take(MAX_LENGTH);
-            let back = match chain.position(|entry| key(entry) == key(*die)) {
-                Some(0) => "refers to that DIE itself".to_owned(),
-                Some(others) => format!("leads back to it after {} steps", others + 1),
-                None if imports_own_unit => "refers to its own unit".to_owned(),
-                None => return,
-            };
-            report.attribute(
-                die,
-                value.name,
-                format!("{} of {} {back}", value.name, context.mention(*die)),
-                "a loop",
-            );
-        },
+    let values = context.values();
+    for column in values.columns(|name, _| {
+        matches!(
+            name,
+            DW_AT_type | DW_AT_abstract_origin | DW_AT_specification | DW_AT_import
+        )
+    }) {
+        if !is_link(column.tag, column.name) {
+            continue;
+        }
+        // A loop is reported at its first DIE, whose link leads to a later DIE that has a link too.
+        let targets = values.targets(column);
+        let may_loop = match (targets, column.name) {
+            (Some(targets), DW_AT_type) => targets.tags().any(|target| is_link(target, DW_AT_type)),
+            (Some(targets), DW_AT_abstract_origin | DW_AT_specification) => {
+                targets.has_later_with_origin
+            }
+            _ => true,
+        };
+        if !may_loop {
+            continue;
+        }
+        values.each_number(column, |id, target| {
+            let is_fine = targets.is_some()
+                && match column.name {
+                    DW_AT_import => false,
+                    DW_AT_type
+                        if !values
+                            .tag_at(target)
+                            .is_some_and(|tag| is_link(tag, DW_AT_type)) =>
+                    {
+                        true
+                    }
+                    _ => target < context.tree.node(id).offset.0 as u64,
+                };
+            if !is_fine && let Some((die, value)) = values.value(column, id) {
+                follow_chain(context, report, die, value);
+            }
+        });
+    }
+}
+
+fn follow_chain<'a>(
+    context: &Context<'_, 'a>,
+    report: &mut Report<'_, 'a>,
+    die: Node<'_, 'a>,
+    value: Value<'a>,
+) {
+    // Only the first DIE of a loop gets round it, so most chains are left at their first link.
+    let later = |entry: &Entry<'_, '_>| key(*entry) >= key(*die);
+    let first = context.follow(*die, value).entry();
+    let next = |&entry: &Entry<'_, 'a>| {
+        match value.name {
+            DW_AT_abstract_origin | DW_AT_specification => context.origin(entry),
+            name => context
+                .target(entry, name)
+                .filter(|_| is_link(entry.tag(), name)),
+        }
+        .filter(later)
+    };
+    let imports_own_unit = value.name == DW_AT_import
+        && first
+            .and_then(|entry| context.node(entry))
+            .is_some_and(|node| node.id == 0);
+    let mut chain = std::iter::successors(first.filter(later), next).take(MAX_LENGTH);
+    let back = match chain.position(|entry| key(entry) == key(*die)) {
+        Some(0) => "refers to that DIE itself".to_owned(),
+        Some(others) => format!("leads back to it after {} steps", others + 1),
+        None if imports_own_unit => "refers to its own unit".to_owned(),
+        None => return,
+    };
+    report.attribute(
+        die,
+        value.name,
+        format!("{} of {} {back}", value.name, context.mention(*die)),
+        "a loop",
     );
 }

@@ -37,11 +37,23 @@ fn expectation(tag: DwTag) -> Option<(DwAt, fn(DwTag) -> bool)> {
     })
 }
 
+/// The attributes that `expectation` has.
+const NAMES: [DwAt; 6] = [
+    DW_AT_discr,
+    DW_AT_object_pointer,
+    DW_AT_extension,
+    DW_AT_common_reference,
+    DW_AT_small,
+    DW_AT_containing_type,
+];
+
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     kinds::check(
         context,
         report,
-        |tag, name| expectation(tag).is_some_and(|(checked, _)| name == checked),
+        (&NAMES, |tag, name| {
+            expectation(tag).is_some_and(|(checked, _)| name == checked)
+        }),
         |tag, target| expectation(tag).is_some_and(|(_, is_right)| is_right(target)),
         |_| false,
         "another kind of DIE",

@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut forward = Tally::default();
     context
-        .tree
+        .values()
         .each_attribute(DW_AT_specification, |die, value| {
             let target = context
                 .follow(*die, value)

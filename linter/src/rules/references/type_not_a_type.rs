@@ -19,7 +19,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     kinds::check(
         context,
         report,
-        |_, name| name == DW_AT_type,
+        (&[DW_AT_type], |_, _| true),
         |_, target| may_be_type(target),
         |_| false,
         "not a type",

@@ -18,8 +18,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    context.tree.each_value(
-        |_, _, form| form == DW_FORM_ref_sig8,
+    context.values().each_value(
+        |_, form| form == DW_FORM_ref_sig8,
         |die, value| {
             if context.units.with_signature(value.number).is_none()
                 && context.file.analysis::<Headers>().are_readable

@@ -41,11 +41,12 @@ impl UnitAnalysis for FaultyUses {
         };
         let is_index =
             |form| IndexedTableKind::indexed_by(form) == Some(IndexedTableKind::StringOffsets);
-        context.tree.each_suspect(
-            |_, _, form| StringSection::of(form).is_some() || is_index(form),
-            |value| {
-                StringSection::of(value.form)
-                    .is_some_and(|section| sections.fault(section, value.number).is_none())
+        context.values().each_suspect(
+            |_, form| StringSection::of(form).is_some() || is_index(form),
+            |column| {
+                let largest_offset = context.values().max(column);
+                StringSection::of(column.form)
+                    .is_none_or(|section| sections.fault(section, largest_offset).is_some())
             },
             |die, mut value| {
                 let section = match (StringSection::of(value.form), entries) {

@@ -13,7 +13,7 @@ mod table_section_missing;
 pub mod unit_tables;
 
 pub use headers::has_damaged_range_lists;
-pub use unit_tables::{entry_count, is_damaged};
+pub use unit_tables::{entry_count, first_damaged_offset};
 
 pub static GROUP: Group = Group {
     name: "tables",

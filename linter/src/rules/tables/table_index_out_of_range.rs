@@ -24,10 +24,16 @@ pub static RULE: Rule = Rule {
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let counts = IndexedTableKind::ALL.map(|kind| entry_count(context, kind.section()));
     let mut indexes = [Tally::default(); 4];
-    context.tree.each_value(
-        |_, _, form| {
+    context.values().each_suspect(
+        |_, form| {
             IndexedTableKind::indexed_by(form)
                 .is_some_and(|kind| kind != IndexedTableKind::StringOffsets)
+        },
+        |column| {
+            let count = IndexedTableKind::indexed_by(column.form).map(|kind| counts[kind as usize]);
+            count.is_none_or(|count| {
+                count.is_some_and(|count| context.values().max(column) >= count)
+            })
         },
         |die, value| {
             if let Some(kind) = IndexedTableKind::indexed_by(value.form)

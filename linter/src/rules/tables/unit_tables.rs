@@ -50,8 +50,8 @@ impl UnitAnalysis for UnitTables {
                 .filter(|&kind| matches!(tables[kind as usize], UnitTable::Unneeded))
         };
         let mut uses = [Tally::default(); 4];
-        context.tree.each_value(
-            |_, _, form| unfound_table(form).is_some(),
+        context.values().each_value(
+            |_, form| unfound_table(form).is_some(),
             |die, value| {
                 if let Some(kind) = IndexedTableKind::indexed_by(value.form) {
                     uses[kind as usize].add(value.offset, AttributeUse::new(die, &value));
@@ -216,9 +216,7 @@ impl UnitAnalysis for FirstDamagedOffsets {
     }
 }
 
-/// Whether this offset of `Unit::section` lies in or after a table that `table-header-invalid` reports.
-pub fn is_damaged(context: &Context<'_, '_>, section: SectionId, offset: usize) -> bool {
-    IndexedTableKind::in_section(section)
-        .and_then(|kind| context.analysis::<FirstDamagedOffsets>().0[kind as usize])
-        .is_some_and(|start| offset >= start)
+/// The first offset of `Unit::section` that lies in or after a table with a faulty header.
+pub fn first_damaged_offset(context: &Context<'_, '_>, section: SectionId) -> Option<usize> {
+    context.analysis::<FirstDamagedOffsets>().0[IndexedTableKind::in_section(section)? as usize]
 }

@@ -18,7 +18,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    for &(offset, block) in &context.parameters.in_blocks {
+    let blocks = context.tree.with_tag(gimli::DW_TAG_lexical_block);
+    let parameters = blocks
+        .flat_map(|block| block.children())
+        .filter(|die| die.tag() == gimli::DW_TAG_formal_parameter);
+    for (offset, block) in parameters.filter_map(|die| Some((die.offset, die.scope()?))) {
         if context.scopes.list[block].discarded {
             continue;
         }

@@ -28,14 +28,20 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut losses = Losses::new(context);
-    for (id, _) in context
-        .live_scopes()
-        .filter(|(_, scope)| scope.kind != ScopeKind::Block)
-    {
-        let severity = match context.self_inlined().get(&id) {
-            Some(_) => Severity::Warning,
-            None if report.wants(Severity::Note) => Severity::Note,
-            None => continue,
+    let self_inlined = context.self_inlined();
+    let functions: Vec<ScopeId> = if report.wants(Severity::Note) {
+        let scopes = context
+            .live_scopes()
+            .filter(|(_, scope)| scope.kind != ScopeKind::Block);
+        scopes.map(|(id, _)| id).collect()
+    } else {
+        self_inlined.keys().copied().collect()
+    };
+    for id in functions {
+        let severity = if self_inlined.contains_key(&id) {
+            Severity::Warning
+        } else {
+            Severity::Note
         };
         if context.declaration(id).is_outlined() {
             continue;

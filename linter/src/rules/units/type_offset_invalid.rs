@@ -1,8 +1,8 @@
 use crate::context::Context;
-use crate::die_starts::Target;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::references::type_not_a_type::may_be_type;
+use crate::targets::Target;
 
 pub static RULE: Rule = Rule {
     name: "type-offset-invalid",

@@ -32,10 +32,14 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let Ok(Some(_)) = context.unit.line_header() else {
         return;
     };
+    let has_slot_in_address = context.unit.has_slot_in_address();
+    if !has_slot_in_address && context.unit.max_ops() == Some(1) {
+        return;
+    }
     for sequence in context.lines.sequences() {
         for row in sequence.0 {
             let (what, slot) = match row.address % IA64_BUNDLE_SIZE {
-                slot @ 3.. if context.unit.has_slot_in_address() && !row.end_sequence => {
+                slot @ 3.. if has_slot_in_address && !row.end_sequence => {
                     ("an IA-64 row lies at", slot)
                 }
                 _ if row.end_sequence && row.op_index > 0 => {

@@ -35,7 +35,7 @@ pub struct Program {
 }
 
 /// Gathers a `Program` from the opcodes that the state machine executes.
-struct Scanner<'v> {
+pub struct Scanner<'v> {
     program: Program,
     vocabulary: &'v Vocabulary,
     /// The indexes of the files that are defined so far.
@@ -46,14 +46,9 @@ struct Scanner<'v> {
 }
 
 impl Program {
+    /// Runs the program of a table whose rows no unit has asked for.
     pub fn scan(header: &LineHeader<'_>, vocabulary: &Vocabulary) -> Result<Self, DecodeError> {
-        let mut scanner = Scanner {
-            program: Self::default(),
-            vocabulary,
-            files: header.file_indexes(),
-            sequence_start: header.program.start,
-            empty: None,
-        };
+        let mut scanner = Scanner::new(header, vocabulary);
         let mut machine = LineProgram::new(header);
         while let Some(executed) = machine.step()? {
             scanner.watch(&executed, &machine);
@@ -62,9 +57,24 @@ impl Program {
     }
 }
 
-impl Scanner<'_> {
+impl<'v> Scanner<'v> {
+    pub fn new(header: &LineHeader<'_>, vocabulary: &'v Vocabulary) -> Self {
+        Self {
+            program: Program::default(),
+            vocabulary,
+            files: header.file_indexes(),
+            sequence_start: header.program.start,
+            empty: None,
+        }
+    }
+
+    pub fn finish(self) -> Program {
+        self.program
+    }
+
+    /// Takes note of the opcode that `machine` has just executed.
     #[inline(always)]
-    fn watch(&mut self, executed: &ExecutedOpcode, machine: &LineProgram<'_, '_>) {
+    pub fn watch(&mut self, executed: &ExecutedOpcode, machine: &LineProgram<'_, '_>) {
         let (place, registers) = (executed.place.clone(), &machine.registers);
         match executed.opcode {
             LineOpcode::Extended(opcode) => self.extended(opcode, place, machine),

@@ -1,0 +1,326 @@
+//! A unit's attribute values, as one column for each attribute of each abbreviation.
+//!
+//! Rules choose columns by attribute and form, which is decided once for each pair that the unit has.
+//! A rule on the attributes that most DIEs have then asks for a column's summary: its largest number,
+//! or the tags that its references lead to. It decodes the values only if the summary allows a fault.
+//! Each reference is thus resolved once, however many rules judge it.
+
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
+use gimli::constants::*;
+use gimli::{Endianity, Reader};
+use opdwarf_dwarf::Cursor;
+use opdwarf_dwarf::tables::value::{Reference, Value, fixed_size};
+
+use super::{DieExtent, NONE, Node, Tree};
+
+/// In `Columns::tags`, the bits that hold a DIE's tag. A tag that does not fit has them all set.
+const TAG_BITS: u8 = 0x7f;
+/// In `Columns::tags`, the bit of a DIE that has an abstract origin or a specification.
+const HAS_ORIGIN: u8 = 0x80;
+
+/// The values of one attribute in all the DIEs of one abbreviation.
+pub struct Column {
+    pub tag: DwTag,
+    pub name: DwAt,
+    /// The abbreviation's form, which may be `DW_FORM_indirect`.
+    pub form: DwForm,
+    /// The attribute's index in its abbreviation.
+    attribute: u16,
+    /// The index in `Tree::abbreviations`.
+    abbreviation: u32,
+    /// The previous column with this attribute and form.
+    previous_alike: u32,
+    targets: OnceCell<Option<Targets>>,
+}
+
+/// What the references of a column lead to, where each leads to a DIE of its own unit.
+#[derive(Clone, Copy)]
+pub struct Targets {
+    /// A bit for each tag, by `TAG_BITS`.
+    tags: [u64; 2],
+    /// Some reference leads to its own DIE or a later one, which has an origin or a specification.
+    pub has_later_with_origin: bool,
+}
+
+impl Targets {
+    /// The tags of the DIEs. `DW_TAG_lo_user` stands for all that the standard does not define.
+    pub fn tags(self) -> impl Iterator<Item = DwTag> {
+        let mut bits = u128::from(self.tags[0]) | u128::from(self.tags[1]) << 64;
+        std::iter::from_fn(move || {
+            let tag = (bits != 0).then(|| bits.trailing_zeros() as u8)?;
+            bits &= bits - 1;
+            Some(if tag == TAG_BITS {
+                DW_TAG_lo_user
+            } else {
+                DwTag(tag.into())
+            })
+        })
+    }
+}
+
+/// The columns of one unit.
+pub struct Columns {
+    /// In the order of the abbreviations' first uses, and then of their attributes.
+    list: Vec<Column>,
+    /// Each pair of attribute and form that the unit has, with its last column.
+    pairs: Vec<(DwAt, DwForm, u32)>,
+    /// For each byte of the unit: 0, or `TAG_BITS` and `HAS_ORIGIN` of the DIE that starts there.
+    tags: OnceCell<Vec<u8>>,
+}
+
+impl Columns {
+    pub fn new(tree: &Tree<'_, '_>) -> Self {
+        let used = || tree.abbreviations.iter().map(|used| used.abbreviation);
+        let mut list = Vec::with_capacity(
+            used()
+                .map(|abbreviation| abbreviation.attributes.len())
+                .sum(),
+        );
+        let mut pairs = Vec::new();
+        let mut pair_indexes: HashMap<u32, usize> =
+            HashMap::with_capacity_and_hasher(list.capacity().min(128), Default::default());
+        for (abbreviation, abbreviation_index) in used().zip(0..) {
+            for (spec, attribute) in abbreviation.attributes.iter().zip(0..) {
+                let key = u32::from(spec.name.0) << 16 | u32::from(spec.form.0);
+                let pair = *pair_indexes.entry(key).or_insert_with(|| {
+                    pairs.push((spec.name, spec.form, NONE));
+                    pairs.len() - 1
+                });
+                let previous_alike = std::mem::replace(&mut pairs[pair].2, list.len() as u32);
+                list.push(Column {
+                    tag: abbreviation.tag,
+                    name: spec.name,
+                    form: spec.form,
+                    attribute,
+                    abbreviation: abbreviation_index,
+                    previous_alike,
+                    targets: OnceCell::new(),
+                });
+            }
+        }
+        Self {
+            list,
+            pairs,
+            tags: OnceCell::new(),
+        }
+    }
+}
+
+/// The values of a unit's DIEs, by column.
+#[derive(Clone, Copy)]
+pub struct Values<'t, 'a> {
+    pub tree: &'t Tree<'t, 'a>,
+    pub columns: &'t Columns,
+}
+
+impl<'t, 'a> Values<'t, 'a> {
+    /// Whether some abbreviation has such an attribute and form.
+    pub fn has(self, is_wanted: impl Fn(DwAt, DwForm) -> bool) -> bool {
+        self.columns
+            .pairs
+            .iter()
+            .any(|&(name, form, _)| is_wanted(name, form))
+    }
+
+    /// The columns whose attribute and form are wanted, in order. A column in `DW_FORM_indirect` may
+    /// hold any form, so it is always among them.
+    #[inline]
+    pub fn columns(
+        self,
+        is_wanted: impl Fn(DwAt, DwForm) -> bool,
+    ) -> impl Iterator<Item = &'t Column> {
+        let mut indexes = Vec::new();
+        for &(name, form, last) in &self.columns.pairs {
+            if form == DW_FORM_indirect || is_wanted(name, form) {
+                let mut index = last;
+                while let Some(column) = self.columns.list.get(index as usize) {
+                    indexes.push(index);
+                    index = column.previous_alike;
+                }
+            }
+        }
+        indexes.sort_unstable();
+        indexes
+            .into_iter()
+            .map(move |index| &self.columns.list[index as usize])
+    }
+
+    /// Calls `visit` with every value of this attribute.
+    #[inline]
+    pub fn each_attribute(self, name: DwAt, visit: impl FnMut(Node<'t, 'a>, Value<'a>)) {
+        self.each_value(|other, _| other == name, visit);
+    }
+
+    /// Calls `visit` with every value whose attribute and form are wanted.
+    #[inline]
+    pub fn each_value(
+        self,
+        is_wanted: impl Fn(DwAt, DwForm) -> bool,
+        visit: impl FnMut(Node<'t, 'a>, Value<'a>),
+    ) {
+        self.each_suspect(is_wanted, |_| true, visit);
+    }
+
+    /// The same, but only in the columns that `is_suspect` accepts by their tags or their summaries.
+    #[inline]
+    pub fn each_suspect(
+        self,
+        is_wanted: impl Fn(DwAt, DwForm) -> bool,
+        is_suspect: impl Fn(&Column) -> bool,
+        mut visit: impl FnMut(Node<'t, 'a>, Value<'a>),
+    ) {
+        for column in self.columns(&is_wanted).filter(|column| is_suspect(column)) {
+            for die in self.dies(column) {
+                if let Some((die, value)) = self.value(column, die.id)
+                    && (value.indirections == 0 || is_wanted(value.name, value.form))
+                {
+                    visit(die, value);
+                }
+            }
+        }
+    }
+
+    /// One DIE of a column, with its value.
+    #[inline]
+    pub fn value(self, column: &Column, id: u32) -> Option<(Node<'t, 'a>, Value<'a>)> {
+        let die = self.tree.node(id);
+        Some((die, die.value_at(column.attribute.into())?))
+    }
+
+    /// Calls `visit` with the id of each DIE of a column, and with its `Value::number`.
+    #[inline(always)]
+    pub fn each_number(self, column: &Column, mut visit: impl FnMut(u32, u64)) {
+        self.scan(column, |die, number| visit(die.id, number));
+    }
+
+    /// Whether `test` holds for some DIE's id and `Value::number` in a column.
+    #[inline(always)]
+    pub fn any_number(self, column: &Column, test: impl Fn(u32, u64) -> bool) -> bool {
+        let mut is_found = false;
+        self.scan(column, |die, number| is_found |= test(die.id, number));
+        is_found
+    }
+
+    /// The tag of the DIE that starts at an offset of the unit, as in `Targets::tags`.
+    #[inline]
+    pub fn tag_at(self, offset: u64) -> Option<DwTag> {
+        match self.tags().get(usize::try_from(offset).ok()?)? & TAG_BITS {
+            0 => None,
+            TAG_BITS => Some(DW_TAG_lo_user),
+            tag => Some(DwTag(tag.into())),
+        }
+    }
+
+    /// The largest `Value::number` of a column.
+    pub fn max(self, column: &Column) -> u64 {
+        if column.form == DW_FORM_implicit_const {
+            let abbreviation = self.tree.abbreviations[column.abbreviation as usize].abbreviation;
+            return abbreviation.attributes[usize::from(column.attribute)].implicit_const as u64;
+        }
+        let mut max = 0;
+        self.scan(column, |_, number| max = max.max(number));
+        max
+    }
+
+    /// What a column's references lead to. None unless each leads to a DIE of this unit.
+    pub fn targets(self, column: &Column) -> Option<Targets> {
+        *column.targets.get_or_init(|| {
+            let Reference::InUnit(_) = Reference::new(column.form, 0)? else {
+                return None;
+            };
+            let tags = self.tags();
+            let (mut seen, mut later) = (0_u128, 0);
+            self.scan(column, |die, target| {
+                let byte = tags.get(target as usize).copied().unwrap_or(0);
+                seen |= 1 << (byte & TAG_BITS);
+                later |= if target >= die.offset.into() { byte } else { 0 };
+            });
+            (seen & 1 == 0).then_some(Targets {
+                tags: [seen as u64, (seen >> 64) as u64],
+                has_later_with_origin: later & HAS_ORIGIN != 0,
+            })
+        })
+    }
+
+    fn tags(self) -> &'t [u8] {
+        self.columns.tags.get_or_init(|| {
+            let mut tags = vec![0; self.tree.unit.bytes.len()];
+            for used in &self.tree.abbreviations {
+                let abbreviation = used.abbreviation;
+                let has_origin = abbreviation.has(DW_AT_abstract_origin)
+                    || abbreviation.has(DW_AT_specification);
+                let byte = abbreviation.tag.0.min(TAG_BITS.into()) as u8
+                    | if has_origin { HAS_ORIGIN } else { 0 };
+                for die in &self.tree.by_abbreviation[used.dies.clone()] {
+                    tags[die.offset as usize] = byte;
+                }
+            }
+            tags
+        })
+    }
+
+    #[inline]
+    fn dies(self, column: &Column) -> &'t [DieExtent] {
+        &self.tree.by_abbreviation[self.tree.abbreviations[column.abbreviation as usize]
+            .dies
+            .clone()]
+    }
+
+    /// Reads a column's numbers. Nearly all lie at a fixed distance from one end of their DIEs.
+    #[inline(always)]
+    fn scan(self, column: &Column, mut visit: impl FnMut(&DieExtent, u64)) {
+        let (unit, dies) = (self.tree.unit, self.dies(column));
+        let abbreviation = self.tree.abbreviations[column.abbreviation as usize].abbreviation;
+        let attribute = usize::from(column.attribute);
+        let from_start = abbreviation
+            .fixed_position(attribute)
+            .map(|distance| (0, distance));
+        let from_end = || {
+            Some((
+                1,
+                abbreviation
+                    .fixed_position_from_end(attribute)?
+                    .wrapping_neg(),
+            ))
+        };
+        let (bytes, endian) = (unit.bytes.slice(), unit.bytes.endian());
+        let place = |die: &DieExtent, (bound, distance): (usize, usize)| {
+            (die.bounds[bound & 1] as usize).wrapping_add(distance)
+        };
+        // The walk has made sure that each DIE's values lie within the unit.
+        match (
+            from_start.or_else(from_end),
+            fixed_size(column.form, unit.encoding()),
+        ) {
+            (Some(position), Some(4)) => {
+                for die in dies {
+                    visit(
+                        die,
+                        endian.read_u32(&bytes[place(die, position)..][..4]).into(),
+                    );
+                }
+            }
+            (Some(position), Some(size @ 1..=8)) => {
+                for die in dies {
+                    visit(
+                        die,
+                        Cursor::at(unit.bytes, place(die, position))
+                            .read_unsigned(size)
+                            .unwrap_or(0),
+                    );
+                }
+            }
+            _ => {
+                for die in dies {
+                    visit(
+                        die,
+                        self.value(column, die.id)
+                            .map_or(0, |(_, value)| value.number),
+                    );
+                }
+            }
+        }
+    }
+}
