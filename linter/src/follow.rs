@@ -40,7 +40,7 @@ impl<'u, 'a> Context<'u, 'a> {
         let offset = usize::try_from(offset).unwrap_or(usize::MAX);
         match self.tree.at(UnitOffset(offset)) {
             Some(die) => Target::Die(die.entry),
-            None if !self.tree.starts.is_sure => Target::Unknown,
+            None if !self.tree.is_whole() => Target::Unknown,
             None => Target::Nothing,
         }
     }

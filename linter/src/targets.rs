@@ -3,10 +3,33 @@
 use std::sync::OnceLock;
 
 use gimli::UnitOffset;
-use opdwarf_dwarf::meaning::{Entry, Units};
+use opdwarf_dwarf::meaning::{Entry, Unit, Units};
 
 use crate::tree::Tree;
-use crate::tree::starts::DieStarts;
+
+/// A bit for each byte of a unit, set where a DIE starts.
+struct DieStarts {
+    words: Vec<u64>,
+    /// Otherwise the unit may have been read out of step, and a DIE may start anywhere.
+    is_sure: bool,
+}
+
+impl DieStarts {
+    fn new(unit: &Unit<'_>) -> Self {
+        let (tree, mut words) = (Tree::parse(unit), vec![0; unit.bytes.len().div_ceil(64)]);
+        for die in tree.all() {
+            words[die.offset.0 / 64] |= 1 << (die.offset.0 % 64);
+        }
+        let is_sure = tree.is_whole();
+        Self { words, is_sure }
+    }
+
+    fn has(&self, UnitOffset(offset): UnitOffset) -> bool {
+        self.words
+            .get(offset / 64)
+            .is_some_and(|word| word >> (offset % 64) & 1 == 1)
+    }
+}
 
 /// What a reference leads to.
 #[derive(Clone, Copy)]
@@ -56,8 +79,12 @@ impl<'u, 'a> OtherUnits<'u, 'a> {
         let Ok(unit) = self.units.get(index) else {
             return Target::Unknown;
         };
-        let starts = self.by_unit[index].get_or_init(|| Tree::parse(unit).starts);
-        match starts.rank(offset.0).and_then(|_| unit.die(offset).entry()) {
+        let starts = self.by_unit[index].get_or_init(|| DieStarts::new(unit));
+        match starts
+            .has(offset)
+            .then(|| unit.die(offset).entry())
+            .flatten()
+        {
             Some(entry) => Target::Die(entry),
             None if !starts.is_sure => Target::Unknown,
             None => Target::Nothing,

@@ -302,6 +302,11 @@ impl<'t, 'a> Values<'t, 'a> {
                     );
                 }
             }
+            (Some(position), Some(1)) => {
+                for die in dies {
+                    visit(die, bytes[place(die, position)].into());
+                }
+            }
             (Some(position), Some(size @ 1..=8)) => {
                 for die in dies {
                     visit(

@@ -6,7 +6,6 @@
 
 pub mod columns;
 mod parse;
-pub mod starts;
 
 use std::ops::Range;
 
@@ -23,6 +22,8 @@ struct StoredDie {
     offset: u32,
     /// The offset past its abbreviation code.
     values: u32,
+    /// The offset past its values.
+    values_end: u32,
     /// The offset past its children and their null entry.
     after: u32,
     /// Its index in `Tree::abbreviations`.
@@ -60,7 +61,6 @@ pub struct Tree<'u, 'a> {
     by_abbreviation: Vec<DieExtent>,
     /// By `ScopeId`: the DIE, its kind and the scope around it.
     scopes: Vec<(u32, ScopeKind, u32)>,
-    pub starts: starts::DieStarts,
     unclosed: Option<u32>,
     pub damage: Option<Damage>,
 }
@@ -121,7 +121,10 @@ impl<'u, 'a> Tree<'u, 'a> {
     /// The DIE that starts at this offset.
     #[inline]
     pub fn at(&self, offset: UnitOffset) -> Option<Node<'_, 'a>> {
-        self.starts.rank(offset.0).map(|id| self.node(id))
+        let id = self
+            .dies
+            .binary_search_by_key(&offset.0, |die| die.offset as usize);
+        Some(self.node(id.ok()? as u32))
     }
 
     /// The DIE of a subprogram, inlined copy or lexical block.

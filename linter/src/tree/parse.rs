@@ -5,7 +5,6 @@ use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{ScopeKind, Unit};
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 
-use super::starts::DieStarts;
 use super::{DieExtent, NONE, StoredDie, Tree, UsedAbbreviation};
 
 /// Real abbreviations have under 30. Each DIE costs time by this count, even one of a single byte.
@@ -29,7 +28,6 @@ impl<'u, 'a> Tree<'u, 'a> {
             abbreviations: Vec::new(),
             by_abbreviation: Vec::new(),
             scopes: Vec::new(),
-            starts: DieStarts::new(size),
             unclosed: None,
             damage: None,
         };
@@ -39,8 +37,6 @@ impl<'u, 'a> Tree<'u, 'a> {
             let message = "the unit is larger than dwlint's limit of 4 GiB".to_owned();
             tree.damage = Some(Damage::with_message(unit.home, unit.header.start, message));
         }
-        let is_whole = tree.is_whole();
-        tree.starts.finish(is_whole);
         tree
     }
 
@@ -50,8 +46,6 @@ impl<'u, 'a> Tree<'u, 'a> {
             dense: vec![NONE; unit.abbreviations.list.len().min(unit.bytes.len())],
             sparse: HashMap::default(),
         };
-        // Where the values of each DIE end.
-        let mut ends = Vec::with_capacity(self.dies.capacity());
         // The DIE whose children are being read, and the scope that it is or lies in.
         let (mut open, mut open_scope) = (NONE, NONE);
         let (mut walk, start) = (unit.walk(), unit.header.start);
@@ -91,14 +85,13 @@ impl<'u, 'a> Tree<'u, 'a> {
             self.dies.push(StoredDie {
                 offset: offset as u32,
                 values: (die.values - start) as u32,
+                values_end: after,
                 after,
                 abbreviation: used_index,
                 parent: open,
                 next: id + 1,
                 scope,
             });
-            ends.push(after);
-            self.starts.set(offset);
             if abbreviation.has_children {
                 (open, open_scope) = (id, scope);
             }
@@ -108,7 +101,7 @@ impl<'u, 'a> Tree<'u, 'a> {
         while open != NONE {
             open = self.close(open, (walk.offset() - start) as u32);
         }
-        self.group_by_abbreviation(&ends);
+        self.group_by_abbreviation();
     }
 
     /// Gives an abbreviation its index, unless it is past the limit. Its DIE at `offset` is then damage.
@@ -153,7 +146,7 @@ impl<'u, 'a> Tree<'u, 'a> {
     }
 
     /// A counting sort. The walk has left each abbreviation's count as the length of its range.
-    fn group_by_abbreviation(&mut self, ends: &[u32]) {
+    fn group_by_abbreviation(&mut self) {
         let mut start = 0;
         for used in &mut self.abbreviations {
             let count = used.dies.len();
@@ -161,12 +154,12 @@ impl<'u, 'a> Tree<'u, 'a> {
             start += count;
         }
         self.by_abbreviation = vec![DieExtent::default(); self.dies.len()];
-        for ((die, &end), id) in self.dies.iter().zip(ends).zip(0..) {
+        for (die, id) in self.dies.iter().zip(0..) {
             let next = &mut self.abbreviations[die.abbreviation as usize].dies.end;
             self.by_abbreviation[*next] = DieExtent {
                 id,
                 offset: die.offset,
-                bounds: [die.values, end],
+                bounds: [die.values, die.values_end],
             };
             *next += 1;
         }

@@ -186,6 +186,7 @@ impl<'u, 'a> Entry<'u, 'a> {
     }
 
     /// The value of the abbreviation's attribute at this index, if it decodes.
+    #[inline]
     pub fn value_at(self, index: usize) -> Option<Value<'a>> {
         let (mut cursor, encoding) = (self.cursor(), self.unit.encoding());
         self.abbreviation.seek(index, &mut cursor, encoding).ok()?;

@@ -5,7 +5,6 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use foldhash::HashSet;
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_dwarf::Slice;
@@ -81,15 +80,23 @@ struct Checker<'c, 'u, 'a> {
     sections: [Slice<'a>; 2],
     judges: Vec<(&'static Rule, Judge)>,
     operations: Vec<Operation>,
-    /// The patterns that are known to be valid. Nearly all expressions of a unit have one of a few.
-    known_valid: HashSet<Pattern>,
+    /// A cache of valid patterns, by `Pattern::slot`. Nearly all expressions of a unit have one of a few.
+    known_valid: [Pattern; 256],
     coverage: Rc<Coverage>,
 }
 
 /// All that the judges look at in a short expression without pieces: the DIE's tag, the attribute,
 /// and the bytes of the operations, without the operands that can have any value.
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Pattern(u128);
+
+impl Pattern {
+    /// Its place in the cache, by a multiplicative hash.
+    fn slot(self) -> usize {
+        let folded = self.0 as u64 ^ (self.0 >> 64) as u64;
+        (folded.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize
+    }
+}
 
 impl<'c, 'a> Checker<'c, '_, 'a> {
     /// Checks an attribute's expression, unless another of the same pattern was valid.
@@ -103,15 +110,12 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
     ) -> Option<AttributeFault> {
         let bytes = self.sections[usize::from(section != self.context.unit.home)];
         let pattern = self.pattern(die, attribute, bytes, place.clone());
-        if pattern
-            .as_ref()
-            .is_some_and(|pattern| self.known_valid.contains(pattern))
-        {
+        if pattern.is_some_and(|pattern| self.known_valid[pattern.slot()] == pattern) {
             return None;
         }
         let fault = self.check(die, attribute, section, place, 0);
-        if fault.is_none() {
-            self.known_valid.extend(pattern);
+        if let (None, Some(pattern)) = (&fault, pattern) {
+            self.known_valid[pattern.slot()] = pattern;
         }
         fault
     }
@@ -149,11 +153,14 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
                 _ => bytes,
             };
             for &byte in significant {
-                pattern = pattern.checked_mul(256)? | u128::from(byte);
+                if pattern >> 119 != 0 {
+                    return None;
+                }
+                pattern = pattern << 8 | u128::from(byte);
             }
         }
         // One more bit tells these from a lone opcode that lacks its operand.
-        Some(Pattern(pattern.checked_mul(2)?))
+        Some(Pattern(pattern << 1))
     }
 
     fn check(
@@ -227,7 +234,7 @@ impl UnitAnalysis for Faults {
             ],
             judges: JUDGES.into_iter().filter(is_needed).collect(),
             operations: Vec::new(),
-            known_valid: HashSet::default(),
+            known_valid: [Pattern(0); 256],
             coverage: context.analysis(),
         };
         let mut found = Vec::new();
@@ -244,13 +251,15 @@ impl UnitAnalysis for Faults {
         context.values().each_value(
             |name, form| is_expression(name, form),
             |die, value| {
-                if !context.is_discarded(die) {
-                    found.extend(checker.check_new(
+                if !context.is_discarded(die)
+                    && let Some(fault) = checker.check_new(
                         die,
                         value.name,
                         context.unit.home,
                         value.offset..value.offset + value.bytes.len(),
-                    ));
+                    )
+                {
+                    found.push(fault);
                 }
             },
         );
@@ -260,10 +269,14 @@ impl UnitAnalysis for Faults {
             if context.is_discarded(die) {
                 continue;
             }
-            let mut entries = lists.entries(list).iter();
-            found.extend(entries.find_map(|entry| {
-                checker.check_new(die, list.attribute, list.section, entry.expression.clone())
-            }));
+            for entry in lists.entries(list) {
+                if let Some(fault) =
+                    checker.check_new(die, list.attribute, list.section, entry.expression.clone())
+                {
+                    found.push(fault);
+                    break;
+                }
+            }
         }
         Self(found)
     }
