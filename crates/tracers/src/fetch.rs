@@ -4,9 +4,10 @@
 
 use opdwarf_variables::location::{Location, Term};
 
-use crate::access::{KernelBitField, MemberAccess, is_signed};
+use crate::access::{KernelBitField, MemberAccess};
 use crate::kernel::syntax::FetchChecker;
 use crate::target::Target;
+use crate::types::is_signed;
 use crate::verdict::{Outcome, Verdict};
 use crate::{machine, names};
 

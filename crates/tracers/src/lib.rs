@@ -28,6 +28,7 @@ pub mod spec;
 pub mod survey;
 pub mod target;
 mod tracer;
+mod types;
 pub mod verdict;
 
 pub use tracer::{Tracer, UnknownTracer};

@@ -9,11 +9,11 @@ use opdwarf_variables::expression::Expression;
 use opdwarf_variables::location::{Location, Term};
 
 use super::{VariableAtPc, bpftrace};
-use crate::access::stated_size;
 use crate::attributes::{check_form, has};
 use crate::fetch::{Fetch, FetchBase};
 use crate::spec::PathStep;
 use crate::target::TargetKind;
+use crate::types::stated_size;
 use crate::verdict::{Cause, Outcome, Verdict};
 use crate::{Tracer, machine};
 

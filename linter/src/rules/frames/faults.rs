@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use gimli::SectionId;
-use opdwarf_dwarf::container::raw::ElfNames;
 
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Finding;
@@ -65,7 +64,7 @@ struct Functions(Vec<(u64, String)>);
 
 impl FileAnalysis for Functions {
     fn new(file: &FileContext<'_, '_>) -> Self {
-        let all = ElfNames::new(file.units.elf()).functions(file.units.layout());
+        let all = file.units.names().functions(file.units.layout());
         let owned = |(address, name)| (address, String::from_utf8_lossy(name).into_owned());
         Self(all.into_iter().map(owned).collect())
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use gimli::SectionId;
-use opdwarf_dwarf::container::raw::{ElfNames, Home, Relocated, Relocation, Relocations};
+use opdwarf_dwarf::container::raw::{Home, Relocated, Relocation, Relocations, StoredNames};
 
 use super::bare_sections::{AddressCounts, AddressField};
 use super::faults::RelocationFaults;
@@ -16,7 +16,7 @@ use crate::file_context::FileContext;
 pub struct FieldChecker<'r, 'a> {
     pub file: &'r FileContext<'r, 'a>,
     pub relocations: &'r Relocations,
-    pub names: ElfNames<'a>,
+    pub names: StoredNames<'a>,
     pub faults: RelocationFaults,
     pub addresses: AddressCounts,
     /// The index of the unit whose fields these are.
@@ -52,7 +52,7 @@ impl<'r, 'a> FieldChecker<'r, 'a> {
         Self {
             file,
             relocations,
-            names: ElfNames::new(file.units.elf()),
+            names: file.units.names(),
             faults: RelocationFaults::default(),
             addresses: AddressCounts::default(),
             unit: None,

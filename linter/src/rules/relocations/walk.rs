@@ -20,7 +20,7 @@ pub fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut File
 impl FileAnalysis for RelocationFaults {
     fn new(file: &FileContext<'_, '_>) -> Self {
         // Split DWARF never meets the linker (§7.3.2.2).
-        let relocations = (!file.units.is_split()).then(|| Relocations::read(file.units.elf()));
+        let relocations = (!file.units.is_split()).then(|| file.units.debug_relocations());
         // An object with no relocation in its debug sections means its numbers as they stand.
         let has_some = |relocations: &Relocations| {
             relocations

@@ -62,7 +62,7 @@ pub struct Relocations {
 
 impl Relocations {
     /// Reads the relocations of the ELF file in `data`. None unless it is an object.
-    pub fn read(data: &[u8]) -> Option<Self> {
+    pub(crate) fn read(data: &[u8]) -> Option<Self> {
         let (elf, machine, _) = parse(data).ok()?;
         let tables = Tables::new(&elf, machine)?;
         let mut relocations = Self {

@@ -5,11 +5,11 @@ use crate::container::format::SymbolKind;
 use crate::container::layout::Layout;
 
 /// Looks up the names of an ELF file's sections and symbols by their indexes.
-pub struct ElfNames<'d>(Option<File<'d>>);
+pub struct StoredNames<'d>(Option<File<'d>>);
 
-impl<'d> ElfNames<'d> {
+impl<'d> StoredNames<'d> {
     /// Reads the headers of the ELF file in `data`. If they are damaged, no name is known.
-    pub fn new(data: &'d [u8]) -> Self {
+    pub(crate) fn new(data: &'d [u8]) -> Self {
         Self(File::parse(data).ok())
     }
 

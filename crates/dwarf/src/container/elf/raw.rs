@@ -11,7 +11,7 @@ use object::{Object, ObjectSection, SectionIndex, elf};
 
 use super::joined::JoinedSection;
 pub use super::listing::{Home, Relocated, Relocation, Relocations};
-pub use super::names::ElfNames;
+pub use super::names::StoredNames;
 use super::parse::no_dwarf;
 use super::relocate::Linker;
 pub use super::relocate::{Effect, Width};

@@ -13,6 +13,7 @@ use gimli::{Encoding, SectionId, UnitOffset};
 use super::die::Die;
 use super::source::{Place, Role, Source};
 use super::unit::Unit;
+use crate::container::raw::{Relocations, StoredNames};
 use crate::container::{Architecture, DebugFile, FrameTable, Layout, Opened, Symbols, Unread};
 use crate::cursor::Slice;
 use crate::damage::{Damage, DecodeError};
@@ -156,9 +157,14 @@ impl<'a> Units<'a> {
             .map_or(section, |_| section.range(0..0))
     }
 
-    /// The ELF file that holds these units.
-    pub fn elf(&self) -> &'a [u8] {
-        self.file.bytes()
+    /// The names of the sections and symbols of the file that holds these units.
+    pub fn names(&self) -> StoredNames<'a> {
+        StoredNames::new(self.file.bytes())
+    }
+
+    /// The relocations of that file's debug sections. None unless it is an object.
+    pub fn debug_relocations(&self) -> Option<Relocations> {
+        Relocations::read(self.file.bytes())
     }
 
     /// The call frame information of the file that has the code, and of its stripped file.
