@@ -9,26 +9,26 @@ use foldhash::HashMap;
 use gimli::{DwAt, UnitOffset};
 use opdwarf_dwarf::meaning::{
     DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineTable,
-    Position, RowsKept, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
+    Position, RangeEntry, RowsKept, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
-use opdwarf_dwarf::tables::value::Value;
-use opdwarf_vocabulary::{Class, Classes};
+use opdwarf_vocabulary::Classes;
 
-use crate::file_context::FileContext;
+use crate::file_context::{FileContext, Summary};
+use crate::finding::Source;
+use crate::gaps;
 use crate::line_opcodes::{Program, Scanner};
 use crate::names::Names;
+use crate::options::Options;
 use crate::ownership::Ownership;
 use crate::proposals::uses::Uses;
-use crate::rules::tables::entry_count;
 use crate::tree::columns::{Columns, Values};
 use crate::tree::{Node, Tree};
 use crate::view_ownership::{self, Claim};
-use crate::{Options, Source, gaps};
 
-/// The attributes that give a scope its addresses, for underlining.
+/// The attributes to underline in a finding about a scope's addresses.
 pub const RANGES: &[DwAt] = &[gimli::DW_AT_ranges, gimli::DW_AT_low_pc];
-/// Those that give it its slots.
+/// The attributes to underline in a finding about a scope's slots.
 pub const MASKS_OR_RANGES: &[DwAt] = &[
     DW_AT_VLIW_op_masks,
     gimli::DW_AT_ranges,
@@ -57,12 +57,11 @@ pub struct Context<'u, 'a> {
     /// it is or lies in. Only in VLIW units.
     pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
     pub names: Names<'u, 'a>,
-    /// None unless proposals are given.
+    /// Where the unit uses what proposals declare. None unless proposals are given.
     pub uses: Option<Uses<'u>>,
     analyses: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
     ownership: OnceCell<Ownership>,
     view_claims: OnceCell<BTreeMap<ScopeId, Claim<'a>>>,
-    self_inlined: OnceCell<BTreeMap<ScopeId, ScopeId>>,
     /// Each subprogram's ranges as start, end and id. Sorted.
     subprograms: OnceCell<Vec<(u64, u64, ScopeId)>>,
 }
@@ -102,7 +101,7 @@ impl<'u, 'a> Context<'u, 'a> {
         } else {
             None
         };
-        let mut context = Self {
+        Self {
             file,
             units,
             unit,
@@ -119,11 +118,8 @@ impl<'u, 'a> Context<'u, 'a> {
             analyses: RefCell::default(),
             ownership: OnceCell::new(),
             view_claims: OnceCell::new(),
-            self_inlined: OnceCell::new(),
             subprograms: OnceCell::new(),
-        };
-        context.uses = file.has_proposals.then(|| Uses::new(&context));
-        context
+        }
     }
 
     /// The values of the unit's DIEs, by attribute.
@@ -162,14 +158,6 @@ impl<'u, 'a> Context<'u, 'a> {
         die.scope().is_some_and(|id| self.scopes.list[id].discarded)
     }
 
-    /// The address that one of the unit's values is or indexes. None where its table has a finding.
-    pub fn address_in(&self, die: Node<'_, 'a>, value: Value<'a>) -> Option<u64> {
-        let is_sound = value.form == gimli::DW_FORM_addr
-            || (value.is(Class::Address, 5)
-                && value.number < entry_count(self, gimli::SectionId::DebugAddr)?);
-        die.unit.address(value).filter(|_| is_sound)
-    }
-
     /// The classes that an attribute may have. None if nothing is known of it in this unit.
     pub fn classes(&self, name: DwAt) -> Option<Classes> {
         self.file
@@ -180,11 +168,7 @@ impl<'u, 'a> Context<'u, 'a> {
 
     /// The scopes that the linker kept.
     pub fn live_scopes(&self) -> impl Iterator<Item = (ScopeId, &Scope<'a>)> {
-        self.scopes
-            .list
-            .iter()
-            .enumerate()
-            .filter(|(_, scope)| !scope.discarded)
+        self.scopes.live()
     }
 
     pub fn die(&self, id: ScopeId) -> Die<'u, 'a> {
@@ -203,7 +187,7 @@ impl<'u, 'a> Context<'u, 'a> {
         }
     }
 
-    /// The same place, as a finding gives it.
+    /// Where a copy is called or a function declared, as a finding gives it.
     pub fn source(&self, id: ScopeId) -> Option<Source> {
         match self.scopes.list[id].kind {
             ScopeKind::Inlined => Source::new(self.unit, self.die(id).call_position()),
@@ -234,23 +218,42 @@ impl<'u, 'a> Context<'u, 'a> {
         self.unit.layout().display(address)
     }
 
-    /// Who owns which slots. It is empty unless the unit is for a VLIW machine.
+    /// The slots that each scope owns. It is empty unless the unit is for a VLIW machine.
     pub fn ownership(&self) -> &Ownership {
-        self.ownership.get_or_init(|| Ownership::new(self))
+        self.ownership
+            .get_or_init(|| Ownership::new(self.unit, &self.scopes))
     }
 
-    /// Who claims which views. It is empty unless the unit has view masks.
+    /// The views that each scope claims. It is empty unless the unit has view masks.
     pub fn view_claims(&self) -> &BTreeMap<ScopeId, Claim<'a>> {
         self.view_claims
-            .get_or_init(|| view_ownership::claims(self))
+            .get_or_init(|| view_ownership::claims(self.unit, &self.scopes, &self.lines))
     }
 
-    /// Each copy that is inlined into itself, with the scope around it.
-    pub fn self_inlined(&self) -> &BTreeMap<ScopeId, ScopeId> {
-        self.self_inlined
-            .get_or_init(|| crate::self_inlined::find(self))
+    /// What the checks of the whole file need to know of this unit.
+    pub fn summary(&self) -> Summary {
+        let unit = self.unit;
+        let root = unit.root().entry();
+        let text = |name: gimli::DwAt| Some(String::from_utf8_lossy(root?.string(name)?).into());
+        let code = |entries: Vec<RangeEntry>| entries.iter().filter_map(RangeEntry::code).collect();
+        Summary {
+            name: text(gimli::DW_AT_name),
+            producer: text(gimli::DW_AT_producer),
+            is_sound: self.tree.is_whole(),
+            version: unit.version(),
+            abbreviation_table: unit.header.debug_abbrev_offset,
+            codes: self
+                .tree
+                .firsts()
+                .map(|die| die.abbreviation.code)
+                .collect(),
+            stmt_list: unit.stmt_list,
+            has_rows: self.lines.sequences().next().is_some(),
+            code: unit.root().range_entries().map(code),
+        }
     }
 
+    /// The subprogram whose ranges hold an address.
     pub fn subprogram_at(&self, address: u64) -> Option<ScopeId> {
         let ranges = self.subprograms.get_or_init(|| {
             let mut ranges = Vec::new();

@@ -11,13 +11,25 @@ use crate::context::Context;
 use crate::file_context::{FileContext, Summary};
 use crate::finding::Finding;
 use crate::options::Options;
+use crate::proposals::uses::Uses;
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::relocations::{consequences, unapplied_relocation};
-use crate::{Checked, cascade, gaps, parts};
+use crate::{cascade, gaps, parts, unit_gaps};
 
 /// Rules side by side wait for the analyses that they share, in threads that other files could use.
 const MIN_BYTES_FOR_PARALLEL_RULES: usize = 32 << 20;
+
+/// The result of checking one file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Checked {
+    /// As from [`Linter::check`](crate::Linter::check).
+    pub findings: Vec<Finding>,
+    /// Each part of the file that could not be checked, with its place and the cause, for people.
+    /// Levels do not affect these. A gate should pass only if there is none.
+    pub gaps: Vec<String>,
+}
 
 pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Checked {
     let (known, target) = (Vocabulary::default(), Target::new(units));
@@ -109,7 +121,8 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
             return (findings, None);
         }
     };
-    let context = Context::new(file, &unit);
+    let mut context = Context::new(file, &unit);
+    context.uses = file.has_proposals.then(|| Uses::new(&context));
     for rule in Rule::all() {
         let mut report = Report::new(rule, &context, &mut findings);
         for check in rule.checks {
@@ -120,37 +133,15 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
             }
         }
     }
-    note_gaps(&context);
+    unit_gaps::record(&context);
     cascade::prune(&context, &mut findings);
-    let summary = Summary::new(&context);
+    let summary = context.summary();
     findings
         .iter_mut()
         .for_each(|finding| summary.sign(finding));
     findings.sort_by_key(|finding| (finding.section, finding.offset));
     file.options.advance(unit.bytes.len(), file.size());
     (findings, Some(summary))
-}
-
-/// Records what the rules could not read of a unit.
-fn note_gaps(context: &Context<'_, '_>) {
-    let (units, unit, gaps) = (context.units, context.unit, &context.file.gaps);
-    for damage in context
-        .scopes
-        .damage
-        .iter()
-        .take(1)
-        .chain(&context.lines.damage)
-    {
-        gaps.add(gaps::of_damage(units, Some(unit.index), damage));
-    }
-    let unread = [gaps::of_lists(context), gaps::of_missing_strings(context)];
-    unread.into_iter().flatten().for_each(|gap| gaps.add(gap));
-    // Most rules need no addresses, but a tracer's rules judge nothing without them.
-    if !context.options.tracers.is_empty()
-        && let Some(gap) = gaps::of_missing_skeleton(units, unit)
-    {
-        gaps.add(gap);
-    }
 }
 
 /// A rule above a note may give some findings another severity, so it runs if any would be shown.

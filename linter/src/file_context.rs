@@ -7,11 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gimli::SectionId;
 use opdwarf_dwarf::Slice;
-use opdwarf_dwarf::meaning::{RangeEntry, Units};
+use opdwarf_dwarf::meaning::Units;
 use opdwarf_tracers::target::Target;
 use opdwarf_vocabulary::Vocabulary;
 
-use crate::context::Context;
 use crate::finding::Finding;
 use crate::gaps::Gaps;
 use crate::options::Options;
@@ -117,28 +116,6 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(context: &Context<'_, '_>) -> Self {
-        let unit = context.unit;
-        let root = unit.root().entry();
-        let text = |name: gimli::DwAt| Some(String::from_utf8_lossy(root?.string(name)?).into());
-        let code = |entries: Vec<RangeEntry>| entries.iter().filter_map(RangeEntry::code).collect();
-        Self {
-            name: text(gimli::DW_AT_name),
-            producer: text(gimli::DW_AT_producer),
-            is_sound: context.tree.is_whole(),
-            version: unit.version(),
-            abbreviation_table: unit.header.debug_abbrev_offset,
-            codes: context
-                .tree
-                .firsts()
-                .map(|die| die.abbreviation.code)
-                .collect(),
-            stmt_list: unit.stmt_list,
-            has_rows: context.lines.sequences().next().is_some(),
-            code: unit.root().range_entries().map(code),
-        }
-    }
-
     /// Says that a finding concerns this unit.
     pub fn sign(&self, finding: &mut Finding) {
         (finding.unit, finding.producer) = (self.name.clone(), self.producer.clone());

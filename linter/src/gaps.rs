@@ -4,12 +4,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use gimli::SectionId;
-use gimli::constants::*;
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{Unit, Units};
-
-use crate::context::Context;
-use crate::lists::{Flaw, Lists};
 
 /// Collects gaps from any thread.
 #[derive(Default)]
@@ -59,44 +55,6 @@ pub fn of_missing_skeleton(units: &Units<'_>, unit: &Unit<'_>) -> Option<String>
     let why = "a split unit has no addresses without its skeleton; name the program";
     (!unit.has_addresses() && tag == Some(gimli::DW_TAG_compile_unit))
         .then(|| of_unit(units, unit, why))
-}
-
-/// The gap of a unit's first range or location list that does not decode.
-pub fn of_lists(context: &Context<'_, '_>) -> Option<String> {
-    let lists = context.analysis::<Lists>();
-    lists.lists.iter().find_map(|list| {
-        let Some(Flaw::Unreadable(offset, cause)) = &list.flaw else {
-            return None;
-        };
-        let why = format!("a {} cannot be read: {cause}", list.noun());
-        let place = (list.section, *offset);
-        Some(at(context.units, Some(context.unit.index), place, &why))
-    })
-}
-
-/// The gap of a unit whose names are in `.debug_str`, if the file lacks that section.
-pub fn of_missing_strings(context: &Context<'_, '_>) -> Option<String> {
-    if !context.unit.section(SectionId::DebugStr).is_empty() {
-        return None;
-    }
-    let is_in_section = |form: DwForm| {
-        matches!(
-            form,
-            DW_FORM_strp
-                | DW_FORM_strx
-                | DW_FORM_strx1
-                | DW_FORM_strx2
-                | DW_FORM_strx3
-                | DW_FORM_strx4
-                | DW_FORM_GNU_str_index
-        )
-    };
-    let mut needs_section = false;
-    context
-        .values()
-        .each_value(|_, form| is_in_section(form), |_, _| needs_section = true);
-    let why = "its names are in .debug_str, which is missing";
-    needs_section.then(|| of_unit(context.units, context.unit, why))
 }
 
 /// A gap for each supplementary or split file that is missing, stale or unreadable.

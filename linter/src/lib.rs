@@ -42,6 +42,7 @@ mod finding;
 mod follow;
 mod functions;
 mod gaps;
+mod indexed_tables;
 mod levels;
 mod line_opcodes;
 mod lists;
@@ -62,10 +63,12 @@ mod table_faults;
 mod tally;
 mod targets;
 mod tree;
+mod unit_gaps;
 mod view_ownership;
 
 use opdwarf_dwarf::meaning::Units;
 
+pub use engine::Checked;
 pub use excerpt::ExcerptLine;
 pub use finding::{Finding, Source};
 pub use levels::{Level, Selector, UnknownName};
@@ -74,17 +77,6 @@ pub use opdwarf_tracers::{Tracer, UnknownTracer};
 pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
 pub use options::Options;
 pub use rule::{Group, Rule, Severity};
-
-/// The result of checking one file.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Checked {
-    /// As from [`Linter::check`].
-    pub findings: Vec<Finding>,
-    /// Each part of the file that could not be checked, with its place and the cause, for people.
-    /// Levels do not affect these. A gate should pass only if there is none.
-    pub gaps: Vec<String>,
-}
 
 /// Checks one file.
 pub struct Linter<'a> {

@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use opdwarf_dwarf::meaning::{Masks, ScopeId, Slots, Version};
-
-use crate::context::Context;
+use opdwarf_dwarf::meaning::{Masks, ScopeId, Scopes, Slots, Unit, Version};
 
 #[derive(Clone)]
 pub struct Piece {
@@ -33,14 +31,14 @@ pub struct Ownership {
 }
 
 impl Ownership {
-    pub fn new(context: &Context<'_, '_>) -> Self {
+    pub fn new(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Self {
         let mut ownership = Self::default();
-        let max_ops = match (context.unit.vliw_version, context.unit.max_ops()) {
+        let max_ops = match (unit.vliw_version, unit.max_ops()) {
             (Version::One, Some(max_ops)) | (Version::Absent, Some(max_ops @ 2..)) => max_ops,
             _ => return ownership,
         };
-        for (id, scope) in context.live_scopes().filter(|(_, scope)| scope.takes_slots) {
-            let Some(own) = own_pieces(context, id, max_ops) else {
+        for (id, scope) in scopes.live().filter(|(_, scope)| scope.takes_slots) {
+            let Some(own) = own_pieces(scopes, id, max_ops) else {
                 continue;
             };
             let pieces = match scope
@@ -103,10 +101,10 @@ impl Ownership {
 }
 
 /// None where the masks are stale or malformed, or contradict each other.
-fn own_pieces(context: &Context<'_, '_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece>> {
-    let masks = context.scopes.list[id].masks();
+fn own_pieces(scopes: &Scopes<'_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece>> {
+    let masks = scopes.list[id].masks();
     let mut pieces = Vec::new();
-    for (index, entry) in context.scopes.entries(id).iter().enumerate() {
+    for (index, entry) in scopes.entries(id).iter().enumerate() {
         let mask = masks.get(index)?;
         let slots = mask & Slots::below(max_ops);
         if slots.is_empty() && !mask.is_empty() {
@@ -129,7 +127,7 @@ fn own_pieces(context: &Context<'_, '_>, id: ScopeId, max_ops: u8) -> Option<Vec
         }
     }
     // Unreadable ranges leave no entries, and then the children cannot be judged.
-    (!disjoint.is_empty() || context.scopes.damage.is_empty()).then_some(disjoint)
+    (!disjoint.is_empty() || scopes.damage.is_empty()).then_some(disjoint)
 }
 
 fn intersect(own: &[Piece], parent: &[Piece]) -> Vec<Piece> {

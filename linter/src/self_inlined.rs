@@ -5,10 +5,18 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use opdwarf_dwarf::meaning::{DieKey, Scope, ScopeId, ScopeKind};
 
-use crate::context::Context;
+use crate::context::{Context, UnitAnalysis};
 
-/// Each such copy, with the scope around it.
-pub fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
+/// Each copy that is inlined into itself, with the scope around it.
+pub struct SelfInlined(pub BTreeMap<ScopeId, ScopeId>);
+
+impl UnitAnalysis for SelfInlined {
+    fn new(context: &Context<'_, '_>) -> Self {
+        Self(find(context))
+    }
+}
+
+fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
     let functions = functions_by_scope(context);
     let function = |id: ScopeId| functions[id];
     let with_caller = |(id, scope): (ScopeId, &Scope<'_>)| {

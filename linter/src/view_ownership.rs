@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use opdwarf_dwarf::meaning::{Masks, Row, ScopeId, view_holders, view_masks};
-
-use crate::context::Context;
+use opdwarf_dwarf::meaning::{
+    LineTable, Masks, Row, ScopeId, Scopes, Unit, view_holders, view_masks,
+};
 
 /// An address, and a view of it.
 pub type Place = (u64, usize);
@@ -25,14 +25,18 @@ impl Claim<'_> {
 }
 
 /// The claim of each live scope. One whose masks are stale or malformed has no spans.
-pub fn claims<'a>(context: &Context<'_, 'a>) -> BTreeMap<ScopeId, Claim<'a>> {
-    if !context.unit.has_view_masks() {
+pub fn claims<'a>(
+    unit: &Unit<'a>,
+    scopes: &Scopes<'a>,
+    lines: &LineTable,
+) -> BTreeMap<ScopeId, Claim<'a>> {
+    if !unit.has_view_masks() {
         return BTreeMap::new();
     }
-    let holders = view_holders(context.unit, &context.scopes);
+    let holders = view_holders(unit, scopes);
     let claim = |id: ScopeId| {
-        let masks = view_masks(context.unit, &context.scopes, id);
-        let (holder, spans) = (holders[id], spans(context, id, masks));
+        let masks = view_masks(unit, scopes, id);
+        let (holder, spans) = (holders[id], spans(scopes, lines, id, masks));
         (
             id,
             Claim {
@@ -42,26 +46,31 @@ pub fn claims<'a>(context: &Context<'_, 'a>) -> BTreeMap<ScopeId, Claim<'a>> {
             },
         )
     };
-    context.live_scopes().map(|(id, _)| claim(id)).collect()
+    scopes.live().map(|(id, _)| claim(id)).collect()
 }
 
 /// The rows that are an address's views. None where the line table cannot say.
-pub fn views_at<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<&'c [Row]> {
-    match context.lines.sequences_at(address)[..] {
+pub fn views_at(lines: &LineTable, address: u64) -> Option<&[Row]> {
+    match lines.sequences_at(address)[..] {
         [sequence] => Some(sequence.views_at(address)),
         _ => None,
     }
 }
 
-fn spans(context: &Context<'_, '_>, id: ScopeId, masks: Masks<'_>) -> Vec<Range<Place>> {
+fn spans(
+    scopes: &Scopes<'_>,
+    lines: &LineTable,
+    id: ScopeId,
+    masks: Masks<'_>,
+) -> Vec<Range<Place>> {
     let mut spans = Vec::new();
-    for (index, entry) in context.scopes.entries(id).iter().enumerate() {
+    for (index, entry) in scopes.entries(id).iter().enumerate() {
         let Some(mask) = masks.get(index).filter(|_| !entry.discarded) else {
             continue;
         };
         let mut first = 0;
         if let Masks::Valid { .. } = masks {
-            let Some(rows) = views_at(context, entry.begin) else {
+            let Some(rows) = views_at(lines, entry.begin) else {
                 spans.extend(entry.code().map(|code| (code.start + 1, 0)..(code.end, 0)));
                 continue;
             };

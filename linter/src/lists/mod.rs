@@ -14,8 +14,8 @@ use opdwarf_dwarf::tables::lists::ListKind;
 use opdwarf_vocabulary::{Class, Classes};
 
 use crate::context::{Context, UnitAnalysis};
+use crate::indexed_tables::unit_tables::{entry_count, first_damaged_offset};
 use crate::report::Report;
-use crate::rules::tables::{entry_count, first_damaged_offset};
 use crate::tree::Node;
 use sharing::{LocationListStarts, MAX_SHARERS};
 

@@ -6,20 +6,12 @@ use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand, Undecodable};
 use opdwarf_vocabulary::{Kind, Language, Operation};
 
+use super::uses::Fault;
 use crate::context::Context;
 use crate::targets::Target;
 
 /// Real expressions nest once or twice. One that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 64;
-
-pub struct Fault<'p> {
-    /// The operation that a proposal declares.
-    pub operation: &'p Operation,
-    /// Where it starts in its section.
-    pub offset: usize,
-    /// The rest of a sentence about it.
-    pub cause: String,
-}
 
 /// A declared operation, and its offset.
 type Blamed<'p> = (&'p Operation, usize);

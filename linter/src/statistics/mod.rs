@@ -129,8 +129,8 @@ fn measure_unit<'a>(program: &Units<'a>, file: &FileContext<'_, 'a>, index: usiz
             .push(gaps::of_damage(file.units, Some(index), damage));
     }
     let unread = [
-        gaps::of_lists(&context),
-        gaps::of_missing_strings(&context),
+        crate::unit_gaps::of_lists(&context),
+        crate::unit_gaps::of_missing_strings(&context),
         gaps::of_missing_skeleton(file.units, &unit),
     ];
     gathered.gaps.extend(unread.into_iter().flatten());

@@ -18,6 +18,7 @@ use crate::context::Context;
 use crate::coverage::Coverage;
 use crate::lists::Lists;
 use crate::parameters::Losses;
+use crate::self_inlined::SelfInlined;
 use crate::tree::Node;
 
 struct Measurer<'c, 'u, 'a> {
@@ -172,7 +173,8 @@ impl<'c, 'a> Measurer<'c, '_, 'a> {
         if host != Some(id) {
             function.inlined += 1;
             self.totals.inlined += 1;
-            self.totals.self_inlined += u64::from(self.context.self_inlined().contains_key(&id));
+            self.totals.self_inlined +=
+                u64::from(self.context.analysis::<SelfInlined>().0.contains_key(&id));
             let site = host.and_then(|host| self.hosts.get(&host)).cloned();
             return site.or_else(|| Some(CopySite::Inlined("??".into())));
         }

@@ -13,9 +13,9 @@ use super::address_set::AddressSet;
 use crate::contributions::{checked_contributions, unit_at};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Finding;
+use crate::indexed_tables::headers::has_damaged_range_lists;
 use crate::report::FileReport;
 use crate::rule::Severity;
-use crate::rules::tables::has_damaged_range_lists;
 
 /// One tuple of a set that has no segment selectors.
 #[derive(Clone, Copy)]

@@ -3,9 +3,9 @@ use opdwarf_vocabulary::{Class, DW_AT_LLVM_stmt_sequence};
 
 use super::faults::OwnTable;
 use crate::context::Context;
+use crate::indexed_tables::attribute_use::AttributeUse;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::attribute_use::AttributeUse;
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {

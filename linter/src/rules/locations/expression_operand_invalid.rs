@@ -5,9 +5,9 @@ use opdwarf_vocabulary::Kind;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
+use crate::indexed_tables::unit_tables::entry_count;
 use crate::rule::{Check, Rule, Severity};
 use crate::rules::references::type_not_a_type::may_be_type;
-use crate::rules::tables::entry_count;
 use crate::targets::Target;
 
 pub static RULE: Rule = Rule {

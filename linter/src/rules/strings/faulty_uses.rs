@@ -4,10 +4,10 @@ use gimli::SectionId;
 use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 
 use crate::context::{Context, UnitAnalysis};
+use crate::indexed_tables::attribute_use::AttributeUse;
+use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
 use crate::rules::lines::faults::OwnTable;
-use crate::rules::tables::attribute_use::AttributeUse;
-use crate::rules::tables::unit_tables::{UnitTable, UnitTables};
 use crate::string_sections::{StringFault, StringSection, StringSections};
 use crate::tally::Tally;
 

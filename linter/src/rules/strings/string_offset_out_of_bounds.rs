@@ -5,10 +5,10 @@ use opdwarf_dwarf::tables::indexed::IndexedTableKind::{self, StringOffsets};
 use super::faulty_uses::FaultyUses;
 use crate::context::Context;
 use crate::file_context::FileContext;
+use crate::indexed_tables::headers::TableHeaders;
+use crate::indexed_tables::unit_tables::{UnitTable, UnitTables, package_offset};
 use crate::report::{FileReport, Report};
 use crate::rule::{Check, Rule, Severity};
-use crate::rules::tables::headers::TableHeaders;
-use crate::rules::tables::unit_tables::{UnitTable, UnitTables, package_offset};
 use crate::string_sections::{StringFault, StringSection, StringSections};
 use crate::tally::Tally;
 

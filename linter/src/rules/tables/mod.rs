@@ -1,7 +1,5 @@
 use crate::rule::Group;
 
-pub mod attribute_use;
-pub mod headers;
 mod table_base_invalid;
 mod table_base_missing;
 mod table_encoding_mismatch;
@@ -10,10 +8,6 @@ mod table_header_invalid;
 mod table_header_shared;
 pub mod table_index_out_of_range;
 mod table_section_missing;
-pub mod unit_tables;
-
-pub use headers::has_damaged_range_lists;
-pub use unit_tables::{entry_count, first_damaged_offset};
 
 pub static GROUP: Group = Group {
     name: "tables",

@@ -1,7 +1,7 @@
 use opdwarf_dwarf::tables::indexed::IndexedTable;
 
-use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
+use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 

@@ -1,5 +1,5 @@
-use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
+use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 

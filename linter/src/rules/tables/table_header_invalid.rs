@@ -1,9 +1,9 @@
 use gimli::Format;
 use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 
-use super::headers::TableHeaders;
 use crate::excerpt::hex;
 use crate::file_context::FileContext;
+use crate::indexed_tables::headers::TableHeaders;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
 

@@ -1,8 +1,8 @@
 use gimli::{DW_AT_addr_base, SectionId::DebugAddr};
 use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 
-use super::unit_tables::{UnitTable, UnitTables};
 use crate::context::Context;
+use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 

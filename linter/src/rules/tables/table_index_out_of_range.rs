@@ -1,8 +1,8 @@
 use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 
-use super::attribute_use::AttributeUse;
-use super::unit_tables::entry_count;
 use crate::context::Context;
+use crate::indexed_tables::attribute_use::AttributeUse;
+use crate::indexed_tables::unit_tables::entry_count;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
 use crate::tally::Tally;

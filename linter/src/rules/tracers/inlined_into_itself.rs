@@ -4,6 +4,7 @@ use crate::context::Context;
 use crate::parameters::Losses;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::self_inlined::SelfInlined;
 
 pub static RULE: Rule = Rule {
     name: "inlined-into-itself",
@@ -30,7 +31,7 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut losses = Losses::new(context);
-    for (&id, &caller) in context.self_inlined() {
+    for (&id, &caller) in &context.analysis::<SelfInlined>().0 {
         let mut message = format!("`{}` is inlined into itself", context.name(id));
         let lost = losses
             .at_entry(id)

@@ -4,6 +4,7 @@ use crate::context::Context;
 use crate::parameters::{Loss, Losses, Lost};
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
+use crate::self_inlined::SelfInlined;
 
 pub static RULE: Rule = Rule {
     name: "param-missing-location",
@@ -28,7 +29,7 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut losses = Losses::new(context);
-    let self_inlined = context.self_inlined();
+    let self_inlined = &context.analysis::<SelfInlined>().0;
     let functions: Vec<ScopeId> = if report.wants(Severity::Note) {
         let scopes = context
             .live_scopes()

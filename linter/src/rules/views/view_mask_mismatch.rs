@@ -39,7 +39,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         let outer = [claim.holder, ancestor].map(|id| claims.get(&id?));
         let mut entries = context.scopes.entries(id).iter().enumerate();
         let found = entries.find_map(|(index, entry)| {
-            let rows = views_at(context, entry.begin).filter(|_| !entry.discarded)?;
+            let rows = views_at(&context.lines, entry.begin).filter(|_| !entry.discarded)?;
             let is_parents = |view: usize| {
                 // An ancestor that claims nothing has a fault of its own.
                 let mut outer = outer.iter().flatten();

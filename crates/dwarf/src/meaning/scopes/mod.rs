@@ -110,6 +110,14 @@ pub struct Scopes<'a> {
 }
 
 impl<'a> Scopes<'a> {
+    /// The scopes whose code the linker kept.
+    pub fn live(&self) -> impl Iterator<Item = (ScopeId, &Scope<'a>)> {
+        self.list
+            .iter()
+            .enumerate()
+            .filter(|(_, scope)| !scope.discarded)
+    }
+
     pub fn entries(&self, id: ScopeId) -> &[RangeEntry] {
         &self.entries[self.list[id].entries()]
     }

@@ -2,6 +2,7 @@
 
 use gimli::SectionId;
 use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
+use opdwarf_dwarf::tables::value::Value;
 use opdwarf_vocabulary::Class;
 
 use super::attribute_use::AttributeUse;
@@ -9,6 +10,7 @@ use super::headers::TableHeaders;
 use crate::context::{Context, UnitAnalysis};
 use crate::rule::Severity;
 use crate::tally::Tally;
+use crate::tree::Node;
 
 /// A unit's contribution to one of the indexed tables, or why it has none.
 #[derive(Clone, Copy)]
@@ -219,4 +221,15 @@ impl UnitAnalysis for FirstDamagedOffsets {
 /// The first offset of `Unit::section` that lies in or after a table with a faulty header.
 pub fn first_damaged_offset(context: &Context<'_, '_>, section: SectionId) -> Option<usize> {
     context.analysis::<FirstDamagedOffsets>().0[IndexedTableKind::in_section(section)? as usize]
+}
+
+impl<'a> Context<'_, 'a> {
+    /// The address that one of the unit's values is or indexes. None where its table has a finding.
+    #[inline]
+    pub fn address_in(&self, die: Node<'_, 'a>, value: Value<'a>) -> Option<u64> {
+        let is_sound = value.form == gimli::DW_FORM_addr
+            || (value.is(Class::Address, 5)
+                && value.number < entry_count(self, gimli::SectionId::DebugAddr)?);
+        is_sound.then(|| die.unit.address(value))?
+    }
 }
