@@ -183,11 +183,6 @@ pub(crate) struct FileReport<'r, 'a> {
 }
 
 impl<'r, 'a> FileReport<'r, 'a> {
-    /// The rule that is running.
-    pub fn rule(&self) -> &'static Rule {
-        self.rule
-    }
-
     pub fn new(
         rule: &'static Rule,
         file: &'r FileContext<'r, 'a>,

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -10,5 +12,7 @@ pub static RULE: Rule = Rule {
         `DW_CFA_def_cfa_register`, but that is skipped: the GNU tools start with it on \
         several machines, and libdw accepts it after an expression too.",
     reference: "DWARF 5 §6.4.2.2",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::OffsetWithoutRegister, file, report)
+    })],
 };

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -10,5 +12,7 @@ pub static RULE: Rule = Rule {
         are read, and a length of 0 is skipped. The FDEs of a faulty CIE are not \
         checked.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::MalformedEntry, file, report)
+    })],
 };

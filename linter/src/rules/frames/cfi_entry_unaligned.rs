@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,5 +10,7 @@ pub static RULE: Rule = Rule {
     details: "One finding counts them all. `.eh_frame` is skipped, since its entries are \
         aligned to 4 bytes on 64-bit machines too.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::UnalignedEntry, file, report)
+    })],
 };

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -11,5 +13,7 @@ pub static RULE: Rule = Rule {
         reserved opcode and must not end within an operation. It is read up to the first \
         vendor's operation that dwlint does not know.",
     reference: "DWARF 5 §6.4.2 and §7.24",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::MalformedInstruction, file, report)
+    })],
 };

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -9,5 +11,7 @@ pub static RULE: Rule = Rule {
         after the last instruction. So is a row at the address of the one before, and code \
         that the linker dropped. A location cannot advance if the code alignment factor is 0.",
     reference: "DWARF 5 §6.4.1 and §6.4.2.1",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::LocationOutOfRange, file, report)
+    })],
 };

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,5 +10,7 @@ pub static RULE: Rule = Rule {
     details: "States that the CIE remembers count for its FDEs. One that is never restored does \
         no harm.",
     reference: "DWARF 5 §6.4.2.4",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::NothingRemembered, file, report)
+    })],
 };

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -10,5 +12,7 @@ pub static RULE: Rule = Rule {
         with `R`, `P`, `L`, `S`, `B` and `G`, and those of GCC 2, armcc and LLVM. The \
         CIE's FDEs are not checked.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::UnknownAugmentation, file, report)
+    })],
 };

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,5 +10,7 @@ pub static RULE: Rule = Rule {
     details: "In `.debug_frame` the pointer is an offset in the section, and in `.eh_frame` a \
         distance back from itself. FDEs that share one wrong target are reported once.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::InvalidCiePointer, file, report)
+    })],
 };

@@ -1,3 +1,5 @@
+use super::faults::FaultKind;
+use super::tables;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,5 +10,7 @@ pub static RULE: Rule = Rule {
     details: "The number is not the unit's: DWARF 2 has 1, DWARF 3 has 3, and DWARF 4 and 5 have \
         4. The CIE's FDEs are not checked.",
     reference: "DWARF 5 §7.24 and Appendix G",
-    checks: &[Check::File(super::tables::report)],
+    checks: &[Check::File(|file, report| {
+        tables::report(FaultKind::UnknownVersion, file, report)
+    })],
 };

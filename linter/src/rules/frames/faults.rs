@@ -7,10 +7,26 @@ use gimli::SectionId;
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Finding;
 use crate::report::FileReport;
-use crate::rule::Rule;
+
+/// The kinds of fault that the pass over the sections finds. One rule reports each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FaultKind {
+    AddressSizeMismatch,
+    InvalidCiePointer,
+    InvalidExpression,
+    LocationOutOfRange,
+    MalformedEntry,
+    MalformedInstruction,
+    NothingRemembered,
+    OffsetWithoutRegister,
+    UnalignedEntry,
+    UnknownAugmentation,
+    UnknownRegister,
+    UnknownVersion,
+}
 
 pub struct Fault {
-    pub rule: &'static Rule,
+    pub kind: FaultKind,
     /// What the entry does wrong, as the rest of a sentence about it.
     pub predicate: String,
     /// The offset and text of the instruction at fault.
@@ -18,9 +34,9 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub fn new(rule: &'static Rule, predicate: String) -> Self {
+    pub fn new(kind: FaultKind, predicate: String) -> Self {
         Self {
-            rule,
+            kind,
             predicate,
             instruction: None,
         }

@@ -9,13 +9,11 @@ use opdwarf_dwarf::tables::frames::{
     CallFrameInstruction, CfaState, Cie, FrameError, FrameSection, RegisterRule,
 };
 
-use super::faults::Fault;
-use super::{
-    cfa_offset_without_register, cfi_expression_invalid, cfi_instruction_malformed,
-    cfi_location_out_of_range, cfi_register_unknown, cfi_state_not_remembered,
-};
+use super::expressions::why_invalid;
+use super::faults::{Fault, FaultKind};
 use crate::file_context::FileContext;
 use crate::rules::locations::expression::Decoded;
+use crate::rules::locations::register_unknown::may_exist;
 
 /// What is needed to check the instructions of one CIE or FDE.
 pub struct InstructionChecker<'c, 'a> {
@@ -47,7 +45,7 @@ impl InstructionChecker<'_, '_> {
             let fault = match &placed.instruction {
                 Ok(instruction) => {
                     if unknown_register.is_none() {
-                        let fault = cfi_register_unknown::in_instruction(self.file, instruction);
+                        let fault = register_fault(self.file, instruction);
                         unknown_register = fault.map(locate);
                     }
                     match self.apply(opcode, instruction, state) {
@@ -80,7 +78,7 @@ impl InstructionChecker<'_, '_> {
         let from = state.location;
         if state.apply(instruction, self.cie).is_err() {
             let predicate = "restores a state when none is remembered".to_owned();
-            return Err(Fault::new(&cfi_state_not_remembered::RULE, predicate));
+            return Err(Fault::new(FaultKind::NothingRemembered, predicate));
         }
         match instruction {
             AdvanceLocation(1..)
@@ -88,7 +86,7 @@ impl InstructionChecker<'_, '_> {
             {
                 let predicate = "cannot advance, since its CIE's code alignment factor is 0";
                 Err(Fault::new(
-                    &cfi_location_out_of_range::RULE,
+                    FaultKind::LocationOutOfRange,
                     predicate.to_owned(),
                 ))
             }
@@ -100,7 +98,7 @@ impl InstructionChecker<'_, '_> {
                     (Some(_), _) => "an expression",
                 };
                 let predicate = format!("has {} while the CFA is {cfa}", name(opcode));
-                Err(Fault::new(&cfa_offset_without_register::RULE, predicate))
+                Err(Fault::new(FaultKind::OffsetWithoutRegister, predicate))
             }
             DefineCfaExpression(place) => self.check_expression(opcode, place.clone(), 0),
             // A register's expression starts with the CFA on the stack (§6.4.2.3).
@@ -133,7 +131,7 @@ impl InstructionChecker<'_, '_> {
         } else {
             return Ok(());
         };
-        Err(Fault::new(&cfi_location_out_of_range::RULE, predicate))
+        Err(Fault::new(FaultKind::LocationOutOfRange, predicate))
     }
 
     fn check_expression(
@@ -150,22 +148,22 @@ impl InstructionChecker<'_, '_> {
             &mut operations,
         );
         let is_malformed = expression.decoding_fault(self.file.vocabulary).is_some();
-        let (rule, clause) = match expression.error {
+        let (kind, clause) = match expression.error {
             Some(OperationError::UnknownOpcode(DwOp(code))) if is_malformed => (
-                &cfi_instruction_malformed::RULE,
+                FaultKind::MalformedInstruction,
                 format!("that has the reserved opcode {code:#x}"),
             ),
             Some(OperationError::Truncated(operation) | OperationError::Operand(operation, _)) => (
-                &cfi_instruction_malformed::RULE,
+                FaultKind::MalformedInstruction,
                 format!("that ends inside {operation}"),
             ),
-            _ => match cfi_expression_invalid::judge(&expression, initial_depth) {
-                Some(clause) => (&cfi_expression_invalid::RULE, clause),
+            _ => match why_invalid(&expression, initial_depth) {
+                Some(clause) => (FaultKind::InvalidExpression, clause),
                 None => return Ok(()),
             },
         };
         let predicate = format!("has {} with an expression {clause}", name(opcode));
-        Err(Fault::new(rule, predicate))
+        Err(Fault::new(kind, predicate))
     }
 }
 
@@ -178,10 +176,31 @@ fn decoding_fault(opcode: DwCfa, error: &FrameError) -> Option<Fault> {
         FrameError::Decode(DecodeError::Truncated) => format!("ends inside {}", name(opcode)),
         _ => format!("has an invalid operand in {}: {error}", name(opcode)),
     };
-    Some(Fault::new(&cfi_instruction_malformed::RULE, predicate))
+    Some(Fault::new(FaultKind::MalformedInstruction, predicate))
 }
 
 fn name(opcode: DwCfa) -> String {
     let known = opcode.static_string();
     known.map_or_else(|| format!("DW_CFA_{:#x}", opcode.0), str::to_owned)
+}
+
+/// The fault of an instruction that names a register which the machine does not have.
+#[inline]
+fn register_fault(file: &FileContext<'_, '_>, instruction: &CallFrameInstruction) -> Option<Fault> {
+    use CallFrameInstruction::*;
+
+    let registers = match *instruction {
+        SetRule(register, RegisterRule::Register(other)) => [register, other],
+        SetRule(register, _)
+        | RestoreRule(register)
+        | DefineCfa { register, .. }
+        | DefineCfaRegister(register) => [register; 2],
+        _ => return None,
+    };
+    let machine = file.units.architecture();
+    let register = registers
+        .into_iter()
+        .find(|&register| !may_exist(machine, register))?;
+    let predicate = format!("names register {register}, which this machine does not have");
+    Some(Fault::new(FaultKind::UnknownRegister, predicate))
 }

@@ -12,6 +12,7 @@ mod cie_address_size_mismatch;
 mod cie_augmentation_unknown;
 mod cie_pointer_invalid;
 mod cie_version_unknown;
+mod expressions;
 mod faults;
 mod fde_outside_code;
 mod fde_overlap;

@@ -1,6 +1,5 @@
 //! One pass over `.debug_frame` and `.eh_frame`, for all the rules of the group.
 
-use crate::report::FileReport;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -10,13 +9,10 @@ use opdwarf_dwarf::tables::frames::{
     BadEntry, CfaState, Cie, FrameEntry, FrameError, FrameSection,
 };
 
-use super::faults::{Fault, Subject};
+use super::faults::{Fault, FaultKind, Subject};
 use super::instructions::InstructionChecker;
-use super::{
-    cfi_entry_malformed, cfi_entry_unaligned, cie_address_size_mismatch, cie_augmentation_unknown,
-    cie_pointer_invalid, cie_version_unknown,
-};
 use crate::file_context::{FileAnalysis, FileContext};
+use crate::report::FileReport;
 
 /// An FDE for code that the linker kept.
 pub struct LiveFde {
@@ -132,7 +128,7 @@ impl<'a> SectionChecker<'_, 'a> {
                         format!("looks for its CIE at offset {cie_offset:#x}, where none starts");
                     self.skip(
                         self.subject(entry),
-                        Some(Fault::new(&cie_pointer_invalid::RULE, predicate)),
+                        Some(Fault::new(FaultKind::InvalidCiePointer, predicate)),
                     );
                 }
                 _ => self.frames.is_incomplete = true,
@@ -152,7 +148,7 @@ impl<'a> SectionChecker<'_, 'a> {
             }
             self.add(
                 self.subject(entry),
-                Some(Fault::new(&cfi_entry_unaligned::RULE, predicate)),
+                Some(Fault::new(FaultKind::UnalignedEntry, predicate)),
             );
         }
     }
@@ -187,10 +183,7 @@ impl<'a> SectionChecker<'_, 'a> {
         let cie = cie
             .map_err(|error| self.skip(subject.clone(), header_fault(&error)))
             .ok()?;
-        self.add(
-            subject.clone(),
-            cie_address_size_mismatch::judge(file, section, &cie),
-        );
+        self.add(subject.clone(), address_size_fault(file, section, &cie));
         let checker = InstructionChecker {
             file,
             section,
@@ -255,21 +248,21 @@ fn length_fault(entry: BadEntry) -> Fault {
             None => "has a length that is cut short or reserved".to_owned(),
         },
     };
-    Fault::new(&cfi_entry_malformed::RULE, predicate)
+    Fault::new(FaultKind::MalformedEntry, predicate)
 }
 
 /// The fault of a header that cannot be read. A pointer that needs the running program is no fault.
 fn header_fault(error: &FrameError) -> Option<Fault> {
-    let malformed = |predicate: String| Fault::new(&cfi_entry_malformed::RULE, predicate);
+    let malformed = |predicate: String| Fault::new(FaultKind::MalformedEntry, predicate);
     Some(match error {
         FrameError::RunTimePointer(_) => return None,
         FrameError::Decode(DecodeError::UnknownVersion(version)) => {
             let predicate = format!("has version {version}, and the only ones are 1, 3 and 4");
-            Fault::new(&cie_version_unknown::RULE, predicate)
+            Fault::new(FaultKind::UnknownVersion, predicate)
         }
         FrameError::UnknownAugmentation(augmentation) => {
             let predicate = format!("has the unknown augmentation `{augmentation}`");
-            Fault::new(&cie_augmentation_unknown::RULE, predicate)
+            Fault::new(FaultKind::UnknownAugmentation, predicate)
         }
         FrameError::Decode(DecodeError::Truncated) => {
             malformed("ends inside its header".to_owned())
@@ -284,12 +277,40 @@ fn header_fault(error: &FrameError) -> Option<Fault> {
     })
 }
 
-/// Reports the faults that the pass found for the rule that is running.
-pub fn report(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let (frames, rule) = (file.analysis::<Frames>(), report.rule());
+/// Reports the faults of one kind that the pass found.
+pub fn report(kind: FaultKind, file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    let frames = file.analysis::<Frames>();
     for (subject, fault) in &frames.faults {
-        if std::ptr::eq(fault.rule, rule) {
+        if fault.kind == kind {
             fault.report(subject, file, report);
         }
     }
+}
+
+/// The distinct address sizes of the file's units, in order.
+struct AddressSizes(Vec<u8>);
+
+impl FileAnalysis for AddressSizes {
+    fn new(file: &FileContext<'_, '_>) -> Self {
+        let headers = (0..file.units.count()).filter_map(|index| file.units.header(index).ok());
+        let mut sizes: Vec<u8> = headers.map(|header| header.encoding.address_size).collect();
+        sizes.sort_unstable();
+        sizes.dedup();
+        Self(sizes)
+    }
+}
+
+/// The fault of a CIE whose address size is no unit's (§6.4.1).
+fn address_size_fault(
+    file: &FileContext<'_, '_>,
+    section: &FrameSection<'_>,
+    cie: &Cie<'_>,
+) -> Option<Fault> {
+    if section.is_eh_frame() || cie.address_size == section.address_size {
+        return None;
+    }
+    let (size, sizes) = (cie.address_size, &file.analysis::<AddressSizes>().0);
+    let unit_size = sizes.first()?;
+    let predicate = format!("has the address size {size}, and the units have {unit_size}");
+    (!sizes.contains(&size)).then(|| Fault::new(FaultKind::AddressSizeMismatch, predicate))
 }
