@@ -11,24 +11,26 @@ use opdwarf_vocabulary::{Opcode, Vocabulary};
 use crate::tally::Tally;
 
 /// An extended opcode whose length is not that of its contents.
-pub struct Misfit {
+pub struct WrongLength {
     pub place: Range<usize>,
     pub code: u8,
     pub stated: usize,
-    /// None if its operands are cut short.
+    /// The length that the opcode and its operands take. None if the operands are cut short.
     pub needed: Option<usize>,
 }
 
+/// The faults in a line program's opcodes, and where its sequences start.
 #[derive(Default)]
 pub struct Program {
     /// The offset of each sequence's first opcode.
     pub sequences: Vec<u64>,
-    pub misfit: Option<Misfit>,
-    /// Each with its code, unless its length is 0, and its place.
+    /// The first extended opcode whose length is wrong.
+    pub wrong_length: Option<WrongLength>,
+    /// The unknown extended opcodes, each with its code and its bytes. One of length 0 has no code.
     pub unknown: Tally<(Option<u8>, Range<usize>)>,
-    /// Rows, each with its file, the files that there are, and its opcode.
+    /// The rows whose file does not exist, each with that index, the valid indexes and its opcode.
     pub without_file: Tally<(u64, Range<u64>, Range<usize>)>,
-    /// Rows, each with its line and its opcode.
+    /// The rows whose line is negative, each with that line and its opcode.
     pub below_zero: Tally<(i64, Range<usize>)>,
     /// The opcode of the first row after the last end of a sequence.
     pub unterminated: Option<Range<usize>>,
@@ -120,7 +122,7 @@ impl<'v> Scanner<'v> {
         let stated = 1 + machine.extended.place.len();
         let needed = machine.extended.needed.map(|size| 1 + size);
         if needed != Some(stated) && !self.is_proposed(opcode) {
-            self.program.misfit.get_or_insert(Misfit {
+            self.program.wrong_length.get_or_insert(WrongLength {
                 place,
                 code: opcode.0,
                 stated,

@@ -18,14 +18,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let mut versions = HashMap::new();
     // In a package, each unit's offset counts from its own part of the section.
-    for (index, summary) in file
-        .summaries()
-        .iter()
-        .enumerate()
-        .filter(|_| !file.units.is_split())
-    {
+    if file.units.is_split() {
+        return;
+    }
+    let mut versions = HashMap::new();
+    for (index, summary) in file.summaries().iter().enumerate() {
         let Some(summary) = summary else {
             continue;
         };

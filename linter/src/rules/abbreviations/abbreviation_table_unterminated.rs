@@ -1,6 +1,6 @@
 use gimli::SectionId;
 
-use super::table::Tables;
+use super::table::AbbreviationAudit;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -10,14 +10,14 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An abbreviation table has no null entry at its end.",
     why: "Once a linker appends another table, the two read as one with every code defined twice.",
-    details: "Only the section's last table can be seen to lack it. Any other runs on into the next, \
+    details: "Only the section's last table can be seen to lack it. Any other table runs on into the next, \
         and `unreadable-dwarf` then finds a code defined twice.",
     reference: "DWARF 5 §7.5.3",
     checks: &[Check::File(check)],
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    for &(start, unit) in &file.analysis::<Tables>().unterminated {
+    for &(start, unit) in &file.analysis::<AbbreviationAudit>().unterminated {
         report.of_unit(
             Some(unit),
             SectionId::DebugAbbrev,

@@ -1,6 +1,6 @@
 use gimli::SectionId;
 
-use super::table::Tables;
+use super::table::AbbreviationAudit;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -17,13 +17,14 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let tables = file.analysis::<Tables>();
-    for (unit, unused) in tables
-        .unused
-        .iter()
-        .filter(|(_, unused)| unused.iter().all(|it| it.repeated.is_none()))
-    {
-        let size: usize = unused.iter().map(|it| it.size).sum();
+    let tables = file.analysis::<AbbreviationAudit>();
+    // `attribute-repeated` already reports a table whose unused declaration repeats an attribute.
+    for (unit, unused) in tables.unused.iter().filter(|(_, unused)| {
+        unused
+            .iter()
+            .all(|declaration| declaration.repeated.is_none())
+    }) {
+        let size: usize = unused.iter().map(|declaration| declaration.size).sum();
         let message = format!(
             "no DIE uses {} of the table's abbreviations ({size} bytes), from code {} on",
             unused.len(),

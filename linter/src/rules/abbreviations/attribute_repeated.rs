@@ -1,7 +1,7 @@
 use gimli::SectionId;
 use opdwarf_vocabulary::Set;
 
-use super::table::{Tables, repeated};
+use super::table::{AbbreviationAudit, repeated};
 use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::report::{FileReport, Report};
@@ -32,8 +32,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
 }
 
 fn check_unused(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    for (unit, unused) in &file.analysis::<Tables>().unused {
-        for (declaration, name) in unused.iter().filter_map(|it| Some((it, it.repeated?))) {
+    for (unit, unused) in &file.analysis::<AbbreviationAudit>().unused {
+        for declaration in unused {
+            let Some(name) = declaration.repeated else {
+                continue;
+            };
             let name = file.vocabulary.names(Set::Attribute).full_name(name.0);
             let message = format!(
                 "abbreviation {}, which no DIE uses, has {name} twice",

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     name: "code-reserved",
     severity: Severity::Warning,
     summary: "A tag or attribute has a code that neither the standard nor a vendor may use.",
-    why: "gdb passes over it, so what it says is lost.",
+    why: "gdb skips it, so what it says is lost.",
     details: "Vendors have tags from 0x4080 and attributes from 0x2000 to 0x3fff, and those are never \
         reported. Other codes are kept for later versions of DWARF, which is why this is no \
         error. Each code is reported once.",

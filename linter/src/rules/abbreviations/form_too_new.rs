@@ -34,7 +34,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     );
 }
 
-/// The first version that has it. Vendors' forms count as always known.
+/// The first version of DWARF that has this form. Vendors' forms count as known in every version.
 pub fn introduced(form: DwForm) -> u16 {
     match form {
         DW_FORM_sec_offset | DW_FORM_exprloc | DW_FORM_flag_present | DW_FORM_ref_sig8 => 4,

@@ -7,11 +7,12 @@ use opdwarf_dwarf::tables::abbreviations::{Abbreviation, Abbreviations};
 
 use crate::file_context::{FileAnalysis, FileContext};
 
-pub struct Declaration {
+/// An abbreviation that no DIE uses.
+pub struct UnusedAbbreviation {
     pub offset: usize,
     pub code: u64,
     pub size: usize,
-    /// The first attribute that it has twice.
+    /// The lowest attribute that it has twice.
     pub repeated: Option<DwAt>,
 }
 
@@ -27,22 +28,25 @@ pub fn repeated(abbreviation: &Abbreviation) -> Option<DwAt> {
     repeats.map(|(_, name)| name).min()
 }
 
-/// What is amiss in the tables that units use. Empty if a unit is damaged, and for split files, in
-/// which a package gives each unit a section of its own.
+/// The faults and the waste in the abbreviation tables that units use. It is empty if a unit is
+/// damaged, and for split files, since a package gives each unit its own part of the section.
 #[derive(Default)]
-pub struct Tables {
-    /// Each table's start, and the first unit that uses it.
+pub struct AbbreviationAudit {
+    /// The start of each table that lacks its null entry, and the index of the first unit that uses it.
     pub unterminated: Vec<(usize, usize)>,
-    /// By table, with that unit.
-    pub unused: Vec<(usize, Vec<Declaration>)>,
+    /// For each table with unused abbreviations, the index of its first unit, and those abbreviations.
+    pub unused: Vec<(usize, Vec<UnusedAbbreviation>)>,
     /// The start and size of each stretch of the section that is in no unit's table.
     pub unreferenced: Vec<(usize, usize)>,
 }
 
-impl FileAnalysis for Tables {
+impl FileAnalysis for AbbreviationAudit {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let mut found = Self::default();
-        let Some(summaries) = file.sound_summaries().filter(|_| !file.units.is_split()) else {
+        if file.units.is_split() {
+            return found;
+        }
+        let Some(summaries) = file.sound_summaries() else {
             return found;
         };
         let mut used: BTreeMap<usize, (usize, Vec<u64>)> = BTreeMap::new();
@@ -54,7 +58,7 @@ impl FileAnalysis for Tables {
         }
         let section = file.section(SectionId::DebugAbbrev);
         let mut end = 0;
-        let mut skip_to = |end: usize, next: usize| {
+        let mut note_unreferenced = |end: usize, next: usize| {
             let between = section
                 .get(end..next)
                 .filter(|bytes| bytes.iter().any(|&byte| byte != 0));
@@ -64,13 +68,13 @@ impl FileAnalysis for Tables {
         };
         let mut tables = used.into_iter().peekable();
         while let Some((start, (unit, mut codes))) = tables.next() {
-            skip_to(end, start);
+            note_unreferenced(end, start);
             let Ok(header) = file.units.header(unit) else {
                 continue;
             };
             let table = Abbreviations::read(section, start, header.encoding);
             end = table.end.unwrap_or(section.len());
-            // Other units may use its tail.
+            // Other units' tables may start in the middle of this one.
             while let Some((_, (_, more))) = tables.next_if(|(start, _)| *start < end) {
                 codes.extend(more);
             }
@@ -82,7 +86,7 @@ impl FileAnalysis for Tables {
                 .list
                 .iter()
                 .filter(|abbreviation| codes.binary_search(&abbreviation.code).is_err());
-            let unused = Vec::from_iter(unused.map(|abbreviation| Declaration {
+            let unused = Vec::from_iter(unused.map(|abbreviation| UnusedAbbreviation {
                 offset: abbreviation.place.start,
                 code: abbreviation.code,
                 size: abbreviation.place.len(),
@@ -92,7 +96,7 @@ impl FileAnalysis for Tables {
                 found.unused.push((unit, unused));
             }
         }
-        skip_to(end, section.len());
+        note_unreferenced(end, section.len());
         found
     }
 }

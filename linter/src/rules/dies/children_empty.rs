@@ -22,7 +22,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     {
         empty.add(die.id, die);
     }
-    if let Some((die, rest)) = empty.into_first().filter(|_| context.tree.is_whole()) {
+    if context.tree.is_whole()
+        && let Some((die, rest)) = empty.into_first()
+    {
         report.node(
             die,
             format!(

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     summary: "A DIE's children do not end in a null entry.",
     why: "A consumer that looks for it reads on into the next unit's header.",
     details: "One finding covers all the DIEs that are open at the unit's end. The missing null entry \
-        may belong to any DIE before, or the unit's length may be too small.",
+        may belong to any earlier DIE, or the unit's length may be too small.",
     reference: "DWARF 5 §2.3",
     checks: &[Check::Unit(check)],
 };

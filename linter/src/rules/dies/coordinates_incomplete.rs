@@ -9,8 +9,9 @@ pub static RULE: Rule = Rule {
     name: "coordinates-incomplete",
     severity: Severity::Note,
     summary: "A declaration or call has a column but no line, or a line but no file.",
-    why: "A consumer cannot show the place, and perf probe passes over a function with no file.",
-    details: "What a DIE takes from its origin or specification counts. A file with no line is \
+    why: "A consumer cannot show the place, and perf probe skips a function with no file.",
+    details: "An attribute that a DIE inherits from its origin or specification counts as present. \
+        A file with no line is \
         allowed, since a line of 0 means none. There is one finding for a unit, with a count.",
     reference: "DWARF 5 §2.14 and §3.3.8.2",
     checks: &[Check::Unit(check)],

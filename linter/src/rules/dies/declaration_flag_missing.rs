@@ -13,15 +13,15 @@ pub static RULE: Rule = Rule {
     summary: "An external function has no code, and is marked neither as a declaration nor as inlined.",
     why: "It reads as a definition, so pahole and other tools that list a file's functions take it \
         for one.",
-    details: "GCC 10 and 11 wrote declarations so (GCC bug 97060). Compilers also leave such a DIE for \
-        a function that they optimised away. A function that is another DIE's origin, and a unit \
-        with no code, as link-time optimisation makes, are passed over.",
+    details: "GCC 10 and 11 wrote declarations in this way (GCC bug 97060). Compilers also leave such a DIE for \
+        a function that they optimised away. A function that is another DIE's origin is skipped. So is \
+        a unit with no code, such as link-time optimisation makes.",
     reference: "DWARF 5 §2.13.1 and §3.3.8.1",
     checks: &[Check::Unit(check)],
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let excuses = [
+    let code_or_origin = [
         DW_AT_low_pc,
         DW_AT_ranges,
         DW_AT_entry_pc,
@@ -49,19 +49,23 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             );
         },
     );
-    let is_bare = |abbreviation: &Abbreviation| {
+    let has_no_code_or_origin = |abbreviation: &Abbreviation| {
         abbreviation.tag == DW_TAG_subprogram
             && abbreviation
                 .attributes
                 .iter()
-                .all(|spec| !excuses.contains(&spec.name))
+                .all(|spec| !code_or_origin.contains(&spec.name))
     };
-    for die in context.tree.with_abbreviation(is_bare).filter(|die| {
-        !die.is_flagged(DW_AT_declaration)
-            && die.is_flagged(DW_AT_external)
-            && die.unsigned(DW_AT_inline).is_none_or(|code| code == 0)
-            && !origins.contains(&die.id)
-    }) {
+    for die in context
+        .tree
+        .with_abbreviation(has_no_code_or_origin)
+        .filter(|die| {
+            !die.is_flagged(DW_AT_declaration)
+                && die.is_flagged(DW_AT_external)
+                && die.unsigned(DW_AT_inline).is_none_or(|code| code == 0)
+                && !origins.contains(&die.id)
+        })
+    {
         report.node(
             die,
             format!(

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     name: "file-index-out-of-range",
     severity: Severity::Error,
     summary: "`DW_AT_decl_file` or `DW_AT_call_file` names no file of the unit's line table.",
-    why: "The declaration or call has no source file, and perf probe passes over such a function.",
+    why: "The declaration or call has no source file, and perf probe skips such a function.",
     details: "There is one finding for a unit, with a count. Before DWARF 5, files count from 1 and 0 \
         means none. dwz once moved DIEs to a unit with another table and kept their indexes (dwz \
         bug 27212).",
@@ -50,7 +50,8 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         wrong.into_first()
     };
     let mut first = wrong(end);
-    // Finding the files that the program defines takes a run of it, so that waits for a suspect.
+    // Finding the files of `DW_LNE_define_file` means running the line program, so that is done only
+    // when an index is past the header's files.
     if first.is_some()
         && let Some(files) = unit.file_indexes()
     {
@@ -73,10 +74,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         );
         let finding = report.attribute(die, value.name, message, "no such file");
         // Units that share an abbreviation lack their tables for one cause.
-        if let Some(root) = context
-            .tree
-            .root()
-            .filter(|_| header.is_none() && !unit.is_split())
+        if header.is_none()
+            && !unit.is_split()
+            && let Some(root) = context.tree.root()
         {
             finding.caused_by_abbreviations(context.units, unit.index, root.abbreviation.code);
         }

@@ -12,14 +12,14 @@ pub static RULE: Rule = Rule {
     why: "Tools that go from a symbol to its DIE by name, or back, find nothing or another \
         function.",
     details: "A symbol may have a suffix, such as `.isra.0`. A copy that takes its name from an \
-        abstract origin is passed over, and so is an address with no symbol. `DW_AT_external` is \
+        abstract origin is skipped, and so is an address with no symbol. `DW_AT_external` is \
         not compared with the symbol's binding, since linkers change that.",
     reference: "DWARF 5 §2.22",
     checks: &[Check::Unit(check)],
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    /// How many names of one address are tried for a suffix.
+    /// How many of the symbols at one address are compared with the linkage name plus a suffix.
     const MAX_ALIASES: usize = 64;
     for (id, _) in context
         .live_scopes()
@@ -41,9 +41,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             continue;
         };
         let symbols = context.units.symbols();
-        let there = symbols.within(code.start..=code.start);
-        if let Some(other) = there.last().filter(|symbol| symbol.size > 0)
-            && !there.iter().take(MAX_ALIASES).any(|symbol| {
+        let at_entry = symbols.within(code.start..=code.start);
+        if let Some(other) = at_entry.last().filter(|symbol| symbol.size > 0)
+            && !at_entry.iter().take(MAX_ALIASES).any(|symbol| {
                 symbol
                     .name
                     .strip_prefix(&*name)

@@ -9,8 +9,8 @@ pub static RULE: Rule = Rule {
     name: "name-garbled",
     severity: Severity::Note,
     summary: "A name is `(null)`, or holds a control character.",
-    why: "The producer has probably printed a null or stale pointer, and nobody can ask for the \
-        thing by name.",
+    why: "The producer has probably printed a null or stale pointer, and nobody can look the \
+        entity up by name.",
     details: "It covers `DW_AT_name` and the linkage names. There is one finding for a unit, with a \
         count.",
     reference: "DWARF 5 §2.15",

@@ -35,13 +35,13 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             };
             let real = start + die.after().0 as u64;
             if stated != real {
-                // The innermost is nearest to the cause.
+                // Of the DIEs that end at one offset, the innermost is nearest to the cause, so it sorts first.
                 wrong.add((real, u32::MAX - die.id), (die, stated, real));
             }
         },
     );
-    if let Some(((die, stated, real), rest)) =
-        wrong.into_first().filter(|_| context.tree.is_whole())
+    if context.tree.is_whole()
+        && let Some(((die, stated, real), rest)) = wrong.into_first()
     {
         let message = format!(
             "DW_AT_sibling of {} is {stated:#x}, and its next sibling is at {real:#x}{rest}",

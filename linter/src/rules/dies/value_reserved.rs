@@ -13,8 +13,8 @@ pub static RULE: Rule = Rule {
     summary: "An attribute with named values has one that is neither named nor a vendor's.",
     why: "gdb cannot print a value whose encoding it does not know, and consumers guess at the \
         other codes.",
-    details: "It covers the encoding, accessibility, calling convention, ordering and their like. New \
-        languages are registered all the time, so of those only 0 is reported. Each value is \
+    details: "It covers the encoding, accessibility, calling convention, ordering and similar codes. \
+        New languages are registered all the time, so the only language that is reported is 0. Each value is \
         reported once.",
     reference: "DWARF 5 §7.8 to §7.18",
     checks: &[Check::Unit(check)],
@@ -50,7 +50,8 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     );
 }
 
-/// None for an attribute whose values have no names.
+/// Whether the standard names this value or leaves it to vendors. None for an attribute whose values
+/// have no names.
 fn is_allowed(name: DwAt, value: u64) -> Option<bool> {
     Some(match name {
         DW_AT_encoding => matches!(value, 1..=0x12 | 0x80..=0xff),

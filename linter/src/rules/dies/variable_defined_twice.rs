@@ -38,10 +38,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                     .find_map(|entry| entry.string(DW_AT_name))?;
                 // A parameter pack's members share its name.
                 let is_parameter = die.tag() == DW_TAG_formal_parameter;
-                let first = names
-                    .insert(name, die)
-                    .filter(|_| !is_parameter && !matches!(name, b"" | b"_"))?;
-                Some((first, die))
+                let first = names.insert(name, die)?;
+                let is_anonymous = matches!(name, b"" | b"_");
+                (!is_parameter && !is_anonymous).then_some((first, die))
             });
         if let Some((first, die)) = twice {
             let message = format!(

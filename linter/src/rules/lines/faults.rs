@@ -1,11 +1,11 @@
-//! Judges each line table once, however many units share it.
+//! Checks each line table once, however many units share it.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gimli::{Encoding, SectionId};
 
-use super::table::Table;
+use super::table::DecodedLineTable;
 use super::*;
 use crate::context::{Context, UnitAnalysis};
 use crate::file_context::{FileAnalysis, FileContext};
@@ -13,26 +13,32 @@ use crate::report::Report;
 use crate::rule::Rule;
 use crate::string_sections::{StringFault, StringSection};
 
-/// What a rule finds in a table.
-pub(super) struct Fault {
+/// A fault that a rule finds in a line table, with the text of its finding.
+pub(super) struct LineFault {
     pub offset: usize,
     pub message: String,
-    /// The excerpt, and what to say under it.
+    /// The bytes to show, in hexadecimal. `label` is written under them.
     pub text: String,
     pub label: &'static str,
 }
 
-type Finder = (&'static Rule, fn(&Table<'_, '_>) -> Option<Fault>);
+/// A rule, with the function that looks for its fault in a table.
+type Finder = (
+    &'static Rule,
+    fn(&DecodedLineTable<'_, '_>) -> Option<LineFault>,
+);
 
-/// After one of these the opcodes may be misread, so the first is the table's only fault.
+/// The rules whose faults may make the opcodes misread. The first of them to find a fault gives the
+/// table's only finding.
 #[rustfmt::skip]
-static DERAILING: [Finder; 4] = [
+static MISREADING: [Finder; 4] = [
     (&line_address_size_mismatch::RULE, line_address_size_mismatch::find),
     (&line_operand_count_wrong::RULE, line_operand_count_wrong::find),
     (&line_header_length_mismatch::RULE, line_header_length_mismatch::find),
     (&line_opcode_length_mismatch::RULE, line_opcode_length_mismatch::find),
 ];
 
+/// The rules whose faults do not affect how the rest of the table is read.
 #[rustfmt::skip]
 static INDEPENDENT: [Finder; 9] = [
     (&line_default_is_stmt_odd::RULE, line_default_is_stmt_odd::find),
@@ -50,17 +56,17 @@ static INDEPENDENT: [Finder; 9] = [
 pub struct FlawedPath {
     pool: StringSection,
     flaw: StringFault,
-    /// Of its entry.
+    /// The offset of its entry in the table's header.
     pub offset: usize,
-    /// The offset of its name.
+    /// The offset of its name in the string section.
     pub string: u64,
 }
 
-/// What is kept of a table.
+/// The result of checking one line table, which all units that share the table use.
 #[derive(Default)]
 pub(super) struct Verdict {
-    faults: Vec<(&'static Rule, Fault)>,
-    /// The first for each section and flaw.
+    faults: Vec<(&'static Rule, LineFault)>,
+    /// The first unreadable path for each string section and each kind of flaw.
     paths: Vec<FlawedPath>,
     has_whole_rows: bool,
     /// The offset of each sequence's first opcode. Sorted.
@@ -68,9 +74,9 @@ pub(super) struct Verdict {
 }
 
 impl Verdict {
-    fn new(table: Table<'_, '_>) -> Self {
+    fn new(table: DecodedLineTable<'_, '_>) -> Self {
         let find = |&(rule, find): &Finder| Some((rule, find(&table)?));
-        if let Some(fault) = DERAILING.iter().find_map(find) {
+        if let Some(fault) = MISREADING.iter().find_map(find) {
             return Self {
                 faults: vec![fault],
                 ..Self::default()
@@ -78,7 +84,10 @@ impl Verdict {
         }
         let mut paths: Vec<FlawedPath> = Vec::new();
         for (entry, pool, string, flaw) in table.flawed_strings() {
-            if !paths.iter().any(|it| (it.pool, it.flaw) == (pool, flaw)) {
+            if !paths
+                .iter()
+                .any(|path| (path.pool, path.flaw) == (pool, flaw))
+            {
                 let offset = entry.place.start;
                 paths.push(FlawedPath {
                     pool,
@@ -97,7 +106,8 @@ impl Verdict {
     }
 }
 
-/// The address of a table's bytes, which tells apart the parts of a package, and its unit's encoding.
+/// Identifies a table by the memory address of its bytes and by its unit's encoding. An offset would
+/// not tell apart the parts of a package.
 type Key = (usize, Encoding);
 
 #[derive(Default)]
@@ -109,14 +119,15 @@ impl FileAnalysis for Verdicts {
     }
 }
 
-/// The table that a unit's own `DW_AT_stmt_list` names. Empty if it names none.
+/// The result for the table that a unit's own `DW_AT_stmt_list` names. It is empty if there is none.
 #[derive(Default)]
 pub struct OwnTable(Arc<OnceLock<Verdict>>);
 
 impl UnitAnalysis for OwnTable {
     fn new(context: &Context<'_, '_>) -> Self {
         let offset = starts::stmt_list(context);
-        let Some(offset) = offset.filter(|&it| starts::misplaced(context, it).is_none()) else {
+        let Some(offset) = offset.filter(|&start| starts::misplaced(context, start).is_none())
+        else {
             return Self::default();
         };
         let (unit, verdicts) = (context.unit, context.file.analysis::<Verdicts>());
@@ -127,20 +138,26 @@ impl UnitAnalysis for OwnTable {
         let mut slots = verdicts.0.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = Arc::clone(slots.entry(key).or_default());
         drop(slots);
-        slot.get_or_init(|| Table::decode(context).map(Verdict::new).unwrap_or_default());
+        slot.get_or_init(|| {
+            DecodedLineTable::decode(context)
+                .map(Verdict::new)
+                .unwrap_or_default()
+        });
         Self(slot)
     }
 }
 
 impl OwnTable {
-    /// None where a fault may have lost or moved rows.
+    /// The result for the table, unless a fault in it may have lost or moved rows.
     pub(super) fn with_whole_rows(&self) -> Option<&Verdict> {
         self.0.get().filter(|verdict| verdict.has_whole_rows)
     }
 
     pub fn flawed_path(&self, pool: StringSection, flaw: StringFault) -> Option<&FlawedPath> {
         let paths = &self.0.get()?.paths;
-        paths.iter().find(|it| (it.pool, it.flaw) == (pool, flaw))
+        paths
+            .iter()
+            .find(|path| (path.pool, path.flaw) == (pool, flaw))
     }
 }
 
@@ -148,7 +165,10 @@ impl OwnTable {
 pub(super) fn report(rule: &Rule, context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let table = context.analysis::<OwnTable>();
     let faults = table.0.get().map_or(&[][..], |verdict| &verdict.faults);
-    for (_, fault) in faults.iter().filter(|(its, _)| std::ptr::eq(*its, rule)) {
+    for (_, fault) in faults
+        .iter()
+        .filter(|(finder, _)| std::ptr::eq(*finder, rule))
+    {
         report
             .at(SectionId::DebugLine, fault.offset, fault.message.clone())
             .show(fault.offset, fault.text.clone(), Some(fault.label));

@@ -21,9 +21,9 @@ pub static RULE: Rule = Rule {
         so this is a note. Where no sequence covers any of the function's code, it is a warning, \
         with one finding for each unit.\n\n\
         Inlined copies and blocks are not checked, since optimisers start them between rows all \
-        the time. A unit with no rows, or with a faulty table, is passed over. So is one with op \
-        masks, which has stricter rules. So is a function outside a unit that starts at address \
-        0: the linker dropped that unit's code, and the function's symbol led to another copy.",
+        the time. A unit with no rows, or with a faulty table, is skipped. So is a unit \
+        with op masks, which has stricter rules. A function is also skipped if it lies outside a unit that \
+        starts at address 0, since the linker dropped that unit's code, and the function's symbol led to another copy.",
     reference: "DWARF 5 §2.18 and §6.2",
     checks: &[Check::Graded(check)],
 };
@@ -41,9 +41,10 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let covered = Reach::new(lines.sequences().map(Sequence::range));
     let (mut uncovered, mut others) = (Tally::default(), Vec::new());
     for (id, entry) in entries(context) {
-        match context.scopes.code(id).any(|range| covered.overlaps(range)) {
-            true => others.push((id, entry)),
-            false => uncovered.add(id, entry),
+        if context.scopes.code(id).any(|range| covered.overlaps(range)) {
+            others.push((id, entry));
+        } else {
+            uncovered.add(id, entry);
         }
     }
     if let Some(&(id, entry)) = uncovered.first() {
@@ -74,7 +75,8 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
-/// An entry outside its function's own code is a fault of the DIE, not of the line table.
+/// Each function with its entry address. An entry outside the function's own code is left out, since
+/// that is a fault of the DIE and not of the line table.
 fn entries(context: &Context<'_, '_>) -> impl Iterator<Item = (ScopeId, u64)> {
     let layout = context.unit.layout();
     let stated = context.unit.root().range_entries().unwrap_or_default();
@@ -88,9 +90,10 @@ fn entries(context: &Context<'_, '_>) -> impl Iterator<Item = (ScopeId, u64)> {
         .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram);
     functions.filter_map(move |(id, _)| {
         let first = context.scopes.code(id).next()?.start;
-        let entry = match context.tree.of_scope(id).has(gimli::DW_AT_entry_pc) {
-            true => context.die(id).entry_address(context.scopes.entries(id))?,
-            false => first,
+        let entry = if context.tree.of_scope(id).has(gimli::DW_AT_entry_pc) {
+            context.die(id).entry_address(context.scopes.entries(id))?
+        } else {
+            first
         };
         let is_code = layout.code_at(entry).is_some() || layout.code_sections().next().is_none();
         let is_own = (own.as_ref()).is_none_or(|own| own.overlaps(entry..entry.saturating_add(1)));

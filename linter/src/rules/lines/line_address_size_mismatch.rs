@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,18 +8,18 @@ pub static RULE: Rule = Rule {
     summary: "A line table's `address_size` differs from its unit's.",
     why: "Both give the size of an address on the target, so consumers disagree about the operand \
         of `DW_LNE_set_address`.",
-    details: "Only tables of DWARF 5 have the field. Nothing else in such a table is judged.",
+    details: "Only tables of DWARF 5 have the field. Nothing else in such a table is checked.",
     reference: "DWARF 5 §6.2.4 and §7.5.1",
     checks: &[Check::Unit(|context, report| {
         faults::report(&RULE, context, report)
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let (size, header) = (table.header.encoding.address_size, table.header);
-    // It follows the length and the version.
+    // The field follows the length and the version.
     let offset = header.start + usize::from(header.encoding.format.initial_length_size()) + 2;
-    (size != table.unit.address_size).then(|| Fault {
+    (size != table.unit.address_size).then(|| LineFault {
         offset,
         message: format!(
             "the line table has the address size {size}, but its unit has {}",

@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -17,11 +17,11 @@ pub static RULE: Rule = Rule {
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
-    // `line_base`, `line_range` and `opcode_base` lie between.
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
+    // `line_base`, `line_range` and `opcode_base` lie between the field and the opcode lengths.
     let offset = table.header.opcode_lengths_offset() - 4;
     let value = table.header.section[offset];
-    (value > 1).then(|| Fault {
+    (value > 1).then(|| LineFault {
         offset,
         message: format!("default_is_stmt is {value}"),
         text: table.bytes(offset..offset + 1),

@@ -19,12 +19,10 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let unit = context.unit;
-    let Some(header) = unit
-        .line_header()
-        .ok()
-        .flatten()
-        .filter(|_| unit.owns_line_table())
-    else {
+    if !unit.owns_line_table() {
+        return;
+    }
+    let Ok(Some(header)) = unit.line_header() else {
         return;
     };
     let mut ignored = Tally::default();

@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 use crate::tally::Tally;
 
@@ -8,8 +8,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A line table's file names a directory that the table lacks.",
     why: "Consumers lose the file's directory, or reject the table.",
-    details: "In DWARF 5 the directories count from 0, and directory 0 must be listed. Before, \
-        they count from 1, and 0 is the compilation directory. There is one finding for each \
+    details: "In DWARF 5 the directories count from 0, and directory 0 must be listed. In earlier \
+        versions they count from 1, and 0 is the compilation directory. There is one finding for each \
         table.",
     reference: "DWARF 5 §6.2.4",
     checks: &[Check::Unit(|context, report| {
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let end = table.header.directories.len() as u64 + table.header.first_index();
     let mut past = Tally::default();
     for (index, file) in (table.header.first_index()..).zip(table.header.files.iter()) {
@@ -30,7 +30,7 @@ pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
         0 => "the table lists none".to_owned(),
         _ => format!("the last is {}", end - 1),
     };
-    Some(Fault {
+    Some(LineFault {
         offset,
         message: format!(
             "file {index} is in directory {directory}, but {has}{}",

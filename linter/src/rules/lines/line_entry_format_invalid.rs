@@ -1,8 +1,8 @@
 use gimli::constants::*;
 use opdwarf_vocabulary::{Class, Classes};
 
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let lists = [
         ("directory", &table.header.directories),
         ("file", &table.header.files),
@@ -29,14 +29,17 @@ pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
         list.format.iter().enumerate().find_map(|(index, field)| {
             let (content, form) = (field.content, field.form);
             let predicate = match allows(content, form) {
-                _ if list.format[..index].iter().any(|it| it.content == content) => {
+                _ if list.format[..index]
+                    .iter()
+                    .any(|earlier| earlier.content == content) =>
+                {
                     format!("has {content} twice")
                 }
                 Some(true) => return None,
                 Some(false) => format!("gives {content} the form {form}"),
                 None => format!("has the undefined content type {:#x}", content.0),
             };
-            Some(Fault {
+            Some(LineFault {
                 offset: field.place.start,
                 message: format!("the {noun} entry format {predicate}"),
                 text: table.bytes(field.place.clone()),
@@ -46,6 +49,7 @@ pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
     })
 }
 
+/// Whether a content type may have this form (§6.2.4.1).
 /// None for a content type that is neither the standard's nor a vendor's.
 #[rustfmt::skip]
 fn allows(content: DwLnct, form: DwForm) -> Option<bool> {

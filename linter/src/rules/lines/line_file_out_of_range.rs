@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -7,23 +7,24 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A row names a file that its line table lacks.",
     why: "Consumers give those addresses no source position, or reject the table.",
-    details: "In DWARF 5 the files count from 0, and before from 1. The `file` register starts at \
+    details: "In DWARF 5 the files count from 0, and in earlier versions from 1. The `file` register starts at \
         1 in both. `DW_LNE_define_file` adds a file. The row that ends a sequence has no position, \
-        and is passed over. There is one finding for each table.",
+        and is skipped. There is one finding for each table.",
     reference: "DWARF 5 §6.2.2 and §6.2.4",
     checks: &[Check::Unit(|context, report| {
         faults::report(&RULE, context, report)
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let rows = &table.program.without_file;
     let (offset, (file, files, opcode)) = rows.first()?;
-    let has = match files.is_empty() {
-        true => "lists none".to_owned(),
-        false => format!("has files {} to {}", files.start, files.end - 1),
+    let has = if files.is_empty() {
+        "lists none".to_owned()
+    } else {
+        format!("has files {} to {}", files.start, files.end - 1)
     };
-    Some(Fault {
+    Some(LineFault {
         offset: *offset,
         message: format!(
             "a row is in file {file}, but the table {has}{}",

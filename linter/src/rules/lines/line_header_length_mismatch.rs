@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     why: "Consumers that trust the length skip the first opcodes, and those that do not start the \
         program at another byte.",
     details: "The program follows the file names directly, or after zeros that pad the header. Nothing \
-        else in a table with this fault is judged. A length that ends before the last file entry \
+        else in a table with this fault is checked. A length that ends before the last file entry \
         does is reported as `unreadable-dwarf`.",
     reference: "DWARF 5 §6.2.4",
     checks: &[Check::Unit(|context, report| {
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let (end, program) = (table.header.files.place.end, table.header.program.start);
     let stated = table.header.header_length;
     let (gap, opcodes) = table.header.section[end..].split_at(program - end);
@@ -25,7 +25,7 @@ pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
     let rest_of_set_address = [table.unit.address_size + 1, gimli::DW_LNE_set_address.0];
     let is_padding =
         gap.iter().all(|&byte| byte == 0) && !opcodes.starts_with(&rest_of_set_address);
-    (!gap.is_empty() && !is_padding).then(|| Fault {
+    (!gap.is_empty() && !is_padding).then(|| LineFault {
         offset: end,
         message: format!(
             "header_length is {stated}, but the header's fields take {} bytes",

@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -9,17 +9,17 @@ pub static RULE: Rule = Rule {
     why: "The `line` register is unsigned, so LLVM shows a line near 4294967296 for those \
         addresses.",
     details: "The register may go below 0 between rows. The row that ends a sequence has no \
-        position, and is passed over. There is one finding for each table.",
+        position, and is skipped. There is one finding for each table.",
     reference: "DWARF 5 §6.2.2 and §6.2.5.2",
     checks: &[Check::Unit(|context, report| {
         faults::report(&RULE, context, report)
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let rows = &table.program.below_zero;
     let (offset, (line, opcode)) = rows.first()?;
-    Some(Fault {
+    Some(LineFault {
         offset: *offset,
         message: format!("a row is at line {line}{}", rows.in_all("rows")),
         text: table.bytes(opcode.clone()),

@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     summary: "A line program has an extended opcode that is neither the standard's nor in the \
         vendors' range.",
     why: "gdb stops reading the table there, and loses the rows that follow.",
-    details: "One whose length is 0 counts too, unless it is padding after the last sequence. \
+    details: "An extended opcode of length 0 counts too, unless it is padding after the last sequence. \
         Extended opcodes from `DW_LNE_lo_user` on, and standard opcodes past the standard's own, \
         are vendors': their lengths let readers skip them. `DW_LNE_define_file` is accepted in \
         DWARF 5 too, which deprecates it. There is one finding for each table.",
@@ -18,14 +18,14 @@ pub static RULE: Rule = Rule {
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let unknown = &table.program.unknown;
     let (offset, (code, opcode)) = unknown.first()?;
     let what = match code {
         Some(code) => format!("the extended opcode {code:#x} is unknown"),
         None => "an extended opcode has the length 0, and so no code".to_owned(),
     };
-    Some(Fault {
+    Some(LineFault {
         offset: *offset,
         message: what + &unknown.in_all("opcodes"),
         text: table.bytes(opcode.clone()),

@@ -1,8 +1,8 @@
 use gimli::DW_LNS_fixed_advance_pc;
 use opdwarf_vocabulary::Opcode;
 
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -11,15 +11,15 @@ pub static RULE: Rule = Rule {
     summary: "`standard_opcode_lengths` gives a standard opcode the wrong number of operands.",
     why: "Readers that know the opcode and readers that skip it go on at different bytes.",
     details: "`DW_LNS_fixed_advance_pc` may have 1, as producers write it, or 0, since its operand \
-        is no LEB128. Opcodes past those of the table's version are vendors', and may have any \
-        number. Nothing else in such a table is judged.",
+        is not a LEB128. Opcodes past those of the table's version are vendors', and may have any \
+        number. Nothing else in such a table is checked.",
     reference: "DWARF 5 §6.2.4 and §6.2.5.2",
     checks: &[Check::Unit(|context, report| {
         faults::report(&RULE, context, report)
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let lengths = table.header.standard_opcode_lengths;
     let last = if table.header.encoding.version == 2 {
         9
@@ -31,7 +31,7 @@ pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
         let count = operation.operands.len();
         let is_right =
             usize::from(stated) == count || (code, stated) == (DW_LNS_fixed_advance_pc.0, 0);
-        (!is_right).then(|| Fault {
+        (!is_right).then(|| LineFault {
             offset: table.header.opcode_lengths_offset(),
             message: format!(
                 "the standard_opcode_lengths entry for {operation} is {stated}, not {count}"

@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 use crate::string_sections::StringFault;
 use crate::tally::Tally;
@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let mut past = Tally::default();
     for (entry, pool, at, flaw) in table.flawed_strings() {
         if flaw == StringFault::OutOfBounds {
@@ -27,7 +27,7 @@ pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
         }
     }
     let &(offset, (ref entry, pool, at)) = past.first()?;
-    Some(Fault {
+    Some(LineFault {
         offset,
         message: format!(
             "a path is the string at {at:#x}, but {pool} ends at {:#x}{}",

@@ -13,8 +13,8 @@ pub static RULE: Rule = Rule {
         looks for files in another directory.",
     details: "File 0 is the unit's `DW_AT_name`, and directory 0 its `DW_AT_comp_dir`. Producers \
         split a path between a file and its directory as they like, so only the last part of the \
-        file's name is compared. A table with no files is passed over, and so are units that \
-        borrow a table.",
+        file's name is compared. A table with no files is skipped, and so are type units and \
+        partial units, which use another unit's table.",
     reference: "DWARF 5 §6.2.4",
     checks: &[Check::Unit(check)],
 };

@@ -15,8 +15,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A row's address lies in no section of the program.",
     why: "gdb puts a breakpoint for that line at an address where there is no code.",
-    details: "The row that ends a sequence may lie just past a section. Rows in a data section are \
-        passed over, since kernels and loaders keep code there that they copy elsewhere. So are \
+    details: "The row that ends a sequence may lie just past a section. Rows in a data section are skipped, since kernels and loaders keep code there that they copy elsewhere. So are \
         code that the linker dropped, and files with no code section. There is one finding for \
         each unit.",
     reference: "DWARF 5 §6.2.2 and §6.2.5.3",
@@ -42,15 +41,19 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
+/// The addresses of all loaded sections, with code or with data.
 struct Sections(Reach);
 
 impl FileAnalysis for Sections {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let sections = file.units.layout().sections().iter();
-        Self(Reach::new(sections.map(|it| it.address..it.end())))
+        Self(Reach::new(
+            sections.map(|section| section.address..section.end()),
+        ))
     }
 }
 
+/// The unit's rows whose addresses lie in no section.
 pub(super) struct RowsOutside(pub Tally<Row>);
 
 impl UnitAnalysis for RowsOutside {

@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -8,16 +8,16 @@ pub static RULE: Rule = Rule {
     summary: "A line program ends with rows that no `DW_LNE_end_sequence` follows.",
     why: "Nothing says where the last row's code ends, so consumers drop the sequence or stretch \
         it.",
-    details: "Opcodes after the last sequence that make no row are harmless, and are passed over.",
+    details: "Opcodes after the last sequence that make no row are harmless, and are ignored.",
     reference: "DWARF 5 §6.2.5.3",
     checks: &[Check::Unit(|context, report| {
         faults::report(&RULE, context, report)
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let opcode = table.program.unterminated.as_ref()?;
-    Some(Fault {
+    Some(LineFault {
         offset: opcode.start,
         message: "the line table's last sequence has no DW_LNE_end_sequence".to_owned(),
         text: table.bytes(opcode.clone()),

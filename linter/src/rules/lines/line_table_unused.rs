@@ -1,6 +1,6 @@
 use gimli::SectionId::DebugLine;
 
-use super::starts::Starts;
+use super::starts::LineTableBounds;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -12,14 +12,14 @@ pub static RULE: Rule = Rule {
     summary: "No unit's `DW_AT_stmt_list` names a line table.",
     why: "It takes space, and consumers that reach lines through units never see its rows.",
     details: "Nothing is reported where a unit is damaged, or has no valid `DW_AT_stmt_list`, \
-        since the table may be meant for that unit. Split files are passed over. There is one \
+        since the table may be meant for that unit. Split files are skipped. There is one \
         finding for the file.",
     reference: "DWARF 5 §3.1.1",
     checks: &[Check::File(check)],
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let starts = file.analysis::<Starts>();
+    let starts = file.analysis::<LineTableBounds>();
     let Some(is_used) = used(file, &starts) else {
         return;
     };
@@ -46,15 +46,15 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
 }
 
 /// Whether each table is used, if that is known.
-fn used(file: &FileContext<'_, '_>, starts: &Starts) -> Option<Vec<bool>> {
+fn used(file: &FileContext<'_, '_>, starts: &LineTableBounds) -> Option<Vec<bool>> {
     let mut is_used = vec![false; starts.tables.len()];
-    for summary in file
-        .sound_summaries()
-        .filter(|all| !all.is_empty() && !file.units.is_split())?
-    {
+    if file.units.is_split() {
+        return None;
+    }
+    for summary in file.sound_summaries()? {
         let index = starts
             .tables
-            .binary_search_by_key(&summary.stmt_list?, |it| it.start);
+            .binary_search_by_key(&summary.stmt_list?, |table| table.start);
         is_used[index.ok()?] = true;
     }
     Some(is_used)

@@ -1,5 +1,5 @@
-use super::faults::{self, Fault};
-use super::table::Table;
+use super::faults::{self, LineFault};
+use super::table::DecodedLineTable;
 use crate::rule::{Check, Rule, Severity};
 
 pub static RULE: Rule = Rule {
@@ -16,10 +16,10 @@ pub static RULE: Rule = Rule {
     })],
 };
 
-pub(super) fn find(table: &Table<'_, '_>) -> Option<Fault> {
+pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let (header, version) = (table.header, table.unit.version);
     let offset = header.start + usize::from(header.encoding.format.initial_length_size());
-    (header.encoding.version == 5 && version < 5).then(|| Fault {
+    (header.encoding.version == 5 && version < 5).then(|| LineFault {
         offset,
         message: format!("the line table has version 5, but its unit has version {version}"),
         text: table.bytes(offset..offset + 2),

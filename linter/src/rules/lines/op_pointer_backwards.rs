@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     details: "The operation pointer is the pair of address and `op_index`. `DW_LNE_set_address` \
         and `DW_LNS_fixed_advance_pc` both reset `op_index` to 0, so either goes backwards \
         when it stays in a bundle that already has a later row. Code that the linker \
-        dropped is passed over.",
+        dropped is skipped.",
     reference: "DWARF 5 §6.2.5",
     checks: &[Check::Unit(check)],
 };

@@ -9,14 +9,15 @@ use opdwarf_dwarf::tables::contributions::Contribution;
 use crate::context::Context;
 use crate::file_context::{FileAnalysis, FileContext};
 
-pub struct Starts {
-    /// In order, up to any damage.
+/// The start and end of each table in `.debug_line`.
+pub struct LineTableBounds {
+    /// The bytes of each table, in order and up to any damage.
     pub tables: Vec<Range<usize>>,
-    /// Nothing is known from here on.
+    /// The offset from which no table's start is known.
     damage: usize,
 }
 
-impl FileAnalysis for Starts {
+impl FileAnalysis for LineTableBounds {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let section = file.section(SectionId::DebugLine);
         let (mut tables, mut start) = (Vec::new(), 0);
@@ -31,10 +32,11 @@ impl FileAnalysis for Starts {
                 break;
             }
         }
-        let damage = match start < section.len() {
+        let damage = if start < section.len() {
             // The zeros that were taken for padding may be part of the damaged length.
-            true => tables.last().map_or(0, |last| last.end),
-            false => section.len(),
+            tables.last().map_or(0, |last| last.end)
+        } else {
+            section.len()
         };
         Self { tables, damage }
     }
@@ -48,6 +50,7 @@ fn table_end(section: Slice<'_>, start: usize) -> Option<usize> {
         .then(|| table.end())
 }
 
+/// The offset of the unit's own line table.
 /// None for a split compilation unit, whose table is its skeleton's (DWARF 5 §3.1.3).
 pub fn stmt_list(context: &Context<'_, '_>) -> Option<usize> {
     let unit = context.unit;
@@ -62,7 +65,7 @@ pub fn stmt_list(context: &Context<'_, '_>) -> Option<usize> {
 pub fn misplaced(context: &Context<'_, '_>, offset: usize) -> Option<String> {
     let section = context.unit.section(SectionId::DebugLine);
     if section.is_empty() {
-        // For any other unit, that is `unreadable-dwarf`.
+        // For a unit that is not split, `unreadable-dwarf` reports the missing section.
         return (context.unit.is_split()).then(|| "but .debug_line is missing or empty".to_owned());
     } else if offset >= section.len() {
         return Some(format!("but .debug_line ends at {:#x}", section.len()));
@@ -70,8 +73,8 @@ pub fn misplaced(context: &Context<'_, '_>, offset: usize) -> Option<String> {
         // A part of a package, whose tables are not listed.
         return None;
     }
-    let starts = context.file.analysis::<Starts>();
-    let before = &starts.tables[..starts.tables.partition_point(|it| it.start <= offset)];
+    let starts = context.file.analysis::<LineTableBounds>();
+    let before = &starts.tables[..starts.tables.partition_point(|table| table.start <= offset)];
     match before.last() {
         _ if offset >= starts.damage => None,
         Some(table) if table.start == offset => None,

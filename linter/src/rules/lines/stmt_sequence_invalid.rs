@@ -16,14 +16,17 @@ pub static RULE: Rule = Rule {
         none.",
     details: "A sequence starts at the program's first opcode, or at the one after a \
         `DW_LNE_end_sequence`. A value with all bits set means that there is no sequence. Split \
-        units and dropped code are passed over. There is one finding for each unit.",
+        units and dropped code are skipped. There is one finding for each unit.",
     reference: "DWARF 5 §6.2.5, and LLVM's `-emit-func-debug-line-table-offsets`",
     checks: &[Check::Unit(check)],
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let (own, unit) = (context.analysis::<OwnTable>(), context.unit);
-    let Some(table) = own.with_whole_rows().filter(|_| !context.unit.is_split()) else {
+    if unit.is_split() {
+        return;
+    }
+    let Some(table) = own.with_whole_rows() else {
         return;
     };
     let mut astray = Tally::default();

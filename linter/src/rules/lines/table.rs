@@ -1,4 +1,4 @@
-//! One line table, decoded for the rules that judge it alone.
+//! One line table, decoded for the rules that need nothing else of its unit.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,16 +11,17 @@ use crate::context::Context;
 use crate::line_opcodes::Program;
 use crate::string_sections::{StringFault, StringSection, StringSections};
 
-pub struct Table<'t, 'a> {
+/// A line table's header, and what a run of its program shows.
+pub struct DecodedLineTable<'t, 'a> {
     pub header: &'t LineHeader<'a>,
-    /// All that is known of the units that use it.
+    /// The encoding of the units that use the table.
     pub unit: Encoding,
     pub program: Program,
     pub pools: Arc<StringSections>,
     vocabulary: &'t Vocabulary,
 }
 
-impl<'t, 'a> Table<'t, 'a> {
+impl<'t, 'a> DecodedLineTable<'t, 'a> {
     /// None where the header or an opcode does not decode, which is `unreadable-dwarf`.
     pub fn decode(context: &Context<'t, 'a>) -> Option<Self> {
         let (unit, vocabulary) = (context.unit, context.file.vocabulary);
@@ -37,11 +38,12 @@ impl<'t, 'a> Table<'t, 'a> {
         })
     }
 
-    /// For an excerpt.
+    /// These bytes of the section in hexadecimal, for a finding's excerpt.
     pub fn bytes(&self, place: Range<usize>) -> String {
         crate::excerpt::hex(&self.header.section[place])
     }
 
+    /// The name and operands of an opcode.
     /// None for an opcode that a proposal declares, which has its own rule.
     pub fn known(&self, opcode: Opcode) -> Option<&Operation> {
         let is_proposed = self

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     summary: "A proposal's attribute is on a tag that may not carry it.",
     why: "A reader that follows the proposal does not look for it there.",
     details: "It needs `--proposal`, and compares the DIE's tag with the attribute's `tags`. An \
-        attribute with `requires` is passed over in a unit whose own DIE lacks that attribute.",
+        attribute with `requires` is skipped in a unit whose own DIE lacks that attribute.",
     reference: "DWARF 5 §2.2 and §7.1, and the proposal",
     checks: &[Check::Unit(check)],
 };

@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
     details: "It needs `--proposal`, and compares the form with the attribute's `classes`. \
         `DW_FORM_indirect` counts as the form that it leads to. Before DWARF 4, a block can hold \
         an expression, and `DW_FORM_data4` or `DW_FORM_data8` an offset. An attribute with \
-        `requires` is passed over in a unit whose own DIE lacks that attribute.",
+        `requires` is skipped in a unit whose own DIE lacks that attribute.",
     reference: "DWARF 5 §7.5.5, and the proposal",
     checks: &[Check::Unit(check)],
 };
@@ -53,7 +53,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
-/// `op-masks-malformed` reports those.
+/// Whether `op-masks-malformed` already reports this DIE's masks.
 fn has_malformed_masks(context: &Context<'_, '_>, site: Site) -> bool {
     site.scope.is_some_and(|id| {
         let scope = &context.scopes.list[id];

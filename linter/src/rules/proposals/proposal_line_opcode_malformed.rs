@@ -16,12 +16,13 @@ pub static RULE: Rule = Rule {
     details: "It needs `--proposal`. An extended opcode's operands must fill its length exactly. A \
         standard opcode's entry in `standard_opcode_lengths` must be the number of its operands, \
         whether or not the program uses it. In a table whose `opcode_base` is not above the code, \
-        the code is a special opcode, and is passed over.",
+        the code is a special opcode, and is skipped.",
     reference: "DWARF 5 §6.2.3 and §6.2.4, and the proposal",
     checks: &[Check::Unit(check)],
 };
 
-struct Table<'t, 'a> {
+/// A line table's header, with the opcodes that proposals declare.
+struct ProposedOpcodes<'t, 'a> {
     vocabulary: &'t Vocabulary,
     header: &'t LineHeader<'a>,
 }
@@ -31,7 +32,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         && !uses.vocabulary.declared().line_opcodes.is_empty()
         && let Ok(Some(header)) = context.unit.line_header()
     {
-        let table = Table {
+        let table = ProposedOpcodes {
             vocabulary: uses.vocabulary,
             header,
         };
@@ -42,7 +43,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
-impl Table<'_, '_> {
+impl ProposedOpcodes<'_, '_> {
     /// A declared opcode as the subject of a sentence.
     fn describe(&self, operation: &Operation) -> Option<String> {
         let declared = self.vocabulary.declared();
@@ -50,7 +51,7 @@ impl Table<'_, '_> {
         Some(format!("{operation} of the proposal `{proposal}`"))
     }
 
-    /// Returns the codes whose entries are wrong.
+    /// Checks `standard_opcode_lengths`, and returns the opcodes whose entries are wrong.
     fn check_header(&self, report: &mut Report<'_, '_>) -> Vec<u8> {
         let operations = self.vocabulary.operations(Language::Line);
         let lengths = self.header.standard_opcode_lengths;
@@ -73,7 +74,7 @@ impl Table<'_, '_> {
         miscounted
     }
 
-    /// Stops at damage, which `unreadable-dwarf` reports.
+    /// Checks the lengths of extended opcodes. It stops at damage, which `unreadable-dwarf` reports.
     fn check_program(&self, miscounted: &[u8], report: &mut Report<'_, '_>) -> Option<()> {
         let operations = self.vocabulary.operations(Language::Line);
         let LineHeader {

@@ -46,9 +46,10 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         let Some(die) = context.tree.at(site.offset) else {
             continue;
         };
-        match *section == context.unit.home {
-            true => report.attribute(die, *attribute, message, label),
-            false => report.entry(die, *attribute, (*section, fault.offset), message, label),
-        };
+        if *section == context.unit.home {
+            report.attribute(die, *attribute, message, label);
+        } else {
+            report.entry(die, *attribute, (*section, fault.offset), message, label);
+        }
     }
 }

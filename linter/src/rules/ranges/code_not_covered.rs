@@ -11,21 +11,28 @@ pub static RULE: Rule = Rule {
     summary: "Functions of the symbol table lie in no unit's ranges.",
     why: "They have no lines and no variables, usually because one object was built without `-g`.",
     details: "There is one finding for a file, with a count. Start-up code and assembly are the usual \
-        harmless causes. A file in which a unit has rows and states no ranges is passed over.",
+        harmless causes. A file in which a unit has rows and states no ranges is skipped.",
     reference: "DWARF 5 §3.1.1",
     checks: &[Check::File(check)],
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-    let Some(summaries) = file.sound_summaries().filter(|_| !file.units.is_split()) else {
+    if file.units.is_split() {
+        return;
+    }
+    let Some(summaries) = file.sound_summaries() else {
         return;
     };
     let ranges = || {
         summaries
             .iter()
-            .flat_map(|it| it.code.iter().flatten().cloned())
+            .flat_map(|unit| unit.code.iter().flatten().cloned())
     };
-    if ranges().next().is_none() || summaries.iter().any(|it| it.code.is_none() && it.has_rows) {
+    if ranges().next().is_none()
+        || summaries
+            .iter()
+            .any(|unit| unit.code.is_none() && unit.has_rows)
+    {
         return;
     }
     // A symbol may begin with padding that its unit leaves out.
@@ -37,7 +44,7 @@ fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
         .iter()
         .filter(|symbol| symbol.size > 0 && symbol.section.is_code);
     let mut uncovered: Vec<_> = functions
-        .filter(|it| !covered.overlaps(it.address..it.address.saturating_add(it.size)))
+        .filter(|symbol| !covered.overlaps(symbol.range()))
         .collect();
     uncovered.dedup_by_key(|symbol| symbol.address);
     if let Some(largest) = uncovered.iter().max_by_key(|symbol| symbol.size) {

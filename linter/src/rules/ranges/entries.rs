@@ -7,7 +7,8 @@ use opdwarf_dwarf::meaning::ScopeId;
 use crate::context::{Context, UnitAnalysis};
 use crate::coverage::Coverage;
 
-pub struct Stray {
+/// A scope whose `DW_AT_entry_pc` is outside its code.
+pub struct StrayEntryPc {
     pub scope: ScopeId,
     pub address: u64,
     /// One of the scope's ranges begins and ends there.
@@ -16,9 +17,10 @@ pub struct Stray {
     pub is_at_end: bool,
 }
 
-pub struct StrayEntries(pub Vec<Stray>);
+/// The unit's scopes whose `DW_AT_entry_pc` is outside their code.
+pub struct StrayEntryPcs(pub Vec<StrayEntryPc>);
 
-impl UnitAnalysis for StrayEntries {
+impl UnitAnalysis for StrayEntryPcs {
     fn new(context: &Context<'_, '_>) -> Self {
         let coverage = context.analysis::<Coverage>();
         let (mut strays, mut by_list) = (Vec::new(), HashMap::new());
@@ -37,7 +39,7 @@ impl UnitAnalysis for StrayEntries {
                     if covered.has(address) {
                         return None;
                     }
-                    // Once for all the scopes that share a list.
+                    // The empty ranges are collected once for all the scopes that share a list.
                     let (empty, has_dropped): &mut (HashSet<u64>, bool) =
                         by_list.entry(stated.as_ptr_range()).or_insert_with(|| {
                             let empty = stated
@@ -49,7 +51,7 @@ impl UnitAnalysis for StrayEntries {
                     // The entry may have been in a part that the linker dropped.
                     if !(*has_dropped && die.unit.is_discarded(address)) {
                         let is_in_empty_range = empty.contains(&address);
-                        strays.push(Stray {
+                        strays.push(StrayEntryPc {
                             scope,
                             address,
                             is_in_empty_range,

@@ -1,6 +1,6 @@
 use gimli::constants::*;
 
-use super::entries::StrayEntries;
+use super::entries::StrayEntryPcs;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Check, Rule, Severity};
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for stray in context
-        .analysis::<StrayEntries>()
+        .analysis::<StrayEntryPcs>()
         .0
         .iter()
         .filter(|stray| stray.is_in_empty_range)

@@ -1,6 +1,6 @@
 use gimli::constants::*;
 
-use super::entries::StrayEntries;
+use super::entries::StrayEntryPcs;
 use crate::context::Context;
 use crate::coverage::Coverage;
 use crate::report::Report;
@@ -14,8 +14,8 @@ pub static RULE: Rule = Rule {
         point.",
     details: "BOLT once moved ranges and left the entry behind (llvm-project 218361).\n\n\
         An entry just past one of the ranges is a note. GCC puts it there when the first \
-        statement's instructions have moved up, and its view number then tells that from the \
-        next statement.",
+        statement's instructions have moved up, and its view number then distinguishes the entry \
+        from the next statement.",
     reference: "DWARF 5 §2.18",
     checks: &[Check::Unit(check)],
 };
@@ -39,7 +39,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         report.attribute(root, DW_AT_entry_pc, message, "outside its ranges");
     }
     for stray in context
-        .analysis::<StrayEntries>()
+        .analysis::<StrayEntryPcs>()
         .0
         .iter()
         .filter(|stray| !stray.is_in_empty_range)

@@ -13,8 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "An address range lies outside the file's executable sections.",
     why: "gdb and symbolizers attribute data, or another mapping's addresses, to that function.",
-    details: "Both ends must lie in executable sections. What a linker leaves for dropped code is \
-        passed over, and so is a file with no executable section. A stale debug file, or a tool \
+    details: "Both ends must lie in executable sections. What a linker leaves for dropped code is skipped, and so is a file with no executable section. A stale debug file, or a tool \
         that moved code and not its DWARF, spoils every range, so there is one finding for a \
         unit, with a count.",
     reference: "DWARF 5 §2.17",
@@ -24,12 +23,12 @@ pub static RULE: Rule = Rule {
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, layout) = (context.analysis::<Lists>(), context.unit.layout());
     // In an object, ends in two sections are a fault of the relocations.
-    let in_two = |begin: u64, end: u64| {
+    let spans_two_sections = |begin: u64, end: u64| {
         !layout.are_comparable(begin, end)
             && layout.code_at(begin).and(layout.code_at(end)).is_some()
     };
     let is_outside = |begin: u64, end: u64| {
-        begin < end && is_outside_code(context, &(begin..end)) && !in_two(begin, end)
+        begin < end && is_outside_code(context, &(begin..end)) && !spans_two_sections(begin, end)
     };
     let mut outside = Tally::default();
     for range in stated::faulty(context, &lists, |list| !list.has_locations(), is_outside) {

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
     details: "A nested subprogram is compared with its unit. Go once wrote such inlined copies \
         (golang/go 33188).\n\n\
         Where only a lexical block around it is too small, it is a note, since chains of calls \
-        stay right. A scope with op masks has the rules of that proposal instead.",
+        stay right. A scope with op masks is checked by the group `vliw` instead.",
     reference: "DWARF 5 §2.17, §3.1.1 and §3.5",
     checks: &[Check::Unit(check)],
 };
@@ -31,9 +31,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (mut gaps, mut reported) = (HashMap::new(), HashSet::new());
     let mut outside_unit = Tally::default();
     for (id, scope) in scopes.iter().enumerate() {
-        let parent = scope
-            .parent()
-            .filter(|_| scope.kind != ScopeKind::Subprogram);
+        let parent = scope.enclosing();
         let has_ranges = |id: ScopeId| {
             [DW_AT_ranges, DW_AT_high_pc]
                 .into_iter()
@@ -51,7 +49,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         };
         let mut gap = |outer: Covered<'_>| {
             let find = || own.ranges.iter().find_map(|range| outer.gap(range.clone()));
-            // Many DIEs may share a long list.
+            // Many DIEs may share a long list, so the answer for such a list is cached.
             let key = (own.key, own.ranges.len(), outer.key, outer.ranges.len());
             match own.ranges.len() {
                 ..16 => find(),
@@ -72,12 +70,12 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
             .filter(|function| outers[id].is_none() && lacks_code(function));
         let without_code = without_code.zip(own.ranges.first().cloned());
         let outside = |outer: Option<ScopeId>| Some((outer?, gap(coverage.scope(outer?)?)?));
-        let Some((outer, gap)) = [scope.caller(), outers[id]]
-            .into_iter()
-            .filter(|_| !context.unit.has_op_masks())
-            .find_map(outside)
-            .or(without_code)
-        else {
+        let ancestors = if context.unit.has_op_masks() {
+            [None, None]
+        } else {
+            [scope.caller(), outers[id]]
+        };
+        let Some((outer, gap)) = ancestors.into_iter().find_map(outside).or(without_code) else {
             continue;
         };
         let severity = if scopes[outer].kind == ScopeKind::Block {
@@ -85,7 +83,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
         } else {
             Severity::Warning
         };
-        // A block that strays takes its children with it.
+        // The children of a block that is outside its function are outside too, and are not reported.
         reported.insert((id, outer));
         if report.wants(severity)
             && outers[id].is_none_or(|block| !reported.contains(&(block, outer)))

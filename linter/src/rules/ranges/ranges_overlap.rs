@@ -11,9 +11,9 @@ pub static RULE: Rule = Rule {
     name: "ranges-overlap",
     severity: Severity::Error,
     summary: "Two entries of one range list overlap.",
-    why: "Tools that add up a scope's bytes, or search its ranges by halves, get wrong answers.",
-    details: "Entries that are the same are allowed, since a linker that folds identical functions \
-        leaves them, and so are those in overlays. Location lists may overlap.",
+    why: "Tools that add up a scope's bytes, or do a binary search of its ranges, get wrong answers.",
+    details: "Identical entries are allowed, since a linker that folds identical functions leaves \
+        them. Entries in overlays are allowed too. Location lists may overlap.",
     reference: "DWARF 5 §2.17.3",
     checks: &[Check::Unit(check)],
 };

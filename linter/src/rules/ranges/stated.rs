@@ -9,15 +9,17 @@ use crate::lists::{List, Lists};
 use crate::report::Report;
 use crate::tree::Node;
 
-pub struct Stated<'c, 'a> {
+/// One address range, with the DIE that states it.
+pub struct StatedRange<'c, 'a> {
     pub die: Node<'c, 'a>,
-    /// The list, and the offset of the entry.
+    /// The list and the offset of the entry. None for `DW_AT_low_pc` and `DW_AT_high_pc`.
     pub entry: Option<(&'c List, usize)>,
     pub begin: u64,
     pub end: u64,
 }
 
-impl<'a> Stated<'_, 'a> {
+impl<'a> StatedRange<'_, 'a> {
+    /// The range as the subject of a message.
     pub fn text(&self, context: &Context<'_, 'a>) -> String {
         let kind = if self.entry.is_some_and(|(list, _)| list.has_locations()) {
             "location's range"
@@ -31,6 +33,7 @@ impl<'a> Stated<'_, 'a> {
         )
     }
 
+    /// Adds a finding at the list's entry, or else at this attribute of the DIE.
     pub fn report<'r>(
         &self,
         context: &Context<'_, 'a>,
@@ -50,22 +53,24 @@ impl<'a> Stated<'_, 'a> {
     }
 }
 
+/// A half-open range of addresses, as messages show it.
 pub fn text(context: &Context<'_, '_>, begin: u64, end: u64) -> String {
     format!("[{}, {})", context.address(begin), context.address(end))
 }
 
-/// Of each pair and each list that `wanted` takes, the first faulty range. Dropped code is left out.
+/// Each faulty pair of `DW_AT_low_pc` and `DW_AT_high_pc`, and the first faulty entry of each list that
+/// `wanted` accepts. Code that the linker dropped is skipped.
 pub fn faulty<'c, 'a>(
     context: &'c Context<'_, 'a>,
     lists: &'c Lists,
     wanted: impl Fn(&List) -> bool,
     is_faulty: impl Fn(u64, u64) -> bool,
-) -> Vec<Stated<'c, 'a>> {
+) -> Vec<StatedRange<'c, 'a>> {
     let mut found = Vec::new();
     for &(id, begin, end) in &context.analysis::<AddressPairs>().list {
         if is_faulty(begin, end) {
             let die = context.tree.node(id);
-            found.push(Stated {
+            found.push(StatedRange {
                 die,
                 entry: None,
                 begin,
@@ -84,7 +89,7 @@ pub fn faulty<'c, 'a>(
             && let die = context.tree.node(list.die)
             && !context.is_discarded(die)
         {
-            found.push(Stated {
+            found.push(StatedRange {
                 die,
                 entry: Some((list, entry.offset)),
                 begin: entry.begin,

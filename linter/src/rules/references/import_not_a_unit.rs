@@ -8,7 +8,7 @@ use crate::rule::{Check, Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "import-not-a-unit",
     severity: Severity::Error,
-    summary: "An imported unit refers to a DIE that is no unit's own.",
+    summary: "An imported unit refers to a DIE that is not the first DIE of a unit.",
     why: "Consumers do not find the declarations that it was to bring in.",
     details: "`DW_AT_import` of a `DW_TAG_imported_unit` must refer to the first DIE of a full or \
         partial unit.",

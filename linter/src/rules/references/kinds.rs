@@ -11,7 +11,8 @@ use crate::report::Report;
 use crate::tree::Node;
 use crate::tree::columns::Targets;
 
-/// Reports each wrong target once for a unit. A vendor's tag, or one that `code-reserved` reports, may be anything.
+/// Reports each target that fails `is_right`, once for a unit. A vendor's tag is always accepted as a
+/// target, and so is a tag that `code-reserved` reports.
 pub fn check<'c, 'a>(
     context: &'c Context<'_, 'a>,
     report: &mut Report<'_, 'a>,
@@ -61,8 +62,8 @@ pub fn check<'c, 'a>(
     }
 }
 
-/// Keeps the first reference to each target, or only the very first where so many targets must have
-/// one cause. Gives the end of the message.
+/// Keeps the first reference to each target. More than ten targets probably have one cause, and then
+/// only the very first reference is kept. Returns the end of the message, which has the count.
 pub fn keep_distinct(wrong: &mut Vec<(Node<'_, '_>, Value<'_>)>) -> String {
     const MAX_TARGETS: usize = 10;
     let (count, mut seen) = (wrong.len(), HashSet::new());

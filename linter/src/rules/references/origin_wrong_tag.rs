@@ -52,6 +52,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     );
 }
 
+/// One tag for each set of tags that may be each other's origin or specification.
 fn kind(tag: DwTag) -> DwTag {
     match tag {
         DW_TAG_inlined_subroutine | DW_TAG_entry_point => DW_TAG_subprogram,

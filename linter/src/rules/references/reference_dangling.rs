@@ -57,6 +57,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
+/// The part of the message that says where the reference leads.
 fn cause(context: &Context<'_, '_>, Value { form, number, .. }: Value<'_>) -> String {
     let (start, size) = (
         context.unit.header.start as u64,

@@ -14,8 +14,8 @@ pub static RULE: Rule = Rule {
     summary: "A chain of origins, specifications, typedefs, qualifiers or imports comes back to its \
         start.",
     why: "A consumer that follows it to its end hangs, or overflows its stack.",
-    details: "A type may contain a pointer to itself, so pointers end a chain. Of imports, only a DIE \
-        that imports itself or its own unit is found. A loop is reported once, at its first DIE, \
+    details: "A type may contain a pointer to itself, so pointers end a chain. Among imports, \
+        the rule finds only a DIE that imports itself or its own unit. A loop is reported once, at its first DIE, \
         and one of more than 256 DIEs is not found.",
     reference: "DWARF 5 §2.13.2, §3.2.5, §3.3.8.2 and §5.3",
     checks: &[Check::Unit(check)],
@@ -23,6 +23,7 @@ pub static RULE: Rule = Rule {
 
 const MAX_LENGTH: usize = 256;
 
+/// Whether consumers follow this attribute of this tag until the chain ends.
 fn is_link(tag: DwTag, name: DwAt) -> bool {
     match name {
         DW_AT_type => matches!(
@@ -44,6 +45,7 @@ fn is_link(tag: DwTag, name: DwAt) -> bool {
     }
 }
 
+/// An order on DIEs, by which one DIE of a loop is its first.
 fn key(entry: Entry<'_, '_>) -> (bool, usize, UnitOffset) {
     (
         entry.unit.is_supplementary(),
@@ -101,15 +103,15 @@ fn follow_chain<'a>(
     die: Node<'_, 'a>,
     value: Value<'a>,
 ) {
-    // Only the first DIE of a loop gets round it, so most chains are left at their first link.
+    // A loop is reported at its first DIE, so a chain is abandoned when it reaches an earlier
+    // DIE. Most chains do so at their first link.
     let later = |entry: &Entry<'_, '_>| key(*entry) >= key(*die);
     let first = context.follow(*die, value).entry();
     let next = |&entry: &Entry<'_, 'a>| {
         match value.name {
             DW_AT_abstract_origin | DW_AT_specification => context.origin(entry),
-            name => context
-                .target(entry, name)
-                .filter(|_| is_link(entry.tag(), name)),
+            name if is_link(entry.tag(), name) => context.target(entry, name),
+            _ => None,
         }
         .filter(later)
     };

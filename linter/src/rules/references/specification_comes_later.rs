@@ -24,7 +24,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 .follow(*die, value)
                 .entry()
                 .and_then(|entry| context.node(entry));
-            // One with a specification of its own may be part of a loop, which has its rule.
+            // A target with a specification of its own may be in a loop, which `reference-loop` reports.
             if target.is_some_and(|target| target.id > die.id && !target.has(DW_AT_specification)) {
                 forward.add(die.id, die);
             }

@@ -8,7 +8,7 @@ use crate::rule::{Check, Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "type-not-a-type",
     severity: Severity::Error,
-    summary: "`DW_AT_type` refers to a DIE that is no type.",
+    summary: "`DW_AT_type` refers to a DIE that is not a type.",
     why: "A debugger cannot print the value.",
     details: "A vendor's tag may be a type. Each target is reported once for a unit.",
     reference: "DWARF 5 §2.7",
@@ -27,6 +27,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     );
 }
 
+/// Whether the tag is that of a type (chapter 5), or is a vendor's and so could be.
 pub fn may_be_type(tag: DwTag) -> bool {
     tag >= DW_TAG_lo_user
         || matches!(

@@ -9,8 +9,8 @@ use crate::rule::{Check, Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "type-signature-unresolved",
     severity: Severity::Error,
-    summary: "A type signature is that of no type unit.",
-    why: "The type is lost, so gdb cannot print what has it.",
+    summary: "No type unit has the signature that a DIE refers to.",
+    why: "The type is lost, so gdb cannot print values of that type.",
     details: "Each signature is reported once. Nothing is reported while a unit's header cannot be \
         read.",
     reference: "DWARF 5 §7.5.5 and §7.32",
@@ -38,6 +38,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     );
 }
 
+/// Whether every unit's header decodes. Otherwise a damaged type unit may have the signature.
 struct Headers {
     are_readable: bool,
 }

@@ -7,7 +7,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A DWARF 2 unit is in the 64-bit format.",
     why: "That format came with DWARF 3, and the size of a `DW_FORM_ref_addr` in such a unit is \
-        anyone's guess.",
+        undefined.",
     details: "Build with `-gdwarf-3` or later, or without `-gdwarf64`.",
     reference: "DWARF 5 §7.4",
     checks: &[Check::Unit(check)],

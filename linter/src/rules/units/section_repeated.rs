@@ -7,7 +7,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A linked file has two debug sections of one name.",
     why: "libdw reads only the first, so what refers into the other is lost or misread.",
-    details: "A `.zdebug` section counts as its plain one. dwlint reads them joined in order. An \
+    details: "A `.zdebug` section counts as the `.debug` section of the same name. dwlint joins repeated \
+        sections in order. An \
         object may repeat a section, as COMDAT groups do, since the linker joins them.",
     reference: "DWARF 5 §7.3",
     checks: &[Check::File(check)],

@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    // Damage follows when the unit's length takes in the next header.
+    // A length that takes in the next unit's header ends in damage, which `unreadable-dwarf` reports.
     if let Some(second) = context.tree.root().and_then(Node::following)
         && context.tree.damage.is_none()
     {

@@ -7,7 +7,7 @@ use crate::rule::{Check, Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "unit-root-not-a-unit",
     severity: Severity::Error,
-    summary: "A unit's first DIE has a tag that is no unit's.",
+    summary: "A unit's first DIE does not have a unit's tag.",
     why: "Consumers take the unit's name, ranges and line table from that DIE, and gdb refuses the \
         unit.",
     details: "The tag must be `DW_TAG_compile_unit`, `DW_TAG_partial_unit`, `DW_TAG_type_unit` or \
@@ -30,6 +30,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
+/// Whether the tag is one that only a unit's first DIE has (§3.1).
 pub fn is_unit(tag: DwTag) -> bool {
     matches!(
         tag,

@@ -15,8 +15,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A unit, abbreviation, DIE, range list or line table does not decode.",
     why: "Consumers lose everything from that place to the end of the unit or table.",
-    details: "The message names the field: a length, version, unit type or address size that cannot \
-        be, an abbreviation code that is missing or defined twice, a form that is not known, or \
+    details: "The message names the field: a length, version, unit type or address size that is \
+        invalid, an abbreviation code that is missing or defined twice, a form that is not known, or \
         a section that is absent or too short. A unit type in the vendors' range is legal, so \
         such a unit is skipped with a warning.\n\n\
         dwlint goes on with the next unit. A wrong length also spoils the header after it, which \
@@ -27,24 +27,21 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    // A unit that borrows its table has no rows, and so meets only the header.
+    // A type unit or partial unit runs no line program, so only the table's header can fail for it.
     let is_misplaced = || {
         starts::stmt_list(context)
             .and_then(|offset| starts::misplaced(context, offset))
             .is_some()
     };
-    let borrowed = || {
-        context
-            .unit
-            .line_header()
-            .err()
-            .filter(|_| !context.unit.is_split() && !is_misplaced())
+    let borrowed_header_damage = || {
+        let damage = context.unit.line_header().err()?;
+        (!context.unit.is_split() && !is_misplaced()).then_some(damage)
     };
-    let in_lines = context.lines.damage.clone().or_else(borrowed);
+    let in_lines = context.lines.damage.clone().or_else(borrowed_header_damage);
     let in_lines = in_lines.iter().filter(|damage| !is_no_slots(damage));
     for damage in context.tree.damage.iter().chain(in_lines) {
         let unit = context.unit;
-        match fault_of_table(damage) {
+        match abbreviation_fault_key(damage) {
             _ if unit.section(damage.section).is_empty() => {
                 report.at(damage.section, 0, absent(damage.section))
             }
@@ -77,18 +74,20 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
-/// A number for what is wrong, if that is in the abbreviations, which many type units share.
-fn fault_of_table(damage: &Damage) -> Option<u64> {
-    match damage
-        .cause
-        .filter(|_| matches!(damage.section, SectionId::DebugInfo | SectionId::DebugTypes))?
-    {
+/// A key for damage that an abbreviation table causes, so that the many type units that share the
+/// table give one finding. None for damage with another cause.
+fn abbreviation_fault_key(damage: &Damage) -> Option<u64> {
+    if !matches!(damage.section, SectionId::DebugInfo | SectionId::DebugTypes) {
+        return None;
+    }
+    match damage.cause? {
         DecodeError::UnknownAbbreviation(code) => Some(code),
         DecodeError::UnknownForm(form) => Some(!u64::from(form.0)),
         _ => None,
     }
 }
 
+/// The message for a section that a unit needs and the file lacks.
 pub fn absent(section: SectionId) -> String {
     format!(
         "{} is missing or empty, though a unit refers to it",
@@ -96,6 +95,7 @@ pub fn absent(section: SectionId) -> String {
     )
 }
 
+/// Reports the units whose header, abbreviations or first DIE do not decode.
 fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (units, summaries) = (file.units, file.summaries());
     let size = file.section(SectionId::DebugInfo).len();
@@ -124,7 +124,7 @@ fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
             {
                 finding.graded(Severity::Warning);
             }
-            if let Some(code) = fault_of_table(&damage).filter(|_| has_header) {
+            if has_header && let Some(code) = abbreviation_fault_key(&damage) {
                 finding.caused_by_abbreviations(units, index, code);
             }
         }

@@ -23,14 +23,14 @@ pub static RULE: Rule = Rule {
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let claims = context.view_claims();
-    // Each scope's nearest ancestor with masks, since those between hand on what that one owns.
+    // Each scope's nearest ancestor with masks, since a scope without masks owns what its parent does.
     let mut masked: HashMap<ScopeId, ScopeId> = HashMap::new();
     for (&id, claim) in claims {
         let ancestor = claim
             .holder
-            .and_then(|holder| match claims.get(&holder)?.masks {
-                Masks::Absent => masked.get(&holder).copied(),
-                _ => Some(holder),
+            .and_then(|parent| match claims.get(&parent)?.masks {
+                Masks::Absent => masked.get(&parent).copied(),
+                _ => Some(parent),
             });
         masked.extend(ancestor.map(|ancestor| (id, ancestor)));
         if !matches!(claim.masks, Masks::Valid { .. }) {
@@ -39,11 +39,14 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         let outer = [claim.holder, ancestor].map(|id| claims.get(&id?));
         let mut entries = context.scopes.entries(id).iter().enumerate();
         let found = entries.find_map(|(index, entry)| {
-            let rows = views_at(&context.lines, entry.begin).filter(|_| !entry.discarded)?;
+            if entry.discarded {
+                return None;
+            }
+            let rows = views_at(&context.lines, entry.begin)?;
             let is_parents = |view: usize| {
                 // An ancestor that claims nothing has a fault of its own.
                 let mut outer = outer.iter().flatten();
-                outer.all(|it| it.spans.is_empty() || it.contains((entry.begin, view)))
+                outer.all(|claim| claim.spans.is_empty() || claim.contains((entry.begin, view)))
             };
             let mask = claim.masks.get(index)?;
             let fault = fault(entry, mask, rows.len().max(1), is_parents)?;
@@ -63,6 +66,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
+/// What is wrong with the mask of a range entry whose first address has `count` views.
 fn fault(
     entry: &RangeEntry,
     mask: Slots,

@@ -25,8 +25,13 @@ const MASKS_OR_RANGES: &[DwAt] = &[DW_AT_VIEW_masks, gimli::DW_AT_ranges, gimli:
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut spans = Vec::new();
     for (&id, claim) in context.view_claims() {
-        if let Some(holder) = claim.holder {
-            spans.extend(claim.spans.iter().map(|it| (holder, it.start, it.end, id)));
+        if let Some(parent) = claim.holder {
+            spans.extend(
+                claim
+                    .spans
+                    .iter()
+                    .map(|span| (parent, span.start, span.end, id)),
+            );
         }
     }
     spans.sort_unstable();

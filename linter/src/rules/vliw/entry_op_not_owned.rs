@@ -11,7 +11,7 @@ pub static RULE: Rule = Rule {
     why: "A breakpoint on the inlined function stops at another function's operation.",
     details: "The entry bundle is the one at `DW_AT_entry_pc`, else the first of the first range \
         that is not empty. Leave the attribute out where the entry is the lowest slot that \
-        the copy owns there. A copy marked `DW_AT_PART_outlined` has no entry, and is passed over.",
+        the copy owns there. A copy marked `DW_AT_PART_outlined` has no entry, and is skipped.",
     reference: "the attributes of the op-mask proposal",
     checks: &[Check::Unit(check)],
 };

@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
         the wrong bundles unnoticed.",
     details: "Entries are compared within one section of a relocatable file, and within one line \
         sequence of a linked file, since a linker may put a function's cold part before \
-        its hot part. Empty and discarded entries are passed over.",
+        its hot part. Empty and discarded entries are skipped.",
     reference: "rule 2 of the op-mask proposal",
     checks: &[Check::Unit(check)],
 };
@@ -52,8 +52,8 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
-/// Where the stretch of code starts that a linker moves whole, if any holds the address.
-/// None for folded code, which lies in several.
+/// The start of the section or line sequence that holds the address, which a linker moves as a whole.
+/// It is `Some(None)` if none holds the address, and `None` for folded code, which lies in several.
 fn part(context: &Context<'_, '_>, address: u64) -> Option<Option<u64>> {
     let layout = context.unit.layout();
     if layout.is_relocatable {

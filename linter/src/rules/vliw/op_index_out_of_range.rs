@@ -59,6 +59,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
+/// Whether the damage is a `maximum_operations_per_instruction` of 0, which this rule reports.
 pub fn is_no_slots(damage: &Damage) -> bool {
     damage.cause
         == Some(opdwarf_dwarf::DecodeError::ZeroField(

@@ -25,15 +25,18 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     // The scopes at or under a fault that is already reported.
     let mut faulty = std::collections::HashSet::new();
     for (&id, pieces) in &ownership.pieces {
-        let holder = context.scopes.list[id].holder();
+        let parent = context.scopes.list[id].holder();
         let Some(piece) = pieces.iter().find(|piece| piece.slots.is_empty()) else {
             continue;
         };
         faulty.insert(id);
         let is_split = splits_a_bundle(context, &piece.range);
-        let Some(holder) = holder.filter(|holder| !faulty.contains(holder) && !is_split) else {
+        let Some(parent) = parent else {
             continue;
         };
+        if is_split || faulty.contains(&parent) {
+            continue;
+        }
         let address = context.address(piece.range.start);
         let message = format!(
             "{} owns no slot of the bundle at {address}",
@@ -41,11 +44,11 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         );
         let label = format!(
             "its parent owns {} there",
-            ownership.slots_at(holder, piece.range.start)
+            ownership.slots_at(parent, piece.range.start)
         );
         report
             .scope(id, message)
-            .mention(context.die(holder))
+            .mention(context.die(parent))
             .underline(context.die(id), MASKS_OR_RANGES, label);
     }
 }

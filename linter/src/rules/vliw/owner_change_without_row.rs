@@ -25,7 +25,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         return;
     };
     let ownership = context.ownership();
-    // Masks that another rule faults say nothing sure about who owns what.
+    // Where two scopes claim one slot, another rule reports it, and the owner is not known.
     let clashing: HashSet<ScopeId> = ownership
         .clashes
         .iter()
@@ -103,6 +103,7 @@ fn changes(context: &Context<'_, '_>, id: ScopeId, piece: &Piece, max_ops: u8) -
     changes
 }
 
+/// Whether the line table certainly has no row for this operation.
 fn lacks_row(context: &Context<'_, '_>, address: u64, slot: u8) -> bool {
     match context.lines.sequences_at(address)[..] {
         // At slot 0 the code may simply end here.

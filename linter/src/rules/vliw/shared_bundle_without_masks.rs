@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
         first and GNU addr2line the smallest.",
     details: "Give each `DW_AT_VLIW_op_masks`, or give the whole bundle to one of them. In a \
         unit with `DW_AT_VLIW_version` this is an error, because both then own every slot. \
-        Units with one operation an instruction are not checked.",
+        Units with one operation in each instruction are not checked.",
     reference: "rules 3 and 4 of the op-mask proposal",
     checks: &[Check::Unit(check)],
 };
@@ -30,15 +30,16 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             context.describe(clash.later),
         );
         let address = context.address(clash.address);
-        let has_code = |id: ScopeId| {
+        let has_mask_attribute = |id: ScopeId| {
             context
                 .die(id)
                 .entry()
                 .is_some_and(|entry| entry.has(DW_AT_VLIW_op_masks))
         };
-        let cause = match has_code(clash.earlier) || has_code(clash.later) {
-            true => "masks do not count in a unit without DW_AT_VLIW_version",
-            false => "neither has op masks",
+        let cause = if has_mask_attribute(clash.earlier) || has_mask_attribute(clash.later) {
+            "masks do not count in a unit without DW_AT_VLIW_version"
+        } else {
+            "neither has op masks"
         };
         let message = format!("{later} shares the bundle at {address} with {earlier}, and {cause}");
         let finding = report.scope(clash.later, message);
@@ -51,6 +52,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
+/// Whether neither of two overlapping siblings has op masks that are in force.
 pub fn has_no_masks(context: &Context<'_, '_>, clash: &Clash) -> bool {
     [clash.earlier, clash.later]
         .iter()

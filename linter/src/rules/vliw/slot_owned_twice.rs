@@ -9,7 +9,7 @@ pub static RULE: Rule = Rule {
     summary: "Two siblings own the same slot of a bundle.",
     why: "The operation has two chains of inlined calls, and a reader can only report both.",
     details: "A sibling without `DW_AT_VLIW_op_masks` owns every slot that its parent owns. \
-        Lexical blocks without ranges are looked through.",
+        The children of a lexical block without ranges count as that block's siblings.",
     reference: "rule 4 of the op-mask proposal",
     checks: &[Check::Unit(check)],
 };

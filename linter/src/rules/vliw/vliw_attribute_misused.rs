@@ -21,6 +21,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(check)],
 };
 
+/// Each attribute with the tags that may have it, apart from the unit's own DIE.
 const PLACES: [(DwAt, &[DwTag]); 3] = [
     (
         DW_AT_VLIW_op_masks,
@@ -60,6 +61,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
 }
 
+/// What is wrong with this attribute of a DIE, as the end of a message.
 fn fault(context: &Context<'_, '_>, entry: Entry<'_, '_>, name: DwAt) -> Option<String> {
     let (_, tags) = PLACES.iter().find(|place| place.0 == name)?;
     let attribute = entry.value(name)?;
