@@ -10,16 +10,16 @@ use opdwarf::terminal::{self, Status, complain};
 use opdwarf_reader::{Chain, Doubt, Symbolizer};
 use opdwarf_text::each_batch;
 use opdwarf_variables::VariableFinder;
-use rayon::prelude::*;
 
+use crate::batch::{Batcher, Outcome};
 use crate::print::{Answer, Printer};
-use crate::queries::{Query, Wanted};
+use crate::queries::{Found, Query, Wanted};
 use crate::settings::Settings;
 use crate::{access, vars};
 
-/// Queries that have already arrived are looked up on every core, so many at a time.
-const BATCH_QUERIES: usize = 1024;
-const BATCH_BYTES: usize = 256 << 10;
+/// The most bytes of queries that are read at once, and of answers that are written at once.
+const INPUT_BUFFER_BYTES: usize = 1 << 20;
+const OUTPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// The flags of a lookup.
 pub struct Request<'a> {
@@ -51,7 +51,7 @@ pub fn run(request: &Request<'_>, settings: &Settings, status: &mut Status) -> i
             }
         };
     }
-    // Freeing the tables of a kernel takes a tenth of the run.
+    // Freeing the tables of a kernel would add to the run's time.
     let symbolizer = ManuallyDrop::new(Symbolizer::new(&file));
     let open = || access::Accesses::open(request.code.unwrap_or(&settings.path), &symbolizer);
     let accesses = match request.access.then(open).transpose() {
@@ -65,7 +65,7 @@ pub fn run(request: &Request<'_>, settings: &Settings, status: &mut Status) -> i
         finder: request.vars.then(|| VariableFinder::new(&symbolizer)),
         accesses,
         printer: Printer {
-            out: BufWriter::new(io::stdout().lock()),
+            out: BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, io::stdout().lock()),
             format: settings.format,
             no_inlines: settings.no_inlines,
             is_stream: request.pc.is_none(),
@@ -77,52 +77,30 @@ pub fn run(request: &Request<'_>, settings: &Settings, status: &mut Status) -> i
     };
     let wanted = request.wanted;
     if let Some(address) = request.pc {
-        answerer.answer(address, lookup(&symbolizer, Query { address, wanted }), "")?;
+        answerer.answer(address, Query { address, wanted }.look_up(&symbolizer), "")?;
         return terminal::ignore_closed_pipe(answerer.printer.out.flush());
     }
+    let can_print_early = !request.vars && !request.access;
+    let mut batcher = Batcher::new(&symbolizer, wanted, settings, can_print_early);
     let mut numbers = 1..;
-    let input = BufReader::with_capacity(BATCH_BYTES, io::stdin().lock());
-    each_batch(input, |lines| {
-        let lines = lines.lines().map(str::trim).zip(numbers.by_ref());
-        let lines: Vec<(&str, u64)> = lines.filter(|(line, _)| !line.is_empty()).collect();
-        let find = |&(line, _): &(&str, u64)| lookup(&symbolizer, Query::parse(line, wanted)?);
-        // One chunk is printed while the next is looked up.
-        let mut ready: Vec<(&(&str, u64), _)> = Vec::new();
-        for lines in lines.chunks(BATCH_QUERIES).chain([&[][..]]) {
-            let mut next = Vec::new();
-            rayon::in_place_scope(|scope| {
-                if !lines.is_empty() {
-                    scope.spawn(|_| {
-                        next = lines.par_iter().map(|line| (line, find(line))).collect()
-                    });
-                }
-                ready.into_iter().try_for_each(|(&(line, number), found)| {
-                    answerer.answer(line, found, format_args!("line {number}: "))
-                })
-            })?;
-            ready = next;
-        }
+    let input = BufReader::with_capacity(INPUT_BUFFER_BYTES, io::stdin().lock());
+    each_batch(input, |text| {
+        let lines = text.lines().map(str::trim).zip(numbers.by_ref());
+        let (lines, numbers): (Vec<&str>, Vec<u64>) =
+            lines.filter(|(line, _)| !line.is_empty()).unzip();
+        batcher.look_up(&lines, |index, outcome| match outcome {
+            Outcome::Printed(text) => answerer.printer.out.write_all(text),
+            Outcome::Found(found) => answerer.answer(
+                lines[index],
+                found,
+                format_args!("line {}: ", numbers[index]),
+            ),
+        })?;
         answerer.printer.out.flush()
     })
 }
 
-fn lookup<'a>(symbolizer: &Symbolizer<'a>, query: Query<'_>) -> Result<Vec<Chain<'a>>, String> {
-    let chains = symbolizer
-        .parse_address(query.address)
-        .and_then(|address| match query.wanted {
-            Wanted::Bundle => symbolizer.lookup_bundle(&address),
-            Wanted::Op(op_index) => Ok(vec![symbolizer.lookup(&address, op_index)?]),
-            Wanted::Views => symbolizer.lookup_views(&address),
-            Wanted::View(view) => Ok(vec![symbolizer.lookup_view(&address, view)?]),
-        });
-    let chains = chains.map_err(|error| error.to_string())?;
-    if chains.iter().any(|chain| !chain.frames().is_empty()) {
-        return Ok(chains);
-    }
-    let named = chains.into_iter().map(|chain| symbolizer.or_symbol(chain));
-    Ok(named.collect())
-}
-
+/// Prints answers in the order of the queries, with their warnings, and sets the exit code.
 struct Answerer<'s, 'a, W> {
     finder: Option<VariableFinder<'s, 'a>>,
     accesses: Option<access::Accesses<'s, 'a>>,
@@ -135,12 +113,7 @@ struct Answerer<'s, 'a, W> {
 }
 
 impl<'a, W: Write> Answerer<'_, 'a, W> {
-    fn answer(
-        &mut self,
-        text: &str,
-        found: Result<Vec<Chain<'a>>, String>,
-        prefix: impl Display,
-    ) -> io::Result<()> {
+    fn answer(&mut self, text: &str, found: Found<'a>, prefix: impl Display) -> io::Result<()> {
         let answers = match found.and_then(|chains| self.answers(chains)) {
             Ok(answers) => answers,
             Err(mut message) => {

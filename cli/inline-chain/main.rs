@@ -1,6 +1,7 @@
 //! `inline-chain`: prints an operation's chain of inlined calls.
 
 mod access;
+mod batch;
 mod list;
 mod lookup;
 mod oops;

@@ -1,5 +1,6 @@
 //! Prints answers as text or JSON.
 
+use std::fmt;
 use std::io::{self, Write};
 
 use opdwarf_reader::{Chain, Frame};
@@ -19,7 +20,27 @@ pub struct Answer<'a> {
     pub access: Option<access::Answer>,
 }
 
-impl Answer<'_> {
+impl<'a> Answer<'a> {
+    /// An answer that has only the chain.
+    pub fn new(chain: Chain<'a>) -> Self {
+        Self {
+            chain,
+            variables: Vec::new(),
+            access: None,
+        }
+    }
+
+    /// Gives `emit` each line of the answer's text.
+    fn each_line(&self, no_inlines: bool, mut emit: impl FnMut(fmt::Arguments<'_>)) {
+        each_frame_line(self.candidates(), no_inlines, &mut emit);
+        for doubt in self.chain.doubts() {
+            emit(format_args!("inexact: {doubt}"));
+        }
+        for line in self.access.iter().flat_map(|access| &access.lines) {
+            emit(format_args!("{line}"));
+        }
+    }
+
     /// The chain's frames, and then each alternative's.
     fn candidates(&self) -> impl Iterator<Item = (&[Frame], &[FrameVariables])> {
         let variables = self.variables.iter().map(Vec::as_slice);
@@ -160,6 +181,15 @@ impl<W: Write> Printer<W> {
 
     /// Slots or views go one under another, and neighbours with the same chain go together.
     fn text(&mut self, answers: &[Answer<'_>]) -> io::Result<()> {
+        if let [answer] = answers {
+            let mut written = Ok(());
+            answer.each_line(self.no_inlines, |line| {
+                if written.is_ok() {
+                    written = writeln!(self.out, "{}", Escaped(line));
+                }
+            });
+            return written;
+        }
         let noun = if answers[0].chain.view().is_some() {
             "view"
         } else {
@@ -174,7 +204,6 @@ impl<W: Write> Printer<W> {
             .chunk_by(|a, b| a.1 == b.1)
             .map(|group| match group {
                 [(first, lines), .., (last, _)] => (format!("{noun} {first}-{last}  "), &lines[..]),
-                _ if answers.len() == 1 => (String::new(), &group[0].1[..]),
                 _ => (format!("{noun} {}  ", group[0].0), &group[0].1[..]),
             })
             .collect();
@@ -197,46 +226,44 @@ impl<W: Write> Printer<W> {
     }
 
     fn lines(&self, answer: &Answer<'_>) -> Vec<String> {
-        let mut lines = self.lines_with_variables(answer.candidates());
-        let doubts = answer.chain.doubts().iter();
-        lines.extend(doubts.map(|doubt| format!("inexact: {doubt}")));
-        lines.extend(
-            answer
-                .access
-                .iter()
-                .flat_map(|access| access.lines.iter().cloned()),
-        );
+        let mut lines = Vec::new();
+        answer.each_line(self.no_inlines, |line| lines.push(line.to_string()));
         lines
     }
 
     /// The lines of text for a chain and then its alternatives.
     pub fn candidates<'c>(&self, all: impl Iterator<Item = &'c [Frame]>) -> Vec<String> {
-        self.lines_with_variables(all.map(|frames| (frames, &[][..])))
+        let (all, mut lines) = (all.map(|frames| (frames, &[][..])), Vec::new());
+        each_frame_line(all, self.no_inlines, |line| lines.push(line.to_string()));
+        lines
     }
+}
 
-    fn lines_with_variables<'c>(
-        &self,
-        all: impl Iterator<Item = (&'c [Frame], &'c [FrameVariables])>,
-    ) -> Vec<String> {
-        let mut lines = Vec::new();
-        for (frames, variables) in all {
-            let lead = if lines.is_empty() { "" } else { "or " };
-            let indent = lead.len();
-            if frames.is_empty() {
-                lines.push("??".to_owned());
+/// Gives `emit` the line of each frame of a chain and of its alternatives, and those of its variables.
+fn each_frame_line<'c>(
+    all: impl Iterator<Item = (&'c [Frame], &'c [FrameVariables])>,
+    no_inlines: bool,
+    mut emit: impl FnMut(fmt::Arguments<'_>),
+) {
+    for (index, (frames, variables)) in all.enumerate() {
+        let (lead, indent) = if index == 0 { ("", "") } else { ("or ", "   ") };
+        if frames.is_empty() {
+            emit(format_args!("??"));
+        }
+        for (depth, frame) in frames.iter().enumerate() {
+            match (depth, no_inlines) {
+                (0, true) => emit(format_args!(
+                    "{lead}{}:{}",
+                    frame.file().unwrap_or("??"),
+                    frame.line()
+                )),
+                (0, false) => emit(format_args!("{lead}{frame}")),
+                (_, true) => break,
+                (_, false) => emit(format_args!("{indent}inlined @ {frame}")),
             }
-            for (depth, frame) in self.shown(frames).iter().enumerate() {
-                lines.push(match depth {
-                    0 if self.no_inlines => {
-                        format!("{lead}{}:{}", frame.file().unwrap_or("??"), frame.line())
-                    }
-                    0 => format!("{lead}{frame}"),
-                    _ => format!("{:indent$}inlined @ {frame}", ""),
-                });
-                let rows = variables.get(depth).map(vars::lines).into_iter().flatten();
-                lines.extend(rows.map(|row| format!("{:indent$}    {row}", "")));
+            for row in variables.get(depth).map(vars::lines).into_iter().flatten() {
+                emit(format_args!("{indent}    {row}"));
             }
         }
-        lines
     }
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use gimli::{DwAt, UnitOffset};
 use opdwarf_dwarf::meaning::{
     DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, DW_AT_VLIW_version, Declaration, Die, LineTable,
-    Position, RangeEntry, RowsKept, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
+    Position, RangeEntry, Scope, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 use opdwarf_vocabulary::Classes;
@@ -89,12 +89,10 @@ impl<'u, 'a> Context<'u, 'a> {
             .flatten();
         let mut scanner = header.map(|header| Scanner::new(header, file.vocabulary));
         let lines = match &mut scanner {
-            Some(scanner) => {
-                LineTable::parse_watched(unit, &scopes, RowsKept::All, |executed, machine| {
-                    scanner.watch(executed, machine)
-                })
-            }
-            None => LineTable::parse(unit, &scopes, RowsKept::All),
+            Some(scanner) => LineTable::parse_watched(unit, &scopes, |executed, machine| {
+                scanner.watch(executed, machine)
+            }),
+            None => LineTable::parse(unit, &scopes),
         };
         let line_opcodes = if lines.damage.is_none() {
             scanner.map(Scanner::finish)

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use gimli::{DwAt, SectionId, UnitOffset};
-use opdwarf_dwarf::meaning::{Declaration, Die, Place, Position, Row, Unit, Units};
+use opdwarf_dwarf::meaning::{Declaration, Die, Position, Row, SectionPlace, Unit, Units};
 
 use crate::rule::{Rule, Severity};
 
@@ -97,7 +97,7 @@ pub(crate) enum Evidence {
 pub(crate) type Mark = (Cow<'static, [DwAt]>, String);
 
 impl Finding {
-    pub(crate) fn new(rule: &'static Rule, place: Place<'_>, message: String) -> Self {
+    pub(crate) fn new(rule: &'static Rule, place: SectionPlace<'_>, message: String) -> Self {
         Self {
             rule,
             severity: rule.severity,

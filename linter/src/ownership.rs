@@ -42,7 +42,7 @@ impl Ownership {
                 continue;
             };
             let pieces = match scope
-                .holder()
+                .slot_parent()
                 .map(|holder| (holder, ownership.pieces.get(&holder)))
             {
                 None => own,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use opdwarf_dwarf::meaning::{
-    LineTable, Masks, Row, ScopeId, Scopes, Unit, view_holders, view_masks,
+    LineTable, Masks, Row, ScopeId, Scopes, Unit, view_masks, view_parents,
 };
 
 /// An address, and a view of it.
@@ -33,7 +33,7 @@ pub fn claims<'a>(
     if !unit.has_view_masks() {
         return BTreeMap::new();
     }
-    let holders = view_holders(unit, scopes);
+    let holders = view_parents(unit, scopes);
     let claim = |id: ScopeId| {
         let masks = view_masks(unit, scopes, id);
         let (holder, spans) = (holders[id], spans(scopes, lines, id, masks));

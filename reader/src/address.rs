@@ -6,8 +6,6 @@ use opdwarf_dwarf::container::{
     DebugFile, Error, ErrorKind, Layout, Section, SizeMatch, Symbol, Symbols,
 };
 
-use crate::chain::Doubt;
-
 /// How many of the places that an ambiguous name could mean are listed.
 const MAX_LISTED: usize = 20;
 
@@ -44,11 +42,6 @@ impl<'a> Address<'a> {
         self.warning.as_deref().or(self.overrun.as_deref())
     }
 
-    pub(crate) fn doubts(&self) -> Option<Doubt> {
-        let cause = self.warning()?.to_owned();
-        Some(Doubt::AddressMismatch { cause })
-    }
-
     /// The name of the symbol that the address was given by.
     pub fn symbol(&self) -> Option<&'a str> {
         self.symbol
@@ -69,7 +62,7 @@ impl<'a> Address<'a> {
         }
     }
 
-    /// The address so many bytes on, in the same section and by the same symbol.
+    /// The address this many bytes further on, in the same section and by the same symbol.
     pub fn moved(&self, by: i128) -> Option<Self> {
         let value = i128::from(self.value).checked_add(by)?;
         Some(Self {
@@ -79,7 +72,8 @@ impl<'a> Address<'a> {
         })
     }
 
-    /// Where it lies in the layout. An offset past its section's end lies nowhere.
+    /// The address in the one space that lookups use, in which a relocatable file's sections have been
+    /// given places. None for an offset past its section's end.
     pub fn placed(&self) -> Option<u64> {
         match self.section {
             Some(section) if self.value < section.size => section.address.checked_add(self.value),
@@ -112,7 +106,7 @@ impl<'a> Address<'a> {
         }
         let mut sections: Vec<&Section> = layout
             .code_sections()
-            .filter(|s| s.name == ".text")
+            .filter(|section| section.name == ".text")
             .collect();
         if sections.is_empty() {
             sections.extend(
@@ -145,9 +139,10 @@ impl<'a> Address<'a> {
     }
 
     pub(crate) fn in_section(layout: &Layout, section: &'a Section, address: u64) -> Self {
-        match layout.is_relocatable {
-            true => Self::new(Some(section), address - section.address),
-            false => Self::new(None, address),
+        if layout.is_relocatable {
+            Self::new(Some(section), address - section.address)
+        } else {
+            Self::new(None, address)
         }
     }
 }
@@ -161,15 +156,15 @@ impl fmt::Display for Address<'_> {
     }
 }
 
-/// `BASE[+OFFSET[/SIZE]] [[MODULE]]`
-struct Written<'t> {
+/// The parts of an address as it was written: `BASE[+OFFSET[/SIZE]] [[MODULE]]`
+struct AddressText<'t> {
     base: &'t str,
     offset: u64,
     size: Option<u64>,
     module: Option<&'t str>,
 }
 
-impl<'t> Written<'t> {
+impl<'t> AddressText<'t> {
     fn parse(text: &'t str) -> Result<Self, Error> {
         // Go's symbols have brackets too, but no space before them.
         let module = text
@@ -189,7 +184,7 @@ impl<'t> Written<'t> {
                 None => part.parse(),
             };
             value.map_err(|_| {
-                bad(format!(
+                bad_address(format!(
                     "`{part}` in `{text}` is not a decimal or 0x number of 64 bits"
                 ))
             })
@@ -203,53 +198,58 @@ impl<'t> Written<'t> {
     }
 }
 
+/// Reads an address in any of the forms of `Symbolizer::parse_address`.
 pub(crate) fn parse<'s, 'a: 's>(
     text: &str,
     file: &'a DebugFile,
     symbols: impl Fn() -> &'s Symbols<'a>,
 ) -> Result<Address<'a>, Error> {
-    let written = Written::parse(text.trim())?;
+    let written = AddressText::parse(text.trim())?;
     let (base, layout) = (written.base, file.layout());
     let other_module = written
         .module
         .map(|brackets| crate::module::check_frame(file, brackets));
     let other_module = other_module.transpose()?.flatten();
     // `add` is a symbol if there is one, and a number otherwise. `0xadd` is always the number.
-    let named = match base.starts_with(|c: char| c.is_ascii_digit()) {
-        true => Vec::new(),
-        false => symbols().named(base),
+    let named = if base.starts_with(|c: char| c.is_ascii_digit()) {
+        Vec::new()
+    } else {
+        symbols().named(base)
     };
     let digits = without_hex_prefix(base).unwrap_or(base);
     let mut address = if !named.is_empty() {
         choose_symbol(&written, named, layout, symbols())?
     } else if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         let value = u64::from_str_radix(digits, 16);
-        let value = value.map_err(|_| bad(format!("`{base}` does not fit in 64 bits")))?;
+        let value = value.map_err(|_| bad_address(format!("`{base}` does not fit in 64 bits")))?;
         Address::from_number(layout, value)?
     } else {
         choose_section(&written, layout)?
     };
     address.value = (address.value.checked_add(written.offset))
-        .ok_or_else(|| bad(format!("`{text}` does not fit in 64 bits")))?;
+        .ok_or_else(|| bad_address(format!("`{text}` does not fit in 64 bits")))?;
     address.warning = other_module.or(address.warning);
     Ok(address)
 }
 
+/// The start of the symbol that the text means, among those with its name.
 fn choose_symbol<'a>(
-    written: &Written<'_>,
+    written: &AddressText<'_>,
     mut named: Vec<&Symbol<'a>>,
     layout: &Layout,
     symbols: &Symbols<'a>,
 ) -> Result<Address<'a>, Error> {
-    let fit = |symbol: &Symbol<'_>| written.size.map(|size| symbols.match_size(symbol, size));
-    let rank = |symbol: &Symbol<'_>| (symbol.section.is_code, fit(symbol));
+    let size_match =
+        |symbol: &Symbol<'_>| written.size.map(|size| symbols.match_size(symbol, size));
+    let rank = |symbol: &Symbol<'_>| (symbol.section.is_code, size_match(symbol));
     let best = named.iter().map(|symbol| rank(symbol)).max();
     let place = |symbol: &&Symbol<'_>| {
         let address = layout.display(symbol.address.saturating_add(written.offset));
         format!("{address} (size {:#x})", symbol.size)
     };
     // A kernel prints the distance to the next symbol, and other tools print the symbol's own size.
-    let rival = (named.iter().copied()).find(|symbol| rank(symbol) == (true, Some(SizeMatch::Own)));
+    let other_match =
+        (named.iter().copied()).find(|symbol| rank(symbol) == (true, Some(SizeMatch::Own)));
     named.retain(|symbol| Some(rank(symbol)) == best);
     let [symbol] = named[..] else {
         return Err(ambiguous(written.base, named.iter().map(place).collect()));
@@ -264,12 +264,12 @@ fn choose_symbol<'a>(
         let own = symbol.size;
         format!("`{name}` has size {own:#x} in this file, not {size:#x}; is it another build?")
     };
-    address.warning = match (written.size, fit(symbol), rival) {
+    address.warning = match (written.size, size_match(symbol), other_match) {
         (Some(size), Some(SizeMatch::No), _) => Some(other_size(size)),
         (Some(size), Some(SizeMatch::Possible), _) if !ends_a_page(size) => Some(other_size(size)),
-        (_, Some(SizeMatch::Kernel), Some(rival)) => Some(format!(
+        (_, Some(SizeMatch::Kernel), Some(other_match)) => Some(format!(
             "the size also fits another symbol named `{name}`, which would give {}",
-            place(&rival)
+            place(&other_match)
         )),
         _ => None,
     };
@@ -284,22 +284,23 @@ fn choose_symbol<'a>(
     Ok(address)
 }
 
-fn choose_section<'a>(written: &Written<'_>, layout: &'a Layout) -> Result<Address<'a>, Error> {
+/// The start of the section that the text names.
+fn choose_section<'a>(written: &AddressText<'_>, layout: &'a Layout) -> Result<Address<'a>, Error> {
     let base = written.base;
     let named: Vec<&Section> = layout
         .sections()
         .iter()
-        .filter(|s| s.name == base)
+        .filter(|section| section.name == base)
         .collect();
     match (&named[..], written.module) {
         ([section], _) => Ok(Address::in_section(layout, section, section.address)),
-        ([], Some(module)) => Err(bad(format!(
+        ([], Some(module)) => Err(bad_address(format!(
             "this file has no symbol `{base}`, which the address says is in the module `{module}`"
         ))),
-        ([], None) => Err(bad(format!(
+        ([], None) => Err(bad_address(format!(
             "`{base}` is not a hexadecimal address, nor a symbol or section of this file"
         ))),
-        _ => Err(bad(format!(
+        _ => Err(bad_address(format!(
             "{} sections are named `{base}`; give a symbol instead",
             named.len()
         ))),
@@ -310,10 +311,11 @@ fn without_hex_prefix(text: &str) -> Option<&str> {
     text.strip_prefix("0x").or(text.strip_prefix("0X"))
 }
 
-fn bad(message: String) -> Error {
+fn bad_address(message: String) -> Error {
     Error::new(ErrorKind::BadAddress, message)
 }
 
+/// The error for text that could mean any of these places.
 pub(crate) fn ambiguous(text: &str, mut places: Vec<String>) -> Error {
     let count = places.len();
     if count > MAX_LISTED {
@@ -321,7 +323,7 @@ pub(crate) fn ambiguous(text: &str, mut places: Vec<String>) -> Error {
         places.push("...".to_owned());
     }
     let places = places.join(", ");
-    bad(format!(
+    bad_address(format!(
         "`{text}` is ambiguous; give one of these {count} places: {places}"
     ))
 }

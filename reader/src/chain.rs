@@ -1,6 +1,7 @@
 //! The answer to a lookup.
 
 use std::fmt;
+use std::sync::Arc;
 
 use opdwarf_dwarf::meaning::{Position, ScopeId};
 
@@ -12,7 +13,7 @@ use crate::address::Address;
 /// file unescaped.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
-    pub(crate) function: Option<String>,
+    pub(crate) function: Option<Arc<str>>,
     pub(crate) position: Position,
 }
 
@@ -91,13 +92,21 @@ pub enum Doubt {
         /// Why the DWARF does not.
         cause: String,
     },
-    /// The text that named the address does not fit this file, or fits another place too.
+    /// The text that named the address does not match this file, or matches another place too.
     #[error("{cause}")]
     #[non_exhaustive]
     AddressMismatch {
-        /// What does not fit.
+        /// What does not match.
         cause: String,
     },
+}
+
+impl Doubt {
+    /// The doubt that an address's warning casts on every chain there.
+    pub(crate) fn of_address(address: &Address<'_>) -> Option<Self> {
+        let cause = address.warning()?.to_owned();
+        Some(Self::AddressMismatch { cause })
+    }
 }
 
 /// One chain that the DWARF allows.
@@ -106,7 +115,7 @@ pub(crate) struct Candidate {
     pub frames: Vec<Frame>,
     /// None for a bare row, and for a function whose DIEs have lost their addresses.
     pub owner: Option<Owner>,
-    /// The outermost frame's DIE has at most a plain name.
+    /// Whether the outermost frame's DIE has at most a plain name.
     pub lacks_linkage_name: bool,
 }
 
@@ -120,7 +129,7 @@ pub(crate) struct Owner {
 
 impl Candidate {
     /// One frame that no DIE describes.
-    pub fn unowned(function: Option<String>, position: Position) -> Self {
+    pub fn unowned(function: Option<Arc<str>>, position: Position) -> Self {
         Self {
             frames: vec![Frame { function, position }],
             owner: None,
@@ -141,13 +150,12 @@ pub struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    /// What casts doubt on the address casts doubt on the chain.
     pub(crate) fn new(
         address: &Address<'a>,
         op_index: u8,
         (candidates, mut doubts): (Vec<Candidate>, Vec<Doubt>),
     ) -> Self {
-        doubts.splice(..0, address.doubts());
+        doubts.splice(..0, Doubt::of_address(address));
         Self {
             address: address.clone(),
             op_index,
@@ -162,6 +170,7 @@ impl<'a> Chain<'a> {
         &self.address
     }
 
+    /// The same as [`Address::placed`] of its address.
     pub fn placed(&self) -> Option<u64> {
         self.address.placed()
     }
@@ -183,12 +192,17 @@ impl<'a> Chain<'a> {
 
     /// The frames, innermost first. There are none where nothing covers the address.
     pub fn frames(&self) -> &[Frame] {
-        self.candidates.first().map_or(&[], |it| &it.frames)
+        self.candidates
+            .first()
+            .map_or(&[], |candidate| &candidate.frames)
     }
 
     /// The other chains that the DWARF allows.
     pub fn alternatives(&self) -> impl Iterator<Item = &[Frame]> {
-        self.candidates.iter().skip(1).map(|it| &it.frames[..])
+        self.candidates
+            .iter()
+            .skip(1)
+            .map(|candidate| &candidate.frames[..])
     }
 
     /// Whether there is no reason to doubt [`frames`](Self::frames).
@@ -196,7 +210,7 @@ impl<'a> Chain<'a> {
         self.doubts.is_empty()
     }
 
-    /// The reasons to doubt it.
+    /// The reasons to doubt [`frames`](Self::frames).
     pub fn doubts(&self) -> &[Doubt] {
         &self.doubts
     }

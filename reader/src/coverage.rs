@@ -33,6 +33,7 @@ impl Coverage {
         }
     }
 
+    /// The units that lost a range of this size.
     pub fn dropped_of_size(&self, size: u64) -> impl Iterator<Item = usize> {
         let from = &self.dropped[self.dropped.partition_point(|entry| entry.0 < size)..];
         let same = from.iter().take_while(move |entry| entry.0 == size);
@@ -71,7 +72,7 @@ pub(crate) fn from_aranges(units: &Units<'_>) -> (Coverage, Vec<usize>) {
     (Coverage::new(entries), unlisted.collect())
 }
 
-/// From the ranges that these units' first DIEs state.
+/// The coverage that these units' first DIEs state.
 pub(crate) fn from_roots(units: &Units<'_>, indexes: &[usize]) -> Coverage {
     let compilation_units = indexes.iter().filter(|&&index| !units.is_type_unit(index));
     Coverage::new(compilation_units.flat_map(|&index| {
@@ -84,7 +85,7 @@ pub(crate) fn from_roots(units: &Units<'_>, indexes: &[usize]) -> Coverage {
     }))
 }
 
-/// From the units themselves, even those that state no ranges, with the first that could not be read.
+/// The code of every unit, even of one that states no ranges, and the first damage that may hide some.
 pub(crate) fn from_units(units: &Units<'_>) -> (Intervals<usize>, Option<Damage>) {
     let mut ranges = Vec::new();
     let mut first_damage = None;
@@ -112,7 +113,7 @@ fn unit_ranges<'a>(units: &Units<'a>, unit: &Unit<'a>) -> (Vec<Range<u64>>, Opti
     }
     // A unit need not state its ranges (§3.1.1), and in DWARF 2 often cannot.
     let scopes = Scopes::parse(units, unit);
-    let lines = LineTable::parse(unit, &scopes, opdwarf_dwarf::meaning::RowsKept::All);
+    let lines = LineTable::parse(unit, &scopes);
     let mut ranges: Vec<Range<u64>> = code(&scopes.entries);
     ranges.extend(lines.sequences().map(Sequence::range));
     (ranges, scopes.damage.into_iter().next().or(lines.damage))

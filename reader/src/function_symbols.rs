@@ -1,4 +1,4 @@
-//! Finds the symbols of every function that holds an address. Each lookup asks, since only the symbol
+//! Finds the symbols of every function that holds an address. Every lookup needs them, since only the symbol
 //! table shows that a linker folded another function into the one that the DWARF has there.
 
 use std::sync::OnceLock;
@@ -11,10 +11,11 @@ use opdwarf_dwarf::meaning::Units;
 /// A pass over a kernel's symbol table costs a small part of sorting it, so the first lookups scan.
 const MAX_SCANS: usize = 16;
 
+/// The symbols of functions, by address.
 #[derive(Default)]
 pub(crate) struct FunctionSymbols {
     scans: AtomicUsize,
-    /// Places in `Symbols::all`.
+    /// Indexes in `Symbols::all`.
     index: OnceLock<Intervals<usize>>,
 }
 
@@ -31,9 +32,9 @@ impl FunctionSymbols {
                     .iter()
                     .zip(0..)
                     .filter(|(symbol, _)| symbol.section.is_code);
-                Intervals::new(code.map(|(symbol, place)| (symbol.range(), place)))
+                Intervals::new(code.map(|(symbol, index)| (symbol.range(), index)))
             });
-            index.at(pc).into_iter().map(|place| all[place]).collect()
+            index.at(pc).into_iter().map(|index| all[index]).collect()
         });
         found.retain(|symbol| symbol.section.is_code);
         if found.len() > 1 {

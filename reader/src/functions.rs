@@ -1,79 +1,73 @@
-//! The functions that an address may mean, once the symbol table is joined to the DWARF.
+//! Finds the functions that an address may belong to, once the symbol table is joined to the DWARF.
 
 use std::collections::HashSet;
 
 use opdwarf_demangle::{demangle_or_keep, is_mangled};
 use opdwarf_dwarf::Damage;
-use opdwarf_dwarf::container::Symbol;
-use opdwarf_dwarf::meaning::{Position, RowsKept};
+use opdwarf_dwarf::container::{DebugFile, Symbol};
+use opdwarf_dwarf::meaning::Position;
 
-use crate::chain::{Candidate, Doubt, Frame};
-use crate::site::Site;
+use crate::chain::{Candidate, Doubt};
+use crate::folded::{Folding, PossibleFunction};
+use crate::function_symbols::FunctionSymbols;
 use crate::symbol_names::{are_variants, source_name};
-use crate::symbolizer::Symbolizer;
+use crate::units::UnitFinder;
+use crate::units::UnitLookup;
+use std::sync::Arc;
 
 /// More code than this before a function's DIE is not taken for nops.
 const MAX_PATCHABLE_BYTES: u64 = 64;
 
-/// One function at an address.
-pub(crate) struct Member<'s, 'a> {
-    /// Narrowed to this function. None where it has neither scopes nor rows.
-    pub site: Option<Site<'s, 'a>>,
-    /// For the outermost frame.
-    pub name: Option<String>,
-    /// For the only frame, where there are no rows.
-    pub declared: Position,
-    /// Its lines or its inlined calls went when it was folded.
-    pub is_incomplete: bool,
-}
-
-/// The functions that an address may mean. Nearly always there is one.
+/// The functions that an address may belong to. Nearly always there is one.
 pub(crate) struct Functions<'s, 'a> {
-    /// At least one has a site.
-    members: Vec<Member<'s, 'a>>,
+    finder: &'s UnitFinder<'a>,
+    /// The likeliest first. At least one has a lookup.
+    possible: Vec<PossibleFunction<'s, 'a>>,
     /// The only function's symbol, which may say more than a DIE without a linkage name.
     mangled_symbol: Option<&'a str>,
 }
 
 impl<'s, 'a> Functions<'s, 'a> {
-    pub fn sites(&self) -> impl Iterator<Item = &Site<'s, 'a>> {
-        self.members
+    /// The lookups of the functions that have scopes or rows.
+    pub fn lookups(&self) -> impl Iterator<Item = &UnitLookup<'s, 'a>> {
+        self.possible
             .iter()
-            .filter_map(|member| member.site.as_ref())
+            .filter_map(|function| function.lookup.as_ref())
     }
 
-    /// That of the likeliest function.
-    pub fn site(&self) -> &Site<'s, 'a> {
-        self.sites().next().expect("one member has a site")
+    /// The lookup of the likeliest function.
+    pub fn lookup(&self) -> &UnitLookup<'s, 'a> {
+        self.lookups().next().expect("one function has a lookup")
     }
 
-    pub fn only_site(&self) -> Option<&Site<'s, 'a>> {
-        match &self.members[..] {
-            [member] => member.site.as_ref(),
+    /// The function's lookup, unless there are several functions.
+    pub fn only_lookup(&self) -> Option<&UnitLookup<'s, 'a>> {
+        match &self.possible[..] {
+            [function] => function.lookup.as_ref(),
             _ => None,
         }
     }
 
-    /// Joins the chains that `ask` gives for each site, which it is given with its place among `sites`.
+    /// Joins the chains that `ask` gives for each lookup, which it is given with its index in `lookups`.
     pub fn candidates(
         &self,
-        ask: impl Fn(usize, &Site<'s, 'a>) -> (Vec<Candidate>, Vec<Doubt>),
+        ask: impl Fn(usize, &UnitLookup<'s, 'a>) -> (Vec<Candidate>, Vec<Doubt>),
     ) -> (Vec<Candidate>, Vec<Doubt>) {
         let (mut candidates, mut doubts) = (Vec::new(), Vec::new());
         let mut seen = HashSet::new();
         let (mut asked, mut distinct) = (0, 0);
-        for member in &self.members {
-            let (mut own, own_doubts) = match &member.site {
-                Some(site) => {
+        for function in &self.possible {
+            let (mut own, own_doubts) = match &function.lookup {
+                Some(lookup) => {
                     asked += 1;
-                    ask(asked - 1, site)
+                    ask(asked - 1, lookup)
                 }
                 None => (vec![Candidate::unowned(None, Position::default())], vec![]),
             };
             for candidate in &mut own {
-                self.complete(member, candidate);
+                self.complete(function, candidate);
             }
-            if self.members.len() == 1 {
+            if self.possible.len() == 1 {
                 (candidates, doubts) = (own, own_doubts);
                 break;
             }
@@ -86,7 +80,7 @@ impl<'s, 'a> Functions<'s, 'a> {
                 }
             }
         }
-        if self.members[0].is_incomplete {
+        if self.possible[0].is_incomplete {
             doubts.insert(0, Doubt::LostInFolding);
         } else if distinct > 1 {
             let is_named = |candidate: &&Candidate| {
@@ -102,51 +96,67 @@ impl<'s, 'a> Functions<'s, 'a> {
     }
 
     /// Fills in what the symbol table or the declaration adds to the outermost frame.
-    fn complete(&self, member: &Member<'_, '_>, candidate: &mut Candidate) {
-        let Some(Frame { function, position }) = candidate.frames.last_mut() else {
+    fn complete(&self, function: &PossibleFunction<'_, '_>, candidate: &mut Candidate) {
+        let Some(outermost) = candidate.frames.last_mut() else {
             return;
         };
-        if member.name.is_some() {
-            function.clone_from(&member.name);
+        if function.name.is_some() {
+            outermost.function.clone_from(&function.name);
         } else if let Some(symbol) = self.mangled_symbol
             && candidate.lacks_linkage_name
         {
-            let name = source_name(symbol);
+            let name = self.finder.names.of_symbol(symbol);
             if !is_mangled(&name) {
-                *function = Some(name);
+                outermost.function = Some(name);
             }
         }
-        if *position == Position::default() && !member.site.as_ref().is_some_and(Site::has_rows) {
-            *position = member.declared.clone();
+        if outermost.position == Position::default()
+            && !function.lookup.as_ref().is_some_and(UnitLookup::has_rows)
+        {
+            outermost.position = function.declared.clone();
         }
     }
 }
 
-impl<'a> Symbolizer<'a> {
-    /// The functions at `pc`, or of those the one that has this symbol. None if nothing covers it.
-    pub(crate) fn functions(
+/// Joins a file's units with its symbols.
+pub(crate) struct FunctionFinder<'a> {
+    pub units: UnitFinder<'a>,
+    pub symbols: FunctionSymbols,
+    folding: Folding,
+    is_linked_by_gold: bool,
+}
+
+impl<'a> FunctionFinder<'a> {
+    pub fn new(file: &'a DebugFile) -> Self {
+        Self {
+            units: UnitFinder::new(file),
+            symbols: FunctionSymbols::default(),
+            folding: Folding::default(),
+            is_linked_by_gold: file.is_linked_by_gold(),
+        }
+    }
+
+    /// The functions at `pc`, or of those the one that has this symbol. None if nothing covers `pc`.
+    pub fn at(
         &self,
-        pc: Option<u64>,
+        pc: u64,
         symbol: Option<&'a str>,
-        rows: RowsKept,
     ) -> Result<Option<Functions<'_, 'a>>, Damage> {
-        let Some(pc) = pc else {
-            return Ok(None);
-        };
-        let mut site = self.site(Some(pc), rows)?;
-        let symbols = self.function_symbols.at(&self.units, pc);
+        let finder = &self.units;
+        let mut lookup = finder.lookup(pc)?;
+        let symbols = self.symbols.at(&finder.units, pc);
         // An offset may lead out of the symbol, and a label names no function.
         let asked = symbol.filter(|&name| symbols.iter().any(|symbol| symbol.name == name));
         let mut is_incomplete = false;
         if let Some(innermost) = symbols.last()
-            && !site.as_ref().is_some_and(Site::has_scopes)
+            && !lookup.as_ref().is_some_and(UnitLookup::has_scopes)
         {
-            if let Some(site) = &mut site {
-                site.forget_rows_before(innermost.address);
-                is_incomplete = is_copied_body(site, innermost);
+            if let Some(lookup) = &mut lookup {
+                lookup.forget_rows_before(innermost.address);
+                is_incomplete = is_copied_body(lookup, innermost);
             }
-            site = site.filter(Site::has_rows);
-            if site.is_none()
+            lookup = lookup.filter(UnitLookup::has_rows);
+            if lookup.is_none()
                 && let Some(functions) = self.before_entry(pc, innermost, asked)
             {
                 return Ok(Some(functions));
@@ -158,34 +168,42 @@ impl<'a> Symbolizer<'a> {
         let mangled_symbol = symbols.last().map(|symbol| symbol.name);
         let mangled_symbol = mangled_symbol.filter(|name| has_one_name && is_mangled(name));
 
-        let mut units = Vec::from_iter(site.as_ref().map(|site| site.unit_index));
+        let mut units = Vec::from_iter(lookup.as_ref().map(|lookup| lookup.unit_index()));
         // Hundreds of units may claim their copy of one inline function, and need not be parsed. Only
         // gold removes the symbol that would show a folded function among them.
-        if mangled_symbol.is_none() || self.is_linked_by_gold() {
-            let others = self.units_at(pc).into_iter();
+        if mangled_symbol.is_none() || self.is_linked_by_gold {
+            let others = finder.units_at(pc).into_iter();
             let first = units.first().copied();
             units.extend(others.filter(|&unit| Some(unit) != first));
         }
         let is_plain = has_one_name
             && units.len() <= 1
-            && site.as_ref().is_none_or(Site::has_one_function)
-            && !(site.is_some() && self.may_lack_symbols(&symbols));
+            && lookup.as_ref().is_none_or(UnitLookup::has_one_function)
+            && !(lookup.is_some() && self.folding.may_lack_symbols(finder, &symbols));
         if !is_plain {
-            let members = self.folded_functions(pc, site.as_ref(), units, &symbols, asked, rows);
-            if members.iter().any(|member| member.site.is_some()) {
-                let mangled_symbol = mangled_symbol.filter(|_| members.len() == 1);
+            let possible =
+                self.folding
+                    .functions(finder, pc, lookup.as_ref(), units, &symbols, asked);
+            if possible.iter().any(|function| function.lookup.is_some()) {
+                let mangled_symbol = if possible.len() == 1 {
+                    mangled_symbol
+                } else {
+                    None
+                };
                 return Ok(Some(Functions {
-                    members,
+                    finder,
+                    possible,
                     mangled_symbol,
                 }));
             }
         }
-        Ok(site.map(|site| Functions {
-            members: vec![Member {
-                name: (!site.has_scopes())
+        Ok(lookup.map(|lookup| Functions {
+            finder,
+            possible: vec![PossibleFunction {
+                name: (!lookup.has_scopes())
                     .then(|| self.code_name(pc, asked))
                     .flatten(),
-                site: Some(site),
+                lookup: Some(lookup),
                 declared: Position::default(),
                 is_incomplete,
             }],
@@ -201,49 +219,43 @@ impl<'a> Symbolizer<'a> {
         symbol: &Symbol<'a>,
         asked: Option<&'a str>,
     ) -> Option<Functions<'_, 'a>> {
-        let last = self
-            .site(Some(symbol.range().end - 1), RowsKept::Last)
-            .ok()??;
+        let last = self.units.lookup(symbol.range().end - 1).ok()??;
         let entry = last.range_of(last.subprograms().next()?)?.start;
         if entry <= pc || entry - symbol.address > MAX_PATCHABLE_BYTES {
             return None;
         }
-        let mut functions = self.functions(Some(entry), asked, RowsKept::All).ok()??;
-        for member in &mut functions.members {
-            if let Some(site) = &mut member.site {
-                let function = site.subprograms().next()?;
-                let first = site
-                    .sequence()
-                    .and_then(|rows| rows.rows_in(entry..u64::MAX).first());
-                member.declared = site.position(first);
-                *site = site.restored(function, std::iter::empty(), &[]);
+        let mut functions = self.at(entry, asked).ok()??;
+        for function in &mut functions.possible {
+            if let Some(lookup) = &mut function.lookup {
+                let subprogram = lookup.subprograms().next()?;
+                let first_row = |sequence| lookup.first_row_in(sequence, entry..u64::MAX);
+                function.declared = lookup.position(lookup.first_sequence().and_then(first_row));
+                *lookup = lookup.restored(subprogram, std::iter::empty(), &[]);
             }
         }
         Some(functions)
     }
 
-    /// Where the DWARF starts the function, if `pc` is among the patchable nops before that.
-    pub fn entry_after_nops(&self, pc: u64) -> Option<u64> {
-        let functions = self.functions(Some(pc), None, RowsKept::Last).ok()??;
-        let entry = functions.only_site()?.pc;
-        (entry > pc).then_some(entry)
-    }
-
     /// The name of code that has no DIE. Among aliases, it is the one that was asked for.
-    fn code_name(&self, pc: u64, asked: Option<&str>) -> Option<String> {
-        asked.map(demangle_or_keep).or_else(|| self.symbol_at(pc))
+    fn code_name(&self, pc: u64, asked: Option<&str>) -> Option<Arc<str>> {
+        let symbol = asked.or_else(|| Some(self.units.units.symbols().at(pc)?.name))?;
+        Some(demangle_or_keep(symbol).into())
     }
 }
 
+/// Whether the address is past the first instruction of a copied body.
+///
 /// Where a function must keep an address of its own, GCC's `-fipa-icf` gives it a copy of the identical
 /// one's body. That has no ranges in its DIE, and one row, which is right only for its first instruction.
-fn is_copied_body(site: &Site<'_, '_>, symbol: &Symbol<'_>) -> bool {
-    let row = site.sequence().and_then(|rows| rows.row_at(site.pc, 0));
-    site.pc > symbol.address
+fn is_copied_body(lookup: &UnitLookup<'_, '_>, symbol: &Symbol<'_>) -> bool {
+    let Some(sequence) = lookup.first_sequence() else {
+        return false;
+    };
+    let row = lookup.row_at(sequence, (lookup.pc, 0));
+    lookup.pc > symbol.address
         && row.is_some_and(|row| row.address == symbol.address)
-        && site.definitions().has(&source_name(symbol.name))
-        && site.sequence().is_some_and(|rows| {
-            rows.rows_in(symbol.address + 1..symbol.range().end)
-                .is_empty()
-        })
+        && lookup
+            .first_row_in(sequence, symbol.address + 1..symbol.range().end)
+            .is_none()
+        && lookup.definitions().has(&source_name(symbol.name))
 }

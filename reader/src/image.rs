@@ -5,8 +5,10 @@ mod machine;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use opdwarf_dwarf::container::{CodeSegment, Error, Linkage, Program, SizeMatch, is_hidden_suffix};
-use opdwarf_dwarf::meaning::{Position, RowsKept};
+use opdwarf_dwarf::container::{
+    CodeSegment, DebugFile, Error, Linkage, Program, SizeMatch, is_hidden_suffix,
+};
+use opdwarf_dwarf::meaning::Position;
 
 use crate::address::Address;
 use crate::chain::Chain;
@@ -14,12 +16,15 @@ use crate::op_text::OpText;
 use crate::symbolizer::Symbolizer;
 pub use machine::Machine;
 
+/// A symbolizer, with what is needed to match a running system's addresses and names to its file.
 pub struct Image<'a> {
+    /// Looks up the file's addresses.
     pub symbolizer: Symbolizer<'a>,
     program: Program<'a>,
     segments: Vec<CodeSegment>,
-    /// It is a PIE or a library, so it never runs at the addresses that it states.
+    /// Whether it is a PIE or a library, so it never runs at the addresses that it states.
     pub is_movable: bool,
+    /// The family of machines that runs it.
     pub machine: Machine,
     /// How many bytes before a return address the call that it returns from lies. There are
     /// several where the file does not settle it.
@@ -29,22 +34,27 @@ pub struct Image<'a> {
 
 /// One of the symbols that a kernel may have meant by a name.
 pub struct KernelSymbol<'a> {
+    /// The symbol's address.
     pub start: Address<'a>,
-    /// As a kernel would print it.
+    /// Its size as a kernel would print it.
     pub size: u64,
+    /// How well it matches the size that was printed.
     pub fit: SizeMatch,
 }
 
 /// A function, and where it is declared.
 pub struct Declared {
+    /// Its demangled name.
     pub name: Option<String>,
+    /// The position of its declaration.
     pub position: Position,
     /// The position's file as every unit would spell it, whatever its compilation directory.
     pub whole_path: Option<PathBuf>,
 }
 
 impl<'a> Image<'a> {
-    pub fn new(file: &'a crate::DebugFile) -> Self {
+    /// Indexes the file's units and code segments.
+    pub fn new(file: &'a DebugFile) -> Self {
         let program = Program::new(file);
         let machine = Machine::of(file.header().architecture);
         Self {
@@ -58,18 +68,18 @@ impl<'a> Image<'a> {
         }
     }
 
-    /// In hexadecimal. Empty if there is none.
+    /// The GNU build id in hexadecimal. Empty if there is none.
     pub fn build_id(&self) -> String {
-        let bytes = self.symbolizer.units.file.build_id().iter();
+        let bytes = self.symbolizer.units().file.build_id().iter();
         bytes.map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// Of the file that has the DWARF.
+    /// All the bytes of the file that has the DWARF.
     pub fn bytes(&self) -> &'a [u8] {
-        self.symbolizer.units.file.bytes()
+        self.symbolizer.units().file.bytes()
     }
 
-    /// False for a separate debug file.
+    /// Whether the file says at which offsets its code lies. A separate debug file does not.
     pub fn has_file_offsets(&self) -> bool {
         !self.segments.is_empty()
     }
@@ -85,30 +95,37 @@ impl<'a> Image<'a> {
 
     /// Whether the number is an address of code or, in an object, an offset in a code section.
     pub fn is_code(&self, value: u64) -> bool {
-        let layout = self.symbolizer.units.layout();
-        match layout.is_relocatable {
-            _ if layout.code_sections().next().is_none() => true,
-            true => layout.code_sections().any(|section| value < section.size),
-            false => layout.code_at(value).is_some_and(|it| value < it.end()),
+        let layout = self.symbolizer.units().layout();
+        if layout.code_sections().next().is_none() {
+            true
+        } else if layout.is_relocatable {
+            layout.code_sections().any(|section| value < section.size)
+        } else {
+            layout
+                .code_at(value)
+                .is_some_and(|section| value < section.end())
         }
     }
 
     /// The demangled name of the symbol that holds the address.
     pub fn symbol_at(&self, address: &Address<'a>) -> Option<String> {
-        self.symbolizer.symbol_at(address.placed()?)
+        let symbol = self.symbolizer.units().symbols().at(address.placed()?)?;
+        Some(opdwarf_demangle::demangle_or_keep(symbol.name))
     }
 
-    /// The code symbols of this name, and how each fits the size that was printed with it.
+    /// The code symbols of this name, and how well each matches the size that was printed with it.
     pub fn kernel_symbols(&self, name: &str, size: Option<u64>) -> Vec<KernelSymbol<'a>> {
-        let units = &self.symbolizer.units;
+        let units = self.symbolizer.units();
         let symbols = units.symbols();
         let mut named = symbols.named(name);
         for prefix in [format!("{name}."), format!("{name}$")] {
             let longer = symbols.starting_with(&prefix);
             named.extend(longer.filter(|symbol| is_hidden_suffix(&symbol.name[name.len()..])));
         }
-        // Under 64-bit PowerPC's first ABI, it puts a dot before a function's name.
-        if let (true, Some(name)) = (named.is_empty(), name.strip_prefix('.')) {
+        // Under 64-bit PowerPC's first ABI, a kernel puts a dot before a function's name.
+        if named.is_empty()
+            && let Some(name) = name.strip_prefix('.')
+        {
             named = symbols.named(name);
         }
         let code = named.into_iter().filter(|symbol| symbol.section.is_code);
@@ -122,13 +139,20 @@ impl<'a> Image<'a> {
 
     /// Whether a symbol of this name lies outside the code.
     pub fn has_variable(&self, name: &str) -> bool {
-        let named = self.symbolizer.units.symbols().named(name);
+        let named = self.symbolizer.units().symbols().named(name);
         named.iter().any(|symbol| !symbol.section.is_code)
     }
 
     /// The address of the first symbol of this name.
     pub fn symbol(&self, name: &str) -> Option<u64> {
-        Some(self.symbolizer.units.symbols().named(name).first()?.address)
+        Some(
+            self.symbolizer
+                .units()
+                .symbols()
+                .named(name)
+                .first()?
+                .address,
+        )
     }
 
     /// A kernel's `Linux version` line. A debug file may have its symbol without its bytes.
@@ -140,9 +164,9 @@ impl<'a> Image<'a> {
             .ok()
     }
 
-    /// See `DebugFile::module_name`.
+    /// The name of the kernel module that the file is, if it is one.
     pub fn module_name(&self) -> Option<&'a str> {
-        self.symbolizer.units.file.module_name()
+        self.symbolizer.units().file.module_name()
     }
 
     /// The release of the kernel that a module was built for: the first word of its `vermagic`.
@@ -180,7 +204,7 @@ impl<'a> Image<'a> {
     /// The bytes of a linked file from this address to the end of its section.
     fn bytes_from(&self, address: u64) -> Option<&'a [u8]> {
         let (section, bytes) = self.program.section_and_bytes_at(address)?;
-        (!self.symbolizer.units.file.is_object() && section.address != 0).then_some(bytes)
+        (!self.symbolizer.units().file.is_object() && section.address != 0).then_some(bytes)
     }
 
     /// The name of each function in a chain, innermost first, and where it is declared.
@@ -207,13 +231,13 @@ impl<'a> Image<'a> {
 
     /// Whether any unit's bundles have more than one slot.
     pub fn has_bundles(&self) -> bool {
-        let units = &self.symbolizer.units;
+        let units = self.symbolizer.units();
         let mut all = (0..units.count()).filter_map(|index| units.open(index).ok());
         all.any(|unit| unit.is_vliw() || unit.has_slot_in_address())
     }
 
     pub(crate) fn op_text(&self) -> Result<&OpText, Error> {
-        let read = || OpText::read(&self.symbolizer.units);
+        let read = || OpText::read(self.symbolizer.units());
         self.op_text
             .get_or_init(read)
             .as_ref()
@@ -223,23 +247,29 @@ impl<'a> Image<'a> {
     /// How many operations the bundle has. DWARF does not say, so without their text this counts up to
     /// the last slot that has a row or an owner of its own (`spec/op-masks.md`, rules 6 and 7).
     pub fn operation_count(&self, address: &Address<'a>) -> Result<u8, Error> {
-        let Some(site) = self.symbolizer.site(address.placed(), RowsKept::All)? else {
+        let Some(pc) = address.placed() else {
             return Ok(1);
         };
-        if let [bundle, ..] = self.op_text()?.within(site.pc..site.pc.saturating_add(1)) {
-            return Ok(bundle.operations.min(site.slots()).max(1));
+        let Some(lookup) = self.symbolizer.functions.units.lookup(pc)? else {
+            return Ok(1);
+        };
+        if let [bundle, ..] = self
+            .op_text()?
+            .within(lookup.pc..lookup.pc.saturating_add(1))
+        {
+            return Ok(bundle.operations.min(lookup.slots()).max(1));
         }
-        if site.is_ia64() {
-            return Ok(site.slots());
+        if lookup.is_ia64() {
+            return Ok(lookup.slots());
         }
-        let owners = |slot| site.claims(slot).innermost;
-        let by_masks = (1..site.slots()).rfind(|&slot| owners(slot) != owners(slot - 1));
-        let by_rows = site.sequence().and_then(|rows| {
-            let last = rows.row_at(site.pc, u8::MAX)?;
-            let is_here = last.address == site.pc || site.unit.has_op_masks();
+        let owners = |slot| lookup.claims(slot).innermost;
+        let by_masks = (1..lookup.slots()).rfind(|&slot| owners(slot) != owners(slot - 1));
+        let by_rows = lookup.first_sequence().and_then(|sequence| {
+            let last = lookup.row_at(sequence, (pc, u8::MAX))?;
+            let is_here = last.address == lookup.pc || lookup.unit.has_op_masks();
             is_here.then(|| last.op_index.saturating_sub(last.end_sequence.into()))
         });
         let last = by_masks.max(by_rows).unwrap_or(0);
-        Ok(last.saturating_add(1).min(site.slots()).max(1))
+        Ok(last.saturating_add(1).min(lookup.slots()).max(1))
     }
 }

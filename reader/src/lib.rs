@@ -27,29 +27,41 @@
 //! assert_eq!(frames, ["bar[bar.h:10]", "main[main.c:3]"]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A [`Symbolizer`] borrows its [`DebugFile`]. A [`Loader`] owns both, for a program that keeps many files.
+//!
+//! [`Image`], [`Point`], [`Listed`], [`Declared`], [`KernelSymbol`] and [`Machine`] serve opdwarf's other
+//! crates. They expose its decoding layer, and may change in any release.
+#![warn(missing_docs)]
 
 mod address;
 mod chain;
 mod coverage;
-mod entry_index;
 mod folded;
 mod function_symbols;
 mod functions;
 mod image;
 mod listing;
+mod loader;
 mod module;
 mod op_text;
-mod owners;
-mod site;
+mod point;
 mod symbol_names;
 mod symbolizer;
 mod symbols_only;
+mod units;
 mod views;
 
+// What users name.
 pub use address::Address;
 pub use chain::{Chain, Doubt, Frame};
-pub use image::{Declared, Image, KernelSymbol, Machine};
-pub use listing::Listed;
+pub use loader::Loader;
 pub use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind, Input, OpenOptions};
-pub use site::Point;
 pub use symbolizer::Symbolizer;
+
+// What opdwarf's other crates use.
+pub use self::{
+    image::{Declared, Image, KernelSymbol, Machine},
+    listing::Listed,
+    point::Point,
+};

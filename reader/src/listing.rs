@@ -5,20 +5,23 @@ use std::ops::Range;
 
 use opdwarf_demangle::demangle_or_keep;
 use opdwarf_dwarf::container::{Error, Symbol};
-use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, RangeEntry, RowsKept};
+use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, RangeEntry};
 
 use crate::address::Address;
 use crate::chain::Chain;
 use crate::functions::Functions;
 use crate::image::Image;
-use crate::site::Site;
 use crate::symbol_names::{source_name, without_clone_suffix};
+use crate::units::UnitLookup;
 
-/// A bundle. Where the file does not record their bounds, the code up to the next row or scope.
+/// One bundle of a listing. Where the file does not record the bounds of bundles, it is the code up to
+/// the next row or scope.
 pub struct Listed<'a> {
+    /// Its first address.
     pub address: Address<'a>,
+    /// Its size in bytes.
     pub size: u64,
-    /// Each with its text, if the file has that.
+    /// The chain of each operation, with its text, if the file has that.
     pub operations: Vec<(Chain<'a>, Option<String>)>,
 }
 
@@ -53,25 +56,27 @@ impl<'a> Image<'a> {
                     name,
                     found
                         .iter()
-                        .map(|it| format!("{} ({})", it.name, demangle_or_keep(it.name)))
+                        .map(|symbol| {
+                            format!("{} ({})", symbol.name, demangle_or_keep(symbol.name))
+                        })
                         .collect(),
                 )),
             }
         })
     }
 
-    /// Every part of the function that holds the address. Empty if the DWARF has none there.
+    /// The bundles in every part of the function that holds the address. Empty if the DWARF has none there.
     pub fn list(&self, within: &Address<'a>) -> Result<Vec<Listed<'a>>, Error> {
-        let Some(functions) = self.symbolizer.functions_at(within, RowsKept::All)? else {
+        let Some(functions) = self.symbolizer.functions_at(within)? else {
             return Ok(Vec::new());
         };
         let (text, layout) = (self.op_text()?, self.symbolizer.units().layout());
         let mut listed = Vec::new();
-        for code in self.function_code(functions.site()) {
+        for code in self.function_code(functions.lookup()) {
             let recorded = text.within(code.clone());
             let mut bundles: Vec<(Range<u64>, Vec<Option<String>>)> = recorded
                 .iter()
-                .map(|it| (it.code.clone(), text.texts(it).collect()))
+                .map(|bundle| (bundle.code.clone(), text.texts(bundle).collect()))
                 .collect();
             if bundles.is_empty() {
                 bundles.extend(
@@ -104,16 +109,16 @@ impl<'a> Image<'a> {
     }
 
     /// The ranges of the subprogram, or for assembly of the symbol.
-    fn function_code(&self, site: &Site<'_, 'a>) -> Vec<Range<u64>> {
-        let innermost = site.claims(0).innermost.first().copied();
-        match innermost.and_then(|id| site.scopes().calls(id).last()) {
-            Some(function) if !site.is_restored => site.scopes().code(function).collect(),
+    fn function_code(&self, lookup: &UnitLookup<'_, 'a>) -> Vec<Range<u64>> {
+        let innermost = lookup.claims(0).innermost.first().copied();
+        match innermost.and_then(|id| lookup.scopes().calls(id).last()) {
+            Some(function) if !lookup.is_restored => lookup.scopes().code(function).collect(),
             _ => Vec::from_iter(
                 self.symbolizer
                     .units()
                     .symbols()
-                    .at(site.pc)
-                    .map(|it| it.address..it.address.saturating_add(it.size)),
+                    .at(lookup.pc)
+                    .map(Symbol::range),
             ),
         }
     }
@@ -121,24 +126,25 @@ impl<'a> Image<'a> {
     /// The ends of the code, and each address between them where a row or a scope starts or ends.
     fn bounds(&self, code: Range<u64>, within: &Address<'a>) -> Result<Vec<u64>, Error> {
         let mut bounds = vec![code.start];
-        let functions =
-            (self.symbolizer).functions(Some(code.start), within.symbol(), RowsKept::All)?;
+        let functions = self.symbolizer.functions.at(code.start, within.symbol())?;
         // A folded function's inlined calls start and end where those of the kept one do.
-        let kept = self.symbolizer.site(Some(code.start), RowsKept::All)?;
+        let kept = self.symbolizer.functions.units.lookup(code.start)?;
         let mut units = HashSet::new();
-        for site in functions.iter().flat_map(Functions::sites) {
-            let rows = (site.sequence()).map_or(&[][..], |rows| rows.rows_in(code.clone()));
+        for lookup in functions.iter().flat_map(Functions::lookups) {
+            let rows = lookup
+                .first_sequence()
+                .map_or(&[][..], |index| lookup.rows(index).rows_in(code.clone()));
             bounds.extend(rows.iter().map(|row| row.address));
         }
-        for site in functions.iter().flat_map(Functions::sites).chain(&kept) {
-            if units.insert(site.unit_index) {
-                let ranges = site.scopes().entries.iter().filter_map(RangeEntry::code);
+        for lookup in functions.iter().flat_map(Functions::lookups).chain(&kept) {
+            if units.insert(lookup.unit_index()) {
+                let ranges = lookup.scopes().entries.iter().filter_map(RangeEntry::code);
                 let ends = ranges.flat_map(|range| [range.start, range.end]);
                 bounds.extend(ends.filter(|at| code.contains(at)));
             }
         }
-        // There an address's low bits are the slot.
-        if kept.is_some_and(|site| site.is_ia64()) {
+        // On IA-64 an address's low bits are the slot.
+        if kept.is_some_and(|lookup| lookup.is_ia64()) {
             for at in &mut bounds {
                 *at -= *at % IA64_BUNDLE_SIZE;
             }

@@ -2,14 +2,14 @@
 
 use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
 
-/// What perf and other tools call the kernel itfile.
+/// What perf and other tools call the kernel itself.
 const KERNEL_NAMES: [&str; 3] = ["kernel", "kernel.kallsyms", "vmlinux"];
 
 /// A kernel prints this many digits of a build id, and pads a shorter one with zeros.
 const BUILD_ID_DIGITS: usize = 40;
 
-/// Refuses a frame that is from another file, given what it has in brackets. Where only the
-/// file's name speaks against it, the result is that doubt, since files get renamed.
+/// Refuses a frame that is from another file, given what it has in brackets. Where only the file's
+/// name differs, the result is a warning instead, since files get renamed.
 pub(crate) fn check_frame(file: &DebugFile, brackets: &str) -> Result<Option<String>, Error> {
     let is_hexadecimal = |word: &str| word.bytes().all(|byte| byte.is_ascii_hexdigit());
     let mut words = brackets.split_whitespace();

@@ -9,14 +9,16 @@ use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
 const SECTION: &str = ".debug_op_text";
 const VERSION: u8 = 1;
 
+/// The contents of `.debug_op_text`.
 #[derive(Default)]
 pub struct OpText {
     bytes: Vec<u8>,
-    /// By address.
-    bundles: Vec<Recorded>,
+    /// Sorted by address.
+    bundles: Vec<RecordedBundle>,
 }
 
-pub struct Recorded {
+/// A bundle whose bounds the section records.
+pub struct RecordedBundle {
     pub code: Range<u64>,
     pub operations: u8,
     /// Where its first string starts.
@@ -54,14 +56,16 @@ impl OpText {
         Ok(Self { bytes, bundles })
     }
 
-    /// Those that hold some of this code.
-    pub fn within(&self, code: Range<u64>) -> &[Recorded] {
-        let before_end =
-            &self.bundles[..self.bundles.partition_point(|it| it.code.start < code.end)];
-        &before_end[before_end.partition_point(|it| it.code.end <= code.start)..]
+    /// The bundles that hold some of this code.
+    pub fn within(&self, code: Range<u64>) -> &[RecordedBundle] {
+        let before_end = &self.bundles[..self
+            .bundles
+            .partition_point(|bundle| bundle.code.start < code.end)];
+        &before_end[before_end.partition_point(|bundle| bundle.code.end <= code.start)..]
     }
 
-    pub fn texts(&self, bundle: &Recorded) -> impl Iterator<Item = Option<String>> {
+    /// The text of each of a bundle's operations, where it has one.
+    pub fn texts(&self, bundle: &RecordedBundle) -> impl Iterator<Item = Option<String>> {
         let strings = self.bytes[bundle.strings..].split(|&byte| byte == 0);
         strings
             .take(bundle.operations.into())
@@ -69,12 +73,12 @@ impl OpText {
     }
 }
 
-/// Empty for code that the linker dropped.
+/// Reads the bundles of one entry. There are none for code that the linker dropped.
 fn read_entry(
     input: &mut Slice<'_>,
     section_size: usize,
     file: &DebugFile,
-) -> gimli::Result<Vec<Recorded>> {
+) -> gimli::Result<Vec<RecordedBundle>> {
     let (_version, address_size) = (input.read_u8()?, input.read_u8()?);
     let first = input.read_address(address_size)?;
     let (mut address, mut bundles) = (first, Vec::new());
@@ -83,7 +87,7 @@ fn read_entry(
         let (operations, strings) = (input.read_u8()?, section_size - input.len());
         (0..operations).try_for_each(|_| input.read_null_terminated_slice().map(drop))?;
         address = code.end;
-        bundles.push(Recorded {
+        bundles.push(RecordedBundle {
             code,
             operations,
             strings,

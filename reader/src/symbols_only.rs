@@ -12,10 +12,10 @@ impl<'a> Symbolizer<'a> {
     /// Gives a chain without frames one that has the name of the symbol at its address, and the doubt
     /// [`Doubt::SymbolOnly`]. Any other chain, and one that no symbol holds, stays as it is.
     pub fn or_symbol(&self, mut chain: Chain<'a>) -> Chain<'a> {
-        let Some(pc) = chain.placed().filter(|_| chain.frames().is_empty()) else {
+        let (Some(pc), []) = (chain.placed(), chain.frames()) else {
             return chain;
         };
-        let functions = self.function_symbols.at(&self.units, pc);
+        let functions = self.functions.symbols.at(self.units(), pc);
         let asked = chain.address.symbol();
         let innermost = functions.last().map(|symbol| symbol.address);
         let mut symbols: Vec<&str> =
@@ -29,7 +29,7 @@ impl<'a> Symbolizer<'a> {
             };
         // Assembly often gives its functions no size.
         if symbols.is_empty() {
-            let label = self.units.symbols().at(pc);
+            let label = self.units().symbols().at(pc);
             symbols.extend(
                 label
                     .filter(|label| label.section.is_code)
@@ -40,14 +40,15 @@ impl<'a> Symbolizer<'a> {
         let mut seen = HashSet::new();
         let names = symbols.into_iter().rev().map(demangle);
         let names = names.filter(|name| seen.insert(name.clone()));
-        chain.candidates =
-            Vec::from_iter(names.map(|name| Candidate::unowned(Some(name), Position::default())));
+        chain.candidates = Vec::from_iter(
+            names.map(|name| Candidate::unowned(Some(name.into()), Position::default())),
+        );
         if !chain.candidates.is_empty() {
-            let cause = match self.units.file.missing_dwarf() {
+            let cause = match self.units().file.missing_dwarf() {
                 Some(error) => error.to_string(),
                 None => "no function or line in the DWARF covers it".to_owned(),
             };
-            chain.doubts = Vec::from_iter(chain.address.doubts());
+            chain.doubts = Vec::from_iter(Doubt::of_address(&chain.address));
             chain.doubts.push(Doubt::SymbolOnly { cause });
         }
         chain

@@ -279,6 +279,22 @@ fn a_bad_line_keeps_its_place_in_json() {
 }
 
 #[test]
+fn several_batches_are_answered_in_the_order_of_the_queries() {
+    let dir = dir_with_symbols("exec");
+    let queries = ["2050", "1000 1", "9000", "add+4", "1000 9", "1000", "2040"];
+    let alone = queries.map(|query| dir.feed("inline-chain", format!("{query}\n")).out);
+    let picks = (0..3000).map(|index| (index * index + index / 5) % queries.len());
+    let input: String = picks
+        .clone()
+        .flat_map(|pick| [queries[pick], "\n"])
+        .collect();
+    let expected: String = picks.map(|pick| alone[pick].as_str()).collect();
+    let ran = dir.feed("inline-chain", input);
+    ran.fails(2, "line 3: op index 9");
+    assert_eq!(ran.out, expected);
+}
+
+#[test]
 fn queries_as_windows_saves_them() {
     let dir = Dir::with_bundle();
     let text = "\u{feff}0x1000 0\r\n  0x1000\t1 \r\n";

@@ -62,6 +62,13 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Moves to another offset in the section. In a hot loop this beats assigning a whole cursor, whose
+    /// padding is copied by overlapping stores that stall the next load.
+    #[inline(always)]
+    pub fn move_to(&mut self, offset: usize) {
+        self.offset = offset.min(self.bytes.len());
+    }
+
     /// The offset in the section of the next byte.
     #[inline]
     pub fn offset(&self) -> usize {

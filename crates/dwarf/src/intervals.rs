@@ -9,10 +9,12 @@ struct Node<T> {
     value: T,
 }
 
-/// An interval tree laid out in a sorted array: each slice's root is its middle.
+/// Address ranges with values, which can be searched by address in logarithmic time.
+// It is an interval tree in an array that is sorted by start. The root of each slice is its middle.
 pub struct Intervals<T>(Vec<Node<T>>);
 
 impl<T: Copy + Ord> Intervals<T> {
+    /// Indexes these ranges, each with its value. Empty ranges are left out.
     pub fn new(items: impl IntoIterator<Item = (Range<u64>, T)>) -> Self {
         let mut nodes: Vec<Node<T>> = items
             .into_iter()
@@ -39,6 +41,7 @@ impl<T: Copy + Ord> Intervals<T> {
     }
 }
 
+/// Sets `max_end` in a whole subtree, and returns that of its root.
 fn set_max_ends<T>(nodes: &mut [Node<T>]) -> u64 {
     let (left, rest) = nodes.split_at_mut(nodes.len() / 2);
     let Some((root, right)) = rest.split_first_mut() else {
@@ -51,6 +54,7 @@ fn set_max_ends<T>(nodes: &mut [Node<T>]) -> u64 {
     root.max_end
 }
 
+/// Appends the values of a subtree's ranges that hold `address`.
 fn collect<T: Copy>(nodes: &[Node<T>], address: u64, found: &mut Vec<T>) {
     let middle = nodes.len() / 2;
     let Some(root) = nodes.get(middle).filter(|root| address < root.max_end) else {

@@ -11,6 +11,14 @@ impl<T: Display> Display for Escaped<T> {
 
         impl fmt::Write for Escaper<'_, '_> {
             fn write_str(&mut self, text: &str) -> fmt::Result {
+                // Nearly all text is printable ASCII. With no early exit, this test is vectorised.
+                let is_printable = |byte: u8| matches!(byte, b' '..=b'~');
+                if text
+                    .bytes()
+                    .fold(true, |all, byte| all & is_printable(byte))
+                {
+                    return self.0.write_str(text);
+                }
                 let is_unsafe = |c: char| {
                     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
                 };

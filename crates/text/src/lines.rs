@@ -27,14 +27,15 @@ pub fn each_batch<E: From<io::Error>>(
         let (_, read, _) = decoder.decode_to_string(bytes, &mut decoded, is_last);
         input.consume(read);
         line_ends.convert(&decoded, &mut text);
+        if text.find('\n').unwrap_or(text.len()) > MAX_LINE_BYTES {
+            return Err(io::Error::other("a line is longer than the limit of 1 MiB").into());
+        }
         if is_last {
             return batch(&plain(&text));
         }
         if let Some(end) = text.rfind('\n') {
             batch(&plain(&text[..=end]))?;
             text.drain(..=end);
-        } else if text.len() > MAX_LINE_BYTES {
-            return Err(io::Error::other("a line is longer than the limit of 1 MiB").into());
         }
     }
 }

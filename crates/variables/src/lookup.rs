@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use opdwarf_dwarf::meaning::{LineTable, RowsKept, Units};
+use opdwarf_dwarf::meaning::{LineTable, Units};
 use opdwarf_reader::{Chain, Symbolizer};
 
 use crate::cache::{Cache, DieId};
@@ -122,7 +122,7 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
     fn setup(&self, frame: &Frame<'s, 'a>) -> Arc<FrameSetup> {
         self.setups.get(DieId::of(frame.subprogram), || {
             let (unit, scopes) = (frame.point.unit, frame.point.scopes);
-            let parse = || LineTable::parse(unit.skeleton().unwrap_or(unit), scopes, RowsKept::All);
+            let parse = || LineTable::parse(unit.skeleton().unwrap_or(unit), scopes);
             let lines = self.lines.get(DieId::of(unit.root()), parse);
             FrameSetup::new(frame.point, &self.base(frame), &lines, &self.cfi)
         })

@@ -5,35 +5,36 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use opdwarf_dwarf::meaning::{RangeEntry, ScopeId, Sequence};
+use opdwarf_dwarf::meaning::{RangeEntry, Row, ScopeId};
 
 use super::rows::{inlined_in, start_of};
-use crate::site::Site;
+use crate::units::UnitLookup;
 
 /// The code of each inlined copy.
 #[derive(Default)]
 pub(super) struct Copies {
     pub code: Vec<(Range<u64>, ScopeId)>,
-    /// False where the places are guessed from source lines.
+    /// False where the ranges are guessed from source lines.
     pub is_certain: bool,
 }
 
-/// A subprogram, and its line sequence.
+/// A subprogram, and the index of its line sequence.
 #[derive(Clone, Copy)]
-pub(super) struct Described<'d, 's, 'a> {
-    pub site: &'d Site<'s, 'a>,
+pub(super) struct SubprogramRows<'d, 's, 'a> {
+    pub lookup: &'d UnitLookup<'s, 'a>,
     pub function: ScopeId,
-    pub rows: Option<Sequence<'s>>,
+    pub sequence: Option<usize>,
 }
 
-/// `kept` is the function that the linker kept, where it has DIEs.
+/// Finds where the inlined copies of a dropped function lie in `code`. `kept` is the function that
+/// the linker kept, where it has DIEs.
 pub(super) fn restore<'s, 'a>(
-    dropped: Described<'_, 's, 'a>,
-    kept: Option<Described<'_, 's, 'a>>,
+    dropped: SubprogramRows<'_, 's, 'a>,
+    kept: Option<SubprogramRows<'_, 's, 'a>>,
     code: Range<u64>,
 ) -> Copies {
-    let (site, function) = (dropped.site, dropped.function);
-    let certain = if inlined_in(site, function).next().is_none() {
+    let (lookup, function) = (dropped.lookup, dropped.function);
+    let certain = if inlined_in(lookup, function).next().is_none() {
         Some(Vec::new())
     } else {
         kept.and_then(|kept| like_kept(dropped, kept, code.clone()))
@@ -47,19 +48,19 @@ pub(super) fn restore<'s, 'a>(
 /// The copies lie where the kept function's do, if the two have the same nesting and the same
 /// lengths, and the rows bear that out.
 fn like_kept<'s, 'a>(
-    dropped: Described<'_, 's, 'a>,
-    kept: Described<'_, 's, 'a>,
+    dropped: SubprogramRows<'_, 's, 'a>,
+    kept: SubprogramRows<'_, 's, 'a>,
     code: Range<u64>,
 ) -> Option<Vec<(Range<u64>, ScopeId)>> {
-    let calls = |side: Described<'_, '_, '_>| {
-        let copies = inlined_in(side.site, side.function);
+    let calls = |side: SubprogramRows<'_, '_, '_>| {
+        let copies = inlined_in(side.lookup, side.function);
         Vec::from_iter([side.function].into_iter().chain(copies))
     };
     let (own, theirs) = (calls(dropped), calls(kept));
-    if own.len() != theirs.len() || dropped.site.unit.is_vliw() {
+    if own.len() != theirs.len() || dropped.lookup.unit.is_vliw() {
         return None;
     }
-    let (own_scopes, their_scopes) = (dropped.site.scopes(), kept.site.scopes());
+    let (own_scopes, their_scopes) = (dropped.lookup.scopes(), kept.lookup.scopes());
     let twins: HashMap<ScopeId, ScopeId> = theirs.iter().copied().zip(own).collect();
     let mut copies = Vec::new();
     for &their in &theirs[1..] {
@@ -78,18 +79,21 @@ fn like_kept<'s, 'a>(
         copies.extend(their_scopes.code(their).map(|range| (range, twin)));
     }
     // Wherever the kept function's row lies in the text of its innermost call, the other's must too.
-    let (own_rows, their_rows) = (dropped.rows?, kept.rows?);
-    let is_in_text = |side: Described<'_, 's, 'a>, rows: Sequence<'s>, pc: u64, id: ScopeId| {
-        let position = side.site.position(rows.row_at(pc, 0));
-        side.site.definitions().around(&position) == start_of(side.site, id).as_ref()
+    let (own_sequence, their_sequence) = (dropped.sequence?, kept.sequence?);
+    let is_in_text = |lookup: &UnitLookup<'s, 'a>, sequence: usize, pc: u64, id: ScopeId| {
+        let row = lookup.row_at(sequence, (pc, 0));
+        row.and_then(|row| lookup.source_start_of(row)) == start_of(lookup, id).as_ref()
     };
-    let rows = [own_rows, their_rows].map(|rows| rows.rows_in(code.clone()));
+    let rows = [
+        dropped.lookup.rows_in(own_sequence, code.clone()),
+        kept.lookup.rows_in(their_sequence, code),
+    ];
     for pc in rows.into_iter().flatten().map(|row| row.address) {
-        let covering = kept.site.covering_at(pc);
-        let innermost = covering.keys().rfind(|id| twins.contains_key(id));
-        if let Some(&their) = innermost
-            && is_in_text(kept, their_rows, pc, their)
-            && !is_in_text(dropped, own_rows, pc, twins[&their])
+        let covering = kept.lookup.covering_at(pc);
+        let innermost = covering.ids().rfind(|id| twins.contains_key(id));
+        if let Some(their) = innermost
+            && is_in_text(kept.lookup, their_sequence, pc, their)
+            && !is_in_text(dropped.lookup, own_sequence, pc, twins[&their])
         {
             return None;
         }
@@ -98,19 +102,21 @@ fn like_kept<'s, 'a>(
 }
 
 /// Gives each row to the first copy of the function whose text it lies in.
-fn by_lines(dropped: Described<'_, '_, '_>, code: Range<u64>) -> Vec<(Range<u64>, ScopeId)> {
-    let site = dropped.site;
+fn by_lines(dropped: SubprogramRows<'_, '_, '_>, code: Range<u64>) -> Vec<(Range<u64>, ScopeId)> {
+    let lookup = dropped.lookup;
     let mut first_copies = HashMap::new();
-    for id in inlined_in(site, dropped.function) {
-        if let Some(start) = start_of(site, id) {
+    for id in inlined_in(lookup, dropped.function) {
+        if let Some(start) = start_of(lookup, id) {
             first_copies.entry(start).or_insert(id);
         }
     }
     let with_end = code.start..code.end.saturating_add(1);
-    let rows = dropped.rows.map_or(&[][..], |rows| rows.rows_in(with_end));
-    let place = |pair: &[opdwarf_dwarf::meaning::Row]| {
-        let text = site.definitions().around(&site.position(Some(&pair[0])))?;
+    let rows = dropped
+        .sequence
+        .map_or_else(Vec::new, |sequence| lookup.rows_in(sequence, with_end));
+    let locate = |pair: &[Row]| {
+        let text = lookup.source_start_of(pair[0])?;
         Some((pair[0].address..pair[1].address, *first_copies.get(text)?))
     };
-    rows.windows(2).filter_map(place).collect()
+    rows.windows(2).filter_map(locate).collect()
 }

@@ -5,60 +5,61 @@ use std::collections::HashSet;
 use opdwarf_demangle::is_mangled;
 use opdwarf_dwarf::meaning::ScopeId;
 
-use super::definitions::{Definition, source_start};
-use super::inlined::{self, Described};
+use super::function::{Description, Function};
+use super::inlined::{self, SubprogramRows};
 use super::rows::SequenceMatcher;
 use super::search::{Claimant, Search};
-use super::{Description, Function};
-use crate::site::Site;
 use crate::symbol_names::without_clone_suffix;
+use crate::units::UnitLookup;
+use crate::units::{Definition, source_start};
 
-/// A subprogram whose rows nothing identifies gets a chain for each of so many sequences. Further ones
+/// A subprogram whose rows nothing identifies gets a chain for each of this many sequences. Further ones
 /// are listed on their own, so that the answer does not grow as functions times sequences.
 const MAX_GUESSES: usize = 8;
 
 /// A subprogram, and the sequences that may be its own.
-struct Paired<'d> {
+struct PairedSubprogram<'d> {
     id: ScopeId,
     definition: &'d Definition,
     sequences: Vec<usize>,
 }
 
 impl<'s, 'a> Search<'s, 'a> {
-    /// The one whose code was kept is first. Aliases add none.
+    /// The functions that share the code, starting with the one whose code was kept. An alias is no
+    /// function of its own.
     pub fn functions(&self) -> Vec<Function> {
         let mut functions = Vec::new();
-        let mut kept: Option<Described<'_, 's, 'a>> = None;
+        let mut kept: Option<SubprogramRows<'_, 's, 'a>> = None;
         for claimant in &self.claimants {
-            let site = &claimant.site;
-            let is_assembly = site.unit.language() == Some(gimli::DW_LANG_Mips_Assembler);
+            let lookup = &claimant.lookup;
+            let is_assembly = lookup.unit.language() == Some(gimli::DW_LANG_Mips_Assembler);
             let (paired, spare) = self.pair(claimant);
-            for Paired {
+            for PairedSubprogram {
                 id,
                 definition,
                 sequences,
             } in paired
             {
-                let described = Described {
-                    site,
+                let described = SubprogramRows {
+                    lookup,
                     function: id,
-                    rows: sequences.first().map(|&index| site.lines.sequence(index)),
+                    sequence: sequences.first().copied(),
                 };
-                let description = if site.is_covered_by(id) {
+                let description = if lookup.is_covered_by(id) {
                     kept.get_or_insert(described);
                     Description::Covering(id)
                 } else {
                     Description::Dropped(id, inlined::restore(described, kept, self.code.clone()))
                 };
                 functions.push(Function {
-                    unit: Some(site.unit_index),
+                    unit: Some(lookup.unit_index()),
                     sequences,
-                    labelled_code: is_assembly.then(|| site.range_of(id)).flatten(),
+                    labelled_code: is_assembly.then(|| lookup.range_of(id)).flatten(),
                     ..self.defined_function(definition, description)
                 });
             }
             functions.extend(spare.into_iter().map(|index| Function {
-                unit: Some(site.unit_index),
+                unit: Some(lookup.unit_index()),
                 sequences: vec![index],
                 ..Function::new(Description::Rows, Vec::new())
             }));
@@ -71,14 +72,14 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     /// Gives each of a unit's subprograms its sequence, and returns those that are left over too.
-    fn pair<'d>(&self, claimant: &'d Claimant<'s, 'a>) -> (Vec<Paired<'d>>, Vec<usize>) {
-        let site = &claimant.site;
-        let matcher = SequenceMatcher::new(site, self.code.clone());
+    fn pair<'d>(&self, claimant: &'d Claimant<'s, 'a>) -> (Vec<PairedSubprogram<'d>>, Vec<usize>) {
+        let lookup = &claimant.lookup;
+        let matcher = SequenceMatcher::new(lookup, self.code.clone());
         let pair = |(id, definition): &'d (ScopeId, Definition)| {
             // A lone sequence belongs to the code that is there, and not to what was dropped.
             let has_rows =
-                site.is_covered_by(*id) || !site.has_scopes() || site.sequences.len() > 1;
-            Paired {
+                lookup.is_covered_by(*id) || !lookup.has_scopes() || lookup.sequences.len() > 1;
+            PairedSubprogram {
                 id: *id,
                 definition,
                 sequences: if has_rows {
@@ -88,7 +89,7 @@ impl<'s, 'a> Search<'s, 'a> {
                 },
             }
         };
-        let mut paired: Vec<Paired<'d>> = claimant.subprograms.iter().map(pair).collect();
+        let mut paired: Vec<PairedSubprogram<'d>> = claimant.subprograms.iter().map(pair).collect();
         let taken: HashSet<usize> = paired
             .iter()
             .flat_map(|own| &own.sequences)
@@ -96,13 +97,13 @@ impl<'s, 'a> Search<'s, 'a> {
             .collect();
         let mut spare: Vec<usize> = matcher.distinct().collect();
         spare.retain(|index| !taken.contains(index));
-        if !spare.is_empty() && site.sequences.len() > paired.len() {
-            self.add_by_rows(site, &matcher, &mut spare, &mut paired);
+        if !spare.is_empty() && lookup.sequences.len() > paired.len() {
+            self.add_by_rows(lookup, &matcher, &mut spare, &mut paired);
         }
         let mut unmatched = 0;
         for own in paired.iter_mut().filter(|own| own.sequences.is_empty()) {
             unmatched += 1;
-            if spare.is_empty() && site.sequences.len() > 1 {
+            if spare.is_empty() && lookup.sequences.len() > 1 {
                 own.sequences.extend(matcher.distinct().take(MAX_GUESSES));
             } else {
                 own.sequences.extend(spare.iter().take(MAX_GUESSES));
@@ -117,18 +118,18 @@ impl<'s, 'a> Search<'s, 'a> {
     /// Where a folded function's symbol was stripped, its sequence still leads to its DIE.
     fn add_by_rows<'d>(
         &self,
-        site: &Site<'s, 'a>,
+        lookup: &UnitLookup<'s, 'a>,
         matcher: &SequenceMatcher<'_, 's, 'a>,
         spare: &mut Vec<usize>,
-        paired: &mut Vec<Paired<'d>>,
+        paired: &mut Vec<PairedSubprogram<'d>>,
     ) where
         's: 'd,
     {
         let known: HashSet<ScopeId> = paired.iter().map(|own| own.id).collect();
         let mut open: HashSet<usize> = spare.iter().copied().collect();
-        for definition in site.definitions().all() {
+        for definition in lookup.definitions().all() {
             if let Some(start) = source_start(&definition.position)
-                && let Some(id) = self.dropped_scope(site, definition)
+                && let Some(id) = self.dropped_scope(lookup, definition)
                 && !known.contains(&id)
                 && matcher.visiting(&start).any(|index| open.contains(&index))
             {
@@ -136,7 +137,7 @@ impl<'s, 'a> Search<'s, 'a> {
                 for index in &sequences {
                     open.remove(index);
                 }
-                paired.push(Paired {
+                paired.push(PairedSubprogram {
                     id,
                     definition,
                     sequences,
@@ -166,11 +167,14 @@ impl<'s, 'a> Search<'s, 'a> {
         if names.is_empty() {
             return;
         }
-        let Claimant { site, subprograms } = &self.claimants[0];
-        let mut homes = vec![site.definitions()];
-        if is_link_time_unit(site) {
-            let units = 0..self.symbolizer.units.count();
-            homes.extend(units.filter_map(|unit| self.symbolizer.definitions_in(unit)));
+        let Claimant {
+            lookup,
+            subprograms,
+        } = &self.claimants[0];
+        let mut searched = vec![lookup.definitions()];
+        if is_link_time_unit(lookup) {
+            let units = 0..self.finder.units.count();
+            searched.extend(units.filter_map(|unit| self.finder.definitions_in(unit)));
         }
         let is_kept = |definition: &Definition| {
             let is_same = |(_, kept): &(_, Definition)| {
@@ -190,7 +194,9 @@ impl<'s, 'a> Search<'s, 'a> {
                     && !is_only_for_inlining
                     && !is_kept(definition)
             };
-            let mut definitions = homes.iter().flat_map(|home| home.named(&name));
+            let mut definitions = searched
+                .iter()
+                .flat_map(|definitions| definitions.named(&name));
             if let Some(definition) = definitions.find(is_its_own) {
                 functions.push(self.defined_function(definition, Description::Declaration));
             }
@@ -199,15 +205,15 @@ impl<'s, 'a> Search<'s, 'a> {
 
     /// A symbol that no DIE accounts for is an alias, unless something shows another function.
     fn add_symbols(&self, functions: &mut Vec<Function>, is_covered: bool) {
-        let sites = || self.claimants.iter().map(|claimant| &claimant.site);
-        let sequences: usize = sites().map(|site| site.sequences.len()).sum();
+        let lookups = || self.claimants.iter().map(|claimant| &claimant.lookup);
+        let sequences: usize = lookups().map(|lookup| lookup.sequences.len()).sum();
         let defined = functions
             .iter()
             .filter(|own| own.definition.is_some())
             .count();
         // rustc has LLVM merge equal functions, which leaves no DIE, and the language has no aliases.
         let is_rust =
-            sites().next().and_then(|site| site.unit.language()) == Some(gimli::DW_LANG_Rust);
+            lookups().next().and_then(|lookup| lookup.unit.language()) == Some(gimli::DW_LANG_Rust);
         let is_folded = (is_rust && self.symbols.len() > 1)
             || sequences > defined.max(1)
             || (!is_covered && defined > 0);
@@ -229,7 +235,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 }
 
-/// GCC's LTO puts the code in a unit of this name, and each function's own DIE in its source's unit.
-fn is_link_time_unit(site: &Site<'_, '_>) -> bool {
-    (site.unit.name).is_some_and(|name| name == b"<artificial>")
+/// Whether GCC's LTO made the unit. It puts the code there, and each function's own DIE in its source's unit.
+fn is_link_time_unit(lookup: &UnitLookup<'_, '_>) -> bool {
+    (lookup.unit.name).is_some_and(|name| name == b"<artificial>")
 }

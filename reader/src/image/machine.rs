@@ -4,8 +4,10 @@ use std::fmt;
 
 use opdwarf_dwarf::container::Architecture;
 
-/// A directory of Linux's `arch/`, which has the 32-bit and the 64-bit machine alike.
+/// A family of machines, as the directories of Linux's `arch/` group them. Most have both a 32-bit and
+/// a 64-bit member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each variant is the architecture of that name")]
 pub enum Machine {
     X86,
     Arm,
@@ -100,7 +102,7 @@ impl Machine {
         }
     }
 
-    /// See `Image::call_distances`.
+    /// How many bytes before a return address its call may lie.
     pub(super) fn call_distances(self, abi_flags: u32) -> &'static [u8] {
         match self {
             // The link register holds the address of the call itself.

@@ -2,24 +2,25 @@
 //!
 //! Each range entry at an address stands for one unbroken run of its views, maybe of none. The
 //! owners are known at a few points: before the first view, at each inlined entry, and at the
-//! instruction. A scope with no entry to spare cannot come or go twice between two of them.
+//! instruction. A scope whose range entries those points account for cannot come and go between two of them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use opdwarf_dwarf::meaning::ScopeId;
 
-use super::Touching;
-use crate::owners::Claims;
+use crate::units::Claims;
+use crate::units::Touching;
 
-pub(crate) struct Inferred {
+/// The scopes that touch one address, and what their ranges and entry views say of its views.
+pub(crate) struct InferredOwners {
     touching: BTreeMap<ScopeId, Touching>,
     /// The owners at each known point. View `i` is point `i + 1`.
     known: BTreeMap<usize, BTreeSet<ScopeId>>,
     /// The scopes that have more entries than the known points account for.
-    loose: BTreeSet<ScopeId>,
+    unaccounted: BTreeSet<ScopeId>,
 }
 
-impl Inferred {
+impl InferredOwners {
     /// `entry_view` gives the view of `pc` at which a copy is entered, if there is one.
     pub fn new(
         pc: u64,
@@ -28,12 +29,15 @@ impl Inferred {
     ) -> Self {
         let holding = |address: Option<u64>| {
             let holds = |scope: &Touching| {
-                let mut ranges = scope.entries.iter().map(|(_, it)| it.begin..it.end);
+                let mut ranges = scope
+                    .entries
+                    .iter()
+                    .map(|(_, entry)| entry.begin..entry.end);
                 address.is_some_and(|address| ranges.any(|range| range.contains(&address)))
             };
             // The views are all the outermost function's, even where it starts or ends.
             let scopes = touching.iter();
-            let owners = scopes.filter(|(_, scope)| scope.holder.is_none() || holds(scope));
+            let owners = scopes.filter(|(_, scope)| scope.parent.is_none() || holds(scope));
             owners.map(|(&id, _)| id).collect()
         };
         let mut known: BTreeMap<usize, BTreeSet<ScopeId>> = BTreeMap::from([
@@ -44,7 +48,7 @@ impl Inferred {
             let owners = known.entry(view + 1).or_default();
             let mut next = Some(id);
             while let Some(id) = next.filter(|&id| owners.insert(id)) {
-                next = touching[&id].holder;
+                next = touching[&id].parent;
             }
         }
 
@@ -56,16 +60,16 @@ impl Inferred {
             }
             before = owners;
         }
-        let loose = (touching.iter())
+        let unaccounted = (touching.iter())
             .filter(|(id, scope)| {
-                scope.holder.is_some() && runs.get(id) != Some(&scope.entries.len())
+                scope.parent.is_some() && runs.get(id) != Some(&scope.entries.len())
             })
             .map(|(&id, _)| id)
             .collect();
         Self {
             touching,
             known,
-            loose,
+            unaccounted,
         }
     }
 
@@ -77,6 +81,7 @@ impl Inferred {
         [before, after].map(|point| point.map_or(&NONE, |(_, owners)| owners))
     }
 
+    /// Whether an inlined copy is entered at this view.
     pub fn is_entry(&self, view: usize) -> bool {
         self.known.contains_key(&(view + 1))
     }
@@ -84,22 +89,22 @@ impl Inferred {
     /// Every scope that may be the view's innermost.
     pub fn innermost(&self, view: usize) -> Vec<ScopeId> {
         let [before, after] = self.neighbours(view);
-        let is_loose = |id: &ScopeId| !self.is_entry(view) && self.loose.contains(id);
+        let is_unaccounted = |id: &ScopeId| !self.is_entry(view) && self.unaccounted.contains(id);
         let mut certain = BTreeSet::new();
-        // The holders of those, whose other children cannot own the view.
+        // The parents of the certain owners, whose other children cannot own the view.
         let mut taken = BTreeSet::new();
         for (&id, scope) in self.touching.iter().rev() {
-            let stays = before.contains(&id) && after.contains(&id) && !is_loose(&id);
+            let stays = before.contains(&id) && after.contains(&id) && !is_unaccounted(&id);
             if stays || taken.contains(&id) {
                 certain.insert(id);
-                taken.extend(scope.holder);
+                taken.extend(scope.parent);
             }
         }
         let owners = self.touching.iter().filter_map(|(&id, scope)| {
             let is_certain = certain.contains(&id);
-            let is_possible = (before.contains(&id) || after.contains(&id) || is_loose(&id))
-                && scope.holder.is_none_or(|holder| !taken.contains(&holder));
-            (is_certain || is_possible).then_some((id, scope.holder, is_certain))
+            let is_possible = (before.contains(&id) || after.contains(&id) || is_unaccounted(&id))
+                && scope.parent.is_none_or(|parent| !taken.contains(&parent));
+            (is_certain || is_possible).then_some((id, scope.parent, is_certain))
         });
         Claims::among(owners).innermost
     }

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use opdwarf_dwarf::meaning::{Masks, ScopeId, Scopes, Unit, view_masks};
 
-use super::Touching;
-use crate::owners::Claims;
+use crate::units::Claims;
+use crate::units::Touching;
 
-pub(crate) struct Stated<'a> {
+/// The scopes that touch one address, each with its view masks.
+pub(crate) struct StatedOwners<'a> {
     pc: u64,
     scopes: Vec<(ScopeId, Touching, Masks<'a>)>,
 }
 
-impl<'a> Stated<'a> {
+impl<'a> StatedOwners<'a> {
     pub fn new(
         unit: &Unit<'a>,
         scopes: &Scopes<'a>,
@@ -24,6 +25,7 @@ impl<'a> Stated<'a> {
         Self { pc, scopes }
     }
 
+    /// The scopes that own this view of the address.
     pub fn claims(&self, view: usize) -> Claims {
         Claims::among(self.scopes.iter().filter_map(|(id, touching, masks)| {
             let owns = touching.entries.iter().any(|&(index, entry)| match masks {
@@ -36,7 +38,7 @@ impl<'a> Stated<'a> {
                 Masks::Stale { .. } | Masks::Malformed(_) => true,
             });
             let is_certain = matches!(masks, Masks::Valid { .. } | Masks::Absent);
-            owns.then_some((*id, touching.holder, is_certain))
+            owns.then_some((*id, touching.parent, is_certain))
         }))
     }
 }

@@ -1,15 +1,22 @@
 //! The contents of a file or of an archive's member, mapped or in memory.
 
+use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
 use super::compressed::Compression;
 use super::error::Error;
 
+/// A mapped file of at least this size stays open for [`Bytes::peek`]. Smaller ones do not, since a
+/// caller may keep thousands.
+const MIN_PEEKED_SIZE: usize = 32 << 20;
+
 /// The bytes of one file or member, together with the mapping or buffer that keeps them alive.
 pub(crate) struct Bytes {
     all: Box<dyn AsRef<[u8]> + Send + Sync>,
     range: Range<usize>,
+    /// The file that `all` maps, if it is large.
+    file: Option<File>,
 }
 
 impl Bytes {
@@ -17,6 +24,7 @@ impl Bytes {
         Self {
             range: 0..all.as_ref().len(),
             all: Box::new(all),
+            file: None,
         }
     }
 
@@ -26,10 +34,23 @@ impl Bytes {
         if !path.metadata().map_err(Error::io)?.is_file() {
             return Err(Error::io("not a regular file"));
         }
-        let file = std::fs::File::open(path).map_err(Error::io)?;
+        let file = File::open(path).map_err(Error::io)?;
         // SAFETY: the map is only read, and `DebugFile::open` tells callers not to rewrite the file.
         let map = unsafe { memmap2::Mmap::map(&file) };
-        map.map(Self::new).map_err(Error::io)
+        let mut bytes = Self::new(map.map_err(Error::io)?);
+        bytes.file = (bytes.range.len() >= MIN_PEEKED_SIZE).then_some(file);
+        Ok(bytes)
+    }
+
+    /// Copies the start of `part` with a system call, which costs far less than a page fault and maps
+    /// no pages. None unless `part` lies in a large mapped file.
+    pub fn peek<const N: usize>(&self, part: &[u8]) -> Option<[u8; N]> {
+        let (file, all) = (self.file.as_ref()?, (*self.all).as_ref());
+        if part.len() < N || !all.as_ptr_range().contains(&part.as_ptr()) {
+            return None;
+        }
+        let (offset, mut copy) = (part.as_ptr().addr() - all.as_ptr().addr(), [0; N]);
+        read_at(file, &mut copy, offset as u64).then_some(copy)
     }
 
     /// One range of the whole file. None if it runs past the end.
@@ -45,6 +66,16 @@ impl Bytes {
             None => Ok(self),
         }
     }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> bool {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset).is_ok()
+}
+
+#[cfg(not(unix))]
+fn read_at(_: &File, _: &mut [u8], _: u64) -> bool {
+    false
 }
 
 impl From<Vec<u8>> for Bytes {

@@ -235,6 +235,11 @@ impl DebugFile {
         self.bytes.as_ref()
     }
 
+    /// See [`Bytes::peek`].
+    pub(crate) fn peek<const N: usize>(&self, part: &[u8]) -> Option<[u8; N]> {
+        self.bytes.peek(part)
+    }
+
     #[inline]
     pub(crate) fn section(&self, id: SectionId, is_dwo: bool) -> Slice<'_> {
         Slice::new(self.sections.get(self.bytes(), id, is_dwo), self.endian)

@@ -14,6 +14,7 @@ const MAX_WIDTH: u64 = 32;
 pub struct Slots([u128; 2]);
 
 impl Slots {
+    /// Every slot.
     pub const ALL: Self = Self([u128::MAX; 2]);
 
     /// Slots 0 to `count - 1`.
@@ -30,14 +31,18 @@ impl Slots {
         Self(halves)
     }
 
+    /// Whether the set has this slot.
+    #[inline]
     pub fn contains(self, slot: u8) -> bool {
         self.0[usize::from(slot / 128)] >> (slot % 128) & 1 == 1
     }
 
+    /// Whether the set has no slot.
     pub fn is_empty(self) -> bool {
         self == Self::default()
     }
 
+    /// The slots of this set that `other` lacks.
     pub fn without(self, other: Self) -> Self {
         Self([self.0[0] & !other.0[0], self.0[1] & !other.0[1]])
     }
@@ -64,11 +69,12 @@ impl fmt::Display for Slots {
 }
 
 impl Slots {
+    /// The slots, from the lowest.
     pub fn iter(self) -> impl Iterator<Item = u8> {
         (0..=u8::MAX).filter(move |&slot| self.contains(slot))
     }
 
-    /// `slot 1`, `slots 0, 2-3` or `no slot`.
+    /// The set in words, such as `slot 1`, `slots 0, 2-3` or `no slot`.
     pub fn describe(self, noun: &str) -> String {
         let slots: Vec<u8> = self.iter().collect();
         let runs: Vec<String> = slots
@@ -86,32 +92,47 @@ impl Slots {
     }
 }
 
-/// What a DIE's `DW_AT_VLIW_op_masks` or `DW_AT_VIEW_masks` amounts to.
+/// A DIE's `DW_AT_VLIW_op_masks` or `DW_AT_VIEW_masks`, decoded and compared with its ranges. The
+/// rules are those of `spec/op-masks.md`.
 #[derive(Clone, Copy, Debug)]
 pub enum Masks<'a> {
     /// No attribute, which means all slots (rule 3).
     Absent,
     /// One mask for each range entry (rule 2).
     Valid {
+        /// The bytes in one mask.
         width: u8,
+        /// The masks, in the order of the range entries.
         bytes: &'a [u8],
     },
     /// The number of masks differs from the number of entries (rule 9).
     Stale {
+        /// How many masks there are.
         masks: usize,
     },
-    Malformed(Malformed),
+    /// The attribute does not decode.
+    Malformed(MalformedMasks),
 }
 
+/// Why a mask attribute does not decode.
 #[derive(Clone, Copy, Debug)]
-pub enum Malformed {
+pub enum MalformedMasks {
+    /// Its form is not of the class `block`.
     NotABlock,
+    /// The block does not start with a whole ULEB128.
     NoWidth,
+    /// A mask is to have this many bytes, which is 0 or too many.
     Width(u64),
-    PartialMask { width: u8, left_over: u8 },
+    /// The block ends inside a mask.
+    PartialMask {
+        /// The bytes in one mask.
+        width: u8,
+        /// The bytes of the last mask that are there.
+        left_over: u8,
+    },
 }
 
-impl fmt::Display for Malformed {
+impl fmt::Display for MalformedMasks {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotABlock => f.write_str("the attribute is not a block"),
@@ -128,25 +149,26 @@ impl<'a> Masks<'a> {
     /// Decodes the attribute of a DIE that has this many range entries.
     pub fn parse(value: Value<'a>, entries: usize) -> Self {
         let Some(block) = value.block() else {
-            return Self::Malformed(Malformed::NotABlock);
+            return Self::Malformed(MalformedMasks::NotABlock);
         };
         // Neither a LEB128 nor a mask depends on the byte order.
         let mut block = Cursor::at(Slice::new(block, Default::default()), 0);
         let width = match block.read_uleb128() {
             Ok(width @ 1..=MAX_WIDTH) => width as u8,
-            Ok(width) => return Self::Malformed(Malformed::Width(width)),
-            Err(_) => return Self::Malformed(Malformed::NoWidth),
+            Ok(width) => return Self::Malformed(MalformedMasks::Width(width)),
+            Err(_) => return Self::Malformed(MalformedMasks::NoWidth),
         };
         let bytes = block.rest();
         let masks = bytes.len() / usize::from(width);
         match (bytes.len() % usize::from(width)) as u8 {
             0 if masks == entries => Self::Valid { width, bytes },
             0 => Self::Stale { masks },
-            left_over => Self::Malformed(Malformed::PartialMask { width, left_over }),
+            left_over => Self::Malformed(MalformedMasks::PartialMask { width, left_over }),
         }
     }
 
     /// The mask of one range entry, unless the attribute cannot be trusted.
+    #[inline]
     pub fn get(self, entry: usize) -> Option<Slots> {
         match self {
             Self::Absent => Some(Slots::ALL),

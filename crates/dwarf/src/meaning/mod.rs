@@ -10,6 +10,7 @@ mod companions;
 mod die;
 mod file_names;
 mod frames;
+mod line_index;
 mod lists;
 mod masks;
 mod module_name;
@@ -29,8 +30,9 @@ mod view_masks;
 
 pub use die::{Die, DieKey, Entries, Entry};
 pub use file_names::IA64_BUNDLE_SIZE;
+pub use line_index::LineIndex;
 pub use lists::{Bounds, ListEntry, ListItem, ListReader};
-pub use masks::{Malformed, Masks, Slots};
+pub use masks::{MalformedMasks, Masks, Slots};
 pub use opdwarf_codes::{
     DW_AT_PART_outlined, DW_AT_VIEW_masks, DW_AT_VIEW_version, DW_AT_VLIW_entry_op,
     DW_AT_VLIW_op_masks, DW_AT_VLIW_version,
@@ -38,10 +40,10 @@ pub use opdwarf_codes::{
 pub use origins::{Declaration, MAX_LINKS, Position};
 pub use parts::continues_caller;
 pub use ranges::RangeEntry;
-pub use rows::{LineTable, Row, RowsKept, Sequence};
+pub use rows::{LineTable, Row, Sequence};
 pub use scopes::{Scope, ScopeId, ScopeKind, Scopes};
-pub use source::Place;
+pub use source::SectionPlace;
 pub use unit::{Bases, Unit, Version};
 pub use units::{SplitFile, Units, Unpaired};
 pub use vendor::Vendor;
-pub use view_masks::{view_holders, view_masks};
+pub use view_masks::{view_masks, view_parents};

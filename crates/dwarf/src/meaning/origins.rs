@@ -154,6 +154,11 @@ impl<'u, 'a> Declaration<'u, 'a> {
         is_mangled(&name).then(plain).flatten().or(Some(name))
     }
 
+    /// The bytes of the plain name and of the linkage name, which alone decide [`name`](Self::name).
+    pub fn stored_names(&self) -> [Option<&'a [u8]>; 2] {
+        [self.name, self.linkage_name]
+    }
+
     /// The linkage name as it is stored.
     pub fn linkage_name(&self) -> Option<String> {
         Some(String::from_utf8_lossy(self.linkage_name?).into_owned())

@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use gimli::SectionId;
 
-use super::scopes::Scopes;
+use super::scopes::{FunctionsAtZero, Scopes};
 use super::unit::Unit;
 use crate::damage::Damage;
 use crate::intervals::Intervals;
+use crate::tables::line_header::LineHeader;
 use crate::tables::line_program::{ExecutedOpcode, LineOpcode, LineProgram, Registers};
 
 /// The registers of a row that lookups and rules need (§6.2.2).
@@ -23,7 +24,7 @@ pub struct Row {
     pub line: u32,
     /// The column, or `u32::MAX` if it is larger.
     pub column: u32,
-    /// `IS_STMT` and `PROLOGUE_END`. In one byte they make a row a fifth smaller.
+    /// `IS_STMT` and `PROLOGUE_END`, which share a byte to keep a row at 32 bytes.
     flags: u8,
     /// The row marks the address past its sequence.
     pub end_sequence: bool,
@@ -71,15 +72,23 @@ impl Row {
     }
 }
 
-/// Rows whose operation pointers never decrease. The last marks the end.
+/// The addresses of a sequence that starts at `start`, and whose last row has this operation pointer.
+pub(super) fn sequence_range(start: u64, (address, op_index): (u64, u8)) -> Range<u64> {
+    // An end past slot 0 leaves that bundle's first slots inside.
+    start..address.saturating_add((op_index > 0).into())
+}
+
+/// A sequence of rows, whose operation pointers never decrease (§6.2.2). The last row marks the end.
 #[derive(Clone, Copy)]
 pub struct Sequence<'t>(pub &'t [Row]);
 
 impl<'t> Sequence<'t> {
+    /// The addresses that the sequence describes.
     pub fn range(self) -> Range<u64> {
-        let last = self.0[self.0.len() - 1];
-        // An end past slot 0 leaves that bundle's first slots inside.
-        self.0[0].address..last.address.saturating_add((last.op_index > 0).into())
+        sequence_range(
+            self.0[0].address,
+            self.0[self.0.len() - 1].operation_pointer(),
+        )
     }
 
     /// The last row at or before `(address, op_index)`.
@@ -105,62 +114,193 @@ impl<'t> Sequence<'t> {
     }
 }
 
-/// Which rows a table keeps.
+/// How a row relates to the row before it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum RowsKept {
-    /// Every row.
-    All,
-    /// The last of each operation pointer, which is all that `row_at` finds. GCC writes twice as many.
-    Last,
+pub(super) enum Continuity {
+    SameSequence,
+    NewSequence,
+    /// Its operation pointer is lower, which §6.2.5 forbids. It starts a new sequence.
+    StepsBack,
 }
 
+/// The part of the state machine that its last row does not show.
+#[derive(Clone, Copy)]
+pub(super) struct ResumePoint {
+    /// The offset in `.debug_line` of the next opcode.
+    pub offset: usize,
+    /// The address register, which unlike the row's address may have a mode bit.
+    address: u64,
+}
+
+/// Runs a line program, and gives its rows without those of code that the linker dropped.
+pub(super) struct RowReader<'u, 'a> {
+    unit: &'u Unit<'a>,
+    program: LineProgram<'u, 'a>,
+    /// The operation pointer, and the offset of the opcode that last changed it.
+    pointer: (u64, u8),
+    moved_at: usize,
+    is_discarded: bool,
+    /// The operation pointer of the last row, unless that row's sequence has ended.
+    previous: Option<(u64, u8)>,
+}
+
+impl<'u, 'a> RowReader<'u, 'a> {
+    /// Starts at the first opcode. None if the unit has no line table of its own.
+    pub fn new(unit: &'u Unit<'a>) -> Result<Option<Self>, Damage> {
+        if !unit.owns_line_table() {
+            return Ok(None);
+        }
+        Ok(unit.line_header()?.map(|header| Self {
+            unit,
+            program: LineProgram::new(header),
+            pointer: (0, 0),
+            moved_at: header.start,
+            is_discarded: unit.is_discarded(0),
+            previous: None,
+        }))
+    }
+
+    /// Continues within a sequence, from the state that an earlier reader had after giving `row`.
+    #[inline]
+    pub fn resume(
+        unit: &'u Unit<'a>,
+        header: &'u LineHeader<'a>,
+        row: &Row,
+        ResumePoint { offset, address }: ResumePoint,
+    ) -> Self {
+        let registers = Registers {
+            address,
+            op_index: row.op_index,
+            file: row.file.into(),
+            line: row.line.into(),
+            column: row.column.into(),
+            is_stmt: row.is_stmt(),
+            ..Registers::default()
+        };
+        Self {
+            unit,
+            program: LineProgram::resume(header, registers, offset),
+            pointer: (address, row.op_index),
+            moved_at: row.offset,
+            is_discarded: false,
+            previous: Some(row.operation_pointer()),
+        }
+    }
+
+    /// What [`resume`](Self::resume) needs besides the last row.
+    #[inline]
+    pub fn resume_point(&self) -> ResumePoint {
+        ResumePoint {
+            offset: self.program.offset(),
+            address: self.pointer.0,
+        }
+    }
+
+    /// Executes opcodes up to the next row, and shows each to `watch`. None at the end of the table.
+    #[inline(always)]
+    pub fn next_row(
+        &mut self,
+        mut watch: impl FnMut(&ExecutedOpcode, &LineProgram<'_, 'a>),
+    ) -> Result<Option<(Row, Continuity)>, Damage> {
+        loop {
+            let executed = match self.program.step() {
+                Ok(Some(executed)) => executed,
+                Ok(None) => return Ok(None),
+                Err(cause) => {
+                    let (section, offset) = (SectionId::DebugLine, self.program.offset());
+                    return Err(Damage::new(section, offset, "a line opcode", cause));
+                }
+            };
+            watch(&executed, &self.program);
+            let registers = &self.program.registers;
+            let pointer = (registers.address, registers.op_index);
+            if pointer != self.pointer {
+                (self.pointer, self.moved_at) = (pointer, executed.place.start);
+            }
+            if executed.opcode == LineOpcode::Extended(gimli::DW_LNE_set_address) {
+                self.is_discarded = self.unit.is_discarded(registers.address);
+            }
+            if !executed.appends_row {
+                continue;
+            }
+            let mut row = Row::new(registers, self.moved_at);
+            row.address = self.unit.layout().without_mode_bit(row.address);
+            if row.end_sequence
+                && let Some((previous, _)) = self.previous
+            {
+                row.address = self.unit.range_end(previous, row.address);
+            }
+            let pointer = row.operation_pointer();
+            let (is_kept, continuity) = (!self.is_discarded, self.continuity(pointer));
+            self.previous = (is_kept && !row.end_sequence).then_some(pointer);
+            if row.end_sequence {
+                (self.pointer, self.moved_at) = ((0, 0), executed.place.start);
+                self.is_discarded = self.unit.is_discarded(0);
+            }
+            if is_kept {
+                return Ok(Some((row, continuity)));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn continuity(&self, pointer: (u64, u8)) -> Continuity {
+        match self.previous {
+            Some(previous) if self.unit.layout().are_comparable(previous.0, pointer.0) => {
+                if pointer < previous {
+                    Continuity::StepsBack
+                } else {
+                    Continuity::SameSequence
+                }
+            }
+            _ => Continuity::NewSequence,
+        }
+    }
+}
+
+/// All rows of a unit's line table, in sequences. [`LineIndex`](super::LineIndex) finds single rows
+/// with a fraction of the memory.
 pub struct LineTable {
     rows: Vec<Row>,
+    /// Each sequence's part of `rows`.
     sequences: Vec<Range<usize>>,
-    index: Intervals<usize>,
+    by_address: Intervals<usize>,
     /// Each row whose operation pointer is below that of the row before it, with that row first.
     pub steps_back: Vec<[Row; 2]>,
+    /// What ended the program early, if anything did.
     pub damage: Option<Damage>,
 }
 
 impl LineTable {
-    /// Keeps the rows that come before any damage.
-    pub fn parse(unit: &Unit<'_>, scopes: &Scopes<'_>, rows: RowsKept) -> Self {
-        Self::parse_watched(unit, scopes, rows, |_, _| {})
+    /// Runs the unit's line program, and keeps the rows that come before any damage.
+    pub fn parse(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Self {
+        Self::parse_watched(unit, scopes, |_, _| {})
     }
 
-    /// The same, and shows each opcode to `watch`, so that a caller need not run the program again.
+    /// Like [`parse`](Self::parse), but shows each opcode to `watch`, so that a caller need not run
+    /// the program again.
     #[inline]
     pub fn parse_watched<'a>(
         unit: &Unit<'a>,
         scopes: &Scopes<'_>,
-        rows: RowsKept,
         watch: impl FnMut(&ExecutedOpcode, &LineProgram<'_, 'a>),
     ) -> Self {
         let mut table = Self {
             rows: Vec::new(),
             sequences: Vec::new(),
-            index: Intervals::new([]),
+            by_address: Intervals::new([]),
             steps_back: Vec::new(),
             damage: None,
         };
-        if unit.owns_line_table() {
-            table.damage = table.read_rows(unit, rows, watch).err();
-        }
+        table.damage = table.read_rows(unit, watch).err();
         table.end_sequence();
         table.rows.shrink_to_fit();
-        // Where address 0 is code, a dropped function's sequence is known only by that function.
-        let [real, dropped] = scopes.ends_from_zero();
-        let rows = &table.rows;
-        table.sequences.retain(|sequence| {
-            let Range { start, end } = Sequence(&rows[sequence.clone()]).range();
-            let is_real = real.contains(&end) || (!real.is_empty() && !dropped.contains(&end));
-            start != 0 || dropped.is_empty() || is_real
-        });
-        table
-            .steps_back
-            .retain(|[_, row]| row.address != 0 || dropped.is_empty());
-        table.index = Intervals::new(table.sequences().map(Sequence::range).zip(0..));
+        let (at_zero, rows) = (FunctionsAtZero::new(scopes), &table.rows);
+        (table.sequences).retain(|part| !at_zero.is_dropped(Sequence(&rows[part.clone()]).range()));
+        if at_zero.has_dropped() {
+            table.steps_back.retain(|[_, row]| row.address != 0);
+        }
+        table.by_address = Intervals::new(table.sequences().map(Sequence::range).zip(0..));
         table
     }
 
@@ -168,104 +308,47 @@ impl LineTable {
     fn read_rows<'a>(
         &mut self,
         unit: &Unit<'a>,
-        rows: RowsKept,
         mut watch: impl FnMut(&ExecutedOpcode, &LineProgram<'_, 'a>),
     ) -> Result<(), Damage> {
-        let Some(header) = unit.line_header()? else {
+        let Some(mut reader) = RowReader::new(unit)? else {
             return Ok(());
         };
-        let mut program = LineProgram::new(header);
-        // The operation pointer, and the offset of the opcode that last changed it.
-        let (mut pointer, mut moved_at) = ((0, 0), header.start);
-        let mut is_discarded = unit.is_discarded(0);
-        loop {
-            let executed = match program.step() {
-                Ok(Some(executed)) => executed,
-                Ok(None) => return Ok(()),
-                Err(cause) => {
-                    return Err(Damage::new(
-                        SectionId::DebugLine,
-                        program.offset(),
-                        "a line opcode",
-                        cause,
-                    ));
-                }
-            };
-            watch(&executed, &program);
-            let registers = &program.registers;
-            if (registers.address, registers.op_index) != pointer {
-                (pointer, moved_at) = (
-                    (registers.address, registers.op_index),
-                    executed.place.start,
-                );
-            }
-            if executed.opcode == LineOpcode::Extended(gimli::DW_LNE_set_address) {
-                is_discarded = unit.is_discarded(registers.address);
-            }
-            if !executed.appends_row {
-                continue;
-            }
-            if is_discarded {
-                self.end_sequence();
-            } else {
-                self.add_row(unit, Row::new(registers, moved_at), rows);
-            }
-            if registers.end_sequence {
-                (pointer, moved_at) = ((0, 0), executed.place.start);
-                is_discarded = unit.is_discarded(0);
+        while let Some((row, continuity)) = reader.next_row(&mut watch)? {
+            if continuity != Continuity::SameSequence {
                 self.end_sequence();
             }
+            if continuity == Continuity::StepsBack {
+                self.steps_back.push([self.rows[self.rows.len() - 1], row]);
+            }
+            self.rows.push(row);
         }
+        Ok(())
     }
 
-    #[inline(always)]
-    fn add_row(&mut self, unit: &Unit<'_>, mut row: Row, rows: RowsKept) {
-        row.address = unit.layout().without_mode_bit(row.address);
-        if let Some(&last) = self.rows[self.open_start()..].last() {
-            if row.end_sequence {
-                row.address = unit.range_end(last.address, row.address);
-            }
-            if !unit.layout().are_comparable(last.address, row.address) {
-                self.end_sequence();
-            } else if row.operation_pointer() < last.operation_pointer() {
-                self.steps_back.push([last, row]);
-                self.end_sequence();
-            } else if rows == RowsKept::Last && row.operation_pointer() == last.operation_pointer()
-            {
-                self.rows.pop();
-            }
-        }
-        self.rows.push(row);
-    }
-
-    /// The first row that is in no sequence yet.
-    fn open_start(&self) -> usize {
-        self.sequences.last().map_or(0, |rows| rows.end)
-    }
-
+    /// Makes a sequence of the rows that are in none yet.
     fn end_sequence(&mut self) {
-        let rows = self.open_start()..self.rows.len();
+        let rows = self.sequences.last().map_or(0, |rows| rows.end)..self.rows.len();
         if !rows.is_empty() {
             self.sequences.push(rows);
         }
     }
 
+    /// The sequences, in the order of the program.
     pub fn sequences(&self) -> impl Iterator<Item = Sequence<'_>> {
-        (0..self.sequences.len()).map(|i| self.sequence(i))
+        (0..self.sequences.len()).map(|index| self.sequence(index))
     }
 
+    /// The sequence with this index in the order of the program.
     pub fn sequence(&self, index: usize) -> Sequence<'_> {
         Sequence(&self.rows[self.sequences[index].clone()])
     }
 
-    /// The indexes of `sequences_at`, in order. They do not depend on which rows the table keeps.
-    pub fn indexes_at(&self, address: u64) -> Vec<usize> {
-        self.index.at(address)
-    }
-
-    /// More than one where the linker folded identical functions.
+    /// The sequences that hold an address. There are several where the linker folded identical functions.
     pub fn sequences_at(&self, address: u64) -> Vec<Sequence<'_>> {
-        let found = self.index.at(address);
-        found.into_iter().map(|i| self.sequence(i)).collect()
+        let found = self.by_address.at(address);
+        found
+            .into_iter()
+            .map(|index| self.sequence(index))
+            .collect()
     }
 }

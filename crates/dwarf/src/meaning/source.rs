@@ -1,4 +1,4 @@
-//! Which bytes of which file a unit means by a section.
+//! Finds the bytes that a unit's section offsets refer to, which may be in another file (§7.3).
 
 use std::sync::Arc;
 
@@ -8,16 +8,20 @@ use crate::container::DebugFile;
 use crate::cursor::Slice;
 use crate::tables::package_index::PackageRow;
 
-/// Where a user finds something.
-pub struct Place<'a> {
-    /// None for the file that was opened.
+/// An offset in a section of some file, as a message shows it.
+pub struct SectionPlace<'a> {
+    /// The split or supplementary file that has the section. None for the file that was opened.
     pub companion: Option<&'a std::path::Path>,
+    /// The section's name, with any `.dwo`.
     pub section: &'static str,
+    /// The offset from the start of the whole section, even in a package.
     pub offset: usize,
 }
 
+/// Which kind of file or section a unit lies in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Role {
+    /// In the ordinary sections of the file that was opened.
     Ordinary,
     /// In `.dwo` sections (§7.3.2).
     Split,
@@ -25,6 +29,7 @@ pub(crate) enum Role {
     Supplementary,
 }
 
+/// The files and contributions from which a unit takes its sections.
 #[derive(Clone)]
 pub(crate) struct Source<'a> {
     pub role: Role,
@@ -34,7 +39,7 @@ pub(crate) struct Source<'a> {
     pub program: &'a DebugFile,
     /// A unit's contributions to a package.
     pub row: Option<Arc<PackageRow>>,
-    /// This is for a split unit that has its skeleton.
+    /// Whether the unit is a split unit whose skeleton has been found.
     pub is_paired: bool,
 }
 
@@ -49,7 +54,8 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// What needs relocation stays with the skeleton. In GNU's form that includes range lists.
+    /// Whether a split unit uses its skeleton's section of this kind. What needs relocation stays with
+    /// the skeleton, and in GNU's split DWARF 4 that includes range lists.
     fn is_skeletons(&self, id: SectionId) -> bool {
         self.role == Role::Split && matches!(id, SectionId::DebugAddr | SectionId::DebugRanges)
     }
@@ -65,11 +71,11 @@ impl<'a> Source<'a> {
         part.map_or(whole, |part| whole.range(part))
     }
 
-    pub fn place(&self, id: SectionId, offset: usize) -> Place<'a> {
+    pub fn place(&self, id: SectionId, offset: usize) -> SectionPlace<'a> {
         let is_in_program = self.is_skeletons(id) || std::ptr::eq(self.file, self.program);
         let dwo_name = id.dwo_name().filter(|_| self.role == Role::Split);
         let part = self.row.as_ref().and_then(|row| row.contribution(id));
-        Place {
+        SectionPlace {
             companion: self.file.path.as_deref().filter(|_| !is_in_program),
             section: dwo_name.unwrap_or(id.name()),
             offset: offset.saturating_add(part.map_or(0, |part| part.start)),

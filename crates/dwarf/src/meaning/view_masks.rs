@@ -19,16 +19,16 @@ pub fn view_masks<'a>(unit: &Unit<'a>, scopes: &Scopes<'a>, id: ScopeId) -> Mask
 }
 
 /// Each scope's parent in the sense of rule 4: the nearest ancestor that takes part in ownership.
-pub fn view_holders(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Vec<Option<ScopeId>> {
-    let mut holders: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.list.len());
+pub fn view_parents(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Vec<Option<ScopeId>> {
+    let mut parents: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.list.len());
     for scope in &scopes.list {
-        let holder = scope.enclosing().and_then(|id| {
+        let parent = scope.enclosing().and_then(|id| {
             let outer = &scopes.list[id];
             let takes_views =
                 outer.takes_slots || (unit.has_view_masks() && !outer.entries().is_empty());
-            if takes_views { Some(id) } else { holders[id] }
+            if takes_views { Some(id) } else { parents[id] }
         });
-        holders.push(holder);
+        parents.push(parent);
     }
-    holders
+    parents
 }

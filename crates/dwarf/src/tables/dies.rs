@@ -18,6 +18,35 @@ pub struct RawDie<'t> {
     pub abbreviation: Option<(usize, &'t Abbreviation)>,
 }
 
+/// The entries that [`DieWalk::skip_entries`] passes over, by the first byte of their code.
+pub struct SkipTable {
+    /// The size of the whole entry, or 0 if the walk stops at it.
+    sizes: [u8; 256],
+    depth_changes: [i8; 256],
+}
+
+impl SkipTable {
+    /// Skips null entries, and the unwanted DIEs that have a fixed size and a code of one byte.
+    /// Those are most of a unit: its types, members and parameters.
+    pub fn new(abbreviations: &Abbreviations, is_wanted: impl Fn(&Abbreviation) -> bool) -> Self {
+        let (mut sizes, mut depth_changes) = ([0; 256], [0; 256]);
+        (sizes[0], depth_changes[0]) = (1, -1);
+        for code in 1..0x80 {
+            if let Some(abbreviation) = abbreviations.get(code as u64)
+                && let Some(size) = abbreviation.fixed_size()
+                && !is_wanted(abbreviation)
+            {
+                sizes[code] = u8::try_from(size + 1).unwrap_or(0);
+                depth_changes[code] = abbreviation.has_children.into();
+            }
+        }
+        Self {
+            sizes,
+            depth_changes,
+        }
+    }
+}
+
 /// The DIEs and null entries from some offset to the end of a unit, or to the first that is damaged.
 #[derive(Clone)]
 pub struct DieWalk<'t, 'a> {
@@ -48,7 +77,22 @@ impl<'t, 'a> DieWalk<'t, 'a> {
     /// Goes on from another offset, such as that of a sibling.
     #[inline]
     pub fn move_to(&mut self, offset: usize) {
-        self.cursor = self.cursor.moved_to(offset);
+        self.cursor.move_to(offset);
+    }
+
+    /// Moves to the next entry that `table` does not skip, and tells `passed` how each entry before it
+    /// changes the depth. Unlike a jump to `DW_AT_sibling`, this trusts no attribute and misses no damage.
+    #[inline(always)]
+    pub fn skip_entries(&mut self, table: &SkipTable, mut passed: impl FnMut(isize)) {
+        let mut rest = self.cursor.rest();
+        while let Some(&code) = rest.first()
+            && let size @ 1.. = table.sizes[usize::from(code)]
+            && let Some(after) = rest.get(size.into()..)
+        {
+            passed(table.depth_changes[usize::from(code)].into());
+            rest = after;
+        }
+        self.move_to(self.cursor.end() - rest.len());
     }
 
     /// Why the walk ended before the unit did.
@@ -106,7 +150,7 @@ impl<'t, 'a> DieWalk<'t, 'a> {
             abbreviation.skip_values(&mut cursor, self.encoding)?;
             die.abbreviation = Some((index, abbreviation));
         }
-        self.cursor = cursor;
+        self.cursor.move_to(cursor.offset());
         Ok(die)
     }
 }

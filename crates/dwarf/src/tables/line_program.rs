@@ -97,6 +97,16 @@ impl<'h, 'a> LineProgram<'h, 'a> {
         }
     }
 
+    /// The machine with these registers, before the opcode at `offset`.
+    #[inline]
+    pub fn resume(header: &'h LineHeader<'a>, registers: Registers, offset: usize) -> Self {
+        Self {
+            registers,
+            cursor: Cursor::new(header.section, offset..header.program.end),
+            ..Self::new(header)
+        }
+    }
+
     /// The offset of the next opcode.
     #[inline]
     pub fn offset(&self) -> usize {
@@ -125,7 +135,8 @@ impl<'h, 'a> LineProgram<'h, 'a> {
                 let opcode = self.execute_extended(cursor.split(length)?)?;
                 (opcode, self.registers.end_sequence)
             };
-        (self.cursor, self.has_appended_row) = (cursor, appends_row);
+        self.cursor.move_to(cursor.offset());
+        self.has_appended_row = appends_row;
         Ok(Some(ExecutedOpcode {
             place: start..cursor.offset(),
             opcode,

@@ -161,7 +161,7 @@ impl<'a> Value<'a> {
         // A copy, so that the caller's cursor can stay in registers.
         let mut copy = *cursor;
         Self::read_field(form, &mut copy, encoding)?;
-        *cursor = copy;
+        cursor.move_to(copy.offset());
         Ok(())
     }
 

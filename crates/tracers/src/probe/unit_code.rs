@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use gimli::constants::*;
 use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::meaning::{
-    Declaration, Die, LineTable, Position, Row, RowsKept, ScopeId, ScopeKind, Scopes, Unit, Units,
+    Declaration, Die, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Unit, Units,
 };
 
 use super::matching::{FunctionName, file_numbers, is_file};
@@ -67,7 +67,7 @@ impl<'u, 'a> UnitCode<'u, 'a> {
             unit,
             functions: Intervals::new(ranges),
             all_ranges: OnceCell::new(),
-            lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes, RowsKept::All),
+            lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes),
             scopes,
         }
     }

@@ -1,4 +1,4 @@
-use opdwarf_dwarf::meaning::{DW_AT_VIEW_masks, Malformed, Masks};
+use opdwarf_dwarf::meaning::{DW_AT_VIEW_masks, MalformedMasks, Masks};
 
 use crate::context::Context;
 use crate::report::Report;
@@ -27,7 +27,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
                 format!("masks: {masks}, range entries: {entries}"),
             ),
             // The wrong class is a fault of any proposal's attribute, and is checked as such.
-            Masks::Malformed(Malformed::NotABlock) => continue,
+            Masks::Malformed(MalformedMasks::NotABlock) => continue,
             Masks::Malformed(cause) => ("do not decode", cause.to_string()),
             _ => continue,
         };

@@ -25,7 +25,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     // The scopes at or under a fault that is already reported.
     let mut faulty = std::collections::HashSet::new();
     for (&id, pieces) in &ownership.pieces {
-        let parent = context.scopes.list[id].holder();
+        let parent = context.scopes.list[id].slot_parent();
         let Some(piece) = pieces.iter().find(|piece| piece.slots.is_empty()) else {
             continue;
         };

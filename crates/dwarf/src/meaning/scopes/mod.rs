@@ -1,4 +1,4 @@
-//! A unit's subprograms, inlined copies and lexical blocks.
+//! A unit's subprograms, inlined copies and lexical blocks (§3.3, §3.5).
 
 mod parse;
 
@@ -11,37 +11,45 @@ use super::masks::Masks;
 use super::ranges::RangeEntry;
 use crate::damage::Damage;
 
-/// A scope's place in DIE order, so an ancestor's is always lower.
+/// A scope's index in [`Scopes::list`]. That is in DIE order, so an ancestor's index is always lower.
 pub type ScopeId = usize;
 
+/// The kinds of DIE that can own code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ScopeKind {
+    /// `DW_TAG_subprogram`.
     Subprogram,
+    /// `DW_TAG_inlined_subroutine`.
     Inlined,
+    /// `DW_TAG_lexical_block`.
     Block,
 }
 
-/// A kernel has a million of these, so its indexes are kept narrow.
+/// A subprogram, inlined copy or lexical block.
+// A kernel has a million of these, so the indexes in them have 32 bits.
 #[derive(Debug)]
 pub struct Scope<'a> {
+    /// The offset of its DIE.
     pub offset: UnitOffset,
+    /// What its tag says that it is.
     pub kind: ScopeKind,
-    parent: SupplementaryLink,
-    caller: SupplementaryLink,
-    holder: SupplementaryLink,
-    /// It has ranges, and takes part in ownership. Otherwise it is looked through.
+    parent: ScopeLink,
+    caller: ScopeLink,
+    slot_parent: ScopeLink,
+    /// Whether it has ranges and can own a bundle's slots (`spec/op-masks.md`, rule 3). If not, its
+    /// children take their slots from its own [`slot_parent`](Self::slot_parent).
     pub takes_slots: bool,
-    /// Its function is one that the linker dropped.
+    /// Whether it is a function that the linker dropped, or lies in one.
     pub discarded: bool,
     masks: Option<Box<Masks<'a>>>,
     entries: Range<u32>,
 }
 
-/// An optional `ScopeId`.
+/// An `Option<ScopeId>` in 32 bits.
 #[derive(Clone, Copy, Debug)]
-struct SupplementaryLink(u32);
+struct ScopeLink(u32);
 
-impl SupplementaryLink {
+impl ScopeLink {
     fn new(id: Option<ScopeId>) -> Self {
         Self(id.map_or(0, |id| narrow(id + 1)))
     }
@@ -51,12 +59,13 @@ impl SupplementaryLink {
     }
 }
 
-/// An index of a unit's scopes or range entries.
+/// Shortens an index of a unit's scopes or range entries.
 fn narrow(index: usize) -> u32 {
     u32::try_from(index).expect("memory runs out before one unit has 2^32 of these")
 }
 
 impl<'a> Scope<'a> {
+    /// The nearest scope among its DIE's ancestors.
     pub fn parent(&self) -> Option<ScopeId> {
         self.parent.get()
     }
@@ -75,22 +84,26 @@ impl<'a> Scope<'a> {
         self.caller.get()
     }
 
-    /// The ancestor whose slots this scope takes: its parent in the sense of rule 3.
-    pub fn holder(&self) -> Option<ScopeId> {
-        self.holder.get()
+    /// The nearest enclosing scope that takes slots. This scope can own only slots of that one
+    /// (`spec/op-masks.md`, rule 3).
+    pub fn slot_parent(&self) -> Option<ScopeId> {
+        self.slot_parent.get()
     }
 
+    /// Its `DW_AT_VLIW_op_masks`, if op masks are in force.
     pub fn masks(&self) -> Masks<'a> {
         self.masks.as_deref().copied().unwrap_or(Masks::Absent)
     }
 
-    /// Its places among all range entries. DIEs that share a range list share these too.
+    /// Its part of [`Scopes::entries`]. DIEs that share a range list have the same part.
     pub fn entries(&self) -> Range<usize> {
         self.entries.start as usize..self.entries.end as usize
     }
 }
 
 impl ScopeKind {
+    /// The kind of scope that has this tag, if any has.
+    #[inline]
     pub fn of(tag: DwTag) -> Option<Self> {
         match tag {
             gimli::DW_TAG_subprogram => Some(Self::Subprogram),
@@ -101,11 +114,14 @@ impl ScopeKind {
     }
 }
 
+/// The scopes of one unit, with their address ranges.
 #[derive(Default)]
 pub struct Scopes<'a> {
+    /// The scopes, in DIE order.
     pub list: Vec<Scope<'a>>,
     /// The ranges of all scopes, which [`Scope::entries`] indexes.
     pub entries: Vec<RangeEntry>,
+    /// The range lists that could not be read, and then any damage that ended the walk.
     pub damage: Vec<Damage>,
 }
 
@@ -118,6 +134,8 @@ impl<'a> Scopes<'a> {
             .filter(|(_, scope)| !scope.discarded)
     }
 
+    /// A scope's ranges as they are encoded, with the empty and discarded ones.
+    #[inline]
     pub fn entries(&self, id: ScopeId) -> &[RangeEntry] {
         &self.entries[self.list[id].entries()]
     }
@@ -148,19 +166,44 @@ impl<'a> Scopes<'a> {
         }
         depths.into_iter().max().unwrap_or(0)
     }
+}
 
-    /// The ends of the functions that start at address 0: the real ones, and the dropped ones.
-    pub(crate) fn ends_from_zero(&self) -> [HashSet<u64>; 2] {
-        let mut ends = [HashSet::new(), HashSet::new()];
-        for (id, scope) in self
-            .list
-            .iter()
-            .enumerate()
-            .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram)
-        {
-            let from_zero = self.entries(id).iter().filter(|entry| entry.begin == 0);
-            ends[usize::from(scope.discarded)].extend(from_zero.map(|entry| entry.end));
+/// The subprograms that start at address 0. Where that address is code, a linker leaves the line
+/// sequences of dropped functions there too, and only their sizes tell them from the real one.
+#[derive(Default)]
+pub(super) struct FunctionsAtZero {
+    kept_ends: HashSet<u64>,
+    dropped_ends: HashSet<u64>,
+}
+
+impl FunctionsAtZero {
+    pub fn new(scopes: &Scopes<'_>) -> Self {
+        let mut found = Self::default();
+        for (id, scope) in scopes.list.iter().enumerate() {
+            if scope.kind != ScopeKind::Subprogram {
+                continue;
+            }
+            let from_zero = scopes.entries(id).iter().filter(|entry| entry.begin == 0);
+            let ends = from_zero.map(|entry| entry.end);
+            if scope.discarded {
+                found.dropped_ends.extend(ends);
+            } else {
+                found.kept_ends.extend(ends);
+            }
         }
-        ends
+        found
+    }
+
+    /// Whether the linker dropped any of them.
+    pub fn has_dropped(&self) -> bool {
+        !self.dropped_ends.is_empty()
+    }
+
+    /// Whether a line sequence with these addresses belongs to a dropped function.
+    pub fn is_dropped(&self, Range { start, end }: Range<u64>) -> bool {
+        start == 0
+            && self.has_dropped()
+            && !self.kept_ends.contains(&end)
+            && (self.kept_ends.is_empty() || self.dropped_ends.contains(&end))
     }
 }

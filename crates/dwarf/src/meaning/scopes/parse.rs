@@ -1,5 +1,7 @@
 //! Reads a unit's scopes in one pass over its DIEs.
 
+use crate::tables::abbreviations::Abbreviation;
+use crate::tables::dies::SkipTable;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -7,7 +9,7 @@ use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_codes::DW_AT_VLIW_op_masks;
 
-use super::{Scope, ScopeId, ScopeKind, Scopes, SupplementaryLink, narrow};
+use super::{Scope, ScopeId, ScopeKind, ScopeLink, Scopes, narrow};
 use crate::damage::{Damage, DecodeError};
 use crate::meaning::die::Entry;
 use crate::meaning::masks::Masks;
@@ -15,19 +17,36 @@ use crate::meaning::ranges::{Extent, RangeEntry};
 use crate::meaning::unit::Unit;
 use crate::meaning::units::Units;
 
-/// A unit may have so many range entries, and one more for each byte of it and of its lists' section.
+/// A unit may have this many range entries, and one more for each byte of it and of its lists' section.
 const MIN_ENTRY_LIMIT: usize = 1 << 20;
 
 /// The range lists that have been read, by their starts, each as its part of `Scopes::entries`.
 type ListsRead = HashMap<usize, Result<Range<usize>, DecodeError>>;
 
+/// How deep a walk is in the tree of DIEs.
+#[derive(Default)]
+struct Depth {
+    current: isize,
+    /// The least depth since the last scope. Every scope whose children lie deeper has ended.
+    lowest: isize,
+}
+
+impl Depth {
+    #[inline(always)]
+    fn add(&mut self, change: isize) {
+        self.current += change;
+        self.lowest = self.lowest.min(self.current);
+    }
+}
+
 impl<'a> Scopes<'a> {
-    /// Keeps the scopes that come before any damage.
+    /// Reads all of a unit's scopes that come before any damage.
     pub fn parse(units: &Units<'a>, unit: &Unit<'a>) -> Self {
         Self::parse_with(units, unit, true)
     }
 
-    /// Leaves out the declarations and abstract instances that hold no scope, which are most.
+    /// Like [`parse`](Self::parse), but leaves out each declaration and abstract instance that has no
+    /// scope inside it. Most subprogram DIEs are of those kinds.
     pub fn parse_for_lookups(units: &Units<'a>, unit: &Unit<'a>) -> Self {
         let mut scopes = Self::parse_with(units, unit, false);
         scopes.list.shrink_to_fit();
@@ -37,36 +56,51 @@ impl<'a> Scopes<'a> {
 
     fn parse_with(units: &Units<'a>, unit: &Unit<'a>, keeps_all: bool) -> Self {
         let (mut scopes, mut lists) = (Self::default(), ListsRead::default());
-        // The innermost scope of each DIE whose children are being read.
-        let mut open: Vec<Option<ScopeId>> = Vec::new();
-        // The last scope, if it has no code and is to be dropped unless another lies in it.
-        let mut without_code = None;
-        let mut entries = unit.entries();
-        for entry in &mut entries {
-            let Some(entry) = entry else {
-                open.pop();
+        let is_scope = |abbreviation: &Abbreviation| ScopeKind::of(abbreviation.tag).is_some();
+        let other_dies = SkipTable::new(&unit.abbreviations, is_scope);
+        // The scopes whose children are being read, each with the depth of those children.
+        let mut open: Vec<(ScopeId, isize)> = Vec::new();
+        // The last scope and its children's depth, if it has no code. It is added once it has a scope inside.
+        let mut deferred = None;
+        let (mut walk, mut depth) = (unit.walk(), Depth::default());
+        loop {
+            walk.skip_entries(&other_dies, |change| depth.add(change));
+            let Some(die) = walk.next() else {
+                break;
+            };
+            let Some(entry) = Entry::from_raw(unit, die) else {
+                depth.add(-1);
                 continue;
             };
-            let mut scope = open.last().copied().flatten();
-            if let Some(kind) = ScopeKind::of(entry.tag()) {
-                if without_code.is_some() && without_code != scope {
-                    scopes.list.pop();
-                }
-                let id = scopes.list.len();
-                without_code = (!keeps_all && scope.is_none() && !has_code(entry)).then_some(id);
-                scopes.add(entry, kind, scope, &mut lists);
-                scope = Some(id);
+            let has_children = entry.abbreviation.has_children;
+            let Some(kind) = ScopeKind::of(entry.tag()) else {
+                depth.current += isize::from(has_children);
+                continue;
+            };
+            while open.pop_if(|(_, inside)| *inside > depth.lowest).is_some() {}
+            if let Some((outer, kind, inside)) = deferred.take()
+                && inside <= depth.lowest
+            {
+                open.push((scopes.add(outer, kind, None, &mut lists), inside));
             }
-            if entry.abbreviation.has_children {
-                open.push(scope);
+            // Without children, the next entry is above this depth, and so ends the scope.
+            let inside = depth.current + 1;
+            depth.current += isize::from(has_children);
+            depth.lowest = depth.current;
+            let parent = open.last().map(|&(id, _)| id);
+            if keeps_all || parent.is_some() || has_code(entry) {
+                open.push((scopes.add(entry, kind, parent, &mut lists), inside));
+            } else {
+                deferred = Some((entry, kind, inside));
             }
         }
-        scopes.damage.extend(entries.damage());
+        scopes.damage.extend(unit.damage_of(&walk));
         scopes.mark_discarded(units, unit);
         scopes
     }
 
-    /// For a caller that has walked the DIEs itself, and gives each scope with its parent.
+    /// Builds the scopes for a caller that has walked the DIEs itself. `outline` gives each scope in DIE
+    /// order, with its parent.
     pub fn from_outline<'u>(
         units: &Units<'a>,
         unit: &'u Unit<'a>,
@@ -81,6 +115,7 @@ impl<'a> Scopes<'a> {
         scopes
     }
 
+    /// Marks the functions that the linker dropped, and every scope inside them.
     fn mark_discarded(&mut self, units: &Units<'a>, unit: &Unit<'a>) {
         for id in 0..self.list.len() {
             let scope = &self.list[id];
@@ -121,7 +156,8 @@ impl<'a> Scopes<'a> {
         place.map(Some)
     }
 
-    /// Lists that are tails of one another are each read whole, which is quadratic without a limit.
+    /// Whether the unit is past the limit on range entries, which is then recorded as damage. Lists that
+    /// are tails of one another are each read whole, which would be quadratic without a limit.
     fn has_too_many_entries(&mut self, entry: Entry<'_, 'a>) -> bool {
         let unit = entry.unit;
         let sections = [SectionId::DebugRanges, SectionId::DebugRngLists];
@@ -153,7 +189,7 @@ impl<'a> Scopes<'a> {
         kind: ScopeKind,
         parent: Option<ScopeId>,
         lists: &mut ListsRead,
-    ) {
+    ) -> ScopeId {
         let unit = entry.unit;
         let is_past_limit =
             self.entries.len() > MIN_ENTRY_LIMIT && self.has_too_many_entries(entry);
@@ -172,7 +208,7 @@ impl<'a> Scopes<'a> {
             ));
             Some(0..0)
         });
-        // On an ordinary machine a block cannot change a chain, and it can be too small.
+        // Outside a VLIW unit a block cannot change a chain, and compilers give some too small a range.
         let takes_slots = entries.is_some() && (kind != ScopeKind::Block || unit.is_vliw());
         let entries = entries.unwrap_or_default();
         // Each mask goes with a range entry, so masks are read only where the ranges are.
@@ -184,7 +220,7 @@ impl<'a> Scopes<'a> {
             .then(|| entry.value(DW_AT_VLIW_op_masks))
             .flatten();
         let masks = masks.map(|masks| Box::new(Masks::parse(masks, entries.len())));
-        // A nested subprogram owns all its own slots (rule 3).
+        // A nested subprogram owns all its own slots (`spec/op-masks.md`, rule 3).
         let outer = if kind == ScopeKind::Subprogram {
             None
         } else {
@@ -193,11 +229,11 @@ impl<'a> Scopes<'a> {
         let scope = Scope {
             offset: entry.offset,
             kind,
-            parent: SupplementaryLink::new(parent),
-            caller: SupplementaryLink::new(outer.and_then(|id| self.function(id))),
-            holder: SupplementaryLink::new(outer.and_then(|id| match &self.list[id] {
+            parent: ScopeLink::new(parent),
+            caller: ScopeLink::new(outer.and_then(|id| self.function(id))),
+            slot_parent: ScopeLink::new(outer.and_then(|id| match &self.list[id] {
                 outer if outer.takes_slots => Some(id),
-                outer => outer.holder(),
+                outer => outer.slot_parent(),
             })),
             takes_slots,
             discarded: false,
@@ -205,6 +241,7 @@ impl<'a> Scopes<'a> {
             entries: narrow(entries.start)..narrow(entries.end),
         };
         self.list.push(scope);
+        self.list.len() - 1
     }
 }
 

@@ -13,12 +13,12 @@ use crate::meaning::unit::Unit;
 use crate::tables::package_index::PackageRow;
 
 impl<'a> Units<'a> {
-    /// What part of `Units::section` a unit of a package has. None where it has the whole.
+    /// A unit's contribution to one of a package's sections (§7.3.5.1). None if the whole section is its own.
     pub fn contribution(&self, index: usize, id: SectionId) -> Option<std::ops::Range<usize>> {
         self.row(index)?.contribution(id)
     }
 
-    /// The first fault of a package's indexes. With one, it has no units and no sections.
+    /// The first fault of a package's indexes. A package that has one has no units and no sections.
     pub fn package_damage(&self) -> Option<&Damage> {
         self.rows.as_ref().err()
     }
@@ -44,11 +44,12 @@ impl<'a> Units<'a> {
         })
     }
 
+    /// The skeleton of the split unit that has this index and this `dwo_id`.
     pub(crate) fn skeleton_of(&self, index: usize, id: Option<u64>) -> Option<&Arc<Unit<'a>>> {
         // A type unit names no skeleton, but in one compilation's file it can have only one.
         if self.skeletons.len() == 1 && self.row(index).is_none() && self.is_type_unit(index) {
             let mut only = self.skeletons.values();
-            return only.find(|it| it.dwo_id.is_some_and(|id| self.holds(id)));
+            return only.find(|skeleton| skeleton.dwo_id.is_some_and(|id| self.holds(id)));
         }
         self.skeletons.get(&Some(id?))
     }
@@ -81,11 +82,14 @@ impl<'a> Units<'a> {
         self.by_dwo_id().0.contains_key(&id)
     }
 
-    /// The split compilation units, and the first damage that may hide one.
+    /// The index of the split compilation unit with each `dwo_id`, and the first damage that may hide one.
     pub(crate) fn by_dwo_id(&self) -> &(HashMap<u64, usize>, Option<Damage>) {
         self.by_dwo_id.get_or_init(|| {
             let (mut by_id, mut damage) = (HashMap::new(), self.package_damage().cloned());
-            for index in (0..self.in_info).rev().filter(|&it| !self.is_type_unit(it)) {
+            for index in (0..self.in_info)
+                .rev()
+                .filter(|&index| !self.is_type_unit(index))
+            {
                 let id = match self.row(index) {
                     Some(row) => Ok(Some(row.id)),
                     None => self.open(index).map(|unit| unit.dwo_id),
@@ -104,11 +108,13 @@ impl<'a> Units<'a> {
         self.supplementary.as_deref()
     }
 
-    /// Other files refer to these DIEs and strings, so what none here uses may yet be used (§7.3.6).
+    /// Whether this is a supplementary file. Other files refer to its DIEs and strings, so even those
+    /// that nothing here refers to may be in use (§7.3.6).
     pub fn is_supplementary_file(&self) -> bool {
         self.file.is_supplementary()
     }
 
+    /// The name by which `.debug_sup` or `.gnu_debugaltlink` refers to a supplementary file.
     pub fn supplementary_name(&self) -> Option<&'a str> {
         self.link()?.as_ref().ok()?.name.as_deref()
     }
@@ -121,7 +127,7 @@ impl<'a> Units<'a> {
             .err()
     }
 
-    /// The fault of `.debug_sup` or `.gnu_debugaltlink`. With one, no supplementary file is read.
+    /// The fault of `.debug_sup` or `.gnu_debugaltlink`. If there is one, no supplementary file is read.
     pub fn bad_supplementary_link(&self) -> Option<&'a BadLink> {
         self.link()?.as_ref().err()
     }

@@ -2,35 +2,35 @@
 
 mod companions;
 mod open;
+mod shared_abbreviations;
 mod split;
 mod split_search;
+mod starts;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use gimli::{Encoding, SectionId, UnitOffset};
+use gimli::{SectionId, UnitOffset};
 
+use self::shared_abbreviations::SharedAbbreviations;
+use self::starts::unit_starts;
 use super::die::Die;
-use super::source::{Place, Role, Source};
+use super::source::{Role, SectionPlace, Source};
 use super::unit::Unit;
 use crate::container::raw::{Relocations, StoredNames};
 use crate::container::{Architecture, DebugFile, FrameTable, Layout, Opened, Symbols, Unread};
 use crate::cursor::Slice;
 use crate::damage::{Damage, DecodeError};
-use crate::tables::abbreviations::Abbreviations;
-use crate::tables::contributions::contributions;
 use crate::tables::package_index::{self, PackageRow};
 use crate::tables::unit_header::UnitHeader;
 
-/// What units have in common if they can share one decoded abbreviation table: the start of their
-/// part of a package's section, the table's offset in that part, and their encoding.
-type TableKey = (usize, usize, Encoding);
-
-/// Where a set of skeletons have their split units.
+/// The file in which some skeletons have their split units.
 enum SplitHome<'a> {
     /// The `.dwo` sections of the skeletons' own file.
     Own,
+    /// The program's `.dwp` file (§7.3.5).
     Package(&'a Opened),
+    /// A `.dwo` file, once it has been looked for.
     Dwo(&'a OnceLock<Opened>),
 }
 
@@ -49,18 +49,20 @@ pub enum Unpaired<'a> {
     Unread(&'a Unread),
     /// The split file is damaged where the unit may be.
     Damaged(Damage),
-    /// The split file holds no unit that fits the skeleton. This says how.
+    /// The split file holds no unit that matches the skeleton. The text says how they differ.
     Mismatch(String),
 }
 
+/// All the files that hold the split units of one program's skeletons.
 #[derive(Default)]
 struct SplitFiles<'a> {
     list: Vec<SplitFile<'a>>,
-    /// By a skeleton's index: its file's number, and its place among that file's skeletons.
+    /// By a skeleton's unit index: its file's index in `list`, and its own in that file's `skeletons`.
     by_skeleton: HashMap<usize, (usize, usize)>,
 }
 
-struct Listed<'a> {
+/// Where a unit starts, and the unit itself once it has been opened and kept.
+struct ListedUnit<'a> {
     section: SectionId,
     offset: usize,
     unit: OnceLock<Result<Box<Unit<'a>>, Damage>>,
@@ -71,18 +73,17 @@ pub struct Units<'a> {
     /// The file that holds them.
     pub file: &'a DebugFile,
     source: Source<'a>,
-    listed: Vec<Listed<'a>>,
-    /// How many are in `.debug_info`. They come first.
+    listed: Vec<ListedUnit<'a>>,
+    /// How many units are in `.debug_info`. They come before those of `.debug_types`.
     in_info: usize,
-    /// The abbreviation tables that several units share, by `table_key`.
-    shared_tables: HashMap<TableKey, OnceLock<Arc<Abbreviations>>>,
+    shared_abbreviations: SharedAbbreviations,
     by_signature: OnceLock<HashMap<u64, (usize, UnitOffset)>>,
     supplementary: Option<Box<Self>>,
     symbols: OnceLock<Symbols<'a>>,
     split_files: OnceLock<SplitFiles<'a>>,
-    /// By unit, in a package.
+    /// In a package, each unit's row of the index (§7.3.5.3), or what is wrong with the index.
     rows: Result<Vec<Arc<PackageRow>>, Damage>,
-    /// For split units, the first skeleton with each id.
+    /// For split units, the first skeleton with each `dwo_id`.
     skeletons: HashMap<Option<u64>, Arc<Unit<'a>>>,
     by_dwo_id: OnceLock<(HashMap<u64, usize>, Option<Damage>)>,
 }
@@ -93,9 +94,12 @@ impl<'a> Units<'a> {
         if !file.has_units(false) && !file.is_supplementary() && file.missing_dwarf.is_none() {
             return Self::split(file, file, &[]);
         }
-        let supplementary = file.supplementary.as_ref().and_then(|it| it.as_ref().ok());
-        let supplementary =
-            supplementary.map(|it| Self::list(Source::new(Role::Supplementary, it, file), None));
+        let supplementary = file
+            .supplementary
+            .as_ref()
+            .and_then(|opened| opened.as_ref().ok());
+        let supplementary = supplementary
+            .map(|other| Self::list(Source::new(Role::Supplementary, other, file), None));
         Self::list(Source::new(Role::Ordinary, file, file), supplementary)
     }
 
@@ -113,7 +117,15 @@ impl<'a> Units<'a> {
     }
 
     fn list(source: Source<'a>, supplementary: Option<Self>) -> Self {
-        let in_section = |id| list(id, source.section(id));
+        let in_section = |section| {
+            let listed = |offset| ListedUnit {
+                section,
+                offset,
+                unit: OnceLock::new(),
+            };
+            let starts = unit_starts(source.file, source.section(section));
+            Vec::from_iter(starts.into_iter().map(listed))
+        };
         let mut listed = in_section(SectionId::DebugInfo);
         let in_info = listed.len();
         listed.extend(in_section(SectionId::DebugTypes));
@@ -122,7 +134,7 @@ impl<'a> Units<'a> {
             source,
             listed,
             in_info,
-            shared_tables: HashMap::new(),
+            shared_abbreviations: SharedAbbreviations::default(),
             by_signature: OnceLock::new(),
             supplementary: supplementary.map(Box::new),
             symbols: OnceLock::new(),
@@ -138,14 +150,6 @@ impl<'a> Units<'a> {
         if units.rows.is_err() {
             (units.listed, units.in_info) = (Vec::new(), 0);
         }
-        let mut uses: foldhash::HashMap<TableKey, usize> = Default::default();
-        for index in 0..units.count() {
-            if let Ok(header) = units.header(index) {
-                *uses.entry(units.table_key(index, &header)).or_default() += 1;
-            }
-        }
-        let shared = uses.into_iter().filter(|&(_, count)| count > 1);
-        units.shared_tables = shared.map(|(key, _)| (key, OnceLock::new())).collect();
         units
     }
 
@@ -192,13 +196,14 @@ impl<'a> Units<'a> {
         self.file.endian
     }
 
-    /// These are the units of `.dwo` sections (§7.3.2).
+    /// Whether these are the units of `.dwo` sections (§7.3.2).
     pub fn is_split(&self) -> bool {
         self.source.role == Role::Split
     }
 
-    /// Where users find an offset of `Unit::section`, or with no unit of `Units::section`.
-    pub fn place(&self, unit: Option<usize>, id: SectionId, offset: usize) -> Place<'a> {
+    /// The file, section and offset to show for an offset in a unit's [`Unit::section`]. Without a unit,
+    /// the offset is in [`Units::section`].
+    pub fn place(&self, unit: Option<usize>, id: SectionId, offset: usize) -> SectionPlace<'a> {
         match unit {
             Some(index) => self.source_of(index).place(id, offset),
             None => self.source.place(id, offset),
@@ -208,15 +213,6 @@ impl<'a> Units<'a> {
     /// Whether the unit's header decodes, and is that of a type unit.
     pub fn is_type_unit(&self, index: usize) -> bool {
         self.header(index).is_ok_and(|header| header.is_type_unit())
-    }
-
-    fn table_key(&self, index: usize, header: &UnitHeader) -> TableKey {
-        let part = self.contribution(index, SectionId::DebugAbbrev);
-        (
-            part.map_or(0, |part| part.start),
-            header.debug_abbrev_offset,
-            header.encoding,
-        )
     }
 
     /// The section and offset of a unit's header, in `Units::section`.
@@ -240,11 +236,12 @@ impl<'a> Units<'a> {
         UnitHeader::read(self.section(home), home, start)?.check()
     }
 
-    /// The number of units, with those that do not decode.
+    /// The number of units, including those that do not decode.
     pub fn count(&self) -> usize {
         self.listed.len()
     }
 
+    /// Where the sections of the file that has the code lie.
     pub fn layout(&self) -> &'a Layout {
         &self.source.program.layout
     }
@@ -254,7 +251,7 @@ impl<'a> Units<'a> {
         self.source.program.sections.unapplied_in_core()
     }
 
-    /// The first of each section that has one.
+    /// The first relocation that could not be applied in each section that has one.
     pub fn unapplied_relocations(&self) -> &'a [Damage] {
         // Split units have no relocations, and those of their skeletons' file are that file's.
         if self.is_split() && self.source.program.has_units(false) {
@@ -263,7 +260,7 @@ impl<'a> Units<'a> {
         &self.source.program.sections.unapplied
     }
 
-    /// Opens a unit and keeps it.
+    /// Opens a unit, and keeps it for later calls.
     pub fn get(&self, index: usize) -> Result<&Unit<'a>, Damage> {
         let unit = &self.listed[index].unit;
         let unit = unit.get_or_init(|| self.open(index).map(Box::new));
@@ -289,16 +286,4 @@ impl<'a> Units<'a> {
             .contains(&offset)
             .then(|| unit.die(UnitOffset(offset - start)))
     }
-}
-
-/// Only lengths are read here, so that a bad header hides no later unit.
-fn list<'a>(id: SectionId, section: Slice<'a>) -> Vec<Listed<'a>> {
-    let starts =
-        contributions(section).map(|unit| unit.map_or_else(|bad| bad.start, |unit| unit.start));
-    let listed = |offset| Listed {
-        section: id,
-        offset,
-        unit: OnceLock::new(),
-    };
-    starts.map(listed).collect()
 }

@@ -7,6 +7,7 @@ use gimli::{Format, SectionId};
 use opdwarf_codes::{DW_AT_VIEW_version, DW_AT_VLIW_version};
 
 use super::Units;
+use super::shared_abbreviations::TableKey;
 use crate::cursor::Cursor;
 use crate::damage::{Damage, DecodeError};
 use crate::meaning::unit::{Bases, Unit, Version};
@@ -25,7 +26,8 @@ impl<'a> Units<'a> {
         self.open_with_skeleton(index, None)
     }
 
-    /// A split unit takes `skeleton` if one is given, and else the first with its id.
+    /// Opens a unit. A split unit inherits from `skeleton`, or without one from the first skeleton that
+    /// has its `dwo_id`.
     pub(super) fn open_with_skeleton(
         &self,
         index: usize,
@@ -68,7 +70,7 @@ impl<'a> Units<'a> {
         Ok(unit)
     }
 
-    /// Says which field of a header is at fault.
+    /// The damage of a unit header that does not decode, with a message that names the faulty field.
     fn header_damage(&self, index: usize, cause: DecodeError) -> Damage {
         let (home, start) = self.start(index);
         let contribution = Contribution::read(self.section(home), start);
@@ -105,7 +107,7 @@ impl<'a> Units<'a> {
         }
     }
 
-    /// The unit's table, which is read once if several units share it.
+    /// The unit's abbreviation table, if it is valid.
     fn abbreviations(
         &self,
         index: usize,
@@ -124,11 +126,14 @@ impl<'a> Units<'a> {
             );
             return Err(damage(start, message));
         }
-        let read = || Arc::new(Abbreviations::read(section, start, header.encoding));
-        let table = match self.shared_tables.get(&self.table_key(index, header)) {
-            Some(shared) => Arc::clone(shared.get_or_init(read)),
-            None => read(),
+        let contribution = self.contribution(index, SectionId::DebugAbbrev);
+        let key = TableKey {
+            contribution: contribution.map_or(0, |part| part.start),
+            offset: start,
+            encoding: header.encoding,
         };
+        let read = || Abbreviations::read(section, start, header.encoding);
+        let table = self.shared_abbreviations.get(key, index, read);
         match &table.fault {
             Some((offset, why)) => Err(damage(
                 *offset,
@@ -194,7 +199,7 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// §3.1.3
+    /// Takes what a split unit inherits from its skeleton (§3.1.3).
     fn inherit_from(&mut self, skeleton: &Arc<Self>) {
         (self.base_address, self.comp_dir) = (skeleton.base_address, skeleton.comp_dir);
         (self.vliw_version, self.view_version) = (skeleton.vliw_version, skeleton.view_version);
@@ -207,6 +212,7 @@ impl<'a> Unit<'a> {
         self.skeleton = Some(Arc::clone(skeleton));
     }
 
+    /// Reads the first DIE's base address, names, line table and versions of the proposals.
     fn read_root(&mut self, root: &[Value<'a>]) -> Result<(), Damage> {
         let value = |name: DwAt| root.iter().copied().find(|value| value.name == name);
         if self.has_addresses()

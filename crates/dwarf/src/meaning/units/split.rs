@@ -10,7 +10,7 @@ use crate::container::Unread;
 use crate::meaning::unit::Unit;
 
 impl<'a> SplitFiles<'a> {
-    /// Those of a file's own units. No `.dwo` file is opened yet.
+    /// Lists the split files that these units' skeletons name. No `.dwo` file is opened yet.
     pub fn new(units: &Units<'a>) -> Self {
         let program = units.file;
         let new = |home| SplitFile {
@@ -73,19 +73,20 @@ impl<'a> SplitFile<'a> {
         self.skeletons.iter().filter_map(source_of).collect()
     }
 
-    /// What to call it in a message.
+    /// The file's name for a message.
     pub fn name(&self) -> String {
         let first = self.skeletons.first();
         let path = match self.home {
             SplitHome::Package(Ok(package)) => package.path.clone(),
             SplitHome::Package(Err(_)) => package_places(self.program).into_iter().next(),
             SplitHome::Own | SplitHome::Dwo(_) => {
-                first.and_then(|it| it.dwo_name.as_ref().map(Into::into))
+                first.and_then(|skeleton| skeleton.dwo_name.as_ref().map(Into::into))
             }
         };
         path.unwrap_or_default().display().to_string()
     }
 
+    /// The file's split units. The first call opens the file.
     pub fn units(&self) -> Result<&Units<'a>, &'a Unread> {
         let read = || {
             let file = match self.home {
@@ -98,10 +99,13 @@ impl<'a> SplitFile<'a> {
             };
             Ok(Box::new(Units::split(file, self.program, &self.skeletons)))
         };
-        self.units.get_or_init(read).as_deref().map_err(|it| *it)
+        self.units
+            .get_or_init(read)
+            .as_deref()
+            .map_err(|unread| *unread)
     }
 
-    /// The split unit of one of `skeletons`, and the units that it is among.
+    /// The split unit of one of `skeletons`, and all the units of this file.
     pub fn pair(&self, skeleton: &Arc<Unit<'a>>) -> Result<(&Units<'a>, Unit<'a>), Unpaired<'a>> {
         let units = self.units().map_err(Unpaired::Unread)?;
         let index = units.split_unit_of(skeleton)?;
@@ -126,10 +130,10 @@ impl std::fmt::Display for Unpaired<'_> {
 }
 
 impl<'a> Units<'a> {
-    /// The place in [`split_files`](Self::split_files) of a skeleton's split file, and the skeleton as
+    /// The index in [`split_files`](Self::split_files) of a skeleton's split file, and the skeleton as
     /// that file has it.
     pub fn split_file_of(&self, unit: &Unit<'a>) -> Option<(usize, &Arc<Unit<'a>>)> {
-        // Asked first, since listing the files opens every unit.
+        // Listing the files opens every unit, so only a skeleton may cause that.
         let files = unit.is_skeleton().then(|| self.all_split_files())?;
         let &(number, place) = files.by_skeleton.get(&unit.index)?;
         Some((number, &files.list[number].skeletons[place]))

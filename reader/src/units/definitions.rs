@@ -1,27 +1,29 @@
 //! The functions that a unit defines, with or without code, by name and by place in the source.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashSet};
 use gimli::UnitOffset;
-use opdwarf_dwarf::meaning::{Die, Position, ScopeKind, Scopes, Unit, Units};
+use gimli::constants::*;
+use opdwarf_dwarf::meaning::{Die, Position, Unit, Units};
 
 use crate::symbol_names::{qualifies, source_name, without_clone_suffix};
 
 /// The file and line where a function is declared, which stand for its source text.
-pub(super) type SourceStart = (Arc<str>, u64);
+pub(crate) type SourceStart = (Arc<str>, u64);
 
 /// What a subprogram's DIE and its origins say of which function it is.
 #[derive(Clone)]
-pub(super) struct Definition {
+pub(crate) struct Definition {
     pub offset: UnitOffset,
-    /// As `source_name` gives it for the function's symbol, unless it is bare.
+    /// What `source_name` gives for the function's symbol or, without a linkage name, the unqualified name.
     pub name: String,
     pub linkage_name: Option<String>,
     pub position: Position,
     pub is_external: bool,
-    /// It has `DW_AT_inline` (§3.3.8.1).
+    /// Whether it has `DW_AT_inline` (§3.3.8.1).
     pub is_abstract: bool,
     /// The declaration's file, as units with different compilation directories agree on it.
     full_path: PathBuf,
@@ -35,7 +37,7 @@ impl Definition {
         let position = declaration.position();
         let full_path = (die.unit).whole_path(position.file.as_deref().unwrap_or_default());
         let is_external = |(_, entry): (_, opdwarf_dwarf::meaning::Entry<'_, '_>)| {
-            entry.is_flagged(gimli::DW_AT_external)
+            entry.is_flagged(DW_AT_external)
         };
         Self {
             offset: die.offset,
@@ -43,7 +45,7 @@ impl Definition {
             linkage_name,
             position,
             is_external: die.with_origins(units).any(is_external),
-            is_abstract: (die.entry()).is_some_and(|entry| entry.has(gimli::DW_AT_inline)),
+            is_abstract: (die.entry()).is_some_and(|entry| entry.has(DW_AT_inline)),
             full_path,
         }
     }
@@ -65,35 +67,23 @@ impl Definition {
     }
 }
 
-/// Built only for a unit that has an address with several functions or names.
+/// The subprograms of one unit. This is built only for a unit in which code has several functions or names.
 pub(crate) struct Definitions {
     list: Vec<Definition>,
     by_name: HashMap<String, Vec<usize>>,
     without_linkage_name: Vec<usize>,
-    starts: BTreeSet<SourceStart>,
 }
 
 impl Definitions {
     pub fn new<'a>(units: &Units<'a>, unit: &Unit<'a>) -> Self {
         let mut definitions = Self {
             list: Vec::new(),
-            by_name: HashMap::new(),
+            by_name: HashMap::default(),
             without_linkage_name: Vec::new(),
-            starts: BTreeSet::new(),
         };
-        for scope in Scopes::parse(units, unit).list {
-            let die = unit.die(scope.offset);
-            let is_declaration =
-                || (die.entry()).is_some_and(|entry| entry.is_flagged(gimli::DW_AT_declaration));
-            if scope.kind == ScopeKind::Block || is_declaration() {
-                continue;
-            }
-            // After LTO or dwz, an inlined function's own DIE is in another unit.
-            definitions
-                .starts
-                .extend(source_start(&die.declaration(units).position()));
-            if scope.kind == ScopeKind::Subprogram {
-                definitions.add(Definition::read(units, die));
+        for entry in unit.entries().flatten() {
+            if entry.tag() == DW_TAG_subprogram && !entry.is_flagged(DW_AT_declaration) {
+                definitions.add(Definition::read(units, entry.die()));
             }
         }
         definitions
@@ -109,17 +99,18 @@ impl Definitions {
         self.list.push(definition);
     }
 
-    pub(super) fn all(&self) -> &[Definition] {
+    /// The definitions, in DIE order.
+    pub fn all(&self) -> &[Definition] {
         &self.list
     }
 
-    /// Whether a symbol with this source name may belong to any.
+    /// Whether a symbol with this source name may belong to any of the definitions.
     pub fn has(&self, name: &str) -> bool {
         !self.named(name).is_empty()
     }
 
-    /// Those that a symbol with this source name may belong to.
-    pub(super) fn named(&self, name: &str) -> Vec<&Definition> {
+    /// The definitions that a symbol with this source name may belong to.
+    pub fn named(&self, name: &str) -> Vec<&Definition> {
         let is_qualified = name.contains(['(', ':']);
         let indexes = match self.by_name.get(name) {
             Some(indexes) => &indexes[..],
@@ -129,16 +120,38 @@ impl Definitions {
         let found = indexes.iter().map(|&index| &self.list[index]);
         found.filter(|found| found.may_be(name)).collect()
     }
+}
+
+/// Where the source text of each function starts that a unit defines or inlines.
+pub(crate) struct SourceStarts(BTreeSet<SourceStart>);
+
+impl SourceStarts {
+    pub fn new<'a>(units: &Units<'a>, unit: &Unit<'a>) -> Self {
+        let (mut starts, mut origins) = (BTreeSet::new(), HashSet::default());
+        for entry in unit.entries().flatten() {
+            // After LTO or dwz, an inlined function's own DIE is in another unit.
+            let is_function = [DW_TAG_subprogram, DW_TAG_inlined_subroutine].contains(&entry.tag());
+            if !is_function || entry.is_flagged(DW_AT_declaration) {
+                continue;
+            }
+            let has_position = entry.has(DW_AT_decl_file) || entry.has(DW_AT_decl_line);
+            if has_position || origins.insert(entry.origin(units).map(Die::key)) {
+                starts.extend(source_start(&entry.die().declaration(units).position()));
+            }
+        }
+        Self(starts)
+    }
 
     /// The function whose text a line most likely lies in: the last one declared at or before it.
-    pub(super) fn around(&self, position: &Position) -> Option<&SourceStart> {
-        let place = source_start(position)?;
-        let start = self.starts.range(..=&place).next_back()?;
-        (start.0 == place.0).then_some(start)
+    pub fn around(&self, position: &Position) -> Option<&SourceStart> {
+        let line = source_start(position)?;
+        let start = self.0.range(..=&line).next_back()?;
+        (start.0 == line.0).then_some(start)
     }
 }
 
-pub(super) fn source_start(position: &Position) -> Option<SourceStart> {
+/// A position as the start of a function's text. None if its file or line is unknown.
+pub(crate) fn source_start(position: &Position) -> Option<SourceStart> {
     let file = position.file.clone()?;
     (position.line > 0).then_some((file, position.line))
 }
