@@ -86,7 +86,9 @@ fn models_with_long_leb128s(size: usize) -> Vec<String> {
             "name: a.c",
             &format!("lines: {{opcodes: [bytes 02 {unsigned}, end_sequence]}}"),
         ),
-        format!("frames: [{{instructions: [bytes 86 {unsigned}, bytes 0e {unsigned}]}}]"),
+        format!(
+            "frames: [{{return_address_register: 16, instructions: [bytes 86 {unsigned}, bytes 0e {unsigned}]}}]"
+        ),
     ]
 }
 
