@@ -65,17 +65,21 @@ impl<'a> Unit<'a> {
     /// An entry of the unit's table in `.debug_addr` (§7.27).
     #[inline]
     pub fn indexed_address(&self, index: u64) -> Result<u64, DecodeError> {
-        // A segment selector precedes this address and each one before it.
-        let selectors =
-            (index.saturating_add(1)).saturating_mul(self.bases.addr_selector_size.into());
-        self.table_entry(
-            SectionId::DebugAddr,
-            self.bases
-                .addr
-                .saturating_add(selectors.try_into().unwrap_or(usize::MAX)),
-            index,
-            self.address_size(),
-        )
+        let offset = self.indexed_address_offset(index);
+        Cursor::at(self.section(SectionId::DebugAddr), offset).read_unsigned(self.address_size())
+    }
+
+    /// Where the address with this index lies in `.debug_addr`, after any segment selector.
+    #[inline]
+    pub fn indexed_address_offset(&self, index: u64) -> usize {
+        let selector_size = usize::from(self.bases.addr_selector_size);
+        let entry_size = selector_size + usize::from(self.address_size());
+        let distance = usize::try_from(index)
+            .unwrap_or(usize::MAX)
+            .saturating_mul(entry_size);
+        distance
+            .saturating_add(self.bases.addr)
+            .saturating_add(selector_size)
     }
 
     /// The code address that a value is or indexes, without any mode bit. None for a form of another

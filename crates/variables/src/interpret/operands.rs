@@ -57,8 +57,7 @@ impl<'u, 'a> Operands<'u, 'a> {
     /// The bytes of `.debug_addr` from one of the unit's entries on (DWARF 5 §7.27).
     fn table_entry(self, index: u64) -> Result<Slice<'a>, &'static str> {
         let unit = self.0.unit;
-        let offset = (index as usize).saturating_mul(unit.address_size().into());
-        let offset = offset.saturating_add(unit.bases.addr);
+        let offset = unit.indexed_address_offset(index);
         let table = unit.section(SectionId::DebugAddr);
         if !unit.has_addresses() || offset >= table.len() {
             return Err("has an index past the end of .debug_addr");
