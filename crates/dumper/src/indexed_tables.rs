@@ -40,11 +40,10 @@ impl Dumper<'_> {
 
     /// The address at this index, if a model that states the address gets the same index.
     pub fn indexed_address(&self, unit: &Unit, index: i128) -> Option<String> {
-        let address = self
-            .input
-            .address_at_index(unit, index)
-            .filter(|_| self.keeps_index(unit, SectionId::DebugAddr, index))?;
-        Some(self.address(&address))
+        if !self.keeps_index(unit, SectionId::DebugAddr, index) {
+            return None;
+        }
+        Some(self.address(&self.input.address_at_index(unit, index)?))
     }
 
     /// The label that the unit's base attribute holds, if its table is in the model.
