@@ -240,6 +240,7 @@ impl<'u, 'a> Context<'u, 'a> {
             is_sound: self.tree.is_whole(),
             version: unit.version(),
             abbreviation_table: unit.header.debug_abbrev_offset,
+            has_plain_abbreviations: unit.abbreviations.is_plain,
             codes: self
                 .tree
                 .firsts()

@@ -106,6 +106,8 @@ pub struct Summary {
     pub is_sound: bool,
     pub version: u16,
     pub abbreviation_table: usize,
+    /// Its table has a terminator, and no abbreviation that has an attribute twice.
+    pub has_plain_abbreviations: bool,
     /// The abbreviation codes that it uses.
     pub codes: Vec<u64>,
     pub stmt_list: Option<usize>,

@@ -32,7 +32,16 @@ pub struct Cursor<'a> {
     /// The section up to the end of the part, so that `offset` counts from the section's start.
     bytes: &'a [u8],
     offset: usize,
-    endian: RunTimeEndian,
+    byte_order: ByteOrder,
+}
+
+/// As wide as a word, so that a cursor has no padding. Copying padding in overlapping pieces stalls
+/// the processor, which doubled the time of a walk over DIEs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(usize)]
+enum ByteOrder {
+    Little,
+    Big,
 }
 
 impl<'a> Cursor<'a> {
@@ -43,7 +52,10 @@ impl<'a> Cursor<'a> {
         Self {
             bytes: &section.slice()[..end],
             offset: place.start.min(end),
-            endian: gimli::Reader::endian(&section),
+            byte_order: match gimli::Reader::endian(&section) {
+                RunTimeEndian::Little => ByteOrder::Little,
+                RunTimeEndian::Big => ByteOrder::Big,
+            },
         }
     }
 
@@ -100,8 +112,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// The file's byte order.
+    #[inline]
     pub fn endian(&self) -> RunTimeEndian {
-        self.endian
+        match self.byte_order {
+            ByteOrder::Little => RunTimeEndian::Little,
+            ByteOrder::Big => RunTimeEndian::Big,
+        }
     }
 
     /// Moves past `count` bytes.
@@ -122,7 +138,7 @@ impl<'a> Cursor<'a> {
         Ok(Self {
             bytes: &self.bytes[..self.offset],
             offset,
-            endian: self.endian,
+            byte_order: self.byte_order,
         })
     }
 
@@ -153,19 +169,19 @@ impl<'a> Cursor<'a> {
     /// Reads a `uhalf`.
     #[inline]
     pub fn read_u16(&mut self) -> Result<u16> {
-        Ok(self.endian.read_u16(self.read_array::<2>()?))
+        Ok(self.endian().read_u16(self.read_array::<2>()?))
     }
 
     /// Reads a `uword`.
     #[inline]
     pub fn read_u32(&mut self) -> Result<u32> {
-        Ok(self.endian.read_u32(self.read_array::<4>()?))
+        Ok(self.endian().read_u32(self.read_array::<4>()?))
     }
 
     /// Reads an unsigned number of 8 bytes.
     #[inline]
     pub fn read_u64(&mut self) -> Result<u64> {
-        Ok(self.endian.read_u64(self.read_array::<8>()?))
+        Ok(self.endian().read_u64(self.read_array::<8>()?))
     }
 
     /// Reads an unsigned number of 1 to 8 bytes, such as an address.
@@ -184,7 +200,7 @@ impl<'a> Cursor<'a> {
             return Err(DecodeError::AddressSize(size));
         }
         let bytes = self.split(size.into())?.rest();
-        Ok(self.endian.read_uint(bytes))
+        Ok(self.endian().read_uint(bytes))
     }
 
     /// Reads a signed number of 1 to 8 bytes.

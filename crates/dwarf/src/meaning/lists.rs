@@ -11,6 +11,8 @@ use crate::tables::lists::{ListEntryKind, ListFormat, ListKind};
 
 /// What the addresses of a list's entry amount to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// As wide as a word, so that an entry has no padding to copy.
+#[repr(usize)]
 pub enum Bounds {
     /// They are those of code. The range may still be empty or inverted.
     Code,

@@ -105,10 +105,15 @@ impl Abbreviation {
         is_in_tail.then(|| usize::from(self.fixed_tail - self.attributes[index].distance))
     }
 
-    /// Whether some attribute may occur twice. If not, none does.
+    /// The lowest attribute that it has twice.
     #[inline]
-    pub fn may_repeat_an_attribute(&self) -> bool {
-        (self.name_bits.count_ones() as usize) < self.attributes.len()
+    pub fn repeated(&self) -> Option<DwAt> {
+        if self.name_bits.count_ones() as usize == self.attributes.len() {
+            return None;
+        }
+        let names = self.attributes.iter().map(|spec| spec.name).enumerate();
+        let repeats = names.filter(|&(index, name)| self.index_of(name) != Some(index));
+        repeats.map(|(_, name)| name).min()
     }
 
     /// Moves a cursor from just after a DIE's code to the value of attribute `index`.
@@ -167,6 +172,8 @@ pub struct Abbreviations {
     pub end: Option<usize>,
     /// The first declaration that is invalid: its offset, and a clause that says why.
     pub fault: Option<(usize, String)>,
+    /// The table has its terminator, and no declaration has an attribute twice.
+    pub is_plain: bool,
     /// The index of each declaration whose code is not its index plus one, as it nearly always is.
     out_of_order: HashMap<u64, usize>,
 }
@@ -190,6 +197,11 @@ impl Abbreviations {
             }
         }
         table.list.shrink_to_fit();
+        table.is_plain = table.end.is_some()
+            && table
+                .list
+                .iter()
+                .all(|abbreviation| abbreviation.repeated().is_none());
         table
     }
 

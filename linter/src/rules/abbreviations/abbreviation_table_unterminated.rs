@@ -1,6 +1,6 @@
 use gimli::SectionId;
 
-use super::table::AbbreviationAudit;
+use super::table::{AbbreviationAudit, are_all_plain};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Check, Rule, Severity};
@@ -17,6 +17,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    if are_all_plain(file) {
+        return;
+    }
     for &(start, unit) in &file.analysis::<AbbreviationAudit>().unterminated {
         report.of_unit(
             Some(unit),

@@ -1,7 +1,7 @@
 use gimli::SectionId;
 use opdwarf_vocabulary::Set;
 
-use super::table::{AbbreviationAudit, repeated};
+use super::table::{AbbreviationAudit, are_all_plain};
 use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::report::{FileReport, Report};
@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for die in context.tree.firsts() {
-        if let Some(name) = repeated(die.abbreviation) {
+        if let Some(name) = die.abbreviation.repeated() {
             let message = format!(
                 "{} has {} twice",
                 context.mention(*die),
@@ -32,6 +32,9 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
 }
 
 fn check_unused(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+    if are_all_plain(file) {
+        return;
+    }
     for (unit, unused) in &file.analysis::<AbbreviationAudit>().unused {
         for declaration in unused {
             let Some(name) = declaration.repeated else {

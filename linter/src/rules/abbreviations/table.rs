@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gimli::{DwAt, SectionId};
-use opdwarf_dwarf::tables::abbreviations::{Abbreviation, Abbreviations};
+use opdwarf_dwarf::tables::abbreviations::Abbreviations;
 
 use crate::file_context::{FileAnalysis, FileContext};
 
@@ -16,16 +16,10 @@ pub struct UnusedAbbreviation {
     pub repeated: Option<DwAt>,
 }
 
-/// The lowest attribute that an abbreviation has twice.
-pub fn repeated(abbreviation: &Abbreviation) -> Option<DwAt> {
-    if !abbreviation.may_repeat_an_attribute() {
-        return None;
-    }
-    let names = abbreviation.attributes.iter().map(|spec| spec.name);
-    let repeats = names
-        .enumerate()
-        .filter(|&(index, name)| abbreviation.index_of(name) != Some(index));
-    repeats.map(|(_, name)| name).min()
+/// Whether no table can be unterminated or repeat an attribute, so that none need be read again.
+pub fn are_all_plain(file: &FileContext<'_, '_>) -> bool {
+    let mut summaries = file.summaries().iter().flatten();
+    summaries.all(|summary| summary.has_plain_abbreviations)
 }
 
 /// The faults and the waste in the abbreviation tables that units use. It is empty if a unit is
@@ -90,7 +84,7 @@ impl FileAnalysis for AbbreviationAudit {
                 offset: abbreviation.place.start,
                 code: abbreviation.code,
                 size: abbreviation.place.len(),
-                repeated: repeated(abbreviation),
+                repeated: abbreviation.repeated(),
             }));
             if !unused.is_empty() {
                 found.unused.push((unit, unused));

@@ -68,11 +68,11 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 start.saturating_add(base)..next.saturating_add(base),
             )
         };
-        let best = base
-            .into_iter()
-            .chain([0])
-            .filter_map(judge)
-            .min_by_key(Result::is_err);
+        let best = match base.and_then(judge) {
+            Some(Ok(())) => continue,
+            Some(Err(cause)) => judge(0).filter(Result::is_ok).or(Some(Err(cause))),
+            None => judge(0),
+        };
         if let Some(Err(cause)) = best
             && !context.is_discarded(die)
         {

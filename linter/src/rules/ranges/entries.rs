@@ -39,18 +39,26 @@ impl UnitAnalysis for StrayEntryPcs {
                     if covered.has(address) {
                         return None;
                     }
-                    // The empty ranges are collected once for all the scopes that share a list.
-                    let (empty, has_dropped): &mut (HashSet<u64>, bool) =
-                        by_list.entry(stated.as_ptr_range()).or_insert_with(|| {
-                            let empty = stated
-                                .iter()
-                                .filter(|range| range.begin == range.end)
-                                .map(|range| range.begin);
-                            (empty.collect(), stated.iter().any(|range| range.discarded))
-                        });
+                    let empty_starts = || {
+                        stated
+                            .iter()
+                            .filter(|range| range.begin == range.end)
+                            .map(|range| range.begin)
+                    };
+                    let has_dropped = || stated.iter().any(|range| range.discarded);
+                    let (is_in_empty_range, has_dropped) = if stated.len() < 16 {
+                        (empty_starts().any(|start| start == address), has_dropped())
+                    } else {
+                        // Many scopes may share a long list, so it is searched once.
+                        let summarize =
+                            || (HashSet::<u64>::from_iter(empty_starts()), has_dropped());
+                        let (empty, has_dropped) = by_list
+                            .entry(stated.as_ptr_range())
+                            .or_insert_with(summarize);
+                        (empty.contains(&address), *has_dropped)
+                    };
                     // The entry may have been in a part that the linker dropped.
-                    if !(*has_dropped && die.unit.is_discarded(address)) {
-                        let is_in_empty_range = empty.contains(&address);
+                    if !(has_dropped && die.unit.is_discarded(address)) {
                         strays.push(StrayEntryPc {
                             scope,
                             address,

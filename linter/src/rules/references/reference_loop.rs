@@ -1,3 +1,4 @@
+use foldhash::HashMap;
 use gimli::UnitOffset;
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::Entry;
@@ -56,6 +57,18 @@ fn key(entry: Entry<'_, '_>) -> (bool, usize, UnitOffset) {
 
 fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let values = context.values();
+    // Many copies have one origin, and a copy is in a loop only if that origin is.
+    let mut is_in_loop = HashMap::default();
+    let mut leads_back = |origin: u64| {
+        *is_in_loop.entry(origin).or_insert_with(|| {
+            let first = context.in_unit(origin).entry();
+            let chain =
+                std::iter::successors(first, |&entry| context.origin(entry)).take(MAX_LENGTH + 1);
+            chain
+                .skip(1)
+                .any(|entry| first.is_some_and(|first| key(entry) == key(first)))
+        })
+    };
     for column in values.columns(|name, _| {
         matches!(
             name,
@@ -88,6 +101,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                     {
                         true
                     }
+                    DW_AT_abstract_origin => !leads_back(target),
                     _ => target < context.tree.node(id).offset.0 as u64,
                 };
             if !is_fine && let Some((die, value)) = values.value(column, id) {

@@ -20,6 +20,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    if !context.unit.has_op_masks() {
+        return;
+    }
     for (id, _) in context
         .live_scopes()
         .filter(|(_, scope)| matches!(scope.masks(), Masks::Valid { .. }))

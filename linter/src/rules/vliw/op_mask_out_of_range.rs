@@ -17,6 +17,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    if !context.unit.has_op_masks() {
+        return;
+    }
     let Some(max_ops) = context.unit.max_ops() else {
         return;
     };

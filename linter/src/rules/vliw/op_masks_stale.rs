@@ -19,6 +19,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    if !context.unit.has_op_masks() {
+        return;
+    }
     for (id, scope) in context.live_scopes() {
         let Masks::Stale { masks } = scope.masks() else {
             continue;
