@@ -7,13 +7,15 @@ use opdwarf_tracers::target::Target;
 use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 
+use crate::check::{Check, UnitCheck};
 use crate::context::Context;
 use crate::file_context::{FileContext, Summary};
 use crate::finding::Finding;
 use crate::options::Options;
 use crate::proposals::uses::Uses;
+use crate::registry::{CheckedRule, checked_rules};
 use crate::report::{FileReport, Report};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::relocations::{consequences, unapplied_relocation};
 use crate::{cascade, gaps, parts, unit_gaps};
 
@@ -85,13 +87,21 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
         .iter()
         .for_each(|damage| _ = report.damage(damage));
 
+    let mut unit_checks = Vec::new();
+    for &CheckedRule { rule, checks, .. } in checked_rules() {
+        unit_checks.extend(checks.iter().filter_map(|check| match *check {
+            Check::Unit(check) if is_wanted(file.options, rule) => Some((rule, check)),
+            Check::Graded(check) => Some((rule, check)),
+            _ => None,
+        }));
+    }
     let by_unit = (0..units.count())
         .into_par_iter()
-        .map(|index| check_unit(file, index));
+        .map(|index| check_unit(file, index, &unit_checks));
     let (by_unit, summaries): (Vec<_>, Vec<_>) = by_unit.unzip();
     file.finish_units(summaries);
     let is_small = file.size() < MIN_BYTES_FOR_PARALLEL_RULES;
-    let by_rule: Vec<_> = Rule::all()
+    let by_rule: Vec<_> = checked_rules()
         .par_iter()
         .with_min_len(if is_small { Rule::all().len() } else { 1 })
         .map(|rule| check_file(file, rule))
@@ -101,7 +111,9 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
     let mut seen = HashSet::new();
     let mut findings: Vec<Finding> = by_unit.into_iter().chain(by_rule).flatten().collect();
     findings.retain(|finding| {
-        unapplied.iter().all(|it| it.section != finding.section)
+        unapplied
+            .iter()
+            .all(|damage| damage.section != finding.section)
             && finding
                 .cause
                 .is_none_or(|cause| seen.insert((finding.rule.name, cause)))
@@ -110,7 +122,11 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
     findings
 }
 
-fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option<Summary>) {
+fn check_unit(
+    file: &FileContext<'_, '_>,
+    index: usize,
+    checks: &[(&'static Rule, UnitCheck)],
+) -> (Vec<Finding>, Option<Summary>) {
     let mut findings = Vec::new();
     // `unreadable-dwarf` reports it, once it knows whether the unit before is to blame.
     let unit = match file.units.open(index) {
@@ -123,15 +139,8 @@ fn check_unit(file: &FileContext<'_, '_>, index: usize) -> (Vec<Finding>, Option
     };
     let mut context = Context::new(file, &unit);
     context.uses = file.has_proposals.then(|| Uses::new(&context));
-    for rule in Rule::all() {
-        let mut report = Report::new(rule, &context, &mut findings);
-        for check in rule.checks {
-            match check {
-                Check::Unit(check) if is_wanted(file.options, rule) => check(&context, &mut report),
-                Check::Graded(check) => check(&context, &mut report),
-                _ => {}
-            }
-        }
+    for &(rule, check) in checks {
+        check(&context, &mut Report::new(rule, &context, &mut findings));
     }
     unit_gaps::record(&context);
     cascade::prune(&context, &mut findings);
@@ -154,14 +163,15 @@ fn is_wanted(options: &Options, rule: &Rule) -> bool {
                 .any(is_shown))
 }
 
-fn check_file(file: &FileContext<'_, '_>, rule: &'static Rule) -> Vec<Finding> {
+fn check_file(file: &FileContext<'_, '_>, checked: &CheckedRule) -> Vec<Finding> {
+    let rule = checked.rule;
     let mut findings = Vec::new();
-    for check in rule.checks {
+    for check in checked.checks {
         let report = &mut FileReport::new(rule, file, &mut findings);
         match check {
             Check::File(check) if is_wanted(file.options, rule) => check(file, report),
             Check::GroupWalk if is_wanted(file.options, rule) => {
-                if let Some(walk) = rule.group().walk {
+                if let Some(walk) = checked.group_walk {
                     walk(rule, file, report);
                 }
             }

@@ -32,6 +32,7 @@
 
 mod bundles;
 mod cascade;
+mod check;
 mod context;
 mod contributions;
 mod coverage;
@@ -53,6 +54,7 @@ mod parameters;
 mod parts;
 mod proposals;
 mod reach;
+mod registry;
 mod report;
 mod rule;
 mod rules;

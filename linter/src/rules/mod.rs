@@ -1,6 +1,6 @@
 //! A directory for each group, and a file for each rule, named for the fault.
 
-use crate::rule::Group;
+use crate::check::RuleGroup;
 
 pub mod abbreviations;
 pub mod aranges;
@@ -22,7 +22,7 @@ pub mod units;
 pub mod views;
 pub mod vliw;
 
-pub static GROUPS: &[&Group] = &[
+pub static GROUPS: &[&RuleGroup] = &[
     &units::GROUP,
     &abbreviations::GROUP,
     &dies::GROUP,

@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "abbreviation-implausible",
@@ -11,13 +11,12 @@ pub static RULE: Rule = Rule {
     details: "The limits are a code of a million and 64 attributes. Past 4,095 attributes the DIEs are \
         not read, and `unreadable-dwarf` says so.",
     reference: "DWARF 5 §7.5.3",
-    checks: &[Check::Unit(check)],
 };
 
 const MAX_CODE: u64 = 1_000_000;
 const MAX_ATTRIBUTES: usize = 64;
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for die in context.tree.firsts() {
         let cause = match (die.abbreviation.code, die.abbreviation.attributes.len()) {
             (code, _) if code > MAX_CODE => format!("the code {code}"),

@@ -4,7 +4,7 @@ use gimli::SectionId;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "abbreviation-table-spans-versions",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         table once misreads one of the units.",
     details: "The standard allows it. There is one finding for a table.",
     reference: "DWARF 5 §7.5.3",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     // In a package, each unit's offset counts from its own part of the section.
     if file.units.is_split() {
         return;

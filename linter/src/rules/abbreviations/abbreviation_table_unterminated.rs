@@ -3,7 +3,7 @@ use gimli::SectionId;
 use super::table::{AbbreviationAudit, are_all_plain};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "abbreviation-table-unterminated",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "Only the section's last table can be seen to lack it. Any other table runs on into the next, \
         and `unreadable-dwarf` then finds a code defined twice.",
     reference: "DWARF 5 §7.5.3",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     if are_all_plain(file) {
         return;
     }

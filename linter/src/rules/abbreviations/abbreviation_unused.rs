@@ -3,7 +3,7 @@ use gimli::SectionId;
 use super::table::AbbreviationAudit;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "abbreviation-unused",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "There is one finding for each table with unused declarations, and one for each stretch \
         of the section that no unit names. Split files are not checked.",
     reference: "DWARF 5 §7.5.3",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let tables = file.analysis::<AbbreviationAudit>();
     // `attribute-repeated` already reports a table whose unused declaration repeats an attribute.
     for (unit, unused) in tables.unused.iter().filter(|(_, unused)| {

@@ -5,7 +5,7 @@ use super::table::{AbbreviationAudit, are_all_plain};
 use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::report::{FileReport, Report};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "attribute-repeated",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
     details: "It is reported once for the abbreviation, at the first DIE that uses it, or at the \
         declaration if none does.",
     reference: "DWARF 5 §2.2",
-    checks: &[Check::Unit(check), Check::File(check_unused)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for die in context.tree.firsts() {
         if let Some(name) = die.abbreviation.repeated() {
             let message = format!(
@@ -31,7 +30,7 @@ fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     }
 }
 
-fn check_unused(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check_unused(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     if are_all_plain(file) {
         return;
     }

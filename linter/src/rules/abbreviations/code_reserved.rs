@@ -4,7 +4,7 @@ use opdwarf_vocabulary::Set;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "code-reserved",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         reported. Other codes are kept for later versions of DWARF, which is why this is no \
         error. Each code is reported once.",
     reference: "DWARF 5 §7.1, §7.5.3 and §7.5.4",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let [tags, attributes] =
         [Set::Tag, Set::Attribute].map(|set| context.file.vocabulary.names(set));
     let is_reserved = |name: DwAt| {

@@ -4,7 +4,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "form-too-new",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
     details: "Each form is reported once for a unit. Newer tags and attributes can be skipped, and \
         compilers use them on purpose, so they are not reported.",
     reference: "DWARF 5 §7.1 and §7.5.6",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (version, mut seen) = (context.unit.version(), HashSet::new());
     context.values().each_value(
         |_, form| introduced(form) > version,

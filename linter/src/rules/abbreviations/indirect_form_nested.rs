@@ -3,7 +3,7 @@ use opdwarf_dwarf::tables::abbreviations::AttributeSpecification;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "indirect-form-nested",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "The standard does not forbid it, and it has no use. It is reported once for each \
         abbreviation.",
     reference: "DWARF 5 §7.5.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     if !context.values().has(|_, form| form == DW_FORM_indirect) {
         return;
     }

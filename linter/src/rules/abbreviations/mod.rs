@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::{File, Unit};
+use crate::check::RuleGroup;
 
 pub mod abbreviation_implausible;
 pub mod abbreviation_table_spans_versions;
@@ -10,18 +11,19 @@ pub mod form_too_new;
 pub mod indirect_form_nested;
 pub mod table;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "abbreviations",
     summary: "Abbreviation tables",
     walk: None,
     rules: &[
-        &abbreviation_implausible::RULE,
-        &abbreviation_table_spans_versions::RULE,
-        &abbreviation_table_unterminated::RULE,
-        &abbreviation_unused::RULE,
-        &attribute_repeated::RULE,
-        &code_reserved::RULE,
-        &form_too_new::RULE,
-        &indirect_form_nested::RULE,
+        (&abbreviation_implausible::RULE, &[Unit(abbreviation_implausible::check)]),
+        (&abbreviation_table_spans_versions::RULE, &[File(abbreviation_table_spans_versions::check)]),
+        (&abbreviation_table_unterminated::RULE, &[File(abbreviation_table_unterminated::check)]),
+        (&abbreviation_unused::RULE, &[File(abbreviation_unused::check)]),
+        (&attribute_repeated::RULE, &[Unit(attribute_repeated::check), File(attribute_repeated::check_unused)]),
+        (&code_reserved::RULE, &[Unit(code_reserved::check)]),
+        (&form_too_new::RULE, &[Unit(form_too_new::check)]),
+        (&indirect_form_nested::RULE, &[Unit(indirect_form_nested::check)]),
     ],
 };

@@ -1,7 +1,7 @@
 use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "aranges-empty-range",
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
         function or section with no instructions, and consumers skip it. Dropped code is not \
         reported.",
     reference: "DWARF 5 §6.1.2",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let layout = file.units.layout();
     for set in &file.analysis::<RangeSets>().list {
         let mut empty = set

@@ -1,7 +1,7 @@
 use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "aranges-ends-early",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         empty, or whose length is relocated too, as on RISC-V. gdb, LLVM and libdw 0.194 read on, \
         and so does dwlint. Where no range follows that it could hide, it is a note.",
     reference: "DWARF 5 §6.1.2 and §7.21",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let layout = file.units.layout();
     for set in &file.analysis::<RangeSets>().list {
         let Some(position) = set.tuples.iter().position(|tuple| tuple.is_terminator()) else {

@@ -2,7 +2,7 @@ use super::address_set::AddressSet;
 use super::sets::{RangeSets, stated_code};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "aranges-exceeds-unit",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         own code. A set that also leaves out some of its unit's code is reported by \
         `aranges-omits-code` alone.",
     reference: "DWARF 5 §6.1.2",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if sets.list.is_empty() || !sets.is_sound() {
         return;

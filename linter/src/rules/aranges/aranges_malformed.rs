@@ -1,7 +1,7 @@
 use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::{Fault, Faults};
 
 pub static RULE: Rule = Rule {
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
         set is not checked. The standard gives the header's padding no value, so any is \
         accepted. The section may not hold only zeros.",
     reference: "DWARF 5 §6.1.2 and §7.21",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let mut faults = Faults::default();
     for set in &file.analysis::<RangeSets>().malformed {
         let message = format!("the address range set cannot be read: {}", set.cause);

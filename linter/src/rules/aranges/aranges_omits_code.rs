@@ -1,7 +1,7 @@
 use super::sets::{RangeSets, stated_code};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "aranges-omits-code",
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
     details: "Dropped code is skipped, and so is what lies in no code section. Tuples \
         after an early terminator count, since `aranges-ends-early` reports that.",
     reference: "DWARF 5 §6.1.2",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if !sets.is_sound() {
         return;

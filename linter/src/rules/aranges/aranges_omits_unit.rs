@@ -1,7 +1,7 @@
 use super::sets::{RangeSets, is_code, stated_code};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "aranges-omits-unit",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
         `-gdwarf-aranges`. gdb, LLVM and libdw 0.194 fall back on the unit's own ranges. A file \
         has one finding at most, and none if it has no `.debug_aranges` at all.",
     reference: "DWARF 5 §6.1.2",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if sets.list.is_empty() || !sets.is_sound() {
         return;

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use super::sets::{RangeSet, RangeSets, RangeTuple};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "aranges-overlap",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         units that both state their own ranges: `aranges-exceeds-unit` compares their sets with \
         those.",
     reference: "DWARF 5 §6.1.2",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (sets, layout) = (file.analysis::<RangeSets>(), file.units.layout());
     if !sets.is_sound() {
         return;

@@ -1,7 +1,7 @@
 use super::sets::RangeSets;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "aranges-unit-repeated",
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     details: "The usual cause is a `debug_info_offset` without a relocation, which makes every \
         set name the first unit.",
     reference: "DWARF 5 §6.1.2",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let sets = file.analysis::<RangeSets>();
     for positions in &sets.by_unit {
         if let [first, second, ..] = positions[..] {

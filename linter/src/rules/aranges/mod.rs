@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::File;
+use crate::check::RuleGroup;
 
 mod address_set;
 mod aranges_empty_range;
@@ -12,19 +13,20 @@ mod aranges_unit_invalid;
 mod aranges_unit_repeated;
 mod sets;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "aranges",
     summary: "The address lookup table",
     walk: None,
     rules: &[
-        &aranges_empty_range::RULE,
-        &aranges_ends_early::RULE,
-        &aranges_exceeds_unit::RULE,
-        &aranges_malformed::RULE,
-        &aranges_omits_code::RULE,
-        &aranges_omits_unit::RULE,
-        &aranges_overlap::RULE,
-        &aranges_unit_invalid::RULE,
-        &aranges_unit_repeated::RULE,
+        (&aranges_empty_range::RULE, &[File(aranges_empty_range::check)]),
+        (&aranges_ends_early::RULE, &[File(aranges_ends_early::check)]),
+        (&aranges_exceeds_unit::RULE, &[File(aranges_exceeds_unit::check)]),
+        (&aranges_malformed::RULE, &[File(aranges_malformed::check)]),
+        (&aranges_omits_code::RULE, &[File(aranges_omits_code::check)]),
+        (&aranges_omits_unit::RULE, &[File(aranges_omits_unit::check)]),
+        (&aranges_overlap::RULE, &[File(aranges_overlap::check)]),
+        (&aranges_unit_invalid::RULE, &[File(aranges_unit_invalid::check)]),
+        (&aranges_unit_repeated::RULE, &[File(aranges_unit_repeated::check)]),
     ],
 };

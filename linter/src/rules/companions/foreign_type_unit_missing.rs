@@ -6,7 +6,7 @@ use opdwarf_dwarf::tables::name_index::NameIndex;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "foreign-type-unit-missing",
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
     details: "Each name index gives one finding. Nothing is reported unless every skeleton has \
         its split unit, and every unit's header decodes.",
     reference: "DWARF 5 §6.1.1.4.4",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let mut indexes = contributions(file.section(SectionId::DebugNames))
         .filter_map(|contribution| NameIndex::read(contribution.ok()?).ok())
         .filter(|index| !index.foreign_type_units.is_empty())

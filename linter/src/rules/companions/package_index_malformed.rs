@@ -1,6 +1,6 @@
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "package-index-malformed",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         `.debug_info.dwo` is larger than 4 GiB, a row may hold the low 32 bits of its unit's offset, \
         as llvm-dwp writes it.",
     reference: "DWARF 5 §7.3.5.3",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     if let Some(damage) = file.units.package_damage() {
         report.damage(damage);
     }

@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::ScopeKind;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "skeleton-has-children",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
         inlined calls there on purpose, for backtraces without the split file, and that is a note. \
         Any other DIE there is an error. GNU's skeletons, before DWARF 5, are skipped.",
     reference: "DWARF 5 §3.1.2",
-    checks: &[Check::Graded(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if context.unit.header.unit_type != gimli::DW_UT_skeleton {
         return;
     }

@@ -2,7 +2,7 @@ use gimli::{DW_AT_GNU_dwo_name, DW_AT_dwo_name, DW_TAG_skeleton_unit};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "skeleton-without-dwo-name",
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     why: "Consumers cannot find the unit's DIEs.",
     details: "`DW_AT_GNU_dwo_name` will do for `DW_AT_dwo_name`.",
     reference: "DWARF 5 §3.1.2",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let root = context.unit.root();
     if context.unit.header.unit_type == gimli::DW_UT_skeleton
         && let Some(entry) = root.entry()

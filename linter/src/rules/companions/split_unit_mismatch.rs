@@ -3,7 +3,7 @@ use opdwarf_dwarf::meaning::Unpaired;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "split-unit-mismatch",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         wrote the same `.dwo` file. Each file gives one finding. A split unit that matches no \
         skeleton is still checked, except for its addresses.",
     reference: "DWARF 5 §3.1.2 and §7.5.1.2",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     for split in file.units.split_files() {
         let mut unpaired =
             (split.skeletons.iter()).filter_map(|skeleton| match split.pair(skeleton) {

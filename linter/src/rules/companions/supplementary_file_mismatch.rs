@@ -2,7 +2,7 @@ use gimli::SectionId;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "supplementary-file-mismatch",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "The file is from another run of dwz. dwlint does not read it either, and does not \
         judge what refers to it. A `.debug_sup` without a checksum fits any supplementary file.",
     reference: "DWARF 5 §7.3.6",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let unread = file.units.unread_supplementary();
     if let Some(why) = unread.filter(|why| why.is_mismatch())
         && let Some(name) = file.units.supplementary_name()

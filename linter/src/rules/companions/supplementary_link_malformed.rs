@@ -2,7 +2,7 @@ use gimli::SectionId;
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "supplementary-link-malformed",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
         flag is 0. `.gnu_debugaltlink` has a name and then a build id. What refers to the \
         supplementary file is not checked.",
     reference: "DWARF 5 §7.3.6",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     if let Some(link) = file.units.bad_supplementary_link() {
         // These two sections have no `SectionId`.
         let finding = report.at(SectionId::DebugInfo, link.offset, link.message.clone());

@@ -2,7 +2,7 @@ use gimli::{DW_AT_GNU_dwo_name, DW_AT_dwo_name, SectionId};
 
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "unread-companion",
@@ -13,14 +13,13 @@ pub static RULE: Rule = Rule {
         `--debug-dir`. Nothing that depends on the file is checked. More than three split files \
         give one finding, with their count.",
     reference: "DWARF 5 §3.1.2 and §7.3.6",
-    checks: &[Check::File(supplementary), Check::File(split)],
 };
 
 /// If more split files than this are missing, they probably have one cause, such as a build directory
 /// that is gone, and so get one finding.
 const MAX_LISTED_FILES: usize = 3;
 
-fn supplementary(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn supplementary(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let unread = file.units.unread_supplementary();
     if let Some(why) = unread.filter(|why| !why.is_mismatch())
         && let Some(name) = file.units.supplementary_name()
@@ -30,7 +29,7 @@ fn supplementary(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     }
 }
 
-fn split(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn split(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let files = file.units.split_files().iter();
     let unread: Vec<_> = files
         .filter_map(|split| Some((split, split.skeletons.first()?, split.units().err()?)))

@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "attribute-missing",
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
         and so is a DIE that takes attributes from another. It is reported once for each \
         abbreviation.",
     reference: "DWARF 5 §3.2, §3.3.4, §4.3, §5.1, §5.7, §5.9 and §5.14",
-    checks: &[Check::Unit(check)],
 };
 
 /// The attributes that leave the rest of a description to another DIE.
@@ -26,7 +25,7 @@ const DEFERRING: [DwAt; 4] = [
     DW_AT_declaration,
 ];
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for die in context.tree.firsts() {
         let has_any = |names: &[DwAt]| names.iter().any(|&name| die.has(name));
         if let Some(names) = required(die.tag()).iter().find(|names| !has_any(names))

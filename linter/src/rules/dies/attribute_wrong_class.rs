@@ -8,7 +8,7 @@ use opdwarf_vocabulary::{Class, Classes, DW_AT_PART_outlined, DW_AT_VLIW_op_mask
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::abbreviations::form_too_new::introduced;
 
 pub static RULE: Rule = Rule {
@@ -27,10 +27,9 @@ pub static RULE: Rule = Rule {
         not judged for Texas Instruments' compilers, and for any other producer the finding is a \
         note. The attributes of proposals have their own rules.",
     reference: "DWARF 5 §7.1, §7.5.4 and §7.5.5",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut seen = HashSet::new();
     context.values().each_value(
         |name, form| grade(context, name, form).is_some(),

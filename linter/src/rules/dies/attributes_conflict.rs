@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "attributes-conflict",
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
         It is reported once for each abbreviation. Conflicts among the addresses themselves are \
         reported as `pc-attributes-conflict`.",
     reference: "DWARF 5 §3.1.1, §3.3.3, §3.3.8.1, §5.5, §5.7.6, §5.7.10 and §5.13",
-    checks: &[Check::Unit(check)],
 };
 
 const EXCLUSIVE: [(DwAt, DwAt); 5] = [
@@ -26,7 +25,7 @@ const EXCLUSIVE: [(DwAt, DwAt); 5] = [
     (DW_AT_discr_list, DW_AT_discr_value),
 ];
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for die in context.tree.firsts() {
         let has_both = |&(first, second): &(DwAt, DwAt)| die.has(first) && die.has(second);
         if let Some((first, second)) = EXCLUSIVE.into_iter().find(has_both) {

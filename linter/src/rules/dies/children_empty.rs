@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -10,10 +10,9 @@ pub static RULE: Rule = Rule {
     why: "Each wastes a null entry, and a scope with nothing in it can often go altogether.",
     details: "There is one finding for a unit, with a count.",
     reference: "DWARF 5 §7.5.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut empty = Tally::default();
     for die in context
         .tree

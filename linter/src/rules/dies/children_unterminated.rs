@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "children-unterminated",
@@ -10,10 +10,9 @@ pub static RULE: Rule = Rule {
     details: "One finding covers all the DIEs that are open at the unit's end. The missing null entry \
         may belong to any earlier DIE, or the unit's length may be too small.",
     reference: "DWARF 5 §2.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     if let Some(die) = context.tree.unclosed() {
         report.node(
             die,

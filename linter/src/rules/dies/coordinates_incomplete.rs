@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         A file with no line is \
         allowed, since a line of 0 means none. There is one finding for a unit, with a count.",
     reference: "DWARF 5 §2.14 and §3.3.8.2",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut incomplete = Tally::default();
     for (has, needs) in [
         (DW_AT_decl_column, DW_AT_decl_line),

@@ -5,7 +5,7 @@ use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "declaration-flag-missing",
@@ -17,10 +17,9 @@ pub static RULE: Rule = Rule {
         a function that they optimised away. A function that is another DIE's origin is skipped. So is \
         a unit with no code, such as link-time optimisation makes.",
     reference: "DWARF 5 §2.13.1 and §3.3.8.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let code_or_origin = [
         DW_AT_low_pc,
         DW_AT_ranges,

@@ -3,7 +3,7 @@ use opdwarf_vocabulary::{Class, names_a_file};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         means none. dwz once moved DIEs to a unit with another table and kept their indexes (dwz \
         bug 27212).",
     reference: "DWARF 5 §2.14 and §6.2.4",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let unit = context.unit;
     // A split unit uses its skeleton's table.
     let header = match unit.line_header() {

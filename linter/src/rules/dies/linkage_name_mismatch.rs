@@ -3,7 +3,7 @@ use opdwarf_dwarf::meaning::ScopeKind;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "linkage-name-mismatch",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         abstract origin is skipped, and so is an address with no symbol. `DW_AT_external` is \
         not compared with the symbol's binding, since linkers change that.",
     reference: "DWARF 5 §2.22",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     /// How many of the symbols at one address are compared with the linkage name plus a suffix.
     const MAX_ALIASES: usize = 64;
     for (id, _) in context

@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::Unit;
+use crate::check::RuleGroup;
 
 pub mod attribute_missing;
 pub mod attribute_wrong_class;
@@ -15,24 +16,25 @@ pub mod tag_misplaced;
 pub mod value_reserved;
 pub mod variable_defined_twice;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "dies",
     summary: "The tree of DIEs, and their attributes",
     walk: None,
     rules: &[
-        &attribute_missing::RULE,
-        &attribute_wrong_class::RULE,
-        &attributes_conflict::RULE,
-        &children_empty::RULE,
-        &children_unterminated::RULE,
-        &coordinates_incomplete::RULE,
-        &declaration_flag_missing::RULE,
-        &file_index_out_of_range::RULE,
-        &linkage_name_mismatch::RULE,
-        &name_garbled::RULE,
-        &sibling_wrong::RULE,
-        &tag_misplaced::RULE,
-        &value_reserved::RULE,
-        &variable_defined_twice::RULE,
+        (&attribute_missing::RULE, &[Unit(attribute_missing::check)]),
+        (&attribute_wrong_class::RULE, &[Unit(attribute_wrong_class::check)]),
+        (&attributes_conflict::RULE, &[Unit(attributes_conflict::check)]),
+        (&children_empty::RULE, &[Unit(children_empty::check)]),
+        (&children_unterminated::RULE, &[Unit(children_unterminated::check)]),
+        (&coordinates_incomplete::RULE, &[Unit(coordinates_incomplete::check)]),
+        (&declaration_flag_missing::RULE, &[Unit(declaration_flag_missing::check)]),
+        (&file_index_out_of_range::RULE, &[Unit(file_index_out_of_range::check)]),
+        (&linkage_name_mismatch::RULE, &[Unit(linkage_name_mismatch::check)]),
+        (&name_garbled::RULE, &[Unit(name_garbled::check)]),
+        (&sibling_wrong::RULE, &[Unit(sibling_wrong::check)]),
+        (&tag_misplaced::RULE, &[Unit(tag_misplaced::check)]),
+        (&value_reserved::RULE, &[Unit(value_reserved::check)]),
+        (&variable_defined_twice::RULE, &[Unit(variable_defined_twice::check)]),
     ],
 };

@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
     details: "It covers `DW_AT_name` and the linkage names. There is one finding for a unit, with a \
         count.",
     reference: "DWARF 5 §2.15",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut garbled = Tally::default();
     context.values().each_value(
         |name, _| {

@@ -3,7 +3,7 @@ use gimli::constants::*;
 use crate::context::Context;
 use crate::follow::is_local_reference;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 use crate::tree::columns::Column;
 
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
     details: "On a last child it may refer to the null entry. There is one finding for a unit, with a \
         count, since one misplaced DIE spoils the attribute in all its ancestors.",
     reference: "DWARF 5 §2.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (start, mut wrong) = (context.unit.header.start as u64, Tally::default());
     let is_wrong = |id: u32, stated: u64| context.tree.node(id).after().0 as u64 != stated;
     let is_suspect = |column: &Column| {

@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::coverage::Coverage;
 use crate::reach::Reach;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::units::unit_root_not_a_unit::is_unit;
 
 pub static RULE: Rule = Rule {
@@ -24,10 +24,9 @@ pub static RULE: Rule = Rule {
         A vendor's tag may own anything. So may a partial unit, whose children belong wherever it \
         is imported. There is one finding for each tag in a unit.",
     reference: "DWARF 5 §3.1, §3.2, §3.3.8.2, §3.4, §4.3, §5.5, §5.7 and §5.9",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     if !context.tree.is_whole() {
         return;
     }

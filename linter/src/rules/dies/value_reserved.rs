@@ -5,7 +5,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "value-reserved",
@@ -17,10 +17,9 @@ pub static RULE: Rule = Rule {
         New languages are registered all the time, so the only language that is reported is 0. Each value is \
         reported once.",
     reference: "DWARF 5 §7.8 to §7.18",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut seen = HashSet::new();
     context.values().each_suspect(
         |name, _| is_allowed(name, 0).is_some(),

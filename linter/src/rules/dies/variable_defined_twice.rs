@@ -4,7 +4,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tree::Node;
 
 pub static RULE: Rule = Rule {
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
     details: "Only scopes in functions are checked. Compilers do it when they merge blocks, or unroll \
         a loop without giving each copy a block. There is one finding for a scope.",
     reference: "DWARF 5 §2.13 and §4.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut names = HashMap::new();
     for (id, _) in context.live_scopes() {
         let is_defined = |die: &Node<'_, '_>| {

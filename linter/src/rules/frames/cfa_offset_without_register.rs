@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfa-offset-without-register",
@@ -12,7 +14,8 @@ pub static RULE: Rule = Rule {
         `DW_CFA_def_cfa_register`, but that is skipped: the GNU tools start with it on \
         several machines, and libdw accepts it after an expression too.",
     reference: "DWARF 5 §6.4.2.2",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::OffsetWithoutRegister, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::OffsetWithoutRegister, file, report);
+}

@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfi-entry-unaligned",
@@ -10,7 +12,8 @@ pub static RULE: Rule = Rule {
     details: "One finding counts them all. `.eh_frame` is skipped, since its entries are \
         aligned to 4 bytes on 64-bit machines too.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::UnalignedEntry, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::UnalignedEntry, file, report);
+}

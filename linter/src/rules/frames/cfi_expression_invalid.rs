@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfi-expression-invalid",
@@ -15,7 +17,8 @@ pub static RULE: Rule = Rule {
         Branches and the stack are checked as in other expressions. The stack starts empty for \
         the CFA, and with the CFA for a register.",
     reference: "DWARF 5 §6.4.2",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::InvalidExpression, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::InvalidExpression, file, report);
+}

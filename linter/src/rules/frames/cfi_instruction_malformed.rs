@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfi-instruction-malformed",
@@ -13,7 +15,8 @@ pub static RULE: Rule = Rule {
         reserved opcode and must not end within an operation. It is read up to the first \
         vendor's operation that dwlint does not know.",
     reference: "DWARF 5 §6.4.2 and §7.24",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::MalformedInstruction, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::MalformedInstruction, file, report);
+}

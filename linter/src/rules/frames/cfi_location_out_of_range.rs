@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfi-location-out-of-range",
@@ -11,7 +13,8 @@ pub static RULE: Rule = Rule {
         after the last instruction. So is a row at the address of the one before, and code \
         that the linker dropped. A location cannot advance if the code alignment factor is 0.",
     reference: "DWARF 5 §6.4.1 and §6.4.2.1",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::LocationOutOfRange, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::LocationOutOfRange, file, report);
+}

@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfi-register-unknown",
@@ -9,7 +11,8 @@ pub static RULE: Rule = Rule {
     why: "Unwinders cannot restore the register that was meant, or cannot compute the CFA.",
     details: "The machines and their numbers are those of `register-unknown`.",
     reference: "DWARF 5 §6.4.2, and the machine's ABI",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::UnknownRegister, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::UnknownRegister, file, report);
+}

@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cfi-state-not-remembered",
@@ -10,7 +12,8 @@ pub static RULE: Rule = Rule {
     details: "States that the CIE remembers count for its FDEs. One that is never restored does \
         no harm.",
     reference: "DWARF 5 §6.4.2.4",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::NothingRemembered, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::NothingRemembered, file, report);
+}

@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cie-address-size-mismatch",
@@ -9,7 +11,8 @@ pub static RULE: Rule = Rule {
     why: "Consumers that take the size from the unit misread every FDE of the CIE.",
     details: "Only a CIE of version 4 states the size. A file without units is skipped.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::AddressSizeMismatch, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::AddressSizeMismatch, file, report);
+}

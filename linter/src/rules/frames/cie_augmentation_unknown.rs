@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cie-augmentation-unknown",
@@ -12,7 +14,8 @@ pub static RULE: Rule = Rule {
         with `R`, `P`, `L`, `S`, `B` and `G`, and those of GCC 2, armcc and LLVM. The \
         CIE's FDEs are not checked.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::UnknownAugmentation, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::UnknownAugmentation, file, report);
+}

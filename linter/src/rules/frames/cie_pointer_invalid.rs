@@ -1,6 +1,8 @@
 use super::faults::FaultKind;
 use super::tables;
-use crate::rule::{Check, Rule, Severity};
+use crate::file_context::FileContext;
+use crate::report::FileReport;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "cie-pointer-invalid",
@@ -10,7 +12,8 @@ pub static RULE: Rule = Rule {
     details: "In `.debug_frame` the pointer is an offset in the section, and in `.eh_frame` a \
         distance back from itself. FDEs that share one wrong target are reported once.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(|file, report| {
-        tables::report(FaultKind::InvalidCiePointer, file, report)
-    })],
 };
+
+pub(super) fn check<'a>(file: &FileContext<'_, 'a>, report: &mut FileReport<'_, 'a>) {
+    tables::report(FaultKind::InvalidCiePointer, file, report);
+}

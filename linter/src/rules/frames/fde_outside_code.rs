@@ -3,7 +3,7 @@ use opdwarf_dwarf::container::Layout;
 use super::tables::{Frames, LiveFde};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "fde-outside-code",
@@ -16,7 +16,6 @@ pub static RULE: Rule = Rule {
         a file with no code sections. On Arm and MIPS, the bit of an address that selects the \
         instruction set is ignored.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(check)],
 };
 
 fn is_code(layout: &Layout, address: u64) -> bool {
@@ -36,7 +35,7 @@ pub fn is_outside(layout: &Layout, fde: &LiveFde) -> bool {
         && !(is_code(layout, first) && is_code(layout, last) && layout.are_comparable(first, last))
 }
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (frames, layout) = (file.analysis::<Frames>(), file.units.layout());
     for fdes in frames.fdes.chunk_by(|a, b| a.section == b.section) {
         let mut outside = fdes.iter().filter(|fde| is_outside(layout, fde));

@@ -3,7 +3,7 @@ use super::fde_outside_code::is_outside;
 use super::tables::{Frames, LiveFde};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "fde-overlap",
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
         dropped, those in overlays, where code sections share their addresses, and those that \
         `fde-outside-code` reports. An FDE that overlaps several is reported once.",
     reference: "DWARF 5 §6.4.1",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (frames, layout) = (file.analysis::<Frames>(), file.units.layout());
     for fdes in frames.fdes.chunk_by(|a, b| a.section == b.section) {
         let bytes = section_bytes(file, fdes[0].section);

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::finding::Source;
 use crate::report::{FileReport, Report};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "frame-base-without-cfi",
@@ -23,7 +23,6 @@ pub static RULE: Rule = Rule {
         where FDEs may be hidden: after damage, in split units, and in a separate debug \
         file that is checked without the stripped file, which has its `.eh_frame`.",
     reference: "DWARF 5 §2.5.1.3, §3.3.5 and §6.4",
-    checks: &[Check::Unit(collect), Check::File(check)],
 };
 
 const MAX_RANGES: usize = 16;
@@ -62,7 +61,7 @@ impl FileAnalysis for FdeCoverage {
     }
 }
 
-fn collect(context: &Context<'_, '_>, _: &mut Report<'_, '_>) {
+pub(super) fn collect(context: &Context<'_, '_>, _: &mut Report<'_, '_>) {
     let (coverage, layout) = (
         context.file.analysis::<FdeCoverage>(),
         context.unit.layout(),
@@ -103,7 +102,7 @@ fn collect(context: &Context<'_, '_>, _: &mut Report<'_, '_>) {
     }
 }
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let coverage = file.analysis::<FdeCoverage>();
     let mut uncovered = coverage
         .uncovered

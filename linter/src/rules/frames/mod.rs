@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::{File, Unit};
+use crate::check::RuleGroup;
 
 mod cfa_offset_without_register;
 mod cfi_entry_malformed;
@@ -20,25 +21,26 @@ mod frame_base_without_cfi;
 mod instructions;
 pub mod tables;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "frames",
     summary: "Call frame information",
     walk: None,
     rules: &[
-        &cfa_offset_without_register::RULE,
-        &cfi_entry_malformed::RULE,
-        &cfi_entry_unaligned::RULE,
-        &cfi_expression_invalid::RULE,
-        &cfi_instruction_malformed::RULE,
-        &cfi_location_out_of_range::RULE,
-        &cfi_register_unknown::RULE,
-        &cfi_state_not_remembered::RULE,
-        &cie_address_size_mismatch::RULE,
-        &cie_augmentation_unknown::RULE,
-        &cie_pointer_invalid::RULE,
-        &cie_version_unknown::RULE,
-        &fde_outside_code::RULE,
-        &fde_overlap::RULE,
-        &frame_base_without_cfi::RULE,
+        (&cfa_offset_without_register::RULE, &[File(cfa_offset_without_register::check)]),
+        (&cfi_entry_malformed::RULE, &[File(cfi_entry_malformed::check)]),
+        (&cfi_entry_unaligned::RULE, &[File(cfi_entry_unaligned::check)]),
+        (&cfi_expression_invalid::RULE, &[File(cfi_expression_invalid::check)]),
+        (&cfi_instruction_malformed::RULE, &[File(cfi_instruction_malformed::check)]),
+        (&cfi_location_out_of_range::RULE, &[File(cfi_location_out_of_range::check)]),
+        (&cfi_register_unknown::RULE, &[File(cfi_register_unknown::check)]),
+        (&cfi_state_not_remembered::RULE, &[File(cfi_state_not_remembered::check)]),
+        (&cie_address_size_mismatch::RULE, &[File(cie_address_size_mismatch::check)]),
+        (&cie_augmentation_unknown::RULE, &[File(cie_augmentation_unknown::check)]),
+        (&cie_pointer_invalid::RULE, &[File(cie_pointer_invalid::check)]),
+        (&cie_version_unknown::RULE, &[File(cie_version_unknown::check)]),
+        (&fde_outside_code::RULE, &[File(fde_outside_code::check)]),
+        (&fde_overlap::RULE, &[File(fde_overlap::check)]),
+        (&frame_base_without_cfi::RULE, &[Unit(frame_base_without_cfi::collect), File(frame_base_without_cfi::check)]),
     ],
 };

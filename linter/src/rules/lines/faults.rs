@@ -162,7 +162,8 @@ impl OwnTable {
 }
 
 /// Reports what this rule found in the unit's table.
-pub(super) fn report(rule: &Rule, context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn report(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+    let rule = report.rule();
     let table = context.analysis::<OwnTable>();
     let faults = table.0.get().map_or(&[][..], |verdict| &verdict.faults);
     for (_, fault) in faults

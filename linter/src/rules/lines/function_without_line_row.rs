@@ -7,7 +7,7 @@ use super::line_row_outside_code::RowsOutside;
 use crate::context::Context;
 use crate::reach::Reach;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -25,10 +25,9 @@ pub static RULE: Rule = Rule {
         with op masks, which has stricter rules. A function is also skipped if it lies outside a unit that \
         starts at address 0, since the linker dropped that unit's code, and the function's symbol led to another copy.",
     reference: "DWARF 5 §2.18 and §6.2",
-    checks: &[Check::Graded(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let lines = &context.lines;
     if lines.sequences().next().is_none()
         || !lines.steps_back.is_empty()

@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-address-size-mismatch",
@@ -10,9 +10,6 @@ pub static RULE: Rule = Rule {
         of `DW_LNE_set_address`.",
     details: "Only tables of DWARF 5 have the field. Nothing else in such a table is checked.",
     reference: "DWARF 5 §6.2.4 and §7.5.1",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-default-is-stmt-odd",
@@ -12,9 +12,6 @@ pub static RULE: Rule = Rule {
         `maximum_operations_per_instruction` in a table of version 3, or leaves it out in version \
         4, shifts this field.",
     reference: "DWARF 5 §6.2.2 and §6.2.4",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

@@ -2,7 +2,7 @@ use gimli::SectionId;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
     details: "Directory 0 is allowed, since an entry needs some index. There is one finding for each \
         table.",
     reference: "DWARF 5 §6.2.4",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let unit = context.unit;
     if !unit.owns_line_table() {
         return;

@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -12,9 +12,6 @@ pub static RULE: Rule = Rule {
         versions they count from 1, and 0 is the compilation directory. There is one finding for each \
         table.",
     reference: "DWARF 5 §6.2.4",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

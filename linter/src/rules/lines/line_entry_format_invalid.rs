@@ -1,9 +1,9 @@
 use gimli::constants::*;
 use opdwarf_vocabulary::{Class, Classes};
 
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-entry-format-invalid",
@@ -15,9 +15,6 @@ pub static RULE: Rule = Rule {
         index is `data1`, `data2` or `udata`, and an MD5 digest is `data16`. No content type is \
         given twice, and one that the standard does not define lies in the vendors' range.",
     reference: "DWARF 5 §6.2.4.1, §6.2.4.2 and §7.22",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-file-out-of-range",
@@ -11,9 +11,6 @@ pub static RULE: Rule = Rule {
         1 in both. `DW_LNE_define_file` adds a file. The row that ends a sequence has no position, \
         and is skipped. There is one finding for each table.",
     reference: "DWARF 5 §6.2.2 and §6.2.4",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

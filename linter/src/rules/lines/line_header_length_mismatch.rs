@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-header-length-mismatch",
@@ -12,9 +12,6 @@ pub static RULE: Rule = Rule {
         else in a table with this fault is checked. A length that ends before the last file entry \
         does is reported as `unreadable-dwarf`.",
     reference: "DWARF 5 §6.2.4",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-opcode-length-mismatch",
@@ -10,9 +10,6 @@ pub static RULE: Rule = Rule {
     details: "The operand of `DW_LNE_set_address` has the table's address size, which before DWARF \
         5 is the unit's. Vendors' opcodes are skipped. Nothing else in such a table is checked.",
     reference: "DWARF 5 §6.2.3 and §6.2.5.3",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

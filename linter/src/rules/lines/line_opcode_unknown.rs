@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-opcode-unknown",
@@ -13,9 +13,6 @@ pub static RULE: Rule = Rule {
         are vendors': their lengths let readers skip them. `DW_LNE_define_file` is accepted in \
         DWARF 5 too, which deprecates it. There is one finding for each table.",
     reference: "DWARF 5 §6.2.5.3 and §7.22",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

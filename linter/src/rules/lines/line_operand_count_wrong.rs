@@ -1,9 +1,9 @@
 use gimli::DW_LNS_fixed_advance_pc;
 use opdwarf_vocabulary::Opcode;
 
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-operand-count-wrong",
@@ -14,9 +14,6 @@ pub static RULE: Rule = Rule {
         is not a LEB128. Opcodes past those of the table's version are vendors', and may have any \
         number. Nothing else in such a table is checked.",
     reference: "DWARF 5 §6.2.4 and §6.2.5.2",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::string_sections::StringFault;
 use crate::tally::Tally;
 
@@ -14,9 +14,6 @@ pub static RULE: Rule = Rule {
         table. A section that is missing, or whose last string has no NUL, is reported by the \
         group `strings`. Names in the `strx` forms are not checked.",
     reference: "DWARF 5 §6.2.4.1",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

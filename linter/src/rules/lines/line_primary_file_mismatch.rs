@@ -3,7 +3,7 @@ use gimli::{DW_AT_comp_dir, DW_AT_name};
 use super::faults::OwnTable;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-primary-file-mismatch",
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
         file's name is compared. A table with no files is skipped, and so are type units and \
         partial units, which use another unit's table.",
     reference: "DWARF 5 §6.2.4",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let unit = context.unit;
     if !unit.owns_line_table() || context.analysis::<OwnTable>().with_whole_rows().is_none() {
         return;

@@ -7,7 +7,7 @@ use crate::context::{Context, UnitAnalysis};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::reach::Reach;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -19,10 +19,9 @@ pub static RULE: Rule = Rule {
         code that the linker dropped, and files with no code section. There is one finding for \
         each unit.",
     reference: "DWARF 5 §6.2.2 and §6.2.5.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let outside = &context.analysis::<RowsOutside>().0;
     if let Some((_, row)) = outside.first() {
         let subject = if row.end_sequence {

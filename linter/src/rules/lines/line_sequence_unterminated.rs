@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-sequence-unterminated",
@@ -10,9 +10,6 @@ pub static RULE: Rule = Rule {
         it.",
     details: "Opcodes after the last sequence that make no row are harmless, and are ignored.",
     reference: "DWARF 5 §6.2.5.3",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

@@ -3,7 +3,7 @@ use gimli::SectionId::DebugLine;
 use super::starts::LineTableBounds;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         since the table may be meant for that unit. Split files are skipped. There is one \
         finding for the file.",
     reference: "DWARF 5 §3.1.1",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let starts = file.analysis::<LineTableBounds>();
     let Some(is_used) = used(file, &starts) else {
         return;

@@ -1,6 +1,6 @@
-use super::faults::{self, LineFault};
+use super::faults::LineFault;
 use super::table::DecodedLineTable;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "line-version-newer-than-unit",
@@ -11,9 +11,6 @@ pub static RULE: Rule = Rule {
         is not told the compiler's version. Other pairs of versions are not reported: their \
         headers differ by one field at most, and assemblers mix them routinely.",
     reference: "DWARF 5 §6.2.4 and §7.22",
-    checks: &[Check::Unit(|context, report| {
-        faults::report(&RULE, context, report)
-    })],
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {

@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::{File, Graded, Unit};
+use crate::check::RuleGroup;
 
 pub mod faults;
 pub mod function_without_line_row;
@@ -25,31 +26,32 @@ pub mod stmt_list_invalid;
 pub mod stmt_sequence_invalid;
 mod table;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "lines",
     summary: "Line tables",
     walk: None,
     rules: &[
-        &function_without_line_row::RULE,
-        &line_address_size_mismatch::RULE,
-        &line_default_is_stmt_odd::RULE,
-        &line_directory_ignored::RULE,
-        &line_directory_out_of_range::RULE,
-        &line_entry_format_invalid::RULE,
-        &line_file_out_of_range::RULE,
-        &line_header_length_mismatch::RULE,
-        &line_number_negative::RULE,
-        &line_opcode_length_mismatch::RULE,
-        &line_opcode_unknown::RULE,
-        &line_operand_count_wrong::RULE,
-        &line_path_out_of_bounds::RULE,
-        &line_primary_file_mismatch::RULE,
-        &line_row_outside_code::RULE,
-        &line_sequence_unterminated::RULE,
-        &line_table_unused::RULE,
-        &line_version_newer_than_unit::RULE,
-        &op_pointer_backwards::RULE,
-        &stmt_list_invalid::RULE,
-        &stmt_sequence_invalid::RULE,
+        (&function_without_line_row::RULE, &[Graded(function_without_line_row::check)]),
+        (&line_address_size_mismatch::RULE, &[Unit(faults::report)]),
+        (&line_default_is_stmt_odd::RULE, &[Unit(faults::report)]),
+        (&line_directory_ignored::RULE, &[Unit(line_directory_ignored::check)]),
+        (&line_directory_out_of_range::RULE, &[Unit(faults::report)]),
+        (&line_entry_format_invalid::RULE, &[Unit(faults::report)]),
+        (&line_file_out_of_range::RULE, &[Unit(faults::report)]),
+        (&line_header_length_mismatch::RULE, &[Unit(faults::report)]),
+        (&line_number_negative::RULE, &[Unit(faults::report)]),
+        (&line_opcode_length_mismatch::RULE, &[Unit(faults::report)]),
+        (&line_opcode_unknown::RULE, &[Unit(faults::report)]),
+        (&line_operand_count_wrong::RULE, &[Unit(faults::report)]),
+        (&line_path_out_of_bounds::RULE, &[Unit(faults::report)]),
+        (&line_primary_file_mismatch::RULE, &[Unit(line_primary_file_mismatch::check)]),
+        (&line_row_outside_code::RULE, &[Unit(line_row_outside_code::check)]),
+        (&line_sequence_unterminated::RULE, &[Unit(faults::report)]),
+        (&line_table_unused::RULE, &[File(line_table_unused::check)]),
+        (&line_version_newer_than_unit::RULE, &[Unit(faults::report)]),
+        (&op_pointer_backwards::RULE, &[Unit(op_pointer_backwards::check)]),
+        (&stmt_list_invalid::RULE, &[Unit(stmt_list_invalid::check)]),
+        (&stmt_sequence_invalid::RULE, &[Unit(stmt_sequence_invalid::check)]),
     ],
 };

@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "op-pointer-backwards",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
         when it stays in a bundle that already has a later row. Code that the linker \
         dropped is skipped.",
     reference: "DWARF 5 §6.2.5",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for [before, row] in &context.lines.steps_back {
         let [from, to] = [before, row]
             .map(|row| format!("{} op {}", context.address(row.address), row.op_index));

@@ -3,7 +3,7 @@ use gimli::{DW_AT_stmt_list, SectionId::DebugLine};
 use super::starts::{self, misplaced};
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "stmt-list-invalid",
@@ -17,10 +17,9 @@ pub static RULE: Rule = Rule {
         too, unless it is a split file's. Units that have the same offset share one finding, and so \
         do all whose offsets are past the end.",
     reference: "DWARF 5 §3.1.1 and §3.1.4",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if context.lines.damage.is_none()
         && let Some(offset) = starts::stmt_list(context)
         && let Some(place) = misplaced(context, offset)

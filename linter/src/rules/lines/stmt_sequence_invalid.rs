@@ -5,7 +5,7 @@ use super::faults::OwnTable;
 use crate::context::Context;
 use crate::indexed_tables::attribute_use::AttributeUse;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -18,10 +18,9 @@ pub static RULE: Rule = Rule {
         `DW_LNE_end_sequence`. A value with all bits set means that there is no sequence. Split \
         units and dropped code are skipped. There is one finding for each unit.",
     reference: "DWARF 5 §6.2.5, and LLVM's `-emit-func-debug-line-table-offsets`",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let (own, unit) = (context.analysis::<OwnTable>(), context.unit);
     if unit.is_split() {
         return;

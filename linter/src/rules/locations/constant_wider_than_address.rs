@@ -2,7 +2,7 @@ use opdwarf_dwarf::tables::expression::Operation;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "constant-wider-than-address",
@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
     details: "A wider value needs `DW_OP_const_type`, `DW_OP_implicit_value` or pieces. A negative \
         number that fits once cut is allowed.",
     reference: "DWARF 5 §2.5.1",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use super::expression::{Decoded, Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "expression-branch-invalid",
@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
     details: "The end of the expression is a valid target. A branch by 0 does nothing, and is not \
         reported.",
     reference: "DWARF 5 §2.5.1.5",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

@@ -3,7 +3,7 @@ use opdwarf_dwarf::tables::expression::Operation;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "expression-continues-past-end",
@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
     details: "A register, `DW_OP_stack_value`, an implicit value and an implicit pointer may be \
         followed only by a piece. A location with pieces must end in one.",
     reference: "DWARF 5 §2.6.1.1 and §2.6.1.2",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

@@ -6,7 +6,7 @@ use opdwarf_vocabulary::Kind;
 use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::indexed_tables::unit_tables::entry_count;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::references::type_not_a_type::may_be_type;
 use crate::targets::Target;
 
@@ -24,7 +24,6 @@ pub static RULE: Rule = Rule {
         GCC leaves each implicit pointer of a split unit to a relocation, which a `.dwo` file \
         cannot have, so that it refers to 0. That is one warning for the unit.",
     reference: "DWARF 5 §2.5.1 and §2.6.1.1.4",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

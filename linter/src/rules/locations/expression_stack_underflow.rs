@@ -4,7 +4,7 @@ use gimli::constants::*;
 
 use super::expression::{Decoded, Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "expression-stack-underflow",
@@ -16,7 +16,6 @@ pub static RULE: Rule = Rule {
         A `DW_TAG_dwarf_procedure` is not checked, since it works on its caller's stack. Where branches \
         meet, the deeper stack counts. The check ends at a backward branch or a call.",
     reference: "DWARF 5 §2.5.1",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

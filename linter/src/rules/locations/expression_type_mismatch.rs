@@ -5,7 +5,7 @@ use opdwarf_dwarf::tables::expression::Operation;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::targets::Target;
 
 pub static RULE: Rule = Rule {
@@ -20,7 +20,6 @@ pub static RULE: Rule = Rule {
         keep the size. The check ends at the first branch or call.\n\n\
         Compilers write such expressions and no flag avoids them, so this is a warning.",
     reference: "DWARF 5 §2.5.1.3 to §2.5.1.6",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 /// The type of a value on the stack (§2.5.1).

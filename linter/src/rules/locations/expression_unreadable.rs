@@ -1,6 +1,6 @@
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "expression-unreadable",
@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
         unknown.\n\n\
         Here and in the other rules on expressions, an attribute gets only its first fault.",
     reference: "DWARF 5 §2.5 and §7.7.1",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

@@ -3,7 +3,7 @@ use gimli::constants::*;
 use super::expression::{Expression, Fault};
 use crate::context::Context;
 use crate::coverage::Coverage;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "frame-base-missing",
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
         its own is skipped. In a call site it is a note, since no variable is lost: LLVM writes \
         such call sites with its minimal debug information.",
     reference: "DWARF 5 §2.5.1.2 and §3.3.5",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

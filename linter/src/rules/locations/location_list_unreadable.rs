@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::lists::{Flaw, List, Lists};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::units::unreadable_dwarf::absent;
 use crate::tally::Tally;
 
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         The frame base of a function with no variables is never read, so there it is a note. NASM \
         writes one that leads nowhere.",
     reference: "DWARF 5 §2.6.2, §7.7.3 and §7.29",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::default());
     for list in lists.lists.iter().filter(|list| {
         list.flaw.is_some()

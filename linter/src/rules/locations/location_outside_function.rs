@@ -2,7 +2,7 @@ use crate::context::Context;
 use crate::coverage::Coverage;
 use crate::lists::Lists;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::ranges::stated;
 
 pub static RULE: Rule = Rule {
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "It is compared with the subprogram around it, since compilers let locations run past the \
         ends of blocks and inlined copies. Each list is reported once.",
     reference: "DWARF 5 §2.6.2",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, coverage) = (context.analysis::<Lists>(), context.analysis::<Coverage>());
     for list in lists.lists.iter().filter(|list| list.has_locations()) {
         let die = context.tree.node(list.die);

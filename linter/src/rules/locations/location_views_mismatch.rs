@@ -7,7 +7,7 @@ use opdwarf_vocabulary::Class;
 use crate::context::Context;
 use crate::lists::Lists;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 use crate::tree::Node;
 
@@ -22,10 +22,9 @@ pub static RULE: Rule = Rule {
         before their list, as GCC has them. A `DW_LLE_GNU_view_pair` must come before a bounded \
         entry.",
     reference: "DWARF 5 §2.6.2, and GNU's location views",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let lists = context.analysis::<Lists>();
     for list in &lists.lists {
         if let Some(offset) = list.stray_views {

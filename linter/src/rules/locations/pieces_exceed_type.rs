@@ -4,7 +4,7 @@ use opdwarf_dwarf::tables::expression::Operation;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "pieces-exceed-type",
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
     details: "Go once wrote padding twice (golang/go 72053). Types whose size is not a constant are \
         skipped.",
     reference: "DWARF 5 §2.6.1.2",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

@@ -1,7 +1,8 @@
+use opdwarf_dwarf::container::Architecture;
+
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
-use opdwarf_dwarf::container::Architecture;
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "register-unknown",
@@ -12,7 +13,6 @@ pub static RULE: Rule = Rule {
         s390 leave unassigned beyond their registers. On every machine, the number -1 that \
         compilers use for none is reported.",
     reference: "DWARF 5 §2.5.1.2 and §2.6.1.1.3, and the machine's ABI",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

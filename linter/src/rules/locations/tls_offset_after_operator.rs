@@ -3,7 +3,7 @@ use opdwarf_dwarf::tables::expression::Operation;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "tls-offset-after-operator",
@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
     details: "GCC writes the two in this order wherever a thread-local address is part of a variable's \
         value. It breaks the standard, but no flag avoids it, so it is a warning.",
     reference: "DWARF 5 §2.5.1.3",
-    checks: &[Check::Unit(super::expressions::report)],
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {

@@ -5,7 +5,7 @@ use opdwarf_dwarf::tables::line_header::LineHeader;
 use opdwarf_dwarf::tables::macros::MacroDirective;
 
 use super::context::MacroContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,6 @@ pub static RULE: Rule = Rule {
         that must be the `DW_AT_stmt_list` of the compilation unit that names it. Before DWARF 5 a \
         line table's files count from 1.",
     reference: "DWARF 5 §6.3.1 and §6.3.3.1",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(context: &mut MacroContext<'_, '_>, unit: usize) {

@@ -1,7 +1,7 @@
 use opdwarf_dwarf::tables::macros::MacroDirective;
 
 use super::context::MacroContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
     why: "A debugger puts the macros that follow in the wrong file, or stops reading them.",
     details: "A unit that imports `start_file` or `end_file` entries is skipped.",
     reference: "DWARF 5 §6.3.3.1",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(context: &mut MacroContext<'_, '_>, unit: usize) {

@@ -1,5 +1,5 @@
 use super::context::MacroContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -10,7 +10,6 @@ pub static RULE: Rule = Rule {
     details: "The finding is at the import that closes the cycle. `macro-import-unresolved` \
         reports an import of offset 0.",
     reference: "DWARF 5 §6.3.4",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(context: &mut MacroContext<'_, '_>) {

@@ -3,7 +3,7 @@ use opdwarf_dwarf::tables::macros::{MacroDirective, MacroHeader};
 
 use super::context::MacroContext;
 use crate::contributions::names_supplementary;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
     details: "An import from the supplementary file must lead to a header there. It is not \
         checked if that file is named but missing.",
     reference: "DWARF 5 §6.3.4",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(context: &mut MacroContext<'_, '_>) {

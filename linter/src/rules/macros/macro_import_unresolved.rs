@@ -1,5 +1,5 @@
 use super::context::MacroContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -13,7 +13,6 @@ pub static RULE: Rule = Rule {
         to the copy that they keep, but lld writes 0. GCC also leaves 0 in a `.dwo` file, which \
         has no relocations. A section has one finding at most.",
     reference: "DWARF 5 §6.3.4",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(context: &mut MacroContext<'_, '_>) {

@@ -4,7 +4,7 @@ use super::context::macro_offsets;
 use super::section::MacroSection;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::{Fault, Faults};
 
 pub static RULE: Rule = Rule {
@@ -16,11 +16,10 @@ pub static RULE: Rule = Rule {
     details: "The section is read from its start, one macro unit after another, as `readelf` \
         does. An offset past a damaged unit is not checked.",
     reference: "DWARF 5 §3.1.1 and §6.3",
-    checks: &[Check::Unit(check_without_section), Check::GroupWalk],
 };
 
 /// Reports an offset into a section that is missing, which the group's walk never sees.
-fn check_without_section(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check_without_section(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let unit = context.unit;
     for (name, id, offset) in macro_offsets(unit).filter(|&(_, id, _)| unit.section(id).is_empty())
     {

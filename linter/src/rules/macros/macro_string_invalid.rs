@@ -2,7 +2,7 @@ use opdwarf_dwarf::tables::macros::MacroDirective;
 
 use super::context::MacroContext;
 use super::strings::MacroStrings;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -13,7 +13,6 @@ pub static RULE: Rule = Rule {
     details: "An index is looked up for the first compilation unit that leads to the entry. A \
         string in a supplementary file is not checked if that file is named but missing.",
     reference: "DWARF 5 §6.3.2.1",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find<'a>(context: &mut MacroContext<'_, 'a>, unit: usize, strings: &MacroStrings<'a>) {

@@ -4,7 +4,7 @@ use opdwarf_dwarf::tables::macros::{MacroDirective, MacroEntry, MacroText};
 use super::context::MacroContext;
 use super::section::MacroSection;
 use super::strings::MacroStrings;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -18,7 +18,6 @@ pub static RULE: Rule = Rule {
         this way if they do not decode with offsets that lead to strings, and all decode with \
         ULEB128 indexes. It then checks them as usual. There is one finding for each split file.",
     reference: "DWARF 5 §6.3.2.1",
-    checks: &[Check::GroupWalk],
 };
 
 /// Reads a split file's section with offsets in its `strp` entries, or with indexes if only that

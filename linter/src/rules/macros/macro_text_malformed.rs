@@ -2,7 +2,7 @@ use opdwarf_dwarf::tables::macros::MacroDirective;
 
 use super::context::MacroContext;
 use super::strings::{MAX_TEXT_READ, MacroStrings};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::{Fault, lossy};
 
 pub static RULE: Rule = Rule {
@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
         space and the body. An undef is a name alone. An empty body may lack its space, as clang \
         writes it. White space among the parameters is only a note, since gdb skips it.",
     reference: "DWARF 5 §6.3.2.2 and §6.3.2.3",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find<'a>(context: &mut MacroContext<'_, 'a>, unit: usize, strings: &MacroStrings<'a>) {

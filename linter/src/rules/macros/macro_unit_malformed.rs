@@ -2,7 +2,7 @@ use gimli::DW_MACRO_lo_user;
 use opdwarf_dwarf::tables::macros::{MacroDirective, MacroEntry};
 
 use super::context::MacroContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -16,7 +16,6 @@ pub static RULE: Rule = Rule {
         dwlint goes on at the next unit that \
         something refers to.",
     reference: "DWARF 5 §6.3.1 and §7.23, and DWARF 4 §6.3",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(context: &mut MacroContext<'_, '_>) {

@@ -1,6 +1,6 @@
 use super::context::MacroContext;
 use crate::file_context::FileContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
     details: "Zeros are padding, and are skipped. So is a supplementary file, whose macros \
         are there for other files to import. A section has one finding at most.",
     reference: "DWARF 5 §6.3",
-    checks: &[Check::GroupWalk],
 };
 
 /// Whether every unit that could refer to the file's macros can be read.

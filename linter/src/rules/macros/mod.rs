@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::{GroupWalk, Unit};
+use crate::check::RuleGroup;
 
 mod context;
 mod imports;
@@ -17,21 +18,22 @@ mod section;
 mod strings;
 mod walk;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "macros",
     summary: "Macro information",
     walk: Some(walk::report),
     rules: &[
-        &macro_file_invalid::RULE,
-        &macro_files_unbalanced::RULE,
-        &macro_import_cycle::RULE,
-        &macro_import_invalid::RULE,
-        &macro_import_unresolved::RULE,
-        &macro_offset_invalid::RULE,
-        &macro_string_invalid::RULE,
-        &macro_strp_holds_index::RULE,
-        &macro_text_malformed::RULE,
-        &macro_unit_malformed::RULE,
-        &macro_unit_unused::RULE,
+        (&macro_file_invalid::RULE, &[GroupWalk]),
+        (&macro_files_unbalanced::RULE, &[GroupWalk]),
+        (&macro_import_cycle::RULE, &[GroupWalk]),
+        (&macro_import_invalid::RULE, &[GroupWalk]),
+        (&macro_import_unresolved::RULE, &[GroupWalk]),
+        (&macro_offset_invalid::RULE, &[Unit(macro_offset_invalid::check_without_section), GroupWalk]),
+        (&macro_string_invalid::RULE, &[GroupWalk]),
+        (&macro_strp_holds_index::RULE, &[GroupWalk]),
+        (&macro_text_malformed::RULE, &[GroupWalk]),
+        (&macro_unit_malformed::RULE, &[GroupWalk]),
+        (&macro_unit_unused::RULE, &[GroupWalk]),
     ],
 };

@@ -1,6 +1,8 @@
+use crate::check::Check::GroupWalk;
+use crate::check::RuleGroup;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Group, Rule};
+use crate::rule::Rule;
 
 mod budget;
 mod context;
@@ -29,28 +31,29 @@ mod pubnames_unit_repeated;
 mod split_units;
 mod unit_lists;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "names",
     summary: "Name indexes and public names",
     walk: Some(report),
     rules: &[
-        &name_index_abbreviation_invalid::RULE,
-        &name_index_entry_dangling::RULE,
-        &name_index_entry_mismatch::RULE,
-        &name_index_hash_wrong::RULE,
-        &name_index_malformed::RULE,
-        &name_index_name_invalid::RULE,
-        &name_index_omits_die::RULE,
-        &name_index_omits_unit::RULE,
-        &name_index_split_unit_unreachable::RULE,
-        &name_index_unit_invalid::RULE,
-        &name_index_unit_repeated::RULE,
-        &name_index_without_hash_table::RULE,
-        &pubnames_entry_dangling::RULE,
-        &pubnames_malformed::RULE,
-        &pubnames_not_external::RULE,
-        &pubnames_unit_invalid::RULE,
-        &pubnames_unit_repeated::RULE,
+        (&name_index_abbreviation_invalid::RULE, &[GroupWalk]),
+        (&name_index_entry_dangling::RULE, &[GroupWalk]),
+        (&name_index_entry_mismatch::RULE, &[GroupWalk]),
+        (&name_index_hash_wrong::RULE, &[GroupWalk]),
+        (&name_index_malformed::RULE, &[GroupWalk]),
+        (&name_index_name_invalid::RULE, &[GroupWalk]),
+        (&name_index_omits_die::RULE, &[GroupWalk]),
+        (&name_index_omits_unit::RULE, &[GroupWalk]),
+        (&name_index_split_unit_unreachable::RULE, &[GroupWalk]),
+        (&name_index_unit_invalid::RULE, &[GroupWalk]),
+        (&name_index_unit_repeated::RULE, &[GroupWalk]),
+        (&name_index_without_hash_table::RULE, &[GroupWalk]),
+        (&pubnames_entry_dangling::RULE, &[GroupWalk]),
+        (&pubnames_malformed::RULE, &[GroupWalk]),
+        (&pubnames_not_external::RULE, &[GroupWalk]),
+        (&pubnames_unit_invalid::RULE, &[GroupWalk]),
+        (&pubnames_unit_repeated::RULE, &[GroupWalk]),
     ],
 };
 

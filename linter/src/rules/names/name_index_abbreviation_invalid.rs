@@ -5,7 +5,7 @@ use opdwarf_dwarf::tables::name_index::{NameAbbreviation, NameIndex};
 use opdwarf_vocabulary::{Class, Classes, Set};
 
 use crate::file_context::FileContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -19,7 +19,6 @@ pub static RULE: Rule = Rule {
         flag, as LLVM writes it. An abbreviation without `DW_IDX_die_offset` is a warning: gdb 13 \
         writes and reads those, and LLDB finds nothing by them.",
     reference: "DWARF 5 §6.1.1.4.7 and §7.19",
-    checks: &[Check::GroupWalk],
 };
 
 /// Checks each abbreviation, and gives whether the entries can be decoded by them.

@@ -1,7 +1,7 @@
 use gimli::UnitOffset;
 
 use super::context::{IndexContext, IndexedUnit};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
         has. An entry for a skeleton unit or a foreign type unit is checked against the split \
         file, if that is found.",
     reference: "DWARF 5 §6.1.1.2 and §6.1.1.4.8",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find_in_index(context: &IndexContext<'_, '_>, found: &mut Vec<Fault>) {

@@ -2,7 +2,7 @@ use gimli::{DW_TAG_inlined_subroutine, DW_TAG_subprogram, UnitOffset};
 
 use super::context::{IndexContext, IndexedUnit};
 use super::die_names::DieNames;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::{Fault, lossy};
 
 pub static RULE: Rule = Rule {
@@ -19,7 +19,6 @@ pub static RULE: Rule = Rule {
         and the indexed name could be one: it is mangled, or the DIE has no name, or is not \
         external and has no line.",
     reference: "DWARF 5 §6.1.1.1 and §6.1.1.4.7",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(

@@ -1,7 +1,7 @@
 use opdwarf_dwarf::tables::name_index::NameIndex;
 
 use super::name_table::IndexedName;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
         folds only ASCII letters, as gdb 13 writes it, is a warning: gdb finds the name, and LLVM \
         does not.",
     reference: "DWARF 5 §6.1.1.4.5 and §7.33",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(index: &NameIndex<'_>, names: &[IndexedName<'_>], found: &mut Vec<Fault>) {

@@ -5,7 +5,7 @@ use opdwarf_dwarf::tables::name_index::{NameAbbreviation, NameIndex};
 
 use super::budget::WorkBudget;
 use super::name_table::{IndexEntry, NameTable};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -19,7 +19,6 @@ pub static RULE: Rule = Rule {
         checked up to its first damage. Zeros between indexes are skipped, but the section may \
         not hold only zeros.",
     reference: "DWARF 5 §6.1.1.4 and §7.19",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn malformed(offset: usize, cause: &str) -> Fault {

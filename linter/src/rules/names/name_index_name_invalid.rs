@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use super::name_table::IndexedName;
 use crate::file_context::FileContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -13,7 +13,6 @@ pub static RULE: Rule = Rule {
         name.",
     details: "The string must start and end in `.debug_str`.",
     reference: "DWARF 5 §6.1.1.2 and §6.1.1.4.6",
-    checks: &[Check::GroupWalk],
 };
 
 /// Repeats are reported only if `hashes_are_right`, since a wrong string offset causes both faults.

@@ -5,7 +5,7 @@ use opdwarf_dwarf::tables::expression::OperationIter;
 
 use super::context::{IndexContext, IndexedUnit};
 use super::die_names::DieNames;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::{Fault, lossy};
 use crate::tree::Node;
 
@@ -22,7 +22,6 @@ pub static RULE: Rule = Rule {
         not LLVM's. So are the base types that LLVM makes up for `DW_OP_convert`, such as \
         `DW_ATE_signed_32`.",
     reference: "DWARF 5 §6.1.1.1 and §6.1.1.3",
-    checks: &[Check::GroupWalk],
 };
 
 /// The names of an index whose augmentation string announces no rules other than those of §6.1.1.1.

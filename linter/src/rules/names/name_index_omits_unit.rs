@@ -1,7 +1,7 @@
 use gimli::SectionId::DebugInfo;
 
 use crate::file_context::FileContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::{Fault, Faults};
 
 pub static RULE: Rule = Rule {
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
         indexes the other units itself. Partial units and units with a single DIE are skipped. \
         A file has one finding at most.",
     reference: "DWARF 5 §6.1.1.3",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(file: &FileContext<'_, '_>, listed_by: &[Option<usize>], faults: &mut Faults) {

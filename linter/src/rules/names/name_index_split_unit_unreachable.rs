@@ -1,5 +1,5 @@
 use super::context::IndexContext;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
     details: "In an index of several compilation units, the entry needs `DW_IDX_compile_unit` \
         too. A split file that is missing has its own finding.",
     reference: "DWARF 5 §6.1.1.2 and §6.1.1.4.4",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(context: &IndexContext<'_, '_>, found: &mut Vec<Fault>) {

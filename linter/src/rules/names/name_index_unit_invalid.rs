@@ -1,7 +1,7 @@
 use opdwarf_dwarf::tables::name_index::NameIndex;
 
 use super::unit_lists::{ListedUnit, UnitLists};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
         supplementary file, gdb lists that file's units too, so there the compilation units of an \
         index are checked only if its augmentation string is empty or LLVM's.",
     reference: "DWARF 5 §6.1.1.4.2 and §6.1.1.4.3",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(index: &NameIndex<'_>, lists: &UnitLists, found: &mut Vec<Fault>) {

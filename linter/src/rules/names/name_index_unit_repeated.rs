@@ -1,7 +1,7 @@
 use opdwarf_dwarf::tables::name_index::NameIndex;
 
 use super::unit_lists::{ListedUnit, UnitLists};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
         first unit. The entries of the later index are not checked. Several indexes may list one \
         type unit, since linkers merge those.",
     reference: "DWARF 5 §6.1.1.3 and §6.1.1.4.2",
-    checks: &[Check::GroupWalk],
 };
 
 /// `listed_by` has, for each unit, the offset of the first index that lists it.

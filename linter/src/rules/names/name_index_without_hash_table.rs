@@ -1,6 +1,6 @@
 use opdwarf_dwarf::tables::name_index::NameIndex;
 
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -10,7 +10,6 @@ pub static RULE: Rule = Rule {
     why: "A consumer must scan every name for a lookup, or build a table of its own.",
     details: "The standard allows this. gdb 18 writes such indexes, and reads them whole.",
     reference: "DWARF 5 §6.1.1.4.5",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(index: &NameIndex<'_>) -> Option<Fault> {

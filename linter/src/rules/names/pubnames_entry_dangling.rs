@@ -1,7 +1,7 @@
 use gimli::UnitOffset;
 
 use super::public_names::{PublicSet, name_fault};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 use crate::tree::Tree;
 
@@ -15,7 +15,6 @@ pub static RULE: Rule = Rule {
         one its offset there, and the linkers that build `.gdb_index` use only the name. A section \
         has one finding of each severity at most.",
     reference: "DWARF 4 §6.1.1",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(

@@ -3,7 +3,7 @@ use opdwarf_dwarf::tables::contributions::Contribution;
 use opdwarf_dwarf::tables::public_names::PublicNameSet;
 
 use super::public_names::PublicSet;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -17,7 +17,6 @@ pub static RULE: Rule = Rule {
         writes an offset of 0 for some types that it moves to a type unit: LLVM and lld then lose \
         the names that follow. The section may not hold only zeros.",
     reference: "DWARF 4 §6.1.1 and §7.19",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn malformed(offset: usize, cause: &str) -> Fault {

@@ -4,7 +4,7 @@ use opdwarf_dwarf::meaning::Units;
 use super::budget::WorkBudget;
 use super::die_names::DieNames;
 use super::public_names::{PublicSet, name_fault};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 use crate::tree::Tree;
 
@@ -18,7 +18,6 @@ pub static RULE: Rule = Rule {
     details: "GCC, clang and rustc all list static names. `.debug_gnu_pubnames` has a flag for \
         those, and an entry that sets it is skipped. A section has one finding at most.",
     reference: "DWARF 4 §6.1.1",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find<'a>(

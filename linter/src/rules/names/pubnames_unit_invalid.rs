@@ -1,7 +1,7 @@
 use opdwarf_dwarf::meaning::Units;
 
 use super::public_names::PublicSet;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
     details: "Its names are not checked. The length in the set of a skeleton unit is not \
         compared.",
     reference: "DWARF 4 §6.1.1 and §7.19",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(units: &Units<'_>, set: &PublicSet<'_>, unit: Option<usize>) -> Option<Fault> {

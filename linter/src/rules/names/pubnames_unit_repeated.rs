@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::public_names::PublicSet;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::table_faults::Fault;
 
 pub static RULE: Rule = Rule {
@@ -12,7 +12,6 @@ pub static RULE: Rule = Rule {
     details: "The usual cause is a `debug_info_offset` without a relocation, which makes every \
         set name the first unit. The names of the later set are not checked.",
     reference: "DWARF 4 §6.1.1",
-    checks: &[Check::GroupWalk],
 };
 
 /// `seen` has the units of the section's earlier sets.

@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::proposals::uses::AttributeUse;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::vliw::vliw_attribute_misused;
 
 pub static RULE: Rule = Rule {
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
     details: "It needs `--proposal`, and compares the DIE's tag with the attribute's `tags`. An \
         attribute with `requires` is skipped in a unit whose own DIE lacks that attribute.",
     reference: "DWARF 5 §2.2 and §7.1, and the proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let names = &context.names;
     for &AttributeUse {
         site,

@@ -4,7 +4,7 @@ use opdwarf_vocabulary::Classes;
 use crate::context::Context;
 use crate::proposals::uses::{AttributeUse, Site};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::vliw::vliw_attribute_misused;
 
 pub static RULE: Rule = Rule {
@@ -17,10 +17,9 @@ pub static RULE: Rule = Rule {
         an expression, and `DW_FORM_data4` or `DW_FORM_data8` an offset. An attribute with \
         `requires` is skipped in a unit whose own DIE lacks that attribute.",
     reference: "DWARF 5 §7.5.5, and the proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let Some(uses) = &context.uses else {
         return;
     };

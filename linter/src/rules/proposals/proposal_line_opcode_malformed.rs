@@ -6,7 +6,7 @@ use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 use crate::context::Context;
 use crate::proposals::expressions::operands;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "proposal-line-opcode-malformed",
@@ -18,7 +18,6 @@ pub static RULE: Rule = Rule {
         whether or not the program uses it. In a table whose `opcode_base` is not above the code, \
         the code is a special opcode, and is skipped.",
     reference: "DWARF 5 §6.2.3 and §6.2.4, and the proposal",
-    checks: &[Check::Unit(check)],
 };
 
 /// A line table's header, with the opcodes that proposals declare.
@@ -27,7 +26,7 @@ struct ProposedOpcodes<'t, 'a> {
     header: &'t LineHeader<'a>,
 }
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if let Some(uses) = &context.uses
         && !uses.vocabulary.declared().line_opcodes.is_empty()
         && let Ok(Some(header)) = context.unit.line_header()

@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::proposals::uses::FaultyOperation;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "proposal-operation-malformed",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         that is not known, and reports the first fault of each attribute. It does not read call \
         frame information, or the operands of line opcodes.",
     reference: "DWARF 5 §2.5.1.5, §7.7.1 and §7.7.3, and the proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let Some(uses) = &context.uses else {
         return;
     };

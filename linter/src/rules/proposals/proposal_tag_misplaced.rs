@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::proposals::uses::TagUse;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "proposal-tag-misplaced",
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     details: "It needs `--proposal`, and compares the tag of the DIE's direct parent with its own \
         tag's `parents`. A tag that lists parents cannot be a unit's own DIE.",
     reference: "DWARF 5 §2.3 and §7.1, and the proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let names = &context.names;
     for &TagUse {
         site,

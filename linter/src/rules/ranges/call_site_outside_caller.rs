@@ -5,7 +5,7 @@ use gimli::constants::*;
 use crate::context::Context;
 use crate::coverage::{Coverage, Covered};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tree::columns::Column;
 
 pub static RULE: Rule = Rule {
@@ -18,10 +18,9 @@ pub static RULE: Rule = Rule {
         between. A return address may be just past the function, after a call that does not \
         return. There is one finding for a function.",
     reference: "DWARF 5 §3.4.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (coverage, mut seen) = (context.analysis::<Coverage>(), HashSet::new());
     let is_address =
         |name: DwAt, _| matches!(name, DW_AT_call_return_pc | DW_AT_call_pc | DW_AT_low_pc);

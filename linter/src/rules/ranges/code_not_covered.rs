@@ -3,7 +3,7 @@ use gimli::SectionId;
 use crate::file_context::FileContext;
 use crate::reach::Reach;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "code-not-covered",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "There is one finding for a file, with a count. Start-up code and assembly are the usual \
         harmless causes. A file in which a unit has rows and states no ranges is skipped.",
     reference: "DWARF 5 §3.1.1",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     if file.units.is_split() {
         return;
     }

@@ -3,7 +3,7 @@ use gimli::constants::*;
 use super::entries::StrayEntryPcs;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "entry-pc-in-empty-range",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "GCC writes this on purpose where an inlined copy begins with a location view and no \
         instruction (GCC bug 94474).",
     reference: "DWARF 5 §2.17.3 and §2.18",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for stray in context
         .analysis::<StrayEntryPcs>()
         .0

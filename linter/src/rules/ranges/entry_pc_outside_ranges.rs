@@ -4,7 +4,7 @@ use super::entries::StrayEntryPcs;
 use crate::context::Context;
 use crate::coverage::Coverage;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "entry-pc-outside-ranges",
@@ -17,10 +17,9 @@ pub static RULE: Rule = Rule {
         statement's instructions have moved up, and its view number then distinguishes the entry \
         from the next statement.",
     reference: "DWARF 5 §2.18",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     // Old compilers give a unit an entry of 0, as a base address.
     if let Some(root) = context.tree.root()
         && let Some(address) = root

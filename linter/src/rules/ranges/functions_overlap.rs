@@ -8,7 +8,7 @@ use super::stated;
 use crate::context::{Context, RANGES};
 use crate::coverage::Coverage;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -22,10 +22,9 @@ pub static RULE: Rule = Rule {
         `DW_AT_segment`, are skipped. Only the functions of one unit are compared, and there is one \
         finding for a unit, with a count.",
     reference: "DWARF 5 §2.17 and §3.3.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut ranges = function_ranges(context);
     ranges.sort_unstable_by_key(|(range, id)| (range.start, Reverse(range.end), *id));
     // The ranges that hold the current address, with the innermost last.

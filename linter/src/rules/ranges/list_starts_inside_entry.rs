@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::lists::{Flaw, Lists};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "list-starts-inside-entry",
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     details: "It is found when the entry belongs to another list of the same unit. Sharing the tail of \
         another list is allowed, and GCC does it.",
     reference: "DWARF 5 §2.6.2 and §2.17.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for list in &context.analysis::<Lists>().lists {
         if let Some(Flaw::Inside(entry)) = list.flaw {
             let die = context.tree.node(list.die);

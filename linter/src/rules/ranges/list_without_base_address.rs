@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::lists::{Flaw, Lists};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "The base comes from an earlier entry of the list, or from the unit's `DW_AT_low_pc`. \
         There is one finding for a unit, with a count.",
     reference: "DWARF 5 §2.6.2, §2.17.3 and §3.1.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, mut baseless) = (context.analysis::<Lists>(), Tally::default());
     for list in &lists.lists {
         if let Some(Flaw::Baseless(offset)) = list.flaw {

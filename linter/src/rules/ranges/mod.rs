@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::{File, Unit};
+use crate::check::RuleGroup;
 
 pub mod call_site_outside_caller;
 pub mod code_not_covered;
@@ -15,22 +16,23 @@ pub mod range_reversed;
 pub mod ranges_overlap;
 pub mod stated;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "ranges",
     summary: "Address ranges, entries and call sites",
     walk: None,
     rules: &[
-        &call_site_outside_caller::RULE,
-        &code_not_covered::RULE,
-        &entry_pc_in_empty_range::RULE,
-        &entry_pc_outside_ranges::RULE,
-        &functions_overlap::RULE,
-        &list_starts_inside_entry::RULE,
-        &list_without_base_address::RULE,
-        &pc_attributes_conflict::RULE,
-        &range_outside_code::RULE,
-        &range_outside_parent::RULE,
-        &range_reversed::RULE,
-        &ranges_overlap::RULE,
+        (&call_site_outside_caller::RULE, &[Unit(call_site_outside_caller::check)]),
+        (&code_not_covered::RULE, &[File(code_not_covered::check)]),
+        (&entry_pc_in_empty_range::RULE, &[Unit(entry_pc_in_empty_range::check)]),
+        (&entry_pc_outside_ranges::RULE, &[Unit(entry_pc_outside_ranges::check)]),
+        (&functions_overlap::RULE, &[Unit(functions_overlap::check)]),
+        (&list_starts_inside_entry::RULE, &[Unit(list_starts_inside_entry::check)]),
+        (&list_without_base_address::RULE, &[Unit(list_without_base_address::check)]),
+        (&pc_attributes_conflict::RULE, &[Unit(pc_attributes_conflict::check)]),
+        (&range_outside_code::RULE, &[Unit(range_outside_code::check)]),
+        (&range_outside_parent::RULE, &[Unit(range_outside_parent::check)]),
+        (&range_reversed::RULE, &[Unit(range_reversed::check)]),
+        (&ranges_overlap::RULE, &[Unit(ranges_overlap::check)]),
     ],
 };

@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "pc-attributes-conflict",
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
     details: "A `DW_AT_low_pc` beside `DW_AT_ranges` is allowed, as a unit's base address. It is \
         reported once for each abbreviation.",
     reference: "DWARF 5 §2.17",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for die in context.tree.firsts().filter(|die| die.has(DW_AT_high_pc)) {
         let other = match (die.has(DW_AT_low_pc), die.has(DW_AT_ranges)) {
             (_, true) => "DW_AT_ranges too",

@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::coverage::is_outside_code;
 use crate::lists::Lists;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -17,10 +17,9 @@ pub static RULE: Rule = Rule {
         that moved code and not its DWARF, spoils every range, so there is one finding for a \
         unit, with a count.",
     reference: "DWARF 5 §2.17",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, layout) = (context.analysis::<Lists>(), context.unit.layout());
     // In an object, ends in two sections are a fault of the relocations.
     let spans_two_sections = |begin: u64, end: u64| {

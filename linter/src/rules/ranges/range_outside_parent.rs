@@ -7,7 +7,7 @@ use super::stated;
 use crate::context::{Context, RANGES};
 use crate::coverage::{Coverage, Covered};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -21,10 +21,9 @@ pub static RULE: Rule = Rule {
         Where only a lexical block around it is too small, it is a note, since chains of calls \
         stay right. A scope with op masks is checked by the group `vliw` instead.",
     reference: "DWARF 5 §2.17, §3.1.1 and §3.5",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (coverage, scopes) = (context.analysis::<Coverage>(), &context.scopes.list);
     // Each scope's nearest ancestor with ranges.
     let mut outers: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.len());

@@ -4,7 +4,7 @@ use super::stated;
 use crate::context::Context;
 use crate::lists::Lists;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "range-reversed",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
     details: "It covers `DW_AT_high_pc`, range lists and location lists, and a length so large that \
         the end wraps. Empty ranges are allowed. Each list is reported once.",
     reference: "DWARF 5 §2.6.2, §2.17.2 and §2.17.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, layout) = (context.analysis::<Lists>(), context.unit.layout());
     // In an object, ends in two sections are a fault of the relocations.
     let is_reversed = |begin: u64, end: u64| {

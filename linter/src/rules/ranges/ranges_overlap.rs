@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::coverage::is_outside_code;
 use crate::lists::Lists;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "ranges-overlap",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
     details: "Identical entries are allowed, since a linker that folds identical functions leaves \
         them. Entries in overlays are allowed too. Location lists may overlap.",
     reference: "DWARF 5 §2.17.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (lists, mut sorted) = (context.analysis::<Lists>(), Vec::new());
     for list in lists.lists.iter().filter(|list| !list.has_locations()) {
         let die = context.tree.node(list.die);

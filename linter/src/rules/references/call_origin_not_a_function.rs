@@ -3,7 +3,7 @@ use gimli::constants::*;
 use super::kinds;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "call-origin-not-a-function",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "For an indirect call the origin may be a variable, a parameter or a member. GNU's call \
         sites have it in `DW_AT_abstract_origin`.",
     reference: "DWARF 5 §3.4.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let wanted = |tag: DwTag, name: DwAt| {
         matches!(tag, DW_TAG_call_site | DW_TAG_GNU_call_site)
             && matches!(name, DW_AT_call_origin | DW_AT_abstract_origin)

@@ -3,7 +3,7 @@ use gimli::constants::*;
 use super::kinds;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "import-not-a-unit",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "`DW_AT_import` of a `DW_TAG_imported_unit` must refer to the first DIE of a full or \
         partial unit.",
     reference: "DWARF 5 §3.2.5",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let wanted = |tag: DwTag, name: DwAt| (tag, name) == (DW_TAG_imported_unit, DW_AT_import);
     kinds::check(
         context,

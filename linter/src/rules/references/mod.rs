@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::Unit;
+use crate::check::RuleGroup;
 
 pub mod call_origin_not_a_function;
 pub mod import_not_a_unit;
@@ -11,19 +12,20 @@ pub mod specification_comes_later;
 pub mod type_not_a_type;
 pub mod type_signature_unresolved;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "references",
     summary: "References between DIEs",
     walk: None,
     rules: &[
-        &call_origin_not_a_function::RULE,
-        &import_not_a_unit::RULE,
-        &origin_wrong_tag::RULE,
-        &reference_dangling::RULE,
-        &reference_loop::RULE,
-        &reference_wrong_tag::RULE,
-        &specification_comes_later::RULE,
-        &type_not_a_type::RULE,
-        &type_signature_unresolved::RULE,
+        (&call_origin_not_a_function::RULE, &[Unit(call_origin_not_a_function::check)]),
+        (&import_not_a_unit::RULE, &[Unit(import_not_a_unit::check)]),
+        (&origin_wrong_tag::RULE, &[Unit(origin_wrong_tag::check)]),
+        (&reference_dangling::RULE, &[Unit(reference_dangling::check)]),
+        (&reference_loop::RULE, &[Unit(reference_loop::check)]),
+        (&reference_wrong_tag::RULE, &[Unit(reference_wrong_tag::check)]),
+        (&specification_comes_later::RULE, &[Unit(specification_comes_later::check)]),
+        (&type_not_a_type::RULE, &[Unit(type_not_a_type::check)]),
+        (&type_signature_unresolved::RULE, &[Unit(type_signature_unresolved::check)]),
     ],
 };

@@ -4,7 +4,7 @@ use super::kinds;
 use super::type_not_a_type::may_be_type;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tree::Node;
 
 pub static RULE: Rule = Rule {
@@ -19,10 +19,9 @@ pub static RULE: Rule = Rule {
         as its origin (GCC bug 87362). gdb then looks among that DIE's children for the block's \
         variables. If the block owns parameters, `param-in-lexical-block` reports it instead.",
     reference: "DWARF 5 §2.13.2 and §3.3.8.2",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let wanted = |tag: DwTag, name: DwAt| {
         tag < DW_TAG_lo_user
             && tag != DW_TAG_call_site

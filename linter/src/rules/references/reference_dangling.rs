@@ -8,7 +8,7 @@ use crate::context::Context;
 use crate::contributions::names_supplementary;
 use crate::follow::is_supplementary_reference;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::targets::Target;
 
 pub static RULE: Rule = Rule {
@@ -24,10 +24,9 @@ pub static RULE: Rule = Rule {
         A unit-relative form that holds an offset in another unit is one cause (rust-lang/rust \
         45511).",
     reference: "DWARF 5 §7.3.6 and §7.5.5",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let names_no_file = !names_supplementary(context.units);
     let mut dangling = Vec::new();
     let is_reference = |form: DwForm| Classes::of_form(form, 5).has(Class::Reference);

@@ -6,7 +6,7 @@ use opdwarf_dwarf::tables::value::Value;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tree::Node;
 
 pub static RULE: Rule = Rule {
@@ -19,7 +19,6 @@ pub static RULE: Rule = Rule {
         the rule finds only a DIE that imports itself or its own unit. A loop is reported once, at its first DIE, \
         and one of more than 256 DIEs is not found.",
     reference: "DWARF 5 §2.13.2, §3.2.5, §3.3.8.2 and §5.3",
-    checks: &[Check::Unit(check)],
 };
 
 const MAX_LENGTH: usize = 256;
@@ -55,7 +54,7 @@ fn key(entry: Entry<'_, '_>) -> (bool, usize, UnitOffset) {
     )
 }
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let values = context.values();
     // Many copies have one origin, and a copy is in a loop only if that origin is.
     let mut is_in_loop = HashMap::default();

@@ -4,7 +4,7 @@ use super::kinds;
 use super::type_not_a_type::may_be_type;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "reference-wrong-tag",
@@ -17,7 +17,6 @@ pub static RULE: Rule = Rule {
         a type. A vendor's tag may stand for any of them. Types, origins, imported units and call \
         origins have their own rules.",
     reference: "DWARF 5 §3.2.2, §3.3.4, §5.1.1.3, §5.7.8, §5.7.10 and §5.14",
-    checks: &[Check::Unit(check)],
 };
 
 /// The attribute that is checked on a DIE with this tag, and a test of its target's tag.
@@ -47,7 +46,7 @@ const NAMES: [DwAt; 6] = [
     DW_AT_containing_type,
 ];
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     kinds::check(
         context,
         report,

@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
     why: "A consumer that reads a unit in one pass has not met the declaration yet.",
     details: "The standard allows it. There is one finding for a unit, with a count.",
     reference: "DWARF 5 §2.13.2",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut forward = Tally::default();
     context
         .values()

@@ -3,7 +3,7 @@ use gimli::constants::*;
 use super::kinds;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "type-not-a-type",
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
     why: "A debugger cannot print the value.",
     details: "A vendor's tag may be a type. Each target is reported once for a unit.",
     reference: "DWARF 5 §2.7",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     kinds::check(
         context,
         report,

@@ -4,7 +4,7 @@ use gimli::constants::*;
 use crate::context::Context;
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "type-signature-unresolved",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
     details: "Each signature is reported once. Nothing is reported while a unit's header cannot be \
         read.",
     reference: "DWARF 5 §7.5.5 and §7.32",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     context.values().each_value(
         |_, form| form == DW_FORM_ref_sig8,
         |die, value| {

@@ -35,7 +35,7 @@ pub fn has_cause(file: &FileContext<'_, '_>, findings: &[Finding]) -> bool {
     let groups = Group::all()
         .iter()
         .filter(|group| group.name == "relocations");
-    groups.flat_map(|group| group.rules).any(|&rule| {
+    groups.flat_map(|group| group.rules()).any(|&rule| {
         let mut own = findings
             .iter()
             .filter(|finding| std::ptr::eq(finding.rule, rule));

@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::GroupWalk;
+use crate::check::RuleGroup;
 
 mod bare_sections;
 mod checker;
@@ -21,19 +22,20 @@ mod unit_fields;
 mod verdicts;
 mod walk;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "relocations",
     summary: "Relocations in objects and kernel modules",
     walk: Some(walk::report),
     rules: &[
-        &relocated_pair_mismatch::RULE,
-        &relocation_misplaced::RULE,
-        &relocation_missing::RULE,
-        &relocation_overwrites_value::RULE,
-        &relocation_symbol_undefined::RULE,
-        &relocation_table_repeated::RULE,
-        &relocation_wrong_section::RULE,
-        &relocation_wrong_type::RULE,
-        &unapplied_relocation::RULE,
+        (&relocated_pair_mismatch::RULE, &[GroupWalk]),
+        (&relocation_misplaced::RULE, &[GroupWalk]),
+        (&relocation_missing::RULE, &[GroupWalk]),
+        (&relocation_overwrites_value::RULE, &[GroupWalk]),
+        (&relocation_symbol_undefined::RULE, &[GroupWalk]),
+        (&relocation_table_repeated::RULE, &[GroupWalk]),
+        (&relocation_wrong_section::RULE, &[GroupWalk]),
+        (&relocation_wrong_type::RULE, &[GroupWalk]),
+        (&unapplied_relocation::RULE, &[]),
     ],
 };

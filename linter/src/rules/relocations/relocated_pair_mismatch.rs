@@ -4,7 +4,7 @@ use gimli::SectionId;
 use opdwarf_dwarf::container::raw::{Effect, Home, Relocation};
 
 use super::checker::FieldChecker;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "relocated-pair-mismatch",
@@ -18,7 +18,6 @@ pub static RULE: Rule = Rule {
         range with only one end relocated is left to `relocation-missing`.\n\nA wrong address hides the findings that depend on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::GroupWalk],
 };
 
 /// Checks the relocations of a range's start and end, which lie at `place`.

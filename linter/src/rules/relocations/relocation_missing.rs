@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "relocation-missing",
@@ -23,5 +23,4 @@ pub static RULE: Rule = Rule {
         `aranges`, `tracers`, `views` and `vliw`, and the rules on lines, locations and frames \
         that compare addresses. Turn the rule off to see them.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::GroupWalk],
 };

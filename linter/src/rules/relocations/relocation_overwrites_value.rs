@@ -2,7 +2,7 @@ use gimli::SectionId;
 use opdwarf_dwarf::container::raw::Relocated;
 
 use super::checker::FieldChecker;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "relocation-overwrites-value",
@@ -14,7 +14,6 @@ pub static RULE: Rule = Rule {
         result is skipped, and so are SuperH and Xtensa, whose linkers do add the \
         field.",
     reference: "the ELF gABI, under Relocation",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(checker: &mut FieldChecker<'_, '_>, id: SectionId, relocated: &Relocated) {

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "relocation-symbol-undefined",
@@ -11,5 +11,4 @@ pub static RULE: Rule = Rule {
         with link-time optimization. So is an address, which may be that of another \
         object's function or variable.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::GroupWalk],
 };

@@ -2,7 +2,7 @@ use gimli::SectionId;
 use opdwarf_dwarf::container::raw::Relocated;
 
 use super::checker::FieldChecker;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "relocation-table-repeated",
@@ -13,7 +13,6 @@ pub static RULE: Rule = Rule {
         objects can have them. A table that uses a second symbol table is left to \
         `unapplied-relocation`.",
     reference: "the ELF gABI, under Relocation",
-    checks: &[Check::GroupWalk],
 };
 
 pub fn find(checker: &mut FieldChecker<'_, '_>, id: SectionId, relocated: &Relocated) {

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "relocation-wrong-section",
@@ -10,5 +10,4 @@ pub static RULE: Rule = Rule {
         but not in a debug section.\n\nA wrong address hides the findings that depend on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::GroupWalk],
 };

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "relocation-wrong-type",
@@ -11,5 +11,4 @@ pub static RULE: Rule = Rule {
         does not know is left to `unapplied-relocation`.\n\nA wrong address hides the findings that depend on \
         addresses, as `relocation-missing` explains.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[Check::GroupWalk],
 };

@@ -11,5 +11,4 @@ pub static RULE: Rule = Rule {
         nothing else in the file is checked, and after one in another section only that \
         section is left out. A linked file needs no relocating, so check that instead.",
     reference: "DWARF 5 §7.3.1",
-    checks: &[],
 };

@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::{File, Unit};
+use crate::check::RuleGroup;
 
 mod faulty_uses;
 mod string_index_out_of_range;
@@ -6,14 +7,15 @@ mod string_offset_out_of_bounds;
 mod string_section_missing;
 mod string_unterminated;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "strings",
     summary: "Strings",
     walk: None,
     rules: &[
-        &string_index_out_of_range::RULE,
-        &string_offset_out_of_bounds::RULE,
-        &string_section_missing::RULE,
-        &string_unterminated::RULE,
+        (&string_index_out_of_range::RULE, &[Unit(string_index_out_of_range::check)]),
+        (&string_offset_out_of_bounds::RULE, &[Unit(string_offset_out_of_bounds::check), File(string_offset_out_of_bounds::check_tables)]),
+        (&string_section_missing::RULE, &[Unit(string_section_missing::check)]),
+        (&string_unterminated::RULE, &[Unit(string_unterminated::check)]),
     ],
 };

@@ -3,7 +3,7 @@ use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 use super::faulty_uses::FaultyUses;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::tables::table_index_out_of_range::report_indexes;
 
 pub static RULE: Rule = Rule {
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         length, so there it is the section's end. There is one finding for each unit. A table or \
         base that is missing or invalid is reported by the group `tables`.",
     reference: "DWARF 5 §7.5.5 and §7.26",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let indexes = &context.analysis::<FaultyUses>().indexes;
     report_indexes(context, report, IndexedTableKind::StringOffsets, indexes);
 }

@@ -8,7 +8,7 @@ use crate::file_context::FileContext;
 use crate::indexed_tables::headers::TableHeaders;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables, package_offset};
 use crate::report::{FileReport, Report};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::string_sections::{StringFault, StringSection, StringSections};
 use crate::tally::Tally;
 
@@ -23,10 +23,9 @@ pub static RULE: Rule = Rule {
         An offset into the middle of a string is valid: linkers let one string be the tail of \
         another. A supplementary file that was not found is not checked.",
     reference: "DWARF 5 §7.5.5 and §7.26",
-    checks: &[Check::Unit(check), Check::File(check_tables)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let uses = context.analysis::<FaultyUses>();
     for section in StringSection::ALL {
         let past = uses.with(section, StringFault::OutOfBounds);
@@ -50,7 +49,7 @@ fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// Checks every entry of each table whose header can be trusted (DWARF 5 §7.26).
-fn check_tables(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check_tables(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (sections, headers) = (
         file.analysis::<StringSections>(),
         file.analysis::<TableHeaders>(),

@@ -1,7 +1,7 @@
 use super::faulty_uses::report_once;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::string_sections::{StringFault, StringSection};
 
 pub static RULE: Rule = Rule {
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         needs it. A supplementary file that was found must have the strings that are taken from \
         it. One that was not found is not checked.",
     reference: "DWARF 5 §7.5.5",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     report_once(
         context,
         report,

@@ -1,7 +1,7 @@
 use super::faulty_uses::report_once;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::string_sections::{StringFault, StringSection};
 
 pub static RULE: Rule = Rule {
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
         section, at the first attribute or line table that uses the string. A `DW_FORM_string` \
         that runs past the end of its unit is `unreadable-dwarf`.",
     reference: "DWARF 5 §7.5.5",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     report_once(
         context,
         report,

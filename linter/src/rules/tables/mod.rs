@@ -1,4 +1,5 @@
-use crate::rule::Group;
+use crate::check::Check::{File, Unit};
+use crate::check::RuleGroup;
 
 mod table_base_invalid;
 mod table_base_missing;
@@ -9,18 +10,19 @@ mod table_header_shared;
 pub mod table_index_out_of_range;
 mod table_section_missing;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "tables",
     summary: "The tables behind indexed forms",
     walk: None,
     rules: &[
-        &table_base_invalid::RULE,
-        &table_base_missing::RULE,
-        &table_encoding_mismatch::RULE,
-        &table_format_mixed::RULE,
-        &table_header_invalid::RULE,
-        &table_header_shared::RULE,
-        &table_index_out_of_range::RULE,
-        &table_section_missing::RULE,
+        (&table_base_invalid::RULE, &[Unit(table_base_invalid::check)]),
+        (&table_base_missing::RULE, &[Unit(table_base_missing::check)]),
+        (&table_encoding_mismatch::RULE, &[Unit(table_encoding_mismatch::check)]),
+        (&table_format_mixed::RULE, &[Unit(table_format_mixed::check_unit), File(table_format_mixed::check_sets)]),
+        (&table_header_invalid::RULE, &[File(table_header_invalid::check)]),
+        (&table_header_shared::RULE, &[Unit(table_header_shared::check)]),
+        (&table_index_out_of_range::RULE, &[Unit(table_index_out_of_range::check)]),
+        (&table_section_missing::RULE, &[Unit(table_section_missing::check)]),
     ],
 };

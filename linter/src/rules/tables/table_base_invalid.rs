@@ -3,7 +3,7 @@ use opdwarf_dwarf::tables::indexed::IndexedTable;
 use crate::context::Context;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "table-base-invalid",
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
         in the section. A `DW_AT_addr_base` at a later entry of a valid table is \
         `table-header-shared` instead.",
     reference: "DWARF 5 §3.1.1, and §7.26 to §7.29",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for (kind, table) in context.analysis::<UnitTables>().all() {
         let UnitTable::BaseInvalid(stated) = table else {
             continue;

@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "table-base-missing",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         needs none of the others. There is one finding for each unit and table, and units \
         whose own DIEs share an abbreviation share it.",
     reference: "DWARF 5 §3.1.1 and §3.1.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for (kind, table) in context.analysis::<UnitTables>().all() {
         if let UnitTable::BaseMissing(uses) = table
             && let Some((_, first)) = uses.first()

@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "table-encoding-mismatch",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         through a base are compared with it, and its indexes into such a table are not checked. \
         `table-format-mixed` covers the other tables, and the 64-bit string offsets of a split unit.",
     reference: "DWARF 5 §7.4, and §7.26 to §7.29",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let unit = context.unit;
     for (kind, table) in context.analysis::<UnitTables>().all() {
         let UnitTable::Mismatch(table) = table else {

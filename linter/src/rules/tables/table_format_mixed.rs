@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::contributions::unit_at;
 use crate::file_context::FileContext;
 use crate::report::{FileReport, Report};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "table-format-mixed",
@@ -26,7 +26,6 @@ pub static RULE: Rule = Rule {
         a package has more than 4 GiB of strings. `table-encoding-mismatch` covers the other \
         tables that forms index.",
     reference: "DWARF 5 §7.4",
-    checks: &[Check::Unit(check_unit), Check::File(check_sets)],
 };
 
 fn message(section: SectionId, table: Format, unit: Format) -> String {
@@ -38,7 +37,7 @@ fn message(section: SectionId, table: Format, unit: Format) -> String {
 }
 
 /// Checks the tables that the unit leads to.
-fn check_unit(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check_unit(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let (unit, unit_format) = (context.unit, context.unit.encoding().format);
     let mut compare = |section: SectionId, offset: usize, format: Format, severity: Severity| {
         if format != unit_format {
@@ -80,7 +79,7 @@ fn check_unit(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// Checks the tables that lead to their units.
-fn check_sets(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check_sets(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     for section in std::iter::once(DebugAranges).chain(public_names::SECTIONS) {
         let first_mixed = contributions(file.section(section))
             .flatten()

@@ -5,7 +5,7 @@ use crate::excerpt::hex;
 use crate::file_context::FileContext;
 use crate::indexed_tables::headers::TableHeaders;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "table-header-invalid",
@@ -26,10 +26,9 @@ pub static RULE: Rule = Rule {
         string offsets have no headers. In a file with units from before DWARF 5, those two \
         sections are therefore checked only where a base points, by `table-base-invalid`.",
     reference: "DWARF 5 §7.26 to §7.29",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let headers = file.analysis::<TableHeaders>();
     for kind in IndexedTableKind::ALL {
         let Some(fault) = &headers.get(kind).fault else {

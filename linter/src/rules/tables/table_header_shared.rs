@@ -4,7 +4,7 @@ use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 use crate::context::Context;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "table-header-shared",
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
         the whole section, and LLVM and gdb accept that. The unit's indexes are checked against \
         the end of the table. There is one finding for each file.",
     reference: "DWARF 5 §3.1.1 and §7.27",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (unit, kind) = (context.unit, IndexedTableKind::Addresses);
     if unit.version() >= 5
         && !unit.is_split()

@@ -4,7 +4,7 @@ use crate::context::Context;
 use crate::indexed_tables::attribute_use::AttributeUse;
 use crate::indexed_tables::unit_tables::entry_count;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
@@ -18,10 +18,9 @@ pub static RULE: Rule = Rule {
         there it is the section's end. There is one finding for each unit and table. \
         `string-index-out-of-range` covers `strx`.",
     reference: "DWARF 5 §7.5.5, and §7.27 to §7.29",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let counts = IndexedTableKind::ALL.map(|kind| entry_count(context, kind.section()));
     let mut indexes = [Tally::default(); 4];
     context.values().each_suspect(

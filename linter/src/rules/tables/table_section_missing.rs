@@ -1,7 +1,7 @@
 use crate::context::Context;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "table-section-missing",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
         one finding for each section, at the first unit that needs it. A split unit that is read \
         without its skeleton is not asked for `.debug_addr`.",
     reference: "DWARF 5 §7.5.5, and §7.26 to §7.29",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for (kind, table) in context.analysis::<UnitTables>().all() {
         if let UnitTable::SectionMissing(first) = table {
             let name = kind.section().name();

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "bpftrace-argument-unsupported",
@@ -10,5 +10,4 @@ pub static RULE: Rule = Rule {
         the last argument register. The calling convention decides this, so no change to the \
         DWARF helps.",
     reference: "DWARF 5 §3.3.4, and `resolve_args` in bpftrace's `dwarf_parser.cpp`",
-    checks: &[Check::Unit(super::failures::report)],
 };

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "bpftrace-wrong-argument",
@@ -15,5 +15,4 @@ pub static RULE: Rule = Rule {
         The argument registers are known for x86-64, Arm, AArch64, 64-bit PowerPC, s390, \
         RISC-V and LoongArch.",
     reference: "DWARF 5 §3.3.4, and `resolve_args` in bpftrace's `dwarf_parser.cpp`",
-    checks: &[Check::Unit(super::failures::report)],
 };

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "btf-function-omitted",
@@ -16,5 +16,4 @@ pub static RULE: Rule = Rule {
         1.24 keeps all these functions. Where `bpftrace-wrong-argument` is on and reports \
         the function, its finding names BTF too.",
     reference: "DWARF 5 §3.3.4, and `btf_encoder__add_saved_funcs` in pahole's `btf_encoder.c`",
-    checks: &[Check::Unit(super::failures::report)],
 };

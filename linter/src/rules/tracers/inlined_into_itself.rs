@@ -3,7 +3,7 @@ use opdwarf_dwarf::meaning::ScopeId;
 use crate::context::Context;
 use crate::parameters::Losses;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::self_inlined::SelfInlined;
 
 pub static RULE: Rule = Rule {
@@ -26,10 +26,9 @@ pub static RULE: Rule = Rule {
         the flag as `KCFLAGS=-fno-partial-inlining`, which changes its code. A producer can \
         mark the copy `DW_AT_PART_outlined`, and it is then skipped.",
     reference: "DWARF 5 §3.3.8.2, and the outlined-parts proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut losses = Losses::new(context);
     for (&id, &caller) in &context.analysis::<SelfInlined>().0 {
         let mut message = format!("`{}` is inlined into itself", context.name(id));

@@ -1,6 +1,8 @@
 use opdwarf_tracers::Tracer;
 
-use crate::rule::{Group, Rule};
+use crate::check::Check::{Graded, Unit};
+use crate::check::RuleGroup;
+use crate::rule::Rule;
 
 pub mod bpftrace_argument_unsupported;
 pub mod bpftrace_wrong_argument;
@@ -13,20 +15,21 @@ pub mod perf_location_unsupported;
 pub mod perf_wrong_value;
 pub mod systemtap_location_unsupported;
 
-pub static GROUP: Group = Group {
+#[rustfmt::skip]
+pub static GROUP: RuleGroup = RuleGroup {
     name: "tracers",
     summary: "What misleads a tracer",
     walk: None,
     rules: &[
-        &bpftrace_argument_unsupported::RULE,
-        &bpftrace_wrong_argument::RULE,
-        &btf_function_omitted::RULE,
-        &inlined_into_itself::RULE,
-        &param_in_lexical_block::RULE,
-        &param_missing_location::RULE,
-        &perf_location_unsupported::RULE,
-        &perf_wrong_value::RULE,
-        &systemtap_location_unsupported::RULE,
+        (&bpftrace_argument_unsupported::RULE, &[Unit(failures::report)]),
+        (&bpftrace_wrong_argument::RULE, &[Unit(failures::report)]),
+        (&btf_function_omitted::RULE, &[Unit(failures::report)]),
+        (&inlined_into_itself::RULE, &[Unit(inlined_into_itself::check)]),
+        (&param_in_lexical_block::RULE, &[Unit(param_in_lexical_block::check)]),
+        (&param_missing_location::RULE, &[Graded(param_missing_location::check)]),
+        (&perf_location_unsupported::RULE, &[Unit(failures::report)]),
+        (&perf_wrong_value::RULE, &[Unit(failures::report)]),
+        (&systemtap_location_unsupported::RULE, &[Unit(failures::report)]),
     ],
 };
 

@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "param-in-lexical-block",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         GCC puts them under a lexical block when it inlines a split function's part \
         back (GCC bug 87362, Red Hat bug 1709831).",
     reference: "DWARF 5 §3.3.4 and §3.3.8.2",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let blocks = context.tree.with_tag(gimli::DW_TAG_lexical_block);
     let parameters = blocks
         .flat_map(|block| block.children())

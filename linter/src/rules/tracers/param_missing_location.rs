@@ -3,7 +3,7 @@ use opdwarf_dwarf::meaning::{ScopeId, ScopeKind, continues_caller};
 use crate::context::Context;
 use crate::parameters::{Loss, Losses, Lost};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::self_inlined::SelfInlined;
 
 pub static RULE: Rule = Rule {
@@ -24,10 +24,9 @@ pub static RULE: Rule = Rule {
         spoils every SystemTap probe on the function (Red Hat bug 1709831). With `--for`, a \
         parameter that the tracer then reads wrongly is reported as a wrong value instead.",
     reference: "DWARF 5 §2.6.2, §2.18 and §4.1",
-    checks: &[Check::Graded(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut losses = Losses::new(context);
     let self_inlined = &context.analysis::<SelfInlined>().0;
     let functions: Vec<ScopeId> = if report.wants(Severity::Note) {

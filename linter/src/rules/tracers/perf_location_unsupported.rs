@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "perf-location-unsupported",
@@ -16,5 +16,4 @@ pub static RULE: Rule = Rule {
         variable is reported if perf can read it nowhere. One with no location is left to \
         `param-missing-location`.",
     reference: "DWARF 5 §2.6.1, and `convert_variable_location` in perf's `probe-finder.c`",
-    checks: &[Check::Unit(super::failures::report)],
 };

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "perf-wrong-value",
@@ -15,5 +15,4 @@ pub static RULE: Rule = Rule {
         The DWARF is valid. Each variable gives one finding, at the first address where this \
         happens.",
     reference: "DWARF 5 §2.6.1, and `convert_variable_location` in perf's `probe-finder.c`",
-    checks: &[Check::Unit(super::failures::report)],
 };

@@ -1,4 +1,4 @@
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "systemtap-location-unsupported",
@@ -17,5 +17,4 @@ pub static RULE: Rule = Rule {
         variable is reported if SystemTap can read it nowhere. Where perf's rules are on and \
         report the same variable, their finding names SystemTap too.",
     reference: "DWARF 5 §2.5, and `translate` in SystemTap's `loc2stap.cxx`",
-    checks: &[Check::Unit(super::failures::report)],
 };

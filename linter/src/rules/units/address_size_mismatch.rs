@@ -3,7 +3,7 @@ use opdwarf_dwarf::container::Architecture;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "address-size-mismatch",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
     details: "It is reported once for each size. A 32-bit file may have smaller addresses, as on AVR, \
         and on MIPS larger ones.",
     reference: "DWARF 5 §7.5.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let (unit, size) = (context.unit, context.unit.address_size());
     let is_64 = context.units.file.header().address_size == 8;
     if is_64 != (size == 8) && (is_64 || context.units.architecture() != Architecture::Mips) {

@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "dwarf64-in-version-2",
@@ -10,10 +10,9 @@ pub static RULE: Rule = Rule {
         undefined.",
     details: "Build with `-gdwarf-3` or later, or without `-gdwarf64`.",
     reference: "DWARF 5 §7.4",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let unit = context.unit;
     if unit.version() == 2 && unit.encoding().format == gimli::Format::Dwarf64 {
         report.at(

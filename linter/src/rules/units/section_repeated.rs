@@ -1,6 +1,6 @@
 use crate::file_context::FileContext;
 use crate::report::FileReport;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "section-repeated",
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
         sections in order. An \
         object may repeat a section, as COMDAT groups do, since the linker joins them.",
     reference: "DWARF 5 §7.3",
-    checks: &[Check::File(check)],
 };
 
-fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     for (id, count) in file.units.repeated_sections() {
         report
             .at(

@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::references::type_not_a_type::may_be_type;
 use crate::targets::Target;
 
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     why: "Every reference by that unit's signature is lost.",
     details: "The header's `type_offset` must be the offset, in the unit, of the DIE of a type.",
     reference: "DWARF 5 §7.5.1.3",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let Some(type_offset) = context.unit.header.type_offset else {
         return;
     };

@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::tree::Node;
 
 pub static RULE: Rule = Rule {
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     details: "The usual cause is one null entry too many, or a DIE with children whose abbreviation \
         says that it has none. Null entries at the end are padding, and are allowed.",
     reference: "DWARF 5 §2.3 and §7.5.2",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     // A length that takes in the next unit's header ends in damage, which `unreadable-dwarf` reports.
     if let Some(second) = context.tree.root().and_then(Node::following)
         && context.tree.damage.is_none()

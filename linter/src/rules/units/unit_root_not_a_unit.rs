@@ -2,7 +2,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "unit-root-not-a-unit",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "The tag must be `DW_TAG_compile_unit`, `DW_TAG_partial_unit`, `DW_TAG_type_unit` or \
         `DW_TAG_skeleton_unit`.",
     reference: "DWARF 5 §3.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let Some(root) = context.tree.root() else {
         return;
     };

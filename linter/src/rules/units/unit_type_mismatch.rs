@@ -3,7 +3,7 @@ use gimli::constants::*;
 use super::unit_root_not_a_unit::is_unit;
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "unit-type-mismatch",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "Before DWARF 5 the header has no type. `.debug_types` then holds type units, and \
         `.debug_info` the others, partial units included.",
     reference: "DWARF 5 §3.1 and §7.5.1",
-    checks: &[Check::Unit(check)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let Some(root) = context.tree.root() else {
         return;
     };

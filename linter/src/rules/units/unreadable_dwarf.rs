@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::lists::{Flaw, Lists};
 use crate::report::{FileReport, Report};
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::rules::lines::starts;
 use crate::rules::vliw::op_index_out_of_range::is_no_slots;
 use crate::tally::Tally;
@@ -23,10 +23,9 @@ pub static RULE: Rule = Rule {
         is then not reported. The DIEs before the damage may have been read out of step, so of \
         the errors in their values only the first is reported.",
     reference: "DWARF 5 §7.2.2, §7.5, §7.22 and §7.25",
-    checks: &[Check::Unit(check), Check::File(check_unopened)],
 };
 
-fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
+pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     // A type unit or partial unit runs no line program, so only the table's header can fail for it.
     let is_misplaced = || {
         starts::stmt_list(context)
@@ -96,7 +95,7 @@ pub fn absent(section: SectionId) -> String {
 }
 
 /// Reports the units whose header, abbreviations or first DIE do not decode.
-fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
+pub(super) fn check_unopened(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let (units, summaries) = (file.units, file.summaries());
     let size = file.section(SectionId::DebugInfo).len();
     if summaries.is_empty() && size > 0 && units.package_damage().is_none() {

@@ -4,7 +4,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VIEW_masks, Masks, RangeEntry, ScopeId, Slots
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 use crate::view_ownership::views_at;
 
 pub static RULE: Rule = Rule {
@@ -18,10 +18,9 @@ pub static RULE: Rule = Rule {
         parent does not own. The last view is the instruction's: an entry that is not empty has \
         its bit, and an empty entry does not.",
     reference: "rules 2 and 4 of the view-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let claims = context.view_claims();
     // Each scope's nearest ancestor with masks, since a scope without masks owns what its parent does.
     let mut masked: HashMap<ScopeId, ScopeId> = HashMap::new();

@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VIEW_masks, MalformedMasks, Masks};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "view-masks-malformed",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         It is stale if the numbers differ. A tool that joins ranges or drops empty ones, and \
         copies unknown attributes, causes that. Use the file from before that step.",
     reference: "rules 1 and 6 of the view-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for (&id, claim) in context.view_claims() {
         let entries = context.scopes.entries(id).len();
         let (fault, cause) = match claim.masks {

@@ -5,7 +5,7 @@ use opdwarf_dwarf::meaning::DW_AT_VIEW_masks;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "view-owned-twice",
@@ -17,12 +17,11 @@ pub static RULE: Rule = Rule {
         Give a merged instruction one view for each origin. Only units with \
         `DW_AT_VIEW_version` are checked.",
     reference: "rules 3 and 5 of the view-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
 const MASKS_OR_RANGES: &[DwAt] = &[DW_AT_VIEW_masks, gimli::DW_AT_ranges, gimli::DW_AT_low_pc];
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut spans = Vec::new();
     for (&id, claim) in context.view_claims() {
         if let Some(parent) = claim.holder {

@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VIEW_version, Version};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "view-version-unusable",
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
     details: "1 is the only version that the proposal defines. It applies only where the line \
         table's `maximum_operations_per_instruction` is 1. A bundle takes op masks instead.",
     reference: "the attributes of the view-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let cause = match context.unit.view_version {
         Version::Unknown(Some(version)) => format!("the version is {version}, and only 1 is known"),
         Version::One => match context.unit.max_ops() {

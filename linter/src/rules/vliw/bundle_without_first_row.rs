@@ -1,6 +1,6 @@
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "bundle-without-first-row",
@@ -12,10 +12,9 @@ pub static RULE: Rule = Rule {
         at slot 0 mark a shared bundle's bounds. Write the row at slot 0 even where it \
         repeats the row before it.",
     reference: "rule 7 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }

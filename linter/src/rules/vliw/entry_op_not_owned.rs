@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VLIW_entry_op, ScopeKind};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "entry-op-not-owned",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
         that is not empty. Leave the attribute out where the entry is the lowest slot that \
         the copy owns there. A copy marked `DW_AT_PART_outlined` has no entry, and is skipped.",
     reference: "the attributes of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let (true, Some(max_ops)) = (context.unit.has_op_masks(), context.unit.max_ops()) else {
         return;
     };

@@ -4,7 +4,7 @@ use opdwarf_dwarf::meaning::Masks;
 
 use crate::context::{Context, RANGES};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "masked-ranges-unordered",
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
         sequence of a linked file, since a linker may put a function's cold part before \
         its hot part. Empty and discarded entries are skipped.",
     reference: "rule 2 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }

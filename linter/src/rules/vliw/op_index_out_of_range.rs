@@ -3,7 +3,7 @@ use opdwarf_dwarf::meaning::IA64_BUNDLE_SIZE;
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "op-index-out-of-range",
@@ -16,10 +16,9 @@ pub static RULE: Rule = Rule {
         after its last instruction. Or, in an IA-64 table that adds the slot to the \
         address, a row's slot is above 2.",
     reference: "DWARF 5 §6.2.2 and §6.2.4",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if let Some(damage) = context
         .lines
         .damage

@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks, Slots};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "op-mask-out-of-range",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "No bit is set at or above the line table's `maximum_operations_per_instruction`. A \
         mask for a whole bundle sets exactly that many bits, not every bit of its bytes.",
     reference: "rule 5 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }

@@ -1,7 +1,7 @@
 use crate::bundles::splits_a_bundle;
 use crate::context::{Context, MASKS_OR_RANGES};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "op-mask-owns-nothing",
@@ -14,10 +14,9 @@ pub static RULE: Rule = Rule {
         outside the parent's ranges. Drop the bundle from the DIE's ranges, or mend the \
         masks.",
     reference: "rules 3 and 4 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }

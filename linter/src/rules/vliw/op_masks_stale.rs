@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "op-masks-stale",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         A tool that rewrites ranges and copies unknown attributes causes this, as \
         `llvm-dwarfutil` does. Use the file from before that step.",
     reference: "rules 2 and 9 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }

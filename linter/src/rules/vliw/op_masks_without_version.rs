@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VLIW_entry_op, DW_AT_VLIW_op_masks, Version};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "op-masks-without-version",
@@ -13,10 +13,9 @@ pub static RULE: Rule = Rule {
     details: "If the attributes are op masks, give the unit's DIE `DW_AT_VLIW_version` 1. If \
         another vendor uses the same codes, nothing is wrong.",
     reference: "the attributes of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if context.unit.vliw_version == Version::Absent
         && let Some(&(offset, scope)) = context.with_vliw_attributes.first()
     {

@@ -6,7 +6,7 @@ use crate::bundles::{sequence_at, splits_a_bundle};
 use crate::context::{Context, MASKS_OR_RANGES};
 use crate::ownership::Piece;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "owner-change-without-row",
@@ -17,10 +17,9 @@ pub static RULE: Rule = Rule {
         slots after a bundle's last operation go with that operation, so its owner's mask \
         must run on to `maximum_operations_per_instruction`.",
     reference: "rules 6 and 7 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let (true, Some(max_ops)) = (context.unit.has_op_masks(), context.unit.max_ops()) else {
         return;
     };

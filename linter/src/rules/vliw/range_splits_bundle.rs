@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use crate::bundles::split_bundle;
 use crate::context::{Context, RANGES};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "range-splits-bundle",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         row's address, so either the range is wrong, or the bundle that follows lacks its \
         row at slot 0.",
     reference: "rules 1 and 7 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }

@@ -3,7 +3,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks, ScopeId};
 use crate::context::{Context, RANGES};
 use crate::ownership::Clash;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "shared-bundle-without-masks",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
         unit with `DW_AT_VLIW_version` this is an error, because both then own every slot. \
         Units with one operation in each instruction are not checked.",
     reference: "rules 3 and 4 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     for clash in context
         .ownership()
         .clashes

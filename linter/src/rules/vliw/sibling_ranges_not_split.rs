@@ -5,7 +5,7 @@ use opdwarf_dwarf::meaning::ScopeId;
 use crate::bundles::splits_a_bundle;
 use crate::context::{Context, RANGES};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "sibling-ranges-not-split",
@@ -15,10 +15,9 @@ pub static RULE: Rule = Rule {
     details: "Split the entries so that a shared bundle is an entry of its own in each sibling, \
         and repeat the mask for the parts.",
     reference: "rule 8 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if !context.unit.has_op_masks() {
         return;
     }

@@ -1,7 +1,7 @@
 use super::shared_bundle_without_masks::has_no_masks;
 use crate::context::{Context, MASKS_OR_RANGES};
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "slot-owned-twice",
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     details: "A sibling without `DW_AT_VLIW_op_masks` owns every slot that its parent owns. \
         The children of a lexical block without ranges count as that block's siblings.",
     reference: "rule 4 of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let ownership = context.ownership();
     for clash in ownership
         .clashes

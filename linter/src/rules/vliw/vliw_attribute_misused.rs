@@ -5,7 +5,7 @@ use opdwarf_dwarf::meaning::{
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "vliw-attribute-misused",
@@ -18,7 +18,6 @@ pub static RULE: Rule = Rule {
         `DW_AT_VLIW_entry_op` is a constant on an inlined subroutine. `DW_AT_VLIW_version` \
         is a constant on the unit's own DIE.",
     reference: "the attributes of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
 /// Each attribute with the tags that may have it, apart from the unit's own DIE.
@@ -31,7 +30,7 @@ const PLACES: [(DwAt, &[DwTag]); 3] = [
     (DW_AT_VLIW_version, &[]),
 ];
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let root = context.unit.root();
     if context.unit.vliw_version == Version::Unknown(None) {
         let message = "DW_AT_VLIW_version is not a constant".to_owned();

@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VLIW_version, Version};
 
 use crate::context::Context;
 use crate::report::Report;
-use crate::rule::{Check, Rule, Severity};
+use crate::rule::{Rule, Severity};
 
 pub static RULE: Rule = Rule {
     name: "vliw-version-unknown",
@@ -11,10 +11,9 @@ pub static RULE: Rule = Rule {
     why: "Readers that know only version 1 ignore its masks, and dwlint does not check them.",
     details: "1 is the only version that the proposal defines.",
     reference: "the attributes of the op-mask proposal",
-    checks: &[Check::Unit(check)],
 };
 
-fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
+pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if let Version::Unknown(Some(version)) = context.unit.vliw_version {
         let root = context.unit.root();
         let message = format!("this unit uses version {version} of the op-mask extension");
