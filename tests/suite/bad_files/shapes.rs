@@ -310,7 +310,7 @@ units: [{{
     let dir = workplace();
     dir.write("a.out", try_build(model).unwrap());
     let out = dir
-        .run("dwlint a.out --probe 'norm.c:5 $params v7 absent' --for perf --limit 0")
+        .run("dwlint a.out --probe norm.c:5␣$params␣v7␣absent --for perf")
         .out;
     assert!(out.starts_with("a.out: 6000 points"), "{out:.500}");
     assert_eq!(out.matches("works at").count(), COUNT / 2, "{out:.2000}");
