@@ -1,8 +1,8 @@
-# error: address size is 3
+# error: address size is 9
 version: 1
 target: {machine: x86-64}
 units:
-  - header: {address_size: 3}
+  - header: {address_size: 9}
     dies:
       - tag: compile_unit
         name: a.c
