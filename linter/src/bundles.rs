@@ -1,4 +1,4 @@
-//! What the rows say about bundles' bounds (`spec/op-masks.md`, rule 7).
+//! Finds the bounds of VLIW bundles from the line table's rows (`spec/op-masks.md`, rule 7).
 
 use std::ops::Range;
 
@@ -6,8 +6,8 @@ use opdwarf_dwarf::meaning::{Row, Sequence};
 
 use crate::context::Context;
 
-/// The one sequence that holds `address`. Where folded or dropped functions overlap there are
-/// several, and nothing is judged.
+/// The only line sequence that covers `address`. None if there are several, as where folded or
+/// discarded functions overlap, since the rules cannot tell which applies.
 pub fn sequence_at<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<Sequence<'c>> {
     match context.lines.sequences_at(address)[..] {
         [only] => Some(only),
@@ -15,8 +15,8 @@ pub fn sequence_at<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<Seq
     }
 }
 
-/// A row of the bundle that `address` lies inside of, past its start. A shared bundle reaches to the
-/// next row, and any other for the minimum instruction length at least.
+/// If `address` lies inside a bundle and past its start, a row of that bundle. A bundle with several
+/// rows extends to the next bundle's row. Any other is at least `minimum_instruction_length` long.
 pub fn split_bundle<'c>(context: &'c Context<'_, '_>, address: u64) -> Option<&'c Row> {
     let last = sequence_at(context, address)?.row_at(address, u8::MAX)?;
     let header = context.unit.line_header().ok()??;

@@ -1,12 +1,14 @@
-//! Keeps one fault from giving many findings, where no single rule can know of the others.
+//! Drops the follow-on findings of a unit whose DIE tree is broken. No single rule can do this, since
+//! it does not see the other rules' findings.
 
 use crate::context::Context;
 use crate::finding::Finding;
 use crate::rule::Severity;
 use crate::rules::{dies, units};
 
-/// The groups that judge any DIE's values, and so find faults in bytes that are no DIE at all.
-const OF_VALUES: [&str; 8] = [
+/// The groups of rules that check attribute values, and so report faults in bytes that were only
+/// misread as DIEs.
+const VALUE_GROUPS: [&str; 8] = [
     "units",
     "abbreviations",
     "dies",
@@ -17,8 +19,9 @@ const OF_VALUES: [&str; 8] = [
     "tables",
 ];
 
-/// A unit that is not one whole tree was probably read out of step from some place on. Beside the
-/// break, only the first finding in its DIEs is kept: that is the cause, or the nearest to it.
+/// If the unit is not one whole tree, decoding probably lost the DIE boundaries somewhere. This keeps
+/// the finding about the broken tree and the first error in the DIEs, which is the cause or lies
+/// nearest to it, and drops the other findings about values.
 pub fn prune(context: &Context<'_, '_>, findings: &mut Vec<Finding>) {
     if context.tree.is_whole() {
         return;
@@ -34,7 +37,7 @@ pub fn prune(context: &Context<'_, '_>, findings: &mut Vec<Finding>) {
         .damage
         .as_ref()
         .map(|damage| place(damage.offset).offset as u64);
-    let is_break = |finding: &Finding| match damage {
+    let reports_broken_tree = |finding: &Finding| match damage {
         Some(offset) => {
             std::ptr::eq(finding.rule, &units::unreadable_dwarf::RULE)
                 && (finding.section != home || finding.offset == offset)
@@ -46,13 +49,16 @@ pub fn prune(context: &Context<'_, '_>, findings: &mut Vec<Finding>) {
         .into_iter()
         .any(|rule| std::ptr::eq(finding.rule, rule)),
     };
-    let is_doubtful = |finding: &Finding| {
-        OF_VALUES.contains(&finding.rule.group().name())
-            && !is_break(finding)
+    let may_be_misread = |finding: &Finding| {
+        VALUE_GROUPS.contains(&finding.rule.group().name())
+            && !reports_broken_tree(finding)
             && !finding.section.starts_with(".debug_line")
     };
-    let in_dies = findings.iter().enumerate().filter(|(_, it)| {
-        is_doubtful(it) && it.section == home && it.offset >= root && it.severity == Severity::Error
+    let in_dies = findings.iter().enumerate().filter(|(_, finding)| {
+        may_be_misread(finding)
+            && finding.section == home
+            && finding.offset >= root
+            && finding.severity == Severity::Error
     });
     let first = in_dies
         .min_by_key(|(_, finding)| {
@@ -63,5 +69,5 @@ pub fn prune(context: &Context<'_, '_>, findings: &mut Vec<Finding>) {
         })
         .map(|(index, _)| index);
     let mut indexes = 0..;
-    findings.retain(|finding| indexes.next() == first || !is_doubtful(finding));
+    findings.retain(|finding| indexes.next() == first || !may_be_misread(finding));
 }

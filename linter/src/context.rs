@@ -35,11 +35,12 @@ pub const MASKS_OR_RANGES: &[DwAt] = &[
     gimli::DW_AT_low_pc,
 ];
 
-/// Something that several rules need to know about a unit. `Context::analysis` works it out once.
+/// A result about one unit that several rules need. `Context::analysis` computes it once and caches it.
 pub trait UnitAnalysis: Any {
     fn new(context: &Context<'_, '_>) -> Self;
 }
 
+/// The unit under check, with everything that the rules share about it.
 pub struct Context<'u, 'a> {
     pub file: &'u FileContext<'u, 'a>,
     pub tree: Tree<'u, 'a>,
@@ -48,13 +49,13 @@ pub struct Context<'u, 'a> {
     pub options: &'u Options,
     pub scopes: Scopes<'a>,
     pub lines: LineTable,
-    /// What the opcodes behind `lines` show besides rows, until the line rules take it.
+    /// The faults in the opcodes of the line program behind `lines`. The line rules take this value.
     pub line_opcodes: Cell<Option<Program>>,
     /// The addresses of the code section in which the last range was found.
     pub last_code_section: Cell<(u64, u64)>,
     columns: Columns,
-    /// The DIEs below the root that have an attribute of the extension, each with the scope that
-    /// it is or lies in. Only in VLIW units.
+    /// The DIEs below the root that have a `DW_AT_VLIW_*` attribute, each with the scope that it is or
+    /// lies in. Empty unless the unit is for a VLIW machine.
     pub with_vliw_attributes: Vec<(UnitOffset, Option<ScopeId>)>,
     pub names: Names<'u, 'a>,
     /// Where the unit uses what proposals declare. None unless proposals are given.
@@ -62,7 +63,7 @@ pub struct Context<'u, 'a> {
     analyses: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
     ownership: OnceCell<Ownership>,
     view_claims: OnceCell<BTreeMap<ScopeId, Claim<'a>>>,
-    /// Each subprogram's ranges as start, end and id. Sorted.
+    /// The start, end and scope of each range of each subprogram, sorted.
     subprograms: OnceCell<Vec<(u64, u64, ScopeId)>>,
 }
 
@@ -72,13 +73,13 @@ impl<'u, 'a> Context<'u, 'a> {
         let tree = Tree::parse(unit);
         let mut scopes = Scopes::from_outline(units, unit, tree.outline());
         scopes.damage.extend(tree.damage.clone());
-        let ours = [DW_AT_VLIW_op_masks, DW_AT_VLIW_version, DW_AT_VLIW_entry_op];
+        let vliw_attributes = [DW_AT_VLIW_op_masks, DW_AT_VLIW_version, DW_AT_VLIW_entry_op];
         let is_vliw = unit.is_vliw();
-        let has_ours = |abbreviation: &Abbreviation| {
-            is_vliw && ours.iter().any(|&name| abbreviation.has(name))
+        let has_vliw_attribute = |abbreviation: &Abbreviation| {
+            is_vliw && vliw_attributes.iter().any(|&name| abbreviation.has(name))
         };
         let below_root = tree
-            .with_abbreviation(has_ours)
+            .with_abbreviation(has_vliw_attribute)
             .filter(|die| die.parent().is_some());
         let mut with_vliw_attributes: Vec<_> =
             below_root.map(|die| (die.offset, die.scope())).collect();
@@ -129,6 +130,7 @@ impl<'u, 'a> Context<'u, 'a> {
         }
     }
 
+    /// The analysis `T` of this unit, computed on first use.
     pub fn analysis<T: UnitAnalysis>(&self) -> Rc<T> {
         let known = self.analyses.borrow().get(&TypeId::of::<T>()).cloned();
         known
@@ -156,12 +158,11 @@ impl<'u, 'a> Context<'u, 'a> {
         die.scope().is_some_and(|id| self.scopes.list[id].discarded)
     }
 
-    /// The classes that an attribute may have. None if nothing is known of it in this unit.
+    /// The classes that an attribute may have (§7.5.5). None if the attribute is unknown, or its code
+    /// is another vendor's in this unit.
     pub fn classes(&self, name: DwAt) -> Option<Classes> {
-        self.file
-            .vocabulary
-            .classes(name.0)
-            .filter(|_| self.names.is_in_force(name))
+        let classes = self.file.vocabulary.classes(name.0)?;
+        self.names.is_in_force(name).then_some(classes)
     }
 
     /// The scopes that the linker kept.
@@ -177,7 +178,7 @@ impl<'u, 'a> Context<'u, 'a> {
         self.die(id).declaration(self.units)
     }
 
-    /// Where a copy is called, or a function declared.
+    /// The call position of an inlined instance, or the declaration position of any other scope.
     pub fn position(&self, id: ScopeId) -> Position {
         match self.scopes.list[id].kind {
             ScopeKind::Inlined => self.die(id).call_position(),
@@ -185,7 +186,7 @@ impl<'u, 'a> Context<'u, 'a> {
         }
     }
 
-    /// Where a copy is called or a function declared, as a finding gives it.
+    /// A scope's `position` in the form that a finding holds.
     pub fn source(&self, id: ScopeId) -> Option<Source> {
         match self.scopes.list[id].kind {
             ScopeKind::Inlined => Source::new(self.unit, self.die(id).call_position()),
@@ -202,7 +203,7 @@ impl<'u, 'a> Context<'u, 'a> {
         name.unwrap_or_else(|| "??".to_owned())
     }
 
-    /// A scope as the subject of a sentence.
+    /// Describes a scope for a message, such as "a lexical block of `f`".
     pub fn describe(&self, id: ScopeId) -> String {
         let name = self.name(id);
         match self.scopes.list[id].kind {

@@ -5,8 +5,9 @@ use opdwarf_dwarf::meaning::Units;
 use opdwarf_dwarf::tables::contributions::{BadLength, Contribution, contributions};
 use opdwarf_dwarf::{DecodeError, Slice};
 
-/// The tables of a section. Where a length cannot be trusted, the last item is that table's offset
-/// and a clause about it. Zeros are padding, unless the section holds nothing else.
+/// The contributions to a section. After a bad `unit_length`, the last item is that contribution's
+/// offset and a clause that explains the fault. Zeros are padding, unless the section holds nothing
+/// else.
 pub fn checked_contributions(
     section: Slice<'_>,
 ) -> impl Iterator<Item = Result<Contribution<'_>, (usize, String)>> {
@@ -40,7 +41,8 @@ pub fn unit_at(units: &Units<'_>, offset: u64) -> Option<usize> {
     (units.start(index).1 == offset).then_some(index)
 }
 
-/// Whether the file has a link to a supplementary file, even one that leads nowhere.
+/// Whether the file links to a supplementary file, even if the link is malformed or the file is
+/// missing.
 pub fn names_supplementary(units: &Units<'_>) -> bool {
     units.supplementary_name().is_some() || units.bad_supplementary_link().is_some()
 }

@@ -1,4 +1,4 @@
-//! Which addresses a unit and each of its scopes cover, for asking what lies inside what.
+//! The addresses that a unit and each of its scopes cover, for the rules that check containment.
 
 use std::ops::Range;
 
@@ -10,35 +10,41 @@ use crate::context::{Context, UnitAnalysis};
 use crate::lists::Lists;
 use crate::tree::Node;
 
+/// The addresses that one unit or scope covers.
 #[derive(Clone, Copy)]
 pub struct Covered<'c> {
-    /// Sorted, with those that touch or overlap joined.
+    /// The ranges in ascending order, merged where they touch or overlap.
     pub ranges: &'c [Range<u64>],
-    /// The same for DIEs that share a list.
+    /// A cache key for these ranges. DIEs that share a range list have the same key.
     pub key: usize,
 }
 
 impl Covered<'_> {
     /// The first part of `range` that is not covered.
     pub fn gap(self, range: Range<u64>) -> Option<Range<u64>> {
-        let mut later = self.ranges[self.ranges.partition_point(|it| it.end <= range.start)..]
+        let mut later = self.ranges[self
+            .ranges
+            .partition_point(|covered| covered.end <= range.start)..]
             .iter()
             .peekable();
         let start = later
-            .next_if(|it| it.start <= range.start)
-            .map_or(range.start, |it| it.end);
-        let end = later.next().map_or(range.end, |it| it.start.min(range.end));
+            .next_if(|covered| covered.start <= range.start)
+            .map_or(range.start, |covered| covered.end);
+        let end = later
+            .next()
+            .map_or(range.end, |covered| covered.start.min(range.end));
         (start < end).then_some(start..end)
     }
 
     pub fn has(self, address: u64) -> bool {
-        let later = self.ranges.partition_point(|it| it.end <= address);
+        let later = self.ranges.partition_point(|range| range.end <= address);
         self.ranges
             .get(later)
-            .is_some_and(|it| it.contains(&address))
+            .is_some_and(|range| range.contains(&address))
     }
 }
 
+/// The merged ranges of a unit and of its scopes. `unit` and `scopes` hold index ranges of `ranges`.
 #[derive(Default)]
 pub struct Coverage {
     ranges: Vec<Range<u64>>,
@@ -48,7 +54,7 @@ pub struct Coverage {
     subprograms: Vec<Option<ScopeId>>,
 }
 
-/// A DIE's `low_pc` and `high_pc`, unless they are those of dropped code (§2.17.2).
+/// The range that a DIE's `DW_AT_low_pc` and `DW_AT_high_pc` give (§2.17.2). None for discarded code.
 fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u64)> {
     let begin = context.address_in(die, die.value(DW_AT_low_pc)?)?;
     let high = die.value(DW_AT_high_pc)?;
@@ -67,7 +73,7 @@ fn pair<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>) -> Option<(u64, u64)> 
 pub struct AddressPairs {
     /// Each DIE's id, its first address, and the address past its last.
     pub list: Vec<(u32, u64, u64)>,
-    /// By `ScopeId`, an index in `list`.
+    /// For each `ScopeId`, the index of its pair in `list`, or `u32::MAX` if it has none.
     by_scope: Vec<u32>,
 }
 
@@ -102,12 +108,14 @@ impl Coverage {
         })
     }
 
-    /// None where it states no ranges, or ranges that have their own finding.
+    /// The addresses that the unit covers. None if it states no ranges, or a rule reports them as
+    /// faulty.
     pub fn unit(&self) -> Option<Covered<'_>> {
         self.covered(&self.unit)
     }
 
-    /// None too for dropped code.
+    /// The addresses that a scope covers. None if its ranges are absent or faulty, or its code was
+    /// discarded.
     pub fn scope(&self, id: ScopeId) -> Option<Covered<'_>> {
         self.covered(&self.scopes[id])
     }
@@ -117,6 +125,8 @@ impl Coverage {
         self.subprograms[die.scope()?]
     }
 
+    /// Sorts, merges and stores ranges, and returns their indexes in `ranges`. None if one of them is
+    /// reversed or lies outside the code.
     fn add(
         &mut self,
         context: &Context<'_, '_>,
@@ -131,9 +141,13 @@ impl Coverage {
         let is_sound = self.ranges[start..]
             .iter()
             .all(|range| range.start < range.end && !is_outside_code(context, range));
+        if !is_sound {
+            self.ranges.truncate(start);
+            return None;
+        }
         self.ranges[start..].sort_unstable_by_key(|range| range.start);
         let mut kept = start;
-        for index in (start..self.ranges.len()).filter(|_| is_sound) {
+        for index in start..self.ranges.len() {
             let range = self.ranges[index].clone();
             if kept > start && range.start <= self.ranges[kept - 1].end {
                 self.ranges[kept - 1].end = range.end.max(self.ranges[kept - 1].end);
@@ -143,11 +157,12 @@ impl Coverage {
             }
         }
         self.ranges.truncate(kept);
-        is_sound.then_some(start..kept)
+        Some(start..kept)
     }
 }
 
-/// Whether either end lies in no executable section. A file with none, such as a fixture, has no opinion.
+/// Whether either end of the range lies in no executable section. Always false in a file without such
+/// sections.
 #[inline]
 pub fn is_outside_code(context: &Context<'_, '_>, range: &Range<u64>) -> bool {
     let (start, end) = context.last_code_section.get();
@@ -195,9 +210,10 @@ impl UnitAnalysis for Coverage {
                 };
                 return coverage.add(context, [stated?].into_iter());
             }
-            let index = lists
-                .index_of(die, DW_AT_ranges)
-                .filter(|_| die.unit.has_addresses() && !die.has(DW_AT_high_pc))?;
+            if !die.unit.has_addresses() || die.has(DW_AT_high_pc) {
+                return None;
+            }
+            let index = lists.index_of(die, DW_AT_ranges)?;
             let list = Some(&lists.lists[index]).filter(|list| list.flaw.is_none())?;
             let stated = lists
                 .entries(list)
@@ -213,8 +229,8 @@ impl UnitAnalysis for Coverage {
                 context,
                 ranges
                     .iter()
-                    .filter(|it| !it.discarded)
-                    .map(|it| (it.begin, it.end)),
+                    .filter(|entry| !entry.discarded)
+                    .map(|entry| (entry.begin, entry.end)),
             ),
             None => context
                 .tree

@@ -38,10 +38,10 @@ pub(crate) fn lines(
                 offset,
                 mark,
             } => {
-                let home = units
-                    .supplementary()
-                    .filter(|_| *is_supplementary)
-                    .unwrap_or(units);
+                let home = match units.supplementary() {
+                    Some(supplementary) if *is_supplementary => supplementary,
+                    _ => units,
+                };
                 let die = home.get(*unit).ok().map(|unit| unit.die(*offset));
                 lines.extend(
                     die.and_then(|die| die_lines(units, vocabulary, die, mark.as_ref()))
@@ -69,9 +69,10 @@ pub(crate) fn lines(
 
 fn row_text(units: &Units<'_>, row: &Row) -> String {
     let (address, op_index) = (units.layout().display(row.address), row.op_index);
-    match row.end_sequence {
-        true => format!("row {address} op {op_index}, end of sequence"),
-        false => format!("row {address} op {op_index}, line {}", row.line),
+    if row.end_sequence {
+        format!("row {address} op {op_index}, end of sequence")
+    } else {
+        format!("row {address} op {op_index}, line {}", row.line)
     }
 }
 
@@ -130,7 +131,7 @@ fn value_text<'u, 'a>(units: &'u Units<'a>, die: Die<'u, 'a>, value: Value<'a>) 
     } else if value.name == gimli::DW_AT_ranges
         && let Some(entries) = die.range_entries()
     {
-        // Empty entries too, since each takes a mask.
+        // Empty entries are shown too, since each has its own op mask.
         return Some(abridged(
             entries.iter().map(|entry| range(entry.begin, entry.end)),
             MAX_RANGES,

@@ -23,22 +23,23 @@ pub trait FileAnalysis: Any + Send + Sync {
     fn new(file: &FileContext<'_, '_>) -> Self;
 }
 
-type Slot = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
+type CachedAnalysis = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
+/// The file under check, with everything that the rules share about it.
 pub struct FileContext<'f, 'a> {
     pub units: &'f Units<'a>,
     pub options: &'f Options,
-    /// With any proposals.
+    /// The known codes, and those that proposals add.
     pub vocabulary: &'f Vocabulary,
     pub has_proposals: bool,
-    /// The whole program as tracers meet it, which its split files share.
+    /// The whole program as tracers see it. Its split files share this value.
     pub target: Option<&'f Target<'f, 'a>>,
     pub dies: OtherUnits<'f, 'a>,
     pub supplementary_dies: Option<OtherUnits<'f, 'a>>,
-    /// What could not be checked.
+    /// The parts of the file that could not be checked.
     pub gaps: Gaps,
     summaries: OnceLock<Vec<Option<Summary>>>,
-    analyses: Mutex<HashMap<TypeId, Slot>>,
+    analyses: Mutex<HashMap<TypeId, CachedAnalysis>>,
 }
 
 impl<'f, 'a> FileContext<'f, 'a> {
@@ -66,11 +67,12 @@ impl<'f, 'a> FileContext<'f, 'a> {
         self.units.section(id)
     }
 
-    /// The bytes of all units.
+    /// The total size of all units, in bytes.
     pub fn size(&self) -> usize {
         self.section(SectionId::DebugInfo).len() + self.section(SectionId::DebugTypes).len()
     }
 
+    /// The analysis `T` of this file, computed on first use.
     pub fn analysis<T: FileAnalysis>(&self) -> Arc<T> {
         let mut slots = self.analyses.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = Arc::clone(slots.entry(TypeId::of::<T>()).or_default());
@@ -83,17 +85,19 @@ impl<'f, 'a> FileContext<'f, 'a> {
         self.summaries.get_or_init(|| summaries);
     }
 
-    /// By unit, with None for one that does not open. Empty until the units' own checks are over.
+    /// Each unit's summary, or None for a unit that cannot be opened. Empty until all units are
+    /// checked.
     pub fn summaries(&self) -> &[Option<Summary>] {
         self.summaries.get().map_or(&[], Vec::as_slice)
     }
 
-    /// Every unit's, unless one is damaged or there is none. Only then can something be called unused or uncovered.
+    /// The summaries of all units. None if a unit is damaged or there are no units, since a rule then
+    /// cannot tell that something is unused or uncovered.
     pub fn sound_summaries(&self) -> Option<Vec<&Summary>> {
         let summaries = Some(self.summaries()).filter(|all| !all.is_empty())?;
         summaries
             .iter()
-            .map(|summary| summary.as_ref().filter(|it| it.is_sound))
+            .map(|summary| summary.as_ref().filter(|summary| summary.is_sound))
             .collect()
     }
 }
@@ -102,23 +106,23 @@ impl<'f, 'a> FileContext<'f, 'a> {
 pub struct Summary {
     pub name: Option<Arc<str>>,
     pub producer: Option<Arc<str>>,
-    /// All its DIEs decode, as one tree.
+    /// Whether all of the unit's DIEs decode, as one tree.
     pub is_sound: bool,
     pub version: u16,
     pub abbreviation_table: usize,
-    /// Its table has a terminator, and no abbreviation that has an attribute twice.
+    /// Whether the unit's abbreviation table has a terminator, and no abbreviation has an attribute twice.
     pub has_plain_abbreviations: bool,
-    /// The abbreviation codes that it uses.
+    /// The abbreviation codes that the unit uses.
     pub codes: Vec<u64>,
     pub stmt_list: Option<usize>,
-    /// What the ranges of its own DIE cover, without dropped code. None if it states none.
+    /// The ranges of the unit's root DIE, without discarded code. None if it states no ranges.
     pub code: Option<Vec<Range<u64>>>,
-    /// It has rows in a line table of its own.
+    /// Whether the unit has a line table of its own with at least one row.
     pub has_rows: bool,
 }
 
 impl Summary {
-    /// Says that a finding concerns this unit.
+    /// Sets a finding's unit name and producer to this unit's.
     pub fn sign(&self, finding: &mut Finding) {
         (finding.unit, finding.producer) = (self.name.clone(), self.producer.clone());
     }

@@ -14,11 +14,11 @@ use crate::rule::{Rule, Severity};
 pub struct Finding {
     /// The rule that found it.
     pub rule: &'static Rule,
-    /// How bad it is.
+    /// The severity, after the caller's levels are applied.
     pub severity: Severity,
     /// The section that holds the fault, such as `.debug_info`.
     pub section: &'static str,
-    /// The offset there of the faulty DIE, opcode or entry.
+    /// The offset of the faulty DIE, opcode or entry in `section`.
     pub offset: u64,
     /// The innermost function that it concerns, inlined or not.
     pub function: Option<String>,
@@ -37,7 +37,7 @@ pub struct Finding {
     pub(crate) evidence: Vec<Evidence>,
     /// The faulty table or entry, where several DIEs or units can share it.
     pub(crate) cause: Option<(SectionId, usize, u64)>,
-    /// The set of units that the evidence lies in: see `parts.rs`.
+    /// The file that holds the evidence, as an index for `parts::get`.
     pub(crate) part: usize,
 }
 
@@ -45,9 +45,9 @@ pub struct Finding {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Source {
-    /// Relative to the compilation directory if it lies under it.
+    /// The file's path, relative to the compilation directory if it lies under it.
     pub file: String,
-    /// That directory, as the unit which names the file states it. It may be relative itself.
+    /// The compilation directory of the unit that names the file. It may itself be relative.
     pub directory: Option<String>,
     /// The line, from 1.
     pub line: u64,
@@ -93,7 +93,8 @@ pub(crate) enum Evidence {
     },
 }
 
-/// The attributes to underline where a DIE has one of them, else its tag, and why.
+/// The attributes to underline, and the label for the underline. If the DIE has none of them, its tag
+/// is underlined.
 pub(crate) type Mark = (Cow<'static, [DwAt]>, String);
 
 impl Finding {
@@ -116,8 +117,8 @@ impl Finding {
         }
     }
 
-    /// Says which shared thing is at fault, so that only the first who meets it is reported.
-    /// `detail` tells apart several faults of one thing.
+    /// Names the shared table or entry that is at fault, so that it is reported only for its first
+    /// user. `detail` tells apart several faults at one offset.
     pub(crate) fn caused_by(
         &mut self,
         section: SectionId,
@@ -128,7 +129,7 @@ impl Finding {
         self
     }
 
-    /// The same, for a fault in the abbreviation table of the unit with this index.
+    /// Calls `caused_by` for the abbreviation table of the unit with this index.
     pub(crate) fn caused_by_abbreviations(
         &mut self,
         units: &Units<'_>,
@@ -147,7 +148,8 @@ impl Finding {
         self
     }
 
-    /// Names what it concerns, for baselines. A finding at a DIE has that DIE's name already.
+    /// Sets the subject, by which baselines match findings. A finding at a DIE already has that DIE's
+    /// name.
     pub(crate) fn about(&mut self, subject: impl Into<String>) -> &mut Self {
         self.subject = Some(subject.into());
         self

@@ -24,17 +24,20 @@ pub fn is_supplementary_reference(form: DwForm) -> bool {
 }
 
 impl<'u, 'a> Context<'u, 'a> {
-    fn is_here(&self, entry: Entry<'_, 'a>) -> bool {
+    fn is_in_this_unit(&self, entry: Entry<'_, 'a>) -> bool {
         entry.unit.index == self.unit.index
             && entry.unit.is_supplementary() == self.unit.is_supplementary()
     }
 
-    /// The entry as a DIE of the unit under check, if it is one.
+    /// Finds a DIE in the tree of the unit under check. None if it belongs to another unit.
     pub fn node(&self, entry: Entry<'_, 'a>) -> Option<Node<'_, 'a>> {
-        self.tree.at(entry.offset).filter(|_| self.is_here(entry))
+        if !self.is_in_this_unit(entry) {
+            return None;
+        }
+        self.tree.at(entry.offset)
     }
 
-    /// At an offset of the unit under check.
+    /// Resolves a reference that is an offset in the unit under check.
     #[inline(always)]
     pub fn in_unit(&self, offset: u64) -> Target<'_, 'a> {
         let offset = usize::try_from(offset).unwrap_or(usize::MAX);
@@ -45,7 +48,7 @@ impl<'u, 'a> Context<'u, 'a> {
         }
     }
 
-    /// At an offset of `.debug_info`.
+    /// Resolves a reference that is an offset in `.debug_info`.
     pub fn in_section(&self, offset: u64) -> Target<'_, 'a> {
         let own = offset.checked_sub(self.unit.header.start as u64);
         match own.filter(|&own| own < self.unit.bytes.len() as u64) {
@@ -54,18 +57,20 @@ impl<'u, 'a> Context<'u, 'a> {
         }
     }
 
-    /// What one of `from`'s values refers to. Unknown if it is no reference.
+    /// Resolves `value`, an attribute of `from`. The result is `Unknown` if the value is not a
+    /// reference.
     #[inline(always)]
     pub fn follow(&self, from: Entry<'_, 'a>, value: Value<'a>) -> Target<'_, 'a> {
-        if is_local_reference(value.form) && self.is_here(from) {
+        if is_local_reference(value.form) && self.is_in_this_unit(from) {
             return self.in_unit(value.number);
         }
         let supplementary = self.file.supplementary_dies.as_ref();
-        let home: &OtherUnits<'u, 'a> = supplementary
-            .filter(|_| from.unit.is_supplementary())
-            .unwrap_or(&self.file.dies);
+        let home: &OtherUnits<'u, 'a> = match supplementary {
+            Some(dies) if from.unit.is_supplementary() => dies,
+            _ => &self.file.dies,
+        };
         match value.form {
-            DW_FORM_ref_addr if self.is_here(from) => self.in_section(value.number),
+            DW_FORM_ref_addr if self.is_in_this_unit(from) => self.in_section(value.number),
             DW_FORM_ref_addr => home.at(value.number),
             DW_FORM_ref_sig8 => match home.units.with_signature(value.number) {
                 Some((unit, offset)) => home
@@ -85,22 +90,25 @@ impl<'u, 'a> Context<'u, 'a> {
         }
     }
 
+    /// The DIE that the attribute `name` of `from` refers to.
     pub fn target(&self, from: Entry<'_, 'a>, name: DwAt) -> Option<Entry<'_, 'a>> {
         self.follow(from, from.value(name)?).entry()
     }
 
-    /// The DIE that this one takes attributes from (§2.13.2, §3.3.8).
+    /// The abstract origin or else the specification of a DIE, from which it inherits attributes
+    /// (§2.13.2, §3.3.8).
     pub fn origin(&self, from: Entry<'_, 'a>) -> Option<Entry<'_, 'a>> {
         self.target(from, DW_AT_abstract_origin)
             .or_else(|| self.target(from, DW_AT_specification))
     }
 
-    /// This DIE, then each that it takes attributes from.
+    /// A DIE, followed by its chain of abstract origins and specifications.
     pub fn with_origins<'c>(&'c self, from: Entry<'c, 'a>) -> impl Iterator<Item = Entry<'c, 'a>> {
         std::iter::successors(Some(from), |&entry| self.origin(entry)).take(MAX_LINKS)
     }
 
-    /// Whether neither this DIE nor any of its origins has the attribute. False if one is out of reach.
+    /// Whether neither a DIE nor any of its origins has the attribute. False if an origin cannot be
+    /// resolved.
     pub fn lacks(&self, from: Entry<'_, 'a>, name: DwAt) -> bool {
         let last = self
             .with_origins(from)
@@ -110,7 +118,7 @@ impl<'u, 'a> Context<'u, 'a> {
             .is_some_and(|last| !last.has(DW_AT_abstract_origin) && !last.has(DW_AT_specification))
     }
 
-    /// A DIE as the subject of a sentence: its tag, and its name if it has one.
+    /// Describes a DIE for a message: its tag, and its name if it has one.
     pub fn mention(&self, entry: Entry<'_, 'a>) -> String {
         let tag = self.names.tag(entry.tag());
         match entry.die().declaration(self.units).name() {

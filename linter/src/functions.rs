@@ -28,7 +28,8 @@ fn any_in_unit(units: &Units<'_>, index: usize, is_wanted: impl Fn(&str) -> bool
     let tree = Tree::parse(&unit);
     let subprograms = tree.with_tag(DW_TAG_subprogram);
     let definitions = subprograms.filter(|die| !die.is_flagged(DW_AT_declaration));
-    // An inlined function's abstract instance may be in a supplementary file. One copy of each is named.
+    // An abstract instance may be in a supplementary file, so names are found through the inlined
+    // instances. One instance for each origin is enough.
     let mut origins = HashSet::new();
     let copies = tree.with_tag(DW_TAG_inlined_subroutine).filter(|die| {
         let origin = die.value(DW_AT_abstract_origin);

@@ -17,7 +17,7 @@ impl Gaps {
         gaps.push(gap);
     }
 
-    /// Sorted, so that the number of threads does not show.
+    /// The gaps in sorted order, so that the result does not depend on the number of threads.
     pub fn into_list(self) -> Vec<String> {
         let mut gaps = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
         gaps.sort_unstable();
@@ -26,7 +26,8 @@ impl Gaps {
     }
 }
 
-/// A gap at an offset of a section, or of the part of it that a unit of a package has.
+/// Describes a gap at an offset of a section. In a package, the offset counts from the start of the
+/// contribution of `unit`.
 pub fn at(
     units: &Units<'_>,
     unit: Option<usize>,

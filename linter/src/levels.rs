@@ -1,4 +1,5 @@
-//! Levels, which turn findings off or change how bad they are, and the names that choose rules.
+//! Levels, which turn findings off or change their severity, and the selectors that choose the
+//! findings.
 
 use std::str::FromStr;
 
@@ -21,19 +22,20 @@ pub enum Level {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Selector {
-    /// Those of every rule. Notes can be allowed this way, but stay notes otherwise.
+    /// The findings of every rule. This selector can allow notes, but does not raise them.
     All,
-    /// Those that are warnings after the earlier levels, unless their rule or group is allowed.
+    /// The findings that are warnings after the earlier levels, unless their rule or group is allowed.
     Warnings,
-    /// Likewise those that are notes. Raising them turns them on.
+    /// The findings that are notes after the earlier levels, unless their rule or group is allowed.
+    /// Raising them turns them on.
     Notes,
-    /// Those of a group's rules. Notes can be allowed this way, but stay notes otherwise.
+    /// The findings of a group's rules. This selector can allow notes, but does not raise them.
     Group(&'static Group),
-    /// Those of one rule. Raising its notes turns them on.
+    /// The findings of one rule. Raising its notes turns them on.
     Rule(&'static Rule),
 }
 
-/// A name that is no [`Selector`]. Its text gives the nearest that is.
+/// The error for a name that is not a [`Selector`]. Its message suggests the most similar valid name.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("no rule or group is named `{name}`; the nearest is `{nearest}`")]
 pub struct UnknownName {
@@ -61,13 +63,13 @@ impl Selector {
         }
     }
 
-    /// Whether it stands for a finding of this rule and severity.
+    /// Whether the selector applies to a finding of this rule and severity.
     pub fn matches(self, rule: &Rule, severity: Severity) -> bool {
         match self {
             Self::All => true,
             Self::Warnings => severity == Severity::Warning,
             Self::Notes => severity == Severity::Note,
-            Self::Group(group) => group.rules.iter().any(|it| std::ptr::eq(*it, rule)),
+            Self::Group(group) => group.rules.iter().any(|member| std::ptr::eq(*member, rule)),
             Self::Rule(named) => std::ptr::eq(named, rule),
         }
     }
@@ -77,20 +79,22 @@ impl FromStr for Selector {
     type Err = UnknownName;
 
     fn from_str(name: &str) -> Result<Self, UnknownName> {
-        Self::all().find(|it| it.name() == name).ok_or_else(|| {
-            let lower = name.to_lowercase();
-            let likeness = |known: &str| strsim::jaro_winkler(&lower, known);
-            let names = Self::all().map(Self::name);
-            let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-            UnknownName {
-                name: name.to_owned(),
-                nearest: nearest.unwrap_or("all"),
-            }
-        })
+        Self::all()
+            .find(|selector| selector.name() == name)
+            .ok_or_else(|| {
+                let lower = name.to_lowercase();
+                let likeness = |known: &str| strsim::jaro_winkler(&lower, known);
+                let names = Self::all().map(Self::name);
+                let nearest = names.max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+                UnknownName {
+                    name: name.to_owned(),
+                    nearest: nearest.unwrap_or("all"),
+                }
+            })
     }
 }
 
-/// What a finding is reported as after these levels, in order. None if it is left out.
+/// The severity of a finding after these levels are applied in order. None if it is not reported.
 pub(crate) fn apply(
     levels: &[(Selector, Level)],
     rule: &Rule,
@@ -105,7 +109,7 @@ pub(crate) fn apply(
         if stays_allowed || !selector.matches(rule, severity) {
             continue;
         }
-        // Denying a group must not fail a build for waste, now or when the group gains a note.
+        // Notes report only waste, so denying a group must not make them fail a build.
         let stays_note =
             severity == Severity::Note && matches!(selector, Selector::All | Selector::Group(_));
         allowed_by = (level == Level::Allow).then_some(selector);

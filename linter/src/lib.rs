@@ -103,14 +103,16 @@ impl<'a> Linter<'a> {
         self
     }
 
-    /// The findings, unit by unit and then those of other tables, whatever the number of threads.
-    /// With [`Options::tracers`], the wrong values come before all others.
+    /// Checks the file. The findings come unit by unit, followed by those in other tables, in an order
+    /// that does not depend on the number of threads. With [`Options::tracers`], findings about wrong
+    /// values come first.
     pub fn check(&self, options: &Options) -> Vec<Finding> {
         self.check_with_gaps(options).findings
     }
 
-    /// The findings, and what they do not cover: a split or supplementary file that is missing or
-    /// stale, a unit that does not decode, or DWARF that is past a limit.
+    /// Checks the file as [`Linter::check`] does, and also lists what could not be checked: a split or
+    /// supplementary file that is missing or stale, a unit that does not decode, or DWARF that is past
+    /// a limit.
     pub fn check_with_gaps(&self, options: &Options) -> Checked {
         engine::check(&self.units, options, self.vocabulary.as_ref())
     }

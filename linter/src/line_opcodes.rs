@@ -1,4 +1,4 @@
-//! What a line program's opcodes show that its rows do not (DWARF 5 §6.2.5).
+//! Finds the faults in a line program's opcodes that its rows do not show (DWARF 5 §6.2.5).
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! What messages and excerpts call tags and attributes.
+//! The names of tags and attributes in messages and excerpts, which depend on the unit's vendor.
 
 use std::cell::OnceCell;
 
@@ -25,7 +25,7 @@ impl<'u, 'a> Names<'u, 'a> {
         }
     }
 
-    /// Whose meanings the unit's vendor-specific attributes have.
+    /// The vendor that defines the meaning of this unit's vendor-specific attributes.
     pub fn vendor(&self) -> Vendor {
         *self.vendor.get_or_init(|| self.unit.vendor())
     }
@@ -34,13 +34,13 @@ impl<'u, 'a> Names<'u, 'a> {
         self.declared.vocabulary.names(Set::Tag).full_name(tag.0)
     }
 
-    /// As alternatives in a sentence.
+    /// The names of several tags, joined with "or".
     pub fn tags(&self, codes: &[u16]) -> String {
         let names: Vec<String> = codes.iter().map(|&code| self.tag(DwTag(code))).collect();
         names.join(" or ")
     }
 
-    /// Whether a code means what the vocabulary says. It may be another vendor's in this unit.
+    /// Whether an attribute code has the vocabulary's meaning in this unit, and not another vendor's.
     pub fn is_in_force(&self, name: DwAt) -> bool {
         self.declared.has(name).unwrap_or(match name {
             DW_AT_VLIW_op_masks | DW_AT_VLIW_entry_op => self.unit.has_op_masks(),
@@ -50,13 +50,10 @@ impl<'u, 'a> Names<'u, 'a> {
     }
 
     pub fn attribute(&self, name: DwAt) -> String {
-        match self.is_in_force(name) {
-            true => self
-                .declared
-                .vocabulary
-                .names(Set::Attribute)
-                .full_name(name.0),
-            false => format!("DW_AT_{:#x}", name.0),
+        if !self.is_in_force(name) {
+            return format!("DW_AT_{:#x}", name.0);
         }
+        let names = self.declared.vocabulary.names(Set::Attribute);
+        names.full_name(name.0)
     }
 }

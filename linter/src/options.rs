@@ -1,4 +1,4 @@
-//! Which findings a caller wants, and how bad each is to them.
+//! Which findings a caller wants, and with what severity.
 
 use std::fmt;
 use std::sync::Arc;
@@ -44,28 +44,33 @@ impl fmt::Debug for Progress {
 }
 
 impl Options {
-    /// Turns findings off, or changes their severity. A later call beats an earlier one.
+    /// Turns findings off, or changes their severity. A later call overrides an earlier one.
     pub fn set_level(&mut self, selector: Selector, level: Level) {
         self.levels.push((selector, level));
     }
 
-    /// Has `report` called as each unit is finished, from any thread, with the unit's size and that
-    /// of all units in the file that holds it.
+    /// Sets a function to call as each unit is finished, from any thread. It gets the unit's size in
+    /// bytes, and the total size of the units in the same file.
     pub fn on_progress(&mut self, report: impl Fn(usize, usize) + Send + Sync + 'static) {
         self.progress = Some(Progress(Arc::new(report)));
     }
 
-    /// What a finding of this rule and severity is reported as. None if it is left out.
+    /// The severity with which a finding of this rule and severity is reported. None if it is not
+    /// reported.
     pub fn severity(&self, rule: &Rule, found: Severity) -> Option<Severity> {
-        let is_for = self.tracers.iter().any(|it| rule.tracers().contains(it));
+        let is_for_chosen_tracer = self
+            .tracers
+            .iter()
+            .any(|tracer| rule.tracers().contains(tracer));
         let is_named = |&(selector, _): &(Selector, Level)| {
             matches!(selector, Selector::Rule(_)) && selector.matches(rule, found)
         };
-        let severity = levels::apply(&self.levels, rule, found, self.all || is_for)?;
-        if !rule.is_optional() || is_for || self.levels.iter().any(is_named) {
+        let severity = levels::apply(&self.levels, rule, found, self.all || is_for_chosen_tracer)?;
+        if !rule.is_optional() || is_for_chosen_tracer || self.levels.iter().any(is_named) {
             return Some(severity);
         }
-        // A wide level neither starts nor raises a rule for a tracer that nobody asked about.
+        // A level for `all` or a group neither enables nor raises a rule for a tracer that was not
+        // chosen.
         self.all.then_some(found)
     }
 

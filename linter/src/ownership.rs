@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use opdwarf_dwarf::meaning::{Masks, ScopeId, Scopes, Slots, Unit, Version};
 
+/// An address range in which a scope owns the same slots of every bundle.
 #[derive(Clone)]
 pub struct Piece {
     pub range: Range<u64>,
     pub slots: Slots,
 }
 
-/// Two siblings that own the same slots.
+/// Two sibling scopes that own the same slots at an address.
 pub struct Clash {
     pub earlier: ScopeId,
     pub later: ScopeId,
@@ -19,14 +20,15 @@ pub struct Clash {
     pub slots: Slots,
 }
 
+/// The slots that each scope of a unit owns.
 #[derive(Default)]
 pub struct Ownership {
     /// Ascending pieces that cover each scope's ranges. A scope is left out where its masks or an
     /// ancestor's have a fault of their own, so that one fault gives one finding.
     pub pieces: BTreeMap<ScopeId, Vec<Piece>>,
-    /// Those scopes by their parent.
+    /// The scopes in `pieces`, grouped by the enclosing scope from which they take their slots.
     pub siblings: BTreeMap<ScopeId, Vec<ScopeId>>,
-    /// At most one for each `later`.
+    /// The conflicts between siblings, at most one for each `later` scope.
     pub clashes: Vec<Clash>,
 }
 
@@ -76,7 +78,7 @@ impl Ownership {
             .filter(|(_, piece)| !piece.slots.is_empty())
             .collect();
         pieces.sort_by_key(|(id, piece)| (piece.range.start, *id));
-        // Their slots are disjoint, so there are never more than 255.
+        // The open ranges own disjoint slots, so there are never more than 255 of them.
         let mut open: Vec<(ScopeId, &Piece)> = Vec::new();
         let mut clashes = BTreeMap::new();
         for (id, piece) in pieces {
@@ -100,7 +102,8 @@ impl Ownership {
     }
 }
 
-/// None where the masks are stale or malformed, or contradict each other.
+/// The slots that a scope's own masks give it, before they are limited to its parent's. None if the
+/// masks are stale or malformed, or contradict each other.
 fn own_pieces(scopes: &Scopes<'_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece>> {
     let masks = scopes.list[id].masks();
     let mut pieces = Vec::new();
@@ -130,6 +133,7 @@ fn own_pieces(scopes: &Scopes<'_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece
     (!disjoint.is_empty() || scopes.damage.is_empty()).then_some(disjoint)
 }
 
+/// Limits a scope's slots to those that its parent owns at each address.
 fn intersect(own: &[Piece], parent: &[Piece]) -> Vec<Piece> {
     let mut pieces = Vec::new();
     for piece in own {

@@ -1,4 +1,4 @@
-//! Which parameters a tracer cannot read at the entry of one copy of a function.
+//! Finds the parameters that a tracer cannot read at the entry of a subprogram or inlined instance.
 
 use foldhash::{HashMap, HashSet};
 use gimli::DwTag;
@@ -29,7 +29,8 @@ fn parameters_of<'t, 'a>(function: Node<'t, 'a>) -> Vec<Die<'t, 'a>> {
     parameters
 }
 
-/// Not a function type or a catch block, whose parameters are not the function's.
+/// Whether the formal parameters under a DIE with this tag are the enclosing function's. Those of a
+/// function type or a catch block are not.
 pub fn holds_parameters(tag: DwTag) -> bool {
     matches!(
         tag,
@@ -40,23 +41,26 @@ pub fn holds_parameters(tag: DwTag) -> bool {
     )
 }
 
+/// Why a parameter cannot be read at a function's entry.
 #[derive(Clone, Copy)]
 pub enum Loss {
-    /// The abstract instance has it, and the copy does not (§3.3.8.2).
+    /// The abstract instance has the parameter, and the concrete instance does not (§3.3.8.2).
     Omitted,
+    /// The parameter has no location or constant value, or its location is empty.
     NoLocation,
-    /// Its location list leaves the entry out. The next address that it covers, if any.
+    /// The location list does not cover the entry address. This holds the next address that it covers.
     NotAtEntry(Option<u64>),
 }
 
+/// A parameter that cannot be read at a function's entry.
 pub struct Lost<'u, 'a> {
     pub name: String,
-    /// The abstract instance's DIE, if the parameter is omitted.
+    /// The parameter's DIE. For an omitted parameter, it is the one in the abstract instance.
     pub die: Die<'u, 'a>,
     pub loss: Loss,
 }
 
-/// Finds lost parameters, and remembers each abstract instance's.
+/// Finds lost parameters. It caches the parameters of each abstract instance, and each location list.
 pub struct Losses<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
     declared: HashMap<DieKey, Vec<(String, Die<'u, 'a>)>>,
@@ -72,8 +76,8 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
         }
     }
 
-    /// The entry of a subprogram or inlined copy, and the parameters that are lost there.
-    /// They go by name, as they do for a tracer's user.
+    /// The entry address of a subprogram or inlined instance, and the parameters that are lost there.
+    /// Parameters are matched by name, which is how a tracer's user asks for them.
     pub fn at_entry(&mut self, id: ScopeId) -> Option<(u64, Vec<Lost<'u, 'a>>)> {
         let context = self.context;
         // Damage may have cut the parameters off.
@@ -145,15 +149,20 @@ fn declared_parameters<'u, 'a>(
         .collect()
 }
 
-/// None for a parameter that nobody can ask for, and for a result, as Go marks them (§4.1).
+/// A parameter's name. None if it has no name, or is a result, which Go marks with
+/// `DW_AT_variable_parameter` (§4.1).
 fn input_name<'u, 'a>(context: &Context<'u, 'a>, die: Die<'u, 'a>) -> Option<String> {
     let is_result = die
         .with_origins(context.units)
         .any(|(_, entry)| entry.is_flagged(gimli::DW_AT_variable_parameter));
-    die.declaration(context.units).name().filter(|_| !is_result)
+    if is_result {
+        return None;
+    }
+    die.declaration(context.units).name()
 }
 
-/// None where it has a value at `entry`, or where its location cannot be read (§2.6).
+/// Why a parameter has no value at the address `entry`. None if it has one, or if its location does not
+/// decode (§2.6).
 fn loss<'u, 'a>(
     context: &Context<'u, 'a>,
     spans: &mut Spans,
@@ -179,10 +188,11 @@ fn loss<'u, 'a>(
     (!is_covered).then(|| Loss::NotAtEntry(after.first().map(|span| span.0)))
 }
 
-/// By unit and location list, since parameters may share a long one.
+/// The results of `read_spans`, by unit and list offset, since many parameters may share one long list.
 type Spans = foldhash::HashMap<(DieKey, usize), Option<Vec<(u64, u64)>>>;
 
-/// Where each entry with a location starts, in order, with the highest end so far.
+/// The start address of each entry with a non-empty location, in ascending order, each with the highest
+/// end address so far.
 fn read_spans(unit: &Unit<'_>, start: usize) -> Option<Vec<(u64, u64)>> {
     let mut spans = Vec::new();
     let section = unit.section(ListKind::Locations.section(unit.version()));

@@ -1,17 +1,19 @@
-//! The sets of units that are checked for one file: its own, then those of its split files.
+//! Numbers the files whose units are checked together: part 0 is the file itself, and its split files
+//! follow.
 
 use opdwarf_dwarf::meaning::Units;
 
-/// How many there may be. Number 0 is the file's own.
+/// The number of parts, including split files that cannot be read.
 pub fn count(units: &Units<'_>) -> usize {
-    // Split units take their addresses from this file, and after such a relocation any may be wrong.
+    // Split units take their addresses from this file. If a relocation could not be applied, any of
+    // those may be wrong, so the split files are skipped.
     match units.unapplied_relocation() {
         Some(_) => 1,
         None => 1 + units.split_files().len(),
     }
 }
 
-/// None for a split file that cannot be read.
+/// The units of one part. None for a split file that cannot be read.
 pub fn get<'u, 'a>(units: &'u Units<'a>, part: usize) -> Option<&'u Units<'a>> {
     match part.checked_sub(1) {
         Some(number) => units.split_files().get(number)?.units().ok(),

@@ -1,8 +1,9 @@
-//! Tells how far a set of ranges reaches from an address, however they overlap.
+//! A set of address ranges that may overlap, for containment and overlap queries in logarithmic time.
 
 use std::ops::Range;
 
-/// Each start, with the highest end of the ranges that start there or before. Sorted.
+/// Each range's start in ascending order, with the highest end of the ranges that start there or
+/// before.
 pub struct Reach(Vec<(u64, u64)>);
 
 impl Reach {
@@ -19,12 +20,12 @@ impl Reach {
 
     /// The highest end of the ranges that hold this address, or end there.
     pub fn reach(&self, address: u64) -> Option<u64> {
-        let &(_, end) = self.0[..self.0.partition_point(|it| it.0 <= address)].last()?;
+        let &(_, end) = self.0[..self.0.partition_point(|bounds| bounds.0 <= address)].last()?;
         (address <= end).then_some(end)
     }
 
     pub fn overlaps(&self, range: Range<u64>) -> bool {
-        let before = &self.0[..self.0.partition_point(|it| it.0 < range.end)];
+        let before = &self.0[..self.0.partition_point(|bounds| bounds.0 < range.end)];
         before.last().is_some_and(|&(_, end)| range.start < end)
     }
 }

@@ -1,4 +1,4 @@
-//! How rules make findings.
+//! The methods with which a rule reports findings.
 
 use gimli::{DwAt, SectionId, UnitOffset};
 use opdwarf_dwarf::Damage;
@@ -53,7 +53,7 @@ impl<'r, 'a> Report<'r, 'a> {
         Finding::new(self.rule, place, message)
     }
 
-    /// A fault at an offset of `Unit::section`. The rule is reported once for that place.
+    /// Reports a fault at an offset of `Unit::section`. Each rule is reported only once for an offset.
     pub fn at(&mut self, section: SectionId, offset: usize, message: String) -> &mut Finding {
         let finding = self.finding(section, offset, message);
         let cause = finding.offset as usize;
@@ -68,7 +68,7 @@ impl<'r, 'a> Report<'r, 'a> {
         self.die(self.context.scopes.list[id].offset, Some(id), message)
     }
 
-    /// A fault in a DIE, which is `scope` or lies in it.
+    /// Reports a fault in a DIE, which is `scope` or lies in it.
     pub fn die(
         &mut self,
         offset: UnitOffset,
@@ -90,7 +90,7 @@ impl<'r, 'a> Report<'r, 'a> {
         add(self.findings, finding)
     }
 
-    /// A fault in a DIE as a whole, which is shown with its tag underlined.
+    /// Reports a fault in a DIE as a whole. The excerpt underlines its tag.
     pub fn node(
         &mut self,
         die: Node<'_, 'a>,
@@ -101,7 +101,7 @@ impl<'r, 'a> Report<'r, 'a> {
             .underline(die.die(), &[], label)
     }
 
-    /// A fault in one attribute, which is shown underlined in its DIE.
+    /// Reports a fault in one attribute. The excerpt underlines it in its DIE.
     pub fn attribute(
         &mut self,
         die: Node<'_, 'a>,
@@ -113,7 +113,7 @@ impl<'r, 'a> Report<'r, 'a> {
             .underline(die.die(), vec![name], label)
     }
 
-    /// A fault in the abbreviation of this DIE, which is the first to use it.
+    /// Reports a fault in an abbreviation, at the first DIE that uses it.
     pub fn abbreviation(
         &mut self,
         die: Node<'_, 'a>,
@@ -128,7 +128,7 @@ impl<'r, 'a> Report<'r, 'a> {
             .caused_by_abbreviations(units, die.unit.index, detail)
     }
 
-    /// A fault in the entry at `place` of a list or table that one attribute leads to.
+    /// Reports a fault in the entry at `offset` of a list or table that the attribute `name` refers to.
     pub fn entry(
         &mut self,
         die: Node<'_, 'a>,
@@ -147,7 +147,7 @@ impl<'r, 'a> Report<'r, 'a> {
         finding.caused_by(section, place.offset, 0)
     }
 
-    /// A fault in these bytes of `.debug_line`, which make no row.
+    /// Reports a fault in bytes of `.debug_line` that append no row.
     pub fn line_bytes(&mut self, offset: usize, bytes: &[u8], message: String, label: String) {
         self.at(SectionId::DebugLine, offset, message).show(
             offset,
@@ -156,7 +156,7 @@ impl<'r, 'a> Report<'r, 'a> {
         );
     }
 
-    /// A fault in the opcode that moved to this row.
+    /// Reports a fault in the opcode that appended this row.
     pub fn row(&mut self, row: &Row, message: String) -> &mut Finding {
         let context = self.context;
         let finding = self.at(SectionId::DebugLine, row.offset, message);
@@ -195,12 +195,12 @@ impl<'r, 'a> FileReport<'r, 'a> {
         }
     }
 
-    /// A fault at an offset of `Units::section`. The rule is reported once for that place.
+    /// Reports a fault at an offset of `Units::section`. Each rule is reported only once for an offset.
     pub fn at(&mut self, section: SectionId, offset: usize, message: String) -> &mut Finding {
         self.of_unit(None, section, offset, message)
     }
 
-    /// The same, where it concerns the unit of this index.
+    /// Reports a fault as `at` does, and attributes it to the unit with this index.
     pub fn of_unit(
         &mut self,
         unit: Option<usize>,

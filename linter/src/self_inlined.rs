@@ -1,4 +1,5 @@
-//! Finds the copies that are the middle of a function, and pose as calls of it.
+//! Finds inlined instances that look like calls of a function, but are only a part of its body. GCC
+//! makes these when it splits a function (`-fpartial-inlining`) and inlines the part back.
 
 use std::collections::BTreeMap;
 
@@ -7,7 +8,7 @@ use opdwarf_dwarf::meaning::{DieKey, Scope, ScopeId, ScopeKind};
 
 use crate::context::{Context, UnitAnalysis};
 
-/// Each copy that is inlined into itself, with the scope around it.
+/// Maps each instance that is inlined into its own function to the function instance around it.
 pub struct SelfInlined(pub BTreeMap<ScopeId, ScopeId>);
 
 impl UnitAnalysis for SelfInlined {
@@ -28,8 +29,9 @@ fn find(context: &Context<'_, '_>) -> BTreeMap<ScopeId, ScopeId> {
     if copies.is_empty() {
         return copies;
     }
-    // All of a function that one macro defines has one position, so its recursive calls are at its
-    // declaration too. But a part is never inlined into itself, so nested copies show recursion.
+    // A function that one macro defines has a single source position, so its real recursive calls are
+    // at its declaration too. A split part is never inlined into itself, so nested instances show
+    // recursion.
     let nested = copies.values().filter(|caller| copies.contains_key(caller));
     let recursive: HashSet<_> = nested.map(|&caller| function(caller)).collect();
     let may_have_parts = may_have_parts(context);
@@ -103,17 +105,21 @@ fn may_have_parts(context: &Context<'_, '_>) -> bool {
     !is_turned_off && !is_llvm
 }
 
+/// Returns `caller` if the instance `id` is of the same function, and has either no call position or
+/// that of the function's declaration.
 fn self_caller(context: &Context<'_, '_>, id: ScopeId, caller: ScopeId) -> Option<ScopeId> {
     let callee = context.declaration(id);
     if callee.is_outlined() || !callee.is_same_function(&context.declaration(caller)) {
         return None;
     }
-    // Nothing then marks it as a call. A line of 0 is a call whose place was lost.
+    // Without `DW_AT_call_line`, nothing marks the instance as a call. Line 0 is different: it marks a
+    // call whose position was lost.
     if !context.tree.of_scope(id).has(gimli::DW_AT_call_line) {
         return Some(caller);
     }
     let (call, declared) = (context.die(id).call_position(), callee.position());
-    // Only the column tells a recursive function that is written on one line.
+    // In a recursive function that is written on one line, only the column tells the call from the
+    // declaration.
     let is_same_column = call.column == declared.column || call.column == 0 || declared.column == 0;
     let is_same_file = call.file == declared.file || call.file.is_none() || declared.file.is_none();
     (call.line != 0 && call.line == declared.line && is_same_column && is_same_file)

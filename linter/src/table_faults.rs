@@ -1,4 +1,5 @@
-//! What a walk over an index or a macro section finds, kept until each rule asks for its share.
+//! Collects the faults that one walk over an index or a macro section finds, so that each rule can
+//! report its own without another walk.
 
 use std::collections::HashMap;
 
@@ -9,9 +10,9 @@ use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::{Rule, Severity};
 
-/// How much of a name a message quotes.
+/// The most bytes of a name that a message quotes.
 const MAX_QUOTED: usize = 200;
-/// How much an excerpt shows of what does not decode.
+/// The number of raw bytes that an excerpt shows for an entry that does not decode.
 const SHOWN_BYTES: usize = 12;
 
 /// A name from the file, for messages.
@@ -20,6 +21,7 @@ pub fn lossy(name: &[u8]) -> String {
     String::from_utf8_lossy(&name[..name.len().min(MAX_QUOTED)]).into_owned() + more
 }
 
+/// One fault in a table, with the rule that reports it.
 pub struct Fault {
     rule: &'static Rule,
     severity: Severity,
@@ -57,7 +59,7 @@ impl Fault {
         Self { unit, ..self }
     }
 
-    /// For an offset that counted from `base`.
+    /// Adds `base` to the fault's offset, for an offset that was relative to a table's start.
     pub fn moved(self, base: usize) -> Self {
         let offset = base + self.offset;
         Self { offset, ..self }
@@ -69,7 +71,8 @@ impl Fault {
     }
 }
 
-/// One cause tends to spoil a whole table, so a rule reports each table once, with a count.
+/// The faults in a section's tables. One cause tends to spoil a whole table, so each rule reports only
+/// its first fault in each table, with a count of the others.
 #[derive(Default)]
 pub struct Faults {
     /// Each first fault, with how many more there are like it.
@@ -79,7 +82,7 @@ pub struct Faults {
 }
 
 impl Faults {
-    /// `table` is where the table starts that holds the fault.
+    /// Records a fault in the table that starts at the offset `table`.
     pub fn add(&mut self, section: SectionId, table: usize, fault: Fault) {
         self.count += 1;
         let key = (fault.rule.name, fault.severity, section, table);
@@ -90,14 +93,19 @@ impl Faults {
         }
     }
 
-    /// How many were added.
+    /// The number of faults that were added, including those that are only counted.
     pub fn count(&self) -> usize {
         self.count
     }
 
+    /// Reports the faults that belong to `rule`.
     pub fn report(&self, rule: &Rule, file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
-        let is_its_own = |fault: &Fault| std::ptr::eq(fault.rule, rule);
-        for (section, fault, more) in self.list.iter().filter(|it| is_its_own(&it.1)) {
+        let belongs_to_rule = |fault: &Fault| std::ptr::eq(fault.rule, rule);
+        for (section, fault, more) in self
+            .list
+            .iter()
+            .filter(|(_, fault, _)| belongs_to_rule(fault))
+        {
             let message = match more {
                 0 => fault.message.clone(),
                 _ => format!("{} (and {more} more like it)", fault.message),

@@ -1,5 +1,6 @@
-//! Faults that probably have one cause, and so get one finding: the first, with a count.
+//! Reduces faults that probably have one cause to one finding: the first of them, with a count.
 
+/// The fault with the lowest key among those that were added, and their number.
 #[derive(Clone, Copy)]
 pub struct Tally<T, K = usize> {
     first: Option<(K, T)>,
@@ -16,7 +17,7 @@ impl<T, K> Default for Tally<T, K> {
 }
 
 impl<T, K: Ord> Tally<T, K> {
-    /// The lowest `key`, such as an offset, is the first.
+    /// Counts a fault, and keeps it if its `key`, such as an offset, is the lowest so far.
     #[cold]
     pub fn add(&mut self, key: K, fault: T) {
         self.count += 1;
@@ -29,7 +30,8 @@ impl<T, K: Ord> Tally<T, K> {
         self.first.as_ref()
     }
 
-    /// The end of a message about the first. `many` is a plural noun.
+    /// A suffix for the first fault's message, such as " (the first of 3 such rows)", where `many` is
+    /// "rows". It is empty if there is only one fault.
     pub fn in_all(&self, many: &str) -> String {
         match self.count {
             0 | 1 => String::new(),
@@ -37,7 +39,7 @@ impl<T, K: Ord> Tally<T, K> {
         }
     }
 
-    /// The first of a unit, and the end of its message.
+    /// The first fault, and a suffix for its message that counts the faults in the unit.
     pub fn into_first(self) -> Option<(T, String)> {
         let rest = self.in_all("faults in this unit");
         self.first.map(|(_, fault)| (fault, rest))

@@ -1,4 +1,4 @@
-//! What references lead to in other units. A unit is indexed when it is first asked about.
+//! Resolves references into other units. A unit's DIE offsets are indexed on the first reference to it.
 
 use std::sync::OnceLock;
 
@@ -10,8 +10,8 @@ use crate::tree::Tree;
 /// A bit for each byte of a unit, set where a DIE starts.
 struct DieStarts {
     words: Vec<u64>,
-    /// Otherwise the unit may have been read out of step, and a DIE may start anywhere.
-    is_sure: bool,
+    /// Whether the unit decodes as one tree. If not, a DIE may start at an offset whose bit is clear.
+    is_complete: bool,
 }
 
 impl DieStarts {
@@ -20,8 +20,8 @@ impl DieStarts {
         for die in tree.all() {
             words[die.offset.0 / 64] |= 1 << (die.offset.0 % 64);
         }
-        let is_sure = tree.is_whole();
-        Self { words, is_sure }
+        let is_complete = tree.is_whole();
+        Self { words, is_complete }
     }
 
     fn has(&self, UnitOffset(offset): UnitOffset) -> bool {
@@ -35,7 +35,7 @@ impl DieStarts {
 #[derive(Clone, Copy)]
 pub enum Target<'u, 'a> {
     Die(Entry<'u, 'a>),
-    /// No DIE starts there.
+    /// No DIE starts at the referenced offset.
     Nothing,
     /// Damage or a missing file hides the answer, and has its own finding.
     Unknown,
@@ -50,6 +50,7 @@ impl<'u, 'a> Target<'u, 'a> {
     }
 }
 
+/// The DIE offsets of each unit of one file, indexed on demand.
 pub struct OtherUnits<'u, 'a> {
     pub units: &'u Units<'a>,
     by_unit: Vec<OnceLock<DieStarts>>,
@@ -61,7 +62,7 @@ impl<'u, 'a> OtherUnits<'u, 'a> {
         Self { units, by_unit }
     }
 
-    /// At this offset of `.debug_info`.
+    /// Resolves a reference that is an offset in `.debug_info`.
     pub fn at(&self, offset: u64) -> Target<'u, 'a> {
         let section = self.units.section(gimli::SectionId::DebugInfo);
         let offset = usize::try_from(offset)
@@ -75,6 +76,7 @@ impl<'u, 'a> OtherUnits<'u, 'a> {
         }
     }
 
+    /// Resolves a reference that is an offset in the unit with this index.
     pub fn in_unit(&self, index: usize, offset: UnitOffset) -> Target<'u, 'a> {
         let Ok(unit) = self.units.get(index) else {
             return Target::Unknown;
@@ -86,7 +88,7 @@ impl<'u, 'a> OtherUnits<'u, 'a> {
             .flatten()
         {
             Some(entry) => Target::Die(entry),
-            None if !starts.is_sure => Target::Unknown,
+            None if !starts.is_complete => Target::Unknown,
             None => Target::Nothing,
         }
     }

@@ -7,13 +7,15 @@ use opdwarf_dwarf::meaning::{
     LineTable, Masks, Row, ScopeId, Scopes, Unit, view_masks, view_parents,
 };
 
-/// An address, and a view of it.
+/// An address and a view number at that address.
 pub type Place = (u64, usize);
 
+/// The views that one scope's ranges and view masks give it.
 pub struct Claim<'a> {
     pub masks: Masks<'a>,
     pub holder: Option<ScopeId>,
-    /// Ascending and disjoint. The ranges decide an instruction's own view, whatever the masks say.
+    /// The claimed views, ascending and disjoint. The last view at an address is the instruction's own,
+    /// and belongs to the scope if its ranges cover the address, whatever the masks say.
     pub spans: Vec<Range<Place>>,
 }
 
@@ -49,7 +51,7 @@ pub fn claims<'a>(
     scopes.live().map(|(id, _)| claim(id)).collect()
 }
 
-/// The rows that are an address's views. None where the line table cannot say.
+/// The rows at an address, one for each view. None unless exactly one sequence covers the address.
 pub fn views_at(lines: &LineTable, address: u64) -> Option<&[Row]> {
     match lines.sequences_at(address)[..] {
         [sequence] => Some(sequence.views_at(address)),
@@ -65,7 +67,10 @@ fn spans(
 ) -> Vec<Range<Place>> {
     let mut spans = Vec::new();
     for (index, entry) in scopes.entries(id).iter().enumerate() {
-        let Some(mask) = masks.get(index).filter(|_| !entry.discarded) else {
+        if entry.discarded {
+            continue;
+        }
+        let Some(mask) = masks.get(index) else {
             continue;
         };
         let mut first = 0;

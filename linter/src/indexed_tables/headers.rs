@@ -31,7 +31,7 @@ pub struct SectionHeaders {
     pub are_expected: bool,
 }
 
-/// The headers of the four sections.
+/// The headers of the section of each `IndexedTableKind`.
 pub struct TableHeaders([SectionHeaders; 4]);
 
 impl TableHeaders {

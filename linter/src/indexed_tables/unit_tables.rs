@@ -21,7 +21,7 @@ pub enum UnitTable {
     Unneeded,
     /// The table cannot be found, for a reason that is no fault or that another rule reports.
     Unknown,
-    /// These attributes index the table, but the unit has no base for it.
+    /// Attributes index the table, but the unit has no base attribute for it.
     BaseMissing(Tally<AttributeUse>),
     /// This attribute needs the section, which is missing or empty.
     SectionMissing(AttributeUse),
@@ -121,7 +121,8 @@ fn find(context: &Context<'_, '_>, kind: IndexedTableKind) -> UnitTable {
     }
 }
 
-/// A split unit's addresses are its skeleton's, and its other tables start their sections.
+/// Finds a split unit's table. It uses its skeleton's address table, and its other tables are at the
+/// start of their sections.
 fn of_split_unit(context: &Context<'_, '_>, kind: IndexedTableKind) -> UnitTable {
     let unit = context.unit;
     let section = unit.section(kind.section());
@@ -183,7 +184,8 @@ fn with_header(
     }
 }
 
-/// GNU's tables do not say where they end, so each may reach to the end of the section.
+/// The table at `base` in GNU's format before DWARF 5. It has no header, so it may extend to the end of
+/// the section.
 fn without_header(
     context: &Context<'_, '_>,
     kind: IndexedTableKind,

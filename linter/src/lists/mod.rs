@@ -19,32 +19,35 @@ use crate::report::Report;
 use crate::tree::Node;
 use sharing::{LocationListStarts, MAX_SHARERS};
 
-/// A unit reads so many bytes of lists for each of its own, before it asks who else reads them.
-const UNQUESTIONED_BYTES: usize = 64;
+/// How many bytes of lists a unit may read for each of its own bytes. Past that, it checks how many
+/// other units share its location lists, which is costly.
+const LIST_BYTES_PER_UNIT_BYTE: usize = 64;
 
+/// One range list or location list (DWARF 5 §2.17.3, §2.6.2).
 pub struct List {
     pub kind: ListKind,
     pub section: SectionId,
     pub start: usize,
-    /// The first DIE that has it, and in which attribute.
+    /// The id of the first DIE that refers to the list, by the attribute `attribute`.
     pub die: u32,
     pub attribute: DwAt,
     entries: Range<usize>,
     pub flaw: Option<Flaw>,
-    /// The first view pair that no bounded entry follows.
+    /// The offset of the first view pair that no bounded entry follows.
     pub stray_views: Option<usize>,
-    /// How many earlier lists run into it.
+    /// The number of earlier lists that have this list as their tail.
     sharers: u32,
 }
 
+/// Why a list's entries are missing or cannot be trusted.
 pub enum Flaw {
-    /// The offset of the entry, and why.
+    /// The entry at this offset does not decode, for this reason.
     Unreadable(usize, Box<str>),
-    /// It starts inside the entry at this offset, which belongs to another list. It is not read.
+    /// The list starts inside another list's entry at this offset, and so is not read.
     Inside(usize),
-    /// This offset pair has no base address.
+    /// The offset pair at this offset has no base address.
     Baseless(usize),
-    /// No fault, but it is the tail of so many lists that it is not read again.
+    /// The list is the tail of so many others that it is not read again. This is a limit, not a fault.
     OverShared,
 }
 
@@ -52,19 +55,20 @@ pub enum Flaw {
 struct ListUse {
     attribute: DwAt,
     list: u32,
-    /// The same DIE's previous use, as in `Lists::last_uses`.
+    /// The same DIE's previous use, numbered as in `Lists::last_uses`.
     previous: u32,
 }
 
+/// All range lists and location lists of a unit, with their decoded entries.
 #[derive(Default)]
 pub struct Lists {
-    /// The range lists and then the location lists, each by start.
+    /// The range lists and then the location lists, each sorted by offset.
     pub lists: Vec<List>,
-    /// A location list was not read, since too many other units have it too.
+    /// Whether a location list was skipped because too many other units share it.
     pub are_shared_with_too_many_units: bool,
     entries: Vec<ListEntry>,
     uses: Vec<ListUse>,
-    /// By DIE: 0, or one more than the index of its last use.
+    /// For each DIE id, one more than the index of its last use in `uses`, or 0 if it has none.
     last_uses: Vec<u32>,
 }
 
@@ -82,7 +86,7 @@ impl List {
         }
     }
 
-    /// A finding at one of its entries, shown with the DIE that has it.
+    /// Reports a fault in the entry at `offset`, and shows the DIE that refers to the list.
     pub fn report<'r, 'a>(
         &self,
         context: &Context<'_, 'a>,
@@ -179,7 +183,7 @@ impl Lists {
             reader = reader.without_base();
         }
         let size = unit.section(kind.section(unit.version())).len();
-        let mut unquestioned = unit.bytes.len().saturating_mul(UNQUESTIONED_BYTES);
+        let mut bytes_left = unit.bytes.len().saturating_mul(LIST_BYTES_PER_UNIT_BYTE);
         let mut rest = &mut self.lists[first..];
         while let Some((list, later)) = rest.split_first_mut() {
             if list.start >= size {
@@ -193,9 +197,9 @@ impl Lists {
                 list.flaw = Some(Flaw::OverShared);
             } else if list.flaw.is_none() {
                 let mut reader = reader.restarted_at(list.start);
-                let limit = (list.start.saturating_add(unquestioned), context);
+                let limit = (list.start.saturating_add(bytes_left), context);
                 let read = read_list(&mut reader, list, later, &mut self.entries, limit);
-                unquestioned = unquestioned.saturating_sub(reader.offset() - list.start);
+                bytes_left = bytes_left.saturating_sub(reader.offset() - list.start);
                 if let Err(flaw) = read {
                     // What came before the damage is probably not what the producer meant either.
                     self.entries.truncate(list.entries.start);
@@ -253,7 +257,8 @@ fn read_list(
             Err(cause) => return Err(Flaw::Unreadable(offset, cause.to_string().into())),
         }
     }
-    // One such start is that list's fault. Several are this one's.
+    // If one list starts inside an entry, its offset is probably wrong. If several do, this list is
+    // probably the faulty one.
     match crossed[..] {
         [] => {}
         [(index, offset)] => later[index].flaw = Some(Flaw::Inside(offset)),
@@ -297,10 +302,11 @@ impl UnitAnalysis for Lists {
     }
 }
 
-/// `Loclist` or `Rnglist`, if that is all that this attribute can be in this form.
+/// `Loclist` or `Rnglist`, if that is the only class that this attribute can have in this form.
 fn list_class(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Class> {
     let version = context.unit.version();
-    // Before DWARF 4, `data4` and `data8` are offsets if they can be (DWARF 3 §7.5.4). A member's is not.
+    // Before DWARF 4, `data4` and `data8` are section offsets if the attribute allows one (DWARF 3
+    // §7.5.4). The two attributes below are read as constants.
     let can_point = matches!(
         form,
         DW_FORM_sec_offset | DW_FORM_loclistx | DW_FORM_rnglistx
@@ -308,17 +314,18 @@ fn list_class(context: &Context<'_, '_>, name: DwAt, form: DwForm) -> Option<Cla
         && matches!(form, DW_FORM_data4 | DW_FORM_data8)
         && !matches!(name, DW_AT_data_member_location | DW_AT_start_scope));
     let allowed = can_point.then(|| context.classes(name)).flatten()?;
-    let fits = |&class: &Class| allowed.has(class) && Classes::of_form(form, version).has(class);
+    let is_possible =
+        |&class: &Class| allowed.has(class) && Classes::of_form(form, version).has(class);
     let mut classes = [Class::Loclist, Class::Rnglist, Class::Offset]
         .into_iter()
-        .filter(fits);
+        .filter(is_possible);
     classes
         .next()
         .filter(|&class| class != Class::Offset && classes.next().is_none())
 }
 
-/// Each start of a list of this kind, with the DIE and attribute that lead there. It leaves out a
-/// list where the unit's table of offsets, or a header before the list, has its own finding.
+/// The offset of each list of this kind, with the DIE and attribute that refer to it. A list is skipped
+/// if another rule reports the unit's table of offsets, or a header before the list.
 fn starts(context: &Context<'_, '_>, kind: ListKind) -> Vec<(usize, u32, DwAt)> {
     let (unit, mut starts) = (context.unit, Vec::new());
     let section = kind.section(unit.version());

@@ -7,12 +7,13 @@ use opdwarf_vocabulary::Class;
 
 use crate::file_context::{FileAnalysis, FileContext};
 
-/// Each sharer reads a list's tail anew. GCC shares one among the scopes that nest at an address.
+/// The most lists that may share one tail, since each of them reads it again. GCC shares a tail among
+/// the scopes that nest at an address.
 pub const MAX_SHARERS: usize = 64;
 
-/// Where each unit's location lists start, by the address of the byte, which tells apart the
-/// sections and the parts of a package. Sorted. Only a unit whose lists are far larger than itself
-/// asks for these, since finding them takes a walk over every unit.
+/// The start of every unit's location lists, sorted. Each is the memory address of the list's first
+/// byte, which keeps different sections and the contributions of a package apart. Finding them takes a
+/// walk over every unit, so only a unit whose lists are far larger than itself asks for them.
 pub struct LocationListStarts(Vec<usize>);
 
 fn section_address(unit: &Unit<'_>) -> usize {
@@ -51,8 +52,8 @@ impl FileAnalysis for LocationListStarts {
 }
 
 impl LocationListStarts {
-    /// The offset at which a unit stops reading the list at `start`: that of the list which would be
-    /// one too many to share its tail. No byte is then read more than `MAX_SHARERS` times.
+    /// The offset at which to stop reading the list at `start`: the start of the first later list that
+    /// would exceed `MAX_SHARERS`. No byte is then read more than `MAX_SHARERS` times.
     pub fn limit(&self, unit: &Unit<'_>, start: usize) -> usize {
         let base = section_address(unit);
         let first = self.0.partition_point(|&other| other < base + start);

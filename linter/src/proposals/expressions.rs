@@ -1,4 +1,4 @@
-//! Finds the first fault of a declared operation in an expression (DWARF 5 §2.5, §7.7.1).
+//! Finds the first faulty use of a proposal's operation in an expression (DWARF 5 §2.5, §7.7.1).
 
 use std::ops::Range;
 
@@ -13,9 +13,10 @@ use crate::targets::Target;
 /// Real expressions nest once or twice. One that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 64;
 
-/// A declared operation, and its offset.
-type Blamed<'p> = (&'p Operation, usize);
+/// An operation and its offset in the section.
+type OperationAt<'p> = (&'p Operation, usize);
 
+/// Checks the expressions of one section against the operands that proposals declare.
 pub struct Checker<'c, 'p, 'a> {
     pub context: &'c Context<'p, 'a>,
     pub section: Slice<'a>,
@@ -30,7 +31,7 @@ impl<'p> Checker<'_, 'p, '_> {
     fn check(
         &self,
         place: Range<usize>,
-        outer: Option<Blamed<'p>>,
+        outer: Option<OperationAt<'p>>,
         nesting: usize,
     ) -> Result<(), Fault<'p>> {
         let operations = self
@@ -68,7 +69,7 @@ impl<'p> Checker<'_, 'p, '_> {
                 } else if operand.kind == Kind::Expression {
                     self.check(operand.place.clone(), blamed, nesting + 1)?;
                 } else if let Some(blamed) = blamed
-                    && let Some(cause) = self.misses(decoded, operand, &place, is_target)
+                    && let Some(cause) = self.bad_target(decoded, operand, &place, is_target)
                 {
                     return Err(fault(blamed, this, cause));
                 }
@@ -84,13 +85,14 @@ impl<'p> Checker<'_, 'p, '_> {
         Ok(())
     }
 
-    fn declared(&self, this: Blamed<'p>) -> Option<Blamed<'p>> {
+    fn declared(&self, this: OperationAt<'p>) -> Option<OperationAt<'p>> {
         let declared = &self.context.file.vocabulary.declared().operations;
         declared.contains_key(&this.0.opcode).then_some(this)
     }
 
-    /// How a branch or a reference misses its target (§2.5.1.5).
-    fn misses(
+    /// If the operand is a branch or a reference with a bad target, the end of a sentence that says so
+    /// (§2.5.1.5).
+    fn bad_target(
         &self,
         decoded: &Decoded<'_>,
         &Operand { kind, value, .. }: &Operand,
@@ -119,7 +121,11 @@ impl<'p> Checker<'_, 'p, '_> {
     }
 }
 
-fn fault<'p>((operation, offset): Blamed<'p>, faulty: Blamed<'p>, cause: String) -> Fault<'p> {
+fn fault<'p>(
+    (operation, offset): OperationAt<'p>,
+    faulty: OperationAt<'p>,
+    cause: String,
+) -> Fault<'p> {
     let cause = if faulty.1 == offset {
         cause
     } else {

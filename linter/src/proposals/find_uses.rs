@@ -89,7 +89,7 @@ fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> 
             Some(())
         };
     // Any attribute may hold an expression, though a block is one only if it can be nothing else.
-    let holds_one = |name: DwAt, form: DwForm| {
+    let holds_expression = |name: DwAt, form: DwForm| {
         let is_only_expression =
             |allowed: Classes| allowed.has(Class::Exprloc) && !allowed.has(Class::Block);
         Classes::of_form(form, unit.version()).has(Class::Exprloc)
@@ -98,7 +98,7 @@ fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> 
                 || context.classes(name).is_some_and(is_only_expression))
     };
     context.values().each_value(
-        |name, form| holds_one(name, form),
+        |name, form| holds_expression(name, form),
         |die, value| {
             check(
                 die,

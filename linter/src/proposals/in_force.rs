@@ -1,4 +1,5 @@
-//! Which declared attributes count in one unit: those whose `requires` its own DIE has.
+//! Decides which of the proposals' attributes apply in a unit: those whose `requires` attribute is on
+//! the unit's root DIE.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -22,7 +23,7 @@ impl<'u, 'a> InForce<'u, 'a> {
         }
     }
 
-    /// None for an attribute that no proposal declares.
+    /// Whether a proposal's attribute applies in this unit. None if no proposal declares the attribute.
     pub fn has(&self, name: DwAt) -> Option<bool> {
         let declaration = self.vocabulary.declared().attributes.get(&name.0)?;
         let read = || {

@@ -4,6 +4,7 @@ use gimli::{DwAt, DwForm, DwTag, SectionId, UnitOffset};
 use opdwarf_dwarf::meaning::ScopeId;
 use opdwarf_vocabulary::{Declaration, Operation, Vocabulary};
 
+/// The DIE in which a proposal's tag, attribute or operation is used.
 #[derive(Clone, Copy)]
 pub struct Site {
     pub offset: UnitOffset,
@@ -36,7 +37,7 @@ pub struct Uses<'p> {
     pub vocabulary: &'p Vocabulary,
     pub tags: Vec<TagUse<'p>>,
     pub attributes: Vec<AttributeUse<'p>>,
-    /// Sound ones are not kept, since a unit may have millions of expressions.
+    /// Only faulty uses of operations are kept, since a unit may have millions of expressions.
     pub faulty_operations: Vec<FaultyOperation<'p>>,
 }
 
@@ -44,8 +45,8 @@ pub struct Uses<'p> {
 pub struct Fault<'p> {
     /// The operation that a proposal declares.
     pub operation: &'p Operation,
-    /// Where it starts in its section.
+    /// The operation's offset in its section.
     pub offset: usize,
-    /// The rest of a sentence about it.
+    /// What is wrong, as a predicate whose subject is the operation.
     pub cause: String,
 }

@@ -30,22 +30,24 @@ pub struct Column {
     attribute: u16,
     /// The index in `Tree::abbreviations`.
     abbreviation: u32,
-    /// The previous column with this attribute and form.
+    /// The index of the previous column with the same attribute and form, or `NONE`.
     previous_alike: u32,
     targets: OnceCell<Option<Targets>>,
 }
 
-/// What the references of a column lead to, where each leads to a DIE of its own unit.
+/// A summary of the DIEs that a column's references lead to, where all are in the column's own unit.
 #[derive(Clone, Copy)]
 pub struct Targets {
     /// A bit for each tag, by `TAG_BITS`.
     tags: [u64; 2],
-    /// Some reference leads to its own DIE or a later one, which has an origin or a specification.
+    /// Whether some reference leads to its own DIE or a later one, and that DIE has an abstract origin
+    /// or a specification.
     pub has_later_with_origin: bool,
 }
 
 impl Targets {
-    /// The tags of the DIEs. `DW_TAG_lo_user` stands for all that the standard does not define.
+    /// The tags of the referenced DIEs. `DW_TAG_lo_user` stands for any tag that does not fit in
+    /// `TAG_BITS`.
     pub fn tags(self) -> impl Iterator<Item = DwTag> {
         let mut bits = u128::from(self.tags[0]) | u128::from(self.tags[1]) << 64;
         std::iter::from_fn(move || {
@@ -62,7 +64,7 @@ impl Targets {
 
 /// The columns of one unit.
 pub struct Columns {
-    /// In the order of the abbreviations' first uses, and then of their attributes.
+    /// The columns, in the order of the abbreviations' first uses, and then of their attributes.
     list: Vec<Column>,
     /// Each pair of attribute and form that the unit has, with its last column.
     pairs: Vec<(DwAt, DwForm, u32)>,
@@ -116,7 +118,7 @@ pub struct Values<'t, 'a> {
 }
 
 impl<'t, 'a> Values<'t, 'a> {
-    /// Whether some abbreviation has such an attribute and form.
+    /// Whether some abbreviation of the unit has an attribute and form that `is_wanted` accepts.
     pub fn has(self, is_wanted: impl Fn(DwAt, DwForm) -> bool) -> bool {
         self.columns
             .pairs
@@ -163,7 +165,8 @@ impl<'t, 'a> Values<'t, 'a> {
         self.each_suspect(is_wanted, |_| true, visit);
     }
 
-    /// The same, but only in the columns that `is_suspect` accepts by their tags or their summaries.
+    /// Calls `visit` as `each_value` does, but skips the columns that `is_suspect` rejects. That test
+    /// should look only at a column's tag or summary.
     #[inline]
     pub fn each_suspect(
         self,

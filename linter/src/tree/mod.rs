@@ -14,7 +14,7 @@ use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{Entry, ScopeId, ScopeKind, Unit};
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 
-/// In place of an index.
+/// The `u32` index that means "none". It keeps `StoredDie` smaller than `Option` would.
 const NONE: u32 = u32::MAX;
 
 /// What the tree keeps of one DIE. Offsets count from the unit's header.
@@ -52,14 +52,15 @@ struct UsedAbbreviation<'u> {
     dies: Range<usize>,
 }
 
+/// The DIEs of one unit, up to any damage.
 pub struct Tree<'u, 'a> {
     unit: &'u Unit<'a>,
-    /// In the order of the file.
+    /// The DIEs in the order of the file. A DIE's index here is its id.
     dies: Vec<StoredDie>,
-    /// In the order of first use.
+    /// The abbreviations in the order of their first use.
     abbreviations: Vec<UsedAbbreviation<'u>>,
     by_abbreviation: Vec<DieExtent>,
-    /// By `ScopeId`: the DIE, its kind and the scope around it.
+    /// For each `ScopeId`, its DIE's id, its kind and the scope around it.
     scopes: Vec<(u32, ScopeKind, u32)>,
     unclosed: Option<u32>,
     pub damage: Option<Damage>,
@@ -69,7 +70,7 @@ pub struct Tree<'u, 'a> {
 #[derive(Clone, Copy)]
 pub struct Node<'t, 'a> {
     tree: &'t Tree<'t, 'a>,
-    /// Its place in the order of the file.
+    /// The DIE's index in the order of the file.
     pub id: u32,
     pub entry: Entry<'t, 'a>,
 }
@@ -138,7 +139,8 @@ impl<'u, 'a> Tree<'u, 'a> {
         self.unclosed.map(|id| self.node(id))
     }
 
-    /// Whether all of the unit decodes, as one DIE with its children. If not, its length is in doubt.
+    /// Whether all of the unit decodes, as one root DIE with its children. If not, `unit_length` may be
+    /// wrong.
     #[inline]
     pub fn is_whole(&self) -> bool {
         let is_one_tree = self
@@ -154,7 +156,7 @@ impl<'u, 'a> Tree<'u, 'a> {
         scopes.map(|&(id, kind, outer)| (self.node(id).entry, kind, index(outer)))
     }
 
-    /// The first DIE of each abbreviation, for what holds of all that use it.
+    /// The first DIE of each abbreviation, for checks that depend only on the abbreviation.
     pub fn firsts(&self) -> impl Iterator<Item = Node<'_, 'a>> {
         let abbreviations = self.abbreviations.iter();
         abbreviations.map(|used| self.node(self.by_abbreviation[used.dies.start].id))
@@ -170,7 +172,9 @@ impl<'u, 'a> Tree<'u, 'a> {
             .map(|die| self.node(die.id))
     }
 
-    /// The same, but of siblings that share an abbreviation and follow each other in it, only the first.
+    /// The DIEs that `with_abbreviation` gives, except those whose parent is also that of the
+    /// abbreviation's previous DIE. This suits checks that depend only on the abbreviation and the
+    /// parent.
     pub fn first_siblings(
         &self,
         is_wanted: impl Fn(&Abbreviation) -> bool,
@@ -219,19 +223,20 @@ impl<'t, 'a> Node<'t, 'a> {
         })
     }
 
-    /// The first DIE after its descendants, at whatever depth.
+    /// The first DIE after this DIE's descendants, at any depth.
     pub fn following(self) -> Option<Self> {
         let next = self.stored().next;
         ((next as usize) < self.tree.dies.len()).then(|| self.tree.node(next))
     }
 
-    /// Where its next sibling starts, or the null entry that stands for one.
+    /// The offset of this DIE's next sibling, or of the null entry that ends its siblings.
     #[inline]
     pub fn after(self) -> UnitOffset {
         UnitOffset(self.stored().after as usize)
     }
 
-    /// The subprogram, inlined copy or lexical block that it is, or the innermost that it lies in.
+    /// The subprogram, inlined instance or lexical block that this DIE is, or else the innermost one
+    /// around it.
     #[inline]
     pub fn scope(self) -> Option<ScopeId> {
         index(self.stored().scope)

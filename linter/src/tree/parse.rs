@@ -7,18 +7,20 @@ use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 
 use super::{DieExtent, NONE, StoredDie, Tree, UsedAbbreviation};
 
-/// Real abbreviations have under 30. Each DIE costs time by this count, even one of a single byte.
+/// The most attributes that an abbreviation may have. Checking a DIE takes time in proportion to their
+/// number, even if the DIE is a single byte. Real abbreviations have under 30.
 pub const MAX_ATTRIBUTES: usize = 255;
 
-/// Each abbreviation's index in `Tree::abbreviations`, by its index in its table.
+/// Maps an abbreviation's index in its table to its index in `Tree::abbreviations`.
 struct UsedIndexes {
     dense: Vec<u32>,
-    /// For the rest of a table that is far larger than the unit, as one that many units share may be.
+    /// The indexes past `dense`, which is no longer than the unit. A table that many units share may be
+    /// far larger than one of them.
     sparse: HashMap<usize, u32>,
 }
 
 impl<'u, 'a> Tree<'u, 'a> {
-    /// Keeps the DIEs that come before any damage.
+    /// Builds the tree of a unit. If the unit is damaged, the tree has the DIEs before the damage.
     pub fn parse(unit: &'u Unit<'a>) -> Self {
         let fits = u32::try_from(unit.bytes.len()).is_ok();
         let size = if fits { unit.bytes.len() } else { 0 };
@@ -104,7 +106,8 @@ impl<'u, 'a> Tree<'u, 'a> {
         self.group_by_abbreviation();
     }
 
-    /// Gives an abbreviation its index, unless it is past the limit. Its DIE at `offset` is then damage.
+    /// Returns an abbreviation's index, and adds it if it is new. If it has too many attributes, this
+    /// records damage at `offset` and returns None.
     #[inline(never)]
     fn add_abbreviation(
         &mut self,
@@ -136,7 +139,7 @@ impl<'u, 'a> Tree<'u, 'a> {
         Some(*index)
     }
 
-    /// Ends a DIE's children, and gives its parent.
+    /// Ends a DIE's children at the offset `after`, and returns the id of its parent.
     #[inline]
     fn close(&mut self, id: u32, after: u32) -> u32 {
         let next = self.dies.len() as u32;
@@ -145,7 +148,8 @@ impl<'u, 'a> Tree<'u, 'a> {
         die.parent
     }
 
-    /// A counting sort. The walk has left each abbreviation's count as the length of its range.
+    /// Fills `by_abbreviation` with a counting sort. The walk has left each abbreviation's number of
+    /// DIEs as the length of its range.
     fn group_by_abbreviation(&mut self) {
         let mut start = 0;
         for used in &mut self.abbreviations {
