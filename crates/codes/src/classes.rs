@@ -5,26 +5,43 @@ use std::collections::HashMap;
 
 use gimli::constants::*;
 
+/// The slots that a scope owns in the bundles of each of its ranges (`spec/op-masks.md`).
 pub const DW_AT_VLIW_op_masks: DwAt = DwAt(0x3c70);
+/// The version of the op masks proposal that a unit follows (`spec/op-masks.md`).
 pub const DW_AT_VLIW_version: DwAt = DwAt(0x3c71);
+/// The slot of a scope's entry point in its entry bundle (`spec/op-masks.md`).
 pub const DW_AT_VLIW_entry_op: DwAt = DwAt(0x3c72);
+/// The views that a scope owns at the start of each of its ranges (`spec/view-masks.md`).
 pub const DW_AT_VIEW_masks: DwAt = DwAt(0x3c73);
+/// The version of the view masks proposal that a unit follows (`spec/view-masks.md`).
 pub const DW_AT_VIEW_version: DwAt = DwAt(0x3c74);
+/// Marks a part of a function that runs only after the function was entered (`spec/outlined-parts.md`).
 pub const DW_AT_PART_outlined: DwAt = DwAt(0x3c75);
+/// The offset in `.debug_line` of the sequence that describes a subprogram.
 pub const DW_AT_LLVM_stmt_sequence: DwAt = DwAt(0x3e0c);
 /// An index in `.debug_addr` as a ULEB128, then 4 bytes to add to that address.
 pub const DW_FORM_LLVM_addrx_offset: DwForm = DwForm(0x2001);
 
+/// A class of attribute values (§7.5.5).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
+    /// An address in the program, stored in place or as an index in `.debug_addr`.
     Address,
+    /// Uninterpreted bytes with a length.
     Block,
+    /// An integer or other fixed data.
     Constant,
+    /// A DWARF expression or location description.
     Exprloc,
+    /// A boolean.
     Flag,
+    /// The offset or index of a location list.
     Loclist,
+    /// A reference to a DIE.
     Reference,
+    /// The offset or index of a range list.
     Rnglist,
+    /// A string, stored in place or in a string section.
     String,
     /// Any other offset in a section: `lineptr`, `macptr`, `addrptr` and the like.
     Offset,
@@ -40,10 +57,12 @@ opdwarf_yaml::words!(Class {
     "addrptr" => Offset, "stroffsetsptr" => Offset, "loclistsptr" => Offset, "rnglistsptr" => Offset,
 });
 
+/// A set of attribute classes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Classes(u16);
 
 impl Classes {
+    /// The set that has exactly these classes.
     #[inline]
     pub fn of(classes: &[Class]) -> Self {
         Self(
@@ -53,16 +72,18 @@ impl Classes {
         )
     }
 
+    /// Whether the set has this class.
     #[inline]
     pub fn has(self, class: Class) -> bool {
         self.0 >> class as u16 & 1 == 1
     }
 
+    /// Whether the two sets have a class in common.
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
-    /// As proposal files write them.
+    /// The names of the classes, as proposal files write them.
     pub fn words(self) -> Vec<std::string::String> {
         let all = [
             Address, Block, Constant, Exprloc, Flag, Loclist, Reference, Rnglist, String, Offset,
@@ -72,7 +93,8 @@ impl Classes {
             .collect()
     }
 
-    /// What a form can hold. Before DWARF 4, blocks held expressions and `data4` held offsets.
+    /// The classes that a form can encode in this DWARF version. Before DWARF 4, blocks also held
+    /// expressions, and `data4` and `data8` also held section offsets.
     #[rustfmt::skip]
     #[inline]
     pub fn of_form(form: DwForm, version: u16) -> Self {
@@ -98,12 +120,13 @@ impl Classes {
     }
 }
 
-/// Attributes whose constant is an index in the line table's files.
+/// Whether an attribute's constant is an index in the line table's file names.
 pub fn names_a_file(attribute: DwAt) -> bool {
     matches!(attribute, DW_AT_decl_file | DW_AT_call_file)
 }
 
-/// The unit attribute without which one of our codes is some other vendor's.
+/// For an attribute of opdwarf's proposals, the attribute that the unit's root DIE must have. Without
+/// it, the code may be another vendor's.
 pub fn required_by(attribute: DwAt) -> Option<DwAt> {
     match attribute {
         DW_AT_VLIW_op_masks | DW_AT_VLIW_entry_op => Some(DW_AT_VLIW_version),

@@ -3,6 +3,8 @@
 //! The producer's encoder and the decoding layer share these tables and nothing else. Proposal files
 //! add to them through `opdwarf-vocabulary`.
 
+#![warn(missing_docs)]
+
 mod classes;
 mod operations;
 

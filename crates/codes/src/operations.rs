@@ -1,53 +1,61 @@
-//! The opcodes of DWARF's small languages, each with the kinds of its operands.
+//! The opcodes of expressions, lists, line programs and call frame instructions, with their operands.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+/// A set of opcodes that share one encoding space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
-    /// §7.7.1
+    /// The `DW_OP_*` operations (§7.7.1).
     Expression,
-    /// §7.25
+    /// The `DW_RLE_*` entries (§7.25).
     RangeList,
-    /// §7.7.3
+    /// The `DW_LLE_*` entries (§7.7.3).
     LocationList,
-    /// §7.22
+    /// The `DW_LNS_*`, `DW_LNE_*` and special opcodes (§7.22).
     Line,
-    /// §7.24
+    /// The `DW_CFA_*` instructions (§7.24).
     Frame,
-    /// Labels and raw values, which may stand among the opcodes of all the others.
+    /// Labels and raw values, which a model may put among the opcodes of any other language.
     Data,
 }
 
+/// How an operand is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Of this many bytes.
+    /// An unsigned integer of this many bytes.
     Unsigned(u8),
+    /// A signed integer of this many bytes.
     Signed(u8),
+    /// An unsigned LEB128 number (§7.6).
     Uleb128,
+    /// A signed LEB128 number (§7.6).
     Sleb128,
+    /// An address of the unit's address size.
     Address,
-    /// Written as an address, and stored as its index in `.debug_addr`.
+    /// A ULEB128 index in `.debug_addr`. A model writes the address itself.
     AddressIndex,
     /// An offset in a section: 4 bytes, or 8 in the 64-bit format.
     Offset,
     /// A DIE's offset in its unit, of this many bytes.
     Reference(u8),
+    /// A DIE's offset in its unit, as a ULEB128.
     ReferenceUleb128,
     /// A DIE's offset in `.debug_info`.
     ReferenceInSection,
-    /// Two bytes that count from the operation's end.
+    /// A signed distance of two bytes, counted from the end of the operation.
     Branch,
-    /// After a ULEB128 length.
+    /// A ULEB128 length, then that many bytes.
     Block,
-    /// After a length of one byte.
+    /// A length of one byte, then that many bytes.
     Block1,
-    /// After a ULEB128 length.
+    /// A ULEB128 length, then an expression of that many bytes.
     Expression,
+    /// A string that ends with a NUL.
     String,
-    /// With no length before them.
+    /// Raw bytes with no length before them.
     Bytes,
-    /// The name that `label` defines.
+    /// The name that a model's `label` defines. It takes no bytes.
     Label,
 }
 
@@ -94,6 +102,7 @@ impl opdwarf_yaml::Decode for Kind {
 }
 
 impl Kind {
+    /// The kind's name in proposal files and messages, such as `uleb128`.
     pub fn word(self) -> &'static str {
         let word = WORDS.iter().find(|(_, kind)| *kind == self);
         word.map_or(if self == Bytes { "bytes" } else { "name" }, |(word, _)| {
@@ -102,8 +111,10 @@ impl Kind {
     }
 }
 
+/// How an operation's opcode is encoded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Opcode {
+    /// One byte.
     Byte(u8),
     /// A line opcode that follows a zero and its length (§6.2.3).
     Extended(u8),
@@ -111,15 +122,20 @@ pub enum Opcode {
     Special,
     /// A call frame instruction whose low six bits are its first operand.
     HighBits(u8),
-    /// Only the operands are written.
+    /// No opcode: only the operands are stored.
     None,
 }
 
+/// An operation, list entry kind or instruction, with the encoding of its operands.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Operation {
+    /// The name without its prefix, such as `fbreg`.
     pub name: Box<str>,
+    /// The name's prefix, such as `DW_OP_`. It is empty if the standard has no name for the operation.
     pub prefix: &'static str,
+    /// The opcode that starts the operation.
     pub opcode: Opcode,
+    /// The encoding of each operand, in order.
     pub operands: Box<[Kind]>,
 }
 
@@ -129,15 +145,17 @@ impl std::fmt::Display for Operation {
     }
 }
 
+/// The operations of one [`Language`], by opcode and by name.
 #[derive(Clone, Default)]
 pub struct Operations {
     by_opcode: BTreeMap<Opcode, Arc<Operation>>,
     by_key: BTreeMap<Box<str>, Arc<Operation>>,
-    /// Codes that vendors use, with operands that we do not know.
+    /// The names of vendors' opcodes whose operands are unknown, or have no fixed encoding.
     pub taken: BTreeMap<Opcode, &'static str>,
 }
 
 impl Operations {
+    /// Adds an operation. It replaces any other with the same opcode, which can still be found by name.
     pub fn insert(&mut self, prefix: &'static str, name: &str, opcode: Opcode, operands: &[Kind]) {
         let operation = Arc::new(Operation {
             name: name.into(),
@@ -152,10 +170,12 @@ impl Operations {
         }
     }
 
+    /// The operation with this opcode.
     pub fn get(&self, opcode: Opcode) -> Option<&Arc<Operation>> {
         self.by_opcode.get(&opcode)
     }
 
+    /// The operation with this name, in any case, and with or without its prefix.
     pub fn named(&self, name: &str) -> Option<&Arc<Operation>> {
         self.by_key.get(name).or_else(|| {
             [
@@ -170,12 +190,14 @@ impl Operations {
         })
     }
 
+    /// Every operation, in the order of their names.
     pub fn all(&self) -> impl Iterator<Item = &Arc<Operation>> + Clone {
         self.by_key.values()
     }
 }
 
-/// The operands of an operation (§7.7.1). `None` if it is unknown or they have no fixed kinds.
+/// The operands of an expression operation (§7.7.1). `None` if it is unknown, or they have no fixed
+/// encoding.
 #[rustfmt::skip]
 pub const fn expression_operands(operation: gimli::DwOp) -> Option<&'static [Kind]> {
     #![allow(non_upper_case_globals)]
@@ -345,7 +367,7 @@ pub fn known_operations() -> HashMap<Language, Operations> {
     ])
 }
 
-/// A name without `DW_` and the rest of its prefix, in whichever case they were written.
+/// Strips a prefix such as `DW_TAG_`, or its short form `TAG_`, from a name. Case is ignored.
 pub fn without_prefix<'n>(name: &'n str, prefix: &str) -> &'n str {
     let strip = |prefix: &str| {
         let (start, rest) = name.split_at_checked(prefix.len())?;

@@ -6,7 +6,7 @@
 /// How deep a name may nest. An unoptimised build needs less than 512 KiB of stack for this.
 pub const MAX_DEPTH: u32 = 384;
 const MAX_STEPS_PER_BYTE: usize = 256;
-/// Limits what a long name may add to its own length.
+/// The most bytes by which a demangled name may be longer than its mangled name.
 const MAX_GROWTH: usize = 4 << 20;
 
 /// The most steps, and so bytes of output, that a mangled name of this length may take.
@@ -15,8 +15,9 @@ pub fn max_steps(mangled_length: usize) -> usize {
     proportional.min(mangled_length.saturating_add(MAX_GROWTH))
 }
 
-/// What is left for one walk over a name. Each byte of output is a step, and so is each part that is
-/// visited, since a part such as an empty argument pack takes time and prints nothing.
+/// The steps and depth that remain for one walk over a name. Each byte of output is a step, and so is
+/// each node that is visited, since a node such as an empty argument pack takes time and prints
+/// nothing.
 pub struct Budget {
     steps: usize,
     depth: u32,

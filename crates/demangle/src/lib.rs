@@ -11,6 +11,8 @@
 //! assert_eq!(demangle("main"), None);
 //! ```
 
+#![warn(missing_docs)]
+
 mod budget;
 mod itanium;
 mod rust;
@@ -20,8 +22,8 @@ pub fn is_mangled(name: &str) -> bool {
     name.starts_with("_Z") || name.starts_with("_R")
 }
 
-/// Returns `None` if the name is not mangled, is malformed, or would expand out of proportion to its
-/// length. It also does for the rare C++ name that GCC and clang would mean differently.
+/// Demangles a name. Returns `None` if the name is not mangled, is malformed, or would expand out of
+/// proportion to its length, and for the rare C++ name that GCC and clang would mean differently.
 pub fn demangle(name: &str) -> Option<String> {
     demangle_from(name, "")
 }

@@ -24,6 +24,7 @@
 //! assert_eq!(names, [b"a.c"]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+#![warn(missing_docs)]
 // Patterns use the standard's own names.
 #![allow(non_upper_case_globals)]
 

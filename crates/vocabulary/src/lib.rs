@@ -12,6 +12,8 @@
 //! # Ok::<(), opdwarf_vocabulary::InvalidProposal>(())
 //! ```
 
+#![warn(missing_docs)]
+
 mod machine;
 mod names;
 mod proposal;

@@ -6,13 +6,18 @@ use object::elf::{self, RelocationType};
 /// Kalray KVX, which `object` does not name.
 const EM_KVX: elf::Machine = elf::Machine(256);
 
+/// A target machine, with the defaults for its ELF header.
 #[derive(Clone, Copy)]
 pub struct Machine {
+    /// The names that a model may use, the usual one first. Empty for a machine known only by number.
     pub names: &'static [&'static str],
+    /// The `e_machine` value.
     pub number: elf::Machine,
+    /// The size of an address, in bytes.
     pub address_size: u8,
+    /// The byte order.
     pub endian: RunTimeEndian,
-    /// The file's e_flags, where they are stated.
+    /// The `e_flags` value, if the model states one.
     pub stated_flags: Option<elf::FileFlags>,
 }
 
@@ -31,7 +36,8 @@ const fn machine(
     }
 }
 
-/// The first `NUMBERED` entries give their defaults to a machine that a model names by number.
+/// The machines that have names. The first `NUMBERED` entries also give their defaults to a machine
+/// that a model names by number.
 #[rustfmt::skip]
 pub const MACHINES: &[Machine] = &[
     machine(&["hexagon", "qdsp6"], elf::EM_HEXAGON, 4, Little),
@@ -70,22 +76,25 @@ pub const SYMBOL_TYPES: [(&str, elf::SymbolType); 7] = [
     ("ifunc", elf::STT_GNU_IFUNC),
 ];
 
-/// Later entries must not change what a number in a stored model means.
+/// How many entries of `MACHINES` a number can select. It is fixed, so that adding a machine does not
+/// change what a stored model means.
 const NUMBERED: usize = 15;
 
 /// How a relocatable file refers to addresses and to offsets in debug sections.
 #[derive(Clone, Copy)]
 pub struct Relocations {
-    /// For 4 bytes, and for 8.
+    /// The types for an address of 4 bytes and of 8 bytes.
     address: [Option<RelocationType>; 2],
+    /// The types for a section offset of 4 bytes and of 8 bytes.
     offset: [Option<RelocationType>; 2],
-    /// For an address of 2 bytes.
+    /// The type for an address of 2 bytes.
     short_address: Option<RelocationType>,
-    /// The addend stands in the relocation (SHT_RELA), not in the section.
+    /// Whether the addend is stored in the relocation (`SHT_RELA`), and not in the section.
     pub has_addend: bool,
 }
 
 impl Relocations {
+    /// The relocation type for an address, or else a section offset, of `size` bytes.
     pub fn get(&self, is_address: bool, size: u8) -> Option<RelocationType> {
         if size == 2 && is_address {
             return self.short_address;
@@ -100,7 +109,7 @@ impl Relocations {
 }
 
 impl Machine {
-    /// Case, `-`, `_`, spaces and ELF's `EM_` prefix do not matter.
+    /// The machine with this name. Case, `-`, `_`, spaces and ELF's `EM_` prefix are ignored.
     pub fn named(name: &str) -> Option<Self> {
         let plain = |name: &str| {
             let name = name.to_ascii_lowercase();
@@ -115,6 +124,7 @@ impl Machine {
         MACHINES.iter().find(is_named).copied()
     }
 
+    /// The machine with this `e_machine` value. An unknown one is little-endian, with 4-byte addresses.
     pub fn numbered(number: u16) -> Self {
         let known = MACHINES[..NUMBERED]
             .iter()
@@ -154,7 +164,8 @@ impl Machine {
         if self.endian == Big { 0x8 } else { 0 }
     }
 
-    /// On MSP430, this says that the relocation types are GNU's and LLVM's, and not TI's.
+    /// The `EI_OSABI` value. On MSP430, it says that the relocation types are GNU's and LLVM's, not
+    /// TI's.
     pub fn os_abi(&self) -> elf::OsAbi {
         if self.number == elf::EM_MSP430 {
             elf::ELFOSABI_STANDALONE
@@ -163,7 +174,7 @@ impl Machine {
         }
     }
 
-    /// None where we know no relocation of the address size.
+    /// The machine's relocation types. None if no type is known for its address size.
     #[rustfmt::skip]
     pub fn relocations(&self) -> Option<Relocations> {
         use elf::*;

@@ -5,22 +5,29 @@ use std::collections::{BTreeMap, HashMap};
 use opdwarf_codes::without_prefix;
 use opdwarf_yaml::{Mistakes, Span};
 
+/// A set of codes that share a name prefix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Set {
+    /// The `DW_TAG_*` codes.
     Tag,
+    /// The `DW_AT_*` codes.
     Attribute,
+    /// The `DW_FORM_*` codes.
     Form,
+    /// The `DW_UT_*` codes.
     UnitType,
+    /// The `DW_LNCT_*` codes.
     LineContent,
-    /// The named values of one attribute.
+    /// The named values of the attribute with this code, such as `DW_ATE_*` for `DW_AT_encoding`.
     Values(u16),
 }
 
+/// The names of one [`Set`] of codes, for lookup in either direction.
 #[derive(Clone, Default)]
 pub struct Names {
-    /// Such as `DW_TAG_`.
+    /// The prefix of every name, such as `DW_TAG_`.
     pub prefix: &'static str,
-    /// What messages call one, such as `tag`.
+    /// The noun for one of these codes in messages, such as `tag`.
     what: &'static str,
     by_code: BTreeMap<u16, Box<str>>,
     by_key: HashMap<Box<str>, u16>,
@@ -35,25 +42,29 @@ impl Names {
         }
     }
 
-    /// It takes the code over from any other name, which still finds it.
+    /// Names a code. If the code had another name, `code` still accepts that name.
     pub(crate) fn insert(&mut self, code: u16, name: &str) {
         self.by_key.insert(name.to_ascii_lowercase().into(), code);
         self.by_code.insert(code, name.into());
     }
 
+    /// A code's name, without the prefix.
     pub fn name(&self, code: u16) -> Option<&str> {
         self.by_code.get(&code).map(|name| &**name)
     }
 
+    /// Every name without the prefix, in the order of the codes.
     pub fn all(&self) -> impl Iterator<Item = &str> + Clone {
         self.by_code.values().map(|name| &**name)
     }
 
+    /// Strips this set's prefix from a name, if the name has it.
     pub fn without_prefix<'n>(&self, name: &'n str) -> &'n str {
         without_prefix(name, self.prefix)
     }
 
-    /// With its prefix, for messages and comments.
+    /// A code's name with the prefix. An unknown code is written as the prefix and a hexadecimal
+    /// number.
     pub fn full_name(&self, code: u16) -> String {
         match self.name(code) {
             Some(name) => format!("{}{name}", self.prefix),
@@ -61,12 +72,13 @@ impl Names {
         }
     }
 
+    /// The code with this name, in any case, and with or without the prefix.
     pub fn code(&self, name: &str) -> Option<u16> {
         let find = |name: &str| self.by_key.get(name).copied();
         find(name).or_else(|| find(&without_prefix(name, self.prefix).to_ascii_lowercase()))
     }
 
-    /// A name or a number. Reports what is neither.
+    /// The code that a name or a number stands for. Anything else is added to `mistakes`.
     pub fn find(&self, name: &str, span: Span, mistakes: &mut Mistakes) -> Option<u16> {
         let number = || u16::try_from(opdwarf_yaml::parse_integer(name)?).ok();
         let code = self.code(name).or_else(number);

@@ -73,7 +73,7 @@ mapping! {
     }
 }
 
-/// A name in a list, with its place.
+/// The name of a tag or attribute, with its position in the proposal file.
 pub struct Located(Name, Span);
 
 opdwarf_yaml::schema!(; Located, {"type": ["string", "integer"]});
@@ -92,29 +92,39 @@ impl opdwarf_yaml::Decode for Located {
 /// Where a new tag or attribute may stand.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Placement {
-    /// The owners of a tag, or the carriers of an attribute. Empty allows all.
+    /// The allowed parents of a new tag, or the tags that may have a new attribute. Empty allows all.
     pub tags: Vec<u16>,
+    /// The attribute that the unit's root DIE must have for the new attribute's code to have this
+    /// meaning.
     pub requires: Option<u16>,
 }
 
-/// One code of a proposal.
+/// What a proposal says about one of its codes, apart from the name and the encoding.
 #[derive(Clone)]
 pub struct Declaration {
+    /// The name of the proposal.
     pub proposal: Box<str>,
+    /// The known name whose code the proposal takes over.
     pub replaces: Option<Box<str>>,
+    /// Where the tag or attribute may appear.
     pub placement: Placement,
 }
 
-/// All that proposals have declared.
+/// The codes that proposals have declared.
 #[derive(Clone, Default)]
 pub struct Declared {
+    /// The new tags, by code.
     pub tags: BTreeMap<u16, Declaration>,
+    /// The new attributes, by code.
     pub attributes: BTreeMap<u16, Declaration>,
+    /// The new expression operations, by opcode.
     pub operations: BTreeMap<Opcode, Declaration>,
+    /// The new line opcodes, by opcode.
     pub line_opcodes: BTreeMap<Opcode, Declaration>,
 }
 
-/// The keys that a DIE has beside its attributes.
+/// The keys that a DIE has in a model apart from its attributes. A new attribute cannot have one of
+/// these names.
 pub const DIE_KEYS: [&str; 10] = [
     "tag",
     "label",
@@ -128,14 +138,14 @@ pub const DIE_KEYS: [&str; 10] = [
     "data",
 ];
 
-/// What a declaration meets among the known codes.
-struct Known<'k> {
+/// How a declaration's name and code collide with the known ones.
+struct Collision<'k> {
     prefix: &'k str,
-    /// The name that has its code.
-    holder: Option<&'k str>,
-    /// Its name has another code, or is a word of the model's own.
+    /// The known name that already has the declared code.
+    existing_name: Option<&'k str>,
+    /// Whether the declared name already has another code, or is a keyword of models.
     is_name_taken: bool,
-    /// The holder has the same classes or operands.
+    /// Whether any known use of the code has the same classes or operands.
     is_alike: bool,
 }
 
@@ -146,7 +156,8 @@ struct Declarer<'d> {
 }
 
 impl Vocabulary {
-    #[doc(hidden)]
+    /// Adds the codes of a proposal that is already decoded, such as one written inside a model.
+    /// Clashes and other faults are added to `mistakes`, and the remaining codes are still declared.
     pub fn declare(&mut self, proposal: &Proposal, mistakes: &mut Mistakes) {
         let mut declarer = Declarer {
             tables: Arc::make_mut(&mut self.0),
@@ -231,15 +242,15 @@ impl Declarer<'_> {
         );
         let code = code.0 as u16;
         let is_key = set == Set::Attribute && DIE_KEYS.contains(&&*short.to_ascii_lowercase());
-        let known = Known {
+        let collision = Collision {
             prefix: names.prefix,
-            holder: names.name(code),
+            existing_name: names.name(code),
             is_name_taken: is_key || names.code(short).is_some_and(|other| other != code),
             is_alike: classes
                 .zip(self.tables.classes.get(&code))
                 .is_none_or(|(new, old)| new == *old),
         };
-        known.check(
+        collision.check(
             (short, name.span()?),
             (code, code_span),
             replaces,
@@ -322,20 +333,20 @@ impl Declarer<'_> {
                 .named(short)
                 .is_some();
         let operations = self.tables.operations.get_mut(&language)?;
-        let holder = operations.get(opcode);
-        let known = Known {
+        let existing = operations.get(opcode);
+        let collision = Collision {
             prefix,
-            holder: holder
-                .map(|holder| &*holder.name)
+            existing_name: existing
+                .map(|existing| &*existing.name)
                 .or(operations.taken.get(&opcode).copied()),
             is_name_taken: is_data
                 || is_entry
                 || operations
                     .named(short)
                     .is_some_and(|other| other.opcode != opcode),
-            is_alike: holder.is_none_or(|holder| *holder.operands == *operands),
+            is_alike: existing.is_none_or(|existing| *existing.operands == *operands),
         };
-        known.check(
+        collision.check(
             (short, name_span),
             (code.into(), code_span),
             &operation.replaces,
@@ -355,8 +366,9 @@ impl Declarer<'_> {
     }
 }
 
-impl Known<'_> {
-    /// To declare a known code again as it is, is no clash. So a proposal may be given twice.
+impl Collision<'_> {
+    /// Reports a malformed name or a clash, and then returns None. Declaring a known code again
+    /// unchanged is not a clash, so a proposal may be given twice.
     fn check(
         &self,
         (name, name_span): (&str, Span),
@@ -370,8 +382,8 @@ impl Known<'_> {
         let replaced = replaces
             .get()
             .map(|replaced| without_prefix(&replaced.0, prefix));
-        let rival = self.holder.filter(|holder| {
-            !replaced.is_some_and(|replaced| replaced.eq_ignore_ascii_case(holder))
+        let rival = self.existing_name.filter(|existing| {
+            !replaced.is_some_and(|replaced| replaced.eq_ignore_ascii_case(existing))
         });
         match rival {
             _ if !is_word => mistakes.add(
@@ -395,7 +407,7 @@ impl Known<'_> {
                 name_span,
                 format!("{prefix}{name} is known already, with other classes or operands"),
             ),
-            None if self.holder.is_none() && replaced.is_some() => mistakes.add(
+            None if self.existing_name.is_none() && replaced.is_some() => mistakes.add(
                 code_span,
                 format!("the code {code:#x} is free, so it replaces nothing"),
             ),

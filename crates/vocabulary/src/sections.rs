@@ -11,11 +11,13 @@ use crate::machine::Machine;
 /// A model's `kind` of a section.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SectionKind {
+    /// Loaded and executable.
     Code,
+    /// Loaded and not executable.
     Data,
-    /// Takes addresses, and no room in the file.
+    /// Loaded as zeros, with no bytes in the file.
     Bss,
-    /// Not loaded, as debug sections are not.
+    /// Not loaded, like a debug section.
     Other,
 }
 
@@ -24,9 +26,13 @@ words!(SectionKind { "code" => Self::Code, "data" => Self::Data, "bss" => Self::
 /// The fields of a section header that say what the section is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SectionHeader {
+    /// The `sh_type` field.
     pub sh_type: SectionType,
+    /// The `sh_flags` field.
     pub flags: SectionFlags,
+    /// The `sh_entsize` field.
     pub entry_size: u64,
+    /// The `sh_addralign` field.
     pub alignment: u64,
 }
 
@@ -64,7 +70,7 @@ const SHT_PROCESSOR_ATTRIBUTES: SectionType = SectionType(0x7000_0003);
 /// What compilers give a function, and so enough for any code or data.
 const OBJECT_ALIGNMENT: u64 = 16;
 
-/// `data` for `.data.rel.ro`.
+/// The first component of a section's name, such as `data` for `.data.rel.ro`.
 fn stem(name: &str) -> &str {
     let rest = name.strip_prefix('.').unwrap_or_default();
     rest.split('.').next().unwrap_or_default()
@@ -96,6 +102,7 @@ impl SectionKind {
 }
 
 impl SectionHeader {
+    /// The kind of section that the type and flags describe.
     pub fn kind(&self) -> SectionKind {
         if !self.flags.contains(elf::SHF_ALLOC) {
             SectionKind::Other

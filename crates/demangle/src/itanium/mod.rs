@@ -37,6 +37,7 @@ pub fn demangle(mangled: &str, producer: &str) -> Option<String> {
     }
 }
 
+/// The result of demangling a name in one dialect.
 struct Reading {
     /// `None` if the name makes no sense in this dialect.
     text: Option<String>,

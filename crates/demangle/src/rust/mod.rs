@@ -15,7 +15,7 @@ pub fn demangle(mangled: &str) -> Option<String> {
         return None;
     }
     let name = rustc_demangle::try_demangle(mangled).ok()?;
-    let mut output = Limited {
+    let mut output = BoundedOutput {
         text: String::with_capacity(mangled.len()),
         limit: max_steps(mangled.len()),
     };
@@ -41,12 +41,13 @@ fn is_legacy(mangled: &str) -> bool {
         })
 }
 
-struct Limited {
+/// An output string that refuses to grow past `limit` bytes.
+struct BoundedOutput {
     text: String,
     limit: usize,
 }
 
-impl Write for Limited {
+impl Write for BoundedOutput {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         if self.text.len() + text.len() > self.limit {
             return Err(fmt::Error);

@@ -82,7 +82,10 @@ fn companions(file: &DebugFile, with_split: bool) -> Vec<PathBuf> {
     if with_split {
         let units = Units::new(file);
         for split in units.split_files() {
-            let paired = split.skeletons.iter().find_map(|it| split.pair(it).ok());
+            let paired = split
+                .skeletons
+                .iter()
+                .find_map(|skeleton| split.pair(skeleton).ok());
             let home = paired.and_then(|(units, _)| units.file.path.clone());
             paths.extend(home.filter(|home| Some(home) != file.path.as_ref()));
             paths.extend(split.packaged_files());

@@ -179,10 +179,12 @@ fn shown_path(comp_dir: &str, directory: &str, name: &str) -> String {
     } else {
         format!("{}/{name}", directory.trim_end_matches(SEPARATORS))
     };
-    let under = path
-        .strip_prefix(comp_dir.trim_end_matches(SEPARATORS))
-        .and_then(|rest| rest.strip_prefix(SEPARATORS))
-        .filter(|_| !comp_dir.is_empty());
+    let under = if comp_dir.is_empty() {
+        None
+    } else {
+        path.strip_prefix(comp_dir.trim_end_matches(SEPARATORS))
+            .and_then(|rest| rest.strip_prefix(SEPARATORS))
+    };
     under.unwrap_or(&path).trim_start_matches("./").to_owned()
 }
 

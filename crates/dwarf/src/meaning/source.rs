@@ -73,10 +73,18 @@ impl<'a> Source<'a> {
 
     pub fn place(&self, id: SectionId, offset: usize) -> SectionPlace<'a> {
         let is_in_program = self.is_skeletons(id) || std::ptr::eq(self.file, self.program);
-        let dwo_name = id.dwo_name().filter(|_| self.role == Role::Split);
+        let dwo_name = if self.role == Role::Split {
+            id.dwo_name()
+        } else {
+            None
+        };
         let part = self.row.as_ref().and_then(|row| row.contribution(id));
         SectionPlace {
-            companion: self.file.path.as_deref().filter(|_| !is_in_program),
+            companion: if is_in_program {
+                None
+            } else {
+                self.file.path.as_deref()
+            },
             section: dwo_name.unwrap_or(id.name()),
             offset: offset.saturating_add(part.map_or(0, |part| part.start)),
         }

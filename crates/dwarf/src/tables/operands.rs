@@ -7,31 +7,38 @@ use opdwarf_codes::{Kind, Opcode, Operation, Operations};
 use crate::cursor::{Cursor, Slice};
 use crate::damage::DecodeError;
 
-/// Offsets count from the start of the section.
+/// One decoded operand. Offsets count from the start of the section.
 #[derive(Clone, Debug)]
 pub struct Operand {
+    /// How the operand is encoded.
     pub kind: Kind,
-    /// Where it is stored. For a block, an expression or a string, only its contents.
+    /// The operand's bytes. For a block, an expression or a string, these are only the contents.
     pub place: Range<usize>,
     /// A number's value, or the size of the length before a block or an expression.
     pub value: i128,
 }
 
+/// One decoded instruction.
 #[derive(Clone, Debug)]
 pub struct Decoded<'v> {
+    /// The table's entry for the opcode.
     pub operation: &'v Operation,
+    /// The bytes of the opcode and its operands.
     pub place: Range<usize>,
+    /// The operands, in order.
     pub operands: Vec<Operand>,
 }
 
+/// Why an instruction cannot be decoded.
 #[derive(Clone, Copy, Debug)]
 pub enum Undecodable<'v> {
+    /// The opcode is missing, or is not in the table.
     Unknown,
-    /// Its operands run past the end, or do not fill an extended opcode's length.
+    /// The operands of this operation run past the end, or do not fill an extended opcode's length.
     Operands(&'v Operation),
 }
 
-/// A cursor in a section.
+/// A cursor over the instructions in part of a section.
 #[derive(Clone, Copy)]
 pub struct Instructions<'a> {
     section: Slice<'a>,
@@ -40,7 +47,7 @@ pub struct Instructions<'a> {
 }
 
 impl<'a> Instructions<'a> {
-    /// What lies outside the section is left out.
+    /// Starts at the beginning of `place`. Any part of `place` outside the section is ignored.
     #[inline]
     pub fn new(section: Slice<'a>, place: Range<usize>, encoding: gimli::Encoding) -> Self {
         Self {
@@ -50,22 +57,25 @@ impl<'a> Instructions<'a> {
         }
     }
 
+    /// The section offset of the next byte.
     #[inline]
     pub fn offset(&self) -> usize {
         self.cursor.offset()
     }
 
+    /// The bytes that are not read yet.
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
         self.cursor.rest()
     }
 
+    /// Moves forward by `count` bytes.
     #[inline]
     pub fn skip(&mut self, count: usize) {
         self.cursor = self.cursor.moved_to(self.offset().saturating_add(count));
     }
 
-    /// An instruction whose opcode is its first byte. The cursor moves only past a whole one.
+    /// Reads an instruction whose opcode is its first byte. On an error, the cursor does not move.
     pub fn next<'v>(&mut self, operations: &'v Operations) -> Result<Decoded<'v>, Undecodable<'v>> {
         let operation = self
             .rest()
@@ -75,8 +85,8 @@ impl<'a> Instructions<'a> {
         self.decode(operation, 1, &operation.operands)
     }
 
-    /// A line opcode that starts with a zero (DWARF 5 §6.2.3). The cursor moves past it if its
-    /// length can be trusted, even if the rest cannot.
+    /// Reads an extended line opcode, which starts with a zero (DWARF 5 §6.2.3). None if its length is
+    /// unreadable or too large. Otherwise the cursor moves past it, even if its contents do not decode.
     pub fn next_extended<'v>(
         &mut self,
         operations: &'v Operations,
@@ -104,7 +114,7 @@ impl<'a> Instructions<'a> {
         }))
     }
 
-    /// Operands of these kinds, after an opcode of `opcode_size` bytes.
+    /// Skips an opcode of `opcode_size` bytes, and reads operands of these kinds.
     pub fn decode<'v>(
         &mut self,
         operation: &'v Operation,

@@ -46,7 +46,8 @@ struct PackageIndex<'a> {
 }
 
 impl PackageRow {
-    /// The unit's contribution to a section. None for a section that all units read whole.
+    /// The unit's contribution to a section, which is empty if the row has no column for it. None for
+    /// the sections that are read whole: those of units, and `.debug_str.dwo`.
     pub fn contribution(&self, id: SectionId) -> Option<Range<usize>> {
         if matches!(id, DebugInfo | DebugTypes | DebugStr) {
             return None;
@@ -71,8 +72,9 @@ fn dwo_name(id: SectionId) -> &'static str {
     id.dwo_name().unwrap_or(id.name())
 }
 
-/// The row of each unit, or else the first damage in the indexes. Empty for a file that is no package.
-/// `sections` gives each section whole, and `unit_starts` has each unit's section and offset.
+/// Reads both indexes, and returns the row of each unit in `unit_starts` or the first damage. The
+/// result is empty for a file that is not a package. `sections` gives each section whole, and
+/// `unit_starts` has each unit's section and offset.
 pub fn rows<'a>(
     sections: &dyn Fn(SectionId) -> Slice<'a>,
     unit_starts: impl Iterator<Item = (SectionId, usize)>,

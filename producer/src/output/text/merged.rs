@@ -4,7 +4,6 @@
 //! the string or constant at the label, and adds 8 to its new place, where something else lies. So
 //! each place that is referred to needs a label of its own.
 
-use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 use std::ops::Range;
 
@@ -15,8 +14,6 @@ use crate::assembly::Number;
 
 /// A section's index, and an offset in it.
 type SectionOffset = (usize, usize);
-
-pub type MergedPlaces = BTreeSet<SectionOffset>;
 
 impl Printer<'_> {
     /// Where the number points, if it is a label with an addend in a section that is merged.

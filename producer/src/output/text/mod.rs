@@ -1,6 +1,6 @@
 //! Writes GNU assembler text. It keeps to directives and comments that every ELF target has.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::{self, Write};
 
 use opdwarf_yaml::Mistakes;
@@ -12,8 +12,6 @@ use crate::assembly::{
 
 mod directives;
 mod merged;
-
-use merged::MergedPlaces;
 
 const COMMENT_COLUMN: usize = 40;
 const BYTES_A_LINE: usize = 16;
@@ -59,7 +57,7 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
         may_fill: true,
         is_used: vec![false; object.hints.len()],
         externs: Vec::new(),
-        merged_places: MergedPlaces::new(),
+        merged_places: BTreeSet::new(),
     };
     let marks = written
         .iter()
@@ -136,7 +134,8 @@ struct Printer<'p> {
     is_used: Vec<bool>,
     /// The names of undefined symbols, by label.
     externs: Vec<Option<&'p String>>,
-    merged_places: MergedPlaces,
+    /// The section index and offset of each place in an `SHF_MERGE` section that needs its own label.
+    merged_places: BTreeSet<(usize, usize)>,
 }
 
 impl<'p> Printer<'p> {

@@ -1,6 +1,7 @@
 //! Parses a mangled name into a `Tree`. Each method is named for the production that it reads, and
 //! returns `None` if the input does not match.
 
+mod candidates;
 mod constraints;
 mod encodings;
 mod expressions;
@@ -12,7 +13,7 @@ mod types;
 use super::dialect::Dialect;
 use super::tree::{List, Node, NodeId, Tree};
 use crate::budget::Budget;
-use substitutions::Candidate;
+use candidates::Candidate;
 
 /// What a reading has shown about the name's dialect.
 #[derive(Clone, Copy, Default)]

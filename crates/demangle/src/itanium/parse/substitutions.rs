@@ -1,26 +1,8 @@
 //! References to earlier parts of the name (5.1.10).
 
 use super::Parser;
+use super::candidates::{Candidate, CandidateKind};
 use crate::itanium::tree::{Node, NodeId};
-
-/// A part of the name that a later `<substitution>` may refer to.
-#[derive(Clone, Copy)]
-pub struct Candidate {
-    id: NodeId,
-    kind: CandidateKind,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum CandidateKind {
-    /// Written where only a type can stand.
-    Type,
-    /// Written as a scope or a template argument, so it may also be a namespace or a template.
-    Unknown,
-    /// A template without its arguments.
-    Template,
-    /// The variable in a `<closure-prefix>`.
-    Variable,
-}
 
 /// What the grammar expects where a substitution stands.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,12 +67,12 @@ impl<'a> Parser<'a> {
         }
         let index = self.seq_id()?;
         let candidate = *self.candidates.get(index as usize)?;
-        self.observed.is_implausible |= !self.fits(candidate, role);
+        self.observed.is_implausible |= !self.is_allowed_as(candidate, role);
         Some(candidate.id)
     }
 
     /// Whether C++ allows the candidate here. If not, the substitutions were numbered in the wrong dialect.
-    fn fits(&self, candidate: Candidate, role: Role) -> bool {
+    fn is_allowed_as(&self, candidate: Candidate, role: Role) -> bool {
         let node = self.tree[candidate.id];
         let is_compound = matches!(
             node,

@@ -2,6 +2,7 @@
 //! can be searched for in the output of `nm -C`, `perf` and `objdump`. Each method returns `None` if the
 //! budget runs out or a template parameter has no argument.
 
+mod context;
 mod expressions;
 mod names;
 mod templates;
@@ -9,7 +10,7 @@ mod types;
 
 use super::tree::{List, Node, NodeId, Qualifiers, Tree};
 use crate::budget::Budget;
-use templates::{Context, Frame};
+use context::{Context, Frame};
 
 pub fn print(tree: &Tree<'_>, root: NodeId, budget: &mut Budget) -> Option<String> {
     let mut printer = Printer {

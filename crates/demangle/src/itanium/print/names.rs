@@ -1,7 +1,7 @@
 //! Functions and the parts of names.
 
 use super::Printer;
-use super::templates::Parameters;
+use super::context::Parameters;
 use crate::itanium::tree::{List, Node, NodeId};
 
 impl Printer<'_> {

@@ -2,7 +2,7 @@
 //! type is printed in two halves.
 
 use super::Printer;
-use super::templates::Context;
+use super::context::Context;
 use crate::itanium::tree::{Node, NodeId, ObjectParameter, Qualifiers, ReferenceKind, Signature};
 
 /// The types that a pointer or reference needs parentheses for.

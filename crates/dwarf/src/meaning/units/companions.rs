@@ -133,9 +133,9 @@ impl<'a> Units<'a> {
     }
 
     fn link(&self) -> Option<&'a Result<SupplementaryLink, BadLink>> {
-        self.file
-            .link
-            .as_ref()
-            .filter(|_| self.source.role == Role::Ordinary)
+        if self.source.role != Role::Ordinary {
+            return None;
+        }
+        self.file.link.as_ref()
     }
 }
