@@ -6,7 +6,7 @@
 
 use crate::budget::Budget;
 
-/// `symbol` is what follows `_R`. False too if it is malformed.
+/// Whether a name is well formed and can be printed within its budget. `symbol` is what follows `_R`.
 pub fn is_within_budget(symbol: &str) -> bool {
     let mut walk = Walk {
         symbol: symbol.as_bytes(),

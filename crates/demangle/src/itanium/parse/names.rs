@@ -5,7 +5,7 @@ use super::substitutions::Role;
 use crate::itanium::operators::operator;
 use crate::itanium::tree::{Node, NodeId, ObjectParameter};
 
-/// A `<name>`, with what it holds that is printed elsewhere.
+/// A `<name>`, with the parts of it that are printed elsewhere, such as a member function's qualifiers.
 pub struct Name {
     pub id: NodeId,
     pub object: ObjectParameter,

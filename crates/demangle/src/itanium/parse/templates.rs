@@ -71,7 +71,8 @@ impl Parser<'_> {
 
     /// `<template-param-decl> ::= [Tp] (Ty | Tk <concept name> | Tn <type> | Tt <template-param-decl>* E)`
     pub(super) fn template_param_decl(&mut self) -> Option<NodeId> {
-        // No compiler that declares parameters leaves a closure's variable out of the candidates.
+        // Every compiler that writes parameter declarations also makes a closure's variable a
+        // candidate.
         self.observed.is_implausible |= !self.dialect.substitutes_variable;
         let is_pack = self.eat("Tp");
         let kind = self.nested(|parser| {

@@ -124,7 +124,7 @@ impl Parser<'_> {
         let (start, candidates) = (self.rest, self.candidates.len());
         self.template_args(name)?;
         let has_second_list = self.peek() == Some(b'I');
-        // What is read twice is charged at a rate that keeps the tree in proportion to the name.
+        // Input that is parsed twice costs extra steps, which keeps the tree in proportion to the name.
         self.budget
             .spend((start.len() - self.rest.len()).saturating_mul(64))?;
         self.rest = start;

@@ -29,15 +29,17 @@ pub struct Symbol {
 /// An object's relocation sections, with the symbols that they name.
 pub struct Tables<'a, 'data> {
     elf: &'a object::File<'data>,
+    /// The ABI that gives the relocation types their meanings.
     pub abi: Abi,
+    /// The symbol table, by symbol index.
     pub symbols: Vec<Symbol>,
     /// For each section, the sections that hold its relocations, with their types.
     by_section: HashMap<SectionIndex, Vec<(SectionIndex, elf::SectionType)>>,
 }
 
 impl<'a, 'data> Tables<'a, 'data> {
-    /// None unless the file is an object. A linked one may keep its relocations, as amd64 vmlinux
-    /// does, but they are applied.
+    /// Finds the relocation sections. None unless the file is a relocatable object: a linked file may
+    /// keep its relocations, as amd64 vmlinux does, but they are already applied.
     pub fn new(elf: &'a object::File<'data>, machine: elf::Machine) -> Option<Self> {
         match elf {
             object::File::Elf32(file) => Self::of_class(elf, machine, file),
