@@ -72,8 +72,8 @@ fn model(target: &str, variables: &[&str], code: &str) -> (String, u64) {
     };
     let (mut bundles, mut last, mut next) = (String::new(), 0, 0x401000);
     for (index, bytes) in code.split(';').chain(["00 00 00 00"]).enumerate() {
-        let (scope, bytes) =
-            (bytes.trim().strip_prefix('@')).map_or(("", bytes.trim()), |it| (", in: copy", it));
+        let (scope, bytes) = (bytes.trim().strip_prefix('@'))
+            .map_or(("", bytes.trim()), |text| (", in: copy", text));
         bundles += &format!(
             "          - {{id: b{index}, ops: [{{at: 'a.c:{}', bytes: '{bytes}'{scope}}}]}}\n",
             index + 1

@@ -39,7 +39,7 @@ fn a_fault_in_a_split_file_is_placed_there() {
     let findings = lint(&DebugFile::open(dir.path("a.out")).unwrap());
     let places: Vec<_> = findings
         .iter()
-        .map(|it| (it.companion.clone(), it.section))
+        .map(|finding| (finding.companion.clone(), finding.section))
         .collect();
     assert_eq!(places, [(Some(dir.path("a.dwo")), ".debug_info.dwo")]);
 
@@ -85,7 +85,7 @@ units:
     let answers = ran.json();
     let names: Vec<_> = answers
         .iter()
-        .map(|it| &it["frames"][0]["function"])
+        .map(|answer| &answer["frames"][0]["function"])
         .collect();
     assert_eq!(names, ["shared", "shared"], "{ran:?}");
 }
@@ -116,8 +116,8 @@ fn no_changed_byte_of_a_companion_panics() {
         let elf = object::File::parse(&*sound).unwrap();
         let debug = elf
             .sections()
-            .filter(|it| it.name().unwrap().starts_with(".debug_"));
-        let places = debug.filter_map(|it| it.file_range());
+            .filter(|section| section.name().unwrap().starts_with(".debug_"));
+        let places = debug.filter_map(|section| section.file_range());
         for at in places.flat_map(|(start, size)| start as usize..(start + size) as usize) {
             let mut bytes = sound.clone();
             bytes[at] = if bytes[at] == 0 { 0xff } else { 0 };
@@ -125,7 +125,9 @@ fn no_changed_byte_of_a_companion_panics() {
             let file = DebugFile::open(dir.path("a.out")).unwrap();
             noticed += usize::from(!lint(&file).is_empty());
             let symbolizer = Symbolizer::new(&file);
-            _ = symbolizer.address(0).map(|it| symbolizer.lookup(&it, 0));
+            _ = symbolizer
+                .address(0)
+                .map(|address| symbolizer.lookup(&address, 0));
         }
         assert!(noticed > 2, "{companion}: {noticed}");
         std::fs::remove_file(dir.path(name)).unwrap();

@@ -46,8 +46,8 @@ fn levels(dir: &Dir, flags: &str) -> (i32, String) {
     let ran = dir.run(&format!("dwlint a.out --function f --format json {flags}"));
     let findings = ran.json();
     let severity = |rule: &str| {
-        let finding = findings.iter().find(|it| it["rule"] == rule);
-        finding.map_or("-", |it| it["severity"].as_str().unwrap())
+        let finding = findings.iter().find(|finding| finding["rule"] == rule);
+        finding.map_or("-", |finding| finding["severity"].as_str().unwrap())
     };
     let severities = ["inlined-into-itself", "param-missing-location"].map(severity);
     (ran.code, severities.join(" "))

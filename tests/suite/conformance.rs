@@ -28,7 +28,11 @@ fn gimli_reads_each_models_expected_rows() {
             actual.push(Row {
                 address: row.address(),
                 op_index: Some(row.op_index()),
-                line: row.line().map(u64::from).filter(|_| !row.end_sequence()),
+                line: if row.end_sequence() {
+                    None
+                } else {
+                    row.line().map(u64::from)
+                },
             });
         }
         assert_eq!(actual, case.expected, "{}", case.name);
@@ -56,9 +60,12 @@ fn misread(case: &Case, mistake: &str) -> Reading {
         };
         (address + bytes, sum % max_ops)
     };
-    let advance_unless = |name, pointer: (u64, u64), operations| match mistake == name {
-        true => (pointer.0 + length * operations, pointer.1),
-        false => advance(pointer, operations),
+    let advance_unless = |name, pointer: (u64, u64), operations| {
+        if mistake == name {
+            (pointer.0 + length * operations, pointer.1)
+        } else {
+            advance(pointer, operations)
+        }
     };
     let reset_unless = |name, op_index| if mistake == name { op_index } else { 0 };
     let split = |opcode: u8| {

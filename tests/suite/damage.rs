@@ -105,19 +105,20 @@ fn rule_fixtures() -> Vec<(Vec<u8>, Vec<u64>)> {
     let with_places = |fixture: RuleFixture| {
         let bytes = std::fs::read(fixture.build(dir.path()).unwrap()).unwrap();
         let elf = object::File::parse(&*bytes).ok()?;
-        let wanted = elf.sections().filter(|it| {
-            it.name()
+        let wanted = elf.sections().filter(|section| {
+            section
+                .name()
                 .is_ok_and(|name| name.contains("debug") || name.contains("frame"))
         });
         let places: Vec<u64> = wanted
-            .filter_map(|it| it.file_range())
+            .filter_map(|section| section.file_range())
             .flat_map(|(start, size)| start..start + size)
             .collect();
         (!places.is_empty()).then(|| (bytes.clone(), places))
     };
     RuleFixture::all()
         .into_iter()
-        .filter(|it| it.expected.is_none())
+        .filter(|fixture| fixture.expected.is_none())
         .filter_map(with_places)
         .collect()
 }

@@ -154,10 +154,13 @@ fn every_rule_is_listed_with_its_group() {
     assert_eq!(json.len(), Rule::all().len());
     for group in Group::all() {
         let heading = format!("{}: ", group.name());
-        let part = text.split("\n\n").find(|it| it.starts_with(&heading));
+        let part = text.split("\n\n").find(|part| part.starts_with(&heading));
         for rule in group.rules() {
             assert!(part.unwrap().contains(&format!("\n  {} ", rule.name())));
-            let listed = json.iter().find(|it| it["rule"] == rule.name()).unwrap();
+            let listed = json
+                .iter()
+                .find(|entry| entry["rule"] == rule.name())
+                .unwrap();
             assert_eq!(listed["group"], group.name());
         }
     }

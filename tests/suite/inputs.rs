@@ -24,7 +24,7 @@ fn find(dir: &Dir, path: &str) -> Vec<(String, bool, Option<ErrorKind>)> {
         (
             input.name().replace(&root, ""),
             input.is_named(),
-            error.map(|it| it.kind()),
+            error.map(|error| error.kind()),
         )
     };
     Input::find(dir.path(path)).iter().map(describe).collect()
@@ -59,7 +59,10 @@ fn an_archive_stands_for_its_members() {
         .fails(2, "no such member");
 
     dir.write("lib.a", &whole[..whole.len() - 100]);
-    let errors: Vec<_> = find(&dir, "lib.a").into_iter().map(|it| it.2).collect();
+    let errors: Vec<_> = find(&dir, "lib.a")
+        .into_iter()
+        .map(|input| input.2)
+        .collect();
     assert_eq!(errors[1..], [None, Some(ErrorKind::Damaged)]);
     dir.write("lib.a", archive(&[]));
     assert_eq!(
@@ -158,7 +161,7 @@ fn a_split_file_is_checked_once_unless_it_is_named_or_stale() {
     let names = |dir: &Dir, paths: &[&str]| {
         let mut inputs = paths
             .iter()
-            .flat_map(|it| Input::find(dir.path(it)))
+            .flat_map(|name| Input::find(dir.path(name)))
             .collect();
         Input::drop_companions(&mut inputs, &OpenOptions::default());
         let name = |it: &Input| it.name().rsplit('/').next().unwrap().to_owned();

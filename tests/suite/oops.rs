@@ -185,7 +185,10 @@ fn each_machines_frames_are_exact_or_return_addresses_under_any_prefix() {
     for (log, expected) in cases {
         for prefix in prefixes {
             let log = log.replace('@', "work+0x9/0x20");
-            let log: String = log.lines().map(|it| format!("{prefix}{it}\n")).collect();
+            let log: String = log
+                .lines()
+                .map(|line| format!("{prefix}{line}\n"))
+                .collect();
             assert_eq!(lines(&decode(&dir, "", &log)), expected, "{log}");
         }
     }
@@ -196,7 +199,10 @@ fn unreliable_frames_are_marked() {
     let log =
         " ? @\n @\n[c000000003b03a20] [c000000000000009] @ (unreliable)\n([<0000000000100009>] @)";
     let answers = decode(&kernel(), "", log.replace('@', "work+0x9/0x20"));
-    let reliable: Value = answers.iter().map(|it| it["reliable"].clone()).collect();
+    let reliable: Value = answers
+        .iter()
+        .map(|answer| answer["reliable"].clone())
+        .collect();
     assert_eq!(reliable, json!([false, true, false, false]));
 }
 

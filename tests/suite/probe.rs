@@ -45,7 +45,10 @@ fn outcomes(variable: &Value) -> String {
 }
 
 fn addresses(points: &[Value]) -> Vec<&str> {
-    points.iter().map(|it| it["pc"].as_str().unwrap()).collect()
+    points
+        .iter()
+        .map(|point| point["pc"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
@@ -264,7 +267,7 @@ fn libdw_takes_block_forms_only_before_dwarf_4() {
         }
         for tracer in ["perf", "systemtap"] {
             let mut found = findings(&dir, &format!("--for {tracer}"));
-            found.retain(|it| it.starts_with(tracer));
+            found.retain(|message| message.starts_with(tracer));
             assert_eq!(found.len(), count, "{found:?}");
         }
     }
@@ -442,10 +445,10 @@ fn findings(dir: &Dir, flags: &str) -> Vec<String> {
 #[test]
 fn each_tracer_turns_on_its_own_rules() {
     let dir = built(&model());
-    let show = |it| {
+    let show = |value| {
         format!(
-            "--for {it}\n  {}",
-            findings(&dir, &format!("--for {it}")).join("\n  ")
+            "--for {value}\n  {}",
+            findings(&dir, &format!("--for {value}")).join("\n  ")
         )
     };
     insta::assert_snapshot!(

@@ -81,8 +81,8 @@ fn expect(units: &str, expected: &[&str]) {
         let findings = findings(units, format);
         let ours = findings
             .iter()
-            .filter(|it| it.rule.group().name() == "proposals");
-        let found: Vec<&str> = ours.map(|it| &*it.message).collect();
+            .filter(|finding| finding.rule.group().name() == "proposals");
+        let found: Vec<&str> = ours.map(|finding| &*finding.message).collect();
         let is_right = found.len() == expected.len()
             && found
                 .iter()
@@ -358,7 +358,11 @@ fn the_examples_give_their_findings() {
         let dir = dir_with(&format!("examples/{model}.yaml"));
         for flags in [&format!("--proposal {proposal}.yaml"), ALL] {
             let ran = dir.run(&format!("dwlint a.out --all --format json {flags}"));
-            let mut rules: Vec<_> = ran.json().iter().map(|it| it["rule"].clone()).collect();
+            let mut rules: Vec<_> = ran
+                .json()
+                .iter()
+                .map(|finding| finding["rule"].clone())
+                .collect();
             rules.dedup();
             assert!(ran.code == 0 && rules == expected, "{model}: {ran:?}");
         }

@@ -125,7 +125,7 @@ fn a_rule_that_is_off_hides_nothing() {
     let file = DebugFile::from_bytes(try_build(model).unwrap()).unwrap();
     let rules = |options: &Options| -> Vec<_> {
         let findings = Linter::new(&file).check(options);
-        findings.iter().map(|it| it.rule.name()).collect()
+        findings.iter().map(|finding| finding.rule.name()).collect()
     };
     let mut options = Options::default();
     options.all = true;

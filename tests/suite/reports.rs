@@ -41,7 +41,7 @@ fn the_default_text_names_every_rule_and_fits_in_a_hundred_lines() {
         let file = opdwarf_reader::DebugFile::from_bytes(case.fixture.bytes()).unwrap();
         let before = rules.len();
         let findings = opdwarf_linter::Linter::new(&file).check(&Default::default());
-        rules.extend(findings.iter().map(|it| it.rule.name()));
+        rules.extend(findings.iter().map(|finding| finding.rule.name()));
         if rules.len() > before {
             files.extend((0..9).map(|copy| (format!("{before}-{copy}"), case.fixture.bytes())));
         }
@@ -56,8 +56,8 @@ fn the_default_text_names_every_rule_and_fits_in_a_hundred_lines() {
     }
     let titles = text.lines().filter_map(|line| line.split_once('['));
     let severities = titles
-        .map(|it| it.0)
-        .filter(|it| ["error", "warning"].contains(it));
+        .map(|halves| halves.0)
+        .filter(|word| ["error", "warning"].contains(word));
     assert!(
         severities.is_sorted() && text.contains("--limit 0"),
         "{text}"
@@ -89,7 +89,12 @@ fn files_are_printed_in_order_however_long_each_takes() {
     let dir = with_tree((0..24).map(|index| (format!("{index:02}.o"), file(index))));
     let findings = dir.run("dwlint tree --format json").json();
     assert_eq!(findings.len(), 6 * 40 + 18);
-    assert!(findings.iter().map(|it| it["file"].as_str()).is_sorted());
+    assert!(
+        findings
+            .iter()
+            .map(|finding| finding["file"].as_str())
+            .is_sorted()
+    );
 
     let totals = dir.run("dwlint tree").err;
     assert_eq!(

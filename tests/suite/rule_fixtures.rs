@@ -10,8 +10,10 @@ use crate::support::rule_fixture::RuleFixture;
 fn every_rule_has_a_faulty_and_a_repaired_fixture() {
     let fixtures = RuleFixture::all();
     let lacks = |rule: &Rule, is_faulty| {
-        !fixtures.iter().any(|it| {
-            it.rule == rule.name() && it.case.is_none() && it.expected.is_some() == is_faulty
+        !fixtures.iter().any(|fixture| {
+            fixture.rule == rule.name()
+                && fixture.case.is_none()
+                && fixture.expected.is_some() == is_faulty
         })
     };
     let lacking: Vec<_> = Rule::all()
@@ -37,7 +39,7 @@ fn each_fixture_gives_exactly_its_finding() {
     let mut failures = Vec::new();
     for fixture in RuleFixture::all()
         .iter()
-        .filter(|it| it.path.to_string_lossy().contains(&filter))
+        .filter(|fixture| fixture.path.to_string_lossy().contains(&filter))
     {
         let found = fixture.lint();
         let is_right = match (&fixture.expected, found.as_deref()) {
@@ -52,7 +54,14 @@ fn each_fixture_gives_exactly_its_finding() {
         if !is_right {
             let found = found.map(|all| {
                 all.iter()
-                    .map(|it| format!("{}[{}]: {}", it.severity, it.rule.name(), it.message))
+                    .map(|finding| {
+                        format!(
+                            "{}[{}]: {}",
+                            finding.severity,
+                            finding.rule.name(),
+                            finding.message
+                        )
+                    })
                     .collect::<Vec<_>>()
             });
             failures.push(format!("{}: {found:#?}", fixture.path.display()));

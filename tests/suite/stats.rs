@@ -43,7 +43,12 @@ fn unit(functions: &[String]) -> String {
 
 /// Four bundles of 25 bytes, `b0` to `b3`.
 fn function(name: &str, number: u32, rest: &str) -> String {
-    let bundle = |it| format!("{{id: b{it}, size: 25, ops: [{{at: util.c:{}}}]}}", 11 + it);
+    let bundle = |index| {
+        format!(
+            "{{id: b{index}, size: 25, ops: [{{at: util.c:{}}}]}}",
+            11 + index
+        )
+    };
     let bundles = [0, 1, 2, 3].map(bundle).join(", ");
     let address = 0x1000 * number;
     format!("{{name: {name}, decl: util.c:10, address: {address}, bundles: [{bundles}], {rest}}}")
@@ -97,16 +102,16 @@ fn damage_gives_figures_or_a_cause_and_no_regression_against_itself() {
 
     let sound = try_build(read("examples/program.yaml")).unwrap();
     let elf = object::File::parse(&*sound).unwrap();
-    let sections = elf.sections().filter(|it| {
+    let sections = elf.sections().filter(|section| {
         [
             ".debug_info",
             ".debug_abbrev",
             ".debug_loclists",
             ".debug_rnglists",
         ]
-        .contains(&it.name().unwrap())
+        .contains(&section.name().unwrap())
     });
-    let places = sections.filter_map(|it| it.file_range());
+    let places = sections.filter_map(|section| section.file_range());
     let mut with_gaps = 0;
     for at in places.flat_map(|(start, size)| start..start + size) {
         let mut bytes = sound.clone();

@@ -154,8 +154,8 @@ fn no_damaged_byte_makes_it_panic() {
         let elf = object::File::parse(&*whole).unwrap();
         let sections = elf
             .sections()
-            .filter(|it| it.name().unwrap().starts_with(".debug_"));
-        let places = sections.filter_map(|it| it.file_range());
+            .filter(|section| section.name().unwrap().starts_with(".debug_"));
+        let places = sections.filter_map(|section| section.file_range());
         for offset in places.flat_map(|(start, size)| start..start + size) {
             for byte in [0, 1, 0x7f, 0xff] {
                 let mut bytes = whole.clone();
@@ -166,7 +166,9 @@ fn no_damaged_byte_makes_it_panic() {
                     let found = opdwarf_variables::VariableFinder::new(&symbolizer).frames(&chain);
                     assert_eq!(found.len(), chain.frames().len());
                     let variables = found.iter().flat_map(|frame| &frame.variables);
-                    located += variables.filter(|it| it.location.is_some()).count();
+                    located += variables
+                        .filter(|variable| variable.location.is_some())
+                        .count();
                 }
             }
         }

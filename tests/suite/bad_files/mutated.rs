@@ -70,7 +70,7 @@ proptest! {
     }
 
     #[test]
-    fn the_producer_on_damaged_models(model in damaged(models().into_iter().map(|it| it.1.into()).collect(), character())) {
+    fn the_producer_on_damaged_models(model in damaged(models().into_iter().map(|named| named.1.into()).collect(), character())) {
         jobs::build(&model);
     }
 

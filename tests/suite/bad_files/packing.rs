@@ -48,7 +48,9 @@ fn a_section_that_claims_a_huge_size_is_refused() {
     for (kind, size) in [(1, u64::MAX), (2, 1 << 32)] {
         let mut file = Builder::read(&*whole).unwrap();
         let mut sections = file.sections.iter_mut();
-        let section = sections.find(|it| &*it.name == b".debug_info").unwrap();
+        let section = sections
+            .find(|section| &*section.name == b".debug_info")
+            .unwrap();
         let header = [kind, size, 1, 0].map(u64::to_le_bytes).concat();
         (section.sh_flags, section.data) = (elf::SHF_COMPRESSED, SectionData::Data(header.into()));
         let mut bytes = Vec::new();

@@ -23,10 +23,11 @@ struct Shape {
 impl Shape {
     fn model(&self) -> String {
         let list =
-            |items: &[String]| String::from_iter(items.iter().map(|it| format!("{it},\n   ")));
-        let types = match self.types.is_empty() {
-            true => "{tag: typedef, label: t0, name: t, type: int},".to_owned(),
-            false => list(&self.types),
+            |items: &[String]| String::from_iter(items.iter().map(|item| format!("{item},\n   ")));
+        let types = if self.types.is_empty() {
+            "{tag: typedef, label: t0, name: t, type: int},".to_owned()
+        } else {
+            list(&self.types)
         };
         let (function, children, units) = (self.function, list(&self.children), list(&self.units));
         let (location, tables) = (self.location.as_deref().unwrap_or("reg5"), &self.tables);

@@ -42,10 +42,10 @@ fn accesses(dir: &Dir, arguments: &str, function: &str) -> Vec<serde_json::Value
         .json();
     let accesses = answers
         .iter()
-        .map(|it| &it["access"])
-        .filter(|it| !it.is_null());
+        .map(|answer| &answer["access"])
+        .filter(|access| !access.is_null());
     accesses
-        .map(|it| json!([it["type"], it["path"], it["origin"]]))
+        .map(|access| json!([access["type"], access["path"], access["origin"]]))
         .collect()
 }
 
@@ -83,7 +83,7 @@ fn layouts(listing: &str) -> HashMap<(String, String), Vec<(u64, u64)>> {
     for line in listing.lines() {
         if let Some(heading) = line
             .strip_suffix(" {")
-            .filter(|it| it.starts_with("struct "))
+            .filter(|line| line.starts_with("struct "))
         {
             name = heading;
         }
@@ -93,10 +93,12 @@ fn layouts(listing: &str) -> HashMap<(String, String), Vec<(u64, u64)>> {
         // Offset and size, with a bit field's bit between them.
         let numbers: Vec<u64> = place
             .split([' ', ':'])
-            .filter_map(|it| it.parse().ok())
+            .filter_map(|word| word.parse().ok())
             .collect();
         let declaration = declaration.split(" __attribute__").next().unwrap();
-        let declaration = declaration.split_once("(*").map_or(declaration, |it| it.1);
+        let declaration = declaration
+            .split_once("(*")
+            .map_or(declaration, |halves| halves.1);
         let member = declaration
             .split([')', '[', ':'])
             .next()
@@ -124,7 +126,7 @@ fn members_lie_where_pahole_says() {
     let more = std::env::var("ACCESS_FILES").unwrap_or_default();
     for (path, step) in [("a.out", 1)]
         .into_iter()
-        .chain(more.split_whitespace().map(|it| (it, 20)))
+        .chain(more.split_whitespace().map(|name| (name, 20)))
     {
         let layouts = layouts(&dir.run(&format!("pahole {path}")).ok());
         let file = DebugFile::open(dir.path(path)).unwrap();
@@ -135,7 +137,7 @@ fn members_lie_where_pahole_says() {
         let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
         for symbol in elf
             .symbols()
-            .filter(|it| it.kind() == object::SymbolKind::Text)
+            .filter(|symbol| symbol.kind() == object::SymbolKind::Text)
             .step_by(step)
         {
             let accesses =
@@ -143,7 +145,7 @@ fn members_lie_where_pahole_says() {
             for target in accesses
                 .unwrap_or_default()
                 .into_iter()
-                .filter_map(|it| it.target.ok())
+                .filter_map(|access| access.target.ok())
             {
                 let Some(member) = target.member else {
                     continue;

@@ -98,7 +98,7 @@ fn split_dwarf_in_files_and_packages() {
             .ok();
         parts
             .iter()
-            .for_each(|it| fs::remove_file(dir.path(it)).unwrap());
+            .for_each(|name| fs::remove_file(dir.path(name)).unwrap());
         assert_eq!(answers(&dir, "a.out", "walk"), from_files, "{case}");
         agrees_with_llvm(&dir, "a.out", &case);
         is_clean(&dir, "a.out", &case);
@@ -309,7 +309,10 @@ fn archives_and_compressed_modules() {
     // The thin archive's members are files of the directory, and are listed once.
     let root = format!("{}", dir.path("").display());
     let found = Input::find(&root);
-    let names: Vec<_> = found.iter().map(|it| &it.name()[root.len()..]).collect();
+    let names: Vec<_> = found
+        .iter()
+        .map(|input| &input.name()[root.len()..])
+        .collect();
     assert_eq!(
         names.join(" "),
         "full.a(other.o) full.a(sample.o) m.ko m.ko.gz m.ko.xz m.ko.zst other.o sample.o"

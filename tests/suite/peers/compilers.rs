@@ -248,8 +248,9 @@ fn faults_that_toolchains_shipped() {
         for (bad, ok) in [("bad", "ok"), ("bad.o", "ok.o")] {
             dir.run(&format!("dwlint --all {ok}")).ok();
             let (mut new, on_twin) = (rules(&dir, bad), rules(&dir, ok));
-            new.retain(|it| {
-                !on_twin.contains(it) && (name, &**it) != ("self-inline", "param-missing-location")
+            new.retain(|finding| {
+                !on_twin.contains(finding)
+                    && (name, &**finding) != ("self-inline", "param-missing-location")
             });
             assert_eq!(new, [rule], "{name}: {bad}");
         }

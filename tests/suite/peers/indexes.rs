@@ -137,7 +137,7 @@ fn the_habits_of_real_tools_are_only_warnings() {
     assert!(place(&dir.read("a.out"), ".debug_names").1 > 0);
     let found = findings(&dir);
     assert!(
-        found.iter().all(|it| it.starts_with("warning")),
+        found.iter().all(|message| message.starts_with("warning")),
         "{found:?}"
     );
 }
@@ -190,9 +190,10 @@ fn no_damage_to_a_real_table_panics_or_cascades() {
             elf[start + offset] = byte;
             let file = opdwarf_linter::DebugFile::from_bytes(elf).unwrap();
             let mut found = crate::support::lint(&file);
-            found
-                .retain(|it| it.section == section && it.severity > opdwarf_linter::Severity::Note);
-            let messages: Vec<_> = found.iter().map(|it| &it.message).collect();
+            found.retain(|finding| {
+                finding.section == section && finding.severity > opdwarf_linter::Severity::Note
+            });
+            let messages: Vec<_> = found.iter().map(|finding| &finding.message).collect();
             assert!(
                 found.len() <= 3,
                 "{section}+{offset} = {byte}: {messages:#?}"

@@ -11,7 +11,10 @@ fn calls(dir: &Dir, file: &str) -> Vec<(String, u64)> {
     let hex = |text: &str| u64::from_str_radix(text.trim(), 16).unwrap();
     let (mut functions, mut calls) = (Vec::new(), Vec::new());
     for line in listing.lines() {
-        if let Some((start, name)) = line.strip_suffix(">:").and_then(|it| it.split_once(" <")) {
+        if let Some((start, name)) = line
+            .strip_suffix(">:")
+            .and_then(|heading| heading.split_once(" <"))
+        {
             functions.push((name, hex(start)));
         } else if let [at, bytes, text] = line.split('\t').collect::<Vec<_>>()[..]
             && text.starts_with("call")
@@ -72,13 +75,13 @@ fn each_return_address_has_the_chain_of_its_call() {
         let calls = calls(&dir, file);
         let expected: Vec<Value> = calls
             .iter()
-            .map(|it| llvm_chain(&dir, file, it.1))
+            .map(|call| llvm_chain(&dir, file, call.1))
             .collect();
         assert!(expected.iter().any(|chain| !chain[1].is_null()));
         for module in modules {
             let log: String = calls
                 .iter()
-                .map(|it| format!(" {}{module}\n", it.0))
+                .map(|call| format!(" {}{module}\n", call.0))
                 .collect();
             let ran = dir.feed(
                 "inline-chain vmlinux --modules tree --oops - --format json",
@@ -87,7 +90,7 @@ fn each_return_address_has_the_chain_of_its_call() {
             let chain = |answer: &Value| -> Value {
                 let frames = answer["frames"].as_array().unwrap().iter();
                 frames
-                    .map(|it| json!([it["function"], it["line"]]))
+                    .map(|frame| json!([frame["function"], frame["line"]]))
                     .collect()
             };
             assert_eq!(

@@ -82,7 +82,7 @@ fn predicted(dir: &Dir, place: &str, name: &str) -> Probes {
     };
     let probed = points
         .iter()
-        .filter(|it| it["skipped"].get("perf").is_none());
+        .filter(|variable| variable["skipped"].get("perf").is_none());
     probed.map(probe).collect::<Option<_>>().unwrap_or_default()
 }
 
@@ -96,8 +96,8 @@ fn compare(dir: &Dir, flag: &str, specs: &[String], what: &str) -> [usize; 2] {
         let names = points
             .iter()
             .flat_map(variables)
-            .map(|it| text(&it["name"]));
-        for name in BTreeSet::from_iter(names.filter(|it| !it.starts_with(['$', '~']))) {
+            .map(|variable| text(&variable["name"]));
+        for name in BTreeSet::from_iter(names.filter(|name| !name.starts_with(['$', '~']))) {
             let Some(theirs) = perfs(dir, flag, place, name) else {
                 println!("{what}: perf crashes on {place} {name}");
                 continue;
@@ -253,7 +253,7 @@ fn as_expression(fetch: &str) -> Option<(String, String)> {
         ("32", "int"),
         ("64", "long"),
     ];
-    let ty = sizes.iter().find(|it| it.0 == &ty[1..])?.1;
+    let ty = sizes.iter().find(|size| size.0 == &ty[1..])?.1;
     Some((value(fetch, ty)?, ty.to_owned()))
 }
 
@@ -292,18 +292,18 @@ fn live_fetch_arguments_read_what_gdb_sees() {
                 .to_owned();
                 let function = text(&point["frames"][0]["function"]);
                 let depth = point["frames"].as_array().unwrap().len();
-                for it in variables(&point).iter().filter(|it| {
-                    it["type"]
-                        .as_str()
-                        .is_some_and(|it| it.ends_with('*') || !it.contains("struct"))
+                for variable in variables(&point).iter().filter(|variable| {
+                    variable["type"].as_str().is_some_and(|type_name| {
+                        type_name.ends_with('*') || !type_name.contains("struct")
+                    })
                 }) {
-                    let perf = &it["tracers"]["perf"];
+                    let perf = &variable["tracers"]["perf"];
                     for (kind, fetch) in [
-                        ("ours", &it["fetch"]),
+                        ("ours", &variable["fetch"]),
                         (text(&perf["outcome"]), &perf["fetch"]),
                     ] {
                         if let Some((fetch, ty)) = fetch.as_str().and_then(as_expression) {
-                            let name = text(&it["name"]);
+                            let name = text(&variable["name"]);
                             script += &format!(
                                 "({pc}, {function:?}, {depth}, {kind:?}, {fetch:?}, '({ty})({name})'),\n"
                             );
@@ -315,7 +315,7 @@ fn live_fetch_arguments_read_what_gdb_sees() {
         dir.write("check.gdb", script + CHECK);
         let out = dir.run("gdb -q -nx -batch -x check.gdb ./a.out").ok();
         assert!(out.contains("= ours same"), "{compiler}: {out}");
-        for line in out.lines().filter_map(|it| it.strip_prefix("= ")) {
+        for line in out.lines().filter_map(|line| line.strip_prefix("= ")) {
             let (result, _) = line.split_once(':').unwrap();
             assert!(
                 !["ours differs", "usable differs"].contains(&result),

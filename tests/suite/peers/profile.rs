@@ -17,7 +17,10 @@ fn our_chains(dir: &Dir, flags: &str, script: &str) -> Counts {
     let mut counts = Counts::new();
     for row in ran.json()[0]["chains"].as_array().unwrap() {
         let frames = row["frames"].as_array().unwrap();
-        let depth = frames.iter().take_while(|it| it["inlined"] == true).count();
+        let depth = frames
+            .iter()
+            .take_while(|frame| frame["inlined"] == true)
+            .count();
         let word =
             |it: &Value| format!("{}:{}", it["function"].as_str().unwrap_or("??"), it["line"]);
         if frames[0]["outside"] != true && row["self"] != 0 {
@@ -44,7 +47,7 @@ fn llvm_chains(dir: &Dir) -> Counts {
     let script = dir.run("perf script -G -F ip,sym,symoff,dso").ok();
     let ours = script.lines().filter(|line| line.ends_with("/busy)"));
     let places = ours.map(|line| line.split_whitespace().nth(1).unwrap());
-    let queries: String = (places.filter(|it| is_in_source(it.split('+').next().unwrap())))
+    let queries: String = (places.filter(|place| is_in_source(place.split('+').next().unwrap())))
         .map(|place| format!("{place}\n"))
         .collect();
     let file = dir.open("busy");

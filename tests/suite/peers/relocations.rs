@@ -44,11 +44,11 @@ fn compile(dir: &Dir, target: &str, flags: &str) {
 
 fn findings(dir: &Dir, name: &str) -> Vec<String> {
     let all = lint(&dir.open(name));
-    let ours = all.iter().filter(|it| {
-        matches!(it.rule.group().name(), "relocations" | "frames")
-            && it.rule.name() != "cfi-entry-unaligned"
+    let ours = all.iter().filter(|finding| {
+        matches!(finding.rule.group().name(), "relocations" | "frames")
+            && finding.rule.name() != "cfi-entry-unaligned"
     });
-    ours.map(|it| format!("{}: {}", it.rule.name(), it.message))
+    ours.map(|finding| format!("{}: {}", finding.rule.name(), finding.message))
         .collect()
 }
 
@@ -66,7 +66,9 @@ fn healthy_objects_have_no_findings() {
                 // Clang declares PC-relative pointers there, and gives them absolute relocations.
                 let found = findings(&dir, "a.o");
                 assert!(
-                    found.iter().all(|it| it.starts_with("fde-outside-code")),
+                    found
+                        .iter()
+                        .all(|message| message.starts_with("fde-outside-code")),
                     "{found:?}"
                 );
                 continue;
@@ -88,8 +90,8 @@ fn relocated_sections_are_what_the_linker_makes() {
         let units = Units::new(&file);
         let sections = units.layout().sections().iter();
         let placed = sections
-            .filter(|it| it.size > 0 && (it.is_code || it.name.contains("bss")))
-            .map(|it| format!("{0} {1} : {{ *({0}) }}\n", it.name, it.address));
+            .filter(|section| section.size > 0 && (section.is_code || section.name.contains("bss")))
+            .map(|section| format!("{0} {1} : {{ *({0}) }}\n", section.name, section.address));
         let script: String = placed.collect();
         dir.write("script", format!("SECTIONS {{ {script} . = 0x8000; }}"));
         dir.run("ld.lld-22 -O0 --no-relax -e 0 -T script a.o -o a.out")
@@ -107,7 +109,7 @@ fn relocated_sections_are_what_the_linker_makes() {
         ] {
             let expected = linked
                 .section_by_name(id.name())
-                .map_or(&[][..], |it| it.data().unwrap());
+                .map_or(&[][..], |section| section.data().unwrap());
             assert_eq!(
                 units.section(id).slice(),
                 expected,
@@ -149,7 +151,7 @@ fn a_section_without_relocations_is_reported_alone() {
     dir.write("a.cc", SOURCE);
     let all = |name: &str| -> Vec<_> {
         let findings = lint(&dir.open(name));
-        findings.iter().map(|it| it.rule.name()).collect()
+        findings.iter().map(|finding| finding.rule.name()).collect()
     };
     for (compiler, sections) in [
         ("g++ -gdwarf-4", &["line", "loc", "ranges"][..]),
@@ -167,7 +169,7 @@ fn a_section_without_relocations_is_reported_alone() {
             ))
             .ok();
             let mut new = all("b.o");
-            new.retain(|it| !before.contains(it));
+            new.retain(|finding| !before.contains(finding));
             assert_eq!(new, ["relocation-missing"], "{compiler} {section}");
         }
     }

@@ -45,7 +45,9 @@ fn sarif_schema() -> String {
     assert!(output.status.success(), "{output:?}");
     let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
     let mut packages = metadata["packages"].as_array().unwrap().iter();
-    let package = packages.find(|it| it["name"] == "serde-sarif").unwrap();
+    let package = packages
+        .find(|package| package["name"] == "serde-sarif")
+        .unwrap();
     let manifest = Path::new(package["manifest_path"].as_str().unwrap());
     std::fs::read_to_string(manifest.with_file_name("src/schema.json")).unwrap()
 }
@@ -57,7 +59,10 @@ fn faulty_files() -> Dir {
         dir.write(&format!("{index}.elf"), case.fixture.bytes());
     }
     let fixtures = RuleFixture::all().into_iter();
-    for (index, fixture) in fixtures.filter(|it| it.expected.is_some()).enumerate() {
+    for (index, fixture) in fixtures
+        .filter(|fixture| fixture.expected.is_some())
+        .enumerate()
+    {
         let directory = dir.path(index.to_string());
         std::fs::create_dir(&directory).unwrap();
         fixture.build(&directory).unwrap();

@@ -17,11 +17,12 @@ fn figures(dir: &Dir, file: &str) -> [[Vec<u64>; 2]; 2] {
         .ok();
     let llvm: Value = serde_json::from_str(&llvm).unwrap();
     let ours = ["parameters", "locals"].map(|kind| {
-        let bytes = ["scope_bytes", "covered_bytes", "entry_value_bytes"].map(|it| &ours[kind][it]);
+        let bytes =
+            ["scope_bytes", "covered_bytes", "entry_value_bytes"].map(|key| &ours[kind][key]);
         let all = bytes
             .into_iter()
             .chain(ours[kind]["histogram"].as_array().unwrap());
-        all.map(|it| it.as_u64().unwrap()).collect()
+        all.map(|count| count.as_u64().unwrap()).collect()
     });
     let llvm = [("params", "params"), ("local_vars", "local vars")].map(|(sum, count)| {
         let bytes = [
@@ -29,9 +30,10 @@ fn figures(dir: &Dir, file: &str) -> [[Vec<u64>; 2]; 2] {
             " covered by DW_AT_location",
             " covered by DW_OP_entry_value",
         ]
-        .map(|it| format!("sum_all_{sum}(#bytes in parent scope{it})"));
-        let buckets = BUCKETS
-            .map(|it| format!("#{count} with {it} of parent scope covered by DW_AT_location"));
+        .map(|suffix| format!("sum_all_{sum}(#bytes in parent scope{suffix})"));
+        let buckets = BUCKETS.map(|share| {
+            format!("#{count} with {share} of parent scope covered by DW_AT_location")
+        });
         let all = bytes.iter().chain(&buckets);
         all.map(|key| llvm[key].as_u64().unwrap()).collect()
     });

@@ -18,7 +18,7 @@ fn innermost(dir: &Dir, file: &str, queries: &str) -> Vec<Vec<Value>> {
     Vec::from_iter(
         ran.json()
             .iter()
-            .map(|it| variables(it).unwrap_or_default()),
+            .map(|answer| variables(answer).unwrap_or_default()),
     )
 }
 
@@ -72,7 +72,7 @@ fn live_gdb_finds_variables_where_we_do_at_every_step() {
         {
             for claim in variables
                 .iter()
-                .filter(|it| it["shadowed"].is_null())
+                .filter(|variable| variable["shadowed"].is_null())
                 .filter_map(claim)
             {
                 script += &format!("printf \"=%d\\n\", {claim}\n");
@@ -81,8 +81,11 @@ fn live_gdb_finds_variables_where_we_do_at_every_step() {
             script += "stepi\n";
         }
         let results = gdb(&dir, &script);
-        let wrong = claims.iter().zip(&results).filter(|(_, it)| *it != "1");
-        assert_eq!(Vec::from_iter(wrong.map(|it| it.0)), [""; 0], "{build}");
+        let wrong = claims
+            .iter()
+            .zip(&results)
+            .filter(|(_, result)| *result != "1");
+        assert_eq!(Vec::from_iter(wrong.map(|pair| pair.0)), [""; 0], "{build}");
         assert!(
             results.len() == claims.len() && claims.len() > 30,
             "{build}: {claims:?}"
@@ -113,7 +116,7 @@ fn objects_and_separate_debug_files_give_the_programs_answers() {
         expected
             .iter()
             .flatten()
-            .any(|it| it["storage"]["register"] == "rsp")
+            .any(|variable| variable["storage"]["register"] == "rsp")
     );
     assert_eq!(locations(&dir, "object", "object"), expected);
     for file in ["object", "program"] {

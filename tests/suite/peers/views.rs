@@ -136,7 +136,8 @@ fn truths(
                 calls: around(),
                 instruction: None,
             });
-        } else if (line.strip_prefix('\t')).is_some_and(|it| it.starts_with(char::is_alphabetic))
+        } else if (line.strip_prefix('\t'))
+            .is_some_and(|rest| rest.starts_with(char::is_alphabetic))
             && let Some(truth) = truths.last_mut()
         {
             truth.instruction.get_or_insert_with(around);
@@ -206,15 +207,16 @@ fn measure(source: &str, flags: &str, tallies: &mut [Tally; 2]) {
         for (view, (chain, loc)) in chains.iter().zip(locs).enumerate() {
             let truth = &truths[loc.1];
             assert_eq!(chain.frames()[0].line(), truth.line);
-            let instruction = truth
-                .instruction
-                .as_ref()
-                .filter(|_| view + 1 == locs.len());
+            let instruction = if view + 1 == locs.len() {
+                truth.instruction.as_ref()
+            } else {
+                None
+            };
             let tally = &mut tallies[usize::from(instruction.is_some())];
             let is_right = |frames: &[Frame]| matches(frames, instruction.unwrap_or(&truth.calls));
             tally.views += 1;
             tally.row_in_other_call +=
-                usize::from(instruction.is_some_and(|it| *it != truth.calls));
+                usize::from(instruction.is_some_and(|frames| *frames != truth.calls));
             tally.right_by_address += usize::from(is_right(ordinary.frames()));
             tally.exact += usize::from(chain.is_exact());
             match (chain.is_exact(), is_right(chain.frames())) {

@@ -41,8 +41,9 @@ fn assert_finds(old: &str, new: &str, flags: &str, expected: &[&str]) {
 
 #[test]
 fn the_red_hat_bugs_shapes() {
-    let of =
-        |kinds: &[&str]| Vec::from_iter(kinds.iter().map(|it| format!("{it} nfs3_commit_done")));
+    let of = |kinds: &[&str]| {
+        Vec::from_iter(kinds.iter().map(|kind| format!("{kind} nfs3_commit_done")))
+    };
     let dir = builds(WHOLE, SELF_INLINED);
     put(&dir, "block", &read("examples/rh1709831/block-params.yaml"));
     put(&dir, "marked", &read("examples/rh1709831/outlined.yaml"));

@@ -117,12 +117,12 @@ fn the_worst_functions_of_many_files_come_first() {
         archive(&[("q.o", &quarter), ("notes", b"text")]),
     );
     let lines = dir.run("dwlint --stats --format json tree").json();
-    let files: Vec<&Value> = lines.iter().map(|it| &it["file"]).collect();
+    let files: Vec<&Value> = lines.iter().map(|line| &line["file"]).collect();
     assert_eq!(json!(files), json!(["tree/a.ko", "tree/b.a(q.o)", null]));
     assert_eq!(lines[2]["parameters"]["covered_bytes"], 175);
     let worst = lines[2]["worst"].as_array().unwrap().iter();
     assert_eq!(
-        Vec::from_iter(worst.map(|it| &it["function"])),
+        Vec::from_iter(worst.map(|entry| &entry["function"])),
         ["quarter", "half"]
     );
 

@@ -88,7 +88,7 @@ pub fn lint(file: &DebugFile) -> Vec<opdwarf_linter::Finding> {
     let mut options = opdwarf_linter::Options::default();
     options.all = true;
     let mut findings = Linter::new(file).check(&options);
-    findings.retain(|it| !it.rule.is_optional());
+    findings.retain(|finding| !finding.rule.is_optional());
     findings
 }
 

@@ -231,7 +231,9 @@ fn function(max_ops: u8, unit: u64) -> impl Strategy<Value = Function> {
                 at,
                 r#in: id(&owner, inlines.len()),
             };
-            last = last.take().filter(|_| repeat).or(Some(fresh));
+            if !repeat || last.is_none() {
+                last = Some(fresh);
+            }
             last.clone().unwrap()
         };
         let bundles = bundles.into_iter().map(|(units, ops)| Bundle {

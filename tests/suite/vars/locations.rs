@@ -12,9 +12,12 @@ const TYPES: &str = "
 /// Each case is a variable's attributes, and its location at `f+4`.
 #[track_caller]
 fn check(cases: &[(&str, &str)]) {
-    let variable = |(attributes, _): &(&str, &str)| match attributes.contains("type:") {
-        true => format!("{{tag: variable, name: x, {attributes}}},"),
-        false => format!("{{tag: variable, name: x, type: long, {attributes}}},"),
+    let variable = |(attributes, _): &(&str, &str)| {
+        if attributes.contains("type:") {
+            format!("{{tag: variable, name: x, {attributes}}},")
+        } else {
+            format!("{{tag: variable, name: x, type: long, {attributes}}},")
+        }
     };
     let locals: String = cases.iter().map(variable).collect();
     let dir = built(&model("C11", &TYPES.replace('\n', ""), &locals), "exec");

@@ -130,7 +130,8 @@ fn members_are_found_by_name_and_by_offset() {
         .unwrap();
     let at = |offset| {
         let members = whole.members_at(offset).into_iter();
-        Vec::from_iter(members.map(|it| it.name.unwrap_or_else(|| it.ty.name()))).join(" ")
+        Vec::from_iter(members.map(|member| member.name.unwrap_or_else(|| member.ty.name())))
+            .join(" ")
     };
     assert_eq!(
         [0, 1, 2, 3, 7, 8, 40].map(at),

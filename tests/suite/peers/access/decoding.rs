@@ -17,7 +17,7 @@ struct Said {
 
 fn number(text: &str) -> Option<i64> {
     let text = text.trim().trim_start_matches('#');
-    text.parse::<i128>().ok().map(|it| it as i64)
+    text.parse::<i128>().ok().map(|value| value as i64)
 }
 
 fn starts(text: &str, prefixes: &str) -> bool {
@@ -29,16 +29,17 @@ fn power(mnemonic: &str, operands: &str, address: u64) -> Option<Said> {
     let register = |text: &str| text.strip_prefix('r')?.parse::<u8>().ok();
     let name = mnemonic
         .strip_prefix('p')
-        .filter(|it| starts(it, "l st"))
+        .filter(|rest| starts(rest, "l st"))
         .unwrap_or(mnemonic);
     let is_memory = starts(name, "l st") && !starts(name, "li la lvsl lvsr lwsync");
     let only_reads = starts(name, "st cmp tw td mt dcb icb");
     let is_nop = starts(name, "ori xori") && operands[0] == operands[1] && operands[2] == "0";
     let mut said = Said::default();
-    said.written
-        .extend(register(operands[0]).filter(|_| !only_reads && !is_nop));
+    if !only_reads && !is_nop {
+        said.written.extend(register(operands[0]));
+    }
     if is_memory {
-        let base = |text| register(text).filter(|&it| it != 0);
+        let base = |text| register(text).filter(|&number| number != 0);
         let address = match operands[1].trim_end_matches(')').split_once('(') {
             Some((offset, _)) if operands.get(2) == Some(&"1") => {
                 Sum::address(address.wrapping_add_signed(number(offset)?))
@@ -105,7 +106,10 @@ fn aarch64(mnemonic: &str, operands: &str, target: Option<u64>) -> Option<Said> 
         }
         _ => &data[..1],
     };
-    let written = results.iter().filter_map(|it| register(it)).collect();
+    let written = results
+        .iter()
+        .filter_map(|operand| register(operand))
+        .collect();
     let mut said = Said {
         memory: None,
         written,
@@ -118,16 +122,21 @@ fn aarch64(mnemonic: &str, operands: &str, target: Option<u64>) -> Option<Said> 
     let address = match (register(parts[0]), parts.get(1)) {
         (None, _) => Sum::address(target?),
         (Some(base), Some(index)) if register(index).is_some() => {
-            let shift = parts.get(2).and_then(|it| number(it.split_once(' ')?.1));
+            let shift = parts
+                .get(2)
+                .and_then(|part| number(part.split_once(' ')?.1));
             Sum {
                 index: Some((register(index)?, 1 << shift.unwrap_or(0))),
                 ..Sum::register(base, 0)
             }
         }
-        (Some(base), offset) => Sum::register(base, offset.and_then(|it| number(it)).unwrap_or(0)),
+        (Some(base), offset) => {
+            Sum::register(base, offset.and_then(|text| number(text)).unwrap_or(0))
+        }
     };
-    said.written
-        .extend(register(parts[0]).filter(|_| !after.is_empty()));
+    if !after.is_empty() {
+        said.written.extend(register(parts[0]));
+    }
     let moved = data[usize::from(starts(mnemonic, "stx stlx"))];
     let size = match (mnemonic.as_bytes(), moved.as_bytes()[0]) {
         (_, b'{') => None,
@@ -146,7 +155,7 @@ fn aarch64(mnemonic: &str, operands: &str, target: Option<u64>) -> Option<Said> 
     };
     said.memory = Some((
         address,
-        size.map(|it| it << u32::from(is_pair)),
+        size.map(|bytes| bytes << u32::from(is_pair)),
         Some(direction),
     ));
     Some(said)
@@ -158,8 +167,8 @@ fn x86(mnemonic: &str, operands: &str, end: u64) -> Option<Said> {
         let name = text.strip_prefix(['r', 'e'])?.trim_end_matches('d');
         NAMES
             .split(' ')
-            .position(|it| it == name)
-            .map(|it| it as u8)
+            .position(|known| known == name)
+            .map(|index| index as u8)
     };
     // Their operands are implied, or named though they are not read.
     if starts(
@@ -173,9 +182,13 @@ fn x86(mnemonic: &str, operands: &str, end: u64) -> Option<Said> {
     let only_reads = ["cmp", "test", "bt", "call", "jmp", "mul", "div", "idiv"].contains(&mnemonic)
         || !operands.contains(',')
         || starts(mnemonic, "out inv vmwrite");
-    said.written
-        .extend(register(operands.split(',').next()?).filter(|_| !only_reads));
-    let Some((before, inside)) = operands.split_once('[').filter(|_| mnemonic != "lea") else {
+    if !only_reads {
+        said.written.extend(register(operands.split(',').next()?));
+    }
+    if mnemonic == "lea" {
+        return Some(said);
+    }
+    let Some((before, inside)) = operands.split_once('[') else {
         return Some(said);
     };
     let mut sum = Sum::new(Base::Zero, 0);
@@ -209,7 +222,7 @@ fn x86(mnemonic: &str, operands: &str, end: u64) -> Option<Said> {
     };
     said.memory = Some((
         sum,
-        size.map(|it| it.1),
+        size.map(|size| size.1),
         starts(mnemonic, "mov").then_some(direction),
     ));
     Some(said)
@@ -220,13 +233,13 @@ fn agrees(said: &Said, ours: &Instruction, target: Option<u64>) -> bool {
         (Some((address, size, direction)), Some(ours)) => {
             address == ours.address
                 && size.is_none_or(|size| Some(size) == ours.size)
-                && direction.is_none_or(|it| it == ours.direction)
+                && direction.is_none_or(|theirs| theirs == ours.direction)
         }
         (said, ours) => said.is_none() && ours.is_none(),
     };
     let goes_there = match ours.flow {
         Flow::Branch(Some(to)) | Flow::Jump(Some(to)) | Flow::Call(Some(to)) => {
-            target.is_none_or(|it| it == to)
+            target.is_none_or(|address| address == to)
         }
         _ => true,
     };
@@ -268,20 +281,22 @@ fn compare(
         let (mnemonic, operands) = text.split_once(['\t', ' ']).unwrap_or((text, ""));
         let bytes = bytes
             .split_whitespace()
-            .flat_map(|it| hex(it).unwrap().to_le_bytes()[..it.len() / 2].to_vec());
+            .flat_map(|word| hex(word).unwrap().to_le_bytes()[..word.len() / 2].to_vec());
         let (bytes, Some(address)) = (bytes.collect::<Vec<u8>>(), hex(address)) else {
             continue;
         };
         let target = operands
             .rsplit(' ')
             .next()
-            .filter(|it| it.starts_with("0x"))
+            .filter(|operand| operand.starts_with("0x"))
             .and_then(hex);
         // LLVM prints some x86 prefixes on lines of their own.
-        let ours = machine
-            .decode(&bytes, address)
-            .filter(|_| !starts(mnemonic, "< ."));
-        let Some(ours) = ours else { continue };
+        if starts(mnemonic, "< .") {
+            continue;
+        }
+        let Some(ours) = machine.decode(&bytes, address) else {
+            continue;
+        };
         let said = ours.is_known.then(|| match machine {
             Machine::X86 => x86(mnemonic, operands, address + bytes.len() as u64),
             Machine::Aarch64 => aarch64(mnemonic, operands, target),
@@ -324,7 +339,9 @@ fn check(dir: &Dir, file: &str) -> bool {
     };
     let (counts, differences) = compare(dir, file, machine);
     println!("{file} {machine:?}: {counts:?}");
-    differences.values().for_each(|it| println!("{it}"));
+    differences
+        .values()
+        .for_each(|difference| println!("{difference}"));
     differences.is_empty() && counts["same access"] > 100
 }
 

@@ -162,14 +162,14 @@ fn check(dir: &Dir, build: &str, truths: &[Truth], counts: &mut BTreeMap<&str, u
                 }
                 _ if claims
                     .iter()
-                    .all(|claim| on_line.is_some_and(|it| is_in(it, claim))) =>
+                    .all(|claim| on_line.is_some_and(|accessed| is_in(accessed, claim))) =>
                 {
                     "a member of its line"
                 }
                 // Compilers merge and move instructions, and then give them one line or none.
                 _ if claims
                     .iter()
-                    .all(|claim| truth.values().any(|it| is_in(it, claim))) =>
+                    .all(|claim| truth.values().any(|accessed| is_in(accessed, claim))) =>
                 {
                     "a member of its function"
                 }
@@ -179,7 +179,7 @@ fn check(dir: &Dir, build: &str, truths: &[Truth], counts: &mut BTreeMap<&str, u
                 println!(
                     "{build}: f{function} at {}: {claims:?} {:?}, not {on_line:?}",
                     access.address,
-                    access.target.as_ref().map(|it| &it.origin)
+                    access.target.as_ref().map(|target| &target.origin)
                 );
             }
             *counts.entry(outcome).or_default() += 1;
@@ -192,7 +192,7 @@ fn check(dir: &Dir, build: &str, truths: &[Truth], counts: &mut BTreeMap<&str, u
 #[ignore = "needs gcc, clang-22, ld.lld-22, aarch64-linux-gnu-gcc-12 and powerpc64le-linux-gnu-gcc-12"]
 fn compiled_accesses_touch_the_members_that_the_source_names() {
     let dir = Dir::new();
-    let functions = std::env::var("ACCESS_FUNCTIONS").map_or(40, |it| it.parse().unwrap());
+    let functions = std::env::var("ACCESS_FUNCTIONS").map_or(40, |count| count.parse().unwrap());
     let (source, truths) = generate(functions);
     dir.write("a.c", source);
     let mut is_right = true;
