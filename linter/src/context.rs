@@ -14,17 +14,17 @@ use opdwarf_dwarf::meaning::{
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 use opdwarf_vocabulary::Classes;
 
-use crate::file_context::{FileContext, Summary};
+use crate::file_context::{FileContext, UnitSummary};
 use crate::finding::Source;
 use crate::gaps;
-use crate::line_opcodes::{Program, Scanner};
+use crate::line_opcodes::{OpcodeFaults, OpcodeScanner};
 use crate::names::Names;
 use crate::options::Options;
 use crate::ownership::Ownership;
 use crate::proposals::uses::Uses;
 use crate::tree::columns::{Columns, Values};
 use crate::tree::{Node, Tree};
-use crate::view_ownership::{self, Claim};
+use crate::view_ownership::{self, ViewClaim};
 
 /// The attributes to underline in a finding about a scope's addresses.
 pub const RANGES: &[DwAt] = &[gimli::DW_AT_ranges, gimli::DW_AT_low_pc];
@@ -50,7 +50,7 @@ pub struct Context<'u, 'a> {
     pub scopes: Scopes<'a>,
     pub lines: LineTable,
     /// The faults in the opcodes of the line program behind `lines`. The line rules take this value.
-    pub line_opcodes: Cell<Option<Program>>,
+    pub line_opcodes: Cell<Option<OpcodeFaults>>,
     /// The addresses of the code section in which the last range was found.
     pub last_code_section: Cell<(u64, u64)>,
     columns: Columns,
@@ -62,7 +62,7 @@ pub struct Context<'u, 'a> {
     pub uses: Option<Uses<'u>>,
     analyses: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
     ownership: OnceCell<Ownership>,
-    view_claims: OnceCell<BTreeMap<ScopeId, Claim<'a>>>,
+    view_claims: OnceCell<BTreeMap<ScopeId, ViewClaim<'a>>>,
     /// The start, end and scope of each range of each subprogram, sorted.
     subprograms: OnceCell<Vec<(u64, u64, ScopeId)>>,
 }
@@ -88,7 +88,7 @@ impl<'u, 'a> Context<'u, 'a> {
             .owns_line_table()
             .then(|| unit.line_header().ok()?)
             .flatten();
-        let mut scanner = header.map(|header| Scanner::new(header, file.vocabulary));
+        let mut scanner = header.map(|header| OpcodeScanner::new(header, file.vocabulary));
         let lines = match &mut scanner {
             Some(scanner) => LineTable::parse_watched(unit, &scopes, |executed, machine| {
                 scanner.watch(executed, machine)
@@ -96,7 +96,7 @@ impl<'u, 'a> Context<'u, 'a> {
             None => LineTable::parse(unit, &scopes),
         };
         let line_opcodes = if lines.damage.is_none() {
-            scanner.map(Scanner::finish)
+            scanner.map(OpcodeScanner::finish)
         } else {
             None
         };
@@ -224,18 +224,18 @@ impl<'u, 'a> Context<'u, 'a> {
     }
 
     /// The views that each scope claims. It is empty unless the unit has view masks.
-    pub fn view_claims(&self) -> &BTreeMap<ScopeId, Claim<'a>> {
+    pub fn view_claims(&self) -> &BTreeMap<ScopeId, ViewClaim<'a>> {
         self.view_claims
             .get_or_init(|| view_ownership::claims(self.unit, &self.scopes, &self.lines))
     }
 
     /// What the checks of the whole file need to know of this unit.
-    pub fn summary(&self) -> Summary {
+    pub fn summary(&self) -> UnitSummary {
         let unit = self.unit;
         let root = unit.root().entry();
         let text = |name: gimli::DwAt| Some(String::from_utf8_lossy(root?.string(name)?).into());
         let code = |entries: Vec<RangeEntry>| entries.iter().filter_map(RangeEntry::code).collect();
-        Summary {
+        UnitSummary {
             name: text(gimli::DW_AT_name),
             producer: text(gimli::DW_AT_producer),
             is_sound: self.tree.is_whole(),

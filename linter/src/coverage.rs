@@ -12,14 +12,14 @@ use crate::tree::Node;
 
 /// The addresses that one unit or scope covers.
 #[derive(Clone, Copy)]
-pub struct Covered<'c> {
+pub struct CoveredRanges<'c> {
     /// The ranges in ascending order, merged where they touch or overlap.
     pub ranges: &'c [Range<u64>],
     /// A cache key for these ranges. DIEs that share a range list have the same key.
     pub key: usize,
 }
 
-impl Covered<'_> {
+impl CoveredRanges<'_> {
     /// The first part of `range` that is not covered.
     pub fn gap(self, range: Range<u64>) -> Option<Range<u64>> {
         let mut later = self.ranges[self
@@ -101,8 +101,8 @@ impl UnitAnalysis for AddressPairs {
 }
 
 impl Coverage {
-    fn covered(&self, place: &Option<Range<usize>>) -> Option<Covered<'_>> {
-        place.clone().map(|place| Covered {
+    fn covered(&self, place: &Option<Range<usize>>) -> Option<CoveredRanges<'_>> {
+        place.clone().map(|place| CoveredRanges {
             key: place.start,
             ranges: &self.ranges[place],
         })
@@ -110,13 +110,13 @@ impl Coverage {
 
     /// The addresses that the unit covers. None if it states no ranges, or a rule reports them as
     /// faulty.
-    pub fn unit(&self) -> Option<Covered<'_>> {
+    pub fn unit(&self) -> Option<CoveredRanges<'_>> {
         self.covered(&self.unit)
     }
 
     /// The addresses that a scope covers. None if its ranges are absent or faulty, or its code was
     /// discarded.
-    pub fn scope(&self, id: ScopeId) -> Option<Covered<'_>> {
+    pub fn scope(&self, id: ScopeId) -> Option<CoveredRanges<'_>> {
         self.covered(&self.scopes[id])
     }
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::check::{Check, UnitCheck};
 use crate::context::Context;
-use crate::file_context::{FileContext, Summary};
+use crate::file_context::{FileContext, UnitSummary};
 use crate::finding::Finding;
 use crate::options::Options;
 use crate::proposals::uses::Uses;
@@ -126,7 +126,7 @@ fn check_unit(
     file: &FileContext<'_, '_>,
     index: usize,
     checks: &[(&'static Rule, UnitCheck)],
-) -> (Vec<Finding>, Option<Summary>) {
+) -> (Vec<Finding>, Option<UnitSummary>) {
     let mut findings = Vec::new();
     // `unreadable-dwarf` reports it, once it knows whether the unit before is to blame.
     let unit = match file.units.open(index) {

@@ -38,7 +38,7 @@ pub struct FileContext<'f, 'a> {
     pub supplementary_dies: Option<OtherUnits<'f, 'a>>,
     /// The parts of the file that could not be checked.
     pub gaps: Gaps,
-    summaries: OnceLock<Vec<Option<Summary>>>,
+    summaries: OnceLock<Vec<Option<UnitSummary>>>,
     analyses: Mutex<HashMap<TypeId, CachedAnalysis>>,
 }
 
@@ -81,19 +81,19 @@ impl<'f, 'a> FileContext<'f, 'a> {
         made.downcast().expect("slots are keyed by their types")
     }
 
-    pub fn finish_units(&self, summaries: Vec<Option<Summary>>) {
+    pub fn finish_units(&self, summaries: Vec<Option<UnitSummary>>) {
         self.summaries.get_or_init(|| summaries);
     }
 
     /// Each unit's summary, or None for a unit that cannot be opened. Empty until all units are
     /// checked.
-    pub fn summaries(&self) -> &[Option<Summary>] {
+    pub fn summaries(&self) -> &[Option<UnitSummary>] {
         self.summaries.get().map_or(&[], Vec::as_slice)
     }
 
     /// The summaries of all units. None if a unit is damaged or there are no units, since a rule then
     /// cannot tell that something is unused or uncovered.
-    pub fn sound_summaries(&self) -> Option<Vec<&Summary>> {
+    pub fn sound_summaries(&self) -> Option<Vec<&UnitSummary>> {
         let summaries = Some(self.summaries()).filter(|all| !all.is_empty())?;
         summaries
             .iter()
@@ -103,7 +103,7 @@ impl<'f, 'a> FileContext<'f, 'a> {
 }
 
 /// What is kept of a unit for the checks of the whole file.
-pub struct Summary {
+pub struct UnitSummary {
     pub name: Option<Arc<str>>,
     pub producer: Option<Arc<str>>,
     /// Whether all of the unit's DIEs decode, as one tree.
@@ -121,7 +121,7 @@ pub struct Summary {
     pub has_rows: bool,
 }
 
-impl Summary {
+impl UnitSummary {
     /// Sets a finding's unit name and producer to this unit's.
     pub fn sign(&self, finding: &mut Finding) {
         (finding.unit, finding.producer) = (self.name.clone(), self.producer.clone());

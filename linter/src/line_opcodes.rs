@@ -8,7 +8,7 @@ use opdwarf_dwarf::tables::line_header::LineHeader;
 use opdwarf_dwarf::tables::line_program::{ExecutedOpcode, LineOpcode, LineProgram};
 use opdwarf_vocabulary::{Opcode, Vocabulary};
 
-use crate::tally::Tally;
+use crate::first_fault::FirstFault;
 
 /// An extended opcode whose length is not that of its contents.
 pub struct WrongLength {
@@ -21,24 +21,24 @@ pub struct WrongLength {
 
 /// The faults in a line program's opcodes, and where its sequences start.
 #[derive(Default)]
-pub struct Program {
+pub struct OpcodeFaults {
     /// The offset of each sequence's first opcode.
     pub sequences: Vec<u64>,
     /// The first extended opcode whose length is wrong.
     pub wrong_length: Option<WrongLength>,
     /// The unknown extended opcodes, each with its code and its bytes. One of length 0 has no code.
-    pub unknown: Tally<(Option<u8>, Range<usize>)>,
+    pub unknown: FirstFault<(Option<u8>, Range<usize>)>,
     /// The rows whose file does not exist, each with that index, the valid indexes and its opcode.
-    pub without_file: Tally<(u64, Range<u64>, Range<usize>)>,
+    pub without_file: FirstFault<(u64, Range<u64>, Range<usize>)>,
     /// The rows whose line is negative, each with that line and its opcode.
-    pub below_zero: Tally<(i64, Range<usize>)>,
+    pub below_zero: FirstFault<(i64, Range<usize>)>,
     /// The opcode of the first row after the last end of a sequence.
     pub unterminated: Option<Range<usize>>,
 }
 
-/// Gathers a `Program` from the opcodes that the state machine executes.
-pub struct Scanner<'v> {
-    program: Program,
+/// Gathers the `OpcodeFaults` from the opcodes that the state machine executes.
+pub struct OpcodeScanner<'v> {
+    program: OpcodeFaults,
     vocabulary: &'v Vocabulary,
     /// The indexes of the files that are defined so far.
     files: Range<u64>,
@@ -47,10 +47,10 @@ pub struct Scanner<'v> {
     empty: Option<Range<usize>>,
 }
 
-impl Program {
+impl OpcodeFaults {
     /// Runs the program of a table whose rows no unit has asked for.
     pub fn scan(header: &LineHeader<'_>, vocabulary: &Vocabulary) -> Result<Self, DecodeError> {
-        let mut scanner = Scanner::new(header, vocabulary);
+        let mut scanner = OpcodeScanner::new(header, vocabulary);
         let mut machine = LineProgram::new(header);
         while let Some(executed) = machine.step()? {
             scanner.watch(&executed, &machine);
@@ -59,10 +59,10 @@ impl Program {
     }
 }
 
-impl<'v> Scanner<'v> {
+impl<'v> OpcodeScanner<'v> {
     pub fn new(header: &LineHeader<'_>, vocabulary: &'v Vocabulary) -> Self {
         Self {
-            program: Program::default(),
+            program: OpcodeFaults::default(),
             vocabulary,
             files: header.file_indexes(),
             sequence_start: header.program.start,
@@ -70,7 +70,7 @@ impl<'v> Scanner<'v> {
         }
     }
 
-    pub fn finish(self) -> Program {
+    pub fn finish(self) -> OpcodeFaults {
         self.program
     }
 

@@ -8,11 +8,11 @@ use opdwarf_dwarf::meaning::{
 };
 use opdwarf_vocabulary::{Set, Vocabulary};
 
-use crate::proposals::in_force::InForce;
+use crate::proposals::in_force::ProposedAttributes;
 
 pub struct Names<'u, 'a> {
     unit: &'u Unit<'a>,
-    declared: InForce<'u, 'a>,
+    declared: ProposedAttributes<'u, 'a>,
     vendor: OnceCell<Vendor>,
 }
 
@@ -20,7 +20,7 @@ impl<'u, 'a> Names<'u, 'a> {
     pub fn new(unit: &'u Unit<'a>, vocabulary: &'u Vocabulary) -> Self {
         Self {
             unit,
-            declared: InForce::new(vocabulary, unit),
+            declared: ProposedAttributes::new(vocabulary, unit),
             vendor: OnceCell::new(),
         }
     }

@@ -7,13 +7,13 @@ use opdwarf_dwarf::meaning::{Masks, ScopeId, Scopes, Slots, Unit, Version};
 
 /// An address range in which a scope owns the same slots of every bundle.
 #[derive(Clone)]
-pub struct Piece {
+pub struct OwnedRange {
     pub range: Range<u64>,
     pub slots: Slots,
 }
 
 /// Two sibling scopes that own the same slots at an address.
-pub struct Clash {
+pub struct SlotConflict {
     pub earlier: ScopeId,
     pub later: ScopeId,
     pub address: u64,
@@ -25,11 +25,11 @@ pub struct Clash {
 pub struct Ownership {
     /// Ascending pieces that cover each scope's ranges. A scope is left out where its masks or an
     /// ancestor's have a fault of their own, so that one fault gives one finding.
-    pub pieces: BTreeMap<ScopeId, Vec<Piece>>,
+    pub pieces: BTreeMap<ScopeId, Vec<OwnedRange>>,
     /// The scopes in `pieces`, grouped by the enclosing scope from which they take their slots.
     pub siblings: BTreeMap<ScopeId, Vec<ScopeId>>,
     /// The conflicts between siblings, at most one for each `later` scope.
-    pub clashes: Vec<Clash>,
+    pub clashes: Vec<SlotConflict>,
 }
 
 impl Ownership {
@@ -45,12 +45,12 @@ impl Ownership {
             };
             let pieces = match scope
                 .slot_parent()
-                .map(|holder| (holder, ownership.pieces.get(&holder)))
+                .map(|parent_id| (parent_id, ownership.pieces.get(&parent_id)))
             {
                 None => own,
                 Some((_, None)) => continue,
-                Some((holder, Some(parent))) => {
-                    ownership.siblings.entry(holder).or_default().push(id);
+                Some((parent_id, Some(parent))) => {
+                    ownership.siblings.entry(parent_id).or_default().push(id);
                     intersect(&own, parent)
                 }
             };
@@ -72,14 +72,14 @@ impl Ownership {
             .map_or_else(Slots::default, |piece| piece.slots)
     }
 
-    fn clashes_among(&self, siblings: &[ScopeId]) -> Vec<Clash> {
-        let mut pieces: Vec<(ScopeId, &Piece)> = (siblings.iter())
+    fn clashes_among(&self, siblings: &[ScopeId]) -> Vec<SlotConflict> {
+        let mut pieces: Vec<(ScopeId, &OwnedRange)> = (siblings.iter())
             .flat_map(|id| self.pieces[id].iter().map(|piece| (*id, piece)))
             .filter(|(_, piece)| !piece.slots.is_empty())
             .collect();
         pieces.sort_by_key(|(id, piece)| (piece.range.start, *id));
         // The open ranges own disjoint slots, so there are never more than 255 of them.
-        let mut open: Vec<(ScopeId, &Piece)> = Vec::new();
+        let mut open: Vec<(ScopeId, &OwnedRange)> = Vec::new();
         let mut clashes = BTreeMap::new();
         for (id, piece) in pieces {
             open.retain(|(_, other)| other.range.end > piece.range.start);
@@ -89,7 +89,7 @@ impl Ownership {
             {
                 None => open.push((id, piece)),
                 Some(&(other_id, other)) => {
-                    clashes.entry(id.max(other_id)).or_insert(Clash {
+                    clashes.entry(id.max(other_id)).or_insert(SlotConflict {
                         earlier: id.min(other_id),
                         later: id.max(other_id),
                         address: piece.range.start,
@@ -104,7 +104,7 @@ impl Ownership {
 
 /// The slots that a scope's own masks give it, before they are limited to its parent's. None if the
 /// masks are stale or malformed, or contradict each other.
-fn own_pieces(scopes: &Scopes<'_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece>> {
+fn own_pieces(scopes: &Scopes<'_>, id: ScopeId, max_ops: u8) -> Option<Vec<OwnedRange>> {
     let masks = scopes.list[id].masks();
     let mut pieces = Vec::new();
     for (index, entry) in scopes.entries(id).iter().enumerate() {
@@ -113,10 +113,10 @@ fn own_pieces(scopes: &Scopes<'_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece
         if slots.is_empty() && !mask.is_empty() {
             return None;
         }
-        pieces.extend(entry.code().map(|range| Piece { range, slots }));
+        pieces.extend(entry.code().map(|range| OwnedRange { range, slots }));
     }
     pieces.sort_by_key(|piece| piece.range.start);
-    let mut disjoint: Vec<Piece> = Vec::with_capacity(pieces.len());
+    let mut disjoint: Vec<OwnedRange> = Vec::with_capacity(pieces.len());
     for piece in pieces {
         match disjoint
             .last_mut()
@@ -134,14 +134,14 @@ fn own_pieces(scopes: &Scopes<'_>, id: ScopeId, max_ops: u8) -> Option<Vec<Piece
 }
 
 /// Limits a scope's slots to those that its parent owns at each address.
-fn intersect(own: &[Piece], parent: &[Piece]) -> Vec<Piece> {
+fn intersect(own: &[OwnedRange], parent: &[OwnedRange]) -> Vec<OwnedRange> {
     let mut pieces = Vec::new();
     for piece in own {
         let (mut start, end) = (piece.range.start, piece.range.end);
         let first = parent.partition_point(|outer| outer.range.end <= start);
         let mut add = |until: u64, slots: Slots| {
             if start < until {
-                pieces.push(Piece {
+                pieces.push(OwnedRange {
                     range: start..until,
                     slots,
                 });

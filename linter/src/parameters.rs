@@ -43,7 +43,7 @@ pub fn holds_parameters(tag: DwTag) -> bool {
 
 /// Why a parameter cannot be read at a function's entry.
 #[derive(Clone, Copy)]
-pub enum Loss {
+pub enum LossReason {
     /// The abstract instance has the parameter, and the concrete instance does not (§3.3.8.2).
     Omitted,
     /// The parameter has no location or constant value, or its location is empty.
@@ -53,21 +53,21 @@ pub enum Loss {
 }
 
 /// A parameter that cannot be read at a function's entry.
-pub struct Lost<'u, 'a> {
+pub struct LostParameter<'u, 'a> {
     pub name: String,
     /// The parameter's DIE. For an omitted parameter, it is the one in the abstract instance.
     pub die: Die<'u, 'a>,
-    pub loss: Loss,
+    pub loss: LossReason,
 }
 
 /// Finds lost parameters. It caches the parameters of each abstract instance, and each location list.
-pub struct Losses<'c, 'u, 'a> {
+pub struct LostParameterFinder<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
     declared: HashMap<DieKey, Vec<(String, Die<'u, 'a>)>>,
     spans: Spans,
 }
 
-impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
+impl<'c, 'u, 'a> LostParameterFinder<'c, 'u, 'a> {
     pub fn new(context: &'c Context<'u, 'a>) -> Self {
         Self {
             context,
@@ -78,7 +78,7 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
 
     /// The entry address of a subprogram or inlined instance, and the parameters that are lost there.
     /// Parameters are matched by name, which is how a tracer's user asks for them.
-    pub fn at_entry(&mut self, id: ScopeId) -> Option<(u64, Vec<Lost<'u, 'a>>)> {
+    pub fn at_entry(&mut self, id: ScopeId) -> Option<(u64, Vec<LostParameter<'u, 'a>>)> {
         let context = self.context;
         // Damage may have cut the parameters off.
         let entry = context.die(id).entry_address(context.scopes.entries(id));
@@ -96,7 +96,7 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
                 continue;
             };
             match loss(context, &mut self.spans, die, entry) {
-                Some(loss) if !present.contains(&name) => lost.push(Lost {
+                Some(loss) if !present.contains(&name) => lost.push(LostParameter {
                     name: name.clone(),
                     die,
                     loss,
@@ -117,10 +117,10 @@ impl<'c, 'u, 'a> Losses<'c, 'u, 'a> {
                 if present.insert(name.clone())
                     && loss(context, &mut self.spans, *die, entry).is_some()
                 {
-                    lost.push(Lost {
+                    lost.push(LostParameter {
                         name: name.clone(),
                         die: *die,
-                        loss: Loss::Omitted,
+                        loss: LossReason::Omitted,
                     });
                 }
             }
@@ -168,24 +168,24 @@ fn loss<'u, 'a>(
     spans: &mut Spans,
     die: Die<'u, 'a>,
     entry: u64,
-) -> Option<Loss> {
+) -> Option<LossReason> {
     let mut origins = die.with_origins(context.units);
     let described = origins.find(|(_, attributes)| {
         attributes.has(gimli::DW_AT_location) || attributes.has(gimli::DW_AT_const_value)
     });
     let Some((Die { unit, .. }, attributes)) = described else {
-        return Some(Loss::NoLocation);
+        return Some(LossReason::NoLocation);
     };
     let location = attributes.value(gimli::DW_AT_location)?;
     if let Some(expression) = location.expression() {
-        return says_nothing(unit, expression).then_some(Loss::NoLocation);
+        return says_nothing(unit, expression).then_some(LossReason::NoLocation);
     }
     let list = unit.list_start(ListKind::Locations, location).ok()??;
     let known = spans.entry((unit.root().key(), list));
     let spans = known.or_insert_with(|| read_spans(unit, list)).as_ref()?;
     let (before, after) = spans.split_at(spans.partition_point(|span| span.0 <= entry));
     let is_covered = before.last().is_some_and(|span| span.1 > entry);
-    (!is_covered).then(|| Loss::NotAtEntry(after.first().map(|span| span.0)))
+    (!is_covered).then(|| LossReason::NotAtEntry(after.first().map(|span| span.0)))
 }
 
 /// The results of `read_spans`, by unit and list offset, since many parameters may share one long list.

@@ -5,7 +5,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::gaps::{self, at, of_unit};
-use crate::lists::{Flaw, Lists};
+use crate::lists::{ListFlaw, Lists};
 
 /// Records what the rules could not read of a unit.
 pub fn record(context: &Context<'_, '_>) {
@@ -33,7 +33,7 @@ pub fn record(context: &Context<'_, '_>) {
 pub fn of_lists(context: &Context<'_, '_>) -> Option<String> {
     let lists = context.analysis::<Lists>();
     lists.lists.iter().find_map(|list| {
-        let Some(Flaw::Unreadable(offset, cause)) = &list.flaw else {
+        let Some(ListFlaw::Unreadable(offset, cause)) = &list.flaw else {
             return None;
         };
         let why = format!("a {} cannot be read: {cause}", list.noun());

@@ -8,21 +8,22 @@ use opdwarf_dwarf::meaning::{
 };
 
 /// An address and a view number at that address.
-pub type Place = (u64, usize);
+pub type AddressView = (u64, usize);
 
 /// The views that one scope's ranges and view masks give it.
-pub struct Claim<'a> {
+pub struct ViewClaim<'a> {
     pub masks: Masks<'a>,
-    pub holder: Option<ScopeId>,
+    /// The enclosing scope from which this scope takes its views.
+    pub parent: Option<ScopeId>,
     /// The claimed views, ascending and disjoint. The last view at an address is the instruction's own,
     /// and belongs to the scope if its ranges cover the address, whatever the masks say.
-    pub spans: Vec<Range<Place>>,
+    pub spans: Vec<Range<AddressView>>,
 }
 
-impl Claim<'_> {
-    pub fn contains(&self, place: Place) -> bool {
-        let next = self.spans.partition_point(|span| span.end <= place);
-        self.spans.get(next).is_some_and(|span| span.start <= place)
+impl ViewClaim<'_> {
+    pub fn contains(&self, view: AddressView) -> bool {
+        let next = self.spans.partition_point(|span| span.end <= view);
+        self.spans.get(next).is_some_and(|span| span.start <= view)
     }
 }
 
@@ -31,19 +32,19 @@ pub fn claims<'a>(
     unit: &Unit<'a>,
     scopes: &Scopes<'a>,
     lines: &LineTable,
-) -> BTreeMap<ScopeId, Claim<'a>> {
+) -> BTreeMap<ScopeId, ViewClaim<'a>> {
     if !unit.has_view_masks() {
         return BTreeMap::new();
     }
-    let holders = view_parents(unit, scopes);
+    let parents = view_parents(unit, scopes);
     let claim = |id: ScopeId| {
         let masks = view_masks(unit, scopes, id);
-        let (holder, spans) = (holders[id], spans(scopes, lines, id, masks));
+        let (parent, spans) = (parents[id], spans(scopes, lines, id, masks));
         (
             id,
-            Claim {
+            ViewClaim {
                 masks,
-                holder,
+                parent,
                 spans,
             },
         )
@@ -64,7 +65,7 @@ fn spans(
     lines: &LineTable,
     id: ScopeId,
     masks: Masks<'_>,
-) -> Vec<Range<Place>> {
+) -> Vec<Range<AddressView>> {
     let mut spans = Vec::new();
     for (index, entry) in scopes.entries(id).iter().enumerate() {
         if entry.discarded {

@@ -8,8 +8,8 @@ use opdwarf_vocabulary::Class;
 use super::attribute_use::AttributeUse;
 use super::headers::TableHeaders;
 use crate::context::{Context, UnitAnalysis};
+use crate::first_fault::FirstFault;
 use crate::rule::Severity;
-use crate::tally::Tally;
 use crate::tree::Node;
 
 /// A unit's contribution to one of the indexed tables, or why it has none.
@@ -22,7 +22,7 @@ pub enum UnitTable {
     /// The table cannot be found, for a reason that is no fault or that another rule reports.
     Unknown,
     /// Attributes index the table, but the unit has no base attribute for it.
-    BaseMissing(Tally<AttributeUse>),
+    BaseMissing(FirstFault<AttributeUse>),
     /// This attribute needs the section, which is missing or empty.
     SectionMissing(AttributeUse),
     /// This base attribute does not point past a header.
@@ -51,7 +51,7 @@ impl UnitAnalysis for UnitTables {
             IndexedTableKind::indexed_by(form)
                 .filter(|&kind| matches!(tables[kind as usize], UnitTable::Unneeded))
         };
-        let mut uses = [Tally::default(); 4];
+        let mut uses = [FirstFault::default(); 4];
         context.values().each_value(
             |_, form| unfound_table(form).is_some(),
             |die, value| {

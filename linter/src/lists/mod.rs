@@ -32,7 +32,7 @@ pub struct List {
     pub die: u32,
     pub attribute: DwAt,
     entries: Range<usize>,
-    pub flaw: Option<Flaw>,
+    pub flaw: Option<ListFlaw>,
     /// The offset of the first view pair that no bounded entry follows.
     pub stray_views: Option<usize>,
     /// The number of earlier lists that have this list as their tail.
@@ -40,13 +40,13 @@ pub struct List {
 }
 
 /// Why a list's entries are missing or cannot be trusted.
-pub enum Flaw {
+pub enum ListFlaw {
     /// The entry at this offset does not decode, for this reason.
     Unreadable(usize, Box<str>),
     /// The list starts inside another list's entry at this offset, and so is not read.
     Inside(usize),
     /// The offset pair at this offset has no base address.
-    Baseless(usize),
+    NoBaseAddress(usize),
     /// The list is the tail of so many others that it is not read again. This is a limit, not a fault.
     OverShared,
 }
@@ -119,7 +119,7 @@ impl Lists {
             .map(|list| list.entries.len())
             .sum();
         let is_unread =
-            |list: &List| list.has_locations() && matches!(list.flaw, Some(Flaw::OverShared));
+            |list: &List| list.has_locations() && matches!(list.flaw, Some(ListFlaw::OverShared));
         read > MAX_SHARERS * (self.entries.len() + self.uses.len())
             || self.lists.iter().any(is_unread)
     }
@@ -192,9 +192,9 @@ impl Lists {
                     list.start,
                     list.section.name()
                 );
-                list.flaw = Some(Flaw::Unreadable(list.start, cause.into()));
+                list.flaw = Some(ListFlaw::Unreadable(list.start, cause.into()));
             } else if list.flaw.is_none() && list.sharers as usize >= MAX_SHARERS {
-                list.flaw = Some(Flaw::OverShared);
+                list.flaw = Some(ListFlaw::OverShared);
             } else if list.flaw.is_none() {
                 let mut reader = reader.restarted_at(list.start);
                 let limit = (list.start.saturating_add(bytes_left), context);
@@ -203,7 +203,7 @@ impl Lists {
                 if let Err(flaw) = read {
                     // What came before the damage is probably not what the producer meant either.
                     self.entries.truncate(list.entries.start);
-                    self.are_shared_with_too_many_units |= matches!(flaw, Flaw::OverShared);
+                    self.are_shared_with_too_many_units |= matches!(flaw, ListFlaw::OverShared);
                     list.flaw = Some(flaw);
                 }
             }
@@ -221,7 +221,7 @@ fn read_list(
     later: &mut [List],
     entries: &mut Vec<ListEntry>,
     (mut limit, context): (usize, &Context<'_, '_>),
-) -> Result<(), Flaw> {
+) -> Result<(), ListFlaw> {
     list.entries = entries.len()..entries.len();
     // Each list that starts inside one of the entries, with that entry.
     let (mut crossed, mut passed) = (Vec::new(), 0);
@@ -234,7 +234,7 @@ fn read_list(
                 .analysis::<LocationListStarts>()
                 .limit(context.unit, list.start);
             if offset >= limit {
-                return Err(Flaw::OverShared);
+                return Err(ListFlaw::OverShared);
             }
         }
         let item = reader.next_item();
@@ -249,21 +249,21 @@ fn read_list(
             Ok(ListItem::Setting) => {}
             Ok(ListItem::End) => break,
             Err(DecodeError::Truncated) => {
-                return Err(Flaw::Unreadable(
+                return Err(ListFlaw::Unreadable(
                     offset,
                     "it runs past the end of the section".into(),
                 ));
             }
-            Err(cause) => return Err(Flaw::Unreadable(offset, cause.to_string().into())),
+            Err(cause) => return Err(ListFlaw::Unreadable(offset, cause.to_string().into())),
         }
     }
     // If one list starts inside an entry, its offset is probably wrong. If several do, this list is
     // probably the faulty one.
     match crossed[..] {
         [] => {}
-        [(index, offset)] => later[index].flaw = Some(Flaw::Inside(offset)),
+        [(index, offset)] => later[index].flaw = Some(ListFlaw::Inside(offset)),
         [(_, offset), ..] => {
-            return Err(Flaw::Unreadable(
+            return Err(ListFlaw::Unreadable(
                 offset,
                 "it runs over the starts of other lists".into(),
             ));
@@ -271,7 +271,7 @@ fn read_list(
     }
     list.entries.end = entries.len();
     (list.flaw, list.stray_views) = (
-        reader.first_without_base.map(Flaw::Baseless),
+        reader.first_without_base.map(ListFlaw::NoBaseAddress),
         reader.first_stray_views,
     );
     Ok(())
@@ -294,7 +294,7 @@ impl UnitAnalysis for Lists {
         } else if lists
             .lists
             .iter()
-            .any(|list| matches!(list.flaw, Some(Flaw::OverShared)))
+            .any(|list| matches!(list.flaw, Some(ListFlaw::OverShared)))
         {
             context.past_limit("a range or location list is the tail of more than 64 others");
         }

@@ -6,7 +6,7 @@ use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand, Undecodable};
 use opdwarf_vocabulary::{Kind, Language, Operation};
 
-use super::uses::Fault;
+use super::uses::OperationFault;
 use crate::context::Context;
 use crate::targets::Target;
 
@@ -17,13 +17,13 @@ const MAX_NESTING: usize = 64;
 type OperationAt<'p> = (&'p Operation, usize);
 
 /// Checks the expressions of one section against the operands that proposals declare.
-pub struct Checker<'c, 'p, 'a> {
+pub struct OperandChecker<'c, 'p, 'a> {
     pub context: &'c Context<'p, 'a>,
     pub section: Slice<'a>,
 }
 
-impl<'p> Checker<'_, 'p, '_> {
-    pub fn first_fault(&self, place: Range<usize>) -> Option<Fault<'p>> {
+impl<'p> OperandChecker<'_, 'p, '_> {
+    pub fn first_fault(&self, place: Range<usize>) -> Option<OperationFault<'p>> {
         self.check(place, None, 0).err()
     }
 
@@ -33,7 +33,7 @@ impl<'p> Checker<'_, 'p, '_> {
         place: Range<usize>,
         outer: Option<OperationAt<'p>>,
         nesting: usize,
-    ) -> Result<(), Fault<'p>> {
+    ) -> Result<(), OperationFault<'p>> {
         let operations = self
             .context
             .file
@@ -125,13 +125,13 @@ fn fault<'p>(
     (operation, offset): OperationAt<'p>,
     faulty: OperationAt<'p>,
     cause: String,
-) -> Fault<'p> {
+) -> OperationFault<'p> {
     let cause = if faulty.1 == offset {
         cause
     } else {
         format!("holds an expression in which {} {cause}", faulty.0)
     };
-    Fault {
+    OperationFault {
         operation,
         offset,
         cause,

@@ -7,13 +7,13 @@ use gimli::{DwAt, DwForm, SectionId};
 use opdwarf_dwarf::tables::value::Value;
 use opdwarf_vocabulary::{Class, Classes};
 
-use super::expressions::Checker;
-use super::uses::{AttributeUse, FaultyOperation, Site, TagUse, Uses};
+use super::expressions::OperandChecker;
+use super::uses::{AttributeUse, FaultyOperation, TagUse, Uses, UsingDie};
 use crate::context::Context;
 use crate::lists::Lists;
 use crate::tree::Node;
 
-impl Site {
+impl UsingDie {
     fn new(die: Node<'_, '_>) -> Self {
         Self {
             offset: die.offset,
@@ -30,7 +30,7 @@ impl<'p> Uses<'p> {
         let tags = tree
             .with_abbreviation(|abbreviation| declared.tags.contains_key(&abbreviation.tag.0))
             .map(|die| TagUse {
-                site: Site::new(die),
+                site: UsingDie::new(die),
                 declaration: &declared.tags[&die.tag().0],
                 parent: die.parent().map(|parent| parent.tag()),
             });
@@ -43,7 +43,7 @@ impl<'p> Uses<'p> {
             |die, Value { name, form, .. }| {
                 if seen.insert((die.id, name, form)) {
                     attributes.push(AttributeUse {
-                        site: Site::new(die),
+                        site: UsingDie::new(die),
                         declaration: &declared.attributes[&name.0],
                         name,
                         form,
@@ -75,13 +75,13 @@ fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> 
             } else {
                 unit.section(section)
             };
-            let fault = Checker {
+            let fault = OperandChecker {
                 context,
                 section: bytes,
             }
             .first_fault(place)?;
             found.push(FaultyOperation {
-                site: Site::new(die),
+                site: UsingDie::new(die),
                 attribute,
                 section,
                 fault,

@@ -8,13 +8,13 @@ use gimli::DwAt;
 use opdwarf_dwarf::meaning::Unit;
 use opdwarf_vocabulary::Vocabulary;
 
-pub struct InForce<'u, 'a> {
+pub struct ProposedAttributes<'u, 'a> {
     pub vocabulary: &'u Vocabulary,
     unit: &'u Unit<'a>,
     on_root: OnceCell<HashSet<u16>>,
 }
 
-impl<'u, 'a> InForce<'u, 'a> {
+impl<'u, 'a> ProposedAttributes<'u, 'a> {
     pub fn new(vocabulary: &'u Vocabulary, unit: &'u Unit<'a>) -> Self {
         Self {
             vocabulary,

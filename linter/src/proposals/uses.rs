@@ -6,7 +6,7 @@ use opdwarf_vocabulary::{Declaration, Operation, Vocabulary};
 
 /// The DIE in which a proposal's tag, attribute or operation is used.
 #[derive(Clone, Copy)]
-pub struct Site {
+pub struct UsingDie {
     pub offset: UnitOffset,
     pub tag: DwTag,
     /// The scope that the DIE is or lies in.
@@ -14,23 +14,23 @@ pub struct Site {
 }
 
 pub struct TagUse<'p> {
-    pub site: Site,
+    pub site: UsingDie,
     pub declaration: &'p Declaration,
     pub parent: Option<DwTag>,
 }
 
 pub struct AttributeUse<'p> {
-    pub site: Site,
+    pub site: UsingDie,
     pub declaration: &'p Declaration,
     pub name: DwAt,
     pub form: DwForm,
 }
 
 pub struct FaultyOperation<'p> {
-    pub site: Site,
+    pub site: UsingDie,
     pub attribute: DwAt,
     pub section: SectionId,
-    pub fault: Fault<'p>,
+    pub fault: OperationFault<'p>,
 }
 
 pub struct Uses<'p> {
@@ -42,7 +42,7 @@ pub struct Uses<'p> {
 }
 
 /// What is wrong with one use of a declared operation.
-pub struct Fault<'p> {
+pub struct OperationFault<'p> {
     /// The operation that a proposal declares.
     pub operation: &'p Operation,
     /// The operation's offset in its section.

@@ -11,7 +11,7 @@ use opdwarf_vocabulary::Class;
 
 use super::figures::ByteCounts;
 use crate::context::Context;
-use crate::coverage::{Coverage, Covered};
+use crate::coverage::{Coverage, CoveredRanges};
 use crate::lists::Lists;
 use crate::parameters::says_nothing;
 
@@ -23,7 +23,7 @@ pub struct ScopeExtent<'c> {
 }
 
 impl<'c> ScopeExtent<'c> {
-    pub fn new(Covered { ranges, .. }: Covered<'c>) -> Option<Self> {
+    pub fn new(CoveredRanges { ranges, .. }: CoveredRanges<'c>) -> Option<Self> {
         let size = ranges.iter().map(|range| range.end - range.start).sum();
         (size > 0).then_some(Self { ranges, size })
     }

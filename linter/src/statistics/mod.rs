@@ -21,7 +21,7 @@ use rayon::prelude::*;
 
 use crate::context::Context;
 use crate::file_context::FileContext;
-use crate::reach::Reach;
+use crate::overlapping_ranges::OverlappingRanges;
 use crate::{Linter, Options, gaps, parts};
 pub use compare::{Change, Comparison, LostParameter, Shares, compare};
 pub use contents::{Contents, pair_by_contents};
@@ -139,7 +139,7 @@ fn measure_unit<'a>(program: &Units<'a>, file: &FileContext<'_, 'a>, index: usiz
 }
 
 fn undescribed(units: &Units<'_>, code: Vec<Range<u64>>) -> BTreeSet<String> {
-    let described = Reach::new(code.into_iter());
+    let described = OverlappingRanges::new(code.into_iter());
     let symbols = units.symbols().within(0..=u64::MAX).iter();
     symbols
         .filter(|symbol| symbol.size > 0 && units.layout().code_at(symbol.address).is_some())

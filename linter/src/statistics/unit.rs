@@ -17,7 +17,7 @@ use super::location::{self, ScopeExtent};
 use crate::context::Context;
 use crate::coverage::Coverage;
 use crate::lists::Lists;
-use crate::parameters::Losses;
+use crate::parameters::LostParameterFinder;
 use crate::self_inlined::SelfInlined;
 use crate::tree::Node;
 
@@ -26,7 +26,7 @@ struct Measurer<'c, 'u, 'a> {
     program: &'c Units<'a>,
     context: &'c Context<'u, 'a>,
     lists: &'c Lists,
-    losses: Losses<'c, 'u, 'a>,
+    losses: LostParameterFinder<'c, 'u, 'a>,
     extents: Vec<Option<ScopeExtent<'c>>>,
     /// By abstract instance: the index of its function, and whether it is marked as outlined.
     origins: HashMap<DieKey, (usize, bool)>,
@@ -46,7 +46,7 @@ pub fn measure<'a>(program: &Units<'a>, context: &Context<'_, 'a>) -> Option<Gat
         program,
         context,
         lists: &lists,
-        losses: Losses::new(context),
+        losses: LostParameterFinder::new(context),
         extents: location::extents(context, &coverage),
         origins: HashMap::new(),
         declared: HashMap::new(),

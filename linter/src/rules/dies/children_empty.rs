@@ -1,7 +1,7 @@
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "children-empty",
@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut empty = Tally::default();
+    let mut empty = FirstFault::default();
     for die in context
         .tree
         .with_abbreviation(|abbreviation| abbreviation.has_children)

@@ -2,9 +2,9 @@ use gimli::constants::*;
 use opdwarf_vocabulary::{Class, names_a_file};
 
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "file-index-out-of-range",
@@ -36,7 +36,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     // 0 means no file wherever the table lacks a file 0 (§2.14).
     let mut end = header.map_or(1, |header| header.file_indexes().end.max(1));
     let wrong = |end: u64| {
-        let mut wrong = Tally::default();
+        let mut wrong = FirstFault::default();
         context.values().each_suspect(
             |name, _| names_a_file(name),
             |column| context.values().max(column) >= end,

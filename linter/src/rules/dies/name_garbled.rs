@@ -1,9 +1,9 @@
 use gimli::constants::*;
 
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "name-garbled",
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut garbled = Tally::default();
+    let mut garbled = FirstFault::default();
     context.values().each_value(
         |name, _| {
             matches!(

@@ -1,10 +1,10 @@
 use gimli::constants::*;
 
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::follow::is_local_reference;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 use crate::tree::columns::Column;
 
 pub static RULE: Rule = Rule {
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (start, mut wrong) = (context.unit.header.start as u64, Tally::default());
+    let (start, mut wrong) = (context.unit.header.start as u64, FirstFault::default());
     let is_wrong = |id: u32, stated: u64| context.tree.node(id).after().0 as u64 != stated;
     let is_suspect = |column: &Column| {
         !is_local_reference(column.form) || context.values().any_number(column, is_wrong)

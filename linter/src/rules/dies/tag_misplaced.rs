@@ -5,7 +5,7 @@ use gimli::constants::*;
 
 use crate::context::Context;
 use crate::coverage::Coverage;
-use crate::reach::Reach;
+use crate::overlapping_ranges::OverlappingRanges;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 use crate::rules::units::unit_root_not_a_unit::is_unit;
@@ -73,7 +73,7 @@ fn is_call(tag: DwTag) -> bool {
 }
 
 /// The offsets that are spanned by DIEs that can own code and are no subprograms.
-fn other_code_owners(context: &Context<'_, '_>) -> Reach {
+fn other_code_owners(context: &Context<'_, '_>) -> OverlappingRanges {
     let owners = context
         .tree
         .with_abbreviation(|abbreviation| match abbreviation.tag {
@@ -82,7 +82,7 @@ fn other_code_owners(context: &Context<'_, '_>) -> Reach {
             DW_TAG_module => abbreviation.has(DW_AT_low_pc) || abbreviation.has(DW_AT_ranges),
             tag => tag >= DW_TAG_lo_user && !is_call(tag) && owners(tag).is_none(),
         });
-    Reach::new(owners.map(|die| die.offset.0 as u64..die.after().0 as u64))
+    OverlappingRanges::new(owners.map(|die| die.offset.0 as u64..die.after().0 as u64))
 }
 
 /// The tags that may own this one. None if the standard does not fix its place.

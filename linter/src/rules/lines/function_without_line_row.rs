@@ -5,10 +5,10 @@ use opdwarf_dwarf::meaning::{RangeEntry, ScopeId, ScopeKind, Sequence};
 use super::faults::OwnTable;
 use super::line_row_outside_code::RowsOutside;
 use crate::context::Context;
-use crate::reach::Reach;
+use crate::first_fault::FirstFault;
+use crate::overlapping_ranges::OverlappingRanges;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "function-without-line-row",
@@ -37,8 +37,8 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     {
         return;
     }
-    let covered = Reach::new(lines.sequences().map(Sequence::range));
-    let (mut uncovered, mut others) = (Tally::default(), Vec::new());
+    let covered = OverlappingRanges::new(lines.sequences().map(Sequence::range));
+    let (mut uncovered, mut others) = (FirstFault::default(), Vec::new());
     for (id, entry) in entries(context) {
         if context.scopes.code(id).any(|range| covered.overlaps(range)) {
             others.push((id, entry));
@@ -83,7 +83,7 @@ fn entries(context: &Context<'_, '_>) -> impl Iterator<Item = (ScopeId, u64)> {
     // Where address 0 is code, nothing else tells that a unit was dropped.
     let own = code()
         .any(|range| range.start == 0)
-        .then(|| Reach::new(code()));
+        .then(|| OverlappingRanges::new(code()));
     let functions = context
         .live_scopes()
         .filter(|(_, scope)| scope.kind == ScopeKind::Subprogram);

@@ -1,9 +1,9 @@
 use gimli::SectionId;
 
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-directory-ignored",
@@ -24,7 +24,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     let Ok(Some(header)) = unit.line_header() else {
         return;
     };
-    let mut ignored = Tally::default();
+    let mut ignored = FirstFault::default();
     for (index, file) in header.files.iter().enumerate() {
         if let Some(directory @ 1..) = file.directory_index
             && header.directory(directory).is_some()

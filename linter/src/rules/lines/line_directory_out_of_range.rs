@@ -1,7 +1,7 @@
 use super::faults::LineFault;
 use super::table::DecodedLineTable;
+use crate::first_fault::FirstFault;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-directory-out-of-range",
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let end = table.header.directories.len() as u64 + table.header.first_index();
-    let mut past = Tally::default();
+    let mut past = FirstFault::default();
     for (index, file) in (table.header.first_index()..).zip(table.header.files.iter()) {
         if let Some(directory) = file.directory_index.filter(|&directory| directory >= end) {
             past.add(file.place.start, (index, directory, file.clone()));

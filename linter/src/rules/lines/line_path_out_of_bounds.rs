@@ -1,8 +1,8 @@
 use super::faults::LineFault;
 use super::table::DecodedLineTable;
+use crate::first_fault::FirstFault;
 use crate::rule::{Rule, Severity};
 use crate::string_sections::StringFault;
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-path-out-of-bounds",
@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
-    let mut past = Tally::default();
+    let mut past = FirstFault::default();
     for (entry, pool, at, flaw) in table.flawed_strings() {
         if flaw == StringFault::OutOfBounds {
             past.add(entry.place.start, (entry, pool, at));

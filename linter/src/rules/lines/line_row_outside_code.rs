@@ -5,10 +5,10 @@ use opdwarf_dwarf::meaning::Row;
 use super::faults::OwnTable;
 use crate::context::{Context, UnitAnalysis};
 use crate::file_context::{FileAnalysis, FileContext};
-use crate::reach::Reach;
+use crate::first_fault::FirstFault;
+use crate::overlapping_ranges::OverlappingRanges;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-row-outside-code",
@@ -41,23 +41,23 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// The addresses of all loaded sections, with code or with data.
-struct Sections(Reach);
+struct Sections(OverlappingRanges);
 
 impl FileAnalysis for Sections {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let sections = file.units.layout().sections().iter();
-        Self(Reach::new(
+        Self(OverlappingRanges::new(
             sections.map(|section| section.address..section.end()),
         ))
     }
 }
 
 /// The unit's rows whose addresses lie in no section.
-pub(super) struct RowsOutside(pub Tally<Row>);
+pub(super) struct RowsOutside(pub FirstFault<Row>);
 
 impl UnitAnalysis for RowsOutside {
     fn new(context: &Context<'_, '_>) -> Self {
-        let mut outside = Tally::default();
+        let mut outside = FirstFault::default();
         if context.unit.layout().code_sections().next().is_none()
             || context.analysis::<OwnTable>().with_whole_rows().is_none()
         {
@@ -66,10 +66,10 @@ impl UnitAnalysis for RowsOutside {
         let sections = context.file.analysis::<Sections>();
         for sequence in context.lines.sequences() {
             let Range { start, end } = sequence.range();
-            if sections.0.reach(start).is_none_or(|reach| reach < end) {
+            if sections.0.end_from(start).is_none_or(|reach| reach < end) {
                 // Rows that describe no instruction can stand at a section's end.
                 let rows = sequence.0.iter();
-                rows.filter(|row| sections.0.reach(row.address).is_none())
+                rows.filter(|row| sections.0.end_from(row.address).is_none())
                     .for_each(|row| outside.add(row.offset, *row));
             }
         }

@@ -2,9 +2,9 @@ use gimli::SectionId::DebugLine;
 
 use super::starts::LineTableBounds;
 use crate::file_context::FileContext;
+use crate::first_fault::FirstFault;
 use crate::report::FileReport;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "line-table-unused",
@@ -22,7 +22,7 @@ pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>)
     let Some(is_used) = used(file, &starts) else {
         return;
     };
-    let mut unused = Tally::default();
+    let mut unused = FirstFault::default();
     for (table, _) in starts
         .tables
         .iter()

@@ -3,10 +3,10 @@ use opdwarf_vocabulary::{Class, DW_AT_LLVM_stmt_sequence};
 
 use super::faults::OwnTable;
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::indexed_tables::attribute_use::AttributeUse;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "stmt-sequence-invalid",
@@ -28,7 +28,7 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let Some(table) = own.with_whole_rows() else {
         return;
     };
-    let mut astray = Tally::default();
+    let mut astray = FirstFault::default();
     context
         .values()
         .each_attribute(DW_AT_LLVM_stmt_sequence, |die, value| {

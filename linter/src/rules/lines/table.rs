@@ -8,7 +8,7 @@ use opdwarf_dwarf::tables::line_header::{LineHeader, PathEntry};
 use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 
 use crate::context::Context;
-use crate::line_opcodes::Program;
+use crate::line_opcodes::OpcodeFaults;
 use crate::string_sections::{StringFault, StringSection, StringSections};
 
 /// A line table's header, and what a run of its program shows.
@@ -16,7 +16,7 @@ pub struct DecodedLineTable<'t, 'a> {
     pub header: &'t LineHeader<'a>,
     /// The encoding of the units that use the table.
     pub unit: Encoding,
-    pub program: Program,
+    pub program: OpcodeFaults,
     pub pools: Arc<StringSections>,
     vocabulary: &'t Vocabulary,
 }
@@ -32,7 +32,7 @@ impl<'t, 'a> DecodedLineTable<'t, 'a> {
             program: context
                 .line_opcodes
                 .take()
-                .or_else(|| Program::scan(header, vocabulary).ok())?,
+                .or_else(|| OpcodeFaults::scan(header, vocabulary).ok())?,
             pools: context.file.analysis(),
             vocabulary,
         })

@@ -1,9 +1,9 @@
 use crate::context::Context;
-use crate::lists::{Flaw, List, Lists};
+use crate::first_fault::FirstFault;
+use crate::lists::{List, ListFlaw, Lists};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 use crate::rules::units::unreadable_dwarf::absent;
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "location-list-unreadable",
@@ -18,13 +18,13 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::default());
+    let (lists, mut unreadable) = (context.analysis::<Lists>(), FirstFault::default());
     for list in lists.lists.iter().filter(|list| {
         list.flaw.is_some()
             && list.has_locations()
             && !context.is_discarded(context.tree.node(list.die))
     }) {
-        if let Some(Flaw::Unreadable(offset, cause)) = &list.flaw {
+        if let Some(ListFlaw::Unreadable(offset, cause)) = &list.flaw {
             unreadable.add(
                 (is_unused(context, list), list.start),
                 (list, *offset, cause),

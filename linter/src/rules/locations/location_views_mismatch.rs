@@ -5,10 +5,10 @@ use opdwarf_dwarf::tables::value::Value;
 use opdwarf_vocabulary::Class;
 
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::lists::Lists;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 use crate::tree::Node;
 
 pub static RULE: Rule = Rule {
@@ -44,7 +44,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
         .unit
         .is_split()
         .then_some(context.unit.bases.loclists as u64);
-    let (mut views, mut mismatched) = (Vec::new(), Tally::default());
+    let (mut views, mut mismatched) = (Vec::new(), FirstFault::default());
     for column in context
         .values()
         .columns(|name, _| name == DW_AT_GNU_locviews)

@@ -2,7 +2,7 @@ use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks};
 use opdwarf_vocabulary::Classes;
 
 use crate::context::Context;
-use crate::proposals::uses::{AttributeUse, Site};
+use crate::proposals::uses::{AttributeUse, UsingDie};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 use crate::rules::vliw::vliw_attribute_misused;
@@ -53,7 +53,7 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// Whether `op-masks-malformed` already reports this DIE's masks.
-fn has_malformed_masks(context: &Context<'_, '_>, site: Site) -> bool {
+fn has_malformed_masks(context: &Context<'_, '_>, site: UsingDie) -> bool {
     site.scope.is_some_and(|id| {
         let scope = &context.scopes.list[id];
         scope.offset == site.offset

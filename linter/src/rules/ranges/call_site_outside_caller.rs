@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use gimli::constants::*;
 
 use crate::context::Context;
-use crate::coverage::{Coverage, Covered};
+use crate::coverage::{Coverage, CoveredRanges};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 use crate::tree::columns::Column;
@@ -39,7 +39,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             else {
                 return;
             };
-            let is_inside = |covered: Covered<'_>| {
+            let is_inside = |covered: CoveredRanges<'_>| {
                 covered.has(address)
                     || (value.name != DW_AT_call_pc && covered.has(address.wrapping_sub(1)))
             };

@@ -1,7 +1,7 @@
 use gimli::SectionId;
 
 use crate::file_context::FileContext;
-use crate::reach::Reach;
+use crate::overlapping_ranges::OverlappingRanges;
 use crate::report::FileReport;
 use crate::rule::{Rule, Severity};
 
@@ -35,7 +35,7 @@ pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>)
         return;
     }
     // A symbol may begin with padding that its unit leaves out.
-    let covered = Reach::new(ranges());
+    let covered = OverlappingRanges::new(ranges());
     let functions = file
         .units
         .symbols()

@@ -7,9 +7,9 @@ use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 use super::stated;
 use crate::context::{Context, RANGES};
 use crate::coverage::Coverage;
+use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "functions-overlap",
@@ -29,7 +29,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     ranges.sort_unstable_by_key(|(range, id)| (range.start, Reverse(range.end), *id));
     // The ranges that hold the current address, with the innermost last.
     let mut open: Vec<&(Range<u64>, ScopeId)> = Vec::new();
-    let mut overlaps = Tally::default();
+    let mut overlaps = FirstFault::default();
     for current @ (range, id) in &ranges {
         while open
             .last()

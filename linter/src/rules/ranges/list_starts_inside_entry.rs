@@ -1,5 +1,5 @@
 use crate::context::Context;
-use crate::lists::{Flaw, Lists};
+use crate::lists::{ListFlaw, Lists};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     for list in &context.analysis::<Lists>().lists {
-        if let Some(Flaw::Inside(entry)) = list.flaw {
+        if let Some(ListFlaw::Inside(entry)) = list.flaw {
             let die = context.tree.node(list.die);
             let message = format!(
                 "the {} of {} starts at {:#x}, inside another list's entry at {entry:#x}",

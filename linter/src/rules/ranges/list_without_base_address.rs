@@ -1,8 +1,8 @@
 use crate::context::Context;
-use crate::lists::{Flaw, Lists};
+use crate::first_fault::FirstFault;
+use crate::lists::{ListFlaw, Lists};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "list-without-base-address",
@@ -16,9 +16,9 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let (lists, mut baseless) = (context.analysis::<Lists>(), Tally::default());
+    let (lists, mut baseless) = (context.analysis::<Lists>(), FirstFault::default());
     for list in &lists.lists {
-        if let Some(Flaw::Baseless(offset)) = list.flaw {
+        if let Some(ListFlaw::NoBaseAddress(offset)) = list.flaw {
             baseless.add(list.die, (list, offset));
         }
     }

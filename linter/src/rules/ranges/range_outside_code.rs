@@ -3,10 +3,10 @@ use gimli::constants::*;
 use super::stated;
 use crate::context::Context;
 use crate::coverage::is_outside_code;
+use crate::first_fault::FirstFault;
 use crate::lists::Lists;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "range-outside-code",
@@ -29,7 +29,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     let is_outside = |begin: u64, end: u64| {
         begin < end && is_outside_code(context, &(begin..end)) && !spans_two_sections(begin, end)
     };
-    let mut outside = Tally::default();
+    let mut outside = FirstFault::default();
     for range in stated::faulty(context, &lists, |list| !list.has_locations(), is_outside) {
         // Where address 0 is code, a unit keeps the ranges of its dropped functions there.
         if (range.die.id, range.begin) != (0, 0) {

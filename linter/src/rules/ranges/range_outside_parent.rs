@@ -5,10 +5,10 @@ use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 
 use super::stated;
 use crate::context::{Context, RANGES};
-use crate::coverage::{Coverage, Covered};
+use crate::coverage::{Coverage, CoveredRanges};
+use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "range-outside-parent",
@@ -28,7 +28,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     // Each scope's nearest ancestor with ranges.
     let mut outers: Vec<Option<ScopeId>> = Vec::with_capacity(scopes.len());
     let (mut gaps, mut reported) = (HashMap::new(), HashSet::new());
-    let mut outside_unit = Tally::default();
+    let mut outside_unit = FirstFault::default();
     for (id, scope) in scopes.iter().enumerate() {
         let parent = scope.enclosing();
         let has_ranges = |id: ScopeId| {
@@ -46,7 +46,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
         let Some(own) = coverage.scope(id) else {
             continue;
         };
-        let mut gap = |outer: Covered<'_>| {
+        let mut gap = |outer: CoveredRanges<'_>| {
             let find = || own.ranges.iter().find_map(|range| outer.gap(range.clone()));
             // Many DIEs may share a long list, so the answer for such a list is cached.
             let key = (own.key, own.ranges.len(), outer.key, outer.ranges.len());

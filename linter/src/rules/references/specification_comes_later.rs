@@ -1,9 +1,9 @@
 use gimli::constants::*;
 
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "specification-comes-later",
@@ -15,7 +15,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let mut forward = Tally::default();
+    let mut forward = FirstFault::default();
     context
         .values()
         .each_attribute(DW_AT_specification, |die, value| {

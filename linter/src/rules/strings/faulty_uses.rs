@@ -4,25 +4,25 @@ use gimli::SectionId;
 use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 
 use crate::context::{Context, UnitAnalysis};
+use crate::first_fault::FirstFault;
 use crate::indexed_tables::attribute_use::AttributeUse;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables};
 use crate::report::Report;
 use crate::rules::lines::faults::OwnTable;
 use crate::string_sections::{StringFault, StringSection, StringSections};
-use crate::tally::Tally;
 
 /// A unit's attributes that lead to no string.
 #[derive(Default)]
 pub struct FaultyUses {
     /// For each `StringSection` and `StringFault`, the attributes that have the fault. Each one's number is the
     /// string's offset, even where the attribute holds an index.
-    offsets: [[Tally<AttributeUse>; 3]; 3],
+    offsets: [[FirstFault<AttributeUse>; 3]; 3],
     /// The attributes whose indexes are past the end of the unit's table.
-    pub indexes: Tally<AttributeUse>,
+    pub indexes: FirstFault<AttributeUse>,
 }
 
 impl FaultyUses {
-    pub fn with(&self, section: StringSection, fault: StringFault) -> &Tally<AttributeUse> {
+    pub fn with(&self, section: StringSection, fault: StringFault) -> &FirstFault<AttributeUse> {
         &self.offsets[section as usize][fault as usize]
     }
 }

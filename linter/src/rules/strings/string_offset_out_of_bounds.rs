@@ -5,12 +5,12 @@ use opdwarf_dwarf::tables::indexed::IndexedTableKind::{self, StringOffsets};
 use super::faulty_uses::FaultyUses;
 use crate::context::Context;
 use crate::file_context::FileContext;
+use crate::first_fault::FirstFault;
 use crate::indexed_tables::headers::TableHeaders;
 use crate::indexed_tables::unit_tables::{UnitTable, UnitTables, package_offset};
 use crate::report::{FileReport, Report};
 use crate::rule::{Rule, Severity};
 use crate::string_sections::{StringFault, StringSection, StringSections};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "string-offset-out-of-bounds",
@@ -58,7 +58,7 @@ pub(super) fn check_tables(file: &FileContext<'_, '_>, report: &mut FileReport<'
     let is_trusted =
         |table: &&IndexedTable| headers.are_expected && !headers.is_suspect(table.start);
     for table in headers.tables.iter().filter(is_trusted) {
-        let mut past_end = Tally::default();
+        let mut past_end = FirstFault::default();
         for (index, entry) in table
             .entries(file.section(DebugStrOffsets))
             .iter()

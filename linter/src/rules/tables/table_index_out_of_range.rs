@@ -1,11 +1,11 @@
 use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 
 use crate::context::Context;
+use crate::first_fault::FirstFault;
 use crate::indexed_tables::attribute_use::AttributeUse;
 use crate::indexed_tables::unit_tables::entry_count;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "table-index-out-of-range",
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let counts = IndexedTableKind::ALL.map(|kind| entry_count(context, kind.section()));
-    let mut indexes = [Tally::default(); 4];
+    let mut indexes = [FirstFault::default(); 4];
     context.values().each_suspect(
         |_, form| {
             IndexedTableKind::indexed_by(form)
@@ -52,7 +52,7 @@ pub fn report_indexes(
     context: &Context<'_, '_>,
     report: &mut Report<'_, '_>,
     kind: IndexedTableKind,
-    indexes: &Tally<AttributeUse>,
+    indexes: &FirstFault<AttributeUse>,
 ) {
     if let Some((_, first)) = indexes.first()
         && let Some(count) = entry_count(context, kind.section())

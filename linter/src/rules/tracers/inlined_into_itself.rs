@@ -1,7 +1,7 @@
 use opdwarf_dwarf::meaning::ScopeId;
 
 use crate::context::Context;
-use crate::parameters::Losses;
+use crate::parameters::LostParameterFinder;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 use crate::self_inlined::SelfInlined;
@@ -29,7 +29,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let mut losses = Losses::new(context);
+    let mut losses = LostParameterFinder::new(context);
     for (&id, &caller) in &context.analysis::<SelfInlined>().0 {
         let mut message = format!("`{}` is inlined into itself", context.name(id));
         let lost = losses

@@ -1,7 +1,7 @@
 use opdwarf_dwarf::meaning::{ScopeId, ScopeKind, continues_caller};
 
 use crate::context::Context;
-use crate::parameters::{Loss, Losses, Lost};
+use crate::parameters::{LossReason, LostParameter, LostParameterFinder};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 use crate::self_inlined::SelfInlined;
@@ -27,7 +27,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    let mut losses = Losses::new(context);
+    let mut losses = LostParameterFinder::new(context);
     let self_inlined = &context.analysis::<SelfInlined>().0;
     let functions: Vec<ScopeId> = if report.wants(Severity::Note) {
         let scopes = context
@@ -50,20 +50,20 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             continue;
         };
         let (copy, chain, entry) = (context.die(id), chain(context, id), context.address(entry));
-        for Lost { name, die, loss } in lost {
+        for LostParameter { name, die, loss } in lost {
             if super::failures::is_reported(context, id, &name) {
                 continue;
             }
             let message = format!("`{name}` has no location at {entry}, the entry of {chain}");
             let label = match loss {
-                Loss::Omitted => "the copy above has no DIE for this parameter".to_owned(),
-                Loss::NoLocation => "no location and no constant".to_owned(),
-                Loss::NotAtEntry(None) => format!("nothing at {entry} or after it"),
-                Loss::NotAtEntry(Some(next)) => {
+                LossReason::Omitted => "the copy above has no DIE for this parameter".to_owned(),
+                LossReason::NoLocation => "no location and no constant".to_owned(),
+                LossReason::NotAtEntry(None) => format!("nothing at {entry} or after it"),
+                LossReason::NotAtEntry(Some(next)) => {
                     format!("nothing from {entry} until {}", context.address(next))
                 }
             };
-            let faulty = if matches!(loss, Loss::Omitted) {
+            let faulty = if matches!(loss, LossReason::Omitted) {
                 copy
             } else {
                 die

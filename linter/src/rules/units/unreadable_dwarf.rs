@@ -3,12 +3,12 @@ use opdwarf_dwarf::{Damage, DecodeError};
 
 use crate::context::Context;
 use crate::file_context::FileContext;
-use crate::lists::{Flaw, Lists};
+use crate::first_fault::FirstFault;
+use crate::lists::{ListFlaw, Lists};
 use crate::report::{FileReport, Report};
 use crate::rule::{Rule, Severity};
 use crate::rules::lines::starts;
 use crate::rules::vliw::op_index_out_of_range::is_no_slots;
-use crate::tally::Tally;
 
 pub static RULE: Rule = Rule {
     name: "unreadable-dwarf",
@@ -52,9 +52,9 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             _ => report.damage(damage),
         };
     }
-    let (lists, mut unreadable) = (context.analysis::<Lists>(), Tally::default());
+    let (lists, mut unreadable) = (context.analysis::<Lists>(), FirstFault::default());
     for list in lists.lists.iter().filter(|list| !list.has_locations()) {
-        if let Some(Flaw::Unreadable(offset, cause)) = &list.flaw {
+        if let Some(ListFlaw::Unreadable(offset, cause)) = &list.flaw {
             unreadable.add(list.start, (list, offset, cause));
         }
     }

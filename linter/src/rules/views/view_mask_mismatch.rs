@@ -26,7 +26,7 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut masked: HashMap<ScopeId, ScopeId> = HashMap::new();
     for (&id, claim) in claims {
         let ancestor = claim
-            .holder
+            .parent
             .and_then(|parent| match claims.get(&parent)?.masks {
                 Masks::Absent => masked.get(&parent).copied(),
                 _ => Some(parent),
@@ -35,7 +35,7 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         if !matches!(claim.masks, Masks::Valid { .. }) {
             continue;
         }
-        let outer = [claim.holder, ancestor].map(|id| claims.get(&id?));
+        let outer = [claim.parent, ancestor].map(|id| claims.get(&id?));
         let mut entries = context.scopes.entries(id).iter().enumerate();
         let found = entries.find_map(|(index, entry)| {
             if entry.discarded {

@@ -24,7 +24,7 @@ const MASKS_OR_RANGES: &[DwAt] = &[DW_AT_VIEW_masks, gimli::DW_AT_ranges, gimli:
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     let mut spans = Vec::new();
     for (&id, claim) in context.view_claims() {
-        if let Some(parent) = claim.holder {
+        if let Some(parent) = claim.parent {
             spans.extend(
                 claim
                     .spans

@@ -4,7 +4,7 @@ use opdwarf_dwarf::meaning::{ScopeId, ScopeKind, Slots};
 
 use crate::bundles::{sequence_at, splits_a_bundle};
 use crate::context::{Context, MASKS_OR_RANGES};
-use crate::ownership::Piece;
+use crate::ownership::OwnedRange;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 
@@ -72,7 +72,12 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// The operations at which the copy begins or ends, in and just after one piece.
-fn changes(context: &Context<'_, '_>, id: ScopeId, piece: &Piece, max_ops: u8) -> Vec<(u64, u8)> {
+fn changes(
+    context: &Context<'_, '_>,
+    id: ScopeId,
+    piece: &OwnedRange,
+    max_ops: u8,
+) -> Vec<(u64, u8)> {
     let (start, end) = (piece.range.start, piece.range.end);
     if splits_a_bundle(context, &piece.range) {
         return Vec::new();

@@ -1,7 +1,7 @@
 use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks, ScopeId};
 
 use crate::context::{Context, RANGES};
-use crate::ownership::Clash;
+use crate::ownership::SlotConflict;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 
@@ -52,7 +52,7 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// Whether neither of two overlapping siblings has op masks that are in force.
-pub fn has_no_masks(context: &Context<'_, '_>, clash: &Clash) -> bool {
+pub fn has_no_masks(context: &Context<'_, '_>, clash: &SlotConflict) -> bool {
     [clash.earlier, clash.later]
         .iter()
         .all(|&id| matches!(context.scopes.list[id].masks(), Masks::Absent))

@@ -2,12 +2,12 @@
 
 /// The fault with the lowest key among those that were added, and their number.
 #[derive(Clone, Copy)]
-pub struct Tally<T, K = usize> {
+pub struct FirstFault<T, K = usize> {
     first: Option<(K, T)>,
     count: usize,
 }
 
-impl<T, K> Default for Tally<T, K> {
+impl<T, K> Default for FirstFault<T, K> {
     fn default() -> Self {
         Self {
             first: None,
@@ -16,7 +16,7 @@ impl<T, K> Default for Tally<T, K> {
     }
 }
 
-impl<T, K: Ord> Tally<T, K> {
+impl<T, K: Ord> FirstFault<T, K> {
     /// Counts a fault, and keeps it if its `key`, such as an offset, is the lowest so far.
     #[cold]
     pub fn add(&mut self, key: K, fault: T) {

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 /// Each range's start in ascending order, with the highest end of the ranges that start there or
 /// before.
-pub struct Reach(Vec<(u64, u64)>);
+pub struct OverlappingRanges(Vec<(u64, u64)>);
 
-impl Reach {
+impl OverlappingRanges {
     pub fn new(ranges: impl Iterator<Item = Range<u64>>) -> Self {
         let mut ranges: Vec<_> = ranges.map(|range| (range.start, range.end)).collect();
         ranges.sort_unstable();
@@ -19,7 +19,7 @@ impl Reach {
     }
 
     /// The highest end of the ranges that hold this address, or end there.
-    pub fn reach(&self, address: u64) -> Option<u64> {
+    pub fn end_from(&self, address: u64) -> Option<u64> {
         let &(_, end) = self.0[..self.0.partition_point(|bounds| bounds.0 <= address)].last()?;
         (address <= end).then_some(end)
     }
