@@ -39,7 +39,7 @@ pub struct KernelSymbol<'a> {
     /// Its size as a kernel would print it.
     pub size: u64,
     /// How well it matches the size that was printed.
-    pub fit: SizeMatch,
+    pub size_match: SizeMatch,
 }
 
 /// A function, and where it is declared.
@@ -132,7 +132,7 @@ impl<'a> Image<'a> {
         code.map(|symbol| KernelSymbol {
             start: Address::of_symbol(units.layout(), symbol),
             size: symbols.kernel_size(symbol),
-            fit: size.map_or(SizeMatch::Kernel, |size| symbols.match_size(symbol, size)),
+            size_match: size.map_or(SizeMatch::Kernel, |size| symbols.match_size(symbol, size)),
         })
         .collect()
     }

@@ -25,7 +25,7 @@ self_cell::self_cell!(
 ///
 /// # let model = "
 /// # version: 1
-/// # target: {machine: x86-64}
+/// # target: {machine: x86-64, max_ops: 1, min_inst_length: 1}
 /// # units:
 /// #   - name: main.c
 /// #     functions:

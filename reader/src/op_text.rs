@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use gimli::Reader;
-use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
+use opdwarf_dwarf::meaning::Units;
+use opdwarf_dwarf::{Cursor, DecodeError, Slice};
 
 const SECTION: &str = ".debug_op_text";
 const VERSION: u8 = 1;
@@ -26,7 +26,7 @@ pub struct RecordedBundle {
 }
 
 impl OpText {
-    pub fn read(units: &opdwarf_dwarf::meaning::Units<'_>) -> Result<Self, Error> {
+    pub fn read(units: &Units<'_>) -> Result<Self, Error> {
         let damaged = |cause: String| {
             Error::new(
                 ErrorKind::Damaged,
@@ -36,16 +36,16 @@ impl OpText {
         let Some(bytes) = units.file.relocated_section(SECTION).map_err(damaged)? else {
             return Ok(Self::default());
         };
-        let (mut input, mut bundles) = (Slice::new(&bytes, units.endian()), Vec::new());
-        while !input.is_empty() {
-            let offset = bytes.len() - input.len();
-            if input[0] != VERSION {
+        let mut input = Cursor::at(Slice::new(&bytes, units.endian()), 0);
+        let mut bundles = Vec::new();
+        while let Some(&version) = input.rest().first() {
+            let offset = input.offset();
+            if version != VERSION {
                 return Err(damaged(format!(
-                    "its entry at {offset:#x} has version {}, not {VERSION}",
-                    input[0]
+                    "its entry at {offset:#x} has version {version}, not {VERSION}"
                 )));
             }
-            let entry = read_entry(&mut input, bytes.len(), units.file);
+            let entry = read_entry(&mut input, units.file);
             bundles.extend(entry.map_err(|_| {
                 damaged(format!(
                     "its entry at {offset:#x} is malformed or cut short"
@@ -75,17 +75,18 @@ impl OpText {
 
 /// Reads the bundles of one entry. There are none for code that the linker dropped.
 fn read_entry(
-    input: &mut Slice<'_>,
-    section_size: usize,
+    input: &mut Cursor<'_>,
     file: &DebugFile,
-) -> gimli::Result<Vec<RecordedBundle>> {
+) -> Result<Vec<RecordedBundle>, DecodeError> {
     let (_version, address_size) = (input.read_u8()?, input.read_u8()?);
-    let first = input.read_address(address_size)?;
+    let first = input.read_unsigned(address_size)?;
     let (mut address, mut bundles) = (first, Vec::new());
     for _ in 0..input.read_uleb128()? {
         let code = address..address.saturating_add(input.read_uleb128()?);
-        let (operations, strings) = (input.read_u8()?, section_size - input.len());
-        (0..operations).try_for_each(|_| input.read_null_terminated_slice().map(drop))?;
+        let (operations, strings) = (input.read_u8()?, input.offset());
+        for _ in 0..operations {
+            input.read_string()?;
+        }
         address = code.end;
         bundles.push(RecordedBundle {
             code,

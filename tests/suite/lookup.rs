@@ -4,7 +4,7 @@ mod folded;
 mod symbols;
 
 use gimli::constants::*;
-use opdwarf_reader::{Chain, Doubt, ErrorKind, Frame, Symbolizer};
+use opdwarf_reader::{Chain, DebugFile, Doubt, ErrorKind, Frame, Loader, Symbolizer};
 
 use crate::support::fixture::{Entry::*, Line::*, *};
 use crate::support::lint;
@@ -323,6 +323,23 @@ fn a_bad_unit_hides_no_other() {
         .lookup(&symbolizer.address(END).unwrap(), 0)
         .unwrap_err();
     assert!(error.kind() == ErrorKind::Damaged && error.to_string().contains(".debug_info+0x0"));
+}
+
+#[test]
+fn every_row_of_a_long_sequence_is_found() {
+    let line = |index: u64| 1 + index * 37 % 1009;
+    let bundle = |index| format!("{{size: 4, ops: [{{at: 'a.c:{}'}}]}}", line(index));
+    let bundles = Vec::from_iter((0..500).map(bundle)).join(", ");
+    let model = format!(
+        "{{version: 1, target: {{machine: x86-64, max_ops: 1, min_inst_length: 1}},
+          units: [{{name: a.c, functions: [{{name: f, address: 0x1000, bundles: [{bundles}]}}]}}]}}"
+    );
+    let elf = crate::support::try_build(model).unwrap();
+    let loader = Loader::new(DebugFile::from_bytes(elf).unwrap());
+    for offset in 0..2000 {
+        let chain = loader.lookup(0x1000 + offset, 0).unwrap();
+        assert_eq!(chain.frames()[0].line(), line(offset / 4), "at {offset}");
+    }
 }
 
 #[test]

@@ -300,13 +300,13 @@ fn matching_symbols<'o, 'a>(
         let digits = format!("{size:x}");
         for SymbolMatch { symbol, .. } in &mut matches {
             if format!("{:x}", symbol.size).starts_with(&digits) {
-                symbol.fit = SizeMatch::Kernel;
+                symbol.size_match = SizeMatch::Kernel;
             }
         }
     }
-    let best = matches.iter().map(|found| found.symbol.fit).max();
+    let best = matches.iter().map(|found| found.symbol.size_match).max();
     if best.is_some_and(|best| best != SizeMatch::No) {
-        matches.retain(|found| Some(found.symbol.fit) == best);
+        matches.retain(|found| Some(found.symbol.size_match) == best);
         return Ok(matches);
     }
     let size = size.unwrap_or(0);

@@ -200,7 +200,8 @@ impl<'s, 'a> Search<'s, 'a> {
         }
     }
 
-    /// Like `unexplained`, but without the names that `.symver` gave, which override and so drop any function of that name.
+    /// Like `unexplained`, but without the names that `.symver` gave. Such a name overrides any
+    /// function that has it, and so makes the linker drop that function.
     pub fn unexplained_originals(&self) -> Vec<String> {
         let mut names = self.unexplained();
         names.retain(|name| !self.symbols[name][0].is_versioned);

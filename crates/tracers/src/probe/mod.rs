@@ -118,14 +118,16 @@ fn code_symbols(
         return Ok(code.map(|symbol| (symbol.address, symbol.size)).collect());
     };
     let symbols = image.kernel_symbols(name, Some(size));
-    let best = symbols.iter().map(|symbol| symbol.fit).max();
+    let best = symbols.iter().map(|symbol| symbol.size_match).max();
     if best == Some(SizeMatch::No) {
         let own = symbols[0].size;
         return Err(format!(
             "`{name}` has size {own:#x} in this file, not {size:#x}, so the place is from another build"
         ));
     }
-    let fitting = symbols.iter().filter(|symbol| Some(symbol.fit) == best);
+    let fitting = symbols
+        .iter()
+        .filter(|symbol| Some(symbol.size_match) == best);
     Ok((fitting.filter_map(|symbol| Some((symbol.start.placed()?, size)))).collect())
 }
 

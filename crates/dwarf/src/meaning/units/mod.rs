@@ -157,8 +157,11 @@ impl<'a> Units<'a> {
     pub fn section(&self, id: SectionId) -> Slice<'a> {
         let section = self.source.section(id);
         // Nothing says where a package's tables start but its indexes.
-        self.package_damage()
-            .map_or(section, |_| section.range(0..0))
+        if self.package_damage().is_some() {
+            section.range(0..0)
+        } else {
+            section
+        }
     }
 
     /// The names of the sections and symbols of the file that holds these units.
