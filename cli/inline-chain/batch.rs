@@ -171,7 +171,7 @@ impl<'s, 'a> Batcher<'s, 'a> {
     }
 }
 
-/// About how many bytes a chain takes. Its names are shared with other chains.
+/// About how many bytes a chain takes. Its long names and its paths are shared with other chains.
 fn memory_of(chain: &Chain<'_>) -> usize {
     let frames = chain.alternatives().chain([chain.frames()]);
     size_of_val(chain) + frames.map(size_of_val).sum::<usize>()

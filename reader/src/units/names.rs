@@ -1,4 +1,4 @@
-//! Makes each function's name once, since demangling costs more than all the rest of a lookup.
+//! Demangles each function's name once, since that costs more than all the rest of a lookup.
 
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -29,9 +29,12 @@ pub(crate) struct NameCache<'a> {
 impl<'a> NameCache<'a> {
     /// The same as [`Declaration::name`].
     pub fn of_die(&self, declaration: &Declaration<'_, 'a>) -> Option<Arc<str>> {
-        self.get(StoredName::Die(declaration.stored_names()), || {
-            declaration.name()
-        })
+        let stored = declaration.stored_names();
+        // Copying a plain name is cheaper than sharing it between threads.
+        if let [name, None] = stored {
+            return Some(String::from_utf8_lossy(name?).into());
+        }
+        self.get(StoredName::Die(stored), || declaration.name())
     }
 
     /// The same as [`source_name`].

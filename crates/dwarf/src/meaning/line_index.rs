@@ -12,7 +12,7 @@ use crate::damage::Damage;
 use crate::intervals::Intervals;
 
 /// A search executes at most this many bytes of opcodes.
-const CHECKPOINT_BYTES: usize = 96;
+const CHECKPOINT_BYTES: usize = 64;
 
 /// A saved row, from which the program can be resumed.
 struct Checkpoint {
@@ -28,8 +28,10 @@ impl Checkpoint {
     fn rows(&self, unit: &Unit<'_>) -> impl Iterator<Item = Row> {
         let resume = |header| RowReader::resume(unit, header, &self.row, self.resume_point);
         let mut reader = unit.line_header().ok().flatten().map(resume);
-        let following = (0..self.following_rows)
-            .map_while(move |_| Some(reader.as_mut()?.next_row(|_, _| {}).ok()??.0));
+        let following = (0..self.following_rows).map_while(
+            #[inline(always)]
+            move |_| Some(reader.as_mut()?.next_row(|_, _| {}).ok()??.0),
+        );
         std::iter::once(self.row).chain(following)
     }
 }
