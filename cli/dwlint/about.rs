@@ -19,7 +19,7 @@ pub fn explain(out: &mut impl Write, rule: &Rule) -> io::Result<()> {
     writeln!(out, "Group `{}`: {}.", group.name(), group.summary())
 }
 
-pub fn list(out: &mut impl Write, groups: &[&'static Group]) -> io::Result<()> {
+pub fn list(out: &mut impl Write, groups: &[&Group]) -> io::Result<()> {
     let rules = groups.iter().flat_map(|group| group.rules());
     let width = rules.map(|rule| rule.name().len()).max().unwrap_or(0);
     for (index, group) in groups.iter().enumerate() {

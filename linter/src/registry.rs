@@ -40,7 +40,7 @@ impl Group {
             let groups = GROUPS.iter().map(|group| Group {
                 name: group.name,
                 summary: group.summary,
-                rules: group.rules.iter().map(|&(rule, _)| rule).collect(),
+                rules: Vec::from_iter(group.rules.iter().map(|&(rule, _)| rule)).leak(),
             });
             groups.collect()
         });

@@ -28,7 +28,7 @@ impl fmt::Display for Severity {
 pub struct Group {
     pub(crate) name: &'static str,
     pub(crate) summary: &'static str,
-    pub(crate) rules: Vec<&'static Rule>,
+    pub(crate) rules: &'static [&'static Rule],
 }
 
 impl Group {
@@ -43,8 +43,8 @@ impl Group {
     }
 
     /// Its rules, sorted by name.
-    pub fn rules(&'static self) -> &'static [&'static Rule] {
-        &self.rules
+    pub fn rules(&self) -> &'static [&'static Rule] {
+        self.rules
     }
 }
 

@@ -247,6 +247,32 @@ fn the_tracer_rules_name_their_limits() {
     }
 }
 
+/// Each unit would read the whole list anew, so the time would be the product of the two sizes.
+#[test]
+fn units_that_share_a_long_location_list_have_a_limit() {
+    let sharers = |units| Shape {
+        tables: format!(
+            "location_lists: {{entries: [label list, {} end_of_list]}},",
+            "offset_pair 0 9 (reg5), ".repeat(2000)
+        ),
+        units: chain(
+            "{dies: [{tag: compile_unit, name: uTHIS.c, low_pc: norm, children: [
+              {tag: variable, name: v, type: int, location: list}]}]}",
+            units,
+            0,
+        ),
+        ..Shape::default()
+    };
+    let dir = workplace();
+    for (units, is_past) in [(65, false), (66, true)] {
+        dir.write("a.out", try_build(sharers(units).model()).unwrap());
+        let ran = dir.run("dwlint a.out");
+        let said = ran.out + &ran.err;
+        let limit = "more than 64 other units share a long location list";
+        assert_eq!(said.contains(limit), is_past, "{said}");
+    }
+}
+
 #[test]
 fn range_lists_that_are_tails_of_one_have_a_limit() {
     let tails = |count| Shape {

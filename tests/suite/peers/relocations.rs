@@ -73,7 +73,14 @@ fn healthy_objects_have_no_findings() {
                 );
                 continue;
             }
-            assert_eq!(findings(&dir, "a.o"), [""; 0], "{target} {flags}");
+            let mut found = findings(&dir, "a.o");
+            if *target == "m68k-linux" {
+                // LLVM has no DWARF number for the m68k's program counter, and writes -1 for it.
+                let finding = found.pop().unwrap();
+                assert!(finding.starts_with("cfi-register-unknown"), "{finding}");
+                assert!(finding.contains("4294967295"), "{finding}");
+            }
+            assert_eq!(found, [""; 0], "{target} {flags}");
         }
     }
 }
