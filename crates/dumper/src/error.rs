@@ -10,9 +10,6 @@ pub enum Error {
     /// No function of the given name has code. The text says what to try instead.
     #[error("{0}")]
     NoFunction(String),
-    /// The ELF file's own tables are damaged. The text says how.
-    #[error("the ELF file is damaged: {0}")]
-    Damaged(String),
     /// The model would be larger than the producer accepts.
     #[error("its model would be larger than the limit of {} MiB; keep one function", opdwarf_yaml::MAX_BYTES >> 20)]
     TooLarge,

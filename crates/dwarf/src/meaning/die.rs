@@ -232,12 +232,6 @@ impl<'u, 'a> Entries<'u, 'a> {
         self.unit.damage_of(&self.walk)
     }
 
-    /// The offset of the next entry, from the unit's header.
-    #[inline]
-    pub fn next_offset(&self) -> UnitOffset {
-        UnitOffset(self.walk.offset() - self.unit.header.start)
-    }
-
     /// The remaining DIEs without the null entries, each with its depth below the first.
     pub fn with_depths(&mut self) -> impl Iterator<Item = (isize, Entry<'u, 'a>)> {
         let mut depth = 0;
