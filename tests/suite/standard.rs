@@ -205,3 +205,57 @@ units:
     let sections = |name: &str| crate::support::debug_sections(&dir.read(name));
     assert_eq!(sections("a.out"), sections("again"));
 }
+
+/// The rules that fire, with every rule on, for a parameter with these entries in its location list.
+fn rules_for_location_list(entries: &str) -> Vec<String> {
+    let dir = Dir::new();
+    let model = format!(
+        "
+version: 1
+target: {{machine: x86-64}}
+sections: [{{name: .text, address: 0x1000, size: 8}}]
+symbols: [{{name: f, address: .text, size: 8}}]
+units:
+  - location_lists: {{entries: [label list, {entries}, end_of_list]}}
+    lines: {{rows: [{{address: f, at: 'a.c:1'}}, {{address: f+8, end_sequence: true}}]}}
+    dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        low_pc: f
+        high_pc: 8
+        children:
+          - {{tag: base_type, label: float, name: float, encoding: float, byte_size: 4}}
+          - tag: subprogram
+            name: f
+            low_pc: f
+            high_pc: 8
+            children: [{{tag: formal_parameter, name: x, type: float, location: list}}]
+"
+    );
+    dir.write("model.yaml", model);
+    dir.run("dwgen build model.yaml -o a.out").ok();
+    let out = dir.run("dwlint a.out --for perf --format json").out;
+    let rule = |line| serde_json::from_str::<serde_json::Value>(line).unwrap()["rule"].clone();
+    let rules = out.lines().map(rule);
+    Vec::from_iter(rules.map(|rule| rule.as_str().unwrap().to_owned()))
+}
+
+const MISMATCHED_TYPES: &str = "'offset_pair 0 4 (breg1 0, reinterpret float, stack_value)'";
+
+#[test]
+fn a_warning_in_one_list_entry_hides_no_error_in_the_next() {
+    let entries = format!("{MISMATCHED_TYPES}, 'offset_pair 4 8 (plus, stack_value)'");
+    assert_eq!(
+        rules_for_location_list(&entries),
+        ["expression-stack-underflow"]
+    );
+}
+
+#[test]
+fn mismatched_types_do_not_hide_that_perf_reads_a_wrong_value() {
+    assert_eq!(
+        rules_for_location_list(MISMATCHED_TYPES),
+        ["perf-wrong-value", "expression-type-mismatch"]
+    );
+}

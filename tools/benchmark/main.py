@@ -50,7 +50,7 @@ def check_and_look_up(file: Path, args: argparse.Namespace, scratch: Path) -> No
         queries = scratch / "queries"
         queries.write_text("\n".join(chosen) + "\n")
         peers = [
-            Command([args.peers / "addr2line", "-fie", file], queries),
+            Command([args.peers / "addr2line", "-fiCe", file], queries),
             Command([f"llvm-symbolizer{args.llvm}", "-e", file], queries),
         ]
         beside(work, Command(["inline-chain", file], queries), peers, runs)

@@ -97,17 +97,14 @@ fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> 
             && (form == gimli::DW_FORM_exprloc
                 || context.classes(name).is_some_and(is_only_expression))
     };
-    context.values().each_value(
-        |name, form| holds_expression(name, form),
-        |die, value| {
-            check(
-                die,
-                value.name,
-                unit.home,
-                value.offset..value.offset + value.bytes.len(),
-            );
-        },
-    );
+    context.values().each_value(holds_expression, |die, value| {
+        check(
+            die,
+            value.name,
+            unit.home,
+            value.offset..value.offset + value.bytes.len(),
+        );
+    });
     let lists = context.analysis::<Lists>();
     for list in lists.lists.iter().filter(|list| list.has_locations()) {
         let die = context.tree.node(list.die);

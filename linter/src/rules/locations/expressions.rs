@@ -1,7 +1,8 @@
 //! Decodes each expression of a unit once, and runs the checks of all rules on expressions over it.
 //!
-//! An attribute gets only its first fault, since the entries of a list tend to repeat one.
+//! An attribute gets only the first of its worst faults, since the entries of a list tend to repeat one.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -61,7 +62,7 @@ const JUDGES: [(&Rule, Judge); 11] = [
 /// Compilers nest expressions once. An expression that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 8;
 
-/// The first fault among the expressions of one attribute.
+/// A fault in one of an attribute's expressions.
 struct AttributeFault {
     rule: &'static Rule,
     die: u32,
@@ -70,6 +71,12 @@ struct AttributeFault {
     fault: Fault,
     /// The expression's operations, for the finding's label.
     text: String,
+}
+
+impl AttributeFault {
+    fn severity(&self) -> Severity {
+        self.fault.severity.unwrap_or(self.rule.severity)
+    }
 }
 
 struct Faults(Vec<AttributeFault>);
@@ -248,44 +255,41 @@ impl UnitAnalysis for Faults {
                 DW_FORM_exprloc | DW_FORM_block | DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4
             ) && context.classes(name).is_some_and(is_only_expression)
         };
-        context.values().each_value(
-            |name, form| is_expression(name, form),
-            |die, value| {
-                if !context.is_discarded(die)
-                    && let Some(fault) = checker.check_new(
-                        die,
-                        value.name,
-                        context.unit.home,
-                        value.offset..value.offset + value.bytes.len(),
-                    )
-                {
-                    found.push(fault);
-                }
-            },
-        );
+        context.values().each_value(is_expression, |die, value| {
+            if !context.is_discarded(die)
+                && let Some(fault) = checker.check_new(
+                    die,
+                    value.name,
+                    context.unit.home,
+                    value.offset..value.offset + value.bytes.len(),
+                )
+            {
+                found.push(fault);
+            }
+        });
         let lists = context.analysis::<Lists>();
         for list in lists.lists.iter().filter(|list| list.has_locations()) {
             let die = context.tree.node(list.die);
             if context.is_discarded(die) {
                 continue;
             }
-            for entry in lists.entries(list) {
-                if let Some(fault) =
-                    checker.check_new(die, list.attribute, list.section, entry.expression.clone())
-                {
-                    found.push(fault);
-                    break;
-                }
-            }
+            let faults = lists.entries(list).iter().filter_map(|entry| {
+                checker.check_new(die, list.attribute, list.section, entry.expression.clone())
+            });
+            found.extend(faults.min_by_key(|fault| Reverse(fault.severity())));
         }
         Self(found)
     }
 }
 
-/// The DIEs that have an expression which one of these rules finds invalid.
+/// The DIEs that have an expression which one of these rules finds invalid. A mismatch of types
+/// does not count: no tracer looks at types, so what a tracer misreads there is a fault of its own.
 pub fn faulty_dies(context: &Context<'_, '_>) -> Vec<u32> {
     let faults = context.analysis::<Faults>();
-    faults.0.iter().map(|found| found.die).collect()
+    let affects_tracers =
+        |found: &&AttributeFault| !std::ptr::eq(found.rule, &expression_type_mismatch::RULE);
+    let faults = faults.0.iter().filter(affects_tracers);
+    faults.map(|found| found.die).collect()
 }
 
 /// Reports the faults of the rule that is running. Every rule in `JUDGES` has this as its check.

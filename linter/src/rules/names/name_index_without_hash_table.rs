@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
 
 pub fn find(index: &NameIndex<'_>) -> Option<Fault> {
     let count = index.string_offsets.len();
-    (count > 0 && index.buckets.len() == 0).then(|| {
+    (count > 0 && index.buckets.is_empty()).then(|| {
         Fault::new(
             &RULE,
             index.start,

@@ -19,8 +19,11 @@ pub static RULE: Rule = Rule {
     reference: "DWARF 5 §3.2.2, §3.3.4, §5.1.1.3, §5.7.8, §5.7.10 and §5.14",
 };
 
+/// Tells whether a reference may lead to a DIE with this tag.
+type TargetTest = fn(DwTag) -> bool;
+
 /// The attribute that is checked on a DIE with this tag, and a test of its target's tag.
-fn expectation(tag: DwTag) -> Option<(DwAt, fn(DwTag) -> bool)> {
+fn expectation(tag: DwTag) -> Option<(DwAt, TargetTest)> {
     Some(match tag {
         DW_TAG_variant_part => (DW_AT_discr, |target| target == DW_TAG_member),
         DW_TAG_subprogram => (DW_AT_object_pointer, |target| {
