@@ -259,3 +259,35 @@ fn mismatched_types_do_not_hide_that_perf_reads_a_wrong_value() {
         ["perf-wrong-value", "expression-type-mismatch"]
     );
 }
+
+/// §6.2.4.1 lets a split file's line table index the unit's string offsets.
+#[test]
+fn a_split_line_table_may_index_its_paths() {
+    let model = |files: &str| {
+        format!(
+            "
+version: 1
+target: {{machine: x86-64}}
+units:
+  - type: split_type
+    signature: 0x77
+    type_die: s
+    lines: {{file_format: {{path: strx1, directory_index: udata}}, files: [a.c, {files}]}}
+    dies:
+      - tag: type_unit
+        language: C11
+        children: [{{tag: structure_type, label: s, byte_size: 0, decl_file: 1, decl_line: 2}}]
+"
+        )
+    };
+    let dir = build_healthy(&model("s.h"));
+    let file = dir.open("a.out");
+    let units = opdwarf_dwarf::meaning::Units::new(&file);
+    assert_eq!(units.get(0).unwrap().file_name(1), Some(&b"s.h"[..]));
+
+    dir.write("model.yaml", model("{path: {raw: 9}}"));
+    dir.run("dwgen build model.yaml -o a.out").ok();
+    let findings = lint(&dir.open("a.out"));
+    let worst = findings.iter().max_by_key(|finding| finding.severity);
+    assert_eq!(worst.unwrap().rule.name(), "line-path-out-of-bounds");
+}

@@ -195,7 +195,10 @@ fn add_missing(unit: &mut Unit, name: DwAt, value: Value) -> Option<&mut Attribu
 
 impl Needs {
     fn of(unit: &Unit) -> Self {
-        let mut needs = Self::default();
+        let mut needs = Self {
+            strings: super::paths::are_indexed(&unit.lines),
+            ..Self::default()
+        };
         for attribute in unit.dies().flat_map(|die| &die.attributes) {
             match (&attribute.value, attribute.form) {
                 (Value::File(_), _) => needs.files = true,

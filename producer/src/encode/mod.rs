@@ -162,12 +162,21 @@ pub fn encode(
     contexts
         .iter()
         .for_each(|(index, context)| encoder.unit(*index, context));
+    // Indexed paths add to the string offsets, so their line tables must be written before those.
+    let has_indexed_paths = (dwarf.units.iter()).any(|unit| paths::are_indexed(&unit.lines));
+    if has_indexed_paths {
+        for (index, context) in &contexts {
+            encoder.line_table(*index, context);
+        }
+    }
     for (index, context) in &contexts {
         encoder.list_tables(*index, context);
         encoder.address_table(*index, context);
         encoder.string_offsets_table(*index, context);
         encoder.aranges(*index, context);
-        encoder.line_table(*index, context);
+        if !has_indexed_paths {
+            encoder.line_table(*index, context);
+        }
     }
     encoder.abbreviation_tables();
     dwarf

@@ -176,6 +176,17 @@ impl Encoder<'_> {
     }
 }
 
+/// Whether the table's formats store a string as an index into `.debug_str_offsets`.
+pub fn are_indexed(table: &LineTable) -> bool {
+    let formats = [&table.directories.format, &table.files.format];
+    formats.into_iter().flatten().flatten().any(|&(_, form)| {
+        matches!(
+            form,
+            DW_FORM_strx | DW_FORM_strx1 | DW_FORM_strx2 | DW_FORM_strx3 | DW_FORM_strx4
+        )
+    })
+}
+
 /// The form of a content type where the model chooses none.
 pub fn usual_form(content: DwLnct, for_strings: DwForm) -> DwForm {
     match content {

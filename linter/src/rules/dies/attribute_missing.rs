@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     summary: "A DIE lacks an attribute without which its tag says nothing.",
     why: "Consumers drop the DIE, or cannot show the values that depend on it.",
     details: "A base type needs its encoding and a size, and an enumerator its value. An inheritance \
-        needs its type, and a pointer to a member its class. An import, a friend, a namelist item \
+        needs its type, a pointer to a member its class and its type, and an inlined \
+        subroutine its origin or a name. An import, a friend, a namelist item \
         and a common inclusion each need the reference to their subject. A declaration is skipped, \
         and so is a DIE that takes attributes from another. It is reported once for each \
         abbreviation.",
@@ -43,7 +44,8 @@ fn required(tag: DwTag) -> &'static [&'static [DwAt]] {
         DW_TAG_base_type => &[&[DW_AT_encoding], &[DW_AT_byte_size, DW_AT_bit_size]],
         DW_TAG_enumerator => &[&[DW_AT_const_value]],
         DW_TAG_inheritance => &[&[DW_AT_type]],
-        DW_TAG_ptr_to_member_type => &[&[DW_AT_containing_type]],
+        DW_TAG_ptr_to_member_type => &[&[DW_AT_containing_type], &[DW_AT_type]],
+        DW_TAG_inlined_subroutine => &[&[DW_AT_abstract_origin, DW_AT_name]],
         DW_TAG_imported_declaration | DW_TAG_imported_module | DW_TAG_imported_unit => {
             &[&[DW_AT_import]]
         }

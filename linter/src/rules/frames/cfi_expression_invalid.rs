@@ -14,7 +14,7 @@ pub static RULE: Rule = Rule {
         `DW_OP_fbreg` or `DW_OP_call_frame_cfa`. They compute a value, so they cannot be implicit \
         location descriptions. A register location is accepted, since gdb and libgcc read it as \
         the register's contents.\n\n\
-        Branches and the stack are checked as in other expressions. The stack starts empty for \
+        Branches, the sizes of reads and the stack are checked as in other expressions. The stack starts empty for \
         the CFA, and with the CFA for a register.",
     reference: "DWARF 5 §6.4.2",
 };

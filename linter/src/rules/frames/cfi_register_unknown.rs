@@ -7,9 +7,10 @@ use crate::rule::{Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "cfi-register-unknown",
     severity: Severity::Warning,
-    summary: "A call frame instruction names a register that the machine does not have.",
+    summary: "Call frame information names a register that the machine does not have.",
     why: "Unwinders cannot restore the register that was meant, or cannot compute the CFA.",
-    details: "The machines and their numbers are those of `register-unknown`.",
+    details: "It covers the instructions, their expressions and the return address column. The \
+        machines and their numbers are those of `register-unknown`.",
     reference: "DWARF 5 §6.4.2, and the machine's ABI",
 };
 

@@ -5,10 +5,15 @@ use opdwarf_dwarf::tables::expression::Operation;
 
 use crate::rules::locations::expression::{Decoded, Fault};
 use crate::rules::locations::expression_branch_invalid::find_invalid_branch;
+use crate::rules::locations::expression_operand_invalid::oversized_read;
 use crate::rules::locations::expression_stack_underflow::find_underflow;
 
 /// What is wrong with the expression, as a clause that follows "an expression".
-pub fn why_invalid(expression: &Decoded<'_>, initial_depth: u64) -> Option<String> {
+pub fn why_invalid(
+    expression: &Decoded<'_>,
+    initial_depth: u64,
+    address_size: u8,
+) -> Option<String> {
     if expression.place.is_empty() && initial_depth == 0 {
         return Some("that is empty".to_owned());
     }
@@ -19,6 +24,10 @@ pub fn why_invalid(expression: &Decoded<'_>, initial_depth: u64) -> Option<Strin
     let mut operations = expression.operations.iter();
     let fault = operations
         .find_map(|operation| Some(Fault::of(operation, why_forbidden(operation)?)))
+        .or_else(|| {
+            let mut operations = expression.operations.iter();
+            operations.find_map(|operation| oversized_read(operation, address_size))
+        })
         .or_else(|| find_invalid_branch(expression))
         .or_else(|| {
             let has_register =

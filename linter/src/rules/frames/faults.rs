@@ -17,6 +17,7 @@ pub enum FaultKind {
     LocationOutOfRange,
     MalformedEntry,
     MalformedInstruction,
+    MisplacedInstruction,
     NothingRemembered,
     OffsetWithoutRegister,
     UnalignedEntry,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use opdwarf_dwarf::DecodeError;
-use opdwarf_dwarf::tables::expression::OperationError;
+use opdwarf_dwarf::tables::expression::{OperationError, OperationIter};
 use opdwarf_dwarf::tables::frames::{
     CallFrameInstruction, CfaState, Cie, FrameError, FrameSection, RegisterRule,
 };
@@ -22,6 +22,8 @@ pub struct InstructionChecker<'c, 'a> {
     pub cie: &'c Cie<'a>,
     /// The FDE's addresses. `None` in a CIE, and where the linker dropped the code.
     pub code: Option<Range<u64>>,
+    /// Whether the instructions are the CIE's own.
+    pub is_initial: bool,
 }
 
 /// The outcome of running instructions up to their first fault.
@@ -34,8 +36,8 @@ pub struct Outcome {
 impl InstructionChecker<'_, '_> {
     /// Runs the instructions at `place` on `state`.
     pub fn run(&self, place: Range<usize>, state: &mut CfaState<'_>) -> Outcome {
-        // An unknown register does not disturb the state, so it must not hide a worse fault.
-        let mut unknown_register = None;
+        // These faults do not disturb the state, so they must not hide a worse one.
+        let mut lesser_fault = None;
         for placed in self.section.instructions(self.cie, place) {
             let opcode = placed.opcode;
             let locate = |fault: Fault| Fault {
@@ -44,9 +46,11 @@ impl InstructionChecker<'_, '_> {
             };
             let fault = match &placed.instruction {
                 Ok(instruction) => {
-                    if unknown_register.is_none() {
-                        let fault = register_fault(self.file, instruction);
-                        unknown_register = fault.map(locate);
+                    if lesser_fault.is_none() {
+                        let fault = self.misplaced_fault(opcode, instruction);
+                        lesser_fault = fault
+                            .or_else(|| self.register_fault(instruction))
+                            .map(locate);
                     }
                     match self.apply(opcode, instruction, state) {
                         Ok(()) => continue,
@@ -56,13 +60,55 @@ impl InstructionChecker<'_, '_> {
                 Err(error) => decoding_fault(opcode, error),
             };
             return Outcome {
-                fault: fault.map(locate).or(unknown_register),
+                fault: fault.map(locate).or(lesser_fault),
                 is_complete: false,
             };
         }
         Outcome {
-            fault: unknown_register,
+            fault: lesser_fault,
             is_complete: true,
+        }
+    }
+
+    /// The fault of an instruction that has no meaning among a CIE's initial instructions.
+    #[inline]
+    fn misplaced_fault(&self, opcode: DwCfa, instruction: &CallFrameInstruction) -> Option<Fault> {
+        use CallFrameInstruction::*;
+
+        let is_for_fde = matches!(
+            instruction,
+            RestoreRule(_) | AdvanceLocation(_) | SetLocation(_)
+        );
+        (self.is_initial && is_for_fde).then(|| {
+            let predicate = format!("has {} among its initial instructions", name(opcode));
+            Fault::new(FaultKind::MisplacedInstruction, predicate)
+        })
+    }
+
+    /// The fault of the first unknown register in an instruction or its expression.
+    #[inline]
+    fn register_fault(&self, instruction: &CallFrameInstruction) -> Option<Fault> {
+        use CallFrameInstruction::*;
+
+        let check = |register: u64| unknown_register(self.file, register);
+        let check_expression = |place: &Range<usize>| {
+            OperationIter::of(self.section.bytes.range(place.clone()), self.cie.encoding())
+                .map_while(Result::ok)
+                .find_map(|operation| check(operation.named_register()?))
+        };
+        match *instruction {
+            SetRule(register, ref rule) => check(register).or_else(|| match rule {
+                RegisterRule::Register(other) => check(*other),
+                RegisterRule::Expression(place) | RegisterRule::ValExpression(place) => {
+                    check_expression(place)
+                }
+                _ => None,
+            }),
+            RestoreRule(register) | DefineCfa { register, .. } | DefineCfaRegister(register) => {
+                check(register)
+            }
+            DefineCfaExpression(ref place) => check_expression(place),
+            _ => None,
         }
     }
 
@@ -157,7 +203,7 @@ impl InstructionChecker<'_, '_> {
                 FaultKind::MalformedInstruction,
                 format!("that ends inside {operation}"),
             ),
-            _ => match why_invalid(&expression, initial_depth) {
+            _ => match why_invalid(&expression, initial_depth, self.cie.address_size) {
                 Some(clause) => (FaultKind::InvalidExpression, clause),
                 None => return Ok(()),
             },
@@ -184,23 +230,11 @@ fn name(opcode: DwCfa) -> String {
     known.map_or_else(|| format!("DW_CFA_{:#x}", opcode.0), str::to_owned)
 }
 
-/// The fault of an instruction that names a register which the machine does not have.
+/// The fault of naming a register which the machine does not have.
 #[inline]
-fn register_fault(file: &FileContext<'_, '_>, instruction: &CallFrameInstruction) -> Option<Fault> {
-    use CallFrameInstruction::*;
-
-    let registers = match *instruction {
-        SetRule(register, RegisterRule::Register(other)) => [register, other],
-        SetRule(register, _)
-        | RestoreRule(register)
-        | DefineCfa { register, .. }
-        | DefineCfaRegister(register) => [register; 2],
-        _ => return None,
-    };
-    let machine = file.units.architecture();
-    let register = registers
-        .into_iter()
-        .find(|&register| !may_exist(machine, register))?;
-    let predicate = format!("names register {register}, which this machine does not have");
-    Some(Fault::new(FaultKind::UnknownRegister, predicate))
+pub fn unknown_register(file: &FileContext<'_, '_>, register: u64) -> Option<Fault> {
+    (!may_exist(file.units.architecture(), register)).then(|| {
+        let predicate = format!("names register {register}, which this machine does not have");
+        Fault::new(FaultKind::UnknownRegister, predicate)
+    })
 }

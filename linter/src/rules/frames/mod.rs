@@ -11,6 +11,7 @@ mod cfi_register_unknown;
 mod cfi_state_not_remembered;
 mod cie_address_size_mismatch;
 mod cie_augmentation_unknown;
+mod cie_instruction_misplaced;
 mod cie_pointer_invalid;
 mod cie_version_unknown;
 mod expressions;
@@ -37,6 +38,7 @@ pub static GROUP: RuleGroup = RuleGroup {
         (&cfi_state_not_remembered::RULE, &[File(cfi_state_not_remembered::check)]),
         (&cie_address_size_mismatch::RULE, &[File(cie_address_size_mismatch::check)]),
         (&cie_augmentation_unknown::RULE, &[File(cie_augmentation_unknown::check)]),
+        (&cie_instruction_misplaced::RULE, &[File(cie_instruction_misplaced::check)]),
         (&cie_pointer_invalid::RULE, &[File(cie_pointer_invalid::check)]),
         (&cie_version_unknown::RULE, &[File(cie_version_unknown::check)]),
         (&fde_outside_code::RULE, &[File(fde_outside_code::check)]),

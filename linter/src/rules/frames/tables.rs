@@ -10,7 +10,7 @@ use opdwarf_dwarf::tables::frames::{
 };
 
 use super::faults::{Fault, FaultKind, Subject};
-use super::instructions::InstructionChecker;
+use super::instructions::{InstructionChecker, unknown_register};
 use crate::file_context::{FileAnalysis, FileContext};
 use crate::report::FileReport;
 
@@ -189,10 +189,12 @@ impl<'a> SectionChecker<'_, 'a> {
             section,
             cie: &cie,
             code: None,
+            is_initial: true,
         };
         let mut state = CfaState::default();
         let outcome = checker.run(cie.instructions.clone(), &mut state);
-        self.add(subject, outcome.fault);
+        let return_address = || unknown_register(file, cie.return_address_register.value);
+        self.add(subject, outcome.fault.or_else(return_address));
         Some(CheckedCie {
             cie,
             state: outcome.is_complete.then_some(state),
@@ -230,6 +232,7 @@ impl<'a> SectionChecker<'_, 'a> {
                 section,
                 cie,
                 code,
+                is_initial: false,
             };
             self.add(subject, checker.run(fde.instructions, &mut state).fault);
         }

@@ -1,4 +1,5 @@
 use gimli::constants::*;
+use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 use opdwarf_vocabulary::{Class, Classes};
 
 use super::faults::LineFault;
@@ -13,7 +14,8 @@ pub static RULE: Rule = Rule {
     why: "Consumers reject the table, or lose that part of each entry.",
     details: "Each standard content type has its own few forms: a path is a string, a directory \
         index is `data1`, `data2` or `udata`, and an MD5 digest is `data16`. No content type is \
-        given twice, and one that the standard does not define lies in the vendors' range.",
+        given twice, and one that the standard does not define lies in the vendors' range. \
+        Only a table in `.debug_line.dwo` may give a path as an index.",
     reference: "DWARF 5 §6.2.4.1, §6.2.4.2 and §7.22",
 };
 
@@ -25,7 +27,11 @@ pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     lists.into_iter().find_map(|(noun, list)| {
         list.format.iter().enumerate().find_map(|(index, field)| {
             let (content, form) = (field.content, field.form);
+            let is_indexed = IndexedTableKind::indexed_by(form).is_some();
             let predicate = match allows(content, form) {
+                Some(true) if content == DW_LNCT_path && is_indexed && !table.is_split => {
+                    format!("gives {content} the form {form}, which only .debug_line.dwo may use")
+                }
                 _ if list.format[..index]
                     .iter()
                     .any(|earlier| earlier.content == content) =>

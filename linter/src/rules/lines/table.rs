@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gimli::Encoding;
+use gimli::{Encoding, SectionId};
 use opdwarf_dwarf::tables::line_header::{LineHeader, PathEntry};
 use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 
 use crate::context::Context;
+use crate::indexed_tables::unit_tables::entry_count;
 use crate::line_opcodes::OpcodeFaults;
 use crate::string_sections::{StringFault, StringSection, StringSections};
 
@@ -16,6 +17,10 @@ pub struct DecodedLineTable<'t, 'a> {
     pub header: &'t LineHeader<'a>,
     /// The encoding of the units that use the table.
     pub unit: Encoding,
+    /// Whether it lies in `.debug_line.dwo`.
+    pub is_split: bool,
+    /// For such a table, how many strings its unit can index, if that is known.
+    pub indexed_strings: Option<u64>,
     pub program: OpcodeFaults,
     pub pools: Arc<StringSections>,
     vocabulary: &'t Vocabulary,
@@ -26,8 +31,13 @@ impl<'t, 'a> DecodedLineTable<'t, 'a> {
     pub fn decode(context: &Context<'t, 'a>) -> Option<Self> {
         let (unit, vocabulary) = (context.unit, context.file.vocabulary);
         let header = unit.line_header().ok()??;
+        let is_split = unit.is_split() && unit.skeleton().is_none();
         Some(Self {
             header,
+            is_split,
+            indexed_strings: is_split
+                .then(|| entry_count(context, SectionId::DebugStrOffsets))
+                .flatten(),
             unit: unit.encoding(),
             program: context
                 .line_opcodes

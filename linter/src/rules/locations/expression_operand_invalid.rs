@@ -20,7 +20,8 @@ pub static RULE: Rule = Rule {
         need the start of a DIE that is no type. An address index must be in the unit's table. \
         `DW_OP_deref_size` reads no more than an address. The constant of `DW_OP_const_type` has the \
         size of its type. So should the value that `DW_OP_deref_type` reads, but gdb extends it, so \
-        that is a warning.\n\n\
+        that is a warning. An entry value must hold an expression, without \
+        `DW_OP_push_object_address`.\n\n\
         GCC leaves each implicit pointer of a split unit to a relocation, which a `.dwo` file \
         cannot have, so that it refers to 0. That is one warning for the unit.",
     reference: "DWARF 5 §2.5.1 and §2.6.1.1.4",
@@ -30,7 +31,30 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
     expression.operations.iter().find_map(|operation| {
         (operation.typed_operands())
             .find_map(|operand| operand_fault(context, expression, operation, operand))
+            .or_else(|| entry_value_fault(expression, operation))
     })
+}
+
+/// The fault of an operation that reads a value of the generic type from more bytes than it has.
+pub fn oversized_read(operation: &Operation, address_size: u8) -> Option<Fault> {
+    let is_sized_read = matches!(operation.opcode, DW_OP_deref_size | DW_OP_xderef_size);
+    let size = operation.operands[0];
+    (is_sized_read && size > address_size.into()).then(|| {
+        let cause = format!("reads {size} bytes, and an address has {address_size}");
+        Fault::of(operation, cause)
+    })
+}
+
+/// Checks what §2.5.1.7 asks of the expression inside `DW_OP_entry_value`.
+fn entry_value_fault(expression: &Expression<'_, '_>, operation: &Operation) -> Option<Fault> {
+    let cause = if operation.is_entry_value() && operation.block().is_empty() {
+        "holds no expression"
+    } else if expression.is_nested && operation.opcode == DW_OP_push_object_address {
+        "has no object inside an entry value"
+    } else {
+        return None;
+    };
+    Some(Fault::of(operation, cause.to_owned()))
 }
 
 fn operand_fault(
@@ -63,13 +87,7 @@ fn operand_fault(
             }
             format!("has the index {value}, past the unit's {count} addresses")
         }
-        Kind::Unsigned(_) if matches!(operation.opcode, DW_OP_deref_size | DW_OP_xderef_size) => {
-            let size = context.unit.address_size();
-            if value <= size.into() {
-                return None;
-            }
-            format!("reads {value} bytes, and an address has {size}")
-        }
+        Kind::Unsigned(_) => return oversized_read(operation, context.unit.address_size()),
         _ => return None,
     };
     let mut fault = Fault::of(operation, cause);

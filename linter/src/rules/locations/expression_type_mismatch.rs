@@ -17,7 +17,8 @@ pub static RULE: Rule = Rule {
         type. As in gdb, types match if they have the same size and are both signed, both \
         unsigned or both floating, and the generic type counts as signed. Logical operations, \
         shifts, `DW_OP_mod` and addresses need an integral type, and `DW_OP_reinterpret` must \
-        keep the size. The check ends at the first branch or call.\n\n\
+        keep the size. The check ends at the first branch or call, and an entry value may have \
+        any type.\n\n\
         Compilers write such expressions and no flag avoids them, so this is a warning.",
     reference: "DWARF 5 §2.5.1.3 to §2.5.1.6",
 };

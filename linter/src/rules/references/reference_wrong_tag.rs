@@ -14,9 +14,10 @@ pub static RULE: Rule = Rule {
     details: "`DW_AT_discr` refers to a member, `DW_AT_object_pointer` to a parameter, \
         `DW_AT_extension` to a namespace, `DW_AT_common_reference` to a common block and \
         `DW_AT_small` to a constant. The `DW_AT_containing_type` of a pointer to a member refers to \
-        a type. A vendor's tag may stand for any of them. Types, origins, imported units and call \
+        a type, a friend to a type or a function, and a namelist item to a data object. \
+        A vendor's tag may stand for any of them. Types, origins, imported units and call \
         origins have their own rules.",
-    reference: "DWARF 5 §3.2.2, §3.3.4, §5.1.1.3, §5.7.8, §5.7.10 and §5.14",
+    reference: "DWARF 5 §3.2.2, §3.3.4, §4.3, §5.1.1.3, §5.7.5, §5.7.8, §5.7.10 and §5.14",
 };
 
 /// Tells whether a reference may lead to a DIE with this tag.
@@ -35,12 +36,18 @@ fn expectation(tag: DwTag) -> Option<(DwAt, TargetTest)> {
         }),
         DW_TAG_base_type => (DW_AT_small, |target| target == DW_TAG_constant),
         DW_TAG_ptr_to_member_type => (DW_AT_containing_type, may_be_type),
+        DW_TAG_friend => (DW_AT_friend, |target| {
+            target == DW_TAG_subprogram || may_be_type(target)
+        }),
+        DW_TAG_namelist_item => (DW_AT_namelist_item, |target| !may_be_type(target)),
         _ => return None,
     })
 }
 
 /// The attributes that `expectation` has.
-const NAMES: [DwAt; 6] = [
+const NAMES: [DwAt; 8] = [
+    DW_AT_friend,
+    DW_AT_namelist_item,
     DW_AT_discr,
     DW_AT_object_pointer,
     DW_AT_extension,

@@ -1,0 +1,14 @@
+# warning: has no DW_AT_type
+version: 1
+target: {machine: x86-64}
+sections: [{name: .text, address: 0x1000, size: 0x20}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1000
+        high_pc: 0x20
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: structure_type, label: s, name: s, byte_size: 1}
+          - {tag: ptr_to_member_type, containing_type: s}
