@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use opdwarf_dwarf::Intervals;
-use opdwarf_dwarf::meaning::{ScopeId, Units};
+use opdwarf_dwarf::meaning::{RangeEntry, ScopeId, ScopeIndex, Units};
 use opdwarf_reader::{Point, Symbolizer};
 use opdwarf_variables::cfi::Cfi;
 use opdwarf_variables::description::LocationDescription;
@@ -24,7 +23,7 @@ pub struct Function<'u, 'a> {
     /// A point whose scope is the subprogram. None for code that has no DIE.
     owner: Option<Point<'u, 'a>>,
     /// The owner's scopes, for code that it shares with other functions.
-    scopes: OnceLock<Intervals<ScopeId>>,
+    scopes: OnceLock<ScopeIndex>,
     /// By address.
     pub instructions: Vec<Instruction>,
     /// For each register, the indexes of the instructions that write it.
@@ -115,11 +114,9 @@ impl<'u, 'a> Function<'u, 'a> {
             let is_inside = |&scope: &ScopeId| scopes.list[scope].parent() >= Some(function);
             let inside = (function + 1..scopes.list.len()).take_while(is_inside);
             let own = inside.filter(|&scope| is_own(scope)).chain([function]);
-            Intervals::new(
-                own.flat_map(|scope| scopes.code(scope).map(move |range| (range, scope))),
-            )
+            ScopeIndex::new(scopes, own, RangeEntry::code)
         });
-        let mut covering = index.at(pc);
+        let mut covering = index.scopes_at(pc);
         let scope = *covering.last()?;
         for outer in std::iter::successors(Some(scope), |&scope| scopes.list[scope].parent()) {
             covering.pop_if(|last| *last == outer);

@@ -26,6 +26,26 @@ impl DieId {
     }
 }
 
+/// Identifies the location list that a DIE names, so that DIEs which share a list read it once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ListKey {
+    unit: DieId,
+    form: gimli::DwForm,
+    number: u64,
+}
+
+impl ListKey {
+    /// None if the DIE's own `DW_AT_location` is missing or is an expression.
+    pub fn of(die: Die<'_, '_>) -> Option<Self> {
+        let value = die.entry()?.value(gimli::DW_AT_location)?;
+        value.expression().is_none().then(|| Self {
+            unit: DieId::of(die.unit.root()),
+            form: value.form,
+            number: value.number,
+        })
+    }
+}
+
 /// A map that threads share, whose values are computed when they are first asked for.
 pub struct Cache<K, V>(Mutex<HashMap<K, Arc<V>>>);
 

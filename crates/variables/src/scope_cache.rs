@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use opdwarf_dwarf::Intervals;
-use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId, Units};
+use opdwarf_dwarf::meaning::{Die, DieKey, RangeEntry, ScopeId, ScopeIndex, Units};
 use opdwarf_reader::Point;
 
-use crate::cache::{Cache, DieId};
+use crate::cache::{Cache, DieId, ListKey};
 use crate::description::LocationIndex;
 use crate::frame_base::FrameBase;
 use crate::variable::{Role, VariableDie};
@@ -18,8 +18,13 @@ struct ChildScopes<'u, 'a> {
     dies: Vec<Die<'u, 'a>>,
     /// The indexes of the lexical blocks that state no addresses.
     without_ranges: Vec<usize>,
-    /// The indexes of the other blocks.
-    by_address: Intervals<usize>,
+    /// The other lexical blocks.
+    with_ranges: ScopeIndex,
+    /// The indexes of the try and catch blocks, which are not among a unit's scopes. Those that share
+    /// a range list form one group.
+    handler_groups: Vec<Vec<usize>>,
+    /// The indexes of those groups.
+    handlers: Intervals<usize>,
 }
 
 /// The variables of nested blocks, by the abstract variable that each is a copy of.
@@ -115,6 +120,7 @@ pub struct ScopeCache<'u, 'a> {
     pub(crate) first_variables: Cache<BlockIds, Vec<VariableDie<'u, 'a>>>,
     nested: Cache<DieId, ByOrigin<'u, 'a>>,
     locations: Cache<(DieId, bool), Result<LocationIndex<'u, 'a>, String>>,
+    lists: Cache<ListKey, Result<LocationIndex<'u, 'a>, String>>,
 }
 
 impl<'u, 'a> ScopeCache<'u, 'a> {
@@ -145,6 +151,9 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
         &self,
         variable: &VariableDie<'u, 'a>,
     ) -> Arc<Result<LocationIndex<'u, 'a>, String>> {
+        if let Some(key) = variable.list_key() {
+            return self.lists.get(key, || variable.location_index());
+        }
         let key = (DieId::of(variable.die), variable.is_omitted);
         self.locations.get(key, || variable.location_index())
     }
@@ -160,12 +169,16 @@ impl<'u, 'a> ScopeCache<'u, 'a> {
         let children = (self.children).get(DieId::of(parent), || ChildScopes::read(point, parent));
         let offset_of = |id: &ScopeId| point.scopes.list[*id].offset;
         let next_on_path = path.get(path.partition_point(|id| offset_of(id) <= parent.offset));
-        let on_path = next_on_path.and_then(|id| {
+        let index_of = |id: &ScopeId| {
             let dies = &children.dies;
             dies.binary_search_by_key(&offset_of(id), |die| die.offset)
                 .ok()
-        });
-        let with_ranges = children.by_address.at(point.pc).into_iter().chain(on_path);
+        };
+        let blocks = children.with_ranges.scopes_at(point.pc);
+        let with_ranges = blocks.iter().chain(next_on_path).filter_map(index_of);
+        let groups = children.handlers.at(point.pc).into_iter();
+        let handlers = groups.flat_map(|group| &children.handler_groups[group]);
+        let with_ranges = with_ranges.chain(handlers.copied());
         // A block that states no addresses is looked through, as gdb does.
         let mut found: Vec<(usize, usize)> = (children.without_ranges.iter())
             .map(|&index| (index, 0))
@@ -212,7 +225,9 @@ pub fn is_block(tag: gimli::DwTag) -> bool {
 impl<'u, 'a> ChildScopes<'u, 'a> {
     fn read(point: Point<'u, 'a>, parent: Die<'u, 'a>) -> Self {
         let Point { scopes, unit, .. } = point;
-        let (mut dies, mut without_ranges, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut dies, mut without_ranges) = (Vec::new(), Vec::new());
+        let (mut with_ranges, mut handlers) = (Vec::new(), Vec::new());
+        let (mut handler_groups, mut by_range_list) = (Vec::new(), HashMap::new());
         for (tag, die) in parent.children() {
             let index = dies.len();
             let scope = (scopes.list).binary_search_by_key(&die.offset, |scope| scope.offset);
@@ -224,16 +239,19 @@ impl<'u, 'a> ChildScopes<'u, 'a> {
                 }
                 // Where blocks own slots, the lookup has already chosen among them.
                 (gimli::DW_TAG_lexical_block, Ok(_)) if unit.has_op_masks() => {}
-                (gimli::DW_TAG_lexical_block, Ok(id)) => {
-                    ranges.extend(scopes.code(id).map(|range| (range, index)));
-                }
+                (gimli::DW_TAG_lexical_block, Ok(id)) => with_ranges.push(id),
                 (gimli::DW_TAG_try_block | gimli::DW_TAG_catch_block, _) => {
-                    let entries = die.range_entries().unwrap_or_default();
-                    ranges.extend(
-                        entries
-                            .iter()
-                            .filter_map(|entry| Some((entry.code()?, index))),
-                    );
+                    let new_group = handler_groups.len();
+                    let group = (die.range_list_key()).map_or(new_group, |key| {
+                        *by_range_list.entry(key).or_insert(new_group)
+                    });
+                    if group == new_group {
+                        let entries = die.range_entries().unwrap_or_default();
+                        let code = entries.iter().filter_map(RangeEntry::code);
+                        handlers.extend(code.map(|range| (range, group)));
+                        handler_groups.push(Vec::new());
+                    }
+                    handler_groups[group].push(index);
                 }
                 _ => continue,
             }
@@ -242,7 +260,9 @@ impl<'u, 'a> ChildScopes<'u, 'a> {
         Self {
             dies,
             without_ranges,
-            by_address: Intervals::new(ranges),
+            with_ranges: ScopeIndex::new(scopes, with_ranges, RangeEntry::code),
+            handler_groups,
+            handlers: Intervals::new(handlers),
         }
     }
 }

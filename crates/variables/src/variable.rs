@@ -5,6 +5,7 @@ use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::types::Type;
 use opdwarf_dwarf::meaning::{Die, DieKey, Entry, Units};
 
+use crate::cache::ListKey;
 use crate::constants;
 use crate::context::EvaluationContext;
 use crate::description::{LocationDescription, LocationIndex};
@@ -131,6 +132,13 @@ impl<'u, 'a> VariableDie<'u, 'a> {
             }
             _ => description,
         })
+    }
+
+    /// A key that is equal for variables which name the same location list. None without a list.
+    pub(crate) fn list_key(&self) -> Option<ListKey> {
+        let mut origins = self.die.with_origins(self.units);
+        let (die, _) = origins.find(|(_, entry)| has_location(entry))?;
+        ListKey::of(die)
     }
 
     /// Its location description, indexed for many addresses. The error says why it cannot be read.

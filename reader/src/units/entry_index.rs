@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use opdwarf_dwarf::Intervals;
-use opdwarf_dwarf::meaning::{RangeEntry, Scope, ScopeId, Scopes};
+use opdwarf_dwarf::meaning::{RangeEntry, Scope, ScopeId, ScopeIndex, Scopes};
 
 /// A function is scanned if its scopes and their range entries number at most this many.
 const MAX_SCANNED: usize = 256;
@@ -48,17 +48,14 @@ pub(super) struct EntryIndex {
     selection: Selection,
     /// The first scope of each scanned function, and the one past its last.
     scanned: Intervals<(u32, u32)>,
-    /// Each entry of the larger functions: where its list starts in `Scopes::entries`, and its index in
-    /// that list. A list that many DIEs share is indexed once.
-    entries: Intervals<(u32, u32)>,
-    /// Each scope of the larger functions, after where its list starts. Sorted.
-    list_users: Vec<(u32, u32)>,
+    /// The scopes of the larger functions.
+    indexed: ScopeIndex,
 }
 
 impl EntryIndex {
     pub fn new(scopes: &Scopes<'_>, selection: Selection) -> Self {
         let entries_of = |scope| selection.entries(scopes, scope);
-        let (mut scanned, mut list_users, mut end) = (Vec::new(), Vec::new(), 0);
+        let (mut scanned, mut indexed, mut end) = (Vec::new(), Vec::new(), 0);
         for tree in scopes.list.chunk_by(|_, next| next.parent().is_some()) {
             let first = end;
             end += tree.len() as u32;
@@ -67,7 +64,7 @@ impl EntryIndex {
             if size > MAX_SCANNED || parts.len() > MAX_SCANNED_PARTS {
                 let users = tree.iter().zip(first..);
                 let users = users.filter(|(scope, _)| !entries_of(scope).is_empty());
-                list_users.extend(users.map(|(scope, id)| (scope.entries().start as u32, id)));
+                indexed.extend(users.map(|(_, id)| id as usize));
                 continue;
             }
             let parts = parts.iter().map(|part| selection.addresses(part));
@@ -81,24 +78,16 @@ impl EntryIndex {
                 }
             }
         }
-        list_users.sort_unstable();
-        list_users.shrink_to_fit();
-        let entries = list_users.chunk_by(|a, b| a.0 == b.0).flat_map(|users| {
-            let (list, id) = users[0];
-            let entries = scopes.entries(id as usize).iter().zip(0..);
-            entries.map(move |(entry, index)| (selection.addresses(entry), (list, index)))
-        });
         Self {
             selection,
             scanned: Intervals::new(scanned),
-            entries: Intervals::new(entries),
-            list_users,
+            indexed: ScopeIndex::new(scopes, indexed, |entry| Some(selection.addresses(entry))),
         }
     }
 
     /// Each entry that holds the address, as its scope and its index in that scope's list. Sorted.
     pub fn at(&self, scopes: &Scopes<'_>, address: u64) -> Vec<(ScopeId, usize)> {
-        let mut found = Vec::new();
+        let mut found = self.indexed.entries_at(address);
         for (first, end) in self.scanned.at(address) {
             for id in first as usize..end as usize {
                 let entries = self.selection.entries(scopes, &scopes.list[id]);
@@ -108,13 +97,6 @@ impl EntryIndex {
                     }
                 }
             }
-        }
-        for (list, index) in self.entries.at(address) {
-            let from = self.list_users.partition_point(|user| user.0 < list);
-            let users = self.list_users[from..]
-                .iter()
-                .take_while(|user| user.0 == list);
-            found.extend(users.map(|&(_, id)| (id as usize, index as usize)));
         }
         found.sort_unstable();
         found

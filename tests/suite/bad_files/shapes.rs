@@ -293,6 +293,59 @@ fn range_lists_that_are_tails_of_one_have_a_limit() {
     }
 }
 
+/// An index of each block's entries would take 20 GB.
+#[test]
+fn blocks_that_share_a_long_range_list_are_indexed_once() {
+    const COUNT: usize = 20_000;
+    let shape = Shape {
+        tables: format!(
+            "range_lists: {{entries: [label list, offset_pair 0 3, {} end_of_list]}},",
+            "offset_pair 6 9,\n   ".repeat(COUNT)
+        ),
+        children: chain(
+            "{tag: lexical_block, ranges: list}, {tag: try_block, ranges: list}",
+            COUNT / 2,
+            0,
+        ),
+        ..Shape::default()
+    };
+    let dir = workplace();
+    dir.write("a.out", try_build(shape.model()).unwrap());
+    for (command, expected) in [
+        ("inline-chain --pc norm --vars", "rdi"),
+        ("inline-chain --pc norm --access", "load"),
+        ("dwlint a.out --probe norm␣p --for perf", "a.out: 1 point"),
+    ] {
+        let out = dir.run(command).out;
+        assert!(out.contains(expected), "{command}: {out:.2000}");
+    }
+    assert_eq!(dir.run("dwlint a.out --for perf --format json").ok(), "");
+}
+
+/// A copy of the list for each parameter would take 20 GB.
+#[test]
+fn variables_that_share_a_long_location_list_read_it_once() {
+    const COUNT: usize = 20_000;
+    let shape = Shape {
+        tables: format!(
+            "location_lists: {{entries: [label list, {} end_of_list]}},",
+            "offset_pair 0 9 (reg3),\n   ".repeat(COUNT)
+        ),
+        children: chain(
+            "{tag: formal_parameter, name: vTHIS, type: int, location: list}",
+            COUNT,
+            0,
+        ),
+        ..Shape::default()
+    };
+    let dir = workplace();
+    dir.write("a.out", try_build(shape.model()).unwrap());
+    let out = dir.run("inline-chain --pc norm --vars").ok();
+    assert_eq!(out.matches("rbx").count(), COUNT);
+    dir.run("dwlint a.out --probe norm")
+        .fails(2, "share location lists past the limit");
+}
+
 #[test]
 fn expressions_that_nest_or_loop_end() {
     every_job_survives(expressions(DEPTH));

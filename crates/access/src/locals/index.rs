@@ -125,6 +125,8 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
         // Outer blocks come first. Each is with its index in `blocks`, and the hull of its code.
         let mut scopes: Vec<(Die<'u, 'a>, Option<usize>, Range<u64>)> =
             vec![(function, None, whole.clone())];
+        // Blocks that share a range list share one entry of `blocks`.
+        let mut by_range_list = HashMap::<_, (usize, Range<u64>)>::new();
         let mut next = 0;
         while let Some((die, block, code)) = scopes.get(next).cloned() {
             next += 1;
@@ -142,13 +144,20 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
                 }
             }
             for (_, inner) in die.children().filter(|(tag, _)| is_block(*tag)) {
+                let key = inner.range_list_key();
+                if let Some((block, code)) = key.and_then(|key| by_range_list.get(&key)) {
+                    scopes.push((inner, Some(*block), code.clone()));
+                    continue;
+                }
                 let entries = inner.range_entries().unwrap_or_default();
                 if entries.is_empty() {
                     // One that states no addresses is looked through, as gdb does.
                     scopes.push((inner, block, code.clone()));
                 } else {
                     let ranges = sorted(entries.iter().filter_map(|entry| entry.code()));
-                    scopes.push((inner, Some(index.blocks.len()), hull(&ranges)));
+                    let (block, code) = (index.blocks.len(), hull(&ranges));
+                    by_range_list.extend(key.map(|key| (key, (block, code.clone()))));
+                    scopes.push((inner, Some(block), code));
                     index.blocks.push(ranges);
                 }
             }

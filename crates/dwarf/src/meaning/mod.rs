@@ -41,7 +41,7 @@ pub use origins::{Declaration, MAX_LINKS, Position};
 pub use parts::continues_caller;
 pub use ranges::RangeEntry;
 pub use rows::{LineTable, Row, Sequence};
-pub use scopes::{Scope, ScopeId, ScopeKind, Scopes};
+pub use scopes::{Scope, ScopeId, ScopeIndex, ScopeKind, Scopes};
 pub use source::SectionPlace;
 pub use unit::{Bases, Unit, Version};
 pub use units::{SplitFile, Units, Unpaired};

@@ -8,7 +8,7 @@ use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, ScopeKind, Scopes, Unit, Units};
-use opdwarf_variables::cache::{Cache, DieId};
+use opdwarf_variables::cache::{Cache, DieId, ListKey};
 use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::expression::Expression;
 use opdwarf_variables::location::Location;
@@ -219,19 +219,15 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
     }
 
     fn parameters(&self, function: Die<'u, 'a>) -> Vec<Parameter<'u, 'a>> {
+        let mut by_list = HashMap::new();
         let read = |die: Die<'u, 'a>| {
             let size = Type::of(self.units, die).size().unwrap_or(0);
             let is_pair = self.has_pairs() && size > die.unit.address_size().into();
-            let expressions = match LocationDescription::of(self.units, die, DW_AT_location) {
-                Ok(LocationDescription::Single(expression)) => vec![expression],
-                Ok(LocationDescription::List(entries)) => {
-                    entries.iter().map(|entry| entry.expression).collect()
-                }
-                _ => Vec::new(),
+            let find = || self.first_register(die, is_pair);
+            let register = match ListKey::of(die) {
+                Some(key) => *by_list.entry((key, is_pair)).or_insert_with(find),
+                None => find(),
             };
-            let mut expressions = expressions.into_iter().enumerate();
-            let register = expressions
-                .find_map(|(index, expression)| register(expression, index == 0, is_pair));
             Parameter {
                 die,
                 size,
@@ -239,6 +235,15 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
             }
         };
         parameter_dies(function).map(read).collect()
+    }
+
+    /// The register of the first of a parameter's locations in which pahole finds one.
+    fn first_register(&self, parameter: Die<'u, 'a>, is_pair: bool) -> Option<u16> {
+        match LocationDescription::of(self.units, parameter, DW_AT_location).ok()? {
+            LocationDescription::Single(expression) => register(expression, true, is_pair),
+            description => (description.entries().iter().enumerate())
+                .find_map(|(index, entry)| register(entry.expression, index == 0, is_pair)),
+        }
     }
 
     /// Whether the function has an entry at all, and a kernel lets a program attach to it.

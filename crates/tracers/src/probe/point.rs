@@ -233,7 +233,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         Ok(())
     }
 
-    /// Each variable gets its own copy of a list, so shared lists would make time and memory quadratic.
+    /// Each variable's list is searched anew, so shared lists would make the time quadratic.
     fn check_sharing(
         &self,
         site: &ProbeSite,

@@ -5,9 +5,9 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gimli::constants::*;
-use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::meaning::{
-    Declaration, Die, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Unit, Units,
+    Declaration, Die, LineTable, Position, RangeEntry, Row, ScopeId, ScopeIndex, ScopeKind, Scopes,
+    Unit, Units,
 };
 
 use super::matching::{FunctionName, file_numbers, is_file};
@@ -20,9 +20,9 @@ pub struct UnitCode<'u, 'a> {
     pub scopes: Scopes<'a>,
     pub lines: LineTable,
     /// The subprograms and inlined copies. An empty range counts as its first address.
-    functions: Intervals<ScopeId>,
-    /// Every range of every scope, blocks too: the scope, the range's position in it, and its start.
-    all_ranges: OnceCell<Intervals<(ScopeId, usize, u64)>>,
+    functions: ScopeIndex,
+    /// Every range of every scope, blocks too.
+    all_ranges: OnceCell<ScopeIndex>,
 }
 
 /// One address that a probe names, before any variable is judged there.
@@ -53,19 +53,14 @@ impl<'u, 'a> UnitCode<'u, 'a> {
         let scopes = Scopes::parse(units, unit);
         let live = scopes.list.iter().enumerate();
         let live = live.filter(|(_, scope)| scope.kind != ScopeKind::Block && !scope.discarded);
-        let ranges = live.flat_map(|(id, _)| {
-            let kept = scopes.entries(id).iter().filter(|range| !range.discarded);
-            kept.map(move |range| {
-                (
-                    range.begin..range.end.max(range.begin.saturating_add(1)),
-                    id,
-                )
-            })
+        let functions = ScopeIndex::new(&scopes, live.map(|(id, _)| id), |entry| {
+            let end = entry.end.max(entry.begin.saturating_add(1));
+            (!entry.discarded).then_some(entry.begin..end)
         });
         Self {
             units,
             unit,
-            functions: Intervals::new(ranges),
+            functions,
             all_ranges: OnceCell::new(),
             lines: LineTable::parse(unit.skeleton().unwrap_or(unit), &scopes),
             scopes,
@@ -105,30 +100,24 @@ impl<'u, 'a> UnitCode<'u, 'a> {
 
     /// The functions that cover an address or have an empty range at it, outermost first.
     fn touching(&self, pc: u64) -> Vec<ScopeId> {
-        BTreeSet::from_iter(self.functions.at(pc))
-            .into_iter()
-            .collect()
+        self.functions.scopes_at(pc)
     }
 
     /// The functions and blocks that cover an address, outermost first.
     pub fn scopes_at(&self, pc: u64) -> BTreeSet<ScopeId> {
-        BTreeSet::from_iter(self.ranges_at(pc).into_iter().map(|(id, ..)| id))
+        BTreeSet::from_iter(self.all_ranges().scopes_at(pc))
     }
 
     /// The start of the first of a scope's ranges that covers an address.
     fn range_start(&self, scope: ScopeId, pc: u64) -> Option<u64> {
-        let mut ranges = self.ranges_at(pc).into_iter();
-        ranges.find_map(|(id, _, start)| (id == scope).then_some(start))
+        let entries = self.all_ranges().entries_at(pc);
+        let &(_, index) = entries.iter().find(|&&(id, _)| id == scope)?;
+        Some(self.scopes.entries(scope)[index].begin)
     }
 
-    fn ranges_at(&self, pc: u64) -> Vec<(ScopeId, usize, u64)> {
-        let index = self.all_ranges.get_or_init(|| {
-            Intervals::new((0..self.scopes.list.len()).flat_map(|id| {
-                let ranges = self.scopes.code(id).enumerate();
-                ranges.map(move |(position, range)| (range.clone(), (id, position, range.start)))
-            }))
-        });
-        index.at(pc)
+    fn all_ranges(&self) -> &ScopeIndex {
+        let ids = 0..self.scopes.list.len();
+        (self.all_ranges).get_or_init(|| ScopeIndex::new(&self.scopes, ids, RangeEntry::code))
     }
 
     fn covering(&self, pc: u64) -> Vec<ScopeId> {

@@ -1,5 +1,6 @@
 //! A unit's subprograms, inlined copies and lexical blocks (§3.3, §3.5).
 
+mod index;
 mod parse;
 
 use std::collections::HashSet;
@@ -10,6 +11,8 @@ use gimli::{DwTag, UnitOffset};
 use super::masks::Masks;
 use super::ranges::RangeEntry;
 use crate::damage::Damage;
+
+pub use index::ScopeIndex;
 
 /// A scope's index in [`Scopes::list`]. That is in DIE order, so an ancestor's index is always lower.
 pub type ScopeId = usize;
