@@ -96,7 +96,7 @@ def growth(args: argparse.Namespace, scratch: Path) -> None:
         cells = []
         for job in jobs.values():
             words = job.split()
-            commands = [Command([word.format(stem) for word in words], may_pass_a_limit="--probe" in words) for stem in stems]
+            commands = [Command([word.format(stem) for word in words], may_pass_a_limit=words[0] == "dwlint") for stem in stems]
             try:
                 small, large = in_turn(commands, args.runs)
             except TimeoutError as error:

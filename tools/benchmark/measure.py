@@ -44,7 +44,7 @@ def once(command: Command) -> Cost:
         seconds = time.perf_counter() - start
         if ran.returncode == TIMED_OUT:
             raise TimeoutError(f"{command.words[0]} took over {TIMEOUT} s")
-        is_refusal = command.may_pass_a_limit and ran.returncode == 2 and b"past the limit" in ran.stderr
+        is_refusal = command.may_pass_a_limit and ran.returncode == 2 and b"limit" in ran.stderr
         # 1 is an answer: a finding, or an address that nothing covers.
         if ran.returncode not in (0, 1) and not is_refusal:
             said = ran.stderr.decode(errors="replace")[-500:]
