@@ -26,7 +26,7 @@ impl DieId {
     }
 }
 
-/// Identifies the location list that a DIE names, so that DIEs which share a list read it once.
+/// Identifies the range or location list that a DIE names, so that DIEs which share a list read it once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ListKey {
     unit: DieId,
@@ -35,9 +35,9 @@ pub struct ListKey {
 }
 
 impl ListKey {
-    /// None if the DIE's own `DW_AT_location` is missing or is an expression.
-    pub fn of(die: Die<'_, '_>) -> Option<Self> {
-        let value = die.entry()?.value(gimli::DW_AT_location)?;
+    /// None if the DIE's own attribute is missing or is an expression.
+    pub fn of(die: Die<'_, '_>, attribute: gimli::DwAt) -> Option<Self> {
+        let value = die.entry()?.value(attribute)?;
         value.expression().is_none().then(|| Self {
             unit: DieId::of(die.unit.root()),
             form: value.form,

@@ -242,7 +242,7 @@ impl<'u, 'a> ChildScopes<'u, 'a> {
                 (gimli::DW_TAG_lexical_block, Ok(id)) => with_ranges.push(id),
                 (gimli::DW_TAG_try_block | gimli::DW_TAG_catch_block, _) => {
                     let new_group = handler_groups.len();
-                    let group = (die.range_list_key()).map_or(new_group, |key| {
+                    let group = ListKey::of(die, gimli::DW_AT_ranges).map_or(new_group, |key| {
                         *by_range_list.entry(key).or_insert(new_group)
                     });
                     if group == new_group {

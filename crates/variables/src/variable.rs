@@ -116,8 +116,7 @@ impl<'u, 'a> VariableDie<'u, 'a> {
     /// The variable's location or constant, from its own DIE or an origin. A location list is decoded
     /// whole.
     pub fn description(&self) -> Result<LocationDescription<'u, 'a>, Damage> {
-        let mut origins = self.die.with_origins(self.units);
-        let Some((die, entry)) = origins.find(|(_, entry)| has_location(entry)) else {
+        let Some((die, entry)) = self.located_origin() else {
             return LocationDescription::of(self.units, self.die, gimli::DW_AT_location);
         };
         if !entry.has(gimli::DW_AT_location) {
@@ -136,9 +135,13 @@ impl<'u, 'a> VariableDie<'u, 'a> {
 
     /// A key that is equal for variables which name the same location list. None without a list.
     pub(crate) fn list_key(&self) -> Option<ListKey> {
+        ListKey::of(self.located_origin()?.0, gimli::DW_AT_location)
+    }
+
+    /// The first DIE among the variable's own and its origins that has a location or a constant value.
+    fn located_origin(&self) -> Option<(Die<'u, 'a>, Entry<'u, 'a>)> {
         let mut origins = self.die.with_origins(self.units);
-        let (die, _) = origins.find(|(_, entry)| has_location(entry))?;
-        ListKey::of(die)
+        origins.find(|(_, entry)| has_location(entry))
     }
 
     /// Its location description, indexed for many addresses. The error says why it cannot be read.

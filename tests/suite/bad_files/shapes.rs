@@ -218,13 +218,16 @@ fn a_probe_names_its_limit_on_nesting() {
     );
 }
 
+/// A unit's key for one location list, labelled `list`, with `count` entries in this register.
+fn long_location_list(register: &str, count: usize) -> String {
+    let entries = format!("offset_pair 0 9 ({register}),\n   ").repeat(count);
+    format!("location_lists: {{entries: [label list, {entries} end_of_list]}},")
+}
+
 #[test]
 fn the_tracer_rules_name_their_limits() {
     let sharers = |count| Shape {
-        tables: format!(
-            "location_lists: {{entries: [label list, {} end_of_list]}},",
-            "offset_pair 0 9 (reg5), ".repeat(count)
-        ),
+        tables: long_location_list("reg5", count),
         children: chain(
             "{tag: variable, name: vTHIS, type: int, location: list}",
             count,
@@ -251,10 +254,7 @@ fn the_tracer_rules_name_their_limits() {
 #[test]
 fn units_that_share_a_long_location_list_have_a_limit() {
     let sharers = |units| Shape {
-        tables: format!(
-            "location_lists: {{entries: [label list, {} end_of_list]}},",
-            "offset_pair 0 9 (reg5), ".repeat(2000)
-        ),
+        tables: long_location_list("reg5", 2000),
         units: chain(
             "{dies: [{tag: compile_unit, name: uTHIS.c, low_pc: norm, children: [
               {tag: variable, name: v, type: int, location: list}]}]}",
@@ -327,10 +327,7 @@ fn blocks_that_share_a_long_range_list_are_indexed_once() {
 fn variables_that_share_a_long_location_list_read_it_once() {
     const COUNT: usize = 20_000;
     let shape = Shape {
-        tables: format!(
-            "location_lists: {{entries: [label list, {} end_of_list]}},",
-            "offset_pair 0 9 (reg3),\n   ".repeat(COUNT)
-        ),
+        tables: long_location_list("reg3", COUNT),
         children: chain(
             "{tag: formal_parameter, name: vTHIS, type: int, location: list}",
             COUNT,

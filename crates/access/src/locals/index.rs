@@ -8,6 +8,7 @@ use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId};
 use opdwarf_reader::Point;
+use opdwarf_variables::cache::ListKey;
 use opdwarf_variables::context::EvaluationContext;
 use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::location::{Location, Term};
@@ -144,7 +145,7 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
                 }
             }
             for (_, inner) in die.children().filter(|(tag, _)| is_block(*tag)) {
-                let key = inner.range_list_key();
+                let key = ListKey::of(inner, gimli::DW_AT_ranges);
                 if let Some((block, code)) = key.and_then(|key| by_range_list.get(&key)) {
                     scopes.push((inner, Some(*block), code.clone()));
                     continue;

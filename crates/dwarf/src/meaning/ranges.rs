@@ -112,12 +112,6 @@ impl Die<'_, '_> {
         Some(entries)
     }
 
-    /// A key that is equal for the DIEs of one unit which name the same range list. None without a list.
-    pub fn range_list_key(self) -> Option<(DwForm, u64)> {
-        let value = self.entry()?.value(DW_AT_ranges)?;
-        Some((value.form, value.number))
-    }
-
     /// Where execution of a scope with these ranges begins (§2.18).
     pub fn entry_address(self, ranges: &[RangeEntry]) -> Option<u64> {
         let address = match self.entry()?.value(DW_AT_entry_pc) {

@@ -224,7 +224,7 @@ impl<'b, 'u, 'a> Btf<'b, 'u, 'a> {
             let size = Type::of(self.units, die).size().unwrap_or(0);
             let is_pair = self.has_pairs() && size > die.unit.address_size().into();
             let find = || self.first_register(die, is_pair);
-            let register = match ListKey::of(die) {
+            let register = match ListKey::of(die, DW_AT_location) {
                 Some(key) => *by_list.entry((key, is_pair)).or_insert_with(find),
                 None => find(),
             };
