@@ -46,7 +46,7 @@ pub fn inlined<'u, 'a>(
                     ..fact
                 });
             }
-            // Its caller may cast it.
+            // The function's caller may cast a result of 8 bytes.
             _ if ty.size() == Some(8) => {}
             _ => break,
         }

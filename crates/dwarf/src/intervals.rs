@@ -10,7 +10,7 @@ struct Node<T> {
 }
 
 /// Address ranges with values, which can be searched by address in logarithmic time.
-// It is an interval tree in an array that is sorted by start. The root of each slice is its middle.
+// The array is an interval tree, sorted by start. The root of each slice is its middle.
 pub struct Intervals<T>(Vec<Node<T>>);
 
 impl<T: Copy + Ord> Intervals<T> {

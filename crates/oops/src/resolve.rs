@@ -49,7 +49,7 @@ fn kind(
     let is_at_call = || image.starts_call(address);
     match frame.kind {
         AddressKind::Warning { has_parentheses } => match machine {
-            // These have no trap for warnings, and x86 has had one since about Linux 4.11.
+            // The machines listed here have no trap for warnings, and x86 has had one since about Linux 4.11.
             Machine::Arm | Machine::Mips | Machine::Sparc | Machine::Ia64 => AddressKind::Return,
             Machine::MicroBlaze | Machine::OpenRisc | Machine::Other => AddressKind::Return,
             Machine::X86 if has_parentheses || is_before((4, 11)) => AddressKind::Return,

@@ -115,7 +115,7 @@ impl Convention {
     fn returns_indirectly(&self, shape: &TypeShape) -> Option<bool> {
         let is_large = shape.size > 2 * self.word;
         Some(match self.machine {
-            // It has x8 for this.
+            // AArch64 passes the result's address in x8, which is no argument register.
             Architecture::Aarch64 => false,
             _ if shape.is_indirect => true,
             Architecture::X86_64 => shape.is_aggregate && (is_large || shape.is_unaligned()),

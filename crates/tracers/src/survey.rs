@@ -222,7 +222,7 @@ fn for_systemtap<'m, 'u, 'a>(
             && check_form(probed.frame.subprogram, DW_AT_frame_base).is_ok()
     };
     let judge = |at_pc: &VariableAtPc<'_, 'u, 'a>| match systemtap::judge(at_pc, None) {
-        // It probes after the prologue wherever a compiler writes such locations.
+        // SystemTap probes after the prologue wherever a compiler writes such locations.
         verdict if verdict.cause == Cause::Prologue => Verdict::usable(),
         verdict => verdict,
     };

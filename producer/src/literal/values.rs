@@ -190,7 +190,7 @@ impl<'t> Interpreter<'_, 't, '_> {
                     "an integer of 64 bits, bytes such as `01 ff`, or text in quotes",
                 );
             }
-            // Its two fields are written as they are stored.
+            // A model gives this form's index and offset as the bytes that are stored.
             (Some(form), _) if form == DW_FORM_LLVM_addrx_offset => Class::Block,
             (Some(DW_FORM_string | DW_FORM_data16 | DW_FORM_flag_present), Some((true, _))) => {
                 return self.mistake(node.span, "this form holds no number").none();

@@ -169,7 +169,7 @@ fn code_that_the_kernel_rewrites_is_not_judged_by_the_files_bytes() {
         "{name: .parainstructions, address: 0x5600, bytes: 0c 10 00 00 00 00 00 00 1f 02 00 00 00 00 00 00}",
     );
     assert_eq!(verdict(&paravirt, "ordinary+12"), "usable true");
-    // That call and the nop after it, in the layouts of Linux 6.1 and 6.12.
+    // An alternative over the call and the nop after it, in the layouts of Linux 6.1 and 6.12.
     for rest in ["75 00 03 00", "75 00 00 00 03 00"] {
         let alternative = kernel_with(&format!(
             "{{name: .altinstructions, address: 0x5600, bytes: 0c ba ff ff 00 00 00 00 {rest}}}"

@@ -127,7 +127,7 @@ pub fn bpftrace(at_pc: &VariableAtPc<'_, '_, '_>) -> Verdict {
             (Ok(Some(RegisterShift::Parameter(name))), _) => wrong(&format!(
                 "`{name}` before it does not take one argument register"
             )),
-            // Its place once the prologue has run.
+            // A location in memory is the parameter's place once the prologue has run.
             (Ok(None), Location::Memory(_)) => Verdict::usable(),
             (Ok(None), _) => Verdict::unknown(format!(
                 "the calling convention puts it in {name}, but the DWARF does not confirm that"

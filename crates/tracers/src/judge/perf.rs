@@ -132,7 +132,7 @@ fn location_by_perf<'u, 'a>(
     if let Some(expression) = locations.expression_at(pc) {
         return first_operation(at_pc, expression);
     }
-    // It allows for `-mfentry` by taking a parameter's first location, however late.
+    // perf allows for `-mfentry` by taking a parameter's first location, however late.
     let function = probed.frame.subprogram;
     let scans = entry.tag() == DW_TAG_formal_parameter
         && at_pc.context.is_entry

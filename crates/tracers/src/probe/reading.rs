@@ -141,7 +141,7 @@ impl<'p, 'a> Prober<'p, 'a> {
         }
         let name = &probed.access.path.variable;
         if site.is_entry && !site.is_address && parent.key() != frame.function.key() {
-            // It reads the function's own variable of that name instead, if there is one.
+            // SystemTap reads the function's own variable of that name instead, if there is one.
             let own = VariableDie::declared_in(self.code.units, frame.function);
             let Some(&own) = own.iter().find(|own| own.name().as_ref() == Some(name)) else {
                 return Some(Verdict::refused(

@@ -137,7 +137,7 @@ impl<'a> Search<'_, 'a> {
     ) -> UnitPoints {
         let mut found = UnitPoints::default();
         let is_candidate = match place {
-            // Its split unit has the same copies, and their variables.
+            // A skeleton's split unit has the same copies, and their variables.
             _ if unit.dwo_name.is_some() => false,
             ProbePlace::Function { name, .. } => {
                 FunctionName::new(name).is_in(units, unit).unwrap_or(true)

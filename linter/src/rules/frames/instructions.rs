@@ -36,7 +36,7 @@ pub struct Outcome {
 impl InstructionChecker<'_, '_> {
     /// Runs the instructions at `place` on `state`.
     pub fn run(&self, place: Range<usize>, state: &mut CfaState<'_>) -> Outcome {
-        // These faults do not disturb the state, so they must not hide a worse one.
+        // A misplaced instruction or an unknown register must not hide a worse fault after it.
         let mut lesser_fault = None;
         for placed in self.section.instructions(self.cie, place) {
             let opcode = placed.opcode;
