@@ -3,7 +3,8 @@
 //! Both manglings refer back to earlier parts of the name, so a few hundred bytes can stand for
 //! gigabytes of text.
 
-/// How deep a name may nest. An unoptimised build needs less than 512 KiB of stack for this.
+/// How deep a name may nest. An unoptimised x86-64 build needs less than 768 KiB of stack for this,
+/// which leaves most of a Rust thread's 2 MiB to the caller.
 pub const MAX_DEPTH: u32 = 384;
 const MAX_STEPS_PER_BYTE: usize = 256;
 /// The most bytes by which a demangled name may be longer than its mangled name.

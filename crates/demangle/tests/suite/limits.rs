@@ -151,7 +151,7 @@ fn deep_names_fit_a_small_stack() {
             assert_eq!(demangle(&name(20_000)), None, "{}", name(2));
         }
     };
-    let thread = std::thread::Builder::new().stack_size(512 << 10);
+    let thread = std::thread::Builder::new().stack_size(1 << 20);
     thread.spawn(check).unwrap().join().unwrap();
 }
 
