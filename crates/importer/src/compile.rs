@@ -134,6 +134,17 @@ impl<'c> Compiler<'c> {
         )
     }
 
+    /// The module of an IR file as text.
+    pub fn module_text(&self, ir: &Path) -> Result<String, Error> {
+        self.print(&self.without_byte_order_mark(ir)?)
+    }
+
+    /// Has `llc` print a module as text, which compiles nothing.
+    fn print(&self, input: &Path) -> Result<String, Error> {
+        let flags = ["-O0", "--stop-before=pre-isel-intrinsic-lowering"];
+        self.llc(input, &[], &flags, Path::new("-"))
+    }
+
     /// The sets of flags to start from, by level and likeliest first.
     fn candidates(
         &self,
@@ -141,13 +152,7 @@ impl<'c> Compiler<'c> {
         input: &Path,
         given: &Image,
     ) -> Result<Vec<Vec<Vec<String>>>, Error> {
-        // This prints the module as text, and compiles nothing.
-        let module = self.llc(
-            input,
-            &[],
-            &["-O0", "--stop-before=pre-isel-intrinsic-lowering"],
-            Path::new("-"),
-        )?;
+        let module = self.print(input)?;
         let machine = self.target.description().machine;
         let triple = module
             .lines()
@@ -241,8 +246,10 @@ impl<'c> Compiler<'c> {
 
     /// A copy of the user's file with padding at these file offsets, for the disassembler.
     pub fn blanked(&self, given: &Image, places: &[Range<u64>]) -> Result<PathBuf, Error> {
-        let mut bytes =
-            std::fs::read(&given.path).map_err(|error| Error::input(&given.path, error))?;
+        let mut bytes = match &given.bytes {
+            Some(bytes) => bytes.clone(),
+            None => std::fs::read(&given.path).map_err(|error| Error::input(&given.path, error))?,
+        };
         for place in places {
             let data = bytes
                 .get_mut(place.start as usize..place.end as usize)

@@ -14,6 +14,8 @@ use crate::rows::{self, Rows};
 
 pub struct Image {
     pub path: PathBuf,
+    /// The whole file, where `path` is only what messages call it.
+    pub bytes: Option<Vec<u8>>,
     pub machine: elf::Machine,
     pub flags: elf::FileFlags,
     pub os_abi: elf::OsAbi,
@@ -67,6 +69,13 @@ impl Image {
     pub fn open(path: &Path) -> Result<Self, Error> {
         let bytes = std::fs::read(path).map_err(|error| Error::input(path, error))?;
         Self::parse(&bytes, path)
+    }
+
+    /// A file that is in memory, such as a member of an archive.
+    pub fn from_bytes(bytes: &[u8], name: &Path) -> Result<Self, Error> {
+        let mut image = Self::parse(bytes, name)?;
+        image.bytes = Some(bytes.to_vec());
+        Ok(image)
     }
 
     /// An object that `llc` just wrote, with its rows.
@@ -180,6 +189,7 @@ impl Image {
         });
         Ok(Self {
             path: path.to_owned(),
+            bytes: None,
             machine: elf.elf_header().e_machine(elf.endian()),
             flags: elf.elf_header().e_flags(elf.endian()),
             os_abi: elf.elf_header().e_ident().os_abi,

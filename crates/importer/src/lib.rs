@@ -26,11 +26,14 @@ mod data;
 mod error;
 mod flags;
 mod image;
+mod matcher;
 mod matching;
 mod metadata;
 mod mir;
 mod model;
 mod options;
+mod recover;
+pub mod recovered;
 mod rows;
 mod search;
 mod target;
@@ -38,18 +41,17 @@ mod tools;
 mod unit;
 mod verify;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
+use std::collections::HashSet;
 use std::path::Path;
-use std::rc::Rc;
 
 pub use error::Error;
 pub use options::Options;
+pub use recover::{Code, Recovery};
 
-use compile::{Compiled, Compiler};
+use compile::Compiler;
 use image::Image;
+use matcher::Matcher;
 use model::Model;
-use target::{Encoded, Target};
 use tools::Tools;
 
 /// How many functions a warning names.
@@ -97,10 +99,8 @@ pub fn import(
     let compiler = Compiler::new(&tools, target, &options.compiler_options)?;
     let mut importer = Importer {
         image: &image,
-        target,
-        tools: &tools,
         compiler,
-        disassemblies: HashMap::new(),
+        matcher: Matcher::new(&image, target, &tools),
         taken: HashSet::new(),
         differing: HashSet::new(),
         model: Model::new(&image, target),
@@ -112,16 +112,10 @@ pub fn import(
     importer.finish(ir[0].as_ref())
 }
 
-/// The packets of each section with code, by its ELF index.
-type Disassembly = BTreeMap<usize, Vec<Encoded>>;
-
 struct Importer<'i> {
     image: &'i Image,
-    target: &'static dyn Target,
-    tools: &'i Tools,
     compiler: Compiler<'i>,
-    /// Cached disassemblies, by the target features that the disassembler was given.
-    disassemblies: HashMap<String, Rc<Disassembly>>,
+    matcher: Matcher<'i>,
     /// The places of the functions in the model. An alias, or an inline function that several files
     /// define, has its code once.
     taken: HashSet<(usize, u64)>,
@@ -134,67 +128,12 @@ struct Importer<'i> {
 impl Importer<'_> {
     /// Adds the functions of one IR file.
     fn add(&mut self, path: &Path) -> Result<(), Error> {
-        let (image, target) = (self.image, self.target);
+        let image = self.image;
         let compiled = self.compiler.compile(path, image)?;
-        let module = mir::Module::parse(&compiled.mir, target);
-        if !module.metadata.has_units() {
-            return Err(Error::input(
-                path,
-                "it has no debug locations; compile with -g",
-            ));
-        }
-        let texts = assembly::parse(&compiled.assembly, target);
-        let steps_of =
-            |symbol: &image::Function| texts.get(&symbol.name).map_or(&[][..], Vec::as_slice);
-
-        let (mut found_with_data, mut blanks) = (Vec::new(), Vec::new());
-        for found in &compiled.pairing.found {
-            let symbol = &image.functions[found.index];
-            let data = data::find(steps_of(symbol), image.code(symbol), symbol.address, target)
-                .unwrap_or_default();
-            let start = image.sections[&symbol.section].file_offset + image.extent(symbol).start;
-            blanks.extend(
-                data.iter()
-                    .map(|data| start + data.range.start..start + data.range.end),
-            );
-            found_with_data.push((found, symbol, data));
-        }
-        let sections = self.disassembly(&compiled, &blanks)?;
-
-        let mut functions = Vec::new();
-        for (found, symbol, data) in found_with_data {
-            let Some(machine) = module.functions.get(&symbol.name) else {
-                continue;
-            };
-            if !self.taken.insert(symbol.place()) {
-                continue;
-            }
-            let steps = steps_of(symbol);
-            let packets = matching::map(
-                &machine.steps,
-                steps,
-                (&sections[&symbol.section], &data),
-                symbol,
-                target,
-            );
-            self.import.count(image, symbol, &packets);
-            functions.push(unit::Function {
-                symbol,
-                aliases: image.aliases(symbol),
-                subprogram: machine.subprogram,
-                packets,
-                rows: &found.rows,
-                statements: machine
-                    .steps
-                    .iter()
-                    .filter_map(mir::MirStep::statement)
-                    .collect(),
-                reaches_outside: found.has_relocations
-                    || steps.is_empty()
-                    || steps
-                        .iter()
-                        .any(|step| step.reaches_outside(&symbol.name, target)),
-            });
+        let (module, mut functions) = self.matcher.functions(&self.compiler, &compiled, path)?;
+        functions.retain(|function| self.taken.insert(function.symbol.place()));
+        for function in &functions {
+            self.import.count(image, function.symbol, &function.packets);
         }
         self.model.add(&module, &functions, path, &compiled.flags);
 
@@ -220,29 +159,6 @@ impl Importer<'_> {
             pairing.ambiguous.iter(),
         );
         Ok(())
-    }
-
-    /// `blanks` are the file offsets of data among the code.
-    fn disassembly(
-        &mut self,
-        compiled: &Compiled,
-        blanks: &[Range<u64>],
-    ) -> Result<Rc<Disassembly>, Error> {
-        let features = compiled.features();
-        let run = |path: &Path| {
-            self.tools
-                .disassemble(self.image, path, self.target, &features)
-                .map(Rc::new)
-        };
-        if !blanks.is_empty() {
-            return run(&self.compiler.blanked(self.image, blanks)?);
-        }
-        if let Some(known) = self.disassemblies.get(&features) {
-            return Ok(Rc::clone(known));
-        }
-        let sections = run(&self.image.path)?;
-        self.disassemblies.insert(features, Rc::clone(&sections));
-        Ok(sections)
     }
 
     fn finish(mut self, first_ir: &Path) -> Result<Import, Error> {

@@ -11,6 +11,8 @@ pub struct Packet<'m> {
     /// The offset in bytes from the function's start.
     pub offset: u64,
     pub size: u64,
+    /// The location that LLVM gave the whole packet.
+    pub leader: Location<'m>,
     /// Each operation's text and location, in encoded order. There is at least one.
     pub ops: Vec<(String, Location<'m>)>,
     /// The packet has no real operation, and `ops` holds one entry for its padding.
@@ -20,7 +22,10 @@ pub struct Packet<'m> {
 }
 
 /// A packet as the compiler made it.
-type Source<'t, 'm> = Vec<(&'t str, Location<'m>)>;
+struct Source<'t, 'm> {
+    leader: Location<'m>,
+    ops: Vec<(&'t str, Location<'m>)>,
+}
 
 /// Returns packets that cover the whole function, with each operation's location.
 /// The disassembly in `section` was made with padding in place of `data`.
@@ -81,22 +86,26 @@ pub fn map<'m>(
             packets.extend((offset == data.range.start).then(|| Packet {
                 offset,
                 size: data.range.end - offset,
+                leader: location,
                 ops: vec![(data.text.clone(), location)],
                 is_padding: false,
                 unmapped: None,
             }));
             continue;
         }
+        let mut leader = None;
         let (ops, unmapped) = if packet.ops.is_empty() {
             (vec![(target.description().padding.to_owned(), None)], None)
         } else if let Some(source) = paired.next().flatten() {
-            assign(source, &packet.ops, target)
+            leader = source.leader;
+            assign(&source.ops, &packet.ops, target)
         } else {
             (all_at(None, &packet.ops, target), Some(cause.to_owned()))
         };
         packets.push(Packet {
             offset,
             size: end - packet.address,
+            leader,
             ops,
             is_padding: packet.ops.is_empty(),
             unmapped,
@@ -124,15 +133,25 @@ fn sources<'t, 'm>(
     let mut sources = Vec::new();
     for pair in machine.iter().zip(texts) {
         match pair {
-            (mir::MirStep::Packet(locations), assembly::AsmStep::Packet(ops))
-                if locations.len() == ops.len() =>
+            (mir::MirStep::Packet { leader, operations }, assembly::AsmStep::Packet(ops))
+                if operations.len() == ops.len() =>
             {
-                sources.push(ops.iter().copied().zip(locations.iter().copied()).collect());
+                sources.push(Source {
+                    leader: *leader,
+                    ops: ops
+                        .iter()
+                        .copied()
+                        .zip(operations.iter().copied())
+                        .collect(),
+                });
             }
             (mir::MirStep::InlineAssembly(location), assembly::AsmStep::InlineAssembly(items)) => {
                 for item in items {
                     if let Item::Packet(ops) = item {
-                        sources.push(ops.iter().map(|&op| (op, *location)).collect());
+                        sources.push(Source {
+                            leader: *location,
+                            ops: ops.iter().map(|&op| (op, *location)).collect(),
+                        });
                     }
                 }
             }
@@ -154,7 +173,7 @@ fn align<'s, 't, 'm>(
         return sources.iter().map(Some).collect();
     }
     let matches = |(source, packet): &(&Source<'_, '_>, &&Encoded)| {
-        !orders(source, &packet.ops, target).is_empty()
+        !orders(&source.ops, &packet.ops, target).is_empty()
     };
     let front = sources.iter().zip(encoded).take_while(matches).count();
     let back = sources
@@ -174,7 +193,7 @@ fn align<'s, 't, 'm>(
 /// Each operation's text and location. If some location is not certain, that operation has none,
 /// and the cause comes too.
 fn assign<'m>(
-    source: &Source<'_, 'm>,
+    source: &[(&str, Location<'m>)],
     encoded: &[String],
     target: &dyn Target,
 ) -> (Vec<(String, Location<'m>)>, Option<String>) {
@@ -188,7 +207,7 @@ fn assign<'m>(
     };
     let Some(first) = orders.first() else {
         // The disassembly spells some operation differently. If all have one location, their order does not matter.
-        return match &source[..] {
+        return match source {
             [(_, location), rest @ ..] if rest.iter().all(|(_, other)| other == location) => {
                 (all_at(*location, encoded, target), None)
             }
@@ -216,7 +235,11 @@ fn assign<'m>(
 }
 
 /// Every way to give each encoded operation an index of its own in `source`.
-fn orders(source: &Source<'_, '_>, encoded: &[String], target: &dyn Target) -> Vec<Vec<usize>> {
+fn orders(
+    source: &[(&str, Location<'_>)],
+    encoded: &[String],
+    target: &dyn Target,
+) -> Vec<Vec<usize>> {
     if source.len() != encoded.len() || encoded.len() > target.description().max_ops.into() {
         return Vec::new();
     }
@@ -250,7 +273,7 @@ mod tests {
     use crate::target::hexagon::Hexagon;
 
     fn assigned(source: &[&'static str], encoded: &[&str]) -> Result<Vec<&'static str>, String> {
-        let source = source
+        let source: Vec<_> = source
             .iter()
             .zip(["a", "b", "c", "d"])
             .map(|(&text, at)| (text, Some(at)))
@@ -307,7 +330,10 @@ mod tests {
     #[test]
     fn packets_that_both_ends_could_claim_stay_unpaired() {
         let sources: Vec<Source> = ["r0 = #1", "r1 = #1", "r2 = #1"]
-            .map(|text| vec![(text, None)])
+            .map(|text| Source {
+                leader: None,
+                ops: vec![(text, None)],
+            })
             .into();
         let encoded = ["r0 = #1", "r1 = #1", "r1 = #1", "r2 = #1"].map(|text| Encoded {
             address: 0,

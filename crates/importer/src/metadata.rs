@@ -14,6 +14,8 @@ pub struct Node<'m> {
 #[derive(Default)]
 pub struct Metadata<'m> {
     by_number: HashMap<&'m str, Node<'m>>,
+    /// The first element of each tuple, such as `null` for `!7 = !{null, !8}`.
+    first_elements: HashMap<&'m str, &'m str>,
 }
 
 impl<'m> Node<'m> {
@@ -23,6 +25,10 @@ impl<'m> Node<'m> {
             .strip_prefix('!')?
             .split_once('(')?;
         Some(Self { key, kind, fields })
+    }
+
+    pub fn is_subprogram(&self) -> bool {
+        self.kind == "DISubprogram"
     }
 
     pub fn field(&self, name: &str) -> Option<&'m str> {
@@ -54,17 +60,24 @@ impl<'m> Node<'m> {
 impl<'m> Metadata<'m> {
     /// Takes a line such as `!7 = distinct !DISubprogram(...)`, and ignores any other.
     pub fn add(&mut self, line: &'m str) {
-        if let Some((key, text)) = line.split_once(" = ")
-            && let Some(node) = Node::parse(key, text)
-        {
+        let Some((key, text)) = line.split_once(" = ") else {
+            return;
+        };
+        if let Some(elements) = text.strip_prefix("!{") {
+            self.first_elements.insert(key, first_value(elements));
+        } else if let Some(node) = Node::parse(key, text) {
             self.by_number.insert(key, node);
         }
     }
 
+    /// The `DICompileUnit` nodes, in no particular order.
+    pub fn units(&self) -> impl Iterator<Item = Node<'m>> {
+        let nodes = self.by_number.values().copied();
+        nodes.filter(|node| node.kind == "DICompileUnit")
+    }
+
     pub fn has_units(&self) -> bool {
-        self.by_number
-            .values()
-            .any(|node| node.kind == "DICompileUnit")
+        self.units().next().is_some()
     }
 
     pub fn get(&self, reference: &'m str) -> Option<Node<'m>> {
@@ -86,8 +99,42 @@ impl<'m> Metadata<'m> {
 
     /// The function whose source a location is in.
     pub fn subprogram(&self, location: Node<'m>) -> Option<Node<'m>> {
-        self.chain(location, "scope")
-            .find(|node| node.kind == "DISubprogram")
+        self.chain(location, "scope").find(Node::is_subprogram)
+    }
+
+    /// The lexical blocks around a location or a declaration from the inside out, and then its function.
+    /// A `DILexicalBlockFile` only changes the file or the discriminator, and is no scope.
+    pub fn local_scopes(&self, node: Node<'m>) -> impl Iterator<Item = Node<'m>> {
+        let mut is_inside = true;
+        (self.chain(node, "scope").skip(1))
+            .take_while(move |scope| std::mem::replace(&mut is_inside, !scope.is_subprogram()))
+            .filter(|scope| scope.kind != "DILexicalBlockFile")
+    }
+
+    /// The names of the variables and labels of each lexical block, by the block's key.
+    pub fn names_by_block(&self) -> HashMap<&'m str, Vec<String>> {
+        let mut names: HashMap<_, Vec<_>> = HashMap::new();
+        for &node in self.by_number.values() {
+            if matches!(
+                node.kind,
+                "DILocalVariable" | "DILabel" | "DIGlobalVariable"
+            ) && let Some(block) = self.local_scopes(node).next()
+                && block.kind == "DILexicalBlock"
+            {
+                names
+                    .entry(block.key)
+                    .or_default()
+                    .extend(node.text("name"));
+            }
+        }
+        names
+    }
+
+    /// Whether a `DISubprogram` has a result. Its type lists that first, with `null` for `void`.
+    pub fn returns_value(&self, subprogram: Node<'m>) -> bool {
+        let types = (self.follow(subprogram, "type")).and_then(|r#type| r#type.field("types"));
+        let result = types.and_then(|types| self.first_elements.get(types));
+        result.is_some_and(|result| result.starts_with('!'))
     }
 }
 

@@ -26,7 +26,11 @@ pub type Location<'m> = Option<&'m str>;
 
 /// A packet's operations, or an `asm` statement, which has one location and any number of packets.
 pub enum MirStep<'m> {
-    Packet(Vec<Location<'m>>),
+    Packet {
+        /// The location that LLVM gives the whole packet.
+        leader: Location<'m>,
+        operations: Vec<Location<'m>>,
+    },
     InlineAssembly(Location<'m>),
 }
 
@@ -35,7 +39,7 @@ impl<'m> MirStep<'m> {
     pub fn statement(&self) -> Location<'m> {
         match self {
             Self::InlineAssembly(location) => *location,
-            Self::Packet(_) => None,
+            Self::Packet { .. } => None,
         }
     }
 }
@@ -114,6 +118,7 @@ fn symbol(definition: &str) -> String {
 
 fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<MirStep<'m>> {
     let (mut steps, mut packet, mut in_bundle) = (Vec::new(), Vec::new(), false);
+    let mut leader = None;
     for line in body
         .lines()
         .filter_map(|line| line.strip_prefix("    "))
@@ -125,18 +130,25 @@ fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<MirStep<'m>> {
             .find(|word| word.contains(|c: char| c.is_ascii_uppercase()));
         match opcode {
             _ if line == "}" => in_bundle = false,
-            Some("BUNDLE") => in_bundle = line.ends_with('{'),
+            Some("BUNDLE") => {
+                in_bundle = line.ends_with('{');
+                leader = location(line.trim_end_matches(" {"));
+            }
             Some("INLINEASM" | "INLINEASM_BR") => {
                 steps.push(MirStep::InlineAssembly(location(line)))
             }
             Some(opcode) if opcode.starts_with("DBG_") || NO_CODE.contains(&opcode) => {}
             Some(opcode) if target.is_operation(opcode) && !line.starts_with("liveins:") => {
-                packet.push(location(line))
+                packet.push(location(line));
+                if !in_bundle {
+                    leader = location(line);
+                }
             }
             _ => {}
         }
         if !in_bundle && !packet.is_empty() {
-            steps.push(MirStep::Packet(std::mem::take(&mut packet)));
+            let operations = std::mem::take(&mut packet);
+            steps.push(MirStep::Packet { leader, operations });
         }
     }
     steps

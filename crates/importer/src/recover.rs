@@ -1,0 +1,130 @@
+//! Recovers each operation's location as plain data, which `opdwarf-annotator` writes into the file.
+
+use std::path::Path;
+
+use crate::compile::{Compiled, Compiler};
+use crate::error::Error;
+use crate::image::Image;
+use crate::matcher::Matcher;
+use crate::metadata::Metadata;
+use crate::options::Options;
+use crate::recovered::{Converter, Function, UnitSource};
+use crate::target::{self, Target};
+use crate::tools::Tools;
+
+/// What is known of the functions of one file.
+#[derive(Debug, Default)]
+pub struct Recovery {
+    /// The functions whose every operation was matched. Several IR files may give the same one.
+    pub functions: Vec<Function>,
+    /// The name of each other function that an IR file and the user's file both have, and the reason
+    /// as a clause about it.
+    pub unmatched: Vec<(String, String)>,
+    /// For each IR file with functions that do not compile to the file's code, how they differ.
+    pub mismatches: Vec<String>,
+}
+
+/// An object or a linked image, with the tools that suit it.
+pub struct Code {
+    image: Image,
+    target: &'static dyn Target,
+    tools: Tools,
+    options: Options,
+}
+
+impl Code {
+    /// Reads the ELF file in `bytes`, which messages call `name`. None if it has no function.
+    pub fn new(bytes: &[u8], name: &Path, options: &Options) -> Result<Option<Self>, Error> {
+        let image = Image::from_bytes(bytes, name)?;
+        if image.functions.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            target: target::of(&image)?,
+            tools: Tools::find(options, image.llvm_version)?,
+            image,
+            options: options.clone(),
+        }))
+    }
+
+    /// The most operations that one of the machine's packets holds.
+    pub fn max_ops(&self) -> u8 {
+        self.target.description().max_ops
+    }
+
+    /// The size in bytes of which every packet's size is a multiple.
+    pub fn word_size(&self) -> u8 {
+        self.target.description().word_size as u8
+    }
+
+    /// Each function symbol's name, the ELF index of its section, and its value.
+    pub fn symbols(&self) -> impl Iterator<Item = (&str, usize, u64)> {
+        let functions = self.image.functions.iter();
+        functions.map(|function| (function.name.as_str(), function.section, function.address))
+    }
+
+    /// The compilation units of an IR file. This compiles nothing.
+    pub fn units_of(&self, ir: &Path) -> Result<Vec<UnitSource>, Error> {
+        let text = self.compiler()?.module_text(ir)?;
+        let mut metadata = Metadata::default();
+        text.lines()
+            .for_each(|line| metadata.add(line.trim_start()));
+        if !metadata.has_units() {
+            return Err(Error::input(
+                ir,
+                "it has no debug locations; compile with -g",
+            ));
+        }
+        let units = metadata.units();
+        Ok(units.map(|unit| UnitSource::of(&metadata, unit)).collect())
+    }
+
+    /// Compiles these files of IR text or bitcode, and matches their functions with the file's.
+    pub fn recover(&self, ir: &[impl AsRef<Path>]) -> Result<Recovery, Error> {
+        let compiler = self.compiler()?;
+        let mut matcher = Matcher::new(&self.image, self.target, &self.tools);
+        let mut recovery = Recovery::default();
+        for path in ir.iter().map(AsRef::as_ref) {
+            let compiled = compiler.compile(path, &self.image)?;
+            self.add(&mut recovery, (&mut matcher, &compiler), &compiled, path)?;
+        }
+        Ok(recovery)
+    }
+
+    fn compiler(&self) -> Result<Compiler<'_>, Error> {
+        Compiler::new(&self.tools, self.target, &self.options.compiler_options)
+    }
+
+    fn add(
+        &self,
+        recovery: &mut Recovery,
+        (matcher, compiler): (&mut Matcher<'_>, &Compiler<'_>),
+        compiled: &Compiled,
+        path: &Path,
+    ) -> Result<(), Error> {
+        let (module, functions) = matcher.functions(compiler, compiled, path)?;
+        let mut converter = Converter::new(&module.metadata);
+        for function in &functions {
+            let unmapped = function.packets.iter().find_map(|packet| {
+                let place = self.image.describe(function.symbol, packet.offset);
+                let cause = packet.unmapped.as_ref()?;
+                Some(format!("its packet at {place} was not matched: {cause}"))
+            });
+            match unmapped {
+                Some(reason) => (recovery.unmatched).push((function.symbol.name.clone(), reason)),
+                None => recovery.functions.extend(converter.function(function)),
+            }
+        }
+        let pairing = &compiled.pairing;
+        for difference in pairing.differences.iter().chain(&pairing.replaced) {
+            let reason = format!("its code is not what {} compiles to", path.display());
+            recovery.unmatched.push((difference.name.clone(), reason));
+        }
+        for name in &pairing.ambiguous {
+            let reason = "its code cannot be told from that of another function of the name";
+            recovery.unmatched.push((name.clone(), reason.to_owned()));
+        }
+        (recovery.mismatches).extend(compiled.mismatch(path, &self.image));
+        Ok(())
+    }
+}
