@@ -38,7 +38,7 @@ impl AsmStep<'_> {
     /// function's own, or else lies in another section and has a relocation.
     pub fn reaches_outside(&self, function: &str, target: &dyn Target) -> bool {
         let names_other = |op: &&str| {
-            let symbols = target.symbols(op);
+            let symbols = target.pattern(op).symbols;
             symbols
                 .iter()
                 .any(|symbol| !symbol.starts_with(".L") && symbol != function)

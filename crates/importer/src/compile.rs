@@ -27,6 +27,8 @@ pub struct Compiled {
     /// The `llc` flags that came nearest to reproducing the user's code.
     pub flags: Vec<String>,
     pub pairing: Pairing,
+    /// The paired functions are known to have the user's bytes. Otherwise only their names agree.
+    pub has_same_bytes: bool,
     pub mir: String,
     /// The assembly text, with each packet's operations in the machine IR's order.
     pub assembly: String,
@@ -101,9 +103,19 @@ impl<'c> Compiler<'c> {
         Ok(Compiled {
             flags,
             pairing,
+            has_same_bytes: true,
             mir: mir?,
             assembly: assembly?,
         })
+    }
+
+    /// The assembly text of final machine IR, with each packet's operations in the same order.
+    pub fn print_machine_ir(&self, text: &str, flags: &[String]) -> Result<String, Error> {
+        let input = self.scratch.path().join("excerpt.mir");
+        std::fs::write(&input, text).map_err(|error| Error::input(&input, error))?;
+        let printing = ["--start-after=stack-frame-layout", "--asm-verbose=false"];
+        let more = [&printing, self.target.description().keep_order].concat();
+        self.llc(&input, flags, &more, Path::new("-"))
     }
 
     /// The IR's path, or that of a copy without the byte-order mark that an editor added and `llc` refuses.

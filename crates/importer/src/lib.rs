@@ -24,8 +24,10 @@ mod assembly;
 mod compile;
 mod data;
 mod error;
+mod excerpt;
 mod flags;
 mod image;
+mod machine;
 mod matcher;
 mod matching;
 mod metadata;
@@ -45,8 +47,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 pub use error::Error;
+pub use machine::{MACHINE_IR_OPTION, MachineIr};
 pub use options::Options;
 pub use recover::{Code, Recovery};
+pub use target::{is_supported_elf, is_supported_triple};
 
 use compile::Compiler;
 use image::Image;
@@ -97,10 +101,11 @@ pub fn import(
     }
     let tools = Tools::find(options, image.llvm_version)?;
     let compiler = Compiler::new(&tools, target, &options.compiler_options)?;
+    let disassemblies = Default::default();
     let mut importer = Importer {
         image: &image,
         compiler,
-        matcher: Matcher::new(&image, target, &tools),
+        matcher: Matcher::new(&image, target, &tools, &disassemblies),
         taken: HashSet::new(),
         differing: HashSet::new(),
         model: Model::new(&image, target),

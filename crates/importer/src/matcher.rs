@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::compile::{Compiled, Compiler};
 use crate::error::Error;
@@ -15,27 +15,35 @@ use crate::{assembly, data, matching, mir, unit};
 /// The packets of each section with code, by its ELF index.
 type Disassembly = BTreeMap<usize, Vec<Encoded>>;
 
+/// The disassemblies of one file so far, by the target features that the disassembler was given.
+#[derive(Default)]
+pub struct Disassemblies(Mutex<HashMap<String, Arc<Disassembly>>>);
+
 pub struct Matcher<'i> {
     image: &'i Image,
     target: &'static dyn Target,
     tools: &'i Tools,
-    /// Cached disassemblies, by the target features that the disassembler was given.
-    disassemblies: HashMap<String, Rc<Disassembly>>,
+    disassemblies: &'i Disassemblies,
 }
 
 impl<'i> Matcher<'i> {
-    pub fn new(image: &'i Image, target: &'static dyn Target, tools: &'i Tools) -> Self {
+    pub fn new(
+        image: &'i Image,
+        target: &'static dyn Target,
+        tools: &'i Tools,
+        disassemblies: &'i Disassemblies,
+    ) -> Self {
         Self {
             image,
             target,
             tools,
-            disassemblies: HashMap::new(),
+            disassemblies,
         }
     }
 
     /// The module that the IR file at `path` was compiled to, and its functions whose code is the user's.
     pub fn functions<'c>(
-        &mut self,
+        &self,
         compiler: &Compiler<'_>,
         compiled: &'c Compiled,
         path: &Path,
@@ -80,6 +88,7 @@ impl<'i> Matcher<'i> {
                 steps,
                 (&sections[&symbol.section], &data),
                 symbol,
+                compiled.has_same_bytes,
                 target,
             );
             functions.push(unit::Function {
@@ -105,28 +114,33 @@ impl<'i> Matcher<'i> {
 
     /// `blanks` are the file offsets of data among the code.
     fn disassembly(
-        &mut self,
+        &self,
         compiler: &Compiler<'_>,
         compiled: &Compiled,
         blanks: &[Range<u64>],
-    ) -> Result<Rc<Disassembly>, Error> {
+    ) -> Result<Arc<Disassembly>, Error> {
         let features = compiled.features();
         let run = |path: &Path| {
             self.tools
                 .disassemble(self.image, path, self.target, &features)
-                .map(Rc::new)
+                .map(Arc::new)
         };
         if !blanks.is_empty() {
             return run(&compiler.blanked(self.image, blanks)?);
         }
-        if let Some(known) = self.disassemblies.get(&features) {
-            return Ok(Rc::clone(known));
+        let mut cache = self
+            .disassemblies
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = cache.get(&features) {
+            return Ok(Arc::clone(known));
         }
         let sections = match &self.image.bytes {
             Some(_) => run(&compiler.blanked(self.image, &[])?)?,
             None => run(&self.image.path)?,
         };
-        self.disassemblies.insert(features, Rc::clone(&sections));
+        cache.insert(features, Arc::clone(&sections));
         Ok(sections)
     }
 }

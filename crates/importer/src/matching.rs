@@ -28,12 +28,14 @@ struct Source<'t, 'm> {
 }
 
 /// Returns packets that cover the whole function, with each operation's location.
-/// The disassembly in `section` was made with padding in place of `data`.
+/// The disassembly in `section` was made with padding in place of `data`. Unless the function is
+/// known to have the same bytes as the compiled one, a packet is mapped only if all its text agrees.
 pub fn map<'m>(
     machine: &[mir::MirStep<'m>],
     texts: &[assembly::AsmStep<'_>],
     (section, data): (&[Encoded], &[Data]),
     function: &Function,
+    has_same_bytes: bool,
     target: &dyn Target,
 ) -> Vec<Packet<'m>> {
     let from = |address: u64| section.partition_point(|packet| packet.address < address);
@@ -43,8 +45,11 @@ pub fn map<'m>(
         .iter()
         .filter(|packet| !packet.ops.is_empty())
         .collect();
-    let sources = sources(machine, texts);
-    let cause = if sources.is_some() {
+    let mut sources = sources(machine, texts);
+    let cause = if let Some(sources) = &mut sources {
+        if !has_same_bytes && sources.len() != real.len() {
+            sources.clear();
+        }
         "it is none of the packets that the compiler made"
     } else {
         "the function's assembly and its machine IR have different packets"
@@ -98,7 +103,7 @@ pub fn map<'m>(
             (vec![(target.description().padding.to_owned(), None)], None)
         } else if let Some(source) = paired.next().flatten() {
             leader = source.leader;
-            assign(&source.ops, &packet.ops, target)
+            assign(&source.ops, &packet.ops, has_same_bytes, target)
         } else {
             (all_at(None, &packet.ops, target), Some(cause.to_owned()))
         };
@@ -195,6 +200,7 @@ fn align<'s, 't, 'm>(
 fn assign<'m>(
     source: &[(&str, Location<'m>)],
     encoded: &[String],
+    has_same_bytes: bool,
     target: &dyn Target,
 ) -> (Vec<(String, Location<'m>)>, Option<String>) {
     let orders = orders(source, encoded, target);
@@ -208,7 +214,9 @@ fn assign<'m>(
     let Some(first) = orders.first() else {
         // The disassembly spells some operation differently. If all have one location, their order does not matter.
         return match source {
-            [(_, location), rest @ ..] if rest.iter().all(|(_, other)| other == location) => {
+            [(_, location), rest @ ..]
+                if has_same_bytes && rest.iter().all(|(_, other)| other == location) =>
+            {
                 (all_at(*location, encoded, target), None)
             }
             _ => (all_at(None, encoded, target), cause("does not match")),
@@ -244,14 +252,19 @@ fn orders(
         return Vec::new();
     }
     let mut orders = vec![Vec::new()];
+    let source: Vec<_> = source
+        .iter()
+        .map(|(text, _)| target.pattern(text))
+        .collect();
     for text in encoded {
+        let pattern = target.pattern(text);
         let candidates: Vec<usize> = (0..source.len())
-            .filter(|&index| target.is_encoded_as(source[index].0, text))
+            .filter(|&index| source[index].is_encoded_as(&pattern))
             .collect();
         let may_follow = |order: &[usize], index: usize| {
             order.iter().all(|&earlier| {
                 earlier < index
-                    || (earlier > index && !target.keeps_order(source[index].0, source[earlier].0))
+                    || (earlier > index && !target.keeps_order(&source[index], &source[earlier]))
             })
         };
         orders = orders
@@ -279,7 +292,7 @@ mod tests {
             .map(|(&text, at)| (text, Some(at)))
             .collect();
         let encoded: Vec<String> = encoded.iter().map(|&text| text.to_owned()).collect();
-        match assign(&source, &encoded, &Hexagon) {
+        match assign(&source, &encoded, true, &Hexagon) {
             (ops, None) => Ok(ops.into_iter().flat_map(|(_, at)| at).collect()),
             (ops, Some(cause)) => {
                 assert!(ops.iter().any(|(_, at)| at.is_none()));

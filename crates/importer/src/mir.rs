@@ -46,7 +46,10 @@ impl<'m> MirStep<'m> {
 
 pub struct Function<'m> {
     pub subprogram: Option<Node<'m>>,
+    pub is_local: bool,
     pub steps: Vec<MirStep<'m>>,
+    /// For each step, the text of its instructions.
+    pub instructions: Vec<Vec<&'m str>>,
 }
 
 #[derive(Default)]
@@ -92,11 +95,14 @@ impl<'m> Module<'m> {
                 .rsplit_once(" !dbg ")
                 .and_then(|(_, rest)| rest.split(' ').next());
             let subprogram = attached.and_then(|reference| module.metadata.get(reference));
+            let (steps, instructions) = steps(body, target);
             module.functions.insert(
                 symbol(definition),
                 Function {
                     subprogram,
-                    steps: steps(body, target),
+                    is_local: definition.starts_with("define internal "),
+                    steps,
+                    instructions,
                 },
             );
         }
@@ -116,9 +122,9 @@ fn symbol(definition: &str) -> String {
         .to_owned()
 }
 
-fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<MirStep<'m>> {
+fn steps<'m>(body: &'m str, target: &dyn Target) -> (Vec<MirStep<'m>>, Vec<Vec<&'m str>>) {
     let (mut steps, mut packet, mut in_bundle) = (Vec::new(), Vec::new(), false);
-    let mut leader = None;
+    let (mut leader, mut instructions) = (None, Vec::new());
     for line in body
         .lines()
         .filter_map(|line| line.strip_prefix("    "))
@@ -135,11 +141,12 @@ fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<MirStep<'m>> {
                 leader = location(line.trim_end_matches(" {"));
             }
             Some("INLINEASM" | "INLINEASM_BR") => {
-                steps.push(MirStep::InlineAssembly(location(line)))
+                steps.push(MirStep::InlineAssembly(location(line)));
+                instructions.push(vec![line]);
             }
             Some(opcode) if opcode.starts_with("DBG_") || NO_CODE.contains(&opcode) => {}
             Some(opcode) if target.is_operation(opcode) && !line.starts_with("liveins:") => {
-                packet.push(location(line));
+                packet.push(line);
                 if !in_bundle {
                     leader = location(line);
                 }
@@ -147,11 +154,12 @@ fn steps<'m>(body: &'m str, target: &dyn Target) -> Vec<MirStep<'m>> {
             _ => {}
         }
         if !in_bundle && !packet.is_empty() {
-            let operations = std::mem::take(&mut packet);
+            let operations = packet.iter().copied().map(location).collect();
+            instructions.push(std::mem::take(&mut packet));
             steps.push(MirStep::Packet { leader, operations });
         }
     }
-    steps
+    (steps, instructions)
 }
 
 fn location(line: &str) -> Location<'_> {

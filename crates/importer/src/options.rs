@@ -10,6 +10,8 @@ pub struct Options {
     pub llc: Option<PathBuf>,
     /// The `llvm-objdump` to run. Default: the one beside `llc`.
     pub objdump: Option<PathBuf>,
+    /// The directory of the compiler, whose `llc` is preferred to those on `PATH`.
+    pub compiler_directory: Option<PathBuf>,
     /// The options that the object was compiled with, as clang or `llc` takes them.
     pub compiler_options: Vec<String>,
 }

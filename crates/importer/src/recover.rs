@@ -1,16 +1,20 @@
 //! Recovers each operation's location as plain data, which `opdwarf-annotator` writes into the file.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use crate::compile::{Compiled, Compiler};
 use crate::error::Error;
 use crate::image::Image;
-use crate::matcher::Matcher;
+use crate::machine::{self, MachineIr};
+use crate::matcher::{Disassemblies, Matcher};
 use crate::metadata::Metadata;
 use crate::options::Options;
 use crate::recovered::{Converter, Function, UnitSource};
 use crate::target::{self, Target};
 use crate::tools::Tools;
+
+const AMBIGUOUS: &str = "its code cannot be told from that of another function of the name";
 
 /// What is known of the functions of one file.
 #[derive(Debug, Default)]
@@ -30,6 +34,7 @@ pub struct Code {
     target: &'static dyn Target,
     tools: Tools,
     options: Options,
+    disassemblies: Disassemblies,
 }
 
 impl Code {
@@ -44,6 +49,7 @@ impl Code {
             tools: Tools::find(options, image.llvm_version)?,
             image,
             options: options.clone(),
+            disassemblies: Disassemblies::default(),
         }))
     }
 
@@ -82,13 +88,43 @@ impl Code {
     /// Compiles these files of IR text or bitcode, and matches their functions with the file's.
     pub fn recover(&self, ir: &[impl AsRef<Path>]) -> Result<Recovery, Error> {
         let compiler = self.compiler()?;
-        let mut matcher = Matcher::new(&self.image, self.target, &self.tools);
+
         let mut recovery = Recovery::default();
         for path in ir.iter().map(AsRef::as_ref) {
             let compiled = compiler.compile(path, &self.image)?;
-            self.add(&mut recovery, (&mut matcher, &compiler), &compiled, path)?;
+            self.add(&mut recovery, &compiler, &compiled, path)?;
         }
         Ok(recovery)
+    }
+
+    /// Matches the functions of a module's final machine IR with the file's. This compiles nothing.
+    /// Messages call the module `name`.
+    pub fn recover_machine_ir(&self, machine: &MachineIr, name: &Path) -> Result<Recovery, Error> {
+        let compiler = self.compiler()?;
+        let compiled = machine::compiled(machine, name, (&self.image, self.target), &compiler)?;
+
+        let mut recovery = Recovery::default();
+        self.add(&mut recovery, &compiler, &compiled, name)?;
+        // In a linked image, static functions of several units can have the module's name and file name.
+        let mut matches: HashMap<String, usize> = HashMap::new();
+        for function in &recovery.functions {
+            *matches.entry(function.name.clone()).or_default() += 1;
+        }
+        recovery
+            .unmatched
+            .retain(|(name, _)| !matches.contains_key(name));
+        let is_tied = |function: &mut Function| matches[&function.name] > 1;
+        let tied = recovery.functions.extract_if(.., is_tied);
+        recovery
+            .unmatched
+            .extend(tied.map(|function| (function.name, AMBIGUOUS.to_owned())));
+        recovery.unmatched.dedup();
+        Ok(recovery)
+    }
+
+    /// The code generator's options for the assembly text in a [`MachineIr`].
+    pub fn assembly_options(&self) -> &'static [&'static str] {
+        self.target.description().keep_order
     }
 
     fn compiler(&self) -> Result<Compiler<'_>, Error> {
@@ -98,10 +134,11 @@ impl Code {
     fn add(
         &self,
         recovery: &mut Recovery,
-        (matcher, compiler): (&mut Matcher<'_>, &Compiler<'_>),
+        compiler: &Compiler<'_>,
         compiled: &Compiled,
         path: &Path,
     ) -> Result<(), Error> {
+        let matcher = Matcher::new(&self.image, self.target, &self.tools, &self.disassemblies);
         let (module, functions) = matcher.functions(compiler, compiled, path)?;
         let mut converter = Converter::new(&module.metadata);
         for function in &functions {
@@ -121,8 +158,9 @@ impl Code {
             recovery.unmatched.push((difference.name.clone(), reason));
         }
         for name in &pairing.ambiguous {
-            let reason = "its code cannot be told from that of another function of the name";
-            recovery.unmatched.push((name.clone(), reason.to_owned()));
+            recovery
+                .unmatched
+                .push((name.clone(), AMBIGUOUS.to_owned()));
         }
         (recovery.mismatches).extend(compiled.mismatch(path, &self.image));
         Ok(())

@@ -23,21 +23,16 @@ pub struct Tools {
 impl Tools {
     pub fn find(options: &Options, version: Option<u32>) -> Result<Self, Error> {
         let versioned = |version: u32| PathBuf::from(format!("llc-{version}"));
-        let usual = version
-            .map(versioned)
-            .into_iter()
+        let beside_compiler = options.compiler_directory.iter();
+        let usual = beside_compiler
+            .flat_map(|directory| ["llc", "hexagon-llc"].map(|name| directory.join(name)))
+            .chain(version.map(versioned))
             .chain(["llc".into()])
             .chain(VERSIONS.rev().map(versioned));
         let llc = find("llc", "--llc", options.llc.as_deref(), usual)?;
         let beside = |llc: &Path| {
-            Some(
-                llc.with_file_name(
-                    llc.file_name()?
-                        .to_str()?
-                        .strip_prefix("llc")
-                        .map(|suffix| format!("llvm-objdump{suffix}"))?,
-                ),
-            )
+            let (prefix, suffix) = llc.file_name()?.to_str()?.rsplit_once("llc")?;
+            Some(llc.with_file_name(format!("{prefix}llvm-objdump{suffix}")))
         };
         let usual = [
             beside(&llc),

@@ -53,7 +53,7 @@ pub fn pair(compiled: &Image, given: &Image, target: &dyn Target) -> Pairing {
         |ours: &Function, index: usize| given.functions[index].address.wrapping_sub(ours.address);
     for ours in &compiled.functions {
         let (mut same, mut differences) = (Vec::new(), Vec::new());
-        for index in candidates(ours, given) {
+        for index in candidates(&ours.name, ours.is_local, ours.file.as_deref(), given) {
             match difference((compiled, ours), (given, &given.functions[index]), target) {
                 Some(difference) => differences.push(difference),
                 None => same.push(index),
@@ -112,13 +112,14 @@ fn found(compiled: &Image, ours: &Function, index: usize) -> MatchedFunction {
     }
 }
 
-fn candidates(ours: &Function, given: &Image) -> Vec<usize> {
-    let mut named = given.named(&ours.name).to_vec();
+/// The user's functions that may be the compiled one of this name. `file` is its STT_FILE symbol's name.
+pub fn candidates(name: &str, is_local: bool, file: Option<&str>, given: &Image) -> Vec<usize> {
+    let mut named = given.named(name).to_vec();
     let theirs = |&index: &usize| &given.functions[index];
-    if ours.is_local {
+    if is_local {
         named.retain(|index| {
             theirs(index).is_local
-                && (theirs(index).file.is_none() || theirs(index).file == ours.file)
+                && (theirs(index).file.is_none() || theirs(index).file.as_deref() == file)
         });
     } else if named.iter().any(|index| !theirs(index).is_local) {
         // Otherwise the linker made a hidden symbol local.

@@ -3,7 +3,7 @@
 //! Each half of a duplex or a compound word is an operation. A constant extender belongs to the
 //! operation after it, and a `nop` is padding.
 
-use super::{Description, Encoded, Target};
+use super::{Description, Encoded, Pattern, Target};
 
 pub struct Hexagon;
 
@@ -44,52 +44,46 @@ fn ends_packet(word: u32) -> bool {
     [0, PARSE_BITS].contains(&(word & PARSE_BITS))
 }
 
-/// An operation's text, split into its shape and its operand values.
-struct Pattern {
-    /// The text without spaces, and with `#` for each value.
-    shape: String,
-    /// Each value in order, or None where the operand is a symbol.
-    values: Vec<Option<u32>>,
-    symbols: Vec<String>,
-}
-
-impl Pattern {
-    fn new(text: &str) -> Self {
-        let (mut shape, mut values, mut at) = (String::new(), Vec::new(), 0);
-        let mut symbols = Vec::new();
-        while let Some(c) = text[at..].chars().next() {
-            if c == '#' || BEFORE_TARGET.iter().any(|word| text[..at].ends_with(word)) {
-                let rest = text[at..].trim_start_matches('#');
-                let (value, length) = value(rest);
-                shape.push('#');
-                values.push(value);
-                symbols.extend(value.is_none().then(|| rest[..length].to_owned()));
-                at = text.len() - rest.len() + length.max((c != '#').into());
-            } else {
-                shape.extend((c != ' ').then_some(c));
-                at += c.len_utf8();
-            }
+fn pattern(text: &str) -> Pattern {
+    let (mut shape, mut values, mut at) = (String::new(), Vec::new(), 0);
+    let mut symbols = Vec::new();
+    while let Some(c) = text[at..].chars().next() {
+        let before = &text[..at];
+        let is_target =
+            before.ends_with([' ', '(']) && BEFORE_TARGET.iter().any(|word| before.ends_with(word));
+        if c == '#' || is_target {
+            let rest = text[at..].trim_start_matches('#');
+            let (value, length) = value(rest);
+            shape.push('#');
+            values.push(value);
+            symbols.extend(value.is_none().then(|| rest[..length].to_owned()));
+            at = text.len() - rest.len() + length.max((c != '#').into());
+        } else {
+            shape.extend((c != ' ').then_some(c));
+            at += c.len_utf8();
         }
-        // The constant goes to a pool, and the operation gets its address.
-        if shape.contains("CONST") {
-            values.fill(None);
+    }
+    // The constant goes to a pool, and the operation gets its address.
+    if shape.contains("CONST") {
+        values.fill(None);
+    }
+    for (from, to) in ALIASES {
+        if shape.contains(from) {
+            shape = shape.replace(from, to);
         }
-        let mut shape = ALIASES
-            .iter()
-            .fold(shape, |shape, (from, to)| shape.replace(from, to));
-        // A duplex has no zxtb of its own, and the assembler takes either for the other.
-        if let Some((destination, operand)) = shape
-            .strip_suffix(')')
-            .and_then(|shape| shape.split_once("=zxtb("))
-        {
-            shape = format!("{destination}=and({operand},#)");
-            values.push(Some(255));
-        }
-        Self {
-            shape,
-            values,
-            symbols,
-        }
+    }
+    // A duplex has no zxtb of its own, and the assembler takes either for the other.
+    if let Some((destination, operand)) = shape
+        .strip_suffix(')')
+        .and_then(|shape| shape.split_once("=zxtb("))
+    {
+        shape = format!("{destination}=and({operand},#)");
+        values.push(Some(255));
+    }
+    Pattern {
+        shape,
+        values,
+        symbols,
     }
 }
 
@@ -203,33 +197,20 @@ impl Target for Hexagon {
         packets
     }
 
-    fn is_encoded_as(&self, source: &str, encoded: &str) -> bool {
-        let (source, encoded) = (Pattern::new(source), Pattern::new(bare(encoded)));
-        source.shape == encoded.shape
-            && source
-                .values
-                .iter()
-                .zip(&encoded.values)
-                .all(|(stated, value)| stated.is_none() || stated == value)
+    fn pattern(&self, text: &str) -> Pattern {
+        pattern(bare(text))
     }
 
     /// Slot 1 stores before slot 0 does, so swapping two stores could change the result.
-    fn keeps_order(&self, first: &str, second: &str) -> bool {
-        let shape = Pattern::new(first).shape;
-        shape == Pattern::new(second).shape
-            && shape
-                .split_once(")=")
-                .is_some_and(|(to, _)| to.contains("mem"))
+    fn keeps_order(&self, first: &Pattern, second: &Pattern) -> bool {
+        let store = first.shape.split_once(")=");
+        first.shape == second.shape && store.is_some_and(|(to, _)| to.contains("mem"))
     }
 
     /// Until it is linked, the disassembly has a zero in place of a symbol. A local label says less than its address.
     fn text(&self, source: &str, encoded: &str) -> String {
-        let names_symbol = Pattern::new(source).values.contains(&None) && !source.contains(".LBB");
+        let names_symbol = pattern(source).values.contains(&None) && !source.contains(".LBB");
         if names_symbol { source } else { bare(encoded) }.to_owned()
-    }
-
-    fn symbols(&self, source: &str) -> Vec<String> {
-        Pattern::new(source).symbols
     }
 
     /// From V60 on, the version is spelt in hexadecimal digits. Bit 15 marks a tiny core.

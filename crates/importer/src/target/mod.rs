@@ -39,6 +39,25 @@ pub struct Encoded {
     pub ops: Vec<String>,
 }
 
+/// An operation's text, split into its shape and its operand values.
+pub struct Pattern {
+    /// The text without spaces, and with `#` for each value.
+    pub shape: String,
+    /// Each value in order, or None where the operand is a symbol.
+    pub values: Vec<Option<u32>>,
+    /// The symbols and labels that it refers to.
+    pub symbols: Vec<String>,
+}
+
+impl Pattern {
+    /// Whether this operation in assembly can be that one in the disassembly.
+    pub fn is_encoded_as(&self, encoded: &Self) -> bool {
+        let mut values = self.values.iter().zip(&encoded.values);
+        self.shape == encoded.shape
+            && values.all(|(stated, value)| stated.is_none() || stated == value)
+    }
+}
+
 pub trait Target: Sync {
     fn description(&self) -> &'static Description;
 
@@ -54,17 +73,14 @@ pub trait Target: Sync {
     /// The packets of one section, by address.
     fn disassembly(&self, text: &str) -> Vec<Encoded>;
 
-    /// Whether an operation in assembly can be this one in the disassembly.
-    fn is_encoded_as(&self, source: &str, encoded: &str) -> bool;
+    /// An operation in assembly or in the disassembly, in a form that is the same for both.
+    fn pattern(&self, text: &str) -> Pattern;
 
     /// Whether the assembler never swaps these two operations of a packet.
-    fn keeps_order(&self, first: &str, second: &str) -> bool;
+    fn keeps_order(&self, first: &Pattern, second: &Pattern) -> bool;
 
     /// Chooses the more informative of an operation's assembly text and its disassembly.
     fn text(&self, source: &str, encoded: &str) -> String;
-
-    /// The symbols and labels that an operation in assembly refers to.
-    fn symbols(&self, source: &str) -> Vec<String>;
 
     /// The processor that a file's e_flags name, as `-mcpu` takes it.
     fn processor(&self, flags: elf::FileFlags) -> Option<String>;
@@ -77,6 +93,23 @@ pub trait Target: Sync {
 
     /// Whether a relocation can turn the one word into the other.
     fn may_be_relocated_to(&self, word: &[u8], linked: &[u8]) -> bool;
+}
+
+/// Whether a target triple names a machine whose code can be matched.
+pub fn is_supported_triple(triple: &str) -> bool {
+    let machine = triple.split('-').next();
+    TARGETS
+        .iter()
+        .any(|target| Some(target.description().machine) == machine)
+}
+
+/// Whether a file that starts with these bytes is an ELF file for such a machine.
+pub fn is_supported_elf(header: &[u8]) -> bool {
+    const E_MACHINE: std::ops::Range<usize> = 18..20;
+    let is_for = |target: &&dyn Target| {
+        header.get(E_MACHINE) == Some(&target.description().number.0.to_le_bytes())
+    };
+    header.starts_with(&elf::ELFMAG) && TARGETS.iter().any(is_for)
 }
 
 pub fn of(image: &Image) -> Result<&'static dyn Target, Error> {

@@ -1,0 +1,89 @@
+//! Takes the final machine IR from the compiler itself, where `compile.rs` has `llc` make it.
+//!
+//! No second object exists whose bytes could be compared. A function counts as the user's only if every
+//! packet of its disassembly has the text of the machine IR's packet at that position.
+
+use std::path::Path;
+
+use crate::compile::{Compiled, Compiler};
+use crate::error::Error;
+use crate::image::Image;
+use crate::target::Target;
+use crate::verify::{self, MatchedFunction, Pairing};
+use crate::{excerpt, mir};
+
+/// The code generator's option that makes it write machine IR in place of its output. The passes
+/// that it skips add only `DBG_VALUE`s, and take a tenth of the time.
+pub const MACHINE_IR_OPTION: &str = "-stop-before=livedebugvalues";
+
+/// What a compiler wrote for one module when it was run again.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct MachineIr {
+    /// The output with [`MACHINE_IR_OPTION`].
+    pub text: String,
+    /// The assembly text with [`Code::assembly_options`](crate::Code::assembly_options). Without it,
+    /// `llc` prints the machine IR's operations, which is much faster but fails for some `asm` statements.
+    pub assembly: Option<String>,
+}
+
+impl MachineIr {
+    /// Machine IR without assembly text.
+    pub fn new(text: String) -> Self {
+        Self {
+            text,
+            assembly: None,
+        }
+    }
+}
+
+pub fn compiled(
+    machine: &MachineIr,
+    name: &Path,
+    (image, target): (&Image, &dyn Target),
+    compiler: &Compiler<'_>,
+) -> Result<Compiled, Error> {
+    let module = mir::Module::parse(&machine.text, target);
+    let mut compiled = Compiled {
+        flags: Vec::new(),
+        pairing: pair_by_name(&module, image),
+        has_same_bytes: false,
+        mir: machine.text.clone(),
+        assembly: machine.assembly.clone().unwrap_or_default(),
+    };
+    if machine.assembly.is_none() && !compiled.pairing.found.is_empty() {
+        let unprintable = || Error::input(name, "an `asm` statement has a symbol as an operand");
+        let excerpt = excerpt::of(&module).ok_or_else(unprintable)?;
+        let quoted_after = |key: &str| machine.text.split_once(key)?.1.split('"').next();
+        let mut flags = vec![format!("--mattr={}", compiled.features())];
+        flags.extend(quoted_after("\"target-cpu\"=\"").map(|cpu| format!("--mcpu={cpu}")));
+        flags.extend(quoted_after("target triple = \"").map(|name| format!("--mtriple={name}")));
+        compiled.assembly = compiler.print_machine_ir(&excerpt, &flags)?;
+    }
+    Ok(compiled)
+}
+
+/// Every function of the user's that could be one of the module's, by its symbol.
+fn pair_by_name(module: &mir::Module<'_>, image: &Image) -> Pairing {
+    let file = Path::new(&module.source).file_name();
+    let file = file.and_then(|file| file.to_str());
+    let mut pairing = Pairing::default();
+    for (name, function) in &module.functions {
+        if function.subprogram.is_none() {
+            continue;
+        }
+        let indexes = if image.is_linked {
+            verify::candidates(name, function.is_local, file, image)
+        } else {
+            image.named(name).to_vec()
+        };
+        let found = indexes.into_iter().map(|index| MatchedFunction {
+            index,
+            rows: Default::default(),
+            has_relocations: true,
+        });
+        pairing.found.extend(found);
+    }
+    pairing.found.sort_unstable_by_key(|found| found.index);
+    pairing
+}
