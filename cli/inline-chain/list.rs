@@ -1,144 +1,145 @@
-//! `inline-chain --list`: prints a function's operations with their chains.
+//! `inline-chain --list`: prints the operations of a function or of a whole file, with their chains.
 
-use std::collections::HashSet;
-use std::io::{self, BufWriter, Write};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::path::Path;
 
-use opdwarf::terminal::{Status, column_width, complain};
-use opdwarf_reader::{Chain, Frame, Image, Listed};
-use opdwarf_text::Escaped;
-use serde::Serialize;
+use opdwarf::terminal::{Status, complain};
+use opdwarf_reader::{DebugFile, Error, ErrorKind, Image, Listed};
 
-use crate::print::{JsonFrame, doubts};
-use crate::settings::{Format, Settings};
+use crate::print::{Answer, Code};
+use crate::settings::Settings;
+use crate::table::Tables;
 
-/// The widest column of operations' texts, so that one long text does not push every chain off the
-/// screen.
-const MAX_TEXT_WIDTH: usize = 40;
-
-#[derive(Serialize)]
-struct JsonOperation<'c> {
-    pc: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    section: Option<&'c str>,
-    size: u64,
-    op_index: u8,
-    text: Option<&'c str>,
-    exact: bool,
-    frames: Vec<JsonFrame<'c>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    doubts: Vec<String>,
+/// `argument` is the word after `--list`. It may name the file, unless `has_file` says that another does.
+pub fn run(
+    argument: Option<&str>,
+    has_file: bool,
+    settings: &Settings,
+    status: &mut Status,
+) -> io::Result<()> {
+    match argument {
+        Some(word) if !has_file && names_file(word, settings) => {
+            let mut settings = settings.clone();
+            settings.path = word.into();
+            whole_file(&settings, status)
+        }
+        Some(name) => function(name, settings, status),
+        None => whole_file(settings, status),
+    }
 }
 
-pub fn run(name: &str, settings: &Settings, status: &mut Status) -> io::Result<()> {
-    let Some(file) = settings.open(status) else {
-        return Ok(());
+/// Whether the word in `inline-chain --list WORD` is a file. A function of `a.out` takes precedence.
+fn names_file(word: &str, settings: &Settings) -> bool {
+    let open = |path: &Path| DebugFile::open_with(path, &settings.options);
+    let has_function = |file: DebugFile| {
+        bundles_of(&Image::new(&file), word).is_ok_and(|bundles| !bundles.is_empty())
     };
-    let image = Image::new(&file);
-    let bundles = match image
-        .find_function(name)
-        .and_then(|address| image.list(&address))
-    {
-        Ok(bundles) => bundles,
-        Err(error) => {
-            status.fail(error);
-            return Ok(());
+    let path = Path::new(word);
+    if path.is_file() || open(path).is_ok() {
+        return !open(&settings.path).is_ok_and(has_function);
+    }
+    // Neither exists, and the error should name the one that was probably meant.
+    !settings.path.exists() && word.contains(['/', '.'])
+}
+
+fn bundles_of<'a>(image: &Image<'a>, name: &str) -> Result<Vec<Listed<'a>>, Error> {
+    image.list(&image.find_function(name)?)
+}
+
+fn function(name: &str, settings: &Settings, status: &mut Status) -> io::Result<()> {
+    let mut tables = Tables::new(settings);
+    let (mut is_found, mut is_covered, mut unknown) = (false, false, None);
+    settings.each_member(status, |file, member, status| {
+        match bundles_of(&Image::new(file), name) {
+            Ok(bundles) => {
+                let mut operations = bundles.iter().flat_map(|bundle| &bundle.operations);
+                is_covered |= operations.any(|(chain, _)| !chain.frames().is_empty());
+                is_found = true;
+                print(&mut tables, member, member, bundles)?;
+            }
+            // Another member of the archive may have the function.
+            Err(error) if error.kind() == ErrorKind::BadAddress => unknown = Some(error),
+            Err(error) => status.fail(in_member(member, error)),
         }
-    };
-    let mut operations = bundles.iter().flat_map(|bundle| &bundle.operations);
-    if operations.all(|(chain, _)| chain.frames().is_empty()) {
+        Ok(())
+    })?;
+    if is_found && !is_covered {
         complain(format_args!(
             "`{name}` is not covered by any function or line in the DWARF"
         ));
-        *status = Status::Negative;
+        status.raise(Status::Negative);
+    } else if !is_found && let Some(error) = unknown {
+        status.fail(error);
     }
-    let mut warned = HashSet::new();
-    for (chain, _) in bundles.iter().flat_map(|bundle| &bundle.operations) {
-        for doubt in chain
-            .doubts()
-            .iter()
-            .filter(|doubt| warned.insert(doubt.to_string()))
-        {
-            complain(format_args!("warning: at {}, {doubt}", chain.address()));
-        }
-    }
-    let mut out = BufWriter::new(io::stdout().lock());
-    match settings.format {
-        Format::Text => text(&mut out, &bundles, settings.no_inlines)?,
-        Format::Json => json(&mut out, &bundles, settings.no_inlines)?,
-    }
-    out.flush()
+    tables.flush()
 }
 
-fn json(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::Result<()> {
-    let depth = if no_inlines { 1 } else { usize::MAX };
+fn whole_file(settings: &Settings, status: &mut Status) -> io::Result<()> {
+    let mut tables = Tables::new(settings);
+    let is_opened = settings.each_member(status, |file, member, status| {
+        let image = ManuallyDrop::new(Image::new(file));
+        for function in image.list_all() {
+            match function {
+                Ok(bundles) => {
+                    let heading = in_member(member, function_name(&bundles));
+                    print(&mut tables, Some(&heading), member, bundles)?;
+                }
+                Err(error) => status.fail(in_member(member, error)),
+            }
+        }
+        // Freeing the tables of a kernel would add to the run's time, but an archive's would pile up.
+        if member.is_some() {
+            drop(ManuallyDrop::into_inner(image));
+        }
+        Ok(())
+    })?;
+    if is_opened && tables.is_empty {
+        let path = settings.path.display();
+        complain(format_args!("{path}: the DWARF describes no code"));
+        status.raise(Status::Negative);
+    }
+    tables.flush()
+}
+
+/// The out-of-line function that has the bundles.
+fn function_name<'b>(bundles: &'b [Listed<'_>]) -> &'b str {
+    let mut operations = bundles.iter().flat_map(|bundle| &bundle.operations);
+    let name = operations.find_map(|(chain, _)| chain.frames().last()?.function());
+    name.unwrap_or("??")
+}
+
+fn in_member(member: Option<&str>, text: impl std::fmt::Display) -> String {
+    member.map_or_else(|| text.to_string(), |member| format!("{member}: {text}"))
+}
+
+fn print(
+    tables: &mut Tables,
+    heading: Option<&str>,
+    member: Option<&str>,
+    bundles: Vec<Listed<'_>>,
+) -> io::Result<()> {
+    let mut answers = Vec::new();
     for bundle in bundles {
-        for (chain, text) in &bundle.operations {
-            let frames = |frames| {
-                <[Frame]>::iter(frames)
-                    .take(depth)
-                    .map(JsonFrame::from)
-                    .collect()
-            };
-            let operation = JsonOperation {
-                pc: format!("{:#x}", bundle.address.value()),
-                section: bundle.address.section(),
+        answers.extend(bundle.operations.into_iter().map(|(chain, text)| Answer {
+            code: Some(Code {
+                member: member.map(str::to_owned),
                 size: bundle.size,
-                op_index: chain.op_index(),
-                text: text.as_deref(),
-                exact: chain.is_exact(),
-                frames: frames(chain.frames()),
-                alternatives: (!chain.is_exact())
-                    .then(|| chain.alternatives().map(frames).collect()),
-                doubts: doubts(chain),
-            };
-            serde_json::to_writer(&mut *out, &operation)?;
-            writeln!(out)?;
-        }
+                text,
+                is_stmt: None,
+                copy: None,
+            }),
+            ..Answer::new(chain)
+        }));
     }
-    Ok(())
-}
-
-fn text(out: &mut impl Write, bundles: &[Listed<'_>], no_inlines: bool) -> io::Result<()> {
-    let operations = || bundles.iter().flat_map(|bundle| &bundle.operations);
-    let addresses = bundles.iter().map(|bundle| escaped(&bundle.address));
-    let address_width = column_width(addresses.map(|address| address.chars().count()));
-    let texts = operations().filter_map(|(_, text)| text.as_ref().map(escaped));
-    let text_width = column_width(texts.map(|text| text.chars().count().min(MAX_TEXT_WIDTH)));
-    let slots = operations().filter_map(|(chain, _)| chain.op_index().checked_ilog10());
-    let slot_width = column_width(slots.map(|log| log as usize + 1));
-    for bundle in bundles {
-        let mut address = escaped(&bundle.address);
-        for (chain, text) in &bundle.operations {
-            write!(out, "{:address_width$}  ", std::mem::take(&mut address))?;
-            if slot_width > 0 {
-                write!(out, "{:slot_width$}  ", chain.op_index())?;
-            }
-            if text_width > 0 {
-                write!(
-                    out,
-                    "{:text_width$}  ",
-                    escaped(text.as_deref().unwrap_or_default())
-                )?;
-            }
-            writeln!(out, "{}", Escaped(one_line(chain, no_inlines)))?;
-        }
-    }
-    Ok(())
-}
-
-fn escaped(text: impl std::fmt::Display) -> String {
-    Escaped(text).to_string()
-}
-
-fn one_line(chain: &Chain<'_>, no_inlines: bool) -> String {
-    let candidate = |frames: &[Frame]| match frames {
-        [] => "??".to_owned(),
-        [first, ..] if no_inlines => format!("{}:{}", first.file().unwrap_or("??"), first.line()),
-        _ => Vec::from_iter(frames.iter().map(Frame::to_string)).join(" @ "),
-    };
-    let all = std::iter::once(chain.frames()).chain(chain.alternatives());
-    let mark = if chain.is_exact() { "" } else { "  (inexact)" };
-    Vec::from_iter(all.map(candidate)).join(" or ") + mark
+    let slots = answers.iter().map(|answer| answer.chain.op_index());
+    let digits = slots
+        .max()
+        .and_then(u8::checked_ilog10)
+        .map(|log| log as usize + 1);
+    tables.print(heading, &answers, |Answer { chain, .. }| {
+        let slot = chain.op_index();
+        let address = (slot == 0).then(|| chain.address().to_string());
+        [address, digits.map(|digits| format!("{slot:digits$}"))].map(Option::unwrap_or_default)
+    })
 }

@@ -169,6 +169,7 @@ impl<'a, W: Write> Answerer<'_, 'a, W> {
             Answer {
                 variables: variables.unwrap_or_default(),
                 access,
+                code: None,
                 chain,
             }
         };

@@ -2,6 +2,7 @@
 
 mod access;
 mod batch;
+mod line;
 mod list;
 mod lookup;
 mod oops;
@@ -9,6 +10,7 @@ mod print;
 mod profile;
 mod queries;
 mod settings;
+mod table;
 mod vars;
 
 use std::path::{Path, PathBuf};
@@ -16,8 +18,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use opdwarf::terminal;
-use opdwarf_reader::OpenOptions;
-
+use opdwarf_reader::{OpenOptions, SourceLine};
 use queries::Wanted;
 use settings::{Format, Settings};
 
@@ -60,9 +61,15 @@ struct Args {
     /// For --access, the stripped file that has the code, as x.ko has for x.ko.debug
     #[arg(long, value_name = "FILE", requires = "access", conflicts_with_all = ["job", "view"])]
     code: Option<PathBuf>,
-    /// Print a function bundle by bundle, with each operation's chain; give its name or an address in it
+    /// Print a function, or else the whole file, bundle by bundle with each operation's chain
     #[arg(long, value_name = "FUNCTION", group = "job")]
-    list: Option<String>,
+    list: Option<Option<String>>,
+    /// Print every operation of a source line with its chain, as for a breakpoint
+    #[arg(long, value_name = "FILE:LINE[:COLUMN]", conflicts_with_all = ["job", "pc", "op_index", "view", "access", "code"])]
+    line: Option<SourceLine>,
+    /// Print the JSON Schema of the objects that a lookup, --line and --list print
+    #[arg(long, exclusive = true)]
+    schema: bool,
     #[command(flatten)]
     oops: oops::Args,
     #[command(flatten)]
@@ -73,8 +80,15 @@ struct Args {
 enum Job<'a> {
     Lookup(lookup::Request<'a>),
     List {
-        function: &'a str,
+        function: Option<&'a str>,
+        /// Whether the command line names the file, so that `function` cannot be meant for it.
+        has_file: bool,
     },
+    Line {
+        wanted: &'a SourceLine,
+        vars: bool,
+    },
+    Schema,
     Oops {
         log: &'a Path,
         modules: &'a [PathBuf],
@@ -88,7 +102,15 @@ enum Job<'a> {
 impl Args {
     fn job(&self) -> Job<'_> {
         if let Some(function) = &self.list {
-            Job::List { function }
+            Job::List {
+                function: function.as_deref(),
+                has_file: self.file.is_some() || self.exe.is_some(),
+            }
+        } else if let Some(wanted) = &self.line {
+            let vars = self.vars;
+            Job::Line { wanted, vars }
+        } else if self.schema {
+            Job::Schema
         } else if let Some(log) = &self.oops.oops {
             let modules = &self.oops.modules;
             Job::Oops { log, modules }
@@ -127,7 +149,9 @@ fn main() -> ExitCode {
     let settings = args.settings();
     terminal::run("inline-chain", |status| match args.job() {
         Job::Lookup(request) => lookup::run(&request, &settings, status),
-        Job::List { function } => list::run(function, &settings, status),
+        Job::List { function, has_file } => list::run(function, has_file, &settings, status),
+        Job::Line { wanted, vars } => line::run(wanted, vars, &settings, status),
+        Job::Schema => print::schema(),
         Job::Oops { log, modules } => oops::run(log, modules, &settings, status),
         Job::Profile { samples, args } => profile::run(samples, args, &settings, status),
     })

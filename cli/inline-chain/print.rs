@@ -6,6 +6,8 @@ use std::io::{self, Write};
 use opdwarf_reader::{Chain, Frame};
 use opdwarf_text::Escaped;
 use opdwarf_variables::FrameVariables;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
 use serde::Serialize;
 
 use crate::settings::Format;
@@ -18,6 +20,26 @@ pub struct Answer<'a> {
     /// `--vars`.
     pub variables: Vec<Vec<FrameVariables>>,
     pub access: Option<access::Answer>,
+    /// Only for `--list` and `--line`.
+    pub code: Option<Code>,
+}
+
+/// What `--list` and `--line` say of an operation, besides its chain.
+#[derive(Serialize, JsonSchema)]
+pub struct Code {
+    /// The archive's member, as `lib.a(x.o)`. Only where a whole archive is read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub member: Option<String>,
+    /// The bundle's size in bytes, or else the distance to the next row or scope. Only with `--list` and `--line`.
+    pub size: u64,
+    /// The operation's assembly text, if the file has it. Only with `--list` and `--line`.
+    pub text: Option<String>,
+    /// Whether the line table recommends the place for a breakpoint. Only with `--line`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub is_stmt: Option<bool>,
+    /// Which inlined copy or out-of-line function has the place, from 1. Only with `--line`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy: Option<usize>,
 }
 
 impl<'a> Answer<'a> {
@@ -27,6 +49,7 @@ impl<'a> Answer<'a> {
             chain,
             variables: Vec::new(),
             access: None,
+            code: None,
         }
     }
 
@@ -57,29 +80,46 @@ pub struct Printer<W> {
     pub is_stream: bool,
 }
 
-#[derive(Serialize)]
+/// One operation or location view, with its chain of inlined calls.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "inline-chain answer")]
 struct JsonChain<'c> {
+    /// The address, or the offset in `section`, in hexadecimal.
     pc: String,
+    /// Only in an object or module.
     #[serde(skip_serializing_if = "Option::is_none")]
     section: Option<&'c str>,
+    /// The slot in the bundle.
     op_index: u8,
+    /// How many lines answer this query, if that is more than one.
     #[serde(skip_serializing_if = "Option::is_none")]
     slots: Option<usize>,
+    /// The location view.
     #[serde(skip_serializing_if = "Option::is_none")]
     view: Option<usize>,
+    /// How many views the address has.
     #[serde(skip_serializing_if = "Option::is_none")]
     views: Option<usize>,
+    /// False if the chain may be wrong or ambiguous.
     exact: bool,
+    /// Innermost first.
     frames: Vec<JsonFrame<'c>>,
+    /// The other chains that the DWARF allows. Only where `exact` is false.
     #[serde(skip_serializing_if = "Option::is_none")]
     alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
+    /// Why the chain is inexact, as sentences for people.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     doubts: Vec<String>,
     #[serde(flatten)]
+    code: Option<&'c Code>,
+    #[serde(flatten)]
+    #[schemars(skip)]
     access: Option<&'c access::Json>,
 }
 
-#[derive(Serialize)]
+/// A function, with the operation's position in the innermost frame and the call's in the others.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Frame")]
 pub struct JsonFrame<'c> {
     function: Option<&'c str>,
     file: Option<&'c str>,
@@ -107,6 +147,15 @@ struct JsonFailure<'c> {
     error: &'c str,
     exact: bool,
     frames: [(); 0],
+}
+
+/// Prints the JSON Schema of an answer.
+pub fn schema() -> io::Result<()> {
+    let generator = SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator();
+    let schema = generator.into_root_schema_for::<JsonChain<'_>>();
+    writeln!(io::stdout(), "{:#}", schema.as_value())
 }
 
 /// Why the chain is inexact, for people.
@@ -149,7 +198,8 @@ impl<W: Write> Printer<W> {
         }
     }
 
-    fn json<'c>(&mut self, answer: &'c Answer<'_>, slots: usize) -> io::Result<()> {
+    /// Prints one of the `slots` objects that answer a query.
+    pub fn json<'c>(&mut self, answer: &'c Answer<'_>, slots: usize) -> io::Result<()> {
         let frames = |(frames, variables): (&'c [Frame], &'c [FrameVariables])| {
             let frame = |(depth, frame): (usize, &'c Frame)| JsonFrame {
                 variables: variables.get(depth).map(vars::json),
@@ -169,6 +219,7 @@ impl<W: Write> Printer<W> {
             frames: candidates.next().unwrap_or_default(),
             alternatives: (!chain.is_exact()).then(|| candidates.collect()),
             doubts: doubts(chain),
+            code: answer.code.as_ref(),
             access: answer.access.as_ref().map(|access| &access.json),
         };
         self.json_line(&json)
@@ -225,7 +276,8 @@ impl<W: Write> Printer<W> {
         Ok(())
     }
 
-    fn lines(&self, answer: &Answer<'_>) -> Vec<String> {
+    /// The lines of an answer's text.
+    pub fn lines(&self, answer: &Answer<'_>) -> Vec<String> {
         let mut lines = Vec::new();
         answer.each_line(self.no_inlines, |line| lines.push(line.to_string()));
         lines

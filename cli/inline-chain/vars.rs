@@ -3,6 +3,7 @@
 use opdwarf_reader::Chain;
 use opdwarf_text::Escaped;
 use opdwarf_variables::{FrameVariables, Role, Storage, Variable, VariableFinder};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// A longer name or type pushes only its own row out of line.
@@ -15,18 +16,21 @@ pub fn find<'a>(finder: &VariableFinder<'_, 'a>, chain: &Chain<'a>) -> Vec<Vec<F
 }
 
 /// The fields that `--vars` adds to a frame's JSON object.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Json<'v> {
     return_type: Option<&'v str>,
     variables: Vec<JsonVariable<'v>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Variable")]
 struct JsonVariable<'v> {
     name: Option<&'v str>,
     r#type: Option<&'v str>,
     location: Option<&'v str>,
     role: &'static str,
+    /// The location for programs. Its `kind` says which other fields it has.
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     storage: Option<&'v Storage>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     shadowed: bool,
@@ -35,7 +39,7 @@ struct JsonVariable<'v> {
 }
 
 /// The fields that are added if a variable may not be at its location.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct JsonInexact {
     exact: bool,
     doubt: &'static str,

@@ -176,6 +176,12 @@ fn loss<'u, 'a>(
     let Some((Die { unit, .. }, attributes)) = described else {
         return Some(LossReason::NoLocation);
     };
+    if let Some(scope) = die.entry()?.reduced_scope().ok()?
+        && !scope.contains(entry)
+    {
+        let next = scope.ranges_from(entry).first();
+        return Some(LossReason::NotAtEntry(next.map(|range| range.start)));
+    }
     let location = attributes.value(gimli::DW_AT_location)?;
     if let Some(expression) = location.expression() {
         return says_nothing(unit, expression).then_some(LossReason::NoLocation);

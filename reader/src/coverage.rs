@@ -103,7 +103,11 @@ pub(crate) fn from_units(units: &Units<'_>) -> (Intervals<usize>, Option<Damage>
     (Intervals::new(ranges), first_damage)
 }
 
-fn unit_ranges<'a>(units: &Units<'a>, unit: &Unit<'a>) -> (Vec<Range<u64>>, Option<Damage>) {
+/// The code of one unit, and the first damage that may hide some.
+pub(crate) fn unit_ranges<'a>(
+    units: &Units<'a>,
+    unit: &Unit<'a>,
+) -> (Vec<Range<u64>>, Option<Damage>) {
     let code = |entries: &[RangeEntry]| entries.iter().filter_map(RangeEntry::code).collect();
     if let Some(entries) = unit.root().range_entries() {
         return (code(&entries), None);

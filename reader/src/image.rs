@@ -3,7 +3,6 @@
 mod machine;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use opdwarf_dwarf::container::{
     CodeSegment, DebugFile, Error, Linkage, Program, SizeMatch, is_hidden_suffix,
@@ -12,7 +11,6 @@ use opdwarf_dwarf::meaning::Position;
 
 use crate::address::Address;
 use crate::chain::Chain;
-use crate::op_text::OpText;
 use crate::symbolizer::Symbolizer;
 pub use machine::Machine;
 
@@ -29,7 +27,6 @@ pub struct Image<'a> {
     /// How many bytes before a return address the call that it returns from lies. There are
     /// several where the file does not settle it.
     pub call_distances: &'static [u8],
-    op_text: OnceLock<Result<OpText, Error>>,
 }
 
 /// One of the symbols that a kernel may have meant by a name.
@@ -64,7 +61,6 @@ impl<'a> Image<'a> {
             is_movable: program.header().linkage == Linkage::PositionIndependent,
             program,
             symbolizer: Symbolizer::new(file),
-            op_text: OnceLock::new(),
         }
     }
 
@@ -236,40 +232,8 @@ impl<'a> Image<'a> {
         all.any(|unit| unit.is_vliw() || unit.has_slot_in_address())
     }
 
-    pub(crate) fn op_text(&self) -> Result<&OpText, Error> {
-        let read = || OpText::read(self.symbolizer.units());
-        self.op_text
-            .get_or_init(read)
-            .as_ref()
-            .map_err(Error::clone)
-    }
-
-    /// How many operations the bundle has. DWARF does not say, so without their text this counts up to
-    /// the last slot that has a row or an owner of its own (`spec/op-masks.md`, rules 6 and 7).
+    /// How many operations the bundle has, as far as the file shows.
     pub fn operation_count(&self, address: &Address<'a>) -> Result<u8, Error> {
-        let Some(pc) = address.placed() else {
-            return Ok(1);
-        };
-        let Some(lookup) = self.symbolizer.functions.units.lookup(pc)? else {
-            return Ok(1);
-        };
-        if let [bundle, ..] = self
-            .op_text()?
-            .within(lookup.pc..lookup.pc.saturating_add(1))
-        {
-            return Ok(bundle.operations.min(lookup.slots()).max(1));
-        }
-        if lookup.is_ia64() {
-            return Ok(lookup.slots());
-        }
-        let owners = |slot| lookup.claims(slot).innermost;
-        let by_masks = (1..lookup.slots()).rfind(|&slot| owners(slot) != owners(slot - 1));
-        let by_rows = lookup.first_sequence().and_then(|sequence| {
-            let last = lookup.row_at(sequence, (pc, u8::MAX))?;
-            let is_here = last.address == lookup.pc || lookup.unit.has_op_masks();
-            is_here.then(|| last.op_index.saturating_sub(last.end_sequence.into()))
-        });
-        let last = by_masks.max(by_rows).unwrap_or(0);
-        Ok(last.saturating_add(1).min(lookup.slots()).max(1))
+        self.symbolizer.operation_count(address)
     }
 }

@@ -28,6 +28,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! [`Symbolizer::find_line`] goes the other way, from a source line to its operations.
+//!
 //! A [`Symbolizer`] borrows its [`DebugFile`]. A [`Loader`] owns both, for a program that keeps many files.
 //!
 //! [`Image`], [`Point`], [`Listed`], [`Declared`], [`KernelSymbol`] and [`Machine`] serve opdwarf's other
@@ -37,15 +39,19 @@
 mod address;
 mod chain;
 mod coverage;
+mod file_listing;
 mod folded;
 mod function_symbols;
 mod functions;
 mod image;
+mod line_code;
+mod line_search;
 mod listing;
 mod loader;
 mod module;
 mod op_text;
 mod point;
+mod source_line;
 mod symbol_names;
 mod symbolizer;
 mod symbols_only;
@@ -55,8 +61,10 @@ mod views;
 // What users name.
 pub use address::Address;
 pub use chain::{Chain, Doubt, Frame};
+pub use line_code::{LineCode, LinePlace, Nearby};
 pub use loader::Loader;
 pub use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind, Input, OpenOptions};
+pub use source_line::SourceLine;
 pub use symbolizer::Symbolizer;
 
 // What opdwarf's other crates use.

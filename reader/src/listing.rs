@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use opdwarf_demangle::demangle_or_keep;
 use opdwarf_dwarf::container::{Error, Symbol};
-use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, RangeEntry};
+use opdwarf_dwarf::meaning::IA64_BUNDLE_SIZE;
 
 use crate::address::Address;
 use crate::chain::Chain;
@@ -70,40 +70,42 @@ impl<'a> Image<'a> {
         let Some(functions) = self.symbolizer.functions_at(within)? else {
             return Ok(Vec::new());
         };
-        let (text, layout) = (self.op_text()?, self.symbolizer.units().layout());
         let mut listed = Vec::new();
         for code in self.function_code(functions.lookup()) {
-            let recorded = text.within(code.clone());
-            let mut bundles: Vec<(Range<u64>, Vec<Option<String>>)> = recorded
-                .iter()
-                .map(|bundle| (bundle.code.clone(), text.texts(bundle).collect()))
-                .collect();
-            if bundles.is_empty() {
-                bundles.extend(
-                    self.bounds(code, within)?
-                        .windows(2)
-                        .map(|pair| (pair[0]..pair[1], Vec::new())),
-                );
-            }
-            for (code, mut texts) in bundles {
-                let address = match layout.code_at(code.start) {
-                    Some(section) => Address::in_section(layout, section, code.start),
-                    None => self.symbolizer.address(code.start)?,
-                };
-                let address = address.by_same_text(within);
-                texts.resize(self.operation_count(&address)?.into(), None);
-                let operations = self
-                    .symbolizer
-                    .lookup_bundle(&address)?
-                    .into_iter()
-                    .zip(texts)
-                    .collect();
-                listed.push(Listed {
-                    address,
-                    size: code.end - code.start,
-                    operations,
-                });
-            }
+            listed.append(&mut self.list_range(code, within)?);
+        }
+        Ok(listed)
+    }
+
+    /// The bundles of one range of the function that `within` names.
+    pub(crate) fn list_range(
+        &self,
+        code: Range<u64>,
+        within: &Address<'a>,
+    ) -> Result<Vec<Listed<'a>>, Error> {
+        let (text, layout) = (self.symbolizer.op_text()?, self.symbolizer.units().layout());
+        let recorded = text.within(code.clone()).iter();
+        let mut bundles: Vec<(Range<u64>, Vec<Option<String>>)> = recorded
+            .map(|bundle| (bundle.code.clone(), text.texts(bundle).collect()))
+            .collect();
+        if bundles.is_empty() {
+            let bounds = self.bounds(code, within)?;
+            bundles.extend(bounds.windows(2).map(|pair| (pair[0]..pair[1], Vec::new())));
+        }
+        let mut listed = Vec::new();
+        for (code, mut texts) in bundles {
+            let address = match layout.code_at(code.start) {
+                Some(section) => Address::in_section(layout, section, code.start),
+                None => self.symbolizer.address(code.start)?,
+            };
+            let address = address.by_same_text(within);
+            texts.resize(self.operation_count(&address)?.into(), None);
+            let chains = self.symbolizer.lookup_bundle(&address)?;
+            listed.push(Listed {
+                address,
+                size: code.end - code.start,
+                operations: chains.into_iter().zip(texts).collect(),
+            });
         }
         Ok(listed)
     }
@@ -138,9 +140,7 @@ impl<'a> Image<'a> {
         }
         for lookup in functions.iter().flat_map(Functions::lookups).chain(&kept) {
             if units.insert(lookup.unit_index()) {
-                let ranges = lookup.scopes().entries.iter().filter_map(RangeEntry::code);
-                let ends = ranges.flat_map(|range| [range.start, range.end]);
-                bounds.extend(ends.filter(|at| code.contains(at)));
+                bounds.extend(lookup.scope_bounds(code.clone()));
             }
         }
         // On IA-64 an address's low bits are the slot.

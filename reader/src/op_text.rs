@@ -53,6 +53,8 @@ impl OpText {
             })?);
         }
         bundles.sort_by_key(|bundle| bundle.code.start);
+        // A linker that folds identical functions may leave the entry of each.
+        bundles.dedup_by_key(|bundle| bundle.code.start);
         Ok(Self { bytes, bundles })
     }
 

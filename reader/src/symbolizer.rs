@@ -1,5 +1,7 @@
 //! Looks up the chain of an operation or of a location view.
 
+use std::sync::OnceLock;
+
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
 use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, Units};
@@ -7,6 +9,7 @@ use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, Units};
 use crate::address::{self, Address};
 use crate::chain::{Chain, Doubt, Owner};
 use crate::functions::{FunctionFinder, Functions};
+use crate::op_text::OpText;
 use crate::point::Point;
 use crate::views::Views;
 
@@ -15,6 +18,7 @@ use crate::views::Views;
 /// Many lookups are fastest in the order of their addresses.
 pub struct Symbolizer<'a> {
     pub(crate) functions: FunctionFinder<'a>,
+    op_text: OnceLock<Result<OpText, Error>>,
 }
 
 impl std::fmt::Debug for Symbolizer<'_> {
@@ -28,6 +32,7 @@ impl<'a> Symbolizer<'a> {
     pub fn new(file: &'a DebugFile) -> Self {
         Self {
             functions: FunctionFinder::new(file),
+            op_text: OnceLock::new(),
         }
     }
 
@@ -52,7 +57,7 @@ impl<'a> Symbolizer<'a> {
         Address::from_placed(self.units().layout(), placed)
     }
 
-    fn require_addresses(&self) -> Result<(), Error> {
+    pub(crate) fn require_addresses(&self) -> Result<(), Error> {
         let message = "a split DWARF file has no addresses; give the program that it belongs to";
         if self.units().is_split() {
             return Err(Error::new(ErrorKind::BadAddress, message));
@@ -248,5 +253,42 @@ impl<'a> Symbolizer<'a> {
             cause: error.to_string(),
         });
         Chain::new(address, op_index, (Vec::new(), Vec::from_iter(doubt)))
+    }
+
+    pub(crate) fn op_text(&self) -> Result<&OpText, Error> {
+        let read = || OpText::read(self.units());
+        self.op_text
+            .get_or_init(read)
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    /// How many operations the bundle has. DWARF does not say, so without their text this counts up to
+    /// the last slot that has a row or an owner of its own (`spec/op-masks.md`, rules 6 and 7).
+    pub(crate) fn operation_count(&self, address: &Address<'a>) -> Result<u8, Error> {
+        let Some(pc) = address.placed() else {
+            return Ok(1);
+        };
+        let Some(lookup) = self.functions.units.lookup(pc)? else {
+            return Ok(1);
+        };
+        if let [bundle, ..] = self
+            .op_text()?
+            .within(lookup.pc..lookup.pc.saturating_add(1))
+        {
+            return Ok(bundle.operations.min(lookup.slots()).max(1));
+        }
+        if lookup.is_ia64() {
+            return Ok(lookup.slots());
+        }
+        let owners = |slot| lookup.claims(slot).innermost;
+        let by_masks = (1..lookup.slots()).rfind(|&slot| owners(slot) != owners(slot - 1));
+        let by_rows = lookup.first_sequence().and_then(|sequence| {
+            let last = lookup.row_at(sequence, (pc, u8::MAX))?;
+            let is_here = last.address == lookup.pc || lookup.unit.has_op_masks();
+            is_here.then(|| last.op_index.saturating_sub(last.end_sequence.into()))
+        });
+        let last = by_masks.max(by_rows).unwrap_or(0);
+        Ok(last.saturating_add(1).min(lookup.slots()).max(1))
     }
 }

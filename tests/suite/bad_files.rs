@@ -8,13 +8,15 @@ mod shapes;
 use crate::support::{Dir, Ran, read};
 
 /// The jobs that read `a.out`. They ask about the function `norm` and its parameter `p`.
-const JOBS: [&str; 23] = [
+const JOBS: [&str; 25] = [
     "inline-chain --pc norm",
     "inline-chain --pc norm --view all --format json",
     "inline-chain --pc norm --vars",
     "inline-chain --pc norm --access",
     "inline-chain --pc norm --vars --access --format json",
     "inline-chain --list norm",
+    "inline-chain --list",
+    "inline-chain --line main.c:3 --vars",
     "inline-chain --oops log",
     "inline-chain --profile samples",
     "inline-chain --profile samples --folded",

@@ -26,6 +26,10 @@ fn the_schema_is_current() {
         "schemas/proposal.schema.json",
         &opdwarf_vocabulary::proposal_schema(),
     );
+    check_generated(
+        "schemas/chain.schema.json",
+        &Dir::new().run("inline-chain --schema").ok(),
+    );
     for name in ["finding", "config", "baseline", "probe"] {
         let schema = Dir::new().run(&format!("dwlint --schema {name}")).ok();
         check_generated(&format!("schemas/{name}.schema.json"), &schema);

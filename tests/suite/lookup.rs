@@ -1,6 +1,7 @@
 //! The reader on encodings that dwgen does not choose.
 
 mod folded;
+mod lines;
 mod symbols;
 
 use gimli::constants::*;

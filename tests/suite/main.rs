@@ -32,5 +32,6 @@ mod rules;
 mod standard;
 mod stats;
 mod support;
+mod swapped_masks;
 mod vars;
 mod views;

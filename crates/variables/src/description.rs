@@ -5,7 +5,7 @@ use std::collections::{BinaryHeap, HashMap};
 use std::ops::Range;
 
 use gimli::{DwAt, Reader};
-use opdwarf_dwarf::meaning::{Die, ListReader, Unit, Units};
+use opdwarf_dwarf::meaning::{Die, ListReader, ReducedScope, Unit, Units};
 use opdwarf_dwarf::tables::lists::ListKind;
 use opdwarf_dwarf::tables::value::Value;
 use opdwarf_dwarf::{Damage, Slice};
@@ -148,6 +148,8 @@ pub struct LocationIndex<'u, 'a> {
     /// The first entry of each kind that covers no address: an empty range at some address, or the
     /// default.
     others: HashMap<EntryQuery, usize>,
+    /// The only addresses at which the description holds, if `DW_AT_start_scope` limits them.
+    scope: Option<ReducedScope>,
 }
 
 impl<'u, 'a> LocationIndex<'u, 'a> {
@@ -169,17 +171,32 @@ impl<'u, 'a> LocationIndex<'u, 'a> {
             description,
             by_address: first_covering(ranges),
             others,
+            scope: None,
         }
+    }
+
+    /// The same description, giving no location outside a variable's reduced scope (§3.9).
+    pub(crate) fn limited_to(self, scope: Option<ReducedScope>) -> Self {
+        Self { scope, ..self }
+    }
+
+    /// False where `DW_AT_start_scope` says that the description does not hold.
+    pub fn holds_at(&self, pc: u64) -> bool {
+        self.scope.as_ref().is_none_or(|scope| scope.contains(pc))
     }
 
     /// See [`LocationDescription::expression_at`].
     pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
         self.description
             .choose(pc, false, |wanted| self.find(wanted))
+            .filter(|_| self.holds_at(pc))
     }
 
     /// The location at the context's address.
     pub fn at(&self, context: &EvaluationContext) -> Location {
+        if !self.holds_at(context.pc) {
+            return Location::OptimizedOut;
+        }
         self.description
             .interpret(context, |wanted| self.find(wanted))
     }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use opdwarf_dwarf::meaning::types::Type;
-use opdwarf_dwarf::meaning::{Die, DieKey, ScopeId, ScopeKind, continues_caller};
+use opdwarf_dwarf::meaning::{Die, DieKey, Entry, ScopeId, ScopeKind, continues_caller};
 use opdwarf_reader::Point;
 
 use crate::cache::DieId;
@@ -193,12 +193,28 @@ impl<'u, 'a> Frame<'u, 'a> {
         }
         self.find_misplaced(&mut omitted, cache);
         found.append(&mut omitted);
-        found.retain(|(_, variable)| variable.role != Role::Variable || !variable.is_declaration());
+        found.retain(|(_, variable)| {
+            variable.role != Role::Variable
+                || (!variable.is_declaration() && self.is_visible(variable, cache))
+        });
         found.sort_by_key(|(key, variable)| {
             let depth = (variable.role == Role::Variable).then_some(variable.depth);
             (depth, positions.get(key).copied().unwrap_or(usize::MAX))
         });
         found.into_iter().map(|(_, variable)| variable).collect()
+    }
+
+    /// Whether a variable's name is in scope, by its `DW_AT_start_scope` (§3.9). With op masks a scope
+    /// covers bundles that other scopes lead, and the attribute only keeps a location out of those.
+    fn is_visible(&self, variable: &VariableDie<'u, 'a>, cache: &ScopeCache<'u, 'a>) -> bool {
+        let is_limited = |entry: Entry<'_, '_>| entry.has(gimli::DW_AT_start_scope);
+        if self.point.unit.has_op_masks() || !variable.die.entry().is_some_and(is_limited) {
+            return true;
+        }
+        match &*cache.locations(variable) {
+            Ok(index) => index.holds_at(self.point.pc),
+            Err(_) => true,
+        }
     }
 
     /// The function and those of its blocks that cover the address, each with its depth, outermost

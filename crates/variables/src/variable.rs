@@ -3,7 +3,7 @@
 use gimli::{DwTag, Reader};
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::types::Type;
-use opdwarf_dwarf::meaning::{Die, DieKey, Entry, Units};
+use opdwarf_dwarf::meaning::{Die, DieKey, Entry, ReducedScope, Units};
 
 use crate::cache::ListKey;
 use crate::constants;
@@ -133,9 +133,22 @@ impl<'u, 'a> VariableDie<'u, 'a> {
         })
     }
 
-    /// A key that is equal for variables which name the same location list. None without a list.
+    /// A key that is equal for variables which name the same location list. None without a list, and
+    /// where `DW_AT_start_scope` limits the list for this variable alone.
     pub(crate) fn list_key(&self) -> Option<ListKey> {
+        if self.die.entry()?.has(gimli::DW_AT_start_scope) {
+            return None;
+        }
         ListKey::of(self.located_origin()?.0, gimli::DW_AT_location)
+    }
+
+    /// The addresses to which `DW_AT_start_scope` limits the variable (§3.9). An origin's attribute is
+    /// about other code.
+    pub fn reduced_scope(&self) -> Result<Option<ReducedScope>, Damage> {
+        match self.die.entry() {
+            Some(entry) if !self.is_omitted => entry.reduced_scope(),
+            _ => Ok(None),
+        }
     }
 
     /// The first DIE among the variable's own and its origins that has a location or a constant value.
@@ -147,14 +160,20 @@ impl<'u, 'a> VariableDie<'u, 'a> {
     /// Its location description, indexed for many addresses. The error says why it cannot be read.
     pub fn location_index(&self) -> Result<LocationIndex<'u, 'a>, String> {
         self.description()
-            .map(LocationIndex::new)
+            .and_then(|description| {
+                Ok(LocationIndex::new(description).limited_to(self.reduced_scope()?))
+            })
             .map_err(|damage| damage.to_string())
     }
 
     /// The variable's location at the context's address.
     pub fn location(&self, context: &EvaluationContext) -> Location {
-        match self.description() {
-            Ok(description) => self.typed(description.at(context)),
+        match self
+            .reduced_scope()
+            .and_then(|scope| Ok((scope, self.description()?)))
+        {
+            Ok((Some(scope), _)) if !scope.contains(context.pc) => Location::OptimizedOut,
+            Ok((_, description)) => self.typed(description.at(context)),
             Err(damage) => Location::Unknown(damage.to_string()),
         }
     }

@@ -1,6 +1,6 @@
 //! Bounds the work on a unit. DIEs that share a list or an abstract instance could make it quadratic.
 
-use gimli::DW_AT_location;
+use gimli::{DW_AT_location, DW_AT_start_scope};
 use opdwarf_dwarf::meaning::ScopeId;
 
 use crate::context::Context;
@@ -38,8 +38,10 @@ impl Budget {
             });
         }
         for die in variables.iter().map(|&(_, die)| context.tree.node(die)) {
-            if let Some(index) = lists.index_of(die, DW_AT_location) {
-                budget.spend(length(&lists.lists[index]) + ranges[die.scope()?])?;
+            for attribute in [DW_AT_location, DW_AT_start_scope] {
+                if let Some(index) = lists.index_of(die, attribute) {
+                    budget.spend(length(&lists.lists[index]) + ranges[die.scope()?])?;
+                }
             }
         }
         Some(budget)

@@ -70,8 +70,36 @@ pub fn extents<'c>(
 }
 
 /// How much of a scope the location or constant of `die` covers. None for a location list that cannot
-/// be read.
+/// be read. `DW_AT_start_scope` narrows the scope that is measured (§3.9).
 pub fn covered<'a>(
+    context: &Context<'_, 'a>,
+    lists: &Lists,
+    die: Entry<'_, 'a>,
+    scope: ScopeExtent<'_>,
+) -> Option<ByteCounts> {
+    let Some(reduced) = die.reduced_scope().ok()? else {
+        return covered_in(context, lists, die, scope);
+    };
+    let parts = scope
+        .ranges
+        .iter()
+        .flat_map(|range| reduced.within(range.clone()));
+    let ranges = Vec::from_iter(parts);
+    match ranges.iter().map(|range| range.end - range.start).sum() {
+        0 => Some(scope.uncovered()),
+        size => covered_in(
+            context,
+            lists,
+            die,
+            ScopeExtent {
+                ranges: &ranges,
+                size,
+            },
+        ),
+    }
+}
+
+fn covered_in<'a>(
     context: &Context<'_, 'a>,
     lists: &Lists,
     die: Entry<'_, 'a>,

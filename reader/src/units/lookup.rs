@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{
-    Die, LineIndex, Position, Row, ScopeId, ScopeKind, Scopes, Sequence, Slots, Unit, Units,
+    Die, LineIndex, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Sequence, Slots, Unit,
+    Units,
 };
 use opdwarf_dwarf::tables::line_header::LineHeader;
 
@@ -196,7 +197,19 @@ impl<'s, 'a> UnitLookup<'s, 'a> {
 
     /// All rows of a sequence. The first call stores the unit's whole line table.
     pub fn rows(&self, sequence: usize) -> Sequence<'s> {
-        self.tables.line_table(self.program_unit).sequence(sequence)
+        self.line_table().sequence(sequence)
+    }
+
+    /// All rows of the unit. The first call stores them.
+    pub fn line_table(&self) -> &'s LineTable {
+        self.tables.line_table(self.program_unit)
+    }
+
+    /// The addresses in `code` at which a range of one of the unit's scopes starts or ends. Sorted.
+    pub fn scope_bounds(&self, code: Range<u64>) -> &'s [u64] {
+        let bounds = self.tables.scope_bounds();
+        let bounds = &bounds[bounds.partition_point(|&bound| bound < code.start)..];
+        &bounds[..bounds.partition_point(|&bound| bound < code.end)]
     }
 
     /// The first sequence at the address, which after [`narrowed`](Self::narrowed) is the function's own.

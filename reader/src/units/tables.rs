@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use opdwarf_dwarf::meaning::{LineIndex, LineTable, Scopes, Unit, Units};
+use opdwarf_dwarf::meaning::{LineIndex, LineTable, RangeEntry, Scopes, Unit, Units};
 
 use super::definitions::{Definitions, SourceStarts};
 use super::entry_index::{EntryIndex, Selection};
@@ -16,6 +16,7 @@ pub(super) struct UnitTables<'a> {
     line_index: OnceLock<LineIndex>,
     /// Only views and listings need all rows.
     line_table: OnceLock<Box<LineTable>>,
+    scope_bounds: OnceLock<Vec<u64>>,
     views: OnceLock<Box<ViewIndex>>,
     definitions: OnceLock<Box<Definitions>>,
     source_starts: OnceLock<SourceStarts>,
@@ -50,6 +51,7 @@ impl<'a> UnitTables<'a> {
             scopes,
             line_index: OnceLock::new(),
             line_table: OnceLock::new(),
+            scope_bounds: OnceLock::new(),
             views: OnceLock::new(),
             definitions: OnceLock::new(),
             source_starts: OnceLock::new(),
@@ -85,6 +87,17 @@ impl<'a> UnitTables<'a> {
     pub fn line_table(&self, unit: &Unit<'a>) -> &LineTable {
         self.line_table
             .get_or_init(|| Box::new(LineTable::parse(unit, &self.scopes)))
+    }
+
+    /// Each address at which a range of a scope starts or ends. Sorted.
+    pub fn scope_bounds(&self) -> &[u64] {
+        self.scope_bounds.get_or_init(|| {
+            let ranges = self.scopes.entries.iter().filter_map(RangeEntry::code);
+            let mut bounds = Vec::from_iter(ranges.flat_map(|range| [range.start, range.end]));
+            bounds.sort_unstable();
+            bounds.dedup();
+            bounds
+        })
     }
 
     pub fn view_index(&self, units: &Units<'a>, unit: &Unit<'a>) -> &ViewIndex {

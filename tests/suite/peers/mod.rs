@@ -9,6 +9,7 @@ mod dump;
 mod fixtures;
 mod import;
 mod indexes;
+mod lines;
 mod linkers;
 mod oops;
 mod probe;

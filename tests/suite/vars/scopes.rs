@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{brief, built, column, frames, model};
-use crate::support::read;
+use crate::support::{lint, read};
 
 const ABSTRACT: &str = "{tag: subprogram, label: g, name: g, inline: 1, type: int, children: [
       {tag: formal_parameter, label: a, name: a, type: int},
@@ -171,4 +171,56 @@ fn nops_before_a_functions_die_have_the_variables_of_its_entry() {
     // Code with a row of its own is no nop, and may change any register.
     let text = with_rows_from("f").run("inline-chain --vars --pc f").ok();
     assert_eq!(text, "f[a.c:1]\n    no types or variables are known\n");
+}
+
+#[test]
+fn a_name_is_in_scope_from_its_start_scope() {
+    let locals = "{tag: variable, name: x, type: int, location: reg3},
+      {tag: lexical_block, low_pc: f+8, high_pc: 16, children: [
+        {tag: variable, name: x, type: int, location: reg0, start_scope: {udata: 4}},
+        {tag: variable, name: y, type: int, const_value: 7, start_scope: [offset_pair 8 12, offset_pair 16 20]}]},";
+    let dir = built(&model("C11", "", locals), "exec");
+    assert_eq!(brief(&dir, "f+8"), ["x=rbx y=constant 7"]);
+    assert_eq!(brief(&dir, "f+12"), ["x=rbx x=rax"]);
+    assert_eq!(brief(&dir, "f+16"), ["x=rbx x=rax y=constant 7"]);
+    assert_eq!(lint(&dir.open("a.out")).len(), 0);
+    let stats = dir.run("dwlint a.out --stats --format json").json();
+    assert_eq!(stats[0]["locals"]["covered_bytes"], 32 + 12 + 8);
+}
+
+#[test]
+fn an_operation_has_the_variables_of_its_own_scopes() {
+    let model = "version: 1
+target: {machine: hexagon, max_ops: 4, min_inst_length: 4}
+units:
+  - name: a.c
+    types: [{name: int, base: signed, size: 4}]
+    functions:
+      - {name: g, decl: a.c:1, parameters: [{name: p, type: int}]}
+      - name: f
+        address: 0x1000
+        inlines: [{id: g, function: g, call: a.c:7, parameters: [{name: p, location: reg0}]}]
+        blocks:
+          - id: b
+            variables:
+              - {name: x, type: int, location: reg1}
+              - {name: y, type: int, location: reg2, die: {start_scope: [start_length f+12 4]}}
+        bundles:
+          - {size: 12, ops: [{at: a.c:2, in: g}, {at: a.c:8, in: b}, {at: a.c:9}]}
+          - ops: [{at: a.c:8, in: b}]
+";
+    let dir = built(model, "exec");
+    assert_eq!(brief(&dir, "f 0"), ["p=r0", ""]);
+    assert_eq!(brief(&dir, "f 1"), ["x=r1 y=-"]);
+    assert_eq!(brief(&dir, "f 2"), [""]);
+    assert_eq!(brief(&dir, "f+12 0"), ["x=r1 y=r2"]);
+    assert_eq!(lint(&dir.open("a.out")).len(), 0);
+    let places = dir
+        .run("inline-chain --line a.c:8 --vars --format json")
+        .json();
+    let locations = |place: &serde_json::Value| column(&place["frames"][0], "location").join(" ");
+    assert_eq!(
+        Vec::from_iter(places.iter().map(locations)),
+        ["r1 -", "r1 r2"]
+    );
 }

@@ -207,6 +207,15 @@ impl<'u, 'a> FrameLocals<'u, 'a> {
                 }
             }
         }
+        match variable.reduced_scope() {
+            Ok(Some(reduced)) => {
+                let parts =
+                    |(range, expression)| reduced.within(range).map(move |part| (part, expression));
+                expressions = expressions.into_iter().flat_map(parts).collect();
+            }
+            Ok(None) => {}
+            Err(_) => return,
+        }
         self.locals.push(Local {
             key: variable.die.key(),
             name: variable.name().unwrap_or("??".to_owned()),

@@ -122,6 +122,8 @@ fn location_by_perf<'u, 'a>(
     let entry = die.entry().ok_or_else(Verdict::missing)?;
     if entry.has(DW_AT_external) {
         return Ok(PerfLocation::Symbol);
+    } else if probed.is_out_of_scope(pc) {
+        return Err(Verdict::missing());
     } else if let Some(constant) = entry.value(DW_AT_const_value) {
         let value = |number: i64| PerfLocation::At(Location::Value(Term::Constant(number.into())));
         return Ok(signed(constant).map_or(PerfLocation::Garbage, value));

@@ -83,6 +83,13 @@ impl<'s, 'u, 'a> ProbedVariable<'s, 'u, 'a> {
         (*self.locations).as_ref().map(|index| &index.description)
     }
 
+    /// Whether `DW_AT_start_scope` says that the variable's location or constant does not hold here.
+    pub fn is_out_of_scope(&self, pc: u64) -> bool {
+        (*self.locations)
+            .as_ref()
+            .is_ok_and(|index| !index.holds_at(pc))
+    }
+
     /// The expression of the variable's location at an address.
     pub fn expression_at(&self, pc: u64) -> Option<Expression<'u, 'a>> {
         (*self.locations).as_ref().ok()?.expression_at(pc)

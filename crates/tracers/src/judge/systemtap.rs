@@ -49,6 +49,7 @@ fn locate(
             let why = "only the abstract instance lists it, and SystemTap does not look there";
             return Err(Verdict::refused(why).because(Cause::Missing));
         }
+        Ok(_) if probed.is_out_of_scope(pc) => return Err(Verdict::missing()),
         Ok(LocationDescription::Constant(_)) => return Ok(constant(at_pc)),
         Ok(_) => {}
     }

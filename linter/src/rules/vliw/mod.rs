@@ -9,6 +9,7 @@ pub mod op_mask_out_of_range;
 pub mod op_mask_owns_nothing;
 pub mod op_masks_malformed;
 pub mod op_masks_stale;
+pub mod op_masks_swapped;
 pub mod op_masks_without_version;
 pub mod owner_change_without_row;
 pub mod range_splits_bundle;
@@ -32,6 +33,7 @@ pub static GROUP: RuleGroup = RuleGroup {
         (&op_mask_owns_nothing::RULE, &[Unit(op_mask_owns_nothing::check)]),
         (&op_masks_malformed::RULE, &[Unit(op_masks_malformed::check)]),
         (&op_masks_stale::RULE, &[Unit(op_masks_stale::check)]),
+        (&op_masks_swapped::RULE, &[Unit(op_masks_swapped::check)]),
         (&op_masks_without_version::RULE, &[Unit(op_masks_without_version::check)]),
         (&owner_change_without_row::RULE, &[Unit(owner_change_without_row::check)]),
         (&range_splits_bundle::RULE, &[Unit(range_splits_bundle::check)]),
