@@ -159,7 +159,11 @@ fn one_mask_applies_to_every_bundle_of_its_entry() {
         ["f:11 main:3", "f:12 main:3", "f:5 main:3"]
     );
     assert_eq!(at(&fixture, B, 2), "main:8");
-    assert!(lint(&fixture.open()).is_empty());
+    // The last bundle keeps its usual rows, so there `f` and `main` have each other's lines.
+    let rules = lint(&fixture.open())
+        .into_iter()
+        .map(|found| found.rule.name());
+    assert_eq!(Vec::from_iter(rules), ["op-masks-swapped"]);
 }
 
 #[test]

@@ -61,7 +61,7 @@ fn a_lines_places_are_llvms_rows_and_hold_gdbs_breakpoints() {
         dir.write("t.c", SOURCE);
         dir.run(&format!("{compiler} -O2 -g -ffunction-sections -c t.c"))
             .ok();
-        dir.run("ld.lld-22 --gc-sections t.o").ok();
+        dir.run("ld.lld-22 --gc-sections -u main t.o").ok();
         let file = DebugFile::open(dir.path("a.out")).unwrap();
         let symbolizer = Symbolizer::new(&file);
         let places = |line| {
