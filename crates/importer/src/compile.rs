@@ -12,9 +12,11 @@ use crate::search::{Attempt, Search};
 use crate::target::Target;
 use crate::tools::{self, Tools};
 use crate::verify::{self, Pairing};
+use crate::{excerpt, mir};
 
-/// The last pass before assembly is printed.
-const STOP: &str = "--stop-after=stack-frame-layout";
+/// The code generator's option that makes it write the final machine IR in place of its output. The
+/// passes that it skips change no instruction, and add many `DBG_VALUE`s.
+pub const MACHINE_IR_OPTION: &str = "-stop-before=livedebugvalues";
 
 pub struct Compiler<'c> {
     tools: &'c Tools,
@@ -83,39 +85,60 @@ impl<'c> Compiler<'c> {
         })
     }
 
+    /// Compiles the IR to the user's code, to its machine IR and to its assembly text.
     pub fn compile(&self, ir: &Path, given: &Image) -> Result<Compiled, Error> {
+        let mut compiled = self.compile_to_machine_ir(ir, given)?;
+        compiled.assembly = self.assembly(ir, &compiled.flags)?;
+        Ok(compiled)
+    }
+
+    /// Like `compile`, but the assembly text is left empty.
+    pub fn compile_to_machine_ir(&self, ir: &Path, given: &Image) -> Result<Compiled, Error> {
         let input = &self.without_byte_order_mark(ir)?;
         let Attempt { flags, pairing } = self.reproduce(ir, input, given)?;
+        Ok(Compiled {
+            mir: self.llc(input, &flags, &[MACHINE_IR_OPTION], Path::new("-"))?,
+            flags,
+            pairing,
+            has_same_bytes: true,
+            assembly: String::new(),
+        })
+    }
+
+    /// The assembly text of the whole module, which takes a run of the code generator.
+    pub fn assembly(&self, ir: &Path, flags: &[String]) -> Result<String, Error> {
         let in_order = [
             &["--asm-verbose=false"],
             self.target.description().keep_order,
         ]
         .concat();
-        let (mir, assembly) = std::thread::scope(|scope| {
-            let mir = scope.spawn(|| self.llc(input, &flags, &[STOP], Path::new("-")));
-            let assembly = self.llc(input, &flags, &in_order, Path::new("-"));
-            (
-                mir.join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                assembly,
-            )
-        });
-        Ok(Compiled {
+        self.llc(
+            &self.without_byte_order_mark(ir)?,
             flags,
-            pairing,
-            has_same_bytes: true,
-            mir: mir?,
-            assembly: assembly?,
-        })
+            &in_order,
+            Path::new("-"),
+        )
     }
 
-    /// The assembly text of final machine IR, with each packet's operations in the same order.
-    pub fn print_machine_ir(&self, text: &str, flags: &[String]) -> Result<String, Error> {
+    /// The assembly text of only the machine IR's operations, which compiles nothing. Local symbols and
+    /// labels do not have their real names in it. Messages call the module `name`.
+    pub fn quick_assembly(
+        &self,
+        compiled: &Compiled,
+        module: &mir::Module<'_>,
+        name: &Path,
+    ) -> Result<String, Error> {
+        let unprintable = || Error::input(name, "an `asm` statement has a symbol as an operand");
+        let text = excerpt::of(module, self.target).ok_or_else(unprintable)?;
         let input = self.scratch.path().join("excerpt.mir");
         std::fs::write(&input, text).map_err(|error| Error::input(&input, error))?;
+        let quoted_after = |key: &str| compiled.mir.split_once(key)?.1.split('"').next();
+        let mut flags = vec![format!("--mattr={}", compiled.features())];
+        flags.extend(quoted_after("\"target-cpu\"=\"").map(|cpu| format!("--mcpu={cpu}")));
+        flags.extend(quoted_after("target triple = \"").map(|name| format!("--mtriple={name}")));
         let printing = ["--start-after=stack-frame-layout", "--asm-verbose=false"];
         let more = [&printing, self.target.description().keep_order].concat();
-        self.llc(&input, flags, &more, Path::new("-"))
+        self.llc(&input, &flags, &more, Path::new("-"))
     }
 
     /// The IR's path, or that of a copy without the byte-order mark that an editor added and `llc` refuses.

@@ -8,6 +8,7 @@ use std::fmt::Write as _;
 
 use crate::metadata::first_value;
 use crate::mir::Module;
+use crate::target::Target;
 
 /// The operands that refer to something which the excerpt lacks, and the symbols that stand for them.
 const REFERENCES: [(&str, &str); 4] = [
@@ -18,7 +19,7 @@ const REFERENCES: [(&str, &str); 4] = [
 ];
 
 /// None if an `asm` statement has a symbol or a label as an operand, which only the whole module can print.
-pub fn of(module: &Module<'_>) -> Option<String> {
+pub fn of(module: &Module<'_>, target: &dyn Target) -> Option<String> {
     let mut text = String::new();
     for (name, function) in &module.functions {
         // `failedISel` turns off the machine verifier, which rejects code without its basic blocks.
@@ -29,12 +30,13 @@ pub fn of(module: &Module<'_>) -> Option<String> {
         );
         for step in &function.instructions {
             if let [line] = step[..] {
-                push_instruction(line, &mut text)?;
+                push_instruction(line, target, &mut text)?;
                 continue;
             }
-            text.push_str("    BUNDLE {\n");
+            // Hexagon's printer reads flags from the first operand.
+            text.push_str("    BUNDLE 0 {\n");
             for line in step {
-                push_instruction(line, &mut text)?;
+                push_instruction(line, target, &mut text)?;
             }
             text.push_str("    }\n");
         }
@@ -43,7 +45,7 @@ pub fn of(module: &Module<'_>) -> Option<String> {
     Some(text)
 }
 
-fn push_instruction(line: &str, text: &mut String) -> Option<()> {
+fn push_instruction(line: &str, target: &dyn Target, text: &mut String) -> Option<()> {
     text.push_str("    ");
     let mut rest = line;
     let mut is_statement = false;
@@ -81,13 +83,18 @@ fn push_instruction(line: &str, text: &mut String) -> Option<()> {
         };
         rest = &from[length..];
     }
-    text.extend([rest.trim_end_matches([',', ' ']), "\n"]);
+    text.extend([
+        rest.trim_end_matches([',', ' ']),
+        target.missing_operands(line),
+        "\n",
+    ]);
     Some(())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::target::hexagon::Hexagon;
 
     #[test]
     fn an_instruction_loses_what_refers_to_the_module() {
@@ -112,10 +119,14 @@ mod tests {
                 r#"INLINEASM &"if (!p0) $0", 1 /* regdef:IntRegs */, def $r0, !7, debug-location !2"#,
                 Some(r#"INLINEASM &"if (!p0) $0", 1 /* regdef:IntRegs */, def $r0"#),
             ),
+            (
+                "J2_jump @f, hexagoncsr",
+                Some("J2_jump &f, hexagoncsr, implicit-def $pc"),
+            ),
             (r#"INLINEASM &"call $0", 13 /* imm */, @f"#, None),
         ] {
             let mut text = String::new();
-            let pushed = push_instruction(line, &mut text).map(|()| text.trim());
+            let pushed = push_instruction(line, &Hexagon, &mut text).map(|()| text.trim());
             assert_eq!(pushed, expected);
         }
     }

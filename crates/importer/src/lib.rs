@@ -46,8 +46,9 @@ mod verify;
 use std::collections::HashSet;
 use std::path::Path;
 
+pub use compile::MACHINE_IR_OPTION;
 pub use error::Error;
-pub use machine::{MACHINE_IR_OPTION, MachineIr};
+pub use machine::MachineIr;
 pub use options::Options;
 pub use recover::{Code, Recovery};
 pub use target::{is_supported_elf, is_supported_triple};

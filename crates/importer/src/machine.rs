@@ -8,19 +8,15 @@ use std::path::Path;
 use crate::compile::{Compiled, Compiler};
 use crate::error::Error;
 use crate::image::Image;
+use crate::mir;
 use crate::target::Target;
 use crate::verify::{self, MatchedFunction, Pairing};
-use crate::{excerpt, mir};
-
-/// The code generator's option that makes it write machine IR in place of its output. The passes
-/// that it skips add only `DBG_VALUE`s, and take a tenth of the time.
-pub const MACHINE_IR_OPTION: &str = "-stop-before=livedebugvalues";
 
 /// What a compiler wrote for one module when it was run again.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct MachineIr {
-    /// The output with [`MACHINE_IR_OPTION`].
+    /// The output with [`MACHINE_IR_OPTION`](crate::MACHINE_IR_OPTION).
     pub text: String,
     /// The assembly text with [`Code::assembly_options`](crate::Code::assembly_options). Without it,
     /// `llc` prints the machine IR's operations, which is much faster but fails for some `asm` statements.
@@ -52,13 +48,7 @@ pub fn compiled(
         assembly: machine.assembly.clone().unwrap_or_default(),
     };
     if machine.assembly.is_none() && !compiled.pairing.found.is_empty() {
-        let unprintable = || Error::input(name, "an `asm` statement has a symbol as an operand");
-        let excerpt = excerpt::of(&module).ok_or_else(unprintable)?;
-        let quoted_after = |key: &str| machine.text.split_once(key)?.1.split('"').next();
-        let mut flags = vec![format!("--mattr={}", compiled.features())];
-        flags.extend(quoted_after("\"target-cpu\"=\"").map(|cpu| format!("--mcpu={cpu}")));
-        flags.extend(quoted_after("target triple = \"").map(|name| format!("--mtriple={name}")));
-        compiled.assembly = compiler.print_machine_ir(&excerpt, &flags)?;
+        compiled.assembly = compiler.quick_assembly(&compiled, &module, name)?;
     }
     Ok(compiled)
 }

@@ -9,10 +9,12 @@ use crate::image::Image;
 use crate::machine::{self, MachineIr};
 use crate::matcher::{Disassemblies, Matcher};
 use crate::metadata::Metadata;
+use crate::mir;
 use crate::options::Options;
 use crate::recovered::{Converter, Function, UnitSource};
 use crate::target::{self, Target};
 use crate::tools::Tools;
+use crate::verify::Pairing;
 
 const AMBIGUOUS: &str = "its code cannot be told from that of another function of the name";
 
@@ -91,8 +93,21 @@ impl Code {
 
         let mut recovery = Recovery::default();
         for path in ir.iter().map(AsRef::as_ref) {
-            let compiled = compiler.compile(path, &self.image)?;
-            self.add(&mut recovery, &compiler, &compiled, path)?;
+            let mut compiled = compiler.compile_to_machine_ir(path, &self.image)?;
+            let module = mir::Module::parse(&compiled.mir, self.target);
+            let quick = compiler.quick_assembly(&compiled, &module, path);
+            compiled.assembly = quick.unwrap_or_default();
+            let mut found = self.matched(&compiler, &compiled, path)?;
+            if !found.unmatched.is_empty() {
+                compiled.assembly = compiler.assembly(path, &compiled.flags)?;
+                found = self.matched(&compiler, &compiled, path)?;
+            }
+            recovery.functions.append(&mut found.functions);
+            recovery.unmatched.append(&mut found.unmatched);
+            recovery.unmatched.extend(unpaired(&compiled.pairing, path));
+            recovery
+                .mismatches
+                .extend(compiled.mismatch(path, &self.image));
         }
         Ok(recovery)
     }
@@ -103,8 +118,7 @@ impl Code {
         let compiler = self.compiler()?;
         let compiled = machine::compiled(machine, name, (&self.image, self.target), &compiler)?;
 
-        let mut recovery = Recovery::default();
-        self.add(&mut recovery, &compiler, &compiled, name)?;
+        let mut recovery = self.matched(&compiler, &compiled, name)?;
         // In a linked image, static functions of several units can have the module's name and file name.
         let mut matches: HashMap<String, usize> = HashMap::new();
         for function in &recovery.functions {
@@ -131,13 +145,14 @@ impl Code {
         Compiler::new(&self.tools, self.target, &self.options.compiler_options)
     }
 
-    fn add(
+    /// Matches the packets of the functions that are paired with the file's.
+    fn matched(
         &self,
-        recovery: &mut Recovery,
         compiler: &Compiler<'_>,
         compiled: &Compiled,
         path: &Path,
-    ) -> Result<(), Error> {
+    ) -> Result<Recovery, Error> {
+        let mut recovery = Recovery::default();
         let matcher = Matcher::new(&self.image, self.target, &self.tools, &self.disassemblies);
         let (module, functions) = matcher.functions(compiler, compiled, path)?;
         let mut converter = Converter::new(&module.metadata);
@@ -152,17 +167,15 @@ impl Code {
                 None => recovery.functions.extend(converter.function(function)),
             }
         }
-        let pairing = &compiled.pairing;
-        for difference in pairing.differences.iter().chain(&pairing.replaced) {
-            let reason = format!("its code is not what {} compiles to", path.display());
-            recovery.unmatched.push((difference.name.clone(), reason));
-        }
-        for name in &pairing.ambiguous {
-            recovery
-                .unmatched
-                .push((name.clone(), AMBIGUOUS.to_owned()));
-        }
-        (recovery.mismatches).extend(compiled.mismatch(path, &self.image));
-        Ok(())
+        Ok(recovery)
     }
+}
+
+/// The functions that the file has, but not with the code that the IR at `path` compiles to.
+fn unpaired(pairing: &Pairing, path: &Path) -> impl Iterator<Item = (String, String)> {
+    let reason = format!("its code is not what {} compiles to", path.display());
+    let differing = pairing.differences.iter().chain(&pairing.replaced);
+    let differing = differing.map(move |difference| (difference.name.clone(), reason.clone()));
+    let ambiguous = pairing.ambiguous.iter();
+    differing.chain(ambiguous.map(|name| (name.clone(), AMBIGUOUS.to_owned())))
 }

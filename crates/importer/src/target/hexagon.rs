@@ -148,6 +148,16 @@ impl Target for Hexagon {
         !opcode.starts_with("ENDLOOP") && !["A2_nop", "A4_ext"].contains(&opcode)
     }
 
+    /// A tail call becomes a jump by a change of its opcode alone.
+    fn missing_operands(&self, instruction: &str) -> &'static str {
+        let is_tail_call = instruction.contains("J2_jump") && !instruction.contains("$pc");
+        if is_tail_call {
+            ", implicit-def $pc"
+        } else {
+            ""
+        }
+    }
+
     fn assembly<'t>(&self, text: &'t str) -> Vec<Vec<&'t str>> {
         let operations = |packet: &'t str| {
             let lines = packet

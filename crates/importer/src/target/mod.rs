@@ -67,6 +67,10 @@ pub trait Target: Sync {
     /// Whether the machine IR's opcode is an operation that `op_index` counts.
     fn is_operation(&self, opcode: &str) -> bool;
 
+    /// The implicit operands that an instruction in the machine IR lacks and `llc` asks for when it reads
+    /// one, each after a comma.
+    fn missing_operands(&self, instruction: &str) -> &'static str;
+
     /// The operations of each packet that has any, in some of `llc`'s assembly.
     fn assembly<'t>(&self, text: &'t str) -> Vec<Vec<&'t str>>;
 
