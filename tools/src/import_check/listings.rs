@@ -1,4 +1,4 @@
-//! Reads the registers and numbers of each operation from `llc`'s machine code dump and from the
+//! Reads the registers and numbers of each operation from LLVM's machine code dump and from the
 //! disassembly. It shares no code with the import, and reads neither assembly nor metadata.
 
 use std::collections::BTreeSet;
@@ -12,6 +12,8 @@ pub struct Op {
     pub numbers: Vec<u32>,
     pub is_memory: bool,
     pub is_branch: bool,
+    /// A `:raw` form names a whole pair of registers where the machine code has one of the two.
+    pub is_raw: bool,
     /// In the machine code, as LLVM prints it: `a.c:1:2 @[ b.c:3 ]`.
     pub location: String,
 }
@@ -20,6 +22,7 @@ pub struct Function {
     pub name: String,
     pub section: String,
     /// Each packet's address and operations. The address is 0 in the machine code dump.
+    /// In the disassembly, a packet of `nop`s has no operations.
     pub packets: Vec<(u64, Vec<Op>)>,
 }
 
@@ -71,6 +74,7 @@ fn operation(text: &str, sets: Option<&str>) -> Op {
             || text.contains("call")
             || text.contains("return")
             || text.contains("jmpret"),
+        is_raw: text.contains(":raw"),
         ..Op::default()
     }
 }
@@ -89,6 +93,8 @@ pub fn machine_code(dump: &str) -> Vec<Function> {
     ];
     let function = |text: &str| {
         let (mut packets, mut packet) = (Vec::new(), Vec::new());
+        // A compiler's diagnostics may follow the dump of a function.
+        let text = text.split("# End machine code").next().unwrap_or(text);
         let body = match text.split_once("\nbb.") {
             Some((_, body)) if !text.contains("INLINEASM") => body,
             _ => "",
@@ -189,8 +195,5 @@ pub fn disassembly(listing: &str) -> Vec<Function> {
             }
         }
     }
-    functions
-        .iter_mut()
-        .for_each(|function| function.packets.retain(|(_, ops)| !ops.is_empty()));
     functions
 }

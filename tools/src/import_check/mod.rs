@@ -1,93 +1,84 @@
-//! Pairs the machine code's operations with the encoded ones by their registers, and compares
-//! LLVM's location for each with the chain in the built file.
+//! Compares LLVM's location for each operation with its chain in an imported or annotated file.
 
 mod listings;
+mod pairing;
+mod symbolizer;
 
-use std::io::{Seek, Write};
+use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
+use listings::{Function, Op};
 use object::Object;
 use opdwarf_reader::{DebugFile, Frame, Symbolizer};
-use serde_json::Value;
+use pairing::{is_at, pairings};
+use symbolizer::{LlvmFrame, is_same_chain};
 
 use crate::Result;
-use listings::Op;
 
 /// The counts of operations by outcome.
 #[derive(Debug, Default)]
 pub struct Comparison {
-    /// Operations whose registers and numbers match exactly one location in LLVM's dump, which is the imported one.
+    /// Operations whose registers and numbers match exactly one location in LLVM's dump, which is the file's.
     pub confirmed: usize,
-    /// Operations that match several locations, of which one is the imported one.
+    /// Operations of an annotated file that have no location, and rightly keep the compiler's chain for their packet.
+    pub kept: usize,
+    /// Operations that match several locations, of which one is the file's.
     pub undecided: usize,
     /// Operations in packets or functions that this check cannot pair.
     pub unchecked: usize,
+    /// Operations of functions that the dump lacks, such as those written in assembly.
+    pub not_in_dump: usize,
     pub wrong: Vec<String>,
+    /// The places of the undecided and unchecked operations.
+    pub doubts: Vec<String>,
     pub with_line: usize,
     /// Operations with a line to which `llvm-symbolizer` gives other functions or calls.
     pub llvm_differs: usize,
 }
 
+impl Comparison {
+    fn add(&mut self, other: Self) {
+        self.confirmed += other.confirmed;
+        self.kept += other.kept;
+        self.undecided += other.undecided;
+        self.unchecked += other.unchecked;
+        self.wrong.extend(other.wrong);
+        self.doubts.extend(other.doubts);
+        self.with_line += other.with_line;
+        self.llvm_differs += other.llvm_differs;
+    }
+}
+
+/// An encoded packet, with what each file says of it.
+struct Packet<'p> {
+    place: String,
+    ops: &'p [Op],
+    /// The chain of each operation in the file that is checked. A packet of `nop`s has one.
+    chains: Vec<Vec<Frame>>,
+    /// The chain in the compiler's file, unless `llvm-symbolizer` cannot be asked for it.
+    compilers: Option<&'p [LlvmFrame]>,
+}
+
+/// Checks the file that was built from an import of `object`.
 pub fn check(built: &Path, object: &Path, ir: &Path, flags: &[String]) -> Result<Comparison> {
+    compare(built, object, &machine_code(ir, flags)?, false)
+}
+
+/// Checks an annotated object or image against the `plain` one. `dump` is what clang or `llc` prints
+/// with `-print-after=stack-frame-layout`, for all of its sources.
+pub fn check_annotated(annotated: &Path, plain: &Path, dump: &str) -> Result<Comparison> {
+    compare(annotated, plain, dump, true)
+}
+
+/// `llc`'s dump of the machine code for an IR file.
+pub fn machine_code(ir: &Path, flags: &[String]) -> Result<String> {
     let dump = peer("llc-22")
         .args(flags)
         .args(["--print-after=stack-frame-layout", "--filetype=null"])
         .arg(ir)
         .output()?;
-    let listing = peer("llvm-objdump-22")
-        .args(["-d", "--mattr=+hvx"])
-        .arg(object)
-        .output()?;
-    let encoded = listings::disassembly(&String::from_utf8_lossy(&listing.stdout));
-    let is_linked =
-        object::File::parse(&*std::fs::read(object)?)?.kind() != object::ObjectKind::Relocatable;
-    let file = DebugFile::open(built)?;
-    let (symbolizer, mut comparison) = (Symbolizer::new(&file), Comparison::default());
-    // llvm-symbolizer takes an object's address for that of any section.
-    let has_one_address_space = is_linked
-        || encoded
-            .iter()
-            .all(|function| function.section == encoded[0].section);
-    let mut answers = Vec::new();
-    for machine in listings::machine_code(&String::from_utf8_lossy(&dump.stderr)) {
-        // A linker may have put stubs or padding after it.
-        let mut named = encoded
-            .iter()
-            .filter(|function| function.name == machine.name);
-        let has_same_packets = |function: &&listings::Function| {
-            !machine.packets.is_empty()
-                && function.packets.len() >= machine.packets.len()
-                && function
-                    .packets
-                    .iter()
-                    .zip(&machine.packets)
-                    .all(|(a, b)| a.1.len() == b.1.len())
-        };
-        let Some(function) = named.clone().find(has_same_packets) else {
-            comparison.unchecked += named.next().map_or(0, |function| {
-                function.packets.iter().map(|(_, ops)| ops.len()).sum()
-            });
-            continue;
-        };
-        for ((pc, ops), (_, sources)) in function.packets.iter().zip(&machine.packets) {
-            let place = if is_linked {
-                format!("{pc:#x}")
-            } else {
-                format!("{}+{pc:#x}", function.section)
-            };
-            let chains = symbolizer.lookup_bundle(&symbolizer.parse_address(&place)?)?;
-            let chains: Vec<Vec<Frame>> = chains
-                .iter()
-                .take(ops.len())
-                .map(|chain| chain.frames().to_vec())
-                .collect();
-            judge(&place, ops, sources, &chains, &mut comparison);
-            answers.extend(has_one_address_space.then_some((*pc, chains)));
-        }
-    }
-    beside_symbolizer(object, &answers, &mut comparison)?;
-    Ok(comparison)
+    Ok(String::from_utf8_lossy(&dump.stderr).into_owned())
 }
 
 fn peer(program: &str) -> Command {
@@ -96,131 +87,185 @@ fn peer(program: &str) -> Command {
     command
 }
 
-fn judge(
-    place: &str,
-    ops: &[Op],
-    sources: &[Op],
-    chains: &[Vec<Frame>],
-    comparison: &mut Comparison,
-) {
-    let mut pairings: Vec<Vec<usize>> = vec![Vec::new()];
-    for op in ops {
-        let extend = |pairing: &Vec<usize>| {
-            let free = (0..sources.len()).filter(|index| {
-                !pairing.contains(index) && sources[*index].registers == op.registers
-            });
-            Vec::from_iter(free.map(|index| [&pairing[..], &[index]].concat()))
-        };
-        pairings = pairings.iter().flat_map(extend).collect();
+fn compare(built: &Path, object: &Path, dump: &str, is_annotated: bool) -> Result<Comparison> {
+    let listing = peer("llvm-objdump-22")
+        .args(["-d", "--mattr=+hvx"])
+        .arg(object)
+        .output()?;
+    let encoded = listings::disassembly(&String::from_utf8_lossy(&listing.stdout));
+    let is_linked =
+        object::File::parse(&*std::fs::read(object)?)?.kind() != object::ObjectKind::Relocatable;
+    // llvm-symbolizer takes an object's address for that of any section.
+    let has_one_address_space = is_linked
+        || encoded
+            .iter()
+            .all(|function| function.section == encoded[0].section);
+    let addresses: Vec<u64> = (encoded.iter().filter(|_| has_one_address_space))
+        .flat_map(|function| function.packets.iter().map(|(pc, _)| *pc))
+        .collect();
+    let compilers = symbolizer::chains(object, &addresses)?;
+    let mut dumped: HashMap<String, Vec<Function>> = HashMap::new();
+    for function in listings::machine_code(dump) {
+        dumped
+            .entry(function.name.clone())
+            .or_default()
+            .push(function);
     }
-    let likeness = |(op, &index): (&Op, &usize)| {
-        let source = &sources[index];
-        [
-            op.sets == source.sets,
-            op.is_memory == source.is_memory,
-            op.is_branch == source.is_branch,
-            op.numbers == source.numbers,
-        ]
-        .into_iter()
-        .filter(|&same| same)
-        .count()
-    };
-    let score = |pairing: &Vec<usize>| ops.iter().zip(pairing).map(likeness).sum::<usize>();
-    let Some(best) = pairings.iter().map(score).max() else {
-        comparison.unchecked += ops.len();
-        return;
-    };
-    pairings.retain(|pairing| score(pairing) == best);
-    for slot in 0..ops.len() {
-        let frames = chains.get(slot).map_or(&[][..], Vec::as_slice);
-        let allowed: Vec<&str> = pairings
-            .iter()
-            .map(|pairing| sources[pairing[slot]].location.as_str())
-            .collect();
-        match allowed
-            .iter()
-            .filter(|location| is_at(frames, location))
-            .count()
+
+    let file = DebugFile::open(built)?;
+    let (reader, mut comparison) = (Symbolizer::new(&file), Comparison::default());
+    for function in &encoded {
+        let sizes = || {
+            function
+                .packets
+                .iter()
+                .map(|(_, ops)| ops.len())
+                .filter(|&size| size > 0)
+        };
+        let Some(namesakes) = dumped.get(&function.name) else {
+            comparison.not_in_dump += sizes().sum::<usize>();
+            continue;
+        };
+        // A linker may have put stubs or padding after the function.
+        let has_same_packets = |machine: &&Function| {
+            let own = machine.packets.iter().map(|(_, ops)| ops.len());
+            own.len() > 0 && sizes().take(own.len()).eq(own)
+        };
+        let mut outcomes = Vec::new();
+        for machine in namesakes.iter().filter(has_same_packets) {
+            let (mut outcome, mut sources) = (Comparison::default(), machine.packets.iter());
+            for (index, (pc, ops)) in function.packets.iter().enumerate() {
+                if sources.len() == 0 {
+                    break;
+                }
+                let place = if is_linked {
+                    format!("{pc:#x}")
+                } else {
+                    format!("{}+{pc:#x}", function.section)
+                };
+                let chains = reader.lookup_bundle(&reader.parse_address(&place)?)?;
+                // A unit that has no operations of its own has one chain for the whole packet.
+                let chain = |slot: usize| chains[slot.min(chains.len() - 1)].frames().to_vec();
+                let packet = Packet {
+                    chains: (0..ops.len().max(1)).map(chain).collect(),
+                    compilers: compilers.get(pc).map(Vec::as_slice),
+                    place,
+                    ops,
+                };
+                let source = if ops.is_empty() { None } else { sources.next() };
+                let sources = source.map_or(&[][..], |(_, ops)| ops);
+                if is_annotated && sources.iter().all(|op| op.location.is_empty()) {
+                    packet.judge_kept(&mut outcome);
+                } else if !ops.is_empty() {
+                    packet.judge(sources, is_annotated && index == 0, &mut outcome);
+                    packet.count_beside_llvm(&mut outcome);
+                }
+            }
+            outcomes.push(outcome);
+        }
+        // Static functions of several sources may have one name and packets of the same sizes.
+        match outcomes
+            .into_iter()
+            .min_by_key(|outcome| outcome.wrong.len() + outcome.unchecked)
         {
-            0 => comparison
-                .wrong
-                .push(format!("{place} op {slot}: {frames:?} is not {allowed:?}")),
-            count if count == allowed.len() => comparison.confirmed += 1,
-            _ => comparison.undecided += 1,
+            Some(outcome) => comparison.add(outcome),
+            None => {
+                comparison.unchecked += sizes().sum::<usize>();
+                comparison
+                    .doubts
+                    .push(format!("{}: the dump has other packets", function.name));
+            }
         }
     }
+    Ok(comparison)
 }
 
-fn is_at(frames: &[Frame], location: &str) -> bool {
-    if location.is_empty() {
-        return matches!(frames, [only] if only.line() == 0);
-    }
-    let positions: Vec<&str> = location
-        .trim_end_matches([' ', ']'])
-        .split(" @[ ")
-        .collect();
-    let is_same = |(frame, position): (&Frame, &&str)| {
-        let column = if frame.column() == 0 {
-            String::new()
-        } else {
-            format!(":{}", frame.column())
+impl Packet<'_> {
+    /// Judges a packet in which no operation has a location.
+    fn judge_kept(&self, comparison: &mut Comparison) {
+        let Some(compilers) = self.compilers else {
+            comparison.unchecked += self.ops.len();
+            return;
         };
-        // LLVM leaves out the directory.
-        let file = position.strip_suffix(&format!(":{}{column}", frame.line()));
-        file.is_some_and(|file| {
-            Path::new(frame.file().unwrap_or_default()).ends_with(file.trim_start_matches("./"))
-        })
-    };
-    frames.len() == positions.len() && frames.iter().zip(&positions).all(is_same)
-}
+        for (slot, frames) in self.chains.iter().enumerate() {
+            if is_same_chain(frames, compilers) {
+                comparison.kept += usize::from(!self.ops.is_empty());
+            } else {
+                comparison.wrong.push(format!(
+                    "{} op {slot}: {frames:?} is not the compiler's {compilers:?}",
+                    self.place
+                ));
+            }
+        }
+    }
 
-/// Counts the operations whose chain differs from `llvm-symbolizer`'s. Where the lines and columns agree, the names must too.
-fn beside_symbolizer(
-    object: &Path,
-    answers: &[(u64, Vec<Vec<Frame>>)],
-    comparison: &mut Comparison,
-) -> Result<()> {
-    let mut queries = tempfile::tempfile()?;
-    answers
-        .iter()
-        .try_for_each(|(pc, _)| writeln!(queries, "{pc:#x}"))?;
-    queries.rewind()?;
-    let output = peer("llvm-symbolizer-22")
-        .args(["--output-style=JSON", "--functions=short", "--obj"])
-        .arg(object)
-        .stdin(queries)
-        .output()?;
-    for (line, (pc, chains)) in String::from_utf8_lossy(&output.stdout).lines().zip(answers) {
-        let answer: Value = serde_json::from_str(line)?;
-        let theirs = answer["Symbol"]
-            .as_array()
-            .ok_or("llvm-symbolizer gave no frames")?;
-        for ours in chains
-            .iter()
-            .filter(|frames| frames.first().is_some_and(|first| first.line() > 0))
-        {
+    /// With `is_opening`, an operation without a location may keep the compiler's row for the
+    /// function's opening line.
+    fn judge(&self, sources: &[Op], is_opening: bool, comparison: &mut Comparison) {
+        let (place, pairings) = (&self.place, pairings(self.ops, sources));
+        if pairings.is_empty() {
+            comparison.unchecked += self.ops.len();
+            comparison
+                .doubts
+                .push(format!("{place}: the dump has other registers"));
+            return;
+        }
+        let has_opening_row = |frames: &[Frame]| {
+            is_opening
+                && frames.len() == 1
+                && self.compilers.is_none_or(|compilers| {
+                    is_same_chain(frames, &compilers[compilers.len() - 1..])
+                })
+        };
+        let fits = |slot: usize, pairing: &[usize]| {
+            let (frames, location) = (&self.chains[slot], &sources[pairing[slot]].location);
+            is_at(frames, location) || (location.is_empty() && has_opening_row(frames))
+        };
+        let slots = 0..self.ops.len();
+        // All chains must fit one pairing, or two operations could claim the same location.
+        let misfits =
+            |pairing: &&Vec<usize>| slots.clone().filter(|&slot| !fits(slot, pairing)).count();
+        let best = pairings.iter().min_by_key(misfits).unwrap_or(&pairings[0]);
+        for (slot, frames) in self.chains.iter().enumerate() {
+            let location = &sources[best[slot]].location;
+            if !fits(slot, best) {
+                comparison
+                    .wrong
+                    .push(format!("{place} op {slot}: {frames:?} is not {location:?}"));
+            } else if !pairings.iter().all(|pairing| fits(slot, pairing)) {
+                comparison.undecided += 1;
+                comparison.doubts.push(format!(
+                    "{place} op {slot}: several operations have its registers"
+                ));
+            } else if is_at(frames, location) {
+                comparison.confirmed += 1;
+            } else if self.compilers.is_some() {
+                comparison.kept += 1;
+            } else {
+                comparison.unchecked += 1;
+            }
+        }
+    }
+
+    /// Counts the operations whose chain differs from `llvm-symbolizer`'s. Where the lines and columns agree, the names must too.
+    fn count_beside_llvm(&self, comparison: &mut Comparison) {
+        let Some(theirs) = self.compilers else {
+            return;
+        };
+        let has_line = |frames: &&Vec<Frame>| frames.first().is_some_and(|first| first.line() > 0);
+        for ours in self.chains.iter().filter(has_line) {
             let pairs = || ours.iter().zip(theirs);
-            let same_place = |(ours, theirs): (&Frame, &Value)| {
-                theirs["Line"] == ours.line() && theirs["Column"] == ours.column()
-            };
-            // Its full names can come from an object's data symbols, so this takes the short ones.
-            let same_names = pairs().all(|(ours, theirs)| {
-                let short = theirs["FunctionName"]
-                    .as_str()
-                    .and_then(|name| name.split('<').next());
-                ours.function()
-                    .zip(short)
-                    .is_some_and(|(ours, short)| ours.contains(short))
-            });
+            let same_place = |(ours, theirs): (&Frame, &LlvmFrame)| theirs.has_position_of(ours);
+            let same_names = pairs().all(|(ours, theirs)| theirs.has_name_of(ours));
             let same_calls = ours.len() == theirs.len() && pairs().skip(1).all(same_place);
             comparison.with_line += 1;
             comparison.llvm_differs += usize::from(!same_calls || !same_names);
             if same_calls && pairs().all(same_place) && !same_names {
-                comparison
-                    .wrong
-                    .push(format!("{pc:#x}: {ours:?} has other names than {theirs:?}"));
+                comparison.wrong.push(format!(
+                    "{}: {ours:?} has other names than {theirs:?}",
+                    self.place
+                ));
             }
         }
     }
-    Ok(())
 }
