@@ -1,6 +1,7 @@
 //! `inline-chain --profile`
 
 mod evidence;
+mod qemu;
 
 use std::collections::BTreeMap;
 

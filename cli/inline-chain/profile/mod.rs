@@ -10,16 +10,16 @@ use opdwarf::terminal::{Status, complain, ignore_closed_pipe};
 use opdwarf::{input, output};
 use opdwarf_profile::{Columns, Options, Profile, flame_graph, folded_stacks};
 use opdwarf_text::parse_hex;
+use table::By;
 
 use crate::settings::{Format, Settings};
-use table::By;
 
 #[derive(clap::Args)]
 #[group(id = "profile_flags", conflicts_with_all = ["pc", "op_index", "view", "list", "oops", "no_inlines"])]
 #[command(next_help_heading = "Profiles")]
 pub struct Args {
-    /// Count samples by function, line and chain: lines of PC [SLOT] [COUNT], or what
-    /// `perf script` prints; - is standard input
+    /// Count samples by function, line and chain: lines of PC [SLOT] [COUNT], what
+    /// `perf script` prints, or the log of `qemu -one-insn-per-tb -d exec`; - is standard input
     #[arg(long, value_name = "SAMPLES", group = "job")]
     pub profile: Option<PathBuf>,
     /// The fields of every line [default: two fields are pc,slot for VLIW code, else pc,count]

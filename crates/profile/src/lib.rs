@@ -1,4 +1,4 @@
-//! Counts perf's or a simulator's samples by function, line and chain of inlined calls.
+//! Counts perf's, QEMU's or a simulator's samples by function, line and chain of inlined calls.
 //!
 //! [`read()`] finds where the file was loaded, refuses samples of another build, and looks up each
 //! sampled address once. The [`Profile`] gives tables, [`folded_stacks`] and a [`flame_graph`].
@@ -44,6 +44,7 @@ mod placement;
 mod placer;
 mod problem;
 mod profile;
+mod qemu;
 mod read;
 mod resolve;
 mod samples;

@@ -29,8 +29,8 @@ pub struct Options {
 #[error("{0}")]
 pub struct Error(String);
 
-/// Counts the samples in a file that was opened from `path`. `input` is what `perf script` prints, or
-/// lines of `PC [SLOT] [COUNT]`. `on_warning` is called with each reason why some chains are uncertain.
+/// Counts the samples in a file that was opened from `path`. `input` is what `perf script` prints, QEMU's
+/// trace, or lines of `PC [SLOT] [COUNT]`. `on_warning` is called with each reason why some chains are uncertain.
 pub fn read(
     file: &DebugFile,
     path: &Path,

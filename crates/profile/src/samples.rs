@@ -9,7 +9,9 @@ use opdwarf_text::{each_batch, parse_hex, parse_op_index};
 
 use crate::loaded::LoadedFile;
 use crate::location::SampleLocation;
+use crate::names::SymbolMatcher;
 use crate::perf::{self, Mmap, PerfAddress, SampleHeader};
+use crate::qemu::Trace;
 
 /// The two fields of each line of samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,14 +113,20 @@ impl<'i, 'a> SampleReader<'i, 'a> {
 
     pub fn read(mut self, input: impl BufRead) -> Result<Samples, String> {
         let mut number = 0;
+        let mut trace = Trace::default();
         let mut next = |line: &str| {
             number += 1;
+            if (trace.take(number, line)).map_err(|message| format!("line {number}: {message}"))? {
+                return Ok(());
+            }
             (self.line(number, line.trim_end()))
                 .map_err(|message| format!("line {}: {message}", self.number))
         };
         each_batch::<Box<dyn Error>>(input, |lines| Ok(lines.lines().try_for_each(&mut next)?))
             .map_err(|error| error.to_string())?;
-        next("")?;
+        (self.line(number + 1, ""))
+            .map_err(|message| format!("line {}: {message}", self.number))?;
+        self.add_trace(trace)?;
         let is_settled = match self.event {
             Some(event) => self.events.contains(event),
             None => self.events.len() < 2,
@@ -138,6 +146,27 @@ impl<'i, 'a> SampleReader<'i, 'a> {
             });
         }
         Ok(self.samples)
+    }
+
+    fn add_trace(&mut self, trace: Trace) -> Result<(), String> {
+        let addresses = trace.finish();
+        let names = SymbolMatcher::new(self.image, false);
+        for executed in &addresses {
+            self.number = executed.line;
+            let location = self.loaded.number(self.image, executed.pc);
+            if let SampleLocation::Address(address) = location {
+                executed.check_symbol(&names, address)?;
+            }
+            let locations = vec![self.index(location)];
+            self.add(
+                Stack {
+                    locations,
+                    slot: None,
+                },
+                executed.count,
+            )?;
+        }
+        Ok(())
     }
 
     fn line(&mut self, number: usize, line: &str) -> Result<(), String> {
