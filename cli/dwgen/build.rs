@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use opdwarf::{output, yaml_files};
-use opdwarf_producer::{Encoding, Format, Options};
+use opdwarf_producer::{Format, Options};
+
+use crate::encoding::EncodingArg;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,16 +36,6 @@ enum FormatArg {
     Asm,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum EncodingArg {
-    /// A row for every operation, by opcodes that most readers decode correctly
-    Portable,
-    /// Only the rows that the rules need, by any opcode
-    Compact,
-    /// No op_index and no masks: a bundle has its first operation's chain
-    Legacy,
-}
-
 pub fn run(args: &Args) -> Result<(), String> {
     let (model, model_name) = (yaml_files::read(&args.model)?, args.model.display());
     output::check(&args.output, &args.model, "model")?;
@@ -59,11 +51,7 @@ pub fn run(args: &Args) -> Result<(), String> {
         FormatArg::Rel => Format::Rel,
         FormatArg::Asm => Format::Asm,
     });
-    options.encoding = args.encoding.map(|encoding| match encoding {
-        EncodingArg::Portable => Encoding::Portable,
-        EncodingArg::Compact => Encoding::Compact,
-        EncodingArg::Legacy => Encoding::Legacy,
-    });
+    options.encoding = args.encoding.map(Into::into);
     let elf = opdwarf_producer::build(&model, &options).map_err(|invalid| {
         yaml_files::show(invalid.mistakes());
         format!("{model_name}: {invalid}, so nothing was written")

@@ -1,8 +1,11 @@
 //! `dwgen`: builds ELF files from YAML models, and turns ELF files into such models.
 
+mod annotate;
 mod build;
 mod dump;
+mod encoding;
 mod import;
+mod recompilation;
 
 use std::process::ExitCode;
 
@@ -25,6 +28,8 @@ enum Job {
     Dump(dump::Args),
     /// Turn code that LLVM compiled for Hexagon into a model with each operation's own location
     Import(import::Args),
+    /// Add each operation's own line and inlined calls to the DWARF that LLVM wrote for Hexagon
+    Annotate(annotate::Args),
 }
 
 fn main() -> ExitCode {
@@ -34,6 +39,7 @@ fn main() -> ExitCode {
             Job::Build(args) => build::run(args),
             Job::Dump(args) => dump::run(args),
             Job::Import(args) => import::run(args),
+            Job::Annotate(args) => annotate::run(args),
         };
         if let Err(message) = result {
             status.fail(message);

@@ -48,6 +48,7 @@ mod model;
 mod options;
 mod output;
 mod overlay;
+pub mod pieces;
 mod pipeline;
 mod program;
 mod resolve;

@@ -49,7 +49,6 @@ mod line_search;
 mod listing;
 mod loader;
 mod module;
-mod op_text;
 mod point;
 mod source_line;
 mod symbol_names;

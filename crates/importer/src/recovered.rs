@@ -55,6 +55,8 @@ pub struct Subprogram {
     pub linkage_name: Option<String>,
     /// Where it is defined. The column is 0.
     pub position: Position,
+    /// The line of the brace that opens its body, which the prologue's row has.
+    pub opening_line: u32,
     /// Whether other units can name it.
     pub is_external: bool,
     /// Whether its type says that it returns a value.
@@ -272,6 +274,7 @@ impl<'c, 'm> Converter<'c, 'm> {
                 column: 0,
                 discriminator: 0,
             },
+            opening_line: node.number("scopeLine"),
             is_external: !flags.contains("DISPFlagLocalToUnit"),
             returns_value: self.metadata.returns_value(node),
         });

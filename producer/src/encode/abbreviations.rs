@@ -3,18 +3,50 @@
 use std::collections::{HashMap, HashSet};
 
 use gimli::{DwAt, DwForm, DwTag, SectionId};
-use opdwarf_vocabulary::Set;
+use opdwarf_vocabulary::{Set, Vocabulary};
 
 use super::{Encoder, section_name};
-use crate::assembly::{Label, Number, Object, Shape};
+use crate::assembly::{Fragment, Label, Number, Object, Shape};
 use crate::dwarf::Unit;
 
+/// The tag and the attributes that some DIEs share.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Abbreviation {
+    /// The tag of those DIEs.
     pub tag: DwTag,
+    /// Whether a list of children follows each of them.
     pub has_children: bool,
     /// Each attribute's name, its form, and its value if the form is `DW_FORM_implicit_const`.
     pub attributes: Vec<(DwAt, DwForm, Option<i64>)>,
+}
+
+impl Abbreviation {
+    /// An abbreviation with no attributes yet.
+    pub fn new(tag: DwTag, has_children: bool) -> Self {
+        Self {
+            tag,
+            has_children,
+            attributes: Vec::new(),
+        }
+    }
+
+    pub(crate) fn declare(&self, out: &mut Fragment, code: u64, vocabulary: &Vocabulary) {
+        let name = |set: Set, code: u16| vocabulary.names(set).full_name(code);
+        out.comment("abbreviation code").uleb128(code);
+        out.comment_with(|| name(Set::Tag, self.tag.0))
+            .uleb128(self.tag.0);
+        out.comment(gimli::DwChildren(self.has_children.into()))
+            .u8(self.has_children.into());
+        for &(attribute, form, constant) in &self.attributes {
+            out.comment_with(|| name(Set::Attribute, attribute.0))
+                .uleb128(attribute.0);
+            out.comment_with(|| name(Set::Form, form.0)).uleb128(form.0);
+            if let Some(constant) = constant {
+                out.number(constant, Shape::Sleb128, "");
+            }
+        }
+        out.comment("end of the attributes").write(&[0, 0]);
+    }
 }
 
 struct Table {
@@ -117,24 +149,10 @@ impl Encoder<'_> {
             .into_iter()
             .enumerate();
         for (_, table) in tables.filter(|(index, _)| used.contains(index)) {
-            let name = |set: Set, code: u16| self.vocabulary.names(set).full_name(code);
             let mut out = self.object.fragment();
             out.label(table.label);
             for (code, abbreviation) in &table.declarations {
-                out.comment("abbreviation code").uleb128(*code);
-                out.comment_with(|| name(Set::Tag, abbreviation.tag.0))
-                    .uleb128(abbreviation.tag.0);
-                out.comment(gimli::DwChildren(abbreviation.has_children.into()))
-                    .u8(abbreviation.has_children.into());
-                for &(attribute, form, constant) in &abbreviation.attributes {
-                    out.comment_with(|| name(Set::Attribute, attribute.0))
-                        .uleb128(attribute.0);
-                    out.comment_with(|| name(Set::Form, form.0)).uleb128(form.0);
-                    if let Some(constant) = constant {
-                        out.number(constant, Shape::Sleb128, "");
-                    }
-                }
-                out.comment("end of the attributes").write(&[0, 0]);
+                abbreviation.declare(&mut out, *code, self.vocabulary);
             }
             if !table.lacks_terminator {
                 out.comment("end of the table").u8(0);

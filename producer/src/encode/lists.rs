@@ -150,7 +150,7 @@ impl Encoder<'_> {
         }
     }
 
-    fn entries(
+    pub(super) fn entries(
         &mut self,
         out: &mut Fragment,
         language: Language,

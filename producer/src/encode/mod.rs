@@ -11,8 +11,10 @@ mod instructions;
 mod line;
 mod links;
 mod lists;
+mod name_index;
 mod paths;
 mod rows;
+mod standalone;
 mod tables;
 mod values;
 
@@ -25,8 +27,12 @@ use opdwarf_yaml::Mistakes;
 use crate::assembly::{Fragment, Label, Number, Object, Shape};
 use crate::assumptions::Landmarks;
 use crate::dwarf::{Dwarf, InfoEntry, RawContents, Text, Unit};
+pub use abbreviations::Abbreviation;
 use links::Owners;
+pub use name_index::{IndexedName, IndexedParent, NameEntry, NameIndex, name_index};
 pub use paths::usual_form;
+pub use rows::{Parameters, Rows};
+pub use standalone::Standalone;
 
 /// The most common debug sections, in the order that they take in the file.
 pub const SECTIONS: [SectionId; 7] = [

@@ -5,19 +5,24 @@ mod functions;
 mod lines;
 mod op_text;
 mod ownership;
+mod range_lists;
 mod ranges;
 mod scopes;
 mod text;
 mod tree;
 
 use gimli::constants::*;
+pub use lines::sequence;
+pub use op_text::entry as op_text_entry;
 use opdwarf_vocabulary::{DW_AT_VIEW_version, DW_AT_VLIW_version, Language, Vocabulary};
 use opdwarf_yaml::{Mistakes, Span};
 use ownership::TooManyRanges;
+pub use ownership::{MAX_RANGES, scopes as owned_scopes};
+pub use range_lists::RangeLists;
 use tree::Tree;
 
 use crate::assembly::{Number, Object};
-use crate::dwarf::{self, Attribute, Dwarf, Instruction, Operand, Value};
+use crate::dwarf::{self, Attribute, Dwarf, Instruction, Value};
 use crate::options::Encoding;
 use crate::overlay::Overlay;
 use crate::program::{Code, Program, Unit};
@@ -198,20 +203,24 @@ impl<'p> Lowering<'p> {
                 self.range_list(
                     ranges
                         .iter()
-                        .map(|range| self.range_entry("start_length", range))
+                        .map(|range| self.range_lists().entry("start_length", range))
                         .collect(),
                 ),
             ],
         }
     }
 
-    fn range_entry(&self, name: &str, operands: &[Number]) -> Instruction {
-        let operands: Box<[Operand]> = operands.iter().copied().map(Operand::Number).collect();
-        Instruction::derived(self.vocabulary, Language::RangeList, name, operands)
+    fn range_lists(&self) -> RangeLists<'p> {
+        RangeLists {
+            vocabulary: self.vocabulary,
+            version: self.version,
+            address_size: self.address_size,
+            is_compact: self.is_compact(),
+        }
     }
 
     fn range_list(&self, mut entries: Vec<Instruction>) -> Attribute {
-        entries.push(self.range_entry("end_of_list", &[]));
+        entries.push(self.range_lists().entry("end_of_list", &[]));
         Attribute::new(DW_AT_ranges, Value::List(Language::RangeList, entries))
     }
 }

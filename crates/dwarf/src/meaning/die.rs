@@ -130,6 +130,11 @@ impl<'u, 'a> Die<'u, 'a> {
         })
     }
 
+    /// The offset in the section past the null entry that ends its children. None if it has no such entry.
+    pub fn children_end(self) -> Option<usize> {
+        self.unit.nesting().end_of(self.section_offset())
+    }
+
     /// The DIE that has it as a child.
     pub fn parent(self) -> Option<Self> {
         let parent = self.unit.nesting().parent_of(self.section_offset())?;

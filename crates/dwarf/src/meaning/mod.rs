@@ -15,6 +15,7 @@ mod lists;
 mod masks;
 mod module_name;
 mod nesting;
+mod op_text;
 mod origins;
 mod parts;
 mod ranges;
@@ -34,6 +35,7 @@ pub use file_names::IA64_BUNDLE_SIZE;
 pub use line_index::LineIndex;
 pub use lists::{Bounds, ListEntry, ListItem, ListReader};
 pub use masks::{MalformedMasks, Masks, Slots};
+pub use op_text::{OpText, RecordedBundle};
 pub use opdwarf_codes::{
     DW_AT_PART_outlined, DW_AT_VIEW_masks, DW_AT_VIEW_version, DW_AT_VLIW_entry_op,
     DW_AT_VLIW_op_masks, DW_AT_VLIW_version,

@@ -11,6 +11,7 @@ pub mod dies;
 pub mod expression;
 pub mod field_array;
 pub mod frames;
+pub mod gdb_index;
 pub mod indexed;
 pub mod line_header;
 pub mod line_program;

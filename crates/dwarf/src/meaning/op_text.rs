@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
-use opdwarf_dwarf::meaning::Units;
-use opdwarf_dwarf::{Cursor, DecodeError, Slice};
+use super::units::Units;
+use crate::container::{DebugFile, Error, ErrorKind};
+use crate::cursor::{Cursor, Slice};
+use crate::damage::DecodeError;
 
 const SECTION: &str = ".debug_op_text";
 const VERSION: u8 = 1;
@@ -19,13 +20,19 @@ pub struct OpText {
 
 /// A bundle whose bounds the section records.
 pub struct RecordedBundle {
+    /// Its addresses.
     pub code: Range<u64>,
+    /// How many operations it has.
     pub operations: u8,
     /// Where its first string starts.
     strings: usize,
 }
 
 impl OpText {
+    /// The name of the section.
+    pub const SECTION: &str = SECTION;
+
+    /// Reads the section of the file that holds these units. A file without one has no bundles.
     pub fn read(units: &Units<'_>) -> Result<Self, Error> {
         let damaged = |cause: String| {
             Error::new(
