@@ -177,7 +177,13 @@ impl<'a> Search<'_, 'a> {
             }
             // A last bundle whose sequence ends past slot 0 has no row after it.
             let next_row = later.first().map_or(end, |row| row.address);
-            let bundles = self.bundles(lookup, address, next_row)?;
+            // A function's last row stays in force over padding, and over the next function's first
+            // instructions if those have no row. Neither is code of the line.
+            let finder = &self.symbolizer.functions.units;
+            let here = finder.lookup_in(lookup.unit_index(), address)?;
+            let function = here.subprograms().next().and_then(|id| here.range_of(id));
+            let code_end = function.map_or(next_row, |function| function.end.min(next_row));
+            let bundles = self.bundles(lookup, address, code_end)?;
             let mut views = sequence.views_at(address);
             if lookup.slots() > 1 {
                 views = &[];
@@ -293,17 +299,16 @@ impl<'a> Search<'_, 'a> {
     ) -> Result<(), Error> {
         let count = self.code.places.len();
         self.operations(lookup, bundle, std::slice::from_ref(row))?;
+        // A statement starts at its row, and no row starts here.
+        for place in &mut self.code.places[count..] {
+            place.is_stmt = false;
+        }
         let copy_of = |place: &LinePlace<'a>| self.symbolizer.copy_of(&place.chain);
         if self.code.places.len() == count + 1
             && let [.., earlier, added] = &mut self.code.places[..]
         {
             let follows = earlier.chain.placed() == bundle.address.checked_sub(earlier.size);
-            // The padding after a function has the function's last row, and is no code of the line.
-            let is_padding = self.symbolizer.point(&earlier.chain, 0).is_some()
-                && self.symbolizer.point(&added.chain, 0).is_none();
-            if is_padding {
-                self.code.places.pop();
-            } else if follows && copy_of(earlier) == copy_of(added) {
+            if follows && copy_of(earlier) == copy_of(added) {
                 earlier.size += bundle.size;
                 self.code.places.pop();
             }

@@ -227,3 +227,31 @@ fn each_member_of_an_archive_is_listed_and_searched() {
     dir.run("inline-chain lib.a --line a.c:25")
         .fails(1, "are 20 and 30");
 }
+
+#[test]
+fn a_row_has_a_place_in_each_copy_that_it_covers_but_none_in_the_next_function() {
+    let model = "version: 1
+target: {machine: x86-64, max_ops: 1, min_inst_length: 1}
+units:
+  - name: t.c
+    functions:
+      - {name: g, decl: t.c:1}
+      - name: f
+        address: 0x1000
+        die: {high_pc: 12}
+        inlines: [{id: g, function: g, call: t.c:5, die: {high_pc: 4}}]
+        bundles: [{size: 16, ops: [{at: t.c:2, in: g}]}]
+";
+    let dir = Dir::new();
+    dir.write("a.out", build(model, Format::Exec, Encoding::Portable));
+    let json = dir.run("inline-chain --line t.c:2 --format json").json();
+    let fields = |place: &serde_json::Value| {
+        ["pc", "size", "is_stmt"]
+            .map(|field| place[field].to_string())
+            .join(" ")
+    };
+    assert_eq!(
+        Vec::from_iter(json.iter().map(fields)),
+        [r#""0x1000" 4 true"#, r#""0x1004" 8 false"#]
+    );
+}

@@ -23,7 +23,7 @@ struct Args {
     /// Files with op masks and an uncompressed .debug_info
     #[arg(required = true)]
     files: Vec<PathBuf>,
-    /// How many swaps to draw from all the files together
+    /// How many swaps of each kind to draw from all the files together
     #[arg(long, default_value = "300")]
     swaps: usize,
 }
