@@ -4,12 +4,11 @@ use std::sync::OnceLock;
 
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
-use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, Units};
+use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, OpText, Position, Units};
 
 use crate::address::{self, Address};
 use crate::chain::{Chain, Doubt, Owner};
 use crate::functions::{FunctionFinder, Functions};
-use crate::op_text::OpText;
 use crate::point::Point;
 use crate::views::Views;
 

@@ -97,33 +97,31 @@ fn main() -> Result<(), Box<dyn Error>> {
         swaps.extend(pairs(&bytes)?.into_iter().map(|pair| (index, pair)));
         files.push((bytes, others));
     }
-    println!(
-        "{false_alarms} false alarms, {} possible swaps",
-        swaps.len()
-    );
+    println!("{false_alarms} false alarms");
     // A hash with fixed keys draws the same swaps on every run.
     let hasher = BuildHasherDefault::<DefaultHasher>::default();
     swaps.sort_by_key(|(index, [a, b])| hasher.hash_one((index, &a.place, &b.place)));
-    let mut counts = BTreeMap::<_, usize>::new();
-    for (index, [a, b]) in swaps.iter().take(args.swaps) {
-        let (original, known) = &files[*index];
-        let mut bytes = original.clone();
-        bytes[a.place.clone()].copy_from_slice(&original[b.place.clone()]);
-        bytes[b.place.clone()].copy_from_slice(&original[a.place.clone()]);
-        let outcome = match findings(bytes)? {
-            (1.., _) => "found by this rule",
-            (_, others) if others > *known => "found only by other rules",
-            _ => "not found",
-        };
-        let kind = if a.function == b.function {
-            "one function"
-        } else {
-            "two functions"
-        };
-        *counts.entry((kind, outcome)).or_default() += 1;
-    }
-    for ((kind, outcome), count) in counts {
-        println!("{count:6}  {kind}, {outcome}");
+    let (same, different): (Vec<_>, Vec<_>) = swaps
+        .iter()
+        .partition(|(_, [a, b])| a.function == b.function);
+    for (kind, swaps) in [("two functions", different), ("one function", same)] {
+        println!("{} swaps between scopes of {kind}", swaps.len());
+        let mut counts = BTreeMap::<_, usize>::new();
+        for (index, [a, b]) in swaps.into_iter().take(args.swaps) {
+            let (original, known) = &files[*index];
+            let mut bytes = original.clone();
+            bytes[a.place.clone()].copy_from_slice(&original[b.place.clone()]);
+            bytes[b.place.clone()].copy_from_slice(&original[a.place.clone()]);
+            let outcome = match findings(bytes)? {
+                (1.., _) => "found by this rule",
+                (_, others) if others > *known => "found only by other rules",
+                _ => "not found",
+            };
+            *counts.entry(outcome).or_default() += 1;
+        }
+        for (outcome, count) in counts {
+            println!("{count:6}  {outcome}");
+        }
     }
     Ok(())
 }
