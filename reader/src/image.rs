@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use opdwarf_dwarf::container::{
     CodeSegment, DebugFile, Error, Linkage, Program, SizeMatch, is_hidden_suffix,
 };
-use opdwarf_dwarf::meaning::{OpText, Position};
+use opdwarf_dwarf::meaning::Position;
 
 use crate::address::Address;
 use crate::chain::Chain;

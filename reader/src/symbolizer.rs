@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
-use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, OpText, Position, Units};
+use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, OpText, Units};
 
 use crate::address::{self, Address};
 use crate::chain::{Chain, Doubt, Owner};
