@@ -111,13 +111,13 @@ impl<'m> Metadata<'m> {
             .filter(|scope| scope.kind != "DILexicalBlockFile")
     }
 
-    /// The names of the variables and labels of each lexical block, by the block's key.
+    /// The names of the variables of each lexical block, by the block's key.
     pub fn names_by_block(&self) -> HashMap<&'m str, Vec<String>> {
         let mut names: HashMap<_, Vec<_>> = HashMap::new();
         for &node in self.by_number.values() {
             if matches!(
                 node.kind,
-                "DILocalVariable" | "DILabel" | "DIGlobalVariable"
+                "DILocalVariable" | "DIGlobalVariable"
             ) && let Some(block) = self.local_scopes(node).next()
                 && block.kind == "DILexicalBlock"
             {

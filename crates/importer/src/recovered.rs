@@ -97,7 +97,7 @@ pub enum ScopeKind {
     },
     /// A lexical block.
     Block {
-        /// The name of each variable and label that it declares.
+        /// The name of each variable that it declares.
         declares: Rc<[String]>,
     },
 }

@@ -100,7 +100,7 @@ impl<'u, 'a> FileEditor<'u, 'a> {
         };
         self.changed.insert(unit.header.start, names);
 
-        let rows = line_table::rows(&plan.sequences?, &plan.functions, max_ops, &mut writer);
+        let rows = line_table::rows(&plan, max_ops, &mut writer);
         let sizes = (self.machine.word_size, max_ops);
         line_table::add_files(header, &plan.files.new, &mut writer, &mut self.edits)?;
         line_table::replace_program(header, &rows, sizes, &mut writer, &mut self.edits)

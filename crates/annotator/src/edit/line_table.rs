@@ -12,12 +12,11 @@ use opdwarf_producer::pieces::{Datum, LineParameters, Row};
 use super::splices::Edits;
 use crate::anchor::{Anchor, Word, Writer};
 use crate::error::Cause;
-use crate::plan::{CompilerRow, FunctionPlan, Sequence};
+use crate::plan::{CompilerRow, UnitPlan};
 
 /// The rows of all sequences, with each planned function's in place of the compiler's.
 pub fn rows(
-    sequences: &[Sequence],
-    functions: &[FunctionPlan<'_, '_>],
+    plan: &UnitPlan<'_, '_>,
     max_ops: u8,
     writer: &mut Writer,
 ) -> Vec<Row<Anchor>> {
@@ -27,24 +26,24 @@ pub fn rows(
         end_sequence: false,
         state: row.state,
     };
-    let mut functions: Vec<_> = functions.iter().collect();
+    let mut functions: Vec<_> = plan.functions.iter().collect();
     functions.sort_by_key(|function| (function.sequence, function.replaced_rows.start));
     let (mut functions, mut rows) = (functions.into_iter().peekable(), Vec::new());
-    for (index, sequence) in sequences.iter().enumerate() {
-        let of_compiler = |compilers| row(sequence.start, compilers);
+    for (index, sequence) in plan.sequences.iter().flatten().enumerate() {
+        let kept = |indexes, end: u64| {
+            let kept = sequence.rows_with_bounds(indexes, &plan.inlined_bounds).into_iter();
+            kept.filter(move |kept| kept.offset < end).map(|kept| row(sequence.start, &kept))
+        };
         let mut copied = 0;
         while let Some(function) = functions.next_if(|function| function.sequence == index) {
-            rows.extend(
-                sequence.rows[copied..function.replaced_rows.start]
-                    .iter()
-                    .map(of_compiler),
-            );
+            let start = function.start.addend - sequence.start.addend;
+            rows.extend(kept(copied..function.replaced_rows.start, start));
             copied = function.replaced_rows.end;
             let needed = writer.operations_with_rows(&function.operations.function, max_ops);
             let own = function.rows(&HashSet::from_iter(needed));
             rows.extend(own.iter().map(|own| row(function.start, own)));
         }
-        rows.extend(sequence.rows[copied..].iter().map(of_compiler));
+        rows.extend(kept(copied..sequence.rows.len(), u64::MAX));
         if let Some(last) = rows.last_mut() {
             last.end_sequence = true;
         }

@@ -7,9 +7,9 @@ use opdwarf_dwarf::meaning::Die;
 use opdwarf_importer::recovered::Function;
 use opdwarf_producer::pieces::RowState;
 
-use super::rows::{Operations, continued};
+use super::rows::Operations;
 use super::scopes::ScopeTree;
-use super::sequences::CompilerRow;
+use super::sequences::{CompilerRow, continued};
 use crate::anchor::Word;
 
 pub struct FunctionPlan<'u, 'a> {

@@ -13,5 +13,5 @@ pub use addresses::CodeSections;
 pub use files::{Files, source_of};
 pub use function::FunctionPlan;
 pub use scopes::{Origin, is_function};
-pub use sequences::{CompilerRow, Sequence};
+pub use sequences::CompilerRow;
 pub use unit::{Outcome, UnitPlan};

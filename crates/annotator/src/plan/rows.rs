@@ -5,7 +5,7 @@ use opdwarf_producer::pieces::{self, RowState};
 
 use super::files::Files;
 use super::scopes::ScopeTree;
-use super::sequences::CompilerRow;
+use super::sequences::{CompilerRow, continued};
 use crate::error::Cause;
 
 /// A function's operations with their rows and scopes.
@@ -47,17 +47,6 @@ pub fn check(function: &Function, rows: &[CompilerRow]) -> Result<(), Cause> {
 
 fn is_at(position: &Position, row: &RowState) -> bool {
     (position.line, position.column) == (row.line, row.column)
-}
-
-/// The row that continues another, and so marks no breakpoint.
-pub fn continued(row: RowState) -> RowState {
-    RowState {
-        is_stmt: false,
-        basic_block: false,
-        prologue_end: false,
-        epilogue_begin: false,
-        ..row
-    }
 }
 
 /// `rows` count from the function's start, and have passed [`check`]. `before` is the row in force there.

@@ -228,9 +228,10 @@ fn describes<'u, 'a>(die: Die<'u, 'a>, scope: &ScopeKind, units: &'u Units<'a>) 
                 && is_function(die, callee, units)
         }
         ScopeKind::Block { declares } => {
+            // Labels tell nothing, since LLVM moves those of a block without variables to its parent.
             let is_declared = |(tag, child): (_, Die<'u, 'a>)| {
                 let [name, _] = child.declaration(units).stored_names();
-                !matches!(tag, DW_TAG_variable | DW_TAG_label)
+                tag != DW_TAG_variable
                     || name.is_none_or(|name| declares.iter().any(|own| own.as_bytes() == name))
             };
             tag == Some(DW_TAG_lexical_block) && die.children().all(is_declared)

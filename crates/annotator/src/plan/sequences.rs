@@ -1,5 +1,6 @@
 //! The rows that the compiler wrote, which are all encoded again once a bundle has several operations.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use gimli::constants::*;
@@ -74,6 +75,28 @@ impl Sequence {
         self.address..self.address.saturating_add(size)
     }
 
+    /// Some of the rows, and a row that repeats the one in force at each of these addresses that has none.
+    ///
+    /// The compiler leaves out a row that repeats the last. In a unit with op masks, even a function that
+    /// keeps its DWARF needs one where an inlined copy begins or ends (`spec/op-masks.md`, rule 7).
+    pub fn rows_with_bounds(&self, indexes: Range<usize>, bounds: &BTreeSet<u64>) -> Vec<CompilerRow> {
+        let mut rows = Vec::new();
+        for index in indexes {
+            let row = self.rows[index];
+            rows.push(row);
+            let Some(next) = self.rows.get(index + 1).filter(|next| next.offset > row.offset) else {
+                continue;
+            };
+            let between = self.address + row.offset + 1..self.address + next.offset;
+            rows.extend(bounds.range(between).map(|address| CompilerRow {
+                offset: address - self.address,
+                op_index: 0,
+                state: continued(row.state),
+            }));
+        }
+        rows
+    }
+
     /// The indexes of the rows that lie at these addresses, which the sequence covers.
     pub fn rows_at(&self, code: &Range<u64>) -> Range<usize> {
         let index =
@@ -108,5 +131,16 @@ fn state(registers: &Registers) -> RowState {
         epilogue_begin: registers.epilogue_begin,
         isa: registers.isa as u32,
         discriminator: registers.discriminator as u32,
+    }
+}
+
+/// The row that continues another, and so marks no breakpoint.
+pub fn continued(row: RowState) -> RowState {
+    RowState {
+        is_stmt: false,
+        basic_block: false,
+        prologue_end: false,
+        epilogue_begin: false,
+        ..row
     }
 }

@@ -1,5 +1,6 @@
 //! Collects the plans for one unit's functions.
 
+use std::collections::BTreeSet;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -38,6 +39,8 @@ pub struct UnitPlan<'u, 'a> {
     pub files: Files<'u, 'a>,
     /// The compiler's line table, or why the unit cannot be changed.
     pub sequences: Result<Vec<Sequence>, Cause>,
+    /// The addresses at which the compiler's inlined copies begin or end.
+    pub inlined_bounds: BTreeSet<u64>,
     sequences_by_address: Intervals<usize>,
     /// The DIE of each function with code, by its first address.
     subprograms: HashMap<u64, Vec<Die<'u, 'a>>>,
@@ -57,15 +60,17 @@ impl<'u, 'a> UnitPlan<'u, 'a> {
         let sequences = read_sequences(unit, sections);
         let all = sequences.iter().flatten().enumerate();
         let mut subprograms: HashMap<_, Vec<_>> = HashMap::new();
+        let mut inlined_bounds = BTreeSet::new();
         for entry in unit.entries().flatten() {
-            if entry.tag() == DW_TAG_subprogram
-                && let Some(ranges) = entry.die().range_entries()
-                && let Some(first) = ranges.iter().find_map(RangeEntry::code)
-            {
-                subprograms
-                    .entry(first.start)
-                    .or_default()
-                    .push(entry.die());
+            if !matches!(entry.tag(), DW_TAG_subprogram | DW_TAG_inlined_subroutine) {
+                continue;
+            }
+            let ranges = entry.die().range_entries().unwrap_or_default();
+            let mut code = ranges.iter().filter_map(RangeEntry::code);
+            if entry.tag() == DW_TAG_inlined_subroutine {
+                inlined_bounds.extend(code.flat_map(|range| [range.start, range.end]));
+            } else if let Some(first) = code.next() {
+                subprograms.entry(first.start).or_default().push(entry.die());
             }
         }
         Self {
@@ -77,6 +82,7 @@ impl<'u, 'a> UnitPlan<'u, 'a> {
                 all.map(|(index, sequence)| (sequence.code(), index)),
             ),
             sequences,
+            inlined_bounds,
             subprograms,
             units,
             sections,
