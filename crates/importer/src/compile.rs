@@ -94,7 +94,7 @@ impl<'c> Compiler<'c> {
 
     /// Like `compile`, but the assembly text is left empty.
     pub fn compile_to_machine_ir(&self, ir: &Path, given: &Image) -> Result<Compiled, Error> {
-        let input = &self.without_byte_order_mark(ir)?;
+        let input = &self.readable(ir)?;
         let Attempt { flags, pairing } = self.reproduce(ir, input, given)?;
         Ok(Compiled {
             mir: self.llc(input, &flags, &[MACHINE_IR_OPTION], Path::new("-"))?,
@@ -113,7 +113,7 @@ impl<'c> Compiler<'c> {
         ]
         .concat();
         self.llc(
-            &self.without_byte_order_mark(ir)?,
+            &self.readable(ir)?,
             flags,
             &in_order,
             Path::new("-"),
@@ -141,12 +141,20 @@ impl<'c> Compiler<'c> {
         self.llc(&input, &flags, &more, Path::new("-"))
     }
 
-    /// The IR's path, or that of a copy without the byte-order mark that an editor added and `llc` refuses.
-    fn without_byte_order_mark(&self, ir: &Path) -> Result<PathBuf, Error> {
+    /// The IR's path, or that of a copy without what `llc` refuses in text: the byte-order mark that an
+    /// editor added, and the order of an `asm` string's uses, which clang writes and no pass consults.
+    fn readable(&self, ir: &Path) -> Result<PathBuf, Error> {
         let bytes = std::fs::read(ir).map_err(|error| Error::input(ir, error))?;
-        let Some(text) = bytes.strip_prefix("\u{feff}".as_bytes()) else {
+        let Ok(whole) = str::from_utf8(&bytes) else {
             return Ok(ir.to_owned());
         };
+        let lines = whole.trim_start_matches('\u{feff}').split_inclusive('\n');
+        let text: String = lines
+            .filter(|line| !line.trim_start().starts_with("uselistorder ptr asm "))
+            .collect();
+        if text.len() == whole.len() {
+            return Ok(ir.to_owned());
+        }
         let copy = self.scratch.path().join(ir.file_name().unwrap_or_default());
         std::fs::write(&copy, text).map_err(|error| Error::input(&copy, error))?;
         Ok(copy)
@@ -171,7 +179,7 @@ impl<'c> Compiler<'c> {
 
     /// The module of an IR file as text.
     pub fn module_text(&self, ir: &Path) -> Result<String, Error> {
-        self.print(&self.without_byte_order_mark(ir)?)
+        self.print(&self.readable(ir)?)
     }
 
     /// Has `llc` print a module as text, which compiles nothing.
