@@ -2,6 +2,7 @@
 
 mod annotate;
 mod build;
+mod cc;
 mod dump;
 mod encoding;
 mod import;
@@ -24,6 +25,8 @@ struct Args {
 enum Job {
     /// Build a model into an ELF file or assembly text
     Build(build::Args),
+    /// Run a compiler, and give each VLIW operation in its output its own location
+    Cc(cc::Args),
     /// Turn an ELF file's DWARF into a model that builds
     Dump(dump::Args),
     /// Turn code that LLVM compiled for Hexagon into a model with each operation's own location
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
     terminal::run("dwgen", |status| {
         let result = match &args.job {
             Job::Build(args) => build::run(args),
+            Job::Cc(args) => cc::run(args),
             Job::Dump(args) => dump::run(args),
             Job::Import(args) => import::run(args),
             Job::Annotate(args) => annotate::run(args),

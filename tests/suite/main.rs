@@ -2,6 +2,7 @@
 
 mod access;
 mod bad_files;
+mod cc;
 mod companions;
 mod configuration;
 mod conformance;

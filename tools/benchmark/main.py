@@ -5,8 +5,11 @@ Our commands, GNU time, readelf and LLVM's tools are taken from PATH.
 """
 
 import argparse
+import os
 import random
 import re
+import shutil
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -106,6 +109,28 @@ def growth(args: argparse.Namespace, scratch: Path) -> None:
         row(name, *cells)
 
 
+def cc(args: argparse.Namespace, scratch: Path) -> None:
+    def build(compiler: str) -> tuple[float, float]:
+        """The wall time and the CPU time of one build in a fresh copy of the directory."""
+        copy = scratch / "build"
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(args.directory, copy, symlinks=True)
+        before = os.times()
+        words = ["make", f"-j{args.jobs}", "-C", str(copy), f"CC={compiler}", *args.make]
+        ran = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, errors="replace")
+        after = os.times()
+        if ran.returncode != 0 or "dwgen: " in ran.stderr:
+            raise SystemExit(f"the build with {compiler} failed, or was not all annotated:\n{ran.stderr[-2000:]}")
+        cpu = after.children_user + after.children_system - before.children_user - before.children_system
+        return after.elapsed - before.elapsed, cpu
+
+    rounds = [(build(args.compiler), build(f"dwgen cc {args.compiler}")) for _ in range(args.runs)]
+    heading("Time", "Plain", "`dwgen cc`", "Ratio")
+    for index, name in enumerate([f"Wall, `make -j{args.jobs}`", "CPU"]):
+        plain, wrapped = (statistics.median(times[index] for times in builds) for builds in zip(*rounds))
+        row(name, f"{plain:.1f} s", f"{wrapped:.1f} s", f"{wrapped / plain:.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5, help="how many runs give each median")
@@ -118,6 +143,12 @@ def main() -> None:
     job = jobs.add_parser("modules", help="dwlint on all modules of a directory, and on a tenth of them")
     job.add_argument("directory", type=Path)
     job.set_defaults(run=modules)
+    job = jobs.add_parser("cc", help="a build through dwgen cc beside the plain build")
+    job.add_argument("--jobs", type=int, default=2, help="make's -j")
+    job.add_argument("directory", type=Path, help="a project with a Makefile, and with nothing built")
+    job.add_argument("compiler", help="the plain build's CC")
+    job.add_argument("make", nargs=argparse.REMAINDER, help="make's other arguments")
+    job.set_defaults(run=cc)
     for run, text in [(yaml2obj, "dwgen beside yaml2obj"), (growth, "awkward shapes, at two sizes")]:
         job = jobs.add_parser(run.__name__, help=text)
         job.add_argument("--count", type=int, default=100_000, help="the larger size")

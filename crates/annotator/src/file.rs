@@ -144,9 +144,11 @@ fn account(
                 continue;
             }
             Some(Outcome::Kept(cause)) => &cause.0,
-            None => (aliases.iter())
-                .find_map(|(name, _)| unmatched.get(name).copied())
-                .unwrap_or("no IR file gives it"),
+            None => match aliases.iter().find_map(|(name, _)| unmatched.get(name)) {
+                Some(reason) => *reason,
+                None if recovery.is_partial => continue,
+                None => "no IR file gives it",
+            },
         };
         annotation.kept += 1;
         kept.entry(reason).or_default().push(name);

@@ -71,6 +71,10 @@ fn push_instruction(line: &str, target: &dyn Target, text: &mut String) -> Optio
             Some(_) if is_statement => return None,
             Some((sign, symbol)) => {
                 text.push_str(symbol);
+                // An unnamed global has a number, which would be printed like a constant.
+                if from[1..].starts_with(|c: char| c.is_ascii_digit()) {
+                    text.push_str(".L__unnamed_");
+                }
                 sign.len()
             }
             None => {
@@ -122,6 +126,10 @@ mod tests {
             (
                 "J2_jump @f, hexagoncsr",
                 Some("J2_jump &f, hexagoncsr, implicit-def $pc"),
+            ),
+            (
+                "$r0 = A2_tfrsi @259",
+                Some("$r0 = A2_tfrsi &.L__unnamed_259"),
             ),
             (r#"INLINEASM &"call $0", 13 /* imm */, @f"#, None),
         ] {

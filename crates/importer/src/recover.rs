@@ -28,6 +28,8 @@ pub struct Recovery {
     pub unmatched: Vec<(String, String)>,
     /// For each IR file with functions that do not compile to the file's code, how they differ.
     pub mismatches: Vec<String>,
+    /// The IR is meant to give only some of the file's functions, so the lack of others is no fault.
+    pub is_partial: bool,
 }
 
 /// An object or a linked image, with the tools that suit it.

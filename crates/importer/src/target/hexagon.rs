@@ -182,6 +182,15 @@ impl Target for Hexagon {
         let mut packets: Vec<Encoded> = Vec::new();
         let mut is_open = false;
         for line in text.lines() {
+            // The disassembler starts again at a symbol's line, `ADDRESS <NAME>:`. Data before a function,
+            // as from -fsanitize=function, can look like a packet that runs into it.
+            if let Some((start, _)) = line.split_once(" <")
+                && let Ok(start) = u64::from_str_radix(start, 16)
+            {
+                packets.truncate(packets.partition_point(|packet| packet.address < start));
+                is_open = false;
+                continue;
+            }
             let Some((address, rest)) = line.trim_start().split_once(':') else {
                 continue;
             };
