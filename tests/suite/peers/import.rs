@@ -198,7 +198,7 @@ fn the_manuals_commands_print_what_it_shows() {
         .parent()
         .unwrap();
     let path = format!("{}:{}", ours.display(), std::env::var("PATH").unwrap());
-    for page in ["docs/import.md", "README.md"] {
+    for page in ["docs/annotate.md", "docs/import.md", "README.md"] {
         let text = read(page);
         let block = text
             .split("```shell-session\n")

@@ -1,6 +1,7 @@
 //! Checks against tools that we did not write. `.ci/run` installs them and runs these.
 
 mod access;
+mod annotate;
 mod companions;
 mod compilers;
 mod debug_trees;
