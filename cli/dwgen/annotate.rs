@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use opdwarf::output;
 use opdwarf::terminal::complain;
 use opdwarf_annotator::{Annotation, Options};
-use opdwarf_dwarf::container::map;
 
 use crate::encoding::EncodingArg;
 use crate::recompilation::Recompilation;
@@ -30,10 +29,9 @@ pub fn run(args: &Args) -> Result<(), String> {
     let mut options = Options::default();
     options.encoding = args.encoding.into();
     options.import = args.recompilation.options();
-    let file = map(&args.object).map_err(|error| format!("{}: {error}", args.object.display()))?;
+    let file = std::fs::read(&args.object).map_err(|error| format!("{}: {error}", args.object.display()))?;
     let annotation = opdwarf_annotator::annotate(
-        &args.recompilation.ir,
-        file.as_ref(),
+        &args.recompilation.ir, &file,
         &args.object,
         &options,
     )
@@ -43,7 +41,7 @@ pub fn run(args: &Args) -> Result<(), String> {
     }
     // A second run leaves even the file's time as it is, so that `make` has nothing to do.
     let is_in_place = same_file::is_same_file(&args.object, &args.output).unwrap_or(false);
-    if !is_in_place || annotation.bytes != file.as_ref() {
+    if !is_in_place || annotation.bytes != file {
         output::write(&args.output, &annotation.bytes, is_executable(&args.object))?;
     }
     complain(format_args!(

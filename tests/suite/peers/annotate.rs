@@ -64,7 +64,7 @@ fn code(dir: &Dir, file: &str) -> String {
 
 /// How often LLVM shows each tag, attribute and location, without offsets and the scopes' ranges.
 fn facts(dir: &Dir, file: &str) -> BTreeMap<String, usize> {
-    let offsets = regex_lite::Regex::new(r"0x[0-9a-f]{8}:?").unwrap();
+    let offsets = regex_lite::Regex::new(r"0x[0-9a-f]{8,16}:?").unwrap();
     let mut facts = BTreeMap::new();
     for line in dir.run(&format!("llvm-dwarfdump-22 --debug-info {file}")).ok().lines() {
         if line.contains("DW_") && !["_pc\t", "_ranges", "unit_type"].iter().any(|part| line.contains(part)) {
