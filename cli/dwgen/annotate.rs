@@ -29,13 +29,11 @@ pub fn run(args: &Args) -> Result<(), String> {
     let mut options = Options::default();
     options.encoding = args.encoding.into();
     options.import = args.recompilation.options();
-    let file = std::fs::read(&args.object).map_err(|error| format!("{}: {error}", args.object.display()))?;
-    let annotation = opdwarf_annotator::annotate(
-        &args.recompilation.ir, &file,
-        &args.object,
-        &options,
-    )
-    .map_err(|error| error.to_string())?;
+    let file = std::fs::read(&args.object)
+        .map_err(|error| format!("{}: {error}", args.object.display()))?;
+    let annotation =
+        opdwarf_annotator::annotate(&args.recompilation.ir, &file, &args.object, &options)
+            .map_err(|error| error.to_string())?;
     for warning in &annotation.warnings {
         complain(format_args!("warning: {warning}"));
     }

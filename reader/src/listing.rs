@@ -99,7 +99,13 @@ impl<'a> Image<'a> {
                 None => self.symbolizer.address(code.start)?,
             };
             let address = address.by_same_text(within);
-            texts.resize(self.operation_count(&address)?.into(), None);
+            let count = self.operation_count(&address)?.into();
+            // In the legacy encoding, one chain stands for all of a bundle's operations.
+            if count == 1 && texts.len() > 1 {
+                let all: Vec<String> = texts.drain(..).flatten().collect();
+                texts.push((!all.is_empty()).then(|| all.join("; ")));
+            }
+            texts.resize(count, None);
             let chains = self.symbolizer.lookup_bundle(&address)?;
             listed.push(Listed {
                 address,

@@ -112,12 +112,7 @@ impl<'c> Compiler<'c> {
             self.target.description().keep_order,
         ]
         .concat();
-        self.llc(
-            &self.readable(ir)?,
-            flags,
-            &in_order,
-            Path::new("-"),
-        )
+        self.llc(&self.readable(ir)?, flags, &in_order, Path::new("-"))
     }
 
     /// The assembly text of only the machine IR's operations, which compiles nothing. Local symbols and

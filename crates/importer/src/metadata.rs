@@ -115,10 +115,8 @@ impl<'m> Metadata<'m> {
     pub fn names_by_block(&self) -> HashMap<&'m str, Vec<String>> {
         let mut names: HashMap<_, Vec<_>> = HashMap::new();
         for &node in self.by_number.values() {
-            if matches!(
-                node.kind,
-                "DILocalVariable" | "DIGlobalVariable"
-            ) && let Some(block) = self.local_scopes(node).next()
+            if matches!(node.kind, "DILocalVariable" | "DIGlobalVariable")
+                && let Some(block) = self.local_scopes(node).next()
                 && block.kind == "DILexicalBlock"
             {
                 names

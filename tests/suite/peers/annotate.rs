@@ -22,16 +22,27 @@ fn compile(dir: &Dir, source: &str, options: &str) -> String {
         "{CLANG} {options} -S -emit-llvm -Xclang -emit-llvm-uselists {source} -o {name}.ll"
     ))
     .ok();
-    let ran = dir.run(&format!("{CLANG} {options} -c {source} -mllvm -print-after=stack-frame-layout"));
+    let ran = dir.run(&format!(
+        "{CLANG} {options} -c {source} -mllvm -print-after=stack-frame-layout"
+    ));
     assert_eq!(ran.code, 0, "{ran:?}");
     ran.err
 }
 
 /// Annotates every function of `plain`, and checks that nothing but rows and scopes differs in `new`.
 fn annotate(dir: &Dir, plain: &str, arguments: &str) {
-    let ran = dir.run(&format!("dwgen annotate --object {plain} -o new {arguments}"));
-    assert!(ran.code == 0 && !ran.err.contains("warning"), "{arguments}: {ran:?}");
-    assert_eq!(all_but_dwarf(&dir.read(plain)), all_but_dwarf(&dir.read("new")), "{arguments}");
+    let ran = dir.run(&format!(
+        "dwgen annotate --object {plain} -o new {arguments}"
+    ));
+    assert!(
+        ran.code == 0 && !ran.err.contains("warning"),
+        "{arguments}: {ran:?}"
+    );
+    assert_eq!(
+        all_but_dwarf(&dir.read(plain)),
+        all_but_dwarf(&dir.read("new")),
+        "{arguments}"
+    );
     assert_eq!(code(dir, plain), code(dir, "new"), "{arguments}");
     let (before, after) = (facts(dir, plain), facts(dir, "new"));
     for (fact, count) in &before {
@@ -46,19 +57,52 @@ fn all_but_dwarf(elf: &[u8]) -> Vec<String> {
     let file = object::File::parse(elf).unwrap();
     let sections = file.sections().filter(|section| {
         let name = section.name().unwrap();
-        ![".debug_", ".rela", ".symtab", "strtab", ".llvm_addrsig", ".gdb_index"].iter().any(|part| name.contains(part))
+        ![
+            ".debug_",
+            ".rela",
+            ".symtab",
+            "strtab",
+            ".llvm_addrsig",
+            ".gdb_index",
+        ]
+        .iter()
+        .any(|part| name.contains(part))
     });
-    let sections = sections.map(|section| format!("{:?}", (section.name(), section.address(), section.data())));
-    let symbols = file.symbols().filter(|symbol| symbol.kind() != object::SymbolKind::Section);
-    let symbols = symbols.map(|symbol| format!("{:?}", (symbol.name(), symbol.address(), symbol.size(), symbol.section())));
-    sections.chain(symbols).chain([format!("{:?}", file.flags())]).collect()
+    let sections = sections
+        .map(|section| format!("{:?}", (section.name(), section.address(), section.data())));
+    let symbols = file
+        .symbols()
+        .filter(|symbol| symbol.kind() != object::SymbolKind::Section);
+    let symbols = symbols.map(|symbol| {
+        format!(
+            "{:?}",
+            (
+                symbol.name(),
+                symbol.address(),
+                symbol.size(),
+                symbol.section()
+            )
+        )
+    });
+    sections
+        .chain(symbols)
+        .chain([format!("{:?}", file.flags())])
+        .collect()
 }
 
 /// The code with its relocations, the frame rules, and the symbols whose addresses are taken.
 fn code(dir: &Dir, file: &str) -> String {
-    let commands = ["llvm-objdump-22 -dr", "llvm-dwarfdump-22 --debug-frame --debug-macro", "llvm-readobj-22 --addrsig"];
-    let text = commands.map(|command| dir.run(&format!("{command} {file}")).ok()).concat();
-    let numbers = regex_lite::Regex::new(r"(?m) \(\d+\)$|debug_line_offset = \w+|^.*(File:|file format).*$").unwrap();
+    let commands = [
+        "llvm-objdump-22 -dr",
+        "llvm-dwarfdump-22 --debug-frame --debug-macro",
+        "llvm-readobj-22 --addrsig",
+    ];
+    let text = commands
+        .map(|command| dir.run(&format!("{command} {file}")).ok())
+        .concat();
+    let numbers =
+        regex_lite::Regex::new(r"(?m) \(\d+\)$|debug_line_offset = \w+|^.*(File:|file format).*$")
+            .unwrap();
     numbers.replace_all(&text, "").into_owned()
 }
 
@@ -66,9 +110,19 @@ fn code(dir: &Dir, file: &str) -> String {
 fn facts(dir: &Dir, file: &str) -> BTreeMap<String, usize> {
     let offsets = regex_lite::Regex::new(r"0x[0-9a-f]{8,16}:?").unwrap();
     let mut facts = BTreeMap::new();
-    for line in dir.run(&format!("llvm-dwarfdump-22 --debug-info {file}")).ok().lines() {
-        if line.contains("DW_") && !["_pc\t", "_ranges", "unit_type"].iter().any(|part| line.contains(part)) {
-            *facts.entry(offsets.replace_all(line, "").trim().to_owned()).or_default() += 1;
+    for line in dir
+        .run(&format!("llvm-dwarfdump-22 --debug-info {file}"))
+        .ok()
+        .lines()
+    {
+        if line.contains("DW_")
+            && !["_pc\t", "_ranges", "unit_type"]
+                .iter()
+                .any(|part| line.contains(part))
+        {
+            *facts
+                .entry(offsets.replace_all(line, "").trim().to_owned())
+                .or_default() += 1;
         }
     }
     facts
@@ -77,20 +131,25 @@ fn facts(dir: &Dir, file: &str) -> BTreeMap<String, usize> {
 /// The rules of dwlint and the errors of LLVM's verifier that a file gives.
 fn findings(dir: &Dir, file: &str) -> BTreeSet<String> {
     let ours = dir.run(&format!("dwlint --format json {file}")).json();
-    let ours = ours.iter().filter_map(|finding| finding["rule"].as_str().map(str::to_owned));
+    let ours = ours
+        .iter()
+        .filter_map(|finding| finding["rule"].as_str().map(str::to_owned));
     let verified = dir.run(&format!("llvm-dwarfdump-22 --verify {file}"));
     let text = verified.out + &verified.err;
     let errors = text.lines().filter(|line| line.starts_with("error"));
-    ours.chain(errors.map(|line| line.split(['@', '0']).next().unwrap().to_owned())).collect()
+    ours.chain(errors.map(|line| line.split(['@', '0']).next().unwrap().to_owned()))
+        .collect()
 }
 
 fn assert_chains(dir: &Dir, (annotated, plain): (&str, &str), dump: &str) {
-    let found = import_check::check_annotated(&dir.path(annotated), &dir.path(plain), dump).unwrap();
+    let found =
+        import_check::check_annotated(&dir.path(annotated), &dir.path(plain), dump).unwrap();
     assert!(found.wrong.is_empty() && found.confirmed > 10, "{found:?}");
 }
 
 fn chain(dir: &Dir, file: &str, place: &str) -> String {
-    dir.run(&format!("inline-chain {file} --pc {place} --op-index 1")).ok()
+    dir.run(&format!("inline-chain {file} --pc {place} --op-index 1"))
+        .ok()
 }
 
 const SHIFTED: &str = "shifted[scopes.h:2]\ninlined @ mix[scopes.c:25]\n";
@@ -99,25 +158,57 @@ const SHIFTED: &str = "shifted[scopes.h:2]\ninlined @ mix[scopes.c:25]\n";
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
 fn objects_and_images_keep_all_that_the_compiler_wrote() {
     for (options, encoding, link) in [
-        ("-O2 -gpubnames -fdebug-macro -gembed-source", "portable", "--debug-names"),
-        ("-Os -gdwarf-4 -gpubnames -gdwarf-aranges -ffunction-sections", "compact", "--gc-sections"),
-        ("-O2 -gdwarf-4 -ggnu-pubnames -gz -G0", "portable", "--gdb-index --emit-relocs"),
-        ("-O2 -gline-tables-only -gpubnames -fPIC", "compact", "-shared"),
+        (
+            "-O2 -gpubnames -fdebug-macro -gembed-source",
+            "portable",
+            "--debug-names",
+        ),
+        (
+            "-Os -gdwarf-4 -gpubnames -gdwarf-aranges -ffunction-sections",
+            "compact",
+            "--gc-sections",
+        ),
+        (
+            "-O2 -gdwarf-4 -ggnu-pubnames -gz -G0",
+            "portable",
+            "--gdb-index --emit-relocs",
+        ),
+        (
+            "-O2 -gline-tables-only -gpubnames -fPIC",
+            "compact",
+            "-shared",
+        ),
     ] {
         let dir = Dir::new();
         let dump = compile(&dir, "scopes.c", options) + &compile(&dir, "second.c", options);
-        annotate(&dir, "scopes.o", &format!("scopes.ll --encoding {encoding} -- {options}"));
+        annotate(
+            &dir,
+            "scopes.o",
+            &format!("scopes.ll --encoding {encoding} -- {options}"),
+        );
         assert_eq!(chain(&dir, "new", "mix"), SHIFTED, "{options}");
 
-        dir.run(&format!("{LINK} {link} scopes.o second.o -o plain")).ok();
-        dir.run(&format!("{LINK} {link} new second.o -o linked")).ok();
-        assert_eq!(&findings(&dir, "linked") - &findings(&dir, "plain"), BTreeSet::new(), "{options}");
-        annotate(&dir, "plain", &format!("second.ll scopes.ll --encoding {encoding} -- {options}"));
+        dir.run(&format!("{LINK} {link} scopes.o second.o -o plain"))
+            .ok();
+        dir.run(&format!("{LINK} {link} new second.o -o linked"))
+            .ok();
+        assert_eq!(
+            &findings(&dir, "linked") - &findings(&dir, "plain"),
+            BTreeSet::new(),
+            "{options}"
+        );
+        annotate(
+            &dir,
+            "plain",
+            &format!("second.ll scopes.ll --encoding {encoding} -- {options}"),
+        );
         assert_chains(&dir, ("new", "plain"), &dump);
         let listing = |file| dir.run(&format!("inline-chain {file} --list sum")).ok();
         assert_eq!(listing("linked"), listing("new"), "{options}");
 
-        let again = format!("dwgen annotate scopes.ll --object new -o again --encoding {encoding} -- {options}");
+        let again = format!(
+            "dwgen annotate scopes.ll --object new -o again --encoding {encoding} -- {options}"
+        );
         dir.run(&again).fails(0, "annotated 0 of");
         assert!(dir.read("again") == dir.read("new"), "{options}");
     }
@@ -126,7 +217,11 @@ fn objects_and_images_keep_all_that_the_compiler_wrote() {
 #[test]
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
 fn cpp_with_type_units_and_groups() {
-    for options in ["-O2 -fdebug-types-section", "-O2 -gdwarf-4 -fdebug-types-section -gz=zstd", "-O0"] {
+    for options in [
+        "-O2 -fdebug-types-section",
+        "-O2 -gdwarf-4 -fdebug-types-section -gz=zstd",
+        "-O0",
+    ] {
         let dir = Dir::new();
         let dump = compile(&dir, "shapes.cc", options);
         annotate(&dir, "shapes.o", &format!("shapes.ll -- {options}"));
@@ -143,8 +238,13 @@ fn indexes_list_the_new_dies() {
     let dir = Dir::new();
     compile(&dir, "scopes.c", "-O2 -gpubnames");
     annotate(&dir, "scopes.o", "scopes.ll");
-    let found = |file| dir.run(&format!("llvm-dwarfdump-22 --find shifted {file}")).out;
-    assert!(!found("scopes.o").contains("DW_TAG") && found("new").contains("DW_TAG_inlined_subroutine"));
+    let found = |file| {
+        dir.run(&format!("llvm-dwarfdump-22 --find shifted {file}"))
+            .out
+    };
+    assert!(
+        !found("scopes.o").contains("DW_TAG") && found("new").contains("DW_TAG_inlined_subroutine")
+    );
 
     compile(&dir, "scopes.c", "-O2 -gdwarf-4 -ggnu-pubnames");
     annotate(&dir, "scopes.o", "scopes.ll");
@@ -156,8 +256,12 @@ fn indexes_list_the_new_dies() {
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
 fn the_compilers_breakpoints_stay_in_their_packets() {
     let breakpoints = |dir: &Dir, file: &str| -> BTreeSet<String> {
-        let rows = dir.run(&format!("llvm-dwarfdump-22 --debug-line {file}")).ok();
-        let rows = rows.lines().filter(|row| row.starts_with("0x") && !row.contains("end_sequence"));
+        let rows = dir
+            .run(&format!("llvm-dwarfdump-22 --debug-line {file}"))
+            .ok();
+        let rows = rows
+            .lines()
+            .filter(|row| row.starts_with("0x") && !row.contains("end_sequence"));
         let flags = |row: &str| {
             let words: Vec<&str> = row.split_whitespace().collect();
             let position = format!("{} {}:{} {}", words[0], words[1], words[2], words[5]);
@@ -165,12 +269,24 @@ fn the_compilers_breakpoints_stay_in_their_packets() {
         };
         rows.flat_map(flags).collect()
     };
-    for (options, encoding) in [("-O0", "compact"), ("-O2 -fdebug-info-for-profiling", "portable"), ("-Os", "compact")] {
+    for (options, encoding) in [
+        ("-O0", "compact"),
+        ("-O2 -fdebug-info-for-profiling", "portable"),
+        ("-Os", "compact"),
+    ] {
         let dir = Dir::new();
         compile(&dir, "scopes.c", options);
-        annotate(&dir, "scopes.o", &format!("scopes.ll --encoding {encoding} -- {options}"));
+        annotate(
+            &dir,
+            "scopes.o",
+            &format!("scopes.ll --encoding {encoding} -- {options}"),
+        );
         assert!(breakpoints(&dir, "scopes.o").len() > 10);
-        assert_eq!(breakpoints(&dir, "new"), breakpoints(&dir, "scopes.o"), "{options}");
+        assert_eq!(
+            breakpoints(&dir, "new"),
+            breakpoints(&dir, "scopes.o"),
+            "{options}"
+        );
     }
 }
 
@@ -184,8 +300,15 @@ fn folded_functions_keep_their_own_chains() {
     dir.run(&format!("{LINK} --icf=all new -o linked")).ok();
     annotate(&dir, "plain", &format!("scopes.ll -- {options}"));
     for file in ["linked", "new"] {
-        assert_eq!(&findings(&dir, file) - &findings(&dir, "plain"), BTreeSet::new());
-        assert_eq!(chain(&dir, file, "twin"), "mask[scopes.c:12]\ninlined @ twin[scopes.c:30]\n", "{file}");
+        assert_eq!(
+            &findings(&dir, file) - &findings(&dir, "plain"),
+            BTreeSet::new()
+        );
+        assert_eq!(
+            chain(&dir, file, "twin"),
+            "mask[scopes.c:12]\ninlined @ twin[scopes.c:30]\n",
+            "{file}"
+        );
     }
 }
 
@@ -214,8 +337,10 @@ fn an_archive_is_annotated_in_place_and_still_links() {
     let dir = Dir::new();
     let dump = compile(&dir, "scopes.c", "-O2 -G0") + &compile(&dir, "second.c", "-O2 -G0");
     dir.write("a-member-with-a-long-name.txt", "odd");
-    dir.run("llvm-ar-22 rcs lib.a scopes.o a-member-with-a-long-name.txt second.o").ok();
-    dir.run(&format!("{LINK} -u _start -u second lib.a -o plain")).ok();
+    dir.run("llvm-ar-22 rcs lib.a scopes.o a-member-with-a-long-name.txt second.o")
+        .ok();
+    dir.run(&format!("{LINK} -u _start -u second lib.a -o plain"))
+        .ok();
     let index = dir.run("llvm-nm-22 --print-armap lib.a").out;
 
     let ran = dir.run("dwgen annotate scopes.ll --object lib.a -o lib.a");
@@ -223,12 +348,18 @@ fn an_archive_is_annotated_in_place_and_still_links() {
     dir.run("dwgen annotate second.ll scopes.ll --object lib.a -o lib.a")
         .fails(0, "annotated 3 of 8 functions");
     assert_eq!(dir.run("llvm-nm-22 --print-armap lib.a").out, index);
-    assert_eq!(dir.run("llvm-ar-22 p lib.a a-member-with-a-long-name.txt").ok(), "odd");
-    dir.run(&format!("{LINK} -u _start -u second lib.a -o linked")).ok();
+    assert_eq!(
+        dir.run("llvm-ar-22 p lib.a a-member-with-a-long-name.txt")
+            .ok(),
+        "odd"
+    );
+    dir.run(&format!("{LINK} -u _start -u second lib.a -o linked"))
+        .ok();
     assert_chains(&dir, ("linked", "plain"), &dump);
 
     dir.run("llvm-ar-22 rcsT thin.a scopes.o").ok();
-    dir.run("dwgen annotate scopes.ll --object thin.a -o out.a").fails(2, "annotate those");
+    dir.run("dwgen annotate scopes.ll --object thin.a -o out.a")
+        .fails(2, "annotate those");
 }
 
 #[test]
@@ -236,9 +367,18 @@ fn an_archive_is_annotated_in_place_and_still_links() {
 fn a_function_that_differs_keeps_the_compilers_dwarf_and_costs_no_other() {
     let source = read("tests/samples/hexagon/scopes.c");
     for (edit, reason) in [
-        (source.replace("total > 5", "total > 6"), "its code is not what scopes.ll compiles to"),
-        (source.replace("  if (total > 5)", "\n  if (total > 5)"), "`sum` keeps the compiler's DWARF"),
-        (source.replace("    table[i & 63]", "table[i & 63]"), "in the IR"),
+        (
+            source.replace("total > 5", "total > 6"),
+            "its code is not what scopes.ll compiles to",
+        ),
+        (
+            source.replace("  if (total > 5)", "\n  if (total > 5)"),
+            "`sum` keeps the compiler's DWARF",
+        ),
+        (
+            source.replace("    table[i & 63]", "table[i & 63]"),
+            "in the IR",
+        ),
     ] {
         let dir = Dir::new();
         compile(&dir, "scopes.c", "-O2");
@@ -252,9 +392,16 @@ fn a_function_that_differs_keeps_the_compilers_dwarf_and_costs_no_other() {
         assert_eq!(findings(&dir, "new"), findings(&dir, "plain"));
         let symbols = dir.run("llvm-nm-22 -S plain").ok();
         let sum = symbols.lines().find(|line| line.ends_with(" sum")).unwrap();
-        let [start, size] = [&sum[..8], &sum[9..17]].map(|digits| u64::from_str_radix(digits, 16).unwrap());
-        let addresses: String = (start..start + size).step_by(4).map(|address| format!("{address}\n")).collect();
-        let chains = |file| dir.feed(&format!("llvm-symbolizer-22 -e {file}"), &addresses).ok();
+        let [start, size] =
+            [&sum[..8], &sum[9..17]].map(|digits| u64::from_str_radix(digits, 16).unwrap());
+        let addresses: String = (start..start + size)
+            .step_by(4)
+            .map(|address| format!("{address}\n"))
+            .collect();
+        let chains = |file| {
+            dir.feed(&format!("llvm-symbolizer-22 -e {file}"), &addresses)
+                .ok()
+        };
         assert_eq!(chains("new"), chains("plain"));
     }
 }
@@ -265,15 +412,26 @@ fn the_legacy_encoding_adds_only_the_text() {
     let dir = Dir::new();
     compile(&dir, "scopes.c", "-O2");
     annotate(&dir, "scopes.o", "scopes.ll --encoding legacy");
-    let dwarf = |file| dir.run(&format!("llvm-dwarfdump-22 --all {file}")).ok().replace(file, "");
+    let dwarf = |file| {
+        dir.run(&format!("llvm-dwarfdump-22 --all {file}"))
+            .ok()
+            .replace(file, "")
+    };
     assert_eq!(dwarf("./new"), dwarf("./scopes.o"));
-    assert!(dir.run("inline-chain new --list mix").ok().contains("r1 = asr(r1,r2)"));
+    assert!(
+        dir.run("inline-chain new --list mix")
+            .ok()
+            .contains("r1 = asr(r1,r2)")
+    );
 
-    dir.run("dwgen annotate scopes.ll --object new -o new --encoding compact").ok();
+    dir.run("dwgen annotate scopes.ll --object new -o new --encoding compact")
+        .ok();
     assert_eq!(chain(&dir, "new", "mix"), SHIFTED);
     for encoding in ["legacy", "portable"] {
-        dir.run(&format!("dwgen annotate scopes.ll --object new -o new --encoding {encoding}"))
-            .fails(2, "already annotated in another encoding");
+        dir.run(&format!(
+            "dwgen annotate scopes.ll --object new -o new --encoding {encoding}"
+        ))
+        .fails(2, "already annotated in another encoding");
     }
 }
 
@@ -288,8 +446,10 @@ fn what_cannot_be_annotated_is_refused_and_the_output_stays() {
         let dir = Dir::new();
         compile(&dir, "second.c", options);
         let before = dir.read("second.o");
-        dir.run("dwgen annotate second.ll --object second.o -o second.o").fails(2, message);
-        dir.run("dwgen annotate second.ll --object second.o -o second.ll").fails(2, "is the IR itself");
+        dir.run("dwgen annotate second.ll --object second.o -o second.o")
+            .fails(2, message);
+        dir.run("dwgen annotate second.ll --object second.o -o second.ll")
+            .fails(2, "is the IR itself");
         assert!(dir.read("second.o") == before);
     }
 }
@@ -300,13 +460,16 @@ fn no_damaged_byte_of_the_dwarf_makes_it_panic() {
     let dir = Dir::new();
     compile(&dir, "scopes.c", "-Os -gpubnames -gdwarf-aranges");
     let (elf, name) = (dir.read("scopes.o"), dir.path("scopes.o"));
-    let code = opdwarf_importer::Code::new(&elf, &name, &Default::default()).unwrap().unwrap();
+    let code = opdwarf_importer::Code::new(&elf, &name, &Default::default())
+        .unwrap()
+        .unwrap();
     let recovery = code.recover(&[dir.path("scopes.ll")]).unwrap();
     let mut outcomes = [0; 2];
     for offset in (0..elf.len()).step_by(7) {
         let mut damaged = elf.clone();
         damaged[offset] ^= [0x01, 0x10, 0x80, 0xff][offset % 4];
-        let result = opdwarf_annotator::rewrite(&damaged, &name, &code, &recovery, Default::default());
+        let result =
+            opdwarf_annotator::rewrite(&damaged, &name, &code, &recovery, Default::default());
         outcomes[usize::from(result.is_ok())] += 1;
     }
     assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");

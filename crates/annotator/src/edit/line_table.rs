@@ -15,11 +15,7 @@ use crate::error::Cause;
 use crate::plan::{CompilerRow, UnitPlan};
 
 /// The rows of all sequences, with each planned function's in place of the compiler's.
-pub fn rows(
-    plan: &UnitPlan<'_, '_>,
-    max_ops: u8,
-    writer: &mut Writer,
-) -> Vec<Row<Anchor>> {
+pub fn rows(plan: &UnitPlan<'_, '_>, max_ops: u8, writer: &mut Writer) -> Vec<Row<Anchor>> {
     let row = |start: Word, row: &CompilerRow| Row {
         address: start.plus(row.offset),
         op_index: row.op_index,
@@ -31,8 +27,11 @@ pub fn rows(
     let (mut functions, mut rows) = (functions.into_iter().peekable(), Vec::new());
     for (index, sequence) in plan.sequences.iter().flatten().enumerate() {
         let kept = |indexes, end: u64| {
-            let kept = sequence.rows_with_bounds(indexes, &plan.inlined_bounds).into_iter();
-            kept.filter(move |kept| kept.offset < end).map(|kept| row(sequence.start, &kept))
+            let kept = sequence
+                .rows_with_bounds(indexes, &plan.inlined_bounds)
+                .into_iter();
+            kept.filter(move |kept| kept.offset < end)
+                .map(|kept| row(sequence.start, &kept))
         };
         let mut copied = 0;
         while let Some(function) = functions.next_if(|function| function.sequence == index) {

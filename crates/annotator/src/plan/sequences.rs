@@ -79,12 +79,20 @@ impl Sequence {
     ///
     /// The compiler leaves out a row that repeats the last. In a unit with op masks, even a function that
     /// keeps its DWARF needs one where an inlined copy begins or ends (`spec/op-masks.md`, rule 7).
-    pub fn rows_with_bounds(&self, indexes: Range<usize>, bounds: &BTreeSet<u64>) -> Vec<CompilerRow> {
+    pub fn rows_with_bounds(
+        &self,
+        indexes: Range<usize>,
+        bounds: &BTreeSet<u64>,
+    ) -> Vec<CompilerRow> {
         let mut rows = Vec::new();
         for index in indexes {
             let row = self.rows[index];
             rows.push(row);
-            let Some(next) = self.rows.get(index + 1).filter(|next| next.offset > row.offset) else {
+            let Some(next) = self
+                .rows
+                .get(index + 1)
+                .filter(|next| next.offset > row.offset)
+            else {
                 continue;
             };
             let between = self.address + row.offset + 1..self.address + next.offset;

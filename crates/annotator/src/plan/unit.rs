@@ -70,7 +70,10 @@ impl<'u, 'a> UnitPlan<'u, 'a> {
             if entry.tag() == DW_TAG_inlined_subroutine {
                 inlined_bounds.extend(code.flat_map(|range| [range.start, range.end]));
             } else if let Some(first) = code.next() {
-                subprograms.entry(first.start).or_default().push(entry.die());
+                subprograms
+                    .entry(first.start)
+                    .or_default()
+                    .push(entry.die());
             }
         }
         Self {
