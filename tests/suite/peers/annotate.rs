@@ -474,3 +474,30 @@ fn no_damaged_byte_of_the_dwarf_makes_it_panic() {
     }
     assert!(outcomes.iter().all(|&count| count > 20), "{outcomes:?}");
 }
+
+#[test]
+#[ignore = "needs clang-22, lld-22, lldb-22 and llvm-22"]
+fn lldb_finds_the_new_range_lists() {
+    let (dir, options) = (Dir::new(), "-O2 -ffunction-sections");
+    compile(&dir, "scopes.c", options);
+    annotate(&dir, "scopes.o", &format!("scopes.ll -- {options}"));
+    dir.run(&format!("{LINK} new -o linked")).ok();
+    dir.write(
+        "commands",
+        "breakpoint set --func-regex .\nbreakpoint list\n",
+    );
+    let ran = dir.run("lldb-22 --batch --no-lldbinit --source commands linked");
+    assert!(
+        ran.out.contains("linked`mix") && !ran.err.contains("error"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs clang-22 and llvm-22"]
+fn the_checker_refuses_one_chain_for_each_packet() {
+    let dir = Dir::new();
+    let (dump, plain) = (compile(&dir, "scopes.c", "-O2"), dir.path("scopes.o"));
+    let found = import_check::check_annotated(&plain, &plain, &dump).unwrap();
+    assert!(found.wrong.len() > 10 && found.unchecked == 0, "{found:?}");
+}

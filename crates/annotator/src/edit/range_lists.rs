@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use gimli::SectionId::DebugRngLists;
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::{Die, ListReader, Unit, Units};
+use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 use opdwarf_dwarf::tables::lists::ListKind;
 use opdwarf_producer::Encoding;
 
@@ -120,8 +122,15 @@ impl<'u, 'a> RangeLists<'u, 'a> {
         Ok(Attribute::word(name, DW_FORM_sec_offset, offset))
     }
 
-    /// Appends the new lists to their section. In DWARF 5 they are a table of their own (§7.28).
+    /// Adds the new lists to their section. In DWARF 5 they go at the end of the unit's table (§7.28),
+    /// since lldb looks for them nowhere else. A unit without a table gets a new one.
     pub fn finish(self, writer: &mut Writer, edits: &mut Edits) -> Result<(), Cause> {
+        if let Some(table) = self.own_table() {
+            for (label, list) in self.lists {
+                edits.insert(DebugRngLists, table.end, Some(label), list);
+            }
+            return Ok(());
+        }
         let section = ListKind::Ranges.section(self.unit.version()).name();
         if self.unit.version() >= 5 && !self.lists.is_empty() {
             let size = self.lists.iter().map(|(_, list)| list.bytes.len()).sum();
@@ -131,6 +140,17 @@ impl<'u, 'a> RangeLists<'u, 'a> {
             edits.append(section, Some(label), list);
         }
         Ok(())
+    }
+
+    /// The table that the unit's `DW_AT_rnglists_base` points into.
+    fn own_table(&self) -> Option<IndexedTable> {
+        self.unit.root().value(DW_AT_rnglists_base)?;
+        let section = self.unit.section(DebugRngLists);
+        IndexedTable::with_base(
+            IndexedTableKind::RangeLists,
+            section,
+            self.unit.bases.rnglists,
+        )
     }
 
     fn encode(&self, extent: Extent<'_>, writer: &mut Writer) -> Result<Piece, Cause> {
