@@ -5,11 +5,13 @@ import os
 import random
 import re
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from files import run
 
+Frame = dict[str, Any]
 Session = dict[str, dict[str, Any]]
 STEPPED = ["silk_Encode", "silk_NSQ_del_dec_c", "silk_burg_modified_c", "silk_decode_core", "celt_encode_with_ec", "quant_all_bands", "alg_quant", "opus_fft_impl"]
 
@@ -39,17 +41,25 @@ def share(outcomes: list[bool]) -> str:
     return f"{sum(outcomes):,} of {len(outcomes):,}"
 
 
+def real_frames(frames: list[Frame]) -> list[tuple[str, int, int]]:
+    """Each real function with its pc and CFA. lldb makes up the pc of a frame that an inlined one lies in."""
+    found, innermost = [], None
+    for frame in frames:
+        innermost = innermost or frame
+        if not frame["inlined"]:
+            found.append((frame["function"], innermost["pc"], innermost["cfa"]))
+            innermost = None
+    return found
+
+
 def compare(plain: Session, other: Session) -> dict[str, str]:
     """How many of the plain session's observations the other one repeats."""
 
     def same(kind: str) -> str:
         return share([other[kind][key] == found for key, found in plain[kind].items() if found])
 
-    def same_frames(fields: list[str], with_inlined: bool, most: int | None = None) -> str:
-        def shown(stop: dict[str, Any]) -> list[list[Any]]:
-            return [[frame[field] for field in fields] for frame in stop["frames"] if with_inlined or not frame["inlined"]][:most]
-
-        return share([pc in other["stops"] and shown(stop) == shown(other["stops"][pc]) for pc, stop in plain["stops"].items()])
+    def same_stops(shown: Callable[[list[Frame]], object]) -> str:
+        return share([pc in other["stops"] and shown(stop["frames"]) == shown(other["stops"][pc]["frames"]) for pc, stop in plain["stops"].items()])
 
     def same_steps(command: str) -> str:
         return share([place in other[command][name] for name, places in plain[command].items() for place in places])
@@ -59,9 +69,10 @@ def compare(plain: Session, other: Session) -> dict[str, str]:
         "everything is the same": str(plain == other),
         "breakpoints on functions at the same addresses": same("functions"),
         "breakpoints on lines at the same addresses": same("lines"),
-        "stops with the same real frames": same_frames(["function", "pc", "cfa"], False),
-        "stops with the same inlined frames": same_frames(["function"], True),
-        "stops with the same innermost line": same_frames(["line"], True, 1),
+        "breakpoints on lines that have any address": share([bool(other["lines"][key]) for key, found in plain["lines"].items() if found]),
+        "stops with the same real frames": same_stops(real_frames),
+        "stops with the same inlined frames": same_stops(lambda frames: [frame["function"] for frame in frames]),
+        "stops with the same innermost line": same_stops(lambda frames: frames[0]["line"]),
         "variables in scope": share([theirs is not None for _, theirs in variables]),
         "of those, with the same type and value": share([ours == theirs for ours, theirs in variables if theirs]),
         "places that `next` also stops at": same_steps("next"),

@@ -9,7 +9,7 @@ from typing import Any
 
 # What annotation may change of a scope or a unit.
 PLACES = re.compile(r"DW_AT_(low_pc|high_pc|ranges|sibling|stmt_list|\w+_base|unknown_\w+)\b")
-OFFSETS = re.compile(r'0x[0-9a-f]{8}(?= "|:)|indexed \(0x[0-9a-f]+\) loclist = ')
+OFFSETS = re.compile(r'0x[0-9a-f]{8}(?= "|:|\) ")|indexed \(0x[0-9a-f]+\) loclist = ')
 
 
 def run(*command: str | Path, feed: str | None = None, check: bool = True) -> str:

@@ -12,6 +12,7 @@ pub struct Op {
     pub numbers: Vec<u32>,
     pub is_memory: bool,
     pub is_branch: bool,
+    pub is_subtraction: bool,
     /// A `:raw` form names a whole pair of registers where the machine code has one of the two.
     pub is_raw: bool,
     /// In the machine code, as LLVM prints it: `a.c:1:2 @[ b.c:3 ]`.
@@ -74,6 +75,7 @@ fn operation(text: &str, sets: Option<&str>) -> Op {
             || text.contains("call")
             || text.contains("return")
             || text.contains("jmpret"),
+        is_subtraction: text.contains("sub"),
         is_raw: text.contains(":raw"),
         ..Op::default()
     }

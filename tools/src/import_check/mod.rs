@@ -104,6 +104,7 @@ fn compare(built: &Path, object: &Path, dump: &str, is_annotated: bool) -> Resul
         .flat_map(|function| function.packets.iter().map(|(pc, _)| *pc))
         .collect();
     let compilers = symbolizer::chains(object, &addresses)?;
+    let first_lines = symbolizer::first_lines(object)?;
     let mut dumped: HashMap<String, Vec<Function>> = HashMap::new();
     for function in listings::machine_code(dump) {
         dumped
@@ -157,7 +158,12 @@ fn compare(built: &Path, object: &Path, dump: &str, is_annotated: bool) -> Resul
                 if is_annotated && sources.iter().all(|op| op.location.is_empty()) {
                     packet.judge_kept(&mut outcome);
                 } else if !ops.is_empty() {
-                    packet.judge(sources, is_annotated && index == 0, &mut outcome);
+                    let opening_lines = first_lines.get(pc).filter(|_| is_annotated && index == 0);
+                    packet.judge(
+                        sources,
+                        opening_lines.map_or(&[], Vec::as_slice),
+                        &mut outcome,
+                    );
                     packet.count_beside_llvm(&mut outcome);
                 }
             }
@@ -199,9 +205,8 @@ impl Packet<'_> {
         }
     }
 
-    /// With `is_opening`, an operation without a location may keep the compiler's row for the
-    /// function's opening line.
-    fn judge(&self, sources: &[Op], is_opening: bool, comparison: &mut Comparison) {
+    /// An operation without a location may have one of `opening_lines`, in the function itself.
+    fn judge(&self, sources: &[Op], opening_lines: &[u64], comparison: &mut Comparison) {
         let (place, pairings) = (&self.place, pairings(self.ops, sources));
         if pairings.is_empty() {
             comparison.unchecked += self.ops.len();
@@ -210,13 +215,8 @@ impl Packet<'_> {
                 .push(format!("{place}: the dump has other registers"));
             return;
         }
-        let has_opening_row = |frames: &[Frame]| {
-            is_opening
-                && frames.len() == 1
-                && self.compilers.is_none_or(|compilers| {
-                    is_same_chain(frames, &compilers[compilers.len() - 1..])
-                })
-        };
+        let has_opening_row =
+            |frames: &[Frame]| matches!(frames, [only] if opening_lines.contains(&only.line()));
         let fits = |slot: usize, pairing: &[usize]| {
             let (frames, location) = (&self.chains[slot], &sources[pairing[slot]].location);
             is_at(frames, location) || (location.is_empty() && has_opening_row(frames))
@@ -239,10 +239,8 @@ impl Packet<'_> {
                 ));
             } else if is_at(frames, location) {
                 comparison.confirmed += 1;
-            } else if self.compilers.is_some() {
-                comparison.kept += 1;
             } else {
-                comparison.unchecked += 1;
+                comparison.kept += 1;
             }
         }
     }

@@ -29,6 +29,7 @@ pub fn pairings(ops: &[Op], sources: &[Op]) -> Vec<Vec<usize>> {
             op.sets == source.sets,
             op.is_memory == source.is_memory,
             op.is_branch == source.is_branch,
+            op.is_subtraction == source.is_subtraction,
             op.numbers == source.numbers,
         ]
         .into_iter()

@@ -1,4 +1,4 @@
-//! What `llvm-symbolizer` says of each packet of the compiler's own file.
+//! What LLVM's tools say of each packet of the compiler's own file.
 
 use std::collections::HashMap;
 use std::io::{Seek, Write};
@@ -77,4 +77,32 @@ pub fn chains(object: &Path, addresses: &[u64]) -> Result<HashMap<u64, Vec<LlvmF
         return Err("llvm-symbolizer-22 did not answer for every packet".into());
     }
     Ok(chains)
+}
+
+/// The line of the first row at each address, in each sequence that has it. `llvm-symbolizer` shows
+/// only the last row, which may hide a function's opening line.
+pub fn first_lines(object: &Path) -> Result<HashMap<u64, Vec<u64>>> {
+    let output = Command::new("timeout")
+        .args(["600", "llvm-dwarfdump-22", "--debug-line"])
+        .arg(object)
+        .output()?;
+    let row = |text: &str| {
+        let mut fields = text.strip_prefix("0x")?.split_whitespace();
+        Some((
+            u64::from_str_radix(fields.next()?, 16).ok()?,
+            fields.next()?.parse().ok()?,
+        ))
+    };
+    let listing = String::from_utf8_lossy(&output.stdout);
+    let (mut lines, mut previous) = (HashMap::<u64, Vec<u64>>::new(), None);
+    for text in listing.lines() {
+        let row = row(text).filter(|_| !text.contains("end_sequence"));
+        if let Some((address, line)) = row
+            && previous != Some(address)
+        {
+            lines.entry(address).or_default().push(line);
+        }
+        previous = row.map(|(address, _)| address);
+    }
+    Ok(lines)
 }
