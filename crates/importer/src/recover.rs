@@ -166,7 +166,9 @@ impl Code {
             });
             match unmapped {
                 Some(reason) => (recovery.unmatched).push((function.symbol.name.clone(), reason)),
-                None => recovery.functions.extend(converter.function(function)),
+                None => recovery
+                    .functions
+                    .extend(converter.function(function, self.target)),
             }
         }
         Ok(recovery)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::metadata::{Metadata, Node};
+use crate::target::Target;
 use crate::{mir, unit};
 
 /// A function of the user's file whose code is what the IR compiles to.
@@ -127,7 +128,7 @@ pub struct Packet {
 /// One operation of a packet.
 #[derive(Debug)]
 pub struct Operation {
-    /// The assembly text.
+    /// The assembly text. A branch within the function has its distance from the packet, as in `jump .-0x20`.
     pub text: String,
     /// None if the compiler gave it no location.
     pub location: Option<Location>,
@@ -173,7 +174,11 @@ impl<'c, 'm> Converter<'c, 'm> {
     }
 
     /// None for a function that has no debug information.
-    pub fn function(&mut self, function: &unit::Function<'_, 'm>) -> Option<Function> {
+    pub fn function(
+        &mut self,
+        function: &unit::Function<'_, 'm>,
+        target: &dyn Target,
+    ) -> Option<Function> {
         let node = function.subprogram?;
         let unit = UnitSource::of(self.metadata, self.metadata.follow(node, "unit")?);
         self.directory = unit.directory.clone();
@@ -182,7 +187,7 @@ impl<'c, 'm> Converter<'c, 'm> {
         for packet in &function.packets {
             let leader = self.location(packet.leader);
             let operations = packet.ops.iter().map(|(text, location)| Operation {
-                text: text.clone(),
+                text: target.movable_text(text, function.symbol.address + packet.offset),
                 location: self.location(*location),
             });
             packets.push(Packet {

@@ -1,6 +1,8 @@
 //! Finds the `llc` flags that give the user's code. The IR records neither the level, nor who ran
 //! the code generator, nor options such as `-G0`.
 
+use std::collections::HashSet;
+
 use crate::error::Error;
 use crate::flags::Flags;
 use crate::target::Target;
@@ -45,11 +47,10 @@ impl Search<'_> {
                 }
                 attempts.push(Attempt { flags, pairing });
             }
-            by_level.extend(
-                attempts
-                    .into_iter()
-                    .min_by_key(|attempt| attempt.pairing.faults()),
-            );
+            // Where several drivers come equally near, only the other options can tell which it was.
+            let mut digests = HashSet::new();
+            attempts.retain(|attempt| digests.insert(attempt.pairing.digest));
+            by_level.extend(attempts);
         }
         // A level at which more functions differ is not the user's, whatever the other options were.
         let fewest = by_level

@@ -153,6 +153,9 @@ pub fn name_index<N>(
     }
     out.append(abbreviations);
     out.append(pool);
+    // A linker aligns each object's index to 4 bytes, and readers allow no gap between two indexes.
+    let size = out.known_size().unwrap_or(0);
+    out.write(&vec![0; size.next_multiple_of(4) - size]);
     fields.finish(mistakes)
 }
 

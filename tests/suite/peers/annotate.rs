@@ -324,8 +324,9 @@ fn an_image_from_lto_takes_the_ir_that_the_linker_saves() {
             compile(&dir, source, &format!("-O2 -G0 -gpubnames -flto={lto}"));
         }
         let linked = dir.run(&format!(
-            "{LINK} first.o second.o -o plain --save-temps --thinlto-jobs=1 -mllvm -print-after=stack-frame-layout"
+            "{LINK} first.o second.o -o plain --save-temps --thinlto-jobs=1 -mllvm -hexagon-small-data-threshold=0 -mllvm -print-after=stack-frame-layout"
         ));
+        assert_eq!(linked.code, 0, "{linked:?}");
         annotate(&dir, "plain", ir);
         assert_chains(&dir, ("new", "plain"), &linked.err);
     }

@@ -232,6 +232,25 @@ impl Target for Hexagon {
         if names_symbol { source } else { bare(encoded) }.to_owned()
     }
 
+    fn movable_text(&self, text: &str, address: u64) -> String {
+        let target = |word: &&str| {
+            let start = text.find(word)? + word.len();
+            let (target, length) = value(text[start..].trim_start_matches('#'));
+            let end = text.len() - text[start..].trim_start_matches('#').len() + length;
+            Some((
+                start..end,
+                target?.wrapping_sub(address as u32).cast_signed(),
+            ))
+        };
+        let mut text_from_packet = text.to_owned();
+        if let Some((place, distance)) = BEFORE_TARGET.iter().find_map(target) {
+            let sign = if distance < 0 { '-' } else { '+' };
+            text_from_packet
+                .replace_range(place, &format!(".{sign}{:#x}", distance.unsigned_abs()));
+        }
+        text_from_packet
+    }
+
     /// From V60 on, the version is spelt in hexadecimal digits. Bit 15 marks a tiny core.
     fn processor(&self, flags: object::elf::FileFlags) -> Option<String> {
         let tiny = if flags.0 & 0x8000 != 0 { "t" } else { "" };

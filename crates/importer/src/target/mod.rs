@@ -86,6 +86,10 @@ pub trait Target: Sync {
     /// Chooses the more informative of an operation's assembly text and its disassembly.
     fn text(&self, source: &str, encoded: &str) -> String;
 
+    /// An operation's text with any branch target as a distance from its packet at `address`, so that
+    /// the text stays true when a linker moves the code.
+    fn movable_text(&self, text: &str, address: u64) -> String;
+
     /// The processor that a file's e_flags name, as `-mcpu` takes it.
     fn processor(&self, flags: elf::FileFlags) -> Option<String>;
 
