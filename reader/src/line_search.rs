@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use opdwarf_dwarf::container::Error;
-use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, LineTable, Row, Scopes, Sequence, Unit};
+use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, LineTable, Position, Row, Scopes, Sequence, Unit};
 
-use crate::chain::Chain;
+use crate::chain::{Chain, Frame};
 use crate::line_code::{LineCode, LinePlace};
 use crate::source_line::SourceLine;
 use crate::symbolizer::Symbolizer;
@@ -79,12 +79,11 @@ impl<'a> Symbolizer<'a> {
                 scope: point.scopes.function(point.scope),
             },
             None => {
-                let frames = chain.frames().iter().enumerate();
-                let call = |(depth, frame): (usize, &crate::Frame)| {
-                    let line = (depth > 0).then(|| (frame.line(), frame.column()));
-                    (frame.function().map(str::to_owned), line)
-                };
-                CopyKey::Calls(frames.map(call).collect())
+                let mut frames = chain.frames().to_vec();
+                if let Some(innermost) = frames.first_mut() {
+                    innermost.position = Position::default();
+                }
+                CopyKey::Calls(frames)
             }
         }
     }
@@ -97,8 +96,8 @@ enum CopyKey {
         unit: usize,
         scope: Option<usize>,
     },
-    /// For code that no DIE covers: each frame's name, with the line and column of its call.
-    Calls(Vec<(Option<String>, Option<(u64, u64)>)>),
+    /// For code that no DIE covers: the frames, without the operation's own position.
+    Calls(Vec<Frame>),
 }
 
 struct Search<'s, 'a> {
