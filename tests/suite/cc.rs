@@ -31,6 +31,15 @@ fn script(dir: &Dir, name: &str, body: &str) {
     std::fs::set_permissions(dir.path(name), PermissionsExt::from_mode(0o755)).unwrap();
 }
 
+/// A launcher that runs the compiler, and after a real compilation also this command.
+fn launcher(dir: &Dir, name: &str, then: &str) {
+    script(
+        dir,
+        name,
+        &format!("\"$@\" || exit; case \"$*\" in *-###*) exit;; esac; {then}"),
+    );
+}
+
 fn files(dir: &Dir) -> BTreeMap<String, Vec<u8>> {
     let entries = dir.path("").read_dir().unwrap().map(Result::unwrap);
     let names = entries.map(|entry| entry.file_name().into_string().unwrap());
@@ -142,6 +151,8 @@ fn only_debug_information_differs_from_the_plain_build() {
         (format!("-g -c mix.c {others}"), &["mix.o"][..]),
         ("-g -c mix.c bad.c other.c".into(), &["mix.o", "other.o"]),
         ("-gdwarf-4 -gz -c mix.c -oother.o".into(), &["other.o"]),
+        ("-g -v -c mix.c".into(), &["mix.o"]),
+        ("-g -v -c bad.c mix.c".into(), &["mix.o"]),
         ("@outer".into(), &["out.o"]),
         ("-g -c mix.c -save-temps".into(), &["mix.o"]),
         ("-g -c mix.c -fembed-bitcode".into(), &["mix.o"]),
@@ -167,6 +178,7 @@ fn only_debug_information_differs_from_the_plain_build() {
 fn other_commands_pass_through() {
     for arguments in [
         "-c mix.c",
+        "-gline-directives-only -c mix.c",
         "-g -E mix.c",
         "-g -S mix.c",
         "-g -c start.s",
@@ -212,12 +224,13 @@ fn streams_and_launchers_work_like_files_and_the_compiler() {
     dir.write("streamed.o", output.stdout);
     assert_annotated(&dir, "streamed.o");
 
-    // Like a compiler cache, this launcher runs the compiler only for options that it does not know.
+    // Like ccache with hard links, this launcher runs the compiler only when its cache has no answer,
+    // and removes the object before that.
     dir.run(&format!("{CLANG} -g -c mix.c -o cached.o")).ok();
     script(
         &dir,
         "cache",
-        "case \"$*\" in *-###*) exec \"$@\";; esac; ln cached.o mix.o",
+        "case \"$*\" in *-###*) rm -f mix.o; exec \"$@\";; esac; ln cached.o mix.o",
     );
     compare(&dir, &format!("./cache {CLANG} -g -c mix.c"), &["mix.o"]);
 }
@@ -251,7 +264,7 @@ fn a_function_that_compiles_differently_the_second_time_is_named() {
         "mix.c",
         format!("{source}int changes(int x) {{ return x + 1; }}\n"),
     );
-    script(&dir, "edits", "\"$@\" && sed -i 's/x + 1/x + 2/' mix.c");
+    launcher(&dir, "edits", "sed -i 's/x + 1/x + 2/' mix.c");
     let ran = dir.run(&format!("dwgen cc ./edits {CLANG} -g -c mix.c"));
     assert!(
         ran.code == 0 && ran.err.starts_with("dwgen: warning: "),
@@ -270,12 +283,12 @@ fn a_file_that_is_not_annotated_is_whole() {
         let time = dir.path("mix.o").metadata().unwrap().modified().unwrap();
         time < SystemTime::UNIX_EPOCH + Duration::from_secs(1)
     };
-    script(&dir, "interrupts", "\"$@\" && kill -TERM $PPID");
+    launcher(&dir, "interrupts", "kill -TERM $PPID");
     let mut command = dir.command(&format!("dwgen cc ./interrupts {CLANG} -g -c mix.c"));
     assert_eq!(command.status().unwrap().signal(), Some(15));
     assert!(dir.read("mix.o") == dir.read("plain.o") && is_stale());
 
-    script(&dir, "spoils", "\"$@\" && cp bad.c mix.c");
+    launcher(&dir, "spoils", "cp bad.c mix.c");
     let ran = dir.run(&format!("dwgen cc ./spoils {CLANG} -g -c mix.c"));
     ran.fails(
         0,

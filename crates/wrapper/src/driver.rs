@@ -2,7 +2,7 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc;
@@ -47,8 +47,10 @@ impl Driver<'_> {
         let mut command = Command::new(self.compiler);
         command.args(self.arguments);
         let is_dry_run = self.has(|argument| argument == "-###" || argument == "-fdriver-only");
-        // A stream can be read only once, so its use must be known before the run.
-        let planned = (!is_dry_run && self.has(may_name_stream)).then(|| self.ask());
+        // A stream can be read only once, so its use must be known before the run. And a launcher may
+        // take the question for a compilation: ccache then removes the object.
+        let must_plan = self.may_have(is_stream) || !self.is_clang_itself();
+        let planned = (must_plan && !is_dry_run).then(|| self.ask());
         let jobs = planned.as_deref().unwrap_or_default();
         let generators = || jobs.iter().filter(|job| job.generates_packets());
         let has_work =
@@ -67,19 +69,27 @@ impl Driver<'_> {
             command.stdout(Stdio::piped());
         }
         let log = self.scratch.join("jobs");
-        if std::env::var_os(LOG_JOBS).is_none() {
+        // The log would take the jobs that `-v` prints, from which CMake learns the linker's paths.
+        let is_verbose = self.may_have(|word| matches!(word, b"-v" | b"--verbose"));
+        let is_logged = !is_verbose && std::env::var_os(LOG_JOBS).is_none();
+        if is_logged {
             command.env(LOG_JOBS, "1").env(LOG_FILE, &log);
         }
 
         let output = self.children.run(&mut command)?;
         let logged = std::fs::read(log).unwrap_or_default();
-        let jobs = match (whole_jobs(&logged), planned) {
+        let jobs = match whole_jobs(&logged) {
             _ if is_dry_run => Vec::new(),
-            (Some(jobs), _) => jobs,
-            // Of a run that failed, only the log says which jobs ran.
-            _ if !output.status.success() => job::parse(&logged),
-            (None, Some(planned)) => planned,
-            (None, None) => self.ask(),
+            Some(jobs) => jobs,
+            // Of a run that failed, only the log says which jobs ran. But every compilation runs, and
+            // one that fails leaves no file.
+            _ if !output.status.success() && is_logged => job::parse(&logged),
+            _ if !output.status.success() => planned
+                .unwrap_or_else(|| self.ask())
+                .into_iter()
+                .filter(Job::is_compilation)
+                .collect(),
+            None => planned.unwrap_or_else(|| self.ask()),
         };
         Ok(Run {
             output,
@@ -101,12 +111,51 @@ impl Driver<'_> {
         Err(io::ErrorKind::Interrupted.into())
     }
 
+    /// Whether the compiler is clang's own executable, and not a script or a launcher under its name.
+    fn is_clang_itself(&self) -> bool {
+        let path = which::which(self.compiler)
+            .ok()
+            .and_then(|path| path.canonicalize().ok());
+        let is_named_clang = |path: &PathBuf| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .contains("clang")
+        };
+        let mut start = [0; 2];
+        let file = path
+            .filter(is_named_clang)
+            .and_then(|path| File::open(path).ok());
+        file.is_some_and(|mut file| file.read_exact(&mut start).is_ok() && start != *b"#!")
+    }
+
     fn has(&self, is_wanted: impl Fn(&OsStr) -> bool) -> bool {
         self.arguments.iter().any(|argument| is_wanted(argument))
     }
 
+    /// Whether an argument or a word of a response file is wanted. A nested response file counts as such.
+    fn may_have(&self, is_wanted: fn(&[u8]) -> bool) -> bool {
+        self.has(|argument| {
+            let file = argument.to_str().and_then(|text| text.strip_prefix('@'));
+            let Some(file) = file.filter(|file| Path::new(file).is_file()) else {
+                return is_wanted(argument.as_encoded_bytes());
+            };
+            let text = std::fs::read(file).unwrap_or_default();
+            let mut words = text.split(|byte| byte.is_ascii_whitespace() || b"\"'".contains(byte));
+            words.any(|word| is_wanted(word) || word.starts_with(b"@"))
+        })
+    }
+
     /// The jobs that the driver would run. There are none if the compiler is not clang.
     fn ask(&self) -> Vec<Job> {
+        // A response file that is a pipe can be read only once, and that is for the real run.
+        let is_pipe = |argument: &OsStr| {
+            let file = argument.to_str().and_then(|text| text.strip_prefix('@'));
+            file.is_some_and(|file| std::fs::metadata(file).is_ok_and(|file| !file.is_file()))
+        };
+        if self.has(is_pipe) {
+            return Vec::new();
+        }
         let options = self
             .arguments
             .iter()
@@ -126,20 +175,11 @@ impl Driver<'_> {
     }
 }
 
-/// Whether an argument may be a standard stream, or a response file that names one.
-fn may_name_stream(argument: &OsStr) -> bool {
-    let is_stream = |word: &[u8]| {
-        matches!(word, b"-" | b"-o-" | b"--output=-")
-            || word.ends_with(b"/dev/stdin")
-            || word.ends_with(b"/dev/stdout")
-    };
-    let file = argument.to_str().and_then(|text| text.strip_prefix('@'));
-    let Some(file) = file.filter(|file| Path::new(file).is_file()) else {
-        return is_stream(argument.as_encoded_bytes());
-    };
-    let text = std::fs::read(file).unwrap_or_default();
-    let mut words = text.split(|byte| byte.is_ascii_whitespace() || b"\"'".contains(byte));
-    words.any(|word| is_stream(word) || word.starts_with(b"@"))
+/// Whether an argument may name standard input or output.
+fn is_stream(word: &[u8]) -> bool {
+    matches!(word, b"-" | b"-o-" | b"--output=-")
+        || word.ends_with(b"/dev/stdin")
+        || word.ends_with(b"/dev/stdout")
 }
 
 /// The logged jobs, if they are the whole of the user's command. Behind a launcher such as ccache,

@@ -104,6 +104,7 @@ fn finish(driver: &Driver<'_>, run: &Run, encoding: Encoding, warn: &dyn Fn(&str
         if let Err(cause) = written {
             _ = time.map(|time| product.set_time(time));
             let path = product.path.display();
+            let cause = cause.strip_prefix(&format!("{path}: ")).unwrap_or(&cause);
             warn(&format!("{path} keeps the compiler's DWARF: {cause}"));
         }
     }

@@ -53,7 +53,7 @@ impl<'p> Product<'p> {
             None => return None,
         };
         let elf = object::File::parse(&*bytes).ok()?;
-        elf.section_by_name(".debug_line")
+        elf.section_by_name(".debug_info")
             .filter(|_| opdwarf_importer::is_supported_elf(&bytes))?;
         let has_link_time_code = is_link
             && (arguments

@@ -1,7 +1,6 @@
 //! Collects the plans for one unit's functions.
 
-use std::collections::BTreeSet;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use gimli::constants::*;
