@@ -7,13 +7,17 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-# What annotation may change of a scope or a unit.
-PLACES = re.compile(r"DW_AT_(low_pc|high_pc|ranges|sibling|stmt_list|\w+_base|unknown_\w+)\b")
+# What annotation may change of a scope, a variable or a unit.
+PLACES = re.compile(r"DW_AT_(low_pc|high_pc|ranges|start_scope|sibling|stmt_list|\w+_base|unknown_\w+)\b")
 OFFSETS = re.compile(r'0x[0-9a-f]{8}(?= "|:|\) ")|indexed \(0x[0-9a-f]+\) loclist = ')
 
 
 def run(*command: str | Path, feed: str | None = None, check: bool = True) -> str:
-    return subprocess.run(command, input=feed, stdout=subprocess.PIPE, text=True, check=check, timeout=600).stdout
+    """The standard output. Standard error is shown only on failure, since LLVM warns of each table with `op_index`."""
+    ran = subprocess.run(command, input=feed, capture_output=True, text=True, timeout=600)
+    if check and ran.returncode:
+        raise SystemExit(f"{command[0]} failed: {ran.stderr}")
+    return ran.stdout
 
 
 def sections(file: Path) -> dict[str, tuple[int, bytes]]:
@@ -45,7 +49,7 @@ def dies(file: Path) -> Counter[tuple[str, int]]:
     for indent, tag, body in re.findall(r"^0x[0-9a-f]+: ( *)DW_TAG_(\w+)\n((?: .*\n)*)", listing, re.M):
         attributes = [" ".join(text.split()) for text in re.split(r"^ +(?=DW_AT_)", body, flags=re.M)]
         # A reference to a DIE without a name shows only its offset.
-        kept = [re.sub(r"(_origin|_type) \(0x\w+\)", r"\1", OFFSETS.sub("", text)) for text in attributes if not PLACES.match(text)]
+        kept = [re.sub(r"(_origin|_type|_count) \(0x\w+\)", r"\1", OFFSETS.sub("", text)) for text in attributes if not PLACES.match(text)]
         del ancestors[len(indent) // 2 :]
         ancestors.append(hash((tag, *sorted(kept), *ancestors[-1:])))
         found[tag, ancestors[-1]] += 1
