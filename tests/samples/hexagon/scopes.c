@@ -49,3 +49,6 @@ done:
 }
 
 int _start(int a, int b) { return mix(a, b, 3) + twin(a, b, 1) + sum(table, a); }
+
+/* The offset of `last` takes four bytes, as that of a location list does. */
+struct large { char bytes[1 << 20]; int last; } *large;

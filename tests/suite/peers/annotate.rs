@@ -130,7 +130,11 @@ fn facts(dir: &Dir, file: &str) -> BTreeMap<String, usize> {
 
 /// The rules of dwlint and the errors of LLVM's verifier that a file gives.
 fn findings(dir: &Dir, file: &str) -> BTreeSet<String> {
-    let ours = dir.run(&format!("dwlint --format json {file}")).json();
+    let ours = dir
+        .run(&format!(
+            "dwlint --warn abbreviation-unused --format json {file}"
+        ))
+        .json();
     let ours = ours
         .iter()
         .filter_map(|finding| finding["rule"].as_str().map(str::to_owned));

@@ -1,13 +1,14 @@
-//! Changes a unit's DIEs and adds new ones, with the abbreviations that they need (§7.5.2, §7.5.3).
+//! Changes a unit's DIEs and adds new ones (§7.5.2).
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use gimli::SectionId::{DebugAbbrev, DebugInfo};
+use gimli::SectionId::DebugInfo;
 use gimli::constants::*;
 use opdwarf_dwarf::Cursor;
 use opdwarf_dwarf::meaning::{Die, Entry, Unit};
 use opdwarf_producer::pieces::{Abbreviation, Datum};
 
+use super::abbreviations::AbbreviationTables;
 use super::splices::Edits;
 use crate::anchor::{Anchor, Label, Piece, Place, Word, Writer};
 use crate::error::Cause;
@@ -86,9 +87,11 @@ pub struct DieEditor<'u, 'a> {
     new: Vec<NewDie>,
 }
 
-/// The abbreviations that have been added to each table, by the table's offset. Units may share a table.
-#[derive(Default)]
-pub struct NewAbbreviations(HashMap<usize, (u64, HashMap<Abbreviation, u64>)>);
+impl Change {
+    fn needs_new_abbreviation(&self, entry: Entry<'_, '_>) -> bool {
+        !self.removed.is_empty() || !self.added.is_empty() || !entry.abbreviation.has_children
+    }
+}
 
 impl<'u, 'a> DieEditor<'u, 'a> {
     pub fn new(unit: &'u Unit<'a>) -> Self {
@@ -136,9 +139,21 @@ impl<'u, 'a> DieEditor<'u, 'a> {
     pub fn finish(
         self,
         writer: &mut Writer,
-        abbreviations: &mut NewAbbreviations,
+        abbreviations: &mut AbbreviationTables,
         edits: &mut Edits,
     ) -> Result<(), Cause> {
+        let mut changes = Vec::new();
+        for (&offset, change) in &self.changes {
+            let entry = self
+                .unit
+                .die(offset)
+                .entry()
+                .ok_or("a DIE cannot be read")?;
+            if change.needs_new_abbreviation(entry) {
+                abbreviations.release(entry);
+            }
+            changes.push((entry, change));
+        }
         let mut output = Output {
             unit: self.unit,
             new: &self.new,
@@ -147,9 +162,8 @@ impl<'u, 'a> DieEditor<'u, 'a> {
             edits,
         };
         // A DIE's end may be where its parent's children end too, and what the child gains must come first.
-        for (&offset, change) in self.changes.iter().rev() {
-            let entry = self.unit.die(offset).entry();
-            output.change(entry.ok_or("a DIE cannot be read")?, change)?;
+        for (entry, change) in changes.into_iter().rev() {
+            output.change(entry, change)?;
         }
         Ok(())
     }
@@ -159,7 +173,7 @@ struct Output<'o, 'a> {
     unit: &'o Unit<'a>,
     new: &'o [NewDie],
     writer: &'o mut Writer,
-    abbreviations: &'o mut NewAbbreviations,
+    abbreviations: &'o mut AbbreviationTables,
     edits: &'o mut Edits,
 }
 
@@ -184,7 +198,7 @@ impl Output<'_, '_> {
         let end = cursor.offset();
         let added = self.values(&change.added, &mut abbreviation)?;
         self.edits.insert(DebugInfo, end, None, added);
-        if !change.removed.is_empty() || !change.added.is_empty() || !old.has_children {
+        if change.needs_new_abbreviation(entry) {
             let code = self.code(abbreviation)?;
             self.edits.replace(
                 DebugInfo,
@@ -239,32 +253,8 @@ impl Output<'_, '_> {
         Ok(values)
     }
 
-    /// The code of an abbreviation, which is declared at the end of the unit's table if it is new.
     fn code(&mut self, abbreviation: Abbreviation) -> Result<Piece, Cause> {
-        let table = &self.unit.abbreviations;
-        let end = table.end.ok_or("an abbreviation table has no end")?;
-        let last_code = || {
-            table
-                .list
-                .iter()
-                .map(|declared| declared.code)
-                .max()
-                .unwrap_or(0)
-        };
-        let (last_code, codes) = (self.abbreviations.0)
-            .entry(self.unit.header.debug_abbrev_offset)
-            .or_insert_with(|| (last_code(), HashMap::new()));
-        let code = match codes.get(&abbreviation) {
-            Some(&code) => code,
-            None => {
-                *last_code = last_code
-                    .checked_add(1)
-                    .ok_or("an abbreviation table has no free code")?;
-                let declaration = self.writer.abbreviation(*last_code, &abbreviation)?;
-                self.edits.insert(DebugAbbrev, end - 1, None, declaration);
-                *codes.entry(abbreviation).or_insert(*last_code)
-            }
-        };
+        let code = (self.abbreviations).code(self.unit, abbreviation, self.writer, self.edits)?;
         Ok(self
             .writer
             .fields(&[(DW_FORM_udata, Datum::Constant(code))])?)

@@ -6,7 +6,8 @@ use opdwarf_dwarf::container::raw::ElfHeader;
 use opdwarf_dwarf::meaning::{DW_AT_VLIW_version, OpText, Unit, Units};
 use opdwarf_producer::Encoding;
 
-use super::dies::{Attribute, NewAbbreviations};
+use super::abbreviations::AbbreviationTables;
+use super::dies::Attribute;
 use super::name_indexes::{self, ChangedUnits, NewNames};
 use super::range_lists::ListUsers;
 use super::scopes::ScopeEditor;
@@ -29,7 +30,7 @@ pub struct FileEditor<'u, 'a> {
     machine: Machine,
     encoding: Encoding,
     edits: Edits,
-    abbreviations: NewAbbreviations,
+    abbreviations: AbbreviationTables,
     list_users: ListUsers,
     changed: ChangedUnits,
     /// The unit whose rows each changed line table has, by the table's offset.
@@ -43,7 +44,7 @@ impl<'u, 'a> FileEditor<'u, 'a> {
             machine,
             encoding,
             edits: Edits::default(),
-            abbreviations: NewAbbreviations::default(),
+            abbreviations: AbbreviationTables::new(units),
             list_users: ListUsers::count(units),
             changed: ChangedUnits::new(),
             line_tables: HashMap::new(),
@@ -110,6 +111,7 @@ impl<'u, 'a> FileEditor<'u, 'a> {
     pub fn finish(mut self) -> Result<Option<Edits>, Cause> {
         if let Some(&index) = self.line_tables.values().min() {
             let (units, mut writer) = (self.units, self.writer(self.units.get(index)?));
+            self.abbreviations.finish(&mut self.edits);
             name_indexes::update_name_indexes(units, &self.changed, &mut writer, &mut self.edits)?;
             name_indexes::update_public_names(units, &self.changed, &mut writer, &mut self.edits)?;
             offsets::note_all(units, &mut self.edits)?;

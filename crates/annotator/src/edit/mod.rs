@@ -1,5 +1,6 @@
 //! Turns the plans into edits: pieces that the producer encodes, each with the bytes that it replaces.
 
+mod abbreviations;
 mod callees;
 mod dies;
 mod file;

@@ -103,7 +103,10 @@ impl<'a> UnitOffsets<'_, 'a> {
     fn dies(&mut self) -> Result<(), Cause> {
         let mut entries = self.unit.entries();
         for value in entries.by_ref().flatten().flat_map(|entry| entry.values()) {
-            self.value(value)?;
+            let (name, section, offset) = (value.name, self.unit.home.name(), value.offset);
+            let in_value =
+                |cause: Cause| format!("the {name} at {section}+{offset:#x}: {}", cause.0);
+            self.value(value).map_err(in_value)?;
         }
         entries.damage().map_or(Ok(()), |damage| Err(damage.into()))
     }
@@ -124,6 +127,10 @@ impl<'a> UnitOffsets<'_, 'a> {
         if is_expression {
             return self.expression(unit.home, place);
         }
+        // From DWARF 4 on, a wide constant such as a large member's offset is never an offset in a section.
+        if unit.version() >= 4 && value.integer().is_some() {
+            return Ok(());
+        }
         if classes.has(Class::Loclist)
             && let Some(start) = unit.list_start(ListKind::Locations, value)?
             && self.seen_lists.insert(start)
@@ -141,9 +148,6 @@ impl<'a> UnitOffsets<'_, 'a> {
         };
         let target = match value.name {
             DW_AT_stmt_list => DebugLine,
-            DW_AT_start_scope if unit.version() >= 4 && value.form != DW_FORM_sec_offset => {
-                return Ok(());
-            }
             DW_AT_ranges | DW_AT_start_scope | DW_AT_rnglists_base | DW_AT_GNU_ranges_base => {
                 ListKind::Ranges.section(unit.version())
             }
