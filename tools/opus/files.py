@@ -49,7 +49,11 @@ def dies(file: Path) -> Counter[tuple[str, int]]:
     for indent, tag, body in re.findall(r"^0x[0-9a-f]+: ( *)DW_TAG_(\w+)\n((?: .*\n)*)", listing, re.M):
         attributes = [" ".join(text.split()) for text in re.split(r"^ +(?=DW_AT_)", body, flags=re.M)]
         # A reference to a DIE without a name shows only its offset.
-        kept = [re.sub(r"(_origin|_type|_count) \(0x\w+\)", r"\1", OFFSETS.sub("", text)) for text in attributes if not PLACES.match(text)]
+        kept = [
+            re.sub(r"(_origin|_type|_count) \(0x\w+\)", r"\1", OFFSETS.sub("", text))
+            for text in attributes
+            if not PLACES.match(text)
+        ]
         del ancestors[len(indent) // 2 :]
         ancestors.append(hash((tag, *sorted(kept), *ancestors[-1:])))
         found[tag, ancestors[-1]] += 1

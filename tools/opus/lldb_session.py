@@ -24,7 +24,9 @@ def attached(qemu: str, target: lldb.SBTarget) -> Iterator[lldb.SBProcess]:
     with tempfile.TemporaryDirectory() as directory:
         socket = Path(directory, "gdb")
         # With one name, environment and seed, every build has the same bytes on its stack.
-        stub = subprocess.Popen([qemu, "-seed", "1", "-g", socket, "./opus"], env={}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        stub = subprocess.Popen(
+            [qemu, "-seed", "1", "-g", socket, "./opus"], env={}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         try:
             while not socket.exists() and stub.poll() is None:
                 time.sleep(0.05)
@@ -55,7 +57,15 @@ def stop(thread: lldb.SBThread) -> dict[str, Any]:
     """The backtrace, and the variables of the frames in the two innermost real functions."""
     frames, variables, depth = [], {}, 0
     for frame in thread:
-        frames.append({"function": frame.GetFunctionName(), "line": position(frame), "inlined": frame.IsInlined(), "pc": frame.GetPC(), "cfa": frame.GetCFA()})
+        frames.append(
+            {
+                "function": frame.GetFunctionName(),
+                "line": position(frame),
+                "inlined": frame.IsInlined(),
+                "pc": frame.GetPC(),
+                "cfa": frame.GetCFA(),
+            }
+        )
         for value in frame.GetVariables(True, True, False, True) if depth < 2 else []:
             # The call's position tells the copies of one inlined function apart.
             block = frame.GetFrameBlock()
@@ -75,7 +85,9 @@ def main() -> None:
     target = debugger.CreateTarget("opus")
     seen: dict[str, dict[str, Any]] = {"stops": {}, "next": {}, "step": {}}
     seen["functions"] = {name: addresses(target, target.BreakpointCreateByName(name)) for name in plan["functions"]}
-    seen["lines"] = {f"{file}:{line}": addresses(target, target.BreakpointCreateByLocation(file, line)) for file, line in plan["lines"]}
+    seen["lines"] = {
+        f"{file}:{line}": addresses(target, target.BreakpointCreateByLocation(file, line)) for file, line in plan["lines"]
+    }
     with attached(qemu, target) as process:
         for address in plan["addresses"]:
             target.BreakpointCreateByAddress(address).SetOneShot(True)

@@ -27,9 +27,17 @@ def check_level(source: Path, work: Path, qemu: str, level: str, encodings: list
     plan = debugger.plan(plain, list(packets))
     plain_session, plain_dies = debugger.session(qemu, plain, plan), files.dies(plain)
     plain_size = sum(files.debug_sizes(plain).values())
-    print(f"-{level}, plain: {sum(packets.values()):,} packets executed, {plain_size:,} bytes of DWARF, {plain_dies.total():,} DIEs")
+    print(
+        f"-{level}, plain: {sum(packets.values()):,} packets executed, {plain_size:,} bytes of DWARF, {plain_dies.total():,} DIEs"
+    )
     plain_findings = files.findings(plain)
-    show({"sections": str(files.debug_sizes(plain)), "dwlint": files.summary(plain_findings, 2), "LLVM's verifier": files.verify(plain)})
+    show(
+        {
+            "sections": str(files.debug_sizes(plain)),
+            "dwlint": files.summary(plain_findings, 2),
+            "LLVM's verifier": files.verify(plain),
+        }
+    )
     is_sound = True
     for encoding in encodings:
         program = builds.hexagon(source, work, level, encoding)

@@ -13,7 +13,9 @@ def trace(qemu: str, program: Path) -> dict[int, int]:
     """How often each packet is executed. The counts are kept beside the program."""
     kept = program.with_name("packets.json")
     if not kept.exists():
-        with subprocess.Popen([qemu, "-one-insn-per-tb", "-d", "exec", program], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        with subprocess.Popen(
+            [qemu, "-one-insn-per-tb", "-d", "exec", program], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        ) as process:
             counts = Counter(line.split(b"/")[1] for line in process.stderr or [])
         kept.write_text(json.dumps(sorted((int(pc, 16), count) for pc, count in counts.items())))
     return dict(json.loads(kept.read_text()))
@@ -21,7 +23,7 @@ def trace(qemu: str, program: Path) -> dict[int, int]:
 
 def profile(program: Path, packets: dict[int, int]) -> dict[str, Any]:
     samples = "".join(f"{pc:#x} - {count}\n" for pc, count in packets.items())
-    return json.loads(run("inline-chain", program, "--profile", "-", "--format", "json", feed=samples))
+    return dict(json.loads(run("inline-chain", program, "--profile", "-", "--format", "json", feed=samples)))
 
 
 def own_counts(rows: list[dict[str, Any]]) -> dict[str, float]:
@@ -39,4 +41,6 @@ def compare(plain: dict[str, Any], other: dict[str, Any]) -> dict[str, str]:
         busy = [key for key, count in after.items() if count]
         unseen = sum(not before.get(key) for key in busy)
         outcomes[f"distance by {table}"] = f"{moved / total:.1%}; {unseen:,} of {len(busy):,} rows have no count by packet"
-    return outcomes
+    before, after = (own_counts([row for row in one["lines"] if row.get("line")]) for one in (plain, other))
+    gained = sum(max(count - before.get(key, 0), 0) for key, count in after.items())
+    return {**outcomes, "of the distance by lines, to rows that have a line": f"{gained / total:.1%}"}
