@@ -296,3 +296,18 @@ fn a_file_that_is_not_annotated_is_whole() {
     );
     assert!(dir.read("mix.o") == dir.read("plain.o") && !is_stale());
 }
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn an_asm_statement_with_a_symbol_is_annotated_at_link_time() {
+    for lto in ["full", "thin"] {
+        let dir = with_sources();
+        let statement = r#"__asm__("%0 = ##%1" : "=r"(r) : "i"(&global));"#;
+        dir.write(
+            "asm.c",
+            format!("int global; int f(void) {{ int r; {statement} return r; }}"),
+        );
+        let arguments = format!("-g -fno-pic -flto={lto} asm.c mix.c {LINK} -Wl,-u,f");
+        compare(&dir, &format!("{CLANG} {arguments}"), &["a.out"]);
+    }
+}

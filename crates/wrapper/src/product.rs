@@ -89,12 +89,7 @@ impl<'p> Product<'p> {
             modules.push(recover(&code, job, replay)?);
         }
         if self.has_link_time_code {
-            for text in replay.link_time_modules(self.job)? {
-                if text.contains("!DICompileUnit(") {
-                    let recovery = code.recover_machine_ir(&MachineIr::new(text), &self.path);
-                    modules.push(recovery.map_err(|error| error.to_string())?);
-                }
-            }
+            modules.extend(recover_link_time_code(&code, self.job, &self.path, replay)?);
         }
         // A link also has other objects and libraries, which stay as they were built.
         let mut all = Recovery {
@@ -146,6 +141,37 @@ fn recover(code: &Code, job: &Job, replay: &Replay<'_>) -> Result<Recovery, Stri
     machine.assembly = Some(replay.text(job, code.assembly_options())?);
     code.recover_machine_ir(&machine, source)
         .map_err(|error| error.to_string())
+}
+
+/// Matches the functions of each module that lld compiled for the image at `path`.
+fn recover_link_time_code(
+    code: &Code,
+    link: &Job,
+    path: &Path,
+    replay: &Replay<'_>,
+) -> Result<Vec<Recovery>, String> {
+    let (mut modules, mut assembly) = (Vec::new(), Vec::new());
+    let texts = replay.link_time_modules(link, &[MACHINE_IR_OPTION])?;
+    for (index, text) in texts.into_iter().enumerate() {
+        if !text.contains("!DICompileUnit(") || !text.contains("\nbody:") {
+            continue;
+        }
+        let mut machine = MachineIr::new(text);
+        if let Ok(recovery) = code.recover_machine_ir(&machine, path)
+            && recovery.unmatched.is_empty()
+        {
+            modules.push(recovery);
+            continue;
+        }
+        // As for one compilation, only a third run has what `asm` statements depend on.
+        if assembly.is_empty() {
+            assembly = replay.link_time_modules(link, code.assembly_options())?;
+        }
+        machine.assembly = assembly.get_mut(index).map(std::mem::take);
+        let recovery = code.recover_machine_ir(&machine, path);
+        modules.push(recovery.map_err(|error| error.to_string())?);
+    }
+    Ok(modules)
 }
 
 /// The jobs that generate packets, among this one and those whose output leads to it.

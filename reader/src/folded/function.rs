@@ -86,8 +86,8 @@ pub(super) fn narrow_to<'s, 'a>(
         }
         (Description::Rows, Some(lookup)) => (Some(lookup.narrowed(None, sequences)), false),
         (Description::Dropped(id, copies), Some(lookup)) => {
-            let here = (copies.code.iter()).filter(|(code, _)| code.contains(&lookup.pc));
-            let lookup = lookup.restored(*id, here.map(|(_, id)| *id), sequences);
+            let here = (copies.code.iter()).filter(|(code, ..)| code.contains(&lookup.pc));
+            let lookup = lookup.restored(*id, here.map(|&(_, id, slots)| (id, slots)), sequences);
             let is_complete = copies.is_certain && lookup.has_rows();
             (Some(lookup), !is_complete)
         }

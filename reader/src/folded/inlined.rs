@@ -5,15 +5,18 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use opdwarf_dwarf::meaning::{RangeEntry, Row, ScopeId};
+use opdwarf_dwarf::meaning::{RangeEntry, Row, ScopeId, Slots};
 
 use super::rows::{inlined_in, start_of};
 use crate::units::UnitLookup;
 
+/// One range of an inlined copy, and the slots that the copy owns there.
+pub(super) type CopyRange = (Range<u64>, ScopeId, Slots);
+
 /// The code of each inlined copy.
 #[derive(Default)]
 pub(super) struct Copies {
-    pub code: Vec<(Range<u64>, ScopeId)>,
+    pub code: Vec<CopyRange>,
     /// False where the ranges are guessed from source lines.
     pub is_certain: bool,
 }
@@ -46,18 +49,18 @@ pub(super) fn restore<'s, 'a>(
 }
 
 /// The copies lie where the kept function's do, if the two have the same nesting and the same
-/// lengths, and the rows bear that out.
+/// lengths and masks, and the rows bear that out.
 fn like_kept<'s, 'a>(
     dropped: SubprogramRows<'_, 's, 'a>,
     kept: SubprogramRows<'_, 's, 'a>,
     code: Range<u64>,
-) -> Option<Vec<(Range<u64>, ScopeId)>> {
+) -> Option<Vec<CopyRange>> {
     let calls = |side: SubprogramRows<'_, '_, '_>| {
         let copies = inlined_in(side.lookup, side.function);
         Vec::from_iter([side.function].into_iter().chain(copies))
     };
     let (own, theirs) = (calls(dropped), calls(kept));
-    if own.len() != theirs.len() || dropped.lookup.unit.is_vliw() {
+    if own.len() != theirs.len() {
         return None;
     }
     let (own_scopes, their_scopes) = (dropped.lookup.scopes(), kept.lookup.scopes());
@@ -76,24 +79,42 @@ fn like_kept<'s, 'a>(
         {
             return None;
         }
-        copies.extend(their_scopes.code(their).map(|range| (range, twin)));
+        // The linker leaves the masks of a dropped DIE as they are.
+        let masks = [
+            own_scopes.list[twin].masks(),
+            their_scopes.list[their].masks(),
+        ];
+        for (index, entry) in their_entries.iter().enumerate() {
+            let [slots, their_slots] = [masks[0].get(index)?, masks[1].get(index)?];
+            if slots != their_slots {
+                return None;
+            }
+            copies.extend(entry.code().map(|range| (range, twin, slots)));
+        }
     }
     // Wherever the kept function's row lies in the text of its innermost call, the other's must too.
     let (own_sequence, their_sequence) = (dropped.sequence?, kept.sequence?);
-    let is_in_text = |lookup: &UnitLookup<'s, 'a>, sequence: usize, pc: u64, id: ScopeId| {
-        let row = lookup.row_at(sequence, (pc, 0));
-        row.and_then(|row| lookup.source_start_of(row)) == start_of(lookup, id).as_ref()
-    };
+    let is_in_text =
+        |lookup: &UnitLookup<'s, 'a>, sequence: usize, pointer: (u64, u8), id: ScopeId| {
+            let row = lookup.row_at(sequence, pointer);
+            row.and_then(|row| lookup.source_start_of(row)) == start_of(lookup, id).as_ref()
+        };
     let rows = [
         dropped.lookup.rows_in(own_sequence, code.clone()),
         kept.lookup.rows_in(their_sequence, code),
     ];
-    for pc in rows.into_iter().flatten().map(|row| row.address) {
-        let covering = kept.lookup.covering_at(pc);
-        let innermost = covering.ids().rfind(|id| twins.contains_key(id));
+    for pointer in rows
+        .into_iter()
+        .flatten()
+        .map(|row| (row.address, row.op_index))
+    {
+        let covering = kept.lookup.covering_at(pointer.0);
+        let owners = (covering.0.iter())
+            .filter(|(_, slots)| slots.is_none_or(|slots| slots.contains(pointer.1)));
+        let innermost = owners.map(|&(id, _)| id).rfind(|id| twins.contains_key(id));
         if let Some(their) = innermost
-            && is_in_text(kept.lookup, their_sequence, pc, their)
-            && !is_in_text(dropped.lookup, own_sequence, pc, twins[&their])
+            && is_in_text(kept.lookup, their_sequence, pointer, their)
+            && !is_in_text(dropped.lookup, own_sequence, pointer, twins[&their])
         {
             return None;
         }
@@ -102,7 +123,7 @@ fn like_kept<'s, 'a>(
 }
 
 /// Gives each row to the first copy of the function whose text it lies in.
-fn by_lines(dropped: SubprogramRows<'_, '_, '_>, code: Range<u64>) -> Vec<(Range<u64>, ScopeId)> {
+fn by_lines(dropped: SubprogramRows<'_, '_, '_>, code: Range<u64>) -> Vec<CopyRange> {
     let lookup = dropped.lookup;
     let mut first_copies = HashMap::new();
     for id in inlined_in(lookup, dropped.function) {
@@ -116,7 +137,11 @@ fn by_lines(dropped: SubprogramRows<'_, '_, '_>, code: Range<u64>) -> Vec<(Range
         .map_or_else(Vec::new, |sequence| lookup.rows_in(sequence, with_end));
     let locate = |pair: &[Row]| {
         let text = lookup.source_start_of(pair[0])?;
-        Some((pair[0].address..pair[1].address, *first_copies.get(text)?))
+        Some((
+            pair[0].address..pair[1].address,
+            *first_copies.get(text)?,
+            Slots::ALL,
+        ))
     };
     rows.windows(2).filter_map(locate).collect()
 }

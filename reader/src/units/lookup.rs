@@ -1,6 +1,6 @@
 //! One unit's scopes and line sequences at one address.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use opdwarf_dwarf::Damage;
@@ -266,20 +266,27 @@ impl<'s, 'a> UnitLookup<'s, 'a> {
     pub fn restored(
         &self,
         function: ScopeId,
-        copies: impl Iterator<Item = ScopeId>,
+        copies: impl Iterator<Item = (ScopeId, Slots)>,
         sequences: &[usize],
     ) -> Self {
         let list = &self.scopes().list;
-        let mut ids = BTreeSet::from([function]);
-        for copy in copies {
+        let mut owned = BTreeMap::from([(function, Slots::ALL)]);
+        for (copy, slots) in copies {
             for id in std::iter::successors(Some(copy), |&id| list[id].slot_parent()) {
-                if !ids.insert(id) {
+                let known = owned.entry(id).or_default();
+                if *known == *known | slots {
                     break;
                 }
+                *known = *known | slots;
             }
         }
         Self {
-            covering: Covering(ids.into_iter().map(|id| (id, Some(Slots::ALL))).collect()),
+            covering: Covering(
+                owned
+                    .into_iter()
+                    .map(|(id, slots)| (id, Some(slots)))
+                    .collect(),
+            ),
             is_restored: true,
             ..self.narrowed(None, sequences)
         }

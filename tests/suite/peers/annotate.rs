@@ -314,6 +314,10 @@ fn folded_functions_keep_their_own_chains() {
             "{file}"
         );
     }
+    assert_eq!(
+        chain(&dir, "linked", "other_twin"),
+        "mask[scopes.c:12]\ninlined @ other_twin[scopes.c:31]\n"
+    );
 }
 
 #[test]

@@ -109,6 +109,11 @@ pub fn operations(
             };
             match slot {
                 Some(slot) if packet.operations[slot].location.is_none() && row.state.line != 0 => {
+                    for (operation, recovered) in operations.iter_mut().zip(&packet.operations) {
+                        if recovered.location.is_none() {
+                            operation.state = continued(row.state);
+                        }
+                    }
                     operations[slot].state = row.state;
                 }
                 Some(slot) => add_flags(&mut operations[slot].state, &row.state),
