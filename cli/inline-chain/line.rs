@@ -37,12 +37,10 @@ pub fn run(
         let finder = with_variables.then(|| VariableFinder::new(&symbolizer));
         let places = code.places.into_iter();
         let answers = Vec::from_iter(places.map(|place| answer(place, member, finder.as_ref())));
-        let is_in_bundle = |answer: &Answer<'_>| {
+        let has_slots = answers.iter().any(|answer| {
             let bundle = symbolizer.lookup_bundle(answer.chain.address());
             bundle.is_ok_and(|chains| chains.len() > 1)
-        };
-        let has_slots = answers.first().is_some_and(is_in_bundle)
-            || answers.iter().any(|answer| answer.chain.op_index() > 0);
+        });
         tables.print(member, &answers, |answer| cells(answer, has_slots))
     })?;
     if is_searched && tables.is_empty {
