@@ -116,16 +116,18 @@ impl<'c> Compiler<'c> {
     }
 
     /// The assembly text of only the machine IR's operations, which compiles nothing. Local symbols and
-    /// labels do not have their real names in it. Messages call the module `name`.
+    /// labels do not have their real names in it.
     pub fn quick_assembly(
         &self,
         compiled: &Compiled,
         module: &mir::Module<'_>,
-        name: &Path,
     ) -> Result<String, Error> {
-        let unprintable = || Error::input(name, "an `asm` statement has a symbol as an operand");
-        let text = excerpt::of(module, self.target).ok_or_else(unprintable)?;
-        let input = self.scratch.path().join("excerpt.mir");
+        self.print_machine_ir(compiled, &excerpt::of(module, self.target))
+    }
+
+    /// The assembly for `text`, which is all of the compiled module's machine IR or an excerpt of it.
+    pub fn print_machine_ir(&self, compiled: &Compiled, text: &str) -> Result<String, Error> {
+        let input = self.scratch.path().join("machine.mir");
         std::fs::write(&input, text).map_err(|error| Error::input(&input, error))?;
         let quoted_after = |key: &str| compiled.mir.split_once(key)?.1.split('"').next();
         let mut flags = vec![format!("--mattr={}", compiled.features())];

@@ -4,10 +4,8 @@
 //! `llc` cannot read back all that it prints, and most of the text is debug metadata. The excerpt has
 //! no IR, metadata or frame, and each function is one basic block.
 
-use std::fmt::Write as _;
-
 use crate::metadata::first_value;
-use crate::mir::Module;
+use crate::mir::{Function, Module};
 use crate::target::Target;
 
 /// The operands that refer to something which the excerpt lacks, and the symbols that stand for them.
@@ -18,31 +16,30 @@ const REFERENCES: [(&str, &str); 4] = [
     ("%const.", "&.LCPI_"),
 ];
 
-/// None if an `asm` statement has a symbol or a label as an operand, which only the whole module can print.
-pub fn of(module: &Module<'_>, target: &dyn Target) -> Option<String> {
-    let mut text = String::new();
-    for (name, function) in &module.functions {
-        // `failedISel` turns off the machine verifier, which rejects code without its basic blocks.
-        let name = name.replace('\'', "''");
-        _ = write!(
-            text,
-            "---\nname: '{name}'\nfailedISel: true\nbody: |\n  bb.0:\n"
-        );
-        for step in &function.instructions {
-            if let [line] = step[..] {
-                push_instruction(line, target, &mut text)?;
-                continue;
-            }
-            // Hexagon's printer reads flags from the first operand.
-            text.push_str("    BUNDLE 0 {\n");
-            for line in step {
-                push_instruction(line, target, &mut text)?;
-            }
-            text.push_str("    }\n");
+/// A function is left out if an `asm` statement in it has a symbol or a label as an operand, which only
+/// the whole module can print.
+pub fn of(module: &Module<'_>, target: &dyn Target) -> String {
+    let functions = module.functions.iter();
+    (functions.filter_map(|(name, function)| document(name, function, target))).collect()
+}
+
+fn document(name: &str, function: &Function<'_>, target: &dyn Target) -> Option<String> {
+    // `failedISel` turns off the machine verifier, which rejects code without its basic blocks.
+    let name = name.replace('\'', "''");
+    let mut text = format!("---\nname: '{name}'\nfailedISel: true\nbody: |\n  bb.0:\n");
+    for step in &function.instructions {
+        if let [line] = step[..] {
+            push_instruction(line, target, &mut text)?;
+            continue;
         }
-        text.push_str("...\n");
+        // Hexagon's printer reads flags from the first operand.
+        text.push_str("    BUNDLE 0 {\n");
+        for line in step {
+            push_instruction(line, target, &mut text)?;
+        }
+        text.push_str("    }\n");
     }
-    Some(text)
+    Some(text + "...\n")
 }
 
 fn push_instruction(line: &str, target: &dyn Target, text: &mut String) -> Option<()> {

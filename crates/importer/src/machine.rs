@@ -31,24 +31,29 @@ impl MachineIr {
             assembly: None,
         }
     }
+
+    /// The module, with none of its functions found in the user's file yet.
+    pub(crate) fn unpaired(&self) -> Compiled {
+        Compiled {
+            flags: Vec::new(),
+            pairing: Pairing::default(),
+            has_same_bytes: false,
+            mir: self.text.clone(),
+            assembly: self.assembly.clone().unwrap_or_default(),
+        }
+    }
 }
 
 pub fn compiled(
     machine: &MachineIr,
-    name: &Path,
     (image, target): (&Image, &dyn Target),
     compiler: &Compiler<'_>,
 ) -> Result<Compiled, Error> {
     let module = mir::Module::parse(&machine.text, target);
-    let mut compiled = Compiled {
-        flags: Vec::new(),
-        pairing: pair_by_name(&module, image),
-        has_same_bytes: false,
-        mir: machine.text.clone(),
-        assembly: machine.assembly.clone().unwrap_or_default(),
-    };
+    let mut compiled = machine.unpaired();
+    compiled.pairing = pair_by_name(&module, image);
     if machine.assembly.is_none() && !compiled.pairing.found.is_empty() {
-        compiled.assembly = compiler.quick_assembly(&compiled, &module, name)?;
+        compiled.assembly = compiler.quick_assembly(&compiled, &module)?;
     }
     Ok(compiled)
 }

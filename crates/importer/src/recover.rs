@@ -97,7 +97,7 @@ impl Code {
         for path in ir.iter().map(AsRef::as_ref) {
             let mut compiled = compiler.compile_to_machine_ir(path, &self.image)?;
             let module = mir::Module::parse(&compiled.mir, self.target);
-            let quick = compiler.quick_assembly(&compiled, &module, path);
+            let quick = compiler.quick_assembly(&compiled, &module);
             compiled.assembly = quick.unwrap_or_default();
             let mut found = self.matched(&compiler, &compiled, path)?;
             if !found.unmatched.is_empty() {
@@ -118,7 +118,7 @@ impl Code {
     /// Messages call the module `name`.
     pub fn recover_machine_ir(&self, machine: &MachineIr, name: &Path) -> Result<Recovery, Error> {
         let compiler = self.compiler()?;
-        let compiled = machine::compiled(machine, name, (&self.image, self.target), &compiler)?;
+        let compiled = machine::compiled(machine, (&self.image, self.target), &compiler)?;
 
         let mut recovery = self.matched(&compiler, &compiled, name)?;
         // In a linked image, static functions of several units can have the module's name and file name.
@@ -136,6 +136,13 @@ impl Code {
             .extend(tied.map(|function| (function.name, AMBIGUOUS.to_owned())));
         recovery.unmatched.dedup();
         Ok(recovery)
+    }
+
+    /// The assembly text of a whole module's machine IR. `llc` cannot read back all that it prints, so
+    /// the compiler's own text is better where it can be had.
+    pub fn assembly_of(&self, machine: &MachineIr) -> Result<String, Error> {
+        self.compiler()?
+            .print_machine_ir(&machine.unpaired(), &machine.text)
     }
 
     /// The code generator's options for the assembly text in a [`MachineIr`].

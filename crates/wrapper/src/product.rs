@@ -150,25 +150,22 @@ fn recover_link_time_code(
     path: &Path,
     replay: &Replay<'_>,
 ) -> Result<Vec<Recovery>, String> {
-    let (mut modules, mut assembly) = (Vec::new(), Vec::new());
-    let texts = replay.link_time_modules(link, &[MACHINE_IR_OPTION])?;
-    for (index, text) in texts.into_iter().enumerate() {
-        if !text.contains("!DICompileUnit(") || !text.contains("\nbody:") {
+    let mut modules = Vec::new();
+    for text in replay.link_time_modules(link)? {
+        if !text.contains("!DICompileUnit(") {
             continue;
         }
         let mut machine = MachineIr::new(text);
-        if let Ok(recovery) = code.recover_machine_ir(&machine, path)
-            && recovery.unmatched.is_empty()
+        let mut recovery = code.recover_machine_ir(&machine, path);
+        // lld writes assembly text only beside the user's files, so `llc` prints the whole module.
+        if !recovery
+            .as_ref()
+            .is_ok_and(|recovery| recovery.unmatched.is_empty())
+            && let Ok(assembly) = code.assembly_of(&machine)
         {
-            modules.push(recovery);
-            continue;
+            machine.assembly = Some(assembly);
+            recovery = code.recover_machine_ir(&machine, path);
         }
-        // As for one compilation, only a third run has what `asm` statements depend on.
-        if assembly.is_empty() {
-            assembly = replay.link_time_modules(link, code.assembly_options())?;
-        }
-        machine.assembly = assembly.get_mut(index).map(std::mem::take);
-        let recovery = code.recover_machine_ir(&machine, path);
         modules.push(recovery.map_err(|error| error.to_string())?);
     }
     Ok(modules)

@@ -6,6 +6,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use opdwarf_importer::MACHINE_IR_OPTION;
+
 use crate::children::Children;
 use crate::driver::is_standard_input;
 use crate::job::{Job, starts_with};
@@ -55,8 +57,8 @@ impl Replay<'_> {
         text
     }
 
-    /// What lld's code generator writes with these options for each module of a link, in a fixed order.
-    pub fn link_time_modules(&self, link: &Job, options: &[&str]) -> Result<Vec<String>, String> {
+    /// The machine IR of each module that lld compiles in a link.
+    pub fn link_time_modules(&self, link: &Job) -> Result<Vec<String>, String> {
         let directory = self.new_path();
         std::fs::create_dir(&directory).map_err(|error| error.to_string())?;
         let mut command = Command::new(&link.program);
@@ -68,15 +70,16 @@ impl Replay<'_> {
             }
         }
         // The last use of an option counts. The cache must neither give objects nor take machine IR.
-        command.args(options.iter().flat_map(|option| ["-mllvm", option]));
         command.args([
-            "--lto-emit-asm",
+            "-mllvm",
+            MACHINE_IR_OPTION,
             "--thinlto-cache-dir=",
             "--opt-remarks-filename",
             "",
         ]);
         command.arg(joined("--lto-obj-path=", &directory.join("module")));
         command.arg("-o").arg(self.new_path());
+        // lld saves what its code generator wrote, and then fails because that is no object.
         let result = self.run(&mut command);
         let files = directory.read_dir().map_err(|error| error.to_string())?;
         let mut paths: Vec<PathBuf> = files.flatten().map(|file| file.path()).collect();
@@ -84,7 +87,12 @@ impl Replay<'_> {
         if paths.is_empty() {
             result?;
         }
-        paths.iter().map(|path| read_text(path)).collect()
+        let mut texts = paths
+            .iter()
+            .map(|path| read_text(path))
+            .collect::<Result<Vec<_>, _>>()?;
+        texts.retain(|text| text.contains("\nbody:"));
+        Ok(texts)
     }
 
     /// Runs a compilation again, and returns its output's path.
