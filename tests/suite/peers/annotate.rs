@@ -508,5 +508,5 @@ fn the_checker_refuses_one_chain_for_each_packet() {
     let dir = Dir::new();
     let (dump, plain) = (compile(&dir, "scopes.c", "-O2"), dir.path("scopes.o"));
     let found = import_check::check_annotated(&plain, &plain, &dump).unwrap();
-    assert!(found.wrong.len() > 10, "{found:?}");
+    assert!(found.wrong.len() > 10 && found.unchecked == 0, "{found:?}");
 }

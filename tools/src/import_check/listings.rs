@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+const EMPTY_STATEMENT: &str = "INLINEASM &\"\"";
+
 #[derive(Default)]
 pub struct Op {
     /// The registers that the operation names, without the stack, frame and link registers, which the disassembly may leave out.
@@ -98,13 +100,19 @@ pub fn machine_code(dump: &str) -> Vec<Function> {
         // A compiler's diagnostics may follow the dump of a function.
         let text = text.split("# End machine code").next().unwrap_or(text);
         let body = match text.split_once("\nbb.") {
-            Some((_, body)) if !text.contains("INLINEASM") => body,
+            // The dump does not show an `asm` statement's packets, unless it has none.
+            Some((_, body))
+                if text.matches("INLINEASM").count() == text.matches(EMPTY_STATEMENT).count() =>
+            {
+                body
+            }
             _ => "",
         };
         for line in body.lines().filter(|line| {
             line.starts_with("  ")
                 && !line.starts_with("  successors")
                 && !line.starts_with("  liveins")
+                && !line.contains(EMPTY_STATEMENT)
         }) {
             let (code, location) = line.rsplit_once("; ").unwrap_or((line, ""));
             let explicit = ["implicit", " :: ", "debug-location", "<regmask"]
