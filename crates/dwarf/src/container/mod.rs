@@ -43,5 +43,5 @@ pub use layout::{Layout, Section};
 pub use program::{Program, ProgramRelocation, RelocationSymbol};
 pub use supplementary_link::BadLink;
 pub(crate) use supplementary_link::SupplementaryLink;
-pub use symbols::{Symbol, Symbols};
+pub use symbols::{Symbol, Symbols, ThreadLocalSymbol};
 pub use unread::Unread;

@@ -23,6 +23,21 @@ pub struct Symbol<'a> {
     pub is_local: bool,
     /// Whether `.symver` made the symbol, as a further name of another.
     pub is_versioned: bool,
+    /// Whether its type says that it names a function.
+    pub is_function: bool,
+    /// Whether its type says that it names a variable.
+    pub is_variable: bool,
+}
+
+/// A symbol that names a thread-local variable.
+#[derive(Clone, Copy)]
+pub struct ThreadLocalSymbol<'a> {
+    /// The name as it is stored.
+    pub name: &'a str,
+    /// The offset in the file's block of thread-local storage. In an object, that in its section.
+    pub offset: u64,
+    /// The size in bytes, or 0 if it is not stated.
+    pub size: u64,
 }
 
 impl Symbol<'_> {
@@ -81,6 +96,22 @@ impl<'a> Symbols<'a> {
     /// Every symbol, in the order of addresses.
     pub fn all(&self) -> &[Symbol<'a>] {
         &self.sorted
+    }
+
+    /// The thread-local variables that the file defines, which have no address and so are in no
+    /// other list. Each call reads the tables.
+    pub fn thread_local(&self) -> Vec<ThreadLocalSymbol<'a>> {
+        let format = self.file.format();
+        let defined = (format.all_symbols(|_, size| size > 0))
+            .filter(|symbol| symbol.kind == SymbolKind::ThreadLocal && symbol.section().is_some());
+        let read = defined.filter_map(|symbol| {
+            Some(ThreadLocalSymbol {
+                name: symbol.text()?,
+                offset: symbol.value,
+                size: symbol.size,
+            })
+        });
+        read.collect()
     }
 
     /// The symbols of this name, one for each address.
@@ -205,5 +236,7 @@ fn read_symbol<'a>(
         section,
         is_local: symbol.is_local,
         is_versioned: name != versioned,
+        is_function: symbol.kind == SymbolKind::Function,
+        is_variable: symbol.kind == SymbolKind::Variable,
     })
 }

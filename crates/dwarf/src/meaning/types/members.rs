@@ -91,7 +91,9 @@ impl<'u, 'a> Type<'u, 'a> {
         members
     }
 
-    fn read_member(self, die: Die<'u, 'a>) -> Option<DataMember<'u, 'a>> {
+    /// The member that a `DW_TAG_member` or `DW_TAG_inheritance` of this type describes. None if it has
+    /// no fixed offset.
+    pub fn read_member(self, die: Die<'u, 'a>) -> Option<DataMember<'u, 'a>> {
         let entry = die.entry()?;
         if entry.is_flagged(DW_AT_declaration) {
             return None;

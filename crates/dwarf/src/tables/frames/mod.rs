@@ -7,9 +7,11 @@
 mod entries;
 mod instructions;
 mod rows;
+mod search_table;
 mod section;
 
 pub use entries::{BadEntry, Cie, Fde, FrameEntry};
 pub use instructions::{CallFrameInstruction, FrameInstructions, PlacedInstruction, RegisterRule};
 pub use rows::{CfaRow, CfaRule, CfaState};
+pub use search_table::{SearchEntry, SearchTable};
 pub use section::{FrameError, FrameSection};
