@@ -65,6 +65,12 @@ impl Error {
         self.debug_file_trace
     }
 
+    /// The same error with `subject` before its text, for a file other than the one that was opened.
+    #[must_use]
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        Self::new(self.kind, format!("{subject}: {self}")).with_trace(self.debug_file_trace)
+    }
+
     pub(crate) fn io(cause: impl std::fmt::Display) -> Self {
         Self::new(ErrorKind::Io, cause.to_string())
     }

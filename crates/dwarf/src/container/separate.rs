@@ -102,9 +102,63 @@ impl DebugFile {
                 --add-gnu-debuglink`";
             return Err(Error::new(ErrorKind::OtherBuild, message));
         }
-        self.stripped = Some(Box::new(code));
+        self.join(code);
         Ok(self)
     }
+
+    /// Joins a separate debug file that was opened itself to its stripped file, if that lies beside
+    /// it and passes the test of [`with_code`](Self::with_code). Says whether it did.
+    pub fn find_code(&mut self) -> bool {
+        let Some(path) = self.path.as_deref() else {
+            return false;
+        };
+        let has_code = !instructions(self).is_empty();
+        if self.stripped.is_some() || has_code || self.layout.code_sections().next().is_none() {
+            return false;
+        }
+        let found = search::first(stripped_places(path), |code| {
+            let fits = !instructions(code).is_empty()
+                && other_build(code, self).is_none()
+                && is_shown_to_be_one_build(code, self);
+            (!fits).then(|| "is another build".to_owned())
+        });
+        found.map(|code| self.join(*code)).is_ok()
+    }
+
+    fn join(&mut self, mut code: Self) {
+        if self.layout.is_relocatable {
+            code.place_like(&self.layout);
+        }
+        self.stripped = Some(Box::new(code));
+    }
+}
+
+/// The paths at which the stripped file of the debug file at `path` may be: those from which gdb
+/// would find it, with and without its last extension.
+fn stripped_places(path: &Path) -> Vec<PathBuf> {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let mut places = vec![path.clone()];
+    for directory in path.ancestors().skip(1) {
+        let levels = if directory.ends_with(".debug") {
+            1
+        } else if directory.ends_with("usr/lib/debug") {
+            3
+        } else {
+            continue;
+        };
+        if let (Some(root), Ok(rest)) = (
+            directory.ancestors().nth(levels),
+            path.strip_prefix(directory),
+        ) {
+            places.push(root.join(rest));
+        }
+    }
+    let names = places
+        .into_iter()
+        .flat_map(|place| [place.with_extension(""), place]);
+    names
+        .filter(|place| *place != path && place.is_file())
+        .collect()
 }
 
 /// How `code` differs from the build that `debug` describes, if it does. The build id decides, or else
