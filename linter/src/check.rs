@@ -17,7 +17,10 @@ pub enum Check {
     Graded(UnitCheck),
     /// Once for the file and once for each split file, after their units.
     File(for<'a> fn(&FileContext<'_, 'a>, &mut FileReport<'_, 'a>)),
-    /// At the same time, by the walk of the rule's group, which calls the rule's own functions.
+    /// Before those, while nothing else runs for the file. So it may compute a `FileAnalysis` that uses
+    /// rayon.
+    Alone(fn(&FileContext<'_, '_>)),
+    /// At the same time as `File`, by the walk of the rule's group, which calls the rule's own functions.
     GroupWalk,
 }
 

@@ -8,6 +8,7 @@ use opdwarf_vocabulary::Vocabulary;
 use rayon::prelude::*;
 
 use crate::check::{Check, UnitCheck};
+use crate::code::Code;
 use crate::context::Context;
 use crate::file_context::{FileContext, UnitSummary};
 use crate::finding::Finding;
@@ -35,10 +36,11 @@ pub struct Checked {
 
 pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary>) -> Checked {
     let (known, target) = (Vocabulary::default(), Target::new(units));
+    let code = Code::new(units);
     let check_part = |part: usize| {
         let units = parts::get(units, part)?;
         let mut file = FileContext::new(units, options, &known, proposals);
-        file.target = Some(&target);
+        (file.target, file.code) = (Some(&target), Some(&code));
         let mut findings = check_units(&file);
         findings.iter_mut().for_each(|finding| finding.part = part);
         let has_wrong_addresses = consequences::has_cause(&file, &findings);
@@ -100,6 +102,15 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
         .map(|index| check_unit(file, index, &unit_checks));
     let (by_unit, summaries): (Vec<_>, Vec<_>) = by_unit.unzip();
     file.finish_units(summaries);
+    for CheckedRule { rule, checks, .. } in checked_rules() {
+        for check in *checks {
+            if let Check::Alone(prepare) = check
+                && is_wanted(file.options, rule)
+            {
+                prepare(file);
+            }
+        }
+    }
     let is_small = file.size() < MIN_BYTES_FOR_PARALLEL_RULES;
     let by_rule: Vec<_> = checked_rules()
         .par_iter()

@@ -11,6 +11,7 @@ use opdwarf_dwarf::meaning::Units;
 use opdwarf_tracers::target::Target;
 use opdwarf_vocabulary::Vocabulary;
 
+use crate::code::Code;
 use crate::finding::Finding;
 use crate::gaps::Gaps;
 use crate::options::Options;
@@ -18,7 +19,8 @@ use crate::targets::OtherUnits;
 
 /// Something that several rules or units need to know. `FileContext::analysis` works it out once.
 ///
-/// `new` must not use rayon: while it waited, its thread could take up a task that waits for it.
+/// `new` must not use rayon: while it waited, its thread could take up a task that waits for it. The
+/// exception is an analysis that a `Check::Alone` asks for first.
 pub trait FileAnalysis: Any + Send + Sync {
     fn new(file: &FileContext<'_, '_>) -> Self;
 }
@@ -34,6 +36,8 @@ pub struct FileContext<'f, 'a> {
     pub has_proposals: bool,
     /// The whole program as tracers see it. Its split files share this value.
     pub target: Option<&'f Target<'f, 'a>>,
+    /// The program's machine code. Its split files share this value.
+    pub code: Option<&'f Code<'f, 'a>>,
     pub dies: OtherUnits<'f, 'a>,
     pub supplementary_dies: Option<OtherUnits<'f, 'a>>,
     /// The parts of the file that could not be checked.
@@ -55,6 +59,7 @@ impl<'f, 'a> FileContext<'f, 'a> {
             vocabulary: proposals.unwrap_or(known),
             has_proposals: proposals.is_some(),
             target: None,
+            code: None,
             dies: OtherUnits::new(units),
             supplementary_dies: units.supplementary().map(OtherUnits::new),
             gaps: Gaps::default(),

@@ -33,6 +33,7 @@
 mod bundles;
 mod cascade;
 mod check;
+mod code;
 mod context;
 mod contributions;
 mod coverage;

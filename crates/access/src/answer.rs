@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use opdwarf_machine::{Direction, ImageError};
 use opdwarf_reader::Address;
 
 /// A load or store.
@@ -32,29 +33,6 @@ impl Access<'_> {
                 && target.doubt.is_none()
         };
         self.doubts.is_empty() && self.target.as_ref().is_ok_and(is_alone)
-    }
-}
-
-/// What an instruction does to memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Direction {
-    /// It reads.
-    Load,
-    /// It writes.
-    Store,
-    /// It reads, then writes.
-    Modify,
-}
-
-impl Direction {
-    /// `load`, `store` or `modify`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Load => "load",
-            Self::Store => "store",
-            Self::Modify => "modify",
-        }
     }
 }
 
@@ -237,4 +215,14 @@ pub enum Error {
     /// Its sections or relocations do not decode.
     #[error("the ELF file with the code is damaged: {0}")]
     Damaged(String),
+}
+
+impl From<ImageError> for Error {
+    fn from(error: ImageError) -> Self {
+        match error {
+            ImageError::Machine(number) => Self::Machine(number),
+            ImageError::NoCode => Self::NoCode,
+            ImageError::Damaged(cause) => Self::Damaged(cause),
+        }
+    }
 }

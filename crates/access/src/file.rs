@@ -1,12 +1,12 @@
 //! What is read once for a whole file, and shared by the queries of all its functions.
 
 use opdwarf_dwarf::meaning::types::Type;
+use opdwarf_machine::Image;
 use opdwarf_reader::Symbolizer;
 use opdwarf_variables::cache::{Cache, DieId};
 use opdwarf_variables::cfi::Cfi;
 
 use crate::globals::Globals;
-use crate::image::Image;
 use crate::layouts::Layouts;
 
 /// One file's code, call frame information, types and global variables.

@@ -5,14 +5,13 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use opdwarf_dwarf::meaning::{RangeEntry, ScopeId, ScopeIndex, Units};
+use opdwarf_machine::{Base, Flow, Image, Instruction, Machine, Register, Source};
 use opdwarf_reader::{Point, Symbolizer};
 use opdwarf_variables::cfi::Cfi;
 use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::location::Term;
 
 use crate::answer::{Cause, Unknown};
-use crate::decode::{Base, Flow, Instruction, Machine, Register, Source};
-use crate::image::Image;
 
 /// The most bytes of code in one function.
 const MAX_SIZE: u64 = 4 << 20;

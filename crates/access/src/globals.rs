@@ -6,14 +6,13 @@ use gimli::UnitOffset;
 use gimli::constants::*;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::meaning::{Die, Unit, Units};
+use opdwarf_machine::Image;
 use opdwarf_reader::Point;
 use opdwarf_variables::cache::DieId;
 use opdwarf_variables::context::EvaluationContext;
 use opdwarf_variables::description::LocationDescription;
 use opdwarf_variables::location::{Location, Term};
 use opdwarf_variables::variable::{Role, VariableDie};
-
-use crate::image::Image;
 
 /// How many symbols on each side of a variable a biased index may lead to.
 const NEIGHBOURS: usize = 16;

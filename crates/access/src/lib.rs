@@ -35,12 +35,10 @@
 mod answer;
 mod block;
 mod choice;
-pub mod decode;
 mod file;
 mod function;
 mod function_state;
 mod globals;
-mod image;
 mod index;
 mod layouts;
 mod locals;
@@ -48,10 +46,10 @@ mod members;
 mod other_arrays;
 mod path;
 mod placement;
-mod relocations;
 mod resolver;
 mod results;
 mod values;
 
-pub use answer::{Access, Cause, Direction, Error, Member, Origin, OtherArray, Target, Unknown};
+pub use answer::{Access, Cause, Error, Member, Origin, OtherArray, Target, Unknown};
+pub use opdwarf_machine::Direction;
 pub use resolver::Resolver;

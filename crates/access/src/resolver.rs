@@ -4,18 +4,17 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
 
+use opdwarf_machine::{Base, Image, Memory, Segment};
 use opdwarf_reader::{Address, Chain, Doubt, Point, Symbolizer};
 use opdwarf_variables::cache::{Cache, DieId};
 use opdwarf_variables::cfi::Cfi;
 use opdwarf_variables::registers::register_name;
 
 use crate::answer::{Access, Cause, Error, Target, Unknown};
-use crate::decode::{Base, Memory, Segment};
 use crate::file::FileContext;
 use crate::function::{Function, symbol_extent};
 use crate::function_state::FunctionState;
 use crate::globals::Globals;
-use crate::image::Image;
 use crate::layouts::Layouts;
 
 /// The decoded functions are dropped when they have more instructions than this in all.

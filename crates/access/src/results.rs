@@ -3,13 +3,13 @@
 use opdwarf_dwarf::container::Symbol;
 use opdwarf_dwarf::meaning::ScopeKind;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
+use opdwarf_machine::{Instruction, Machine};
 use opdwarf_reader::Point;
 use opdwarf_variables::frames::{Frame, frames};
 use opdwarf_variables::scope_cache::ScopeCache;
 use opdwarf_variables::variable::Role;
 
 use crate::answer::Origin;
-use crate::decode::{Instruction, Machine};
 use crate::file::FileContext;
 use crate::placement::Placement;
 use crate::values::{Rank, TypeFact};

@@ -4,9 +4,9 @@
 
 use opdwarf_dwarf::meaning::DieKey;
 use opdwarf_dwarf::meaning::types::Type;
+use opdwarf_machine::{Register, Registers};
 
 use crate::answer::Origin;
-use crate::decode::{Register, Registers};
 use crate::index::{IndexKind, VariableIndex};
 
 /// The most facts that are kept for one value. The oldest is dropped first.

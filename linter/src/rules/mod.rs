@@ -4,6 +4,7 @@ use crate::check::RuleGroup;
 
 pub mod abbreviations;
 pub mod aranges;
+pub mod code;
 pub mod companions;
 pub mod dies;
 pub mod frames;
@@ -35,6 +36,7 @@ pub static GROUPS: &[&RuleGroup] = &[
     &aranges::GROUP,
     &names::GROUP,
     &frames::GROUP,
+    &code::GROUP,
     &macros::GROUP,
     &companions::GROUP,
     &relocations::GROUP,

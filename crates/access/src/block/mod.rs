@@ -3,12 +3,12 @@
 mod objects;
 
 use opdwarf_dwarf::meaning::types::TypeKind;
+use opdwarf_machine::{Base, Flow, Instruction, Machine, Memory, Register, Source};
 use opdwarf_reader::Point;
 use opdwarf_variables::cache::DieId;
 use opdwarf_variables::location::Term;
 
 use crate::answer::{Cause, Origin};
-use crate::decode::{Base, Flow, Instruction, Machine, Memory, Register, Source};
 use crate::file::FileContext;
 use crate::function::{Function, TOC_POINTER};
 use crate::locals::{Locals, MemoryVariables};

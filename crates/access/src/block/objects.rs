@@ -1,18 +1,16 @@
 //! Works out an operand's address, and finds the object there.
 
+use opdwarf_machine::{Base, Image, Machine, Memory, Segment, Sum, is_table};
 use opdwarf_variables::registers::register_name;
 
 use super::BasicBlock;
 use crate::answer::{Cause, Origin, Unknown};
 use crate::choice::choose;
-use crate::decode::{Base, Machine, Memory, Segment, Sum};
 use crate::file::FileContext;
 use crate::globals::Global;
-use crate::image::Image;
 use crate::index::{IndexKind, VariableIndex};
 use crate::layouts::is_aggregate;
 use crate::placement::{Candidate, Placement};
-use crate::relocations::is_table;
 use crate::values::{Root, TypeFact, Value};
 
 /// How many indexes are followed back to a pointer.

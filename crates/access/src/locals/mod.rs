@@ -8,13 +8,13 @@ use std::sync::Arc;
 use index::{Anchor, FrameLocals, Local, LocalLocation, is_composite};
 use opdwarf_dwarf::meaning::ScopeId;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
+use opdwarf_machine::{Direction, Instruction, Register};
 use opdwarf_reader::Point;
 use opdwarf_variables::context::EvaluationContext;
 use opdwarf_variables::frame_base::FrameBase;
 use opdwarf_variables::location::Term;
 
-use crate::answer::{Direction, Origin};
-use crate::decode::{Instruction, Register};
+use crate::answer::Origin;
 use crate::file::FileContext;
 use crate::function::Function;
 use crate::index::IndexKind;

@@ -6,7 +6,7 @@ use crate::finding::Finding;
 use crate::rule::{Group, Rule};
 
 /// The groups all of whose rules compare addresses.
-const GROUPS: [&str; 5] = ["aranges", "ranges", "tracers", "views", "vliw"];
+const GROUPS: [&str; 6] = ["aranges", "code", "ranges", "tracers", "views", "vliw"];
 
 /// The rules of other groups that compare addresses.
 const RULES: [&str; 9] = [

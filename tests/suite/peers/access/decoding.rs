@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use opdwarf_access::Direction;
-use opdwarf_access::decode::{Base, Flow, Instruction, Machine, Sum};
+use opdwarf_machine::{Base, Flow, Instruction, Machine, Sum};
 
 use super::Random;
 use crate::support::Dir;

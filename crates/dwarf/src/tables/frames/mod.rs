@@ -5,12 +5,14 @@
 //! have [instructions](CallFrameInstruction), and running those gives the [rows](CfaRow) of a table.
 
 mod entries;
+mod full_rows;
 mod instructions;
 mod rows;
 mod search_table;
 mod section;
 
 pub use entries::{BadEntry, Cie, Fde, FrameEntry};
+pub use full_rows::{FrameRow, FrameRows};
 pub use instructions::{CallFrameInstruction, FrameInstructions, PlacedInstruction, RegisterRule};
 pub use rows::{CfaRow, CfaRule, CfaState};
 pub use search_table::{SearchEntry, SearchTable};

@@ -100,6 +100,17 @@ impl CfaState<'_> {
     }
 }
 
+impl Cie<'_> {
+    /// Fails if its offsets do not mean what the standard says.
+    pub(super) fn check_offsets(&self) -> Result<(), FrameError> {
+        // Old releases of Arm's compiler subtract or scale the CFA's offset, as gdb's reader records.
+        if self.augmentation == b"armcc" || (self.augmentation == b"armcc+" && self.version == 1) {
+            return Err(DecodeError::Other("its offsets follow armcc's own conventions").into());
+        }
+        Ok(())
+    }
+}
+
 impl FrameSection<'_> {
     /// Appends an FDE's rows to `rows`, in order of address. After an error, the rows that were
     /// appended still hold.
@@ -112,10 +123,7 @@ impl FrameSection<'_> {
         let Some(Range { mut start, end }) = fde.addresses else {
             return Ok(());
         };
-        // Old releases of Arm's compiler subtract or scale the CFA's offset, as gdb's reader records.
-        if cie.augmentation == b"armcc" || (cie.augmentation == b"armcc+" && cie.version == 1) {
-            return Err(DecodeError::Other("its offsets follow armcc's own conventions").into());
-        }
+        cie.check_offsets()?;
         let mut state = CfaState {
             location: start,
             ..CfaState::default()

@@ -1,12 +1,15 @@
 //! The file's code, its GOT and TOC, and what kind of program it is.
 
+use std::ops::Range;
+
 use opdwarf_dwarf::Intervals;
 use opdwarf_dwarf::container::{Architecture, Linkage, Program, Section};
 use opdwarf_dwarf::meaning::Units;
 
-use crate::answer::Error;
-use crate::decode::{Instruction, Machine};
+use crate::instruction::Instruction;
+use crate::machine::Machine;
 use crate::relocations::{Relocations, is_table};
+use crate::step::Step;
 
 const KERNEL_SECTIONS: [&str; 4] = [
     ".modinfo",
@@ -15,7 +18,23 @@ const KERNEL_SECTIONS: [&str; 4] = [
     "__ex_table",
 ];
 
+/// Why a file's instructions cannot be read at all.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ImageError {
+    /// It is for another machine, whose ELF number this is.
+    #[error("the code of ELF machine {0} is not decoded")]
+    Machine(u16),
+    /// It is a separate debug file.
+    #[error("the file has no code bytes")]
+    NoCode,
+    /// Its sections or relocations do not decode.
+    #[error("the ELF file with the code is damaged: {0}")]
+    Damaged(String),
+}
+
+/// A file's code at the addresses of its layout, with its relocations.
 pub struct Image<'a> {
+    /// The instruction set.
     pub machine: Machine,
     /// Whether the file has one of Linux's sections, or code in the upper half of memory.
     pub is_kernel: bool,
@@ -27,7 +46,9 @@ pub struct Image<'a> {
     /// others.
     by_address: Intervals<usize>,
     sections: &'a [Section],
-    program: Program<'a>,
+    /// The loaded sections' bytes.
+    pub program: Program<'a>,
+    /// The targets of the relocations in the code, the GOT and the TOC.
     pub relocations: Relocations<'a>,
 }
 
@@ -36,7 +57,8 @@ fn is_per_cpu(section: &Section) -> bool {
 }
 
 impl<'a> Image<'a> {
-    pub fn new(units: &Units<'a>) -> Result<Self, Error> {
+    /// Finds the code in the file or in its stripped file, and reads its relocations.
+    pub fn new(units: &Units<'a>) -> Result<Self, ImageError> {
         let program = Program::new(units.file);
         let header = program.header();
         let machine = match (header.architecture, header.address_size) {
@@ -45,11 +67,11 @@ impl<'a> Image<'a> {
             (Architecture::Ppc64, _) => Machine::Power {
                 is_big_endian: header.is_big_endian,
             },
-            _ => return Err(Error::Machine(header.machine_number)),
+            _ => return Err(ImageError::Machine(header.machine_number)),
         };
-        let has_code = program.has_code().map_err(Error::Damaged)?;
+        let has_code = program.has_code().map_err(ImageError::Damaged)?;
         if !has_code && units.layout().code_sections().next().is_some() {
-            return Err(Error::NoCode);
+            return Err(ImageError::NoCode);
         }
         let has = |name| program.section(name).is_some();
         let sections = units.layout().sections();
@@ -68,7 +90,8 @@ impl<'a> Image<'a> {
                 loaded.map(|(index, section)| (section.address..section.end(), index)),
             ),
             sections,
-            relocations: Relocations::read(&program, machine, sections)?,
+            relocations: Relocations::read(&program, machine, sections)
+                .map_err(ImageError::Damaged)?,
             program,
         })
     }
@@ -81,6 +104,35 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// Appends the steps of the instructions in a range, up to the end of the section in which it starts.
+    pub fn steps(&self, range: Range<u64>, steps: &mut Vec<Step>) {
+        let (bytes, first) = (self.bytes(range.start), steps.len());
+        let size = range
+            .end
+            .saturating_sub(range.start)
+            .min(bytes.len() as u64);
+        self.machine
+            .steps(&bytes[..size as usize], range.start, steps);
+        self.relocations.apply_to_steps(&mut steps[first..]);
+    }
+
+    /// The name of the undefined symbol that a step's target stands for.
+    pub fn undefined(&self, target: u64) -> Option<&'a str> {
+        Some(self.relocations.undefined(target)?.0)
+    }
+
+    /// The instruction at an address as assembly. `name` gives the text for a branch's target.
+    pub fn text(&self, address: u64, name: &dyn Fn(u64) -> String) -> String {
+        const LONGEST: u64 = 15;
+        let mut steps = Vec::new();
+        self.steps(address..address.saturating_add(LONGEST), &mut steps);
+        let relocated = steps.first().and_then(Step::target);
+        self.machine.text(self.bytes(address), address, &|stored| {
+            name(relocated.unwrap_or(stored))
+        })
+    }
+
+    /// The instruction at an address, after relocation.
     pub fn decode(&self, address: u64) -> Option<Instruction> {
         let bytes = self.bytes(address);
         let mut instruction = self.machine.decode(bytes, address)?;
@@ -88,6 +140,7 @@ impl<'a> Image<'a> {
         Some(instruction)
     }
 
+    /// The loaded section that holds an address.
     pub fn section_at(&self, address: u64) -> Option<&'a Section> {
         Some(&self.sections[*self.by_address.at(address).first()?])
     }

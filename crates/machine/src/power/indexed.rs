@@ -1,8 +1,8 @@
 //! PowerPC's primary opcode 31: the X-form loads and stores, and arithmetic on registers.
 
 use super::word::{Data::*, Transfer, Word, transfer};
-use crate::answer::Direction::{Load, Store};
-use crate::decode::{Instruction, Source, Sum};
+use crate::instruction::Direction::{Load, Store};
+use crate::instruction::{Instruction, Source, Sum};
 
 fn x_form(extended: u32) -> Option<Transfer> {
     let (direction, data) = match extended {

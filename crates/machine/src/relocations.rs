@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use opdwarf_dwarf::container::{Linkage, Program, RelocationKind, RelocationSymbol, Section};
 
-use crate::answer::Error;
-use crate::decode::{self, Base, Flow, Instruction, Machine, Source, Sum};
+use crate::instruction::{Base, Flow, Instruction, Source, Sum};
+use crate::machine::Machine;
+use crate::step::{Control, Step};
+use crate::x86;
 
 /// Each undefined symbol is given 4 GiB here, where no machine has addresses, and lies in their middle.
 const UNDEFINED: u64 = 1 << 62;
@@ -36,11 +38,11 @@ pub struct Relocations<'a> {
 }
 
 impl<'a> Relocations<'a> {
-    pub fn read(
+    pub(crate) fn read(
         program: &Program<'a>,
         machine: Machine,
         sections: &[Section],
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, String> {
         let mut all = Self {
             machine,
             in_code: BTreeMap::new(),
@@ -76,7 +78,7 @@ impl<'a> Relocations<'a> {
                 );
             }
         });
-        read.map_err(Error::Damaged)?;
+        read?;
         Ok(all)
     }
 
@@ -128,6 +130,29 @@ impl<'a> Relocations<'a> {
         self.in_tables.get(&address).copied()
     }
 
+    /// Replaces the placeholder in an object's branch, jump or call with its relocation's target.
+    pub(crate) fn apply_to_steps(&self, steps: &mut [Step]) {
+        if self.in_code.is_empty() {
+            return;
+        }
+        for step in steps {
+            let (start, end) = (step.address, step.end());
+            if let Control::Branch(to) | Control::Jump(to) | Control::Call(to) = &mut step.control
+                && let Some((&place, relocation)) = self.in_code.range(start..end).next_back()
+            {
+                // x86-64's addend makes up for the distance from the field to the next instruction.
+                let rest = if self.machine == Machine::X86 {
+                    end - place
+                } else {
+                    0
+                };
+                let is_direct = to.is_some() && relocation.kind == RelocationKind::CompletesAddress;
+                *to = (relocation.target.filter(|_| is_direct))
+                    .map(|target| target.wrapping_add(rest));
+            }
+        }
+    }
+
     /// Replaces the placeholders in an object's instruction with the targets of its relocations.
     pub fn apply(&self, instruction: &mut Instruction, bytes: &[u8]) {
         let (start, end) = (instruction.address, instruction.end());
@@ -165,7 +190,7 @@ impl<'a> Relocations<'a> {
             };
             if let Some(memory) = &mut instruction.memory {
                 // Else it is the value that is stored or compared.
-                if !is_x86 || decode::is_displacement(bytes, place - start) {
+                if !is_x86 || x86::instruction::is_displacement(bytes, place - start) {
                     memory.address = relocated(memory.address);
                     memory.is_through_got = kind == RelocationKind::CompletesGotAddress;
                 }

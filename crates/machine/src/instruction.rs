@@ -1,71 +1,30 @@
-//! Decodes what an instruction does to memory and to the general registers, in one form for all
-//! machines. This is the first step of [`Resolver`](crate::Resolver), and may change in any release.
+//! What an instruction does to memory and to the general registers, in one form for all machines.
 
-mod aarch64;
-mod power;
-mod x86;
-
-use crate::answer::Direction;
-
-/// A general register, by its DWARF number. All are below 32.
+/// A register, by its DWARF number. The general ones are below 32.
 pub type Register = u8;
 
 /// A set of general registers, with a bit for each DWARF number.
 pub type Registers = u32;
 
-/// An instruction set that is decoded.
+/// What an instruction does to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Machine {
-    /// x86-64.
-    X86,
-    /// 64-bit Arm.
-    Aarch64,
-    /// 64-bit PowerPC.
-    Power {
-        /// Whether instructions are stored with their most significant byte first.
-        is_big_endian: bool,
-    },
+#[non_exhaustive]
+pub enum Direction {
+    /// It reads.
+    Load,
+    /// It writes.
+    Store,
+    /// It reads, then writes.
+    Modify,
 }
 
-impl Machine {
-    /// Decodes the instruction at the start of `bytes`, which lie at `address`. None if the bytes end
-    /// before the instruction does.
-    pub fn decode(self, bytes: &[u8], address: u64) -> Option<Instruction> {
+impl Direction {
+    /// `load`, `store` or `modify`.
+    pub fn name(self) -> &'static str {
         match self {
-            Self::X86 => x86::decode(bytes, address),
-            Self::Aarch64 => aarch64::decode(bytes, address),
-            Self::Power { is_big_endian } => power::decode(bytes, address, is_big_endian),
-        }
-    }
-
-    /// How many general registers there are. Their DWARF numbers come first.
-    pub fn general_registers(self) -> u16 {
-        if self == Self::X86 { 16 } else { 32 }
-    }
-
-    /// The stack pointer's DWARF number.
-    pub fn stack_pointer(self) -> Register {
-        match self {
-            Self::X86 => 7,
-            Self::Aarch64 => 31,
-            Self::Power { .. } => 1,
-        }
-    }
-
-    /// The register in which a function returns a pointer.
-    pub fn result(self) -> Register {
-        match self {
-            Self::X86 | Self::Aarch64 => 0,
-            Self::Power { .. } => 3,
-        }
-    }
-
-    /// The registers that a call leaves unchanged, by the machine's psABI.
-    pub fn preserved(self) -> Registers {
-        match self {
-            Self::X86 => 1 << 3 | 1 << 6 | 1 << 7 | 0xf << 12,
-            Self::Aarch64 => 0x7ff << 19 | 1 << 31,
-            Self::Power { .. } => 1 << 1 | !0 << 13,
+            Self::Load => "load",
+            Self::Store => "store",
+            Self::Modify => "modify",
         }
     }
 }
@@ -121,15 +80,15 @@ impl Sum {
         Self::new(Base::File, address as i64)
     }
 
-    fn number(number: i64) -> Self {
+    pub(crate) fn number(number: i64) -> Self {
         Self::new(Base::Zero, number)
     }
 
-    fn scaled(register: Register, scale: u64) -> Self {
+    pub(crate) fn scaled(register: Register, scale: u64) -> Self {
         Self::number(0).plus(register, scale)
     }
 
-    fn plus(self, register: Register, scale: u64) -> Self {
+    pub(crate) fn plus(self, register: Register, scale: u64) -> Self {
         let index = Some((register, scale));
         Self { index, ..self }
     }
@@ -164,7 +123,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    fn new(address: Sum, size: u32, direction: Direction) -> Self {
+    pub(crate) fn new(address: Sum, size: u32, direction: Direction) -> Self {
         Self {
             address,
             segment: None,
@@ -228,7 +187,7 @@ pub struct Instruction {
 }
 
 impl Instruction {
-    fn new(address: u64, length: u8) -> Self {
+    pub(crate) fn new(address: u64, length: u8) -> Self {
         Self {
             address,
             length,
@@ -240,7 +199,7 @@ impl Instruction {
         }
     }
 
-    fn unknown(address: u64, length: u8) -> Self {
+    pub(crate) fn unknown(address: u64, length: u8) -> Self {
         Self {
             is_known: false,
             written: !0,
@@ -263,14 +222,12 @@ impl Instruction {
         sum.is_some_and(|sum| sum.base == Base::Register(register))
     }
 
-    fn write(&mut self, register: Register) {
+    pub(crate) fn write(&mut self, register: Register) {
         self.written |= 1 << register;
     }
 
-    fn assign(&mut self, register: Register, source: Source) {
+    pub(crate) fn assign(&mut self, register: Register, source: Source) {
         self.write(register);
         self.assigned = Some((register, source));
     }
 }
-
-pub(crate) use x86::is_displacement;

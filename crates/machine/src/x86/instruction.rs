@@ -7,8 +7,9 @@ use iced_x86::{
     OpKind, Register as Name, UsedMemory,
 };
 
-use super::{Base, Flow, Instruction, Memory, Register, Segment, Source, Sum};
-use crate::answer::Direction;
+use crate::instruction::{
+    Base, Direction, Flow, Instruction, Memory, Register, Segment, Source, Sum,
+};
 
 thread_local!(static FACTORY: RefCell<InstructionInfoFactory> = RefCell::new(InstructionInfoFactory::new()));
 
@@ -69,13 +70,13 @@ pub fn is_displacement(bytes: &[u8], at: u64) -> bool {
     offsets.has_displacement() && offsets.displacement_offset() as u64 == at
 }
 
-fn writes(access: OpAccess) -> bool {
+pub fn writes(access: OpAccess) -> bool {
     use OpAccess::*;
     matches!(access, Write | CondWrite | ReadWrite | ReadCondWrite)
 }
 
 /// The DWARF number of the general register that this is, or is a part of.
-fn number(name: Name) -> Option<Register> {
+pub fn number(name: Name) -> Option<Register> {
     const BY_ENCODING: [Register; 16] = [0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15];
     let full = name.full_register();
     full.is_gpr64()

@@ -5,8 +5,7 @@ use yaxpeax_arm::armv8::a64::{
     self, InstDecoder, Opcode, Opcode::*, Operand, SIMDSizeCode, ShiftStyle, SizeCode,
 };
 
-use super::{Base, Flow, Instruction, Memory, Register, Source, Sum};
-use crate::answer::Direction;
+use crate::instruction::{Base, Direction, Flow, Instruction, Memory, Register, Source, Sum};
 
 /// `op0` to `op2` of `mrs`.
 const SP_EL0: u16 = 0x4208;

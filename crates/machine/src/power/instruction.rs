@@ -1,24 +1,12 @@
-//! 64-bit PowerPC, from Book I of the Power ISA 3.1.
-//!
-//! The decoders on crates.io are for game consoles, and end before POWER7's instructions.
+//! What PowerPC's instructions do to memory and to the general registers.
 
-mod indexed;
-mod word;
-
-use word::{Data, Transfer, Word, transfer};
-
-use super::{Flow, Instruction, Source, Sum};
-use crate::answer::Direction::{Load, Store};
+use super::indexed;
+use super::word::{Data, Transfer, Word, transfer};
+use crate::instruction::Direction::{Load, Store};
+use crate::instruction::{Flow, Instruction, Source, Sum};
 
 pub fn decode(bytes: &[u8], address: u64, is_big_endian: bool) -> Option<Instruction> {
-    let read = |at: usize| {
-        let bytes = *bytes.get(at..)?.first_chunk()?;
-        Some(Word(if is_big_endian {
-            u32::from_be_bytes(bytes)
-        } else {
-            u32::from_le_bytes(bytes)
-        }))
-    };
+    let read = |at: usize| Word::read(bytes.get(at..)?, is_big_endian);
     let word = read(0)?;
     let is_prefix = word.field(26, 6) == 1;
     let mut decoded = Instruction::new(address, if is_prefix { 8 } else { 4 });

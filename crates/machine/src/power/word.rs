@@ -1,13 +1,23 @@
 //! The fields of a PowerPC instruction word, and what its loads and stores have in common.
 
-use crate::answer::Direction::{self, Load, Store};
-use crate::decode::{Base, Instruction, Memory, Register, Source, Sum};
+use crate::instruction::Direction::{self, Load, Store};
+use crate::instruction::{Base, Instruction, Memory, Register, Source, Sum};
 
 /// One 32-bit instruction word.
 #[derive(Clone, Copy)]
 pub struct Word(pub u32);
 
 impl Word {
+    /// The word at the start of `bytes`.
+    pub fn read(bytes: &[u8], is_big_endian: bool) -> Option<Self> {
+        let bytes = *bytes.first_chunk()?;
+        Some(Self(if is_big_endian {
+            u32::from_be_bytes(bytes)
+        } else {
+            u32::from_le_bytes(bytes)
+        }))
+    }
+
     pub fn field(self, shift: u32, bits: u32) -> u32 {
         self.0 >> shift & ((1 << bits) - 1)
     }
