@@ -1,0 +1,20 @@
+# warning: at 0x1007, the CFI says that the CFA is rsp+8, but the CFA is rsp+16
+#   0x00  push %rax
+#   0x01  test %edi,%edi
+#   0x03  je 1f
+#   0x05  pop %rax
+#   0x06  ret
+#   0x07  1: pop %rax
+#   0x08  ret
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, bytes: 50 85 ff 74 02 58 c3 58 c3}
+units:
+  - dies:
+      - {tag: compile_unit, name: a.c, low_pc: 0x1000, high_pc: 0x9}
+frames:
+  - {return_address_register: 16, code_alignment_factor: 1, data_alignment_factor: -8, instructions: [def_cfa 7 8, offset 16 1]}
+  - address: 0x1000
+    size: 0x9
+    instructions: [advance_loc 1, def_cfa_offset 16, advance_loc 5, def_cfa_offset 8]
