@@ -97,7 +97,8 @@ impl Settings {
     fn check_opened(&self, file: DebugFile, name: &str, options: &Options) -> CheckedFile {
         let mut checked = self.linter(&file).check_with_gaps(options);
         if file.missing_dwarf().is_some() {
-            (checked.findings).retain(|finding| finding.rule.group().name() == "frames");
+            (checked.findings)
+                .retain(|finding| matches!(finding.rule.group().name(), "frames" | "code"));
         }
         CheckedFile {
             file,
