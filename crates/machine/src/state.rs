@@ -37,6 +37,8 @@ impl Value {
 pub struct State {
     machine: Machine,
     registers: [Value; FOLLOWED],
+    /// The register from which the latest row counts the CFA.
+    cfa_register: Register,
     /// Slots of 8 bytes, by their offset from the CFA.
     slots: Vec<(i32, Value)>,
     /// Whether a slot that is not listed may hold a saved register.
@@ -75,6 +77,7 @@ impl State {
         Self {
             machine,
             registers: [Value::Unknown; FOLLOWED],
+            cfa_register: machine.stack_pointer(),
             slots: Vec::new(),
             has_unseen_slots: true,
             stored_elsewhere: 0,
@@ -116,14 +119,19 @@ impl State {
                 _ => {}
             }
         }
-        if let Some((register, offset)) = cfa_of(row) {
-            self.set(register, Value::Cfa(-offset));
+        if let Some(cfa) = cfa_of(row) {
+            self.set(cfa.0, Value::Unknown);
+            self.trust(cfa);
         }
     }
 
     /// Takes a row's word for the CFA where the instructions do not tell, as after `sub %rax,%rsp`.
     pub(crate) fn trust(&mut self, (register, offset): (Register, i32)) {
-        if self.register(register) == Value::Unknown {
+        self.cfa_register = register;
+        // With any other register, the row may describe another frame, as in `longjmp`.
+        let is_usual =
+            register == self.machine.stack_pointer() || register == self.machine.frame_pointer();
+        if is_usual && self.register(register) == Value::Unknown {
             self.set(register, Value::Cfa(-offset));
         }
     }
@@ -322,7 +330,7 @@ impl State {
         // A store through a pointer to a local array may be on a path that cannot be taken, with an
         // index that is out of bounds. It can fill a slot, but is not trusted to spoil one.
         let is_direct = transfer.place.is_some_and(|(base, _)| {
-            base == self.machine.stack_pointer() || base == self.machine.frame_pointer()
+            base == self.machine.stack_pointer() || base == self.cfa_register
         });
         if transfer.size == 0 {
             self.has_unseen_slots = true;

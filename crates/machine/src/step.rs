@@ -152,7 +152,7 @@ pub struct Step {
     /// Whether what else it writes may be an old value, or is not written at all. If not, it is a new
     /// result.
     pub is_opaque: bool,
-    /// Whether it is a `nop`.
+    /// Whether it is a `nop`, or what a linker puts in place of the `nop` after a call.
     pub is_padding: bool,
 }
 

@@ -7,6 +7,8 @@ use crate::step::{Control, LINK_REGISTER, RegisterSet, Step, Transfer};
 
 /// The DWARF number of f0.
 const F0: Register = 32;
+/// `ld r2,24(r1)` and the first ABI's `ld r2,40(r1)`, which a linker puts in the `nop` after a call.
+const TOC_RELOADS: [u32; 2] = [0xe841_0018, 0xe841_0028];
 /// `mflr` and `mtlr` without their general register.
 pub const MFLR: u32 = 0x7c08_02a6;
 pub const MTLR: u32 = 0x7c08_03a6;
@@ -48,6 +50,7 @@ fn step(word: Word, decoded: &Instruction) -> Step {
             step.written = RegisterSet::general(decoded.written);
             // Moves from vector and special registers may bring back a value that was put aside.
             step.is_opaque = opcode == 31 && matches!(extended, 51 | 307 | 339);
+            step.is_padding = TOC_RELOADS.contains(&word.0);
             step.transfer = transfer(word, decoded);
             if let Some((target, Source::Sum(sum))) = decoded.assigned
                 && let Some((source, offset)) = place(sum)
