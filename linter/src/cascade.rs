@@ -8,7 +8,9 @@ use crate::rules::{dies, units};
 
 /// The groups of rules that check attribute values, and so report faults in bytes that were only
 /// misread as DIEs.
-const VALUE_GROUPS: [&str; 8] = [
+const VALUE_GROUPS: [&str; 10] = [
+    "types",
+    "symbols",
     "units",
     "abbreviations",
     "dies",

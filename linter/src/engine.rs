@@ -38,8 +38,9 @@ pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary
     let (known, target) = (Vocabulary::default(), Target::new(units));
     let code = Code::new(units);
     let check_part = |part: usize| {
-        let units = parts::get(units, part)?;
+        let (program, units) = (units, parts::get(units, part)?);
         let mut file = FileContext::new(units, options, &known, proposals);
+        file.program = program;
         (file.target, file.code) = (Some(&target), Some(&code));
         let mut findings = check_units(&file);
         findings.iter_mut().for_each(|finding| finding.part = part);

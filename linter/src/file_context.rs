@@ -30,6 +30,8 @@ type CachedAnalysis = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 /// The file under check, with everything that the rules share about it.
 pub struct FileContext<'f, 'a> {
     pub units: &'f Units<'a>,
+    /// The units of the file that has the code and the symbols. They are `units`, unless those are split.
+    pub program: &'f Units<'a>,
     pub options: &'f Options,
     /// The known codes, and those that proposals add.
     pub vocabulary: &'f Vocabulary,
@@ -55,6 +57,7 @@ impl<'f, 'a> FileContext<'f, 'a> {
     ) -> Self {
         Self {
             units,
+            program: units,
             options,
             vocabulary: proposals.unwrap_or(known),
             has_proposals: proposals.is_some(),

@@ -17,8 +17,10 @@ pub mod ranges;
 pub mod references;
 pub mod relocations;
 pub mod strings;
+pub mod symbols;
 pub mod tables;
 pub mod tracers;
+pub mod types;
 pub mod units;
 pub mod views;
 pub mod vliw;
@@ -28,7 +30,9 @@ pub static GROUPS: &[&RuleGroup] = &[
     &abbreviations::GROUP,
     &dies::GROUP,
     &references::GROUP,
+    &types::GROUP,
     &ranges::GROUP,
+    &symbols::GROUP,
     &lines::GROUP,
     &locations::GROUP,
     &strings::GROUP,

@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use gimli::constants::*;
 use gimli::{Endianity, Reader};
 use opdwarf_dwarf::Cursor;
+use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 use opdwarf_dwarf::tables::value::{Reference, Value, fixed_size};
 
 use super::{DieExtent, NONE, Node, Tree};
@@ -196,6 +197,17 @@ impl<'t, 'a> Values<'t, 'a> {
     #[inline(always)]
     pub fn each_number(self, column: &Column, mut visit: impl FnMut(u32, u64)) {
         self.scan(column, |die, number| visit(die.id, number));
+    }
+
+    /// Calls `visit` with the offset in the unit of each DIE of a column, and with its `Value::number`.
+    #[inline(always)]
+    pub fn each_by_offset(self, column: &Column, mut visit: impl FnMut(usize, u64)) {
+        self.scan(column, |die, number| visit(die.offset as usize, number));
+    }
+
+    /// The abbreviation of a column's DIEs.
+    pub fn abbreviation(self, column: &Column) -> &'t Abbreviation {
+        self.tree.abbreviations[column.abbreviation as usize].abbreviation
     }
 
     /// Whether `test` holds for some DIE's id and `Value::number` in a column.

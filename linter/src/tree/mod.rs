@@ -17,6 +17,9 @@ use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 /// The `u32` index that means "none". It keeps `StoredDie` smaller than `Option` would.
 const NONE: u32 = u32::MAX;
 
+/// How much of a unit is searched for the DIE at an offset. It holds about three DIEs.
+const BLOCK_BYTES: usize = 32;
+
 /// What the tree keeps of one DIE. Offsets count from the unit's header.
 struct StoredDie {
     offset: u32,
@@ -60,6 +63,8 @@ pub struct Tree<'u, 'a> {
     /// The abbreviations in the order of their first use.
     abbreviations: Vec<UsedAbbreviation<'u>>,
     by_abbreviation: Vec<DieExtent>,
+    /// For each `BLOCK_BYTES` of the unit, the id of the first DIE that starts in them, or `NONE`.
+    by_offset: Vec<u32>,
     /// For each `ScopeId`, its DIE's id, its kind and the scope around it.
     scopes: Vec<(u32, ScopeKind, u32)>,
     unclosed: Option<u32>,
@@ -122,10 +127,28 @@ impl<'u, 'a> Tree<'u, 'a> {
     /// The DIE that starts at this offset.
     #[inline]
     pub fn at(&self, offset: UnitOffset) -> Option<Node<'_, 'a>> {
-        let id = self
-            .dies
-            .binary_search_by_key(&offset.0, |die| die.offset as usize);
-        Some(self.node(id.ok()? as u32))
+        let first = *self.by_offset.get(offset.0 / BLOCK_BYTES)?;
+        let later = self.dies.get(first as usize..)?.iter().zip(first..);
+        let mut in_block = later.take_while(|(die, _)| die.offset as usize <= offset.0);
+        let (_, id) = in_block.find(|(die, _)| die.offset as usize == offset.0)?;
+        Some(self.node(id))
+    }
+
+    /// The id of a DIE's parent.
+    #[inline]
+    pub fn parent_id(&self, id: u32) -> Option<u32> {
+        Some(self.dies[id as usize].parent).filter(|&parent| parent != NONE)
+    }
+
+    /// The ids of a DIE's children.
+    #[inline]
+    pub fn child_ids(&self, id: u32) -> impl Iterator<Item = u32> {
+        let (mut next, end) = (id + 1, self.dies[id as usize].next);
+        std::iter::from_fn(move || {
+            let child = (next < end).then_some(next)?;
+            next = self.dies[child as usize].next;
+            Some(child)
+        })
     }
 
     /// The DIE of a subprogram, inlined copy or lexical block.

@@ -5,7 +5,7 @@ use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{ScopeKind, Unit};
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 
-use super::{DieExtent, NONE, StoredDie, Tree, UsedAbbreviation};
+use super::{BLOCK_BYTES, DieExtent, NONE, StoredDie, Tree, UsedAbbreviation};
 
 /// The most attributes that an abbreviation may have. Checking a DIE takes time in proportion to their
 /// number, even if the DIE is a single byte. Real abbreviations have under 30.
@@ -29,6 +29,7 @@ impl<'u, 'a> Tree<'u, 'a> {
             dies: Vec::with_capacity(size / 9),
             abbreviations: Vec::new(),
             by_abbreviation: Vec::new(),
+            by_offset: vec![NONE; size.div_ceil(BLOCK_BYTES)],
             scopes: Vec::new(),
             unclosed: None,
             damage: None,
@@ -148,7 +149,7 @@ impl<'u, 'a> Tree<'u, 'a> {
         die.parent
     }
 
-    /// Fills `by_abbreviation` with a counting sort. The walk has left each abbreviation's number of
+    /// Fills `by_abbreviation` with a counting sort, and `by_offset`. The walk has left each abbreviation's number of
     /// DIEs as the length of its range.
     fn group_by_abbreviation(&mut self) {
         let mut start = 0;
@@ -159,6 +160,8 @@ impl<'u, 'a> Tree<'u, 'a> {
         }
         self.by_abbreviation = vec![DieExtent::default(); self.dies.len()];
         for (die, id) in self.dies.iter().zip(0..) {
+            let first = &mut self.by_offset[die.offset as usize / BLOCK_BYTES];
+            *first = id.min(*first);
             let next = &mut self.abbreviations[die.abbreviation as usize].dies.end;
             self.by_abbreviation[*next] = DieExtent {
                 id,

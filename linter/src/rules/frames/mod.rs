@@ -14,8 +14,10 @@ mod cie_augmentation_unknown;
 mod cie_instruction_misplaced;
 mod cie_pointer_invalid;
 mod cie_version_unknown;
+mod eh_frame_hdr_mismatch;
 mod expressions;
 mod faults;
+mod fde_function_mismatch;
 mod fde_outside_code;
 mod fde_overlap;
 mod frame_base_without_cfi;
@@ -41,6 +43,8 @@ pub static GROUP: RuleGroup = RuleGroup {
         (&cie_instruction_misplaced::RULE, &[File(cie_instruction_misplaced::check)]),
         (&cie_pointer_invalid::RULE, &[File(cie_pointer_invalid::check)]),
         (&cie_version_unknown::RULE, &[File(cie_version_unknown::check)]),
+        (&eh_frame_hdr_mismatch::RULE, &[File(eh_frame_hdr_mismatch::check)]),
+        (&fde_function_mismatch::RULE, &[Unit(fde_function_mismatch::check)]),
         (&fde_outside_code::RULE, &[File(fde_outside_code::check)]),
         (&fde_overlap::RULE, &[File(fde_overlap::check)]),
         (&frame_base_without_cfi::RULE, &[Unit(frame_base_without_cfi::collect), File(frame_base_without_cfi::check)]),

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
         corrupt.",
     details: "`DW_AT_GNU_locviews` leads to a pair of numbers for each bounded entry of \
         `DW_AT_location`. Nothing marks their end, so they are counted where they lie just \
-        before their list, as GCC has them. A `DW_LLE_GNU_view_pair` must come before a bounded \
+        before their list, as GCC has them. They may never lie inside a location list. A `DW_LLE_GNU_view_pair` must come before a bounded \
         entry.",
     reference: "DWARF 5 §2.6.2, and GNU's location views",
 };
@@ -117,7 +117,19 @@ fn compare_counts(
         && lists.lists[..index]
             .last()
             .is_none_or(|before| before.section != list.section || before.start < start);
-    if !is_adjacent {
+    if !is_adjacent || start >= list.start {
+        let earlier =
+            (lists.lists).partition_point(|other| !other.has_locations() || other.start <= start);
+        if let Some(holder) = lists.lists[..earlier]
+            .last()
+            .filter(|other| other.has_locations() && other.flaw.is_none())
+            && (lists.entries(holder).last()).is_some_and(|last| start <= last.expression.end)
+        {
+            return Some(Err(format!(
+                "has its views at {start:#x}, inside the location list at {:#x}",
+                holder.start
+            )));
+        }
         return None;
     }
     // Each LEB128 ends in a byte whose high bit is clear.

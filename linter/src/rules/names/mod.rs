@@ -1,4 +1,4 @@
-use crate::check::Check::GroupWalk;
+use crate::check::Check::{File, GroupWalk};
 use crate::check::RuleGroup;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -7,6 +7,7 @@ use crate::rule::Rule;
 mod budget;
 mod context;
 mod die_names;
+mod gdb_index_stale;
 mod index_walk;
 mod name_index_abbreviation_invalid;
 mod name_index_entry_dangling;
@@ -37,6 +38,7 @@ pub static GROUP: RuleGroup = RuleGroup {
     summary: "Name indexes and public names",
     walk: Some(report),
     rules: &[
+        (&gdb_index_stale::RULE, &[File(gdb_index_stale::check)]),
         (&name_index_abbreviation_invalid::RULE, &[GroupWalk]),
         (&name_index_entry_dangling::RULE, &[GroupWalk]),
         (&name_index_entry_mismatch::RULE, &[GroupWalk]),

@@ -3,6 +3,7 @@ use crate::check::RuleGroup;
 
 pub mod call_site_outside_caller;
 pub mod code_not_covered;
+mod dropped_range_covers_code;
 pub mod entries;
 pub mod entry_pc_in_empty_range;
 pub mod entry_pc_outside_ranges;
@@ -24,6 +25,7 @@ pub static GROUP: RuleGroup = RuleGroup {
     rules: &[
         (&call_site_outside_caller::RULE, &[Unit(call_site_outside_caller::check)]),
         (&code_not_covered::RULE, &[File(code_not_covered::check)]),
+        (&dropped_range_covers_code::RULE, &[Unit(dropped_range_covers_code::check)]),
         (&entry_pc_in_empty_range::RULE, &[Unit(entry_pc_in_empty_range::check)]),
         (&entry_pc_outside_ranges::RULE, &[Unit(entry_pc_outside_ranges::check)]),
         (&functions_overlap::RULE, &[Unit(functions_overlap::check)]),

@@ -6,16 +6,22 @@ use crate::finding::Finding;
 use crate::rule::{Group, Rule};
 
 /// The groups all of whose rules compare addresses.
-const GROUPS: [&str; 6] = ["aranges", "code", "ranges", "tracers", "views", "vliw"];
+const GROUPS: [&str; 7] = [
+    "aranges", "code", "ranges", "symbols", "tracers", "views", "vliw",
+];
 
 /// The rules of other groups that compare addresses.
-const RULES: [&str; 9] = [
+const RULES: [&str; 13] = [
     "cfi-location-out-of-range",
+    "fde-function-mismatch",
     "fde-outside-code",
     "fde-overlap",
     "frame-base-without-cfi",
+    "function-lines-mismatch",
     "function-without-line-row",
     "line-row-outside-code",
+    "line-rows-outside-unit",
+    "line-sequences-overlap",
     "location-outside-function",
     "location-views-mismatch",
     "op-pointer-backwards",

@@ -1,0 +1,16 @@
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x40}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: 0x20}
+frames:
+  - {return_address_register: 16, data_alignment_factor: -8, instructions: [def_cfa 7 8]}
+  - {address: 0x1000, size: 0x20}

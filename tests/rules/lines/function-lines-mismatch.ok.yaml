@@ -1,0 +1,17 @@
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x40}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: subprogram, name: f, low_pc: 0x1000, high_pc: 0x20}
+    lines:
+      rows:
+        - {address: 0x1000, at: a.c:1}
+        - {address: 0x1020, end_sequence: true}

@@ -1,0 +1,17 @@
+# warning: covers [0x1028, 0x1030), and its unit does not
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x40}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        low_pc: 0x1000
+        high_pc: 0x20
+    lines:
+      rows:
+        - {address: 0x1000, at: a.c:1}
+        - {address: 0x1028, at: a.c:2}
+        - {address: 0x1030, end_sequence: true}

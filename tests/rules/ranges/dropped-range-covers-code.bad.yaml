@@ -1,0 +1,19 @@
+# warning: covers [0x0, 0x1010)
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x40}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - tag: subprogram
+            name: f
+            low_pc: 0x1000
+            high_pc: 0x20
+            children:
+              - {tag: lexical_block, low_pc: 0, high_pc: 0x1010}

@@ -1,0 +1,14 @@
+version: 1
+target: {machine: x86-64}
+sections:
+  - {name: .text, address: 0x1000, size: 0x40}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: array_type, label: list, type: int, byte_size: 8, children: [{tag: subrange_type, upper_bound: 1}]}
