@@ -261,7 +261,8 @@ impl VariableFaults {
                 .with_origins(*die)
                 .any(|entry| entry.is_flagged(DW_AT_artificial))
             || ty.size_if_unmarked_atomic() == Some(symbol_size)
-            || ends_in_flexible_array(ty);
+            || ends_in_flexible_array(ty)
+            || shares_location(context, die);
         if size > symbol_size || !may_be_longer {
             let cause = format!("has a type of {size} bytes, and its symbol has {symbol_size}");
             self.sizes.add(die.id, cause);
@@ -280,4 +281,15 @@ fn ends_in_flexible_array(mut ty: Type<'_, '_>) -> bool {
         }
     }
     true
+}
+
+/// Whether a variable next to this one has the same location. Clang describes the members of an
+/// anonymous union so, and names the union's symbol after the first.
+fn shares_location(context: &Context<'_, '_>, die: Node<'_, '_>) -> bool {
+    const MAX_DISTANCE: u32 = 8;
+    let location = |die: Node<'_, '_>| die.value(DW_AT_location).map(|value| value.bytes.to_vec());
+    let near =
+        die.id.saturating_sub(MAX_DISTANCE)..(die.id + MAX_DISTANCE).min(context.tree.len() as u32);
+    near.filter(|&id| id != die.id)
+        .any(|id| location(context.tree.node(id)) == location(die))
 }

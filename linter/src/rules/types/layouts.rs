@@ -146,6 +146,14 @@ impl LayoutFaults {
         let Some(size) = die.unsigned(DW_AT_byte_size) else {
             return;
         };
+        // GNAT's older encodings describe a record of varying layout by a type with this suffix, whose
+        // offsets mean something else.
+        if die
+            .text(DW_AT_name)
+            .is_some_and(|name| name.contains("___XV"))
+        {
+            return;
+        }
         let (ty, language) = (Type::at(context.units, die.die()), context.unit.language());
         let shares_padding = language.is_none_or(|code| {
             (code.static_string()).is_some_and(|name| name.starts_with("DW_LANG_C_plus_plus"))
