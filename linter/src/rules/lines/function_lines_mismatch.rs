@@ -1,6 +1,7 @@
 use std::ops::Range;
 
 use opdwarf_dwarf::container::Architecture;
+use opdwarf_dwarf::meaning::Sequence;
 
 use super::faults::OwnTable;
 use super::line_row_outside_code::RowsOutside;
@@ -32,6 +33,8 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     }
     let sequences = context.lines.sequences().map(|sequence| sequence.range());
     let sequences = OverlappingRanges::new(sequences.filter(|range| range.start != 0));
+    let mut sorted = Vec::from_iter(context.lines.sequences());
+    sorted.sort_by_key(|sequence| sequence.0[0].address);
     let (parts, mut faults) = (context.analysis::<FunctionParts>(), FirstFault::default());
     for part in parts.0.iter().filter(|part| part.contradiction.is_none()) {
         let Some(end) = sequences
@@ -52,7 +55,7 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         } else if part.has_symbol
  // GCC often gives the cold part of a function no first row.
  && context.scopes.entries(part.scope).len() == 1
-            && let Some(row) = foreign_first_row(context, &part.code)
+            && let Some(row) = foreign_first_row(context, &sorted, &part.code)
         {
             let (own, row) = (context.address(part.code.start), context.address(row));
             faults.add(
@@ -72,14 +75,17 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
 }
 
 /// The address of the earlier row that covers a function's start, if the function has rows of its own.
-fn foreign_first_row(context: &Context<'_, '_>, code: &Range<u64>) -> Option<u64> {
+fn foreign_first_row(
+    context: &Context<'_, '_>,
+    sorted: &[Sequence<'_>],
+    code: &Range<u64>,
+) -> Option<u64> {
     // Clang puts the first row of a 64-bit PowerPC function after its global entry code.
     if context.units.architecture() == Architecture::Ppc64 {
         return None;
     }
-    let [sequence] = context.lines.sequences_at(code.start)[..] else {
-        return None;
-    };
+    let sequence =
+        sorted[..sorted.partition_point(|sequence| sequence.0[0].address <= code.start)].last()?;
     let row = sequence.row_at(code.start, u8::MAX)?;
     let has_own = || {
         sequence

@@ -3,6 +3,7 @@ use std::ops::Range;
 use opdwarf_dwarf::container::Symbol;
 use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 
+use super::by_address::SymbolAddresses;
 use super::names::{MAX_ALIASES, is_named, symbol_name};
 use crate::context::{Context, RANGES, UnitAnalysis};
 use crate::coverage::Coverage;
@@ -43,7 +44,7 @@ pub struct FunctionParts(pub Vec<FunctionPart>);
 impl UnitAnalysis for FunctionParts {
     fn new(context: &Context<'_, '_>) -> Self {
         let (coverage, layout) = (context.analysis::<Coverage>(), context.unit.layout());
-        let mut parts = Vec::new();
+        let (addresses, mut parts) = (context.file.analysis::<SymbolAddresses>(), Vec::new());
         for (id, scope) in context.live_scopes() {
             if scope.kind != ScopeKind::Subprogram || coverage.scope(id).is_none() {
                 continue;
@@ -52,16 +53,21 @@ impl UnitAnalysis for FunctionParts {
             // Where address 0 is code, dropped functions may lie there too.
             let code = (entries.filter_map(|entry| entry.code()))
                 .filter(|code| code.start != 0 && !layout.is_overlaid(code.start));
-            parts.extend(code.map(|code| compare(context, id, code)));
+            parts.extend(code.map(|code| compare(context, &addresses, id, code)));
         }
         Self(parts)
     }
 }
 
-fn compare(context: &Context<'_, '_>, scope: ScopeId, code: Range<u64>) -> FunctionPart {
+fn compare(
+    context: &Context<'_, '_>,
+    addresses: &SymbolAddresses,
+    scope: ScopeId,
+    code: Range<u64>,
+) -> FunctionPart {
     let symbols = context.file.program.symbols();
     let is_sized_function = |symbol: &&Symbol<'_>| symbol.is_function && symbol.size > 0;
-    let at_start = symbols.within(code.start..=code.start);
+    let at_start = addresses.starting_at(context.file, code.start);
     let at_start = || {
         at_start
             .iter()

@@ -1,6 +1,7 @@
 use crate::check::Check::Unit;
 use crate::check::RuleGroup;
 
+mod by_address;
 mod function_address_lost;
 mod function_pointer_stale;
 pub mod function_symbol_mismatch;

@@ -31,7 +31,10 @@ pub fn is_named(symbol: &str, name: &str) -> bool {
 /// A symbol from the place of `name` on, if a prefix such as `__efistub_` comes before that.
 /// `objcopy --prefix-symbols` adds one so that two copies of an object can be linked together.
 pub fn without_prefix<'s>(symbol: &'s str, name: &str) -> &'s str {
-    let is_prefix = |&end: &usize| symbol.starts_with('_') && symbol[..end].ends_with('_');
+    if !symbol.starts_with('_') {
+        return symbol;
+    }
+    let is_prefix = |&end: &usize| symbol[..end].ends_with('_');
     symbol
         .rfind(name)
         .filter(is_prefix)

@@ -2,6 +2,7 @@
 //! of the file (DWARF 5 §2.5.1.1, §2.5.1.3 and §4.1).
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use gimli::SectionId;
@@ -10,6 +11,7 @@ use opdwarf_dwarf::container::Symbol;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::tables::expression::{Operation, OperationIter};
 
+use super::by_address::SymbolAddresses;
 use super::names::{MAX_ALIASES, is_named, symbol_name, without_prefix};
 use crate::context::{Context, UnitAnalysis};
 use crate::file_context::{FileAnalysis, FileContext};
@@ -25,8 +27,9 @@ pub struct VariableFaults {
     pub sizes: FirstFault<String, u32>,
 }
 
-/// What the file says of its storage, besides the addresses of its symbols.
+/// What the file says of its storage.
 struct Storage {
+    addresses: Arc<SymbolAddresses>,
     sections: OverlappingRanges,
     has_data_section: bool,
     /// The offset and size of each thread-local symbol, by each part of its name.
@@ -46,7 +49,9 @@ impl FileAnalysis for Storage {
             }
         }
         let is_sanitizers = |symbol: &Symbol<'_>| {
-            symbol.name.starts_with("asan.") || symbol.name.starts_with("hwasan.")
+            symbol.is_function
+                && symbol.is_local
+                && matches!(symbol.name, "asan.module_ctor" | "hwasan.module_ctor")
         };
         Self {
             sections: OverlappingRanges::new(
@@ -54,6 +59,7 @@ impl FileAnalysis for Storage {
                     .iter()
                     .map(|section| section.address..section.end()),
             ),
+            addresses: file.analysis(),
             has_data_section: sections.iter().any(|section| !section.is_code),
             thread_local,
             has_red_zones: symbols.all().iter().any(is_sanitizers),
@@ -151,7 +157,7 @@ impl VariableFaults {
             return None;
         }
         let name = symbol_name(context, *die)?;
-        let here = symbols.within(address..=address);
+        let here = storage.addresses.starting_at(context.file, address);
         let mut aliases = here.iter().rev().take(MAX_ALIASES);
         if let Some(own) = aliases.find(|symbol| is_named(without_prefix(symbol.name, name), name))
         {

@@ -2,6 +2,7 @@ use gimli::constants::*;
 use opdwarf_dwarf::container::Architecture;
 use opdwarf_dwarf::meaning::types::Type;
 
+use super::size_bounds::is_constant;
 use crate::context::Context;
 use crate::first_fault::FirstFault;
 use crate::report::Report;
@@ -29,7 +30,8 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
         X86_64 | I386 | Aarch64 | Arm | Ppc | Ppc64 | RiscV | S390
     );
     let address_size = u64::from(context.unit.address_size());
-    for column in values.columns(|name, _| name == DW_AT_byte_size) {
+    let columns = values.columns(|name, _| name == DW_AT_byte_size);
+    for column in columns.filter(|column| is_constant(column.form)) {
         let judge = match column.tag {
             DW_TAG_array_type => array_fault,
             DW_TAG_enumeration_type => enumeration_fault,
@@ -41,11 +43,9 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             }
             _ => continue,
         };
-        values.each_number(column, |id, _| {
+        values.each_number(column, |id, size| {
             let die = context.tree.node(id);
-            if let Some(size) = die.unsigned(DW_AT_byte_size)
-                && let Some(cause) = judge(context, die, size)
-            {
+            if let Some(cause) = judge(context, die, size) {
                 faults.add(id, (die, size, cause));
             }
         });

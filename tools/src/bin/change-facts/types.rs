@@ -17,7 +17,11 @@ pub fn add<'a>(changes: &mut Changes<'_>, units: &Units<'a>, unit: &Unit<'a>) {
     for &die in &dies {
         match die.tag() {
             DW_TAG_structure_type => _ = change_structure(changes, units, die, &base_types),
-            DW_TAG_base_type => _ = change_size(changes, die, "Base type: size", true),
+            DW_TAG_base_type => {
+                // Clang's type for array indexes is no part of the ABI.
+                let is_in_abi = die.string(DW_AT_name) != Some(b"__ARRAY_SIZE_TYPE__");
+                change_size(changes, die, "Base type: size", is_in_abi);
+            }
             DW_TAG_pointer_type => _ = change_size(changes, die, "Pointer: size", true),
             DW_TAG_enumeration_type => {
                 _ = change_size(changes, die, "Enumeration: size", die.has(DW_AT_type))
