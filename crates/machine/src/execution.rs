@@ -10,7 +10,7 @@ use crate::graph::Graph;
 use crate::image::Image;
 use crate::machine::Machine;
 use crate::state::{State, cfa_of};
-use crate::step::{Control, Step};
+use crate::step::{Control, RegisterSet, Step};
 
 /// Real code settles in a few passes. One that has not after this many is left unknown.
 const MAX_PASSES: usize = 64;
@@ -73,16 +73,19 @@ impl Execution {
     }
 
     /// The function's instructions and blocks.
+    #[inline]
     pub fn graph(&self) -> &Graph {
         &self.graph
     }
 
     /// The FDE's row for the step with this index, after a `run` that succeeded.
+    #[inline]
     pub fn row(&self, step: usize) -> FrameRow<'_> {
         self.rows.get(self.row_of[step] as usize)
     }
 
     /// Whether two steps lie in one row.
+    #[inline]
     pub fn share_row(&self, a: usize, b: usize) -> bool {
         self.row_of[a] == self.row_of[b]
     }
@@ -201,7 +204,21 @@ impl Execution {
         let Some(after) = (index + 1..steps.len()).find(|&after| !steps[after].is_padding) else {
             return true;
         };
-        !self.share_row(index, after) && !self.row(index).has_rules_of(&self.row(after))
+        let row = self.row(index);
+        if !self.share_row(index, after) && !row.has_rules_of(&self.row(after)) {
+            return true;
+        }
+        // GCC may leave saves after such a call. They can add rules, but cannot end one.
+        let only_stores = |step: &Step| {
+            step.transfer.is_some_and(|transfer| transfer.is_store)
+                && step.written == RegisterSet::default()
+        };
+        let mut rest =
+            (after..steps.len()).skip_while(|&at| steps[at].is_padding || only_stores(&steps[at]));
+        rest.next().is_some_and(|later| {
+            let is_ended = |(register, _): &(u64, _)| self.row(later).rule(*register).is_none();
+            !self.share_row(index, later) && row.rules.iter().any(is_ended)
+        })
     }
 
     fn settle(&mut self, machine: Machine, has_landing_pads: bool) -> bool {

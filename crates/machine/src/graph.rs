@@ -105,6 +105,7 @@ impl Graph {
     }
 
     /// The index of the step that starts at this address.
+    #[inline]
     pub fn step_at(&self, address: u64) -> Option<usize> {
         // Where every instruction has 4 bytes, no search is needed.
         let guess = (address.checked_sub(self.steps.first()?.address)? / 4) as usize;
@@ -127,6 +128,7 @@ impl Graph {
     }
 
     /// The index of the block that holds the step with this index.
+    #[inline]
     pub fn block_of(&self, step: usize) -> usize {
         self.block_of[step] as usize
     }

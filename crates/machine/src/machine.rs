@@ -37,6 +37,7 @@ impl Machine {
     }
 
     /// The stack pointer's DWARF number.
+    #[inline]
     pub fn stack_pointer(self) -> Register {
         match self {
             Self::X86 => 7,
@@ -54,6 +55,7 @@ impl Machine {
     }
 
     /// The registers that a call leaves unchanged, by the machine's psABI.
+    #[inline]
     pub fn preserved(self) -> Registers {
         match self {
             Self::X86 => 1 << 3 | 1 << 6 | 1 << 7 | 0xf << 12,
@@ -63,6 +65,7 @@ impl Machine {
     }
 
     /// The register that compilers use as a frame pointer.
+    #[inline]
     pub fn frame_pointer(self) -> Register {
         match self {
             Self::X86 => 6,
@@ -72,6 +75,7 @@ impl Machine {
     }
 
     /// The register in which a call puts the return address. None where it pushes it.
+    #[inline]
     pub fn link_register(self) -> Option<Register> {
         match self {
             Self::X86 => None,
@@ -81,6 +85,7 @@ impl Machine {
     }
 
     /// The usual column of the return address in call frame information.
+    #[inline]
     pub fn return_address(self) -> Register {
         self.link_register().unwrap_or(16)
     }

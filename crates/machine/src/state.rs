@@ -23,6 +23,7 @@ pub enum Value {
 }
 
 impl Value {
+    #[inline]
     fn plus(self, offset: i32) -> Self {
         match self {
             Self::Cfa(old) => old.checked_add(offset).map_or(Self::Unknown, Self::Cfa),
@@ -63,6 +64,7 @@ impl Clone for State {
 }
 
 /// The register and offset of a row's CFA, if they can be followed.
+#[inline]
 pub(crate) fn cfa_of(row: &FrameRow<'_>) -> Option<(Register, i32)> {
     let register = row.cfa.register.filter(|&register| register < 32)?;
     let offset = i32::try_from(row.cfa.offset).ok()?.checked_neg()?;
@@ -126,6 +128,7 @@ impl State {
     }
 
     /// Takes a row's word for the CFA where the instructions do not tell, as after `sub %rax,%rsp`.
+    #[inline]
     pub(crate) fn trust(&mut self, (register, offset): (Register, i32)) {
         self.cfa_register = register;
         // With any other register, the row may describe another frame, as in `longjmp`.
@@ -137,6 +140,7 @@ impl State {
     }
 
     /// The value of the register with this DWARF number. Unknown unless a [`RegisterSet`] can hold it.
+    #[inline]
     pub fn register(&self, register: Register) -> Value {
         index_of(register).map_or(Value::Unknown, |index| self.registers[index])
     }
@@ -151,6 +155,7 @@ impl State {
 
     /// The value of the 8 bytes at this offset from the CFA. Only the entry values of the return address
     /// and of preserved registers, and addresses in the stack, are told from [`Value::Other`].
+    #[inline]
     pub fn slot(&self, offset: i32) -> Value {
         match self.slots.iter().find(|slot| slot.0 == offset) {
             Some(&(_, value)) => value,
@@ -169,12 +174,14 @@ impl State {
     }
 
     /// Whether a register's entry value was stored at an unknown address, which may be any slot's.
+    #[inline]
     pub fn is_stored_elsewhere(&self, register: Register) -> bool {
         self.stored_elsewhere
             .checked_shr(register.into())
             .is_some_and(|bits| bits & 1 == 1)
     }
 
+    #[inline]
     fn set(&mut self, register: Register, value: Value) {
         if let Some(index) = index_of(register) {
             self.registers[index] = value;
@@ -281,6 +288,7 @@ impl State {
     }
 
     /// A transfer's address as an offset from the CFA.
+    #[inline]
     fn offset_of(&self, transfer: &Transfer) -> Option<i32> {
         let (base, offset) = transfer.place?;
         match self.register(base).plus(offset) {

@@ -9,6 +9,7 @@ pub(crate) const LINK_REGISTER: Register = 65;
 pub(crate) const FOLLOWED: usize = 33;
 
 /// A register's bit in a [`RegisterSet`], if it has one.
+#[inline]
 pub(crate) fn index_of(register: Register) -> Option<usize> {
     match register {
         0..32 => Some(register.into()),
@@ -30,36 +31,43 @@ impl RegisterSet {
     }
 
     /// The set of these general registers.
+    #[inline]
     pub fn general(registers: Registers) -> Self {
         Self(registers.into())
     }
 
     /// Its general registers.
+    #[inline]
     pub fn to_general(self) -> Registers {
         self.0 as Registers
     }
 
     /// Adds a register, if it is one that is followed.
+    #[inline]
     pub fn insert(&mut self, register: Register) {
         self.0 |= index_of(register).map_or(0, |index| 1 << index);
     }
 
     /// Removes a register.
+    #[inline]
     pub fn remove(&mut self, register: Register) {
         self.0 &= !index_of(register).map_or(0, |index| 1 << index);
     }
 
     /// Whether it has this register.
+    #[inline]
     pub fn contains(self, register: Register) -> bool {
         index_of(register).is_some_and(|index| self.0 >> index & 1 == 1)
     }
 
     /// Whether it has a register in common with `other`.
+    #[inline]
     pub fn meets(self, other: Self) -> bool {
         self.0 & other.0 != 0
     }
 
     /// Its registers, in order.
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Register> {
         let mut rest = self.0;
         std::iter::from_fn(move || {
@@ -107,6 +115,7 @@ pub struct Transfer {
 }
 
 impl Transfer {
+    #[inline]
     pub(crate) fn load(
         place: Option<(Register, i32)>,
         size: u16,
@@ -120,6 +129,7 @@ impl Transfer {
         }
     }
 
+    #[inline]
     pub(crate) fn store(
         place: Option<(Register, i32)>,
         size: u16,
@@ -157,6 +167,7 @@ pub struct Step {
 }
 
 impl Step {
+    #[inline]
     pub(crate) fn new(address: u64, length: u8) -> Self {
         Self {
             address,
@@ -171,6 +182,7 @@ impl Step {
     }
 
     /// The address after the instruction.
+    #[inline]
     pub fn end(&self) -> u64 {
         self.address.saturating_add(self.length.into())
     }
@@ -183,6 +195,7 @@ impl Step {
         }
     }
 
+    #[inline]
     pub(crate) fn assign(&mut self, target: Register, source: Register, offset: i32) {
         self.written.insert(target);
         self.assigned = Some((target, source, offset));

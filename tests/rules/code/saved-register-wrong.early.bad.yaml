@@ -14,4 +14,4 @@ frames:
   - {return_address_register: 30, code_alignment_factor: 1, data_alignment_factor: -8, instructions: [def_cfa 31 0]}
   - address: 0x1000
     size: 0x10
-    instructions: [advance_loc 4, def_cfa_offset 16, offset 72 2, advance_loc 8, def_cfa_offset 0]
+    instructions: [advance_loc 4, def_cfa_offset 16, offset_extended 72 2, advance_loc 8, def_cfa_offset 0]

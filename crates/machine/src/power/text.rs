@@ -16,11 +16,16 @@ pub fn text(
     let (opcode, extended) = (word.field(26, 6), word.field(1, 10));
     let link = if word.field(0, 1) == 1 { "l" } else { "" };
     let update = if word.field(0, 1) == 1 { "u" } else { "" };
+    let width = if rt & 1 == 1 { "d" } else { "w" };
     let target = || match instruction::decode(bytes, address, is_big_endian).map(|raw| raw.flow) {
         Some(Flow::Branch(Some(to)) | Flow::Jump(Some(to)) | Flow::Call(Some(to))) => name(to),
         _ => String::new(),
     };
     match (opcode, extended) {
+        (10, _) => format!("cmpl{width}i cr{},r{ra},{}", rt >> 2, word.field(0, 16)),
+        (11, _) => format!("cmp{width}i cr{},r{ra},{d}", rt >> 2),
+        (31, 0) => format!("cmp{width} cr{},r{ra},r{rb}", rt >> 2),
+        (31, 32) => format!("cmpl{width} cr{},r{ra},r{rb}", rt >> 2),
         (14, _) if ra == 0 => format!("li r{rt},{d}"),
         (14, _) => format!("addi r{rt},r{ra},{d}"),
         (15, _) if ra == 0 => format!("lis r{rt},{d}"),

@@ -1,7 +1,9 @@
 //! Compares each row of an FDE with the state in which execution arrives there.
 
 use opdwarf_dwarf::tables::frames::{Cie, FrameRow, RegisterRule};
-use opdwarf_machine::{Arrival, Control, Execution, Image, Machine, Register, State, Value};
+use opdwarf_machine::{
+    Arrival, Control, Execution, Image, Machine, Register, RegisterSet, State, Value,
+};
 
 /// The rule that reports a fault.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -77,11 +79,14 @@ impl<'j> Judge<'j> {
             return;
         }
         let is_same_row = self.execution.share_row(arrival.from, arrival.to) && !last.is_padding;
-        let may_matter = last.written.to_general() != 0
-            || last.written.meets(machine.restored())
-            || last.transfer.is_some_and(|transfer| transfer.is_store)
-            || matches!(last.control, Control::Call(_));
-        if is_same_row && !may_matter {
+        // Within a row, only what the last instruction changed needs another look.
+        let stores_on_stack = last.transfer.is_some_and(|transfer| {
+            let is_stack = |(base, _)| matches!(arrival.state.register(base), Value::Cfa(_));
+            transfer.is_store && transfer.place.is_some_and(is_stack)
+        });
+        let checks_slots = !is_same_row || stores_on_stack;
+        let is_call = matches!(last.control, Control::Call(_));
+        if !checks_slots && !is_call && last.written == RegisterSet::default() {
             return;
         }
         let row = self.execution.row(arrival.to);
@@ -105,7 +110,15 @@ impl<'j> Judge<'j> {
         if !is_right {
             self.add(Kind::Cfa, arrival, Claim::Cfa(base, offset), found);
         } else if !self.checks_only_cfa {
-            self.check_registers(&row, arrival);
+            let is_in_register =
+                |(_, rule): &(u64, RegisterRule)| matches!(rule, RegisterRule::Register(_));
+            if checks_slots
+                || is_call
+                || last.written.meets(machine.restored())
+                || row.rules.iter().any(is_in_register)
+            {
+                self.check_registers(&row, arrival, checks_slots);
+            }
         }
     }
 
@@ -118,7 +131,7 @@ impl<'j> Judge<'j> {
                 .contains(register)
     }
 
-    fn check_registers(&mut self, row: &FrameRow<'_>, arrival: &Arrival<'_>) {
+    fn check_registers(&mut self, row: &FrameRow<'_>, arrival: &Arrival<'_>, checks_slots: bool) {
         let (machine, state) = (self.machine, arrival.state);
         let mut unruled = machine.restored();
         for (register, rule) in row.rules {
@@ -128,7 +141,8 @@ impl<'j> Judge<'j> {
             if *rule != RegisterRule::SameValue {
                 unruled.remove(register);
             }
-            if machine.is_saved(register)
+            if (checks_slots || matches!(rule, RegisterRule::Register(_)))
+                && machine.is_saved(register)
                 && let Some((claim, found)) = contradiction(register, rule, state)
             {
                 let is_return_address = u64::from(register) == self.return_address;
@@ -154,6 +168,25 @@ impl<'j> Judge<'j> {
         }
     }
 
+    /// Whether execution falls into a block that other paths reach with another frame, the one that its
+    /// row describes. Compilers leave such an edge where they know that it is not taken, as after
+    /// `__builtin_unreachable`.
+    fn falls_off_dead_end(&self, arrival: &Arrival<'_>, claim: Claim) -> bool {
+        let graph = self.execution.graph();
+        let starts_block = graph.block_of(arrival.from) != graph.block_of(arrival.to);
+        if arrival.to != arrival.from + 1 || !starts_block {
+            return false;
+        }
+        let merged = self.execution.state_before(arrival.to);
+        merged.is_some_and(|merged| match claim {
+            Claim::Cfa(base, offset) => {
+                matches!(merged.register(base), Value::Cfa(distance) if -i64::from(distance) == offset)
+            }
+            Claim::InRegister(_, holder) => merged.register(holder) == Value::Unknown,
+            Claim::InSlot(..) => false,
+        })
+    }
+
     #[cold]
     fn add(&mut self, kind: Kind, arrival: &Arrival<'_>, claim: Claim, found: Value) {
         // Nothing unwinds past a row whose return address is undefined.
@@ -161,6 +194,9 @@ impl<'j> Judge<'j> {
         if self.faults.iter().any(|fault| fault.kind == kind)
             || return_address == Some(&RegisterRule::Undefined)
         {
+            return;
+        }
+        if self.falls_off_dead_end(arrival, claim) {
             return;
         }
         let graph = self.execution.graph();
