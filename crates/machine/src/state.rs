@@ -344,7 +344,11 @@ impl State {
             self.has_unseen_slots = true;
         } else if transfer.registers == [None; 2] {
             if is_direct {
-                self.write_slot(start, transfer.size.into(), rest);
+                // So may a store of less than a slot, where the compiler has folded such an index.
+                let is_in_save =
+                    transfer.size < 8 && matches!(self.slot(start & !7), Value::Entry(_));
+                let value = if is_in_save { Value::Unknown } else { rest };
+                self.write_slot(start, transfer.size.into(), value);
             }
         } else {
             for (offset, value) in [start, start + 8]

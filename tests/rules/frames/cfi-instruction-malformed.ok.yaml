@@ -1,7 +1,7 @@
 version: 1
 target: {machine: x86-64}
 sections:
-  - {name: .text, address: 0x1000, size: 0x20}
+  - {name: .text, address: 0x1000, size: 0x20, bytes: 50 cc}
 units:
   - dies:
       - tag: compile_unit
