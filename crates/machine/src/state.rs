@@ -345,8 +345,7 @@ impl State {
         } else if transfer.registers == [None; 2] {
             if is_direct {
                 // So may a store of less than a slot, where the compiler has folded such an index.
-                let is_in_save =
-                    transfer.size < 8 && matches!(self.slot(start & !7), Value::Entry(_));
+                let is_in_save = transfer.size < 8 && self.slot(start & !7) != Value::Other;
                 let value = if is_in_save { Value::Unknown } else { rest };
                 self.write_slot(start, transfer.size.into(), value);
             }
