@@ -56,6 +56,9 @@ pub struct Args {
     /// Look here for separate debug files, by debug link and build id; repeat for more
     #[arg(long, value_name = "DIR")]
     pub debug_dir: Vec<PathBuf>,
+    /// The stripped file that has the code of a separate debug file, if it does not lie beside it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["about", "job"])]
+    pub code: Option<PathBuf>,
     /// Pass even if part of the input could not be checked, such as a file whose debug file is missing
     #[arg(long, conflicts_with = "about")]
     pub allow_incomplete: bool,
@@ -233,6 +236,9 @@ impl Args {
             Some(Selector::Group(group)) => return Ok(Job::ListRules(vec![group])),
             Some(_) => return Err("--explain takes a rule or group; see --list-rules"),
             None => {}
+        }
+        if self.code.is_some() && !matches!(&self.paths[..], [only] if !only.is_dir()) {
+            return Err("--code takes the code of one debug file, so give just that file as PATH");
         }
         if self.compare && self.paths.len() != 2 {
             return Err("--compare takes two paths: OLD and NEW");

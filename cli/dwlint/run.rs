@@ -97,7 +97,11 @@ impl<W: Write> Run<'_, W> {
             omissions::not_opened(&mut self.unchecked, input, error, self.status);
             self.totals.checked_for_frames += 1;
         } else {
-            self.unchecked.opened(&checked.file);
+            // That a debug file has its code beside it does not show that other files lack theirs.
+            if !checked.has_joined_code {
+                self.unchecked.opened(&checked.file);
+            }
+            self.totals.add_unread_code(checked.unread_code);
             self.unchecked.add_gaps(name, &checked.gaps);
             self.totals.checked += 1;
         }

@@ -57,6 +57,7 @@ fn with_flags(config: Config, args: &Args) -> Result<Settings, Box<dyn Error>> {
     let mut settings = Settings::new(config)?;
     let directories = args.debug_dir.iter().cloned();
     settings.open.debug_directories.splice(..0, directories);
+    settings.code.clone_from(&args.code);
     settings.options.all |= args.all;
     settings.options.tracers.extend(&args.tracers);
     for &(selector, level) in &args.levels {

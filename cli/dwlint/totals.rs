@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use opdwarf::terminal::complain;
 use opdwarf_gate::Omissions;
-use opdwarf_linter::{Finding, Severity};
+use opdwarf_linter::{Finding, Severity, UnreadCode};
 use opdwarf_text::counted;
 
 use crate::text::{Rank, rank};
@@ -19,6 +19,8 @@ pub struct Totals {
     pub checked: usize,
     /// The number of files without DWARF whose call frame information was checked.
     pub checked_for_frames: usize,
+    /// For each cause, the number of files whose DWARF was not compared with their instructions.
+    unread_code: BTreeMap<UnreadCode, usize>,
     with_findings: usize,
     found_failing: usize,
     pub suppressed: usize,
@@ -42,6 +44,12 @@ impl Totals {
         self.with_findings += usize::from(!findings.is_empty());
     }
 
+    pub fn add_unread_code(&mut self, cause: Option<UnreadCode>) {
+        if let Some(cause) = cause {
+            *self.unread_code.entry(cause).or_default() += 1;
+        }
+    }
+
     /// Counts a file with errors that was found in a directory or an archive, and returns whether
     /// its name is printed.
     pub fn names_failing_file(&mut self) -> bool {
@@ -58,6 +66,16 @@ impl Totals {
 
     /// `only` is the file's name if the run had just one.
     pub fn print_summary(&self, only: Option<&str>, function: Option<&str>, omissions: &Omissions) {
+        for (cause, &count) in &self.unread_code {
+            let files = only.map_or_else(|| counted(count, "file"), str::to_owned);
+            let advice = match cause {
+                UnreadCode::Missing => "; check the stripped file instead, or name it with --code",
+                _ => "",
+            };
+            complain(format_args!(
+                "{files}: not compared with the code, since {cause}{advice}"
+            ));
+        }
         let counts = self.by_rule.iter();
         let mut counts = by_severity(counts.map(|(rank, &(count, _))| (rank.severity(), count)));
         if let Some(function) = function {

@@ -1,8 +1,9 @@
 //! The file's machine code, for the rules that compare DWARF with it.
 
+use std::collections::HashMap;
 use std::sync::OnceLock;
 
-use opdwarf_dwarf::container::Symbols;
+use opdwarf_dwarf::container::{Layout, Program, RelocationSymbol, Symbols};
 use opdwarf_dwarf::meaning::Units;
 use opdwarf_machine::{Fdes, Image, ImageError};
 
@@ -13,6 +14,9 @@ pub struct Code<'f, 'a> {
     image: OnceLock<Result<Image<'a>, ImageError>>,
     fdes: OnceLock<Fdes<'a>>,
     symbols: OnceLock<Symbols<'a>>,
+    program: OnceLock<Program<'a>>,
+    /// The symbols that the dynamic linker fills in, by the address of their slot.
+    linked_symbols: OnceLock<HashMap<u64, RelocationSymbol<'a>>>,
 }
 
 impl<'f, 'a> Code<'f, 'a> {
@@ -22,6 +26,8 @@ impl<'f, 'a> Code<'f, 'a> {
             image: OnceLock::new(),
             fdes: OnceLock::new(),
             symbols: OnceLock::new(),
+            program: OnceLock::new(),
+            linked_symbols: OnceLock::new(),
         }
     }
 
@@ -36,6 +42,32 @@ impl<'f, 'a> Code<'f, 'a> {
 
     pub fn symbols(&self) -> &Symbols<'a> {
         self.symbols.get_or_init(|| Symbols::new(self.units.file))
+    }
+
+    pub fn layout(&self) -> &'a Layout {
+        self.units.layout()
+    }
+
+    /// The loaded sections' bytes, on any machine.
+    pub fn program(&self) -> &Program<'a> {
+        match self.image() {
+            Ok(image) => &image.program,
+            Err(_) => self.program.get_or_init(|| Program::new(self.units.file)),
+        }
+    }
+
+    /// The symbol whose address the dynamic linker writes to a slot of the GOT or PLT.
+    pub fn linked_symbol(&self, slot: u64) -> Option<RelocationSymbol<'a>> {
+        let read = || {
+            let mut symbols = HashMap::new();
+            self.program().dynamic_relocations(|relocation| {
+                if !matches!(relocation.symbol, RelocationSymbol::None) {
+                    symbols.insert(relocation.address, relocation.symbol);
+                }
+            });
+            symbols
+        };
+        self.linked_symbols.get_or_init(read).get(&slot).copied()
     }
 
     /// An address as `function+0x10`, or as the layout shows it if no symbol holds it.

@@ -67,6 +67,7 @@ mod table_faults;
 mod targets;
 mod tree;
 mod unit_gaps;
+mod unread_code;
 mod view_ownership;
 
 use opdwarf_dwarf::meaning::Units;
@@ -80,6 +81,7 @@ pub use opdwarf_tracers::{Tracer, UnknownTracer};
 pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
 pub use options::Options;
 pub use rule::{Group, Rule, Severity};
+pub use unread_code::UnreadCode;
 
 /// Checks one file.
 pub struct Linter<'a> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use opdwarf_tracers::Tracer;
 
 use crate::levels::{self, Level, Selector};
-use crate::rule::{Rule, Severity};
+use crate::rule::{Group, Rule, Severity};
 
 /// What to report.
 ///
@@ -72,6 +72,13 @@ impl Options {
         // A level for `all` or a group neither enables nor raises a rule for a tracer that was not
         // chosen.
         self.all.then_some(found)
+    }
+
+    /// Whether any rule that compares DWARF with the instructions is on.
+    pub fn reads_code(&self) -> bool {
+        let groups = Group::all().iter().filter(|group| group.name == "code");
+        let mut rules = groups.flat_map(|group| group.rules());
+        rules.any(|rule| self.severity(rule, rule.severity).is_some())
     }
 
     pub(crate) fn advance(&self, bytes: usize, total: usize) {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use opdwarf_linter::{DebugFile, Finding, Linter, Options, Severity, Vocabulary};
+use opdwarf_linter::{DebugFile, Finding, Linter, Options, Severity, UnreadCode, Vocabulary};
 use opdwarf_reader::{Input, OpenOptions};
 
 use crate::config::Config;
@@ -17,6 +17,8 @@ pub struct Settings {
     pub options: Options,
     /// Where separate debug files are looked for.
     pub open: OpenOptions,
+    /// The stripped file that has the code, where the one input is a separate debug file.
+    pub code: Option<PathBuf>,
     /// The proposals whose codes are named and checked.
     pub vocabulary: Option<Vocabulary>,
     suppressions: Suppressions,
@@ -32,6 +34,10 @@ pub struct CheckedFile {
     pub gaps: Vec<String>,
     /// The number of findings that were suppressed.
     pub suppressed: usize,
+    /// Whether the input is a separate debug file, to which its stripped file was joined for the code.
+    pub has_joined_code: bool,
+    /// Why the DWARF was not compared with the instructions, though rules for that are on.
+    pub unread_code: Option<UnreadCode>,
 }
 
 impl Settings {
@@ -52,6 +58,7 @@ impl Settings {
             config_path: config.path,
             options,
             open,
+            code: None,
             vocabulary: None,
             suppressions,
         })
@@ -73,7 +80,7 @@ impl Settings {
         name: &str,
         options: &Options,
     ) -> Result<CheckedFile, opdwarf_reader::Error> {
-        Ok(self.check_opened(input.open(&self.open)?, name, options))
+        self.check_opened(input.open(&self.open)?, name, options)
     }
 
     /// Like [`Self::check`], but a file without DWARF has its call frame information checked.
@@ -84,7 +91,7 @@ impl Settings {
         options: &Options,
     ) -> Result<CheckedFile, opdwarf_reader::Error> {
         let mut checked =
-            self.check_opened(input.open_or_frames(&self.open)?, input.name(), options);
+            self.check_opened(input.open_or_frames(&self.open)?, input.name(), options)?;
         // A tree may hold other people's binaries, which cannot be rebuilt and must not fail its gate.
         if checked.file.missing_dwarf().is_some() && !input.is_named() {
             for finding in &mut checked.findings {
@@ -94,17 +101,34 @@ impl Settings {
         Ok(checked)
     }
 
-    fn check_opened(&self, file: DebugFile, name: &str, options: &Options) -> CheckedFile {
+    fn check_opened(
+        &self,
+        mut file: DebugFile,
+        name: &str,
+        options: &Options,
+    ) -> Result<CheckedFile, opdwarf_reader::Error> {
+        let mut has_joined_code = self.code.is_some();
+        if let Some(path) = &self.code {
+            let subject = format!("its code, {}", path.display());
+            file = file.with_code(path).map_err(|error| error.about(subject))?;
+        } else if options.reads_code() {
+            has_joined_code = file.find_code();
+        }
         let mut checked = self.linter(&file).check_with_gaps(options);
         if file.missing_dwarf().is_some() {
             (checked.findings)
                 .retain(|finding| matches!(finding.rule.group().name(), "frames" | "code"));
         }
-        CheckedFile {
+        Ok(CheckedFile {
+            has_joined_code,
+            unread_code: options
+                .reads_code()
+                .then(|| UnreadCode::of(&file))
+                .flatten(),
             file,
             suppressed: self.suppressions.apply(name, &mut checked.findings),
             findings: checked.findings,
             gaps: checked.gaps,
-        }
+        })
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use opdwarf_dwarf::Intervals;
-use opdwarf_dwarf::container::{Architecture, Linkage, Program, Section};
+use opdwarf_dwarf::container::{Linkage, Program, Section};
 use opdwarf_dwarf::meaning::Units;
 
 use crate::instruction::Instruction;
@@ -61,14 +61,7 @@ impl<'a> Image<'a> {
     pub fn new(units: &Units<'a>) -> Result<Self, ImageError> {
         let program = Program::new(units.file);
         let header = program.header();
-        let machine = match (header.architecture, header.address_size) {
-            (Architecture::X86_64, 8) => Machine::X86,
-            (Architecture::Aarch64, 8) => Machine::Aarch64,
-            (Architecture::Ppc64, _) => Machine::Power {
-                is_big_endian: header.is_big_endian,
-            },
-            _ => return Err(ImageError::Machine(header.machine_number)),
-        };
+        let machine = Machine::of(&header).ok_or(ImageError::Machine(header.machine_number))?;
         let has_code = program.has_code().map_err(ImageError::Damaged)?;
         if !has_code && units.layout().code_sections().next().is_some() {
             return Err(ImageError::NoCode);

@@ -6,6 +6,7 @@
 //!   enough to decode for a whole file. An [`Instruction`] describes any operand in memory, and
 //!   costs several times more.
 //! - A [`Graph`] has a function's steps in basic blocks.
+//! - An [`Outline`](outline::Outline) keeps only a function's instruction boundaries and transfers. Hexagon has one too.
 //! - An [`Execution`] gives the [`State`] of the registers and stack slots before each step. It starts
 //!   from the rows of an FDE, which [`Fdes`] finds.
 //!
@@ -19,6 +20,7 @@ mod graph;
 mod image;
 mod instruction;
 mod machine;
+pub mod outline;
 mod power;
 mod relocations;
 mod state;

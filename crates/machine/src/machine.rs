@@ -1,5 +1,7 @@
 //! The machines that are decoded, and the conventions of their psABIs.
 
+use opdwarf_dwarf::container::{Architecture, FileHeader};
+
 use crate::instruction::{Instruction, Register, Registers};
 use crate::step::{LINK_REGISTER, RegisterSet, Step};
 use crate::{aarch64, power, x86};
@@ -19,6 +21,18 @@ pub enum Machine {
 }
 
 impl Machine {
+    /// The machine of a file, if it is one that is decoded.
+    pub fn of(header: &FileHeader) -> Option<Self> {
+        match (header.architecture, header.address_size) {
+            (Architecture::X86_64, 8) => Some(Self::X86),
+            (Architecture::Aarch64, 8) => Some(Self::Aarch64),
+            (Architecture::Ppc64, _) => Some(Self::Power {
+                is_big_endian: header.is_big_endian,
+            }),
+            _ => None,
+        }
+    }
+
     /// Decodes the instruction at the start of `bytes`, which lie at `address`. None if the bytes end
     /// before the instruction does.
     pub fn decode(self, bytes: &[u8], address: u64) -> Option<Instruction> {

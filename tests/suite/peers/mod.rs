@@ -2,6 +2,7 @@
 
 mod access;
 mod annotate;
+mod calls;
 mod companions;
 mod compilers;
 mod debug_trees;

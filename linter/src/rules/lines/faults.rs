@@ -64,7 +64,7 @@ pub struct FlawedPath {
 
 /// The result of checking one line table, which all units that share the table use.
 #[derive(Default)]
-pub(super) struct Verdict {
+pub struct Verdict {
     faults: Vec<(&'static Rule, LineFault)>,
     /// The first unreadable path for each string section and each kind of flaw.
     paths: Vec<FlawedPath>,
@@ -149,7 +149,7 @@ impl UnitAnalysis for OwnTable {
 
 impl OwnTable {
     /// The result for the table, unless a fault in it may have lost or moved rows.
-    pub(super) fn with_whole_rows(&self) -> Option<&Verdict> {
+    pub fn with_whole_rows(&self) -> Option<&Verdict> {
         self.0.get().filter(|verdict| verdict.has_whole_rows)
     }
 

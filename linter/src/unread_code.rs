@@ -1,0 +1,45 @@
+//! Why a file's DWARF cannot be compared with its instructions.
+
+use std::fmt;
+
+use opdwarf_dwarf::container::{Architecture, DebugFile, Program};
+use opdwarf_machine::Machine;
+
+/// Why the rules of the group `code` skip a file. It does not make a check incomplete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum UnreadCode {
+    /// It is a separate debug file, and its stripped file is not known.
+    Missing,
+    /// Its machine's instructions are not decoded.
+    Machine,
+    /// A code section cannot be read.
+    Damaged,
+}
+
+impl UnreadCode {
+    /// None if the file's instructions can be read, or it describes none.
+    pub fn of(file: &DebugFile) -> Option<Self> {
+        file.layout().code_sections().next()?;
+        let header = file.header();
+        if Machine::of(header).is_none() && header.architecture != Architecture::Hexagon {
+            return Some(Self::Machine);
+        }
+        match Program::new(file).has_code() {
+            Ok(true) => None,
+            Ok(false) => Some(Self::Missing),
+            Err(_) => Some(Self::Damaged),
+        }
+    }
+}
+
+/// A clause that follows "since".
+impl fmt::Display for UnreadCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Missing => "a separate debug file has none",
+            Self::Machine => "this machine's instructions are not decoded",
+            Self::Damaged => "a code section cannot be read",
+        })
+    }
+}
