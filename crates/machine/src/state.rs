@@ -4,7 +4,7 @@ use opdwarf_dwarf::tables::frames::{FrameRow, RegisterRule};
 
 use crate::instruction::Register;
 use crate::machine::Machine;
-use crate::step::{Control, FOLLOWED, RegisterSet, Step, Transfer, index_of};
+use crate::step::{Control, FOLLOWED, LINK_REGISTER, RegisterSet, Step, Transfer, index_of};
 
 /// A function saves a few dozen registers at most. The limit keeps each step's time constant.
 const MAX_SLOTS: usize = 96;
@@ -231,7 +231,12 @@ impl State {
             return self.call(step, target);
         }
         let assigned = (step.assigned)
-            .map(|(target, source, offset)| (target, self.register(source).plus(offset)));
+            .map(|(target, source, offset)| (target, self.register(source).plus(offset)))
+            // `longjmp` moves its destination to PowerPC's link register, and so changes its caller.
+            .map(|assigned| match assigned {
+                (LINK_REGISTER, Value::Other) => (LINK_REGISTER, Value::Unknown),
+                _ => assigned,
+            });
         let result = if step.is_opaque {
             Value::Unknown
         } else {
@@ -355,7 +360,12 @@ impl State {
                 .zip(values)
                 .take(usize::from(transfer.size / 8))
             {
-                if is_direct || !matches!(self.slot(offset), Value::Entry(_)) {
+                let old = self.slot(offset);
+                // `__builtin_eh_return` and retpolines replace the return address, and return there.
+                let is_redirected =
+                    old == Value::Entry(self.machine.return_address()) && value != old;
+                let value = if is_redirected { Value::Unknown } else { value };
+                if is_direct || !matches!(old, Value::Entry(_)) {
                     self.write_slot(offset, 8, value);
                 }
             }

@@ -3,6 +3,8 @@
 mod decoding;
 mod known;
 mod programs;
+mod steps;
+mod text;
 
 use std::collections::{BTreeMap, HashMap};
 

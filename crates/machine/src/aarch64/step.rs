@@ -188,6 +188,7 @@ fn load_or_store(word: Word, step: &mut Step) {
             write(step, word.bit(23).then(|| word.or_sp(5)));
             step.is_opaque = true;
         }
+        _ if word.bit(24) => rare(word, step),
         _ => exclusive(word, step),
     }
 }
@@ -209,6 +210,16 @@ fn exclusive(word: Word, step: &mut Step) {
     }
 }
 
+/// The loads and stores of late extensions, such as `cpy`, `ldiapp`, `ldclrp` and `cast`. Each may
+/// write any register that it names, and the second of a pair.
+fn rare(word: Word, step: &mut Step) {
+    let (first, base, second) = (word.or_sp(0), word.or_sp(5), word.or_sp(16));
+    let mut written = RegisterSet::of(&[first, second, second | 1]);
+    written.remove(SP);
+    written.insert(base);
+    step.may_write(written);
+}
+
 /// Memory tags, `cpy` and `set`, and the unscaled ordered loads and stores.
 fn tags_or_copy(word: Word, step: &mut Step) {
     let (base, mode) = (word.or_sp(5), word.field(10, 2));
@@ -216,10 +227,8 @@ fn tags_or_copy(word: Word, step: &mut Step) {
         if mode != 2 {
             step.assign(base, base, 16 * word.signed(12, 9));
         }
-    } else if !word.bit(21) && mode == 1 {
-        for shift in [0, 5, 16] {
-            write(step, word.or_zero(shift));
-        }
+    } else if mode != 0 || word.bit(21) && word.0 >> 24 != 0xd9 {
+        rare(word, step);
     } else if !word.bit(26) && word.field(22, 2) != 0 {
         write(step, word.or_zero(0));
     }
@@ -265,6 +274,10 @@ fn pair(word: Word, step: &mut Step) {
 fn single(word: Word, step: &mut Step) {
     let (is_vector, opc, mode) = (word.bit(26), word.field(22, 2), word.field(10, 2));
     let has_no_offset = !word.bit(24) && word.bit(21);
+    if word.matches(0xffe0_8c00, 0xf820_8000) && matches!(word.field(12, 3), 2 | 3 | 5) {
+        // `st64bv` has a status, and `ld64b` loads eight registers.
+        return step.may_write(RegisterSet::general(!(1 << SP)));
+    }
     if has_no_offset && mode != 2 {
         // The atomic operations, and `ldraa`, which may update its base.
         write(step, word.or_zero(0).filter(|_| !is_vector));

@@ -1,6 +1,6 @@
 use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_machine::outline::{ControlTransfer, Outline};
-use opdwarf_machine::{Base, Source, Step};
+use opdwarf_machine::{Base, Step};
 
 use super::callees::Callees;
 use super::outlines::Outlines;
@@ -23,8 +23,7 @@ pub static RULE: Rule = Rule {
         there. So are calls that do not return, and calls with their own convention: those in \
         `asm` statements, and those of profiling hooks and TLS descriptors. There is one finding \
         for a variable. It is a note for a local variable with a single location, which may have no \
-        value yet, unless the register gets a computed value just before the call or is reloaded \
-        from the stack just after it.",
+        value yet, unless the register is reloaded from the stack just before or after the call.",
     reference: "DWARF 5 §2.6.2, and the machine's psABI",
 };
 
@@ -88,7 +87,8 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
 }
 
 /// Whether the straight-line code around a call shows that a register holds a value of the program's:
-/// it is reloaded from the stack after the call, or last set before it to something that is no constant.
+/// it is reloaded from the stack, before the call or after it. A value that is only computed before the
+/// call is often just an argument.
 fn is_in_use(
     code: ProgramCode<'_, '_>,
     outline: &Outline,
@@ -109,19 +109,13 @@ fn is_in_use(
             || step
                 .transfer
                 .is_some_and(|load| !load.is_store && load.registers.contains(&Some(register)));
-        let memory = is_loaded
+        // A `pop` may only free the stack of a call's arguments.
+        let memory = (is_loaded && step.assigned.is_none())
             .then(|| image.decode(step.address)?.memory)
             .flatten();
         memory.is_some_and(|memory| matches!(memory.address.base, Base::Register(base) if is_stack_base(image.machine, base)))
     };
-    let is_constant = |step: &Step| {
-        let assigned = image
-            .decode(step.address)
-            .and_then(|instruction| instruction.assigned);
-        matches!(assigned, Some((_, Source::Sum(sum))) if matches!(sum.base, Base::Zero | Base::File))
-    };
     let before = code.steps(start..call.address);
     let last_write = before.iter().rfind(|step| step.written.contains(register));
-    last_write.is_some_and(|step| !is_constant(step))
-        || code.steps(call.end..end).iter().any(is_reload)
+    last_write.is_some_and(is_reload) || code.steps(call.end..end).iter().any(is_reload)
 }
