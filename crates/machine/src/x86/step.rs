@@ -19,7 +19,10 @@ pub fn decode(bytes: &[u8], address: u64, steps: &mut Vec<Step>) {
     while decoder.can_decode() {
         decoder.decode_out(&mut raw);
         let mut step = Step::new(raw.ip(), raw.len() as u8);
+        let is_zeros = bytes[..decoder.position()].ends_with(&[0, 0]) && raw.len() == 2;
         match decoder.last_error() {
+            // Zeros read as `add %al,(%rax)`, but are filling or data.
+            DecoderError::None if is_zeros => step.control = Control::Invalid,
             DecoderError::None => describe(&raw, &mut factory, &mut step),
             DecoderError::NoMoreBytes => return,
             _ => step.control = Control::Invalid,
