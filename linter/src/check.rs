@@ -11,6 +11,9 @@ pub type UnitCheck = for<'a> fn(&Context<'_, 'a>, &mut Report<'_, 'a>);
 
 /// When a rule's function is called.
 pub enum Check {
+    /// Before the units of a large file, side by side with the others of this kind. It reads a table that
+    /// all threads would else wait for at their first unit.
+    Early(fn(&FileContext<'_, '_>)),
     /// For each unit that opens.
     Unit(UnitCheck),
     /// The same for a note that has a worse case, and so runs where notes are left out.

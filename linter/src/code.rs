@@ -13,7 +13,6 @@ pub struct Code<'f, 'a> {
     units: &'f Units<'a>,
     image: OnceLock<Result<Image<'a>, ImageError>>,
     fdes: OnceLock<Fdes<'a>>,
-    symbols: OnceLock<Symbols<'a>>,
     program: OnceLock<Program<'a>>,
     /// The symbols that the dynamic linker fills in, by the address of their slot.
     linked_symbols: OnceLock<HashMap<u64, RelocationSymbol<'a>>>,
@@ -25,7 +24,6 @@ impl<'f, 'a> Code<'f, 'a> {
             units,
             image: OnceLock::new(),
             fdes: OnceLock::new(),
-            symbols: OnceLock::new(),
             program: OnceLock::new(),
             linked_symbols: OnceLock::new(),
         }
@@ -41,7 +39,7 @@ impl<'f, 'a> Code<'f, 'a> {
     }
 
     pub fn symbols(&self) -> &Symbols<'a> {
-        self.symbols.get_or_init(|| Symbols::new(self.units.file))
+        self.units.symbols()
     }
 
     pub fn layout(&self) -> &'a Layout {

@@ -90,6 +90,10 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
         .iter()
         .for_each(|damage| _ = report.damage(damage));
 
+    let is_small = file.size() < MIN_BYTES_FOR_PARALLEL_RULES;
+    if !is_small {
+        read_early(file);
+    }
     let mut unit_checks = Vec::new();
     for &CheckedRule { rule, checks, .. } in checked_rules() {
         unit_checks.extend(checks.iter().filter_map(|check| match *check {
@@ -112,7 +116,6 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
             }
         }
     }
-    let is_small = file.size() < MIN_BYTES_FOR_PARALLEL_RULES;
     let by_rule: Vec<_> = checked_rules()
         .par_iter()
         .with_min_len(if is_small { Rule::all().len() } else { 1 })
@@ -132,6 +135,18 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
     });
     findings.extend(unapplied);
     findings
+}
+
+/// Runs the wanted rules' `Check::Early` functions.
+fn read_early(file: &FileContext<'_, '_>) {
+    let mut readers = Vec::new();
+    for CheckedRule { rule, checks, .. } in checked_rules() {
+        readers.extend(checks.iter().filter_map(|check| match *check {
+            Check::Early(read) if is_wanted(file.options, rule) => Some(read),
+            _ => None,
+        }));
+    }
+    readers.into_par_iter().for_each(|read| read(file));
 }
 
 fn check_unit(

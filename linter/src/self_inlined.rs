@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use opdwarf_dwarf::meaning::{DieKey, Scope, ScopeId, ScopeKind};
 
 use crate::context::{Context, UnitAnalysis};
+use crate::follow::is_local_reference;
 
 /// Maps each instance that is inlined into its own function to the function instance around it.
 pub struct SelfInlined(pub BTreeMap<ScopeId, ScopeId>);
@@ -68,6 +69,9 @@ fn functions_by_scope(context: &Context<'_, '_>) -> Vec<DieKey> {
     // A unit has many copies with one origin.
     let mut by_origin = HashMap::default();
     for column in columns.filter(|column| is_function(column.tag)) {
+        let is_local_origin = column.name == gimli::DW_AT_abstract_origin
+            && is_local_reference(column.form)
+            && values.abbreviation(column).repeated().is_none();
         values.each_number(column, |id, origin| {
             let die = context.tree.node(id);
             let last_origin = || {
@@ -79,6 +83,9 @@ fn functions_by_scope(context: &Context<'_, '_>) -> Vec<DieKey> {
             };
             if let Some(scope) = die.scope() {
                 functions[scope] = match column.name {
+                    _ if is_local_origin && values.is_without_origin(origin) => {
+                        unit.die(gimli::UnitOffset(origin as usize)).key()
+                    }
                     gimli::DW_AT_abstract_origin => *by_origin
                         .entry((column.form, origin))
                         .or_insert_with(last_origin),

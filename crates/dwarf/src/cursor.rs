@@ -44,6 +44,28 @@ enum ByteOrder {
     Big,
 }
 
+impl ByteOrder {
+    /// The number in the first `size` of these bytes. `size` is from 1 to 8.
+    #[inline(always)]
+    fn first_bytes(self, bytes: [u8; 8], size: u8) -> u64 {
+        let unused_bits = 64 - 8 * u32::from(size);
+        match self {
+            Self::Little => u64::from_le_bytes(bytes) & u64::MAX >> unused_bits,
+            Self::Big => u64::from_be_bytes(bytes) >> unused_bits,
+        }
+    }
+}
+
+/// Reads a number where fewer than 8 bytes are left, or where its size is invalid.
+#[inline(never)]
+fn read_near_end(bytes: &[u8], size: u8, mut endian: RunTimeEndian) -> Result<u64> {
+    if !(1..=8).contains(&size) {
+        return Err(DecodeError::AddressSize(size));
+    }
+    let bytes = bytes.get(..size.into()).ok_or(DecodeError::Truncated)?;
+    Ok(endian.read_uint(bytes))
+}
+
 impl<'a> Cursor<'a> {
     /// A cursor at the start of `place`. Whatever of it lies outside the section is left out.
     #[inline]
@@ -185,22 +207,15 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads an unsigned number of 1 to 8 bytes, such as an address.
-    #[inline]
+    #[inline(always)]
     pub fn read_unsigned(&mut self, size: u8) -> Result<u64> {
-        match size {
-            8 => self.read_u64(),
-            4 => self.read_u32().map(u64::from),
-            1 => self.read_u8().map(u64::from),
-            _ => self.read_unusual_size(size),
-        }
-    }
-
-    fn read_unusual_size(&mut self, size: u8) -> Result<u64> {
-        if !(1..=8).contains(&size) {
-            return Err(DecodeError::AddressSize(size));
-        }
-        let bytes = self.split(size.into())?.rest();
-        Ok(self.endian().read_uint(bytes))
+        // One load serves every size, so a caller whose sizes vary has no branch to mispredict.
+        let number = match self.rest().first_chunk() {
+            Some(&bytes) if (1..=8).contains(&size) => self.byte_order.first_bytes(bytes, size),
+            _ => read_near_end(self.rest(), size, self.endian())?,
+        };
+        self.offset += usize::from(size);
+        Ok(number)
     }
 
     /// Reads a signed number of 1 to 8 bytes.
@@ -231,7 +246,14 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn read_string(&mut self) -> Result<&'a [u8]> {
         let rest = self.rest();
-        let text = &rest[..memchr::memchr(0, rest).ok_or(DecodeError::Truncated)?];
+        // GCC keeps only strings of under 4 bytes in its DIEs, for which a call costs more than the search.
+        let short = rest.first_chunk().and_then(|&bytes| {
+            let word = u64::from_le_bytes(bytes);
+            let zeros = word.wrapping_sub(0x0101_0101_0101_0101) & !word & 0x8080_8080_8080_8080;
+            (zeros != 0).then(|| zeros.trailing_zeros() as usize / 8)
+        });
+        let length = short.or_else(|| memchr::memchr(0, rest));
+        let text = &rest[..length.ok_or(DecodeError::Truncated)?];
         self.offset += text.len() + 1;
         Ok(text)
     }

@@ -28,6 +28,7 @@
 // Patterns use the standard's own names.
 #![allow(non_upper_case_globals)]
 
+mod address_index;
 pub mod container;
 mod cursor;
 mod damage;
@@ -35,6 +36,7 @@ mod intervals;
 pub mod meaning;
 pub mod tables;
 
+pub use address_index::AddressIndex;
 pub use cursor::{Cursor, Field, Slice, address_mask};
 pub use damage::{Damage, DecodeError};
 pub use intervals::Intervals;

@@ -3,11 +3,15 @@
 //! Paths that disagree merge to [`Value::Unknown`](crate::Value::Unknown). Jump tables and exception
 //! tables are not read: a block that only they reach starts from its own row.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use opdwarf_dwarf::tables::frames::{FrameRow, FrameRows, RegisterRule};
 
 use crate::fdes::{CodeFde, Fdes};
 use crate::graph::Graph;
 use crate::image::Image;
+use crate::instruction::Register;
 use crate::machine::Machine;
 use crate::state::{State, cfa_of};
 use crate::step::{Control, RegisterSet, Step};
@@ -42,6 +46,8 @@ pub struct Execution {
     rows: FrameRows,
     /// The index in `rows` for each step.
     row_of: Vec<u32>,
+    /// For each row, the register and offset of its CFA, if they can be followed.
+    cfas: Vec<Option<(Register, i32)>>,
     /// By block. There may be more, from an earlier function.
     states: Vec<State>,
     progress: Vec<Progress>,
@@ -49,6 +55,8 @@ pub struct Execution {
     starts: Vec<usize>,
     /// For each block, whether it ends with a call that is taken not to return.
     stops: Vec<bool>,
+    /// The blocks that are `Progress::Pending`.
+    pending: BinaryHeap<Reverse<usize>>,
 }
 
 impl Execution {
@@ -81,7 +89,13 @@ impl Execution {
     /// The FDE's row for the step with this index, after a `run` that succeeded.
     #[inline]
     pub fn row(&self, step: usize) -> FrameRow<'_> {
-        self.rows.get(self.row_of[step] as usize)
+        self.rows.get(self.row_index(step))
+    }
+
+    /// The number of that row among the FDE's.
+    #[inline]
+    pub fn row_index(&self, step: usize) -> usize {
+        self.row_of[step] as usize
     }
 
     /// Whether two steps lie in one row.
@@ -156,11 +170,11 @@ impl Execution {
             .chain(block.target)
     }
 
-    #[inline]
+    #[inline(always)]
     fn trust_row(&self, step: usize, state: &mut State) {
         // A row over padding may be left from the code before it.
         if !self.graph.steps[step].is_padding
-            && let Some(cfa) = cfa_of(&self.row(step))
+            && let Some(cfa) = self.cfas[self.row_index(step)]
         {
             state.trust(cfa);
         }
@@ -168,11 +182,15 @@ impl Execution {
 
     fn prepare(&mut self, machine: Machine) {
         let (steps, blocks) = (&self.graph.steps, &self.graph.blocks);
-        let mut row = 0;
+        self.cfas.clear();
+        self.cfas
+            .extend((0..self.rows.len()).map(|row| cfa_of(&self.rows.get(row))));
+        let (mut row, mut end) = (0, self.rows.get(0).addresses.end);
         self.row_of.clear();
         self.row_of.extend(steps.iter().map(|step| {
-            while row + 1 < self.rows.len() && self.rows.get(row).addresses.end <= step.address {
+            while end <= step.address && row + 1 < self.rows.len() {
                 row += 1;
+                end = self.rows.get(row).addresses.end;
             }
             row as u32
         }));
@@ -267,9 +285,9 @@ impl Execution {
     /// Runs the pending block `first` and all that it changes, lowest address first. False if that takes
     /// more steps than `budget`.
     fn propagate(&mut self, first: usize, state: &mut State, budget: &mut usize) -> bool {
-        use std::cmp::Reverse;
-        let mut pending = std::collections::BinaryHeap::from([Reverse(first)]);
-        while let Some(Reverse(index)) = pending.pop() {
+        self.pending.clear();
+        self.pending.push(Reverse(first));
+        while let Some(Reverse(index)) = self.pending.pop() {
             let steps = self.starts[index]..self.graph.blocks[index].steps.end;
             let Some(left) = budget.checked_sub(steps.len() + 1) else {
                 return false;
@@ -292,7 +310,7 @@ impl Execution {
                 };
                 if is_due {
                     self.progress[successor] = Progress::Pending;
-                    pending.push(Reverse(successor));
+                    self.pending.push(Reverse(successor));
                 }
             }
         }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use opdwarf_dwarf::AddressIndex;
 use opdwarf_dwarf::meaning::Units;
 use opdwarf_dwarf::tables::frames::{Cie, Fde, FrameRows, FrameSection};
 
@@ -24,6 +25,8 @@ pub struct Fdes<'a> {
     cies: Vec<Cie<'a>>,
     /// Sorted by section, and then by address.
     all: Vec<CodeFde>,
+    /// For each section, the index in `all` of its first FDE, and the ends of its FDEs' code.
+    ends: Vec<(usize, AddressIndex)>,
 }
 
 impl<'a> Fdes<'a> {
@@ -33,6 +36,7 @@ impl<'a> Fdes<'a> {
             sections: Vec::new(),
             cies: Vec::new(),
             all: Vec::new(),
+            ends: Vec::new(),
         };
         for (section, unapplied) in units.frame_sections() {
             // A debug file and its stripped file may both have a copy.
@@ -44,6 +48,14 @@ impl<'a> Fdes<'a> {
         (fdes.all).sort_unstable_by_key(|fde| (fde.section, fde.code.start, fde.offset));
         (fdes.all)
             .dedup_by(|fde, kept| fde.section == kept.section && fde.code.start < kept.code.end);
+        for section in 0..fdes.sections.len() {
+            let first = fdes.all.partition_point(|fde| fde.section < section);
+            let own = fdes.all[first..]
+                .iter()
+                .take_while(|fde| fde.section == section);
+            fdes.ends
+                .push((first, AddressIndex::new(own.map(|fde| fde.code.end))));
+        }
         fdes
     }
 
@@ -87,11 +99,9 @@ impl<'a> Fdes<'a> {
 
     /// The first section's FDE for this address.
     pub fn at(&self, address: u64) -> Option<&CodeFde> {
-        (0..self.sections.len()).find_map(|section| {
-            let index =
-                (self.all).partition_point(|fde| (fde.section, fde.code.end) <= (section, address));
+        self.ends.iter().find_map(|(first, ends)| {
             self.all
-                .get(index)
+                .get(first + ends.count_up_to(address))
                 .filter(|fde| fde.code.contains(&address))
         })
     }

@@ -25,6 +25,7 @@ mod power;
 mod relocations;
 mod state;
 mod step;
+mod value;
 mod x86;
 
 pub use execution::{Arrival, Execution};
@@ -36,5 +37,6 @@ pub use instruction::{
 };
 pub use machine::Machine;
 pub use relocations::{Relocations, is_table};
-pub use state::{State, Value};
+pub use state::State;
 pub use step::{Control, RegisterSet, Step, Transfer};
+pub use value::Value;

@@ -131,6 +131,7 @@ impl<'a> Relocations<'a> {
     }
 
     /// Replaces the placeholder in an object's branch, jump or call with its relocation's target.
+    #[inline]
     pub(crate) fn apply_to_steps(&self, steps: &mut [Step]) {
         if self.in_code.is_empty() {
             return;

@@ -5,43 +5,20 @@ use opdwarf_dwarf::tables::frames::{FrameRow, RegisterRule};
 use crate::instruction::Register;
 use crate::machine::Machine;
 use crate::step::{Control, FOLLOWED, LINK_REGISTER, RegisterSet, Step, Transfer, index_of};
+use crate::value::{PackedValue, Value};
 
 /// A function saves a few dozen registers at most. The limit keeps each step's time constant.
 const MAX_SLOTS: usize = 96;
-
-/// What a register or a stack slot holds on every path to a point.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
-    /// It may be anything, or differs between paths.
-    Unknown,
-    /// The CFA plus this many bytes.
-    Cfa(i32),
-    /// What the register with this DWARF number held when the function was entered.
-    Entry(Register),
-    /// Something else that the function computed or loaded. For a slot, also what was there before.
-    Other,
-}
-
-impl Value {
-    #[inline]
-    fn plus(self, offset: i32) -> Self {
-        match self {
-            Self::Cfa(old) => old.checked_add(offset).map_or(Self::Unknown, Self::Cfa),
-            Self::Entry(_) if offset != 0 => Self::Other,
-            _ => self,
-        }
-    }
-}
 
 /// The values of the registers, and of the stack slots that hold saved registers or stack addresses.
 #[derive(Debug)]
 pub struct State {
     machine: Machine,
-    registers: [Value; FOLLOWED],
+    registers: [PackedValue; FOLLOWED],
     /// The register from which the latest row counts the CFA.
     cfa_register: Register,
     /// Slots of 8 bytes, by their offset from the CFA.
-    slots: Vec<(i32, Value)>,
+    slots: Vec<(i32, PackedValue)>,
     /// Whether a slot that is not listed may hold a saved register.
     has_unseen_slots: bool,
     /// A bit for the DWARF number of each register whose entry value was stored at an unknown address.
@@ -78,7 +55,7 @@ impl State {
     pub(crate) fn unknown(machine: Machine) -> Self {
         Self {
             machine,
-            registers: [Value::Unknown; FOLLOWED],
+            registers: [PackedValue::UNKNOWN; FOLLOWED],
             cfa_register: machine.stack_pointer(),
             slots: Vec::new(),
             has_unseen_slots: true,
@@ -89,7 +66,7 @@ impl State {
     /// Becomes the state that a row describes. `is_entry` says that the function has done nothing yet.
     pub(crate) fn assume(&mut self, row: &FrameRow<'_>, is_entry: bool) {
         let machine = self.machine;
-        self.registers = [Value::Unknown; FOLLOWED];
+        self.registers = [PackedValue::UNKNOWN; FOLLOWED];
         self.slots.clear();
         (self.has_unseen_slots, self.stored_elsewhere) = (!is_entry, 0);
         let kept = if is_entry {
@@ -98,31 +75,31 @@ impl State {
             machine.restored()
         };
         for register in kept.iter() {
-            self.set(register, Value::Entry(register));
+            self.set(register, PackedValue::entry(register));
         }
-        self.set(machine.stack_pointer(), Value::Unknown);
+        self.set(machine.stack_pointer(), PackedValue::UNKNOWN);
         let rules = || {
             let rules = row.rules.iter();
             rules.filter_map(|(register, rule)| Some((Register::try_from(*register).ok()?, rule)))
         };
         for (register, rule) in rules() {
             if *rule != RegisterRule::SameValue {
-                self.set(register, Value::Unknown);
+                self.set(register, PackedValue::UNKNOWN);
             }
         }
         for (register, rule) in rules() {
             match *rule {
                 RegisterRule::Offset(offset) if i32::try_from(offset).is_ok() => {
-                    self.write_slot(offset as i32, 8, Value::Entry(register));
+                    self.write_slot(offset as i32, 8, PackedValue::entry(register));
                 }
                 RegisterRule::Register(holder @ 0..32) => {
-                    self.set(holder as Register, Value::Entry(register));
+                    self.set(holder as Register, PackedValue::entry(register));
                 }
                 _ => {}
             }
         }
         if let Some(cfa) = cfa_of(row) {
-            self.set(cfa.0, Value::Unknown);
+            self.set(cfa.0, PackedValue::UNKNOWN);
             self.trust(cfa);
         }
     }
@@ -134,33 +111,53 @@ impl State {
         // With any other register, the row may describe another frame, as in `longjmp`.
         let is_usual =
             register == self.machine.stack_pointer() || register == self.machine.frame_pointer();
-        if is_usual && self.register(register) == Value::Unknown {
-            self.set(register, Value::Cfa(-offset));
+        if is_usual && self.get(register) == PackedValue::UNKNOWN {
+            self.set(register, PackedValue::cfa(-offset));
         }
     }
 
     /// The value of the register with this DWARF number. Unknown unless a [`RegisterSet`] can hold it.
     #[inline]
     pub fn register(&self, register: Register) -> Value {
-        index_of(register).map_or(Value::Unknown, |index| self.registers[index])
+        self.get(register).unpacked()
+    }
+
+    /// Those of these registers that are known not to hold their entry values.
+    #[inline]
+    pub fn changed_among(&self, registers: RegisterSet) -> RegisterSet {
+        let mut changed = RegisterSet::default();
+        for register in registers.iter() {
+            let value = self.get(register);
+            if (value != PackedValue::UNKNOWN) & (value != PackedValue::entry(register)) {
+                changed.insert(register);
+            }
+        }
+        changed
+    }
+
+    #[inline]
+    fn get(&self, register: Register) -> PackedValue {
+        index_of(register).map_or(PackedValue::UNKNOWN, |index| self.registers[index])
     }
 
     /// The stack pointer's offset from the CFA, which is negative where stack is allocated.
     pub fn stack_pointer(&self) -> Option<i32> {
-        match self.register(self.machine.stack_pointer()) {
-            Value::Cfa(offset) => Some(offset),
-            _ => None,
-        }
+        self.get(self.machine.stack_pointer()).offset()
     }
 
     /// The value of the 8 bytes at this offset from the CFA. Only the entry values of the return address
     /// and of preserved registers, and addresses in the stack, are told from [`Value::Other`].
     #[inline]
     pub fn slot(&self, offset: i32) -> Value {
+        self.get_slot(offset).unpacked()
+    }
+
+    #[inline]
+    fn get_slot(&self, offset: i32) -> PackedValue {
         match self.slots.iter().find(|slot| slot.0 == offset) {
             Some(&(_, value)) => value,
-            None if self.has_unseen_slots => Value::Unknown,
-            None => Value::Other,
+            None if self.has_unseen_slots => PackedValue::UNKNOWN,
+            None => PackedValue::OTHER,
         }
     }
 
@@ -169,7 +166,7 @@ impl State {
         let slot = self
             .slots
             .iter()
-            .find(|slot| slot.1 == Value::Entry(register));
+            .find(|slot| slot.1 == PackedValue::entry(register));
         slot.map(|slot| slot.0)
     }
 
@@ -182,7 +179,7 @@ impl State {
     }
 
     #[inline]
-    fn set(&mut self, register: Register, value: Value) {
+    fn set(&mut self, register: Register, value: PackedValue) {
         if let Some(index) = index_of(register) {
             self.registers[index] = value;
         }
@@ -191,28 +188,30 @@ impl State {
     /// Keeps what `other` agrees with, and says whether anything changed.
     pub(crate) fn merge(&mut self, other: &Self) -> bool {
         let mut has_changed = false;
-        let mut meet = |own: &mut Value, other: Value| {
-            if *own != other && *own != Value::Unknown {
-                (*own, has_changed) = (Value::Unknown, true);
-            }
+        let mut meet = |own: &mut PackedValue, other: PackedValue| {
+            let common = if *own == other {
+                other
+            } else {
+                PackedValue::UNKNOWN
+            };
+            has_changed |= common != *own;
+            *own = common;
         };
-        if self.registers != other.registers {
-            for (own, &other) in self.registers.iter_mut().zip(&other.registers) {
-                meet(own, other);
-            }
+        for (own, &other) in self.registers.iter_mut().zip(&other.registers) {
+            meet(own, other);
         }
         let mut has_unseen_slots = self.has_unseen_slots | other.has_unseen_slots;
         if self.slots != other.slots {
             for (offset, own) in &mut self.slots {
-                meet(own, other.slot(*offset));
+                meet(own, other.get_slot(*offset));
             }
             for &(offset, value) in &other.slots {
-                if value != Value::Other
+                if value != PackedValue::OTHER
                     && !has_unseen_slots
                     && !self.slots.iter().any(|slot| slot.0 == offset)
                 {
                     has_unseen_slots = self.slots.len() >= MAX_SLOTS;
-                    self.slots.push((offset, Value::Unknown));
+                    self.slots.push((offset, PackedValue::UNKNOWN));
                     has_changed = true;
                 }
             }
@@ -225,39 +224,44 @@ impl State {
     }
 
     /// Runs an instruction. For a call, that includes the callee.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, step: &Step) {
         if let Control::Call(target) = step.control {
             return self.call(step, target);
         }
         let assigned = (step.assigned)
-            .map(|(target, source, offset)| (target, self.register(source).plus(offset)))
+            .map(|(target, source, offset)| (target, self.get(source).plus(offset)))
             // `longjmp` moves its destination to PowerPC's link register, and so changes its caller.
             .map(|assigned| match assigned {
-                (LINK_REGISTER, Value::Other) => (LINK_REGISTER, Value::Unknown),
+                (LINK_REGISTER, PackedValue::OTHER) => (LINK_REGISTER, PackedValue::UNKNOWN),
                 _ => assigned,
             });
         let result = if step.is_opaque {
-            Value::Unknown
+            PackedValue::UNKNOWN
         } else {
-            Value::Other
+            PackedValue::OTHER
         };
         let mut loaded = [None; 2];
         match &step.transfer {
             Some(transfer) if transfer.is_store => self.store(transfer, result),
-            Some(transfer) => loaded = self.load(transfer),
+            Some(transfer) => loaded = [self.load(transfer, 0), self.load(transfer, 1)],
             None => {}
         }
         for register in step.written.iter() {
             self.set(register, result);
         }
-        for (register, value) in loaded.into_iter().chain([assigned]).flatten() {
-            self.set(register, value);
-        }
+        let mut set = |assignment: Option<(Register, PackedValue)>| {
+            if let Some((register, value)) = assignment {
+                self.set(register, value);
+            }
+        };
+        set(loaded[0]);
+        set(loaded[1]);
+        set(assigned);
         // Whatever is computed for the stack pointer is an address in some stack.
         let stack_pointer = &mut self.registers[usize::from(self.machine.stack_pointer())];
-        if !matches!(stack_pointer, Value::Cfa(_)) {
-            *stack_pointer = Value::Unknown;
+        if stack_pointer.offset().is_none() {
+            *stack_pointer = PackedValue::UNKNOWN;
         }
     }
 
@@ -267,26 +271,31 @@ impl State {
         if target == Some(step.end()) {
             let pointer = machine.stack_pointer();
             return match link {
-                Some(link) => self.set(link, Value::Other),
-                None => self.set(pointer, self.register(pointer).plus(-8)),
+                Some(link) => self.set(link, PackedValue::OTHER),
+                None => self.set(pointer, self.get(pointer).plus(-8)),
             };
         }
         // PowerPC's ABI needs a frame for a call. Without one the callee is `_mcount`, which restores the
         // link register, or a routine such as `_savegpr0_14`, which fills the caller's slots.
         let is_helper = matches!(machine, Machine::Power { .. })
-            && (self.stack_pointer() == Some(0) || matches!(self.register(12), Value::Cfa(_)));
+            && (self.stack_pointer() == Some(0) || self.get(12).offset().is_some());
         self.has_unseen_slots |= is_helper;
         // The compiler may know that a callee leaves some of these alone.
-        for register in RegisterSet::general(!machine.preserved()).iter() {
-            self.set(register, Value::Unknown);
+        let preserved = machine.preserved();
+        for (index, value) in self.registers[..32].iter_mut().enumerate() {
+            *value = if preserved & 1 << index == 0 {
+                PackedValue::UNKNOWN
+            } else {
+                *value
+            };
         }
         if let Some(link) = link {
             self.set(
                 link,
                 if is_helper {
-                    Value::Unknown
+                    PackedValue::UNKNOWN
                 } else {
-                    Value::Other
+                    PackedValue::OTHER
                 },
             );
         }
@@ -296,43 +305,47 @@ impl State {
     #[inline]
     fn offset_of(&self, transfer: &Transfer) -> Option<i32> {
         let (base, offset) = transfer.place?;
-        match self.register(base).plus(offset) {
-            // The margin lets a slot's end be computed.
-            Value::Cfa(offset) if offset < i32::MAX - 0x1_0000 => Some(offset),
-            _ => None,
-        }
+        let offset = self.get(base).plus(offset).offset()?;
+        // The margin lets a slot's end be computed.
+        (offset < i32::MAX - 0x1_0000).then_some(offset)
     }
 
-    fn load(&self, transfer: &Transfer) -> [Option<(Register, Value)>; 2] {
-        let start = self.offset_of(transfer);
-        let base = transfer.place.map(|(base, _)| self.register(base));
-        [0, 1].map(|half| {
-            let register = transfer.registers[half].filter(|&register| register < 32)?;
-            let value = match start {
-                // An address that is not followed may be that of a slot, or of a copy elsewhere.
-                _ if self.stored_elsewhere != 0 && start.is_none() => Value::Unknown,
-                Some(start) => match self.slot(start + 8 * half as i32) {
-                    Value::Other if self.is_stored_elsewhere(register) => Value::Unknown,
-                    value => value,
-                },
-                None if matches!(base, Some(Value::Entry(_) | Value::Other)) => Value::Other,
-                None => Value::Unknown,
-            };
-            Some((register, value))
-        })
+    /// The register that takes the first or the second 8 bytes of a load, with its new value.
+    #[inline(always)]
+    fn load(&self, transfer: &Transfer, half: usize) -> Option<(Register, PackedValue)> {
+        let register = transfer.registers[half].filter(|&register| register < 32)?;
+        let is_outside_stack = |(base, _)| {
+            let base = self.get(base);
+            base != PackedValue::UNKNOWN && base.offset().is_none()
+        };
+        let value = match self.offset_of(transfer) {
+            Some(start) => match self.get_slot(start + 8 * half as i32) {
+                PackedValue::OTHER if self.is_stored_elsewhere(register) => PackedValue::UNKNOWN,
+                value => value,
+            },
+            // An address that is not followed may be that of a slot, or of a copy elsewhere.
+            None if self.stored_elsewhere != 0 => PackedValue::UNKNOWN,
+            None if transfer.place.is_some_and(is_outside_stack) => PackedValue::OTHER,
+            None => PackedValue::UNKNOWN,
+        };
+        Some((register, value))
     }
 
     /// `rest` is the value of the bytes that are no whole register.
-    fn store(&mut self, transfer: &Transfer, rest: Value) {
-        let values = transfer.registers.map(|register| match register {
-            Some(register @ 0..32) => self.register(register),
+    fn store(&mut self, transfer: &Transfer, rest: PackedValue) {
+        let value_of = |register| match register {
+            Some(register @ 0..32) => self.get(register),
             // Floating-point registers are not followed, so each store of one may be its save.
-            Some(register) => Value::Entry(register),
+            Some(register) => PackedValue::entry(register),
             None => rest,
-        });
+        };
+        let values = [
+            value_of(transfer.registers[0]),
+            value_of(transfer.registers[1]),
+        ];
         let Some(start) = self.offset_of(transfer) else {
             for value in values {
-                if let Value::Entry(register) = value
+                if let Some(register) = value.entry_register()
                     && self.machine.is_saved(register)
                 {
                     self.stored_elsewhere |= 1 << register;
@@ -350,8 +363,13 @@ impl State {
         } else if transfer.registers == [None; 2] {
             if is_direct {
                 // So may a store of less than a slot, where the compiler has folded such an index.
-                let is_in_save = transfer.size < 8 && self.slot(start & !7) != Value::Other;
-                let value = if is_in_save { Value::Unknown } else { rest };
+                let is_in_save =
+                    transfer.size < 8 && self.get_slot(start & !7) != PackedValue::OTHER;
+                let value = if is_in_save {
+                    PackedValue::UNKNOWN
+                } else {
+                    rest
+                };
                 self.write_slot(start, transfer.size.into(), value);
             }
         } else {
@@ -360,27 +378,31 @@ impl State {
                 .zip(values)
                 .take(usize::from(transfer.size / 8))
             {
-                let old = self.slot(offset);
+                let old = self.get_slot(offset);
                 // `__builtin_eh_return` and retpolines replace the return address, and return there.
                 let is_redirected =
-                    old == Value::Entry(self.machine.return_address()) && value != old;
-                let value = if is_redirected { Value::Unknown } else { value };
-                if is_direct || !matches!(old, Value::Entry(_)) {
+                    old == PackedValue::entry(self.machine.return_address()) && value != old;
+                let value = if is_redirected {
+                    PackedValue::UNKNOWN
+                } else {
+                    value
+                };
+                if is_direct || old.entry_register().is_none() {
                     self.write_slot(offset, 8, value);
                 }
             }
         }
     }
 
-    fn write_slot(&mut self, start: i32, size: i32, value: Value) {
-        let value = match value {
-            Value::Entry(register) if !self.machine.is_saved(register) => Value::Other,
+    fn write_slot(&mut self, start: i32, size: i32, value: PackedValue) {
+        let value = match value.entry_register() {
+            Some(register) if !self.machine.is_saved(register) => PackedValue::OTHER,
             _ => value,
         };
-        let spoiled = if value == Value::Unknown {
+        let spoiled = if value == PackedValue::UNKNOWN {
             value
         } else {
-            Value::Other
+            PackedValue::OTHER
         };
         let mut is_listed = false;
         for (offset, old) in &mut self.slots {
@@ -391,7 +413,7 @@ impl State {
             }
         }
         let is_implied =
-            value == Value::Other || (value == Value::Unknown && self.has_unseen_slots);
+            value == PackedValue::OTHER || (value == PackedValue::UNKNOWN && self.has_unseen_slots);
         if is_implied || is_listed && size <= 8 {
             return;
         }

@@ -9,7 +9,6 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use gimli::constants::*;
-use gimli::{Endianity, Reader};
 use opdwarf_dwarf::Cursor;
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 use opdwarf_dwarf::tables::value::{Reference, Value, fixed_size};
@@ -228,6 +227,15 @@ impl<'t, 'a> Values<'t, 'a> {
         }
     }
 
+    /// Whether a DIE starts at an offset of the unit, and has no abstract origin or specification.
+    #[inline]
+    pub fn is_without_origin(self, offset: u64) -> bool {
+        let byte = usize::try_from(offset)
+            .ok()
+            .and_then(|offset| self.tags().get(offset));
+        byte.is_some_and(|&byte| byte != 0 && byte & HAS_ORIGIN == 0)
+    }
+
     /// The largest `Value::number` of a column.
     pub fn max(self, column: &Column) -> u64 {
         if column.form == DW_FORM_implicit_const {
@@ -259,6 +267,7 @@ impl<'t, 'a> Values<'t, 'a> {
         })
     }
 
+    #[inline]
     fn tags(self) -> &'t [u8] {
         self.columns.tags.get_or_init(|| {
             let mut tags = vec![0; self.tree.unit.bytes.len()];
@@ -300,47 +309,28 @@ impl<'t, 'a> Values<'t, 'a> {
                     .wrapping_neg(),
             ))
         };
-        let (bytes, endian) = (unit.bytes.slice(), unit.bytes.endian());
-        let place = |die: &DieExtent, (bound, distance): (usize, usize)| {
-            (die.bounds[bound & 1] as usize).wrapping_add(distance)
-        };
-        // The walk has made sure that each DIE's values lie within the unit.
-        match (
-            from_start.or_else(from_end),
-            fixed_size(column.form, unit.encoding()),
-        ) {
-            (Some(position), Some(4)) => {
-                for die in dies {
-                    visit(
-                        die,
-                        endian.read_u32(&bytes[place(die, position)..][..4]).into(),
-                    );
+        let size = fixed_size(column.form, unit.encoding()).filter(|size| (1..=8).contains(size));
+        let stored = from_start.or_else(from_end).zip(size);
+        let constant = (column.form == DW_FORM_implicit_const)
+            .then(|| abbreviation.attributes[attribute].implicit_const as u64);
+        let bytes = Cursor::at(unit.bytes, 0);
+        // `visit` is called in one place, so that it is inlined.
+        for die in dies {
+            let number = match (stored, constant) {
+                // The walk has made sure that each DIE's values lie within the unit.
+                (Some(((bound, distance), size)), _) => {
+                    let place = (die.bounds[bound & 1] as usize).wrapping_add(distance);
+                    bytes.moved_to(place).read_unsigned(size).unwrap_or(0)
                 }
-            }
-            (Some(position), Some(1)) => {
-                for die in dies {
-                    visit(die, bytes[place(die, position)].into());
-                }
-            }
-            (Some(position), Some(size @ 1..=8)) => {
-                for die in dies {
-                    visit(
-                        die,
-                        Cursor::at(unit.bytes, place(die, position))
-                            .read_unsigned(size)
-                            .unwrap_or(0),
-                    );
-                }
-            }
-            _ => {
-                for die in dies {
-                    visit(
-                        die,
-                        self.value(column, die.id)
-                            .map_or(0, |(_, value)| value.number),
-                    );
-                }
-            }
+                (None, Some(constant)) => constant,
+                (None, None) => self.decode_number(column, die.id),
+            };
+            visit(die, number);
         }
+    }
+
+    #[inline(never)]
+    fn decode_number(self, column: &Column, id: u32) -> u64 {
+        self.value(column, id).map_or(0, |(_, value)| value.number)
     }
 }

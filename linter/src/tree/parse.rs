@@ -19,6 +19,19 @@ struct UsedIndexes {
     sparse: HashMap<usize, u32>,
 }
 
+/// What the walk needs to store a DIE that has a fixed size and a code of one byte, and is no scope.
+/// Those are most of a unit: its types, members and parameters.
+#[derive(Clone, Copy, Default)]
+struct ShortDie {
+    /// The index in `Tree::abbreviations`.
+    abbreviation: u32,
+    /// How many such DIEs have been stored.
+    count: u32,
+    /// The size with the code. It is 0 for any other DIE, and until the code's first use.
+    size: u16,
+    has_children: bool,
+}
+
 impl<'u, 'a> Tree<'u, 'a> {
     /// Builds the tree of a unit. If the unit is damaged, the tree has the DIEs before the damage.
     pub fn parse(unit: &'u Unit<'a>) -> Self {
@@ -52,7 +65,13 @@ impl<'u, 'a> Tree<'u, 'a> {
         // The DIE whose children are being read, and the scope that it is or lies in.
         let (mut open, mut open_scope) = (NONE, NONE);
         let (mut walk, start) = (unit.walk(), unit.header.start);
-        while let Some(die) = walk.next() {
+        let mut short_dies = [ShortDie::default(); 256];
+        loop {
+            let offset = walk.offset() - start;
+            walk.move_to(
+                start + self.add_short_dies(&mut short_dies, offset, &mut open, open_scope),
+            );
+            let Some(die) = walk.next() else { break };
             let after = (walk.offset() - start) as u32;
             let Some((table_index, abbreviation)) = die.abbreviation else {
                 if open != NONE {
@@ -84,6 +103,12 @@ impl<'u, 'a> Tree<'u, 'a> {
             if let Some(kind) = used.scope_kind {
                 scope = self.scopes.len() as u32;
                 self.scopes.push((id, kind, open_scope));
+            } else if die.values == die.offset + 1
+                && let Some(size) = abbreviation.fixed_size()
+            {
+                let short = &mut short_dies[usize::from(abbreviation.code as u8)];
+                (short.abbreviation, short.has_children) = (used_index, abbreviation.has_children);
+                short.size = u16::try_from(size + 1).unwrap_or(0);
             }
             self.dies.push(StoredDie {
                 offset: offset as u32,
@@ -104,7 +129,46 @@ impl<'u, 'a> Tree<'u, 'a> {
         while open != NONE {
             open = self.close(open, (walk.offset() - start) as u32);
         }
+        for short in short_dies.iter().filter(|short| short.count > 0) {
+            self.abbreviations[short.abbreviation as usize].dies.end += short.count as usize;
+        }
         self.group_by_abbreviation();
+    }
+
+    /// Stores the DIEs from `offset` on that `table` describes by their first byte, and returns the offset
+    /// of the first other entry. `open` is the DIE whose children are being read, and `scope` its scope.
+    #[inline(never)]
+    fn add_short_dies(
+        &mut self,
+        table: &mut [ShortDie; 256],
+        mut offset: usize,
+        open: &mut u32,
+        scope: u32,
+    ) -> usize {
+        let (bytes, mut parent) = (self.unit.bytes.slice(), *open);
+        while let Some(&code) = bytes.get(offset) {
+            let short = &mut table[usize::from(code)];
+            let after = offset + usize::from(short.size);
+            if short.size == 0 || after > bytes.len() {
+                break;
+            }
+            short.count += 1;
+            let id = self.dies.len() as u32;
+            self.dies.push(StoredDie {
+                offset: offset as u32,
+                values: offset as u32 + 1,
+                values_end: after as u32,
+                after: after as u32,
+                abbreviation: short.abbreviation,
+                parent,
+                next: id + 1,
+                scope,
+            });
+            parent = if short.has_children { id } else { parent };
+            offset = after;
+        }
+        *open = parent;
+        offset
     }
 
     /// Returns an abbreviation's index, and adds it if it is new. If it has too many attributes, this
@@ -152,23 +216,24 @@ impl<'u, 'a> Tree<'u, 'a> {
     /// Fills `by_abbreviation` with a counting sort, and `by_offset`. The walk has left each abbreviation's number of
     /// DIEs as the length of its range.
     fn group_by_abbreviation(&mut self) {
-        let mut start = 0;
+        let mut end = 0;
         for used in &mut self.abbreviations {
-            let count = used.dies.len();
-            used.dies = start..start;
-            start += count;
+            end += used.dies.len();
+            used.dies = end..end;
         }
         self.by_abbreviation = vec![DieExtent::default(); self.dies.len()];
-        for (die, id) in self.dies.iter().zip(0..) {
-            let first = &mut self.by_offset[die.offset as usize / BLOCK_BYTES];
-            *first = id.min(*first);
-            let next = &mut self.abbreviations[die.abbreviation as usize].dies.end;
-            self.by_abbreviation[*next] = DieExtent {
+        let (by_offset, by_abbreviation) = (&mut self.by_offset[..], &mut self.by_abbreviation[..]);
+        let abbreviations = &mut self.abbreviations[..];
+        // Backwards, so that each block is left with its first DIE.
+        for (die, id) in self.dies.iter().zip(0..self.dies.len() as u32).rev() {
+            by_offset[die.offset as usize / BLOCK_BYTES] = id;
+            let next = &mut abbreviations[die.abbreviation as usize].dies.start;
+            *next -= 1;
+            by_abbreviation[*next] = DieExtent {
                 id,
                 offset: die.offset,
                 bounds: [die.values, die.values_end],
             };
-            *next += 1;
         }
     }
 }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::file::DebugFile;
 use super::format::{SymbolEntry, SymbolKind};
 use super::layout::Section;
+use crate::address_index::AddressIndex;
 
 /// A symbol that names code or data in a loaded section.
 #[derive(Clone, Copy)]
@@ -51,6 +52,7 @@ impl Symbol<'_> {
 pub struct Symbols<'a> {
     /// By address, and the largest last among aliases.
     sorted: Vec<Symbol<'a>>,
+    addresses: AddressIndex,
     by_name: OnceLock<Vec<usize>>,
     file: &'a DebugFile,
     gaps: OnceLock<HashMap<u64, u64>>,
@@ -61,8 +63,9 @@ impl<'a> Symbols<'a> {
     /// `.gnu_debugdata`.
     pub fn new(file: &'a DebugFile) -> Self {
         let mut sorted = read_all(file);
-        sorted.sort_by_key(|symbol| (symbol.address, symbol.size));
+        sorted.sort_by_cached_key(|symbol| (symbol.address, symbol.size));
         Self {
+            addresses: AddressIndex::new(sorted.iter().map(|symbol| symbol.address)),
             sorted,
             by_name: OnceLock::new(),
             file,
@@ -136,18 +139,13 @@ impl<'a> Symbols<'a> {
 
     /// The symbols whose addresses lie in this range, in the order of addresses.
     pub fn within(&self, range: std::ops::RangeInclusive<u64>) -> &[Symbol<'a>] {
-        let up_to_end = &self.sorted[..self.count_up_to(*range.end())];
-        &up_to_end[up_to_end.partition_point(|symbol| symbol.address < *range.start())..]
-    }
-
-    fn count_up_to(&self, address: u64) -> usize {
-        self.sorted
-            .partition_point(|symbol| symbol.address <= address)
+        let end = self.addresses.count_up_to(*range.end());
+        &self.sorted[self.addresses.count_below(*range.start()).min(end)..end]
     }
 
     /// The nearest symbol at or before `address`, unless its size or its section ends sooner.
     pub fn at(&self, address: u64) -> Option<&Symbol<'a>> {
-        let symbol = self.sorted[..self.count_up_to(address)].last()?;
+        let symbol = self.sorted[..self.addresses.count_up_to(address)].last()?;
         let is_inside = symbol.size == 0 || address - symbol.address < symbol.size;
         (is_inside && address < symbol.section.end()).then_some(symbol)
     }

@@ -313,6 +313,9 @@ impl LineTable {
         let Some(mut reader) = RowReader::new(unit)? else {
             return Ok(());
         };
+        // Compilers spend about 6 bytes on a row.
+        let program = unit.line_header()?.map_or(0, |header| header.program.len());
+        self.rows.reserve((program / 5).min(1 << 16));
         while let Some((row, continuity)) = reader.next_row(&mut watch)? {
             if continuity != Continuity::SameSequence {
                 self.end_sequence();

@@ -28,6 +28,8 @@ pub struct AttributeSpecification {
     distance: u16,
     /// If this value's size varies, the index of the next such value.
     next_varying: u16,
+    /// The size of the value if it is a number of 1 to 8 bytes, and else 0.
+    number_size: u8,
 }
 
 impl AttributeSpecification {
@@ -38,6 +40,17 @@ impl AttributeSpecification {
         cursor: &mut Cursor<'a>,
         encoding: Encoding,
     ) -> Result<Value<'a>, DecodeError> {
+        if self.number_size != 0 {
+            let offset = cursor.offset();
+            return Ok(Value {
+                name: self.name,
+                form: self.form,
+                indirections: 0,
+                offset,
+                number: cursor.read_unsigned(self.number_size)?,
+                bytes: cursor.since(offset),
+            });
+        }
         Value::read(
             (self.name, self.form, self.implicit_const),
             cursor,
@@ -275,6 +288,7 @@ impl Abbreviations {
             }
             let (index, form) = (attributes.len() as u16, DwForm(form));
             let has_constant = form == gimli::DW_FORM_implicit_const;
+            let size = fixed_size(form, encoding);
             attributes.push(AttributeSpecification {
                 name: DwAt(name),
                 form,
@@ -285,9 +299,10 @@ impl Abbreviations {
                 },
                 distance,
                 next_varying: NO_INDEX,
+                number_size: size.filter(|&size| size <= 8).unwrap_or(0),
             });
             name_bits |= 1 << name_bit(name);
-            if let Some(size) = fixed_size(form, encoding) {
+            if let Some(size) = size {
                 distance = distance.saturating_add(size.into());
                 continue;
             }

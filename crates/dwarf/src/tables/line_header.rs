@@ -202,6 +202,7 @@ impl<'a> LineHeader<'a> {
 }
 
 impl<'a> PathEntry<'a> {
+    #[inline(always)]
     fn read(
         cursor: &mut Cursor<'a>,
         encoding: Encoding,
@@ -209,7 +210,7 @@ impl<'a> PathEntry<'a> {
     ) -> Result<Self, DecodeError> {
         let (start, mut path, mut directory_index) = (cursor.offset(), None, None);
         for (content, form) in format {
-            let value = Value::read_field(form, cursor, encoding)?;
+            let value = Value::read((DW_AT_null, form, 0), cursor, encoding)?;
             match content {
                 DW_LNCT_path => path = Some(value),
                 DW_LNCT_directory_index => directory_index = value.unsigned(),
@@ -289,6 +290,7 @@ impl<'a> PathList<'a> {
     }
 
     /// The entry at this place in the list, counting from 0 in every version.
+    #[inline]
     pub fn get(&self, position: usize) -> Option<PathEntry<'a>> {
         let format = self.format.iter().map(|field| (field.content, field.form));
         PathEntry::read(&mut self.cursor_at(position)?, self.encoding, format).ok()
@@ -308,6 +310,7 @@ impl<'a> PathList<'a> {
         })
     }
 
+    #[inline]
     fn cursor_at(&self, position: usize) -> Option<Cursor<'a>> {
         (position < self.len()).then(|| self.cursor.moved_to(self.bounds[position]))
     }

@@ -53,22 +53,33 @@ impl Word {
 /// Decodes each whole word of `bytes`.
 pub fn decode(bytes: &[u8], address: u64, steps: &mut Vec<Step>) {
     let words = bytes.as_chunks().0.iter().enumerate();
-    steps.extend(words.map(|(index, word)| {
-        let word = Word(u32::from_le_bytes(*word));
-        let mut step = Step::new(address.wrapping_add(4 * index as u64), 4);
-        match word.field(25, 4) {
-            0b1000 | 0b1001 => with_immediate(word, &mut step),
-            0b1010 | 0b1011 => branch_or_system(word, &mut step),
-            0b0100 | 0b0110 | 0b1100 | 0b1110 => load_or_store(word, &mut step),
-            0b0101 | 0b1101 => with_registers(word, &mut step),
-            0b0111 | 0b1111 => floating_point(word, &mut step),
-            0b0010 => scalable_vector(word, &mut step),
-            0b0000 if word.bit(31) => {} // SME
-            0b0000 if word.0 >> 16 == 0 => step.control = Control::Trap, // udf
-            _ => step.control = Control::Invalid,
-        }
-        step
-    }));
+    steps.extend(words.map(|(index, &word)| step(word, address.wrapping_add(4 * index as u64))));
+}
+
+/// Whether an instruction is of a class that computes, loads or stores. Its step then has
+/// `Control::Next`, and is no padding.
+#[inline]
+pub fn is_plain(word: [u8; 4]) -> bool {
+    let class = Word(u32::from_le_bytes(word)).field(25, 4);
+    !matches!(class, 0b0000 | 0b0001 | 0b0011 | 0b1010 | 0b1011)
+}
+
+/// The step of the instruction at `address`.
+#[inline(always)]
+pub fn step(word: [u8; 4], address: u64) -> Step {
+    let (word, mut step) = (Word(u32::from_le_bytes(word)), Step::new(address, 4));
+    match word.field(25, 4) {
+        0b1000 | 0b1001 => with_immediate(word, &mut step),
+        0b1010 | 0b1011 => branch_or_system(word, &mut step),
+        0b0100 | 0b0110 | 0b1100 | 0b1110 => load_or_store(word, &mut step),
+        0b0101 | 0b1101 => with_registers(word, &mut step),
+        0b0111 | 0b1111 => floating_point(word, &mut step),
+        0b0010 => scalable_vector(word, &mut step),
+        0b0000 if word.bit(31) => {} // SME
+        0b0000 if word.0 >> 16 == 0 => step.control = Control::Trap, // udf
+        _ => step.control = Control::Invalid,
+    }
+    step
 }
 
 fn write(step: &mut Step, register: Option<Register>) {

@@ -7,6 +7,8 @@ pub mod hexagon;
 
 use std::ops::Range;
 
+use crate::aarch64;
+use crate::image::Image;
 use crate::machine::Machine;
 use crate::step::{Control, Step};
 
@@ -118,6 +120,8 @@ pub struct Outline {
     /// A bit for each byte of `code`, which is set where an instruction starts.
     starts: Vec<u64>,
     transfers: Vec<ControlTransfer>,
+    /// For each 64 bytes, a bit for each at which a transfer starts, and the number of earlier transfers.
+    transfer_starts: Vec<(u64, usize)>,
     /// The addresses in `code` that its own jumps and branches lead to. Sorted.
     labels: Vec<u64>,
     last: ControlTransfer,
@@ -139,6 +143,28 @@ impl Outline {
         })?;
         // glibc jumps past a `lock` prefix while a process has one thread.
         outline.with_labels(|offset| machine == Machine::X86 && bytes[offset] == X86_LOCK)
+    }
+
+    /// Outlines the function whose `bytes` lie at `start` in an image, on the terms of [`Self::of_steps`].
+    pub fn of_code(image: &Image<'_>, bytes: &[u8], start: u64) -> Option<Self> {
+        if image.machine != Machine::Aarch64 {
+            let mut steps = Vec::with_capacity(bytes.len() / 4);
+            image.steps(start..start.checked_add(bytes.len() as u64)?, &mut steps);
+            return Self::of_steps(image.machine, bytes, &steps);
+        }
+        // Four bits show that most instructions transfer no control, so only the others are decoded.
+        let outline = Self::scan(bytes, start, |rest, address| {
+            let word = *rest.first_chunk()?;
+            if aarch64::step::is_plain(word) {
+                return Some((4, Shape::Plain));
+            }
+            let mut steps = [aarch64::step::step(word, address)];
+            image.relocations.apply_to_steps(&mut steps);
+            Some((4, shape(Machine::Aarch64, &steps[0], rest)?))
+        });
+        outline
+            .filter(|_| start.is_multiple_of(4))?
+            .with_labels(|_| false)
     }
 
     /// Outlines the Hexagon function whose `bytes` lie at `address`, on the terms of [`Self::of_steps`].
@@ -202,10 +228,21 @@ impl Outline {
         let targets = jumps.filter_map(|jump| jump.target);
         let mut labels: Vec<u64> = targets.filter(|target| code.contains(target)).collect();
         labels.sort_unstable();
+        let mut transfer_starts = vec![(0_u64, 0); starts.len()];
+        for transfer in &transfers {
+            let offset = (transfer.address - start) as usize;
+            let (bits, count) = &mut transfer_starts[offset / 64];
+            (*bits, *count) = (*bits | 1 << (offset % 64), *count + 1);
+        }
+        let mut total = 0;
+        for (_, count) in &mut transfer_starts {
+            total += std::mem::replace(count, total);
+        }
         Some(Self {
             code,
             starts,
             transfers,
+            transfer_starts,
             labels,
             last,
         })
@@ -227,19 +264,27 @@ impl Outline {
     }
 
     /// The transfers that start in a range.
+    #[inline]
     pub fn transfers_in(&self, range: Range<u64>) -> &[ControlTransfer] {
-        let later = &self.transfers[self
-            .transfers
-            .partition_point(|transfer| transfer.address < range.start)..];
-        &later[..later.partition_point(|transfer| transfer.address < range.end)]
+        let end = self.count_before(range.end);
+        &self.transfers[self.count_before(range.start).min(end)..end]
     }
 
     /// The last transfer that starts before an address.
     pub fn transfer_before(&self, address: u64) -> Option<&ControlTransfer> {
-        self.transfers[..self
-            .transfers
-            .partition_point(|transfer| transfer.address < address)]
-            .last()
+        self.transfers[..self.count_before(address)].last()
+    }
+
+    /// How many transfers start before an address.
+    #[inline]
+    fn count_before(&self, address: u64) -> usize {
+        let offset = address.clamp(self.code.start, self.code.end) - self.code.start;
+        match self.transfer_starts.get((offset / 64) as usize) {
+            Some(&(bits, earlier)) => {
+                earlier + (bits & !(!0 << (offset % 64))).count_ones() as usize
+            }
+            None => self.transfers.len(),
+        }
     }
 
     /// Whether an instruction starts at this address.

@@ -6,7 +6,7 @@ use super::program_code::ProgramCode;
 use crate::bundles::split_bundle;
 use crate::context::Context;
 use crate::coverage::AddressPairs;
-use crate::lists::Lists;
+use crate::lists::{ListEntry, Lists};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 use crate::tree::columns::Column;
@@ -32,9 +32,16 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     };
     let (outlines, mut reported) = (context.analysis::<Outlines>(), HashSet::default());
     let is_gcc = (context.unit.producer()).is_some_and(|producer| producer.starts_with("GNU "));
+    // A bit for each remainder by 4 that needs no look at the code, for locations and for the rest.
+    let sound_remainders = |is_location: bool| match code.set.starts_at_every_word() {
+        true if is_location && is_gcc => 0b1001_u8,
+        true => 0b0001,
+        false => 0,
+    };
+    let is_sound = |address: u64, remainders: u8| remainders >> (address % 4) & 1 == 1;
     // The instruction that an address splits, unless that is allowed or its function has a finding.
     let mut split = |address: u64, is_location: bool| {
-        if is_location && is_gcc && code.set.starts_at_every_word() && address % 4 == 3 {
+        if is_sound(address, sound_remainders(is_location)) {
             return None;
         }
         let (outline, instruction) = outlines.split_by(context, code.set, address)?;
@@ -49,11 +56,15 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
 
     let mut stated = Vec::new();
     for &(id, begin, end) in &context.analysis::<AddressPairs>().list {
-        stated.extend([(id, DW_AT_low_pc, begin), (id, DW_AT_high_pc, end)]);
+        if !is_sound(begin | end, sound_remainders(false)) {
+            stated.extend([(id, DW_AT_low_pc, begin), (id, DW_AT_high_pc, end)]);
+        }
     }
     let is_address = |name: DwAt, _| matches!(name, DW_AT_entry_pc | DW_AT_low_pc);
     let is_entry = |column: &Column| {
-        column.name == DW_AT_entry_pc || matches!(column.tag, DW_TAG_label | DW_TAG_entry_point)
+        let is_suspect = |_, address| !is_sound(address, sound_remainders(false));
+        (column.name == DW_AT_entry_pc || matches!(column.tag, DW_TAG_label | DW_TAG_entry_point))
+            && (column.form != DW_FORM_addr || context.values().any_number(column, is_suspect))
     };
     context
         .values()
@@ -81,6 +92,12 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
 
     let lists = context.analysis::<Lists>();
     for list in lists.lists.iter().filter(|list| list.flaw.is_none()) {
+        let remainders = sound_remainders(list.has_locations());
+        let is_entry_sound =
+            |entry: &ListEntry| is_sound(entry.begin, remainders) & is_sound(entry.end, remainders);
+        if lists.entries(list).iter().all(is_entry_sound) {
+            continue;
+        }
         let die = context.tree.node(list.die);
         if context.is_discarded(die) {
             continue;

@@ -107,14 +107,15 @@ fn other_function<'a>(
 
 /// Whether a symbol may stand for the function of this name.
 fn is_alike(symbol: &str, stated: &str) -> bool {
+    if symbol == stated {
+        return true;
+    }
     // `objcopy --prefix-symbols` makes names such as Linux's `__efistub_memset`.
     let prefix = symbol
         .split('.')
         .next()
         .and_then(|symbol| symbol.strip_suffix(stated));
-    if symbol == stated
-        || prefix.is_some_and(|prefix| prefix.starts_with("__") && prefix.ends_with('_'))
-    {
+    if prefix.is_some_and(|prefix| prefix.starts_with("__") && prefix.ends_with('_')) {
         return true;
     }
     let (symbol, stated) = (stem(symbol), stem(stated));

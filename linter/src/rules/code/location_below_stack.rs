@@ -196,7 +196,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
                 return true;
             };
             let mut first = None;
-            let stopped = location.find_call(context, &outlines, |outline, call| {
+            let stopped = location.find_call(context, code, &outlines, |outline, call| {
             let is_whole = || matches!(context.scopes.entries(location.subprogram), [only] if only.begin == outline.code().start);
             let Some(bytes @ 1..) = shortfall(slot, is_whole(), outline, call) else {
                 return location.entry.is_none().then_some(());

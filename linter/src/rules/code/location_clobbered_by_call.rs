@@ -48,7 +48,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
         // even on paths where the variable has no value yet.
         let may_be_unset = location.entry.is_none() && location.die.tag() == gimli::DW_TAG_variable;
         let mut doubtful = None;
-        let found = location.find_call(context, &outlines, |outline, call| {
+        let found = location.find_call(context, code, &outlines, |outline, call| {
             if !callees.is_ordinary(context, code, (location.subprogram, outline), call) {
                 return None;
             }

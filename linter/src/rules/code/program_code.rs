@@ -77,11 +77,9 @@ impl<'f, 'a> ProgramCode<'f, 'a> {
     pub fn outline(self, extent: Range<u64>) -> Option<Outline> {
         let size = usize::try_from(extent.end - extent.start).ok()?;
         let bytes = self.bytes(extent.start).get(..size)?;
-        match self.set {
-            InstructionSet::Decoded(machine) => {
-                Outline::of_steps(machine, bytes, &self.steps(extent))
-            }
-            InstructionSet::Hexagon => Outline::of_packets(bytes, extent.start),
+        match self.image {
+            Some(image) => Outline::of_code(image, bytes, extent.start),
+            None => Outline::of_packets(bytes, extent.start),
         }
     }
 

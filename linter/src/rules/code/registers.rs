@@ -52,6 +52,10 @@ impl DwarfRegisters {
     /// decode.
     #[inline]
     pub fn read_by(expression: Slice<'_>, encoding: Encoding) -> Self {
+        // Most locations are one of `DW_OP_reg0` to `DW_OP_reg31`.
+        if let &[opcode @ 0x50..=0x6f] = expression.slice() {
+            return Self::only((opcode - gimli::DW_OP_reg0.0).into());
+        }
         let mut read = Self::NONE;
         for operation in OperationIter::of(expression, encoding) {
             let Ok(operation) = operation else {

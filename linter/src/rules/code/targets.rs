@@ -63,6 +63,16 @@ impl<'a> Target<'a> {
     }
 }
 
+fn is_stub_name(name: &str) -> bool {
+    // One pass for the first 4 bytes of all the parts rules out nearly every name.
+    let starts_part = |bytes: &[u8]| {
+        STUB_NAMES
+            .iter()
+            .any(|part| part.as_bytes()[..4] == bytes[..4])
+    };
+    name.as_bytes().windows(4).any(starts_part) && STUB_NAMES.iter().any(|part| name.contains(part))
+}
+
 /// Sees through the stub, if there is one at the address that a call leads to.
 pub fn resolve<'a>(code: ProgramCode<'_, 'a>, address: u64) -> Target<'a> {
     let Some(image) = code.image else {
@@ -71,10 +81,8 @@ pub fn resolve<'a>(code: ProgramCode<'_, 'a>, address: u64) -> Target<'a> {
     if let Some(name) = image.undefined(address) {
         return Target::Linked(Some(name), None);
     }
-    let is_stub_name =
-        |symbol: &Symbol<'_>| STUB_NAMES.iter().any(|part| symbol.name.contains(part));
     let symbols = code.entered_at(address);
-    if !symbols.is_empty() && !symbols.iter().any(is_stub_name) {
+    if !symbols.is_empty() && !symbols.iter().any(|symbol| is_stub_name(symbol.name)) {
         return Target::Local(address);
     }
     let (mut page, mut slot) = (None, None);

@@ -38,10 +38,10 @@ impl<'a> Location<'_, 'a> {
     pub fn find_call<T>(
         &self,
         context: &Context<'_, 'a>,
+        code: ProgramCode<'_, 'a>,
         outlines: &Outlines,
         mut judge: impl FnMut(&Outline, &ControlTransfer) -> Option<T>,
     ) -> Option<T> {
-        let code = ProgramCode::of(context)?;
         let Range { start, end } = self.addresses;
         let later = &self.scope[self.scope.partition_point(|range| range.end <= start)..];
         later
@@ -111,24 +111,28 @@ pub fn each_location<'a, T>(
         if list.attribute != DW_AT_location || list.flaw.is_some() {
             continue;
         }
-        let (die, section) = (
-            context.tree.node(list.die),
-            context.unit.section(list.section),
-        );
-        let mut known_place = None;
-        let bytes = |entry: &ListEntry| section.slice().get(entry.expression.clone());
-        let continues = |before: &ListEntry, next: &ListEntry| {
-            before.end == next.begin && next.addresses().is_some() && bytes(before) == bytes(next)
-        };
-        for run in lists.entries(list).chunk_by(continues) {
-            let (entry, addresses) = (&run[0], run[0].begin..run[run.len() - 1].end);
-            if entry.addresses().is_none() || addresses.is_empty() {
-                continue;
-            }
+        let (section, mut known_place) = (context.unit.section(list.section), None);
+        let mut rest = lists.entries(list);
+        while let [entry, later @ ..] = rest {
+            rest = later;
             let expression = section.range(entry.expression.clone());
             let Some(selected) = select(expression) else {
                 continue;
             };
+            let mut addresses = entry.begin..entry.end;
+            while let [next, later @ ..] = rest
+                && next.begin == addresses.end
+                && next.addresses().is_some()
+                && expression
+                    .iter()
+                    .eq(&section.slice()[next.expression.clone()])
+            {
+                (addresses.end, rest) = (next.end, later);
+            }
+            if entry.addresses().is_none() || addresses.is_empty() {
+                continue;
+            }
+            let die = context.tree.node(list.die);
             let Some((subprogram, scope)) = *known_place.get_or_insert_with(|| place(die)) else {
                 break;
             };

@@ -3,6 +3,7 @@ use std::ops::Range;
 use super::fde_outside_code::is_outside;
 use super::tables::{Frames, LiveFde};
 use crate::context::{Context, RANGES};
+use crate::file_context::FileContext;
 use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
@@ -22,6 +23,10 @@ pub static RULE: Rule = Rule {
 
 /// How many FDEs that follow each other are joined for one function.
 const MAX_FDES: usize = 64;
+
+pub(super) fn read_frames(file: &FileContext<'_, '_>) {
+    file.analysis::<Frames>();
+}
 
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if context.unit.language() == Some(gimli::DW_LANG_Mips_Assembler) {

@@ -1,4 +1,4 @@
-use crate::check::Check::{File, Unit};
+use crate::check::Check::{Early, File, Unit};
 use crate::check::RuleGroup;
 
 mod cfa_offset_without_register;
@@ -44,7 +44,7 @@ pub static GROUP: RuleGroup = RuleGroup {
         (&cie_pointer_invalid::RULE, &[File(cie_pointer_invalid::check)]),
         (&cie_version_unknown::RULE, &[File(cie_version_unknown::check)]),
         (&eh_frame_hdr_mismatch::RULE, &[File(eh_frame_hdr_mismatch::check)]),
-        (&fde_function_mismatch::RULE, &[Unit(fde_function_mismatch::check)]),
+        (&fde_function_mismatch::RULE, &[Early(fde_function_mismatch::read_frames), Unit(fde_function_mismatch::check)]),
         (&fde_outside_code::RULE, &[File(fde_outside_code::check)]),
         (&fde_overlap::RULE, &[File(fde_overlap::check)]),
         (&frame_base_without_cfi::RULE, &[Unit(frame_base_without_cfi::collect), File(frame_base_without_cfi::check)]),

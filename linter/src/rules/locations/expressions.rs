@@ -2,7 +2,6 @@
 //!
 //! An attribute gets only the first of its worst faults, since the entries of a list tend to repeat one.
 
-use std::cmp::Reverse;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -89,6 +88,8 @@ struct Checker<'c, 'u, 'a> {
     operations: Vec<Operation>,
     /// A cache of valid patterns, by `Pattern::slot`. Nearly all expressions of a unit have one of a few.
     known_valid: [Pattern; 256],
+    /// The same for whole expressions of up to 7 bytes, which are then found without being decoded.
+    known_bytes: [Pattern; 256],
     coverage: Rc<Coverage>,
 }
 
@@ -98,6 +99,17 @@ struct Checker<'c, 'u, 'a> {
 struct Pattern(u128);
 
 impl Pattern {
+    /// The pattern that has every byte of an expression, if there are at most 7.
+    #[inline(always)]
+    fn exact(tag: DwTag, attribute: DwAt, section: &[u8], place: &Range<usize>) -> Option<Self> {
+        let length = Some(place.len()).filter(|&length| length < 8)?;
+        let word = u64::from_le_bytes(*section.get(place.start..)?.first_chunk()?);
+        let bytes = word & !(!0 << (8 * length)) | (length as u64 + 1) << 56;
+        Some(Self(
+            u128::from(tag.0) << 96 | u128::from(attribute.0) << 80 | u128::from(bytes),
+        ))
+    }
+
     /// Its place in the cache, by a multiplicative hash.
     fn slot(self) -> usize {
         let folded = self.0 as u64 ^ (self.0 >> 64) as u64;
@@ -116,15 +128,27 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
         place: Range<usize>,
     ) -> Option<AttributeFault> {
         let bytes = self.sections[usize::from(section != self.context.unit.home)];
-        let pattern = self.pattern(die, attribute, bytes, place.clone());
-        if pattern.is_some_and(|pattern| self.known_valid[pattern.slot()] == pattern) {
+        let exact = Pattern::exact(die.tag(), attribute, bytes.slice(), &place);
+        if exact.is_some_and(|exact| self.known_bytes[exact.slot()] == exact) {
             return None;
         }
-        let fault = self.check(die, attribute, section, place, 0);
-        if let (None, Some(pattern)) = (&fault, pattern) {
-            self.known_valid[pattern.slot()] = pattern;
+        let pattern = self.pattern(die, attribute, bytes, place.clone());
+        if pattern.is_none_or(|pattern| self.known_valid[pattern.slot()] != pattern)
+            && let fault @ Some(_) = self.check(die, attribute, section, place.clone(), 0)
+        {
+            return fault;
         }
-        fault
+        let pattern = pattern?;
+        self.known_valid[pattern.slot()] = pattern;
+        // Whether `DW_OP_fbreg` is valid depends on the function around the DIE.
+        if let Some(exact) = exact
+            && bytes.slice()[place]
+                .iter()
+                .all(|&byte| byte != DW_OP_fbreg.0)
+        {
+            self.known_bytes[exact.slot()] = exact;
+        }
+        None
     }
 
     /// None for an expression that is long, does not decode, or depends on more of its DIE.
@@ -242,6 +266,7 @@ impl UnitAnalysis for Faults {
             judges: JUDGES.into_iter().filter(is_needed).collect(),
             operations: Vec::new(),
             known_valid: [Pattern(0); 256],
+            known_bytes: [Pattern(0); 256],
             coverage: context.analysis(),
         };
         let mut found = Vec::new();
@@ -273,10 +298,20 @@ impl UnitAnalysis for Faults {
             if context.is_discarded(die) {
                 continue;
             }
-            let faults = lists.entries(list).iter().filter_map(|entry| {
-                checker.check_new(die, list.attribute, list.section, entry.expression.clone())
-            });
-            found.extend(faults.min_by_key(|fault| Reverse(fault.severity())));
+            let mut worst: Option<AttributeFault> = None;
+            for entry in lists.entries(list) {
+                let place = entry.expression.clone();
+                if let Some(fault) = checker.check_new(die, list.attribute, list.section, place)
+                    && worst
+                        .as_ref()
+                        .is_none_or(|worst| worst.severity() < fault.severity())
+                {
+                    worst = Some(fault);
+                }
+            }
+            if let Some(worst) = worst {
+                found.push(worst);
+            }
         }
         Self(found)
     }

@@ -3,10 +3,10 @@ use std::ops::Range;
 use opdwarf_dwarf::container::Symbol;
 use opdwarf_dwarf::meaning::{ScopeId, ScopeKind};
 
-use super::by_address::SymbolAddresses;
 use super::names::{MAX_ALIASES, is_named, symbol_name};
 use crate::context::{Context, RANGES, UnitAnalysis};
 use crate::coverage::Coverage;
+use crate::file_context::FileContext;
 use crate::first_fault::FirstFault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
@@ -44,7 +44,7 @@ pub struct FunctionParts(pub Vec<FunctionPart>);
 impl UnitAnalysis for FunctionParts {
     fn new(context: &Context<'_, '_>) -> Self {
         let (coverage, layout) = (context.analysis::<Coverage>(), context.unit.layout());
-        let (addresses, mut parts) = (context.file.analysis::<SymbolAddresses>(), Vec::new());
+        let mut parts = Vec::new();
         for (id, scope) in context.live_scopes() {
             if scope.kind != ScopeKind::Subprogram || coverage.scope(id).is_none() {
                 continue;
@@ -53,21 +53,16 @@ impl UnitAnalysis for FunctionParts {
             // Where address 0 is code, dropped functions may lie there too.
             let code = (entries.filter_map(|entry| entry.code()))
                 .filter(|code| code.start != 0 && !layout.is_overlaid(code.start));
-            parts.extend(code.map(|code| compare(context, &addresses, id, code)));
+            parts.extend(code.map(|code| compare(context, id, code)));
         }
         Self(parts)
     }
 }
 
-fn compare(
-    context: &Context<'_, '_>,
-    addresses: &SymbolAddresses,
-    scope: ScopeId,
-    code: Range<u64>,
-) -> FunctionPart {
+fn compare(context: &Context<'_, '_>, scope: ScopeId, code: Range<u64>) -> FunctionPart {
     let symbols = context.file.program.symbols();
     let is_sized_function = |symbol: &&Symbol<'_>| symbol.is_function && symbol.size > 0;
-    let at_start = addresses.starting_at(context.file, code.start);
+    let at_start = symbols.within(code.start..=code.start);
     let at_start = || {
         at_start
             .iter()
@@ -111,6 +106,10 @@ fn compare(
         contradiction: contradiction.map(|symbol| (symbol.name.to_owned(), symbol.range())),
         code,
     }
+}
+
+pub(super) fn read_symbols(file: &FileContext<'_, '_>) {
+    file.program.symbols();
 }
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {

@@ -1,7 +1,6 @@
-use crate::check::Check::Unit;
+use crate::check::Check::{Early, Unit};
 use crate::check::RuleGroup;
 
-mod by_address;
 mod function_address_lost;
 mod function_pointer_stale;
 pub mod function_symbol_mismatch;
@@ -18,7 +17,7 @@ pub static GROUP: RuleGroup = RuleGroup {
     rules: &[
         (&function_address_lost::RULE, &[Unit(function_address_lost::check)]),
         (&function_pointer_stale::RULE, &[Unit(function_pointer_stale::check)]),
-        (&function_symbol_mismatch::RULE, &[Unit(function_symbol_mismatch::check)]),
+        (&function_symbol_mismatch::RULE, &[Early(function_symbol_mismatch::read_symbols), Unit(function_symbol_mismatch::check)]),
         (&variable_address_mismatch::RULE, &[Unit(variable_address_mismatch::check)]),
         (&variable_size_mismatch::RULE, &[Unit(variable_size_mismatch::check)]),
     ],

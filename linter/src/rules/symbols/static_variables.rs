@@ -2,7 +2,6 @@
 //! of the file (DWARF 5 §2.5.1.1, §2.5.1.3 and §4.1).
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use gimli::SectionId;
@@ -11,7 +10,6 @@ use opdwarf_dwarf::container::Symbol;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::tables::expression::{Operation, OperationIter};
 
-use super::by_address::SymbolAddresses;
 use super::names::{MAX_ALIASES, is_named, symbol_name, without_prefix};
 use crate::context::{Context, UnitAnalysis};
 use crate::file_context::{FileAnalysis, FileContext};
@@ -29,7 +27,6 @@ pub struct VariableFaults {
 
 /// What the file says of its storage.
 struct Storage {
-    addresses: Arc<SymbolAddresses>,
     sections: OverlappingRanges,
     has_data_section: bool,
     /// The offset and size of each thread-local symbol, by each part of its name.
@@ -59,7 +56,6 @@ impl FileAnalysis for Storage {
                     .iter()
                     .map(|section| section.address..section.end()),
             ),
-            addresses: file.analysis(),
             has_data_section: sections.iter().any(|section| !section.is_code),
             thread_local,
             has_red_zones: symbols.all().iter().any(is_sanitizers),
@@ -157,7 +153,7 @@ impl VariableFaults {
             return None;
         }
         let name = symbol_name(context, *die)?;
-        let here = storage.addresses.starting_at(context.file, address);
+        let here = symbols.within(address..=address);
         let mut aliases = here.iter().rev().take(MAX_ALIASES);
         if let Some(own) = aliases.find(|symbol| is_named(without_prefix(symbol.name, name), name))
         {

@@ -42,12 +42,49 @@ pub struct Fault {
 /// How many instructions a fault shows before its own.
 const PATH_LENGTH: usize = 3;
 
+/// What the checks of all the instructions in one row share.
+#[derive(Clone, Copy, Default)]
+struct RowSummary {
+    /// The row's number in its FDE.
+    index: Option<usize>,
+    /// The CFA's register and offset, if they can be followed.
+    cfa: Option<(Register, i64)>,
+    /// The registers that the function must restore, and that the row says are unchanged.
+    unruled: RegisterSet,
+    /// Whether the row says that some register is saved in another.
+    has_register_rule: bool,
+}
+
+impl RowSummary {
+    #[inline(never)]
+    fn new(machine: Machine, row: &FrameRow<'_>, index: usize) -> Self {
+        let (mut unruled, mut has_register_rule) = (machine.restored(), false);
+        for (register, rule) in row.rules {
+            has_register_rule |= matches!(rule, RegisterRule::Register(_));
+            if let Ok(register) = Register::try_from(*register)
+                && !matches!(rule, RegisterRule::SameValue)
+            {
+                unruled.remove(register);
+            }
+        }
+        let base = (row.cfa.register).filter(|&base| base < 32 && row.cfa.expression.is_none());
+        Self {
+            index: Some(index),
+            cfa: base.map(|base| (base as Register, row.cfa.offset)),
+            unruled,
+            has_register_rule,
+        }
+    }
+}
+
 pub struct Judge<'j> {
     machine: Machine,
     /// Go's functions preserve no register, and its rows leave out where the link register is saved.
     checks_only_cfa: bool,
     return_address: u64,
     execution: &'j Execution,
+    /// The row of the latest arrival.
+    row: RowSummary,
     /// The first fault of each kind.
     faults: Vec<Fault>,
 }
@@ -59,6 +96,7 @@ impl<'j> Judge<'j> {
             checks_only_cfa: image.is_go,
             return_address: cie.return_address_register.value,
             execution,
+            row: RowSummary::default(),
             faults: Vec::new(),
         }
     }
@@ -89,11 +127,13 @@ impl<'j> Judge<'j> {
         if !checks_slots && !is_call && last.written == RegisterSet::default() {
             return;
         }
-        let row = self.execution.row(arrival.to);
-        let (Some(base @ 0..32), None) = (row.cfa.register, &row.cfa.expression) else {
+        let index = self.execution.row_index(arrival.to);
+        if self.row.index != Some(index) {
+            self.row = RowSummary::new(machine, &self.execution.row(arrival.to), index);
+        }
+        let Some((base, offset)) = self.row.cfa else {
             return;
         };
-        let (base, offset) = (base as Register, row.cfa.offset);
         let found = arrival.state.register(base);
         let is_right = match found {
             Value::Cfa(distance) => offset.checked_add(distance.into()) == Some(0),
@@ -110,14 +150,12 @@ impl<'j> Judge<'j> {
         if !is_right {
             self.add(Kind::Cfa, arrival, Claim::Cfa(base, offset), found);
         } else if !self.checks_only_cfa {
-            let is_in_register =
-                |(_, rule): &(u64, RegisterRule)| matches!(rule, RegisterRule::Register(_));
-            if checks_slots
-                || is_call
-                || last.written.meets(machine.restored())
-                || row.rules.iter().any(is_in_register)
-            {
-                self.check_registers(&row, arrival, checks_slots);
+            let checks_rules = checks_slots || self.row.has_register_rule;
+            if checks_rules {
+                self.check_rules(arrival, checks_slots);
+            }
+            if checks_rules || is_call || last.written.meets(machine.restored()) {
+                self.check_unruled(arrival);
             }
         }
     }
@@ -131,16 +169,12 @@ impl<'j> Judge<'j> {
                 .contains(register)
     }
 
-    fn check_registers(&mut self, row: &FrameRow<'_>, arrival: &Arrival<'_>, checks_slots: bool) {
+    fn check_rules(&mut self, arrival: &Arrival<'_>, checks_slots: bool) {
         let (machine, state) = (self.machine, arrival.state);
-        let mut unruled = machine.restored();
-        for (register, rule) in row.rules {
+        for (register, rule) in self.execution.row(arrival.to).rules {
             let Ok(register) = Register::try_from(*register) else {
                 continue;
             };
-            if *rule != RegisterRule::SameValue {
-                unruled.remove(register);
-            }
             if (checks_slots || matches!(rule, RegisterRule::Register(_)))
                 && machine.is_saved(register)
                 && let Some((claim, found)) = contradiction(register, rule, state)
@@ -154,11 +188,13 @@ impl<'j> Judge<'j> {
                 self.add(kind, arrival, claim, found);
             }
         }
-        for register in unruled.iter() {
+    }
+
+    /// Checks the registers that the row says are unchanged.
+    fn check_unruled(&mut self, arrival: &Arrival<'_>) {
+        let (machine, state) = (self.machine, arrival.state);
+        for register in state.changed_among(self.row.unruled).iter() {
             let found = state.register(register);
-            if !is_other_than(found, register) {
-                continue;
-            }
             let claim = Claim::InRegister(register, register);
             if u64::from(register) == self.return_address {
                 self.add(Kind::ReturnAddress, arrival, claim, found);
