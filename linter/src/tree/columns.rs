@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use gimli::constants::*;
-use opdwarf_dwarf::Cursor;
+use gimli::{Endianity, Reader};
 use opdwarf_dwarf::tables::abbreviations::Abbreviation;
 use opdwarf_dwarf::tables::value::{Reference, Value, fixed_size};
 
@@ -19,6 +19,16 @@ use super::{DieExtent, NONE, Node, Tree};
 const TAG_BITS: u8 = 0x7f;
 /// In `Columns::tags`, the bit of a DIE that has an abstract origin or a specification.
 const HAS_ORIGIN: u8 = 0x80;
+
+/// Each tag's bit in `Targets::tags`. A load is quicker than a shift of 128 bits.
+static TAG_MASKS: [u128; 128] = {
+    let (mut masks, mut tag) = ([0; 128], 0);
+    while tag < masks.len() {
+        masks[tag] = 1 << tag;
+        tag += 1;
+    }
+    masks
+};
 
 /// The values of one attribute in all the DIEs of one abbreviation.
 pub struct Column {
@@ -137,6 +147,7 @@ impl<'t, 'a> Values<'t, 'a> {
         for &(name, form, last) in &self.columns.pairs {
             if form == DW_FORM_indirect || is_wanted(name, form) {
                 let mut index = last;
+                indexes.reserve(64);
                 while let Some(column) = self.columns.list.get(index as usize) {
                     indexes.push(index);
                     index = column.previous_alike;
@@ -257,7 +268,7 @@ impl<'t, 'a> Values<'t, 'a> {
             let (mut seen, mut later) = (0_u128, 0);
             self.scan(column, |die, target| {
                 let byte = tags.get(target as usize).copied().unwrap_or(0);
-                seen |= 1 << (byte & TAG_BITS);
+                seen |= TAG_MASKS[usize::from(byte & TAG_BITS)];
                 later |= if target >= die.offset.into() { byte } else { 0 };
             });
             (seen & 1 == 0).then_some(Targets {
@@ -310,20 +321,24 @@ impl<'t, 'a> Values<'t, 'a> {
             ))
         };
         let size = fixed_size(column.form, unit.encoding()).filter(|size| (1..=8).contains(size));
-        let stored = from_start.or_else(from_end).zip(size);
+        let (bytes, is_little_endian) =
+            (unit.bytes.slice(), unit.bytes.endian().is_little_endian());
+        let unused_bits = 64 - 8 * u32::from(size.unwrap_or(8));
+        let mask = u64::MAX >> unused_bits;
+        // A column that has no fixed place gets one past the end of the unit.
+        let (bound, distance) = from_start
+            .or_else(from_end)
+            .filter(|_| size.is_some())
+            .unwrap_or((0, bytes.len()));
         let constant = (column.form == DW_FORM_implicit_const)
             .then(|| abbreviation.attributes[attribute].implicit_const as u64);
-        let bytes = Cursor::at(unit.bytes, 0);
         // `visit` is called in one place, so that it is inlined.
         for die in dies {
-            let number = match (stored, constant) {
-                // The walk has made sure that each DIE's values lie within the unit.
-                (Some(((bound, distance), size)), _) => {
-                    let place = (die.bounds[bound & 1] as usize).wrapping_add(distance);
-                    bytes.moved_to(place).read_unsigned(size).unwrap_or(0)
-                }
-                (None, Some(constant)) => constant,
-                (None, None) => self.decode_number(column, die.id),
+            let place = (die.bounds[bound & 1] as usize).wrapping_add(distance);
+            let number = match bytes.get(place..).and_then(<[u8]>::first_chunk) {
+                Some(&word) if is_little_endian => u64::from_le_bytes(word) & mask,
+                Some(&word) => u64::from_be_bytes(word) >> unused_bits,
+                None => constant.unwrap_or_else(|| self.decode_number(column, die.id)),
             };
             visit(die, number);
         }

@@ -53,6 +53,25 @@ impl<'c, 'u, 'a> SizeBounds<'c, 'u, 'a> {
         for column in sizes.filter(|column| is_constant(column.form)) {
             values.each_by_offset(column, |offset, size| entries[offset] = entry_for(size));
         }
+        // Typedefs and qualifiers pass on their type's bound. Two passes settle most, and leave the
+        // rest to `decode`.
+        let links = values
+            .columns(|name, _| name == DW_AT_type)
+            .filter(|column| {
+                let abbreviation = values.abbreviation(column);
+                matches!(
+                    column.tag,
+                    DW_TAG_typedef | DW_TAG_const_type | DW_TAG_volatile_type
+                ) && is_local_reference(column.form)
+                    && !abbreviation.has(DW_AT_byte_size)
+                    && abbreviation.repeated().is_none()
+            });
+        let links: Vec<_> = links.collect();
+        for column in links.iter().chain(&links) {
+            values.each_by_offset(column, |offset, target| {
+                entries[offset] = entries.get(target as usize).copied().unwrap_or(0);
+            });
+        }
         Self { context, entries }
     }
 
