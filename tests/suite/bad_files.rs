@@ -16,7 +16,7 @@ const JOBS: [&str; 25] = [
     "inline-chain --pc norm --vars --access --format json",
     "inline-chain --list norm",
     "inline-chain --list",
-    "inline-chain --line main.c:3 --vars",
+    "inline-chain --line norm.c:6 --vars",
     "inline-chain --oops log",
     "inline-chain --profile samples",
     "inline-chain --profile samples --folded",
