@@ -39,6 +39,9 @@ struct Run<'r, W> {
     is_of_many: bool,
     /// Some file has the function that `--function` names.
     has_function: bool,
+    /// A file without DWARF was named, and its call frame information was checked. Unlike the findings
+    /// of such a file in a directory, its findings can fail the run.
+    has_named_frames: bool,
 }
 
 pub fn run(
@@ -73,6 +76,7 @@ pub fn run(
         unchecked,
         is_of_many: inputs.len() > 1,
         has_function: false,
+        has_named_frames: false,
     };
     let work = |input: &Input| {
         let check = |options: &_| settings.check_with_frames(input, options);
@@ -96,12 +100,19 @@ impl<W: Write> Run<'_, W> {
         if let Some(error) = checked.file.missing_dwarf() {
             omissions::not_opened(&mut self.unchecked, input, error, self.status);
             self.totals.checked_for_frames += 1;
+            self.has_named_frames |= input.is_named();
         } else {
             // That a debug file has its code beside it does not show that other files lack theirs.
             if !checked.has_joined_code {
                 self.unchecked.opened(&checked.file);
             }
-            self.totals.add_unread_code(checked.unread_code);
+            match checked.unread_code {
+                Some(cause) if self.settings.options.requires_code() => {
+                    let why = format_args!("not compared with the code, since {cause}");
+                    self.unchecked.add(name, why);
+                }
+                cause => self.totals.add_unread_code(cause),
+            }
             self.unchecked.add_gaps(name, &checked.gaps);
             self.totals.checked += 1;
         }
@@ -165,11 +176,12 @@ impl<W: Write> Run<'_, W> {
     fn finish(self, inputs: &[Input]) -> io::Result<()> {
         let (totals, args) = (&self.totals, self.args);
         let omissions = self.unchecked.finish();
+        let has_checked = totals.checked > 0 || (self.has_named_frames && args.allow_incomplete);
         let failure = match &args.function {
-            _ if totals.checked == 0 && totals.checked_for_frames > 0 => {
+            _ if !has_checked && totals.checked_for_frames > 0 => {
                 Some("no file could be checked, apart from call frame information".to_owned())
             }
-            _ if totals.checked == 0 => Some("no file could be checked".to_owned()),
+            _ if !has_checked => Some("no file could be checked".to_owned()),
             Some(name) if !self.has_function => Some(format!("no function is named `{name}`")),
             _ => None,
         };
@@ -188,7 +200,7 @@ impl<W: Write> Run<'_, W> {
         totals.print_unnamed_count();
         omissions::report(&omissions, self.status);
         if let Some(failure) = &failure
-            && (totals.checked > 0 || omissions.failed() == 0)
+            && (has_checked || omissions.failed() == 0)
         {
             complain(failure);
         }

@@ -81,6 +81,21 @@ impl Options {
         rules.any(|rule| self.severity(rule, rule.severity).is_some())
     }
 
+    /// Whether a rule that compares DWARF with the instructions is denied by its own name or its group's.
+    /// A file whose code cannot be read then leaves that demand unmet.
+    pub fn requires_code(&self) -> bool {
+        let groups = Group::all().iter().filter(|group| group.name == "code");
+        groups.flat_map(|group| group.rules()).any(|rule| {
+            let denies_by_name = |&(selector, level): &(Selector, Level)| {
+                level == Level::Deny
+                    && matches!(selector, Selector::Group(_) | Selector::Rule(_))
+                    && selector.matches(rule, rule.severity)
+            };
+            self.levels.iter().any(denies_by_name)
+                && self.severity(rule, rule.severity) == Some(Severity::Error)
+        })
+    }
+
     pub(crate) fn advance(&self, bytes: usize, total: usize) {
         if let Some(Progress(report)) = &self.progress {
             report(bytes, total);

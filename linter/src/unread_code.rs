@@ -5,7 +5,8 @@ use std::fmt;
 use opdwarf_dwarf::container::{Architecture, DebugFile, Program};
 use opdwarf_machine::Machine;
 
-/// Why the rules of the group `code` skip a file. It does not make a check incomplete.
+/// Why the rules of the group `code` skip a file. It makes a check incomplete only with
+/// [`Options::requires_code`](crate::Options::requires_code).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum UnreadCode {

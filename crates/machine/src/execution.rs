@@ -1,6 +1,6 @@
 //! Follows a function's registers and stack slots along every path, from the first row of its FDE.
 //!
-//! Paths that disagree merge to [`Value::Unknown`](crate::Value::Unknown). Jump tables and exception
+//! Paths that disagree merge to [`Value::Unknown`]. Jump tables and exception
 //! tables are not read: a block that only they reach starts from its own row.
 
 use std::cmp::Reverse;
@@ -14,12 +14,16 @@ use crate::image::Image;
 use crate::instruction::Register;
 use crate::machine::Machine;
 use crate::state::{State, cfa_of};
+use crate::value::Value;
 use crate::step::{Control, RegisterSet, Step};
 
 /// Real code settles in a few passes. One that has not after this many is left unknown.
 const MAX_PASSES: usize = 64;
 /// Each block keeps a state, so a larger function would take hundreds of megabytes.
 const MAX_BLOCKS: usize = 1 << 18;
+
+/// How many instructions are followed from a call to find out whether it returns.
+const MAX_STEPS_TO_RETURN: usize = 256;
 
 /// Execution reaches an instruction by one edge of the graph.
 pub struct Arrival<'e> {
@@ -216,6 +220,7 @@ impl Execution {
         let steps = &self.graph.steps;
         match steps[index].control {
             Control::Call(target) if target == Some(steps[index].end()) => return false,
+            Control::Call(Some(target)) if self.keeps_return_address(index, target) => return true,
             Control::Call(_) | Control::SystemCall => {}
             _ => return false,
         }
@@ -239,6 +244,55 @@ impl Execution {
         })
     }
 
+    /// Whether a call goes further into its own function, where the row counts the pushed address as a
+    /// part of the frame. Such a call is a jump, and the bytes after it may be data.
+    fn keeps_return_address(&self, call: usize, target: u64) -> bool {
+        let steps = &self.graph.steps;
+        if target < steps[call].end() || target >= steps[steps.len() - 1].end() {
+            return false;
+        }
+        let there = self.rows.at(target).and_then(|row| cfa_of(&row));
+        let here = cfa_of(&self.row(call));
+        here.is_some_and(|(base, offset)| there == Some((base, offset.saturating_add(8))))
+    }
+
+    /// Whether the call that ends a block returns although another row follows it. It does if nothing
+    /// else has reached the next instruction, and the code from there undoes just this path's frame
+    /// and returns.
+    fn returns_after_all(&self, machine: Machine, index: usize, state: &mut State) -> bool {
+        let (steps, blocks) = (&self.graph.steps, &self.graph.blocks);
+        let mut later = (blocks[index].steps.end..steps.len()).take(MAX_STEPS_TO_RETURN);
+        let after = later.find(|&step| !steps[step].is_padding);
+        if !after
+            .is_some_and(|after| self.progress[self.graph.block_of(after)] == Progress::Unreached)
+        {
+            return false;
+        }
+        state.clone_from(&self.states[index]);
+        for step in self.starts[index]..blocks[index].steps.end {
+            self.trust_row(step, state);
+            state.apply(&steps[step]);
+        }
+        let (mut next, mut count) = (blocks[index].next, 0);
+        while let Some(current) = next.filter(|&current| !self.stops[current]) {
+            let block = &blocks[current];
+            count += block.steps.len();
+            if count > MAX_STEPS_TO_RETURN {
+                break;
+            }
+            for step in &steps[block.steps.clone()] {
+                state.apply(step);
+            }
+            if steps[block.steps.end - 1].control == Control::Return {
+                let is_restored = |register| state.register(register) == Value::Entry(register);
+                return state.stack_pointer() == Some(-machine.pushed_by_call())
+                    && machine.restored().iter().all(is_restored);
+            }
+            next = block.next.or(block.target);
+        }
+        false
+    }
+
     fn settle(&mut self, machine: Machine, has_landing_pads: bool) -> bool {
         let is_code = |step: &Step| !step.is_padding;
         let Some(first) = self.graph.steps.iter().position(is_code) else {
@@ -252,6 +306,17 @@ impl Execution {
         self.start_at(first, is_entry, &mut state);
         if !self.propagate(self.graph.block_of(first), &mut state, &mut budget) {
             return false;
+        }
+        for index in 0..self.graph.blocks.len() {
+            if self.stops[index]
+                && self.progress[index] == Progress::Settled
+                && self.returns_after_all(machine, index, &mut state)
+            {
+                self.stops[index] = false;
+                if !self.propagate(index, &mut state, &mut budget) {
+                    return false;
+                }
+            }
         }
         if !has_other_entries {
             return true;
@@ -320,11 +385,7 @@ impl Execution {
 
 /// Whether a row is that of a function's first instruction.
 fn is_initial(machine: Machine, row: &FrameRow<'_>) -> bool {
-    let pushed = if machine.link_register().is_some() {
-        0
-    } else {
-        8
-    };
+    let pushed = machine.pushed_by_call();
     let is_plain = |(register, rule): &(u64, RegisterRule)| match rule {
         RegisterRule::SameValue | RegisterRule::Undefined => true,
         _ => pushed != 0 && *register == u64::from(machine.return_address()),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use opdwarf_dwarf::AddressIndex;
 use opdwarf_dwarf::meaning::Units;
-use opdwarf_dwarf::tables::frames::{Cie, Fde, FrameRows, FrameSection};
+use opdwarf_dwarf::tables::frames::{CallFrameInstruction, Cie, Fde, FrameRows, FrameSection};
 
 /// An FDE that decodes, for code that the linker kept.
 pub struct CodeFde {
@@ -114,6 +114,15 @@ impl<'a> Fdes<'a> {
     /// An FDE's CIE.
     pub fn cie(&self, fde: &CodeFde) -> &Cie<'a> {
         &self.cies[fde.cie]
+    }
+
+    /// The instructions of an FDE's CIE and then its own, up to one that does not decode.
+    pub fn instructions(&self, fde: &CodeFde) -> impl Iterator<Item = CallFrameInstruction> {
+        let (section, cie) = (self.section(fde), self.cie(fde));
+        [cie.instructions.clone(), fde.fde.instructions.clone()]
+            .into_iter()
+            .flat_map(move |place| section.instructions(cie, place))
+            .map_while(|placed| placed.instruction.ok())
     }
 
     /// Replaces `rows` with an FDE's. False if its instructions do not run to their end.

@@ -15,6 +15,7 @@ pub struct Block {
     /// The block that its branch or jump goes to. None if that is outside the graph, inside an
     /// instruction or not known.
     pub target: Option<usize>,
+    is_target: bool,
 }
 
 impl Block {
@@ -63,6 +64,7 @@ impl Graph {
                     steps: index..index + 1,
                     next: None,
                     target: None,
+                    is_target: false,
                 }),
             }
             *mark = self.blocks.len() as u32 - 1;
@@ -79,6 +81,7 @@ impl Graph {
         }
         for &(from, to) in &self.jumps {
             self.blocks[self.block_of[from] as usize].target = Some(self.block_of[to] as usize);
+            self.blocks[self.block_of[to] as usize].is_target = true;
         }
     }
 
@@ -119,6 +122,11 @@ impl Graph {
         self.steps
             .binary_search_by_key(&address, |step| step.address)
             .ok()
+    }
+
+    /// Whether a branch or jump goes to the block with this index.
+    pub fn is_jump_target(&self, block: usize) -> bool {
+        self.blocks[block].is_target
     }
 
     /// The index of the step that has a byte at this address.

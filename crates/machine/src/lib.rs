@@ -23,6 +23,7 @@ mod machine;
 pub mod outline;
 mod power;
 mod relocations;
+mod stack_change;
 mod state;
 mod step;
 mod value;
@@ -37,6 +38,7 @@ pub use instruction::{
 };
 pub use machine::Machine;
 pub use relocations::{Relocations, is_table};
+pub use stack_change::StackChange;
 pub use state::State;
 pub use step::{Control, RegisterSet, Step, Transfer};
 pub use value::Value;

@@ -98,6 +98,12 @@ impl Machine {
         }
     }
 
+    /// How many bytes a call pushes, which is the CFA's distance from the stack pointer at an entry.
+    #[inline]
+    pub fn pushed_by_call(self) -> i32 {
+        if self == Self::X86 { 8 } else { 0 }
+    }
+
     /// The usual column of the return address in call frame information.
     #[inline]
     pub fn return_address(self) -> Register {
@@ -132,6 +138,7 @@ impl Machine {
         match (self, register) {
             (Self::X86, 0..8) => X86[usize::from(register)].to_owned(),
             (Self::X86, 16) => "rip".to_owned(),
+            (Self::X86, 17..33) => format!("xmm{}", register - 17),
             (Self::Aarch64, 0..31) => format!("x{register}"),
             (Self::Aarch64, 31) => "sp".to_owned(),
             (Self::Aarch64, 64..96) => format!("d{}", register - 64),

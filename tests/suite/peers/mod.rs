@@ -9,6 +9,7 @@ mod debug_trees;
 mod demangling;
 mod dump;
 mod fixtures;
+mod frames;
 mod import;
 mod indexes;
 mod lines;

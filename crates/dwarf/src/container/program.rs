@@ -130,6 +130,16 @@ impl<'a> Program<'a> {
         self.code_file.code_segments()
     }
 
+    /// Where the run-time unwinder looks for `.eh_frame_hdr`: the address of `PT_GNU_EH_FRAME`.
+    pub fn search_table_address(&self) -> Option<u64> {
+        self.code_file.search_table_address()
+    }
+
+    /// Whether the file has a dynamic segment.
+    pub fn is_dynamic(&self) -> bool {
+        self.code_file.is_dynamic()
+    }
+
     /// Whether any code section has its bytes. The error says why one cannot be read.
     pub fn has_code(&self) -> Result<bool, String> {
         let mut has_code = false;

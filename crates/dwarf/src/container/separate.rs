@@ -102,6 +102,11 @@ impl DebugFile {
                 --add-gnu-debuglink`";
             return Err(Error::new(ErrorKind::OtherBuild, message));
         }
+        let has_code_sections = self.layout.code_sections().any(|section| section.size > 0);
+        if has_code_sections && instructions(&code).is_empty() {
+            let message = "it has no code bytes; name the stripped file, and not a debug file";
+            return Err(Error::new(ErrorKind::OtherBuild, message));
+        }
         self.join(code);
         Ok(self)
     }

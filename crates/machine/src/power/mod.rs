@@ -6,4 +6,4 @@ mod indexed;
 pub mod instruction;
 pub mod step;
 pub mod text;
-mod word;
+pub mod word;

@@ -69,7 +69,12 @@ fn describe(raw: &Instruction, factory: &mut InstructionInfoFactory, step: &mut 
             step.transfer = Some(Transfer::load(Some((RBP, 0)), 8, [Some(RBP), None]));
             step.assign(RSP, RBP, 8);
         }
-        Mnemonic::Enter => step.is_opaque = true,
+        // Of its two results, only the stack pointer is followed. The next row gives the frame pointer.
+        Mnemonic::Enter => {
+            step.transfer = Some(Transfer::store(Some((RSP, -8)), 8, [Some(RBP), None]));
+            step.is_opaque = true;
+            step.assign(RSP, RSP, moved);
+        }
         _ if moved < 0 => {
             let size = moved.unsigned_abs() as u16;
             step.transfer = Some(Transfer::store(Some((RSP, moved)), size, [first, None]));

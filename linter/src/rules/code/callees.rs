@@ -25,7 +25,7 @@ use crate::context::{Context, UnitAnalysis};
 const MAX_CALLEES: usize = 16;
 
 /// The starts of the names of routines that compilers call without saving any register.
-const PRESERVING: [&str; 13] = [
+pub const PRESERVING: [&str; 13] = [
     "__fentry__",
     "mcount",
     "_mcount",
@@ -42,7 +42,7 @@ const PRESERVING: [&str; 13] = [
 ];
 
 /// Functions that never return, and that compilers call without a declaration that says so.
-const NEVER_RETURNING: [&str; 13] = [
+pub const NEVER_RETURNING: [&str; 13] = [
     "runtime.panic",
     "runtime.goPanic",
     "runtime.gopanic",

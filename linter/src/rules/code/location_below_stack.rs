@@ -3,7 +3,7 @@ use gimli::Encoding;
 use gimli::constants::*;
 use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::expression::{Operation, OperationIter};
-use opdwarf_dwarf::tables::frames::FrameRows;
+use opdwarf_dwarf::tables::frames::{FrameRow, FrameRows};
 use opdwarf_machine::Machine;
 use opdwarf_machine::outline::{ControlTransfer, Outline};
 
@@ -37,7 +37,7 @@ const PAGE: i32 = 4096;
 
 /// What a slot's offset counts from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Anchor {
+pub(super) enum Anchor {
     FrameBase,
     Cfa,
     Register(u64),
@@ -45,7 +45,11 @@ enum Anchor {
 
 /// The slot that holds a variable, its first piece, or the pointer that leads to it.
 #[inline]
-fn slot(expression: Slice<'_>, encoding: Encoding, machine: Machine) -> Option<(Anchor, i64)> {
+pub(super) fn slot(
+    expression: Slice<'_>,
+    encoding: Encoding,
+    machine: Machine,
+) -> Option<(Anchor, i64)> {
     if !matches!(
         DwOp(*expression.first()?),
         DW_OP_fbreg | DW_OP_call_frame_cfa | DwOp(0x70..=0x8f)
@@ -73,7 +77,7 @@ fn slot(expression: Slice<'_>, encoding: Encoding, machine: Machine) -> Option<(
 }
 
 /// The slot with the subprogram's frame base put in, if that is the CFA or counts from a register.
-fn without_frame_base(
+pub(super) fn without_frame_base(
     context: &Context<'_, '_>,
     location: &Location<'_, '_>,
     (anchor, offset): (Anchor, i64),
@@ -125,24 +129,27 @@ fn greatest_depth(code: ProgramCode<'_, '_>, machine: Machine, outline: &Outline
 
 /// The rows of the FDEs that have been asked for, by the FDE's first address.
 #[derive(Default)]
-struct CfaRules(HashMap<u64, Option<FrameRows>>);
+pub(super) struct CfaRules(HashMap<u64, Option<FrameRows>>);
 
 impl CfaRules {
-    /// The register and the offset that give the CFA at an address.
-    fn at(&mut self, code: ProgramCode<'_, '_>, address: u64) -> Option<(u64, i64)> {
+    /// The row for an address.
+    pub(super) fn row(&mut self, code: ProgramCode<'_, '_>, address: u64) -> Option<FrameRow<'_>> {
         let fdes = code.file.fdes();
         let fde = fdes.at(address)?;
         let read = || {
             let mut rows = FrameRows::default();
             fdes.rows(fde, &mut rows).then_some(rows)
         };
-        let cfa = self
-            .0
+        self.0
             .entry(fde.code.start)
             .or_insert_with(read)
             .as_ref()?
-            .at(address)?
-            .cfa;
+            .at(address)
+    }
+
+    /// The register and the offset that give the CFA at an address.
+    fn at(&mut self, code: ProgramCode<'_, '_>, address: u64) -> Option<(u64, i64)> {
+        let cfa = self.row(code, address)?.cfa;
         Some((
             cfa.register.filter(|_| cfa.expression.is_none())?,
             cfa.offset,

@@ -10,6 +10,7 @@ mod cfa_wrong;
 mod frames;
 mod location_below_stack;
 mod location_clobbered_by_call;
+mod location_over_saved_register;
 mod op_beyond_packet;
 mod outlines;
 mod program_code;
@@ -53,6 +54,10 @@ pub static GROUP: RuleGroup = RuleGroup {
         (
             &location_clobbered_by_call::RULE,
             &[Unit(location_clobbered_by_call::check)],
+        ),
+        (
+            &location_over_saved_register::RULE,
+            &[Unit(location_over_saved_register::check)],
         ),
         (&op_beyond_packet::RULE, &[Unit(op_beyond_packet::check)]),
         (

@@ -93,20 +93,6 @@ pub fn each_location<'a, T>(
     mut visit: impl FnMut(&Location<'_, 'a>, T) -> bool,
 ) {
     let (lists, coverage) = (context.analysis::<Lists>(), context.analysis::<Coverage>());
-    let is_variable = |tag| matches!(tag, DW_TAG_variable | DW_TAG_formal_parameter);
-    let place = |die: Node<'_, 'a>| {
-        let mut id = die.scope()?;
-        // A lexical block without addresses covers those of the scope around it.
-        let has_addresses = |id| {
-            [DW_AT_low_pc, DW_AT_ranges]
-                .iter()
-                .any(|&name| context.tree.of_scope(id).has(name))
-        };
-        while !has_addresses(id) {
-            id = context.scopes.list[id].enclosing()?;
-        }
-        Some((coverage.subprogram(die)?, coverage.scope(id)?.ranges))
-    };
     for list in &lists.lists {
         if list.attribute != DW_AT_location || list.flaw.is_some() {
             continue;
@@ -133,7 +119,7 @@ pub fn each_location<'a, T>(
                 continue;
             }
             let die = context.tree.node(list.die);
-            let Some((subprogram, scope)) = *known_place.get_or_insert_with(|| place(die)) else {
+            let Some((subprogram, scope)) = *known_place.get_or_insert_with(|| place(context, &coverage, die)) else {
                 break;
             };
             let entry = Some((list, entry));
@@ -154,6 +140,19 @@ pub fn each_location<'a, T>(
             }
         }
     }
+    each_single_location(context, select, |location, selected| {
+        visit(location, selected);
+    });
+}
+
+/// Like [`each_location`], without the location lists.
+#[inline]
+pub fn each_single_location<'a, T>(
+    context: &Context<'_, 'a>,
+    select: impl Fn(Slice<'a>) -> Option<T>,
+    mut visit: impl FnMut(&Location<'_, 'a>, T),
+) {
+    let coverage = context.analysis::<Coverage>();
     let is_single = |name: DwAt, form: DwForm| {
         name == DW_AT_location && matches!(form, DW_FORM_exprloc | DW_FORM_block1)
     };
@@ -164,7 +163,7 @@ pub fn each_location<'a, T>(
             if let Some(bytes) = value.expression()
                 && let expression = Slice::new(bytes, context.units.endian())
                 && let Some(selected) = select(expression)
-                && let Some((subprogram, scope)) = place(die)
+                && let Some((subprogram, scope)) = place(context, &coverage, die)
             {
                 visit(
                     &Location {
@@ -179,4 +178,27 @@ pub fn each_location<'a, T>(
                 );
             }
         });
+}
+
+fn is_variable(tag: DwTag) -> bool {
+    matches!(tag, DW_TAG_variable | DW_TAG_formal_parameter)
+}
+
+/// A variable's subprogram, and the addresses of its scope.
+fn place<'c>(
+    context: &Context<'_, '_>,
+    coverage: &'c Coverage,
+    die: Node<'_, '_>,
+) -> Option<(ScopeId, &'c [Range<u64>])> {
+    let mut id = die.scope()?;
+    // A lexical block without addresses covers those of the scope around it.
+    let has_addresses = |id| {
+        [DW_AT_low_pc, DW_AT_ranges]
+            .iter()
+            .any(|&name| context.tree.of_scope(id).has(name))
+    };
+    while !has_addresses(id) {
+        id = context.scopes.list[id].enclosing()?;
+    }
+    Some((coverage.subprogram(die)?, coverage.scope(id)?.ranges))
 }

@@ -1,7 +1,9 @@
+use std::cell::LazyCell;
+
 use foldhash::HashMap;
 use gimli::SectionId;
 use opdwarf_dwarf::Slice;
-use opdwarf_dwarf::container::Layout;
+use opdwarf_dwarf::container::{Layout, Program};
 use opdwarf_dwarf::tables::frames::{FrameError, FrameSection, SearchEntry, SearchTable};
 
 use super::fde_outside_code::is_outside;
@@ -16,7 +18,8 @@ pub static RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "The search table in `.eh_frame_hdr` does not lead to a function's FDE.",
     why: "The run-time unwinder uses only this table, so an exception that passes through the function ends the program.",
-    details: "The header must point to `.eh_frame`, and the table must be sorted. Each entry must have its FDE's \
+    details: "The program header `PT_GNU_EH_FRAME` must point to the section, and a dynamic file must have one. \
+        The header must point to `.eh_frame`, and the table must be sorted. Each entry must have its FDE's \
         address, and a search for the start of each FDE that is not empty must find one that covers it. The FDE of an \
         empty function can take the place of the next function's. There is one finding for a file, with a count.",
     reference: "the Linux Standard Base, \"The .eh_frame_hdr section\"",
@@ -45,6 +48,21 @@ pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>)
         return;
     }
     let mut faults = FirstFault::default();
+    let program = Program::new(units.file);
+    match program.search_table_address() {
+        Some(address) if address != header.address => {
+            let cause = format!(
+                "PT_GNU_EH_FRAME puts .eh_frame_hdr at {address:#x}, and it is at {:#x}",
+                header.address
+            );
+            faults.add(0, cause);
+        }
+        // A static program may register its frames when it starts, and a kernel finds its own.
+        None if program.is_dynamic() && header.address >> 63 == 0 => {
+            faults.add(0, "no PT_GNU_EH_FRAME leads to .eh_frame_hdr".to_owned());
+        }
+        _ => {}
+    }
     match SearchTable::read(
         Slice::new(bytes, units.endian()),
         header.address,
@@ -105,6 +123,10 @@ fn check_entries(
     let by_address: HashMap<u64, &LiveFde> = (fdes.iter())
         .map(|&fde| (eh_frame.address.wrapping_add(fde.offset as u64), fde))
         .collect();
+    let by_target = LazyCell::new(|| {
+        let targets = entries.iter().map(|entry| (entry.fde_address.value, entry));
+        targets.collect::<HashMap<_, _>>()
+    });
     for fde in fdes.iter().filter(|fde| !is_outside(layout, fde)) {
         let found =
             entries[..entries.partition_point(|entry| start(entry) <= fde.code.start)].last();
@@ -113,7 +135,20 @@ fn check_entries(
             (Some(_), Some(target)) if target.code.start == fde.code.start => continue,
             (Some(_), Some(_)) => "leads to the FDE of other code",
             (Some(_), None) => "leads to an empty FDE, or to none",
-            (None, _) => "is missing",
+            (None, _) => {
+                let address = eh_frame.address.wrapping_add(fde.offset as u64);
+                if let Some(own) = by_target.get(&address) {
+                    let message = format!(
+                        "the entry for {} has the address {:#x}, and the FDE starts at {:#x}",
+                        fde.subject().describe(file),
+                        start(own),
+                        fde.code.start
+                    );
+                    faults.add(place(own), message);
+                    continue;
+                }
+                "is missing"
+            }
         };
         let message = format!("the entry for {} {cause}", fde.subject().describe(file));
         faults.add(found.map_or(0, place), message);

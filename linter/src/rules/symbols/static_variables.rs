@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use gimli::SectionId;
 use gimli::constants::*;
-use opdwarf_dwarf::container::Symbol;
+use opdwarf_dwarf::container::{Architecture, Symbol};
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 use opdwarf_dwarf::tables::expression::{Operation, OperationIter};
 
@@ -218,8 +218,14 @@ impl VariableFaults {
         die: Node<'_, 'a>,
         offset: u64,
     ) -> Option<()> {
-        // In an object the offset is still to be worked out by the linker.
-        if context.unit.program().is_object() {
+        // In an object, both offsets count from the variable's section once relocations are applied. Some
+        // other machines leave a bias in the field.
+        let is_relocated = context.unit.layout().is_relocatable
+            && matches!(
+                context.units.architecture(),
+                Architecture::X86_64 | Architecture::Ppc64
+            );
+        if context.unit.program().is_object() && !is_relocated {
             return None;
         }
         let places = storage.thread_local.get(symbol_name(context, *die)?)?;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use gimli::{Endianity, RunTimeEndian, SectionId};
+use object::read::elf::{ElfFile, ProgramHeader};
 use object::{
     FileFlags, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable,
     SectionFlags, SectionIndex, SymbolFlags, SymbolIndex, SymbolSection, elf,
@@ -84,6 +85,36 @@ impl<'d> File<'d> {
             })
         });
         segments.collect()
+    }
+
+    /// The type and address of each program header.
+    fn segment_addresses(&self) -> Vec<(u32, u64)> {
+        fn read<H: object::read::elf::FileHeader>(file: &ElfFile<'_, H>) -> Vec<(u32, u64)> {
+            let (headers, endian) = (file.elf_program_headers().iter(), file.endian());
+            headers
+                .map(|header| (header.p_type(endian).0, header.p_vaddr(endian).into()))
+                .collect()
+        }
+        match &self.elf {
+            object::File::Elf32(file) => read(file),
+            object::File::Elf64(file) => read(file),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The address that the program headers give for `.eh_frame_hdr`.
+    pub fn search_table_address(&self) -> Option<u64> {
+        // Solaris has a type of its own for this segment.
+        const PT_SUNW_UNWIND: u32 = 0x6464_e550;
+        let mut segments = self.segment_addresses().into_iter();
+        let found =
+            segments.rfind(|&(kind, _)| [elf::PT_GNU_EH_FRAME.0, PT_SUNW_UNWIND].contains(&kind));
+        found.map(|(_, address)| address)
+    }
+
+    /// Whether the program headers name a dynamic section.
+    pub fn is_dynamic(&self) -> bool {
+        (self.segment_addresses().iter()).any(|&(kind, _)| kind == elf::PT_DYNAMIC.0)
     }
 
     /// Every section header, in the file's order.

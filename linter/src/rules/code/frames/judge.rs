@@ -2,42 +2,15 @@
 
 use opdwarf_dwarf::tables::frames::{Cie, FrameRow, RegisterRule};
 use opdwarf_machine::{
-    Arrival, Control, Execution, Image, Machine, Register, RegisterSet, State, Value,
+    Arrival, CodeFde, Control, Execution, Image, Machine, Register, RegisterSet, StackChange,
+    State, Step, Value,
 };
 
-/// The rule that reports a fault.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
-    Cfa,
-    ReturnAddress,
-    SavedRegister,
-    MissingRule,
-}
-
-/// What a row states.
-#[derive(Clone, Copy)]
-pub enum Claim {
-    /// The CFA is this register plus this offset.
-    Cfa(Register, i64),
-    /// The register's entry value is at this offset from the CFA.
-    InSlot(Register, i32),
-    /// The first register's entry value is in the second, which is itself if it has no rule.
-    InRegister(Register, Register),
-}
-
-/// A row's claim that is not true.
-pub struct Fault {
-    pub kind: Kind,
-    /// The instruction before which it is not true.
-    pub address: u64,
-    /// The last instructions on the way there, in the order in which they run.
-    pub path: Vec<u64>,
-    pub claim: Claim,
-    /// What the register or slot that the claim names really holds.
-    pub found: Value,
-    /// The slot that really holds the entry value that the claim is about.
-    pub saved_at: Option<i32>,
-}
+use super::fault::{Claim, Fault, Found, Kind};
+use super::whole_function;
+use crate::rules::code::callees::{NEVER_RETURNING, PRESERVING};
+use crate::rules::code::program_code::ProgramCode;
+use crate::rules::code::targets::{Target, resolve};
 
 /// How many instructions a fault shows before its own.
 const PATH_LENGTH: usize = 3;
@@ -77,8 +50,12 @@ impl RowSummary {
     }
 }
 
-pub struct Judge<'j> {
+pub struct Judge<'j, 'a> {
+    code: ProgramCode<'j, 'a>,
+    image: &'j Image<'a>,
     machine: Machine,
+    /// The latest step whose row rightly counts the CFA from neither the stack nor the frame pointer.
+    unusual_base_at: Option<usize>,
     /// Go's functions preserve no register, and its rows leave out where the link register is saved.
     checks_only_cfa: bool,
     return_address: u64,
@@ -89,9 +66,17 @@ pub struct Judge<'j> {
     faults: Vec<Fault>,
 }
 
-impl<'j> Judge<'j> {
-    pub fn new(image: &Image<'_>, cie: &Cie<'_>, execution: &'j Execution) -> Self {
+impl<'j, 'a> Judge<'j, 'a> {
+    pub fn new(
+        code: ProgramCode<'j, 'a>,
+        image: &'j Image<'a>,
+        cie: &Cie<'_>,
+        execution: &'j Execution,
+    ) -> Self {
         Self {
+            code,
+            image,
+            unusual_base_at: None,
             machine: image.machine,
             checks_only_cfa: image.is_go,
             return_address: cie.return_address_register.value,
@@ -102,8 +87,17 @@ impl<'j> Judge<'j> {
     }
 
     /// The first fault of each kind. Slots count from the CFA, so a wrong CFA is the only fault.
-    pub fn faults(mut self) -> impl Iterator<Item = Fault> {
+    pub fn faults(mut self, fde: &CodeFde) -> impl Iterator<Item = Fault> + use<> {
         self.execution.arrivals(|arrival| self.check(&arrival));
+        let whole = [
+            whole_function::wrong_entry(self.code, self.image, self.execution),
+            whole_function::unstated_signing(self.code, self.image, fde, self.execution),
+        ];
+        for fault in whole.into_iter().flatten() {
+            if self.faults.iter().all(|known| known.kind != fault.kind) {
+                self.faults.push(fault);
+            }
+        }
         let has_wrong_cfa = self.faults.iter().any(|fault| fault.kind == Kind::Cfa);
         (self.faults.into_iter()).filter(move |fault| !has_wrong_cfa || fault.kind == Kind::Cfa)
     }
@@ -123,7 +117,9 @@ impl<'j> Judge<'j> {
             transfer.is_store && transfer.place.is_some_and(is_stack)
         });
         let checks_slots = !is_same_row || stores_on_stack;
-        let is_call = matches!(last.control, Control::Call(_));
+        // On PowerPC a `nop` follows the call.
+        let call = &graph.steps[arrival.from.saturating_sub(last.is_padding.into())];
+        let is_call = matches!(call.control, Control::Call(_));
         if !checks_slots && !is_call && last.written == RegisterSet::default() {
             return;
         }
@@ -135,10 +131,33 @@ impl<'j> Judge<'j> {
             return;
         };
         let found = arrival.state.register(base);
+        let is_usual = base == machine.stack_pointer() || base == machine.frame_pointer();
+        if !is_usual && matches!(found, Value::Cfa(_)) {
+            self.unusual_base_at = Some(arrival.to);
+        }
+        let was_right = !is_usual
+            && (self.unusual_base_at)
+                .is_some_and(|step| self.execution.share_row(step, arrival.to));
         let is_right = match found {
             Value::Cfa(distance) => offset.checked_add(distance.into()) == Some(0),
-            Value::Unknown if base == machine.stack_pointer() => true,
+            Value::Unknown if base == machine.stack_pointer() => {
+                if let Some(found) = self.unfollowed_change(arrival, offset) {
+                    return self.add(Kind::Cfa, arrival, Claim::Cfa(base, offset), found);
+                }
+                true
+            }
             Value::Entry(_) if base == machine.frame_pointer() => false,
+            // A caller passes no address in a preserved register.
+            Value::Entry(held) if held == base && machine.restored().contains(base) => false,
+            Value::Entry(_) | Value::Other if was_right && last.written.contains(base) => false,
+            Value::Unknown if was_right && is_call && self.is_clobbered(base, call) => {
+                return self.add(
+                    Kind::Cfa,
+                    arrival,
+                    Claim::Cfa(base, offset),
+                    Found::Clobbered,
+                );
+            }
             // A frame pointer that is computed just before its row may be right.
             Value::Other if base == machine.frame_pointer() && self.is_cfa_base(base, arrival) => {
                 false
@@ -157,7 +176,106 @@ impl<'j> Judge<'j> {
             if checks_rules || is_call || last.written.meets(machine.restored()) {
                 self.check_unruled(arrival);
             }
+            if is_call && call.target() != Some(call.end()) {
+                self.check_call(&self.execution.row(arrival.to), arrival, call);
+            }
         }
+    }
+
+    /// What contradicts a CFA at `offset` from the stack pointer, if the last instruction moved that by
+    /// a register or aligned it.
+    #[cold]
+    fn unfollowed_change(&self, arrival: &Arrival<'_>, offset: i64) -> Option<Found> {
+        let (graph, pointer) = (self.execution.graph(), self.machine.stack_pointer());
+        let (last, before) = (
+            &graph.steps[arrival.from],
+            self.execution.row(arrival.from).cfa,
+        );
+        if !last.written.contains(pointer)
+            || before.register != Some(pointer.into())
+            || before.expression.is_some()
+        {
+            return None;
+        }
+        let previous = (arrival.from.checked_sub(1))
+            .filter(|&step| graph.block_of(step) == graph.block_of(arrival.from))
+            .map(|step| &graph.steps[step]);
+        let is_unchanged = before.offset == offset;
+        match StackChange::of(self.image, previous, last)? {
+            StackChange::Constant(added) => {
+                let distance = added.checked_sub(before.offset.try_into().ok()?)?;
+                (-i64::from(distance) != offset).then_some(Value::Cfa(distance).into())
+            }
+            // A new offset may be right, since the register may hold a constant.
+            StackChange::Variable => is_unchanged.then_some(Found::Moved),
+            // The psABIs align the CFA to 16 bytes, so rounding to no more than that has a fixed result.
+            StackChange::Aligned(size @ ..=16) => {
+                (is_unchanged && offset % size as i64 != 0).then_some(Found::Moved)
+            }
+            StackChange::Aligned(_) => Some(Found::Moved),
+        }
+    }
+
+    /// Whether a call goes to another file, and so may overwrite all that the psABI allows.
+    #[cold]
+    fn is_foreign(&self, call: &Step) -> bool {
+        call.target().is_some_and(|address| {
+            let target = resolve(self.code, address);
+            matches!(target, Target::Linked(Some(_), None))
+                && !target.has_name(self.code, &PRESERVING)
+        })
+    }
+
+    fn is_clobbered(&self, register: Register, call: &Step) -> bool {
+        u16::from(register) < self.machine.general_registers()
+            && self.machine.preserved() >> register & 1 == 0
+            && self.is_foreign(call)
+    }
+
+    /// Finds a rule that names a register or a slot which the callee was free to overwrite.
+    fn check_call(&mut self, row: &FrameRow<'_>, arrival: &Arrival<'_>, call: &Step) {
+        let pointer = arrival.state.stack_pointer().map_or(i64::MIN, i64::from);
+        for (register, rule) in row.rules {
+            let register = *register;
+            let claim = match *rule {
+                RegisterRule::Offset(offset) if offset < pointer => {
+                    let is_pushed_over = self.machine.pushed_by_call() > 0 && offset == pointer - 8;
+                    if !is_pushed_over && !self.is_foreign(call) {
+                        continue;
+                    }
+                    Claim::InSlot(register as Register, offset as i32)
+                }
+                RegisterRule::Register(holder @ 0..32)
+                    if self.is_clobbered(holder as Register, call) =>
+                {
+                    Claim::InRegister(register as Register, holder as Register)
+                }
+                _ => continue,
+            };
+            if Register::try_from(register).is_ok_and(|register| self.machine.is_saved(register)) {
+                let kind = if register == self.return_address {
+                    Kind::ReturnAddress
+                } else {
+                    Kind::SavedRegister
+                };
+                self.add(kind, arrival, claim, Found::Clobbered);
+            }
+        }
+    }
+
+    /// Whether an arrival's block directly follows a call of a function that never returns, and no
+    /// branch leads to it. Its bytes may then be data.
+    fn follows_final_call(&self, arrival: &Arrival<'_>) -> bool {
+        let graph = self.execution.graph();
+        let block = graph.block_of(arrival.from);
+        let before = graph.blocks[block].steps.start.checked_sub(1);
+        let Some(Control::Call(Some(address))) = before.map(|step| graph.steps[step].control)
+        else {
+            return false;
+        };
+        !graph.has_indirect_jump
+            && !graph.is_jump_target(block)
+            && resolve(self.code, address).has_name(self.code, &NEVER_RETURNING)
     }
 
     /// Whether the CFA counted from this register before the last instruction too.
@@ -177,7 +295,7 @@ impl<'j> Judge<'j> {
             };
             if (checks_slots || matches!(rule, RegisterRule::Register(_)))
                 && machine.is_saved(register)
-                && let Some((claim, found)) = contradiction(register, rule, state)
+                && let Some((claim, found)) = contradiction(machine, register, rule, state)
             {
                 let is_return_address = u64::from(register) == self.return_address;
                 let kind = if is_return_address {
@@ -224,7 +342,7 @@ impl<'j> Judge<'j> {
     }
 
     #[cold]
-    fn add(&mut self, kind: Kind, arrival: &Arrival<'_>, claim: Claim, found: Value) {
+    fn add(&mut self, kind: Kind, arrival: &Arrival<'_>, claim: Claim, found: impl Into<Found>) {
         // Nothing unwinds past a row whose return address is undefined.
         let return_address = self.execution.row(arrival.to).rule(self.return_address);
         if self.faults.iter().any(|fault| fault.kind == kind)
@@ -232,7 +350,12 @@ impl<'j> Judge<'j> {
         {
             return;
         }
-        if self.falls_off_dead_end(arrival, claim) {
+        let found = found.into();
+        // Only a value that is known can be compared with that of other paths.
+        let may_be_dead_end = matches!(found, Found::Value(_));
+        if may_be_dead_end && self.falls_off_dead_end(arrival, claim)
+            || self.follows_final_call(arrival)
+        {
             return;
         }
         let graph = self.execution.graph();
@@ -240,6 +363,7 @@ impl<'j> Judge<'j> {
         let first = block_start.max((arrival.from + 1).saturating_sub(PATH_LENGTH));
         let saved_at = match claim {
             Claim::Cfa(..) => None,
+            _ if matches!(found, Found::Clobbered) => None,
             Claim::InSlot(register, _) | Claim::InRegister(register, _) => {
                 arrival.state.slot_of(register)
             }
@@ -264,13 +388,18 @@ fn is_other_than(value: Value, register: Register) -> bool {
 }
 
 /// A rule's claim and what is really there, if they differ.
-fn contradiction(register: Register, rule: &RegisterRule, state: &State) -> Option<(Claim, Value)> {
+fn contradiction(
+    machine: Machine,
+    register: Register,
+    rule: &RegisterRule,
+    state: &State,
+) -> Option<(Claim, Value)> {
     let (claim, found) = match *rule {
         RegisterRule::Offset(offset) if !state.is_stored_elsewhere(register) => {
             let offset = offset.try_into().ok()?;
             (Claim::InSlot(register, offset), state.slot(offset))
         }
-        RegisterRule::Register(holder @ 0..32) => {
+        RegisterRule::Register(holder) if holder < machine.general_registers().into() => {
             let holder = holder as Register;
             (Claim::InRegister(register, holder), state.register(holder))
         }

@@ -1,13 +1,18 @@
 //! Follows the code of every FDE once, for the four rules about frames.
 
+mod fault;
 mod judge;
+mod whole_function;
 mod wording;
 
 use std::collections::HashSet;
 
-pub use judge::Kind;
-use judge::{Fault, Judge};
+use super::program_code::ProgramCode;
+use fault::Fault;
+pub use fault::Kind;
+use judge::Judge;
 use opdwarf_machine::Execution;
+use opdwarf_machine::outline::InstructionSet;
 use rayon::prelude::*;
 
 use crate::file_context::{FileAnalysis, FileContext};
@@ -27,12 +32,17 @@ impl FileAnalysis for FrameFaults {
             return Self(Vec::new());
         };
         let fdes = code.fdes();
+        let program = ProgramCode {
+            file: code,
+            set: InstructionSet::Decoded(image.machine),
+            image: Some(image),
+        };
         let tasks = fdes.all().par_chunks(FDES_PER_TASK).enumerate();
         let by_task = tasks.flat_map_iter(|(task, chunk)| {
             let (mut execution, mut faults) = (Execution::default(), Vec::new());
             for (index, fde) in (task * FDES_PER_TASK..).zip(chunk) {
                 if execution.run(image, fdes, fde) {
-                    let found = Judge::new(image, fdes.cie(fde), &execution).faults();
+                    let found = Judge::new(program, image, fdes.cie(fde), &execution).faults(fde);
                     faults.extend(found.map(|fault| (index, fault)));
                 }
             }

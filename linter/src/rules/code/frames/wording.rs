@@ -2,7 +2,7 @@
 
 use opdwarf_machine::{CodeFde, Machine, Register, Value};
 
-use super::judge::{Claim, Fault};
+use super::fault::{Claim, Fault, Found};
 use crate::code::Code;
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -46,9 +46,16 @@ impl Words {
     fn contrast(&self, fault: &Fault) -> (String, String) {
         let name = |register| self.0.register_name(register);
         let (register, place) = match (fault.claim, fault.found) {
+            (_, Found::Signed) => {
+                let truth = "it is signed, and the FDE has no DW_CFA_AARCH64_negate_ra_state";
+                return (
+                    "the return address is not signed".to_owned(),
+                    truth.to_owned(),
+                );
+            }
             (Claim::Cfa(base, offset), found) => {
                 let truth = match found {
-                    Value::Cfa(distance) => {
+                    Found::Value(Value::Cfa(distance)) => {
                         format!("the CFA is {}{:+}", name(base), -i64::from(distance))
                     }
                     _ => format!("{} {}", name(base), self.holds(found)),
@@ -62,7 +69,7 @@ impl Words {
             (Claim::InRegister(_, holder), found) => {
                 format!("{} {}", name(holder), self.holds(found))
             }
-            (_, Value::Other) => "that slot does not hold it".to_owned(),
+            (_, Found::Value(Value::Other)) => "that slot does not hold it".to_owned(),
             (_, found) => format!("that slot {}", self.holds(found)),
         };
         let saved = (fault.saved_at).map(|offset| format!(", and it is saved at CFA{offset:+}"));
@@ -80,11 +87,15 @@ impl Words {
         }
     }
 
-    fn holds(&self, value: Value) -> String {
-        match value {
-            Value::Entry(register) => format!("holds {}", self.entry_value(register)),
-            Value::Cfa(offset) => format!("holds the address CFA{offset:+}"),
-            Value::Other | Value::Unknown => "has been overwritten".to_owned(),
+    fn holds(&self, found: Found) -> String {
+        match found {
+            Found::Value(Value::Entry(register)) => format!("holds {}", self.entry_value(register)),
+            Found::Value(Value::Cfa(offset)) => format!("holds the address CFA{offset:+}"),
+            Found::Value(Value::Other | Value::Unknown) | Found::Signed => {
+                "has been overwritten".to_owned()
+            }
+            Found::Moved => "has moved by an amount that the row does not count".to_owned(),
+            Found::Clobbered => "does not survive the call".to_owned(),
         }
     }
 }
