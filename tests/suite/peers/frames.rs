@@ -42,6 +42,7 @@ fn unusual_frames_that_are_right_have_no_finding() {
     ] {
         check("x86_64", body, "");
     }
+    check("aarch64", "add sp,sp,x4; ret", "");
 }
 
 #[test]

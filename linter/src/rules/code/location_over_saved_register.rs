@@ -3,6 +3,7 @@ use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_dwarf::tables::frames::RegisterRule;
 use opdwarf_machine::Register;
 
+use super::callees::Callees;
 use super::location_below_stack::{Anchor, CfaRules, slot, without_frame_base};
 use super::outlines::Outlines;
 use super::program_code::ProgramCode;
@@ -31,9 +32,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     };
     let (machine, encoding) = (image.machine, context.unit.encoding());
     let (outlines, mut rules) = (context.analysis::<Outlines>(), CfaRules::default());
-    let mut overlap = |location: &Location<'_, 'a>, slot| {
-        let (anchor, offset) = without_frame_base(context, location, slot)?;
-        let call = location.find_call(context, &outlines, |_, call| Some(call.address))?;
+    let mut overlap = |location: &Location<'_, 'a>, (anchor, offset): (Anchor, i64), call| {
         let row = rules
             .row(code, call)
             .filter(|row| row.cfa.expression.is_none())?;
@@ -64,13 +63,24 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             format!("has {size} bytes at CFA{start:+}, but {what} is saved at CFA{saved:+}")
         })
     };
+    let callees = context.analysis::<Callees>();
     let mut faults = FirstFault::<String, u32>::default();
     let whole_slot = |expression| {
         slot(expression, encoding, machine)
             .filter(|_| OperationIter::of(expression, encoding).nth(1).is_none())
     };
     each_single_location(context, whole_slot, |location, slot| {
-        if let Some(predicate) = overlap(location, slot) {
+        let Some(slot) = without_frame_base(context, location, slot) else {
+            return;
+        };
+        // A profiling hook is called before the frame is built, so the first ordinary call decides.
+        let verdict = location.find_call(context, &outlines, |outline, call| {
+            let found = overlap(location, slot, call.address);
+            let decides = found.is_none()
+                || callees.is_ordinary(context, code, (location.subprogram, outline), call);
+            decides.then_some(found)
+        });
+        if let Some(predicate) = verdict.flatten() {
             faults.add(location.die.id, predicate);
         }
     });

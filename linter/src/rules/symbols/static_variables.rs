@@ -220,7 +220,7 @@ impl VariableFaults {
     ) -> Option<()> {
         // In an object, both offsets count from the variable's section once relocations are applied. Some
         // other machines leave a bias in the field.
-        let is_relocated = context.unit.layout().is_relocatable
+        let is_relocated = (context.unit.layout().is_relocatable || offset != 0)
             && matches!(
                 context.units.architecture(),
                 Architecture::X86_64 | Architecture::Ppc64

@@ -207,7 +207,13 @@ impl<'j, 'a> Judge<'j, 'a> {
                 (-i64::from(distance) != offset).then_some(Value::Cfa(distance).into())
             }
             // A new offset may be right, since the register may hold a constant.
-            StackChange::Variable => is_unchanged.then_some(Found::Moved),
+            StackChange::Variable => {
+                // `__builtin_eh_return` ends so, and its row then describes the frame that it goes to.
+                let mut next = graph.steps[arrival.to..].iter().take(2);
+                let leaves =
+                    next.any(|step| matches!(step.control, Control::Return | Control::Jump(None)));
+                (is_unchanged && !leaves).then_some(Found::Moved)
+            }
             // The psABIs align the CFA to 16 bytes, so rounding to no more than that has a fixed result.
             StackChange::Aligned(size @ ..=16) => {
                 (is_unchanged && offset % size as i64 != 0).then_some(Found::Moved)
