@@ -14,8 +14,8 @@ use crate::image::Image;
 use crate::instruction::Register;
 use crate::machine::Machine;
 use crate::state::{State, cfa_of};
-use crate::value::Value;
 use crate::step::{Control, RegisterSet, Step};
+use crate::value::Value;
 
 /// Real code settles in a few passes. One that has not after this many is left unknown.
 const MAX_PASSES: usize = 64;

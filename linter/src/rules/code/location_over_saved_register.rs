@@ -74,7 +74,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             return;
         };
         // A profiling hook is called before the frame is built, so the first ordinary call decides.
-        let verdict = location.find_call(context, &outlines, |outline, call| {
+        let verdict = location.find_call(context, code, &outlines, |outline, call| {
             let found = overlap(location, slot, call.address);
             let decides = found.is_none()
                 || callees.is_ordinary(context, code, (location.subprogram, outline), call);

@@ -119,7 +119,9 @@ pub fn each_location<'a, T>(
                 continue;
             }
             let die = context.tree.node(list.die);
-            let Some((subprogram, scope)) = *known_place.get_or_insert_with(|| place(context, &coverage, die)) else {
+            let Some((subprogram, scope)) =
+                *known_place.get_or_insert_with(|| place(context, &coverage, die))
+            else {
                 break;
             };
             let entry = Some((list, entry));
