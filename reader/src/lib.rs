@@ -62,7 +62,7 @@ pub use address::Address;
 pub use chain::{Chain, Doubt, Frame};
 pub use line_code::{LineCode, LinePlace, Nearby};
 pub use loader::Loader;
-pub use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind, Input, OpenOptions};
+pub use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind, Fetcher, Input, OpenOptions};
 pub use source_line::SourceLine;
 pub use symbolizer::Symbolizer;
 

@@ -29,8 +29,15 @@ impl std::fmt::Debug for Symbolizer<'_> {
 impl<'a> Symbolizer<'a> {
     /// Indexes the file's units.
     pub fn new(file: &'a DebugFile) -> Self {
+        let functions = FunctionFinder::new(file);
+        if file.options().reads_into_memory {
+            // Otherwise a split file is opened on first use, when it may have been overwritten.
+            for split in functions.units.units.split_files() {
+                _ = split.units();
+            }
+        }
         Self {
-            functions: FunctionFinder::new(file),
+            functions,
             op_text: OnceLock::new(),
         }
     }

@@ -1,11 +1,13 @@
 //! The contents of a file or of an archive's member, mapped or in memory.
 
 use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
 use super::compressed::Compression;
 use super::error::Error;
+use super::options::OpenOptions;
 
 /// A mapped file of at least this size stays open for [`Bytes::peek`]. Smaller ones do not, since a
 /// caller may keep thousands.
@@ -28,13 +30,24 @@ impl Bytes {
         }
     }
 
+    /// Maps the file or reads it, as the options say.
+    pub fn open(path: &Path, options: &OpenOptions) -> Result<Self, Error> {
+        if !options.reads_into_memory {
+            return Self::map(path);
+        }
+        let read = |file: File| {
+            // Some files of `/proc` state a size of 0 and never end.
+            let (size, mut bytes) = (file.metadata()?.len(), Vec::new());
+            bytes.try_reserve_exact(size.try_into().unwrap_or(usize::MAX))?;
+            file.take(size).read_to_end(&mut bytes)?;
+            std::io::Result::Ok(bytes)
+        };
+        read(open_regular(path)?).map(Self::new).map_err(Error::io)
+    }
+
     #[allow(unsafe_code)]
     pub fn map(path: &Path) -> Result<Self, Error> {
-        // Asked before opening, which would wait for ever on a pipe with no writer.
-        if !path.metadata().map_err(Error::io)?.is_file() {
-            return Err(Error::io("not a regular file"));
-        }
-        let file = File::open(path).map_err(Error::io)?;
+        let file = open_regular(path)?;
         // SAFETY: the map is only read, and `DebugFile::open` tells callers not to rewrite the file.
         let map = unsafe { memmap2::Mmap::map(&file) };
         let mut bytes = Self::new(map.map_err(Error::io)?);
@@ -66,6 +79,14 @@ impl Bytes {
             None => Ok(self),
         }
     }
+}
+
+fn open_regular(path: &Path) -> Result<File, Error> {
+    // Asked before opening, which would wait for ever on a pipe with no writer.
+    if !path.metadata().map_err(Error::io)?.is_file() {
+        return Err(Error::io("not a regular file"));
+    }
+    File::open(path).map_err(Error::io)
 }
 
 #[cfg(unix)]

@@ -11,6 +11,7 @@ use super::elf::{self, Sections};
 use super::error::Error;
 use super::format::{Architecture, FileHeader, Linkage, SymbolKind};
 use super::layout::{Layout, Section};
+use super::options::OpenOptions;
 use super::supplementary_link::{BadLink, SupplementaryLink};
 use super::unread::Unread;
 use crate::cursor::Slice;
@@ -26,21 +27,6 @@ pub(crate) struct SplitStore {
     pub dwos: OnceLock<Vec<OnceLock<Opened>>>,
 }
 
-/// Where to look for the files that hold the rest of a file's DWARF.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct OpenOptions {
-    /// The roots of trees of separate debug files, in the order of search. By default, `/usr/lib/debug`.
-    pub debug_directories: Vec<PathBuf>,
-}
-
-impl Default for OpenOptions {
-    fn default() -> Self {
-        let debug_directories = vec!["/usr/lib/debug".into()];
-        Self { debug_directories }
-    }
-}
-
 /// An ELF executable, library or relocatable file that has DWARF.
 pub struct DebugFile {
     pub(super) bytes: Bytes,
@@ -50,7 +36,7 @@ pub struct DebugFile {
     pub(crate) layout: Layout,
     /// The file that holds the bytes. None if they were given, and then no other file is read.
     pub(crate) path: Option<PathBuf>,
-    pub(crate) debug_directories: Vec<PathBuf>,
+    pub(crate) options: OpenOptions,
     /// The file that was asked for, where this one is its debug file.
     pub(crate) stripped: Option<Box<DebugFile>>,
     pub(crate) link: Option<Result<SupplementaryLink, BadLink>>,
@@ -105,7 +91,7 @@ impl DebugFile {
             bytes,
             layout,
             path: path.map(Into::into),
-            debug_directories: Vec::new(),
+            options: OpenOptions::default(),
             stripped: None,
             supplementary: None,
             split_files: SplitStore::default(),
@@ -159,6 +145,11 @@ impl DebugFile {
     /// The file that was asked for, where this one is its separate debug file.
     pub fn stripped(&self) -> Option<&Self> {
         self.stripped.as_deref()
+    }
+
+    /// The options that the file was opened with.
+    pub fn options(&self) -> &OpenOptions {
+        &self.options
     }
 
     /// The path that the file was read from. None if its bytes were given.

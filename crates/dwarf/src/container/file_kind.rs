@@ -3,6 +3,7 @@
 use super::compressed::Compression;
 use super::elf;
 use super::input::Input;
+use super::options::OpenOptions;
 
 /// What a file holds, by its section headers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,13 +22,13 @@ pub(crate) enum FileKind {
 
 impl Input {
     pub(crate) fn build_id(&self) -> Option<Vec<u8>> {
-        let bytes = self.bytes().ok()?;
+        let bytes = self.bytes(&OpenOptions::default()).ok()?;
         let format = elf::File::parse(bytes.as_ref()).ok()?;
         Some(format.build_id()?.to_vec())
     }
 
     pub(crate) fn kind(&self) -> Option<FileKind> {
-        let bytes = self.stored_bytes().ok()?;
+        let bytes = self.stored_bytes(&OpenOptions::default()).ok()?;
         if Compression::of(bytes.as_ref()).is_some() {
             return Some(FileKind::Compressed);
         }

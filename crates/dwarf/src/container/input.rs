@@ -12,6 +12,7 @@ use super::bytes::Bytes;
 use super::compressed::Compression;
 use super::elf::is_elf;
 use super::error::{Error, ErrorKind};
+use super::options::OpenOptions;
 use super::tree_links::{SymbolicLink, has_extension, is_named_like_a_binary};
 
 /// One file or member of an archive, which is not read until it is opened.
@@ -91,8 +92,8 @@ impl Input {
         matches!(self.range, Ok(None)).then_some(&self.path)
     }
 
-    pub(crate) fn bytes(&self) -> Result<Bytes, Error> {
-        let stored = self.stored_bytes()?;
+    pub(crate) fn bytes(&self, options: &OpenOptions) -> Result<Bytes, Error> {
+        let stored = self.stored_bytes(options)?;
         match self.own_path() {
             Some(_) => stored.unpacked(),
             None => Ok(stored),
@@ -100,14 +101,18 @@ impl Input {
     }
 
     /// The input's bytes before any decompression.
-    pub(crate) fn stored_bytes(&self) -> Result<Bytes, Error> {
+    pub(crate) fn stored_bytes(&self, options: &OpenOptions) -> Result<Bytes, Error> {
         let range = self.range.clone()?;
-        let whole = Bytes::map(&self.path)?;
+        let whole = Bytes::open(&self.path, options)?;
         if let Some(range) = range {
             let member = whole.part(range);
             let member = member.ok_or_else(|| archive::damaged("the member runs past its end"))?;
             if archive::is_archive(member.as_ref()) {
                 return Err(Error::io("it is an archive inside an archive; extract it"));
+            }
+            if options.reads_into_memory {
+                // The copy of the whole archive is freed.
+                return Ok(Bytes::from(member.as_ref().to_vec()));
             }
             return Ok(member);
         }
@@ -286,5 +291,5 @@ pub fn may_hold_dwarf(path: &Path) -> bool {
 
 /// The bytes of the ELF file that `DebugFile::open` would start from.
 pub fn map(path: &Path) -> Result<impl AsRef<[u8]> + use<>, Error> {
-    Input::one(path)?.bytes()
+    Input::one(path)?.bytes(&OpenOptions::default())
 }

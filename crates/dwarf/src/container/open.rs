@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
 use super::error::{Error, ErrorKind};
-use super::file::{DebugFile, OpenOptions};
+use super::file::DebugFile;
 use super::input::Input;
+use super::options::OpenOptions;
 use super::symbols::Symbols;
 use super::{search, separate};
 
@@ -24,7 +25,9 @@ impl DebugFile {
 
     /// Reads a file that is already in memory. Files that it names are not looked for.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
-        Self::load(Bytes::from(bytes).unpacked()?, None)?.with_companions(&[])
+        let mut options = OpenOptions::default();
+        options.debug_directories.clear();
+        Self::load(Bytes::from(bytes).unpacked()?, None)?.with_companions(options)
     }
 
     /// Like [`open_with`](Self::open_with), but a file without DWARF opens too if it has symbols for
@@ -35,10 +38,10 @@ impl DebugFile {
     }
 
     /// This file or its debug file, with any supplementary file. Split files are opened later.
-    pub(crate) fn with_companions(self, debug_directories: &[PathBuf]) -> Result<Self, Error> {
+    pub(crate) fn with_companions(self, options: OpenOptions) -> Result<Self, Error> {
         let mut file = self;
         if !file.has_dwarf() {
-            let separate = separate::find(&file, debug_directories)?;
+            let separate = separate::find(&file, &options)?;
             if separate.layout.is_relocatable {
                 file.place_like(&separate.layout);
             }
@@ -47,7 +50,7 @@ impl DebugFile {
                 ..*separate
             };
         }
-        file.debug_directories = debug_directories.to_vec();
+        file.options = options;
         if let Some(Ok(link)) = &file.link {
             file.supplementary = link.follow(&file);
         }
@@ -63,13 +66,12 @@ impl DebugFile {
 
 impl Input {
     /// Maps the input into memory, with the companion files that it leads to. None of them may be
-    /// rewritten in place while the result lives.
+    /// rewritten in place while the result lives, unless [`OpenOptions::reads_into_memory`] is set.
     pub fn open(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
         let mut options = options.clone();
         let around = search::debug_directories_around(&self.path);
         options.debug_directories.extend(around);
-        DebugFile::load(self.bytes()?, Some(&self.path))?
-            .with_companions(&options.debug_directories)
+        DebugFile::load(self.bytes(&options)?, Some(&self.path))?.with_companions(options)
     }
 
     /// Like [`open`](Self::open), but a file without `.debug_info` opens too if it has call frame
@@ -80,7 +82,7 @@ impl Input {
             opened => return opened,
         };
         let Ok(mut file) = self
-            .bytes()
+            .bytes(options)
             .and_then(|bytes| DebugFile::load(bytes, self.own_path()))
         else {
             return Err(missing);
@@ -102,7 +104,7 @@ impl Input {
             Err(error) if error.kind() == ErrorKind::NoDwarf => error,
             opened => return opened,
         };
-        let mut file = DebugFile::load(self.bytes()?, self.own_path())?;
+        let mut file = DebugFile::load(self.bytes(options)?, self.own_path())?;
         if file.is_object() {
             let layout = file.format().layout(true);
             file.layout = layout;

@@ -3,12 +3,15 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::bytes::Bytes;
+use super::error::Error;
 use super::file::DebugFile;
+use super::options::OpenOptions;
 use super::unread::{Rejection, Unread};
 
 /// The first file that opens, and in which `mismatch` finds no fault.
 pub(crate) fn first(
     paths: impl IntoIterator<Item = PathBuf>,
+    options: &OpenOptions,
     mismatch: impl Fn(&DebugFile) -> Option<String>,
 ) -> Result<Box<DebugFile>, Unread> {
     let mut tried: Vec<(PathBuf, Rejection)> = Vec::new();
@@ -24,18 +27,46 @@ pub(crate) fn first(
         {
             continue;
         }
-        let rejection =
-            match Bytes::map(&path).and_then(|bytes| DebugFile::load(bytes, Some(&path))) {
-                Ok(file) => match mismatch(&file) {
-                    None => return Ok(Box::new(file)),
-                    Some(how) => Rejection::Mismatch(how),
-                },
-                Err(_) if !path.exists() => Rejection::Absent,
-                Err(error) => Rejection::Unreadable(error.to_string()),
-            };
+        let rejection = match load(&path, options) {
+            Ok(file) => match mismatch(&file) {
+                None => return Ok(Box::new(file)),
+                Some(how) => Rejection::Mismatch(how),
+            },
+            Err(_) if !path.exists() => Rejection::Absent,
+            Err(error) => Rejection::Unreadable(error.to_string()),
+        };
         tried.push((path, rejection));
     }
     Err(Unread(tried))
+}
+
+fn load(path: &Path, options: &OpenOptions) -> Result<DebugFile, Error> {
+    DebugFile::load(Bytes::open(path, options)?, Some(path))
+}
+
+/// Asks the options' fetcher for the file that a search of the directories left `unread`.
+/// `other_id` says how a file's id differs from `id`, and `unfit` gives any other fault.
+pub(super) fn fetch(
+    unread: Unread,
+    id: &[u8],
+    options: &OpenOptions,
+    other_id: impl Fn(&DebugFile) -> Option<String>,
+    unfit: impl Fn(&DebugFile) -> Option<String>,
+) -> Result<Box<DebugFile>, Unread> {
+    let Some(fetcher) = options.fetcher.as_ref().filter(|_| !id.is_empty()) else {
+        return Err(unread);
+    };
+    let fault = |path: &Path| match load(path, options) {
+        Ok(file) => other_id(&file),
+        Err(error) => Some(format!("cannot be read: {error}")),
+    };
+    let found = match fetcher.fetch(id, &fault) {
+        Ok(path) => first([path], options, |file| {
+            other_id(file).or_else(|| unfit(file))
+        }),
+        Err(why) => Err(Unread(vec![(PathBuf::new(), Rejection::NotFetched(why))])),
+    };
+    found.map_err(|more| unread.and(more))
 }
 
 /// The directory that a file was named in and, if that name is a link, the one that it lies in.

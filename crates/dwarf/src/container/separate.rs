@@ -9,13 +9,12 @@ use super::error::{DebugFileTrace, Error, ErrorKind};
 use super::file::DebugFile;
 use super::format::SymbolKind;
 use super::input::Input;
+use super::options::OpenOptions;
 use super::unread::Unread;
 use super::{elf, search};
 
-pub(crate) fn find(
-    stripped: &DebugFile,
-    debug_directories: &[PathBuf],
-) -> Result<Box<DebugFile>, Error> {
+pub(crate) fn find(stripped: &DebugFile, options: &OpenOptions) -> Result<Box<DebugFile>, Error> {
+    let debug_directories = &options.debug_directories;
     let format = stripped.format();
     let link = format.debug_link();
     let id = stripped.build_id();
@@ -39,9 +38,12 @@ pub(crate) fn find(
         fits_without_dwarf.set(fits_without_dwarf.get() || !file.has_dwarf());
         (!file.has_dwarf()).then(|| "has no DWARF".to_owned())
     };
-    let mut found = search::first(search::by_build_id(debug_directories, id), |file| {
-        search::other_id("build id", file.build_id(), id).or_else(|| lacks_dwarf(file))
-    });
+    let other_id = |file: &DebugFile| search::other_id("build id", file.build_id(), id);
+    let mut found = search::first(
+        search::by_build_id(debug_directories, id),
+        options,
+        |file| other_id(file).or_else(|| lacks_dwarf(file)),
+    );
     if let (Some(name), Some((_, wanted))) = (&name, link) {
         let other_crc = |file: &DebugFile| {
             let found = crc32fast::hash(file.bytes());
@@ -49,10 +51,13 @@ pub(crate) fn find(
         };
         found = found.or_else(|unread| {
             let places = places(stripped, Path::new(&**name), debug_directories);
-            search::first(places, |file| other_crc(file).or_else(|| lacks_dwarf(file)))
-                .map_err(|more| unread.and(more))
+            search::first(places, options, |file| {
+                other_crc(file).or_else(|| lacks_dwarf(file))
+            })
+            .map_err(|more| unread.and(more))
         });
     }
+    let found = found.or_else(|unread| search::fetch(unread, id, options, other_id, lacks_dwarf));
     found.map_err(|unread| {
         let trace = if fits_without_dwarf.get() {
             None
@@ -91,7 +96,7 @@ impl DebugFile {
     /// stripped file that was opened itself needs no such step.
     pub fn with_code(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let code = Self::load(Input::one(path)?.bytes()?, Some(path))?;
+        let code = Self::load(Input::one(path)?.bytes(&self.options)?, Some(path))?;
         if let Some(how) = other_build(&code, &self) {
             let message = format!("it is not the build that the DWARF describes: it {how}");
             return Err(Error::new(ErrorKind::OtherBuild, message));
@@ -121,7 +126,7 @@ impl DebugFile {
         if self.stripped.is_some() || has_code || self.layout.code_sections().next().is_none() {
             return false;
         }
-        let found = search::first(stripped_places(path), |code| {
+        let found = search::first(stripped_places(path), &self.options, |code| {
             let fits = !instructions(code).is_empty()
                 && other_build(code, self).is_none()
                 && is_shown_to_be_one_build(code, self);

@@ -12,11 +12,13 @@ impl SupplementaryLink {
     /// itself.
     pub fn follow(&self, from: &DebugFile) -> Option<Result<Box<DebugFile>, Unread>> {
         let places = self.places(from, Path::new(self.name.as_ref()?));
-        Some(search::first(places, |file| self.mismatch(file)))
+        let (options, mismatch) = (&from.options, |file: &DebugFile| self.mismatch(file));
+        let found = search::first(places, options, mismatch);
+        Some(found.or_else(|unread| search::fetch(unread, &self.id, options, mismatch, |_| None)))
     }
 
     fn places(&self, from: &DebugFile, name: &Path) -> Vec<PathBuf> {
-        let (beside, roots) = (from.directories(), &from.debug_directories);
+        let (beside, roots) = (from.directories(), &from.options.debug_directories);
         let mut places: Vec<_> = beside
             .iter()
             .map(|directory| directory.join(name))

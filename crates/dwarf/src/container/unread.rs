@@ -10,6 +10,8 @@ pub(super) enum Rejection {
     Unreadable(String),
     /// The file belongs to another build.
     Mismatch(String),
+    /// Why the fetcher has no such file. This candidate has no path.
+    NotFetched(String),
 }
 
 /// Why a companion file was not read. It displays as the paths that were tried, with what was at each.
@@ -25,7 +27,7 @@ impl Unread {
     pub(crate) fn is_absent(&self) -> bool {
         self.0
             .iter()
-            .all(|(_, rejection)| matches!(rejection, Rejection::Absent))
+            .all(|(_, rejection)| matches!(rejection, Rejection::Absent | Rejection::NotFetched(_)))
     }
 
     pub(crate) fn and(mut self, other: Self) -> Self {
@@ -36,13 +38,14 @@ impl Unread {
 
 impl fmt::Display for Unread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (mut clauses, mut absent) = (Vec::new(), Vec::new());
+        let (mut clauses, mut absent, mut not_fetched) = (Vec::new(), Vec::new(), None);
         for (path, rejection) in &self.0 {
             let path = path.display();
             match rejection {
                 Rejection::Absent => absent.push(path.to_string()),
                 Rejection::Unreadable(cause) => clauses.push(format!("{path}: {cause}")),
                 Rejection::Mismatch(how) => clauses.push(format!("{path} {how}")),
+                Rejection::NotFetched(why) => not_fetched = Some(why.clone()),
             }
         }
         if !absent.is_empty() {
@@ -50,6 +53,7 @@ impl fmt::Display for Unread {
         } else if clauses.is_empty() {
             clauses.push("there is no directory to look in".to_owned());
         }
+        clauses.extend(not_fetched);
         f.write_str(&clauses.join("; "))
     }
 }

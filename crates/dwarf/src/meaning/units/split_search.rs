@@ -12,7 +12,7 @@ pub(crate) fn package_places(program: &DebugFile) -> Vec<PathBuf> {
     let mut names: Vec<PathBuf> = files.filter_map(|file| file.path.clone()).collect();
     let real = names.first().and_then(|name| name.canonicalize().ok());
     let base = names.first().and_then(|name| name.file_name());
-    let roots = program.debug_directories.iter();
+    let roots = program.options.debug_directories.iter();
     let below: Vec<_> = roots.filter_map(|root| Some(root.join(base?))).collect();
     names.extend(real.into_iter().chain(below));
     (names.iter_mut()).for_each(|name| name.as_mut_os_string().push(".dwp"));
@@ -21,7 +21,7 @@ pub(crate) fn package_places(program: &DebugFile) -> Vec<PathBuf> {
 
 /// Opens a program's `.dwp` file. None if there is no such file.
 pub(crate) fn open_package(program: &DebugFile) -> Option<Opened> {
-    let found = search::first(package_places(program), |_| None);
+    let found = search::first(package_places(program), &program.options, |_| None);
     (!found.as_ref().is_err_and(Unread::is_absent)).then_some(found)
 }
 
@@ -46,11 +46,13 @@ pub(crate) fn open_dwo(program: &DebugFile, skeleton: &Unit<'_>) -> Opened {
         places.push(directory.join(name));
         places.extend(name.file_name().map(|name| directory.join(name)));
     }
-    let roots = program.debug_directories.iter();
+    let roots = program.options.debug_directories.iter();
     places.extend(roots.map(|root| search::below(root, name)));
 
     // A copy beside the program may be right where the build directory has moved on.
     let is_stale = |file: &DebugFile| !Units::split(file, file, &[]).may_hold(skeleton);
-    search::first(places.clone(), |file| is_stale(file).then(String::new))
-        .or_else(|_| search::first(places, |_| None))
+    search::first(places.clone(), &program.options, |file| {
+        is_stale(file).then(String::new)
+    })
+    .or_else(|_| search::first(places, &program.options, |_| None))
 }
