@@ -82,7 +82,7 @@ fn base_entries_take_no_mask_but_empty_and_discarded_ones_do() {
         let list = [
             Offsets(0, 16),
             Offsets(16, 16),
-            StartEnd(1, 17),
+            StartEnd(1, 1),
             Base(B),
             Offsets(0, 16),
             Base(u64::MAX - 1),

@@ -16,4 +16,5 @@ frames:
   - {return_address_register: 30, code_alignment_factor: 1, data_alignment_factor: -8, instructions: [def_cfa 31 0]}
   - address: 0x1000
     size: 0x18
-    instructions: [advance_loc 8, def_cfa_offset 16, offset 30 2, advance_loc 8, def_cfa_offset 0]
+    # On AArch64, the opcode of GNU_window_save is DW_CFA_AARCH64_negate_ra_state.
+    instructions: [advance_loc 4, GNU_window_save, advance_loc 4, def_cfa_offset 16, offset 30 2, advance_loc 8, def_cfa_offset 0, advance_loc 4, GNU_window_save]
