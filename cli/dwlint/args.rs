@@ -56,6 +56,9 @@ pub struct Args {
     /// Look here for separate debug files, by debug link and build id; repeat for more
     #[arg(long, value_name = "DIR")]
     pub debug_dir: Vec<PathBuf>,
+    /// Fetch no debug file from the servers in DEBUGINFOD_URLS
+    #[arg(long)]
+    pub no_debuginfod: bool,
     /// The stripped file that has the code of a separate debug file, if it does not lie beside it
     #[arg(long, value_name = "FILE", conflicts_with_all = ["about", "job"])]
     pub code: Option<PathBuf>,

@@ -3,7 +3,7 @@
 
 use std::error::Error;
 
-use opdwarf::{output, yaml_files};
+use opdwarf::{companions, output, yaml_files};
 use opdwarf_gate::{Baseline, Config, Settings};
 
 use crate::args::Args;
@@ -55,8 +55,7 @@ fn with_flags(config: Config, args: &Args) -> Result<Settings, Box<dyn Error>> {
         return Err(format!("--debug-dir {}: no such directory", path.display()).into());
     }
     let mut settings = Settings::new(config)?;
-    let directories = args.debug_dir.iter().cloned();
-    settings.open.debug_directories.splice(..0, directories);
+    companions::add_places(&mut settings.open, &args.debug_dir, !args.no_debuginfod);
     settings.code.clone_from(&args.code);
     settings.options.all |= args.all;
     settings.options.tracers.extend(&args.tracers);

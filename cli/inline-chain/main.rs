@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use opdwarf::terminal;
+use opdwarf::{companions, terminal};
 use opdwarf_reader::{OpenOptions, SourceLine};
 use queries::Wanted;
 use settings::{Format, Settings};
@@ -49,6 +49,9 @@ struct Args {
     /// Where to look for separate debug files, before /usr/lib/debug; repeat for more
     #[arg(long, value_name = "DIR")]
     debug_dir: Vec<PathBuf>,
+    /// Fetch no debug file from the servers in DEBUGINFOD_URLS
+    #[arg(long)]
+    no_debuginfod: bool,
     /// How to print the answers
     #[arg(long, default_value = "text")]
     format: Format,
@@ -132,9 +135,7 @@ impl Args {
     fn settings(&self) -> Settings {
         let path = self.file.as_ref().or(self.exe.as_ref());
         let mut options = OpenOptions::default();
-        options
-            .debug_directories
-            .splice(..0, self.debug_dir.clone());
+        companions::add_places(&mut options, &self.debug_dir, !self.no_debuginfod);
         Settings {
             path: path.map_or_else(|| "a.out".into(), PathBuf::clone),
             options,

@@ -4,6 +4,7 @@
 //! Rust, depend on `opdwarf-producer`, `opdwarf-linter` or `opdwarf-reader`.
 #![warn(missing_docs)]
 
+pub mod companions;
 pub mod input;
 pub mod output;
 pub mod terminal;

@@ -7,6 +7,7 @@ mod companions;
 mod configuration;
 mod conformance;
 mod damage;
+mod debuginfod;
 mod dies;
 mod docs;
 mod dump;

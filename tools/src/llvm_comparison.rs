@@ -63,6 +63,7 @@ fn ask_llvm(path: &Path, addresses: &[u64]) -> Result<Vec<LlvmAnswer>, Box<dyn E
     input.rewind()?;
     // With linkage names LLVM replaces the outermost function by a symbol, such as `f.cold`.
     let llvm = Command::new("timeout")
+        .env("DEBUGINFOD_URLS", "")
         .args([
             "600",
             "llvm-symbolizer-22",

@@ -68,6 +68,7 @@ fn a_failed_write_keeps_the_earlier_file() {
         // Past this limit on size a write fails, as on a full disk.
         let command = dir.command(&job);
         let output = Command::new("sh")
+            .env("DEBUGINFOD_URLS", "")
             .args(["-c", "trap '' XFSZ; ulimit -f 0; exec \"$@\"", "sh"])
             .arg(command.get_program())
             .args(command.get_args())

@@ -6,6 +6,7 @@ mod calls;
 mod companions;
 mod compilers;
 mod debug_trees;
+mod debuginfod;
 mod demangling;
 mod dump;
 mod fixtures;

@@ -1,3 +1,4 @@
+pub mod debuginfod;
 pub mod fixture;
 pub mod model;
 
@@ -100,6 +101,15 @@ pub struct Ran {
 }
 
 impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code().expect("it ended by a signal"),
+            out: String::from_utf8_lossy(&output.stdout).into(),
+            err: String::from_utf8_lossy(&output.stderr).into(),
+        }
+    }
+
     #[track_caller]
     pub fn ok(self) -> String {
         assert_eq!(self.code, 0, "{self:?}");
@@ -167,7 +177,9 @@ impl Dir {
         command
             .args(words.map(|word| word.replace('␣', " ")))
             .current_dir(self.0.path())
-            .env_remove("CLICOLOR_FORCE");
+            .env_remove("CLICOLOR_FORCE")
+            // Our commands and most peers would ask the user's servers for debug files.
+            .env("DEBUGINFOD_URLS", "");
         command
     }
 
@@ -179,11 +191,6 @@ impl Dir {
         let mut stdin = tempfile::tempfile().unwrap();
         std::io::Write::write_all(&mut stdin, input.as_ref()).unwrap();
         stdin.rewind().unwrap();
-        let output = self.command(line).stdin(stdin).output().unwrap();
-        Ran {
-            code: output.status.code().expect("it ended by a signal"),
-            out: String::from_utf8_lossy(&output.stdout).into(),
-            err: String::from_utf8_lossy(&output.stderr).into(),
-        }
+        Ran::of(self.command(line).stdin(stdin))
     }
 }

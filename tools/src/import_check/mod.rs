@@ -83,7 +83,7 @@ pub fn machine_code(ir: &Path, flags: &[String]) -> Result<String> {
 
 fn peer(program: &str) -> Command {
     let mut command = Command::new("timeout");
-    command.args(["600", program]);
+    command.args(["600", program]).env("DEBUGINFOD_URLS", "");
     command
 }
 

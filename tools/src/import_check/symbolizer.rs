@@ -56,6 +56,7 @@ pub fn chains(object: &Path, addresses: &[u64]) -> Result<HashMap<u64, Vec<LlvmF
     queries.rewind()?;
     // Its full names can come from an object's data symbols, so this asks for the short ones.
     let output = Command::new("timeout")
+        .env("DEBUGINFOD_URLS", "")
         .args([
             "600",
             "llvm-symbolizer-22",
@@ -83,6 +84,7 @@ pub fn chains(object: &Path, addresses: &[u64]) -> Result<HashMap<u64, Vec<LlvmF
 /// only the last row, which may hide a function's opening line.
 pub fn first_lines(object: &Path) -> Result<HashMap<u64, Vec<u64>>> {
     let output = Command::new("timeout")
+        .env("DEBUGINFOD_URLS", "")
         .args(["600", "llvm-dwarfdump-22", "--debug-line"])
         .arg(object)
         .output()?;

@@ -76,7 +76,12 @@ impl Build {
             returns_from_unknown: BTreeSet::new(),
             after_jumps: BTreeSet::new(),
         };
-        for line in run(Command::new("llvm-objdump-22").arg("-d").arg(&library))?.lines() {
+        for line in run(Command::new("llvm-objdump-22")
+            .env("DEBUGINFOD_URLS", "")
+            .arg("-d")
+            .arg(&library))?
+        .lines()
+        {
             build.add_instruction(line);
         }
         Ok(build)
