@@ -14,7 +14,7 @@ use crate::support::{BUNDLE, Dir, Ran, try_build};
 const ID: &[u8] = b"../x";
 const CACHED: &str = "cache/2e2e2f78/debuginfo";
 const LOOKUP: &str = "inline-chain --pc 0x1000 --op-index 1";
-const ANSWER: &str = "bar_inl[bar.h:10]\nmain[main.c:3]\n";
+const ANSWER: &str = "bar_inl[bar.h:10]\ninlined @ main[main.c:3]\n";
 
 /// The example with this build id, and with or without its DWARF.
 fn example(id: &[u8], has_dwarf: bool) -> Vec<u8> {

@@ -88,9 +88,11 @@ pub fn agent(config: &Config) -> Agent {
     let roots = roots
         .iter()
         .map(|der| Certificate::from_der(der).to_owned());
+    #[allow(deprecated, reason = "ring lacks only post-quantum key exchange")]
+    let provider = rustls::crypto::ring::default_provider();
     let tls = TlsConfig::builder()
         .root_certs(RootCerts::Specific(Arc::new(roots.collect())))
-        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+        .unversioned_rustls_crypto_provider(Arc::new(provider));
     Agent::config_builder()
         .tls_config(tls.build())
         .user_agent(concat!("opdwarf/", env!("CARGO_PKG_VERSION")))
