@@ -2,6 +2,7 @@
 
 mod access;
 mod batch;
+mod drop_in;
 mod line;
 mod list;
 mod lookup;
@@ -73,6 +74,9 @@ struct Args {
     /// Print the JSON Schema of the objects that a lookup, --line and --list print
     #[arg(long, exclusive = true)]
     schema: bool,
+    /// As the first argument: take the flags and input of addr2line, llvm-symbolizer or llvm-addr2line, and print its output
+    #[arg(long = "as", value_name = "NAME")]
+    stand_in: Option<String>,
     #[command(flatten)]
     oops: oops::Args,
     #[command(flatten)]
@@ -146,7 +150,16 @@ impl Args {
 }
 
 fn main() -> ExitCode {
+    if let Some(exit_code) = drop_in::run_if_asked() {
+        return exit_code;
+    }
     let args = Args::parse();
+    if args.stand_in.is_some() {
+        let message = "--as must be the first argument, as the rest are the other command's";
+        <Args as clap::CommandFactory>::command()
+            .error(clap::error::ErrorKind::ArgumentConflict, message)
+            .exit();
+    }
     let settings = args.settings();
     terminal::run("inline-chain", |status| match args.job() {
         Job::Lookup(request) => lookup::run(&request, &settings, status),

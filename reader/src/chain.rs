@@ -117,6 +117,17 @@ pub(crate) struct Candidate {
     pub owner: Option<Owner>,
     /// Whether the outermost frame's DIE has at most a plain name.
     pub lacks_linkage_name: bool,
+    /// The row that gives the innermost frame its position.
+    pub row: Option<RowPlace>,
+}
+
+/// Where a row of a line table is found again.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RowPlace {
+    pub unit: usize,
+    pub sequence: usize,
+    pub pointer: (u64, u8),
+    pub file: u32,
 }
 
 /// The innermost scope at the address that was looked up.
@@ -134,6 +145,7 @@ impl Candidate {
             frames: vec![Frame { function, position }],
             owner: None,
             lacks_linkage_name: false,
+            row: None,
         }
     }
 }

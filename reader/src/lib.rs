@@ -32,7 +32,7 @@
 //!
 //! A [`Symbolizer`] borrows its [`DebugFile`]. A [`Loader`] owns both, for a program that keeps many files.
 //!
-//! [`Image`], [`Point`], [`Listed`], [`Declared`], [`KernelSymbol`] and [`Machine`] serve opdwarf's other
+//! [`Image`], [`Point`], [`FrameSource`], [`Listed`], [`Declared`], [`KernelSymbol`] and [`Machine`] serve opdwarf's other
 //! crates. They expose its decoding layer, and may change in any release.
 #![warn(missing_docs)]
 
@@ -41,6 +41,7 @@ mod chain;
 mod coverage;
 mod file_listing;
 mod folded;
+mod frame_source;
 mod function_symbols;
 mod functions;
 mod image;
@@ -68,6 +69,7 @@ pub use symbolizer::Symbolizer;
 
 // What opdwarf's other crates use.
 pub use self::{
+    frame_source::FrameSource,
     image::{Declared, Image, KernelSymbol, Machine},
     listing::Listed,
     point::Point,

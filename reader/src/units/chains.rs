@@ -6,7 +6,7 @@ use opdwarf_dwarf::meaning::{Position, Row, ScopeId, Version, continues_caller};
 
 use super::lookup::UnitLookup;
 use super::owners::Claims;
-use crate::chain::{Candidate, Doubt, Frame, Owner};
+use crate::chain::{Candidate, Doubt, Frame, Owner, RowPlace};
 
 impl UnitLookup<'_, '_> {
     /// Every chain that the DWARF allows for this slot, and the reasons to doubt the first.
@@ -32,22 +32,29 @@ impl UnitLookup<'_, '_> {
         innermost: &[ScopeId],
         row_of: impl Fn(usize) -> Option<Row>,
     ) -> (Vec<Candidate>, Vec<Doubt>) {
-        let positions = || {
-            self.sequences
-                .iter()
-                .map(|&index| self.position(row_of(index)))
+        let rows = || {
+            self.sequences.iter().map(|&sequence| {
+                let row = row_of(sequence).filter(|row| !row.end_sequence);
+                let place = row.map(|row| RowPlace {
+                    unit: self.unit_index(),
+                    sequence,
+                    pointer: row.operation_pointer(),
+                    file: row.file,
+                });
+                (self.position(row), place)
+            })
         };
         let mut candidates = Vec::with_capacity(innermost.len());
         for &id in innermost {
-            let unknown = (!self.has_rows()).then(Position::default);
-            candidates.extend(
-                positions()
-                    .chain(unknown)
-                    .map(|position| self.candidate(id, position)),
-            );
+            let unknown = (!self.has_rows()).then(Default::default);
+            let rows = rows().chain(unknown);
+            candidates.extend(rows.map(|(position, row)| self.candidate(id, position, row)));
         }
         if innermost.is_empty() {
-            candidates.extend(positions().map(|position| Candidate::unowned(None, position)));
+            candidates.extend(rows().map(|(position, row)| Candidate {
+                row,
+                ..Candidate::unowned(None, position)
+            }));
         }
         let mut frames = candidates.iter().flat_map(|candidate| &candidate.frames);
         let lacks_name = frames.any(|frame| frame.function.is_none());
@@ -74,7 +81,12 @@ impl UnitLookup<'_, '_> {
     }
 
     /// The chain of one scope. It always has a frame, since even a block outside any function has a line.
-    fn candidate(&self, innermost: ScopeId, position: Position) -> Candidate {
+    fn candidate(
+        &self,
+        innermost: ScopeId,
+        position: Position,
+        row: Option<RowPlace>,
+    ) -> Candidate {
         let (units, scopes) = (self.units, self.scopes());
         let mut lacks_linkage_name = false;
         let mut frames = Vec::with_capacity(scopes.calls(innermost).count());
@@ -107,6 +119,7 @@ impl UnitLookup<'_, '_> {
             frames,
             owner: (!self.is_restored).then_some(owner),
             lacks_linkage_name,
+            row,
         }
     }
 

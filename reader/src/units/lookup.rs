@@ -182,6 +182,12 @@ impl<'s, 'a> UnitLookup<'s, 'a> {
         self.lines.row_at(self.program_unit, sequence, pointer)
     }
 
+    /// The discriminator of the row that [`row_at`](Self::row_at) finds.
+    pub fn discriminator_at(&self, sequence: usize, pointer: (u64, u8)) -> Option<u32> {
+        self.lines
+            .discriminator_at(self.program_unit, sequence, pointer)
+    }
+
     /// The first row of a sequence whose address lies in `range`.
     pub fn first_row_in(&self, sequence: usize, range: Range<u64>) -> Option<Row> {
         let row = self

@@ -37,6 +37,12 @@ impl DebugFile {
         Input::one(path.as_ref())?.open_or_symbols(options)
     }
 
+    /// The header of a file, which need have neither DWARF nor symbols.
+    pub fn header_of(path: &Path, options: &OpenOptions) -> Result<super::FileHeader, Error> {
+        let input = Input::one(path)?;
+        Ok(*Self::load(input.bytes(options)?, input.own_path())?.header())
+    }
+
     /// This file or its debug file, with any supplementary file. Split files are opened later.
     pub(crate) fn with_companions(self, options: OpenOptions) -> Result<Self, Error> {
         let mut file = self;

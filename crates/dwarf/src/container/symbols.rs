@@ -117,6 +117,22 @@ impl<'a> Symbols<'a> {
         read.collect()
     }
 
+    /// The source file of each local symbol, by the symbol's name and address. It is the `STT_FILE`
+    /// symbol that last came before it in the table. Each call reads the table.
+    pub fn source_files(&self) -> HashMap<(&'a str, u64), &'a str> {
+        let (mut files, mut current) = (HashMap::new(), None);
+        for entry in self.file.format().symbols() {
+            if entry.kind == SymbolKind::SourceFile {
+                current = entry.text().filter(|name| !name.is_empty());
+            } else if let Some(file) = current.filter(|_| entry.is_local)
+                && let Some(symbol) = read_symbol(self.file, &entry, &HashMap::new())
+            {
+                files.insert((symbol.name, symbol.address), file);
+            }
+        }
+        files
+    }
+
     /// The symbols of this name, one for each address.
     pub fn named(&self, name: &str) -> Vec<&Symbol<'a>> {
         let symbols = self.starting_with(name);

@@ -19,7 +19,9 @@ struct Checkpoint {
     row: Row,
     resume_point: ResumePoint,
     /// How many more rows the sequence has before its next checkpoint.
-    following_rows: usize,
+    following_rows: u32,
+    /// The saved row's discriminator, for which a [`Row`] has no room.
+    discriminator: u32,
 }
 
 impl Checkpoint {
@@ -90,6 +92,7 @@ impl LineIndex {
                     row,
                     resume_point,
                     following_rows: 0,
+                    discriminator: reader.discriminator(),
                 }),
             }
             let addresses = sequence_range(row.address, row.operation_pointer());
@@ -123,6 +126,29 @@ impl LineIndex {
     pub fn row_at(&self, unit: &Unit<'_>, sequence: usize, pointer: (u64, u8)) -> Option<Row> {
         let [before, _] = self.split(unit, sequence, |row| row.operation_pointer() <= pointer);
         before
+    }
+
+    /// The discriminator (§6.2.2) of the row that [`row_at`](Self::row_at) finds.
+    pub fn discriminator_at(
+        &self,
+        unit: &Unit<'_>,
+        sequence: usize,
+        pointer: (u64, u8),
+    ) -> Option<u32> {
+        let checkpoints = &self.checkpoints[self.sequences[sequence].checkpoints.clone()];
+        let count = checkpoints.partition_point(|saved| saved.row.operation_pointer() <= pointer);
+        let start = checkpoints[..count].last()?;
+        let header = unit.line_header().ok()??;
+        let mut reader = RowReader::resume(unit, header, &start.row, start.resume_point);
+        let mut discriminator = start.discriminator;
+        for _ in 0..start.following_rows {
+            let (row, _) = reader.next_row(|_, _| {}).ok()??;
+            if row.operation_pointer() > pointer {
+                break;
+            }
+            discriminator = reader.discriminator();
+        }
+        Some(discriminator)
     }
 
     /// The first row of a sequence at or after an address.

@@ -196,6 +196,12 @@ impl<'u, 'a> RowReader<'u, 'a> {
         }
     }
 
+    /// The last row's discriminator, modulo 2^32.
+    #[inline]
+    pub fn discriminator(&self) -> u32 {
+        self.program.registers.discriminator as u32
+    }
+
     /// Executes opcodes up to the next row, and shows each to `watch`. None at the end of the table.
     #[inline(always)]
     pub fn next_row(
