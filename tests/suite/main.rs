@@ -10,6 +10,7 @@ mod damage;
 mod debuginfod;
 mod dies;
 mod docs;
+mod drop_in;
 mod dump;
 mod dwgen;
 mod dwlint;

@@ -8,6 +8,7 @@ mod compilers;
 mod debug_trees;
 mod debuginfod;
 mod demangling;
+mod drop_in;
 mod dump;
 mod fixtures;
 mod frames;

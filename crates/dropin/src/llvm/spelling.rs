@@ -48,7 +48,16 @@ fn unnamed_type(text: &str) -> Option<String> {
     let number = number.parse::<u64>().ok()?.checked_sub(2);
     let number = number.map(|number| number.to_string()).unwrap_or_default();
     match kind.strip_prefix("lambda") {
-        Some(parameters) => Some(format!("'lambda{number}'{parameters}")),
+        Some(parameters) => {
+            // GNU numbers a generic lambda's parameters, as in `auto:1`.
+            let parts = parameters.split("auto:");
+            let parts =
+                parts.map(|part| part.trim_start_matches(|digit: char| digit.is_ascii_digit()));
+            Some(format!(
+                "'lambda{number}'{}",
+                Vec::from_iter(parts).join("auto")
+            ))
+        }
         None => (kind == "unnamed type").then(|| format!("'unnamed{number}'")),
     }
 }
@@ -67,6 +76,7 @@ mod tests {
             ),
             ("_ZN1AUt_1fEDn", "A::'unnamed'::f(std::nullptr_t)"),
             ("_Z1fv.isra.0.cold", "f() (.isra.0.cold)"),
+            ("_ZZ1fvENUlRT_E_1gEv", "f()::'lambda'(auto&)::g()"),
             ("main.cold", "main.cold"),
         ] {
             assert_eq!(demangle_as_llvm(name), spelled);
