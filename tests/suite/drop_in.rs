@@ -50,7 +50,7 @@ fn a_link_answers_perfs_request_and_sentinel_while_its_input_is_open() {
             .map(Result::unwrap)
             .take_while(|line| line != "??:0");
         let answer = Vec::from_iter(answer);
-        assert_eq!(answer[..3], ["0x00001000", "bar", "bar.h:10"]);
+        assert_eq!(answer[..3], ["0x00001000", "bar_inl", "bar.h:10"]);
         assert_eq!(answer[answer.len() - 2..], ["0x00000000", "??"]);
     }
     assert!(child.wait().unwrap().success());
@@ -67,7 +67,7 @@ fn each_request_names_its_file_and_a_bad_one_still_gets_an_answer() {
     );
     assert_eq!(
         ran.out,
-        "bar\nbar.h:10\n??\n??:0\n??\n??:0\n??\n0 0\n??:?\n??\n"
+        "bar_inl\nbar.h:10\n??\n??:0\n??\n??:0\n??\n0 0\n??:?\n??\n"
     );
     assert_eq!((ran.code, ran.err.lines().count()), (0, 2), "{ran:?}");
 }
@@ -80,7 +80,7 @@ fn flags_in_the_environment_yield_to_the_command_line() {
         "LLVM_SYMBOLIZER_OPTS",
         "-s --obj=a.out --output-style=JSON --inlining=false",
     );
-    assert_eq!(command.output().unwrap().stdout, b"bar\nbar.h:10\n");
+    assert_eq!(command.output().unwrap().stdout, b"bar_inl\nbar.h:10\n");
 }
 
 #[test]
