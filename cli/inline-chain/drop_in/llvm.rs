@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write as _};
 use std::path::PathBuf;
 
 use clap::{ArgAction, Parser};
+use opdwarf::companions;
 use opdwarf::terminal::Status;
 use opdwarf_dropin::llvm::{FunctionNames, Options, Style, Symbolizer};
 use opdwarf_dropin::{PathStyle, Tool};
@@ -70,6 +71,12 @@ struct Args {
     /// Where to look for separate debug files, before /usr/lib/debug; repeat for more
     #[arg(long, value_name = "DIR")]
     debug_file_directory: Vec<PathBuf>,
+    /// Fetch missing debug files from the servers in DEBUGINFOD_URLS, which is the default
+    #[arg(long, overrides_with = "no_debuginfod")]
+    debuginfod: bool,
+    /// Fetch no debug file
+    #[arg(long)]
+    no_debuginfod: bool,
     /// The slot of an address that names none
     #[arg(long, value_name = "N", default_value = "0", value_parser = opdwarf_text::parse_op_index)]
     op_index: u8,
@@ -117,9 +124,11 @@ impl Args {
 
     fn open_options(&self) -> OpenOptions {
         let mut options = OpenOptions::default();
-        options
-            .debug_directories
-            .splice(..0, self.debug_file_directory.clone());
+        companions::add_places(
+            &mut options,
+            &self.debug_file_directory,
+            !self.no_debuginfod,
+        );
         options
     }
 }
