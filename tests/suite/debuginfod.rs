@@ -103,6 +103,19 @@ fn a_file_is_fetched_once_and_only_when_asked_for() {
 }
 
 #[test]
+fn the_stand_ins_fetch_unless_they_are_told_not_to() {
+    for name in ["addr2line", "llvm-symbolizer"] {
+        let (dir, server) = (stripped(), serving(200, example(ID, true)));
+        for (flag, requests) in [("--no-debuginfod", 0), ("", 1)] {
+            let line = format!("inline-chain --as {name} -e a.out {flag} 0x1000");
+            let ran = Ran::of(&mut client(&dir, &server.url, &line));
+            assert_eq!(ran.out.contains("foo.h:2"), requests == 1, "{ran:?}");
+            assert_eq!(server.requests().len(), requests);
+        }
+    }
+}
+
+#[test]
 fn a_miss_is_remembered_for_as_long_as_the_cache_says() {
     let (dir, server) = (stripped(), serving(404, Vec::new()));
     assert!(

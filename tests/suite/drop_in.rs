@@ -33,6 +33,7 @@ fn a_link_answers_perfs_request_and_sentinel_while_its_input_is_open() {
     let link = dir.path("hexagon-linux-addr2line-2.40");
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_inline-chain"), &link).unwrap();
     let mut command = Command::new(link);
+    command.env("DEBUGINFOD_URLS", "");
     command
         .args(["-a", "-i", "-f", "-s", "-e"])
         .arg(dir.path("a.out"));

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
 use clap::{ArgAction, Parser};
+use opdwarf::companions;
 use opdwarf::terminal::Status;
 use opdwarf_dropin::Tool;
 use opdwarf_dropin::gnu::{Addr2line, Options};
@@ -48,6 +49,9 @@ struct Args {
     /// The slot of an address that names none
     #[arg(long, value_name = "N", default_value = "0", value_parser = opdwarf_text::parse_op_index)]
     op_index: u8,
+    /// Fetch no debug file from the servers in DEBUGINFOD_URLS
+    #[arg(long)]
+    no_debuginfod: bool,
     /// Print the version
     #[arg(short = 'v', short_alias = 'V', long, action = ArgAction::Version)]
     version: (),
@@ -67,7 +71,9 @@ pub fn run(args: Vec<OsString>, status: &mut Status) -> io::Result<()> {
         section: args.section,
         op_index: args.op_index,
     };
-    match Addr2line::open(&args.exe, &OpenOptions::default(), options) {
+    let mut open = OpenOptions::default();
+    companions::add_places(&mut open, &[], !args.no_debuginfod);
+    match Addr2line::open(&args.exe, &open, options) {
         Ok(file) => {
             let mut out = BufWriter::new(io::stdout().lock());
             streams::serve(&args.requests, &mut out, |text, out| file.answer(text, out))?;
