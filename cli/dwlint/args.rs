@@ -11,7 +11,7 @@ const AFTER_HELP: &str = "RULES are rules or groups (see --list-rules), `all`, `
 with commas between.\nA later level beats an earlier one, and any flag beats dwlint.toml.\n\n\
 The exit code is 1 if there is an error, and otherwise 2 if something could not be checked.";
 
-/// Reports what is invalid in ELF files' DWARF, and what will mislead a debugger or tracer.
+/// Reports what is invalid in binaries' DWARF, and what will mislead a debugger or tracer.
 #[derive(Parser)]
 #[command(name = "dwlint", version, after_help = AFTER_HELP)]
 #[command(group = clap::ArgGroup::new("job").conflicts_with_all(["about", "write_baseline"]))]

@@ -30,9 +30,9 @@ use settings::{Format, Settings};
 #[command(name = "inline-chain", version)]
 #[command(group = clap::ArgGroup::new("job").conflicts_with_all(["pc", "op_index", "view"]))]
 struct Args {
-    /// The ELF file, or an archive's member as "lib.a(x.o)" [default: a.out]
+    /// The ELF, Mach-O, PE, COFF or Wasm file, or an archive's member as "lib.a(x.o)" [default: a.out]
     file: Option<PathBuf>,
-    /// The ELF file, as addr2line names it
+    /// The file, as addr2line names it
     #[arg(short, long = "exe", value_name = "FILE", conflicts_with = "file")]
     exe: Option<PathBuf>,
     /// 0x1000, 1000, symbol, symbol+45, "symbol+0x2d/0x5c [module]" or .text+0x4dd
@@ -47,6 +47,9 @@ struct Args {
     /// Print only the operation's own file and line
     #[arg(long)]
     no_inlines: bool,
+    /// The slice of a universal Mach-O file, such as arm64 or x86_64
+    #[arg(long, value_name = "NAME")]
+    arch: Option<String>,
     /// Where to look for separate debug files, before /usr/lib/debug; repeat for more
     #[arg(long, value_name = "DIR")]
     debug_dir: Vec<PathBuf>,
@@ -139,6 +142,7 @@ impl Args {
     fn settings(&self) -> Settings {
         let path = self.file.as_ref().or(self.exe.as_ref());
         let mut options = OpenOptions::default();
+        options.architecture.clone_from(&self.arch);
         companions::add_places(&mut options, &self.debug_dir, !self.no_debuginfod);
         Settings {
             path: path.map_or_else(|| "a.out".into(), PathBuf::clone),

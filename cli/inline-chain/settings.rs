@@ -16,7 +16,7 @@ pub enum Format {
 
 #[derive(Clone)]
 pub struct Settings {
-    /// The ELF file.
+    /// The file with the DWARF, or the program that leads to it.
     pub path: PathBuf,
     pub options: OpenOptions,
     pub format: Format,

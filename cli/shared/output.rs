@@ -32,12 +32,12 @@ pub fn check(output: &Path, input: &Path, what: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Writes text that was made from ELF files. It never replaces such a file or an archive, since that
+/// Writes text that was made from binaries. It never replaces such a file or an archive, since that
 /// may be the input's debug, split or supplementary file, or hold the input as a member.
 pub fn write_text(path: &Path, text: &[u8]) -> Result<(), String> {
     if !is_dash(path) && opdwarf_dwarf::container::may_hold_dwarf(path) {
         return Err(format!(
-            "the output {} is an ELF file, an archive or a compressed file, and text does not \
+            "the output {} is an object or program, an archive or a compressed file, and text does not \
             replace one; choose another name, or remove it first",
             path.display()
         ));

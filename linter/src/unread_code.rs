@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use opdwarf_dwarf::container::{Architecture, DebugFile, Program};
+use opdwarf_dwarf::container::{Architecture, Container, DebugFile, Program};
 use opdwarf_machine::Machine;
 
 /// Why the rules of the group `code` skip a file. It makes a check incomplete only with
@@ -16,6 +16,8 @@ pub enum UnreadCode {
     Machine,
     /// A code section cannot be read.
     Damaged,
+    /// It is not an ELF file, and only the relocations and calling conventions of those are known.
+    Container,
 }
 
 impl UnreadCode {
@@ -23,6 +25,9 @@ impl UnreadCode {
     pub fn of(file: &DebugFile) -> Option<Self> {
         file.layout().code_sections().next()?;
         let header = file.header();
+        if header.container != Container::Elf {
+            return Some(Self::Container);
+        }
         if Machine::of(header).is_none() && header.architecture != Architecture::Hexagon {
             return Some(Self::Machine);
         }
@@ -40,6 +45,7 @@ impl fmt::Display for UnreadCode {
         f.write_str(match self {
             Self::Missing => "a separate debug file has none",
             Self::Machine => "this machine's instructions are not decoded",
+            Self::Container => "only ELF files' instructions are decoded",
             Self::Damaged => "a code section cannot be read",
         })
     }

@@ -209,6 +209,9 @@ pub enum Error {
         "only x86-64, AArch64 and 64-bit PowerPC code is decoded, and this is for ELF machine {0}"
     )]
     Machine(u16),
+    /// It is a Mach-O, PE, COFF or Wasm file.
+    #[error("only the code of ELF files is decoded")]
+    Container,
     /// It is a separate debug file. See `DebugFile::with_code`.
     #[error("the file has no code bytes, since it is a separate debug file")]
     NoCode,
@@ -221,6 +224,7 @@ impl From<ImageError> for Error {
     fn from(error: ImageError) -> Self {
         match error {
             ImageError::Machine(number) => Self::Machine(number),
+            ImageError::Container => Self::Container,
             ImageError::NoCode => Self::NoCode,
             ImageError::Damaged(cause) => Self::Damaged(cause),
         }

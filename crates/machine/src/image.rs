@@ -1,5 +1,6 @@
 //! The file's code, its GOT and TOC, and what kind of program it is.
 
+use opdwarf_dwarf::container::Container;
 use std::ops::Range;
 
 use opdwarf_dwarf::Intervals;
@@ -24,6 +25,10 @@ pub enum ImageError {
     /// It is for another machine, whose ELF number this is.
     #[error("the code of ELF machine {0} is not decoded")]
     Machine(u16),
+    /// It is not ELF. Other formats have other relocations, and Windows and Apple's systems preserve
+    /// other registers across calls.
+    #[error("only the code of ELF files is decoded")]
+    Container,
     /// It is a separate debug file.
     #[error("the file has no code bytes")]
     NoCode,
@@ -61,6 +66,9 @@ impl<'a> Image<'a> {
     pub fn new(units: &Units<'a>) -> Result<Self, ImageError> {
         let program = Program::new(units.file);
         let header = program.header();
+        if header.container != Container::Elf {
+ return Err(ImageError::Container);
+}
         let machine = Machine::of(&header).ok_or(ImageError::Machine(header.machine_number))?;
         let has_code = program.has_code().map_err(ImageError::Damaged)?;
         if !has_code && units.layout().code_sections().next().is_some() {

@@ -72,6 +72,12 @@ impl Bytes {
         Some(Self { range, ..self })
     }
 
+    /// A range of these bytes, which must lie inside them.
+    pub fn within(self, part: Range<usize>) -> Self {
+        let range = self.range.start + part.start..self.range.start + part.end;
+        Self { range, ..self }
+    }
+
     /// The bytes decompressed, if they are a gzip, xz or zstd stream.
     pub fn unpacked(self) -> Result<Self, Error> {
         match Compression::of(self.as_ref()) {

@@ -1,8 +1,8 @@
-//! ELF files that are compressed whole, as kernel modules are.
+//! Files that are compressed whole, as kernel modules are.
 
 use std::io::{self, Read};
 
-use super::elf::MAGIC;
+use super::magic;
 use super::error::{Error, ErrorKind};
 
 /// Decompression may make a file this many times larger. Modules with DWARF grow about 5 to 20 times.
@@ -70,12 +70,14 @@ impl Compression {
         let limit = limit.clamp(ALWAYS_ALLOWED, NEVER_ALLOWED);
         let mut decoder = self.decoder(data).map_err(damaged)?.take(limit + 1);
         let mut bytes = Vec::new();
-        let mut magic = decoder.by_ref().take(MAGIC.len() as u64);
-        magic.read_to_end(&mut bytes).map_err(damaged)?;
-        if bytes != MAGIC {
-            let message = "not an ELF file, even when decompressed";
+        let mut start = decoder.by_ref().take(magic::START_SIZE);
+        let read = start.read_to_end(&mut bytes).map_err(damaged);
+        if magic::container_of(&bytes).is_none() && !magic::is_universal(&bytes) {
+            read?;
+            let message = "not an ELF file, even when decompressed, nor Mach-O, PE, COFF or Wasm";
             return Err(Error::new(ErrorKind::NotElf, message));
         }
+        read?;
         if decoder.read_to_end(&mut bytes).map_err(damaged)? > 0 && decoder.limit() == 0 {
             return Err(Error::io(format_args!(
                 "it grows past the limit of {limit} bytes when decompressed; decompress it first"

@@ -1,5 +1,6 @@
 //! Why a file could not be opened, or a question about it not answered.
 
+use super::format::Container;
 use crate::damage::Damage;
 
 /// Why a file could not be opened, or a question about it not answered.
@@ -27,11 +28,11 @@ pub enum DebugFileTrace {
 pub enum ErrorKind {
     /// The file could not be read.
     Io,
-    /// The file is not ELF.
+    /// The file is not ELF, Mach-O, PE, COFF or Wasm, or the job takes only ELF.
     NotElf,
-    /// The file is ELF, but has no `.debug_info`.
+    /// The file has no `.debug_info`.
     NoDwarf,
-    /// The ELF structure, or the DWARF that the answer needs, does not decode.
+    /// The file's structure, or the DWARF that the answer needs, does not decode.
     Damaged,
     /// The text names no address in this file, or more than one.
     BadAddress,
@@ -43,6 +44,8 @@ pub enum ErrorKind {
     OtherBuild,
     /// A symbolic link that was found in a directory leads out of it or nowhere, and is not followed.
     UnfollowedLink,
+    /// The Mach-O file lacks the architecture that was asked for, or has several and none was.
+    NoSuchArchitecture,
 }
 
 impl Error {
@@ -76,7 +79,11 @@ impl Error {
     }
 
     pub(crate) fn damaged_elf(cause: impl std::fmt::Display) -> Self {
-        let message = format!("the ELF file is damaged or cut short: {cause}");
+        Self::damaged(Container::Elf, cause)
+    }
+
+    pub(crate) fn damaged(container: Container, cause: impl std::fmt::Display) -> Self {
+        let message = format!("the {container} file is damaged or cut short: {cause}");
         Self::new(ErrorKind::Damaged, message)
     }
 

@@ -7,7 +7,9 @@ use gimli::{RunTimeEndian, SectionId};
 
 use super::bytes::Bytes;
 use super::compressed::Compression;
-use super::elf::{self, Sections};
+use super::any_format::{self, AnyFile};
+use super::description::Description;
+use super::sections::Sections;
 use super::error::Error;
 use super::format::{Architecture, FileHeader, Linkage, SymbolKind};
 use super::layout::{Layout, Section};
@@ -27,9 +29,11 @@ pub(crate) struct SplitStore {
     pub dwos: OnceLock<Vec<OnceLock<Opened>>>,
 }
 
-/// An ELF executable, library or relocatable file that has DWARF.
+/// An executable, library or relocatable file that has DWARF.
 pub struct DebugFile {
     pub(super) bytes: Bytes,
+    /// The tables of a file that is not ELF.
+    description: Option<Description>,
     pub(crate) sections: Sections,
     pub(crate) endian: RunTimeEndian,
     pub(super) header: FileHeader,
@@ -81,14 +85,16 @@ impl DebugFile {
 
     /// Reads one file without its companions. It need not have DWARF.
     pub(crate) fn load(bytes: Bytes, path: Option<&Path>) -> Result<Self, Error> {
-        let format = elf::File::parse(bytes.as_ref())?;
+        let description = any_format::describe(bytes.as_ref())?;
+ let format = AnyFile::new(bytes.as_ref(), description.as_ref())?;
         let layout = format.layout(format.has_debug_relocations());
         Ok(Self {
             sections: format.debug_sections(&layout)?,
-            link: SupplementaryLink::read(&format),
-            endian: format.endian,
+            link: format.elf().and_then(SupplementaryLink::read),
+            endian: format.endian(),
             header: format.header(),
             bytes,
+ description,
             layout,
             path: path.map(Into::into),
             options: OpenOptions::default(),
@@ -102,8 +108,8 @@ impl DebugFile {
     }
 
     /// The file as its format's module reads it.
-    pub(super) fn format(&self) -> elf::File<'_> {
-        elf::File::parse(self.bytes()).expect("`load` has parsed the same bytes")
+    pub(super) fn format(&self) -> AnyFile<'_> {
+        AnyFile::new(self.bytes(), self.description.as_ref()).expect("`load` has parsed the same bytes")
     }
 
     pub(crate) fn has_dwarf(&self) -> bool {
@@ -131,7 +137,7 @@ impl DebugFile {
         }
     }
 
-    /// The contents of the GNU build id note. Empty if there is none.
+    /// The contents of the GNU build id note, or a Mach-O file's UUID. Empty if there is none.
     pub fn build_id(&self) -> &[u8] {
         self.format().build_id().unwrap_or_default()
     }
@@ -179,9 +185,7 @@ impl DebugFile {
         let Some(header) = format.section_named(name) else {
             return Ok(None);
         };
-        let mut bytes = format.decompressed(header.index)?.into_owned();
-        format.relocate(header.index, &mut bytes, &self.layout)?;
-        Ok(Some(bytes))
+        format.relocated(header.index, &self.layout).map(Some)
     }
 
     /// The file's architecture, address size, byte order and linkage.
@@ -209,7 +213,7 @@ impl DebugFile {
             return Vec::new();
         }
         let format = self.format();
-        let keys = format.debug_section_keys();
+        let keys = format.debug_section_keys().into_iter();
         let mut keys: Vec<_> = keys.filter(|key| key.1 == is_dwo).collect();
         keys.sort_unstable();
         let runs = keys.chunk_by(|a, b| a == b).filter(|run| run.len() > 1);

@@ -1,7 +1,7 @@
 //! Tells what an input is from its headers, which cost far less than opening it.
 
 use super::compressed::Compression;
-use super::elf;
+use super::any_format::{self, AnyFile};
 use super::input::Input;
 use super::options::OpenOptions;
 
@@ -23,7 +23,8 @@ pub(crate) enum FileKind {
 impl Input {
     pub(crate) fn build_id(&self) -> Option<Vec<u8>> {
         let bytes = self.bytes(&OpenOptions::default()).ok()?;
-        let format = elf::File::parse(bytes.as_ref()).ok()?;
+        let description = any_format::describe(bytes.as_ref()).ok()?;
+let format = AnyFile::new(bytes.as_ref(), description.as_ref()).ok()?;
         Some(format.build_id()?.to_vec())
     }
 
@@ -32,9 +33,10 @@ impl Input {
         if Compression::of(bytes.as_ref()).is_some() {
             return Some(FileKind::Compressed);
         }
-        let format = elf::File::parse(bytes.as_ref()).ok()?;
+        let description = any_format::describe(bytes.as_ref()).ok()?;
+let format = AnyFile::new(bytes.as_ref(), description.as_ref()).ok()?;
         let has = |name| format.section_named(name).is_some();
-        let text = format.section_named(".text");
+        let text = format.section_named(".text").or_else(|| format.section_named("__text"));
         let lacks_code = text.is_some_and(|text| text.file_offset.is_none());
         Some(if has(".debug_info") || has(".zdebug_info") {
             if lacks_code {

@@ -1,8 +1,33 @@
 //! What a container format reports of a file, in terms that do not depend on the format.
 //!
-//! The `elf` module fills these types. A module for Mach-O or PE would fill the same ones.
+//! Each format's module fills these types.
 
 use std::ops::Range;
+
+/// The format of the file around the DWARF.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Container {
+    /// ELF.
+    Elf,
+    /// Mach-O, including a dSYM file and a slice of a universal file.
+    MachO,
+    /// A COFF object or a PE image.
+    Coff,
+    /// A WebAssembly object or module.
+    Wasm,
+}
+
+impl std::fmt::Display for Container {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Elf => "ELF",
+            Self::MachO => "Mach-O",
+            Self::Coff => "PE or COFF",
+            Self::Wasm => "Wasm",
+        })
+    }
+}
 
 /// The architecture that a file's code is for. It decides what a DWARF register number means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,9 +93,11 @@ pub enum Linkage {
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct FileHeader {
+    /// The file's format.
+    pub container: Container,
     /// The architecture of its code.
     pub architecture: Architecture,
-    /// The format's own number for the architecture, for messages. In ELF it is `e_machine`.
+    /// ELF's `e_machine`, for messages. It is 0 in other formats.
     pub machine_number: u16,
     /// The flags that the architecture's ABI defines. In ELF they are `e_flags`.
     pub abi_flags: u32,

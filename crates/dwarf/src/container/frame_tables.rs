@@ -1,8 +1,9 @@
 //! Where a file's call frame information lies (DWARF 5 §6.4.1).
 
+use super::format::Container;
 use gimli::SectionId;
 
-use super::elf::eh_frame_address;
+use super::sections::eh_frame_address;
 use super::error::Error;
 use super::file::DebugFile;
 use super::layout::Layout;
@@ -35,7 +36,7 @@ impl DebugFile {
             let debug_frame = !file.section(SectionId::DebugFrame, false).is_empty();
             for (id, address) in [
                 (SectionId::DebugFrame, debug_frame.then_some(0)),
-                (SectionId::EhFrame, eh_frame_address(&file.layout)),
+                (SectionId::EhFrame, eh_frame_address(&file.layout).filter(|_| file.header().container == Container::Elf)),
             ] {
                 tables.extend(address.map(|address| {
                     FrameTable {
@@ -58,7 +59,7 @@ impl DebugFile {
 
     /// Gives an object's sections distinct addresses if its `.eh_frame` is relocated against them.
     pub(super) fn place_for_eh_frame(&mut self) -> Result<(), Error> {
-        if self.format().has_eh_frame_relocations() {
+        if self.format().elf().is_some_and(|file| file.has_eh_frame_relocations()) {
             let layout = self.format().layout(true);
             self.sections = self.format().debug_sections(&layout)?;
             self.layout = layout;

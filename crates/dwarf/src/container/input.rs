@@ -1,4 +1,4 @@
-//! The ELF files that a path stands for: itself, an archive's members, or those under a directory.
+//! The files that a path stands for: itself, an archive's members, or those under a directory.
 
 use std::collections::HashSet;
 use std::io::Read;
@@ -10,7 +10,8 @@ use walkdir::WalkDir;
 use super::archive;
 use super::bytes::Bytes;
 use super::compressed::Compression;
-use super::elf::is_elf;
+use super::macho::{bundle, universal};
+use super::magic;
 use super::error::{Error, ErrorKind};
 use super::options::OpenOptions;
 use super::tree_links::{SymbolicLink, has_extension, is_named_like_a_binary};
@@ -28,7 +29,7 @@ pub struct Input {
 }
 
 impl Input {
-    /// A file, the member that `lib.a(x.o)` names, each member of an archive, or each ELF file,
+    /// A file, the member that `lib.a(x.o)` names, each member of an archive, each slice of a universal file, or each binary,
     /// member and compressed module under a directory, sorted by path.
     ///
     /// What cannot be read is listed too, and [`open`](Self::open) gives the cause. Under a
@@ -45,10 +46,14 @@ impl Input {
                 ..input
             }]
         };
-        if !start_of(path).is_ok_and(|start| archive::is_archive(&start)) {
+        if !start_of(path).is_ok_and(|start| has_members(&start)) {
             return named(Self::one(path).unwrap_or_else(|error| Self::failed(path, error)));
         }
-        let members = Self::members(path);
+        let mut members = Self::members(path);
+        // Each slice is the file that was named, so one without DWARF is not just skipped.
+        if start_of(path).is_ok_and(|start| magic::is_universal(&start)) {
+ for slice in members.iter_mut().filter(|slice| !slice.name[path.display().to_string().len()..].contains(':')) { slice.is_named = true; }
+}
         if members.is_empty() {
             let error = Error::new(ErrorKind::NoDwarf, "no DWARF: the archive is empty");
             return named(Self::failed(path, error));
@@ -85,6 +90,12 @@ impl Input {
     pub(crate) fn real_path(&self) -> Option<PathBuf> {
         self.range.as_ref().ok()?;
         self.path.canonicalize().ok()
+    }
+
+    /// The real path of the universal file that this is a slice of, or of the input's own file.
+    pub(crate) fn whole_file(&self) -> Option<PathBuf> {
+        let is_slice = || start_of(&self.path).is_ok_and(|start| magic::is_universal(&start));
+        self.real_path().filter(|_| self.own_path().is_some() || is_slice())
     }
 
     /// The input's own path. None for a member that lies inside its archive.
@@ -131,6 +142,14 @@ impl Input {
 
     /// The file of this name or, if there is none, the member that `lib.a(x.o)` names.
     pub(crate) fn one(path: &Path) -> Result<Self, Error> {
+        match &bundle::files_in(path)[..] {
+            [] => {}
+            [file] => return Ok(Self::file(file)),
+            [first, ..] => {
+                let first = first.display();
+                return Err(Error::io(format_args!("the bundle has several files; name one, such as {first}")));
+            }
+        }
         if path.exists() {
             return Ok(Self::file(path));
         }
@@ -138,7 +157,7 @@ impl Input {
         let text = text.unwrap_or_default();
         let mut splits = (text.match_indices('(')).map(|(at, _)| Path::new(&text[..at]));
         let is_archive =
-            |path: &&Path| start_of(path).is_ok_and(|start| archive::is_archive(&start));
+            |path: &&Path| start_of(path).is_ok_and(|start| has_members(&start));
         let Some(archive) = splits.find(is_archive) else {
             return Ok(Self::file(path));
         };
@@ -186,7 +205,7 @@ impl Input {
         };
         let members = Bytes::map(path).map_or_else(
             |error| vec![Err(error)],
-            |bytes| archive::members(bytes.as_ref()),
+            |bytes| parts(bytes.as_ref()),
         );
         (members.into_iter())
             .map(|member| member.map_or_else(|error| Self::failed(path, error), input))
@@ -252,7 +271,7 @@ impl Input {
     fn in_file(path: &Path) -> Vec<Self> {
         let is_kernel = || path.file_stem() == Some("vmlinux".as_ref());
         match start_of(path) {
-            Ok(start) if archive::is_archive(&start) => Self::members(path),
+            Ok(start) if has_members(&start) => Self::members(path),
             // A full disk or a failed build step leaves such a file.
             Ok(start)
                 if start.is_empty()
@@ -263,7 +282,7 @@ impl Input {
                 vec![Self::failed(path, error)]
             }
             Ok(start) => {
-                let is_wanted = is_elf(&start)
+                let is_wanted = magic::container_of(&start).is_some()
                     || (Compression::of(&start).is_some()
                         && (is_named_like_a_binary(path) || is_kernel()));
                 Vec::from_iter(is_wanted.then(|| Self::file(path)))
@@ -273,23 +292,56 @@ impl Input {
     }
 }
 
+/// Whether a file that starts with these bytes is an archive or a universal file.
+fn has_members(start: &[u8]) -> bool {
+    archive::is_archive(start) || magic::is_universal(start)
+}
+
+/// An archive's members, or a universal file's slices. Where a slice is an archive, its members
+/// stand for it, with labels such as `arm64:x.o`.
+fn parts(data: &[u8]) -> Vec<Result<archive::Member, Error>> {
+    if !magic::is_universal(data) {
+        return archive::members(data);
+    }
+    let slices = match universal::slices(data) {
+        Ok(slices) => slices,
+        Err(error) => return vec![Err(error)],
+    };
+    let mut parts = Vec::new();
+    for universal::Slice { architecture, range } in slices {
+        let bytes = &data[range.clone()];
+        if !archive::is_archive(bytes) {
+            let (name, label) = (architecture.clone(), architecture);
+            parts.push(Ok(archive::Member { name, label, range: Some(range) }));
+            continue;
+        }
+        let in_file = |member: archive::Member| archive::Member {
+            label: format!("{architecture}:{}", member.label),
+            range: member.range.map(|part| range.start.saturating_add(part.start)..range.start.saturating_add(part.end)),
+            ..member
+        };
+        parts.extend(archive::members(bytes).into_iter().map(|member| member.map(in_file)));
+    }
+    parts
+}
+
 /// Enough bytes to tell a file's kind. Empty for a pipe or a device, which is not opened.
 fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut start = Vec::new();
     if path.is_file() {
-        std::fs::File::open(path)?.take(8).read_to_end(&mut start)?;
+        std::fs::File::open(path)?.take(magic::START_SIZE).read_to_end(&mut start)?;
     }
     Ok(start)
 }
 
-/// Whether the path names an ELF file, an archive or a compressed file, by its first bytes.
+/// Whether the path names a file of a known container format, an archive or a compressed file, by its first bytes.
 pub fn may_hold_dwarf(path: &Path) -> bool {
     start_of(path).is_ok_and(|start| {
-        is_elf(&start) || archive::is_archive(&start) || Compression::of(&start).is_some()
+        magic::container_of(&start).is_some() || has_members(&start) || Compression::of(&start).is_some()
     })
 }
 
-/// The bytes of the ELF file that `DebugFile::open` would start from.
+/// The bytes of the file that `DebugFile::open` would start from.
 pub fn map(path: &Path) -> Result<impl AsRef<[u8]> + use<>, Error> {
     Input::one(path)?.bytes(&OpenOptions::default())
 }

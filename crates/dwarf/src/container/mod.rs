@@ -4,10 +4,22 @@
 //! sections decompressed, joined and relocated. [`Layout`] places its loaded
 //! sections, [`Symbols`] names addresses, and [`Program`] gives the code and data at an address.
 //!
-//! Only the `elf` folder knows the file's format. It reads a file into the types of `format.rs`,
-//! which the rest of this floor works with.
+//! Only the folders `elf`, `macho`, `coff` and `wasm` know a file's format. They read a file into the
+//! types of `format.rs`, which the rest of this floor gets through `any_format.rs`.
 
+mod any_format;
 mod archive;
+mod coff;
+mod description;
+mod dsym;
+mod fixups;
+mod joined;
+mod macho;
+mod magic;
+mod section_names;
+mod sections;
+mod slices;
+mod wasm;
 mod at_zero;
 mod bytes;
 mod compressed;
@@ -36,7 +48,7 @@ pub use error::{DebugFileTrace, Error, ErrorKind};
 pub use file::DebugFile;
 pub(crate) use file::Opened;
 pub(crate) use file_kind::FileKind;
-pub use format::{Architecture, CodeSegment, FileHeader, Linkage, RelocationKind};
+pub use format::{Architecture, CodeSegment, Container, FileHeader, Linkage, RelocationKind};
 pub use frame_tables::FrameTable;
 pub use input::{Input, map, may_hold_dwarf};
 pub use kallsyms::{SizeMatch, is_hidden_suffix};

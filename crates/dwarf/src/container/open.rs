@@ -1,5 +1,6 @@
 //! Opens a file together with the debug and supplementary files that it leads to.
 
+use super::slices;
 use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
@@ -27,7 +28,8 @@ impl DebugFile {
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
         let mut options = OpenOptions::default();
         options.debug_directories.clear();
-        Self::load(Bytes::from(bytes).unpacked()?, None)?.with_companions(options)
+        let bytes = slices::choose(Bytes::from(bytes).unpacked()?, None)?;
+Self::load(bytes, None)?.with_companions(options)
     }
 
     /// Like [`open_with`](Self::open_with), but a file without DWARF opens too if it has symbols for
@@ -71,13 +73,18 @@ impl DebugFile {
 }
 
 impl Input {
+    /// The input's bytes, or those of the slice that the options choose.
+    fn slice(&self, options: &OpenOptions) -> Result<Bytes, Error> {
+        slices::choose(self.bytes(options)?, options.architecture.as_deref())
+    }
+
     /// Maps the input into memory, with the companion files that it leads to. None of them may be
     /// rewritten in place while the result lives, unless [`OpenOptions::reads_into_memory`] is set.
     pub fn open(&self, options: &OpenOptions) -> Result<DebugFile, Error> {
         let mut options = options.clone();
         let around = search::debug_directories_around(&self.path);
         options.debug_directories.extend(around);
-        DebugFile::load(self.bytes(&options)?, Some(&self.path))?.with_companions(options)
+        DebugFile::load(self.slice(&options)?, Some(&self.path))?.with_companions(options)
     }
 
     /// Like [`open`](Self::open), but a file without `.debug_info` opens too if it has call frame
@@ -87,9 +94,7 @@ impl Input {
             Err(error) if error.kind() == ErrorKind::NoDwarf => error,
             opened => return opened,
         };
-        let Ok(mut file) = self
-            .bytes(options)
-            .and_then(|bytes| DebugFile::load(bytes, self.own_path()))
+        let Ok(mut file) = self.slice(options).and_then(|bytes| DebugFile::load(bytes, self.own_path()))
         else {
             return Err(missing);
         };
@@ -110,7 +115,7 @@ impl Input {
             Err(error) if error.kind() == ErrorKind::NoDwarf => error,
             opened => return opened,
         };
-        let mut file = DebugFile::load(self.bytes(options)?, self.own_path())?;
+        let mut file = DebugFile::load(self.slice(options)?, self.own_path())?;
         if file.is_object() {
             let layout = file.format().layout(true);
             file.layout = layout;

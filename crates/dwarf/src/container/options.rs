@@ -11,6 +11,8 @@ use std::sync::Arc;
 pub struct OpenOptions {
     /// The roots of trees of separate debug files, in the order of search. By default, `/usr/lib/debug`.
     pub debug_directories: Vec<PathBuf>,
+    /// The slice to read of a universal Mach-O file, as `lipo` names it: `arm64` or `x86_64`, say.
+    pub architecture: Option<String>,
     /// Whether each file is read into memory, so that overwriting it later does no harm. By default
     /// files are mapped, which is faster. Split files are read when a `Symbolizer` is made.
     pub reads_into_memory: bool,
@@ -21,7 +23,8 @@ pub struct OpenOptions {
 impl Default for OpenOptions {
     fn default() -> Self {
         Self {
-            debug_directories: vec!["/usr/lib/debug".into()],
+            architecture: None,
+debug_directories: vec!["/usr/lib/debug".into()],
             reads_into_memory: false,
             fetcher: None,
         }

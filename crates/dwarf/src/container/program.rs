@@ -10,7 +10,7 @@ use std::sync::OnceLock;
 
 use gimli::Endianity;
 
-use super::elf;
+use super::any_format::AnyFile;
 use super::file::DebugFile;
 use super::format::{
     CodeSegment, Definition, FileHeader, RelocationEntry, RelocationKind, SymbolEntry, SymbolKind,
@@ -22,7 +22,7 @@ pub struct Program<'a> {
     /// The file that has the DWARF, and so the symbols of static functions.
     debug_file: &'a DebugFile,
     /// The file that has the code.
-    code_file: elf::File<'a>,
+    code_file: AnyFile<'a>,
     /// The layout's section for each loaded section of `code_file`, by the latter's index.
     sections: BTreeMap<usize, &'a Section>,
     /// The sections that have bytes, by address.
@@ -127,17 +127,17 @@ impl<'a> Program<'a> {
 
     /// The executable segments. A separate debug file that was opened alone has none.
     pub fn code_segments(&self) -> Vec<CodeSegment> {
-        self.code_file.code_segments()
+        self.code_file.elf().map_or_else(Vec::new, |file| file.code_segments())
     }
 
     /// Where the run-time unwinder looks for `.eh_frame_hdr`: the address of `PT_GNU_EH_FRAME`.
     pub fn search_table_address(&self) -> Option<u64> {
-        self.code_file.search_table_address()
+        self.code_file.elf()?.search_table_address()
     }
 
     /// Whether the file has a dynamic segment.
     pub fn is_dynamic(&self) -> bool {
-        self.code_file.is_dynamic()
+        self.code_file.elf().is_some_and(|file| file.is_dynamic())
     }
 
     /// Whether any code section has its bytes. The error says why one cannot be read.
@@ -193,7 +193,7 @@ impl<'a> Program<'a> {
     pub fn u32_at(&self, address: u64) -> Option<u32> {
         Some(
             self.code_file
-                .endian
+                .endian()
                 .read_u32(self.bytes_at(address).get(..4)?),
         )
     }
@@ -202,7 +202,7 @@ impl<'a> Program<'a> {
     pub fn u64_at(&self, address: u64) -> Option<u64> {
         Some(
             self.code_file
-                .endian
+                .endian()
                 .read_u64(self.bytes_at(address).get(..8)?),
         )
     }
@@ -223,7 +223,8 @@ impl<'a> Program<'a> {
     fn relative_addends(&self) -> &HashMap<u64, u64> {
         self.relative_addends.get_or_init(|| {
             let mut addends = HashMap::new();
-            self.code_file.dynamic_relocations(|entry| {
+            let Some(file) = self.code_file.elf() else { return addends; };
+file.dynamic_relocations(|entry| {
                 if let (None, Some(addend)) = (entry.symbol, entry.addend) {
                     addends.insert(entry.offset, addend as u64);
                 }
@@ -232,7 +233,7 @@ impl<'a> Program<'a> {
         })
     }
 
-    /// Visits an object's relocations of the sections that `is_wanted` accepts, in the file's order.
+    /// Visits an ELF object's relocations of the sections that `is_wanted` accepts, in the file's order.
     /// The error says why a table of relocations cannot be read.
     pub fn relocations(
         &self,
@@ -243,17 +244,16 @@ impl<'a> Program<'a> {
             .sections
             .iter()
             .filter(|(_, section)| is_wanted(section));
-        self.code_file
-            .relocations(wanted.map(|(&index, _)| index), |index, entry| {
+        let Some(file) = self.code_file.elf() else { return Ok(()); };
+file.relocations(wanted.map(|(&index, _)| index), |index, entry| {
                 let section = self.sections[&index];
                 visit(section, self.relocation(section.address, entry));
             })
     }
 
-    /// Visits the relocations that a loader applies to a linked file.
+    /// Visits the relocations that a loader applies to a linked ELF file.
     pub fn dynamic_relocations(&self, mut visit: impl FnMut(ProgramRelocation<'a>)) {
-        self.code_file
-            .dynamic_relocations(|entry| visit(self.relocation(0, entry)));
+        if let Some(file) = self.code_file.elf() { file.dynamic_relocations(|entry| visit(self.relocation(0, entry))); }
     }
 
     fn relocation(&self, base: u64, entry: RelocationEntry<'a>) -> ProgramRelocation<'a> {

@@ -11,9 +11,14 @@ use super::format::SymbolKind;
 use super::input::Input;
 use super::options::OpenOptions;
 use super::unread::Unread;
-use super::{elf, search};
+use super::{dsym, search};
+use super::any_format::AnyFile;
+use super::format::Container;
 
 pub(crate) fn find(stripped: &DebugFile, options: &OpenOptions) -> Result<Box<DebugFile>, Error> {
+    if stripped.header().container == Container::MachO {
+ return dsym::find(stripped, options);
+}
     let debug_directories = &options.debug_directories;
     let format = stripped.format();
     let link = format.debug_link();
@@ -70,7 +75,7 @@ pub(crate) fn find(stripped: &DebugFile, options: &OpenOptions) -> Result<Box<De
     })
 }
 
-fn debug_file_trace(format: &elf::File<'_>) -> Option<DebugFileTrace> {
+fn debug_file_trace(format: &AnyFile<'_>) -> Option<DebugFileTrace> {
     let has_section = |name: &str| format.section_named(name).is_some();
     // `strip` removes the `STT_FILE` symbols even where it is told to remove only debug information.
     let is_stripped = || {
@@ -86,7 +91,7 @@ fn debug_file_trace(format: &elf::File<'_>) -> Option<DebugFileTrace> {
     } else if format.build_id().is_some() && is_stripped() {
         Some(DebugFileTrace::Possible)
     } else {
-        None
+        format.no_dwarf().debug_file_trace()
     }
 }
 

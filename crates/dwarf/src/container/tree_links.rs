@@ -1,4 +1,4 @@
-//! What a symbolic link stands for, in a directory that is searched for ELF files.
+//! What a symbolic link stands for, in a directory that is searched for binaries.
 //!
 //! The directory may be an unpacked package or a sysroot. An absolute link there names a file of
 //! that tree, and following it would read the host's file in its place.
@@ -13,7 +13,7 @@ pub(crate) enum SymbolicLink {
     Inside,
     /// It leads to this file or directory elsewhere, given by its real path.
     Outside(PathBuf),
-    /// Its target is missing, and its name says that it should be an ELF file or an archive.
+    /// Its target is missing, and its name says that it should be a binary or an archive.
     Dangling(PathBuf),
     /// It stands for nothing that has to be read through it.
     Irrelevant,

@@ -14,7 +14,7 @@ impl Input {
         drop_links_to_inputs(inputs);
         if inputs
             .iter()
-            .all(|input| input.own_path().is_none() || input.is_named())
+            .all(|input| input.is_named() || input.whole_file().is_none())
         {
             return;
         }
@@ -52,9 +52,9 @@ impl Input {
             without_dwarf.contains(input.name())
                 && input.build_id().is_some_and(|id| described.contains(&id))
         };
-        let is_read = |path: &Path| path.canonicalize().is_ok_and(|real| read.contains(&real));
+        let is_read = |real: PathBuf| read.contains(&real);
         inputs.retain(|input| {
-            input.is_named() || !(input.own_path().is_some_and(is_read) || is_copy(input))
+            input.is_named() || !(input.whole_file().is_some_and(is_read) || is_copy(input))
         });
     }
 }

@@ -255,6 +255,13 @@ impl<'a> OperationIter<'a> {
             Some([]) => Ok([0, 0]),
             Some(&[only]) => Ok([read(only)?, 0]),
             Some(&[first, second]) => Ok([read(first)?, read(second)?]),
+            None if opcode == DW_OP_WASM_location => {
+                // Only a global that is relocated has an index of fixed size ("DWARF for WebAssembly").
+                const RELOCATED_GLOBAL: u64 = 3;
+                let space = read(Kind::Unsigned(1))?;
+                let index = if space == RELOCATED_GLOBAL { Kind::Unsigned(4) } else { Kind::Uleb128 };
+                Ok([space, read(index)?])
+            }
             _ => Err(OperationError::UnknownOpcode(opcode)),
         }
     }
@@ -301,6 +308,13 @@ mod tests {
         };
         assert_eq!(based.register_offset(), Some((7, -4)));
         assert_eq!((address.operands[0], &address.place), (0x030201, &(15..19)));
+    }
+
+    #[test]
+    fn a_wasm_location_says_how_its_index_is_stored() {
+        let decoded = decode(&[0xed, 0, 0x81, 1, 0xed, 3, 7, 0, 0, 0, 0x9f]);
+        let operands = decoded.into_iter().map(|operation| operation.unwrap().operands);
+        assert_eq!(Vec::from_iter(operands), [[0, 129], [3, 7], [0, 0]]);
     }
 
     #[test]

@@ -6,6 +6,7 @@
 
 pub mod abbreviations;
 pub mod address_ranges;
+pub mod apple_names;
 pub mod contributions;
 pub mod dies;
 pub mod expression;

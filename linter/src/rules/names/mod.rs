@@ -4,6 +4,10 @@ use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::Rule;
 
+mod apple_table_entry_wrong;
+mod apple_table_hash_wrong;
+mod apple_table_malformed;
+mod apple_walk;
 mod budget;
 mod context;
 mod die_names;
@@ -38,6 +42,9 @@ pub static GROUP: RuleGroup = RuleGroup {
     summary: "Name indexes and public names",
     walk: Some(report),
     rules: &[
+        (&apple_table_entry_wrong::RULE, &[GroupWalk]),
+        (&apple_table_hash_wrong::RULE, &[GroupWalk]),
+        (&apple_table_malformed::RULE, &[GroupWalk]),
         (&gdb_index_stale::RULE, &[File(gdb_index_stale::check)]),
         (&name_index_abbreviation_invalid::RULE, &[GroupWalk]),
         (&name_index_entry_dangling::RULE, &[GroupWalk]),
@@ -62,6 +69,8 @@ pub static GROUP: RuleGroup = RuleGroup {
 fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     if rule.name.starts_with("pubnames-") {
         public_names_walk::report(rule, file, report);
+    } else if rule.name.starts_with("apple-table-") {
+ apple_walk::report(rule, file, report);
     } else {
         index_walk::report(rule, file, report);
     }

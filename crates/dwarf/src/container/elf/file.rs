@@ -1,5 +1,6 @@
 //! Reads an ELF file into the types of [`format`](crate::container::format).
 
+use crate::container::format::Container;
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -13,8 +14,8 @@ use object::{
 use super::code_relocations;
 use super::parse::{no_dwarf, parse, read_section};
 use super::relocate::{self, Linker, Tables};
-use super::section_names::debug_section_key;
-use super::sections::Sections;
+use super::parse::debug_section_key;
+use crate::container::sections::Sections;
 use crate::container::error::Error;
 use crate::container::format::{
     Architecture, CodeSegment, Definition, FileHeader, Linkage, RelocationEntry, SectionHeader,
@@ -43,6 +44,7 @@ impl<'d> File<'d> {
 
     pub fn header(&self) -> FileHeader {
         FileHeader {
+            container: Container::Elf,
             architecture: architecture(self.machine),
             machine_number: self.machine.0,
             abi_flags: match self.elf.flags() {

@@ -7,7 +7,7 @@ use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
 
 use super::parse::{parse, read_section};
 use super::relocate::{Effect, Field, Tables, Width};
-use super::section_names::debug_section_key;
+use super::parse::debug_section_key;
 
 /// One relocation of a debug section.
 #[derive(Clone, Copy)]

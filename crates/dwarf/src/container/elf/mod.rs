@@ -11,11 +11,8 @@ mod names;
 mod parse;
 pub mod raw;
 mod relocate;
-mod section_names;
 mod sections;
 mod stored;
 
 pub(crate) use file::File;
-pub(crate) use parse::{MAGIC, is_elf};
 pub use relocate::Tables as RelocationTables;
-pub(crate) use sections::{Sections, eh_frame_address};

@@ -1,5 +1,9 @@
 //! Parses an ELF file's headers, and reads a section that may be compressed.
 
+use crate::container::section_names::{Key, key_of};
+use crate::container::joined::decompress;
+use crate::container::magic;
+use crate::container::format::Container;
 use std::borrow::Cow;
 
 use gimli::RunTimeEndian;
@@ -8,17 +12,16 @@ use object::{CompressedFileRange, Object, ObjectSection, elf};
 
 use crate::container::error::{Error, ErrorKind};
 
-/// The first bytes of every ELF file.
-pub(crate) const MAGIC: [u8; 4] = elf::ELFMAG;
-
-/// Whether a file that starts with these bytes is ELF.
-pub(crate) fn is_elf(start: &[u8]) -> bool {
-    start.starts_with(&MAGIC)
-}
-
 pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunTimeEndian), Error> {
-    if !is_elf(data) {
-        return Err(Error::new(ErrorKind::NotElf, "not an ELF file"));
+    let other = match magic::container_of(data) {
+        Some(Container::Elf) => None,
+        Some(other) => Some(other),
+        None if magic::is_universal(data) => Some(Container::MachO),
+        None => return Err(Error::new(ErrorKind::NotElf, "not an ELF file")),
+    };
+    if let Some(other) = other {
+        let message = format!("it is a {other} file, and this command takes only ELF; dwlint and inline-chain read it");
+        return Err(Error::new(ErrorKind::NotElf, message));
     }
     let elf = object::File::parse(data).map_err(Error::damaged_elf)?;
     let machine = match &elf {
@@ -56,19 +59,12 @@ pub fn read_section<'d>(
     section: &object::Section<'d, '_>,
     data: &'d [u8],
 ) -> Result<(CompressedFileRange, Cow<'d, [u8]>), String> {
-    // zstd's decoder fills all the memory that a damaged header claims before it notices.
-    const ALWAYS_ALLOWED: u64 = 64 << 20;
-    const DEFLATES_BEST_RATIO: u64 = 1032;
-    let stored = section
-        .compressed_file_range()
-        .map_err(|error| error.to_string())?;
-    let limit = ALWAYS_ALLOWED.max(stored.compressed_size.saturating_mul(DEFLATES_BEST_RATIO));
-    let size = stored.uncompressed_size;
-    if size > limit {
-        return Err(format!(
-            "it claims {size} bytes when decompressed, past the limit of {limit}"
-        ));
-    }
-    let bytes = stored.data(data).and_then(|data| data.decompress());
-    Ok((stored, bytes.map_err(|error| error.to_string())?))
+    let stored = section.compressed_file_range().map_err(|error| error.to_string())?;
+    let bytes = decompress(stored.data(data).map_err(|error| error.to_string())?)?;
+    Ok((stored, bytes))
+}
+
+/// Which debug section this is, by its name.
+pub(super) fn debug_section_key(section: &object::Section<'_, '_>) -> Option<Key> {
+    key_of(section.name().ok()?)
 }

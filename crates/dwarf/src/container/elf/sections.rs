@@ -1,37 +1,22 @@
-//! One ELF file's debug sections and `.eh_frame`, decompressed, joined and relocated.
+//! Decompresses, joins and relocates an ELF file's debug sections and `.eh_frame`.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use gimli::SectionId::{self, *};
+use gimli::SectionId::EhFrame;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, elf};
 
-use super::joined::JoinedSection;
+use crate::container::joined::JoinedSection;
 use super::relocate::Linker;
-use super::section_names::{CORE, Key, debug_section_key};
+use super::parse::debug_section_key;
+use crate::container::section_names::Key;
+use crate::container::sections::{Sections, eh_frame_address};
 use crate::container::error::Error;
 use crate::container::layout::Layout;
 use crate::damage::Damage;
 
 /// An ELF section, and where it lies among those of its name.
 type Piece = (SectionIndex, Key, Range<usize>);
-
-#[derive(Default)]
-pub(crate) struct Sections {
-    /// By the two parts of a `Key`. Every list and string asks for its section.
-    contents: [[JoinedSection; 2]; 32],
-    /// For each section, the first relocation that could not be applied.
-    pub unapplied: Vec<Damage>,
-    /// The fields whose relocations name an undefined symbol, by section and offset.
-    undefined: HashMap<(SectionId, usize), String>,
-}
-
-/// The address that pointers in `.eh_frame` count from. None if the file has no such section.
-pub fn eh_frame_address(layout: &Layout) -> Option<u64> {
-    let mut sections = layout.sections().iter();
-    let found = sections.find(|section| section.name == EhFrame.name() && section.size > 0);
-    found.map(|section| section.address)
-}
 
 impl Sections {
     pub fn load(
@@ -55,10 +40,6 @@ impl Sections {
         pieces.retain(|(_, _, range)| !range.is_empty());
         sections.relocate(elf, data, machine, layout, pieces);
         Ok(sections)
-    }
-
-    fn slot(&mut self, (id, is_dwo): Key) -> &mut JoinedSection {
-        &mut self.contents[id as usize][usize::from(is_dwo)]
     }
 
     /// Loads all of it or none. Lookups do not need it, so a failure is no error.
@@ -140,31 +121,4 @@ impl Sections {
         }
     }
 
-    /// Empty if the file, whose bytes are `data`, has no such section.
-    #[inline]
-    pub fn get<'d>(&'d self, data: &'d [u8], id: SectionId, is_dwo: bool) -> &'d [u8] {
-        self.contents[id as usize][usize::from(is_dwo)].bytes(data)
-    }
-
-    /// `field` starts at an address in an expression or an address table.
-    pub fn undefined_symbol(&self, data: &[u8], field: &[u8]) -> Option<&str> {
-        if self.undefined.is_empty() {
-            return None;
-        }
-        let in_section = |id| {
-            let section = self.get(data, id, false).as_ptr_range();
-            let offset = (section.contains(&field.as_ptr()))
-                .then(|| field.as_ptr().addr() - section.start.addr())?;
-            self.undefined.get(&(id, offset)).map(String::as_str)
-        };
-        let sections = [DebugInfo, DebugLoc, DebugLocLists, DebugAddr];
-        sections.into_iter().find_map(in_section)
-    }
-
-    /// The first relocation after which any value may be wrong.
-    pub fn unapplied_in_core(&self) -> Option<&Damage> {
-        self.unapplied
-            .iter()
-            .find(|damage| CORE.contains(&damage.section))
-    }
 }

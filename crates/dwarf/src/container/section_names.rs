@@ -1,7 +1,6 @@
-//! Which debug section an ELF section is, by its name.
+//! Which debug section a section is, by its name.
 
 use gimli::SectionId::{self, *};
-use object::ObjectSection;
 
 /// The sections that units refer to, so that a wrong value in one can mislead any reading.
 #[rustfmt::skip]
@@ -20,9 +19,8 @@ const LEAVES: [SectionId; 11] = [
 /// Which debug section it is, and whether its name ends in `.dwo` (§7.3.2).
 pub(super) type Key = (SectionId, bool);
 
-/// The debug section that an ELF section's name stands for, compressed or not.
-pub(crate) fn debug_section_key(section: &object::Section<'_, '_>) -> Option<Key> {
-    let name = section.name().ok()?;
+/// The debug section that a section's name stands for, compressed or not.
+pub(super) fn key_of(name: &str) -> Option<Key> {
     let stem = name.strip_prefix(".z").or(name.strip_prefix('.'))?;
     let (stem, is_dwo) = stem
         .strip_suffix(".dwo")
