@@ -33,7 +33,7 @@ pub(crate) struct SplitStore {
 pub struct DebugFile {
     pub(super) bytes: Bytes,
     /// The tables of a file that is not ELF.
-    description: Option<Description>,
+    pub(super) description: Option<Description>,
     pub(crate) sections: Sections,
     pub(crate) endian: RunTimeEndian,
     pub(super) header: FileHeader,

@@ -58,7 +58,10 @@ impl Operation {
     /// The kind and the value of each operand.
     #[inline]
     pub fn typed_operands(&self) -> impl Iterator<Item = (Kind, u64)> + use<> {
-        let kinds = OPERAND_KINDS[usize::from(self.opcode.0)].unwrap_or_default();
+        let kinds: &[Kind] = match self.opcode {
+            DW_OP_WASM_location => &[Kind::Unsigned(1), Kind::Uleb128],
+            opcode => OPERAND_KINDS[usize::from(opcode.0)].unwrap_or_default(),
+        };
         kinds.iter().copied().zip(self.operands)
     }
 

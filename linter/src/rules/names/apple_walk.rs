@@ -1,7 +1,7 @@
 //! Reads Apple's name tables for their three rules.
 
 use gimli::SectionId;
-use opdwarf_dwarf::cursor::{Cursor, Slice};
+use opdwarf_dwarf::{Cursor, Slice};
 use opdwarf_dwarf::tables::apple_names::{AppleTable, SECTIONS};
 
 use super::budget::WorkBudget;
