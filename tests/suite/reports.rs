@@ -153,7 +153,8 @@ fn a_file_without_dwarf_fails_the_run_only_if_it_is_named_or_alone() {
     dir.write("tree/cut.o", &good[..100]);
     dir.run("dwlint tree").fails(2, "tree/cut.o: ");
     std::fs::create_dir(dir.path("empty")).unwrap();
-    dir.run("dwlint empty").fails(2, "empty: holds no ELF file");
+    dir.run("dwlint empty")
+        .fails(2, "empty: holds no object or program");
     dir.run("dwlint tree --debug-dir nowhere")
         .fails(2, "nowhere");
 }

@@ -148,7 +148,7 @@ impl Unchecked {
         let skipped: HashSet<String> = skipped.map(|record| record.file.clone()).collect();
         for (path, files) in std::mem::take(&mut self.paths) {
             if files.is_empty() {
-                self.add(&path, "holds no ELF file");
+                self.add(&path, "holds no object or program");
             } else if files.iter().all(|file| skipped.contains(file)) {
                 self.add(&path, "holds no file with DWARF");
             }

@@ -67,8 +67,8 @@ impl<'a> Image<'a> {
         let program = Program::new(units.file);
         let header = program.header();
         if header.container != Container::Elf {
- return Err(ImageError::Container);
-}
+            return Err(ImageError::Container);
+        }
         let machine = Machine::of(&header).ok_or(ImageError::Machine(header.machine_number))?;
         let has_code = program.has_code().map_err(ImageError::Damaged)?;
         if !has_code && units.layout().code_sections().next().is_some() {

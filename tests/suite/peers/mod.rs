@@ -5,6 +5,7 @@ mod annotate;
 mod calls;
 mod companions;
 mod compilers;
+mod containers;
 mod debug_trees;
 mod debuginfod;
 mod demangling;

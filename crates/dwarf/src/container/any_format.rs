@@ -65,7 +65,7 @@ impl<'d> AnyFile<'d> {
         match self {
             Self::Elf(file) => file.endian,
             Self::Described(file, _) if file.header.is_big_endian => RunTimeEndian::Big,
-Self::Described(..) => RunTimeEndian::Little,
+            Self::Described(..) => RunTimeEndian::Little,
         }
     }
 
@@ -81,7 +81,9 @@ Self::Described(..) => RunTimeEndian::Little,
             return file.debug_link();
         }
         // MinGW's objcopy writes the section as in ELF: a name, padding to 4 bytes, and the CRC.
-        let link = self.contents(self.section_named(".gnu_debuglink")?.index).ok()?;
+        let link = self
+            .contents(self.section_named(".gnu_debuglink")?.index)
+            .ok()?;
         let length = link.iter().position(|&byte| byte == 0)?;
         let crc = link.get((length + 1).next_multiple_of(4)..)?.get(..4)?;
         Some((&link[..length], self.endian().read_u32(crc)))
@@ -94,23 +96,29 @@ Self::Described(..) => RunTimeEndian::Little,
         };
         let elsewhere = description.dwarf_elsewhere.as_deref();
         let advice = elsewhere.unwrap_or(match description.header.container {
-            Container::Coff => "it was stripped, or built without -gdwarf, and CodeView and PDB files are not read",
+            Container::Coff => {
+                "it was stripped, or built without -gdwarf, and CodeView and PDB files are not read"
+            }
             _ => "it was stripped, or built without -g",
         });
         let message = format!("no DWARF: the file has no .debug_info; {advice}");
-        Error::new(ErrorKind::NoDwarf, message).with_trace(elsewhere.map(|_| DebugFileTrace::Certain))
+        Error::new(ErrorKind::NoDwarf, message)
+            .with_trace(elsewhere.map(|_| DebugFileTrace::Certain))
     }
 
     pub fn sections(&self) -> impl Iterator<Item = SectionHeader<'d>> {
         let described = self.description().into_iter();
-        let described = described.flat_map(|file| file.sections.iter().map(DescribedSection::header));
+        let described =
+            described.flat_map(|file| file.sections.iter().map(DescribedSection::header));
         (self.elf().into_iter().flat_map(|file| file.sections())).chain(described)
     }
 
     pub fn section_named(&self, name: &str) -> Option<SectionHeader<'d>> {
         match self {
             Self::Elf(file) => file.section_named(name),
-            Self::Described(..) => self.sections().find(|header| header.name == name.as_bytes()),
+            Self::Described(..) => self
+                .sections()
+                .find(|header| header.name == name.as_bytes()),
         }
     }
 
@@ -141,7 +149,10 @@ Self::Described(..) => RunTimeEndian::Little,
     pub fn has_debug_relocations(&self) -> bool {
         match self {
             Self::Elf(file) => file.has_debug_relocations(),
-            Self::Described(file, _) => file.sections.iter().any(|section| !section.fixups.is_empty()),
+            Self::Described(file, _) => file
+                .sections
+                .iter()
+                .any(|section| !section.fixups.is_empty()),
         }
     }
 
@@ -151,9 +162,15 @@ Self::Described(..) => RunTimeEndian::Little,
             Self::Described(description, _) => description.header,
         };
         // The code of a Mach-O or Wasm object has distinct addresses already.
-        let needs_addresses = header.container == Container::Coff && header.linkage == Linkage::Relocatable;
+        let needs_addresses =
+            header.container == Container::Coff && header.linkage == Linkage::Relocatable;
         let has_mode_bit = header.architecture == super::format::Architecture::Arm;
-        Layout::new(self.sections(), self.symbols(), assigns_addresses && needs_addresses, has_mode_bit)
+        Layout::new(
+            self.sections(),
+            self.symbols(),
+            assigns_addresses && needs_addresses,
+            has_mode_bit,
+        )
     }
 
     pub fn debug_sections(&self, layout: &Layout) -> Result<Sections, Error> {
@@ -167,14 +184,22 @@ Self::Described(..) => RunTimeEndian::Little,
         match self {
             Self::Elf(file) => file.debug_section_keys().collect(),
             Self::Described(description, _) => {
-                let sections = description.sections.iter().filter(|section| section.size > 0);
-                sections.filter_map(|section| key_of(&section.name)).collect()
+                let sections = description
+                    .sections
+                    .iter()
+                    .filter(|section| section.size > 0);
+                sections
+                    .filter_map(|section| key_of(&section.name))
+                    .collect()
             }
         }
     }
 
     pub fn symbols(&self) -> impl Iterator<Item = SymbolEntry<'d>> {
-        let described = self.description().into_iter().flat_map(Description::symbol_entries);
+        let described = self
+            .description()
+            .into_iter()
+            .flat_map(Description::symbol_entries);
         (self.elf().into_iter().flat_map(|file| file.symbols())).chain(described)
     }
 
@@ -182,9 +207,13 @@ Self::Described(..) => RunTimeEndian::Little,
         &self,
         is_wanted: impl Fn(u64, u64) -> bool + Copy,
     ) -> impl Iterator<Item = SymbolEntry<'d>> {
-        let described = self.description().into_iter().flat_map(Description::symbol_entries);
+        let described = self
+            .description()
+            .into_iter()
+            .flat_map(Description::symbol_entries);
         let in_elf = self.elf().map(|file| file.all_symbols(is_wanted));
-        (in_elf.into_iter().flatten()).chain(described.filter(move |symbol| is_wanted(symbol.value, symbol.size)))
+        (in_elf.into_iter().flatten())
+            .chain(described.filter(move |symbol| is_wanted(symbol.value, symbol.size)))
     }
 }
 

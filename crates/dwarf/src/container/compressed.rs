@@ -2,8 +2,8 @@
 
 use std::io::{self, Read};
 
-use super::magic;
 use super::error::{Error, ErrorKind};
+use super::magic;
 
 /// Decompression may make a file this many times larger. Modules with DWARF grow about 5 to 20 times.
 const MAX_RATIO: u64 = 200;

@@ -119,7 +119,11 @@ impl Description {
 
     /// Adds the symbols that lie in loaded sections. `name_of` gives the name as DWARF spells it,
     /// or None for a symbol that names no function or variable.
-    pub fn read_symbols(&mut self, file: &object::File<'_>, name_of: impl Fn(&[u8]) -> Option<&[u8]>) {
+    pub fn read_symbols(
+        &mut self,
+        file: &object::File<'_>,
+        name_of: impl Fn(&[u8]) -> Option<&[u8]>,
+    ) {
         let read = |symbol: object::Symbol<'_, '_>| {
             let SymbolSection::Section(index) = symbol.section() else {
                 return None;

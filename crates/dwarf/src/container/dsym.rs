@@ -1,7 +1,7 @@
 //! Finds a Mach-O program's dSYM file by its UUID.
 
-use std::collections::HashSet;
 use super::options::OpenOptions;
+use std::collections::HashSet;
 
 use super::error::{DebugFileTrace, Error, ErrorKind};
 use super::file::DebugFile;
@@ -12,10 +12,7 @@ use super::unread::{Rejection, Unread};
 
 /// Tries the bundles that are named after the program, and then every bundle beside it or in a
 /// debug directory.
-pub(super) fn find(
-    program: &DebugFile,
-    options: &OpenOptions,
-) -> Result<Box<DebugFile>, Error> {
+pub(super) fn find(program: &DebugFile, options: &OpenOptions) -> Result<Box<DebugFile>, Error> {
     let (missing, uuid) = (program.format().no_dwarf(), program.build_id());
     let Some(path) = program.path().filter(|_| !uuid.is_empty()) else {
         return Err(missing);

@@ -5,15 +5,15 @@ use std::sync::OnceLock;
 
 use gimli::{RunTimeEndian, SectionId};
 
+use super::any_format::{self, AnyFile};
 use super::bytes::Bytes;
 use super::compressed::Compression;
-use super::any_format::{self, AnyFile};
 use super::description::Description;
-use super::sections::Sections;
 use super::error::Error;
 use super::format::{Architecture, FileHeader, Linkage, SymbolKind};
 use super::layout::{Layout, Section};
 use super::options::OpenOptions;
+use super::sections::Sections;
 use super::supplementary_link::{BadLink, SupplementaryLink};
 use super::unread::Unread;
 use crate::cursor::Slice;
@@ -86,7 +86,7 @@ impl DebugFile {
     /// Reads one file without its companions. It need not have DWARF.
     pub(crate) fn load(bytes: Bytes, path: Option<&Path>) -> Result<Self, Error> {
         let description = any_format::describe(bytes.as_ref())?;
- let format = AnyFile::new(bytes.as_ref(), description.as_ref())?;
+        let format = AnyFile::new(bytes.as_ref(), description.as_ref())?;
         let layout = format.layout(format.has_debug_relocations());
         Ok(Self {
             sections: format.debug_sections(&layout)?,
@@ -94,7 +94,7 @@ impl DebugFile {
             endian: format.endian(),
             header: format.header(),
             bytes,
- description,
+            description,
             layout,
             path: path.map(Into::into),
             options: OpenOptions::default(),
@@ -109,7 +109,8 @@ impl DebugFile {
 
     /// The file as its format's module reads it.
     pub(super) fn format(&self) -> AnyFile<'_> {
-        AnyFile::new(self.bytes(), self.description.as_ref()).expect("`load` has parsed the same bytes")
+        AnyFile::new(self.bytes(), self.description.as_ref())
+            .expect("`load` has parsed the same bytes")
     }
 
     pub(crate) fn has_dwarf(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Tells what an input is from its headers, which cost far less than opening it.
 
-use super::compressed::Compression;
 use super::any_format::{self, AnyFile};
+use super::compressed::Compression;
 use super::input::Input;
 use super::options::OpenOptions;
 
@@ -24,7 +24,7 @@ impl Input {
     pub(crate) fn build_id(&self) -> Option<Vec<u8>> {
         let bytes = self.bytes(&OpenOptions::default()).ok()?;
         let description = any_format::describe(bytes.as_ref()).ok()?;
-let format = AnyFile::new(bytes.as_ref(), description.as_ref()).ok()?;
+        let format = AnyFile::new(bytes.as_ref(), description.as_ref()).ok()?;
         Some(format.build_id()?.to_vec())
     }
 
@@ -34,9 +34,11 @@ let format = AnyFile::new(bytes.as_ref(), description.as_ref()).ok()?;
             return Some(FileKind::Compressed);
         }
         let description = any_format::describe(bytes.as_ref()).ok()?;
-let format = AnyFile::new(bytes.as_ref(), description.as_ref()).ok()?;
+        let format = AnyFile::new(bytes.as_ref(), description.as_ref()).ok()?;
         let has = |name| format.section_named(name).is_some();
-        let text = format.section_named(".text").or_else(|| format.section_named("__text"));
+        let text = format
+            .section_named(".text")
+            .or_else(|| format.section_named("__text"));
         let lacks_code = text.is_some_and(|text| text.file_offset.is_none());
         Some(if has(".debug_info") || has(".zdebug_info") {
             if lacks_code {

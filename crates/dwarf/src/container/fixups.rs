@@ -90,7 +90,11 @@ impl Description {
                 if !fixup.adds_stored {
                     field.fill(0);
                 }
-                add(field, base.wrapping_add(fixup.addend), self.header.is_big_endian);
+                add(
+                    field,
+                    base.wrapping_add(fixup.addend),
+                    self.header.is_big_endian,
+                );
                 Ok(())
             });
             if let Err(cause) = applied {

@@ -3,10 +3,10 @@
 use super::format::Container;
 use gimli::SectionId;
 
-use super::sections::eh_frame_address;
 use super::error::Error;
 use super::file::DebugFile;
 use super::layout::Layout;
+use super::sections::eh_frame_address;
 use crate::cursor::Slice;
 use crate::damage::Damage;
 
@@ -36,7 +36,11 @@ impl DebugFile {
             let debug_frame = !file.section(SectionId::DebugFrame, false).is_empty();
             for (id, address) in [
                 (SectionId::DebugFrame, debug_frame.then_some(0)),
-                (SectionId::EhFrame, eh_frame_address(&file.layout).filter(|_| file.header().container == Container::Elf)),
+                (
+                    SectionId::EhFrame,
+                    eh_frame_address(&file.layout)
+                        .filter(|_| file.header().container == Container::Elf),
+                ),
             ] {
                 tables.extend(address.map(|address| {
                     FrameTable {
@@ -59,7 +63,11 @@ impl DebugFile {
 
     /// Gives an object's sections distinct addresses if its `.eh_frame` is relocated against them.
     pub(super) fn place_for_eh_frame(&mut self) -> Result<(), Error> {
-        if self.format().elf().is_some_and(|file| file.has_eh_frame_relocations()) {
+        if self
+            .format()
+            .elf()
+            .is_some_and(|file| file.has_eh_frame_relocations())
+        {
             let layout = self.format().layout(true);
             self.sections = self.format().debug_sections(&layout)?;
             self.layout = layout;

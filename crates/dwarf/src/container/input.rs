@@ -10,9 +10,9 @@ use walkdir::WalkDir;
 use super::archive;
 use super::bytes::Bytes;
 use super::compressed::Compression;
+use super::error::{Error, ErrorKind};
 use super::macho::{bundle, universal};
 use super::magic;
-use super::error::{Error, ErrorKind};
 use super::options::OpenOptions;
 use super::tree_links::{SymbolicLink, has_extension, is_named_like_a_binary};
 
@@ -52,8 +52,13 @@ impl Input {
         let mut members = Self::members(path);
         // Each slice is the file that was named, so one without DWARF is not just skipped.
         if start_of(path).is_ok_and(|start| magic::is_universal(&start)) {
- for slice in members.iter_mut().filter(|slice| !slice.name[path.display().to_string().len()..].contains(':')) { slice.is_named = true; }
-}
+            for slice in members
+                .iter_mut()
+                .filter(|slice| !slice.name[path.display().to_string().len()..].contains(':'))
+            {
+                slice.is_named = true;
+            }
+        }
         if members.is_empty() {
             let error = Error::new(ErrorKind::NoDwarf, "no DWARF: the archive is empty");
             return named(Self::failed(path, error));
@@ -95,7 +100,8 @@ impl Input {
     /// The real path of the universal file that this is a slice of, or of the input's own file.
     pub(crate) fn whole_file(&self) -> Option<PathBuf> {
         let is_slice = || start_of(&self.path).is_ok_and(|start| magic::is_universal(&start));
-        self.real_path().filter(|_| self.own_path().is_some() || is_slice())
+        self.real_path()
+            .filter(|_| self.own_path().is_some() || is_slice())
     }
 
     /// The input's own path. None for a member that lies inside its archive.
@@ -147,7 +153,9 @@ impl Input {
             [file] => return Ok(Self::file(file)),
             [first, ..] => {
                 let first = first.display();
-                return Err(Error::io(format_args!("the bundle has several files; name one, such as {first}")));
+                return Err(Error::io(format_args!(
+                    "the bundle has several files; name one, such as {first}"
+                )));
             }
         }
         if path.exists() {
@@ -156,8 +164,7 @@ impl Input {
         let text = path.to_str().and_then(|text| text.strip_suffix(')'));
         let text = text.unwrap_or_default();
         let mut splits = (text.match_indices('(')).map(|(at, _)| Path::new(&text[..at]));
-        let is_archive =
-            |path: &&Path| start_of(path).is_ok_and(|start| has_members(&start));
+        let is_archive = |path: &&Path| start_of(path).is_ok_and(|start| has_members(&start));
         let Some(archive) = splits.find(is_archive) else {
             return Ok(Self::file(path));
         };
@@ -203,10 +210,8 @@ impl Input {
                 },
             }
         };
-        let members = Bytes::map(path).map_or_else(
-            |error| vec![Err(error)],
-            |bytes| parts(bytes.as_ref()),
-        );
+        let members =
+            Bytes::map(path).map_or_else(|error| vec![Err(error)], |bytes| parts(bytes.as_ref()));
         (members.into_iter())
             .map(|member| member.map_or_else(|error| Self::failed(path, error), input))
             .collect()
@@ -308,19 +313,33 @@ fn parts(data: &[u8]) -> Vec<Result<archive::Member, Error>> {
         Err(error) => return vec![Err(error)],
     };
     let mut parts = Vec::new();
-    for universal::Slice { architecture, range } in slices {
+    for universal::Slice {
+        architecture,
+        range,
+    } in slices
+    {
         let bytes = &data[range.clone()];
         if !archive::is_archive(bytes) {
             let (name, label) = (architecture.clone(), architecture);
-            parts.push(Ok(archive::Member { name, label, range: Some(range) }));
+            parts.push(Ok(archive::Member {
+                name,
+                label,
+                range: Some(range),
+            }));
             continue;
         }
         let in_file = |member: archive::Member| archive::Member {
             label: format!("{architecture}:{}", member.label),
-            range: member.range.map(|part| range.start.saturating_add(part.start)..range.start.saturating_add(part.end)),
+            range: member.range.map(|part| {
+                range.start.saturating_add(part.start)..range.start.saturating_add(part.end)
+            }),
             ..member
         };
-        parts.extend(archive::members(bytes).into_iter().map(|member| member.map(in_file)));
+        parts.extend(
+            archive::members(bytes)
+                .into_iter()
+                .map(|member| member.map(in_file)),
+        );
     }
     parts
 }
@@ -329,7 +348,9 @@ fn parts(data: &[u8]) -> Vec<Result<archive::Member, Error>> {
 fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut start = Vec::new();
     if path.is_file() {
-        std::fs::File::open(path)?.take(magic::START_SIZE).read_to_end(&mut start)?;
+        std::fs::File::open(path)?
+            .take(magic::START_SIZE)
+            .read_to_end(&mut start)?;
     }
     Ok(start)
 }
@@ -337,7 +358,9 @@ fn start_of(path: &Path) -> std::io::Result<Vec<u8>> {
 /// Whether the path names a file of a known container format, an archive or a compressed file, by its first bytes.
 pub fn may_hold_dwarf(path: &Path) -> bool {
     start_of(path).is_ok_and(|start| {
-        magic::container_of(&start).is_some() || has_members(&start) || Compression::of(&start).is_some()
+        magic::container_of(&start).is_some()
+            || has_members(&start)
+            || Compression::of(&start).is_some()
     })
 }
 

@@ -29,7 +29,7 @@ impl DebugFile {
         let mut options = OpenOptions::default();
         options.debug_directories.clear();
         let bytes = slices::choose(Bytes::from(bytes).unpacked()?, None)?;
-Self::load(bytes, None)?.with_companions(options)
+        Self::load(bytes, None)?.with_companions(options)
     }
 
     /// Like [`open_with`](Self::open_with), but a file without DWARF opens too if it has symbols for
@@ -94,7 +94,9 @@ impl Input {
             Err(error) if error.kind() == ErrorKind::NoDwarf => error,
             opened => return opened,
         };
-        let Ok(mut file) = self.slice(options).and_then(|bytes| DebugFile::load(bytes, self.own_path()))
+        let Ok(mut file) = self
+            .slice(options)
+            .and_then(|bytes| DebugFile::load(bytes, self.own_path()))
         else {
             return Err(missing);
         };

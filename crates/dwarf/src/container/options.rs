@@ -24,7 +24,7 @@ impl Default for OpenOptions {
     fn default() -> Self {
         Self {
             architecture: None,
-debug_directories: vec!["/usr/lib/debug".into()],
+            debug_directories: vec!["/usr/lib/debug".into()],
             reads_into_memory: false,
             fetcher: None,
         }

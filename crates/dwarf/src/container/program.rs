@@ -127,7 +127,9 @@ impl<'a> Program<'a> {
 
     /// The executable segments. A separate debug file that was opened alone has none.
     pub fn code_segments(&self) -> Vec<CodeSegment> {
-        self.code_file.elf().map_or_else(Vec::new, |file| file.code_segments())
+        self.code_file
+            .elf()
+            .map_or_else(Vec::new, |file| file.code_segments())
     }
 
     /// Where the run-time unwinder looks for `.eh_frame_hdr`: the address of `PT_GNU_EH_FRAME`.
@@ -223,8 +225,10 @@ impl<'a> Program<'a> {
     fn relative_addends(&self) -> &HashMap<u64, u64> {
         self.relative_addends.get_or_init(|| {
             let mut addends = HashMap::new();
-            let Some(file) = self.code_file.elf() else { return addends; };
-file.dynamic_relocations(|entry| {
+            let Some(file) = self.code_file.elf() else {
+                return addends;
+            };
+            file.dynamic_relocations(|entry| {
                 if let (None, Some(addend)) = (entry.symbol, entry.addend) {
                     addends.insert(entry.offset, addend as u64);
                 }
@@ -244,16 +248,20 @@ file.dynamic_relocations(|entry| {
             .sections
             .iter()
             .filter(|(_, section)| is_wanted(section));
-        let Some(file) = self.code_file.elf() else { return Ok(()); };
-file.relocations(wanted.map(|(&index, _)| index), |index, entry| {
-                let section = self.sections[&index];
-                visit(section, self.relocation(section.address, entry));
-            })
+        let Some(file) = self.code_file.elf() else {
+            return Ok(());
+        };
+        file.relocations(wanted.map(|(&index, _)| index), |index, entry| {
+            let section = self.sections[&index];
+            visit(section, self.relocation(section.address, entry));
+        })
     }
 
     /// Visits the relocations that a loader applies to a linked ELF file.
     pub fn dynamic_relocations(&self, mut visit: impl FnMut(ProgramRelocation<'a>)) {
-        if let Some(file) = self.code_file.elf() { file.dynamic_relocations(|entry| visit(self.relocation(0, entry))); }
+        if let Some(file) = self.code_file.elf() {
+            file.dynamic_relocations(|entry| visit(self.relocation(0, entry)));
+        }
     }
 
     fn relocation(&self, base: u64, entry: RelocationEntry<'a>) -> ProgramRelocation<'a> {

@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 
 use gimli::SectionId;
 
+use super::any_format::AnyFile;
 use super::error::{DebugFileTrace, Error, ErrorKind};
 use super::file::DebugFile;
+use super::format::Container;
 use super::format::SymbolKind;
 use super::input::Input;
 use super::options::OpenOptions;
 use super::unread::Unread;
 use super::{dsym, search};
-use super::any_format::AnyFile;
-use super::format::Container;
 
 pub(crate) fn find(stripped: &DebugFile, options: &OpenOptions) -> Result<Box<DebugFile>, Error> {
     if stripped.header().container == Container::MachO {
- return dsym::find(stripped, options);
-}
+        return dsym::find(stripped, options);
+    }
     let debug_directories = &options.debug_directories;
     let format = stripped.format();
     let link = format.debug_link();

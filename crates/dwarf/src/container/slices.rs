@@ -11,7 +11,9 @@ pub(super) fn choose(whole: Bytes, wanted: Option<&str>) -> Result<Bytes, Error>
     let refuse = |message: String| Err(Error::new(ErrorKind::NoSuchArchitecture, message));
     if !magic::is_universal(whole.as_ref()) {
         return match wanted.zip(universal::architecture_of(whole.as_ref())) {
-            Some((wanted, own)) if wanted != own => refuse(format!("it is for {own}, not {wanted}")),
+            Some((wanted, own)) if wanted != own => {
+                refuse(format!("it is for {own}, not {wanted}"))
+            }
             _ => Ok(whole),
         };
     }

@@ -78,7 +78,9 @@ impl<'a> Symbols<'a> {
     /// cannot be judged by their values alone, or are not all in its `.symtab`.
     pub fn scan(file: &'a DebugFile, address: u64) -> Option<Vec<Symbol<'a>>> {
         let format = file.format();
-        let has_descriptors = format.elf().is_some_and(|file| file.descriptor_section().is_some());
+        let has_descriptors = format
+            .elf()
+            .is_some_and(|file| file.descriptor_section().is_some());
         if file.is_object() || has_descriptors || format.symbols().next().is_none() {
             return None;
         }
@@ -186,7 +188,8 @@ fn read_all(file: &DebugFile) -> Vec<Symbol<'_>> {
     let code_file = stripped.unwrap_or(file);
     let descriptors = code_file
         .format()
-        .elf().and_then(|file| file.function_descriptors(&code_file.layout))
+        .elf()
+        .and_then(|file| file.function_descriptors(&code_file.layout))
         .unwrap_or_default();
     let mut symbols = Vec::new();
     for file in [file].into_iter().chain(stripped) {
@@ -227,7 +230,8 @@ fn read_symbol<'a>(
     }
     let versioned = symbol.text()?;
     let name = versioned
-        .split_once('@').filter(|_| file.header().container == Container::Elf)
+        .split_once('@')
+        .filter(|_| file.header().container == Container::Elf)
         .map_or(versioned, |(name, _)| name);
     // Mapping symbols (`$x`) and assemblers' temporary labels name nothing.
     let is_marker = symbol.size == 0 && (name.starts_with('$') || name.starts_with(".L"));

@@ -11,7 +11,12 @@ use crate::cursor::{Cursor, Slice};
 use crate::damage::DecodeError;
 
 /// The sections that hold such a table, by the names that they have in ELF.
-pub const SECTIONS: [&str; 4] = [".apple_names", ".apple_types", ".apple_namespaces", ".apple_objc"];
+pub const SECTIONS: [&str; 4] = [
+    ".apple_names",
+    ".apple_types",
+    ".apple_namespaces",
+    ".apple_objc",
+];
 /// The value of a bucket that has no hash.
 pub const EMPTY_BUCKET: u32 = u32::MAX;
 
@@ -97,14 +102,19 @@ impl<'a> AppleTable<'a> {
         for _ in 0..atom_count {
             let (kind, form) = (header.read_u16()?, DwForm(header.read_u16()?));
             // Eight zeros hold a value of any known form, so only an unknown form fails.
-            read_atom(&mut Cursor::at(Slice::new(&[0; 8], cursor.endian()), 0), form)?;
+            read_atom(
+                &mut Cursor::at(Slice::new(&[0; 8], cursor.endian()), 0),
+                form,
+            )?;
             atoms.push((kind, form));
         }
         if atoms.iter().all(|&(kind, _)| kind != ATOM_DIE_OFFSET) {
             return Err(HeaderError::NoDieOffset);
         }
         let mut array = |count: u32| -> Result<Vec<_>, DecodeError> {
-            (0..count).map(|_| Ok((cursor.offset(), cursor.read_u32()?))).collect()
+            (0..count)
+                .map(|_| Ok((cursor.offset(), cursor.read_u32()?)))
+                .collect()
         };
         Ok(Self {
             section,
@@ -127,17 +137,27 @@ impl<'a> AppleTable<'a> {
             }
             let entries = (0..cursor.read_u32()?).map(|_| self.entry(&mut cursor));
             let entries = entries.collect::<Result<_, _>>()?;
-            names.push(AppleName { offset, string, entries });
+            names.push(AppleName {
+                offset,
+                string,
+                entries,
+            });
         }
     }
 
     fn entry(&self, cursor: &mut Cursor<'_>) -> Result<AppleEntry, DecodeError> {
-        let mut entry = AppleEntry { offset: cursor.offset(), die: 0, tag: None };
+        let mut entry = AppleEntry {
+            offset: cursor.offset(),
+            die: 0,
+            tag: None,
+        };
         for &(kind, form) in &self.atoms {
             let value = read_atom(cursor, form)?;
             let is_reference = (DW_FORM_ref1.0..=DW_FORM_ref_udata.0).contains(&form.0);
             match kind {
-                ATOM_DIE_OFFSET if is_reference => entry.die = value.wrapping_add(self.die_offset_base.into()),
+                ATOM_DIE_OFFSET if is_reference => {
+                    entry.die = value.wrapping_add(self.die_offset_base.into())
+                }
                 ATOM_DIE_OFFSET => entry.die = value,
                 ATOM_DIE_TAG => entry.tag = Some(value),
                 _ => {}
@@ -160,5 +180,7 @@ fn read_atom(cursor: &mut Cursor<'_>, form: DwForm) -> Result<u64, DecodeError> 
 
 /// Bernstein's hash of a name. Unlike that of `.debug_names`, it folds no case.
 pub fn hash(name: &[u8]) -> u32 {
-    (name.iter()).fold(5381, |hash: u32, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()))
+    (name.iter()).fold(5381, |hash: u32, &byte| {
+        hash.wrapping_mul(33).wrapping_add(byte.into())
+    })
 }

@@ -262,7 +262,11 @@ impl<'a> OperationIter<'a> {
                 // Only a global that is relocated has an index of fixed size ("DWARF for WebAssembly").
                 const RELOCATED_GLOBAL: u64 = 3;
                 let space = read(Kind::Unsigned(1))?;
-                let index = if space == RELOCATED_GLOBAL { Kind::Unsigned(4) } else { Kind::Uleb128 };
+                let index = if space == RELOCATED_GLOBAL {
+                    Kind::Unsigned(4)
+                } else {
+                    Kind::Uleb128
+                };
                 Ok([space, read(index)?])
             }
             _ => Err(OperationError::UnknownOpcode(opcode)),
@@ -316,7 +320,9 @@ mod tests {
     #[test]
     fn a_wasm_location_says_how_its_index_is_stored() {
         let decoded = decode(&[0xed, 0, 0x81, 1, 0xed, 3, 7, 0, 0, 0, 0x9f]);
-        let operands = decoded.into_iter().map(|operation| operation.unwrap().operands);
+        let operands = decoded
+            .into_iter()
+            .map(|operation| operation.unwrap().operands);
         assert_eq!(Vec::from_iter(operands), [[0, 129], [3, 7], [0, 0]]);
     }
 

@@ -1,3 +1,8 @@
+use std::ops::Range;
+
+use gimli::constants::{DW_AT_low_pc, DW_TAG_subprogram};
+use opdwarf_dwarf::container::Container;
+
 use super::sets::{RangeSets, stated_code};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
@@ -10,7 +15,8 @@ pub static RULE: Rule = Rule {
     why: "gdb, `llvm-symbolizer` and libdw 0.188 trust the set, and find no line at those \
         addresses.",
     details: "Dropped code is skipped, and so is what lies in no code section. Tuples \
-        after an early terminator count, since `aranges-ends-early` reports that.",
+        after an early terminator count, since `aranges-ends-early` reports that. In Mach-O only a gap in \
+        which a function of the unit starts counts, since dsymutil gives a unit one range around all its functions.",
     reference: "DWARF 5 §6.1.2",
 };
 
@@ -23,7 +29,18 @@ pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>)
         let Some(code) = set.unit.and_then(|unit| stated_code(file, unit)) else {
             continue;
         };
-        let gaps = set.omitted(&code, layout);
+        let mut gaps = set.omitted(&code, layout);
+        if !gaps.is_empty() && file.units.file.header().container == Container::MachO {
+            let starts = set
+                .unit
+                .and_then(|unit| function_starts(file, unit))
+                .unwrap_or_default();
+            let has_function = |gap: &Range<u64>| {
+                let next = starts.get(starts.partition_point(|&start| start < gap.start));
+                next.is_some_and(|start| gap.contains(start))
+            };
+            gaps.retain(has_function);
+        }
         if let Some(first) = gaps.first() {
             let message = format!(
                 "the address range set leaves out {:#x} bytes of its unit's code, first {}..{}",
@@ -42,4 +59,18 @@ pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>)
                 .for_each(|tuple| tuple.show(layout, finding, None));
         }
     }
+}
+
+/// The `DW_AT_low_pc` of each function of a unit, sorted.
+fn function_starts(file: &FileContext<'_, '_>, unit: usize) -> Option<Vec<u64>> {
+    let unit = file.units.open(unit).ok()?;
+    let functions = unit
+        .entries()
+        .flatten()
+        .filter(|entry| entry.tag() == DW_TAG_subprogram);
+    let mut starts: Vec<_> = functions
+        .filter_map(|entry| unit.address(entry.value(DW_AT_low_pc)?))
+        .collect();
+    starts.sort_unstable();
+    Some(starts)
 }

@@ -8,7 +8,7 @@ use crate::rule::{Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "linkage-name-mismatch",
     severity: Severity::Note,
-    summary: "A function's linkage name is not that of the ELF symbol at its address.",
+    summary: "A function's linkage name is not that of the symbol at its address.",
     why: "Tools that go from a symbol to its DIE by name, or back, find nothing or another \
         function.",
     details: "A symbol may have a suffix, such as `.isra.0`. A copy that takes its name from an \

@@ -21,7 +21,11 @@ pub fn tags(file: &FileContext<'_, '_>) -> Option<HashMap<u64, DwTag>> {
     let (units, mut tags) = (file.units, HashMap::new());
     for index in (0..units.count()).filter(|&index| units.start(index).0 == SectionId::DebugInfo) {
         let unit = units.open(index).ok()?;
-        tags.extend(unit.entries().flatten().map(|entry| (entry.die().section_offset() as u64, entry.tag())));
+        tags.extend(
+            unit.entries()
+                .flatten()
+                .map(|entry| (entry.die().section_offset() as u64, entry.tag())),
+        );
     }
     Some(tags)
 }

@@ -17,10 +17,14 @@ pub fn find_in_buckets(table: &AppleTable<'_>) -> Vec<(usize, String)> {
     let (mut found, mut reached_bucket) = (Vec::new(), None);
     for (index, &(offset, stored)) in table.hashes.iter().enumerate() {
         let bucket = stored as usize % table.buckets.len();
-        let is_reached = reached_bucket == Some(bucket) || table.buckets[bucket].1 as usize == index;
+        let is_reached =
+            reached_bucket == Some(bucket) || table.buckets[bucket].1 as usize == index;
         reached_bucket = is_reached.then_some(bucket);
         if !is_reached {
-            found.push((offset, format!("bucket {bucket} does not lead to its hash {stored:#x}")));
+            found.push((
+                offset,
+                format!("bucket {bucket} does not lead to its hash {stored:#x}"),
+            ));
         }
     }
     found
@@ -28,5 +32,6 @@ pub fn find_in_buckets(table: &AppleTable<'_>) -> Vec<(usize, String)> {
 
 pub fn find_in_name(name: &[u8], stored: u32) -> Option<String> {
     let (text, right) = (String::from_utf8_lossy(name), hash(name));
-    (name.is_ascii() && right != stored).then(|| format!("`{text}` is under the hash {stored:#x}, and its hash is {right:#x}"))
+    (name.is_ascii() && right != stored)
+        .then(|| format!("`{text}` is under the hash {stored:#x}, and its hash is {right:#x}"))
 }

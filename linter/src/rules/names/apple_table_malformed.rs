@@ -22,15 +22,26 @@ pub fn find_in_buckets(table: &AppleTable<'_>) -> Option<(usize, String)> {
     }
     let is_wrong = |&&(_, first): &&(usize, u32)| first != EMPTY_BUCKET && first as usize >= count;
     let &(offset, first) = table.buckets.iter().find(is_wrong)?;
-    Some((offset, format!("a bucket starts at hash {first}, but the table has {count}")))
+    Some((
+        offset,
+        format!("a bucket starts at hash {first}, but the table has {count}"),
+    ))
 }
 
 /// The names of each hash, or the offset and the cause of the first chain that does not decode.
-pub fn read_chains(table: &AppleTable<'_>, size: usize) -> Result<Vec<Vec<AppleName>>, (usize, String)> {
+pub fn read_chains(
+    table: &AppleTable<'_>,
+    size: usize,
+) -> Result<Vec<Vec<AppleName>>, (usize, String)> {
     let mut total = 0;
     let read = |&(offset, chain): &(usize, u32)| {
         let start = chain as usize;
-        let fault = |cause: &dyn std::fmt::Display| (offset, format!("the chain at {chain:#x} cannot be read: {cause}"));
+        let fault = |cause: &dyn std::fmt::Display| {
+            (
+                offset,
+                format!("the chain at {chain:#x} cannot be read: {cause}"),
+            )
+        };
         if !(table.data_start..size).contains(&start) {
             return Err(fault(&"it lies outside the table's data"));
         }

@@ -1,11 +1,14 @@
 //! Reads Apple's name tables for their three rules.
 
 use gimli::SectionId;
-use opdwarf_dwarf::{Cursor, Slice};
 use opdwarf_dwarf::tables::apple_names::{AppleTable, SECTIONS};
+use opdwarf_dwarf::{Cursor, Slice};
 
 use super::budget::WorkBudget;
-use super::{apple_table_entry_wrong as entry_wrong, apple_table_hash_wrong as hash_wrong, apple_table_malformed as malformed};
+use super::{
+    apple_table_entry_wrong as entry_wrong, apple_table_hash_wrong as hash_wrong,
+    apple_table_malformed as malformed,
+};
 use crate::file_context::FileContext;
 use crate::report::FileReport;
 use crate::rule::Rule;
@@ -18,7 +21,9 @@ pub fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut File
     for section in SECTIONS {
         let faults = match file.units.file.relocated_section(section) {
             Ok(Some(bytes)) if !bytes.is_empty() => faults(rule, file, &bytes),
-            Err(cause) if rule.name == malformed::RULE.name => vec![(0, format!("the table cannot be read: {cause}"))],
+            Err(cause) if rule.name == malformed::RULE.name => {
+                vec![(0, format!("the table cannot be read: {cause}"))]
+            }
             _ => continue,
         };
         if let Some((offset, cause)) = faults.first() {
@@ -49,17 +54,24 @@ fn faults(rule: &Rule, file: &FileContext<'_, '_>, bytes: &[u8]) -> Vec<(usize, 
     };
     let strings = file.section(SectionId::DebugStr);
     let budget = WorkBudget::new(bytes.len() + strings.len());
-    let tags = (is(&entry_wrong::RULE) && !chains.is_empty()).then(|| entry_wrong::tags(file)).flatten();
+    let tags = (is(&entry_wrong::RULE) && !chains.is_empty())
+        .then(|| entry_wrong::tags(file))
+        .flatten();
     let mut found = Vec::new();
     for (names, &(_, stored)) in chains.iter().zip(&table.hashes) {
         for name in names.iter().take_while(|_| !budget.is_spent()) {
             let Ok(text) = Cursor::at(strings, name.string as usize).read_string() else {
-                let cause = format!("a name is at {:#x}, where .debug_str has no string", name.string);
+                let cause = format!(
+                    "a name is at {:#x}, where .debug_str has no string",
+                    name.string
+                );
                 return if_malformed((name.offset, cause));
             };
             budget.spend(text.len());
             if is(&hash_wrong::RULE) {
-                found.extend(hash_wrong::find_in_name(text, stored).map(|cause| (name.offset, cause)));
+                found.extend(
+                    hash_wrong::find_in_name(text, stored).map(|cause| (name.offset, cause)),
+                );
             }
             let Some(tags) = &tags else { continue };
             for entry in name.entries.iter().take_while(|_| !budget.is_spent()) {

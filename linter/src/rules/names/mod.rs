@@ -70,7 +70,7 @@ fn report(rule: &'static Rule, file: &FileContext<'_, '_>, report: &mut FileRepo
     if rule.name.starts_with("pubnames-") {
         public_names_walk::report(rule, file, report);
     } else if rule.name.starts_with("apple-table-") {
- apple_walk::report(rule, file, report);
+        apple_walk::report(rule, file, report);
     } else {
         index_walk::report(rule, file, report);
     }

@@ -15,7 +15,7 @@ use crate::rules::ranges::stated;
 pub static RULE: Rule = Rule {
     name: "function-symbol-mismatch",
     severity: Severity::Warning,
-    summary: "A function's range is not that of its ELF symbol.",
+    summary: "A function's range is not that of its symbol.",
     why: "Symbolizers give its name to another function's instructions, or lose its own.",
     details: "Each range of a subprogram is compared with the function symbols that start where it \
         does, and else with a symbol of its name that it overlaps. A symbol may be longer by \

@@ -1,5 +1,5 @@
 use gimli::constants::*;
-use opdwarf_dwarf::container::Architecture;
+use opdwarf_dwarf::container::{Architecture, Container};
 use opdwarf_dwarf::meaning::types::Type;
 
 use super::size_bounds::is_constant;
@@ -98,8 +98,12 @@ fn base_type_fault<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>, size: u64) 
     let expected = match die.string(DW_AT_name)? {
         b"char" | b"signed char" | b"unsigned char" => 1,
         b"short" | b"short int" | b"unsigned short" | b"short unsigned int" => 2,
+        // In a 64-bit PE file, `long` has 4 bytes for Windows and 8 for Cygwin.
         b"long" | b"long int" | b"unsigned long" | b"long unsigned int" => {
-            die.unit.address_size().into()
+            match context.units.file.header().container {
+                Container::Coff if size != 8 => 4,
+                _ => die.unit.address_size().into(),
+            }
         }
         b"_Bool" => 1,
         b"__int128" | b"unsigned __int128" | b"__int128 unsigned" => 16,

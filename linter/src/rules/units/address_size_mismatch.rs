@@ -8,7 +8,7 @@ use crate::rule::{Rule, Severity};
 pub static RULE: Rule = Rule {
     name: "address-size-mismatch",
     severity: Severity::Note,
-    summary: "A unit's address size does not suit the ELF file's class.",
+    summary: "A unit's address size does not suit the file's class.",
     why: "Tables that state no size of their own, such as `.debug_frame` before version 4, are \
         read with the file's.",
     details: "It is reported once for each size. A 32-bit file may have smaller addresses, as on AVR, \

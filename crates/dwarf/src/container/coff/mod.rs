@@ -59,7 +59,10 @@ fn fixup(file: &object::File<'_>, relocation: &object::Relocation) -> Result<Fix
         (RelocationKind::Absolute, _) => false,
         (RelocationKind::SectionOffset, _) if relocation.size() == 32 => true,
         (_, RelocationFlags::Coff { typ }) => {
-            return Err(format!("COFF relocation type {} is not one for DWARF", typ.0));
+            return Err(format!(
+                "COFF relocation type {} is not one for DWARF",
+                typ.0
+            ));
         }
         _ => return Err("the relocation's type is unknown".to_owned()),
     };
@@ -75,7 +78,11 @@ fn fixup(file: &object::File<'_>, relocation: &object::Relocation) -> Result<Fix
             // An offset in a debug section counts from the start of all those of its name. One in
             // a loaded section is a thread-local variable's, and does not move with the section.
             let stays = is_offset && !text(home.name_bytes()).starts_with(".debug_");
-            let base = if stays { FixupBase::Zero } else { FixupBase::Section(home.index().0) };
+            let base = if stays {
+                FixupBase::Zero
+            } else {
+                FixupBase::Section(home.index().0)
+            };
             (base, symbol.address().wrapping_sub(home.address()))
         }
     };

@@ -12,16 +12,16 @@ use object::{
 };
 
 use super::code_relocations;
+use super::parse::debug_section_key;
 use super::parse::{no_dwarf, parse, read_section};
 use super::relocate::{self, Linker, Tables};
-use super::parse::debug_section_key;
-use crate::container::sections::Sections;
 use crate::container::error::Error;
 use crate::container::format::{
     Architecture, CodeSegment, Definition, FileHeader, Linkage, RelocationEntry, SectionHeader,
     SymbolEntry, SymbolKind,
 };
 use crate::container::layout::Layout;
+use crate::container::sections::Sections;
 
 /// A parsed ELF file. Its methods are all that the container needs of a format.
 pub(crate) struct File<'d> {

@@ -26,5 +26,4 @@ impl JoinedSection {
         }
         Ok(start..start + size)
     }
-
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use gimli::SectionId;
 use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
 
+use super::parse::debug_section_key;
 use super::parse::{parse, read_section};
 use super::relocate::{Effect, Field, Tables, Width};
-use super::parse::debug_section_key;
 
 /// One relocation of a debug section.
 #[derive(Clone, Copy)]

@@ -1,9 +1,9 @@
 //! Parses an ELF file's headers, and reads a section that may be compressed.
 
-use crate::container::section_names::{Key, key_of};
+use crate::container::format::Container;
 use crate::container::joined::decompress;
 use crate::container::magic;
-use crate::container::format::Container;
+use crate::container::section_names::{Key, key_of};
 use std::borrow::Cow;
 
 use gimli::RunTimeEndian;
@@ -20,7 +20,9 @@ pub(crate) fn parse(data: &[u8]) -> Result<(object::File<'_>, elf::Machine, RunT
         None => return Err(Error::new(ErrorKind::NotElf, "not an ELF file")),
     };
     if let Some(other) = other {
-        let message = format!("it is a {other} file, and this command takes only ELF; dwlint and inline-chain read it");
+        let message = format!(
+            "it is a {other} file, and this command takes only ELF; dwlint and inline-chain read it"
+        );
         return Err(Error::new(ErrorKind::NotElf, message));
     }
     let elf = object::File::parse(data).map_err(Error::damaged_elf)?;
@@ -59,7 +61,9 @@ pub fn read_section<'d>(
     section: &object::Section<'d, '_>,
     data: &'d [u8],
 ) -> Result<(CompressedFileRange, Cow<'d, [u8]>), String> {
-    let stored = section.compressed_file_range().map_err(|error| error.to_string())?;
+    let stored = section
+        .compressed_file_range()
+        .map_err(|error| error.to_string())?;
     let bytes = decompress(stored.data(data).map_err(|error| error.to_string())?)?;
     Ok((stored, bytes))
 }

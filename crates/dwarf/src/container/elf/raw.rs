@@ -9,15 +9,15 @@ use std::ops::Range;
 use gimli::RunTimeEndian;
 use object::{Object, ObjectSection, SectionIndex, elf};
 
-use crate::container::joined::JoinedSection;
 pub use super::listing::{Home, Relocated, Relocation, Relocations};
 pub use super::names::StoredNames;
 use super::parse::no_dwarf;
 use super::relocate::Linker;
 pub use super::relocate::{Effect, Width};
-pub use crate::container::sections::eh_frame_address;
 pub use super::stored::{ElfHeader, ElfSection, ElfSegment, ElfSymbol, ElfTables};
 use crate::container::error::Error;
+use crate::container::joined::JoinedSection;
+pub use crate::container::sections::eh_frame_address;
 
 /// A file's debug sections, relocated as if every other section were at address 0.
 pub struct RawFile<'d> {

@@ -6,13 +6,13 @@ use std::ops::Range;
 use gimli::SectionId::EhFrame;
 use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, elf};
 
-use crate::container::joined::JoinedSection;
-use super::relocate::Linker;
 use super::parse::debug_section_key;
+use super::relocate::Linker;
+use crate::container::error::Error;
+use crate::container::joined::JoinedSection;
+use crate::container::layout::Layout;
 use crate::container::section_names::Key;
 use crate::container::sections::{Sections, eh_frame_address};
-use crate::container::error::Error;
-use crate::container::layout::Layout;
 use crate::damage::Damage;
 
 /// An ELF section, and where it lies among those of its name.
@@ -120,5 +120,4 @@ impl Sections {
             }
         }
     }
-
 }

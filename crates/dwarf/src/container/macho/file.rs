@@ -26,7 +26,8 @@ const LONG_NAMES: [&str; 10] = [
 ];
 
 pub(in crate::container) fn describe(data: &[u8]) -> Result<Description, Error> {
-    let file = object::File::parse(data).map_err(|cause| Error::damaged(Container::MachO, cause))?;
+    let file =
+        object::File::parse(data).map_err(|cause| Error::damaged(Container::MachO, cause))?;
     let sections = file.sections().map(|section| describe_section(&section));
     let mut description = Description::new(Container::MachO, &file, sections.collect());
     if description.header.linkage == Linkage::Relocatable {
@@ -51,12 +52,15 @@ pub(in crate::container) fn describe(data: &[u8]) -> Result<Description, Error> 
 }
 
 fn describe_section(section: &object::Section<'_, '_>) -> DescribedSection {
-    let has = |flag| matches!(section.flags(), SectionFlags::MachO { flags, .. } if flags.contains(flag));
+    let has =
+        |flag| matches!(section.flags(), SectionFlags::MachO { flags, .. } if flags.contains(flag));
     let is_dwarf = section.segment_name() == Ok(Some("__DWARF"));
     let name = text(section.name_bytes());
-    let mut described = DescribedSection::new(section, if is_dwarf { elf_name(&name) } else { name });
+    let mut described =
+        DescribedSection::new(section, if is_dwarf { elf_name(&name) } else { name });
     described.is_loaded = !is_dwarf && !has(macho::S_ATTR_DEBUG);
-    described.is_code = has(macho::S_ATTR_PURE_INSTRUCTIONS) || has(macho::S_ATTR_SOME_INSTRUCTIONS);
+    described.is_code =
+        has(macho::S_ATTR_PURE_INSTRUCTIONS) || has(macho::S_ATTR_SOME_INSTRUCTIONS);
     // A dSYM file keeps the program's section headers, with an offset of 0.
     described.stored.take_if(|stored| stored.start == 0);
     described
@@ -65,7 +69,9 @@ fn describe_section(section: &object::Section<'_, '_>) -> DescribedSection {
 /// The name that a section of the `__DWARF` segment has in ELF.
 fn elf_name(name: &str) -> String {
     let stem = name.trim_start_matches('_');
-    let (mark, stem) = stem.strip_prefix('z').map_or(("", stem), |rest| ("z", rest));
+    let (mark, stem) = stem
+        .strip_prefix('z')
+        .map_or(("", stem), |rest| ("z", rest));
     let is_its_whole = |long: &&str| name.len() == 16 && long.starts_with(stem);
     let whole = LONG_NAMES.into_iter().find(is_its_whole).unwrap_or(stem);
     format!(".{mark}{whole}")
@@ -81,7 +87,10 @@ fn source_name(name: &[u8]) -> Option<&[u8]> {
 }
 
 /// None if the field already holds its value.
-fn fixup(file: &object::File<'_>, relocation: &object::Relocation) -> Result<Option<Fixup>, String> {
+fn fixup(
+    file: &object::File<'_>,
+    relocation: &object::Relocation,
+) -> Result<Option<Fixup>, String> {
     if relocation.kind() != RelocationKind::Absolute {
         return Err("the relocation's type is not one for an address".to_owned());
     }
@@ -92,7 +101,11 @@ fn fixup(file: &object::File<'_>, relocation: &object::Relocation) -> Result<Opt
     let (base, mut addend) = match relocation.target() {
         RelocationTarget::Symbol(index) => match symbol(index)? {
             target if target.is_undefined() || target.is_common() => {
-                let name = text(target.name_bytes().map(|name| source_name(name).unwrap_or(name)));
+                let name = text(
+                    target
+                        .name_bytes()
+                        .map(|name| source_name(name).unwrap_or(name)),
+                );
                 (FixupBase::Undefined(name), 0)
             }
             target => (FixupBase::Zero, target.address()),

@@ -31,7 +31,9 @@ fn read<Entry: FatArch>(data: &[u8]) -> Result<Vec<Slice>, Error> {
     let slice = |entry: &Entry| {
         let architecture = name(entry.cputype(), entry.cpusubtype());
         let Ok(bytes) = entry.data(data) else {
-            return Err(damaged(format!("its {architecture} slice runs past its end")));
+            return Err(damaged(format!(
+                "its {architecture} slice runs past its end"
+            )));
         };
         let start = (entry.file_range().0 as usize).min(data.len());
         Ok(Slice {

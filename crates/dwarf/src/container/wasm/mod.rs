@@ -21,7 +21,11 @@ pub(super) fn describe(data: &[u8]) -> Result<Description, Error> {
     let file = object::File::parse(data).map_err(|cause| Error::damaged(Container::Wasm, cause))?;
     let sections = file.sections().map(|section| {
         let is_code = section.kind() == SectionKind::Text;
-        let name = if is_code { "CODE".to_owned() } else { text(section.name_bytes()) };
+        let name = if is_code {
+            "CODE".to_owned()
+        } else {
+            text(section.name_bytes())
+        };
         let mut described = DescribedSection::new(&section, name);
         (described.is_loaded, described.is_code) = (is_code, is_code);
         if described.is_debug() {
@@ -42,7 +46,10 @@ pub(super) fn describe(data: &[u8]) -> Result<Description, Error> {
 }
 
 /// None for a data address or a global's index. An object holds provisional values for those.
-fn fixup(file: &object::File<'_>, relocation: &object::Relocation) -> Result<Option<Fixup>, String> {
+fn fixup(
+    file: &object::File<'_>,
+    relocation: &object::Relocation,
+) -> Result<Option<Fixup>, String> {
     let (RelocationFlags::Wasm { r_type }, RelocationTarget::Symbol(index)) =
         (relocation.flags(), relocation.target())
     else {
