@@ -9,7 +9,7 @@ sections:
       - u32 0x48415348, u16 1, u16 0, u32 1, u32 1, u32 16  # one bucket and one hash
       - u32 0, u32 2, u16 1, u16 0x06, u16 3, u16 0x05  # the atoms: a DIE and a tag
       - u32 0, u32 0xb888030, u32 48  # the bucket, the hash and the chain's offset
-      - section_offset text, u32 1, u32 12, u16 0x24
+      - section_offset text, u32 1, u32 13, u16 0x24
       - u32 0
 units:
   - dies:

@@ -271,14 +271,15 @@ fn gos_compressed_sections_are_read() {
 #[test]
 #[ignore = "needs clang-22"]
 fn other_containers_are_not_dumped_or_replaced_and_may_be_damaged() {
-    let dir = with_source();
+    let dir = Dir::with_bundle();
+    dir.write("a.cpp", SOURCE);
     for target in ["arm64-apple-macos13", "x86_64-w64-mingw32", "wasm32"] {
         compile(&dir, target, "-gdwarf-4", "a.o");
         let bytes = dir.read("a.o");
         dir.run("dwgen dump a.o")
             .fails(2, "this command takes only ELF");
         dir.write("copy", &bytes);
-        dir.run("dwlint a.o --write-baseline copy")
+        dir.run("dwgen dump a.out -o copy")
             .fails(2, "text does not replace one");
         dir.write("short", &bytes[..bytes.len() / 2]);
         dir.run("dwlint short").fails(2, "is damaged or cut short");
