@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use opdwarf_dwarf::container::Container;
 use opdwarf_dwarf::meaning::Units;
 use opdwarf_tracers::target::Target;
 use opdwarf_vocabulary::Vocabulary;
@@ -18,6 +19,7 @@ use crate::registry::{CheckedRule, checked_rules};
 use crate::report::{FileReport, Report};
 use crate::rule::{Rule, Severity};
 use crate::rules::relocations::{consequences, unapplied_relocation};
+use crate::rules::tracers;
 use crate::{cascade, gaps, parts, unit_gaps};
 
 /// Rules side by side wait for the analyses that they share, in threads that other files could use.
@@ -62,6 +64,10 @@ pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary
                 .to_owned(),
         );
         findings.retain(|finding| !consequences::rests_on_addresses(finding.rule));
+    }
+    // The tracers are Linux's, and read only ELF.
+    if units.file.header().container != Container::Elf {
+        findings.retain(|finding| finding.rule.group().name() != tracers::GROUP.name);
     }
     findings.retain_mut(|finding| {
         let severity = options.severity(finding.rule, finding.severity);

@@ -278,6 +278,8 @@ fn other_containers_are_not_dumped_or_replaced_and_may_be_damaged() {
         let bytes = dir.read("a.o");
         dir.run("dwgen dump a.o")
             .fails(2, "this command takes only ELF");
+        dir.run("dwlint a.o --probe start")
+            .fails(2, "read only ELF files");
         dir.write("copy", &bytes);
         dir.run("dwgen dump a.out -o copy")
             .fails(2, "text does not replace one");

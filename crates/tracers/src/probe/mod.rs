@@ -18,7 +18,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::OnceLock;
 
 use events::EventBuilder;
-use opdwarf_dwarf::container::SizeMatch;
+use opdwarf_dwarf::container::{Container, SizeMatch};
 use opdwarf_reader::{DebugFile, Image};
 use search::{Search, UnitPoints};
 
@@ -40,6 +40,8 @@ pub fn probe(file: &DebugFile, names: &FileNames<'_>, spec: &Spec, tracers: &[Tr
     let (units, mut answer) = (image.symbolizer.units(), Answer::default());
     answer.error = if let Some(damage) = units.unapplied_relocation() {
         Some(damage.to_string())
+    } else if file.header().container != Container::Elf {
+        Some("the tracers are Linux's, and read only ELF files".to_owned())
     } else if units.is_split() {
         Some("a split DWARF file has no addresses; give the program that it belongs to".to_owned())
     } else if units.layout().is_relocatable && matches!(spec.place, ProbePlace::Address(_)) {
