@@ -124,6 +124,7 @@ impl Args {
 
     fn open_options(&self) -> OpenOptions {
         let mut options = OpenOptions::default();
+        options.architecture.clone_from(&self.default_arch);
         companions::add_places(
             &mut options,
             &self.debug_file_directory,
