@@ -269,9 +269,10 @@ impl Execution {
             return false;
         }
         state.clone_from(&self.states[index]);
-        for step in self.starts[index]..blocks[index].steps.end {
-            self.trust_row(step, state);
-            state.apply(&steps[step]);
+        let rest = self.starts[index]..blocks[index].steps.end;
+        for (position, step) in rest.clone().zip(&steps[rest]) {
+            self.trust_row(position, state);
+            state.apply(step);
         }
         let (mut next, mut count) = (blocks[index].next, 0);
         while let Some(current) = next.filter(|&current| !self.stops[current]) {
