@@ -117,6 +117,7 @@ impl Args {
             verbose: self.verbose,
             adjust_vma: self.adjust_vma,
             relative_addresses: self.relative_address,
+            default_architecture: self.default_arch.clone(),
             hex_addresses: is_addr2line,
             op_index: self.op_index,
         }
@@ -124,7 +125,6 @@ impl Args {
 
     fn open_options(&self) -> OpenOptions {
         let mut options = OpenOptions::default();
-        options.architecture.clone_from(&self.default_arch);
         companions::add_places(
             &mut options,
             &self.debug_file_directory,

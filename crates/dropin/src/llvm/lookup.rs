@@ -39,7 +39,12 @@ impl OpenFile {
     pub fn answer(&self, request: &Request<'_>, options: &Options) -> Result<Answer, Error> {
         let (module, op_index) = (&self.module, request.op_index);
         let pc = match request.place {
-            Place::Address(address) => module.place(address.wrapping_sub(options.adjust_vma)),
+            Place::Address(mut address) => {
+                if options.relative_addresses {
+                    address = address.wrapping_add(module.loader.file().header().image_base);
+                }
+                module.place(address.wrapping_sub(options.adjust_vma))
+            }
             Place::Symbol { name, offset } if request.command == Command::Code => {
                 return self
                     .places(name, offset, op_index, options)

@@ -15,7 +15,7 @@ use std::path::Path;
 
 use answer::Answer;
 use lookup::OpenFile;
-use opdwarf_reader::OpenOptions;
+use opdwarf_reader::{Error, ErrorKind, OpenOptions};
 use serde_json::Value;
 
 use crate::module::Module;
@@ -114,8 +114,9 @@ impl Symbolizer {
             return Ok(());
         }
         let file = self.files.entry(name.to_owned()).or_default();
-        let module =
-            Module::open(Path::new(name), &self.open).map_err(|error| error.to_string())?;
+        let default_architecture = self.options.default_architecture.as_deref();
+        let module = open_slice(name, &self.open, default_architecture)
+            .map_err(|error| error.to_string())?;
         *file = module.map(OpenFile::new);
         Ok(())
     }
@@ -139,5 +140,30 @@ impl Symbolizer {
             None => json::print(&object, self.options.pretty, out)?,
         }
         Ok(())
+    }
+}
+
+/// Opens `FILE` or `FILE:ARCH`. As in LLVM, the default architecture matters only to a universal file.
+fn open_slice(
+    name: &str,
+    options: &OpenOptions,
+    default_architecture: Option<&str>,
+) -> Result<Option<Module>, Error> {
+    let (path, architecture) = match name.rsplit_once(':') {
+        Some((path, architecture)) if !Path::new(name).exists() && Path::new(path).exists() => {
+            (path, Some(architecture))
+        }
+        _ => (name, None),
+    };
+    let open = |architecture: Option<&str>| {
+        let mut options = options.clone();
+        options.architecture = architecture.map(str::to_owned);
+        Module::open(Path::new(path), &options)
+    };
+    match open(architecture) {
+        Err(error) if error.kind() == ErrorKind::NoSuchArchitecture && architecture.is_none() => {
+            open(default_architecture)
+        }
+        opened => opened,
     }
 }

@@ -49,6 +49,8 @@ pub struct Options {
     pub adjust_vma: u64,
     /// `--relative-address`: addresses count from the image base, which is 0 in ELF.
     pub relative_addresses: bool,
+    /// `--default-arch`: the slice of a universal Mach-O file, unless the request says `FILE:ARCH`.
+    pub default_architecture: Option<String>,
     /// Whether an address without a prefix is hexadecimal, as for `llvm-addr2line`.
     pub hex_addresses: bool,
     /// The slot that an address without `:OP_INDEX` asks for.

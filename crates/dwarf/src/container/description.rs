@@ -93,6 +93,7 @@ impl Description {
                 _ => Architecture::Other,
             },
             machine_number: 0,
+            image_base: file.relative_address_base(),
             abi_flags: 0,
             address_size: size.map_or(if file.is_64() { 8 } else { 4 }, |size| size.bytes()),
             is_big_endian: !file.is_little_endian(),

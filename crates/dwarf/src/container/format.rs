@@ -107,6 +107,8 @@ pub struct FileHeader {
     pub is_big_endian: bool,
     /// How far the file has been linked.
     pub linkage: Linkage,
+    /// The address that a PE image's relative addresses count from. It is 0 in other formats.
+    pub image_base: u64,
 }
 
 /// An executable segment whose bytes are all in the file.

@@ -1,6 +1,5 @@
 //! Reads an ELF file into the types of [`format`](crate::container::format).
 
-use crate::container::format::Container;
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -12,13 +11,12 @@ use object::{
 };
 
 use super::code_relocations;
-use super::parse::debug_section_key;
-use super::parse::{no_dwarf, parse, read_section};
+use super::parse::{debug_section_key, no_dwarf, parse, read_section};
 use super::relocate::{self, Linker, Tables};
 use crate::container::error::Error;
 use crate::container::format::{
-    Architecture, CodeSegment, Definition, FileHeader, Linkage, RelocationEntry, SectionHeader,
-    SymbolEntry, SymbolKind,
+    Architecture, CodeSegment, Container, Definition, FileHeader, Linkage, RelocationEntry,
+    SectionHeader, SymbolEntry, SymbolKind,
 };
 use crate::container::layout::Layout;
 use crate::container::sections::Sections;
@@ -45,6 +43,7 @@ impl<'d> File<'d> {
     pub fn header(&self) -> FileHeader {
         FileHeader {
             container: Container::Elf,
+            image_base: 0,
             architecture: architecture(self.machine),
             machine_number: self.machine.0,
             abi_flags: match self.elf.flags() {
