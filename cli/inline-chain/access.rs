@@ -105,6 +105,20 @@ impl<'s, 'a> Accesses<'s, 'a> {
             })
     }
 
+    pub fn resolver(&mut self) -> &mut Resolver<'s, 'a> {
+        &mut self.0
+    }
+
+    /// The answer for a listing, which says nothing of an instruction that is no load or store.
+    pub fn listed(&mut self, chain: &Chain<'a>) -> Answer {
+        let mut answer = self.answer(chain);
+        let unknown = answer.json.access_unknown.as_ref();
+        if unknown.is_some_and(|unknown| unknown.cause == Cause::NoAccess.name()) {
+            answer.lines.clear();
+        }
+        answer
+    }
+
     pub fn answer(&mut self, chain: &Chain<'a>) -> Answer {
         match self.0.access_in(chain) {
             Ok(access) => match &access.target {

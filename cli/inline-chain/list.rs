@@ -7,6 +7,7 @@ use std::path::Path;
 use opdwarf::terminal::{Status, complain};
 use opdwarf_reader::{DebugFile, Error, ErrorKind, Image, Listed};
 
+use crate::access::Accesses;
 use crate::print::{Answer, Code};
 use crate::settings::Settings;
 use crate::table::Tables;
@@ -15,6 +16,7 @@ use crate::table::Tables;
 pub fn run(
     argument: Option<&str>,
     has_file: bool,
+    access: bool,
     settings: &Settings,
     status: &mut Status,
 ) -> io::Result<()> {
@@ -22,10 +24,10 @@ pub fn run(
         Some(word) if !has_file && names_file(word, settings) => {
             let mut settings = settings.clone();
             settings.path = word.into();
-            whole_file(&settings, status)
+            whole_file(access, &settings, status)
         }
-        Some(name) => function(name, settings, status),
-        None => whole_file(settings, status),
+        Some(name) => function(name, access, settings, status),
+        None => whole_file(access, settings, status),
     }
 }
 
@@ -47,16 +49,21 @@ fn bundles_of<'a>(image: &Image<'a>, name: &str) -> Result<Vec<Listed<'a>>, Erro
     image.list(&image.find_function(name)?)
 }
 
-fn function(name: &str, settings: &Settings, status: &mut Status) -> io::Result<()> {
+fn function(name: &str, access: bool, settings: &Settings, status: &mut Status) -> io::Result<()> {
     let mut tables = Tables::new(settings);
     let (mut is_found, mut is_covered, mut unknown) = (false, false, None);
     settings.each_member(status, |file, member, status| {
-        match bundles_of(&Image::new(file), name) {
+        let image = Image::new(file);
+        let Some(mut accesses) = open_accesses(access, &image, settings, status) else {
+            return Ok(());
+        };
+        match bundles_of(&image, name) {
             Ok(bundles) => {
                 let mut operations = bundles.iter().flat_map(|bundle| &bundle.operations);
                 is_covered |= operations.any(|(chain, _)| !chain.frames().is_empty());
                 is_found = true;
-                print(&mut tables, member, member, bundles)?;
+                let answers = answers(&image, member, bundles, accesses.as_mut());
+                print(&mut tables, member, &answers)?;
             }
             // Another member of the archive may have the function.
             Err(error) if error.kind() == ErrorKind::BadAddress => unknown = Some(error),
@@ -75,26 +82,31 @@ fn function(name: &str, settings: &Settings, status: &mut Status) -> io::Result<
     tables.flush()
 }
 
-fn whole_file(settings: &Settings, status: &mut Status) -> io::Result<()> {
+fn whole_file(access: bool, settings: &Settings, status: &mut Status) -> io::Result<()> {
     let mut tables = Tables::new(settings);
     let is_opened = settings.each_member(status, |file, member, status| {
         let image = ManuallyDrop::new(Image::new(file));
+        let Some(mut accesses) = open_accesses(access, &image, settings, status) else {
+            return Ok(());
+        };
         for function in image.list_all() {
             match function {
                 Ok(bundles) => {
                     let heading = in_member(member, function_name(&bundles));
-                    print(&mut tables, Some(&heading), member, bundles)?;
+                    let answers = answers(&image, member, bundles, accesses.as_mut());
+                    print(&mut tables, Some(&heading), &answers)?;
                 }
                 Err(error) => status.fail(in_member(member, error)),
             }
         }
+        drop(accesses);
         // Freeing the tables of a kernel would add to the run's time, but an archive's would pile up.
         if member.is_some() {
             drop(ManuallyDrop::into_inner(image));
         }
         Ok(())
     })?;
-    if is_opened && tables.is_empty {
+    if is_opened && tables.is_empty && !(access && *status == Status::Failure) {
         let path = settings.path.display();
         complain(format_args!("{path}: the DWARF describes no code"));
         status.raise(Status::Negative);
@@ -113,31 +125,65 @@ fn in_member(member: Option<&str>, text: impl std::fmt::Display) -> String {
     member.map_or_else(|| text.to_string(), |member| format!("{member}: {text}"))
 }
 
-fn print(
-    tables: &mut Tables,
-    heading: Option<&str>,
+/// The decoder, if `--access` asks for one. The outer None is a failure, which has been reported.
+fn open_accesses<'s, 'a>(
+    is_wanted: bool,
+    image: &'s Image<'a>,
+    settings: &Settings,
+    status: &mut Status,
+) -> Option<Option<Accesses<'s, 'a>>> {
+    let opened = is_wanted.then(|| Accesses::open(&settings.path, &image.symbolizer));
+    opened.transpose().map_err(|error| status.fail(error)).ok()
+}
+
+/// An answer for each operation. With `accesses`, there is one for each instruction.
+fn answers<'a>(
+    image: &Image<'a>,
     member: Option<&str>,
-    bundles: Vec<Listed<'_>>,
-) -> io::Result<()> {
+    bundles: Vec<Listed<'a>>,
+    mut accesses: Option<&mut Accesses<'_, 'a>>,
+) -> Vec<Answer<'a>> {
+    let answer = |chain, size, text| Answer {
+        code: Some(Code {
+            member: member.map(str::to_owned),
+            size,
+            text,
+            is_stmt: None,
+            copy: None,
+        }),
+        ..Answer::new(chain)
+    };
     let mut answers = Vec::new();
     for bundle in bundles {
-        answers.extend(bundle.operations.into_iter().map(|(chain, text)| Answer {
-            code: Some(Code {
-                member: member.map(str::to_owned),
-                size: bundle.size,
-                text,
-                is_stmt: None,
-                copy: None,
-            }),
-            ..Answer::new(chain)
-        }));
+        for (chain, text) in bundle.operations {
+            let Some(accesses) = &mut accesses else {
+                answers.push(answer(chain, bundle.size, text));
+                continue;
+            };
+            for instruction in accesses
+                .resolver()
+                .instructions(chain.address(), bundle.size)
+            {
+                let Ok(chain) = image.symbolizer.lookup(&instruction.address, 0) else {
+                    continue;
+                };
+                answers.push(Answer {
+                    access: Some(accesses.listed(&chain)),
+                    ..answer(chain, instruction.size, Some(instruction.text))
+                });
+            }
+        }
     }
+    answers
+}
+
+fn print(tables: &mut Tables, heading: Option<&str>, answers: &[Answer<'_>]) -> io::Result<()> {
     let slots = answers.iter().map(|answer| answer.chain.op_index());
     let digits = slots
         .max()
         .and_then(u8::checked_ilog10)
         .map(|log| log as usize + 1);
-    tables.print(heading, &answers, |Answer { chain, .. }| {
+    tables.print(heading, answers, |Answer { chain, .. }| {
         let slot = chain.op_index();
         let address = (slot == 0).then(|| chain.address().to_string());
         [address, digits.map(|digits| format!("{slot:digits$}"))].map(Option::unwrap_or_default)

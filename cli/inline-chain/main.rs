@@ -60,10 +60,11 @@ struct Args {
     #[arg(long, default_value = "text")]
     format: Format,
     /// Print each frame's return type, parameters and variables, with their types and locations
-    #[arg(long, conflicts_with_all = ["job", "view"])]
+    #[arg(long, conflicts_with_all = ["list", "profile", "view"])]
     vars: bool,
-    /// Say which type and member the load or store at the address touches (x86-64, AArch64, ppc64)
-    #[arg(long, conflicts_with_all = ["job", "view"])]
+    /// Say which type and member the load or store at the address touches (x86-64, AArch64, ppc64).
+    /// With --profile, count the samples by type and member
+    #[arg(long, conflicts_with = "view")]
     access: bool,
     /// For --access, the stripped file that has the code, as x.ko has for x.ko.debug
     #[arg(long, value_name = "FILE", requires = "access", conflicts_with_all = ["job", "view"])]
@@ -167,11 +168,25 @@ fn main() -> ExitCode {
     let settings = args.settings();
     terminal::run("inline-chain", |status| match args.job() {
         Job::Lookup(request) => lookup::run(&request, &settings, status),
-        Job::List { function, has_file } => list::run(function, has_file, &settings, status),
+        Job::List { function, has_file } => {
+            list::run(function, has_file, args.access, &settings, status)
+        }
         Job::Line { wanted, vars } => line::run(wanted, vars, &settings, status),
         Job::Schema => print::schema(),
-        Job::Oops { log, modules } => oops::run(log, modules, &settings, status),
-        Job::Profile { samples, args } => profile::run(samples, args, &settings, status),
+        Job::Oops { log, modules } => {
+            let (access, vars) = (args.access, args.vars);
+            oops::run(
+                log,
+                modules,
+                oops::Wanted { access, vars },
+                &settings,
+                status,
+            )
+        }
+        Job::Profile {
+            samples,
+            args: flags,
+        } => profile::run(samples, flags, args.access, &settings, status),
     })
 }
 

@@ -198,8 +198,8 @@ impl<W: Write> Printer<W> {
         }
     }
 
-    /// Prints one of the `slots` objects that answer a query.
-    pub fn json<'c>(&mut self, answer: &'c Answer<'_>, slots: usize) -> io::Result<()> {
+    /// The frames of an answer's chain and then of each alternative, with their variables.
+    pub fn json_chains<'c>(&self, answer: &'c Answer<'_>) -> Vec<Vec<JsonFrame<'c>>> {
         let frames = |(frames, variables): (&'c [Frame], &'c [FrameVariables])| {
             let frame = |(depth, frame): (usize, &'c Frame)| JsonFrame {
                 variables: variables.get(depth).map(vars::json),
@@ -207,7 +207,12 @@ impl<W: Write> Printer<W> {
             };
             self.shown(frames).iter().enumerate().map(frame).collect()
         };
-        let (chain, mut candidates) = (&answer.chain, answer.candidates().map(frames));
+        answer.candidates().map(frames).collect()
+    }
+
+    /// Prints one of the `slots` objects that answer a query.
+    pub fn json(&mut self, answer: &Answer<'_>, slots: usize) -> io::Result<()> {
+        let (chain, mut candidates) = (&answer.chain, self.json_chains(answer).into_iter());
         let json = JsonChain {
             pc: format!("{:#x}", chain.address().value()),
             section: chain.address().section(),

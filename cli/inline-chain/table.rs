@@ -82,6 +82,9 @@ impl Tables {
             }
             let chain = one_line(&answer.chain, self.printer.no_inlines);
             writeln!(self.printer.out, "{}", Escaped(chain))?;
+            for line in answer.access.iter().flat_map(|access| &access.lines) {
+                writeln!(self.printer.out, "    {}", Escaped(line))?;
+            }
             if !answer.variables.is_empty() {
                 for line in self.printer.lines(answer) {
                     writeln!(self.printer.out, "    {}", Escaped(line))?;

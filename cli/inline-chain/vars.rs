@@ -28,6 +28,9 @@ struct JsonVariable<'v> {
     name: Option<&'v str>,
     r#type: Option<&'v str>,
     location: Option<&'v str>,
+    /// Only with `--oops`, where the log has the variable's register.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<&'v str>,
     role: &'static str,
     /// The location for programs. Its `kind` says which other fields it has.
     #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
@@ -58,6 +61,7 @@ pub fn json(frame: &FrameVariables) -> Json<'_> {
         name: variable.name.as_deref(),
         r#type: variable.type_name.as_deref(),
         location: variable.location.as_deref(),
+        value: variable.value.as_deref(),
         role: role(variable),
         storage: variable.storage.as_ref(),
         shadowed: variable.is_shadowed,
@@ -104,7 +108,7 @@ pub fn lines(frame: &FrameVariables) -> Vec<String> {
     let mut lines = vec![format!("returns    {}", cell(&frame.return_type, "??"))];
     for (variable, [name, ty]) in frame.variables.iter().zip(rows) {
         let location = variable.location.as_deref().unwrap_or("optimised out");
-        let mut note = String::new();
+        let mut note = String::from_iter(variable.value.iter().map(|value| format!(" = {value}")));
         if variable.is_shadowed {
             note += " (shadowed)";
         }

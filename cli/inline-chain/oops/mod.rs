@@ -1,5 +1,6 @@
 //! `inline-chain --oops`: a kernel's log, with each frame's chain of inlined calls.
 
+mod details;
 mod input;
 mod show;
 
@@ -7,11 +8,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use details::Details;
 use opdwarf::terminal::{Status, complain};
 use opdwarf_oops::{Answer, DecodedLine, Decoder, KernelFiles, LogFrame, Outcome};
 
 use crate::print::Printer;
 use crate::settings::{Format, Settings};
+pub use details::Wanted;
 use input::{Arrival, Input};
 
 #[derive(clap::Args)]
@@ -29,6 +32,7 @@ pub struct Args {
 pub fn run(
     path: &Path,
     module_trees: &[PathBuf],
+    wanted: Wanted,
     settings: &Settings,
     status: &mut Status,
 ) -> io::Result<()> {
@@ -60,6 +64,7 @@ pub fn run(
         is_stream: false,
     };
     let (mut input, mut totals) = (Input::start(path), Totals::default());
+    let mut details = Details::new(wanted);
     loop {
         let arrival = input.next(decoder.has_pending_lines());
         if let Arrival::Lines(lines) = &arrival {
@@ -69,7 +74,9 @@ pub fn run(
         } else {
             for line in decoder.decode() {
                 totals.add(&line, status);
-                show::decoded_line(&mut printer, &line)?;
+                let of_frames =
+                    (line.answers.iter()).map(|(frame, answer)| details.of(frame, answer, status));
+                show::decoded_line(&mut printer, &line, of_frames)?;
             }
         }
         printer.out.flush()?;

@@ -7,7 +7,8 @@ use opdwarf_oops::{Answer, Candidate, DecodedLine, LogFrame, Outcome};
 use opdwarf_text::Escaped;
 use serde::Serialize;
 
-use crate::print::{JsonFrame, Printer};
+use crate::access;
+use crate::print::{self, JsonFrame, Printer};
 use crate::settings::Format;
 
 const INDENT: &str = "        ";
@@ -33,6 +34,8 @@ struct JsonAnswer<'c> {
     alternatives: Option<Vec<Vec<JsonFrame<'c>>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     candidates: Option<Vec<JsonAddress<'c>>>,
+    #[serde(flatten)]
+    access: Option<&'c access::Json>,
 }
 
 #[derive(Serialize)]
@@ -65,18 +68,20 @@ pub fn line(printer: &mut Printer<impl Write>, line: &str) -> io::Result<()> {
     writeln!(printer.out)
 }
 
-/// Prints a line of the log, and then the answers for its frames.
-pub fn decoded_line(
+/// Prints a line of the log, and then the answers for its frames. `details` has an item for each
+/// frame, which is what `--access` and `--vars` say of it.
+pub fn decoded_line<'a>(
     printer: &mut Printer<impl Write>,
     decoded: &DecodedLine<'_>,
+    details: impl Iterator<Item = Option<print::Answer<'a>>>,
 ) -> io::Result<()> {
     for text in decoded.text.split('\n') {
         line(printer, text)?;
     }
     let (log_line, answers) = (decoded.number, &decoded.answers);
-    for (frame, answer) in answers {
+    for ((frame, answer), details) in answers.iter().zip(details) {
         if printer.format == Format::Json {
-            json(printer, log_line, frame, answer)?;
+            json(printer, log_line, frame, answer, details.as_ref())?;
             continue;
         }
         let heading = (answers.len() > 1).then(|| format!("{}:", frame.text));
@@ -85,7 +90,10 @@ pub fn decoded_line(
         let mut seen = HashSet::new();
         let mut chains = answer.chains();
         chains.retain(|&chain| seen.insert(printer.candidates([chain].into_iter())));
-        let chains = printer.candidates(chains.into_iter());
+        let chains = match &details {
+            Some(details) => printer.lines(details),
+            None => printer.candidates(chains.into_iter()),
+        };
         for line in heading.into_iter().chain(note).chain(chains) {
             writeln!(printer.out, "{INDENT}{}", Escaped(line))?;
         }
@@ -98,14 +106,21 @@ fn json(
     log_line: usize,
     frame: &LogFrame,
     answer: &Answer<'_>,
+    details: Option<&print::Answer<'_>>,
 ) -> io::Result<()> {
-    let mut chains = (answer.chains().into_iter())
-        .map(|frames| printer.shown(frames).iter().map(JsonFrame::from).collect());
+    let chains = match details {
+        Some(details) => printer.json_chains(details),
+        None => (answer.chains().into_iter())
+            .map(|frames| printer.shown(frames).iter().map(JsonFrame::from).collect())
+            .collect(),
+    };
+    let mut chains = chains.into_iter();
     let (at, exact, candidates) = (&frame.location, answer.is_exact(), &answer.candidates);
     let covered = candidates
         .iter()
         .find(|candidate| !candidate.chain.frames().is_empty());
     let json = JsonAnswer {
+        access: details.and_then(|details| Some(&details.access.as_ref()?.json)),
         log_line,
         text: &frame.text,
         symbol: &at.symbol,

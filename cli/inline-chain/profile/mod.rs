@@ -1,5 +1,6 @@
 //! `inline-chain --profile`: samples to counts by function, line and chain.
 
+mod data;
 mod table;
 
 use std::io::{self, BufWriter, Write};
@@ -9,9 +10,11 @@ use std::path::{Path, PathBuf};
 use opdwarf::terminal::{Status, complain, ignore_closed_pipe};
 use opdwarf::{input, output};
 use opdwarf_profile::{Columns, Options, Profile, flame_graph, folded_stacks};
+use opdwarf_reader::{DebugFile, Symbolizer};
 use opdwarf_text::parse_hex;
 use table::By;
 
+use crate::access::Accesses;
 use crate::settings::{Format, Settings};
 
 #[derive(clap::Args)]
@@ -35,17 +38,34 @@ pub struct Args {
     #[arg(long, value_name = "NAME", requires = "profile")]
     event: Option<String>,
     /// Print only this table; with `line` or `chain`, stacks name lines too
-    #[arg(long, value_name = "WHAT", requires = "profile")]
+    #[arg(
+        long,
+        value_name = "WHAT",
+        requires = "profile",
+        conflicts_with = "access"
+    )]
     by: Option<By>,
     /// How many rows of each table to print, or `all` [default: 20 in text, all in JSON]
     #[arg(long, value_name = "N", requires = "profile", value_parser = top, conflicts_with = "folded")]
     top: Option<usize>,
     /// Print folded stacks instead of tables
-    #[arg(long, requires = "profile", conflicts_with = "format")]
+    #[arg(long, requires = "profile", conflicts_with_all = ["format", "access"])]
     folded: bool,
     /// Also write a flame graph; with -, print only that
-    #[arg(long, value_name = "SVG", requires = "profile")]
+    #[arg(
+        long,
+        value_name = "SVG",
+        requires = "profile",
+        conflicts_with = "access"
+    )]
     flamegraph: Option<PathBuf>,
+    /// For --access, each sample has the address of the instruction that caused it, as with perf's
+    /// :pp events [default: it has the address of the next instruction]
+    #[arg(long, requires = "profile", requires = "access")]
+    precise: bool,
+    /// For --access, the size of a cache line [default: 128 on PowerPC, else 64]
+    #[arg(long, value_name = "BYTES", requires = "profile", requires = "access")]
+    cache_line: Option<NonZero<u64>>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -98,9 +118,27 @@ fn top(text: &str) -> Result<usize, String> {
     }
 }
 
-pub fn run(path: &Path, args: &Args, settings: &Settings, status: &mut Status) -> io::Result<()> {
+pub fn run(
+    path: &Path,
+    args: &Args,
+    access: bool,
+    settings: &Settings,
+    status: &mut Status,
+) -> io::Result<()> {
     match gather(path, args, settings, status) {
-        Ok(Some(profile)) if !args.prints_only_svg() => {
+        Ok(Some((file, profile))) if access => {
+            let symbolizer = Symbolizer::new(&file);
+            match Accesses::open(&settings.path, &symbolizer) {
+                Ok(mut accesses) => {
+                    let resolver = accesses.resolver();
+                    let printed =
+                        data::print(&profile, &symbolizer, resolver, args, settings.format);
+                    return ignore_closed_pipe(printed);
+                }
+                Err(message) => status.fail(message),
+            }
+        }
+        Ok(Some((_, profile))) if !args.prints_only_svg() => {
             return ignore_closed_pipe(print(&profile, args, settings.format));
         }
         Ok(_) => {}
@@ -126,7 +164,7 @@ fn gather(
     args: &Args,
     settings: &Settings,
     status: &mut Status,
-) -> Result<Option<Profile>, String> {
+) -> Result<Option<(DebugFile, Profile)>, String> {
     if args.prints_only_svg()
         && (args.folded || args.top.is_some() || settings.format == Format::Json)
     {
@@ -163,5 +201,5 @@ fn gather(
         let bytes = bytes.map_err(|error| format!("cannot draw the flame graph: {error}"))?;
         output::write_text(svg, &bytes)?;
     }
-    Ok(Some(profile))
+    Ok(Some((file, profile)))
 }

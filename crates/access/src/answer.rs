@@ -36,6 +36,18 @@ impl Access<'_> {
     }
 }
 
+/// Any instruction, for a listing.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Disassembled<'a> {
+    /// The instruction's address.
+    pub address: Address<'a>,
+    /// Its length in bytes.
+    pub size: u64,
+    /// Its assembly text.
+    pub text: String,
+}
+
 /// The object that is touched, and where.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -43,6 +55,8 @@ pub struct Target {
     /// The object's type without qualifiers, as in `struct inode`. For an array it is the elements'
     /// type.
     pub type_name: String,
+    /// The size of that type in bytes.
+    pub type_size: u64,
     /// The offset of the first byte touched, from the object's start. A variable index counts as 0.
     pub offset: u64,
     /// The member that holds the first byte. None if the type has no members.
@@ -182,6 +196,8 @@ pub enum Cause {
     Index,
     /// Variables, or functions that share the code, give the object types that do not agree.
     Conflict,
+    /// A load or store may have run just before the address, but so may a branch.
+    Skid,
 }
 
 impl Cause {
@@ -196,6 +212,7 @@ impl Cause {
             Self::Outside => "outside",
             Self::Index => "index",
             Self::Conflict => "conflict",
+            Self::Skid => "skid",
         }
     }
 }

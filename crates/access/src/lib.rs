@@ -46,10 +46,12 @@ mod members;
 mod other_arrays;
 mod path;
 mod placement;
+mod profile;
 mod resolver;
 mod results;
 mod values;
 
-pub use answer::{Access, Cause, Error, Member, Origin, OtherArray, Target, Unknown};
+pub use answer::{Access, Cause, Disassembled, Error, Member, Origin, OtherArray, Target, Unknown};
 pub use opdwarf_machine::Direction;
+pub use profile::{DataProfile, MemberRow, TypeRow};
 pub use resolver::Resolver;

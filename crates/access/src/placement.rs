@@ -327,6 +327,7 @@ impl<'u, 'a> Placement<'u, 'a> {
             };
         Target {
             type_name: self.ty.unqualified().name(),
+            type_size: self.size,
             offset: self.offset_in_type(),
             member: members(&taken[..1]).pop(),
             also: members(&taken[1..]),

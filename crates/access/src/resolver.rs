@@ -3,14 +3,15 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::Write;
+use std::num::NonZeroU64;
 
-use opdwarf_machine::{Base, Image, Memory, Segment};
+use opdwarf_machine::{Base, Flow, Image, Instruction, Machine, Memory, Segment};
 use opdwarf_reader::{Address, Chain, Doubt, Point, Symbolizer};
 use opdwarf_variables::cache::{Cache, DieId};
 use opdwarf_variables::cfi::Cfi;
 use opdwarf_variables::registers::register_name;
 
-use crate::answer::{Access, Cause, Error, Target, Unknown};
+use crate::answer::{Access, Cause, Disassembled, Error, Target, Unknown};
 use crate::file::FileContext;
 use crate::function::{Function, symbol_extent};
 use crate::function_state::FunctionState;
@@ -81,6 +82,38 @@ impl<'s, 'a> Resolver<'s, 'a> {
         self.access_at(&owners, self.code_address(chain.address())?)
     }
 
+    /// The load or store that ran just before the instruction at this address. A sample that is not
+    /// precise has the address of the next instruction to run, and not of the one that took the time.
+    pub fn access_before(&mut self, address: &Address<'a>) -> Result<Access<'a>, Unknown> {
+        let (owners, pc) = (self.owners_at(address), self.code_address(address)?);
+        let (state, file) = self.function_state(owners.subprograms.first().copied(), pc)?;
+        let function = &state.function;
+        let index = (function.index_of(pc))
+            .map_err(|_| Unknown::new(Cause::NoInstruction, "no instruction starts here"))?;
+        let is_access = |before: &&Instruction| {
+            before.end() == pc && before.flow == Flow::Next && before.memory.is_some()
+        };
+        let Some(before) = function.instructions[..index].last().filter(is_access) else {
+            let message = "the instruction that ran before is no load or store";
+            return Err(Unknown::new(Cause::NoAccess, message));
+        };
+        if function.starts_block(file.symbolizer, index) {
+            let message =
+                "a branch leads here too, so the instruction that ran before is not known";
+            return Err(Unknown::new(Cause::Skid, message));
+        }
+        let before = file.symbolizer.address_at(before.address);
+        self.access(&before)
+    }
+
+    /// The usual size in bytes of a cache line on the file's machine.
+    pub fn cache_line_size(&self) -> NonZeroU64 {
+        match self.file.image.machine {
+            Machine::Power { .. } => const { NonZeroU64::new(128).unwrap() },
+            _ => const { NonZeroU64::new(64).unwrap() },
+        }
+    }
+
     /// Every load and store of the function that holds this address, in the order of addresses.
     pub fn accesses_in_function(
         &mut self,
@@ -100,6 +133,26 @@ impl<'s, 'a> Resolver<'s, 'a> {
             self.access_at(&owners, pc)
         });
         Ok(accesses.flatten().collect())
+    }
+
+    /// The instructions that start in the `size` bytes from an address.
+    pub fn instructions(&self, address: &Address<'a>, size: u64) -> Vec<Disassembled<'a>> {
+        let Ok(start) = self.code_address(address) else {
+            return Vec::new();
+        };
+        let (image, symbolizer) = (&self.file.image, self.file.symbolizer);
+        let name = |target| {
+            (image.undefined(target))
+                .map_or_else(|| symbolizer.address_at(target).to_string(), str::to_owned)
+        };
+        std::iter::successors(image.decode(start), |before| image.decode(before.end()))
+            .take_while(|instruction| instruction.address - start < size)
+            .map(|instruction| Disassembled {
+                address: symbolizer.address_at(instruction.address),
+                size: instruction.length.into(),
+                text: image.text(instruction.address, &name),
+            })
+            .collect()
     }
 
     fn code_address(&self, address: &Address<'a>) -> Result<u64, Unknown> {

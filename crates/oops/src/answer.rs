@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use opdwarf_reader::{Chain, Frame};
+use opdwarf_reader::{Chain, DebugFile, Frame};
 use serde::Serialize;
 
 /// Whether a frame's code was found, and if not, why.
@@ -34,6 +34,8 @@ pub enum Outcome {
 pub struct Candidate<'a> {
     /// The file that has the code.
     pub path: &'a Path,
+    /// That file's contents.
+    pub file: &'a DebugFile,
     /// The operation's chain of inlined calls.
     pub chain: Chain<'a>,
 }

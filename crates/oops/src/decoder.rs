@@ -99,6 +99,9 @@ impl<'a> Decoder<'a> {
         let mut lines = std::mem::take(&mut self.pending);
         for frame in lines.iter_mut().flat_map(|line| &mut line.frames) {
             self.log.update_warning_kind(frame);
+            if let Some(set) = frame.register_set {
+                frame.registers = Some(self.log.registers[set].clone());
+            }
             if let Some(module) = &frame.location.module {
                 self.files.open(module);
             }

@@ -100,6 +100,7 @@ impl KernelFiles {
 
 pub struct OpenFile<'a> {
     pub path: &'a Path,
+    pub file: &'a DebugFile,
     pub image: Image<'a>,
     pub build_id: String,
     /// From a kernel's banner or a module's `vermagic`. It has no release if the file has neither.
@@ -115,6 +116,7 @@ impl<'a> OpenFile<'a> {
         let identity = kernel.or_else(|| image.module_release().map(KernelIdentity::of_release));
         Self {
             path,
+            file,
             build_id: image.build_id(),
             identity: identity.unwrap_or_default(),
             copies: Vec::new(),

@@ -45,6 +45,7 @@ mod labels;
 mod log;
 mod patterns;
 mod prefix;
+mod registers;
 mod resolve;
 mod trace;
 
@@ -55,3 +56,4 @@ pub use frame::SymbolOffset;
 pub use identity::KernelIdentity;
 pub use labels::AddressKind;
 pub use log::LogFrame;
+pub use registers::Registers;

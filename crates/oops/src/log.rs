@@ -8,6 +8,7 @@ use crate::frame::{self, SymbolOffset};
 use crate::identity::KernelIdentity;
 use crate::labels::AddressKind;
 use crate::prefix::{self, LogLine};
+use crate::registers::{Registers, names_program_counter};
 use crate::trace::{FrameContext, Trace};
 
 /// How much of the text before a frame can be its label.
@@ -34,6 +35,11 @@ pub struct LogFrame {
     pub(crate) is_cut: bool,
     /// An index of `Log::reports`.
     pub(crate) report: usize,
+    /// The registers, if the frame is a saved program counter of x86-64, arm64 or PowerPC. They are
+    /// empty if the log has none for it.
+    pub registers: Option<Registers>,
+    /// An index of `Log::registers`, whose lines may come after the frame's.
+    pub(crate) register_set: Option<usize>,
 }
 
 /// One oops or warning, or what a processor or task printed between two. Its frames may come before
@@ -51,6 +57,8 @@ pub struct Report {
 struct Writer {
     report: usize,
     trace: Trace,
+    /// The index in `Log::registers` of the set that its last program counter started.
+    register_set: Option<usize>,
 }
 
 /// The state of a log that is being read.
@@ -59,6 +67,8 @@ pub struct Log {
     /// The kernel of each boot.
     pub boots: Vec<KernelIdentity>,
     pub reports: Vec<Report>,
+    /// The registers of each saved program counter.
+    pub registers: Vec<Registers>,
     /// The current boot of each host.
     hosts: HashMap<String, usize>,
     /// The state of each processor or task, by its boot and its printk caller id.
@@ -144,6 +154,7 @@ impl Log {
         if is_between_reports(message) || (is_headline && !is_awaiting_kernel) {
             writer.report = self.start_report(report.boot);
             writer.trace.machine = None;
+            writer.register_set = None;
         }
         self.reports[writer.report].has_headline |= is_headline;
         // A mail may have wrapped the line between the taint and the release.
@@ -155,9 +166,27 @@ impl Log {
         if let Some(kernel) = kernel.or_else(|| KernelIdentity::from_report(&wrapped?)) {
             self.name_kernel(&mut writer, kernel);
         }
+        let first = frames.len();
         self.add_frames(&mut writer, message, frames);
+        self.add_registers(&mut writer, message, frames.get_mut(first));
         let boot = self.reports[writer.report].boot;
         self.writers.insert((boot, self.caller.clone()), writer);
+    }
+
+    /// `frame` is the message's first.
+    fn add_registers(&mut self, writer: &mut Writer, message: &str, frame: Option<&mut LogFrame>) {
+        if let Some(registers) = Registers::started_by(message) {
+            writer.register_set = Some(self.registers.len());
+            self.registers.push(registers);
+        }
+        if let Some(set) = writer.register_set {
+            self.registers[set].read(message);
+        }
+        if let Some(frame) = frame.filter(|_| names_program_counter(message)) {
+            let is_own = |&set: &usize| self.registers[set].belong_to(message, frame.address);
+            frame.register_set = writer.register_set.filter(is_own);
+            frame.registers = Some(Registers::default());
+        }
     }
 
     fn add_frames(&mut self, writer: &mut Writer, message: &str, frames: &mut Vec<LogFrame>) {
@@ -194,6 +223,8 @@ impl Log {
                 ends_line: after.is_empty(),
                 is_cut: prefix::starts_with_stamp(after),
                 report: writer.report,
+                registers: None,
+                register_set: None,
             });
         }
         if from == 0 {
@@ -210,6 +241,7 @@ impl Log {
         writer.unwrap_or_else(|| Writer {
             report: self.start_report(boot),
             trace: Trace::default(),
+            register_set: None,
         })
     }
 

@@ -183,7 +183,11 @@ fn look_up<'a>(
             for chain in chains {
                 let is_same = |old: &Candidate<'_>| old.chain.frames() == chain.frames();
                 if !(chain.is_exact() && answer.candidates[start..].iter().any(is_same)) {
-                    answer.candidates.push(Candidate { path, chain });
+                    answer.candidates.push(Candidate {
+                        path,
+                        file: found.file.file,
+                        chain,
+                    });
                 }
             }
         }

@@ -53,7 +53,7 @@ mod tree;
 pub use count::Count;
 pub use folded::{flame_graph, folded_stacks};
 pub use frame::{ProfileFrame, Uncertainty};
-pub use profile::{ChainId, Profile};
+pub use profile::{ChainId, Profile, SampledAddress};
 pub use read::{Error, Options, read};
 pub use samples::Columns;
 pub use tree::Row;

@@ -1,5 +1,7 @@
 //! A finished profile, and its tables.
 
+use std::collections::BTreeMap;
+
 use crate::count::Count;
 use crate::frame::ProfileFrame;
 use crate::tree::{Row, Tree};
@@ -8,6 +10,7 @@ use crate::tree::{Row, Tree};
 #[derive(Default)]
 pub struct Profile {
     pub(crate) tree: Tree,
+    pub(crate) addresses: BTreeMap<SampledAddress, u64>,
     /// The number of samples.
     pub samples: u64,
     /// The samples that name no slot in a bundle of several operations, which share them equally.
@@ -24,7 +27,24 @@ pub struct Profile {
 #[derive(Clone, Copy)]
 pub struct ChainId(usize);
 
+/// An address in the file at which samples were taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct SampledAddress {
+    /// The number that `Symbolizer::address_at` takes.
+    pub address: u64,
+    /// False if the samples may be from another address or file.
+    pub is_sure: bool,
+}
+
 impl Profile {
+    /// Each sampled address in the file with its number of samples, in order. Callers are left out.
+    pub fn addresses(&self) -> impl Iterator<Item = (SampledAddress, u64)> {
+        self.addresses
+            .iter()
+            .map(|(&address, &count)| (address, count))
+    }
+
     /// A row for each function, from the one with the most samples of its own.
     pub fn functions(&self) -> Vec<Row<ProfileFrame>> {
         self.tree.rows(ProfileFrame::whole_function)

@@ -14,7 +14,7 @@ use crate::location::SampleLocation;
 use crate::names::is_name_of;
 use crate::placement::{FilePosition, Placement};
 use crate::problem::problem;
-use crate::profile::Profile;
+use crate::profile::{Profile, SampledAddress};
 use crate::samples::{COUNT_ALONE, Samples, Stack};
 use crate::tree::Tree;
 
@@ -43,6 +43,8 @@ struct Bundle {
     /// The number of slots, or None if the DWARF does not cover the bundle.
     slots: Option<usize>,
     resolution: Resolution,
+    /// None if the bundle is not in the file.
+    address: Option<SampledAddress>,
 }
 
 /// One name for each file that declares a function. A unit's paths are relative to its own directory,
@@ -156,6 +158,9 @@ impl<'a> Resolver<'_, 'a> {
             self.unresolved += count;
         }
         let profile = &mut self.profile;
+        if let Some(address) = bundle.address {
+            *profile.addresses.entry(address).or_default() += count;
+        }
         if operations.len() > 1 {
             profile.shared += count;
         }
@@ -208,6 +213,7 @@ impl<'a> Resolver<'_, 'a> {
             },
         };
         Ok(Bundle {
+            address: None,
             operations: vec![
                 self.operation(CandidateChains::of(ProfileFrame::outside(name), is_sure)),
             ],
@@ -281,6 +287,7 @@ impl<'a> Resolver<'_, 'a> {
             all = vec![CandidateChains { chains, is_sure }];
         }
         Ok(Bundle {
+            address: (address.placed()).map(|address| SampledAddress { address, is_sure }),
             operations: all
                 .into_iter()
                 .map(|candidates| self.operation(candidates))

@@ -52,6 +52,7 @@ mod prologue;
 pub mod registers;
 pub mod scope_cache;
 mod storage;
+mod value;
 pub mod variable;
 
 pub use lookup::{FrameVariables, Variable, VariableFinder};

@@ -16,6 +16,7 @@ use crate::location::{Location, Term};
 use crate::prologue::FrameSetup;
 use crate::scope_cache::ScopeCache;
 use crate::storage::Storage;
+use crate::value::InRegister;
 use crate::variable::{Role, VariableDie};
 
 /// Finds variables in the file of one [`Symbolizer`]. Threads can share it.
@@ -69,6 +70,20 @@ pub struct Variable {
     pub is_shadowed: bool,
     /// Why the variable may not be at `location`, though the DWARF says so. It is for people.
     pub doubt: Option<&'static str>,
+    /// The value, if [`FrameVariables::read_registers`] found it. An integer is in decimal, and the
+    /// bits of anything else are in hexadecimal.
+    pub value: Option<String>,
+    in_register: Option<InRegister>,
+}
+
+impl FrameVariables {
+    /// Gives a value to each variable that is a register, or a register plus a constant. `registers`
+    /// gives their contents at the chain's address, by names such as `rdi`.
+    pub fn read_registers(&mut self, registers: &dyn Fn(&str) -> Option<u64>) {
+        for variable in &mut self.variables {
+            variable.value = (variable.in_register.as_ref()).and_then(|it| it.value(registers));
+        }
+    }
 }
 
 impl<'s, 'a> VariableFinder<'s, 'a> {
@@ -158,6 +173,8 @@ impl<'s, 'a> VariableFinder<'s, 'a> {
             let ty = variable.ty();
             let storage = Storage::of(&location, units);
             variables.push(Variable {
+                value: None,
+                in_register: InRegister::of(&location, variable.ty(), units),
                 name: name.clone(),
                 role: variable.role,
                 type_name: ty.is_known().then(|| ty.name()),
