@@ -1,6 +1,8 @@
 //! `inline-chain --access`, on instructions whose bytes are from llvm-mc.
 
+mod jobs;
 mod layouts;
+mod paths;
 
 use serde_json::{Value, json};
 
@@ -161,7 +163,7 @@ fn power_has_d_ds_and_x_forms_in_both_byte_orders() {
 }
 
 #[test]
-fn values_are_followed_through_a_block_and_no_further() {
+fn values_are_followed_until_their_registers_are_written() {
     let far = "48 8b 47 28"; // mov 40(%rdi),%rax
     let found = "struct inode.i_sb by variable";
     check(
@@ -173,7 +175,7 @@ fn values_are_followed_through_a_block_and_no_further() {
             ("48 8d 47 20; 48 8b 40 08", found),              // lea 32(%rdi),%rax; mov 8(%rax),%rax
             (&format!("74 04; {far}"), found),                // je past it
             (&format!("e8 00 10 00 00; {far}"), "untyped"),   // call
-            (&format!("74 01; 90; {far}"), "untyped"),        // je to it
+            (&format!("74 01; 90; {far}"), found),            // je to it
             (&format!("c3; {far}"), "untyped"),               // ret
             (&format!("89 ff; {far}"), "untyped"),            // mov %edi,%edi
             (&format!("40 b7 01; {far}"), "untyped"),         // mov $1,%dil
@@ -181,14 +183,14 @@ fn values_are_followed_through_a_block_and_no_further() {
             (&format!("aa; {far}"), "untyped"),               // stosb
             (&format!("06; {far}"), "untyped"),               // invalid
             (&format!("0f 05; {far}"), "untyped"),            // syscall
-            (&format!("74 02; ff e0; 90; {far}"), "untyped"), // jmp *%rax, which may lead to any line
-            ("48 8d 47 28", "no-access"),                     // lea
-            ("0f 1f 47 28", "no-access"),                     // nopl 40(%rdi)
-            ("64 48 8b 47 28", "no-global"),                  // mov %fs:40(%rdi),%rax
-            ("48 8b 47 18", "outside"),                       // padding
-            ("48 8b 87 40 01 00 00", "outside"),              // past the end
-            ("ff 77 28", found),                              // push 40(%rdi)
-            ("ff 57 28", found),                              // call *40(%rdi)
+            (&format!("74 04; 89 ff; ff e0; 90; {far}"), "untyped"), // mov %edi,%edi; jmp *%rax, which may lead to any line
+            ("48 8d 47 28", "no-access"),                            // lea
+            ("0f 1f 47 28", "no-access"),                            // nopl 40(%rdi)
+            ("64 48 8b 47 28", "no-global"),                         // mov %fs:40(%rdi),%rax
+            ("48 8b 47 18", "outside"),                              // padding
+            ("48 8b 87 40 01 00 00", "outside"),                     // past the end
+            ("ff 77 28", found),                                     // push 40(%rdi)
+            ("ff 57 28", found),                                     // call *40(%rdi)
         ],
     );
 }

@@ -14,6 +14,37 @@ use crate::values::Rank;
 /// Of equally good ones the last is taken.
 pub fn choose<'u, 'a>(
     layouts: &Layouts<'u, 'a>,
+    mut candidates: Vec<Candidate<'u, 'a>>,
+    width: Option<u64>,
+) -> Option<Result<Placement<'u, 'a>, Unknown>> {
+    if !candidates.iter().any(|candidate| candidate.fact.is_carried) {
+        return best(layouts, candidates, width);
+    }
+    let of_all = best(layouts, candidates.clone(), width)?;
+    // A pointer may have been cast since an earlier block, so a structure that this block names wins
+    // over any that does not have it as a member.
+    candidates.retain(|candidate| !candidate.fact.is_carried);
+    Some(match (best(layouts, candidates, width), of_all) {
+        (Some(Ok(own)), Ok(outer)) if is_aggregate(own.ty) && !has_member(&outer, &own) => Ok(own),
+        (Some(Ok(own)), Err(_)) => Ok(own),
+        (_, of_all) => of_all,
+    })
+}
+
+/// Whether the inner object is a member of the outer one, and is declared with its own type.
+fn has_member<'u, 'a>(outer: &Placement<'u, 'a>, inner: &Placement<'u, 'a>) -> bool {
+    let (start, name) = (
+        outer.offset.checked_sub(inner.offset_in_type()),
+        inner.ty.peeled().name(),
+    );
+    outer.doubt.is_none()
+        && outer.ty.peeled().name() != name
+        && (outer.touched.containers.iter())
+            .any(|(offset, ty)| Some(*offset) == start && ty.peeled().name() == name)
+}
+
+fn best<'u, 'a>(
+    layouts: &Layouts<'u, 'a>,
     candidates: Vec<Candidate<'u, 'a>>,
     width: Option<u64>,
 ) -> Option<Result<Placement<'u, 'a>, Unknown>> {

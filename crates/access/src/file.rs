@@ -18,4 +18,6 @@ pub struct FileContext<'u, 'a> {
     /// The structures that a kernel's own registers point to, by unit and name.
     pub kernel_types: Cache<(DieId, &'static str), Option<Type<'u, 'a>>>,
     pub globals: Globals<'u, 'a>,
+    /// The target of each of a kernel's static branches, by the branch's address.
+    pub static_branches: std::collections::HashMap<u64, u64>,
 }

@@ -123,6 +123,12 @@ impl<'u, 'a> Function<'u, 'a> {
         covering.is_empty().then_some(Point { scope, pc, ..owner })
     }
 
+    /// The address at which the function is entered. Its cold part may lie below that.
+    pub fn entry(&self) -> Option<u64> {
+        let owner = self.owner?;
+        Some(owner.scopes.code(owner.scope).next()?.start)
+    }
+
     /// The nearest instruction below an address that writes the register.
     pub fn last_write(&self, register: Register, pc: u64) -> Option<&Instruction> {
         let writers = &self.writers[usize::from(register)];

@@ -1,34 +1,44 @@
-//! What is kept of one function between queries, so that their order does not matter to the cost.
+//! Runs a function's blocks until what is known at their starts stops changing, and keeps the answers.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use crate::answer::{Target, Unknown};
 use crate::block::BasicBlock;
 use crate::file::FileContext;
+use crate::flow::ControlFlow;
 use crate::function::Function;
 use crate::locals::Locals;
+use crate::values::Values;
 
-/// One function's decoded instructions, and how far its blocks have been run.
+/// In a function with more blocks, each block starts with nothing known.
+const MAX_BLOCKS: usize = 20_000;
+
+/// The same holds for a function whose instructions would have to run more often than this on average.
+const MAX_ROUNDS: usize = 24;
+
+/// By the instruction's index, what each load or store touches.
+type Targets = HashMap<usize, Result<Target, Unknown>>;
+
+/// One function's decoded instructions, and what they touch.
 pub struct FunctionState<'s, 'a> {
     pub function: Function<'s, 'a>,
-    locals: Locals<'s, 'a>,
-    /// The block of the last query, with the index of the instruction that it has arrived at.
-    paused: Option<(usize, BasicBlock<'s, 'a>)>,
-    /// The first instructions of the blocks that have been run.
-    started: HashSet<usize>,
-    /// By the instruction's index, for the blocks that were asked about out of order.
-    targets: HashMap<usize, Result<Target, Unknown>>,
+    flow: ControlFlow,
+    /// None until the first query.
+    targets: Option<Targets>,
 }
 
 impl<'s, 'a> FunctionState<'s, 'a> {
-    pub fn new(function: Function<'s, 'a>) -> Self {
+    pub fn new(file: &FileContext<'s, 'a>, function: Function<'s, 'a>) -> Self {
         Self {
+            flow: ControlFlow::new(file, &function),
             function,
-            locals: Locals::default(),
-            paused: None,
-            started: HashSet::new(),
-            targets: HashMap::new(),
+            targets: None,
         }
+    }
+
+    /// Whether the instruction with this index can be reached other than from the one before it.
+    pub fn starts_block(&self, index: usize) -> bool {
+        self.flow.nodes[index].starts_block
     }
 
     /// What the load or store with this index touches. None if it is another instruction.
@@ -38,69 +48,141 @@ impl<'s, 'a> FunctionState<'s, 'a> {
         index: usize,
     ) -> Option<Result<Target, Unknown>> {
         self.function.instructions[index].memory?;
-        if let Some(target) = self.targets.get(&index) {
-            return Some(target.clone());
-        }
-        let paused = self.paused.take();
-        let resumes = |at: usize| paused.as_ref().is_some_and(|(reached, _)| *reached == at);
-        let stops = |&at: &usize| resumes(at) || self.function.starts_block(file.symbolizer, at);
-        let start = (0..=index).rev().find(stops).unwrap_or(0);
-        let mut block = match paused {
-            Some((reached, block)) if reached == start => block,
-            _ if self.started.insert(start) => self.start_block(file, start),
-            _ => {
-                self.record_block(file, start);
-                return self.targets.get(&index).cloned();
-            }
+        let solve = || Solver::new(&self.function, &self.flow).solve(file);
+        self.targets.get_or_insert_with(solve).get(&index).cloned()
+    }
+}
+
+/// A forward data flow analysis. A block is named by the index of its first instruction.
+struct Solver<'f, 's, 'a> {
+    function: &'f Function<'s, 'a>,
+    flow: &'f ControlFlow,
+    blocks: Vec<usize>,
+    locals: Locals<'s, 'a>,
+    /// What all the paths so far agree on, at the start of each block that one has reached.
+    starts: HashMap<usize, Values<'s, 'a>>,
+    /// The same for the jumps through a register.
+    anywhere: Option<Values<'s, 'a>>,
+    pending: BTreeSet<usize>,
+    /// How many more instructions may be run, or blocks be reached through a register.
+    budget: usize,
+    targets: Targets,
+}
+
+impl<'f, 's, 'a> Solver<'f, 's, 'a> {
+    fn new(function: &'f Function<'s, 'a>, flow: &'f ControlFlow) -> Self {
+        let indexes = 0..flow.nodes.len();
+        let blocks = Vec::from_iter(indexes.filter(|&index| flow.nodes[index].starts_block));
+        let rounds = if blocks.len() > MAX_BLOCKS {
+            0
+        } else {
+            MAX_ROUNDS
         };
-        for at in start..index {
-            self.step(file, &mut block, at);
+        Self {
+            function,
+            flow,
+            blocks,
+            locals: Locals::default(),
+            starts: HashMap::new(),
+            anywhere: None,
+            pending: BTreeSet::new(),
+            budget: rounds * flow.nodes.len(),
+            targets: Targets::new(),
         }
-        let target = self.target_in(file, &mut block, index);
-        self.paused = Some((index, block));
-        target
     }
 
-    /// Answers for all of a block at once, so that it is not run a third time.
-    fn record_block(&mut self, file: &mut FileContext<'s, 'a>, start: usize) {
-        let mut block = self.start_block(file, start);
-        for at in start.. {
-            let target = self.target_in(file, &mut block, at);
-            self.targets.extend(target.map(|target| (at, target)));
-            let is_last = at + 1 == self.function.instructions.len();
-            if is_last || self.function.starts_block(file.symbolizer, at + 1) {
-                break;
+    fn solve(mut self, file: &mut FileContext<'s, 'a>) -> Targets {
+        let (nothing, blocks) = (Values::new(file.image.machine), self.blocks.clone());
+        for &entry in &self.flow.entries {
+            self.reach(entry, &nothing);
+        }
+        self.settle(file);
+        // A loop that nothing leads to is entered in a way that the code does not show.
+        for &block in &blocks {
+            if !self.starts.contains_key(&block) {
+                self.reach(block, &nothing);
+                self.settle(file);
             }
-            self.step(file, &mut block, at);
+        }
+        if self.budget == 0 {
+            for block in blocks {
+                self.run(file, block, nothing.clone());
+            }
+        }
+        self.targets
+    }
+
+    /// Runs the pending blocks in sweeps of rising addresses, so that one run serves many changes.
+    fn settle(&mut self, file: &mut FileContext<'s, 'a>) {
+        let mut next = 0;
+        while self.budget > 0
+            && let Some(&block) = (self.pending.range(next..).next()).or(self.pending.first())
+        {
+            self.pending.remove(&block);
+            self.run(file, block, self.starts[&block].clone());
+            next = block + 1;
         }
     }
 
-    fn start_block(&mut self, file: &FileContext<'s, 'a>, start: usize) -> BasicBlock<'s, 'a> {
-        let mut block = BasicBlock::new();
-        let first = &self.function.instructions[start];
-        block.arrive(file, &self.function, &mut self.locals, first);
-        block
+    /// Adds a path to a block, which must run again if less is then known at its start.
+    fn reach(&mut self, block: usize, values: &Values<'s, 'a>) {
+        if self.budget > 0
+            && let Some(merged) = narrowed(self.starts.get(&block), values)
+        {
+            self.starts.insert(block, merged);
+            self.pending.insert(block);
+        }
     }
 
-    /// Goes from the instruction with this index to the next.
-    fn step(&mut self, file: &mut FileContext<'s, 'a>, block: &mut BasicBlock<'s, 'a>, at: usize) {
-        let instructions = &self.function.instructions;
-        block.execute(file, &instructions[at]);
-        block.arrive(
-            file,
-            &self.function,
-            &mut self.locals,
-            &instructions[at + 1],
-        );
+    fn reach_all(&mut self, values: &Values<'s, 'a>) {
+        if self.budget > 0
+            && let Some(merged) = narrowed(self.anywhere.as_ref(), values)
+        {
+            for block in self.blocks.clone() {
+                self.reach(block, &merged);
+            }
+            self.budget = self.budget.saturating_sub(self.blocks.len());
+            self.anywhere = Some(merged);
+        }
     }
 
-    fn target_in(
-        &self,
-        file: &mut FileContext<'s, 'a>,
-        block: &mut BasicBlock<'s, 'a>,
-        at: usize,
-    ) -> Option<Result<Target, Unknown>> {
-        let memory = self.function.instructions[at].memory?;
-        Some(block.object(file, &memory).map(|object| object.target()))
+    /// Runs one block. The answers of its last run stand, since that starts from what all paths agree on.
+    fn run(&mut self, file: &mut FileContext<'s, 'a>, start: usize, values: Values<'s, 'a>) {
+        let (function, nodes) = (self.function, &self.flow.nodes);
+        let mut block = BasicBlock::new(values);
+        for (index, node) in nodes.iter().enumerate().skip(start) {
+            if index > start && node.starts_block {
+                return self.reach(index, block.values());
+            }
+            self.budget = self.budget.saturating_sub(1);
+            let instruction = &function.instructions[index];
+            block.arrive(file, function, &mut self.locals, instruction);
+            if let Some(memory) = &instruction.memory {
+                let object = block.object(file, memory);
+                self.targets
+                    .insert(index, object.map(|object| object.target()));
+            }
+            if !node.is_warning {
+                block.execute(file, instruction, node.stored);
+            }
+            if let Some(target) = node.target {
+                self.reach(target, block.values());
+            }
+            if node.goes_anywhere {
+                self.reach_all(block.values());
+            }
+            if !node.goes_on {
+                return;
+            }
+        }
     }
+}
+
+/// What is known once a path is added to those that are `known`. None if that changes nothing.
+fn narrowed<'s, 'a>(
+    known: Option<&Values<'s, 'a>>,
+    path: &Values<'s, 'a>,
+) -> Option<Values<'s, 'a>> {
+    let merged = known.unwrap_or(path).merge(path);
+    (!known.is_some_and(|known| merged.is_unchanged_from(known))).then_some(merged)
 }

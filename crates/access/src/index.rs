@@ -3,7 +3,7 @@
 use opdwarf_dwarf::meaning::types::ArrayDimension;
 
 /// The variable part of an address: an unknown multiple of `stride`, which is 0 if there is none.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct VariableIndex {
     pub stride: u64,
     pub kind: IndexKind,

@@ -36,6 +36,7 @@ mod answer;
 mod block;
 mod choice;
 mod file;
+mod flow;
 mod function;
 mod function_state;
 mod globals;
@@ -49,6 +50,7 @@ mod placement;
 mod profile;
 mod resolver;
 mod results;
+mod static_branches;
 mod values;
 
 pub use answer::{Access, Cause, Disassembled, Error, Member, Origin, OtherArray, Target, Unknown};

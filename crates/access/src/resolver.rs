@@ -17,6 +17,7 @@ use crate::function::{Function, symbol_extent};
 use crate::function_state::FunctionState;
 use crate::globals::Globals;
 use crate::layouts::Layouts;
+use crate::static_branches;
 
 /// The decoded functions are dropped when they have more instructions than this in all.
 const MAX_KEPT_INSTRUCTIONS: usize = 1 << 20;
@@ -55,9 +56,12 @@ impl<'s, 'a> Resolver<'s, 'a> {
     /// Finds the file's code, and reads its relocations.
     pub fn new(symbolizer: &'s Symbolizer<'a>) -> Result<Self, Error> {
         let units = symbolizer.units();
+        let image = Image::new(units)?;
+        let static_branches = image.is_kernel.then(|| static_branches::read(units));
         let file = FileContext {
             symbolizer,
-            image: Image::new(units)?,
+            image,
+            static_branches: static_branches.flatten().unwrap_or_default(),
             cfi: Cfi::new(units),
             layouts: Layouts::new(units),
             kernel_types: Cache::default(),
@@ -97,7 +101,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
             let message = "the instruction that ran before is no load or store";
             return Err(Unknown::new(Cause::NoAccess, message));
         };
-        if function.starts_block(file.symbolizer, index) {
+        if state.starts_block(index) {
             let message =
                 "a branch leads here too, so the instruction that ran before is not known";
             return Err(Unknown::new(Cause::Skid, message));
@@ -270,7 +274,7 @@ impl<'s, 'a> Resolver<'s, 'a> {
                 let function =
                     Function::new(file.symbolizer, &file.image, &file.cfi, subprogram, ranges)?;
                 self.kept_instructions += function.instructions.len() + 1;
-                entry.insert(FunctionState::new(function))
+                entry.insert(FunctionState::new(file, function))
             }
         };
         Ok((function_state, file))

@@ -3,7 +3,7 @@
 mod objects;
 
 use opdwarf_dwarf::meaning::types::TypeKind;
-use opdwarf_machine::{Base, Flow, Instruction, Machine, Memory, Register, Source};
+use opdwarf_machine::{Base, Direction, Flow, Instruction, Machine, Memory, Register, Source};
 use opdwarf_reader::Point;
 use opdwarf_variables::cache::DieId;
 use opdwarf_variables::location::Term;
@@ -28,13 +28,17 @@ pub struct BasicBlock<'u, 'a> {
 }
 
 impl<'u, 'a> BasicBlock<'u, 'a> {
-    pub fn new() -> Self {
+    pub fn new(values: Values<'u, 'a>) -> Self {
         Self {
-            values: Values::new(),
+            values,
             point: None,
             in_memory: MemoryVariables::default(),
             stack: [Value::number(0); 2],
         }
+    }
+
+    pub fn values(&self) -> &Values<'u, 'a> {
+        &self.values
     }
 
     /// Adds what the DWARF says of the registers and the stack just before this instruction.
@@ -48,7 +52,10 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
         let (machine, pc) = (file.image.machine, instruction.address);
         let general = machine.general_registers();
         let frame = match file.cfi.cfa(pc) {
-            Ok(Term::Register { register, .. }) if register < general => register as Register,
+            Ok(Term::Register { register, offset }) if register < general => {
+                self.values.frame = self.values.get(register as Register).plus(offset);
+                register as Register
+            }
             _ => machine.stack_pointer(),
         };
         self.stack = [machine.stack_pointer(), frame].map(|register| self.values.get(register));
@@ -108,8 +115,14 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
         }
     }
 
-    /// Applies the effects of the instruction that `arrive` was last given.
-    pub fn execute(&mut self, file: &mut FileContext<'u, 'a>, instruction: &Instruction) {
+    /// Applies the effects of the instruction that `arrive` was last given. `stored` has the
+    /// registers whose whole values it stores.
+    pub fn execute(
+        &mut self,
+        file: &mut FileContext<'u, 'a>,
+        instruction: &Instruction,
+        stored: [Option<Register>; 2],
+    ) {
         let mut results = Vec::new();
         if let Some((register, source)) = instruction.assigned {
             results.push((register, self.source(file, instruction, source)));
@@ -120,6 +133,9 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
                 results.extend(
                     register.map(|register| (register, self.load(file, instruction, memory, half))),
                 );
+            }
+            if memory.direction != Direction::Load {
+                self.store(file, memory, stored);
             }
         }
         self.values.forget(instruction.written);
@@ -139,6 +155,7 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
             } else {
                 1 << machine.stack_pointer()
             };
+            self.values.expose(!kept);
             self.values.forget(!kept);
             let result = self.values.get(machine.result());
             if let Some(fact) = callee.result {
@@ -147,6 +164,26 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
         }
         for (register, value) in results {
             self.values.set(register, value);
+        }
+    }
+
+    /// Follows a store to the stack.
+    fn store(
+        &mut self,
+        file: &FileContext<'u, 'a>,
+        memory: &Memory,
+        stored: [Option<Register>; 2],
+    ) {
+        let Ok(address) = self.address(&file.image, memory) else {
+            return;
+        };
+        self.values.overwrite(address, memory.size);
+        let general = file.image.machine.general_registers();
+        for (half, register) in [0, 8].into_iter().zip(stored) {
+            if let Some(register) = register.filter(|&register| u16::from(register) < general) {
+                let value = self.values.get(register);
+                self.values.spill(address.plus(half), value);
+            }
         }
     }
 
@@ -244,7 +281,9 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
                 }
             }
             // It reloads some temporary of the compiler's.
-            Err(why) if why.cause() == Cause::Stack => return self.values.derived(),
+            Err(why) if why.cause() == Cause::Stack => {
+                return (self.values.reload(address)).unwrap_or_else(|| self.values.derived());
+            }
             Err(_) => {}
         }
         loaded

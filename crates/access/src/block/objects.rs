@@ -251,7 +251,8 @@ fn global_fact<'u, 'a>(global: Global<'u, 'a>) -> TypeFact<'u, 'a> {
 fn nothing_at(file: &FileContext<'_, '_>, value: Value, base: Base) -> Unknown {
     if let (Root::Zero | Root::Unknown(_), Base::Register(register)) = (value.root, base) {
         let name = register_name(file.symbolizer.units().architecture(), register.into());
-        let message = format!("no variable, and nothing in this block, says what {name} points to");
+        let message =
+            format!("no variable, and nothing on every path to here, says what {name} points to");
         return Unknown::new(Cause::Untyped, message);
     }
     let (image, address) = (&file.image, value.offset as u64);

@@ -2,9 +2,13 @@
 //!
 //! A move copies a value, so what is learnt of one register holds for its copies too.
 
+mod merge;
+
+use std::collections::BTreeMap;
+
 use opdwarf_dwarf::meaning::DieKey;
 use opdwarf_dwarf::meaning::types::Type;
-use opdwarf_machine::{Register, Registers};
+use opdwarf_machine::{Machine, Register, Registers};
 
 use crate::answer::Origin;
 use crate::index::{IndexKind, VariableIndex};
@@ -13,7 +17,7 @@ use crate::index::{IndexKind, VariableIndex};
 pub const MAX_FACTS: usize = 64;
 
 /// What a value's constant offset counts from.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Root {
     Zero,
     /// The file's address 0, wherever it is loaded.
@@ -81,6 +85,8 @@ pub struct TypeFact<'u, 'a> {
     pub part: Option<std::ops::Range<u64>>,
     /// Why the fact may be wrong.
     pub doubt: Option<String>,
+    /// Whether it was learnt in an earlier block.
+    pub is_carried: bool,
 }
 
 impl<'u, 'a> TypeFact<'u, 'a> {
@@ -93,6 +99,7 @@ impl<'u, 'a> TypeFact<'u, 'a> {
             variable: None,
             part: None,
             doubt: None,
+            is_carried: false,
         }
     }
 
@@ -102,7 +109,7 @@ impl<'u, 'a> TypeFact<'u, 'a> {
 }
 
 /// What has been learnt of one value that the block did not compute from constants.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct UnknownValue<'u, 'a> {
     pub facts: Vec<TypeFact<'u, 'a>>,
     /// Set if the value is another one plus an unknown multiple of a stride.
@@ -110,30 +117,88 @@ pub struct UnknownValue<'u, 'a> {
     pub kind: IndexKind,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Indexed {
     pub start: Value,
     pub index: VariableIndex,
 }
 
+/// The most stack slots whose contents are followed at one time.
+const MAX_SPILLS: usize = 128;
+
+#[derive(Clone)]
 pub struct Values<'u, 'a> {
     registers: [Option<Value>; 32],
     nodes: Vec<UnknownValue<'u, 'a>>,
+    /// The CFA, which stays the same throughout a function.
+    pub frame: Value,
+    /// What was stored in stack slots of 8 bytes, by their offsets from `frame`.
+    spills: BTreeMap<i64, Value>,
 }
 
 impl<'u, 'a> Values<'u, 'a> {
-    pub fn new() -> Self {
-        let mut values = Self {
+    /// Values of which nothing is known.
+    pub fn new(machine: Machine) -> Self {
+        let mut values = Self::empty();
+        for register in 0..32 {
+            values.registers[register] = Some(values.opaque());
+        }
+        let stack = values.get(machine.stack_pointer());
+        values.frame = stack.plus(machine.pushed_by_call().into());
+        values
+    }
+
+    fn empty() -> Self {
+        Self {
             registers: [None; 32],
             nodes: Vec::new(),
-        };
-        for register in 0..32 {
-            values.registers[register] = Some(values.add(UnknownValue {
-                kind: IndexKind::Opaque,
-                ..UnknownValue::default()
-            }));
+            frame: Value::number(0),
+            spills: BTreeMap::new(),
         }
-        values
+    }
+
+    fn opaque(&mut self) -> Value {
+        self.add(UnknownValue {
+            kind: IndexKind::Opaque,
+            ..UnknownValue::default()
+        })
+    }
+
+    fn slot(&self, address: Value) -> Option<i64> {
+        (address.root == self.frame.root).then(|| address.offset.wrapping_sub(self.frame.offset))
+    }
+
+    /// Notes that the 8 bytes at an address hold a value, if they are on the stack.
+    pub fn spill(&mut self, address: Value, value: Value) {
+        // A number is no pointer, and is often the first value of something whose address is taken.
+        if value.root != Root::Zero
+            && self.spills.len() < MAX_SPILLS
+            && let Some(slot) = self.slot(address)
+        {
+            self.spills.insert(slot, value);
+        }
+    }
+
+    /// The value that was spilled to this address.
+    pub fn reload(&self, address: Value) -> Option<Value> {
+        self.spills.get(&self.slot(address)?).copied()
+    }
+
+    /// Forgets the spills that these bytes overlap. With no size, they reach to the end of the frame.
+    pub fn overwrite(&mut self, address: Value, size: Option<u32>) {
+        if let Some(start) = self.slot(address) {
+            let end = size.map_or(i64::MAX, |size| start.saturating_add(size.into()));
+            (self.spills).retain(|&slot, _| slot.saturating_add(8) <= start || end <= slot);
+        }
+    }
+
+    /// Forgets the spills that these registers point to, since a callee may write there.
+    pub fn expose(&mut self, registers: Registers) {
+        for number in (0..32).filter(|number| registers >> number & 1 == 1) {
+            if let Some(address) = self.registers[number] {
+                self.overwrite(address, Some(8));
+            }
+        }
     }
 
     fn add(&mut self, node: UnknownValue<'u, 'a>) -> Value {
