@@ -41,6 +41,7 @@ mod function;
 mod function_state;
 mod globals;
 mod index;
+mod kernel;
 mod layouts;
 mod locals;
 mod members;

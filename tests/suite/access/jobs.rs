@@ -20,7 +20,7 @@ fn program() -> Dir {
     built(X86, &["inode inode* reg5"], code)
 }
 
-const SAMPLES: &str = "0x401000 1\n0x401004 2\n0x40100b 4\n0x40100d 8\n0x401011 16\n0x9000 32\n";
+const SAMPLES: &str = "0x401000 1\n0x401004 2\n0x40100b 4\n0x40100d 8\n0x401011 16\n0x9000 9\n";
 
 #[test]
 fn a_sample_counts_for_the_instruction_before_it() {
@@ -28,17 +28,17 @@ fn a_sample_counts_for_the_instruction_before_it() {
         program()
             .feed("inline-chain --profile - --access", SAMPLES)
             .ok(),
-        "63 samples, 6 with a type; each counts for the instruction before its address
+        "40 samples, 6 with a type; each counts for the instruction before its address
 
 samples          stores  offset  line  member
-      6   9.5%  struct inode, size 320
-      2   3.2%        0      40     0  i_sb (struct super_block *)
-      4   6.3%        4     312     4  i_far (long)
+      6  15.0%  struct inode, size 320
+      2   5.0%        0      40     0  i_sb (struct super_block *)
+      4  10.0%        4     312     4  i_far (long)
 
 samples         without a type
-     16  25.4%  skid
-      9  14.3%  no-access
-     32  50.8%  other-file
+     16  40.0%  skid
+      9  22.5%  no-access
+      9  22.5%  other-file
 "
     );
 }

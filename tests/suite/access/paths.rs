@@ -1,6 +1,6 @@
 //! What is carried across branches, loops and the stack.
 
-use super::{ARM, POWER, X86, check};
+use super::{ARM, POWER, X86, ask, check, model, summary};
 
 const FOUND: &str = "struct inode.i_sb by variable";
 const VARIABLES: [&str; 3] = ["a inode* reg5", "b inode* reg4", "s super* reg1"];
@@ -66,7 +66,17 @@ fn a_spilled_pointer_keeps_its_type_until_its_slot_is_written() {
 #[test]
 fn a_container_is_known_only_where_a_variable_names_it() {
     let code = "74 01; 90; 48 8b 47 f8"; // je; nop; mov -8(%rdi),%rax
-    let outer = "outer inode* breg5 -48; stack_value";
+    let outer = "outer inode* breg5 -48, stack_value";
     check(X86, &["inner gid* reg5", outer], &[(code, FOUND)]);
     check(X86, &["inner gid* reg5"], &[(code, "outside")]);
+}
+
+#[test]
+fn a_processors_own_copy_has_the_type_of_its_object() {
+    // mrs x2, tpidr_el1; add x1, x1, x2; ldr x0, [x1, #40]
+    let code = "82 d0 38 d5; 21 00 02 8b; 20 14 40 f9";
+    let (text, pc) = model(ARM, &["a inode* reg1"], code);
+    let kernel = format!("{text}  - {{name: .modinfo, bytes: '00'}}\n");
+    assert_eq!(summary(&ask((kernel, pc))), FOUND);
+    assert_eq!(summary(&ask((text, pc))), "index");
 }

@@ -5,15 +5,14 @@ mod objects;
 use opdwarf_dwarf::meaning::types::TypeKind;
 use opdwarf_machine::{Base, Direction, Flow, Instruction, Machine, Memory, Register, Source};
 use opdwarf_reader::Point;
-use opdwarf_variables::cache::DieId;
 use opdwarf_variables::location::Term;
 
 use crate::answer::{Cause, Origin};
 use crate::file::FileContext;
 use crate::function::{Function, TOC_POINTER};
 use crate::locals::{Locals, MemoryVariables};
-use crate::results;
 use crate::values::{Rank, Root, TypeFact, Value, Values};
+use crate::{kernel, results};
 
 /// Where PowerPC Linux keeps the address of the processor's own data.
 const PACA_POINTER: Register = 13;
@@ -101,13 +100,7 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
         name: &'static str,
         register: &str,
     ) {
-        let find = |point: Point<'u, 'a>| {
-            let key = (DieId::of(point.unit.root()), name);
-            *file
-                .kernel_types
-                .get(key, || results::structure(point, name))
-        };
-        if let Some(ty) = self.point.and_then(find) {
+        if let Some(ty) = (self.point).and_then(|point| kernel::structure(file, point, name)) {
             self.values.learn(
                 value,
                 TypeFact::new(ty, Origin::Register(register.to_owned())),
@@ -138,7 +131,10 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
                 self.store(file, memory, stored);
             }
         }
-        self.values.forget(instruction.written);
+        // x86's call writes the stack pointer, but the callee's return restores it.
+        let is_call = matches!(instruction.flow, Flow::Call(_));
+        let restored = u32::from(is_call) << file.image.machine.stack_pointer();
+        self.values.forget(instruction.written & !restored);
         if instruction.memory.is_none()
             && instruction.assigned.is_none()
             && instruction.written.is_power_of_two()
@@ -215,6 +211,7 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
                 self.values.scale(value, 1)
             }
             Source::Masked(mask) => self.values.masked(mask),
+            Source::System if kernel::reads_per_cpu_offset(file, instruction) => Value::number(0),
             Source::UserStackPointer | Source::System => {
                 let value = self.values.fresh();
                 if source == Source::UserStackPointer && file.image.is_kernel {
@@ -266,6 +263,7 @@ impl<'u, 'a> BasicBlock<'u, 'a> {
             return Value::address(entry).with_symbol((!is_toc).then_some(entry));
         }
         match self.object_at(file, address, Some(8), Base::Unknown) {
+            Ok(object) if kernel::is_per_cpu_offset(file, &object) => return Value::number(0),
             Ok(object) => {
                 let Some(fact) = object.pointee() else {
                     return loaded;
