@@ -76,7 +76,7 @@ fn a_processors_own_copy_has_the_type_of_its_object() {
     // mrs x2, tpidr_el1; add x1, x1, x2; ldr x0, [x1, #40]
     let code = "82 d0 38 d5; 21 00 02 8b; 20 14 40 f9";
     let (text, pc) = model(ARM, &["a inode* reg1"], code);
-    let kernel = format!("{text}  - {{name: .modinfo, bytes: '00'}}\n");
+    let kernel = format!("{text}  - {{name: .modinfo, address: 0x500000, size: 4}}\n");
     assert_eq!(summary(&ask((kernel, pc))), FOUND);
     assert_eq!(summary(&ask((text, pc))), "index");
 }
