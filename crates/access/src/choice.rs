@@ -7,6 +7,7 @@ use opdwarf_variables::cache::DieId;
 
 use crate::answer::{Cause, Unknown};
 use crate::layouts::{Layouts, is_aggregate};
+use crate::members::{AccessSpan, touched};
 use crate::placement::{Candidate, Placement};
 use crate::values::Rank;
 
@@ -20,7 +21,17 @@ pub fn choose<'u, 'a>(
     if !candidates.iter().any(|candidate| candidate.fact.is_carried) {
         return best(layouts, candidates, width);
     }
-    let of_all = best(layouts, candidates.clone(), width)?;
+    let of_all = best(layouts, candidates.clone(), width)?.and_then(|placement| {
+        let mut others = candidates.iter().filter(|_| placement.fact.is_carried);
+        match others.find(|other| shows_cast(layouts, &placement, other)) {
+            Some(other) => {
+                let (a, b) = (placement.ty.name(), other.fact.ty.name());
+                let message = format!("the pointer is cast between {a} and {b}");
+                Err(Unknown::new(Cause::Conflict, message))
+            }
+            None => Ok(placement),
+        }
+    });
     // A pointer may have been cast since an earlier block, so a structure that this block names wins
     // over any that does not have it as a member.
     candidates.retain(|candidate| !candidate.fact.is_carried);
@@ -29,6 +40,30 @@ pub fn choose<'u, 'a>(
         (Some(Ok(own)), Err(_)) => Ok(own),
         (_, of_all) => of_all,
     })
+}
+
+/// Whether the access lies past the end of another structure at the same address, with which the placed
+/// one does not start. The object may then be a larger one that does start with it, as the kernel's
+/// `tcp_request_sock` starts with a `request_sock` that is also cast to `sock`.
+fn shows_cast<'u, 'a>(
+    layouts: &Layouts<'u, 'a>,
+    placement: &Placement<'u, 'a>,
+    other: &Candidate<'u, 'a>,
+) -> bool {
+    let ty = other.fact.ty.peeled();
+    let first_byte = AccessSpan {
+        offset: 0,
+        size: 1,
+        stride: 0,
+    };
+    is_aggregate(ty)
+        && u64::try_from(other.offset) == Ok(placement.offset)
+        && layouts
+            .size(ty)
+            .is_some_and(|size| size <= placement.offset)
+        && touched(layouts, placement.ty, first_byte).is_some_and(|start| {
+            !(start.containers.iter()).any(|(_, container)| container.peeled().name() == ty.name())
+        })
 }
 
 /// Whether the inner object is a member of the outer one, and is declared with its own type.

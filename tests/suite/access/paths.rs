@@ -80,3 +80,13 @@ fn a_processors_own_copy_has_the_type_of_its_object() {
     assert_eq!(summary(&ask((kernel, pc))), FOUND);
     assert_eq!(summary(&ask((text, pc))), "index");
 }
+
+#[test]
+fn an_earlier_type_is_not_believed_past_the_end_of_an_unrelated_one() {
+    let code = "74 01; 90; 48 8b 47 28"; // je; nop; mov 40(%rdi),%rax
+    check(
+        X86,
+        &["a inode* reg5", "b super* reg5"],
+        &[(code, "conflict")],
+    );
+}
