@@ -159,6 +159,19 @@ fn a_wrong_or_cut_file_never_enters_the_cache() {
 }
 
 #[test]
+fn a_file_without_dwarf_does_not_hide_a_later_servers() {
+    let dir = stripped();
+    assert_ne!(
+        look_up(&dir, &serving(200, example(ID, false)).url, &[]).code,
+        0
+    );
+    assert_eq!(
+        look_up(&dir, &serving(200, example(ID, true)).url, &[]).ok(),
+        ANSWER
+    );
+}
+
+#[test]
 fn a_wrong_file_in_the_cache_is_replaced() {
     let dir = stripped();
     fs::create_dir_all(dir.path(CACHED).parent().unwrap()).unwrap();

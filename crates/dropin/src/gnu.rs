@@ -1,5 +1,6 @@
 //! GNU binutils' `addr2line`.
 
+use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -9,6 +10,7 @@ use opdwarf_reader::{DebugFile, Error, ErrorKind, OpenOptions};
 use opdwarf_text::Escaped;
 
 use crate::frames::{self, Frame, Frames, Wanted};
+use crate::llvm::{Declarations, declarations};
 use crate::module::Module;
 use crate::numbers::{leading_hex, leading_integer, split_op_index};
 use crate::paths::PathStyle;
@@ -40,6 +42,8 @@ pub struct Addr2line {
     /// The address and the size of the section that `-j` names.
     section: Option<(u64, u64)>,
     address_size: u8,
+    /// The global variables, which are read when one is first asked for.
+    declarations: OnceCell<Declarations>,
     options: Options,
 }
 
@@ -67,6 +71,7 @@ impl Addr2line {
             module,
             section,
             address_size,
+            declarations: OnceCell::new(),
             options,
         })
     }
@@ -131,6 +136,9 @@ impl Addr2line {
             mut list,
             is_folded,
         } = frames::look_up(module, pc, wanted)?;
+        if list.is_empty() {
+            list.extend(self.variable(module, pc, paths));
+        }
         match list.last_mut() {
             None => list.extend(preceding_symbol(module, pc).map(|symbol| Frame {
                 function: Some(symbol.name.to_owned()),
@@ -161,6 +169,24 @@ impl Addr2line {
             }
         }
         Ok(list)
+    }
+
+    /// The declaration of the variable that starts at an address.
+    fn variable(&self, module: &Module, address: u64, paths: PathStyle) -> Option<Frame> {
+        let symbol = module
+            .symbol_at(address)
+            .filter(|symbol| symbol.is_variable)?;
+        let (file, line) = self
+            .declarations
+            .get_or_init(|| declarations(module))
+            .get(&address)?;
+        Some(Frame {
+            function: Some(symbol.name.to_owned()),
+            has_linkage_name: true,
+            file: Some(paths.shorten(file)),
+            line: *line,
+            ..Frame::default()
+        })
     }
 
     fn print(&self, frames: &[Frame], out: &mut impl Write) -> io::Result<()> {

@@ -131,3 +131,18 @@ fn odd_input_and_files() {
         assert_same(&dir, SYMBOLIZER, &format!("-e=a.out {flags}"), &input);
     }
 }
+
+#[test]
+#[ignore = "needs GCC and binutils"]
+fn a_variable_has_the_line_of_its_declaration() {
+    let dir = Dir::new();
+    dir.write(
+        "a.c",
+        "\nint total = 1;\nint main(void) { return total; }\n",
+    );
+    dir.run("gcc -g a.c").ok();
+    assert!(dir.run("inline-chain --as addr2line -s total").ok() == "a.c:2\n");
+    for flags in ["-af", "-ps"] {
+        assert_same(&dir, ADDR2LINE, flags, "total\n");
+    }
+}

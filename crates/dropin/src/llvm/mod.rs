@@ -21,6 +21,7 @@ use serde_json::Value;
 use crate::module::Module;
 pub use options::{FunctionNames, Options, Style};
 use request::Request;
+pub(crate) use variables::{Declarations, declarations};
 
 /// Answers requests, and keeps each file open that one has named.
 pub struct Symbolizer {

@@ -17,10 +17,10 @@ use crate::paths::PathStyle;
 const TAG_OFFSET: DwAt = DwAt(0x3e03);
 
 /// The file and line of each variable with static storage, by its address.
-pub(super) type Declarations = HashMap<u64, (String, u64)>;
+pub(crate) type Declarations = HashMap<u64, (String, u64)>;
 
 /// Reads every unit, since no table leads from the address of data to its unit.
-pub(super) fn declarations(module: &Module) -> Declarations {
+pub(crate) fn declarations(module: &Module) -> Declarations {
     let mut found = Declarations::new();
     module.loader.with_symbolizer(|symbolizer| {
         let units = symbolizer.units();

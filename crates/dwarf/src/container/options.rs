@@ -35,7 +35,7 @@ impl Default for OpenOptions {
 pub trait Fetcher: Debug + Send + Sync + RefUnwindSafe {
     /// The path of a local copy of the file with this id, or a clause that says why there is none.
     ///
-    /// `fault` reads a candidate, and says what is wrong with it if it is damaged or has another id.
+    /// `fault` reads a candidate, and says what is wrong with it if it is damaged, has another id or lacks DWARF.
     /// Such a file should not be kept.
     fn fetch(&self, id: &[u8], fault: &dyn Fn(&Path) -> Option<String>) -> Result<PathBuf, String>;
 }

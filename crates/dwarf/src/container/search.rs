@@ -45,25 +45,22 @@ fn load(path: &Path, options: &OpenOptions) -> Result<DebugFile, Error> {
 }
 
 /// Asks the options' fetcher for the file that a search of the directories left `unread`.
-/// `other_id` says how a file's id differs from `id`, and `unfit` gives any other fault.
+/// `mismatch` says why a file will not do, and the fetcher keeps no such file.
 pub(super) fn fetch(
     unread: Unread,
     id: &[u8],
     options: &OpenOptions,
-    other_id: impl Fn(&DebugFile) -> Option<String>,
-    unfit: impl Fn(&DebugFile) -> Option<String>,
+    mismatch: impl Fn(&DebugFile) -> Option<String>,
 ) -> Result<Box<DebugFile>, Unread> {
     let Some(fetcher) = options.fetcher.as_ref().filter(|_| !id.is_empty()) else {
         return Err(unread);
     };
     let fault = |path: &Path| match load(path, options) {
-        Ok(file) => other_id(&file),
+        Ok(file) => mismatch(&file),
         Err(error) => Some(format!("cannot be read: {error}")),
     };
     let found = match fetcher.fetch(id, &fault) {
-        Ok(path) => first([path], options, |file| {
-            other_id(file).or_else(|| unfit(file))
-        }),
+        Ok(path) => first([path], options, mismatch),
         Err(why) => Err(Unread(vec![(PathBuf::new(), Rejection::NotFetched(why))])),
     };
     found.map_err(|more| unread.and(more))

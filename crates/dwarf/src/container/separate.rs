@@ -8,8 +8,7 @@ use gimli::SectionId;
 use super::any_format::AnyFile;
 use super::error::{DebugFileTrace, Error, ErrorKind};
 use super::file::DebugFile;
-use super::format::Container;
-use super::format::SymbolKind;
+use super::format::{Container, SymbolKind};
 use super::input::Input;
 use super::options::OpenOptions;
 use super::unread::Unread;
@@ -62,7 +61,8 @@ pub(crate) fn find(stripped: &DebugFile, options: &OpenOptions) -> Result<Box<De
             .map_err(|more| unread.and(more))
         });
     }
-    let found = found.or_else(|unread| search::fetch(unread, id, options, other_id, lacks_dwarf));
+    let mismatch = |file: &DebugFile| other_id(file).or_else(|| lacks_dwarf(file));
+    let found = found.or_else(|unread| search::fetch(unread, id, options, mismatch));
     found.map_err(|unread| {
         let trace = if fits_without_dwarf.get() {
             None

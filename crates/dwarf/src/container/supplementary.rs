@@ -14,7 +14,7 @@ impl SupplementaryLink {
         let places = self.places(from, Path::new(self.name.as_ref()?));
         let (options, mismatch) = (&from.options, |file: &DebugFile| self.mismatch(file));
         let found = search::first(places, options, mismatch);
-        Some(found.or_else(|unread| search::fetch(unread, &self.id, options, mismatch, |_| None)))
+        Some(found.or_else(|unread| search::fetch(unread, &self.id, options, mismatch)))
     }
 
     fn places(&self, from: &DebugFile, name: &Path) -> Vec<PathBuf> {
