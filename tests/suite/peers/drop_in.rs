@@ -142,7 +142,7 @@ fn a_variable_has_the_line_of_its_declaration() {
     );
     dir.run("gcc -g a.c").ok();
     assert!(dir.run("inline-chain --as addr2line -s total").ok() == "a.c:2\n");
-    for flags in ["-af", "-ps"] {
+    for flags in ["-a", "-ps"] {
         assert_same(&dir, ADDR2LINE, flags, "total\n");
     }
 }
