@@ -82,7 +82,7 @@ fn base_entries_take_no_mask_but_empty_and_discarded_ones_do() {
         let list = [
             Offsets(0, 16),
             Offsets(16, 16),
-            StartEnd(1, 1),
+            StartEnd(1, 17),
             Base(B),
             Offsets(0, 16),
             Base(u64::MAX - 1),
@@ -90,6 +90,10 @@ fn base_entries_take_no_mask_but_empty_and_discarded_ones_do() {
             StartEnd(C, D),
         ];
         fixture.die("f1").list(&list).masks(&[1, 2, 1, 1, 7, 1, 5]);
+        // A linker drops a copy's code only with a part of its function.
+        fixture
+            .die("main")
+            .list(&[StartEnd(A, END), StartEnd(1, 33)]);
         same_as_usual(&fixture);
     }
 }

@@ -47,7 +47,9 @@ def large_files(args: argparse.Namespace, scratch: Path) -> None:
 def check_and_look_up(file: Path, args: argparse.Namespace, scratch: Path) -> None:
     runs = args.runs
     heading("Work", "Ours", "Peer", "Time", "Memory")
-    beside("Default rules", Command(["dwlint", file]), [Command([args.peers / "dwarf-validate", file])], runs)
+    validate = [Command([args.peers / "dwarf-validate", file])]
+    beside("Default rules", Command(["dwlint", file]), validate, runs)
+    beside("`--allow code`", Command(["dwlint", "--allow", "code", file]), validate, runs)
     addresses = text_addresses(file)
     for work, chosen in [("One lookup", addresses[:1]), (f"{LOOKUPS:,} lookups", addresses)]:
         queries = scratch / "queries"
