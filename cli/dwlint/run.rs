@@ -102,7 +102,7 @@ impl<W: Write> Run<'_, W> {
             self.totals.checked_for_frames += 1;
             self.has_named_frames |= input.is_named();
         } else {
-            // That a debug file has its code beside it does not show that other files lack theirs.
+            // A debug file with its code beside it does not show that other files lack theirs.
             if !checked.has_joined_code {
                 self.unchecked.opened(&checked.file);
             }

@@ -10,9 +10,9 @@ use opdwarf_machine::Machine;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum UnreadCode {
-    /// It is a separate debug file, and its stripped file is not known.
+    /// The file is a separate debug file, and its stripped file is not known.
     Missing,
-    /// Its machine's instructions are not decoded.
+    /// The instructions of the file's machine are not decoded.
     Machine,
     /// A code section cannot be read.
     Damaged,

@@ -226,7 +226,7 @@ pub enum Error {
         "only x86-64, AArch64 and 64-bit PowerPC code is decoded, and this is for ELF machine {0}"
     )]
     Machine(u16),
-    /// It is a Mach-O, PE, COFF or Wasm file.
+    /// The file is Mach-O, PE, COFF or Wasm.
     #[error("only the code of ELF files is decoded")]
     Container,
     /// It is a separate debug file. See `DebugFile::with_code`.

@@ -10,11 +10,11 @@ use crate::step::Step;
 /// What an instruction does to the stack pointer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum StackChange {
-    /// It adds this number, which the instruction before it put in a register.
+    /// The instruction adds this number, which the one before it put in a register.
     Constant(i32),
-    /// It adds or subtracts a register's value.
+    /// The instruction adds or subtracts a register's value.
     Variable,
-    /// It rounds down to a multiple of this number.
+    /// The instruction rounds the stack pointer down to a multiple of this number.
     Aligned(u64),
 }
 

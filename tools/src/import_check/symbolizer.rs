@@ -54,7 +54,7 @@ pub fn chains(object: &Path, addresses: &[u64]) -> Result<HashMap<u64, Vec<LlvmF
     let lines: String = addresses.iter().map(|pc| format!("{pc:#x}\n")).collect();
     queries.write_all(lines.as_bytes())?;
     queries.rewind()?;
-    // Its full names can come from an object's data symbols, so this asks for the short ones.
+    // llvm-symbolizer's full names can come from an object's data symbols, so this asks for the short ones.
     let output = Command::new("timeout")
         .env("DEBUGINFOD_URLS", "")
         .args([

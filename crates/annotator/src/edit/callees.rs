@@ -20,7 +20,7 @@ pub struct Callees<'u, 'a> {
     units: &'u Units<'a>,
     /// The instance of each function of the IR, by the address of its description.
     known: HashMap<*const Subprogram, Place>,
-    /// The unit's subprogram DIEs by each of their names, and its named types.
+    /// The unit's subprogram DIEs by each of their names.
     subprograms: HashMap<&'a [u8], Vec<Die<'u, 'a>>>,
     unspecified_type: Option<Place>,
     /// The instances that were added, for the tables of public names.

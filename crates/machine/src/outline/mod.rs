@@ -33,11 +33,11 @@ impl InstructionSet {
 /// How an instruction leaves the straight line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TransferKind {
-    /// It calls a function.
+    /// The instruction calls a function.
     Call,
-    /// It always jumps.
+    /// The instruction always jumps.
     Jump,
-    /// It may jump.
+    /// The instruction may jump.
     Branch,
     /// It returns to the caller.
     Return,

@@ -99,7 +99,7 @@ fn describe(raw: &Instruction, factory: &mut InstructionInfoFactory, step: &mut 
             step.transfer = Some(store(raw, None));
             step.is_opaque = raw.op1_kind() == OpKind::Register || raw.op_count() == 1;
         }
-        // These may bring back a value that was put aside, or undo a change to it.
+        // An exchange or a vector move may bring back a value that was put aside, or undo a change to it.
         Mnemonic::Xchg | Mnemonic::Movq | Mnemonic::Vmovq | Mnemonic::Pextrq => {
             step.is_opaque = true
         }

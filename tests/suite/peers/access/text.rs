@@ -168,7 +168,7 @@ pub fn x86(mnemonic: &str, operands: &str, end: u64) -> Option<Said> {
             .position(|known| known == name)
             .map(|index| index as u8)
     };
-    // Their operands are implied, or named though they are not read.
+    // These instructions' operands are implied, or named though they are not read.
     if starts(
         mnemonic,
         "push pop leave rep movs stos lods scas cmps ins outs nop prefetch clflush clwb invlpg ud",

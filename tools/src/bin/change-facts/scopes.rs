@@ -39,7 +39,7 @@ pub fn add<'a>(changes: &mut Changes<'_>, units: &Units<'a>, unit: &Unit<'a>) {
 fn change_unit(changes: &mut Changes<'_>, die: Entry<'_, '_>) -> Option<()> {
     let length = die.value(DW_AT_high_pc)?;
     let shorter = length.number - changes.build.step() * changes.pick(&[1, 2, 4, 8])?;
-    // Its last function then lies partly outside.
+    // The unit's last function then lies partly outside it.
     changes.add(
         "Unit: length, shorter",
         &Stored::of(die.unit, length),

@@ -34,7 +34,7 @@ pub(super) fn describe(data: &[u8]) -> Result<Description, Error> {
     }
     let has_underscores = description.header.architecture == Architecture::I386;
     description.read_symbols(&file, |name| match name {
-        // These are the names of sections, and labels such as `.refptr.x`.
+        // A leading dot marks the name of a section, or a label such as `.refptr.x`.
         [b'.', ..] => None,
         [b'_', rest @ ..] if has_underscores => Some(rest),
         _ => Some(name),
