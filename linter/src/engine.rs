@@ -47,10 +47,12 @@ pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary
         let mut findings = check_units(&file);
         findings.iter_mut().for_each(|finding| finding.part = part);
         let has_wrong_addresses = consequences::has_cause(&file, &findings);
-        Some((has_wrong_addresses, findings, file.gaps.into_list()))
+        Some((has_wrong_addresses, findings, file.finish()))
     };
-    let parts = (0..parts::count(units)).into_par_iter();
-    let by_part: Vec<_> = parts.filter_map(check_part).collect();
+    // Counting the parts would open each unit in one thread, unless the unit has been checked.
+    let mut by_part = Vec::from_iter(check_part(0));
+    let split_parts = (1..parts::count(units)).into_par_iter();
+    by_part.par_extend(split_parts.filter_map(check_part));
     let (mut findings, mut gaps) = (Vec::new(), gaps::of_companions(units));
     let has_wrong_addresses = by_part.iter().any(|part| part.0);
     for (_, part_findings, part_gaps) in by_part {

@@ -89,6 +89,14 @@ impl<'f, 'a> FileContext<'f, 'a> {
         made.downcast().expect("slots are keyed by their types")
     }
 
+    /// Gives the parts of the file that could not be checked. A kernel's analyses take a while to
+    /// free, so another thread does that.
+    pub fn finish(self) -> Vec<String> {
+        let kept = (self.analyses, self.summaries);
+        rayon::spawn(|| drop(kept));
+        self.gaps.into_list()
+    }
+
     pub fn finish_units(&self, summaries: Vec<Option<UnitSummary>>) {
         self.summaries.get_or_init(|| summaries);
     }

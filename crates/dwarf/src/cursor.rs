@@ -275,6 +275,20 @@ impl<'a> Cursor<'a> {
         Ok(value)
     }
 
+    /// Reads an unsigned LEB128 that is as likely to have two bytes as one, such as an offset in a
+    /// function. It has no branch on which of the two it is.
+    #[inline(always)]
+    pub fn read_short_uleb128(&mut self) -> Result<u64> {
+        match self.rest().first_chunk() {
+            Some(&[first, second]) if first & second < 0x80 => {
+                let has_second = first >> 7;
+                self.offset += 1 + usize::from(has_second);
+                Ok(u64::from(first & 0x7f) | u64::from(second * has_second) << 7)
+            }
+            _ => self.read_uleb128(),
+        }
+    }
+
     /// Reads an unsigned LEB128 that is a tag, an attribute or a form.
     #[inline]
     pub fn read_uleb128_u16(&mut self) -> Result<u16> {

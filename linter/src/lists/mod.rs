@@ -8,6 +8,8 @@ use std::ops::Range;
 use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_dwarf::DecodeError;
+
+use crate::tree::columns::Column;
 pub use opdwarf_dwarf::meaning::ListEntry;
 use opdwarf_dwarf::meaning::{ListItem, ListReader};
 use opdwarf_dwarf::tables::lists::ListKind;
@@ -284,7 +286,7 @@ impl UnitAnalysis for Lists {
             let (starts, first) = (starts(context, kind), lists.lists.len());
             if !starts.is_empty() {
                 lists.last_uses.resize(context.tree.len(), 0);
-                lists.entries.reserve(3 * starts.len());
+                lists.entries.reserve(5 * starts.len());
                 lists.add(kind, kind.section(context.unit.version()), starts);
                 lists.read_all(context, kind, first);
             }
@@ -340,15 +342,29 @@ fn starts(context: &Context<'_, '_>, kind: ListKind) -> Vec<(usize, u32, DwAt)> 
     };
     let index_count = LazyCell::new(|| entry_count(context, section).unwrap_or(0));
     let damage = LazyCell::new(|| first_damaged_offset(context, section).unwrap_or(usize::MAX));
-    context.values().each_value(
-        |name, form| list_class(context, name, form) == Some(class),
+    let is_list = |name: DwAt, form: DwForm| list_class(context, name, form) == Some(class);
+    let mut add = |start: usize, die: u32, attribute: DwAt| {
+        if start < *damage || *damage == usize::MAX {
+            starts.push((start, die, attribute));
+        }
+    };
+    let values = context.values();
+    // Outside a split unit such a value is the list's offset, so it need not be decoded.
+    let is_plain = |column: &Column| column.form == DW_FORM_sec_offset && !unit.is_split();
+    for column in values.columns(is_list).filter(|column| is_plain(column)) {
+        values.each_number(column, |die, start| {
+            add(start.try_into().unwrap_or(usize::MAX), die, column.name);
+        });
+    }
+    values.each_suspect(
+        is_list,
+        |column| !is_plain(column),
         |die, value| {
             let is_indexed = matches!(value.form, DW_FORM_loclistx | DW_FORM_rnglistx);
             if (!is_indexed || (unit.version() >= 5 && value.number < *index_count))
                 && let Ok(Some(start)) = unit.list_start(kind, value)
-                && (start < *damage || *damage == usize::MAX)
             {
-                starts.push((start, die.id, value.name));
+                add(start, die.id, value.name);
             }
         },
     );

@@ -143,10 +143,15 @@ impl<'u, 'a> Tree<'u, 'a> {
     /// The ids of a DIE's children.
     #[inline]
     pub fn child_ids(&self, id: u32) -> impl Iterator<Item = u32> {
-        let (mut next, end) = (id + 1, self.dies[id as usize].next);
+        let descendants = &self.dies[id as usize + 1..self.dies[id as usize].next as usize];
+        let mut later = descendants.iter().enumerate();
+        // Most children have none of their own, and then the next step need not wait for a load.
         std::iter::from_fn(move || {
-            let child = (next < end).then_some(next)?;
-            next = self.dies[child as usize].next;
+            let (index, die) = later.next()?;
+            let child = id + 1 + index as u32;
+            if let Some(last_descendant) = die.next.checked_sub(child + 2) {
+                later.nth(last_descendant as usize);
+            }
             Some(child)
         })
     }

@@ -83,6 +83,8 @@ pub struct ListReader<'u, 'a> {
     /// The base address with what it amounts to. None if the list has none yet.
     base: Option<(u64, Bounds)>,
     pending_views: Option<usize>,
+    /// The unit's `address_mask`.
+    address_mask: u64,
     /// Clears any mode bit from the bounds of a range list. Those of a location list may really be
     /// odd, since GCC ends a location one byte before a call returns.
     bounds_mask: u64,
@@ -107,6 +109,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
                 .then(|| table_size as u64 / u64::from(unit.address_size())),
             base: None,
             pending_views: None,
+            address_mask: address_mask(unit.address_size()),
             bounds_mask: match kind {
                 ListKind::Ranges => unit.layout().without_mode_bit(u64::MAX),
                 ListKind::Locations => u64::MAX,
@@ -148,7 +151,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
     }
 
     /// Reads the next bounded entry or default location. None at the end of the list.
-    #[inline]
+    #[inline(always)]
     pub fn next_entry(&mut self) -> Result<Option<ListEntry>, DecodeError> {
         loop {
             match self.next_item()? {
@@ -237,7 +240,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
             self.first_without_base.get_or_insert(offset);
             return (0, 0, Bounds::Unknown);
         };
-        let mask = address_mask(self.unit.address_size());
+        let mask = self.address_mask;
         // A linker marks a dropped pair with -1 or -2, whatever the base.
         if begin >= mask - 1 && end >= mask - 1 {
             return (begin, end, Bounds::Discarded);

@@ -202,13 +202,15 @@ impl<'u, 'a> RowReader<'u, 'a> {
         self.program.registers.discriminator as u32
     }
 
-    /// Executes opcodes up to the next row, and shows each to `watch`. None at the end of the table.
+    /// Executes opcodes up to the next row, and shows each to `watch`, except some that only set the
+    /// column or `is_stmt`. None at the end of the table.
     #[inline(always)]
     pub fn next_row(
         &mut self,
         mut watch: impl FnMut(&ExecutedOpcode, &LineProgram<'_, 'a>),
     ) -> Result<Option<(Row, Continuity)>, Damage> {
         loop {
+            self.program.step_over_column_and_stmt();
             let executed = match self.program.step() {
                 Ok(Some(executed)) => executed,
                 Ok(None) => return Ok(None),
@@ -280,11 +282,13 @@ pub struct LineTable {
 impl LineTable {
     /// Runs the unit's line program, and keeps the rows that come before any damage.
     pub fn parse(unit: &Unit<'_>, scopes: &Scopes<'_>) -> Self {
-        Self::parse_watched(unit, scopes, |_, _| {})
+        let mut table = Self::parse_watched(unit, scopes, |_, _| {});
+        table.rows.shrink_to_fit();
+        table
     }
 
-    /// Like [`parse`](Self::parse), but shows each opcode to `watch`, so that a caller need not run
-    /// the program again.
+    /// Like [`parse`](Self::parse), but shows the opcodes to `watch`, so that a caller need not run
+    /// the program again. Some that only set the column or `is_stmt` are not shown.
     #[inline]
     pub fn parse_watched<'a>(
         unit: &Unit<'a>,
@@ -300,7 +304,6 @@ impl LineTable {
         };
         table.damage = table.read_rows(unit, watch).err();
         table.end_sequence();
-        table.rows.shrink_to_fit();
         let (at_zero, rows) = (FunctionsAtZero::new(scopes), &table.rows);
         (table.sequences).retain(|part| !at_zero.is_dropped(Sequence(&rows[part.clone()]).range()));
         if at_zero.has_dropped() {
@@ -319,9 +322,9 @@ impl LineTable {
         let Some(mut reader) = RowReader::new(unit)? else {
             return Ok(());
         };
-        // Compilers spend about 6 bytes on a row.
+        // Compilers spend 4 to 6 bytes on a row.
         let program = unit.line_header()?.map_or(0, |header| header.program.len());
-        self.rows.reserve((program / 5).min(1 << 16));
+        self.rows.reserve((program / 4).min(1 << 16));
         while let Some((row, continuity)) = reader.next_row(&mut watch)? {
             if continuity != Continuity::SameSequence {
                 self.end_sequence();

@@ -80,14 +80,21 @@ pub struct Abbreviation {
     fixed_tail: u16,
     /// A bit for each attribute, by `name_bit`, which rules out most that it lacks.
     name_bits: u64,
+    /// For each of those bits that is set, the index of its first attribute, or 255 if that is larger.
+    first_with_bit: [u8; 64],
 }
 
 impl Abbreviation {
     /// The index of the first attribute of this name.
     #[inline]
     pub fn index_of(&self, name: DwAt) -> Option<usize> {
-        if self.name_bits >> name_bit(name.0) & 1 == 0 {
+        let bit = name_bit(name.0);
+        if self.name_bits >> bit & 1 == 0 {
             return None;
+        }
+        let first = usize::from(self.first_with_bit[usize::from(bit)]);
+        if self.attributes[first].name == name {
+            return Some(first);
         }
         self.attributes.iter().position(|spec| spec.name == name)
     }
@@ -196,6 +203,7 @@ impl Abbreviations {
     pub fn read(section: Slice<'_>, start: usize, encoding: Encoding) -> Self {
         let (mut table, mut cursor) = (Self::default(), Cursor::at(section, start));
         let mut attributes = Vec::new();
+        table.list.reserve(128);
         while table.end.is_none() && !cursor.is_empty() {
             let offset = cursor.offset();
             if let Err(cause) =
@@ -271,7 +279,7 @@ impl Abbreviations {
             return Err(DecodeError::Other("its children byte is invalid"));
         }
         let (mut first_varying, mut last_varying) = (NO_INDEX, NO_INDEX);
-        let (mut distance, mut name_bits) = (0, 0);
+        let (mut distance, mut name_bits, mut first_with_bit) = (0, 0, [u8::MAX; 64]);
         attributes.clear();
         loop {
             let (name, form) = (cursor.read_uleb128_u16()?, cursor.read_uleb128_u16()?);
@@ -302,6 +310,8 @@ impl Abbreviations {
                 number_size: size.filter(|&size| size <= 8).unwrap_or(0),
             });
             name_bits |= 1 << name_bit(name);
+            let first = &mut first_with_bit[usize::from(name_bit(name))];
+            *first = (*first).min(index.try_into().unwrap_or(u8::MAX));
             if let Some(size) = size {
                 distance = distance.saturating_add(size.into());
                 continue;
@@ -331,6 +341,7 @@ impl Abbreviations {
             last_varying,
             fixed_tail: distance,
             name_bits,
+            first_with_bit,
         });
         Ok(())
     }

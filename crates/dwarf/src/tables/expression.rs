@@ -277,7 +277,7 @@ impl<'a> OperationIter<'a> {
 impl Iterator for OperationIter<'_> {
     type Item = Result<Operation, OperationError>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.cursor.offset();
         let opcode = DwOp(self.cursor.read_u8().ok()?);

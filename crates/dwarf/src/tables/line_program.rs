@@ -1,5 +1,6 @@
 //! Runs a line number program, one opcode at a time (§6.2.5).
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use gimli::constants::*;
@@ -142,6 +143,27 @@ impl<'h, 'a> LineProgram<'h, 'a> {
             opcode,
             appends_row,
         }))
+    }
+
+    /// Executes a `DW_LNS_set_column` with a column below 128 if that comes next, and then a
+    /// `DW_LNS_negate_stmt` if that does. Compilers put these before most rows, in no pattern that a
+    /// processor could predict, so this has no branch on either.
+    #[inline(always)]
+    pub fn step_over_column_and_stmt(&mut self) {
+        let Some(&[first, column, third]) = self.cursor.rest().first_chunk() else {
+            return;
+        };
+        // The end of a sequence is yet to reset the registers, and a low base makes these special opcodes.
+        if self.registers.end_sequence || self.header.opcode_base <= DW_LNS_negate_stmt.0 {
+            return;
+        }
+        let sets_column = (first == DW_LNS_set_column.0) & (column < 0x80);
+        let negates = select_unpredictable(sets_column, third, first) == DW_LNS_negate_stmt.0;
+        let registers = &mut self.registers;
+        registers.column = select_unpredictable(sets_column, column.into(), registers.column);
+        registers.is_stmt ^= negates;
+        let size = 2 * usize::from(sets_column) + usize::from(negates);
+        self.cursor.move_to(self.cursor.offset() + size);
     }
 
     #[inline(always)]

@@ -193,7 +193,7 @@ impl ListFormat {
         if self.is_before_version_5 {
             cursor.field(|cursor| cursor.read_unsigned(4))
         } else {
-            cursor.field(Cursor::read_uleb128)
+            cursor.field(Cursor::read_short_uleb128)
         }
     }
 }

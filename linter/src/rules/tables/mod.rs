@@ -1,4 +1,4 @@
-use crate::check::Check::{File, Unit};
+use crate::check::Check::{Early, File, Unit};
 use crate::check::RuleGroup;
 
 mod table_base_invalid;
@@ -20,7 +20,7 @@ pub static GROUP: RuleGroup = RuleGroup {
         (&table_base_missing::RULE, &[Unit(table_base_missing::check)]),
         (&table_encoding_mismatch::RULE, &[Unit(table_encoding_mismatch::check)]),
         (&table_format_mixed::RULE, &[Unit(table_format_mixed::check_unit), File(table_format_mixed::check_sets)]),
-        (&table_header_invalid::RULE, &[File(table_header_invalid::check)]),
+        (&table_header_invalid::RULE, &[Early(table_header_invalid::read_headers), File(table_header_invalid::check)]),
         (&table_header_shared::RULE, &[Unit(table_header_shared::check)]),
         (&table_index_out_of_range::RULE, &[Unit(table_index_out_of_range::check)]),
         (&table_section_missing::RULE, &[Unit(table_section_missing::check)]),

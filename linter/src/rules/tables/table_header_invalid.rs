@@ -28,6 +28,10 @@ pub static RULE: Rule = Rule {
     reference: "DWARF 5 §7.26 to §7.29",
 };
 
+pub(super) fn read_headers(file: &FileContext<'_, '_>) {
+    file.analysis::<TableHeaders>();
+}
+
 pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>) {
     let headers = file.analysis::<TableHeaders>();
     for kind in IndexedTableKind::ALL {

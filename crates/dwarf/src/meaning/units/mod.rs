@@ -66,6 +66,8 @@ struct ListedUnit<'a> {
     section: SectionId,
     offset: usize,
     unit: OnceLock<Result<Box<Unit<'a>>, Damage>>,
+    /// Set when the unit is first opened, so that the search for skeletons need not open it again.
+    is_skeleton: OnceLock<bool>,
 }
 
 /// The units of one file, of one split file, or of a supplementary file.
@@ -122,6 +124,7 @@ impl<'a> Units<'a> {
                 section,
                 offset,
                 unit: OnceLock::new(),
+                is_skeleton: OnceLock::new(),
             };
             let starts = unit_starts(source.file, source.section(section));
             Vec::from_iter(starts.into_iter().map(listed))

@@ -67,6 +67,9 @@ impl<'a> Units<'a> {
             unit.inherit_from(skeleton);
         }
         unit.read_root(&root)?;
+        self.listed[index]
+            .is_skeleton
+            .get_or_init(|| unit.is_skeleton());
         Ok(unit)
     }
 

@@ -23,7 +23,9 @@ impl<'a> SplitFiles<'a> {
         let mut files = Vec::from_iter(own.is_some().then(|| new(SplitHome::Own)));
         let (store, mut numbers) = (&program.split_files, HashMap::new());
         let slots = || (0..units.count()).map(|_| OnceLock::new()).collect();
-        let candidates = (0..units.count()).filter(|&index| !units.is_type_unit(index));
+        let candidates = (0..units.count()).filter(|&index| {
+            units.listed[index].is_skeleton.get() != Some(&false) && !units.is_type_unit(index)
+        });
         for unit in candidates.filter_map(|index| units.open(index).ok()) {
             if !unit.is_skeleton() {
                 continue;
