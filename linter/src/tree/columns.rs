@@ -186,8 +186,10 @@ impl<'t, 'a> Values<'t, 'a> {
         mut visit: impl FnMut(Node<'t, 'a>, Value<'a>),
     ) {
         for column in self.columns(&is_wanted).filter(|column| is_suspect(column)) {
+            let abbreviation = self.abbreviation(column);
             for die in self.dies(column) {
-                if let Some((die, value)) = self.value(column, die.id)
+                let die = self.tree.node_of(die, abbreviation);
+                if let Some(value) = die.value_at(column.attribute.into())
                     && (value.indirections == 0 || is_wanted(value.name, value.form))
                 {
                     visit(die, value);

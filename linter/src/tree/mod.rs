@@ -110,6 +110,22 @@ impl<'u, 'a> Tree<'u, 'a> {
         }
     }
 
+    /// The same as `node`, for a pass over an abbreviation's DIEs. Those lie far apart in `dies`, where
+    /// each would miss the cache.
+    #[inline]
+    fn node_of<'t>(&'t self, die: &DieExtent, abbreviation: &'t Abbreviation) -> Node<'t, 'a> {
+        Node {
+            tree: self,
+            id: die.id,
+            entry: Entry {
+                unit: self.unit,
+                offset: UnitOffset(die.offset as usize),
+                abbreviation,
+                values_offset: self.unit.header.start + die.bounds[0] as usize,
+            },
+        }
+    }
+
     /// The number of DIEs.
     pub fn len(&self) -> usize {
         self.dies.len()
@@ -187,7 +203,8 @@ impl<'u, 'a> Tree<'u, 'a> {
     /// The first DIE of each abbreviation, for checks that depend only on the abbreviation.
     pub fn firsts(&self) -> impl Iterator<Item = Node<'_, 'a>> {
         let abbreviations = self.abbreviations.iter();
-        abbreviations.map(|used| self.node(self.by_abbreviation[used.dies.start].id))
+        abbreviations
+            .map(|used| self.node_of(&self.by_abbreviation[used.dies.start], used.abbreviation))
     }
 
     /// The DIEs of each abbreviation that is wanted.
@@ -196,8 +213,9 @@ impl<'u, 'a> Tree<'u, 'a> {
         is_wanted: impl Fn(&Abbreviation) -> bool,
     ) -> impl Iterator<Item = Node<'_, 'a>> {
         self.extents(is_wanted)
-            .flatten()
-            .map(|die| self.node(die.id))
+            .flat_map(move |(abbreviation, dies)| {
+                dies.iter().map(move |die| self.node_of(die, abbreviation))
+            })
     }
 
     /// The DIEs that `with_abbreviation` gives, except those whose parent is also that of the
@@ -210,7 +228,7 @@ impl<'u, 'a> Tree<'u, 'a> {
         let parent = |die: &DieExtent| self.dies[die.id as usize].parent;
         let runs = self
             .extents(is_wanted)
-            .flat_map(move |dies| dies.chunk_by(move |a, b| parent(a) == parent(b)));
+            .flat_map(move |(_, dies)| dies.chunk_by(move |a, b| parent(a) == parent(b)));
         runs.map(|siblings| self.node(siblings[0].id))
     }
 
@@ -222,12 +240,12 @@ impl<'u, 'a> Tree<'u, 'a> {
     fn extents(
         &self,
         is_wanted: impl Fn(&Abbreviation) -> bool,
-    ) -> impl Iterator<Item = &[DieExtent]> {
+    ) -> impl Iterator<Item = (&Abbreviation, &[DieExtent])> {
         let wanted = self
             .abbreviations
             .iter()
             .filter(move |used| is_wanted(used.abbreviation));
-        wanted.map(|used| &self.by_abbreviation[used.dies.clone()])
+        wanted.map(|used| (used.abbreviation, &self.by_abbreviation[used.dies.clone()]))
     }
 }
 

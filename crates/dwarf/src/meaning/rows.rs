@@ -203,14 +203,14 @@ impl<'u, 'a> RowReader<'u, 'a> {
     }
 
     /// Executes opcodes up to the next row, and shows each to `watch`, except some that only set the
-    /// column or `is_stmt`. None at the end of the table.
+    /// line, the column or `is_stmt`. None at the end of the table.
     #[inline(always)]
     pub fn next_row(
         &mut self,
         mut watch: impl FnMut(&ExecutedOpcode, &LineProgram<'_, 'a>),
     ) -> Result<Option<(Row, Continuity)>, Damage> {
         loop {
-            self.program.step_over_column_and_stmt();
+            self.program.step_over_settings();
             let executed = match self.program.step() {
                 Ok(Some(executed)) => executed,
                 Ok(None) => return Ok(None),
@@ -288,7 +288,7 @@ impl LineTable {
     }
 
     /// Like [`parse`](Self::parse), but shows the opcodes to `watch`, so that a caller need not run
-    /// the program again. Some that only set the column or `is_stmt` are not shown.
+    /// the program again. Some that only set the line, the column or `is_stmt` are not shown.
     #[inline]
     pub fn parse_watched<'a>(
         unit: &Unit<'a>,

@@ -145,24 +145,37 @@ impl<'h, 'a> LineProgram<'h, 'a> {
         }))
     }
 
-    /// Executes a `DW_LNS_set_column` with a column below 128 if that comes next, and then a
-    /// `DW_LNS_negate_stmt` if that does. Compilers put these before most rows, in no pattern that a
-    /// processor could predict, so this has no branch on either.
+    /// Executes whichever of `DW_LNS_set_column`, `DW_LNS_negate_stmt` and `DW_LNS_advance_line` come
+    /// next in that order, if their operands are short. Assemblers put these before most rows, in no
+    /// pattern that a processor could predict, so this has no branch on any of them.
     #[inline(always)]
-    pub fn step_over_column_and_stmt(&mut self) {
-        let Some(&[first, column, third]) = self.cursor.rest().first_chunk() else {
+    pub fn step_over_settings(&mut self) {
+        let Some(&bytes) = self.cursor.rest().first_chunk() else {
             return;
         };
         // The end of a sequence is yet to reset the registers, and a low base makes these special opcodes.
         if self.registers.end_sequence || self.header.opcode_base <= DW_LNS_negate_stmt.0 {
             return;
         }
-        let sets_column = (first == DW_LNS_set_column.0) & (column < 0x80);
-        let negates = select_unpredictable(sets_column, third, first) == DW_LNS_negate_stmt.0;
-        let registers = &mut self.registers;
+        let (word, registers) = (u64::from_le_bytes(bytes), &mut self.registers);
+
+        let [opcode, column, ..] = bytes;
+        let sets_column = (opcode == DW_LNS_set_column.0) & (column < 0x80);
         registers.column = select_unpredictable(sets_column, column.into(), registers.column);
+        let mut size = 2 * usize::from(sets_column);
+
+        let negates = (word >> (8 * size)) as u8 == DW_LNS_negate_stmt.0;
         registers.is_stmt ^= negates;
-        let size = 2 * usize::from(sets_column) + usize::from(negates);
+        size += usize::from(negates);
+
+        let [opcode, low, high, ..] = (word >> (8 * size)).to_le_bytes();
+        let advances = (opcode == DW_LNS_advance_line.0) & (low & high < 0x80);
+        let operand_size = 1 + usize::from(low >> 7);
+        let unused_bits = 64 - 7 * operand_size;
+        let lines = (i64::from(low & 0x7f) | i64::from(high) << 7) << unused_bits >> unused_bits;
+        registers.line = registers.line.wrapping_add(lines * i64::from(advances));
+        size += (1 + operand_size) * usize::from(advances);
+
         self.cursor.move_to(self.cursor.offset() + size);
     }
 
@@ -304,5 +317,65 @@ fn initial_registers(header: &LineHeader<'_>) -> Registers {
         is_stmt: header.default_is_stmt != 0,
         restarts_views: true,
         ..Registers::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cursor::Slice;
+
+    fn rows(program: &[u8], opcode_base: u8, is_quick: bool) -> Vec<(usize, i64, u64, bool)> {
+        let mut header = vec![1, 1, 0xfb, 14, opcode_base];
+        header.extend(&[0, 1, 1, 1, 1, 0, 0, 0, 1][..usize::from(opcode_base) - 1]);
+        header.extend([0, 0]);
+        let length = |size: usize| (size as u32).to_le_bytes();
+        let (total, own) = (
+            length(6 + header.len() + program.len()),
+            length(header.len()),
+        );
+        let table = [&total[..], &[3, 0], &own, &header, program].concat();
+        let section = Slice::new(&table, gimli::RunTimeEndian::Little);
+        let header = LineHeader::read(section, 0, 4).unwrap();
+        let (mut machine, mut rows) = (LineProgram::new(&header), Vec::new());
+        loop {
+            if is_quick {
+                machine.step_over_settings();
+            }
+            let Ok(Some(executed)) = machine.step() else {
+                return rows;
+            };
+            let Registers {
+                line,
+                column,
+                is_stmt,
+                ..
+            } = machine.registers;
+            rows.extend(executed.appends_row.then_some((
+                executed.place.end,
+                line,
+                column,
+                is_stmt,
+            )));
+        }
+    }
+
+    #[test]
+    fn stepping_over_settings_gives_the_same_rows() {
+        #[rustfmt::skip]
+        let opcodes: [&[u8]; 11] = [
+            &[5, 6], &[5, 0x83, 1], &[6], &[3, 0x3f], &[3, 0x7b], &[3, 0x85, 0x3f], &[3, 0x80, 0x40],
+            &[3, 0x81, 0x80, 0x7f], &[1], &[0xf0], &[0, 1, 1],
+        ];
+        for choice in 0..11_usize.pow(4) {
+            let chosen = (0..4).map(|place| opcodes[choice / 11_usize.pow(place) % 11]);
+            let program = [&chosen.collect::<Vec<_>>().concat()[..], &[1; 8]].concat();
+            for opcode_base in [4, 10] {
+                assert_eq!(
+                    rows(&program, opcode_base, true),
+                    rows(&program, opcode_base, false)
+                );
+            }
+        }
     }
 }

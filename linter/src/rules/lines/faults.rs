@@ -83,7 +83,7 @@ impl Verdict {
             };
         }
         let mut paths: Vec<FlawedPath> = Vec::new();
-        for (entry, pool, string, flaw) in table.flawed_strings() {
+        for &(ref entry, pool, string, flaw) in &table.flawed_strings {
             if !paths
                 .iter()
                 .any(|path| (path.pool, path.flaw) == (pool, flaw))

@@ -27,9 +27,9 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     let mut ignored = FirstFault::default();
     for (index, file) in header.files.iter().enumerate() {
         if let Some(directory @ 1..) = file.directory_index
-            && header.directory(directory).is_some()
             && let Some(name) = file.path.and_then(|path| unit.string(path))
             && name.starts_with(b"/")
+            && header.directory(directory).is_some()
         {
             ignored.add(index, (name, directory));
         }

@@ -42,12 +42,12 @@ fn find_index(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
 
 fn find_offset(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let mut past = FirstFault::default();
-    for (entry, pool, at, flaw) in table.flawed_strings() {
+    for &(ref entry, pool, at, flaw) in &table.flawed_strings {
         if flaw == StringFault::OutOfBounds {
             past.add(entry.place.start, (entry, pool, at));
         }
     }
-    let &(offset, (ref entry, pool, at)) = past.first()?;
+    let &(offset, (entry, pool, at)) = past.first()?;
     Some(LineFault {
         offset,
         message: format!(

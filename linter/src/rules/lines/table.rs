@@ -23,6 +23,8 @@ pub struct DecodedLineTable<'t, 'a> {
     pub indexed_strings: Option<u64>,
     pub program: OpcodeFaults,
     pub pools: Arc<StringSections>,
+    /// The directories and files whose names cannot be read, each with the name's place.
+    pub flawed_strings: Vec<(PathEntry<'a>, StringSection, u64, StringFault)>,
     vocabulary: &'t Vocabulary,
 }
 
@@ -32,7 +34,14 @@ impl<'t, 'a> DecodedLineTable<'t, 'a> {
         let (unit, vocabulary) = (context.unit, context.file.vocabulary);
         let header = unit.line_header().ok()??;
         let is_split = unit.is_split() && unit.skeleton().is_none();
+        let pools = context.file.analysis::<StringSections>();
+        let entries = header.directories.iter().chain(header.files.iter());
+        let flawed_strings = entries.filter_map(|entry| {
+            let (pool, offset) = (StringSection::of(entry.path?.form)?, entry.path?.number);
+            Some((entry, pool, offset, pools.fault(pool, offset)?))
+        });
         Some(Self {
+            flawed_strings: flawed_strings.collect(),
             header,
             is_split,
             indexed_strings: is_split
@@ -43,7 +52,7 @@ impl<'t, 'a> DecodedLineTable<'t, 'a> {
                 .line_opcodes
                 .take()
                 .or_else(|| OpcodeFaults::scan(header, vocabulary).ok())?,
-            pools: context.file.analysis(),
+            pools,
             vocabulary,
         })
     }
@@ -63,20 +72,5 @@ impl<'t, 'a> DecodedLineTable<'t, 'a> {
             .contains_key(&opcode);
         let operation = self.vocabulary.operations(Language::Line).get(opcode)?;
         (!is_proposed).then_some(operation)
-    }
-
-    /// The directories and files whose names cannot be read, each with the name's place.
-    pub fn flawed_strings(
-        &self,
-    ) -> impl Iterator<Item = (PathEntry<'a>, StringSection, u64, StringFault)> {
-        (self
-            .header
-            .directories
-            .iter()
-            .chain(self.header.files.iter()))
-        .filter_map(|entry| {
-            let (pool, offset) = (StringSection::of(entry.path?.form)?, entry.path?.number);
-            Some((entry, pool, offset, self.pools.fault(pool, offset)?))
-        })
     }
 }
