@@ -64,6 +64,9 @@ pub use chain::{Chain, Doubt, Frame};
 pub use line_code::{LineCode, LinePlace, Nearby};
 pub use loader::Loader;
 pub use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind, Fetcher, Input, OpenOptions};
+pub use opdwarf_dwarf::machine::{
+    Effect, MachineDescription, RegisterNames, RelocationMeaning, RelocationTypes, Width,
+};
 pub use source_line::SourceLine;
 pub use symbolizer::Symbolizer;
 

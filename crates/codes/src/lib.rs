@@ -6,7 +6,9 @@
 #![warn(missing_docs)]
 
 mod classes;
+mod machine;
 mod operations;
 
 pub use classes::*;
+pub use machine::*;
 pub use operations::*;

@@ -40,3 +40,10 @@ pub use address_index::AddressIndex;
 pub use cursor::{Cursor, Field, Slice, address_mask};
 pub use damage::{Damage, DecodeError};
 pub use intervals::Intervals;
+
+/// The description of a machine, as [`OpenOptions::machine`](container::OpenOptions::machine) takes it.
+pub mod machine {
+    pub use opdwarf_codes::{
+        Effect, MachineDescription, RegisterNames, RelocationMeaning, RelocationTypes, Width,
+    };
+}

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use gimli::{Endianity, RunTimeEndian, SectionId};
+use opdwarf_codes::MachineDescription;
 
 use super::description::{DescribedSection, Description};
 use super::error::{DebugFileTrace, Error, ErrorKind};
@@ -36,6 +37,14 @@ impl<'d> AnyFile<'d> {
         match description {
             Some(description) => Ok(Self::Described(description, data)),
             None => elf::File::parse(data).map(Self::Elf),
+        }
+    }
+
+    /// See [`elf::File::described_by`].
+    pub fn for_machine(self, machine: Option<&'d MachineDescription>) -> Self {
+        match self {
+            Self::Elf(file) => Self::Elf(file.described_by(machine)),
+            Self::Described(..) => self,
         }
     }
 
@@ -168,7 +177,7 @@ impl<'d> AnyFile<'d> {
         Layout::new(
             self.sections(),
             self.symbols(),
-            assigns_addresses && needs_addresses,
+            (assigns_addresses && needs_addresses).then_some(header.address_size),
             has_mode_bit,
         )
     }

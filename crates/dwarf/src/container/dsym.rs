@@ -1,12 +1,12 @@
 //! Finds a Mach-O program's dSYM file by its UUID.
 
-use super::options::OpenOptions;
 use std::collections::HashSet;
 
 use super::error::{DebugFileTrace, Error, ErrorKind};
 use super::file::DebugFile;
 use super::input::Input;
 use super::macho::bundle;
+use super::options::OpenOptions;
 use super::search;
 use super::unread::{Rejection, Unread};
 
@@ -28,7 +28,7 @@ pub(super) fn find(program: &DebugFile, options: &OpenOptions) -> Result<Box<Deb
         }
         for slice in Input::find(&candidate) {
             let other_build = |id: &[u8]| search::other_id("UUID", id, uuid);
-            let load = || DebugFile::load(slice.bytes(options)?, Some(&candidate));
+            let load = || DebugFile::load(slice.bytes(options)?, Some(&candidate), options);
             // The UUID is compared first, since loading may decompress the DWARF.
             let rejection = match slice.build_id().and_then(|id| other_build(&id)) {
                 Some(how) => Rejection::Mismatch(how),

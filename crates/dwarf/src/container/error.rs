@@ -1,5 +1,7 @@
 //! Why a file could not be opened, or a question about it not answered.
 
+use opdwarf_codes::MachineDescription;
+
 use super::format::Container;
 use crate::damage::Damage;
 
@@ -46,6 +48,8 @@ pub enum ErrorKind {
     UnfollowedLink,
     /// The Mach-O file lacks the architecture that was asked for, or has several and none was.
     NoSuchArchitecture,
+    /// The machine description in the options is not of this file's machine.
+    OtherMachine,
 }
 
 impl Error {
@@ -76,6 +80,24 @@ impl Error {
 
     pub(crate) fn io(cause: impl std::fmt::Display) -> Self {
         Self::new(ErrorKind::Io, cause.to_string())
+    }
+
+    /// Refuses a description that is not of the file whose format and `e_machine` these are.
+    pub(crate) fn check_machine(
+        description: Option<&MachineDescription>,
+        container: Container,
+        file_number: u16,
+    ) -> Result<(), Self> {
+        let Some(MachineDescription { name, number, .. }) = description else {
+            return Ok(());
+        };
+        let file = match container {
+            Container::Elf if file_number == *number => return Ok(()),
+            Container::Elf => format!("it is for ELF machine {file_number}"),
+            _ => format!("it is a {container} file"),
+        };
+        let message = format!("{file}, but the description of {name} is for ELF machine {number}");
+        Err(Self::new(ErrorKind::OtherMachine, message))
     }
 
     pub(crate) fn damaged_elf(cause: impl std::fmt::Display) -> Self {

@@ -1,9 +1,10 @@
 //! One file with its debug sections, and the companion files that have been found for it.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use gimli::{RunTimeEndian, SectionId};
+use opdwarf_codes::MachineDescription;
 
 use super::any_format::{self, AnyFile};
 use super::bytes::Bytes;
@@ -37,6 +38,7 @@ pub struct DebugFile {
     pub(crate) sections: Sections,
     pub(crate) endian: RunTimeEndian,
     pub(super) header: FileHeader,
+    pub(super) machine: Option<Arc<MachineDescription>>,
     pub(crate) layout: Layout,
     /// The file that holds the bytes. None if they were given, and then no other file is read.
     pub(crate) path: Option<PathBuf>,
@@ -76,7 +78,13 @@ impl DebugFile {
     pub(crate) fn mini_debug_info(&self) -> Option<Result<&Self, &Error>> {
         let read = || {
             let packed = self.named_section(".gnu_debugdata")?;
-            let load = || Self::load(Bytes::from(Compression::Xz.unpack(packed)?), None);
+            let load = || {
+                Self::load(
+                    Bytes::from(Compression::Xz.unpack(packed)?),
+                    None,
+                    &self.options,
+                )
+            };
             (!packed.is_empty()).then(|| load().map(Box::new))
         };
         let found = self.mini_debug_info.get_or_init(read);
@@ -84,15 +92,23 @@ impl DebugFile {
     }
 
     /// Reads one file without its companions. It need not have DWARF.
-    pub(crate) fn load(bytes: Bytes, path: Option<&Path>) -> Result<Self, Error> {
+    pub(crate) fn load(
+        bytes: Bytes,
+        path: Option<&Path>,
+        options: &OpenOptions,
+    ) -> Result<Self, Error> {
         let description = any_format::describe(bytes.as_ref())?;
         let format = AnyFile::new(bytes.as_ref(), description.as_ref())?;
+        let (header, machine) = (format.header(), options.machine.as_deref());
+        Error::check_machine(machine, header.container, header.machine_number)?;
+        let format = format.for_machine(machine);
         let layout = format.layout(format.has_debug_relocations());
         Ok(Self {
             sections: format.debug_sections(&layout)?,
             link: format.elf().and_then(SupplementaryLink::read),
             endian: format.endian(),
-            header: format.header(),
+            header,
+            machine: options.machine.clone(),
             bytes,
             description,
             layout,
@@ -111,6 +127,12 @@ impl DebugFile {
     pub(super) fn format(&self) -> AnyFile<'_> {
         AnyFile::new(self.bytes(), self.description.as_ref())
             .expect("`load` has parsed the same bytes")
+            .for_machine(self.machine())
+    }
+
+    /// The description of its machine that the file was opened with.
+    pub fn machine(&self) -> Option<&MachineDescription> {
+        self.machine.as_deref()
     }
 
     pub(crate) fn has_dwarf(&self) -> bool {

@@ -10,6 +10,18 @@ use crate::cursor::address_mask;
 /// Left free before each section of a relocatable file. No section starts at 0, where an empty
 /// DWARF 4 range would end its list, and one section's end is never another's start.
 const GAP: u64 = 0x100;
+/// The gap where addresses are too short for [`GAP`].
+const NARROW_GAP: u64 = 2;
+
+/// Gives each section an address at least `gap` bytes after the one before. Returns the last one's end.
+fn place(sections: &mut [Section], gap: u64) -> u64 {
+    let mut end: u64 = 0;
+    for section in sections {
+        section.address = end.saturating_add(2 * gap - 1) & !(gap - 1);
+        end = section.end();
+    }
+    end
+}
 
 /// A section that occupies memory when the program runs.
 #[derive(Debug)]
@@ -51,13 +63,14 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// With `assigns_addresses`, the sections are placed one after another as a linker would.
+    /// With `assigned_size`, the sections are placed one after another as a linker would, at addresses
+    /// of that many bytes.
     /// `symbols` is read only if code starts at address 0. `has_mode_bit` says that the low bit of a
     /// code address selects an instruction set.
     pub(crate) fn new<'d>(
         headers: impl Iterator<Item = SectionHeader<'d>>,
         symbols: impl Iterator<Item = SymbolEntry<'d>>,
-        assigns_addresses: bool,
+        assigned_size: Option<u8>,
         has_mode_bit: bool,
     ) -> Self {
         let section = |header: &SectionHeader<'_>| Section {
@@ -79,13 +92,13 @@ impl Layout {
             .filter(|&i| sections[i].is_code && sections[i].size > 0)
             .collect();
 
-        let is_relocatable = assigns_addresses && !code.is_empty();
-        if is_relocatable {
-            let mut end: u64 = 0;
-            for section in &mut sections {
-                section.address = end.saturating_add(2 * GAP - 1) & !(GAP - 1);
-                end = section.end();
-            }
+        let assigned_size = assigned_size.filter(|_| !code.is_empty());
+        let is_relocatable = assigned_size.is_some();
+        // With wide gaps, 128 small functions in sections of their own would fill a 16-bit machine.
+        if let Some(size) = assigned_size
+            && place(&mut sections, GAP) >= address_mask(size) - 1
+        {
+            place(&mut sections, NARROW_GAP);
         }
         let first_code = by_index.iter().find(|(_, i)| Some(*i) == code.first());
         let zero = first_code.filter(|(_, i)| sections[**i].address == 0);

@@ -1,6 +1,5 @@
 //! Opens a file together with the debug and supplementary files that it leads to.
 
-use super::slices;
 use std::path::{Path, PathBuf};
 
 use super::bytes::Bytes;
@@ -9,7 +8,7 @@ use super::file::DebugFile;
 use super::input::Input;
 use super::options::OpenOptions;
 use super::symbols::Symbols;
-use super::{search, separate};
+use super::{search, separate, slices};
 
 impl DebugFile {
     /// Maps the file into memory, with the debug, supplementary and split files that it leads to.
@@ -26,10 +25,19 @@ impl DebugFile {
 
     /// Reads a file that is already in memory. Files that it names are not looked for.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
-        let mut options = OpenOptions::default();
+        Self::from_bytes_with(bytes, &OpenOptions::default())
+    }
+
+    /// Like [`from_bytes`](Self::from_bytes), with those options that say how to read the bytes.
+    pub fn from_bytes_with(bytes: Vec<u8>, options: &OpenOptions) -> Result<Self, Error> {
+        let mut options = options.clone();
         options.debug_directories.clear();
-        let bytes = slices::choose(Bytes::from(bytes).unpacked()?, None)?;
-        Self::load(bytes, None)?.with_companions(options)
+        options.fetcher = None;
+        let bytes = slices::choose(
+            Bytes::from(bytes).unpacked()?,
+            options.architecture.as_deref(),
+        )?;
+        Self::load(bytes, None, &options)?.with_companions(options)
     }
 
     /// Like [`open_with`](Self::open_with), but a file without DWARF opens too if it has symbols for
@@ -42,7 +50,7 @@ impl DebugFile {
     /// The header of a file, which need have neither DWARF nor symbols.
     pub fn header_of(path: &Path, options: &OpenOptions) -> Result<super::FileHeader, Error> {
         let input = Input::one(path)?;
-        Ok(*Self::load(input.bytes(options)?, input.own_path())?.header())
+        Ok(*Self::load(input.bytes(options)?, input.own_path(), options)?.header())
     }
 
     /// This file or its debug file, with any supplementary file. Split files are opened later.
@@ -84,7 +92,7 @@ impl Input {
         let mut options = options.clone();
         let around = search::debug_directories_around(&self.path);
         options.debug_directories.extend(around);
-        DebugFile::load(self.slice(&options)?, Some(&self.path))?.with_companions(options)
+        DebugFile::load(self.slice(&options)?, Some(&self.path), &options)?.with_companions(options)
     }
 
     /// Like [`open`](Self::open), but a file without `.debug_info` opens too if it has call frame
@@ -96,7 +104,7 @@ impl Input {
         };
         let Ok(mut file) = self
             .slice(options)
-            .and_then(|bytes| DebugFile::load(bytes, self.own_path()))
+            .and_then(|bytes| DebugFile::load(bytes, self.own_path(), options))
         else {
             return Err(missing);
         };
@@ -117,7 +125,7 @@ impl Input {
             Err(error) if error.kind() == ErrorKind::NoDwarf => error,
             opened => return opened,
         };
-        let mut file = DebugFile::load(self.slice(options)?, self.own_path())?;
+        let mut file = DebugFile::load(self.slice(options)?, self.own_path(), options)?;
         if file.is_object() {
             let layout = file.format().layout(true);
             file.layout = layout;

@@ -5,6 +5,8 @@ use std::panic::RefUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use opdwarf_codes::MachineDescription;
+
 /// Where to look for the files that hold the rest of a file's DWARF, and how to hold them all.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -18,6 +20,9 @@ pub struct OpenOptions {
     pub reads_into_memory: bool,
     /// What is asked for a debug or supplementary file that no directory has. By default, nothing.
     pub fetcher: Option<Arc<dyn Fetcher>>,
+    /// The machine of the file and its companions, in place of what is built in for its ELF number.
+    /// A file for another machine does not open.
+    pub machine: Option<Arc<MachineDescription>>,
 }
 
 impl Default for OpenOptions {
@@ -27,6 +32,7 @@ impl Default for OpenOptions {
             debug_directories: vec!["/usr/lib/debug".into()],
             reads_into_memory: false,
             fetcher: None,
+            machine: None,
         }
     }
 }

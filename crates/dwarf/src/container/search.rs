@@ -41,7 +41,7 @@ pub(crate) fn first(
 }
 
 fn load(path: &Path, options: &OpenOptions) -> Result<DebugFile, Error> {
-    DebugFile::load(Bytes::open(path, options)?, Some(path))
+    DebugFile::load(Bytes::open(path, options)?, Some(path), options)
 }
 
 /// Asks the options' fetcher for the file that a search of the directories left `unread`.

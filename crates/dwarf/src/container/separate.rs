@@ -101,7 +101,11 @@ impl DebugFile {
     /// stripped file that was opened itself needs no such step.
     pub fn with_code(mut self, path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let code = Self::load(Input::one(path)?.bytes(&self.options)?, Some(path))?;
+        let code = Self::load(
+            Input::one(path)?.bytes(&self.options)?,
+            Some(path),
+            &self.options,
+        )?;
         if let Some(how) = other_build(&code, &self) {
             let message = format!("it is not the build that the DWARF describes: it {how}");
             return Err(Error::new(ErrorKind::OtherBuild, message));

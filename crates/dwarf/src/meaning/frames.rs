@@ -18,6 +18,9 @@ impl<'a> Units<'a> {
             // An ABI's addresses may differ in size from the container's, and `.debug_frame` follows the ABI.
             let address_size = match (table.id, &first_unit) {
                 (SectionId::DebugFrame, Some(header)) => header.encoding.address_size,
+                (SectionId::DebugFrame, None) => self
+                    .machine()
+                    .map_or(table.address_size, |machine| machine.address_size),
                 _ => table.address_size,
             };
             let section = FrameSection {

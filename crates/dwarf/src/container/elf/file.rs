@@ -9,10 +9,11 @@ use object::{
     FileFlags, Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable,
     SectionFlags, SectionIndex, SymbolFlags, SymbolIndex, SymbolSection, elf,
 };
+use opdwarf_codes::MachineDescription;
 
 use super::code_relocations;
 use super::parse::{debug_section_key, no_dwarf, parse, read_section};
-use super::relocate::{self, Linker, Tables};
+use super::relocate::{self, ElfMachine, Linker, Tables};
 use crate::container::error::Error;
 use crate::container::format::{
     Architecture, CodeSegment, Container, Definition, FileHeader, Linkage, RelocationEntry,
@@ -26,6 +27,7 @@ pub(crate) struct File<'d> {
     data: &'d [u8],
     elf: object::File<'d>,
     machine: elf::Machine,
+    description: Option<&'d MachineDescription>,
     pub endian: RunTimeEndian,
 }
 
@@ -36,8 +38,24 @@ impl<'d> File<'d> {
             data,
             elf,
             machine,
+            description: None,
             endian,
         })
+    }
+
+    /// The same file, read by the user's description of its machine.
+    pub fn described_by(self, description: Option<&'d MachineDescription>) -> Self {
+        Self {
+            description,
+            ..self
+        }
+    }
+
+    fn described_machine(&self) -> ElfMachine<'d> {
+        ElfMachine {
+            number: self.machine,
+            description: self.description,
+        }
     }
 
     pub fn header(&self) -> FileHeader {
@@ -149,7 +167,7 @@ impl<'d> File<'d> {
     /// returns why the first of the others failed.
     pub fn relocate(&self, index: usize, bytes: &mut [u8], layout: &Layout) -> Result<(), String> {
         let start = |index: SectionIndex| Some(layout.section(index.0)?.address);
-        let Some(linker) = Linker::new(&self.elf, self.machine, start) else {
+        let Some(linker) = Linker::new(&self.elf, self.described_machine(), start) else {
             return Ok(());
         };
         let index = SectionIndex(index);
@@ -183,9 +201,18 @@ impl<'d> File<'d> {
         Layout::new(
             self.sections(),
             self.symbols(),
-            assigns_addresses,
+            assigns_addresses.then(|| self.least_address_size()),
             self.has_mode_bit(),
         )
+    }
+
+    /// The size of the narrowest addresses that the machine's compilers write in DWARF.
+    fn least_address_size(&self) -> u8 {
+        match (self.description, self.machine) {
+            (Some(description), _) => description.address_size,
+            (None, elf::EM_AVR | elf::EM_MSP430) => 2,
+            (None, _) => self.header().address_size,
+        }
     }
 
     /// Whether the low bit of a code address marks Thumb, MIPS16 or microMIPS code.
@@ -195,7 +222,7 @@ impl<'d> File<'d> {
 
     /// The debug sections and `.eh_frame`, decompressed, joined and relocated.
     pub fn debug_sections(&self, layout: &Layout) -> Result<Sections, Error> {
-        Sections::load(&self.elf, self.data, self.machine, layout)
+        Sections::load(&self.elf, self.data, self.described_machine(), layout)
     }
 
     /// Which debug section each section with contents is, and whether its name ends in `.dwo`.
@@ -288,7 +315,7 @@ impl<'d> File<'d> {
         sections: impl IntoIterator<Item = usize>,
         mut visit: impl FnMut(usize, RelocationEntry<'d>),
     ) -> Result<(), String> {
-        let Some(tables) = Tables::new(&self.elf, self.machine) else {
+        let Some(tables) = Tables::new(&self.elf, self.described_machine()) else {
             return Ok(());
         };
         sections.into_iter().try_for_each(|section| {

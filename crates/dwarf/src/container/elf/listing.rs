@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use gimli::SectionId;
 use object::{Object, ObjectSection, SectionFlags, SectionIndex, elf};
+use opdwarf_codes::MachineDescription;
 
-use super::parse::debug_section_key;
-use super::parse::{parse, read_section};
-use super::relocate::{Effect, Field, Tables, Width};
+use super::parse::{debug_section_key, parse, read_section};
+use super::relocate::{Effect, ElfMachine, Field, Tables, Width};
 
 /// One relocation of a debug section.
 #[derive(Clone, Copy)]
@@ -62,9 +62,15 @@ pub struct Relocations {
 
 impl Relocations {
     /// Reads the relocations of the ELF file in `data`. None unless it is an object.
-    pub(crate) fn read(data: &[u8]) -> Option<Self> {
-        let (elf, machine, _) = parse(data).ok()?;
-        let tables = Tables::new(&elf, machine)?;
+    pub(crate) fn read(data: &[u8], description: Option<&MachineDescription>) -> Option<Self> {
+        let (elf, number, _) = parse(data).ok()?;
+        let tables = Tables::new(
+            &elf,
+            ElfMachine {
+                number,
+                description,
+            },
+        )?;
         let mut relocations = Self {
             sections: BTreeMap::new(),
             symbols: Vec::new(),
@@ -114,6 +120,9 @@ impl Relocated {
         (bytes, start): (&[u8], usize),
         little_endian: bool,
     ) {
+        let address_bits = (tables.abi.description)
+            .and_then(|machine| machine.address_size.checked_mul(8))
+            .filter(|bits| (8..=64).contains(bits));
         // The relocator reports what cannot be read, and what lies outside the section.
         _ = tables.each(section, |entry| {
             let Some(place) = bytes.get(entry.offset..).filter(|rest| !rest.is_empty()) else {
@@ -132,8 +141,8 @@ impl Relocated {
                 width,
                 little_endian,
             };
-            if let (Some((Effect::Set, Width::Bits(bits @ (32 | 64)))), Some(addend)) =
-                (meaning, entry.addend)
+            if let (Some((Effect::Set, Width::Bits(bits))), Some(addend)) = (meaning, entry.addend)
+                && (matches!(bits, 32 | 64) || Some(bits) == address_bits)
                 && let Some(old) = field.size(place).map(|size| field.read(&place[..size]))
                 && old != 0
                 && !tables.abi.adds_contents(entry.r_type)

@@ -99,7 +99,7 @@ impl<'d> RawFile<'d> {
     fn relocate(&mut self, tables: &ElfTables<'_>) {
         let starts = self.piece_starts();
         let start_of = |index: SectionIndex| Some(starts.get(&index.0)?.1 as u64);
-        let Some(linker) = Linker::new(&tables.parsed, tables.header.machine, start_of) else {
+        let Some(linker) = Linker::new(&tables.parsed, tables.machine(), start_of) else {
             return;
         };
         let base_of = |symbol: usize| {

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use gimli::SectionId::EhFrame;
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex, elf};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SectionIndex};
 
 use super::parse::debug_section_key;
-use super::relocate::Linker;
+use super::relocate::{ElfMachine, Linker};
 use crate::container::error::Error;
 use crate::container::joined::JoinedSection;
 use crate::container::layout::Layout;
@@ -22,7 +22,7 @@ impl Sections {
     pub fn load(
         elf: &object::File<'_>,
         data: &[u8],
-        machine: elf::Machine,
+        machine: ElfMachine<'_>,
         layout: &Layout,
     ) -> Result<Self, Error> {
         let mut sections = Self::default();
@@ -71,7 +71,7 @@ impl Sections {
         &mut self,
         elf: &object::File<'_>,
         data: &[u8],
-        machine: elf::Machine,
+        machine: ElfMachine<'_>,
         layout: &Layout,
         pieces: Vec<Piece>,
     ) {

@@ -6,10 +6,12 @@ use std::borrow::Cow;
 use gimli::RunTimeEndian;
 use object::read::elf::{ElfFile, FileHeader, ProgramHeader, SectionHeader, Sym};
 use object::{Endianness, Object, SectionIndex, elf};
+use opdwarf_codes::MachineDescription;
 
 use super::parse::{parse, read_section};
-use super::relocate::Tables;
+use super::relocate::{ElfMachine, Tables};
 use crate::container::error::Error;
+use crate::container::format::Container;
 
 /// All that is needed to write the ELF file again, apart from the meaning of its debug sections.
 pub struct ElfTables<'d> {
@@ -21,6 +23,8 @@ pub struct ElfTables<'d> {
     pub sections: Vec<ElfSection<'d>>,
     /// Every symbol of `.symtab` by its index, including the null symbol.
     pub symbols: Vec<ElfSymbol<'d>>,
+    /// The user's description of the file's machine.
+    pub description: Option<&'d MachineDescription>,
     pub(super) parsed: object::File<'d>,
     pub(super) data: &'d [u8],
 }
@@ -129,14 +133,32 @@ impl<'d> ElfTables<'d> {
             segments,
             sections,
             symbols,
+            description: None,
             parsed,
             data,
         })
     }
 
+    /// The same tables, read by a description of the file's machine. It is an error if the description
+    /// is of another machine.
+    pub fn described_by(self, description: Option<&'d MachineDescription>) -> Result<Self, Error> {
+        Error::check_machine(description, Container::Elf, self.header.machine.0)?;
+        Ok(Self {
+            description,
+            ..self
+        })
+    }
+
+    pub(super) fn machine(&self) -> ElfMachine<'d> {
+        ElfMachine {
+            number: self.header.machine,
+            description: self.description,
+        }
+    }
+
     /// The tables of relocations. None unless the file is an object.
     pub fn relocations(&self) -> Option<Tables<'_, 'd>> {
-        Tables::new(&self.parsed, self.header.machine)
+        Tables::new(&self.parsed, self.machine())
     }
 
     /// A section's contents, decompressed but not relocated. Empty if they cannot be read.

@@ -11,6 +11,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use gimli::{SectionId, UnitOffset};
+use opdwarf_codes::MachineDescription;
 
 use self::shared_abbreviations::SharedAbbreviations;
 use self::starts::unit_starts;
@@ -174,7 +175,7 @@ impl<'a> Units<'a> {
 
     /// The relocations of that file's debug sections. None unless it is an object.
     pub fn debug_relocations(&self) -> Option<Relocations> {
-        Relocations::read(self.file.bytes())
+        Relocations::read(self.file.bytes(), self.machine())
     }
 
     /// The call frame information of the file that has the code, and of its stripped file.
@@ -195,6 +196,11 @@ impl<'a> Units<'a> {
     /// The architecture of the code that these units describe.
     pub fn architecture(&self) -> Architecture {
         self.source.program.header().architecture
+    }
+
+    /// The user's description of the machine that these units are for.
+    pub fn machine(&self) -> Option<&'a MachineDescription> {
+        self.source.program.machine()
     }
 
     /// The byte order of the file that holds these units.

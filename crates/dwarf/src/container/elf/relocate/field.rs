@@ -1,6 +1,6 @@
 //! Reads and writes the bytes that a relocation changes.
 
-use super::types::Width;
+use opdwarf_codes::Width;
 
 /// How a relocated field is stored.
 pub struct Field {

@@ -7,10 +7,9 @@ mod tables;
 mod types;
 
 pub use field::Field;
-use object::elf::Machine;
 use object::{Object, SectionIndex, SymbolIndex};
-pub use tables::{TableEntry, Tables, each_dynamic};
-pub use types::{Effect, Width};
+pub use opdwarf_codes::{Effect, Width};
+pub use tables::{ElfMachine, TableEntry, Tables, each_dynamic};
 
 /// Applies an object's relocations. It reads the symbols once, for any number of sections.
 pub struct Linker<'a, 'data> {
@@ -24,7 +23,7 @@ impl<'a, 'data> Linker<'a, 'data> {
     /// None unless the file is an object. `start` gives what a section's contents count from.
     pub fn new(
         elf: &'a object::File<'data>,
-        machine: Machine,
+        machine: ElfMachine<'a>,
         start: impl Fn(SectionIndex) -> Option<u64>,
     ) -> Option<Self> {
         let tables = Tables::new(elf, machine)?;
@@ -73,10 +72,7 @@ impl<'a, 'data> Linker<'a, 'data> {
         subtrahend: &mut u64,
     ) -> Result<(Effect, Width), String> {
         let (abi, r_type) = (self.tables.abi, entry.r_type);
-        let (effect, width) = abi.meaning(r_type).ok_or_else(|| {
-            let machine = abi.machine.0;
-            format!("relocation type {r_type} of ELF machine {machine} is unknown")
-        })?;
+        let (effect, width) = abi.meaning(r_type).ok_or_else(|| abi.unknown(r_type))?;
         if matches!(effect, Effect::Nothing | Effect::Keep) {
             return Ok((effect, width));
         }
@@ -104,10 +100,10 @@ impl<'a, 'data> Linker<'a, 'data> {
             }
             // Where the section holds the addend, other readers show it with its bias, and so do we.
             Effect::ThreadLocal if entry.addend.is_none() => in_section,
-            Effect::ThreadLocal => in_section.wrapping_sub(abi.bias(effect)),
+            Effect::ThreadLocal => in_section.wrapping_sub(abi.bias(r_type, effect)),
             Effect::Relative => target
                 .wrapping_sub(address.wrapping_add(entry.offset as u64))
-                .wrapping_sub(abi.bias(effect)),
+                .wrapping_sub(abi.bias(r_type, effect)),
             Effect::Subtract => target.wrapping_neg(),
             _ => target.wrapping_sub(std::mem::take(subtrahend)),
         };

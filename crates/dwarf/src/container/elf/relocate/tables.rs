@@ -6,8 +6,16 @@ use std::collections::HashMap;
 
 use object::read::elf::{Crel, ElfFile, FileHeader, SectionHeader, Sym};
 use object::{Endianness, SectionIndex, SymbolIndex, elf};
+use opdwarf_codes::MachineDescription;
 
 use super::types::Abi;
+
+/// A file's `e_machine`, with the user's description of that machine.
+#[derive(Clone, Copy)]
+pub struct ElfMachine<'m> {
+    pub number: elf::Machine,
+    pub description: Option<&'m MachineDescription>,
+}
 
 /// One entry of a REL, RELA or CREL section.
 pub struct TableEntry {
@@ -30,7 +38,7 @@ pub struct Symbol {
 pub struct Tables<'a, 'data> {
     elf: &'a object::File<'data>,
     /// The ABI that gives the relocation types their meanings.
-    pub abi: Abi,
+    pub abi: Abi<'a>,
     /// The symbol table, by symbol index.
     pub symbols: Vec<Symbol>,
     /// For each section, the sections that hold its relocations, with their types.
@@ -40,7 +48,7 @@ pub struct Tables<'a, 'data> {
 impl<'a, 'data> Tables<'a, 'data> {
     /// Finds the relocation sections. None unless the file is a relocatable object: a linked file may
     /// keep its relocations, as amd64 vmlinux does, but they are already applied.
-    pub fn new(elf: &'a object::File<'data>, machine: elf::Machine) -> Option<Self> {
+    pub(crate) fn new(elf: &'a object::File<'data>, machine: ElfMachine<'a>) -> Option<Self> {
         match elf {
             object::File::Elf32(file) => Self::of_class(elf, machine, file),
             object::File::Elf64(file) => Self::of_class(elf, machine, file),
@@ -50,7 +58,7 @@ impl<'a, 'data> Tables<'a, 'data> {
 
     fn of_class<H: FileHeader<Endian = Endianness>>(
         elf: &'a object::File<'data>,
-        machine: elf::Machine,
+        machine: ElfMachine<'a>,
         file: &ElfFile<'data, H>,
     ) -> Option<Self> {
         const EF_MSP430_MACH_MSP430X: u32 = 45;
@@ -74,7 +82,8 @@ impl<'a, 'data> Tables<'a, 'data> {
         Some(Self {
             elf,
             abi: Abi {
-                machine,
+                machine: machine.number,
+                description: machine.description,
                 is_64: header.is_class_64(),
                 is_msp430x: header.e_flags(endian).0 & 0xff == EF_MSP430_MACH_MSP430X
                     || header.e_ident().os_abi == elf::ELFOSABI_NONE,

@@ -1,56 +1,52 @@
 //! What each machine's relocation types for data do, by its psABI. Types for code are left out.
 
 use object::elf::{self, Machine};
+use opdwarf_codes::{Effect, MachineDescription, RelocationTypes, Width};
 
 // Machines that `object` does not name.
 const EM_LANAI: Machine = Machine(244);
 const EM_VE: Machine = Machine(251);
 const EM_KVX: Machine = Machine(256);
 
-/// The size of the field that a relocation changes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Width {
-    /// The low bits of a whole number of bytes.
-    Bits(u8),
-    /// A ULEB128 that keeps its length.
-    Uleb128,
-}
-
-/// What a relocation does with its symbol's value and its addend.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effect {
-    /// A `NONE` type, which a linker leaves where it dropped the symbol.
-    Nothing,
-    /// The field holds a distance already, which only a relaxing linker changes.
-    Keep,
-    /// Sets the field to the symbol's value plus the addend.
-    Set,
-    /// Sets the field to the distance from itself.
-    Relative,
-    /// An offset in thread-local storage. Before the link, the best we have is that in its section.
-    ThreadLocal,
-    /// Adds the symbol's value and the addend to the field.
-    Add,
-    /// Subtracts the symbol's value and the addend from the field.
-    Subtract,
-    /// Subtracts from what the next relocation sets.
-    SubtractFromNext,
-}
-
 /// What the meaning of a type depends on.
 #[derive(Clone, Copy)]
-pub struct Abi {
+pub struct Abi<'m> {
     pub machine: Machine,
     pub is_64: bool,
     /// An MSP430 file has the types of TI's EABI, not GNU's older ones.
     pub is_msp430x: bool,
+    /// The user's description of the machine. If it has relocation types, no other type is known.
+    pub description: Option<&'m MachineDescription>,
 }
 
 /// The types of 8, 16, 32 and 64 bits. 0 stands for none.
 type BySize = [u32; 4];
 
-impl Abi {
+impl<'m> Abi<'m> {
+    fn described_types(self) -> Option<&'m RelocationTypes> {
+        self.description?.relocations.as_ref()
+    }
+
+    /// Why a type has no [meaning](Self::meaning), and how a user can give it one.
+    pub fn unknown(self, r_type: u32) -> String {
+        let machine = self.machine.0;
+        match self.description {
+            Some(MachineDescription { name, .. }) => format!(
+                "relocation type {r_type} of ELF machine {machine} is unknown (the description of {name} lacks it)"
+            ),
+            None => format!(
+                "relocation type {r_type} of ELF machine {machine} is unknown (--machine FILE can describe it)"
+            ),
+        }
+    }
+
     pub fn meaning(self, r_type: u32) -> Option<(Effect, Width)> {
+        if let Some(types) = self.described_types() {
+            return match types.get(r_type) {
+                Some(known) => (known.width.is_valid()).then_some((known.effect, known.width)),
+                None => (r_type == 0).then_some((Effect::Nothing, Width::Bits(0))),
+            };
+        }
         if self.machine == elf::EM_MIPS && r_type > 0xff {
             return composed_mips(r_type);
         }
@@ -177,6 +173,9 @@ impl Abi {
 
     /// Whether the field's contents count too, although the entry has an addend.
     pub fn adds_contents(self, r_type: u32) -> bool {
+        if let Some(types) = self.described_types() {
+            return types.get(r_type).is_some_and(|known| known.adds_contents);
+        }
         matches!(
             (self.machine, r_type),
             (elf::EM_XTENSA, 1) | (elf::EM_SH, 1 | 2 | 146)
@@ -184,8 +183,11 @@ impl Abi {
     }
 
     /// How far past the start of a module's block, or past the field, the value counts from.
-    pub fn bias(self, effect: Effect) -> u64 {
+    pub fn bias(self, r_type: u32, effect: Effect) -> u64 {
         use elf::*;
+        if let Some(types) = self.described_types() {
+            return types.get(r_type).map_or(0, |known| known.bias);
+        }
         match (effect, self.machine) {
             (Effect::ThreadLocal, EM_68K | EM_ALTERA_NIOS2 | EM_MIPS | EM_PPC | EM_PPC64) => 0x8000,
             (Effect::ThreadLocal, EM_RISCV) => 0x800,
@@ -202,6 +204,7 @@ fn composed_mips(r_type: u32) -> Option<(Effect, Width)> {
         machine: elf::EM_MIPS,
         is_64: true,
         is_msp430x: false,
+        description: None,
     };
     let [first, second, third, _] = r_type.to_le_bytes();
     let (effect, mut width) = abi.meaning(first.into())?;
