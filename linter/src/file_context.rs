@@ -25,6 +25,17 @@ pub trait FileAnalysis: Any + Send + Sync {
     fn new(file: &FileContext<'_, '_>) -> Self;
 }
 
+/// Whether a unit has version 6, or a header that does not show its version.
+struct MayHaveVersion6(bool);
+
+impl FileAnalysis for MayHaveVersion6 {
+    fn new(file: &FileContext<'_, '_>) -> Self {
+        let is_older =
+            |index| (file.units.header(index)).is_ok_and(|header| header.encoding.version < 6);
+        Self(!(0..file.units.count()).all(is_older))
+    }
+}
+
 type CachedAnalysis = Arc<OnceLock<Arc<dyn Any + Send + Sync>>>;
 
 /// The file under check, with everything that the rules share about it.
@@ -87,6 +98,12 @@ impl<'f, 'a> FileContext<'f, 'a> {
         drop(slots);
         let made = Arc::clone(slot.get_or_init(|| Arc::new(T::new(self))));
         made.downcast().expect("slots are keyed by their types")
+    }
+
+    /// Whether a table may have this version, of those that decode. Readers of DWARF 5 refuse version 6,
+    /// so it is a fault unless the file is of that version too.
+    pub fn allows_table_version(&self, version: u16) -> bool {
+        version < 6 || self.analysis::<MayHaveVersion6>().0
     }
 
     /// Gives the parts of the file that could not be checked. A kernel's analyses take a while to

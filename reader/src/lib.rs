@@ -1,4 +1,4 @@
-//! Finds the chain of inlined calls of one operation in an ELF file with DWARF 2 to 5.
+//! Finds the chain of inlined calls of one operation in an ELF file with DWARF 2 to 6.
 //!
 //! An ordinary instruction is a bundle with one slot. A VLIW bundle has several, and op masks
 //! (`spec/op-masks.md` in the repository) say which inlined call owns each. An address of an ordinary

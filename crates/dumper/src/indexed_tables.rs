@@ -19,8 +19,15 @@ fn model_key(id: SectionId) -> &'static str {
 }
 
 /// Whether a table that was written for one encoding serves a unit of the other.
-fn have_same_layout(a: Encoding, b: Encoding) -> bool {
+pub fn have_same_layout(a: Encoding, b: Encoding) -> bool {
     (a.version < 5, a.format, a.address_size) == (b.version < 5, b.format, b.address_size)
+}
+
+/// States a table's version if it is not its unit's. Versions 5 and 6 have one layout, and can be mixed.
+pub fn put_version(body: &mut Mapping, table: Encoding, owner: Option<&Unit>) {
+    if owner.is_some_and(|owner| owner.encoding.version != table.version) {
+        body.put("header", Mapping::default().with("version", table.version));
+    }
 }
 
 impl Dumper<'_> {
@@ -97,7 +104,7 @@ impl Dumper<'_> {
             .get(&table.base)
             .map(|unit| unit.encoding.address_size);
         let encoding = Encoding {
-            version: 5,
+            version: table.version,
             format: table.format,
             address_size: (table.address_size.or(units_address_size))
                 .unwrap_or(self.input.file.address_size),
@@ -140,9 +147,10 @@ impl Dumper<'_> {
             .insert((section, base), WrittenIndexedTable { encoding, is_first });
         let owner = users
             .get(&base)
-            .filter(|unit| have_same_layout(unit.encoding, encoding))
-            .map(|unit| unit.index);
+            .copied()
+            .filter(|unit| have_same_layout(unit.encoding, encoding));
         let mut body = Mapping::default();
+        put_version(&mut body, encoding, owner);
         body.put_if(
             !is_split && users.contains_key(&base),
             "label",
@@ -150,7 +158,7 @@ impl Dumper<'_> {
         );
         Some((
             Table {
-                owner,
+                owner: owner.map(|unit| unit.index),
                 encoding,
                 is_split,
                 key: model_key(id),

@@ -16,6 +16,7 @@ use opdwarf_yaml::write::{self as yaml, Mapping, Yaml};
 
 use crate::dumper::{Dumper, Table};
 use crate::expressions::Context;
+use crate::indexed_tables::{have_same_layout, put_version};
 use crate::input::{ListKind, SectionOffset, Unit};
 
 /// An attribute that refers to a list.
@@ -141,7 +142,8 @@ impl Dumper<'_> {
         let mut tables = Vec::new();
         for contribution in &contributions {
             let references = references_to(references, section, &contribution.lists);
-            let body = self.list_table(kind, contribution, references);
+            let mut body = self.list_table(kind, contribution, references);
+            put_version(&mut body, contribution.encoding, contribution.owner);
             // The lists in the attributes imply a table that has nothing else to state.
             if !body.0.is_empty() || references.is_empty() {
                 tables.push(Table {
@@ -206,8 +208,9 @@ impl Dumper<'_> {
                 .get(&contribution.base)
                 .copied()
                 .or(first_user);
-            contribution.owner = owner
-                .filter(|unit| unit.encoding == contribution.encoding && owners.insert(unit.index));
+            contribution.owner = owner.filter(|unit| {
+                have_same_layout(unit.encoding, contribution.encoding) && owners.insert(unit.index)
+            });
             start = contribution.lists.end;
             contributions.push(contribution);
         }
@@ -229,7 +232,7 @@ impl Dumper<'_> {
             section,
             owner: None,
             encoding: Encoding {
-                version: 5,
+                version: table.version,
                 format: table.format,
                 address_size: table.address_size?,
             },

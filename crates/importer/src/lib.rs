@@ -27,6 +27,7 @@ mod error;
 mod excerpt;
 mod flags;
 mod image;
+mod language;
 mod machine;
 mod matcher;
 mod matching;

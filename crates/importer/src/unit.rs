@@ -308,15 +308,8 @@ impl<'u, 'm> Unit<'u, 'm> {
         if let Some(directory) = self.directory {
             unit.put("comp_dir", directory);
         }
-        let stated = self.node.and_then(|node| node.field("language"));
-        // Only DWARF 5's languages are kept, since the producer knows no later names.
-        let language = (1..=gimli::DW_LANG_BLISS.0).find_map(|code| {
-            gimli::DwLang(code)
-                .static_string()
-                .filter(|&name| Some(name) == stated)
-        });
-        if let Some(language) = language {
-            unit.put("die", Mapping::default().with("language", language));
+        if let Some(die) = self.node.and_then(crate::language::attributes) {
+            unit.put("die", die);
         }
         unit.with("functions", functions)
     }

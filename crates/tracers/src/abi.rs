@@ -98,16 +98,13 @@ pub fn shift(
 }
 
 fn follows_c_convention(function: Die<'_, '_>) -> bool {
-    match function.unit.language() {
-        Some(language) => {
-            let name = language.static_string().unwrap_or_default();
-            let dialect = name.strip_prefix("DW_LANG_C").unwrap_or("other");
-            name.starts_with("DW_LANG_ObjC")
-                || dialect.starts_with("_plus_plus")
-                || dialect.chars().all(|c| c.is_ascii_digit())
-        }
-        _ => true,
-    }
+    let family = [
+        DW_LNAME_C,
+        DW_LNAME_C_plus_plus,
+        DW_LNAME_ObjC,
+        DW_LNAME_ObjC_plus_plus,
+    ];
+    (function.unit.language()).is_none_or(|language| family.contains(&language))
 }
 
 impl Convention {

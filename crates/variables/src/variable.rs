@@ -59,7 +59,7 @@ impl<'u, 'a> VariableDie<'u, 'a> {
         // In other languages the flag marks a parameter that is passed by reference.
         let is_result = || {
             die.inherits_flag(units, gimli::DW_AT_variable_parameter)
-                && die.unit.language() == Some(gimli::DW_LANG_Go)
+                && die.unit.language() == Some(gimli::DW_LNAME_Go)
         };
         let role = match tag {
             gimli::DW_TAG_formal_parameter if is_result() => Role::Result,

@@ -135,6 +135,6 @@ mod tests {
         let names = [Set::Tag, Set::Attribute].map(|set| known.names(set).all().count());
         let operations = [Language::Expression, Language::Line]
             .map(|language| known.operations(language).all().count());
-        assert_eq!((names, operations), ([120, 339], [177, 19]));
+        assert_eq!((names, operations), ([121, 340], [177, 19]));
     }
 }

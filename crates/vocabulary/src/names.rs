@@ -95,15 +95,21 @@ impl Names {
     }
 }
 
-/// Vendors' codes that gimli does not name, as LLVM 22 and elfutils have them.
+/// Vendors' codes that gimli does not name, as LLVM 22, GCC 16 and elfutils have them.
 #[rustfmt::skip]
 const MORE_TAGS: &[(u16, &str)] = &[
     (0x4300, "LLVM_ptrauth_type"),
-    (0x6000, "LLVM_annotation"),
+    (0x6000, "LLVM_annotation GNU_annotation"),
     (0x8004, "GHS_namespace GHS_using_namespace GHS_using_declaration GHS_template_templ_param"),
 ];
 
 const MORE_FORMS: &[(u16, &str)] = &[(0x2001, "LLVM_addrx_offset")];
+
+/// The encodings that the draft of DWARF 6 adds.
+#[rustfmt::skip]
+const MORE_ENCODINGS: &[(u16, &str)] = &[
+    (0x13, "complex_signed imaginary_signed complex_unsigned imaginary_unsigned signed_bitint unsigned_bitint"),
+];
 
 /// Each entry names consecutive codes.
 #[rustfmt::skip]
@@ -115,6 +121,7 @@ const MORE_ATTRIBUTES: &[(u16, &str)] = &[
     (0x2083, "GHS_rsm"),
     (0x2085, "GHS_frsm GHS_frames GHS_rso"),
     (0x2092, "GHS_subcpu GHS_lbrace_line"),
+    (0x2139, "GNU_annotation"),
     (0x2900, "GO_kind GO_key GO_elem GO_embedded_field GO_runtime_type GO_package_name GO_dict_index"),
     (0x393e, "IBM_wsa_addr IBM_home_location IBM_alt_srcview"),
     (0x3c70, "VLIW_op_masks VLIW_version VLIW_entry_op VIEW_masks VIEW_version PART_outlined"),
@@ -191,7 +198,7 @@ pub(crate) fn known() -> HashMap<Set, Names> {
         ),
         (
             of(gimli::DW_AT_encoding),
-            from_gimli!(DwAte, "DW_ATE_", "encoding"),
+            with(from_gimli!(DwAte, "DW_ATE_", "encoding"), MORE_ENCODINGS),
         ),
         (
             of(gimli::DW_AT_endianity),
@@ -208,6 +215,10 @@ pub(crate) fn known() -> HashMap<Set, Names> {
         (
             of(gimli::DW_AT_language),
             from_gimli!(DwLang, "DW_LANG_", "language"),
+        ),
+        (
+            of(gimli::DW_AT_language_name),
+            from_gimli!(DwLname, "DW_LNAME_", "language name"),
         ),
         (
             of(gimli::DW_AT_ordering),

@@ -53,17 +53,18 @@ impl FileAnalysis for TableHeaders {
             address_sizes.insert(header.encoding.address_size);
         }
         let may_be_gnu = !are_units_known || versions.first().is_some_and(|&version| version < 5);
-        let has_version_5 = are_units_known && versions.contains(&5);
+        let has_headers = are_units_known && versions.last().is_some_and(|&version| version >= 5);
         let is_size_used =
             |size| !are_units_known || address_sizes.is_empty() || address_sizes.contains(&size);
+        let is_version_used = |version| file.allows_table_version(version);
         Self(IndexedTableKind::ALL.map(|kind| {
             let section = file.section(kind.section());
-            let mut headers = SectionHeaders::read(kind, section, is_size_used);
+            let mut headers = SectionHeaders::read(kind, section, is_size_used, is_version_used);
             // GNU's tables have no headers, and a linker joins them with those that have.
             headers.are_expected = kind.holds_lists() || !may_be_gnu;
             if !headers.are_expected {
                 headers.fault = None;
-            } else if has_version_5 && holds_only_zeros(section) {
+            } else if has_headers && holds_only_zeros(section) {
                 let predicate = "has the length 0, and the section holds only zeros";
                 headers.add_error(0, None, predicate.to_owned());
             }
@@ -73,7 +74,12 @@ impl FileAnalysis for TableHeaders {
 }
 
 impl SectionHeaders {
-    fn read(kind: IndexedTableKind, section: Slice<'_>, is_size_used: impl Fn(u8) -> bool) -> Self {
+    fn read(
+        kind: IndexedTableKind,
+        section: Slice<'_>,
+        is_size_used: impl Fn(u8) -> bool,
+        is_version_used: impl Fn(u16) -> bool,
+    ) -> Self {
         let mut headers = Self::default();
         for contribution in contributions(section) {
             let previous = headers.tables.last().map(|table| table.start);
@@ -89,7 +95,10 @@ impl SectionHeaders {
                     break;
                 }
             };
-            if let Some(size) = table.address_size.filter(|&size| !is_size_used(size)) {
+            if !is_version_used(table.version) {
+                let predicate = format!("has version {}, which no unit has", table.version);
+                headers.add_error(table.start, previous, predicate);
+            } else if let Some(size) = table.address_size.filter(|&size| !is_size_used(size)) {
                 let predicate = format!("has the address size {size}, which no unit has");
                 headers.add_error(table.start, previous, predicate);
             } else if let Some((index, offset)) = first_stray_list_offset(&table, section) {

@@ -67,7 +67,7 @@ impl Encoder<'_> {
             self.object,
         );
         if length.is_some() {
-            fields.version(5);
+            fields.version(encoding.version);
         }
         fields
     }

@@ -18,6 +18,8 @@ pub enum Wanted {
     Type,
     /// One word where an expression could stand too, so it may be a mistyped operation.
     ListOrOperation,
+    /// As `Address`, for a word that may also be a misspelt language name.
+    LanguageOrLabel,
     /// A place in the same expression.
     Branch,
 }
@@ -87,6 +89,7 @@ struct Named {
     /// The span of the label's first use. None once the label is defined.
     undefined_at: Option<Span>,
     may_be_operation: bool,
+    may_be_language: bool,
 }
 
 #[derive(Default)]
@@ -183,6 +186,7 @@ impl Interpreter<'_, '_, '_> {
             None => {
                 let named = self.named(name, span, wanted == Wanted::Branch);
                 named.may_be_operation |= wanted == Wanted::ListOrOperation;
+                named.may_be_language |= wanted == Wanted::LanguageOrLabel;
                 named.label.into()
             }
         };
@@ -202,10 +206,10 @@ impl Interpreter<'_, '_, '_> {
             Wanted::Die if name == "next" && names.next.is_some() => names.next,
             Wanted::Die => function().or_else(r#type),
             Wanted::Type => r#type().or_else(function),
-            Wanted::Address if names.symbols.contains_key(name) => {
+            Wanted::Address | Wanted::LanguageOrLabel if names.symbols.contains_key(name) => {
                 return names.symbols.get(name).copied();
             }
-            Wanted::Address => names.code.get(name, unit).or_else(r#type),
+            Wanted::Address | Wanted::LanguageOrLabel => names.code.get(name, unit).or_else(r#type),
         };
         let is_debug_section = name.strip_prefix(".debug_").is_some_and(|rest| {
             rest.chars()
@@ -231,6 +235,7 @@ impl Interpreter<'_, '_, '_> {
         labels.entry(Rc::clone(&name)).or_insert_with(|| Named {
             label: self.object.named_label(name),
             may_be_operation: false,
+            may_be_language: false,
             undefined_at: Some(span),
         })
     }
@@ -308,6 +313,12 @@ impl Interpreter<'_, '_, '_> {
             .all()
             .map(|operation| &*operation.name);
         for (span, name) in undefined {
+            if names.labels[name].may_be_language
+                && let Some(languages) = self.vocabulary.values(gimli::DW_AT_language_name.0)
+                && languages.find(name, span, self.decoder.mistakes).is_none()
+            {
+                continue;
+            }
             if names.labels[name].may_be_operation {
                 let help = || "give an expression, a location list, or the label of one".to_owned();
                 self.decoder.mistakes.unknown(

@@ -300,6 +300,13 @@ impl<'t> Interpreter<'_, 't, '_> {
             (text, _) if names_a_file(name) && (text.is_some() || self.marked(node).is_some()) => {
                 Some(Value::File(Text::read(node, key, self.decoder)?.0))
             }
+            // Stored models may give `language_name` a label, from before its values had names.
+            (Some(text), Some(values))
+                if name == DW_AT_language_name && values.code(text).is_none() =>
+            {
+                self.number(node, key, Wanted::LanguageOrLabel)
+                    .map(Value::Constant)
+            }
             (Some(text), Some(values)) => Some(Value::Constant(
                 Number::from(values.find(text, node.span, self.decoder.mistakes)?).at(node.span),
             )),

@@ -159,18 +159,13 @@ impl<'p> Lowering<'p> {
     fn compile_unit(&mut self, unit: &'p Unit, ranges: &[[Number; 2]], lines: Number) {
         let string =
             |name: DwAt, text: &str| Attribute::new(name, Value::String(text.as_bytes().into()));
-        let language = match self.version {
-            2 => DW_LANG_C89,
-            3 | 4 => DW_LANG_C99,
-            _ => DW_LANG_C11,
-        };
-        let mut attributes = vec![
-            string(DW_AT_producer, "dwgen"),
-            Attribute::constant(DW_AT_language, language.0),
+        let mut attributes = vec![string(DW_AT_producer, "dwgen")];
+        attributes.extend(self.language(unit));
+        attributes.extend([
             string(DW_AT_name, &unit.name),
             string(DW_AT_comp_dir, &unit.comp_dir),
             Attribute::new(DW_AT_stmt_list, Value::Offset(lines)),
-        ];
+        ]);
         if ranges.len() > 1 {
             attributes.push(Attribute::new(
                 DW_AT_low_pc,
@@ -189,6 +184,29 @@ impl<'p> Lowering<'p> {
             attributes,
             unit.overlay.as_deref(),
         );
+    }
+
+    /// The attributes that call the unit's language the latest C that its version of DWARF knows.
+    fn language(&self, unit: &Unit) -> Vec<Attribute> {
+        let code = match self.version {
+            2 => DW_LANG_C89,
+            3 | 4 => DW_LANG_C99,
+            5 => DW_LANG_C11,
+            _ => {
+                // Either default could contradict a language that the model states.
+                let mut stated = unit.overlay.iter().flat_map(|overlay| &overlay.attributes);
+                if stated.any(|attribute| {
+                    [DW_AT_language, DW_AT_language_name].contains(&attribute.name)
+                }) {
+                    return Vec::new();
+                }
+                return vec![
+                    Attribute::constant(DW_AT_language_name, DW_LNAME_C.0),
+                    Attribute::constant(DW_AT_language_version, 202_311),
+                ];
+            }
+        };
+        vec![Attribute::constant(DW_AT_language, code.0)]
     }
 
     /// The attributes for these starts and lengths (§2.17).

@@ -31,7 +31,7 @@ mapping! {
         /// A DW_UT_ name. Default: by the first DIE's tag.
         optional r#type: Name,
         /// The version of DWARF. Default: 5.
-        optional version: Number<2, 5>,
+        optional version: Number<2, 6>,
         /// Whether it has the 64-bit format. Default: false.
         optional dwarf64: bool,
         /// In bytes. Default: the target's.
@@ -119,7 +119,7 @@ mapping! {
         /// What `stmt_list` calls it.
         optional label: Name,
         /// Default: the unit's.
-        optional version: Number<2, 5>,
+        optional version: Number<2, 6>,
         /// Default: the unit's.
         optional dwarf64: bool,
         /// Default: the target's.

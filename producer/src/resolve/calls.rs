@@ -13,7 +13,7 @@ impl Resolver<'_, '_, '_> {
     pub(super) fn call_site(&mut self, call: &model::Call, return_address: Number) -> PlainDie {
         let ([site, parameter], [return_pc, origin, target, tail_call, value]) = match self.version
         {
-            5 => (
+            5.. => (
                 [DW_TAG_call_site, DW_TAG_call_site_parameter],
                 [
                     DW_AT_call_return_pc,

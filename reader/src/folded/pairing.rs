@@ -10,8 +10,7 @@ use super::inlined::{self, SubprogramRows};
 use super::rows::SequenceMatcher;
 use super::search::{Claimant, Search};
 use crate::symbol_names::without_clone_suffix;
-use crate::units::UnitLookup;
-use crate::units::{Definition, source_start};
+use crate::units::{Definition, UnitLookup, source_start};
 
 /// A subprogram whose rows nothing identifies gets a chain for each of this many sequences. Further ones
 /// are listed on their own, so that the answer does not grow as functions times sequences.
@@ -32,7 +31,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let mut kept: Option<SubprogramRows<'_, 's, 'a>> = None;
         for claimant in &self.claimants {
             let lookup = &claimant.lookup;
-            let is_assembly = lookup.unit.language() == Some(gimli::DW_LANG_Mips_Assembler);
+            let is_assembly = lookup.unit.is_assembly();
             let (paired, spare) = self.pair(claimant);
             for PairedSubprogram {
                 id,
@@ -212,8 +211,8 @@ impl<'s, 'a> Search<'s, 'a> {
             .filter(|own| own.definition.is_some())
             .count();
         // rustc has LLVM merge equal functions, which leaves no DIE, and the language has no aliases.
-        let is_rust =
-            lookups().next().and_then(|lookup| lookup.unit.language()) == Some(gimli::DW_LANG_Rust);
+        let is_rust = lookups().next().and_then(|lookup| lookup.unit.language())
+            == Some(gimli::DW_LNAME_Rust);
         let is_folded = (is_rust && self.symbols.len() > 1)
             || sequences > defined.max(1)
             || (!is_covered && defined > 0);

@@ -1,4 +1,4 @@
-# error: its version is 3, not 4 or 5
+# error: its version is 3, not 4, 5 or 6
 version: 1
 target: {machine: x86-64}
 sections:

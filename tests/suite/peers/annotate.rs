@@ -449,7 +449,7 @@ fn the_legacy_encoding_adds_only_the_text() {
 fn what_cannot_be_annotated_is_refused_and_the_output_stays() {
     for (options, message) in [
         ("-O2 -gsplit-dwarf", "compile without -gsplit-dwarf"),
-        ("-O2 -gdwarf-3", "op_index needs DWARF 4 or 5"),
+        ("-O2 -gdwarf-3", "op_index needs DWARF 4 or later"),
         ("-O2 -g0", "no DWARF"),
     ] {
         let dir = Dir::new();

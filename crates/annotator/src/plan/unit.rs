@@ -229,7 +229,7 @@ fn read_sequences(unit: &Unit<'_>, sections: &CodeSections) -> Result<Vec<Sequen
     }
     let header = unit.line_header()?.ok_or("its unit has no line table")?;
     if unit.version().min(header.encoding.version) < 4 {
-        return Err("op_index needs DWARF 4 or 5; compile with -gdwarf-5".into());
+        return Err("op_index needs DWARF 4 or later; compile with -gdwarf-5".into());
     }
     Sequence::read_all(header, sections)
 }

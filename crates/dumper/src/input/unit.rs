@@ -7,7 +7,7 @@ use gimli::Encoding;
 use gimli::constants::*;
 use opdwarf_dwarf::tables::abbreviations::Abbreviations;
 use opdwarf_dwarf::tables::padding::EncodedValue;
-use opdwarf_dwarf::tables::unit_header::UnitHeader;
+use opdwarf_dwarf::tables::unit_header::{UnitHeader, VERSIONS};
 
 use super::die_tree::DieTree;
 
@@ -52,8 +52,8 @@ impl Unit {
         if header.is_cut_short() {
             invalid_fields.push(("unit_length", header.unit_length));
         }
-        if !(2..=5).contains(&stored.version) {
-            encoding.version = stored.version.clamp(2, 5);
+        if !VERSIONS.contains(&stored.version) {
+            encoding.version = stored.version.clamp(*VERSIONS.start(), *VERSIONS.end());
             invalid_fields.push(("version", stored.version.into()));
         }
         if !(1..=8).contains(&stored.address_size) {

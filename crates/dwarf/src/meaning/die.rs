@@ -44,12 +44,6 @@ impl<'a> Unit<'a> {
         self.die(UnitOffset(self.header.first_die - self.header.start))
     }
 
-    /// The first DIE's `DW_AT_language`.
-    pub fn language(&self) -> Option<gimli::DwLang> {
-        let code = self.root().entry()?.unsigned(gimli::DW_AT_language)?;
-        Some(gimli::DwLang(code.try_into().ok()?))
-    }
-
     /// The first DIE's `DW_AT_producer`.
     pub fn producer(&self) -> Option<Cow<'a, str>> {
         self.root().entry()?.text(gimli::DW_AT_producer)

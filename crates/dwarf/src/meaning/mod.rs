@@ -10,6 +10,7 @@ mod companions;
 mod die;
 mod file_names;
 mod frames;
+mod language;
 mod line_index;
 mod lists;
 mod masks;
@@ -32,6 +33,7 @@ mod view_masks;
 
 pub use die::{Die, DieKey, Entries, Entry};
 pub use file_names::IA64_BUNDLE_SIZE;
+pub use language::UNKNOWN_LANGUAGE;
 pub use line_index::LineIndex;
 pub use lists::{Bounds, ListEntry, ListItem, ListReader};
 pub use masks::{MalformedMasks, Masks, Slots};

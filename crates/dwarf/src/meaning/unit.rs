@@ -97,7 +97,7 @@ impl<'a> Unit<'a> {
         self.header.encoding
     }
 
-    /// The DWARF version, from 2 to 5.
+    /// The DWARF version, from 2 to 6.
     #[inline]
     pub fn version(&self) -> u16 {
         self.header.encoding.version

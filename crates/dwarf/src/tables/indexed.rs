@@ -101,6 +101,8 @@ pub struct IndexedTable {
     pub base: usize,
     /// The offset past the table, and past its lists if it has any.
     pub end: usize,
+    /// The header's version, or the unit's for a table without a header.
+    pub version: u16,
     /// The size of an entry that is an offset.
     pub format: Format,
     /// None in `.debug_str_offsets`, whose header lacks the field.
@@ -118,7 +120,7 @@ pub enum IndexedTableError {
     #[error("has the length {0:#x}, which is too short for its header")]
     HeaderTruncated(usize),
     /// The layout of this version is not known.
-    #[error("has version {0}, not 5")]
+    #[error("has version {0}, not 5 or 6")]
     Version(u16),
     /// The reserved field of `.debug_str_offsets` is not 0.
     #[error("has {0:#x} in its padding, not 0")]
@@ -135,7 +137,7 @@ pub enum IndexedTableError {
 }
 
 impl IndexedTable {
-    /// Reads the header of a table of DWARF 5.
+    /// Reads the header of a table of DWARF 5 or 6.
     pub fn read(
         kind: IndexedTableKind,
         contribution: Contribution<'_>,
@@ -144,7 +146,7 @@ impl IndexedTable {
         let (format, mut cursor) = (contribution.format, contribution.body);
         let truncated = |_| HeaderTruncated(contribution.body.rest().len());
         let version = cursor.read_u16().map_err(truncated)?;
-        if version != 5 {
+        if !matches!(version, 5 | 6) {
             return Err(Version(version));
         }
         let (mut address_size, mut segment_selector_size) = (None, 0);
@@ -164,6 +166,7 @@ impl IndexedTable {
             start: contribution.start,
             base: cursor.offset(),
             end: cursor.end(),
+            version,
             format,
             address_size,
             segment_selector_size,
@@ -204,6 +207,7 @@ impl IndexedTable {
             start,
             base: start,
             end,
+            version: encoding.version,
             format: encoding.format,
             address_size: (kind == IndexedTableKind::Addresses).then_some(encoding.address_size),
             segment_selector_size: 0,

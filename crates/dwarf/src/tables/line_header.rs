@@ -95,7 +95,7 @@ impl<'a> LineHeader<'a> {
         let table = Contribution::read(section, start).map_err(|bad| bad.cause)?;
         let mut body = table.body;
         let version = body.read_u16()?;
-        if !(2..=5).contains(&version) {
+        if !super::unit_header::VERSIONS.contains(&version) {
             return Err(DecodeError::UnknownVersion(version));
         }
         let (address_size, segment_selector_size) = match version {

@@ -99,7 +99,7 @@ pub enum MacroError {
     #[error("an operand is too large")]
     NumberTooLarge,
     /// The layout of this version is not known.
-    #[error("its version is {0}, not 4 or 5")]
+    #[error("its version is {0}, not 4, 5 or 6")]
     Version(u16),
     /// A reserved flag may announce a field that is not known.
     #[error("its flags are {0:#x}, with reserved bits set")]
@@ -259,7 +259,7 @@ impl<'a> MacroHeader<'a> {
 /// Reads a header's first two fields, and gives them with the format that the flags select.
 fn read_version_and_flags(cursor: &mut Cursor<'_>) -> Result<(u16, u8, Format), MacroError> {
     let (version, flags) = (cursor.read_u16()?, cursor.read_u8()?);
-    if !matches!(version, 4 | 5) {
+    if !matches!(version, 4..=6) {
         return Err(MacroError::Version(version));
     } else if flags > DEFINED_FLAGS {
         return Err(MacroError::ReservedFlags(flags));

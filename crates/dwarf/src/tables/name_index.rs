@@ -16,6 +16,8 @@ use crate::damage::DecodeError;
 pub struct NameIndex<'a> {
     /// The offset of the header.
     pub start: usize,
+    /// 5 or 6.
+    pub version: u16,
     /// The size of the index's offsets.
     pub format: Format,
     /// The augmentation string, with its padding.
@@ -47,8 +49,12 @@ pub enum NameIndexError {
     #[error("it ends inside its header")]
     HeaderTruncated,
     /// The layout of this version is not known.
-    #[error("its version is {0}, not 5")]
+    #[error("its version is {0}, not 5 or 6")]
     Version(u16),
+    /// Clang's version 6 has the header of DWARF 5. The draft's has `str_format` in place of half of
+    /// the padding, and two more fields.
+    #[error("it has the longer header of the DWARF 6 draft, which is not read")]
+    DraftHeader,
     /// The reserved field is not 0.
     #[error("the padding after its version is {0:#x}, not 0")]
     Padding(u16),
@@ -105,8 +111,11 @@ impl<'a> NameIndex<'a> {
         let mut cursor = contribution.body;
         let truncated = |_| NameIndexError::HeaderTruncated;
         let version = cursor.read_u16().map_err(truncated)?;
-        if version != 5 {
+        if !matches!(version, 5 | 6) {
             return Err(NameIndexError::Version(version));
+        }
+        if version == 6 && matches!(cursor.rest(), [1..=0xff, 0, ..]) {
+            return Err(NameIndexError::DraftHeader);
         }
         if let padding @ 1.. = cursor.read_u16().map_err(truncated)? {
             return Err(NameIndexError::Padding(padding));
@@ -135,6 +144,7 @@ impl<'a> NameIndex<'a> {
         let offset_size = contribution.format.word_size();
         Ok(Self {
             start: contribution.start,
+            version,
             format: contribution.format,
             augmentation: augmentation.rest(),
             compile_units: read_array("list of compilation units", compile_units, offset_size)?,

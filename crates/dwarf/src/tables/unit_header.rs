@@ -6,6 +6,10 @@ use gimli::{Encoding, SectionId, UnitOffset};
 use crate::cursor::{Cursor, Slice};
 use crate::damage::DecodeError;
 
+/// The versions of units and line tables that are read. DWARF 6 is a draft, and is read as Clang 22
+/// writes it: every table has the number 6 and the layout of DWARF 5.
+pub const VERSIONS: std::ops::RangeInclusive<u16> = 2..=6;
+
 /// A unit's header, with its fields as they are stored. Offsets count from the section's start.
 #[derive(Clone, Copy, Debug)]
 pub struct UnitHeader {
@@ -88,7 +92,7 @@ impl UnitHeader {
         } = self.encoding;
         if self.is_cut_short() {
             Err(DecodeError::Truncated)
-        } else if !(2..=5).contains(&version) {
+        } else if !VERSIONS.contains(&version) {
             Err(DecodeError::UnknownVersion(version))
         } else if !(DW_UT_compile..=DW_UT_split_type).contains(&self.unit_type) {
             Err(DecodeError::UnknownUnitType(self.unit_type))

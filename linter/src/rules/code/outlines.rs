@@ -76,8 +76,7 @@ impl Outlines {
             return None;
         }
         // In assembly and in Hexagon's `asm` statements, bytes that nothing leads to may be data.
-        let may_have_data = set == InstructionSet::Hexagon
-            || context.unit.language() == Some(gimli::DW_LANG_Mips_Assembler);
+        let may_have_data = set == InstructionSet::Hexagon || context.unit.is_assembly();
         (!may_have_data || outline.is_reached(instruction.start))
             .then(|| (Arc::clone(outline), instruction))
     }

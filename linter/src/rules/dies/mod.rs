@@ -9,6 +9,8 @@ pub mod children_unterminated;
 pub mod coordinates_incomplete;
 pub mod declaration_flag_missing;
 pub mod file_index_out_of_range;
+pub mod language_inconsistent;
+pub mod language_version_invalid;
 pub mod linkage_name_mismatch;
 pub mod name_garbled;
 pub mod sibling_wrong;
@@ -30,6 +32,8 @@ pub static GROUP: RuleGroup = RuleGroup {
         (&coordinates_incomplete::RULE, &[Unit(coordinates_incomplete::check)]),
         (&declaration_flag_missing::RULE, &[Unit(declaration_flag_missing::check)]),
         (&file_index_out_of_range::RULE, &[Unit(file_index_out_of_range::check)]),
+        (&language_inconsistent::RULE, &[Unit(language_inconsistent::check)]),
+        (&language_version_invalid::RULE, &[Unit(language_version_invalid::check)]),
         (&linkage_name_mismatch::RULE, &[Unit(linkage_name_mismatch::check)]),
         (&name_garbled::RULE, &[Unit(name_garbled::check)]),
         (&sibling_wrong::RULE, &[Unit(sibling_wrong::check)]),

@@ -14,13 +14,15 @@ pub static RULE: Rule = Rule {
     why: "gdb cannot print a value whose encoding it does not know, and consumers guess at the \
         other codes.",
     details: "It covers the encoding, accessibility, calling convention, ordering and similar codes. \
-        New languages are registered all the time, so the only language that is reported is 0. Each value is \
-        reported once.",
+        New languages are registered all the time, so the only `DW_AT_language` that is reported is 0. \
+        A `DW_AT_language_name` is also reported from 0x100 to 0x7fff, far past those in use. The \
+        encodings that DWARF 6 adds are allowed in units of that version. Each value is reported once.",
     reference: "DWARF 5 §7.8 to §7.18",
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut seen = HashSet::new();
+    let is_allowed = |name, value| is_allowed(name, value, context.unit.version());
     context.values().each_suspect(
         |name, _| is_allowed(name, 0).is_some(),
         |column| {
@@ -51,14 +53,16 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
 
 /// Whether the standard names this value or leaves it to vendors. None for an attribute whose values
 /// have no names.
-fn is_allowed(name: DwAt, value: u64) -> Option<bool> {
+fn is_allowed(name: DwAt, value: u64, version: u16) -> Option<bool> {
     Some(match name {
+        DW_AT_encoding if version >= 6 => matches!(value, 1..=0x18 | 0x80..=0xff),
         DW_AT_encoding => matches!(value, 1..=0x12 | 0x80..=0xff),
         DW_AT_decimal_sign => matches!(value, 1..=5),
         DW_AT_endianity => matches!(value, 0..=2 | 0x40..=0xff),
         DW_AT_accessibility | DW_AT_visibility => matches!(value, 1..=3),
         DW_AT_virtuality | DW_AT_defaulted => value <= 2,
         DW_AT_language => matches!(value, 1..=0xffff),
+        DW_AT_language_name => matches!(value, 1..=0xff | 0x8000..=0xffff),
         DW_AT_identifier_case | DW_AT_inline => value <= 3,
         DW_AT_calling_convention => matches!(value, 1..=5 | 0x40..=0xff),
         DW_AT_ordering => value <= 1,

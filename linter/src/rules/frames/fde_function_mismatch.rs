@@ -29,7 +29,7 @@ pub(super) fn read_frames(file: &FileContext<'_, '_>) {
 }
 
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    if context.unit.language() == Some(gimli::DW_LANG_Mips_Assembler) {
+    if context.unit.is_assembly() {
         return;
     }
     let (frames, parts) = (

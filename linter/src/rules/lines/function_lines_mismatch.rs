@@ -24,7 +24,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
-    if context.unit.language() == Some(gimli::DW_LANG_Mips_Assembler)
+    if context.unit.is_assembly()
         || !context.lines.steps_back.is_empty()
         || context.analysis::<OwnTable>().with_whole_rows().is_none()
         || context.analysis::<RowsOutside>().0.first().is_some()

@@ -5,6 +5,7 @@ use std::ops::Range;
 use gimli::SectionId;
 use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::contributions::Contribution;
+use opdwarf_dwarf::tables::unit_header::VERSIONS;
 
 use crate::context::Context;
 use crate::file_context::{FileAnalysis, FileContext};
@@ -45,7 +46,7 @@ impl FileAnalysis for LineTableBounds {
 /// Where the table at `start` ends, if its length and its version are those of a line table.
 fn table_end(section: Slice<'_>, start: usize) -> Option<usize> {
     let mut table = Contribution::read(section, start).ok()?;
-    (2..=5)
+    VERSIONS
         .contains(&table.body.read_u16().ok()?)
         .then(|| table.end())
 }

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A macro unit does not decode, or runs into the next one.",
     why: "A debugger loses the macros from there on, or takes another unit's for this one's.",
-    details: "In `.debug_macro` the version must be 5 or GNU's 4, and each opcode must be the \
+    details: "In `.debug_macro` the version must be 5, GNU's 4, or 6 for a unit of that version. Each opcode must be the \
         standard's, or be in the vendors' range and be described in the unit's table, by the forms \
         allowed there. A unit, and a list in `.debug_macinfo`, must end with a 0. \
         dwlint goes on at the next unit that \
@@ -34,6 +34,18 @@ pub fn find(context: &mut MacroContext<'_, '_>) {
                 context.base + unit.place.start
             );
             context.add(position, Fault::new(&RULE, *offset, message));
+        } else if unit
+            .header
+            .as_ref()
+            .is_some_and(|header| header.version == 6)
+            && let Some(owner) = context.owner(position).filter(|owner| owner.version() < 6)
+        {
+            let message = format!(
+                "the macro unit at {:#x} has version 6, but its compilation unit has version {}",
+                context.base + unit.place.start,
+                owner.version()
+            );
+            context.add(position, Fault::new(&RULE, unit.place.start, message));
         } else if let Some(entry) = context.section.entries(unit).find(has_reserved_opcode) {
             let message = format!(
                 "opcode {:#x} is reserved for the standard; vendors' opcodes start at {:#x}",

@@ -68,8 +68,12 @@ impl FileAnalysis for NameIndexFaults {
         };
         for contribution in checked_contributions(section) {
             let index = contribution.and_then(|contribution| {
-                NameIndex::read(contribution)
-                    .map_err(|error| (contribution.start, error.to_string()))
+                let cause = match NameIndex::read(contribution) {
+                    Ok(index) if file.allows_table_version(index.version) => return Ok(index),
+                    Ok(index) => format!("its version is {}, which no unit has", index.version),
+                    Err(error) => error.to_string(),
+                };
+                Err((contribution.start, cause))
             });
             match index {
                 Ok(index) => {

@@ -13,7 +13,7 @@ pub static RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "A name index in `.debug_names` does not decode.",
     why: "A debugger that trusts the index cannot look up the names in it.",
-    details: "The length must fit the section, the version must be 5, and the parts that the \
+    details: "The length must fit the section, the version must be 5, or 6 if a unit has that, and the parts that the \
         header counts must fit the length. The abbreviations table must end within its size. Each \
         name's entries must start in the pool, use codes of that table and end there. An index is \
         checked up to its first damage. Zeros between indexes are skipped, but the section may \

@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
         after it too.",
     details: "The length must fit the section, and hold the header and whole entries, or all the \
         offsets that `offset_entry_count` promises. Each of those must lead into the table's own \
-        lists. The version is 5. The address size is one that \
+        lists. The version is 5, or 6 if a unit has that. The address size is one that \
         a unit has. The padding is 0. Zeros between tables are skipped, but a section may not hold \
         only zeros. Segment selectors are legal, but gdb and LLVM reject them, so they are a warning.\n\n\
         Only the first faulty header of a section is reported. Its cause may be the length of the \

@@ -49,18 +49,17 @@ impl UnitAnalysis for LayoutFaults {
         let mut faults = Self::default();
         // In other languages members may share storage with no union around them, as in Pascal's
         // variant records and D's anonymous unions, or get their offsets at run time.
-        let language = context
-            .unit
-            .language()
-            .map(|code| code.static_string().unwrap_or(""));
-        let has_fixed_layouts = language.is_none_or(|name| {
-            let name = name.trim_start_matches("DW_LANG_");
-            let family = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '_');
-            matches!(
-                family,
-                "C" | "C_plus_plus" | "Rust" | "Go" | "Fortran" | "Ada"
+        let has_fixed_layouts = matches!(
+            context.unit.language(),
+            None | Some(
+                DW_LNAME_C
+                    | DW_LNAME_C_plus_plus
+                    | DW_LNAME_Rust
+                    | DW_LNAME_Go
+                    | DW_LNAME_Fortran
+                    | DW_LNAME_Ada
             )
-        });
+        );
         if !has_fixed_layouts || !context.tree.is_whole() {
             return faults;
         }
@@ -155,9 +154,7 @@ impl LayoutFaults {
             return;
         }
         let (ty, language) = (Type::at(context.units, die.die()), context.unit.language());
-        let shares_padding = language.is_none_or(|code| {
-            (code.static_string()).is_some_and(|name| name.starts_with("DW_LANG_C_plus_plus"))
-        });
+        let shares_padding = matches!(language, None | Some(DW_LNAME_C_plus_plus));
         let mut members = Vec::new();
         for child in die.children() {
             if matches!(child.tag(), DW_TAG_member | DW_TAG_inheritance)
@@ -177,7 +174,7 @@ impl LayoutFaults {
             }
         }
         // Rust gives a last member of no fixed size, such as a slice, the type of one element.
-        if language == Some(DW_LANG_Rust)
+        if language == Some(DW_LNAME_Rust)
             && let Some(last) = members.iter_mut().max_by_key(|member| member.bits.start)
         {
             last.bits.end = last.bits.start;

@@ -116,14 +116,10 @@ fn base_type_fault<'a>(context: &Context<'_, 'a>, die: Node<'_, 'a>, size: u64) 
         _ => return None,
     };
     let is_c = || {
-        let language = context
-            .unit
-            .language()
-            .and_then(|code| code.static_string());
-        let rest = language.and_then(|name| name.strip_prefix("DW_LANG_C"));
-        rest.is_some_and(|rest| {
-            !rest.starts_with(|next: char| next.is_ascii_alphabetic()) && rest != "_sharp"
-        })
+        matches!(
+            context.unit.language(),
+            Some(DW_LNAME_C | DW_LNAME_C_plus_plus)
+        )
     };
     (size != expected && is_c()).then(|| format!("the ABI gives it {expected}"))
 }

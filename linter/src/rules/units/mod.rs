@@ -9,6 +9,7 @@ pub mod unit_has_second_root;
 pub mod unit_root_not_a_unit;
 pub mod unit_type_mismatch;
 pub mod unreadable_dwarf;
+pub mod version_is_draft;
 
 #[rustfmt::skip]
 pub static GROUP: RuleGroup = RuleGroup {
@@ -24,5 +25,6 @@ pub static GROUP: RuleGroup = RuleGroup {
         (&unit_root_not_a_unit::RULE, &[Unit(unit_root_not_a_unit::check)]),
         (&unit_type_mismatch::RULE, &[Unit(unit_type_mismatch::check)]),
         (&unreadable_dwarf::RULE, &[Unit(unreadable_dwarf::check), File(unreadable_dwarf::check_unopened)]),
+        (&version_is_draft::RULE, &[File(version_is_draft::check)]),
     ],
 };

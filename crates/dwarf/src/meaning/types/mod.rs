@@ -124,7 +124,7 @@ impl<'u, 'a> Type<'u, 'a> {
             let is_copy = function
                 .entry()
                 .is_some_and(|entry| entry.tag() == DW_TAG_inlined_subroutine);
-            if is_copy && function.unit.language() == Some(DW_LANG_Go) {
+            if is_copy && function.unit.language() == Some(DW_LNAME_Go) {
                 return false;
             }
             let mut origins = function.with_origins(units);
@@ -185,7 +185,7 @@ impl<'u, 'a> Type<'u, 'a> {
         self.die()?.entry()
     }
 
-    fn language(self) -> Option<DwLang> {
+    fn language(self) -> Option<DwLname> {
         (self.die().and_then(|die| die.unit.language())).or_else(|| self.referring_unit.language())
     }
 
@@ -287,7 +287,7 @@ impl<'u, 'a> Type<'u, 'a> {
         if let Some(stated) = subrange.value(DW_AT_lower_bound) {
             return stated.integer();
         }
-        let default = self.language().and_then(DwLang::default_lower_bound);
+        let default = self.language().and_then(DwLname::default_lower_bound);
         Some(default.unwrap_or(0) as i128)
     }
 

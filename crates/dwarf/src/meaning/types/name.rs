@@ -77,19 +77,7 @@ impl<'u, 'a> Type<'u, 'a> {
     }
 
     fn is_c(self) -> bool {
-        self.language().is_none_or(|language| {
-            // DW_LANG_C23 is 0x3e.
-            matches!(
-                language,
-                DW_LANG_C
-                    | DW_LANG_C89
-                    | DW_LANG_C99
-                    | DW_LANG_C11
-                    | DW_LANG_C17
-                    | DW_LANG_ObjC
-                    | DwLang(0x3e)
-            )
-        })
+        matches!(self.language(), None | Some(DW_LNAME_C | DW_LNAME_ObjC))
     }
 
     /// Puts `struct`, `union` or `enum` before a name in C, and before `{...}` for a type without a

@@ -164,10 +164,7 @@ impl<'u, 'a> Type<'u, 'a> {
         if let Some(ordering) = array.unsigned(DW_AT_ordering) {
             return ordering == u64::from(DW_ORD_col_major.0);
         }
-        let name = self
-            .language()
-            .and_then(|language| language.static_string());
-        name.is_some_and(|name| name.starts_with("DW_LANG_Fortran"))
+        self.language() == Some(DW_LNAME_Fortran)
     }
 }
 

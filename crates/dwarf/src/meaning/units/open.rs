@@ -94,7 +94,7 @@ impl<'a> Units<'a> {
                 format!("the unit's length is the reserved value {length:#x}")
             }
             (_, DecodeError::UnknownVersion(version)) => {
-                format!("the unit's version is {version}, not 2 to 5")
+                format!("the unit's version is {version}, not 2 to 6")
             }
             (_, DecodeError::UnknownUnitType(DwUt(code))) => {
                 format!("the unit's type {code:#x} is unknown, and so is the rest of its header")
