@@ -59,5 +59,8 @@ pub fn run(args: &Args) -> Result<(), String> {
     for proposal in &elf.proposals {
         output::check(&args.output, proposal, "proposal")?;
     }
+    if let Some(machine) = &elf.machine {
+        output::check(&args.output, machine, "machine description")?;
+    }
     output::write(&args.output, &elf.bytes, elf.format == Format::Exec)
 }

@@ -25,6 +25,9 @@ pub struct Args {
     /// A proposal whose names to use; repeat for more
     #[arg(long, value_name = "FILE")]
     proposal: Vec<PathBuf>,
+    /// A description of the file's machine, or a model that has one
+    #[arg(long, value_name = "FILE")]
+    machine: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<(), String> {
@@ -33,6 +36,7 @@ pub fn run(args: &Args) -> Result<(), String> {
         .iter()
         .try_for_each(|proposal| output::check(&args.output, proposal, "proposal"))?;
     let mut options = Options::default();
+    options.machine = yaml_files::machine(args.machine.as_deref(), Some(&args.output))?;
     options.function = args.function.clone();
     options.whole_types = args.whole_types;
     options.rows = args.rows;

@@ -53,6 +53,9 @@ pub struct Args {
     /// A proposal whose codes to name and check; repeat for more
     #[arg(long, value_name = "FILE")]
     pub proposal: Vec<PathBuf>,
+    /// A description of the file's machine, or a model that has one
+    #[arg(long, value_name = "FILE")]
+    pub machine: Option<PathBuf>,
     /// Look here for separate debug files, by debug link and build id; repeat for more
     #[arg(long, value_name = "DIR")]
     pub debug_dir: Vec<PathBuf>,

@@ -56,6 +56,9 @@ fn with_flags(config: Config, args: &Args) -> Result<Settings, Box<dyn Error>> {
     }
     let mut settings = Settings::new(config)?;
     companions::add_places(&mut settings.open, &args.debug_dir, !args.no_debuginfod);
+    settings.open.machine =
+        yaml_files::machine(args.machine.as_deref(), args.write_baseline.as_deref())?
+            .map(Into::into);
     settings.code.clone_from(&args.code);
     settings.options.all |= args.all;
     settings.options.tracers.extend(&args.tracers);

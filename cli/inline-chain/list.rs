@@ -106,7 +106,7 @@ fn whole_file(access: bool, settings: &Settings, status: &mut Status) -> io::Res
         }
         Ok(())
     })?;
-    if is_opened && tables.is_empty && !(access && *status == Status::Failure) {
+    if is_opened && tables.is_empty && *status != Status::Failure {
         let path = settings.path.display();
         complain(format_args!("{path}: the DWARF describes no code"));
         status.raise(Status::Negative);

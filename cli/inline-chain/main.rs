@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use opdwarf::{companions, terminal};
+use opdwarf::{companions, terminal, yaml_files};
 use opdwarf_reader::{OpenOptions, SourceLine};
 use queries::Wanted;
 use settings::{Format, Settings};
@@ -50,6 +50,9 @@ struct Args {
     /// The slice of a universal Mach-O file, such as arm64 or x86_64
     #[arg(long, value_name = "NAME")]
     arch: Option<String>,
+    /// A description of the file's machine, or a model that has one
+    #[arg(long, value_name = "FILE")]
+    machine: Option<PathBuf>,
     /// Where to look for separate debug files, before /usr/lib/debug; repeat for more
     #[arg(long, value_name = "DIR")]
     debug_dir: Vec<PathBuf>,
@@ -140,17 +143,18 @@ impl Args {
         }
     }
 
-    fn settings(&self) -> Settings {
+    fn settings(&self) -> Result<Settings, String> {
         let path = self.file.as_ref().or(self.exe.as_ref());
         let mut options = OpenOptions::default();
         options.architecture.clone_from(&self.arch);
+        options.machine = yaml_files::machine(self.machine.as_deref(), None)?.map(Into::into);
         companions::add_places(&mut options, &self.debug_dir, !self.no_debuginfod);
-        Settings {
+        Ok(Settings {
             path: path.map_or_else(|| "a.out".into(), PathBuf::clone),
             options,
             format: self.format,
             no_inlines: self.no_inlines,
-        }
+        })
     }
 }
 
@@ -165,7 +169,15 @@ fn main() -> ExitCode {
             .error(clap::error::ErrorKind::ArgumentConflict, message)
             .exit();
     }
-    let settings = args.settings();
+    let settings = match args.settings() {
+        Ok(settings) => settings,
+        Err(message) => {
+            return terminal::run("inline-chain", |status| {
+                status.fail(message);
+                Ok(())
+            });
+        }
+    };
     terminal::run("inline-chain", |status| match args.job() {
         Job::Lookup(request) => lookup::run(&request, &settings, status),
         Job::List { function, has_file } => {

@@ -1,4 +1,4 @@
-//! Reads models and proposals, and shows their mistakes. dwgen and dwlint share this.
+//! Reads models, proposals and machine descriptions, and shows their mistakes.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use miette::{GraphicalReportHandler, GraphicalTheme};
 use opdwarf_producer::{Mistake, Vocabulary};
+use opdwarf_vocabulary::{MachineDescription, read_machine_and_path};
 
 /// Reads a YAML file, or standard input for `-`.
 pub fn read(path: &Path) -> Result<Vec<u8>, String> {
@@ -31,6 +32,29 @@ pub fn vocabulary(proposals: &[PathBuf]) -> Result<Vocabulary, String> {
             })?;
     }
     Ok(vocabulary)
+}
+
+/// The description in the file that `--machine` names, which may be a model. Its mistakes are printed.
+/// It is an error if `output`, which the command will write, is a file that this reads.
+pub fn machine(
+    path: Option<&Path>,
+    output: Option<&Path>,
+) -> Result<Option<MachineDescription>, String> {
+    let Some(path) = path else {
+        return Ok(None);
+    };
+    let name = path.to_string_lossy();
+    let (machine, named) =
+        read_machine_and_path(&name, &read(path)?, path.parent()).map_err(|invalid| {
+            show(invalid.mistakes());
+            format!("{name}: {invalid}")
+        })?;
+    if let Some(output) = output {
+        for input in [path].into_iter().chain(named.as_deref()) {
+            crate::output::check(output, input, "machine description")?;
+        }
+    }
+    Ok(Some(machine))
 }
 
 /// Prints each mistake on standard error, with the lines of YAML that it is about.

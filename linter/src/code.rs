@@ -10,7 +10,7 @@ use opdwarf_machine::{Fdes, Image, ImageError};
 /// The code of one file, which its split files share. Each part is read on first use, so a run that
 /// allows the group `code` reads none.
 pub struct Code<'f, 'a> {
-    units: &'f Units<'a>,
+    pub units: &'f Units<'a>,
     image: OnceLock<Result<Image<'a>, ImageError>>,
     fdes: OnceLock<Fdes<'a>>,
     program: OnceLock<Program<'a>>,

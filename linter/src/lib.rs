@@ -78,6 +78,7 @@ pub use finding::{Finding, Source};
 pub use levels::{Level, Selector, UnknownName};
 pub use opdwarf_reader::DebugFile;
 pub use opdwarf_tracers::{Tracer, UnknownTracer};
+pub use opdwarf_vocabulary::{InvalidMachine, MachineDescription, read_machine};
 pub use opdwarf_vocabulary::{InvalidProposal, Vocabulary};
 pub use options::Options;
 pub use rule::{Group, Rule, Severity};

@@ -40,7 +40,7 @@ pub struct Options {
     pub encoding: Option<Encoding>,
     /// What diagnostics call the model, such as its path.
     pub name: String,
-    /// Where the paths in the model's `proposals` start. Without it, no file is read.
+    /// Where the paths in the model's `proposals` and `target.machine` start. Without it, no file is read.
     pub directory: Option<PathBuf>,
     /// Proposals whose names the model may use, beside those that it lists.
     pub vocabulary: Vocabulary,

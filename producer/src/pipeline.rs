@@ -18,6 +18,8 @@ pub struct Elf {
     pub format: Format,
     /// The files that were read because the model lists them under `proposals`.
     pub proposals: Vec<PathBuf>,
+    /// The file that was read because the model's `target.machine` is its path.
+    pub machine: Option<PathBuf>,
 }
 
 /// Why a model cannot be built.
@@ -63,9 +65,11 @@ fn build_tree(
 ) -> Option<(Elf, Checksums)> {
     let model = model::Model::decode(root, "", decoder)?;
     let mut proposals = Vec::new();
+    let machine = resolve::named_machine(&model, options, decoder.mistakes);
     let vocabulary = resolve::vocabulary(&model, options, &mut proposals, decoder.mistakes)?;
+    let machine = machine?;
     let (program, mut dwarf, mut object, assumed) =
-        resolve::resolve(&model, options, &vocabulary, decoder)?;
+        resolve::resolve(&model, options, &machine, &vocabulary, decoder)?;
     drop(model);
 
     let mistakes = &mut *decoder.mistakes;
@@ -110,6 +114,7 @@ fn build_tree(
                 bytes,
                 format,
                 proposals,
+                machine: machine.path,
             },
             checksums,
         )),

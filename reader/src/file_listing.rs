@@ -36,7 +36,10 @@ impl<'a> Image<'a> {
     pub fn list_all(&self) -> impl Iterator<Item = Result<Vec<Listed<'a>>, Error>> {
         let units = self.symbolizer.units();
         let mut pending = BinaryHeap::new();
-        let mut errors = Vec::from_iter(self.symbolizer.require_addresses().err());
+        // Without its relocations, an object would seem to have no code, or code at wrong addresses.
+        let unapplied = units.unapplied_relocation().cloned().map(Error::from);
+        let mut errors =
+            Vec::from_iter(unapplied.or_else(|| self.symbolizer.require_addresses().err()));
         errors.extend(self.symbolizer.op_text().err());
         let count = if errors.is_empty() { units.count() } else { 0 };
         for index in (0..count).filter(|&index| !units.is_type_unit(index)) {

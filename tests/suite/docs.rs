@@ -27,6 +27,10 @@ fn the_schema_is_current() {
         &opdwarf_vocabulary::proposal_schema(),
     );
     check_generated(
+        "schemas/machine.schema.json",
+        &opdwarf_vocabulary::machine_schema(),
+    );
+    check_generated(
         "schemas/chain.schema.json",
         &Dir::new().run("inline-chain --schema").ok(),
     );

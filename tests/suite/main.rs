@@ -19,6 +19,7 @@ mod import;
 mod inline_chain;
 mod inputs;
 mod lookup;
+mod machines;
 mod oops;
 mod outlined;
 mod outputs;

@@ -9,7 +9,7 @@ use opdwarf_machine::{Base, Flow, Image, Instruction, Machine, Memory, Segment};
 use opdwarf_reader::{Address, Chain, Doubt, Point, Symbolizer};
 use opdwarf_variables::cache::{Cache, DieId};
 use opdwarf_variables::cfi::Cfi;
-use opdwarf_variables::registers::register_name;
+use opdwarf_variables::registers::register_name_in;
 
 use crate::answer::{Access, Cause, Disassembled, Error, Target, Unknown};
 use crate::file::FileContext;
@@ -325,7 +325,7 @@ fn disagreement(targets: &[(Point<'_, '_>, Result<Target, Unknown>)]) -> Unknown
 
 fn operand(file: &FileContext<'_, '_>, memory: &Memory) -> String {
     let (units, sum) = (file.symbolizer.units(), memory.address);
-    let name = |register: u8| register_name(units.architecture(), register.into());
+    let name = |register: u8| register_name_in(units, register.into());
     let address = sum.offset as u64;
     let (mut terms, mut offset) = (Vec::new(), 0);
     match (

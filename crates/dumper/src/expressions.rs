@@ -80,11 +80,13 @@ impl Dumper<'_> {
                 && let Some(field) = cursor.operand(Kind::Unsigned(size))
             {
                 items.extend(bytes_items(&bytes[done..offset]));
-                items.push(format!(
-                    "u{} {}",
-                    8 * size,
-                    self.number(section, &field, true)
-                ));
+                // Only an address can have 3 bytes.
+                let kind = if size == 3 {
+                    "address".to_owned()
+                } else {
+                    format!("u{}", 8 * size)
+                };
+                items.push(format!("{kind} {}", self.number(section, &field, true)));
                 done = field.place.end;
             }
         }
@@ -131,10 +133,11 @@ impl Dumper<'_> {
         // The numbers in a `DW_RLE_*` or `DW_LLE_*` entry are addresses and sizes.
         let is_hex = instruction.operation.prefix.ends_with("LE_");
         let mut words = vec![instruction.operation.name.to_string()];
-        for operand in &instruction.operands {
+        for (index, operand) in instruction.operands.iter().enumerate() {
             let label = branch_target(instruction, operand).and_then(|target| labels.get(&target));
             let Some(word) = label
                 .cloned()
+                .or_else(|| self.register_operand(instruction, index, context))
                 .or_else(|| self.operand(operand, is_hex, context))
             else {
                 if instruction.operands.iter().any(may_refer_to_die) {
@@ -144,6 +147,7 @@ impl Dumper<'_> {
             };
             words.push(word);
         }
+        self.name_register_of_opcode(instruction, &mut words);
         vec![words.join(" ")]
     }
 

@@ -7,7 +7,7 @@ use gimli::{Encoding, Format, SectionId};
 use opdwarf_dwarf::Field;
 use opdwarf_dwarf::tables::frames::{Cie, FrameEntry, FrameSection};
 use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand};
-use opdwarf_vocabulary::{Kind, Language, Opcode};
+use opdwarf_vocabulary::{Kind, Language, Opcode, is_register_operand};
 use opdwarf_yaml::write::{self as yaml, Mapping};
 
 use crate::dumper::Dumper;
@@ -80,7 +80,14 @@ impl Dumper<'_> {
             start = entry.place.end;
             let Some(cie_offset) = entry.cie_offset else {
                 let cie = frames.cie(&entry).ok()?;
-                let (keys, instructions) = (cie_keys(&frames, &cie)?, cie.instructions.clone());
+                let (keys, instructions) = (
+                    cie_keys(
+                        &frames,
+                        &cie,
+                        self.register_name(cie.return_address_register.value),
+                    )?,
+                    cie.instructions.clone(),
+                );
                 cies.insert(entry.place.start as u64, cie);
                 return Some(DecodedEntry {
                     entry,
@@ -172,16 +179,21 @@ impl Dumper<'_> {
             .iter()
             .map(|operand| format!(" {}", self.number(context.section, operand, false)))
             .collect();
-        Some(vec![format!(
-            "{} {}{operands}",
-            operation.name,
-            code & 0x3f
-        )])
+        let first = u64::from(code & 0x3f);
+        let register = self
+            .register_name(first)
+            .filter(|_| is_register_operand(operation.prefix, &operation.name, 0));
+        let first = register.map_or(first.to_string(), str::to_owned);
+        Some(vec![format!("{} {first}{operands}", operation.name)])
     }
 }
 
 /// The model's keys for a CIE's header. `None` if it has a field that the model has no key for.
-fn cie_keys(frames: &FrameSection<'_>, cie: &Cie<'_>) -> Option<Mapping> {
+fn cie_keys(
+    frames: &FrameSection<'_>,
+    cie: &Cie<'_>,
+    return_register: Option<&str>,
+) -> Option<Mapping> {
     if !cie.augmentation.is_empty()
         || cie.address_size != frames.address_size
         || cie.segment_selector_size != 0
@@ -217,10 +229,10 @@ fn cie_keys(frames: &FrameSection<'_>, cie: &Cie<'_>) -> Option<Mapping> {
         if !fits_in_model(&operand) {
             return None;
         }
-        keys.put(
-            key,
-            yaml::number(with_size(operand.value.to_string(), &operand)),
-        );
+        let name = return_register
+            .filter(|_| key == "return_address_register" && operand.padded_size().is_none());
+        let number = || yaml::number(with_size(operand.value.to_string(), &operand));
+        keys.put(key, name.map_or_else(number, Into::into));
     }
     Some(keys)
 }

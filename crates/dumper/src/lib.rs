@@ -46,6 +46,7 @@ mod list_tables;
 mod lists;
 mod macros;
 mod proposals;
+mod registers;
 mod units;
 
 // The choice of one function's DIEs, and the whole model.
@@ -58,7 +59,7 @@ use std::path::Path;
 
 use opdwarf_dwarf::container::map;
 use opdwarf_dwarf::container::raw::{ElfTables, RawFile};
-pub use opdwarf_vocabulary::Vocabulary;
+pub use opdwarf_vocabulary::{MachineDescription, Vocabulary};
 
 use crate::dumper::Dumper;
 pub use crate::error::Error;
@@ -83,10 +84,10 @@ pub fn dump_file(path: impl AsRef<Path>, options: &Options) -> Result<Dump, Erro
 
 /// Dumps a file that is in memory.
 pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
-    let tables = ElfTables::parse(elf)?;
+    let tables = ElfTables::parse(elf)?.described_by(options.machine.as_ref())?;
     let mut raw = RawFile::new(&tables)?;
-    if raw.address_size == 4 && has_only_short_addresses(&raw) {
-        raw.address_size = 2;
+    if raw.address_size == 4 {
+        raw.address_size = short_address_size(&raw, options.machine.as_ref()).unwrap_or(4);
     }
     let mut elf = ElfFile::new(&tables, &raw);
     read_relocations(&mut elf, &tables, &mut raw, options.function.is_some());
@@ -98,8 +99,15 @@ pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
     })
 }
 
-/// A 16-bit machine's file is ELF32, and only its units say that addresses have 2 bytes.
-fn has_only_short_addresses(file: &RawFile<'_>) -> bool {
+/// A small machine's file is ELF32, and only its units or its description say that addresses are shorter.
+fn short_address_size(file: &RawFile<'_>, machine: Option<&MachineDescription>) -> Option<u8> {
     let units = Input::new(file).units;
-    !units.is_empty() && units.iter().all(|unit| unit.encoding.address_size == 2)
+    let described = machine
+        .map(|machine| machine.address_size)
+        .filter(|&size| size < 4);
+    let size = described.or((!units.is_empty()).then_some(2))?;
+    units
+        .iter()
+        .all(|unit| unit.encoding.address_size == size)
+        .then_some(size)
 }

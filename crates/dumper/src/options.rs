@@ -1,6 +1,6 @@
 //! The options of a dump.
 
-use opdwarf_vocabulary::Vocabulary;
+use opdwarf_vocabulary::{MachineDescription, Vocabulary};
 
 /// What to dump, and how.
 #[derive(Clone, Debug, Default)]
@@ -14,4 +14,6 @@ pub struct Options {
     pub rows: bool,
     /// The proposals whose names the model uses. The model gets a copy of them.
     pub vocabulary: Vocabulary,
+    /// The description of the file's machine. The model gets a copy of it.
+    pub machine: Option<MachineDescription>,
 }

@@ -11,7 +11,9 @@ impl Dumper<'_> {
     /// Warns of each debug section that the model does not give back.
     pub fn compare_with(&self, built: &[u8]) {
         let no_dwarf = || self.warn("the model builds to a file without DWARF".to_owned());
-        let Ok(tables) = ElfTables::parse(built) else {
+        let machine = self.options.machine.as_ref();
+        let Ok(tables) = ElfTables::parse(built).and_then(|tables| tables.described_by(machine))
+        else {
             return no_dwarf();
         };
         let Ok(mut rebuilt) = RawFile::new(&tables) else {

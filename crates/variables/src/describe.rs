@@ -4,7 +4,7 @@ use opdwarf_demangle::demangle_or_keep;
 use opdwarf_dwarf::meaning::Units;
 
 use crate::location::{Location, Piece, Term};
-use crate::registers::register_name;
+use crate::registers::register_name_in;
 
 impl Location {
     /// The location as `inline-chain --vars` prints it. Addresses are named by the symbols of `units`,
@@ -12,7 +12,7 @@ impl Location {
     pub fn describe(&self, units: &Units<'_>) -> String {
         match self {
             Self::OptimizedOut => "optimised out".to_owned(),
-            Self::Register(register) => register_name(units.architecture(), *register),
+            Self::Register(register) => register_name_in(units, *register),
             Self::Memory(address) => format!("[{}]", address.describe(units)),
             Self::Value(Term::Constant(value)) => format!("constant {}", number(*value)),
             Self::Value(Term::Literal(text)) | Self::Float(text) => format!("constant {text}"),
@@ -72,7 +72,7 @@ impl Term {
                 format!("<{}{}>", demangle_or_keep(symbol), addend((*offset).into()))
             }
             Self::Register { register, offset } => {
-                register_name(units.architecture(), *register) + &addend((*offset).into())
+                register_name_in(units, *register) + &addend((*offset).into())
             }
             Self::Cfa { offset } => format!("cfa{}", addend((*offset).into())),
             Self::FrameBase { offset } => format!("frame_base{}", addend((*offset).into())),

@@ -2,6 +2,7 @@
 
 use gimli::Register;
 use opdwarf_dwarf::container::Architecture;
+use opdwarf_dwarf::meaning::Units;
 
 #[rustfmt::skip]
 const RISCV: [&str; 64] = [
@@ -26,6 +27,20 @@ const S390: [u16; 16] = [0, 2, 4, 6, 1, 3, 5, 7, 8, 10, 12, 14, 9, 11, 13, 15];
 /// known.
 pub fn register_name(machine: Architecture, register: u16) -> String {
     known(machine, register).unwrap_or_else(|| format!("reg{register}"))
+}
+
+/// Like [`register_name`], but a description of the units' machine wins if it has registers.
+pub fn register_name_in(units: &Units<'_>, register: u16) -> String {
+    match units
+        .machine()
+        .filter(|machine| !machine.registers.is_empty())
+    {
+        Some(machine) => {
+            let name = machine.registers.name(register.into());
+            name.map_or_else(|| format!("reg{register}"), str::to_owned)
+        }
+        None => register_name(units.architecture(), register),
+    }
 }
 
 fn known(machine: Architecture, number: u16) -> Option<String> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::describe;
 use crate::location::{Location, Term};
-use crate::registers::register_name;
+use crate::registers::register_name_in;
 
 /// What kind of place holds a variable. It serialises as `inline-chain --vars` prints it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -97,7 +97,7 @@ fn hexadecimal<S: serde::Serializer>(value: &u64, serializer: S) -> Result<S::Ok
 impl Storage {
     /// None for a variable that is optimised out.
     pub(crate) fn of(location: &Location, units: &Units<'_>) -> Option<Self> {
-        let name = |register: u16| register_name(units.architecture(), register);
+        let name = |register: u16| register_name_in(units, register);
         let constant = |value: String| Self::Constant { value };
         Some(match location {
             Location::OptimizedOut => return None,

@@ -4,7 +4,7 @@ use opdwarf_dwarf::meaning::Units;
 use opdwarf_dwarf::meaning::types::{Type, TypeKind};
 
 use crate::location::{Location, Term};
-use crate::registers::register_name;
+use crate::registers::register_name_in;
 
 /// How to get a variable's value from one register.
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +40,7 @@ impl InRegister {
         };
         let size = ty.size().filter(|size| (1..=8).contains(size))?;
         Some(Self {
-            register: register_name(units.architecture(), register),
+            register: register_name_in(units, register),
             offset,
             bits: size as u32 * 8,
             notation,

@@ -22,7 +22,7 @@ mod sections;
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock};
 
-pub use machine::{MACHINES, Machine, Relocations, SYMBOL_TYPES};
+pub use machine::*;
 pub use names::{Names, Set};
 pub use opdwarf_codes::*;
 pub use opdwarf_yaml::Mistake;

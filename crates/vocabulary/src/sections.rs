@@ -186,7 +186,9 @@ impl SectionHeader {
         let (none, loaded) = (SectionFlags(0), SHF_ALLOC);
         let (writable, strings) = (loaded | SHF_WRITE, SHF_MERGE | SHF_STRINGS);
         let word = if machine.is_64() { 8 } else { 4 };
+        // An alignment is a power of two, which an address of 3 bytes is not.
         let pointer = u64::from(machine.address_size);
+        let aligned = if pointer.is_power_of_two() { pointer } else { 1 };
         let is_mips = machine.number == EM_MIPS;
         let debug_type = if is_mips { SHT_MIPS_DWARF } else { SHT_PROGBITS };
 
@@ -198,10 +200,10 @@ impl SectionHeader {
             ("text", _) => (SHT_PROGBITS, loaded | SHF_EXECINSTR, 0, OBJECT_ALIGNMENT),
             // The pieces of these are run or read as one, so no padding may come between them.
             (_, ".init" | ".fini") => (SHT_PROGBITS, loaded | SHF_EXECINSTR, 0, 1),
-            ("init_array", _) => (SHT_INIT_ARRAY, writable, pointer, pointer),
-            ("fini_array", _) => (SHT_FINI_ARRAY, writable, pointer, pointer),
-            ("preinit_array", _) => (SHT_PREINIT_ARRAY, writable, pointer, pointer),
-            ("ctors" | "dtors" | "got", _) => (SHT_PROGBITS, writable, 0, pointer),
+            ("init_array", _) => (SHT_INIT_ARRAY, writable, pointer, aligned),
+            ("fini_array", _) => (SHT_FINI_ARRAY, writable, pointer, aligned),
+            ("preinit_array", _) => (SHT_PREINIT_ARRAY, writable, pointer, aligned),
+            ("ctors" | "dtors" | "got", _) => (SHT_PROGBITS, writable, 0, aligned),
             (_, ".eh_frame") if machine.number == EM_X86_64 => (SHT_X86_64_UNWIND, loaded, 0, word),
             (_, ".eh_frame") => (SHT_PROGBITS, loaded, 0, word),
             ("eh_frame_hdr" | "gcc_except_table", _) => (SHT_PROGBITS, loaded, 0, 4),

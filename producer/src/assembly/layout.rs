@@ -213,6 +213,14 @@ impl Layout {
             );
         }
         let is_address = self.target(section, number)?.is_address(object);
+        if let Some(size) = size.filter(|size| !size.is_power_of_two())
+            && object.format == Format::Asm
+            && object.odd_relocation_name(is_address, size).is_none()
+        {
+            return Some(format!(
+                "assembly needs `.reloc` for a value of {size} bytes, and the machine has no relocation type of that size with a `name`"
+            ));
+        }
         // For a machine that we do not know, the assembler is the judge.
         let is_known = |size: u8| {
             let is_usual = [4, 8, object.machine.address_size].contains(&size);

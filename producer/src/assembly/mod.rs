@@ -7,8 +7,10 @@ mod segment;
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use object::elf;
+use opdwarf_vocabulary::MachineDescription;
 pub use opdwarf_vocabulary::SectionKind;
 use opdwarf_vocabulary::{Machine, SectionHeader};
 use opdwarf_yaml::Span;
@@ -149,6 +151,8 @@ pub enum Hint {
 
 pub struct Object {
     pub machine: Machine,
+    /// The description that the model gives of its machine.
+    pub description: Option<Arc<MachineDescription>>,
     pub format: Format,
     pub header: FileHeader,
     pub dump_of: Option<DumpOf>,
@@ -166,6 +170,7 @@ impl Object {
     pub fn new(machine: Machine, format: Format) -> Self {
         Self {
             machine,
+            description: None,
             format,
             header: FileHeader {
                 flags: machine
@@ -185,6 +190,22 @@ impl Object {
             nonzero: Vec::new(),
             by_name: HashMap::new(),
         }
+    }
+
+    /// What the assembler's `.reloc` calls a relocation type.
+    pub fn relocation_name(&self, r_type: elf::RelocationType) -> Option<&str> {
+        let description = self.description.as_deref();
+        match description.and_then(|machine| machine.relocations.as_ref()) {
+            Some(types) => types.get(r_type.0)?.name.as_deref(),
+            // Hexagon's assembler has no `.reloc`.
+            None if self.machine.number == elf::EM_HEXAGON => None,
+            None => elf::machine_names(self.machine.number).r.name(r_type),
+        }
+    }
+
+    /// The name of the relocation for a field of a size that no common directive has, such as 3 bytes.
+    pub fn odd_relocation_name(&self, is_address: bool, size: u8) -> Option<&str> {
+        self.relocation_name(self.machine.relocations()?.get(is_address, size)?)
     }
 
     pub fn label(&mut self, kind: &'static str) -> Label {

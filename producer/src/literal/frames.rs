@@ -83,7 +83,7 @@ impl Interpreter<'_, '_, '_> {
                 .optional_number(&frame.data_alignment_factor, "data_alignment_factor")
                 .unwrap_or(1.into()),
             return_address_register: self
-                .optional_number(&frame.return_address_register, "return_address_register")
+                .optional_register(&frame.return_address_register, "return_address_register")
                 .unwrap_or_default(),
         }
     }

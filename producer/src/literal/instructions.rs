@@ -92,6 +92,7 @@ impl Interpreter<'_, '_, '_> {
             .operations(language)
             .named(name.text)
             .is_some()
+            || self.is_register_shorthand(name.text, language)
     }
 
     /// A scalar or a list of scalars, each with instructions between commas or line breaks.
@@ -169,6 +170,12 @@ impl Interpreter<'_, '_, '_> {
         nesting: usize,
     ) -> Option<Instruction> {
         let (name, rest) = piece.name_and_rest();
+        if self.is_register_shorthand(name.text, language) {
+            let words = rest
+                .split(char::is_whitespace)
+                .map(|word| (word.text, word.span));
+            return self.register_shorthand(name.text, &Vec::from_iter(words), piece.span);
+        }
         let [own, data] =
             [language, Language::Data].map(|language| self.vocabulary.operations(language));
         let Some(operation) = own.named(name.text).or_else(|| data.named(name.text)) else {
@@ -228,7 +235,14 @@ impl Interpreter<'_, '_, '_> {
             .operands
             .iter()
             .zip(words)
-            .map(|(&kind, word)| self.operand(kind, word, nesting))
+            .enumerate()
+            .map(|(index, (&kind, word))| {
+                if self.is_register(operation, index, word.text) {
+                    self.register(word.text, word.span).map(Operand::Number)
+                } else {
+                    self.operand(kind, word, nesting)
+                }
+            })
             .collect();
         Some(Instruction {
             operation: Arc::clone(operation),

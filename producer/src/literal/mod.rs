@@ -8,6 +8,7 @@ mod frames;
 mod instructions;
 mod lines;
 mod names;
+mod registers;
 mod sections;
 mod symbols;
 mod units;

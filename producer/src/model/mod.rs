@@ -15,10 +15,10 @@ use opdwarf_yaml::{Node, Number, Text, mapping};
 pub use either::Either;
 pub use elf::*;
 pub use program::*;
-pub use scalars::{ContentsOrder, Word};
+pub use scalars::{ContentsOrder, StatedMachine, Word};
 pub use unit::*;
 
-use scalars::{AddressSize, ByteOrder, MachineName};
+use scalars::{AddressSize, ByteOrder};
 
 use crate::assembly::DumpOf;
 use crate::options::{Encoding, Format};
@@ -56,11 +56,11 @@ mapping! {
 mapping! {
     /// A machine, and the shape of its bundles.
     Target {
-        /// A name, or an ELF e_machine number.
-        required machine: MachineName,
-        /// The most operations that a bundle holds. Required with `bundles`, and otherwise 1.
+        /// A name, an ELF e_machine number, the path of a description from the model's directory, or the description itself.
+        required machine: StatedMachine,
+        /// The most operations that a bundle holds. Default: the description's. Without one it is required with `bundles`, and otherwise 1.
         optional max_ops: Number<1, 255>,
-        /// The size of the smallest bundle in bytes. Required with `bundles`, and otherwise 1.
+        /// The size of the smallest bundle in bytes. Default: the description's. Without one it is required with `bundles`, and otherwise 1.
         optional min_inst_length: Number<1, 255>,
         /// The size of an address in bytes. With 8 the file is ELF64, and else ELF32. Default: the machine's.
         optional address_size: AddressSize,
@@ -84,7 +84,7 @@ mapping! {
         optional code_alignment_factor: Node,
         /// A CIE's factor for offsets. Default: 1.
         optional data_alignment_factor: Node,
-        /// Required in a CIE.
+        /// Required in a CIE. A number, or a name from the machine's description.
         optional return_address_register: Node,
         /// The label of an FDE's CIE. Default: the last CIE before it.
         optional cie: Node,

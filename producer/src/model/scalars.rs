@@ -1,8 +1,11 @@
 //! The model's scalar types.
 
 use gimli::RunTimeEndian;
-use opdwarf_vocabulary::{MACHINES, Machine};
-use opdwarf_yaml::{Decode, Decoder, Node, Number, parse_integer, schema, words};
+use opdwarf_vocabulary::{
+    MACHINES, Machine, MachineDescription, StatedDescription, is_machine_path,
+};
+use opdwarf_yaml::schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use opdwarf_yaml::{Decode, Decoder, Node, Number, Value, parse_integer, schema, words};
 
 use crate::options::{Encoding, Format};
 use crate::program::Position;
@@ -59,30 +62,64 @@ fn parse_position(text: &str) -> Result<Position, &'static str> {
     })
 }
 
-pub struct MachineName(pub Machine);
+/// A model's `target.machine`.
+pub enum StatedMachine {
+    Known(Box<Machine>),
+    /// The path of a description, from the model's directory.
+    Path(Box<str>),
+    /// A description in the model itself. None if it has a mistake.
+    Described(Option<Box<MachineDescription>>),
+}
 
-schema!(; MachineName, {"anyOf": [
-    {"enum": MACHINES.iter().flat_map(|machine| machine.names).collect::<Vec<_>>()},
-    {"type": "string"},
-    {"type": "integer", "minimum": 0, "maximum": u16::MAX},
-]});
+impl JsonSchema for StatedMachine {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "StatedMachine".into()
+    }
 
-impl Decode for MachineName {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [
+            {"enum": MACHINES.iter().flat_map(|machine| machine.names).collect::<Vec<_>>()},
+            {"type": "string"},
+            {"type": "integer", "minimum": 0, "maximum": u16::MAX},
+            generator.subschema_for::<StatedDescription>(),
+        ]})
+    }
+}
+
+impl Decode for StatedMachine {
     fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
+        if matches!(node.value, Value::Mapping(_)) {
+            let before = decoder.mistakes.count();
+            let description =
+                StatedDescription::decode(node, key, decoder)?.resolve(decoder.mistakes);
+            let valid = description.filter(|_| decoder.mistakes.count() == before);
+            return Some(Self::Described(valid.map(Box::new)));
+        }
         if let Some(number) = decoder
             .integer(&node)
             .and_then(|number| u16::try_from(number).ok())
         {
-            return Some(Self(Machine::numbered(number)));
+            return Some(Self::Known(Machine::numbered(number).into()));
         }
         let (Some(name), None) = (decoder.scalar(&node), decoder.integer(&node)) else {
-            return decoder.expected(&node, key, "a name, or an ELF number up to 65535");
+            return decoder.expected(
+                &node,
+                key,
+                "a name, a description, or an ELF number up to 65535",
+            );
         };
-        Machine::named(name).map(Self).or_else(|| {
+        if is_machine_path(name) {
+            return Some(Self::Path(name.into()));
+        }
+        Machine::named(name).map(|machine| Self::Known(machine.into())).or_else(|| {
             let known = MACHINES.iter().flat_map(|machine| machine.names).copied();
             let help = || {
                 let names: Vec<&str> = MACHINES.iter().map(|machine| machine.names[0]).collect();
-                format!("give an ELF machine number, or one of {}", names.join(", "))
+                format!("give an ELF machine number, the path of a description such as ./acme.yaml, or one of {}", names.join(", "))
             };
             decoder
                 .mistakes
@@ -112,13 +149,13 @@ words!(ContentsOrder { "before" => Self::Before, "after" => Self::After, "instea
 #[derive(Clone, Copy)]
 pub struct AddressSize(pub u8);
 
-schema!(; AddressSize, {"enum": [2, 4, 8]});
+schema!(; AddressSize, {"enum": [2, 3, 4, 8]});
 
 impl Decode for AddressSize {
     fn decode(node: Node, key: &str, decoder: &mut Decoder<'_, '_>) -> Option<Self> {
         match decoder.integer(&node) {
-            Some(size @ (2 | 4 | 8)) => Some(Self(size as u8)),
-            _ => decoder.expected(&node, key, "4 or 8 (bytes), or 2 for a 16-bit machine"),
+            Some(size @ (2..=4 | 8)) => Some(Self(size as u8)),
+            _ => decoder.expected(&node, key, "4 or 8 (bytes), or 2 or 3 for a small machine"),
         }
     }
 }

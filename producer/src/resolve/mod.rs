@@ -8,6 +8,7 @@ mod calls;
 mod cfi;
 mod code;
 mod functions;
+mod machine;
 mod placement;
 mod proposals;
 mod scopes;
@@ -19,6 +20,7 @@ mod variables;
 use opdwarf_vocabulary::Vocabulary;
 use opdwarf_yaml::{Decoder, Span};
 
+pub use machine::{NamedMachine, named_machine};
 pub use proposals::vocabulary;
 
 use crate::assembly::Object;
@@ -44,11 +46,13 @@ struct Resolver<'r, 't, 'm> {
 pub fn resolve(
     model: &Model,
     options: &Options,
+    named: &NamedMachine,
     vocabulary: &Vocabulary,
     decoder: &mut Decoder<'_, '_>,
 ) -> Option<(Program, Dwarf, Object, Vec<Assumption>)> {
     let format = options.format.or(model.format.copied()).unwrap_or_default();
-    let (machine, target, limits) = target::resolve(model, format, options, decoder.mistakes);
+    let (machine, target, limits) =
+        target::resolve(model, named, format, options, decoder.mistakes);
     match model.units.spanned() {
         Some((units, span)) if units.is_empty() => {
             _ = decoder.mistakes.add(span, "`units` is empty")
@@ -67,6 +71,7 @@ pub fn resolve(
         _ => {}
     }
     let mut object = Object::new(machine, format);
+    object.description.clone_from(&named.description);
     object.dump_of = model.dump_of.copied();
     for id in encode::SECTIONS {
         object.section(id.name());

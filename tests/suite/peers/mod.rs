@@ -17,6 +17,7 @@ mod import;
 mod indexes;
 mod lines;
 mod linkers;
+mod machines;
 mod oops;
 mod probe;
 mod profile;

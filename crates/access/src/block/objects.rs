@@ -1,7 +1,7 @@
 //! Works out an operand's address, and finds the object there.
 
 use opdwarf_machine::{Base, Image, Machine, Memory, Segment, Sum, is_table};
-use opdwarf_variables::registers::register_name;
+use opdwarf_variables::registers::register_name_in;
 
 use super::BasicBlock;
 use crate::answer::{Cause, Origin, Unknown};
@@ -250,7 +250,7 @@ fn global_fact<'u, 'a>(global: Global<'u, 'a>) -> TypeFact<'u, 'a> {
 /// Why no object is known at a value that is not on the stack.
 fn nothing_at(file: &FileContext<'_, '_>, value: Value, base: Base) -> Unknown {
     if let (Root::Zero | Root::Unknown(_), Base::Register(register)) = (value.root, base) {
-        let name = register_name(file.symbolizer.units().architecture(), register.into());
+        let name = register_name_in(file.symbolizer.units(), register.into());
         let message =
             format!("no variable, and nothing on every path to here, says what {name} points to");
         return Unknown::new(Cause::Untyped, message);

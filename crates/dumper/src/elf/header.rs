@@ -2,6 +2,7 @@
 
 use gimli::RunTimeEndian;
 use object::elf;
+use opdwarf_vocabulary::machine_yaml;
 use opdwarf_yaml::write::{self as yaml, Mapping, Yaml, hex};
 
 use crate::dumper::Dumper;
@@ -11,11 +12,12 @@ impl Dumper<'_> {
     /// The model's `target`.
     pub fn target(&self) -> Mapping {
         let (file, number) = (self.input.file, self.elf.header.machine);
-        let machine = named_machine(number, file);
-        let name = machine
-            .names
-            .first()
-            .map_or(Yaml::from(number.0), |&name| name.into());
+        let machine = named_machine(number, file, self.elf.description);
+        let name = match (self.elf.description, machine.names.first()) {
+            (Some(description), _) => machine_yaml(description).into(),
+            (None, Some(&name)) => name.into(),
+            (None, None) => Yaml::from(number.0),
+        };
         let mut target = Mapping::default().with("machine", name);
         if machine.address_size != file.address_size {
             target.put("address_size", file.address_size);

@@ -4,7 +4,7 @@ use object::elf;
 use opdwarf_dwarf::container::raw::{
     Base, ElfHeader, ElfSection, ElfSegment, ElfSymbol, ElfTables, RawFile,
 };
-use opdwarf_vocabulary::{MACHINES, Machine, SectionHeader};
+use opdwarf_vocabulary::{MACHINES, Machine, MachineDescription, SectionHeader};
 
 use super::address::Address;
 
@@ -13,6 +13,8 @@ pub struct ElfFile<'d> {
     pub header: ElfHeader,
     /// The machine, with the file's address size, byte order and flags.
     pub machine: Machine,
+    /// The user's description of the machine.
+    pub description: Option<&'d MachineDescription>,
     /// The file is `ET_REL` but has only final offsets and no code, as dwz's supplementary files do.
     pub is_final_object: bool,
     pub segments: &'d [ElfSegment],
@@ -76,8 +78,15 @@ impl Section<'_> {
     }
 }
 
-/// The machine of `MACHINES` that the model names for this file.
-pub fn named_machine(number: elf::Machine, file: &RawFile<'_>) -> Machine {
+/// The machine that the model names or describes for this file.
+pub fn named_machine(
+    number: elf::Machine,
+    file: &RawFile<'_>,
+    description: Option<&MachineDescription>,
+) -> Machine {
+    if let Some(description) = description {
+        return Machine::described(description);
+    }
     let mut variants = MACHINES.iter().filter(|machine| machine.number == number);
     let exact = variants
         .clone()
@@ -108,8 +117,9 @@ impl<'d> ElfFile<'d> {
                 address_size: raw.address_size,
                 endian: raw.endian,
                 stated_flags: Some(tables.header.flags),
-                ..named_machine(tables.header.machine, raw)
+                ..named_machine(tables.header.machine, raw, tables.description)
             },
+            description: tables.description,
             is_final_object: raw.is_relocatable
                 && has_units
                 && !tables.sections.iter().any(needs_linker),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use object::{SectionIndex, elf};
 use opdwarf_dwarf::container::RelocationTables;
-use opdwarf_dwarf::container::raw::{Base, DebugSection, ElfTables, RawFile, Width};
+use opdwarf_dwarf::container::raw::{Base, DebugSection, Effect, ElfTables, RawFile, Width};
 use opdwarf_vocabulary::Relocations;
 
 use super::elf::{ElfFile, Role, StatedRelocation};
@@ -28,7 +28,7 @@ pub fn read_relocations(
     if types.is_none() {
         let number = file.machine.number.0;
         file.unrelocatable = Some(format!(
-            "dwgen cannot write objects for ELF machine {number}"
+            "dwgen cannot write objects for ELF machine {number} without a description of its relocation types"
         ));
     }
     for index in 0..file.sections.len() {
@@ -166,14 +166,17 @@ impl ElfFile<'_> {
             let offset = relocation.offset.saturating_add(start);
             let r_type = Some(elf::RelocationType(relocation.r_type));
             // `RawFile` records the targets only of fields of 4 and 8 bytes.
-            if r_type == types.get(true, 2)
+            let short_size = [2, 3]
+                .into_iter()
+                .find(|&size| r_type == types.get(true, size));
+            if let Some(size) = short_size
                 && let Some(symbol) = self.symbols.get(relocation.symbol)
                 && let Some(section) = symbol.section
                 && self.sections[section].is_loaded()
             {
                 joined
                     .relocations
-                    .insert(offset, (2, Base::Loaded(section)));
+                    .insert(offset, (size, Base::Loaded(section)));
             }
             let has_usual_type = joined.relocations.get(&offset).is_some_and(|(size, base)| {
                 let is_address = !matches!(base, Base::Debug(_));
@@ -201,9 +204,16 @@ impl ElfFile<'_> {
                 .flags
                 .contains(elf::SHF_EXECINSTR)
         };
-        let may_move = matches!(self.machine.number, elf::EM_RISCV | elf::EM_LOONGARCH)
-            && symbol.value != 0
-            && symbol.section.is_some_and(is_code);
+        let relaxes = match self
+            .description
+            .and_then(|machine| machine.relocations.as_ref())
+        {
+            Some(described) => {
+                (described.types.iter()).any(|known| known.effect == Effect::Subtract)
+            }
+            None => matches!(self.machine.number, elf::EM_RISCV | elf::EM_LOONGARCH),
+        };
+        let may_move = relaxes && symbol.value != 0 && symbol.section.is_some_and(is_code);
         may_move || (is_special && !symbol.is_external())
     }
 

@@ -6,7 +6,7 @@ use opdwarf_dwarf::container::{Architecture, Symbol, Symbols};
 use opdwarf_machine::outline::hexagon::Packet;
 use opdwarf_machine::outline::{self, ControlTransfer, InstructionSet, Outline, TransferKind};
 use opdwarf_machine::{Control, Image, Machine, Step};
-use opdwarf_variables::registers::register_name;
+use opdwarf_variables::registers::register_name_in;
 
 use crate::code::Code;
 use crate::context::Context;
@@ -122,7 +122,7 @@ impl<'f, 'a> ProgramCode<'f, 'a> {
     }
 
     pub fn register_name(self, register: u16) -> String {
-        register_name(self.file.program().header().architecture, register)
+        register_name_in(self.file.units, register)
     }
 
     /// An address and the instruction that it splits, as words for a message.

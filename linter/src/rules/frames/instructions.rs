@@ -233,7 +233,7 @@ fn name(opcode: DwCfa) -> String {
 /// The fault of naming a register which the machine does not have.
 #[inline]
 pub fn unknown_register(file: &FileContext<'_, '_>, register: u64) -> Option<Fault> {
-    (!may_exist(file.units.architecture(), register)).then(|| {
+    (!may_exist(file.units, register)).then(|| {
         let predicate = format!("names register {register}, which this machine does not have");
         Fault::new(FaultKind::UnknownRegister, predicate)
     })

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use opdwarf_dwarf::tables::expression::{Operation, OperationError, OperationIter};
-use opdwarf_vocabulary::{Kind, Opcode, Vocabulary};
+use opdwarf_vocabulary::{Kind, MachineDescription, Opcode, Vocabulary};
 
 use crate::rule::Severity;
 use crate::tree::Node;
@@ -76,7 +76,7 @@ impl<'e> Decoded<'e> {
     }
 
     /// The first operations in the model's syntax, for a finding's label.
-    pub fn text(&self) -> String {
+    pub fn text(&self, machine: Option<&MachineDescription>) -> String {
         const MAX_SHOWN: usize = 12;
         let operand_text = |(kind, value): (Kind, u64)| match kind {
             Kind::Signed(_) | Kind::Sleb128 | Kind::Branch => format!(" {}", value as i64),
@@ -85,8 +85,20 @@ impl<'e> Decoded<'e> {
             _ => format!(" {value:#x}"),
         };
         let operation_text = |operation: &Operation| {
-            let operands: String = operation.typed_operands().map(operand_text).collect();
-            operation.opcode.to_string().replace("DW_OP_", "") + &operands
+            let mut name = operation.opcode.to_string().replace("DW_OP_", "");
+            let mut operands = operation.typed_operands().map(operand_text);
+            let register = machine.zip(operation.named_register());
+            if let Some(register) =
+                register.and_then(|(machine, number)| machine.registers.name(number))
+            {
+                // The register is the first operand, or else the number that ends the name.
+                let shorthand = name.trim_end_matches(|c: char| c.is_ascii_digit());
+                if shorthand.len() == name.len() {
+                    operands.next();
+                }
+                name = format!("{shorthand} {register}");
+            }
+            name + &String::from_iter(operands)
         };
         let shown = self.operations.iter().take(MAX_SHOWN);
         let mut words: Vec<String> = shown.map(operation_text).collect();

@@ -226,7 +226,7 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
                 attribute,
                 section,
                 fault,
-                text: expression.text(),
+                text: expression.text(self.context.units.machine()),
             });
         }
         let entry_values = self

@@ -1,4 +1,5 @@
 use opdwarf_dwarf::container::Architecture;
+use opdwarf_dwarf::meaning::Units;
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
@@ -11,14 +12,15 @@ pub static RULE: Rule = Rule {
     why: "gdb stops with an error, and the value is lost.",
     details: "It knows the numbers that the ABIs of x86-64, i386, AArch64, Arm, RISC-V, PowerPC and \
         s390 leave unassigned beyond their registers. On every machine, the number -1 that \
-        compilers use for none is reported.",
+        compilers use for none is reported. With `--machine`, every number that the description does not \
+        name is reported.",
     reference: "DWARF 5 §2.5.1.2 and §2.6.1.1.3, and the machine's ABI",
 };
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
     expression.operations.iter().find_map(|operation| {
         let register = operation.named_register()?;
-        (!may_exist(context.units.architecture(), register)).then(|| {
+        (!may_exist(context.units, register)).then(|| {
             let cause = format!("names register {register}, which this machine does not have");
             Fault::of(operation, cause)
         })
@@ -26,9 +28,15 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
 }
 
 /// Whether the machine's ABI may define this register number. Small gaps are allowed, since ABIs fill
-/// them as machines grow.
-pub fn may_exist(machine: Architecture, register: u64) -> bool {
-    match machine {
+/// them as machines grow. A description lists them all.
+pub fn may_exist(units: &Units<'_>, register: u64) -> bool {
+    if let Some(machine) = units
+        .machine()
+        .filter(|machine| !machine.registers.is_empty())
+    {
+        return machine.registers.name(register).is_some();
+    }
+    match units.architecture() {
         Architecture::X86_64 => register <= 145,
         Architecture::I386 => register <= 101,
         Architecture::Aarch64 => register <= 127,

@@ -9,6 +9,7 @@ pub static RULE: Rule = Rule {
         outside its section, or its table is damaged or uses a second symbol table. Only \
         the first in a section is reported. After one in a section that units refer to, \
         nothing else in the file is checked, and after one in another section only that \
-        section is left out. A linked file needs no relocating, so check that instead.",
+        section is left out. A linked file needs no relocating, so check that instead, or \
+        describe the machine's relocation types with `--machine`.",
     reference: "DWARF 5 §7.3.1",
 };

@@ -34,15 +34,8 @@ pub fn check(object: &Object, mistakes: &mut Mistakes) {
     }
 }
 
-/// What `.reloc` calls a relocation's type.
-fn relocation_name(object: &Object, relocation: &Relocation) -> Option<&'static str> {
-    use object::elf;
-    // Hexagon's assembler has no `.reloc`.
-    if object.machine.number == elf::EM_HEXAGON {
-        return None;
-    }
-    let names = elf::machine_names(object.machine.number);
-    names.r.name(elf::RelocationType(relocation.r_type))
+fn relocation_name<'o>(object: &'o Object, relocation: &Relocation) -> Option<&'o str> {
+    object.relocation_name(object::elf::RelocationType(relocation.r_type))
 }
 
 pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
@@ -79,12 +72,11 @@ pub fn write(object: &Object, layout: &Layout) -> Result<String, fmt::Error> {
         printer.merged_places.extend(place);
     }
     let machine = object.machine;
-    let name = machine
-        .names
-        .first()
-        .map_or(format!("ELF machine {}", machine.number.0), |name| {
-            (*name).to_owned()
-        });
+    let name = match (&object.description, machine.names.first()) {
+        (Some(description), _) => commented(&description.name),
+        (None, Some(name)) => (*name).to_owned(),
+        (None, None) => format!("ELF machine {}", machine.number.0),
+    };
     writeln!(
         printer.out,
         "/* Written by dwgen for {name}, with {}-byte addresses. */",
@@ -294,6 +286,13 @@ impl<'p> Printer<'p> {
             (_, 2) => ".2byte",
             (_, 4) => ".4byte",
             (_, 8) => ".8byte",
+            _ if is_relocated => {
+                let is_address = self.layout.target(section, number)?.is_address(self.object);
+                let name = self.object.odd_relocation_name(is_address, size)?;
+                let zeros = vec!["0"; size.into()].join(", ");
+                let target = self.expression(number);
+                return Some(format!(".reloc ., {name}, {target}\n\t.byte {zeros}"));
+            }
             _ => return None,
         };
         let target = number.plus.and_then(|label| self.layout.place(label));

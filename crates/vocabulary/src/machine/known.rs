@@ -1,7 +1,10 @@
 //! The ELF machines that dwgen knows by name.
 
 use gimli::RunTimeEndian::{self, Big, Little};
-use object::elf::{self, RelocationType};
+use object::elf;
+use opdwarf_codes::MachineDescription;
+
+use super::relocations::Relocations;
 
 /// Kalray KVX, which `object` does not name.
 const EM_KVX: elf::Machine = elf::Machine(256);
@@ -19,6 +22,16 @@ pub struct Machine {
     pub endian: RunTimeEndian,
     /// The `e_flags` value, if the model states one.
     pub stated_flags: Option<elf::FileFlags>,
+    /// What a description of the machine gives in place of the defaults for its number.
+    pub described: DescribedParts,
+}
+
+/// The parts of a machine's description that decide how its ELF files are written.
+#[derive(Clone, Copy)]
+pub struct DescribedParts {
+    flags: Option<elf::FileFlags>,
+    os_abi: Option<elf::OsAbi>,
+    relocations: Option<Relocations>,
 }
 
 const fn machine(
@@ -33,6 +46,11 @@ const fn machine(
         address_size,
         endian,
         stated_flags: None,
+        described: DescribedParts {
+            flags: None,
+            os_abi: None,
+            relocations: None,
+        },
     }
 }
 
@@ -80,34 +98,6 @@ pub const SYMBOL_TYPES: [(&str, elf::SymbolType); 7] = [
 /// change what a stored model means.
 const NUMBERED: usize = 15;
 
-/// How a relocatable file refers to addresses and to offsets in debug sections.
-#[derive(Clone, Copy)]
-pub struct Relocations {
-    /// The types for an address of 4 bytes and of 8 bytes.
-    address: [Option<RelocationType>; 2],
-    /// The types for a section offset of 4 bytes and of 8 bytes.
-    offset: [Option<RelocationType>; 2],
-    /// The type for an address of 2 bytes.
-    short_address: Option<RelocationType>,
-    /// Whether the addend is stored in the relocation (`SHT_RELA`), and not in the section.
-    pub has_addend: bool,
-}
-
-impl Relocations {
-    /// The relocation type for an address, or else a section offset, of `size` bytes.
-    pub fn get(&self, is_address: bool, size: u8) -> Option<RelocationType> {
-        if size == 2 && is_address {
-            return self.short_address;
-        }
-        let types = if is_address {
-            self.address
-        } else {
-            self.offset
-        };
-        types[[4, 8].iter().position(|&known| known == size)?]
-    }
-}
-
 impl Machine {
     /// The machine with this name. Case, `-`, `_`, spaces and ELF's `EM_` prefix are ignored.
     pub fn named(name: &str) -> Option<Self> {
@@ -134,6 +124,28 @@ impl Machine {
             .unwrap_or(machine(&[], elf::Machine(number), 4, Little))
     }
 
+    /// The machine of a description.
+    pub fn described(description: &MachineDescription) -> Self {
+        let endian = if description.is_big_endian {
+            Big
+        } else {
+            Little
+        };
+        Self {
+            described: DescribedParts {
+                flags: description.flags.map(elf::FileFlags),
+                os_abi: description.os_abi.map(elf::OsAbi),
+                relocations: description.relocations.as_ref().map(Relocations::described),
+            },
+            ..machine(
+                &[],
+                elf::Machine(description.number),
+                description.address_size,
+                endian,
+            )
+        }
+    }
+
     /// Whether its files have the class ELFCLASS64.
     pub fn is_64(&self) -> bool {
         self.address_size == 8
@@ -141,6 +153,9 @@ impl Machine {
 
     /// The `e_flags` that compilers write for the machine's usual Linux ABI. Linkers refuse to mix ABIs.
     pub fn usual_flags(&self, is_linked: bool) -> elf::FileFlags {
+        if let Some(flags) = self.described.flags {
+            return flags;
+        }
         elf::FileFlags(match self.number {
             elf::EM_HEXAGON => 0x68, // V68
             elf::EM_IA_64 if self.is_64() => elf::EF_IA_64_ABI64.0 | self.ia64_byte_order(),
@@ -167,7 +182,9 @@ impl Machine {
     /// The `EI_OSABI` value. On MSP430, it says that the relocation types are GNU's and LLVM's, not
     /// TI's.
     pub fn os_abi(&self) -> elf::OsAbi {
-        if self.number == elf::EM_MSP430 {
+        if let Some(os_abi) = self.described.os_abi {
+            os_abi
+        } else if self.number == elf::EM_MSP430 {
             elf::ELFOSABI_STANDALONE
         } else {
             elf::ELFOSABI_NONE
@@ -178,6 +195,9 @@ impl Machine {
     #[rustfmt::skip]
     pub fn relocations(&self) -> Option<Relocations> {
         use elf::*;
+        if let Some(types) = self.described.relocations {
+            return types.get(true, self.address_size).map(|_| types);
+        }
         let is_64 = self.is_64();
         let plain = |word: RelocationType, double: Option<RelocationType>| ([Some(word), double], [Some(word), double]);
         let (address, offset) = match self.number {
@@ -208,9 +228,9 @@ impl Machine {
             EM_MSP430 => Some(R_MSP430_16_BYTE),
             _ => None,
         };
-        let is_n32 = self.stated_flags.is_some_and(|flags| flags.contains(EF_MIPS_ABI2));
+        let is_n32 = self.stated_flags.or(self.described.flags).is_some_and(|flags| flags.contains(EF_MIPS_ABI2));
         let has_addend = !matches!(self.number, EM_386 | EM_ARM | EM_BPF) && (self.number != EM_MIPS || is_64 || is_n32);
-        let types = Relocations { address, offset, short_address, has_addend };
+        let types = Relocations::new([short_address, address[0], address[1]], offset, has_addend);
         types.get(true, self.address_size).map(|_| types)
     }
 }
