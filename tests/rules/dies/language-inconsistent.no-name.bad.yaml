@@ -1,0 +1,12 @@
+# warning: has DW_AT_language_version, but no DW_AT_language_name
+version: 1
+target: {machine: x86-64}
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        language: C11
+        language_version: 202311
+        children:
+          - {tag: base_type, label: int, name: int, encoding: signed, byte_size: 4}
+          - {tag: variable, name: v, type: int}
