@@ -12,6 +12,7 @@ mod dies;
 mod docs;
 mod drop_in;
 mod dump;
+mod dwarf_6;
 mod dwgen;
 mod dwlint;
 mod gates;

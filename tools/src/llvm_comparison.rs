@@ -1,4 +1,4 @@
-//! Compares the reader's chains with `llvm-symbolizer-22`'s at seeded random code addresses.
+//! Compares the reader's chains with `llvm-symbolizer-22`'s at seeded random code addresses, or at all.
 
 use std::collections::BTreeSet;
 use std::error::Error;
@@ -87,8 +87,25 @@ fn ask_llvm(path: &Path, addresses: &[u64]) -> Result<Vec<LlvmAnswer>, Box<dyn E
 }
 
 pub fn compare(path: &Path, count: usize) -> Result<Comparison, Box<dyn Error>> {
-    let addresses = code_addresses(path, count)?;
-    let answers = ask_llvm(path, &addresses)?;
+    compare_at(path, path, code_addresses(path, count)?)
+}
+
+/// Compares every byte of code in `ours` with LLVM's chain in `llvms`, another build of the same code.
+pub fn compare_builds(ours: &Path, llvms: &Path) -> Result<Comparison, Box<dyn Error>> {
+    let code = code_sections(ours)?;
+    if code != code_sections(llvms)? {
+        return Err("the builds have their code at different addresses".into());
+    }
+    let addresses = code.iter().flat_map(|&(start, size)| start..start + size);
+    compare_at(ours, llvms, addresses.collect())
+}
+
+fn compare_at(
+    path: &Path,
+    llvms: &Path,
+    addresses: Vec<u64>,
+) -> Result<Comparison, Box<dyn Error>> {
+    let answers = ask_llvm(llvms, &addresses)?;
     let mut differences = Vec::new();
     let file = DebugFile::open(path)?;
     let symbolizer = Symbolizer::new(&file);
@@ -118,7 +135,10 @@ pub fn compare(path: &Path, count: usize) -> Result<Comparison, Box<dyn Error>> 
         let start = starts.range(..=address).next_back();
         start.map_or(0, |start| start.saturating_sub(1))
     };
-    let earlier = ask_llvm(path, &Vec::from_iter(differences.iter().map(before_symbol)))?;
+    let earlier = ask_llvm(
+        llvms,
+        &Vec::from_iter(differences.iter().map(before_symbol)),
+    )?;
     for ((address, ours, theirs), earlier) in differences.into_iter().zip(earlier) {
         let place = |frame: &LlvmFrame| (frame.file_name.clone(), frame.line, frame.column);
         let has_no_function = matches!(&theirs[..], [frame] if frame.function_name.is_empty());
@@ -139,9 +159,9 @@ fn function_starts(path: &Path) -> Result<BTreeSet<u64>, Box<dyn Error>> {
     Ok(sized.map(|symbol| symbol.address()).collect())
 }
 
-/// Seeded random addresses, uniform over the bytes of the executable sections. In an object only `.text` counts, since
-/// LLVM cannot be asked about another.
-fn code_addresses(path: &Path, count: usize) -> Result<Vec<u64>, Box<dyn Error>> {
+/// The address and size of each executable section. In an object only `.text` counts, since LLVM cannot be asked about
+/// another.
+fn code_sections(path: &Path) -> Result<Vec<(u64, u64)>, Box<dyn Error>> {
     let bytes = std::fs::read(path)?;
     let elf = object::File::parse(&*bytes)?;
     let is_code = |section: &object::Section<'_, '_>| match section.flags() {
@@ -149,11 +169,15 @@ fn code_addresses(path: &Path, count: usize) -> Result<Vec<u64>, Box<dyn Error>>
         SectionFlags::Elf { sh_flags, .. } => sh_flags.contains(object::elf::SHF_EXECINSTR),
         _ => false,
     };
-    let code: Vec<(u64, u64)> = elf
-        .sections()
-        .filter(is_code)
-        .map(|s| (s.address(), s.size()))
-        .collect();
+    let code = elf.sections().filter(is_code);
+    Ok(code
+        .map(|section| (section.address(), section.size()))
+        .collect())
+}
+
+/// Seeded random addresses, uniform over the bytes of code.
+fn code_addresses(path: &Path, count: usize) -> Result<Vec<u64>, Box<dyn Error>> {
+    let code = code_sections(path)?;
     let total: u64 = code.iter().map(|(_, size)| size).sum();
     let mut state: u64 = 1;
     let pick = |_| {

@@ -11,6 +11,7 @@ mod debuginfod;
 mod demangling;
 mod drop_in;
 mod dump;
+mod dwarf_6;
 mod fixtures;
 mod frames;
 mod import;

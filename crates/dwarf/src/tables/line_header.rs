@@ -115,6 +115,14 @@ impl<'a> LineHeader<'a> {
         let (line_range, opcode_base) = (cursor.read_u8()?, cursor.read_u8()?);
         let standard_opcodes = opcode_base.checked_sub(1);
         let standard_opcodes = standard_opcodes.ok_or(DecodeError::ZeroField("opcode_base"))?;
+        let standard_opcode_lengths = cursor.split(standard_opcodes.into())?.rest();
+        let directories = PathList::read(&mut cursor, encoding, &IMPLIED_FORMAT[..1])?;
+        // The draft ends a format with two zeros. Here they read as no directories, and files with no fields.
+        if version == 6 && directories.is_empty() && matches!(cursor.rest(), [0, 1..=0xff, ..]) {
+            return Err(DecodeError::Other(
+                "it has the format tables of the DWARF 6 draft, which are not read",
+            ));
+        }
         Ok(Self {
             section,
             start,
@@ -127,8 +135,8 @@ impl<'a> LineHeader<'a> {
             line_base,
             line_range,
             opcode_base,
-            standard_opcode_lengths: cursor.split(standard_opcodes.into())?.rest(),
-            directories: PathList::read(&mut cursor, encoding, &IMPLIED_FORMAT[..1])?,
+            standard_opcode_lengths,
+            directories,
             files: PathList::read(&mut cursor, encoding, &IMPLIED_FORMAT)?,
             program: body.offset()..body.end(),
         })
