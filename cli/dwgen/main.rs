@@ -6,6 +6,7 @@ mod cc;
 mod dump;
 mod encoding;
 mod import;
+mod kit;
 mod recompilation;
 
 use std::process::ExitCode;
@@ -33,6 +34,8 @@ enum Job {
     Import(import::Args),
     /// Add each operation's own line and inlined calls to the DWARF that LLVM wrote for Hexagon
     Annotate(annotate::Args),
+    /// Write the conformance kit for op masks, or test a debugger or symbolizer with it
+    Kit(kit::Args),
 }
 
 fn main() -> ExitCode {
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
             Job::Dump(args) => dump::run(args),
             Job::Import(args) => import::run(args),
             Job::Annotate(args) => annotate::run(args),
+            Job::Kit(args) => return kit::run(args, status),
         };
         if let Err(message) = result {
             status.fail(message);

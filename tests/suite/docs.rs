@@ -34,6 +34,10 @@ fn the_schema_is_current() {
         "schemas/chain.schema.json",
         &Dir::new().run("inline-chain --schema").ok(),
     );
+    for name in ["expected", "result"] {
+        let schema = Dir::new().run(&format!("dwgen kit --schema {name}")).ok();
+        check_generated(&format!("schemas/kit-{name}.schema.json"), &schema);
+    }
     for name in ["finding", "config", "baseline", "probe"] {
         let schema = Dir::new().run(&format!("dwlint --schema {name}")).ok();
         check_generated(&format!("schemas/{name}.schema.json"), &schema);

@@ -2,11 +2,11 @@
 //!
 //! This crate is not published, and reads its models from the checkout that it was built in.
 
-pub mod conformance;
 pub mod import_check;
 pub mod jobs;
 pub mod llvm_comparison;
 pub mod rule_fixture;
+pub mod survey;
 
 use std::path::{Path, PathBuf};
 

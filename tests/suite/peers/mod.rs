@@ -24,7 +24,7 @@ mod probe;
 mod profile;
 mod readers;
 mod relocations;
-mod reports;
+pub mod reports;
 mod stats;
 mod vars;
 mod views;

@@ -1,0 +1,31 @@
+# The compact encoding: only the rows that the rules need, any opcode, shared lists and the smallest forms.
+#
+# ask 0x1000[0-1]   main[main.c:2]
+# ask 0x1000[2]     f[f.h:11] @ main[main.c:3]
+# ask 0x1000[3]     g[g.h:21] @ main[main.c:5]
+# ask 0x1010[0]     g[g.h:22] @ main[main.c:5]
+# ask 0x1010[1-3]   f[f.h:12] @ main[main.c:3]
+# ask 0x1020[0-3]   main[main.c:6]
+# ask 0x1030[0-3]   main[main.c:6]
+# ask 0x1040[0]     main[main.c:6]
+# ask 0x1040[1-3]   main[main.c:7]
+version: 1
+target: {machine: x86-64, max_ops: 4, min_inst_length: 16}
+encoding: compact
+units:
+  - name: main.c
+    functions:
+      - {name: f, decl: f.h:10}
+      - {name: g, decl: g.h:20}
+      - name: main
+        decl: main.c:1
+        address: 0x1000
+        inlines:
+          - {id: f, function: f, call: main.c:3}
+          - {id: g, function: g, call: main.c:5}
+        bundles:
+          - ops: [{at: main.c:2}, {at: main.c:2}, {at: f.h:11, in: f}, {at: g.h:21, in: g}]
+          - ops: [{at: g.h:22, in: g}, {at: f.h:12, in: f}]
+          - ops: [{at: main.c:6}, {at: main.c:6}]
+          - ops: [{at: main.c:6}]
+          - ops: [{at: main.c:6}, {at: main.c:7}]

@@ -1,0 +1,62 @@
+# In .debug_ranges, linkers leave the pair 1, 1 or the pair -2, -2 for discarded code. Each takes a mask (rule
+# 2).
+#
+# ask 0x1000[0]     main[main.c:2]
+# ask 0x1000[1]     f[f.h:11] @ main[main.c:3]
+# ask 0x1000[2-3]   main[main.c:4]
+# ask 0x1010[0-3]   f[f.h:12] @ main[main.c:3]
+# ask 0x1020[0]     f[f.h:13] @ main[main.c:3]
+# ask 0x1020[1]     g[g.h:21] @ main[main.c:5]
+# ask 0x1020[2-3]   f[f.h:14] @ main[main.c:3]
+# ask 0x1030[0-3]   main[main.c:6]
+version: 1
+target: {machine: i386, max_ops: 4, min_inst_length: 16}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - version: 4
+    dies:
+      - tag: compile_unit
+        name: main.c
+        language: C99
+        VLIW_version: 1
+        low_pc: 0
+        ranges: [offset_pair 0x1000 0x1040]
+        children:
+          - {tag: subprogram, label: f, name: f, inline: inlined, decl_file: f.h, decl_line: 10}
+          - {tag: subprogram, label: g, name: g, inline: inlined, decl_file: g.h, decl_line: 20}
+          - tag: subprogram
+            name: main
+            decl_file: main.c
+            decl_line: 1
+            low_pc: 0x1000
+            high_pc: 0x40
+            children:
+              - tag: inlined_subroutine
+                abstract_origin: f
+                call_file: main.c
+                call_line: 3
+                ranges:
+                  - offset_pair 1 1                     # discarded
+                  - offset_pair 0x1000 0x1010
+                  - offset_pair 0xfffffffe 0xfffffffe   # discarded
+                  - offset_pair 0x1010 0x1020
+                  - offset_pair 0x1020 0x1030
+                VLIW_op_masks: 01 08 02 01 0f 0d
+              - tag: inlined_subroutine
+                abstract_origin: g
+                call_file: main.c
+                call_line: 5
+                low_pc: 0x1020
+                high_pc: 16
+                VLIW_op_masks: 01 02
+    lines:
+      rows:
+        - {address: 0x1000, op_index: 0, at: main.c:2}
+        - {address: 0x1000, op_index: 1, at: f.h:11}
+        - {address: 0x1000, op_index: 2, at: main.c:4}
+        - {address: 0x1010, op_index: 0, at: f.h:12}
+        - {address: 0x1020, op_index: 0, at: f.h:13}
+        - {address: 0x1020, op_index: 1, at: g.h:21}
+        - {address: 0x1020, op_index: 2, at: f.h:14}
+        - {address: 0x1030, op_index: 0, at: main.c:6}
+        - {address: 0x1040, end_sequence: true}

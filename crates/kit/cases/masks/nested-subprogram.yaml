@@ -1,0 +1,57 @@
+# A subprogram inside a copy owns all slots of its own ranges, which lie outside its parent's (rule 3). Its
+# chain ends with it.
+#
+# ask 0x1000[0]     main[main.c:2]
+# ask 0x1000[1-3]   f[f.h:11] @ main[main.c:3]
+# ask 0x1010[0]     inner[f.h:15]
+# ask 0x1010[1]     g[g.h:21] @ inner[f.h:16]
+# ask 0x1010[2-3]   inner[f.h:17]
+version: 1
+target: {machine: x86-64, max_ops: 4, min_inst_length: 16}
+sections: [{name: .text, address: 0x1000, size: 0x20}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: main.c
+        language: C99
+        VLIW_version: 1
+        low_pc: 0x1000
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, name: f, inline: inlined, decl_file: f.h, decl_line: 10}
+          - {tag: subprogram, label: g, name: g, inline: inlined, decl_file: g.h, decl_line: 20}
+          - tag: subprogram
+            name: main
+            decl_file: main.c
+            decl_line: 1
+            low_pc: 0x1000
+            high_pc: 16
+            children:
+              - tag: inlined_subroutine
+                abstract_origin: f
+                call_file: main.c
+                call_line: 3
+                low_pc: 0x1000
+                high_pc: 16
+                VLIW_op_masks: 01 0e
+                children:
+                  - tag: subprogram
+                    name: inner
+                    low_pc: 0x1010
+                    high_pc: 16
+                    children:
+                      - tag: inlined_subroutine
+                        abstract_origin: g
+                        call_file: f.h
+                        call_line: 16
+                        low_pc: 0x1010
+                        high_pc: 16
+                        VLIW_op_masks: 01 02
+    lines:
+      rows:
+        - {address: 0x1000, op_index: 0, at: main.c:2}
+        - {address: 0x1000, op_index: 1, at: f.h:11}
+        - {address: 0x1010, op_index: 0, at: f.h:15}
+        - {address: 0x1010, op_index: 1, at: g.h:21}
+        - {address: 0x1010, op_index: 2, at: f.h:17}
+        - {address: 0x1020, end_sequence: true}

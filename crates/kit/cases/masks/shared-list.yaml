@@ -1,0 +1,52 @@
+# Two copies of one function name the same range list, and each has its own masks. Masks belong to the DIE,
+# not to the list.
+#
+# ask 0x1000[0]     f[f.h:11] @ main[main.c:3]
+# ask 0x1000[1]     f[f.h:11] @ main[main.c:5]
+# ask 0x1000[2-3]   main[main.c:2]
+# ask 0x1010[0]     main[main.c:4]
+# ask 0x1010[1]     f[f.h:12] @ main[main.c:5]
+# ask 0x1010[2-3]   f[f.h:12] @ main[main.c:3]
+version: 1
+target: {machine: x86-64, max_ops: 4, min_inst_length: 16}
+sections: [{name: .text, address: 0x1000, size: 0x20}]
+units:
+  - range_lists:
+      entries: [label both, offset_pair 0 0x10, offset_pair 0x10 0x20, end_of_list]
+    dies:
+      - tag: compile_unit
+        name: main.c
+        language: C99
+        VLIW_version: 1
+        low_pc: 0x1000
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, name: f, inline: inlined, decl_file: f.h, decl_line: 10}
+          - tag: subprogram
+            name: main
+            decl_file: main.c
+            decl_line: 1
+            low_pc: 0x1000
+            high_pc: 0x20
+            children:
+              - tag: inlined_subroutine
+                abstract_origin: f
+                call_file: main.c
+                call_line: 3
+                ranges: both
+                VLIW_op_masks: 01 01 0c
+              - tag: inlined_subroutine
+                abstract_origin: f
+                call_file: main.c
+                call_line: 5
+                ranges: both
+                VLIW_op_masks: 01 02 02
+    lines:
+      rows:
+        - {address: 0x1000, op_index: 0, at: f.h:11}
+        - {address: 0x1000, op_index: 1, at: f.h:11}
+        - {address: 0x1000, op_index: 2, at: main.c:2}
+        - {address: 0x1010, op_index: 0, at: main.c:4}
+        - {address: 0x1010, op_index: 1, at: f.h:12}
+        - {address: 0x1010, op_index: 2, at: f.h:12}
+        - {address: 0x1020, end_sequence: true}

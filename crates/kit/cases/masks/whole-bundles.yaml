@@ -1,0 +1,38 @@
+# A copy without the attribute owns every slot of its ranges (rule 3). Its second bundle needs no row.
+#
+# ask 0x1000[0-3]   main[main.c:2]
+# ask 0x1010[0-3]   f[f.h:11] @ main[main.c:3]
+# ask 0x1020[0-3]   f[f.h:11] @ main[main.c:3]
+# ask 0x1030[0-3]   main[main.c:4]
+version: 1
+target: {machine: x86-64, max_ops: 4, min_inst_length: 16}
+sections: [{name: .text, address: 0x1000, size: 0x40}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: main.c
+        language: C99
+        VLIW_version: 1
+        low_pc: 0x1000
+        high_pc: 0x40
+        children:
+          - {tag: subprogram, label: f, name: f, inline: inlined, decl_file: f.h, decl_line: 10}
+          - tag: subprogram
+            name: main
+            decl_file: main.c
+            decl_line: 1
+            low_pc: 0x1000
+            high_pc: 0x40
+            children:
+              - tag: inlined_subroutine
+                abstract_origin: f
+                call_file: main.c
+                call_line: 3
+                low_pc: 0x1010
+                high_pc: 32
+    lines:
+      rows:
+        - {address: 0x1000, op_index: 0, at: main.c:2}
+        - {address: 0x1010, op_index: 0, at: f.h:11}
+        - {address: 0x1030, op_index: 0, at: main.c:4}
+        - {address: 0x1040, end_sequence: true}
