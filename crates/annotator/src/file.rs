@@ -26,8 +26,21 @@ pub fn rewrite(
     recovery: &Recovery,
     encoding: Encoding,
 ) -> Result<Annotation, Error> {
-    let mut annotation =
-        rewrite_elf(elf, code, recovery, encoding).map_err(|cause| Error::file(name, cause))?;
+    let file = DebugFile::from_bytes(elf.to_vec()).map_err(|error| Error::file(name, error))?;
+    rewrite_opened(elf, &file, name, code, recovery, encoding)
+}
+
+/// Like [`rewrite`], for a caller that has already opened `elf` as `file`.
+pub(crate) fn rewrite_opened(
+    elf: &[u8],
+    file: &DebugFile,
+    name: &Path,
+    code: &Code,
+    recovery: &Recovery,
+    encoding: Encoding,
+) -> Result<Annotation, Error> {
+    let mut annotation = rewrite_elf(elf, file, code, recovery, encoding)
+        .map_err(|cause| Error::file(name, cause))?;
     for warning in &mut annotation.warnings {
         *warning = format!("{}: {warning}", name.display());
     }
@@ -39,18 +52,19 @@ pub fn rewrite(
 
 fn rewrite_elf(
     elf: &[u8],
+    file: &DebugFile,
     code: &Code,
     recovery: &Recovery,
     encoding: Encoding,
 ) -> Result<Annotation, Cause> {
-    let (tables, file) = (ElfTables::parse(elf)?, DebugFile::from_bytes(elf.to_vec())?);
-    let units = Units::new(&file);
+    let tables = ElfTables::parse(elf)?;
+    let units = Units::new(file);
     if let Some(damage) = units.unapplied_relocation() {
         return Err(damage.into());
     }
     let all_units = (0..units.count()).map(|index| units.get(index));
     let all_units: Vec<&Unit<'_>> = all_units.collect::<Result<_, _>>()?;
-    let (sections, op_text) = (CodeSections::new(&tables, &file), OpText::read(&units)?);
+    let (sections, op_text) = (CodeSections::new(&tables, file), OpText::read(&units)?);
     let unit_ranges = unit_ranges(&all_units);
     let machine = Machine {
         header: tables.header,

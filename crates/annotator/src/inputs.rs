@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use opdwarf_dwarf::container::{DebugFile, ErrorKind};
+use opdwarf_dwarf::container::{DebugFile, ErrorKind, is_archive};
 use opdwarf_dwarf::meaning::Units;
 use opdwarf_importer::Code;
 use opdwarf_importer::recovered::UnitSource;
@@ -12,7 +12,7 @@ use opdwarf_producer::Encoding;
 
 use crate::annotation::Annotation;
 use crate::error::Error;
-use crate::file::rewrite;
+use crate::file::rewrite_opened;
 use crate::output::archive;
 use crate::plan::source_of;
 
@@ -39,7 +39,7 @@ pub fn annotate(
     for path in &ir {
         std::fs::File::open(path).map_err(|error| Error::file(path, error))?;
     }
-    let annotation = if archive::is_archive(file) {
+    let annotation = if is_archive(file) {
         annotate_archive(&ir, file, name, options)?
     } else {
         annotate_elf(&ir, file, name, options)?
@@ -69,7 +69,14 @@ fn annotate_elf(
     let file = DebugFile::from_bytes(elf.to_vec()).map_err(|error| Error::file(name, error))?;
     let has_code = file.layout().code_sections().next().is_some();
     match Code::new(elf, name, &options.import)? {
-        Some(code) => rewrite(elf, name, &code, &code.recover(ir)?, options.encoding),
+        Some(code) => rewrite_opened(
+            elf,
+            &file,
+            name,
+            &code,
+            &code.recover(ir)?,
+            options.encoding,
+        ),
         None if has_code => Err(Error::file(
             name,
             "it has no function with a symbol and code; give the file as it was before it was stripped",
@@ -108,7 +115,14 @@ fn annotate_archive(
                     None => sources.insert(Sources::read(ir, &code)?),
                 };
                 let recovery = code.recover(&sources.of(&Units::new(&debug_file)))?;
-                rewrite(bytes, &name, &code, &recovery, options.encoding)?
+                rewrite_opened(
+                    bytes,
+                    &debug_file,
+                    &name,
+                    &code,
+                    &recovery,
+                    options.encoding,
+                )?
             }
             None => unchanged(bytes),
         };

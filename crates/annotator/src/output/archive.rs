@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use object::archive::{MAGIC, THIN_MAGIC};
+use object::archive::MAGIC;
 use object::read::archive::{ArchiveFile, ArchiveKind};
 
 use crate::error::Cause;
@@ -16,10 +16,6 @@ pub struct Member {
     pub name: String,
     /// Where its bytes lie in the archive.
     pub contents: Range<usize>,
-}
-
-pub fn is_archive(file: &[u8]) -> bool {
-    file.starts_with(&MAGIC) || file.starts_with(&THIN_MAGIC)
 }
 
 pub fn members(file: &[u8]) -> Result<Vec<Member>, Cause> {

@@ -23,6 +23,8 @@ pub fn source_of(unit: &Unit<'_>) -> UnitSource {
 /// The files of one line table, with those that it lacks.
 pub struct Files<'u, 'a> {
     unit: &'u Unit<'a>,
+    /// The name of the unit's primary source file.
+    pub primary: PathBuf,
     by_whole_path: HashMap<PathBuf, u64>,
     /// The index that each file of the IR got, by the address of its description.
     known: HashMap<*const SourceFile, u64>,
@@ -37,6 +39,7 @@ impl<'u, 'a> Files<'u, 'a> {
         let entry = |index| Some((unit.whole_path(&unit.path(index)?), index));
         Self {
             unit,
+            primary: source_of(unit).name,
             by_whole_path: indexes.clone().filter_map(entry).collect(),
             known: HashMap::new(),
             first_new: indexes.end,
@@ -51,8 +54,11 @@ impl<'u, 'a> Files<'u, 'a> {
         }
         // The IR may have been written in another directory than the object.
         let is_primary = source.directory.join(&file.path) == source.directory.join(&source.name);
-        let own_name = source_of(self.unit).name;
-        let path: &Path = if is_primary { &own_name } else { &file.path };
+        let path: &Path = if is_primary {
+            &self.primary
+        } else {
+            &file.path
+        };
         let whole_path = self.unit.whole_path(&path.to_string_lossy());
         let index = *self.by_whole_path.entry(whole_path).or_insert_with(|| {
             self.new.push(Rc::clone(file));

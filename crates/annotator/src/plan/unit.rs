@@ -11,7 +11,7 @@ use opdwarf_producer::{Encoding, pieces};
 use opdwarf_vocabulary::DW_AT_LLVM_stmt_sequence;
 
 use super::addresses::CodeSections;
-use super::files::{Files, source_of};
+use super::files::Files;
 use super::function::FunctionPlan;
 use super::rows;
 use super::scopes::{ScopeTree, is_function};
@@ -152,7 +152,7 @@ impl<'u, 'a> UnitPlan<'u, 'a> {
         start: Word,
     ) -> Result<FunctionPlan<'u, 'a>, Cause> {
         let sequences = self.sequences.as_ref().map_err(Cause::clone)?;
-        let (own, stated) = (&function.unit.name, source_of(self.unit).name);
+        let (own, stated) = (&function.unit.name, &self.files.primary);
         if own.file_name() != stated.file_name() {
             let (own, stated) = (own.display(), stated.display());
             return Err(

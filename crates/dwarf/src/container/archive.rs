@@ -20,7 +20,7 @@ pub(crate) struct Member {
 }
 
 /// Whether a file that starts with these bytes is an archive, thin or not.
-pub(crate) fn is_archive(start: &[u8]) -> bool {
+pub fn is_archive(start: &[u8]) -> bool {
     start.starts_with(&MAGIC) || start.starts_with(&THIN_MAGIC)
 }
 

@@ -43,6 +43,7 @@ mod tree_links;
 mod unread;
 mod wasm;
 
+pub use archive::is_archive;
 pub use elf::{RelocationTables, raw};
 pub use error::{DebugFileTrace, Error, ErrorKind};
 pub use file::DebugFile;
