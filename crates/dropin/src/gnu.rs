@@ -50,7 +50,7 @@ pub struct Addr2line {
 impl Addr2line {
     /// Opens a file, which need have neither DWARF nor symbols.
     pub fn open(path: &Path, open: &OpenOptions, options: Options) -> Result<Self, Error> {
-        let module = Module::open(path, open)?;
+        let module = Module::open(path, open, "choose one with -e 'FILE(ARCH)'")?;
         let mut section = None;
         if let (Some(module), Some(name)) = (&module, &options.section) {
             let Some(found) = module

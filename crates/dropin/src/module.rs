@@ -17,8 +17,12 @@ pub(crate) struct Module {
 
 impl Module {
     /// Opens a file. The result is None if it has neither DWARF nor symbols, which is no error to
-    /// either command.
-    pub fn open(path: &Path, options: &OpenOptions) -> Result<Option<Self>, Error> {
+    /// either command. `slice_advice` says how the command chooses a slice of a universal Mach-O file.
+    pub fn open(
+        path: &Path,
+        options: &OpenOptions,
+        slice_advice: &str,
+    ) -> Result<Option<Self>, Error> {
         match DebugFile::open_or_symbols(path, options) {
             Ok(file) => Ok(Some(Self {
                 loader: Loader::new(file),
@@ -26,6 +30,17 @@ impl Module {
                 demangled: RefCell::default(),
             })),
             Err(error) if error.kind() == ErrorKind::NoDwarf => Ok(None),
+            Err(error)
+                if error.kind() == ErrorKind::NoSuchArchitecture
+                    && options.architecture.is_none() =>
+            {
+                // The message lists the slices, and then advises `--arch`, which neither command takes.
+                let message = error.to_string();
+                let cause = message
+                    .rsplit_once("; ")
+                    .map_or(&*message, |(cause, _)| cause);
+                Err(Error::new(error.kind(), format!("{cause}; {slice_advice}")))
+            }
             Err(error) => Err(error),
         }
     }

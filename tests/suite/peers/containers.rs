@@ -201,6 +201,30 @@ fn each_slice_of_a_universal_file_is_read() {
     }
     dir.run("inline-chain tree/both.o --pc 0")
         .fails(2, "choose one with --arch");
+    // Each stand-in advises what it takes itself.
+    for (name, advice, choices) in [
+        ("addr2line", "with -e 'FILE(ARCH)'", &["(arm64)"][..]),
+        (
+            "llvm-symbolizer",
+            "with --default-arch, or as in `FILE:ARCH`",
+            &[" --default-arch=arm64", ":arm64"],
+        ),
+    ] {
+        let run = |file: &str| dir.run(&format!("inline-chain --as {name} -e {file} 0x8"));
+        let refusal = run("tree/both.o").err;
+        assert!(
+            refusal
+                .trim_end()
+                .ends_with(&format!("; choose one {advice}")),
+            "{refusal}"
+        );
+        for choice in choices {
+            assert_eq!(
+                run(&format!("tree/both.o{choice}")).ok(),
+                run("arm64.o").ok()
+            );
+        }
+    }
     dir.run("inline-chain tree/both.o --arch ppc --pc 0")
         .fails(2, "no slice for ppc");
     dir.run("inline-chain arm64.o --arch x86_64 --pc 0")

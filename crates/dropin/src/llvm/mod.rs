@@ -159,7 +159,8 @@ fn open_slice(
     let open = |architecture: Option<&str>| {
         let mut options = options.clone();
         options.architecture = architecture.map(str::to_owned);
-        Module::open(Path::new(path), &options)
+        let advice = "choose one with --default-arch, or as in `FILE:ARCH`";
+        Module::open(Path::new(path), &options, advice)
     };
     match open(architecture) {
         Err(error) if error.kind() == ErrorKind::NoSuchArchitecture && architecture.is_none() => {
