@@ -7,6 +7,7 @@ use opdwarf_dwarf::meaning::{Position, Row, ScopeId};
 use crate::context::Context;
 use crate::file_context::FileContext;
 use crate::finding::{Finding, Source};
+use crate::first_fault::FirstFault;
 use crate::rule::{Rule, Severity};
 use crate::tree::Node;
 
@@ -111,6 +112,18 @@ impl<'r, 'a> Report<'r, 'a> {
     ) -> &mut Finding {
         self.die(die.offset, die.scope(), message)
             .underline(die.die(), vec![name], label)
+    }
+
+    /// Reports the first of these faults in an attribute of variables, with their count. Each is a
+    /// clause that follows the variable's name, and its key is the variable's node in the tree.
+    pub fn first_variable(&mut self, faults: &FirstFault<String, u32>, name: DwAt, label: &str) {
+        let Some((id, predicate)) = faults.first() else {
+            return;
+        };
+        let context = self.context;
+        let die = context.tree.node(*id);
+        let (variable, count) = (context.mention(*die), faults.in_all("variables"));
+        self.attribute(die, name, format!("{variable} {predicate}{count}"), label);
     }
 
     /// Reports a fault in an abbreviation, at the first DIE that uses it.

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{brief, built, column, frames, model};
-use crate::support::{lint, read};
+use crate::support::{Dir, lint, read};
 
 const ABSTRACT: &str = "{tag: subprogram, label: g, name: g, inline: 1, type: int, children: [
       {tag: formal_parameter, label: a, name: a, type: int},
@@ -15,6 +15,20 @@ fn copy(children: &str) -> String {
     format!(
         "{{tag: inlined_subroutine, abstract_origin: g, low_pc: f+8, high_pc: 16, children: [{children}]}},"
     )
+}
+
+/// Builds a Hexagon program whose function `f` has these further keys, and may inline `g(int p)`.
+fn with_bundles(keys: &str) -> Dir {
+    let start = "version: 1
+target: {machine: hexagon, max_ops: 4, min_inst_length: 4}
+units:
+  - name: a.c
+    types: [{name: int, base: signed, size: 4}]
+    functions:
+      - {name: g, decl: a.c:1, parameters: [{name: p, type: int}]}
+      - name: f
+        address: 0x1000";
+    built(&format!("{start}{keys}"), "exec")
 }
 
 #[test]
@@ -77,20 +91,13 @@ fn blocks_nest_and_shadow() {
 
 #[test]
 fn each_slot_has_its_own_blocks_and_copies() {
-    let model = "version: 1
-target: {machine: hexagon, max_ops: 4, min_inst_length: 4}
-units:
-  - name: a.c
-    types: [{name: int, base: signed, size: 4}]
-    functions:
-      - {name: g, parameters: [{name: p, type: int}]}
-      - name: f
-        address: 0x1000
+    let dir = with_bundles(
+        "
         inlines: [{id: copy, function: g, call: a.c:2, parameters: [{name: p, location: reg2}]}]
         blocks: [{id: block, variables: [{name: x, type: int, location: breg29 4}]}]
         bundles: [{ops: [{at: a.c:1, in: block}, {at: a.c:9, in: copy}, {at: a.c:3}]}]
-";
-    let dir = built(model, "exec");
+",
+    );
     assert_eq!(brief(&dir, "f 0"), ["x=[r29+4]"]);
     assert_eq!(brief(&dir, "f 1"), ["p=r2", ""]);
     assert_eq!(brief(&dir, "f 2"), [""]);
@@ -190,15 +197,8 @@ fn a_name_is_in_scope_from_its_start_scope() {
 
 #[test]
 fn an_operation_has_the_variables_of_its_own_scopes() {
-    let model = "version: 1
-target: {machine: hexagon, max_ops: 4, min_inst_length: 4}
-units:
-  - name: a.c
-    types: [{name: int, base: signed, size: 4}]
-    functions:
-      - {name: g, decl: a.c:1, parameters: [{name: p, type: int}]}
-      - name: f
-        address: 0x1000
+    let dir = with_bundles(
+        "
         inlines: [{id: g, function: g, call: a.c:7, parameters: [{name: p, location: reg0}]}]
         blocks:
           - id: b
@@ -208,8 +208,8 @@ units:
         bundles:
           - {size: 12, ops: [{at: a.c:2, in: g}, {at: a.c:8, in: b}, {at: a.c:9}]}
           - ops: [{at: a.c:8, in: b}]
-";
-    let dir = built(model, "exec");
+",
+    );
     assert_eq!(brief(&dir, "f 0"), ["p=r0", ""]);
     assert_eq!(brief(&dir, "f 1"), ["x=r1 y=-"]);
     assert_eq!(brief(&dir, "f 2"), [""]);

@@ -3,8 +3,8 @@ use opdwarf_dwarf::Slice;
 use opdwarf_machine::outline::{ControlTransfer, Outline};
 
 use super::call_sites::{self, CallSites};
-use super::callees::{Callees, has_own_convention};
-use super::outlines::Outlines;
+use super::callees::has_own_convention;
+use super::decoded_unit::DecodedUnit;
 use super::program_code::ProgramCode;
 use super::registers::DwarfRegisters;
 use crate::context::Context;
@@ -24,15 +24,15 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let Some((code, machine)) =
-        ProgramCode::of(context).and_then(|code| Some((code, code.machine()?)))
+    let Some(DecodedUnit {
+        code,
+        machine,
+        outlines,
+        callees,
+    }) = DecodedUnit::of(context)
     else {
         return;
     };
-    let (outlines, callees) = (
-        context.analysis::<Outlines>(),
-        context.analysis::<Callees>(),
-    );
     let volatile = DwarfRegisters::volatile(machine);
     let preserved = DwarfRegisters::general(machine.preserved() & !(1 << machine.stack_pointer()));
     let mut last_reported = None;

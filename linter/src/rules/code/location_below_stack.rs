@@ -7,8 +7,7 @@ use opdwarf_dwarf::tables::frames::{FrameRow, FrameRows};
 use opdwarf_machine::Machine;
 use opdwarf_machine::outline::{ControlTransfer, Outline};
 
-use super::callees::Callees;
-use super::outlines::Outlines;
+use super::decoded_unit::DecodedUnit;
 use super::program_code::ProgramCode;
 use super::registers::is_stack_base;
 use super::variables::{Location, each_location};
@@ -158,15 +157,15 @@ impl CfaRules {
 }
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let Some((code, machine)) =
-        ProgramCode::of(context).and_then(|code| Some((code, code.machine()?)))
+    let Some(DecodedUnit {
+        code,
+        machine,
+        outlines,
+        callees,
+    }) = DecodedUnit::of(context)
     else {
         return;
     };
-    let (outlines, callees) = (
-        context.analysis::<Outlines>(),
-        context.analysis::<Callees>(),
-    );
     let (stack_pointer, encoding) = (u64::from(machine.stack_pointer()), context.unit.encoding());
     let (mut rules, mut depths) = (CfaRules::default(), HashMap::default());
     // By how many bytes, at least, a slot starts below the stack pointer at a call. It may be negative.

@@ -2,8 +2,7 @@ use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_machine::outline::{ControlTransfer, Outline};
 use opdwarf_machine::{Base, Step};
 
-use super::callees::Callees;
-use super::outlines::Outlines;
+use super::decoded_unit::DecodedUnit;
 use super::program_code::ProgramCode;
 use super::registers::{DwarfRegisters, is_stack_base};
 use super::variables::each_location;
@@ -28,15 +27,15 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let Some((code, machine)) =
-        ProgramCode::of(context).and_then(|code| Some((code, code.machine()?)))
+    let Some(DecodedUnit {
+        code,
+        machine,
+        outlines,
+        callees,
+    }) = DecodedUnit::of(context)
     else {
         return;
     };
-    let (outlines, callees) = (
-        context.analysis::<Outlines>(),
-        context.analysis::<Callees>(),
-    );
     let (results, encoding) = (DwarfRegisters::results(machine), context.unit.encoding());
     let at_risk = DwarfRegisters::volatile(machine).without(results);
     let select = |expression| {

@@ -3,10 +3,8 @@ use opdwarf_dwarf::tables::expression::OperationIter;
 use opdwarf_dwarf::tables::frames::RegisterRule;
 use opdwarf_machine::Register;
 
-use super::callees::Callees;
+use super::decoded_unit::DecodedUnit;
 use super::location_below_stack::{Anchor, CfaRules, slot, without_frame_base};
-use super::outlines::Outlines;
-use super::program_code::ProgramCode;
 use super::variables::{Location, each_single_location};
 use crate::context::Context;
 use crate::first_fault::FirstFault;
@@ -26,12 +24,16 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let Some((code, image)) = ProgramCode::of(context).and_then(|code| Some((code, code.image?)))
+    let Some(DecodedUnit {
+        code,
+        machine,
+        outlines,
+        callees,
+    }) = DecodedUnit::of(context)
     else {
         return;
     };
-    let (machine, encoding) = (image.machine, context.unit.encoding());
-    let (outlines, mut rules) = (context.analysis::<Outlines>(), CfaRules::default());
+    let (encoding, mut rules) = (context.unit.encoding(), CfaRules::default());
     let mut overlap = |location: &Location<'_, 'a>, (anchor, offset): (Anchor, i64), call| {
         let row = rules
             .row(code, call)
@@ -63,7 +65,6 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             format!("has {size} bytes at CFA{start:+}, but {what} is saved at CFA{saved:+}")
         })
     };
-    let callees = context.analysis::<Callees>();
     let mut faults = FirstFault::<String, u32>::default();
     let whole_slot = |expression| {
         slot(expression, encoding, machine)
@@ -84,18 +85,5 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             faults.add(location.die.id, predicate);
         }
     });
-    if let Some((id, predicate)) = faults.first() {
-        let die = context.tree.node(*id);
-        let message = format!(
-            "{} {predicate}{}",
-            context.mention(*die),
-            faults.in_all("variables")
-        );
-        report.attribute(
-            die,
-            gimli::DW_AT_location,
-            message,
-            "overlaps a saved register",
-        );
-    }
+    report.first_variable(&faults, gimli::DW_AT_location, "overlaps a saved register");
 }

@@ -7,6 +7,7 @@ mod call_sites;
 mod call_value_clobbered;
 mod callees;
 mod cfa_wrong;
+mod decoded_unit;
 mod frames;
 mod location_below_stack;
 mod location_clobbered_by_call;

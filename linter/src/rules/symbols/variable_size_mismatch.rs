@@ -15,13 +15,5 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let faults = &context.analysis::<VariableFaults>().sizes;
-    if let Some((id, predicate)) = faults.first() {
-        let die = context.tree.node(*id);
-        let message = format!(
-            "{} {predicate}{}",
-            context.mention(*die),
-            faults.in_all("variables")
-        );
-        report.attribute(die, gimli::DW_AT_type, message, "not the symbol's size");
-    }
+    report.first_variable(faults, gimli::DW_AT_type, "not the symbol's size");
 }
