@@ -40,5 +40,5 @@ pub use machine::Machine;
 pub use relocations::{Relocations, is_table};
 pub use stack_change::StackChange;
 pub use state::State;
-pub use step::{Control, RegisterSet, Step, Transfer};
+pub use step::{Control, Doubles, RegisterSet, Step, Transfer};
 pub use value::Value;

@@ -144,6 +144,60 @@ impl Transfer {
     }
 }
 
+/// A set of AArch64's d8 to d15, the halves of vector registers that a function must preserve (AAPCS64,
+/// "SIMD and Floating-Point registers"). They are kept apart from a [`RegisterSet`], so that code which
+/// does not use them pays nothing for them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Doubles(pub(crate) u8);
+
+impl Doubles {
+    /// All eight registers.
+    pub const ALL: Self = Self(u8::MAX);
+    /// The DWARF number of d8.
+    const FIRST: Register = 72;
+
+    /// The set of the register with this DWARF number, which is empty if that is none of the eight.
+    #[inline]
+    pub fn of(register: Register) -> Self {
+        Self(
+            1u8.checked_shl(register.wrapping_sub(Self::FIRST).into())
+                .unwrap_or(0),
+        )
+    }
+
+    /// Whether it has no register.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Its registers that are not in `other`.
+    #[inline]
+    pub fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// The DWARF numbers of its registers, in order.
+    pub fn iter(self) -> impl Iterator<Item = Register> {
+        (0..8)
+            .filter(move |bit| self.0 >> bit & 1 == 1)
+            .map(|bit| Self::FIRST + bit)
+    }
+}
+
+/// What an instruction does with its [`Doubles`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DoubleUse {
+    /// They get new results.
+    Computed,
+    /// They get the values of other registers, which may be copies of their own entry values.
+    Copied,
+    /// The step's [`Transfer`] loads or stores them.
+    Transferred,
+    /// They may get any value, or keep theirs.
+    Unknown,
+}
+
 /// One instruction. Its effects are in terms of the registers as they were before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Step {
@@ -164,6 +218,9 @@ pub struct Step {
     pub is_opaque: bool,
     /// Whether it is a `nop`, or what a linker puts in place of the `nop` after a call.
     pub is_padding: bool,
+    /// Those of d8 to d15 that it stores or may write.
+    pub doubles: Doubles,
+    pub(crate) double_use: DoubleUse,
 }
 
 impl Step {
@@ -178,6 +235,8 @@ impl Step {
             assigned: None,
             is_opaque: false,
             is_padding: false,
+            doubles: Doubles(0),
+            double_use: DoubleUse::Unknown,
         }
     }
 

@@ -2,7 +2,7 @@
 //! encoding index of the Arm ARM (C4.1). A full decoder takes too long for a whole kernel.
 
 use crate::instruction::Register;
-use crate::step::{Control, RegisterSet, Step, Transfer};
+use crate::step::{Control, DoubleUse, Doubles, RegisterSet, Step, Transfer};
 
 /// Register 31 is the stack pointer in some operands, and the zero register in the others.
 const SP: Register = 31;
@@ -75,7 +75,7 @@ pub fn step(word: [u8; 4], address: u64) -> Step {
         0b0101 | 0b1101 => with_registers(word, &mut step),
         0b0111 | 0b1111 => floating_point(word, &mut step),
         0b0010 => scalable_vector(word, &mut step),
-        0b0000 if word.bit(31) => {} // SME
+        0b0000 if word.bit(31) => step.doubles = Doubles::ALL, // SME
         0b0000 if word.0 >> 16 == 0 => step.control = Control::Trap, // udf
         _ => step.control = Control::Invalid,
     }
@@ -131,12 +131,70 @@ fn floating_point(word: Word, step: &mut Step) {
     if is_to_integer || is_to_fixed_point || is_from_lane {
         write(step, word.or_zero(0));
         step.is_opaque = true;
+    } else if word.field(3, 2) == 1 && writes_low_half(word) {
+        step.doubles = Doubles::of(V0 + word.or_sp(0));
+        step.double_use = if is_copy(word) {
+            DoubleUse::Copied
+        } else {
+            DoubleUse::Computed
+        };
+    }
+}
+
+/// Whether an instruction of the floating-point and SIMD class, which writes no general register, writes
+/// the low 64 bits of the vector register in its lowest field.
+fn writes_low_half(word: Word) -> bool {
+    const OTHERS: [(u32, u32); 9] = [
+        (0x5f20_3c00, 0x1e20_2000), // fcmp
+        (0x5f20_0c00, 0x1e20_0400), // fccmp
+        (0xffff_fc00, 0x9eaf_0000), // fmov to the high half
+        (0xfff0_fc00, 0x4e10_1c00), // ins of a general register, in the high half
+        (0xfff0_8400, 0x6e10_0400), // ins of an element, in the high half
+        (0xdf20_dc00, 0x4e20_4000), // addhn2, subhn2 and their rounding forms
+        (0xdf3f_bc00, 0x4e21_2800), // xtn2, sqxtun2, fcvtn2, fcvtxn2, bfcvtn2
+        (0xdf3f_fc00, 0x4e21_4800), // sqxtn2, uqxtn2
+        (0xffe0_fc00, 0x4e00_f400), // fcvtn2 to 8 bits
+    ];
+    // `shrn2` and its like share their encoding with the moves of immediates, whose `immh` is 0.
+    let is_narrowing_shift = word.matches(0xdf80_e400, 0x4f00_8400) && word.field(19, 4) != 0;
+    !is_narrowing_shift
+        && !OTHERS
+            .iter()
+            .any(|&(mask, value)| word.matches(mask, value))
+}
+
+/// Whether such an instruction can pass on 64 bits of another register unchanged.
+fn is_copy(word: Word) -> bool {
+    const COPIES: [(u32, u32); 6] = [
+        (0xffff_fc00, 0x1e60_4000), // fmov from a vector register
+        (0xffff_fc00, 0x9e67_0000), // fmov from a general register
+        (0xffe0_0c00, 0x1e60_0c00), // fcsel
+        (0xbfe0_fc00, 0x0ea0_1c00), // mov, which is orr
+        (0x8fe0_8400, 0x0e00_0400), // dup, ins
+        (0x9f20_8400, 0x0e00_0000), // tbl, ext, zip, uzp, trn
+    ];
+    COPIES
+        .iter()
+        .any(|&(mask, value)| word.matches(mask, value))
+}
+
+/// Notes a load or a store of these vector registers, with `size` bytes for each.
+#[inline]
+fn transfer_vectors(step: &mut Step, registers: &[Register], size: u16, is_load: bool) {
+    step.double_use = match size {
+        8 => DoubleUse::Transferred,
+        _ if !is_load => return,
+        ..8 => DoubleUse::Computed,
+        _ => DoubleUse::Unknown,
+    };
+    for register in registers {
+        step.doubles.0 |= Doubles::of(V0 + register % 32).0;
     }
 }
 
 /// Of SVE's instructions, some in three groups write a general register. All there are taken to.
 fn scalable_vector(word: Word, step: &mut Step) {
-    step.is_opaque = true;
+    (step.is_opaque, step.doubles) = (true, Doubles::ALL);
     if word.matches(0xffa0_f000, 0x0420_5000) {
         step.written.insert(word.or_sp(0)); // addvl, addpl
     } else if matches!(word.0 >> 24, 0x04 | 0x05 | 0x25) {
@@ -186,16 +244,19 @@ fn load_or_store(word: Word, step: &mut Step) {
         0b10 => pair(word, step),
         0b01 if word.bit(24) => tags_or_copy(word, step),
         // A literal, unless it is only prefetched.
-        0b01 => write(
-            step,
-            word.or_zero(0)
-                .filter(|_| !is_vector && word.field(30, 2) != 3),
-        ),
+        0b01 if is_vector => {
+            (step.doubles, step.double_use) =
+                (Doubles::of(V0 + word.or_sp(0)), DoubleUse::Computed);
+        }
+        0b01 => write(step, word.or_zero(0).filter(|_| word.field(30, 2) != 3)),
         // Structures of vectors.
         _ if is_vector => {
             if !word.bit(22) {
                 step.transfer = Some(Transfer::store(Some((word.or_sp(5), 0)), 0, [None; 2]));
             }
+            // A load fills up to four registers in a row.
+            let registers = [0, 1, 2, 3].map(|index| word.or_sp(0) + index);
+            transfer_vectors(step, &registers, 16, word.bit(22));
             write(step, word.bit(23).then(|| word.or_sp(5)));
             step.is_opaque = true;
         }
@@ -234,6 +295,9 @@ fn rare(word: Word, step: &mut Step) {
 /// Memory tags, `cpy` and `set`, and the unscaled ordered loads and stores.
 fn tags_or_copy(word: Word, step: &mut Step) {
     let (base, mode) = (word.or_sp(5), word.field(10, 2));
+    if word.bit(26) {
+        step.doubles = Doubles::of(V0 + word.or_sp(0)); // It may be `ldapur` of a vector register.
+    }
     if word.0 >> 24 == 0xd9 && word.bit(21) && mode != 0 {
         if mode != 2 {
             step.assign(base, base, 16 * word.signed(12, 9));
@@ -271,6 +335,9 @@ fn pair(word: Word, step: &mut Step) {
     } else {
         Transfer::store(None, 2 * size, registers)
     };
+    if word.bit(26) {
+        transfer_vectors(step, &[word.or_sp(0), word.or_sp(10)], size, is_load);
+    }
     // A whole vector register has a preserved value in its low half.
     step.is_opaque = size == 16;
     indexed(
@@ -307,6 +374,9 @@ fn single(word: Word, step: &mut Step) {
     } else {
         Transfer::store(None, 1 << scale, registers)
     };
+    if is_vector {
+        transfer_vectors(step, &[word.or_sp(0)], 1 << scale, is_load);
+    }
     step.is_opaque = scale == 4;
     if has_no_offset {
         step.transfer = Some(transfer);
