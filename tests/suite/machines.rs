@@ -465,3 +465,30 @@ fn the_description_is_an_input() {
         dir.run(command).fails(2, "acme.yaml:7:13");
     }
 }
+
+#[test]
+fn a_label_may_be_named_like_a_shorthand() {
+    let die = "label: reg, type: reg, count: reg, location: reg sp";
+    let named = try_build(model("address_size: 4, registers: {sp: 1}", die, "")).unwrap();
+    let plain = try_build(model("address_size: 4", &die.replace("reg sp", "reg1"), "")).unwrap();
+    assert_eq!(named, plain);
+}
+
+#[test]
+fn the_manuals_example_prints_what_it_shows() {
+    let (dir, page) = (with_examples(), read("docs/machines.md"));
+    let block = page
+        .split("```console\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    for example in block.split("$ ").skip(1) {
+        let (command, expected) = example.split_once('\n').unwrap();
+        assert_eq!(
+            dir.run(&command.replace("examples/machines/", "")).ok(),
+            expected
+        );
+    }
+}

@@ -83,7 +83,7 @@ impl Interpreter<'_, '_, '_> {
             .and_then(|first| self.decoder.scalar(first))
             .unwrap_or_default()
             .trim_start();
-        let (name, _) = Piece {
+        let (name, rest) = Piece {
             text,
             span: node.span,
         }
@@ -92,7 +92,8 @@ impl Interpreter<'_, '_, '_> {
             .operations(language)
             .named(name.text)
             .is_some()
-            || self.is_register_shorthand(name.text, language)
+            // Alone, `reg` may be the label of a DIE.
+            || (!rest.text.is_empty() && self.is_register_shorthand(name.text, language))
     }
 
     /// A scalar or a list of scalars, each with instructions between commas or line breaks.
