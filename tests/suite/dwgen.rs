@@ -20,7 +20,7 @@ fn one_slip_is_one_mistake_at_its_scalar() {
         ("version: 1", "version:\u{a0}1", "no-break space"),
         ("version: 1\n", "", "2:1: the key `version` is missing"),
         ("hexagon", "hexgon", "3:19: unknown machine `hexgon`; did you mean `hexagon`?"),
-        ("hexagon", "70000", "3:19: `machine` needs a name, or an ELF number"),
+        ("hexagon", "70000", "3:19: `machine` needs a name, a description, or an ELF number"),
         ("max_ops: 4", "max_ops: 256", "3:37: `max_ops` needs a number from 1 to 255, but here is `256`"),
         ("max_ops: 4", "max_ops: 0", "3:37: `max_ops` needs a number from 1 to 255"),
         ("max_ops: 4", "max_ops: 1", "21:22: this bundle has 2 operations, but `max_ops` is 1"),

@@ -327,7 +327,7 @@ fn an_unknown_relocation_is_the_only_finding() {
         found,
         [(
             "unapplied-relocation",
-            "relocation type 6 of ELF machine 254 is unknown"
+            "relocation type 6 of ELF machine 254 is unknown (--machine FILE can describe it)"
         )]
     );
 }

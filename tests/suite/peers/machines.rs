@@ -58,7 +58,7 @@ fn compare_with_linked(dir: &Dir, object: &DebugFile, functions: &[&str]) -> usi
     }
     let answers = dir
         .feed(
-            "llvm-symbolizer-22 --output-style=JSON --obj=a.out",
+            "llvm-symbolizer-22 --functions=short --output-style=JSON --obj=a.out",
             queries,
         )
         .json();
