@@ -14,6 +14,7 @@ use crate::context::Context;
 use crate::file_context::{FileContext, UnitSummary};
 use crate::finding::Finding;
 use crate::options::Options;
+use crate::proposals::taken_over;
 use crate::proposals::uses::Uses;
 use crate::registry::{CheckedRule, checked_rules};
 use crate::report::{FileReport, Report};
@@ -176,6 +177,9 @@ fn check_unit(
     context.uses = file.has_proposals.then(|| Uses::new(&context));
     for &(rule, check) in checks {
         check(&context, &mut Report::new(rule, &context, &mut findings));
+    }
+    if file.has_proposals {
+        taken_over::prune(&context, &mut findings);
     }
     unit_gaps::record(&context);
     cascade::prune(&context, &mut findings);

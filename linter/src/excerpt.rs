@@ -98,7 +98,8 @@ fn die_lines<'u, 'a>(
     let marked = marked.map_or(0, |index| index + 1);
     lines.extend(entry.values().map(|value| {
         let name = names.attribute(value.name);
-        let value = value_text(units, die, value).unwrap_or_else(|| format!("({})", value.form));
+        let value = value_text(units, die, value)
+            .unwrap_or_else(|| format!("({})", names.form(value.stored_form())));
         ExcerptLine {
             offset: None,
             text: format!("  {name:<22} {value}"),

@@ -103,6 +103,7 @@ impl<'a> Linter<'a> {
     /// Also names and checks what the vocabulary's proposals declare.
     #[must_use]
     pub fn with_vocabulary(mut self, vocabulary: &Vocabulary) -> Self {
+        self.units = Units::with_extensions(self.units.file, Some(vocabulary.extensions()));
         self.vocabulary = Some(vocabulary.clone());
         self
     }

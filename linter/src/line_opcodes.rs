@@ -6,7 +6,7 @@ use gimli::constants::*;
 use opdwarf_dwarf::DecodeError;
 use opdwarf_dwarf::tables::line_header::LineHeader;
 use opdwarf_dwarf::tables::line_program::{ExecutedOpcode, LineOpcode, LineProgram};
-use opdwarf_vocabulary::{Opcode, Vocabulary};
+use opdwarf_vocabulary::{Language, Opcode, Vocabulary};
 
 use crate::first_fault::FirstFault;
 
@@ -24,6 +24,8 @@ pub struct WrongLength {
 pub struct OpcodeFaults {
     /// The offset of each sequence's first opcode.
     pub sequences: Vec<u64>,
+    /// Whether it has `DW_LNE_NVIDIA_inlined_call` or `DW_LNE_NVIDIA_set_function_name`.
+    pub has_nvidia_opcodes: bool,
     /// The first extended opcode whose length is wrong.
     pub wrong_length: Option<WrongLength>,
     /// The unknown extended opcodes, each with its code and its bytes. One of length 0 has no code.
@@ -110,6 +112,7 @@ impl<'v> OpcodeScanner<'v> {
             DW_LNE_define_file => self.files.end += 1,
             DW_LNE_set_address | DW_LNE_set_discriminator => {}
             _ => {
+                self.program.has_nvidia_opcodes |= matches!(opcode.0, 0x90 | 0x91);
                 if opcode < DW_LNE_lo_user && !self.is_proposed(opcode) {
                     self.program
                         .unknown
@@ -132,7 +135,9 @@ impl<'v> OpcodeScanner<'v> {
     }
 
     fn is_proposed(&self, opcode: DwLne) -> bool {
-        let declared = &self.vocabulary.declared().line_opcodes;
-        declared.contains_key(&Opcode::Extended(opcode.0))
+        let declared = self.vocabulary.declared();
+        declared
+            .proposal_of_opcode(Language::Line, Opcode::Extended(opcode.0))
+            .is_some()
     }
 }

@@ -34,6 +34,10 @@ impl<'u, 'a> Names<'u, 'a> {
         self.declared.vocabulary.names(Set::Tag).full_name(tag.0)
     }
 
+    pub fn form(&self, form: gimli::DwForm) -> String {
+        self.declared.vocabulary.names(Set::Form).full_name(form.0)
+    }
+
     /// The names of several tags, joined with "or".
     pub fn tags(&self, codes: &[u16]) -> String {
         let names: Vec<String> = codes.iter().map(|&code| self.tag(DwTag(code))).collect();

@@ -2,7 +2,7 @@
 
 use gimli::{DwAt, SectionId, UnitOffset};
 use opdwarf_dwarf::Damage;
-use opdwarf_dwarf::meaning::{Position, Row, ScopeId};
+use opdwarf_dwarf::meaning::{Position, Row, ScopeId, SectionPlace};
 
 use crate::context::Context;
 use crate::file_context::FileContext;
@@ -211,6 +211,21 @@ impl<'r, 'a> FileReport<'r, 'a> {
     /// Reports a fault at an offset of `Units::section`. Each rule is reported only once for an offset.
     pub fn at(&mut self, section: SectionId, offset: usize, message: String) -> &mut Finding {
         self.of_unit(None, section, offset, message)
+    }
+
+    /// Reports a fault in a section that a proposal declares.
+    pub fn in_section(
+        &mut self,
+        section: &'static str,
+        offset: usize,
+        message: String,
+    ) -> &mut Finding {
+        let place = SectionPlace {
+            companion: None,
+            section,
+            offset,
+        };
+        add(self.findings, Finding::new(self.rule, place, message))
     }
 
     /// Reports a fault as `at` does, and attributes it to the unit with this index.

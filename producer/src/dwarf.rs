@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use gimli::{DwAt, DwForm, DwLnct, DwTag, DwUt, Encoding};
-use opdwarf_vocabulary::{Language, Operation, Vocabulary};
+use opdwarf_vocabulary::{HeaderField, Language, Operation, Vocabulary};
 use opdwarf_yaml::Span;
 
 use crate::assembly::{Label, Number};
@@ -35,7 +35,10 @@ pub struct Override {
 
 pub struct Unit {
     pub label: Label,
+    /// For a proposal's type, the standard one that the unit is treated as.
     pub kind: DwUt,
+    /// The proposal's type.
+    pub declared_kind: Option<DwUt>,
     pub encoding: Encoding,
     pub header: Header,
     /// `type_signature` or `dwo_id`.
@@ -159,7 +162,7 @@ impl Attribute {
     }
 }
 
-/// An attribute's value: one variant for each class (§7.5.5), plus `File`, `Raw` and `Absent`.
+/// An attribute's value: one variant for each class (§7.5.5), plus `File`, `Opaque`, `Raw` and `Absent`.
 #[derive(Clone)]
 pub enum Value {
     Address(Number),
@@ -174,6 +177,8 @@ pub enum Value {
     String(Text),
     /// A path, to be written as its index in the line table's files.
     File(Text),
+    /// The fields of a proposal's form that is like no standard one.
+    Opaque(Vec<Instruction>),
     /// Written in the form's field as it is.
     Raw(Number),
     /// Suppresses an attribute that would otherwise be derived.
@@ -251,6 +256,8 @@ pub type PathEntry = Vec<(DwLnct, Value)>;
 pub struct Paths {
     pub format: Option<Vec<(DwLnct, DwForm)>>,
     pub entries: Option<Vec<PathEntry>>,
+    /// Whether some field is stored as an index into `.debug_str_offsets`.
+    pub is_indexed: bool,
     pub span: Span,
 }
 
@@ -344,4 +351,16 @@ pub struct RawContents {
     /// The data go after the section's derived contents instead of before them.
     pub is_last: bool,
     pub data: Vec<Instruction>,
+    /// If a proposal declares the section, these are its derived contents.
+    pub tables: Vec<DeclaredTable>,
+}
+
+/// One table of a section that a proposal declares.
+pub struct DeclaredTable {
+    pub label: Label,
+    pub format: gimli::Format,
+    /// The fields after the length. None if the section's tables have no length.
+    pub fields: Option<Vec<HeaderField>>,
+    pub header: Header,
+    pub entries: Vec<Instruction>,
 }

@@ -6,9 +6,11 @@
 #![warn(missing_docs)]
 
 mod classes;
+mod extensions;
 mod machine;
 mod operations;
 
 pub use classes::*;
+pub use extensions::*;
 pub use machine::*;
 pub use operations::*;

@@ -16,6 +16,8 @@ pub enum Language {
     Line,
     /// The `DW_CFA_*` instructions (§7.24).
     Frame,
+    /// The entries of a section that a proposal declares, by its index among such sections.
+    Section(usize),
     /// Labels and raw values, which a model may put among the opcodes of any other language.
     Data,
 }
@@ -53,6 +55,10 @@ pub enum Kind {
     Expression,
     /// A string that ends with a NUL.
     String,
+    /// The offset of a string in `.debug_str`. A model writes the string itself.
+    StringOffset,
+    /// In a line program, the number of an earlier row as a ULEB128. Rows count from 1, and 0 is none.
+    Row,
     /// Raw bytes with no length before them.
     Bytes,
     /// The name that a model's `label` defines. It takes no bytes.
@@ -62,7 +68,7 @@ pub enum Kind {
 use Kind::*;
 
 /// The kinds that a proposal's operands can have.
-const WORDS: [(&str, Kind); 22] = [
+const WORDS: [(&str, Kind); 24] = [
     ("u8", Unsigned(1)),
     ("u16", Unsigned(2)),
     ("u32", Unsigned(4)),
@@ -85,6 +91,8 @@ const WORDS: [(&str, Kind); 22] = [
     ("block1", Block1),
     ("expression", Expression),
     ("string", String),
+    ("strp", StringOffset),
+    ("row", Row),
 ];
 
 #[cfg(feature = "yaml")]
@@ -102,6 +110,19 @@ impl opdwarf_yaml::Decode for Kind {
 }
 
 impl Kind {
+    /// Whether it is a number, an address or an offset, which refers to nothing that the tools know of.
+    pub fn is_plain_number(self) -> bool {
+        matches!(
+            self,
+            Unsigned(_) | Signed(_) | Uleb128 | Sleb128 | Address | Offset
+        )
+    }
+
+    /// Whether it has a meaning only within a unit.
+    pub fn needs_unit(self) -> bool {
+        matches!(self, AddressIndex | Reference(_) | ReferenceUleb128)
+    }
+
     /// The kind's name in proposal files and messages, such as `uleb128`.
     pub fn word(self) -> &'static str {
         let word = WORDS.iter().find(|(_, kind)| *kind == self);
@@ -112,10 +133,12 @@ impl Kind {
 }
 
 /// How an operation's opcode is encoded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Opcode {
     /// One byte.
     Byte(u8),
+    /// One byte, and then a sub-opcode as a ULEB128, as `DW_OP_LLVM_user` has.
+    WithSubOpcode(u8, u16),
     /// A line opcode that follows a zero and its length (§6.2.3).
     Extended(u8),
     /// A line opcode that is computed from its two advances (§6.2.5.1).
@@ -127,7 +150,7 @@ pub enum Opcode {
 }
 
 /// An operation, list entry kind or instruction, with the encoding of its operands.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operation {
     /// The name without its prefix, such as `fbreg`.
     pub name: Box<str>,
@@ -137,6 +160,33 @@ pub struct Operation {
     pub opcode: Opcode,
     /// The encoding of each operand, in order.
     pub operands: Box<[Kind]>,
+    /// For a proposal's list entry or call frame instruction, the standard opcode whose meaning it has.
+    pub like: Option<u8>,
+    /// For a proposal's expression operation, its effect on the stack, if the proposal states that.
+    pub stack_effect: Option<StackEffect>,
+}
+
+/// How many entries an operation takes from the stack, and how many it leaves in their place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StackEffect {
+    /// The entries that it takes.
+    pub pops: u8,
+    /// The entries that it leaves.
+    pub pushes: u8,
+}
+
+impl Operation {
+    /// An operation of which only the encoding is known.
+    pub fn new(prefix: &'static str, name: &str, opcode: Opcode, operands: &[Kind]) -> Self {
+        Self {
+            name: name.into(),
+            prefix,
+            opcode,
+            operands: operands.into(),
+            like: None,
+            stack_effect: None,
+        }
+    }
 }
 
 impl std::fmt::Display for Operation {
@@ -146,28 +196,50 @@ impl std::fmt::Display for Operation {
 }
 
 /// The operations of one [`Language`], by opcode and by name.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Operations {
     by_opcode: BTreeMap<Opcode, Arc<Operation>>,
     by_key: BTreeMap<Box<str>, Arc<Operation>>,
-    /// The names of vendors' opcodes whose operands are unknown, or have no fixed encoding.
-    pub taken: BTreeMap<Opcode, &'static str>,
 }
 
 impl Operations {
-    /// Adds an operation. It replaces any other with the same opcode, which can still be found by name.
-    pub fn insert(&mut self, prefix: &'static str, name: &str, opcode: Opcode, operands: &[Kind]) {
-        let operation = Arc::new(Operation {
-            name: name.into(),
-            prefix,
-            opcode,
-            operands: operands.into(),
-        });
-        self.by_key
-            .insert(name.to_ascii_lowercase().into(), Arc::clone(&operation));
-        if opcode != Opcode::None {
-            self.by_opcode.insert(opcode, operation);
+    /// Adds an operation. It replaces any other with the same name. One with the same opcode can then
+    /// be found only by its name.
+    pub fn insert(&mut self, operation: Operation) {
+        let operation = Arc::new(operation);
+        let key = operation.name.to_ascii_lowercase().into();
+        if let Some(namesake) = self.by_key.insert(key, Arc::clone(&operation))
+            && self.get(namesake.opcode) == Some(&namesake)
+        {
+            self.by_opcode.remove(&namesake.opcode);
         }
+        if let Opcode::WithSubOpcode(code, _) = operation.opcode {
+            self.by_opcode.remove(&Opcode::Byte(code));
+        }
+        if operation.opcode != Opcode::None {
+            self.by_opcode.insert(operation.opcode, operation);
+        }
+    }
+
+    fn add(&mut self, prefix: &'static str, name: &str, opcode: Opcode, operands: &[Kind]) {
+        self.insert(Operation::new(prefix, name, opcode, operands));
+    }
+
+    /// Whether there is no operation.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.by_key.is_empty()
+    }
+
+    /// The first operation that has this byte before a sub-opcode.
+    pub fn first_with_sub_opcode(&self, code: u8) -> Option<&Arc<Operation>> {
+        let all = Opcode::WithSubOpcode(code, 0)..=Opcode::WithSubOpcode(code, u16::MAX);
+        self.by_opcode.range(all).next().map(|(_, first)| first)
+    }
+
+    /// Whether some operation starts with this byte.
+    pub fn has_first_byte(&self, code: u8) -> bool {
+        self.get(Opcode::Byte(code)).is_some() || self.first_with_sub_opcode(code).is_some()
     }
 
     /// The operation with this opcode.
@@ -240,20 +312,10 @@ fn expressions() -> Operations {
         let Some(name) = code.static_string().map(|name| &name["DW_OP_".len()..]) else {
             continue;
         };
-        match expression_operands(code) {
-            Some(operands) => operations.insert("DW_OP_", name, Opcode::Byte(code.0), operands),
-            None => _ = operations.taken.insert(Opcode::Byte(code.0), name),
+        if let Some(operands) = expression_operands(code) {
+            operations.add("DW_OP_", name, Opcode::Byte(code.0), operands);
         }
     }
-    #[rustfmt::skip]
-    let taken = [
-        (0xe1, "HP_is_value"), (0xe2, "HP_fltconst4"), (0xe3, "HP_fltconst8"), (0xe4, "HP_mod_range"),
-        (0xe5, "HP_unmod_range"), (0xe6, "HP_tls"), (0xe8, "INTEL_bit_piece"), (0xe9, "LLVM_user"),
-        (0xee, "WASM_location_int"), (0xf8, "PGI_omp_thread_num"),
-    ];
-    operations
-        .taken
-        .extend(taken.map(|(code, name)| (Opcode::Byte(code), name)));
     operations
 }
 
@@ -307,14 +369,15 @@ pub fn known_operations() -> HashMap<Language, Operations> {
                first: u8,
                run: Run| {
         for (code, (name, operands)) in (first..).zip(run) {
-            to.insert(prefix, name, opcode(code), operands);
+            to.add(prefix, name, opcode(code), operands);
         }
     };
-    let [mut ranges, mut locations, mut line, mut frame, mut data] = Default::default();
+    let [mut ranges, mut locations, mut line, mut frame, mut data]: [Operations; 5] =
+        Default::default();
     add(&mut ranges, "DW_RLE_", Opcode::Byte, 0, RANGE_LIST);
     add(&mut locations, "DW_LLE_", Opcode::Byte, 0, LOCATION_LIST);
     // What `DW_AT_GNU_locviews` points at has no opcodes.
-    locations.insert("", "views", Opcode::None, &[Uleb128, Uleb128]);
+    locations.add("", "views", Opcode::None, &[Uleb128, Uleb128]);
 
     add(&mut line, "DW_LNS_", Opcode::Byte, 1, STANDARD_LINE);
     add(&mut line, "DW_LNE_", Opcode::Extended, 1, EXTENDED_LINE);
@@ -323,7 +386,7 @@ pub fn known_operations() -> HashMap<Language, Operations> {
         ("NVIDIA_set_function_name", &[Uleb128]),
     ];
     add(&mut line, "DW_LNE_", Opcode::Extended, 0x90, nvidia);
-    line.insert("", "special", Opcode::Special, &[Uleb128, Sleb128]);
+    line.add("", "special", Opcode::Special, &[Uleb128, Sleb128]);
 
     add(&mut frame, "DW_CFA_", Opcode::Byte, 0, FRAME);
     add(
@@ -355,7 +418,7 @@ pub fn known_operations() -> HashMap<Language, Operations> {
     ];
     let numbers = WORDS.into_iter().take_while(|(_, kind)| *kind != Offset);
     for (name, kind) in numbers.chain(raw) {
-        data.insert("", name, Opcode::None, &[kind]);
+        data.add("", name, Opcode::None, &[kind]);
     }
     HashMap::from([
         (Language::Expression, expressions()),

@@ -56,7 +56,7 @@ impl Dumper<'_> {
     /// proposal requires, since elsewhere it may be another vendor's.
     pub fn attribute_name(&self, unit: &Unit, name: DwAt) -> String {
         let required = match self.options.vocabulary.declared().attributes.get(&name.0) {
-            Some(declared) => declared.placement.requires.map(DwAt),
+            Some(declared) => declared.requires.map(DwAt),
             None => required_by(name),
         };
         let applies =
@@ -79,8 +79,12 @@ impl Dumper<'_> {
         } else {
             None
         };
-        if !has_default_form || !value.form_codes.is_empty() || length_size.is_some() {
-            let form = self.code_name(Set::Form, value.form.0).unwrap_or_default();
+        let is_declared = value.stored_form != value.form;
+        if !has_default_form || is_declared || !value.form_codes.is_empty() || length_size.is_some()
+        {
+            let form = self
+                .code_name(Set::Form, value.stored_form.0)
+                .unwrap_or_default();
             let mut keys = Mapping::default().with(form, yaml);
             if let Some(size) = length_size {
                 keys.put("length_size", size);
@@ -128,7 +132,20 @@ impl Dumper<'_> {
 
     fn value(&self, die: &DieContext<'_>, value: &EncodedValue) -> WrittenValue {
         let (unit, classes) = (die.unit, classes_of_form(value));
-        if let Some(written) = self
+        if value.form == DW_FORM_null
+            && let Some(form) = self.options.vocabulary.declared_form(value.stored_form)
+        {
+            let context = Context::of(unit, unit.section);
+            WrittenValue::new(
+                self.opaque_value(form, value.operand.place.clone(), context),
+                false,
+            )
+        } else if let Some(label) = self.declared_label(unit, value) {
+            let is_default = self.allows_only(value, Class::Offset)
+                && value.form == DW_FORM_sec_offset
+                && unit.encoding.version >= 4;
+            WrittenValue::new(label, is_default)
+        } else if let Some(written) = self
             .list_value(die, value)
             .or_else(|| self.table_value(unit, value))
         {

@@ -26,6 +26,11 @@ impl Dumper<'_> {
                 aspects: Vec::new(),
             };
             self.put_debug_header(index, &mut entry);
+            if let Some(declared) = self.declared_section(index) {
+                entry
+                    .keys
+                    .put_some("tables", self.declared_tables(index, declared));
+            }
             if !holds_strings(index) {
                 self.put_undecoded(index, &mut entry);
             }

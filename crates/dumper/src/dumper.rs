@@ -39,6 +39,8 @@ pub struct Dumper<'d> {
     pub relocated_dies: RefCell<HashSet<SectionOffset>>,
     /// For each section, how many of its first bytes the model has as units and tables.
     pub decoded: RefCell<HashMap<usize, usize>>,
+    /// For each section that a proposal declares, the offsets of its tables and entries.
+    pub declared_places: RefCell<HashMap<usize, Rc<BTreeSet<usize>>>>,
     keeps_abbreviations: OnceCell<bool>,
     pub warnings: RefCell<BTreeSet<String>>,
     /// The harmless differences from the file, for the comment at the model's start.
@@ -134,6 +136,7 @@ impl<'d> Dumper<'d> {
             writes_rows: Cell::new(options.rows),
             keeps_large_contents: Cell::new(true),
             relocated_dies: RefCell::default(),
+            declared_places: RefCell::default(),
             keeps_abbreviations: OnceCell::new(),
             decoded: RefCell::new(input.ends_of_units.iter().copied().collect()),
             warnings: RefCell::new(warnings),

@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use gimli::{Encoding, SectionId};
 use opdwarf_dwarf::tables::operands::{Decoded, Operand};
+use opdwarf_dwarf::tables::padding::leb128_size;
 use opdwarf_dwarf::tables::value::Reference;
 use opdwarf_producer::round_trip::Aspect;
-use opdwarf_vocabulary::{Kind, Language};
+use opdwarf_vocabulary::{Kind, Language, Opcode};
 use opdwarf_yaml::write::hex_bytes;
 
 use crate::dumper::Dumper;
@@ -130,25 +131,73 @@ impl Dumper<'_> {
         context: Context<'_>,
         labels: &BTreeMap<usize, String>,
     ) -> Vec<String> {
+        let Some(mut words) = self.words_with_labels(instruction, context, labels) else {
+            return self.undecoded(instruction, context);
+        };
+        words.insert(0, instruction.operation.name.to_string());
+        self.name_register_of_opcode(instruction, &mut words);
+        vec![words.join(" ")]
+    }
+
+    /// A word for each operand. None if the model's syntax cannot hold one.
+    pub fn operand_words(
+        &self,
+        instruction: &Decoded<'_>,
+        context: Context<'_>,
+    ) -> Option<Vec<String>> {
+        self.words_with_labels(instruction, context, &BTreeMap::new())
+    }
+
+    fn words_with_labels(
+        &self,
+        instruction: &Decoded<'_>,
+        context: Context<'_>,
+        labels: &BTreeMap<usize, String>,
+    ) -> Option<Vec<String>> {
+        if let Opcode::WithSubOpcode(_, sub_opcode) = instruction.operation.opcode {
+            let last = instruction.place.start + leb128_size(sub_opcode.into(), false);
+            let is_padded = self.input.bytes(context.section)[last] >= 0x80;
+            if is_padded {
+                return None;
+            }
+        }
         // The numbers in a `DW_RLE_*` or `DW_LLE_*` entry are addresses and sizes.
         let is_hex = instruction.operation.prefix.ends_with("LE_");
-        let mut words = vec![instruction.operation.name.to_string()];
-        for (index, operand) in instruction.operands.iter().enumerate() {
+        let word = |(index, operand): (usize, &Operand)| {
             let label = branch_target(instruction, operand).and_then(|target| labels.get(&target));
-            let Some(word) = label
+            label
                 .cloned()
                 .or_else(|| self.register_operand(instruction, index, context))
                 .or_else(|| self.operand(operand, is_hex, context))
-            else {
-                if instruction.operands.iter().any(may_refer_to_die) {
-                    self.assume(Aspect::Dies);
-                }
-                return self.data(context.section, instruction.place.clone());
-            };
-            words.push(word);
+        };
+        instruction.operands.iter().enumerate().map(word).collect()
+    }
+
+    /// An instruction as raw data.
+    pub fn undecoded(&self, instruction: &Decoded<'_>, context: Context<'_>) -> Vec<String> {
+        if instruction.operands.iter().any(may_refer_to_die) {
+            self.assume(Aspect::Dies);
         }
-        self.name_register_of_opcode(instruction, &mut words);
-        vec![words.join(" ")]
+        if instruction.operation.operands.contains(&Kind::StringOffset) {
+            self.assume(Aspect::Strings);
+        }
+        self.data(context.section, instruction.place.clone())
+    }
+
+    /// The string that an operand leads to, or else its offset.
+    fn string_at(&self, operand: &Operand, context: Context<'_>) -> String {
+        let strings = self
+            .input
+            .section(SectionId::DebugStr, self.input.is_dwo(context.section));
+        let text =
+            strings.and_then(|strings| self.string((strings, operand.value.try_into().ok()?)));
+        let text = text
+            .filter(|text| !text.starts_with(b"raw "))
+            .and_then(string_operand);
+        text.unwrap_or_else(|| {
+            self.assume(Aspect::Strings);
+            format!("(raw {})", self.number(context.section, operand, true))
+        })
     }
 
     /// None if the model's syntax cannot hold the operand.
@@ -175,6 +224,7 @@ impl Dumper<'_> {
                 )
             }
             Kind::String => string_operand(bytes)?,
+            Kind::StringOffset => self.string_at(operand, context),
             Kind::AddressIndex => {
                 match context
                     .unit

@@ -73,6 +73,7 @@ impl Dumper<'_> {
             address: 0,
             address_size: self.input.file.address_size,
             has_isa_bit: false,
+            extensions: None,
         };
         let (mut start, mut cies) = (0, HashMap::new());
         let next = || {

@@ -34,6 +34,7 @@ mod aranges;
 mod assumptions;
 mod attributes;
 mod debug_sections;
+mod declared;
 mod dies;
 mod elf;
 mod expressions;
@@ -45,7 +46,6 @@ mod line_program;
 mod list_tables;
 mod lists;
 mod macros;
-mod proposals;
 mod registers;
 mod units;
 
@@ -87,11 +87,11 @@ pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
     let tables = ElfTables::parse(elf)?.described_by(options.machine.as_ref())?;
     let mut raw = RawFile::new(&tables)?;
     if raw.address_size == 4 {
-        raw.address_size = short_address_size(&raw, options.machine.as_ref()).unwrap_or(4);
+        raw.address_size = short_address_size(&raw, options).unwrap_or(4);
     }
     let mut elf = ElfFile::new(&tables, &raw);
     read_relocations(&mut elf, &tables, &mut raw, options.function.is_some());
-    let input = Input::new(&raw);
+    let input = Input::new(&raw, &options.vocabulary);
     let dumper = Dumper::new(&input, &elf, options);
     Ok(Dump {
         model: dumper.model()?,
@@ -100,9 +100,11 @@ pub fn dump(elf: &[u8], options: &Options) -> Result<Dump, Error> {
 }
 
 /// A small machine's file is ELF32, and only its units or its description say that addresses are shorter.
-fn short_address_size(file: &RawFile<'_>, machine: Option<&MachineDescription>) -> Option<u8> {
-    let units = Input::new(file).units;
-    let described = machine
+fn short_address_size(file: &RawFile<'_>, options: &Options) -> Option<u8> {
+    let units = Input::new(file, &options.vocabulary).units;
+    let described = options
+        .machine
+        .as_ref()
         .map(|machine| machine.address_size)
         .filter(|&size| size < 4);
     let size = described.or((!units.is_empty()).then_some(2))?;

@@ -7,7 +7,8 @@ use opdwarf_vocabulary::{Language, Opcode, Set};
 use opdwarf_yaml::write::{self as yaml, Mapping, Yaml, hex_bytes};
 
 use crate::dumper::{Dumper, Table};
-use crate::input::{LineTable, PathField, PathTable, Unit};
+use crate::expressions::Context;
+use crate::input::{LineTable, PathField, PathTable, Unit, fits_in_model};
 use crate::labels::with_size;
 
 /// What the producer puts in a header unless the model says otherwise.
@@ -121,13 +122,20 @@ impl<'d> Dumper<'d> {
             let entries = paths
                 .entries
                 .iter()
-                .map(|fields| self.path_entry(paths, fields));
+                .map(|fields| self.path_entry(table, paths, fields));
             body.put(key, entries.collect::<Vec<_>>());
         }
-        let padding =
-            &self.input.bytes(table.section)[header.files.place.end..header.program.start];
-        body.put_if(!padding.is_empty(), "padding", hex_bytes(padding));
         let mut overrides = Mapping::default();
+        if let Some((fields, _)) = &self.options.vocabulary.declared().line_header_fields
+            && let Some(values) = header.declared_fields(fields)
+            && values.iter().all(fits_in_model)
+        {
+            self.put_declared_fields(table.section, fields, &values, &mut overrides);
+        } else {
+            let padding =
+                &self.input.bytes(table.section)[header.files.place.end..header.program.start];
+            body.put_if(!padding.is_empty(), "padding", hex_bytes(padding));
+        }
         for &(field, value) in &table.unusual_fields {
             overrides.put(field, value);
         }
@@ -156,12 +164,25 @@ impl<'d> Dumper<'d> {
     }
 
     /// A directory or a file without its fields that are 0. If only its path is left, just that.
-    fn path_entry(&self, paths: &PathTable<'_>, fields: &[PathField<'_>]) -> Yaml {
+    fn path_entry(
+        &self,
+        table: &LineTable<'_>,
+        paths: &PathTable<'_>,
+        fields: &[PathField<'_>],
+    ) -> Yaml {
         let mut entry = Mapping::default();
-        for ((content, _), field) in paths.format.iter().zip(fields) {
+        for ((content, form), field) in paths.format.iter().zip(fields) {
             let value = match field {
                 PathField::Text(text, _) => yaml::text(text),
                 PathField::Bytes(bytes) => hex_bytes(bytes).replace(' ', "").into(),
+                PathField::Opaque(place) => match self.options.vocabulary.declared_form(*form) {
+                    Some(form) => self.opaque_value(
+                        form,
+                        place.clone(),
+                        Context::outside_units(table.section, table.header.encoding),
+                    ),
+                    None => continue,
+                },
                 PathField::Number(number) if number.padded_size().is_some() => {
                     with_size(number.value.to_string(), number).into()
                 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use opdwarf_dwarf::tables::lists::{ListEntryKind, RawListEntry};
 use opdwarf_dwarf::tables::operands::{Decoded, Operand};
 use opdwarf_dwarf::tables::padding::EncodedValue;
-use opdwarf_vocabulary::{Kind, Language, Operation};
+use opdwarf_vocabulary::{Kind, Language, Operation, Operations};
 
 use crate::dumper::Dumper;
 use crate::expressions::Context;
@@ -83,12 +83,15 @@ impl<'d> Dumper<'d> {
         std::iter::from_fn(move || cursor.decode(operation?, 0, &operation?.operands).ok())
     }
 
-    fn list_operation(&self, kind: ListKind, name: &str) -> Option<&'d Operation> {
-        let language = match kind {
+    fn list_operations(&self, kind: ListKind) -> &'d Operations {
+        self.options.vocabulary.operations(match kind {
             ListKind::Ranges => Language::RangeList,
             ListKind::Locations | ListKind::Views => Language::LocationList,
-        };
-        Some(self.options.vocabulary.operations(language).named(name)?)
+        })
+    }
+
+    fn list_operation(&self, kind: ListKind, name: &str) -> Option<&'d Operation> {
+        Some(self.list_operations(kind).named(name)?)
     }
 
     /// A model writes the entries of every version with DWARF 5's names and operands.
@@ -98,7 +101,13 @@ impl<'d> Dumper<'d> {
         entry: &RawListEntry,
         context: Context<'_>,
     ) -> Option<Decoded<'d>> {
-        let operation = self.list_operation(kind, entry_name(entry.kind))?;
+        if entry.is_declared {
+            let mut cursor =
+                self.input
+                    .cursor(context.section, entry.place.clone(), context.encoding);
+            return cursor.next(self.list_operations(kind)).ok();
+        }
+        let operation = self.list_operation(kind, entry_name(entry.kind)?)?;
         let has_leb128s = context.encoding.version >= 5;
         let (mut operands, mut end) = (Vec::new(), entry.place.start + 1);
         for (index, &kind) in operation.operands.iter().enumerate() {
@@ -134,8 +143,8 @@ impl<'d> Dumper<'d> {
     }
 }
 
-fn entry_name(kind: ListEntryKind) -> &'static str {
-    match kind {
+fn entry_name(kind: ListEntryKind) -> Option<&'static str> {
+    Some(match kind {
         ListEntryKind::EndOfList => "end_of_list",
         ListEntryKind::BaseAddressx => "base_addressx",
         ListEntryKind::StartxEndx => "startx_endx",
@@ -146,5 +155,6 @@ fn entry_name(kind: ListEntryKind) -> &'static str {
         ListEntryKind::StartEnd => "start_end",
         ListEntryKind::StartLength => "start_length",
         ListEntryKind::GnuViewPair => "GNU_view_pair",
-    }
+        ListEntryKind::Opaque => return None,
+    })
 }

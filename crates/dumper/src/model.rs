@@ -7,7 +7,6 @@ use opdwarf_yaml::write::{self as yaml, Mapping};
 use crate::assumptions::{self, SectionEntry};
 use crate::dumper::Dumper;
 use crate::error::{Error, check_size};
-use crate::proposals;
 
 /// A model takes more than this many bytes for each byte of its units.
 const LEAST_GROWTH: usize = 3;
@@ -89,6 +88,11 @@ impl Dumper<'_> {
         // The first pass only finds which DIEs need labels, and what refers to line tables.
         let list_references = self.list_references();
         self.all_units(&list_references)?;
+        for section in 0..self.input.file.debug.len() {
+            if let Some(declared) = self.declared_section(section) {
+                self.declared_tables(section, declared);
+            }
+        }
         if self.options.rows && self.has_offsets_in_line_tables() {
             self.writes_rows.set(false);
             self.warn(
@@ -174,8 +178,10 @@ impl Dumper<'_> {
             "assumes",
             assumptions::assumes("", &body.aspects, checksums),
         );
-        let proposal = proposals::merged(&self.options.vocabulary);
-        head.put_some("proposals", Vec::from_iter(proposal));
+        head.put_some(
+            "proposals",
+            self.options.vocabulary.declared().proposals.clone(),
+        );
         head
     }
 }

@@ -41,6 +41,7 @@ impl Dumper<'_> {
                 let label = self.label(table, "table");
                 keys.put("abbreviations", Mapping::default().with("table", label));
             }
+            self.put_declared_unit_fields(unit, &mut header);
             for &(field, value) in &unit.invalid_fields {
                 header.put(field, yaml::number(hex(value)));
             }
@@ -68,7 +69,10 @@ impl Dumper<'_> {
                 self.put_line_parameters(&table, unit.encoding, &mut lines);
                 tables.put("lines", lines.with("rows", self.rows_of(&table, &code)));
             }
-            self.write_unit(unit, self.unit_keys(unit), &tables, &mut out)?;
+            let (mut keys, mut header) = (self.unit_keys(unit), Mapping::default());
+            self.put_declared_unit_fields(unit, &mut header);
+            keys.put_some("header", header);
+            self.write_unit(unit, keys, &tables, &mut out)?;
         }
         Ok(out)
     }
@@ -163,12 +167,10 @@ impl Dumper<'_> {
             Some(DW_TAG_skeleton_unit) => DW_UT_skeleton,
             _ => DW_UT_compile,
         };
-        if unit.unit_type != implied_type {
-            let name = self.code_name(Set::UnitType, unit.unit_type.0.into());
-            keys.put(
-                "type",
-                name.map_or(Yaml::from(unit.unit_type.0), Yaml::from),
-            );
+        let stored_type = unit.declared_type.map_or(unit.unit_type, |(code, _)| code);
+        if stored_type != implied_type {
+            let name = self.code_name(Set::UnitType, stored_type.0.into());
+            keys.put("type", name.map_or(Yaml::from(stored_type.0), Yaml::from));
         }
         if let Some(id) = unit.id {
             let key = if unit.type_offset.is_some() {

@@ -54,7 +54,7 @@ impl Dumper<'_> {
             ".debug_line" if has_rows => return None,
             ".debug_info" | ".debug_types" | ".debug_line" | ".debug_str_offsets" => true,
             ".debug_macro" => has_rows,
-            _ => false,
+            _ => self.options.vocabulary.declared().has_string_operands,
         };
         let (before, after) = (&original.bytes, &rebuilt.bytes);
         if before.len() != after.len() {

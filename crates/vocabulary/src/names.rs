@@ -6,7 +6,7 @@ use opdwarf_codes::without_prefix;
 use opdwarf_yaml::{Mistakes, Span};
 
 /// A set of codes that share a name prefix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Set {
     /// The `DW_TAG_*` codes.
     Tag,
@@ -20,6 +20,8 @@ pub enum Set {
     LineContent,
     /// The named values of the attribute with this code, such as `DW_ATE_*` for `DW_AT_encoding`.
     Values(u16),
+    /// An enumeration that a proposal adds, by its index among those.
+    Enumeration(usize),
 }
 
 /// The names of one [`Set`] of codes, for lookup in either direction.
@@ -42,9 +44,16 @@ impl Names {
         }
     }
 
-    /// Names a code. If the code had another name, `code` still accepts that name.
+    /// Names a code. If the code had another name, `code` still accepts that name. If the name had
+    /// another code, that code is left without one.
     pub(crate) fn insert(&mut self, code: u16, name: &str) {
-        self.by_key.insert(name.to_ascii_lowercase().into(), code);
+        if let Some(other) = self.by_key.insert(name.to_ascii_lowercase().into(), code)
+            && self
+                .name(other)
+                .is_some_and(|its| its.eq_ignore_ascii_case(name))
+        {
+            self.by_code.remove(&other);
+        }
         self.by_code.insert(code, name.into());
     }
 
@@ -238,6 +247,17 @@ pub(crate) fn known() -> HashMap<Set, Names> {
 impl crate::Vocabulary {
     /// The names of an attribute's values, if they have any.
     pub fn values(&self, attribute: u16) -> Option<&Names> {
-        self.0.names.get(&Set::Values(attribute))
+        self.0.names.get(&self.enumeration(attribute)?)
+    }
+
+    /// The set that would name an attribute's values. None if a proposal has made the code another
+    /// attribute, whose values have no names.
+    pub fn enumeration(&self, attribute: u16) -> Option<Set> {
+        match self.declared().attributes.get(&attribute) {
+            Some(declared) if declared.enumeration.is_some() || declared.takes_over => {
+                declared.enumeration
+            }
+            _ => Some(Set::Values(attribute)),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::mistake::{Mistakes, Span};
 use crate::tree::{Node, Value};
+use crate::write::{self, Yaml};
 
 /// The context for decoding one file.
 pub struct Decoder<'t, 'm> {
@@ -109,6 +110,23 @@ impl<'t> Decoder<'t, '_> {
                 .get(node.span.range())
                 .filter(|text| ["NULL", "Null"].contains(text)),
             Value::List(_) | Value::Mapping(_) => None,
+        }
+    }
+
+    /// A copy of a node that can be written into another file. Keys without a value are left out.
+    pub fn copy(&self, node: &Node) -> Yaml {
+        let text = |node| self.scalar(node).unwrap_or_default();
+        match &node.value {
+            Value::List(items) => Yaml::List(items.iter().map(|item| self.copy(item)).collect()),
+            Value::Mapping(entries) => {
+                let given = entries.iter().filter(|(_, value)| {
+                    self.scalar(value).is_some() || !matches!(value.value, Value::Null)
+                });
+                let copies = given.map(|(key, value)| (write::quoted(text(key)), self.copy(value)));
+                Yaml::Mapping(write::Mapping(copies.collect()))
+            }
+            _ if self.boolean(node).is_some() => Yaml::Scalar(text(node).to_owned()),
+            _ => write::number(text(node).to_owned()),
         }
     }
 

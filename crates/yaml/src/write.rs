@@ -6,7 +6,7 @@ use std::fmt::Write;
 const WIDTH: usize = 120;
 
 /// A value to write.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Yaml {
     /// A scalar's text, with any quotes that it needs.
     Scalar(String),
@@ -19,7 +19,7 @@ pub enum Yaml {
 }
 
 /// Keys and values, in the order in which they are written.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Mapping(pub Vec<(String, Yaml)>);
 
 impl Mapping {

@@ -49,6 +49,8 @@ pub enum ListFlaw {
     Inside(usize),
     /// The offset pair at this offset has no base address.
     NoBaseAddress(usize),
+    /// An entry is a proposal's, and what addresses it gives is unknown. This is no fault.
+    Opaque,
     /// The list is the tail of so many others that it is not read again. This is a limit, not a fault.
     OverShared,
 }
@@ -273,7 +275,8 @@ fn read_list(
     }
     list.entries.end = entries.len();
     (list.flaw, list.stray_views) = (
-        reader.first_without_base.map(ListFlaw::NoBaseAddress),
+        (reader.first_without_base.map(ListFlaw::NoBaseAddress))
+            .or_else(|| reader.has_opaque_entry.then_some(ListFlaw::Opaque)),
         reader.first_stray_views,
     );
     Ok(())

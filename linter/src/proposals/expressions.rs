@@ -6,9 +6,9 @@ use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand, Undecodable};
 use opdwarf_vocabulary::{Kind, Language, Operation};
 
+use super::operands::{fault_in_unit, kinds};
 use super::uses::OperationFault;
 use crate::context::Context;
-use crate::targets::Target;
 
 /// Real expressions nest once or twice. One that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 64;
@@ -27,6 +27,20 @@ impl<'p> OperandChecker<'_, 'p, '_> {
         self.check(place, None, 0).err()
     }
 
+    /// The first fault in the operands of a value in a declared form, as the end of a sentence about that form.
+    pub fn first_fault_of(&self, value: &Decoded<'p>) -> Option<String> {
+        value
+            .operands
+            .iter()
+            .find_map(|operand| match operand.kind {
+                Kind::Expression => {
+                    let outer = Some((value.operation, usize::MAX));
+                    Some(self.check(operand.place.clone(), outer, 1).err()?.cause)
+                }
+                _ => fault_in_unit(self.context, operand),
+            })
+    }
+
     /// A fault in a nested expression is blamed on the nearest declared operation around it, `outer`.
     fn check(
         &self,
@@ -42,13 +56,12 @@ impl<'p> OperandChecker<'_, 'p, '_> {
         let mut cursor =
             Instructions::new(self.section, place.clone(), self.context.unit.encoding());
         let mut read: Vec<Decoded<'p>> = Vec::new();
-        let mut cut_short = None;
+        let mut undecodable = None;
         while !cursor.rest().is_empty() {
             match cursor.next(operations) {
                 Ok(decoded) => read.push(decoded),
-                Err(Undecodable::Unknown) => break,
-                Err(Undecodable::Operands(operation)) => {
-                    cut_short = Some(operation);
+                Err(cause) => {
+                    undecodable = Some(cause);
                     break;
                 }
             }
@@ -75,32 +88,47 @@ impl<'p> OperandChecker<'_, 'p, '_> {
                 }
             }
         }
-        if let Some(operation) = cut_short
-            && let this = (operation, cursor.offset())
-            && let Some(blamed) = self.declared(this).or(outer)
-        {
-            let cause = format!("has no room for its operands ({})", operands(operation));
-            return Err(fault(blamed, this, cause));
-        }
-        Ok(())
+        let (operation, cause) = match undecodable {
+            None | Some(Undecodable::Unknown) => return Ok(()),
+            Some(Undecodable::Operands(operation)) => (
+                operation,
+                format!("has no room for its operands ({})", kinds(operation)),
+            ),
+            Some(Undecodable::SubOpcode(sibling, Some(code))) => (
+                sibling,
+                format!(
+                    "shares its opcode with an operation whose sub-opcode {code:#x} is not declared"
+                ),
+            ),
+            Some(Undecodable::SubOpcode(sibling, None)) => (
+                sibling,
+                "shares its opcode with an operation that lacks a sub-opcode".to_owned(),
+            ),
+        };
+        let this = (operation, cursor.offset());
+        self.declared(this)
+            .or(outer)
+            .map_or(Ok(()), |blamed| Err(fault(blamed, this, cause)))
     }
 
     fn declared(&self, this: OperationAt<'p>) -> Option<OperationAt<'p>> {
-        let declared = &self.context.file.vocabulary.declared().operations;
-        declared.contains_key(&this.0.opcode).then_some(this)
+        let declared = self.context.file.vocabulary.declared();
+        declared
+            .proposal_of_opcode(Language::Expression, this.0.opcode)
+            .map(|_| this)
     }
 
-    /// If the operand is a branch or a reference with a bad target, the end of a sentence that says so
+    /// If the operand leads nowhere, the end of a sentence that says so
     /// (§2.5.1.5).
     fn bad_target(
         &self,
         decoded: &Decoded<'_>,
-        &Operand { kind, value, .. }: &Operand,
+        operand: &Operand,
         expression: &Range<usize>,
         is_target: impl Fn(usize) -> bool,
     ) -> Option<String> {
-        let is_nothing = |target: Target<'_, '_>| matches!(target, Target::Nothing);
-        match kind {
+        let value = operand.value;
+        match operand.kind {
             Kind::Branch => match usize::try_from(decoded.place.end as i128 + value) {
                 Ok(target) if is_target(target) => None,
                 Ok(target) if expression.contains(&target) => Some(format!(
@@ -108,15 +136,7 @@ impl<'p> OperandChecker<'_, 'p, '_> {
                 )),
                 _ => Some(format!("branches by {value} out of its expression")),
             },
-            // The generic type, as for DW_OP_convert (§2.5.1.6).
-            Kind::ReferenceUleb128 if value == 0 => None,
-            Kind::Reference(_) | Kind::ReferenceUleb128 => {
-                is_nothing(self.context.in_unit(value as u64))
-                    .then(|| format!("refers to {value:#x} in its unit, where no DIE starts"))
-            }
-            Kind::ReferenceInSection => is_nothing(self.context.in_section(value as u64))
-                .then(|| format!("refers to .debug_info+{value:#x}, where no DIE starts")),
-            _ => None,
+            _ => fault_in_unit(self.context, operand),
         }
     }
 }
@@ -135,14 +155,5 @@ fn fault<'p>(
         operation,
         offset,
         cause,
-    }
-}
-
-/// The kinds of an operation's operands, as a proposal file has them.
-pub fn operands(operation: &Operation) -> String {
-    let words: Vec<&str> = operation.operands.iter().map(|kind| kind.word()).collect();
-    match words[..] {
-        [] => "none".to_owned(),
-        _ => words.join(", "),
     }
 }

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use gimli::{DwAt, DwForm, SectionId};
-use opdwarf_dwarf::tables::value::Value;
-use opdwarf_vocabulary::{Class, Classes};
+use opdwarf_vocabulary::{Class, Classes, Language};
 
 use super::expressions::OperandChecker;
 use super::uses::{AttributeUse, FaultyOperation, TagUse, Uses, UsingDie};
@@ -40,7 +39,8 @@ impl<'p> Uses<'p> {
         };
         context.values().each_value(
             |name, _| is_declared(name),
-            |die, Value { name, form, .. }| {
+            |die, value| {
+                let (name, form) = (value.name, value.stored_form());
                 if seen.insert((die.id, name, form)) {
                     attributes.push(AttributeUse {
                         site: UsingDie::new(die),
@@ -51,10 +51,10 @@ impl<'p> Uses<'p> {
                 }
             },
         );
-        let faulty_operations = if declared.operations.is_empty() {
-            Vec::new()
-        } else {
+        let faulty_operations = if declared.has_opcodes(Language::Expression) {
             faulty_operations(context)
+        } else {
+            Vec::new()
         };
         Self {
             vocabulary,

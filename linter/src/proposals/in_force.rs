@@ -31,7 +31,7 @@ impl<'u, 'a> ProposedAttributes<'u, 'a> {
             let attributes = root.iter().flat_map(|root| &root.abbreviation.attributes);
             attributes.map(|attribute| attribute.name.0).collect()
         };
-        let requires = declaration.placement.requires;
+        let requires = declaration.requires;
         Some(requires.is_none_or(|code| self.on_root.get_or_init(read).contains(&code)))
     }
 }

@@ -2,7 +2,7 @@
 
 use gimli::{DwAt, DwForm, DwTag, SectionId, UnitOffset};
 use opdwarf_dwarf::meaning::ScopeId;
-use opdwarf_vocabulary::{Declaration, Operation, Vocabulary};
+use opdwarf_vocabulary::{DeclaredAttribute, DeclaredTag, Operation, Vocabulary};
 
 /// The DIE in which a proposal's tag, attribute or operation is used.
 #[derive(Clone, Copy)]
@@ -15,14 +15,15 @@ pub struct UsingDie {
 
 pub struct TagUse<'p> {
     pub site: UsingDie,
-    pub declaration: &'p Declaration,
+    pub declaration: &'p DeclaredTag,
     pub parent: Option<DwTag>,
 }
 
 pub struct AttributeUse<'p> {
     pub site: UsingDie,
-    pub declaration: &'p Declaration,
+    pub declaration: &'p DeclaredAttribute,
     pub name: DwAt,
+    /// The form as it is stored, after any `DW_FORM_indirect`.
     pub form: DwForm,
 }
 

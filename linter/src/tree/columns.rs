@@ -34,7 +34,7 @@ static TAG_MASKS: [u128; 128] = {
 pub struct Column {
     pub tag: DwTag,
     pub name: DwAt,
-    /// The abbreviation's form, which may be `DW_FORM_indirect`.
+    /// The abbreviation's form, which may be `DW_FORM_indirect`. That stands for a proposal's form too.
     pub form: DwForm,
     /// The attribute's index in its abbreviation.
     attribute: u16,
@@ -190,7 +190,7 @@ impl<'t, 'a> Values<'t, 'a> {
             for die in self.dies(column) {
                 let die = self.tree.node_of(die, abbreviation);
                 if let Some(value) = die.value_at(column.attribute.into())
-                    && (value.indirections == 0 || is_wanted(value.name, value.form))
+                    && (column.form != DW_FORM_indirect || is_wanted(value.name, value.form))
                 {
                     visit(die, value);
                 }

@@ -37,7 +37,7 @@ impl Encoder<'_> {
         let mut fields = Fields::new(&unit.header, out, Some("unit_length"), format, self.object);
         fields.version(version);
         if version >= 5 {
-            fields.byte("unit_type", unit.kind.0);
+            fields.byte("unit_type", unit.declared_kind.unwrap_or(unit.kind).0);
             fields.byte("address_size", address_size);
         }
         fields.write(
@@ -55,6 +55,12 @@ impl Encoder<'_> {
             fields.write("type_offset", type_die, context.offset());
         } else if version >= 5 && matches!(unit.kind, DW_UT_skeleton | DW_UT_split_compile) {
             fields.write("dwo_id", id, Shape::Data(8));
+        }
+        if let Some(kind) = unit.declared_kind {
+            fields.declared(
+                &self.vocabulary.extensions().unit_types[&kind.0].fields,
+                context,
+            );
         }
         for entry in entries {
             match entry {

@@ -29,6 +29,11 @@ impl Encoder<'_> {
                 out.comment(operation).u8(code);
                 self.operands(out, instruction, 0, context);
             }
+            (Opcode::WithSubOpcode(code, sub_opcode), _) => {
+                out.comment(operation).u8(code);
+                out.uleb128(sub_opcode);
+                self.operands(out, instruction, 0, context);
+            }
             // §6.2.3
             (Opcode::Extended(code), _) => {
                 let mut rest = out.sibling();
@@ -89,17 +94,7 @@ impl Encoder<'_> {
         of: &Instruction,
         context: &Context,
     ) {
-        let shape = match kind {
-            Kind::Unsigned(size) | Kind::Reference(size) => Shape::Unsigned(size),
-            Kind::Signed(size) => Shape::Signed(size),
-            Kind::Branch => Shape::Signed(2),
-            Kind::Sleb128 => Shape::Sleb128,
-            Kind::Address => context.address(),
-            Kind::Offset => context.offset(),
-            Kind::ReferenceInSection => context.reference_in_section(),
-            Kind::Block1 => Shape::Unsigned(1),
-            _ => Shape::Uleb128,
-        };
+        let shape = context.shape_of(kind);
         let number = match (kind, operand) {
             (Kind::Label, Operand::Number(number)) => {
                 if let Some(label) = number.plus {
@@ -108,6 +103,12 @@ impl Encoder<'_> {
                 return;
             }
             (Kind::String, Operand::Bytes(text)) => return out.string(text),
+            (Kind::StringOffset, Operand::Bytes(text)) => self
+                .string(
+                    context.section(gimli::SectionId::DebugStr),
+                    &text[..].into(),
+                )
+                .into(),
             (Kind::Bytes, Operand::Bytes(bytes)) => return out.write(bytes),
             (_, Operand::Bytes(_) | Operand::Expression(_)) => {
                 return self.counted_operand(out, operand, shape, of, context);

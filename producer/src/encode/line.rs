@@ -65,6 +65,18 @@ impl Encoder<'_> {
             .comment("standard_opcode_lengths")
             .write(&lengths);
         self.paths(&mut fields, index, table, &context);
+        // Other producers' tables lack a proposal's fields, so they are written only if the model gives one.
+        if let Some((declared, _)) = &self.vocabulary.declared().line_header_fields
+            && declared.iter().any(|field| {
+                table
+                    .header
+                    .0
+                    .iter()
+                    .any(|given| *given.field == *field.name)
+            })
+        {
+            fields.declared(declared, &context);
+        }
         fields.out.write(&table.padding);
         fields.out.label(end);
         fields.out.append(program);

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::constants::*;
-use opdwarf_vocabulary::{Kind, Language};
+use opdwarf_vocabulary::{Kind, Language, Vocabulary};
 
 use crate::assembly::Label;
 use crate::dwarf::{Attribute, InfoEntry, Instruction, Operand, Unit, Value};
@@ -30,7 +30,7 @@ struct Needs {
     locations: bool,
 }
 
-pub fn link(units: &mut [Unit]) -> Vec<Owners> {
+pub fn link(units: &mut [Unit], vocabulary: &Vocabulary) -> Vec<Owners> {
     let mut tables: HashMap<Label, usize> = HashMap::new();
     let mut skeletons = HashMap::new();
     for (index, unit) in units.iter().enumerate() {
@@ -87,7 +87,7 @@ pub fn link(units: &mut [Unit]) -> Vec<Owners> {
             locations: owner_named_by(&[DW_AT_loclists_base]).unwrap_or(index),
             base: skeleton.unwrap_or(index),
         };
-        let mut needs = Needs::of(&units[index]);
+        let mut needs = Needs::of(&units[index], vocabulary);
         if let Some(skeleton) = skeleton.map(|skeleton| &mut units[skeleton]) {
             add_bases(
                 skeleton,
@@ -194,13 +194,16 @@ fn add_missing(unit: &mut Unit, name: DwAt, value: Value) -> Option<&mut Attribu
 }
 
 impl Needs {
-    fn of(unit: &Unit) -> Self {
+    fn of(unit: &Unit, vocabulary: &Vocabulary) -> Self {
         let mut needs = Self {
             strings: super::paths::are_indexed(&unit.lines),
             ..Self::default()
         };
         for attribute in unit.dies().flat_map(|die| &die.attributes) {
-            match (&attribute.value, attribute.form) {
+            match (
+                &attribute.value,
+                attribute.form.map(|form| vocabulary.standard_form(form)),
+            ) {
                 (Value::File(_), _) => needs.files = true,
                 (Value::Raw(_), _) => {}
                 (Value::Address(_), None) => needs.addresses |= unit.is_split(),
@@ -216,7 +219,9 @@ impl Needs {
                 (_, Some(DW_FORM_loclistx)) => needs.locations = true,
                 _ => {}
             }
-            if let Value::Expression(instructions) | Value::List(_, instructions) = &attribute.value
+            if let Value::Expression(instructions)
+            | Value::List(_, instructions)
+            | Value::Opaque(instructions) = &attribute.value
             {
                 needs.addresses |= indexes_addresses(instructions);
             }

@@ -4,6 +4,7 @@
 #![allow(non_upper_case_globals)]
 
 mod abbreviations;
+mod declared;
 mod frame;
 mod header;
 mod info;
@@ -21,7 +22,7 @@ mod values;
 use std::collections::HashMap;
 
 use gimli::{Encoding, SectionId};
-use opdwarf_vocabulary::Vocabulary;
+use opdwarf_vocabulary::{Kind, Vocabulary};
 use opdwarf_yaml::Mistakes;
 
 use crate::assembly::{Fragment, Label, Number, Object, Shape};
@@ -95,6 +96,21 @@ impl Context {
         Shape::Unsigned(self.encoding.format.word_size())
     }
 
+    /// How an operand of this kind stores its number, or its length.
+    fn shape_of(&self, kind: Kind) -> Shape {
+        match kind {
+            Kind::Unsigned(size) | Kind::Reference(size) => Shape::Unsigned(size),
+            Kind::Signed(size) => Shape::Signed(size),
+            Kind::Branch => Shape::Signed(2),
+            Kind::Sleb128 => Shape::Sleb128,
+            Kind::Address => self.address(),
+            Kind::Offset | Kind::StringOffset => self.offset(),
+            Kind::ReferenceInSection => self.reference_in_section(),
+            Kind::Block1 => Shape::Unsigned(1),
+            _ => Shape::Uleb128,
+        }
+    }
+
     fn section(&self, id: SectionId) -> &'static str {
         section_name(id, self.is_split)
     }
@@ -117,7 +133,7 @@ pub fn encode(
     mistakes: &mut Mistakes,
 ) -> Option<Landmarks> {
     let landmarks = needs_landmarks.then(|| Landmarks::new(&dwarf, object));
-    let owners = links::link(&mut dwarf.units);
+    let owners = links::link(&mut dwarf.units, vocabulary);
     let mut unit_of_label = HashMap::new();
     for (index, unit) in dwarf.units.iter().enumerate() {
         unit_of_label.extend(
@@ -189,6 +205,10 @@ pub fn encode(
         .frames
         .iter()
         .for_each(|entry| encoder.frame_entry(entry));
+    dwarf
+        .raw
+        .iter()
+        .for_each(|contents| encoder.declared_tables(contents));
     encoder.raw_contents(&dwarf.raw, true);
     encoder.landmarks
 }

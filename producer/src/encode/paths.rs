@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use gimli::constants::*;
+use opdwarf_vocabulary::{Set, Vocabulary};
 
 use super::header::Fields;
 use super::{Context, Encoder};
@@ -110,11 +111,17 @@ impl Encoder<'_> {
             ),
         ] {
             let format: Vec<_> = if table.encoding.version >= 5 {
-                entry_format(stated, entries, &contents[..usual], context)
+                entry_format(
+                    stated,
+                    entries,
+                    &contents[..usual],
+                    self.vocabulary,
+                    context,
+                )
             } else {
                 contents[..before_5]
                     .iter()
-                    .map(|&content| (content, usual_form(content, DW_FORM_string)))
+                    .map(|&content| (content, standard_form(content, DW_FORM_string)))
                     .collect()
             };
             if table.encoding.version >= 5 {
@@ -156,9 +163,17 @@ impl Encoder<'_> {
                 .iter()
                 .find(|(known, _)| *known == content)
                 .map(|(_, value)| value.clone());
-            let value = given.unwrap_or(match form {
+            let value = given.unwrap_or_else(|| match self.vocabulary.standard_form(form) {
                 DW_FORM_data16 => Value::Block(vec![0; 16]),
                 DW_FORM_string | DW_FORM_line_strp | DW_FORM_strp => Value::String(Text::default()),
+                DW_FORM_null => {
+                    let name = self.vocabulary.names(Set::LineContent).full_name(content.0);
+                    self.mistakes.add(
+                        stated.span,
+                        format!("an entry here lacks {name}, whose form has no default value"),
+                    );
+                    Value::Absent
+                }
                 _ => Value::Raw(Number::default()),
             });
             fields.out.comment_with(|| match &value {
@@ -178,17 +193,21 @@ impl Encoder<'_> {
 
 /// Whether the table's formats store a string as an index into `.debug_str_offsets`.
 pub fn are_indexed(table: &LineTable) -> bool {
-    let formats = [&table.directories.format, &table.files.format];
-    formats.into_iter().flatten().flatten().any(|&(_, form)| {
-        matches!(
-            form,
-            DW_FORM_strx | DW_FORM_strx1 | DW_FORM_strx2 | DW_FORM_strx3 | DW_FORM_strx4
-        )
-    })
+    table.directories.is_indexed || table.files.is_indexed
 }
 
 /// The form of a content type where the model chooses none.
-pub fn usual_form(content: DwLnct, for_strings: DwForm) -> DwForm {
+pub fn usual_form(content: DwLnct, for_strings: DwForm, vocabulary: &Vocabulary) -> DwForm {
+    let Some(declared) = vocabulary.declared().line_content_types.get(&content.0) else {
+        return standard_form(content, for_strings);
+    };
+    match declared.forms[0] {
+        DW_FORM_line_strp if declared.forms.contains(&for_strings) => for_strings,
+        first => first,
+    }
+}
+
+fn standard_form(content: DwLnct, for_strings: DwForm) -> DwForm {
     match content {
         DW_LNCT_path | DW_LNCT_LLVM_source => for_strings,
         DW_LNCT_MD5 => DW_FORM_data16,
@@ -200,6 +219,7 @@ fn entry_format(
     stated: &Paths,
     entries: &[PathEntry],
     usual: &[DwLnct],
+    vocabulary: &Vocabulary,
     context: &Context,
 ) -> Vec<(DwLnct, DwForm)> {
     stated.format.clone().unwrap_or_else(|| {
@@ -219,7 +239,7 @@ fn entry_format(
         };
         contents
             .into_iter()
-            .map(|content| (content, usual_form(content, for_strings)))
+            .map(|content| (content, usual_form(content, for_strings, vocabulary)))
             .collect()
     })
 }

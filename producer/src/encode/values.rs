@@ -101,7 +101,7 @@ impl Encoder<'_> {
             },
             Value::String(_) if is_split && version < 5 => DW_FORM_GNU_str_index,
             Value::String(_) if is_split => DW_FORM_strx,
-            Value::String(_) | Value::File(_) | Value::Absent => DW_FORM_strp,
+            Value::String(_) | Value::File(_) | Value::Opaque(_) | Value::Absent => DW_FORM_strp,
         }
     }
 
@@ -109,11 +109,13 @@ impl Encoder<'_> {
         &mut self,
         out: &mut Fragment,
         attribute: &Attribute,
-        form: DwForm,
+        stored_form: DwForm,
         context: &Context,
     ) {
-        let owners = context.unit.map(|(_, owners)| owners);
+        let (vocabulary, owners) = (self.vocabulary, context.unit.map(|(_, owners)| owners));
+        let form = vocabulary.standard_form(stored_form);
         let number = match (&attribute.value, owners) {
+            (Value::Opaque(fields), _) => return self.instructions(out, fields, context),
             (Value::Block(_) | Value::Expression(_), _) => {
                 return self.block(out, attribute, form, context);
             }
@@ -155,6 +157,11 @@ impl Encoder<'_> {
             ) => *number,
             (Value::File(_) | Value::Absent, _) => return,
         };
+        if let Some(declared) = vocabulary.declared_form(stored_form)
+            && let [kind] = declared.layout.operands[..]
+        {
+            return out.number(number, context.shape_of(kind), kind.word());
+        }
         let shape = match shape(form, context) {
             // `DW_FORM_indirect` leaves the abbreviation no room for the constant.
             None if form == DW_FORM_implicit_const && !attribute.indirections.is_empty() => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use opdwarf_vocabulary::{Kind, Language};
+use opdwarf_vocabulary::{Kind, Language, Operation};
 use opdwarf_yaml::{Node, Span, Value, parse_hex};
 
 use super::{Interpreter, Wanted};
@@ -68,6 +68,7 @@ fn what(language: Language) -> &'static str {
         Language::LocationList => "location list entry",
         Language::Line => "line opcode",
         Language::Frame => "call frame instruction",
+        Language::Section(_) => "kind of entry",
         Language::Data => "kind of data",
     }
 }
@@ -201,12 +202,48 @@ impl Interpreter<'_, '_, '_> {
             );
             return None;
         };
+        self.with_operands(operation, piece.span, rest, nesting)
+    }
+
+    /// Reads a scalar that has an operation's operands without its name.
+    pub(super) fn operands_alone(
+        &mut self,
+        operation: &Arc<Operation>,
+        node: &Node,
+        key: &str,
+    ) -> Option<Instruction> {
+        let Some(text) = self.decoder.scalar(node) else {
+            return self
+                .decoder
+                .expected(node, key, &format!("the operands of {operation}"));
+        };
+        if text.chars().map(balance).sum::<isize>() != 0 {
+            return self
+                .mistake(node.span, "the parentheses here do not pair up")
+                .none();
+        }
+        let whole = Piece {
+            text,
+            span: node.span,
+        };
+        self.with_operands(operation, node.span, whole.part(text), 0)
+    }
+
+    /// Reads the operands in `rest`. `span` is that of the whole instruction.
+    fn with_operands(
+        &mut self,
+        operation: &Arc<Operation>,
+        span: Span,
+        rest: Piece<'_>,
+        nesting: usize,
+    ) -> Option<Instruction> {
         // A lone operand needs no parentheses, whatever it holds.
         let words: Vec<Piece<'_>> = match operation.operands[..] {
             [
                 Kind::Bytes
                 | Kind::Block
                 | Kind::String
+                | Kind::StringOffset
                 | Kind::Expression
                 | Kind::ReferenceUleb128,
             ] if !rest.text.is_empty() => vec![rest],
@@ -222,7 +259,7 @@ impl Interpreter<'_, '_, '_> {
             let help =
                 "commas go between instructions, and parentheses around an operand that has spaces";
             self.mistake(
-                piece.span,
+                span,
                 format!(
                     "`{}` takes {takes}, but has {}",
                     operation.name,
@@ -248,7 +285,7 @@ impl Interpreter<'_, '_, '_> {
         Some(Instruction {
             operation: Arc::clone(operation),
             operands: operands.into_iter().collect::<Option<_>>()?,
-            span: piece.span,
+            span,
         })
     }
 
@@ -258,14 +295,15 @@ impl Interpreter<'_, '_, '_> {
             Kind::Label => {
                 return Some(Operand::Number(self.define(inner.text, inner.span).into()));
             }
-            Kind::String if inner.text.contains('\0') => {
+            Kind::StringOffset if inner.text.starts_with("raw ") => Wanted::Address,
+            Kind::String | Kind::StringOffset if inner.text.contains('\0') => {
                 return self
                     .decoder
                     .mistakes
                     .add(word.span, "a string cannot hold NUL")
                     .none();
             }
-            Kind::String => return Some(Operand::Bytes(inner.text.into())),
+            Kind::String | Kind::StringOffset => return Some(Operand::Bytes(inner.text.into())),
             Kind::Bytes | Kind::Block | Kind::Block1 => {
                 let bytes = parse_hex(inner.text).map(Operand::Bytes);
                 return bytes.or_else(|| {

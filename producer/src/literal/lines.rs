@@ -134,12 +134,24 @@ impl Interpreter<'_, '_, '_> {
             };
             pairs.into_iter().filter_map(pair).collect()
         });
-        let entries = entries.get().map(|all| {
+        let entries: Option<Vec<PathEntry>> = entries.get().map(|all| {
             all.iter()
                 .map(|node| self.path(node, key, format.as_deref().unwrap_or_default()))
                 .collect()
         });
+        let is_index = |form: DwForm| {
+            let form = self.vocabulary.standard_form(form);
+            form == gimli::DW_FORM_strx
+                || (gimli::DW_FORM_strx1..=gimli::DW_FORM_strx4).contains(&form)
+        };
+        let is_indexed = match &format {
+            Some(format) => format.iter().any(|&(_, form)| is_index(form)),
+            None => (entries.iter().flatten().flatten()).any(|&(content, _)| {
+                is_index(usual_form(content, DW_FORM_string, self.vocabulary))
+            }),
+        };
         Paths {
+            is_indexed,
             format,
             entries,
             span,
@@ -156,8 +168,21 @@ impl Interpreter<'_, '_, '_> {
             _ => vec![(DW_LNCT_path, key, node)],
         };
         let value = |(content, word, node): (DwLnct, &str, &Node)| {
+            let is_declared = self
+                .vocabulary
+                .declared()
+                .line_content_types
+                .contains_key(&content.0);
+            let for_strings = if is_declared {
+                gimli::DW_FORM_line_strp
+            } else {
+                DW_FORM_string
+            };
             let stated = format.iter().find(|(known, _)| *known == content);
-            let form = stated.map_or(usual_form(content, DW_FORM_string), |(_, form)| *form);
+            let form = stated.map_or(
+                usual_form(content, for_strings, self.vocabulary),
+                |(_, form)| *form,
+            );
             Some((content, self.value(DW_AT_null, word, Some(form), node)?))
         };
         contents.into_iter().filter_map(value).collect()

@@ -3,6 +3,7 @@
 //! A value that is wrong is reported and left out, so that one run finds every mistake.
 #![allow(non_upper_case_globals)]
 
+mod declared;
 mod dies;
 mod frames;
 mod instructions;

@@ -103,6 +103,7 @@ impl Interpreter<'_, '_, '_> {
         let name = elf_name.map_or(name.into(), |name| String::from_utf8_lossy(&name.0));
         let has_contents = !(stated.bytes.is_absent()
             && stated.data.is_absent()
+            && stated.tables.is_absent()
             && stated.patches.is_absent()
             && stated.relocations.is_absent());
         let has_address = !stated.address.is_absent();
@@ -134,6 +135,7 @@ impl Interpreter<'_, '_, '_> {
             let contents = [
                 ("bytes", stated.bytes.span()),
                 ("data", stated.data.span()),
+                ("tables", stated.tables.span()),
                 ("patches", stated.patches.span()),
                 ("relocations", stated.relocations.span()),
             ];
@@ -168,6 +170,7 @@ impl Interpreter<'_, '_, '_> {
             section,
             is_last: stated.place.copied() == Some(ContentsOrder::After),
             data: Vec::new(),
+            tables: self.declared_tables(stated),
         };
         if self.object.format != Format::Exec {
             for relocation in stated.relocations.items() {

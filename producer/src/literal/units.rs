@@ -44,12 +44,21 @@ impl Interpreter<'_, '_, '_> {
             .or(unit.dies.span())
             .or(unit.name.span())
             .unwrap_or_default();
-        let kind = self.unit_type(unit, entries.as_deref().unwrap_or_default());
+        let stated_kind = self.unit_type(unit, entries.as_deref().unwrap_or_default());
+        let declared = self.vocabulary.extensions().unit_types.get(&stated_kind.0);
+        if declared.is_some() && encoding.version < 5 {
+            self.mistake(
+                span,
+                "a proposal's unit type needs DWARF 5, whose header has a place for it",
+            );
+        }
+        let kind = declared.map_or(stated_kind, |declared| declared.like);
         let (id, type_die) = self.identity(unit, kind, span);
         let abbreviations = unit.abbreviations.get();
         Unit {
             label: self.label(&unit.label, "unit"),
             kind,
+            declared_kind: declared.map(|_| stated_kind),
             encoding,
             header: self.header(&unit.header),
             id,

@@ -1,23 +1,14 @@
 //! Reads an attribute's value. Its class comes from its form, else from the attribute and the YAML.
 
 use gimli::constants::*;
-use opdwarf_vocabulary::{Class, Classes, DW_FORM_LLVM_addrx_offset, Language, Set, names_a_file};
+use opdwarf_vocabulary::{
+    Class, Classes, DW_FORM_LLVM_addrx_offset, Language, Set, VALUE_KEYS, names_a_file,
+};
 use opdwarf_yaml::{Node, Text, Value as Yaml};
 
 use super::{Interpreter, Wanted};
 use crate::assembly::Number;
 use crate::dwarf::{Attribute, Instruction, Value};
-
-const OPTIONS: [&str; 8] = [
-    "value",
-    "length_size",
-    "form_size",
-    "truncate",
-    "length",
-    "terminator",
-    "raw",
-    "bytes",
-];
 
 /// Whether the text is several hexadecimal bytes, such as `01 ff`, which cannot be taken for a number.
 fn is_hex_bytes(text: &str) -> bool {
@@ -136,17 +127,19 @@ impl<'t> Interpreter<'_, 't, '_> {
         let number = || u16::try_from(self.decoder.integer(node)?).ok();
         let code = forms.code(word).or_else(number).map(DwForm);
         let is_known = |form: &DwForm| {
-            *form == DW_FORM_indirect || Classes::of_form(*form, 5) != Classes::default()
+            *form == DW_FORM_indirect
+                || self.vocabulary.classes_of_form(*form, 5) != Classes::default()
         };
         if !code.as_ref().is_some_and(is_known) {
             let help = || {
-                "write `{FORM: VALUE}`, such as `{udata: 3}`; a section's `patches` can make a form that does not exist".to_owned()
+                "write `{FORM: VALUE}`, such as `{udata: 3}`; a proposal can declare new forms"
+                    .to_owned()
             };
             self.decoder.mistakes.unknown(
                 node.span,
                 "form",
                 forms.without_prefix(word),
-                forms.all().chain(OPTIONS).filter(|known| *known != word),
+                forms.all().chain(VALUE_KEYS).filter(|known| *known != word),
                 help,
             );
             return None;
@@ -174,7 +167,13 @@ impl<'t> Interpreter<'_, 't, '_> {
         form: Option<DwForm>,
         node: &Node,
     ) -> Option<Value> {
-        let allowed = self.vocabulary.classes(name.0);
+        let (vocabulary, allowed) = (self.vocabulary, self.vocabulary.classes(name.0));
+        if let Some(declared) = form.and_then(|form| vocabulary.declared_form(form))
+            && declared.standard_form() == DW_FORM_null
+        {
+            return self.opaque_value(declared, key, node);
+        }
+        let form = form.map(|form| vocabulary.standard_form(form));
         let class = match (form, self.marked(node)) {
             (None, _)
                 if matches!(node.value, Yaml::Null)

@@ -81,7 +81,9 @@ mapping! {
         optional bytes: Bytes,
         /// Its contents as values and labels, after any `bytes`.
         optional data: Node,
-        /// Where those go among the contents that are derived for a debug section. Default: before.
+        /// Its tables, if a proposal declares it. They count as its derived contents.
+        optional tables: Vec<SectionTable>,
+        /// Where `bytes` and `data` go among the contents that are derived for a debug section. Default: before.
         optional place: ContentsOrder,
         /// Bytes to write over the finished contents.
         optional patches: Vec<Patch>,
@@ -252,5 +254,19 @@ impl Decode for SectionFlags {
             return decoder.expected(&node, key, &wanted);
         };
         Some(Self(elf::SectionFlags(bits)))
+    }
+}
+
+mapping! {
+    /// A table of a section that a proposal declares.
+    SectionTable {
+        /// What offsets call its start.
+        optional label: Name,
+        /// Whether it has the 64-bit format. Default: false.
+        optional dwarf64: bool,
+        /// The values of its header's fields, by name. Default: what the proposal fixes, or else 0.
+        optional header: Node,
+        /// Its entries as instructions, with any labels.
+        optional entries: Node,
     }
 }

@@ -185,7 +185,7 @@ impl Output<'_, '_> {
         let mut cursor = Cursor::at(self.unit.section(DebugInfo), entry.values_offset);
         for specification in &old.attributes {
             let start = cursor.offset();
-            specification.read(&mut cursor, self.unit.encoding())?;
+            old.read(specification, &mut cursor, self.unit.encoding())?;
             if change.removed.contains(&specification.name) {
                 self.edits
                     .replace(DebugInfo, start..cursor.offset(), Piece::default());

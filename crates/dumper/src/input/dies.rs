@@ -40,6 +40,7 @@ impl Input<'_> {
                     self.slice(section),
                     start,
                     unit.encoding,
+                    Some(&self.extensions),
                 ))
             };
             let mut tables = self.abbreviations.borrow_mut();
@@ -91,7 +92,9 @@ impl Input<'_> {
         let mut cursor = Cursor::new(self.slice(unit.section), die.values..unit.end);
         let attributes = abbreviation.attributes.iter();
         attributes
-            .map_while(|attribute| EncodedValue::read(attribute, &mut cursor, unit.encoding).ok())
+            .map_while(|attribute| {
+                EncodedValue::read(abbreviation, attribute, &mut cursor, unit.encoding).ok()
+            })
             .collect()
     }
 

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use gimli::{Encoding, Format, SectionId};
 use opdwarf_dwarf::container::raw::RawFile;
@@ -11,6 +12,7 @@ use opdwarf_dwarf::tables::abbreviations::Abbreviations;
 use opdwarf_dwarf::tables::operands::{Instructions, Operand};
 use opdwarf_dwarf::tables::unit_header::UnitHeader;
 use opdwarf_dwarf::{Cursor, Slice};
+use opdwarf_vocabulary::{Extensions, Vocabulary};
 
 use super::address::{Address, SectionOffset};
 use super::unit::Unit;
@@ -18,6 +20,8 @@ use super::unit::Unit;
 /// The DWARF of the file that is dumped. A `section` is an index in `file.debug`.
 pub struct Input<'f> {
     pub file: &'f RawFile<'f>,
+    /// The encodings that proposals declare.
+    pub extensions: Arc<Extensions>,
     /// The units, in the order of their sections and offsets.
     pub units: Vec<Unit>,
     /// The offset past the last unit, for each section that can have units.
@@ -31,7 +35,7 @@ pub struct Input<'f> {
 
 impl<'f> Input<'f> {
     /// Reads the units' headers. Their DIEs are read when they are needed.
-    pub fn new(file: &'f RawFile<'f>) -> Self {
+    pub fn new(file: &'f RawFile<'f>, vocabulary: &Vocabulary) -> Self {
         let names = file.debug.iter().map(|section| section.name.as_str());
         let mut sections_by_name: HashMap<&str, usize> = names.zip(0..).collect();
         // In a package, only its index says which unit owns each part of a section (§7.3.5).
@@ -44,6 +48,7 @@ impl<'f> Input<'f> {
         }
         let mut input = Self {
             file,
+            extensions: Arc::clone(vocabulary.extensions()),
             units: Vec::new(),
             ends_of_units: Vec::new(),
             sections_by_name,
@@ -62,7 +67,9 @@ impl<'f> Input<'f> {
             return;
         };
         let mut start = 0;
-        while let Ok(header) = UnitHeader::read(self.slice(section), id, start) {
+        while let Ok(header) =
+            UnitHeader::read(self.slice(section), id, start, Some(&self.extensions))
+        {
             let unit = Unit::new(
                 header,
                 self.units.len(),
@@ -103,7 +110,11 @@ impl<'f> Input<'f> {
 
     /// The section of this kind, or with `is_split` the one whose name ends in `.dwo`.
     pub fn section(&self, id: SectionId, is_split: bool) -> Option<usize> {
-        let name = if is_split { id.dwo_name()? } else { id.name() };
+        self.section_named(if is_split { id.dwo_name()? } else { id.name() })
+    }
+
+    /// The debug section of this name.
+    pub fn section_named(&self, name: &str) -> Option<usize> {
         self.sections_by_name.get(name).copied()
     }
 

@@ -1,6 +1,7 @@
 //! A line table's header, with the strings of its directories and files (§6.2.4).
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
@@ -39,6 +40,8 @@ pub enum PathField<'f> {
     /// A block or an MD5 digest.
     Bytes(&'f [u8]),
     Number(Operand),
+    /// The bytes of a value in a proposal's form that is like no standard one.
+    Opaque(Range<usize>),
 }
 
 impl<'f> PathTable<'f> {
@@ -65,7 +68,13 @@ impl<'f> LineTable<'f> {
         (section, start): SectionOffset,
         address_size: u8,
     ) -> Option<Self> {
-        let mut header = LineHeader::read(input.slice(section), start, address_size).ok()?;
+        let mut header = LineHeader::read(
+            input.slice(section),
+            start,
+            address_size,
+            Some(&input.extensions),
+        )
+        .ok()?;
         let stored_size = std::mem::replace(&mut header.encoding.address_size, address_size);
         let mut unusual_fields = Vec::new();
         if stored_size != address_size {
@@ -147,12 +156,19 @@ fn read_paths<'f>(
     let format: Vec<_> = list
         .format
         .iter()
-        .map(|pair| (pair.content, pair.form))
+        .map(|pair| (pair.content, pair.stored_form))
         .collect();
+    let standard_form = |form: DwForm| {
+        input
+            .extensions
+            .forms
+            .get(&form.0)
+            .map_or(form, |declared| declared.standard_form())
+    };
     // In a model the format is a mapping, so it cannot repeat a content type.
     let mut seen = HashSet::new();
     let can_state = |&(content, form): &(DwLnct, DwForm)| {
-        content.0 != u16::MAX && seen.insert(content) && is_path_form(form)
+        content.0 != u16::MAX && seen.insert(content) && is_path_form(standard_form(form))
     };
     if !format.iter().all(can_state) || (encoding.version >= 5 && list.has_padded_format()) {
         return None;
@@ -160,7 +176,8 @@ fn read_paths<'f>(
     let read_field = |(operand, &(_, form)): (Operand, &(DwLnct, DwForm))| {
         let text = |offset: SectionOffset| Some(PathField::Text(input.string(offset)?, offset));
         let text_in = |id, is_split| text((input.section(id, is_split)?, operand.value as usize));
-        match form {
+        match standard_form(form) {
+            DW_FORM_null => Some(PathField::Opaque(operand.place)),
             DW_FORM_string => text((section, operand.place.start)),
             DW_FORM_strp => text_in(SectionId::DebugStr, input.is_dwo(section)),
             DW_FORM_line_strp => text_in(SectionId::DebugLineStr, false),
@@ -183,7 +200,8 @@ fn read_paths<'f>(
 fn is_path_form(form: DwForm) -> bool {
     matches!(
         form,
-        DW_FORM_string
+        DW_FORM_null
+            | DW_FORM_string
             | DW_FORM_strp
             | DW_FORM_line_strp
             | DW_FORM_udata

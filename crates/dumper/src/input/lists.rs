@@ -93,7 +93,12 @@ impl Input<'_> {
         encoding: Encoding,
     ) -> impl Iterator<Item = RawListEntry> {
         use ListEntryKind::*;
-        let format = ListFormat::new(kind.stored_with(), encoding, self.is_dwo(section));
+        let format = ListFormat::new(
+            kind.stored_with(),
+            encoding,
+            self.is_dwo(section),
+            Some(&self.extensions),
+        );
         let mut cursor = Cursor::new(self.slice(section), place);
         let is_relocated = move |field: &Field| {
             self.relocated(section, &field.place, field.value)
@@ -182,7 +187,7 @@ impl Input<'_> {
             StartxEndx => return Some(between(indexed(first)?, indexed(second)?)),
             StartLength => return Some((direct(first), second.value)),
             StartxLength => return Some((indexed(first)?, second.value)),
-            EndOfList | DefaultLocation | GnuViewPair => {}
+            EndOfList | DefaultLocation | GnuViewPair | Opaque => {}
         }
         None
     }

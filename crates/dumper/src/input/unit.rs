@@ -23,6 +23,8 @@ pub struct Unit {
     pub end: usize,
     /// Before DWARF 5, the type that the unit's section implies.
     pub unit_type: DwUt,
+    /// As [`UnitHeader::declared_type`].
+    pub declared_type: Option<(DwUt, usize)>,
     /// The encoding by which its DIEs are read, which is always a possible one.
     pub encoding: Encoding,
     pub debug_abbrev_offset: usize,
@@ -72,6 +74,7 @@ impl Unit {
                 DW_UT_type if is_gnu_split => DW_UT_split_type,
                 unit_type => unit_type,
             },
+            declared_type: header.declared_type,
             encoding,
             debug_abbrev_offset: header.debug_abbrev_offset,
             id: header.id,

@@ -211,6 +211,15 @@ impl DebugFile {
         format.relocated(header.index, &self.layout).map(Some)
     }
 
+    /// How many sections have this name. An object may have several, which a linker joins.
+    pub fn count_sections(&self, name: &str) -> usize {
+        let format = self.format();
+        format
+            .sections()
+            .filter(|section| section.name == name.as_bytes())
+            .count()
+    }
+
     /// The file's architecture, address size, byte order and linkage.
     #[inline]
     pub fn header(&self) -> &FileHeader {

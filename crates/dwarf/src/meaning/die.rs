@@ -175,7 +175,7 @@ impl<'u, 'a> Entry<'u, 'a> {
     pub fn values(self) -> impl Iterator<Item = Value<'a>> + use<'u, 'a> {
         let (mut cursor, encoding) = (self.cursor(), self.unit.encoding());
         let attributes = self.abbreviation.attributes.iter();
-        attributes.map_while(move |spec| spec.read(&mut cursor, encoding).ok())
+        attributes.map_while(move |spec| self.abbreviation.read(spec, &mut cursor, encoding).ok())
     }
 
     /// Its own first value of this attribute, if that decodes.
@@ -189,9 +189,8 @@ impl<'u, 'a> Entry<'u, 'a> {
     pub fn value_at(self, index: usize) -> Option<Value<'a>> {
         let (mut cursor, encoding) = (self.cursor(), self.unit.encoding());
         self.abbreviation.seek(index, &mut cursor, encoding).ok()?;
-        self.abbreviation.attributes[index]
-            .read(&mut cursor, encoding)
-            .ok()
+        let spec = &self.abbreviation.attributes[index];
+        self.abbreviation.read(spec, &mut cursor, encoding).ok()
     }
 
     /// Its own value of this attribute, if that is a constant and not negative.

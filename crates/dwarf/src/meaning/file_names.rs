@@ -30,6 +30,7 @@ impl<'a> Unit<'a> {
                 owner.section(SectionId::DebugLine),
                 start,
                 owner.address_size(),
+                owner.extensions(),
             );
             let header = header.and_then(LineHeader::check).map_err(|cause| {
                 Damage::new(

@@ -29,6 +29,7 @@ impl<'a> Units<'a> {
                 address: table.address,
                 address_size,
                 has_isa_bit: table.has_isa_bit,
+                extensions: self.extensions().cloned(),
             };
             (section, table.unapplied)
         };

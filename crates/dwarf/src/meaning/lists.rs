@@ -18,7 +18,7 @@ pub enum Bounds {
     Code,
     /// The linker dropped the code, and left a tombstone or a bare addend.
     Discarded,
-    /// The base address or the address table is missing.
+    /// The base address or the address table is missing, or only a proposal's text says what they are.
     Unknown,
     /// The entry is a default location, which has no addresses.
     Default,
@@ -75,9 +75,11 @@ pub struct ListReader<'u, 'a> {
     pub first_without_base: Option<usize>,
     /// The offset of the first view pair that no bounded entry follows.
     pub first_stray_views: Option<usize>,
+    /// Whether the list has had a proposal's entry whose meaning is unknown.
+    pub has_opaque_entry: bool,
     unit: &'u Unit<'a>,
     cursor: Cursor<'a>,
-    format: ListFormat,
+    format: ListFormat<'u>,
     /// The size of the unit's address table. None if the table cannot be trusted.
     address_count: Option<u64>,
     /// The base address with what it amounts to. None if the list has none yet.
@@ -101,9 +103,15 @@ impl<'u, 'a> ListReader<'u, 'a> {
         let mut reader = Self {
             first_without_base: None,
             first_stray_views: None,
+            has_opaque_entry: false,
             unit,
             cursor: Cursor::at(unit.section(kind.section(unit.version())), start),
-            format: ListFormat::new(kind, unit.encoding(), unit.is_split()),
+            format: ListFormat::new(
+                kind,
+                unit.encoding(),
+                unit.is_split(),
+                unit.extensions().map(|extensions| &**extensions),
+            ),
             address_count: unit
                 .has_addresses()
                 .then(|| table_size as u64 / u64::from(unit.address_size())),
@@ -201,6 +209,12 @@ impl<'u, 'a> ListReader<'u, 'a> {
                 return Ok(ListItem::Setting);
             }
             DefaultLocation => (0, 0, Bounds::Default),
+            // It may cover any addresses, and may set the base address.
+            Opaque => {
+                self.has_opaque_entry = true;
+                self.set_base(None, false);
+                (0, 0, Bounds::Unknown)
+            }
             StartxEndx => known(
                 self.indexed_address(first)?
                     .zip(self.indexed_address(second)?),

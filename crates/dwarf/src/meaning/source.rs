@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gimli::SectionId;
+use opdwarf_codes::Extensions;
 
 use crate::container::DebugFile;
 use crate::cursor::Slice;
@@ -41,16 +42,24 @@ pub(crate) struct Source<'a> {
     pub row: Option<Arc<PackageRow>>,
     /// Whether the unit is a split unit whose skeleton has been found.
     pub is_paired: bool,
+    /// What proposals declare, if any are given.
+    pub extensions: Option<Arc<Extensions>>,
 }
 
 impl<'a> Source<'a> {
-    pub fn new(role: Role, file: &'a DebugFile, program: &'a DebugFile) -> Self {
+    pub fn new(
+        role: Role,
+        file: &'a DebugFile,
+        program: &'a DebugFile,
+        extensions: Option<&Arc<Extensions>>,
+    ) -> Self {
         Self {
             role,
             file,
             program,
             row: None,
             is_paired: false,
+            extensions: extensions.cloned(),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use gimli::{Encoding, SectionId};
+use opdwarf_codes::Extensions;
 
 use super::nesting::Nesting;
 use super::source::{Role, Source};
@@ -107,6 +108,12 @@ impl<'a> Unit<'a> {
     #[inline]
     pub fn address_size(&self) -> u8 {
         self.header.encoding.address_size
+    }
+
+    /// What proposals declare, if any are given.
+    #[inline]
+    pub fn extensions(&self) -> Option<&Arc<Extensions>> {
+        self.source.extensions.as_ref()
     }
 
     /// The file that has the unit's code.

@@ -1,9 +1,11 @@
 //! Abbreviation tables, each declaration with the layout of the DIEs that use it (§7.5.3).
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use gimli::{DwAt, DwForm, DwTag, Encoding};
+use opdwarf_codes::Extensions;
 
 use super::value::{Value, fixed_size};
 use crate::cursor::{Cursor, Slice};
@@ -20,8 +22,11 @@ const NO_INDEX: u16 = u16::MAX;
 pub struct AttributeSpecification {
     /// The attribute.
     pub name: DwAt,
-    /// Its form, which may be `DW_FORM_indirect`.
+    /// Its form, which may be `DW_FORM_indirect`. That also stands for a proposal's form, since in both
+    /// cases only the [`Value`] says what it means.
     pub form: DwForm,
+    /// The proposal's form, or else `DW_FORM_null`.
+    declared_form: DwForm,
     /// The value, if the form is `DW_FORM_implicit_const`. Otherwise 0.
     pub implicit_const: i64,
     /// The bytes between this value and the last one before it whose size varies, or else the code.
@@ -33,29 +38,13 @@ pub struct AttributeSpecification {
 }
 
 impl AttributeSpecification {
-    /// Reads this attribute's value at the cursor.
-    #[inline(always)]
-    pub fn read<'a>(
-        &self,
-        cursor: &mut Cursor<'a>,
-        encoding: Encoding,
-    ) -> Result<Value<'a>, DecodeError> {
-        if self.number_size != 0 {
-            let offset = cursor.offset();
-            return Ok(Value {
-                name: self.name,
-                form: self.form,
-                indirections: 0,
-                offset,
-                number: cursor.read_unsigned(self.number_size)?,
-                bytes: cursor.since(offset),
-            });
+    /// The form's code in the abbreviation table.
+    pub fn stored_form(&self) -> DwForm {
+        if self.declared_form == gimli::DW_FORM_null {
+            self.form
+        } else {
+            self.declared_form
         }
-        Value::read(
-            (self.name, self.form, self.implicit_const),
-            cursor,
-            encoding,
-        )
     }
 }
 
@@ -82,9 +71,52 @@ pub struct Abbreviation {
     name_bits: u64,
     /// For each of those bits that is set, the index of its first attribute, or 255 if that is larger.
     first_with_bit: [u8; 64],
+    /// None unless proposals declare forms.
+    pub(super) extensions: Option<Arc<Extensions>>,
 }
 
 impl Abbreviation {
+    /// Reads the value of one of its attributes at the cursor.
+    #[inline(always)]
+    pub fn read<'a>(
+        &self,
+        spec: &AttributeSpecification,
+        cursor: &mut Cursor<'a>,
+        encoding: Encoding,
+    ) -> Result<Value<'a>, DecodeError> {
+        if spec.number_size != 0 {
+            let offset = cursor.offset();
+            return Ok(Value {
+                name: spec.name,
+                form: spec.form,
+                declared_form: gimli::DW_FORM_null,
+                indirections: 0,
+                offset,
+                number: cursor.read_unsigned(spec.number_size)?,
+                bytes: cursor.since(offset),
+            });
+        }
+        if spec.form == gimli::DW_FORM_indirect
+            && let Some(extensions) = &self.extensions
+        {
+            // A copy, so that the caller's cursor can stay in registers.
+            let mut copy = *cursor;
+            let value = Value::read_with(
+                (spec.name, spec.stored_form()),
+                &mut copy,
+                encoding,
+                extensions,
+            );
+            cursor.move_to(copy.offset());
+            return value;
+        }
+        Value::read(
+            (spec.name, spec.form, spec.implicit_const),
+            cursor,
+            encoding,
+        )
+    }
+
     /// The index of the first attribute of this name.
     #[inline]
     pub fn index_of(&self, name: DwAt) -> Option<usize> {
@@ -170,10 +202,25 @@ impl Abbreviation {
         while index < end {
             let spec = &self.attributes[index];
             cursor.skip(spec.distance.into())?;
-            Value::skip(spec.form, cursor, encoding)?;
+            if spec.form == gimli::DW_FORM_indirect {
+                cursor.move_to(self.end_of_indirect(spec, *cursor, encoding)?);
+            } else {
+                Value::skip(spec.form, cursor, encoding)?;
+            }
             index = spec.next_varying.into();
         }
         Ok(())
+    }
+
+    #[cold]
+    fn end_of_indirect(
+        &self,
+        spec: &AttributeSpecification,
+        mut cursor: Cursor<'_>,
+        encoding: Encoding,
+    ) -> Result<usize, DecodeError> {
+        self.read(spec, &mut cursor, encoding)?;
+        Ok(cursor.offset())
     }
 }
 
@@ -196,12 +243,25 @@ pub struct Abbreviations {
     pub is_plain: bool,
     /// The index of each declaration whose code is not its index plus one, as it nearly always is.
     out_of_order: HashMap<u64, usize>,
+    /// None unless proposals declare forms.
+    extensions: Option<Arc<Extensions>>,
 }
 
 impl Abbreviations {
     /// Reads the table at `start`, for units of this encoding.
-    pub fn read(section: Slice<'_>, start: usize, encoding: Encoding) -> Self {
-        let (mut table, mut cursor) = (Self::default(), Cursor::at(section, start));
+    pub fn read(
+        section: Slice<'_>,
+        start: usize,
+        encoding: Encoding,
+        extensions: Option<&Arc<Extensions>>,
+    ) -> Self {
+        let mut table = Self {
+            extensions: extensions
+                .filter(|extensions| !extensions.forms.is_empty())
+                .cloned(),
+            ..Self::default()
+        };
+        let mut cursor = Cursor::at(section, start);
         let mut attributes = Vec::new();
         table.list.reserve(128);
         while table.end.is_none() && !cursor.is_empty() {
@@ -294,12 +354,19 @@ impl Abbreviations {
                     "it has more attributes than the limit of 4,095",
                 ));
             }
-            let (index, form) = (attributes.len() as u16, DwForm(form));
+            let index = attributes.len() as u16;
+            let (form, declared_form) = match &self.extensions {
+                Some(extensions) if extensions.forms.contains_key(&form) => {
+                    (gimli::DW_FORM_indirect, DwForm(form))
+                }
+                _ => (DwForm(form), gimli::DW_FORM_null),
+            };
             let has_constant = form == gimli::DW_FORM_implicit_const;
             let size = fixed_size(form, encoding);
             attributes.push(AttributeSpecification {
                 name: DwAt(name),
                 form,
+                declared_form,
                 implicit_const: if has_constant {
                     cursor.read_sleb128()?
                 } else {
@@ -342,6 +409,7 @@ impl Abbreviations {
             fixed_tail: distance,
             name_bits,
             first_with_bit,
+            extensions: self.extensions.clone(),
         });
         Ok(())
     }

@@ -115,7 +115,7 @@ impl<'t, 'a> DieWalk<'t, 'a> {
             ));
         };
         abbreviation.attributes.iter().find_map(|spec| {
-            let error = spec.read(&mut cursor, self.encoding).err()?;
+            let error = abbreviation.read(spec, &mut cursor, self.encoding).err()?;
             let known_name = spec.name.static_string();
             let name =
                 known_name.map_or_else(|| format!("DW_AT_{:#x}", spec.name.0), str::to_owned);

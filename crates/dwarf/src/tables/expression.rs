@@ -1,15 +1,15 @@
 //! The operations of a DWARF expression or location description (§2.5, §2.6, §7.7.1).
 //!
-//! [`OperationIter`] knows the standard's and GNU's operations, and allocates nothing. To read those
-//! that a proposal declares too, use [`Instructions`](super::operands::Instructions).
+//! [`OperationIter`] knows the standard's and GNU's operations, and allocates nothing. It can step over
+//! those that a proposal declares, whose operands only [`Instructions`](super::operands::Instructions) gives.
 
 use std::ops::Range;
 
 use gimli::Encoding;
 use gimli::constants::*;
-use opdwarf_codes::{Kind, expression_operands};
+use opdwarf_codes::{Extensions, Kind, Operations, StackEffect, expression_operands};
 
-use super::operands::read_operand;
+use super::operands::{read_opcode, read_operand};
 use crate::cursor::{Cursor, Slice};
 use crate::damage::DecodeError;
 
@@ -24,16 +24,22 @@ static OPERAND_KINDS: [Option<&[Kind]>; 256] = {
     kinds
 };
 
+/// The opcode of an [`Operation`] that a proposal declares. No operation has this code, so that a code
+/// which a proposal takes over loses its built-in meaning.
+pub const DECLARED: DwOp = DwOp(0);
+
 /// One operation with its operands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Operation {
-    /// The opcode as it is stored. See also [`Self::standard_opcode`].
+    /// The opcode as it is stored, or [`DECLARED`]. See also [`Self::standard_opcode`].
     pub opcode: DwOp,
     /// The bytes of the opcode and its operands.
     pub place: Range<usize>,
     /// The operands in order, and 0 for one that is absent. A signed operand is in two's complement,
     /// and a block or a nested expression gives its size.
     pub operands: [u64; 2],
+    /// The effect on the stack that a proposal states for its operation.
+    declared_effect: Option<StackEffect>,
 }
 
 impl Operation {
@@ -184,11 +190,16 @@ impl Operation {
     }
 
     /// How many values this takes from the stack, and how many it leaves in their place.
-    /// `None` for a call, whose effect depends on the expression that it calls.
+    /// `None` for a call, whose effect depends on the expression that it calls, and where a proposal
+    /// does not say.
     #[inline]
     pub fn stack_effect(&self) -> Option<(u64, u64)> {
         Some(match self.standard_opcode() {
             DW_OP_call2 | DW_OP_call4 | DW_OP_call_ref => return None,
+            DECLARED => (
+                self.declared_effect?.pops.into(),
+                self.declared_effect?.pushes.into(),
+            ),
             DW_OP_dup => (1, 2),
             DW_OP_drop | DW_OP_bra => (1, 0),
             DW_OP_over => (2, 3),
@@ -222,6 +233,9 @@ pub enum OperationError {
     /// An operand cannot be read for another reason.
     #[error("{0} cannot be read: {1}")]
     Operand(DwOp, DecodeError),
+    /// A proposal declares the opcode, and the sub-opcode is unknown or an operand cannot be read.
+    #[error("the proposal's operation {:#x} does not decode", .0.0)]
+    Declared(DwOp),
 }
 
 /// The operations of one expression, in the order in which they are stored. It ends after an error.
@@ -229,6 +243,8 @@ pub enum OperationError {
 pub struct OperationIter<'a> {
     cursor: Cursor<'a>,
     encoding: Encoding,
+    /// None unless proposals declare operations.
+    declared: Option<&'a Operations>,
 }
 
 impl<'a> OperationIter<'a> {
@@ -237,7 +253,49 @@ impl<'a> OperationIter<'a> {
     #[inline]
     pub fn new(section: Slice<'a>, place: Range<usize>, encoding: Encoding) -> Self {
         let cursor = Cursor::new(section, place);
-        Self { cursor, encoding }
+        Self {
+            cursor,
+            encoding,
+            declared: None,
+        }
+    }
+
+    /// Steps over the operations that proposals declare, and does not stop at them.
+    #[inline]
+    pub fn with(self, extensions: &'a Extensions) -> Self {
+        Self {
+            declared: Some(&extensions.operations).filter(|declared| !declared.is_empty()),
+            ..self
+        }
+    }
+
+    /// Reads the operation at the cursor, if a proposal declares its opcode.
+    #[cold]
+    fn next_declared(
+        &mut self,
+        declared: &Operations,
+    ) -> Option<Result<Operation, OperationError>> {
+        let (start, &code) = (self.cursor.offset(), self.cursor.rest().first()?);
+        if !declared.has_first_byte(code) {
+            return None;
+        }
+        let mut read = || {
+            let operation = read_opcode(&mut self.cursor, declared).ok()?;
+            for &kind in &operation.operands {
+                read_operand(&mut self.cursor, kind, self.encoding).ok()?;
+            }
+            Some(operation.stack_effect)
+        };
+        let Some(declared_effect) = read() else {
+            self.cursor.move_to(self.cursor.end());
+            return Some(Err(OperationError::Declared(DwOp(code))));
+        };
+        Some(Ok(Operation {
+            opcode: DECLARED,
+            place: start..self.cursor.offset(),
+            operands: [0, 0],
+            declared_effect,
+        }))
     }
 
     /// The operations of an expression that is given alone. Their places count from its start.
@@ -279,6 +337,11 @@ impl Iterator for OperationIter<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        if let Some(declared) = self.declared
+            && let read @ Some(_) = self.next_declared(declared)
+        {
+            return read;
+        }
         let start = self.cursor.offset();
         let opcode = DwOp(self.cursor.read_u8().ok()?);
         let operands = self.read_operands(opcode);
@@ -289,6 +352,7 @@ impl Iterator for OperationIter<'_> {
             opcode,
             place: start..self.cursor.offset(),
             operands,
+            declared_effect: None,
         }))
     }
 }

@@ -1,11 +1,14 @@
 //! The header of a line number program, with its directories and files (§6.2.4).
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use gimli::Encoding;
 use gimli::constants::*;
+use opdwarf_codes::{Extensions, HeaderField};
 
 use super::contributions::Contribution;
+use super::operands::{Instructions, Operand};
 use super::value::Value;
 use crate::cursor::{Cursor, Slice};
 use crate::damage::DecodeError;
@@ -52,8 +55,10 @@ pub struct EntryFormat {
     pub place: Range<usize>,
     /// What the field holds. A code that does not fit is `u16::MAX`.
     pub content: DwLnct,
-    /// How the field is stored.
+    /// As [`Value::form`], except that it may be `DW_FORM_indirect`.
     pub form: DwForm,
+    /// The code that the pair has, which differs from `form` for a proposal's form.
+    pub stored_form: DwForm,
 }
 
 /// The directories or the files of a header. An entry's fields are decoded when asked for.
@@ -67,6 +72,8 @@ pub struct PathList<'a> {
     bounds: Vec<usize>,
     cursor: Cursor<'a>,
     encoding: Encoding,
+    /// None unless proposals declare forms.
+    pub(super) extensions: Option<Arc<Extensions>>,
 }
 
 /// A directory or a file.
@@ -91,7 +98,13 @@ const IMPLIED_FORMAT: [(DwLnct, DwForm); 4] = [
 impl<'a> LineHeader<'a> {
     /// Reads the header at `start`, for a unit with addresses of this size. It may have values with
     /// which the program cannot run; [`check`](Self::check) refuses those.
-    pub fn read(section: Slice<'a>, start: usize, address_size: u8) -> Result<Self, DecodeError> {
+    pub fn read(
+        section: Slice<'a>,
+        start: usize,
+        address_size: u8,
+        extensions: Option<&Arc<Extensions>>,
+    ) -> Result<Self, DecodeError> {
+        let extensions = extensions.filter(|extensions| !extensions.forms.is_empty());
         let table = Contribution::read(section, start).map_err(|bad| bad.cause)?;
         let mut body = table.body;
         let version = body.read_u16()?;
@@ -116,7 +129,7 @@ impl<'a> LineHeader<'a> {
         let standard_opcodes = opcode_base.checked_sub(1);
         let standard_opcodes = standard_opcodes.ok_or(DecodeError::ZeroField("opcode_base"))?;
         let standard_opcode_lengths = cursor.split(standard_opcodes.into())?.rest();
-        let directories = PathList::read(&mut cursor, encoding, &IMPLIED_FORMAT[..1])?;
+        let directories = PathList::read(&mut cursor, encoding, &IMPLIED_FORMAT[..1], extensions)?;
         // The draft ends a format with two zeros. Here they read as no directories, and files with no fields.
         if version == 6 && directories.is_empty() && matches!(cursor.rest(), [0, 1..=0xff, ..]) {
             return Err(DecodeError::Other(
@@ -137,7 +150,7 @@ impl<'a> LineHeader<'a> {
             opcode_base,
             standard_opcode_lengths,
             directories,
-            files: PathList::read(&mut cursor, encoding, &IMPLIED_FORMAT)?,
+            files: PathList::read(&mut cursor, encoding, &IMPLIED_FORMAT, extensions)?,
             program: body.offset()..body.end(),
         })
     }
@@ -195,6 +208,17 @@ impl<'a> LineHeader<'a> {
         index.checked_sub(self.first_index())?.try_into().ok()
     }
 
+    /// The fields that a proposal puts after the file names. None unless they fill the rest of the header.
+    pub fn declared_fields(&self, fields: &[HeaderField]) -> Option<Vec<Operand>> {
+        let mut rest = Instructions::new(
+            self.section,
+            self.files.place.end..self.program.start,
+            self.encoding,
+        );
+        rest.header_fields(fields)
+            .filter(|_| rest.rest().is_empty())
+    }
+
     /// The offset of `standard_opcode_lengths`.
     pub fn opcode_lengths_offset(&self) -> usize {
         self.directories.place.start - self.standard_opcode_lengths.len()
@@ -205,7 +229,20 @@ impl<'a> LineHeader<'a> {
         &self,
         cursor: &mut Cursor<'a>,
     ) -> Result<PathEntry<'a>, DecodeError> {
-        PathEntry::read(cursor, self.encoding, IMPLIED_FORMAT.into_iter())
+        PathEntry::read(cursor, self.encoding, IMPLIED_FORMAT.into_iter(), None)
+    }
+}
+
+#[inline(always)]
+fn read_field<'a>(
+    form: DwForm,
+    cursor: &mut Cursor<'a>,
+    encoding: Encoding,
+    extensions: Option<&Extensions>,
+) -> Result<Value<'a>, DecodeError> {
+    match extensions {
+        Some(extensions) => Value::read_with((DW_AT_null, form), cursor, encoding, extensions),
+        None => Value::read((DW_AT_null, form, 0), cursor, encoding),
     }
 }
 
@@ -215,10 +252,11 @@ impl<'a> PathEntry<'a> {
         cursor: &mut Cursor<'a>,
         encoding: Encoding,
         format: impl Iterator<Item = (DwLnct, DwForm)>,
+        extensions: Option<&Extensions>,
     ) -> Result<Self, DecodeError> {
         let (start, mut path, mut directory_index) = (cursor.offset(), None, None);
         for (content, form) in format {
-            let value = Value::read((DW_AT_null, form, 0), cursor, encoding)?;
+            let value = read_field(form, cursor, encoding, extensions)?;
             match content {
                 DW_LNCT_path => path = Some(value),
                 DW_LNCT_directory_index => directory_index = value.unsigned(),
@@ -238,18 +276,22 @@ impl<'a> PathList<'a> {
         cursor: &mut Cursor<'a>,
         encoding: Encoding,
         implied: &[(DwLnct, DwForm)],
+        extensions: Option<&Arc<Extensions>>,
     ) -> Result<Self, DecodeError> {
         let (start, mut format, mut count) = (cursor.offset(), Vec::new(), None);
         if encoding.version >= 5 {
             for _ in 0..cursor.read_u8()? {
                 let start = cursor.offset();
                 let content = DwLnct(cursor.read_uleb128()?.try_into().unwrap_or(u16::MAX));
-                let form = DwForm(cursor.read_uleb128_u16()?);
+                let stored_form = DwForm(cursor.read_uleb128_u16()?);
+                let declared =
+                    extensions.and_then(|extensions| extensions.forms.get(&stored_form.0));
                 let place = start..cursor.offset();
                 format.push(EntryFormat {
                     place,
                     content,
-                    form,
+                    form: declared.map_or(stored_form, |declared| declared.standard_form()),
+                    stored_form,
                 });
             }
             count = Some(cursor.read_uleb128()?);
@@ -258,6 +300,7 @@ impl<'a> PathList<'a> {
                 place: start..start,
                 content,
                 form,
+                stored_form: form,
             }));
         }
         let mut bounds = vec![cursor.offset()];
@@ -267,7 +310,12 @@ impl<'a> PathList<'a> {
         };
         while !is_finished(bounds.len() - 1, cursor) {
             for field in &format {
-                Value::skip(field.form, cursor, encoding)?;
+                match extensions {
+                    Some(extensions) => {
+                        _ = read_field(field.stored_form, cursor, encoding, Some(extensions))?
+                    }
+                    None => Value::skip(field.form, cursor, encoding)?,
+                }
             }
             // Otherwise a few bytes could claim more entries than memory holds.
             if bounds.last() == Some(&cursor.offset()) {
@@ -284,6 +332,7 @@ impl<'a> PathList<'a> {
             bounds,
             cursor: *cursor,
             encoding,
+            extensions: extensions.cloned(),
         })
     }
 
@@ -300,8 +349,17 @@ impl<'a> PathList<'a> {
     /// The entry at this place in the list, counting from 0 in every version.
     #[inline]
     pub fn get(&self, position: usize) -> Option<PathEntry<'a>> {
-        let format = self.format.iter().map(|field| (field.content, field.form));
-        PathEntry::read(&mut self.cursor_at(position)?, self.encoding, format).ok()
+        let format = self
+            .format
+            .iter()
+            .map(|field| (field.content, field.stored_form));
+        PathEntry::read(
+            &mut self.cursor_at(position)?,
+            self.encoding,
+            format,
+            self.extensions.as_deref(),
+        )
+        .ok()
     }
 
     /// Every entry, in order.
@@ -314,7 +372,13 @@ impl<'a> PathList<'a> {
         let mut cursor = self.cursor_at(position);
         let fields = self.format.iter();
         fields.map_while(move |field| {
-            Value::read_field(field.form, cursor.as_mut()?, self.encoding).ok()
+            read_field(
+                field.stored_form,
+                cursor.as_mut()?,
+                self.encoding,
+                self.extensions.as_deref(),
+            )
+            .ok()
         })
     }
 

@@ -336,7 +336,7 @@ mod tests {
         );
         let table = [&total[..], &[3, 0], &own, &header, program].concat();
         let section = Slice::new(&table, gimli::RunTimeEndian::Little);
-        let header = LineHeader::read(section, 0, 4).unwrap();
+        let header = LineHeader::read(section, 0, 4, None).unwrap();
         let (mut machine, mut rows) = (LineProgram::new(&header), Vec::new());
         loop {
             if is_quick {

@@ -4,7 +4,9 @@
 use std::ops::Range;
 
 use gimli::{Encoding, SectionId};
+use opdwarf_codes::{Extensions, Kind, Opcode, Operation, Operations};
 
+use super::operands::read_operand;
 use crate::cursor::{Cursor, Field, address_mask};
 use crate::damage::DecodeError;
 
@@ -48,6 +50,8 @@ pub enum ListEntryKind {
     StartLength,
     /// GNU's `DW_LLE_GNU_view_pair`: the location views of the next bounded entry.
     GnuViewPair,
+    /// A proposal's kind that is like none of these.
+    Opaque,
 }
 
 /// One entry of a list. Offsets count from the start of the section.
@@ -57,6 +61,8 @@ pub struct RawListEntry {
     pub place: Range<usize>,
     /// What the operands mean.
     pub kind: ListEntryKind,
+    /// Whether a proposal declares the entry's code.
+    pub is_declared: bool,
     /// The addresses, indexes, offsets or lengths. One that the kind lacks has an empty place.
     pub operands: [Field; 2],
     /// The bytes of the location description, without its length. Empty if the entry has none.
@@ -65,21 +71,33 @@ pub struct RawListEntry {
 
 /// How the entries of one section's lists are stored.
 #[derive(Clone, Copy, Debug)]
-pub struct ListFormat {
+pub struct ListFormat<'e> {
     kind: ListKind,
-    address_size: u8,
+    encoding: Encoding,
+    /// None unless proposals declare kinds of entry for these lists.
+    declared: Option<&'e Operations>,
     is_before_version_5: bool,
     /// Each entry starts with its kind, and is not just a pair of addresses.
     has_entry_kinds: bool,
 }
 
-impl ListFormat {
+impl<'e> ListFormat<'e> {
     /// The format for a unit with this encoding. `is_dwo` says that the lists are in a `.dwo` section,
     /// where GNU's split DWARF 4 has kinds of entry in its location lists.
-    pub fn new(kind: ListKind, encoding: Encoding, is_dwo: bool) -> Self {
+    pub fn new(
+        kind: ListKind,
+        encoding: Encoding,
+        is_dwo: bool,
+        extensions: Option<&'e Extensions>,
+    ) -> Self {
+        let declared = extensions.map(|extensions| match kind {
+            ListKind::Ranges => &extensions.range_list_entries,
+            ListKind::Locations => &extensions.location_list_entries,
+        });
         Self {
             kind,
-            address_size: encoding.address_size,
+            encoding,
+            declared: declared.filter(|declared| encoding.version >= 5 && !declared.is_empty()),
             is_before_version_5: encoding.version < 5,
             has_entry_kinds: encoding.version >= 5 || (is_dwo && kind == ListKind::Locations),
         }
@@ -102,7 +120,15 @@ impl ListFormat {
         use ListEntryKind::*;
         let start = cursor.offset();
         let (kind, operands) = if self.has_entry_kinds {
-            let kind = self.entry_kind(cursor.read_u8()?)?;
+            let code = cursor.read_u8()?;
+            if let Some(declared) = self.declared
+                && let Some(operation) = declared.get(Opcode::Byte(code))
+            {
+                let entry = self.read_declared(operation, start, *cursor)?;
+                cursor.move_to(entry.place.end);
+                return Ok(entry);
+            }
+            let kind = self.entry_kind(code)?;
             (kind, self.read_operands(kind, cursor)?)
         } else {
             // DWARF 4 §2.17.3, §2.6.2
@@ -110,7 +136,7 @@ impl ListFormat {
             let is = |field: &Field, value: u64| field.value == value && !is_relocated(field);
             if is(&first, 0) && is(&second, 0) {
                 (EndOfList, Default::default())
-            } else if is(&first, address_mask(self.address_size)) {
+            } else if is(&first, address_mask(self.encoding.address_size)) {
                 (BaseAddress, [second, Field::default()])
             } else {
                 (OffsetPair, [first, second])
@@ -129,8 +155,46 @@ impl ListFormat {
         Ok(RawListEntry {
             place: start..cursor.offset(),
             kind,
+            is_declared: false,
             operands,
             expression: expression.offset()..cursor.offset(),
+        })
+    }
+
+    /// Reads the operands of a proposal's entry, which starts at `start`. Its first operands have the
+    /// meaning of the standard's entry that it is like, and its first expression is the location.
+    #[cold]
+    fn read_declared(
+        self,
+        operation: &Operation,
+        start: usize,
+        mut cursor: Cursor<'_>,
+    ) -> Result<RawListEntry, DecodeError> {
+        use ListEntryKind::*;
+        let kind = operation
+            .like
+            .map_or(Ok(Opaque), |code| self.entry_kind(code))?;
+        let meaningful = match kind {
+            OffsetPair | StartxEndx | StartxLength | StartEnd | StartLength => 2,
+            BaseAddress | BaseAddressx => 1,
+            EndOfList | DefaultLocation | GnuViewPair | Opaque => 0,
+        };
+        let (mut operands, mut expression) = (<[Field; 2]>::default(), None);
+        for (index, &stored) in operation.operands.iter().enumerate() {
+            let field = cursor.field(|cursor| read_operand(cursor, stored, self.encoding))?;
+            if index < meaningful {
+                operands[index] = field;
+            } else if stored == Kind::Expression && self.kind == ListKind::Locations {
+                expression.get_or_insert(field.place.end - field.value as usize..field.place.end);
+            }
+        }
+        let end = cursor.offset();
+        Ok(RawListEntry {
+            place: start..end,
+            kind,
+            is_declared: true,
+            operands,
+            expression: expression.unwrap_or(end..end),
         })
     }
 
@@ -163,7 +227,7 @@ impl ListFormat {
         use ListEntryKind::*;
         Ok(match kind {
             OffsetPair => [self.read_distance(cursor)?, self.read_distance(cursor)?],
-            EndOfList | DefaultLocation => Default::default(),
+            EndOfList | DefaultLocation | Opaque => Default::default(),
             BaseAddressx => [cursor.field(Cursor::read_uleb128)?, Field::default()],
             StartxEndx | GnuViewPair => [
                 cursor.field(Cursor::read_uleb128)?,
@@ -184,7 +248,7 @@ impl ListFormat {
 
     #[inline(always)]
     fn read_address(self, cursor: &mut Cursor<'_>) -> Result<Field, DecodeError> {
-        cursor.field(|cursor| cursor.read_unsigned(self.address_size))
+        cursor.field(|cursor| cursor.read_unsigned(self.encoding.address_size))
     }
 
     /// An offset or a length, which has 4 bytes in GNU's split DWARF 4.

@@ -8,6 +8,8 @@ pub mod abbreviations;
 pub mod address_ranges;
 pub mod apple_names;
 pub mod contributions;
+mod declared_forms;
+pub mod declared_sections;
 pub mod dies;
 pub mod expression;
 pub mod field_array;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use opdwarf_codes::{Kind, Opcode, Operation, Operations};
+use opdwarf_codes::{HeaderField, Kind, Opcode, Operation, Operations};
 
 use crate::cursor::{Cursor, Slice};
 use crate::damage::DecodeError;
@@ -34,6 +34,8 @@ pub struct Decoded<'v> {
 pub enum Undecodable<'v> {
     /// The opcode is missing, or is not in the table.
     Unknown,
+    /// The sub-opcode is cut short or is not in the table. This other operation has the same opcode.
+    SubOpcode(&'v Operation, Option<u64>),
     /// The operands of this operation run past the end, or do not fill an extended opcode's length.
     Operands(&'v Operation),
 }
@@ -77,12 +79,21 @@ impl<'a> Instructions<'a> {
 
     /// Reads an instruction whose opcode is its first byte. On an error, the cursor does not move.
     pub fn next<'v>(&mut self, operations: &'v Operations) -> Result<Decoded<'v>, Undecodable<'v>> {
-        let operation = self
-            .rest()
-            .first()
-            .and_then(|&code| operations.get(Opcode::Byte(code)));
-        let operation = operation.ok_or(Undecodable::Unknown)?;
-        self.decode(operation, 1, &operation.operands)
+        let mut after = self.cursor;
+        let operation = read_opcode(&mut after, operations)?;
+        self.decode(
+            operation,
+            after.offset() - self.offset(),
+            &operation.operands,
+        )
+    }
+
+    /// Reads the fields that a proposal declares for a header. None if one is cut short.
+    pub fn header_fields(&mut self, fields: &[HeaderField]) -> Option<Vec<Operand>> {
+        fields
+            .iter()
+            .map(|field| self.operand(field.kind))
+            .collect()
     }
 
     /// Reads an extended line opcode, which starts with a zero (DWARF 5 §6.2.3). None if its length is
@@ -152,16 +163,35 @@ impl<'a> Instructions<'a> {
     }
 }
 
+/// Moves past an opcode of one byte and any sub-opcode, and gives their operation.
+pub(super) fn read_opcode<'v>(
+    cursor: &mut Cursor<'_>,
+    operations: &'v Operations,
+) -> Result<&'v Operation, Undecodable<'v>> {
+    let code = cursor.read_u8().map_err(|_| Undecodable::Unknown)?;
+    if let Some(operation) = operations.get(Opcode::Byte(code)) {
+        return Ok(operation);
+    }
+    let sibling = operations
+        .first_with_sub_opcode(code)
+        .ok_or(Undecodable::Unknown)?;
+    let sub_opcode = cursor.read_uleb128().ok();
+    let find = || operations.get(Opcode::WithSubOpcode(code, sub_opcode?.try_into().ok()?));
+    Ok(find().ok_or(Undecodable::SubOpcode(sibling, sub_opcode))?)
+}
+
 /// Moves past an operand and gives its value. A signed number is in two's complement, and a block,
 /// an expression or a string gives the size of its contents.
 #[inline(always)]
-pub(super) fn read_operand(
+pub(crate) fn read_operand(
     cursor: &mut Cursor<'_>,
     kind: Kind,
     encoding: gimli::Encoding,
 ) -> Result<u64, DecodeError> {
     Ok(match kind {
-        Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 => cursor.read_uleb128()?,
+        Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 | Kind::Row => {
+            cursor.read_uleb128()?
+        }
         Kind::Sleb128 => cursor.read_sleb128()? as u64,
         Kind::Unsigned(size) | Kind::Reference(size) => cursor.read_unsigned(size)?,
         Kind::Signed(size) => cursor.read_signed(size)? as u64,
@@ -171,7 +201,7 @@ pub(super) fn read_operand(
         Kind::ReferenceInSection if encoding.version == 2 => {
             cursor.read_unsigned(encoding.address_size)?
         }
-        Kind::Offset | Kind::ReferenceInSection => {
+        Kind::Offset | Kind::StringOffset | Kind::ReferenceInSection => {
             cursor.read_unsigned(encoding.format.word_size())?
         }
         Kind::Block | Kind::Expression => {

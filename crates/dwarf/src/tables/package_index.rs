@@ -91,7 +91,7 @@ pub fn rows<'a>(
         return Ok(Vec::new());
     }
     let units = unit_starts.map(|(section, offset)| {
-        let header = UnitHeader::read(sections(section), section, offset);
+        let header = UnitHeader::read(sections(section), section, offset, None);
         FoundUnit {
             section,
             offset,
@@ -393,7 +393,7 @@ mod tests {
     #[test]
     fn a_unit_past_4_gib_gets_the_row_whose_offset_has_wrapped() {
         let bytes = [7, 0, 0, 0, 4, 0, 0, 0, 0, 0, 8];
-        let header = UnitHeader::read(Slice::new(&bytes, Little), DebugInfo, 0).unwrap();
+        let header = UnitHeader::read(Slice::new(&bytes, Little), DebugInfo, 0, None).unwrap();
         for version in [2, 5] {
             let units = UNITS.map(|(id, offset, size)| FoundUnit {
                 section: DebugInfo,

@@ -5,7 +5,7 @@
 
 use gimli::Encoding;
 use gimli::constants::*;
-use opdwarf_codes::Kind;
+use opdwarf_codes::{Extensions, Kind};
 
 use super::abbreviations::{Abbreviation, Abbreviations, AttributeSpecification};
 use super::line_header::PathList;
@@ -30,7 +30,7 @@ impl Operand {
     pub fn padded_size(&self) -> Option<usize> {
         let stored = self.place.len();
         let (size, least) = match self.kind {
-            Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 => {
+            Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 | Kind::Row => {
                 (stored, uleb128_size(self.value))
             }
             Kind::Sleb128 => (stored, leb128_size(self.value, true)),
@@ -46,8 +46,10 @@ impl Operand {
 pub struct EncodedValue {
     /// The attribute, or `DW_AT_null` outside a DIE.
     pub name: DwAt,
-    /// Never `DW_FORM_indirect`, but the form that it leads to.
+    /// As [`Value::form`].
     pub form: DwForm,
+    /// As [`Value::stored_form`].
+    pub stored_form: DwForm,
     /// The form code that follows each `DW_FORM_indirect` (§7.5.3).
     pub form_codes: Vec<Operand>,
     /// The value itself. Its kind says only whether a LEB128 holds it or its length.
@@ -57,13 +59,14 @@ pub struct EncodedValue {
 impl EncodedValue {
     /// Reads the value of an attribute at the cursor.
     pub fn read(
+        abbreviation: &Abbreviation,
         specification: &AttributeSpecification,
         cursor: &mut Cursor<'_>,
         encoding: Encoding,
     ) -> Result<Self, DecodeError> {
         let mut prefix = *cursor;
-        let value = specification.read(cursor, encoding)?;
-        let (mut form, mut form_codes) = (specification.form, Vec::new());
+        let value = abbreviation.read(specification, cursor, encoding)?;
+        let (mut form, mut form_codes) = (specification.stored_form(), Vec::new());
         while form == DW_FORM_indirect {
             let code = prefix.field(Cursor::read_uleb128)?;
             form = DwForm(code.value as u16);
@@ -75,9 +78,15 @@ impl EncodedValue {
         }
         Ok(Self {
             name: value.name,
-            form,
+            form: value.form,
+            stored_form: form,
             form_codes,
-            operand: as_operand(&value, prefix.offset(), encoding),
+            operand: as_operand(
+                &value,
+                prefix.offset(),
+                encoding,
+                abbreviation.extensions.as_deref(),
+            ),
         })
     }
 
@@ -88,9 +97,23 @@ impl EncodedValue {
 }
 
 /// `start` is where the value's length starts, if it has one.
-fn as_operand(value: &Value<'_>, start: usize, encoding: Encoding) -> Operand {
+fn as_operand(
+    value: &Value<'_>,
+    start: usize,
+    encoding: Encoding,
+    extensions: Option<&Extensions>,
+) -> Operand {
     let length_size = (value.offset - start) as i128;
+    let declared = extensions.and_then(|extensions| extensions.forms.get(&value.declared_form.0));
     let (kind, number) = match value.form {
+        DW_FORM_null => (Kind::Bytes, 0),
+        _ if declared.is_some() => match declared.map(|form| &form.layout.operands[..]) {
+            Some(&[kind @ (Kind::Sleb128 | Kind::Signed(_))]) => {
+                (kind, (value.number as i64).into())
+            }
+            Some(&[Kind::Uleb128]) => (Kind::Uleb128, value.number.into()),
+            _ => (Kind::Unsigned(value.bytes.len() as u8), value.number.into()),
+        },
         DW_FORM_sdata | DW_FORM_implicit_const => (Kind::Sleb128, (value.number as i64).into()),
         DW_FORM_block | DW_FORM_exprloc => (Kind::Block, length_size),
         DW_FORM_block1 | DW_FORM_block2 | DW_FORM_block4 => (Kind::Bytes, length_size),
@@ -124,7 +147,7 @@ fn shortest_size(abbreviation: &Abbreviation) -> usize {
             DW_FORM_implicit_const => leb128_size(attribute.implicit_const.into(), true),
             _ => 0,
         };
-        uleb128_size(attribute.name.0) + uleb128_size(attribute.form.0) + constant
+        uleb128_size(attribute.name.0) + uleb128_size(attribute.stored_form().0) + constant
     });
     let code_and_tag = uleb128_size(abbreviation.code) + uleb128_size(abbreviation.tag.0);
     code_and_tag + attributes.sum::<usize>() + FIXED_BYTES
@@ -134,7 +157,8 @@ impl PathList<'_> {
     /// Whether a LEB128 in the entry format or the count of a DWARF 5 list is padded.
     pub fn has_padded_format(&self) -> bool {
         let pairs = self.format.iter();
-        let pairs = pairs.map(|pair| uleb128_size(pair.content.0) + uleb128_size(pair.form.0));
+        let pairs =
+            pairs.map(|pair| uleb128_size(pair.content.0) + uleb128_size(pair.stored_form.0));
         let shortest = 1 + pairs.sum::<usize>() + uleb128_size(self.len() as u64);
         let first_entry = self
             .get(0)
@@ -147,7 +171,7 @@ impl PathList<'_> {
     pub fn operands(&self, position: usize, encoding: Encoding) -> impl Iterator<Item = Operand> {
         let mut start = self.get(position).map_or(0, |entry| entry.place.start);
         self.fields(position).map(move |value| {
-            let operand = as_operand(&value, start, encoding);
+            let operand = as_operand(&value, start, encoding, self.extensions.as_deref());
             start = operand.place.end + usize::from(value.form == DW_FORM_string);
             operand
         })

@@ -2,7 +2,9 @@
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId, UnitOffset};
+use opdwarf_codes::Extensions;
 
+use super::operands::read_operand;
 use crate::cursor::{Cursor, Slice};
 use crate::damage::DecodeError;
 
@@ -23,8 +25,11 @@ pub struct UnitHeader {
     pub unit_length: u64,
     /// The version, format and address size.
     pub encoding: Encoding,
-    /// Before DWARF 5 this is `DW_UT_compile`, or `DW_UT_type` in `.debug_types`.
+    /// Before DWARF 5 this is `DW_UT_compile`, or `DW_UT_type` in `.debug_types`. For a proposal's type
+    /// it is the standard one that the unit is treated as.
     pub unit_type: DwUt,
+    /// The proposal's type, and the offset of the fields that it adds.
+    pub declared_type: Option<(DwUt, usize)>,
     /// Where the unit's table starts in `.debug_abbrev`.
     pub debug_abbrev_offset: usize,
     /// The `type_signature` of a type unit, or the `dwo_id` of a skeleton or split unit of DWARF 5.
@@ -36,7 +41,12 @@ pub struct UnitHeader {
 impl UnitHeader {
     /// Reads the header at `start` of `section`, which is `.debug_info` or `.debug_types` as `id`
     /// says. An unknown version is read as the nearest known one; [`check`](Self::check) refuses it.
-    pub fn read(section: Slice<'_>, id: SectionId, start: usize) -> Result<Self, DecodeError> {
+    pub fn read(
+        section: Slice<'_>,
+        id: SectionId,
+        start: usize,
+        extensions: Option<&Extensions>,
+    ) -> Result<Self, DecodeError> {
         let mut cursor = Cursor::at(section, start);
         let (unit_length, format) = cursor.read_initial_length()?;
         let mut cursor = cursor.split(unit_length.min(cursor.rest().len() as u64))?;
@@ -55,6 +65,11 @@ impl UnitHeader {
             debug_abbrev_offset = cursor.read_offset(format)?;
             address_size = cursor.read_u8()?;
         }
+        let declared = extensions.and_then(|extensions| extensions.unit_types.get(&unit_type.0));
+        let (stored_type, unit_type) = (
+            unit_type,
+            declared.map_or(unit_type, |declared| declared.like),
+        );
         let (id, type_offset) = match unit_type {
             DW_UT_type | DW_UT_split_type => {
                 let signature = cursor.read_u64()?;
@@ -66,17 +81,23 @@ impl UnitHeader {
             DW_UT_skeleton | DW_UT_split_compile => (Some(cursor.read_u64()?), None),
             _ => (None, None),
         };
+        let encoding = Encoding {
+            address_size,
+            format,
+            version,
+        };
+        let declared_type = declared.map(|_| (stored_type, cursor.offset()));
+        for field in declared.iter().flat_map(|declared| &declared.fields) {
+            read_operand(&mut cursor, field.kind, encoding)?;
+        }
         Ok(Self {
             start,
             first_die: cursor.offset(),
             end: cursor.end(),
             unit_length,
-            encoding: Encoding {
-                address_size,
-                format,
-                version,
-            },
+            encoding,
             unit_type,
+            declared_type,
             debug_abbrev_offset,
             id,
             type_offset,

@@ -12,8 +12,11 @@ use crate::damage::DecodeError;
 pub struct Value<'a> {
     /// The attribute, or `DW_AT_null` outside a DIE.
     pub name: DwAt,
-    /// Never `DW_FORM_indirect`, but the form that it leads to (§7.5.3).
+    /// Never `DW_FORM_indirect`, but the form that it leads to (§7.5.3). For a proposal's form it is the
+    /// standard one that has the same meaning, or `DW_FORM_null` if none has.
     pub form: DwForm,
+    /// The proposal's form in which it is stored, or else `DW_FORM_null`.
+    pub declared_form: DwForm,
     /// How many form codes precede the value, each announced by `DW_FORM_indirect`. At most 255.
     pub indirections: u8,
     /// Where the value starts in its section. For a block, where its contents do.
@@ -128,6 +131,7 @@ impl<'a> Value<'a> {
         Ok(Self {
             name,
             form,
+            declared_form: DW_FORM_null,
             indirections,
             offset,
             number,

@@ -21,7 +21,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     context.values().each_value(
         |_, form| introduced(form) > version,
         |die, value| {
-            if seen.insert(value.form) {
+            if value.declared_form == DW_FORM_null && seen.insert(value.form) {
                 let message = format!(
                     "{} came with DWARF {}, and the unit's version is {version}",
                     value.form,

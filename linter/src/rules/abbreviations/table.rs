@@ -66,7 +66,8 @@ impl FileAnalysis for AbbreviationAudit {
             let Ok(header) = file.units.header(unit) else {
                 continue;
             };
-            let table = Abbreviations::read(section, start, header.encoding);
+            let table =
+                Abbreviations::read(section, start, header.encoding, file.units.extensions());
             end = table.end.unwrap_or(section.len());
             // Other units' tables may start in the middle of this one.
             while let Some((_, (_, more))) = tables.next_if(|(start, _)| *start < end) {

@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
 use opdwarf_dwarf::meaning::Vendor;
-use opdwarf_dwarf::tables::value::{Value, fixed_size};
+use opdwarf_dwarf::tables::value::fixed_size;
 use opdwarf_vocabulary::{Class, Classes, DW_AT_PART_outlined, DW_AT_VLIW_op_masks};
 
 use crate::context::Context;
@@ -33,12 +33,19 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
     let mut seen = HashSet::new();
     context.values().each_value(
         |name, form| grade(context, name, form).is_some(),
-        |die, Value { name, form, .. }| {
+        |die, value| {
+            let (name, form) = (value.name, value.form);
             let (Some(severity), Some(allowed)) =
                 (grade(context, name, form), context.classes(name))
             else {
                 return;
             };
+            let declared = context.file.vocabulary.declared_form(value.declared_form);
+            if declared
+                .is_some_and(|declared| form == DW_FORM_null && allowed.meets(declared.classes(5)))
+            {
+                return;
+            }
             let abbreviation = (severity == Severity::Error).then(|| die.abbreviation.code);
             if !seen.insert((abbreviation, name, form)) {
                 return;
@@ -53,12 +60,13 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
                 }
                 _ => allowed.words().join(" or "),
             };
+            let form_name = context.names.form(value.stored_form());
             let message = format!(
-                "{} has {form}, which is not of class {classes}",
+                "{} has {form_name}, which is not of class {classes}",
                 context.names.attribute(name)
             );
             let finding = report
-                .abbreviation(die, Some(name), message, form.to_string())
+                .abbreviation(die, Some(name), message, form_name)
                 .graded(severity);
             if severity == Severity::Note {
                 finding.caused_by(SectionId::DebugInfo, name.0.into(), form.0.into());

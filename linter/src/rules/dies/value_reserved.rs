@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use gimli::SectionId;
 use gimli::constants::*;
+use opdwarf_vocabulary::Set;
 
 use crate::context::Context;
 use crate::report::Report;
@@ -16,13 +17,24 @@ pub static RULE: Rule = Rule {
     details: "It covers the encoding, accessibility, calling convention, ordering and similar codes. \
         New languages are registered all the time, so the only `DW_AT_language` that is reported is 0. \
         A `DW_AT_language_name` is also reported from 0x100 to 0x7fff, far past those in use. The \
-        encodings that DWARF 6 adds are allowed in units of that version. Each value is reported once.",
+        encodings that DWARF 6 adds are allowed in units of that version. A value that a \
+        proposal declares is valid. Each other one is reported once.",
     reference: "DWARF 5 §7.8 to §7.18",
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
     let mut seen = HashSet::new();
-    let is_allowed = |name, value| is_allowed(name, value, context.unit.version());
+    let declared = context.file.vocabulary.declared();
+    let is_declared = |name: DwAt, value: u64| {
+        u16::try_from(value).is_ok_and(|code| {
+            declared
+                .proposal_of_code(Set::Values(name.0), code)
+                .is_some()
+        })
+    };
+    let is_allowed = |name: DwAt, value: u64| {
+        Some(is_allowed(name, value, context.unit.version())? || is_declared(name, value))
+    };
     context.values().each_suspect(
         |name, _| is_allowed(name, 0).is_some(),
         |column| {
@@ -53,7 +65,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
 
 /// Whether the standard names this value or leaves it to vendors. None for an attribute whose values
 /// have no names.
-fn is_allowed(name: DwAt, value: u64, version: u16) -> Option<bool> {
+pub fn is_allowed(name: DwAt, value: u64, version: u16) -> Option<bool> {
     Some(match name {
         DW_AT_encoding if version >= 6 => matches!(value, 1..=0x18 | 0x80..=0xff),
         DW_AT_encoding => matches!(value, 1..=0x12 | 0x80..=0xff),

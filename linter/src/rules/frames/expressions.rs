@@ -18,8 +18,10 @@ pub fn why_invalid(
         return Some("that is empty".to_owned());
     }
     // LLVM's extension for GPUs allows any location description here.
-    if expression.has_locations_on_stack() {
-        return None;
+    if expression.has_locations_on_stack {
+        let fault = find_invalid_branch(expression)
+            .or_else(|| find_underflow(expression, initial_depth))?;
+        return Some(format!("in which {}", fault.cause));
     }
     let mut operations = expression.operations.iter();
     let fault = operations

@@ -41,7 +41,7 @@ impl InstructionChecker<'_, '_> {
         for placed in self.section.instructions(self.cie, place) {
             let opcode = placed.opcode;
             let locate = |fault: Fault| Fault {
-                instruction: Some((placed.offset, name(opcode))),
+                instruction: Some((placed.offset, name(self.file, opcode))),
                 ..fault
             };
             let fault = match &placed.instruction {
@@ -57,7 +57,7 @@ impl InstructionChecker<'_, '_> {
                         Err(fault) => Some(fault),
                     }
                 }
-                Err(error) => decoding_fault(opcode, error),
+                Err(error) => decoding_fault(self.file, opcode, error),
             };
             return Outcome {
                 fault: fault.map(locate).or(lesser_fault),
@@ -80,7 +80,10 @@ impl InstructionChecker<'_, '_> {
             RestoreRule(_) | AdvanceLocation(_) | SetLocation(_)
         );
         (self.is_initial && is_for_fde).then(|| {
-            let predicate = format!("has {} among its initial instructions", name(opcode));
+            let predicate = format!(
+                "has {} among its initial instructions",
+                name(self.file, opcode)
+            );
             Fault::new(FaultKind::MisplacedInstruction, predicate)
         })
     }
@@ -121,6 +124,11 @@ impl InstructionChecker<'_, '_> {
     ) -> Result<(), Fault> {
         use CallFrameInstruction::*;
 
+        if *instruction == Opaque {
+            // It may have defined the CFA, so an offset may follow.
+            (state.cfa.register, state.cfa.expression) = (state.cfa.register.or(Some(0)), None);
+            return Ok(());
+        }
         let from = state.location;
         if state.apply(instruction, self.cie).is_err() {
             let predicate = "restores a state when none is remembered".to_owned();
@@ -143,7 +151,7 @@ impl InstructionChecker<'_, '_> {
                     (None, None) => "undefined",
                     (Some(_), _) => "an expression",
                 };
-                let predicate = format!("has {} while the CFA is {cfa}", name(opcode));
+                let predicate = format!("has {} while the CFA is {cfa}", name(self.file, opcode));
                 Err(Fault::new(FaultKind::OffsetWithoutRegister, predicate))
             }
             DefineCfaExpression(place) => self.check_expression(opcode, place.clone(), 0),
@@ -191,9 +199,10 @@ impl InstructionChecker<'_, '_> {
             self.section.bytes,
             place,
             self.cie.encoding(),
+            self.file.vocabulary.extensions(),
             &mut operations,
         );
-        let is_malformed = expression.decoding_fault(self.file.vocabulary).is_some();
+        let is_malformed = expression.decoding_fault().is_some();
         let (kind, clause) = match expression.error {
             Some(OperationError::UnknownOpcode(DwOp(code))) if is_malformed => (
                 FaultKind::MalformedInstruction,
@@ -203,29 +212,42 @@ impl InstructionChecker<'_, '_> {
                 FaultKind::MalformedInstruction,
                 format!("that ends inside {operation}"),
             ),
+            Some(OperationError::Declared(DwOp(code))) => (
+                FaultKind::MalformedInstruction,
+                format!(
+                    "in which the proposal's operation {code:#x} is cut short or has an unknown sub-opcode"
+                ),
+            ),
             _ => match why_invalid(&expression, initial_depth, self.cie.address_size) {
                 Some(clause) => (FaultKind::InvalidExpression, clause),
                 None => return Ok(()),
             },
         };
-        let predicate = format!("has {} with an expression {clause}", name(opcode));
+        let predicate = format!(
+            "has {} with an expression {clause}",
+            name(self.file, opcode)
+        );
         Err(Fault::new(kind, predicate))
     }
 }
 
 /// The fault of an instruction that does not decode. An unknown one in the vendors' range has none.
-fn decoding_fault(opcode: DwCfa, error: &FrameError) -> Option<Fault> {
+fn decoding_fault(file: &FileContext<'_, '_>, opcode: DwCfa, error: &FrameError) -> Option<Fault> {
     let predicate = match error {
         FrameError::UnknownInstruction(_) if opcode >= DW_CFA_lo_user => return None,
         FrameError::RunTimePointer(_) => return None,
         FrameError::UnknownInstruction(code) => format!("has the unknown opcode {code:#x}"),
-        FrameError::Decode(DecodeError::Truncated) => format!("ends inside {}", name(opcode)),
-        _ => format!("has an invalid operand in {}: {error}", name(opcode)),
+        FrameError::Decode(DecodeError::Truncated) => format!("ends inside {}", name(file, opcode)),
+        _ => format!("has an invalid operand in {}: {error}", name(file, opcode)),
     };
     Some(Fault::new(FaultKind::MalformedInstruction, predicate))
 }
 
-fn name(opcode: DwCfa) -> String {
+fn name(file: &FileContext<'_, '_>, opcode: DwCfa) -> String {
+    let declared = &file.vocabulary.extensions().frame_instructions;
+    if let Some(declared) = declared.get(opdwarf_vocabulary::Opcode::Byte(opcode.0)) {
+        return declared.to_string();
+    }
     let known = opcode.static_string();
     known.map_or_else(|| format!("DW_CFA_{:#x}", opcode.0), str::to_owned)
 }

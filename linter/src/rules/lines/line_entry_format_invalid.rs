@@ -28,7 +28,18 @@ pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
         list.format.iter().enumerate().find_map(|(index, field)| {
             let (content, form) = (field.content, field.form);
             let is_indexed = IndexedTableKind::indexed_by(form).is_some();
-            let predicate = match allows(content, form) {
+            // A proposal's content type has a rule of its own, and nothing is known of an opaque form.
+            let is_declared = table
+                .vocabulary
+                .declared()
+                .line_content_types
+                .contains_key(&content.0)
+                || (form == DW_FORM_null && field.stored_form != form);
+            let predicate = match if is_declared {
+                Some(true)
+            } else {
+                allows(content, form)
+            } {
                 Some(true) if content == DW_LNCT_path && is_indexed && !table.is_split => {
                     format!("gives {content} the form {form}, which only .debug_line.dwo may use")
                 }

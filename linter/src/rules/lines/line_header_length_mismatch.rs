@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule {
     summary: "A line table's `header_length` reaches past its last file entry.",
     why: "Consumers that trust the length skip the first opcodes, and those that do not start the \
         program at another byte.",
-    details: "The program follows the file names directly, or after zeros that pad the header. Nothing \
+    details: "The program follows the file names directly, or after zeros that pad the header. Fields \
+        that a proposal declares may come between, as may the 4 bytes that go with NVIDIA's opcodes. Nothing \
         else in a table with this fault is checked. A length that ends before the last file entry \
         does is reported as `unreadable-dwarf`.",
     reference: "DWARF 5 §6.2.4",
@@ -22,7 +23,11 @@ pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let rest_of_set_address = [table.unit.address_size + 1, gimli::DW_LNE_set_address.0];
     let is_padding =
         gap.iter().all(|&byte| byte == 0) && !opcodes.starts_with(&rest_of_set_address);
-    (!gap.is_empty() && !is_padding).then(|| LineFault {
+    let declared = table.vocabulary.declared().line_header_fields.as_ref();
+    let has_more_fields = declared
+        .is_some_and(|(fields, _)| table.header.declared_fields(fields).is_some())
+        || (table.program.has_nvidia_opcodes && gap.len() == 4);
+    (!gap.is_empty() && !is_padding && !has_more_fields).then(|| LineFault {
         offset: end,
         message: format!(
             "header_length is {stated}, but the header's fields take {} bytes",

@@ -25,7 +25,7 @@ pub struct DecodedLineTable<'t, 'a> {
     pub pools: Arc<StringSections>,
     /// The directories and files whose names cannot be read, each with the name's place.
     pub flawed_strings: Vec<(PathEntry<'a>, StringSection, u64, StringFault)>,
-    vocabulary: &'t Vocabulary,
+    pub vocabulary: &'t Vocabulary,
 }
 
 impl<'t, 'a> DecodedLineTable<'t, 'a> {
@@ -68,8 +68,8 @@ impl<'t, 'a> DecodedLineTable<'t, 'a> {
         let is_proposed = self
             .vocabulary
             .declared()
-            .line_opcodes
-            .contains_key(&opcode);
+            .proposal_of_opcode(Language::Line, opcode)
+            .is_some();
         let operation = self.vocabulary.operations(Language::Line).get(opcode)?;
         (!is_proposed).then_some(operation)
     }

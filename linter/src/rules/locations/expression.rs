@@ -4,8 +4,9 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use gimli::constants::*;
-use opdwarf_dwarf::tables::expression::{Operation, OperationError, OperationIter};
-use opdwarf_vocabulary::{Kind, MachineDescription, Opcode, Vocabulary};
+use opdwarf_dwarf::tables::expression::{DECLARED, Operation, OperationError, OperationIter};
+use opdwarf_dwarf::tables::operands::{self, Instructions};
+use opdwarf_vocabulary::{Extensions, Kind, MachineDescription};
 
 use crate::rule::Severity;
 use crate::tree::Node;
@@ -21,20 +22,27 @@ pub struct Decoded<'e> {
     pub operations: &'e [Operation],
     /// Why decoding stopped before the end.
     pub error: Option<OperationError>,
+    /// Whether a register, an implicit location or a composite is an entry of the stack that later operations
+    /// may use, as in LLVM's extension for GPUs and in DWARF 6.
+    pub has_locations_on_stack: bool,
+    section: opdwarf_dwarf::Slice<'e>,
+    encoding: gimli::Encoding,
+    extensions: &'e Extensions,
 }
 
 impl<'e> Decoded<'e> {
     /// Decodes the expression at `place` into `buffer`, which is reused to save allocations.
     #[inline]
     pub fn new(
-        section: opdwarf_dwarf::Slice<'_>,
+        section: opdwarf_dwarf::Slice<'e>,
         place: Range<usize>,
         encoding: gimli::Encoding,
+        extensions: &'e Extensions,
         buffer: &'e mut Vec<Operation>,
     ) -> Self {
         buffer.clear();
         let mut error = None;
-        for operation in OperationIter::new(section, place.clone(), encoding) {
+        for operation in OperationIter::new(section, place.clone(), encoding).with(extensions) {
             match operation {
                 Ok(operation) => buffer.push(operation),
                 Err(cause) => error = Some(cause),
@@ -44,6 +52,37 @@ impl<'e> Decoded<'e> {
             place,
             operations: buffer,
             error,
+            has_locations_on_stack: extensions.has_locations_on_stack
+                || encoding.version >= 6
+                || error == Some(OperationError::UnknownOpcode(DW_OP_LLVM_user)),
+            section,
+            encoding,
+            extensions,
+        }
+    }
+
+    /// Whether it has an operation that a proposal declares.
+    pub fn has_declared_operation(&self) -> bool {
+        self.operations
+            .iter()
+            .any(|operation| operation.opcode == DECLARED)
+    }
+
+    /// A declared operation with its operands. None for any other.
+    fn declared(&self, operation: &Operation) -> Option<operands::Decoded<'e>> {
+        let mut cursor = Instructions::new(self.section, operation.place.clone(), self.encoding);
+        (operation.opcode == DECLARED).then(|| cursor.next(&self.extensions.operations).ok())?
+    }
+
+    /// A fault whose cause is the name of one of its operations, declared or not, followed by `predicate`.
+    #[cold]
+    pub fn fault(&self, operation: &Operation, predicate: impl Display) -> Fault {
+        match self.declared(operation) {
+            Some(declared) => Fault::at(
+                operation.place.start,
+                format!("{} {predicate}", declared.operation),
+            ),
+            None => Fault::of(operation, predicate),
         }
     }
 
@@ -52,14 +91,13 @@ impl<'e> Decoded<'e> {
         (self.operations.last()).map_or(self.place.start, |last| last.place.end)
     }
 
-    /// The fault that stopped decoding. An operation of a vendor or of a proposal is no fault.
-    pub fn decoding_fault(&self, vocabulary: &Vocabulary) -> Option<Fault> {
+    /// The fault that stopped decoding. An operation of a vendor is no fault, and one of a proposal has a
+    /// rule of its own.
+    pub fn decoding_fault(&self) -> Option<Fault> {
         let cause = match self.error? {
-            OperationError::UnknownOpcode(opcode @ DwOp(code)) => {
-                let declared = &vocabulary.declared().operations;
-                if opcode >= DW_OP_lo_user || declared.contains_key(&Opcode::Byte(code)) {
-                    return None;
-                }
+            OperationError::Declared(_) => return None,
+            OperationError::UnknownOpcode(opcode) if opcode >= DW_OP_lo_user => return None,
+            OperationError::UnknownOpcode(DwOp(code)) => {
                 format!("the opcode {code:#x} is not defined, and is not in the vendors' range")
             }
             OperationError::Truncated(opcode) | OperationError::Operand(opcode, _) => {
@@ -69,22 +107,24 @@ impl<'e> Decoded<'e> {
         Some(Fault::at(self.end(), cause))
     }
 
-    /// Whether it uses LLVM's extension for GPUs, in which a register or an implicit location is an
-    /// entry of the stack that later operations may use.
-    pub fn has_locations_on_stack(&self) -> bool {
-        self.error == Some(OperationError::UnknownOpcode(DW_OP_LLVM_user))
-    }
-
     /// The first operations in the model's syntax, for a finding's label.
     pub fn text(&self, machine: Option<&MachineDescription>) -> String {
         const MAX_SHOWN: usize = 12;
         let operand_text = |(kind, value): (Kind, u64)| match kind {
             Kind::Signed(_) | Kind::Sleb128 | Kind::Branch => format!(" {}", value as i64),
-            Kind::Block | Kind::Block1 | Kind::Expression => " (...)".to_owned(),
+            Kind::Block | Kind::Block1 | Kind::Expression | Kind::String => " (...)".to_owned(),
             Kind::Unsigned(_) | Kind::Uleb128 | Kind::AddressIndex => format!(" {value}"),
             _ => format!(" {value:#x}"),
         };
         let operation_text = |operation: &Operation| {
+            if let Some(declared) = self.declared(operation) {
+                let operands = declared
+                    .operands
+                    .iter()
+                    .map(|operand| (operand.kind, operand.value as u64));
+                return declared.operation.name.to_string()
+                    + &String::from_iter(operands.map(operand_text));
+            }
             let mut name = operation.opcode.to_string().replace("DW_OP_", "");
             let mut operands = operation.typed_operands().map(operand_text);
             let register = machine.zip(operation.named_register());

@@ -1,5 +1,5 @@
 use gimli::constants::*;
-use opdwarf_dwarf::tables::expression::Operation;
+use opdwarf_dwarf::tables::expression::{DECLARED, Operation};
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
@@ -17,6 +17,9 @@ pub static RULE: Rule = Rule {
 };
 
 pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
+    if expression.has_locations_on_stack {
+        return None;
+    }
     let (mut previous, mut has_pieces, mut fault) = (None::<&Operation>, false, None);
     for operation in expression.operations {
         match operation.opcode {
@@ -24,10 +27,18 @@ pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option
             DW_OP_GNU_uninit | DW_OP_nop => continue,
             // Each arm of a branch may end a location of its own.
             DW_OP_bra | DW_OP_skip => return None,
+            // A proposal's operation may qualify a location, as `DW_OP_GNU_uninit` does.
+            DECLARED
+                if operation
+                    .stack_effect()
+                    .is_none_or(|effect| effect == (0, 0)) =>
+            {
+                return fault;
+            }
             DW_OP_piece | DW_OP_bit_piece => has_pieces = true,
             _ if fault.is_none() => {
                 fault = previous.filter(|end| end.ends_location()).map(|end| {
-                    Fault::of(
+                    expression.fault(
                         operation,
                         format_args!("follows {}, which ends a location", end.opcode),
                     )
@@ -37,15 +48,9 @@ pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option
         }
         previous = Some(operation);
     }
-    if expression.has_locations_on_stack() {
-        return None;
-    }
     let last = previous?;
     if fault.is_none() && has_pieces && !last.is_piece() && expression.error.is_none() {
-        return Some(Fault::of(
-            last,
-            "comes after the last piece, and is in none",
-        ));
+        return Some(expression.fault(last, "comes after the last piece, and is in none"));
     }
     fault
 }

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use gimli::constants::*;
+use opdwarf_dwarf::tables::expression::DECLARED;
 
 use super::expression::{Decoded, Expression, Fault};
 use crate::context::Context;
@@ -36,9 +37,6 @@ pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option
 
 /// The first operation that lacks its operands, when the stack starts with `initial_depth` values.
 pub fn find_underflow(expression: &Decoded<'_>, initial_depth: u64) -> Option<Fault> {
-    if expression.has_locations_on_stack() {
-        return None;
-    }
     // `None` in code that only a branch can reach.
     let mut depth = Some(initial_depth);
     let mut depth_at_targets: BTreeMap<usize, u64> = BTreeMap::new();
@@ -47,10 +45,17 @@ pub fn find_underflow(expression: &Decoded<'_>, initial_depth: u64) -> Option<Fa
         let Some(before) = depth else {
             continue;
         };
-        let (taken, left) = operation.stack_effect()?;
+        let (taken, left) = match operation.stack_effect()? {
+            // A piece leaves a composite, and may take nothing. So the depth is an upper bound from here on.
+            _ if expression.has_locations_on_stack && operation.is_piece() => {
+                (0, u64::from(before == 0))
+            }
+            (0, 0) if expression.has_locations_on_stack && operation.ends_location() => (0, 1),
+            effect => effect,
+        };
         if before < taken {
             let cause = format_args!("needs {taken} on the stack, which holds {before}");
-            return Some(Fault::of(operation, cause));
+            return Some(expression.fault(operation, cause));
         }
         let after = before - taken + left;
         if let Some(target) = operation.branch_target() {
@@ -65,8 +70,9 @@ pub fn find_underflow(expression: &Decoded<'_>, initial_depth: u64) -> Option<Fa
     let last = expression.operations.last()?;
     let needs_value = !last.is_piece()
         && !last.ends_location()
-        && !matches!(last.opcode, DW_OP_nop | DW_OP_GNU_uninit);
+        && !matches!(last.opcode, DW_OP_nop | DW_OP_GNU_uninit)
+        && (last.opcode != DECLARED || last.stack_effect() != Some((0, 0)));
     let final_depth = depth.max(depth_at_targets.remove(&last.place.end));
     (needs_value && expression.error.is_none() && final_depth == Some(0))
-        .then(|| Fault::of(last, "is the last, and leaves the stack empty"))
+        .then(|| expression.fault(last, "is the last, and leaves the stack empty"))
 }

@@ -1,7 +1,7 @@
 use std::fmt;
 
 use gimli::constants::*;
-use opdwarf_dwarf::tables::expression::Operation;
+use opdwarf_dwarf::tables::expression::{DECLARED, Operation};
 
 use super::expression::{Expression, Fault};
 use crate::context::Context;
@@ -95,7 +95,7 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
     let mut stack: Vec<Option<StackType>> = Vec::new();
     for operation in operations
         .iter()
-        .take_while(|operation| !operation.is_branch())
+        .take_while(|operation| keeps_types_known(expression, operation))
     {
         let (taken, left) = operation.stack_effect()?;
         let first_taken = stack.len().checked_sub(taken as usize)?;
@@ -124,6 +124,13 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
         stack.extend((left > 0).then_some(result));
     }
     None
+}
+
+/// Whether the types on the stack are still known after this operation.
+fn keeps_types_known(expression: &Expression<'_, '_>, operation: &Operation) -> bool {
+    let pushes_location =
+        expression.has_locations_on_stack && (operation.ends_location() || operation.is_piece());
+    !operation.is_branch() && operation.opcode != DECLARED && !pushes_location
 }
 
 /// Why the operation cannot take `operands`. `stated` is the type that it names, if any.

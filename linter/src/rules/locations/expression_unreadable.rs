@@ -14,6 +14,6 @@ pub static RULE: Rule = Rule {
     reference: "DWARF 5 §2.5 and §7.7.1",
 };
 
-pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
-    expression.decoding_fault(context.file.vocabulary)
+pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
+    expression.decoding_fault()
 }

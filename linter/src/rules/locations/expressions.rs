@@ -9,7 +9,7 @@ use gimli::SectionId;
 use gimli::constants::*;
 use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::expression::{Operation, OperationIter};
-use opdwarf_vocabulary::{Class, Classes};
+use opdwarf_vocabulary::{Class, Classes, Extensions};
 
 use super::expression::{Decoded, Expression, Fault};
 use super::*;
@@ -84,6 +84,7 @@ struct Checker<'c, 'u, 'a> {
     context: &'c Context<'u, 'a>,
     /// The unit's section, and the section of its location lists.
     sections: [Slice<'a>; 2],
+    extensions: &'c Extensions,
     judges: Vec<(&'static Rule, Judge)>,
     operations: Vec<Operation>,
     /// A cache of valid patterns, by `Pattern::slot`. Nearly all expressions of a unit have one of a few.
@@ -170,7 +171,9 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
             let function = self.coverage.subprogram(die);
             function.is_some_and(|id| self.context.tree.of_scope(id).has(DW_AT_frame_base))
         };
-        for operation in OperationIter::of(section.range(place), self.context.unit.encoding()) {
+        for operation in OperationIter::of(section.range(place), self.context.unit.encoding())
+            .with(self.extensions)
+        {
             let operation = operation.ok()?;
             let bytes = &stored[operation.place.clone()];
             let significant = match operation.opcode {
@@ -208,7 +211,13 @@ impl<'c, 'a> Checker<'c, '_, 'a> {
         } else {
             self.sections[1]
         };
-        let decoded = Decoded::new(bytes, place, unit.encoding(), &mut self.operations);
+        let decoded = Decoded::new(
+            bytes,
+            place,
+            unit.encoding(),
+            self.extensions,
+            &mut self.operations,
+        );
         let expression = Expression {
             die,
             attribute,
@@ -263,6 +272,7 @@ impl UnitAnalysis for Faults {
                 context.units.section(unit.home),
                 unit.section(lists_section),
             ],
+            extensions: context.file.vocabulary.extensions(),
             judges: JUDGES.into_iter().filter(is_needed).collect(),
             operations: Vec::new(),
             known_valid: [Pattern(0); 256],

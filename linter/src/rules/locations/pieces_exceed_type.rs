@@ -19,7 +19,10 @@ pub static RULE: Rule = Rule {
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
     let last = expression.operations.last()?;
-    if !last.is_piece() || expression.attribute != DW_AT_location {
+    if !last.is_piece()
+        || expression.attribute != DW_AT_location
+        || expression.has_declared_operation()
+    {
         return None;
     }
     let total: u128 = expression

@@ -92,6 +92,7 @@ fn split_files(unit: &Unit<'_>, offset: u64) -> Option<Range<u64>> {
         unit.section(gimli::SectionId::DebugLine),
         offset.try_into().ok()?,
         unit.address_size(),
+        None,
     );
     Some(header.and_then(LineHeader::check).ok()?.file_indexes())
 }

@@ -23,7 +23,7 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         ..
     } in context.uses.iter().flat_map(|uses| &uses.attributes)
     {
-        let allowed = &declaration.placement.tags;
+        let allowed = &declaration.tags;
         if allowed.is_empty()
             || allowed.contains(&site.tag.0)
             || vliw_attribute_misused::reports(context, site.offset, name)

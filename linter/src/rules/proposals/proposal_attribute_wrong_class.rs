@@ -1,5 +1,4 @@
 use opdwarf_dwarf::meaning::{DW_AT_VLIW_op_masks, Masks};
-use opdwarf_vocabulary::Classes;
 
 use crate::context::Context;
 use crate::proposals::uses::{AttributeUse, UsingDie};
@@ -31,17 +30,20 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     } in &uses.attributes
     {
         let allowed = uses.vocabulary.classes(name.0).unwrap_or_default();
-        if allowed.meets(Classes::of_form(form, context.unit.version()))
-            || vliw_attribute_misused::reports(context, site.offset, name)
+        if allowed.meets(
+            uses.vocabulary
+                .classes_of_form(form, context.unit.version()),
+        ) || vliw_attribute_misused::reports(context, site.offset, name)
             || (name == DW_AT_VLIW_op_masks && has_malformed_masks(context, site))
         {
             continue;
         }
         let classes = allowed.words().join(" or ");
         let message = format!(
-            "{} of the proposal `{}` has {form}, which is not of class {classes}",
+            "{} of the proposal `{}` has {}, which is not of class {classes}",
             context.names.attribute(name),
             declaration.proposal,
+            context.names.form(form),
         );
         let label = format!("must be of class {classes}");
         report.die(site.offset, site.scope, message).underline(

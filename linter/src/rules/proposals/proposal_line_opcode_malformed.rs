@@ -4,7 +4,7 @@ use opdwarf_dwarf::tables::operands::{Instructions, Undecodable};
 use opdwarf_vocabulary::{Language, Opcode, Operation, Vocabulary};
 
 use crate::context::Context;
-use crate::proposals::expressions::operands;
+use crate::proposals::operands::kinds;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 
@@ -28,7 +28,7 @@ struct ProposedOpcodes<'t, 'a> {
 
 pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
     if let Some(uses) = &context.uses
-        && !uses.vocabulary.declared().line_opcodes.is_empty()
+        && uses.vocabulary.declared().has_opcodes(Language::Line)
         && let Ok(Some(header)) = context.unit.line_header()
     {
         let table = ProposedOpcodes {
@@ -46,7 +46,7 @@ impl ProposedOpcodes<'_, '_> {
     /// A declared opcode as the subject of a sentence.
     fn describe(&self, operation: &Operation) -> Option<String> {
         let declared = self.vocabulary.declared();
-        let proposal = &declared.line_opcodes.get(&operation.opcode)?.proposal;
+        let proposal = declared.proposal_of_opcode(Language::Line, operation.opcode)?;
         Some(format!("{operation} of the proposal `{proposal}`"))
     }
 
@@ -65,7 +65,7 @@ impl ProposedOpcodes<'_, '_> {
                     "the standard_opcode_lengths entry for {subject} is {count}, not {}",
                     operation.operands.len()
                 );
-                let label = format!("its operands: {}", operands(operation));
+                let label = format!("its operands: {}", kinds(operation));
                 report.line_bytes(offset, &[count], message, label);
                 miscounted.push(code);
             }
@@ -91,7 +91,7 @@ impl ProposedOpcodes<'_, '_> {
                         && let Some(subject) = self.describe(operation)
                     {
                         let message = format!("the length of {subject} does not fit its operands");
-                        let label = format!("its operands: {}", operands(operation));
+                        let label = format!("its operands: {}", kinds(operation));
                         report.line_bytes(place.start, &section[place], message, label);
                     }
                 }

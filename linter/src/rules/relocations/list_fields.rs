@@ -71,7 +71,12 @@ impl ListFields {
             version: if is_before_version_5 { 4 } else { 5 },
             ..unit.encoding()
         };
-        let format = ListFormat::new(kind, encoding, false);
+        let format = ListFormat::new(
+            kind,
+            encoding,
+            false,
+            unit.extensions().map(|extensions| &**extensions),
+        );
         while !cursor.is_empty() {
             let (word, bit) = (&mut seen[cursor.offset() / 64], 1 << (cursor.offset() % 64));
             if *word & bit != 0 {

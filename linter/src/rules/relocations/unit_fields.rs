@@ -58,6 +58,9 @@ fn visit_header(checker: &mut FieldChecker<'_, '_>, unit: &Unit<'_>, start: usiz
         "a unit's debug_abbrev_offset",
         FieldKind::Offset(DebugAbbrev),
     );
+    if let Some((_, fields)) = unit.header.declared_type {
+        checker.claim(section, fields..unit.header.first_die);
+    }
 }
 
 fn visit_values<'a>(checker: &mut FieldChecker<'_, 'a>, die: Node<'_, 'a>, lists: &mut ListFields) {
@@ -115,6 +118,7 @@ fn visit_values<'a>(checker: &mut FieldChecker<'_, 'a>, die: Node<'_, 'a>, lists
             }
             // A 16-bit machine's address fits here.
             DW_FORM_data2 if value.name == DW_AT_const_value => ("", FieldKind::Anything),
+            _ if value.declared_form != DW_FORM_null => ("", FieldKind::Anything),
             _ => continue,
         };
         let relocation = checker.check_field(unit.home, place.clone(), name, kind);

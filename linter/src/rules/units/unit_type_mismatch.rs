@@ -4,6 +4,7 @@ use super::unit_root_not_a_unit::is_unit;
 use crate::context::Context;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
+use crate::rules::proposals::proposal_tag_misplaced::root_tags;
 
 pub static RULE: Rule = Rule {
     name: "unit-type-mismatch",
@@ -16,7 +17,7 @@ pub static RULE: Rule = Rule {
 };
 
 pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
-    let Some(root) = context.tree.root() else {
+    let Some(root) = context.tree.root().filter(|_| root_tags(context).is_none()) else {
         return;
     };
 

@@ -29,7 +29,10 @@ impl<'a> Units<'a> {
 
     pub(crate) fn source_of(&self, index: usize) -> Source<'a> {
         let row = self.row(index).cloned();
-        Source { row, ..self.source }
+        Source {
+            row,
+            ..self.source.clone()
+        }
     }
 
     /// The files that hold the split units of these units' skeletons.

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use gimli::{SectionId, UnitOffset};
-use opdwarf_codes::MachineDescription;
+use opdwarf_codes::{Extensions, MachineDescription};
 
 use self::shared_abbreviations::SharedAbbreviations;
 use self::starts::unit_starts;
@@ -39,6 +39,7 @@ enum SplitHome<'a> {
 pub struct SplitFile<'a> {
     program: &'a DebugFile,
     home: SplitHome<'a>,
+    extensions: Option<Arc<Extensions>>,
     /// The skeletons whose split units it should hold, in order.
     pub skeletons: Vec<Arc<Unit<'a>>>,
     units: OnceLock<Result<Box<Units<'a>>, &'a Unread>>,
@@ -94,16 +95,28 @@ pub struct Units<'a> {
 impl<'a> Units<'a> {
     /// A file's own units. In a `.dwo` or `.dwp` file those are split units, without skeletons.
     pub fn new(file: &'a DebugFile) -> Self {
+        Self::with_extensions(file, None)
+    }
+
+    /// The same for a file that may use what proposals declare, as may its companions.
+    pub fn with_extensions(file: &'a DebugFile, extensions: Option<&Arc<Extensions>>) -> Self {
         if !file.has_units(false) && !file.is_supplementary() && file.missing_dwarf.is_none() {
-            return Self::split(file, file, &[]);
+            return Self::split(file, file, &[], extensions);
         }
         let supplementary = file
             .supplementary
             .as_ref()
             .and_then(|opened| opened.as_ref().ok());
-        let supplementary = supplementary
-            .map(|other| Self::list(Source::new(Role::Supplementary, other, file), None));
-        Self::list(Source::new(Role::Ordinary, file, file), supplementary)
+        let supplementary = supplementary.map(|other| {
+            Self::list(
+                Source::new(Role::Supplementary, other, file, extensions),
+                None,
+            )
+        });
+        Self::list(
+            Source::new(Role::Ordinary, file, file, extensions),
+            supplementary,
+        )
     }
 
     /// The split units in `file`, for these skeletons of `program`.
@@ -111,11 +124,12 @@ impl<'a> Units<'a> {
         file: &'a DebugFile,
         program: &'a DebugFile,
         skeletons: &[Arc<Unit<'a>>],
+        extensions: Option<&Arc<Extensions>>,
     ) -> Self {
         let with_id = |unit: &Arc<Unit<'a>>| (unit.dwo_id, Arc::clone(unit));
         Self {
             skeletons: skeletons.iter().rev().map(with_id).collect(),
-            ..Self::list(Source::new(Role::Split, file, program), None)
+            ..Self::list(Source::new(Role::Split, file, program, extensions), None)
         }
     }
 
@@ -155,6 +169,11 @@ impl<'a> Units<'a> {
             (units.listed, units.in_info) = (Vec::new(), 0);
         }
         units
+    }
+
+    /// What proposals declare, if any are given.
+    pub fn extensions(&self) -> Option<&Arc<Extensions>> {
+        self.source.extensions.as_ref()
     }
 
     /// A whole section, which for split units is a `.dwo` section. Empty if there is none.
@@ -245,7 +264,13 @@ impl<'a> Units<'a> {
     /// A unit's header, if the unit can be decoded by it.
     pub fn header(&self, index: usize) -> Result<UnitHeader, DecodeError> {
         let (home, start) = self.start(index);
-        UnitHeader::read(self.section(home), home, start)?.check()
+        UnitHeader::read(
+            self.section(home),
+            home,
+            start,
+            self.source.extensions.as_deref(),
+        )?
+        .check()
     }
 
     /// The number of units, including those that do not decode.

@@ -135,7 +135,7 @@ impl<'a> Units<'a> {
             offset: start,
             encoding: header.encoding,
         };
-        let read = || Abbreviations::read(section, start, header.encoding);
+        let read = || Abbreviations::read(section, start, header.encoding, self.extensions());
         let table = self.shared_abbreviations.get(key, index, read);
         match &table.fault {
             Some((offset, why)) => Err(damage(

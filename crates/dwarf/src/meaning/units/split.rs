@@ -16,10 +16,12 @@ impl<'a> SplitFiles<'a> {
         let new = |home| SplitFile {
             program,
             home,
+            extensions: units.extensions().cloned(),
             skeletons: Vec::new(),
             units: OnceLock::new(),
         };
-        let own = (program.has_units(true)).then(|| Units::split(program, program, &[]));
+        let own = (program.has_units(true))
+            .then(|| Units::split(program, program, &[], units.extensions()));
         let mut files = Vec::from_iter(own.is_some().then(|| new(SplitHome::Own)));
         let (store, mut numbers) = (&program.split_files, HashMap::new());
         let slots = || (0..units.count()).map(|_| OnceLock::new()).collect();
@@ -69,7 +71,8 @@ impl<'a> SplitFile<'a> {
         };
         let source_of = |skeleton: &Arc<Unit<'a>>| {
             let dwo = open_dwo(self.program, skeleton).ok()?;
-            let is_same_build = Units::split(&dwo, &dwo, &[]).may_hold(skeleton);
+            let is_same_build =
+                Units::split(&dwo, &dwo, &[], skeleton.extensions()).may_hold(skeleton);
             is_same_build.then(|| dwo.path.clone())?
         };
         self.skeletons.iter().filter_map(source_of).collect()
@@ -99,7 +102,12 @@ impl<'a> SplitFile<'a> {
                     slot.get_or_init(open).as_ref()?
                 }
             };
-            Ok(Box::new(Units::split(file, self.program, &self.skeletons)))
+            Ok(Box::new(Units::split(
+                file,
+                self.program,
+                &self.skeletons,
+                self.extensions.as_ref(),
+            )))
         };
         self.units
             .get_or_init(read)

@@ -50,7 +50,8 @@ pub(crate) fn open_dwo(program: &DebugFile, skeleton: &Unit<'_>) -> Opened {
     places.extend(roots.map(|root| search::below(root, name)));
 
     // A copy beside the program may be right where the build directory has moved on.
-    let is_stale = |file: &DebugFile| !Units::split(file, file, &[]).may_hold(skeleton);
+    let is_stale =
+        |file: &DebugFile| !Units::split(file, file, &[], skeleton.extensions()).may_hold(skeleton);
     search::first(places.clone(), &program.options, |file| {
         is_stale(file).then(String::new)
     })

@@ -111,7 +111,7 @@ pub struct Fde {
 impl<'a> FrameSection<'a> {
     /// Every entry. A length of 0, which ends an `.eh_frame` and pads a `.debug_frame`, is skipped.
     pub fn entries(&self) -> impl Iterator<Item = Result<FrameEntry, BadEntry>> + use<'a> {
-        let section = *self;
+        let section = self.clone();
         let has_body = |entry: &Result<Contribution<'_>, BadLength>| {
             !entry.is_ok_and(|entry| entry.body.is_empty())
         };

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use gimli::constants::*;
+use opdwarf_codes::{Opcode, Operation};
 
 use super::entries::Cie;
 use super::section::{FrameError, FrameSection};
 use crate::cursor::Cursor;
 use crate::damage::DecodeError;
+use crate::tables::operands::read_operand;
 
 const DW_CFA_AARCH64_negate_ra_state_with_pc: DwCfa = DwCfa(0x2c);
 const DW_CFA_LLVM_def_aspace_cfa: DwCfa = DwCfa(0x30);
@@ -70,6 +72,8 @@ pub enum CallFrameInstruction {
     NegateRaStateWithPc,
     /// Does nothing. It pads an entry.
     Nop,
+    /// A proposal's instruction that is like none of these, and so may change any rule.
+    Opaque,
 }
 
 /// An instruction with its opcode and offset.
@@ -114,7 +118,12 @@ impl Iterator for FrameInstructions<'_, '_> {
         let byte = self.cursor.read_u8().ok()?;
         // Three opcodes have only the high two bits, and an operand in the low six.
         let opcode = DwCfa(if byte >= 0x40 { byte & 0xc0 } else { byte });
-        let instruction = self.read_operands(opcode, (byte & 0x3f).into());
+        let extensions = self.section.extensions.as_deref();
+        let instruction =
+            match extensions.and_then(|known| known.frame_instructions.get(Opcode::Byte(byte))) {
+                Some(declared) => self.read_declared(declared),
+                None => self.read_operands(opcode, (byte & 0x3f).into()),
+            };
         if instruction.is_err() {
             self.cursor = self.cursor.moved_to(self.cursor.end());
         }
@@ -127,6 +136,21 @@ impl Iterator for FrameInstructions<'_, '_> {
 }
 
 impl FrameInstructions<'_, '_> {
+    /// The first operands of a proposal's instruction are those of the standard one that it is like.
+    #[cold]
+    fn read_declared(&mut self, declared: &Operation) -> Result<CallFrameInstruction, FrameError> {
+        let mut after = self.cursor;
+        for &kind in &declared.operands {
+            read_operand(&mut after, kind, self.cie.encoding())?;
+        }
+        let instruction = match declared.like {
+            Some(standard) => self.read_operands(DwCfa(standard), 0)?,
+            None => CallFrameInstruction::Opaque,
+        };
+        self.cursor = after;
+        Ok(instruction)
+    }
+
     #[inline]
     fn read_operands(
         &mut self,
@@ -240,6 +264,7 @@ mod tests {
             address: 0,
             address_size: 8,
             has_isa_bit: false,
+            extensions: None,
         };
         let cie = section.cie(&section.entry_at(0).unwrap()).unwrap();
         let instructions = section.instructions(&cie, cie.instructions.clone());

@@ -94,6 +94,7 @@ impl CfaState<'_> {
                     (self.remembered.pop()).or_else(|| self.inherited.split_off_last().cloned());
                 self.cfa = cfa.ok_or(FrameError::NothingRemembered)?;
             }
+            Opaque => return Err(FrameError::OpaqueInstruction),
             _ => {}
         }
         Ok(())

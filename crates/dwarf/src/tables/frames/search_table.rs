@@ -33,6 +33,7 @@ impl SearchTable {
             address,
             address_size,
             has_isa_bit: false,
+            extensions: None,
         };
         let pointer = |cursor: &mut Cursor<'_>, encoding: DwEhPe| {
             let mut field = section.read_encoded(cursor, encoding, address_size)?;

@@ -1,9 +1,11 @@
 //! A section of call frame information, and the encoded pointers in it (the Linux Standard Base,
 //! "DWARF Exception Header Encoding").
 
+use std::sync::Arc;
+
 use gimli::SectionId;
 use gimli::constants::*;
-use std::sync::Arc;
+use opdwarf_codes::Extensions;
 
 use crate::cursor::{Cursor, Field, Slice, address_mask};
 use crate::damage::DecodeError;
@@ -12,7 +14,7 @@ use crate::damage::DecodeError;
 const DW_EH_PE_signed: DwEhPe = DwEhPe(0x08);
 
 /// A `.debug_frame` or an `.eh_frame`, with what is needed to read its addresses.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct FrameSection<'a> {
     /// `DebugFrame` or `EhFrame`.
     pub id: SectionId,
@@ -24,6 +26,8 @@ pub struct FrameSection<'a> {
     pub address_size: u8,
     /// Whether the low bit of a code address selects an instruction set, as for Thumb and microMIPS.
     pub has_isa_bit: bool,
+    /// What proposals declare, if any are given.
+    pub extensions: Option<Arc<Extensions>>,
 }
 
 /// Why a CIE, an FDE or an instruction cannot be used. It displays as a clause.
@@ -44,6 +48,9 @@ pub enum FrameError {
     /// An instruction's operands are unknown, so nothing after it can be read.
     #[error("its instruction {0:#x} is unknown")]
     UnknownInstruction(u8),
+    /// A proposal's instruction decodes, and what it does to the rules is not known.
+    #[error("it has a proposal's instruction whose effect is unknown")]
+    OpaqueInstruction,
     /// `DW_CFA_restore_state` has no `DW_CFA_remember_state` before it.
     #[error("it restores a state when none is remembered")]
     NothingRemembered,

@@ -1,5 +1,8 @@
 //! `dwlint --proposal`, on files that dwgen builds.
 
+mod declarations;
+mod workbench;
+
 use opdwarf_linter::{DebugFile, Finding, Linter, Options, Vocabulary};
 use opdwarf_producer::{Encoding, Format};
 use proptest::prelude::*;
@@ -374,8 +377,8 @@ fn a_wrong_proposal_stops_the_run() {
     let dir = dir_with("examples/proposal/lanes.yaml");
     for (entry, message) in [
         (
-            "attributes: [{name: A_x, code: 0x2137, classes: [flag]}]",
-            "the code 0x2137 of DW_AT_A_x clashes with DW_AT_GNU_locviews",
+            "attributes: [{name: A_x, code: 0x03, classes: [flag]}]",
+            "the code 0x3 of DW_AT_A_x clashes with DW_AT_name",
         ),
         (
             "tags: [{name: subprogram, code: 0x5f00}]",
@@ -425,7 +428,7 @@ fn the_proposal_that_replaces_a_code_decides() {
         ""
     );
     let ran = dir.run(&format!("{lanes} --proposal rival.yaml"));
-    ran.fails(1, "a.out: 1 error");
+    ran.fails(1, "a.out: 2 errors");
     assert!(
         ran.out.contains(RIVALS_FINDING) && !ran.out.contains("DEMO_lanes"),
         "{ran:?}"

@@ -1,0 +1,53 @@
+//! Checks that an operand of a proposal's form, operation or entry leads to what it should.
+
+use opdwarf_dwarf::tables::operands::Operand;
+use opdwarf_vocabulary::{Kind, Operation};
+
+use crate::context::Context;
+use crate::file_context::FileContext;
+use crate::indexed_tables::unit_tables::entry_count;
+use crate::string_sections::{StringSection, StringSections};
+use crate::targets::Target;
+
+/// If the operand leads to no string or DIE of the file, the end of a sentence that says so.
+pub fn fault_in_file(
+    file: &FileContext<'_, '_>,
+    &Operand { kind, value, .. }: &Operand,
+) -> Option<String> {
+    match kind {
+        Kind::ReferenceInSection => matches!(file.dies.at(value as u64), Target::Nothing)
+            .then(|| format!("refers to .debug_info+{value:#x}, where no DIE starts")),
+        Kind::StringOffset => (file.analysis::<StringSections>())
+            .fault(StringSection::Strings, value as u64)
+            .map(|_| format!("refers to .debug_str+{value:#x}, where there is no string")),
+        _ => None,
+    }
+}
+
+/// The same for an operand in a unit, which may also lead to the unit's own DIEs and addresses.
+pub fn fault_in_unit(context: &Context<'_, '_>, operand: &Operand) -> Option<String> {
+    let value = operand.value;
+    match operand.kind {
+        // The generic type, as for DW_OP_convert (§2.5.1.6).
+        Kind::ReferenceUleb128 if value == 0 => None,
+        Kind::Reference(_) | Kind::ReferenceUleb128 => {
+            matches!(context.in_unit(value as u64), Target::Nothing)
+                .then(|| format!("refers to {value:#x} in its unit, where no DIE starts"))
+        }
+        Kind::AddressIndex => entry_count(context, gimli::SectionId::DebugAddr)
+            .filter(|&count| value >= count.into())
+            .map(|count| {
+                format!("has the address index {value}, and the unit's table has {count} entries")
+            }),
+        _ => fault_in_file(context.file, operand),
+    }
+}
+
+/// The kinds of an operation's operands, as a proposal file has them.
+pub fn kinds(operation: &Operation) -> String {
+    let words: Vec<&str> = operation.operands.iter().map(|kind| kind.word()).collect();
+    match words[..] {
+        [] => "none".to_owned(),
+        _ => words.join(", "),
+    }
+}
