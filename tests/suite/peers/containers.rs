@@ -259,6 +259,33 @@ fn pe_and_coff_files_are_clean_and_have_llvms_chains() {
 
 #[test]
 #[ignore = "needs clang-22, lld-22 and llvm-22"]
+fn a_coff_symbol_ends_where_the_next_objects_code_starts() {
+    let dir = with_source();
+    compile(&dir, "x86_64-w64-mingw32", "", "a.o");
+    // The label stands for the section symbol that GNU ld keeps, and lld does not.
+    dir.write(
+        "b.s",
+        ".globl named\nnamed: nop\nret\n\".text$next\": nop\nret\n",
+    );
+    dir.run("clang-22 --target=x86_64-w64-mingw32 -c b.s -o b.o")
+        .ok();
+    dir.run("lld-link-22 -lldmingw /opt:noref /debug:dwarf /entry:start /subsystem:console a.o b.o /out:a.exe").ok();
+    let symbols = dir.run("llvm-nm-22 a.exe").ok();
+    let line = symbols
+        .lines()
+        .find(|line| line.ends_with(" named"))
+        .unwrap();
+    let start = u64::from_str_radix(line.split(' ').next().unwrap(), 16).unwrap();
+    let is_named = |offset: u64| {
+        dir.run(&format!("inline-chain a.exe --pc {:#x}", start + offset))
+            .out
+            .contains("named")
+    };
+    assert_eq!([1, 2, 3].map(is_named), [true, false, false]);
+}
+
+#[test]
+#[ignore = "needs clang-22, lld-22 and llvm-22"]
 fn wasm_files_are_clean_and_have_llvms_chains() {
     for flags in ["-gdwarf-4", "-gdwarf-5"] {
         let dir = with_source();

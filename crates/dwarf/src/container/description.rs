@@ -19,6 +19,9 @@ pub(super) struct Description {
     /// In the order of their indexes.
     pub sections: Vec<DescribedSection>,
     pub symbols: Vec<DescribedSymbol>,
+    /// Where the code of each linked object starts, in ascending order, if the file tells. No symbol
+    /// reaches across such an address.
+    pub code_starts: Vec<u64>,
     /// A Mach-O file's UUID.
     pub build_id: Option<[u8; 16]>,
     /// Where the DWARF is if the file has none, as a clause, if the file tells.
@@ -108,6 +111,7 @@ impl Description {
             header,
             sections,
             symbols: Vec::new(),
+            code_starts: Vec::new(),
             build_id: None,
             dwarf_elsewhere: None,
         }

@@ -1,11 +1,10 @@
 //! The symbol table, for addresses given by name and for code that no DIE names.
 
-use super::format::Container;
 use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use super::file::DebugFile;
-use super::format::{SymbolEntry, SymbolKind};
+use super::format::{Container, SymbolEntry, SymbolKind};
 use super::layout::Section;
 use crate::address_index::AddressIndex;
 
@@ -162,11 +161,15 @@ impl<'a> Symbols<'a> {
         &self.sorted[self.addresses.count_below(*range.start()).min(end)..end]
     }
 
-    /// The nearest symbol at or before `address`, unless its size or its section ends sooner.
+    /// The nearest symbol at or before `address`, unless its size, its section or its object's code ends
+    /// sooner.
     pub fn at(&self, address: u64) -> Option<&Symbol<'a>> {
         let symbol = self.sorted[..self.addresses.count_up_to(address)].last()?;
         let is_inside = symbol.size == 0 || address - symbol.address < symbol.size;
-        (is_inside && address < symbol.section.end()).then_some(symbol)
+        let starts = (self.file.description.as_ref()).map_or(&[][..], |file| &file.code_starts);
+        let last_start = starts[..starts.partition_point(|&start| start <= address)].last();
+        let is_same_object = last_start.is_none_or(|&start| start <= symbol.address);
+        (is_inside && is_same_object && address < symbol.section.end()).then_some(symbol)
     }
 
     /// The result of [`module_gaps`](Self::module_gaps), computed once. None in a linked file, whose

@@ -32,6 +32,9 @@ pub(super) fn describe(data: &[u8]) -> Result<Description, Error> {
             }
         }
     }
+    if description.header.linkage != Linkage::Relocatable {
+        description.code_starts = code_starts(&file);
+    }
     let has_underscores = description.header.architecture == Architecture::I386;
     description.read_symbols(&file, |name| match name {
         // A leading dot marks the name of a section, or a label such as `.refptr.x`.
@@ -40,6 +43,22 @@ pub(super) fn describe(data: &[u8]) -> Result<Description, Error> {
         _ => Some(name),
     });
     Ok(description)
+}
+
+/// GNU ld keeps the symbol of each code section that it takes in. Where an object's static functions have
+/// lost their own symbols, only that shows where the function before them ends.
+fn code_starts(file: &object::File<'_>) -> Vec<u64> {
+    let names_code = |symbol: &object::Symbol<'_, '_>| {
+        let name = symbol.name_bytes().unwrap_or_default();
+        symbol.is_local() && matches!(name.strip_prefix(b".text"), Some([] | [b'$' | b'.', ..]))
+    };
+    let mut starts = Vec::from_iter(
+        file.symbols()
+            .filter(names_code)
+            .map(|symbol| symbol.address()),
+    );
+    starts.sort_unstable();
+    starts
 }
 
 fn describe_section(section: &object::Section<'_, '_>) -> object::Result<DescribedSection> {
