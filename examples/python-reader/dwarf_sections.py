@@ -93,7 +93,7 @@ class Cursor:
         return value | byte << shift
 
     def initial_length(self) -> int:
-        """Returns the offset at which the unit or table ends, and adopts its 32 or 64-bit format."""
+        """Returns the offset at which the unit or table ends, and adopts its offset size."""
         length, dwarf_format = self.unsigned(4), 32
         if length == 0xFFFFFFFF:
             length, dwarf_format = self.unsigned(8), 64
@@ -118,5 +118,5 @@ class Cursor:
         if form in ("DW_FORM_strx3", "DW_FORM_addrx3"):
             return self.unsigned(3)
         if form not in self.structs.Dwarf_dw_form:
-            raise ReadError(f"the value at {self.name}+{self.offset:#x} has the unknown form {form}")
+            raise ReadError(f"{self.name}+{self.offset:#x} has the unknown form {form}")
         return self.parse(self.structs.Dwarf_dw_form[form])

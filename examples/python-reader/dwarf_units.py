@@ -46,7 +46,12 @@ class Entry:
     tag: str | int
     attributes: dict[str | int, tuple[str, Any]]
     """The form and the undecoded value of each attribute."""
+    parent: "Entry | None" = None
     children: list["Entry"] = field(default_factory=list)
+
+    def contains(self, other: "Entry") -> bool:
+        """Says whether `other` is a descendant of this entry."""
+        return other.parent is not None and (other.parent is self or self.contains(other.parent))
 
     def constant(self, name: str | int) -> int | None:
         form, value = self.attributes.get(name, (None, 0))
@@ -89,7 +94,8 @@ class Entry:
         if "DW_AT_high_pc" not in self.attributes or (low := self.address("DW_AT_low_pc")) is None:
             return None
         length = self.constant("DW_AT_high_pc")
-        return [Range(low, (self.address("DW_AT_high_pc") or 0) if length is None else low + length)]
+        high = self.address("DW_AT_high_pc") if length is None else low + length
+        return [Range(low, high or 0)]
 
 
 class Unit:
@@ -142,7 +148,8 @@ class Unit:
                 }
                 entry = self.entries[offset] = Entry(self, declaration.tag, attributes)
                 if parents:
-                    parents[-1].children.append(entry)
+                    entry.parent = parents[-1]
+                    entry.parent.children.append(entry)
                 else:
                     self.root = entry
                 if declaration.children_flag == "DW_CHILDREN_yes":

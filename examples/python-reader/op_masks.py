@@ -1,9 +1,9 @@
 """The op-mask proposal, spec/op-masks.md: which chain of inlined calls owns an operation."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
-from dwarf_lines import Row, Sequence
+from dwarf_lines import Row
 from dwarf_units import Entry, Program, Range, Unit
 
 DW_AT_VLIW_op_masks = 0x3C70
@@ -22,14 +22,19 @@ class Frame:
 
 @dataclass
 class Answer:
-    chains: list[list[Frame]]
+    chains: list[list[Frame]] = field(default_factory=list)
     """Every possible chain, each with its innermost frame first."""
-    exact: bool
+    exact: bool = True
+
+
+class NoSuchSlot(Exception):
+    """The op_index of a query is not below the number of slots."""
 
 
 @dataclass
 class Scope:
-    entry: Entry
+    entries: list[Entry]
+    """The entries that were looked through to reach the scope, and then its own."""
     ranges: list[tuple[Range, int]]
     """Each range of code that the linker kept, with its mask."""
     stale: bool
@@ -42,6 +47,8 @@ class Scope:
 
 def read_masks(entry: Entry, count: int) -> list[int] | None:
     """Returns a mask for each of `count` ranges, or None if they are stale (rule 9)."""
+    if DW_AT_VLIW_op_masks not in entry.attributes:
+        return [EVERY_SLOT] * count
     form, value = entry.attributes[DW_AT_VLIW_op_masks]
     if form not in BLOCK_FORMS:
         return None
@@ -62,8 +69,8 @@ class UnitIndex:
         self.masked = unit.root.constant(DW_AT_VLIW_version) == 1
         self.unknown_version = not self.masked and DW_AT_VLIW_version in unit.root.attributes
         self.sequences = [s for s in unit.lines.sequences if not self.is_discarded(s.start)]
-        self.subprograms: list[tuple[int, Scope]] = []
-        self.read_scopes(unit.root, 0)
+        self.subprograms: list[Scope] = []
+        self.read_scopes(unit.root)
 
     def is_tombstone(self, address: int) -> bool:
         return address in (self.unit.max_address, self.unit.max_address - 1)
@@ -81,53 +88,52 @@ class UnitIndex:
                 return False
         return not self.is_discarded(r.start)
 
-    def read_scopes(self, parent: Entry, depth: int) -> list[Scope]:
+    def read_scopes(self, parent: Entry) -> list[Scope]:
         """Returns the scopes under `parent`. Subprograms go in their own list, however deep."""
         scopes = []
         for entry in parent.children:
-            children = self.read_scopes(entry, depth + 1)
-            ranges = entry.ranges()
-            if ranges is None:
-                if entry.tag == "DW_TAG_lexical_block":
-                    scopes += children
-                continue
-            masks = every_slot = [EVERY_SLOT] * len(ranges)
-            stale = False
-            if self.masked and entry.tag in MASKED_TAGS and DW_AT_VLIW_op_masks in entry.attributes:
-                found = read_masks(entry, len(ranges))
-                masks, stale = found or every_slot, found is None
-            # Empty and discarded entries take a mask too, so pairing comes before filtering.
-            kept = [(r, mask) for r, mask in zip(ranges, masks) if self.is_kept(r)]
-            scope = Scope(entry, kept, stale, children)
+            children = self.read_scopes(entry)
             if entry.tag == "DW_TAG_subprogram":
-                self.subprograms.append((depth, scope))
+                kept = [(r, EVERY_SLOT) for r in entry.ranges() or [] if self.is_kept(r)]
+                if kept:
+                    self.subprograms.append(Scope([entry], kept, False, children))
+            elif entry.tag not in MASKED_TAGS or (ranges := entry.ranges()) is None:
+                scopes += [replace(child, entries=[entry, *child.entries]) for child in children]
             else:
-                scopes.append(scope)
+                masks = read_masks(entry, len(ranges)) if self.masked else []
+                # Empty and discarded entries take a mask too, so pairing comes before filtering.
+                pairs = zip(ranges, masks or [EVERY_SLOT] * len(ranges))
+                kept = [(r, mask) for r, mask in pairs if self.is_kept(r)]
+                scopes.append(Scope([entry], kept, masks is None, children))
         return scopes
 
-    def find_row(self, sequence: Sequence, pc: int, op: int) -> Row | None:
-        """Step 1 of the lookup."""
-        if self.masked and (last := sequence.last_row_up_to(pc, 255)):
-            pc = last.address
-        return sequence.last_row_up_to(pc, op)
+    def lookup(self, pc: int, op: int) -> Iterator[tuple[list[Frame], bool]]:
+        """Yields each chain that the unit allows, and whether anything puts it in doubt."""
+        slots, address, slot = self.unit.lines.max_ops, pc, op
+        if self.program.machine == "EM_IA_64" and slots == 1:
+            slots, address, slot = 3, min(pc + op, pc | 15), 0
+        covering = [scope for scope in self.subprograms if scope.has(address, slot)]
+        if covering and op >= slots:
+            raise NoSuchSlot(f"a bundle at {pc:#x} has the slots 0 to {slots - 1}")
+        for subprogram in covering:
+            if any(subprogram.entries[0].contains(other.entries[0]) for other in covering):
+                continue
+            for path, stale in descend(subprogram, address, slot):
+                for row in self.rows(address, slot) or [None]:
+                    yield self.frames(path, row), stale or self.unknown_version
 
-    def lookup(self, pc: int, op: int) -> Answer | None:
-        """Returns None if no subprogram of the unit covers the address."""
-        if self.program.machine == "EM_IA_64" and self.unit.lines.max_ops == 1:
-            pc, op = min(pc + op, pc | 15), 0
-        covering = [(depth, scope) for depth, scope in self.subprograms if scope.has(pc, op)]
-        if not covering:
-            return None
-        _, subprogram = max(covering, key=lambda pair: pair[0])
-        sequence = next((s for s in self.sequences if s.start <= pc < s.end), None)
-        row = self.find_row(sequence, pc, op) if sequence else None
+    def rows(self, pc: int, op: int) -> list[Row | None]:
+        """Step 1 of the lookup: returns the row of each sequence that covers the address."""
+        rows = []
+        for sequence in self.sequences:
+            if sequence.start <= pc < sequence.end:
+                last = sequence.last_row_up_to(pc, 255) if self.masked else None
+                rows.append(sequence.last_row_up_to(last.address if last else pc, op))
+        return rows
 
-        paths = list(descend(subprogram, pc, op))
-        chains: list[list[Frame]] = []
-        for path in paths:
-            if (chain := self.frames(path, row)) not in chains:
-                chains.append(chain)
-        return Answer(chains, exact=len(paths) == 1 and not self.unknown_version)
+    def spare_sequences(self, pc: int) -> int:
+        """Returns how many more sequences than subprograms cover the address."""
+        return len(self.rows(pc, 0)) - sum(scope.has(pc, 0) for scope in self.subprograms)
 
     def frames(self, path: list[Entry], row: Row | None) -> list[Frame]:
         """Step 3 of the lookup."""
@@ -140,23 +146,32 @@ class UnitIndex:
         return chain
 
 
-def descend(scope: Scope, pc: int, op: int) -> Iterator[list[Entry]]:
-    """Step 2 of the lookup: yields each possible path from `scope` to the operation's owner."""
+def descend(scope: Scope, pc: int, op: int) -> Iterator[tuple[list[Entry], bool]]:
+    """Step 2 of the lookup: yields each path to a possible owner, and whether it is stale."""
     claimants = [child for child in scope.children if child.has(pc, op)]
     for child in claimants:
-        for path in descend(child, pc, op):
-            yield [scope.entry, *path]
+        for path, stale in descend(child, pc, op):
+            yield scope.entries + path, stale or child.stale
     # The path ends here if no child claims the slot, and may end here if every claim is stale.
     if all(child.stale for child in claimants):
-        yield [scope.entry]
+        yield scope.entries, False
 
 
 class Index:
+    """The units of a program. Its `lookup` is the way into this module."""
+
     def __init__(self, program: Program) -> None:
         self.units = [UnitIndex(unit, program) for unit in program.units]
 
     def lookup(self, pc: int, op: int) -> Answer:
+        answer = Answer()
         for unit in self.units:
-            if answer := unit.lookup(pc, op):
-                return answer
-        return Answer([[]], exact=True)
+            for chain, in_doubt in unit.lookup(pc, op):
+                if chain not in answer.chains:
+                    answer.chains.append(chain)
+                if in_doubt or len(answer.chains) > 1:
+                    answer.exact = False
+        # A linker may leave only the rows of a function that it folded into another.
+        if answer.chains and sum(unit.spare_sequences(pc) for unit in self.units) > 0:
+            answer.exact = False
+        return answer

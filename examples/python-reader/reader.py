@@ -20,23 +20,29 @@ except ImportError:
 
 from dwarf_sections import ReadError
 from dwarf_units import Program
-from op_masks import Index
+from op_masks import Index, NoSuchSlot
 
 QUERY = re.compile(rb"\s*(?:0[xX])?([0-9a-fA-F]{1,16})\s+([0-9]{1,3})\s*")
+
+
+def answer_query(index: Index, line: bytes) -> dict[str, object]:
+    if not (query := QUERY.fullmatch(line)):
+        return {"frames": [], "error": "expected an address and an op_index, as in 0x1000 1"}
+    try:
+        answer = index.lookup(int(query[1], 16), int(query[2]))
+    except NoSuchSlot as error:
+        return {"frames": [], "error": str(error)}
+    frames, *others = [[asdict(frame) for frame in chain] for chain in answer.chains or [[]]]
+    return {"frames": frames, "exact": answer.exact, "alternatives": others}
 
 
 def answer_queries(index: Index) -> int:
     status = 0
     for line in sys.stdin.buffer:
-        result: dict[str, object]
-        if query := QUERY.fullmatch(line):
-            answer = index.lookup(int(query[1], 16), int(query[2]))
-            frames, *others = [[asdict(frame) for frame in chain] for chain in answer.chains]
-            result = {"frames": frames, "exact": answer.exact, "alternatives": others}
-        else:
-            result = {"frames": [], "error": "expected an address and an op_index, as in 0x1000 1"}
-            status = 1
+        result = answer_query(index, line)
         print(json.dumps(result), flush=True)
+        if "error" in result:
+            status = 1
     return status
 
 
