@@ -19,6 +19,11 @@ pub const DW_AT_VIEW_version: DwAt = DwAt(0x3c74);
 pub const DW_AT_PART_outlined: DwAt = DwAt(0x3c75);
 /// The offset in `.debug_line` of the sequence that describes a subprogram.
 pub const DW_AT_LLVM_stmt_sequence: DwAt = DwAt(0x3e0c);
+/// The number of elements of a base type that is a vector.
+pub const DW_AT_LLVM_vector_size: DwAt = DwAt(0x3e13);
+/// The offset of the header of a unit's string offsets. The draft of DWARF 6 has it in place of
+/// `DW_AT_str_offsets_base`. Its code is not final, so only a proposal gives it a name.
+pub const DW_AT_str_offsets: DwAt = DwAt(0x8f);
 /// An index in `.debug_addr` as a ULEB128, then 4 bytes to add to that address.
 pub const DW_FORM_LLVM_addrx_offset: DwForm = DwForm(0x2001);
 

@@ -57,9 +57,16 @@ pub enum Kind {
     String,
     /// The offset of a string in `.debug_str`. A model writes the string itself.
     StringOffset,
+    /// In a line program, the offset of a string in `.debug_str` as a ULEB128. It may count from a field
+    /// of the header.
+    StringOffsetUleb128,
+    /// In a list entry, the offset of another list in the same section.
+    List,
+    /// In a list entry, the index of another list in the unit's table, as a ULEB128.
+    ListIndex,
     /// In a line program, the number of an earlier row as a ULEB128. Rows count from 1, and 0 is none.
     Row,
-    /// Raw bytes with no length before them.
+    /// Raw bytes with no length before them. In an extended line opcode, all that its length leaves.
     Bytes,
     /// The name that a model's `label` defines. It takes no bytes.
     Label,
@@ -68,7 +75,7 @@ pub enum Kind {
 use Kind::*;
 
 /// The kinds that a proposal's operands can have.
-const WORDS: [(&str, Kind); 24] = [
+const WORDS: [(&str, Kind); 28] = [
     ("u8", Unsigned(1)),
     ("u16", Unsigned(2)),
     ("u32", Unsigned(4)),
@@ -92,7 +99,11 @@ const WORDS: [(&str, Kind); 24] = [
     ("expression", Expression),
     ("string", String),
     ("strp", StringOffset),
+    ("strp_udata", StringOffsetUleb128),
     ("row", Row),
+    ("list", List),
+    ("list_index", ListIndex),
+    ("bytes", Bytes),
 ];
 
 #[cfg(feature = "yaml")]
@@ -126,9 +137,7 @@ impl Kind {
     /// The kind's name in proposal files and messages, such as `uleb128`.
     pub fn word(self) -> &'static str {
         let word = WORDS.iter().find(|(_, kind)| *kind == self);
-        word.map_or(if self == Bytes { "bytes" } else { "name" }, |(word, _)| {
-            word
-        })
+        word.map_or("name", |(word, _)| word)
     }
 }
 
@@ -382,8 +391,8 @@ pub fn known_operations() -> HashMap<Language, Operations> {
     add(&mut line, "DW_LNS_", Opcode::Byte, 1, STANDARD_LINE);
     add(&mut line, "DW_LNE_", Opcode::Extended, 1, EXTENDED_LINE);
     let nvidia: Run = &[
-        ("NVIDIA_inlined_call", &[Uleb128, Uleb128]),
-        ("NVIDIA_set_function_name", &[Uleb128]),
+        ("NVIDIA_inlined_call", &[Uleb128, StringOffsetUleb128]),
+        ("NVIDIA_set_function_name", &[StringOffsetUleb128]),
     ];
     add(&mut line, "DW_LNE_", Opcode::Extended, 0x90, nvidia);
     line.add("", "special", Opcode::Special, &[Uleb128, Sleb128]);

@@ -2,11 +2,12 @@
 
 use gimli::SectionId;
 use gimli::constants::*;
+use opdwarf_dwarf::tables::indexed::IndexedTableKind;
 use opdwarf_dwarf::tables::padding::EncodedValue;
 use opdwarf_producer::round_trip::Aspect;
 use opdwarf_vocabulary::{
-    Class, Classes, DW_AT_LLVM_stmt_sequence, DW_FORM_LLVM_addrx_offset, Kind, Set, names_a_file,
-    required_by,
+    Class, Classes, DW_AT_LLVM_stmt_sequence, DW_AT_str_offsets, DW_FORM_LLVM_addrx_offset, Kind,
+    Set, names_a_file, required_by,
 };
 use opdwarf_yaml::write::{self as yaml, Mapping, Yaml, hex_bytes};
 
@@ -369,12 +370,24 @@ impl Dumper<'_> {
             _ if unit.is_split() => return None,
             DW_AT_addr_base | DW_AT_GNU_addr_base => SectionId::DebugAddr,
             DW_AT_str_offsets_base => SectionId::DebugStrOffsets,
+            // A proposal may give the draft's code another meaning.
+            DW_AT_str_offsets
+                if self
+                    .code_name(Set::Attribute, value.name.0)
+                    .is_none_or(|name| name == "str_offsets") =>
+            {
+                SectionId::DebugStrOffsets
+            }
             DW_AT_rnglists_base => SectionId::DebugRngLists,
             DW_AT_loclists_base => SectionId::DebugLocLists,
             _ => return None,
         };
         let base = self.input.base(unit, id)?;
-        if unit.section_offset(value) != Some(base.1) {
+        let header_size = match value.name {
+            DW_AT_str_offsets => IndexedTableKind::StringOffsets.header_size(unit.encoding.format),
+            _ => 0,
+        };
+        if unit.section_offset(value) != Some(base.1.checked_sub(header_size)?) {
             return None;
         }
         let label = match id {
@@ -385,7 +398,9 @@ impl Dumper<'_> {
             _ if self.lists.borrow().indexes.contains_key(&base) => self.label(base, "lists"),
             _ => return None,
         };
-        let is_default = value.form == DW_FORM_sec_offset && unit.encoding.version >= 4;
+        let has_class = self.options.vocabulary.classes(value.name.0).is_some();
+        let is_default =
+            has_class && value.form == DW_FORM_sec_offset && unit.encoding.version >= 4;
         Some(WrittenValue::new(label, is_default))
     }
 }

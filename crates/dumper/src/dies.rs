@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use gimli::constants::*;
 use opdwarf_producer::round_trip::Aspect;
-use opdwarf_vocabulary::{DW_AT_LLVM_stmt_sequence, Set};
+use opdwarf_vocabulary::{DW_AT_LLVM_stmt_sequence, DW_AT_str_offsets, Set};
 use opdwarf_yaml::write::{self as yaml, Mapping, Yaml, hex, hex_bytes};
 
 use crate::attributes::DieContext;
@@ -240,6 +240,7 @@ fn is_stale_in_excerpt(name: DwAt, is_root: bool) -> bool {
         | DW_AT_addr_base
         | DW_AT_GNU_addr_base
         | DW_AT_str_offsets_base
+        | DW_AT_str_offsets
         | DW_AT_rnglists_base
         | DW_AT_loclists_base
         | DW_AT_macros

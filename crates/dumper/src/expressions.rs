@@ -178,7 +178,9 @@ impl Dumper<'_> {
         if instruction.operands.iter().any(may_refer_to_die) {
             self.assume(Aspect::Dies);
         }
-        if instruction.operation.operands.contains(&Kind::StringOffset) {
+        let is_string =
+            |kind: &Kind| matches!(kind, Kind::StringOffset | Kind::StringOffsetUleb128);
+        if instruction.operation.operands.iter().any(is_string) {
             self.assume(Aspect::Strings);
         }
         self.data(context.section, instruction.place.clone())
@@ -212,7 +214,7 @@ impl Dumper<'_> {
             {
                 return None;
             }
-            Kind::Block | Kind::Block1 => format!("({})", hex_bytes(bytes)),
+            Kind::Block | Kind::Block1 | Kind::Bytes => format!("({})", hex_bytes(bytes)),
             Kind::Expression => {
                 let inner = Context {
                     nesting: context.nesting + 1,
@@ -225,6 +227,13 @@ impl Dumper<'_> {
             }
             Kind::String => string_operand(bytes)?,
             Kind::StringOffset => self.string_at(operand, context),
+            Kind::StringOffsetUleb128 => {
+                self.assume(Aspect::Strings);
+                self.number(context.section, operand, false)
+            }
+            Kind::List => self
+                .label_of_list(context.section, operand)
+                .unwrap_or_else(|| self.number(context.section, operand, true)),
             Kind::AddressIndex => {
                 match context
                     .unit

@@ -11,7 +11,9 @@ use gimli::constants::*;
 use gimli::{Encoding, SectionId};
 use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 use opdwarf_dwarf::tables::lists::ListEntryKind;
+use opdwarf_dwarf::tables::operands::Operand;
 use opdwarf_producer::round_trip::Aspect;
+use opdwarf_vocabulary::{Kind, Language};
 use opdwarf_yaml::write::{self as yaml, Mapping, Yaml};
 
 use crate::dumper::{Dumper, Table};
@@ -19,7 +21,7 @@ use crate::expressions::Context;
 use crate::indexed_tables::{have_same_layout, put_version};
 use crate::input::{ListKind, SectionOffset, Unit};
 
-/// An attribute that refers to a list.
+/// An attribute or a list entry that refers to a list.
 #[derive(Clone, Copy)]
 pub struct ListReference {
     list: SectionOffset,
@@ -28,8 +30,9 @@ pub struct ListReference {
     unit: usize,
     /// The value of a `DW_FORM_rnglistx` or `DW_FORM_loclistx`.
     index: Option<i128>,
-    /// The index is a padded LEB128, which a list that is written in its attribute cannot state.
-    has_padded_index: bool,
+    /// The list cannot be written in its attribute, since the index is a padded LEB128 or the reference
+    /// is a list entry.
+    needs_label: bool,
     /// Its position in the order in which the producer would write the lists.
     order: usize,
     /// The location list of the same DIE, which gives a list of views its length.
@@ -102,15 +105,65 @@ impl Dumper<'_> {
                         kind,
                         unit: unit.index,
                         index: is_indexed.then_some(value.operand.value),
-                        has_padded_index: value.operand.padded_size().is_some(),
+                        needs_label: value.operand.padded_size().is_some(),
                         order: references.len(),
                         locations,
                     });
                 }
             }
         }
+        self.add_references_of_entries(&mut references);
         references.sort_by_key(|reference| (reference.list, reference.order));
         references
+    }
+
+    /// Adds the references that a proposal's entries make, in these lists and in those that they lead to.
+    fn add_references_of_entries(&self, references: &mut Vec<ListReference>) {
+        let (declared, mut seen) = (self.options.vocabulary.declared(), HashSet::new());
+        if !declared.has_opcodes(Language::RangeList)
+            && !declared.has_opcodes(Language::LocationList)
+        {
+            return;
+        }
+        let mut next = 0;
+        while let Some(&from) = references.get(next) {
+            next += 1;
+            if from.kind == ListKind::Views {
+                continue;
+            }
+            let (unit, (section, start)) = (&self.input.units[from.unit], from.list);
+            let entries =
+                self.input
+                    .list_entries(from.kind, section, start..usize::MAX, unit.encoding);
+            let operands = entries
+                .take_while(|entry| {
+                    entry.kind != ListEntryKind::EndOfList
+                        && seen.insert((section, entry.place.start))
+                })
+                .filter_map(|entry| {
+                    self.as_instruction(from.kind, &entry, Context::of(unit, section))
+                })
+                .flat_map(|entry| entry.operands);
+            for operand in operands.filter(|operand| operand.kind == Kind::List) {
+                if let Ok(target) = usize::try_from(operand.value) {
+                    references.push(ListReference {
+                        list: (section, target),
+                        index: None,
+                        needs_label: true,
+                        order: references.len(),
+                        locations: None,
+                        ..from
+                    });
+                }
+            }
+        }
+    }
+
+    /// The label of the list to which an entry's operand leads, if the model has one there.
+    pub fn label_of_list(&self, section: usize, operand: &Operand) -> Option<String> {
+        let list = (section, operand.value.try_into().ok()?);
+        let kind = *self.lists.borrow().labelled.get(&list)?;
+        Some(self.label(list, kind.label_stem()))
     }
 
     /// The tables of the section that holds this kind of list for units of this version.
@@ -296,11 +349,15 @@ impl Dumper<'_> {
             });
         body.put_some("offsets", offsets.collect::<Vec<Yaml>>());
 
+        // An entry may refer to a later list, so all labels are known before any entry is written.
+        let labelled = labels
+            .iter()
+            .map(|(&start, list)| ((section, start), list.kind));
+        self.lists.borrow_mut().labelled.extend(labelled);
         let (mut items, mut start, mut list) = (Vec::new(), table.lists.start, unreferenced);
         for (&next_start, &next) in &labels {
             items.extend(self.list_items(table, list, start..next_start));
             let offset = (section, next_start);
-            self.lists.borrow_mut().labelled.insert(offset, next.kind);
             items.push(format!(
                 "label {}",
                 self.label(offset, next.kind.label_stem())
@@ -357,7 +414,7 @@ impl Dumper<'_> {
             && indexed.eq((0..).zip(table.list_starts()))
             && references.iter().zip(starts).all(|(reference, end)| {
                 reference.unit == owner.index
-                    && !reference.has_padded_index
+                    && !reference.needs_label
                     && self.list_ends_at(reference, owner, end)
             })
     }

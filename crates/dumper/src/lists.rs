@@ -95,7 +95,7 @@ impl<'d> Dumper<'d> {
     }
 
     /// A model writes the entries of every version with DWARF 5's names and operands.
-    fn as_instruction(
+    pub fn as_instruction(
         &self,
         kind: ListKind,
         entry: &RawListEntry,

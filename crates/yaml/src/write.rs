@@ -145,6 +145,7 @@ pub fn quoted(text: &str) -> String {
         // Writing to a string cannot fail.
         _ = match c {
             '"' | '\\' => write!(out, "\\{c}"),
+            '\n' | '\r' | '\t' => write!(out, "{}", c.escape_default()),
             ' '..='~' => write!(out, "{c}"),
             _ if c.is_alphanumeric() => write!(out, "{c}"),
             ..='\u{ffff}' => write!(out, "\\u{:04x}", u32::from(c)),

@@ -12,7 +12,7 @@ use crate::tree::Node;
 #[derive(Clone, Copy)]
 pub struct AttributeUse {
     die: u32,
-    name: DwAt,
+    pub name: DwAt,
     pub form: DwForm,
     pub number: u64,
 }

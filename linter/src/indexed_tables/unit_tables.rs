@@ -3,7 +3,7 @@
 use gimli::SectionId;
 use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 use opdwarf_dwarf::tables::value::Value;
-use opdwarf_vocabulary::Class;
+use opdwarf_vocabulary::{Class, Set};
 
 use super::attribute_use::AttributeUse;
 use super::headers::TableHeaders;
@@ -83,18 +83,20 @@ fn find(context: &Context<'_, '_>, kind: IndexedTableKind) -> UnitTable {
     } else if unit.is_split() {
         return of_split_unit(context, kind);
     }
-    let Some(value) = kind
-        .base_attributes()
-        .iter()
-        .find_map(|&name| root.value(name))
-    else {
+    let mut names = kind.base_attributes().iter();
+    let at_base = names.find_map(|&name| Some((root.value(name)?, 0)));
+    let Some((value, header_size)) = at_base.or_else(|| {
+        let value = root.value(header_attribute(context, kind)?)?;
+        Some((value, kind.header_size(unit.encoding().format)))
+    }) else {
         return UnitTable::Unneeded;
     };
     let (section, stated) = (
         unit.section(kind.section()),
         AttributeUse::new(root, &value),
     );
-    let base = usize::try_from(value.number).unwrap_or(usize::MAX);
+    let base = usize::try_from(value.number)
+        .map_or(usize::MAX, |offset| offset.saturating_add(header_size));
     if !value.is(Class::Offset, version) {
         UnitTable::Unknown
     } else if version < 5 && section.is_empty() {
@@ -119,6 +121,17 @@ fn find(context: &Context<'_, '_>, kind: IndexedTableKind) -> UnitTable {
             None => UnitTable::BaseInvalid(stated),
         }
     }
+}
+
+/// The attribute that may point at the header of the unit's table, unless a proposal gives its code
+/// another name.
+fn header_attribute(context: &Context<'_, '_>, kind: IndexedTableKind) -> Option<gimli::DwAt> {
+    let code = kind
+        .header_attribute()
+        .filter(|_| context.unit.version() >= 5)?;
+    let name = context.file.vocabulary.names(Set::Attribute).name(code.0);
+    name.is_none_or(|name| name == "str_offsets")
+        .then_some(code)
 }
 
 /// Finds a split unit's table. It uses its skeleton's address table, and its other tables are at the

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use opdwarf_dwarf::Slice;
-use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand, Undecodable};
+use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand};
 use opdwarf_vocabulary::{Kind, Language, Operation};
 
-use super::operands::{fault_in_unit, kinds};
+use super::operands::{DecodingFault, fault_in_unit};
 use super::uses::OperationFault;
 use crate::context::Context;
 
@@ -84,31 +84,24 @@ impl<'p> OperandChecker<'_, 'p, '_> {
                 } else if let Some(blamed) = blamed
                     && let Some(cause) = self.bad_target(decoded, operand, &place, is_target)
                 {
-                    return Err(fault(blamed, this, cause));
+                    return Err(fault(blamed, (this.0.to_string(), this.1), cause));
                 }
             }
         }
-        let (operation, cause) = match undecodable {
-            None | Some(Undecodable::Unknown) => return Ok(()),
-            Some(Undecodable::Operands(operation)) => (
-                operation,
-                format!("has no room for its operands ({})", kinds(operation)),
-            ),
-            Some(Undecodable::SubOpcode(sibling, Some(code))) => (
-                sibling,
-                format!(
-                    "shares its opcode with an operation whose sub-opcode {code:#x} is not declared"
-                ),
-            ),
-            Some(Undecodable::SubOpcode(sibling, None)) => (
-                sibling,
-                "shares its opcode with an operation that lacks a sub-opcode".to_owned(),
-            ),
+        let Some(DecodingFault {
+            operation,
+            subject,
+            predicate,
+        }) = undecodable.and_then(DecodingFault::new)
+        else {
+            return Ok(());
         };
-        let this = (operation, cursor.offset());
-        self.declared(this)
+        let offset = cursor.offset();
+        self.declared((operation, offset))
             .or(outer)
-            .map_or(Ok(()), |blamed| Err(fault(blamed, this, cause)))
+            .map_or(Ok(()), |blamed| {
+                Err(fault(blamed, (subject, offset), predicate))
+            })
     }
 
     fn declared(&self, this: OperationAt<'p>) -> Option<OperationAt<'p>> {
@@ -141,18 +134,23 @@ impl<'p> OperandChecker<'_, 'p, '_> {
     }
 }
 
+/// A fault of the operation with this name and offset, which is the blamed one or is nested in it.
 fn fault<'p>(
     (operation, offset): OperationAt<'p>,
-    faulty: OperationAt<'p>,
+    (faulty_name, faulty_offset): (String, usize),
     cause: String,
 ) -> OperationFault<'p> {
-    let cause = if faulty.1 == offset {
-        cause
+    let (subject, cause) = if faulty_offset == offset {
+        (faulty_name, cause)
     } else {
-        format!("holds an expression in which {} {cause}", faulty.0)
+        (
+            operation.to_string(),
+            format!("holds an expression in which {faulty_name} {cause}"),
+        )
     };
     OperationFault {
         operation,
+        subject,
         offset,
         cause,
     }

@@ -1,7 +1,7 @@
 //! Checks that an operand of a proposal's form, operation or entry leads to what it should.
 
-use opdwarf_dwarf::tables::operands::Operand;
-use opdwarf_vocabulary::{Kind, Operation};
+use opdwarf_dwarf::tables::operands::{Operand, Undecodable};
+use opdwarf_vocabulary::{Kind, Opcode, Operation};
 
 use crate::context::Context;
 use crate::file_context::FileContext;
@@ -17,10 +17,58 @@ pub fn fault_in_file(
     match kind {
         Kind::ReferenceInSection => matches!(file.dies.at(value as u64), Target::Nothing)
             .then(|| format!("refers to .debug_info+{value:#x}, where no DIE starts")),
-        Kind::StringOffset => (file.analysis::<StringSections>())
-            .fault(StringSection::Strings, value as u64)
-            .map(|_| format!("refers to .debug_str+{value:#x}, where there is no string")),
+        Kind::StringOffset => string_fault(file, value),
         _ => None,
+    }
+}
+
+/// If no string is at this offset of `.debug_str`, the end of a sentence that says so.
+pub fn string_fault(file: &FileContext<'_, '_>, offset: i128) -> Option<String> {
+    (file.analysis::<StringSections>())
+        .fault(
+            StringSection::Strings,
+            offset.try_into().unwrap_or(u64::MAX),
+        )
+        .map(|_| format!("refers to .debug_str+{offset:#x}, where there is no string"))
+}
+
+/// Why an operation does not decode.
+pub struct DecodingFault<'v> {
+    /// The operation, or one with the same first byte if the sub-opcode is at fault.
+    pub operation: &'v Operation,
+    /// What a sentence calls it.
+    pub subject: String,
+    /// The rest of that sentence.
+    pub predicate: String,
+}
+
+impl<'v> DecodingFault<'v> {
+    /// None for an unknown opcode, which is no proposal's fault.
+    pub fn new(cause: Undecodable<'v>) -> Option<Self> {
+        let (operation, subject, predicate) = match cause {
+            Undecodable::Unknown => return None,
+            Undecodable::Operands(operation) => {
+                let predicate = format!("has no room for its operands ({})", kinds(operation));
+                (operation, operation.to_string(), predicate)
+            }
+            Undecodable::SubOpcode(sibling, sub_opcode) => {
+                let Opcode::WithSubOpcode(code, _) = sibling.opcode else {
+                    return None;
+                };
+                let predicate = match sub_opcode {
+                    Some(sub_opcode) => {
+                        format!("has the sub-opcode {sub_opcode:#x}, which is not declared")
+                    }
+                    None => "has no room for its sub-opcode".to_owned(),
+                };
+                (sibling, format!("the opcode {code:#x}"), predicate)
+            }
+        };
+        Some(Self {
+            operation,
+            subject,
+            predicate,
+        })
     }
 }
 

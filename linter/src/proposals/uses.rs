@@ -46,6 +46,8 @@ pub struct Uses<'p> {
 pub struct OperationFault<'p> {
     /// The operation that a proposal declares.
     pub operation: &'p Operation,
+    /// What a message calls it: its name, or its opcode if the sub-opcode is at fault.
+    pub subject: String,
     /// The operation's offset in its section.
     pub offset: usize,
     /// What is wrong, as a predicate whose subject is the operation.

@@ -1,12 +1,12 @@
 //! Decides whose tables each unit uses, and gives its first DIE the attributes that lead to them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use gimli::constants::*;
-use opdwarf_vocabulary::{Kind, Language, Vocabulary};
+use opdwarf_vocabulary::{DW_AT_str_offsets, Kind, Language, Set, Vocabulary};
 
 use crate::assembly::Label;
-use crate::dwarf::{Attribute, InfoEntry, Instruction, Operand, Unit, Value};
+use crate::dwarf::{Attribute, Die, InfoEntry, Instruction, Operand, Unit, Value};
 
 /// For each kind of table that a unit uses, the index of the unit whose contribution holds it.
 #[derive(Clone, Copy)]
@@ -46,6 +46,7 @@ pub fn link(units: &mut [Unit], vocabulary: &Vocabulary) -> Vec<Owners> {
             skeletons.entry(unit.id.map(|id| id.key())).or_insert(index);
         }
     }
+    let string_tables = HashSet::from_iter(units.iter().map(|unit| unit.string_offsets.label));
     let first_split = units
         .iter()
         .position(|unit| unit.is_split() && unit.entries.is_some());
@@ -78,7 +79,7 @@ pub fn link(units: &mut [Unit], vocabulary: &Vocabulary) -> Vec<Owners> {
             addresses: skeleton
                 .or(owner_named_by(&[DW_AT_addr_base, DW_AT_GNU_addr_base]))
                 .unwrap_or(index),
-            strings: owner_named_by(&[DW_AT_str_offsets_base]).unwrap_or(index),
+            strings: owner_named_by(&[DW_AT_str_offsets_base, DW_AT_str_offsets]).unwrap_or(index),
             // GNU's split units keep their range lists in the skeleton's table.
             ranges: match skeleton {
                 Some(skeleton) if is_gnu => skeleton,
@@ -106,10 +107,39 @@ pub fn link(units: &mut [Unit], vocabulary: &Vocabulary) -> Vec<Owners> {
             high_pcs_as_addresses(&mut units[index]);
         }
         needs.files &= owners.lines == index;
+        let names_header = point_at_string_header(&mut units[index], &string_tables);
+        let has_header_attribute = vocabulary.names(Set::Attribute).name(DW_AT_str_offsets.0)
+            == Some("str_offsets")
+            && units[index]
+                .root()
+                .is_some_and(|root| root.value(DW_AT_str_offsets).is_some());
+        needs.strings &= !names_header && !has_header_attribute;
         add_bases(&mut units[index], &needs);
         all.push(owners);
     }
     all
+}
+
+/// The label of a table of string offsets is at its first entry, and `DW_AT_str_offsets` points at its
+/// header. If the unit names one of `tables` in that attribute, this moves the value back and returns true.
+fn point_at_string_header(unit: &mut Unit, tables: &HashSet<Label>) -> bool {
+    // The initial length, the version and the padding (§7.26).
+    let header_size = unit.encoding.format.initial_length_size() + 4;
+    let mut attributes = root_mut(unit)
+        .into_iter()
+        .flat_map(|root| &mut root.attributes);
+    let Some(Attribute {
+        value: Value::Offset(offset),
+        ..
+    }) = attributes.find(|attribute| attribute.name == DW_AT_str_offsets)
+    else {
+        return false;
+    };
+    let names_table = offset.plus.is_some_and(|label| tables.contains(&label));
+    if names_table {
+        *offset = offset.add(-i128::from(header_size));
+    }
+    names_table
 }
 
 /// Before DWARF 4, `DW_AT_high_pc` cannot be a length.
@@ -177,15 +207,16 @@ fn add_bases(unit: &mut Unit, needs: &Needs) {
     }
 }
 
+fn root_mut(unit: &mut Unit) -> Option<&mut Die> {
+    let mut entries = unit.entries.iter_mut().flatten();
+    entries.find_map(|entry| match entry {
+        InfoEntry::Die(die) => Some(&mut **die),
+        _ => None,
+    })
+}
+
 fn add_missing(unit: &mut Unit, name: DwAt, value: Value) -> Option<&mut Attribute> {
-    let root = unit
-        .entries
-        .iter_mut()
-        .flatten()
-        .find_map(|entry| match entry {
-            InfoEntry::Die(die) => Some(die),
-            _ => None,
-        })?;
+    let root = root_mut(unit)?;
     if root.value(name).is_some() {
         return None;
     }
@@ -225,12 +256,23 @@ impl Needs {
             {
                 needs.addresses |= indexes_addresses(instructions);
             }
+            match &attribute.value {
+                Value::List(Language::RangeList, entries) => needs.ranges |= indexes_lists(entries),
+                Value::List(_, entries) => needs.locations |= indexes_lists(entries),
+                _ => {}
+            }
         }
+        needs.ranges |= indexes_lists(&unit.range_lists.table.entries);
+        needs.locations |= indexes_lists(&unit.location_lists.table.entries);
         needs.addresses |= [&unit.range_lists, &unit.location_lists]
             .iter()
             .any(|lists| indexes_addresses(&lists.table.entries));
         needs
     }
+}
+
+fn indexes_lists(entries: &[Instruction]) -> bool {
+    (entries.iter()).any(|entry| entry.operation.operands.contains(&Kind::ListIndex))
 }
 
 fn indexes_addresses(instructions: &[Instruction]) -> bool {

@@ -104,7 +104,7 @@ impl Context {
             Kind::Branch => Shape::Signed(2),
             Kind::Sleb128 => Shape::Sleb128,
             Kind::Address => self.address(),
-            Kind::Offset | Kind::StringOffset => self.offset(),
+            Kind::Offset | Kind::StringOffset | Kind::List => self.offset(),
             Kind::ReferenceInSection => self.reference_in_section(),
             Kind::Block1 => Shape::Unsigned(1),
             _ => Shape::Uleb128,

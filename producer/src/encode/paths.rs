@@ -153,10 +153,15 @@ impl Encoder<'_> {
             .iter()
             .find(|(content, _)| !format.iter().any(|(known, _)| known == content))
         {
-            self.mistakes.add(
-                stated.span,
-                format!("an entry here has {extra}, for which the table's format has no place"),
-            );
+            let extra = self.vocabulary.names(Set::LineContent).full_name(extra.0);
+            let message =
+                format!("an entry here has {extra}, for which the table's format has no place");
+            let help = if context.encoding.version < 5 {
+                "only a line table of DWARF 5 or later can have it"
+            } else {
+                "add it to `file_format` or `directory_format`"
+            };
+            self.mistakes.add(stated.span, message).help(help);
         }
         for &(content, form) in format {
             let given = entry

@@ -1,6 +1,7 @@
 //! `dwlint --proposal`, on files that dwgen builds.
 
 mod declarations;
+mod outside;
 mod workbench;
 
 use opdwarf_linter::{DebugFile, Finding, Linter, Options, Vocabulary};

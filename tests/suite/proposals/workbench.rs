@@ -223,8 +223,8 @@ fn operations() {
         (&[(OLD, "(lit0, lit1, DEMO_select)")], "expression-stack-underflow: DW_OP_DEMO_select needs 3 on the stack, which holds 2"),
         (&[(OLD, "(lit0, DEMO_all, plus)")], "expression-stack-underflow: DW_OP_plus needs 2"),
         (&[(OLD, "(DEMO_all, plus)"), ("sub_opcode: 1, pops: 1, pushes: 1", "sub_opcode: 1")], ""),
-        (&[(OLD, "(lit0, bytes (eb 09))")], "proposal-operation-malformed: sub-opcode 0x9 is not declared"),
-        (&[(OLD, "(lit0, bytes (eb))")], "proposal-operation-malformed: lacks a sub-opcode"),
+        (&[(OLD, "(lit0, bytes (eb 09))")], "proposal-operation-malformed: the opcode 0xeb of the proposal `lanes` has the sub-opcode 0x9, which is not declared"),
+        (&[(OLD, "(lit0, bytes (eb))")], "proposal-operation-malformed: has no room for its sub-opcode"),
         (&[(OLD, "(reg0, DEMO_all)")], "expression-continues-past-end: DW_OP_DEMO_all follows DW_OP_reg0"),
         (&[(OLD, "(reg0, DEMO_all, piece 1, reg1, lit0, DEMO_select)"), ON_STACK], ""),
         (&[(OLD, "(reg0, reg1, DEMO_select)"), ON_STACK], "expression-stack-underflow: which holds 2"),
@@ -232,7 +232,30 @@ fn operations() {
         (&[("lane_of, code: 0xea", "lane_of, code: 0xe0")], ""),
         (&[("DEMO_save_mask 17", "val_expression 3 (DEMO_all)")], ""),
         (&[("DEMO_save_mask 17", "val_expression 3 (DEMO_select)")], "cfi-: DW_OP_DEMO_select needs 3"),
-        (&[("DEMO_save_mask 17", "val_expression 3 (bytes eb 09)")], "cfi-: unknown sub-opcode"),
+        (&[("DEMO_save_mask 17", "val_expression 3 (bytes eb 09)")], "cfi-: the opcode 0xeb has the sub-opcode 0x9"),
+        (&[("DEMO_save_mask 17", "val_expression 3 (bytes ea 01)")], "cfi-: DW_OP_DEMO_lane_of has no room"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn locations_on_the_stack() {
+    const OLD: &str = "(breg0 0, DEMO_all, stack_value)";
+    const ON: (&str, &str) = ("\noperations:", "\nlocations_on_stack: true\noperations:");
+    const GROUP: &str = "{tag: DEMO_lane_group, DEMO_same_as: first}";
+    expect(&[
+        (&[ON, (OLD, "(reg0, deref_size 1, lit1, plus, stack_value)")], ""),
+        (&[ON, (OLD, "(lit1, reg0, swap, plus_uconst 1)")], ""),
+        (&[ON, (OLD, "(reg0, lit1, plus)")], "expression-continues-past-end: DW_OP_plus needs a value, and gets the location of DW_OP_reg0"),
+        (&[ON, (OLD, "(lit1, stack_value, stack_value)")], "expression-continues-past-end: needs a value"),
+        // The pieces of a composite are one entry, and a finished composite can be the piece of another.
+        (&[ON, (OLD, "(reg0, piece 1, reg1, piece 1, piece 1, lit0, DEMO_select)")], "expression-stack-underflow: which holds 2"),
+        (&[ON, (OLD, "(reg0, piece 1, DEMO_all, reg1, piece 1, lit0, DEMO_select)")], ""),
+        (&[ON, (GROUP, "{tag: variable, type: mask, location: 'reg0, DEMO_all, piece 2'}")], "pieces-exceed-type: have 2 bytes"),
+        (&[ON, (GROUP, "{tag: variable, type: mask, location: 'reg0, piece 2, DEMO_all, piece 1'}")], ""),
+        (&[(GROUP, "{tag: variable, type: mask, location: 'reg0, piece 2, bytes (e9 0a)'}")], "bytes"),
+        (&[ON, ("DEMO_save_mask 17", "expression 3 (lit1, stack_value)")], ""),
+        (&[ON, ("DEMO_save_mask 17", "expression 3 (fbreg 0)")], "cfi-expression-invalid: needs a function's frame base"),
     ]);
 }
 
@@ -240,6 +263,7 @@ fn operations() {
 #[rustfmt::skip]
 fn frames_and_lists() {
     const RANGES: &str = "[DEMO_short_pair 0 0x10]";
+    const OTHER_LIST: (&str, &str) = ("    header: {lanes: 8}\n", "    range_lists: {entries: [label other, offset_pair 0 0x10, end_of_list]}\n");
     const SHORT: &str = "like: offset_pair, operands: [u8, u8]";
     expect(&[
         (&[("DEMO_save_mask 17", "def_cfa_offset 16")], ""),
@@ -250,6 +274,11 @@ fn frames_and_lists() {
         (&[(RANGES, "[DEMO_short_pair 0 8, offset_pair 8 0x10]")], ""),
         (&[(RANGES, "[offset_pair 0 0x10, DEMO_short_pair 9 8]")], "range-reversed: 9, "),
         (&[(SHORT, "operands: [u8, u8]")], ""),
+        // After an entry of unknown meaning, the base address is unknown too.
+        (&[(SHORT, "operands: [u8, u8]"), (RANGES, "[offset_pair 0 0x10]"), ("{tag: DEMO_lane_group, DEMO_same_as: first}", "{tag: lexical_block, ranges: [DEMO_short_pair 0 4, offset_pair 4 8]}")], ""),
+        (&[(SHORT, "operands: [list]"), OTHER_LIST, (RANGES, "[DEMO_short_pair other]")], ""),
+        (&[(SHORT, "operands: [list]"), OTHER_LIST, (RANGES, "[DEMO_short_pair other+99]")], "proposal-operand-invalid: where there is no list"),
+        (&[(SHORT, "operands: [list_index]"), (RANGES, "[DEMO_short_pair 0]")], "proposal-operand-invalid: has the list index 0"),
         (&[(SHORT, "like: start_length, operands: [address, u16, ref4]"), (RANGES, "[DEMO_short_pair .text 0x10 mask]")], ""),
         (&[(SHORT, "like: start_length, operands: [address, u16, ref4]"), (RANGES, "[DEMO_short_pair .text 0x10 mask+1]")], "proposal-operand-invalid: DW_RLE_DEMO_short_pair"),
         (&[("3 (breg0 0, DEMO_all, stack_value)", "3 (plus)")], "expression-stack-underflow: DW_OP_plus"),
@@ -271,6 +300,11 @@ fn line_tables() {
         (&[("DEMO_dialect, code: 0x3d00", "DEMO_dialect, code: 0x20")], ""),
         (&[(HEADER, "      file_format: {path: string, DEMO_dialect: strp}\n")], "proposal-line-content-invalid: the form DW_FORM_strp"),
         (&[("DEMO_dialect: simd}]", "DEMO_dialect: {raw: .debug_line_str+0x99}}]")], "proposal-line-content-invalid: of file 1 is at .debug_line_str+0x99"),
+        (&[("operands: [u16]", "operands: [u8, bytes]"), ("DEMO_set_lanes 8", "DEMO_set_lanes 8 (01 02 03)")], ""),
+        (&[("operands: [u16]", "operands: [bytes]"), ("DEMO_set_lanes 8", "DEMO_set_lanes ()")], ""),
+        (&[("operands: [u16]", "operands: [strp_udata]")], ""),
+        (&[("operands: [u16]", "operands: [strp_udata]"), ("DEMO_set_lanes 8", "DEMO_set_lanes 0x400")], "proposal-operand-invalid: .debug_str+0x400, where"),
+        (&[("operands: [u16]", "operands: [strp_udata], string_base: DEMO_revision"), ("DEMO_set_lanes 8", "DEMO_set_lanes 0x400")], "proposal-operand-invalid: .debug_str+0x401, where"),
         (&[("DEMO_rejoin 1", "DEMO_rejoin 2")], ""),
         (&[("DEMO_rejoin 1", "DEMO_rejoin 3")], "proposal-operand-invalid: refers to row 3, and only 2 come before it"),
     ]);

@@ -54,7 +54,10 @@ impl<'f> Input<'f> {
             (IndexedTableKind::StringOffsets, ..5) if unit.is_split() => 0,
             (_, ..5) => return None,
             _ if unit.is_split() => kind.header_size(unit.encoding.format),
-            _ => stated(kind.base_attributes()[0])?,
+            _ => stated(kind.base_attributes()[0]).or_else(|| {
+                stated(kind.header_attribute()?)?
+                    .checked_add(kind.header_size(unit.encoding.format))
+            })?,
         };
         Some((section, offset))
     }

@@ -212,7 +212,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
             // It may cover any addresses, and may set the base address.
             Opaque => {
                 self.has_opaque_entry = true;
-                self.set_base(None, false);
+                self.base = None;
                 (0, 0, Bounds::Unknown)
             }
             StartxEndx => known(
@@ -251,7 +251,9 @@ impl<'u, 'a> ListReader<'u, 'a> {
     #[inline(always)]
     fn add_base(&mut self, offset: usize, begin: u64, end: u64) -> (u64, u64, Bounds) {
         let Some((base, bounds)) = self.base else {
-            self.first_without_base.get_or_insert(offset);
+            if !self.has_opaque_entry {
+                self.first_without_base.get_or_insert(offset);
+            }
             return (0, 0, Bounds::Unknown);
         };
         let mask = self.address_mask;

@@ -3,7 +3,7 @@
 
 use gimli::constants::*;
 use gimli::{Encoding, Format, SectionId};
-use opdwarf_codes::DW_FORM_LLVM_addrx_offset;
+use opdwarf_codes::{DW_AT_str_offsets, DW_FORM_LLVM_addrx_offset};
 
 use super::contributions::Contribution;
 use super::field_array::FieldArray;
@@ -77,6 +77,12 @@ impl IndexedTableKind {
             Self::RangeLists => &[DW_AT_rnglists_base],
             Self::LocationLists => &[DW_AT_loclists_base],
         }
+    }
+
+    /// The attribute that points at the table's header, which counts in a unit of DWARF 5 or later that
+    /// has no base attribute. Only the draft of DWARF 6 has one.
+    pub fn header_attribute(self) -> Option<DwAt> {
+        (self == Self::StringOffsets).then_some(DW_AT_str_offsets)
     }
 
     /// Whether lists follow the table's entries, which are then the offsets of those lists.

@@ -189,9 +189,12 @@ pub(crate) fn read_operand(
     encoding: gimli::Encoding,
 ) -> Result<u64, DecodeError> {
     Ok(match kind {
-        Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 | Kind::Row => {
-            cursor.read_uleb128()?
-        }
+        Kind::Uleb128
+        | Kind::AddressIndex
+        | Kind::ReferenceUleb128
+        | Kind::Row
+        | Kind::StringOffsetUleb128
+        | Kind::ListIndex => cursor.read_uleb128()?,
         Kind::Sleb128 => cursor.read_sleb128()? as u64,
         Kind::Unsigned(size) | Kind::Reference(size) => cursor.read_unsigned(size)?,
         Kind::Signed(size) => cursor.read_signed(size)? as u64,
@@ -201,7 +204,7 @@ pub(crate) fn read_operand(
         Kind::ReferenceInSection if encoding.version == 2 => {
             cursor.read_unsigned(encoding.address_size)?
         }
-        Kind::Offset | Kind::StringOffset | Kind::ReferenceInSection => {
+        Kind::Offset | Kind::StringOffset | Kind::List | Kind::ReferenceInSection => {
             cursor.read_unsigned(encoding.format.word_size())?
         }
         Kind::Block | Kind::Expression => {
@@ -215,6 +218,11 @@ pub(crate) fn read_operand(
             size.into()
         }
         Kind::String => cursor.read_string()?.len() as u64,
-        Kind::Bytes | Kind::Label => return Err(DecodeError::Other("it has no stored size")),
+        Kind::Bytes => {
+            let size = cursor.rest().len() as u64;
+            cursor.split(size)?;
+            size
+        }
+        Kind::Label => return Err(DecodeError::Other("it has no stored size")),
     })
 }

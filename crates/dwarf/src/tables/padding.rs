@@ -30,9 +30,12 @@ impl Operand {
     pub fn padded_size(&self) -> Option<usize> {
         let stored = self.place.len();
         let (size, least) = match self.kind {
-            Kind::Uleb128 | Kind::AddressIndex | Kind::ReferenceUleb128 | Kind::Row => {
-                (stored, uleb128_size(self.value))
-            }
+            Kind::Uleb128
+            | Kind::AddressIndex
+            | Kind::ReferenceUleb128
+            | Kind::Row
+            | Kind::StringOffsetUleb128
+            | Kind::ListIndex => (stored, uleb128_size(self.value)),
             Kind::Sleb128 => (stored, leb128_size(self.value, true)),
             Kind::Block | Kind::Expression => (self.value as usize, uleb128_size(stored as u64)),
             _ => return None,

@@ -23,6 +23,8 @@ pub struct Declared {
     pub line_content_types: BTreeMap<u16, DeclaredLineContent>,
     /// The fields that a line table's header may have after its file names, and their proposal.
     pub line_header_fields: Option<(Vec<HeaderField>, Arc<str>)>,
+    /// By line opcode, the index of the header field from which its `strp_udata` operands count.
+    pub line_string_bases: HashMap<Opcode, usize>,
     /// By unit type, the tags that the unit's own DIE may have, where the proposal lists them.
     pub unit_tags: BTreeMap<u8, Vec<u16>>,
     /// The sections, each at the index that its [`Language::Section`] has.

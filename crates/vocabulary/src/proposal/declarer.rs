@@ -55,7 +55,8 @@ impl Declarer<'_> {
         if kinds.len() > MAX_OPERANDS {
             return self.refuse(span, format!("{owner} has at most {MAX_OPERANDS} operands"));
         }
-        self.tables.declared.has_string_operands |= kinds.contains(&Kind::StringOffset);
+        self.tables.declared.has_string_operands |=
+            kinds.contains(&Kind::StringOffset) || kinds.contains(&Kind::StringOffsetUleb128);
         match kinds.iter().find(|&&kind| !is_allowed(kind)) {
             Some(kind) => self.refuse(
                 span,
@@ -68,7 +69,12 @@ impl Declarer<'_> {
 
 /// Whether an operand of this kind means something in a unit, outside its expressions and its line program.
 pub fn suits_unit(kind: Kind) -> bool {
-    !matches!(kind, Kind::Branch | Kind::Row)
+    !matches!(kind, Kind::Branch | Kind::List | Kind::ListIndex) && !is_for_lines(kind)
+}
+
+/// Whether an operand of this kind means something only in a line program.
+pub fn is_for_lines(kind: Kind) -> bool {
+    matches!(kind, Kind::Row | Kind::StringOffsetUleb128 | Kind::Bytes)
 }
 
 /// The same for a table that belongs to no one unit.

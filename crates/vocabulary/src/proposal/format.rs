@@ -158,6 +158,8 @@ mapping! {
         required code: Number<1, 0xff>,
         /// The kind of each operand. Default: none.
         optional operands: Vec<Kind>,
+        /// The header field from which its strp_udata operands count. Default: they count from 0.
+        optional string_base: Located,
         /// The standard's or another proposal's name whose code this takes over on purpose.
         optional replaces: Name,
     }

@@ -5,7 +5,7 @@ use opdwarf_codes::{Kind, Language, Opcode, Operation, StackEffect};
 use opdwarf_yaml::{Field, Number};
 
 use super::claims::{Claim, is_standard_opcode};
-use super::declarer::{Declarer, suits_table, suits_unit};
+use super::declarer::{Declarer, is_for_lines, suits_table, suits_unit};
 use super::format::{self, Entry, LineOpcode, Located};
 
 /// The opcodes from here on have an operand in their low six bits (§7.24).
@@ -14,7 +14,9 @@ const FIRST_PACKED_FRAME_OPCODE: u8 = 0x40;
 impl Declarer<'_> {
     pub fn operation(&mut self, stated: &format::Operation) -> Option<()> {
         let claim = Claim::new(&stated.name, &stated.code, &stated.replaces)?;
-        let operands = self.operands(&stated.operands, "an operation", |kind| kind != Kind::Row)?;
+        let operands = self.operands(&stated.operands, "an operation", |kind| {
+            suits_unit(kind) || kind == Kind::Branch
+        })?;
         let opcode = match stated.sub_opcode.get() {
             Some(sub_opcode) => Opcode::WithSubOpcode(claim.code as u8, sub_opcode.0 as u16),
             None => Opcode::Byte(claim.code as u8),
@@ -46,14 +48,19 @@ impl Declarer<'_> {
     pub fn line_opcode(&mut self, stated: &LineOpcode) -> Option<()> {
         let claim = Claim::new(&stated.name, &stated.code, &stated.replaces)?;
         let code = claim.code as u8;
-        let is_allowed = |kind| suits_table(kind) || kind == Kind::Row;
+        let is_allowed = |kind| suits_table(kind) || is_for_lines(kind);
         let is_standard = claim.name("DW_LNS_") != &*stated.name.get()?.0;
         let (prefix, opcode) = if is_standard {
             ("DW_LNS_", Opcode::Byte(code))
         } else {
             ("DW_LNE_", Opcode::Extended(code))
         };
-        let is_leb128 = |kind: &Kind| matches!(kind, Kind::Uleb128 | Kind::Sleb128 | Kind::Row);
+        let is_leb128 = |kind: &Kind| {
+            matches!(
+                kind,
+                Kind::Uleb128 | Kind::Sleb128 | Kind::Row | Kind::StringOffsetUleb128
+            )
+        };
         if is_standard && !stated.operands.items().iter().all(is_leb128) {
             let help = "readers skip an unknown one by counting LEB128s (DWARF 5 §6.2.4); make it a DW_LNE_ opcode";
             let message = "a standard opcode's operands must be uleb128 or sleb128";
@@ -68,14 +75,47 @@ impl Declarer<'_> {
             );
         }
         let operands = self.operands(&stated.operands, "a line opcode", is_allowed)?;
+        if operands
+            .iter()
+            .rev()
+            .skip(1)
+            .any(|&kind| kind == Kind::Bytes)
+        {
+            let message = "`bytes` must be the last operand, since it takes the rest of the opcode";
+            return self.refuse(stated.operands.span()?, message);
+        }
         let operation = Operation::new(prefix, claim.name(prefix), opcode, operands);
-        self.claim_opcode(Language::Line, &claim, &operation)
+        self.claim_opcode(Language::Line, &claim, &operation)?;
+        self.tables.declared.line_string_bases.remove(&opcode);
+        self.string_base(&operation, stated.string_base.get()?)
+    }
+
+    /// Records the header field from which a line opcode's string offsets count.
+    fn string_base(&mut self, operation: &Operation, Located(name, span): &Located) -> Option<()> {
+        if !operation.operands.contains(&Kind::StringOffsetUleb128) {
+            return self.refuse(*span, "`string_base` needs a `strp_udata` among `operands`");
+        }
+        let declared = &mut self.tables.declared;
+        let fields = declared
+            .line_header_fields
+            .iter()
+            .flat_map(|(fields, _)| fields);
+        let names = fields.map(|field| field.name);
+        let Some(index) = names.clone().position(|known| *known == *name.0) else {
+            let help = || "declare it under `line_header_fields`".to_owned();
+            self.mistakes
+                .unknown(*span, "header field", &name.0, names, help);
+            return None;
+        };
+        declared.line_string_bases.insert(operation.opcode, index);
+        Some(())
     }
 
     /// Declares a call frame instruction, or a kind of range or location list entry.
     pub fn entry(&mut self, language: Language, stated: &Entry) -> Option<()> {
         let claim = Claim::new(&stated.name, &stated.code, &stated.replaces)?;
         let code = claim.code as u8;
+        let suits_list = |kind| suits_unit(kind) || matches!(kind, Kind::List | Kind::ListIndex);
         let (prefix, operands) = match language {
             Language::Frame if code >= FIRST_PACKED_FRAME_OPCODE => {
                 let message = "the code must be below 0x40, since DW_CFA_advance_loc, DW_CFA_offset and DW_CFA_restore have the rest";
@@ -87,11 +127,11 @@ impl Declarer<'_> {
             ),
             Language::RangeList => (
                 "DW_RLE_",
-                self.operands(&stated.operands, "a list entry", suits_unit)?,
+                self.operands(&stated.operands, "a list entry", suits_list)?,
             ),
             _ => (
                 "DW_LLE_",
-                self.operands(&stated.operands, "a list entry", suits_unit)?,
+                self.operands(&stated.operands, "a list entry", suits_list)?,
             ),
         };
         let mut operation =

@@ -19,7 +19,10 @@ pub fn why_invalid(
     }
     // LLVM's extension for GPUs allows any location description here.
     if expression.has_locations_on_stack {
-        let fault = find_invalid_branch(expression)
+        let mut operations = expression.operations.iter();
+        let fault = operations
+            .find_map(|operation| Some(Fault::of(operation, missing_context(operation)?)))
+            .or_else(|| find_invalid_branch(expression))
             .or_else(|| find_underflow(expression, initial_depth))?;
         return Some(format!("in which {}", fault.cause));
     }
@@ -44,6 +47,16 @@ pub fn why_invalid(
 }
 
 fn why_forbidden(operation: &Operation) -> Option<&'static str> {
+    match operation.opcode {
+        DW_OP_stack_value | DW_OP_implicit_value => {
+            Some("describes a location, where a value is needed")
+        }
+        _ => missing_context(operation),
+    }
+}
+
+/// What the operation needs that an unwinder does not have.
+fn missing_context(operation: &Operation) -> Option<&'static str> {
     Some(match operation.standard_opcode() {
         DW_OP_addrx | DW_OP_constx => "needs a unit's table in .debug_addr",
         DW_OP_call2 | DW_OP_call4 | DW_OP_call_ref | DW_OP_implicit_pointer => {
@@ -54,7 +67,6 @@ fn why_forbidden(operation: &Operation) -> Option<&'static str> {
         DW_OP_push_object_address => "needs an object",
         DW_OP_fbreg => "needs a function's frame base",
         DW_OP_call_frame_cfa => "would be circular",
-        DW_OP_stack_value | DW_OP_implicit_value => "describes a location, where a value is needed",
         _ => return None,
     })
 }

@@ -212,12 +212,11 @@ impl InstructionChecker<'_, '_> {
                 FaultKind::MalformedInstruction,
                 format!("that ends inside {operation}"),
             ),
-            Some(OperationError::Declared(DwOp(code))) => (
-                FaultKind::MalformedInstruction,
-                format!(
-                    "in which the proposal's operation {code:#x} is cut short or has an unknown sub-opcode"
-                ),
-            ),
+            Some(error @ OperationError::Declared(_)) => {
+                let why = expression.why_declared_operation_fails();
+                let why = why.unwrap_or_else(|| error.to_string());
+                (FaultKind::MalformedInstruction, format!("in which {why}"))
+            }
             _ => match why_invalid(&expression, initial_depth, self.cie.address_size) {
                 Some(clause) => (FaultKind::InvalidExpression, clause),
                 None => return Ok(()),

@@ -8,11 +8,14 @@ use opdwarf_dwarf::tables::expression::{DECLARED, Operation, OperationError, Ope
 use opdwarf_dwarf::tables::operands::{self, Instructions};
 use opdwarf_vocabulary::{Extensions, Kind, MachineDescription};
 
+use crate::proposals::operands::DecodingFault;
 use crate::rule::Severity;
 use crate::tree::Node;
 
 /// The prefix of LLVM's operations for heterogeneous targets.
 const DW_OP_LLVM_user: DwOp = DwOp(0xe9);
+/// The prefix of vendors' operations in the draft of DWARF 6.
+const DW_OP_user_extended: DwOp = DwOp(0xdf);
 const DW_OP_lo_user: DwOp = DwOp(0xe0);
 
 /// The operations of an expression, as far as they decode.
@@ -74,6 +77,21 @@ impl<'e> Decoded<'e> {
         (operation.opcode == DECLARED).then(|| cursor.next(&self.extensions.operations).ok())?
     }
 
+    /// Why decoding stopped, as a clause, if it stopped at a proposal's operation.
+    pub fn why_declared_operation_fails(&self) -> Option<String> {
+        let mut cursor = Instructions::new(self.section, self.end()..self.place.end, self.encoding);
+        let fault = DecodingFault::new(cursor.next(&self.extensions.operations).err()?)?;
+        Some(format!("{} {}", fault.subject, fault.predicate))
+    }
+
+    /// How many entries an operation takes and leaves, where a location counts as an entry.
+    pub fn effect_with_locations(operation: &Operation) -> Option<(u64, u64)> {
+        match operation.stack_effect()? {
+            (0, 0) if operation.ends_location() => Some((0, 1)),
+            effect => Some(effect),
+        }
+    }
+
     /// A fault whose cause is the name of one of its operations, declared or not, followed by `predicate`.
     #[cold]
     pub fn fault(&self, operation: &Operation, predicate: impl Display) -> Fault {
@@ -97,6 +115,9 @@ impl<'e> Decoded<'e> {
         let cause = match self.error? {
             OperationError::Declared(_) => return None,
             OperationError::UnknownOpcode(opcode) if opcode >= DW_OP_lo_user => return None,
+            OperationError::UnknownOpcode(DW_OP_user_extended) if self.encoding.version >= 6 => {
+                return None;
+            }
             OperationError::UnknownOpcode(DwOp(code)) => {
                 format!("the opcode {code:#x} is not defined, and is not in the vendors' range")
             }

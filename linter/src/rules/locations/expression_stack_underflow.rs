@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use gimli::constants::*;
-use opdwarf_dwarf::tables::expression::DECLARED;
+use opdwarf_dwarf::tables::expression::{DECLARED, Operation};
 
 use super::expression::{Decoded, Expression, Fault};
 use crate::context::Context;
@@ -35,23 +35,50 @@ pub fn judge<'a>(_: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option
     find_underflow(expression, initial_depth)
 }
 
+/// The depth of the entry that is known to be a composite to which a piece can be added, if any is.
+/// Forgetting one only makes the stack seem deeper.
+#[derive(Default)]
+struct OpenComposite(Option<u64>);
+
+impl OpenComposite {
+    /// How many entries the operation takes and leaves on a stack of this depth that can hold locations.
+    fn apply(&mut self, operation: &Operation, depth: u64) -> Option<(u64, u64)> {
+        if !operation.is_piece() {
+            let (taken, left) = Decoded::effect_with_locations(operation)?;
+            self.0 = self
+                .0
+                .filter(|&composite| composite.saturating_add(taken) <= depth);
+            return Some((taken, left));
+        }
+        // A piece adds the top entry to a composite right below it, or else the top entry becomes or
+        // stays a composite. On an empty stack it starts one.
+        let (taken, left) = match self.0 {
+            Some(composite) if composite + 1 == depth => (1, 0),
+            _ => (0, u64::from(depth == 0)),
+        };
+        self.0 = Some(depth - taken + left);
+        Some((taken, left))
+    }
+}
+
 /// The first operation that lacks its operands, when the stack starts with `initial_depth` values.
 pub fn find_underflow(expression: &Decoded<'_>, initial_depth: u64) -> Option<Fault> {
     // `None` in code that only a branch can reach.
     let mut depth = Some(initial_depth);
     let mut depth_at_targets: BTreeMap<usize, u64> = BTreeMap::new();
+    let mut composite = OpenComposite::default();
     for operation in expression.operations {
-        depth = depth.max(depth_at_targets.remove(&operation.place.start));
+        if let Some(at_target) = depth_at_targets.remove(&operation.place.start) {
+            depth = depth.max(Some(at_target));
+            composite = OpenComposite::default();
+        }
         let Some(before) = depth else {
             continue;
         };
-        let (taken, left) = match operation.stack_effect()? {
-            // A piece leaves a composite, and may take nothing. So the depth is an upper bound from here on.
-            _ if expression.has_locations_on_stack && operation.is_piece() => {
-                (0, u64::from(before == 0))
-            }
-            (0, 0) if expression.has_locations_on_stack && operation.ends_location() => (0, 1),
-            effect => effect,
+        let (taken, left) = if expression.has_locations_on_stack {
+            composite.apply(operation, before)?
+        } else {
+            operation.stack_effect()?
         };
         if before < taken {
             let cause = format_args!("needs {taken} on the stack, which holds {before}");

@@ -2,7 +2,7 @@ use gimli::constants::*;
 use opdwarf_dwarf::meaning::types::Type;
 use opdwarf_dwarf::tables::expression::Operation;
 
-use super::expression::{Expression, Fault};
+use super::expression::{Decoded, Expression, Fault};
 use crate::context::Context;
 use crate::rule::{Rule, Severity};
 
@@ -19,10 +19,7 @@ pub static RULE: Rule = Rule {
 
 pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> Option<Fault> {
     let last = expression.operations.last()?;
-    if !last.is_piece()
-        || expression.attribute != DW_AT_location
-        || expression.has_declared_operation()
-    {
+    if !last.is_piece() || expression.attribute != DW_AT_location || expression.error.is_some() {
         return None;
     }
     let total: u128 = expression
@@ -31,7 +28,10 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
         .filter_map(Operation::piece_bits)
         .sum();
     let size = Type::of(context.units, expression.die.die()).size()?;
-    if total <= u128::from(size) * 8 || expression.operations.iter().any(Operation::is_branch) {
+    if total <= u128::from(size) * 8
+        || expression.operations.iter().any(Operation::is_branch)
+        || !are_pieces_of_result(expression)
+    {
         return None;
     }
     let cause = format!(
@@ -39,4 +39,21 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
         total.div_ceil(8)
     );
     Some(Fault::at(last.place.start, cause))
+}
+
+/// Whether all pieces are parts of the final location. Where locations are entries of the stack, an
+/// operation may take the pieces before it, and use only some of their bits.
+fn are_pieces_of_result(expression: &Decoded<'_>) -> bool {
+    if !expression.has_locations_on_stack && !expression.has_declared_operation() {
+        return true;
+    }
+    let mut parts = expression.operations.split(Operation::is_piece);
+    parts.all(|part| {
+        let depth = part.iter().try_fold(0, |depth: u64, operation| {
+            let (taken, left) = Decoded::effect_with_locations(operation)?;
+            Some(depth.checked_sub(taken)? + left)
+        });
+        // A piece with more entries below it starts a composite of its own.
+        depth.is_some_and(|depth| depth <= 1)
+    })
 }

@@ -8,9 +8,10 @@ use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand};
 use opdwarf_vocabulary::{Kind, Language, Set};
 
 use crate::context::Context;
+use crate::indexed_tables::unit_tables::entry_count;
 use crate::lists::{List, ListFlaw, Lists};
 use crate::proposals::expressions::OperandChecker;
-use crate::proposals::operands::{fault_in_file, fault_in_unit};
+use crate::proposals::operands::{fault_in_file, fault_in_unit, string_fault};
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 
@@ -18,9 +19,9 @@ pub static RULE: Rule = Rule {
     name: "proposal-operand-invalid",
     severity: Severity::Error,
     summary: "An operand of a proposal's form, list entry or line opcode leads nowhere.",
-    why: "A reader that follows the proposal finds no DIE, string, address or row there.",
-    details: "It needs `--proposal`. A reference must be to the start of a DIE, a `strp` to a string, an \
-        `address_index` to an entry of the unit's table, and a `row` to a row that comes earlier in the \
+    why: "A reader that follows the proposal finds no DIE, string, address, list or row there.",
+    details: "It needs `--proposal`. A reference must be to the start of a DIE, a `strp` or `strp_udata` to a string, an \
+        `address_index` or `list_index` to an entry of the unit's table, a `list` to a list entry, and a `row` to a row that comes earlier in the \
         line table. An `expression` in a form must decode. A value in a form with `like` is checked as one \
         in that standard form is. Each list and each line table has at most one finding.",
     reference: "DWARF 5 §6.2.5, §7.5.6 and §7.25, and the proposal",
@@ -129,8 +130,29 @@ fn list_fault(
             .ok()?;
         Some((
             offset,
-            message(context, language, &decoded, |operand| {
-                fault_in_unit(context, operand)
+            message(context, language, &decoded, |operand| match operand.kind {
+                Kind::List => {
+                    let mut other = Cursor::at(
+                        section,
+                        usize::try_from(operand.value).unwrap_or(usize::MAX),
+                    );
+                    format.read_entry(&mut other).is_err().then(|| {
+                        format!(
+                            "refers to {}+{:#x}, where there is no list",
+                            list.section.name(),
+                            operand.value
+                        )
+                    })
+                }
+                Kind::ListIndex => entry_count(context, list.section)
+                    .filter(|&count| operand.value >= count.into())
+                    .map(|count| {
+                        format!(
+                            "has the list index {}, and the unit's offset_entry_count is {count}",
+                            operand.value
+                        )
+                    }),
+                _ => fault_in_unit(context, operand),
             })?,
         ))
     })
@@ -142,6 +164,16 @@ fn line_program_fault(context: &Context<'_, '_>) -> Option<(Range<usize>, String
         context.unit.line_header().ok()??,
         context.file.vocabulary.operations(Language::Line),
     );
+    let declared = context.file.vocabulary.declared();
+    let fields = declared.line_header_fields.as_ref();
+    let fields = fields.and_then(|(fields, _)| header.declared_fields(fields));
+    // In a header without the proposal's fields, strings count from the section's start.
+    let string_base = |decoded: &Decoded<'_>| {
+        let index = declared.line_string_bases.get(&decoded.operation.opcode);
+        index
+            .zip(fields.as_ref())
+            .map_or(0, |(&index, fields)| fields[index].value)
+    };
     let (mut program, mut rows) = (LineProgram::new(header), 0);
     loop {
         let executed = program.step().ok()??;
@@ -152,17 +184,20 @@ fn line_program_fault(context: &Context<'_, '_>) -> Option<(Range<usize>, String
             LineOpcode::Standard(_) => cursor.next(operations),
             LineOpcode::Special { .. } | LineOpcode::Padding => continue,
         };
+        let Ok(decoded) = decoded else {
+            continue;
+        };
         let fault = |operand: &Operand| match operand.kind {
             Kind::Row if operand.value > rows => Some(format!(
                 "refers to row {}, and only {rows} come before it",
                 operand.value
             )),
+            Kind::StringOffsetUleb128 => {
+                string_fault(context.file, string_base(&decoded) + operand.value)
+            }
             _ => fault_in_file(context.file, operand),
         };
-        if let Some(message) = decoded
-            .ok()
-            .and_then(|decoded| message(context, Language::Line, &decoded, fault))
-        {
+        if let Some(message) = message(context, Language::Line, &decoded, fault) {
             return Some((executed.place, message));
         }
     }

@@ -35,13 +35,13 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
         let message = format!(
             "in {}, {} of the proposal `{}` {}",
             context.names.attribute(*attribute),
-            fault.operation,
+            fault.subject,
             proposal.unwrap_or_default(),
             fault.cause
         );
         let label = format!(
             "{} is at {}+{:#x}",
-            fault.operation,
+            fault.subject,
             section.name(),
             fault.offset
         );

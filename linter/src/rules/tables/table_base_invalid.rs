@@ -25,8 +25,11 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
         };
         let (section, name) = (context.unit.section(kind.section()), kind.section().name());
         let (base, size) = (stated.number, section.len());
+        let is_of_header = kind.header_attribute() == Some(stated.name);
         let why = if base > size as u64 {
             format!("past the end of {name} at {size:#x}")
+        } else if is_of_header {
+            format!("where no valid header of {name} starts")
         } else if let Some(found) = IndexedTable::starting_at(kind, section, base as usize) {
             format!(
                 "where a header of {name} starts; it ends at {:#x}",
@@ -36,8 +39,13 @@ pub(super) fn check(context: &Context<'_, '_>, report: &mut Report<'_, '_>) {
             format!("where no valid header of {name} ends")
         };
         let predicate = format!("is {base:#x}, {why}");
+        let label = if is_of_header {
+            "not a table's header"
+        } else {
+            "not a table's first entry"
+        };
         stated
-            .report(context, report, &predicate, "not a table's first entry")
+            .report(context, report, &predicate, label)
             .caused_by(kind.section(), 0, base);
     }
 }

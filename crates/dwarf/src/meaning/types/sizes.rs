@@ -1,6 +1,7 @@
 //! The sizes of types, and where an array's elements lie (§2.21, §5.5, §5.13).
 
 use gimli::constants::*;
+use opdwarf_codes::DW_AT_LLVM_vector_size;
 
 use super::{MAX_TYPE_LINKS, Type, TypeKind, is_wrapper};
 use crate::container::Architecture;
@@ -49,7 +50,13 @@ impl<'u, 'a> Type<'u, 'a> {
         if ty.indexed == 0
             && let Some(size) = entry.unsigned(DW_AT_byte_size)
         {
-            return Some(size);
+            // In LLVM's extension for GPUs, a base type may be a vector, and then states one element's size.
+            return match ty.tag() {
+                Some(DW_TAG_base_type) => {
+                    size.checked_mul(entry.unsigned(DW_AT_LLVM_vector_size).unwrap_or(1))
+                }
+                _ => Some(size),
+            };
         }
         let address_size = u64::from(ty.die()?.unit.address_size());
         match ty.tag()? {

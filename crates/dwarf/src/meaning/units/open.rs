@@ -173,6 +173,14 @@ impl<'a> Unit<'a> {
     /// Reads what the other values of the first DIE may depend on.
     fn read_bases(&mut self, root: &[Value<'a>]) {
         let encoding = self.encoding();
+        if encoding.version >= 5
+            && let Some(name) = StringOffsets.header_attribute()
+            && let Some(value) = root.iter().find(|value| value.name == name)
+            && let Some(header) = value.section_offset(encoding)
+        {
+            self.bases.str_offsets =
+                header.saturating_add(StringOffsets.header_size(encoding.format));
+        }
         for value in root {
             let base = match value.name {
                 DW_AT_GNU_dwo_id => {
