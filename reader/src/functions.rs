@@ -1,6 +1,7 @@
 //! Finds the functions that an address may belong to, once the symbol table is joined to the DWARF.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use opdwarf_demangle::{demangle_or_keep, is_mangled};
 use opdwarf_dwarf::Damage;
@@ -11,9 +12,7 @@ use crate::chain::{Candidate, Doubt};
 use crate::folded::{Folding, PossibleFunction};
 use crate::function_symbols::FunctionSymbols;
 use crate::symbol_names::{are_variants, source_name};
-use crate::units::UnitFinder;
-use crate::units::UnitLookup;
-use std::sync::Arc;
+use crate::units::{UnitFinder, UnitLookup};
 
 /// More code than this before a function's DIE is not taken for nops.
 const MAX_PATCHABLE_BYTES: u64 = 64;
@@ -25,6 +24,9 @@ pub(crate) struct Functions<'s, 'a> {
     possible: Vec<PossibleFunction<'s, 'a>>,
     /// The only function's symbol, which may say more than a DIE without a linkage name.
     mangled_symbol: Option<&'a str>,
+    /// Whether the only function shares the address with a second line sequence, which is all that is
+    /// left of a function that was folded into it (`spec/op-masks.md`, "Lookup").
+    has_spare_sequence: bool,
 }
 
 impl<'s, 'a> Functions<'s, 'a> {
@@ -91,6 +93,8 @@ impl<'s, 'a> Functions<'s, 'a> {
             } else if !doubts.contains(&Doubt::Ambiguous) {
                 doubts.insert(0, Doubt::Ambiguous);
             }
+        } else if self.has_spare_sequence && candidates.len() == 1 {
+            doubts.insert(0, Doubt::Folded);
         }
         (candidates, doubts)
     }
@@ -190,10 +194,15 @@ impl<'a> FunctionFinder<'a> {
                 } else {
                     None
                 };
+                let has_spare_sequence = possible.len() == 1
+                    && asked.is_none()
+                    && lookup
+                        .is_some_and(|lookup| lookup.has_scopes() && lookup.sequences.len() > 1);
                 return Ok(Some(Functions {
                     finder,
                     possible,
                     mangled_symbol,
+                    has_spare_sequence,
                 }));
             }
         }
@@ -208,6 +217,7 @@ impl<'a> FunctionFinder<'a> {
                 is_incomplete,
             }],
             mangled_symbol,
+            has_spare_sequence: false,
         }))
     }
 

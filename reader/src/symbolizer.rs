@@ -74,7 +74,7 @@ impl<'a> Symbolizer<'a> {
     /// The chain of one operation. The address may lie anywhere in the bundle.
     pub fn lookup(&self, address: &Address<'a>, op_index: u8) -> Result<Chain<'a>, Error> {
         let Some(functions) = self.functions_at(address)? else {
-            return Ok(self.uncovered(address, op_index));
+            return self.lookup_past_uncovered(address, op_index);
         };
         let lookup = functions.lookup();
         let slots = lookup.slots();
@@ -92,13 +92,31 @@ impl<'a> Symbolizer<'a> {
         if !lookup.is_ia64() {
             return Ok(self.chain(&functions, address, op_index));
         }
-        // (pc, op) means pc + op, which must not reach the next bundle.
-        let last = lookup.pc | (IA64_BUNDLE_SIZE - 1);
-        let pc = last.min(lookup.pc.saturating_add(op_index.into()));
+        let pc = ia64_operation(lookup.pc, op_index);
         Ok(match self.functions.at(pc, address.symbol())? {
             Some(functions) => self.chain(&functions, address, op_index),
             None => self.uncovered(address, op_index),
         })
+    }
+
+    /// The chain of an operation at an address that nothing covers. On IA-64 the slot is added to the
+    /// address, so a function that starts at a later slot may still have the operation.
+    fn lookup_past_uncovered(
+        &self,
+        address: &Address<'a>,
+        op_index: u8,
+    ) -> Result<Chain<'a>, Error> {
+        if op_index > 0
+            && let Some(pc) = address.placed()
+            && let Some(functions) = self
+                .functions
+                .at(ia64_operation(pc, op_index), address.symbol())?
+            && functions.lookup().is_ia64()
+            && op_index < functions.lookup().slots()
+        {
+            return Ok(self.chain(&functions, address, op_index));
+        }
+        Ok(self.uncovered(address, op_index))
     }
 
     /// The chain of every slot of the bundle, in order. Ordinary machines have one slot, and so
@@ -297,4 +315,10 @@ impl<'a> Symbolizer<'a> {
         let last = by_masks.max(by_rows).unwrap_or(0);
         Ok(last.saturating_add(1).min(lookup.slots()).max(1))
     }
+}
+
+/// The address of an IA-64 operation: `pc` plus the slot, but never in the next bundle.
+fn ia64_operation(pc: u64, slot: u8) -> u64 {
+    let last = pc | (IA64_BUNDLE_SIZE - 1);
+    last.min(pc.saturating_add(slot.into()))
 }
