@@ -243,6 +243,8 @@ fn print_failure(out: &mut impl Write, failure: &Failure<'_>) -> io::Result<()> 
         Expect::Exact | Expect::Tolerant => ("", ""),
         Expect::Ambiguous => ("each of ", " and "),
         Expect::Inexact => ("inexact, with no chain but ", " or "),
+        Expect::Any => ("any of ", " or "),
+        Expect::Error => ("an error, and otherwise ", ""),
     };
     let mut given = joined(actual.chains(), " or ");
     if !actual.is_exact() {

@@ -161,7 +161,12 @@ fn each_mistake_fails_the_cases_meant_for_it() {
         ),
         (
             GivesBaseAMask,
-            &["range-list", "list-entry-kinds", "dwarf-4"],
+            &[
+                "range-list",
+                "list-entry-kinds",
+                "dwarf-4",
+                "discarded-base-4",
+            ],
             "low-high-pair",
         ),
         (
@@ -189,6 +194,7 @@ fn each_mistake_fails_the_cases_meant_for_it() {
                 "rule-9-merged-ranges",
                 "rule-9-too-few-masks",
                 "rule-9-stale-parent",
+                "rule-9-stale-child",
                 "width-zero",
                 "partial-mask",
             ],
@@ -196,7 +202,11 @@ fn each_mistake_fails_the_cases_meant_for_it() {
         ),
         (
             TakesLastSibling,
-            &["rule-4-slot-owned-twice", "rule-4-no-masks"],
+            &[
+                "rule-4-slot-owned-twice",
+                "rule-4-no-masks",
+                "folded-subprograms",
+            ],
             "range-list",
         ),
         (
@@ -204,6 +214,57 @@ fn each_mistake_fails_the_cases_meant_for_it() {
             &["split-dwarf", "split-dwarf-4"],
             "range-list",
         ),
+        (
+            AcceptsAnySlot,
+            &["slot-past-maximum", "ia64-every-step", "ia64-op-index"],
+            "range-list",
+        ),
+        (
+            NeedsARow,
+            &["function-without-rows", "rule-7-late-sequence"],
+            "rows-without-function",
+        ),
+        (StopsAtFirstUnit, &["folded-units"], "interleaved-units"),
+        (IgnoresSpareSequences, &["folded-sequences"], "folded-units"),
+        (
+            RepeatsChains,
+            &["folded-same-chain", "overlapping-blocks"],
+            "folded-subprograms",
+        ),
+        (
+            TakesOtherTagsForScopes,
+            &["other-tags", "try-block-elsewhere", "masks-on-try-block"],
+            "masked-blocks",
+        ),
+        (
+            SkipsCopiesWithoutRanges,
+            &["copy-without-ranges", "masks-without-ranges"],
+            "block-without-ranges",
+        ),
+        (TakesLowPcForRange, &["lone-low-pc"], "copy-without-ranges"),
+        (
+            LooksThroughEmptyLists,
+            &["empty-range-list"],
+            "empty-entries",
+        ),
+        (
+            LooksThroughEveryBlock,
+            &["block-too-small", "rule-3-block-too-small"],
+            "block-without-ranges",
+        ),
+        (
+            EndsBesideSoundSibling,
+            &["rule-9-sound-sibling"],
+            "rule-9-stale-child",
+        ),
+        (TakesExprlocForBlock, &["masks-as-exprloc"], "block-forms"),
+        (
+            IgnoresVersionOfOtherClass,
+            &["version-not-constant"],
+            "version-forms",
+        ),
+        (TakesDataForCode, &["no-code-section"], "discarded-function"),
+        (AddsSlotOnAnyIa64, &["ia64-op-index"], "ia64-slots"),
     ];
     for &(mistake, catching, like) in table {
         for name in catching {
@@ -254,5 +315,47 @@ fn each_kind_of_query_accepts_just_what_the_manual_says() {
             query.accepts(&answer)
         });
         assert_eq!(accepted, expected, "{answer:?}");
+    }
+}
+
+#[test]
+fn an_open_choice_and_an_error_accept_just_what_the_manual_says() {
+    let queries = |name| case(name).queries.into_iter();
+    let any = queries("rows-without-function")
+        .find(|query| query.expect == Expect::Any)
+        .unwrap();
+    let error = queries("slot-past-maximum")
+        .find(|query| query.expect == Expect::Error)
+        .unwrap();
+    let unknown = queries("rule-7-late-sequence").next().unwrap();
+    // An answer, and whether each of the three queries accepts it.
+    for (json, expected) in [
+        (r#"{"frames": []}"#, [true, false, false]),
+        (r#"{"frames": [], "error": "no slot"}"#, [true, true, false]),
+        (
+            r#"{"frames": [{"file": "main.c", "line": 6}], "error": "x"}"#,
+            [true, false, false],
+        ),
+        (r#"{"frames": [{"file": "main.c", "line": 7}]}"#, [false; 3]),
+        (
+            r#"{"frames": [], "alternatives": [[{"function": "f"}]], "error": "x"}"#,
+            [false; 3],
+        ),
+        (
+            r#"{"frames": [{"function": "main"}]}"#,
+            [false, false, true],
+        ),
+        (
+            r#"{"frames": [{"function": "main", "line": 0}]}"#,
+            [false, false, true],
+        ),
+        (
+            r#"{"frames": [{"function": "main", "line": 1}]}"#,
+            [false; 3],
+        ),
+    ] {
+        let answer: Answer = serde_json::from_str(json).unwrap();
+        let accepted = [&any, &error, &unknown].map(|query| query.accepts(&answer));
+        assert_eq!(accepted, expected, "{json}");
     }
 }

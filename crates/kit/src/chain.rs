@@ -12,16 +12,16 @@ pub struct Frame {
     pub function: Option<String>,
     /// The source file. Only the last component of its path is compared.
     pub file: Option<String>,
-    /// The source line.
+    /// The source line. Both 0 and null mean that it is unknown.
     pub line: Option<u64>,
 }
 
 impl Frame {
     /// What is compared. Readers differ in whether they join a file's name to its directories.
-    fn key(&self) -> (Option<&str>, Option<&str>, Option<u64>) {
+    fn key(&self) -> (Option<&str>, Option<&str>, u64) {
         let path = self.file.as_deref();
         let name = path.and_then(|path| path.rsplit(['/', '\\']).next());
-        (self.function.as_deref(), name, self.line)
+        (self.function.as_deref(), name, self.line.unwrap_or(0))
     }
 }
 

@@ -5,7 +5,9 @@
 //! #
 //! # dwlint: RULE                                  the one rule that finds something in the file
 //! # ask 0x1000[1-3] f[f.h:11] @ main[main.c:3]    slots, and their chain or `nothing`
-//! # ask 0x1000[0] ambiguous CHAIN or CHAIN        or `inexact`; see `Expect`
+//! # ask 0x1000[0] ambiguous CHAIN or CHAIN        or `inexact`, `any` or `exact`; see `Expect`
+//! # ask 0x1000[4] error                           a slot that the bundle does not have
+//! # ask 0x1000[0] main[??:0]                      `??` is an unknown function or file
 //! - special 0 1    # => 0x1000[0] line 2, REASON  a row of the line table, or `0x1004[0] end`
 //! ```
 
@@ -116,6 +118,9 @@ fn asked(text: &str, default: Expect) -> Option<Vec<Query>> {
     let (expect, chains) = match rest.trim().split_once(' ') {
         Some(("ambiguous", rest)) => (Expect::Ambiguous, chains(rest)?),
         Some(("inexact", rest)) => (Expect::Inexact, chains(rest)?),
+        Some(("any", rest)) => (Expect::Any, chains(rest)?),
+        Some(("exact", rest)) => (Expect::Exact, vec![chain(rest)?]),
+        None if rest.trim() == "error" => (Expect::Error, vec![Chain::default()]),
         None if rest.trim() == "nothing" => (Expect::Tolerant, vec![Chain::default()]),
         _ => (default, vec![chain(rest.trim())?]),
     };
@@ -133,6 +138,9 @@ fn chains(text: &str) -> Option<Vec<Chain>> {
 }
 
 fn chain(text: &str) -> Option<Chain> {
+    if text == "nothing" {
+        return Some(Chain::default());
+    }
     let frames: Option<Vec<Frame>> = text.split(" @ ").map(frame).collect();
     frames.map(Chain)
 }
@@ -140,10 +148,12 @@ fn chain(text: &str) -> Option<Chain> {
 fn frame(text: &str) -> Option<Frame> {
     let (function, position) = bracketed(text)?;
     let (file, line) = position.split_once(':')?;
+    let known = |name: &str| (name != "??").then(|| name.to_owned());
+    let line: u64 = line.parse().ok()?;
     Some(Frame {
-        function: Some(function.to_owned()),
-        file: Some(file.to_owned()),
-        line: Some(line.parse().ok()?),
+        function: known(function),
+        file: known(file),
+        line: (line != 0).then_some(line),
     })
 }
 

@@ -36,6 +36,7 @@ pub enum Verdict {
     /// The reader answered every query, and at least one answer is wrong.
     Wrong,
     /// A signal ended the reader, its exit code was above 1, or it was 1 with queries left unanswered.
+    /// In a case that expects an error, 2 counts as 1.
     Crashed,
     /// The reader did not end in time.
     Timeout,

@@ -17,7 +17,7 @@ pub struct Query {
     pub op_index: u8,
     /// How an answer is compared with `chains`.
     pub expect: Expect,
-    /// One chain, unless `expect` is `ambiguous` or `inexact`.
+    /// One chain, unless `expect` is `ambiguous`, `inexact` or `any`. For `error` it is the empty chain.
     pub chains: Vec<Chain>,
 }
 
@@ -38,6 +38,10 @@ pub enum Expect {
     Ambiguous,
     /// The answer is inexact. It may have any of the chains or none, and has no other.
     Inexact,
+    /// The answer has at least one of the chains, and no other. The proposal leaves the choice open.
+    Any,
+    /// The answer has an `error` and no frames, since the bundle has no such slot.
+    Error,
 }
 
 /// What a reader says of one query.
@@ -51,7 +55,7 @@ pub struct Answer {
     /// The other chains that the DWARF allows. Any makes the answer inexact.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub alternatives: Option<Vec<Chain>>,
-    /// Why the reader has no chain. It is shown, and not judged.
+    /// Why the reader has no chain. Its text is shown, and not judged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
 }
@@ -82,6 +86,8 @@ impl Query {
                 let mut given = answer.chains().filter(|chain| !chain.0.is_empty());
                 !answer.is_exact() && given.all(is_allowed)
             }
+            Expect::Any => answer.chains().all(is_allowed),
+            Expect::Error => answer.error.is_some() && answer.chains().all(is_allowed),
         }
     }
 }

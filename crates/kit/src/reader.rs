@@ -13,7 +13,7 @@ use crate::case::Case;
 use crate::error::Error;
 use crate::outcome::{Failure, Outcome, Verdict};
 use crate::process::{self, Ending, MAX_OUTPUT_BYTES};
-use crate::query::Answer;
+use crate::query::{Answer, Expect, Query};
 
 /// What stands for the case's file in a command.
 const PLACEHOLDER: &str = "{}";
@@ -90,7 +90,9 @@ impl Reader {
                     MAX_OUTPUT_BYTES >> 20
                 ),
             )),
-            Ending::Exited(status) => answers(&String::from_utf8_lossy(&ran.stdout), status, count),
+            Ending::Exited(status) => {
+                answers(&String::from_utf8_lossy(&ran.stdout), status, &case.queries)
+            }
         };
         let mut failures = Vec::new();
         let refusal = match answers {
@@ -128,8 +130,10 @@ impl Reader {
     }
 }
 
-/// The answers to `count` queries, from all that a reader printed before it ended.
-fn answers(output: &str, status: ExitStatus, count: usize) -> Result<Vec<Answer>, Refusal> {
+/// The answers to the queries, from all that a reader printed before it ended.
+fn answers(output: &str, status: ExitStatus, queries: &[Query]) -> Result<Vec<Answer>, Refusal> {
+    let count = queries.len();
+    let has_bad_query = queries.iter().any(|query| query.expect == Expect::Error);
     let output = plain(output);
     let numbered = (1..).zip(output.lines().map(str::trim));
     let lines: Vec<(usize, &str)> = numbered.filter(|(_, line)| !line.is_empty()).collect();
@@ -138,6 +142,8 @@ fn answers(output: &str, status: ExitStatus, count: usize) -> Result<Vec<Answer>
     let has_crashed = match status.code() {
         Some(0) => false,
         Some(1) => lines.len() < count,
+        // Many commands exit with 2 after bad input, which a slot past the maximum is.
+        Some(2) if has_bad_query => lines.len() < count,
         _ => true,
     };
     if has_crashed {

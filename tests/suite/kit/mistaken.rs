@@ -34,6 +34,53 @@ pub enum Mistake {
     GuessesStaleMasks,
     TakesLastSibling,
     ReadsVersionFromSkeleton,
+    AcceptsAnySlot,
+    NeedsARow,
+    StopsAtFirstUnit,
+    IgnoresSpareSequences,
+    RepeatsChains,
+    TakesOtherTagsForScopes,
+    SkipsCopiesWithoutRanges,
+    TakesLowPcForRange,
+    LooksThroughEmptyLists,
+    LooksThroughEveryBlock,
+    EndsBesideSoundSibling,
+    TakesExprlocForBlock,
+    IgnoresVersionOfOtherClass,
+    TakesDataForCode,
+    AddsSlotOnAnyIa64,
+}
+
+/// What the units say of one query.
+#[derive(Default)]
+struct Found {
+    chains: Vec<Chain>,
+    /// How many line sequences cover the address.
+    sequences: usize,
+    /// How many subprograms cover the address.
+    subprograms: usize,
+    is_doubtful: bool,
+    /// Whether the slot is past the maximum of a unit that covers the address.
+    lacks_slot: bool,
+}
+
+impl Found {
+    fn answer(mut self, mistake: Option<Mistake>) -> Answer {
+        if self.lacks_slot {
+            return Answer {
+                error: Some("no such slot".to_owned()),
+                ..Answer::default()
+            };
+        }
+        let has_spare_sequence =
+            self.sequences > self.subprograms && mistake != Some(Mistake::IgnoresSpareSequences);
+        Answer {
+            frames: self.chains.pop().unwrap_or_default(),
+            exact: Some(!self.is_doubtful && !has_spare_sequence),
+            alternatives: (mistake != Some(Mistake::TakesLastSibling)).then_some(self.chains),
+            error: None,
+        }
+    }
 }
 
 struct Row {
@@ -91,7 +138,7 @@ pub fn answer(built: &Built, pc: u64, slot: u8, mistake: Option<Mistake>) -> Ans
         dwo.make_dwo(&dwarf);
         dwo
     });
-    let mut headers = dwarf.units();
+    let (mut headers, mut found) = (dwarf.units(), Found::default());
     while let Some(header) = headers.next().unwrap() {
         let outer = dwarf.unit(header).unwrap();
         let split = dwo.as_ref().map(|dwo| {
@@ -108,7 +155,10 @@ pub fn answer(built: &Built, pc: u64, slot: u8, mistake: Option<Mistake>) -> Ans
             Some(Mistake::ReadsVersionFromSkeleton) => number(&root(&outer), VERSION),
             _ => number(&root(&unit), VERSION),
         };
-        let is_doubtful = version.is_some_and(|version| version != 1).into();
+        let is_of_other_class = version.is_none()
+            && root(&unit).has_attr(VERSION)
+            && mistake != Some(Mistake::IgnoresVersionOfOtherClass);
+        let is_doubtful = (is_of_other_class || version.is_some_and(|version| version != 1)).into();
         let lookup = Lookup {
             unit,
             lines_unit,
@@ -119,11 +169,12 @@ pub fn answer(built: &Built, pc: u64, slot: u8, mistake: Option<Mistake>) -> Ans
             mistake,
             is_doubtful,
         };
-        if let Some(answer) = lookup.answer() {
-            return answer;
+        lookup.add_to(&mut found);
+        if mistake == Some(Mistake::StopsAtFirstUnit) && found.subprograms > 0 {
+            break;
         }
     }
-    Answer::default()
+    found.answer(mistake)
 }
 
 impl<'a> Lookup<'_, 'a> {
@@ -131,62 +182,83 @@ impl<'a> Lookup<'_, 'a> {
         self.mistake == Some(mistake)
     }
 
-    fn answer(mut self) -> Option<Answer> {
-        let header = self.lines_unit.line_program.as_ref()?.header();
+    /// Adds what this unit says of the query.
+    fn add_to(mut self, found: &mut Found) {
+        let header = self.lines_unit.line_program.as_ref().unwrap().header();
+        let mut slots = header.maximum_operations_per_instruction().into();
+        let asked = self.slot;
         // e_machine 50 is IA-64.
         let is_ia64 = matches!(self.elf, object::File::Elf64(elf) if elf.data()[18..20] == [50, 0]);
-        if is_ia64 && header.maximum_operations_per_instruction() == 1 {
+        if is_ia64 && (slots == 1 || self.makes(Mistake::AddsSlotOnAnyIa64)) {
             (self.pc, self.slot) = ((self.pc + self.slot as u64).min(self.pc | 15), 0);
+            slots = 3;
         }
-        let row = self.row()?;
-        let (mut entries, mut paths) = (self.unit.entries(), Vec::new());
-        while let Some(die) = entries.next_dfs().unwrap() {
-            if die.tag() == DW_TAG_subprogram && self.entry_at_pc(die).is_some() {
-                paths.extend(self.descend(vec![die.clone()]));
+        let mut rows = self.rows();
+        found.sequences += rows.len();
+        if rows.iter().all(Option::is_none) {
+            if self.makes(Mistake::NeedsARow) {
+                return;
             }
+            rows = vec![None];
         }
-        let mut chains: Vec<Chain> = paths.iter().map(|path| self.chain(path, &row)).collect();
-        let frames = chains.pop()?;
-        Some(Answer {
-            frames,
-            exact: Some(!self.is_doubtful.get()),
-            alternatives: (!self.makes(Mistake::TakesLastSibling)).then_some(chains),
-            error: None,
-        })
+        let mut entries = self.unit.entries();
+        while let Some(die) = entries.next_dfs().unwrap() {
+            if die.tag() != DW_TAG_subprogram || self.entry_at_pc(die).is_none() {
+                continue;
+            }
+            found.subprograms += 1;
+            found.lacks_slot |= asked >= slots && !self.makes(Mistake::AcceptsAnySlot);
+            for path in self.descend(vec![die.clone()]) {
+                for row in &rows {
+                    let chain = self.chain(&path, row.as_ref());
+                    if !found.chains.contains(&chain) || self.makes(Mistake::RepeatsChains) {
+                        found.chains.push(chain);
+                    }
+                }
+            }
+            found.is_doubtful |= self.is_doubtful.get();
+        }
     }
 
     fn is_discarded(&self, address: u64) -> bool {
         let highest = u64::MAX >> (64 - 8 * self.unit.header.address_size());
-        let lowest_code = self.elf.section_by_name(".text").unwrap().address();
+        let mut code = self.elf.section_by_name(".text");
+        if self.makes(Mistake::TakesDataForCode) {
+            code = code.or(self.elf.section_by_name(".data"));
+        }
+        let lowest_code = code.map_or(0, |section| section.address());
         !self.makes(Mistake::KeepsDiscardedCode)
             && (address < lowest_code || address >= highest - 1)
     }
 
-    fn row(&self) -> Option<Row> {
-        let mut program = self.lines_unit.line_program.clone()?.rows();
-        let mut rows: Vec<Row> = Vec::new();
-        loop {
-            let (_, row) = program.next_row().unwrap()?;
+    /// The row of each sequence that covers the address, or None where that has no row so early.
+    fn rows(&self) -> Vec<Option<Row>> {
+        let mut program = self.lines_unit.line_program.clone().unwrap().rows();
+        let (mut sequence, mut found) = (Vec::new(), Vec::new());
+        while let Some((_, row)) = program.next_row().unwrap() {
             if !row.end_sequence() {
                 let op_index = if self.makes(Mistake::IgnoresOpIndex) {
                     0
                 } else {
                     row.op_index()
                 };
-                let (file, line) = (row.file_index(), row.line()?.get());
-                rows.push(Row {
+                sequence.push(Row {
                     pointer: (row.address(), op_index),
-                    file,
-                    line,
+                    file: row.file_index(),
+                    line: row.line().unwrap().get(),
                 });
                 continue;
             }
+            let rows = std::mem::take(&mut sequence);
             let start = rows[0].pointer.0;
             if (start..row.address()).contains(&self.pc) && !self.is_discarded(start) {
-                break;
+                found.push(self.row_among(rows));
             }
-            rows.clear();
         }
+        found
+    }
+
+    fn row_among(&self, rows: Vec<Row>) -> Option<Row> {
         let mut address = self.pc;
         if self.version == Some(1) && !self.makes(Mistake::ComparesAddressInBundle) {
             address = rows.iter().rfind(|row| row.pointer.0 <= self.pc)?.pointer.0;
@@ -200,13 +272,14 @@ impl<'a> Lookup<'_, 'a> {
         let address = |value| self.unit.attr_address(value).unwrap();
         let range = |begin: u64, end: u64| (!self.is_discarded(begin)).then_some(begin..end);
         let Some(list) = die.attr_value(DW_AT_ranges) else {
-            let pair = die.attr_value(DW_AT_low_pc).and_then(address).map(|low| {
-                let high = die.attr_value(DW_AT_high_pc).and_then(address);
-                range(
-                    low,
-                    high.unwrap_or_else(|| low + number(die, DW_AT_high_pc).unwrap()),
-                )
-            });
+            let pair = die
+                .attr_value(DW_AT_low_pc)
+                .and_then(address)
+                .and_then(|low| {
+                    let high = die.attr_value(DW_AT_high_pc).and_then(address);
+                    let high = high.or_else(|| Some(low + number(die, DW_AT_high_pc)?))?;
+                    Some(range(low, high))
+                });
             return pair.into_iter().collect();
         };
         let offset = self.unit.attr_ranges_offset(list).unwrap().unwrap();
@@ -267,9 +340,13 @@ impl<'a> Lookup<'_, 'a> {
             return Some(false);
         };
         let is_read = self.version == Some(1) && !self.makes(Mistake::IgnoresMasks);
-        let Some(AttributeValue::Block(mut block)) = die.attr_value(OP_MASKS).filter(|_| is_read)
-        else {
-            return Some(true);
+        let mut block = match die.attr_value(OP_MASKS).filter(|_| is_read) {
+            None => return Some(true),
+            Some(AttributeValue::Block(block)) => block,
+            Some(AttributeValue::Exprloc(bytes)) if self.makes(Mistake::TakesExprlocForBlock) => {
+                bytes.0
+            }
+            Some(_) => return None,
         };
         let width = gimli::Reader::read_uleb128(&mut block).ok()? as usize;
         if block.len() != width * count && !self.makes(Mistake::GuessesStaleMasks) {
@@ -290,16 +367,39 @@ impl<'a> Lookup<'_, 'a> {
         Some(mask.is_some_and(|mask| mask >> bit & 1 == 1))
     }
 
-    /// The copies and blocks in a scope, looking through blocks without ranges.
-    fn children(&self, parent: &Die<'a>) -> Vec<Die<'a>> {
+    fn is_looked_through(&self, die: &Die<'a>) -> bool {
+        let has_ranges = match self.mistake {
+            Some(Mistake::LooksThroughEmptyLists) => !self.entries(die).is_empty(),
+            Some(Mistake::TakesLowPcForRange) => {
+                die.has_attr(DW_AT_ranges) || die.has_attr(DW_AT_low_pc)
+            }
+            _ => die.has_attr(DW_AT_ranges) || die.has_attr(DW_AT_high_pc),
+        };
+        match die.tag() {
+            gimli::DW_TAG_lexical_block => {
+                !has_ranges || self.makes(Mistake::LooksThroughEveryBlock)
+            }
+            gimli::DW_TAG_inlined_subroutine => {
+                !has_ranges && !self.makes(Mistake::SkipsCopiesWithoutRanges)
+            }
+            _ => !has_ranges || !self.makes(Mistake::TakesOtherTagsForScopes),
+        }
+    }
+
+    /// The copies and blocks in a scope. Each comes after the DIEs that were looked through to reach it.
+    fn children(&self, parent: &Die<'a>) -> Vec<Vec<Die<'a>>> {
         let mut tree = self.unit.entries_tree(Some(parent.offset())).unwrap();
         let (mut nodes, mut children) = (tree.root().unwrap().children(), Vec::new());
         while let Some(node) = nodes.next().unwrap() {
             let die = node.entry();
-            if die.tag() == DW_TAG_lexical_block && self.entries(die).is_empty() {
-                children.extend(self.children(die));
-            } else if [DW_TAG_lexical_block, DW_TAG_inlined_subroutine].contains(&die.tag()) {
-                children.push(die.clone());
+            if die.tag() == DW_TAG_subprogram {
+                continue;
+            }
+            if self.is_looked_through(die) {
+                let below = self.children(die).into_iter();
+                children.extend(below.map(|steps| [vec![die.clone()], steps].concat()));
+            } else {
+                children.push(vec![die.clone()]);
             }
         }
         children
@@ -308,12 +408,12 @@ impl<'a> Lookup<'_, 'a> {
     /// Each path from the subprogram to a scope that may be the innermost owner.
     fn descend(&self, path: Vec<Die<'a>>) -> Vec<Vec<Die<'a>>> {
         let (mut paths, mut is_taken) = (Vec::new(), false);
-        for child in self.children(&path[path.len() - 1]) {
-            let has_slot = self.has_slot(&child);
-            self.is_doubtful
-                .set(self.is_doubtful.get() || has_slot.is_none());
+        let mut has_stale_child = false;
+        for steps in self.children(&path[path.len() - 1]) {
+            let has_slot = self.has_slot(&steps[steps.len() - 1]);
+            has_stale_child |= has_slot.is_none();
             is_taken |= has_slot == Some(true);
-            let longer = [&path[..], &[child]].concat();
+            let longer = [&path[..], &steps].concat();
             if has_slot != Some(false) {
                 paths.extend(self.descend(longer));
             } else if self.makes(Mistake::IgnoresParent) {
@@ -324,13 +424,15 @@ impl<'a> Lookup<'_, 'a> {
                 paths.extend(deeper);
             }
         }
-        if !is_taken {
+        self.is_doubtful
+            .set(self.is_doubtful.get() || has_stale_child);
+        if !is_taken || (has_stale_child && self.makes(Mistake::EndsBesideSoundSibling)) {
             paths.insert(0, path);
         }
         paths
     }
 
-    fn chain(&self, path: &[Die<'a>], row: &Row) -> Chain {
+    fn chain(&self, path: &[Die<'a>], row: Option<&Row>) -> Chain {
         let text = |unit: gimli::UnitRef<'_, Slice<'a>>, value| {
             unit.attr_string(value)
                 .unwrap()
@@ -338,11 +440,12 @@ impl<'a> Lookup<'_, 'a> {
                 .into_owned()
         };
         let header = self.lines_unit.line_program.as_ref().unwrap().header();
-        let (mut file, mut line, mut frames) = (Some(row.file), Some(row.line), Vec::new());
+        let (mut file, mut line, mut frames) =
+            (row.map(|row| row.file), row.map(|row| row.line), Vec::new());
         for die in path
             .iter()
             .rev()
-            .filter(|die| die.tag() != DW_TAG_lexical_block)
+            .filter(|die| [DW_TAG_subprogram, DW_TAG_inlined_subroutine].contains(&die.tag()))
         {
             let name = match die.attr_value(DW_AT_abstract_origin) {
                 Some(AttributeValue::UnitRef(origin)) => {

@@ -1,0 +1,41 @@
+# DW_AT_VLIW_version is a flag whose byte is 1, and so is not a constant. A reader does not interpret the
+# masks, and says that its answers may be wrong (§3.1.1).
+#
+# dwlint: vliw-attribute-misused
+# ask 0x1000[0]     inexact f[main.c:2] @ main[main.c:3]
+# ask 0x1000[1]     inexact f[f.h:11] @ main[main.c:3]
+# ask 0x1010[0]     inexact main[main.c:6]
+version: 1
+target: {machine: x86-64, max_ops: 4, min_inst_length: 16}
+sections: [{name: .text, address: 0x1000, size: 0x20}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: main.c
+        language: C99
+        VLIW_version: {flag: true}
+        low_pc: 0x1000
+        high_pc: 0x20
+        children:
+          - {tag: subprogram, label: f, name: f, inline: inlined, decl_file: f.h, decl_line: 10}
+          - tag: subprogram
+            name: main
+            decl_file: main.c
+            decl_line: 1
+            low_pc: 0x1000
+            high_pc: 0x20
+            children:
+              - tag: inlined_subroutine
+                abstract_origin: f
+                call_file: main.c
+                call_line: 3
+                low_pc: 0x1000
+                high_pc: 16
+                VLIW_op_masks: 01 02
+    lines:
+      rows:
+        - {address: 0x1000, op_index: 0, at: main.c:2}
+        - {address: 0x1000, op_index: 1, at: f.h:11}
+        - {address: 0x1000, op_index: 2, at: main.c:4}
+        - {address: 0x1010, op_index: 0, at: main.c:6}
+        - {address: 0x1020, end_sequence: true}
