@@ -222,14 +222,16 @@ impl<W: Write> Run<'_, W> {
                 Ok(()) => complain(format_args!("{accepted} written to {}", path.display())),
                 Err(error) => self.status.fail(error),
             },
-            (Some(old), None) => match old.unmatched_count(&self.settings.options) {
-                0 => complain(format_args!("{accepted} accepted by the baseline")),
-                fixed => complain(format_args!(
-                    "{accepted} accepted by the baseline, which lists {fixed} that no longer \
+            (Some(old), None) => {
+                match old.unmatched_count(&self.settings.options, !args.proposal.is_empty()) {
+                    0 => complain(format_args!("{accepted} accepted by the baseline")),
+                    fixed => complain(format_args!(
+                        "{accepted} accepted by the baseline, which lists {fixed} that no longer \
                     occur{}; --write-baseline renews it",
-                    if fixed == 1 { "s" } else { "" }
-                )),
-            },
+                        if fixed == 1 { "s" } else { "" }
+                    )),
+                }
+            }
             (None, _) => {}
         }
         if args.format == Format::Text && args.write_baseline.is_none() && failure.is_none() {

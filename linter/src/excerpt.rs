@@ -94,7 +94,7 @@ fn die_lines<'u, 'a>(
     };
     let marked = wanted
         .iter()
-        .find_map(|&name| entry.abbreviation.index_of(name));
+        .find_map(|&name| entry.abbreviation.index_of_code(name));
     let marked = marked.map_or(0, |index| index + 1);
     lines.extend(entry.values().map(|value| {
         let name = names.attribute(value.name);

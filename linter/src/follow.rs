@@ -112,7 +112,7 @@ impl<'u, 'a> Context<'u, 'a> {
     pub fn lacks(&self, from: Entry<'_, 'a>, name: DwAt) -> bool {
         let last = self
             .with_origins(from)
-            .map(|entry| (!entry.has(name)).then_some(entry))
+            .map(|entry| (!entry.has_code(name)).then_some(entry))
             .reduce(|before, entry| before.and(entry));
         last.flatten()
             .is_some_and(|last| !last.has(DW_AT_abstract_origin) && !last.has(DW_AT_specification))

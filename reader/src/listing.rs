@@ -11,7 +11,7 @@ use crate::address::Address;
 use crate::chain::Chain;
 use crate::functions::Functions;
 use crate::image::Image;
-use crate::symbol_names::{source_name, without_clone_suffix};
+use crate::symbol_names::{has_further_name, source_name, without_clone_suffix};
 use crate::units::UnitLookup;
 
 /// One bundle of a listing. Where the file does not record the bounds of bundles, it is the code up to
@@ -31,8 +31,9 @@ impl<'a> Image<'a> {
         let units = self.symbolizer.units();
         self.symbolizer.parse_address(name).or_else(|error| {
             let is_named = |own: &str| {
-                own.strip_prefix(name.trim())
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('('))
+                own.strip_prefix(name.trim()).is_some_and(|rest| {
+                    rest.is_empty() || (rest.starts_with('(') && !has_further_name(rest))
+                })
             };
             let code = units
                 .symbols()

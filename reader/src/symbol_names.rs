@@ -89,10 +89,27 @@ pub(crate) fn qualifies(demangled: &str, bare: &str) -> bool {
     !stem.is_empty()
         && demangled.match_indices(stem).any(|(start, _)| {
             let before = demangled[..start].chars().next_back();
-            let after = demangled[start + stem.len()..].chars().next();
+            let rest = &demangled[start + stem.len()..];
             matches!(before, None | Some(':' | ' '))
-                && matches!(after, None | Some('(' | '<' | '['))
+                && matches!(rest.chars().next(), None | Some('(' | '<' | '['))
+                && !has_further_name(rest)
         })
+}
+
+/// Whether `::` follows outside any brackets, as it does after `h` in `h(int)::$_0::operator()()`.
+pub(crate) fn has_further_name(rest: &str) -> bool {
+    let (mut parentheses, mut angles) = (0, 0);
+    rest.char_indices().any(|(index, character)| {
+        match character {
+            '(' | '[' => parentheses += 1,
+            ')' | ']' => parentheses -= 1,
+            // Inside parentheses these may be operators.
+            '<' if parentheses == 0 => angles += 1,
+            '>' if parentheses == 0 => angles -= 1,
+            _ => {}
+        }
+        parentheses <= 0 && angles <= 0 && rest[index..].starts_with("::")
+    })
 }
 
 #[cfg(test)]
@@ -123,5 +140,15 @@ mod tests {
         assert!(qualifies("int max<long>(long)", "max<long int>"));
         assert!(qualifies("Box::operator<(Box)", "operator<"));
         assert!(!qualifies("get::forget(int)", "get"));
+    }
+
+    #[test]
+    fn a_function_is_not_what_is_local_to_it() {
+        assert!(!qualifies("h(int)::$_0::operator()() const", "h"));
+        assert!(!qualifies("int h<long>(long)::Local::get()", "h<long>"));
+        assert!(!qualifies("void run<ns::h()::$_0>(ns::h()::$_0)", "h"));
+        assert!(qualifies("void run<ns::h()::$_0>(ns::h()::$_0)", "run"));
+        assert!(qualifies("h(int)::$_0::operator()() const", "operator()"));
+        assert!(qualifies("Box<int>::Box(std::byte)", "Box"));
     }
 }

@@ -313,6 +313,26 @@ fn a_baseline_survives_a_rebuild_elsewhere() {
 }
 
 #[test]
+fn a_baselines_findings_of_a_proposal_are_not_sought_without_it() {
+    let dir = Dir::new();
+    let proposal = read("examples/proposal/lanes.proposal.yaml");
+    dir.write("lanes.proposal.yaml", &proposal);
+    dir.write(
+        "m.yaml",
+        &read("examples/proposal/lanes.yaml").replace("DEMO_order: strided", "DEMO_order: 3"),
+    );
+    dir.run("dwgen build m.yaml -o a.out").ok();
+    dir.run("dwlint a.out --proposal lanes.proposal.yaml --write-baseline b.json")
+        .fails(0, "1 finding written");
+    let ran = dir.run("dwlint a.out --baseline b.json");
+    assert!(
+        ran.err.contains("0 findings accepted by the baseline\n"),
+        "{}",
+        ran.err
+    );
+}
+
+#[test]
 fn a_baseline_accepts_only_as_many_as_it_counts() {
     let dir = dir();
     dir.run("dwlint a.out --write-baseline b.json").ok();

@@ -13,6 +13,9 @@ use crate::operations::{Kind, Operation, Operations};
 pub struct Extensions {
     /// The declared forms, by code.
     pub forms: BTreeMap<u16, Arc<Form>>,
+    /// The built-in attribute codes that have been given another meaning. Each has the attribute, if any,
+    /// that a unit's first DIE must have for that meaning to hold.
+    pub redefined_attributes: BTreeMap<u16, Option<u16>>,
     /// The declared unit types, by code.
     pub unit_types: BTreeMap<u8, UnitType>,
     /// The declared expression operations.

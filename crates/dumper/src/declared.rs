@@ -79,6 +79,23 @@ impl<'d> Dumper<'d> {
             .section(&self.input.file.debug[section].name)
     }
 
+    /// Whether the value is an offset in a proposal's section. An excerpt leaves out both, and says so.
+    pub fn leads_to_declared_section(&self, unit: &Unit, value: &EncodedValue) -> bool {
+        let declared = self.options.vocabulary.declared();
+        let attribute = declared.attributes.get(&value.name.0);
+        let Some(section) = attribute.and_then(|attribute| attribute.section) else {
+            return false;
+        };
+        let is_offset = unit.section_offset(value).is_some();
+        if is_offset {
+            let section = declared.sections[section].name;
+            self.note(format!(
+                "{section} is left out, with the attributes that lead to it"
+            ));
+        }
+        is_offset
+    }
+
     /// The section's tables, up to the first that a model cannot state or that padding precedes.
     fn stated_tables(
         &self,

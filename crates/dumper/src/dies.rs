@@ -174,6 +174,7 @@ impl Dumper<'_> {
             return keys.with("declaration", true);
         } else {
             values.retain(|value| !is_stale_in_excerpt(value.name, index == 0));
+            values.retain(|value| !self.leads_to_declared_section(unit, value));
         }
 
         let next_sibling = tree

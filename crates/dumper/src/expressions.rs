@@ -231,6 +231,10 @@ impl Dumper<'_> {
                 self.assume(Aspect::Strings);
                 self.number(context.section, operand, false)
             }
+            Kind::Row if self.is_excerpt() && operand.value != 0 => {
+                self.warn("a proposal's line opcode refers to a row by its number, which is that in the whole line table".to_owned());
+                self.number(context.section, operand, false)
+            }
             Kind::List => self
                 .label_of_list(context.section, operand)
                 .unwrap_or_else(|| self.number(context.section, operand, true)),

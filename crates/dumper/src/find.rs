@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use gimli::constants::*;
 use opdwarf_demangle::demangle_or_keep;
+use opdwarf_dwarf::tables::lists::ListEntryKind;
 
 use crate::dumper::Dumper;
 use crate::error::Error;
@@ -108,6 +109,7 @@ impl Dumper<'_> {
             if entry.tag == Some(DW_TAG_subprogram) {
                 last_subprogram = Some(entry.offset);
                 if let Some(code) = self.code_if_matching(unit, entry.offset, search) {
+                    self.warn_of_opaque_ranges(unit, entry.offset);
                     search.found.push((unit.section, entry.offset));
                     let mut selection = self.selection.borrow_mut();
                     selection.code.entry(unit.index).or_default().extend(code);
@@ -127,6 +129,18 @@ impl Dumper<'_> {
             self.warn(format!(
                 "{section}+{end:#x}: the unit is damaged, and the model has only what decodes; dump the whole file to keep the damage"
             ));
+        }
+    }
+
+    /// An excerpt keeps the rows and frames of the code that it knows of, which may not be all.
+    fn warn_of_opaque_ranges(&self, unit: &Unit, offset: usize) {
+        let values = self.input.attributes(unit, offset);
+        let ranges = values.iter().find(|value| value.name == DW_AT_ranges);
+        let entries = ranges
+            .and_then(|ranges| self.input.list_of(unit, ranges, &self.options.vocabulary))
+            .and_then(|(kind, list)| self.input.whole_list(kind, list, unit));
+        if (entries.iter().flatten()).any(|entry| entry.kind == ListEntryKind::Opaque) {
+            self.warn("the function has a proposal's range list entry without `like`, and the model lacks the code, rows and frames of that range".to_owned());
         }
     }
 

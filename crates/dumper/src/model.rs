@@ -88,6 +88,7 @@ impl Dumper<'_> {
         // The first pass only finds which DIEs need labels, and what refers to line tables.
         let list_references = self.list_references();
         self.all_units(&list_references)?;
+        self.frames(None);
         for section in 0..self.input.file.debug.len() {
             if let Some(declared) = self.declared_section(section) {
                 self.declared_tables(section, declared);

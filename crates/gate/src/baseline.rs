@@ -217,9 +217,12 @@ impl Baseline {
     }
 
     /// The number of listed findings that did not occur, although their file was checked and their
-    /// rule was on.
-    pub fn unmatched_count(&self, options: &Options) -> u64 {
-        let is_on = |rule: &Rule| options.severity(rule, rule.severity()).is_some();
+    /// rule was on. The rules for proposals are on only in a run that has some.
+    pub fn unmatched_count(&self, options: &Options, has_proposals: bool) -> u64 {
+        let is_on = |rule: &Rule| {
+            options.severity(rule, rule.severity()).is_some()
+                && (has_proposals || rule.group().name() != "proposals")
+        };
         let was_sought = |key: &FindingKey| {
             self.checked.contains(&key.file) && Rule::named(&key.rule).is_none_or(is_on)
         };

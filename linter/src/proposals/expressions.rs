@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
+use gimli::Encoding;
 use opdwarf_dwarf::Slice;
 use opdwarf_dwarf::tables::operands::{Decoded, Instructions, Operand};
 use opdwarf_vocabulary::{Kind, Language, Operation};
 
-use super::operands::{DecodingFault, fault_in_unit};
+use super::operands::{DecodingFault, fault_in_file, fault_in_unit};
 use super::uses::OperationFault;
 use crate::context::Context;
+use crate::file_context::FileContext;
 
 /// Real expressions nest once or twice. One that is nested deeper than this is not checked.
 const MAX_NESTING: usize = 64;
@@ -17,28 +19,58 @@ const MAX_NESTING: usize = 64;
 type OperationAt<'p> = (&'p Operation, usize);
 
 /// Checks the expressions of one section against the operands that proposals declare.
-pub struct OperandChecker<'c, 'p, 'a> {
-    pub context: &'c Context<'p, 'a>,
-    pub section: Slice<'a>,
+pub struct OperandChecker<'c, 'p, 'a, 's> {
+    file: &'c FileContext<'p, 'a>,
+    /// None where operands belong to no unit, as in a line table.
+    unit: Option<&'c Context<'p, 'a>>,
+    section: Slice<'s>,
+    encoding: Encoding,
 }
 
-impl<'p> OperandChecker<'_, 'p, '_> {
+impl<'c, 'p, 'a, 's> OperandChecker<'c, 'p, 'a, 's> {
+    pub fn in_unit(context: &'c Context<'p, 'a>, section: Slice<'s>) -> Self {
+        Self {
+            unit: Some(context),
+            ..Self::in_file(context.file, section, context.unit.encoding())
+        }
+    }
+
+    pub fn in_file(file: &'c FileContext<'p, 'a>, section: Slice<'s>, encoding: Encoding) -> Self {
+        Self {
+            file,
+            unit: None,
+            section,
+            encoding,
+        }
+    }
+
     pub fn first_fault(&self, place: Range<usize>) -> Option<OperationFault<'p>> {
         self.check(place, None, 0).err()
     }
 
-    /// The first fault in the operands of a value in a declared form, as the end of a sentence about that form.
-    pub fn first_fault_of(&self, value: &Decoded<'p>) -> Option<String> {
-        value
-            .operands
-            .iter()
-            .find_map(|operand| match operand.kind {
-                Kind::Expression => {
-                    let outer = Some((value.operation, usize::MAX));
-                    Some(self.check(operand.place.clone(), outer, 1).err()?.cause)
-                }
-                _ => fault_in_unit(self.context, operand),
-            })
+    /// The first fault in the operands of a declared form or entry, as the end of a sentence about it.
+    pub fn first_fault_of(&self, decoded: &Decoded<'p>) -> Option<String> {
+        (decoded.operands.iter()).find_map(|operand| self.fault_of(decoded, operand))
+    }
+
+    /// The same for one of its operands.
+    pub fn fault_of(&self, decoded: &Decoded<'p>, operand: &Operand) -> Option<String> {
+        match (operand.kind, self.unit) {
+            (Kind::Expression, _) => {
+                let outer = Some((decoded.operation, usize::MAX));
+                Some(self.check(operand.place.clone(), outer, 1).err()?.cause)
+            }
+            (_, Some(context)) => fault_in_unit(context, operand),
+            (_, None) => fault_in_file(self.file, operand),
+        }
+    }
+
+    fn note_deep_nesting(&self) {
+        const WHAT: &str = "expressions nest more than 64 deep";
+        match self.unit {
+            Some(context) => context.past_limit(WHAT),
+            None => (self.file.gaps).add(format!("{WHAT}, which is past dwlint's limit")),
+        }
     }
 
     /// A fault in a nested expression is blamed on the nearest declared operation around it, `outer`.
@@ -48,13 +80,8 @@ impl<'p> OperandChecker<'_, 'p, '_> {
         outer: Option<OperationAt<'p>>,
         nesting: usize,
     ) -> Result<(), OperationFault<'p>> {
-        let operations = self
-            .context
-            .file
-            .vocabulary
-            .operations(Language::Expression);
-        let mut cursor =
-            Instructions::new(self.section, place.clone(), self.context.unit.encoding());
+        let operations = self.file.vocabulary.operations(Language::Expression);
+        let mut cursor = Instructions::new(self.section, place.clone(), self.encoding);
         let mut read: Vec<Decoded<'p>> = Vec::new();
         let mut undecodable = None;
         while !cursor.rest().is_empty() {
@@ -77,8 +104,7 @@ impl<'p> OperandChecker<'_, 'p, '_> {
             let blamed = self.declared(this).or(outer);
             for operand in &decoded.operands {
                 if operand.kind == Kind::Expression && nesting == MAX_NESTING {
-                    self.context
-                        .past_limit("expressions nest more than 64 deep");
+                    self.note_deep_nesting();
                 } else if operand.kind == Kind::Expression {
                     self.check(operand.place.clone(), blamed, nesting + 1)?;
                 } else if let Some(blamed) = blamed
@@ -105,7 +131,7 @@ impl<'p> OperandChecker<'_, 'p, '_> {
     }
 
     fn declared(&self, this: OperationAt<'p>) -> Option<OperationAt<'p>> {
-        let declared = self.context.file.vocabulary.declared();
+        let declared = self.file.vocabulary.declared();
         declared
             .proposal_of_opcode(Language::Expression, this.0.opcode)
             .map(|_| this)
@@ -115,7 +141,7 @@ impl<'p> OperandChecker<'_, 'p, '_> {
     /// (§2.5.1.5).
     fn bad_target(
         &self,
-        decoded: &Decoded<'_>,
+        decoded: &Decoded<'p>,
         operand: &Operand,
         expression: &Range<usize>,
         is_target: impl Fn(usize) -> bool,
@@ -129,7 +155,7 @@ impl<'p> OperandChecker<'_, 'p, '_> {
                 )),
                 _ => Some(format!("branches by {value} out of its expression")),
             },
-            _ => fault_in_unit(self.context, operand),
+            _ => self.fault_of(decoded, operand),
         }
     }
 }

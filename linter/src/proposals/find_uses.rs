@@ -75,11 +75,7 @@ fn faulty_operations<'p>(context: &Context<'p, '_>) -> Vec<FaultyOperation<'p>> 
             } else {
                 unit.section(section)
             };
-            let fault = OperandChecker {
-                context,
-                section: bytes,
-            }
-            .first_fault(place)?;
+            let fault = OperandChecker::in_unit(context, bytes).first_fault(place)?;
             found.push(FaultyOperation {
                 site: UsingDie::new(die),
                 attribute,

@@ -6,6 +6,7 @@ use opdwarf_dwarf::tables::declared_sections::{DeclaredTable, declared_tables};
 use opdwarf_dwarf::tables::operands::Undecodable;
 use opdwarf_vocabulary::DeclaredSection;
 
+use super::expressions::OperandChecker;
 use super::{header_fields, operands};
 use crate::excerpt::hex;
 use crate::file_context::{FileAnalysis, FileContext};
@@ -73,7 +74,7 @@ fn read(file: &FileContext<'_, '_>, declared: &DeclaredSection) -> SectionConten
     let section = Slice::new(&bytes, file.program.endian());
     for table in declared_tables(section, declared.header.as_deref(), address_size) {
         let fault = match table {
-            Ok(table) => contents.add_table(file, declared, &table),
+            Ok(table) => contents.add_table(file, declared, section, &table),
             Err(bad) => {
                 contents.is_whole = false;
                 Some((bad.start, length_fault(bad)))
@@ -105,6 +106,7 @@ impl SectionContents {
         &mut self,
         file: &FileContext<'_, '_>,
         declared: &DeclaredSection,
+        section: Slice<'_>,
         table: &DeclaredTable<'_>,
     ) -> Option<(usize, String)> {
         let (start, proposal) = (table.place.start, &*declared.proposal);
@@ -128,16 +130,13 @@ impl SectionContents {
             return Some((field.place.start, format!("a table's {clause}")));
         }
         self.places.push(table.first_entry());
+        let checker = OperandChecker::in_file(file, section, table.encoding);
         let mut first = None;
         for entry in table.entries(file.vocabulary.operations(declared.language)) {
             let (offset, subject, predicate) = match entry {
                 Ok(entry) => {
                     self.places.push(entry.place.start);
-                    let mut faults = entry
-                        .operands
-                        .iter()
-                        .filter_map(|operand| operands::fault_in_file(file, operand));
-                    let Some(predicate) = faults.next() else {
+                    let Some(predicate) = checker.first_fault_of(&entry) else {
                         continue;
                     };
                     (entry.place.start, entry.operation, predicate)

@@ -127,7 +127,8 @@ impl Encoder<'_> {
             if table.encoding.version >= 5 {
                 fields.byte(format_count, format.len());
                 for (content, form) in &format {
-                    fields.out.comment(content).uleb128(content.0);
+                    let name = self.vocabulary.names(Set::LineContent).full_name(content.0);
+                    fields.out.comment(name).uleb128(content.0);
                     fields.out.comment(form).uleb128(form.0);
                 }
                 fields.write(count, entries.len(), Shape::Uleb128);
@@ -181,11 +182,12 @@ impl Encoder<'_> {
                 }
                 _ => Value::Raw(Number::default()),
             });
+            let name = || self.vocabulary.names(Set::LineContent).full_name(content.0);
             fields.out.comment_with(|| match &value {
                 Value::String(text) if form != DW_FORM_string => {
-                    format!("{content} \"{}\"", String::from_utf8_lossy(text))
+                    format!("{} \"{}\"", name(), String::from_utf8_lossy(text))
                 }
-                _ => content.to_string(),
+                _ => name(),
             });
             let attribute = Attribute {
                 span: stated.span,

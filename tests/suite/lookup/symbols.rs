@@ -254,3 +254,12 @@ fn a_frame_of_another_build_is_refused() {
         Err(ErrorKind::OtherBuild)
     );
 }
+
+#[test]
+fn a_functions_name_does_not_mean_its_lambda() {
+    let dir = Dir::new();
+    let symbols = [("_Z1hi", A, 0x20), ("_ZZ1hiENK3$_0clEv", A + 0x20, 0x20)];
+    dir.write("a.out", with_symbols(&Fixture::scalar(), &symbols));
+    let listing = |name: &str| dir.run(&format!("inline-chain --list {name}")).ok();
+    assert_eq!(listing("h"), listing("_Z1hi"));
+}

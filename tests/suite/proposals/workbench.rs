@@ -155,7 +155,13 @@ fn an_excerpt_keeps_what_a_form_refers_to() {
         excerpt.contains("encoding: DEMO_mask") && excerpt.contains("type: DEMO_kernel"),
         "{excerpt}"
     );
-    build(&excerpt, &Vocabulary::default(), Format::Exec);
+    let rebuilt = build(&excerpt, &Vocabulary::default(), Format::Exec);
+    assert_eq!(findings(&rebuilt, &vocabulary), [""; 0], "{excerpt}");
+    assert!(
+        excerpt.contains("# .debug_demo_costs is left out")
+            && excerpt.contains("refers to a row by its number"),
+        "{excerpt}"
+    );
 }
 
 #[test]
@@ -264,6 +270,7 @@ fn locations_on_the_stack() {
 fn frames_and_lists() {
     const RANGES: &str = "[DEMO_short_pair 0 0x10]";
     const OTHER_LIST: (&str, &str) = ("    header: {lanes: 8}\n", "    range_lists: {entries: [label other, offset_pair 0 0x10, end_of_list]}\n");
+    const BLOCK: (&str, &str) = ("              - {tag: DEMO_lane_group,", "              - {tag: lexical_block, low_pc: .text+8, high_pc: 4}\n              - {tag: DEMO_lane_group,");
     const SHORT: &str = "like: offset_pair, operands: [u8, u8]";
     expect(&[
         (&[("DEMO_save_mask 17", "def_cfa_offset 16")], ""),
@@ -274,6 +281,13 @@ fn frames_and_lists() {
         (&[(RANGES, "[DEMO_short_pair 0 8, offset_pair 8 0x10]")], ""),
         (&[(RANGES, "[offset_pair 0 0x10, DEMO_short_pair 9 8]")], "range-reversed: 9, "),
         (&[(SHORT, "operands: [u8, u8]")], ""),
+        // Ranges that only the proposal's text gives are neither dropped nor at 0.
+        (&[(SHORT, "operands: [u8, u8]"), (RANGES, "[start_length .text 4, DEMO_short_pair 4 0x10]"), BLOCK], ""),
+        (&[(SHORT, "operands: [u8, u8]"), ("high_pc: 0x10", "ranges: [start_length .text 4, DEMO_short_pair 4 0x10]"), (RANGES, "[start_length .text 0x10]")], ""),
+        (&[("class: constant, operands: [uleb128, ref4]", "class: address, operands: [uleb128, address]"), ("{DEMO_count_of: 4 mask}", "4"), ("low_pc: .text", "low_pc: {DEMO_count_of: 1 .text}"), BLOCK], ""),
+        (&[("code: 0x3e, operands: [uleb128]", "code: 0x3e, operands: [ref_addr]"), ("DEMO_save_mask 17", "DEMO_save_mask mask"), ("4 mask", "4 first")], ""),
+        (&[(SHORT, "like: offset_pair, operands: [u8, u8, expression]"), (RANGES, "[DEMO_short_pair 0 0x10 (bytes 0c)]")], "proposal-operand-invalid: DW_OP_const4u has no room"),
+        (&[("u8, expression]", "u8, expression, expression]"), ("DEMO_all, stack_value)", "DEMO_all, stack_value) (bytes 0c)")], "proposal-operand-invalid: DW_OP_const4u has no room"),
         // After an entry of unknown meaning, the base address is unknown too.
         (&[(SHORT, "operands: [u8, u8]"), (RANGES, "[offset_pair 0 0x10]"), ("{tag: DEMO_lane_group, DEMO_same_as: first}", "{tag: lexical_block, ranges: [DEMO_short_pair 0 4, offset_pair 4 8]}")], ""),
         (&[(SHORT, "operands: [list]"), OTHER_LIST, (RANGES, "[DEMO_short_pair other]")], ""),
@@ -306,6 +320,7 @@ fn line_tables() {
         (&[("operands: [u16]", "operands: [strp_udata]"), ("DEMO_set_lanes 8", "DEMO_set_lanes 0x400")], "proposal-operand-invalid: .debug_str+0x400, where"),
         (&[("operands: [u16]", "operands: [strp_udata], string_base: DEMO_revision"), ("DEMO_set_lanes 8", "DEMO_set_lanes 0x400")], "proposal-operand-invalid: .debug_str+0x401, where"),
         (&[("DEMO_rejoin 1", "DEMO_rejoin 2")], ""),
+        (&[("operands: [row]", "operands: [expression]"), ("DEMO_rejoin 1", "DEMO_rejoin (bytes 0c)")], "proposal-operand-invalid: DW_OP_const4u has no room"),
         (&[("DEMO_rejoin 1", "DEMO_rejoin 3")], "proposal-operand-invalid: refers to row 3, and only 2 come before it"),
     ]);
 }
@@ -328,6 +343,7 @@ fn units_and_sections() {
         (&[NO_HEADER, ("      - {name: function, code: 1, operands: [ref_addr]}\n", ""), ("stall, code: 2,", "stall,"), ("function kernel, ", "")], ""),
         (&[(STALL, "stall .text+8 12 (raw .debug_str+0x999)")], "proposal-section-malformed: .debug_str+0x999"),
         (&[("function kernel", "function kernel+1")], "proposal-section-malformed: where no DIE starts"),
+        (&[("uleb128, strp]", "uleb128, expression]"), ("(bank conflict)", "(skip 9)")], "proposal-section-malformed: DW_OP_skip branches by 9 out of its expression"),
         (&[(STALL, "u8 3")], "proposal-section-malformed: a code that the proposal `lanes` does not declare"),
         (&[(STALL, "u8 2")], "proposal-section-malformed: `stall` of the proposal `lanes` has no room"),
         (&[(TABLE, "      - header: {version: 2}\n        entries: [label costs, ")], "proposal-section-malformed: version is 2"),
@@ -345,6 +361,11 @@ fn a_declaration_wins_over_a_built_in_code() {
         (&[("DEMO_lanes, code: 0x3d00", "DEMO_lanes, code: 0x2137")], ""),
         (&[("DEMO_order, code: 0x3d02", "DEMO_order, code: 0x90"), ("DEMO_order: strided", "DEMO_order: 0x100")], ""),
         (&[("lane_group, code: 0x5d00", "lane_group, code: 0x4109")], ""),
+        // A unit's DW_AT_GNU_dwo_name and DW_AT_language_name say how to read it.
+        (&[("code: 0x3d00, classes: [constant], tags: [subprogram, DEMO_lane_group]}", "code: 0x3d00, classes: [constant]}\n  - {name: DW_AT_DEMO_note, code: 0x2130, classes: [string]}"), ("name: kernel.c", "name: kernel.c\n        DEMO_note: x")], ""),
+        (&[("code: 0x3d00, classes: [constant], tags: [subprogram, DEMO_lane_group]", "code: 0x90, classes: [constant]"), ("name: kernel.c", "name: kernel.c\n        language: C11\n        DEMO_lanes: 4")], ""),
+        // The proposal's own constraints still see the code.
+        (&[("DEMO_active, code: 0x3d01", "DEMO_active, code: 0x2111"), ("DEMO_same_as: first", "DEMO_same_as: first, DEMO_active: lit1")], "proposal-attributes-conflict: excludes DW_AT_DEMO_active"),
         // A built-in name, for another code.
         (&[("DW_AT_DEMO_same_as", "DW_AT_LLVM_lanes"), ("DEMO_same_as: first", "LLVM_lanes: first, 0x3e11: {data1: 4}")], ""),
         (&[("DEMO_save_mask, code: 0x3e", "DEMO_save_mask, code: 0x2d")], ""),

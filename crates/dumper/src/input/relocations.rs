@@ -26,9 +26,9 @@ pub fn read_relocations(
     };
     let types = file.machine.relocations();
     if types.is_none() {
-        let number = file.machine.number.0;
+        let (number, size) = (file.machine.number.0, file.machine.address_size);
         file.unrelocatable = Some(format!(
-            "dwgen cannot write objects for ELF machine {number} without a description of its relocation types"
+            "dwgen cannot write objects for ELF machine {number} without a description that has a relocation type for its addresses of {size} bytes"
         ));
     }
     for index in 0..file.sections.len() {

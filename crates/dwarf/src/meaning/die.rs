@@ -166,6 +166,12 @@ impl<'u, 'a> Entry<'u, 'a> {
         self.abbreviation.has(name)
     }
 
+    /// Whether it has an attribute with this code, even one that a proposal has given another meaning.
+    #[inline]
+    pub fn has_code(self, code: DwAt) -> bool {
+        self.abbreviation.index_of_code(code).is_some()
+    }
+
     #[inline(always)]
     fn cursor(self) -> Cursor<'a> {
         self.unit.dies.moved_to(self.values_offset)

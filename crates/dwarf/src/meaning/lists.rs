@@ -75,7 +75,7 @@ pub struct ListReader<'u, 'a> {
     pub first_without_base: Option<usize>,
     /// The offset of the first view pair that no bounded entry follows.
     pub first_stray_views: Option<usize>,
-    /// Whether the list has had a proposal's entry whose meaning is unknown.
+    /// Whether the list has had an entry whose addresses only a proposal's text gives.
     pub has_opaque_entry: bool,
     unit: &'u Unit<'a>,
     cursor: Cursor<'a>,
@@ -84,6 +84,8 @@ pub struct ListReader<'u, 'a> {
     address_count: Option<u64>,
     /// The base address with what it amounts to. None if the list has none yet.
     base: Option<(u64, Bounds)>,
+    /// Whether `base` is None because only a proposal's text gives it.
+    is_base_opaque: bool,
     pending_views: Option<usize>,
     /// The unit's `address_mask`.
     address_mask: u64,
@@ -116,6 +118,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
                 .has_addresses()
                 .then(|| table_size as u64 / u64::from(unit.address_size())),
             base: None,
+            is_base_opaque: unit.is_base_address_opaque,
             pending_views: None,
             address_mask: address_mask(unit.address_size()),
             bounds_mask: match kind {
@@ -123,7 +126,9 @@ impl<'u, 'a> ListReader<'u, 'a> {
                 ListKind::Locations => u64::MAX,
             },
         };
-        reader.set_base(unit.has_addresses().then_some(unit.base_address), true);
+        if !unit.is_base_address_opaque {
+            reader.set_base(unit.has_addresses().then_some(unit.base_address), true);
+        }
         reader
     }
 
@@ -212,7 +217,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
             // It may cover any addresses, and may set the base address.
             Opaque => {
                 self.has_opaque_entry = true;
-                self.base = None;
+                (self.base, self.is_base_opaque) = (None, true);
                 (0, 0, Bounds::Unknown)
             }
             StartxEndx => known(
@@ -251,7 +256,9 @@ impl<'u, 'a> ListReader<'u, 'a> {
     #[inline(always)]
     fn add_base(&mut self, offset: usize, begin: u64, end: u64) -> (u64, u64, Bounds) {
         let Some((base, bounds)) = self.base else {
-            if !self.has_opaque_entry {
+            if self.is_base_opaque {
+                self.has_opaque_entry = true;
+            } else {
                 self.first_without_base.get_or_insert(offset);
             }
             return (0, 0, Bounds::Unknown);

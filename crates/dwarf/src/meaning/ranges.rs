@@ -82,8 +82,14 @@ impl Extent {
         }))
     }
 
-    /// Appends the ranges to `entries`.
-    pub fn read(&self, unit: &Unit<'_>, entries: &mut Vec<RangeEntry>) -> Result<(), DecodeError> {
+    /// Appends the ranges to `entries`, and gives their place there. None, with nothing appended, if
+    /// only a proposal's text says what some of them are.
+    pub fn read(
+        &self,
+        unit: &Unit<'_>,
+        entries: &mut Vec<RangeEntry>,
+    ) -> Result<Option<Range<usize>>, DecodeError> {
+        let first = entries.len();
         match *self {
             Self::Pair(entry) => entries.push(entry),
             Self::List(start) => {
@@ -95,9 +101,13 @@ impl Extent {
                         discarded: entry.bounds != Bounds::Code,
                     });
                 }
+                if list.has_opaque_entry {
+                    entries.truncate(first);
+                    return Ok(None);
+                }
             }
         }
-        Ok(())
+        Ok(Some(first..entries.len()))
     }
 }
 
@@ -108,7 +118,7 @@ impl Die<'_, '_> {
         Extent::of(self.entry()?)
             .ok()??
             .read(self.unit, &mut entries)
-            .ok()?;
+            .ok()??;
         Some(entries)
     }
 

@@ -82,7 +82,9 @@ impl Entry<'_, '_> {
         };
         let mut entries = Vec::new();
         let read = Extent::List(start).read(unit, &mut entries);
-        read.map_err(unreadable)?;
+        if read.map_err(unreadable)?.is_none() {
+            return Ok(None);
+        }
         let code = entries.iter().filter_map(RangeEntry::code);
         Ok(Some(ReducedScope::new(code.collect())))
     }

@@ -62,6 +62,9 @@ pub struct Unit<'a> {
     pub comp_dir: Option<&'a [u8]>,
     /// The default base address of its lists: `DW_AT_low_pc`, or else 0 (§3.1.1).
     pub base_address: u64,
+    /// Whether `DW_AT_low_pc` has a proposal's form that is like no standard one, so that
+    /// `base_address` is unknown.
+    pub is_base_address_opaque: bool,
     /// Where its indexed tables start.
     pub bases: Bases,
     /// The id that a skeleton and its split unit share, from the header or `DW_AT_GNU_dwo_id`.

@@ -35,6 +35,8 @@ pub struct AttributeSpecification {
     next_varying: u16,
     /// The size of the value if it is a number of 1 to 8 bytes, and else 0.
     number_size: u8,
+    /// Whether a proposal has given the code another meaning in every unit.
+    is_redefined: bool,
 }
 
 impl AttributeSpecification {
@@ -71,7 +73,7 @@ pub struct Abbreviation {
     name_bits: u64,
     /// For each of those bits that is set, the index of its first attribute, or 255 if that is larger.
     first_with_bit: [u8; 64],
-    /// None unless proposals declare forms.
+    /// None unless proposals declare forms or redefine attributes.
     pub(super) extensions: Option<Arc<Extensions>>,
 }
 
@@ -117,7 +119,8 @@ impl Abbreviation {
         )
     }
 
-    /// The index of the first attribute of this name.
+    /// The index of the first attribute of this name. A code that a proposal has redefined is no longer
+    /// that attribute, and only [`Self::index_of_code`] finds it.
     #[inline]
     pub fn index_of(&self, name: DwAt) -> Option<usize> {
         let bit = name_bit(name.0);
@@ -128,7 +131,16 @@ impl Abbreviation {
         if self.attributes[first].name == name {
             return Some(first);
         }
-        self.attributes.iter().position(|spec| spec.name == name)
+        (self.attributes.iter()).position(|spec| spec.name == name && !spec.is_redefined)
+    }
+
+    /// The index of the first attribute with this code, whatever it means.
+    #[inline]
+    pub fn index_of_code(&self, code: DwAt) -> Option<usize> {
+        if self.extensions.is_none() {
+            return self.index_of(code);
+        }
+        self.attributes.iter().position(|spec| spec.name == code)
     }
 
     /// Whether it has this attribute.
@@ -164,7 +176,7 @@ impl Abbreviation {
             return None;
         }
         let names = self.attributes.iter().map(|spec| spec.name).enumerate();
-        let repeats = names.filter(|&(index, name)| self.index_of(name) != Some(index));
+        let repeats = names.filter(|&(index, name)| self.index_of_code(name) != Some(index));
         repeats.map(|(_, name)| name).min()
     }
 
@@ -243,7 +255,7 @@ pub struct Abbreviations {
     pub is_plain: bool,
     /// The index of each declaration whose code is not its index plus one, as it nearly always is.
     out_of_order: HashMap<u64, usize>,
-    /// None unless proposals declare forms.
+    /// None unless proposals declare forms or redefine attributes.
     extensions: Option<Arc<Extensions>>,
 }
 
@@ -257,7 +269,7 @@ impl Abbreviations {
     ) -> Self {
         let mut table = Self {
             extensions: extensions
-                .filter(|extensions| !extensions.forms.is_empty())
+                .filter(|known| !known.forms.is_empty() || !known.redefined_attributes.is_empty())
                 .cloned(),
             ..Self::default()
         };
@@ -363,6 +375,8 @@ impl Abbreviations {
             };
             let has_constant = form == gimli::DW_FORM_implicit_const;
             let size = fixed_size(form, encoding);
+            let is_redefined = (self.extensions.as_ref())
+                .is_some_and(|known| known.redefined_attributes.get(&name) == Some(&None));
             attributes.push(AttributeSpecification {
                 name: DwAt(name),
                 form,
@@ -375,10 +389,13 @@ impl Abbreviations {
                 distance,
                 next_varying: NO_INDEX,
                 number_size: size.filter(|&size| size <= 8).unwrap_or(0),
+                is_redefined,
             });
-            name_bits |= 1 << name_bit(name);
-            let first = &mut first_with_bit[usize::from(name_bit(name))];
-            *first = (*first).min(index.try_into().unwrap_or(u8::MAX));
+            if !is_redefined {
+                name_bits |= 1 << name_bit(name);
+                let first = &mut first_with_bit[usize::from(name_bit(name))];
+                *first = (*first).min(index.try_into().unwrap_or(u8::MAX));
+            }
             if let Some(size) = size {
                 distance = distance.saturating_add(size.into());
                 continue;

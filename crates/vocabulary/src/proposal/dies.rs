@@ -34,6 +34,9 @@ impl Declarer<'_> {
         }
         for (code, attribute) in attribute_codes.into_iter().zip(attributes) {
             let declared = self.attribute(code, attribute);
+            if let Some(code) = code.filter(|_| declared.takes_over) {
+                (self.extensions().redefined_attributes).insert(code, declared.requires);
+            }
             self.tables
                 .declared
                 .attributes

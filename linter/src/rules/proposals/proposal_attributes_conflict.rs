@@ -25,7 +25,7 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
         |die, value, declared| {
             let mut excluded = declared.excludes.iter().map(|&code| DwAt(code));
             if let Some(other) =
-                excluded.find(|&other| die.has(other) && context.names.is_in_force(other))
+                excluded.find(|&other| die.has_code(other) && context.names.is_in_force(other))
                 && seen.insert((die.id, value.name.min(other), value.name.max(other)))
             {
                 let (subject, other) = (

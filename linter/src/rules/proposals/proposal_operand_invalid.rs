@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::indexed_tables::unit_tables::entry_count;
 use crate::lists::{List, ListFlaw, Lists};
 use crate::proposals::expressions::OperandChecker;
-use crate::proposals::operands::{fault_in_file, fault_in_unit, string_fault};
+use crate::proposals::operands::string_fault;
 use crate::report::Report;
 use crate::rule::{Rule, Severity};
 
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
     why: "A reader that follows the proposal finds no DIE, string, address, list or row there.",
     details: "It needs `--proposal`. A reference must be to the start of a DIE, a `strp` or `strp_udata` to a string, an \
         `address_index` or `list_index` to an entry of the unit's table, a `list` to a list entry, and a `row` to a row that comes earlier in the \
-        line table. An `expression` in a form must decode. A value in a form with `like` is checked as one \
+        line table. An `expression` must decode. A value in a form with `like` is checked as one \
         in that standard form is. Each list and each line table has at most one finding.",
     reference: "DWARF 5 §6.2.5, §7.5.6 and §7.25, and the proposal",
 };
@@ -72,7 +72,7 @@ fn check_forms<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) {
                 let decoded = Instructions::new(section, place, context.unit.encoding())
                     .decode(layout, 0, &layout.operands)
                     .ok()?;
-                let cause = OperandChecker { context, section }.first_fault_of(&decoded)?;
+                let cause = OperandChecker::in_unit(context, section).first_fault_of(&decoded)?;
                 let proposal = vocabulary
                     .declared()
                     .proposal_of_code(Set::Form, value.declared_form.0)?;
@@ -128,6 +128,10 @@ fn list_fault(
         let decoded = Instructions::new(section, entry.place, unit.encoding())
             .next(vocabulary.operations(language))
             .ok()?;
+        // A location list entry's first expression is its location, which other rules check.
+        let is_expression = |operand: &&Operand| operand.kind == Kind::Expression;
+        let location = (decoded.operands.iter().find(is_expression))
+            .filter(|_| list.kind == ListKind::Locations);
         Some((
             offset,
             message(context, language, &decoded, |operand| match operand.kind {
@@ -152,7 +156,8 @@ fn list_fault(
                             operand.value
                         )
                     }),
-                _ => fault_in_unit(context, operand),
+                _ if location.is_some_and(|location| std::ptr::eq(location, operand)) => None,
+                _ => OperandChecker::in_unit(context, section).fault_of(&decoded, operand),
             })?,
         ))
     })
@@ -195,7 +200,8 @@ fn line_program_fault(context: &Context<'_, '_>) -> Option<(Range<usize>, String
             Kind::StringOffsetUleb128 => {
                 string_fault(context.file, string_base(&decoded) + operand.value)
             }
-            _ => fault_in_file(context.file, operand),
+            _ => OperandChecker::in_file(context.file, header.section, header.encoding)
+                .fault_of(&decoded, operand),
         };
         if let Some(message) = message(context, Language::Line, &decoded, fault) {
             return Some((executed.place, message));

@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
     why: "A reader that follows the proposal loses the entry, or the rest of the table.",
     details: "It needs `--proposal`. Each table must lie within the section, have the values that its \
         header's fields fix, and be filled exactly by entries of the declared kinds. A `ref_addr` must lead \
-        to the start of a DIE, and a `strp` to a string. Each table has at most one finding.",
+        to the start of a DIE, and a `strp` to a string. An `expression` must decode. Each table has at most one finding.",
     reference: "DWARF 5 §7.2.2 and §7.4, and the proposal",
 };
 

@@ -27,7 +27,7 @@ pub(super) fn check(file: &FileContext<'_, '_>, report: &mut FileReport<'_, '_>)
             .iter()
             .flat_map(|unit| unit.code.iter().flatten().cloned())
     };
-    if ranges().next().is_none()
+    if summaries.iter().all(|unit| unit.code.is_none())
         || summaries
             .iter()
             .any(|unit| unit.code.is_none() && unit.has_rows)

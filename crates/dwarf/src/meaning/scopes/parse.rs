@@ -1,7 +1,5 @@
 //! Reads a unit's scopes in one pass over its DIEs.
 
-use crate::tables::abbreviations::Abbreviation;
-use crate::tables::dies::SkipTable;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -16,12 +14,14 @@ use crate::meaning::masks::Masks;
 use crate::meaning::ranges::{Extent, RangeEntry};
 use crate::meaning::unit::Unit;
 use crate::meaning::units::Units;
+use crate::tables::abbreviations::Abbreviation;
+use crate::tables::dies::SkipTable;
 
 /// A unit may have this many range entries, and one more for each byte of it and of its lists' section.
 const MIN_ENTRY_LIMIT: usize = 1 << 20;
 
 /// The range lists that have been read, by their starts, each as its part of `Scopes::entries`.
-type ListsRead = HashMap<usize, Result<Range<usize>, DecodeError>>;
+type ListsRead = HashMap<usize, Result<Option<Range<usize>>, DecodeError>>;
 
 /// How deep a walk is in the tree of DIEs.
 #[derive(Default)]
@@ -144,16 +144,11 @@ impl<'a> Scopes<'a> {
         let Some(extent) = Extent::of(entry)? else {
             return Ok(None);
         };
-        let mut read = || {
-            let start = self.entries.len();
-            extent.read(entry.unit, &mut self.entries)?;
-            Ok(start..self.entries.len())
-        };
-        let place = match extent {
+        let mut read = || extent.read(entry.unit, &mut self.entries);
+        match extent {
             Extent::Pair(_) => read(),
             Extent::List(offset) => lists.entry(offset).or_insert_with(read).clone(),
-        };
-        place.map(Some)
+        }
     }
 
     /// Whether the unit is past the limit on range entries, which is then recorded as damage. Lists that

@@ -47,6 +47,7 @@ impl<'a> Units<'a> {
             name: None,
             comp_dir: None,
             base_address: 0,
+            is_base_address_opaque: false,
             bases: Bases::default(),
             dwo_id: header.dwo_id(),
             dwo_name: None,
@@ -147,11 +148,20 @@ impl<'a> Units<'a> {
     }
 }
 
-/// The values of the unit's first DIE, which must decode whole.
+/// The values of the unit's first DIE, which must decode whole. Those whose codes a proposal has
+/// given another meaning are left out.
 fn root_values<'a>(unit: &Unit<'a>) -> Result<Vec<Value<'a>>, Damage> {
     let mut entries = unit.entries();
     if let Some(Some(root)) = entries.next() {
-        return Ok(root.values().collect());
+        let is_redefined = |name: DwAt| {
+            let extensions = unit.extensions();
+            let redefined = extensions.and_then(|known| known.redefined_attributes.get(&name.0));
+            redefined.is_some_and(|requires| requires.is_none_or(|code| root.has_code(DwAt(code))))
+        };
+        return Ok(root
+            .values()
+            .filter(|value| !is_redefined(value.name))
+            .collect());
     }
     let (home, start) = (unit.home, unit.header.start);
     let cause = entries.damage().and_then(|damage| damage.cause);
@@ -213,6 +223,7 @@ impl<'a> Unit<'a> {
     /// Takes what a split unit inherits from its skeleton (§3.1.3).
     fn inherit_from(&mut self, skeleton: &Arc<Self>) {
         (self.base_address, self.comp_dir) = (skeleton.base_address, skeleton.comp_dir);
+        self.is_base_address_opaque = skeleton.is_base_address_opaque;
         (self.vliw_version, self.view_version) = (skeleton.vliw_version, skeleton.view_version);
         self.bases.addr = skeleton.bases.addr;
         self.bases.addr_selector_size = skeleton.bases.addr_selector_size;
@@ -232,6 +243,7 @@ impl<'a> Unit<'a> {
             let damage =
                 |cause| Damage::new(self.home, self.header.start, "the unit's low_pc", cause);
             self.base_address = self.try_address(low_pc).map_err(damage)?.unwrap_or(0);
+            self.is_base_address_opaque = low_pc.form == DW_FORM_null;
         }
         let [name, comp_dir, dwo_name, gnu_dwo_name] = [
             DW_AT_name,
