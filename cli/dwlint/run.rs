@@ -153,6 +153,8 @@ impl<W: Write> Run<'_, W> {
             let counts = by_severity(findings.iter().map(|finding| (finding.severity, 1)));
             complain(format_args!("{name}: {counts}"));
         }
+        // A kernel's findings take as long to free as its file takes to unmap, so both go on at once.
+        rayon::spawn(|| drop(findings));
         Ok(())
     }
 

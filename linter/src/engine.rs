@@ -57,7 +57,11 @@ pub fn check(units: &Units<'_>, options: &Options, proposals: Option<&Vocabulary
     let (mut findings, mut gaps) = (Vec::new(), gaps::of_companions(units));
     let has_wrong_addresses = by_part.iter().any(|part| part.0);
     for (_, part_findings, part_gaps) in by_part {
-        findings.extend(part_findings);
+        if findings.is_empty() {
+            findings = part_findings;
+        } else {
+            findings.extend(part_findings);
+        }
         gaps.extend(part_gaps);
     }
     // In every part, since split units take their addresses from the first.
@@ -133,8 +137,12 @@ fn check_units(file: &FileContext<'_, '_>) -> Vec<Finding> {
 
     // Units can share a table or a list, and so its faults.
     let mut seen = HashSet::new();
-    let mut findings: Vec<Finding> = by_unit.into_iter().chain(by_rule).flatten().collect();
-    findings.retain(|finding| {
+    let mut findings = Vec::with_capacity(by_unit.iter().chain(&by_rule).map(Vec::len).sum());
+    by_unit
+        .into_iter()
+        .chain(by_rule)
+        .for_each(|some| findings.extend(some));
+    findings.retain(|finding: &Finding| {
         unapplied
             .iter()
             .all(|damage| damage.section != finding.section)

@@ -93,6 +93,8 @@ pub struct Linter<'a> {
 impl<'a> Linter<'a> {
     /// Lists the file's units.
     pub fn new(file: &'a DebugFile) -> Self {
+        // The tables of names are built once, and another core can do that meanwhile.
+        rayon::spawn(|| drop(Vocabulary::default()));
         let units = Units::new(file);
         Self {
             units,

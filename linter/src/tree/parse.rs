@@ -27,9 +27,15 @@ struct ShortDie {
     abbreviation: u32,
     /// How many such DIEs have been stored.
     count: u32,
-    /// The size with the code. It is 0 for any other DIE, and until the code's first use.
-    size: u16,
     has_children: bool,
+}
+
+/// The short DIEs of a unit, by their code.
+struct ShortDies {
+    /// The size with the code. It is 0 for any other DIE, and until the code's first use. Each step of the
+    /// walk waits for this load, which is quickest from an array of bytes.
+    sizes: [u8; 256],
+    kinds: [ShortDie; 256],
 }
 
 impl<'u, 'a> Tree<'u, 'a> {
@@ -65,7 +71,10 @@ impl<'u, 'a> Tree<'u, 'a> {
         // The DIE whose children are being read, and the scope that it is or lies in.
         let (mut open, mut open_scope) = (NONE, NONE);
         let (mut walk, start) = (unit.walk(), unit.header.start);
-        let mut short_dies = [ShortDie::default(); 256];
+        let mut short_dies = ShortDies {
+            sizes: [0; 256],
+            kinds: [ShortDie::default(); 256],
+        };
         loop {
             let offset = walk.offset() - start;
             walk.move_to(
@@ -106,9 +115,10 @@ impl<'u, 'a> Tree<'u, 'a> {
             } else if die.values == die.offset + 1
                 && let Some(size) = abbreviation.fixed_size()
             {
-                let short = &mut short_dies[usize::from(abbreviation.code as u8)];
+                let code = usize::from(abbreviation.code as u8);
+                let short = &mut short_dies.kinds[code];
                 (short.abbreviation, short.has_children) = (used_index, abbreviation.has_children);
-                short.size = u16::try_from(size + 1).unwrap_or(0);
+                short_dies.sizes[code] = u8::try_from(size + 1).unwrap_or(0);
             }
             self.dies.push(StoredDie {
                 offset: offset as u32,
@@ -129,7 +139,7 @@ impl<'u, 'a> Tree<'u, 'a> {
         while open != NONE {
             open = self.close(open, (walk.offset() - start) as u32);
         }
-        for short in short_dies.iter().filter(|short| short.count > 0) {
+        for short in short_dies.kinds.iter().filter(|short| short.count > 0) {
             self.abbreviations[short.abbreviation as usize].dies.end += short.count as usize;
         }
         self.group_by_abbreviation();
@@ -140,18 +150,19 @@ impl<'u, 'a> Tree<'u, 'a> {
     #[inline(never)]
     fn add_short_dies(
         &mut self,
-        table: &mut [ShortDie; 256],
+        table: &mut ShortDies,
         mut offset: usize,
         open: &mut u32,
         scope: u32,
     ) -> usize {
         let (bytes, mut parent) = (self.unit.bytes.slice(), *open);
         while let Some(&code) = bytes.get(offset) {
-            let short = &mut table[usize::from(code)];
-            let after = offset + usize::from(short.size);
-            if short.size == 0 || after > bytes.len() {
+            let size = table.sizes[usize::from(code)];
+            let after = offset + usize::from(size);
+            if size == 0 || after > bytes.len() {
                 break;
             }
+            let short = &mut table.kinds[usize::from(code)];
             short.count += 1;
             let id = self.dies.len() as u32;
             self.dies.push(StoredDie {

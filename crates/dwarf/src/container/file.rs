@@ -53,6 +53,8 @@ pub struct DebugFile {
     pub(crate) missing_dwarf: Option<Error>,
     pub(crate) mini_debug_info: OnceLock<Option<Result<Box<DebugFile>, Error>>>,
     pub(crate) module_name: OnceLock<Option<String>>,
+    /// The offsets of the units in `.debug_info` and `.debug_types`, and then in their `.dwo` sections.
+    pub(crate) unit_starts: [[OnceLock<Vec<usize>>; 2]; 2],
 }
 
 impl std::fmt::Debug for DebugFile {
@@ -120,6 +122,7 @@ impl DebugFile {
             missing_dwarf: None,
             mini_debug_info: OnceLock::new(),
             module_name: OnceLock::new(),
+            unit_starts: Default::default(),
         })
     }
 

@@ -83,6 +83,8 @@ pub struct LineProgram<'h, 'a> {
     cursor: Cursor<'a>,
     has_appended_row: bool,
     address_mask: u64,
+    /// A byte times this, shifted right by 16, is that byte divided by `line_range`. It is 0 if that is.
+    line_range_inverse: u32,
 }
 
 impl<'h, 'a> LineProgram<'h, 'a> {
@@ -95,6 +97,7 @@ impl<'h, 'a> LineProgram<'h, 'a> {
             cursor: Cursor::new(header.section, header.program.clone()),
             has_appended_row: false,
             address_mask: address_mask(header.encoding.address_size),
+            line_range_inverse: inverse(header.line_range),
         }
     }
 
@@ -199,10 +202,11 @@ impl<'h, 'a> LineProgram<'h, 'a> {
             line_range,
             ..
         } = *self.header;
-        let operations = adjusted.checked_div(line_range).unwrap_or(0);
-        let lines = adjusted
-            .checked_rem(line_range)
-            .map_or(0, |step| i16::from(line_base) + i16::from(step));
+        let operations = divided(adjusted, self.line_range_inverse);
+        let lines = match line_range {
+            0 => 0,
+            _ => i16::from(line_base) + i16::from(adjusted - operations * line_range),
+        };
         self.registers.line = self.registers.line.wrapping_add(lines.into());
         self.advance(operations.into());
         LineOpcode::Special { operations, lines }
@@ -309,6 +313,18 @@ impl<'h, 'a> LineProgram<'h, 'a> {
     }
 }
 
+/// What [`divided`] needs to divide by `divisor`. A division would be the slowest step of a special opcode.
+fn inverse(divisor: u8) -> u32 {
+    (1_u32 << 16)
+        .checked_div(divisor.into())
+        .map_or(0, |quotient| quotient + 1)
+}
+
+#[inline(always)]
+fn divided(byte: u8, inverse: u32) -> u8 {
+    ((u32::from(byte) * inverse) >> 16) as u8
+}
+
 /// §6.2.2, table 6.4
 fn initial_registers(header: &LineHeader<'_>) -> Registers {
     Registers {
@@ -376,6 +392,23 @@ mod tests {
                     rows(&program, opcode_base, false)
                 );
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn multiplying_by_the_inverse_divides_every_byte() {
+        for (byte, divisor) in
+            (0..=u8::MAX).flat_map(|byte| (0..=u8::MAX).map(move |divisor| (byte, divisor)))
+        {
+            assert_eq!(
+                divided(byte, inverse(divisor)),
+                byte.checked_div(divisor).unwrap_or(0)
+            );
         }
     }
 }

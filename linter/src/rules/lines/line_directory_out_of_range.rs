@@ -16,6 +16,9 @@ pub static RULE: Rule = Rule {
 
 pub(super) fn find(table: &DecodedLineTable<'_, '_>) -> Option<LineFault> {
     let end = table.header.directories.len() as u64 + table.header.first_index();
+    if table.last_directory? < end {
+        return None;
+    }
     let mut past = FirstFault::default();
     for (index, file) in (table.header.first_index()..).zip(table.header.files.iter()) {
         if let Some(directory) = file.directory_index.filter(|&directory| directory >= end) {

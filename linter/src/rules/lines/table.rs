@@ -25,6 +25,8 @@ pub struct DecodedLineTable<'t, 'a> {
     pub pools: Arc<StringSections>,
     /// The directories and files whose names cannot be read, each with the name's place.
     pub flawed_strings: Vec<(PathEntry<'a>, StringSection, u64, StringFault)>,
+    /// The largest directory index of any entry.
+    pub last_directory: Option<u64>,
     pub vocabulary: &'t Vocabulary,
 }
 
@@ -35,13 +37,19 @@ impl<'t, 'a> DecodedLineTable<'t, 'a> {
         let header = unit.line_header().ok()??;
         let is_split = unit.is_split() && unit.skeleton().is_none();
         let pools = context.file.analysis::<StringSections>();
-        let entries = header.directories.iter().chain(header.files.iter());
-        let flawed_strings = entries.filter_map(|entry| {
-            let (pool, offset) = (StringSection::of(entry.path?.form)?, entry.path?.number);
-            Some((entry, pool, offset, pools.fault(pool, offset)?))
-        });
+        let (mut flawed_strings, mut last_directory) = (Vec::new(), None);
+        for entry in header.directories.iter().chain(header.files.iter()) {
+            last_directory = last_directory.max(entry.directory_index);
+            if let Some(path) = entry.path
+                && let Some(pool) = StringSection::of(path.form)
+                && let Some(fault) = pools.fault(pool, path.number)
+            {
+                flawed_strings.push((entry, pool, path.number, fault));
+            }
+        }
         Some(Self {
-            flawed_strings: flawed_strings.collect(),
+            flawed_strings,
+            last_directory,
             header,
             is_split,
             indexed_strings: is_split

@@ -64,15 +64,19 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
         let lacks_code = |&function: &ScopeId| {
             !has_ranges(function) && !context.tree.of_scope(function).has(DW_AT_low_pc)
         };
-        let without_code = coverage
-            .subprogram(context.tree.of_scope(id))
-            .filter(|function| outers[id].is_none() && lacks_code(function));
+        let without_code = (outers[id].is_none())
+            .then(|| coverage.subprogram(context.tree.of_scope(id)))
+            .flatten()
+            .filter(lacks_code);
         let without_code = without_code.zip(own.ranges.first().cloned());
         let outside = |outer: Option<ScopeId>| Some((outer?, gap(coverage.scope(outer?)?)?));
         let ancestors = if context.unit.has_op_masks() {
             [None, None]
         } else {
-            [scope.caller(), outers[id]]
+            [
+                scope.caller(),
+                outers[id].filter(|&outer| Some(outer) != scope.caller()),
+            ]
         };
         let Some((outer, gap)) = ancestors.into_iter().find_map(outside).or(without_code) else {
             continue;

@@ -29,8 +29,6 @@ pub struct VariableFaults {
 struct Storage {
     sections: OverlappingRanges,
     has_data_section: bool,
-    /// The offset and size of each thread-local symbol, by each part of its name.
-    thread_local: HashMap<String, Vec<(u64, u64)>>,
     /// Whether a sanitizer may have made symbols larger than their variables.
     has_red_zones: bool,
 }
@@ -38,13 +36,6 @@ struct Storage {
 impl FileAnalysis for Storage {
     fn new(file: &FileContext<'_, '_>) -> Self {
         let (sections, symbols) = (file.program.layout().sections(), file.program.symbols());
-        let mut thread_local = HashMap::<_, Vec<_>>::default();
-        for symbol in symbols.thread_local() {
-            for part in symbol.name.split(['.', '@']) {
-                let places = thread_local.entry(part.to_owned()).or_default();
-                places.push((symbol.offset, symbol.size));
-            }
-        }
         let is_sanitizers = |symbol: &Symbol<'_>| {
             symbol.is_function
                 && symbol.is_local
@@ -57,9 +48,24 @@ impl FileAnalysis for Storage {
                     .map(|section| section.address..section.end()),
             ),
             has_data_section: sections.iter().any(|section| !section.is_code),
-            thread_local,
             has_red_zones: symbols.all().iter().any(is_sanitizers),
         }
+    }
+}
+
+/// The offset and size of each thread-local symbol, by each part of its name.
+struct ThreadLocals(HashMap<String, Vec<(u64, u64)>>);
+
+impl FileAnalysis for ThreadLocals {
+    fn new(file: &FileContext<'_, '_>) -> Self {
+        let mut by_part = HashMap::<_, Vec<_>>::default();
+        for symbol in file.program.symbols().thread_local() {
+            for part in symbol.name.split(['.', '@']) {
+                let places = by_part.entry(part.to_owned()).or_default();
+                places.push((symbol.offset, symbol.size));
+            }
+        }
+        Self(by_part)
     }
 }
 
@@ -201,7 +207,10 @@ impl VariableFaults {
                 own.name,
                 context.address(own.address)
             )
-        } else if is_external && storage.thread_local.contains_key(name) && holder.is_none() {
+        } else if is_external
+            && holder.is_none()
+            && context.file.analysis::<ThreadLocals>().0.contains_key(name)
+        {
             "and its symbol is thread-local".to_owned()
         } else {
             return None;
@@ -228,7 +237,8 @@ impl VariableFaults {
         if context.unit.program().is_object() && !is_relocated {
             return None;
         }
-        let places = storage.thread_local.get(symbol_name(context, *die)?)?;
+        let thread_locals = context.file.analysis::<ThreadLocals>();
+        let places = thread_locals.0.get(symbol_name(context, *die)?)?;
         if let Some(&(_, size)) = places
             .iter()
             .take(MAX_ALIASES)

@@ -134,19 +134,20 @@ impl<'a> Units<'a> {
     }
 
     fn list(source: Source<'a>, supplementary: Option<Self>) -> Self {
-        let in_section = |section| {
+        let [info, types] = &source.file.unit_starts[usize::from(source.role == Role::Split)];
+        let in_section = |section, starts: &OnceLock<Vec<usize>>| {
             let listed = |offset| ListedUnit {
                 section,
                 offset,
                 unit: OnceLock::new(),
                 is_skeleton: OnceLock::new(),
             };
-            let starts = unit_starts(source.file, source.section(section));
-            Vec::from_iter(starts.into_iter().map(listed))
+            let starts = starts.get_or_init(|| unit_starts(source.file, source.section(section)));
+            Vec::from_iter(starts.iter().copied().map(listed))
         };
-        let mut listed = in_section(SectionId::DebugInfo);
+        let mut listed = in_section(SectionId::DebugInfo, info);
         let in_info = listed.len();
-        listed.extend(in_section(SectionId::DebugTypes));
+        listed.extend(in_section(SectionId::DebugTypes, types));
         let mut units = Self {
             file: source.file,
             source,
