@@ -93,13 +93,20 @@ impl Columns {
         let mut pairs = Vec::new();
         let mut pair_indexes: HashMap<u32, usize> =
             HashMap::with_capacity_and_hasher(list.capacity().min(128), Default::default());
+        // The last pair seen for each low byte of an attribute's code, which saves most of the hashing.
+        let mut recent = [(None, 0); 256];
         for (abbreviation, abbreviation_index) in used().zip(0..) {
             for (spec, attribute) in abbreviation.attributes.iter().zip(0..) {
                 let key = u32::from(spec.name.0) << 16 | u32::from(spec.form.0);
-                let pair = *pair_indexes.entry(key).or_insert_with(|| {
-                    pairs.push((spec.name, spec.form, NONE));
-                    pairs.len() - 1
-                });
+                let (recent_key, recent_pair) = &mut recent[usize::from(spec.name.0 as u8)];
+                if *recent_key != Some(key) {
+                    *recent_key = Some(key);
+                    *recent_pair = *pair_indexes.entry(key).or_insert_with(|| {
+                        pairs.push((spec.name, spec.form, NONE));
+                        pairs.len() - 1
+                    });
+                }
+                let pair = *recent_pair;
                 let previous_alike = std::mem::replace(&mut pairs[pair].2, list.len() as u32);
                 list.push(Column {
                     tag: abbreviation.tag,

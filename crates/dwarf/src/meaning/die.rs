@@ -8,7 +8,7 @@ use super::source::Role;
 use super::unit::Unit;
 use crate::cursor::Cursor;
 use crate::damage::Damage;
-use crate::tables::abbreviations::Abbreviation;
+use crate::tables::abbreviations::{Abbreviation, AttributeSpecification};
 use crate::tables::dies::{DieWalk, RawDie};
 use crate::tables::value::Value;
 
@@ -196,7 +196,24 @@ impl<'u, 'a> Entry<'u, 'a> {
         let (mut cursor, encoding) = (self.cursor(), self.unit.encoding());
         self.abbreviation.seek(index, &mut cursor, encoding).ok()?;
         let spec = &self.abbreviation.attributes[index];
-        self.abbreviation.read(spec, &mut cursor, encoding).ok()
+        if spec.form == gimli::DW_FORM_indirect {
+            return self.indirect_value(spec, cursor);
+        }
+        spec.read_standard(&mut cursor, encoding).ok()
+    }
+
+    /// Kept apart from `value_at`, whose other values would otherwise be built in memory and copied.
+    #[cold]
+    #[inline(never)]
+    fn indirect_value(
+        self,
+        spec: &AttributeSpecification,
+        mut cursor: Cursor<'a>,
+    ) -> Option<Value<'a>> {
+        (self
+            .abbreviation
+            .read(spec, &mut cursor, self.unit.encoding()))
+        .ok()
     }
 
     /// Its own value of this attribute, if that is a constant and not negative.

@@ -52,7 +52,7 @@ pub(super) enum Extent {
 
 impl Extent {
     /// None for a DIE with no code, with only a single address (§2.17.1), or whose skeleton is unread.
-    #[inline]
+    #[inline(always)]
     pub fn of(entry: Entry<'_, '_>) -> Result<Option<Self>, DecodeError> {
         let unit = entry.unit;
         if !unit.has_addresses() {
@@ -84,6 +84,7 @@ impl Extent {
 
     /// Appends the ranges to `entries`, and gives their place there. None, with nothing appended, if
     /// only a proposal's text says what some of them are.
+    #[inline(always)]
     pub fn read(
         &self,
         unit: &Unit<'_>,

@@ -40,6 +40,32 @@ pub struct AttributeSpecification {
 }
 
 impl AttributeSpecification {
+    /// Reads its value at the cursor, knowing no proposal's form. [`Abbreviation::read`] reads any.
+    #[inline(always)]
+    pub(crate) fn read_standard<'a>(
+        &self,
+        cursor: &mut Cursor<'a>,
+        encoding: Encoding,
+    ) -> Result<Value<'a>, DecodeError> {
+        if self.number_size != 0 {
+            let offset = cursor.offset();
+            return Ok(Value {
+                name: self.name,
+                form: self.form,
+                declared_form: gimli::DW_FORM_null,
+                indirections: 0,
+                offset,
+                number: cursor.read_unsigned(self.number_size)?,
+                bytes: cursor.since(offset),
+            });
+        }
+        Value::read(
+            (self.name, self.form, self.implicit_const),
+            cursor,
+            encoding,
+        )
+    }
+
     /// The form's code in the abbreviation table.
     pub fn stored_form(&self) -> DwForm {
         if self.declared_form == gimli::DW_FORM_null {
@@ -86,18 +112,6 @@ impl Abbreviation {
         cursor: &mut Cursor<'a>,
         encoding: Encoding,
     ) -> Result<Value<'a>, DecodeError> {
-        if spec.number_size != 0 {
-            let offset = cursor.offset();
-            return Ok(Value {
-                name: spec.name,
-                form: spec.form,
-                declared_form: gimli::DW_FORM_null,
-                indirections: 0,
-                offset,
-                number: cursor.read_unsigned(spec.number_size)?,
-                bytes: cursor.since(offset),
-            });
-        }
         if spec.form == gimli::DW_FORM_indirect
             && let Some(extensions) = &self.extensions
         {
@@ -112,11 +126,7 @@ impl Abbreviation {
             cursor.move_to(copy.offset());
             return value;
         }
-        Value::read(
-            (spec.name, spec.form, spec.implicit_const),
-            cursor,
-            encoding,
-        )
+        spec.read_standard(cursor, encoding)
     }
 
     /// The index of the first attribute of this name. A code that a proposal has redefined is no longer

@@ -54,6 +54,13 @@ pub(super) fn check<'a>(context: &Context<'_, 'a>, report: &mut Report<'_, 'a>) 
             .values()
             .each_number(column, |die, start| views.push((start, die)));
     }
+    // Where every count is right, it does not matter which view list comes next.
+    let is_right = |&(start, die): &(u64, u32)| {
+        compare_counts(context, &lists, context.tree.node(die), start..u64::MAX) == Some(Ok(()))
+    };
+    if base.is_none() && views.iter().all(is_right) {
+        return;
+    }
     views.sort();
     views.dedup_by_key(|&mut (start, _)| start);
     for (index, &(start, die)) in views.iter().enumerate() {

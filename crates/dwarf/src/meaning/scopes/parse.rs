@@ -144,10 +144,13 @@ impl<'a> Scopes<'a> {
         let Some(extent) = Extent::of(entry)? else {
             return Ok(None);
         };
-        let mut read = || extent.read(entry.unit, &mut self.entries);
+        let (unit, entries) = (entry.unit, &mut self.entries);
         match extent {
-            Extent::Pair(_) => read(),
-            Extent::List(offset) => lists.entry(offset).or_insert_with(read).clone(),
+            Extent::Pair(_) => extent.read(unit, entries),
+            Extent::List(offset) => {
+                let read = || Extent::List(offset).read(unit, entries);
+                lists.entry(offset).or_insert_with(read).clone()
+            }
         }
     }
 
