@@ -5,6 +5,7 @@ use std::fmt;
 use gimli::SectionId;
 use gimli::constants::*;
 
+use crate::contributions::names_supplementary;
 use crate::file_context::{FileAnalysis, FileContext};
 
 /// A section that string offsets point into.
@@ -62,13 +63,19 @@ struct SectionSize {
     size: u64,
 }
 
-/// The size of each `StringSection`. None for a supplementary file that was not found.
+/// The size of each `StringSection`. None for a supplementary file that is named and was not found.
 pub struct StringSections([Option<SectionSize>; 3]);
 
 impl FileAnalysis for StringSections {
     fn new(file: &FileContext<'_, '_>) -> Self {
         Self(StringSection::ALL.map(|section| {
             let bytes = match section {
+                StringSection::Supplementary if !names_supplementary(file.program) => {
+                    return Some(SectionSize {
+                        terminated: 0,
+                        size: 0,
+                    });
+                }
                 StringSection::Supplementary => file.units.supplementary()?.section(section.id()),
                 StringSection::Strings | StringSection::LineStrings => file.section(section.id()),
             };

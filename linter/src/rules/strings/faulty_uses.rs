@@ -78,7 +78,7 @@ pub fn report_once(
     context: &Context<'_, '_>,
     report: &mut Report<'_, '_>,
     fault: StringFault,
-    predicate: fn(StringSection, u64) -> String,
+    predicate: impl Fn(StringSection, u64) -> String,
 ) {
     let (uses, table) = (
         context.analysis::<FaultyUses>(),
