@@ -394,11 +394,6 @@ mod tests {
             }
         }
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
 
     #[test]
     fn multiplying_by_the_inverse_divides_every_byte() {
