@@ -319,7 +319,7 @@ fn a_baselines_findings_of_a_proposal_are_not_sought_without_it() {
     dir.write("lanes.proposal.yaml", &proposal);
     dir.write(
         "m.yaml",
-        &read("examples/proposal/lanes.yaml").replace("DEMO_order: strided", "DEMO_order: 3"),
+        read("examples/proposal/lanes.yaml").replace("DEMO_order: strided", "DEMO_order: 3"),
     );
     dir.run("dwgen build m.yaml -o a.out").ok();
     dir.run("dwlint a.out --proposal lanes.proposal.yaml --write-baseline b.json")
