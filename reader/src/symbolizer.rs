@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use opdwarf_dwarf::Damage;
-use opdwarf_dwarf::container::{DebugFile, Error, ErrorKind};
-use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, OpText, Units};
+use opdwarf_dwarf::container::{Architecture, DebugFile, Error, ErrorKind};
+use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, IA64_SLOTS, OpText, Units};
 
 use crate::address::{self, Address};
 use crate::chain::{Chain, Doubt, Owner};
@@ -120,19 +120,38 @@ impl<'a> Symbolizer<'a> {
     }
 
     /// The chain of every slot of the bundle, in order. Ordinary machines have one slot, and so
-    /// has an address that nothing covers.
+    /// has a bundle that nothing covers.
     pub fn lookup_bundle(&self, address: &Address<'a>) -> Result<Vec<Chain<'a>>, Error> {
+        if self.has_ia64_slots(address)? {
+            let bundle = address.aligned(IA64_BUNDLE_SIZE);
+            let slots = 0..IA64_SLOTS;
+            return slots.map(|slot| self.lookup(&bundle, slot)).collect();
+        }
         let Some(functions) = self.functions_at(address)? else {
             return Ok(vec![self.uncovered(address, 0)]);
         };
         let slots = 0..functions.lookup().slots();
-        if functions.lookup().is_ia64() {
-            let bundle = address.aligned(IA64_BUNDLE_SIZE);
-            return slots.map(|slot| self.lookup(&bundle, slot)).collect();
-        }
         Ok(slots
             .map(|slot| self.chain(&functions, address, slot))
             .collect())
+    }
+
+    /// Whether the address is in an IA-64 bundle whose slots have addresses of their own. Each slot is
+    /// tried, since a function may start after the first or end before the last.
+    fn has_ia64_slots(&self, address: &Address<'a>) -> Result<bool, Damage> {
+        if self.units().architecture() != Architecture::Ia64 {
+            return Ok(false);
+        }
+        let Some(bundle) = address.aligned(IA64_BUNDLE_SIZE).placed() else {
+            return Ok(false);
+        };
+        for slot in 0..IA64_SLOTS {
+            let pc = ia64_operation(bundle, slot);
+            if let Some(functions) = self.functions.at(pc, address.symbol())? {
+                return Ok(functions.lookup().is_ia64());
+            }
+        }
+        Ok(false)
     }
 
     /// The chain of one location view. An address has a view for each of its rows in the line table,
@@ -294,7 +313,8 @@ impl<'a> Symbolizer<'a> {
             return Ok(1);
         };
         let Some(lookup) = self.functions.units.lookup(pc)? else {
-            return Ok(1);
+            let has_slots = self.has_ia64_slots(address)?;
+            return Ok(if has_slots { IA64_SLOTS } else { 1 });
         };
         if let [bundle, ..] = self
             .op_text()?

@@ -8,7 +8,7 @@ use gimli::constants::*;
 use opdwarf_reader::{Chain, DebugFile, Doubt, ErrorKind, Frame, Loader, Symbolizer};
 
 use crate::support::fixture::{Entry::*, Line::*, *};
-use crate::support::lint;
+use crate::support::{Dir, lint};
 
 fn short(frames: &[Frame]) -> String {
     let frame = |frame: &Frame| format!("{}:{}", frame.function().unwrap_or("??"), frame.line());
@@ -295,6 +295,45 @@ fn ia64_adds_the_slot_to_the_address() {
         symbolizer.lookup(&inside, 3).unwrap_err().kind(),
         ErrorKind::OpIndexOutOfRange
     );
+}
+
+#[test]
+fn an_ia64_bundle_has_three_slots_where_the_dwarf_covers_only_some() {
+    let dir = Dir::new();
+    dir.write(
+        "a.yaml",
+        "version: 1
+target: {machine: ia64, max_ops: 1, min_inst_length: 1}
+sections: [{name: .text, address: 0x1000, size: 0x30}]
+units:
+  - dies:
+      - tag: compile_unit
+        name: a.c
+        low_pc: 0x1001
+        high_pc: 0x10
+        children: [{tag: subprogram, name: f, low_pc: 0x1001, high_pc: 0x10}]
+    lines:
+      rows:
+        - {address: 0x1001, at: a.c:2}
+        - {address: 0x1002, at: a.c:3}
+        - {address: 0x1010, at: a.c:4}
+        - {address: 0x1011, end_sequence: true}
+",
+    );
+    dir.run("dwgen build a.yaml").ok();
+    let bundle = |pc| dir.run(&format!("inline-chain --pc {pc}"));
+    for pc in ["0x1000", "0x1001"] {
+        assert_eq!(
+            bundle(pc).ok(),
+            "op 0  ??\nop 1  f[a.c:2]\nop 2  f[a.c:3]\n"
+        );
+    }
+    for pc in ["0x1010", "0x1012"] {
+        assert_eq!(bundle(pc).ok(), "op 0    f[a.c:4]\nop 1-2  ??\n");
+    }
+    bundle("0x1020").fails(1, "not covered");
+    let listing = dir.run("inline-chain --list").ok();
+    assert!(listing.contains("1  f[a.c:2]") && listing.contains("2  f[a.c:3]"));
 }
 
 #[test]

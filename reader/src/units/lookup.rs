@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use opdwarf_dwarf::Damage;
 use opdwarf_dwarf::meaning::{
-    Die, LineIndex, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Sequence, Slots, Unit,
-    Units,
+    Die, IA64_SLOTS, LineIndex, LineTable, Position, Row, ScopeId, ScopeKind, Scopes, Sequence,
+    Slots, Unit, Units,
 };
 use opdwarf_dwarf::tables::line_header::LineHeader;
 
@@ -166,7 +166,7 @@ impl<'s, 'a> UnitLookup<'s, 'a> {
     /// The number of slots in a bundle.
     pub fn slots(&self) -> u8 {
         if self.is_ia64() {
-            3
+            IA64_SLOTS
         } else {
             self.unit.max_ops().unwrap_or(1)
         }

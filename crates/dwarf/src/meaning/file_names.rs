@@ -14,6 +14,9 @@ use crate::tables::line_program::{LineOpcode, LineProgram};
 /// The size of an IA-64 bundle, whose three slots GNU as gives the addresses 0 to 2 within it.
 pub const IA64_BUNDLE_SIZE: u64 = 16;
 
+/// The number of operations in an IA-64 bundle.
+pub const IA64_SLOTS: u8 = 3;
+
 /// The producer's host may have been Windows, whatever ours is.
 const SEPARATORS: [char; 2] = ['/', '\\'];
 

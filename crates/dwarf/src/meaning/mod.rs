@@ -32,7 +32,7 @@ mod vendor;
 mod view_masks;
 
 pub use die::{Die, DieKey, Entries, Entry};
-pub use file_names::IA64_BUNDLE_SIZE;
+pub use file_names::{IA64_BUNDLE_SIZE, IA64_SLOTS};
 pub use language::UNKNOWN_LANGUAGE;
 pub use line_index::LineIndex;
 pub use lists::{Bounds, ListEntry, ListItem, ListReader};
