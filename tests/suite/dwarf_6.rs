@@ -181,6 +181,10 @@ fn a_language_name_may_still_be_a_number_or_a_label() {
         bytes("label: root, language_name: {data4: root}"),
         bytes("language_name: {data4: 12}")
     );
+    assert_eq!(
+        bytes("label: C, language_name: {data4: C + 0}"),
+        bytes("language_name: {data4: 12}")
+    );
     assert_one_mistake_each([(with_root(6, "language_name: Fortan"), "Fortran")]);
 }
 
