@@ -35,7 +35,7 @@ pub fn vocabulary(proposals: &[PathBuf]) -> Result<Vocabulary, String> {
 }
 
 /// The description in the file that `--machine` names, which may be a model. Its mistakes are printed.
-/// It is an error if `output`, which the command will write, is a file that this reads.
+/// `output` is what the command will write, and is refused if it is the description or the model.
 pub fn machine(
     path: Option<&Path>,
     output: Option<&Path>,

@@ -43,9 +43,9 @@ pub struct Form {
 /// What the value of a declared form means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FormMeaning {
-    /// Its one field means what the number of this standard form does.
+    /// The form's one field means what the number of this standard form does.
     Like(DwForm),
-    /// It is of this class, and only the proposal's text says what its fields mean.
+    /// The form is of this class, and only the proposal's text says what its fields mean.
     Opaque(Class),
 }
 

@@ -266,7 +266,7 @@ mapping! {
         optional dwarf64: bool,
         /// The values of its header's fields, by name. Default: what the proposal fixes, or else 0.
         optional header: Node,
-        /// Its entries as instructions, with any labels.
+        /// The table's entries as instructions, with any labels.
         optional entries: Node,
     }
 }

@@ -176,7 +176,7 @@ fn forms() {
         (&[("  - type: DEMO_kernel\n", "  - type: DEMO_kernel\n    dwarf64: true\n")], ""),
         (&[("machine: x86-64", "machine: s390x")], ""),
         (&[(NAME, "{indirect: {DEMO_strp8: kernel}}"), (COUNT, "{indirect: {DEMO_count_of: 4:3 mask}}")], ""),
-        // It wins over a vendor's form.
+        // A declared form wins over a vendor's form with the same code.
         (&[("DEMO_strp8, code: 0x3d00", "DEMO_strp8, code: 0x1f21")], ""),
         (&[(LIKE, "like: strx, operands: [u64]")], ""),
         (&[(LIKE, "like: addrx, operands: [u64]"), (NAME, "kernel"), ("low_pc: .text", "low_pc: {DEMO_strp8: .text}")], ""),

@@ -214,7 +214,7 @@ impl<'u, 'a> ListReader<'u, 'a> {
                 return Ok(ListItem::Setting);
             }
             DefaultLocation => (0, 0, Bounds::Default),
-            // It may cover any addresses, and may set the base address.
+            // A proposal's entry without `like` may cover any addresses, and may set the base address.
             Opaque => {
                 self.has_opaque_entry = true;
                 (self.base, self.is_base_opaque) = (None, true);

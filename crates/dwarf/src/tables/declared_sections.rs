@@ -14,7 +14,7 @@ use crate::cursor::Slice;
 pub struct DeclaredTable<'a> {
     /// The table's bytes, with its length.
     pub place: Range<usize>,
-    /// Its format, and the size of its addresses.
+    /// The table's format, and the size of its addresses.
     pub encoding: Encoding,
     /// The header's fields after the length. None if the table has no room for them.
     pub fields: Option<Vec<Operand>>,

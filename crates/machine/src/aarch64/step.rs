@@ -296,7 +296,8 @@ fn rare(word: Word, step: &mut Step) {
 fn tags_or_copy(word: Word, step: &mut Step) {
     let (base, mode) = (word.or_sp(5), word.field(10, 2));
     if word.bit(26) {
-        step.doubles = Doubles::of(V0 + word.or_sp(0)); // It may be `ldapur` of a vector register.
+        // With this bit, the instruction may be `ldapur` of a vector register.
+        step.doubles = Doubles::of(V0 + word.or_sp(0));
     }
     if word.0 >> 24 == 0xd9 && word.bit(21) && mode != 0 {
         if mode != 2 {

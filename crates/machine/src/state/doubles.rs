@@ -10,11 +10,11 @@ use crate::value::{PackedValue, Value};
 /// What is true of the registers on every path, with a bit for each as in [`Doubles`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct DoubleFacts {
-    /// It holds its entry value.
+    /// The registers that hold their entry values.
     intact: u8,
-    /// It holds some other value.
+    /// The registers that hold values other than their entry values.
     changed: u8,
-    /// It was stored while it held its entry value.
+    /// The registers that were stored while they held their entry values.
     saved: u8,
 }
 

@@ -108,7 +108,7 @@ mapping! {
     Enumeration {
         /// The prefix of its values' names, such as DW_LANG.
         required name: Name,
-        /// Its new values.
+        /// The values that the enumeration gains.
         required values: Vec<EnumerationValue>,
         /// In a new enumeration, the first value that is left to vendors. Default: none is.
         optional lo_user: Number<0, 0xffff>,

@@ -125,7 +125,7 @@ impl InstructionChecker<'_, '_> {
         use CallFrameInstruction::*;
 
         if *instruction == Opaque {
-            // It may have defined the CFA, so an offset may follow.
+            // A proposal's instruction without `like` may have defined the CFA, so an offset may follow.
             (state.cfa.register, state.cfa.expression) = (state.cfa.register.or(Some(0)), None);
             return Ok(());
         }

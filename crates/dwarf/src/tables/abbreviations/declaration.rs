@@ -18,8 +18,8 @@ pub(super) const NO_INDEX: u16 = u16::MAX;
 pub struct AttributeSpecification {
     /// The attribute.
     pub name: DwAt,
-    /// Its form, which may be `DW_FORM_indirect`. That also stands for a proposal's form, since in both
-    /// cases only the [`Value`] says what it means.
+    /// The attribute's form, which may be `DW_FORM_indirect`. That also stands for a proposal's form,
+    /// since in both cases only the [`Value`] says what it means.
     pub form: DwForm,
     /// The proposal's form, or else `DW_FORM_null`.
     pub(super) declared_form: DwForm,
