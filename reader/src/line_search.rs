@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use opdwarf_dwarf::container::Error;
-use opdwarf_dwarf::meaning::{IA64_BUNDLE_SIZE, LineTable, Position, Row, Scopes, Sequence, Unit};
+use opdwarf_dwarf::meaning::{
+    IA64_BUNDLE_SIZE, IA64_SLOTS, LineTable, Position, Row, Scopes, Sequence, Unit,
+};
 
 use crate::chain::{Chain, Frame};
 use crate::line_code::{LineCode, LinePlace};
@@ -266,7 +268,7 @@ impl<'a> Search<'_, 'a> {
     ) -> Result<(), Error> {
         let address = self.symbolizer.address_at(bundle.address);
         let slots = if lookup.is_ia64() {
-            let slot = (bundle.address % IA64_BUNDLE_SIZE).min(2) as u8;
+            let slot = ((bundle.address % IA64_BUNDLE_SIZE) as u8).min(IA64_SLOTS - 1);
             slot..slot + 1
         } else {
             0..self.symbolizer.operation_count(&address)?

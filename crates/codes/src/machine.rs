@@ -46,6 +46,11 @@ impl MachineDescription {
             relocations: None,
         }
     }
+
+    /// The registers, if any is described. They then replace all that are built in.
+    pub fn described_registers(&self) -> Option<&RegisterNames> {
+        (!self.registers.is_empty()).then_some(&self.registers)
+    }
 }
 
 /// The names of DWARF's register numbers, which a machine's ABI assigns (§2.6.1.1.3).

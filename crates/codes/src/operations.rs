@@ -129,6 +129,11 @@ impl Kind {
         )
     }
 
+    /// Whether it is the offset of a string in `.debug_str`, however that is stored.
+    pub fn is_string_offset(self) -> bool {
+        matches!(self, StringOffset | StringOffsetUleb128)
+    }
+
     /// Whether it has a meaning only within a unit.
     pub fn needs_unit(self) -> bool {
         matches!(self, AddressIndex | Reference(_) | ReferenceUleb128)

@@ -370,12 +370,7 @@ impl Dumper<'_> {
             _ if unit.is_split() => return None,
             DW_AT_addr_base | DW_AT_GNU_addr_base => SectionId::DebugAddr,
             DW_AT_str_offsets_base => SectionId::DebugStrOffsets,
-            // A proposal may give the draft's code another meaning.
-            DW_AT_str_offsets
-                if self
-                    .code_name(Set::Attribute, value.name.0)
-                    .is_none_or(|name| name == "str_offsets") =>
-            {
+            DW_AT_str_offsets if self.options.vocabulary.has_draft_str_offsets() => {
                 SectionId::DebugStrOffsets
             }
             DW_AT_rnglists_base => SectionId::DebugRngLists,

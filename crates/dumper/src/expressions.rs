@@ -178,9 +178,7 @@ impl Dumper<'_> {
         if instruction.operands.iter().any(may_refer_to_die) {
             self.assume(Aspect::Dies);
         }
-        let is_string =
-            |kind: &Kind| matches!(kind, Kind::StringOffset | Kind::StringOffsetUleb128);
-        if instruction.operation.operands.iter().any(is_string) {
+        if (instruction.operation.operands.iter()).any(|kind| kind.is_string_offset()) {
             self.assume(Aspect::Strings);
         }
         self.data(context.section, instruction.place.clone())

@@ -33,10 +33,10 @@ pub fn register_name(machine: Architecture, register: u16) -> String {
 pub fn register_name_in(units: &Units<'_>, register: u16) -> String {
     match units
         .machine()
-        .filter(|machine| !machine.registers.is_empty())
+        .and_then(|machine| machine.described_registers())
     {
-        Some(machine) => {
-            let name = machine.registers.name(register.into());
+        Some(registers) => {
+            let name = registers.name(register.into());
             name.map_or_else(|| format!("reg{register}"), str::to_owned)
         }
         None => register_name(units.architecture(), register),

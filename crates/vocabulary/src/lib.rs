@@ -108,6 +108,13 @@ impl Vocabulary {
         &self.0.extensions
     }
 
+    /// Whether the code of [`DW_AT_str_offsets`] has the meaning that the draft of DWARF 6 gives it. A
+    /// proposal may give the code to another attribute.
+    pub fn has_draft_str_offsets(&self) -> bool {
+        let name = self.names(Set::Attribute).name(DW_AT_str_offsets.0);
+        name.is_none_or(|name| name == "str_offsets")
+    }
+
     /// The form that a proposal declares with this code.
     pub fn declared_form(&self, form: gimli::DwForm) -> Option<&Arc<Form>> {
         self.0.extensions.forms.get(&form.0)

@@ -39,6 +39,15 @@ pub fn load(input: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Like [`load`], for a path that another file gives. Only a regular file is read.
+pub fn load_file(path: &std::path::Path) -> io::Result<Vec<u8>> {
+    // Asked before opening, which would wait for ever on a pipe with no writer.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    load(std::fs::File::open(path)?)
+}
+
 /// Parses UTF-8, or UTF-16 with a byte-order mark, and gives the tree to `job`.
 ///
 /// Diagnostics call the file `name`, and `subject` says what kind of file it is, such as "model". The result

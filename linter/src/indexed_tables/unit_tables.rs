@@ -3,7 +3,7 @@
 use gimli::SectionId;
 use opdwarf_dwarf::tables::indexed::{IndexedTable, IndexedTableKind};
 use opdwarf_dwarf::tables::value::Value;
-use opdwarf_vocabulary::{Class, Set};
+use opdwarf_vocabulary::Class;
 
 use super::attribute_use::AttributeUse;
 use super::headers::TableHeaders;
@@ -126,12 +126,8 @@ fn find(context: &Context<'_, '_>, kind: IndexedTableKind) -> UnitTable {
 /// The attribute that may point at the header of the unit's table, unless a proposal gives its code
 /// another name.
 fn header_attribute(context: &Context<'_, '_>, kind: IndexedTableKind) -> Option<gimli::DwAt> {
-    let code = kind
-        .header_attribute()
-        .filter(|_| context.unit.version() >= 5)?;
-    let name = context.file.vocabulary.names(Set::Attribute).name(code.0);
-    name.is_none_or(|name| name == "str_offsets")
-        .then_some(code)
+    kind.header_attribute()
+        .filter(|_| context.unit.version() >= 5 && context.file.vocabulary.has_draft_str_offsets())
 }
 
 /// Finds a split unit's table. It uses its skeleton's address table, and its other tables are at the

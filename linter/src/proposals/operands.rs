@@ -48,8 +48,7 @@ impl<'v> DecodingFault<'v> {
         let (operation, subject, predicate) = match cause {
             Undecodable::Unknown => return None,
             Undecodable::Operands(operation) => {
-                let predicate = format!("has no room for its operands ({})", kinds(operation));
-                (operation, operation.to_string(), predicate)
+                (operation, operation.to_string(), cut_short(operation))
             }
             Undecodable::SubOpcode(sibling, sub_opcode) => {
                 let Opcode::WithSubOpcode(code, _) = sibling.opcode else {
@@ -89,6 +88,11 @@ pub fn fault_in_unit(context: &Context<'_, '_>, operand: &Operand) -> Option<Str
             }),
         _ => fault_in_file(context.file, operand),
     }
+}
+
+/// The end of a sentence about an operation or an entry whose operands run past its bytes.
+pub fn cut_short(operation: &Operation) -> String {
+    format!("has no room for its operands ({})", kinds(operation))
 }
 
 /// The kinds of an operation's operands, as a proposal file has them.

@@ -143,11 +143,7 @@ impl SectionContents {
                 }
                 Err((offset, Undecodable::Operands(kind))) => {
                     self.is_whole = false;
-                    (
-                        offset,
-                        kind,
-                        format!("has no room for its operands ({})", operands::kinds(kind)),
-                    )
+                    (offset, kind, operands::cut_short(kind))
                 }
                 Err((offset, _)) => {
                     self.is_whole = false;

@@ -17,8 +17,7 @@ const SHORT_FORMS: u32 = 32;
 impl Interpreter<'_, '_, '_> {
     /// None unless the machine's registers are described.
     fn registers(&self) -> Option<&RegisterNames> {
-        let registers = &self.object.description.as_ref()?.registers;
-        (!registers.is_empty()).then_some(registers)
+        self.object.description.as_ref()?.described_registers()
     }
 
     /// Whether `word`, as this operand of the operation, is to be read as a register.

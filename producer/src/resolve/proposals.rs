@@ -1,10 +1,9 @@
 //! Adds the proposals that a model names to the vocabulary.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use opdwarf_vocabulary::Vocabulary;
-use opdwarf_yaml::Mistakes;
+use opdwarf_yaml::{Mistakes, load_file};
 
 use crate::model::{Either, Model};
 use crate::options::Options;
@@ -36,7 +35,8 @@ pub fn vocabulary(
         };
         let path = directory.join(&**name);
         files.push(path.clone());
-        match load(&path).map(|bytes| vocabulary.add_proposal(&path.to_string_lossy(), &bytes)) {
+        match load_file(&path).map(|bytes| vocabulary.add_proposal(&path.to_string_lossy(), &bytes))
+        {
             Ok(Ok(())) => {}
             Ok(Err(invalid)) => mistakes.include(invalid.into_mistakes()),
             Err(error) => {
@@ -45,12 +45,4 @@ pub fn vocabulary(
         }
     }
     (mistakes.count() == before).then_some(vocabulary)
-}
-
-fn load(path: &Path) -> io::Result<Vec<u8>> {
-    // Asked before opening, which would wait for ever on a pipe with no writer.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
-    opdwarf_yaml::load(std::fs::File::open(path)?)
 }

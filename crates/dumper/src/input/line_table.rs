@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use gimli::constants::*;
 use gimli::{Encoding, SectionId};
-use opdwarf_dwarf::tables::line_header::{LineHeader, PathList};
+use opdwarf_dwarf::tables::line_header::{EntryFormat, LineHeader, PathList};
 use opdwarf_dwarf::tables::operands::Operand;
 
 use super::address::SectionOffset;
@@ -158,25 +158,18 @@ fn read_paths<'f>(
         .iter()
         .map(|pair| (pair.content, pair.stored_form))
         .collect();
-    let standard_form = |form: DwForm| {
-        input
-            .extensions
-            .forms
-            .get(&form.0)
-            .map_or(form, |declared| declared.standard_form())
-    };
     // In a model the format is a mapping, so it cannot repeat a content type.
     let mut seen = HashSet::new();
-    let can_state = |&(content, form): &(DwLnct, DwForm)| {
-        content.0 != u16::MAX && seen.insert(content) && is_path_form(standard_form(form))
+    let can_state = |pair: &EntryFormat| {
+        pair.content.0 != u16::MAX && seen.insert(pair.content) && is_path_form(pair.form)
     };
-    if !format.iter().all(can_state) || (encoding.version >= 5 && list.has_padded_format()) {
+    if !list.format.iter().all(can_state) || (encoding.version >= 5 && list.has_padded_format()) {
         return None;
     }
-    let read_field = |(operand, &(_, form)): (Operand, &(DwLnct, DwForm))| {
+    let read_field = |(operand, pair): (Operand, &EntryFormat)| {
         let text = |offset: SectionOffset| Some(PathField::Text(input.string(offset)?, offset));
         let text_in = |id, is_split| text((input.section(id, is_split)?, operand.value as usize));
-        match standard_form(form) {
+        match pair.form {
             DW_FORM_null => Some(PathField::Opaque(operand.place)),
             DW_FORM_string => text((section, operand.place.start)),
             DW_FORM_strp => text_in(SectionId::DebugStr, input.is_dwo(section)),
@@ -189,7 +182,7 @@ fn read_paths<'f>(
         }
     };
     let read_entry = |position| {
-        let fields = list.operands(position, encoding).zip(&format);
+        let fields = list.operands(position, encoding).zip(&list.format);
         fields.map(read_field).collect::<Option<Vec<_>>>()
     };
     let entries = (0..list.len()).map(read_entry).collect::<Option<_>>()?;

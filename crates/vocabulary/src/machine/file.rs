@@ -1,6 +1,5 @@
 //! Reads a machine's description from its own file, or from a model that has one.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use opdwarf_codes::MachineDescription;
@@ -103,7 +102,7 @@ pub fn read_machine_at(
         return None;
     };
     let path = directory.join(path);
-    let text = match load(&path) {
+    let text = match opdwarf_yaml::load_file(&path) {
         Ok(text) => text,
         Err(error) => {
             let message = format!("cannot read {}: {error}", path.display());
@@ -112,14 +111,6 @@ pub fn read_machine_at(
     };
     let read = opdwarf_yaml::read(&text, &path.to_string_lossy(), SUBJECT, describe);
     Some((read.map_err(|found| mistakes.include(found)).ok()?, path))
-}
-
-fn load(path: &Path) -> io::Result<Vec<u8>> {
-    // Asked before opening, which would wait for ever on a pipe with no writer.
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
-    opdwarf_yaml::load(std::fs::File::open(path)?)
 }
 
 /// The JSON Schema of a machine's description.

@@ -56,7 +56,7 @@ impl Declarer<'_> {
             return self.refuse(span, format!("{owner} has at most {MAX_OPERANDS} operands"));
         }
         self.tables.declared.has_string_operands |=
-            kinds.contains(&Kind::StringOffset) || kinds.contains(&Kind::StringOffsetUleb128);
+            kinds.iter().any(|kind| kind.is_string_offset());
         match kinds.iter().find(|&&kind| !is_allowed(kind)) {
             Some(kind) => self.refuse(
                 span,

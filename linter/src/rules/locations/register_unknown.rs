@@ -30,11 +30,11 @@ pub fn judge<'a>(context: &Context<'_, 'a>, expression: &Expression<'_, 'a>) -> 
 /// Whether the machine's ABI may define this register number. Small gaps are allowed, since ABIs fill
 /// them as machines grow. A description lists them all.
 pub fn may_exist(units: &Units<'_>, register: u64) -> bool {
-    if let Some(machine) = units
+    if let Some(registers) = units
         .machine()
-        .filter(|machine| !machine.registers.is_empty())
+        .and_then(|machine| machine.described_registers())
     {
-        return machine.registers.name(register).is_some();
+        return registers.name(register).is_some();
     }
     match units.architecture() {
         Architecture::X86_64 => register <= 145,
